@@ -1,0 +1,4 @@
+install_man(
+  'tunescope-layers.5',
+  'tunescope-manifest.5',
+)

@@ -1,0 +1,72 @@
+project('tunescope', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'optimization=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  '-DTUNESCOPE_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wconversion', '-Wno-sign-conversion', '-Wformat=2', '-Wmissing-prototypes', '-Wshadow',
+    '-Wstrict-prototypes', '-Wundef', '-Wvla', '-Wwrite-strings',
+    # Tables leave out the fields that are zero, and labels may be cut to fit.
+    '-Wno-missing-field-initializers', '-Wno-format-truncation',
+  ),
+  language: 'c',
+)
+
+everywhere = [
+  dependency('libcjson', include_type: 'system'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+opencl = dependency('OpenCL')
+
+subdir('src')
+subdir('cache')
+subdir('ui')
+
+# Each module: its folder, its sources, the modules it may include, and its own libraries.
+modules = [
+  ['src/base', base_sources, [], []],
+  ['src/layer', layer_sources, ['base'], []],
+  ['src/device', device_sources, ['base'], [opencl]],
+  ['src/catalog', catalog_sources, ['device', 'layer'], []],
+  ['cache', cache_sources, ['device', 'layer'], []],
+  ['src/select', select_sources, ['catalog', 'cache'], []],
+  ['src/exec', exec_sources, ['catalog'], [opencl]],
+  ['src/tune', tune_sources, ['exec', 'select'], []],
+  ['src/model', model_sources, ['exec', 'select'], model_libraries],
+  ['src/command', command_sources, ['model', 'tune'], []],
+  ['ui', ui_sources, ['command'], ui_libraries],
+]
+
+# A module's include path holds a link to its own folder and nothing else, so an include that
+# points the wrong way doesn't compile.
+module = {}
+foreach row : modules
+  name = row[0].split('/')[-1]
+  view = meson.current_build_dir() / 'include' / name
+  run_command('mkdir', '-p', view, check: true)
+  run_command('ln', '-sfn', meson.current_source_dir() / row[0], view / name, check: true)
+  uses = [declare_dependency(compile_args: '-I' + view)] + everywhere
+  foreach used : row[2]
+    uses += module[used]
+  endforeach
+  archive = []
+  if row[1].length() > 0
+    archive = static_library(name, row[1],
+      dependencies: uses + row[3], implicit_include_directories: false)
+  endif
+  module += {name: declare_dependency(link_with: archive, dependencies: uses)}
+endforeach
+
+tunescope = executable('tunescope', ui_main,
+  dependencies: module['ui'], implicit_include_directories: false, install: true)
+
+subdir('man')
+subdir('tests')

@@ -1,0 +1,25 @@
+// Whole files, locks and the user's data folder. Errors name the path.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define MEBIBYTE ((size_t)1 << 20)
+
+bool file_exists(const char *path);
+// Appends the file's bytes, or refuses one of more than `limit`.
+bool file_read(const char *path, size_t limit, Text *content, Error *error);
+// A UTF-8 text file, without its byte-order mark. The caller frees it.
+char *file_read_text(const char *path, size_t limit, Error *error);
+// Leaves the old file or the new one, whatever happens. Follows symbolic links, keeps the file's
+// permissions, and refuses a read-only file.
+bool file_write_atomic(const char *path, const char *bytes, size_t length, Error *error);
+// Where `path` leads through symbolic links, even if nothing is there yet. The caller frees it.
+char *file_follow_links(const char *path);
+// Waits for the lock on the sidecar PATH.lock. Returns a descriptor to close, or -1.
+int file_lock(const char *path, Error *error);
+bool file_make_folders(const char *folder, Error *error);
+// The caller frees it.
+char *file_folder_of(const char *path);
+// NAME in $XDG_DATA_HOME/tunescope. The folder may not exist yet. The caller frees it.
+char *file_data_path(const char *name);

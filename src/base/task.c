@@ -1,0 +1,184 @@
+#include "base/task.h"
+
+#include "base/text.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+typedef struct {
+    void (*function)(void *context);
+    void *context;
+    bool done;
+} Call;
+
+struct Task {
+    void (*work)(Task *task, void *context);
+    void *context;
+    pthread_t thread;
+    int wake_descriptor, cancel_descriptor;
+    atomic_bool cancelled;
+
+    pthread_mutex_t mutex; // guards what follows
+    pthread_cond_t served;
+    Call *call;
+    Progress progress;
+    Strings notes;
+    bool ended;
+};
+
+bool task_cancelled(const Task *task)
+{
+    return task && task->cancelled;
+}
+
+bool task_continue(const Task *task, Error *error)
+{
+    return !task_cancelled(task) || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+int task_cancel_descriptor(const Task *task)
+{
+    return task ? task->cancel_descriptor : -1;
+}
+
+static void unlock_and_wake(Task *task)
+{
+    eventfd_write(task->wake_descriptor, 1);
+    pthread_mutex_unlock(&task->mutex);
+}
+
+void task_report(Task *task, double fraction, double seconds_left, const char *format, ...)
+{
+    if (!task)
+        return;
+    Progress progress = {.fraction = fraction, .seconds_left = seconds_left};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(progress.label, sizeof progress.label, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&task->mutex);
+    task->progress = progress;
+    unlock_and_wake(task);
+}
+
+void task_note(Task *task, const char *format, ...)
+{
+    if (!task)
+        return;
+    Text note = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&note, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&task->mutex);
+    vector_push(&task->notes, text_take(&note));
+    unlock_and_wake(task);
+}
+
+void task_call_owner(Task *task, void (*function)(void *context), void *context)
+{
+    if (!task) {
+        function(context);
+        return;
+    }
+    Call call = {function, context, false};
+    pthread_mutex_lock(&task->mutex);
+    while (task->call)
+        pthread_cond_wait(&task->served, &task->mutex);
+    task->call = &call;
+    eventfd_write(task->wake_descriptor, 1);
+    while (!call.done)
+        pthread_cond_wait(&task->served, &task->mutex);
+    task->call = NULL;
+    pthread_cond_broadcast(&task->served);
+    pthread_mutex_unlock(&task->mutex);
+}
+
+static void *run_work(void *argument)
+{
+    Task *task = argument;
+    task->work(task, task->context);
+    pthread_mutex_lock(&task->mutex);
+    task->ended = true;
+    unlock_and_wake(task);
+    return NULL;
+}
+
+Task *task_start(void (*work)(Task *task, void *context), void *context)
+{
+    Task *task = xmalloc(sizeof *task);
+    *task = (Task){
+        .work = work,
+        .context = context,
+        .wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .cancel_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .served = PTHREAD_COND_INITIALIZER,
+        .progress = {.fraction = -1, .seconds_left = -1},
+    };
+    // Signals from outside belong to the main loop, so the new thread starts with them blocked.
+    static const int outside[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT, SIGPIPE};
+    sigset_t blocked, previous;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(outside); i++)
+        sigaddset(&blocked, outside[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    if (task->wake_descriptor < 0 || task->cancel_descriptor < 0 ||
+        pthread_create(&task->thread, NULL, run_work, task) != 0)
+        abort();
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return task;
+}
+
+int task_descriptor(const Task *task)
+{
+    return task->wake_descriptor;
+}
+
+bool task_serve(Task *task, Strings *notes)
+{
+    eventfd_t ignored;
+    eventfd_read(task->wake_descriptor, &ignored);
+    pthread_mutex_lock(&task->mutex);
+    Call *call = task->call;
+    if (call && !call->done) {
+        pthread_mutex_unlock(&task->mutex);
+        call->function(call->context);
+        pthread_mutex_lock(&task->mutex);
+        call->done = true;
+        pthread_cond_broadcast(&task->served);
+    }
+    vector_each (note, &task->notes)
+        vector_push(notes, *note);
+    task->notes.count = 0;
+    bool ended = task->ended;
+    pthread_mutex_unlock(&task->mutex);
+    return ended;
+}
+
+Progress task_progress(Task *task)
+{
+    pthread_mutex_lock(&task->mutex);
+    Progress progress = task->progress;
+    pthread_mutex_unlock(&task->mutex);
+    return progress;
+}
+
+void task_cancel(Task *task)
+{
+    task->cancelled = true;
+    eventfd_write(task->cancel_descriptor, 1);
+}
+
+void task_free(Task *task)
+{
+    pthread_join(task->thread, NULL);
+    close(task->wake_descriptor);
+    close(task->cancel_descriptor);
+    strings_free(&task->notes);
+    free(task);
+}

@@ -1,0 +1,70 @@
+#include "base/vector.h"
+
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+void *vector_grow(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = count ? 2 * count : 4;
+    return xreallocarray(items, *capacity, item_size);
+}
+
+void strings_add(Strings *strings, const char *text)
+{
+    vector_push(strings, xstrdup(text));
+}
+
+void strings_printf(Strings *strings, const char *format, ...)
+{
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    vector_push(strings, text_take(&text));
+}
+
+bool strings_contain(const Strings *strings, const char *text)
+{
+    vector_each (item, strings)
+        if (strcmp(*item, text) == 0)
+            return true;
+    return false;
+}
+
+bool strings_match(const Strings *patterns, const char *text)
+{
+    vector_each (pattern, patterns)
+        if (fnmatch(*pattern, text, 0) == 0)
+            return true;
+    return false;
+}
+
+Strings strings_copy(const Strings *strings)
+{
+    Strings copy = {0};
+    vector_each (item, strings)
+        strings_add(&copy, *item);
+    return copy;
+}
+
+static int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void strings_sort(Strings *strings)
+{
+    vector_sort(strings, compare_strings);
+}
+
+void strings_free(Strings *strings)
+{
+    vector_each (item, strings)
+        free(*item);
+    vector_free(strings);
+}

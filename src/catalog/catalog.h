@@ -1,0 +1,25 @@
+// A set of kernels, in the order that breaks ties of priority.
+#pragma once
+
+#include "catalog/kernel.h"
+
+typedef enum { CATALOG_BUILTIN, CATALOG_CLDNN, CATALOG_COUNT } CatalogId;
+
+typedef struct {
+    CatalogId id;
+    VECTOR(Kernel *) kernels;
+} Catalog;
+
+extern const Names catalog_names;
+// The release that the cldnn catalog describes, for messages.
+#define CLDNN_RELEASE "clDNN 2019"
+
+// The embedded kernels, and those in `folders`, which replace embedded ones of the same name.
+Catalog *catalog_load(CatalogId id, const Strings *folders, Error *error);
+void catalog_free(Catalog *catalog);
+// NULL when there is none of that name.
+const Kernel *catalog_find(const Catalog *catalog, const char *name);
+// The same, with an error that gives the nearest name.
+const Kernel *catalog_require(const Catalog *catalog, const char *name, Error *error);
+// That a name or shell pattern matches some kernel.
+bool catalog_check_pattern(const Catalog *catalog, const char *pattern, Error *error);

@@ -1,0 +1,29 @@
+// The integer expressions of a manifest: parsed once, evaluated for each layer and configuration.
+#pragma once
+
+#include "device/device.h"
+#include "layer/layer.h"
+
+typedef struct Expression Expression;
+
+// A manifest's tunables and values are its locals: the tunables first, in order.
+enum { MAX_TUNABLES = 24, MAX_LOCALS = 128, MAX_EXPRESSION_DEPTH = 64 };
+
+typedef struct Scope {
+    const Layer *layer;
+    const Device *device;
+    // Gives a local's value when an expression first needs it.
+    bool (*local)(struct Scope *scope, size_t position, int64_t *value, Error *error);
+} Scope;
+
+// `too_deep` tells runaway nesting from other errors.
+Expression *expression_parse(const char *text, const Names *locals, bool *too_deep, Error *error);
+void expression_free(Expression *expression);
+const char *expression_text(const Expression *expression);
+bool expression_evaluate(const Expression *expression, Scope *scope, int64_t *value, Error *error);
+bool expression_uses_local(const Expression *expression, size_t position);
+// Appends the value of each variable and local that it uses: "input.f = 3, tile = 8".
+void expression_append_values(const Expression *expression, Scope *scope, const Names *locals,
+                              Text *text);
+// Whether a tunable or value can't take the name, because expressions already know it.
+bool expression_reserves(const char *name);

@@ -1,0 +1,78 @@
+// A kernel as its manifest describes it. It never changes once loaded, so threads may share it.
+#pragma once
+
+#include "catalog/expression.h"
+#include "catalog/params_key.h"
+#include "layer/weights_layout.h"
+
+enum { PRIORITY_LAST_RESORT = 10, PRIORITY_TUTORIAL = 11, MAX_SCRATCH = 8 };
+
+typedef struct {
+    char *name;
+    VECTOR(int64_t) values;
+    Strings labels, options; // one for each value, or empty
+    Expression *preferred;   // NULL for the first value
+} Tunable;
+
+typedef struct {
+    Expression *expression;
+    bool tuned; // it depends on a tunable
+} Value;
+
+typedef struct {
+    Expression *requirement;
+    char *reason;
+    bool tuned; // it limits the configurations rather than the layers
+} Constraint;
+
+// A stage's argument.
+typedef enum {
+    BUFFER_INPUT, // input N is BUFFER_INPUT + N
+    BUFFER_WEIGHTS = LAYER_MAX_INPUTS,
+    BUFFER_BIAS,
+    BUFFER_SCALES,
+    BUFFER_OUTPUT,
+    BUFFER_SCRATCH, // scratch buffer N is BUFFER_SCRATCH + N
+    BUFFER_COUNT = BUFFER_SCRATCH + MAX_SCRATCH,
+} BufferId;
+
+typedef struct {
+    char *entry;
+    bool prepares; // runs once, untimed, before the others
+    VECTOR(int) arguments;
+    int dimensions;
+    Expression *global[3], *local[3]; // local[0] is NULL when the driver chooses
+    Expression *local_memory, *when;  // may be NULL
+    char *options;
+} Stage;
+
+typedef struct {
+    char *name, *summary;
+    char *manifest_path, *source_path; // source_path is NULL for a kernel without source
+    bool embedded;                     // the paths are in the source tree, not on this machine
+    char *source;                      // with its includes in place
+    char *defect;                      // why it can take no layer at all, or NULL
+    char fingerprint[17];              // changes when its source or its launches do
+
+    uint32_t kinds; // a bit for each LayerKind
+    ParamsKey key;
+    Expression *priority;
+    int64_t order;
+    bool tuning, key_only;
+    VECTOR(Constraint) constraints;
+
+    VECTOR(Tunable) tunables;
+    VECTOR(Value) values;
+    Strings local_names; // of the tunables, then of the values
+    char *index_meaning;
+
+    WeightsLayout weights_layout;
+    Strings buffer_names; // by BufferId
+    VECTOR(Expression *) scratch_bytes;
+    VECTOR(Stage) stages; // those that prepare come first
+    double tolerance;     // in f32
+} Kernel;
+
+void kernel_free(Kernel *kernel);
+// "3", "last_resort" or "tutorial".
+const char *priority_name(int priority);

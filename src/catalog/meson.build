@@ -1,0 +1,2 @@
+catalog_sources = files(
+)

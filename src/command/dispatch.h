@@ -1,0 +1,29 @@
+// What a front calls: run a command, then serve the jobs from its poll loop.
+#pragma once
+
+#include "command/job.h"
+
+#include <poll.h>
+
+typedef struct {
+    const Command *command; // NULL when the words name none
+    Status status;
+    cJSON *data;     // NULL after an error, and while a job runs
+    Error error;     // when there is neither data nor a job
+    Job *job;        // the command goes on; dispatch_serve gives its result later
+    int job_id;      // of the job that this result comes from, or 0
+    bool background; // that job was started with --background
+    bool wants_json; // the words included --json
+    bool tolerated;  // the words began with `try`
+} Result;
+
+Result dispatch_words(Workspace *workspace, const Strings *words);
+void result_free(Result *result);
+
+// Fills `descriptors` with one for each running job, and returns how many.
+enum { MAX_JOBS = 16 };
+size_t dispatch_descriptors(const Workspace *workspace, struct pollfd descriptors[MAX_JOBS]);
+// Serves every job, and moves their remarks to `notes`. Returns true, with its result, when a job
+// has ended; call it again until it returns false.
+bool dispatch_serve(Workspace *workspace, Strings *notes, Result *result);
+void dispatch_cancel_all(Workspace *workspace);

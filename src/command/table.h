@@ -1,0 +1,17 @@
+// The one table of commands, made of a group from each file that defines some.
+#pragma once
+
+#include "command/command.h"
+
+typedef struct {
+    const char *title;
+    const Command *commands; // ended by one without a name
+} CommandGroup;
+
+// Ended by one without a title.
+extern const CommandGroup command_groups[];
+// The options that every command takes. Most are short for a command that runs first.
+extern const Option global_options[];
+
+// By its whole name; NULL when there is none.
+const Command *table_find(const char *name);

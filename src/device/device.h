@@ -1,0 +1,52 @@
+// What selection needs to know about a device, whether it is here or described by a profile.
+#pragma once
+
+#include "base/json.h"
+
+typedef enum { DEVICE_GPU, DEVICE_CPU, DEVICE_ACCELERATOR, DEVICE_OTHER } DeviceType;
+
+typedef enum {
+    CAPABILITY_FP16,
+    CAPABILITY_FP64,
+    CAPABILITY_SUBGROUPS,
+    CAPABILITY_SUBGROUPS_SHORT,
+    CAPABILITY_KHR_SUBGROUPS,
+    CAPABILITY_REQUIRED_SUBGROUP_SIZE,
+    CAPABILITY_IMAGES,
+    CAPABILITY_INLINE_PTX,
+    CAPABILITY_TENSOR_CORES,
+    CAPABILITY_COUNT,
+} Capability;
+
+typedef struct {
+    char *name, *platform, *vendor, *driver, *version; // never NULL
+    DeviceType type;
+    int64_t compute_units;
+    int64_t max_work_group_size;
+    int64_t max_work_item_sizes[3];
+    int64_t local_memory_bytes;
+    int64_t global_memory_bytes, max_allocation_bytes; // 0 when a profile doesn't say
+    int64_t vector_width;                              // floats in a native vector
+    Strings extensions;
+    uint32_t capabilities; // a bit for each Capability
+
+    int index;          // in `devices`; -1 for a profile
+    char *profile_path; // NULL for a device that is here
+    // Where a worker finds it again.
+    char *icd; // the driver's .icd file, or NULL for whatever the loader finds
+    int platform_index, device_index;
+} Device;
+
+typedef VECTOR(Device *) DeviceList;
+
+extern const Names device_type_names, capability_names;
+
+bool device_has(const Device *device, Capability capability);
+// What provides the capability, for messages: "cl_intel_subgroups".
+const char *capability_origin(Capability capability);
+void device_free(Device *device);
+
+// Profiles.
+Device *device_load_profile(const char *path, Error *error);
+// A profile's content.
+cJSON *device_to_json(const Device *device);

@@ -1,0 +1,2 @@
+exec_sources = files(
+)

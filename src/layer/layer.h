@@ -1,0 +1,136 @@
+// A layer: plain data that is copied by assignment. Build one with layer_init, set the fields that
+// its kind uses, then call layer_complete. man/tunescope-layers.5 defines what each kind computes.
+#pragma once
+
+#include "layer/tensor.h"
+
+typedef enum {
+    KIND_CONV,
+    KIND_FC,
+    KIND_CONV_ELTWISE,
+    KIND_POOL,
+    KIND_SOFTMAX,
+    KIND_LRN,
+    KIND_ACTIVATION,
+    KIND_ELTWISE,
+    KIND_CONCAT,
+    KIND_ARG_MAX_MIN,
+    KIND_REORDER,
+    KIND_PERMUTE,
+    KIND_RESHAPE,
+    KIND_COUNT,
+} LayerKind;
+
+typedef enum {
+    ACT_NONE,
+    ACT_RELU,
+    ACT_LEAKY, // x < 0 ? m x : x
+    ACT_CLAMP, // between m and n
+    ACT_SIGMOID,
+    ACT_TANH,
+    ACT_ELU,          // x < 0 ? m (e^x - 1) : x
+    ACT_SELU,         // n elu(x)
+    ACT_HARD_SIGMOID, // m x + n, clamped to 0..1
+    ACT_HARD_SWISH,   // x clamp(x / 6 + 1/2, 0, 1)
+    ACT_SWISH,        // x sigmoid(x)
+    ACT_GELU,         // x (1 + erf(x / sqrt 2)) / 2
+    ACT_SOFTPLUS,     // ln(1 + e^x)
+    ACT_ABS,
+    ACT_LINEAR, // m x + n
+    ACT_COUNT,
+} ActivationFunction;
+
+typedef struct {
+    ActivationFunction function;
+    float m, n;
+} Activation;
+
+typedef enum { BIAS_NONE, BIAS_PER_FEATURE, BIAS_PER_OUTPUT } BiasForm;
+
+typedef enum {
+    MODE_NONE,
+    MODE_MAX,        // pool, eltwise, arg_max_min
+    MODE_MIN,        // eltwise, arg_max_min
+    MODE_AVG,        // pool: over the window's elements inside the input
+    MODE_AVG_PADDED, // pool: over those inside the input and its `pad`
+    MODE_SUM,        // eltwise, conv_eltwise
+    MODE_SUB,        // eltwise
+    MODE_PROD,       // eltwise, conv_eltwise
+    MODE_DIV,        // eltwise
+    MODE_ACROSS,     // lrn: across features
+    MODE_WITHIN,     // lrn: a square within a feature
+    MODE_COUNT,
+} LayerMode;
+
+typedef struct {
+    int64_t y, x;
+} Pair;
+
+typedef struct {
+    Pair size, stride, dilation;
+    Pair pad_before, pad_after;
+} Window;
+
+enum { LAYER_MAX_INPUTS = 8 };
+// Kernels index with `int`, so a layer that is run has no buffer with more elements.
+#define LAYER_MAX_RUN_ELEMENTS INT64_C(0x7fffffff)
+
+typedef struct {
+    LayerKind kind;
+    int input_count;
+    Tensor inputs[LAYER_MAX_INPUTS];
+    // layer_complete derives its shape, except for size[AXIS_F] of a layer with weights and the
+    // whole shape of a reshape.
+    Tensor output;
+    Activation activation;
+    LayerMode mode;
+
+    // conv, conv_eltwise, fc
+    BiasForm bias;
+    bool scaled;          // the sum is multiplied by a scale per output feature
+    uint32_t zero_points; // a bit for each of zero_point_names: only OpenVINO's keys have them
+
+    // conv, conv_eltwise, pool. An eltwise uses only the stride, for its first input.
+    Window window;
+    int64_t groups, split; // features fall into groups × split groups
+    bool transposed;
+    Pair extra;     // rows and columns added to a transposed convolution's output
+    bool ceil_mode; // a pool's output size is rounded up
+
+    // eltwise, conv_eltwise
+    Pair stride2;  // of the second input
+    bool in_place; // the output overwrites the second input
+
+    Axis axis;              // concat, arg_max_min
+    uint32_t axes;          // softmax: a bit for each axis that it sums over
+    int64_t top_k;          // arg_max_min: the output's size along the axis
+    Axis order[AXIS_COUNT]; // permute: the input axis that each output axis takes
+    struct {
+        int64_t size;
+        float alpha, beta, offset;
+    } lrn; // x / (offset + alpha / window elements × sum of squares)^beta
+} Layer;
+
+extern const Names kind_names, activation_names, bias_names, mode_names, zero_point_names;
+
+// Every default of the layer syntax, with f32 and bfyx tensors that have no size yet.
+void layer_init(Layer *layer, LayerKind kind);
+// Derives the output's shape and refuses an impossible layer, with the numbers. A conv_eltwise
+// whose second input has no size gets the output's.
+bool layer_complete(Layer *layer, Error *error);
+
+bool layer_is_convolution(const Layer *layer);
+bool layer_has_weights(const Layer *layer);
+// No tensor has LAYOUT_ANY.
+bool layer_is_concrete(const Layer *layer);
+int64_t layer_total_groups(const Layer *layer);
+// Outputs, inputs per group, rows and columns: also for a transposed convolution, and for an fc,
+// whose filter covers its input.
+void layer_weights_shape(const Layer *layer, int64_t shape[4]);
+int64_t layer_weights_count(const Layer *layer);
+DataType layer_weights_type(const Layer *layer);
+// With BIAS_PER_OUTPUT, one for each f, y and x of the output, in that order.
+int64_t layer_bias_count(const Layer *layer);
+// The arithmetic of one run, a multiply-add counting two, and the least bytes that it moves.
+double layer_flops(const Layer *layer);
+double layer_bytes_moved(const Layer *layer);

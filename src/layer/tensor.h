@@ -1,0 +1,76 @@
+// A tensor's type, shape, layout and padding, and where its elements lie in a buffer.
+#pragma once
+
+#include "base/names.h"
+
+#include <stdint.h>
+
+#define BIT(position) (UINT32_C(1) << (position))
+
+typedef enum { TYPE_F32, TYPE_F16, TYPE_I8, TYPE_U8, TYPE_COUNT } DataType;
+
+typedef enum {
+    LAYOUT_BFYX,
+    LAYOUT_BYXF,
+    LAYOUT_YXFB,
+    LAYOUT_FYXB,
+    LAYOUT_FSV16, // b_fs_yx_fsv16
+    LAYOUT_BF,
+    LAYOUT_FB,
+    LAYOUT_ANY, // stands for several concrete layers: see layer/variants.h
+    // After these come the layouts that only clDNN's keys name. No tensor has one.
+} Layout;
+
+typedef enum { AXIS_B, AXIS_F, AXIS_Y, AXIS_X, AXIS_COUNT } Axis;
+
+enum { FEATURE_BLOCK = 16 };
+
+typedef struct {
+    DataType type;
+    Layout layout;
+    int64_t rank; // 4, or 2 when it is BxF; then y and x are 1
+    int64_t size[AXIS_COUNT];
+    int64_t before[AXIS_COUNT], after[AXIS_COUNT]; // the buffer's padding
+} Tensor;
+
+// Steps through a buffer, in elements. In a blocked layout, pitch[AXIS_F] steps between blocks.
+typedef struct {
+    int64_t pitch[AXIS_COUNT];
+    int64_t offset;   // of the first element; in a blocked layout, without the padding in f
+    int64_t elements; // in the whole buffer
+    bool blocked;
+    int64_t features_before;
+} Strides;
+
+extern const Names type_names;
+extern const Names layout_names;     // those a tensor may have, `any` included
+extern const Names key_layout_names; // those a ParamsKey may have, in the same positions
+extern const Names axis_names;
+
+int64_t type_bytes(DataType type);
+bool type_is_integer(DataType type);
+int64_t layout_rank(Layout layout);
+// The layout's axes, innermost first, as clDNN lists them; there are layout_rank() of them.
+const Axis *layout_axes(Layout layout);
+
+// Elements without the padding.
+int64_t tensor_count(const Tensor *tensor);
+bool tensor_padded(const Tensor *tensor);
+// For LAYOUT_ANY, those of bfyx.
+Strides tensor_strides(const Tensor *tensor);
+int64_t tensor_bytes(const Tensor *tensor);
+// "1x64x56x56"
+void tensor_append_shape(const Tensor *tensor, Text *text);
+// "y1:1,x1:1"
+void tensor_append_padding(const Tensor *tensor, Text *text);
+
+static inline int64_t strides_index(const Strides *strides, int64_t b, int64_t f, int64_t y,
+                                    int64_t x)
+{
+    int64_t index = strides->offset + b * strides->pitch[AXIS_B] + y * strides->pitch[AXIS_Y] +
+                    x * strides->pitch[AXIS_X];
+    if (!strides->blocked)
+        return index + f * strides->pitch[AXIS_F];
+    f += strides->features_before;
+    return index + f / FEATURE_BLOCK * strides->pitch[AXIS_F] + f % FEATURE_BLOCK;
+}

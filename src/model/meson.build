@@ -1,0 +1,3 @@
+model_libraries = []
+model_sources = files(
+)

@@ -1,0 +1,2 @@
+select_sources = files(
+)

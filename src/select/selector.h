@@ -1,0 +1,62 @@
+// Choosing a kernel for a layer. Choosing and explaining are one function, so they can't disagree.
+#pragma once
+
+#include "catalog/catalog.h"
+#include "select/verdict.h"
+
+typedef struct Cache Cache;
+
+typedef enum {
+    SOURCE_FORCED,
+    SOURCE_CACHE,
+    SOURCE_OFFLINE,
+    SOURCE_NEAREST,
+    SOURCE_PRIORITY
+} Source;
+
+typedef struct {
+    const Catalog *catalog;
+    const Device *device;
+    const Strings *forced, *denied; // shell patterns; either may be NULL
+    const Cache *cache, *offline;   // either may be NULL; they belong to the main thread
+    bool borrow;                    // an untuned layer may take its nearest tuned neighbour's
+} Selector;
+
+typedef struct {
+    const Kernel *kernel; // NULL when none can be used
+    Layer layer;          // the concrete variant
+    Config config;
+    int64_t index; // DEFAULT_INDEX for the default configuration
+    Source source;
+    double time_us; // as its cache record says, or 0
+    bool stale;     // the record was measured with another kernel source, device or driver
+} Choice;
+
+// A cache entry found for the layer.
+typedef struct {
+    Source source;
+    char *units, *key, *kernel;
+    int64_t index;
+    char *layer;   // the variant's spec
+    char *problem; // why it doesn't apply; NULL when it does
+} EntryReport;
+
+typedef struct {
+    VECTOR(Verdict)
+    verdicts; // for each kernel of the layer's kind, on the variant that suits it best
+    Choice choice;
+    char *why; // where the choice came from, or why there is none, in a sentence
+    VECTOR(EntryReport) entries;
+    Strings notes;
+} Selection;
+
+extern const Names source_names;
+
+// Verdicts come sorted: the chosen kernel, the usable ones by priority, then the nearest misses.
+Selection selector_select(const Selector *selector, const Layer *layer);
+void selection_free(Selection *selection);
+// The choice alone.
+Choice selector_choose(const Selector *selector, const Layer *layer);
+// Whether the force and deny lists let the kernel compete for the layer. A force applies to the
+// kinds of the kernels that it matches.
+bool selector_allows(const Selector *selector, const Kernel *kernel, const Layer *layer);

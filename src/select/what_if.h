@@ -1,0 +1,18 @@
+// The smallest change to a layer or a device that makes a rejected kernel usable.
+#pragma once
+
+#include "select/verdict.h"
+
+typedef struct {
+    char *layer_changes; // for spec_change: "layout=b_fs_yx_fsv16 in_pad=y1:1,x1:1"; may be ""
+    Layer layer;         // with them made
+    // What the device would need as well.
+    uint32_t capabilities;
+    int64_t work_group_size, local_memory_bytes; // 0 when the device's is enough
+} WhatIf;
+
+// Returns false when it finds none.
+bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device, WhatIf *what_if);
+// "layout=byxf, on a device with cl_intel_subgroups". The caller frees it.
+char *what_if_describe(const WhatIf *what_if);
+void what_if_free(WhatIf *what_if);

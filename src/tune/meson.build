@@ -1,0 +1,2 @@
+tune_sources = files(
+)

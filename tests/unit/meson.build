@@ -1,0 +1,18 @@
+# One program for each file. Each folder adds its files to `unit_tests`.
+unit_tests = []
+foreach folder : ['base', 'cache', 'catalog', 'command', 'exec', 'layer', 'reference', 'select', 'tui', 'tune']
+  subdir(folder)
+endforeach
+
+fs = import('fs')
+unit_uses = [check, module['ui']]
+unit_support = static_library('unit_support', 'main.c', 'support.c', dependencies: unit_uses)
+foreach source : unit_tests
+  name = fs.stem(source)
+  test(name,
+    executable(name, source, link_whole: unit_support, dependencies: unit_uses,
+      build_by_default: false),
+    env: {'TUNESCOPE_SOURCE': meson.project_source_root()},
+    timeout: 600,
+  )
+endforeach

@@ -1,0 +1,23 @@
+// Turns a command's data into text for people. Renderers see only the data.
+#pragma once
+
+#include "base/json.h"
+#include "base/text.h"
+
+typedef struct {
+    const char *command;
+    void (*render)(const cJSON *data, Text *text);
+} Renderer;
+
+// The command's renderer, or else data.message; then data.notes. Control bytes are escaped, so the
+// result is safe for a terminal. The caller frees it.
+char *render_text(const char *command, const cJSON *data);
+
+// "19.6 µs", "1.23 ms" or "2.10 s"; "-" for 0. Valid for the next few calls.
+const char *render_time(double microseconds);
+// "0:41" or "1:02:03". Valid for the next few calls.
+const char *render_clock(double seconds);
+// "1 entry", "11,875 entries". Valid for the next few calls.
+const char *render_count(int64_t count, const char *one, const char *many);
+// A list of strings, joined by commas, or "none".
+void render_list(const cJSON *list, Text *text);
