@@ -1,0 +1,84 @@
+// The live state of a tuning run, for the fronts to show. The run changes it only on the main
+// thread, so that thread reads it without a lock. It outlives the run.
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    TUNING_PHASE_COVERING, // giving every layer a first verified entry
+    TUNING_PHASE_SEARCHING,
+    TUNING_PHASE_FINALS, // re-timing the finalists
+    TUNING_PHASE_ENDED,
+} TuningPhase;
+
+typedef enum {
+    BOARD_WAITING,
+    BOARD_TUNING,
+    BOARD_DONE,
+    BOARD_SKIPPED,
+    BOARD_FAILED, // no kernel is usable, or none passed
+} BoardState;
+
+enum { BOARD_OUTCOMES = 6, BOARD_MOST_LEADERS = 10, BOARD_LOGS_PER_OUTCOME = 8 };
+
+// A finished trial.
+typedef struct {
+    double seconds; // since the run began; 0 for one that the journal supplied
+    double time_us; // 0 when it failed
+    double best_us; // of the layer so far; 0 before the first success
+    int outcome;    // in board_outcome_names
+} BoardPoint;
+
+typedef struct {
+    char *kernel, *variant, *config;
+    int64_t index;
+    double time_us, spread_us, gflops;
+    bool confirmed; // re-timed in a final
+} BoardLeader;
+
+typedef struct {
+    int outcome;
+    char *kernel, *variant, *config;
+    char *message, *log; // never NULL
+} BoardFailure;
+
+// How much of the variation in the leading kernel's times one tunable explains.
+typedef struct {
+    char *name;
+    double share; // the shares add up to 1
+    int64_t best_value;
+} BoardImportance;
+
+// Equal layers share one of these.
+typedef struct {
+    char *name; // of the first
+    char *spec, *device;
+    int64_t count; // how many of the layers asked for it stands for
+    BoardState state;
+    char *problem;                 // why it failed or was skipped, or NULL
+    double fraction, seconds_left; // of the share of the budget that it is expected to get
+    double default_time_us;        // 0 while unknown
+    int64_t outcomes[BOARD_OUTCOMES];
+    VECTOR(BoardPoint) points;
+    VECTOR(BoardLeader) leaders;        // the fastest first
+    VECTOR(BoardFailure) failures;      // the first few of each outcome
+    VECTOR(BoardImportance) importance; // the largest first; empty until there are enough trials
+} BoardLayer;
+
+typedef struct TuningBoard {
+    TuningPhase phase;
+    bool paused;
+    double budget_seconds, seconds, seconds_left, fraction; // time in a pause doesn't count
+    double trials_per_second;
+    size_t current; // the layer of the latest trial, which `tune skip` skips by default
+    VECTOR(BoardLayer) layers;
+} TuningBoard;
+
+// ok, build_failed, launch_failed, wrong, crashed, timeout
+extern const Names board_outcome_names;
+extern const Names tuning_phase_names, board_state_names;
+
+// With `detailed`, each layer's points, leaders, failures and importance as well.
+void board_to_json(const TuningBoard *board, bool detailed, cJSON *object);
+// Accepts NULL.
+void board_free(TuningBoard *board);
