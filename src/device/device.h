@@ -44,9 +44,12 @@ extern const Names device_type_names, capability_names;
 bool device_has(const Device *device, Capability capability);
 // What provides the capability, for messages: "cl_intel_subgroups".
 const char *capability_origin(Capability capability);
+uint32_t capabilities_of_extensions(const Strings *extensions);
 void device_free(Device *device);
 
 // Profiles.
 Device *device_load_profile(const char *path, Error *error);
+// `origin` names the text in errors.
+Device *device_parse_profile(const char *text, const char *origin, Error *error);
 // A profile's content.
 cJSON *device_to_json(const Device *device);

@@ -1,2 +1,4 @@
 device_sources = files(
+  'device.c',
+  'profile.c',
 )

@@ -1,0 +1,57 @@
+#include "device/device.h"
+
+static const char *const types[] = {"gpu", "cpu", "accelerator", "other"};
+static const char *const capabilities[CAPABILITY_COUNT] = {
+    "fp16",          "fp64",
+    "subgroups",     "subgroups_short",
+    "khr_subgroups", "required_subgroup_size",
+    "images",        "inline_ptx",
+    "tensor_cores",
+};
+static const char *const origins[CAPABILITY_COUNT] = {
+    [CAPABILITY_FP16] = "cl_khr_fp16",
+    [CAPABILITY_FP64] = "cl_khr_fp64",
+    [CAPABILITY_SUBGROUPS] = "cl_intel_subgroups",
+    [CAPABILITY_SUBGROUPS_SHORT] = "cl_intel_subgroups_short",
+    [CAPABILITY_KHR_SUBGROUPS] = "cl_khr_subgroups",
+    [CAPABILITY_REQUIRED_SUBGROUP_SIZE] = "cl_intel_required_subgroup_size",
+    [CAPABILITY_IMAGES] = "image support",
+    [CAPABILITY_INLINE_PTX] = "NVIDIA's compiler",
+    [CAPABILITY_TENSOR_CORES] = "NVIDIA compute capability 8.0 or later",
+};
+
+const Names device_type_names = NAMES("device type", types);
+const Names capability_names = NAMES("capability", capabilities);
+
+bool device_has(const Device *device, Capability capability)
+{
+    return device->capabilities >> capability & 1;
+}
+
+const char *capability_origin(Capability capability)
+{
+    return origins[capability];
+}
+
+uint32_t capabilities_of_extensions(const Strings *extensions)
+{
+    uint32_t set = 0;
+    for (int capability = 0; capability < CAPABILITY_COUNT; capability++)
+        set |= (uint32_t)strings_contain(extensions, origins[capability]) << capability;
+    return set;
+}
+
+void device_free(Device *device)
+{
+    if (!device)
+        return;
+    free(device->name);
+    free(device->platform);
+    free(device->vendor);
+    free(device->driver);
+    free(device->version);
+    strings_free(&device->extensions);
+    free(device->profile_path);
+    free(device->icd);
+    free(device);
+}
