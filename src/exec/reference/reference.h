@@ -1,0 +1,27 @@
+// A layer's seeded random data, and the output that it must give. A Reference is one flat block
+// without pointers, so it may lie in memory that processes share. It holds values in their logical
+// order, so it serves every layout and padding of its layer.
+#pragma once
+
+#include "base/task.h"
+#include "catalog/kernel.h"
+
+typedef struct Reference Reference;
+
+// The size of the block, which the caller provides, aligned as by malloc.
+size_t reference_bytes(const Layer *layer);
+// Draws the data and computes the output, on all cores. The layer may have layout=any. Fails when
+// the task is cancelled, or for a layer with zero points.
+bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, const Task *task,
+                       Error *error);
+// Whether the two differ in nothing but layouts and padding, and so can share a reference.
+bool reference_shared_by(const Layer *a, const Layer *b);
+
+// For a buffer before BUFFER_SCRATCH of a concrete layer: its size, or 0 when the layer lacks it.
+size_t reference_buffer_bytes(const Layer *layer, BufferId id, WeightsLayout weights_layout);
+// What that buffer holds before a launch. The output is all reference_poison, except that with
+// in_place its elements are the second input's; the kernel then gets it as both arguments.
+void reference_fill_buffer(const Reference *reference, const Layer *layer, BufferId id,
+                           WeightsLayout weights_layout, void *buffer);
+// The byte that fills an output before a launch: NaNs, or an uncommon integer.
+uint8_t reference_poison(DataType type);
