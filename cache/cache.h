@@ -1,0 +1,87 @@
+// A tuning cache: its text, and an index of the entries in it. A Cache never changes, so threads
+// may share it; an edit makes a new one. man/tunescope-cache.5 describes the formats.
+#pragma once
+
+#include "base/error.h"
+#include "base/names.h"
+
+typedef struct Cache Cache;
+
+typedef enum { FORMAT_FLAT, FORMAT_VERSIONED, FORMAT_MIXED } CacheFormat;
+
+// What a lookup asks for. Entries with the same address are duplicates.
+typedef struct {
+    const char *units;
+    const char *kind; // "CONVOLUTION" for a version_2 key; NULL for a hash
+    const char *key;
+} CacheAddress;
+
+// Where a member of an object lies in the text.
+typedef struct {
+    uint32_t start, value, end; // its name, its value, and just past that
+    uint32_t comma;             // the one that follows it, or 0
+} Span;
+
+// An object above the entries: the root, a version, a compute-unit count or a kind.
+typedef struct CacheSection {
+    const struct CacheSection *parent; // NULL for the root
+    const char *name;
+    const char *version;      // "flat", "version_1" or "version_2"; NULL for the root
+    const char *units, *kind; // NULL above their level
+    bool is_object;
+    bool repeated; // OpenVINO finds another section of this name first, and never reads this one
+    size_t number; // its position among the cache's sections
+    size_t members;
+    Span span, last_member;
+} CacheSection;
+
+typedef struct CacheEntry {
+    const CacheSection *section;
+    const char *key;
+    const char *kernel; // NULL when the value doesn't start with a name and an integer
+    int64_t index;
+    const struct CacheEntry *shadowed_by; // the duplicate that takes effect, or NULL
+    bool extended;                        // the value has more than two elements
+    bool has_duplicates;                  // it shadows others
+    Span span;
+} CacheEntry;
+
+typedef VECTOR(const CacheEntry *) CacheEntries;
+
+extern const Names cache_format_names;
+
+// Takes over `text`. `origin` names it in errors. Empty text is an empty cache.
+Cache *cache_parse(Text *text, const char *origin, Error *error);
+Cache *cache_from_string(const char *string, const char *origin, Error *error);
+// With `may_be_missing`, a file that isn't there is an empty cache.
+Cache *cache_read(const char *path, bool may_be_missing, Error *error);
+Cache *cache_new(void);
+// Another reference, to be released in its turn. Both accept NULL.
+Cache *cache_retain(const Cache *cache);
+void cache_release(Cache *cache);
+
+const Text *cache_text(const Cache *cache);
+bool cache_same_text(const Cache *a, const Cache *b);
+// An empty cache is versioned.
+CacheFormat cache_format(const Cache *cache);
+
+// Entries and sections, in the order of the file. They live as long as the cache.
+size_t cache_count(const Cache *cache);
+const CacheEntry *cache_entry(const Cache *cache, size_t position);
+size_t cache_position(const Cache *cache, const CacheEntry *entry);
+size_t cache_section_count(const Cache *cache);
+const CacheSection *cache_section(const Cache *cache, size_t position);
+
+CacheAddress cache_address(const CacheEntry *entry);
+// The entry that takes effect, or NULL.
+const CacheEntry *cache_find(const Cache *cache, CacheAddress address);
+// Adds that entry and then its duplicates.
+void cache_find_all(const Cache *cache, CacheAddress address, CacheEntries *entries);
+// The entry's value as JSON without white space. The caller frees it.
+char *cache_value(const Cache *cache, const CacheEntry *entry);
+// Whether the two have the same value. Either entry may be NULL.
+bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
+                      const CacheEntry *in_b);
+
+// Whether the text is an unsigned 64-bit number, spelt as lookups spell it. `value` may be NULL.
+bool cache_parse_number(const char *text, uint64_t *value);

@@ -1,0 +1,40 @@
+// An open cache file: the edits that aren't saved yet, with undo, kept in step with the disk.
+#pragma once
+
+#include "cache/cache.h"
+
+typedef struct Draft Draft;
+
+// What to do where the file and an unsaved edit changed the same entry in different ways.
+typedef enum { KEEP_NEITHER, KEEP_MINE, KEEP_THEIRS } SaveChoice;
+
+Draft *draft_open(const char *path, bool may_be_missing, Error *error);
+void draft_free(Draft *draft);
+
+const char *draft_path(const Draft *draft);
+// With the edits. It is valid until the draft changes, unless retained.
+const Cache *draft_cache(const Draft *draft);
+// The file as it was last read or written.
+const Cache *draft_saved(const Draft *draft);
+bool draft_has_edits(const Draft *draft);
+
+// Takes over `edited`, as one step to undo. `label` says what was done.
+void draft_commit(Draft *draft, Cache *edited, const char *label);
+// These return the step's label, which the caller frees, or NULL when there is no step. What
+// reached the file from elsewhere since that step stays.
+char *draft_undo(Draft *draft);
+char *draft_redo(Draft *draft);
+
+bool draft_changed_on_disk(const Draft *draft);
+// Reads the file again, and keeps the edits on top of it.
+bool draft_refresh(Draft *draft, Error *error);
+// The same, with what store_winners has just written.
+void draft_adopt(Draft *draft, const Cache *on_disk);
+// Adds the unsaved entries that the file has changed too; they are entries of draft_cache, or of
+// draft_saved where the edit removed them.
+void draft_conflicts(const Draft *draft, CacheEntries *conflicts);
+// Locks the file, folds in what others wrote, and replaces it. With KEEP_NEITHER and conflicts it
+// writes nothing, and the draft still has its edits.
+bool draft_save(Draft *draft, SaveChoice choice, Error *error);
+// Lays the changes from `base` to `edited` over the draft, as unsaved edits.
+void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const char *label);

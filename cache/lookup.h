@@ -1,0 +1,46 @@
+// Finding a concrete layer's entry, step by step, as each reader of caches does.
+#pragma once
+
+#include "cache/cache.h"
+#include "layer/layer.h"
+
+typedef enum {
+    READER_TUNESCOPE,    // the key, then the hash, in the device's own section only
+    READER_OPENVINO,     // the key, then the hash, then both again in section 24
+    READER_CLDNN,        // the hash in a flat section: 24 when the device's is absent
+    READER_CLDNN_ONLINE, // the same, without section 24
+} CacheReader;
+
+typedef enum {
+    SPELLING_CURRENT,
+    SPELLING_FC_4D,      // a 2-D input of an fc, as OpenVINO presents it
+    SPELLING_OLD_GROUPS, // a convolution with groups, as releases before 2020 hashed it
+} Spelling;
+
+typedef struct {
+    char units[24];
+    const char *kind; // NULL for a hash
+    char *key;
+    Spelling spelling;
+    const CacheEntry *entry; // NULL when the reader finds nothing there
+} LookupStep;
+
+typedef struct {
+    // All of them, in order: those after the winner show what it hides.
+    VECTOR(LookupStep) steps;
+    const LookupStep *winner; // the first with an entry, or NULL
+} Lookup;
+
+extern const Names cache_reader_names, spelling_names;
+
+// The reader that such a file was written for: clDNN if it is flat, else OpenVINO.
+CacheReader lookup_native_reader(const Cache *cache);
+Lookup lookup_layer(const Cache *cache, CacheReader reader, const Layer *layer, int64_t units);
+void lookup_free(Lookup *lookup);
+// The winner's entry alone, or NULL.
+const CacheEntry *lookup_entry(const Cache *cache, CacheReader reader, const Layer *layer,
+                               int64_t units);
+// A sentence for people about a spelling other than the current one, or NULL.
+const char *spelling_remark(Spelling spelling);
+// The layer with its 2-D input as BxFx1x1 in bfyx. Returns false unless it is such an fc.
+bool spelling_fc_4d(const Layer *layer, Layer *spelt);

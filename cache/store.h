@@ -1,0 +1,35 @@
+// Putting tuning winners into a cache file.
+#pragma once
+
+#include "cache/record.h"
+#include "layer/layer.h"
+
+typedef enum {
+    STORE_WRITTEN,
+    STORE_KEPT_PINNED,
+    STORE_KEPT_FOREIGN, // the entry names a kernel that isn't ours
+} StoreResult;
+
+typedef struct {
+    Layer layer; // concrete
+    int64_t units;
+    CacheRecord record; // its `layer` is filled in from the layer above
+
+    StoreResult result;
+    char kept_kernel[128]; // what the entry still names, unless it was written
+} Winner;
+
+typedef struct {
+    const Strings *own_kernels; // the catalog's names; NULL when every kernel counts as ours
+    bool replace_pinned, replace_foreign;
+} StoreRules;
+
+// Locks the file, reads it again, splices the winners in and replaces it, on any thread. Creates a
+// missing file, and leaves one that can't be read as it is. Returns what the file now holds.
+Cache *store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
+                     Error *error);
+// What storing the winner in this cache would do, to ask before spending time on a layer. Only
+// its layer, units and record.device count.
+void store_foresee(const Cache *cache, Winner *winner, const StoreRules *rules);
+// Why it wasn't written, or NULL if it was. The caller frees it.
+char *store_describe(const Winner *winner);

@@ -1,0 +1,58 @@
+// The caches of a workspace. Each is read when first needed. All but open_caches_store belong to
+// the main thread.
+#pragma once
+
+#include "base/task.h"
+#include "cache/draft.h"
+#include "cache/glossary.h"
+#include "cache/merge.h"
+#include "cache/store.h"
+#include "command/command.h"
+#include "device/device.h"
+
+// What the `merge` commands work on.
+typedef struct {
+    Merge *merge;
+    Strings paths; // of its sides
+    char *base_path;
+    bool unsaved; // a pick or a policy since the last `merge save`
+} MergeSession;
+
+typedef struct OpenCaches OpenCaches;
+
+OpenCaches *open_caches_new(void);
+void open_caches_free(OpenCaches *caches);
+
+// Names the current cache, as --cache does, without reading it.
+void open_caches_wish(Workspace *workspace, const char *path);
+// The current cache: the one named, else the device's file in the data folder, which may list the
+// devices. A missing file is an empty cache, but an error in mode use-cache.
+Draft *open_caches_draft(Workspace *workspace, Error *error);
+// The same if it has been read, else NULL.
+Draft *open_caches_peek(const Workspace *workspace);
+// For a selector, whatever the mode: the current cache with its edits, valid until the next
+// command. In mode tune-and-cache, a missing file is created.
+const Cache *open_caches_current(Workspace *workspace, Error *error);
+// The built-in cache that has records for the device, or NULL.
+const Cache *open_caches_offline(Workspace *workspace, const Device *device);
+// The layers behind keys, with the names that decoding has remembered.
+Glossary *open_caches_glossary(Workspace *workspace);
+// NULL before `merge open`.
+MergeSession *open_caches_merge(const Workspace *workspace);
+
+// Folds in what others wrote to the current cache's file, at the cost of a stat when they didn't.
+// Call it between commands. Returns whether the cache changed.
+bool open_caches_refresh(Workspace *workspace);
+// Stores winners in the file at `path` and shows them in the open cache, whose unsaved edits stay
+// unsaved. The file work is done by the caller's thread: a job's, or with a NULL task the main one.
+bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winner *winners,
+                       size_t count, const StoreRules *rules, Error *error);
+
+bool open_caches_unsaved(const Workspace *workspace);
+// Saves the edits, if there are any, when a script ends. On failure, a conflict included, they go
+// to a recovery file, which the error names.
+bool open_caches_save(Workspace *workspace, Error *error);
+// Keeps the unsaved edits, if there are any, for `cache recover`.
+bool open_caches_write_recovery(Workspace *workspace, Error *error);
+// A sentence that offers the edits that an earlier run left, or NULL. The caller frees it.
+char *open_caches_recovery_offer(void);
