@@ -1,0 +1,20 @@
+// What a worker and its parent send each other over a stream socket.
+#pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    cJSON *body;    // an object
+    Text bytes;     // what JSON holds badly; both ends are the same program, so structs may travel
+    int descriptor; // an open file that travels with it, or -1; the message owns it
+} Message;
+
+// With an empty body.
+Message message_new(void);
+// For the worker's handler of that name: see exec/serve/serve.c.
+Message message_request(const char *handler);
+void message_free(Message *message);
+
+// Both block, and return false when the other end is gone or what it sent is not a message.
+bool message_send(int socket, const Message *message);
+bool message_receive(int socket, Message *message);

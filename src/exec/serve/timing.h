@@ -1,0 +1,12 @@
+// Times a sequence of launches by the device's clock. docs/execution.md explains the method.
+#pragma once
+
+#include "exec/serve/program.h"
+#include "exec/trial.h"
+
+// Builds what timing needs, so that it isn't built while others wait for the device.
+bool timing_get_ready(Session *session, Error *error);
+// Takes no new sample after `most_seconds`.
+bool timing_measure(Session *session, const Steps *steps, const Effort *effort, double most_seconds,
+                    Timing *timing, Error *error);
+void timing_free(Session *session);
