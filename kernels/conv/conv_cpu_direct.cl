@@ -1,0 +1,138 @@
+// Direct convolution for CPUs, with output features in the lanes of a vector.
+//
+// A work-item computes TILES register tiles, of consecutive pixels that run on through rows and
+// images, so no row is too short for a tile. It passes over them once for each CHUNK input
+// features, whose weights stay in the cache meanwhile, and prefetches the next chunk's.
+//
+//   LANES, VECTORS, PIXELS   the register tile: see cpu_tile.cl
+//   TILES                    tiles of a work-item
+//   CHUNK                    input features of a pass
+//   FEATURES_FIRST           whether successive work-items share their pixels or their weights
+#include "cpu_store.cl"
+#include "cpu_tile.cl"
+
+#define GROUP_INPUTS (INPUT_F / GROUPS)
+#define GROUP_OUTPUTS (OUTPUT_F / GROUPS)
+#define BLOCKED (INPUT_LAYOUT == LAYOUT_B_FS_YX_FSV16)
+#define WHOLE_BLOCKS (GROUP_INPUTS % 16 == 0 && INPUT_BEFORE_F % 16 == 0)
+#define FEATURE_STEP (BLOCKED ? 1 : INPUT_PITCH_F)
+
+// The corner of a pixel's window.
+typedef struct {
+    int index, y, x;
+} window_t;
+
+INLINE window_t window_of(uint pixel)
+{
+    const int y = pixel / OUTPUT_X % OUTPUT_Y * STRIDE_Y - PAD_TOP;
+    const int x = pixel % OUTPUT_X * STRIDE_X - PAD_LEFT;
+    const int image = INPUT_OFFSET + pixel / OUTPUT_PLANE * INPUT_PITCH_B;
+    return (window_t){image + y * INPUT_PITCH_Y + x * INPUT_PITCH_X, y, x};
+}
+
+// A tap outside the buffer reads zeros from elsewhere, so the inner loop has no test.
+INLINE const __global input_t *tap_source(const __global input_t *input,
+                                          const __global input_t *zeros, window_t window, int y,
+                                          int x)
+{
+    const bool inside = ((uint)(window.y + y) < INPUT_Y) & ((uint)(window.x + x) < INPUT_X);
+    const int index = window.index + y * INPUT_PITCH_Y + x * INPUT_PITCH_X;
+    return !LEAVES_BUFFER || inside ? input + index : zeros;
+}
+
+// Adds one tap of `count` input features. `weights` belongs to the first of them.
+INLINE void accumulate_tap(tile_t tile, const __global input_t *const *sources,
+                           const __global weights_t *weights, const int *starts, int ahead,
+                           int first, int count)
+{
+    const int end = first + count;
+#pragma unroll 1
+    for (int feature = first, run; feature < end; feature += run) {
+        run = !BLOCKED       ? end - feature
+              : WHOLE_BLOCKS ? 16
+                             : min(end - feature, 16 - (feature + INPUT_BEFORE_F) % 16);
+        const size_t offset = FEATURE_OFFSET(INPUT, feature);
+#pragma unroll 2
+        for (size_t i = 0; i < run; i++) {
+            PREFETCH(weights + ahead);
+            ACCUMULATE(tile, LOAD(INPUT, sources[p] + offset + i * FEATURE_STEP, 0),
+                       LOAD_VECTOR(LANES, WEIGHTS, weights, starts[v]));
+            weights += WEIGHTS_INDEX(0, 1, 0, 0);
+        }
+    }
+}
+
+INLINE void store_tile(tile_t tile, int first_pixel, int f, int end, EPILOGUE_PARAMETERS)
+{
+    UNROLLED (p, PIXELS) {
+        const uint pixel = first_pixel + p;
+        const int b = pixel / OUTPUT_PLANE, at = pixel % OUTPUT_PLANE;
+        const int y = OUTPUT_ROWS_ADJOIN ? 0 : at / OUTPUT_X, x = at - y * OUTPUT_X;
+        UNROLLED (v, VECTORS)
+            if ((ALL_PIXELS % PIXELS == 0 || pixel < ALL_PIXELS) &&
+                (GROUP_OUTPUTS % TILE_FEATURES == 0 || f + v * LANES < end))
+                STORE_WHOLE(tile[p][v], b, f + v * LANES, y, x);
+    }
+}
+
+SEPARATE void convolve_item(int item, const __global input_t *restrict input,
+                            const __global weights_t *restrict weights,
+                            const __global input_t *restrict zeros, EPILOGUE_PARAMETERS)
+{
+    const int slab = FEATURES_FIRST ? item % SLABS : item / SPANS;
+    const int span = FEATURES_FIRST ? item / SLABS : item % SPANS;
+    const int first_pixel = share_start(span, SPANS, ALL_TILES) * PIXELS;
+    const int tiles = share_start(span + 1, SPANS, ALL_TILES) - first_pixel / PIXELS;
+
+    // A vector that straddles two groups is computed for each, which stores its own lanes.
+    const int group = GROUPS == 1 ? 0 : slab / GROUP_SLABS;
+    const int group_first = group * GROUP_OUTPUTS, group_end = group_first + GROUP_OUTPUTS;
+    const int f = group_first / LANES * LANES + slab % GROUP_SLABS * TILE_FEATURES;
+    int starts[VECTORS];
+    UNROLLED (v, VECTORS)
+        starts[v] = weights_start(f, v) - weights_start(f, 0);
+    weights += weights_start(f, 0);
+
+    tile_t sums[TILES];
+    ROLLED (pass, (GROUP_INPUTS + CHUNK - 1) / CHUNK) {
+        const int done = pass * CHUNK, count = min(CHUNK, GROUP_INPUTS - done);
+        const bool last = done + count == GROUP_INPUTS;
+        const int next = last ? WEIGHTS_INDEX(FEATURES_FIRST * TILE_FEATURES, -done, 0, 0)
+                              : WEIGHTS_INDEX(0, CHUNK, 0, 0);
+        ROLLED (t, tiles) {
+            // The tiles take turns to prefetch for each vector.
+            const int ahead = next + WEIGHTS_INDEX(t % VECTORS * LANES, 0, 0, 0);
+            tile_t tile;
+            FOR_TILE (p, v)
+                tile[p][v] = pass == 0 ? (vector_t)0 : sums[t][p][v];
+            window_t windows[PIXELS];
+            UNROLLED (p, PIXELS)
+                windows[p] = window_of(min(first_pixel + t * PIXELS + p, ALL_PIXELS - 1));
+            ROLLED (tap, K_Y * K_X) {
+                const __global input_t *sources[PIXELS];
+                UNROLLED (p, PIXELS)
+                    sources[p] = tap_source(input, zeros, windows[p], tap / K_X * DILATION_Y,
+                                            tap % K_X * DILATION_X);
+                accumulate_tap(tile, sources, weights + WEIGHTS_INDEX(0, done, 0, tap), starts,
+                               ahead, group * GROUP_INPUTS + done, count);
+            }
+            if (STORES_WHOLE && last)
+                store_tile(tile, first_pixel + t * PIXELS, f, group_end, EPILOGUE_ARGUMENTS);
+            else
+                FOR_TILE (p, v)
+                    sums[t][p][v] = tile[p][v];
+        }
+    }
+
+    ROLLED (v, STORES_WHOLE ? 0 : VECTORS)
+        store_pixels((const vector_t *)sums + v, VECTORS,
+                     min(tiles * PIXELS, ALL_PIXELS - first_pixel),
+                     features_within(f + v * LANES, group_first, group_end), first_pixel,
+                     EPILOGUE_ARGUMENTS);
+}
+
+__kernel void convolve(const __global input_t *input, const __global weights_t *weights,
+                       const __global input_t *zeros, EPILOGUE_PARAMETERS)
+{
+    convolve_item(get_global_id(0), input, weights, zeros, EPILOGUE_ARGUMENTS);
+}

@@ -1,0 +1,85 @@
+// Finishes and stores sums whose lanes are output features, in any layout.
+#include "cpu_vector.cl"
+
+// Whether a vector can hold features of two groups, or fewer features than lanes.
+#define RAGGED_FEATURES \
+    (OUTPUT_F % LANES != 0 || (!LANES_ARE_GROUPS && OUTPUT_F / GROUPS % LANES != 0))
+#ifndef LANES_ARE_GROUPS
+#define LANES_ARE_GROUPS 0
+#endif
+
+// Whether each vector is one store, so that a kernel may store it straight from its register.
+#define STORES_WHOLE (FEATURES_WHOLE(LANES) && !RAGGED_FEATURES)
+#define STORE_WHOLE(sums, b, f, y, x)                                 \
+    STORE_VECTOR(LANES, OUTPUT, output, INDEX_OF(OUTPUT, b, f, y, x), \
+                 FINISH_FEATURES(LANES, sums, b, f, y, x))
+
+// The features of a vector, from f, of which those in [first, end) are stored.
+typedef struct {
+    int f, first, end;
+} features_t;
+
+INLINE features_t features_within(int f, int first, int end)
+{
+    return (features_t){f, max(f, first), min(f + LANES, end)};
+}
+
+// Stores up to LANES pixels of a planar output, as a vector for each feature.
+INLINE void store_square(const vector_t *sums, int pitch, int count, features_t features, int b,
+                         int y, int x, EPILOGUE_PARAMETERS)
+{
+    vector_t rows[LANES];
+    UNROLLED (i, LANES)
+        rows[i] = sums[min(i, count - 1) * pitch];
+    transpose(rows);
+    ROLLED (n, features.end - features.first) {
+        const int f = features.first + n, index = INDEX_OF(OUTPUT, b, f, y, x);
+        if (count == LANES) {
+            STORE_VECTOR(LANES, OUTPUT, output, index,
+                         FINISH_COLUMNS(LANES, rows[f - features.f], b, f, y, x));
+            continue;
+        }
+        const float *row = (const float *)&rows[f - features.f];
+        ROLLED (i, count / 4)
+            STORE_VECTOR(4, OUTPUT, output, index + 4 * i,
+                         FINISH_COLUMNS(4, vload4(i, row), b, f, y, x + 4 * i));
+        ROLLED (i, count % 4)
+            store_output(row[count - 1 - i], b, f, y, x + count - 1 - i, EPILOGUE_ARGUMENTS);
+    }
+}
+
+// Stores `count` pixels from (y, x), which lie `pitch` vectors apart in `sums`. They may run on
+// into the next rows where that is the next place in memory.
+INLINE void store_run(const vector_t *sums, int pitch, int count, features_t features, int b, int y,
+                      int x, EPILOGUE_PARAMETERS)
+{
+    if (FEATURES_WHOLE(LANES) && (!RAGGED_FEATURES || features.end - features.first == LANES)) {
+        ROLLED (i, count)
+            STORE_WHOLE(sums[i * pitch], b, features.f, y, x + i);
+    } else if (!FEATURES_WHOLE(LANES) && COLUMNS_WHOLE) {
+        ROLLED (square, (count + LANES - 1) / LANES) {
+            const int i = square * LANES;
+            store_square(sums + i * pitch, pitch, min(count - i, LANES), features, b, y, x + i,
+                         EPILOGUE_ARGUMENTS);
+        }
+    } else {
+        ROLLED (i, count) {
+            const float *lanes = (const float *)&sums[i * pitch] + features.first - features.f;
+            ROLLED (n, features.end - features.first)
+                store_output(lanes[n], b, features.first + n, y, x + i, EPILOGUE_ARGUMENTS);
+        }
+    }
+}
+
+// The same for pixels counted through the whole output, in b, y, x order.
+INLINE void store_pixels(const vector_t *sums, int pitch, int count, features_t features, int pixel,
+                         EPILOGUE_PARAMETERS)
+{
+    const int longest = OUTPUT_ROWS_ADJOIN ? OUTPUT_PLANE : OUTPUT_X;
+    for (int done = 0, run; done < count; done += run) {
+        const int at = pixel + done;
+        run = min(count - done, longest - at % longest);
+        store_run(sums + done * pitch, pitch, run, features, at / OUTPUT_PLANE,
+                  at % OUTPUT_PLANE / OUTPUT_X, at % OUTPUT_X, EPILOGUE_ARGUMENTS);
+    }
+}

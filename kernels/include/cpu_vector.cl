@@ -1,0 +1,57 @@
+// What every CPU kernel uses. A work-item runs alone on a core and computes with explicit vectors
+// of LANES floats, since no driver vectorises across work-items as well as that.
+#include "tensor.cl"
+
+// Conditions mix the layer's constants with variables on purpose.
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+
+typedef FLOATS(LANES) vector_t;
+
+#define LOAD_LANES(floats) PASTE(vload, LANES)(0, floats)
+#define STORE_LANES(vector, floats) PASTE(vstore, LANES)(vector, 0, floats)
+
+// An array stays in registers only where every loop over it is unrolled. Other loops are kept
+// rolled, because code size sets the build time, and that sets how much a tuner can try.
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+#define ROLLED(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
+#define INLINE static inline __attribute__((always_inline))
+// PoCL compiles a kernel's body three times, but a function that it calls only once.
+#define SEPARATE static __attribute__((noinline))
+
+// Starts to bring a line into the second-level cache. PoCL ignores OpenCL's own prefetch().
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address) prefetch((const __global char *)(address), 1)
+#endif
+
+#define OUTPUT_PLANE (OUTPUT_Y * OUTPUT_X)
+
+// Whether a column past the end of an output row is the start of the next.
+#if KIND == KIND_CONV_ELTWISE
+#define OUTPUT_ROWS_ADJOIN                          \
+    (OUTPUT_PITCH_Y == OUTPUT_X * OUTPUT_PITCH_X && \
+     INPUT2_PITCH_Y * STRIDE2_Y == OUTPUT_X * INPUT2_PITCH_X * STRIDE2_X)
+#else
+#define OUTPUT_ROWS_ADJOIN (OUTPUT_PITCH_Y == OUTPUT_X * OUTPUT_PITCH_X)
+#endif
+
+// Where part `part` starts, when `count` things are cut into `parts` that differ by at most one.
+INLINE int share_start(int part, int parts, int count)
+{
+    return (int)((long)part * count / parts);
+}
+
+// Each round deals the even lanes to the first half of the rows and the odd lanes to the second.
+INLINE void transpose(vector_t *rows)
+{
+    UNROLLED (round, LANES == 16 ? 4 : LANES == 8 ? 3 : 2) {
+        vector_t dealt[LANES];
+        UNROLLED (i, LANES / 2) {
+            dealt[i] = (vector_t)(rows[2 * i].even, rows[2 * i + 1].even);
+            dealt[LANES / 2 + i] = (vector_t)(rows[2 * i].odd, rows[2 * i + 1].odd);
+        }
+        UNROLLED (i, LANES)
+            rows[i] = dealt[i];
+    }
+}
