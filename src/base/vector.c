@@ -44,6 +44,17 @@ bool strings_match(const Strings *patterns, const char *text)
     return false;
 }
 
+Strings strings_split(const char *text, const char *separators)
+{
+    Strings parts = {0};
+    do {
+        size_t length = strcspn(text, separators);
+        vector_push(&parts, xstrndup(text, length));
+        text += length;
+    } while (*text++);
+    return parts;
+}
+
 Strings strings_copy(const Strings *strings)
 {
     Strings copy = {0};

@@ -43,6 +43,8 @@ void strings_printf(Strings *strings, const char *format, ...) PRINTF_LIKE(2, 3)
 bool strings_contain(const Strings *strings, const char *text);
 // Whether any of the shell patterns matches `text`.
 bool strings_match(const Strings *patterns, const char *text);
+// The parts between any of the `separators`, empty ones included: always at least one.
+Strings strings_split(const char *text, const char *separators);
 Strings strings_copy(const Strings *strings);
 void strings_sort(Strings *strings);
 void strings_free(Strings *strings);

@@ -10,6 +10,9 @@ uint64_t identity_hash(const Layer *layer);
 // layer that they spelt like today.
 char *identity_old_params(const Layer *layer);
 
+// Types and layouts as keys spell them.
+extern const Names identity_type_names, identity_layout_names;
+
 // The pieces of the parameter text, for searches that build it step by step.
 void identity_append_activation(const Activation *activation, Text *text);
 void identity_append_tensor(const Tensor *tensor, Text *text);

@@ -1,0 +1,214 @@
+#include "layer/spec.h"
+
+#include "layer/field.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+// The text given for each field, by its position in `fields`.
+typedef struct {
+    LayerKind kind;
+    char *values[MAX_FIELDS];
+} Given;
+
+static void given_free(Given *given)
+{
+    for (size_t i = 0; i < field_count; i++)
+        free(given->values[i]);
+}
+
+// Lower case, with x for the multiplication sign, and no space around = or after a comma.
+static Strings split_words(const char *spec)
+{
+    static const char times[] = "\xC3\x97", hard_space[] = "\xC2\xA0";
+    Text plain = {0};
+    bool gap = false;
+    for (const char *at = spec; *at; at++) {
+        char letter = (char)tolower((unsigned char)*at);
+        if (text_starts_with(at, times) || text_starts_with(at, hard_space))
+            letter = *at++ == times[0] ? 'x' : ' ';
+        if (isspace((unsigned char)letter)) {
+            gap = plain.length && !strchr("=,", plain.data[plain.length - 1]);
+            continue;
+        }
+        text_printf(&plain, "%s%c", gap && letter != '=' ? " " : "", letter);
+        gap = false;
+    }
+    Strings words = plain.length ? strings_split(plain.data, " ") : (Strings){0};
+    text_free(&plain);
+    return words;
+}
+
+void spec_field_names(LayerKind kind, Strings *names)
+{
+    for (size_t i = 0; i < field_count; i++)
+        if (fields[i].kinds & BIT(kind))
+            strings_add(names, fields[i].name);
+}
+
+static int find_field(LayerKind kind, const char *name, Error *error)
+{
+    for (size_t i = 0; i < field_count; i++)
+        if (fields[i].kinds & BIT(kind) && strcmp(fields[i].name, name) == 0)
+            return (int)i;
+    Strings valid = {0};
+    spec_field_names(kind, &valid);
+    char *what = xasprintf("%s field", kind_names.names[kind]);
+    Names names = names_from_strings(what, &valid);
+    names_require(&names, name, error);
+    free(what);
+    strings_free(&valid);
+    return -1;
+}
+
+// Takes the words from `first` on, each replacing what an earlier call gave.
+static bool take_words(Given *given, const Strings *words, size_t first, Error *error)
+{
+    bool seen[MAX_FIELDS] = {false};
+    for (size_t i = first; i < words->count; i++) {
+        char *name = words->items[i], *value = strchr(name, '=');
+        if (!value || !value[1])
+            return error_set(error, ERROR_INPUT, "expected FIELD=VALUE, but found '%s'", name);
+        *value++ = '\0';
+        int field = find_field(given->kind, name, error);
+        if (field < 0)
+            return false;
+        if (seen[field])
+            return error_set(error, ERROR_INPUT, "the field '%s' is given twice", name);
+        seen[field] = true;
+        free(given->values[field]);
+        given->values[field] = xstrdup(value);
+    }
+    return true;
+}
+
+static bool build_layer(const Given *given, Layer *layer, Error *error)
+{
+    layer_init(layer, given->kind);
+    for (size_t i = 0; i < field_count; i++)
+        if (given->values[i] && fields[i].input >= layer->input_count)
+            layer->input_count = fields[i].input + 1;
+    for (size_t i = 0; i < field_count; i++) {
+        const Field *field = &fields[i];
+        const char *value = given->values[i];
+        if (!field_applies(field, layer))
+            continue;
+        if (value && !field_parse(field, value, layer, error))
+            return error_prefix(error, "%s=%.100s", field->name, value);
+        if (!value && field_is_required(field, layer))
+            return error_set(error, ERROR_INPUT, "%s needs the field '%s'",
+                             kind_names.names[layer->kind], field->name);
+        if (!value)
+            field_derive(field, layer);
+    }
+    for (int i = 1; i < layer->input_count; i++)
+        layer->inputs[i].type = layer->inputs[0].type;
+    return layer_complete(layer, error);
+}
+
+bool spec_parse(const char *spec, Layer *layer, Error *error)
+{
+    Strings words = split_words(spec);
+    int kind = -1;
+    if (words.count)
+        kind = names_require(&kind_names, words.items[0], error);
+    else
+        error_set(error, ERROR_INPUT, "the layer is empty; try 'conv in=1x3x8x8 out=16 k=3'");
+    Given given = {.kind = (LayerKind)kind};
+    bool ok =
+        kind >= 0 && take_words(&given, &words, 1, error) && build_layer(&given, layer, error);
+    given_free(&given);
+    strings_free(&words);
+    return ok;
+}
+
+static char *value_of(const Field *field, const Layer *layer)
+{
+    Text value = {0};
+    field_format(field, layer, &value);
+    return text_take(&value);
+}
+
+static Given stated_fields(const Layer *layer)
+{
+    Given given = {.kind = layer->kind};
+    for (size_t i = 0; i < field_count; i++)
+        if (field_is_stated(&fields[i], layer))
+            given.values[i] = value_of(&fields[i], layer);
+    return given;
+}
+
+char *spec_format(const Layer *layer)
+{
+    Text spec = {0};
+    text_append(&spec, kind_names.names[layer->kind]);
+    for (size_t i = 0; i < field_count; i++) {
+        if (field_is_stated(&fields[i], layer)) {
+            text_printf(&spec, " %s=", fields[i].name);
+            field_format(&fields[i], layer, &spec);
+        }
+    }
+    return text_take(&spec);
+}
+
+bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error *error)
+{
+    Given given = stated_fields(layer);
+    Strings words = split_words(changes);
+    Layer result;
+    bool ok = take_words(&given, &words, 0, error) && build_layer(&given, &result, error);
+    if (ok)
+        *changed = result;
+    strings_free(&words);
+    given_free(&given);
+    return ok;
+}
+
+char *spec_difference(const Layer *from, const Layer *to)
+{
+    Given old = stated_fields(from), new = stated_fields(to);
+    Text changes = {0};
+    for (size_t i = 0; i < field_count; i++) {
+        // A field that neither states follows the others by itself.
+        if (!old.values[i] && !new.values[i])
+            continue;
+        char *value = value_of(&fields[i], to);
+        if (!old.values[i] || strcmp(old.values[i], value) != 0) {
+            text_separate(&changes, " ");
+            text_printf(&changes, "%s=%s", fields[i].name, value);
+        }
+        free(value);
+    }
+    given_free(&old);
+    given_free(&new);
+    return text_take(&changes);
+}
+
+char *spec_summary(const Layer *layer)
+{
+    const Window *window = &layer->window;
+    const int64_t *input = layer->inputs[0].size;
+    bool windowed = layer_is_convolution(layer) || layer->kind == KIND_POOL;
+    Text text = {0};
+    if (input[AXIS_B] > 1)
+        text_printf(&text, "b%" PRId64 " ", input[AXIS_B]);
+    if (!layer_is_convolution(layer))
+        text_printf(&text, "%s ", kind_names.names[layer->kind]);
+    if (windowed) {
+        text_printf(&text, "%" PRId64 "x%" PRId64, window->size.y, window->size.x);
+        if (window->stride.y > 1)
+            text_printf(&text, "/%" PRId64, window->stride.y);
+        text_append(&text, layer->transposed ? "T " : " ");
+    }
+    text_printf(&text, "%" PRId64, input[AXIS_F]);
+    if (layer->output.size[AXIS_F] != input[AXIS_F] || layer_has_weights(layer))
+        text_printf(&text, ">%" PRId64, layer->output.size[AXIS_F]);
+    if (layer_total_groups(layer) > 1)
+        text_printf(&text, " g%" PRId64, layer_total_groups(layer));
+    if (windowed || input[AXIS_Y] * input[AXIS_X] > 1)
+        text_printf(&text, " %" PRId64 "x%" PRId64, input[AXIS_Y], input[AXIS_X]);
+    if (layer->kind == KIND_CONV_ELTWISE)
+        text_append(&text, layer->mode == MODE_SUM ? " +" : " *");
+    return text_take(&text);
+}
