@@ -25,3 +25,8 @@ void reference_fill_buffer(const Reference *reference, const Layer *layer, Buffe
                            WeightsLayout weights_layout, void *buffer);
 // The byte that fills an output before a launch: NaNs, or an uncommon integer.
 uint8_t reference_poison(DataType type);
+
+// A buffer's values in logical order. The output's are not yet rounded to its type.
+const float *reference_values(const Reference *reference, BufferId id);
+// The RMS of the output before its activation.
+double reference_rms(const Reference *reference);
