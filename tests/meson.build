@@ -2,3 +2,4 @@ check = dependency('check', required: get_option('tests'), include_type: 'system
 if check.found()
   subdir('unit')
 endif
+subdir('bench')

@@ -1,0 +1,212 @@
+#!/usr/bin/env python3
+"""Tunes and times files of layers, times the peer libraries on the same device, and prints tables.
+
+The peers are cuDNN/cuBLAS (if this Python has PyTorch) and CLBlast on a GPU, and oneDNN and CLBlast
+on a CPU. One that isn't installed is left out, with a note. docs/performance.md has the method.
+"""
+
+import argparse
+import importlib.util
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path, help=".layers files of conv and fc layers")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="Meson's build folder")
+    parser.add_argument("--device", help="as for tunescope")
+    parser.add_argument("--types", default="f32", help="f32, f16 or f32,f16")
+    parser.add_argument(
+        "--budget",
+        type=float,
+        default=60,
+        help="seconds of tuning for each file and type; 0 times what the cache holds",
+    )
+    parser.add_argument(
+        "--plain-budget", type=float, help="the same for plain bfyx (default: half of --budget)"
+    )
+    parser.add_argument("--cache", type=Path, help="keep the winners in this file")
+    parser.add_argument("--json", type=Path, help="write every measurement to this file too")
+    return parser.parse_args()
+
+
+def note(message):
+    print(message, file=sys.stderr, flush=True)
+
+
+def tunescope(arguments, *words):
+    """The JSON object of the last command."""
+    device = ["--device", arguments.device] if arguments.device else []
+    command = [arguments.build / "tunescope", "--json", *device, *words]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def fields_of(spec):
+    return dict(word.split("=") for word in spec.split()[1:])
+
+
+def with_fields(spec, **changes):
+    fields = fields_of(spec) | changes
+    return " ".join([spec.split()[0], *(f"{name}={value}" for name, value in fields.items())])
+
+
+def plain_spec(spec):
+    return with_fields(spec, layout="bfyx" if fields_of(spec)["in"].count("x") == 3 else "bf")
+
+
+def peer_line(spec):
+    """The line that peer.h reads."""
+    kind, fields = spec.split()[0], fields_of(spec)
+
+    def pair(name, default):
+        return (re.split("[x,]", fields.get(name, default)) * 2)[:2]
+
+    shape = (fields["in"].split("x") + ["1", "1"])[:4]
+    window = pair("k", "1") + pair("stride", "1") + pair("pad", "0")
+    return " ".join(
+        [kind, fields["type"], *shape, fields["out"], *window, fields.get("groups", "1")]
+    )
+
+
+def find_peers(arguments, device):
+    """The command of each peer, the vendor's first."""
+    peers = {}
+    if "NVIDIA" in device["name"]:
+        if importlib.util.find_spec("torch"):
+            peers["cuDNN"] = [sys.executable, HERE / "cudnn_peer.py"]
+        else:
+            note("cuDNN is left out: this Python has no PyTorch")
+    for name in ["CLBlast"] if device["type"] == "gpu" else ["oneDNN", "CLBlast"]:
+        program = arguments.build / "tests" / "bench" / f"{name.lower()}_peer"
+        if program.exists():
+            peers[name] = [program]
+        else:
+            note(f"{name} is left out: install its development files and build {program}")
+    return peers
+
+
+def time_peers(peers, device, rows):
+    lines = "".join(peer_line(row["spec"]) + "\n" for row in rows)
+    for name, command in peers.items():
+        note(f"timing {name}")
+        answers = subprocess.run(
+            [*command, device["name"]], input=lines, stdout=subprocess.PIPE, text=True, check=True
+        )
+        for row, answer in zip(rows, answers.stdout.splitlines(), strict=True):
+            row[name] = json.loads(answer)
+
+
+def time_ours(arguments, folder, specs, cache, budget):
+    """What `bench` says of each layer, after tuning for `budget` seconds."""
+    layers = folder / "timed.layers"
+    layers.write_text("".join(f"{name}: {spec}\n" for name, spec in specs.items()))
+    tune = f"tune all --budget {budget}s; " if budget else ""
+    script = f"offline off; {tune}bench all"
+    return tunescope(arguments, "--cache", cache, "--open", layers, "-c", script)["layers"]
+
+
+def measure(arguments, folder, rows):
+    specs = {row["name"]: row["spec"] for row in rows}
+    plain = {name: plain_spec(spec) for name, spec in specs.items()}
+    cache = arguments.cache or folder / "tuned.json"
+    plain_budget = (
+        arguments.budget / 2 if arguments.plain_budget is None else arguments.plain_budget
+    )
+    for column, *run in [
+        ("untuned", specs, folder / "empty.json", 0),
+        ("plain", plain, cache, plain_budget),
+        ("tuned", specs, cache, arguments.budget),
+    ]:
+        for row, result in zip(rows, time_ours(arguments, folder, *run), strict=True):
+            row[column] = result
+
+
+def ratio(time, our_result):
+    return time / our_result["time_us"] if time else None
+
+
+def columns_of(peers):
+    """Each column's heading, the function that finds its value in a row, and its format."""
+    columns = [
+        ("µs", lambda row: row["tuned"]["time_us"], "{:.1f}"),
+        ("Roofline", lambda row: row["tuned"]["roofline_share"], "{:.0%}"),
+        ("Untuned", lambda row: ratio(row["tuned"]["time_us"], row["untuned"]), "{:.2f}×"),
+    ]
+    for peer in peers:
+        columns += [
+            (f"{peer} µs", lambda row, peer=peer: row[peer].get("best_us"), "{:.1f}"),
+            (
+                "Ratio",
+                lambda row, peer=peer: ratio(row[peer].get("best_us"), row["tuned"]),
+                "{:.2f}×",
+            ),
+        ]
+    columns.append(("bfyx µs", lambda row: row["plain"]["time_us"], "{:.1f}"))
+    for peer in peers[:1]:
+        columns.append(
+            (
+                f"Ratio to {peer} NCHW",
+                lambda row, peer=peer: ratio(row[peer].get("plain_us"), row["plain"]),
+                "{:.2f}×",
+            )
+        )
+    return columns
+
+
+def print_table(title, rows, peers):
+    columns = columns_of([peer for peer in peers if any(row[peer] for row in rows)])
+    lines = [["Layer", "Kernel", *(heading for heading, _, _ in columns)]]
+    lines.append(["---", "---", *["--:"] * len(columns)])
+    for row in rows:
+        cells = [form.format(value(row)) if value(row) else "–" for _, value, form in columns]
+        lines.append([row["name"], row["tuned"]["kernel"], *cells])
+    means = [
+        form.format(statistics.geometric_mean(filter(None, map(value, rows))))
+        for _, value, form in columns
+    ]
+    lines.append(["**Geometric mean**", "", *means])
+    print(f"### {title}\n", *("| " + " | ".join(line) + " |" for line in lines), "", sep="\n")
+
+
+def main():
+    arguments = parse_arguments()
+    device = tunescope(arguments, "device", "show")
+    peers = find_peers(arguments, device)
+    tables = {}
+    for type_name in arguments.types.split(","):
+        for path in arguments.files:
+            tables[f"{path.stem}, {type_name}"] = [
+                {"name": layer["name"], "spec": with_fields(layer["spec"], type=type_name)}
+                for layer in tunescope(arguments, "--open", path, "layers")["layers"]
+            ]
+
+    def save():
+        if arguments.json:
+            arguments.json.write_text(json.dumps({"device": device, "tables": tables}, indent=1))
+
+    time_peers(peers, device, [row for rows in tables.values() for row in rows])
+    save()
+    print(f"Device: {device['name']}. A ratio above 1 means that tunescope is faster.\n")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, rows in tables.items():
+            note(f"timing tunescope on {title}")
+            measure(arguments, Path(folder), rows)
+            save()
+            print_table(title, rows, list(peers))
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
