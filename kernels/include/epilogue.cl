@@ -16,6 +16,13 @@
         const __global float *restrict scales, __global output_t *output
 #define EPILOGUE_ARGUMENTS input2, bias, scales, output
 
+// A sum of products is exact for integers.
+#if INPUT_TYPE == TYPE_I8 || INPUT_TYPE == TYPE_U8
+typedef int sum_t;
+#else
+typedef float sum_t;
+#endif
+
 #define BIAS_INDEX(f, y, x) (BIAS_PER_OUTPUT ? ((f)*OUTPUT_Y + (y)) * OUTPUT_X + (x) : (f))
 
 #if KIND == KIND_CONV_ELTWISE
