@@ -1,5 +1,7 @@
 #include "device/device.h"
 
+#include <string.h>
+
 static const char *const types[] = {"gpu", "cpu", "accelerator", "other"};
 static const char *const capabilities[CAPABILITY_COUNT] = {
     "fp16",          "fp64",
@@ -41,6 +43,11 @@ uint32_t capabilities_of_extensions(const Strings *extensions)
     return set;
 }
 
+bool device_is_simulated(const Device *device)
+{
+    return strcmp(device->platform, "Oclgrind") == 0;
+}
+
 void device_free(Device *device)
 {
     if (!device)
@@ -54,4 +61,11 @@ void device_free(Device *device)
     free(device->profile_path);
     free(device->icd);
     free(device);
+}
+
+void device_list_free(DeviceList *devices)
+{
+    vector_each (device, devices)
+        device_free(*device);
+    vector_free(devices);
 }

@@ -33,11 +33,14 @@ typedef struct {
     int index;          // in `devices`; -1 for a profile
     char *profile_path; // NULL for a device that is here
     // Where a worker finds it again.
-    char *icd; // the driver's .icd file, or NULL for whatever the loader finds
+    char *icd; // the driver's library, or NULL for whatever the loader finds
     int platform_index, device_index;
 } Device;
 
 typedef VECTOR(Device *) DeviceList;
+
+// All CPU devices are the same hardware, which the host's own threads use too.
+#define CPU_HARDWARE_NAME "cpu"
 
 extern const Names device_type_names, capability_names;
 
@@ -45,7 +48,10 @@ bool device_has(const Device *device, Capability capability);
 // What provides the capability, for messages: "cl_intel_subgroups".
 const char *capability_origin(Capability capability);
 uint32_t capabilities_of_extensions(const Strings *extensions);
+// Oclgrind: it checks every access itself, and its times mean nothing.
+bool device_is_simulated(const Device *device);
 void device_free(Device *device);
+void device_list_free(DeviceList *devices);
 
 // Profiles.
 Device *device_load_profile(const char *path, Error *error);

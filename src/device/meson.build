@@ -1,4 +1,6 @@
 device_sources = files(
   'device.c',
+  'drivers.c',
+  'opencl.c',
   'profile.c',
 )

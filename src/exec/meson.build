@@ -8,3 +8,21 @@ exec_sources = files(
   'reference/reference.c',
   'reference/runs.c',
 )
+exec_sources += files(
+  'discovery.c',
+  'gate.c',
+  'message.c',
+  'problem.c',
+  'process.c',
+  'serve/blocker.c',
+  'serve/buffer.c',
+  'serve/loaded_trial.c',
+  'serve/program.c',
+  'serve/serve.c',
+  'serve/session.c',
+  'serve/timing.c',
+  'trial.c',
+  'wait.c',
+  'wire.c',
+  'worker.c',
+)

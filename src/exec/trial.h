@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     const Plan *plan;
     const Layer *layer;     // the concrete one that the plan was made for
-    const Problem *problem; // that serves the layer
+    const Problem *problem; // that serves the layer; NULL only for a probe, which has no output
     Effort effort;
     double timeout; // the seconds that the build, or one launch, may take; waiting doesn't count
     Wait wait;

@@ -28,4 +28,7 @@ bool steps_prepare(Session *session, const Steps *steps, Error *error);
 // Queues the others once. `first` and `last` may be NULL; they get events to release.
 bool steps_enqueue(Session *session, const Steps *steps, cl_event *first, cl_event *last,
                    Error *error);
+// Runs one step. Some drivers compile at a first launch, so only the time that it is seen running
+// comes off `seconds_left`. When that is used up this returns, with the step still running.
+bool step_run_watched(Session *session, const Step *step, double *seconds_left, Error *error);
 void steps_free(Steps *steps);

@@ -10,7 +10,6 @@ typedef struct {
     cl_context context;
     cl_command_queue queue; // in order, with profiling
     size_t memory_budget;   // for the buffers that it keeps
-    bool simulated;         // Oclgrind, which checks accesses itself
 
     struct Programs *programs;
     struct Buffers *buffers;
@@ -21,7 +20,7 @@ typedef struct {
 // Serves one kind of request. The answer starts empty; after a failure it gets the error's message.
 typedef bool Handler(Session *session, const Message *request, Message *answer, Error *error);
 
-Handler session_open;
+Handler session_list_devices, session_open;
 // Waits for everything queued.
 bool session_finish(Session *session, Error *error);
 // False after a fault, from which a context never recovers.

@@ -1,0 +1,109 @@
+#include "device/drivers.h"
+
+#include "base/file.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <unistd.h>
+
+const char drivers_advice[] =
+    "Install an OpenCL driver. On Debian or Ubuntu: pocl-opencl-icd runs on any CPU, "
+    "intel-opencl-icd on Intel GPUs and mesa-opencl-icd on AMD's; NVIDIA's comes with its driver";
+
+static const char *variable_or(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+static const char *vendors_folder(void)
+{
+    return variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
+}
+
+const char *drivers_place(void)
+{
+    return variable_or("OCL_ICD_VENDORS", vendors_folder());
+}
+
+static void add_library(const char *library, Strings *libraries)
+{
+    if (!strings_contain(libraries, library))
+        strings_add(libraries, library);
+}
+
+static void add_icd_file(const char *path, Strings *libraries, Strings *problems)
+{
+    Error error;
+    char *text = file_read_text(path, MEBIBYTE, &error);
+    if (!text) {
+        strings_add(problems, error.message);
+        return;
+    }
+    text[strcspn(text, "\n")] = '\0';
+    const char *library = text_trim(text);
+    if (*library)
+        add_library(library, libraries);
+    else
+        strings_printf(problems, "%s names no library on its first line", path);
+    free(text);
+}
+
+static bool add_folder(const char *folder, Strings *libraries, Strings *problems)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    if (count < 0)
+        return false;
+    for (int i = 0; i < count; i++) {
+        char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
+        if (text_ends_with(path, ".icd"))
+            add_icd_file(path, libraries, problems);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+// As libOpenCL(7) defines OCL_ICD_VENDORS: a folder, an .icd file or a library.
+static void add_vendors(Strings *libraries, Strings *problems)
+{
+    const char *place = drivers_place();
+    if (add_folder(place, libraries, problems) || !variable_or("OCL_ICD_VENDORS", NULL))
+        return;
+    if (!text_ends_with(place, ".icd")) {
+        add_library(place, libraries);
+        return;
+    }
+    char *installed = xasprintf("%s/%s", vendors_folder(), place);
+    add_icd_file(!strchr(place, '/') && file_exists(installed) ? installed : place, libraries,
+                 problems);
+    free(installed);
+}
+
+void drivers_find(Strings *libraries, Strings *problems)
+{
+    // Khronos' loader, and NVIDIA's, load these as well.
+    char *list = xstrdup(variable_or("OCL_ICD_FILENAMES", "")), *rest = list;
+    for (const char *library; (library = strtok_r(rest, ":", &rest));)
+        add_library(library, libraries);
+    free(list);
+    add_vendors(libraries, problems);
+}
+
+Strings drivers_environment(const char *library)
+{
+    Strings variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!library || !(text_starts_with(*variable, "OCL_ICD_VENDORS=") ||
+                          text_starts_with(*variable, "OCL_ICD_FILENAMES=")))
+            strings_add(&variables, *variable);
+    if (library) {
+        // ocl-icd loads the first as a library. Khronos' loader finds no such folder, and loads
+        // the second.
+        strings_printf(&variables, "OCL_ICD_VENDORS=%s", library);
+        strings_printf(&variables, "OCL_ICD_FILENAMES=%s", library);
+    }
+    return variables;
+}

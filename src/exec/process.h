@@ -1,0 +1,19 @@
+// A worker process as its parent sees it: started, asked, waited for and killed.
+#pragma once
+
+#include "exec/worker.h"
+
+typedef struct Process Process;
+
+// Starts this program again, with one driver's library in sight, or all of them for NULL.
+Process *process_start(const char *library, Error *error);
+// A process that has died shows in process_await.
+void process_send(Process *process, const Message *request);
+// Appends what the process prints to `output`. Unless it answers, it is killed.
+CallStatus process_await(Process *process, double seconds, const Wait *wait, Message *answer,
+                         Text *output, Error *error);
+// Suspends every other worker process of this program, new ones too; NULL lets them go on.
+void process_run_alone(const Process *process);
+void process_kill(Process *process);
+// Gives it a moment to end by itself.
+void process_free(Process *process);

@@ -1,0 +1,188 @@
+#include "exec/serve/timing.h"
+
+#include "base/clock.h"
+#include "exec/serve/blocker.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BATCH_US 1000.0
+#define SLOW_US 20000.0 // cold caches and idle clocks are nothing to a launch this long
+// A first launch may be slow by a factor, but only by so much.
+#define COLD_FACTOR 4.0
+#define MOST_COLD_US 5000.0
+#define EVENT_US 20.0
+#define MAD_TO_DEVIATION 1.4826
+#define LEAST_US 0.001
+
+enum { MOST_QUEUED = 100, MOST_ATTEMPTS = 4 };
+
+typedef struct {
+    Session *session;
+    const Steps *steps;
+    size_t launches; // in one run of the steps
+    Error *error;
+} Stopwatch;
+
+// On a CPU, queueing is quicker than launching, and a blocker would take a core from the host.
+static bool uses_blocker(const Session *session)
+{
+    return session->device->type != DEVICE_CPU && !device_is_simulated(session->device);
+}
+
+bool timing_get_ready(Session *session, Error *error)
+{
+    return !uses_blocker(session) || blocker_get_ready(session, error);
+}
+
+void timing_free(Session *session)
+{
+    blocker_free(session);
+}
+
+static bool span_us(cl_event from, cl_profiling_info moment, cl_event to, double *span,
+                    Error *error)
+{
+    cl_ulong start = 0, end = 0;
+    cl_int status = clGetEventProfilingInfo(from, moment, sizeof start, &start, NULL);
+    if (status == CL_SUCCESS)
+        status = clGetEventProfilingInfo(to, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    *span = fmax((double)(int64_t)(end - start) * 1e-3, LEAST_US);
+    return opencl_check(status, error, "can't read the device's clock");
+}
+
+static bool enqueue_batch(const Stopwatch *watch, int batch, cl_event *first, cl_event *last)
+{
+    for (int i = 0; i < batch; i++)
+        if (!steps_enqueue(watch->session, watch->steps, i == 0 ? first : NULL,
+                           i == batch - 1 ? last : NULL, watch->error))
+            return false;
+    return opencl_check(clFlush(watch->session->queue), watch->error, "can't start the kernel");
+}
+
+static void release_events(cl_event first, cl_event last)
+{
+    if (first)
+        clReleaseEvent(first);
+    if (last)
+        clReleaseEvent(last);
+}
+
+// From the start of the first launch to the end of the last.
+static bool time_plain(const Stopwatch *watch, int batch, double *total_us)
+{
+    cl_event first = NULL, last = NULL;
+    bool ok = enqueue_batch(watch, batch, &first, &last) &&
+              session_finish(watch->session, watch->error) &&
+              span_us(first, CL_PROFILING_COMMAND_START, last, total_us, watch->error);
+    release_events(first, last);
+    return ok;
+}
+
+// From the end of the blocker to the end of the last launch. `starved` tells that the device may
+// have waited for the host.
+static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bool *starved)
+{
+    cl_event blocker = NULL, last = NULL;
+    double start = clock_now(), blocked_us = 0;
+    bool ok = blocker_start(watch->session, (size_t)batch * watch->launches + 1, &blocker,
+                            watch->error) &&
+              enqueue_batch(watch, batch, NULL, &last);
+    double queueing_us = (clock_now() - start) * 1e6;
+    ok = ok && session_finish(watch->session, watch->error) &&
+         span_us(blocker, CL_PROFILING_COMMAND_START, blocker, &blocked_us, watch->error) &&
+         span_us(blocker, CL_PROFILING_COMMAND_END, last, total_us, watch->error);
+    release_events(blocker, last);
+    if (ok)
+        blocker_learn(watch->session, blocked_us, queueing_us);
+    *starved = ok && queueing_us - blocked_us > *total_us * 0.01;
+    return ok;
+}
+
+static bool take_sample(const Stopwatch *watch, int batch, double *sample_us)
+{
+    double total_us = 0;
+    bool ok = true, starved = uses_blocker(watch->session);
+    if (!starved)
+        ok = time_plain(watch, batch, &total_us);
+    for (int attempt = 0; ok && starved && attempt < MOST_ATTEMPTS; attempt++)
+        ok = time_blocked(watch, batch, &total_us, &starved);
+    *sample_us = total_us / batch;
+    return ok;
+}
+
+static int batch_for(const Stopwatch *watch, double launch_us)
+{
+    return (int)fmax(1, fmin(BATCH_US / launch_us, MOST_QUEUED / (double)watch->launches));
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// Sorts the values.
+static double median_of(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, compare_times);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void summarise(Timing *timing)
+{
+    double values[MAX_SAMPLES];
+    memcpy(values, timing->samples_us, sizeof values);
+    timing->median_us = median_of(values, timing->sample_count);
+    for (int i = 0; i < timing->sample_count; i++)
+        values[i] = fabs(values[i] - timing->median_us);
+    timing->spread_us = MAD_TO_DEVIATION * median_of(values, timing->sample_count);
+}
+
+static bool loses_at_once(const Effort *effort, double first_us)
+{
+    double limit = fmin(effort->give_up_us * COLD_FACTOR, effort->give_up_us + MOST_COLD_US);
+    return effort->give_up_us > 0 && first_us > limit + EVENT_US;
+}
+
+// Samples follow a warm-up batch, which also corrects the batch's size.
+static bool take_samples(const Stopwatch *watch, const Effort *effort, double first_us,
+                         double start, double most_seconds, Timing *timing)
+{
+    double fastest = first_us;
+    if (first_us < SLOW_US && !take_sample(watch, batch_for(watch, first_us), &fastest))
+        return false;
+    timing->batch = batch_for(watch, fastest);
+    double elapsed;
+    do {
+        double *sample = &timing->samples_us[timing->sample_count++];
+        if (!take_sample(watch, timing->batch, sample))
+            return false;
+        // Noise only ever slows a kernel, so it is judged by its best.
+        fastest = fmin(fastest, *sample);
+        timing->gave_up = effort->give_up_us > 0 && fastest > effort->give_up_us;
+        elapsed = clock_now() - start;
+    } while (!timing->gave_up && timing->sample_count < MAX_SAMPLES && elapsed < most_seconds &&
+             (timing->sample_count < effort->samples || elapsed < effort->seconds));
+    return true;
+}
+
+bool timing_measure(Session *session, const Steps *steps, const Effort *effort, double most_seconds,
+                    Timing *timing, Error *error)
+{
+    Stopwatch watch = {session, steps, 0, error};
+    vector_each (step, steps)
+        watch.launches += !step->launch->prepares;
+    if (!watch.launches)
+        return error_set(error, ERROR_INPUT, "there is no launch to time");
+    *timing = (Timing){.batch = 1};
+    double start = clock_now(), first_us;
+    if (!timing_get_ready(session, error) || !take_sample(&watch, 1, &first_us))
+        return false;
+    timing->gave_up = loses_at_once(effort, first_us);
+    if (timing->gave_up || clock_now() - start > most_seconds)
+        timing->samples_us[timing->sample_count++] = first_us;
+    else if (!take_samples(&watch, effort, first_us, start, most_seconds, timing))
+        return false;
+    summarise(timing);
+    return true;
+}
