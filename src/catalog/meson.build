@@ -1,2 +1,15 @@
 catalog_sources = files(
+  'binding.c',
+  'catalog.c',
+  'config.c',
+  'expression.c',
+  'expression_parse.c',
+  'kernel.c',
+  'manifest.c',
+  'manifest_space.c',
+  'manifest_stages.c',
+  'params_key.c',
+  'plan.c',
+  'source.c',
+  'variable.c',
 )

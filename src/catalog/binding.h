@@ -1,0 +1,31 @@
+// A kernel with a layer, a device and a configuration: the scope of its manifest's expressions.
+#pragma once
+
+#include "catalog/config.h"
+
+typedef struct {
+    Scope scope;
+    const Kernel *kernel;
+    const Config *config;
+    // A value is evaluated when first needed, so that it can't fail where nothing uses it.
+    int64_t values[MAX_LOCALS];
+    bool known[MAX_LOCALS];
+} Binding;
+
+typedef struct {
+    bool skipped; // by its `when`
+    int64_t global[3], local[3], local_memory;
+} StageSizes;
+
+void binding_init(Binding *binding, const Kernel *kernel, const Layer *layer, const Device *device,
+                  const Config *config);
+bool binding_evaluate(Binding *binding, const Expression *expression, int64_t *value, Error *error);
+// "input.f = 3, tile = 8". The caller frees it.
+char *binding_describe(Binding *binding, const Expression *expression);
+// The global size comes rounded up to the local size, which is 0 when the driver chooses.
+bool binding_stage_sizes(Binding *binding, const Stage *stage, StageSizes *sizes, Error *error);
+bool binding_scratch_bytes(Binding *binding, size_t scratch, int64_t *bytes, Error *error);
+
+// What the tunables' defaults ask for, which may break a constraint or a limit.
+bool binding_preferred_config(const Kernel *kernel, const Layer *layer, const Device *device,
+                              Config *config, Error *error);

@@ -1,0 +1,151 @@
+#include "catalog/config.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+int64_t config_count(const Kernel *kernel)
+{
+    int64_t count = 1;
+    vector_each (tunable, &kernel->tunables)
+        count *= (int64_t)tunable->values.count;
+    return count;
+}
+
+Config config_at(const Kernel *kernel, int64_t index)
+{
+    Config config = {0};
+    for (size_t i = kernel->tunables.count; i-- > 0;) {
+        int64_t count = (int64_t)kernel->tunables.items[i].values.count;
+        config.choice[i] = (uint16_t)(index % count);
+        index /= count;
+    }
+    return config;
+}
+
+int64_t config_index(const Kernel *kernel, const Config *config)
+{
+    int64_t index = 0;
+    for (size_t i = 0; i < kernel->tunables.count; i++)
+        index = index * (int64_t)kernel->tunables.items[i].values.count + config->choice[i];
+    return index;
+}
+
+int64_t config_value(const Kernel *kernel, const Config *config, size_t tunable)
+{
+    return kernel->tunables.items[tunable].values.items[config->choice[tunable]];
+}
+
+static void append_choice(const Tunable *tunable, size_t choice, Text *text)
+{
+    if (tunable->labels.count)
+        text_append(text, tunable->labels.items[choice]);
+    else
+        text_printf(text, "%" PRId64, tunable->values.items[choice]);
+}
+
+char *config_format(const Kernel *kernel, const Config *config)
+{
+    Text text = {0};
+    for (size_t i = 0; i < kernel->tunables.count; i++) {
+        text_separate(&text, ",");
+        text_printf(&text, "%s=", kernel->tunables.items[i].name);
+        append_choice(&kernel->tunables.items[i], config->choice[i], &text);
+    }
+    return text_take(&text);
+}
+
+static Names tunable_names(const Kernel *kernel)
+{
+    Names names = names_from_strings("tunable", &kernel->local_names);
+    names.count = kernel->tunables.count;
+    return names;
+}
+
+char *config_describe(const Kernel *kernel, const Config *config)
+{
+    if (!kernel->index_meaning)
+        return config_format(kernel, config);
+    Text text = {0};
+    Names names = tunable_names(kernel);
+    Strings parts = strings_split(kernel->index_meaning, "{}");
+    for (size_t i = 0; i < parts.count; i++) {
+        int tunable = i % 2 ? names_find(&names, parts.items[i]) : -1;
+        if (tunable >= 0)
+            append_choice(&kernel->tunables.items[tunable], config->choice[tunable], &text);
+        else
+            text_append(&text, parts.items[i]);
+    }
+    strings_free(&parts);
+    return text_take(&text);
+}
+
+static bool assign(const Kernel *kernel, const char *name, const char *value, Config *config,
+                   Error *error)
+{
+    Names names = tunable_names(kernel);
+    if (!names.count)
+        return error_set(error, ERROR_INPUT, "%s has no tunables, so no '%s'", kernel->name, name);
+    int position = names_require(&names, name, error);
+    if (position < 0)
+        return error_prefix(error, "%s", kernel->name);
+    const Tunable *tunable = &kernel->tunables.items[position];
+    Names labels = names_from_strings("label", &tunable->labels);
+    int choice = names_find(&labels, value);
+    char *end;
+    int64_t number = strtoll(value, &end, 10);
+    for (size_t i = 0; i < tunable->values.count && choice < 0 && *value && !*end; i++)
+        choice = tunable->values.items[i] == number ? (int)i : -1;
+    if (choice >= 0) {
+        config->choice[position] = (uint16_t)choice;
+        return true;
+    }
+    Text valid = {0};
+    for (size_t i = 0; i < tunable->values.count; i++) {
+        text_separate(&valid, ", ");
+        append_choice(tunable, i, &valid);
+    }
+    error_set(error, ERROR_INPUT, "%s: %s can't be '%s' (valid: %s)", kernel->name, tunable->name,
+              value, valid.data);
+    text_free(&valid);
+    return false;
+}
+
+bool config_apply(const Kernel *kernel, const char *assignments, Config *config, Error *error)
+{
+    Strings parts = strings_split(assignments, ",");
+    bool ok = true;
+    for (size_t i = 0; i < parts.count && ok && *assignments; i++) {
+        char *name = parts.items[i], *value = strchr(name, '=');
+        if (value) {
+            *value++ = '\0';
+            ok = assign(kernel, text_trim(name), text_trim(value), config, error);
+        } else {
+            ok = error_set(error, ERROR_INPUT, "expected NAME=VALUE, but found '%s'", name);
+        }
+    }
+    strings_free(&parts);
+    return ok;
+}
+
+cJSON *config_to_json(const Kernel *kernel, const Config *config)
+{
+    cJSON *object = cJSON_CreateObject();
+    for (size_t i = 0; i < kernel->tunables.count; i++)
+        json_add_integer(object, kernel->tunables.items[i].name, config_value(kernel, config, i));
+    return object;
+}
+
+bool config_apply_json(const Kernel *kernel, const cJSON *object, Config *config, Error *error)
+{
+    if (!cJSON_IsObject(object))
+        return error_set(error, ERROR_INPUT, "the configuration is not a JSON object");
+    const cJSON *member;
+    cJSON_ArrayForEach (member, object) {
+        char *value = cJSON_PrintUnformatted(member);
+        bool ok = assign(kernel, member->string, value, config, error);
+        free(value);
+        if (!ok)
+            return false;
+    }
+    return true;
+}

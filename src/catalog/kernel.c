@@ -1,0 +1,65 @@
+#include "catalog/kernel.h"
+
+static void stage_free(Stage *stage)
+{
+    free(stage->entry);
+    free(stage->options);
+    vector_free(&stage->arguments);
+    for (size_t i = 0; i < COUNT_OF(stage->global); i++) {
+        expression_free(stage->global[i]);
+        expression_free(stage->local[i]);
+    }
+    expression_free(stage->local_memory);
+    expression_free(stage->when);
+}
+
+static void space_free(Kernel *kernel)
+{
+    vector_each (tunable, &kernel->tunables) {
+        free(tunable->name);
+        vector_free(&tunable->values);
+        strings_free(&tunable->labels);
+        strings_free(&tunable->options);
+        expression_free(tunable->preferred);
+    }
+    vector_free(&kernel->tunables);
+    vector_each (value, &kernel->values)
+        expression_free(value->expression);
+    vector_free(&kernel->values);
+    vector_each (constraint, &kernel->constraints) {
+        expression_free(constraint->requirement);
+        free(constraint->reason);
+    }
+    vector_free(&kernel->constraints);
+    strings_free(&kernel->local_names);
+    free(kernel->index_meaning);
+}
+
+void kernel_free(Kernel *kernel)
+{
+    if (!kernel)
+        return;
+    space_free(kernel);
+    vector_each (stage, &kernel->stages)
+        stage_free(stage);
+    vector_free(&kernel->stages);
+    vector_each (bytes, &kernel->scratch_bytes)
+        expression_free(*bytes);
+    vector_free(&kernel->scratch_bytes);
+    strings_free(&kernel->buffer_names);
+    expression_free(kernel->priority);
+    free(kernel->name);
+    free(kernel->summary);
+    free(kernel->manifest_path);
+    free(kernel->source_path);
+    free(kernel->source);
+    free(kernel->defect);
+    free(kernel);
+}
+
+const char *priority_name(int priority)
+{
+    static const char *const names[] = {"1", "2", "3", "4",           "5",       "6",
+                                        "7", "8", "9", "last_resort", "tutorial"};
+    return names[priority - 1];
+}

@@ -1,0 +1,25 @@
+// Reading a kernel's manifest. man/tunescope-manifest.5 describes the format.
+#pragma once
+
+#include "base/document.h"
+#include "catalog/kernel.h"
+
+Kernel *manifest_load(const char *path, bool embedded, Error *error);
+
+// What the readers of its parts share.
+
+typedef struct {
+    Document document;
+    Kernel *kernel;
+} Manifest;
+
+// A NULL item gives a NULL expression. It may use the locals declared so far.
+bool manifest_expression(Manifest *manifest, const cJSON *item, Expression **expression);
+// A NULL item gives a NULL string.
+bool manifest_string(Manifest *manifest, const cJSON *item, char **string);
+// That the name of the member is one that a macro or an argument can take.
+bool manifest_check_name(Manifest *manifest, const cJSON *member, const Strings *taken);
+// Tunables, values and constraints.
+bool manifest_read_space(Manifest *manifest);
+// Scratch buffers and stages.
+bool manifest_read_stages(Manifest *manifest);

@@ -1,0 +1,158 @@
+#include "catalog/plan.h"
+
+#include "catalog/binding.h"
+#include "catalog/variable.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+static void append_macro_name(const char *prefix, const char *name, Text *text)
+{
+    text_printf(text, "#define %s%s", prefix, *prefix ? "_" : "");
+    for (; *name; name++)
+        text_append_bytes(text, &(char){*name == '.' ? '_' : (char)toupper((unsigned char)*name)},
+                          1);
+}
+
+// A bare literal wherever possible, so that a kernel can paste it: float##WIDTH.
+static void define(const char *prefix, const char *name, int64_t value, Text *text)
+{
+    append_macro_name(prefix, name, text);
+    text_printf(text, value < 0 ? " (%" PRId64 ")\n" : " %" PRId64 "\n", value);
+}
+
+static void define_real(const char *name, float value, Text *text)
+{
+    text_printf(text, "#define %s (%.9ef)\n", name, value);
+}
+
+static void define_names(const char *prefix, const Names *names, Text *text)
+{
+    for (size_t i = 0; i < names->count; i++)
+        define(prefix, names->names[i], (int64_t)i, text);
+}
+
+static void define_locals(Binding *binding, Text *text)
+{
+    const Strings *names = &binding->kernel->local_names;
+    for (size_t i = 0; i < names->count; i++) {
+        int64_t value;
+        Error unused;
+        // A value that is meaningless for this layer is left out, and only its use fails.
+        if (binding->scope.local(&binding->scope, i, &value, &unused))
+            define("", names->items[i], value, text);
+    }
+}
+
+static char *spell_constants(Binding *binding)
+{
+    const Layer *layer = binding->scope.layer;
+    const Device *device = binding->scope.device;
+    const Names *variables = variable_names();
+    Text text = {0};
+    define_locals(binding, &text);
+    for (size_t i = 0; i < variables->count; i++)
+        if (variable_concerns(i, layer))
+            define("", variables->names[i], variable_value(i, layer, device), &text);
+    define("", "weights_layout", binding->kernel->weights_layout, &text);
+    define_real("ACT_M", layer->activation.m, &text);
+    define_real("ACT_N", layer->activation.n, &text);
+    define_real("LRN_ALPHA", layer->lrn.alpha, &text);
+    define_real("LRN_BETA", layer->lrn.beta, &text);
+    define_real("LRN_OFFSET", layer->lrn.offset, &text);
+    for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+        define("HAS", capability_names.names[capability], device_has(device, capability), &text);
+    for (const ConstantSet *set = constant_sets; set->prefix; set++)
+        define_names(set->prefix, set->names == &key_layout_names ? &layout_names : set->names,
+                     &text);
+    define_names("WEIGHTS_LAYOUT", &weights_layout_names, &text);
+    return text_take(&text);
+}
+
+static void add_options(const char *options, Text *text)
+{
+    if (options && *options) {
+        text_separate(text, " ");
+        text_append(text, options);
+    }
+}
+
+static bool add_launch(Binding *binding, const Stage *stage, Plan *plan, Text *options,
+                       Error *error)
+{
+    StageSizes sizes;
+    if (!binding_stage_sizes(binding, stage, &sizes, error))
+        return false;
+    if (sizes.skipped)
+        return true;
+    Launch launch = {
+        .entry = xstrdup(stage->entry),
+        .prepares = stage->prepares,
+        .dimensions = stage->dimensions,
+        .global = {sizes.global[0], sizes.global[1], sizes.global[2]},
+        .local = {sizes.local[0], sizes.local[1], sizes.local[2]},
+        .local_memory = sizes.local_memory,
+    };
+    vector_each (argument, &stage->arguments)
+        vector_push(&launch.arguments, *argument);
+    vector_push(&plan->launches, launch);
+    add_options(stage->options, options);
+    return true;
+}
+
+static bool add_work(Binding *binding, Plan *plan, Text *options, Error *error)
+{
+    const Kernel *kernel = binding->kernel;
+    for (size_t i = 0; i < kernel->scratch_bytes.count; i++) {
+        vector_push(&plan->scratch_bytes, 0);
+        if (!binding_scratch_bytes(binding, i, vector_last(&plan->scratch_bytes), error))
+            return false;
+    }
+    vector_each (stage, &kernel->stages)
+        if (!add_launch(binding, stage, plan, options, error))
+            return false;
+    if (!plan->launches.count || vector_last(&plan->launches)->prepares)
+        return error_set(error, ERROR_INPUT, "'when' leaves out every timed stage");
+    for (size_t i = 0; i < kernel->tunables.count; i++)
+        if (kernel->tunables.items[i].options.count)
+            add_options(kernel->tunables.items[i].options.items[binding->config->choice[i]],
+                        options);
+    return true;
+}
+
+bool plan_make(const Kernel *kernel, const Layer *layer, const Device *device, const Config *config,
+               Plan *plan, Error *error)
+{
+    *plan = (Plan){.weights_layout = kernel->weights_layout, .tolerance = kernel->tolerance};
+    if (!kernel->source)
+        return error_set(error, ERROR_USAGE, "%s has no source: it can be explained, but not run",
+                         kernel->name);
+    Binding binding;
+    Text options = {0};
+    binding_init(&binding, kernel, layer, device, config);
+    bool ok = add_work(&binding, plan, &options, error);
+    plan->options = text_take(&options);
+    if (!ok) {
+        plan_free(plan);
+        return error_prefix(error, "%s", kernel->name);
+    }
+    plan->kernel = xstrdup(kernel->name);
+    plan->constants = spell_constants(&binding);
+    plan->program = xasprintf("%s%s", plan->constants, kernel->source);
+    return true;
+}
+
+void plan_free(Plan *plan)
+{
+    free(plan->kernel);
+    free(plan->constants);
+    free(plan->program);
+    free(plan->options);
+    vector_free(&plan->scratch_bytes);
+    vector_each (launch, &plan->launches) {
+        free(launch->entry);
+        vector_free(&launch->arguments);
+    }
+    vector_free(&plan->launches);
+    *plan = (Plan){0};
+}
