@@ -1,2 +1,6 @@
 select_sources = files(
+  'default_config.c',
+  'implementation_map.c',
+  'reason.c',
+  'verdict.c',
 )

@@ -3,22 +3,7 @@
 #pragma once
 
 #include "catalog/config.h"
-
-// The first KEY_PART_COUNT checks are the KeyParts.
-typedef enum {
-    CHECK_IMPLEMENTATION_MAP = KEY_PART_COUNT,
-    CHECK_CONSTRAINT,
-    CHECK_RESOURCES,
-    CHECK_DENIED,
-} Check;
-
-typedef struct {
-    int check;
-    char *message;
-    char *layer_has, *kernel_supports;
-} Reason;
-
-typedef VECTOR(Reason) Reasons;
+#include "select/reason.h"
 
 typedef struct {
     const Kernel *kernel;
@@ -29,21 +14,17 @@ typedef struct {
     Reasons reasons;
 } Verdict;
 
-extern const Names check_names;
-
 Verdict verdict_of(const Kernel *kernel, const Layer *layer, const Device *device);
 void verdict_free(Verdict *verdict);
 // As verdict_of(...).usable, but quick. `default_config` may be NULL.
 bool verdict_usable(const Kernel *kernel, const Layer *layer, const Device *device,
                     Config *default_config);
+// The same, giving the priority, or 0 when the kernel isn't usable.
+int verdict_priority(const Kernel *kernel, const Layer *layer, const Device *device,
+                     Config *default_config);
 // Whether a configuration meets the kernel's constraints on tunables and the device's limits, for
 // a layer that the kernel can take. With NULL `reasons` it stops at the first failure.
 bool verdict_config_fits(const Kernel *kernel, const Layer *layer, const Device *device,
                          const Config *config, Reasons *reasons);
 // Refuses, with the numbers, a layer whose buffers the device can't hold.
 bool verdict_layer_fits(const Layer *layer, const Device *device, Error *error);
-
-// The messages, joined by "; ". The caller frees it.
-char *reasons_join(const Reasons *reasons);
-cJSON *reasons_to_json(const Reasons *reasons);
-void reasons_free(Reasons *reasons);

@@ -1,0 +1,44 @@
+#include "select/implementation_map.h"
+
+bool implementation_ignores_format(LayerKind kind)
+{
+    return kind == KIND_PERMUTE || kind == KIND_REORDER || kind == KIND_RESHAPE;
+}
+
+bool implementation_exists(const Catalog *catalog, LayerKind kind, DataType type, Layout layout)
+{
+    vector_each (kernel, &catalog->kernels) {
+        const uint32_t *sets = (*kernel)->key.sets;
+        bool takes_format =
+            sets[KEY_INPUT_TYPES] & BIT(type) && sets[KEY_INPUT_LAYOUTS] & BIT(layout);
+        if ((*kernel)->kinds & BIT(kind) && (takes_format || implementation_ignores_format(kind)))
+            return true;
+    }
+    return false;
+}
+
+bool implementation_check(const Catalog *catalog, const Layer *concrete)
+{
+    const Tensor *input = &concrete->inputs[0];
+    return implementation_exists(catalog, concrete->kind, input->type, input->layout);
+}
+
+bool implementation_check_io_eq(const Catalog *catalog, const Layer *concrete)
+{
+    const Tensor *output = &concrete->output;
+    return implementation_exists(catalog, concrete->kind, output->type, output->layout);
+}
+
+ParamsKey implementation_merged_key(const Catalog *catalog, LayerKind kind)
+{
+    ParamsKey merged = {0};
+    uint32_t all_need = UINT32_MAX;
+    vector_each (kernel, &catalog->kernels) {
+        if ((*kernel)->kinds & BIT(kind)) {
+            merged = params_key_merge(&merged, &(*kernel)->key);
+            all_need &= (*kernel)->key.sets[KEY_CAPABILITIES];
+        }
+    }
+    merged.sets[KEY_CAPABILITIES] &= all_need;
+    return merged;
+}

@@ -1,0 +1,13 @@
+// Which kinds have an implementation for which data type and layout, as a catalog's keys say.
+#pragma once
+
+#include "catalog/catalog.h"
+
+// Permute, reorder and reshape are keyed by the engine alone, so they take every type and layout.
+bool implementation_ignores_format(LayerKind kind);
+bool implementation_exists(const Catalog *catalog, LayerKind kind, DataType type, Layout layout);
+// With the input's type and layout, and with the output's.
+bool implementation_check(const Catalog *catalog, const Layer *concrete);
+bool implementation_check_io_eq(const Catalog *catalog, const Layer *concrete);
+// The keys of a kind's kernels, merged. It needs only the capabilities that they all need.
+ParamsKey implementation_merged_key(const Catalog *catalog, LayerKind kind);
