@@ -4,7 +4,6 @@
 //   LANES    features in a vector
 //   PIXELS   neighbouring outputs whose sums stay in registers and share their inputs
 //   ROWS     output rows of a work-item
-#define LANES_ARE_GROUPS 1
 #include "cpu_store.cl"
 
 #define TILES ((OUTPUT_X + PIXELS - 1) / PIXELS)
@@ -12,28 +11,19 @@
 // Columns that may be read, the buffer's own padding included.
 #define READABLE(x) ((uint)((x) + INPUT_BEFORE_X) < INPUT_BEFORE_X + INPUT_X + INPUT_AFTER_X)
 
-// The last vector of a byxf pixel may be short, and must not be read past its end.
-INLINE vector_t load_features(const __global input_t *input, int index, int count)
-{
-    if (INPUT_LAYOUT == LAYOUT_B_FS_YX_FSV16 || INPUT_F % LANES == 0 || count >= LANES)
-        return LOAD_VECTOR(LANES, INPUT, input, index);
-    vector_t lanes = 0;
-    ROLLED (lane, count)
-        ((float *)&lanes)[lane] = LOAD(INPUT, input, index + lane);
-    return lanes;
-}
-
 // `input` is at column 0 of the features from f, and x is the window's first column.
 INLINE void accumulate_row(vector_t *tile, const __global input_t *input,
                            const __global weights_t *weights, int f, int x, bool at_border)
 {
+    // Only in byxf can the last vector reach past the buffer.
+    const int count = INPUT_LAYOUT == LAYOUT_BYXF && INPUT_F % LANES != 0 ? INPUT_F - f : LANES;
     vector_t factors[K_X];
     UNROLLED (kx, K_X)
         factors[kx] = LOAD_VECTOR(LANES, WEIGHTS, weights, WEIGHTS_INDEX(0, 0, 0, kx));
     UNROLLED (column, TILE_REACH) {
         if (at_border && !READABLE(x + column))
             continue;
-        const vector_t value = load_features(input, (x + column) * INPUT_PITCH_X, INPUT_F - f);
+        const vector_t value = load_some(input, (x + column) * INPUT_PITCH_X, count);
         UNROLLED (kx, K_X) {
             const int start = column - kx * DILATION_X;
             if (start >= 0 && start % STRIDE_X == 0 && start / STRIDE_X < PIXELS)

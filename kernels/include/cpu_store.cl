@@ -1,12 +1,8 @@
-// Finishes and stores sums whose lanes are output features, in any layout.
+// Finishes and stores the vectors of sums of a CPU kernel, in any layout.
 #include "cpu_vector.cl"
 
-// Whether a vector can hold features of two groups, or fewer features than lanes.
-#define RAGGED_FEATURES \
-    (OUTPUT_F % LANES != 0 || (!LANES_ARE_GROUPS && OUTPUT_F / GROUPS % LANES != 0))
-#ifndef LANES_ARE_GROUPS
-#define LANES_ARE_GROUPS 0
-#endif
+// Whether some vectors are stored only in part.
+#define RAGGED_FEATURES (OUTPUT_F / GROUPS % LANES != 0)
 
 // Whether each vector is one store, so that a kernel may store it straight from its register.
 #define STORES_WHOLE (FEATURES_WHOLE(LANES) && !RAGGED_FEATURES)
@@ -24,6 +20,23 @@ INLINE features_t features_within(int f, int first, int end)
     return (features_t){f, max(f, first), min(f + LANES, end)};
 }
 
+// Stores the first `count` lanes, which are columns. It needs COLUMNS_WHOLE.
+INLINE void store_columns(const vector_t *sums, int count, int b, int f, int y, int x,
+                          EPILOGUE_PARAMETERS)
+{
+    const int index = INDEX_OF(OUTPUT, b, f, y, x);
+    if (count >= LANES) {
+        STORE_VECTOR(LANES, OUTPUT, output, index, FINISH_COLUMNS(LANES, *sums, b, f, y, x));
+        return;
+    }
+    const float *lanes = (const float *)sums;
+    ROLLED (i, count / 4)
+        STORE_VECTOR(4, OUTPUT, output, index + 4 * i,
+                     FINISH_COLUMNS(4, vload4(i, lanes), b, f, y, x + 4 * i));
+    ROLLED (i, count % 4)
+        store_output(lanes[count - 1 - i], b, f, y, x + count - 1 - i, EPILOGUE_ARGUMENTS);
+}
+
 // Stores up to LANES pixels of a planar output, as a vector for each feature.
 INLINE void store_square(const vector_t *sums, int pitch, int count, features_t features, int b,
                          int y, int x, EPILOGUE_PARAMETERS)
@@ -33,18 +46,8 @@ INLINE void store_square(const vector_t *sums, int pitch, int count, features_t 
         rows[i] = sums[min(i, count - 1) * pitch];
     transpose(rows);
     ROLLED (n, features.end - features.first) {
-        const int f = features.first + n, index = INDEX_OF(OUTPUT, b, f, y, x);
-        if (count == LANES) {
-            STORE_VECTOR(LANES, OUTPUT, output, index,
-                         FINISH_COLUMNS(LANES, rows[f - features.f], b, f, y, x));
-            continue;
-        }
-        const float *row = (const float *)&rows[f - features.f];
-        ROLLED (i, count / 4)
-            STORE_VECTOR(4, OUTPUT, output, index + 4 * i,
-                         FINISH_COLUMNS(4, vload4(i, row), b, f, y, x + 4 * i));
-        ROLLED (i, count % 4)
-            store_output(row[count - 1 - i], b, f, y, x + count - 1 - i, EPILOGUE_ARGUMENTS);
+        const int f = features.first + n;
+        store_columns(&rows[f - features.f], count, b, f, y, x, EPILOGUE_ARGUMENTS);
     }
 }
 

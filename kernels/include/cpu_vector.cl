@@ -42,6 +42,18 @@ INLINE int share_start(int part, int parts, int count)
     return (int)((long)part * count / parts);
 }
 
+// Reads `count` neighbouring inputs, or LANES if that is fewer. The other lanes are zero.
+INLINE vector_t load_some(const __global input_t *input, int index, int count)
+{
+    if (count >= LANES)
+        return LOAD_VECTOR(LANES, INPUT, input, index);
+    float lanes[LANES];
+    STORE_LANES((vector_t)0, lanes);
+    ROLLED (lane, count)
+        lanes[lane] = LOAD(INPUT, input, index + lane);
+    return LOAD_LANES(lanes);
+}
+
 // Each round deals the even lanes to the first half of the rows and the odd lanes to the second.
 INLINE void transpose(vector_t *rows)
 {
