@@ -8,6 +8,7 @@ on a CPU. One that isn't installed is left out, with a note. docs/performance.md
 import argparse
 import importlib.util
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -181,6 +182,9 @@ def print_table(title, rows, peers):
 
 
 def main():
+    # Linux often leaves two busy threads on one core, which doubles a time or worse.
+    os.environ.setdefault("OMP_PROC_BIND", "true")
+    os.environ.setdefault("POCL_AFFINITY", "1")
     arguments = parse_arguments()
     device = tunescope(arguments, "device", "show")
     peers = find_peers(arguments, device)
