@@ -18,7 +18,7 @@ INLINE vector_t load_strided(const float *columns)
 {
     if (STRIDE_X == 1)
         return LOAD_LANES(columns);
-    return (vector_t)(LOAD_LANES(columns).even, LOAD_LANES(columns + LANES).even);
+    return DEAL(LOAD_LANES(columns), LOAD_LANES(columns + LANES), 0);
 }
 
 INLINE void accumulate_window(vector_t *tile, const float *corner, const __global weights_t *filter)

@@ -12,7 +12,6 @@
 #include "cpu_tile.cl"
 
 #define GROUP_INPUTS (INPUT_F / GROUPS)
-#define GROUP_OUTPUTS (OUTPUT_F / GROUPS)
 #define BLOCKED (INPUT_LAYOUT == LAYOUT_B_FS_YX_FSV16)
 #define WHOLE_BLOCKS (GROUP_INPUTS % 16 == 0 && INPUT_BEFORE_F % 16 == 0)
 #define FEATURE_STEP (BLOCKED ? 1 : INPUT_PITCH_F)
@@ -22,12 +21,21 @@ typedef struct {
     int index, y, x;
 } window_t;
 
+INLINE int image_of(uint pixel)
+{
+    return OUTPUT_B == 1 ? 0 : pixel / OUTPUT_PLANE;
+}
+
+// Where each row of windows carries on from the one before, they count as one long row.
 INLINE window_t window_of(uint pixel)
 {
-    const int y = pixel / OUTPUT_X % OUTPUT_Y * STRIDE_Y - PAD_TOP;
-    const int x = pixel % OUTPUT_X * STRIDE_X - PAD_LEFT;
-    const int image = INPUT_OFFSET + pixel / OUTPUT_PLANE * INPUT_PITCH_B;
-    return (window_t){image + y * INPUT_PITCH_Y + x * INPUT_PITCH_X, y, x};
+    const bool one_row =
+        !LEAVES_BUFFER && STRIDE_Y * INPUT_PITCH_Y == OUTPUT_X * STRIDE_X * INPUT_PITCH_X;
+    const uint b = image_of(pixel), at = pixel - b * OUTPUT_PLANE,
+               row = one_row ? 0 : at / OUTPUT_X;
+    const int y = row * STRIDE_Y - PAD_TOP, x = (at - row * OUTPUT_X) * STRIDE_X - PAD_LEFT;
+    return (window_t){INPUT_OFFSET + b * INPUT_PITCH_B + y * INPUT_PITCH_Y + x * INPUT_PITCH_X, y,
+                      x};
 }
 
 // A tap outside the buffer reads zeros from elsewhere, so the inner loop has no test.
@@ -66,12 +74,12 @@ INLINE void store_tile(tile_t tile, int first_pixel, int f, int end, EPILOGUE_PA
 {
     UNROLLED (p, PIXELS) {
         const uint pixel = first_pixel + p;
-        const int b = pixel / OUTPUT_PLANE, at = pixel % OUTPUT_PLANE;
+        const uint b = image_of(pixel), at = pixel - b * OUTPUT_PLANE;
         const int y = OUTPUT_ROWS_ADJOIN ? 0 : at / OUTPUT_X, x = at - y * OUTPUT_X;
         UNROLLED (v, VECTORS)
             if ((ALL_PIXELS % PIXELS == 0 || pixel < ALL_PIXELS) &&
                 (GROUP_OUTPUTS % TILE_FEATURES == 0 || f + v * LANES < end))
-                STORE_WHOLE(tile[p][v], b, f + v * LANES, y, x);
+                STORE_WHOLE(tile[p][v], (int)b, f + v * LANES, y, x);
     }
 }
 

@@ -6,9 +6,8 @@
 
 // Whether each vector is one store, so that a kernel may store it straight from its register.
 #define STORES_WHOLE (FEATURES_WHOLE(LANES) && !RAGGED_FEATURES)
-#define STORE_WHOLE(sums, b, f, y, x)                                 \
-    STORE_VECTOR(LANES, OUTPUT, output, INDEX_OF(OUTPUT, b, f, y, x), \
-                 FINISH_FEATURES(LANES, sums, b, f, y, x))
+#define STORE_WHOLE(sums, b, f, y, x) \
+    write_output(output, INDEX_OF(OUTPUT, b, f, y, x), FINISH_FEATURES(LANES, sums, b, f, y, x))
 
 // The features of a vector, from f, of which those in [first, end) are stored.
 typedef struct {
@@ -26,7 +25,7 @@ INLINE void store_columns(const vector_t *sums, int count, int b, int f, int y, 
 {
     const int index = INDEX_OF(OUTPUT, b, f, y, x);
     if (count >= LANES) {
-        STORE_VECTOR(LANES, OUTPUT, output, index, FINISH_COLUMNS(LANES, *sums, b, f, y, x));
+        write_output(output, index, FINISH_COLUMNS(LANES, *sums, b, f, y, x));
         return;
     }
     const float *lanes = (const float *)sums;

@@ -2,13 +2,17 @@
 // of LANES floats, since no driver vectorises across work-items as well as that.
 #include "tensor.cl"
 
-// Conditions mix the layer's constants with variables on purpose.
+// Conditions mix the layer's constants with variables on purpose, and unrolling is only a hint.
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#pragma clang diagnostic ignored "-Wpass-failed"
 
 typedef FLOATS(LANES) vector_t;
 
-#define LOAD_LANES(floats) PASTE(vload, LANES)(0, floats)
-#define STORE_LANES(vector, floats) PASTE(vstore, LANES)(vector, 0, floats)
+// PoCL's vstore16() is three stores. An access through this type is one, at any alignment.
+typedef vector_t __attribute__((aligned(4))) unaligned_t;
+
+#define LOAD_LANES(floats) (*(const unaligned_t *)(floats))
+#define STORE_LANES(vector, floats) (*(unaligned_t *)(floats) = (vector))
 
 // An array stays in registers only where every loop over it is unrolled. Other loops are kept
 // rolled, because code size sets the build time, and that sets how much a tuner can try.
@@ -42,6 +46,14 @@ INLINE int share_start(int part, int parts, int count)
     return (int)((long)part * count / parts);
 }
 
+INLINE void write_output(__global output_t *output, int index, vector_t values)
+{
+    if (OUTPUT_TYPE == TYPE_F32)
+        *(__global unaligned_t *)(output + index) = values;
+    else
+        STORE_VECTOR(LANES, OUTPUT, output, index, values);
+}
+
 // Reads `count` neighbouring inputs, or LANES if that is fewer. The other lanes are zero.
 INLINE vector_t load_some(const __global input_t *input, int index, int count)
 {
@@ -54,14 +66,20 @@ INLINE vector_t load_some(const __global input_t *input, int index, int count)
     return LOAD_LANES(lanes);
 }
 
+// Every other lane of two vectors, from lane 0 or 1. It is one instruction, where .even is three.
+#define DEAL(a, b, first) __builtin_shufflevector(a, b, PASTE(EVERY_OTHER, LANES)(first))
+#define EVERY_OTHER4(i) i, i + 2, i + 4, i + 6
+#define EVERY_OTHER8(i) EVERY_OTHER4(i), EVERY_OTHER4(i + 8)
+#define EVERY_OTHER16(i) EVERY_OTHER8(i), EVERY_OTHER8(i + 16)
+
 // Each round deals the even lanes to the first half of the rows and the odd lanes to the second.
 INLINE void transpose(vector_t *rows)
 {
     UNROLLED (round, LANES == 16 ? 4 : LANES == 8 ? 3 : 2) {
         vector_t dealt[LANES];
         UNROLLED (i, LANES / 2) {
-            dealt[i] = (vector_t)(rows[2 * i].even, rows[2 * i + 1].even);
-            dealt[LANES / 2 + i] = (vector_t)(rows[2 * i].odd, rows[2 * i + 1].odd);
+            dealt[i] = DEAL(rows[2 * i], rows[2 * i + 1], 0);
+            dealt[LANES / 2 + i] = DEAL(rows[2 * i], rows[2 * i + 1], 1);
         }
         UNROLLED (i, LANES)
             rows[i] = dealt[i];
