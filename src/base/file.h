@@ -7,6 +7,8 @@
 #define MEBIBYTE ((size_t)1 << 20)
 
 bool file_exists(const char *path);
+// Whether the paths are equal, or lead to one existing file.
+bool file_is_same(const char *a, const char *b);
 // Appends the file's bytes, or refuses one of more than `limit`.
 bool file_read(const char *path, size_t limit, Text *content, Error *error);
 // A UTF-8 text file, without its byte-order mark. The caller frees it.

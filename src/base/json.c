@@ -127,6 +127,14 @@ void json_add_set(cJSON *object, const char *name, const Names *names, uint64_t 
             cJSON_AddItemToArray(list, cJSON_CreateString(names->names[i]));
 }
 
+void json_move_members(cJSON *from, cJSON *to)
+{
+    while (from->child) {
+        cJSON *member = cJSON_DetachItemViaPointer(from, from->child);
+        cJSON_AddItemToObject(to, member->string, member);
+    }
+}
+
 cJSON *json_append_object(cJSON *array)
 {
     cJSON *object = cJSON_CreateObject();

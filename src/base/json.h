@@ -33,5 +33,7 @@ void json_add_real(cJSON *object, const char *name, double value);
 void json_add_strings(cJSON *object, const char *name, const Strings *strings);
 // A list of the names whose bit is set.
 void json_add_set(cJSON *object, const char *name, const Names *names, uint64_t set);
+// Moves every member of `from` to the end of `to`.
+void json_move_members(cJSON *from, cJSON *to);
 // Appends a new, empty object to `array` and returns it.
 cJSON *json_append_object(cJSON *array);

@@ -16,6 +16,7 @@ base_sources = [embedded_table] + files(
   'names.c',
   'number.c',
   'parallel.c',
+  'statistics.c',
   'task.c',
   'text.c',
   'vector.c',

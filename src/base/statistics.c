@@ -1,0 +1,37 @@
+#include "base/statistics.h"
+
+#include "base/alloc.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NORMAL_SCALE 1.4826
+
+static int ascending(const void *a, const void *b)
+{
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+double statistics_median(const double *values, size_t count)
+{
+    if (count == 0)
+        return 0;
+    double *sorted = memcpy(xcalloc(count, sizeof *sorted), values, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, ascending);
+    double median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    free(sorted);
+    return median;
+}
+
+double statistics_spread(const double *values, size_t count)
+{
+    double median = statistics_median(values, count);
+    double *deviations = xcalloc(count, sizeof *deviations);
+    for (size_t i = 0; i < count; i++)
+        deviations[i] = fabs(values[i] - median);
+    double spread = NORMAL_SCALE * statistics_median(deviations, count);
+    free(deviations);
+    return spread;
+}
