@@ -14,6 +14,7 @@ exec_sources += files(
   'message.c',
   'problem.c',
   'process.c',
+  'roofline.c',
   'serve/blocker.c',
   'serve/buffer.c',
   'serve/loaded_trial.c',

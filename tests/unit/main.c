@@ -1,9 +1,13 @@
 #include "support.h"
 
+#include "exec/worker.h"
+
 #include <errno.h>
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], WORKER_OPTION) == 0)
+        return worker_main(argc, argv);
     scratch_create();
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, 300);

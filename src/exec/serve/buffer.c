@@ -68,6 +68,13 @@ static bool read_at(Session *session, const Buffer *buffer, size_t offset, size_
                         error, "can't read a buffer back");
 }
 
+static void draw_zone(Guard guard, uint8_t zone[GUARD_BYTES])
+{
+    uint16_t pattern = (uint16_t)guard;
+    for (size_t at = 0; at < GUARD_BYTES; at += sizeof pattern)
+        memcpy(zone + at, &pattern, sizeof pattern);
+}
+
 static cl_int allocate(Session *session, Buffer *buffer)
 {
     cl_int status;
@@ -78,7 +85,7 @@ static cl_int allocate(Session *session, Buffer *buffer)
     if (!buffer->guard_bytes)
         return clRetainMemObject(buffer->memory = buffer->whole);
     uint8_t zone[GUARD_BYTES];
-    memset(zone, (int)buffer->guard, sizeof zone);
+    draw_zone(buffer->guard, zone);
     status = write_at(session, buffer, 0, sizeof zone, zone);
     if (status == CL_SUCCESS)
         status = write_at(session, buffer, sizeof zone + buffer->bytes, sizeof zone, zone);
@@ -182,26 +189,23 @@ const void *buffer_read(Session *session, const Buffer *buffer, Error *error)
                                                                                         : NULL;
 }
 
-static bool is_all(const uint8_t zone[GUARD_BYTES], Guard guard)
-{
-    return zone[0] == guard && memcmp(zone, zone + 1, GUARD_BYTES - 1) == 0;
-}
-
 bool buffer_check_guards(Session *session, const Buffer *buffer, const char *what, Error *error)
 {
     if (!buffer->guard_bytes)
         return true;
-    uint8_t before[GUARD_BYTES], after[GUARD_BYTES];
+    uint8_t before[GUARD_BYTES], after[GUARD_BYTES], intact[GUARD_BYTES];
+    draw_zone(buffer->guard, intact);
     if (!read_at(session, buffer, 0, GUARD_BYTES, before, error) ||
         !read_at(session, buffer, GUARD_BYTES + buffer->bytes, GUARD_BYTES, after, error))
         return false;
-    if (is_all(before, buffer->guard) && is_all(after, buffer->guard))
+    if (memcmp(before, intact, GUARD_BYTES) == 0 && memcmp(after, intact, GUARD_BYTES) == 0)
         return true;
     size_t gap = 0;
-    while (after[gap] == buffer->guard && before[GUARD_BYTES - 1 - gap] == buffer->guard)
+    while (after[gap] == intact[gap] &&
+           before[GUARD_BYTES - 1 - gap] == intact[GUARD_BYTES - 1 - gap])
         gap++;
     return error_set(error, ERROR_INPUT, "it writes out of bounds: at byte %zu %s of %s", gap + 1,
-                     after[gap] == buffer->guard ? "before the start" : "past the end", what);
+                     after[gap] == intact[gap] ? "before the start" : "past the end", what);
 }
 
 bool buffer_check_unchanged(Session *session, const Buffer *buffer, const char *what, Error *error)

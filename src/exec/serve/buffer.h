@@ -3,11 +3,12 @@
 
 #include "exec/serve/session.h"
 
-// What fills the guard zones. They differ, so that copying one zone to another shows.
+// The two bytes that fill a guard zone. They differ from each other and from an output's poison,
+// so that copying one to another shows.
 typedef enum {
-    GUARD_INPUT = 0xff,   // NaNs, which spoil any result that reads them
-    GUARD_SCRATCH = 0x5a, // a huge number, which does too
-    GUARD_OUTPUT = 0xa5,
+    GUARD_INPUT = 0x7fff,   // NaNs, which spoil any result that reads them
+    GUARD_SCRATCH = 0x5a5a, // a huge number, which does too
+    GUARD_OUTPUT = 0xa5a5,
 } Guard;
 
 typedef struct {

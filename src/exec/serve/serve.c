@@ -1,6 +1,7 @@
 // The worker process: it answers requests until its parent stops sending them.
 #include "exec/worker.h"
 
+#include "base/parallel.h"
 #include "exec/serve/loaded_trial.h"
 
 #include <errno.h>
@@ -71,6 +72,10 @@ int worker_main(int argc, char **argv)
     // Otherwise it is listed as "exe", and each crashing kernel leaves a core file.
     prctl(PR_SET_NAME, program_invocation_short_name);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    // Left to Linux, two of PoCL's threads often share a core, which doubles a time at random. PoCL
+    // pins thread N to core N, so that helps only where every core is ours.
+    if ((long)parallel_cores() == sysconf(_SC_NPROCESSORS_ONLN))
+        setenv("POCL_AFFINITY", "1", false);
     Session session = {0};
     while (serve_request(&session, socket))
         continue;
