@@ -36,6 +36,8 @@ struct Workspace {
 
     struct TuningBoard *tuning; // the running or latest tuning, or NULL
 
+    struct BenchTimes *bench_times; // see command/run/times.h
+
     VECTOR(Job *) jobs; // running
     int jobs_started;
     Strings history; // the commands that succeeded, as a script

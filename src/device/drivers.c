@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -106,4 +107,11 @@ Strings drivers_environment(const char *library)
         strings_printf(&variables, "OCL_ICD_FILENAMES=%s", library);
     }
     return variables;
+}
+
+char *drivers_loader_path(void)
+{
+    Dl_info library = {.dli_fname = "libOpenCL"};
+    dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &library);
+    return xstrdup(library.dli_fname);
 }

@@ -10,5 +10,7 @@ void drivers_find(Strings *libraries, Strings *problems);
 Strings drivers_environment(const char *library);
 // The folder, file or library where the loader is told to look.
 const char *drivers_place(void);
+// The ICD loader that this program is linked with. The caller frees it.
+char *drivers_loader_path(void);
 // What to install, for a machine without a device.
 extern const char drivers_advice[];

@@ -1,2 +1,4 @@
 ui_sources += files(
+  'device.c',
+  'run.c',
 )

@@ -1,2 +1,5 @@
 command_sources += files(
+  'commands.c',
+  'doctor.c',
+  'listing.c',
 )

@@ -1,0 +1,193 @@
+// The commands that list, choose, show and save devices.
+#include "command/device/commands.h"
+
+#include "base/file.h"
+#include "command/device/listing.h"
+
+#include <string.h>
+
+static size_t count_runnable(const Catalog *catalog, const Device *device)
+{
+    size_t count = 0;
+    vector_each (kernel, &catalog->kernels)
+        count += !((*kernel)->key.sets[KEY_CAPABILITIES] & ~device->capabilities);
+    return count;
+}
+
+static void describe(Workspace *workspace, const Device *device, cJSON *row)
+{
+    if (device->profile_path)
+        cJSON_AddNullToObject(row, "index");
+    else
+        json_add_integer(row, "index", device->index);
+    cJSON *profile = device_to_json(device);
+    cJSON_DeleteItemFromObject(profile, "tunescope_profile");
+    cJSON_DeleteItemFromObject(profile, "capabilities");
+    while (profile->child) {
+        cJSON *member = cJSON_DetachItemViaPointer(profile, profile->child);
+        cJSON_AddItemToObject(row, member->string, member);
+    }
+    cJSON_Delete(profile);
+    json_add_set(row, "capabilities", &capability_names, device->capabilities);
+    json_add_string(row, "profile", device->profile_path);
+    cJSON_AddBoolToObject(row, "current", device == workspace->device);
+    // A broken manifest is no reason not to see the devices.
+    Error ignored;
+    const Catalog *catalog = workspace_catalog(workspace, &ignored);
+    if (catalog) {
+        json_add_integer(row, "kernels", (int64_t)count_runnable(catalog, device));
+        json_add_integer(row, "catalog_kernels", (int64_t)catalog->kernels.count);
+    }
+}
+
+static bool report_devices(Workspace *workspace, Outcome *outcome, Error *error)
+{
+    bool has_current = workspace_device(workspace, error);
+    if (!workspace->devices.count)
+        return listing_fail_empty(&workspace->driver_problems, error);
+    if (!has_current)
+        outcome_note(outcome, "%s", error->message);
+    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "devices");
+    vector_each (device, &workspace->devices)
+        describe(workspace, *device, json_append_object(rows));
+    json_add_strings(outcome->data, "problems", &workspace->driver_problems);
+    if (has_current && !listing_count_here(workspace)) {
+        listing_fail_empty(&workspace->driver_problems, error);
+        outcome_note(outcome, "%s", error->message);
+    }
+    return true;
+}
+
+static bool discover(Task *task, void *state, Error *error)
+{
+    task_report(task, -1, -1, "asking the OpenCL drivers");
+    return discovery_run(state, task, error);
+}
+
+static bool finish_discovery(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    listing_adopt(workspace, state);
+    return report_devices(workspace, outcome, error);
+}
+
+static void release_discovery(void *state)
+{
+    discovery_free(state);
+    free(state);
+}
+
+static bool run_devices(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    static const JobType discovery_job = {discover, finish_discovery, release_discovery};
+    (void)invocation;
+    if (listing_count_here(workspace))
+        return report_devices(workspace, outcome, error);
+    outcome->job = job_new(&discovery_job, xcalloc(1, sizeof(Discovery)));
+    return true;
+}
+
+static const Device *named_or_current(Workspace *workspace, const char *wish, Error *error)
+{
+    return wish ? workspace_find_device(workspace, wish, error)
+                : workspace_device(workspace, error);
+}
+
+static bool run_device(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    const Device *device = named_or_current(workspace, invocation_argument(invocation, 0), error);
+    if (!device)
+        return false;
+    workspace->device = device;
+    free(workspace->device_wish);
+    workspace->device_wish = NULL;
+    describe(workspace, device, outcome->data);
+    if (device->profile_path)
+        outcome_say(outcome, "The device is %s, from the profile %s.", device->name,
+                    device->profile_path);
+    else
+        outcome_say(outcome, "The device is %d, %s.", device->index, device->name);
+    return true;
+}
+
+static bool run_show(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    const Device *device = named_or_current(workspace, invocation_argument(invocation, 0), error);
+    if (device)
+        describe(workspace, device, outcome->data);
+    return device;
+}
+
+static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    const Device *device = workspace_device(workspace, error);
+    if (!device)
+        return false;
+    const char *path = invocation_argument(invocation, 0);
+    cJSON *profile = device_to_json(device);
+    char *printed = cJSON_Print(profile), *text = xasprintf("%s\n", printed);
+    bool ok = file_write_atomic(path, text, strlen(text), error);
+    free(text);
+    free(printed);
+    cJSON_Delete(profile);
+    json_add_string(outcome->data, "path", path);
+    json_add_string(outcome->data, "name", device->name);
+    outcome_say(outcome, "Saved the profile of %s as %s.", device->name, path);
+    return ok;
+}
+
+const Command device_commands[] = {
+    {
+        .name = "devices",
+        .arguments = "",
+        .summary = "List the OpenCL devices and the open profiles",
+        .details = "Each driver is loaded by a process of its own, so one that is broken, crashes "
+                   "or hangs is reported and hides no other. A driver has 15 seconds to answer, or "
+                   "as long as TUNESCOPE_DRIVER_TIMEOUT says. The kernels column counts those of "
+                   "the catalog that need no capability the device lacks.",
+        .run = run_devices,
+    },
+    {
+        .name = "device",
+        .arguments = "[N|NAME|PROFILE.json]",
+        .most_arguments = 1,
+        .completion = COMPLETE_DEVICE,
+        .summary = "Choose the device, or say which it is",
+        .details = "N is an index of `devices`, counting from 0. NAME is a part of a device's or "
+                   "a platform's name, or gpu or cpu. A profile explains choices but runs nothing. "
+                   "The default is the first GPU, else the first device.",
+        .run = run_device,
+    },
+    {
+        .name = "device show",
+        .arguments = "[N|NAME|PROFILE.json]",
+        .most_arguments = 1,
+        .completion = COMPLETE_DEVICE,
+        .summary = "Show a device's limits, capabilities and extensions",
+        .run = run_show,
+    },
+    {
+        .name = "device save",
+        .arguments = "FILE",
+        .least_arguments = 1,
+        .most_arguments = 1,
+        .completion = COMPLETE_PATH,
+        .summary = "Save the current device as a profile",
+        .details =
+            "With --device FILE, any machine then explains the choices that this device "
+            "gets. A profile is JSON, and may be edited to ask what another device would do.",
+        .run = run_save,
+    },
+    {
+        .name = "doctor",
+        .arguments = "",
+        .summary = "Check the OpenCL set-up and the data folder, and say how to fix them",
+        .details = "Checks the ICD loader, each driver, a verified test kernel on each device, and "
+                   "that the data folder can be written. The exit status is 1 when a check fails.",
+        .run = doctor_run,
+    },
+    {0},
+};

@@ -1,0 +1,8 @@
+// The commands about devices.
+#pragma once
+
+#include "command/command.h"
+
+extern const Command device_commands[];
+
+bool doctor_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);

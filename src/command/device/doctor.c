@@ -1,0 +1,148 @@
+// `doctor`: checks what tunescope needs of a machine, and says how to fix what is missing.
+#include "command/device/commands.h"
+
+#include "base/file.h"
+#include "command/device/listing.h"
+#include "device/drivers.h"
+#include "exec/trial.h"
+#include "layer/spec.h"
+
+#include <unistd.h>
+
+#define TEST_LAYER "conv in=1x16x8x8 out=16 k=3 pad=1 act=relu"
+
+typedef struct {
+    const Catalog *catalog;
+    cJSON *checks;
+    bool failed;
+} Doctor;
+
+// A check fails when it has a fix.
+static cJSON *report(Doctor *doctor, const char *check, const char *subject, const char *message,
+                     const char *fix)
+{
+    cJSON *row = json_append_object(doctor->checks);
+    json_add_string(row, "check", check);
+    json_add_string(row, "subject", subject);
+    cJSON_AddBoolToObject(row, "ok", !fix);
+    json_add_string(row, "message", message);
+    json_add_string(row, "fix", fix);
+    doctor->failed |= fix != NULL;
+    return row;
+}
+
+static void check_drivers(Doctor *doctor, const Discovery *discovery)
+{
+    char *loader = drivers_loader_path();
+    report(doctor, "loader", loader, "loaded", NULL);
+    free(loader);
+    vector_each (problem, &discovery->problems)
+        report(doctor, "driver", drivers_place(), *problem,
+               "Reinstall that driver, or remove its .icd file; with OCL_ICD_VENDORS naming a "
+               "folder, only the .icd files there are used. A GPU's driver also needs its kernel "
+               "module, and the right to open its files in /dev");
+    char *found = xasprintf("%zu device%s found", discovery->devices.count,
+                            discovery->devices.count == 1 ? "" : "s");
+    report(doctor, "drivers", drivers_place(), found,
+           discovery->devices.count ? NULL : drivers_advice);
+    free(found);
+}
+
+static bool run_test_kernel(const Doctor *doctor, const Device *device, const Task *task,
+                            TrialResult *result, Error *error)
+{
+    Layer layer;
+    if (!spec_parse(TEST_LAYER, &layer, error))
+        return false;
+    Choice choice = selector_choose(&(Selector){doctor->catalog, device}, &layer);
+    if (!choice.kernel)
+        return error_set(error, ERROR_DEVICE, "no kernel can take '%s'", TEST_LAYER);
+    Plan plan;
+    if (!plan_make(choice.kernel, &choice.layer, device, &choice.config, &plan, error))
+        return false;
+    Trial trial = {&plan, &choice.layer, NULL, {.samples = 1}, DEFAULT_TIMEOUT_SECONDS, {task}};
+    Problem *problem = problem_new(&layer, PROBLEM_DEFAULT_SEED, &trial.wait, error);
+    trial.problem = problem;
+    Worker *worker = worker_new(device, 1);
+    bool ok = problem && trial_run(worker, &trial, result, error);
+    worker_free(worker);
+    problem_free(problem);
+    plan_free(&plan);
+    return ok;
+}
+
+static void check_device(Doctor *doctor, const Device *device, Task *task)
+{
+    task_report(task, -1, -1, "testing %s", device->name);
+    TrialResult result = {0};
+    Error error;
+    if (!run_test_kernel(doctor, device, task, &result, &error))
+        report(doctor, "device", device->name, error.message,
+               "Check that no other program holds the device exclusively or fills its memory; a "
+               "driver that was just updated may need a restart of the machine");
+    else if (result.status == TRIAL_OK)
+        report(doctor, "device", device->name, "a test convolution was built, verified and timed",
+               NULL);
+    else
+        json_add_string(report(doctor, "device", device->name, result.reason,
+                               "Update or reinstall its driver, and check that the driver's cache "
+                               "under ~/.cache and the temporary folder can be written"),
+                        "log", result.log);
+    trial_result_free(&result);
+}
+
+static void check_data_folder(Doctor *doctor)
+{
+    char *folder = file_data_path(""), *probe = xasprintf("%sdoctor-%ld", folder, (long)getpid());
+    Error error;
+    bool ok = file_make_folders(folder, &error) && file_write_atomic(probe, "\n", 1, &error);
+    unlink(probe);
+    report(doctor, "data folder", folder, ok ? "writable" : error.message,
+           ok ? NULL : "Make it writable, or set XDG_DATA_HOME to a folder that is");
+    free(probe);
+    free(folder);
+}
+
+static bool examine(Task *task, void *state, Error *error)
+{
+    task_report(task, -1, -1, "asking the OpenCL drivers");
+    Discovery discovery;
+    bool ok = discovery_run(&discovery, task, error);
+    if (ok)
+        check_drivers(state, &discovery);
+    vector_each (device, &discovery.devices)
+        check_device(state, *device, task);
+    check_data_folder(state);
+    discovery_free(&discovery);
+    return ok && task_continue(task, error);
+}
+
+static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace, (void)error;
+    Doctor *doctor = state;
+    cJSON_AddBoolToObject(outcome->data, "ok", !doctor->failed);
+    cJSON_AddItemToObject(outcome->data, "checks", doctor->checks);
+    doctor->checks = NULL;
+    outcome->status = doctor->failed ? STATUS_NO : STATUS_OK;
+    return true;
+}
+
+static void release(void *state)
+{
+    cJSON_Delete(((Doctor *)state)->checks);
+    free(state);
+}
+
+bool doctor_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    static const JobType doctor_job = {examine, finish, release, .uses_device = true};
+    (void)invocation;
+    const Catalog *catalog = workspace_catalog_by_id(workspace, CATALOG_BUILTIN, error);
+    if (!catalog)
+        return false;
+    Doctor *doctor = xmalloc(sizeof *doctor);
+    *doctor = (Doctor){catalog, cJSON_CreateArray()};
+    outcome->job = job_new(&doctor_job, doctor);
+    return true;
+}

@@ -1,0 +1,194 @@
+#include "command/device/listing.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "device/drivers.h"
+
+#include <string.h>
+#include <strings.h>
+
+size_t listing_count_here(const Workspace *workspace)
+{
+    size_t count = 0;
+    vector_each (device, &workspace->devices)
+        count += !(*device)->profile_path;
+    return count;
+}
+
+void listing_adopt(Workspace *workspace, Discovery *discovery)
+{
+    if (!listing_count_here(workspace)) {
+        vector_each (profile, &workspace->devices)
+            vector_push(&discovery->devices, *profile);
+        vector_free(&workspace->devices);
+        strings_free(&workspace->driver_problems);
+        workspace->devices = discovery->devices;
+        workspace->driver_problems = discovery->problems;
+        *discovery = (Discovery){0};
+    }
+    workspace->devices_listed = true;
+    discovery_free(discovery);
+}
+
+bool listing_fail_empty(const Strings *problems, Error *error)
+{
+    Text causes = {0};
+    vector_each (problem, problems) {
+        text_separate(&causes, "; ");
+        text_append(&causes, *problem);
+    }
+    if (!problems->count)
+        text_printf(&causes, "%s has no driver", drivers_place());
+    error_set(error, ERROR_DEVICE,
+              "no OpenCL device was found: %.1500s. %s. Without a device, --device PROFILE.json "
+              "still explains choices",
+              text_view(&causes), drivers_advice);
+    text_free(&causes);
+    return false;
+}
+
+static bool require_devices(Workspace *workspace, Error *error)
+{
+    if (!workspace->devices_listed) {
+        Discovery discovery;
+        if (!discovery_run(&discovery, NULL, error)) {
+            discovery_free(&discovery);
+            return false;
+        }
+        listing_adopt(workspace, &discovery);
+    }
+    return listing_count_here(workspace) || listing_fail_empty(&workspace->driver_problems, error);
+}
+
+static bool same_content(const Device *a, const Device *b)
+{
+    cJSON *first = device_to_json(a), *second = device_to_json(b);
+    bool same = cJSON_Compare(first, second, true);
+    cJSON_Delete(first);
+    cJSON_Delete(second);
+    return same;
+}
+
+// Read each time, so that an edited profile takes effect.
+static const Device *open_profile(Workspace *workspace, const char *path, Error *error)
+{
+    Device *profile = device_load_profile(path, error);
+    if (!profile)
+        return NULL;
+    vector_each (known, &workspace->devices) {
+        if ((*known)->profile_path && strcmp((*known)->profile_path, path) == 0 &&
+            same_content(*known, profile)) {
+            device_free(profile);
+            return *known;
+        }
+    }
+    vector_push(&workspace->devices, profile);
+    return profile;
+}
+
+static const Device *fail_with_choices(const Workspace *workspace, Error *error)
+{
+    Text message = {0};
+    text_printf(&message, "%s; the devices are", error->message);
+    for (size_t i = 0; i < listing_count_here(workspace); i++)
+        text_printf(&message, "%s %zu '%s' (%s)", i ? "," : "", i,
+                    workspace->devices.items[i]->name, workspace->devices.items[i]->platform);
+    vector_each (problem, &workspace->driver_problems)
+        text_printf(&message, "; %s", *problem);
+    error_set(error, ERROR_USAGE, "%s", message.data);
+    text_free(&message);
+    return NULL;
+}
+
+// From the closest kind of match to the loosest.
+typedef enum { MATCH_NAME, MATCH_TYPE, MATCH_PART, MATCH_DRIVER, MATCH_COUNT } Match;
+
+static bool matches(const Device *device, const char *wish, Match match)
+{
+    switch (match) {
+    case MATCH_NAME:
+        return strcasecmp(device->name, wish) == 0;
+    case MATCH_TYPE:
+        return !device->profile_path && names_find(&device_type_names, wish) == (int)device->type;
+    case MATCH_PART:
+        return strcasestr(device->name, wish);
+    default:
+        return strcasestr(device->platform, wish) || strcasestr(device->version, wish);
+    }
+}
+
+static const Device *find_by_name(const Workspace *workspace, const char *wish, Error *error)
+{
+    const Device *found = NULL;
+    for (Match match = 0; !found && match < MATCH_COUNT; match++) {
+        vector_each (device, &workspace->devices) {
+            if (!matches(*device, wish, match) || (found && (*device)->profile_path))
+                continue;
+            if (found && match != MATCH_TYPE && strcmp(found->name, (*device)->name) != 0) {
+                error_set(error, ERROR_USAGE, "'%s' fits several devices, so give a number", wish);
+                return fail_with_choices(workspace, error);
+            }
+            found = found ? found : *device;
+        }
+    }
+    if (found)
+        return found;
+    error_set(error, ERROR_USAGE, "no device is named '%s', and there is no such profile", wish);
+    return fail_with_choices(workspace, error);
+}
+
+const Device *workspace_find_device(Workspace *workspace, const char *wish, Error *error)
+{
+    int64_t index;
+    bool is_index = number_parse_integer(wish, INT32_MIN, INT32_MAX, &index, error);
+    if (!is_index && (text_ends_with(wish, ".json") || (strpbrk(wish, "./") && file_exists(wish))))
+        return open_profile(workspace, wish, error);
+    if (!require_devices(workspace, error))
+        return NULL;
+    if (is_index && index >= 0 && (size_t)index < listing_count_here(workspace))
+        return workspace->devices.items[index];
+    // "4090" is a part of a name rather than a place in the list.
+    if (is_index && index < 100) {
+        error_set(error, ERROR_USAGE, "there is no device %s", wish);
+        return fail_with_choices(workspace, error);
+    }
+    const Device *device = find_by_name(workspace, wish, error);
+    return device || !file_exists(wish) ? device : open_profile(workspace, wish, error);
+}
+
+static const Device *default_device(Workspace *workspace, Error *error)
+{
+    if (!require_devices(workspace, error))
+        return NULL;
+    vector_each (device, &workspace->devices)
+        if ((*device)->type == DEVICE_GPU && !(*device)->profile_path)
+            return *device;
+    return workspace->devices.items[0];
+}
+
+const Device *workspace_device(Workspace *workspace, Error *error)
+{
+    if (workspace->device && !workspace->device_wish)
+        return workspace->device;
+    const Device *device = workspace->device_wish
+                               ? workspace_find_device(workspace, workspace->device_wish, error)
+                               : default_device(workspace, error);
+    if (device) {
+        workspace->device = device;
+        free(workspace->device_wish);
+        workspace->device_wish = NULL;
+    }
+    return device;
+}
+
+const Device *workspace_real_device(Workspace *workspace, Error *error)
+{
+    const Device *device = workspace_device(workspace, error);
+    if (!device || !device->profile_path)
+        return device;
+    error_set(error, ERROR_DEVICE,
+              "%s is a profile: it describes a device, so it can explain choices but can't run "
+              "kernels. Choose one of `devices` to run them",
+              device->profile_path);
+    return NULL;
+}

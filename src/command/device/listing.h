@@ -1,0 +1,12 @@
+// The workspace's list of devices: those that are here, then the profiles opened.
+#pragma once
+
+#include "command/workspace.h"
+#include "exec/discovery.h"
+
+// How many are here, as opposed to profiles.
+size_t listing_count_here(const Workspace *workspace);
+// Takes what was found, unless the workspace has devices already, and frees the rest.
+void listing_adopt(Workspace *workspace, Discovery *discovery);
+// Says that there is no device, why, and what to install. Returns false.
+bool listing_fail_empty(const Strings *problems, Error *error);

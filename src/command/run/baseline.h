@@ -1,0 +1,20 @@
+// Earlier output of `bench --json`, against which new times are judged.
+#pragma once
+
+#include "exec/trial.h"
+
+typedef struct {
+    double time_us; // 0 when the baseline has none for the layer
+    double spread_us;
+    double tolerance; // the slowdown that is allowed, as a share
+} BaselineTime;
+
+// The last output of `bench` in the file, which may hold other commands' too.
+cJSON *baseline_load(const char *path, Error *error);
+// "5%", or just "5", as 0.05.
+bool baseline_parse_tolerance(const char *text, double *tolerance, Error *error);
+// Of the row with that spec, preferring the one with that name too.
+BaselineTime baseline_find(const cJSON *baseline, const char *name, const char *spec,
+                           double tolerance);
+// Whether it is slower by more than the tolerance, and by more than the noise of the two.
+bool baseline_regressed(const BaselineTime *baseline, const Timing *timing);

@@ -1,0 +1,35 @@
+// The state of a running `bench`, shared by its work and its report.
+#pragma once
+
+#include "command/run/measure.h"
+#include "command/run/pick.h"
+#include "exec/roofline.h"
+
+typedef enum { ROOFLINE_RECALL, ROOFLINE_MEASURE, ROOFLINE_OFF } RooflineUse;
+
+typedef struct {
+    Pick pick;
+    size_t measurement; // when it has a kernel; equal layers share one
+    BaselineTime baseline;
+} BenchRow;
+
+typedef struct {
+    Workspace *workspace; // only for the main thread
+    const Device *device;
+    LayerList layers;
+    VECTOR(BenchRow) rows; // one for each layer
+    VECTOR(Measurement) measurements;
+    Bench bench;
+
+    LayerList misses; // to tune first
+    double budget_seconds;
+    cJSON *baseline; // or NULL
+    double tolerance;
+    RooflineUse roofline_use;
+    bool has_roofline;
+    Roofline roofline;
+    Strings notes;
+} BenchJob;
+
+// The job's `finish`.
+bool bench_report(Workspace *workspace, void *state, Outcome *outcome, Error *error);

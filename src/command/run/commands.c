@@ -1,0 +1,96 @@
+#include "command/run/commands.h"
+
+#include "command/run/pick.h"
+
+static const Option bench_options[] = {
+    PICK_OPTIONS,
+    {"timeout", "TIME", "The most that a build, or one launch, may take (default 30s)"},
+    {"duration", "TIME", "How long to go on sampling each layer (default 250ms)"},
+    {"seed", "N", "The seed of the random data (default 1)"},
+    {"baseline", "FILE", "Compare with the saved output of an earlier bench --json", COMPLETE_PATH},
+    {"max-regression", "PERCENT", "The slowdown that --baseline allows (default 5%)"},
+    {"roofline", "recall|measure|off",
+     "Use the device's remembered limits (default), measure them again, or do without",
+     COMPLETE_CHOICES},
+    {"budget", "TIME", "In mode tune-and-cache, the time for tuning the layers that miss"},
+    {0},
+};
+
+static const Option configs_options[] = {
+    {"from", "INDEX", "Start at this index"},
+    {"limit", "N", "Show at most so many (default 40)"},
+    {"valid", NULL, "Leave out those that the layer or the device rules out"},
+    {0},
+};
+
+static const Option inspect_options[] = {
+    PICK_OPTIONS,
+    {"source", NULL, "Also give the source, with its includes in place"},
+    {"timeout", "TIME", "The most that the build may take (default 30s)"},
+    {0},
+};
+
+static const Option export_options[] = {
+    PICK_OPTIONS,
+    {"output", "FILE", "The file to write", COMPLETE_PATH, 'o'},
+    {0},
+};
+
+const Command run_commands[] = {
+    {
+        .name = "bench",
+        .arguments = "LAYER...|all",
+        .least_arguments = 1,
+        .most_arguments = ANY_NUMBER,
+        .completion = COMPLETE_LAYER,
+        .options = bench_options,
+        .summary = "Verify and time each layer's kernel",
+        .details = "The output is compared in full with a host reference, before and after timing. "
+                   "The time is the median, by the device's clock, and comes with its spread, "
+                   "GFLOP/s, GB/s and share of the roofline, which is measured once for each "
+                   "device. In mode tune-and-cache, layers without a cache entry are tuned first. "
+                   "The exit status is 1 when a layer has no usable kernel, when its kernel fails, "
+                   "or when it is slower than the baseline by more than both --max-regression and "
+                   "the noise.",
+        .run = bench_run,
+    },
+    {
+        .name = "kernel configs",
+        .arguments = "LAYER [KERNEL]",
+        .least_arguments = 1,
+        .most_arguments = 2,
+        .completion = COMPLETE_LAYER,
+        .options = configs_options,
+        .summary = "List a kernel's configurations, and why any is ruled out for a layer",
+        .details = "KERNEL is the layer's chosen one by default. `bench LAYER --kernel KERNEL "
+                   "--index N` runs any of them.",
+        .run = configs_run,
+    },
+    {
+        .name = "kernel inspect",
+        .arguments = "LAYER",
+        .least_arguments = 1,
+        .most_arguments = 1,
+        .completion = COMPLETE_LAYER,
+        .options = inspect_options,
+        .summary = "Show a layer's JIT constants, dispatch sizes, build log and resource use",
+        .details = "Builds the kernel without running it. With a profile as the device it shows "
+                   "what needs no build. The exit status is 1 when the kernel can't take the layer "
+                   "or doesn't build.",
+        .run = inspect_run,
+    },
+    {
+        .name = "export",
+        .arguments = "LAYER [FILE]",
+        .least_arguments = 1,
+        .most_arguments = 2,
+        .completion = COMPLETE_LAYER,
+        .options = export_options,
+        .summary = "Write a layer's kernel as one .cl file that runs without tunescope",
+        .details = "The file has the JIT constants, the source with its includes, and a comment "
+                   "that starts with the line `/* tunescope-launch` and holds JSON: the build "
+                   "options, the buffers and the launches. Without a file it is printed.",
+        .run = export_run,
+    },
+    {0},
+};

@@ -1,0 +1,112 @@
+// `kernel configs`: a page of a kernel's configuration space, judged for one layer.
+#include "command/run/commands.h"
+
+#include "base/random.h"
+#include "command/run/pick.h"
+
+enum { DEFAULT_LIMIT = 40, MOST_LIMIT = 100000, MOST_COUNTED = 20000, REPORT_EVERY = 4096 };
+
+typedef struct {
+    const Device *device;
+    Choice choice;
+    Config default_config;
+    int64_t from, limit;
+    bool only_valid;
+    cJSON *data;
+} Page;
+
+static bool fits(const Page *page, int64_t index, Reasons *reasons)
+{
+    Config config = config_at(page->choice.kernel, index);
+    return verdict_config_fits(page->choice.kernel, &page->choice.layer, page->device, &config,
+                               reasons);
+}
+
+static void add_config(const Page *page, int64_t index, cJSON *row)
+{
+    const Kernel *kernel = page->choice.kernel;
+    Config config = config_at(kernel, index);
+    Reasons reasons = {0};
+    json_add_integer(row, "index", index);
+    cJSON_AddItemToObject(row, "config", config_to_json(kernel, &config));
+    if (kernel->index_meaning)
+        json_add_owned(row, "meaning", config_describe(kernel, &config));
+    cJSON_AddBoolToObject(row, "valid", fits(page, index, &reasons));
+    cJSON_AddItemToObject(row, "reasons", reasons_to_json(&reasons));
+    reasons_free(&reasons);
+}
+
+// A large space is sampled.
+static void count_valid(const Page *page, int64_t count)
+{
+    bool exact = count <= MOST_COUNTED;
+    int64_t tried = exact ? count : MOST_COUNTED, valid = 0;
+    Random random = {1};
+    for (int64_t i = 0; i < tried; i++)
+        valid += fits(page, exact ? i : random_between(&random, 0, count - 1), NULL);
+    json_add_integer(page->data, "valid",
+                     exact ? valid : (int64_t)((double)valid / (double)tried * (double)count));
+    cJSON_AddBoolToObject(page->data, "valid_is_exact", exact);
+}
+
+static bool fill_page(Task *task, void *state, Error *error)
+{
+    const Page *page = state;
+    const Kernel *kernel = page->choice.kernel;
+    int64_t count = config_count(kernel), index = page->from;
+    json_add_integer(page->data, "count", count);
+    count_valid(page, count);
+    json_add_integer(page->data, "default_index", config_index(kernel, &page->default_config));
+    cJSON *rows = cJSON_AddArrayToObject(page->data, "configs");
+    for (int64_t shown = 0; index < count && shown < page->limit; index++) {
+        if (!task_continue(task, error))
+            return false;
+        if (index % REPORT_EVERY == REPORT_EVERY - 1)
+            task_report(task, (double)index / (double)count, -1, "judging configurations");
+        if (!page->only_valid || fits(page, index, NULL)) {
+            add_config(page, index, json_append_object(rows));
+            shown++;
+        }
+    }
+    cJSON_AddItemToObject(page->data, "next",
+                          index < count ? cJSON_CreateNumber((double)index) : cJSON_CreateNull());
+    return true;
+}
+
+static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace, (void)error;
+    Page *page = state;
+    cJSON_Delete(outcome->data);
+    outcome->data = page->data;
+    page->data = NULL;
+    return true;
+}
+
+static void release(void *state)
+{
+    cJSON_Delete(((Page *)state)->data);
+    free(state);
+}
+
+bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    static const JobType page_job = {fill_page, finish, release};
+    Page page = {.limit = DEFAULT_LIMIT, .only_valid = invocation_has(invocation, "valid")};
+    PickWish wish = {.kernel = invocation_argument(invocation, 1)};
+    if (!invocation_integer(invocation, "limit", 1, MOST_LIMIT, &page.limit, error) ||
+        !pick_for_command(workspace, invocation, &wish, &page.choice, outcome, error))
+        return false;
+    if (!page.choice.kernel)
+        return true;
+    if (!invocation_integer(invocation, "from", 0, config_count(page.choice.kernel) - 1, &page.from,
+                            error))
+        return false;
+    page.device = workspace->device;
+    verdict_usable(page.choice.kernel, &page.choice.layer, page.device, &page.default_config);
+    page.data = cJSON_Duplicate(outcome->data, true);
+    Page *state = xmalloc(sizeof *state);
+    *state = page;
+    outcome->job = job_new(&page_job, state);
+    return true;
+}

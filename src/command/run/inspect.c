@@ -1,0 +1,114 @@
+// `kernel inspect`: what a kernel becomes for a layer, and what the driver makes of it.
+#include "command/run/commands.h"
+
+#include "command/run/description.h"
+#include "command/run/pick.h"
+#include "exec/trial.h"
+
+#include <string.h>
+
+typedef struct {
+    const Device *device;
+    Plan plan;
+    double timeout;
+    cJSON *data;
+    TrialResult result;
+} Inspection;
+
+// Each line is "#define NAME VALUE".
+static void add_constants(const Plan *plan, cJSON *constants)
+{
+    Strings lines = strings_split(plan->constants, "\n");
+    vector_each (line, &lines) {
+        char *name = strchr(*line, ' '), *value = name ? strchr(++name, ' ') : NULL;
+        if (value) {
+            *value++ = '\0';
+            json_add_string(constants, name, value);
+        }
+    }
+    strings_free(&lines);
+}
+
+static bool build(Task *task, void *state, Error *error)
+{
+    Inspection *inspection = state;
+    task_report(task, -1, -1, "building %s", inspection->plan.kernel);
+    Worker *worker = worker_new(inspection->device, 1);
+    Trial trial = {&inspection->plan, .timeout = inspection->timeout, .wait = {task}};
+    bool ok = trial_build(worker, &trial, &inspection->result, error);
+    worker_free(worker);
+    return ok;
+}
+
+static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace, (void)error;
+    Inspection *inspection = state;
+    TrialResult *result = &inspection->result;
+    cJSON_Delete(outcome->data);
+    outcome->data = inspection->data;
+    inspection->data = NULL;
+    json_add_string(outcome->data, "status", trial_status_names.names[result->status]);
+    json_add_string(outcome->data, "log", result->log);
+    json_add_real(outcome->data, "build_seconds", result->build_seconds);
+    if (result->status == TRIAL_OK) {
+        cJSON_AddItemToObject(outcome->data, "resources", result->resources);
+        result->resources = NULL;
+    } else {
+        json_add_string(outcome->data, "reason", result->reason);
+        outcome->status = STATUS_NO;
+    }
+    return true;
+}
+
+static void release(void *state)
+{
+    Inspection *inspection = state;
+    plan_free(&inspection->plan);
+    cJSON_Delete(inspection->data);
+    trial_result_free(&inspection->result);
+    free(inspection);
+}
+
+static Job *start_build(const Device *device, Plan plan, double timeout, const cJSON *data)
+{
+    static const JobType inspection_job = {build, finish, release, .uses_device = true};
+    if (device_has(device, CAPABILITY_INLINE_PTX)) {
+        // The log then gives each kernel's registers and spills.
+        char *options = xasprintf("%s -cl-nv-verbose", plan.options);
+        free(plan.options);
+        plan.options = options;
+    }
+    Inspection *inspection = xmalloc(sizeof *inspection);
+    *inspection = (Inspection){device, plan, timeout, cJSON_Duplicate(data, true)};
+    return job_new(&inspection_job, inspection);
+}
+
+bool inspect_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    PickWish wish;
+    Choice choice;
+    double timeout = DEFAULT_TIMEOUT_SECONDS;
+    if (!pick_read_wish(invocation, &wish, error) ||
+        !invocation_duration(invocation, "timeout", &timeout, error) ||
+        !pick_for_command(workspace, invocation, &wish, &choice, outcome, error))
+        return false;
+    if (!choice.kernel)
+        return true;
+    const Device *device = workspace->device;
+    Plan plan;
+    if (!plan_make(choice.kernel, &choice.layer, device, &choice.config, &plan, error))
+        return false;
+    description_add(&choice, &plan, outcome->data);
+    add_constants(&plan, cJSON_AddObjectToObject(outcome->data, "constants"));
+    json_add_string(outcome->data, "source_path", choice.kernel->source_path);
+    if (invocation_has(invocation, "source"))
+        json_add_string(outcome->data, "code", choice.kernel->source);
+    if (!device->profile_path) {
+        outcome->job = start_build(device, plan, timeout, outcome->data);
+        return true;
+    }
+    outcome_note(outcome, "A profile can't build, so there is no build log and no resource use.");
+    plan_free(&plan);
+    return true;
+}
