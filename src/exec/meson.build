@@ -11,6 +11,7 @@ exec_sources = files(
 exec_sources += files(
   'discovery.c',
   'gate.c',
+  'graph.c',
   'message.c',
   'problem.c',
   'process.c',
@@ -20,6 +21,7 @@ exec_sources += files(
   'serve/loaded_trial.c',
   'serve/program.c',
   'serve/serve.c',
+  'serve/served_graph.c',
   'serve/session.c',
   'serve/timing.c',
   'trial.c',

@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "exec/serve/loaded_trial.h"
+#include "exec/serve/served_graph.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,10 +19,19 @@ static const struct {
     Handler *handle;
     bool needs_device;
 } handlers[] = {
-    {"list", session_list_devices, false}, {"open", session_open, false},
-    {"build", loaded_trial_build, true},   {"load", loaded_trial_load, true},
-    {"launch", loaded_trial_launch, true}, {"check", loaded_trial_check, true},
+    {"list", session_list_devices, false},
+    {"open", session_open, false},
+    {"build", loaded_trial_build, true},
+    {"load", loaded_trial_load, true},
+    {"launch", loaded_trial_launch, true},
+    {"check", loaded_trial_check, true},
     {"time", loaded_trial_time, true},
+    {"graph buffer", served_graph_add_buffer, true},
+    {"graph write", served_graph_write, true},
+    {"graph read", served_graph_read, true},
+    {"graph layer", served_graph_add_layer, true},
+    {"graph infer", served_graph_infer, true},
+    {"graph time", served_graph_time_layer, true},
 };
 
 static bool dispatch(Session *session, const Message *request, Message *answer, Error *error)

@@ -2,6 +2,7 @@
 
 #include "exec/serve/buffer.h"
 #include "exec/serve/loaded_trial.h"
+#include "exec/serve/served_graph.h"
 #include "exec/serve/timing.h"
 
 #include <dlfcn.h>
@@ -87,6 +88,7 @@ bool session_is_healthy(Session *session)
 void session_close(Session *session)
 {
     loaded_trial_free(session);
+    served_graph_free(session);
     timing_free(session);
     buffers_free(session);
     programs_free(session);

@@ -15,6 +15,7 @@ typedef struct {
     struct Buffers *buffers;
     struct Blocker *blocker;
     struct LoadedTrial *trial;
+    struct ServedGraph *graph;
 } Session;
 
 // Serves one kind of request. The answer starts empty; after a failure it gets the error's message.

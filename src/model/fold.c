@@ -1,0 +1,161 @@
+#include "model/fold.h"
+
+#include <string.h>
+
+// Follows an array's elements in the order of another shape's.
+typedef struct {
+    const Shape *shape;
+    int64_t step[MAX_RANK], position[MAX_RANK];
+    int64_t index;
+} Walk;
+
+static int64_t walk_next(Walk *walk)
+{
+    int64_t index = walk->index;
+    for (int axis = walk->shape->rank - 1; axis >= 0; axis--) {
+        walk->index += walk->step[axis];
+        if (++walk->position[axis] < walk->shape->size[axis])
+            break;
+        walk->index -= walk->step[axis] * walk->position[axis];
+        walk->position[axis] = 0;
+    }
+    return index;
+}
+
+static Walk walk_broadcast(const Array *array, const Shape *shape)
+{
+    Walk walk = {shape};
+    Shape own = shape_widen(&array->shape, shape->rank);
+    for (int axis = 0; axis < own.rank; axis++)
+        walk.step[axis] = own.size[axis] == 1 ? 0 : shape_span(&own, axis + 1, own.rank);
+    return walk;
+}
+
+// Leaves the result without data unless the operands are known.
+static bool prepare(Pool *pool, bool known, Array *result, Error *error)
+{
+    result->data = NULL;
+    return known ? array_allocate(pool, result, error) : shape_check(&result->shape, error);
+}
+
+static int64_t elements_to_fill(const Array *result)
+{
+    return result->data ? array_count(result) : 0;
+}
+
+static void copy_element(Array *to, int64_t to_index, const Array *from, int64_t from_index)
+{
+    if (from->integer)
+        array_set_integer(to, to_index, array_integer(from, from_index));
+    else if (to->integer)
+        array_set_real(to, to_index, array_real(from, from_index));
+    else
+        ((float *)to->data)[to_index] = ((const float *)from->data)[from_index];
+}
+
+// Repeats what is already there, in ever larger pieces.
+static void repeat_first(Array *array)
+{
+    size_t filled = array->integer ? sizeof(int64_t) : sizeof(float);
+    for (size_t total = filled * (size_t)array_count(array); filled < total; filled *= 2) {
+        memcpy((char *)array->data + filled, array->data,
+               filled < total - filled ? filled : total - filled);
+    }
+}
+
+bool fold_expand(Pool *pool, const Array *array, Array *result, Error *error)
+{
+    if (!prepare(pool, array->data, result, error))
+        return false;
+    int64_t count = elements_to_fill(result);
+    if (count && array_count(array) == 1) {
+        copy_element(result, 0, array, 0);
+        repeat_first(result);
+        return true;
+    }
+    Walk walk = walk_broadcast(array, &result->shape);
+    for (int64_t i = 0; i < count; i++)
+        copy_element(result, i, array, walk_next(&walk));
+    return true;
+}
+
+bool fold_combine(Pool *pool, const Array *a, const Array *b, FoldFunction function, Array *result,
+                  Error *error)
+{
+    if (!prepare(pool, a->data && b->data, result, error))
+        return false;
+    Walk first = walk_broadcast(a, &result->shape), second = walk_broadcast(b, &result->shape);
+    for (int64_t i = 0, count = elements_to_fill(result); i < count; i++) {
+        array_set_real(
+            result, i,
+            function(array_real(a, walk_next(&first)), array_real(b, walk_next(&second))));
+    }
+    return true;
+}
+
+bool fold_transpose(Pool *pool, const Array *array, const int *order, Array *result, Error *error)
+{
+    if (!prepare(pool, array->data, result, error))
+        return false;
+    Walk walk = {&result->shape};
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        walk.step[axis] = shape_span(&array->shape, order[axis] + 1, array->shape.rank);
+    for (int64_t i = 0, count = elements_to_fill(result); i < count; i++)
+        copy_element(result, i, array, walk_next(&walk));
+    return true;
+}
+
+bool fold_take(Pool *pool, const Array *array, int axis, const int64_t *positions, double fill,
+               Array *result, Error *error)
+{
+    if (!prepare(pool, array->data, result, error))
+        return false;
+    int64_t inner = shape_span(&array->shape, axis + 1, array->shape.rank);
+    int64_t taken = result->shape.size[axis], size = array->shape.size[axis];
+    for (int64_t i = 0, count = elements_to_fill(result); i < count; i++) {
+        int64_t position = positions[i / inner % taken], outer = i / inner / taken;
+        if (position < 0)
+            array_set_real(result, i, fill);
+        else
+            copy_element(result, i, array, (outer * size + position) * inner + i % inner);
+    }
+    return true;
+}
+
+bool fold_concat(Pool *pool, const Array *parts, size_t count, int axis, Array *result,
+                 Error *error)
+{
+    bool known = true;
+    for (size_t i = 0; i < count; i++)
+        known = known && parts[i].data;
+    if (!prepare(pool, known, result, error))
+        return false;
+    for (int64_t outer = 0, filled = 0; filled < elements_to_fill(result); outer++) {
+        for (const Array *part = parts; part < parts + count; part++) {
+            int64_t run = shape_span(&part->shape, axis, part->shape.rank);
+            for (int64_t i = 0; i < run; i++)
+                copy_element(result, filled++, part, outer * run + i);
+        }
+    }
+    return true;
+}
+
+double fold_add(double a, double b)
+{
+    return a + b;
+}
+
+double fold_subtract(double a, double b)
+{
+    return a - b;
+}
+
+double fold_multiply(double a, double b)
+{
+    return a * b;
+}
+
+double fold_divide(double a, double b)
+{
+    return a / b;
+}

@@ -1,0 +1,25 @@
+// Arithmetic on constants, done once on the host. Each function fills `result`, whose shape the
+// caller has set. Where an operand's elements are unknown, so are the result's.
+#pragma once
+
+#include "model/array.h"
+
+typedef double (*FoldFunction)(double a, double b);
+
+// Converts to the result's type, and broadcasts to its shape.
+bool fold_expand(Pool *pool, const Array *array, Array *result, Error *error);
+// Element by element, with broadcasting.
+bool fold_combine(Pool *pool, const Array *a, const Array *b, FoldFunction function, Array *result,
+                  Error *error);
+// The result's axis i is the array's order[i].
+bool fold_transpose(Pool *pool, const Array *array, const int *order, Array *result, Error *error);
+// The array's entries at `positions` along an axis; a negative position gives `fill`.
+bool fold_take(Pool *pool, const Array *array, int axis, const int64_t *positions, double fill,
+               Array *result, Error *error);
+bool fold_concat(Pool *pool, const Array *parts, size_t count, int axis, Array *result,
+                 Error *error);
+
+double fold_add(double a, double b);
+double fold_subtract(double a, double b);
+double fold_multiply(double a, double b);
+double fold_divide(double a, double b);

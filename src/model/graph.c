@@ -1,0 +1,206 @@
+#include "model/graph.h"
+
+#include <string.h>
+#include <strings.h>
+
+int graph_edge(Graph *graph, const char *name)
+{
+    size_t position = graph->edges.count;
+    if (!map_get(&graph->edges_by_name, name, &position)) {
+        map_set(&graph->edges_by_name, name, position);
+        vector_push(&graph->edges, (Edge){.name = xstrdup(name), .producer = NOWHERE});
+    }
+    return (int)position;
+}
+
+Node *graph_add_node(Graph *graph, const char *name, const char *operation, const char *type)
+{
+    vector_push(&graph->nodes, (Node){xstrdup(name), xstrdup(operation), xstrdup(type)});
+    return vector_last(&graph->nodes);
+}
+
+static bool has_source(const Graph *graph, int edge)
+{
+    if (graph->edges.items[edge].constant || graph->edges.items[edge].producer != NOWHERE)
+        return true;
+    vector_each (input, &graph->inputs)
+        if (*input == edge)
+            return true;
+    return false;
+}
+
+bool graph_add_output(Graph *graph, int edge, Error *error)
+{
+    vector_push(&vector_last(&graph->nodes)->outputs, edge);
+    if (edge == NOWHERE)
+        return true;
+    if (has_source(graph, edge)) {
+        return error_set(error, ERROR_INPUT, "the tensor '%s' is given a value twice",
+                         graph->edges.items[edge].name);
+    }
+    graph->edges.items[edge].producer = (int)graph->nodes.count - 1;
+    return true;
+}
+
+void node_add_numbers(Node *node, const char *name, const Array *numbers)
+{
+    vector_push(&node->attributes, (Attribute){xstrdup(name), NULL, *numbers});
+}
+
+void node_add_text(Node *node, const char *name, const char *text, size_t length)
+{
+    vector_push(&node->attributes, (Attribute){xstrdup(name), xstrndup(text, length)});
+}
+
+static void node_free(Node *node)
+{
+    vector_each (attribute, &node->attributes) {
+        free(attribute->name);
+        free(attribute->text);
+    }
+    vector_free(&node->attributes);
+    vector_free(&node->inputs);
+    vector_free(&node->outputs);
+    free(node->name);
+    free(node->operation);
+    free(node->type);
+}
+
+typedef enum { UNSEEN, ENTERED, PLACED } Visit;
+
+// Adds `start` to the order, after all that it reads from. A chain may be too long for recursion.
+static bool place(const Graph *graph, int start, Visit *visits, Positions *order, Error *error)
+{
+    Positions path = {0};
+    vector_push(&path, start);
+    bool ok = true;
+    while (ok && path.count) {
+        int current = *vector_last(&path), next = NOWHERE;
+        const Node *node = &graph->nodes.items[current];
+        visits[current] = ENTERED;
+        for (size_t i = 0; ok && i < node->inputs.count && next == NOWHERE; i++) {
+            if (node->inputs.items[i] == NOWHERE)
+                continue;
+            const Edge *edge = &graph->edges.items[node->inputs.items[i]];
+            if (!has_source(graph, node->inputs.items[i])) {
+                ok = error_set(error, ERROR_INPUT, "node '%s' reads '%s', which nothing produces",
+                               node->name, edge->name);
+            } else if (edge->producer != NOWHERE && visits[edge->producer] != PLACED) {
+                next = edge->producer;
+            }
+        }
+        if (next == NOWHERE) {
+            visits[current] = PLACED;
+            vector_push(order, current);
+            path.count--;
+        } else if (visits[next] == ENTERED) {
+            ok = error_set(error, ERROR_INPUT,
+                           "the graph has a cycle: node '%s' depends on its own output",
+                           graph->nodes.items[next].name);
+        } else {
+            vector_push(&path, next);
+        }
+    }
+    vector_free(&path);
+    return ok;
+}
+
+static void mark_producers(const Graph *graph, const Positions *edges, bool *needed)
+{
+    vector_each (edge, edges)
+        if (*edge != NOWHERE && graph->edges.items[*edge].producer != NOWHERE)
+            needed[graph->edges.items[*edge].producer] = true;
+}
+
+static void keep_needed(Graph *graph, const Positions *order)
+{
+    bool *needed = xcalloc(order->count + 1, sizeof *needed);
+    mark_producers(graph, &graph->outputs, needed);
+    for (size_t i = order->count; i--;)
+        if (needed[order->items[i]])
+            mark_producers(graph, &graph->nodes.items[order->items[i]].inputs, needed);
+
+    Node *unsorted = graph->nodes.items;
+    memset(&graph->nodes, 0, sizeof graph->nodes);
+    vector_each (position, order) {
+        Node *node = &unsorted[*position];
+        vector_each (edge, &node->outputs)
+            if (*edge != NOWHERE)
+                graph->edges.items[*edge].producer =
+                    needed[*position] ? (int)graph->nodes.count : NOWHERE;
+        if (needed[*position])
+            vector_push(&graph->nodes, *node);
+        else
+            node_free(node);
+    }
+    free(unsorted);
+    free(needed);
+}
+
+bool graph_sort(Graph *graph, Error *error)
+{
+    Visit *visits = xcalloc(graph->nodes.count + 1, sizeof *visits);
+    Positions order = {0};
+    bool ok = graph->outputs.count || error_set(error, ERROR_INPUT, "the graph has no outputs");
+    for (size_t i = 0; ok && i < graph->nodes.count; i++)
+        ok = visits[i] == PLACED || place(graph, (int)i, visits, &order, error);
+    vector_each (output, &graph->outputs) {
+        ok = ok && (has_source(graph, *output) ||
+                    error_set(error, ERROR_INPUT, "nothing produces the output '%s'",
+                              graph->edges.items[*output].name));
+    }
+    if (ok)
+        keep_needed(graph, &order);
+    vector_free(&order);
+    free(visits);
+    return ok;
+}
+
+void graph_free(Graph *graph)
+{
+    vector_each (node, &graph->nodes)
+        node_free(node);
+    vector_each (edge, &graph->edges)
+        free(edge->name);
+    vector_free(&graph->nodes);
+    vector_free(&graph->edges);
+    vector_free(&graph->inputs);
+    vector_free(&graph->outputs);
+    map_free(&graph->edges_by_name);
+    pool_free(&graph->pool);
+    free(graph->format);
+    free(graph->missing_weights);
+}
+
+const Attribute *node_attribute(const Node *node, const char *name)
+{
+    vector_each (attribute, &node->attributes)
+        if (strcmp(attribute->name, name) == 0)
+            return attribute;
+    return NULL;
+}
+
+static const Array *numbers_of(const Node *node, const char *name)
+{
+    const Attribute *attribute = node_attribute(node, name);
+    bool filled = attribute && attribute->numbers.data && array_count(&attribute->numbers);
+    return filled ? &attribute->numbers : NULL;
+}
+
+int64_t node_integer(const Node *node, const char *name, int64_t fallback)
+{
+    const Array *numbers = numbers_of(node, name);
+    return numbers ? array_integer(numbers, 0) : fallback;
+}
+
+double node_real(const Node *node, const char *name, double fallback)
+{
+    const Array *numbers = numbers_of(node, name);
+    return numbers ? array_real(numbers, 0) : fallback;
+}
+
+bool node_says(const Node *node, const char *name, const char *text)
+{
+    const Attribute *attribute = node_attribute(node, name);
+    return attribute && attribute->text && strcasecmp(attribute->text, text) == 0;
+}

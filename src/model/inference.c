@@ -1,0 +1,113 @@
+#include "model/inference.h"
+
+#include "model/fold.h"
+
+static bool fill_buffer(LoadedGraph *graph, const Network *network, int buffer,
+                        const Storage *storage, Pool *pool, Error *error)
+{
+    Array values = network->flows.items[storage->source].constant;
+    vector_each (port, &network->inputs)
+        if (port->flow == storage->source)
+            values = port->array;
+    Array reals = {values.shape, false, values.data};
+    if (values.integer && !fold_expand(pool, &values, &reals, error))
+        return false;
+    if (!reals.data)
+        return error_set(error, ERROR_INPUT, "a constant is of a type that we can't read");
+    return loaded_graph_write(graph, buffer, &storage->form, reals.data, error);
+}
+
+static bool add_buffers(LoadedGraph *graph, const Network *network, const Schedule *schedule,
+                        Pool *pool, Error *error)
+{
+    vector_each (storage, &schedule->buffers) {
+        int buffer = (int)(storage - schedule->buffers.items);
+        if (!loaded_graph_add_buffer(graph, storage->bytes, error) ||
+            (storage->source != NOWHERE &&
+             !fill_buffer(graph, network, buffer, storage, pool, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_layer(LoadedGraph *graph, const Placement *placement, const Device *device,
+                      Error *error)
+{
+    const Choice *choice = &placement->choice;
+    const Step *step = placement->step;
+    Plan plan = {0};
+    GraphLayer layer = {&choice->layer,
+                        &plan,
+                        placement->inputs,
+                        placement->output,
+                        step ? step->weights.data : NULL,
+                        step ? step->bias.data : NULL};
+    bool ok = verdict_layer_fits(&choice->layer, device, error);
+    if (ok && ((layer_has_weights(layer.layer) && !layer.weights) ||
+               (layer_bias_count(layer.layer) && !layer.bias)))
+        ok = error_set(error, ERROR_INPUT, "its weights are of a type that we can't read");
+    ok = ok && plan_make(choice->kernel, &choice->layer, device, &choice->config, &plan, error) &&
+         loaded_graph_add_layer(graph, &layer, error);
+    plan_free(&plan);
+    return ok ||
+           error_prefix(error, "layer '%s', kernel %s", placement->name, choice->kernel->name);
+}
+
+static bool add_layers(LoadedGraph *graph, const Schedule *schedule, const GraphSettings *settings,
+                       Error *error)
+{
+    size_t count = schedule->placements.count;
+    for (size_t i = 0; i < count; i++) {
+        const Placement *placement = &schedule->placements.items[i];
+        task_report(settings->task, (double)i / (double)count, -1, "building %s", placement->name);
+        if (!add_layer(graph, placement, settings->device, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_outputs(LoadedGraph *graph, const Network *network, const Schedule *schedule,
+                         Inference *inference, Error *error)
+{
+    for (size_t i = 0; i < network->outputs.count; i++) {
+        const Port *port = &network->outputs.items[i];
+        Array *output = &inference->outputs[i];
+        *output = port->array;
+        if (port->flow == NOWHERE && !output->data)
+            return error_set(error, ERROR_INPUT, "the output '%s' has no value", port->name);
+        if (port->flow == NOWHERE)
+            continue;
+        output->integer = false;
+        if (!array_allocate(&inference->pool, output, error) ||
+            !loaded_graph_read(graph, schedule->outputs.items[i],
+                               &network->flows.items[port->flow].tensor, output->data, error))
+            return false;
+    }
+    return true;
+}
+
+bool inference_run(const Network *network, const Schedule *schedule, const GraphSettings *settings,
+                   Inference *inference, Error *error)
+{
+    size_t layers = schedule->placements.count;
+    *inference = (Inference){.outputs = xcalloc(network->outputs.count, sizeof(Array)),
+                             .layers_us = xcalloc(layers + 1, sizeof(double))};
+    LoadedGraph *graph = loaded_graph_new(settings);
+    bool ok = add_buffers(graph, network, schedule, &inference->pool, error) &&
+              add_layers(graph, schedule, settings, error);
+    task_report(settings->task, -1, -1, "timing");
+    // The outputs are those of the last inference, so they show what a repeat does to them.
+    ok = ok && (!layers || loaded_graph_time(graph, &inference->timing, error)) &&
+         read_outputs(graph, network, schedule, inference, error);
+    for (size_t i = 0; ok && i < layers; i++)
+        ok = loaded_graph_time_layer(graph, i, &inference->layers_us[i], error);
+    loaded_graph_free(graph);
+    return ok;
+}
+
+void inference_free(Inference *inference)
+{
+    free(inference->outputs);
+    free(inference->layers_us);
+    pool_free(&inference->pool);
+}

@@ -1,0 +1,17 @@
+// Runs a schedule on its device.
+#pragma once
+
+#include "exec/graph.h"
+#include "model/plan/schedule.h"
+
+typedef struct {
+    Array *outputs; // for each of the network's
+    GraphTiming timing;
+    double *layers_us; // for each placement
+    Pool pool;
+} Inference;
+
+// Every input of the network must have its elements. Free the inference after a failure too.
+bool inference_run(const Network *network, const Schedule *schedule, const GraphSettings *settings,
+                   Inference *inference, Error *error);
+void inference_free(Inference *inference);

@@ -1,0 +1,168 @@
+// Activations. Those that no layer has are put together from the others.
+#include "model/lower/emit.h"
+
+#include <float.h>
+#include <math.h>
+
+// A clamp's bounds must be finite.
+static float finite_float(double value)
+{
+    return (float)fmin(fmax(value, -FLT_MAX), FLT_MAX);
+}
+
+Operand emit_activation(Lowering *lowering, Operand operand, ActivationFunction function, double m,
+                        double n)
+{
+    Step step = emit_begin(KIND_ACTIVATION);
+    emit_read(lowering, &step, emit_as_stored(lowering, operand));
+    step.layer.activation = (Activation){function, finite_float(m), finite_float(n)};
+    return emit_reshape(emit_finish(lowering, &step), &operand.array.shape);
+}
+
+static Operand activate(Lowering *lowering, double m, double n)
+{
+    return emit_activation(lowering, lowering_input(lowering, 0), lowering->variant, m, n);
+}
+
+static Operand plain(Lowering *lowering)
+{
+    return activate(lowering, 0, 0);
+}
+
+static Operand with_alpha(Lowering *lowering)
+{
+    double usual = lowering->variant == ACT_LEAKY ? 0.01 : 1;
+    return activate(lowering, node_real(lowering->node, "alpha", usual), 0);
+}
+
+static Operand selu(Lowering *lowering)
+{
+    double alpha = lowering_real(lowering, "alpha", 1, 1.67326319217681884765625);
+    return activate(lowering, alpha,
+                    lowering_real(lowering, "gamma", 2, 1.05070102214813232421875));
+}
+
+static Operand hard_sigmoid(Lowering *lowering)
+{
+    double alpha = lowering_real(lowering, "alpha", 1, 0.2);
+    return activate(lowering, alpha, lowering_real(lowering, "beta", 2, 0.5));
+}
+
+static Operand clip(Lowering *lowering)
+{
+    double least = lowering_real(lowering, "min", 1, -INFINITY);
+    double most = lowering_real(lowering, "max", 2, INFINITY);
+    return activate(lowering, fmin(least, most), most);
+}
+
+static Operand linear(Lowering *lowering, Operand operand, double slope, double offset)
+{
+    return emit_activation(lowering, operand, ACT_LINEAR, slope, offset);
+}
+
+static Operand swish(Lowering *lowering)
+{
+    double slope = lowering_real(lowering, "alpha", 1, 1);
+    if (slope == 1)
+        return plain(lowering);
+    Operand x = lowering_input(lowering, 0);
+    Operand gate = emit_activation(lowering, linear(lowering, x, slope, 0), ACT_SIGMOID, 0, 0);
+    return emit_binary(lowering, x, gate, MODE_PROD);
+}
+
+// The approximation is x sigmoid(2 sqrt(2 / pi) (x + 0.044715 x^3)).
+static Operand gelu(Lowering *lowering)
+{
+    if (!node_says(lowering->node, "approximate", "tanh"))
+        return plain(lowering);
+    double scale = 2 * sqrt(2 / M_PI);
+    Operand x = lowering_input(lowering, 0), square = emit_binary(lowering, x, x, MODE_PROD);
+    Operand inner =
+        emit_binary(lowering, x, linear(lowering, square, scale * 0.044715, scale), MODE_PROD);
+    return emit_binary(lowering, x, emit_activation(lowering, inner, ACT_SIGMOID, 0, 0), MODE_PROD);
+}
+
+static Operand mish(Lowering *lowering)
+{
+    Operand gate = emit_activation(lowering, plain(lowering), ACT_TANH, 0, 0);
+    return emit_binary(lowering, lowering_input(lowering, 0), gate, MODE_PROD);
+}
+
+static Operand softsign(Lowering *lowering)
+{
+    Operand divisor = linear(lowering, plain(lowering), 1, 1);
+    return emit_binary(lowering, lowering_input(lowering, 0), divisor, MODE_DIV);
+}
+
+static Operand celu(Lowering *lowering)
+{
+    double alpha = node_real(lowering->node, "alpha", 1);
+    if (!(alpha > 0))
+        return lowering_unsupported(lowering, "its alpha is not positive");
+    Operand scaled = linear(lowering, lowering_input(lowering, 0), 1 / alpha, 0);
+    return emit_activation(lowering, scaled, ACT_SELU, 1, alpha);
+}
+
+// A slope this steep turns any positive difference of normal floats into 1.
+static Operand thresholded_relu(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0);
+    Operand excess = linear(lowering, x, 1, -node_real(lowering->node, "alpha", 1));
+    Operand gate = emit_activation(lowering, excess, ACT_HARD_SIGMOID, 0x1p126, 0);
+    return emit_binary(lowering, x, gate, MODE_PROD);
+}
+
+// The least and the greatest element of a constant; false for any other operand.
+static bool find_range(const Operand *operand, double *least, double *most)
+{
+    *least = INFINITY;
+    *most = -INFINITY;
+    for (int64_t i = 0; operand->array.data && i < array_count(&operand->array); i++) {
+        *least = fmin(*least, array_real(&operand->array, i));
+        *most = fmax(*most, array_real(&operand->array, i));
+    }
+    return *least <= *most;
+}
+
+static Operand prelu(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0), slope = lowering_input(lowering, 1);
+    Shape *shape = &slope.array.shape;
+    bool per_feature = lowering->graph->opset < 7 || node_integer(lowering->node, "per_feature", 0);
+    if (per_feature && shape->rank == 1 && x.array.shape.rank > 1 &&
+        shape->size[0] == x.array.shape.size[1]) {
+        while (shape->rank < x.array.shape.rank - 1)
+            shape_append(shape, 1);
+    }
+    double least, most;
+    bool known = find_range(&slope, &least, &most);
+    if (known && least == most)
+        return emit_activation(lowering, x, ACT_LEAKY, least, 0);
+    if (known && most <= 1)
+        return emit_binary(lowering, x, emit_binary(lowering, x, slope, MODE_PROD), MODE_MAX);
+    Operand below = emit_activation(lowering, x, ACT_CLAMP, -INFINITY, 0);
+    below = emit_binary(lowering, below, slope, MODE_PROD);
+    return emit_binary(lowering, emit_activation(lowering, x, ACT_RELU, 0, 0), below, MODE_SUM);
+}
+
+const Operator activation_operators[] = {
+    {"Abs", plain, 1, 1, ACT_ABS},
+    {"Celu", celu, 1, 1},
+    {"Clip", clip, 1, 1, ACT_CLAMP},
+    {"Elu", with_alpha, 1, 1, ACT_ELU},
+    {"Gelu", gelu, 1, 1, ACT_GELU},
+    {"HardSigmoid", hard_sigmoid, 1, 1, ACT_HARD_SIGMOID},
+    {"HardSwish", plain, 1, 1, ACT_HARD_SWISH},
+    {"LeakyRelu", with_alpha, 1, 1, ACT_LEAKY},
+    {"Mish", mish, 1, 1, ACT_SOFTPLUS},
+    {"PRelu", prelu, 2, 1},
+    {"Relu", plain, 1, 1, ACT_RELU},
+    {"Selu", selu, 1, 1, ACT_SELU},
+    {"Sigmoid", plain, 1, 1, ACT_SIGMOID},
+    {"Softplus", plain, 1, 1, ACT_SOFTPLUS},
+    {"Softsign", softsign, 1, 1, ACT_ABS},
+    {"Swish", swish, 1, 1, ACT_SWISH},
+    {"Tanh", plain, 1, 1, ACT_TANH},
+    {"ThresholdedRelu", thresholded_relu, 1, 1},
+    {0},
+};

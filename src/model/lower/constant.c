@@ -1,0 +1,206 @@
+// Operators that make constants, and those that exporters apply only to shapes and weights.
+#include "model/lower/emit.h"
+
+#include <math.h>
+
+static Operand constant(Lowering *lowering)
+{
+    vector_each (attribute, &lowering->node->attributes)
+        if (text_starts_with(attribute->name, "value") && attribute->numbers.data)
+            return (Operand){OPERAND_CONSTANT, attribute->numbers};
+    return lowering_unsupported(lowering, "its value is not a dense tensor of numbers");
+}
+
+static Operand integers(Lowering *lowering, const int64_t *values, int count)
+{
+    Array list = array_list(lowering->pool, (size_t)count, true);
+    for (int i = 0; i < count; i++)
+        array_set_integer(&list, i, values[i]);
+    return (Operand){OPERAND_CONSTANT, list};
+}
+
+static int bound(const Node *node, const char *name, int fallback, int rank)
+{
+    int64_t axis = node_integer(node, name, fallback);
+    axis += axis < 0 ? rank : 0;
+    return axis < 0 ? 0 : axis > rank ? rank : (int)axis;
+}
+
+static Operand shape_of(Lowering *lowering)
+{
+    Shape shape = lowering_input(lowering, 0).array.shape;
+    int start = bound(lowering->node, "start", 0, shape.rank);
+    int end = bound(lowering->node, "end", shape.rank, shape.rank);
+    return integers(lowering, shape.size + start, end > start ? end - start : 0);
+}
+
+static Operand size_of(Lowering *lowering)
+{
+    Shape shape = lowering_input(lowering, 0).array.shape;
+    return emit_reshape(integers(lowering, &(int64_t){shape_count(&shape)}, 1), &(Shape){0});
+}
+
+static bool read_shape(Lowering *lowering, size_t position, Shape *shape)
+{
+    IntegerList sizes = lowering_list(lowering, "shape", position);
+    if (sizes.count > MAX_RANK)
+        lowering_unsupported(lowering, "its output has more than %d axes", MAX_RANK);
+    *shape = (Shape){0};
+    for (int i = 0; i < sizes.count && i < MAX_RANK; i++)
+        shape_append(shape, sizes.items[i]);
+    return !lowering_failed(lowering) &&
+           lowering_check(lowering, shape_check(shape, lowering->error));
+}
+
+static Operand spread(Lowering *lowering, const Array *array, const Shape *shape)
+{
+    Array result = {*shape, array->integer};
+    bool ok = fold_expand(lowering->pool, array, &result, lowering->error);
+    return lowering_folded(lowering, ok, &result);
+}
+
+static Operand constant_of_shape(Lowering *lowering)
+{
+    Shape shape;
+    Array value;
+    if (!read_shape(lowering, 0, &shape) || !lowering_setting(lowering, "value", NO_INPUT, &value))
+        return UNKNOWN_OPERAND;
+    if (!value.data || !array_count(&value))
+        value = emit_scalar(lowering, 0).array;
+    value.shape.rank = 0;
+    return spread(lowering, &value, &shape);
+}
+
+static Operand expand(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0);
+    Shape wanted, shape;
+    if (!read_shape(lowering, 1, &wanted))
+        return UNKNOWN_OPERAND;
+    if (node_says(lowering->node, "mode", "explicit"))
+        return lowering_unsupported(lowering, "it maps its axes explicitly");
+    if (x.kind == OPERAND_CONSTANT && shape_broadcast(&x.array.shape, &wanted, &shape))
+        return spread(lowering, &x.array, &shape);
+    Operand zero = emit_scalar(lowering, 0);
+    return emit_binary(lowering, x, spread(lowering, &zero.array, &wanted), MODE_SUM);
+}
+
+static Operand range(Lowering *lowering)
+{
+    double start = lowering_real(lowering, "start", 0, 0);
+    double limit = lowering_real(lowering, "limit", 1, 0);
+    double delta = lowering_real(lowering, "delta", 2, 1);
+    double count = fmin(fmax(ceil((limit - start) / delta), 0), 0x1p40);
+    Array result = {{1, {(int64_t)count}}, lowering_input(lowering, 0).array.integer};
+    bool ok =
+        !lowering_failed(lowering) && array_allocate(lowering->pool, &result, lowering->error);
+    for (int64_t i = 0; ok && i < array_count(&result); i++)
+        array_set_real(&result, i, start + (double)i * delta);
+    return lowering_folded(lowering, ok, &result);
+}
+
+static bool require_constants(Lowering *lowering)
+{
+    for (size_t i = 0; i < lowering->node->inputs.count; i++)
+        if (lowering_input(lowering, i).kind != OPERAND_CONSTANT)
+            lowering_unsupported(lowering, "there is no kernel for it; it only folds constants");
+    return !lowering_failed(lowering);
+}
+
+static double root(double a, double unused)
+{
+    (void)unused;
+    return sqrt(a);
+}
+
+static double floor_of(double a, double unused)
+{
+    (void)unused;
+    return floor(a);
+}
+
+static double ceiling_of(double a, double unused)
+{
+    return -floor_of(-a, unused);
+}
+
+static double equal(double a, double b)
+{
+    return a == b;
+}
+
+static double modulo(double a, double b)
+{
+    return a - b * floor(a / b);
+}
+
+static double if_set(double value, double condition)
+{
+    return condition != 0 ? value : 0;
+}
+
+static double unless_set(double value, double condition)
+{
+    return condition != 0 ? 0 : value;
+}
+
+static Operand combine(Lowering *lowering, size_t first, size_t second, FoldFunction function)
+{
+    Operand a = lowering_input(lowering, first), b = lowering_input(lowering, second);
+    Array result = {.integer = a.array.integer};
+    if (!shape_broadcast(&a.array.shape, &b.array.shape, &result.shape))
+        lowering_invalid(lowering, "its inputs can't be broadcast");
+    bool ok = require_constants(lowering) &&
+              fold_combine(lowering->pool, &a.array, &b.array, function, &result, lowering->error);
+    return lowering_folded(lowering, ok, &result);
+}
+
+enum { FOLD_CEIL, FOLD_EQUAL, FOLD_FLOOR, FOLD_MOD, FOLD_POW, FOLD_SQRT };
+
+// Of one input or two.
+static Operand function_of_constants(Lowering *lowering)
+{
+    static const FoldFunction functions[] = {ceiling_of, equal, floor_of, modulo, pow, root};
+    bool truncates = lowering->variant == FOLD_MOD && node_integer(lowering->node, "fmod", 0);
+    return combine(lowering, 0, lowering_has_input(lowering, 1),
+                   truncates ? fmod : functions[lowering->variant]);
+}
+
+static Operand where(Lowering *lowering)
+{
+    Operand chosen = combine(lowering, 1, 0, if_set);
+    return emit_binary(lowering, chosen, combine(lowering, 2, 0, unless_set), MODE_SUM);
+}
+
+// Of a list, as when a shape's sizes are multiplied.
+static Operand reduce_product(Lowering *lowering)
+{
+    Array list;
+    if (!lowering_setting(lowering, "factors", 0, &list) || list.shape.rank != 1)
+        return lowering_unsupported(lowering, "it only folds a constant list");
+    Array result = array_list(lowering->pool, 1, list.integer);
+    double product = 1;
+    for (int64_t i = 0; i < array_count(&list); i++)
+        product *= array_real(&list, i);
+    array_set_real(&result, 0, product);
+    result.shape.rank = node_integer(lowering->node, "keepdims", 1) != 0;
+    return (Operand){OPERAND_CONSTANT, result};
+}
+
+const Operator constant_operators[] = {
+    {"Ceil", function_of_constants, 1, ALL_INPUTS, FOLD_CEIL},
+    {"Constant", constant},
+    {"ConstantOfShape", constant_of_shape, 1, 0},
+    {"Equal", function_of_constants, 2, ALL_INPUTS, FOLD_EQUAL},
+    {"Expand", expand, 2, 1},
+    {"Floor", function_of_constants, 1, ALL_INPUTS, FOLD_FLOOR},
+    {"Mod", function_of_constants, 2, ALL_INPUTS, FOLD_MOD},
+    {"Pow", function_of_constants, 2, ALL_INPUTS, FOLD_POW},
+    {"Range", range, 3, 0},
+    {"ReduceProd", reduce_product, 1, 1},
+    {"Shape", shape_of, 1, 1},
+    {"Size", size_of, 1, 1},
+    {"Sqrt", function_of_constants, 1, ALL_INPUTS, FOLD_SQRT},
+    {"Where", where, 3, ALL_INPUTS},
+    {0},
+};

@@ -1,0 +1,137 @@
+// Flows and steps. The emit functions that an operator's name suggests are in that operator's file.
+#include "model/lower/emit.h"
+
+static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array)
+{
+    Network *network = lowering->network;
+    Flow flow = {shape_to_tensor(&array->shape, network->type), origin, *array};
+    vector_push(&network->flows, flow);
+    return (int)network->flows.count - 1;
+}
+
+Operand emit_source(Lowering *lowering, FlowOrigin origin, const Array *array)
+{
+    Array shaped = {array->shape, array->integer};
+    return (Operand){OPERAND_FLOW, shaped, add_flow(lowering, origin, &shaped)};
+}
+
+Operand emit_scalar(Lowering *lowering, double value)
+{
+    Array scalar = array_list(lowering->pool, 1, false);
+    array_set_real(&scalar, 0, value);
+    scalar.shape.rank = 0;
+    return (Operand){OPERAND_CONSTANT, scalar};
+}
+
+Operand emit_reshape(Operand operand, const Shape *shape)
+{
+    if (operand.kind != OPERAND_UNKNOWN)
+        operand.array.shape = *shape;
+    return operand;
+}
+
+Operand emit_as_stored(const Lowering *lowering, Operand operand)
+{
+    if (operand.kind == OPERAND_FLOW)
+        operand.array.shape = shape_of_tensor(&lowering->network->flows.items[operand.flow].tensor);
+    return operand;
+}
+
+Operand emit_around(Operand operand, int axis)
+{
+    const Shape *own = &operand.array.shape;
+    if (axis == 1 && own->rank <= AXIS_COUNT)
+        return operand;
+    Shape shape = {
+        3, {shape_span(own, 0, axis), own->size[axis], shape_span(own, axis + 1, own->rank)}};
+    return emit_reshape(operand, &shape);
+}
+
+static Operand add_step(Lowering *lowering, Step *step)
+{
+    Array array = {shape_of_tensor(&step->layer.output)};
+    step->output = add_flow(lowering, FLOW_COMPUTED, &array);
+    if (lowering->node && !step->view)
+        vector_push(&step->nodes, (int)(lowering->node - lowering->graph->nodes.items));
+    vector_push(&lowering->network->steps, *step);
+    return (Operand){OPERAND_FLOW, array, step->output};
+}
+
+static Operand add_reshape(Lowering *lowering, Operand operand, bool view)
+{
+    Step step = {.view = view, .inputs = {operand.flow}};
+    layer_init(&step.layer, KIND_RESHAPE);
+    step.layer.inputs[0] = lowering->network->flows.items[operand.flow].tensor;
+    step.layer.output = shape_to_tensor(&operand.array.shape, lowering->network->type);
+    if (!lowering_check(lowering, layer_complete(&step.layer, lowering->error)))
+        return UNKNOWN_OPERAND;
+    return add_step(lowering, &step);
+}
+
+Operand emit_copy(Lowering *lowering, Operand operand)
+{
+    Operand copy = emit_reshape(add_reshape(lowering, operand, false), &operand.array.shape);
+    copy.array.integer = operand.array.integer;
+    return copy;
+}
+
+Step emit_begin(LayerKind kind)
+{
+    Step step = {0};
+    layer_init(&step.layer, kind);
+    step.layer.input_count = 0;
+    step.layer.bias = BIAS_NONE;
+    return step;
+}
+
+// A flow that holds the operand in the tensor that its shape gives.
+static int flow_for(Lowering *lowering, Operand operand, const Tensor *tensor)
+{
+    if (operand.kind == OPERAND_CONSTANT) {
+        Array reals = operand.array;
+        reals.integer = false;
+        if (operand.array.integer)
+            lowering_check(lowering,
+                           fold_expand(lowering->pool, &operand.array, &reals, lowering->error));
+        return add_flow(lowering, FLOW_CONSTANT, &reals);
+    }
+    Shape wanted = shape_of_tensor(tensor), stored = emit_as_stored(lowering, operand).array.shape;
+    return shape_equal(&wanted, &stored) ? operand.flow : add_reshape(lowering, operand, true).flow;
+}
+
+void emit_read(Lowering *lowering, Step *step, Operand operand)
+{
+    if (operand.kind == OPERAND_FLOW && operand.array.integer)
+        lowering_unsupported(lowering, "it computes with integers; only floating point runs");
+    if (!shape_count(&operand.array.shape))
+        lowering_unsupported(lowering, "it computes with an empty tensor");
+    if (lowering_failed(lowering))
+        return;
+    Layer *layer = &step->layer;
+    Tensor tensor = shape_to_tensor(&operand.array.shape, lowering->network->type);
+    step->inputs[layer->input_count] = flow_for(lowering, operand, &tensor);
+    // Layouts of 2-D tensors matter only to the layer that multiplies them.
+    if (tensor.rank == 4 || layer->kind == KIND_FC)
+        tensor.layout = LAYOUT_ANY;
+    layer->inputs[layer->input_count++] = tensor;
+    layer->output.type = tensor.type;
+    if (layer->kind != KIND_FC)
+        layer->output.layout = tensor.layout;
+}
+
+void emit_keep_plain(Step *step)
+{
+    Layer *layer = &step->layer;
+    layer->output.layout = layer->inputs[0].rank == 2 ? LAYOUT_BF : LAYOUT_BFYX;
+    for (int i = 0; i < layer->input_count; i++)
+        layer->inputs[i].layout = layer->output.layout;
+}
+
+Operand emit_finish(Lowering *lowering, Step *step)
+{
+    if (!lowering_failed(lowering) &&
+        lowering_check(lowering, layer_complete(&step->layer, lowering->error)))
+        return add_step(lowering, step);
+    step_free(step);
+    return UNKNOWN_OPERAND;
+}

@@ -1,0 +1,146 @@
+// The graph's inputs: which carry data and which parameters, and what shape each has.
+#include "model/lower/emit.h"
+
+#include <string.h>
+
+// Whether each edge reaches an output as data, rather than only as weights or as a setting.
+static bool *find_data_edges(const Graph *graph)
+{
+    bool *data = xcalloc(graph->edges.count, sizeof *data);
+    vector_each (output, &graph->outputs)
+        data[*output] = true;
+    for (size_t i = graph->nodes.count; i--;) {
+        const Node *node = &graph->nodes.items[i];
+        const Operator *row = lowering_find_operator(node->operation);
+        bool gives_data = false;
+        vector_each (output, &node->outputs)
+            gives_data = gives_data || (*output != NOWHERE && data[*output]);
+        for (size_t input = 0; gives_data && input < node->inputs.count; input++)
+            if (node->inputs.items[input] != NOWHERE && (!row || (int)input < row->data_inputs))
+                data[node->inputs.items[input]] = true;
+    }
+    return data;
+}
+
+static bool no_such_input(const Network *network, const char *name, Error *error)
+{
+    Text names = {0};
+    vector_each (port, &network->inputs) {
+        text_separate(&names, ", ");
+        text_append(&names, port->name);
+    }
+    error_set(error, ERROR_USAGE, "--shape names '%s', but the model's inputs are: %s", name,
+              text_view(&names));
+    text_free(&names);
+    return false;
+}
+
+static bool apply_shape(Network *network, const char *setting, bool *shaped, Error *error)
+{
+    const char *equals = strrchr(setting, '=');
+    char *name = xstrndup(setting, equals ? (size_t)(equals - setting) : 0);
+    size_t position = 0;
+    while (equals && position < network->inputs.count &&
+           strcmp(network->inputs.items[position].name, name) != 0)
+        position++;
+    bool ok = position < network->inputs.count || no_such_input(network, name, error);
+    free(name);
+    Shape shape;
+    if (!ok || !shape_parse(equals ? equals + 1 : setting, &shape, error))
+        return false;
+    Port *port = &network->inputs.items[position];
+    if (shaped[position] && shape.rank != port->array.shape.rank) {
+        return error_set(error, ERROR_USAGE, "--shape gives %s, but the input '%s' is %s",
+                         shape_text(&shape).text, port->name, shape_text(&port->array.shape).text);
+    }
+    port->array.shape = shape;
+    shaped[position] = true;
+    return true;
+}
+
+// The first data input sets the batch. Others follow it where theirs is dynamic or the same.
+static void apply_batch(Network *network, int64_t batch)
+{
+    Shape first = {0};
+    vector_each (port, &network->inputs) {
+        Shape *shape = &port->array.shape;
+        if (port->parameter || !shape->rank)
+            continue;
+        if (!first.rank)
+            first = *shape;
+        if (batch && (shape->size[0] == SIZE_DYNAMIC ||
+                      (shape->rank == first.rank && shape->size[0] == first.size[0]))) {
+            shape->size[0] = batch;
+        } else if (shape->size[0] == SIZE_DYNAMIC) {
+            shape->size[0] = 1;
+            strings_printf(&network->notes, "the batch of '%s' is dynamic, so it is 1: see --batch",
+                           port->name);
+        }
+    }
+}
+
+// Notes how the input differs from the file's, since the shapes there may no longer hold.
+static void compare_with_file(Lowering *lowering, const Shape *shape, const Edge *edge)
+{
+    const Shape *declared = &edge->array.shape;
+    if (!lowering->batch && shape->rank && declared->rank) {
+        lowering->batch = shape->size[0];
+        lowering->file_batch = declared->size[0];
+    }
+    for (int axis = 1; axis < declared->rank && axis < shape->rank; axis++)
+        if (declared->size[axis] != SIZE_DYNAMIC && declared->size[axis] != shape->size[axis])
+            lowering->resized = true;
+}
+
+static bool add_operand(Lowering *lowering, size_t position, bool shaped)
+{
+    Port *port = &lowering->network->inputs.items[position];
+    int edge = lowering->graph->inputs.items[position];
+    const Shape *shape = &port->array.shape;
+    if (!shaped || shape_is_dynamic(shape)) {
+        return error_set(lowering->error, ERROR_USAGE,
+                         "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...",
+                         port->name, shaped ? shape_text(shape).text : "of no known shape",
+                         port->name);
+    }
+    if (!shape_check(shape, lowering->error))
+        return error_prefix(lowering->error, "the input '%s'", port->name);
+    if (port->parameter || !shape_count(shape)) {
+        port->parameter = true;
+        lowering->operands[edge] = (Operand){OPERAND_CONSTANT, port->array};
+        return true;
+    }
+    compare_with_file(lowering, shape, &lowering->graph->edges.items[edge]);
+    lowering->operands[edge] = emit_source(lowering, FLOW_INPUT, &port->array);
+    port->flow = lowering->operands[edge].flow;
+    return true;
+}
+
+bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, const Array *given)
+{
+    const Graph *graph = lowering->graph;
+    Network *network = lowering->network;
+    bool *data = find_data_edges(graph), *shaped = xcalloc(graph->inputs.count + 1, sizeof *shaped);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const Edge *edge = &graph->edges.items[graph->inputs.items[i]];
+        vector_push(&network->inputs,
+                    (Port){edge->name, edge->array, NOWHERE, !data[graph->inputs.items[i]]});
+        shaped[i] = edge->shaped;
+        if (i == 0)
+            network->type = edge->element == ELEMENT_F16 ? TYPE_F16 : TYPE_F32;
+    }
+    if (settings->converted)
+        network->type = settings->type;
+    bool ok = true;
+    vector_each (setting, &settings->shapes)
+        ok = ok && apply_shape(network, *setting, shaped, lowering->error);
+    apply_batch(network, settings->batch);
+    for (size_t i = 0; ok && i < graph->inputs.count; i++) {
+        if (given && given[i].data)
+            network->inputs.items[i].array = given[i];
+        ok = add_operand(lowering, i, shaped[i]);
+    }
+    free(shaped);
+    free(data);
+    return ok;
+}

@@ -1,0 +1,103 @@
+// What an operator has to work with. An operator infers its outputs' shapes, and either folds
+// constants or emits steps.
+//
+// The first failure sticks: after it the emit functions do nothing and return UNKNOWN_OPERAND, so
+// an operator may chain them without checks.
+#pragma once
+
+#include "model/fold.h"
+#include "model/network.h"
+
+typedef enum { OPERAND_UNKNOWN, OPERAND_CONSTANT, OPERAND_FLOW } OperandKind;
+
+// What is known of an edge.
+typedef struct {
+    OperandKind kind;
+    Array array; // only the shape and the type, unless it is constant
+    int flow;    // the same elements, perhaps in another shape
+} Operand;
+
+#define UNKNOWN_OPERAND ((Operand){OPERAND_UNKNOWN})
+
+typedef enum { LOWERING_OK, LOWERING_UNSUPPORTED, LOWERING_INVALID } LoweringState;
+
+// An edge that is another with zeros around its rows and columns.
+typedef struct {
+    int edge, node;
+    Operand inner;
+    Pair before, after;
+} ZeroBorder;
+
+typedef struct {
+    Network *network;
+    const Graph *graph;
+    Pool *pool;
+    Operand *operands; // by edge
+    VECTOR(ZeroBorder) borders;
+    int64_t file_batch, batch; // the first input's, in the file and now
+    bool resized;              // an input's other sizes differ from the file's
+
+    const Node *node;
+    int variant; // the operator's
+    LoweringState state;
+    Error *error;
+} Lowering;
+
+enum { ALL_INPUTS = 1 << 30 };
+
+typedef struct {
+    const char *name;
+    // Returns the first output.
+    Operand (*lower)(Lowering *lowering);
+    int least_inputs;
+    int data_inputs; // those after these are weights or settings
+    int variant;     // tells operators that share a function apart
+} Operator;
+
+// Each is ended by one without a name.
+extern const Operator activation_operators[], arithmetic_operators[], constant_operators[],
+    matrix_operators[], pad_operators[], reshape_operators[], slice_operators[], window_operators[],
+    reduce_operators[], arrange_operators[];
+
+// NULL for an operation that we lack.
+const Operator *lowering_find_operator(const char *name);
+// Sets the network's inputs and its type.
+bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, const Array *given);
+
+// The node is well formed, but we can't run it.
+Operand lowering_unsupported(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
+// The node is wrong, and the model with it.
+Operand lowering_invalid(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
+// Takes the result of a call that was given lowering->error.
+bool lowering_check(Lowering *lowering, bool ok);
+bool lowering_failed(const Lowering *lowering);
+// The constant that a fold function has made, given what it returned.
+Operand lowering_folded(Lowering *lowering, bool ok, const Array *result);
+
+bool lowering_has_input(const Lowering *lowering, size_t position);
+// An input that the node has.
+Operand lowering_input(const Lowering *lowering, size_t position);
+// An input that must be constant, though its elements may be unknown. `role` names it in errors.
+bool lowering_weights(Lowering *lowering, size_t position, const char *role, Array *array);
+// Whether the input is a constant whose elements are unknown.
+bool lowering_lacks(const Lowering *lowering, size_t position);
+// A setting that older opsets give as the attribute, and newer ones as the input. The array has no
+// data when there is neither.
+enum { NO_INPUT = 1000 };
+bool lowering_setting(Lowering *lowering, const char *name, size_t position, Array *array);
+double lowering_real(Lowering *lowering, const char *name, size_t position, double fallback);
+
+typedef struct {
+    int count; // -1 when the setting is absent
+    int64_t items[2 * MAX_RANK];
+} IntegerList;
+
+IntegerList lowering_list(Lowering *lowering, const char *name, size_t position);
+// Counts a negative axis from the end. 0 after a failure.
+int lowering_axis(Lowering *lowering, int64_t axis, int rank);
+// A bit for each axis of the list.
+uint32_t lowering_axes(Lowering *lowering, const IntegerList *list, int rank);
+// What the file says of an output's shape, for the batch in use. It may have dynamic sizes.
+bool lowering_declared_shape(const Lowering *lowering, size_t output, Shape *shape);
+// For an output after the first.
+void lowering_set_output(Lowering *lowering, size_t position, Operand operand);

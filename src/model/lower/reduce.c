@@ -1,0 +1,174 @@
+// Operators that sum or compare along axes: reductions, global pools, softmax and LRN.
+#include "model/lower/emit.h"
+
+#include <math.h>
+
+// The axes from `first` on.
+static uint32_t axes_from(int first, int rank)
+{
+    return first < rank ? BIT(rank) - BIT(first) : 0;
+}
+
+// Over the rows, the columns or both of a 4-D operand.
+static Operand pool_whole(Lowering *lowering, Operand operand, uint32_t axes, LayerMode mode)
+{
+    const int64_t *size = operand.array.shape.size;
+    Step step = emit_begin(KIND_POOL);
+    Layer *layer = &step.layer;
+    emit_read(lowering, &step, operand);
+    layer->window.size =
+        (Pair){axes & BIT(AXIS_Y) ? size[AXIS_Y] : 1, axes & BIT(AXIS_X) ? size[AXIS_X] : 1};
+    layer->mode = mode == MODE_MAX ? MODE_MAX : MODE_AVG;
+    if (mode == MODE_SUM) {
+        float count = (float)(layer->window.size.y * layer->window.size.x);
+        layer->activation = (Activation){ACT_LINEAR, count, 0};
+    }
+    return emit_finish(lowering, &step);
+}
+
+Operand emit_reduce(Lowering *lowering, Operand operand, uint32_t axes, LayerMode mode)
+{
+    Shape shape = operand.array.shape;
+    if (shape.rank == 4 && axes && !(axes & (BIT(AXIS_B) | BIT(AXIS_F))))
+        return pool_whole(lowering, operand, axes, mode);
+    // Each run of neighbouring axes becomes the rows of one pool.
+    for (int first = 0, end; first < shape.rank; first = end + 1) {
+        for (end = first; end < shape.rank && axes & BIT(end);)
+            end++;
+        Shape rows = {4,
+                      {1, shape_span(&shape, 0, first), shape_span(&shape, first, end),
+                       shape_span(&shape, end, shape.rank)}};
+        if (rows.size[AXIS_Y] != 1)
+            operand = pool_whole(lowering, emit_reshape(operand, &rows), BIT(AXIS_Y), mode);
+        for (int axis = first; axis < end; axis++)
+            shape.size[axis] = 1;
+    }
+    return emit_reshape(operand, &shape);
+}
+
+// Without the list's value, the axes are those that the output's declared shape has lost. Where
+// that leaves a choice, they are the last.
+static bool infer_axes(const Lowering *lowering, const Shape *input, uint32_t *axes)
+{
+    Shape output;
+    if (!lowering_declared_shape(lowering, 0, &output))
+        return false;
+    int kept = 0;
+    for (int axis = 0; axis < input->rank; axis++) {
+        bool stays = kept < output.rank && output.size[kept] == input->size[axis];
+        *axes |= stays ? 0 : BIT(axis);
+        kept += stays || output.rank == input->rank;
+    }
+    return kept == output.rank;
+}
+
+static Operand reduce(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0);
+    const Shape *input = &x.array.shape;
+    uint32_t axes = 0;
+    if (!lowering_lacks(lowering, 1) || !infer_axes(lowering, input, &axes)) {
+        IntegerList list = lowering_list(lowering, "axes", 1);
+        axes = lowering_axes(lowering, &list, input->rank);
+        if (list.count <= 0 && !node_integer(lowering->node, "noop_with_empty_axes", 0))
+            axes = axes_from(0, input->rank);
+    }
+    Operand result = emit_reduce(lowering, x, axes, lowering->variant);
+    if (node_integer(lowering->node, "keepdims", 1))
+        return result;
+    Shape shape = {0};
+    for (int axis = 0; axis < input->rank; axis++)
+        if (!(axes & BIT(axis)))
+            shape_append(&shape, input->size[axis]);
+    return emit_reshape(result, &shape);
+}
+
+static Operand global_pool(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0);
+    return emit_reduce(lowering, x, axes_from(2, x.array.shape.rank), lowering->variant);
+}
+
+// IR's pool to a given output size, where its windows are all alike.
+static Operand adaptive_pool(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0);
+    const int64_t *size = x.array.shape.size;
+    Shape output;
+    if (!lowering_lacks(lowering, 1) || !lowering_declared_shape(lowering, 0, &output)) {
+        IntegerList wanted = lowering_list(lowering, "output_shape", 1);
+        output = (Shape){wanted.count + 2, {0, 0, wanted.items[0], wanted.items[1]}};
+    }
+    Pair cells = {output.size[AXIS_Y], output.size[AXIS_X]};
+    if (x.array.shape.rank != 4 || output.rank != 4 || cells.y < 1 || cells.x < 1 ||
+        size[AXIS_Y] % cells.y || size[AXIS_X] % cells.x)
+        return lowering_unsupported(lowering, "its windows are not equal rectangles");
+    Step step = emit_begin(KIND_POOL);
+    emit_read(lowering, &step, x);
+    Window *window = &step.layer.window;
+    window->size = window->stride = (Pair){size[AXIS_Y] / cells.y, size[AXIS_X] / cells.x};
+    step.layer.mode = lowering->variant;
+    return emit_finish(lowering, &step);
+}
+
+static Operand softmax(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0);
+    Shape shape = x.array.shape;
+    bool flattens = lowering->graph->opset < 13; // it summed over every axis from `axis` on
+    int axis = lowering_axis(lowering, node_integer(lowering->node, "axis", flattens ? 1 : -1),
+                             shape.rank);
+    Step step = emit_begin(KIND_SOFTMAX);
+    if (flattens && shape_span(&shape, axis + 1, shape.rank) > 1) {
+        Shape rows = {2, {shape_span(&shape, 0, axis), shape_span(&shape, axis, shape.rank)}};
+        x = emit_reshape(x, &rows);
+    } else if (shape.rank > AXIS_COUNT) {
+        x = emit_around(x, axis);
+    } else {
+        step.layer.axes = BIT(shape_tensor_axis(&shape, axis));
+    }
+    emit_read(lowering, &step, x);
+    return emit_reshape(emit_finish(lowering, &step), &shape);
+}
+
+static Operand lrn(Lowering *lowering)
+{
+    const Node *node = lowering->node;
+    Operand x = lowering_input(lowering, 0);
+    int rank = x.array.shape.rank;
+    // Only IR names the axes. Without their values, their number tells.
+    uint32_t axes = BIT(AXIS_F), spatial = BIT(AXIS_Y) | BIT(AXIS_X);
+    if (lowering_lacks(lowering, 1)) {
+        Operand list = lowering_input(lowering, 1);
+        axes = array_count(&list.array) == 1 ? axes : spatial;
+    } else if (lowering_has_input(lowering, 1)) {
+        IntegerList list = lowering_list(lowering, "axes", 1);
+        axes = lowering_axes(lowering, &list, rank);
+    }
+    if (rank < 2 || (axes != BIT(AXIS_F) && (axes != spatial || rank != 4)))
+        return lowering_unsupported(lowering, "it runs neither across features nor within one");
+    Step step = emit_begin(KIND_LRN);
+    Layer *layer = &step.layer;
+    emit_read(lowering, &step, x);
+    layer->mode = axes == spatial ? MODE_WITHIN : MODE_ACROSS;
+    layer->lrn.size = node_integer(node, "size", 0);
+    layer->lrn.alpha = (float)node_real(node, "alpha", layer->lrn.alpha);
+    layer->lrn.beta = (float)node_real(node, "beta", layer->lrn.beta);
+    layer->lrn.offset = (float)node_real(node, "bias", layer->lrn.offset);
+    if (!isfinite(layer->lrn.alpha + layer->lrn.beta + layer->lrn.offset))
+        return lowering_invalid(lowering, "its alpha, beta and bias must be finite");
+    return emit_reshape(emit_finish(lowering, &step), &x.array.shape);
+}
+
+const Operator reduce_operators[] = {
+    {"AdaptiveAvgPool", adaptive_pool, 2, 1, MODE_AVG},
+    {"AdaptiveMaxPool", adaptive_pool, 2, 1, MODE_MAX},
+    {"GlobalAveragePool", global_pool, 1, 1, MODE_AVG},
+    {"GlobalMaxPool", global_pool, 1, 1, MODE_MAX},
+    {"LRN", lrn, 1, 1},
+    {"ReduceMax", reduce, 1, 1, MODE_MAX},
+    {"ReduceMean", reduce, 1, 1, MODE_AVG},
+    {"ReduceSum", reduce, 1, 1, MODE_SUM},
+    {"Softmax", softmax, 1, 1},
+    {0},
+};

@@ -1,0 +1,34 @@
+#include "model/model.h"
+
+#include "model/read/read.h"
+
+Model *model_load(const char *path, const NetworkSettings *settings, Error *error)
+{
+    Model *model = xmalloc(sizeof *model);
+    *model = (Model){xstrdup(path), *settings, .references = 1};
+    model->settings.shapes = strings_copy(&settings->shapes);
+    if (read_model(path, &model->graph, error)) {
+        if (network_build(&model->graph, settings, NULL, &model->network, error))
+            return model;
+        error_prefix(error, "%s", path);
+    }
+    model_release(model);
+    return NULL;
+}
+
+Model *model_retain(Model *model)
+{
+    model->references++;
+    return model;
+}
+
+void model_release(Model *model)
+{
+    if (!model || --model->references)
+        return;
+    network_free(&model->network);
+    graph_free(&model->graph);
+    strings_free(&model->settings.shapes);
+    free(model->path);
+    free(model);
+}

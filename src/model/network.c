@@ -1,0 +1,153 @@
+#include "model/network.h"
+
+#include "model/fusion.h"
+#include "model/lower/lower.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MOST_NAMED = 5 };
+
+void step_free(Step *step)
+{
+    free(step->name);
+    vector_free(&step->nodes);
+    strings_free(&step->unfused);
+}
+
+// Such as a Pad that the convolution after it has absorbed, or a step that fusion has emptied.
+static void drop_unread_steps(Network *network)
+{
+    bool *read = xcalloc(network->flows.count + 1, sizeof *read);
+    for (size_t i = network->steps.count; i--;) {
+        Step *step = &network->steps.items[i];
+        if (step->output != NOWHERE && !read[step->output] &&
+            !network->flows.items[step->output].kept)
+            step->output = NOWHERE;
+        for (int input = 0; step->output != NOWHERE && input < step->layer.input_count; input++)
+            read[step->inputs[input]] = true;
+    }
+    free(read);
+    size_t kept = 0;
+    vector_each (step, &network->steps) {
+        if (step->output == NOWHERE)
+            step_free(step);
+        else
+            network->steps.items[kept++] = *step;
+    }
+    network->steps.count = kept;
+}
+
+// The node's name, as far as a layer may have it.
+static char *name_after(const Node *node)
+{
+    char *name = xstrdup(node->name);
+    for (char *at = name; *at; at++)
+        if (iscntrl((unsigned char)*at) || strchr(" :#=", *at))
+            *at = '_';
+    Error unused;
+    if (layer_name_check(name, &unused) && *name != '-')
+        return name;
+    char *prefixed = xasprintf("node_%s", name);
+    free(name);
+    return prefixed;
+}
+
+static void name_steps(Network *network)
+{
+    Map uses = {0};
+    vector_each (step, &network->steps) {
+        if (step->view)
+            continue;
+        char *name = step->nodes.count
+                         ? name_after(&network->graph->nodes.items[step->nodes.items[0]])
+                         : xstrdup("copy");
+        size_t count = 0;
+        map_get(&uses, name, &count);
+        do {
+            free(step->name);
+            step->name = ++count == 1 ? xstrdup(name) : xasprintf("%s.%zu", name, count);
+        } while (map_get(&uses, step->name, NULL));
+        map_set(&uses, step->name, 1);
+        map_set(&uses, name, count);
+        free(name);
+    }
+    map_free(&uses);
+}
+
+bool network_build(const Graph *graph, const NetworkSettings *settings, const Array *given,
+                   Network *network, Error *error)
+{
+    *network = (Network){.graph = graph};
+    if (!lower_graph(network, settings, given, error))
+        return false;
+    drop_unread_steps(network);
+    if (!fusion_apply(network, error))
+        return false;
+    drop_unread_steps(network);
+    name_steps(network);
+    if (graph->missing_weights) {
+        strings_printf(&network->notes, "%s is missing: the layers can be tuned, but not run",
+                       graph->missing_weights);
+    }
+    return network->steps.count <= MAX_LAYERS ||
+           error_set(error, ERROR_INPUT, "it makes more than %d layers", MAX_LAYERS);
+}
+
+bool network_check_complete(const Network *network, Error *error)
+{
+    if (network->graph->missing_weights) {
+        return error_set(error, ERROR_INPUT, "the model can't run without its weights, %s",
+                         network->graph->missing_weights);
+    }
+    if (!network->unsupported.count)
+        return true;
+    Text missing = {0};
+    Strings types = {0};
+    size_t named = 0;
+    vector_each (item, &network->unsupported) {
+        const Node *node = &network->graph->nodes.items[item->node];
+        if (strings_contain(&types, node->type) || named == MOST_NAMED)
+            continue;
+        strings_add(&types, node->type);
+        text_separate(&missing, "; ");
+        text_printf(&missing, "%s (node '%s'): %s", node->type, node->name, item->reason);
+        named++;
+    }
+    if (named < network->unsupported.count)
+        text_printf(&missing, "; `layers` lists all %zu", network->unsupported.count);
+    error_set(error, ERROR_INPUT, "the model can't run, for unsupported nodes: %s", missing.data);
+    strings_free(&types);
+    text_free(&missing);
+    return false;
+}
+
+void network_list_layers(const Network *network, LayerList *layers)
+{
+    vector_each (step, &network->steps)
+        if (!step->view)
+            layer_list_add(layers, step->name, &step->layer);
+}
+
+const Step *network_find_step(const Network *network, const char *name)
+{
+    vector_each (step, &network->steps)
+        if (!step->view && strcmp(step->name, name) == 0)
+            return step;
+    return NULL;
+}
+
+void network_free(Network *network)
+{
+    vector_each (step, &network->steps)
+        step_free(step);
+    vector_each (item, &network->unsupported)
+        free(item->reason);
+    vector_free(&network->steps);
+    vector_free(&network->unsupported);
+    vector_free(&network->flows);
+    vector_free(&network->inputs);
+    vector_free(&network->outputs);
+    strings_free(&network->notes);
+    pool_free(&network->pool);
+}

@@ -1,0 +1,75 @@
+// A graph as layers: shapes inferred, constants folded, and layouts still open.
+#pragma once
+
+#include "layer/list.h"
+#include "model/graph.h"
+
+typedef enum {
+    FLOW_COMPUTED,
+    FLOW_INPUT,
+    FLOW_CONSTANT,
+    FLOW_MISSING, // the output of an unsupported node
+} FlowOrigin;
+
+// A tensor that lives on the device.
+typedef struct {
+    Tensor tensor; // dense, in the default layout
+    FlowOrigin origin;
+    Array constant;
+    bool kept; // an output of the graph, or read by an unsupported node
+} Flow;
+
+typedef struct {
+    char *name; // unique, and fit for a .layers file
+    Layer layer;
+    bool view; // a reshape that only gives its input's buffer another shape
+    int inputs[LAYER_MAX_INPUTS], output; // flows
+    Array weights, bias;                  // in the order of layer_weights_shape
+    Positions nodes;                      // those that it came from
+    Strings unfused;                      // why it isn't part of an earlier layer
+} Step;
+
+// An input or an output of the graph.
+typedef struct {
+    const char *name;
+    Array array;    // its shape; for an output without a flow, its constant value too
+    int flow;       // NOWHERE for a parameter, and for an output that is constant or unknown
+    bool parameter; // an input that operators take as weights or as a setting
+} Port;
+
+typedef struct {
+    int node;
+    char *reason;
+} Unsupported;
+
+typedef struct {
+    const Graph *graph;
+    DataType type;
+    VECTOR(Flow) flows;
+    VECTOR(Step) steps; // each after those that it reads from
+    VECTOR(Port) inputs, outputs;
+    VECTOR(Unsupported) unsupported;
+    size_t unreached; // nodes whose inputs have no shape, for an unsupported one before them
+    Strings notes;
+    Pool pool;
+} Network;
+
+typedef struct {
+    int64_t batch;  // 0 keeps the model's
+    Strings shapes; // "NAME=1x3x224x224"; the first input needs no name
+    bool converted; // otherwise the first input's type decides between f32 and f16
+    DataType type;
+} NetworkSettings;
+
+// `given` is NULL, or has an array for each input of the graph, with data where a run gives some.
+// The graph and those arrays must outlive the network, which must be freed after a failure too.
+bool network_build(const Graph *graph, const NetworkSettings *settings, const Array *given,
+                   Network *network, Error *error);
+// Refuses a network that lacks an operator or its weights, and names what is missing.
+bool network_check_complete(const Network *network, Error *error);
+// Adds the layers that do work, in the order that they run.
+void network_list_layers(const Network *network, LayerList *layers);
+// NULL when no step has the name.
+const Step *network_find_step(const Network *network, const char *name);
+void network_free(Network *network);
+void step_free(Step *step);

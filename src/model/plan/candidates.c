@@ -1,0 +1,167 @@
+#include "model/plan/candidates.h"
+
+#include "layer/variants.h"
+
+#include <math.h>
+
+// What a step down in priority is taken to cost, until the layer is tuned.
+#define PRIORITY_FACTOR 1.5
+// So that a tensor is padded only where that pays.
+#define PADDING_FACTOR 1.01
+
+// Rough rates for a kernel that suits the device. Only their proportions decide anything.
+static double estimate_us(double flops, double bytes, const Device *device)
+{
+    double units = fmax((double)device->compute_units, 1);
+    if (device->type == DEVICE_GPU)
+        return 2.5 + flops / (1e5 * units) + bytes / (1e4 * units);
+    return 15 + flops / (5e4 * units) + bytes / (4e3 * units);
+}
+
+double estimate_reorder_us(const Tensor *form, const Device *device)
+{
+    return estimate_us(0, 2 * (double)tensor_bytes(form), device);
+}
+
+static void add(Alternatives *all, const Step *step, Candidate candidate)
+{
+    const Layer *layer = &candidate.choice.layer;
+    bool fits = (candidate.output = forms_add(&all->forms[step->output], &layer->output)) >= 0;
+    for (int i = 0; i < layer->input_count; i++) {
+        candidate.inputs[i] = forms_add(&all->forms[step->inputs[i]], &layer->inputs[i]);
+        fits = fits && candidate.inputs[i] >= 0;
+    }
+    if (fits)
+        vector_push(&all->candidates[step - all->network->steps.items], candidate);
+}
+
+static bool comes_from_cache(const Choice *choice)
+{
+    return choice->source == SOURCE_CACHE || choice->source == SOURCE_OFFLINE ||
+           (choice->source == SOURCE_FORCED && choice->time_us > 0);
+}
+
+// Whether the selector preferred its choice for a reason other than speed: someone pinned it.
+static bool is_deliberate(const Choice *overall, const Choice *choices, size_t count)
+{
+    bool deliberate = overall->time_us <= 0;
+    for (const Choice *other = choices; other < choices + count; other++)
+        deliberate = deliberate || (other->kernel && other->source == overall->source &&
+                                    other->time_us < overall->time_us);
+    return deliberate;
+}
+
+static double estimate_layer_us(const Layer *layer, const Device *device)
+{
+    return estimate_us(layer_flops(layer), layer_bytes_moved(layer), device);
+}
+
+// Once a layer is tuned, only the variants that were timed compete.
+static void add_tuned(Alternatives *all, const Step *step, const Choice *overall,
+                      const Choice *choices, size_t count)
+{
+    if (is_deliberate(overall, choices, count)) {
+        bool timed = overall->time_us > 0;
+        double cost = timed ? overall->time_us : estimate_layer_us(&overall->layer, all->device);
+        add(all, step, (Candidate){*overall, cost, timed});
+        return;
+    }
+    for (const Choice *choice = choices; choice < choices + count; choice++)
+        if (choice->kernel && choice->source == overall->source)
+            add(all, step, (Candidate){*choice, choice->time_us, true});
+}
+
+static void add_untuned(Alternatives *all, const Step *step, const Choice *choices, size_t count)
+{
+    int priorities[MAX_VARIANTS], best = PRIORITY_TUTORIAL;
+    for (size_t i = 0; i < count; i++) {
+        const Choice *choice = &choices[i];
+        priorities[i] = choice->kernel
+                            ? verdict_priority(choice->kernel, &choice->layer, all->device, NULL)
+                            : 0;
+        best = priorities[i] && priorities[i] < best ? priorities[i] : best;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double cost = estimate_layer_us(&choices[i].layer, all->device);
+        if (priorities[i])
+            add(all, step,
+                (Candidate){choices[i], cost * pow(PRIORITY_FACTOR, priorities[i] - best)});
+    }
+}
+
+static bool add_variants(const ScheduleRequest *request, Alternatives *all, const Step *step,
+                         Error *error)
+{
+    if (step->view) {
+        add(all, step, (Candidate){{.layer = step->layer}});
+        return true;
+    }
+    Variants variants;
+    Choice choices[MAX_VARIANTS + 1];
+    choices[0].layer = schedule_layer_of(request, step);
+    variants_of(&choices[0].layer, &variants);
+    for (size_t i = 0; i < variants.count; i++)
+        choices[i + 1].layer = variants.items[i];
+    if (!request->choose(request->context, choices, variants.count + 1, error))
+        return false;
+    if (choices[0].kernel && comes_from_cache(&choices[0]))
+        add_tuned(all, step, &choices[0], choices + 1, variants.count);
+    else
+        add_untuned(all, step, choices + 1, variants.count);
+    return true;
+}
+
+enum { THE_OUTPUT = -1 };
+
+// For each candidate so far, the same kernel and configuration with one unpadded tensor padded as
+// some reader of its flow wants it. That spares a reorder.
+static void add_padded(Alternatives *all, const Step *step, int input)
+{
+    const Candidates *candidates = &all->candidates[step - all->network->steps.items];
+    const Forms *forms = &all->forms[input == THE_OUTPUT ? step->output : step->inputs[input]];
+    for (size_t i = 0, count = candidates->count; i < count; i++) {
+        for (size_t form = 0; form < forms->count; form++) {
+            Candidate padded = candidates->items[i];
+            const Choice *choice = &padded.choice;
+            Layer *layer = &padded.choice.layer;
+            Tensor *tensor = input == THE_OUTPUT ? &layer->output : &layer->inputs[input];
+            if (tensor_padded(tensor) || !tensor_padded(&forms->items[form]) ||
+                tensor->layout != forms->items[form].layout)
+                continue;
+            *tensor = forms->items[form];
+            padded.cost_us *= PADDING_FACTOR;
+            if (verdict_usable(choice->kernel, layer, all->device, NULL) &&
+                verdict_config_fits(choice->kernel, layer, all->device, &choice->config, NULL))
+                add(all, step, padded);
+        }
+    }
+}
+
+bool alternatives_find(const ScheduleRequest *request, Alternatives *all, Error *error)
+{
+    const Network *network = request->network;
+    *all =
+        (Alternatives){network, request->device, xcalloc(network->flows.count + 1, sizeof(Forms)),
+                       xcalloc(network->steps.count + 1, sizeof(Candidates))};
+    for (size_t i = 0; i < network->flows.count; i++)
+        forms_add(&all->forms[i], &network->flows.items[i].tensor);
+    vector_each (step, &network->steps)
+        if (!add_variants(request, all, step, error))
+            return false;
+    // Not every input of a concat, whose candidates would double with each.
+    vector_each (step, &network->steps)
+        for (int input = THE_OUTPUT; !step->view && input < step->layer.input_count && input < 2;
+             input++)
+            add_padded(all, step, input);
+    return true;
+}
+
+void alternatives_free(Alternatives *all)
+{
+    for (size_t i = 0; i < all->network->flows.count; i++)
+        vector_free(&all->forms[i]);
+    for (size_t i = 0; i < all->network->steps.count; i++)
+        vector_free(&all->candidates[i]);
+    free(all->forms);
+    free(all->candidates);
+}

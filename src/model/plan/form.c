@@ -1,0 +1,58 @@
+#include "model/plan/form.h"
+
+#include <string.h>
+
+// Whether the elements lie in b, f, y, x order without gaps, as 1x64x1x1 does in any layout.
+static bool is_dense(const Tensor *tensor)
+{
+    Strides strides = tensor_strides(tensor);
+    bool dense = strides.elements == tensor_count(tensor);
+    int64_t pitch = 1;
+    for (int axis = AXIS_X; axis >= AXIS_B; pitch *= tensor->size[axis--]) {
+        int64_t second =
+            strides_index(&strides, axis == AXIS_B, axis == AXIS_F, axis == AXIS_Y, axis == AXIS_X);
+        dense = dense && (tensor->size[axis] == 1 || second == pitch);
+    }
+    return dense;
+}
+
+bool form_same(const Tensor *a, const Tensor *b)
+{
+    return a->layout == b->layout && a->type == b->type &&
+           memcmp(a->size, b->size, sizeof a->size) == 0 &&
+           memcmp(a->before, b->before, sizeof a->before) == 0 &&
+           memcmp(a->after, b->after, sizeof a->after) == 0;
+}
+
+int forms_add(Forms *forms, const Tensor *tensor)
+{
+    // A crop's padding is the rest of its flow.
+    Tensor form = *tensor;
+    form.size[AXIS_F] += form.before[AXIS_F] + form.after[AXIS_F];
+    form.before[AXIS_F] = form.after[AXIS_F] = 0;
+    if (forms->count && is_dense(&form))
+        return FORM_DENSE;
+    for (size_t i = 0; i < forms->count; i++)
+        if (form_same(&forms->items[i], &form))
+            return (int)i;
+    if (forms->count == MAX_FORMS)
+        return -1;
+    vector_push(forms, form);
+    return (int)forms->count - 1;
+}
+
+bool form_has_zeros(const Tensor *form)
+{
+    return tensor_strides(form).elements != tensor_count(form);
+}
+
+char *form_describe(const Tensor *form)
+{
+    Text text = {0};
+    text_append(&text, layout_names.names[form->layout]);
+    if (tensor_padded(form)) {
+        text_append(&text, " padded ");
+        tensor_append_padding(form, &text);
+    }
+    return text_take(&text);
+}

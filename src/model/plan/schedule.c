@@ -1,0 +1,191 @@
+#include "model/plan/schedule.h"
+
+#include "layer/spec.h"
+#include "model/plan/explain.h"
+#include "model/plan/search.h"
+#include "model/plan/share.h"
+
+#include <string.h>
+
+// A flow in one of its forms.
+typedef struct {
+    int form, buffer;
+} Copy;
+
+typedef VECTOR(Copy) Copies;
+
+typedef struct {
+    const Alternatives *all;
+    Schedule *schedule;
+    Copies *copies;       // for each flow, the original first
+    const Step **writers; // for each flow, or NULL
+} Builder;
+
+Layer schedule_layer_of(const ScheduleRequest *request, const Step *step)
+{
+    const NamedLayer *named = layer_list_find(request->overrides, step->name);
+    return named ? named->layer : step->layer;
+}
+
+static void copy_form(Tensor *to, const Tensor *from)
+{
+    to->layout = from->layout;
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
+        to->before[axis] = from->before[axis];
+        to->after[axis] = from->after[axis];
+    }
+}
+
+bool schedule_accepts(const Step *step, const Layer *layer)
+{
+    Layer reformed = step->layer;
+    bool same_ranks = reformed.output.rank == layer->output.rank;
+    copy_form(&reformed.output, &layer->output);
+    for (int i = 0; i < reformed.input_count; i++) {
+        const Tensor *input = &layer->inputs[i];
+        bool crop = input->before[AXIS_F] || input->after[AXIS_F];
+        same_ranks = same_ranks && reformed.inputs[i].rank == input->rank;
+        if (!crop)
+            copy_form(&reformed.inputs[i], input);
+    }
+    char *own = spec_format(&reformed), *other = spec_format(layer);
+    bool accepted = same_ranks && strcmp(own, other) == 0;
+    free(own);
+    free(other);
+    return accepted;
+}
+
+static int add_buffer(Builder *builder, int flow, int form, int source)
+{
+    const Tensor *tensor = &builder->all->forms[flow].items[form];
+    Storage storage = {*tensor, (size_t)tensor_bytes(tensor), source, source != NOWHERE};
+    vector_push(&builder->schedule->buffers, storage);
+    int buffer = (int)builder->schedule->buffers.count - 1;
+    vector_push(&builder->copies[flow], (Copy){form, buffer});
+    return buffer;
+}
+
+// Its kernel is chosen later, with all the others'.
+static int add_reorder(Builder *builder, const Need *need)
+{
+    const Forms *forms = &builder->all->forms[need->flow];
+    Copy original = builder->copies[need->flow].items[0];
+    Placement reorder = {.inputs = {original.buffer}};
+    Layer *layer = &reorder.choice.layer;
+    layer_init(layer, KIND_REORDER);
+    layer->inputs[0] = forms->items[original.form];
+    layer->output = forms->items[need->form];
+    reorder.cost_us = estimate_reorder_us(&layer->output, builder->all->device);
+    reorder.why = explain_reorder(builder->all, need, builder->writers[need->flow], original.form);
+    reorder.output = add_buffer(builder, need->flow, need->form, NOWHERE);
+    vector_push(&builder->schedule->placements, reorder);
+    return reorder.output;
+}
+
+static int provide(Builder *builder, const Need *need)
+{
+    const Copies *copies = &builder->copies[need->flow];
+    bool constant = builder->all->network->flows.items[need->flow].origin == FLOW_CONSTANT;
+    if (!copies->count && !constant)
+        add_buffer(builder, need->flow, FORM_DENSE, need->flow);
+    vector_each (copy, copies)
+        if (copy->form == need->form)
+            return copy->buffer;
+    return constant ? add_buffer(builder, need->flow, need->form, need->flow)
+                    : add_reorder(builder, need);
+}
+
+static void place(Builder *builder, const Step *step, const Candidate *candidate)
+{
+    Placement placement = {
+        NULL, step, NULL, candidate->choice, candidate->cost_us, candidate->measured};
+    for (int i = 0; i < step->layer.input_count; i++) {
+        Need need = {step->inputs[i], candidate->inputs[i], step, i, candidate};
+        placement.inputs[i] = provide(builder, &need);
+    }
+    builder->writers[step->output] = step->view ? builder->writers[step->inputs[0]] : step;
+    if (step->view) {
+        vector_push(&builder->copies[step->output], (Copy){FORM_DENSE, placement.inputs[0]});
+        return;
+    }
+    placement.name = xstrdup(step->name);
+    placement.output = add_buffer(builder, step->output, candidate->output, NOWHERE);
+    vector_push(&builder->schedule->placements, placement);
+}
+
+static void place_all(const Alternatives *all, Schedule *schedule)
+{
+    const Network *network = all->network;
+    size_t flows = network->flows.count;
+    Builder builder = {all, schedule, xcalloc(flows + 1, sizeof(Copies)),
+                       xcalloc(flows + 1, sizeof(Step *))};
+    int *picks = search_layouts(all);
+    for (size_t i = 0; i < network->steps.count; i++)
+        place(&builder, &network->steps.items[i], &all->candidates[i].items[picks[i]]);
+    vector_each (port, &network->outputs) {
+        int buffer = port->flow == NOWHERE ? NOWHERE : provide(&builder, &(Need){port->flow});
+        if (buffer != NOWHERE)
+            schedule->buffers.items[buffer].lasting = true;
+        vector_push(&schedule->outputs, buffer);
+    }
+    for (size_t i = 0; i < flows; i++)
+        vector_free(&builder.copies[i]);
+    free(builder.copies);
+    free(builder.writers);
+    free(picks);
+}
+
+static void note_unusable(Schedule *schedule, const char *name, const Layer *layer)
+{
+    char *spec = spec_format(layer);
+    strings_printf(&schedule->unusable, "%s (%s)", name, spec);
+    free(spec);
+}
+
+static bool choose_reorders(const ScheduleRequest *request, Schedule *schedule, Error *error)
+{
+    size_t number = 0;
+    vector_each (reorder, &schedule->placements) {
+        if (reorder->step)
+            continue;
+        do {
+            free(reorder->name);
+            reorder->name = xasprintf("reorder.%zu", ++number);
+        } while (layer_list_find(request->overrides, reorder->name));
+        if (!request->choose(request->context, &reorder->choice, 1, error))
+            return false;
+        if (!reorder->choice.kernel)
+            note_unusable(schedule, reorder->name, &reorder->choice.layer);
+    }
+    return true;
+}
+
+bool schedule_make(const ScheduleRequest *request, Schedule *schedule, Error *error)
+{
+    *schedule = (Schedule){0};
+    const Network *network = request->network;
+    Alternatives all;
+    bool ok = alternatives_find(request, &all, error);
+    for (size_t i = 0; ok && i < network->steps.count; i++)
+        if (!all.candidates[i].count)
+            note_unusable(schedule, network->steps.items[i].name, &network->steps.items[i].layer);
+    if (ok && !schedule->unusable.count) {
+        place_all(&all, schedule);
+        share_buffers(schedule);
+        ok = choose_reorders(request, schedule, error);
+    }
+    alternatives_free(&all);
+    return ok;
+}
+
+void schedule_free(Schedule *schedule)
+{
+    vector_each (placement, &schedule->placements) {
+        free(placement->name);
+        free(placement->why);
+    }
+    vector_free(&schedule->placements);
+    vector_free(&schedule->buffers);
+    vector_free(&schedule->outputs);
+    strings_free(&schedule->unusable);
+}

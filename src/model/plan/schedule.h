@@ -1,0 +1,53 @@
+// A network made concrete for a device: a kernel and layouts for each step, the reorders between
+// them, and the buffers that they share.
+#pragma once
+
+#include "layer/list.h"
+#include "model/network.h"
+#include "select/selector.h"
+
+typedef struct {
+    const Network *network;
+    const Device *device;
+    // A layer here takes the place of the step of its name. It may differ only in layouts and in
+    // the padding of rows and columns.
+    const LayerList *overrides;
+    // Completes each choice, of which only the layer is set, as selector_choose does.
+    bool (*choose)(void *context, Choice *choices, size_t count, Error *error);
+    void *context;
+} ScheduleRequest;
+
+typedef struct {
+    char *name;
+    const Step *step; // NULL for an inserted reorder
+    char *why;        // it was inserted; NULL for a step
+    Choice choice;
+    double cost_us;
+    bool measured;                        // the cost is a tuned time, and not an estimate
+    int inputs[LAYER_MAX_INPUTS], output; // buffers
+} Placement;
+
+typedef struct {
+    Tensor form;  // of the first tensor that it holds
+    size_t bytes; // of the largest
+    int source;   // the input or constant flow that fills it, or NOWHERE
+    bool lasting; // no other tensor may use it
+} Storage;
+
+typedef struct {
+    VECTOR(Placement) placements; // in the order that they run
+    VECTOR(Storage) buffers;
+    Positions outputs;     // the buffer of each of the network's, dense; NOWHERE without a flow
+    size_t bytes;          // of the buffers
+    size_t bytes_unshared; // that a buffer for each tensor would take
+    Strings unusable;      // the layers that no kernel can take; with any, it can't run
+} Schedule;
+
+// It must be freed after a failure too.
+bool schedule_make(const ScheduleRequest *request, Schedule *schedule, Error *error);
+void schedule_free(Schedule *schedule);
+
+// The step's layer, or its override.
+Layer schedule_layer_of(const ScheduleRequest *request, const Step *step);
+// Whether `layer` can be the step's override.
+bool schedule_accepts(const Step *step, const Layer *layer);

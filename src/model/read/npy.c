@@ -1,0 +1,128 @@
+// NumPy's .npy files: a magic string, a Python dictionary that describes the array, and its bytes.
+#include "model/fold.h"
+#include "model/read/formats.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char magic[] = "\x93NUMPY";
+enum { MAGIC_LENGTH = sizeof magic - 1, ALIGNMENT = 64 };
+
+typedef struct {
+    Shape shape;
+    Element element;
+    bool fortran_order;
+} Description;
+
+bool npy_recognizes(const Text *content)
+{
+    return text_starts_with(text_view(content), magic);
+}
+
+// What follows the key's colon, or "".
+static const char *member(const char *header, const char *key)
+{
+    const char *found = strstr(header, key), *colon = found ? strchr(found, ':') : NULL;
+    return colon ? colon + 1 + strspn(colon + 1, " ") : "";
+}
+
+static bool parse_element(const char *text, Element *element, Error *error)
+{
+    static const struct {
+        const char *code;
+        Element element;
+    } codes[] = {
+        {"'<f4'", ELEMENT_F32}, {"'<f2'", ELEMENT_F16}, {"'<f8'", ELEMENT_F64},
+        {"'|i1'", ELEMENT_I8},  {"'|u1'", ELEMENT_U8},  {"'|b1'", ELEMENT_U8},
+        {"'<i2'", ELEMENT_I16}, {"'<u2'", ELEMENT_U16}, {"'<i4'", ELEMENT_I32},
+        {"'<u4'", ELEMENT_U32}, {"'<i8'", ELEMENT_I64}, {"'<u8'", ELEMENT_U64},
+    };
+    for (size_t i = 0; i < COUNT_OF(codes); i++) {
+        *element = codes[i].element;
+        if (text_starts_with(text, codes[i].code))
+            return true;
+    }
+    return error_set(error, ERROR_INPUT,
+                     "its dtype %.*s is not a little-endian number: save it with "
+                     "astype('float32')",
+                     (int)strcspn(text, ",}"), text);
+}
+
+static bool parse_shape(const char *text, Shape *shape)
+{
+    if (*text++ != '(')
+        return false;
+    for (char *end; *(text += strspn(text, ", L")) != ')'; text = end) {
+        int64_t size = strtoll(text, &end, 10);
+        if (end == text || shape->rank == MAX_RANK)
+            return false;
+        shape_append(shape, size);
+    }
+    return true;
+}
+
+static bool parse_header(const char *header, Description *description, Error *error)
+{
+    description->fortran_order = text_starts_with(member(header, "'fortran_order'"), "True");
+    if (!parse_shape(member(header, "'shape'"), &description->shape))
+        return error_set(error, ERROR_INPUT, "its header has no shape of up to %d axes", MAX_RANK);
+    return parse_element(member(header, "'descr'"), &description->element, error);
+}
+
+static bool decode(const Description *description, const char *bytes, size_t length, Pool *pool,
+                   Array *array, Error *error)
+{
+    *array = (Array){description->shape};
+    if (!description->fortran_order)
+        return array_decode(pool, array, description->element, bytes, length, error);
+    Array reversed = {0};
+    int order[MAX_RANK];
+    for (int i = 0; i < array->shape.rank; i++) {
+        order[i] = array->shape.rank - 1 - i;
+        shape_append(&reversed.shape, array->shape.size[order[i]]);
+    }
+    array->integer = element_is_integer(description->element);
+    return array_decode(pool, &reversed, description->element, bytes, length, error) &&
+           fold_transpose(pool, &reversed, order, array, error);
+}
+
+bool npy_read(const Text *content, Pool *pool, Array *array, Error *error)
+{
+    if (!npy_recognizes(content))
+        return error_set(error, ERROR_INPUT, "it is not a .npy file: write it with numpy.save");
+    // Version 1 counts the header's bytes in 16 bits, and later ones in 32.
+    size_t width = content->data[MAGIC_LENGTH] == 1 ? 2 : 4, start = MAGIC_LENGTH + 2 + width;
+    uint32_t header_length = 0;
+    if (content->length >= start)
+        memcpy(&header_length, content->data + start - width, width);
+    size_t end = start + header_length;
+    if (content->length < end)
+        return error_set(error, ERROR_INPUT, "it is truncated: it ends inside its header");
+
+    char *header = xstrndup(content->data + start, header_length);
+    Description description = {0};
+    bool ok = parse_header(header, &description, error) &&
+              decode(&description, content->data + end, content->length - end, pool, array, error);
+    free(header);
+    return ok;
+}
+
+void npy_write(const Array *array, Text *content)
+{
+    Text header = {0};
+    text_printf(&header, "{'descr': '%s', 'fortran_order': False, 'shape': (",
+                array->integer ? "<i8" : "<f4");
+    for (int i = 0; i < array->shape.rank; i++)
+        text_printf(&header, "%" PRId64 ", ", array->shape.size[i]);
+    text_append(&header, "), }");
+    while ((MAGIC_LENGTH + 4 + header.length + 1) % ALIGNMENT)
+        text_append(&header, " ");
+    text_append(&header, "\n");
+
+    const char version_and_length[] = {1, 0, (char)header.length, (char)(header.length >> 8)};
+    text_append(content, magic);
+    text_append_bytes(content, version_and_length, sizeof version_and_length);
+    text_append(content, header.data);
+    text_append_bytes(content, array->data, array_bytes(array));
+    text_free(&header);
+}

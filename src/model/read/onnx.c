@@ -1,0 +1,167 @@
+// Reads an ONNX model into a graph.
+#include "model/read/formats.h"
+#include "model/read/onnx_tensor.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static bool is_standard_domain(const char *domain)
+{
+    return !*or_empty(domain) || strcmp(domain, "ai.onnx") == 0;
+}
+
+static int optional_edge(Graph *graph, const char *name)
+{
+    return *name ? graph_edge(graph, name) : NOWHERE;
+}
+
+static bool read_initializer(const Onnx__TensorProto *tensor, const char *path, Graph *graph,
+                             Error *error)
+{
+    int position = graph_edge(graph, or_empty(tensor->name));
+    Edge *edge = &graph->edges.items[position];
+    edge->constant = edge->shaped = true;
+    edge->element = onnx_element(tensor->data_type);
+    return onnx_decode_tensor(tensor, path, &graph->pool, &edge->array, error) ||
+           error_prefix(error, "tensor '%s'", edge->name);
+}
+
+// Notes what the file says of a tensor's type and shape, and returns its edge.
+static int read_value_info(const Onnx__ValueInfoProto *info, Graph *graph)
+{
+    int position = graph_edge(graph, or_empty(info->name));
+    Edge *edge = &graph->edges.items[position];
+    if (edge->shaped || !info->type ||
+        info->type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE)
+        return position;
+    const Onnx__TensorShapeProto *shape = info->type->tensor_type->shape;
+    edge->element = onnx_element(info->type->tensor_type->elem_type);
+    edge->array.integer = element_is_integer(edge->element);
+    edge->shaped = shape && shape->n_dim <= MAX_RANK;
+    for (size_t i = 0; edge->shaped && i < shape->n_dim; i++) {
+        const Onnx__TensorShapeProto__Dimension *size = shape->dim[i];
+        bool fixed = size->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
+                     size->dim_value >= 0;
+        shape_append(&edge->array.shape, fixed ? size->dim_value : SIZE_DYNAMIC);
+    }
+    return position;
+}
+
+static Array list_of(Pool *pool, const void *numbers, size_t count, bool integer)
+{
+    Array list = array_list(pool, count, integer);
+    if (count)
+        memcpy(list.data, numbers, array_bytes(&list));
+    return list;
+}
+
+// The earliest files don't state an attribute's type, so this goes by the field that is set.
+static bool read_attribute(const Onnx__AttributeProto *attribute, const char *path, Pool *pool,
+                           Node *node, Error *error)
+{
+    const char *name = or_empty(attribute->name);
+    Array numbers;
+    if (attribute->has_s) {
+        node_add_text(node, name, or_empty((const char *)attribute->s.data), attribute->s.len);
+        return true;
+    }
+    if (attribute->t) {
+        if (!onnx_decode_tensor(attribute->t, path, pool, &numbers, error))
+            return error_prefix(error, "node '%s', attribute '%s'", node->name, name);
+    } else if (attribute->has_f ||
+               attribute->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOAT) {
+        numbers = list_of(pool, &attribute->f, 1, false);
+        numbers.shape.rank = 0;
+    } else if (attribute->has_i || attribute->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INT) {
+        numbers = list_of(pool, &attribute->i, 1, true);
+        numbers.shape.rank = 0;
+    } else if (attribute->n_floats) {
+        numbers = list_of(pool, attribute->floats, attribute->n_floats, false);
+    } else {
+        numbers = list_of(pool, attribute->ints, attribute->n_ints, true);
+    }
+    // A cast's target is an Element, in any format.
+    if (strcmp(name, "to") == 0 && numbers.data && array_count(&numbers) == 1)
+        array_set_integer(&numbers, 0, onnx_element(array_integer(&numbers, 0)));
+    node_add_numbers(node, name, &numbers);
+    return true;
+}
+
+static bool read_node(const Onnx__NodeProto *proto, const char *path, Graph *graph, Error *error)
+{
+    const char *name = or_empty(proto->name);
+    if (!*name && proto->n_output)
+        name = proto->output[0];
+    char *operation = is_standard_domain(proto->domain)
+                          ? xstrdup(or_empty(proto->op_type))
+                          : xasprintf("%s.%s", proto->domain, or_empty(proto->op_type));
+    Node *node = graph_add_node(graph, name, operation, operation);
+    free(operation);
+    for (size_t i = 0; i < proto->n_input; i++)
+        vector_push(&node->inputs, optional_edge(graph, proto->input[i]));
+    for (size_t i = 0; i < proto->n_output; i++)
+        if (!graph_add_output(graph, optional_edge(graph, proto->output[i]), error))
+            return false;
+    for (size_t i = 0; i < proto->n_attribute; i++)
+        if (!read_attribute(proto->attribute[i], path, &graph->pool, node, error))
+            return false;
+    return true;
+}
+
+static bool read_graph(const Onnx__GraphProto *proto, const char *path, Graph *graph, Error *error)
+{
+    if (proto->n_sparse_initializer)
+        return error_set(error, ERROR_INPUT, "it has sparse weights: save them as dense tensors");
+    for (size_t i = 0; i < proto->n_initializer; i++)
+        if (!read_initializer(proto->initializer[i], path, graph, error))
+            return false;
+    // Older files list their initializers among their inputs.
+    for (size_t i = 0; i < proto->n_input; i++) {
+        int edge = read_value_info(proto->input[i], graph);
+        if (!graph->edges.items[edge].constant)
+            vector_push(&graph->inputs, edge);
+    }
+    for (size_t i = 0; i < proto->n_output; i++)
+        vector_push(&graph->outputs, read_value_info(proto->output[i], graph));
+    for (size_t i = 0; i < proto->n_value_info; i++)
+        read_value_info(proto->value_info[i], graph);
+    for (size_t i = 0; i < proto->n_node; i++)
+        if (!read_node(proto->node[i], path, graph, error))
+            return false;
+    return true;
+}
+
+static bool read_version(const Onnx__ModelProto *model, Graph *graph, Error *error)
+{
+    // The list follows the graph in the file. It has been required since version 3.
+    if (!model->n_opset_import && model->ir_version >= 3)
+        return error_set(error, ERROR_INPUT, "it names no opset, so it may be truncated");
+    graph->opset = 1;
+    for (size_t i = 0; i < model->n_opset_import; i++)
+        if (is_standard_domain(model->opset_import[i]->domain))
+            graph->opset = model->opset_import[i]->version;
+    graph->format = xasprintf("ONNX, opset %" PRId64, graph->opset);
+    return true;
+}
+
+bool onnx_read_model(const char *path, const Text *content, Graph *graph, Error *error)
+{
+    Onnx__ModelProto *model =
+        onnx__model_proto__unpack(NULL, content->length, (const uint8_t *)content->data);
+    bool ok = model && model->graph;
+    if (!ok) {
+        // Every writer starts with field 1, the IR version.
+        error_set(error, ERROR_INPUT, "%s",
+                  content->data[0] == 0x08 ? "it is truncated or damaged: not a whole ONNX model"
+                                           : "it is not an ONNX model");
+    }
+    ok = ok && read_version(model, graph, error) && read_graph(model->graph, path, graph, error);
+    if (model)
+        onnx__model_proto__free_unpacked(model, NULL);
+    return ok;
+}
