@@ -40,9 +40,9 @@ typedef struct CacheEntry {
     const char *key;
     const char *kernel; // NULL when the value doesn't start with a name and an integer
     int64_t index;
-    const struct CacheEntry *shadowed_by; // the duplicate that takes effect, or NULL
-    bool extended;                        // the value has more than two elements
-    bool has_duplicates;                  // it shadows others
+    const struct CacheEntry *shadowed_by;    // the duplicate that takes effect, or NULL
+    const struct CacheEntry *next_duplicate; // the next one that it comes before, or NULL
+    bool extended;                           // the value has more than two elements
     Span span;
 } CacheEntry;
 
@@ -52,9 +52,15 @@ extern const Names cache_format_names;
 
 // Takes over `text`. `origin` names it in errors. Empty text is an empty cache.
 Cache *cache_parse(Text *text, const char *origin, Error *error);
+// Takes over text that was made by editing a cache, and so is JSON.
+Cache *cache_from_edited_text(Text *text);
 Cache *cache_from_string(const char *string, const char *origin, Error *error);
 // With `may_be_missing`, a file that isn't there is an empty cache.
 Cache *cache_read(const char *path, bool may_be_missing, Error *error);
+// The same for a file that may be missing, but if it still holds `known`, that is not parsed again.
+Cache *cache_read_again(const char *path, const Cache *known, Error *error);
+// Keeps the entries that come before the first fault in the JSON. `lost` counts the bytes after.
+Cache *cache_salvage(const char *path, size_t *lost, Error *error);
 Cache *cache_new(void);
 // Another reference, to be released in its turn. Both accept NULL.
 Cache *cache_retain(const Cache *cache);
@@ -72,16 +78,28 @@ size_t cache_position(const Cache *cache, const CacheEntry *entry);
 size_t cache_section_count(const Cache *cache);
 const CacheSection *cache_section(const Cache *cache, size_t position);
 
+// The section, at the entries' level, that readers look in for the address; or NULL.
+const CacheSection *cache_find_section(const Cache *cache, CacheAddress address);
+// Whether the section is at the entries' level.
+bool section_holds_entries(const CacheSection *section);
+
 CacheAddress cache_address(const CacheEntry *entry);
 // The entry that takes effect, or NULL.
 const CacheEntry *cache_find(const Cache *cache, CacheAddress address);
-// Adds that entry and then its duplicates.
-void cache_find_all(const Cache *cache, CacheAddress address, CacheEntries *entries);
+// The same for the address of another cache's entry, when walking through that cache. The
+// cursor, 0 at first, makes it quick wherever the two are in the same order.
+const CacheEntry *cache_find_next(const Cache *cache, const CacheEntry *like, size_t *cursor);
 // The entry's value as JSON without white space. The caller frees it.
 char *cache_value(const Cache *cache, const CacheEntry *entry);
 // Whether the two have the same value. Either entry may be NULL.
 bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
                       const CacheEntry *in_b);
+
+// The first of the duplicates behind it that names another kernel or index, or NULL.
+const CacheEntry *cache_dissenter(const CacheEntry *entry);
+
+// Replaces the file, under its lock.
+bool cache_write(const Cache *cache, const char *path, Error *error);
 
 // Whether the text is an unsigned 64-bit number, spelt as lookups spell it. `value` may be NULL.
 bool cache_parse_number(const char *text, uint64_t *value);

@@ -17,6 +17,7 @@ const Cache *draft_cache(const Draft *draft);
 // The file as it was last read or written.
 const Cache *draft_saved(const Draft *draft);
 bool draft_has_edits(const Draft *draft);
+size_t draft_undo_depth(const Draft *draft);
 
 // Takes over `edited`, as one step to undo. `label` says what was done.
 void draft_commit(Draft *draft, Cache *edited, const char *label);

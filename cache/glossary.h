@@ -1,4 +1,5 @@
 // The layers that keys stand for: version_2 keys parsed, and the hashes that decoding has named.
+// Threads may share one.
 #pragma once
 
 #include "cache/lookup.h"
@@ -30,7 +31,13 @@ Glossary *glossary_new(void);
 void glossary_free(Glossary *glossary);
 // NULL for a hash without a name and for a malformed key. It lives as long as the glossary.
 const KeyName *glossary_name(Glossary *glossary, CacheAddress address);
-// The entry's section, or for a hash what its name or its kernel tells: "CONVOLUTION", or "".
+const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash);
+// How many hashes have a name.
+size_t glossary_count(Glossary *glossary);
+// The text that was hashed; NULL if the layer has no such spelling. The caller frees it.
+char *glossary_params(const Layer *layer, Spelling spelling);
+// The entry's section, or for a hash what its kernel or its name tells: "CONVOLUTION", or "". The
+// glossary may be NULL.
 const char *glossary_kind(Glossary *glossary, const CacheEntry *entry);
 
 // Remembers the layer under its hash in that spelling. Returns whether the hash is new.
@@ -39,3 +46,8 @@ bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling);
 bool glossary_load(Glossary *glossary, const char *path, Error *error);
 // Keeps the names that others have saved meanwhile.
 bool glossary_save(Glossary *glossary, const char *path, Error *error);
+
+// A hash has a layer's bias and activation, which its key lacks. These are the forms that real
+// caches have, the commonest first: each activation with a bias, and then without.
+enum { EPILOGUE_ACTIVATIONS = 8, EPILOGUE_FORMS = 2 * EPILOGUE_ACTIVATIONS };
+void glossary_set_epilogue(Layer *layer, size_t form);

@@ -53,6 +53,10 @@ void value_set_choice(cJSON *value, const char *kernel, int64_t index);
 cJSON *value_records(const cJSON *value);
 // Whether its records have a version that this release doesn't know.
 bool value_is_newer(const cJSON *value);
+// Whether it has an element of ours with something in it that can't be read.
+bool value_has_odd_records(const cJSON *value);
+// Whether it has records, but its first two elements match none.
+bool value_is_edited(const cJSON *value);
 // These two give NULL when there is none: the record for a device and layer, and the one that the
 // first two elements repeat.
 cJSON *value_find_record(const cJSON *value, const char *device, const char *layer);
@@ -62,7 +66,8 @@ void value_put_record(cJSON *value, cJSON *record);
 void value_drop_records(cJSON *value);
 // Whether any of its records, or the entry as a whole, is pinned.
 bool value_is_pinned(const cJSON *value);
-// Pins the records, or those of one device, or else the entry as a whole.
+// Pins the records, or those whose device has `device` in its name. An entry without records in
+// effect is pinned as a whole.
 void value_pin(cJSON *value, const char *device, bool pinned);
 
 bool record_is_well_formed(const cJSON *item);

@@ -8,12 +8,14 @@ typedef enum {
     STORE_WRITTEN,
     STORE_KEPT_PINNED,
     STORE_KEPT_FOREIGN, // the entry names a kernel that isn't ours
+    STORE_KEPT_FASTER,  // another tuner has stored a faster one meanwhile
 } StoreResult;
 
 typedef struct {
     Layer layer; // concrete
     int64_t units;
     CacheRecord record; // its `layer` is filled in from the layer above
+    double known_us;    // the time of the record that it is meant to replace, or 0
 
     StoreResult result;
     char kept_kernel[128]; // what the entry still names, unless it was written
@@ -33,3 +35,6 @@ Cache *store_winners(const char *path, Winner *winners, size_t count, const Stor
 void store_foresee(const Cache *cache, Winner *winner, const StoreRules *rules);
 // Why it wasn't written, or NULL if it was. The caller frees it.
 char *store_describe(const Winner *winner);
+// The key that the layer gets in this cache: its hash in a flat one, where `kind` is set to NULL,
+// and else its version_2 key. The caller frees it.
+char *store_key(const Cache *cache, const Layer *layer, const char **kind);

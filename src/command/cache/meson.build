@@ -1,2 +1,4 @@
 command_sources += files(
+  'open.c',
+  'recovery.c',
 )

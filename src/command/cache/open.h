@@ -25,6 +25,11 @@ void open_caches_free(OpenCaches *caches);
 
 // Names the current cache, as --cache does, without reading it.
 void open_caches_wish(Workspace *workspace, const char *path);
+// The file that holds a device's winners: the one named, else the device's own in the data folder.
+// The caller frees it.
+char *open_caches_path(const Workspace *workspace, const Device *device);
+// Whether winners could be stored there, to ask before tuning: it can be read, locked and written.
+bool open_caches_check_writable(const char *path, Error *error);
 // The current cache: the one named, else the device's file in the data folder, which may list the
 // devices. A missing file is an empty cache, but an error in mode use-cache.
 Draft *open_caches_draft(Workspace *workspace, Error *error);
@@ -39,6 +44,9 @@ const Cache *open_caches_offline(Workspace *workspace, const Device *device);
 Glossary *open_caches_glossary(Workspace *workspace);
 // NULL before `merge open`.
 MergeSession *open_caches_merge(const Workspace *workspace);
+// Takes over the session, which may be NULL, in place of the last.
+void open_caches_set_merge(Workspace *workspace, MergeSession *session);
+void merge_session_free(MergeSession *session);
 
 // Folds in what others wrote to the current cache's file, at the cost of a stat when they didn't.
 // Call it between commands. Returns whether the cache changed.
@@ -48,6 +56,7 @@ bool open_caches_refresh(Workspace *workspace);
 bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winner *winners,
                        size_t count, const StoreRules *rules, Error *error);
 
+// A cache with unsaved edits stays open when another becomes current, and these see it too.
 bool open_caches_unsaved(const Workspace *workspace);
 // Saves the edits, if there are any, when a script ends. On failure, a conflict included, they go
 // to a recovery file, which the error names.

@@ -1,0 +1,294 @@
+#include "cache/index.h"
+
+#include "base/file.h"
+#include "base/json.h"
+#include "cache/style.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const format_names[] = {"flat", "versioned", "mixed"};
+const Names cache_format_names = NAMES("format", format_names);
+
+static Cache *cache_of_text(Text *text)
+{
+    Cache *cache = xcalloc(1, sizeof *cache);
+    atomic_init(&cache->references, 1);
+    text_append(text, "");
+    cache->text = *text;
+    *text = (Text){0};
+    return cache;
+}
+
+static bool is_flat_section(const CacheSection *section)
+{
+    return section->parent && section->is_object && strcmp(section->version, "flat") == 0;
+}
+
+static bool is_version(const CacheSection *section)
+{
+    return section->parent && section->is_object && !section->units;
+}
+
+// Other JSON has neither versions, nor numbered sections, nor anything like an entry.
+static bool looks_like_a_cache(const Cache *cache)
+{
+    vector_each (section, &cache->sections)
+        if (is_version(*section) ||
+            (is_flat_section(*section) && cache_parse_number((*section)->name, NULL)))
+            return true;
+    vector_each (entry, &cache->entries)
+        if (entry->kernel)
+            return true;
+    return cache->sections.count == 1;
+}
+
+static bool refuse_other_json(const char *origin, Error *error)
+{
+    return error_set(error, ERROR_INPUT,
+                     "%s is valid JSON, but not a tuning cache: that is an object of compute-unit "
+                     "sections, or of version_1 and version_2",
+                     origin);
+}
+
+static bool explain_fault(const Cache *cache, const SyntaxFault *fault, const char *origin,
+                          Error *error)
+{
+    const char *text = text_skip_bom(cache->text.data);
+    size_t skipped = (size_t)(text - cache->text.data), length = cache->text.length - skipped;
+    if (strlen(text) < 4 && strlen(text) < length)
+        return error_set(error, ERROR_INPUT,
+                         "%s:1:1: it holds NUL bytes: it is binary or UTF-16, and must be UTF-8",
+                         origin);
+    if (cache->sections.items[0]->is_object)
+        return json_syntax_error(text, length, fault->offset - skipped, origin, error);
+    cJSON *other = json_parse(text, origin, error);
+    if (other)
+        refuse_other_json(origin, error);
+    else if (strlen(text) < length)
+        json_syntax_error(text, length, fault->offset - skipped, origin, error);
+    cJSON_Delete(other);
+    return false;
+}
+
+Cache *cache_parse(Text *text, const char *origin, Error *error)
+{
+    Cache *cache = cache_of_text(text);
+    SyntaxFault fault = {0};
+    bool ok = (scan_text(cache, &fault) || explain_fault(cache, &fault, origin, error)) &&
+              (looks_like_a_cache(cache) || refuse_other_json(origin, error));
+    if (!ok) {
+        cache_release(cache);
+        return NULL;
+    }
+    index_build(cache);
+    return cache;
+}
+
+Cache *cache_from_edited_text(Text *text)
+{
+    Cache *cache = cache_of_text(text);
+    SyntaxFault fault = {0};
+    // Better to stop than to let a faulty splice reach a file.
+    if (!scan_text(cache, &fault))
+        abort();
+    index_build(cache);
+    return cache;
+}
+
+Cache *cache_from_string(const char *string, const char *origin, Error *error)
+{
+    Text text = {0};
+    text_append(&text, string);
+    return cache_parse(&text, origin, error);
+}
+
+Cache *cache_new(void)
+{
+    return cache_from_edited_text(&(Text){0});
+}
+
+static bool read_text(const char *path, bool may_be_missing, Text *text, Error *error)
+{
+    struct stat status;
+    if (may_be_missing && stat(path, &status) != 0 && errno == ENOENT)
+        return true;
+    if (file_read(path, MOST_CACHE_BYTES, text, error))
+        return true;
+    text_free(text);
+    return false;
+}
+
+static bool same_text(const Text *a, const Text *b)
+{
+    return a->length == b->length && memcmp(text_view(a), text_view(b), a->length) == 0;
+}
+
+Cache *cache_read(const char *path, bool may_be_missing, Error *error)
+{
+    Text text = {0};
+    return read_text(path, may_be_missing, &text, error) ? cache_parse(&text, path, error) : NULL;
+}
+
+Cache *cache_read_again(const char *path, const Cache *known, Error *error)
+{
+    Text text = {0};
+    if (!read_text(path, true, &text, error))
+        return NULL;
+    if (!same_text(&text, &known->text))
+        return cache_parse(&text, path, error);
+    text_free(&text);
+    return cache_retain(known);
+}
+
+Cache *cache_salvage(const char *path, size_t *lost, Error *error)
+{
+    Text text = {0};
+    if (!read_text(path, false, &text, error))
+        return NULL;
+    Cache *damaged = cache_of_text(&text);
+    SyntaxFault fault = {0};
+    bool cut = !scan_text(damaged, &fault) && damaged->sections.items[0]->is_object;
+    size_t kept = cut ? fault.whole : damaged->text.length;
+    *lost = damaged->text.length - kept;
+    text_append_bytes(&text, damaged->text.data, kept);
+    if (cut) {
+        Style style = style_of(damaged);
+        for (size_t depth = fault.open_braces; depth--;) {
+            style_break_line(&style, depth, &text);
+            text_append(&text, "}");
+        }
+        style_break_line(&style, 0, &text);
+    }
+    cache_release(damaged);
+    return cache_parse(&text, path, error);
+}
+
+bool cache_write(const Cache *cache, const char *path, Error *error)
+{
+    // A pipe or a terminal has no folder to hold a lock.
+    struct stat status;
+    bool is_stream = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    int lock = is_stream ? -1 : file_lock(path, error);
+    bool ok = (is_stream || lock >= 0) &&
+              file_write_atomic(path, cache->text.data, cache->text.length, error);
+    if (lock >= 0)
+        close(lock);
+    return ok;
+}
+
+Cache *cache_retain(const Cache *cache)
+{
+    Cache *shared = (Cache *)cache;
+    if (shared)
+        shared->references++;
+    return shared;
+}
+
+void cache_release(Cache *cache)
+{
+    if (!cache || --cache->references > 0)
+        return;
+    vector_each (section, &cache->sections)
+        free(*section);
+    vector_free(&cache->sections);
+    vector_free(&cache->entries);
+    free(cache->slots);
+    free(cache->strings);
+    text_free(&cache->text);
+    free(cache);
+}
+
+const Text *cache_text(const Cache *cache)
+{
+    return &cache->text;
+}
+
+bool cache_same_text(const Cache *a, const Cache *b)
+{
+    return a == b || same_text(&a->text, &b->text);
+}
+
+CacheFormat cache_format(const Cache *cache)
+{
+    bool flat = false, versioned = false;
+    vector_each (section, &cache->sections) {
+        flat |= is_flat_section(*section);
+        versioned |= is_version(*section);
+    }
+    return !flat ? FORMAT_VERSIONED : versioned ? FORMAT_MIXED : FORMAT_FLAT;
+}
+
+size_t cache_count(const Cache *cache)
+{
+    return cache->entries.count;
+}
+
+const CacheEntry *cache_entry(const Cache *cache, size_t position)
+{
+    return &cache->entries.items[position];
+}
+
+size_t cache_position(const Cache *cache, const CacheEntry *entry)
+{
+    return (size_t)(entry - cache->entries.items);
+}
+
+size_t cache_section_count(const Cache *cache)
+{
+    return cache->sections.count;
+}
+
+const CacheSection *cache_section(const Cache *cache, size_t position)
+{
+    return cache->sections.items[position];
+}
+
+CacheAddress cache_address(const CacheEntry *entry)
+{
+    return (CacheAddress){entry->section->units, entry->section->kind, entry->key};
+}
+
+char *cache_value(const Cache *cache, const CacheEntry *entry)
+{
+    return style_strip(cache->text.data + entry->span.value, entry->span.end - entry->span.value);
+}
+
+bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
+                      const CacheEntry *in_b)
+{
+    if (!in_a || !in_b)
+        return in_a == in_b;
+    if (in_a->kernel && in_b->kernel && !in_a->extended && !in_b->extended)
+        return in_a->index == in_b->index && strcmp(in_a->kernel, in_b->kernel) == 0;
+    char *value_a = cache_value(a, in_a), *value_b = cache_value(b, in_b);
+    bool same = strcmp(value_a, value_b) == 0;
+    free(value_a);
+    free(value_b);
+    return same;
+}
+
+const CacheEntry *cache_dissenter(const CacheEntry *entry)
+{
+    const CacheEntry *later = entry->next_duplicate;
+    while (later && later->index == entry->index &&
+           strcmp(later->kernel ? later->kernel : "", entry->kernel ? entry->kernel : "") == 0)
+        later = later->next_duplicate;
+    return later;
+}
+
+bool cache_parse_number(const char *text, uint64_t *value)
+{
+    if (!*text || (text[0] == '0' && text[1]))
+        return false;
+    uint64_t number = 0;
+    for (; *text; text++)
+        if (*text < '0' || *text > '9' || __builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, (uint64_t)(*text - '0'), &number))
+            return false;
+    if (value)
+        *value = number;
+    return true;
+}

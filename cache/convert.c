@@ -1,0 +1,205 @@
+#include "cache/convert.h"
+
+#include "base/map.h"
+#include "cache/edit.h"
+#include "cache/record.h"
+#include "cache/style.h"
+#include "layer/identity.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool has_version(const CacheSection *section, const char *version)
+{
+    return section->parent && strcmp(section->version, version) == 0;
+}
+
+static bool is_top(const CacheSection *section)
+{
+    return section->parent && !section->parent->parent;
+}
+
+static void start_member(const Style *style, size_t depth, Text *text)
+{
+    if (text->data[text->length - 1] != '{')
+        text_append(text, ",");
+    style_break_line(style, depth, text);
+}
+
+// Copies the section to `depth`, with each of its lines indented to match.
+static void move_section(const Cache *cache, const Style *style, const CacheSection *section,
+                         size_t depth, Text *text)
+{
+    start_member(style, depth, text);
+    size_t old_depth = is_top(section) ? 1 : 2;
+    const char *at = cache_text(cache)->data + section->span.start;
+    const char *end = cache_text(cache)->data + section->span.end;
+    for (const char *newline; (newline = memchr(at, '\n', (size_t)(end - at)));) {
+        text_append_bytes(text, at, (size_t)(newline + 1 - at));
+        at = newline + 1;
+        if (depth > old_depth && *at != '\n' && *at != '\r')
+            text_append_slice(text, style->indent);
+        if (depth < old_depth && strncmp(at, style->indent.start, style->indent.length) == 0)
+            at += style->indent.length;
+    }
+    text_append_bytes(text, at, (size_t)(end - at));
+}
+
+// In the order that OpenVINO meets them, so that the same ones take effect.
+static void move_hash_sections(const Cache *cache, const Style *style, size_t depth, Text *text)
+{
+    static const char *const versions[] = {"version_1", "flat"};
+    for (size_t v = 0; v < COUNT_OF(versions); v++) {
+        for (size_t i = 0; i < cache_section_count(cache); i++) {
+            const CacheSection *section = cache_section(cache, i);
+            if (has_version(section, versions[v]) && section->units)
+                move_section(cache, style, section, depth, text);
+        }
+    }
+}
+
+static Text open_root(const Cache *cache)
+{
+    Text text = {0};
+    text_append_bytes(&text, cache_text(cache)->data, cache_section(cache, 0)->span.value + 1);
+    return text;
+}
+
+static Cache *close_root(const Cache *cache, const Style *style, Text *text)
+{
+    style_break_line(style, 0, text);
+    text_append(text, cache_text(cache)->data + cache_section(cache, 0)->span.end - 1);
+    return cache_from_edited_text(text);
+}
+
+Cache *convert_to_versioned(const Cache *cache)
+{
+    if (cache_format(cache) == FORMAT_VERSIONED)
+        return cache_retain(cache);
+    Style style = style_of(cache);
+    Text text = open_root(cache);
+    for (size_t i = 0; i < cache_section_count(cache); i++) {
+        const CacheSection *section = cache_section(cache, i);
+        if (is_top(section) && has_version(section, "version_2"))
+            move_section(cache, &style, section, 1, &text);
+    }
+    start_member(&style, 1, &text);
+    style_append_name(&style, "version_1", &text);
+    text_append(&text, "{");
+    move_hash_sections(cache, &style, 2, &text);
+    style_break_line(&style, 1, &text);
+    text_append(&text, "}");
+    return close_root(cache, &style, &text);
+}
+
+Cache *convert_hashes_to_flat(const Cache *cache)
+{
+    bool can = cache_format(cache) != FORMAT_FLAT && cache_section_count(cache) > 1;
+    for (size_t i = 0; i < cache_count(cache); i++)
+        can = can && !cache_entry(cache, i)->section->kind;
+    if (!can)
+        return cache_retain(cache);
+    Style style = style_of(cache);
+    Text text = open_root(cache);
+    move_hash_sections(cache, &style, 1, &text);
+    return close_root(cache, &style, &text);
+}
+
+typedef struct {
+    char *units, *hash;
+    cJSON *value;
+} Rehashed;
+
+typedef struct {
+    VECTOR(Rehashed) entries;
+    Map positions;
+} Rehashing;
+
+// The value so far under the layer's hash; one that is NULL is for the caller to set.
+static cJSON **value_for(Rehashing *rehashing, const char *units, const Layer *layer)
+{
+    char *hash = xasprintf("%" PRIu64, identity_hash(layer));
+    char *name = xasprintf("%s\n%s", units, hash);
+    size_t position = rehashing->entries.count;
+    if (!map_get(&rehashing->positions, name, &position)) {
+        map_set(&rehashing->positions, name, position);
+        vector_push(&rehashing->entries, (Rehashed){xstrdup(units), xstrdup(hash)});
+    }
+    free(name);
+    free(hash);
+    return &rehashing->entries.items[position].value;
+}
+
+static bool rehash_records(Rehashing *rehashing, const char *units, const cJSON *value)
+{
+    bool any = false;
+    const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
+    cJSON_ArrayForEach (item, records) {
+        Layer layer;
+        Error ignored;
+        if (!record_is_well_formed(item) ||
+            !spec_parse(json_string(item, "layer"), &layer, &ignored) || !layer_is_concrete(&layer))
+            continue;
+        cJSON **moved = value_for(rehashing, units, &layer);
+        if (!*moved)
+            *moved = value_new("", 0);
+        value_put_record(*moved, cJSON_Duplicate(item, true));
+        any = true;
+    }
+    return any;
+}
+
+static bool rehash_key(Rehashing *rehashing, const CacheEntry *entry, const cJSON *value)
+{
+    Layer layer;
+    Error ignored;
+    if (!identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
+        return false;
+    cJSON **moved = value_for(rehashing, entry->section->units, &layer);
+    if (*moved)
+        return cJSON_Compare(*moved, value, true);
+    *moved = cJSON_Duplicate(value, true);
+    return true;
+}
+
+static bool rehash_entry(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry)
+{
+    if (!entry->kernel || entry->shadowed_by)
+        return false;
+    cJSON *value = value_of(cache, entry);
+    bool moved = rehash_records(rehashing, entry->section->units, value) ||
+                 rehash_key(rehashing, entry, value);
+    cJSON_Delete(value);
+    return moved;
+}
+
+Cache *convert_to_flat(const Cache *cache, Conversion *conversion)
+{
+    Rehashing rehashing = {0};
+    Edit *edit = edit_begin(cache);
+    for (size_t i = 0; i < cache_count(cache); i++) {
+        const CacheEntry *entry = cache_entry(cache, i);
+        if (!entry->section->kind)
+            continue;
+        edit_remove(edit, entry);
+        if (rehash_entry(&rehashing, cache, entry))
+            conversion->rehashed++;
+        else
+            vector_push(&conversion->dropped, entry);
+    }
+    // A key comes before a hash in a lookup, so it replaces one that is there.
+    vector_each (moved, &rehashing.entries) {
+        char *value = value_finish(moved->value);
+        edit_set(edit, (CacheAddress){moved->units, NULL, moved->hash}, value);
+        free(value);
+        free(moved->units);
+        free(moved->hash);
+    }
+    vector_free(&rehashing.entries);
+    map_free(&rehashing.positions);
+    Cache *hashes = edit_finish(edit);
+    Cache *flat = convert_hashes_to_flat(hashes);
+    cache_release(hashes);
+    return flat;
+}

@@ -1,0 +1,21 @@
+// Changes to a cache, gathered and then spliced into its text. All else keeps its bytes.
+#pragma once
+
+#include "cache/cache.h"
+
+typedef struct Edit Edit;
+
+// The cache must outlive the edit. Each entry or address may be changed once.
+Edit *edit_begin(const Cache *cache);
+// Gives the address this JSON value, without white space: in the entry that takes effect, or in a
+// new one at the end of its section. NULL removes that entry and its duplicates.
+void edit_set(Edit *edit, CacheAddress address, const char *value);
+// The same with the value of an entry of `source`, or with none for a NULL entry.
+void edit_copy(Edit *edit, CacheAddress address, const Cache *source, const CacheEntry *entry);
+// These two change that very entry. A section goes with its last entry.
+void edit_replace(Edit *edit, const CacheEntry *entry, const char *value);
+void edit_remove(Edit *edit, const CacheEntry *entry);
+// The entries added, removed or given another value so far.
+size_t edit_count(const Edit *edit);
+// Frees the edit.
+Cache *edit_finish(Edit *edit);

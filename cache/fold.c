@@ -1,0 +1,124 @@
+#include "cache/fold.h"
+
+#include "base/map.h"
+#include "cache/convert.h"
+#include "cache/edit.h"
+#include "cache/unite.h"
+
+#include <string.h>
+
+typedef struct {
+    const Cache *base, *ours, *theirs;
+    Edit *edit;
+    Clashes *clashes;
+    Map listed; // the clashes so far
+} Fold;
+
+CacheAddress clash_address(const Clash *clash)
+{
+    return (CacheAddress){clash->units, clash->kind, clash->key};
+}
+
+void clashes_free(Clashes *clashes)
+{
+    vector_each (clash, clashes) {
+        free(clash->units);
+        free(clash->kind);
+        free(clash->key);
+    }
+    vector_free(clashes);
+}
+
+// Returns whether it is new to the list.
+static bool list_clash(Fold *fold, CacheAddress address)
+{
+    char *name =
+        xasprintf("%s\n%s\n%s", address.units, address.kind ? address.kind : "", address.key);
+    bool is_new = !map_get(&fold->listed, name, NULL);
+    map_set(&fold->listed, name, 0);
+    free(name);
+    return is_new;
+}
+
+// Returns whether an entry is left at the address.
+static bool fold_value(Fold *fold, CacheAddress address, const CacheEntry *original,
+                       const CacheEntry *mine)
+{
+    Holding sides[] = {{fold->ours, mine}, {fold->theirs, cache_find(fold->theirs, address)}};
+    Dispute dispute = {sides, COUNT_OF(sides), &(Holding){fold->base, original}, .pick = 0};
+    MergeRow row = {address};
+    unite_values(&dispute, &row);
+    if (row.state != ROW_CLEAN && list_clash(fold, address))
+        vector_push(fold->clashes,
+                    (Clash){xstrdup(address.units), xstrdup(address.kind), xstrdup(address.key)});
+    edit_set(fold->edit, address, row.value);
+    bool kept = row.value != NULL;
+    free(row.value);
+    return kept;
+}
+
+static size_t count_duplicates(const CacheEntry *entry)
+{
+    size_t count = 0;
+    while (entry && (entry = entry->next_duplicate))
+        count++;
+    return count;
+}
+
+// Where we removed duplicates, theirs go too, except those that match the ones we kept.
+static void fold_duplicates(Fold *fold, const CacheEntry *original, const CacheEntry *mine)
+{
+    if (count_duplicates(mine) >= count_duplicates(original))
+        return;
+    const CacheEntry *entry = cache_find(fold->theirs, cache_address(mine));
+    const CacheEntry *kept = mine->next_duplicate;
+    while (entry && (entry = entry->next_duplicate)) {
+        if (cache_same_value(fold->ours, kept, fold->theirs, entry))
+            kept = kept->next_duplicate;
+        else
+            edit_remove(fold->edit, entry);
+    }
+}
+
+static void fold_entries(Fold *fold)
+{
+    for (size_t i = 0, cursor = 0; i < cache_count(fold->ours); i++) {
+        const CacheEntry *mine = cache_entry(fold->ours, i);
+        if (mine->shadowed_by)
+            continue;
+        const CacheEntry *original = cache_find_next(fold->base, mine, &cursor);
+        if (cache_same_value(fold->base, original, fold->ours, mine) ||
+            fold_value(fold, cache_address(mine), original, mine))
+            fold_duplicates(fold, original, mine);
+    }
+    for (size_t i = 0, cursor = 0; i < cache_count(fold->base); i++) {
+        const CacheEntry *original = cache_entry(fold->base, i);
+        if (!original->shadowed_by && !cache_find_next(fold->ours, original, &cursor))
+            fold_value(fold, cache_address(original), original, NULL);
+    }
+}
+
+static Cache *follow_conversion(const Fold *fold, Cache *folded)
+{
+    CacheFormat format = cache_format(fold->ours);
+    if (format == cache_format(fold->base) || format == FORMAT_MIXED || !cache_count(fold->ours))
+        return folded;
+    Cache *converted =
+        format == FORMAT_VERSIONED ? convert_to_versioned(folded) : convert_hashes_to_flat(folded);
+    cache_release(folded);
+    return converted;
+}
+
+Cache *fold_changes(const Cache *base, const Cache *ours, const Cache *theirs, Clashes *clashes)
+{
+    if (cache_same_text(base, ours))
+        return cache_retain(theirs);
+    if (cache_same_text(base, theirs))
+        return cache_retain(ours);
+    Fold fold = {base, ours, theirs, edit_begin(theirs), clashes};
+    vector_each (clash, clashes)
+        list_clash(&fold, clash_address(clash));
+    fold_entries(&fold);
+    map_free(&fold.listed);
+    return follow_conversion(&fold, edit_finish(fold.edit));
+}

@@ -1,0 +1,228 @@
+#include "cache/lint.h"
+
+#include "cache/record.h"
+#include "layer/identity.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *const codes[] = {
+    "byte-order-mark",    "malformed-section",   "section-name",       "repeated-section",
+    "malformed-entry",    "malformed-key",       "malformed-records",  "conflicting-duplicate",
+    "shadowed-duplicate", "hidden-by-version-2", "unreachable",        "edited-records",
+    "unknown-kernel",     "unsupported-layer",   "index-out-of-range",
+};
+const Names lint_code_names = NAMES("lint code", codes);
+
+static const char *const fixes[LINT_CODE_COUNT] = {
+    [LINT_BYTE_ORDER_MARK] = "`cache repair FILE -o FILE` removes the mark",
+    [LINT_MALFORMED_SECTION] = "make it an object, or delete it, in an editor",
+    [LINT_SECTION_NAME] =
+        "`cache copy --from NAME --to N --move` takes its entries to a real section",
+    [LINT_REPEATED_SECTION] = "`cache repair FILE -o FILE` joins the sections",
+    [LINT_MALFORMED_ENTRY] = "`cache set` gives it a value, and `cache rm` removes it",
+    [LINT_MALFORMED_KEY] = "`cache rm` removes it",
+    [LINT_MALFORMED_RECORDS] = "`cache set` drops the records; tuning writes new ones",
+    [LINT_CONFLICTING_DUPLICATE] =
+        "`cache dedupe` keeps the one that takes effect; `cache set` first, to keep another",
+    [LINT_SHADOWED_DUPLICATE] = "`cache dedupe` removes them",
+    [LINT_HIDDEN_BY_VERSION_2] = "edit the version_2 entry instead; `cache prune --finding "
+                                 "hidden-by-version-2` removes them",
+    [LINT_UNREACHABLE] = "`cache set LAYER` stores it under today's key; `cache prune --finding "
+                         "unreachable` removes them",
+    [LINT_EDITED_RECORDS] = "`cache set` keeps the edit and drops the records",
+    [LINT_UNKNOWN_KERNEL] = "`cache set` names another; `cache prune --kernel NAME` removes them",
+    [LINT_UNSUPPORTED_LAYER] =
+        "`explain LAYER` lists the kernels that can take it, for `cache set`",
+    [LINT_INDEX_RANGE] = "`cache set` gives another index; -1 is the kernel's default",
+};
+
+const char *lint_fix(LintCode code)
+{
+    return fixes[code];
+}
+
+void findings_add(Findings *findings, LintCode code, bool is_error, const CacheEntry *entry,
+                  const char *format, ...)
+{
+    Text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    vector_push(findings, (Finding){code, is_error, entry ? entry->section : NULL, entry,
+                                    text_take(&message)});
+}
+
+static uint32_t offset_of(const Finding *finding)
+{
+    return finding->entry     ? finding->entry->span.start
+           : finding->section ? finding->section->span.start
+                              : 0;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const Finding *left = a, *right = b;
+    if (left->is_error != right->is_error)
+        return left->is_error ? -1 : 1;
+    if (left->code != right->code)
+        return (int)left->code - (int)right->code;
+    return (offset_of(left) > offset_of(right)) - (offset_of(left) < offset_of(right));
+}
+
+void findings_sort(Findings *findings)
+{
+    vector_sort(findings, compare_findings);
+}
+
+void findings_free(Findings *findings)
+{
+    vector_each (finding, findings)
+        free(finding->message);
+    vector_free(findings);
+}
+
+static void lint_section(const CacheSection *section, Findings *findings)
+{
+    size_t before = findings->count;
+    if (!section->is_object)
+        findings_add(findings, LINT_MALFORMED_SECTION, true, NULL,
+                     "'%s' stands where a section belongs, but is not an object", section->name);
+    else if (section->units && !section->kind && !cache_parse_number(section->name, NULL))
+        findings_add(findings, LINT_SECTION_NAME, true, NULL,
+                     "the section '%s' is not a number of compute units, so no device reads it",
+                     section->name);
+    else if (section->repeated && !section->parent->repeated)
+        findings_add(findings, LINT_REPEATED_SECTION, true, NULL,
+                     "OpenVINO finds another section '%s' first, and never reads this one",
+                     section->name);
+    if (findings->count > before)
+        vector_last(findings)->section = section;
+}
+
+static void lint_value(const Cache *cache, const CacheEntry *entry, Findings *findings)
+{
+    if (!entry->kernel) {
+        char *text = cache_value(cache, entry);
+        findings_add(findings, LINT_MALFORMED_ENTRY, true, entry,
+                     "its value is %.*s, and should be [\"kernel\", index]",
+                     (int)text_whole_characters(text, 60), text);
+        free(text);
+    }
+    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    if (value_has_odd_records(value))
+        findings_add(findings, LINT_MALFORMED_RECORDS, false, entry, "%s",
+                     value_is_newer(value) ? "its records come from a newer release of tunescope"
+                                           : "some of its records can't be read, and are ignored");
+    else if (value_is_edited(value))
+        findings_add(findings, LINT_EDITED_RECORDS, false, entry,
+                     "%s %" PRId64 " matches none of its records, so they are all ignored",
+                     entry->kernel, entry->index);
+    cJSON_Delete(value);
+}
+
+static void lint_duplicate(const CacheEntry *entry, Findings *findings)
+{
+    const CacheEntry *first = entry->shadowed_by;
+    findings_add(findings, LINT_SHADOWED_DUPLICATE, false, entry,
+                 "an earlier entry has the same key, so this one has no effect");
+    // Once for each key, on the first duplicate that disagrees.
+    const CacheEntry *dissenter = cache_dissenter(first);
+    if (dissenter == entry)
+        findings_add(findings, LINT_CONFLICTING_DUPLICATE, true, entry,
+                     "it says %s %" PRId64 ", but an earlier duplicate wins with %s %" PRId64,
+                     entry->kernel ? entry->kernel : "?", entry->index,
+                     first->kernel ? first->kernel : "?", first->index);
+}
+
+static bool is_known_kind(const char *section)
+{
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        if (strcmp(identity_kind(&(Layer){.kind = (LayerKind)kind}), section) == 0)
+            return true;
+    return false;
+}
+
+// Newer releases have layouts and kinds that tunescope lacks, so a key of the right form that it
+// can't read is only a warning.
+static void lint_key(const CacheEntry *entry, Findings *findings)
+{
+    Layer layer;
+    Error error;
+    if (!entry->section->kind) {
+        if (!cache_parse_number(entry->key, NULL))
+            findings_add(findings, LINT_MALFORMED_KEY, true, entry,
+                         "the key is not a hash: an unsigned 64-bit number without leading zeros");
+    } else if (!identity_parse_key(entry->section->kind, entry->key, &layer, &error)) {
+        bool foreign = strstr(entry->key, "_v") && strchr(entry->key, ';') &&
+                       (strstr(error.message, "layout") || !is_known_kind(entry->section->kind));
+        findings_add(findings, LINT_MALFORMED_KEY, !foreign, entry, "%s", error.message);
+    }
+}
+
+static void report_hidden(const CacheEntry *hash, const CacheEntry *key, Findings *findings)
+{
+    findings_add(findings, LINT_HIDDEN_BY_VERSION_2, false, hash,
+                 "a version_2 entry for its layer is found first, and says %s %" PRId64,
+                 key->kernel ? key->kernel : "?", key->index);
+}
+
+// Names the hashes of a key's layer, so that those it hides are found without decoding.
+static void name_hidden_hashes(const Cache *cache, const CacheEntry *entry, Glossary *glossary)
+{
+    Layer layer;
+    Error ignored;
+    if (!identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
+        return;
+    for (size_t form = 0; form < EPILOGUE_FORMS; form++) {
+        glossary_set_epilogue(&layer, form);
+        char *hash = xasprintf("%" PRIu64, identity_hash(&layer));
+        if (cache_find(cache, (CacheAddress){entry->section->units, NULL, hash}))
+            glossary_add(glossary, &layer, SPELLING_CURRENT);
+        free(hash);
+    }
+}
+
+static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const KeyName *name,
+                            Findings *findings)
+{
+    Layer layer;
+    Error ignored;
+    if (name->spelling == SPELLING_OLD_GROUPS) {
+        findings_add(findings, LINT_UNREACHABLE, false, entry,
+                     "the hash spells the groups as releases before 2020 did, so today's OpenVINO "
+                     "never asks for it");
+    } else if (cache_format(cache) != FORMAT_FLAT && spec_parse(name->spec, &layer, &ignored)) {
+        char *key = identity_key(&layer);
+        const CacheEntry *hiding =
+            cache_find(cache, (CacheAddress){entry->section->units, identity_kind(&layer), key});
+        if (hiding && !hiding->section->repeated)
+            report_hidden(entry, hiding, findings);
+        free(key);
+    }
+}
+
+void lint_cache(const Cache *cache, Glossary *glossary, Findings *findings)
+{
+    if (text_skip_bom(cache_text(cache)->data) != cache_text(cache)->data)
+        findings_add(findings, LINT_BYTE_ORDER_MARK, true, NULL,
+                     "the file starts with a byte-order mark, so OpenVINO ignores all of it");
+    for (size_t i = 1; i < cache_section_count(cache); i++)
+        lint_section(cache_section(cache, i), findings);
+    for (size_t i = 0; i < cache_count(cache); i++)
+        if (cache_entry(cache, i)->section->kind)
+            name_hidden_hashes(cache, cache_entry(cache, i), glossary);
+    for (size_t i = 0; i < cache_count(cache); i++) {
+        const CacheEntry *entry = cache_entry(cache, i);
+        const KeyName *name = glossary_name(glossary, cache_address(entry));
+        lint_value(cache, entry, findings);
+        if (entry->shadowed_by)
+            lint_duplicate(entry, findings);
+        else if (!name)
+            lint_key(entry, findings);
+        else if (!entry->section->kind)
+            lint_named_hash(cache, entry, name, findings);
+    }
+}

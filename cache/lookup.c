@@ -1,0 +1,162 @@
+#include "cache/lookup.h"
+
+#include "base/hash.h"
+#include "layer/identity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { FALLBACK_UNITS = 24 };
+
+static const char *const readers[] = {"tunescope", "openvino", "cldnn", "cldnn-online"};
+const Names cache_reader_names = NAMES("reader", readers);
+
+static const char *const spellings[] = {"current", "fc-4d", "old-groups"};
+const Names spelling_names = NAMES("spelling", spellings);
+
+typedef struct {
+    const Cache *cache;
+    CacheReader reader;
+    Lookup lookup;
+} Search;
+
+const char *spelling_remark(Spelling spelling)
+{
+    static const char *const remarks[] = {
+        NULL,
+        "the entry spells the 2-D input as BxFx1x1 in bfyx, as OpenVINO presents it",
+        "the entry spells the groups as releases before 2020 did, so today's OpenVINO can't reach "
+        "it",
+    };
+    return remarks[spelling];
+}
+
+bool spelling_fc_4d(const Layer *layer, Layer *spelt)
+{
+    if (layer->kind != KIND_FC || layer->inputs[0].layout != LAYOUT_BF)
+        return false;
+    *spelt = *layer;
+    spelt->inputs[0].rank = 4;
+    spelt->inputs[0].layout = LAYOUT_BFYX;
+    return true;
+}
+
+CacheReader lookup_native_reader(const Cache *cache)
+{
+    return cache_format(cache) == FORMAT_FLAT ? READER_CLDNN : READER_OPENVINO;
+}
+
+static bool is_cldnn(CacheReader reader)
+{
+    return reader == READER_CLDNN || reader == READER_CLDNN_ONLINE;
+}
+
+// clDNN knows nothing of versions, and reads the first flat section of a name.
+static const CacheSection *flat_section(const Cache *cache, const char *units)
+{
+    for (size_t i = 1; i < cache_section_count(cache); i++) {
+        const CacheSection *section = cache_section(cache, i);
+        if (strcmp(section->version, "flat") == 0 && strcmp(section->units, units) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+static const CacheEntry *find_as_reader(const Search *search, CacheAddress address,
+                                        Spelling spelling)
+{
+    const CacheEntry *entry = cache_find(search->cache, address);
+    if (is_cldnn(search->reader)) {
+        const CacheSection *section = flat_section(search->cache, address.units);
+        while (entry && entry->section != section)
+            entry = entry->next_duplicate;
+        return entry;
+    }
+    if (!entry)
+        return NULL;
+    if (search->reader == READER_OPENVINO)
+        return entry->section->repeated ? NULL : entry;
+    // We spell each layer one way, so our own entry under another spelling is another layer's.
+    return spelling != SPELLING_CURRENT && entry->extended ? NULL : entry;
+}
+
+// Takes over `key`.
+static void add_step(Search *search, int64_t units, const char *kind, char *key, Spelling spelling)
+{
+    LookupStep step = {.kind = kind, .key = key, .spelling = spelling};
+    snprintf(step.units, sizeof step.units, "%" PRId64, units);
+    step.entry = find_as_reader(search, (CacheAddress){step.units, kind, key}, spelling);
+    vector_push(&search->lookup.steps, step);
+}
+
+static void add_hash_step(Search *search, int64_t units, uint64_t hash, Spelling spelling)
+{
+    add_step(search, units, NULL, xasprintf("%" PRIu64, hash), spelling);
+}
+
+static void add_key_step(Search *search, int64_t units, const Layer *layer, Spelling spelling)
+{
+    if (!is_cldnn(search->reader))
+        add_step(search, units, identity_kind(layer), identity_key(layer), spelling);
+}
+
+static void search_section(Search *search, const Layer *layer, int64_t units)
+{
+    Layer spelt;
+    bool has_4d = spelling_fc_4d(layer, &spelt);
+    add_key_step(search, units, layer, SPELLING_CURRENT);
+    if (has_4d)
+        add_key_step(search, units, &spelt, SPELLING_FC_4D);
+    add_hash_step(search, units, identity_hash(layer), SPELLING_CURRENT);
+    if (has_4d)
+        add_hash_step(search, units, identity_hash(&spelt), SPELLING_FC_4D);
+}
+
+// The sections that the reader tries, in order. Returns how many.
+static size_t sections_to_try(const Search *search, int64_t units, int64_t sections[2])
+{
+    char name[24];
+    snprintf(name, sizeof name, "%" PRId64, units);
+    sections[0] = units;
+    sections[1] = FALLBACK_UNITS;
+    bool falls_back = search->reader == READER_OPENVINO ||
+                      (search->reader == READER_CLDNN && !flat_section(search->cache, name));
+    return falls_back && units != FALLBACK_UNITS ? 2 : 1;
+}
+
+Lookup lookup_layer(const Cache *cache, CacheReader reader, const Layer *layer, int64_t units)
+{
+    Search search = {cache, reader};
+    int64_t sections[2];
+    size_t count = sections_to_try(&search, units, sections);
+    for (size_t i = 0; i < count; i++)
+        search_section(&search, layer, sections[i]);
+    char *old_params = identity_old_params(layer);
+    for (size_t i = 0; old_params && i < count; i++)
+        add_hash_step(&search, sections[i], hash_string(HASH_START, old_params),
+                      SPELLING_OLD_GROUPS);
+    free(old_params);
+
+    vector_each (step, &search.lookup.steps)
+        if (step->entry && !search.lookup.winner)
+            search.lookup.winner = step;
+    return search.lookup;
+}
+
+void lookup_free(Lookup *lookup)
+{
+    vector_each (step, &lookup->steps)
+        free(step->key);
+    vector_free(&lookup->steps);
+    lookup->winner = NULL;
+}
+
+const CacheEntry *lookup_entry(const Cache *cache, CacheReader reader, const Layer *layer,
+                               int64_t units)
+{
+    Lookup lookup = lookup_layer(cache, reader, layer, units);
+    const CacheEntry *entry = lookup.winner ? lookup.winner->entry : NULL;
+    lookup_free(&lookup);
+    return entry;
+}

@@ -1,0 +1,256 @@
+#include "cache/record.h"
+
+#include <string.h>
+
+enum { RECORDS_VERSION = 1 };
+
+bool record_is_well_formed(const cJSON *item)
+{
+    return cJSON_IsString(json_get(item, "device")) && cJSON_IsString(json_get(item, "layer")) &&
+           cJSON_IsString(json_get(item, "kernel")) && json_is_integer(json_get(item, "index"));
+}
+
+CacheRecord record_from_json(const cJSON *item)
+{
+    const cJSON *config = json_get(item, "config");
+    return (CacheRecord){
+        .device = json_string(item, "device"),
+        .driver = json_string(item, "driver"),
+        .layer = json_string(item, "layer"),
+        .kernel = json_string(item, "kernel"),
+        .index = json_integer(item, "index"),
+        .config = cJSON_IsObject(config) ? config : NULL,
+        .fingerprint = json_string(item, "fingerprint"),
+        .time_us = json_number(item, "time_us"),
+        .spread_us = json_number(item, "spread_us"),
+        .pinned = json_bool(item, "pinned"),
+    };
+}
+
+cJSON *record_to_json(const CacheRecord *record)
+{
+    cJSON *item = cJSON_CreateObject();
+    json_add_string(item, "device", record->device);
+    json_add_string(item, "driver", record->driver);
+    json_add_string(item, "layer", record->layer);
+    json_add_string(item, "kernel", record->kernel);
+    json_add_integer(item, "index", record->index);
+    if (record->config)
+        cJSON_AddItemToObject(item, "config", cJSON_Duplicate(record->config, true));
+    json_add_string(item, "fingerprint", record->fingerprint);
+    json_add_real(item, "time_us", record->time_us);
+    json_add_real(item, "spread_us", record->spread_us);
+    cJSON_AddBoolToObject(item, "pinned", record->pinned);
+    return item;
+}
+
+bool record_same_choice(const CacheRecord *a, const CacheRecord *b)
+{
+    if (strcmp(a->kernel, b->kernel) != 0)
+        return false;
+    return a->config && b->config ? cJSON_Compare(a->config, b->config, true)
+                                  : a->index == b->index;
+}
+
+cJSON *value_of(const Cache *cache, const CacheEntry *entry)
+{
+    return cJSON_ParseWithLength(cache_text(cache)->data + entry->span.value,
+                                 entry->span.end - entry->span.value);
+}
+
+cJSON *value_new(const char *kernel, int64_t index)
+{
+    cJSON *value = cJSON_CreateArray();
+    cJSON_AddItemToArray(value, cJSON_CreateString(kernel));
+    cJSON_AddItemToArray(value, cJSON_CreateNumber((double)index));
+    return value;
+}
+
+char *value_finish(cJSON *value)
+{
+    char *text = cJSON_PrintUnformatted(value);
+    cJSON_Delete(value);
+    return text;
+}
+
+bool value_is_well_formed(const cJSON *value)
+{
+    return cJSON_IsArray(value) && cJSON_IsString(value->child) &&
+           json_is_integer(value->child->next);
+}
+
+void value_set_choice(cJSON *value, const char *kernel, int64_t index)
+{
+    cJSON_ReplaceItemInArray(value, 0, cJSON_CreateString(kernel));
+    cJSON_ReplaceItemInArray(value, 1, cJSON_CreateNumber((double)index));
+}
+
+// Our element, of whatever version, among those that follow the first two.
+static cJSON *find_annex(const cJSON *value)
+{
+    if (!value_is_well_formed(value))
+        return NULL;
+    for (cJSON *item = value->child->next->next; item; item = item->next)
+        if (json_get(item, "tunescope"))
+            return item;
+    return NULL;
+}
+
+static cJSON *known_annex(const cJSON *value)
+{
+    cJSON *annex = find_annex(value);
+    return json_integer(annex, "tunescope") == RECORDS_VERSION ? annex : NULL;
+}
+
+bool value_is_newer(const cJSON *value)
+{
+    return json_integer(find_annex(value), "tunescope") > RECORDS_VERSION;
+}
+
+cJSON *value_records(const cJSON *value)
+{
+    cJSON *records = json_get(known_annex(value), "records");
+    return cJSON_IsArray(records) ? records : NULL;
+}
+
+bool value_has_odd_records(const cJSON *value)
+{
+    const cJSON *records = value_records(value), *item;
+    cJSON_ArrayForEach (item, records)
+        if (!record_is_well_formed(item))
+            return true;
+    return find_annex(value) && !records;
+}
+
+static cJSON *require_records(cJSON *value)
+{
+    if (value_records(value))
+        return value_records(value);
+    cJSON_Delete(cJSON_DetachItemViaPointer(value, find_annex(value)));
+    cJSON *annex = cJSON_CreateObject();
+    json_add_integer(annex, "tunescope", RECORDS_VERSION);
+    cJSON_AddItemToArray(value, annex);
+    return cJSON_AddArrayToObject(annex, "records");
+}
+
+cJSON *value_find_record(const cJSON *value, const char *device, const char *layer)
+{
+    cJSON *records = value_records(value), *item;
+    cJSON_ArrayForEach (item, records)
+        if (record_is_well_formed(item) && strcmp(json_string(item, "device"), device) == 0 &&
+            strcmp(json_string(item, "layer"), layer) == 0)
+            return item;
+    return NULL;
+}
+
+cJSON *value_leading_record(const cJSON *value)
+{
+    cJSON *records = value_records(value), *item, *newest = NULL;
+    cJSON_ArrayForEach (item, records)
+        if (record_is_well_formed(item) &&
+            strcmp(json_string(item, "kernel"), value->child->valuestring) == 0 &&
+            json_integer(item, "index") == (int64_t)value->child->next->valuedouble)
+            newest = item;
+    return newest;
+}
+
+bool value_is_edited(const cJSON *value)
+{
+    const cJSON *records = value_records(value);
+    return records && records->child && !value_leading_record(value);
+}
+
+void value_put_record(cJSON *value, cJSON *record)
+{
+    cJSON *records = require_records(value);
+    CacheRecord fields = record_from_json(record);
+    cJSON_Delete(
+        cJSON_DetachItemViaPointer(records, value_find_record(value, fields.device, fields.layer)));
+    cJSON_AddItemToArray(records, record);
+    value_set_choice(value, fields.kernel, fields.index);
+    cJSON_DeleteItemFromObjectCaseSensitive(known_annex(value), "pinned");
+}
+
+void value_drop_records(cJSON *value)
+{
+    cJSON_Delete(cJSON_DetachItemViaPointer(value, find_annex(value)));
+}
+
+bool value_is_pinned(const cJSON *value)
+{
+    const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
+    cJSON_ArrayForEach (item, records)
+        if (json_bool(item, "pinned"))
+            return true;
+    return json_bool(known_annex(value), "pinned");
+}
+
+static void set_pinned(cJSON *object, bool pinned)
+{
+    if (json_get(object, "pinned"))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, "pinned", cJSON_CreateBool(pinned));
+    else
+        cJSON_AddBoolToObject(object, "pinned", pinned);
+}
+
+void value_pin(cJSON *value, const char *device, bool pinned)
+{
+    if (value_is_newer(value))
+        return;
+    cJSON *records = value_records(value), *item;
+    if (value_leading_record(value)) {
+        cJSON_ArrayForEach (item, records)
+            if (record_is_well_formed(item) &&
+                (!device || strcasestr(json_string(item, "device"), device)))
+                set_pinned(item, pinned);
+    } else if (pinned) {
+        require_records(value);
+        set_pinned(known_annex(value), true);
+    } else if (records && !records->child) {
+        value_drop_records(value);
+    }
+    if (!pinned)
+        cJSON_DeleteItemFromObjectCaseSensitive(known_annex(value), "pinned");
+}
+
+bool record_resolve(const Cache *cache, const CacheEntry *entry, const char *device,
+                    const char *layer, CacheAnswer *answer)
+{
+    if (!entry->kernel)
+        return false;
+    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    const cJSON *leading = value_leading_record(value);
+    const cJSON *own = leading ? value_find_record(value, device, layer) : NULL;
+    *answer = (CacheAnswer){own ? MATCH_RECORD : MATCH_OTHER, record_from_json(own ? own : leading),
+                            value};
+    if (!leading) {
+        answer->match = value_is_edited(value) ? MATCH_EDITED : MATCH_PLAIN;
+        answer->record.kernel = entry->kernel;
+        answer->record.index = entry->index;
+        answer->record.pinned = value_is_pinned(value);
+    }
+    return true;
+}
+
+void answer_free(CacheAnswer *answer)
+{
+    cJSON_Delete(answer->value);
+    answer->value = NULL;
+}
+
+void record_visit_all(const Cache *cache, RecordVisitor *visit, void *context)
+{
+    for (size_t i = 0; i < cache_count(cache); i++) {
+        const CacheEntry *entry = cache_entry(cache, i);
+        if (!entry->extended || entry->shadowed_by)
+            continue;
+        cJSON *value = value_of(cache, entry);
+        const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
+        cJSON_ArrayForEach (item, records) {
+            CacheRecord record = record_from_json(item);
+            if (record_is_well_formed(item))
+                visit(entry, &record, context);
+        }
+        cJSON_Delete(value);
+    }
+}

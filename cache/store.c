@@ -1,0 +1,151 @@
+#include "cache/store.h"
+
+#include "base/file.h"
+#include "cache/edit.h"
+#include "cache/lookup.h"
+#include "layer/identity.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool was_overtaken(const CacheRecord *stored, const Winner *winner)
+{
+    return stored->time_us > 0 && stored->time_us < winner->record.time_us &&
+           fabs(stored->time_us - winner->known_us) > 1e-5 * stored->time_us &&
+           strcmp(stored->driver, winner->record.driver) == 0;
+}
+
+// Records for other devices and layers stay beside ours, so only what would be lost counts.
+static StoreResult judge_replacing(const CacheAnswer *answer, const Winner *winner,
+                                   const StoreRules *rules)
+{
+    if (answer->match == MATCH_OTHER)
+        return STORE_WRITTEN;
+    if (answer->record.pinned && !rules->replace_pinned)
+        return STORE_KEPT_PINNED;
+    bool foreign =
+        value_is_newer(answer->value) ||
+        (rules->own_kernels && !strings_contain(rules->own_kernels, answer->record.kernel));
+    if (foreign && !rules->replace_foreign)
+        return STORE_KEPT_FOREIGN;
+    return was_overtaken(&answer->record, winner) ? STORE_KEPT_FASTER : STORE_WRITTEN;
+}
+
+void store_foresee(const Cache *cache, Winner *winner, const StoreRules *rules)
+{
+    winner->result = STORE_WRITTEN;
+    winner->kept_kernel[0] = '\0';
+    // A new key would hide a hash as surely as replace it.
+    Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, &winner->layer, winner->units);
+    char *spec = spec_format(&winner->layer);
+    vector_each (step, &lookup.steps) {
+        CacheAnswer answer;
+        if (!step->entry ||
+            !record_resolve(cache, step->entry, winner->record.device, spec, &answer))
+            continue;
+        winner->result = judge_replacing(&answer, winner, rules);
+        // Under another spelling, someone else's entry goes on serving its own reader.
+        if (winner->result == STORE_KEPT_FOREIGN && step->spelling != SPELLING_CURRENT)
+            winner->result = STORE_WRITTEN;
+        if (winner->result != STORE_WRITTEN)
+            snprintf(winner->kept_kernel, sizeof winner->kept_kernel, "%s", answer.record.kernel);
+        answer_free(&answer);
+        if (step->spelling == SPELLING_CURRENT || winner->result != STORE_WRITTEN)
+            break;
+    }
+    free(spec);
+    lookup_free(&lookup);
+}
+
+char *store_describe(const Winner *winner)
+{
+    static const char *const causes[] = {
+        [STORE_KEPT_PINNED] = "its entry is pinned to",
+        [STORE_KEPT_FOREIGN] = "its entry names someone else's kernel,",
+        [STORE_KEPT_FASTER] = "another tuner has just stored a faster configuration of",
+    };
+    const char *cause = causes[winner->result];
+    return cause ? xasprintf("%s %s", cause, winner->kept_kernel) : NULL;
+}
+
+char *store_key(const Cache *cache, const Layer *layer, const char **kind)
+{
+    bool flat = cache_format(cache) == FORMAT_FLAT;
+    *kind = flat ? NULL : identity_kind(layer);
+    return flat ? xasprintf("%" PRIu64, identity_hash(layer)) : identity_key(layer);
+}
+
+// The entries that the winners change, each with its value so far: several may share a key.
+typedef struct {
+    char *units, *key;
+    const char *kind;
+    cJSON *value;
+} Pending;
+
+typedef VECTOR(Pending) Pendings;
+
+static cJSON *pending_value(Pendings *pendings, const Cache *cache, const Winner *winner)
+{
+    Pending fresh = {.units = xasprintf("%" PRId64, winner->units)};
+    fresh.key = store_key(cache, &winner->layer, &fresh.kind);
+    vector_each (pending, pendings) {
+        if (pending->kind == fresh.kind && strcmp(pending->units, fresh.units) == 0 &&
+            strcmp(pending->key, fresh.key) == 0) {
+            free(fresh.units);
+            free(fresh.key);
+            return pending->value;
+        }
+    }
+    const CacheEntry *entry = cache_find(cache, (CacheAddress){fresh.units, fresh.kind, fresh.key});
+    fresh.value = entry && entry->kernel ? value_of(cache, entry) : value_new("", 0);
+    vector_push(pendings, fresh);
+    return fresh.value;
+}
+
+static Cache *with_winners(const Cache *cache, Winner *winners, size_t count,
+                           const StoreRules *rules)
+{
+    Pendings pendings = {0};
+    for (Winner *winner = winners; winner < winners + count; winner++) {
+        store_foresee(cache, winner, rules);
+        if (winner->result != STORE_WRITTEN)
+            continue;
+        CacheRecord record = winner->record;
+        char *spec = spec_format(&winner->layer);
+        record.layer = spec;
+        value_put_record(pending_value(&pendings, cache, winner), record_to_json(&record));
+        free(spec);
+    }
+    Edit *edit = edit_begin(cache);
+    vector_each (pending, &pendings) {
+        char *value = value_finish(pending->value);
+        edit_set(edit, (CacheAddress){pending->units, pending->kind, pending->key}, value);
+        free(value);
+        free(pending->units);
+        free(pending->key);
+    }
+    vector_free(&pendings);
+    return edit_finish(edit);
+}
+
+Cache *store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
+                     Error *error)
+{
+    int lock = file_lock(path, error);
+    if (lock < 0)
+        return NULL;
+    Cache *old = cache_read(path, true, error);
+    Cache *stored = old ? with_winners(old, winners, count, rules) : NULL;
+    if (stored != old &&
+        !file_write_atomic(path, cache_text(stored)->data, cache_text(stored)->length, error)) {
+        cache_release(stored);
+        stored = NULL;
+    }
+    close(lock);
+    cache_release(old);
+    return stored;
+}

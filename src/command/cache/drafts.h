@@ -1,0 +1,37 @@
+// The inside of OpenCaches, for the cache commands.
+#pragma once
+
+#include "command/cache/open.h"
+
+typedef struct {
+    Draft *draft;
+    char *identity;    // its absolute path, through any links
+    Strings recovered; // the recovery files whose edits it holds, to remove once they are saved
+} OpenFile;
+
+typedef struct {
+    const char *text;
+    Cache *cache; // NULL if it can't be read
+} OfflineCache;
+
+struct OpenCaches {
+    char *named; // the current cache's path; NULL for the device's own
+    VECTOR(OpenFile) files;
+    VECTOR(OfflineCache) offline;
+    Glossary *glossary;
+    bool names_loaded;
+    MergeSession *merge;
+};
+
+// NULL when the file isn't open.
+OpenFile *drafts_find(const OpenCaches *caches, const char *path);
+// Takes over the draft and makes it current. If its file is open already, that one stays instead.
+Draft *drafts_make_current(OpenCaches *caches, Draft *draft);
+// Saves it, creating the data folder if it belongs there.
+bool drafts_save(OpenFile *file, SaveChoice choice, Error *error);
+// Removes the recovery files that it came from.
+void drafts_forget_recovery(OpenFile *file);
+// The caller frees it.
+char *drafts_identity(const char *path);
+// Where decoded names are kept. The caller frees it.
+char *drafts_names_path(void);

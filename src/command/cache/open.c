@@ -1,0 +1,314 @@
+#include "command/cache/drafts.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "command/workspace.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+OpenCaches *open_caches_new(void)
+{
+    OpenCaches *caches = xcalloc(1, sizeof *caches);
+    caches->glossary = glossary_new();
+    return caches;
+}
+
+static void close_file(OpenFile *file)
+{
+    draft_free(file->draft);
+    free(file->identity);
+    strings_free(&file->recovered);
+}
+
+void merge_session_free(MergeSession *session)
+{
+    if (!session)
+        return;
+    merge_free(session->merge);
+    strings_free(&session->paths);
+    free(session->base_path);
+    free(session);
+}
+
+void open_caches_free(OpenCaches *caches)
+{
+    if (!caches)
+        return;
+    vector_each (file, &caches->files)
+        close_file(file);
+    vector_free(&caches->files);
+    vector_each (offline, &caches->offline)
+        cache_release(offline->cache);
+    vector_free(&caches->offline);
+    glossary_free(caches->glossary);
+    merge_session_free(caches->merge);
+    free(caches->named);
+    free(caches);
+}
+
+void open_caches_wish(Workspace *workspace, const char *path)
+{
+    free(workspace->caches->named);
+    workspace->caches->named = xstrdup(path);
+}
+
+char *open_caches_path(const Workspace *workspace, const Device *device)
+{
+    if (workspace->caches->named)
+        return xstrdup(workspace->caches->named);
+    Text name = {0};
+    bool in_word = false;
+    for (const char *at = device->name; *at && name.length < 120; at++) {
+        bool is_letter = isascii(*at) && isalnum(*at);
+        if (is_letter && !in_word)
+            text_separate(&name, "-");
+        if (is_letter)
+            text_printf(&name, "%c", tolower(*at));
+        in_word = is_letter;
+    }
+    text_append(&name, name.length ? ".json" : "device.json");
+    char *path = file_data_path(name.data);
+    text_free(&name);
+    return path;
+}
+
+char *drafts_identity(const char *path)
+{
+    char *target = file_follow_links(path), *folder = file_folder_of(target);
+    char *absolute = realpath(folder, NULL);
+    char *identity = absolute ? xasprintf("%s/%s", absolute, basename(target)) : xstrdup(target);
+    free(absolute);
+    free(folder);
+    free(target);
+    return identity;
+}
+
+OpenFile *drafts_find(const OpenCaches *caches, const char *path)
+{
+    vector_each (file, &caches->files)
+        if (strcmp(draft_path(file->draft), path) == 0)
+            return file;
+    char *identity = drafts_identity(path);
+    OpenFile *found = NULL;
+    vector_each (file, &caches->files)
+        if (strcmp(file->identity, identity) == 0)
+            found = file;
+    free(identity);
+    return found;
+}
+
+static Draft *add_draft(OpenCaches *caches, Draft *draft)
+{
+    if (draft)
+        vector_push(&caches->files, (OpenFile){draft, drafts_identity(draft_path(draft))});
+    return draft;
+}
+
+Draft *drafts_make_current(OpenCaches *caches, Draft *draft)
+{
+    free(caches->named);
+    caches->named = xstrdup(draft_path(draft));
+    const OpenFile *twin = drafts_find(caches, caches->named);
+    if (twin) {
+        draft_adopt(twin->draft, draft_cache(draft));
+        draft_free(draft);
+    }
+    Draft *current = twin ? twin->draft : add_draft(caches, draft);
+    size_t kept = 0;
+    vector_each (file, &caches->files) {
+        if (file->draft == current || draft_has_edits(file->draft))
+            caches->files.items[kept++] = *file;
+        else
+            close_file(file);
+    }
+    caches->files.count = kept;
+    return current;
+}
+
+Draft *open_caches_peek(const Workspace *workspace)
+{
+    if (!workspace->caches->named && !workspace->device)
+        return NULL;
+    char *path = open_caches_path(workspace, workspace->device);
+    const OpenFile *file = drafts_find(workspace->caches, path);
+    free(path);
+    return file ? file->draft : NULL;
+}
+
+Draft *open_caches_draft(Workspace *workspace, Error *error)
+{
+    if (!workspace->caches->named && !workspace_device(workspace, error))
+        return NULL;
+    char *path = open_caches_path(workspace, workspace->device);
+    Draft *draft = open_caches_peek(workspace);
+    if (workspace->mode == TUNING_USE_CACHE && !file_exists(path) &&
+        !(draft && draft_has_edits(draft))) {
+        error_set(error, ERROR_IO,
+                  "the cache %s doesn't exist, and mode use-cache needs it; name another with "
+                  "--cache, or create it with mode tune-and-cache",
+                  path);
+        draft = NULL;
+    } else if (!draft) {
+        draft = add_draft(workspace->caches, draft_open(path, true, error));
+    }
+    free(path);
+    return draft;
+}
+
+// A mistyped folder is an error, but the data folder is ours to create.
+static bool make_room(const char *path, Error *error)
+{
+    char *data_folder = file_data_path("");
+    bool ok = !text_starts_with(path, data_folder) || file_make_folders(data_folder, error);
+    free(data_folder);
+    return ok;
+}
+
+bool open_caches_check_writable(const char *path, Error *error)
+{
+    int lock = make_room(path, error) ? file_lock(path, error) : -1;
+    if (lock < 0)
+        return false;
+    close(lock);
+    char *target = file_follow_links(path), *folder = file_folder_of(target);
+    bool ok =
+        (access(folder, W_OK) == 0 && (!file_exists(path) || access(path, R_OK | W_OK) == 0)) ||
+        error_errno(error, "can't write %s", path);
+    free(folder);
+    free(target);
+    return ok;
+}
+
+void drafts_forget_recovery(OpenFile *file)
+{
+    vector_each (path, &file->recovered)
+        unlink(*path);
+    strings_free(&file->recovered);
+}
+
+bool drafts_save(OpenFile *file, SaveChoice choice, Error *error)
+{
+    if (!make_room(draft_path(file->draft), error) || !draft_save(file->draft, choice, error))
+        return false;
+    if (!draft_has_edits(file->draft))
+        drafts_forget_recovery(file);
+    return true;
+}
+
+const Cache *open_caches_current(Workspace *workspace, Error *error)
+{
+    Draft *draft = open_caches_draft(workspace, error);
+    if (!draft)
+        return NULL;
+    bool creates = workspace->mode == TUNING_TUNE_AND_CACHE && !draft_has_edits(draft) &&
+                   !file_exists(draft_path(draft));
+    if (creates &&
+        !drafts_save(drafts_find(workspace->caches, draft_path(draft)), KEEP_NEITHER, error))
+        return NULL;
+    return draft_cache(draft);
+}
+
+static const Cache *offline_cache(OpenCaches *caches, const EmbeddedFile *file)
+{
+    vector_each (offline, &caches->offline)
+        if (offline->text == file->text)
+            return offline->cache;
+    Error ignored;
+    Cache *cache = cache_from_string(file->text, file->path, &ignored);
+    vector_push(&caches->offline, (OfflineCache){file->text, cache});
+    return cache;
+}
+
+const Cache *open_caches_offline(Workspace *workspace, const Device *device)
+{
+    // A record has the name as a JSON string, which can be found without parsing the file.
+    char *quoted = value_finish(cJSON_CreateString(device->name));
+    const Cache *cache = NULL;
+    for (const EmbeddedFile *file = embedded_files; file->path && !cache; file++)
+        if (text_starts_with(file->path, "cache/offline/") && text_ends_with(file->path, ".json") &&
+            strstr(file->text, quoted))
+            cache = offline_cache(workspace->caches, file);
+    free(quoted);
+    return cache;
+}
+
+char *drafts_names_path(void)
+{
+    return file_data_path("decoded-names.tsv");
+}
+
+Glossary *open_caches_glossary(Workspace *workspace)
+{
+    OpenCaches *caches = workspace->caches;
+    if (!caches->names_loaded) {
+        // Without the names, hashes are shown bare; `cache decode` says what is wrong.
+        Error ignored;
+        char *path = drafts_names_path();
+        glossary_load(caches->glossary, path, &ignored);
+        free(path);
+        caches->names_loaded = true;
+    }
+    return caches->glossary;
+}
+
+MergeSession *open_caches_merge(const Workspace *workspace)
+{
+    return workspace->caches->merge;
+}
+
+void open_caches_set_merge(Workspace *workspace, MergeSession *session)
+{
+    merge_session_free(workspace->caches->merge);
+    workspace->caches->merge = session;
+}
+
+bool open_caches_refresh(Workspace *workspace)
+{
+    Draft *draft = open_caches_peek(workspace);
+    if (!draft || !draft_changed_on_disk(draft))
+        return false;
+    // A file that has become unreadable is reported when it is next saved.
+    Error ignored;
+    Cache *before = cache_retain(draft_saved(draft));
+    bool changed = draft_refresh(draft, &ignored) && draft_saved(draft) != before;
+    cache_release(before);
+    workspace->revision += changed;
+    return changed;
+}
+
+typedef struct {
+    Workspace *workspace;
+    const char *path;
+    const Cache *stored;
+} Adoption;
+
+static void adopt_stored(void *context)
+{
+    const Adoption *adoption = context;
+    const OpenFile *file = drafts_find(adoption->workspace->caches, adoption->path);
+    if (file)
+        draft_adopt(file->draft, adoption->stored);
+    adoption->workspace->revision++;
+}
+
+bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winner *winners,
+                       size_t count, const StoreRules *rules, Error *error)
+{
+    Cache *stored =
+        make_room(path, error) ? store_winners(path, winners, count, rules, error) : NULL;
+    if (!stored)
+        return false;
+    task_call_owner(task, adopt_stored, &(Adoption){workspace, path, stored});
+    cache_release(stored);
+    return true;
+}
+
+bool open_caches_unsaved(const Workspace *workspace)
+{
+    vector_each (file, &workspace->caches->files)
+        if (draft_has_edits(file->draft))
+            return true;
+    return false;
+}
