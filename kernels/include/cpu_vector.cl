@@ -67,7 +67,11 @@ INLINE vector_t load_some(const __global input_t *input, int index, int count)
 }
 
 // Every other lane of two vectors, from lane 0 or 1. It is one instruction, where .even is three.
+#ifdef OCLGRIND // It takes some of that instruction's lanes for uninitialised.
+#define DEAL(a, b, first) shuffle2(a, b, (PASTE(uint, LANES))(PASTE(EVERY_OTHER, LANES)(first)))
+#else
 #define DEAL(a, b, first) __builtin_shufflevector(a, b, PASTE(EVERY_OTHER, LANES)(first))
+#endif
 #define EVERY_OTHER4(i) i, i + 2, i + 4, i + 6
 #define EVERY_OTHER8(i) EVERY_OTHER4(i), EVERY_OTHER4(i + 8)
 #define EVERY_OTHER16(i) EVERY_OTHER8(i), EVERY_OTHER8(i + 16)

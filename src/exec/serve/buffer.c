@@ -174,6 +174,13 @@ bool buffer_write(Session *session, Buffer *buffer, const void *content, Error *
 
 bool buffer_fill(Session *session, const Buffer *buffer, uint8_t byte, Error *error)
 {
+    // Oclgrind takes what clEnqueueFillBuffer wrote for uninitialised.
+    if (device_is_simulated(session->device)) {
+        void *content = memset(xmalloc(buffer->bytes), byte, buffer->bytes);
+        cl_int status = write_at(session, buffer, buffer->guard_bytes, buffer->bytes, content);
+        free(content);
+        return opencl_check(status, error, "can't fill %zu bytes on the device", buffer->bytes);
+    }
     // A wider pattern is faster.
     uint8_t pattern[] = {byte, byte, byte, byte};
     size_t width = buffer->bytes % sizeof pattern ? 1 : sizeof pattern;
