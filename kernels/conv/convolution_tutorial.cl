@@ -43,7 +43,7 @@ __kernel void convolve(const __global input_t *input, const __global weights_t *
                 continue;
             // INDEX_OF is what earns "offset", "pitches", "batching" and both layouts. LOAD reads
             // f16 on any device, which earns "fp16_emulation". WEIGHTS_INDEX follows the
-            // manifest's "weights_layout", so any of the key's four would do.
+            // manifest's "weights_layout", which could as well be yxio, iyxo or oyxi.
             for (int i = 0; i < GROUP_INPUTS; i++) {
                 int source = INDEX_OF(INPUT, b, first_input + i, input_y, input_x);
                 sum += LOAD(INPUT, input, source) *
