@@ -140,10 +140,10 @@ static void judge_values(const Run *run, void *context)
         want = saturated;
     }
     float share = largest_share(judge->tolerance, got, want, run->length);
-    if (share <= 1)
-        note_share(judge, share);
-    else
+    if (share > 1 || isnan(share))
         note_wrong_values(judge, run, got, want);
+    else if (!type_is_integer(judge->type)) // Mere rounding uses up an integer's tolerance.
+        note_share(judge, share);
 }
 
 static void judge_padding(const Run *run, void *context)

@@ -8,7 +8,7 @@ typedef struct {
     int64_t wrong;     // elements beyond the tolerance, the unwritten ones included
     int64_t unwritten; // elements that still hold the poison
     int64_t trampled;  // elements of the padding that no longer do
-    double worst;      // the largest error as a share of its tolerance, NaNs aside
+    double worst;      // the largest error as a share of its tolerance; 0 for right integers
     char message[256]; // names the first fault, with got and want; empty when there is none
 } Comparison;
 

@@ -1,0 +1,59 @@
+#include "command/kernel/commands.h"
+
+static const Option new_options[] = {
+    {"kind",
+     "conv|fc|conv_eltwise|pool|softmax|lrn|activation|eltwise|concat|arg_max_min|reorder|"
+     "permute|reshape",
+     "the kind of layer that it computes (default conv)", COMPLETE_CHOICES},
+    {"dir", "DIR", "where to write it; made if missing (default the current folder)",
+     COMPLETE_PATH},
+    {"skeleton", NULL, "leave the arithmetic for you to fill in"},
+    {0},
+};
+
+static const Option check_options[] = {
+    {"layers", "N", "the layers for each kernel (default 16, or as many as --budget allows)"},
+    {"budget", "TIME", "stop after this long; kernels take turns, so they share it evenly"},
+    {"seed", "N", "draw other layers (default 1)"},
+    {"size", "N",
+     "the most multiply-adds in a layer, unless its constraints need more (default "
+     "30000000, or 20000 in Oclgrind)"},
+    {"timeout", "TIME", "the limit for one build or launch (default 30s)"},
+    {0},
+};
+
+const Command kernel_writing_commands[] = {
+    {
+        .name = "kernel new",
+        .arguments = "NAME",
+        .least_arguments = 1,
+        .most_arguments = 1,
+        .options = new_options,
+        .summary = "Write a new kernel to start from",
+        .details = "Writes DIR/NAME.json and DIR/NAME.cl: a correct kernel with a small space to "
+                   "tune. It never overwrites a file. For conv, --skeleton gives the skeleton of "
+                   "convolution_tutorial. Load the kernel with `kernels DIR`.",
+        .run = kernel_new_run,
+    },
+    {
+        .name = "kernel check",
+        .arguments = "KERNEL... | all",
+        .least_arguments = 1,
+        .most_arguments = ANY_NUMBER,
+        .completion = COMPLETE_KERNEL,
+        .options = check_options,
+        .summary = "Test kernels on random layers that they claim to handle",
+        .details =
+            "Draws layers from each kernel's own key and constraints, runs each in one of its "
+            "configurations, and compares every output with the host reference. The first layers "
+            "are chosen to cover every kind, feature, type, layout and tunable value; whatever "
+            "stays untested is listed. A failure is shrunk to a small layer, and comes with the "
+            "bench command that repeats it. KERNEL may be a shell pattern. A kernel that the "
+            "device "
+            "can't use is skipped, and so is a build option that the driver refuses. Under "
+            "oclgrind, whatever the simulator reports is a failure. The status is 1 after a "
+            "failure, or when a kernel named in full, or every kernel, went unchecked.",
+        .run = kernel_check_run,
+    },
+    {0},
+};
