@@ -10,43 +10,13 @@
 //   FEATURES_FIRST           whether successive work-items share their pixels or their weights
 #include "cpu_store.cl"
 #include "cpu_tile.cl"
+#include "cpu_window.cl"
 
 #define GROUP_INPUTS (INPUT_F / GROUPS)
 #define BLOCKED (INPUT_LAYOUT == LAYOUT_B_FS_YX_FSV16)
 #define WHOLE_BLOCKS (GROUP_INPUTS % 16 == 0 && INPUT_BEFORE_F % 16 == 0)
+#define NEXT_ITEM_FEATURES (FEATURES_FIRST || SPANS == 1 ? TILE_FEATURES : 0)
 #define FEATURE_STEP (BLOCKED ? 1 : INPUT_PITCH_F)
-
-// The corner of a pixel's window.
-typedef struct {
-    int index, y, x;
-} window_t;
-
-INLINE int image_of(uint pixel)
-{
-    return OUTPUT_B == 1 ? 0 : pixel / OUTPUT_PLANE;
-}
-
-// Where each row of windows carries on from the one before, they count as one long row.
-INLINE window_t window_of(uint pixel)
-{
-    const bool one_row =
-        !LEAVES_BUFFER && STRIDE_Y * INPUT_PITCH_Y == OUTPUT_X * STRIDE_X * INPUT_PITCH_X;
-    const uint b = image_of(pixel), at = pixel - b * OUTPUT_PLANE,
-               row = one_row ? 0 : at / OUTPUT_X;
-    const int y = row * STRIDE_Y - PAD_TOP, x = (at - row * OUTPUT_X) * STRIDE_X - PAD_LEFT;
-    return (window_t){INPUT_OFFSET + b * INPUT_PITCH_B + y * INPUT_PITCH_Y + x * INPUT_PITCH_X, y,
-                      x};
-}
-
-// A tap outside the buffer reads zeros from elsewhere, so the inner loop has no test.
-INLINE const __global input_t *tap_source(const __global input_t *input,
-                                          const __global input_t *zeros, window_t window, int y,
-                                          int x)
-{
-    const bool inside = ((uint)(window.y + y) < INPUT_Y) & ((uint)(window.x + x) < INPUT_X);
-    const int index = window.index + y * INPUT_PITCH_Y + x * INPUT_PITCH_X;
-    return !LEAVES_BUFFER || inside ? input + index : zeros;
-}
 
 // Adds one tap of `count` input features. `weights` belongs to the first of them.
 INLINE void accumulate_tap(tile_t tile, const __global input_t *const *sources,
@@ -105,8 +75,8 @@ SEPARATE void convolve_item(int item, const __global input_t *restrict input,
     ROLLED (pass, (GROUP_INPUTS + CHUNK - 1) / CHUNK) {
         const int done = pass * CHUNK, count = min(CHUNK, GROUP_INPUTS - done);
         const bool last = done + count == GROUP_INPUTS;
-        const int next = last ? WEIGHTS_INDEX(FEATURES_FIRST * TILE_FEATURES, -done, 0, 0)
-                              : WEIGHTS_INDEX(0, CHUNK, 0, 0);
+        const int next =
+            last ? WEIGHTS_INDEX(NEXT_ITEM_FEATURES, -done, 0, 0) : WEIGHTS_INDEX(0, CHUNK, 0, 0);
         ROLLED (t, tiles) {
             // The tiles take turns to prefetch for each vector.
             const int ahead = next + WEIGHTS_INDEX(t % VECTORS * LANES, 0, 0, 0);
