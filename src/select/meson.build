@@ -1,6 +1,11 @@
 select_sources = files(
+  'cached.c',
   'default_config.c',
   'implementation_map.c',
+  'moves.c',
+  'nearest.c',
   'reason.c',
+  'selector.c',
   'verdict.c',
+  'what_if.c',
 )

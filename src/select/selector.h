@@ -19,7 +19,8 @@ typedef struct {
     const Device *device;
     const Strings *forced, *denied; // shell patterns; either may be NULL
     const Cache *cache, *offline;   // either may be NULL; they belong to the main thread
-    bool borrow;                    // an untuned layer may take its nearest tuned neighbour's
+    const struct Neighbours
+        *neighbours; // whose configurations an untuned layer may borrow, or NULL
 } Selector;
 
 typedef struct {
@@ -37,6 +38,10 @@ typedef struct {
     Source source;
     char *units, *key, *kernel;
     int64_t index;
+    char *meaning; // of the index, or NULL
+    double time_us;
+    char *stale; // what changed since it was measured, or NULL
+    bool chosen;
     char *layer;   // the variant's spec
     char *problem; // why it doesn't apply; NULL when it does
 } EntryReport;

@@ -231,3 +231,17 @@ bool verdict_usable(const Kernel *kernel, const Layer *layer, const Device *devi
 {
     return verdict_priority(kernel, layer, device, default_config) > 0;
 }
+
+int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device)
+{
+    ParamsKey required = params_key_of_layer(layer, device);
+    uint32_t failures = params_key_failures(&kernel->key, &required) & ~BIT(KEY_FEATURES);
+    uint32_t features = required.sets[KEY_FEATURES] & ~kernel->key.sets[KEY_FEATURES];
+    int distance = __builtin_popcount(failures) + __builtin_popcount(features);
+    Binding binding;
+    binding_init(&binding, kernel, layer, device, &(Config){0});
+    vector_each (constraint, &kernel->constraints)
+        distance += !constraint->tuned && !meets_constraint(&binding, constraint, NULL);
+    // Looking for a configuration is slow, so it waits until nothing else is wrong.
+    return distance ? distance + 1 : !verdict_usable(kernel, layer, device, NULL);
+}

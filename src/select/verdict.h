@@ -22,6 +22,8 @@ bool verdict_usable(const Kernel *kernel, const Layer *layer, const Device *devi
 // The same, giving the priority, or 0 when the kernel isn't usable.
 int verdict_priority(const Kernel *kernel, const Layer *layer, const Device *device,
                      Config *default_config);
+// How far the kernel is from usable: the failed checks, each feature counting as one.
+int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device);
 // Whether a configuration meets the kernel's constraints on tunables and the device's limits, for
 // a layer that the kernel can take. With NULL `reasons` it stops at the first failure.
 bool verdict_config_fits(const Kernel *kernel, const Layer *layer, const Device *device,

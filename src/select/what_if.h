@@ -8,11 +8,18 @@ typedef struct {
     Layer layer;         // with them made
     // What the device would need as well.
     uint32_t capabilities;
+    bool changes_type;
+    DeviceType device_type;
     int64_t work_group_size, local_memory_bytes; // 0 when the device's is enough
 } WhatIf;
 
 // Returns false when it finds none.
 bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device, WhatIf *what_if);
+// Whether it asks anything of the device.
+bool what_if_needs_device(const WhatIf *what_if);
+// A copy of `device`, sharing its strings, with what is asked of it.
+Device what_if_device(const WhatIf *what_if, const Device *device);
+cJSON *what_if_to_json(const WhatIf *what_if);
 // "layout=byxf, on a device with cl_intel_subgroups". The caller frees it.
 char *what_if_describe(const WhatIf *what_if);
 void what_if_free(WhatIf *what_if);

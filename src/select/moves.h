@@ -1,0 +1,18 @@
+// The single changes that a what-if search tries on a layer and a device.
+#pragma once
+
+#include "catalog/kernel.h"
+
+typedef struct {
+    Layer layer;
+    Device device; // shares the real one's strings
+    double cost;   // how much the moves so far disturb the user: storage least, shapes most
+} Situation;
+
+typedef void MoveVisitor(const Situation *moved, void *context);
+
+// Both visit only possible layers. The first changes types, layouts, padding, the features of the
+// key and the device; the second changes shapes, guided by the numbers in the constraints.
+void moves_of_storage(const Kernel *kernel, const Situation *from, MoveVisitor *visit,
+                      void *context);
+void moves_of_shape(const Kernel *kernel, const Situation *from, MoveVisitor *visit, void *context);

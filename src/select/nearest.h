@@ -1,0 +1,17 @@
+// Borrowing the configuration of the most similar layer that is tuned.
+#pragma once
+
+#include "layer/variants.h"
+#include "select/selector.h"
+
+typedef struct Neighbours Neighbours;
+
+// Returns `old`, which may be NULL, if it was made from this cache and device; otherwise frees it
+// and reads the cache's records for the device.
+Neighbours *neighbours_update(Neighbours *old, const Cache *cache, const Device *device);
+void neighbours_free(Neighbours *neighbours);
+
+// Roughly, how many doublings apart two layers' shapes are; infinite for different kinds or types.
+double nearest_distance(const Layer *a, const Layer *b);
+// Returns the spec of the layer borrowed from, which the neighbours own, or NULL.
+const char *nearest_choose(const Selector *selector, const Variants *variants, Choice *choice);

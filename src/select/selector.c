@@ -1,0 +1,200 @@
+#include "select/selector.h"
+
+#include "select/cached.h"
+#include "select/implementation_map.h"
+#include "select/nearest.h"
+
+static const char *const sources[] = {"forced", "cache", "offline", "nearest", "priority"};
+const Names source_names = NAMES("source", sources);
+
+static bool is_listed(const Strings *patterns, const Kernel *kernel)
+{
+    return patterns && strings_match(patterns, kernel->name);
+}
+
+static bool force_applies(const Selector *selector, LayerKind kind)
+{
+    vector_each (kernel, &selector->catalog->kernels)
+        if ((*kernel)->kinds & BIT(kind) && is_listed(selector->forced, *kernel))
+            return true;
+    return false;
+}
+
+bool selector_allows(const Selector *selector, const Kernel *kernel, const Layer *layer)
+{
+    return !is_listed(selector->denied, kernel) &&
+           (is_listed(selector->forced, kernel) || !force_applies(selector, layer->kind));
+}
+
+// The catalog's order breaks a tie between kernels, and the variants' order one between variants.
+static int choose_by_priority(const Selector *selector, const Variants *variants, Choice *choice)
+{
+    int best = 0;
+    vector_each (kernel, &selector->catalog->kernels) {
+        for (size_t i = 0; i < variants->count; i++) {
+            const Layer *variant = &variants->items[i];
+            Config config;
+            int priority = verdict_priority(*kernel, variant, selector->device, &config);
+            if (!priority || (best && priority >= best) ||
+                !selector_allows(selector, *kernel, variant))
+                continue;
+            best = priority;
+            *choice = (Choice){*kernel, *variant, config, DEFAULT_INDEX, SOURCE_PRIORITY};
+        }
+    }
+    return best;
+}
+
+static char *choose_unforced(const Selector *selector, const Variants *variants,
+                             Selection *selection)
+{
+    if (cached_choose(selector, SOURCE_CACHE, variants, selection))
+        return xstrdup("the cache has an entry for this layer");
+    if (cached_choose(selector, SOURCE_OFFLINE, variants, selection))
+        return xstrdup("the offline cache shipped for this device has an entry for this layer");
+    // Where the layer has an entry of its own that fails, borrowing would only hide that.
+    const char *lender = selector->neighbours && !selection->entries.count
+                             ? nearest_choose(selector, variants, &selection->choice)
+                             : NULL;
+    if (lender)
+        return xasprintf("the layer isn't tuned, so it borrows from the nearest that is: %s",
+                         lender);
+    int priority = choose_by_priority(selector, variants, &selection->choice);
+    if (!priority)
+        return NULL;
+    return xasprintf(
+        "no cache entry applies, and it has the best priority (%s) of the usable kernels",
+        priority_name(priority));
+}
+
+static void choose(const Selector *selector, const Variants *variants, Selection *selection)
+{
+    LayerKind kind = variants->items[0].kind;
+    Choice *choice = &selection->choice;
+    *choice =
+        (Choice){.layer = variants->items[0], .index = DEFAULT_INDEX, .source = SOURCE_PRIORITY};
+    char *why = choose_unforced(selector, variants, selection);
+    if (force_applies(selector, kind)) {
+        selection->why =
+            why ? xasprintf("it is forced; its configuration is %s",
+                            choice->source == SOURCE_PRIORITY ? "the default" : "a tuned one")
+                : xstrdup("no forced kernel can take this layer");
+        choice->source = SOURCE_FORCED;
+        free(why);
+        return;
+    }
+    selection->why =
+        why ? why
+            : xasprintf("no %s kernel of the %s catalog can take this layer",
+                        kind_names.names[kind], catalog_names.names[selector->catalog->id]);
+    if (selector->forced && selector->forced->count)
+        strings_printf(&selection->notes,
+                       "no forced kernel is a %s kernel, so the force doesn't apply",
+                       kind_names.names[kind]);
+}
+
+static void add_outside_reasons(const Selector *selector, Verdict *verdict)
+{
+    const Layer *layer = &verdict->layer;
+    if (!implementation_check(selector->catalog, layer)) {
+        char *has = xasprintf("%s %s %s", kind_names.names[layer->kind],
+                              type_names.names[layer->inputs[0].type],
+                              layout_names.names[layer->inputs[0].layout]);
+        reasons_add(&verdict->reasons, CHECK_IMPLEMENTATION_MAP, has, "-",
+                    "the implementation map has no entry for %s", has);
+        free(has);
+    }
+    if (is_listed(selector->denied, verdict->kernel))
+        verdict->usable =
+            reasons_add(&verdict->reasons, CHECK_DENIED, "-", "-", "it is on the deny list");
+}
+
+// Lower is better: usable ones by priority, then the others by how much is wrong.
+static size_t standing(const Verdict *verdict)
+{
+    if (verdict->usable)
+        return (size_t)verdict->priority;
+    return PRIORITY_TUTORIAL + verdict->reasons.count;
+}
+
+static Verdict best_verdict(const Selector *selector, const Kernel *kernel,
+                            const Variants *variants, const Choice *choice)
+{
+    Verdict best = verdict_of(kernel, &choice->layer, selector->device);
+    for (size_t i = 0; i < variants->count && variants->count > 1 && kernel != choice->kernel;
+         i++) {
+        Verdict other = verdict_of(kernel, &variants->items[i], selector->device);
+        if (standing(&other) < standing(&best)) {
+            verdict_free(&best);
+            best = other;
+        } else {
+            verdict_free(&other);
+        }
+    }
+    add_outside_reasons(selector, &best);
+    return best;
+}
+
+// An insertion, which keeps the catalog's order among equals.
+static void add_verdict(Selection *selection, const Verdict *verdict)
+{
+    const Kernel *chosen = selection->choice.kernel;
+    size_t place = selection->verdicts.count;
+    vector_push(&selection->verdicts, *verdict);
+    Verdict *verdicts = selection->verdicts.items;
+    for (; place && verdicts[place - 1].kernel != chosen &&
+           (verdict->kernel == chosen || standing(verdict) < standing(&verdicts[place - 1]));
+         place--)
+        verdicts[place] = verdicts[place - 1];
+    verdicts[place] = *verdict;
+}
+
+Selection selector_select(const Selector *selector, const Layer *layer)
+{
+    Selection selection = {0};
+    Variants variants;
+    variants_of(layer, &variants);
+    choose(selector, &variants, &selection);
+    vector_each (kernel, &selector->catalog->kernels) {
+        if ((*kernel)->kinds & BIT(layer->kind)) {
+            Verdict verdict = best_verdict(selector, *kernel, &variants, &selection.choice);
+            add_verdict(&selection, &verdict);
+        }
+    }
+    if (selection.choice.kernel && selection.choice.kernel->key_only)
+        strings_printf(&selection.notes,
+                       "only the key of %s is known, and not its conditions on shapes",
+                       selection.choice.kernel->name);
+    return selection;
+}
+
+Choice selector_choose(const Selector *selector, const Layer *layer)
+{
+    Selection selection = {0};
+    Variants variants;
+    variants_of(layer, &variants);
+    choose(selector, &variants, &selection);
+    Choice choice = selection.choice;
+    selection_free(&selection);
+    return choice;
+}
+
+void selection_free(Selection *selection)
+{
+    vector_each (verdict, &selection->verdicts)
+        verdict_free(verdict);
+    vector_free(&selection->verdicts);
+    vector_each (entry, &selection->entries) {
+        free(entry->units);
+        free(entry->key);
+        free(entry->kernel);
+        free(entry->meaning);
+        free(entry->stale);
+        free(entry->layer);
+        free(entry->problem);
+    }
+    vector_free(&selection->entries);
+    strings_free(&selection->notes);
+    free(selection->why);
+    selection->why = NULL;
+}

@@ -1,0 +1,233 @@
+#include "select/what_if.h"
+
+#include "layer/spec.h"
+#include "layer/variants.h"
+#include "select/moves.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+enum { MOST_MOVES = 12, MOST_SIDESTEPS = 6 };
+
+typedef struct {
+    const Kernel *kernel;
+    int start; // the distance before the move
+    Situation best;
+    int distance; // of `best`
+    // Moves that mend one check and break another, to go on from when nothing simply helps.
+    VECTOR(Situation) sidesteps;
+    const Situation *from;
+} Step;
+
+// Cost for each check mended, so that a cheap move isn't passed over for a drastic one.
+static double price(const Step *step, const Situation *moved, int distance)
+{
+    return (moved->cost - step->from->cost) / (step->start - distance);
+}
+
+static void consider(const Situation *moved, void *context)
+{
+    Step *step = context;
+    int distance = verdict_distance(step->kernel, &moved->layer, &moved->device);
+    if (distance < step->start &&
+        (step->distance == step->start ||
+         price(step, moved, distance) < price(step, &step->best, step->distance))) {
+        step->best = *moved;
+        step->distance = distance;
+    }
+    const Layer *old = &step->from->layer;
+    bool relaid = moved->layer.inputs[0].layout != old->inputs[0].layout ||
+                  moved->layer.inputs[0].type != old->inputs[0].type ||
+                  moved->layer.window.size.x != old->window.size.x ||
+                  moved->layer.groups != old->groups;
+    if (distance <= step->start + 1 && relaid && step->sidesteps.count < MOST_SIDESTEPS)
+        vector_push(&step->sidesteps, *moved);
+}
+
+// Takes the best move while one helps. Returns whether the kernel became usable.
+static bool descend(const Kernel *kernel, Situation *situation, bool may_sidestep)
+{
+    int distance = verdict_distance(kernel, &situation->layer, &situation->device);
+    for (int moves = 0; distance > 0 && moves < MOST_MOVES; moves++) {
+        Step step = {kernel, distance, *situation, distance, .from = situation};
+        moves_of_storage(kernel, situation, consider, &step);
+        if (step.distance == distance || price(&step, &step.best, step.distance) > 2)
+            moves_of_shape(kernel, situation, consider, &step);
+        bool stuck = step.distance == distance;
+        for (size_t i = 0; i < step.sidesteps.count && stuck && may_sidestep && step.distance;
+             i++) {
+            step.best = step.sidesteps.items[i];
+            step.distance = descend(kernel, &step.best, false) ? 0 : distance;
+        }
+        vector_free(&step.sidesteps);
+        if (step.distance == distance)
+            return false;
+        *situation = step.best;
+        distance = step.distance;
+    }
+    return distance == 0;
+}
+
+// The variant that is closest to usable, and its distance.
+static int closest_variant(const Kernel *kernel, const Layer *layer, const Device *device,
+                           Layer *closest)
+{
+    Variants variants;
+    variants_of(layer, &variants);
+    int best = INT_MAX;
+    for (size_t i = 0; i < variants.count; i++) {
+        int distance = verdict_distance(kernel, &variants.items[i], device);
+        if (distance < best) {
+            best = distance;
+            *closest = variants.items[i];
+        }
+    }
+    return best;
+}
+
+static char *join_without(const Strings *words, size_t left_out)
+{
+    Text text = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        if (i != left_out && *words->items[i]) {
+            text_separate(&text, " ");
+            text_append(&text, words->items[i]);
+        }
+    }
+    return text_take(&text);
+}
+
+static bool works(const Kernel *kernel, const Layer *layer, const char *changes,
+                  const Device *device, Layer *changed)
+{
+    Error unused;
+    Layer variant;
+    return spec_change(layer, changes, changed, &unused) &&
+           closest_variant(kernel, changed, device, &variant) == 0;
+}
+
+// Drops each change that turns out not to be needed, and proves the rest as a user would type it.
+static bool keep_needed_changes(const Kernel *kernel, const Layer *layer, const Situation *found,
+                                WhatIf *what_if)
+{
+    char *all = spec_difference(layer, &found->layer);
+    Strings words = strings_split(all, " ");
+    free(all);
+    for (size_t i = words.count; i-- > 0;) {
+        char *fewer = join_without(&words, i);
+        if (*words.items[i] && works(kernel, layer, fewer, &found->device, &what_if->layer)) {
+            *words.items[i] = '\0';
+            i = words.count; // one that was kept may have been needed only because of this
+        }
+        free(fewer);
+    }
+    what_if->layer_changes = join_without(&words, words.count);
+    strings_free(&words);
+    return works(kernel, layer, what_if->layer_changes, &found->device, &what_if->layer);
+}
+
+bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device, WhatIf *what_if)
+{
+    *what_if = (WhatIf){0};
+    const uint32_t *sets = kernel->key.sets;
+    uint32_t real_layouts = BIT(LAYOUT_ANY) - 1;
+    if (kernel->defect || !(kernel->kinds & BIT(layer->kind)) ||
+        !(sets[KEY_INPUT_LAYOUTS] & real_layouts) || !(sets[KEY_OUTPUT_LAYOUTS] & real_layouts))
+        return false;
+    Situation situation = {.device = *device};
+    situation.device.capabilities |= sets[KEY_CAPABILITIES];
+    closest_variant(kernel, layer, &situation.device, &situation.layer);
+    if (!descend(kernel, &situation, true) ||
+        !keep_needed_changes(kernel, layer, &situation, what_if)) {
+        what_if_free(what_if);
+        return false;
+    }
+    const Device *needed = &situation.device;
+    what_if->capabilities = needed->capabilities & ~device->capabilities;
+    what_if->changes_type = needed->type != device->type;
+    what_if->device_type = needed->type;
+    if (needed->max_work_group_size != device->max_work_group_size)
+        what_if->work_group_size = needed->max_work_group_size;
+    if (needed->local_memory_bytes != device->local_memory_bytes)
+        what_if->local_memory_bytes = needed->local_memory_bytes;
+    return true;
+}
+
+bool what_if_needs_device(const WhatIf *what_if)
+{
+    return what_if->capabilities || what_if->changes_type || what_if->work_group_size ||
+           what_if->local_memory_bytes;
+}
+
+Device what_if_device(const WhatIf *what_if, const Device *device)
+{
+    Device changed = *device;
+    changed.capabilities |= what_if->capabilities;
+    changed.type = what_if->device_type;
+    if (what_if->local_memory_bytes)
+        changed.local_memory_bytes = what_if->local_memory_bytes;
+    if (what_if->work_group_size) {
+        changed.max_work_group_size = what_if->work_group_size;
+        for (size_t i = 0; i < COUNT_OF(changed.max_work_item_sizes); i++)
+            changed.max_work_item_sizes[i] = what_if->work_group_size;
+    }
+    return changed;
+}
+
+char *what_if_describe(const WhatIf *what_if)
+{
+    Text needs = {0}, text = {0};
+    for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
+        if (what_if->capabilities & BIT(capability)) {
+            text_separate(&needs, ", ");
+            text_append(&needs, capability_origin(capability));
+        }
+    }
+    if (what_if->work_group_size) {
+        text_separate(&needs, ", ");
+        text_printf(&needs, "work-groups of %" PRId64, what_if->work_group_size);
+    }
+    if (what_if->local_memory_bytes) {
+        text_separate(&needs, ", ");
+        text_printf(&needs, "%" PRId64 " bytes of local memory", what_if->local_memory_bytes);
+    }
+    text_append(&text, what_if->layer_changes);
+    if (what_if_needs_device(what_if)) {
+        text_separate(&text, ", on ");
+        text_printf(&text, "a %s%s%s",
+                    !what_if->changes_type               ? "device"
+                    : what_if->device_type == DEVICE_GPU ? "GPU"
+                                                         : "CPU",
+                    needs.length ? " with " : "", text_view(&needs));
+    }
+    text_free(&needs);
+    return text_take(&text);
+}
+
+cJSON *what_if_to_json(const WhatIf *what_if)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_owned(object, "text", what_if_describe(what_if));
+    json_add_string(object, "changes", what_if->layer_changes);
+    json_add_owned(object, "layer", spec_format(&what_if->layer));
+    if (!what_if_needs_device(what_if)) {
+        cJSON_AddNullToObject(object, "device");
+        return object;
+    }
+    cJSON *device = cJSON_AddObjectToObject(object, "device");
+    json_add_set(device, "capabilities", &capability_names, what_if->capabilities);
+    if (what_if->changes_type)
+        json_add_string(device, "type", device_type_names.names[what_if->device_type]);
+    if (what_if->work_group_size)
+        json_add_integer(device, "max_work_group_size", what_if->work_group_size);
+    if (what_if->local_memory_bytes)
+        json_add_integer(device, "local_memory_bytes", what_if->local_memory_bytes);
+    return object;
+}
+
+void what_if_free(WhatIf *what_if)
+{
+    free(what_if->layer_changes);
+    what_if->layer_changes = NULL;
+}
