@@ -2,6 +2,7 @@
 #pragma once
 
 #include "command/job.h"
+#include "command/parse.h"
 
 #include <poll.h>
 
@@ -18,10 +19,13 @@ typedef struct {
 } Result;
 
 Result dispatch_words(Workspace *workspace, const Strings *words);
+// The same for words that are already parsed, leaving their global options to the caller.
+Result dispatch_parsed(Workspace *workspace, const Parsed *parsed);
+// Carries out one global option, such as --device 1.
+Result dispatch_setting(Workspace *workspace, const OptionUse *setting);
 void result_free(Result *result);
 
 // Fills `descriptors` with one for each running job, and returns how many.
-enum { MAX_JOBS = 16 };
 size_t dispatch_descriptors(const Workspace *workspace, struct pollfd descriptors[MAX_JOBS]);
 // Serves every job, and moves their remarks to `notes`. Returns true, with its result, when a job
 // has ended; call it again until it returns false.

@@ -32,3 +32,9 @@ struct Job {
 Job *job_new(const JobType *type, void *state);
 // The state of a running job of that type, or NULL.
 void *job_running_state(const Workspace *workspace, const JobType *type);
+
+// For the dispatcher.
+enum { MAX_JOBS = 16 };
+bool job_start(Workspace *workspace, Job *job, Error *error);
+// One that never started, or whose work has ended.
+void job_free(Job *job);

@@ -1,4 +1,12 @@
 command_sources = files(
+  'command.c',
+  'complete.c',
+  'dispatch.c',
+  'job.c',
+  'parse.c',
+  'table.c',
+  'words.c',
+  'workspace.c',
 )
 
 subdir('cache')

@@ -15,3 +15,9 @@ extern const Option global_options[];
 
 // By its whole name; NULL when there is none.
 const Command *table_find(const char *name);
+// Whether `word` is the first of some command's two.
+bool table_has_family(const char *word);
+// Adds every command's name.
+void table_names(Strings *names);
+// Says that there is no such command, with the nearest name. Returns false.
+bool table_unknown(const char *name, Error *error);

@@ -17,6 +17,7 @@ struct Workspace {
 
     LayerList layers;
     char *layers_origin; // the file or example that they came from, or NULL
+    bool layers_edited;  // since they were opened or saved
 
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed
     bool devices_listed;
@@ -31,6 +32,7 @@ struct Workspace {
     Strings forced, denied;
     TuningMode mode;
     bool offline_disabled;
+    struct Neighbours *neighbours;
 
     struct OpenCaches *caches; // see command/cache/open.h
 
@@ -60,13 +62,26 @@ const Device *workspace_find_device(Workspace *workspace, const char *wish, Erro
 const Catalog *workspace_catalog(Workspace *workspace, Error *error);
 const Catalog *workspace_catalog_by_id(Workspace *workspace, CatalogId id, Error *error);
 
+// Loads the current catalog again, with `folders`, which replace the workspace's on success.
+bool workspace_reload_catalog(Workspace *workspace, const Strings *folders, Error *error);
+
 // A selector for the current device, catalog, mode and lists. Valid until the next command.
 bool workspace_selector(Workspace *workspace, Selector *selector, Error *error);
+// The same for any device and cache. The caller keeps `neighbours`, and frees it in the end.
+Selector workspace_selector_for(Workspace *workspace, const Catalog *catalog, const Device *device,
+                                const Cache *cache, struct Neighbours **neighbours);
 
 // A LAYER argument: a name, a row number, a spec or a version_2 key. `name` may be NULL; it is set
 // to the open layer's name, or else to the argument.
 bool workspace_find_layer(const Workspace *workspace, const char *argument, Layer *layer,
                           const char **name, Error *error);
+// The same for a command's arguments, which may be the words of an unquoted spec.
+bool workspace_find_spelt_layer(const Workspace *workspace, const Strings *arguments, Layer *layer,
+                                const char **name, Error *error);
+// An open layer, by its name or row number.
+NamedLayer *workspace_find_row(const Workspace *workspace, const char *argument, Error *error);
+// Takes over `layers` in place of the open ones.
+void workspace_set_layers(Workspace *workspace, LayerList *layers, const char *origin);
 // LAYER... | all. Adds copies to `layers`.
 bool workspace_find_layers(const Workspace *workspace, const Strings *arguments, LayerList *layers,
                            Error *error);

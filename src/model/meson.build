@@ -5,6 +5,7 @@ model_sources = files(
   'fusion.c',
   'graph.c',
   'inference.c',
+  'layers_file.c',
   'model.c',
   'network.c',
   'shape.c',

@@ -1,2 +1,5 @@
 command_sources += files(
+  'find.c',
+  'layers.c',
+  'open.c',
 )

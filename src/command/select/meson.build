@@ -1,2 +1,7 @@
 command_sources += files(
+  'catalog.c',
+  'compare.c',
+  'describe.c',
+  'explain.c',
+  'settings.c',
 )

@@ -1,2 +1,4 @@
 command_sources += files(
+  'help.c',
+  'session.c',
 )

@@ -1,0 +1,233 @@
+#include "command/dispatch.h"
+
+#include "command/cache/open.h"
+#include "command/table.h"
+#include "command/words.h"
+#include "command/workspace.h"
+
+#include <string.h>
+
+static Result failure(const Error *error)
+{
+    Status status = error->code == ERROR_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_ERROR;
+    return (Result){.status = status, .error = *error};
+}
+
+// A script waits for each job, so these would find nothing to act on, or would end it early.
+static bool is_replayable(const Command *command)
+{
+    static const char *const passing[] = {"cancel",      "help",      "history",     "history save",
+                                          "jobs",        "quit",      "tune extend", "tune pause",
+                                          "tune resume", "tune skip", "tune status", "tune stop",
+                                          "wait"};
+    return names_find(&(Names)NAMES("command", passing), command->name) < 0;
+}
+
+static Result conclude(Workspace *workspace, const Command *command, const char *line, bool ok,
+                       Outcome *outcome, const Error *error)
+{
+    workspace->revision++;
+    Result result =
+        ok ? (Result){.status = outcome->status, .data = outcome->data} : failure(error);
+    result.command = command;
+    if (!ok)
+        cJSON_Delete(outcome->data);
+    else if (result.status <= STATUS_NO && is_replayable(command))
+        strings_printf(&workspace->history, "%s%s", result.status == STATUS_NO ? "try " : "", line);
+    return result;
+}
+
+static Result run_invocation(Workspace *workspace, const Invocation *invocation,
+                             const Strings *words, bool background)
+{
+    const Command *command = invocation->command;
+    Outcome outcome = {.data = cJSON_CreateObject()};
+    Error error;
+    open_caches_refresh(workspace);
+    bool ok = command->run(workspace, invocation, &outcome, &error);
+    char *line = words_join(words);
+    Job *job = outcome.job;
+    if (job) {
+        job->command = command;
+        job->line = xstrdup(line);
+        job->background = background;
+        ok = ok && job_start(workspace, job, &error);
+    }
+    Result result;
+    if (job && ok) {
+        workspace->revision++;
+        cJSON_Delete(outcome.data);
+        result =
+            (Result){.command = command, .job = job, .job_id = job->id, .background = background};
+    } else {
+        if (job)
+            job_free(job);
+        result = conclude(workspace, command, line, ok, &outcome, &error);
+    }
+    free(line);
+    return result;
+}
+
+static Result run_simple(Workspace *workspace, const char *name, const Strings *arguments)
+{
+    Invocation invocation = {.command = table_find(name), .arguments = *arguments};
+    Strings words = strings_split(name, " ");
+    vector_each (argument, arguments)
+        strings_add(&words, *argument);
+    Result result = run_invocation(workspace, &invocation, &words, false);
+    strings_free(&words);
+    return result;
+}
+
+static Result remember_wish(Workspace *workspace, const char *command, const char *value)
+{
+    char *quoted = words_quote(value);
+    strings_printf(&workspace->history, "%s %s", command, quoted);
+    free(quoted);
+    workspace->revision++;
+    return (Result){0};
+}
+
+Result dispatch_setting(Workspace *workspace, const OptionUse *setting)
+{
+    const char *name = setting->option->name;
+    // These two are only noted, so that a command that needs neither pays for neither.
+    if (strcmp(name, "device") == 0) {
+        free(workspace->device_wish);
+        workspace->device_wish = xstrdup(setting->value);
+        workspace->device = NULL;
+        return remember_wish(workspace, "device", setting->value);
+    }
+    if (strcmp(name, "cache") == 0) {
+        open_caches_wish(workspace, setting->value);
+        return remember_wish(workspace, "cache open", setting->value);
+    }
+    bool switches_off = text_starts_with(name, "no-");
+    const char *command = switches_off ? name + strlen("no-") : name;
+    if (!table_find(command) || !(setting->value || switches_off))
+        return (Result){0};
+    Strings arguments = {0};
+    strings_add(&arguments, switches_off ? "off" : setting->value);
+    Result result = run_simple(workspace, command, &arguments);
+    strings_free(&arguments);
+    return result;
+}
+
+Result dispatch_parsed(Workspace *workspace, const Parsed *parsed)
+{
+    const Command *command = parsed->invocation.command;
+    if (invocation_has(&parsed->globals, "help")) {
+        Strings topic =
+            command ? strings_split(command->name, " ") : strings_copy(&parsed->globals.arguments);
+        Result result = run_simple(workspace, "help", &topic);
+        strings_free(&topic);
+        return result;
+    }
+    if (!command)
+        return (Result){0};
+    return run_invocation(workspace, &parsed->invocation, &parsed->own_words,
+                          invocation_has(&parsed->globals, "background"));
+}
+
+static Result end_job(Workspace *workspace, Job *job)
+{
+    size_t position = 0;
+    while (workspace->jobs.items[position] != job)
+        position++;
+    memmove(workspace->jobs.items + position, workspace->jobs.items + position + 1,
+            (--workspace->jobs.count - position) * sizeof(Job *));
+    Outcome outcome = {.data = cJSON_CreateObject()};
+    bool ok = job->succeeded && job->type->finish(workspace, job->state, &outcome, &job->error);
+    if (task_cancelled(job->task))
+        outcome.status = STATUS_INTERRUPTED;
+    Result result = conclude(workspace, job->command, job->line, ok, &outcome, &job->error);
+    result.job_id = job->id;
+    result.background = job->background;
+    job_free(job);
+    return result;
+}
+
+// The command that follows a setting depends on it, so a setting's job is waited for here.
+static Result await_setting(Workspace *workspace, Job *job)
+{
+    Strings notes = {0};
+    while (!task_serve(job->task, &notes))
+        poll(&(struct pollfd){task_descriptor(job->task), POLLIN, 0}, 1, -1);
+    strings_free(&notes);
+    return end_job(workspace, job);
+}
+
+static Result apply_settings(Workspace *workspace, const Parsed *parsed)
+{
+    static const char *const starting[] = {"commands", "file", "keep-going", "shell", "version"};
+    Error error;
+    for (size_t i = 0; i < COUNT_OF(starting); i++) {
+        if (invocation_has(&parsed->globals, starting[i])) {
+            error_set(&error, ERROR_USAGE, "--%s applies only when starting the program",
+                      starting[i]);
+            return failure(&error);
+        }
+    }
+    if (parsed->globals.arguments.count && !invocation_has(&parsed->globals, "help")) {
+        table_unknown(parsed->globals.arguments.items[0], &error);
+        return failure(&error);
+    }
+    for (const Option *option = global_options; option->name; option++) {
+        vector_each (use, &parsed->globals.options) {
+            Result result = use->option == option ? dispatch_setting(workspace, use) : (Result){0};
+            if (result.job)
+                result = await_setting(workspace, result.job);
+            if (result.status != STATUS_OK)
+                return result;
+            result_free(&result);
+        }
+    }
+    return (Result){0};
+}
+
+Result dispatch_words(Workspace *workspace, const Strings *words)
+{
+    Parsed parsed;
+    Error error;
+    Result result =
+        parse_words(words, &parsed, &error) ? apply_settings(workspace, &parsed) : failure(&error);
+    if (result.status == STATUS_OK)
+        result = dispatch_parsed(workspace, &parsed);
+    if (result.status == STATUS_OK && !result.data && !result.job)
+        result.data = cJSON_CreateObject(); // the words were only settings
+    result.wants_json = strings_contain(words, "--json");
+    result.tolerated = parsed.tolerated;
+    parsed_free(&parsed);
+    return result;
+}
+
+void result_free(Result *result)
+{
+    cJSON_Delete(result->data);
+    result->data = NULL;
+}
+
+size_t dispatch_descriptors(const Workspace *workspace, struct pollfd descriptors[MAX_JOBS])
+{
+    for (size_t i = 0; i < workspace->jobs.count; i++)
+        descriptors[i] =
+            (struct pollfd){task_descriptor(workspace->jobs.items[i]->task), POLLIN, 0};
+    return workspace->jobs.count;
+}
+
+bool dispatch_serve(Workspace *workspace, Strings *notes, Result *result)
+{
+    vector_each (job, &workspace->jobs) {
+        if (task_serve((*job)->task, notes)) {
+            *result = end_job(workspace, *job);
+            return true;
+        }
+    }
+    return false;
+}
+
+void dispatch_cancel_all(Workspace *workspace)
+{
+    vector_each (job, &workspace->jobs)
+        task_cancel((*job)->task);
+}

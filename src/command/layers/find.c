@@ -1,0 +1,117 @@
+// What a LAYER argument means.
+#include "command/workspace.h"
+
+#include "base/number.h"
+#include "layer/identity.h"
+#include "layer/spec.h"
+
+#include <string.h>
+
+static const char none_open[] = "no layers are open; try 'open example:resnet50'";
+
+NamedLayer *workspace_find_row(const Workspace *workspace, const char *argument, Error *error)
+{
+    const LayerList *layers = &workspace->layers;
+    NamedLayer *named = layer_list_find(layers, argument);
+    if (named)
+        return named;
+    if (!layers->count) {
+        error_set(error, ERROR_USAGE, "there is no layer '%s': %s", argument, none_open);
+        return NULL;
+    }
+    int64_t row;
+    if (*argument && !argument[strspn(argument, "-0123456789")]) {
+        if (number_parse_integer(argument, 1, (int64_t)layers->count, &row, error))
+            return &layers->items[row - 1];
+        error_prefix(error, "no such row");
+        return NULL;
+    }
+    Strings known = {0};
+    vector_each (layer, layers)
+        strings_add(&known, layer->name);
+    Names names = names_from_strings("layer", &known);
+    int position = names_require(&names, argument, error);
+    strings_free(&known);
+    return position < 0 ? NULL : &layers->items[position];
+}
+
+bool workspace_find_layer(const Workspace *workspace, const char *argument, Layer *layer,
+                          const char **name, Error *error)
+{
+    if (name)
+        *name = argument;
+    if (!layer_list_find(&workspace->layers, argument)) {
+        if (strchr(argument, ';'))
+            return identity_parse_key(NULL, argument, layer, error) ||
+                   error_prefix(error, "the key");
+        if (strpbrk(argument, "= ") || names_find(&kind_names, argument) >= 0)
+            return spec_parse(argument, layer, error);
+    }
+    const NamedLayer *named = workspace_find_row(workspace, argument, error);
+    if (!named)
+        return false;
+    *layer = named->layer;
+    if (name)
+        *name = named->name;
+    return true;
+}
+
+// Joins the argument at `*position` with the FIELD=VALUE words after it, if it is a bare kind.
+static char *take_spec(const Strings *arguments, size_t *position)
+{
+    Text spec = {0};
+    const char *first = arguments->items[(*position)++];
+    text_append(&spec, first);
+    while (!strpbrk(first, "= ;") && *position < arguments->count &&
+           strchr(arguments->items[*position], '=') && !strpbrk(arguments->items[*position], " ;"))
+        text_printf(&spec, " %s", arguments->items[(*position)++]);
+    return text_take(&spec);
+}
+
+bool workspace_find_spelt_layer(const Workspace *workspace, const Strings *arguments, Layer *layer,
+                                const char **name, Error *error)
+{
+    if (arguments->count == 1)
+        return workspace_find_layer(workspace, arguments->items[0], layer, name, error);
+    size_t used = 0;
+    char *spec = take_spec(arguments, &used);
+    bool ok = used == arguments->count
+                  ? spec_parse(spec, layer, error)
+                  : error_set(error, ERROR_USAGE, "expected one layer, but '%s' follows '%s'",
+                              arguments->items[used], spec);
+    if (name)
+        *name = arguments->items[0];
+    free(spec);
+    return ok;
+}
+
+bool workspace_find_layers(const Workspace *workspace, const Strings *arguments, LayerList *layers,
+                           Error *error)
+{
+    bool ok = true;
+    for (size_t position = 0; position < arguments->count && ok;) {
+        char *argument = take_spec(arguments, &position);
+        Layer layer;
+        const char *name;
+        if (strcmp(argument, "all") == 0) {
+            ok = workspace->layers.count || error_set(error, ERROR_USAGE, "%s", none_open);
+            vector_each (named, &workspace->layers)
+                layer_list_add(layers, named->name, &named->layer);
+        } else if ((ok = workspace_find_layer(workspace, argument, &layer, &name, error))) {
+            layer_list_add(layers, name, &layer);
+        }
+        free(argument);
+    }
+    return ok;
+}
+
+void workspace_set_layers(Workspace *workspace, LayerList *layers, const char *origin)
+{
+    layer_list_free(&workspace->layers);
+    workspace->layers = *layers;
+    *layers = (LayerList){0};
+    char *copy = xstrdup(origin);
+    free(workspace->layers_origin);
+    workspace->layers_origin = copy;
+    workspace->layers_edited = false;
+}

@@ -1,0 +1,169 @@
+// The commands that list and edit the open layers.
+#include "command/layers/open.h"
+#include "command/select/describe.h"
+#include "command/workspace.h"
+#include "layer/spec.h"
+#include "model/layers_file.h"
+
+#include <string.h>
+
+static void add_shape(cJSON *row, const char *name, const Tensor *tensor)
+{
+    cJSON *shape = cJSON_AddArrayToObject(row, name);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        cJSON_AddItemToArray(shape, cJSON_CreateNumber((double)tensor->size[axis]));
+}
+
+static bool list_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    (void)invocation;
+    Selector selector;
+    bool can_choose = workspace->layers.count && workspace_selector(workspace, &selector, error);
+    if (!workspace->layers.count)
+        outcome_note(outcome, "no layers are open; try 'open example:resnet50'");
+    else if (!can_choose && error->code == ERROR_DEVICE && !workspace->device_wish)
+        outcome_note(outcome, "no kernels are shown: %s", error->message);
+    else if (!can_choose)
+        return false;
+    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
+    vector_each (named, &workspace->layers) {
+        const Layer *layer = &named->layer;
+        cJSON *row = json_append_object(rows);
+        json_add_integer(row, "row", named - workspace->layers.items + 1);
+        json_add_string(row, "name", named->name);
+        json_add_string(row, "kind", kind_names.names[layer->kind]);
+        json_add_owned(row, "spec", spec_format(layer));
+        json_add_owned(row, "summary", spec_summary(layer));
+        add_shape(row, "input", &layer->inputs[0]);
+        add_shape(row, "output", &layer->output);
+        Choice choice = can_choose ? selector_choose(&selector, layer) : (Choice){0};
+        describe_choice(&choice, row);
+    }
+    return true;
+}
+
+static char *join_after_first(const Invocation *invocation)
+{
+    Text text = {0};
+    for (size_t i = 1; i < invocation->arguments.count; i++)
+        text_printf(&text, "%s%s", i > 1 ? " " : "", invocation->arguments.items[i]);
+    return text_take(&text);
+}
+
+static bool report_edit(Workspace *workspace, const NamedLayer *named, Outcome *outcome)
+{
+    char *spec = spec_format(&named->layer);
+    json_add_integer(outcome->data, "row", named - workspace->layers.items + 1);
+    json_add_string(outcome->data, "name", named->name);
+    outcome_say(outcome, "%s: %s", named->name, spec);
+    json_add_owned(outcome->data, "spec", spec);
+    workspace->layers_edited = true;
+    return true;
+}
+
+static bool add_layer(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                      Error *error)
+{
+    const char *name = invocation_argument(invocation, 0);
+    if (!layer_name_check(name, error))
+        return false;
+    if (layer_list_find(&workspace->layers, name))
+        return error_set(error, ERROR_USAGE,
+                         "there is already a layer '%s'; 'layer set' changes it", name);
+    if (workspace->layers.count == MAX_LAYERS)
+        return error_set(error, ERROR_USAGE, "%d layers are open already", MAX_LAYERS);
+    char *spec = join_after_first(invocation);
+    Layer layer;
+    bool ok = workspace_find_layer(workspace, spec, &layer, NULL, error);
+    free(spec);
+    if (!ok)
+        return false;
+    layer_list_add(&workspace->layers, name, &layer);
+    return report_edit(workspace, vector_last(&workspace->layers), outcome);
+}
+
+static bool set_layer(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                      Error *error)
+{
+    NamedLayer *named = workspace_find_row(workspace, invocation_argument(invocation, 0), error);
+    if (!named)
+        return false;
+    char *changes = join_after_first(invocation);
+    char *first = xstrndup(changes, strcspn(changes, " "));
+    Layer layer;
+    bool ok = names_find(&kind_names, first) >= 0
+                  ? spec_parse(changes, &layer, error)
+                  : spec_change(&named->layer, changes, &layer, error);
+    free(first);
+    free(changes);
+    if (!ok)
+        return false;
+    named->layer = layer;
+    return report_edit(workspace, named, outcome);
+}
+
+static bool remove_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                          Error *error)
+{
+    // All are found first, since removing one renumbers the rows.
+    Strings names = {0};
+    vector_each (argument, &invocation->arguments) {
+        const NamedLayer *named = workspace_find_row(workspace, *argument, error);
+        if (!named) {
+            strings_free(&names);
+            return false;
+        }
+        strings_add(&names, named->name);
+    }
+    LayerList *layers = &workspace->layers;
+    size_t kept = 0;
+    vector_each (named, layers) {
+        if (strings_contain(&names, named->name))
+            free(named->name);
+        else
+            layers->items[kept++] = *named;
+    }
+    json_add_integer(outcome->data, "changed", (int64_t)(layers->count - kept));
+    outcome_say(outcome, "Removed %zu of %zu layers.", layers->count - kept, layers->count);
+    layers->count = kept;
+    workspace->layers_edited = true;
+    strings_free(&names);
+    return true;
+}
+
+static bool save_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    const char *path = invocation_argument(invocation, 0);
+    if (!layers_file_write(path, &workspace->layers, error))
+        return false;
+    workspace->layers_edited = false;
+    json_add_string(outcome->data, "file", path);
+    json_add_integer(outcome->data, "count", (int64_t)workspace->layers.count);
+    outcome_say(outcome, "Saved the layers in %s.", path);
+    return true;
+}
+
+extern const Command layer_commands[];
+const Command layer_commands[] = {
+    {"open", "FILE", 1, 1, COMPLETE_PATH, NULL, "Open layers, a model, a cache or a profile",
+     "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
+     "or "
+     "profile. Layers and models replace the layers that are open.",
+     open_run},
+    {"layers", "", 0, 0, COMPLETE_NOTHING, NULL,
+     "List the open layers, each with its kernel and where that choice came from", NULL,
+     list_layers},
+    {"layer add", "NAME SPEC", 2, ANY_NUMBER, COMPLETE_LAYER, NULL, "Add a layer",
+     "SPEC is in the syntax of tunescope-layers(5), or a version_2 key, or an open layer to copy.",
+     add_layer},
+    {"layer set", "LAYER FIELD=VALUE...", 2, ANY_NUMBER, COMPLETE_LAYER, NULL,
+     "Change fields of an open layer",
+     "It takes the changes that a what-if suggests. A whole spec replaces the layer.", set_layer},
+    {"layer rm", "LAYER...", 1, ANY_NUMBER, COMPLETE_LAYER, NULL, "Remove open layers", NULL,
+     remove_layers},
+    {"layer save", "FILE", 1, 1, COMPLETE_PATH, NULL, "Write the open layers to a .layers file",
+     NULL, save_layers},
+    {0},
+};

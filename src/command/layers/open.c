@@ -1,0 +1,52 @@
+#include "command/layers/open.h"
+
+#include "base/file.h"
+#include "command/table.h"
+#include "command/workspace.h"
+#include "model/layers_file.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool open_is_profile(const char *path)
+{
+    Error unused;
+    char *text = file_read_text(path, MEBIBYTE, &unused);
+    bool is_profile = text && strstr(text, "\"compute_units\"");
+    free(text);
+    return is_profile;
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+static bool open_json(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                      Error *error)
+{
+    const char *path = invocation_argument(invocation, 0);
+    // `cache open` starts a new cache, which a misspelt path to `open` must not.
+    if (!file_exists(path))
+        return error_errno(error, "can't read %s", path);
+    Invocation other = {table_find(open_is_profile(path) ? "device" : "cache open"),
+                        invocation->arguments};
+    return other.command->run(workspace, &other, outcome, error);
+}
+
+bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    const char *path = invocation_argument(invocation, 0);
+    if (has_extension(path, ".json"))
+        return open_json(workspace, invocation, outcome, error);
+    LayerList layers = {0};
+    if (!layers_file_read(path, &layers, error))
+        return false;
+    json_add_string(outcome->data, "file", path);
+    json_add_integer(outcome->data, "count", (int64_t)layers.count);
+    outcome_say(outcome, "Opened %zu layer%s from %s.", layers.count, layers.count == 1 ? "" : "s",
+                path);
+    workspace_set_layers(workspace, &layers, path);
+    return true;
+}

@@ -1,0 +1,132 @@
+// The commands that steer selection: the mode, the offline cache, the catalog and the two lists.
+#include "command/workspace.h"
+
+#include <string.h>
+
+// With no argument, the value stays as it is.
+static bool read_choice(const Invocation *invocation, const Names *names, int *value,
+                        Outcome *outcome, Error *error)
+{
+    const char *word = invocation_argument(invocation, 0);
+    if (word && (*value = names_require(names, word, error)) < 0)
+        return false;
+    json_add_string(outcome->data, invocation->command->name, names->names[*value]);
+    outcome_say(outcome, "The %s is %s.", names->what, names->names[*value]);
+    return true;
+}
+
+static bool set_mode(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    int mode = (int)workspace->mode;
+    if (!read_choice(invocation, &tuning_mode_names, &mode, outcome, error))
+        return false;
+    workspace->mode = (TuningMode)mode;
+    return true;
+}
+
+static bool set_offline(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    static const char *const states[] = {"on", "off"};
+    int off = workspace->offline_disabled;
+    if (!read_choice(invocation, &(Names)NAMES("offline cache", states), &off, outcome, error))
+        return false;
+    workspace->offline_disabled = off;
+    return true;
+}
+
+static bool set_catalog(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    int id = (int)workspace->catalog_id;
+    if (!read_choice(invocation, &catalog_names, &id, outcome, error))
+        return false;
+    workspace->catalog_id = (CatalogId)id;
+    return true;
+}
+
+static bool remove_pattern(Strings *list, const char *pattern)
+{
+    size_t kept = 0, count = list->count;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(list->items[i], pattern) == 0)
+            free(list->items[i]);
+        else
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+    return kept < count;
+}
+
+static void report_lists(const Workspace *workspace, Outcome *outcome)
+{
+    json_add_strings(outcome->data, "forced", &workspace->forced);
+    json_add_strings(outcome->data, "denied", &workspace->denied);
+}
+
+static bool add_patterns(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                         Error *error)
+{
+    bool forces = strcmp(invocation->command->name, "force") == 0;
+    const Catalog *catalog = workspace_catalog(workspace, error);
+    if (!catalog)
+        return false;
+    vector_each (pattern, &invocation->arguments)
+        if (!catalog_check_pattern(catalog, *pattern, error))
+            return false;
+    Strings *list = forces ? &workspace->forced : &workspace->denied;
+    vector_each (pattern, &invocation->arguments)
+        if (!strings_contain(list, *pattern))
+            strings_add(list, *pattern);
+    report_lists(workspace, outcome);
+    return true;
+}
+
+static bool allow(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                  Error *error)
+{
+    (void)error;
+    vector_each (pattern, &invocation->arguments) {
+        bool everything = strcmp(*pattern, "all") == 0;
+        bool was_forced = remove_pattern(&workspace->forced, *pattern);
+        if (!remove_pattern(&workspace->denied, *pattern) && !was_forced && !everything) {
+            outcome_note(outcome, "'%s' is on neither list", *pattern);
+            outcome->status = STATUS_NO;
+        }
+        if (everything) {
+            strings_free(&workspace->forced);
+            strings_free(&workspace->denied);
+        }
+    }
+    report_lists(workspace, outcome);
+    return true;
+}
+
+extern const Command setting_commands[];
+const Command setting_commands[] = {
+    {"force", "[KERNEL...]", 0, ANY_NUMBER, COMPLETE_KERNEL, NULL,
+     "Use only these kernels for layers of their kind",
+     "Globs are allowed. A force outranks the caches, and a forced kernel that can't take a layer "
+     "gives "
+     "status 1 with its reasons, never a fallback.",
+     add_patterns},
+    {"deny", "[KERNEL...]", 0, ANY_NUMBER, COMPLETE_KERNEL, NULL, "Never use these kernels",
+     "Globs are allowed. A denial outranks a force.", add_patterns},
+    {"allow", "KERNEL... | all", 1, ANY_NUMBER, COMPLETE_KERNEL, NULL,
+     "Take kernels off the force and deny lists", NULL, allow},
+    {"mode", "[default|disabled|use-cache|tune-and-cache]", 0, 1, COMPLETE_CHOICES, NULL,
+     "Show or set which caches are read, and what a miss does",
+     "default: your cache, then the offline cache, then the nearest tuned layer, then priority. "
+     "disabled: the offline cache, then priority. use-cache: your cache, which must exist, then "
+     "priority. tune-and-cache: your cache, created if need be; bench and run tune a layer that it "
+     "lacks.",
+     set_mode},
+    {"offline", "[on|off]", 0, 1, COMPLETE_CHOICES, NULL,
+     "Show or set whether the built-in offline caches are read", NULL, set_offline},
+    {"catalog", "[builtin|cldnn]", 0, 1, COMPLETE_CHOICES, NULL,
+     "Show or set whose kernels are the candidates",
+     "cldnn predicts what clDNN itself chooses. Its kernels can be explained, but not run.",
+     set_catalog},
+    {0},
+};

@@ -1,0 +1,57 @@
+// `help`, from the command table.
+#include "command/table.h"
+
+#include <string.h>
+#include <strings.h>
+
+static void add_options(const Option *options, cJSON *object)
+{
+    cJSON *rows = cJSON_AddArrayToObject(object, "options");
+    for (const Option *option = options; option && option->name; option++) {
+        cJSON *row = json_append_object(rows);
+        json_add_string(row, "name", option->name);
+        json_add_string(row, "letter", option->letter ? (char[]){option->letter, '\0'} : NULL);
+        json_add_string(row, "value", option->value);
+        json_add_string(row, "help", option->help);
+    }
+}
+
+static void add_command(const CommandGroup *group, const Command *command, cJSON *row)
+{
+    json_add_string(row, "name", command->name);
+    json_add_string(row, "group", group->title);
+    json_add_string(row, "arguments", command->arguments ? command->arguments : "");
+    json_add_string(row, "summary", command->summary);
+    json_add_string(row, "details", command->details);
+    add_options(command->options, row);
+}
+
+static bool help(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    (void)workspace;
+    Text topic = {0};
+    vector_each (word, &invocation->arguments) {
+        text_separate(&topic, " ");
+        text_append(&topic, *word);
+    }
+    const char *name = text_view(&topic);
+    json_add_string(outcome->data, "topic", topic.data);
+    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "commands");
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const Command *command = group->commands; command->name; command++)
+            if (!*name || (strncasecmp(command->name, name, topic.length) == 0 &&
+                           strchr(" ", command->name[topic.length])))
+                add_command(group, command, json_append_object(rows));
+    if (!*name)
+        add_options(global_options, outcome->data);
+    bool ok = rows->child || table_unknown(name, error);
+    text_free(&topic);
+    return ok;
+}
+
+extern const Command help_commands[];
+const Command help_commands[] = {
+    {"help", "[COMMAND]", 0, 2, COMPLETE_COMMAND, NULL, "List the commands, or describe one", NULL,
+     help},
+    {0},
+};

@@ -1,0 +1,119 @@
+#include "command/table.h"
+
+#include <string.h>
+#include <strings.h>
+
+extern const Command device_commands[];
+extern const Command layer_commands[];
+extern const Command explain_commands[];
+extern const Command compare_commands[];
+extern const Command setting_commands[];
+extern const Command catalog_commands[];
+extern const Command session_commands[];
+extern const Command help_commands[];
+
+// Neighbours with the same title are listed together.
+const CommandGroup command_groups[] = {
+    {"Devices", device_commands},
+
+    {"Layers", layer_commands},
+
+    {"Choosing a kernel", explain_commands},
+    {"Choosing a kernel", compare_commands},
+    {"Choosing a kernel", setting_commands},
+
+    {"Kernels", catalog_commands},
+
+    {"Jobs and help", session_commands},
+    {"Jobs and help", help_commands},
+    {0},
+};
+
+// Settings take effect in this order, whatever the order in which they were typed.
+const Option global_options[] = {
+    {"device", "N|NAME|PROFILE.json", "The device; by default the first GPU, else the first device",
+     COMPLETE_DEVICE},
+    {"catalog", "builtin|cldnn", "Whose kernels are the candidates", COMPLETE_CHOICES},
+    {"kernels", "DIR", "More kernels, from the manifests in DIR; repeatable", COMPLETE_PATH},
+    {"mode", "disabled|use-cache|tune-and-cache", "Which caches are read, and what a miss does",
+     COMPLETE_CHOICES},
+    {"no-offline", NULL, "Ignore the offline caches that are built in"},
+    {"cache", "FILE", "The tuning cache; by default one for each device in the data folder",
+     COMPLETE_PATH},
+    {"open", "FILE", "A .layers file, a model, or example:resnet50", COMPLETE_PATH},
+    {"force", "KERNEL", "Use only this kernel for layers of its kind; repeatable, globs allowed",
+     COMPLETE_KERNEL},
+    {"deny", "KERNEL", "Never use this kernel; repeatable, globs allowed", COMPLETE_KERNEL},
+    {"json", NULL, "Print one JSON object for each command"},
+    {"background", NULL, "Don't wait for a long command; see 'wait'"},
+    {"commands", "'CMD; CMD'", "Run these commands", COMPLETE_NOTHING, 'c'},
+    {"file", "SCRIPT", "Run a script; - is standard input", COMPLETE_PATH, 'f'},
+    {"keep-going", NULL, "Go on after a command that doesn't succeed"},
+    {"shell", NULL, "Start the prompt without the full screen"},
+    {"version", NULL, "Print the version"},
+    {"help", NULL, "Describe the program, or the command", COMPLETE_NOTHING, 'h'},
+    {0},
+};
+
+const Command *table_find(const char *name)
+{
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const Command *command = group->commands; command->name; command++)
+            if (strcasecmp(command->name, name) == 0)
+                return command;
+    return NULL;
+}
+
+bool table_has_family(const char *word)
+{
+    size_t length = strlen(word);
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const Command *command = group->commands; command->name; command++)
+            if (strncasecmp(command->name, word, length) == 0 && command->name[length] == ' ')
+                return true;
+    return false;
+}
+
+void table_names(Strings *names)
+{
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const Command *command = group->commands; command->name; command++)
+            strings_add(names, command->name);
+}
+
+bool table_unknown(const char *name, Error *error)
+{
+    Strings all = {0}, known = {0};
+    table_names(&all);
+    char *family = xstrndup(name, strcspn(name, " "));
+    size_t length = strlen(family);
+    bool in_family = table_has_family(family);
+    vector_each (command, &all) {
+        size_t first_length = strcspn(*command, " ");
+        if (!in_family)
+            vector_push(&known, xstrndup(*command, first_length));
+        else if (first_length == length && !strncasecmp(*command, family, length) &&
+                 (*command)[length])
+            strings_add(&known, *command + length + 1);
+    }
+    Names names = names_from_strings("command", &known);
+    if (in_family && name[length]) {
+        names_require(&names, name + length + 1, error);
+        error_prefix(error, "%s", family);
+    } else if (in_family) {
+        Text members = {0};
+        names_append_set(&names, UINT64_MAX, &members);
+        error_set(error, ERROR_USAGE, "'%s' needs one of: %s", family, members.data);
+        text_free(&members);
+    } else if (names_nearest(&names, name)) {
+        error_set(error, ERROR_USAGE, "unknown command '%s'; did you mean '%s'?", name,
+                  names_nearest(&names, name));
+    } else {
+        error_set(error, ERROR_USAGE, "unknown command '%s'; see 'help'", name);
+    }
+    error->code = ERROR_USAGE;
+    free(family);
+    strings_free(&known);
+    strings_free(&all);
+    return false;
+}
