@@ -4,6 +4,12 @@ ui_libraries = [
 ]
 ui_main = files('main.c')
 ui_sources = files(
+  'batch.c',
+  'console.c',
+  'line_editor.c',
+  'progress_bar.c',
+  'shell.c',
+  'signals.c',
 )
 
 subdir('text')

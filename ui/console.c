@@ -1,0 +1,175 @@
+#include "ui/console.h"
+
+#include "base/clock.h"
+#include "ui/signals.h"
+#include "ui/text/display.h"
+#include "ui/text/render.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+Console console_new(Workspace *workspace, bool json)
+{
+    return (Console){.workspace = workspace, .json = json, .signal_descriptor = signals_watch()};
+}
+
+void console_remark(Console *console, const char *format, ...)
+{
+    Text raw = {0}, safe = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&raw, format, arguments);
+    va_end(arguments);
+    display_escape(text_view(&raw), true, &safe);
+    progress_bar_clear(&console->bar);
+    fprintf(stderr, "%s\n", safe.data);
+    text_free(&raw);
+    text_free(&safe);
+}
+
+// cJSON escapes the C0 controls, but not DEL and C1, which terminals obey too.
+static void print_json(const cJSON *data)
+{
+    char *json = cJSON_PrintUnformatted(data);
+    for (const unsigned char *at = (unsigned char *)json; *at; at++) {
+        bool is_c1 = at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0;
+        if (is_c1 || *at == 0x7F)
+            printf("\\u%04x", *(at += is_c1));
+        else
+            putchar_unlocked(*at);
+    }
+    putchar('\n');
+    free(json);
+}
+
+static void print_error(Console *console, const Error *error, const char *place, bool json)
+{
+    Error placed = *error;
+    if (place)
+        error_prefix(&placed, "%s", place);
+    console_remark(console, "tunescope: %s", placed.message);
+    if (json) {
+        cJSON *data = cJSON_CreateObject(), *object = cJSON_AddObjectToObject(data, "error");
+        json_add_string(object, "code", error_code_name(placed.code));
+        json_add_string(object, "message", placed.message);
+        print_json(data);
+        cJSON_Delete(data);
+    }
+}
+
+Status console_print(Console *console, Result *result, const char *place)
+{
+    bool json = console->json || result->wants_json;
+    progress_bar_clear(&console->bar);
+    if (result->job) {
+        console_remark(console, "[%d] started: %s", result->job_id, result->job->line);
+    } else if (!result->data) {
+        print_error(console, &result->error, place, json);
+    } else if (json) {
+        print_json(result->data);
+    } else {
+        char *text = render_text(result->command ? result->command->name : NULL, result->data);
+        fputs(text, stdout);
+        free(text);
+    }
+    result_free(result);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return result->status;
+    Error error;
+    error_errno(&error, "can't write the output");
+    print_error(console, &error, NULL, false);
+    return STATUS_ERROR;
+}
+
+Status console_print_error(Console *console, const Error *error, const char *place)
+{
+    Status status = error->code == ERROR_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_ERROR;
+    return console_print(console, &(Result){.status = status, .error = *error}, place);
+}
+
+bool console_sleep(Console *console, int descriptor)
+{
+    struct pollfd descriptors[2 + MAX_JOBS] = {{descriptor, POLLIN, 0},
+                                               {console->signal_descriptor, POLLIN, 0}};
+    size_t jobs = dispatch_descriptors(console->workspace, descriptors + 2);
+    return poll(descriptors, 2 + jobs, jobs ? PROGRESS_STEP_MS : -1) > 0 && descriptors[0].revents;
+}
+
+bool console_take_signals(Console *console)
+{
+    bool interrupted = false;
+    for (int number; (number = signals_take());) {
+        if (number != SIGWINCH) {
+            console->interruption = number;
+            interrupted = true;
+        }
+    }
+    return interrupted;
+}
+
+static void print_background(Console *console, Result *result)
+{
+    Status status = console_print(console, result, NULL);
+    // A job that `cancel` ended is no failure, and a signal is noticed by itself.
+    if (status != STATUS_INTERRUPTED && status > console->background_status)
+        console->background_status = status;
+}
+
+// Returns true, with its result, once the job `awaited` has ended.
+static bool serve(Console *console, int awaited, Result *result)
+{
+    for (;;) {
+        Strings notes = {0};
+        Result ended;
+        bool any = dispatch_serve(console->workspace, &notes, &ended);
+        vector_each (note, &notes)
+            console_remark(console, "note: %s", *note);
+        strings_free(&notes);
+        if (!any)
+            return false;
+        if (ended.job_id == awaited) {
+            *result = ended;
+            return true;
+        }
+        print_background(console, &ended);
+    }
+}
+
+void console_serve(Console *console)
+{
+    serve(console, 0, NULL);
+}
+
+static Result follow(Console *console, Job *job)
+{
+    Result result;
+    console->bar = (ProgressBar){.started = clock_now()};
+    for (int id = job->id; !serve(console, id, &result); console_sleep(console, -1)) {
+        Progress progress = task_progress(job->task);
+        progress_bar_draw(&console->bar, &progress);
+        if (console_take_signals(console))
+            task_cancel(job->task);
+    }
+    progress_bar_clear(&console->bar);
+    return result;
+}
+
+void console_await(Console *console, Result *result)
+{
+    if (!result->job || result->background)
+        return;
+    Result ended = follow(console, result->job);
+    ended.wants_json = result->wants_json;
+    ended.tolerated = result->tolerated;
+    *result = ended;
+}
+
+void console_drain(Console *console)
+{
+    while (console->workspace->jobs.count) {
+        if (console->interruption)
+            dispatch_cancel_all(console->workspace);
+        Result result = follow(console, console->workspace->jobs.items[0]);
+        print_background(console, &result);
+    }
+}

@@ -1,0 +1,36 @@
+// Running commands on the standard streams: what batch mode and the shell share.
+#pragma once
+
+#include "command/dispatch.h"
+#include "command/workspace.h"
+#include "ui/progress_bar.h"
+
+typedef struct {
+    Workspace *workspace;
+    bool json;
+    int signal_descriptor;
+    int interruption;         // the signal that last interrupted it, or 0
+    Status background_status; // the worst of the background jobs that have ended
+    ProgressBar bar;
+} Console;
+
+Console console_new(Workspace *workspace, bool json);
+
+// Waits for the result's job, if it has one that isn't in the background, showing its progress.
+// A signal cancels it.
+void console_await(Console *console, Result *result);
+// Prints and frees a result, and returns its status. `place` ("script.ts:3") may be NULL.
+Status console_print(Console *console, Result *result, const char *place);
+Status console_print_error(Console *console, const Error *error, const char *place);
+// A line on standard error.
+void console_remark(Console *console, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// Sleeps until `descriptor`, which may be -1, is readable, or a job or a signal needs attention.
+// Returns whether it is readable.
+bool console_sleep(Console *console, int descriptor);
+// Takes the waiting signals; one that interrupts sets `interruption`. Returns whether one did.
+bool console_take_signals(Console *console);
+// Serves the background jobs, printing what they have to say.
+void console_serve(Console *console);
+// Waits for all of them.
+void console_drain(Console *console);

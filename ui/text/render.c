@@ -1,0 +1,118 @@
+#include "ui/text/render.h"
+
+#include "ui/text/display.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+extern const Renderer catalog_renderers[];
+extern const Renderer device_renderers[];
+extern const Renderer explain_renderers[];
+extern const Renderer run_renderers[];
+extern const Renderer session_renderers[];
+
+// Each list is ended by a renderer without a command.
+static const Renderer *const renderers[] = {
+    catalog_renderers, device_renderers, explain_renderers, run_renderers, session_renderers,
+};
+
+enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };
+
+static const Renderer *find_renderer(const char *command)
+{
+    for (size_t i = 0; i < COUNT_OF(renderers) && command; i++)
+        for (const Renderer *renderer = renderers[i]; renderer->command; renderer++)
+            if (strcmp(renderer->command, command) == 0)
+                return renderer;
+    return NULL;
+}
+
+char *render_text(const char *command, const cJSON *data)
+{
+    Text raw = {0}, safe = {0};
+    const Renderer *renderer = find_renderer(command);
+    if (renderer)
+        renderer->render(data, &raw);
+    else if (*json_string(data, "message"))
+        text_printf(&raw, "%s\n", json_string(data, "message"));
+    const cJSON *note;
+    cJSON_ArrayForEach (note, json_get(data, "notes"))
+        text_printf(&raw, "note: %s\n", note->valuestring);
+    display_escape(text_view(&raw), true, &safe);
+    text_free(&raw);
+    return text_take(&safe);
+}
+
+PRINTF_LIKE(1, 2)
+static const char *briefly(const char *format, ...)
+{
+    static _Thread_local char slots[SLOT_COUNT][SLOT_SIZE];
+    static _Thread_local size_t next;
+    char *slot = slots[next++ % SLOT_COUNT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(slot, SLOT_SIZE, format, arguments);
+    va_end(arguments);
+    return slot;
+}
+
+const char *render_time(double microseconds)
+{
+    if (microseconds <= 0)
+        return "-";
+    const char *unit = microseconds < 999.5     ? display_symbol("µs", "us")
+                       : microseconds < 999.5e3 ? "ms"
+                                                : "s";
+    double value = microseconds / (microseconds < 999.5 ? 1 : microseconds < 999.5e3 ? 1e3 : 1e6);
+    return briefly("%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
+}
+
+const char *render_clock(double seconds)
+{
+    long whole = lround(fmax(seconds, 0));
+    if (whole < 3600)
+        return briefly("%ld:%02ld", whole / 60, whole % 60);
+    return briefly("%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+static const char *group_digits(int64_t number)
+{
+    if (number < 1000)
+        return briefly("%" PRId64, number);
+    return briefly("%s,%03" PRId64, group_digits(number / 1000), number % 1000);
+}
+
+const char *render_count(int64_t count, const char *one, const char *many)
+{
+    const char *noun = count == 1 ? one : many;
+    return briefly("%s%s%s", group_digits(count), *noun ? " " : "", noun);
+}
+
+void render_list(const cJSON *list, Text *text)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list)
+        text_printf(text, "%s%s", item->valuestring, item->next ? ", " : "");
+    if (!list || !list->child)
+        text_append(text, "none");
+}
+
+void render_paragraph(const char *paragraph, int indent, Text *text)
+{
+    Strings words = strings_split(paragraph, " ");
+    size_t column = 0;
+    vector_each (word, &words) {
+        size_t width = display_width(*word);
+        if (column && column + 1 + width > LINE_WIDTH) {
+            text_append(text, "\n");
+            column = 0;
+        }
+        int gap = column ? 1 : indent;
+        text_printf(text, "%*s%s", gap, "", *word);
+        column += (size_t)gap + width;
+    }
+    text_append(text, "\n");
+    strings_free(&words);
+}

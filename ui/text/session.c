@@ -1,0 +1,108 @@
+// Text for help, jobs and the history.
+#include "ui/text/render.h"
+#include "ui/text/table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char usage[] =
+    "tunescope explains, tunes and caches the choice of OpenCL kernels.\n"
+    "\n"
+    "  tunescope [OPTIONS] [FILE...]        the explorer, with those files open\n"
+    "  tunescope [OPTIONS] COMMAND [ARGS]   one command\n"
+    "  tunescope [OPTIONS] -c 'CMD; CMD'    several\n"
+    "  tunescope [OPTIONS] -f SCRIPT        a script; so is piped input\n"
+    "  tunescope [OPTIONS] --shell          the prompt without the full screen\n";
+
+static void render_options(const cJSON *options, Text *text)
+{
+    const cJSON *option;
+    cJSON_ArrayForEach (option, options) {
+        const char *letter = json_string(option, "letter"), *value = json_string(option, "value");
+        text_printf(text, "  %s%s%s--%s%s%s\n", *letter ? "-" : "", letter, *letter ? ", " : "",
+                    json_string(option, "name"), *value ? " " : "", value);
+        render_paragraph(json_string(option, "help"), 6, text);
+    }
+}
+
+static void render_command(const cJSON *command, Text *text)
+{
+    const cJSON *options = json_get(command, "options");
+    const char *arguments = json_string(command, "arguments");
+    text_printf(text, "%s%s%s%s\n\n", json_string(command, "name"), *arguments ? " " : "",
+                arguments, options->child ? " [OPTIONS]" : "");
+    const char *details = json_string(command, "details");
+    char *paragraph =
+        xasprintf("%s.%s%s", json_string(command, "summary"), *details ? " " : "", details);
+    render_paragraph(paragraph, 2, text);
+    free(paragraph);
+    if (options->child)
+        text_append(text, "\n");
+    render_options(options, text);
+}
+
+static void render_overview(const cJSON *command, Text *text)
+{
+    while (command) {
+        const char *group = json_string(command, "group");
+        text_printf(text, "\n%s\n", group);
+        Table table = table_new("|");
+        for (; command && strcmp(json_string(command, "group"), group) == 0;
+             command = command->next) {
+            table_cell(&table, "%-15s", json_string(command, "name"));
+            table_cell(&table, "%s", json_string(command, "summary"));
+        }
+        table_finish(&table, "  ", text);
+    }
+}
+
+static void render_help(const cJSON *data, Text *text)
+{
+    const char *topic = json_string(data, "topic");
+    const cJSON *command = json_get(data, "commands")->child;
+    if (!*topic) {
+        text_append(text, usage);
+    } else if (strcasecmp(json_string(command, "name"), topic) == 0) {
+        render_command(command, text);
+        command = command->next;
+    }
+    render_overview(command, text);
+    if (!*topic) {
+        text_append(text, "\nOptions, before or after any command\n");
+        render_options(json_get(data, "options"), text);
+        text_append(
+            text,
+            "\nA LAYER is a name, a row number, a spec such as 'conv in=1x3x8x8 out=16 k=3', or a\n"
+            "version_2 key. 'help COMMAND' tells more, and 'man tunescope' tells all.\n");
+    }
+}
+
+static void render_jobs(const cJSON *data, Text *text)
+{
+    const cJSON *jobs = json_get(data, "jobs"), *job;
+    if (!jobs->child) {
+        text_append(text, "No jobs are running.\n");
+        return;
+    }
+    Table table = table_new(">job|command|>left|doing");
+    cJSON_ArrayForEach (job, jobs) {
+        table_cell(&table, "%" PRId64, json_integer(job, "id"));
+        table_cell(&table, "%s", json_string(job, "command"));
+        table_cell(&table, "%s",
+                   json_get(job, "seconds_left") ? render_clock(json_number(job, "seconds_left"))
+                                                 : "-");
+        table_cell(&table, "%s", json_string(job, "doing"));
+    }
+    table_finish(&table, "", text);
+}
+
+static void render_history(const cJSON *data, Text *text)
+{
+    const cJSON *line;
+    cJSON_ArrayForEach (line, json_get(data, "history"))
+        text_printf(text, "%s\n", line->valuestring);
+}
+
+extern const Renderer session_renderers[];
+const Renderer session_renderers[] = {
+    {"help", render_help}, {"jobs", render_jobs}, {"history", render_history}, {0}};
