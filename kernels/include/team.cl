@@ -44,7 +44,9 @@ static inline void line_store(__global output_t *output, Place start, int positi
 }
 
 // Every member gets the result. `shared` has a float for each work-item of the group.
-static inline float team_reduce(float value, bool largest, __local float *shared)
+// Unless this is inlined, PoCL 3 makes the array a global that all work-groups share.
+static inline __attribute__((always_inline)) float team_reduce(float value, bool largest,
+                                                               __local float *shared)
 {
 #if TEAM > 1
     __local float *ours = shared + get_local_id(1) * TEAM;
