@@ -9,6 +9,7 @@ extern const Command explain_commands[];
 extern const Command compare_commands[];
 extern const Command setting_commands[];
 extern const Command catalog_commands[];
+extern const Command kernel_writing_commands[];
 extern const Command session_commands[];
 extern const Command help_commands[];
 
@@ -23,6 +24,7 @@ const CommandGroup command_groups[] = {
     {"Choosing a kernel", setting_commands},
 
     {"Kernels", catalog_commands},
+    {"Kernels", kernel_writing_commands},
 
     {"Jobs and help", session_commands},
     {"Jobs and help", help_commands},

@@ -3,6 +3,7 @@ ui_sources += files(
   'device.c',
   'display.c',
   'explain.c',
+  'kernel_check.c',
   'render.c',
   'run.c',
   'session.c',

@@ -4,21 +4,21 @@ static const Option new_options[] = {
     {"kind",
      "conv|fc|conv_eltwise|pool|softmax|lrn|activation|eltwise|concat|arg_max_min|reorder|"
      "permute|reshape",
-     "the kind of layer that it computes (default conv)", COMPLETE_CHOICES},
-    {"dir", "DIR", "where to write it; made if missing (default the current folder)",
+     "The kind of layer that it computes (default conv)", COMPLETE_CHOICES},
+    {"dir", "DIR", "Where to write it; made if missing (default the current folder)",
      COMPLETE_PATH},
-    {"skeleton", NULL, "leave the arithmetic for you to fill in"},
+    {"skeleton", NULL, "Leave the arithmetic for you to fill in"},
     {0},
 };
 
 static const Option check_options[] = {
-    {"layers", "N", "the layers for each kernel (default 16, or as many as --budget allows)"},
-    {"budget", "TIME", "stop after this long; kernels take turns, so they share it evenly"},
-    {"seed", "N", "draw other layers (default 1)"},
+    {"layers", "N", "The layers for each kernel (default 16, or as many as --budget allows)"},
+    {"budget", "TIME", "Stop after this long; kernels take turns, so they share it evenly"},
+    {"seed", "N", "Draw other layers (default 1)"},
     {"size", "N",
-     "the most multiply-adds in a layer, unless its constraints need more (default "
+     "The most multiply-adds in a layer, unless its constraints need more (default "
      "30000000, or 20000 in Oclgrind)"},
-    {"timeout", "TIME", "the limit for one build or launch (default 30s)"},
+    {"timeout", "TIME", "The limit for one build or launch (default 30s)"},
     {0},
 };
 

@@ -3,8 +3,6 @@
 
 #include "command/command.h"
 
-extern const Command kernel_writing_commands[];
-
 bool kernel_new_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                     Error *error);
 bool kernel_check_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
