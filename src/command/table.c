@@ -10,6 +10,7 @@ extern const Command compare_commands[];
 extern const Command setting_commands[];
 extern const Command catalog_commands[];
 extern const Command kernel_writing_commands[];
+extern const Command run_commands[];
 extern const Command session_commands[];
 extern const Command help_commands[];
 
@@ -25,6 +26,8 @@ const CommandGroup command_groups[] = {
 
     {"Kernels", catalog_commands},
     {"Kernels", kernel_writing_commands},
+
+    {"Running", run_commands},
 
     {"Jobs and help", session_commands},
     {"Jobs and help", help_commands},

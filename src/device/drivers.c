@@ -86,10 +86,11 @@ static void add_vendors(Strings *libraries, Strings *problems)
 void drivers_find(Strings *libraries, Strings *problems)
 {
     // Khronos' loader, and NVIDIA's, load these as well.
-    char *list = xstrdup(variable_or("OCL_ICD_FILENAMES", "")), *rest = list;
-    for (const char *library; (library = strtok_r(rest, ":", &rest));)
-        add_library(library, libraries);
-    free(list);
+    Strings listed = strings_split(variable_or("OCL_ICD_FILENAMES", ""), ":");
+    vector_each (library, &listed)
+        if (**library)
+            add_library(*library, libraries);
+    strings_free(&listed);
     add_vendors(libraries, problems);
 }
 

@@ -127,7 +127,7 @@ static bool ask_loader(Search *search, Error *error)
     return ok;
 }
 
-bool discovery_run(Discovery *discovery, const Task *task, Error *error)
+bool discovery_run(Discovery *discovery, Task *task, Error *error)
 {
     *discovery = (Discovery){0};
     Search search = {discovery, {task}, DEFAULT_DRIVER_SECONDS};

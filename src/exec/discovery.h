@@ -11,5 +11,5 @@ typedef struct {
 } Discovery;
 
 // Fails only when it is cancelled or no process can be started. Free the result either way.
-bool discovery_run(Discovery *discovery, const Task *task, Error *error);
+bool discovery_run(Discovery *discovery, Task *task, Error *error);
 void discovery_free(Discovery *discovery);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { NANOSECONDS = 1000000000, CHECK_NANOSECONDS = 20000000, RETRY_MICROSECONDS = 1000 };
+enum { TRIES_BEFORE_NOTE = 5000 };
 
 struct Gate {
     char *hardware;
@@ -67,7 +68,11 @@ static int open_lock(const char *hardware)
 static bool await_lock(Gate *gate, const Wait *wait, Error *error)
 {
     gate->lock = open_lock(gate->hardware);
-    while (flock(gate->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    for (int tries = 1; flock(gate->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         tries++) {
+        if (tries == TRIES_BEFORE_NOTE)
+            task_note(wait->task, "Waiting for the device: another tunescope is timing on it, or "
+                                  "was suspended while it did.");
         if (!wait_continue(wait, error))
             return false;
         usleep(RETRY_MICROSECONDS);

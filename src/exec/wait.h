@@ -4,7 +4,7 @@
 #include "base/task.h"
 
 typedef struct {
-    const Task *task;
+    Task *task;
     int abort_descriptor; // ends the call once it is readable; 0 for none
 } Wait;
 

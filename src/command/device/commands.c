@@ -23,10 +23,7 @@ static void describe(Workspace *workspace, const Device *device, cJSON *row)
     cJSON *profile = device_to_json(device);
     cJSON_DeleteItemFromObject(profile, "tunescope_profile");
     cJSON_DeleteItemFromObject(profile, "capabilities");
-    while (profile->child) {
-        cJSON *member = cJSON_DetachItemViaPointer(profile, profile->child);
-        cJSON_AddItemToObject(row, member->string, member);
-    }
+    json_move_members(profile, row);
     cJSON_Delete(profile);
     json_add_set(row, "capabilities", &capability_names, device->capabilities);
     json_add_string(row, "profile", device->profile_path);

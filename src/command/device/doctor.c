@@ -48,7 +48,7 @@ static void check_drivers(Doctor *doctor, const Discovery *discovery)
     free(found);
 }
 
-static bool run_test_kernel(const Doctor *doctor, const Device *device, const Task *task,
+static bool run_test_kernel(const Doctor *doctor, const Device *device, Task *task,
                             TrialResult *result, Error *error)
 {
     Layer layer;

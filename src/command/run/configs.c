@@ -76,10 +76,7 @@ static bool fill_page(Task *task, void *state, Error *error)
 static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)workspace, (void)error;
-    Page *page = state;
-    cJSON_Delete(outcome->data);
-    outcome->data = page->data;
-    page->data = NULL;
+    json_move_members(((Page *)state)->data, outcome->data);
     return true;
 }
 

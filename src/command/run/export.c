@@ -6,7 +6,6 @@
 #include "command/run/pick.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum { FORMAT_VERSION = 1 };
 
@@ -57,18 +56,11 @@ static char *spell_file(const cJSON *description, const Plan *plan)
     return text_take(&file);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static bool write_file(const Kernel *kernel, const char *path, const char *text, Outcome *outcome,
                        Error *error)
 {
     if (!kernel->embedded &&
-        (is_same_file(path, kernel->source_path) || is_same_file(path, kernel->manifest_path)))
+        (file_is_same(path, kernel->source_path) || file_is_same(path, kernel->manifest_path)))
         return error_set(error, ERROR_USAGE, "%s is a file of the kernel itself; choose another",
                          path);
     json_add_string(outcome->data, "path", path);

@@ -45,9 +45,7 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     (void)workspace, (void)error;
     Inspection *inspection = state;
     TrialResult *result = &inspection->result;
-    cJSON_Delete(outcome->data);
-    outcome->data = inspection->data;
-    inspection->data = NULL;
+    json_move_members(inspection->data, outcome->data);
     json_add_string(outcome->data, "status", trial_status_names.names[result->status]);
     json_add_string(outcome->data, "log", result->log);
     json_add_real(outcome->data, "build_seconds", result->build_seconds);

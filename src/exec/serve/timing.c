@@ -1,10 +1,10 @@
 #include "exec/serve/timing.h"
 
 #include "base/clock.h"
+#include "base/statistics.h"
 #include "exec/serve/blocker.h"
 
 #include <math.h>
-#include <string.h>
 
 #define BATCH_US 1000.0
 #define SLOW_US 20000.0 // cold caches and idle clocks are nothing to a launch this long
@@ -12,7 +12,6 @@
 #define COLD_FACTOR 4.0
 #define MOST_COLD_US 5000.0
 #define EVENT_US 20.0
-#define MAD_TO_DEVIATION 1.4826
 #define LEAST_US 0.001
 
 enum { MOST_QUEUED = 100, MOST_ATTEMPTS = 4 };
@@ -116,28 +115,6 @@ static int batch_for(const Stopwatch *watch, double launch_us)
     return (int)fmax(1, fmin(BATCH_US / launch_us, MOST_QUEUED / (double)watch->launches));
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-// Sorts the values.
-static double median_of(double *values, int count)
-{
-    qsort(values, (size_t)count, sizeof *values, compare_times);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
-static void summarise(Timing *timing)
-{
-    double values[MAX_SAMPLES];
-    memcpy(values, timing->samples_us, sizeof values);
-    timing->median_us = median_of(values, timing->sample_count);
-    for (int i = 0; i < timing->sample_count; i++)
-        values[i] = fabs(values[i] - timing->median_us);
-    timing->spread_us = MAD_TO_DEVIATION * median_of(values, timing->sample_count);
-}
-
 static bool loses_at_once(const Effort *effort, double first_us)
 {
     double limit = fmin(effort->give_up_us * COLD_FACTOR, effort->give_up_us + MOST_COLD_US);
@@ -183,6 +160,7 @@ bool timing_measure(Session *session, const Steps *steps, const Effort *effort, 
         timing->samples_us[timing->sample_count++] = first_us;
     else if (!take_samples(&watch, effort, first_us, start, most_seconds, timing))
         return false;
-    summarise(timing);
+    timing->median_us = statistics_median(timing->samples_us, (size_t)timing->sample_count);
+    timing->spread_us = statistics_spread(timing->samples_us, (size_t)timing->sample_count);
     return true;
 }
