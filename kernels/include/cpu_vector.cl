@@ -1,10 +1,7 @@
 // What every CPU kernel uses. A work-item runs alone on a core and computes with explicit vectors
 // of LANES floats, since no driver vectorises across work-items as well as that.
+#include "loops.cl"
 #include "tensor.cl"
-
-// Conditions mix the layer's constants with variables on purpose, and unrolling is only a hint.
-#pragma clang diagnostic ignored "-Wconstant-logical-operand"
-#pragma clang diagnostic ignored "-Wpass-failed"
 
 typedef FLOATS(LANES) vector_t;
 
@@ -14,11 +11,6 @@ typedef vector_t __attribute__((aligned(4))) unaligned_t;
 #define LOAD_LANES(floats) (*(const unaligned_t *)(floats))
 #define STORE_LANES(vector, floats) (*(unaligned_t *)(floats) = (vector))
 
-// An array stays in registers only where every loop over it is unrolled. Other loops are kept
-// rolled, because code size sets the build time, and that sets how much a tuner can try.
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
-#define ROLLED(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
-#define INLINE static inline __attribute__((always_inline))
 // PoCL compiles a kernel's body three times, but a function that it calls only once.
 #define SEPARATE static __attribute__((noinline))
 
