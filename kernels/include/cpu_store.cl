@@ -55,6 +55,8 @@ INLINE void store_square(const vector_t *sums, int pitch, int count, features_t 
 INLINE void store_run(const vector_t *sums, int pitch, int count, features_t features, int b, int y,
                       int x, EPILOGUE_PARAMETERS)
 {
+    if (features.end <= features.first)
+        return;
     if (FEATURES_WHOLE(LANES) && (!RAGGED_FEATURES || features.end - features.first == LANES)) {
         ROLLED (i, count)
             STORE_WHOLE(sums[i * pitch], b, features.f, y, x + i);
