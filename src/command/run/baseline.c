@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-// Spreads within which two times count as the same.
+// A slowdown is clear when this share of the samples is so many spreads above the baseline.
+#define CLEAR_SHARE 0.75
 #define NOISE_SPREADS 2.0
 
 static bool is_bench_output(const cJSON *object)
@@ -75,7 +76,13 @@ BaselineTime baseline_find(const cJSON *baseline, const char *name, const char *
 
 bool baseline_regressed(const BaselineTime *baseline, const Timing *timing)
 {
-    double slowdown_us = timing->median_us - baseline->time_us;
-    return baseline->time_us > 0 && slowdown_us > baseline->tolerance * baseline->time_us &&
-           slowdown_us > NOISE_SPREADS * hypot(baseline->spread_us, timing->spread_us);
+    // Counting samples, rather than adding spreads, keeps a large slowdown from hiding in its
+    // noise.
+    double noise_us = fmin(NOISE_SPREADS * baseline->spread_us, baseline->time_us);
+    int slower = 0;
+    for (int i = 0; i < timing->sample_count; i++)
+        slower += timing->samples_us[i] > baseline->time_us + noise_us;
+    return baseline->time_us > 0 &&
+           timing->median_us > (1 + baseline->tolerance) * baseline->time_us &&
+           slower >= CLEAR_SHARE * timing->sample_count;
 }

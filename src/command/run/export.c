@@ -17,7 +17,8 @@ static const char introduction[] =
     "// driver. A tensor's element (b, f, y, x) is at `offset` plus each index times its `pitch`,\n"
     "// and an input's padding must be zero. With a `feature_block`, f + `features_before` is "
     "split:\n"
-    "// its quotient takes the pitch, and its remainder is added.\n";
+    "// its quotient takes the pitch, and its remainder is added. The letters of the weights'\n"
+    "// `layout` run from the outermost axis; one that ends in osv16 is o / 16, i, y, x, o % 16.\n";
 
 // One member a line, and one line for each buffer and launch.
 static void append_description(const cJSON *description, Text *text)

@@ -1,6 +1,7 @@
 #include "command/run/pick.h"
 
 #include "layer/spec.h"
+#include "layer/variants.h"
 
 #include <inttypes.h>
 
@@ -94,6 +95,18 @@ static bool apply_wish(const PickWish *wish, const Device *device, Choice *choic
     return true;
 }
 
+// A configuration that was found on one variant of layout=any may not suit the chosen one.
+static void move_to_fitting_variant(const Layer *layer, const Device *device, Choice *choice)
+{
+    Variants variants;
+    variants_of(layer, &variants);
+    for (const Layer *other = variants.items; other < variants.items + variants.count; other++)
+        if (!verdict_config_fits(choice->kernel, &choice->layer, device, &choice->config, NULL) &&
+            verdict_usable(choice->kernel, other, device, NULL) &&
+            verdict_config_fits(choice->kernel, other, device, &choice->config, NULL))
+            choice->layer = *other;
+}
+
 static void check_config(const Device *device, Pick *pick)
 {
     Choice *choice = &pick->choice;
@@ -121,6 +134,7 @@ bool pick_kernel(Workspace *workspace, const Layer *layer, const PickWish *wish,
         return true;
     if (!apply_wish(wish, selector.device, &pick->choice, error))
         return false;
+    move_to_fitting_variant(layer, selector.device, &pick->choice);
     check_config(selector.device, pick);
     return true;
 }
