@@ -1,3 +1,4 @@
 unit_tests += files(
+  'test_message.c',
   'test_trial.c',
 )
