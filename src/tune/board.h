@@ -1,5 +1,6 @@
 // The live state of a tuning run, for the fronts to show. The run changes it only on the main
-// thread, so that thread reads it without a lock. It outlives the run.
+// thread, so that thread reads it without a lock, and steers the run by setting the fields marked
+// as wishes. It outlives the run.
 #pragma once
 
 #include "base/json.h"
@@ -55,6 +56,7 @@ typedef struct {
     char *spec, *device;
     int64_t count; // how many of the layers asked for it stands for
     BoardState state;
+    bool skip;                     // a wish
     char *problem;                 // why it failed or was skipped, or NULL
     double fraction, seconds_left; // of the share of the budget that it is expected to get
     double default_time_us;        // 0 while unknown
@@ -67,8 +69,10 @@ typedef struct {
 
 typedef struct TuningBoard {
     TuningPhase phase;
-    bool paused;
-    double budget_seconds, seconds, seconds_left, fraction; // time in a pause doesn't count
+    bool paused, stop;             // wishes
+    double budget_seconds;         // a wish; 0 for no limit
+    double seconds;                // time in a pause doesn't count
+    double seconds_left, fraction; // negative while unknown
     double trials_per_second;
     size_t current; // the layer of the latest trial, which `tune skip` skips by default
     VECTOR(BoardLayer) layers;
@@ -78,7 +82,11 @@ typedef struct TuningBoard {
 extern const Names board_outcome_names;
 extern const Names tuning_phase_names, board_state_names;
 
-// With `detailed`, each layer's points, leaders, failures and importance as well.
-void board_to_json(const TuningBoard *board, bool detailed, cJSON *object);
+// All but the layers.
+void board_to_json(const TuningBoard *board, cJSON *object);
+// With `detailed`, its points, leaders, failures and importance as well.
+void board_layer_to_json(const BoardLayer *layer, bool detailed, cJSON *object);
+void board_add_failures(const BoardLayer *layer, cJSON *object);
+void board_layer_free(BoardLayer *layer);
 // Accepts NULL.
 void board_free(TuningBoard *board);

@@ -1,2 +1,9 @@
 command_sources += files(
+  'missing.c',
+  'replay.c',
+  'request.c',
+  'steer.c',
+  'trials.c',
+  'tune.c',
+  'verify.c',
 )

@@ -1,0 +1,112 @@
+#include "command/tune/request.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "command/cache/open.h"
+#include "tune/journal.h"
+
+#include <string.h>
+
+static bool store_in_workspace(void *workspace, Task *task, const Site *site, Winner *winners,
+                               size_t count, const StoreRules *rules, Error *error)
+{
+    return open_caches_store(workspace, task, site->cache_path, winners, count, rules, error);
+}
+
+bool request_init(TuneRequest *request, Workspace *workspace, Error *error)
+{
+    *request = (TuneRequest){
+        .started = clock_now(),
+        .forced = strings_copy(&workspace->forced),
+        .denied = strings_copy(&workspace->denied),
+        .seed = 1,
+        .timeout_seconds = DEFAULT_LAUNCH_SECONDS,
+        .store = store_in_workspace,
+        .store_context = workspace,
+    };
+    request->catalog = workspace_catalog(workspace, error);
+    return request->catalog != NULL;
+}
+
+static Site *site_of(const TuneRequest *request, const Device *device)
+{
+    vector_each (site, &request->sites) {
+        const Device *first = site->devices.items[0];
+        if (strcmp(first->name, device->name) == 0 && strcmp(first->driver, device->driver) == 0 &&
+            first->compute_units == device->compute_units)
+            return site;
+    }
+    return NULL;
+}
+
+bool request_add_device(TuneRequest *request, Workspace *workspace, const Device *device,
+                        const char *journal_path, Error *error)
+{
+    Site *site = site_of(request, device);
+    if (site) {
+        vector_each (known, &site->devices)
+            if (*known == device)
+                return true;
+        vector_push(&site->devices, device);
+        return true;
+    }
+    vector_push(&request->sites, (Site){.cache_path = open_caches_path(workspace, device)});
+    site = vector_last(&request->sites);
+    vector_push(&site->devices, device);
+    site->journal_path = journal_path ? xstrdup(journal_path) : journal_path_for(site->cache_path);
+    if (file_is_same(site->journal_path, site->cache_path))
+        return error_set(error, ERROR_USAGE, "%s can't be both the cache and the journal",
+                         site->cache_path);
+    // An open cache may have edits, such as pins, that the file doesn't have yet.
+    const Draft *draft = open_caches_peek(workspace);
+    if (draft && strcmp(draft_path(draft), site->cache_path) == 0)
+        site->cache = cache_retain(draft_cache(draft));
+    if (!workspace->offline_disabled)
+        site->offline = cache_retain(open_caches_offline(workspace, device));
+    return true;
+}
+
+TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace)
+{
+    board_free(workspace->tuning);
+    workspace->tuning = tuner_new_board(request);
+    return workspace->tuning;
+}
+
+bool share_option(const Invocation *invocation, const char *option, double *share, Error *error)
+{
+    const char *value = invocation_value(invocation, option);
+    if (!value)
+        return true;
+    bool percent = text_ends_with(value, "%");
+    char *number = xstrndup(value, strlen(value) - percent);
+    bool ok = number_parse_real(number, share, error) && *share >= 0;
+    free(number);
+    *share /= percent ? 100 : 1;
+    return ok || error_set(error, ERROR_USAGE, "--%s takes a share such as 10%%, not '%s'", option,
+                           value);
+}
+
+void list_option(const Invocation *invocation, const char *option, Strings *values)
+{
+    Strings uses = {0};
+    invocation_values(invocation, option, &uses);
+    vector_each (use, &uses) {
+        Strings parts = strings_split(*use, ",");
+        vector_each (part, &parts)
+            strings_add(values, text_trim(*part));
+        strings_free(&parts);
+    }
+    strings_free(&uses);
+}
+
+bool kernel_option(const Invocation *invocation, const Catalog *catalog, Strings *patterns,
+                   Error *error)
+{
+    invocation_values(invocation, "kernel", patterns);
+    vector_each (pattern, patterns)
+        if (!catalog_check_pattern(catalog, *pattern, error))
+            return error_prefix(error, "--kernel");
+    return true;
+}

@@ -1,0 +1,21 @@
+// Makes a tuning request of what is open in the workspace. All of it belongs to the main thread.
+#pragma once
+
+#include "command/workspace.h"
+#include "tune/tuner.h"
+
+// Starts the budget's clock, and sets the catalog, the lists and every default but the budget.
+bool request_init(TuneRequest *request, Workspace *workspace, Error *error);
+// With no `journal_path`, the journal lies beside the device's cache.
+bool request_add_device(TuneRequest *request, Workspace *workspace, const Device *device,
+                        const char *journal_path, Error *error);
+// Gives the workspace an empty board for the request.
+TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace);
+
+// "10%" or "0.1".
+bool share_option(const Invocation *invocation, const char *option, double *share, Error *error);
+// Each use of the option, whose value is a list with commas.
+void list_option(const Invocation *invocation, const char *option, Strings *values);
+// The patterns of --kernel, each of which must match a kernel.
+bool kernel_option(const Invocation *invocation, const Catalog *catalog, Strings *patterns,
+                   Error *error);

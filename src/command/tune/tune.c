@@ -1,0 +1,231 @@
+#include "command/tune/commands.h"
+
+#include "base/number.h"
+#include "command/tune/request.h"
+#include "layer/spec.h"
+#include "tune/narrowing.h"
+
+#include <string.h>
+
+#define DEFAULT_BUDGET_SECONDS 30.0
+
+enum { MOST_SHARDS = 100000, MOST_WORKERS = 256 };
+
+typedef struct {
+    TuneRequest request;
+    TuningBoard *board; // the workspace's; NULL for a dry run
+    cJSON *report;
+} Tuning;
+
+static bool tune_work(Task *task, void *state, Error *error)
+{
+    Tuning *tuning = state;
+    if (!tune_request_load(&tuning->request, error))
+        return false;
+    if (!tuning->board)
+        return tuner_survey(&tuning->request, task, tuning->report, error);
+    return tuner_run(&tuning->request, task, tuning->board, tuning->report, error);
+}
+
+static void note_outcome(const Tuning *tuning, Outcome *outcome)
+{
+    const cJSON *report = outcome->data, *device;
+    int layers = cJSON_GetArraySize(json_get(report, "layers"));
+    int64_t unreached = json_integer(report, "unreached");
+    if (layers == 0)
+        outcome_note(outcome, tuning->request.only_stale ? "No record is stale."
+                                                         : "This shard has no layers.");
+    if (unreached > 0)
+        outcome_note(outcome,
+                     "%s before %lld of %d layers had a winner. Run the command again to go on.",
+                     strcmp(json_string(report, "ending"), "budget") == 0
+                         ? "The budget is too small: it ran out"
+                         : "The run was ended",
+                     (long long)unreached, layers);
+    cJSON_ArrayForEach (device, json_get(report, "devices"))
+        if (json_bool(device, "noisy"))
+            outcome_note(outcome,
+                         "%s is noisy: a winner's times spread by %.0f%%, which hides smaller "
+                         "gains. Stop other work on it, or fix its clock.",
+                         json_string(device, "name"), 100 * json_number(device, "noise"));
+}
+
+static bool tune_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace, (void)error;
+    Tuning *tuning = state;
+    json_move_members(tuning->report, outcome->data);
+    note_outcome(tuning, outcome);
+    const cJSON *report = outcome->data;
+    bool fruitless = json_integer(report, "unreached") > 0 &&
+                     json_integer(report, "winners") == 0 &&
+                     strcmp(json_string(report, "ending"), "budget") == 0;
+    if (fruitless || json_integer(report, "failed") > 0)
+        outcome->status = STATUS_NO;
+    return true;
+}
+
+static void tune_release(void *state)
+{
+    Tuning *tuning = state;
+    if (tuning->board)
+        tuning->board->phase = TUNING_PHASE_ENDED;
+    tune_request_free(&tuning->request);
+    cJSON_Delete(tuning->report);
+    free(tuning);
+}
+
+static const JobType tune_job = {tune_work, tune_finish, tune_release, .uses_device = true};
+static const JobType survey_job = {tune_work, tune_finish, tune_release};
+
+static bool read_shard(const Invocation *invocation, TuneRequest *request, Error *error)
+{
+    const char *value = invocation_value(invocation, "shard");
+    if (!value)
+        return true;
+    Strings parts = strings_split(value, "/");
+    bool ok = parts.count == 2 &&
+              number_parse_integer(parts.items[1], 1, MOST_SHARDS, &request->shards, error) &&
+              number_parse_integer(parts.items[0], 1, request->shards, &request->shard, error);
+    strings_free(&parts);
+    return ok || error_set(error, ERROR_USAGE,
+                           "--shard takes I/N, with I from 1 to N, such as 2/4; not '%s'", value);
+}
+
+static bool read_limits(const Invocation *invocation, TuneRequest *request, Error *error)
+{
+    int strategy = STRATEGY_GUIDED;
+    int64_t seed = (int64_t)request->seed;
+    if (!invocation_choice(invocation, "strategy", &strategy_names, &strategy, error) ||
+        !invocation_integer(invocation, "seed", 0, INT64_MAX, &seed, error) ||
+        !invocation_integer(invocation, "trials", 1, INT32_MAX, &request->most_trials, error) ||
+        !invocation_integer(invocation, "workers", 1, MOST_WORKERS, &request->workers, error))
+        return false;
+    request->strategy = (Strategy)strategy;
+    request->seed = (uint64_t)seed;
+    if (!request->most_trials && request->strategy != STRATEGY_EXHAUSTIVE)
+        request->budget_seconds = DEFAULT_BUDGET_SECONDS;
+    return invocation_duration(invocation, "budget", &request->budget_seconds, error) &&
+           invocation_duration(invocation, "timeout", &request->timeout_seconds, error);
+}
+
+static bool read_options(const Invocation *invocation, TuneRequest *request, Error *error)
+{
+    request->only_stale = invocation_has(invocation, "stale");
+    request->fresh = invocation_has(invocation, "fresh");
+    request->overwrite = invocation_has(invocation, "overwrite");
+    list_option(invocation, "config", &request->narrowings);
+    return read_limits(invocation, request, error) && read_shard(invocation, request, error) &&
+           kernel_option(invocation, request->catalog, &request->kernels, error) &&
+           (narrowings_check(&request->narrowings, request->catalog, error) ||
+            error_prefix(error, "--config"));
+}
+
+static bool add_wished_devices(Workspace *workspace, const char *wish, const char *journal,
+                               TuneRequest *request, Error *error)
+{
+    bool all = strcmp(wish, "all") == 0;
+    const Device *named = workspace_find_device(workspace, all ? "0" : wish, error);
+    if (!named)
+        return error_prefix(error, "--devices");
+    if (named->profile_path)
+        return error_set(error, ERROR_DEVICE, "--devices: %s is a profile, which can't run kernels",
+                         wish);
+    vector_each (device, &workspace->devices)
+        if ((*device == named || (all && !(*device)->profile_path)) &&
+            !request_add_device(request, workspace, *device, journal, error))
+            return false;
+    return true;
+}
+
+static bool read_devices(Workspace *workspace, const Invocation *invocation, TuneRequest *request,
+                         Error *error)
+{
+    const char *journal = invocation_value(invocation, "journal");
+    Strings wishes = {0};
+    list_option(invocation, "devices", &wishes);
+    const Device *current = wishes.count ? NULL : workspace_real_device(workspace, error);
+    bool ok = wishes.count ||
+              (current && request_add_device(request, workspace, current, journal, error));
+    vector_each (wish, &wishes)
+        ok = ok && add_wished_devices(workspace, *wish, journal, request, error);
+    strings_free(&wishes);
+    return ok;
+}
+
+static bool read_layers(Workspace *workspace, const Invocation *invocation, TuneRequest *request,
+                        Error *error)
+{
+    const Strings *arguments = &invocation->arguments;
+    bool all = arguments->count == 1 && strcmp(arguments->items[0], "all") == 0;
+    request->layers_from_cache =
+        request->only_stale && (arguments->count == 0 || (all && workspace->layers.count == 0));
+    if (request->layers_from_cache)
+        return true;
+    if (arguments->count == 0)
+        return error_set(error, ERROR_USAGE, "tune needs the layers to tune, or `all`");
+    return workspace_find_layers(workspace, arguments, &request->layers, error);
+}
+
+static bool check_layers_fit(const TuneRequest *request, Error *error)
+{
+    vector_each (site, &request->sites)
+        vector_each (layer, &request->layers)
+            if (!verdict_layer_fits(&layer->layer, site->devices.items[0], error))
+                return error_prefix(error, "%s", layer->name);
+    return true;
+}
+
+static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    bool dry_run = invocation_has(invocation, "dry-run");
+    if (!dry_run && workspace->tuning && workspace->tuning->phase != TUNING_PHASE_ENDED)
+        return error_set(error, ERROR_USAGE,
+                         "a tuning is running; `wait` for it, or end it with `tune stop`");
+    Tuning *tuning = xmalloc(sizeof *tuning);
+    *tuning = (Tuning){.report = cJSON_CreateObject()};
+    TuneRequest *request = &tuning->request;
+    if (!request_init(request, workspace, error) || !read_options(invocation, request, error) ||
+        !read_layers(workspace, invocation, request, error) ||
+        !read_devices(workspace, invocation, request, error) || !check_layers_fit(request, error)) {
+        tune_release(tuning);
+        return false;
+    }
+    if (!dry_run)
+        tuning->board = request_open_board(request, workspace);
+    outcome->job = job_new(dry_run ? &survey_job : &tune_job, tuning);
+    return true;
+}
+
+static const Option tune_options[] = {
+    {"budget", "TIME", "for the whole command (default 30s; none with --trials or exhaustive)"},
+    {"timeout", "TIME", "after which a launch counts as hung (default 5s)"},
+    {"kernel", "GLOB", "tune only these kernels; repeatable", COMPLETE_KERNEL},
+    {"config", "NAME=V/V,...", "limit tunables to these values"},
+    {"strategy", "guided|random|exhaustive", "how to search (default guided)", COMPLETE_CHOICES},
+    {"trials", "N", "at most N new trials for each layer"},
+    {"seed", "N", "of the search's random choices (default 1)"},
+    {"shard", "I/N", "tune the I-th of N even parts of the layers, counting from 1"},
+    {"devices", "LIST", "tune on these devices at once, or on all", COMPLETE_DEVICE},
+    {"workers", "N", "how many configurations to compile at once (default one for each core)"},
+    {"journal", "FILE", "of the trials (default the cache's name with .journal)", COMPLETE_PATH},
+    {"fresh", NULL, "repeat the trials that the journal already has"},
+    {"stale", NULL, "tune only layers whose record is stale or failed `cache verify`"},
+    {"overwrite", NULL, "also replace pinned records, and other programs' kernels"},
+    {"dry-run", NULL, "list the layers, kernels and spaces, and run nothing"},
+    {0},
+};
+
+const Command tune_commands[] = {
+    {"tune", "LAYER... | all", 0, ANY_NUMBER, COMPLETE_LAYER, tune_options,
+     "Find the fastest kernel and configuration for layers, and keep them in the cache",
+     "Equal layers are tuned once. Each first gets a verified entry, and the rest of the budget "
+     "goes where the time is. A winner is written as soon as it is known, and replaces an earlier "
+     "run's only when it is faster beyond the noise. Every trial goes to a journal, so the same "
+     "command goes on where an interrupted one stopped. With --stale and no layers, it takes "
+     "those of the cache's records. Exits with 1 when no kernel passes for some layer, or the "
+     "budget is too small for any.",
+     run_tune},
+    {0},
+};

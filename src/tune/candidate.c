@@ -1,0 +1,83 @@
+#include "tune/candidate.h"
+
+#include "select/verdict.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+bool candidate_equal(const Candidate *a, const Candidate *b)
+{
+    return a->kernel == b->kernel && a->layer == b->layer &&
+           memcmp(&a->config, &b->config, sizeof a->config) == 0;
+}
+
+// The build has a limit of its own: a short timeout is meant to catch hangs, not slow compilers.
+static bool build_and_run(Worker *worker, Trial trial, TrialResult *result, Error *error)
+{
+    Trial build = trial;
+    build.timeout = fmax(trial.timeout, DEFAULT_TIMEOUT_SECONDS);
+    if (!trial_build(worker, &build, result, error))
+        return false;
+    if (result->status != TRIAL_OK)
+        return true;
+    double build_seconds = result->build_seconds;
+    trial_result_free(result);
+    if (!trial_run(worker, &trial, result, error))
+        return false;
+    result->build_seconds += build_seconds;
+    return true;
+}
+
+bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
+                   Error *error)
+{
+    Plan plan = {0};
+    if (!plan_make(candidate->kernel, candidate->layer, worker_device(rig->worker),
+                   &candidate->config, &plan, error)) {
+        *result = (TrialResult){
+            .status = TRIAL_BUILD_FAILED, .reason = xstrdup(error->message), .log = xstrdup("")};
+        return true;
+    }
+    Trial trial = {
+        .plan = &plan,
+        .layer = candidate->layer,
+        .problem = rig->problem,
+        .effort = effort,
+        .timeout = rig->timeout_seconds,
+        .wait = rig->wait,
+    };
+    bool ok = build_and_run(rig->worker, trial, result, error);
+    plan_free(&plan);
+    return ok;
+}
+
+static bool refuse(Reasons *reasons, Error *error)
+{
+    char *joined = reasons_join(reasons);
+    error_set(error, ERROR_INPUT, "%s", joined);
+    free(joined);
+    return false;
+}
+
+bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *config,
+                       int64_t index, Error *error)
+{
+    const Kernel *kernel = candidate->kernel;
+    Verdict verdict = verdict_of(kernel, candidate->layer, device);
+    candidate->config = verdict.default_config;
+    bool ok = verdict.usable || refuse(&verdict.reasons, error);
+    if (ok && !kernel->source)
+        ok = error_set(error, ERROR_INPUT, "%s has no source", kernel->name);
+    else if (ok && config)
+        ok = config_apply_json(kernel, config, &candidate->config, error);
+    else if (ok && (index < DEFAULT_INDEX || index >= config_count(kernel)))
+        ok = error_set(error, ERROR_INPUT, "%s has no configuration %" PRId64, kernel->name, index);
+    else if (ok && index != DEFAULT_INDEX)
+        candidate->config = config_at(kernel, index);
+    if (ok && !verdict_config_fits(kernel, candidate->layer, device, &candidate->config,
+                                   &verdict.reasons))
+        ok = refuse(&verdict.reasons, error);
+    verdict_free(&verdict);
+    return ok;
+}

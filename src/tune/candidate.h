@@ -1,0 +1,29 @@
+// A kernel and configuration on one concrete layer: what a trial tries.
+#pragma once
+
+#include "exec/trial.h"
+
+enum { DEFAULT_LAUNCH_SECONDS = 5 };
+
+typedef struct {
+    const Kernel *kernel;
+    const Layer *layer; // concrete
+    Config config;
+} Candidate;
+
+// What is needed to try candidates of one layer.
+typedef struct {
+    Worker *worker;
+    const Problem *problem;
+    double timeout_seconds; // of one launch; a build may always take DEFAULT_TIMEOUT_SECONDS
+    Wait wait;
+} Rig;
+
+bool candidate_equal(const Candidate *a, const Candidate *b);
+// As trial_run.
+bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
+                   Error *error);
+// Fills in the configuration that a record or a journal line names, by `config` if that isn't NULL,
+// else by `index`. Fails unless the kernel can run it on the layer and device.
+bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *config,
+                       int64_t index, Error *error);

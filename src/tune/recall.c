@@ -1,0 +1,272 @@
+#include "tune/recall.h"
+
+#include "base/file.h"
+#include "cache/lookup.h"
+#include "layer/spec.h"
+#include "select/selector.h"
+#include "tune/journal.h"
+#include "tune/standings.h"
+
+#include <string.h>
+
+// Another device's winner is a hint too, but counts as that much further away.
+#define OTHER_DEVICE_DISTANCE 4.0
+
+enum { HINTS_PER_CACHE = 2 };
+
+bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog)
+{
+    const Kernel *kernel = catalog_find(catalog, record->kernel);
+    return !kernel || strcmp(record->fingerprint, kernel->fingerprint) != 0 ||
+           strcmp(record->driver, device->driver) != 0;
+}
+
+// An entry that can't run stays in the cache until some trial on its variant passes.
+static void seek_replacement(Subject *subject, const Layer *variant)
+{
+    Entrant *best = NULL;
+    Candidate candidate = {.layer = variant};
+    vector_each (entrant, &subject->entrants) {
+        Config config;
+        if ((!best || (*entrant)->priority < best->priority) &&
+            verdict_usable((*entrant)->kernel, variant, subject->device, &config)) {
+            best = *entrant;
+            candidate.config = config;
+        }
+    }
+    if (best)
+        vector_push(&best->arm->seeds, candidate_point(&candidate));
+}
+
+static void seat_incumbent(Subject *subject, const Layer *variant, const CacheAnswer *answer,
+                           const TuneRequest *request)
+{
+    const CacheRecord *record = &answer->record;
+    Champion *champion = standings_champion(subject, variant);
+    bool measured = answer->match == MATCH_RECORD;
+    bool stale = measured && record_is_stale(record, subject->device, request->catalog);
+    champion->stored_us = measured ? record->time_us : 0;
+    subject->has_stale_record |= stale;
+
+    Selector lists = {.catalog = request->catalog,
+                      .device = subject->device,
+                      .forced = &request->forced,
+                      .denied = &request->denied};
+    Candidate candidate = {catalog_find(request->catalog, record->kernel), variant};
+    Error ignored;
+    if (!candidate.kernel || !selector_allows(&lists, candidate.kernel, variant) ||
+        !candidate_restore(&candidate, subject->device, record->config, record->index, &ignored)) {
+        seek_replacement(subject, variant);
+        return;
+    }
+    champion->candidate = candidate;
+    champion->time_us = champion->recorded_us = champion->stored_us;
+    champion->spread_us = measured ? record->spread_us : 0;
+    champion->stale = stale || champion->recorded_us <= 0;
+    champion->incumbent = champion->defended = true;
+    const Entrant *entrant = subject_entrant(subject, record->kernel);
+    if (entrant)
+        vector_push(&entrant->arm->seeds, candidate_point(&candidate));
+}
+
+static void recall_variant(Subject *subject, const Layer *variant, const TuneRequest *request)
+{
+    const Cache *cache = subject->site->cache;
+    const CacheEntry *entry =
+        lookup_entry(cache, READER_TUNESCOPE, variant, subject->device->compute_units);
+    char *spec = spec_format(variant);
+    CacheAnswer answer;
+    if (entry && record_resolve(cache, entry, subject->device->name, spec, &answer)) {
+        if (answer.match == MATCH_OTHER)
+            subject->has_stale_record |= strcmp(answer.record.layer, spec) == 0;
+        else
+            seat_incumbent(subject, variant, &answer, request);
+        if (answer.match != MATCH_OTHER && answer.record.pinned && !request->overwrite)
+            subject_close(subject, BOARD_SKIPPED,
+                          "its entry is pinned to %s; --overwrite tunes it anyway",
+                          answer.record.kernel);
+        answer_free(&answer);
+    }
+    free(spec);
+}
+
+typedef struct {
+    Arm *arm;
+    Point point;
+    double distance, time_us;
+} Hint;
+
+typedef struct {
+    const Subject *subject;
+    VECTOR(Hint) hints;
+} HintSearch;
+
+static void collect_hint(const CacheEntry *entry, const CacheRecord *record, void *context)
+{
+    (void)entry;
+    HintSearch *search = context;
+    const Subject *subject = search->subject;
+    const Entrant *entrant = subject_entrant(subject, record->kernel);
+    Layer layer;
+    Config config = {0};
+    Error ignored;
+    if (!entrant || !record->config || !spec_parse(record->layer, &layer, &ignored) ||
+        !layer_is_concrete(&layer) ||
+        !config_apply_json(entrant->kernel, record->config, &config, &ignored))
+        return;
+    Traits traits = traits_of_layer(&layer);
+    double distance = traits_distance(&subject->search.traits, &traits);
+    if (strcmp(record->device, subject->device->name) != 0)
+        distance += OTHER_DEVICE_DISTANCE;
+    Point point = candidate_point(&(Candidate){entrant->kernel, &layer, config});
+    vector_push(&search->hints, (Hint){entrant->arm, point, distance, record->time_us});
+}
+
+static int nearest_first(const void *a, const void *b)
+{
+    const Hint *first = a, *second = b;
+    double difference = first->distance != second->distance ? first->distance - second->distance
+                                                            : first->time_us - second->time_us;
+    return (difference > 0) - (difference < 0);
+}
+
+// Of a layer's variants, only the fastest counts.
+static void recall_hints(Subject *subject, const Cache *cache)
+{
+    HintSearch search = {subject};
+    record_visit_all(cache, collect_hint, &search);
+    vector_sort(&search.hints, nearest_first);
+    size_t taken = 0;
+    for (size_t i = 0; i < search.hints.count && taken < HINTS_PER_CACHE; i++) {
+        const Hint *hint = &search.hints.items[i];
+        if (i > 0 && hint->distance == hint[-1].distance)
+            continue;
+        vector_push(&hint->arm->hints, hint->point);
+        taken++;
+    }
+    vector_free(&search.hints);
+}
+
+void recall_records(Subject *subject, const TuneRequest *request)
+{
+    for (size_t i = 0; i < subject->variants->count; i++)
+        recall_variant(subject, &subject->variants->items[i], request);
+    recall_hints(subject, subject->site->cache);
+    if (subject->site->offline)
+        recall_hints(subject, subject->site->offline);
+}
+
+typedef struct {
+    Subject *subject;
+    Attempt attempt;
+} Recalled;
+
+typedef struct {
+    Subject *subject;
+    const Layer *variant;
+} Place;
+
+typedef struct {
+    const Device *device;
+    bool fresh;
+    VECTOR(Place) places;
+    Map place_positions; // by the variant's spec
+    VECTOR(Recalled) trials;
+    Map trial_positions;
+} Resumption;
+
+static Attempt attempt_from(const cJSON *line, Candidate candidate)
+{
+    Attempt attempt = {.candidate = candidate, .status = journal_status(line), .resumed = true};
+    if (attempt.status == TRIAL_OK) {
+        attempt.time_us = json_number(line, "time_us");
+        attempt.spread_us = json_number(line, "spread_us");
+    } else {
+        attempt.reason = xstrdup(json_string(line, "reason"));
+        attempt.log = xstrdup(json_string(line, "log"));
+    }
+    return attempt;
+}
+
+// Of two lines for one candidate, the later counts.
+static void remember(Resumption *resumption, const cJSON *line, Recalled recalled)
+{
+    const Candidate *candidate = &recalled.attempt.candidate;
+    char *key = xasprintf("%s %s %lld", json_string(line, "layer"), candidate->kernel->name,
+                          (long long)config_index(candidate->kernel, &candidate->config));
+    size_t position;
+    if (map_get(&resumption->trial_positions, key, &position)) {
+        free(resumption->trials.items[position].attempt.reason);
+        free(resumption->trials.items[position].attempt.log);
+        resumption->trials.items[position] = recalled;
+    } else {
+        map_set(&resumption->trial_positions, key, resumption->trials.count);
+        vector_push(&resumption->trials, recalled);
+    }
+    free(key);
+}
+
+// What `cache verify` found holds until the record is written anew.
+static void heed_contradiction(Subject *subject, const Candidate *candidate, const cJSON *line)
+{
+    Champion *champion = standings_champion(subject, candidate->layer);
+    if (json_get(line, JOURNAL_CONTRADICTS) && candidate_equal(candidate, &champion->candidate) &&
+        json_number(line, JOURNAL_CONTRADICTS) == champion->stored_us)
+        champion->stale = subject->has_stale_record = true;
+}
+
+static void recall_line(const cJSON *line, void *context)
+{
+    Resumption *resumption = context;
+    size_t position;
+    if (strcmp(json_string(line, "device"), resumption->device->name) != 0 ||
+        strcmp(json_string(line, "driver"), resumption->device->driver) != 0 ||
+        !map_get(&resumption->place_positions, json_string(line, "layer"), &position))
+        return;
+    const Place *place = &resumption->places.items[position];
+    const Entrant *entrant = subject_entrant(place->subject, json_string(line, "kernel"));
+    if (!entrant || strcmp(json_string(line, "fingerprint"), entrant->kernel->fingerprint) != 0)
+        return;
+    Candidate candidate = {entrant->kernel, place->variant};
+    const cJSON *config = json_get(line, "config");
+    Error ignored;
+    if ((size_t)cJSON_GetArraySize(config) != entrant->kernel->tunables.count ||
+        !config_apply_json(entrant->kernel, config, &candidate.config, &ignored))
+        return;
+    heed_contradiction(place->subject, &candidate, line);
+    Point point = candidate_point(&candidate);
+    if (!resumption->fresh && space_holds(&entrant->arm->space, &point))
+        remember(resumption, line, (Recalled){place->subject, attempt_from(line, candidate)});
+}
+
+static void add_places(Resumption *resumption, Subject *subject)
+{
+    for (size_t i = 0; i < subject->variants->count; i++) {
+        char *spec = spec_format(&subject->variants->items[i]);
+        map_set(&resumption->place_positions, spec, resumption->places.count);
+        vector_push(&resumption->places, (Place){subject, &subject->variants->items[i]});
+        free(spec);
+    }
+}
+
+bool recall_journal(const Subjects *subjects, const Site *site, const TuneRequest *request,
+                    Task *task, Error *error)
+{
+    Resumption resumption = {.device = site->devices.items[0], .fresh = request->fresh};
+    vector_each (subject, subjects)
+        if ((*subject)->site == site && subject_is_open(*subject))
+            add_places(&resumption, *subject);
+    Strings notes = {0};
+    bool ok = !file_exists(site->journal_path) ||
+              journal_read(site->journal_path, recall_line, &resumption, &notes, error);
+    vector_each (note, &notes)
+        task_note(task, "%s", *note);
+    strings_free(&notes);
+    vector_each (recalled, &resumption.trials)
+        standings_add(recalled->subject, recalled->attempt);
+    vector_free(&resumption.places);
+    vector_free(&resumption.trials);
+    map_free(&resumption.place_positions);
+    map_free(&resumption.trial_positions);
+    return ok;
+}

@@ -1,0 +1,39 @@
+// Spaces as they were measured: the time of each configuration of one kernel on one layer and
+// device. A search can be replayed on them with no device.
+#pragma once
+
+#include "base/json.h"
+#include "base/map.h"
+#include "tune/space.h"
+
+enum { RECORDING_VERSION = 1 };
+
+typedef struct {
+    char *name;
+    VECTOR(int64_t) values;
+} RecordedTunable;
+
+typedef struct {
+    int64_t index;  // counts through the recorded values, the last tunable changing fastest
+    double time_us; // 0 when it failed
+} RecordedPoint;
+
+typedef struct {
+    char *device, *layer, *kernel;
+    VECTOR(RecordedTunable) tunables;
+    VECTOR(RecordedPoint) points; // by index; a configuration that isn't here is invalid
+} Recording;
+
+typedef VECTOR(Recording) Recordings;
+
+// Adds a recording for each device, driver, layer and version of a kernel among the journal lines.
+void recordings_from_lines(const cJSON *lines, Recordings *recordings);
+// Adds those of a file that recordings_format wrote, or of a journal.
+bool recordings_read(const char *path, Recordings *recordings, Strings *notes, Error *error);
+void recordings_format(const Recordings *recordings, Text *text);
+void recordings_free(Recordings *recordings);
+
+// The recording must outlive it.
+Space recording_space(const Recording *recording);
+// NULL for an invalid point.
+const RecordedPoint *recording_find(const Recording *recording, const Point *point);

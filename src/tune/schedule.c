@@ -1,0 +1,278 @@
+#include "tune/schedule.h"
+
+#include "tune/standings.h"
+
+#include <math.h>
+
+// Gains shrink as trials add up, so a layer's share grows more slowly than its time.
+#define WEIGHT_EXPONENT 0.7
+// A hand stays with its layer, whose buffers its worker holds, unless another is well behind.
+#define LOYALTY 0.85
+#define LARGEST_FINALS_SHARE 0.3
+// A finalist is built again on another worker, but most drivers keep what they have compiled.
+#define REBUILD_SHARE 0.5
+
+enum {
+    USUAL_FINALISTS = 5,
+    // Failures in a row, where a timeout counts as several since it costs so much.
+    STRIKES_PER_TIMEOUT = 6,
+    STRIKES_FOR_LAST_RESORT = 12,
+    STRIKES_FOR_LAYER = 24,
+    STRIKES_FOR_RUN = 72,
+};
+
+static bool has_passed(const Subject *subject)
+{
+    return search_best_us(&subject->search) > 0;
+}
+
+double schedule_weight(const Subject *subject)
+{
+    double time_us = (double)subject->names.count * search_best_us(&subject->search);
+    return time_us > 0 ? pow(time_us, WEIGHT_EXPONENT) : 1;
+}
+
+double schedule_trials_left(const Run *run, const Subject *subject)
+{
+    int64_t most = run->request->most_trials;
+    double left = most > 0 ? (double)(most - subject->begun) : INFINITY, unvisited = 0;
+    if (run->request->strategy != STRATEGY_EXHAUSTIVE)
+        return left;
+    vector_each (arm, &subject->search.arms)
+        if (!(*arm)->held_back)
+            unvisited += (double)((*arm)->walk.size - (*arm)->walk.visited);
+    return fmin(left, unvisited);
+}
+
+static bool search_is_over(const Run *run, const Subject *subject)
+{
+    int64_t most = run->request->most_trials;
+    return (most > 0 && subject->begun >= most) || search_exhausted(&subject->search);
+}
+
+static bool has_tried_every_kernel(const Subject *subject)
+{
+    vector_each (arm, &subject->search.arms)
+        if (!(*arm)->held_back && !(*arm)->exhausted && (*arm)->observations.count == 0)
+            return false;
+    return true;
+}
+
+// Kernels that opt out of tuning take part only while no other has run.
+static void admit_last_resorts(Subject *subject)
+{
+    bool others_ran = false, others_left = false;
+    vector_each (entrant, &subject->entrants) {
+        if (!(*entrant)->last_resort) {
+            others_ran |= (*entrant)->arm->best_us > 0;
+            others_left |= !(*entrant)->arm->exhausted;
+        }
+    }
+    bool hopeless = others_left ? subject->strikes >= STRIKES_FOR_LAST_RESORT : !subject->pending;
+    vector_each (entrant, &subject->entrants)
+        if ((*entrant)->last_resort && (others_ran || hopeless))
+            (*entrant)->arm->held_back = others_ran;
+}
+
+void schedule_fail_subject(Subject *subject)
+{
+    if (subject->attempts.count == 0) {
+        subject_close(subject, BOARD_FAILED, "no configuration meets the constraints");
+        return;
+    }
+    const Attempt *first = &subject->attempts.items[0];
+    subject_close(subject, BOARD_FAILED, "every trial failed (%zu of them), as %s did: %s%s",
+                  subject->attempts.count, first->candidate.kernel->name, first->reason,
+                  subject->begun ? "" : "; these are the journal's, and --fresh tries them again");
+}
+
+// When nothing at all has passed, the fault lies with the device or the driver.
+static void stop_if_all_fails(Run *run, const Subject *failing)
+{
+    int64_t strikes = 0;
+    vector_each (subject, &run->subjects) {
+        if ((*subject)->site != failing->site)
+            continue;
+        if (has_passed(*subject) || (*subject)->state == BOARD_DONE)
+            return;
+        strikes += (*subject)->strikes;
+    }
+    if (strikes < STRIKES_FOR_RUN || failing->state != BOARD_FAILED)
+        return;
+    vector_each (subject, &run->subjects)
+        if ((*subject)->site == failing->site && subject_is_open(*subject))
+            subject_close(*subject, BOARD_FAILED, "stopped early; for %s, %s", failing->layer->name,
+                          failing->problem);
+}
+
+void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result, double seconds)
+{
+    run->latest = subject;
+    run->trials++;
+    run->trial_seconds += seconds;
+    subject->spent_seconds += seconds;
+    if (result->status == TRIAL_OK) {
+        if (result->timing.median_us == search_best_us(&subject->search))
+            subject->rerun_seconds = seconds - result->build_seconds;
+        return;
+    }
+    subject->strikes += result->status == TRIAL_TIMEOUT ? STRIKES_PER_TIMEOUT : 1;
+    admit_last_resorts(subject);
+    if (subject_is_open(subject) && !has_passed(subject) && !subject->pending &&
+        subject->strikes >= STRIKES_FOR_LAYER && has_tried_every_kernel(subject))
+        schedule_fail_subject(subject);
+    stop_if_all_fails(run, subject);
+}
+
+static double usual_trial_seconds(const Run *run)
+{
+    return run->trials ? run->trial_seconds / (double)run->trials : 1;
+}
+
+void schedule_watch_clock(Run *run)
+{
+    if (run->in_finals || run->budget_seconds == 0)
+        return;
+    double trial_seconds = usual_trial_seconds(run), all = 0, longest = 0;
+    vector_each (each, &run->subjects) {
+        const Subject *subject = *each;
+        if (!subject_is_open(subject) || subject->had_final)
+            continue;
+        double finalists = fmin((double)subject->attempts.count, USUAL_FINALISTS);
+        double seconds =
+            finalists * (CONTEST_ROUNDS * subject->rerun_seconds + REBUILD_SHARE * trial_seconds);
+        all += seconds;
+        longest = fmax(longest, seconds);
+    }
+    double needed = fmax(all / (double)run->hand_count, longest) + trial_seconds;
+    run->in_finals =
+        run_seconds_left(run) < fmin(needed, LARGEST_FINALS_SHARE * run->budget_seconds);
+}
+
+void schedule_extend(Run *run, double budget_seconds)
+{
+    run->budget_seconds = budget_seconds;
+    run->in_finals = false;
+    vector_each (subject, &run->subjects)
+        (*subject)->had_final = false;
+}
+
+// The most urgent first.
+typedef enum { NEED_COVER, NEED_DUEL, NEED_FINAL, NEED_TRIAL, NEED_WAIT, NEED_NOTHING } Need;
+
+typedef struct {
+    Subject *subject;
+    Need need;
+    double rank; // within its need; the lowest goes first
+} Claim;
+
+static Need need_of(const Run *run, Subject *subject)
+{
+    admit_last_resorts(subject);
+    bool over = search_is_over(run, subject), passed = has_passed(subject);
+    if (subject->computing_reference)
+        return NEED_WAIT;
+    if (!passed && !over && !subject->pending)
+        return NEED_COVER;
+    if (passed && !subject->in_contest) {
+        if (!subject->had_final && (run->in_finals || (over && !subject->pending)))
+            return NEED_FINAL;
+        if (subject->may_have_challenger)
+            return NEED_DUEL;
+    }
+    if (!over)
+        return NEED_TRIAL;
+    return subject->pending || subject->in_contest ? NEED_WAIT : NEED_NOTHING;
+}
+
+static double rank_of(const Run *run, const Hand *hand, const Subject *subject, Need need)
+{
+    // A layer that has no entry at all goes before one that has an old one.
+    if (need == NEED_COVER)
+        return (standings_leader(subject) ? 2 : 0) + 1 / subject_size(subject);
+    if (need != NEED_TRIAL)
+        return -schedule_weight(subject);
+    if (!has_passed(subject))
+        return 1e9 + (double)subject->pending;
+    double trials = (double)(subject->pending + subject->resumed + 1);
+    double spent = subject->spent_seconds + trials * usual_trial_seconds(run);
+    return spent / schedule_weight(subject) * (subject == hand->previous ? LOYALTY : 1);
+}
+
+static void conclude(Subject *subject)
+{
+    if (has_passed(subject))
+        subject->state = BOARD_DONE;
+    else
+        schedule_fail_subject(subject);
+    subject->changed = true;
+}
+
+static Claim strongest_claim(Run *run, const Hand *hand)
+{
+    Claim strongest = {.need = NEED_NOTHING};
+    vector_each (each, &run->subjects) {
+        Subject *subject = *each;
+        if (subject->site != hand->site || !subject_is_open(subject))
+            continue;
+        Need need = need_of(run, subject);
+        double rank = rank_of(run, hand, subject, need);
+        if (need == NEED_NOTHING)
+            conclude(subject);
+        else if (need < strongest.need || (need == strongest.need && rank < strongest.rank))
+            strongest = (Claim){subject, need, rank};
+    }
+    return strongest;
+}
+
+// The baseline goes first, since the speed-up is measured against it.
+static bool propose(Subject *subject, Candidate *candidate)
+{
+    Entrant *entrant = subject_entrant(subject, subject->baseline.kernel->name);
+    Point point = candidate_point(&subject->baseline);
+    if (!entrant->arm->held_back && arm_is_open(entrant->arm, &point)) {
+        arm_begin(entrant->arm, &point);
+    } else {
+        const Arm *arm = search_propose(&subject->search, &point);
+        if (!arm)
+            return false;
+        entrant = subject_entrant(subject, arm->kernel);
+    }
+    *candidate = entrant_candidate(entrant, &point);
+    return true;
+}
+
+// An exhaustive search also records a space, so it times every point with more care.
+static Effort effort_for(const Run *run, Subject *subject, const Candidate *candidate)
+{
+    const Champion *champion = standings_champion(subject, candidate->layer);
+    bool contends = !champion->stale && !candidate_equal(candidate, &champion->candidate);
+    double held_us = contends ? champion->time_us : 0;
+    if (run->request->strategy == STRATEGY_EXHAUSTIVE)
+        return (Effort){.samples = 11, .seconds = 0.02, .give_up_us = 2 * held_us};
+    return (Effort){.samples = 7, .seconds = 0.008, .give_up_us = 1.3 * held_us};
+}
+
+Work schedule_next(Run *run, const Hand *hand)
+{
+    Claim claim = strongest_claim(run, hand);
+    Subject *subject = claim.subject;
+    Work work = {.kind = WORK_ASK_AGAIN, .subject = subject};
+    if (claim.need >= NEED_WAIT) {
+        work.kind = claim.need == NEED_WAIT ? WORK_WAIT : WORK_NONE;
+    } else if (!subject->reference) {
+        work.kind = WORK_REFERENCE;
+    } else if (claim.need == NEED_FINAL) {
+        subject->had_final = true;
+        if (standings_pick_final(subject, &work.contest))
+            work.kind = WORK_CONTEST;
+    } else if (claim.need == NEED_DUEL) {
+        subject->may_have_challenger = standings_pick_duel(subject, &work.contest);
+        if (subject->may_have_challenger)
+            work.kind = WORK_CONTEST;
+    } else if (propose(subject, &work.candidate)) {
+        work.kind = WORK_TRIAL;
+        work.effort = effort_for(run, subject, &work.candidate);
+    }
+    return work;
+}

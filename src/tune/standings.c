@@ -1,0 +1,267 @@
+#include "tune/standings.h"
+
+#include <math.h>
+
+#define LEAST_MARGIN 0.005
+// Finalists are at most this much slower than the fastest trial.
+#define FINALIST_RANGE 1.25
+#define RIVAL_VARIANT_RANGE 1.5
+// An incumbent's record is left as it is unless its time is off by this factor.
+#define TOLERATED_DRIFT 1.25
+
+enum { FINALISTS = 3 };
+
+Champion *standings_champion(Subject *subject, const Layer *variant)
+{
+    return &subject->champions[variant - subject->variants->items];
+}
+
+const Champion *standings_leader(const Subject *subject)
+{
+    const Champion *leader = NULL;
+    for (const Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS;
+         each++)
+        if (each->recorded_us > 0 && (!leader || each->recorded_us < leader->recorded_us))
+            leader = each;
+    return leader;
+}
+
+Attempt *standings_attempt(const Subject *subject, const Candidate *candidate)
+{
+    vector_each (attempt, &subject->attempts)
+        if (candidate_equal(&attempt->candidate, candidate))
+            return attempt;
+    return NULL;
+}
+
+size_t standings_fastest(const Subject *subject, const Attempt **fastest, size_t most)
+{
+    size_t count = 0;
+    vector_each (attempt, &subject->attempts) {
+        if (attempt->status != TRIAL_OK ||
+            (count == most && attempt->time_us >= fastest[most - 1]->time_us))
+            continue;
+        size_t place = count < most ? count++ : most - 1;
+        for (; place > 0 && fastest[place - 1]->time_us > attempt->time_us; place--)
+            fastest[place] = fastest[place - 1];
+        fastest[place] = attempt;
+    }
+    return count;
+}
+
+static const Attempt *default_attempt(const Subject *subject)
+{
+    const Attempt *baseline = standings_attempt(subject, &subject->baseline);
+    if (baseline && baseline->status == TRIAL_OK)
+        return baseline;
+    vector_each (attempt, &subject->attempts)
+        if (attempt->status == TRIAL_OK)
+            return attempt;
+    return NULL;
+}
+
+double standings_default_us(const Subject *subject)
+{
+    const Attempt *attempt = default_attempt(subject);
+    return attempt ? attempt->time_us : 0;
+}
+
+static void mark_for_writing(Champion *champion)
+{
+    champion->recorded_us = champion->time_us;
+    champion->stale = false;
+    champion->unsaved = true;
+}
+
+static void crown(Champion *champion, const Attempt *attempt)
+{
+    champion->candidate = attempt->candidate;
+    champion->time_us = attempt->time_us;
+    champion->spread_us = attempt->spread_us;
+    champion->confirmed = attempt->confirmed;
+    champion->incumbent = false;
+    mark_for_writing(champion);
+}
+
+// Selection compares the variants' records, so their times must be of one age.
+static void refresh_records(Subject *subject)
+{
+    bool rival = false;
+    for (size_t i = 0; i < MAX_VARIANTS; i++)
+        rival |= subject->champions[i].candidate.kernel && !subject->champions[i].incumbent;
+    for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++) {
+        if (!each->confirmed || each->time_us == each->recorded_us)
+            continue;
+        if (rival || each->stale ||
+            fabs(log(each->time_us / each->recorded_us)) > log(TOLERATED_DRIFT))
+            mark_for_writing(each);
+    }
+}
+
+static bool is_clearly_faster(const Attempt *attempt, const Champion *champion)
+{
+    double noise = hypot(attempt->spread_us, champion->spread_us) / 2;
+    return champion->time_us - attempt->time_us > fmax(noise, LEAST_MARGIN * champion->time_us);
+}
+
+static void depose(Subject *subject, Champion *champion, const char *reason)
+{
+    Candidate failed = champion->candidate;
+    const Attempt *heir = NULL;
+    vector_each (attempt, &subject->attempts)
+        if (attempt->status == TRIAL_OK && attempt->candidate.layer == failed.layer &&
+            (!heir || attempt->time_us < heir->time_us))
+            heir = attempt;
+    *champion = (Champion){.stored_us = champion->stored_us, .refusal = champion->refusal};
+    if (heir)
+        crown(champion, heir);
+    strings_printf(&subject->notes, "%s: the cache's choice, %s, failed: %s", subject->layer->name,
+                   failed.kernel->name, reason);
+}
+
+static void inform_search(Subject *subject, const Attempt *attempt)
+{
+    const Entrant *entrant = subject_entrant(subject, attempt->candidate.kernel->name);
+    Point point = candidate_point(&attempt->candidate);
+    arm_observe(entrant->arm, &point, attempt->time_us);
+    subject->changed = true;
+}
+
+void standings_add(Subject *subject, Attempt attempt)
+{
+    vector_push(&subject->attempts, attempt);
+    subject->resumed += attempt.resumed;
+    subject->may_have_challenger = true;
+    inform_search(subject, &attempt);
+    Champion *champion = standings_champion(subject, attempt.candidate.layer);
+    bool holds = candidate_equal(&champion->candidate, &attempt.candidate);
+    if (attempt.status != TRIAL_OK) {
+        if (holds)
+            depose(subject, champion, attempt.reason);
+    } else if (holds) {
+        champion->time_us = attempt.time_us;
+        champion->spread_us = attempt.spread_us;
+        if (champion->stale)
+            mark_for_writing(champion);
+    } else if (!champion->candidate.kernel ||
+               (!champion->defended && is_clearly_faster(&attempt, champion))) {
+        crown(champion, &attempt);
+    }
+}
+
+bool standings_pick_duel(Subject *subject, Contest *contest)
+{
+    const Attempt *challenger = NULL;
+    vector_each (attempt, &subject->attempts) {
+        const Champion *champion = standings_champion(subject, attempt->candidate.layer);
+        if (attempt->status == TRIAL_OK && !attempt->confirmed && !attempt->resumed &&
+            champion->defended && !candidate_equal(&champion->candidate, &attempt->candidate) &&
+            (champion->stale || is_clearly_faster(attempt, champion)) &&
+            (!challenger || attempt->time_us < challenger->time_us))
+            challenger = attempt;
+    }
+    if (!challenger)
+        return false;
+    contest_enter(contest, &standings_champion(subject, challenger->candidate.layer)->candidate);
+    contest_enter(contest, &challenger->candidate);
+    return true;
+}
+
+// A finalist can only win by beating its variant's champion, who must therefore be there too.
+static void enter_with_champion(Subject *subject, const Candidate *candidate, Contest *contest)
+{
+    if (contest->count + 2 > MOST_CONTESTANTS)
+        return;
+    contest_enter(contest, &standings_champion(subject, candidate->layer)->candidate);
+    contest_enter(contest, candidate);
+}
+
+bool standings_pick_final(Subject *subject, Contest *contest)
+{
+    const Attempt *fastest[FINALISTS];
+    size_t count = standings_fastest(subject, fastest, FINALISTS);
+    const Champion *leader = standings_leader(subject);
+    if (count == 0 || !leader)
+        return false;
+    contest_enter(contest, &leader->candidate);
+    for (size_t i = 0; i < count && fastest[i]->time_us < FINALIST_RANGE * fastest[0]->time_us; i++)
+        enter_with_champion(subject, &fastest[i]->candidate, contest);
+    // So that the speed-up that is reported was measured side by side.
+    enter_with_champion(subject, &default_attempt(subject)->candidate, contest);
+    for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++)
+        if (each->candidate.kernel &&
+            (each->stale || each->recorded_us < RIVAL_VARIANT_RANGE * fastest[0]->time_us))
+            contest_enter(contest, &each->candidate);
+    return true;
+}
+
+static void record_failure(Subject *subject, const Contestant *contestant)
+{
+    const TrialResult *failure = &contestant->failure;
+    Attempt *attempt = standings_attempt(subject, &contestant->candidate);
+    if (attempt && attempt->status == TRIAL_OK) {
+        attempt->status = failure->status;
+        attempt->time_us = attempt->spread_us = 0;
+        attempt->reason = xstrdup(failure->reason);
+        attempt->log = xstrdup(failure->log);
+        inform_search(subject, attempt);
+    }
+    Champion *champion = standings_champion(subject, contestant->candidate.layer);
+    if (candidate_equal(&champion->candidate, &contestant->candidate))
+        depose(subject, champion, failure->reason);
+}
+
+static Attempt outcome_of(const Contest *contest, const Contestant *contestant)
+{
+    return (Attempt){.candidate = contestant->candidate,
+                     .time_us = contest_time_us(contest, contestant),
+                     .spread_us = contest_spread_us(contest, contestant),
+                     .confirmed = true};
+}
+
+static void record_time(Subject *subject, Attempt outcome)
+{
+    Attempt *attempt = standings_attempt(subject, &outcome.candidate);
+    if (!attempt || attempt->status != TRIAL_OK)
+        return;
+    attempt->time_us = outcome.time_us;
+    attempt->spread_us = outcome.spread_us;
+    attempt->confirmed = true;
+    inform_search(subject, attempt);
+}
+
+static void settle_variant(Champion *champion, const Contest *contest)
+{
+    const Contestant *holder = contest_find(contest, &champion->candidate), *winner = holder;
+    if (!holder)
+        return;
+    for (const Contestant *each = contest->contestants;
+         each < contest->contestants + contest->count; each++)
+        if (!each->failed && each->candidate.layer == holder->candidate.layer &&
+            contest_time_us(contest, each) < contest_time_us(contest, winner) &&
+            (!champion->defended || contest_beats(contest, each, holder)))
+            winner = each;
+    Attempt outcome = outcome_of(contest, winner);
+    if (winner != holder)
+        crown(champion, &outcome);
+    champion->time_us = outcome.time_us;
+    champion->spread_us = outcome.spread_us;
+    champion->confirmed = champion->defended = true;
+}
+
+void standings_settle(Subject *subject, const Contest *contest)
+{
+    subject->changed = true;
+    for (size_t i = 0; i < contest->count; i++) {
+        const Contestant *contestant = &contest->contestants[i];
+        if (contestant->failed)
+            record_failure(subject, contestant);
+        else if (contest_is_decided(contest))
+            record_time(subject, outcome_of(contest, contestant));
+    }
+    if (!contest_is_decided(contest))
+        return;
+    for (size_t i = 0; i < MAX_VARIANTS; i++)
+        settle_variant(&subject->champions[i], contest);
+    refresh_records(subject);
+}

@@ -1,0 +1,154 @@
+#include "tune/tuner.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "tune/crew.h"
+#include "tune/journal.h"
+#include "tune/portrait.h"
+#include "tune/publish.h"
+#include "tune/recall.h"
+#include "tune/report.h"
+#include "tune/schedule.h"
+#include "tune/standings.h"
+#include "tune/winners.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define EXCHANGE_SECONDS 0.1
+
+// Whatever the budget doesn't reach stays unprepared, and is reported as such.
+static void prepare_subjects(Run *run)
+{
+    vector_each (subject, &run->subjects) {
+        if (run_seconds_left(run) == 0 || task_cancelled(run->task))
+            return;
+        subject_prepare(*subject, run->request);
+        recall_records(*subject, run->request);
+    }
+}
+
+static void introduce_subjects(Run *run)
+{
+    if (run->request->only_stale)
+        subjects_keep_stale(&run->subjects);
+    vector_each (subject, &run->subjects)
+        if (subject_is_open(*subject) && run_seconds_left(run) > 0)
+            subject_find_relatives(*subject, &run->subjects);
+}
+
+// Finds out now, rather than after the first trial, whether the files can be written.
+static bool check_folder(const char *path, Error *error)
+{
+    char *folder = file_folder_of(path);
+    bool ok = file_make_folders(folder, error);
+    free(folder);
+    return ok && (!file_exists(path) || access(path, W_OK) == 0 ||
+                  error_errno(error, "can't write %s", path));
+}
+
+static bool open_journals(Run *run, Error *error)
+{
+    bool ok = true;
+    vector_each (site, &run->request->sites)
+        ok = ok && check_folder(site->cache_path, error) &&
+             check_folder(site->journal_path, error) &&
+             recall_journal(&run->subjects, site, run->request, run->task, error) &&
+             journal_prepare(site->journal_path, error);
+    return ok;
+}
+
+// Returns how long the run's own thread may sleep, or a negative time once the crew is done.
+static double keep_time(Run *run)
+{
+    pthread_mutex_lock(&run->mutex);
+    schedule_watch_clock(run);
+    double left = run_seconds_left(run);
+    run->stopping |= left == 0 || task_cancelled(run->task);
+    if (run->stopping)
+        crew_abort(run, NULL);
+    double sleep = run->stopping ? EXCHANGE_SECONDS : fmin(left, EXCHANGE_SECONDS);
+    bool active = crew_is_active(run);
+    pthread_mutex_unlock(&run->mutex);
+    return active ? sleep : -1;
+}
+
+static void supervise(Run *run, TuningBoard *board)
+{
+    double exchanged = clock_now();
+    for (double sleep; (sleep = keep_time(run)) >= 0;) {
+        struct pollfd wake = {.fd = run->wake_descriptor, .events = POLLIN};
+        eventfd_t signals;
+        if (poll(&wake, 1, (int)ceil(sleep * 1000)) > 0)
+            eventfd_read(run->wake_descriptor, &signals);
+        winners_store(run);
+        if (clock_now() - exchanged >= EXCHANGE_SECONDS) {
+            publish_exchange(run, board);
+            exchanged = clock_now();
+        }
+    }
+}
+
+// A layer that the run leaves open is done if it has a winner, and else was not reached.
+static void close_subjects(Run *run)
+{
+    vector_each (each, &run->subjects) {
+        Subject *subject = *each;
+        if (subject->state > BOARD_TUNING)
+            continue;
+        subject->state = standings_leader(subject) ? BOARD_DONE : BOARD_WAITING;
+        subject->changed = true;
+        if (subject->state == BOARD_WAITING && subject->attempts.count > 0 &&
+            !run->stopped_by_user && !task_cancelled(run->task))
+            schedule_fail_subject(subject);
+    }
+    run->ended = true;
+}
+
+TuningBoard *tuner_new_board(const TuneRequest *request)
+{
+    TuningBoard *board = xmalloc(sizeof *board);
+    *board = (TuningBoard){
+        .budget_seconds = request->budget_seconds, .seconds_left = -1, .fraction = -1};
+    // Which layers are stale is known only once the run has read its files.
+    Subjects subjects = request->only_stale ? (Subjects){0} : subjects_list(request);
+    vector_each (subject, &subjects)
+        vector_push(&board->layers, portrait_of(*subject));
+    subjects_free(&subjects);
+    return board;
+}
+
+bool tuner_run(const TuneRequest *request, Task *task, TuningBoard *board, cJSON *report,
+               Error *error)
+{
+    Run run = {
+        .request = request,
+        .task = task,
+        .subjects = subjects_list(request),
+        .wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .budget_seconds = request->budget_seconds,
+    };
+    prepare_subjects(&run);
+    run.failed = !open_journals(&run, &run.error);
+    if (!run.failed) {
+        introduce_subjects(&run);
+        publish_exchange(&run, board);
+        crew_start(&run);
+        supervise(&run, board);
+        crew_join(&run);
+        winners_store(&run);
+    }
+    close_subjects(&run);
+    publish_exchange(&run, board);
+    if (run.failed)
+        *error = run.error;
+    else
+        report_run(&run, report);
+    subjects_free(&run.subjects);
+    close(run.wake_descriptor);
+    return !run.failed;
+}

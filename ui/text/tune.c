@@ -1,0 +1,242 @@
+#include "ui/text/render.h"
+#include "ui/text/table.h"
+
+#include <string.h>
+
+enum { FAILURES_SHOWN = 12, LOG_LINES_SHOWN = 4 };
+
+// A layer that was given as a spec has no shorter name than its summary.
+static const char *short_name(const cJSON *layer)
+{
+    return strchr(json_string(layer, "name"), '=') ? "-" : json_string(layer, "name");
+}
+
+static void cell_speed_up(Table *table, const cJSON *row)
+{
+    double before = json_number(row, "default_time_us"), after = json_number(row, "time_us");
+    if (before > 0 && after > 0)
+        table_cell(table, "%.2fx", before / after);
+    else
+        table_cell(table, "-");
+}
+
+// "12 ok, 1 wrong"
+static void append_counts(const cJSON *counts, Text *text)
+{
+    const cJSON *count;
+    cJSON_ArrayForEach (count, counts) {
+        if (count->valuedouble > 0) {
+            text_separate(text, ", ");
+            text_printf(text, "%.0f %s", count->valuedouble, count->string);
+        }
+    }
+}
+
+static void cell_trials(Table *table, const cJSON *layer)
+{
+    Text trials = {0};
+    append_counts(json_get(layer, "trials"), &trials);
+    if (json_integer(layer, "resumed") > 0) {
+        text_separate(&trials, ", ");
+        text_printf(&trials, "%.0f resumed", json_number(layer, "resumed"));
+    }
+    table_cell(table, "%s", trials.length ? trials.data : "none");
+    text_free(&trials);
+}
+
+static void append_log(const char *log, int most_lines, Text *text)
+{
+    for (; *log && most_lines > 0; most_lines--) {
+        size_t length = strcspn(log, "\n");
+        text_printf(text, "      %.*s\n", (int)length, log);
+        log += length + (log[length] == '\n');
+    }
+}
+
+static void append_failure(const cJSON *failure, int log_lines, Text *text)
+{
+    const char *config = json_string(failure, "config");
+    text_printf(text, "  %s: %s%s%s: %s\n", json_string(failure, "status"),
+                json_string(failure, "kernel"), *config ? " " : "", config,
+                json_string(failure, "reason"));
+    append_log(json_string(failure, "log"), log_lines, text);
+}
+
+// One example of each way in which each kernel failed.
+static void append_failures(const cJSON *layers, Text *text)
+{
+    Strings shown = {0};
+    const cJSON *layer, *failure;
+    cJSON_ArrayForEach (layer, layers) {
+        cJSON_ArrayForEach (failure, json_get(layer, "failures")) {
+            char *kind =
+                xasprintf("%s %s", json_string(failure, "kernel"), json_string(failure, "status"));
+            if (shown.count < FAILURES_SHOWN && !strings_contain(&shown, kind)) {
+                text_append(text,
+                            shown.count ? "" : "\nFailures (`trials --status failed` has all):\n");
+                append_failure(failure, LOG_LINES_SHOWN, text);
+                strings_add(&shown, kind);
+            }
+            free(kind);
+        }
+    }
+    strings_free(&shown);
+}
+
+static void append_problems(const cJSON *layers, Text *text)
+{
+    const cJSON *layer;
+    cJSON_ArrayForEach (layer, layers) {
+        if (*json_string(layer, "problem"))
+            text_printf(text, "%s: %s\n", json_string(layer, "name"),
+                        json_string(layer, "problem"));
+        if (*json_string(layer, "refusal"))
+            text_printf(text, "%s: not stored: %s\n", json_string(layer, "name"),
+                        json_string(layer, "refusal"));
+    }
+}
+
+static void add_result(Table *table, const cJSON *layer)
+{
+    const char *kernel = json_string(layer, "kernel");
+    table_cell(table, "%s", short_name(layer));
+    table_cell(table, "%s", json_string(layer, "summary"));
+    table_cell(table, "%.0f", json_number(layer, "count"));
+    table_cell(table, "%s", render_time(json_number(layer, "default_time_us")));
+    table_cell(table, "%s", render_time(json_number(layer, "time_us")));
+    cell_speed_up(table, layer);
+    if (*kernel)
+        table_cell(table, "%s #%.0f%s", kernel, json_number(layer, "index"),
+                   strcmp(json_string(layer, "entry"), "kept") == 0 ? " (kept)" : "");
+    else
+        table_cell(table, "(%s)", json_string(layer, "state"));
+    table_cell(table, "%s", json_string(layer, "variant"));
+    cell_trials(table, layer);
+}
+
+static void append_device(const cJSON *device, const cJSON *layers, Text *text)
+{
+    text_printf(text, "%s, into %s\n", json_string(device, "name"), json_string(device, "cache"));
+    Table table = table_new("layer|shape|>n|>before|>after|>speed-up|winner|layout|trials");
+    const cJSON *layer;
+    int rows = 0;
+    cJSON_ArrayForEach (layer, layers) {
+        if (strcmp(json_string(layer, "device"), json_string(device, "name")) == 0) {
+            add_result(&table, layer);
+            rows++;
+        }
+    }
+    if (rows > 1) {
+        table_cell(&table, "total");
+        table_cell(&table, "%s", "");
+        table_cell(&table, "%s", "");
+        table_cell(&table, "%s", render_time(json_number(device, "default_time_us")));
+        table_cell(&table, "%s", render_time(json_number(device, "time_us")));
+        cell_speed_up(&table, device);
+        for (int i = 0; i < 3; i++)
+            table_cell(&table, "%s", "");
+    }
+    table_finish(&table, "", text);
+}
+
+static void render_survey(const cJSON *layers, Text *text)
+{
+    Table table = table_new("layer|kernel|>priority|>layouts|>points|>valid");
+    const cJSON *layer, *space;
+    cJSON_ArrayForEach (layer, layers) {
+        const cJSON *spaces = json_get(layer, "spaces");
+        cJSON_ArrayForEach (space, spaces) {
+            table_cell(&table, "%s", space == spaces->child ? json_string(layer, "name") : "");
+            table_cell(&table, "%s%s", json_string(space, "kernel"),
+                       json_bool(space, "last_resort") ? " (if no other runs)" : "");
+            table_cell(&table, "%.0f", json_number(space, "priority"));
+            table_cell(&table, "%.0f", json_number(space, "variants"));
+            table_cell(&table, "%.0f", json_number(space, "points"));
+            table_cell(&table, "%s%.0f", json_bool(space, "estimated") ? "~" : "",
+                       json_number(space, "valid"));
+        }
+    }
+    table_finish(&table, "", text);
+    append_problems(layers, text);
+}
+
+static void render_tune(const cJSON *data, Text *text)
+{
+    const cJSON *layers = json_get(data, "layers"), *device;
+    if (cJSON_GetArraySize(layers) == 0)
+        return;
+    if (json_bool(data, "dry_run")) {
+        render_survey(layers, text);
+        return;
+    }
+    cJSON_ArrayForEach (device, json_get(data, "devices"))
+        append_device(device, layers, text);
+    text_printf(text, "%s in %s\n", render_count(json_integer(data, "trials"), "trial", "trials"),
+                render_clock(json_number(data, "seconds")));
+    append_problems(layers, text);
+    append_failures(layers, text);
+}
+
+static void append_details(const cJSON *layer, Text *text)
+{
+    const cJSON *row;
+    Table table = table_new(">time|>spread|>GFLOP/s|kernel|layout|configuration");
+    cJSON_ArrayForEach (row, json_get(layer, "leaders")) {
+        table_cell(&table, "%s", render_time(json_number(row, "time_us")));
+        table_cell(&table, "%.1f%%",
+                   100 * json_number(row, "spread_us") / json_number(row, "time_us"));
+        table_cell(&table, "%.1f", json_number(row, "gflops"));
+        table_cell(&table, "%s #%.0f", json_string(row, "kernel"), json_number(row, "index"));
+        table_cell(&table, "%s", json_string(row, "variant"));
+        table_cell(&table, "%s", json_string(row, "config"));
+    }
+    text_append(text, "\n");
+    table_finish(&table, "", text);
+    const cJSON *importance = json_get(layer, "importance"),
+                *failures = json_get(layer, "failures");
+    cJSON_ArrayForEach (row, importance)
+        text_printf(text, "%s  %3.0f%%  %s (best %.0f)\n",
+                    row == importance->child ? "\nWhat explains the leading kernel's times:\n" : "",
+                    100 * json_number(row, "share"), json_string(row, "tunable"),
+                    json_number(row, "best_value"));
+    cJSON_ArrayForEach (row, failures) {
+        text_append(text, row == failures->child ? "\nFailures:\n" : "");
+        append_failure(row, INT32_MAX, text);
+    }
+}
+
+static const char *clock_if_known(const cJSON *object, const char *name)
+{
+    return cJSON_IsNumber(json_get(object, name)) ? render_clock(json_number(object, name)) : "?";
+}
+
+static void render_status(const cJSON *data, Text *text)
+{
+    text_printf(text, "%s%s: %s spent, %s left, %.1f trials a second\n", json_string(data, "phase"),
+                json_bool(data, "paused") ? " (paused)" : "", clock_if_known(data, "seconds"),
+                clock_if_known(data, "seconds_left"), json_number(data, "trials_per_second"));
+    Table table = table_new("layer|state|>done|>left|>before|>best|>speed-up|kernel|trials");
+    const cJSON *layers = json_get(data, "layers"), *layer;
+    cJSON_ArrayForEach (layer, layers) {
+        table_cell(&table, "%s", json_string(layer, "name"));
+        table_cell(&table, "%s", json_string(layer, "state"));
+        table_cell(&table, "%.0f%%", 100 * json_number(layer, "fraction"));
+        table_cell(&table, "%s", clock_if_known(layer, "seconds_left"));
+        table_cell(&table, "%s", render_time(json_number(layer, "default_time_us")));
+        table_cell(&table, "%s", render_time(json_number(layer, "time_us")));
+        cell_speed_up(&table, layer);
+        table_cell(&table, "%s", json_string(layer, "kernel"));
+        cell_trials(&table, layer);
+    }
+    table_finish(&table, "", text);
+    append_problems(layers, text);
+    cJSON_ArrayForEach (layer, layers)
+        if (json_get(layer, "leaders"))
+            append_details(layer, text);
+}
+
+const Renderer tune_renderers[] = {
+    {"tune", render_tune},
+    {"tune status", render_status},
+    {0},
+};
