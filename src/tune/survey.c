@@ -7,6 +7,20 @@
 
 enum { MOST_POINTS_CHECKED = 20000 };
 
+static void add_tunables(const Entrant *entrant, cJSON *row)
+{
+    const Kernel *kernel = entrant->kernel;
+    Candidate first = entrant_candidate(entrant, &entrant->arm->seeds.items[0]);
+    cJSON_AddItemToObject(row, "default", config_to_json(kernel, &first.config));
+    cJSON *tunables = cJSON_AddObjectToObject(row, "tunables");
+    for (size_t i = 0; i < kernel->tunables.count; i++) {
+        const Tunable *tunable = &kernel->tunables.items[i];
+        cJSON *values = cJSON_AddArrayToObject(tunables, tunable->name);
+        vector_each (choice, &entrant->arm->space.dimensions[FIRST_TUNABLE_DIMENSION + i].allowed)
+            cJSON_AddItemToArray(values, cJSON_CreateNumber((double)tunable->values.items[*choice]));
+    }
+}
+
 static void add_space(const Entrant *entrant, cJSON *row)
 {
     const Space *space = &entrant->arm->space;
@@ -21,6 +35,7 @@ static void add_space(const Entrant *entrant, cJSON *row)
     json_add_integer(row, "points", (int64_t)walk.size);
     json_add_integer(row, "valid", llround(valid / (double)walk.visited * (double)walk.size));
     cJSON_AddBoolToObject(row, "estimated", walk.visited < walk.size);
+    add_tunables(entrant, row);
 }
 
 static void add_subject(const Subject *subject, cJSON *row)
