@@ -113,7 +113,7 @@ void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result,
     subject->spent_seconds += seconds;
     if (result->status == TRIAL_OK) {
         if (result->timing.median_us == search_best_us(&subject->search))
-            subject->rerun_seconds = seconds - result->build_seconds;
+            subject->rerun_seconds = 2 * result->timing_seconds;
         return;
     }
     subject->strikes += result->status == TRIAL_TIMEOUT ? STRIKES_PER_TIMEOUT : 1;

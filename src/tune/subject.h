@@ -65,7 +65,7 @@ struct Subject {
     int64_t resumed;        // trials from the journal
     int64_t strikes;        // grows with each failure of this run
     double spent_seconds;   // by workers on its trials
-    double rerun_seconds;   // what its fastest trial took without the build
+    double rerun_seconds;   // a guess at one round of one finalist
     bool may_have_challenger, in_contest, had_final;
     bool changed; // since the board last showed it
 

@@ -1,2 +1,4 @@
 unit_tests += files(
+  'test_contest.c',
+  'test_search.c',
 )

@@ -110,7 +110,9 @@ def convergence(arguments):
         # Each run has a driver cache of its own, so none gains from another's builds.
         with tempfile.TemporaryDirectory() as folder:
             env = {"CUDA_CACHE_PATH": folder, "POCL_CACHE_DIR": folder}
-            report = on_network(arguments, new_cache(arguments, name), f"tune all {runs[name]}", env)
+            report = on_network(
+                arguments, new_cache(arguments, name), f"tune all {runs[name]}", env
+            )
         (arguments.out / f"{name}.report.json").write_text(json.dumps(report))
         device = report["devices"][0]
         print(

@@ -1,0 +1,175 @@
+"""The journal: nothing is lost or repeated, and `trials` reads, exports and replays it."""
+
+import csv
+import json
+import random
+import signal
+import time
+
+import pytest
+from tuning import (
+    LAYER,
+    OTHER_LAYERS,
+    THREE_POINTS,
+    journal,
+    records,
+    toy,
+    wait_until,
+    workers_of,
+    write_layers,
+)
+
+
+def test_killed_at_random_moments_it_loses_nothing(ts):
+    chance = random.Random(1)
+    command = toy("--open", write_layers(ts, [LAYER, OTHER_LAYERS[0]]), "tune", "all")
+    kept = []
+    for kill in range(8):
+        tuner = ts.start(*command, "--budget", "10m")
+        # Every other kill may come while it starts, or reads its files.
+        if kill % 2:
+            wait_until(lambda known=kept: len(journal(ts)) > len(known) + 1)
+        time.sleep(chance.uniform(0, 0.4))
+        seen = journal(ts)
+        tuner.kill()
+        tuner.communicate()
+        wait_until(lambda: not workers_of(ts), seconds=30)
+        kept, earlier = journal(ts), kept
+        assert kept[: len(seen)] == seen and kept[: len(earlier)] == earlier
+        if (ts.folder / "c.json").exists():
+            assert ts.json("--kernels", toy()[1], "cache", "lint", "c.json")["findings"] == []
+            tried = {(line["layer"], line["index"]) for line in kept}
+            assert {(record["layer"], record["index"]) for record in records(ts)} <= tried
+
+    report = ts.json(*command, "--trials", 1)
+    assert sum(layer["resumed"] for layer in report["layers"]) == len(kept) >= 8
+    tried = [(line["layer"], line["index"]) for line in journal(ts)]
+    assert len(set(tried)) == len(tried) == len(kept) + 2
+
+
+def test_an_interrupt_keeps_what_was_found(ts):
+    tuner = ts.start("--json", *toy("tune", LAYER, "--budget", "10m"))
+    wait_until(lambda: len(journal(ts)) >= 2)
+    tuner.send_signal(signal.SIGINT)
+    output, _ = tuner.communicate(timeout=120)
+    assert tuner.returncode == 130
+    assert records(ts)[0]["index"] == json.loads(output)["layers"][0]["index"]
+    assert not workers_of(ts)
+
+
+def test_the_journal_restores_a_lost_cache_without_a_trial(ts):
+    ts.run(*toy("tune", LAYER, *THREE_POINTS))
+    (ts.folder / "c.json").unlink()
+    (layer,) = ts.json(*toy("tune", LAYER, *THREE_POINTS))["layers"]
+    assert (sum(layer["trials"].values()), layer["resumed"]) == (0, 3)
+    assert records(ts)[0]["config"]["repeats"] == layer["config"]["repeats"] == 1
+
+
+def test_two_tuners_on_one_cache_and_journal_lose_nothing(ts):
+    layers = [LAYER, *OTHER_LAYERS[:3]]
+    command = toy("--open", write_layers(ts, layers), "tune", "all", "--trials", 2, "--shard")
+    tuners = [ts.start(*command, shard) for shard in ("1/2", "2/2")]
+    for tuner in tuners:
+        tuner.communicate(timeout=300)
+    assert [tuner.returncode for tuner in tuners] == [0, 0]
+    assert sorted(record["layer"] for record in records(ts)) == sorted(layers)
+    assert len(journal(ts)) == 8
+
+
+def test_damage_is_reported_and_the_rest_is_kept(ts):
+    ts.run(*toy("tune", LAYER, *THREE_POINTS))
+    path = ts.folder / "c.json.journal"
+    first, second, third = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(first + b"\xff" + second + third[:-20])
+    done = ts.run("--json", *toy("tune", LAYER, *THREE_POINTS))
+    assert "torn last line" in done.stderr and "1 damaged line (2)" in done.stderr
+    (layer,) = json.loads(done.stdout)["layers"]
+    assert (layer["resumed"], layer["trials"]["ok"]) == (1, 2)
+    listed = ts.json("trials", "--journal", path)
+    assert listed["total"] == 3 and len(listed["notes"]) == 1
+
+
+def test_a_file_that_is_no_journal_is_left_alone(ts):
+    (ts.folder / "notes.txt").write_text("my only copy")
+    assert "not a journal" in ts.error(*toy("tune", LAYER, "--journal", "notes.txt"))
+    assert (ts.folder / "notes.txt").read_text() == "my only copy"
+
+
+def line(**fields):
+    usual = dict(journal=1, at="2026-01-01T00:00:00Z", device="d", driver="1.5", layer=LAYER)
+    usual |= dict(kernel="k", fingerprint="00e5", index=0, config={"tile": 1}, status="ok")
+    times = {} if "status" in fields else dict(time_us=5, samples_us=[4, 5, 6])
+    return usual | times | fields
+
+
+@pytest.fixture
+def recorded(ts):
+    lines = [
+        line(),
+        line(index=1, config={"tile": 2}, time_us=3),
+        line(kernel="=cmd()", status="wrong", reason='-1 is "off",\nby far', config={"n": -4}),
+        line(layer=OTHER_LAYERS[0], status="timeout", reason="hung"),
+    ]
+    (ts.folder / "j").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    return ("--journal", "j")
+
+
+def test_trials_filters_and_sorts(ts, recorded):
+    def listed(*words):
+        return [(t["status"], t["index"]) for t in ts.json("trials", *recorded, *words)["trials"]]
+
+    assert listed("--limit", 2) == [("ok", 1), ("ok", 0)]
+    assert listed("--status", "failed", "--sort", "newest") == [("timeout", 0), ("wrong", 0)]
+    assert listed(f"{OTHER_LAYERS[0]} layout=any") == [("timeout", 0)]
+    assert listed("--kernel", "=*") == [("wrong", 0)]
+    assert "4 trials in j: 2 ok, 1 wrong, 1 timeout" in ts.text("trials", *recorded)
+
+
+def test_names_stay_text_in_csv(ts, recorded):
+    ts.run("trials", "export", *recorded, "-o", "t.csv")
+    with open(ts.folder / "t.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["time_us"] for row in rows] == ["5", "3", "", ""]
+    wrong = rows[2]
+    assert (wrong["kernel"], wrong["reason"]) == ("'=cmd()", '\'-1 is "off",\nby far')
+    assert (wrong["fingerprint"], wrong["driver"], wrong["config.n"]) == ("'00e5", "'1.5", "-4")
+    assert "would replace the journal" in ts.error("trials", "export", *recorded, "-o", "./j")
+
+
+def test_t4_has_every_trial_in_milliseconds(ts, recorded):
+    ts.run("trials", "export", *recorded, "-o", "t.json")
+    results = json.loads((ts.folder / "t.json").read_text())["results"]
+    assert [r["invalidity"] for r in results] == ["correct", "correct", "correctness", "timeout"]
+    assert results[0]["measurements"] == [{"name": "time", "value": 0.005, "unit": "ms"}]
+    assert results[0]["configuration"] == {"tile": 1, "layer": LAYER, "kernel": "k"}
+
+
+def test_t4_validates_against_its_schema(ts, recorded, shared):
+    jsonschema = pytest.importorskip("jsonschema")
+    ts.run(*toy("tune", LAYER, "--trials", 1, *recorded))
+    ts.run("trials", "export", *recorded, "--format", "t4", "-o", "t4")
+    export = json.loads((ts.folder / "t4").read_text())
+    assert len(export["results"]) == 5
+    schema = json.loads((shared / "bench" / "t4-results-schema.json").read_text())
+    jsonschema.validate(export, schema)
+
+
+def test_a_recording_replays_as_its_journal_does(ts):
+    lines = [
+        line(config={"a": a, "b": 2**b}, time_us=10 + abs(a - 7) + abs(b - 3) * 2)
+        for a in range(20)
+        for b in range(10)
+    ]
+    (ts.folder / "j").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    ts.run("trials", "export", "--journal", "j", "--format", "recording", "-o", "r.json")
+    no_driver = {"OCL_ICD_VENDORS": str(ts.folder / "none")}
+    report = ts.json("trials", "replay", "j", "r.json", "--seeds", 10, env=no_driver)
+    space, from_recording = report["spaces"]
+    assert space == from_recording
+    assert (space["points"], space["trials"], space["best_us"]) == (200, 20, 10)
+    guided, by_chance = space["strategies"]
+    assert guided["success_share"] > by_chance["success_share"]
+
+    text = (ts.folder / "r.json").read_text()
+    (ts.folder / "r.json").write_text(text.replace("[199,", "[200,"))
+    assert "r.json:2" in ts.error("trials", "replay", "r.json")

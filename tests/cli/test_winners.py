@@ -1,0 +1,99 @@
+"""When an entry is replaced, and how stale and false ones are found."""
+
+from tuning import (
+    LAYER,
+    OTHER_LAYERS,
+    THREE_POINTS,
+    change_records,
+    copy_toy,
+    edit,
+    records,
+    toy,
+    write_layers,
+)
+
+
+def only(repeats):
+    return ("--config", f"spare=0,extra=0,repeats={repeats}")
+
+
+def test_only_a_faster_winner_replaces_an_entry(ts):
+    ts.run(*toy("tune", LAYER, *only(300)))
+    (layer,) = ts.json(*toy("tune", LAYER, *only(1000)))["layers"]
+    assert (layer["entry"], layer["config"]["repeats"]) == ("kept", 300)
+    assert records(ts)[0]["config"]["repeats"] == 300
+
+    # The incumbent is timed again, so a time that flatters it doesn't protect it.
+    change_records(ts, time_us=0.001)
+    (layer,) = ts.json(*toy("tune", LAYER, *only(1)))["layers"]
+    assert (layer["entry"], records(ts)[0]["config"]["repeats"]) == ("new", 1)
+
+
+def test_a_pinned_record_stays_unless_told(ts):
+    ts.run(*toy("tune", LAYER, *only(1000)))
+    change_records(ts, pinned=True)
+    before = (ts.folder / "c.json").read_bytes()
+    (layer,) = ts.json(*toy("tune", LAYER, *only(1)))["layers"]
+    assert "pinned" in layer["problem"] and layer["config"]["repeats"] == 1000
+    assert (ts.folder / "c.json").read_bytes() == before
+    ts.run(*toy("tune", LAYER, *only(1), "--overwrite"))
+    assert records(ts)[0]["config"]["repeats"] == 1
+
+
+def test_another_programs_kernel_stays_unless_told(ts):
+    key = ts.json("explain", LAYER)["key"]
+    units = ts.json("device")["compute_units"]
+    ts.run(*toy("cache", "set", "--units", units, key, "fully_connected_gpu_bf_io_gemm", 0))
+    before = (ts.folder / "c.json").read_bytes()
+    (layer,) = ts.json(*toy("tune", LAYER, *only(1)))["layers"]
+    assert layer["entry"] == "refused" and "bf_io_gemm" in layer["refusal"]
+    assert (ts.folder / "c.json").read_bytes() == before
+    ts.run(*toy("tune", LAYER, *only(1), "--overwrite"))
+    assert records(ts)[0]["kernel"] == "toy"
+
+
+def test_stale_redoes_only_what_changed(ts):
+    net = write_layers(ts, [LAYER, OTHER_LAYERS[0]])
+    ts.run(*toy("tune", LAYER, *only(1)))
+    change_records(ts, driver="an older one")
+    ts.run(*toy("tune", OTHER_LAYERS[0], *only(1)))
+    report = ts.json(*toy("--open", net, "tune", "all", "--stale", *only(1)))
+    assert [layer["layer"] for layer in report["layers"]] == [LAYER]
+    assert "an older one" not in {record["driver"] for record in records(ts)}
+    assert ts.json(*toy("tune", "--stale"))["layers"] == []
+
+
+def test_a_changed_kernel_is_tried_again(ts):
+    kernels = copy_toy(ts)
+    ts.run(*toy("tune", LAYER, *THREE_POINTS, kernels=kernels))
+    old = records(ts)[0]["fingerprint"]
+    edit(kernels / "toy.cl", "// A fully", "// One fully")
+    (layer,) = ts.json(*toy("tune", "--stale", *THREE_POINTS, kernels=kernels))["layers"]
+    assert (layer["trials"]["ok"], layer["resumed"]) == (3, 0)
+    assert records(ts)[0]["fingerprint"] != old
+
+
+def test_verify_reports_the_wrong_the_broken_and_the_slower(ts):
+    kernels = copy_toy(ts)
+
+    def verify(*options, status):
+        return ts.json(*toy("cache", "verify", *options, kernels=kernels), status=status)
+
+    ts.run(*toy("tune", LAYER, *only(1000), kernels=kernels))
+    assert verify("--max-regression", "100000%", status=0)["ok"] == 1
+
+    change_records(ts, time_us=0.001, spread_us=0)
+    before = (ts.folder / "c.json").read_bytes()
+    assert verify(status=1)["slower"] == 1
+    assert (ts.folder / "c.json").read_bytes() == before
+    stale = toy("tune", "--stale", *only(1000), kernels=kernels)
+    assert len(ts.json(*stale)["layers"]) == 1
+    assert ts.json(*stale)["layers"] == []
+
+    edit(kernels / "toy.cl", "= sum;", "= -sum;")
+    (entry,) = verify(status=1)["entries"]
+    assert (entry["result"], entry["stale"]) == ("wrong", True)
+
+    edit(kernels / "toy.json", "[1, 300, 1000]", "[1, 300]")
+    (entry,) = verify(status=1)["entries"]
+    assert entry["result"] == "broken" and "1000" in entry["reason"]
