@@ -11,6 +11,11 @@ extern const Command setting_commands[];
 extern const Command catalog_commands[];
 extern const Command kernel_writing_commands[];
 extern const Command run_commands[];
+extern const Command tune_commands[];
+extern const Command steering_commands[];
+extern const Command trials_commands[];
+extern const Command replay_commands[];
+extern const Command verify_commands[];
 extern const Command session_commands[];
 extern const Command help_commands[];
 
@@ -28,6 +33,12 @@ const CommandGroup command_groups[] = {
     {"Kernels", kernel_writing_commands},
 
     {"Running", run_commands},
+
+    {"Tuning", tune_commands},
+    {"Tuning", steering_commands},
+    {"Tuning", trials_commands},
+    {"Tuning", replay_commands},
+    {"Tuning", verify_commands},
 
     {"Jobs and help", session_commands},
     {"Jobs and help", help_commands},

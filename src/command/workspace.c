@@ -3,6 +3,7 @@
 #include "command/cache/open.h"
 #include "command/run/times.h"
 #include "select/nearest.h"
+#include "tune/board.h"
 
 static const char *const modes[] = {"default", "disabled", "use-cache", "tune-and-cache"};
 const Names tuning_mode_names = NAMES("mode", modes);
@@ -45,6 +46,8 @@ void workspace_free(Workspace *workspace)
     open_caches_free(workspace->caches);
 
     bench_times_free(workspace->bench_times);
+
+    board_free(workspace->tuning);
 
     vector_free(&workspace->jobs);
     strings_free(&workspace->history);

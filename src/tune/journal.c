@@ -195,7 +195,10 @@ static bool append_text(const char *path, const char *text, Error *error)
 
 bool journal_prepare(const char *path, Error *error)
 {
-    return append_text(path, "", error);
+    char *folder = file_folder_of(path);
+    bool ok = file_make_folders(folder, error) && append_text(path, "", error);
+    free(folder);
+    return ok;
 }
 
 bool journal_append(const char *path, const cJSON *line, Error *error)

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "cache/lookup.h"
 #include "layer/spec.h"
-#include "select/selector.h"
+#include "select/cached.h"
 #include "tune/journal.h"
 #include "tune/standings.h"
 
@@ -17,8 +17,10 @@ enum { HINTS_PER_CACHE = 2 };
 bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog)
 {
     const Kernel *kernel = catalog_find(catalog, record->kernel);
-    return !kernel || strcmp(record->fingerprint, kernel->fingerprint) != 0 ||
-           strcmp(record->driver, device->driver) != 0;
+    char *change = kernel ? cached_staleness(record, kernel, device) : NULL;
+    bool stale = !kernel || change;
+    free(change);
+    return stale;
 }
 
 // An entry that can't run stays in the cache until some trial on its variant passes.

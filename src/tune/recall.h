@@ -3,7 +3,7 @@
 
 #include "tune/subject.h"
 
-// Whether the record was measured with another driver, or another version of its kernel.
+// Whether the record was measured with another driver, or a kernel that has changed or gone.
 bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog);
 
 // Gives a prepared subject its incumbents, and the winners of similar layers as hints. A pinned

@@ -17,7 +17,8 @@ static void add_tunables(const Entrant *entrant, cJSON *row)
         const Tunable *tunable = &kernel->tunables.items[i];
         cJSON *values = cJSON_AddArrayToObject(tunables, tunable->name);
         vector_each (choice, &entrant->arm->space.dimensions[FIRST_TUNABLE_DIMENSION + i].allowed)
-            cJSON_AddItemToArray(values, cJSON_CreateNumber((double)tunable->values.items[*choice]));
+            cJSON_AddItemToArray(values,
+                                 cJSON_CreateNumber((double)tunable->values.items[*choice]));
     }
 }
 

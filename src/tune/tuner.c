@@ -1,7 +1,6 @@
 #include "tune/tuner.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "tune/crew.h"
 #include "tune/journal.h"
 #include "tune/portrait.h"
@@ -39,23 +38,11 @@ static void introduce_subjects(Run *run)
             subject_find_relatives(*subject, &run->subjects);
 }
 
-// Finds out now, rather than after the first trial, whether the files can be written.
-static bool check_folder(const char *path, Error *error)
-{
-    char *folder = file_folder_of(path);
-    bool ok = file_make_folders(folder, error);
-    free(folder);
-    return ok && (!file_exists(path) || access(path, W_OK) == 0 ||
-                  error_errno(error, "can't write %s", path));
-}
-
 static bool open_journals(Run *run, Error *error)
 {
     bool ok = true;
     vector_each (site, &run->request->sites)
-        ok = ok && check_folder(site->cache_path, error) &&
-             check_folder(site->journal_path, error) &&
-             recall_journal(&run->subjects, site, run->request, run->task, error) &&
+        ok = ok && recall_journal(&run->subjects, site, run->request, run->task, error) &&
              journal_prepare(site->journal_path, error);
     return ok;
 }

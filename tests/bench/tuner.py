@@ -96,8 +96,8 @@ def throughput(arguments):
 
 
 def on_network(arguments, cache, command, env=None):
-    script = f"offline off; {command}"
-    return tunescope(arguments, "--open", arguments.layers, "--cache", cache, "-c", script, env=env)
+    settings = ("--no-offline", "--open", arguments.layers, "--cache", cache)
+    return tunescope(arguments, *settings, *command.split(), env=env)
 
 
 def convergence(arguments):
@@ -124,7 +124,9 @@ def convergence(arguments):
     totals = {}
     for name in runs:
         if (arguments.out / f"{name}.json").exists():
-            layers = on_network(arguments, arguments.out / f"{name}.json", "bench all")["layers"]
+            layers = on_network(
+                arguments, arguments.out / f"{name}.json", "bench all --roofline off"
+            )["layers"]
             totals[name] = sum(layer["time_us"] for layer in layers)
             print(f"{name}: {totals[name]:.1f} us over {len(layers)} layers", flush=True)
     if len(totals) == len(runs):

@@ -8,4 +8,6 @@ ui_sources += files(
   'run.c',
   'session.c',
   'table.c',
+  'trials.c',
+  'tune.c',
 )

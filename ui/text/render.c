@@ -13,11 +13,13 @@ extern const Renderer explain_renderers[];
 extern const Renderer kernel_check_renderers[];
 extern const Renderer run_renderers[];
 extern const Renderer session_renderers[];
+extern const Renderer trials_renderers[];
+extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
-    catalog_renderers,      device_renderers, explain_renderers,
-    kernel_check_renderers, run_renderers,    session_renderers,
+    catalog_renderers, device_renderers,  explain_renderers, kernel_check_renderers,
+    run_renderers,     session_renderers, trials_renderers,  tune_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

@@ -69,8 +69,7 @@ bool tune_missing(Task *task, Workspace *workspace, const LayerList *layers, dou
                        .error = error};
     task_call_owner(task, open_request, &opening);
     cJSON *report = cJSON_CreateObject();
-    bool ok = opening.board && tune_request_load(&opening.request, error) &&
-              tuner_run(&opening.request, task, opening.board, report, error) &&
+    bool ok = opening.board && request_run(&opening.request, task, opening.board, report, error) &&
               task_continue(task, error);
     if (ok)
         note_gaps(task, report);

@@ -1,7 +1,5 @@
-#include "command/tune/commands.h"
-
-#include "command/tune/request.h"
 #include "tune/replay.h"
+#include "command/tune/request.h"
 
 #include <math.h>
 
@@ -126,13 +124,13 @@ static bool run_replay(Workspace *workspace, const Invocation *invocation, Outco
 }
 
 static const Option replay_options[] = {
-    {"strategy", "guided|random|exhaustive", "repeatable (default guided and random)",
+    {"strategy", "guided|random|exhaustive", "Repeatable (default guided and random)",
      COMPLETE_CHOICES},
-    {"share", "PERCENT", "of a space's points that a run may try (default 10%)"},
-    {"within", "PERCENT", "of the best time that counts as a success (default 5%)"},
-    {"seeds", "N", "runs for each space and strategy (default 50)"},
-    {"seed", "N", "of the first run (default 1)"},
-    {"workers", "N", "trials in flight, as on a machine with N cores (default 1)"},
+    {"share", "PERCENT", "Of a space's points that a run may try (default 10%)"},
+    {"within", "PERCENT", "Of the best time that counts as a success (default 5%)"},
+    {"seeds", "N", "Runs for each space and strategy (default 50)"},
+    {"seed", "N", "Of the first run (default 1)"},
+    {"workers", "N", "Trials in flight, as on a machine with N cores (default 1)"},
     {0},
 };
 

@@ -74,6 +74,14 @@ TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace
     return workspace->tuning;
 }
 
+bool request_run(TuneRequest *request, Task *task, TuningBoard *board, cJSON *report, Error *error)
+{
+    bool ok = tune_request_load(request, error);
+    vector_each (site, &request->sites)
+        ok = ok && open_caches_check_writable(site->cache_path, error);
+    return ok && tuner_run(request, task, board, report, error);
+}
+
 bool share_option(const Invocation *invocation, const char *option, double *share, Error *error)
 {
     const char *value = invocation_value(invocation, option);

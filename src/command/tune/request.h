@@ -1,4 +1,4 @@
-// Makes a tuning request of what is open in the workspace. All of it belongs to the main thread.
+// Makes a tuning request of what is open in the workspace.
 #pragma once
 
 #include "command/workspace.h"
@@ -11,6 +11,9 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
                         const char *journal_path, Error *error);
 // Gives the workspace an empty board for the request.
 TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace);
+
+// On the job's thread: reads the caches, checks that they can be written, and tunes.
+bool request_run(TuneRequest *request, Task *task, TuningBoard *board, cJSON *report, Error *error);
 
 // "10%" or "0.1".
 bool share_option(const Invocation *invocation, const char *option, double *share, Error *error);

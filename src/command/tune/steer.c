@@ -1,5 +1,3 @@
-#include "command/tune/commands.h"
-
 #include "base/number.h"
 #include "command/workspace.h"
 #include "layer/spec.h"

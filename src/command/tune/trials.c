@@ -1,5 +1,3 @@
-#include "command/tune/commands.h"
-
 #include "base/file.h"
 #include "command/cache/open.h"
 #include "command/tune/request.h"
@@ -15,7 +13,7 @@ enum { DEFAULT_LIMIT = 50 };
 
 typedef enum { ORDER_TIME, ORDER_OLDEST, ORDER_NEWEST } Order;
 
-static const char *const orders[] = {"time", "oldest", "newest"};
+static const char *const orders[] = {"time", "oldest", "Newest"};
 static const Names order_names = NAMES("order", orders);
 
 typedef struct {
@@ -213,8 +211,8 @@ static bool run_query(Workspace *workspace, const Invocation *invocation, Outcom
 }
 
 #define FILTER_OPTIONS                                                                       \
-    {"journal", "FILE", "read this journal rather than the current cache's", COMPLETE_PATH}, \
-        {"kernel", "GLOB", "only these kernels; repeatable", COMPLETE_KERNEL},               \
+    {"journal", "FILE", "Read this journal rather than the current cache's", COMPLETE_PATH}, \
+        {"kernel", "GLOB", "Only these kernels; repeatable", COMPLETE_KERNEL},               \
     {                                                                                        \
         "status", "ok|failed|build_failed|launch_failed|wrong|crashed|timeout",              \
             "only trials that ended so; repeatable", COMPLETE_CHOICES                        \
@@ -222,14 +220,14 @@ static bool run_query(Workspace *workspace, const Invocation *invocation, Outcom
 
 static const Option list_options[] = {
     FILTER_OPTIONS,
-    {"sort", "time|oldest|newest", "what comes first (default time)", COMPLETE_CHOICES},
-    {"limit", "N", "list at most N (default 50; 0 for all)"},
+    {"sort", "time|oldest|newest", "What comes first (default time)", COMPLETE_CHOICES},
+    {"limit", "N", "List at most N (default 50; 0 for all)"},
     {0},
 };
 
 static const Option export_options[] = {
-    {"output", "FILE", "where to write", COMPLETE_PATH, 'o'},
-    {"format", "csv|t4|recording", "default t4 for a .json file, else csv", COMPLETE_CHOICES},
+    {"output", "FILE", "Where to write", COMPLETE_PATH, 'o'},
+    {"format", "csv|t4|recording", "Default t4 for a .json file, else csv", COMPLETE_CHOICES},
     FILTER_OPTIONS,
     {0},
 };

@@ -1,5 +1,3 @@
-#include "command/tune/commands.h"
-
 #include "base/number.h"
 #include "command/tune/request.h"
 #include "layer/spec.h"
@@ -20,11 +18,10 @@ typedef struct {
 static bool tune_work(Task *task, void *state, Error *error)
 {
     Tuning *tuning = state;
-    if (!tune_request_load(&tuning->request, error))
-        return false;
-    if (!tuning->board)
-        return tuner_survey(&tuning->request, task, tuning->report, error);
-    return tuner_run(&tuning->request, task, tuning->board, tuning->report, error);
+    if (tuning->board)
+        return request_run(&tuning->request, task, tuning->board, tuning->report, error);
+    return tune_request_load(&tuning->request, error) &&
+           tuner_survey(&tuning->request, task, tuning->report, error);
 }
 
 static void note_outcome(const Tuning *tuning, Outcome *outcome)
@@ -199,21 +196,21 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
 }
 
 static const Option tune_options[] = {
-    {"budget", "TIME", "for the whole command (default 30s; none with --trials or exhaustive)"},
-    {"timeout", "TIME", "after which a launch counts as hung (default 5s)"},
-    {"kernel", "GLOB", "tune only these kernels; repeatable", COMPLETE_KERNEL},
-    {"config", "NAME=V/V,...", "limit tunables to these values"},
-    {"strategy", "guided|random|exhaustive", "how to search (default guided)", COMPLETE_CHOICES},
-    {"trials", "N", "at most N new trials for each layer"},
-    {"seed", "N", "of the search's random choices (default 1)"},
-    {"shard", "I/N", "tune the I-th of N even parts of the layers, counting from 1"},
-    {"devices", "LIST", "tune on these devices at once, or on all", COMPLETE_DEVICE},
-    {"workers", "N", "how many configurations to compile at once (default one for each core)"},
-    {"journal", "FILE", "of the trials (default the cache's name with .journal)", COMPLETE_PATH},
-    {"fresh", NULL, "repeat the trials that the journal already has"},
-    {"stale", NULL, "tune only layers whose record is stale or failed `cache verify`"},
-    {"overwrite", NULL, "also replace pinned records, and other programs' kernels"},
-    {"dry-run", NULL, "list the layers, kernels and spaces, and run nothing"},
+    {"budget", "TIME", "For the whole command (default 30s; none with --trials or exhaustive)"},
+    {"timeout", "TIME", "After which a launch counts as hung (default 5s)"},
+    {"kernel", "GLOB", "Tune only these kernels; repeatable", COMPLETE_KERNEL},
+    {"config", "NAME=V/V,...", "Limit tunables to these values"},
+    {"strategy", "guided|random|exhaustive", "How to search (default guided)", COMPLETE_CHOICES},
+    {"trials", "N", "At most N new trials for each layer"},
+    {"seed", "N", "Of the search's random choices (default 1)"},
+    {"shard", "I/N", "Tune the I-th of N even parts of the layers, counting from 1"},
+    {"devices", "LIST", "Tune on these devices at once, or on all", COMPLETE_DEVICE},
+    {"workers", "N", "How many configurations to compile at once (default one for each core)"},
+    {"journal", "FILE", "Of the trials (default the cache's name with .journal)", COMPLETE_PATH},
+    {"fresh", NULL, "Repeat the trials that the journal already has"},
+    {"stale", NULL, "Tune only layers whose record is stale or failed `cache verify`"},
+    {"overwrite", NULL, "Also replace pinned records, and other programs' kernels"},
+    {"dry-run", NULL, "List the layers, kernels and spaces, and run nothing"},
     {0},
 };
 

@@ -1,5 +1,3 @@
-#include "command/tune/commands.h"
-
 #include "command/cache/open.h"
 #include "command/tune/request.h"
 #include "tune/audit.h"
@@ -96,11 +94,11 @@ static bool run_verify(Workspace *workspace, const Invocation *invocation, Outco
 }
 
 static const Option verify_options[] = {
-    {"kernel", "GLOB", "only entries of these kernels; repeatable", COMPLETE_KERNEL},
+    {"kernel", "GLOB", "Only entries of these kernels; repeatable", COMPLETE_KERNEL},
     {"max-regression", "PERCENT",
-     "how much slower an entry may be, besides the noise (default 10%)"},
-    {"timeout", "TIME", "after which a launch counts as hung (default 5s)"},
-    {"journal", "FILE", "where findings go (default the cache's name with .journal)",
+     "How much slower an entry may be, besides the noise (default 10%)"},
+    {"timeout", "TIME", "After which a launch counts as hung (default 5s)"},
+    {"journal", "FILE", "Where findings go (default the cache's name with .journal)",
      COMPLETE_PATH},
     {0},
 };
