@@ -2,10 +2,7 @@
 // WARP_M rows by WARP_N columns of the tile. Local memory is a ring of BUFFERS steps, which
 // asynchronous copies fill ahead of the products. A step is made of slabs of 32 k.
 
-#include "gpu_finish.cl"
-
-#include "gpu_copy.cl"
-#include "gpu_mma.cl"
+#include "gpu_mma_tile.cl"
 
 // A slot is 16 bytes. A step holds [slab][row][4] slots of pixels, and then the weights as packed.
 #define ROW_SLOTS (TILE_K / 8)
@@ -16,39 +13,6 @@
 
 // Odd slabs swap their rows in pairs, so that the copies of one row meet different banks.
 #define FLIP(slab) ((slab) % 2 * 4)
-
-// The copies need eight features in an aligned slot. Any other input is first rewritten as
-// [group][b][y][x][PADDED_FEATURES].
-#define SOURCE_Y (FLAT ? 1 : INPUT_Y)
-#define SOURCE_X (FLAT ? 1 : INPUT_X)
-
-INLINE int source_index(Pixel pixel, int group, int f)
-{
-    if (!REPACKED)
-        return input_index(pixel, group, f);
-    return (((group * INPUT_B + pixel.b) * SOURCE_Y + pixel.y) * SOURCE_X + pixel.x) *
-               PADDED_FEATURES +
-           f;
-}
-
-#if REPACKED
-__kernel void repack_input(const __global ushort *restrict input, __global ushort8 *repacked)
-{
-    // Neighbours take two slots of a pixel where it has them, which fill a sector of the cache.
-    uint id = get_global_id(0), together = PADDED_FEATURES % 16 == 0 ? 2 : 1;
-    uint place = id / together % PIXELS,
-         slot_index = id / (together * PIXELS) * together + id % together;
-    int f = slot_index * 8 % PADDED_FEATURES, group = slot_index * 8 / PADDED_FEATURES;
-    Pixel pixel = {place / (SOURCE_Y * SOURCE_X), place / SOURCE_X % SOURCE_Y, place % SOURCE_X};
-    if (group >= GROUPS)
-        return;
-    ushort slot[8];
-    UNROLLED (i, 8)
-        slot[i] = f + i < FEATURES ? input[input_index(pixel, group, f + i)] : 0;
-    repacked[source_index(pixel, group, f) / 8] =
-        (ushort8)(slot[0], slot[1], slot[2], slot[3], slot[4], slot[5], slot[6], slot[7]);
-}
-#endif
 
 INLINE void copy_step(__local uint4 *buffer, const __global half *source, const Window *windows,
                       const __global uint4 *packed, Tile tile, int step)
@@ -108,19 +72,6 @@ INLINE void multiply_halves(float4 sums[WARP_N / 16][WARP_M / 8], const Warp *wa
             }
 }
 
-INLINE void store_sums(float4 sums[WARP_N / 16][WARP_M / 8], Tile tile, int row, int column,
-                       __global float4 *partial, EPILOGUE_PARAMETERS)
-{
-    uint lane = get_local_id(0) % 32;
-    UNROLLED (m, WARP_M / 16)
-        UNROLLED (n, WARP_N / 32) {
-            float4 block[4];
-            gather_block(block, sums[2 * n] + 2 * m, sums[2 * n + 1] + 2 * m);
-            store_block(block, tile, tile.row + row + m * 16 + lane % 4 * 4,
-                        tile.column + column + n * 32 + lane / 4 * 4, partial, EPILOGUE_ARGUMENTS);
-        }
-}
-
 __kernel WORK_GROUP void multiply(const __global half *input, const __global half *repacked,
                                   const __global uint4 *packed, __global float4 *partial,
                                   EPILOGUE_PARAMETERS)
@@ -172,8 +123,5 @@ __kernel WORK_GROUP void multiply(const __global half *input, const __global hal
         }
         COPIES_COMMIT();
     }
-    if (SLICES > 1)
-        barrier(CLK_LOCAL_MEM_FENCE);
-    if (gather_slices(sums[0], WARP_M * WARP_N / 128, (__local float4 *)ring))
-        store_sums(sums, tile, warp.row, warp.column, partial, EPILOGUE_ARGUMENTS);
+    finish_tile(sums, ring, tile, warp.row, warp.column, partial, EPILOGUE_ARGUMENTS);
 }

@@ -1,0 +1,56 @@
+// The two ends of a tile on tensor cores: where its input is copied from, and how its sums leave.
+
+#include "gpu_finish.cl"
+
+#include "gpu_copy.cl"
+#include "gpu_mma.cl"
+
+// The copies need eight features in an aligned slot. Any other input is first rewritten as
+// [group][b][y][x][SOURCE_F].
+#define SOURCE_F ((FEATURES + 7) / 8 * 8)
+#define SOURCE_Y (FLAT ? 1 : INPUT_Y)
+#define SOURCE_X (FLAT ? 1 : INPUT_X)
+
+INLINE int source_index(Pixel pixel, int group, int f)
+{
+    if (!REPACKED)
+        return input_index(pixel, group, f);
+    return (((group * INPUT_B + pixel.b) * SOURCE_Y + pixel.y) * SOURCE_X + pixel.x) * SOURCE_F + f;
+}
+
+#if REPACKED
+__kernel void repack_input(const __global ushort *restrict input, __global ushort8 *repacked)
+{
+    // Neighbours take two slots of a pixel where it has them, which fill a sector of the cache.
+    uint id = get_global_id(0), together = SOURCE_F % 16 == 0 ? 2 : 1;
+    uint place = id / together % PIXELS,
+         slot_index = id / (together * PIXELS) * together + id % together;
+    int f = slot_index * 8 % SOURCE_F, group = slot_index * 8 / SOURCE_F;
+    Pixel pixel = {place / (SOURCE_Y * SOURCE_X), place / SOURCE_X % SOURCE_Y, place % SOURCE_X};
+    if (group >= GROUPS)
+        return;
+    ushort slot[8];
+    UNROLLED (i, 8)
+        slot[i] = f + i < FEATURES ? input[input_index(pixel, group, f + i)] : 0;
+    repacked[source_index(pixel, group, f) / 8] =
+        (ushort8)(slot[0], slot[1], slot[2], slot[3], slot[4], slot[5], slot[6], slot[7]);
+}
+#endif
+
+// `row` and `column` are the warp's first in the tile. `spent` is the work-group's local memory.
+INLINE void finish_tile(float4 sums[WARP_N / 16][WARP_M / 8], __local uint4 *spent, Tile tile,
+                        int row, int column, __global float4 *partial, EPILOGUE_PARAMETERS)
+{
+    if (SLICES > 1)
+        barrier(CLK_LOCAL_MEM_FENCE);
+    if (!gather_slices(sums[0], WARP_M * WARP_N / 128, (__local float4 *)spent))
+        return;
+    uint lane = get_local_id(0) % 32;
+    UNROLLED (m, WARP_M / 16)
+        UNROLLED (n, WARP_N / 32) {
+            float4 block[4];
+            gather_block(block, sums[2 * n] + 2 * m, sums[2 * n + 1] + 2 * m);
+            store_block(block, tile, tile.row + row + m * 16 + lane % 4 * 4,
+                        tile.column + column + n * 32 + lane / 4 * 4, partial, EPILOGUE_ARGUMENTS);
+        }
+}
