@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char *const format_names[] = {"flat", "versioned", "mixed"};
 const Names cache_format_names = NAMES("format", format_names);
@@ -164,19 +163,6 @@ Cache *cache_salvage(const char *path, size_t *lost, Error *error)
     }
     cache_release(damaged);
     return cache_parse(&text, path, error);
-}
-
-bool cache_write(const Cache *cache, const char *path, Error *error)
-{
-    // A pipe or a terminal has no folder to hold a lock.
-    struct stat status;
-    bool is_stream = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    int lock = is_stream ? -1 : file_lock(path, error);
-    bool ok = (is_stream || lock >= 0) &&
-              file_write_atomic(path, cache->text.data, cache->text.length, error);
-    if (lock >= 0)
-        close(lock);
-    return ok;
 }
 
 Cache *cache_retain(const Cache *cache)

@@ -98,8 +98,5 @@ bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
 // The first of the duplicates behind it that names another kernel or index, or NULL.
 const CacheEntry *cache_dissenter(const CacheEntry *entry);
 
-// Replaces the file, under its lock.
-bool cache_write(const Cache *cache, const char *path, Error *error);
-
 // Whether the text is an unsigned 64-bit number, spelt as lookups spell it. `value` may be NULL.
 bool cache_parse_number(const char *text, uint64_t *value);

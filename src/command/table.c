@@ -16,6 +16,14 @@ extern const Command steering_commands[];
 extern const Command trials_commands[];
 extern const Command replay_commands[];
 extern const Command verify_commands[];
+extern const Command cache_inspect_commands[];
+extern const Command cache_lookup_commands[];
+extern const Command cache_file_commands[];
+extern const Command cache_set_commands[];
+extern const Command cache_sweep_commands[];
+extern const Command cache_diff_commands[];
+extern const Command cache_merge_commands[];
+extern const Command merge_session_commands[];
 extern const Command session_commands[];
 extern const Command help_commands[];
 
@@ -39,6 +47,15 @@ const CommandGroup command_groups[] = {
     {"Tuning", trials_commands},
     {"Tuning", replay_commands},
     {"Tuning", verify_commands},
+
+    {"Reading caches", cache_inspect_commands},
+    {"Reading caches", cache_lookup_commands},
+    {"Editing caches", cache_file_commands},
+    {"Editing caches", cache_set_commands},
+    {"Editing caches", cache_sweep_commands},
+    {"Comparing and merging caches", cache_diff_commands},
+    {"Comparing and merging caches", cache_merge_commands},
+    {"Comparing and merging caches", merge_session_commands},
 
     {"Jobs and help", session_commands},
     {"Jobs and help", help_commands},

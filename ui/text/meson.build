@@ -1,9 +1,12 @@
 ui_sources += files(
+  'cache.c',
+  'cache_rows.c',
   'catalog.c',
   'device.c',
   'display.c',
   'explain.c',
   'kernel_check.c',
+  'merge.c',
   'render.c',
   'run.c',
   'session.c',

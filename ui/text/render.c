@@ -7,10 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 
+extern const Renderer cache_renderers[];
 extern const Renderer catalog_renderers[];
 extern const Renderer device_renderers[];
 extern const Renderer explain_renderers[];
 extern const Renderer kernel_check_renderers[];
+extern const Renderer merge_renderers[];
 extern const Renderer run_renderers[];
 extern const Renderer session_renderers[];
 extern const Renderer trials_renderers[];
@@ -18,8 +20,9 @@ extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
-    catalog_renderers, device_renderers,  explain_renderers, kernel_check_renderers,
-    run_renderers,     session_renderers, trials_renderers,  tune_renderers,
+    cache_renderers,        catalog_renderers, device_renderers, explain_renderers,
+    kernel_check_renderers, merge_renderers,   run_renderers,    session_renderers,
+    trials_renderers,       tune_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

@@ -15,7 +15,8 @@ typedef struct {
 } OfflineCache;
 
 struct OpenCaches {
-    char *named; // the current cache's path; NULL for the device's own
+    char *named;       // the current cache's path; NULL for the device's own
+    bool named_is_new; // `cache open` has said that it doesn't exist yet
     VECTOR(OpenFile) files;
     VECTOR(OfflineCache) offline;
     Glossary *glossary;
@@ -27,6 +28,9 @@ struct OpenCaches {
 OpenFile *drafts_find(const OpenCaches *caches, const char *path);
 // Takes over the draft and makes it current. If its file is open already, that one stays instead.
 Draft *drafts_make_current(OpenCaches *caches, Draft *draft);
+// For commands that only read. The device's own file starts empty, but a named one that is missing
+// is likely mistyped.
+bool drafts_check_exists(const OpenCaches *caches, const Draft *draft, Error *error);
 // Saves it, creating the data folder if it belongs there.
 bool drafts_save(OpenFile *file, SaveChoice choice, Error *error);
 // Removes the recovery files that it came from.

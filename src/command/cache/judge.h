@@ -3,6 +3,7 @@
 
 #include "cache/lint.h"
 #include "catalog/catalog.h"
+#include "catalog/config.h"
 #include "command/command.h"
 
 // Catalogs never change, so any thread may use it.
@@ -11,6 +12,16 @@ typedef struct {
 } Judge;
 
 bool judge_init(Judge *judge, Workspace *workspace, Error *error);
+// The kernel of that name, or NULL. Where both catalogs have it, `ours` decides.
+const Kernel *judge_kernel(const Judge *judge, const char *name, bool ours);
+bool judge_is_intel(const Judge *judge, const Kernel *kernel);
+// Whether the kernel can take the layer on some device, with this configuration unless that is
+// NULL. Sets either `*why_not`, which the caller frees, or the default, which may be NULL.
+bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *config,
+                    Config *default_config, char **why_not);
+// Adds what is wrong with the entry's kernel and index.
+void judge_entry(const Judge *judge, const Cache *cache, const CacheEntry *entry,
+                 Glossary *glossary, Findings *findings);
 // What the entry's index means, as in "block 4x2, prefetch 8, default mode", or NULL when that
 // isn't known. The caller frees it.
 char *judge_meaning(const Judge *judge, const Cache *cache, const CacheEntry *entry);

@@ -1,4 +1,17 @@
 command_sources += files(
+  'diff.c',
+  'editing.c',
+  'files.c',
+  'inquiry.c',
+  'inspect.c',
+  'judge.c',
+  'lookup.c',
+  'merge_session.c',
+  'merging.c',
   'open.c',
   'recovery.c',
+  'rows.c',
+  'set.c',
+  'sweep.c',
+  'target.c',
 )

@@ -52,6 +52,7 @@ void open_caches_wish(Workspace *workspace, const char *path)
 {
     free(workspace->caches->named);
     workspace->caches->named = xstrdup(path);
+    workspace->caches->named_is_new = false;
 }
 
 char *open_caches_path(const Workspace *workspace, const Device *device)
@@ -155,6 +156,13 @@ Draft *open_caches_draft(Workspace *workspace, Error *error)
     }
     free(path);
     return draft;
+}
+
+bool drafts_check_exists(const OpenCaches *caches, const Draft *draft, Error *error)
+{
+    return !caches->named || caches->named_is_new || draft_has_edits(draft) ||
+           draft_undo_depth(draft) || file_exists(draft_path(draft)) ||
+           error_errno(error, "can't read %s", draft_path(draft));
 }
 
 // A mistyped folder is an error, but the data folder is ours to create.

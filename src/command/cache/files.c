@@ -1,0 +1,274 @@
+// The commands on a cache as a file: open, save, reload, recover, repair, undo and redo.
+#include "base/file.h"
+#include "cache/repair.h"
+#include "command/cache/editing.h"
+#include "command/cache/inquiry.h"
+#include "command/cache/recovery.h"
+#include "command/workspace.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool work_open(Inquiry *inquiry, Error *error)
+{
+    inquiry->product = draft_open(inquiry->open_path, true, error);
+    return inquiry->product && task_continue(inquiry->task, error);
+}
+
+static bool finish_open(Inquiry *inquiry, Workspace *workspace, Error *error)
+{
+    bool exists = file_exists(inquiry->open_path);
+    if (!exists && workspace->mode == TUNING_USE_CACHE)
+        return error_errno(error, "mode use-cache needs the cache %s", inquiry->open_path);
+    // The device's own cache goes on following the device.
+    bool follows_device = !inquiry->invocation.arguments.count && !workspace->caches->named;
+    const Draft *draft = drafts_make_current(workspace->caches, inquiry->product);
+    inquiry->product = NULL;
+    workspace->caches->named_is_new = !exists;
+    if (follows_device)
+        open_caches_wish(workspace, NULL);
+    cJSON *data = inquiry->outcome.data;
+    json_add_string(data, "file", draft_path(draft));
+    json_add_string(data, "format", cache_format_names.names[cache_format(draft_cache(draft))]);
+    json_add_integer(data, "entries", (int64_t)cache_count(draft_cache(draft)));
+    cJSON_AddBoolToObject(data, "exists", exists);
+    cJSON_AddBoolToObject(data, "unsaved", draft_has_edits(draft));
+    return true;
+}
+
+static void release_draft(void *draft)
+{
+    draft_free(draft);
+}
+
+static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    static const InquiryType type = {work_open, finish_open, release_draft};
+    const char *path = invocation_argument(invocation, 0);
+    if (!path && !workspace->caches->named && !workspace_device(workspace, error))
+        return false;
+    Inquiry *inquiry = inquiry_start(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
+    inquiry->open_path = path ? xstrdup(path) : open_caches_path(workspace, workspace->device);
+    return true;
+}
+
+static void add_conflicts(cJSON *list, const Draft *draft, Describer describer)
+{
+    CacheEntries conflicts = {0};
+    draft_conflicts(draft, &conflicts);
+    vector_each (entry, &conflicts) {
+        cJSON *row = json_append_object(list);
+        rows_add_address(row, cache_address(*entry), describer);
+        cJSON *sides = cJSON_AddArrayToObject(row, "sides");
+        cJSON_AddItemToArray(
+            sides, rows_side("mine", draft_cache(draft), cache_address(*entry), describer));
+        cJSON_AddItemToArray(sides, rows_side(draft_path(draft), draft_saved(draft),
+                                              cache_address(*entry), describer));
+    }
+    vector_free(&conflicts);
+}
+
+// The edits go to the copy, which takes the original's place.
+static bool save_as(const Editing *editing, const char *path, Error *error)
+{
+    OpenCaches *caches = editing->workspace->caches;
+    Draft *copy = output_replace(path, editing->cache, editing->cache, error)
+                      ? draft_open(path, false, error)
+                      : NULL;
+    if (!copy)
+        return false;
+    draft_commit(editing->draft, cache_retain(draft_saved(editing->draft)), "cache save -o");
+    drafts_forget_recovery(drafts_find(caches, draft_path(editing->draft)));
+    drafts_make_current(caches, copy);
+    return true;
+}
+
+static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    static const char *const choices[] = {"neither", "mine", "theirs"};
+    int choice = KEEP_NEITHER;
+    Editing editing;
+    if (!invocation_choice(invocation, "keep", &(Names)NAMES("side", choices), &choice, error) ||
+        !editing_begin(&editing, NULL, workspace, invocation, outcome, error))
+        return false;
+    cJSON *saved = cJSON_AddArrayToObject(outcome->data, "saved");
+    cJSON *conflicts = cJSON_AddArrayToObject(outcome->data, "conflicts");
+    const char *output = invocation_value(invocation, "output");
+    if (output && drafts_find(workspace->caches, output) !=
+                      drafts_find(workspace->caches, draft_path(editing.draft))) {
+        cJSON_AddItemToArray(saved, cJSON_CreateString(output));
+        return save_as(&editing, output, error);
+    }
+    vector_each (file, &workspace->caches->files) {
+        if (!draft_has_edits(file->draft) &&
+            (file->draft != editing.draft || file_exists(draft_path(file->draft))))
+            continue;
+        if (!drafts_save(file, (SaveChoice)choice, error))
+            return false;
+        if (draft_has_edits(file->draft))
+            add_conflicts(conflicts, file->draft, editing_describer(&editing));
+        else
+            cJSON_AddItemToArray(saved, cJSON_CreateString(draft_path(file->draft)));
+    }
+    outcome->status = conflicts->child ? STATUS_NO : STATUS_OK;
+    return true;
+}
+
+static bool run_reload(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    (void)invocation;
+    Draft *draft = open_caches_draft(workspace, error);
+    if (!draft || !draft_refresh(draft, error))
+        return false;
+    bool had_edits = draft_has_edits(draft);
+    draft_commit(draft, cache_retain(draft_saved(draft)), "cache reload");
+    cJSON_AddBoolToObject(outcome->data, "dropped_edits", had_edits);
+    outcome_say(outcome, "Read %s again%s.", draft_path(draft),
+                had_edits ? ", without the unsaved edits; `undo` brings them back" : "");
+    return true;
+}
+
+static bool recover_file(Workspace *workspace, const char *file, Outcome *outcome, Error *error)
+{
+    Recovery recovery;
+    if (!recovery_read(file, &recovery, error))
+        return false;
+    Draft *draft = draft_open(recovery.path, true, error);
+    if (draft) {
+        draft = drafts_make_current(workspace->caches, draft);
+        draft_replay(draft, recovery.base, recovery.edited, "cache recover");
+        OpenFile *open = drafts_find(workspace->caches, recovery.path);
+        strings_add(&open->recovered, file);
+        if (!draft_has_edits(draft))
+            drafts_forget_recovery(open);
+        json_add_string(outcome->data, "file", recovery.path);
+        outcome_say(outcome,
+                    draft_has_edits(draft) ? "Recovered the edits to %s; `cache diff` shows them, "
+                                             "and `cache save` writes them."
+                                           : "%s has those edits already.",
+                    recovery.path);
+    }
+    recovery_free(&recovery);
+    return draft != NULL;
+}
+
+// The newest one that hasn't been brought back yet, or NULL.
+static const char *next_recovery(const OpenCaches *caches, const Strings *files)
+{
+    for (size_t i = files->count; i--;) {
+        bool taken = false;
+        vector_each (open, &caches->files)
+            taken |= strings_contain(&open->recovered, files->items[i]);
+        if (!taken)
+            return files->items[i];
+    }
+    return NULL;
+}
+
+static bool run_recover(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    Strings files = recovery_list();
+    const char *file = next_recovery(workspace->caches, &files);
+    bool ok = true;
+    if (!file) {
+        outcome->status = STATUS_NO;
+        outcome_say(outcome, "There are no edits to recover.");
+    } else if (invocation_has(invocation, "discard")) {
+        ok = unlink(file) == 0 || error_errno(error, "can't remove %s", file);
+        outcome_say(outcome, "Dropped the edits in %s.", file);
+    } else {
+        ok = recover_file(workspace, file, outcome, error);
+    }
+    if (file && file != files.items[0])
+        outcome_note(outcome, "Older edits are waiting too: run `cache recover` again.");
+    strings_free(&files);
+    return ok;
+}
+
+static bool run_repair(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    (void)workspace;
+    bool dry_run = invocation_has(invocation, "dry-run");
+    Output output = {.lock = -1};
+    if (!dry_run && (!editing_output(invocation, error) ||
+                     !output_open(&output, invocation_value(invocation, "output"), error)))
+        return false;
+    Repair repair = {0};
+    Cache *cache = repair_file(invocation->arguments.items[0], &repair, error);
+    bool ok = cache && (dry_run || output_write(&output, cache, cache, error));
+    output_close(&output);
+    json_add_string(outcome->data, "output", output.path);
+    json_add_integer(outcome->data, "entries", cache ? (int64_t)cache_count(cache) : 0);
+    json_add_integer(outcome->data, "lost_bytes", (int64_t)repair.lost_bytes);
+    json_add_integer(outcome->data, "rejoined", (int64_t)repair.rejoined);
+    cJSON_AddBoolToObject(outcome->data, "had_byte_order_mark", repair.had_mark);
+    cache_release(cache);
+    return ok;
+}
+
+// undo and redo.
+static bool run_travel(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    (void)error;
+    bool undoes = strcmp(invocation->command->name, "undo") == 0;
+    bool dry_run = invocation_has(invocation, "dry-run");
+    Draft *draft = open_caches_peek(workspace);
+    char *label = !draft ? NULL : undoes ? draft_undo(draft) : draft_redo(draft);
+    if (label && dry_run)
+        free(undoes ? draft_redo(draft) : draft_undo(draft));
+    json_add_string(outcome->data, "step", label);
+    if (label)
+        outcome_say(outcome, "%s %s.",
+                    dry_run  ? undoes ? "Would undo" : "Would redo"
+                    : undoes ? "Undid"
+                             : "Redid",
+                    label);
+    else
+        outcome_say(outcome, "There is no cache edit to %s.", invocation->command->name);
+    outcome->status = label ? STATUS_OK : STATUS_NO;
+    free(label);
+    return true;
+}
+
+static const Option save_options[] = {
+    {"keep", "mine|theirs", "Whose value to keep where the file has changed an edited entry too",
+     COMPLETE_CHOICES},
+    OUTPUT_OPTION("Save under this name instead, and go on with that file"),
+    {0},
+};
+static const Option recover_options[] = {{"discard", NULL, "Drop the edits instead"}, {0}};
+static const Option repair_options[] = {OUTPUT_OPTION("The file to write"), DRY_RUN_OPTION, {0}};
+static const Option travel_options[] = {DRY_RUN_OPTION, {0}};
+
+const Command cache_file_commands[] = {
+    {"cache open", "[FILE]", 0, 1, COMPLETE_PATH, NULL, "Make a file the current cache",
+     "A missing file is an empty cache. Without FILE, it reads the current one.", run_open},
+    {"cache save", "", 0, 0, COMPLETE_NOTHING, save_options, "Write the unsaved edits",
+     "The file is locked, read again and replaced in one step, so what others wrote meanwhile "
+     "stays. "
+     "Where both changed one entry, nothing is written and the exit status is 1. A script saves by "
+     "itself when it ends with status 0 or 1.",
+     run_save},
+    {"cache reload", "", 0, 0, COMPLETE_NOTHING, NULL,
+     "Drop the unsaved edits and read the file again", NULL, run_reload},
+    {"cache recover", "", 0, 0, COMPLETE_NOTHING, recover_options,
+     "Bring back the edits that a hang-up or a failed save left", NULL, run_recover},
+    {"cache repair", "IN", 1, 1, COMPLETE_PATH, repair_options,
+     "Rescue every whole entry of a truncated cache",
+     "It also removes a byte-order mark, and joins repeated sections. A damaged file is never "
+     "replaced, "
+     "so OUT must then be another.",
+     run_repair},
+    {"undo", "", 0, 0, COMPLETE_NOTHING, travel_options,
+     "Take back the last edit of the current cache",
+     "What tuning or another process has stored since then stays.", run_travel},
+    {"redo", "", 0, 0, COMPLETE_NOTHING, travel_options, "Make an undone edit again", NULL,
+     run_travel},
+    {0},
+};

@@ -1,0 +1,89 @@
+#include "command/cache/inquiry.h"
+
+#include "command/cache/drafts.h"
+#include "command/workspace.h"
+
+static bool work(Task *task, void *state, Error *error)
+{
+    Inquiry *inquiry = state;
+    inquiry->task = task;
+    Error cause;
+    if (inquiry->names_path && !glossary_load(inquiry->glossary, inquiry->names_path, &cause))
+        outcome_note(&inquiry->outcome, "The decoded names weren't read: %s.", cause.message);
+    return inquiry->type->work(inquiry, error);
+}
+
+static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    Inquiry *inquiry = state;
+    workspace->caches->names_loaded |= inquiry->names_path != NULL;
+    if (inquiry->type->finish && !inquiry->type->finish(inquiry, workspace, error))
+        return false;
+    Outcome empty = *outcome;
+    *outcome = inquiry->outcome;
+    inquiry->outcome = empty;
+    return true;
+}
+
+static void release(void *state)
+{
+    Inquiry *inquiry = state;
+    if (inquiry->type->release)
+        inquiry->type->release(inquiry->product);
+    invocation_free(&inquiry->invocation);
+    cJSON_Delete(inquiry->outcome.data);
+    cache_release(inquiry->open);
+    cache_release(inquiry->saved);
+    free(inquiry->open_path);
+    free(inquiry->names_path);
+    free(inquiry);
+}
+
+static const JobType inquiry_job = {work, finish, release};
+
+static bool take_open_cache(Inquiry *inquiry, Workspace *workspace, Error *error)
+{
+    const Draft *draft = open_caches_draft(workspace, error);
+    if (!draft || !drafts_check_exists(workspace->caches, draft, error))
+        return false;
+    inquiry->open = cache_retain(draft_cache(draft));
+    inquiry->saved = cache_retain(draft_saved(draft));
+    inquiry->open_path = xstrdup(draft_path(draft));
+    return true;
+}
+
+Inquiry *inquiry_start(const InquiryType *type, unsigned needs, Workspace *workspace,
+                       const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    Inquiry *inquiry = xcalloc(1, sizeof *inquiry);
+    inquiry->type = type;
+    if ((needs & NEEDS_OPEN_CACHE && !take_open_cache(inquiry, workspace, error)) ||
+        (needs & NEEDS_JUDGE && !judge_init(&inquiry->judge, workspace, error))) {
+        release(inquiry);
+        return NULL;
+    }
+    if (needs & NEEDS_NAMES) {
+        inquiry->glossary = workspace->caches->glossary;
+        inquiry->names_path = workspace->caches->names_loaded ? NULL : drafts_names_path();
+    }
+    inquiry->invocation = (Invocation){invocation->command, strings_copy(&invocation->arguments)};
+    vector_each (use, &invocation->options)
+        vector_push(&inquiry->invocation.options, (OptionUse){use->option, xstrdup(use->value)});
+    inquiry->outcome.data = cJSON_CreateObject();
+    outcome->job = job_new(&inquiry_job, inquiry);
+    return inquiry;
+}
+
+Inquiry *inquiry_start_on_file(const InquiryType *type, unsigned needs, Workspace *workspace,
+                               const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    needs |= invocation->arguments.count ? 0 : NEEDS_OPEN_CACHE;
+    return inquiry_start(type, needs, workspace, invocation, outcome, error);
+}
+
+Cache *inquiry_subject(Inquiry *inquiry, Error *error)
+{
+    const char *path = inquiry->open ? inquiry->open_path : inquiry->invocation.arguments.items[0];
+    json_add_string(inquiry->outcome.data, "file", path);
+    return inquiry->open ? cache_retain(inquiry->open) : cache_read(path, false, error);
+}

@@ -1,0 +1,127 @@
+// Reading and reporting a merge, and `cache merge`, which does a whole one at once.
+#include "command/cache/merging.h"
+
+#include "command/cache/editing.h"
+
+MergeSession *merging_read(const Inquiry *inquiry, Error *error)
+{
+    const Strings *paths = &inquiry->invocation.arguments;
+    const char *base_path = invocation_value(&inquiry->invocation, "base");
+    Cache *base = base_path ? cache_read(base_path, false, error) : NULL;
+    bool ok = base || !base_path;
+    Cache **sides = xcalloc(paths->count, sizeof *sides);
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = task_continue(inquiry->task, error) &&
+             (sides[i] = cache_read(paths->items[i], false, error));
+    MergeSession *session = NULL;
+    if (ok) {
+        session = xmalloc(sizeof *session);
+        *session = (MergeSession){merge_new((const Cache *const *)sides, paths->count, base),
+                                  strings_copy(paths), xstrdup(base_path)};
+    }
+    for (size_t i = 0; i < paths->count; i++)
+        cache_release(sides[i]);
+    free(sides);
+    cache_release(base);
+    return session;
+}
+
+cJSON *merging_row(const MergeSession *session, size_t row, Describer describer)
+{
+    const Merge *merge = session->merge;
+    const MergeRow *item = &merge->rows.items[row];
+    cJSON *object = cJSON_CreateObject();
+    json_add_integer(object, "row", (int64_t)row + 1);
+    rows_add_address(object, item->address, describer);
+    json_add_string(object, "state", row_state_names.names[item->state]);
+    if (item->side != NO_SIDE)
+        json_add_integer(object, "side", item->side + 1);
+    if (merge->base)
+        cJSON_AddItemToObject(object, "base",
+                              rows_side(session->base_path, merge->base, item->address, describer));
+    cJSON *sides = cJSON_AddArrayToObject(object, "sides");
+    for (size_t i = 0; i < merge->sides.count; i++)
+        cJSON_AddItemToArray(sides, rows_side(session->paths.items[i], merge->sides.items[i],
+                                              item->address, describer));
+    return object;
+}
+
+void merging_add_summary(cJSON *data, const MergeSession *session)
+{
+    const Merge *merge = session->merge;
+    size_t open = merge_conflicts(merge);
+    json_add_strings(data, "files", &session->paths);
+    json_add_integer(data, "open", (int64_t)open);
+    json_add_integer(data, "settled", (int64_t)(merge->contested - open));
+    json_add_integer(data, "clean", (int64_t)(merge->rows.count - merge->contested));
+}
+
+static bool write_merge(Inquiry *inquiry, const MergeSession *session, const Output *output,
+                        Error *error)
+{
+    const Merge *merge = session->merge;
+    cJSON *data = inquiry->outcome.data, *conflicts = cJSON_AddArrayToObject(data, "conflicts");
+    for (size_t i = 0; i < merge->contested; i++)
+        if (merge->rows.items[i].state == ROW_CONFLICT)
+            cJSON_AddItemToArray(
+                conflicts,
+                merging_row(session, i, (Describer){inquiry->glossary, &inquiry->judge}));
+    merging_add_summary(data, session);
+    Cache *result = merge_result(merge);
+    bool writes = output && !conflicts->child;
+    json_add_integer(data, "entries", (int64_t)cache_count(result));
+    json_add_string(data, "output", writes ? output->path : NULL);
+    inquiry->outcome.status = conflicts->child ? STATUS_NO : STATUS_OK;
+    bool ok = task_continue(inquiry->task, error) &&
+              (!writes || output_write(output, result, merge->sides.items[0], error));
+    cache_release(result);
+    return ok;
+}
+
+static bool work_merge(Inquiry *inquiry, Error *error)
+{
+    const Invocation *invocation = &inquiry->invocation;
+    bool dry_run = invocation_has(invocation, "dry-run");
+    int policy = POLICY_FAIL;
+    Output output = {.lock = -1};
+    if (!invocation_choice(invocation, "on-conflict", &merge_policy_names, &policy, error) ||
+        (!dry_run && (!editing_output(invocation, error) ||
+                      !output_open(&output, invocation_value(invocation, "output"), error))))
+        return false;
+    MergeSession *session = merging_read(inquiry, error);
+    if (session && policy != POLICY_FAIL)
+        merge_apply_policy(session->merge, (MergePolicy)policy);
+    bool ok = session && write_merge(inquiry, session, dry_run ? NULL : &output, error);
+    merge_session_free(session);
+    output_close(&output);
+    return ok;
+}
+
+static bool run_merge(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                      Error *error)
+{
+    static const InquiryType type = {work_merge};
+    return inquiry_start(&type, NEEDS_NAMES | NEEDS_JUDGE, workspace, invocation, outcome, error);
+}
+
+static const Option options[] = {
+    OUTPUT_OPTION("The file to write, which may be one of those merged"),
+    {"on-conflict", "fail|first|last|fastest", "Default: fail, which writes nothing",
+     COMPLETE_CHOICES},
+    BASE_OPTION,
+    DRY_RUN_OPTION,
+    {0},
+};
+
+const Command cache_merge_commands[] = {
+    {"cache merge", "A B...", 1, ANY_NUMBER, COMPLETE_PATH, options, "Merge caches into one file",
+     "The result is A's text with the others' entries spliced in. Records are united. A conflict "
+     "is a "
+     "different kernel or configuration for one entry or record. `fastest` compares only times of "
+     "one "
+     "device and layer, and leaves the rest as conflicts. While any is left, nothing is written "
+     "and "
+     "the exit status is 1. As a git merge driver: cache merge --base %O %A %B -o %A.",
+     run_merge},
+    {0},
+};

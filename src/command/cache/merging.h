@@ -1,0 +1,17 @@
+// What `cache merge` and the `merge` commands share.
+#pragma once
+
+#include "command/cache/inquiry.h"
+#include "command/cache/open.h"
+#include "command/cache/rows.h"
+
+// clang-format off
+#define BASE_OPTION {"base", "FILE", "Their common ancestor: a three-way merge, which honours deletions", COMPLETE_PATH}
+// clang-format on
+
+// Reads the files in the inquiry's arguments, and its --base.
+MergeSession *merging_read(const Inquiry *inquiry, Error *error);
+// The row's address and `state`, each side's value, and the side that was taken, counting from 1.
+cJSON *merging_row(const MergeSession *session, size_t row, Describer describer);
+// `files`, and how many rows are `open`, `settled` and `clean`.
+void merging_add_summary(cJSON *data, const MergeSession *session);

@@ -1,0 +1,161 @@
+#include "command/cache/rows.h"
+
+#include "cache/record.h"
+
+#include <string.h>
+
+static bool is_filter_field(const Option *option)
+{
+    return names_find(&filter_field_names, option->name) >= 0;
+}
+
+bool rows_have_filter(const Invocation *invocation)
+{
+    vector_each (use, &invocation->options) {
+        bool has_terms =
+            strcmp(use->option->name, "where") == 0 && use->value[strspn(use->value, " \t")];
+        if (is_filter_field(use->option) || has_terms)
+            return true;
+    }
+    return invocation_has(invocation, "finding");
+}
+
+static bool read_filter(const Invocation *invocation, Filter *filter, Error *error)
+{
+    vector_each (use, &invocation->options) {
+        const char *name = use->option->name;
+        if (strcmp(name, "where") == 0 && !filter_parse(filter, use->value, error))
+            return false;
+        if (is_filter_field(use->option) &&
+            !filter_add(filter, name, use->option->value ? use->value : "yes", error))
+            return false;
+    }
+    return true;
+}
+
+static void keep_findings(const Cache *cache, Describer describer, int code, CacheEntries *entries)
+{
+    Findings findings = judge_lint(describer.judge, cache, describer.glossary);
+    bool *found = xcalloc(cache_count(cache) + 1, sizeof *found);
+    vector_each (finding, &findings)
+        if (finding->entry && (int)finding->code == code)
+            found[cache_position(cache, finding->entry)] = true;
+    size_t kept = 0;
+    vector_each (entry, entries)
+        if (found[cache_position(cache, *entry)])
+            entries->items[kept++] = *entry;
+    entries->count = kept;
+    free(found);
+    findings_free(&findings);
+}
+
+bool rows_select(const Invocation *invocation, const Cache *cache, Describer describer,
+                 CacheEntries *entries, Error *error)
+{
+    Filter filter = {0};
+    int code = -1;
+    bool ok = read_filter(invocation, &filter, error) &&
+              invocation_choice(invocation, "finding", &lint_code_names, &code, error);
+    if (ok)
+        filter_select(&filter, cache, describer.glossary, entries);
+    if (ok && code >= 0)
+        keep_findings(cache, describer, code, entries);
+    filter_free(&filter);
+    return ok;
+}
+
+void rows_add_units(cJSON *object, const char *units)
+{
+    uint64_t number;
+    if (units && cache_parse_number(units, &number) && number <= INT32_MAX) {
+        json_add_integer(object, "units", (int64_t)number);
+        return;
+    }
+    cJSON_AddNullToObject(object, "units");
+    json_add_string(object, "section", units);
+}
+
+void rows_add_address(cJSON *object, CacheAddress address, Describer describer)
+{
+    const KeyName *name = glossary_name(describer.glossary, address);
+    rows_add_units(object, address.units);
+    json_add_string(object, "kind", address.kind);
+    json_add_string(object, "key", address.key);
+    json_add_string(object, "layer", name ? name->spec : NULL);
+}
+
+void rows_add_value(cJSON *object, const Cache *cache, const CacheEntry *entry, Describer describer)
+{
+    json_add_string(object, "kernel", entry->kernel);
+    cJSON_AddItemToObject(object, "index",
+                          entry->kernel ? cJSON_CreateNumber((double)entry->index)
+                                        : cJSON_CreateNull());
+    char *meaning = judge_meaning(describer.judge, cache, entry);
+    if (meaning)
+        json_add_owned(object, "meaning", meaning);
+    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    if (value_is_pinned(value))
+        cJSON_AddTrueToObject(object, "pinned");
+    if (value_leading_record(value))
+        cJSON_AddItemToObject(object, "records", cJSON_Duplicate(value_records(value), true));
+    cJSON_Delete(value);
+}
+
+cJSON *rows_entry(const Cache *cache, const CacheEntry *entry, Describer describer)
+{
+    cJSON *row = cJSON_CreateObject();
+    json_add_integer(row, "row", (int64_t)cache_position(cache, entry) + 1);
+    rows_add_address(row, cache_address(entry), describer);
+    rows_add_value(row, cache, entry, describer);
+    if (entry->shadowed_by)
+        cJSON_AddTrueToObject(row, "shadowed");
+    return row;
+}
+
+cJSON *rows_side(const char *file, const Cache *cache, CacheAddress address, Describer describer)
+{
+    cJSON *side = cJSON_CreateObject();
+    const CacheEntry *entry = cache_find(cache, address);
+    json_add_string(side, "file", file);
+    cJSON_AddBoolToObject(side, "present", entry != NULL);
+    if (entry)
+        rows_add_value(side, cache, entry, describer);
+    return side;
+}
+
+// `cache apply` needs the whole of a value that is more than a kernel and an index.
+static cJSON *with_whole_value(cJSON *row, const Cache *cache, const CacheEntry *entry)
+{
+    if (entry->extended || !entry->kernel)
+        json_add_owned(row, "value", cache_value(cache, entry));
+    return row;
+}
+
+bool rows_add_diff(cJSON *object, const Cache *a, const Cache *b, Describer describer, size_t limit)
+{
+    static const char *const titles[] = {"added", "removed", "changed"};
+    cJSON *lists[COUNT_OF(titles)];
+    size_t counts[COUNT_OF(titles)] = {0};
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        lists[i] = cJSON_AddArrayToObject(object, titles[i]);
+    Differences differences = diff_caches(a, b);
+    vector_each (difference, &differences) {
+        const CacheEntry *before = difference->before, *after = difference->after;
+        size_t list = !before ? 0 : !after ? 1 : 2;
+        if (counts[list]++ >= limit)
+            continue;
+        const Cache *cache = after ? b : a;
+        const CacheEntry *entry = after ? after : before;
+        cJSON *row = with_whole_value(rows_entry(cache, entry, describer), cache, entry);
+        if (before && after)
+            rows_add_value(with_whole_value(cJSON_AddObjectToObject(row, "before"), a, before), a,
+                           before, describer);
+        cJSON_AddItemToArray(lists[list], row);
+    }
+    cJSON *totals = cJSON_AddObjectToObject(object, "totals");
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        json_add_integer(totals, titles[i], (int64_t)counts[i]);
+    bool any = differences.count > 0;
+    vector_free(&differences);
+    return any;
+}

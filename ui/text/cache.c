@@ -1,0 +1,255 @@
+// The text of the `cache` commands.
+#include "ui/text/cache_rows.h"
+#include "ui/text/table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { EXAMPLES = 5, MOST_LISTED = 20 };
+
+static const char *entries_in(const cJSON *data, const char *field)
+{
+    return render_count(json_integer(data, field), "entry", "entries");
+}
+
+static void render_open(const cJSON *data, Text *text)
+{
+    if (json_bool(data, "exists") || json_bool(data, "unsaved"))
+        text_printf(text, "%s: %s, %s%s.\n", json_string(data, "file"), entries_in(data, "entries"),
+                    json_string(data, "format"),
+                    json_bool(data, "unsaved") ? ", with unsaved edits" : "");
+    else
+        text_printf(text, "%s is a new cache.\n", json_string(data, "file"));
+}
+
+static void append_breakdown(const cJSON *rows, const char *field, Text *text)
+{
+    if (!rows->child)
+        return;
+    char *titles = xasprintf("%s|>entries|>shadowed", field);
+    Table table = table_new(titles);
+    free(titles);
+    const cJSON *row;
+    cJSON_ArrayForEach (row, rows) {
+        Text name = {0};
+        if (strcmp(field, "units") == 0)
+            cache_append_units(row, &name);
+        else
+            cache_append_field(row, field, &name);
+        table_cell(&table, "%s", name.length ? name.data : "(unknown)");
+        table_cell(&table, "%" PRId64, json_integer(row, "entries"));
+        table_cell(&table, "%" PRId64, json_integer(row, "shadowed"));
+        text_free(&name);
+    }
+    text_append(text, "\n");
+    table_finish(&table, "  ", text);
+}
+
+static void render_stats(const cJSON *data, Text *text)
+{
+    static const char *const totals[][2] = {
+        {"entries", "entries"},
+        {"distinct", "distinct"},
+        {"shadowed", "shadowed duplicates"},
+        {"conflicting", "keys whose duplicates disagree"},
+        {"malformed", "malformed entries"},
+        {"version_2", "version_2 entries"},
+        {"hashes", "different hashes"},
+    };
+    text_printf(text, "%s is %s.\n", json_string(data, "file"), json_string(data, "format"));
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        text_printf(text, "%9" PRId64 "  %s\n", json_integer(data, totals[i][0]), totals[i][1]);
+    append_breakdown(json_get(data, "by_units"), "units", text);
+    append_breakdown(json_get(data, "by_kind"), "kind", text);
+    append_breakdown(json_get(data, "by_kernel"), "kernel", text);
+}
+
+static void render_entries(const cJSON *data, Text *text)
+{
+    const cJSON *rows = json_get(data, "entries"), *row;
+    cJSON_ArrayForEach (row, rows)
+        cache_append_entry(row, "", text);
+    int64_t unlisted = json_integer(data, "matched") - cJSON_GetArraySize(rows);
+    if (unlisted)
+        text_printf(text, "... and %s\n", render_count(unlisted, "more", "more"));
+    else if (!rows->child)
+        text_append(text, "No entries.\n");
+}
+
+static bool same_group(const cJSON *a, const cJSON *b)
+{
+    return b && strcmp(json_string(a, "code"), json_string(b, "code")) == 0 &&
+           strcmp(json_string(a, "severity"), json_string(b, "severity")) == 0;
+}
+
+static void append_finding(const cJSON *finding, Text *text)
+{
+    text_append(text, "  ");
+    if (cJSON_IsString(json_get(finding, "key"))) {
+        cache_append_address(finding, text);
+        text_append(text, "\n      ");
+    }
+    cache_append_field(finding, "message", text);
+    text_append(text, "\n");
+}
+
+// Returns the first finding of the next group.
+static const cJSON *append_group(const cJSON *first, bool all, Text *text)
+{
+    int64_t count = 0;
+    for (const cJSON *finding = first; same_group(first, finding); finding = finding->next)
+        count++;
+    text_printf(text, "%s %s: %s\n", json_string(first, "severity"), json_string(first, "code"),
+                render_count(count, "finding", "findings"));
+    const cJSON *finding = first;
+    for (int64_t i = 0; i < count; i++, finding = finding->next)
+        if (all || i < EXAMPLES)
+            append_finding(finding, text);
+    if (!all && count > EXAMPLES)
+        text_printf(text, "  ... and %s, which --code %s lists\n",
+                    render_count(count - EXAMPLES, "more", "more"), json_string(first, "code"));
+    text_printf(text, "  Fix: %s.\n\n", json_string(first, "fix"));
+    return finding;
+}
+
+static void render_lint(const cJSON *data, Text *text)
+{
+    for (const cJSON *finding = json_get(data, "findings")->child; finding;)
+        finding = append_group(finding, json_bool(data, "all"), text);
+    text_printf(text, "%s: %s, %s.\n", json_string(data, "file"),
+                render_count(json_integer(data, "errors"), "error", "errors"),
+                render_count(json_integer(data, "warnings"), "warning", "warnings"));
+}
+
+static void append_step(const cJSON *step, int number, Text *text)
+{
+    const char *spelling = json_string(step, "spelling");
+    text_printf(text, "%2d. %-11s  section %" PRId64 ", %s", number, json_string(step, "result"),
+                json_integer(step, "units"), *json_string(step, "kind") ? "version_2 key" : "hash");
+    if (strcmp(spelling, "current") != 0)
+        text_printf(text, ", spelt %s", spelling);
+    text_printf(text, "\n      %s\n", json_string(step, "key"));
+    if (json_get(step, "kernel")) {
+        text_append(text, "      ->  ");
+        cache_append_value(step, text);
+        text_append(text, "\n");
+    }
+}
+
+static void render_lookup(const cJSON *data, Text *text)
+{
+    text_printf(text, "%s\nas %s looks it up for %" PRId64 " compute units:\n",
+                json_string(data, "layer"), json_string(data, "reader"),
+                json_integer(data, "units"));
+    const cJSON *steps = json_get(data, "steps"), *hidden = json_get(data, "hidden"), *row;
+    int number = 0;
+    cJSON_ArrayForEach (row, steps)
+        append_step(row, ++number, text);
+    if (!cJSON_IsObject(json_get(data, "winner"))) {
+        text_append(text, "No entry, so priority decides.\n");
+        return;
+    }
+    text_append(text, "Winner:\n");
+    cache_append_entry(json_get(data, "winner"), "  ", text);
+    if (hidden->child)
+        text_append(text, "It hides:\n");
+    cJSON_ArrayForEach (row, hidden)
+        cache_append_entry(row, "  ", text);
+}
+
+static void append_some(const cJSON *rows, const char *title, Text *text)
+{
+    int count = cJSON_GetArraySize(rows);
+    if (count)
+        text_printf(text, "%s %s:\n", render_count(count, "entry", "entries"), title);
+    const cJSON *row = count ? rows->child : NULL;
+    for (int i = 0; row && i < MOST_LISTED; i++, row = row->next)
+        cache_append_entry(row, "  ", text);
+    if (row)
+        text_printf(text, "  ... and %s\n", render_count(count - MOST_LISTED, "more", "more"));
+}
+
+static void render_edit(const cJSON *data, Text *text)
+{
+    bool dry_run = json_bool(data, "dry_run");
+    if (dry_run)
+        cache_append_diff(json_get(data, "preview"), text);
+    append_some(json_get(data, "dropped"), "can't be carried over", text);
+    append_some(json_get(data, "conflicts"), "with a value that the diff doesn't expect", text);
+    const char *output = json_string(data, "output");
+    text_printf(text, "%s %s%s in %s.\n", entries_in(data, "changed"), dry_run ? "would be " : "",
+                json_string(data, "action"), *output ? output : json_string(data, "file"));
+}
+
+static void render_save(const cJSON *data, Text *text)
+{
+    const cJSON *saved = json_get(data, "saved"), *conflicts = json_get(data, "conflicts"), *row;
+    cJSON_ArrayForEach (row, saved)
+        text_printf(text, "Saved %s.\n", row->valuestring);
+    cJSON_ArrayForEach (row, conflicts)
+        cache_append_conflict(row, text);
+    if (conflicts->child)
+        text_append(text,
+                    "Not saved: the file has changed these entries too. Choose with `cache save "
+                    "--keep mine` or `--keep theirs`.\n");
+    else if (!saved->child)
+        text_append(text, "There is nothing to save.\n");
+}
+
+static void render_repair(const cJSON *data, Text *text)
+{
+    if (json_integer(data, "lost_bytes"))
+        text_printf(text, "Left out the %s after the last whole entry.\n",
+                    render_count(json_integer(data, "lost_bytes"), "byte", "bytes"));
+    if (json_bool(data, "had_byte_order_mark"))
+        text_append(text, "Left out the byte-order mark.\n");
+    if (json_integer(data, "rejoined"))
+        text_printf(text, "Moved %s out of repeated sections.\n", entries_in(data, "rejoined"));
+    if (*json_string(data, "output"))
+        text_printf(text, "Wrote %s to %s.\n", entries_in(data, "entries"),
+                    json_string(data, "output"));
+    else
+        text_printf(text, "It would keep %s.\n", entries_in(data, "entries"));
+}
+
+static void render_decode(const cJSON *data, Text *text)
+{
+    const cJSON *names = json_get(data, "names"), *name;
+    int listed = 0, most = json_get(data, "limit") ? INT32_MAX : MOST_LISTED;
+    cJSON_ArrayForEach (name, names)
+        if (listed++ < most)
+            text_printf(text, "%20s  %s\n", json_string(name, "hash"), json_string(name, "layer"));
+    double hashes = json_number(data, "hashes");
+    text_printf(text, "%s of %s (%.1f%%), %s.\n",
+                render_count(json_integer(data, "named"), "named", "named"),
+                render_count(json_integer(data, "hashes"), "hash", "hashes"),
+                hashes > 0 ? 100 * json_number(data, "named") / hashes : 0,
+                render_count(json_integer(data, "new"), "of them new", "of them new"));
+    text_printf(text,
+                "It tried %.3g candidates in %.1f s. The chance that any new name is a false match "
+                "is %.1g.\n",
+                json_number(data, "candidates"), json_number(data, "seconds"),
+                json_number(data, "false_match_chance"));
+}
+
+const Renderer cache_renderers[] = {
+    {"cache open", render_open},
+    {"cache save", render_save},
+    {"cache repair", render_repair},
+    {"cache stats", render_stats},
+    {"cache list", render_entries},
+    {"cache lint", render_lint},
+    {"cache lookup", render_lookup},
+    {"cache set", render_edit},
+    {"cache rm", render_edit},
+    {"cache pin", render_edit},
+    {"cache unpin", render_edit},
+    {"cache dedupe", render_edit},
+    {"cache prune", render_edit},
+    {"cache copy", render_edit},
+    {"cache convert", render_edit},
+    {"cache apply", render_edit},
+    {"cache diff", cache_append_diff},
+    {"cache decode", render_decode},
+    {0},
+};

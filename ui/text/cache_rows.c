@@ -1,0 +1,129 @@
+#include "ui/text/cache_rows.h"
+
+#include "ui/text/display.h"
+
+#include <inttypes.h>
+
+void cache_append_field(const cJSON *row, const char *name, Text *text)
+{
+    display_escape(json_string(row, name), false, text);
+}
+
+void cache_append_units(const cJSON *row, Text *text)
+{
+    if (cJSON_IsNumber(json_get(row, "units")))
+        text_printf(text, "%" PRId64, json_integer(row, "units"));
+    else
+        cache_append_field(row, "section", text);
+}
+
+void cache_append_address(const cJSON *row, Text *text)
+{
+    bool has_layer = *json_string(row, "layer");
+    cache_append_units(row, text);
+    if (!has_layer || !*json_string(row, "kind")) {
+        text_append(text, "  ");
+        cache_append_field(row, "key", text);
+    }
+    if (has_layer)
+        text_printf(text, "  %s", json_string(row, "layer"));
+}
+
+void cache_append_value(const cJSON *row, Text *text)
+{
+    if (!cJSON_IsString(json_get(row, "kernel"))) {
+        text_append(text, "(malformed)");
+        return;
+    }
+    cache_append_field(row, "kernel", text);
+    text_printf(text, " %" PRId64, json_integer(row, "index"));
+    if (*json_string(row, "meaning"))
+        text_printf(text, " (%s)", json_string(row, "meaning"));
+    if (json_bool(row, "pinned"))
+        text_append(text, " pinned");
+}
+
+static void append_records(const cJSON *row, const char *mark, Text *text)
+{
+    const cJSON *records = json_get(row, "records"), *record;
+    cJSON_ArrayForEach (record, records) {
+        text_printf(text, "%s    %s  ", mark, render_time(json_number(record, "time_us")));
+        cache_append_value(record, text);
+        text_append(text, "  on ");
+        cache_append_field(record, "device", text);
+        text_append(text, "  for ");
+        cache_append_field(record, "layer", text);
+        text_append(text, "\n");
+    }
+}
+
+// No column depends on another line, so that a git diff of two listings shows only what changed.
+static void append_line(const cJSON *address, const cJSON *value, const char *mark, Text *text)
+{
+    text_append(text, mark);
+    cache_append_address(address, text);
+    text_append(text, "  ->  ");
+    cache_append_value(value, text);
+    text_append(text, json_bool(address, "shadowed") ? "  [shadowed]\n" : "\n");
+    append_records(value, mark, text);
+}
+
+void cache_append_entry(const cJSON *row, const char *mark, Text *text)
+{
+    append_line(row, row, mark, text);
+}
+
+void cache_append_diff(const cJSON *data, Text *text)
+{
+    const cJSON *added = json_get(data, "added"), *removed = json_get(data, "removed");
+    const cJSON *changed = json_get(data, "changed"), *totals = json_get(data, "totals"), *row;
+    cJSON_ArrayForEach (row, changed) {
+        append_line(row, json_get(row, "before"), "< ", text);
+        cache_append_entry(row, "> ", text);
+    }
+    cJSON_ArrayForEach (row, removed)
+        cache_append_entry(row, "- ", text);
+    cJSON_ArrayForEach (row, added)
+        cache_append_entry(row, "+ ", text);
+    int64_t counts[] = {json_integer(totals, "added"), json_integer(totals, "removed"),
+                        json_integer(totals, "changed")};
+    int64_t unlisted = counts[0] + counts[1] + counts[2] - cJSON_GetArraySize(added) -
+                       cJSON_GetArraySize(removed) - cJSON_GetArraySize(changed);
+    if (unlisted)
+        text_printf(text, "... and %s\n", render_count(unlisted, "more", "more"));
+    if (counts[0] || counts[1] || counts[2])
+        text_printf(text, "%s, %s, %s.\n", render_count(counts[0], "added", "added"),
+                    render_count(counts[1], "removed", "removed"),
+                    render_count(counts[2], "changed", "changed"));
+    else
+        text_append(text, "No difference in the entries that take effect.\n");
+}
+
+static void append_side(const cJSON *side, const char *label, Text *text)
+{
+    text_printf(text, "  %5s  %s: ", label, json_string(side, "file"));
+    if (json_bool(side, "present"))
+        cache_append_value(side, text);
+    else
+        text_append(text, "no entry");
+    text_append(text, "\n");
+    append_records(side, "         ", text);
+}
+
+void cache_append_conflict(const cJSON *row, Text *text)
+{
+    if (json_get(row, "state"))
+        text_printf(text, "%" PRId64 ". %s: ", json_integer(row, "row"), json_string(row, "state"));
+    cache_append_address(row, text);
+    text_append(text, "\n");
+    if (json_get(row, "base"))
+        append_side(json_get(row, "base"), "base", text);
+    const cJSON *sides = json_get(row, "sides"), *side;
+    int number = 0;
+    cJSON_ArrayForEach (side, sides) {
+        number++;
+        char *label = xasprintf("%s%d", number == json_integer(row, "side") ? "* " : "", number);
+        append_side(side, label, text);
+        free(label);
+    }
+}
