@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define ROUND_EFFORT ((Effort){.samples = 5, .seconds = 0.01})
+#define ROUND_EFFORT ((Effort){.samples = 5, .seconds = 0.005})
 // A smaller gain isn't worth a changed cache file, however sure it is.
 #define LEAST_GAIN 0.01
 

@@ -249,8 +249,8 @@ static Effort effort_for(const Run *run, Subject *subject, const Candidate *cand
     bool contends = !champion->stale && !candidate_equal(candidate, &champion->candidate);
     double held_us = contends ? champion->time_us : 0;
     if (run->request->strategy == STRATEGY_EXHAUSTIVE)
-        return (Effort){.samples = 11, .seconds = 0.02, .give_up_us = 2 * held_us};
-    return (Effort){.samples = 7, .seconds = 0.008, .give_up_us = 1.3 * held_us};
+        return (Effort){.samples = 9, .seconds = 0.01, .give_up_us = 2 * held_us};
+    return (Effort){.samples = 5, .seconds = 0.004, .give_up_us = 1.3 * held_us};
 }
 
 Work schedule_next(Run *run, const Hand *hand)

@@ -26,6 +26,7 @@ SPACES = {
     "gpu_tiled": ("conv_gemm_tiled", "conv in=1x128x28x28 out=128 k=3 pad=1 layout=byxf"),
     "gpu_mma": ("conv_gemm_mma", "conv in=8x256x14x14 out=256 k=3 pad=1 type=f16 layout=byxf"),
     "gpu_fc": ("fc_gemm_tiled", "fc in=32x2048 out=1000"),
+    "gpu_1x1": ("conv_1x1", "conv in=1x1024x14x14 out=256 k=1 layout=byxf"),
     "cpu_direct": ("conv_cpu_direct", f"conv in=1x128x56x56 out=128 k=3 pad=1 {FSV16}"),
     "cpu_1x1": ("conv_cpu_1x1", "conv in=4x256x56x56 out=128 k=1"),
     "cpu_stem": (

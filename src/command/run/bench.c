@@ -93,7 +93,7 @@ static void pick_again(void *context)
 
 static bool tune_misses(Task *task, BenchJob *job, Error *error)
 {
-    if (!task_continue(task, error))
+    if (!tune_missing(task, job->workspace, &job->misses, job->budget_seconds, error))
         return false;
     Repick repick = {job, error};
     task_call_owner(task, pick_again, &repick);

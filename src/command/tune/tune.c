@@ -141,7 +141,10 @@ static bool read_devices(Workspace *workspace, const Invocation *invocation, Tun
     const char *journal = invocation_value(invocation, "journal");
     Strings wishes = {0};
     list_option(invocation, "devices", &wishes);
-    const Device *current = wishes.count ? NULL : workspace_real_device(workspace, error);
+    const Device *current = wishes.count ? NULL
+                            : invocation_has(invocation, "dry-run")
+                                ? workspace_device(workspace, error)
+                                : workspace_real_device(workspace, error);
     bool ok = wishes.count ||
               (current && request_add_device(request, workspace, current, journal, error));
     vector_each (wish, &wishes)
