@@ -62,7 +62,7 @@ static Range input_range(const Layer *layer, int input)
         range.centre = 96; // exp overflows unless the largest is subtracted first
         range.reach = 3;
     } else if (layer->kind == KIND_LRN && layer->lrn.alpha > 0) {
-        range.reach = fmin(2 / sqrt(layer->lrn.alpha), 200); // so that the squares matter
+        range.reach = fmin(2 / sqrtf(layer->lrn.alpha), 200); // so that the squares matter
     } else if (layer->kind == KIND_ARG_MAX_MIN) {
         range.reach = fmin((double)tensor->size[layer->axis] / 2, 30000);
         range.whole = true; // so that there are ties

@@ -160,8 +160,7 @@ static const char *const across_blocks[] = {
     "conv in=1x3x7x23 out=263 k=2x3 stride=1x2 dilation=2x1 pad=0,2,1,0 bias=no",
     "conv in=3x400x2x3 out=14 k=1 groups=2 bias=no",
     "conv in=1x19x12x12 out=38 k=5 pad=2 groups=19 bias=no",
-    "conv in=2x6x5x7 out=9 k=4x3 stride=3x2 dilation=1x2 pad=1,0,2,1 groups=3 transposed=yes "
-    "bias=no",
+    "conv in=2x6x5x7 out=9 k=4x3 stride=3x2 dilation=2 pad=1x2 groups=3 transposed=yes bias=no",
 };
 
 START_TEST(the_blocked_product_matches_plain_loops)
