@@ -9,11 +9,25 @@
 
 DEFINE_LOAD_LANES(load_input, INPUT, 1)
 
-__kernel void normalize_locally(const __global input_t *input, __global output_t *output)
+#if MODE == MODE_ACROSS && ALONG(0, 1, 0) && WIDTH > 1 && LRN_SIZE / 2 <= WIDTH
+// The window slides along the lanes, so this vector and its two neighbours hold all of it.
+static inline lanes_t sum_of_squares(const __global input_t *input, Place at)
 {
-    Place at;
-    if (!lanes_start(&at))
-        return;
+    float strip[3 * WIDTH];
+#pragma unroll
+    for (int vector = 0; vector < 3; vector++) {
+        lanes_t lanes = load_input(input, lane_moved(at, (vector - 1) * WIDTH), 0);
+        lanes_to_array(lanes * lanes, strip + vector * WIDTH);
+    }
+    lanes_t squares = 0;
+#pragma unroll
+    for (int f = -(LRN_SIZE - 1) / 2; f <= LRN_SIZE / 2; f++)
+        squares += lanes_from_array(strip + WIDTH + f);
+    return squares;
+}
+#else
+static inline lanes_t sum_of_squares(const __global input_t *input, Place at)
+{
     lanes_t squares = 0;
     for (int f = -(WINDOW_F - 1) / 2; f <= WINDOW_F / 2; f++) {
         for (int y = -(WINDOW_SIDE - 1) / 2; y <= WINDOW_SIDE / 2; y++) {
@@ -23,6 +37,16 @@ __kernel void normalize_locally(const __global input_t *input, __global output_t
             }
         }
     }
+    return squares;
+}
+#endif
+
+__kernel void normalize_locally(const __global input_t *input, __global output_t *output)
+{
+    Place at;
+    if (!lanes_start(&at))
+        return;
+    lanes_t squares = sum_of_squares(input, at);
     lanes_t base = LRN_OFFSET + LRN_ALPHA / ((float)WINDOW_F * WINDOW_SIDE * WINDOW_SIDE) * squares;
     // The usual exponent needs no logarithm.
     lanes_t factor = LRN_BETA == 0.75f ? rsqrt(base * sqrt(base)) : pow(base, (lanes_t)(-LRN_BETA));
