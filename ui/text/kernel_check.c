@@ -4,18 +4,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_LOG_LINES = 20 };
+enum { MOST_LOG_LINES = 20, MOST_UNTESTED = 2 };
 
 static void append_remark(const cJSON *row, Text *text)
 {
     const cJSON *untested = json_get(row, "untested"), *refused = json_get(row, "refused_options");
     if (!cJSON_IsObject(json_get(row, "failure")))
         text_append(text, json_string(row, "reason"));
-    if (cJSON_GetArraySize(untested)) {
-        text_append(text, "untested: ");
-        render_list(untested, text);
-    }
-    if (cJSON_GetArraySize(refused)) {
+    int gaps = cJSON_GetArraySize(untested);
+    for (int i = 0; i < gaps && i < MOST_UNTESTED; i++)
+        text_printf(text, "%s%s",
+                    i ? ", " : "untested: ", cJSON_GetStringValue(cJSON_GetArrayItem(untested, i)));
+    if (gaps > MOST_UNTESTED)
+        text_printf(text, " and %d more", gaps - MOST_UNTESTED);
+    if (cJSON_GetArraySize(refused) && json_integer(row, "layers")) {
         text_separate(text, "; ");
         text_append(text, "the driver refuses ");
         render_list(refused, text);

@@ -1,0 +1,103 @@
+"""kernel new, and the tutorial's page from its first command to its last."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+LAYERS = {
+    "conv": "in=1x4x8x8 out=4 k=3",
+    "fc": "in=1x8 out=4",
+    "conv_eltwise": "in=1x4x8x8 out=4 k=3 in_place=yes",
+    "pool": "in=1x4x8x8 k=2",
+    "softmax": "in=1x8",
+    "lrn": "in=1x8x4x4",
+    "activation": "in=1x8 act=relu",
+    "eltwise": "in=1x8",
+    "concat": "in=1x8 in2=1x3",
+    "arg_max_min": "in=1x8",
+    "reorder": "in=1x4x8x8 out_layout=byxf",
+    "permute": "in=1x4x8x8 order=byxf",
+    "reshape": "in=1x4x8x8 shape=1x256",
+}
+
+
+@pytest.mark.parametrize("form", [[], ["--skeleton"]])
+@pytest.mark.parametrize("kind", LAYERS)
+def test_every_kind_gets_a_kernel_that_takes_its_layers(ts, fixtures, kind, form):
+    made = ts.json("kernel", "new", "mine", "--kind", kind, "--dir", "a/b", *form)
+    assert (made["manifest"], made["source"]) == ("a/b/mine.json", "a/b/mine.cl")
+    source = (ts.folder / made["source"]).read_text()
+    assert len(re.findall(r"^__kernel void \w+\([^()]*\)\n\{", source, re.MULTILINE)) == 1
+    assert ("Fill in" in source) == bool(form)
+
+    device = fixtures / "profiles" / "gpu.json"
+    answer = ts.json("--device", device, "--kernels", "a/b", "explain", f"{kind} {LAYERS[kind]}")
+    assert next(row for row in answer["candidates"] if row["kernel"] == "mine")["usable"]
+    assert not form or answer["chosen"]["kernel"] != "mine"
+
+
+def test_the_templates_are_right_and_the_skeletons_build_but_are_not(ts):
+    ts.run("kernel", "new", "new_fc", "--kind", "fc")
+    ts.run("kernel", "new", "new_fused", "--kind", "conv_eltwise")
+    assert ts.json("--kernels", ".", "kernel", "check", "new_*", "--layers", 2)["passed"] == 2
+
+    ts.run("kernel", "new", "bare_conv", "--skeleton")
+    ts.run("kernel", "new", "bare_pool", "--kind", "pool", "--skeleton")
+    for kind, complaint in [("conv", "is wrong"), ("pool", "not written")]:
+        words = ["--kernels", ".", "--force", f"bare_{kind}", "bench", f"{kind} {LAYERS[kind]}"]
+        done = ts.run(*words, status=1)
+        assert complaint in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("existing", ["mine.json", "mine.cl"])
+def test_nothing_is_overwritten_or_left_half_made(ts, existing):
+    folder = ts.folder / "kernels"
+    folder.mkdir()
+    (folder / existing).write_text("precious")
+    assert f"{existing} exists" in ts.error("kernel", "new", "mine", "--dir", "kernels")
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {existing: "precious"}
+
+
+def test_bad_names_kinds_and_folders_are_refused(ts):
+    for name in ["", "all", "../up", "two words", "star*", "x" * 300]:
+        assert "can't name a kernel" in ts.error("kernel", "new", name)
+    assert "pool" in ts.error("kernel", "new", "mine", "--kind", "pol")
+    (ts.folder / "file").touch()
+    assert "file" in ts.error("kernel", "new", "mine", "--dir", "file")
+    assert not list(ts.folder.glob("**/*.cl"))
+
+
+def test_the_tutorial_page_ends_with_a_tuned_cache_entry(ts):
+    page = (ROOT / "docs" / "add-a-kernel.md").read_text()
+    (ts.folder / "bin").mkdir()
+    (ts.folder / "bin" / "tunescope").symlink_to(ts.program)
+    env = ts.env | {"PATH": f"{ts.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+
+    def follow(commands, status):
+        done = subprocess.run(
+            ["sh", "-ec", commands],
+            cwd=ts.folder,
+            env=env,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.returncode == status, commands + done.stdout + done.stderr
+        return done.stdout
+
+    for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL):
+        fails = "# exit status 1" in block
+        output = follow(block, int(fails))
+        if fails:
+            follow(re.search(r"repeat with: (.*)", output)[1], 1)
+
+    layer = re.search(r"layer='(.*)'", page)[1]
+    chosen = ts.json("--kernels", "mine", "--cache", "mine.json", "explain", layer)["chosen"]
+    assert (chosen["kernel"], chosen["source"]) == ("my_conv", "cache")
+    assert "my_conv" in json.dumps(json.loads((ts.folder / "mine.json").read_text())["version_2"])
