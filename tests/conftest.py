@@ -77,3 +77,18 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the shared data folder is not beside the checkout")
     return SHARED
+
+
+@pytest.fixture
+def intel_runtime():
+    """The variables that make Intel's CPU runtime the only driver."""
+    vendors = os.environ.get("TUNESCOPE_INTEL_ICD")
+    if not vendors:
+        pytest.skip("TUNESCOPE_INTEL_ICD doesn't name Intel's CPU runtime")
+    # A sanitized program loads the system's libstdc++, which is too old for the runtime.
+    library = Path(vendors).parents[2] / "lib" / "libstdc++.so.6"
+    return {
+        "OCL_ICD_VENDORS": vendors,
+        "LD_PRELOAD": str(library) if library.exists() else "",
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }

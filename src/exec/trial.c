@@ -70,12 +70,18 @@ static bool ask(Attempt *attempt, Message request, Phase phase)
     return !json_get(attempt->answer.body, "error") || fail_as_answered(attempt, phase.failure);
 }
 
+// A short timeout is meant to catch a kernel that hangs, not a compiler that is slow.
+static double build_seconds(const Trial *trial)
+{
+    return fmax(trial->timeout, DEFAULT_TIMEOUT_SECONDS);
+}
+
 static bool build(Attempt *attempt)
 {
     Message request = message_request("build");
     cJSON_AddItemToObject(request.body, "plan", wire_from_plan(attempt->trial->plan));
     if (!ask(attempt, request,
-             (Phase){"the compiler", TRIAL_BUILD_FAILED, attempt->trial->timeout}))
+             (Phase){"the compiler", TRIAL_BUILD_FAILED, build_seconds(attempt->trial)}))
         return false;
     attempt->result->resources = cJSON_DetachItemFromObject(attempt->answer.body, "resources");
     return true;
@@ -114,7 +120,7 @@ static bool launch_beside_others(Attempt *attempt)
     Message request = message_request("launch");
     cJSON_AddNumberToObject(request.body, "watched_seconds", timeout);
     if (!ask(attempt, request,
-             (Phase){"the kernel", TRIAL_LAUNCH_FAILED, timeout + DEFAULT_TIMEOUT_SECONDS}))
+             (Phase){"the kernel", TRIAL_LAUNCH_FAILED, timeout + build_seconds(attempt->trial)}))
         return false;
     if (!json_bool(attempt->answer.body, "late"))
         return true;

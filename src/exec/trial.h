@@ -33,7 +33,7 @@ typedef struct {
     const Layer *layer;     // the concrete one that the plan was made for
     const Problem *problem; // that serves the layer; NULL only for a probe, which has no output
     Effort effort;
-    double timeout; // the seconds that the build, or one launch, may take; waiting doesn't count
+    double timeout; // for one launch, in seconds; a build gets that or the default, if longer
     Wait wait;
 } Trial;
 

@@ -1,7 +1,6 @@
 """Finding devices among broken drivers, choosing one, profiles, and `doctor`."""
 
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -173,9 +172,8 @@ def test_oclgrind_is_one_device_and_its_findings_fail_a_kernel(ts, fixtures):
     assert "Invalid read" in bench("reads_past_end")["reason"]
 
 
-@pytest.mark.skipif(not os.environ.get("TUNESCOPE_INTEL_ICD"), reason="no Intel CPU runtime")
-def test_intels_runtime(ts):
-    env = {"OCL_ICD_VENDORS": os.environ["TUNESCOPE_INTEL_ICD"]}
-    device, times = ts.objects("-c", f"device show; bench '{LAYER}' --roofline off", env=env)
+def test_intels_runtime(ts, intel_runtime):
+    script = f"device show; bench '{LAYER}' --roofline off"
+    device, times = ts.objects("-c", script, env=intel_runtime)
     assert "subgroups" in device["capabilities"]
     assert times["layers"][0]["status"] == "ok"

@@ -4,7 +4,8 @@
 
 static const Option bench_options[] = {
     PICK_OPTIONS,
-    {"timeout", "TIME", "The most that a build, or one launch, may take (default 30s)"},
+    {"timeout", "TIME",
+     "The most that one launch may take (default 30s); a build gets at least 30s"},
     {"duration", "TIME", "How long to go on sampling each layer (default 250ms)"},
     {"seed", "N", "The seed of the random data (default 1)"},
     {"baseline", "FILE", "Compare with the saved output of an earlier bench --json", COMPLETE_PATH},
@@ -26,7 +27,7 @@ static const Option configs_options[] = {
 static const Option inspect_options[] = {
     PICK_OPTIONS,
     {"source", NULL, "Also give the source, with its includes in place"},
-    {"timeout", "TIME", "The most that the build may take (default 30s)"},
+    {"timeout", "TIME", "Let the build take longer than 30s"},
     {0},
 };
 

@@ -54,10 +54,6 @@ static bool try_kernel(Worker *on, const char *name, Trial trial, TrialResult *r
     trial.plan = &plan;
     trial.layer = &layer;
     trial.problem = problem;
-    // Built first, so that a short timeout is never about the compiler.
-    Trial patient = {&plan, .timeout = 120};
-    if (trial_build(on, &patient, result, &error))
-        trial_result_free(result);
     bool ok = trial_run(on, &trial, result, &error);
     plan_free(&plan);
     return ok;
