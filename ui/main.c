@@ -116,7 +116,7 @@ static int run_front(Console *console, const Parsed *parsed, Front front)
                  : front == FRONT_TEXT   ? (int)run_text(console, &parsed->globals)
                  : front == FRONT_SCRIPT ? (int)run_script(console, &parsed->globals)
                  : front == FRONT_SHELL  ? (int)shell_run(console)
-                                         : (int)shell_run(console);
+                                         : tui_run(console->workspace, &files);
     strings_free(&files);
     return status;
 }

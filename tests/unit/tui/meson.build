@@ -1,2 +1,4 @@
 unit_tests += files(
+  'test_geometry.c',
+  'test_input.c',
 )

@@ -1,0 +1,31 @@
+// One layer's candidate kernels, and why the selected one is or isn't usable.
+#pragma once
+
+#include "select/selector.h"
+#include "select/what_if.h"
+#include "ui/tui/view.h"
+
+// A view that shows candidates starts with this.
+typedef struct {
+    View view;
+    List *list; // the view's list of candidate_list's type
+    const Device *device;
+    char *subject; // the layer's name, or NULL
+    Selection selection;
+    size_t what_if_row; // the candidate that the next two are for, or NO_ROW
+    bool has_what_if;
+    WhatIf what_if;
+} CandidatesView;
+
+extern const ListType candidate_list;
+
+// Judges the layer again. While its name is the same, the selected kernel stays selected.
+void candidates_show(CandidatesView *view, const Selector *selector, const char *name,
+                     const Layer *layer);
+void candidates_clear(CandidatesView *view);
+void candidates_select(CandidatesView *view, const char *kernel);
+// NULL when there is none.
+const Verdict *candidates_selected(const CandidatesView *view);
+// For the selected candidate; NULL when it is usable, or nothing would make it so.
+const WhatIf *candidates_what_if(CandidatesView *view);
+void candidates_draw(CandidatesView *view, Rect pane);

@@ -1,0 +1,31 @@
+// Turns the terminal's bytes into keys. curses would hand over an escape sequence that it doesn't
+// know letter by letter, and each letter is an action here, so we read the sequences ourselves.
+#pragma once
+
+#include "base/text.h"
+#include "base/vector.h"
+
+typedef struct {
+    char name[16]; // "j", "Down", "Ctrl-d", "Click", "WheelUp"; "" for text that no binding names
+    char bytes[8]; // what readline expects for it
+    bool pasted;
+    int x, y; // of the mouse, from 0
+} Key;
+
+typedef VECTOR(Key) Keys;
+
+// A zeroed one is ready.
+typedef struct {
+    Text unfinished; // the start of an escape sequence
+    bool pasting;
+} Input;
+
+void input_decode(Input *input, const char *bytes, size_t length, Keys *keys);
+// The seconds of silence after which to call input_give_up; negative when nothing is unfinished.
+double input_patience(const Input *input);
+// A lone escape byte becomes the Esc key; anything else unfinished is dropped.
+void input_give_up(Input *input, Keys *keys);
+void input_free(Input *input);
+
+// Whether keys that arrived at once start with words: a paste that the terminal didn't mark.
+bool input_looks_pasted(const Key *keys, size_t count);

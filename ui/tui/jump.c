@@ -1,0 +1,189 @@
+#include "ui/tui/jump.h"
+
+#include "cache/record.h"
+#include "command/cache/open.h"
+#include "layer/spec.h"
+#include "ui/tui/entry_details.h"
+#include "ui/tui/reasons.h"
+#include "ui/tui/view_cache.h"
+
+#include <string.h>
+
+typedef struct {
+    CandidatesView candidates;
+    Layer layer;
+    char *kernel, *name; // of the entry; what to call its layer
+    bool judged;
+    Error problem; // why it isn't judged
+} EntryView;
+
+// The candidates are those of the catalog that the entry's kernel comes from.
+static bool make_selector(EntryView *view, Selector *selector)
+{
+    View *base = &view->candidates.view;
+    if (!explorer_device(base->explorer, &view->problem) ||
+        !workspace_selector(base->workspace, selector, &view->problem))
+        return false;
+    for (CatalogId id = 0; id < CATALOG_COUNT && !catalog_find(selector->catalog, view->kernel);
+         id++)
+        if (!(selector->catalog = workspace_catalog_by_id(base->workspace, id, &view->problem)))
+            return false;
+    return true;
+}
+
+static bool update(View *base)
+{
+    EntryView *view = (EntryView *)base;
+    Selector selector;
+    if (!view_is_behind(base))
+        return false;
+    bool first = !view->candidates.subject;
+    view->judged = make_selector(view, &selector);
+    if (view->judged)
+        candidates_show(&view->candidates, &selector, view->name, &view->layer);
+    if (view->judged && first)
+        candidates_select(&view->candidates, view->kernel);
+    return false;
+}
+
+static void draw(View *base, Rect area)
+{
+    EntryView *view = (EntryView *)base;
+    char *spec = spec_format(&view->layer);
+    Rect top = draw_frame(rect_cut_top(&area, 4), "The entry's layer", view->kernel, false);
+    draw_paragraph(&top, STYLE_PLAIN, spec);
+    free(spec);
+    if (!view->judged) {
+        draw_notice(draw_frame(area, "Candidates", NULL, true), view->problem.message, "");
+        return;
+    }
+    DetailPanes panes = geometry_details(area, area.height / 3 + 1);
+    candidates_draw(&view->candidates, panes.list);
+    reasons_draw(&view->candidates, panes.details);
+}
+
+static void release(View *base)
+{
+    EntryView *view = (EntryView *)base;
+    candidates_clear(&view->candidates);
+    free(view->kernel);
+    free(view->name);
+}
+
+static void apply_what_if(View *base)
+{
+    EntryView *view = (EntryView *)base;
+    view->layer = candidates_what_if(&view->candidates)->layer;
+    base->revision--;
+}
+
+static void go_back(View *view)
+{
+    explorer_close_overlay(view->explorer);
+}
+
+static bool append_named_spec(View *base, Text *text)
+{
+    const EntryView *view = (EntryView *)base;
+    char *spec = spec_format(&view->layer);
+    text_printf(text, "%s %s", view->name, spec);
+    free(spec);
+    return true;
+}
+
+static bool has_candidate(View *view, Text *text)
+{
+    (void)text;
+    return candidates_selected((CandidatesView *)view) != NULL;
+}
+
+static bool has_what_if(View *view, Text *text)
+{
+    (void)text;
+    const WhatIf *what_if = candidates_what_if((CandidatesView *)view);
+    return what_if && *what_if->layer_changes;
+}
+
+static const Placeholder placeholders[] = {
+    {"named_spec", append_named_spec, ""},
+    {"candidate", has_candidate, "no candidate is selected"},
+    {"what_if", has_what_if, "select a rejected candidate that a change of the layer would help"},
+    {0},
+};
+
+static const Action actions[] = {
+    {"Enter", "in full", "Read every reason in full", "{candidate}", .run = reasons_open},
+    {"y", "what-if", "Try the what-if on the layer shown", "{what_if}", .run = apply_what_if},
+    {"a", "add to layers", "Add it to the open layers", "layer add {named_spec}"},
+    {"Backspace", NULL, "Back to the entry", .run = go_back},
+    {0},
+};
+
+static const ViewType entry_view = {
+    .name = "An entry's candidates",
+    .size = sizeof(EntryView),
+    .lists = {&candidate_list},
+    .actions = actions,
+    .placeholders = placeholders,
+    .draw = draw,
+    .update = update,
+    .release = release,
+};
+
+// A record knows the layer's bias and activation too, which a key doesn't.
+static bool find_layer(Workspace *workspace, const Cache *cache, const CacheEntry *entry,
+                       Layer *layer)
+{
+    Error ignored;
+    cJSON *value = value_of(cache, entry);
+    const char *named = entry_layer(workspace, cache_address(entry));
+    bool found = spec_parse(json_string(value_leading_record(value), "layer"), layer, &ignored) ||
+                 (named && spec_parse(named, layer, &ignored));
+    cJSON_Delete(value);
+    return found;
+}
+
+void jump_to_candidates(Explorer *explorer, const Cache *cache, const CacheEntry *entry)
+{
+    Layer layer;
+    if (!find_layer(explorer->workspace, cache, entry, &layer)) {
+        explorer_say(explorer, STYLE_WARNING, "the entry's layer isn't known; D searches for it");
+        return;
+    }
+    EntryView *view = (EntryView *)explorer_open_overlay(explorer, &entry_view);
+    view->candidates.list = &view->candidates.view.lists[0];
+    view->layer = layer;
+    view->kernel = xstrdup(entry->kernel ? entry->kernel : "");
+    view->name = xasprintf("row_%zu", cache_position(cache, entry) + 1);
+}
+
+// Of the entries for a layer's variants, the one that was chosen is preferred.
+static const CacheEntry *find_entry(const Cache *cache, const Selection *selection)
+{
+    const CacheEntry *found = NULL;
+    char *chosen = selection->choice.kernel ? spec_format(&selection->choice.layer) : xstrdup("");
+    vector_each (report, &selection->entries) {
+        if (report->source != SOURCE_CACHE || (found && strcmp(report->layer, chosen) != 0))
+            continue;
+        for (size_t i = cache_count(cache); i-- > 0;) {
+            const CacheEntry *entry = cache_entry(cache, i);
+            if (strcmp(entry->key, report->key) == 0 &&
+                strcmp(entry->section->units, report->units) == 0)
+                found = entry;
+        }
+    }
+    free(chosen);
+    return found;
+}
+
+void jump_to_entry(Explorer *explorer, const Selection *selection)
+{
+    const Draft *draft = open_caches_peek(explorer->workspace);
+    const CacheEntry *entry = draft ? find_entry(draft_cache(draft), selection) : NULL;
+    if (!entry) {
+        explorer_say(explorer, STYLE_WARNING, "the cache has no entry for this layer; t tunes it");
+        return;
+    }
+    explorer_show(explorer, VIEW_CACHE);
+    cache_view_select((CacheView *)explorer->views[VIEW_CACHE], entry);
+}

@@ -1,0 +1,68 @@
+// A kernel's source, in the pager or the user's editor. Before editing, a built-in one is copied to
+// the data folder, and the copy then stands in for it.
+#include "base/embedded.h"
+#include "base/file.h"
+#include "ui/tui/candidates.h"
+#include "ui/tui/kernel_actions.h"
+#include "ui/tui/pager.h"
+#include "ui/tui/runner.h"
+#include "ui/tui/terminal.h"
+
+#include <string.h>
+
+// A copy from an earlier run may hold the user's work, so it is kept.
+static bool copy_embedded(const char *path, const char *folder, Error *error)
+{
+    char *copy = xasprintf("%s/%s", folder, basename(path));
+    const char *text = embedded_text(path);
+    bool copied = file_exists(copy) || file_write_atomic(copy, text, strlen(text), error);
+    free(copy);
+    return copied;
+}
+
+static bool edit_copy(Explorer *explorer, const Kernel *kernel, Error *error)
+{
+    char *name = xasprintf("kernels/%s", kernel->name), *folder = file_data_path(name);
+    char *source = xasprintf("%s/%s", folder, basename(kernel->source_path));
+    char *quoted = words_quote(folder);
+    bool edited = file_make_folders(folder, error) &&
+                  copy_embedded(kernel->manifest_path, folder, error) &&
+                  copy_embedded(kernel->source_path, folder, error) && terminal_edit(source, error);
+    if (edited)
+        runner_run(explorer, ORIGIN_KEY, "kernels %s", quoted);
+    free(quoted);
+    free(source);
+    free(folder);
+    free(name);
+    return edited;
+}
+
+// NULL, with a message, for a kernel that has none.
+static const Kernel *kernel_with_source(View *view)
+{
+    const Kernel *kernel = candidates_selected((CandidatesView *)view)->kernel;
+    if (!kernel->source_path)
+        explorer_say(view->explorer, STYLE_WARNING, "%s has no source here; i shows its manifest",
+                     kernel->name);
+    return kernel->source_path ? kernel : NULL;
+}
+
+void kernel_read_source(View *view)
+{
+    const Kernel *kernel = kernel_with_source(view);
+    if (kernel)
+        pager_open(view->explorer, kernel->source_path, kernel->source);
+}
+
+void kernel_edit_source(View *view)
+{
+    const Kernel *kernel = kernel_with_source(view);
+    Error error;
+    if (!kernel)
+        return;
+    if (kernel->embedded ? !edit_copy(view->explorer, kernel, &error)
+                         : !terminal_edit(kernel->source_path, &error))
+        explorer_say(view->explorer, STYLE_BAD, "error: %s", error.message);
+    else if (!kernel->embedded)
+        runner_run(view->explorer, ORIGIN_KEY, "kernel reload");
+}

@@ -1,0 +1,153 @@
+#include "ui/tui/keys.h"
+
+#include "ui/line_editor.h"
+#include "ui/tui/actions.h"
+#include "ui/tui/leaving.h"
+#include "ui/tui/prompt.h"
+#include "ui/tui/runner.h"
+#include "ui/tui/screen.h"
+#include "ui/tui/terminal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { WHEEL_ROWS = 3 };
+
+static bool is_named(const Key *key, const char *name)
+{
+    return strcmp(key->name, name) == 0;
+}
+
+static void press_in_question(Explorer *explorer, const Key *key)
+{
+    const Answer *answer = vector_last(&explorer->questions)->answers;
+    while (answer->key && !is_named(key, answer->key))
+        answer++;
+    if (!answer->key && !is_named(key, "Esc") && !is_named(key, "Ctrl-c"))
+        return;
+    explorer_close_question(explorer);
+    if (answer->run)
+        answer->run(explorer);
+    if (answer->command)
+        runner_run(explorer, ORIGIN_KEY, "%s", answer->command);
+    if (!answer->key)
+        explorer->exit_status = STATUS_OK;
+}
+
+static void press_in_filter(Explorer *explorer, const Key *key)
+{
+    List *list = view_focused_list(explorer_top(explorer));
+    if (is_named(key, "Up") || is_named(key, "Down")) {
+        list_move(list, is_named(key, "Up") ? -1 : 1);
+        return;
+    }
+    char *line = prompt_press(key);
+    list_set_filter(list, line ? line : prompt_kind() == PROMPT_CLOSED ? "" : prompt_text());
+    free(line);
+}
+
+static void press_in_command(Explorer *explorer, const Key *key)
+{
+    char *line = prompt_press(key);
+    if (line && *text_trim(line)) {
+        line_editor_remember(text_trim(line));
+        runner_run(explorer, ORIGIN_PROMPT, "%s", text_trim(line));
+    }
+    free(line);
+}
+
+static void press_in_view(Explorer *explorer, const Key *key)
+{
+    const char *missing;
+    const Action *action = actions_find(explorer, key->name, &missing);
+    text_clear(&explorer->message);
+    explorer->key = key;
+    if (action)
+        actions_perform(explorer, action);
+    else if (missing)
+        explorer_say(explorer, STYLE_WARNING, "%s", missing);
+}
+
+static void press(Explorer *explorer, const Key *key)
+{
+    if (is_named(key, "Ctrl-z"))
+        terminal_suspend();
+    else if (prompt_kind() == PROMPT_FILTER)
+        press_in_filter(explorer, key);
+    else if (prompt_kind() == PROMPT_COMMAND)
+        press_in_command(explorer, key);
+    else if (explorer->questions.count)
+        press_in_question(explorer, key);
+    else if (!explorer->too_small || is_named(key, "q") || is_named(key, "Ctrl-c"))
+        press_in_view(explorer, key);
+}
+
+static void press_by_name(Explorer *explorer, const char *name)
+{
+    Key key = {0};
+    snprintf(key.name, sizeof key.name, "%s", name);
+    press(explorer, &key);
+}
+
+static void use_mouse(Explorer *explorer, const Key *key)
+{
+    bool click = is_named(key, "Click");
+    if (prompt_kind() != PROMPT_CLOSED || explorer->too_small)
+        return;
+    vector_each (button, &explorer->buttons) {
+        if (click && rect_contains(button->area, key->x, key->y)) {
+            press_by_name(explorer, button->key);
+            return;
+        }
+    }
+    View *view = explorer_top(explorer);
+    for (size_t i = 0; i < view->list_count && !explorer->questions.count; i++) {
+        List *list = &view->lists[i];
+        if (!rect_contains(list->pane, key->x, key->y))
+            continue;
+        bool had_focus = view->focus == i;
+        view->focus = i;
+        if (!click)
+            list_move(list, is_named(key, "WheelUp") ? -WHEEL_ROWS : WHEEL_ROWS);
+        else if (list_click(list, key->y) && had_focus)
+            press_by_name(explorer, "Enter");
+        return;
+    }
+}
+
+// Text is welcome at the prompt, and after a key that opens it.
+static bool is_stray_text(const Explorer *explorer, const Key *keys, size_t count)
+{
+    if (prompt_kind() != PROMPT_CLOSED)
+        return false;
+    if (keys->pasted || !input_looks_pasted(keys, count))
+        return keys->pasted;
+    const char *missing;
+    const Action *action = actions_find(explorer, keys->name, &missing);
+    return explorer->questions.count || !action || !action->asks;
+}
+
+void keys_handle(Explorer *explorer, const Keys *keys)
+{
+    for (size_t i = 0; i < keys->count && !explorer->leaving; i++) {
+        const Key *key = &keys->items[i];
+        // Keys typed ahead must find the screen that they would have found one by one.
+        if (i && prompt_kind() == PROMPT_CLOSED && !key->pasted) {
+            explorer_update(explorer);
+            screen_compose(explorer);
+        }
+        if (is_stray_text(explorer, key, keys->count - i)) {
+            explorer_say(explorer, STYLE_WARNING,
+                         "pasted text is ignored here; press : or / first");
+            if (!key->pasted)
+                return;
+            continue;
+        }
+        explorer->keys_pressed++;
+        if (is_named(key, "Click") || text_starts_with(key->name, "Wheel"))
+            use_mouse(explorer, key);
+        else
+            press(explorer, key);
+        leaving_check(explorer);
+    }
+}

@@ -1,0 +1,13 @@
+// Takes over the terminal and gives it back: on quitting, Ctrl-Z, a crash, or for another program.
+#pragma once
+
+#include "base/error.h"
+
+bool terminal_open(Error *error);
+void terminal_close(void);
+// After SIGWINCH, which also follows a suspension: takes the new size and paints everything again.
+void terminal_repaint(void);
+// Stops the program as Ctrl-Z does, and returns when it is continued.
+void terminal_suspend(void);
+// Lends the terminal to the user's editor, and waits for it.
+bool terminal_edit(const char *path, Error *error);

@@ -1,0 +1,166 @@
+// The explorer's main loop: one poll over the keys, the signals, the jobs and the open cache's
+// file.
+#include "ui/tui/tui.h"
+
+#include "base/clock.h"
+#include "ui/signals.h"
+#include "ui/tui/keys.h"
+#include "ui/tui/leaving.h"
+#include "ui/tui/prompt.h"
+#include "ui/tui/recovery.h"
+#include "ui/tui/runner.h"
+#include "ui/tui/screen.h"
+#include "ui/tui/terminal.h"
+#include "ui/tui/watch.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// Keys are answered at once, but progress is shown no more often than this.
+#define FRAME_SECONDS 0.1
+
+enum { POLL_KEYS, POLL_SIGNALS, POLL_WATCH, POLL_VIEW, POLL_JOBS };
+
+typedef struct {
+    Explorer *explorer;
+    Input input;
+    double input_deadline; // for the rest of an escape sequence
+    Watch watch;
+    int signals;
+    int stopping_signal; // the one that ends the program, or 0
+    Text parting_words;  // for standard error, once the terminal is restored
+    bool urgent, stale;  // the screen must be shown now; in time
+    double shown_at;
+} Loop;
+
+static void stop(Loop *loop, int number)
+{
+    if (loop->explorer->leaving && !loop->stopping_signal)
+        return;
+    if (!loop->stopping_signal)
+        recovery_keep(loop->explorer, &loop->parting_words);
+    loop->stopping_signal = number;
+    leaving_start(loop->explorer);
+}
+
+static void take_signals(Loop *loop)
+{
+    for (int number; (number = signals_take()); loop->urgent = true) {
+        if (number == SIGWINCH)
+            terminal_repaint();
+        else
+            stop(loop, number);
+    }
+}
+
+static void take_keys(Loop *loop, bool readable)
+{
+    Keys keys = {0};
+    if (readable) {
+        char bytes[4096];
+        ssize_t length = read(STDIN_FILENO, bytes, sizeof bytes);
+        if (length > 0)
+            input_decode(&loop->input, bytes, (size_t)length, &keys);
+        else if (length == 0 || (errno != EINTR && errno != EAGAIN))
+            stop(loop, SIGHUP);
+        double patience = input_patience(&loop->input);
+        loop->input_deadline = patience < 0 ? INFINITY : clock_now() + patience;
+    } else if (clock_now() >= loop->input_deadline) {
+        input_give_up(&loop->input, &keys);
+        loop->input_deadline = INFINITY;
+    }
+    keys_handle(loop->explorer, &keys);
+    loop->urgent |= keys.count > 0;
+    vector_free(&keys);
+}
+
+// Returns whether the views have more to do.
+static bool update_screen(Loop *loop)
+{
+    Explorer *explorer = loop->explorer;
+    bool more = explorer_update(explorer);
+    if (loop->urgent || (loop->stale && clock_now() >= loop->shown_at + FRAME_SECONDS)) {
+        screen_show(explorer);
+        loop->shown_at = clock_now();
+        loop->urgent = loop->stale = false;
+    }
+    loop->stale |= more;
+    return more;
+}
+
+static void wait_for_events(Loop *loop, bool busy)
+{
+    Explorer *explorer = loop->explorer;
+    struct pollfd descriptors[POLL_JOBS + MAX_JOBS] = {
+        [POLL_KEYS] = {explorer->leaving ? -1 : STDIN_FILENO, POLLIN},
+        [POLL_SIGNALS] = {loop->signals, POLLIN},
+        [POLL_WATCH] = {loop->watch.descriptor, POLLIN},
+        [POLL_VIEW] = {explorer->views[explorer->current]->descriptor, POLLIN},
+    };
+    size_t jobs = dispatch_descriptors(explorer->workspace, descriptors + POLL_JOBS);
+    double until =
+        fmin(loop->input_deadline, loop->stale ? loop->shown_at + FRAME_SECONDS : INFINITY);
+    int timeout = busy ? 0 : isinf(until) ? -1 : (int)ceil(fmax(until - clock_now(), 0) * 1000);
+    poll(descriptors, POLL_JOBS + jobs, timeout);
+
+    for (size_t i = 0; i < jobs; i++)
+        loop->stale |= descriptors[POLL_JOBS + i].revents != 0;
+    loop->urgent |= descriptors[POLL_VIEW].revents != 0;
+    take_signals(loop);
+    take_keys(loop, descriptors[POLL_KEYS].revents != 0);
+    jobs = explorer->workspace->jobs.count;
+    runner_serve(explorer);
+    loop->urgent |= explorer->workspace->jobs.count != jobs;
+    loop->urgent |= watch_serve(&loop->watch, explorer);
+    leaving_check(explorer);
+}
+
+static void open_files(Explorer *explorer, const Strings *files)
+{
+    bool has_cache = false;
+    Text line = {0};
+    vector_each (file, files) {
+        text_append(&line, "try open ");
+        append_word(&line, *file);
+        text_append(&line, "\n");
+        has_cache |= text_ends_with(*file, ".json");
+    }
+    if (!files->count && !explorer->workspace->layers.count)
+        text_append(&line, "open example:resnet50\n");
+    // Otherwise the first view that needs these would read them between two keys.
+    text_printf(&line, "devices\n%s", has_cache ? "" : "cache open");
+    runner_run(explorer, ORIGIN_START, "%s", text_view(&line));
+    text_free(&line);
+}
+
+int tui_run(Workspace *workspace, const Strings *files)
+{
+    Loop loop = {.signals = signals_watch(), .input_deadline = INFINITY, .urgent = true};
+    Error error;
+    if (!terminal_open(&error)) {
+        fprintf(stderr, "tunescope: %s\n", error.message);
+        return STATUS_ERROR;
+    }
+    draw_start();
+    prompt_start(workspace);
+    loop.watch = watch_new();
+    Explorer *explorer = loop.explorer = explorer_new(workspace);
+    open_files(explorer, files);
+    recovery_offer(explorer);
+    while (!explorer->leaving || workspace->jobs.count)
+        wait_for_events(&loop, update_screen(&loop));
+
+    prompt_close();
+    terminal_close();
+    if (loop.parting_words.length)
+        fprintf(stderr, "tunescope: %s", loop.parting_words.data);
+    text_free(&loop.parting_words);
+    int status = loop.stopping_signal ? 128 + loop.stopping_signal : explorer->exit_status;
+    explorer_free(explorer);
+    watch_free(&loop.watch);
+    input_free(&loop.input);
+    return status;
+}

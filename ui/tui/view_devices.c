@@ -1,0 +1,176 @@
+// Each device and profile, what it can do, and how many kernels it can run.
+#include "ui/tui/explorer.h"
+
+#include "base/file.h"
+
+#include <string.h>
+
+static const Device *selected_device(View *view)
+{
+    size_t row = list_selected(&view->lists[0]);
+    return row == NO_ROW ? NULL : view->workspace->devices.items[row];
+}
+
+static bool can_run(const Device *device, const Kernel *kernel)
+{
+    return !kernel->defect && !(kernel->key.sets[KEY_CAPABILITIES] & ~device->capabilities);
+}
+
+static void add_kernel_count(Workspace *workspace, const Device *device, CatalogId id, Cells *cells)
+{
+    const Catalog *catalog = workspace->catalogs[id];
+    size_t count = 0;
+    if (!catalog) {
+        cells_add(cells, STYLE_MUTED, "-");
+        return;
+    }
+    vector_each (kernel, &catalog->kernels)
+        count += can_run(device, *kernel);
+    cells_add(cells, STYLE_PLAIN, "%zu of %zu", count, catalog->kernels.count);
+}
+
+static void fill_device(void *owner, size_t row, Cells *cells)
+{
+    Workspace *workspace = ((View *)owner)->workspace;
+    const Device *device = workspace->devices.items[row];
+    bool current = device == workspace->device;
+    cells_add(cells, STYLE_GOOD, "%s", current ? SYMBOL_CHOSEN : "");
+    cells_add(cells, current ? STYLE_STRONG : STYLE_PLAIN, "%s", device->name);
+    cells_add(cells, STYLE_PLAIN, "%s%s", device_type_names.names[device->type],
+              device->profile_path ? " profile" : "");
+    cells_add(cells, STYLE_PLAIN, "%ld", (long)device->compute_units);
+    add_kernel_count(workspace, device, CATALOG_BUILTIN, cells);
+    add_kernel_count(workspace, device, CATALOG_CLDNN, cells);
+    cells_add(cells, STYLE_MUTED, "%s",
+              device->profile_path ? device->profile_path : device->platform);
+}
+
+static bool update(View *view)
+{
+    if (!view_is_behind(view))
+        return false;
+    Error ignored; // the Layers view reports them
+    explorer_device(view->explorer, &ignored);
+    for (CatalogId id = 0; id < CATALOG_COUNT; id++)
+        workspace_catalog_by_id(view->workspace, id, &ignored);
+    list_set_rows(&view->lists[0], view->workspace->devices.count);
+    return false;
+}
+
+static void draw_capabilities(const Device *device, Rect *area)
+{
+    enum { CELL = 25 };
+    Pen pen = {0};
+    for (size_t i = 0; i < capability_names.count; i++) {
+        bool has = device_has(device, (Capability)i);
+        if (pen.end - pen.x < CELL)
+            pen = pen_next_line(area);
+        int end = pen.x + CELL;
+        pen_write(&pen, has ? STYLE_GOOD : STYLE_MUTED, has ? SYMBOL_YES : SYMBOL_NO);
+        pen_printf(&pen, has ? STYLE_PLAIN : STYLE_MUTED, " %s", capability_names.names[i]);
+        pen.x = end;
+    }
+}
+
+static void draw_words(Rect *area, const char *label, const Strings *words)
+{
+    Text text = {0};
+    vector_each (word, words) {
+        text_separate(&text, ", ");
+        text_append(&text, *word);
+    }
+    draw_field(area, label, STYLE_PLAIN, "%s", text_view(&text));
+    text_free(&text);
+}
+
+static void draw_details(const View *view, const Device *device, Rect area)
+{
+    draw_capabilities(device, &area);
+    rect_cut_top(&area, 1);
+    if (device->profile_path)
+        draw_field(&area, "profile", STYLE_PLAIN, "%s: it explains choices, but can't run kernels",
+                   device->profile_path);
+    else
+        draw_field(&area, "driver", STYLE_PLAIN, "%s %s", device->platform, device->driver);
+    draw_field(&area, "limits", STYLE_PLAIN, "work groups of %ld, %ld KiB of local memory",
+               (long)device->max_work_group_size, (long)(device->local_memory_bytes / 1024));
+    if (device->global_memory_bytes)
+        draw_field(&area, "memory", STYLE_PLAIN, "%ld MiB, at most %ld MiB in one buffer",
+                   (long)(device->global_memory_bytes / MEBIBYTE),
+                   (long)(device->max_allocation_bytes / MEBIBYTE));
+    vector_each (problem, &view->workspace->driver_problems)
+        draw_field(&area, "warning", STYLE_WARNING, "%s", *problem);
+    Strings beyond = {0};
+    const Catalog *catalog = view->workspace->catalogs[view->workspace->catalog_id];
+    for (size_t i = 0; catalog && i < catalog->kernels.count; i++)
+        if (!can_run(device, catalog->kernels.items[i]))
+            strings_add(&beyond, catalog->kernels.items[i]->name);
+    draw_words(&area, "can't run", &beyond);
+    draw_words(&area, "extensions", &device->extensions);
+    strings_free(&beyond);
+}
+
+static void draw(View *view, Rect area)
+{
+    Error error;
+    if (!view->workspace->devices.count) {
+        explorer_device(view->explorer, &error);
+        draw_notice(draw_frame(area, "Devices", NULL, true), error.message,
+                    "A profile explains choices without a device: press o to open one.");
+        return;
+    }
+    int rows = (int)view->workspace->devices.count;
+    DetailPanes panes = geometry_details(area, area.height - 5 - (rows < 8 ? rows + 1 : 8));
+    const Device *device = selected_device(view);
+    view_draw_list(view, 0, panes.list, "Devices and profiles", "");
+    Rect inside = draw_frame(panes.details, device ? device->name : "Device", NULL, false);
+    if (device)
+        draw_details(view, device, inside);
+}
+
+static bool append_device(View *view, Text *text)
+{
+    const Device *device = selected_device(view);
+    if (device && !device->profile_path)
+        text_printf(text, "%d", device->index);
+    else if (device)
+        append_word(text, device->profile_path);
+    return device != NULL;
+}
+
+static const Column columns[] = {
+    {" "},
+    {"name", 24, COLUMN_STRETCHES},
+    {"type"},
+    {"units", 0, COLUMN_RIGHT},
+    {"kernels", 0, COLUMN_RIGHT},
+    {"of clDNN", 0, COLUMN_RIGHT},
+    {"from", 24, COLUMN_OPTIONAL | COLUMN_KEEPS_END},
+    {0},
+};
+
+static const ListType device_list = {columns, fill_device};
+
+static const Placeholder placeholders[] = {
+    {"device", append_device, "there is no device; press o to open a profile"},
+    {0},
+};
+
+static const Action actions[] = {
+    {"Enter", "use", "Switch to the device", "device {device}"},
+    {"o", "open profile", "Open a device profile", "device ", .asks = true},
+    {"S", "save profile", "Save the current device as a profile", "device save ", .asks = true},
+    {"r", "list", "List the devices", "devices"},
+    {"D", "doctor", "Check the OpenCL set-up", "doctor"},
+    {0},
+};
+
+const ViewType devices_view = {
+    .name = "Devices",
+    .size = sizeof(View),
+    .lists = {&device_list},
+    .actions = actions,
+    .placeholders = placeholders,
+    .draw = draw,
+    .update = update,
+};
