@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw, ImageFont
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT, MARGIN = 15, 9, 18, 10
 THEMES = {"dark": ((216, 219, 224), (24, 26, 31)), "light": ((30, 32, 36), (255, 255, 255))}
 BASIC = ["black", "#c33", "#2a2", "#aa2", "#46d", "#b4b", "#2aa", "#ccc"]
-BLOCKS = "▏▎▍▌▋▊▉█"
 
 
 def colour(number):
@@ -59,9 +58,5 @@ def save_picture(capture, columns, path, theme="dark"):
             ink, paper = paper, ink
         x, y = MARGIN + column * CELL_WIDTH, MARGIN + row * CELL_HEIGHT
         draw.rectangle((x, y, x + width * CELL_WIDTH - 1, y + CELL_HEIGHT - 1), paper)
-        if character in BLOCKS:
-            filled = (BLOCKS.index(character) + 1) * CELL_WIDTH // 8
-            draw.rectangle((x, y, x + filled - 1, y + CELL_HEIGHT - 1), ink)
-        else:
-            draw.text((x, y), character, ink, fonts[style.get("bold", False)])
-    image.quantize(128).save(path, optimize=True)
+        draw.text((x, y), character, ink, fonts[style.get("bold", False)])
+    image.save(path, optimize=True)

@@ -29,19 +29,18 @@ void bars_draw_button(Explorer *explorer, Pen *pen, const char *key, const char 
     pen_repeat(pen, STYLE_PLAIN, 2, " ");
 }
 
-// The device's name comes last, since it is long and may be cut.
 static void append_context(const Workspace *workspace, bool roomy, Text *text)
 {
     const Draft *draft = open_caches_peek(workspace);
-    if (roomy && draft)
-        text_printf(text, "%s%s", basename(draft_path(draft)), draft_has_edits(draft) ? "*" : "");
-    if (workspace->catalog_id != CATALOG_BUILTIN) {
-        text_separate(text, SYMBOL_DOT);
+    if (workspace->catalog_id != CATALOG_BUILTIN)
         text_append(text, catalog_names.names[workspace->catalog_id]);
-    }
     if (workspace->device) {
         text_separate(text, SYMBOL_DOT);
         text_append(text, workspace->device->name);
+    }
+    if (roomy && draft) {
+        text_separate(text, SYMBOL_DOT);
+        text_append(text, basename(draft_path(draft)));
     }
 }
 

@@ -84,11 +84,13 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
               : verdict->usable ? SYMBOL_YES
                                 : SYMBOL_NO);
     cells_add(cells, chosen ? STYLE_STRONG : STYLE_PLAIN, "%s", verdict->kernel->name);
-    cells_add(cells, STYLE_PLAIN, "%s", time_us > 0 ? render_time(time_us) : "");
+    const char *time = time_us > 0 ? render_time(time_us) : "", *dot = *time ? SYMBOL_DOT : "";
     if (chosen)
-        cells_add(cells, STYLE_GOOD, "chosen: %s", source_names.names[choice->source]);
+        cells_add(cells, STYLE_GOOD, "chosen: %s%s%s", source_names.names[choice->source], dot,
+                  time);
     else if (verdict->usable)
-        cells_add(cells, STYLE_PLAIN, "usable, priority %s", priority_name(verdict->priority));
+        cells_add(cells, STYLE_PLAIN, "usable, priority %s%s%s", priority_name(verdict->priority),
+                  dot, time);
     else
         cells_add(cells, STYLE_MUTED, "%s", verdict->reasons.items[0].message);
     if (verdict->reasons.count > 1)
@@ -105,7 +107,7 @@ void candidates_draw(CandidatesView *view, Rect pane)
 }
 
 static const Column columns[] = {
-    {""}, {"", 26, COLUMN_KEEPS_END}, {"", 0, COLUMN_RIGHT}, {"", 16, COLUMN_STRETCHES}, {""}, {0},
+    {""}, {"", 24, COLUMN_KEEPS_END}, {"", 16, COLUMN_STRETCHES}, {""}, {0},
 };
 
 const ListType candidate_list = {columns, fill_candidate};

@@ -97,9 +97,9 @@ void chart_draw(const BoardLayer *layer, Rect area)
         int column = column_of(&scale, trial);
         if (point->time_us <= 0)
             plot(&scale, column, scale.plot.height, STYLE_BAD, SYMBOL_NO);
-        else if (point->best_us <= 0 ||
-                 row_of(&scale, point->time_us) != row_of(&scale, point->best_us))
-            plot(&scale, column, row_of(&scale, point->time_us), STYLE_ACCENT,
+        else
+            plot(&scale, column, row_of(&scale, point->time_us),
+                 point->time_us <= point->best_us ? STYLE_GOOD : STYLE_ACCENT,
                  display_symbol("•", "o"));
     }
 }

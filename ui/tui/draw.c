@@ -157,14 +157,21 @@ void pen_cell(Pen *pen, Style style, int width, unsigned flags, const char *text
 
 void pen_bar(Pen *pen, Style style, int width, double fraction, bool track)
 {
-    static const char *const eighths[] = {"▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     int end = pen->x + width;
-    int filled = (int)ceil(fmin(fmax(fraction, 0), 1) * width * 8);
-    pen_repeat(pen, style, filled / 8, display_symbol(track ? "━" : "█", "#"));
-    if (filled % 8 && !track)
-        pen_repeat(pen, style, 1, display_symbol(eighths[filled % 8 - 1], "|"));
+    int halves = (int)ceil(fmin(fmax(fraction, 0), 1) * width * 2);
+    pen_repeat(pen, style, halves / 2, display_symbol("━", "#"));
+    pen_repeat(pen, style, halves % 2, display_symbol("╸", "|"));
     pen_repeat(pen, style == STYLE_SELECTED ? style : STYLE_MUTED, end - pen->x,
                track ? display_symbol("┄", ".") : " ");
+}
+
+// The last place up to `length` that is at a space or after a comma, else `length` itself.
+static size_t break_place(const char *line, size_t length)
+{
+    for (size_t place = length; line[length] && place > 0; place--)
+        if (line[place] == ' ' || line[place - 1] == ',')
+            return place;
+    return length;
 }
 
 // Lines after the first keep its indent.
@@ -174,9 +181,7 @@ static void wrap_line(const char *line, int width, Strings *lines)
     line += strspn(line, " ");
     do {
         size_t length = fitting_bytes(line, (int)max_i64(width - indent, 2), &taken);
-        const char *space = line[length] ? memrchr(line, ' ', length + 1) : NULL;
-        if (space)
-            length = (size_t)(space - line);
+        length = break_place(line, length);
         strings_printf(lines, "%*s%.*s", indent, "", (int)length, line);
         line += length + strspn(line + length, " ");
     } while (*line);

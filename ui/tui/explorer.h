@@ -55,6 +55,8 @@ struct Explorer {
     Style message_style;
     Text output_title, output; // of the latest command that had much to say
 
+    bool heard_key; // the result that the views are hearing of is that of a key's command
+
     const Key *key; // the one being handled
     unsigned long keys_pressed;
     bool leaving; // as soon as the jobs have ended

@@ -1,7 +1,7 @@
 #include "ui/tui/geometry.h"
 
 // From here on, a pane of half the width holds a full table.
-enum { WIDE = 140, FRAME = 2 };
+enum { WIDE = 150, FRAME = 2 };
 
 static int clamp(int value, int least, int most)
 {
@@ -68,7 +68,7 @@ LayersPanes geometry_layers(Rect body, bool in_candidates)
 {
     LayersPanes panes;
     if (body.width >= WIDE) {
-        panes.layers = rect_cut_left(&body, body.width * 53 / 100);
+        panes.layers = rect_cut_left(&body, body.width * 57 / 100);
         panes.reasons = rect_cut_bottom(&body, body.height * 45 / 100);
     } else {
         int layers = in_candidates ? body.height - 18 : body.height;

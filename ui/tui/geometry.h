@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { LEAST_WIDTH = 80, LEAST_HEIGHT = 24, MAX_COLUMNS = 16, COLUMN_GAP = 2 };
+enum { LEAST_WIDTH = 80, LEAST_HEIGHT = 24, MAX_COLUMNS = 32, COLUMN_GAP = 2 };
 
 typedef struct {
     int x, y, width, height;

@@ -158,14 +158,14 @@ static void scroll_to_cursor(List *list)
 }
 
 // A column that no row reaches is left out.
-static void measure_columns(List *list, Cells *cells)
+static void measure_columns(List *list, size_t count, Cells *cells)
 {
     size_t ahead = list->measured ? 0 : MEASURED_ROWS;
     list->measured = true;
     size_t end = list->top + (size_t)list->area.height + ahead;
     for (size_t position = list->top; position < end && position < list->shown.count; position++) {
         fill_cells(list, list->shown.items[position], cells);
-        for (size_t i = 0; i < cells->count; i++) {
+        for (size_t i = 0; i < cells->count && i < count; i++) {
             const char *text = text_view(&cells->items[i].text);
             int width = cells->items[i].bar >= 0 ? BAR_WIDTH : draw_width(text);
             width = (int)max_i64(width, draw_width(list->type->columns[i].title));
@@ -201,7 +201,7 @@ static void draw_rows(List *list, Rect area, bool focused)
     Rect titles = rect_cut_top(&area, titled && area.height > 3);
     list->area = area;
     scroll_to_cursor(list);
-    measure_columns(list, &cells);
+    measure_columns(list, count, &cells);
     int widths[MAX_COLUMNS];
     memcpy(widths, list->widths, sizeof widths);
     geometry_columns(list->type->columns, count, area.width, widths);

@@ -20,6 +20,7 @@ void cells_add_bar(Cells *cells, Style style, double fraction);
 
 typedef struct {
     const Column *columns; // ended by one without a title
+    // Cells beyond the columns aren't shown, but the filter sees them.
     void (*fill)(void *owner, size_t row, Cells *cells);
     bool (*keep)(void *owner, size_t row); // leaves rows out; may be NULL
     // Describes the filter when the owner applies it; with NULL, its words are sought in the cells.

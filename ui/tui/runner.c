@@ -31,7 +31,7 @@ static void show_text(Explorer *explorer, const Run *run, const Result *result, 
                   : result->status == STATUS_ERROR ? STYLE_BAD
                                                    : STYLE_WARNING;
     const char *prefix = result->status == STATUS_ERROR ? "error: " : "";
-    if (is_brief(text)) {
+    if (is_brief(text) && !explorer->message.length) {
         explorer_say(explorer, style, "%s%s", prefix, text);
         return;
     }
@@ -41,33 +41,38 @@ static void show_text(Explorer *explorer, const Run *run, const Result *result, 
     text_printf(&explorer->output, "%s%s", prefix, text);
     if (!shown && is_awaited(explorer, run))
         pager_open(explorer, text_view(&explorer->output_title), text_view(&explorer->output));
-    else
+    else if (!explorer->message.length)
         explorer_say(explorer, style, "%s; O shows the output",
                      result->status == STATUS_OK      ? "done"
                      : result->status == STATUS_ERROR ? "failed"
                                                       : "ended");
 }
 
+static void echo_result(Explorer *explorer, const Run *run, const Result *result)
+{
+    char *line = run ? words_join(&run->statements.items[run->next - 1].words) : NULL;
+    explorer_echo(explorer, line ? line : result->command->name);
+    free(line);
+}
+
 // `run` is NULL for a job that nothing waits for.
 static void report(Explorer *explorer, const Run *run, const Result *result)
 {
+    bool quiet = result->job || (run && run->origin == ORIGIN_START && result->data);
     bool shown = false;
+    if (!quiet)
+        echo_result(explorer, run, result);
+    explorer->heard_key = run && run->origin == ORIGIN_KEY;
     for (int id = 0; id < VIEW_COUNT; id++) {
         View *view = explorer->views[id];
         shown |= view->type->hear && view->type->hear(view, result);
     }
-    if (result->job || (run && run->origin == ORIGIN_START && result->data))
+    if (quiet)
         return;
-    if (run && run->next) {
-        char *line = words_join(&run->statements.items[run->next - 1].words);
-        explorer_echo(explorer, line);
-        free(line);
-    } else if (result->command) {
-        explorer_echo(explorer, result->command->name);
-    }
-    char *text = !result->data        ? xstrdup(result->error.message)
-                 : result->wants_json ? cJSON_Print(result->data)
-                                      : render_text(result->command->name, result->data);
+    char *text = !result->data ? xstrdup(result->error.message)
+                 : result->wants_json
+                     ? cJSON_Print(result->data)
+                     : render_text(result->command ? result->command->name : "", result->data);
     for (size_t length = strlen(text); length && text[length - 1] == '\n';)
         text[--length] = '\0';
     show_text(explorer, run, result, text, shown && !result->wants_json);

@@ -36,7 +36,8 @@ static void fill_entry(void *owner, size_t row, Cells *cells)
     cells_add(cells, entry->kernel ? style : STYLE_BAD, "%s",
               entry->kernel ? entry->kernel : "malformed");
     cells_add(cells, style, "%ld", (long)entry->index);
-    cells_add(cells, style, "%s", time_us > 0 ? render_time(time_us) : "");
+    if (time_us > 0)
+        cells_add(cells, style, "%s", render_time(time_us));
 }
 
 // The device's own cache is opened on first sight, as a command would open it.
@@ -88,22 +89,23 @@ void cache_view_select(CacheView *view, const CacheEntry *entry)
     view->view.focus = CACHE_ENTRIES;
 }
 
+// The file's name comes last, since it may be long and then is cut.
 static char *list_title(const CacheView *view, const Draft *draft)
 {
     Text title = {0};
-    text_printf(&title, "%s%s%s", draft_has_edits(draft) ? "* unsaved: " : "",
-                basename(draft_path(draft)), SYMBOL_DOT);
-    if (view->rows.running)
-        text_append(&title, "listing");
-    else if (view->rows.entries.count < cache_count(view->rows.cache))
-        text_append(&title, render_count((int64_t)view->rows.entries.count, "match", "matches"));
-    else
-        text_append(&title, render_count((int64_t)view->rows.entries.count, "entry", "entries"));
+    int64_t count = (int64_t)view->rows.entries.count;
+    if (draft_has_edits(draft))
+        text_printf(&title, "* unsaved%s", SYMBOL_DOT);
     if (view->rows.marked)
-        text_printf(&title, "%s%zu marked", SYMBOL_DOT, view->rows.marked);
+        text_printf(&title, "%zu marked%s", view->rows.marked, SYMBOL_DOT);
+    text_append(&title, view->rows.running ? "searching"
+                        : view->view.lists[CACHE_ENTRIES].filter.length
+                            ? render_count(count, "match", "matches")
+                            : render_count(count, "entry", "entries"));
     if (view->order != SORT_FILE || view->reversed)
-        text_printf(&title, "%sby %s%s", SYMBOL_DOT, sort_order_names.names[view->order],
-                    view->reversed ? ", reversed" : "");
+        text_printf(&title, " by %s%s", sort_order_names.names[view->order],
+                    view->reversed ? ", reversed," : "");
+    text_printf(&title, " in %s", basename(draft_path(draft)));
     return text_take(&title);
 }
 
@@ -196,12 +198,12 @@ static void release(View *view)
 }
 
 static const Column columns[] = {
-    {""},
+    {"  "},
     {"units", 0, COLUMN_RIGHT},
     {"layer, or its key", 20, COLUMN_STRETCHES},
     {"kernel", 18, COLUMN_KEEPS_END},
     {"index", 0, COLUMN_RIGHT},
-    {"", 0, COLUMN_RIGHT},
+    {"time", 0, COLUMN_RIGHT},
     {0},
 };
 

@@ -7,6 +7,8 @@
 
 typedef struct {
     View view;
+    ListType list_type; // with a column for each tunable
+    Column columns[MAX_COLUMNS];
     char *subject;
     const Device *device;
     Verdict verdict;         // without its reasons
@@ -28,7 +30,7 @@ static void fill_config(void *owner, size_t row, Cells *cells)
     const Verdict *verdict = &view->verdict;
     int64_t index = (int64_t)row;
     Config config = config_at(verdict->kernel, index);
-    char *description = config_describe(verdict->kernel, &config);
+    char *description = config_format(verdict->kernel, &config);
     double time_us = 0;
     vector_each (time, &view->times)
         time_us = time->index == index ? time->time_us : time_us;
@@ -39,6 +41,8 @@ static void fill_config(void *owner, size_t row, Cells *cells)
               : is_default          ? "default"
                                     : "");
     cells_add(cells, STYLE_PLAIN, "%s", render_time(time_us));
+    for (size_t i = 0; i < verdict->kernel->tunables.count; i++)
+        cells_add(cells, STYLE_PLAIN, "%ld", (long)config_value(verdict->kernel, &config, i));
     cells_add(cells, STYLE_PLAIN, "%s", description);
     free(description);
 }
@@ -68,7 +72,7 @@ static void draw(View *base, Rect area)
     size_t row = list_selected(&base->lists[0]);
     if (row != NO_ROW) {
         Config config = config_at(view->verdict.kernel, (int64_t)row);
-        char *text = config_format(view->verdict.kernel, &config);
+        char *text = config_describe(view->verdict.kernel, &config);
         draw_paragraph(&details, STYLE_PLAIN, *text ? text : "The kernel has none.");
         free(text);
     }
@@ -94,15 +98,20 @@ static bool append_trial(View *base, Text *text)
     return true;
 }
 
-static const Column columns[] = {
-    {"index", 0, COLUMN_RIGHT},
-    {" "},
-    {"time", 0, COLUMN_RIGHT},
-    {"configuration", 10, COLUMN_STRETCHES},
-    {0},
-};
+static const ListType config_list = {.fill = fill_config, .keep = fits};
 
-static const ListType config_list = {columns, fill_config, fits};
+static void set_columns(ConfigsView *view)
+{
+    Column *column = view->columns;
+    *column++ = (Column){"index", 0, COLUMN_RIGHT};
+    *column++ = (Column){" "};
+    *column++ = (Column){"time", 0, COLUMN_RIGHT};
+    vector_each (tunable, &view->verdict.kernel->tunables)
+        *column++ = (Column){tunable->name, 5, COLUMN_RIGHT | COLUMN_OPTIONAL};
+    view->list_type = config_list;
+    view->list_type.columns = view->columns;
+    view->view.lists[0].type = &view->list_type;
+}
 
 static const Placeholder placeholders[] = {
     {"trial", append_trial, "no configuration is selected"},
@@ -139,5 +148,9 @@ void kernel_browse_configs(View *base)
     view->chosen = chosen ? config_index(choice->kernel, &choice->config) : -1;
     if (chosen && choice->time_us > 0)
         vector_push(&view->times, (BenchTime){view->chosen, choice->time_us});
+    set_columns(view);
     list_restart(&view->view.lists[0], (size_t)config_count(verdict->kernel));
+    list_select(
+        &view->view.lists[0],
+        (size_t)(chosen ? view->chosen : config_index(verdict->kernel, &verdict->default_config)));
 }

@@ -169,6 +169,16 @@ static void draw(View *base, Rect area)
                     : "A profile explains choices without a device: press o to open one.");
 }
 
+// The lists show the times, so a table over them would only be in the way.
+static bool say_time(Explorer *explorer, const cJSON *layers)
+{
+    const cJSON *only = cJSON_GetArraySize(layers) == 1 ? layers->child : NULL;
+    if (only)
+        explorer_say(explorer, STYLE_PLAIN, "%s, %.1f GFLOP/s",
+                     render_time(json_number(only, "time_us")), json_number(only, "gflops"));
+    return true;
+}
+
 static bool hear(View *view, const Result *result)
 {
     const char *origin = view->workspace->layers_origin;
@@ -180,6 +190,8 @@ static bool hear(View *view, const Result *result)
         if (!explorer_is_starting(view->explorer) || !view->explorer->keys_pressed)
             explorer_show(view->explorer, VIEW_LAYERS);
     }
+    if (result_is(result, "bench") && result->status == STATUS_OK && view->explorer->heard_key)
+        return say_time(view->explorer, json_get(result->data, "layers"));
     if (result_is(result, "layer add")) {
         update(view);
         list_select(&view->lists[LAYERS], view->workspace->layers.count - 1);
@@ -275,12 +287,12 @@ static void show_entry(View *view)
 
 static const Column columns[] = {
     {"name", 9},
-    {"shape", 15},
-    {"kernel", 15, COLUMN_KEEPS_END | COLUMN_STRETCHES},
+    {"shape", 22},
+    {"kernel", 18, COLUMN_KEEPS_END | COLUMN_STRETCHES},
     {"source"},
     {"time", 0, COLUMN_RIGHT},
     {"share", 0, COLUMN_RIGHT},
-    {"", 0, COLUMN_OPTIONAL},
+    {"", 5, COLUMN_OPTIONAL},
     {0},
 };
 

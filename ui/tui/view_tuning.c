@@ -66,11 +66,24 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%s", leader->config);
 }
 
+// They are listed by their reason.
+static const BoardFailure *failure_in_row(const BoardLayer *layer, size_t row)
+{
+    for (int outcome = 0;; outcome++)
+        vector_each (failure, &layer->failures)
+            if (failure->outcome == outcome && row-- == 0)
+                return failure;
+}
+
 static void fill_failure(void *owner, size_t row, Cells *cells)
 {
     const BoardLayer *layer = selected_layer(owner);
-    const BoardFailure *failure = &layer->failures.items[row];
-    cells_add(cells, STYLE_BAD, "%s", board_outcome_names.names[failure->outcome]);
+    const BoardFailure *failure = failure_in_row(layer, row);
+    if (row && failure_in_row(layer, row - 1)->outcome == failure->outcome)
+        cells_add(cells, STYLE_PLAIN, " ");
+    else
+        cells_add(cells, STYLE_BAD, "%ld %s", (long)layer->outcomes[failure->outcome],
+                  board_outcome_names.names[failure->outcome]);
     cells_add(cells, STYLE_PLAIN, "%s", failure->kernel);
     cells_add(cells, STYLE_MUTED, "%.*s", (int)strcspn(failure->message, "\n"), failure->message);
 }
@@ -132,22 +145,6 @@ static void draw_importance(const BoardLayer *layer, Rect pane)
     }
 }
 
-// "Failures: 3 wrong, 1 timeout"
-static char *failures_title(const BoardLayer *layer)
-{
-    Text counts = {0};
-    for (size_t outcome = 1; layer && outcome < BOARD_OUTCOMES; outcome++) {
-        if (layer->outcomes[outcome]) {
-            text_separate(&counts, ", ");
-            text_printf(&counts, "%ld %s", (long)layer->outcomes[outcome],
-                        board_outcome_names.names[outcome]);
-        }
-    }
-    char *title = xasprintf("Failures%s%s", counts.length ? ": " : "", text_view(&counts));
-    text_free(&counts);
-    return title;
-}
-
 static void draw(View *view, Rect area)
 {
     if (!board_of(view)) {
@@ -159,7 +156,6 @@ static void draw(View *view, Rect area)
     TuningPanes panes = geometry_tuning(area);
     const BoardLayer *layer = selected_layer(view);
     char *chart = xasprintf("Trials of %s", layer ? layer->name : "no layer");
-    char *failures = failures_title(layer);
     draw_progress(board_of(view), panes.progress);
     view_draw_list(view, LAYERS, panes.layers, "Layers", "");
     Rect plot =
@@ -173,10 +169,9 @@ static void draw(View *view, Rect area)
     else if (layer)
         chart_draw(layer, plot);
     view_draw_list(view, LEADERS, panes.leaders, "Leaders", "No trial has passed yet.");
-    view_draw_list(view, FAILURES, panes.failures, failures, "None.");
+    view_draw_list(view, FAILURES, panes.failures, "Failures", "None.");
     draw_importance(layer, panes.tunables);
     free(chart);
-    free(failures);
 }
 
 static void open_row(View *view)
@@ -192,7 +187,7 @@ static void open_row(View *view)
                          (long)leader->index, render_time(leader->time_us), leader->config,
                          leader->variant);
     } else if (row != NO_ROW) {
-        const BoardFailure *failure = &layer->failures.items[row];
+        const BoardFailure *failure = failure_in_row(layer, row);
         text = xasprintf("%s %s: %s\nconfiguration %s\nlayer %s\n\n%s", failure->kernel,
                          board_outcome_names.names[failure->outcome], failure->message,
                          failure->config, failure->variant, failure->log);
