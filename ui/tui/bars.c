@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_MOST_LINES = 4, ROOMY = 110, NOVICE_KEYS = 10 };
+enum { MESSAGE_MOST_LINES = 4, ROOMY = 110, NOVICE_KEYS = 10, LEAST_ECHO = 24 };
 
 static void add_button(Explorer *explorer, int start, const Pen *pen, const char *key)
 {
@@ -109,8 +109,15 @@ void bars_draw_status(const Explorer *explorer, Rect area)
     if (explorer->workspace->jobs.count)
         draw_progress(explorer->workspace, &pen, line.width >= ROOMY || !*message);
     pen.x++;
-    if (*echo)
-        pen_printf(&pen, STYLE_ACCENT, ":%s", echo);
+    // A long command gives way to a short message.
+    int echo_width = (int)min_i64(draw_width(echo), pen.end - pen.x - 1);
+    int spare = pen.end - pen.x - draw_width(message) - 3;
+    if (*message && spare >= LEAST_ECHO)
+        echo_width = (int)min_i64(echo_width, spare);
+    if (*echo) {
+        pen_write(&pen, STYLE_ACCENT, ":");
+        pen_cell(&pen, STYLE_ACCENT, echo_width, 0, echo);
+    }
     else if (!*message && explorer->keys_pressed < NOVICE_KEYS)
         pen_write(&pen, STYLE_MUTED,
                   "Arrows move, 1-5 change the view, / filters and : takes a command");

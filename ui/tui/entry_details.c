@@ -5,10 +5,21 @@
 #include "command/cache/open.h"
 #include "ui/text/render.h"
 
+#include <string.h>
+
 const char *entry_layer(Workspace *workspace, CacheAddress address)
 {
     const KeyName *name = glossary_name(open_caches_glossary(workspace), address);
     return name ? name->spec : NULL;
+}
+
+const char *entry_short_kernel(const CacheEntry *entry)
+{
+    static const char *const starts[] = {"convolution_gpu_", "fully_connected_gpu_"};
+    for (size_t i = 0; entry->kernel && i < COUNT_OF(starts); i++)
+        if (text_starts_with(entry->kernel, starts[i]))
+            return entry->kernel + strlen(starts[i]);
+    return entry->kernel ? entry->kernel : "malformed";
 }
 
 double entry_time(const Cache *cache, const CacheEntry *entry)

@@ -34,7 +34,7 @@ static void fill_entry(void *owner, size_t row, Cells *cells)
     cells_add(cells, style, "%s", entry->section->units);
     cells_add(cells, layer || marked ? style : STYLE_MUTED, "%s", layer ? layer : entry->key);
     cells_add(cells, entry->kernel ? style : STYLE_BAD, "%s",
-              entry->kernel ? entry->kernel : "malformed");
+              entry_short_kernel(entry));
     cells_add(cells, style, "%ld", (long)entry->index);
     if (time_us > 0)
         cells_add(cells, style, "%s", render_time(time_us));
@@ -200,7 +200,7 @@ static void release(View *view)
 static const Column columns[] = {
     {"  "},
     {"units", 0, COLUMN_RIGHT},
-    {"layer, or its key", 20, COLUMN_STRETCHES},
+    {"layer, or its key", 38, COLUMN_STRETCHES},
     {"kernel", 18, COLUMN_KEEPS_END},
     {"index", 0, COLUMN_RIGHT},
     {"time", 0, COLUMN_RIGHT},

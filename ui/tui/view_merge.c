@@ -28,10 +28,10 @@ static void add_side(const Merge *merge, const MergeRow *row, size_t side, Cells
     Style style = row->side == (int)side       ? STYLE_GOOD
                   : row->state == ROW_CONFLICT ? STYLE_PLAIN
                                                : STYLE_MUTED;
-    if (entry && entry->kernel)
-        cells_add(cells, style, "%s %ld", entry->kernel, (long)entry->index);
+    if (entry)
+        cells_add(cells, style, "%s %ld", entry_short_kernel(entry), (long)entry->index);
     else
-        cells_add(cells, style, "%s", entry ? "malformed" : "-");
+        cells_add(cells, style, "-");
 }
 
 static void fill_row(void *owner, size_t position, Cells *cells)
@@ -109,8 +109,8 @@ static void draw(View *view, Rect area)
     const Merge *merge = session->merge;
     size_t open = merge_conflicts(merge);
     char *title =
-        xasprintf("%s%zu of %s left%s%s", session->unsaved ? "* unsaved: " : "", open,
-                  render_count((int64_t)merge->contested, "conflict", "conflicts"), SYMBOL_DOT,
+        xasprintf("%s%s%s, %s%s%s", session->unsaved ? "* unsaved" : "", session->unsaved ? SYMBOL_DOT : "", render_count((int64_t)open, "open conflict", "open conflicts"),
+                  render_count((int64_t)(merge->contested - open), "settled", "settled"), SYMBOL_DOT,
                   render_count((int64_t)(merge->rows.count - merge->contested), "clean change",
                                "clean changes"));
     const MergeRow *row = selected_row(view);
@@ -127,7 +127,7 @@ static bool hear(View *view, const Result *result)
         return false;
     list_restart(&view->lists[0], 0);
     explorer_show(view->explorer, VIEW_MERGE);
-    return true;
+    return false;
 }
 
 static bool has_merge(View *view, Text *text)

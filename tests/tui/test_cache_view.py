@@ -1,0 +1,161 @@
+"""The Cache and Merge views."""
+
+import json
+import re
+import shutil
+import signal
+from os import kill
+
+
+def edit_index(terminal, index):
+    """Ctrl-w rubs out the index that the prompt offers."""
+    terminal.type(f"e\x17{index}\r")
+
+
+def test_the_openvino_cache_is_filtered_edited_and_saved(ts, shared, start):
+    original = (shared / "caches" / "openvino-2026.4.json").read_text()
+    (ts.folder / "big.json").write_text(original)
+    terminal = start("big.json", until="113,700 entries")
+    terminal.filter("gemm_like in=1x32x416x416 out=64 stride=2")
+    terminal.wait(re.compile(r"\d match"), "Row 1 ", "index 2")
+    edit_index(terminal, 0)
+    terminal.wait("* unsaved", "Cache*", "index 0", "the file has")
+    terminal.press("u")
+    terminal.wait(":undo", "index 2", without="unsaved")
+    edit_index(terminal, 1)
+    terminal.wait("* unsaved", "index 1")
+    assert (ts.folder / "big.json").read_text() == original
+    terminal.press("Enter")
+    terminal.wait("The entry's layer", re.compile(r"▸. +convolution_gpu_bfyx_gemm_like"))
+    terminal.press("BSpace", "w")
+    terminal.wait("Saved big.json", "Row 1 ", without="unsaved")
+    terminal.quit()
+    assert (ts.folder / "big.json").read_text() == original.replace('like", 2]', 'like", 1]', 1)
+
+
+def test_a_saved_history_gives_the_same_cache_in_batch_mode(ts, start, entries):
+    shutil.copy(ts.folder / "cache.json", ts.folder / "original.json")
+    terminal = start("cache.json")
+    edit_index(terminal, 77)
+    terminal.press("j", "d", "u", "j", "Space", "Space")
+    terminal.wait("2 marked")
+    terminal.press("d")
+    terminal.wait("10 entries")
+    terminal.filter("odd")
+    terminal.press("*")
+    terminal.wait("5 marked")
+    edit_index(terminal, 5)
+    terminal.type("e\x15cache set nonsense\r")
+    terminal.wait("error:")
+    terminal.type("Hedits.script\r")
+    terminal.press("q")
+    terminal.wait("unsaved edits of the cache")
+    terminal.quit("y")
+    edited = (ts.folder / "cache.json").read_text()
+    assert entries()["1000"] == ["kernel_even", 77]
+    assert "1003" not in entries() and "1004" not in entries()
+    assert {index for kernel, index in entries().values() if kernel == "kernel_odd"} == {5}
+
+    shutil.copy(ts.folder / "original.json", ts.folder / "cache.json")
+    ts.run("-f", "edits.script")
+    assert (ts.folder / "cache.json").read_text() == edited
+
+
+def test_sorting_and_a_lint_finding_that_leads_to_its_entry(ts, start):
+    path = ts.folder / "cache.json"
+    path.write_text(path.read_text().replace('"1007"', '"1002"'))
+    terminal = start("cache.json")
+    terminal.press("s", "s", "s", "r")
+    terminal.wait("by kernel, reversed", re.compile(r"▸.*kernel_odd"), ":cache list --sort kernel")
+    terminal.filter("even")
+    terminal.press("L")
+    terminal.wait("Lint findings")
+    terminal.filter("duplicate")
+    terminal.press("Enter")
+    terminal.wait("Row 8 ", "row 3 has the same key", without="/even")
+
+
+def test_a_change_on_disk_is_folded_in_or_shown_as_a_conflict(ts, start, entries):
+    terminal = start("cache.json")
+    edit_index(terminal, 50)
+    terminal.wait("* unsaved")
+    ts.run("--cache", "cache.json", "cache", "set", "--units", 24, 1001, "theirs", 1)
+    terminal.wait("changed on disk", "your edits are kept", "theirs")
+    ts.run("--cache", "cache.json", "cache", "set", "--units", 24, 1000, "theirs", 2)
+    terminal.wait("1 entry that you edited too")
+    terminal.press("w")
+    terminal.wait("The file has changed too", "keep mine")
+    assert entries()["1000"] == ["theirs", 2]
+    terminal.press("m")
+    terminal.wait("Saved", without="unsaved")
+    assert (entries()["1000"], entries()["1001"]) == (["kernel_even", 50], ["theirs", 1])
+
+
+def open_merge(ts, terminal, entries):
+    other = entries() | {key: ["other", 9] for key in ("1000", "1001", "1002", "2000")}
+    (ts.folder / "other.json").write_text(json.dumps({"24": other}))
+    terminal.type("5ocache.json other.json\r")
+    terminal.wait("3 open conflicts", "A cache.json", "B other.json", "index 0", "index 9")
+
+
+def test_a_merge_is_resolved_both_ways(ts, start, entries):
+    terminal = start()
+    open_merge(ts, terminal, entries)
+    terminal.press("a", "b")
+    terminal.wait("1 open conflict,", re.compile(r"takes A +1000"), re.compile(r"takes B +1001"))
+    terminal.type("wmerged.json\r")
+    terminal.wait(":merge save")
+    assert not (ts.folder / "merged.json").exists()
+    terminal.press("Escape")
+    terminal.wait("P policy")
+    terminal.type("Plast\r")
+    terminal.wait("0 open conflicts", re.compile(r"takes B +1002"))
+    terminal.press("p")
+    terminal.wait("╭ merge preview", "2000")
+    terminal.type("q")
+    terminal.type("wmerged.json\r")
+    terminal.wait(":merge save", without="unsaved")
+    terminal.quit()
+    taken = {key: ["other", 9] for key in ("1001", "1002", "2000")}
+    assert entries("merged.json") == entries() | taken
+
+
+def test_quitting_asks_about_unsaved_edits(start, entries):
+    terminal = start("cache.json")
+    terminal.press("d", "C-c")
+    terminal.wait("Save before quitting?")
+    terminal.press("Escape")
+    terminal.wait("11 entries", without="quitting?")
+    terminal.quit("q", "n")
+    assert len(entries()) == 12
+
+
+def test_edits_outlive_sigterm(start, entries):
+    terminal = start("cache.json")
+    terminal.press("d")
+    terminal.wait("11 entries")
+    kill(terminal.pid(), signal.SIGTERM)
+    terminal.wait("the next start offers them", "status 143.")
+    terminal.assert_restored()
+    assert len(entries()) == 12
+    start(until="Recover unsaved edits?").press("r")
+    terminal.wait("* unsaved", "11 entries")
+    terminal.quit("q", "y")
+    assert len(entries()) == 11
+    assert "Recover" not in start().screen()
+
+
+def test_layers_and_picks_outlive_a_hang_up(ts, start, entries):
+    terminal = start()
+    terminal.type("athird fc in=1x64 out=10\r")
+    open_merge(ts, terminal, entries)
+    terminal.press("b")
+    terminal.wait("takes B")
+    terminal.tmux("respawn-pane", "-k", "-c", ts.folder, "bash", "--norc", "--noprofile")
+    kept = ts.folder / "data/tunescope/unsaved"
+    terminal.wait_until(lambda _: list(kept.glob("*.script")), "the recovery file")
+    terminal.wait("shell$")
+    start(until="Recover unsaved work?").press("r")
+    terminal.wait(re.compile(r"takes B +1000"), "2 open conflicts")
+    terminal.press("2")
+    terminal.wait("third")

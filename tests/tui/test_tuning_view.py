@@ -1,0 +1,60 @@
+"""Tuning from the explorer, on a real device."""
+
+import re
+
+import pytest
+
+
+@pytest.fixture
+def start_on_device(ts, fixtures, terminal):
+    """Allows only the named test kernels, which build quickly."""
+
+    def start(*kernels):
+        (ts.folder / "net.layers").write_text(
+            "small: conv in=1x2x6x6 out=2 k=3\nwide: conv in=1x2x6x8 out=2 k=3\n"
+        )
+        words = [f"--kernels={fixtures / 'kernels' / name}" for name in ("toy", "faulty")]
+        words += [f"--force={kernel}" for kernel in kernels]
+        terminal.start(*words, "--cache", "mine.json", "net.layers", until="Candidates for small")
+        return terminal
+
+    return start
+
+
+def test_select_a_layer_read_a_reason_tune_and_quit(ts, start_on_device):
+    terminal = start_on_device("sound")
+    terminal.press("j", "Enter")
+    terminal.filter("conv_1x1")
+    terminal.wait("Candidates for wide", "Why not conv_1x1", "k.y = 3")
+    terminal.press("t")
+    terminal.wait("[3 Tuning]", re.compile(r"★ +sound +[\d.]+ [µm]s"))
+    terminal.quit()
+    terminal.type("stty -a | grep -ow -e '-*icanon' -e '-*echo' -e '-*isig' | xargs echo modes\r")
+    terminal.wait("modes isig icanon echo")
+    assert [row["kernel"] for row in ts.json("cache", "list", "mine.json")["entries"]] == ["sound"]
+
+
+def test_tuning_goes_on_in_other_views_and_its_winners_are_in_the_cache(ts, start_on_device):
+    terminal = start_on_device("toy", "no_build")
+    terminal.command("tune all --budget 20m")
+    terminal.wait("[3 Tuning]", "left of 20:00")
+    terminal.press("2")
+    terminal.wait("[2 Layers]", re.compile(r"\d+:\d\d left"))
+    terminal.press("4")
+    terminal.wait("2 entries in mine.json")
+    terminal.press("3", "p")
+    terminal.wait("paused", ":tune pause")
+    terminal.press("+")
+    terminal.wait("left of 20:30")
+    terminal.press("p")
+    terminal.wait("1 build_failed", re.compile(r"★ +toy .*±"), "•", without="paused")
+    terminal.press("Enter", "Enter")
+    terminal.wait("Failed trial", "no_build.cl")
+    terminal.press("q", "x")
+    terminal.wait("ended", "took")
+    terminal.press("2", "C")
+    terminal.wait("[4 Cache]", "2 entries", "conv in=1x2x6x6", "record", without="unsaved")
+    terminal.press("BSpace", "b")
+    terminal.wait(":bench small --kernel toy", "GFLOP/s")
+    terminal.quit()
+    assert [row["kernel"] for row in ts.json("cache", "list", "mine.json")["entries"]] == ["toy"] * 2
