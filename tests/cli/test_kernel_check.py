@@ -64,7 +64,7 @@ def test_every_built_in_kernel_passes_or_says_what_the_device_lacks(ts):
 
 def test_a_key_that_promises_too_much_is_caught_and_shrunk(ts):
     write_copy(ts, "boastful", features=["pitches"])
-    failure = check(ts, "boastful", status=1)["boastful"]["failure"]
+    failure = check(ts, "boastful", "--size", 100, status=1)["boastful"]["failure"]
     assert failure["status"] == "wrong"
     assert failure["layer"] in [f"reorder in=2x1 {side}_pad=f0:1" for side in ("in", "out")]
     assert failure["command"].endswith(

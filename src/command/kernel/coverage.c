@@ -2,6 +2,13 @@
 
 #include "layer/features.h"
 
+#include <inttypes.h>
+
+static uint64_t choice_bit(size_t choice)
+{
+    return UINT64_C(1) << choice % 64;
+}
+
 Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,
                      const Config *config)
 {
@@ -21,7 +28,7 @@ Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *dev
                                  : BIT(layer->activation.function != ACT_NONE),
     }};
     for (size_t i = 0; i < kernel->tunables.count; i++)
-        coverage.sets[TRAIT_TUNABLE + i] = UINT64_C(1) << config->choice[i] % 64;
+        coverage.sets[TRAIT_TUNABLE + i] = choice_bit(config->choice[i]);
     return coverage;
 }
 
@@ -47,6 +54,19 @@ static uint32_t idle_features(const Device *device)
            (device_has(device, CAPABILITY_FP16) ? BIT(FEATURE_FP16_EMULATION) : 0);
 }
 
+// Values with build options are left out, since the driver may have refused those.
+static void add_tunable_gaps(const Coverage *coverage, const Kernel *kernel, Strings *gaps)
+{
+    for (size_t i = 0; i < kernel->tunables.count; i++) {
+        const Tunable *tunable = &kernel->tunables.items[i];
+        for (size_t choice = 0; choice < tunable->values.count; choice++) {
+            bool plain = !tunable->options.count || !*tunable->options.items[choice];
+            if (plain && !(coverage->sets[TRAIT_TUNABLE + i] & choice_bit(choice)))
+                strings_printf(gaps, "%s=%" PRId64, tunable->name, tunable->values.items[choice]);
+        }
+    }
+}
+
 void coverage_gaps(const Coverage *coverage, const Kernel *kernel, const Device *device,
                    Strings *gaps)
 {
@@ -69,4 +89,5 @@ void coverage_gaps(const Coverage *coverage, const Kernel *kernel, const Device 
             if (promises[trait].set & ~coverage->sets[trait] & BIT(bit))
                 strings_printf(gaps, "%s%s", promises[trait].prefix,
                                promises[trait].names->names[bit]);
+    add_tunable_gaps(coverage, kernel, gaps);
 }

@@ -29,7 +29,7 @@ Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *dev
 // How many traits of `more` are not in `coverage`.
 int coverage_gain(const Coverage *coverage, const Coverage *more);
 void coverage_add(Coverage *coverage, const Coverage *more);
-// Adds what the key promises, and a layer could require on this device, but the coverage lacks:
-// "dilation", "input layout byxf".
+// Adds what the manifest promises, and a layer could require on this device, but the coverage
+// lacks: "dilation", "input layout byxf", "tile=64".
 void coverage_gaps(const Coverage *coverage, const Kernel *kernel, const Device *device,
                    Strings *gaps);

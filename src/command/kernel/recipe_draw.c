@@ -106,7 +106,10 @@ static void draw_batch(const Dice *dice)
 
 static int64_t most_features(const Dice *dice)
 {
-    return dice->genes[GENE_KIND] == KIND_FC ? 700 : one_in(dice, 4) ? 320 : 72;
+    bool fc = dice->genes[GENE_KIND] == KIND_FC;
+    if (one_in(dice, fc ? 4 : 16))
+        return fc ? 9000 : 2100;
+    return fc ? 700 : one_in(dice, 4) ? 320 : 72;
 }
 
 static void draw_features(const Dice *dice)
@@ -136,7 +139,8 @@ static void draw_groups(const Dice *dice)
 
 static void draw_plane(const Dice *dice)
 {
-    int64_t most = dice->genes[GENE_KIND] == KIND_FC ? 4 : one_in(dice, 6) ? 64 : 20;
+    int64_t large = one_in(dice, 4) ? 230 : 64;
+    int64_t most = dice->genes[GENE_KIND] == KIND_FC ? 4 : one_in(dice, 5) ? large : 20;
     dice->genes[GENE_PLANE] = size_gene(dice, most);
     dice->genes[GENE_PLANE + 1] = size_gene(dice, most);
     if (one_in(dice, dice->genes[GENE_KIND] == KIND_FC ? 2 : 12))

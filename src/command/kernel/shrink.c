@@ -85,10 +85,46 @@ static void lower_gene(Shrinking *shrinking, Gene gene)
     vector_free(&values);
 }
 
+// Tries the same output from a 1x1 window, and then from the same window without a pad.
+static void trade_window_for_plane(Shrinking *shrinking)
+{
+    const Layer *layer = &shrinking->failing->layer;
+    if (!layer_is_convolution(layer) && layer->kind != KIND_POOL)
+        return;
+    Recipe pointwise = shrinking->failing->recipe, unpadded = pointwise;
+    for (int i = 0; i < 2; i++) {
+        int64_t *genes = pointwise.genes + i;
+        genes[GENE_PLANE] = layer->output.size[AXIS_Y + i] - 1;
+        genes[GENE_WINDOW] = genes[GENE_STRIDE] = genes[GENE_DILATION] = 0;
+        genes[GENE_PAD] = genes[GENE_PAD + 2] = 0;
+        genes = unpadded.genes + i;
+        genes[GENE_PLANE] =
+            layer->inputs[0].size[AXIS_Y + i] - 1 + genes[GENE_PAD] + genes[GENE_PAD + 2];
+        genes[GENE_PAD] = genes[GENE_PAD + 2] = 0;
+    }
+    if (!try_recipe(shrinking, &pointwise))
+        try_recipe(shrinking, &unpadded);
+}
+
+static void trade_groups_for_features(Shrinking *shrinking)
+{
+    const Layer *layer = &shrinking->failing->layer;
+    if (layer_total_groups(layer) == 1)
+        return;
+    Recipe recipe = shrinking->failing->recipe;
+    recipe.genes[GENE_GROUPS] = recipe.genes[GENE_SPLIT] = 0;
+    recipe.genes[GENE_FEATURES] = layer->inputs[0].size[AXIS_F] - 1;
+    recipe.genes[GENE_OUTPUT_FEATURES] = layer->output.size[AXIS_F] - 1;
+    try_recipe(shrinking, &recipe);
+}
+
 static void shrink_once(Shrinking *shrinking)
 {
     clear_genes(shrinking, GENE_EXTRA, GENE_COUNT);
     clear_genes(shrinking, GENE_KIND, GENE_FIRST_SIZE);
+    // Otherwise a pad or groups may stay only because they make some size large enough.
+    trade_window_for_plane(shrinking);
+    trade_groups_for_features(shrinking);
     clear_genes(shrinking, GENE_FIRST_SIZE, GENE_EXTRA);
     for (Gene gene = GENE_FIRST_SIZE; gene < GENE_COUNT && !shrinking->stopped; gene++)
         lower_gene(shrinking, gene);
