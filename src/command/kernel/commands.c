@@ -45,7 +45,7 @@ const Command kernel_writing_commands[] = {
         .summary = "Test kernels on random layers that they claim to handle",
         .details =
             "Draws layers from each kernel's own key and constraints, runs each in one of its "
-            "configurations, and compares every output with the host reference. The first layers "
+            "configurations, and compares every output with the host reference. The layers "
             "are chosen to cover every kind, feature, type, layout and tunable value; whatever "
             "stays untested is listed. A failure is shrunk to a small layer, and comes with the "
             "bench command that repeats it. KERNEL may be a shell pattern. A kernel that the "

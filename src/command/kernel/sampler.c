@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { ATTEMPTS = 12, STEPS = 1500, COVERING_STEPS = 600, DEFAULT_CONFIG_EVERY = 4 };
+enum { ATTEMPTS = 12, LEAST_STEPS = 1000, MOST_STEPS = 2000, DEFAULT_CONFIG_EVERY = 4 };
 enum { LARGEST_NUMBER = 1 << 14 };
 
 // The tolerance follows the output's RMS, which means little for fewer sums than this.
@@ -96,7 +96,7 @@ static int cost_of(const Sampler *sampler, TestCase *test)
         return COST_IMPOSSIBLE;
     double doublings = ceil(log2(work_of(&test->layer) / (double)sampler->most_work));
     int cost = cost_of_rejections(sampler, test) + COST_TOO_LARGE * (int)fmax(doublings, 0);
-    if (cost || sampler->saturated)
+    if (cost)
         return cost;
     Coverage coverage = coverage_of(sampler->kernel, &test->layer, sampler->device, &test->config);
     return -coverage_gain(&sampler->covered, &coverage);
@@ -143,11 +143,11 @@ static int climb(Sampler *sampler, TestCase *test)
     *test = (TestCase){.recipe = recipe_draw(sampler->kernel, &sampler->random)};
     for (size_t i = 0; i < sampler->kernel->tunables.count; i++)
         redraw_tunable(sampler, i, &test->config);
-    int cost = cost_of(sampler, test), enough = sampler->saturated ? 0 : COVERING_STEPS;
-    for (int step = 0; step < STEPS && (cost > 0 || step < enough); step++) {
+    int cost = cost_of(sampler, test);
+    for (int step = 0; step < MOST_STEPS && (cost > 0 || step < LEAST_STEPS); step++) {
         TestCase changed = *test;
         // The usual draws come first, since numbers from constraints make stranger layers.
-        mutate(sampler, cost >= COST_CONFIG && step > STEPS / 8, &changed);
+        mutate(sampler, cost >= COST_CONFIG && step > MOST_STEPS / 8, &changed);
         int changed_cost = cost_of(sampler, &changed);
         if (changed_cost <= cost) {
             *test = changed;
@@ -158,7 +158,7 @@ static int climb(Sampler *sampler, TestCase *test)
 }
 
 // Most layers run in their default configuration, so it gets a share of its own.
-static void accept(Sampler *sampler, int cost, TestCase *test)
+static void accept(Sampler *sampler, TestCase *test)
 {
     Config usual;
     if (sampler->drawn++ % DEFAULT_CONFIG_EVERY == 0 &&
@@ -167,7 +167,6 @@ static void accept(Sampler *sampler, int cost, TestCase *test)
         test->config = usual;
     Coverage coverage = coverage_of(sampler->kernel, &test->layer, sampler->device, &test->config);
     coverage_add(&sampler->covered, &coverage);
-    sampler->saturated |= cost == 0;
 }
 
 bool sampler_next(Sampler *sampler, TestCase *test)
@@ -185,6 +184,6 @@ bool sampler_next(Sampler *sampler, TestCase *test)
         }
     }
     if (least < COST_CONFIG)
-        accept(sampler, least, test);
+        accept(sampler, test);
     return least < COST_CONFIG;
 }

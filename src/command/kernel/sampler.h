@@ -1,5 +1,5 @@
-// Draws test cases that a kernel claims to handle, however narrow its constraints. The first cases
-// are chosen to cover its key and its tunables' values quickly; the rest are simply random.
+// Draws test cases that a kernel claims to handle, however narrow its constraints. Each is
+// steered towards whatever of its key and its tunables' values the earlier ones left out.
 #pragma once
 
 #include "command/kernel/coverage.h"
@@ -20,7 +20,6 @@ typedef struct {
     VECTOR(const char *) refused_options; // no case has a configuration with one of these
     int64_t drawn;
     Coverage covered;
-    bool saturated; // seeking more coverage has stopped paying
 } Sampler;
 
 // The same seed gives a kernel the same cases, whatever other kernels there are.

@@ -49,7 +49,7 @@ static void assert_claimed(const TestCase *test, const Kernel *kernel, const Dev
     free(spec);
 }
 
-START_TEST(a_few_cases_cover_the_key_of_every_kernel_for_all_devices)
+START_TEST(cases_cover_the_whole_manifest_of_each_general_kernel)
 {
     Error error;
     Catalog *catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
@@ -60,7 +60,7 @@ START_TEST(a_few_cases_cover_the_key_of_every_kernel_for_all_devices)
         if (!general)
             continue;
         Sampler sampler = sampler_new(kernel, device, 1, WORK);
-        for (int i = 0; i < 16; i++) {
+        for (int i = 0; i < 40; i++) {
             TestCase test;
             ck_assert_msg(sampler_next(&sampler, &test), "no case for %s", kernel->name);
             assert_claimed(&test, kernel, device);
@@ -158,7 +158,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, a_few_cases_cover_the_key_of_every_kernel_for_all_devices);
+    tcase_add_test(tests, cases_cover_the_whole_manifest_of_each_general_kernel);
     tcase_add_loop_test(tests, narrow_constraints_get_varied_layers, 0,
                         COUNT_OF(narrow_constraints));
     tcase_add_test(tests, contradictory_constraints_give_no_case);
