@@ -127,7 +127,7 @@ def test_the_subgroup_kernel_runs_on_intels_runtime_in_both_types(ts):
 
     # Long enough for whole blocks and for a tail.
     layers = [f"fc in=1x300 out=35 type={name}" for name in ("f32", "f16")]
-    answer = ts.json("--force", SUBGROUP_KERNEL, "bench", *layers, env=env)
+    answer = ts.json("--force", SUBGROUP_KERNEL, "bench", "--roofline", "off", *layers, env=env)
     assert [row["kernel"] for row in answer["layers"]] == [SUBGROUP_KERNEL] * 2
 
 

@@ -55,6 +55,15 @@ def test_the_templates_are_right_and_the_skeletons_build_but_are_not(ts):
         assert complaint in done.stdout + done.stderr
 
 
+def test_the_template_follows_any_weights_layout(ts):
+    for layout in ["yxio", "iyxo", "oyxi", "os_iyx_osv16"]:
+        manifest = ts.folder / ts.json("kernel", "new", f"in_{layout}")["manifest"]
+        manifest.write_text(manifest.read_text().replace('"oiyx"', f'"{layout}"'))
+        words = ["--kernels", ".", "--force", f"in_{layout}", "bench", "--roofline", "off"]
+        row = ts.json(*words, "conv in=1x3x4x5 out=19 k=2x3")["layers"][0]
+        assert row["kernel"] == f"in_{layout}"
+
+
 @pytest.mark.parametrize("existing", ["mine.json", "mine.cl"])
 def test_nothing_is_overwritten_or_left_half_made(ts, existing):
     folder = ts.folder / "kernels"
