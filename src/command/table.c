@@ -5,6 +5,8 @@
 
 extern const Command device_commands[];
 extern const Command layer_commands[];
+extern const Command model_commands[];
+extern const Command model_setting_commands[];
 extern const Command explain_commands[];
 extern const Command compare_commands[];
 extern const Command setting_commands[];
@@ -32,6 +34,9 @@ const CommandGroup command_groups[] = {
     {"Devices", device_commands},
 
     {"Layers", layer_commands},
+
+    {"Models", model_commands},
+    {"Models", model_setting_commands},
 
     {"Choosing a kernel", explain_commands},
     {"Choosing a kernel", compare_commands},
@@ -73,6 +78,9 @@ const Option global_options[] = {
     {"no-offline", NULL, "Ignore the offline caches that are built in"},
     {"cache", "FILE", "The tuning cache; by default one for each device in the data folder",
      COMPLETE_PATH},
+    {"batch", "N", "The batch of the model that is opened"},
+    {"shape", "[NAME=]SHAPE", "The shape of its input, as in 1x3x224x224; repeatable"},
+    {"type", "f32|f16", "The type that it runs in", COMPLETE_CHOICES},
     {"open", "FILE", "A .layers file, a model, or example:resnet50", COMPLETE_PATH},
     {"force", "KERNEL", "Use only this kernel for layers of its kind; repeatable, globs allowed",
      COMPLETE_KERNEL},

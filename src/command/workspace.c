@@ -2,6 +2,7 @@
 
 #include "command/cache/open.h"
 #include "command/run/times.h"
+#include "model/model.h"
 #include "select/nearest.h"
 #include "tune/board.h"
 
@@ -27,6 +28,9 @@ void workspace_free(Workspace *workspace)
 {
     layer_list_free(&workspace->layers);
     free(workspace->layers_origin);
+    model_release(workspace->model);
+    cJSON_Delete(workspace->last_run);
+    strings_free(&workspace->model_settings.shapes);
 
     vector_each (device, &workspace->devices)
         device_free(*device);

@@ -3,6 +3,7 @@
 
 #include "command/job.h"
 #include "layer/list.h"
+#include "model/network.h"
 #include "select/selector.h"
 
 typedef enum {
@@ -18,6 +19,10 @@ struct Workspace {
     LayerList layers;
     char *layers_origin; // the file or example that they came from, or NULL
     bool layers_edited;  // since they were opened or saved
+
+    struct Model *model;            // that they came from, or NULL
+    cJSON *last_run;                // the data of its latest `run`, or NULL
+    NetworkSettings model_settings; // for the models that are opened
 
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed
     bool devices_listed;

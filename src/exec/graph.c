@@ -1,9 +1,11 @@
 #include "exec/graph.h"
 
 #include "base/number.h"
+#include "base/statistics.h"
 #include "exec/reference/pack.h"
 #include "exec/wire.h"
 
+#include <math.h>
 #include <string.h>
 
 // Large buffers travel in pieces, since each message is copied at both ends.
@@ -158,11 +160,6 @@ static bool take_samples(LoadedGraph *graph, int64_t most, Samples *samples, Err
     return true;
 }
 
-static int compare_samples(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static bool wants_more(const Samples *samples)
 {
     double seconds = 0;
@@ -178,11 +175,11 @@ bool loaded_graph_time(LoadedGraph *graph, GraphTiming *timing, Error *error)
     bool ok = true;
     while (ok && (int64_t)samples.count < most && (asked || wants_more(&samples)))
         ok = take_samples(graph, most - (int64_t)samples.count, &samples, error);
-    if (ok) {
-        vector_sort(&samples, compare_samples);
-        size_t count = samples.count;
-        double median = (samples.items[(count - 1) / 2] + samples.items[count / 2]) / 2;
-        *timing = (GraphTiming){median, samples.items[0], samples.items[count - 1], (int64_t)count};
+    *timing = (GraphTiming){statistics_median(samples.items, samples.count), INFINITY, 0,
+                            (int64_t)samples.count};
+    vector_each (sample, &samples) {
+        timing->fastest_us = fmin(timing->fastest_us, *sample);
+        timing->slowest_us = fmax(timing->slowest_us, *sample);
     }
     vector_free(&samples);
     return ok;

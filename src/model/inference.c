@@ -2,29 +2,37 @@
 
 #include "model/fold.h"
 
-static bool fill_buffer(LoadedGraph *graph, const Network *network, int buffer,
-                        const Storage *storage, Pool *pool, Error *error)
+static const Array *values_of(const Network *network, const Array *inputs, int flow)
 {
-    Array values = network->flows.items[storage->source].constant;
-    vector_each (port, &network->inputs)
-        if (port->flow == storage->source)
-            values = port->array;
-    Array reals = {values.shape, false, values.data};
-    if (values.integer && !fold_expand(pool, &values, &reals, error))
-        return false;
-    if (!reals.data)
-        return error_set(error, ERROR_INPUT, "a constant is of a type that we can't read");
-    return loaded_graph_write(graph, buffer, &storage->form, reals.data, error);
+    for (size_t i = 0; i < network->inputs.count; i++)
+        if (network->inputs.items[i].flow == flow)
+            return &inputs[i];
+    return &network->flows.items[flow].constant;
+}
+
+static bool fill_buffer(LoadedGraph *graph, int buffer, const Tensor *form, const Array *values,
+                        Error *error)
+{
+    Pool pool = {0};
+    Array reals = {values->shape, false, values->data};
+    bool ok =
+        values->data || error_set(error, ERROR_INPUT, "a constant is of a type that we can't read");
+    ok = ok && (!values->integer || fold_expand(&pool, values, &reals, error)) &&
+         loaded_graph_write(graph, buffer, form, reals.data, error);
+    pool_free(&pool);
+    return ok;
 }
 
 static bool add_buffers(LoadedGraph *graph, const Network *network, const Schedule *schedule,
-                        Pool *pool, Error *error)
+                        const Array *inputs, Error *error)
 {
     vector_each (storage, &schedule->buffers) {
         int buffer = (int)(storage - schedule->buffers.items);
-        if (!loaded_graph_add_buffer(graph, storage->bytes, error) ||
-            (storage->source != NOWHERE &&
-             !fill_buffer(graph, network, buffer, storage, pool, error)))
+        if (!loaded_graph_add_buffer(graph, storage->bytes, error))
+            return false;
+        if (storage->source != NOWHERE &&
+            !fill_buffer(graph, buffer, &storage->form, values_of(network, inputs, storage->source),
+                         error))
             return false;
     }
     return true;
@@ -42,10 +50,10 @@ static bool add_layer(LoadedGraph *graph, const Placement *placement, const Devi
                         placement->output,
                         step ? step->weights.data : NULL,
                         step ? step->bias.data : NULL};
-    bool ok = verdict_layer_fits(&choice->layer, device, error);
-    if (ok && ((layer_has_weights(layer.layer) && !layer.weights) ||
-               (layer_bias_count(layer.layer) && !layer.bias)))
-        ok = error_set(error, ERROR_INPUT, "its weights are of a type that we can't read");
+    bool readable = (layer.weights || !layer_has_weights(layer.layer)) &&
+                    (layer.bias || !layer_bias_count(layer.layer));
+    bool ok =
+        readable || error_set(error, ERROR_INPUT, "its weights are of a type that we can't read");
     ok = ok && plan_make(choice->kernel, &choice->layer, device, &choice->config, &plan, error) &&
          loaded_graph_add_layer(graph, &layer, error);
     plan_free(&plan);
@@ -86,14 +94,17 @@ static bool read_outputs(LoadedGraph *graph, const Network *network, const Sched
     return true;
 }
 
-bool inference_run(const Network *network, const Schedule *schedule, const GraphSettings *settings,
-                   Inference *inference, Error *error)
+bool inference_run(const Network *network, const Schedule *schedule, const Array *inputs,
+                   const GraphSettings *settings, Inference *inference, Error *error)
 {
     size_t layers = schedule->placements.count;
     *inference = (Inference){.outputs = xcalloc(network->outputs.count, sizeof(Array)),
                              .layers_us = xcalloc(layers + 1, sizeof(double))};
+    vector_each (placement, &schedule->placements)
+        if (!verdict_layer_fits(&placement->choice.layer, settings->device, error))
+            return error_prefix(error, "layer '%s'", placement->name);
     LoadedGraph *graph = loaded_graph_new(settings);
-    bool ok = add_buffers(graph, network, schedule, &inference->pool, error) &&
+    bool ok = add_buffers(graph, network, schedule, inputs, error) &&
               add_layers(graph, schedule, settings, error);
     task_report(settings->task, -1, -1, "timing");
     // The outputs are those of the last inference, so they show what a repeat does to them.

@@ -11,7 +11,7 @@ typedef struct {
     Pool pool;
 } Inference;
 
-// Every input of the network must have its elements. Free the inference after a failure too.
-bool inference_run(const Network *network, const Schedule *schedule, const GraphSettings *settings,
-                   Inference *inference, Error *error);
+// `inputs` has an array for each of the network's. Free the inference after a failure too.
+bool inference_run(const Network *network, const Schedule *schedule, const Array *inputs,
+                   const GraphSettings *settings, Inference *inference, Error *error);
 void inference_free(Inference *inference);

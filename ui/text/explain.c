@@ -1,5 +1,6 @@
 // Text for layers, explain, key and compare.
 #include "ui/text/display.h"
+#include "ui/text/model.h"
 #include "ui/text/render.h"
 #include "ui/text/table.h"
 
@@ -9,9 +10,11 @@
 static void render_layers(const cJSON *data, Text *text)
 {
     const cJSON *layers = json_get(data, "layers"), *layer;
-    if (!layers->child)
+    bool model = json_get(data, "model");
+    if (!layers->child && !model)
         return;
-    Table table = table_new(">#|name|shape|kernel|layout|source|>time");
+    Table table = table_new(model ? ">#|name|shape|kernel|layout|source|>time|>in run|nodes"
+                                  : ">#|name|shape|kernel|layout|source|>time");
     cJSON_ArrayForEach (layer, layers) {
         table_cell(&table, "%" PRId64, json_integer(layer, "row"));
         table_cell(&table, "%s", json_string(layer, "name"));
@@ -22,8 +25,11 @@ static void render_layers(const cJSON *data, Text *text)
         table_cell(&table, "%s%s", json_string(layer, "source"),
                    json_bool(layer, "stale") ? " (stale)" : "");
         table_cell(&table, "%s", render_time(json_number(layer, "time_us")));
+        if (model)
+            render_model_cells(layer, &table);
     }
     table_finish(&table, "", text);
+    render_model_remarks(data, text);
 }
 
 static bool has_variants(const cJSON *data)

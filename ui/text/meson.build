@@ -7,6 +7,7 @@ ui_sources += files(
   'explain.c',
   'kernel_check.c',
   'merge.c',
+  'model.c',
   'render.c',
   'run.c',
   'session.c',

@@ -13,6 +13,7 @@ extern const Renderer device_renderers[];
 extern const Renderer explain_renderers[];
 extern const Renderer kernel_check_renderers[];
 extern const Renderer merge_renderers[];
+extern const Renderer model_renderers[];
 extern const Renderer run_renderers[];
 extern const Renderer session_renderers[];
 extern const Renderer trials_renderers[];
@@ -21,8 +22,8 @@ extern const Renderer tune_renderers[];
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
     cache_renderers,        catalog_renderers, device_renderers, explain_renderers,
-    kernel_check_renderers, merge_renderers,   run_renderers,    session_renderers,
-    trials_renderers,       tune_renderers,
+    kernel_check_renderers, merge_renderers,   model_renderers,  run_renderers,
+    session_renderers,      trials_renderers,  tune_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
+#include "model/model.h"
 
 #include <string.h>
 
@@ -114,4 +115,8 @@ void workspace_set_layers(Workspace *workspace, LayerList *layers, const char *o
     free(workspace->layers_origin);
     workspace->layers_origin = copy;
     workspace->layers_edited = false;
+    model_release(workspace->model);
+    workspace->model = NULL;
+    cJSON_Delete(workspace->last_run);
+    workspace->last_run = NULL;
 }

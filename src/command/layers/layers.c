@@ -1,5 +1,7 @@
 // The commands that list and edit the open layers.
 #include "command/layers/open.h"
+#include "command/model/describe.h"
+#include "command/model/open.h"
 #include "command/select/describe.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
@@ -40,6 +42,7 @@ static bool list_layers(Workspace *workspace, const Invocation *invocation, Outc
         Choice choice = can_choose ? selector_choose(&selector, layer) : (Choice){0};
         describe_choice(&choice, row);
     }
+    describe_model_layers(workspace, outcome);
     return true;
 }
 
@@ -147,7 +150,8 @@ static bool save_layers(Workspace *workspace, const Invocation *invocation, Outc
 
 extern const Command layer_commands[];
 const Command layer_commands[] = {
-    {"open", "FILE", 1, 1, COMPLETE_PATH, NULL, "Open layers, a model, a cache or a profile",
+    {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
+     "Open layers, a model, a cache or a profile",
      "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
      "or "
      "profile. Layers and models replace the layers that are open.",

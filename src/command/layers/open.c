@@ -1,9 +1,11 @@
 #include "command/layers/open.h"
 
 #include "base/file.h"
+#include "command/model/open.h"
 #include "command/table.h"
 #include "command/workspace.h"
 #include "model/layers_file.h"
+#include "model/read/read.h"
 
 #include <string.h>
 #include <strings.h>
@@ -38,6 +40,10 @@ static bool open_json(Workspace *workspace, const Invocation *invocation, Outcom
 bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     const char *path = invocation_argument(invocation, 0);
+    if (read_is_model(path))
+        return model_open(workspace, invocation, outcome, error);
+    if (!model_options_unused(workspace, invocation, outcome, error))
+        return false;
     if (has_extension(path, ".json"))
         return open_json(workspace, invocation, outcome, error);
     LayerList layers = {0};

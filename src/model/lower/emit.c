@@ -115,8 +115,7 @@ void emit_read(Lowering *lowering, Step *step, Operand operand)
         tensor.layout = LAYOUT_ANY;
     layer->inputs[layer->input_count++] = tensor;
     layer->output.type = tensor.type;
-    if (layer->kind != KIND_FC)
-        layer->output.layout = tensor.layout;
+    layer->output.layout = tensor.layout;
 }
 
 void emit_keep_plain(Step *step)

@@ -35,12 +35,6 @@ static void add(Alternatives *all, const Step *step, Candidate candidate)
         vector_push(&all->candidates[step - all->network->steps.items], candidate);
 }
 
-static bool comes_from_cache(const Choice *choice)
-{
-    return choice->source == SOURCE_CACHE || choice->source == SOURCE_OFFLINE ||
-           (choice->source == SOURCE_FORCED && choice->time_us > 0);
-}
-
 // Whether the selector preferred its choice for a reason other than speed: someone pinned it.
 static bool is_deliberate(const Choice *overall, const Choice *choices, size_t count)
 {
@@ -104,7 +98,7 @@ static bool add_variants(const ScheduleRequest *request, Alternatives *all, cons
         choices[i + 1].layer = variants.items[i];
     if (!request->choose(request->context, choices, variants.count + 1, error))
         return false;
-    if (choices[0].kernel && comes_from_cache(&choices[0]))
+    if (choices[0].kernel && schedule_is_tuned(&choices[0]))
         add_tuned(all, step, &choices[0], choices + 1, variants.count);
     else
         add_untuned(all, step, choices + 1, variants.count);

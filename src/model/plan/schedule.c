@@ -27,6 +27,12 @@ Layer schedule_layer_of(const ScheduleRequest *request, const Step *step)
     return named ? named->layer : step->layer;
 }
 
+bool schedule_is_tuned(const Choice *choice)
+{
+    return choice->source == SOURCE_CACHE || choice->source == SOURCE_OFFLINE ||
+           (choice->source == SOURCE_FORCED && choice->time_us > 0);
+}
+
 static void copy_form(Tensor *to, const Tensor *from)
 {
     to->layout = from->layout;

@@ -51,3 +51,5 @@ void schedule_free(Schedule *schedule);
 Layer schedule_layer_of(const ScheduleRequest *request, const Step *step);
 // Whether `layer` can be the step's override.
 bool schedule_accepts(const Step *step, const Layer *layer);
+// Whether the choice rests on a cache's entry for its own layer.
+bool schedule_is_tuned(const Choice *choice);

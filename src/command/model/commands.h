@@ -1,0 +1,10 @@
+// The commands that work on a whole model.
+#pragma once
+
+#include "command/command.h"
+
+extern const Command model_commands[];
+
+bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
+bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error);

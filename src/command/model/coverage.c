@@ -1,0 +1,176 @@
+// `model coverage`: which of a model's layers a cache has entries for, as clDNN or OpenVINO would
+// look them up. Their keys hold layouts and padding that their own graph passes chose, which a
+// model doesn't say, so each likely choice is tried and the one that matches is reported.
+#include "command/model/commands.h"
+
+#include "base/number.h"
+#include "cache/lookup.h"
+#include "command/cache/open.h"
+#include "command/model/describe.h"
+#include "layer/spec.h"
+#include "model/plan/form.h"
+
+typedef struct {
+    const Cache *cache;
+    CacheReader reader;
+    int64_t units;
+    const Network *network;
+} Survey;
+
+typedef struct {
+    Layout input, output;
+} LayoutPair;
+
+// The likeliest first.
+static const LayoutPair layouts_4d[] = {
+    {LAYOUT_BFYX, LAYOUT_BFYX}, {LAYOUT_FSV16, LAYOUT_FSV16}, {LAYOUT_BFYX, LAYOUT_FSV16},
+    {LAYOUT_BYXF, LAYOUT_BYXF}, {LAYOUT_YXFB, LAYOUT_YXFB},
+};
+static const LayoutPair layouts_2d[] = {{LAYOUT_BF, LAYOUT_BF}, {LAYOUT_FB, LAYOUT_FB}};
+
+// A guess is a set of these.
+enum { PADDED_INPUT = 1, PADDED_OUTPUT = 2, NO_ACTIVATION = 4, NO_BIAS = 8, GUESS_COUNT = 16 };
+
+// Pads the tensor for every convolution that reads the flow. Returns whether any needs that.
+static bool pad_for_readers(const Network *network, int flow, Tensor *tensor)
+{
+    vector_each (step, &network->steps) {
+        const Window *window = &step->layer.window;
+        if (!layer_is_convolution(&step->layer) || step->inputs[0] != flow)
+            continue;
+        tensor->before[AXIS_Y] = max_i64(tensor->before[AXIS_Y], window->pad_before.y);
+        tensor->before[AXIS_X] = max_i64(tensor->before[AXIS_X], window->pad_before.x);
+        tensor->after[AXIS_Y] = max_i64(tensor->after[AXIS_Y], window->pad_after.y);
+        tensor->after[AXIS_X] = max_i64(tensor->after[AXIS_X], window->pad_after.x);
+    }
+    return tensor_padded(tensor);
+}
+
+// Returns false when some part of the guess changes nothing, so that another guess gives the layer.
+static bool make_guess(const Survey *survey, const Step *step, LayoutPair layouts, int guess,
+                       Layer *layer)
+{
+    *layer = step->layer;
+    layer->inputs[0].layout = layouts.input;
+    if (layer->kind != KIND_FC) {
+        // Their keys know no second input.
+        layer->kind = KIND_CONV;
+        layer->mode = MODE_NONE;
+        layer->input_count = 1;
+        layer->output.layout = layouts.output;
+    } else {
+        bool batch_inside = layouts.output == LAYOUT_FB || layouts.output == LAYOUT_YXFB;
+        layer->output.layout = batch_inside ? LAYOUT_FB : LAYOUT_BF;
+    }
+    if (guess & NO_ACTIVATION)
+        layer->activation = (Activation){ACT_NONE};
+    if (guess & NO_BIAS)
+        layer->bias = BIAS_NONE;
+    const Network *network = survey->network;
+    return (!(guess & PADDED_INPUT) ||
+            pad_for_readers(network, step->inputs[0], &layer->inputs[0])) &&
+           (!(guess & PADDED_OUTPUT) || pad_for_readers(network, step->output, &layer->output)) &&
+           (!(guess & NO_ACTIVATION) || step->layer.activation.function != ACT_NONE) &&
+           (!(guess & NO_BIAS) || step->layer.bias != BIAS_NONE);
+}
+
+static void describe_guess(const Step *step, const Layer *layer, int guess, Strings *assumptions)
+{
+    char *input = form_describe(&layer->inputs[0]), *output = form_describe(&layer->output);
+    strings_printf(assumptions, "input %s", input);
+    strings_printf(assumptions, "output %s", output);
+    free(input);
+    free(output);
+    if (step->layer.kind == KIND_CONV_ELTWISE)
+        strings_add(assumptions, "the residual is not in the key");
+    if (guess & NO_ACTIVATION)
+        strings_add(assumptions, "the activation is not fused");
+    if (guess & NO_BIAS)
+        strings_add(assumptions, "the bias is not fused");
+}
+
+static void describe_match(const Survey *survey, const Step *step, const Layer *layer, int guess,
+                           const LookupStep *found, cJSON *match)
+{
+    Strings assumptions = {0};
+    describe_guess(step, layer, guess, &assumptions);
+    if (strtoll(found->units, NULL, 10) != survey->units)
+        strings_printf(&assumptions, "the fallback section %s", found->units);
+    if (found->spelling != SPELLING_CURRENT)
+        strings_add(&assumptions, spelling_remark(found->spelling));
+    json_add_owned(match, "layer", spec_format(layer));
+    json_add_string(match, "units", found->units);
+    json_add_string(match, "key", found->key);
+    json_add_string(match, "kernel", found->entry->kernel);
+    json_add_integer(match, "index", found->entry->index);
+    json_add_strings(match, "assumptions", &assumptions);
+    strings_free(&assumptions);
+}
+
+static void find_matches(const Survey *survey, const Step *step, cJSON *matches)
+{
+    bool flat = step->layer.inputs[0].rank == 2;
+    const LayoutPair *layouts = flat ? layouts_2d : layouts_4d;
+    Strings seen = {0};
+    for (size_t i = 0; i < (flat ? COUNT_OF(layouts_2d) : COUNT_OF(layouts_4d)); i++) {
+        for (int guess = 0; guess < GUESS_COUNT; guess++) {
+            Layer layer;
+            if (!make_guess(survey, step, layouts[i], guess, &layer))
+                continue;
+            Lookup lookup = lookup_layer(survey->cache, survey->reader, &layer, survey->units);
+            if (lookup.winner && !strings_contain(&seen, lookup.winner->key)) {
+                strings_add(&seen, lookup.winner->key);
+                describe_match(survey, step, &layer, guess, lookup.winner,
+                               json_append_object(matches));
+            }
+            lookup_free(&lookup);
+        }
+    }
+    strings_free(&seen);
+}
+
+static void state_assumptions(cJSON *data)
+{
+    static const char *const assumptions[] = {
+        "Layouts: bfyx, b_fs_yx_fsv16 (also from a bfyx input), byxf and yxfb; bf and fb in 2-D.",
+        "Padding: a buffer has none, or just what the convolutions that read it need. Extra "
+        "padding for one kernel's blocks, and a place inside a concatenation, are not tried.",
+        "Fusion: batch normalisation is in the weights; the bias and the activation are fused or "
+        "not.",
+        "Only convolutions and fully connected layers have entries in Intel's caches.",
+    };
+    cJSON_AddItemToObject(data, "assumptions",
+                          cJSON_CreateStringArray(assumptions, COUNT_OF(assumptions)));
+}
+
+bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    (void)invocation;
+    const Device *device =
+        require_model(workspace, error) ? workspace_device(workspace, error) : NULL;
+    const Cache *cache = device ? open_caches_current(workspace, error) : NULL;
+    if (!cache)
+        return false;
+    Survey survey = {cache,
+                     workspace->catalog_id == CATALOG_CLDNN ? lookup_native_reader(cache)
+                                                            : READER_TUNESCOPE,
+                     device->compute_units, &workspace->model->network};
+    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
+    int64_t covered = 0;
+    vector_each (step, &survey.network->steps) {
+        if (!layer_has_weights(&step->layer))
+            continue;
+        cJSON *row = json_append_object(rows);
+        json_add_string(row, "name", step->name);
+        json_add_owned(row, "summary", spec_summary(&step->layer));
+        cJSON *matches = cJSON_AddArrayToObject(row, "matches");
+        find_matches(&survey, step, matches);
+        covered += matches->child != NULL;
+    }
+    json_add_integer(outcome->data, "covered", covered);
+    json_add_integer(outcome->data, "units", survey.units);
+    json_add_string(outcome->data, "reader", cache_reader_names.names[survey.reader]);
+    state_assumptions(outcome->data);
+    return true;
+}

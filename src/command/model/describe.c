@@ -1,0 +1,117 @@
+#include "command/model/describe.h"
+
+#include <string.h>
+
+bool require_model(const Workspace *workspace, Error *error)
+{
+    return workspace->model ||
+           error_set(error, ERROR_USAGE, "no model is open: use --open with an .onnx or .xml file");
+}
+
+void describe_shape(cJSON *object, const char *name, const Shape *shape)
+{
+    cJSON *sizes = cJSON_AddArrayToObject(object, name);
+    for (int axis = 0; axis < shape->rank; axis++)
+        cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)shape->size[axis]));
+}
+
+static cJSON *describe_port(const Port *port, bool shaped, cJSON *list)
+{
+    cJSON *row = json_append_object(list);
+    json_add_string(row, "name", port->name);
+    if (shaped)
+        describe_shape(row, "shape", &port->array.shape);
+    else
+        cJSON_AddNullToObject(row, "shape");
+    return row;
+}
+
+static void describe_obstacles(const Network *network, Outcome *outcome)
+{
+    cJSON *list = cJSON_AddArrayToObject(outcome->data, "unsupported");
+    vector_each (item, &network->unsupported) {
+        const Node *node = &network->graph->nodes.items[item->node];
+        cJSON *row = json_append_object(list);
+        json_add_string(row, "node", node->name);
+        json_add_string(row, "type", node->type);
+        json_add_string(row, "reason", item->reason);
+    }
+    json_add_integer(outcome->data, "unreached", (int64_t)network->unreached);
+    vector_each (note, &network->notes)
+        outcome_note(outcome, "%s", *note);
+}
+
+void describe_model(const Model *model, Outcome *outcome)
+{
+    const Network *network = &model->network;
+    cJSON *data = outcome->data;
+    json_add_string(data, "model", model->path);
+    json_add_string(data, "format", model->graph.format);
+    json_add_string(data, "type", type_names.names[network->type]);
+    cJSON *inputs = cJSON_AddArrayToObject(data, "inputs");
+    vector_each (port, &network->inputs)
+        cJSON_AddBoolToObject(describe_port(port, true, inputs), "parameter", port->parameter);
+    cJSON *outputs = cJSON_AddArrayToObject(data, "outputs");
+    vector_each (port, &network->outputs)
+        describe_port(port, port->flow != NOWHERE || port->array.data, outputs);
+    int64_t layers = 0, weights = 0;
+    double flops = 0;
+    vector_each (step, &network->steps) {
+        layers += !step->view;
+        weights += layer_weights_count(&step->layer) + layer_bias_count(&step->layer);
+        flops += layer_flops(&step->layer);
+    }
+    json_add_integer(data, "nodes", (int64_t)model->graph.nodes.count);
+    json_add_integer(data, "layer_count", layers);
+    json_add_integer(data, "weights", weights);
+    json_add_real(data, "gflop", flops * 1e-9);
+    describe_obstacles(network, outcome);
+}
+
+static void describe_step(const Step *step, const Graph *graph, cJSON *row)
+{
+    Strings names = {0}, types = {0};
+    vector_each (position, &step->nodes) {
+        strings_add(&names, graph->nodes.items[*position].name);
+        strings_add(&types, graph->nodes.items[*position].type);
+    }
+    json_add_strings(row, "nodes", &names);
+    json_add_strings(row, "operators", &types);
+    json_add_strings(row, "unfused", &step->unfused);
+    strings_free(&names);
+    strings_free(&types);
+}
+
+static void describe_timing(const cJSON *last_run, cJSON *row)
+{
+    const cJSON *timed;
+    cJSON_ArrayForEach (timed, json_get(last_run, "layers")) {
+        if (strcmp(json_string(timed, "name"), json_string(row, "name")) != 0)
+            continue;
+        json_add_string(row, "run_kernel", json_string(timed, "kernel"));
+        json_add_real(row, "run_us", json_number(timed, "time_us"));
+        json_add_real(row, "run_share", json_number(timed, "share"));
+    }
+}
+
+void describe_model_layers(const Workspace *workspace, Outcome *outcome)
+{
+    const Model *model = workspace->model;
+    if (!model)
+        return;
+    cJSON *row;
+    cJSON_ArrayForEach (row, json_get(outcome->data, "layers")) {
+        const Step *step = network_find_step(&model->network, json_string(row, "name"));
+        if (step)
+            describe_step(step, &model->graph, row);
+        describe_timing(workspace->last_run, row);
+    }
+    json_add_string(outcome->data, "model", model->path);
+    describe_obstacles(&model->network, outcome);
+    if (workspace->catalog_id == CATALOG_CLDNN) {
+        outcome_note(outcome,
+                     "Entries are looked up for bfyx, byxf and b_fs_yx_fsv16, with the input "
+                     "unpadded or padded for the filter, and the output unpadded. `model coverage` "
+                     "tries more layouts and padding, and says what each match assumes.");
+    }
+}

@@ -1,0 +1,10 @@
+command_sources += files(
+  'commands.c',
+  'coverage.c',
+  'describe.c',
+  'open.c',
+  'outputs.c',
+  'planning.c',
+  'run.c',
+  'tensors.c',
+)

@@ -1,0 +1,159 @@
+#include "command/model/open.h"
+
+#include "base/number.h"
+#include "command/model/describe.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    char *path;
+    NetworkSettings settings;
+    Model *model;
+    bool remembers; // the settings become the workspace's, once the model has loaded
+} Loading;
+
+static NetworkSettings copy_settings(const NetworkSettings *settings)
+{
+    NetworkSettings copy = *settings;
+    copy.shapes = strings_copy(&settings->shapes);
+    return copy;
+}
+
+static void remember(Workspace *workspace, const NetworkSettings *settings)
+{
+    strings_free(&workspace->model_settings.shapes);
+    workspace->model_settings = copy_settings(settings);
+}
+
+static bool load_work(Task *task, void *state, Error *error)
+{
+    Loading *loading = state;
+    task_report(task, -1, -1, "reading %s", loading->path);
+    loading->model = model_load(loading->path, &loading->settings, error);
+    return loading->model && task_continue(task, error);
+}
+
+static bool load_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)error;
+    const Loading *loading = state;
+    LayerList layers = {0};
+    network_list_layers(&loading->model->network, &layers);
+    json_add_string(outcome->data, "file", loading->path);
+    json_add_integer(outcome->data, "count", (int64_t)layers.count);
+    size_t unsupported = loading->model->network.unsupported.count;
+    outcome_say(outcome, "Opened %zu layer%s from %s.", layers.count, layers.count == 1 ? "" : "s",
+                loading->path);
+    describe_model(loading->model, outcome);
+    if (unsupported)
+        outcome_note(outcome, "%zu of its nodes can't run; 'model' lists them", unsupported);
+    workspace_set_layers(workspace, &layers, loading->path);
+    workspace->model = model_retain(loading->model);
+    if (loading->remembers)
+        remember(workspace, &loading->settings);
+    return true;
+}
+
+static void load_release(void *state)
+{
+    Loading *loading = state;
+    model_release(loading->model);
+    strings_free(&loading->settings.shapes);
+    free(loading->path);
+    free(loading);
+}
+
+static const JobType load_job = {load_work, load_finish, load_release};
+
+static Job *start_loading(const char *path, const NetworkSettings *settings, bool remembers)
+{
+    Loading *loading = xmalloc(sizeof *loading);
+    *loading = (Loading){xstrdup(path), copy_settings(settings), NULL, remembers};
+    return job_new(&load_job, loading);
+}
+
+// "auto" leaves the matter to the model.
+static bool change_setting(NetworkSettings *settings, const char *name, const char *value,
+                           Error *error)
+{
+    bool automatic = strcasecmp(value, "auto") == 0;
+    if (strcmp(name, "batch") == 0) {
+        settings->batch = 0;
+        return automatic || number_parse_integer(value, 1, INT32_MAX, &settings->batch, error) ||
+               error_prefix(error, "batch");
+    }
+    if (strcmp(name, "type") == 0) {
+        const Names floats = {"type", type_names.names, TYPE_F16 + 1};
+        int type = automatic ? TYPE_F32 : names_require(&floats, value, error);
+        settings->converted = !automatic;
+        settings->type = (DataType)type;
+        return type >= 0;
+    }
+    const char *equals = strrchr(value, '=');
+    Shape shape;
+    if (automatic)
+        strings_free(&settings->shapes);
+    else
+        strings_add(&settings->shapes, value);
+    return automatic || shape_parse(equals ? equals + 1 : value, &shape, error);
+}
+
+bool model_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    NetworkSettings settings = copy_settings(&workspace->model_settings);
+    bool ok = true;
+    vector_each (use, &invocation->options)
+        ok = ok && change_setting(&settings, use->option->name, use->value, error);
+    if (ok)
+        outcome->job = start_loading(invocation_argument(invocation, 0), &settings, false);
+    strings_free(&settings.shapes);
+    return ok;
+}
+
+bool model_options_unused(const Workspace *workspace, const Invocation *invocation,
+                          Outcome *outcome, Error *error)
+{
+    const NetworkSettings *settings = &workspace->model_settings;
+    if (settings->batch || settings->shapes.count || settings->converted)
+        outcome_note(outcome, "the batch, shape and type that were set apply only to models");
+    return !invocation->options.count ||
+           error_set(error, ERROR_USAGE, "--%s applies only to a model, in an .onnx or .xml file",
+                     invocation->options.items[0].option->name);
+}
+
+static bool run_setting(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    const Model *model = workspace->model;
+    const char *name = invocation->command->name, *value = invocation_argument(invocation, 0);
+    NetworkSettings settings = copy_settings(model ? &model->settings : &workspace->model_settings);
+    bool ok = change_setting(&settings, name, value, error);
+    if (ok && model) {
+        outcome->job = start_loading(model->path, &settings, true);
+    } else if (ok) {
+        remember(workspace, &settings);
+        outcome_say(outcome, "Models will be opened with %s %s.", name, value);
+    }
+    strings_free(&settings.shapes);
+    return ok;
+}
+
+const Option model_open_options[] = {
+    {"batch", "N", "a model's batch (default its own, or 1 where that is dynamic)"},
+    {"shape", "[NAME=]SHAPE", "the shape of a model's input, as in 1x3x224x224; repeatable"},
+    {"type", "f32|f16", "convert a model to this type", COMPLETE_CHOICES},
+    {0},
+};
+
+#define REOPENS "The open model is opened again, and later ones get the same setting. "
+
+const Command model_setting_commands[] = {
+    {"batch", "N|auto", 1, 1, COMPLETE_NOTHING, NULL, "Set the batch of models",
+     REOPENS "It also replaces a batch that the file fixes.", run_setting},
+    {"shape", "[NAME=]SHAPE|auto", 1, 1, COMPLETE_NOTHING, NULL, "Set the shape of a model's input",
+     REOPENS "Without a name it is the first input's. 'auto' forgets every shape.", run_setting},
+    {"type", "f32|f16|auto", 1, 1, COMPLETE_CHOICES, NULL, "Set the type that models run in",
+     REOPENS "With 'auto' it is f16 if the first input is, and otherwise f32.", run_setting},
+    {0},
+};

@@ -1,0 +1,170 @@
+#include "command/model/planning.h"
+
+#include "command/model/describe.h"
+#include "layer/spec.h"
+#include "model/plan/form.h"
+
+static bool copy_overrides(Planning *planning, const LayerList *layers, Error *error)
+{
+    vector_each (named, layers) {
+        const Step *step = network_find_step(planning->network, named->name);
+        if (step && !schedule_accepts(step, &named->layer)) {
+            return error_set(error, ERROR_USAGE,
+                             "the layer '%s' has been changed in more than its layouts, so it is "
+                             "no longer the model's: open %s again",
+                             named->name, planning->model->path);
+        }
+        layer_list_add(&planning->overrides, named->name, &named->layer);
+    }
+    return true;
+}
+
+bool planning_begin(Planning *planning, Workspace *workspace, Error *error)
+{
+    *planning = (Planning){workspace};
+    if (!require_model(workspace, error))
+        return false;
+    planning->model = model_retain(workspace->model);
+    planning->network = &planning->model->network;
+    Selector selector;
+    if (!workspace_selector(workspace, &selector, error))
+        return false;
+    planning->device = selector.device;
+    return copy_overrides(planning, &workspace->layers, error);
+}
+
+void planning_free(Planning *planning)
+{
+    schedule_free(&planning->schedule);
+    layer_list_free(&planning->overrides);
+    model_release(planning->model);
+}
+
+void planning_use_network(Planning *planning, const Network *network)
+{
+    planning->network = network;
+    vector_each (named, &planning->overrides) {
+        const Step *step = network_find_step(network, named->name);
+        if (step && !schedule_accepts(step, &named->layer))
+            named->layer = step->layer;
+    }
+}
+
+typedef struct {
+    const Planning *planning;
+    Task *task;
+    Choice *choices;
+    size_t count;
+    bool answered;
+    Error *error;
+} Question;
+
+static void answer(void *context)
+{
+    Question *question = context;
+    Selector selector;
+    question->answered =
+        workspace_selector(question->planning->workspace, &selector, question->error) &&
+        (selector.device == question->planning->device ||
+         error_set(question->error, ERROR_USAGE, "the device was changed meanwhile"));
+    for (size_t i = 0; question->answered && i < question->count; i++)
+        question->choices[i] = selector_choose(&selector, &question->choices[i].layer);
+}
+
+static bool choose(void *context, Choice *choices, size_t count, Error *error)
+{
+    Question *question = context;
+    *question = (Question){question->planning, question->task, choices, count, false, error};
+    task_call_owner(question->task, answer, question);
+    return question->answered && task_continue(question->task, error);
+}
+
+static ScheduleRequest request_of(const Planning *planning, Question *question)
+{
+    return (ScheduleRequest){planning->network, planning->device, &planning->overrides, choose,
+                             question};
+}
+
+bool planning_schedule(Planning *planning, Task *task, Error *error)
+{
+    task_report(task, -1, -1, "choosing layouts");
+    Question question = {planning, task};
+    ScheduleRequest request = request_of(planning, &question);
+    schedule_free(&planning->schedule);
+    return schedule_make(&request, &planning->schedule, error);
+}
+
+bool planning_find_untuned(Planning *planning, Task *task, LayerList *layers, Error *error)
+{
+    Question question = {planning, task};
+    ScheduleRequest request = request_of(planning, &question);
+    vector_each (step, &planning->network->steps) {
+        if (step->view)
+            continue;
+        Layer layer = schedule_layer_of(&request, step);
+        Choice choice = {.layer = layer};
+        if (!choose(&question, &choice, 1, error))
+            return false;
+        if (choice.kernel && !schedule_is_tuned(&choice))
+            layer_list_add(layers, step->name, &layer);
+    }
+    return true;
+}
+
+void planning_list_reorders(const Planning *planning, bool only_untuned, LayerList *layers)
+{
+    vector_each (placement, &planning->schedule.placements)
+        if (!placement->step && !(only_untuned && schedule_is_tuned(&placement->choice)))
+            layer_list_add(layers, placement->name, &placement->choice.layer);
+}
+
+static void describe_placement(const Placement *placement, cJSON *row)
+{
+    const Choice *choice = &placement->choice;
+    json_add_string(row, "name", placement->name);
+    json_add_string(row, "kind", kind_names.names[choice->layer.kind]);
+    json_add_owned(row, "layer", spec_format(&choice->layer));
+    json_add_owned(row, "summary", spec_summary(&choice->layer));
+    json_add_owned(row, "reads", form_describe(&choice->layer.inputs[0]));
+    json_add_owned(row, "writes", form_describe(&choice->layer.output));
+    json_add_string(row, "kernel", choice->kernel->name);
+    json_add_integer(row, "index", choice->index);
+    json_add_string(row, "source", source_names.names[choice->source]);
+    json_add_real(row, "expected_us", placement->cost_us);
+    cJSON_AddBoolToObject(row, "measured", placement->measured);
+    if (placement->why)
+        json_add_string(row, "why", placement->why);
+}
+
+static void report_unusable(const Strings *unusable, Outcome *outcome)
+{
+    outcome->status = STATUS_NO;
+    outcome_say(outcome, "No kernel can take %s%s. `explain` says why.", unusable->items[0],
+                unusable->count > 1 ? " and other layers" : "");
+}
+
+void planning_report(const Planning *planning, Outcome *outcome)
+{
+    const Schedule *schedule = &planning->schedule;
+    cJSON *data = outcome->data;
+    json_add_string(data, "model", planning->model->path);
+    json_add_string(data, "device", planning->device->name);
+    json_add_strings(data, "unusable", &schedule->unusable);
+    cJSON *layers = cJSON_AddArrayToObject(data, "layers");
+    cJSON *reorders = cJSON_AddArrayToObject(data, "reorders");
+    if (schedule->unusable.count) {
+        report_unusable(&schedule->unusable, outcome);
+        return;
+    }
+    double expected_us = 0;
+    vector_each (placement, &schedule->placements) {
+        describe_placement(placement, json_append_object(layers));
+        if (!placement->step)
+            describe_placement(placement, json_append_object(reorders));
+        expected_us += placement->cost_us;
+    }
+    json_add_real(data, "expected_us", expected_us);
+    json_add_integer(data, "buffers", (int64_t)schedule->buffers.count);
+    json_add_integer(data, "buffer_bytes", (int64_t)schedule->bytes);
+    json_add_integer(data, "unshared_bytes", (int64_t)schedule->bytes_unshared);
+}

@@ -1,0 +1,36 @@
+// Plans the open model from a job. The selector belongs to the main thread, which is asked about
+// one layer at a time.
+#pragma once
+
+#include "command/workspace.h"
+#include "model/model.h"
+#include "model/plan/schedule.h"
+
+// Of a budget for tuning a model, what is kept for the reorders that its plan inserts.
+#define REORDERS_SHARE 0.1
+
+typedef struct {
+    Workspace *workspace;
+    Model *model;
+    const Device *device;
+    const Network *network; // the model's, unless the job replaces it
+    LayerList overrides;    // the open layers, whose layouts the user may have set
+    Schedule schedule;
+} Planning;
+
+// On the main thread. Free it there, after a failure too.
+bool planning_begin(Planning *planning, Workspace *workspace, Error *error);
+void planning_free(Planning *planning);
+
+// On the job's thread.
+void planning_use_network(Planning *planning, const Network *network);
+// Replaces the schedule.
+bool planning_schedule(Planning *planning, Task *task, Error *error);
+// Adds the network's layers that the cache has no entry for.
+bool planning_find_untuned(Planning *planning, Task *task, LayerList *layers, Error *error);
+// Adds the schedule's reorders: all of them, or those that the cache has no entry for.
+void planning_list_reorders(const Planning *planning, bool only_untuned, LayerList *layers);
+
+// Describes the schedule: layers[], reorders[] and memory. The status is STATUS_NO when some layer
+// has no kernel.
+void planning_report(const Planning *planning, Outcome *outcome);

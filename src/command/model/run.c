@@ -1,0 +1,203 @@
+// `run`: one inference after another of the open model.
+#include "command/model/commands.h"
+
+#include "base/number.h"
+#include "command/model/outputs.h"
+#include "command/model/planning.h"
+#include "command/model/tensors.h"
+#include "command/tune/missing.h"
+#include "model/inference.h"
+
+#define F32_TOLERANCE 1e-3
+#define F16_TOLERANCE 2e-2
+
+enum { DEFAULT_LAYER_SECONDS = 120, MOST_REPEATS = 1000000 };
+
+typedef struct {
+    Planning planning;
+    GraphSettings settings;
+    Strings input_files, expected_files, output_files;
+    int64_t seed;
+    double tolerance, budget_seconds;
+    bool tunes;
+
+    Pool pool;
+    Array *inputs, *expected; // for each of the network's ports
+    size_t drawn;             // inputs that are random
+    Network bound;            // built anew, when the inputs hold weights or have other shapes
+    Inference inference;
+} Run;
+
+static bool needs_own_network(const Run *run)
+{
+    const Network *network = run->planning.network;
+    for (size_t i = 0; i < network->inputs.count; i++) {
+        const Port *port = &network->inputs.items[i];
+        if (run->inputs[i].data &&
+            (port->parameter || !shape_equal(&port->array.shape, &run->inputs[i].shape)))
+            return true;
+    }
+    return false;
+}
+
+static bool load_tensors(Run *run, Error *error)
+{
+    const Model *model = run->planning.model;
+    const Network *network = &model->network;
+    run->inputs = xcalloc(network->inputs.count + 1, sizeof(Array));
+    run->expected = xcalloc(network->outputs.count, sizeof(Array));
+    if (!tensors_read(&run->input_files, network->inputs.items, network->inputs.count, "input",
+                      &run->pool, run->inputs, error) ||
+        !tensors_read(&run->expected_files, network->outputs.items, network->outputs.count,
+                      "output", &run->pool, run->expected, error) ||
+        !tensors_check_inputs(network, &run->pool, run->inputs, error) ||
+        !tensors_draw_inputs(network, (uint64_t)run->seed, &run->pool, run->inputs, &run->drawn,
+                             error))
+        return false;
+    if (needs_own_network(run)) {
+        if (!network_build(&model->graph, &model->settings, run->inputs, &run->bound, error))
+            return false;
+        planning_use_network(&run->planning, &run->bound);
+    }
+    return network_check_complete(run->planning.network, error);
+}
+
+// The layers first, since their times decide which reorders there are.
+static bool tune_misses(Run *run, Task *task, Error *error)
+{
+    Planning *planning = &run->planning;
+    LayerList layers = {0}, reorders = {0};
+    bool ok = planning_find_untuned(planning, task, &layers, error) &&
+              tune_missing(task, planning->workspace, &layers,
+                           run->budget_seconds * (1 - REORDERS_SHARE), error) &&
+              planning_schedule(planning, task, error);
+    planning_list_reorders(planning, true, &reorders);
+    ok = ok && tune_missing(task, planning->workspace, &reorders,
+                            run->budget_seconds * REORDERS_SHARE, error);
+    layer_list_free(&layers);
+    layer_list_free(&reorders);
+    return ok;
+}
+
+static bool run_work(Task *task, void *state, Error *error)
+{
+    Run *run = state;
+    Planning *planning = &run->planning;
+    run->settings.task = task;
+    if (!load_tensors(run, error) || (run->tunes && !tune_misses(run, task, error)) ||
+        !planning_schedule(planning, task, error))
+        return false;
+    return planning->schedule.unusable.count ||
+           (inference_run(planning->network, &planning->schedule, run->inputs, &run->settings,
+                          &run->inference, error) &&
+            tensors_write(&run->output_files, planning->network, run->inference.outputs, error));
+}
+
+static void report_times(const Run *run, cJSON *data)
+{
+    const Inference *inference = &run->inference;
+    const Schedule *schedule = &run->planning.schedule;
+    double total_us = 0, flops = 0;
+    for (size_t i = 0; i < schedule->placements.count; i++) {
+        total_us += inference->layers_us[i];
+        flops += layer_flops(&schedule->placements.items[i].choice.layer);
+    }
+    const double *time_us = inference->layers_us;
+    cJSON *row;
+    cJSON_ArrayForEach (row, json_get(data, "layers")) {
+        json_add_real(row, "time_us", *time_us);
+        json_add_real(row, "share", *time_us++ / total_us);
+    }
+    const GraphTiming *timing = &inference->timing;
+    json_add_real(data, "time_us", timing->median_us);
+    json_add_real(data, "fastest_us", timing->fastest_us);
+    json_add_real(data, "slowest_us", timing->slowest_us);
+    json_add_integer(data, "repeats", timing->repeats);
+    json_add_real(data, "layers_us", total_us);
+    json_add_real(data, "gflops", timing->repeats ? flops / timing->median_us * 1e-3 : 0);
+}
+
+static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)error;
+    const Run *run = state;
+    const Planning *planning = &run->planning;
+    planning_report(planning, outcome);
+    if (planning->schedule.unusable.count) {
+        for (const char *const *name = (const char *[]){"matches", "max_error", "time_us", NULL};
+             *name; name++)
+            cJSON_AddNullToObject(outcome->data, *name);
+        return true;
+    }
+    report_times(run, outcome->data);
+    outputs_report(planning->network, run->inference.outputs, run->expected, run->tolerance,
+                   outcome);
+    json_add_integer(outcome->data, "random_inputs", (int64_t)run->drawn);
+    json_add_integer(outcome->data, "seed", run->seed);
+    if (workspace->model == planning->model) {
+        cJSON_Delete(workspace->last_run);
+        workspace->last_run = cJSON_Duplicate(outcome->data, true);
+    }
+    return true;
+}
+
+static void run_release(void *state)
+{
+    Run *run = state;
+    inference_free(&run->inference);
+    network_free(&run->bound);
+    planning_free(&run->planning);
+    strings_free(&run->input_files);
+    strings_free(&run->expected_files);
+    strings_free(&run->output_files);
+    pool_free(&run->pool);
+    free(run->inputs);
+    free(run->expected);
+    free(run);
+}
+
+static const JobType run_job = {run_work, run_finish, run_release, .uses_device = true};
+
+static bool read_options(const Invocation *invocation, Run *run, Error *error)
+{
+    invocation_values(invocation, "input", &run->input_files);
+    invocation_values(invocation, "expect", &run->expected_files);
+    invocation_values(invocation, "output", &run->output_files);
+    const char *tolerance = invocation_value(invocation, "tolerance");
+    run->tolerance = run->planning.network->type == TYPE_F16 ? F16_TOLERANCE : F32_TOLERANCE;
+    if (tolerance &&
+        (!number_parse_real(tolerance, &run->tolerance, error) || run->tolerance < 0)) {
+        return error_set(error, ERROR_USAGE, "--tolerance takes a number such as 1e-4, not '%s'",
+                         tolerance);
+    }
+    return invocation_integer(invocation, "seed", 0, INT32_MAX, &run->seed, error) &&
+           invocation_integer(invocation, "repeat", 1, MOST_REPEATS, &run->settings.repeats,
+                              error) &&
+           invocation_duration(invocation, "timeout", &run->settings.timeout, error) &&
+           invocation_duration(invocation, "budget", &run->budget_seconds, error) &&
+           tensors_check_outputs(&run->output_files, run->planning.network, error);
+}
+
+static bool check_runnable(Workspace *workspace, Run *run, Error *error)
+{
+    run->settings.device = workspace_real_device(workspace, error);
+    return run->settings.device &&
+           (workspace->catalog_id == CATALOG_BUILTIN ||
+            error_set(error, ERROR_USAGE,
+                      "the cldnn catalog has no source, so it can't run: use --catalog builtin"));
+}
+
+bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    Run *run = xmalloc(sizeof *run);
+    *run = (Run){.settings.timeout = DEFAULT_LAYER_SECONDS,
+                 .seed = 1,
+                 .tunes = workspace->mode == TUNING_TUNE_AND_CACHE};
+    if (!planning_begin(&run->planning, workspace, error) ||
+        !read_options(invocation, run, error) || !check_runnable(workspace, run, error)) {
+        run_release(run);
+        return false;
+    }
+    outcome->job = job_new(&run_job, run);
+    return true;
+}

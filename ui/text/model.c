@@ -1,0 +1,220 @@
+// Text for the commands that work on a whole model.
+#include "ui/text/model.h"
+
+static void append_shape(const cJSON *shape, Text *text)
+{
+    const cJSON *size;
+    cJSON_ArrayForEach (size, shape)
+        text_printf(text, "%s%.0f", size == shape->child ? "" : "x", size->valuedouble);
+    if (!shape->child)
+        text_append(text, cJSON_IsArray(shape) ? "scalar" : "shape unknown");
+}
+
+static int64_t count_of(const cJSON *data, const char *name)
+{
+    return cJSON_GetArraySize(json_get(data, name));
+}
+
+static void render_unsupported(const cJSON *data, Text *text)
+{
+    if (!count_of(data, "unsupported"))
+        return;
+    text_printf(text, "\n%s:\n",
+                render_count(count_of(data, "unsupported"), "node is unsupported",
+                             "nodes are unsupported"));
+    Table table = table_new("||");
+    const cJSON *row;
+    cJSON_ArrayForEach (row, json_get(data, "unsupported")) {
+        table_cell(&table, "%s", json_string(row, "node"));
+        table_cell(&table, "%s", json_string(row, "type"));
+        table_cell(&table, "%s", json_string(row, "reason"));
+    }
+    table_finish(&table, "  ", text);
+    if (json_integer(data, "unreached")) {
+        text_printf(
+            text, "Without their shapes, %s no layer.\n",
+            render_count(json_integer(data, "unreached"), "later node has", "later nodes have"));
+    }
+}
+
+void render_model_cells(const cJSON *layer, Table *table)
+{
+    Text nodes = {0};
+    const cJSON *type, *name = cJSON_GetArrayItem(json_get(layer, "nodes"), 0);
+    cJSON_ArrayForEach (type, json_get(layer, "operators")) {
+        text_separate(&nodes, " + ");
+        text_append(&nodes, type->valuestring);
+        // The layer has its first node's name.
+        if (type != json_get(layer, "operators")->child)
+            text_printf(&nodes, " %s", name->valuestring);
+        name = name->next;
+    }
+    table_cell(table, "%s", render_time(json_number(layer, "run_us")));
+    table_cell(table, "%s", text_view(&nodes));
+    text_free(&nodes);
+}
+
+void render_model_remarks(const cJSON *data, Text *text)
+{
+    const char *heading = "\n";
+    const cJSON *row, *reason;
+    cJSON_ArrayForEach (row, json_get(data, "layers")) {
+        cJSON_ArrayForEach (reason, json_get(row, "unfused")) {
+            text_printf(text, "%s%s: %s\n", heading, json_string(row, "name"), reason->valuestring);
+            heading = "";
+        }
+    }
+    render_unsupported(data, text);
+}
+
+static void render_ports(const cJSON *ports, const char *role, Text *text)
+{
+    const cJSON *port;
+    cJSON_ArrayForEach (port, ports) {
+        text_printf(text, "  %s %s: ", role, json_string(port, "name"));
+        append_shape(json_get(port, "shape"), text);
+        text_append(text, json_bool(port, "parameter") ? " (a parameter)\n" : "\n");
+    }
+}
+
+static void render_model(const cJSON *data, Text *text)
+{
+    text_printf(text, "%s (%s): %s as %s, %s, %.3g GFLOP in %s\n", json_string(data, "model"),
+                json_string(data, "format"),
+                render_count(json_integer(data, "nodes"), "node", "nodes"),
+                render_count(json_integer(data, "layer_count"), "layer", "layers"),
+                render_count(json_integer(data, "weights"), "weight", "weights"),
+                json_number(data, "gflop"), json_string(data, "type"));
+    render_ports(json_get(data, "inputs"), "input ", text);
+    render_ports(json_get(data, "outputs"), "output", text);
+    render_unsupported(data, text);
+}
+
+static void render_placements(const cJSON *data, bool timed, Text *text)
+{
+    Table table = table_new(timed ? "name|kind|shape|writes|kernel|source|>time|>share"
+                                  : "name|kind|shape|writes|kernel|source|>time");
+    const cJSON *row;
+    cJSON_ArrayForEach (row, json_get(data, "layers")) {
+        for (const char *const *field =
+                 (const char *[]){"name", "kind", "summary", "writes", "kernel", "source", NULL};
+             *field; field++)
+            table_cell(&table, "%s", json_string(row, *field));
+        table_cell(&table, "%s%s", timed || json_bool(row, "measured") ? "" : "~",
+                   render_time(json_number(row, timed ? "time_us" : "expected_us")));
+        if (timed)
+            table_cell(&table, "%.1f%%", 100 * json_number(row, "share"));
+    }
+    table_finish(&table, "", text);
+    text_append(text, "\n");
+    cJSON_ArrayForEach (row, json_get(data, "reorders"))
+        text_printf(text, "%s: %s\n", json_string(row, "name"), json_string(row, "why"));
+    text_printf(text, "%s; %s of %.1f MiB, against %.1f MiB unshared\n",
+                render_count(count_of(data, "reorders"), "reorder", "reorders"),
+                render_count(json_integer(data, "buffers"), "buffer", "buffers"),
+                json_number(data, "buffer_bytes") / 0x1p20,
+                json_number(data, "unshared_bytes") / 0x1p20);
+}
+
+static bool render_unusable(const cJSON *data, Text *text)
+{
+    if (count_of(data, "unusable"))
+        text_printf(text, "%s\n", json_string(data, "message"));
+    return count_of(data, "unusable");
+}
+
+static void render_plan(const cJSON *data, Text *text)
+{
+    if (render_unusable(data, text))
+        return;
+    render_placements(data, false, text);
+    text_printf(text, "About %s on %s; ~ marks a rough estimate\n",
+                render_time(json_number(data, "expected_us")), json_string(data, "device"));
+}
+
+static void render_output(const cJSON *output, Text *text)
+{
+    text_printf(text, "%s (", json_string(output, "name"));
+    append_shape(json_get(output, "shape"), text);
+    text_append(text, ")");
+    if (json_get(output, "max")) {
+        text_printf(text, ": %g to %g, largest at %.0f", json_number(output, "min"),
+                    json_number(output, "max"), json_number(output, "argmax"));
+    }
+    if (json_integer(output, "not_finite")) {
+        text_printf(text, "; %s not finite",
+                    render_count(json_integer(output, "not_finite"), "element is", "elements are"));
+    }
+    if (json_bool(output, "matches")) {
+        text_printf(text, "; matches, off by at most %.3g (%.3g is allowed)",
+                    json_number(output, "max_error"), json_number(output, "allowed_error"));
+    } else if (json_get(output, "matches")) {
+        text_printf(text, "; DIFFERS: %s", json_string(output, "mismatch"));
+    }
+    text_append(text, "\n");
+}
+
+static void render_run(const cJSON *data, Text *text)
+{
+    if (render_unusable(data, text))
+        return;
+    if (count_of(data, "layers")) {
+        render_placements(data, true, text);
+        text_printf(text, "%s per inference on %s (median of %.0f, %s to %s; %.3g GFLOP/s)\n",
+                    render_time(json_number(data, "time_us")), json_string(data, "device"),
+                    json_number(data, "repeats"), render_time(json_number(data, "fastest_us")),
+                    render_time(json_number(data, "slowest_us")), json_number(data, "gflops"));
+    }
+    if (json_integer(data, "random_inputs")) {
+        text_printf(text, "%s random, from seed %.0f\n",
+                    render_count(json_integer(data, "random_inputs"), "input is", "inputs are"),
+                    json_number(data, "seed"));
+    }
+    const cJSON *output;
+    cJSON_ArrayForEach (output, json_get(data, "outputs"))
+        render_output(output, text);
+}
+
+static void add_match(Table *table, const cJSON *layer, const cJSON *match, bool first)
+{
+    Text assumptions = {0};
+    table_cell(table, "%s", first ? json_string(layer, "name") : "");
+    table_cell(table, "%s", first ? json_string(layer, "summary") : "");
+    if (match) {
+        render_list(json_get(match, "assumptions"), &assumptions);
+        table_cell(table, "%s %.0f", json_string(match, "kernel"), json_number(match, "index"));
+    } else {
+        table_cell(table, "no entry");
+    }
+    table_cell(table, "%s", text_view(&assumptions));
+    text_free(&assumptions);
+}
+
+static void render_coverage(const cJSON *data, Text *text)
+{
+    Table table = table_new("name|shape|entry|assuming");
+    const cJSON *layer, *item;
+    cJSON_ArrayForEach (layer, json_get(data, "layers")) {
+        const cJSON *matches = json_get(layer, "matches");
+        if (!matches->child)
+            add_match(&table, layer, NULL, true);
+        cJSON_ArrayForEach (item, matches)
+            add_match(&table, layer, item, item == matches->child);
+    }
+    table_finish(&table, "", text);
+    text_printf(text, "\n%.0f of %s an entry for %.0f compute units, as %s looks them up.\n",
+                json_number(data, "covered"),
+                render_count(count_of(data, "layers"), "layer has", "layers have"),
+                json_number(data, "units"), json_string(data, "reader"));
+    cJSON_ArrayForEach (item, json_get(data, "assumptions"))
+        text_printf(text, "  %s\n", item->valuestring);
+}
+
+extern const Renderer model_renderers[];
+const Renderer model_renderers[] = {
+    {"model", render_model},
+    {"model coverage", render_coverage},
+    {"model plan", render_plan},
+    {"run", render_run},
+    {0},
+};
