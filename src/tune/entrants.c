@@ -120,6 +120,17 @@ static void fail_without_entrants(Subject *subject, const TuneRequest *request)
                                             : "");
 }
 
+// A network's layers start with the variants that fit together, as an untuned run would take them.
+static void take_opening(Subject *subject, const Selector *lists, const Layer *opening)
+{
+    Choice choice = selector_choose(lists, opening);
+    const Entrant *entrant = choice.kernel ? subject_entrant(subject, choice.kernel->name) : NULL;
+    if (!entrant || entrant->last_resort)
+        return;
+    Point point = candidate_point(&(Candidate){choice.kernel, opening, choice.config});
+    subject->baseline = entrant_candidate(entrant, &point);
+}
+
 void subject_prepare(Subject *subject, const TuneRequest *request)
 {
     const Layer *layer = &subject->layer->layer;
@@ -148,5 +159,8 @@ void subject_prepare(Subject *subject, const TuneRequest *request)
         return;
     }
     subject->baseline = entrant_candidate(favourite, &favourite->arm->seeds.items[0]);
+    const NamedLayer *opening = layer_list_find(&request->openings, subject->layer->name);
+    if (opening)
+        take_opening(subject, &lists, &opening->layer);
     set_handicaps(subject, favourite, request);
 }

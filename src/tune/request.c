@@ -45,6 +45,7 @@ void tune_request_free(TuneRequest *request)
     }
     vector_free(&request->sites);
     layer_list_free(&request->layers);
+    layer_list_free(&request->openings);
     strings_free(&request->forced);
     strings_free(&request->denied);
     strings_free(&request->kernels);

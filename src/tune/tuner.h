@@ -22,6 +22,7 @@ typedef struct {
     VECTOR(Site) sites; // each tunes every layer
     LayerList layers;
     bool layers_from_cache; // tune_request_load adds those of the caches' records
+    LayerList openings;     // for a layer of the same name, the variant to try first
 
     // Which kernels and configurations compete.
     Strings forced, denied, kernels; // shell patterns

@@ -7,4 +7,5 @@ command_sources += files(
   'planning.c',
   'run.c',
   'tensors.c',
+  'tuning.c',
 )

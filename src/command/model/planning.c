@@ -79,43 +79,14 @@ static bool choose(void *context, Choice *choices, size_t count, Error *error)
     return question->answered && task_continue(question->task, error);
 }
 
-static ScheduleRequest request_of(const Planning *planning, Question *question)
-{
-    return (ScheduleRequest){planning->network, planning->device, &planning->overrides, choose,
-                             question};
-}
-
 bool planning_schedule(Planning *planning, Task *task, Error *error)
 {
     task_report(task, -1, -1, "choosing layouts");
     Question question = {planning, task};
-    ScheduleRequest request = request_of(planning, &question);
+    ScheduleRequest request = {planning->network, planning->device, &planning->overrides, choose,
+                               &question};
     schedule_free(&planning->schedule);
     return schedule_make(&request, &planning->schedule, error);
-}
-
-bool planning_find_untuned(Planning *planning, Task *task, LayerList *layers, Error *error)
-{
-    Question question = {planning, task};
-    ScheduleRequest request = request_of(planning, &question);
-    vector_each (step, &planning->network->steps) {
-        if (step->view)
-            continue;
-        Layer layer = schedule_layer_of(&request, step);
-        Choice choice = {.layer = layer};
-        if (!choose(&question, &choice, 1, error))
-            return false;
-        if (choice.kernel && !schedule_is_tuned(&choice))
-            layer_list_add(layers, step->name, &layer);
-    }
-    return true;
-}
-
-void planning_list_reorders(const Planning *planning, bool only_untuned, LayerList *layers)
-{
-    vector_each (placement, &planning->schedule.placements)
-        if (!placement->step && !(only_untuned && schedule_is_tuned(&placement->choice)))
-            layer_list_add(layers, placement->name, &placement->choice.layer);
 }
 
 static void describe_placement(const Placement *placement, cJSON *row)

@@ -6,9 +6,6 @@
 #include "model/model.h"
 #include "model/plan/schedule.h"
 
-// Of a budget for tuning a model, what is kept for the reorders that its plan inserts.
-#define REORDERS_SHARE 0.1
-
 typedef struct {
     Workspace *workspace;
     Model *model;
@@ -26,10 +23,6 @@ void planning_free(Planning *planning);
 void planning_use_network(Planning *planning, const Network *network);
 // Replaces the schedule.
 bool planning_schedule(Planning *planning, Task *task, Error *error);
-// Adds the network's layers that the cache has no entry for.
-bool planning_find_untuned(Planning *planning, Task *task, LayerList *layers, Error *error);
-// Adds the schedule's reorders: all of them, or those that the cache has no entry for.
-void planning_list_reorders(const Planning *planning, bool only_untuned, LayerList *layers);
 
 // Describes the schedule: layers[], reorders[] and memory. The status is STATUS_NO when some layer
 // has no kernel.

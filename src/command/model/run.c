@@ -62,20 +62,18 @@ static bool load_tensors(Run *run, Error *error)
     return network_check_complete(run->planning.network, error);
 }
 
-// The layers first, since their times decide which reorders there are.
+// Only the variants that the plan takes. `tune all` tries the others too.
 static bool tune_misses(Run *run, Task *task, Error *error)
 {
     Planning *planning = &run->planning;
-    LayerList layers = {0}, reorders = {0};
-    bool ok = planning_find_untuned(planning, task, &layers, error) &&
-              tune_missing(task, planning->workspace, &layers,
-                           run->budget_seconds * (1 - REORDERS_SHARE), error) &&
-              planning_schedule(planning, task, error);
-    planning_list_reorders(planning, true, &reorders);
-    ok = ok && tune_missing(task, planning->workspace, &reorders,
-                            run->budget_seconds * REORDERS_SHARE, error);
-    layer_list_free(&layers);
-    layer_list_free(&reorders);
+    LayerList misses = {0};
+    vector_each (placement, &planning->schedule.placements)
+        if (placement->choice.kernel && !schedule_is_tuned(&placement->choice))
+            layer_list_add(&misses, placement->name, &placement->variant);
+    bool ok = !misses.count ||
+              (tune_missing(task, planning->workspace, &misses, run->budget_seconds, error) &&
+               planning_schedule(planning, task, error));
+    layer_list_free(&misses);
     return ok;
 }
 
@@ -84,8 +82,8 @@ static bool run_work(Task *task, void *state, Error *error)
     Run *run = state;
     Planning *planning = &run->planning;
     run->settings.task = task;
-    if (!load_tensors(run, error) || (run->tunes && !tune_misses(run, task, error)) ||
-        !planning_schedule(planning, task, error))
+    if (!load_tensors(run, error) || !planning_schedule(planning, task, error) ||
+        (run->tunes && !tune_misses(run, task, error)))
         return false;
     return planning->schedule.unusable.count ||
            (inference_run(planning->network, &planning->schedule, run->inputs, &run->settings,

@@ -1,4 +1,5 @@
 #include "base/number.h"
+#include "command/model/tuning.h"
 #include "command/tune/request.h"
 #include "layer/spec.h"
 #include "tune/narrowing.h"
@@ -12,12 +13,16 @@ enum { MOST_SHARDS = 100000, MOST_WORKERS = 256 };
 typedef struct {
     TuneRequest request;
     TuningBoard *board; // the workspace's; NULL for a dry run
+    ModelTuning *model; // NULL unless a whole model is tuned
     cJSON *report;
 } Tuning;
 
 static bool tune_work(Task *task, void *state, Error *error)
 {
     Tuning *tuning = state;
+    if (tuning->model)
+        return model_tuning_run(tuning->model, &tuning->request, task, tuning->board,
+                                tuning->report, error);
     if (tuning->board)
         return request_run(&tuning->request, task, tuning->board, tuning->report, error);
     return tune_request_load(&tuning->request, error) &&
@@ -67,6 +72,7 @@ static void tune_release(void *state)
     Tuning *tuning = state;
     if (tuning->board)
         tuning->board->phase = TUNING_PHASE_ENDED;
+    model_tuning_free(tuning->model);
     tune_request_free(&tuning->request);
     cJSON_Delete(tuning->report);
     free(tuning);
@@ -192,6 +198,7 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
         tune_release(tuning);
         return false;
     }
+    tuning->model = model_tuning_new(workspace, invocation, request);
     if (!dry_run)
         tuning->board = request_open_board(request, workspace);
     outcome->job = job_new(dry_run ? &survey_job : &tune_job, tuning);

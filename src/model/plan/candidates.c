@@ -57,12 +57,12 @@ static void add_tuned(Alternatives *all, const Step *step, const Choice *overall
     if (is_deliberate(overall, choices, count)) {
         bool timed = overall->time_us > 0;
         double cost = timed ? overall->time_us : estimate_layer_us(&overall->layer, all->device);
-        add(all, step, (Candidate){*overall, cost, timed});
+        add(all, step, (Candidate){*overall, cost, timed, overall->layer});
         return;
     }
     for (const Choice *choice = choices; choice < choices + count; choice++)
         if (choice->kernel && choice->source == overall->source)
-            add(all, step, (Candidate){*choice, choice->time_us, true});
+            add(all, step, (Candidate){*choice, choice->time_us, true, choice->layer});
 }
 
 static void add_untuned(Alternatives *all, const Step *step, const Choice *choices, size_t count)
@@ -76,10 +76,10 @@ static void add_untuned(Alternatives *all, const Step *step, const Choice *choic
         best = priorities[i] && priorities[i] < best ? priorities[i] : best;
     }
     for (size_t i = 0; i < count; i++) {
-        double cost = estimate_layer_us(&choices[i].layer, all->device);
+        double cost = estimate_layer_us(&choices[i].layer, all->device) *
+                      pow(PRIORITY_FACTOR, priorities[i] - best);
         if (priorities[i])
-            add(all, step,
-                (Candidate){choices[i], cost * pow(PRIORITY_FACTOR, priorities[i] - best)});
+            add(all, step, (Candidate){choices[i], cost, false, choices[i].layer});
     }
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     Choice choice; // a view has no kernel
     double cost_us;
     bool measured;
+    Layer variant;                        // as it is tuned: before any padding for its neighbours
     int inputs[LAYER_MAX_INPUTS], output; // forms of the step's flows
 } Candidate;
 

@@ -81,6 +81,7 @@ static int add_reorder(Builder *builder, const Need *need)
     layer_init(layer, KIND_REORDER);
     layer->inputs[0] = forms->items[original.form];
     layer->output = forms->items[need->form];
+    reorder.variant = *layer;
     reorder.cost_us = estimate_reorder_us(&layer->output, builder->all->device);
     reorder.why = explain_reorder(builder->all, need, builder->writers[need->flow], original.form);
     reorder.output = add_buffer(builder, need->flow, need->form, NOWHERE);
@@ -103,8 +104,13 @@ static int provide(Builder *builder, const Need *need)
 
 static void place(Builder *builder, const Step *step, const Candidate *candidate)
 {
-    Placement placement = {
-        NULL, step, NULL, candidate->choice, candidate->cost_us, candidate->measured};
+    Placement placement = {NULL,
+                           step,
+                           NULL,
+                           candidate->choice,
+                           candidate->cost_us,
+                           candidate->measured,
+                           candidate->variant};
     for (int i = 0; i < step->layer.input_count; i++) {
         Need need = {step->inputs[i], candidate->inputs[i], step, i, candidate};
         placement.inputs[i] = provide(builder, &need);

@@ -24,6 +24,7 @@ typedef struct {
     Choice choice;
     double cost_us;
     bool measured;                        // the cost is a tuned time, and not an estimate
+    Layer variant;                        // as it is tuned: before any padding for its neighbours
     int inputs[LAYER_MAX_INPUTS], output; // buffers
 } Placement;
 

@@ -1,0 +1,113 @@
+#include "command/model/tuning.h"
+
+#include "base/clock.h"
+#include "command/tune/request.h"
+
+#include <string.h>
+
+// Of the budget, for the reorders.
+#define REORDERS_SHARE 0.1
+
+enum { REORDER_TRIALS = 4 };
+
+// With any of these, the run doesn't decide the plan, or isn't meant to try the reorders' kernels.
+static bool is_partial(const Invocation *invocation)
+{
+    static const char *const options[] = {"config", "devices", "dry-run",
+                                          "kernel", "shard",   "stale"};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (invocation_has(invocation, options[i]))
+            return true;
+    return !strings_contain(&invocation->arguments, "all");
+}
+
+ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation,
+                              TuneRequest *request)
+{
+    if (!workspace->model || is_partial(invocation))
+        return NULL;
+    ModelTuning *tuning = xmalloc(sizeof *tuning);
+    // Layers that were edited beyond the model's are tuned as a plain list.
+    Error unused;
+    if (!planning_begin(&tuning->planning, workspace, &unused)) {
+        model_tuning_free(tuning);
+        return NULL;
+    }
+    tuning->reorder_seconds = REORDERS_SHARE * request->budget_seconds;
+    request->budget_seconds -= tuning->reorder_seconds;
+    return tuning;
+}
+
+void model_tuning_free(ModelTuning *tuning)
+{
+    if (tuning)
+        planning_free(&tuning->planning);
+    free(tuning);
+}
+
+static void add_count(cJSON *report, const cJSON *more, const char *name)
+{
+    cJSON *count = json_get(report, name);
+    cJSON_SetNumberValue(count, count->valuedouble + json_number(more, name));
+}
+
+static void merge_reports(cJSON *report, const cJSON *more)
+{
+    const cJSON *row;
+    cJSON_ArrayForEach (row, json_get(more, "layers"))
+        cJSON_AddItemToArray(json_get(report, "layers"), cJSON_Duplicate(row, true));
+    add_count(report, more, "winners");
+    add_count(report, more, "failed");
+    add_count(report, more, "unreached");
+    add_count(report, more, "trials");
+    add_count(report, more, "seconds");
+}
+
+// The explorer keeps showing the layers' board, so this short run has one of its own.
+static bool tune_reorders(const TuneRequest *first, const LayerList *reorders, double seconds,
+                          Task *task, cJSON *report, Error *error)
+{
+    TuneRequest request = *first;
+    request.layers = *reorders;
+    request.started = clock_now();
+    request.budget_seconds = seconds;
+    request.most_trials = first->most_trials ? first->most_trials : REORDER_TRIALS;
+    TuningBoard *board = tuner_new_board(&request);
+    cJSON *more = cJSON_CreateObject();
+    bool ok = tuner_run(&request, task, board, more, error);
+    if (ok)
+        merge_reports(report, more);
+    cJSON_Delete(more);
+    board_free(board);
+    return ok;
+}
+
+static bool was_ended(const cJSON *report)
+{
+    const char *ending = json_string(report, "ending");
+    return strcmp(ending, "interrupted") == 0 || strcmp(ending, "stopped") == 0;
+}
+
+bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuningBoard *board,
+                      cJSON *report, Error *error)
+{
+    Planning *planning = &tuning->planning;
+    if (!planning_schedule(planning, task, error))
+        return false;
+    vector_each (placement, &planning->schedule.placements)
+        layer_list_add(&request->openings, placement->name, &placement->variant);
+    if (!request_run(request, task, board, report, error))
+        return false;
+    if (was_ended(report))
+        return true;
+    if (!planning_schedule(planning, task, error))
+        return error->code == ERROR_INTERRUPTED;
+    LayerList reorders = {0};
+    vector_each (placement, &planning->schedule.placements)
+        if (!placement->step && !schedule_is_tuned(&placement->choice))
+            layer_list_add(&reorders, placement->name, &placement->variant);
+    bool ok = !reorders.count ||
+              tune_reorders(request, &reorders, tuning->reorder_seconds, task, report, error);
+    layer_list_free(&reorders);
+    return ok;
+}

@@ -1,0 +1,21 @@
+// What tuning a whole model adds to tuning its layers: the variants that fit together are tried
+// first, and the reorders that the final plan inserts are tuned last.
+#pragma once
+
+#include "command/model/planning.h"
+#include "tune/tuner.h"
+
+typedef struct {
+    Planning planning;
+    double reorder_seconds; // taken from the request's budget; 0 when that has no limit
+} ModelTuning;
+
+// On the main thread, before the request gets its board. NULL unless the request is the plain one
+// for all the layers of an open model.
+ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation,
+                              TuneRequest *request);
+// Accepts NULL.
+void model_tuning_free(ModelTuning *tuning);
+// As request_run. The reorders join the report's layers.
+bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuningBoard *board,
+                      cJSON *report, Error *error);
