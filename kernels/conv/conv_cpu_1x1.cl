@@ -50,11 +50,14 @@ SEPARATE void convolve_item(int item, const __global input_t *restrict input,
             const __global weights_t *rows[FEATURES];
             UNROLLED (p, FEATURES)
                 rows[p] = weights + WEIGHTS_INDEX(min(f + p, OUTPUT_F - 1), done, 0, 0);
+            float widened[FEATURES][CHUNK];
+            UNROLLED (p, HALVES ? FEATURES : 0)
+                widen(widened[p], rows[p], 1, depth);
             tile_t tile;
             FOR_TILE (p, v)
                 tile[p][v] = pass == 0 ? (vector_t)0 : sums[t][p][v];
             ROLLED (i, depth)
-                ACCUMULATE(tile, LOAD(WEIGHTS, rows[p], i), panel[i][v]);
+                ACCUMULATE(tile, HALVES ? widened[p][i] : LOAD(WEIGHTS, rows[p], i), panel[i][v]);
             if (last)
                 store_tile(tile, b, f, x, count, EPILOGUE_ARGUMENTS);
             else

@@ -30,10 +30,15 @@ INLINE void accumulate_tap(tile_t tile, const __global input_t *const *sources,
               : WHOLE_BLOCKS ? 16
                              : min(end - feature, 16 - (feature + INPUT_BEFORE_F) % 16);
         const size_t offset = FEATURE_OFFSET(INPUT, feature);
+        float widened[PIXELS][BLOCKED ? 16 : CHUNK];
+        UNROLLED (p, HALVES ? PIXELS : 0)
+            widen(widened[p], sources[p] + offset, FEATURE_STEP, run);
 #pragma unroll 2
         for (size_t i = 0; i < run; i++) {
             PREFETCH(weights + ahead);
-            ACCUMULATE(tile, LOAD(INPUT, sources[p] + offset + i * FEATURE_STEP, 0),
+            ACCUMULATE(tile,
+                       HALVES ? widened[p][i]
+                              : LOAD(INPUT, sources[p] + offset + i * FEATURE_STEP, 0),
                        LOAD_VECTOR(LANES, WEIGHTS, weights, starts[v]));
             weights += WEIGHTS_INDEX(0, 1, 0, 0);
         }

@@ -13,11 +13,14 @@
 
 #define INPUT_PLANE (INPUT_Y * INPUT_X)
 #define DEPTH (INPUT_F * INPUT_PLANE)
+#define FLAT_ROWS \
+    ((INPUT_LAYOUT == LAYOUT_BF || INPUT_LAYOUT == LAYOUT_BFYX) && INPUT_PITCH_F == INPUT_PLANE)
+#define WIDENS (HALVES && FLAT_ROWS)
 
 // Of a row's input i, which counts through f, y and x as the weights do.
 INLINE int input_index(uint i)
 {
-    if (INPUT_LAYOUT == LAYOUT_BFYX && INPUT_PITCH_F == INPUT_PLANE)
+    if (FLAT_ROWS)
         return INPUT_OFFSET + i;
     return INDEX_OF(INPUT, 0, i / INPUT_PLANE, i % INPUT_PLANE / INPUT_X, i % INPUT_X);
 }
@@ -30,6 +33,9 @@ INLINE void accumulate_inputs(tile_t tile, int t, int b, int first, int count,
     const __global input_t *rows[ROWS];
     UNROLLED (p, ROWS)
         rows[p] = input + min(b + p, INPUT_B - 1) * INPUT_PITCH_B;
+    float widened[ROWS][CHUNK];
+    UNROLLED (p, WIDENS ? ROWS : 0)
+        widen(widened[p], rows[p] + input_index(first), 1, count);
     int starts[VECTORS];
     UNROLLED (v, VECTORS)
         starts[v] = weights_start(f, v) - weights_start(f, 0);
@@ -38,7 +44,7 @@ INLINE void accumulate_inputs(tile_t tile, int t, int b, int first, int count,
         UNROLLED (turn, DISTANCE ? (VECTORS + TILES - 1) / TILES : 0)
             PREFETCH(weights + DISTANCE * 16 +
                      WEIGHTS_INDEX((turn * TILES + t) % VECTORS * LANES, 0, 0, 0));
-        ACCUMULATE(tile, LOAD(INPUT, rows[p], input_index(first + i)),
+        ACCUMULATE(tile, WIDENS ? widened[p][i] : LOAD(INPUT, rows[p], input_index(first + i)),
                    LOAD_VECTOR(LANES, WEIGHTS, weights, starts[v]));
         weights += 16;
     }

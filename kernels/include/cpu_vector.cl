@@ -58,6 +58,21 @@ INLINE vector_t load_some(const __global input_t *input, int index, int count)
     return LOAD_LANES(lanes);
 }
 
+// A half that is converted on its own costs several times the arithmetic that it feeds. So the
+// halves that a kernel will broadcast are first widened, by the vector, into private memory.
+#define HALVES (INPUT_TYPE == TYPE_F16)
+
+INLINE void widen(float *floats, const __global input_t *values, int step, int count)
+{
+    const int vectors = step == 1 ? count / LANES : 0;
+    ROLLED (v, vectors)
+        STORE_LANES(LOAD_VECTOR(LANES, INPUT, values, v * LANES), floats + v * LANES);
+    floats += vectors * LANES;
+    values += vectors * LANES;
+    ROLLED (i, count - vectors * LANES)
+        floats[i] = LOAD(INPUT, values, i * step);
+}
+
 // Every other lane of two vectors, from lane 0 or 1. It is one instruction, where .even is three.
 #ifdef OCLGRIND // It takes some of that instruction's lanes for uninitialised.
 #define DEAL(a, b, first) shuffle2(a, b, (PASTE(uint, LANES))(PASTE(EVERY_OTHER, LANES)(first)))
