@@ -14,9 +14,19 @@
 
 #define GROUP_INPUTS (INPUT_F / GROUPS)
 #define BLOCKED (INPUT_LAYOUT == LAYOUT_B_FS_YX_FSV16)
-#define WHOLE_BLOCKS (GROUP_INPUTS % 16 == 0 && INPUT_BEFORE_F % 16 == 0)
 #define NEXT_ITEM_FEATURES (FEATURES_FIRST || SPANS == 1 ? TILE_FEATURES : 0)
 #define FEATURE_STEP (BLOCKED ? 1 : INPUT_PITCH_F)
+
+// How many of the features in [feature, end) are FEATURE_STEP apart; a constant wherever it can be.
+INLINE int run_from(int feature, int end)
+{
+    const int usual = GROUP_INPUTS < 16 ? GROUP_INPUTS : 16;
+    if (!BLOCKED)
+        return end - feature;
+    if (GROUP_INPUTS % usual == 0 && 16 % usual == 0 && INPUT_BEFORE_F % usual == 0)
+        return usual;
+    return min(end - feature, 16 - (feature + INPUT_BEFORE_F) % 16);
+}
 
 // Adds one tap of `count` input features. `weights` belongs to the first of them.
 INLINE void accumulate_tap(tile_t tile, const __global input_t *const *sources,
@@ -26,9 +36,7 @@ INLINE void accumulate_tap(tile_t tile, const __global input_t *const *sources,
     const int end = first + count;
 #pragma unroll 1
     for (int feature = first, run; feature < end; feature += run) {
-        run = !BLOCKED       ? end - feature
-              : WHOLE_BLOCKS ? 16
-                             : min(end - feature, 16 - (feature + INPUT_BEFORE_F) % 16);
+        run = run_from(feature, end);
         const size_t offset = FEATURE_OFFSET(INPUT, feature);
         float widened[PIXELS][BLOCKED ? 16 : CHUNK];
         UNROLLED (p, HALVES ? PIXELS : 0)
