@@ -14,7 +14,7 @@
 
 enum {
     USUAL_FINALISTS = 5,
-    // Failures in a row, where a timeout counts as several since it costs so much.
+    // Failures before anything has passed; a timeout counts as several, since it costs so much.
     STRIKES_PER_TIMEOUT = 6,
     STRIKES_FOR_LAST_RESORT = 12,
     STRIKES_FOR_LAYER = 24,
@@ -44,18 +44,20 @@ double schedule_trials_left(const Run *run, const Subject *subject)
     return fmin(left, unvisited);
 }
 
-static bool search_is_over(const Run *run, const Subject *subject)
-{
-    int64_t most = run->request->most_trials;
-    return (most > 0 && subject->begun >= most) || search_exhausted(&subject->search);
-}
-
 static bool has_tried_every_kernel(const Subject *subject)
 {
     vector_each (arm, &subject->search.arms)
         if (!(*arm)->held_back && !(*arm)->exhausted && (*arm)->observations.count == 0)
             return false;
     return true;
+}
+
+static bool search_is_over(const Run *run, const Subject *subject)
+{
+    int64_t most = run->request->most_trials;
+    bool given_up = !has_passed(subject) && subject->strikes >= STRIKES_FOR_LAYER &&
+                    has_tried_every_kernel(subject);
+    return given_up || (most > 0 && subject->begun >= most) || search_exhausted(&subject->search);
 }
 
 // Kernels that opt out of tuning take part only while no other has run.
@@ -97,7 +99,7 @@ static void stop_if_all_fails(Run *run, const Subject *failing)
             return;
         strikes += (*subject)->strikes;
     }
-    if (strikes < STRIKES_FOR_RUN || failing->state != BOARD_FAILED)
+    if (strikes < STRIKES_FOR_RUN)
         return;
     vector_each (subject, &run->subjects)
         if ((*subject)->site == failing->site && subject_is_open(*subject))
@@ -111,17 +113,10 @@ void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result,
     run->trials++;
     run->trial_seconds += seconds;
     subject->spent_seconds += seconds;
-    if (result->status == TRIAL_OK) {
-        if (result->timing.median_us == search_best_us(&subject->search))
-            subject->rerun_seconds = 2 * result->timing_seconds;
-        return;
-    }
-    subject->strikes += result->status == TRIAL_TIMEOUT ? STRIKES_PER_TIMEOUT : 1;
-    admit_last_resorts(subject);
-    if (subject_is_open(subject) && !has_passed(subject) && !subject->pending &&
-        subject->strikes >= STRIKES_FOR_LAYER && has_tried_every_kernel(subject))
-        schedule_fail_subject(subject);
-    stop_if_all_fails(run, subject);
+    if (result->status != TRIAL_OK)
+        subject->strikes += result->status == TRIAL_TIMEOUT ? STRIKES_PER_TIMEOUT : 1;
+    else if (result->timing.median_us == search_best_us(&subject->search))
+        subject->rerun_seconds = 2 * result->timing_seconds;
 }
 
 static double usual_trial_seconds(const Run *run)
@@ -199,13 +194,14 @@ static double rank_of(const Run *run, const Hand *hand, const Subject *subject, 
     return spent / schedule_weight(subject) * (subject == hand->previous ? LOYALTY : 1);
 }
 
-static void conclude(Subject *subject)
+static void conclude(Run *run, Subject *subject)
 {
-    if (has_passed(subject))
-        subject->state = BOARD_DONE;
-    else
-        schedule_fail_subject(subject);
+    subject->state = BOARD_DONE;
     subject->changed = true;
+    if (!has_passed(subject)) {
+        schedule_fail_subject(subject);
+        stop_if_all_fails(run, subject);
+    }
 }
 
 static Claim strongest_claim(Run *run, const Hand *hand)
@@ -218,7 +214,7 @@ static Claim strongest_claim(Run *run, const Hand *hand)
         Need need = need_of(run, subject);
         double rank = rank_of(run, hand, subject, need);
         if (need == NEED_NOTHING)
-            conclude(subject);
+            conclude(run, subject);
         else if (need < strongest.need || (need == strongest.need && rank < strongest.rank))
             strongest = (Claim){subject, need, rank};
     }
@@ -258,8 +254,13 @@ Work schedule_next(Run *run, const Hand *hand)
     Claim claim = strongest_claim(run, hand);
     Subject *subject = claim.subject;
     Work work = {.kind = WORK_ASK_AGAIN, .subject = subject};
-    if (claim.need >= NEED_WAIT) {
-        work.kind = claim.need == NEED_WAIT ? WORK_WAIT : WORK_NONE;
+    // Concluding one layer may have closed the others.
+    if (subject && !subject_is_open(subject))
+        return work;
+    if (claim.need == NEED_NOTHING) {
+        work.kind = WORK_NONE;
+    } else if (claim.need == NEED_WAIT) {
+        work.kind = WORK_WAIT;
     } else if (!subject->reference) {
         work.kind = WORK_REFERENCE;
     } else if (claim.need == NEED_FINAL) {

@@ -17,6 +17,9 @@
 #include <unistd.h>
 
 #define EXCHANGE_SECONDS 0.1
+// A layer's first trial may overrun the budget by this share, rather than leave it without a
+// winner.
+#define GRACE_SHARE 0.05
 
 // Whatever the budget doesn't reach stays unprepared, and is reported as such.
 static void prepare_subjects(Run *run)
@@ -47,16 +50,24 @@ static bool open_journals(Run *run, Error *error)
     return ok;
 }
 
+static bool deserves_grace(const Run *run)
+{
+    vector_each (subject, &run->subjects)
+        if ((*subject)->pending > 0 && !standings_leader(*subject))
+            return run_seconds(run) < (1 + GRACE_SHARE) * run->budget_seconds;
+    return false;
+}
+
 // Returns how long the run's own thread may sleep, or a negative time once the crew is done.
 static double keep_time(Run *run)
 {
     pthread_mutex_lock(&run->mutex);
     schedule_watch_clock(run);
     double left = run_seconds_left(run);
-    run->stopping |= left == 0 || task_cancelled(run->task);
+    run->stopping |= (left == 0 && !deserves_grace(run)) || task_cancelled(run->task);
     if (run->stopping)
         crew_abort(run, NULL);
-    double sleep = run->stopping ? EXCHANGE_SECONDS : fmin(left, EXCHANGE_SECONDS);
+    double sleep = run->stopping ? EXCHANGE_SECONDS : fmax(fmin(left, EXCHANGE_SECONDS), 0.01);
     bool active = crew_is_active(run);
     pthread_mutex_unlock(&run->mutex);
     return active ? sleep : -1;
