@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+from pathlib import Path
 
 import pytest
 from tuning import (
@@ -138,12 +138,17 @@ def test_several_devices_tune_at_once(ts, drivers, kinds):
 
 
 def test_a_lost_device_ends_the_run_with_the_cause(ts):
-    """The driver's registration disappears, and then its workers are killed."""
-    vendors = shutil.copytree("/etc/OpenCL/vendors", ts.folder / "vendors")
-    env = {"OCL_ICD_VENDORS": str(vendors)}
-    tuner = ts.start("--json", *toy("tune", LAYER, "--budget", "10m"), env=env)
-    wait_until(lambda: (ts.folder / "c.json").exists())
-    shutil.rmtree(vendors)
+    """The driver's library disappears, and then its workers are killed."""
+    library = next(Path("/usr/lib").glob("*/libpocl.so.2"), None)
+    if not library:
+        pytest.skip("needs PoCL")
+    link = ts.folder / "libpocl.so.2"
+    link.symlink_to(library)
+    (ts.folder / "pocl.icd").write_text(f"{link}\n")
+    env = {"OCL_ICD_VENDORS": str(ts.folder)}
+    tuner = ts.start("--json", *toy("tune", LAYER, "--budget", "1m"), env=env)
+    wait_until(lambda: (ts.folder / "c.json").exists(), seconds=60)
+    link.unlink()
     for worker in workers_of(ts):
         os.kill(worker, 9)
     output, _ = tuner.communicate(timeout=120)
