@@ -8,7 +8,7 @@ from terminal import Terminal
 # The cldnn catalog describes a fixed release, so its verdicts stay put as our kernels change.
 LAYERS = """\
 first: conv in=1x64x56x56 out=64 k=1
-second: conv in=1x64x56x56 out=64 k=3 pad=1 type=f16
+second: conv in=1x64x56x56 out=64 k=3 pad=1 type=f16 in_pad=y1:1,x1:1
 """
 
 

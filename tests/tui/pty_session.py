@@ -45,12 +45,13 @@ class PtySession:
             output += self.read(0.1)
 
     def wait_until_taken(self):
-        """Returns once it has read all that was sent, or has ended."""
+        """Waits until it has read all that was sent. Returns False if it has ended instead."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while select.select([self.slave], [], [], 0)[0] and self.process.poll() is None:
             assert time.monotonic() < deadline, "it no longer takes keys"
             self.read(0.001)
         self.read(0)
+        return self.process.poll() is None
 
     def finish(self):
         """Ends it as a service manager would. Returns its status and its standard error."""

@@ -94,7 +94,9 @@ def test_a_change_on_disk_is_folded_in_or_shown_as_a_conflict(ts, start, entries
 def open_merge(ts, terminal, entries):
     other = entries() | {key: ["other", 9] for key in ("1000", "1001", "1002", "2000")}
     (ts.folder / "other.json").write_text(json.dumps({"24": other}))
-    terminal.type("5ocache.json other.json\r")
+    terminal.press("5")
+    terminal.wait("No merge is open")
+    terminal.type("ocache.json other.json\r")
     terminal.wait("3 open conflicts", "A cache.json", "B other.json", "index 0", "index 9")
 
 
@@ -112,7 +114,8 @@ def test_a_merge_is_resolved_both_ways(ts, start, entries):
     terminal.wait("0 open conflicts", re.compile(r"takes B +1002"))
     terminal.press("p")
     terminal.wait("╭ merge preview", "2000")
-    terminal.type("q")
+    terminal.press("q")
+    terminal.wait(without="q close")
     terminal.type("wmerged.json\r")
     terminal.wait(":merge save", without="unsaved")
     terminal.quit()

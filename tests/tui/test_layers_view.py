@@ -7,7 +7,7 @@ def test_a_rejected_kernel_is_explained_and_its_what_if_gets_it_chosen(ts, start
     terminal = start()
     terminal.press("j", "Enter")
     terminal.wait("Candidates for second")
-    terminal.filter("gpu_bfyx_f16 layout")
+    terminal.filter("gpu_bfyx_f16")
     terminal.wait(
         "Why not convolution_gpu_bfyx_f16 ",
         re.compile(r"layer has +kernel supports"),
@@ -23,7 +23,8 @@ def test_a_rejected_kernel_is_explained_and_its_what_if_gets_it_chosen(ts, start
     )
     terminal.press("q")
     terminal.wait("unsaved changes to the layers")
-    terminal.type("y")
+    terminal.press("y")
+    terminal.wait(":layer save")
     terminal.type("new.layers\r")
     terminal.wait(":layer save new.layers", without="Layers*")
     terminal.quit()
@@ -39,11 +40,11 @@ def test_layers_are_added_and_edited_and_kernels_forced_and_denied(start):
     terminal.type("e\x17out=0\r")
     terminal.wait("error:", re.compile(r"third +.*64>24"))
     terminal.press("Enter")
-    terminal.filter("yxfb_ref")
+    terminal.filter("bfyx_ref")
     terminal.press("f")
-    terminal.wait(":force fully_connected_gpu_yxfb_ref", "chosen: forced")
+    terminal.wait(":force fully", "chosen: forced")
     terminal.press("f", "d")
-    terminal.wait(":deny fully_connected_gpu_yxfb_ref", "✗ denied", without="forced")
+    terminal.wait(":deny fully", "✗ denied", without="chosen: forced")
 
 
 def test_the_configurations_that_fit_can_be_browsed(start):

@@ -13,7 +13,7 @@ import pytest
 def test_every_empty_view_says_what_to_do(ts, without_drivers, terminal):
     (ts.folder / "empty.json").write_text("")
     terminal.start("empty.json", until="This cache is empty")
-    for key, advice in zip("1235", ("press o", "Press o", "Press T", "Press o"), strict=True):
+    for key, advice in zip("1235", ("Press o", "Press o", "Press T", "Press o"), strict=True):
         terminal.press(key)
         terminal.wait(f"[{key} ", advice)
 

@@ -11,7 +11,7 @@ def start_on_device(ts, fixtures, terminal):
 
     def start(*kernels):
         (ts.folder / "net.layers").write_text(
-            "small: conv in=1x2x6x6 out=2 k=3\nwide: conv in=1x2x6x8 out=2 k=3\n"
+            "small: fc in=1x8 out=8\nwide: conv in=1x2x6x8 out=2 k=3\n"
         )
         words = [f"--kernels={fixtures / 'kernels' / name}" for name in ("toy", "faulty")]
         words += [f"--force={kernel}" for kernel in kernels]
@@ -19,6 +19,10 @@ def start_on_device(ts, fixtures, terminal):
         return terminal
 
     return start
+
+
+def kernels_in_cache(ts):
+    return {row["kernel"] for row in ts.json("cache", "list", "mine.json")["entries"]}
 
 
 def test_select_a_layer_read_a_reason_tune_and_quit(ts, start_on_device):
@@ -31,11 +35,11 @@ def test_select_a_layer_read_a_reason_tune_and_quit(ts, start_on_device):
     terminal.quit()
     terminal.type("stty -a | grep -ow -e '-*icanon' -e '-*echo' -e '-*isig' | xargs echo modes\r")
     terminal.wait("modes isig icanon echo")
-    assert [row["kernel"] for row in ts.json("cache", "list", "mine.json")["entries"]] == ["sound"]
+    assert kernels_in_cache(ts) == {"sound"}
 
 
 def test_tuning_goes_on_in_other_views_and_its_winners_are_in_the_cache(ts, start_on_device):
-    terminal = start_on_device("toy", "no_build")
+    terminal = start_on_device("toy", "sound", "no_build")
     terminal.command("tune all --budget 20m")
     terminal.wait("[3 Tuning]", "left of 20:00")
     terminal.press("2")
@@ -47,14 +51,16 @@ def test_tuning_goes_on_in_other_views_and_its_winners_are_in_the_cache(ts, star
     terminal.press("+")
     terminal.wait("left of 20:30")
     terminal.press("p")
-    terminal.wait("1 build_failed", re.compile(r"★ +toy .*±"), "•", without="paused")
+    terminal.wait(re.compile(r"★ +toy .*±"), "•", without="paused")
+    terminal.press("j")
+    terminal.wait("1 build_failed")
     terminal.press("Enter", "Enter")
     terminal.wait("Failed trial", "no_build.cl")
     terminal.press("q", "x")
     terminal.wait("ended", "took")
     terminal.press("2", "C")
-    terminal.wait("[4 Cache]", "2 entries", "conv in=1x2x6x6", "record", without="unsaved")
+    terminal.wait("[4 Cache]", "2 entries", "fc in=1x8", "record", without="unsaved")
     terminal.press("BSpace", "b")
     terminal.wait(":bench small --kernel toy", "GFLOP/s")
     terminal.quit()
-    assert [row["kernel"] for row in ts.json("cache", "list", "mine.json")["entries"]] == ["toy"] * 2
+    assert kernels_in_cache(ts) == {"toy", "sound"}

@@ -117,8 +117,7 @@ void bars_draw_status(const Explorer *explorer, Rect area)
     if (*echo) {
         pen_write(&pen, STYLE_ACCENT, ":");
         pen_cell(&pen, STYLE_ACCENT, echo_width, 0, echo);
-    }
-    else if (!*message && explorer->keys_pressed < NOVICE_KEYS)
+    } else if (!*message && explorer->keys_pressed < NOVICE_KEYS)
         pen_write(&pen, STYLE_MUTED,
                   "Arrows move, 1-5 change the view, / filters and : takes a command");
     pen.x += *echo ? 2 : 0;

@@ -116,7 +116,7 @@ static void draw(View *view, Rect area)
     if (!view->workspace->devices.count) {
         explorer_device(view->explorer, &error);
         draw_notice(draw_frame(area, "Devices", NULL, true), error.message,
-                    "A profile explains choices without a device: press o to open one.");
+                    explorer_is_starting(view->explorer) ? "" : "Press o to open a profile.");
         return;
     }
     int rows = (int)view->workspace->devices.count;

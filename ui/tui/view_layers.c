@@ -164,9 +164,7 @@ static void draw(View *base, Rect area)
     panes.candidates.height += panes.reasons.height;
     draw_notice(draw_frame(panes.candidates, "Candidates", NULL, base->focus == CANDIDATES),
                 view->problem.message,
-                base->workspace->device || explorer_is_starting(base->explorer)
-                    ? ""
-                    : "A profile explains choices without a device: press o to open one.");
+                base->workspace->device || explorer_is_starting(base->explorer) ? "" : "Press o to open a profile.");
 }
 
 // The lists show the times, so a table over them would only be in the way.

@@ -108,11 +108,12 @@ static void draw(View *view, Rect area)
     }
     const Merge *merge = session->merge;
     size_t open = merge_conflicts(merge);
-    char *title =
-        xasprintf("%s%s%s, %s%s%s", session->unsaved ? "* unsaved" : "", session->unsaved ? SYMBOL_DOT : "", render_count((int64_t)open, "open conflict", "open conflicts"),
-                  render_count((int64_t)(merge->contested - open), "settled", "settled"), SYMBOL_DOT,
-                  render_count((int64_t)(merge->rows.count - merge->contested), "clean change",
-                               "clean changes"));
+    char *title = xasprintf(
+        "%s%s%s, %s%s%s", session->unsaved ? "* unsaved" : "", session->unsaved ? SYMBOL_DOT : "",
+        render_count((int64_t)open, "open conflict", "open conflicts"),
+        render_count((int64_t)(merge->contested - open), "settled", "settled"), SYMBOL_DOT,
+        render_count((int64_t)(merge->rows.count - merge->contested), "clean change",
+                     "clean changes"));
     const MergeRow *row = selected_row(view);
     DetailPanes panes = row ? geometry_details(area, 6) : (DetailPanes){area};
     view_draw_list(view, 0, panes.list, title, "The files agree on every entry.");
