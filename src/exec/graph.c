@@ -112,11 +112,12 @@ static bool add_own(LoadedGraph *graph, const void *content, size_t bytes, int *
 
 static bool add_weights(LoadedGraph *graph, const GraphLayer *layer, int *buffer, Error *error)
 {
-    if (!layer->weights)
+    if (!layer_has_weights(layer->layer))
         return true;
     size_t bytes = pack_weights_bytes(layer->layer, layer->plan->weights_layout);
-    void *packed = xmalloc(bytes);
-    pack_weights(layer->layer, layer->plan->weights_layout, layer->weights, packed);
+    void *packed = layer->weights ? xmalloc(bytes) : NULL;
+    if (packed)
+        pack_weights(layer->layer, layer->plan->weights_layout, layer->weights, packed);
     bool ok = add_own(graph, packed, bytes, buffer, error);
     free(packed);
     return ok;

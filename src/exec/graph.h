@@ -19,7 +19,7 @@ typedef struct {
     const Plan *plan;
     const int *inputs; // buffers, counted from 0 in the order that they were added
     int output;
-    const float *weights, *bias; // in their logical order; NULL where the layer has none
+    const float *weights, *bias; // in their logical order; NULL for zeros
 } GraphLayer;
 
 // By the host's clock, from queueing the first launch to the end of the last.

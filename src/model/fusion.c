@@ -164,13 +164,15 @@ static bool join_chain(Fusion *fusion, Step *host, const Step *step)
 static void fuse_scale_or_shift(Fusion *fusion, Step *step)
 {
     Step *host = origin_of(fusion, step->inputs[0]);
-    const char *reason = host ? obstacle(fusion, step->inputs[0]) : "";
-    if (!reason && host->layer.kind == KIND_CONV_ELTWISE)
+    const char *reason = host ? obstacle(fusion, step->inputs[0]) : NULL;
+    if (!host || !layer_has_weights(&host->layer)) {
+        if (!host || reason || !join_chain(fusion, host, step))
+            reason = "it has no weights or bias to take this";
+    } else if (host->layer.kind == KIND_CONV_ELTWISE) {
         reason = "it already has a second input";
-    else if (!reason && layer_has_weights(&host->layer))
+    } else if (!reason) {
         fold_into_weights(fusion, host, step);
-    else if (!reason && !join_chain(fusion, host, step))
-        reason = "it has no weights or bias to take this";
+    }
     if (reason)
         explain(fusion, step, host, reason);
     else

@@ -1,6 +1,7 @@
 #include "model/inference.h"
 
 #include "model/fold.h"
+#include "model/warm_up.h"
 
 static const Array *values_of(const Network *network, const Array *inputs, int flow)
 {
@@ -65,13 +66,16 @@ static bool add_layers(LoadedGraph *graph, const Schedule *schedule, const Graph
                        Error *error)
 {
     size_t count = schedule->placements.count;
-    for (size_t i = 0; i < count; i++) {
+    WarmUp *warm_up = warm_up_new(schedule, settings);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
         const Placement *placement = &schedule->placements.items[i];
         task_report(settings->task, (double)i / (double)count, -1, "building %s", placement->name);
-        if (!add_layer(graph, placement, settings->device, error))
-            return false;
+        warm_up_advance(warm_up, i);
+        ok = add_layer(graph, placement, settings->device, error);
     }
-    return true;
+    warm_up_free(warm_up);
+    return ok;
 }
 
 static bool read_outputs(LoadedGraph *graph, const Network *network, const Schedule *schedule,

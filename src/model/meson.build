@@ -9,6 +9,7 @@ model_sources = files(
   'model.c',
   'network.c',
   'shape.c',
+  'warm_up.c',
 )
 model_sources += files(
   'lower/activation.c',

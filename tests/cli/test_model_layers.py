@@ -320,6 +320,8 @@ def test_coverage_says_what_an_entry_assumes(ts, fixtures):
         [],
     )
     assert match["assumptions"] == ["input bfyx", "output bfyx padded y1:1,x1:1"]
+    listing = ts.json(*intel, "--cache", "c.json", "--open", model, "layers")
+    assert column(listing, "matches") == [[match], []] and "1 of the 2" in listing["notes"][0]
 
 
 @pytest.mark.parametrize(

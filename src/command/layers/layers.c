@@ -42,7 +42,7 @@ static bool list_layers(Workspace *workspace, const Invocation *invocation, Outc
         Choice choice = can_choose ? selector_choose(&selector, layer) : (Choice){0};
         describe_choice(&choice, row);
     }
-    describe_model_layers(workspace, outcome);
+    describe_model_layers(workspace, can_choose ? &selector : NULL, outcome);
     return true;
 }
 

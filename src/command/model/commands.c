@@ -1,5 +1,6 @@
 #include "command/model/commands.h"
 
+#include "command/model/coverage.h"
 #include "command/model/describe.h"
 #include "command/model/planning.h"
 

@@ -6,5 +6,3 @@
 extern const Command model_commands[];
 
 bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
-bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                        Error *error);

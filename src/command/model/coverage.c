@@ -1,7 +1,4 @@
-// `model coverage`: which of a model's layers a cache has entries for, as clDNN or OpenVINO would
-// look them up. Their keys hold layouts and padding that their own graph passes chose, which a
-// model doesn't say, so each likely choice is tried and the one that matches is reported.
-#include "command/model/commands.h"
+#include "command/model/coverage.h"
 
 #include "base/number.h"
 #include "cache/lookup.h"
@@ -141,6 +138,33 @@ static void state_assumptions(cJSON *data)
     };
     cJSON_AddItemToObject(data, "assumptions",
                           cJSON_CreateStringArray(assumptions, COUNT_OF(assumptions)));
+}
+
+void coverage_add_to_layers(const Network *network, const Selector *selector, Outcome *outcome)
+{
+    if (selector->catalog->id != CATALOG_CLDNN || !selector->cache)
+        return;
+    Survey survey = {selector->cache, lookup_native_reader(selector->cache),
+                     selector->device->compute_units, network};
+    int covered = 0, asked = 0;
+    cJSON *row;
+    cJSON_ArrayForEach (row, json_get(outcome->data, "layers")) {
+        const Step *step = network_find_step(network, json_string(row, "name"));
+        if (!step || !layer_has_weights(&step->layer))
+            continue;
+        cJSON *matches = cJSON_AddArrayToObject(row, "matches");
+        find_matches(&survey, step, matches);
+        covered += matches->child != NULL;
+        asked++;
+    }
+    state_assumptions(outcome->data);
+    outcome_note(outcome,
+                 "Each kernel here assumes the layout bfyx, byxf or b_fs_yx_fsv16, an input with "
+                 "no padding or the "
+                 "filter's, and an output with no padding. With other likely layouts, padding and "
+                 "fusion, %d of the %d "
+                 "layers with weights have an entry: see 'model coverage'.",
+                 covered, asked);
 }
 
 bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

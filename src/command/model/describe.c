@@ -1,5 +1,7 @@
 #include "command/model/describe.h"
 
+#include "command/model/coverage.h"
+
 #include <string.h>
 
 bool require_model(const Workspace *workspace, Error *error)
@@ -94,7 +96,7 @@ static void describe_timing(const cJSON *last_run, cJSON *row)
     }
 }
 
-void describe_model_layers(const Workspace *workspace, Outcome *outcome)
+void describe_model_layers(const Workspace *workspace, const Selector *selector, Outcome *outcome)
 {
     const Model *model = workspace->model;
     if (!model)
@@ -108,10 +110,6 @@ void describe_model_layers(const Workspace *workspace, Outcome *outcome)
     }
     json_add_string(outcome->data, "model", model->path);
     describe_obstacles(&model->network, outcome);
-    if (workspace->catalog_id == CATALOG_CLDNN) {
-        outcome_note(outcome,
-                     "Entries are looked up for bfyx, byxf and b_fs_yx_fsv16, with the input "
-                     "unpadded or padded for the filter, and the output unpadded. `model coverage` "
-                     "tries more layouts and padding, and says what each match assumes.");
-    }
+    if (selector)
+        coverage_add_to_layers(&model->network, selector, outcome);
 }

@@ -9,6 +9,7 @@ bool require_model(const Workspace *workspace, Error *error);
 // Its path, format, inputs, outputs and counts, with the nodes that are unsupported.
 void describe_model(const Model *model, Outcome *outcome);
 // Adds to the rows of `layers` what the model and its latest run know of them, if one is open.
-void describe_model_layers(const Workspace *workspace, Outcome *outcome);
+// `selector` is NULL when there is no device.
+void describe_model_layers(const Workspace *workspace, const Selector *selector, Outcome *outcome);
 // A list of sizes.
 void describe_shape(cJSON *object, const char *name, const Shape *shape);
