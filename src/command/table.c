@@ -20,6 +20,7 @@ extern const Command replay_commands[];
 extern const Command verify_commands[];
 extern const Command cache_inspect_commands[];
 extern const Command cache_lookup_commands[];
+extern const Command cache_decode_commands[];
 extern const Command cache_file_commands[];
 extern const Command cache_set_commands[];
 extern const Command cache_sweep_commands[];
@@ -55,6 +56,7 @@ const CommandGroup command_groups[] = {
 
     {"Reading caches", cache_inspect_commands},
     {"Reading caches", cache_lookup_commands},
+    {"Reading caches", cache_decode_commands},
     {"Editing caches", cache_file_commands},
     {"Editing caches", cache_set_commands},
     {"Editing caches", cache_sweep_commands},

@@ -1,4 +1,5 @@
 command_sources += files(
+  'decode.c',
   'diff.c',
   'editing.c',
   'files.c',

@@ -1,0 +1,18 @@
+// Giving a cache's hashes their layers back, by hashing candidates on all cores.
+#pragma once
+
+#include "base/task.h"
+#include "cache/glossary.h"
+#include "layer/list.h"
+
+typedef struct {
+    size_t hashes, named, named_before; // different hashes
+    double candidates;
+} DecodeReport;
+
+// Adds names to the glossary until all have one, the task is cancelled, or clock_now passes the
+// deadline. It starts from `hints` and the cache's own version_2 keys and records.
+DecodeReport decode_cache(const Cache *cache, const LayerList *hints, Glossary *glossary,
+                          double deadline, Task *task);
+// The chance that any of the new names is a coincidence of 64 bits.
+double decode_false_match_chance(const DecodeReport *report);

@@ -1,0 +1,116 @@
+// cache decode.
+#include "cache/decode/decode.h"
+
+#include "base/clock.h"
+#include "cache/hash_set.h"
+#include "command/cache/drafts.h"
+#include "command/cache/inquiry.h"
+#include "command/workspace.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_SECONDS = 60 };
+
+typedef struct {
+    LayerList hints;
+    double start, seconds;
+    int64_t limit;
+} Decoding;
+
+static void add_names(cJSON *names, const Cache *cache, Glossary *glossary, int64_t limit)
+{
+    HashSet set = hash_set_of(cache);
+    for (size_t i = 0; i < set.hashes.count && limit; i++) {
+        const KeyName *name = glossary_hash_name(glossary, set.hashes.items[i]);
+        Layer layer;
+        Error ignored;
+        if (!name || !spec_parse(name->spec, &layer, &ignored))
+            continue;
+        cJSON *row = json_append_object(names);
+        json_add_owned(row, "hash", xasprintf("%" PRIu64, set.hashes.items[i]));
+        json_add_string(row, "layer", name->spec);
+        json_add_owned(row, "params", glossary_params(&layer, name->spelling));
+        json_add_string(row, "spelling", spelling_names.names[name->spelling]);
+        limit--;
+    }
+    hash_set_free(&set);
+}
+
+// The names are in the result in any case, so a data folder that can't be written is only noted.
+static void remember_names(Inquiry *inquiry)
+{
+    char *path = drafts_names_path();
+    Error error;
+    if (!glossary_save(inquiry->glossary, path, &error))
+        outcome_note(&inquiry->outcome, "The names won't be remembered: %s.", error.message);
+    free(path);
+}
+
+static bool work(Inquiry *inquiry, Error *error)
+{
+    const Decoding *decoding = inquiry->product;
+    Cache *cache = inquiry_subject(inquiry, error);
+    if (!cache)
+        return false;
+    DecodeReport report = decode_cache(cache, &decoding->hints, inquiry->glossary,
+                                       decoding->start + 0.98 * decoding->seconds, inquiry->task);
+    if (report.named)
+        remember_names(inquiry);
+    cJSON *data = inquiry->outcome.data;
+    json_add_integer(data, "hashes", (int64_t)report.hashes);
+    json_add_integer(data, "named", (int64_t)report.named);
+    json_add_integer(data, "new", (int64_t)(report.named - report.named_before));
+    json_add_real(data, "candidates", report.candidates);
+    json_add_real(data, "false_match_chance", decode_false_match_chance(&report));
+    if (invocation_has(&inquiry->invocation, "limit"))
+        json_add_integer(data, "limit", decoding->limit);
+    add_names(cJSON_AddArrayToObject(data, "names"), cache, inquiry->glossary, decoding->limit);
+    json_add_real(data, "seconds", clock_now() - decoding->start);
+    cache_release(cache);
+    return true;
+}
+
+static void release(void *product)
+{
+    Decoding *decoding = product;
+    if (decoding)
+        layer_list_free(&decoding->hints);
+    free(decoding);
+}
+
+static bool run_decode(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    static const InquiryType type = {work, NULL, release};
+    Decoding decoding = {.start = clock_now(), .seconds = DEFAULT_SECONDS, .limit = INT32_MAX};
+    if (!invocation_duration(invocation, "budget", &decoding.seconds, error) ||
+        !invocation_integer(invocation, "limit", 0, INT32_MAX, &decoding.limit, error))
+        return false;
+    Inquiry *inquiry =
+        inquiry_start_on_file(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
+    if (!inquiry)
+        return false;
+    vector_each (layer, &workspace->layers)
+        layer_list_add(&decoding.hints, layer->name, &layer->layer);
+    inquiry->product = xmalloc(sizeof decoding);
+    *(Decoding *)inquiry->product = decoding;
+    return true;
+}
+
+static const Option options[] = {
+    {"budget", "TIME", "How long to search; default: 60s"},
+    {"limit", "N", "List at most this many names; default: 20 as text, and all as JSON"},
+    {0},
+};
+
+const Command cache_decode_commands[] = {
+    {"cache decode", "[FILE]", 0, 1, COMPLETE_PATH, options,
+     "Find the layers behind a cache's hashes",
+     "It hashes the open layers, the file's own version_2 keys, and then ever less likely shapes, "
+     "learning from each one found. Names are kept in the data folder, for `cache list`, `diff` "
+     "and "
+     "`lint` and for the next search. Cancelling keeps what was found.",
+     run_decode},
+    {0},
+};
