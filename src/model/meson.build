@@ -17,6 +17,7 @@ model_sources += files(
   'lower/arrange.c',
   'lower/constant.c',
   'lower/emit.c',
+  'lower/enlarge.c',
   'lower/inputs.c',
   'lower/lower.c',
   'lower/lowering.c',

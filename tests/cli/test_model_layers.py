@@ -127,6 +127,16 @@ def test_zero_padding_and_a_gate_join_their_convolution(ts, layers):
     assert layer["operators"] == ["Pad", "Conv", "Sigmoid", "Mul"]
 
 
+@pytest.mark.parametrize("mode, unsupported", [("nearest", []), ("linear", ["Resize"])])
+def test_a_resize_gives_its_shape_even_where_it_cannot_run(ts, layers, mode, unsupported):
+    net = Onnx()
+    scales = net.node("Clip", [[0.0, 0.0, 2.0, 9.0], 1.0, 3.0])
+    y = net.node("Resize", [net.input(1, 2, 4, 4), np.float32([]), scales], mode=mode)
+    listing = layers(net.save(ts.folder, net.node("Conv", [y, net.draw(3, 2, 1, 1)])))
+    assert listing["layers"][-1]["input"] == [1, 2, 8, 12]
+    assert [node["type"] for node in listing["unsupported"]] == unsupported
+
+
 def test_an_unsupported_node_hides_only_what_has_no_shape(ts, layers):
     net = Onnx()
     y = net.conv(net.input(1, 2, 4, 4), 3)

@@ -52,7 +52,16 @@ static Operand clip(Lowering *lowering)
 {
     double least = lowering_real(lowering, "min", 1, -INFINITY);
     double most = lowering_real(lowering, "max", 2, INFINITY);
-    return activate(lowering, fmin(least, most), most);
+    Operand x = lowering_input(lowering, 0);
+    if (x.kind == OPERAND_FLOW)
+        return activate(lowering, fmin(least, most), most);
+    // Exporters clip the pads that they work out from shapes.
+    Operand raised = emit_binary(lowering, x, emit_scalar(lowering, least), MODE_MAX);
+    Operand clipped = emit_binary(lowering, raised, emit_scalar(lowering, most), MODE_MIN);
+    Array result = x.array;
+    bool ok = !lowering_failed(lowering) &&
+              fold_expand(lowering->pool, &clipped.array, &result, lowering->error);
+    return lowering_folded(lowering, ok, &result);
 }
 
 static Operand linear(Lowering *lowering, Operand operand, double slope, double offset)

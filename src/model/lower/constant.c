@@ -81,8 +81,7 @@ static Operand expand(Lowering *lowering)
         return lowering_unsupported(lowering, "it maps its axes explicitly");
     if (x.kind == OPERAND_CONSTANT && shape_broadcast(&x.array.shape, &wanted, &shape))
         return spread(lowering, &x.array, &shape);
-    Operand zero = emit_scalar(lowering, 0);
-    return emit_binary(lowering, x, spread(lowering, &zero.array, &wanted), MODE_SUM);
+    return emit_binary(lowering, x, emit_filled(lowering, &wanted, 0), MODE_SUM);
 }
 
 static Operand range(Lowering *lowering)

@@ -23,6 +23,15 @@ Operand emit_scalar(Lowering *lowering, double value)
     return (Operand){OPERAND_CONSTANT, scalar};
 }
 
+Operand emit_filled(Lowering *lowering, const Shape *shape, double value)
+{
+    Operand scalar = emit_scalar(lowering, value);
+    Array result = {*shape};
+    bool ok = !lowering_failed(lowering) &&
+              fold_expand(lowering->pool, &scalar.array, &result, lowering->error);
+    return lowering_folded(lowering, ok, &result);
+}
+
 Operand emit_reshape(Operand operand, const Shape *shape)
 {
     if (operand.kind != OPERAND_UNKNOWN)

@@ -7,6 +7,8 @@
 // A flow that no step computes.
 Operand emit_source(Lowering *lowering, FlowOrigin origin, const Array *array);
 Operand emit_scalar(Lowering *lowering, double value);
+// A constant with one value throughout.
+Operand emit_filled(Lowering *lowering, const Shape *shape, double value);
 // The same elements in another shape. It costs nothing until a step reads it.
 Operand emit_reshape(Operand operand, const Shape *shape);
 // A real copy, into a flow of its own.

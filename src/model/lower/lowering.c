@@ -7,8 +7,8 @@ const Operator *lowering_find_operator(const char *name)
 {
     static const Operator *const tables[] = {
         activation_operators, arithmetic_operators, arrange_operators, constant_operators,
-        matrix_operators,     pad_operators,        reduce_operators,  reshape_operators,
-        slice_operators,      window_operators,
+        enlarge_operators,    matrix_operators,     pad_operators,     reduce_operators,
+        reshape_operators,    slice_operators,      window_operators,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operator *row = tables[i]; row->name; row++)

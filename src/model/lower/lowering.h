@@ -56,8 +56,8 @@ typedef struct {
 
 // Each is ended by one without a name.
 extern const Operator activation_operators[], arithmetic_operators[], constant_operators[],
-    matrix_operators[], pad_operators[], reshape_operators[], slice_operators[], window_operators[],
-    reduce_operators[], arrange_operators[];
+    enlarge_operators[], matrix_operators[], pad_operators[], reshape_operators[],
+    slice_operators[], window_operators[], reduce_operators[], arrange_operators[];
 
 // NULL for an operation that we lack.
 const Operator *lowering_find_operator(const char *name);

@@ -121,12 +121,8 @@ static Operand dropout(Lowering *lowering)
                  lowering_real(lowering, "ratio", 1, 0.5) != 0;
     if (drops)
         return lowering_unsupported(lowering, "it is in training mode");
-    if (lowering->node->outputs.count > 1 && !lowering_failed(lowering)) {
-        Operand one = emit_scalar(lowering, 1);
-        Array mask = {x.array.shape};
-        bool ok = fold_expand(lowering->pool, &one.array, &mask, lowering->error);
-        lowering_set_output(lowering, 1, lowering_folded(lowering, ok, &mask));
-    }
+    if (lowering->node->outputs.count > 1)
+        lowering_set_output(lowering, 1, emit_filled(lowering, &x.array.shape, 1));
     return x;
 }
 

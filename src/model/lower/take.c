@@ -22,11 +22,8 @@ static Operand crop(Lowering *lowering, Operand operand, int axis, int64_t first
 
 static Operand filler(Lowering *lowering, Operand operand, int axis, int64_t count, double value)
 {
-    Operand scalar = emit_scalar(lowering, value);
-    Array result = {operand.array.shape};
-    result.shape.size[axis] = count;
-    bool ok = fold_expand(lowering->pool, &scalar.array, &result, lowering->error);
-    return lowering_folded(lowering, ok, &result);
+    operand.array.shape.size[axis] = count;
+    return emit_filled(lowering, &operand.array.shape, value);
 }
 
 static int64_t run_length(const int64_t *positions, int64_t count)

@@ -48,6 +48,7 @@ static const struct {
     bool negated;
 } attribute_names[] = {
     {"approximation_mode", "approximate"},
+    {"block_size", "blocksize"},
     {"destination_type", "to"},
     {"exclude-pad", "count_include_pad", true},
     {"exclude_pad", "count_include_pad", true},
