@@ -190,6 +190,11 @@ CallStatus process_await(Process *process, double seconds, const Wait *wait, Mes
     return status;
 }
 
+bool process_has_died(const Process *process)
+{
+    return poll(&(struct pollfd){process->socket, POLLIN, 0}, 1, 0) > 0;
+}
+
 void process_kill(Process *process)
 {
     if (!process->pid)

@@ -12,6 +12,8 @@ void process_send(Process *process, const Message *request);
 // Appends what the process prints to `output`. Unless it answers, it is killed.
 CallStatus process_await(Process *process, double seconds, const Wait *wait, Message *answer,
                          Text *output, Error *error);
+// For a process that has no request to answer.
+bool process_has_died(const Process *process);
 // Suspends every other worker process of this program, new ones too; NULL lets them go on.
 void process_run_alone(const Process *process);
 void process_kill(Process *process);

@@ -192,6 +192,7 @@ static bool attempt_trial(Worker *worker, const Trial *trial, bool run, TrialRes
                           Error *error)
 {
     *result = (TrialResult){0};
+    worker_discard_dead_process(worker);
     Attempt attempt = {worker, trial, result, error, .answer = {.descriptor = -1}};
     if (clocked(build, &attempt, &result->build_seconds) && run &&
         clocked(verify, &attempt, &result->verify_seconds) && trial->effort.samples)

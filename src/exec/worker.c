@@ -28,7 +28,12 @@ size_t worker_pool_size(const Device *device)
     int64_t bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     if (device->type != DEVICE_CPU && !device_is_simulated(device))
         bytes = min_i64(bytes, device->global_memory_bytes / 2);
-    int64_t cores = min_i64((int64_t)parallel_cores(), MOST_WORKERS);
+    int64_t most = MOST_WORKERS, asked;
+    Error ignored;
+    const char *limit = getenv("TUNESCOPE_WORKERS");
+    if (limit && number_parse_integer(limit, 1, INT32_MAX, &asked, &ignored))
+        most = asked;
+    int64_t cores = min_i64((int64_t)parallel_cores(), most);
     return (size_t)max_i64(1, min_i64(cores, bytes / BYTES_PER_WORKER));
 }
 
@@ -69,6 +74,12 @@ void worker_discard_process(Worker *worker)
         process_kill(worker->process);
     process_free(worker->process);
     worker->process = NULL;
+}
+
+void worker_discard_dead_process(Worker *worker)
+{
+    if (worker->process && process_has_died(worker->process))
+        worker_discard_process(worker);
 }
 
 static CallStatus exchange(Worker *worker, const Message *request, double seconds, const Wait *wait,

@@ -18,7 +18,8 @@ typedef enum {
     CALL_FAILED, // ERROR_INTERRUPTED, or ERROR_DEVICE when a new process can't open the device
 } CallStatus;
 
-// How many workers this machine and the device have room for: at most one for each core.
+// How many workers this machine and the device have room for: at most one for each core, and
+// at most TUNESCOPE_WORKERS.
 size_t worker_pool_size(const Device *device);
 // The device must outlive it. `pool_size` workers share the device's memory.
 Worker *worker_new(const Device *device, size_t pool_size);
@@ -36,6 +37,8 @@ CallStatus worker_call_alone(Worker *worker, Message *request, double seconds, c
                              Message *answer, Error *error);
 // Moves what the driver has printed so far to the end of `log`.
 void worker_take_output(Worker *worker, Text *log);
+// Call it before a series of requests, so that a process killed while idle isn't blamed on them.
+void worker_discard_dead_process(Worker *worker);
 // Ends a process whose memory or context can't be trusted any more.
 void worker_discard_process(Worker *worker);
 

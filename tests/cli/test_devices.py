@@ -104,6 +104,7 @@ def test_choosing_by_number_name_or_type(ts):
         assert ts.json("device", wish)["name"] == first["name"]
     assert first["name"] in ts.error("device", 99)
     assert first["name"] in ts.error("--device", "no such thing", "explain", LAYER)
+    assert first["name"] in ts.error("device", "")
     assert "absent.json" in ts.error("device", "absent.json")
 
 

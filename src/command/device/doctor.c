@@ -37,7 +37,7 @@ static void check_drivers(Doctor *doctor, const Discovery *discovery)
     report(doctor, "loader", loader, "loaded", NULL);
     free(loader);
     vector_each (problem, &discovery->problems)
-        report(doctor, "driver", drivers_place(), *problem,
+        report(doctor, "drivers", drivers_place(), *problem,
                "Reinstall that driver, or remove its .icd file; with OCL_ICD_VENDORS naming a "
                "folder, only the .icd files there are used. A GPU's driver also needs its kernel "
                "module, and the right to open its files in /dev");

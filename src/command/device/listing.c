@@ -120,7 +120,7 @@ static bool matches(const Device *device, const char *wish, Match match)
 static const Device *find_by_name(const Workspace *workspace, const char *wish, Error *error)
 {
     const Device *found = NULL;
-    for (Match match = 0; !found && match < MATCH_COUNT; match++) {
+    for (Match match = 0; *wish && !found && match < MATCH_COUNT; match++) {
         vector_each (device, &workspace->devices) {
             if (!matches(*device, wish, match) || (found && (*device)->profile_path))
                 continue;

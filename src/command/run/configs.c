@@ -90,9 +90,11 @@ bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
 {
     static const JobType page_job = {fill_page, finish, release};
     Page page = {.limit = DEFAULT_LIMIT, .only_valid = invocation_has(invocation, "valid")};
+    Layer layer;
     PickWish wish = {.kernel = invocation_argument(invocation, 1)};
     if (!invocation_integer(invocation, "limit", 1, MOST_LIMIT, &page.limit, error) ||
-        !pick_for_command(workspace, invocation, &wish, &page.choice, outcome, error))
+        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer, NULL, error) ||
+        !pick_for_command(workspace, &layer, &wish, &page.choice, outcome, error))
         return false;
     if (!page.choice.kernel)
         return true;

@@ -75,10 +75,12 @@ bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *out
         return error_set(error, ERROR_USAGE, "give the file once: as FILE or with -o");
     path = path ? path : invocation_argument(invocation, 1);
     json_add_integer(outcome->data, "tunescope_export", FORMAT_VERSION);
+    Layer layer;
     PickWish wish;
     Choice choice;
     if (!pick_read_wish(invocation, &wish, error) ||
-        !pick_for_command(workspace, invocation, &wish, &choice, outcome, error))
+        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer, NULL, error) ||
+        !pick_for_command(workspace, &layer, &wish, &choice, outcome, error))
         return false;
     if (!choice.kernel)
         return true;

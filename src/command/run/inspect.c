@@ -84,12 +84,14 @@ static Job *start_build(const Device *device, Plan plan, double timeout, const c
 
 bool inspect_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
+    Layer layer;
     PickWish wish;
     Choice choice;
     double timeout = DEFAULT_TIMEOUT_SECONDS;
     if (!pick_read_wish(invocation, &wish, error) ||
         !invocation_duration(invocation, "timeout", &timeout, error) ||
-        !pick_for_command(workspace, invocation, &wish, &choice, outcome, error))
+        !workspace_find_spelt_layer(workspace, &invocation->arguments, &layer, NULL, error) ||
+        !pick_for_command(workspace, &layer, &wish, &choice, outcome, error))
         return false;
     if (!choice.kernel)
         return true;

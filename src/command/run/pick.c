@@ -157,15 +157,13 @@ void pick_describe(const Pick *pick, const Layer *layer, cJSON *object)
     json_add_string(object, "source", source_names.names[choice->source]);
 }
 
-bool pick_for_command(Workspace *workspace, const Invocation *invocation, const PickWish *wish,
+bool pick_for_command(Workspace *workspace, const Layer *layer, const PickWish *wish,
                       Choice *choice, Outcome *outcome, Error *error)
 {
-    Layer layer;
     Pick pick;
-    if (!workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer, NULL, error) ||
-        !pick_kernel(workspace, &layer, wish, &pick, error))
+    if (!pick_kernel(workspace, layer, wish, &pick, error))
         return false;
-    pick_describe(&pick, &layer, outcome->data);
+    pick_describe(&pick, layer, outcome->data);
     *choice = pick.choice;
     outcome->status = choice->kernel ? STATUS_OK : STATUS_NO;
     pick_free(&pick);

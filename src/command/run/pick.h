@@ -32,8 +32,8 @@ bool pick_kernel(Workspace *workspace, const Layer *layer, const PickWish *wish,
                  Error *error);
 // Adds layer, kernel, index, config and source; without a kernel, reason and reasons.
 void pick_describe(const Pick *pick, const Layer *layer, cJSON *object);
-// For a command whose first argument is the layer: picks, and describes the pick as its data. Sets
-// STATUS_NO, and no kernel, when none can be used.
-bool pick_for_command(Workspace *workspace, const Invocation *invocation, const PickWish *wish,
+// For a command about one layer: picks, and describes the pick as its data. Sets STATUS_NO, and no
+// kernel, when none can be used.
+bool pick_for_command(Workspace *workspace, const Layer *layer, const PickWish *wish,
                       Choice *choice, Outcome *outcome, Error *error);
 void pick_free(Pick *pick);

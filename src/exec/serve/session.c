@@ -60,7 +60,9 @@ bool session_open(Session *session, const Message *request, Message *answer, Err
     json_add_owned(answer->body, "hardware", opencl_hardware_name(session->id, session->device));
     cl_int status;
     session->context = clCreateContext(NULL, 1, &session->id, NULL, NULL, &status);
-    if (!opencl_check(status, error, "can't create a context"))
+    if (!opencl_check(status, error,
+                      "can't create a context (a device that serves one process at a time needs "
+                      "TUNESCOPE_WORKERS=1)"))
         return false;
     session->queue =
         clCreateCommandQueue(session->context, session->id, CL_QUEUE_PROFILING_ENABLE, &status);
