@@ -97,6 +97,7 @@ static bool open_device(Worker *worker, const Wait *wait, Error *error)
 {
     Message request = message_request("open"), answer;
     json_add_string(request.body, "name", worker->device->name);
+    json_add_integer(request.body, "type", worker->device->type);
     json_add_integer(request.body, "platform_index", worker->device->platform_index);
     json_add_integer(request.body, "device_index", worker->device->device_index);
     json_add_integer(request.body, "memory_budget", worker->memory_budget);

@@ -48,7 +48,7 @@ static void add_text_row(Table *table, const char *title, const cJSON *data, con
 static void add_bytes_row(Table *table, const char *title, const cJSON *data, const char *field)
 {
     double kibibytes = json_number(data, field) / 1024;
-    if (!kibibytes)
+    if (kibibytes == 0)
         return;
     table_cell(table, "%s", title);
     if (kibibytes < 8192)

@@ -1,9 +1,10 @@
 #include "exec/serve/session.h"
 
+#include "exec/serve/blocker.h"
 #include "exec/serve/buffer.h"
 #include "exec/serve/loaded_trial.h"
+#include "exec/serve/program.h"
 #include "exec/serve/served_graph.h"
-#include "exec/serve/timing.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -57,6 +58,8 @@ bool session_open(Session *session, const Message *request, Message *answer, Err
     if (!find_device(session, request->body, error))
         return false;
     session->memory_budget = (size_t)json_integer(request->body, "memory_budget");
+    // Both ends must choose the same way of launching and timing.
+    session->device->type = (DeviceType)json_integer(request->body, "type");
     json_add_owned(answer->body, "hardware", opencl_hardware_name(session->id, session->device));
     cl_int status;
     session->context = clCreateContext(NULL, 1, &session->id, NULL, NULL, &status);
@@ -91,7 +94,7 @@ void session_close(Session *session)
 {
     loaded_trial_free(session);
     served_graph_free(session);
-    timing_free(session);
+    blocker_free(session);
     buffers_free(session);
     programs_free(session);
     if (session->queue)

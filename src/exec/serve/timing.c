@@ -34,11 +34,6 @@ bool timing_get_ready(Session *session, Error *error)
     return !uses_blocker(session) || blocker_get_ready(session, error);
 }
 
-void timing_free(Session *session)
-{
-    blocker_free(session);
-}
-
 static bool span_us(cl_event from, cl_profiling_info moment, cl_event to, double *span,
                     Error *error)
 {

@@ -9,4 +9,3 @@ bool timing_get_ready(Session *session, Error *error);
 // Takes no new sample after `most_seconds`.
 bool timing_measure(Session *session, const Steps *steps, const Effort *effort, double most_seconds,
                     Timing *timing, Error *error);
-void timing_free(Session *session);

@@ -138,6 +138,29 @@ START_TEST(the_time_is_the_median_of_the_samples)
     ck_assert(below <= 3 && above <= 3);
 }
 
+START_TEST(the_time_covers_every_stage)
+{
+    // No processor does a million dependent multiplications in 100 us, however idle.
+    Plan plan = {.program = xstrdup("__kernel void light(__global uint *x) { x[0] = 1; }\n"
+                                    "__kernel void heavy(__global uint *x) { uint y = x[0];\n"
+                                    "for (int i = 0; i < 1000000; i++) y = (y ^ y >> 7) * 77777;\n"
+                                    "x[1] = y; }")};
+    vector_push(&plan.scratch_bytes, 8);
+    for (int stage = 0; stage < 2; stage++) {
+        Launch launch = {xstrdup(stage == _i % 2 ? "heavy" : "light"), .dimensions = 1,
+                         .global = {1}};
+        vector_push(&launch.arguments, BUFFER_SCRATCH);
+        vector_push(&plan.launches, launch);
+    }
+    device->type = _i / 2 ? DEVICE_ACCELERATOR : DEVICE_CPU;
+    TrialResult result;
+    assert_ok(trial_run(worker, &(Trial){&plan, .effort = quick, .timeout = 120}, &result, &error),
+              error);
+    ck_assert_double_gt(result.timing.median_us, 100);
+    trial_result_free(&result);
+    plan_free(&plan);
+}
+
 START_TEST(a_clear_loser_is_given_up)
 {
     Timing timing = time_sound_kernel((Effort){.samples = 20, .give_up_us = 1e-4});
@@ -202,6 +225,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_fault_fails_one_trial_and_spoils_no_other, 0, COUNT_OF(faults));
     tcase_add_test(tests, an_untimed_trial_also_launches_again);
     tcase_add_loop_test(tests, the_time_is_the_median_of_the_samples, 0, 2);
+    tcase_add_loop_test(tests, the_time_covers_every_stage, 0, 4);
     tcase_add_test(tests, a_clear_loser_is_given_up);
     tcase_add_test(tests, an_abort_is_no_timeout);
     tcase_add_test(tests, a_lost_device_is_no_failed_trial);
