@@ -5,8 +5,11 @@
 #include "ui/text/display.h"
 #include "ui/text/render.h"
 
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <wchar.h>
 
 Console console_new(Workspace *workspace, bool json)
 {
@@ -27,18 +30,30 @@ void console_remark(Console *console, const char *format, ...)
     text_free(&safe);
 }
 
-// cJSON escapes the C0 controls, but not DEL and C1, which terminals obey too.
+// cJSON passes on DEL and the C1 controls, which terminals obey, and bytes that aren't UTF-8, which
+// JSON readers refuse.
 static void print_json(const cJSON *data)
 {
     char *json = cJSON_PrintUnformatted(data);
-    for (const unsigned char *at = (unsigned char *)json; *at; at++) {
-        bool is_c1 = at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0;
-        if (is_c1 || *at == 0x7F)
-            printf("\\u%04x", *(at += is_c1));
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), previous = uselocale(utf8);
+    for (const char *at = json; *at;) {
+        wchar_t character = (unsigned char)*at;
+        size_t length =
+            character < 0x7F ? 1 : mbrtowc(&character, at, strnlen(at, 4), &(mbstate_t){0});
+        if (length > 4 || character > 0x10FFFF) {
+            character = 0xFFFD;
+            length = 1;
+        }
+        if (character == 0xFFFD || (character >= 0x7F && character < 0xA0))
+            printf("\\u%04x", (unsigned)character);
         else
-            putchar_unlocked(*at);
+            fwrite_unlocked(at, 1, length, stdout);
+        at += length;
     }
     putchar('\n');
+    uselocale(previous);
+    if (utf8)
+        freelocale(utf8);
     free(json);
 }
 

@@ -19,16 +19,16 @@ static const char *syntax_cause(const char *text, size_t length, size_t offset)
         else if (!in_string && (text[i] == '}' || text[i] == ']') && depth)
             depth--;
     }
+    size_t before = offset < length ? offset : length;
+    while (before && strchr(" \t\r\n}]", text[before - 1]))
+        before--;
+    char next = text[before + strspn(text + before, " \t\r\n")];
+    if (before && text[before - 1] == ',' && (next == '}' || next == ']'))
+        return "a comma is followed by nothing";
     size_t rest = offset < length ? strcspn(text + offset, ",{}[]") : 0;
     if (offset + rest >= length)
         return depth || in_string ? "the text ends too early, so it may be truncated"
                                   : "a value is missing, or text follows the last one";
-    size_t before = offset;
-    while (before && strchr(" \t\r\n}]", text[before - 1]))
-        before--;
-    if (before && text[before - 1] == ',' && strpbrk(text + before, "}]") &&
-        strchr("}]", text[before + strspn(text + before, " \t\r\n")]))
-        return "a comma is followed by nothing";
     if (text[offset] == '/' || text[offset] == '#' || (offset && text[offset - 1] == '/'))
         return "JSON has no comments";
     return "unexpected text; a comma, colon, quote or bracket may be missing";

@@ -266,6 +266,9 @@ static void move_filter(Mover *mover)
         window->pad_before = window->pad_after = (Pair){pad, pad};
         offer(mover, COST_MEANING);
     }
+    *window =
+        (Window){{layer->inputs[0].size[AXIS_Y], layer->inputs[0].size[AXIS_X]}, {1, 1}, {1, 1}};
+    offer(mover, 2 * COST_MEANING); // a filter that covers the whole input
     window->stride = (Pair){2, 2};
     offer(mover, COST_MEANING);
     // One group for each feature, with enough of them to count as depthwise if need be.

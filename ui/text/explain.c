@@ -114,7 +114,7 @@ static void render_explanation(const cJSON *data, Text *text)
                 json_integer(chosen, "index"));
     if (*json_string(chosen, "meaning"))
         text_printf(text, " (%s)", json_string(chosen, "meaning"));
-    text_printf(text, "\nsource: %s, as %s\n", json_string(chosen, "source"),
+    text_printf(text, "\nsource: %s (%s)\n", json_string(chosen, "source"),
                 json_string(data, "why"));
 }
 
