@@ -6,6 +6,7 @@ ui_sources += files(
   'display.c',
   'explain.c',
   'kernel_check.c',
+  'manual.c',
   'merge.c',
   'model.c',
   'render.c',

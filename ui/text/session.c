@@ -1,4 +1,5 @@
 // Text for help, jobs and the history.
+#include "ui/text/manual.h"
 #include "ui/text/render.h"
 #include "ui/text/table.h"
 
@@ -58,6 +59,10 @@ static void render_overview(const cJSON *command, Text *text)
 
 static void render_help(const cJSON *data, Text *text)
 {
+    if (strcmp(json_string(data, "format"), "roff") == 0) {
+        manual_render(data, text);
+        return;
+    }
     const char *topic = json_string(data, "topic");
     const cJSON *command = json_get(data, "commands")->child;
     if (!*topic) {

@@ -36,6 +36,7 @@ static bool help(Workspace *workspace, const Invocation *invocation, Outcome *ou
     }
     const char *name = text_view(&topic);
     json_add_string(outcome->data, "topic", topic.data);
+    json_add_string(outcome->data, "format", invocation_has(invocation, "roff") ? "roff" : "text");
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "commands");
     for (const CommandGroup *group = command_groups; group->title; group++)
         for (const Command *command = group->commands; command->name; command++)
@@ -49,9 +50,11 @@ static bool help(Workspace *workspace, const Invocation *invocation, Outcome *ou
     return ok;
 }
 
+static const Option options[] = {{"roff", NULL, "Print it as the source of the manual page"}, {0}};
+
 extern const Command help_commands[];
 const Command help_commands[] = {
-    {"help", "[COMMAND]", 0, 2, COMPLETE_COMMAND, NULL, "List the commands, or describe one", NULL,
-     help},
+    {"help", "[COMMAND]", 0, 2, COMPLETE_COMMAND, options, "List the commands, or describe one",
+     NULL, help},
     {0},
 };

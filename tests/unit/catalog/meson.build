@@ -1,2 +1,4 @@
 unit_tests += files(
+  'test_expression.c',
+  'test_manifest.c',
 )

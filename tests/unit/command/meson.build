@@ -1,3 +1,4 @@
 unit_tests += files(
   'test_baseline.c',
+  'test_words.c',
 )

@@ -1,0 +1,184 @@
+"""Single commands, scripts, layer files and help."""
+
+import json
+import shlex
+import subprocess
+
+import pytest
+from conftest import ROOT
+
+
+@pytest.fixture
+def profile(fixtures):
+    return ["--device", fixtures / "profiles/gpu.json"]
+
+
+def test_the_example_is_resnet50(ts, profile):
+    layers = ts.json(*profile, "--open", "example:resnet50", "layers")["layers"]
+    assert [layer["kind"] for layer in layers] == ["conv"] * 53 + ["fc"]
+    assert (layers[0]["input"], layers[0]["output"]) == ([1, 3, 224, 224], [1, 64, 112, 112])
+    assert (layers[-2]["output"], layers[-1]["output"]) == ([1, 2048, 7, 7], [1, 1000])
+    assert len({layer["spec"] for layer in layers}) == 24
+    assert {layer["source"] for layer in layers} == {"priority"}
+
+
+def test_a_layer_is_a_name_a_row_a_spec_or_a_key(ts, profile):
+    spec = "conv in=1x4x6x6 out=2 k=3"
+    key = ts.json(*profile, "explain", spec)["key"]
+    script = f"layer add one {spec}; explain one; explain 1; explain {spec}; explain '{key}'"
+    assert [answer["layer"] for answer in ts.objects(*profile, "-c", script)[1:]] == [spec] * 4
+    assert "did you mean 'conv1'" in ts.error("--open", "example:resnet50", "explain", "cnov1")
+    assert "1 to 54" in ts.error("--open", "example:resnet50", "explain", "0")
+
+
+def test_options_may_stand_anywhere(ts, profile):
+    spec = "fc in=1x8 out=2"
+    answers = [
+        ts.json(*profile, "--brief", "--catalog", "cldnn", "explain", spec),
+        ts.json("explain", "--catalog=cldnn", spec, *profile, "--brief"),
+        ts.json("-c", f"explain '{spec}' --brief --catalog cldnn --device {profile[1]}"),
+    ]
+    assert answers[0]["catalog"] == "cldnn"
+    assert answers == [answers[0]] * 3
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["explian", "1"], "did you mean 'explain'"),
+        (["kernel", "shwo"], "did you mean 'show'"),
+        (["kernel"], "needs one of"),
+        (["layers", "--catalg", "x"], "did you mean '--catalog'"),
+        (["layers", "--mode", "use-cahce"], "did you mean 'use-cache'"),
+        (["layers", "--open"], "needs a value"),
+        (["layers", "extra"], "one argument too many"),
+        (["explain"], "usage: explain LAYER"),
+        (["layers", "-c", "layers"], "only one of"),
+        (["--open", "example:resnet5", "layers"], "did you mean 'resnet50'"),
+        (["--open", "absent.layers", "layers"], "absent.layers: No such file"),
+        (["-f", "absent"], "absent: No such file"),
+        (["-c", "help 'open"], "quote is never closed"),
+    ],
+)
+def test_bad_usage_names_the_cause(ts, words, message):
+    done = ts.run("--json", *words, status=2)
+    assert message in json.loads(done.stdout)["error"]["message"]
+    assert message in done.stderr
+
+
+SCRIPT = "mode\n\n# a comment; not a command\nallow nothing\ncatalog cldnn\n"
+
+
+def test_a_script_stops_at_the_first_no_and_names_its_line(ts):
+    (ts.folder / "script").write_text(SCRIPT)
+    done = ts.run("-f", "script", status=1)
+    assert "script:4" in done.stderr and "cldnn" not in done.stdout
+    assert "stdin:2: unknown command" in ts.run(stdin="mode\nnonsense\nmode\n", status=2).stderr
+
+
+def test_try_and_keep_going(ts):
+    assert "cldnn" in ts.text(stdin=SCRIPT.replace("allow", "try allow"))
+    assert "cldnn" in ts.text("--keep-going", stdin=SCRIPT, status=1)
+    assert ts.text("-c", "try nonsense; mode; quit; mode").count("default") == 1
+
+
+def test_scripts_as_people_save_them(ts):
+    script = "\ufeffLAYER ADD 'é b' \\\r\n  \"fc in=1x8\r\n out=2\"\r\n\r\n\tlayer set é\\ b out=3"
+    assert ts.json(stdin=script) | {"message": ""} == {
+        "row": 1,
+        "name": "é b",
+        "spec": "fc in=1x8 out=3",
+        "message": "",
+    }
+    assert "NUL" in ts.error(stdin="m\0o\0d\0e\0")
+
+
+def test_a_saved_history_replays(ts, profile):
+    edits = "open example:resnet50; layer rm 1 fc1000; layer set 1 out=16 'act=leaky:0.5'; "
+    edits += "try layer rm nothing; try allow nothing; deny 'conv_*'; allow all; "
+    first = ts.objects(*profile, "-c", edits + "layers; history save saved")[-2]
+    assert len(first["layers"]) == 52
+    assert ts.json("-f", "saved") == first
+
+
+def test_layer_files_as_people_save_them(ts, profile):
+    path = ts.folder / "my net.layers"
+    path.write_text(
+        "\ufeff# net\r\n\r\n couche é :\tCONV in=1×3X8x8  out=4 K=3 # first\r\nb:fc in=1x8 out=2"
+    )
+    layers = ts.json(*profile, path, "layers")["layers"]
+    expected = [("couche é", "conv in=1x3x8x8 out=4 k=3"), ("b", "fc in=1x8 out=2")]
+    assert [(layer["name"], layer["spec"]) for layer in layers] == expected
+    ts.run(path, "layer", "save", "copy.layers")
+    assert ts.json(*profile, "copy.layers", "layers")["layers"] == layers
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        (
+            "b: conv in=1x3x8x8 out=4 k=3 strid=2",
+            "b: unknown conv field 'strid'; did you mean 'stride'",
+        ),
+        ("a: fc in=1x8 out=2", "the name 'a' is already used on line 1"),
+        ("fc in=1x8 out=2 act=leaky:1", "expected 'name: spec'"),
+        ("7: fc in=1x8 out=2", "'7' can't name a layer"),
+    ],
+)
+def test_a_bad_layer_file_names_the_line_and_changes_nothing(ts, profile, line, message):
+    (ts.folder / "bad.layers").write_text(f"a: fc in=1x8 out=2\n{line}\n")
+    script = "open example:resnet50; try open bad.layers; layers"
+    _, failure, listing = ts.objects(*profile, "-c", script)
+    assert f"bad.layers:2: {message}" in failure["error"]["message"]
+    assert len(listing["layers"]) == 54
+
+
+def test_control_bytes_never_reach_the_terminal(ts):
+    done = ts.run("--json", "help", "\x1b[2J\x9b\x7f", status=2)
+    assert not set(done.stdout + done.stderr) & set("\x1b\x9b\x7f")
+    assert "\x1b[2J\x9b\x7f" in json.loads(done.stdout)["error"]["message"]
+
+
+def test_json_is_utf8_whatever_the_names(ts):
+    assert "caf\ufffd é" in ts.error("open", "caf\udce9 é", env={"LC_ALL": "C"})
+
+
+def test_output_is_ascii_outside_utf8(ts, profile):
+    text = ts.text(*profile, "explain", "fc in=1x8 out=2", env={"LC_ALL": "C"})
+    assert text.isascii() and "* fc_" in text
+
+
+def test_a_closed_pipe_ends_quietly_and_a_full_disk_does_not(ts):
+    program = shlex.quote(ts.program)
+    line = f"yes help | {program} | head -1"
+    done = subprocess.run(line, shell=True, env=ts.env, capture_output=True, check=True)
+    assert done.stderr == b""
+    done = subprocess.run(f"{program} help >/dev/full", shell=True, env=ts.env, capture_output=True)
+    assert done.returncode == 2 and b"No space left" in done.stderr
+
+
+def test_what_needs_no_device_works_without_a_driver(ts):
+    nothing = {"OCL_ICD_VENDORS": str(ts.folder)}
+    listing = ts.json("--open", "example:resnet50", "layers", env=nothing)
+    assert len(listing["layers"]) == 54 and "pocl" in listing["notes"][0].lower()
+    assert "conv_ref" in ts.text("kernel", "list", env=nothing)
+
+
+def test_every_command_has_help(ts):
+    commands = ts.json("help")["commands"]
+    names = [command["name"] for command in commands]
+    assert len(set(names)) == len(names) > 20
+    pages = ts.text(stdin="".join(f"{name} --help\n" for name in names))
+    assert all(command["summary"].split()[0] in pages for command in commands)
+    assert ts.text("--help") == ts.text("help")
+
+
+def test_the_manual_is_in_step_with_the_command_table(ts):
+    manual = (ROOT / "man/tunescope.1").read_text()
+    assert ts.text("help", "--roff") in manual, "run scripts/update-manual"
+
+
+@pytest.mark.parametrize("page", sorted(path.name for path in (ROOT / "man").glob("*.[15]")))
+def test_the_manual_pages_are_well_formed(page):
+    command = ["groff", "-t", "-k", "-man", "-ww", "-z", ROOT / "man" / page]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""

@@ -1,0 +1,101 @@
+#include "support.h"
+
+#include "catalog/expression.h"
+
+static bool seven(Scope *scope, size_t position, int64_t *value, Error *error)
+{
+    (void)scope, (void)position, (void)error;
+    *value = 7;
+    return true;
+}
+
+static bool evaluate(const char *text, int64_t *value, Error *error)
+{
+    static const char *const locals[] = {"tile"};
+    Layer layer =
+        layer_from("conv in=2x20x9x5 out=4 k=3x1 pad=1,0,2,0 act=relu in_pad=x1:2 layout=byxf");
+    Device device = {.type = DEVICE_GPU, .compute_units = 24, .capabilities = BIT(CAPABILITY_FP16)};
+    bool too_deep;
+    Expression *expression =
+        expression_parse(text, &(Names)NAMES("value", locals), &too_deep, error);
+    bool ok = expression &&
+              expression_evaluate(expression, &(Scope){&layer, &device, seven}, value, error);
+    expression_free(expression);
+    return ok;
+}
+
+static const struct {
+    const char *text;
+    int64_t value;
+} cases[] = {
+    {"1 + 2 * 3 - 4 / 2", 5},
+    {"10 - 3 - 2", 5},
+    {"1 << 2 + 1", 8},
+    {"6 & 3 == 2", 0},
+    {"1 | 2 ^ 3 & 6", 1},
+    {"1 || 0 && 0", 1},
+    {"3 > 2 > 1", 0},
+    {"2 <= 2 != 3 >= 4", 1},
+    {"-7 / 2", -3},
+    {"-7 % 2", -1},
+    {"!5 + ~0 + +0x10 >> 1", 7},
+    {"0 ? 1 : 0 ? 2 : 3", 3},
+    {"1 ? 2 : 1 / 0", 2},
+    {"0 && 1 / 0", 0},
+    {"1 || 1 / 0", 1},
+    {"ceil_div(7, 2) * 100 + ceil_div(-7, 2)", 397},
+    {"round_up(input.f, 16)", 32},
+    {"min(tile, 9) + max(-1, -2)", 6},
+    {"output.y * 10 + pad.bottom", 102},
+    {"input.pitch.y + input.offset", 180},
+    {"input.layout == byxf && act == relu && kind == conv && weights.type == f32", 1},
+    {"has(fp16) + 2 * has(subgroups) + 4 * device.gpu + device.compute_units", 29},
+    {"last_resort < tutorial", 1},
+};
+
+START_TEST(an_expression_means_what_it_does_in_c)
+{
+    int64_t value;
+    Error error;
+    assert_ok(evaluate(cases[_i].text, &value, &error), error);
+    ck_assert_int_eq(value, cases[_i].value);
+}
+END_TEST
+
+static const char *const faults[][2] = {
+    {"", "expected a number"},
+    {"1 +", "at the end"},
+    {"(1", "expected ')'"},
+    {"1 2", "expected an operator at '2'"},
+    {"1 ? 2", "expected ':'"},
+    {"min(1)", "expected ','"},
+    {"1.5", "whole number"},
+    {"99999999999999999999", "whole number"},
+    {"mim(1, 2)", "did you mean 'min'"},
+    {"input.feet", "input.pitch.f"},
+    {"tiel", "did you mean 'tile'"},
+    {"has(subgroup)", "did you mean 'subgroups'"},
+    {"1 % 0", "division by zero"},
+    {"round_up(1, 0)", "division by zero"},
+    {"9223372036854775807 + 1", "overflow"},
+    {"(-9223372036854775807 - 1) / -1", "overflow"},
+    {"-(-9223372036854775807 - 1)", "overflow"},
+    {"round_up(9223372036854775807, 2)", "overflow"},
+    {"1 << -1", "overflow"},
+    {"1 >> 64", "overflow"},
+};
+
+START_TEST(a_fault_names_its_cause)
+{
+    int64_t value;
+    Error error;
+    ck_assert(!evaluate(faults[_i][0], &value, &error));
+    assert_contains(error.message, faults[_i][1]);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, an_expression_means_what_it_does_in_c, 0, COUNT_OF(cases));
+    tcase_add_loop_test(tests, a_fault_names_its_cause, 0, COUNT_OF(faults));
+}

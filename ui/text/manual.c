@@ -1,0 +1,68 @@
+#include "ui/text/manual.h"
+
+#include <string.h>
+
+// A dash that users type must be a minus, or it can't be searched for or copied.
+static void append_escaped(const char *string, Text *text)
+{
+    if (*string == '.' || *string == '\'')
+        text_append(text, "\\&");
+    for (; *string; string++) {
+        const char *escape = *string == '\\'   ? "\\e"
+                             : *string == '-'  ? "\\-"
+                             : *string == '\'' ? "\\(aq"
+                                               : NULL;
+        text_append(text, escape ? escape : (char[]){*string, '\0'});
+    }
+}
+
+static void append_heading(const char *name, const char *arguments, Text *text)
+{
+    text_append(text, ".TP\n\\fB");
+    append_escaped(name, text);
+    text_append(text, *arguments ? "\\fR " : "\\fR");
+    append_escaped(arguments, text);
+    text_append(text, "\n");
+}
+
+static void append_line(const char *line, const char *ending, Text *text)
+{
+    if (*line) {
+        append_escaped(line, text);
+        text_printf(text, "%s\n", ending);
+    }
+}
+
+static void append_options(const cJSON *options, Text *text)
+{
+    const cJSON *option;
+    cJSON_ArrayForEach (option, options) {
+        const char *letter = json_string(option, "letter");
+        char *name = xasprintf("%s%s%s--%s", *letter ? "-" : "", letter, *letter ? ", " : "",
+                               json_string(option, "name"));
+        append_heading(name, json_string(option, "value"), text);
+        append_line(json_string(option, "help"), ".", text);
+        free(name);
+    }
+}
+
+void manual_render(const cJSON *help, Text *text)
+{
+    text_append(text, ".SH OPTIONS\n");
+    append_options(json_get(help, "options"), text);
+    text_append(text, ".SH COMMANDS\n");
+    const char *group = "";
+    const cJSON *command;
+    cJSON_ArrayForEach (command, json_get(help, "commands")) {
+        if (strcmp(json_string(command, "group"), group) != 0)
+            text_printf(text, ".SS %s\n", group = json_string(command, "group"));
+        append_heading(json_string(command, "name"), json_string(command, "arguments"), text);
+        append_line(json_string(command, "summary"), ".", text);
+        append_line(json_string(command, "details"), "", text);
+        if (json_get(command, "options")->child) {
+            text_append(text, ".RS\n");
+            append_options(json_get(command, "options"), text);
+            text_append(text, ".RE\n");
+        }
+    }
+}
