@@ -160,7 +160,7 @@ static void render_run(const cJSON *data, Text *text)
         return;
     if (count_of(data, "layers")) {
         render_placements(data, true, text);
-        text_printf(text, "%s per inference on %s (median of %.0f, %s to %s; %.3g GFLOP/s)\n",
+        text_printf(text, "%s per inference on %s (median of %.0f, %s to %s; %.1f GFLOP/s)\n",
                     render_time(json_number(data, "time_us")), json_string(data, "device"),
                     json_number(data, "repeats"), render_time(json_number(data, "fastest_us")),
                     render_time(json_number(data, "slowest_us")), json_number(data, "gflops"));

@@ -23,7 +23,7 @@ static void explain_reader(const Alternatives *all, const Need *need, int stored
         return;
     }
     double reorder_us = estimate_reorder_us(wanted, all->device);
-    text_printf(text, ": %s %.1f us so and %.1f us otherwise, against about %.1f us to reorder",
+    text_printf(text, ": %s %.1f us that way and %.1f us without, and the reorder about %.1f us",
                 chosen->measured ? "it takes" : "by priority it should take", chosen->cost_us,
                 direct->cost_us, reorder_us);
     if (direct->cost_us < chosen->cost_us + reorder_us)
