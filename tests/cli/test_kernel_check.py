@@ -40,10 +40,12 @@ def check(ts, *words, **options):
 
 
 def in_oclgrind(ts, *words):
+    # The simulator is preloaded, and so comes before a sanitizer's runtime.
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     done = subprocess.run(
         [ROOT / "scripts" / "check-oclgrind", *words, "--json"],
         cwd=ts.folder,
-        env=ts.env | {"TUNESCOPE": ts.program},
+        env=ts.env | {"TUNESCOPE": ts.program, "ASAN_OPTIONS": sanitizer},
         capture_output=True,
         text=True,
         check=False,
@@ -117,17 +119,17 @@ def test_what_cannot_be_checked_says_why(ts, fixtures):
     assert "layers" in ts.error("kernel", "check", "all", "--layers", 0)
 
 
-def test_the_subgroup_kernel_runs_on_intels_runtime_in_both_types(ts):
-    vendors = os.environ.get("TUNESCOPE_INTEL_ICD")
-    if not vendors:
-        pytest.skip("TUNESCOPE_INTEL_ICD doesn't name Intel's CPU runtime")
-    env = {"OCL_ICD_VENDORS": vendors}
-    row = ts.json("kernel", "check", SUBGROUP_KERNEL, "--layers", 3, env=env)["kernels"][0]
+def test_the_subgroup_kernel_runs_on_intels_runtime_in_both_types(ts, intel_runtime):
+    row = ts.json("kernel", "check", SUBGROUP_KERNEL, "--layers", 3, env=intel_runtime)["kernels"][
+        0
+    ]
     assert (row["status"], row["untested"]) == ("passed", [])
 
     # Long enough for whole blocks and for a tail.
     layers = [f"fc in=1x300 out=35 type={name}" for name in ("f32", "f16")]
-    answer = ts.json("--force", SUBGROUP_KERNEL, "bench", "--roofline", "off", *layers, env=env)
+    answer = ts.json(
+        "--force", SUBGROUP_KERNEL, "bench", "--roofline", "off", *layers, env=intel_runtime
+    )
     assert [row["kernel"] for row in answer["layers"]] == [SUBGROUP_KERNEL] * 2
 
 
