@@ -10,6 +10,9 @@
 
 enum { KEPT_PROGRAMS = 32, MOST_QUOTED_BYTES = 300, FIRST_PAUSE_US = 50, LONGEST_PAUSE_US = 4000 };
 
+// Oclgrind can't run all that its optimiser makes, nor the aliasing hints that inlining leaves.
+#define SIMULATOR_OPTIONS " -cl-opt-disable -Dalways_inline= -DOCLGRIND"
+
 typedef struct {
     uint64_t hash;
     cl_program program;
@@ -82,7 +85,10 @@ static bool compile(Session *session, const char *source, const char *options, B
     built->program = clCreateProgramWithSource(session->context, 1, &source, NULL, &status);
     if (!opencl_check(status, error, "can't create the program"))
         return false;
-    status = clBuildProgram(built->program, 1, &session->id, options, NULL, NULL);
+    char *all_options =
+        xasprintf("%s%s", options, device_is_simulated(session->device) ? SIMULATOR_OPTIONS : "");
+    status = clBuildProgram(built->program, 1, &session->id, all_options, NULL, NULL);
+    free(all_options);
     built->log = read_log(session, built->program);
     if (status != CL_SUCCESS)
         explain_failure(status, options, built->log, error);
