@@ -68,5 +68,7 @@ endforeach
 tunescope = executable('tunescope', ui_main,
   dependencies: module['ui'], implicit_include_directories: false, install: true)
 
+install_data('scripts/tunescope-slurm', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
+
 subdir('man')
 subdir('tests')
