@@ -127,10 +127,10 @@ static bool ask_loader(Search *search, Error *error)
     return ok;
 }
 
-bool discovery_run(Discovery *discovery, Task *task, Error *error)
+bool discovery_run(Discovery *discovery, const Wait *wait, Error *error)
 {
     *discovery = (Discovery){0};
-    Search search = {discovery, {task}, DEFAULT_DRIVER_SECONDS};
+    Search search = {discovery, *wait, DEFAULT_DRIVER_SECONDS};
     const char *timeout = getenv(TIMEOUT_VARIABLE);
     if (timeout && *timeout && !number_parse_duration(timeout, &search.seconds, error))
         return error_prefix(error, TIMEOUT_VARIABLE);

@@ -2,8 +2,8 @@
 // broken, hangs or crashes hides no other's devices.
 #pragma once
 
-#include "base/task.h"
 #include "device/device.h"
+#include "exec/wait.h"
 
 typedef struct {
     DeviceList devices; // numbered in order
@@ -11,5 +11,5 @@ typedef struct {
 } Discovery;
 
 // Fails only when it is cancelled or no process can be started. Free the result either way.
-bool discovery_run(Discovery *discovery, Task *task, Error *error);
+bool discovery_run(Discovery *discovery, const Wait *wait, Error *error);
 void discovery_free(Discovery *discovery);

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -70,6 +71,20 @@ def test_a_hanging_driver_hides_no_other(ts, fixtures, vendors, pocl):
     )
     assert answer["devices"]
     assert "libhangs.so: hangs" in answer["problems"][0]
+
+
+@pytest.mark.parametrize("words", [["devices"], ["explain", LAYER]])
+def test_an_interrupt_ends_the_wait_for_a_driver(ts, fixtures, vendors, words):
+    add_broken_driver(fixtures, vendors, "hangs", "-DHANGS")
+    env = {"OCL_ICD_VENDORS": str(vendors), "TUNESCOPE_DRIVER_TIMEOUT": "10m"}
+    with ts.start(*words, env=env) as program:
+        try:
+            with pytest.raises(subprocess.TimeoutExpired):
+                program.wait(1)
+            program.send_signal(signal.SIGINT)
+            assert program.wait(60) in (130, -signal.SIGINT)
+        finally:
+            program.kill()
 
 
 def test_without_a_driver_it_says_what_to_install(ts, fixtures, vendors):

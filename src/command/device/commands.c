@@ -58,7 +58,7 @@ static bool report_devices(Workspace *workspace, Outcome *outcome, Error *error)
 static bool discover(Task *task, void *state, Error *error)
 {
     task_report(task, -1, -1, "asking the OpenCL drivers");
-    return discovery_run(state, task, error);
+    return discovery_run(state, &(Wait){task}, error);
 }
 
 static bool finish_discovery(Workspace *workspace, void *state, Outcome *outcome, Error *error)

@@ -107,7 +107,7 @@ static bool examine(Task *task, void *state, Error *error)
 {
     task_report(task, -1, -1, "asking the OpenCL drivers");
     Discovery discovery;
-    bool ok = discovery_run(&discovery, task, error);
+    bool ok = discovery_run(&discovery, &(Wait){task}, error);
     if (ok)
         check_drivers(state, &discovery);
     vector_each (device, &discovery.devices)

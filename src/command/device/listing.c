@@ -4,8 +4,11 @@
 #include "base/number.h"
 #include "device/drivers.h"
 
+#include <signal.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
 size_t listing_count_here(const Workspace *workspace)
 {
@@ -47,11 +50,27 @@ bool listing_fail_empty(const Strings *problems, Error *error)
     return false;
 }
 
+// The main loop can't see Ctrl-C while this blocks it. The signal is held back and watched for
+// here, and reaches its handler afterwards.
+static bool discover_until_signal(Discovery *discovery, Error *error)
+{
+    sigset_t watched, previous;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGINT);
+    sigaddset(&watched, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &watched, &previous);
+    Wait wait = {.abort_descriptor = signalfd(-1, &watched, SFD_CLOEXEC)};
+    bool ok = discovery_run(discovery, &wait, error);
+    close(wait.abort_descriptor);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return ok;
+}
+
 static bool require_devices(Workspace *workspace, Error *error)
 {
     if (!workspace->devices_listed) {
         Discovery discovery;
-        if (!discovery_run(&discovery, NULL, error)) {
+        if (!discover_until_signal(&discovery, error)) {
             discovery_free(&discovery);
             return false;
         }

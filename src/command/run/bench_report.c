@@ -11,7 +11,7 @@
 #define NOISY_SHARE 0.1
 
 typedef struct {
-    int64_t failed, regressed, unjudged, noisy;
+    int64_t failed, regressed, unjudged, noisy, unfinished;
     double time_us;
 } Tally;
 
@@ -79,6 +79,9 @@ static void add_notes(const BenchJob *job, const Tally *tally, Outcome *outcome)
 {
     vector_each (note, &job->notes)
         outcome_note(outcome, "%s", *note);
+    if (tally->unfinished)
+        outcome_note(outcome, "Interrupted before %d of the layers were timed.",
+                     (int)tally->unfinished);
     if (tally->noisy)
         outcome_note(outcome, "The device is noisy: %d of the times spread by more than %.0f%%.",
                      (int)tally->noisy, NOISY_SHARE * 100);
@@ -117,6 +120,8 @@ bool bench_report(Workspace *workspace, void *state, Outcome *outcome, Error *er
         if (!measurement || measurement->done)
             add_row(job, &job->layers.items[i], row, measurement ? &measurement->result : NULL,
                     json_append_object(objects), &tally);
+        else
+            tally.unfinished++;
     }
     json_add_real(outcome->data, "total_time_us", tally.time_us);
     json_add_integer(outcome->data, "failed", tally.failed);

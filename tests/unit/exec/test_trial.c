@@ -24,7 +24,7 @@ static Error error;
 
 static void set_up(void)
 {
-    assert_ok(discovery_run(&discovery, NULL, &error), error);
+    assert_ok(discovery_run(&discovery, &(Wait){0}, &error), error);
     vector_each (found, &discovery.devices)
         device = !device && (*found)->type == DEVICE_CPU ? *found : device;
     ck_assert_msg(device != NULL, "kernels that hang and crash need a CPU device, such as PoCL's");
