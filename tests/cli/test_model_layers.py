@@ -1,5 +1,7 @@
 """Opening models: shapes, folding, fusion and bad files. Nothing here runs a kernel."""
 
+import subprocess
+
 import numpy as np
 import onnx
 import pytest
@@ -345,3 +347,9 @@ def test_onnxs_light_networks(layers, shared, name, convolutions, products):
     assert (kinds.count("conv") + kinds.count("conv_eltwise")) == convolutions
     assert (kinds.count("fc"), listing["unsupported"]) == (products, [])
     assert all(column(listing, "kernel"))
+
+
+def test_the_program_links_no_cpp_runtime_that_could_shut_out_a_drivers_own(ts):
+    linked = subprocess.run(["ldd", ts.program], capture_output=True, text=True, check=True).stdout
+    # The sanitizers bring one.
+    assert "libxml2" not in linked and ("libstdc++" not in linked or "libubsan" in linked)

@@ -37,10 +37,16 @@ static Operand add_eltwise(Lowering *lowering, Operand a, Operand b, LayerMode m
 {
     a.array.shape = shape_widen(&a.array.shape, shape->rank);
     b.array.shape = shape_widen(&b.array.shape, shape->rank);
-    if (shape->rank > AXIS_COUNT)
+    // Where joining leaves too many axes, the broadcast along the outermost is carried out first.
+    while (a.array.shape.rank > AXIS_COUNT && !lowering_failed(lowering)) {
         join_axes(&a.array.shape, &b.array.shape);
-    if (a.array.shape.rank > AXIS_COUNT)
-        return lowering_unsupported(lowering, "it broadcasts along more than four axes");
+        const int64_t *first = a.array.shape.size, *second = b.array.shape.size;
+        int axis = first[0] == second[0];
+        if (a.array.shape.rank > AXIS_COUNT && first[axis] == 1)
+            a = emit_repeat(lowering, a, axis, second[axis], false);
+        else if (a.array.shape.rank > AXIS_COUNT)
+            b = emit_repeat(lowering, b, axis, first[axis], false);
+    }
     Step step = emit_begin(KIND_ELTWISE);
     emit_read(lowering, &step, a);
     emit_read(lowering, &step, b);
@@ -64,6 +70,8 @@ Operand emit_binary(Lowering *lowering, Operand a, Operand b, LayerMode mode)
         return UNKNOWN_OPERAND;
     if (a.kind == OPERAND_CONSTANT && b.kind == OPERAND_CONSTANT)
         return fold(lowering, a, b, functions[mode], &shape);
+    if (!shape_count(&shape))
+        return emit_filled(lowering, &shape, 0);
 
     // Fusion looks for a sum or a product with a constant second.
     bool commutes = mode != MODE_SUB && mode != MODE_DIV;

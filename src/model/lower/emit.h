@@ -37,5 +37,7 @@ Operand emit_concat(Lowering *lowering, const Operand *parts, size_t count, int 
 // The entries at `positions` along an axis; a negative position gives `fill`.
 Operand emit_take(Lowering *lowering, Operand operand, int axis, const int64_t *positions,
                   int64_t count, double fill);
+// Repeats each entry along the axis, or with `whole`, the axis as a whole.
+Operand emit_repeat(Lowering *lowering, Operand operand, int axis, int64_t times, bool whole);
 // The operand with that axis as its second, and at most four in all.
 Operand emit_around(Operand operand, int axis);

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-// Repeats each entry along the axis, or with `whole`, the axis as a whole.
-static Operand repeat(Lowering *lowering, Operand operand, int axis, int64_t times, bool whole)
+Operand emit_repeat(Lowering *lowering, Operand operand, int axis, int64_t times, bool whole)
 {
     Shape shape = operand.array.shape;
     if (times == 1 || lowering_failed(lowering))
@@ -26,7 +25,7 @@ static Operand tile(Lowering *lowering)
     if (repeats.count != x.array.shape.rank || x.array.integer)
         return lowering_unsupported(lowering, "it needs floats, and a count for each axis");
     for (int axis = 0; axis < repeats.count; axis++)
-        x = repeat(lowering, x, axis, repeats.items[axis], true);
+        x = emit_repeat(lowering, x, axis, repeats.items[axis], true);
     return x;
 }
 
@@ -90,7 +89,7 @@ static Operand resize(Lowering *lowering)
                                     "only nearest-neighbour enlargement by whole factors runs");
     }
     for (int axis = input.rank; axis--;)
-        x = repeat(lowering, x, axis, output.shape.size[axis] / input.size[axis], false);
+        x = emit_repeat(lowering, x, axis, output.shape.size[axis] / input.size[axis], false);
     return x;
 }
 

@@ -3,10 +3,9 @@
 #include "base/number.h"
 #include "model/read/formats.h"
 #include "model/read/ir_translate.h"
+#include "model/read/xml.h"
 
 #include <inttypes.h>
-#include <libxml/parser.h>
-#include <limits.h>
 #include <string.h>
 
 // The ONNX opset whose operators mean what OpenVINO's do.
@@ -19,36 +18,6 @@ typedef struct {
     Map ports; // from "LAYER:PORT", of an input or an output, to its edge
     Error *error;
 } Reader;
-
-// The first element of that name from `node` on, or NULL.
-static const xmlNode *find_element(const xmlNode *node, const char *name)
-{
-    while (node && (node->type != XML_ELEMENT_NODE || strcmp((const char *)node->name, name) != 0))
-        node = node->next;
-    return node;
-}
-
-static const xmlNode *child(const xmlNode *parent, const char *name)
-{
-    return find_element(parent ? parent->children : NULL, name);
-}
-
-static const xmlNode *next_alike(const xmlNode *node)
-{
-    return find_element(node->next, (const char *)node->name);
-}
-
-static const char *text_of(const xmlNode *node)
-{
-    return node && node->type == XML_TEXT_NODE ? (const char *)node->content : "";
-}
-
-// "" when absent.
-static const char *property(const xmlNode *node, const char *name)
-{
-    const xmlAttr *attribute = node ? xmlHasProp(node, (const xmlChar *)name) : NULL;
-    return attribute ? text_of(attribute->children) : "";
-}
 
 // Anything but a plain number, such as -1, ? or 1..8, is a dynamic size.
 static int64_t parse_size(const char *text)
@@ -78,56 +47,59 @@ static void connect_port(Reader *reader, const char *layer, const char *port, in
 // An edge takes its port's first name, or else its layer's.
 static void add_port_edge(Reader *reader, const xmlNode *layer, const xmlNode *port)
 {
-    const char *names = property(port, "names");
+    const char *names = xml_property(port, "names");
     Text name = {0};
     text_append_bytes(&name, names, strcspn(names, ","));
     if (!name.length)
-        text_append(&name, property(layer, "name"));
+        text_append(&name, xml_property(layer, "name"));
     while (map_get(&reader->graph->edges_by_name, text_view(&name), NULL))
-        text_printf(&name, ":%s.%s", property(layer, "id"), property(port, "id"));
+        text_printf(&name, ":%s.%s", xml_property(layer, "id"), xml_property(port, "id"));
     int position = graph_edge(reader->graph, text_view(&name));
     text_free(&name);
-    connect_port(reader, property(layer, "id"), property(port, "id"), position);
+    connect_port(reader, xml_property(layer, "id"), xml_property(port, "id"), position);
 
     Edge *edge = &reader->graph->edges.items[position];
-    const char *precision = property(port, "precision");
+    const char *precision = xml_property(port, "precision");
     edge->array.integer = *precision && (strchr("IU", *precision) || !strcmp(precision, "BOOL"));
     edge->shaped = true;
-    for (const xmlNode *size = child(port, "dim"); size; size = next_alike(size)) {
+    for (const xmlNode *size = xml_child(port, "dim"); size; size = xml_next_alike(size)) {
         edge->shaped = edge->array.shape.rank < MAX_RANK;
         if (edge->shaped)
-            shape_append(&edge->array.shape, parse_size(text_of(size->children)));
+            shape_append(&edge->array.shape, parse_size(xml_text(size->children)));
     }
 }
 
 static bool connect_edges(Reader *reader, const xmlNode *net)
 {
-    for (const xmlNode *layer = child(child(net, "layers"), "layer"); layer;
-         layer = next_alike(layer)) {
-        for (const xmlNode *port = child(child(layer, "output"), "port"); port;
-             port = next_alike(port))
+    for (const xmlNode *layer = xml_child(xml_child(net, "layers"), "layer"); layer;
+         layer = xml_next_alike(layer)) {
+        for (const xmlNode *port = xml_child(xml_child(layer, "output"), "port"); port;
+             port = xml_next_alike(port))
             add_port_edge(reader, layer, port);
     }
-    for (const xmlNode *link = child(child(net, "edges"), "edge"); link; link = next_alike(link)) {
-        const char *layer = property(link, "from-layer"), *port = property(link, "from-port");
+    for (const xmlNode *link = xml_child(xml_child(net, "edges"), "edge"); link;
+         link = xml_next_alike(link)) {
+        const char *layer = xml_property(link, "from-layer"),
+                   *port = xml_property(link, "from-port");
         int edge;
         if (!port_edge(reader, layer, port, &edge)) {
             return error_set(reader->error, ERROR_INPUT,
                              "line %ld: an edge comes from port %s of layer %s, which isn't there",
-                             xmlGetLineNo(link), port, layer);
+                             xml_line(link), port, layer);
         }
-        connect_port(reader, property(link, "to-layer"), property(link, "to-port"), edge);
+        connect_port(reader, xml_property(link, "to-layer"), xml_property(link, "to-port"), edge);
     }
     return true;
 }
 
 static bool read_ports(Reader *reader, const xmlNode *layer, const char *side, Positions *edges)
 {
-    for (const xmlNode *port = child(child(layer, side), "port"); port; port = next_alike(port)) {
+    for (const xmlNode *port = xml_child(xml_child(layer, side), "port"); port;
+         port = xml_next_alike(port)) {
         int edge;
-        if (!port_edge(reader, property(layer, "id"), property(port, "id"), &edge)) {
+        if (!port_edge(reader, xml_property(layer, "id"), xml_property(port, "id"), &edge)) {
             return error_set(reader->error, ERROR_INPUT, "no edge leads to its port %s",
-                             property(port, "id"));
+                             xml_property(port, "id"));
         }
         vector_push(edges, edge);
     }
@@ -139,8 +111,9 @@ static bool read_constant(Reader *reader, const xmlNode *data, Edge *edge)
     int64_t offset, size;
     edge->constant = true;
     if (!shape_check(&edge->array.shape, reader->error) ||
-        !number_parse_integer(property(data, "offset"), 0, INT64_MAX / 2, &offset, reader->error) ||
-        !number_parse_integer(property(data, "size"), 0, INT64_MAX / 2, &size, reader->error))
+        !number_parse_integer(xml_property(data, "offset"), 0, INT64_MAX / 2, &offset,
+                              reader->error) ||
+        !number_parse_integer(xml_property(data, "size"), 0, INT64_MAX / 2, &size, reader->error))
         return false;
     if (reader->graph->missing_weights || edge->element == ELEMENT_OTHER)
         return true;
@@ -160,22 +133,22 @@ static bool read_source(Reader *reader, const xmlNode *layer, const Positions *o
     if (outputs->count != 1)
         return error_set(reader->error, ERROR_INPUT, "it must have one output");
     Edge *edge = &reader->graph->edges.items[outputs->items[0]];
-    edge->element = ir_element(property(child(layer, "data"), "element_type"));
+    edge->element = ir_element(xml_property(xml_child(layer, "data"), "element_type"));
     edge->array.integer = element_is_integer(edge->element);
-    if (strcmp(property(layer, "type"), "Const") == 0)
-        return read_constant(reader, child(layer, "data"), edge);
+    if (strcmp(xml_property(layer, "type"), "Const") == 0)
+        return read_constant(reader, xml_child(layer, "data"), edge);
     vector_push(&reader->graph->inputs, outputs->items[0]);
     return true;
 }
 
 static bool read_operation(Reader *reader, const xmlNode *layer, const Positions *outputs)
 {
-    const char *type = property(layer, "type");
-    const xmlNode *data = child(layer, "data");
-    Node *node = graph_add_node(reader->graph, property(layer, "name"), type, type);
+    const char *type = xml_property(layer, "type");
+    const xmlNode *data = xml_child(layer, "data");
+    Node *node = graph_add_node(reader->graph, xml_property(layer, "name"), type, type);
     for (const xmlAttr *item = data ? data->properties : NULL; item; item = item->next) {
         ir_add_attribute(node, &reader->graph->pool, (const char *)item->name,
-                         text_of(item->children));
+                         xml_text(item->children));
     }
     vector_each (edge, outputs)
         if (!graph_add_output(reader->graph, *edge, reader->error))
@@ -188,7 +161,7 @@ static bool read_operation(Reader *reader, const xmlNode *layer, const Positions
 
 static bool read_layer(Reader *reader, const xmlNode *layer)
 {
-    const char *type = property(layer, "type");
+    const char *type = xml_property(layer, "type");
     Positions outputs = {0};
     bool ok = read_ports(reader, layer, "output", &outputs);
     if (strcmp(type, "Parameter") == 0 || strcmp(type, "Const") == 0)
@@ -198,19 +171,15 @@ static bool read_layer(Reader *reader, const xmlNode *layer)
     else
         ok = ok && read_operation(reader, layer, &outputs);
     vector_free(&outputs);
-    return ok || error_prefix(reader->error, "line %ld: layer '%s'", xmlGetLineNo(layer),
-                              property(layer, "name"));
+    return ok || error_prefix(reader->error, "line %ld: layer '%s'", xml_line(layer),
+                              xml_property(layer, "name"));
 }
 
 static bool read_net(Reader *reader, const xmlDoc *document)
 {
-    const xmlNode *net = find_element(document->children, "net");
-    const char *version = property(net, "version");
-    if (document->intSubset) {
-        return error_set(reader->error, ERROR_INPUT,
-                         "it has a DOCTYPE, which IR never does: entities are not loaded");
-    }
-    if (!child(net, "layers"))
+    const xmlNode *net = xml_root(document, "net");
+    const char *version = xml_property(net, "version");
+    if (!xml_child(net, "layers"))
         return error_set(reader->error, ERROR_INPUT, "it is not OpenVINO IR: no <net> of <layers>");
     if (strcmp(version, "10") != 0 && strcmp(version, "11") != 0) {
         return error_set(reader->error, ERROR_INPUT,
@@ -225,36 +194,21 @@ static bool read_net(Reader *reader, const xmlDoc *document)
         return false;
 
     bool ok = connect_edges(reader, net);
-    for (const xmlNode *layer = child(child(net, "layers"), "layer"); ok && layer;
-         layer = next_alike(layer))
+    for (const xmlNode *layer = xml_child(xml_child(net, "layers"), "layer"); ok && layer;
+         layer = xml_next_alike(layer))
         ok = read_layer(reader, layer);
     return ok;
 }
 
-static xmlDoc *parse(const Text *content, Error *error)
-{
-    int options = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_BIG_LINES;
-    int length = (int)min_i64((int64_t)content->length, INT_MAX);
-    xmlDoc *document = xmlReadMemory(content->data, length, NULL, NULL, options);
-    if (!document) {
-        const xmlError *cause = xmlGetLastError();
-        const char *message = cause && cause->message ? cause->message : "no document";
-        error_set(error, ERROR_INPUT, "line %d: it is truncated, or not XML: %.*s",
-                  cause ? cause->line : 1, (int)strcspn(message, "\n"), message);
-    }
-    xmlResetLastError();
-    return document;
-}
-
 bool ir_read_model(const char *path, const Text *content, Graph *graph, Error *error)
 {
-    xmlDoc *document = parse(content, error);
+    xmlDoc *document = xml_parse(content, error);
     if (!document)
         return false;
     char *weights_path = xasprintf("%.*s.bin", (int)(strrchr(path, '.') - path), path);
     Reader reader = {graph, weights_path, .error = error};
     bool ok = read_net(&reader, document);
-    xmlFreeDoc(document);
+    xml_free(document);
     map_free(&reader.ports);
     text_free(&reader.weights);
     free(weights_path);

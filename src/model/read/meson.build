@@ -32,8 +32,9 @@ endif
 
 xml = dependency('libxml-2.0', required: get_option('openvino_ir'), include_type: 'system')
 if xml.found()
-  model_libraries += xml
-  model_sources += files('ir.c', 'ir_translate.c')
+  # Only its headers: see xml.h.
+  model_libraries += [xml.partial_dependency(compile_args: true, includes: true), cc.find_library('dl')]
+  model_sources += files('ir.c', 'ir_translate.c', 'xml.c')
 else
   model_sources += files('ir_absent.c')
 endif
