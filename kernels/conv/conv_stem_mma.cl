@@ -40,7 +40,8 @@ INLINE uint4 taps_of_lane(const __local uint2 *patch, int slab, int m, uint lane
     int tap = slab * 8 + lane % 4 * 2;
     patch +=
         m / 2 * STRIDE_Y * PATCH_X + (row_in_place(m % 2 * 8) + row_in_place(lane / 4)) * STRIDE_X;
-    return (uint4)(patch[tap_offset(tap)], patch[tap_offset(tap + 1)]);
+    uint2 first = patch[tap_offset(tap)], second = patch[tap_offset(tap + 1)];
+    return (uint4)(first.x, first.y, second.x, second.y);
 }
 
 INLINE void multiply_slab(float4 sums[TILE_N / 16][2 * LINES], const __local uint2 *patch,

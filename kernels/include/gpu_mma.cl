@@ -51,17 +51,23 @@ INLINE float4 multiply_fragments(float4 sums, const Fragment *of_weights, const 
 
 #else
 
+// One sum: of feature g + 8 * `feature` at pixel 2t + `pixel`.
+static __attribute__((noinline)) float sum_of(const Fragment *weights, const Fragment *pixels,
+                                              int second, int feature, int pixel)
+{
+    float sum = 0;
+    ROLLED (k, 16)
+        sum += vload_half(k / 4 * 8 + k % 4 / 2 * 4 + feature * 2 + k % 2, (const half *)weights) *
+               vload_half(pixel * 32 + k / 4 * 8 + second * 4 + k % 4, (const half *)pixels);
+    return sum;
+}
+
 static __attribute__((noinline)) float4 multiply_fragments(float4 sums, const Fragment *weights,
                                                            const Fragment *pixels, int second)
 {
-    for (int t = 0; t < 4; t++) {
-        float8 both = vload_half8(t, (const half *)weights->held);
-        float4 even = vload_half4(t * 2 + second, (const half *)pixels->held);
-        float4 odd = vload_half4(t * 2 + second, (const half *)(pixels->held + 4));
-        sums += (float4)(dot(both.s0145, even), dot(both.s0145, odd), dot(both.s2367, even),
-                         dot(both.s2367, odd));
-    }
-    return sums;
+    return sums +
+           (float4)(sum_of(weights, pixels, second, 0, 0), sum_of(weights, pixels, second, 0, 1),
+                    sum_of(weights, pixels, second, 1, 0), sum_of(weights, pixels, second, 1, 1));
 }
 
 #endif
@@ -81,8 +87,8 @@ INLINE int column_in_place(uint place)
 INLINE void gather_block(float4 *block, const float4 *first, const float4 *second)
 {
     UNROLLED (i, 2) {
-        block[2 * i] = (float4)(first[i].even, second[i].even);
-        block[2 * i + 1] = (float4)(first[i].odd, second[i].odd);
+        block[2 * i] = (float4)(first[i].x, first[i].z, second[i].x, second[i].z);
+        block[2 * i + 1] = (float4)(first[i].y, first[i].w, second[i].y, second[i].w);
     }
 }
 
