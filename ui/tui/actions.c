@@ -4,7 +4,6 @@
 #include "ui/tui/pager.h"
 #include "ui/tui/prompt.h"
 #include "ui/tui/runner.h"
-#include "ui/tui/terminal.h"
 
 #include <limits.h>
 #include <string.h>
@@ -100,18 +99,6 @@ static void interrupt(View *view)
     }
 }
 
-static void suspend(View *view)
-{
-    (void)view;
-    terminal_suspend();
-}
-
-static void repaint(View *view)
-{
-    (void)view;
-    terminal_repaint();
-}
-
 static const Action overlay_actions[] = {
     {"q", "close", "Close this pane", .run = close_overlay},
     {0},
@@ -144,8 +131,9 @@ static const Action general_actions[] = {
     {"? F1", "help", "Show this help", .run = help_open},
     {"q", "quit", "Quit, asking about unsaved edits", "quit"},
     {"Ctrl-c", NULL, "Cancel what is running, or else quit", .run = interrupt},
-    {"Ctrl-z", NULL, "Suspend", .run = suspend},
-    {"Ctrl-l", NULL, "Paint the screen again", .run = repaint},
+    // These two work at the prompt as well, so keys.c takes them first.
+    {"Ctrl-z", NULL, "Suspend"},
+    {"Ctrl-l", NULL, "Paint the screen again"},
     {0},
 };
 

@@ -135,8 +135,16 @@ void pen_printf(Pen *pen, Style style, const char *format, ...)
 
 void pen_repeat(Pen *pen, Style style, int count, const char *symbol)
 {
-    for (int i = 0; i < count && pen->x < pen->end; i++)
-        put(pen, style, symbol, pen->end - pen->x);
+    wchar_t character[2] = {L' '};
+    cchar_t cell;
+    count = (int)min_i64(count, pen->end - pen->x);
+    if (count <= 0)
+        return;
+    mbtowc(character, symbol, MB_CUR_MAX);
+    attrset(A_NORMAL);
+    setcchar(&cell, character, attributes[style], (short)PAIR_NUMBER(attributes[style]), NULL);
+    mvhline_set(pen->y, pen->x, &cell, count);
+    pen->x += count;
 }
 
 void pen_cell(Pen *pen, Style style, int width, unsigned flags, const char *text)

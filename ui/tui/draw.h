@@ -44,6 +44,7 @@ void pen_write(Pen *pen, Style style, const char *text);
 void pen_printf(Pen *pen, Style style, const char *format, ...) PRINTF_LIKE(3, 4);
 // Fills exactly `width` columns. `flags` are ColumnFlags.
 void pen_cell(Pen *pen, Style style, int width, unsigned flags, const char *text);
+// `symbol` takes one column.
 void pen_repeat(Pen *pen, Style style, int count, const char *symbol);
 // With `track`, the rest of the width is marked too, as for progress.
 void pen_bar(Pen *pen, Style style, int width, double fraction, bool track);

@@ -163,6 +163,10 @@ static void take_byte(Input *input, char byte, Keys *keys)
 
 void input_decode(Input *input, const char *bytes, size_t length, Keys *keys)
 {
+    // A key with Alt arrives in one piece, so this is Esc and then a quick finger.
+    if (length && input->unfinished.length == 1 && !input->pasting &&
+        is_complete((char[]){bytes[0], '\0'}, 1))
+        input_give_up(input, keys);
     for (size_t i = 0; i < length; i++)
         if (bytes[i])
             take_byte(input, bytes[i], keys);

@@ -72,6 +72,8 @@ static void press(Explorer *explorer, const Key *key)
 {
     if (is_named(key, "Ctrl-z"))
         terminal_suspend();
+    else if (is_named(key, "Ctrl-l"))
+        terminal_repaint();
     else if (prompt_kind() == PROMPT_FILTER)
         press_in_filter(explorer, key);
     else if (prompt_kind() == PROMPT_COMMAND)

@@ -59,7 +59,8 @@ static void echo_result(Explorer *explorer, const Run *run, const Result *result
 static void report(Explorer *explorer, const Run *run, const Result *result)
 {
     // The views themselves say that there is no device.
-    bool quiet = result->job || (run && run->origin == ORIGIN_START && (result->data || result->error.code == ERROR_DEVICE));
+    bool quiet = result->job || (run && run->origin == ORIGIN_START &&
+                                 (result->data || result->error.code == ERROR_DEVICE));
     bool shown = false;
     if (!quiet)
         echo_result(explorer, run, result);

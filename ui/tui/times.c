@@ -15,6 +15,16 @@ double times_of_choice(const Workspace *workspace, const Choice *choice)
     return same ? time->time_us : choice->time_us;
 }
 
+double times_of_layer(const Workspace *workspace, const char *name, const Choice *choice)
+{
+    double time_us = times_of_choice(workspace, choice);
+    const cJSON *timed;
+    cJSON_ArrayForEach (timed, json_get(workspace->last_run, "layers"))
+        if (time_us <= 0 && strcmp(json_string(timed, "name"), name) == 0)
+            time_us = json_number(timed, "time_us");
+    return time_us;
+}
+
 static double time_among_leaders(const Workspace *workspace, const char *kernel,
                                  const char *variant)
 {

@@ -5,5 +5,7 @@
 
 // What `bench` last measured for that very configuration, else what the cache says.
 double times_of_choice(const Workspace *workspace, const Choice *choice);
+// The same, else what the latest `run` of the model measured for the layer of that name.
+double times_of_layer(const Workspace *workspace, const char *name, const Choice *choice);
 // What `bench` last measured, else the kernel's best in the latest tuning.
 double times_of_kernel(const Workspace *workspace, const Verdict *verdict);

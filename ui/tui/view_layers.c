@@ -77,7 +77,7 @@ static void choose_some(LayersView *view, const Selector *selector)
         Choice choice = selector_choose(selector, &workspace->layers.items[view->chosen].layer);
         view->rows.items[view->chosen] =
             (LayerRow){true, choice.kernel, choice.source, choice.stale,
-                       choice.kernel ? times_of_choice(workspace, &choice) : 0};
+                       choice.kernel ? times_of_layer(workspace, workspace->layers.items[view->chosen].name, &choice) : 0};
     }
     view->total_us = view->longest_us = 0;
     view->untimed = 0;
@@ -164,7 +164,9 @@ static void draw(View *base, Rect area)
     panes.candidates.height += panes.reasons.height;
     draw_notice(draw_frame(panes.candidates, "Candidates", NULL, base->focus == CANDIDATES),
                 view->problem.message,
-                base->workspace->device || explorer_is_starting(base->explorer) ? "" : "Press o to open a profile.");
+                base->workspace->device || explorer_is_starting(base->explorer)
+                    ? ""
+                    : "Press o to open a profile.");
 }
 
 // The lists show the times, so a table over them would only be in the way.
@@ -331,6 +333,7 @@ static const Action actions[] = {
     {"E", "$EDITOR", "Edit its source, then reload it", "{kernel}", .run = kernel_edit_source},
     {"Enter", NULL, "On a candidate: every reason in full", "{kernel}", .run = reasons_open},
     {"B", NULL, "Time every layer", "bench all"},
+    {"R", NULL, "Run the whole model", "run"},
     {"x", NULL, "Explain the layer in full", "explain {layer}"},
     {"C", NULL, "Go to the layer's cache entry", "{layer}", .run = show_entry},
     {"D Delete", NULL, "Remove the layer", "layer rm {layer}"},

@@ -30,7 +30,6 @@ static const char *const cases[][2] = {
     {"\033[A\033OB\033[5~\033[1~\033[Z\033[1;5C", "Up Down PgUp Home Shift-Tab Ctrl-Right"},
     {"\033", "Esc"},
     {"\033\033[A", "Esc Up"},
-    {"\033q", "?"},
     {"\xc3\xa9", "? ?"},
     {"\033[<0;12;5M\033[<0;12;5m\033[<65;300;2M", "Click@11,4 WheelDown@299,1"},
     {"\033[M qd", "Click@80,67"},
@@ -53,6 +52,15 @@ START_TEST(bytes_become_keys_however_they_are_split)
         ck_assert_str_eq(keys, cases[_i][1]);
         free(keys);
     }
+}
+
+START_TEST(alt_comes_in_one_piece_and_esc_before_a_key_in_two)
+{
+    char *together = describe("\033q", 2), *apart = describe("\033q", 1);
+    ck_assert_str_eq(together, "?");
+    ck_assert_str_eq(apart, "Esc q");
+    free(together);
+    free(apart);
 }
 
 static bool looks_pasted(const char *bytes)
@@ -79,5 +87,6 @@ START_TEST(words_look_pasted_but_typing_ahead_does_not)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, bytes_become_keys_however_they_are_split, 0, COUNT_OF(cases));
+    tcase_add_test(tests, alt_comes_in_one_piece_and_esc_before_a_key_in_two);
     tcase_add_test(tests, words_look_pasted_but_typing_ahead_does_not);
 }
