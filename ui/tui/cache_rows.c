@@ -63,7 +63,7 @@ static void start(CacheRows *rows, const RowsWish *wish)
     RowsQuery *query = rows->running = xmalloc(sizeof *query);
     *query = (RowsQuery){cache_retain(wish->cache), wish->glossary, xstrdup(wish->filter),
                          wish->order, wish->reversed};
-    if (*wish->filter || wish->order != SORT_FILE)
+    if (*wish->filter || wish->order != SORT_FILE || wish->reversed)
         query->task = task_start(run_query, query);
     else
         run_query(NULL, query);

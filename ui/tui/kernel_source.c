@@ -10,6 +10,19 @@
 
 #include <string.h>
 
+enum { EDITOR_CHECK_MS = 100 };
+
+// Tuning goes on behind the editor.
+static bool serve_jobs(void *context)
+{
+    Explorer *explorer = context;
+    struct pollfd descriptors[MAX_JOBS];
+    size_t count = dispatch_descriptors(explorer->workspace, descriptors);
+    poll(descriptors, count, count ? EDITOR_CHECK_MS : 0);
+    runner_serve(explorer);
+    return explorer->workspace->jobs.count > 0;
+}
+
 // A copy from an earlier run may hold the user's work, so it is kept.
 static bool copy_embedded(const char *path, const char *folder, Error *error)
 {
@@ -27,7 +40,8 @@ static bool edit_copy(Explorer *explorer, const Kernel *kernel, Error *error)
     char *quoted = words_quote(folder);
     bool edited = file_make_folders(folder, error) &&
                   copy_embedded(kernel->manifest_path, folder, error) &&
-                  copy_embedded(kernel->source_path, folder, error) && terminal_edit(source, error);
+                  copy_embedded(kernel->source_path, folder, error) &&
+                  terminal_edit(source, serve_jobs, explorer, error);
     if (edited)
         runner_run(explorer, ORIGIN_KEY, "kernels %s", quoted);
     free(quoted);
@@ -61,7 +75,7 @@ void kernel_edit_source(View *view)
     if (!kernel)
         return;
     if (kernel->embedded ? !edit_copy(view->explorer, kernel, &error)
-                         : !terminal_edit(kernel->source_path, &error))
+                         : !terminal_edit(kernel->source_path, serve_jobs, view->explorer, &error))
         explorer_say(view->explorer, STYLE_BAD, "error: %s", error.message);
     else if (!kernel->embedded)
         runner_run(view->explorer, ORIGIN_KEY, "kernel reload");

@@ -68,19 +68,30 @@ static void press_in_view(Explorer *explorer, const Key *key)
         explorer_say(explorer, STYLE_WARNING, "%s", missing);
 }
 
+// Nothing is done unseen, and a half-typed line waits for more room.
+static void press_in_small_terminal(Explorer *explorer, const Key *key)
+{
+    if (is_named(key, "q") || is_named(key, "Ctrl-c")) {
+        prompt_close();
+        runner_run(explorer, ORIGIN_KEY, "quit");
+    }
+}
+
 static void press(Explorer *explorer, const Key *key)
 {
     if (is_named(key, "Ctrl-z"))
         terminal_suspend();
     else if (is_named(key, "Ctrl-l"))
         terminal_repaint();
+    else if (explorer->too_small && !explorer->questions.count)
+        press_in_small_terminal(explorer, key);
     else if (prompt_kind() == PROMPT_FILTER)
         press_in_filter(explorer, key);
     else if (prompt_kind() == PROMPT_COMMAND)
         press_in_command(explorer, key);
     else if (explorer->questions.count)
         press_in_question(explorer, key);
-    else if (!explorer->too_small || is_named(key, "q") || is_named(key, "Ctrl-c"))
+    else
         press_in_view(explorer, key);
 }
 

@@ -15,6 +15,7 @@ ui_sources += files(
   'jump.c',
   'kernel_source.c',
   'keys.c',
+  'layers_actions.c',
   'leaving.c',
   'list.c',
   'pager.c',

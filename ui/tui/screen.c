@@ -30,7 +30,6 @@ static void draw_too_small(Explorer *explorer, Rect whole)
                              whole.width, whole.height, LEAST_WIDTH, LEAST_HEIGHT);
     draw_notice(whole, "This terminal is too small", advice);
     free(advice);
-    prompt_close();
     if (explorer->questions.count && whole.width > 12)
         draw_question(explorer, whole);
 }

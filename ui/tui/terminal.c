@@ -152,7 +152,7 @@ void terminal_suspend(void)
     kill(0, SIGTSTP);
 }
 
-bool terminal_edit(const char *path, Error *error)
+bool terminal_edit(const char *path, bool (*meanwhile)(void *context), void *context, Error *error)
 {
     // The variables may hold options, so a shell splits them.
     char *script = xstrdup("exec ${VISUAL:-${EDITOR:-vi}} \"$1\""), *file = xstrdup(path);
@@ -165,8 +165,8 @@ bool terminal_edit(const char *path, Error *error)
     switch_terminal(false);
     int failure = posix_spawnp(&editor, shell, NULL, NULL, arguments, environ);
     handle(SIGINT, SIG_IGN, &interrupt);
-    while (!failure && waitpid(editor, &status, 0) < 0 && errno == EINTR)
-        continue;
+    for (pid_t ended = 0; !failure && (ended == 0 || (ended < 0 && errno == EINTR));)
+        ended = waitpid(editor, &status, meanwhile(context) ? WNOHANG : 0);
     sigaction(SIGINT, &interrupt, NULL);
     switch_terminal(true);
     terminal_repaint();

@@ -9,5 +9,6 @@ void terminal_close(void);
 void terminal_repaint(void);
 // Stops the program as Ctrl-Z does, and returns when it is continued.
 void terminal_suspend(void);
-// Lends the terminal to the user's editor, and waits for it.
-bool terminal_edit(const char *path, Error *error);
+// Lends the terminal to the user's editor, and waits for it. `meanwhile` is called again and again
+// until it returns false or the editor ends; it must not draw.
+bool terminal_edit(const char *path, bool (*meanwhile)(void *context), void *context, Error *error);
