@@ -4,6 +4,7 @@
 #include "cache/edit.h"
 #include "cache/fold.h"
 #include "cache/history.h"
+#include "cache/lock.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -157,8 +158,11 @@ void draft_adopt(Draft *draft, const Cache *on_disk)
 bool draft_refresh(Draft *draft, Error *error)
 {
     FileStamp stamp = stamp_of(draft->path);
-    Cache *on_disk = cache_read_again(draft->path, draft->saved, error);
     draft->stamp = stamp;
+    // Edits make little sense without the entries around them, so those outlive a removed file.
+    if (draft->has_edits && !stamp.inode)
+        return true;
+    Cache *on_disk = cache_read_again(draft->path, draft->saved, error);
     if (!on_disk)
         return false;
     rebase(draft, on_disk);
@@ -174,6 +178,14 @@ void draft_conflicts(const Draft *draft, CacheEntries *conflicts)
         if (!cache_same_value(draft->current, mine, draft->saved, theirs))
             vector_push(conflicts, mine ? mine : theirs);
     }
+}
+
+Cache *draft_base(const Draft *draft)
+{
+    Edit *edit = edit_begin(draft->saved);
+    vector_each (clash, &draft->clashes)
+        edit_set(edit, clash_address(clash), "null");
+    return edit_finish(edit);
 }
 
 // Returns whether the draft may now be written.
@@ -215,7 +227,7 @@ bool draft_save(Draft *draft, SaveChoice choice, Error *error)
 {
     if (!draft->has_edits && file_exists(draft->path))
         return draft_refresh(draft, error);
-    int lock = file_lock(draft->path, error);
+    int lock = lock_cache(draft->path, error);
     if (lock < 0)
         return false;
     bool ok = draft_refresh(draft, error) &&

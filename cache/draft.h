@@ -37,5 +37,8 @@ void draft_conflicts(const Draft *draft, CacheEntries *conflicts);
 // Locks the file, folds in what others wrote, and replaces it. With KEEP_NEITHER and conflicts it
 // writes nothing, and the draft still has its edits.
 bool draft_save(Draft *draft, SaveChoice choice, Error *error);
+// What the edits start from, for draft_replay: the file, but with null where they conflict with it,
+// so that those conflicts come up again. The caller releases it.
+Cache *draft_base(const Draft *draft);
 // Lays the changes from `base` to `edited` over the draft, as unsaved edits.
 void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const char *label);

@@ -22,6 +22,7 @@ cache_sources = files(
   'history.c',
   'index.c',
   'lint.c',
+  'lock.c',
   'lookup.c',
   'merge.c',
   'record.c',

@@ -52,7 +52,15 @@ static cJSON *parse_value(Scanner *scanner)
     size_t length = (size_t)(scanner->end - scanner->at);
     if (!length || !strchr("\"[{-0123456789tfn", *scanner->at))
         return NULL;
-    return cJSON_ParseWithLengthOpts(scanner->at, length + 1, &scanner->at, false);
+    const char *start = scanner->at;
+    cJSON *value = cJSON_ParseWithLengthOpts(start, length + 1, &scanner->at, false);
+    // cJSON takes a NUL for white space.
+    const char *nul = memchr(start, '\0', (size_t)(scanner->at - start));
+    if (!nul)
+        return value;
+    scanner->at = nul;
+    cJSON_Delete(value);
+    return NULL;
 }
 
 // The length of the string that starts here, if it has no escapes; else -1.

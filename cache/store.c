@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cache/edit.h"
+#include "cache/lock.h"
 #include "cache/lookup.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -135,7 +136,7 @@ static Cache *with_winners(const Cache *cache, Winner *winners, size_t count,
 Cache *store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
                      Error *error)
 {
-    int lock = file_lock(path, error);
+    int lock = lock_cache(path, error);
     if (lock < 0)
         return NULL;
     Cache *old = cache_read(path, true, error);

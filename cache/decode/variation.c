@@ -2,7 +2,12 @@
 
 #include "cache/decode/parts.h"
 
-enum { FORM_LIMIT = 11 * COST_PER_BIT, FEATURES_TRIED = 1200, SIZES_TRIED = 250 };
+enum {
+    FORM_LIMIT = 11 * COST_PER_BIT,
+    ODD_BATCH_COST = 9 * COST_PER_BIT,
+    FEATURES_TRIED = 1200,
+    SIZES_TRIED = 250
+};
 
 // The sighting's own value at no cost, and then the others, `discount` cheaper than they are.
 static Choices choices_around(const TraitLore *trait, uint32_t position, int discount, int limit)
@@ -31,6 +36,13 @@ static Grid grid_around(const Lore *lore, const Sighting *sighting, int limit)
     for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
         grid.choices[trait] =
             choices_around(&lore->traits[trait], sighting->values[trait], discounts[trait], limit);
+    // Whole networks are tuned in some odd batch, of which no layer may have been seen yet.
+    Choices *batches = &grid.choices[TRAIT_BATCH];
+    const Choices *all = &lore->traits[TRAIT_BATCH].choices;
+    for (size_t i = batches->count; limit > ODD_BATCH_COST && i < all->count; i++)
+        vector_push(batches, all->items[i]);
+    vector_each (batch, batches)
+        batch->cost = batch->cost < ODD_BATCH_COST ? batch->cost : ODD_BATCH_COST;
     if (lore->kind == KIND_CONV &&
         grid.choices[TRAIT_IN_FEATURES].items->value->features.count ==
             grid.choices[TRAIT_OUT_FEATURES].items->value->features.count)

@@ -1,6 +1,7 @@
 #include "command/cache/editing.h"
 
 #include "base/file.h"
+#include "cache/lock.h"
 #include "command/cache/drafts.h"
 #include "command/workspace.h"
 
@@ -88,7 +89,7 @@ bool output_open(Output *output, const char *path, Error *error)
 {
     // Nobody else writes to what git hands a merge driver, and a lock would be left in its tree.
     bool is_private = is_stream(path) || text_starts_with(basename(path), ".merge_file_");
-    *output = (Output){path, is_private ? -1 : file_lock(path, error)};
+    *output = (Output){path, is_private ? -1 : lock_cache(path, error)};
     return is_private || output->lock >= 0;
 }
 

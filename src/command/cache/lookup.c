@@ -1,9 +1,17 @@
 // cache lookup: the steps that a reader takes for a layer.
 #include "command/cache/drafts.h"
-#include "command/cache/target.h"
+#include "command/cache/editing.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
+
+typedef struct {
+    Cache *cache;
+    CacheReader reader;
+    int64_t units;
+    Describer describer;
+    Outcome *outcome;
+} Query;
 
 static void add_step(cJSON *steps, const Cache *cache, const Lookup *lookup, const LookupStep *step,
                      Describer describer)
@@ -31,50 +39,47 @@ static void add_hidden(cJSON *hidden, const Cache *cache, const Lookup *lookup, 
                 cJSON_AddItemToArray(hidden, rows_entry(cache, entry, describer));
 }
 
-static void note_doubts(const Editing *editing, const Lookup *lookup, CacheReader reader)
+static void note_doubts(const Query *query, const Lookup *lookup)
 {
     const LookupStep *winner = lookup->winner;
-    const char *text = cache_text(editing->cache)->data;
-    if (reader == READER_OPENVINO && text_skip_bom(text) != text)
-        outcome_note(editing->outcome,
+    const char *text = cache_text(query->cache)->data;
+    if (query->reader == READER_OPENVINO && text_skip_bom(text) != text)
+        outcome_note(query->outcome,
                      "The file has a byte-order mark, so OpenVINO ignores all of it.");
     if (!winner)
         return;
     if (spelling_remark(winner->spelling))
-        outcome_note(editing->outcome, "Note that %s.", spelling_remark(winner->spelling));
+        outcome_note(query->outcome, "%s.", spelling_remark(winner->spelling));
     Findings findings = {0};
     if (winner->entry->kernel)
-        judge_entry(&editing->judge, editing->cache, winner->entry,
-                    editing_describer(editing).glossary, &findings);
+        judge_entry(query->describer.judge, query->cache, winner->entry, query->describer.glossary,
+                    &findings);
     vector_each (finding, &findings)
-        outcome_note(editing->outcome, "The search ends there even if the entry can't be used: %s.",
+        outcome_note(query->outcome, "The search ends there even if the entry can't be used: %s.",
                      finding->message);
     findings_free(&findings);
 }
 
 // Of the variants of layout=any, the first that has an entry.
-static Layer variant_to_show(const Cache *cache, CacheReader reader, const Layer *layer,
-                             int64_t units)
+static Layer variant_to_show(const Query *query, const Layer *layer)
 {
     Variants variants;
     variants_of(layer, &variants);
     for (size_t i = 0; i < variants.count; i++)
-        if (lookup_entry(cache, reader, &variants.items[i], units))
+        if (lookup_entry(query->cache, query->reader, &variants.items[i], query->units))
             return variants.items[i];
     return variants.items[0];
 }
 
-static void report_lookup(const Editing *editing, CacheReader reader, const Layer *layer,
-                          int64_t units)
+static void report_lookup(const Query *query, const Layer *layer)
 {
-    const Cache *cache = editing->cache;
-    cJSON *data = editing->outcome->data;
-    Describer describer = editing_describer(editing);
-    Lookup lookup = lookup_layer(cache, reader, layer, units);
-    json_add_string(data, "file", draft_path(editing->draft));
+    const Cache *cache = query->cache;
+    cJSON *data = query->outcome->data;
+    Describer describer = query->describer;
+    Lookup lookup = lookup_layer(cache, query->reader, layer, query->units);
     json_add_owned(data, "layer", spec_format(layer));
-    json_add_integer(data, "units", units);
-    json_add_string(data, "reader", cache_reader_names.names[reader]);
+    json_add_integer(data, "units", query->units);
+    json_add_string(data, "reader", cache_reader_names.names[query->reader]);
     cJSON *steps = cJSON_AddArrayToObject(data, "steps");
     vector_each (step, &lookup.steps)
         add_step(steps, cache, &lookup, step, describer);
@@ -82,32 +87,43 @@ static void report_lookup(const Editing *editing, CacheReader reader, const Laye
                           lookup.winner ? rows_entry(cache, lookup.winner->entry, describer)
                                         : cJSON_CreateNull());
     add_hidden(cJSON_AddArrayToObject(data, "hidden"), cache, &lookup, describer);
-    note_doubts(editing, &lookup, reader);
-    editing->outcome->status = lookup.winner ? STATUS_OK : STATUS_NO;
+    note_doubts(query, &lookup);
+    query->outcome->status = lookup.winner ? STATUS_OK : STATUS_NO;
     lookup_free(&lookup);
+}
+
+// FILE, or else the current cache. The caller releases it.
+static Cache *cache_to_search(Workspace *workspace, const char *path, cJSON *data, Error *error)
+{
+    const Draft *draft = path ? NULL : open_caches_draft(workspace, error);
+    if (!path && (!draft || !drafts_check_exists(workspace->caches, draft, error)))
+        return NULL;
+    json_add_string(data, "file", path ? path : draft_path(draft));
+    return path ? cache_read(path, false, error) : cache_retain(draft_cache(draft));
 }
 
 static bool run_lookup(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    Editing editing;
+    Query query = {.outcome = outcome};
+    Judge judge;
     Layer layer;
-    int64_t units;
     int reader = -1;
     if (!workspace_find_layer(workspace, invocation->arguments.items[0], &layer, NULL, error) ||
         !invocation_choice(invocation, "as", &cache_reader_names, &reader, error) ||
-        !editing_begin(&editing, invocation_argument(invocation, 1), workspace, invocation, outcome,
-                       error) ||
-        !drafts_check_exists(workspace->caches, editing.draft, error) ||
-        !editing_units(workspace, invocation, &units, error))
+        !editing_units(workspace, invocation, &query.units, error) ||
+        !judge_init(&judge, workspace, error) ||
+        !(query.cache =
+              cache_to_search(workspace, invocation_argument(invocation, 1), outcome->data, error)))
         return false;
-    if (reader < 0)
-        reader = (int)lookup_native_reader(editing.cache);
-    Layer variant = variant_to_show(editing.cache, (CacheReader)reader, &layer, units);
-    report_lookup(&editing, (CacheReader)reader, &variant, units);
+    query.reader = reader < 0 ? lookup_native_reader(query.cache) : (CacheReader)reader;
+    query.describer = (Describer){open_caches_glossary(workspace), &judge};
+    Layer variant = variant_to_show(&query, &layer);
+    report_lookup(&query, &variant);
     if (!layer_is_concrete(&layer))
         outcome_note(outcome,
                      "Each variant of layout=any has its own key; `explain` weighs them all.");
+    cache_release(query.cache);
     return true;
 }
 

@@ -60,7 +60,9 @@ static char *recovery_text(const OpenFile *file)
     cJSON *root = cJSON_CreateObject();
     json_add_integer(root, "tunescope_recovery", RECOVERY_VERSION);
     json_add_string(root, "cache", file->identity);
-    json_add_string(root, "base", cache_text(draft_saved(file->draft))->data);
+    Cache *base = draft_base(file->draft);
+    json_add_string(root, "base", cache_text(base)->data);
+    cache_release(base);
     json_add_string(root, "edited", cache_text(draft_cache(file->draft))->data);
     return value_finish(root);
 }

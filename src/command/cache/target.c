@@ -20,7 +20,7 @@ void target_free(Target *target)
     free(target->key);
 }
 
-bool target_check_concrete(const Layer *layer, Error *error)
+static bool check_concrete(const Layer *layer, Error *error)
 {
     return layer_is_concrete(layer) ||
            error_set(error, ERROR_INPUT,
@@ -77,7 +77,7 @@ static bool resolve_layer(const Editing *editing, const char *argument, bool for
                           Target *target, Error *error)
 {
     if (!workspace_find_layer(editing->workspace, argument, &target->layer, NULL, error) ||
-        !target_check_concrete(&target->layer, error))
+        !check_concrete(&target->layer, error))
         return false;
     target->by_layer = target->has_layer = true;
     Lookup lookup = lookup_layer(editing->cache, READER_TUNESCOPE, &target->layer,

@@ -21,5 +21,3 @@ void target_free(Target *target);
 // the duplicates behind the latter. A key without an entry gets a note.
 bool target_entries(const Editing *editing, const Strings *keys, bool with_duplicates,
                     CacheEntries *entries, Error *error);
-// Whether the layer has no layout=any; the error says how to choose one.
-bool target_check_concrete(const Layer *layer, Error *error);
