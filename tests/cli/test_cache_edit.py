@@ -1,0 +1,282 @@
+"""Editing caches, and never losing an entry."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import pytest
+from caches import GEMM, KEY, OSV16, SPEC, Pairs, dump, lookups, random_cache, record, tuned, write
+
+HASHES = {"24": {"1": [GEMM, 0], "2": [GEMM, 1], "3": [GEMM, 2]}}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return write(tmp_path / "c.json", HASHES)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_properties(ts, tmp_path, seed):
+    generator = random.Random(seed)
+    text, other_text = random_cache(generator), random_cache(generator)
+    a, b, out = (tmp_path / name for name in ("a.json", "b.json", "out.json"))
+    original = lookups(write(a, text))
+    write(b, other_text)
+
+    ts.run("--cache", a, "-c", "cache save; cache save -o out.json")
+    assert a.read_bytes() == out.read_bytes() == text.encode()
+
+    edits = "cache set --units 24 5 k 1; try cache prune --kernel a; cache dedupe"
+    edits += "; cache convert --to flat"
+    ts.run("--cache", a, "-c", edits + "; cache save" + "; try undo" * 4)
+    assert a.read_bytes() == text.encode()
+
+    ts.run("cache", "merge", a, a, "-o", out)
+    assert lookups(out) == original
+    ts.run("cache", "convert", a, "--to", "versioned", "-o", out)
+    assert lookups(out) == original
+
+    ts.run("--cache", a, "cache", "dedupe")
+    assert lookups(a) == original
+    assert ts.json("cache", "stats", a)["entries"] == len(original)
+
+    write(a, text)
+    diff = ts.text("--json", "cache", "diff", a, b, status=int(original != lookups(b)))
+    ts.run("cache", "apply", write(tmp_path / "diff.json", diff), a)
+    assert lookups(a) == lookups(b)
+
+
+@pytest.mark.parametrize("style", [{}, {"tall": True}, {"indent": "\t", "newline": "\r\n"}])
+def test_an_edit_changes_only_its_own_line(ts, tmp_path, style):
+    path = write(tmp_path / "c.json", HASHES, **style)
+    ts.run("--cache", path, "cache", "set", "--units", 24, 2, GEMM, 2)
+    assert path.read_bytes().decode() == dump({"24": HASHES["24"] | {"2": [GEMM, 2]}}, **style)
+    ts.run("--cache", path, "cache", "rm", "--units", 24, 2)
+    assert path.read_bytes().decode() == dump({"24": {"1": [GEMM, 0], "3": [GEMM, 2]}}, **style)
+
+
+def test_an_edit_of_a_real_file_changes_one_line(ts, tmp_path, shared):
+    before = (shared / "caches" / "cldnn-2019.json").read_text()
+    path = write(tmp_path / "c.json", before)
+    ts.run("--cache", path, "cache", "set", "--units", 24, 7822260665195993699, GEMM, 1)
+    pairs = zip(before.splitlines(), path.read_text().splitlines(), strict=True)
+    assert [new for old, new in pairs if old != new] == [
+        f'        "7822260665195993699": ["{GEMM}",1],'
+    ]
+
+
+def test_set_by_layer_with_tunables_is_validated(ts, tmp_path):
+    path = tmp_path / "new.json"
+    set_ = ["--cache", path, "cache", "set", "--units", 24]
+    ts.run(*set_, SPEC(3), OSV16, "--config", "block=4x2,prefetch=8")
+    assert lookups(path) == {("24", "CONVOLUTION", KEY(3)): [OSV16, 94]}
+    assert "prefetch" in ts.error(*set_, SPEC(3), OSV16, "prefetch=7")
+    assert "0 to 1127" in ts.error(*set_, SPEC(3), OSV16, 1128)
+    assert "can't take" in ts.error(*set_, SPEC(3) + " layout=yxfb", OSV16, 0)
+    assert GEMM in ts.error(*set_, SPEC(3), GEMM + "s", 0)
+    assert "--units" in ts.error("--cache", path, "cache", "set", 1, GEMM, 0)
+    assert "64-bit" in ts.error(*set_, 2**64, GEMM, 0)
+    assert "Check the entry" in ts.text(*set_, KEY(3), "newer_kernel", -1)
+    assert lookups(path) == {("24", "CONVOLUTION", KEY(3)): ["newer_kernel", -1]}
+
+
+def test_a_flat_file_refuses_a_key_but_takes_its_layer(ts, path):
+    set_ = ["--cache", path, "cache", "set", "--units", 24]
+    assert "flat" in ts.error(*set_, KEY(3), OSV16, 0)
+    assert ts.json(*set_, SPEC(3), OSV16, 0)["key"].isdigit()
+    assert ts.json("cache", "stats", path)["format"] == "flat"
+
+
+def test_pin_and_set_on_records(ts, tmp_path):
+    path = write(tmp_path / "c.json", tuned(record("Alpha", "a", 1), record("Beta", "b", 2)))
+    edit = ["--cache", path, "--units", 24, KEY(1)]
+    ts.run("cache", "pin", *edit, "--tuned-on", "beta")
+    entry = ts.json("cache", "list", path, "--pinned")["entries"][0]
+    assert [r["pinned"] for r in entry["records"]] == [False, True]
+    ts.run("cache", "set", *edit, "c", 3)
+    assert list(lookups(path).values()) == [["c", 3]]
+    plain = path.read_bytes()
+    ts.run("cache", "pin", *edit)
+    assert ts.json("cache", "list", path)["entries"][0]["pinned"]
+    ts.run("cache", "unpin", *edit)
+    assert path.read_bytes() == plain
+
+
+def test_rm_takes_duplicates_along_unless_given_rows(ts, tmp_path):
+    path = write(tmp_path / "c.json", {"24": Pairs(("1", ["k", i]) for i in range(3))})
+    assert ts.json("--cache", path, "cache", "rm", "--rows", 1)["changed"] == 1
+    assert list(lookups(path).values()) == [["k", 1]]
+    assert ts.json("--cache", path, "cache", "rm", "--units", 24, 1)["changed"] == 2
+    assert ts.json("--cache", path, "cache", "rm", "--units", 24, 1, status=1)["changed"] == 0
+
+
+def test_copy_keeps_what_is_there_unless_told(ts, tmp_path):
+    path = write(tmp_path / "c.json", HASHES | {"48": {"1": ["own", 0]}})
+    copy = ["cache", "copy", path, "--from", 24, "--to", 48, "--where", "index<2"]
+    assert ts.json(*copy)["changed"] == 1
+    assert lookups(path)["48", None, "1"] == ["own", 0]
+    ts.run(*copy, "--overwrite", "--move")
+    assert {(units, key): v[1] for (units, _, key), v in lookups(path).items()} == {
+        ("24", "3"): 2,
+        ("48", "1"): 0,
+        ("48", "2"): 1,
+    }
+
+
+def test_convert_to_flat_says_what_it_drops(ts, tmp_path):
+    keys = {"CONVOLUTION": {KEY(3): [GEMM, 1], "odd": [GEMM, 0]}}
+    path = write(tmp_path / "c.json", {"version_2": {"24": keys}, "version_1": HASHES})
+    result = ts.json("cache", "convert", path, "--to", "flat")
+    assert (result["rehashed"], [row["key"] for row in result["dropped"]]) == (1, ["odd"])
+    found = ts.json("cache", "lookup", SPEC(3), path, "--units", 24)
+    assert found["reader"] == "cldnn"
+    assert path.read_text() == dump({"24": HASHES["24"] | {found["winner"]["key"]: [GEMM, 1]}})
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "set --units 24 9 k 0",
+        "rm --units 24 1",
+        "pin --units 24 1",
+        "prune --kernel '*'",
+        "copy --from 24 --to 48",
+        "convert --to versioned",
+        "dedupe",
+    ],
+)
+def test_a_dry_run_counts_and_changes_nothing(ts, tmp_path, edit):
+    path = write(tmp_path / "c.json", {"24": Pairs([("1", ["k", 0]), ("1", ["k", 1])])})
+    before = path.read_bytes()
+    foreseen = ts.json("--cache", path, "-c", f"cache {edit} --dry-run")["changed"]
+    assert path.read_bytes() == before
+    assert ts.json("--cache", path, "-c", f"cache {edit}")["changed"] == foreseen > 0
+    assert path.read_bytes() != before
+
+
+def test_a_script_saves_every_cache_it_edited_but_not_after_an_error(ts, tmp_path, path):
+    script = (
+        "cache open c.json; cache rm --units 24 1; cache open d.json; cache set --units 2 1 k 0"
+    )
+    ts.run("-c", script + "; cache stats missing.json", status=2)
+    assert len(lookups(path)) == 3
+    assert not (tmp_path / "d.json").exists()
+    ts.run("-c", script + "; cache rm --units 2 9", status=1)
+    assert (len(lookups(path)), len(lookups(tmp_path / "d.json"))) == (2, 1)
+
+
+def test_apply_stops_at_a_value_it_does_not_expect(ts, tmp_path, path):
+    newer = write(tmp_path / "b.json", {"24": HASHES["24"] | {"1": ["new", 0], "4": ["new", 0]}})
+    diff = write(tmp_path / "diff.json", ts.text("--json", "cache", "diff", path, newer, status=1))
+    third = write(tmp_path / "third.json", {"24": {"1": ["own", 0]}})
+    assert len(ts.json("cache", "apply", diff, third, status=1)["conflicts"]) == 1
+    assert len(lookups(third)) == 1
+    ts.run("cache", "apply", diff, third, "--on-conflict", "keep")
+    assert list(lookups(third).values()) == [["own", 0], ["new", 0]]
+    assert "cache diff" in ts.error("cache", "apply", path, third)
+
+
+def test_repair_keeps_every_whole_entry(ts, tmp_path):
+    text = dump({"version_2": {"24": {"CONVOLUTION": {KEY(1): ["k", 10]}}}, "version_1": HASHES})
+    ends = [i + 1 for i, character in enumerate(text) if character == "]"]
+    for length in [1, 30, len(text) - 1] + [end + step for end in ends for step in (-1, 0, 1, 16)]:
+        cut = write(tmp_path / "cut.json", text[:length])
+        ts.run("cache", "repair", cut, "-o", "out.json")
+        assert len(lookups(tmp_path / "out.json")) == sum(end <= length for end in ends)
+    write(cut, text[:-20])
+    assert "not replaced" in ts.error("cache", "repair", cut, "-o", cut)
+
+
+def test_repair_removes_a_mark_and_joins_sections(ts, tmp_path):
+    sections = Pairs([("24", {"1": [GEMM, 0]}), ("24", {"1": [GEMM, 1], "2": [GEMM, 1]})])
+    path = write(tmp_path / "c.json", "\ufeff" + dump(sections))
+    ts.run("cache", "repair", path, "-o", path)
+    assert path.read_text() == dump({"24": {"1": [GEMM, 0], "2": [GEMM, 1]}})
+
+
+def test_a_save_keeps_permissions_and_follows_links(ts, tmp_path, path):
+    path.chmod(0o640)
+    link = tmp_path / "link.json"
+    link.symlink_to(path.name)
+    ts.run("--cache", link, "cache", "rm", "--units", 24, 1)
+    assert link.is_symlink()
+    assert (path.stat().st_mode & 0o777, len(lookups(path))) == (0o640, 2)
+
+
+def test_a_write_that_fails_halfway_leaves_the_old_file(ts, tmp_path, path):
+    def fill_the_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))
+
+    before = path.read_bytes()
+    writer = ts.start("--cache", path, "cache", "rm", "--units", 24, 1, preexec_fn=fill_the_disk)
+    assert "can't write" in writer.communicate()[1]
+    assert (writer.returncode, path.read_bytes()) == (2, before)
+    assert not list(tmp_path.glob("*.tmp"))
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def test_a_read_only_folder_is_an_error(ts, tmp_path):
+    folder = tmp_path / "folder"
+    folder.mkdir()
+    path = write(folder / "c.json", HASHES)
+    folder.chmod(0o555)
+    assert "can't write" in ts.error("--cache", path, "cache", "rm", "--units", 24, 1)
+    assert len(lookups(path)) == 3
+
+
+def test_twenty_writers_lose_nothing(ts, tmp_path):
+    path = tmp_path / "c.json"
+    writers = [
+        ts.start(
+            "--cache",
+            path,
+            "-c",
+            f"cache set --units 24 {i} k {i}; cache save; cache set --units 48 {i} k 0",
+        )
+        for i in range(20)
+    ]
+    for writer in writers:
+        assert writer.communicate()[1] == "" and writer.returncode == 0
+    assert set(lookups(path)) == {
+        (units, None, str(i)) for units in ("24", "48") for i in range(20)
+    }
+
+
+def test_a_killed_writer_leaves_the_old_file_or_the_new(ts, tmp_path):
+    path = write(tmp_path / "c.json", {"24": {str(i): [GEMM, 0] for i in range(5000)}})
+    old = path.read_bytes()
+    new = old.replace(b", 0]", b", 1]", 1)
+    script = write(
+        tmp_path / "script",
+        f"cache set --units 24 0 {GEMM} 1; cache save; undo; cache save\n" * 2000,
+    )
+    generator = random.Random(1)
+    for _ in range(15):
+        path.write_bytes(old)
+        writer = ts.start("--cache", path, "-f", script, stdout=subprocess.DEVNULL)
+        while writer.poll() is None and path.read_bytes() == old:
+            time.sleep(0.001)
+        time.sleep(generator.uniform(0, 0.02))
+        writer.kill()
+        writer.communicate()
+        assert writer.returncode == -signal.SIGKILL
+        assert path.read_bytes() in (old, new)
+    ts.run("--cache", path, "cache", "rm", "--units", 24, 7)
+    assert not list(tmp_path.glob("*.tmp"))
+
+
+def test_a_conflict_at_the_end_of_a_script_goes_to_a_recovery_file(ts, tmp_path, path):
+    # The merge stands in for another process: it writes the file behind the open cache's back.
+    write(tmp_path / "theirs.json", {"24": {"1": ["theirs", 0]}})
+    script = "cache set --units 24 1 mine 0; cache rm --units 24 2; "
+    script += "cache merge c.json theirs.json --on-conflict last -o c.json"
+    assert "cache recover" in ts.error("--cache", path, "-c", script)
+    assert [value[0] for value in lookups(path).values()] == ["theirs", GEMM, GEMM]
+    results = ts.objects("-c", "cache recover; try cache save; cache save --keep mine")
+    assert [side["kernel"] for side in results[1]["conflicts"][0]["sides"]] == ["mine", "theirs"]
+    assert [value[0] for value in lookups(path).values()] == ["mine", GEMM]
+    ts.run("cache", "recover", status=1)

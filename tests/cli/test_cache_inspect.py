@@ -1,0 +1,267 @@
+"""cache stats, list, lookup, lint and decode."""
+
+import json
+from collections import Counter
+
+import pytest
+from caches import GEMM, KEY, OSV16, SPEC, Pairs, dump, write
+
+TOTALS = ("format", "entries", "distinct", "shadowed", "conflicting")
+
+
+def fnv(text):
+    value = 0xCBF29CE484222325
+    for byte in text.encode():
+        value = (value ^ byte) * 0x100000001B3 % 2**64
+    return str(value)
+
+
+@pytest.fixture
+def hash_of(ts, fixtures):
+    profile = fixtures / "profiles" / "intel.json"
+
+    def find(spec):
+        return ts.json("--device", profile, "--catalog", "cldnn", "explain", spec, status=None)[
+            "hash"
+        ]
+
+    return find
+
+
+def old_hash(features):
+    """Of a depthwise 1x1 convolution as old releases spelt it: its bias count is 1."""
+    tensor = (
+        f"F32_BFYX_d0_v9_p1_0_0_d1_v9_p9_0_0_d2_v{features}_p81_0_0_d3_v1_p{81 * features}_0_0_"
+    )
+    return fnv(f"CONVOLUTION_m0_n0_NONE_{tensor}_{tensor}_bias_1_1_1_1_1_1_1_0_0_1")
+
+
+@pytest.mark.parametrize(
+    ("name", "totals"),
+    [
+        ("cldnn-2019", ["flat", 55317, 43442, 11875, 2999]),
+        ("openvino-2026.4", ["versioned", 113700, 113700, 0, 0]),
+    ],
+)
+def test_stats_of_the_real_files(ts, shared, name, totals):
+    stats = ts.json("cache", "stats", shared / "caches" / f"{name}.json")
+    assert [stats[field] for field in TOTALS] == totals
+    for breakdown in ("by_units", "by_kind", "by_kernel"):
+        assert sum(row["entries"] for row in stats[breakdown]) == totals[1]
+
+
+def test_lint_of_the_2019_file_is_complete_and_short(ts, shared):
+    path = shared / "caches" / "cldnn-2019.json"
+    codes = Counter(f["code"] for f in ts.json("cache", "lint", path, status=1)["findings"])
+    assert codes == {
+        "shadowed-duplicate": 11875,
+        "conflicting-duplicate": 2999,
+        "unknown-kernel": 38,
+    }
+    assert len(ts.text("cache", "lint", path, status=1).splitlines()) < 60
+
+
+DUPLICATES = {"24": Pairs([("1", ["a", 0]), ("2", ["a", 0]), ("1", ["a", 1]), ("2", ["a", 0])])}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        dump(DUPLICATES),
+        dump(DUPLICATES, indent="\t", newline="\r\n", tall=True),
+        dump(DUPLICATES, indent="", newline="", colon=":"),
+        "\ufeff" + dump(DUPLICATES),
+    ],
+)
+def test_white_space_and_a_mark_change_nothing(ts, tmp_path, text):
+    stats = ts.json("cache", "stats", write(tmp_path / "c.json", text))
+    assert [stats[field] for field in TOTALS] == ["flat", 4, 2, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"24": {\n"1": ["a", 0],\n"2": ["a"', "line 3, column 10: the text ends too early"),
+        ('{"24": {\n"1": ["a", 0],\n}}', "line 3, column 1: a comma is followed by nothing"),
+        ('{"24": {}} x', "text follows"),
+        ("[1, 2]", "not a tuning cache"),
+        ('{"name": "x", "scripts": {"test": "y"}}', "not a tuning cache"),
+        ("{}".encode("utf-16-le").decode(), "UTF-16"),
+    ],
+)
+def test_what_is_no_cache_is_refused_and_left_alone(ts, tmp_path, text, cause):
+    path = write(tmp_path / "c.json", text)
+    other = write(tmp_path / "other.json", DUPLICATES)
+    assert cause in ts.error("cache", "stats", path)
+    assert cause in ts.error("--cache", path, "cache", "set", "--units", 24, 1, "k", 0)
+    assert cause in ts.error("cache", "merge", other, other, "-o", path)
+    assert path.read_bytes() == text.encode()
+
+
+def test_an_empty_file_is_a_cache_but_a_missing_one_is_not(ts, tmp_path):
+    assert ts.json("cache", "stats", write(tmp_path / "c.json", ""))["entries"] == 0
+    assert "No such file" in ts.error("cache", "stats", "missing.json")
+    assert "No such file" in ts.error("--cache", "missing.json", "cache", "list")
+
+
+def test_control_bytes_never_reach_the_terminal(ts, tmp_path):
+    path = write(tmp_path / "c.json", {"2\x1b4": {"1\x07\n": ["k\x1b[2J\x9b", 0]}})
+    for words in (["stats"], ["list"], ["lint"], ["diff", write(tmp_path / "e.json", "")]):
+        done = ts.run("cache", *words, path, status=None)
+        assert "\\x1b" in done.stdout
+        assert not set("\x1b\x07\x9b") & set(done.stdout + done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("words", "rows"),
+    [
+        ([], [1, 2, 3, 4, 5]),
+        (["--units", 48], [4, 5]),
+        (["--kernel", "*osv16"], [1]),
+        (["--kind", "fc"], [3]),
+        (["--type", "f16"], [3]),
+        (["--layout", "bfyx", "--k", 1], [1, 2]),
+        (["--in", "1x8..64x*x9"], [2]),
+        (["--out", ">8"], [3]),
+        (["--shadowed"], [5]),
+        (["--where", "index>=2 kernel!=*osv16"], [5]),
+        (["--sort", "index", "--reverse", "--limit", 2], [1, 5]),
+    ],
+)
+def test_list_filters(ts, tmp_path, words, rows):
+    fc = "F16_BF_v64_p0_0_v1_p0_0;F16_BF_v10_p0_0_v1_p0_0"
+    kinds = {
+        "CONVOLUTION": {KEY(3): [OSV16, 94], KEY(16): [GEMM, 1]},
+        "FULLY_CONNECTED": {fc: ["f", 0]},
+    }
+    hashes = Pairs([("7", [GEMM, 0]), ("7", [GEMM, 2])])
+    path = write(tmp_path / "c.json", {"version_2": {"24": kinds}, "version_1": {"48": hashes}})
+    entries = ts.json("cache", "list", path, *words)["entries"]
+    assert [entry["row"] for entry in entries] == rows
+    if not words:
+        assert entries[0]["layer"] == SPEC(3)
+        assert entries[0]["meaning"] == "block 4x2, prefetch 8, default mode"
+        assert (entries[3]["units"], entries[3]["key"], entries[3]["layer"]) == (48, "7", None)
+        assert "kernel" in ts.error("cache", "list", path, "--where", "kernal=x")
+
+
+def test_lookup_takes_each_readers_steps(ts, tmp_path, hash_of):
+    hashed = hash_of(SPEC(3))
+    sections = {"24": {hashed: ["in 24", 0]}, "48": {"1": ["other", 0]}}
+    flat = write(tmp_path / "flat.json", sections)
+
+    def winner(path, *words):
+        found = ts.json("cache", "lookup", SPEC(3), path, *words, status=None)["winner"]
+        return found and found["kernel"]
+
+    assert winner(flat, "--units", 96) == "in 24"
+    assert winner(flat, "--units", 48) is None
+    assert winner(flat, "--units", 48, "--as", "openvino") == "in 24"
+    assert winner(flat, "--units", 96, "--as", "cldnn-online") is None
+    assert winner(flat, "--units", 96, "--as", "tunescope") is None
+
+    sections["48"] = Pairs([(hashed, ["first", 0]), (hashed, ["second", 0])])
+    keys = {"24": {"CONVOLUTION": {KEY(3): ["key", 0]}}}
+    both = write(tmp_path / "both.json", {"version_2": keys, "version_1": sections})
+    found = ts.json("cache", "lookup", KEY(3), both, "--units", 48)
+    assert [step["result"] for step in found["steps"]] == ["miss", "wins", "hidden", "hidden"]
+    assert [entry["kernel"] for entry in found["hidden"]] == ["second", "key", "in 24"]
+
+
+def test_lookup_says_when_it_took_another_spelling(ts, tmp_path):
+    fc = "F32_BFYX_v1_p0_0_v1_p0_0_v64_p0_0_v1_p0_0;F32_BF_v10_p0_0_v1_p0_0"
+    content = {
+        "version_2": {"24": {"FULLY_CONNECTED": {fc: ["f", 0]}}},
+        "version_1": {"24": {old_hash(32): ["d", 0]}},
+    }
+    lookup = ["--cache", write(tmp_path / "c.json", content), "cache", "lookup", "--units", 24]
+    assert "BxFx1x1" in ts.text(*lookup, "fc in=1x64 out=10")
+    assert "before 2020" in ts.text(*lookup, "conv in=1x32x9x9 out=32 k=1 groups=32")
+
+
+def test_lint_finds_each_fault(ts, tmp_path, hash_of):
+    keys = {KEY(3): [GEMM, 0], KEY(4): ["convolution_gpu_yxfb_yxio_b16", 0], "F32;x": [GEMM, 0]}
+    hashes = Pairs(
+        [
+            (hash_of(SPEC(3) + " act=relu"), [GEMM, 1]),
+            (old_hash(32), [GEMM, 0]),
+            ("1", [OSV16, 1128]),
+            ("2", [OSV16, 1127]),
+            ("2", [OSV16, 5]),
+            ("3", ["no_such_kernel", 0]),
+            ("4", [GEMM, "1"]),
+            ("05", [GEMM, 0]),
+            ("6", [GEMM, 0, {"tunescope": 1, "records": [5]}]),
+            ("7", ["convolution_gpu_mmad_blocks", 5000]),
+        ]
+    )
+    content = {
+        "version_2": {"24": {"CONVOLUTION": keys}},
+        "version_1": {"24": hashes, "many": {}, "48": 5},
+        "24": {},
+    }
+    path = write(tmp_path / "c.json", "\ufeff" + dump(content))
+    ts.run(
+        "-c",
+        f"layer add d conv in=1x32x9x9 out=32 k=1 groups=32; cache decode {path} --budget 0.5s",
+    )
+    findings = ts.json("cache", "lint", path, status=1)["findings"]
+    assert [(f["severity"], f["code"], f["key"]) for f in findings] == [
+        ("error", "byte-order-mark", None),
+        ("error", "malformed-section", None),
+        ("error", "section-name", None),
+        ("error", "repeated-section", None),
+        ("error", "malformed-entry", "4"),
+        ("error", "malformed-key", "F32;x"),
+        ("error", "malformed-key", "05"),
+        ("error", "conflicting-duplicate", "2"),
+        ("warning", "malformed-records", "6"),
+        ("warning", "shadowed-duplicate", "2"),
+        ("warning", "hidden-by-version-2", hashes[0][0]),
+        ("warning", "unreachable", old_hash(32)),
+        ("warning", "unknown-kernel", "3"),
+        ("warning", "unsupported-layer", KEY(4)),
+        ("warning", "index-out-of-range", "1"),
+    ]
+    assert all(f["fix"] for f in findings)
+    assert all("clDNN 2019" in f["message"] for f in findings[-3:])
+
+    flat = write(tmp_path / "flat.json", {"24": {"1": [OSV16, 1128]}})
+    assert ts.json("cache", "lint", flat, status=1)["findings"][0]["severity"] == "error"
+
+
+def test_decode_finds_layers_that_nothing_hints_at_and_remembers_them(ts, tmp_path, hash_of):
+    specs = [
+        "conv in=1x64x56x56 out=128 k=3 pad=1 act=relu in_pad=y1:1,x1:1",
+        "conv in=4x64x56x56 out=128 k=3 pad=1 act=relu type=f16 in_pad=y1:1,x1:1",
+        "conv in=1x128x56x56 out=32 k=1 out_pad=f96:0",
+        "conv in=1x128x56x56 out=32 k=1",
+        "fc in=1x512x1x1 out=1000",
+    ]
+    wanted = {hash_of(spec): spec for spec in specs}
+    path = write(tmp_path / "c.json", {"24": {key: [GEMM, 0] for key in wanted}})
+    before = path.read_bytes()
+    decoded = ts.json("cache", "decode", path, "--budget", "5m")
+    assert {name["hash"]: name["layer"] for name in decoded["names"]} == wanted
+    assert all(fnv(name["params"]) == name["hash"] for name in decoded["names"])
+    assert 0 < decoded["false_match_chance"] < 1e-6
+    assert path.read_bytes() == before
+    assert [entry["layer"] for entry in ts.json("cache", "list", path)["entries"]] == specs
+    again = ts.json("cache", "decode", path, "--limit", 2)
+    assert (again["hashes"], again["named"], again["new"], len(again["names"])) == (5, 5, 0, 2)
+
+
+def test_a_remembered_name_that_does_not_hash_is_ignored(ts, tmp_path):
+    (tmp_path / "data" / "tunescope").mkdir(parents=True)
+    write(tmp_path / "data/tunescope/decoded-names.tsv", f"tunescope names 1\n7\t{SPEC(3)}\n")
+    path = write(tmp_path / "c.json", {"24": {"7": [GEMM, 0]}})
+    assert ts.json("cache", "list", path)["entries"][0]["layer"] is None
+
+
+def test_names_from_the_real_file_hash_to_its_keys(ts, shared):
+    path = shared / "caches" / "openvino-2026.4.json"
+    decoded = ts.json("cache", "decode", path, "--budget", "2s", "--limit", 300)
+    keys = set().union(*json.loads(path.read_text())["version_1"].values())
+    assert decoded["hashes"] == len(keys)
+    assert len(decoded["names"]) == min(300, decoded["named"])
+    assert all(fnv(name["params"]) == name["hash"] in keys for name in decoded["names"])

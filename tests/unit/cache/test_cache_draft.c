@@ -1,0 +1,114 @@
+// Unsaved edits, while others write to the same file.
+#include "support.h"
+
+#include "base/file.h"
+#include "cache/convert.h"
+#include "cache/draft.h"
+#include "cache/edit.h"
+
+static char *path;
+static Draft *mine, *theirs;
+
+static void open_both(void)
+{
+    Error error;
+    path = scratch_file("draft.json", "{\"8\":{\"1\":[\"k\",1],\"2\":[\"k\",2],\"2\":[\"k\",0]}}");
+    mine = draft_open(path, false, &error);
+    theirs = draft_open(path, false, &error);
+}
+
+static void close_both(void)
+{
+    draft_free(mine);
+    draft_free(theirs);
+    free(path);
+}
+
+static void set(Draft *draft, const char *key, const char *value)
+{
+    Edit *edit = edit_begin(draft_cache(draft));
+    edit_set(edit, (CacheAddress){"8", NULL, key}, value);
+    draft_commit(draft, edit_finish(edit), key);
+}
+
+static void save(Draft *draft, SaveChoice choice, const char *expected)
+{
+    Error error;
+    assert_ok(draft_save(draft, choice, &error), error);
+    char *text = file_read_text(path, MEBIBYTE, &error);
+    if (expected)
+        ck_assert_str_eq(text, expected);
+    free(text);
+}
+
+START_TEST(undo_keeps_what_others_stored_since)
+{
+    set(mine, "1", "[\"k\",5]");
+    set(theirs, "3", "[\"k\",3]");
+    save(theirs, KEEP_NEITHER, NULL);
+    ck_assert(draft_changed_on_disk(mine));
+    draft_adopt(mine, draft_saved(theirs));
+    ck_assert(draft_has_edits(mine));
+    set(mine, "2", NULL);
+    save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",5],\"3\":[\"k\",3]}}");
+    free(draft_undo(mine));
+    free(draft_undo(mine));
+    ck_assert_ptr_null(draft_undo(mine));
+    save(mine, KEEP_NEITHER,
+         "{\"8\":{\"1\":[\"k\",1],\"2\":[\"k\",2],\"2\":[\"k\",0],\"3\":[\"k\",3]}}");
+    free(draft_redo(mine));
+    free(draft_redo(mine));
+    save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",5],\"3\":[\"k\",3]}}");
+}
+END_TEST
+
+START_TEST(a_conflict_stops_the_save_until_a_side_is_chosen)
+{
+    set(mine, "1", "[\"k\",5]");
+    set(mine, "2", NULL);
+    set(theirs, "1", "[\"k\",6]");
+    save(theirs, KEEP_NEITHER, NULL);
+    for (int attempt = 0; attempt < 2; attempt++)
+        save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",6],\"2\":[\"k\",2],\"2\":[\"k\",0]}}");
+    CacheEntries conflicts = {0};
+    draft_conflicts(mine, &conflicts);
+    ck_assert_uint_eq(conflicts.count, 1);
+    ck_assert_str_eq(conflicts.items[0]->key, "1");
+    vector_free(&conflicts);
+    save(mine, _i ? KEEP_MINE : KEEP_THEIRS,
+         _i ? "{\"8\":{\"1\":[\"k\",5]}}" : "{\"8\":{\"1\":[\"k\",6]}}");
+    ck_assert(!draft_has_edits(mine));
+}
+END_TEST
+
+START_TEST(removed_duplicates_and_a_conversion_are_folded_too)
+{
+    Edit *edit = edit_begin(draft_cache(mine));
+    edit_remove(edit, cache_entry(draft_cache(mine), 2));
+    draft_commit(mine, edit_finish(edit), "dedupe");
+    draft_commit(mine, convert_to_versioned(draft_cache(mine)), "convert");
+    set(theirs, "1", NULL);
+    save(theirs, KEEP_NEITHER, NULL);
+    save(mine, KEEP_NEITHER, "{\"version_1\":{\"8\":{\"2\":[\"k\",2]}}}");
+}
+END_TEST
+
+START_TEST(a_file_damaged_meanwhile_is_not_overwritten)
+{
+    set(mine, "1", NULL);
+    free(scratch_file("draft.json", "{\"8\":"));
+    Error error;
+    ck_assert(!draft_save(mine, KEEP_MINE, &error));
+    assert_contains(error.message, "draft.json:1:");
+    ck_assert(draft_has_edits(mine));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, open_both, close_both);
+    tcase_add_test(tests, undo_keeps_what_others_stored_since);
+    tcase_add_loop_test(tests, a_conflict_stops_the_save_until_a_side_is_chosen, 0, 2);
+    tcase_add_test(tests, removed_duplicates_and_a_conversion_are_folded_too);
+    tcase_add_test(tests, a_file_damaged_meanwhile_is_not_overwritten);
+}
