@@ -99,6 +99,14 @@ def test_a_named_kernel_that_takes_no_layer_is_not_a_pass(ts):
     assert "needs input.f" in row["reason"]
 
 
+def test_the_budget_ends_even_a_kernel_that_hangs(ts):
+    write_copy(ts, "endless", "while (*(const volatile __global float *)input != 1e9f);")
+    row = check(
+        ts, "endless", "--device", "pthread", "--budget", "1s", "--timeout", "1h", status=1
+    )["endless"]
+    assert (row["status"], row["layers"]) == ("skipped", 0)
+
+
 def test_an_interrupt_ends_the_check(ts):
     write_copy(ts, "one_broken", "no_such_name;")
     write_copy(ts, "one_fine")

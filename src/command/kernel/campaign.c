@@ -7,6 +7,8 @@
 
 #include <math.h>
 #include <stdatomic.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 enum { MOST_SHRINKING_SECONDS = 45 };
 
@@ -16,6 +18,7 @@ typedef struct {
     Task *task;
     size_t workers;
     double start, deadline;
+    int timer; // readable from the deadline on
     atomic_int_least64_t tickets, finished;
     atomic_size_t open_subjects;
     atomic_bool lost; // the device; `error` is then set
@@ -68,7 +71,8 @@ static bool run_plan(const Member *member, const Plan *plan, const Layer *layer,
                      TrialResult *result)
 {
     Pool *pool = member->pool;
-    Trial trial = {plan, layer, .timeout = pool->campaign->rules.timeout, .wait = {pool->task}};
+    Trial trial = {plan, layer, .timeout = pool->campaign->rules.timeout,
+                   .wait = {pool->task, pool->timer}};
     Error error;
     bool ran;
     if (layer) {
@@ -254,17 +258,33 @@ static void serve_tickets(size_t index, void *context)
     worker_free(member.worker);
 }
 
+// With 0 seconds it never fires.
+static int start_timer(double seconds)
+{
+    int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    struct itimerspec when = {.it_value = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)}};
+    if (timer >= 0)
+        timerfd_settime(timer, 0, &when, NULL);
+    return timer;
+}
+
 bool campaign_run(Campaign *campaign, Task *task, Error *error)
 {
     double start = clock_now(), budget = campaign->rules.budget_seconds;
-    Pool pool = {campaign,
-                 task,
-                 worker_pool_size(campaign->device),
-                 start,
-                 budget > 0 ? start + budget : INFINITY,
-                 .open_subjects = campaign->subjects.count,
-                 .error = error};
+    Pool pool = {
+        .campaign = campaign,
+        .task = task,
+        .workers = worker_pool_size(campaign->device),
+        .start = start,
+        .deadline = budget > 0 ? start + budget : INFINITY,
+        .timer = start_timer(budget),
+        .open_subjects = campaign->subjects.count,
+        .error = error,
+    };
+    if (pool.timer < 0)
+        return error_errno(error, "can't create a timer");
     parallel_for(pool.workers, serve_tickets, &pool);
+    close(pool.timer);
     campaign->seconds = clock_now() - start;
     return !pool.lost;
 }

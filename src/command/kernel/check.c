@@ -83,7 +83,8 @@ static void add_subject(cJSON *rows, const Subject *subject, const Device *devic
     json_add_string(row, "kernel", subject->kernel->name);
     json_add_string(row, "status", passed ? "passed" : has_failed(subject) ? "failed" : "skipped");
     const char *reason = subject->failure ? subject->failure->reason : subject->skipped;
-    json_add_string(row, "reason", reason || passed ? reason : "the check ended before its turn");
+    json_add_string(row, "reason",
+                    reason || passed ? reason : "the check ended before it had run a layer");
     json_add_integer(row, "layers", subject->passed);
     json_add_integer(row, "configs", (int64_t)subject->configs.count);
     json_add_real(row, "worst_error", subject->worst_error);

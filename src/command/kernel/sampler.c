@@ -83,18 +83,40 @@ static int cost_of_rejections(const Sampler *sampler, const TestCase *test)
     return fits ? 0 : cost + COST_CONFIG;
 }
 
-static double work_of(const Layer *layer)
+// A simulator also pays for the work-items of a tile that the layer leaves mostly empty.
+static double simulated_work(const Sampler *sampler, const TestCase *test)
 {
-    double elements =
-        (double)tensor_count(&layer->inputs[0]) + (double)tensor_count(&layer->output);
-    return fmax(layer_flops(layer) / 2, 4 * elements);
+    Binding binding;
+    binding_init(&binding, sampler->kernel, &test->layer, sampler->device, &test->config);
+    double work_items = 0;
+    vector_each (stage, &sampler->kernel->stages) {
+        StageSizes sizes;
+        Error ignored;
+        if (stage->prepares || !binding_stage_sizes(&binding, stage, &sizes, &ignored) ||
+            sizes.skipped)
+            continue;
+        double items = 1;
+        for (int i = 0; i < stage->dimensions; i++)
+            items *= (double)sizes.global[i];
+        work_items += items;
+    }
+    int64_t terms = layer_weights_count(&test->layer) / test->layer.output.size[AXIS_F];
+    return work_items * (double)max_i64(terms / 4, 8);
+}
+
+static double work_of(const Sampler *sampler, const TestCase *test)
+{
+    const Layer *layer = &test->layer;
+    int64_t elements = tensor_count(&layer->inputs[0]) + tensor_count(&layer->output);
+    double work = fmax(layer_flops(layer) / 2, 4 * (double)elements);
+    return device_is_simulated(sampler->device) ? fmax(work, simulated_work(sampler, test)) : work;
 }
 
 static int cost_of(const Sampler *sampler, TestCase *test)
 {
     if (!make_layer(test))
         return COST_IMPOSSIBLE;
-    double doublings = ceil(log2(work_of(&test->layer) / (double)sampler->most_work));
+    double doublings = ceil(log2(work_of(sampler, test) / (double)sampler->most_work));
     int cost = cost_of_rejections(sampler, test) + COST_TOO_LARGE * (int)fmax(doublings, 0);
     if (cost)
         return cost;
