@@ -14,11 +14,12 @@ typedef vector_t __attribute__((aligned(4))) unaligned_t;
 // PoCL compiles a kernel's body three times, but a function that it calls only once.
 #define SEPARATE static __attribute__((noinline))
 
-// Starts to bring a line into the second-level cache. PoCL ignores OpenCL's own prefetch().
+// Starts to bring a line into the second-level cache, where the compiler targets the CPU itself.
+// OpenCL's own prefetch() does nothing on PoCL, and is slow in Intel's runtime.
 #if defined(__x86_64__) || defined(__aarch64__)
 #define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
 #else
-#define PREFETCH(address) prefetch((const __global char *)(address), 1)
+#define PREFETCH(address) (void)(address)
 #endif
 
 #define OUTPUT_PLANE (OUTPUT_Y * OUTPUT_X)
