@@ -28,7 +28,8 @@ INLINE int run_from(int feature, int end)
     return min(end - feature, 16 - (feature + INPUT_BEFORE_F) % 16);
 }
 
-// Adds one tap of `count` input features. `weights` belongs to the first of them.
+// Adds one tap of `count` input features. `weights` belongs to the first of them, the weights of
+// vector v lie starts[v] further on, and those `ahead` are prefetched.
 INLINE void accumulate_tap(tile_t tile, const __global input_t *const *sources,
                            const __global weights_t *weights, const int *starts, int ahead,
                            int first, int count)
@@ -50,6 +51,24 @@ INLINE void accumulate_tap(tile_t tile, const __global input_t *const *sources,
                        LOAD_VECTOR(LANES, WEIGHTS, weights, starts[v]));
             weights += WEIGHTS_INDEX(0, 1, 0, 0);
         }
+    }
+}
+
+// Adds every tap of those features. A last tile repeats the output's last pixel.
+INLINE void accumulate_window(tile_t tile, int first_pixel, const __global input_t *input,
+                              const __global input_t *zeros, const __global weights_t *weights,
+                              const int *starts, int ahead, int first, int count)
+{
+    window_t windows[PIXELS];
+    UNROLLED (p, PIXELS)
+        windows[p] = window_of(min(first_pixel + p, ALL_PIXELS - 1));
+    ROLLED (tap, K_Y * K_X) {
+        const __global input_t *sources[PIXELS];
+        UNROLLED (p, PIXELS)
+            sources[p] = tap_source(input, zeros, windows[p], tap / K_X * DILATION_Y,
+                                    tap % K_X * DILATION_X);
+        accumulate_tap(tile, sources, weights + WEIGHTS_INDEX(0, 0, 0, tap), starts, ahead, first,
+                       count);
     }
 }
 
@@ -96,17 +115,9 @@ SEPARATE void convolve_item(int item, const __global input_t *restrict input,
             tile_t tile;
             FOR_TILE (p, v)
                 tile[p][v] = pass == 0 ? (vector_t)0 : sums[t][p][v];
-            window_t windows[PIXELS];
-            UNROLLED (p, PIXELS)
-                windows[p] = window_of(min(first_pixel + t * PIXELS + p, ALL_PIXELS - 1));
-            ROLLED (tap, K_Y * K_X) {
-                const __global input_t *sources[PIXELS];
-                UNROLLED (p, PIXELS)
-                    sources[p] = tap_source(input, zeros, windows[p], tap / K_X * DILATION_Y,
-                                            tap % K_X * DILATION_X);
-                accumulate_tap(tile, sources, weights + WEIGHTS_INDEX(0, done, 0, tap), starts,
-                               ahead, group * GROUP_INPUTS + done, count);
-            }
+            accumulate_window(tile, first_pixel + t * PIXELS, input, zeros,
+                              weights + WEIGHTS_INDEX(0, done, 0, 0), starts, ahead,
+                              group * GROUP_INPUTS + done, count);
             if (STORES_WHOLE && last)
                 store_tile(tile, first_pixel + t * PIXELS, f, group_end, EPILOGUE_ARGUMENTS);
             else
