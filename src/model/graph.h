@@ -36,6 +36,8 @@ typedef struct {
 typedef struct {
     char *format; // "ONNX, opset 13"
     int64_t opset;
+    bool shapes_binding; // its shapes come from its runtime's own inference, and not from an
+                         // exporter
     VECTOR(Edge) edges;
     VECTOR(Node) nodes;
     Positions inputs, outputs; // edges

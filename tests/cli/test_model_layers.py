@@ -292,6 +292,12 @@ def test_ir_lists_the_same_layers_without_its_weights(ts, layers, version):
     assert "without its weights" in ts.error("--open", model, "run")
 
 
+def test_a_shape_that_differs_from_the_irs_own_stops_a_run(ts):
+    model = classifier_ir().save(ts.folder)
+    model.write_text(model.read_text().replace("same_upper", "valid"))
+    assert "it gives 1x4x3x3, but we would compute 1x4x2x2" in ts.error("--open", model, "run")
+
+
 def test_bad_ir_names_the_cause(ts):
     model = classifier_ir().save(ts.folder)
     text = model.read_text()

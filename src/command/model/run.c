@@ -179,10 +179,14 @@ static bool read_options(const Invocation *invocation, Run *run, Error *error)
 static bool check_runnable(Workspace *workspace, Run *run, Error *error)
 {
     run->settings.device = workspace_real_device(workspace, error);
-    return run->settings.device &&
-           (workspace->catalog_id == CATALOG_BUILTIN ||
-            error_set(error, ERROR_USAGE,
-                      "the cldnn catalog has no source, so it can't run: use --catalog builtin"));
+    if (!run->settings.device)
+        return false;
+    vector_each (step, &run->planning.network->steps)
+        if (!step->view && !verdict_layer_fits(&step->layer, run->settings.device, error))
+            return error_prefix(error, "layer '%s'", step->name);
+    return workspace->catalog_id == CATALOG_BUILTIN ||
+           error_set(error, ERROR_USAGE,
+                     "the cldnn catalog has no source, so it can't run: use --catalog builtin");
 }
 
 bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)

@@ -106,6 +106,24 @@ static bool is_read(const Graph *graph, int edge)
     return false;
 }
 
+// Where we infer another shape than the file has, we would compute something else too.
+static void check_against_file(Lowering *lowering, const Shape *inferred)
+{
+    Shape declared;
+    bool other_batch =
+        lowering->file_batch != SIZE_DYNAMIC && lowering->file_batch != lowering->batch;
+    if (!lowering->graph->shapes_binding || other_batch ||
+        !lowering_declared_shape(lowering, 0, &declared))
+        return;
+    bool same = declared.rank == inferred->rank;
+    for (int axis = 1; same && axis < declared.rank; axis++)
+        same = declared.size[axis] == SIZE_DYNAMIC || declared.size[axis] == inferred->size[axis];
+    if (!same) {
+        lowering_unsupported(lowering, "the file says that it gives %s, but we would compute %s",
+                             shape_text(&declared).text, shape_text(inferred).text);
+    }
+}
+
 static void apply_operator(Lowering *lowering, const Operator *row)
 {
     const Node *node = lowering->node;
@@ -119,6 +137,7 @@ static void apply_operator(Lowering *lowering, const Operator *row)
         return;
     lowering->variant = row->variant;
     Operand result = row->lower(lowering);
+    check_against_file(lowering, &result.array.shape);
     if (!lowering_failed(lowering))
         lowering_set_output(lowering, 0, result);
     for (size_t i = 1; i < node->outputs.count; i++) {

@@ -188,6 +188,7 @@ static bool read_net(Reader *reader, const xmlDoc *document)
     }
     reader->graph->format = xasprintf("OpenVINO IR, version %s", version);
     reader->graph->opset = EQUIVALENT_OPSET;
+    reader->graph->shapes_binding = true;
     if (!file_exists(reader->weights_path))
         reader->graph->missing_weights = xstrdup(reader->weights_path);
     else if (!read_contents(reader->weights_path, &reader->weights, reader->error))
