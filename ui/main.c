@@ -121,10 +121,19 @@ static int run_front(Console *console, const Parsed *parsed, Front front)
     return status;
 }
 
+// Otherwise the next file opened would become a standard stream, and be written to as one.
+static void fill_closed_streams(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], WORKER_OPTION) == 0)
         return worker_main(argc, argv);
+    fill_closed_streams();
     // Only the character set, so that numbers keep their decimal point.
     setlocale(LC_CTYPE, "");
 
