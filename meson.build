@@ -70,5 +70,12 @@ tunescope = executable('tunescope', ui_main,
 
 install_data('scripts/tunescope-slurm', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
 
+install_data('completions/tunescope.bash', rename: 'tunescope',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions')
+install_data('completions/tunescope.zsh', rename: '_tunescope',
+  install_dir: get_option('datadir') / 'zsh' / 'site-functions')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'tunescope')
+install_data('README.md', install_dir: get_option('datadir') / 'doc' / 'tunescope')
+
 subdir('man')
 subdir('tests')

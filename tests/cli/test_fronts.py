@@ -182,3 +182,22 @@ def test_the_manual_is_in_step_with_the_command_table(ts):
 def test_the_manual_pages_are_well_formed(page):
     command = ["groff", "-t", "-k", "-man", "-ww", "-z", ROOT / "man" / page]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""
+
+
+def test_closed_standard_streams_do_no_harm(ts):
+    (ts.folder / "c.json").write_text('{"24": {}}')
+    line = f"{shlex.quote(ts.program)} --cache c.json cache set --units 24 1 k 0 <&- >&- 2>&-"
+    subprocess.run(line, shell=True, cwd=ts.folder, env=ts.env, check=True)
+    assert json.loads((ts.folder / "c.json").read_text()) == {"24": {"1": ["k", 0]}}
+
+
+@pytest.mark.parametrize(
+    "line, matches",
+    [("cache sta", "stats"), ("tune all --bud", "--budget"), ("--open example:r", "resnet50")],
+)
+def test_bash_completes_from_the_command_table(ts, line, matches):
+    script = f"""source {ROOT}/completions/tunescope.bash
+        COMP_LINE='tunescope {line}' COMP_POINT=999 _tunescope "$0" && echo "${{COMPREPLY[@]}}" """
+    command = ["bash", "-c", script, ts.program]
+    done = subprocess.run(command, env=ts.env, capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == matches

@@ -101,13 +101,28 @@ static void render_jobs(const cJSON *data, Text *text)
     table_finish(&table, "", text);
 }
 
-static void render_history(const cJSON *data, Text *text)
+static void render_lines(const cJSON *lines, Text *text)
 {
     const cJSON *line;
-    cJSON_ArrayForEach (line, json_get(data, "history"))
+    cJSON_ArrayForEach (line, lines)
         text_printf(text, "%s\n", line->valuestring);
+}
+
+static void render_history(const cJSON *data, Text *text)
+{
+    render_lines(json_get(data, "history"), text);
+}
+
+static void render_matches(const cJSON *data, Text *text)
+{
+    render_lines(json_get(data, "matches"), text);
 }
 
 extern const Renderer session_renderers[];
 const Renderer session_renderers[] = {
-    {"help", render_help}, {"jobs", render_jobs}, {"history", render_history}, {0}};
+    {"help", render_help},
+    {"complete", render_matches},
+    {"jobs", render_jobs},
+    {"history", render_history},
+    {0},
+};

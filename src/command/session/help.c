@@ -1,4 +1,5 @@
-// `help`, from the command table.
+// `help` and `complete`, from the command table.
+#include "command/complete.h"
 #include "command/table.h"
 
 #include <string.h>
@@ -50,11 +51,27 @@ static bool help(Workspace *workspace, const Invocation *invocation, Outcome *ou
     return ok;
 }
 
+static bool complete(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    (void)error;
+    Strings matches = {0};
+    bool is_path = complete_word(workspace, invocation_argument(invocation, 0),
+                                 invocation_argument(invocation, 1), &matches);
+    json_add_strings(outcome->data, "matches", &matches);
+    cJSON_AddBoolToObject(outcome->data, "path", is_path);
+    strings_free(&matches);
+    return true;
+}
+
 static const Option options[] = {{"roff", NULL, "Print it as the source of the manual page"}, {0}};
 
 extern const Command help_commands[];
 const Command help_commands[] = {
     {"help", "[COMMAND]", 0, 2, COMPLETE_COMMAND, options, "List the commands, or describe one",
      NULL, help},
+    {"complete", "LINE PREFIX", 2, 2, COMPLETE_NOTHING, NULL,
+     "List the words that start with PREFIX and could follow LINE",
+     "The completions for bash and zsh call it.", complete},
     {0},
 };
