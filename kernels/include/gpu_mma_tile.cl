@@ -19,21 +19,29 @@ INLINE int source_index(Pixel pixel, int group, int f)
 }
 
 #if REPACKED
-__kernel void repack_input(const __global ushort *restrict input, __global ushort8 *repacked)
+// A work-item moves eight features of PIXEL_RUN pixels, which are neighbours in the input.
+// Neighbouring work-items take up to four slots of a pixel, and then the next pixels.
+__kernel void repack_input(const __global ushort *restrict input, __global uint4 *repacked)
 {
-    // Neighbours take two slots of a pixel where it has them, which fill a sector of the cache.
-    uint id = get_global_id(0), together = SOURCE_F % 16 == 0 ? 2 : 1;
-    uint place = id / together % PIXELS,
-         slot_index = id / (together * PIXELS) * together + id % together;
-    int f = slot_index * 8 % SOURCE_F, group = slot_index * 8 / SOURCE_F;
+    uint id = get_global_id(0), together = SOURCE_F % 32 == 0 ? 4 : SOURCE_F % 16 == 0 ? 2 : 1;
+    uint runs = PIXELS / PIXEL_RUN, place = id / together % runs * PIXEL_RUN;
+    uint first = (id / (together * runs) * together + id % together) * 8;
+    int f = first % SOURCE_F, group = first / SOURCE_F;
     Pixel pixel = {place / (SOURCE_Y * SOURCE_X), place / SOURCE_X % SOURCE_Y, place % SOURCE_X};
     if (group >= GROUPS)
         return;
-    ushort slot[8];
-    UNROLLED (i, 8)
-        slot[i] = f + i < FEATURES ? input[input_index(pixel, group, f + i)] : 0;
-    repacked[source_index(pixel, group, f) / 8] =
-        (ushort8)(slot[0], slot[1], slot[2], slot[3], slot[4], slot[5], slot[6], slot[7]);
+    uint pairs[PIXEL_RUN][4] = {{0}};
+    UNROLLED (i, 8) {
+        if (FEATURES != SOURCE_F && f + i >= FEATURES)
+            break;
+        const __global ushort *start = input + input_index(pixel, group, f + i);
+        ulong run = PIXEL_RUN == 4 ? *(const __global ulong *)start : *start;
+        UNROLLED (p, PIXEL_RUN)
+            pairs[p][i / 2] |= (uint)(run >> 16 * p & 0xffff) << i % 2 * 16;
+    }
+    UNROLLED (p, PIXEL_RUN)
+        repacked[(source_index(pixel, group, f) + p * SOURCE_F) / 8] =
+            (uint4)(pairs[p][0], pairs[p][1], pairs[p][2], pairs[p][3]);
 }
 #endif
 

@@ -30,11 +30,15 @@ def parse_arguments():
         "--budget",
         type=float,
         default=60,
-        help="seconds of tuning for each file and type; 0 times what the cache holds",
+        help="seconds of tuning, for all the layers together; 0 times what the cache holds",
     )
     parser.add_argument(
         "--plain-budget", type=float, help="the same for plain bfyx (default: half of --budget)"
     )
+    parser.add_argument(
+        "--trials", type=int, help="at most so many for a layer, so that large ones don't take all"
+    )
+    parser.add_argument("--duration", default="250ms", help="as for `tunescope bench`")
     parser.add_argument("--cache", type=Path, help="keep the winners in this file")
     parser.add_argument("--json", type=Path, help="write every measurement to this file too")
     return parser.parse_args()
@@ -112,26 +116,29 @@ def time_peers(peers, device, rows):
 def time_ours(arguments, folder, specs, cache, budget):
     """What `bench` says of each layer, after tuning for `budget` seconds."""
     layers = folder / "timed.layers"
-    layers.write_text("".join(f"{name}: {spec}\n" for name, spec in specs.items()))
-    tune = f"tune all --budget {budget}s; " if budget else ""
-    script = f"offline off; {tune}bench all"
+    layers.write_text("".join(f"row{i}: {spec}\n" for i, spec in enumerate(specs, 1)))
+    trials = f" --trials {arguments.trials}" if arguments.trials else ""
+    tune = f"tune all --budget {budget}s{trials}; " if budget else ""
+    script = f"offline off; {tune}bench all --duration {arguments.duration}"
     return tunescope(arguments, "--cache", cache, "--open", layers, "-c", script)["layers"]
 
 
 def measure(arguments, folder, rows):
-    specs = {row["name"]: row["spec"] for row in rows}
-    plain = {name: plain_spec(spec) for name, spec in specs.items()}
+    """Fills in one column of every row at each step."""
+    specs = [row["spec"] for row in rows]
     cache = arguments.cache or folder / "tuned.json"
     plain_budget = (
         arguments.budget / 2 if arguments.plain_budget is None else arguments.plain_budget
     )
     for column, *run in [
         ("untuned", specs, folder / "empty.json", 0),
-        ("plain", plain, cache, plain_budget),
+        ("plain", map(plain_spec, specs), cache, plain_budget),
         ("tuned", specs, cache, arguments.budget),
     ]:
+        note(f"timing tunescope, {column}")
         for row, result in zip(rows, time_ours(arguments, folder, *run), strict=True):
             row[column] = result
+        yield
 
 
 def ratio(time, our_result):
@@ -200,16 +207,15 @@ def main():
         if arguments.json:
             arguments.json.write_text(json.dumps({"device": device, "tables": tables}, indent=1))
 
-    time_peers(peers, device, [row for rows in tables.values() for row in rows])
+    every_row = [row for rows in tables.values() for row in rows]
+    time_peers(peers, device, every_row)
     save()
-    print(f"Device: {device['name']}. A ratio above 1 means that tunescope is faster.\n")
     with tempfile.TemporaryDirectory() as folder:
-        for title, rows in tables.items():
-            note(f"timing tunescope on {title}")
-            measure(arguments, Path(folder), rows)
+        for _ in measure(arguments, Path(folder), every_row):
             save()
-            print_table(title, rows, list(peers))
-            sys.stdout.flush()
+    print(f"Device: {device['name']}. A ratio above 1 means that tunescope is faster.\n")
+    for title, rows in tables.items():
+        print_table(title, rows, list(peers))
 
 
 if __name__ == "__main__":
