@@ -66,12 +66,13 @@ INLINE void stash(const Fetched *fetched, __local float4 *buffer)
             buffer[WEIGHTS_START + share_index(i)] = fetched->weights[i];
 }
 
-// Adds eight k from `first`. Unrolling any more would only lengthen the build.
-INLINE void multiply_eight(float4 *sums, const __local float4 *buffer, Seat seat, uint first)
+// Unrolled in full: a loop here builds a little sooner, but runs 5% to 40% longer.
+INLINE void multiply_step(float4 *sums, const __local float4 *buffer, Seat seat)
 {
-    const __local float4 *operand = buffer + first / 4 * QUAD_RUNS + seat.m;
-    const __local float4 *weights = buffer + WEIGHTS_START + first * (TILE_N / 4) + seat.n;
-    UNROLLED (k, 8) {
+    const __local float4 *operand = buffer + seat.slice * (SLICE_K / 4) * QUAD_RUNS + seat.m;
+    const __local float4 *weights =
+        buffer + WEIGHTS_START + seat.slice * SLICE_K * (TILE_N / 4) + seat.n;
+    UNROLLED (k, SLICE_K) {
         float4 rows[RUNS_M], columns[RUNS_N];
         UNROLLED (m, RUNS_M)
             rows[m] = operand[k / 4 * QUAD_RUNS + k % 4 * (TILE_M / 4) + m * LANES_M];
@@ -102,8 +103,7 @@ __kernel WORK_GROUP void multiply(const __global operand_t *operand,
         if (step + 1 < STEPS)
             fetch(&fetched, operand, windows, packed, tile, step + 1);
         barrier(CLK_LOCAL_MEM_FENCE);
-        ROLLED (i, SLICE_K / 8)
-            multiply_eight(sums, buffer, seat, seat.slice * SLICE_K + i * 8);
+        multiply_step(sums, buffer, seat);
     }
     if (SLICES > 1)
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -78,7 +78,8 @@ def run_clblast(arguments):
 
 def throughput(arguments):
     size = arguments.size
-    layer = f"fc in={size}x{size} out={size} bias=no"
+    # Both layouts, so that the space outlasts the run.
+    layer = f"fc in={size}x{size} out={size} bias=no layout=any"
     start = time.monotonic()
     report = tunescope(
         arguments,
@@ -194,8 +195,8 @@ def main():
     commands = parser.add_subparsers(required=True)
 
     command = commands.add_parser("throughput")
-    command.add_argument("--seconds", type=float, default=20, help="for each tuner")
-    command.add_argument("--size", type=int, default=1024, help="of the square matrices")
+    command.add_argument("--seconds", type=float, default=40, help="for each tuner")
+    command.add_argument("--size", type=int, default=512, help="of the square matrices")
     command.add_argument("--clblast", default="clblast_tuner_xgemm", help="the program")
     command.add_argument("--clblast-platform", type=int, default=0)
     command.set_defaults(run=throughput)
