@@ -6,7 +6,6 @@
 #include "exec/gate.h"
 #include "exec/process.h"
 
-#include <stdatomic.h>
 #include <unistd.h>
 
 // A context costs a driver hundreds of megabytes, on the host and on a GPU.
@@ -14,7 +13,7 @@
 #define MOST_KEPT_BYTES ((int64_t)(2048 * MEBIBYTE))
 #define MOST_KEPT_HOST_BYTES ((int64_t)(512 * MEBIBYTE))
 
-enum { MOST_WORKERS = 32, OPEN_SECONDS = 120, STARTING_LANES = 4 };
+enum { MOST_WORKERS = 32, OPEN_SECONDS = 120 };
 
 struct Worker {
     const Device *device;
@@ -114,8 +113,12 @@ static bool open_device(Worker *worker, const Wait *wait, Error *error)
     return ok;
 }
 
-static bool start_process(Worker *worker, const Wait *wait, Error *error)
+static bool ensure_process(Worker *worker, const Wait *wait, Error *error)
 {
+    if (worker->process)
+        return true;
+    if (!wait_continue(wait, error))
+        return false;
     worker->process = process_start(worker->device->icd, error);
     if (!worker->process)
         return false;
@@ -125,25 +128,6 @@ static bool start_process(Worker *worker, const Wait *wait, Error *error)
     if (error->code == ERROR_DEVICE)
         error_prefix(error, "the device '%s' is lost or can't be opened", worker->device->name);
     return false;
-}
-
-// A GPU's driver creates contexts one at a time, but in turns: sixteen started together are all
-// ready only after seconds. So workers queue in a few lanes, and the first can compile meanwhile.
-static bool ensure_process(Worker *worker, const Wait *wait, Error *error)
-{
-    static atomic_uint starts;
-    if (worker->process)
-        return true;
-    if (worker->device->type == DEVICE_CPU)
-        return wait_continue(wait, error) && start_process(worker, wait, error);
-    char *lane = xasprintf("start %d %u", worker->device->index, starts++ % STARTING_LANES);
-    Gate *gate = gate_enter(lane, false, wait, error);
-    free(lane);
-    if (!gate)
-        return false;
-    bool ok = start_process(worker, wait, error);
-    gate_leave(gate);
-    return ok;
 }
 
 CallStatus worker_call(Worker *worker, Message *request, double seconds, const Wait *wait,
