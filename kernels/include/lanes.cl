@@ -75,13 +75,47 @@ static inline Place lane_or_last(Place at, int lane)
 #define lanes_from_array(values) PASTE(vload, WIDTH)(0, values)
 #define lanes_to_array(lanes, values) PASTE(vstore, WIDTH)(lanes, 0, values)
 
+#if HAS_INLINE_PTX && WIDTH == 4 // NVIDIA's compiler splits even an aligned vector of halves.
+static inline float2 unpack_halves(uint bits)
+{
+    float low, high;
+    __asm__("{ .reg .f16 l, h; mov.b32 {l, h}, %2; cvt.f32.f16 %0, l; cvt.f32.f16 %1, h; }"
+            : "=f"(low), "=f"(high)
+            : "r"(bits));
+    return (float2)(low, high);
+}
+
+static inline uint pack_halves(float2 pair)
+{
+    uint bits;
+    __asm__("{ .reg .f16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h}; }"
+            : "=r"(bits)
+            : "f"(pair.x), "f"(pair.y));
+    return bits;
+}
+
+static inline lanes_t load_halves(uint vector, const __global half *buffer)
+{
+    uint2 bits = ((const __global uint2 *)buffer)[vector];
+    return (float4)(unpack_halves(bits.x), unpack_halves(bits.y));
+}
+
+static inline void store_halves(lanes_t lanes, uint vector, __global half *buffer)
+{
+    ((__global uint2 *)buffer)[vector] = (uint2)(pack_halves(lanes.lo), pack_halves(lanes.hi));
+}
+#else
+#define load_halves PASTE(vloada_half, WIDTH)
+#define store_halves PASTE(vstorea_half, WIDTH)
+#endif
+
 // A GPU moves a vector in one access only when it knows that it is aligned.
 static inline lanes_t load_whole(int type, const __global void *buffer, int index)
 {
     if (type == TYPE_F32 && index % WIDTH == 0)
         return ((const __global lanes_t *)buffer)[(uint)index / WIDTH];
     if (type == TYPE_F16 && index % WIDTH == 0)
-        return PASTE(vloada_half, WIDTH)((uint)index / WIDTH, (const __global half *)buffer);
+        return load_halves((uint)index / WIDTH, (const __global half *)buffer);
     return PASTE(load_typed, WIDTH)(type, buffer, index);
 }
 
@@ -90,7 +124,7 @@ static inline void store_whole(int type, __global void *buffer, int index, lanes
     if (type == TYPE_F32 && index % WIDTH == 0)
         ((__global lanes_t *)buffer)[(uint)index / WIDTH] = lanes;
     else if (type == TYPE_F16 && index % WIDTH == 0)
-        PASTE(vstorea_half, WIDTH)(lanes, (uint)index / WIDTH, (__global half *)buffer);
+        store_halves(lanes, (uint)index / WIDTH, (__global half *)buffer);
     else
         PASTE(store_typed, WIDTH)(type, buffer, index, lanes);
 }

@@ -92,8 +92,7 @@ static double simulated_work(const Sampler *sampler, const TestCase *test)
     vector_each (stage, &sampler->kernel->stages) {
         StageSizes sizes;
         Error ignored;
-        if (stage->prepares || !binding_stage_sizes(&binding, stage, &sizes, &ignored) ||
-            sizes.skipped)
+        if (!binding_stage_sizes(&binding, stage, &sizes, &ignored) || sizes.skipped)
             continue;
         double items = 1;
         for (int i = 0; i < stage->dimensions; i++)
