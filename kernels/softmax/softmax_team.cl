@@ -1,4 +1,5 @@
 // exp(x - m) / the sum of those over a line, where m is the line's largest, so nothing overflows.
+// With mode=log, the logarithm of that.
 //
 //   TEAM   the work-items that share one line; a CPU does best with 1
 #include "team.cl"
@@ -20,9 +21,12 @@ __kernel void softmax(const __global input_t *input, __global output_t *output)
         lost = next - sum - term;
         sum = next;
     }
-    float factor = 1 / team_sum(sum, shared);
+    sum = team_sum(sum, shared);
 
-    FOR_MY_POSITIONS (position)
+    float factor = 1 / sum, logarithm = log(sum);
+    FOR_MY_POSITIONS (position) {
+        float below = line_value(input, start, position) - largest;
         line_store(output, start, position,
-                   exp(line_value(input, start, position) - largest) * factor);
+                   MODE == MODE_LOG ? below - logarithm : exp(below) * factor);
+    }
 }

@@ -8,7 +8,8 @@
 #define WEIGHTED (CONVOLUTIONS | BIT(KIND_FC))
 #define WINDOWED (CONVOLUTIONS | BIT(KIND_POOL))
 #define COMBINING (BIT(KIND_ELTWISE) | BIT(KIND_CONV_ELTWISE))
-#define WITH_MODES (COMBINING | BIT(KIND_POOL) | BIT(KIND_LRN) | BIT(KIND_ARG_MAX_MIN))
+#define WITH_MODES \
+    (COMBINING | BIT(KIND_POOL) | BIT(KIND_SOFTMAX) | BIT(KIND_LRN) | BIT(KIND_ARG_MAX_MIN))
 #define SEVERAL_INPUTS (COMBINING | BIT(KIND_CONCAT))
 
 #define AT(member) offsetof(Layer, member)
@@ -87,6 +88,7 @@ static bool check_mode(const Layer *layer, Error *error)
     static const uint32_t modes[KIND_COUNT] = {
         [KIND_CONV_ELTWISE] = BIT(MODE_SUM) | BIT(MODE_PROD),
         [KIND_POOL] = BIT(MODE_MAX) | BIT(MODE_AVG) | BIT(MODE_AVG_PADDED),
+        [KIND_SOFTMAX] = BIT(MODE_NONE) | BIT(MODE_LOG),
         [KIND_LRN] = BIT(MODE_ACROSS) | BIT(MODE_WITHIN),
         [KIND_ELTWISE] = BIT(MODE_SUM) | BIT(MODE_SUB) | BIT(MODE_PROD) | BIT(MODE_DIV) |
                          BIT(MODE_MAX) | BIT(MODE_MIN),

@@ -12,7 +12,8 @@ static const char *const activations[] = {
 };
 static const char *const biases[] = {"no", "yes", "output"};
 static const char *const modes[] = {
-    "none", "max", "min", "avg", "avg_padded", "sum", "sub", "prod", "div", "across", "within",
+    "none", "max",  "min", "avg",    "avg_padded", "sum",
+    "sub",  "prod", "div", "across", "within",     "log",
 };
 static const char *const zero_points[] = {"activation_zp", "weights_zp", "compensation"};
 

@@ -59,6 +59,7 @@ typedef enum {
     MODE_DIV,        // eltwise
     MODE_ACROSS,     // lrn: across features
     MODE_WITHIN,     // lrn: a square within a feature
+    MODE_LOG,        // softmax: its logarithm
     MODE_COUNT,
 } LayerMode;
 

@@ -23,11 +23,11 @@ ROOT = Path(__file__).resolve().parent.parent.parent
 DATA = Path("/usr/share/libonnx-testdata/data")
 SUITES = ["node", "pytorch-converted", "pytorch-operator"]
 OPERATORS = """
-    Abs Add AveragePool BatchNormalization Celu Clip Concat Conv ConvTranspose DepthToSpace Div Dropout Elu
-    Flatten Gather Gemm GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity LRN LeakyRelu
-    MatMul Max MaxPool Mean Min Mul Neg PRelu Pad Reciprocal ReduceMax ReduceMean ReduceSum Relu
-    Reshape Selu Sigmoid Slice Softmax Softplus Softsign Split Squeeze Sub Sum Tanh ThresholdedRelu
-    Tile Transpose Unsqueeze Upsample
+    Abs Add AveragePool BatchNormalization Celu Clip Concat Conv ConvTranspose DepthToSpace Div
+    Dropout Elu Flatten Gather Gemm GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity
+    LRN LeakyRelu LogSoftmax MatMul Max MaxPool Mean Min Mul Neg PRelu Pad Reciprocal ReduceMax
+    ReduceMean ReduceSum Relu Reshape Selu Sigmoid Slice Softmax Softplus Softsign Split Squeeze Sub
+    Sum Tanh ThresholdedRelu Tile Transpose Unsqueeze Upsample
 """.split()
 # ONNX's runner allows 1e-3 of the value and 1e-7 besides. The second is widened by a rounding of
 # the output's largest value, since sums in another order differ by that much.

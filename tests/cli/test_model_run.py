@@ -196,7 +196,7 @@ def test_run_tunes_on_a_miss_only_when_told_to(ts):
 
 
 def test_some_of_onnxs_own_operator_tests(ts):
-    names = ["constant_pad", "matmul_4d", "reshape_zero_dim", "dropout_default_mask"]
+    names = ["constant_pad", "matmul_4d", "logsoftmax_large_number", "dropout_default_mask"]
     script = ROOT / "tests" / "bench" / "onnx_operators.py"
     command = [sys.executable, script, "--program", ts.program, *(f"test_{n}" for n in names)]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -132,6 +132,7 @@ static LayerMode mode_of(const Layer *layer, int64_t gene)
     } of_kind[KIND_COUNT] = {
         [KIND_CONV_ELTWISE] = {2, {MODE_SUM, MODE_PROD}},
         [KIND_POOL] = {3, {MODE_MAX, MODE_AVG, MODE_AVG_PADDED}},
+        [KIND_SOFTMAX] = {2, {MODE_NONE, MODE_LOG}},
         [KIND_LRN] = {2, {MODE_ACROSS, MODE_WITHIN}},
         [KIND_ELTWISE] = {6, {MODE_SUM, MODE_SUB, MODE_PROD, MODE_DIV, MODE_MAX, MODE_MIN}},
         [KIND_ARG_MAX_MIN] = {2, {MODE_MAX, MODE_MIN}},

@@ -78,9 +78,10 @@ bool tensors_check_inputs(const Network *network, Pool *pool, Array *inputs, Err
         if (!given.data)
             continue;
         if (!allows(&port->array.shape, edge, &given.shape)) {
-            return error_set(error, ERROR_INPUT,
-                             "the input '%s' has the shape %s, but its file holds %s", port->name,
-                             shape_text(&port->array.shape).text, shape_text(&given.shape).text);
+            return error_set(
+                error, ERROR_INPUT,
+                "the input '%s' has the shape %s, but its file holds %s: see --batch and --shape",
+                port->name, shape_text(&port->array.shape).text, shape_text(&given.shape).text);
         }
         inputs[i].integer = port->array.integer;
         if (given.integer != port->array.integer && !fold_expand(pool, &given, &inputs[i], error))

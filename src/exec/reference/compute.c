@@ -143,7 +143,9 @@ static void softmax_part(const Computation *computation, const int64_t *at)
         sum += exp(input[logical_position(tensor, within)] - largest);
     for (int64_t i = 0; i < count; i++, logical_advance(part, within)) {
         int64_t position = logical_position(tensor, within);
-        output[position] = (float)(exp(input[position] - largest) / sum);
+        double below = input[position] - largest;
+        output[position] =
+            (float)(computation->layer->mode == MODE_LOG ? below - log(sum) : exp(below) / sum);
     }
 }
 

@@ -26,7 +26,7 @@ static bool keeps_shape(const Node *node)
         "InstanceNormalization",
         "LayerNormalization",
         "Log",
-        "LogSoftmax",
+
         "LpNormalization",
         "LRN",
         "MeanVarianceNormalization",

@@ -119,6 +119,7 @@ static Operand softmax(Lowering *lowering)
     int axis = lowering_axis(lowering, node_integer(lowering->node, "axis", flattens ? 1 : -1),
                              shape.rank);
     Step step = emit_begin(KIND_SOFTMAX);
+    step.layer.mode = lowering->variant;
     if (flattens && shape_span(&shape, axis + 1, shape.rank) > 1) {
         Shape rows = {2, {shape_span(&shape, 0, axis), shape_span(&shape, axis, shape.rank)}};
         x = emit_reshape(x, &rows);
@@ -165,10 +166,11 @@ const Operator reduce_operators[] = {
     {"AdaptiveMaxPool", adaptive_pool, 2, 1, MODE_MAX},
     {"GlobalAveragePool", global_pool, 1, 1, MODE_AVG},
     {"GlobalMaxPool", global_pool, 1, 1, MODE_MAX},
+    {"LogSoftmax", softmax, 1, 1, MODE_LOG},
     {"LRN", lrn, 1, 1},
     {"ReduceMax", reduce, 1, 1, MODE_MAX},
     {"ReduceMean", reduce, 1, 1, MODE_AVG},
     {"ReduceSum", reduce, 1, 1, MODE_SUM},
-    {"Softmax", softmax, 1, 1},
+    {"Softmax", softmax, 1, 1, MODE_NONE},
     {0},
 };

@@ -24,6 +24,7 @@ static const Translation translations[] = {
     {"Divide", "Div"},
     {"HSigmoid", "HardSigmoid", NULL, "alpha", "0.16666667"},
     {"HSwish", "HardSwish"},
+    {"LogSoftmax", "LogSoftmax", NULL, "axis", "1"},
     {"Maximum", "Max"},
     {"Minimum", "Min"},
     {"Multiply", "Mul"},
