@@ -105,6 +105,13 @@ void json_add_integer(cJSON *object, const char *name, int64_t value)
     cJSON_AddNumberToObject(object, name, (double)value);
 }
 
+void json_add_integers(cJSON *object, const char *name, const int64_t *values, size_t count)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, name);
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(list, cJSON_CreateNumber((double)values[i]));
+}
+
 void json_add_real(cJSON *object, const char *name, double value)
 {
     char digits[32];

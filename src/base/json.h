@@ -28,6 +28,7 @@ void json_add_string(cJSON *object, const char *name, const char *value);
 // Frees `value`.
 void json_add_owned(cJSON *object, const char *name, char *value);
 void json_add_integer(cJSON *object, const char *name, int64_t value);
+void json_add_integers(cJSON *object, const char *name, const int64_t *values, size_t count);
 // Rounded to six significant digits, as measurements deserve.
 void json_add_real(cJSON *object, const char *name, double value);
 void json_add_strings(cJSON *object, const char *name, const Strings *strings);

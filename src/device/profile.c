@@ -160,9 +160,7 @@ cJSON *device_to_json(const Device *device)
     json_add_string(profile, "version", device->version);
     json_add_integer(profile, "compute_units", device->compute_units);
     json_add_integer(profile, "max_work_group_size", device->max_work_group_size);
-    cJSON *sizes = cJSON_AddArrayToObject(profile, "max_work_item_sizes");
-    for (int axis = 0; axis < 3; axis++)
-        cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)device->max_work_item_sizes[axis]));
+    json_add_integers(profile, "max_work_item_sizes", device->max_work_item_sizes, 3);
     json_add_integer(profile, "local_memory_bytes", device->local_memory_bytes);
     json_add_integer(profile, "global_memory_bytes", device->global_memory_bytes);
     json_add_integer(profile, "max_allocation_bytes", device->max_allocation_bytes);

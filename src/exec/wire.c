@@ -1,12 +1,5 @@
 #include "exec/wire.h"
 
-static void add_integers(cJSON *object, const char *name, const int64_t *values, size_t count)
-{
-    cJSON *list = cJSON_AddArrayToObject(object, name);
-    for (size_t i = 0; i < count; i++)
-        cJSON_AddItemToArray(list, cJSON_CreateNumber((double)values[i]));
-}
-
 static void add_launch(cJSON *object, const Launch *launch)
 {
     json_add_string(object, "entry", launch->entry);
@@ -14,8 +7,8 @@ static void add_launch(cJSON *object, const Launch *launch)
     cJSON *arguments = cJSON_AddArrayToObject(object, "arguments");
     vector_each (argument, &launch->arguments)
         cJSON_AddItemToArray(arguments, cJSON_CreateNumber(*argument));
-    add_integers(object, "global", launch->global, (size_t)launch->dimensions);
-    add_integers(object, "local", launch->local, (size_t)launch->dimensions);
+    json_add_integers(object, "global", launch->global, (size_t)launch->dimensions);
+    json_add_integers(object, "local", launch->local, (size_t)launch->dimensions);
 }
 
 cJSON *wire_from_plan(const Plan *plan)
@@ -25,7 +18,8 @@ cJSON *wire_from_plan(const Plan *plan)
     json_add_string(object, "program", plan->program);
     json_add_string(object, "options", plan->options);
     json_add_integer(object, "weights_layout", plan->weights_layout);
-    add_integers(object, "scratch_bytes", plan->scratch_bytes.items, plan->scratch_bytes.count);
+    json_add_integers(object, "scratch_bytes", plan->scratch_bytes.items,
+                      plan->scratch_bytes.count);
     cJSON_AddNumberToObject(object, "tolerance", plan->tolerance);
     cJSON *launches = cJSON_AddArrayToObject(object, "launches");
     vector_each (launch, &plan->launches)

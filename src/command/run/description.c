@@ -2,20 +2,13 @@
 
 #include "exec/reference/reference.h"
 
-static void add_integers(cJSON *object, const char *name, const int64_t *values, int count)
-{
-    cJSON *list = cJSON_AddArrayToObject(object, name);
-    for (int i = 0; i < count; i++)
-        cJSON_AddItemToArray(list, cJSON_CreateNumber((double)values[i]));
-}
-
 static void add_tensor(const Tensor *tensor, cJSON *buffer)
 {
     Strides strides = tensor_strides(tensor);
     json_add_string(buffer, "type", type_names.names[tensor->type]);
     json_add_string(buffer, "layout", layout_names.names[tensor->layout]);
-    add_integers(buffer, "shape", tensor->size, AXIS_COUNT);
-    add_integers(buffer, "pitch", strides.pitch, AXIS_COUNT);
+    json_add_integers(buffer, "shape", tensor->size, AXIS_COUNT);
+    json_add_integers(buffer, "pitch", strides.pitch, AXIS_COUNT);
     json_add_integer(buffer, "offset", strides.offset);
     if (strides.blocked) {
         json_add_integer(buffer, "feature_block", FEATURE_BLOCK);
@@ -32,7 +25,7 @@ static void add_content(const Layer *layer, const Plan *plan, int id, cJSON *buf
         layer_weights_shape(layer, shape);
         json_add_string(buffer, "type", type_names.names[layer_weights_type(layer)]);
         json_add_string(buffer, "layout", weights_layout_names.names[plan->weights_layout]);
-        add_integers(buffer, "shape", shape, 4);
+        json_add_integers(buffer, "shape", shape, 4);
     } else if (id < BUFFER_SCRATCH) {
         json_add_string(buffer, "type", type_names.names[TYPE_F32]);
     }
@@ -82,9 +75,9 @@ static void add_launch(const Choice *choice, const Plan *plan, const Launch *lau
                                  ? cJSON_CreateString(choice->kernel->buffer_names.items[id])
                                  : cJSON_CreateNull());
     }
-    add_integers(object, "global", launch->global, launch->dimensions);
+    json_add_integers(object, "global", launch->global, launch->dimensions);
     if (launch->local[0])
-        add_integers(object, "local", launch->local, launch->dimensions);
+        json_add_integers(object, "local", launch->local, launch->dimensions);
     else
         cJSON_AddNullToObject(object, "local");
 }
