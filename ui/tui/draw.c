@@ -173,13 +173,16 @@ void pen_bar(Pen *pen, Style style, int width, double fraction, bool track)
                track ? display_symbol("┄", ".") : " ");
 }
 
-// The last place up to `length` that is at a space or after a comma, else `length` itself.
+// Between the items of a list of NAME=VALUE, else at the last space, else after `length` bytes.
 static size_t break_place(const char *line, size_t length)
 {
-    for (size_t place = length; line[length] && place > 0; place--)
-        if (line[place] == ' ' || line[place - 1] == ',')
-            return place;
-    return length;
+    if (!line[length])
+        return length;
+    const char *comma = memrchr(line + length / 2, ',', length - length / 2);
+    const char *space = memrchr(line, ' ', length + 1);
+    return comma && memchr(line, '=', length) ? (size_t)(comma + 1 - line)
+           : space                            ? (size_t)(space - line)
+                                              : length;
 }
 
 // Lines after the first keep its indent.

@@ -4,7 +4,7 @@
 #include "layer/spec.h"
 #include "ui/tui/pager.h"
 
-enum { CHECK_WIDTH = 18 };
+#include <string.h>
 
 static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect area)
 {
@@ -40,29 +40,47 @@ static void draw_what_if(CandidatesView *view, Rect *area)
     free(description);
 }
 
-static void draw_reason(const Reason *reason, Rect *area, int has_width)
+// A constraint's sentence says more than its expression. The values that end it are shown apart.
+static char *supported_in_words(const Reason *reason)
+{
+    char *values = xasprintf(" (%s)", reason->layer_has);
+    bool has_sentence =
+        reason->check == CHECK_CONSTRAINT && text_ends_with(reason->message, values);
+    size_t length = strlen(reason->message) - strlen(values);
+    free(values);
+    return has_sentence ? xstrndup(reason->message, length) : xstrdup(reason->kernel_supports);
+}
+
+static void draw_reason(const Reason *reason, Rect *area, int check_width, int has_width)
 {
     Rect supports = *area;
-    Rect check = rect_cut_left(&supports, CHECK_WIDTH);
+    Rect check = rect_cut_left(&supports, check_width);
     Pen pen = pen_next_line(&check);
     pen.end--;
     pen_write(&pen, STYLE_BAD, SYMBOL_NO);
     pen_printf(&pen, STYLE_PLAIN, " %s", check_names.names[reason->check]);
-    Rect has = rect_cut_left(&supports, has_width);
-    rect_cut_left(&supports, COLUMN_GAP);
-    draw_paragraph(&has, STYLE_WARNING, reason->layer_has);
-    draw_paragraph(&supports, STYLE_PLAIN, reason->kernel_supports);
+    // Some failures compare nothing, and then their message takes both columns.
+    bool compares = *reason->layer_has && strcmp(reason->layer_has, "-") != 0;
+    Rect has = rect_cut_left(&supports, compares ? has_width : 0);
+    rect_cut_left(&supports, compares ? COLUMN_GAP : 0);
+    draw_paragraph(&has, STYLE_WARNING, compares ? reason->layer_has : "");
+    char *wanted = compares ? supported_in_words(reason) : xstrdup(reason->message);
+    draw_paragraph(&supports, STYLE_PLAIN, wanted);
+    free(wanted);
     rect_cut_top(area, area->height - (int)min_i64(has.height, supports.height));
 }
 
 static void draw_failed_checks(const Reasons *reasons, Rect area)
 {
-    int has_width = draw_width("layer has");
-    vector_each (reason, reasons)
+    int check_width = 0, has_width = draw_width("layer has");
+    vector_each (reason, reasons) {
+        check_width = (int)max_i64(check_width,
+                                   draw_width(check_names.names[reason->check]) + 2 + COLUMN_GAP);
         has_width = (int)max_i64(has_width, draw_width(reason->layer_has));
-    has_width = (int)min_i64(has_width, (area.width - CHECK_WIDTH) / 2);
+    }
+    has_width = (int)min_i64(has_width, (area.width - check_width) / 2);
     Pen pen = pen_next_line(&area);
-    pen_cell(&pen, STYLE_MUTED, CHECK_WIDTH, 0, "  check");
+    pen_cell(&pen, STYLE_MUTED, check_width, 0, "  check");
     pen_cell(&pen, STYLE_MUTED, has_width + COLUMN_GAP, 0, "layer has");
     pen_write(&pen, STYLE_MUTED, "kernel supports");
     for (size_t i = 0; i < reasons->count && area.height; i++) {
@@ -76,7 +94,7 @@ static void draw_failed_checks(const Reasons *reasons, Rect area)
         Rect room = area;
         room.height = (int)max_i64(area.height - after, 1);
         int height = room.height;
-        draw_reason(&reasons->items[i], &room, has_width);
+        draw_reason(&reasons->items[i], &room, check_width, has_width);
         rect_cut_top(&area, height - room.height);
     }
 }
@@ -98,7 +116,7 @@ void reasons_draw(CandidatesView *view, Rect pane)
     if (verdict && verdict->usable) {
         draw_usable(view, verdict, area);
     } else if (verdict) {
-        area.height = (int)min_i64(area.height, 2 * (int64_t)verdict->reasons.count + 4);
+        area.height = (int)min_i64(area.height, 3 * (int64_t)verdict->reasons.count + 3);
         draw_what_if(view, &area);
         draw_failed_checks(&verdict->reasons, area);
     } else if (view->subject) {

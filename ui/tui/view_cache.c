@@ -199,7 +199,7 @@ static void release(View *view)
 static const Column columns[] = {
     {"  "},
     {"units", 0, COLUMN_RIGHT},
-    {"layer, or its key", 38, COLUMN_STRETCHES},
+    {"layer, or its key", 38},
     {"kernel", 18, COLUMN_KEEPS_END},
     {"index", 0, COLUMN_RIGHT},
     {"time", 0, COLUMN_RIGHT},

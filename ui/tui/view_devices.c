@@ -140,7 +140,7 @@ static bool append_device(View *view, Text *text)
 
 static const Column columns[] = {
     {" "},
-    {"name", 24, COLUMN_STRETCHES},
+    {"name", 24},
     {"type"},
     {"units", 0, COLUMN_RIGHT},
     {"kernels", 0, COLUMN_RIGHT},

@@ -184,6 +184,7 @@ static bool hear(View *view, const Result *result)
     if (result_is(result, "open") && origin &&
         strcmp(json_string(result->data, "file"), origin) == 0) {
         ((LayersView *)view)->rows.count = 0;
+        view->focus = LAYERS_PANE;
         list_restart(&view->lists[LAYERS_PANE], 0);
         list_set_filter(&view->lists[LAYERS_PANE], "");
         if (!explorer_is_starting(view->explorer) || !view->explorer->keys_pressed)

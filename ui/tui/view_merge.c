@@ -28,8 +28,10 @@ static void add_side(const Merge *merge, const MergeRow *row, size_t side, Cells
     Style style = row->side == (int)side       ? STYLE_GOOD
                   : row->state == ROW_CONFLICT ? STYLE_PLAIN
                                                : STYLE_MUTED;
+    double time_us = entry ? entry_time(merge->sides.items[side], entry) : 0;
     if (entry)
-        cells_add(cells, style, "%s %ld", entry_short_kernel(entry), (long)entry->index);
+        cells_add(cells, style, "%s %ld%s%s", entry_short_kernel(entry), (long)entry->index,
+                  time_us > 0 ? ", " : "", time_us > 0 ? render_time(time_us) : "");
     else
         cells_add(cells, style, "-");
 }
@@ -179,7 +181,7 @@ static void pick_by_letter(View *view)
 
 static const Column columns[] = {
     {" "},
-    {"layer, or its key", 14, COLUMN_STRETCHES},
+    {"layer, or its key", 14},
     {"A", 8, COLUMN_KEEPS_END},
     {"B", 8, COLUMN_KEEPS_END},
     {"C", 8, COLUMN_KEEPS_END},

@@ -47,11 +47,33 @@ static void fill_layer(void *owner, size_t row, Cells *cells)
     add_layer_progress(layer, cells);
     cells_add(cells, STYLE_PLAIN, "%s", render_time(best_us));
     if (best_us > 0 && layer->default_time_us > 0)
-        cells_add(cells, STYLE_GOOD, "%.2f%s", layer->default_time_us / best_us,
-                  display_symbol("×", "x"));
+        cells_add(cells, best_us < layer->default_time_us ? STYLE_GOOD : STYLE_MUTED, "%.2f%s",
+                  layer->default_time_us / best_us, display_symbol("×", "x"));
     else
         cells_add(cells, STYLE_PLAIN, "-");
     cells_add(cells, STYLE_MUTED, "%zu", layer->points.count);
+}
+
+// Leaders differ in few tunables, which a whole configuration would bury.
+static void add_differences(const BoardLeader *leader, const BoardLeader *best, Cells *cells)
+{
+    if (leader == best || strcmp(leader->kernel, best->kernel) != 0) {
+        cells_add(cells, STYLE_PLAIN, "%s", leader->config);
+        return;
+    }
+    Strings own = strings_split(leader->config, ","), bests = strings_split(best->config, ",");
+    Text text = {0};
+    text_append(&text, strcmp(leader->variant, best->variant) != 0 ? "another layout" : "");
+    vector_each (setting, &own) {
+        if (!strings_contain(&bests, *setting)) {
+            text_separate(&text, ",");
+            text_append(&text, *setting);
+        }
+    }
+    cells_add(cells, STYLE_MUTED, "but %s", text_view(&text));
+    text_free(&text);
+    strings_free(&own);
+    strings_free(&bests);
 }
 
 static void fill_leader(void *owner, size_t row, Cells *cells)
@@ -63,7 +85,7 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_PLAIN, "%s%.1f%%", display_symbol("±", "+-"),
               100 * leader->spread_us / leader->time_us);
     cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
-    cells_add(cells, STYLE_MUTED, "%s", leader->config);
+    add_differences(leader, selected_layer(owner)->leaders.items, cells);
 }
 
 // They are listed by their reason.
