@@ -8,7 +8,6 @@
 #include "tune/journal.h"
 #include "tune/recall.h"
 
-#include <math.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -110,9 +109,13 @@ static void add_plain_entry(Auditor *auditor, const CacheEntry *entry)
 
 static bool is_slower(const Audit *audit, const Item *item, const TrialResult *result)
 {
-    double noise = NOISE_DEVIATIONS * hypot(item->recorded_spread_us, result->timing.spread_us);
-    return result->status == TRIAL_OK && item->recorded_us > 0 &&
-           result->timing.median_us > item->recorded_us * (1 + audit->tolerance) + noise;
+    // Noise only ever slows a kernel, so even its fastest sample must be slower.
+    double limit =
+        item->recorded_us * (1 + audit->tolerance) + NOISE_DEVIATIONS * item->recorded_spread_us;
+    for (int i = 0; i < result->timing.sample_count; i++)
+        if (result->timing.samples_us[i] <= limit)
+            return false;
+    return result->status == TRIAL_OK && item->recorded_us > 0;
 }
 
 static void record_finding(const Auditor *auditor, const Item *item, const TrialResult *result)

@@ -3,30 +3,12 @@
 #include "select/verdict.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 bool candidate_equal(const Candidate *a, const Candidate *b)
 {
     return a->kernel == b->kernel && a->layer == b->layer &&
            memcmp(&a->config, &b->config, sizeof a->config) == 0;
-}
-
-// The build has a limit of its own: a short timeout is meant to catch hangs, not slow compilers.
-static bool build_and_run(Worker *worker, Trial trial, TrialResult *result, Error *error)
-{
-    Trial build = trial;
-    build.timeout = fmax(trial.timeout, DEFAULT_TIMEOUT_SECONDS);
-    if (!trial_build(worker, &build, result, error))
-        return false;
-    if (result->status != TRIAL_OK)
-        return true;
-    double build_seconds = result->build_seconds;
-    trial_result_free(result);
-    if (!trial_run(worker, &trial, result, error))
-        return false;
-    result->build_seconds += build_seconds;
-    return true;
 }
 
 bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
@@ -47,7 +29,7 @@ bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, Tr
         .timeout = rig->timeout_seconds,
         .wait = rig->wait,
     };
-    bool ok = build_and_run(rig->worker, trial, result, error);
+    bool ok = trial_run(rig->worker, &trial, result, error);
     plan_free(&plan);
     return ok;
 }

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Worker *worker;
     const Problem *problem;
-    double timeout_seconds; // of one launch; a build may always take DEFAULT_TIMEOUT_SECONDS
+    double timeout_seconds; // of one launch
     Wait wait;
 } Rig;
 

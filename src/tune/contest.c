@@ -8,6 +8,9 @@
 // A smaller gain isn't worth a changed cache file, however sure it is.
 #define LEAST_GAIN 0.01
 
+// More rounds would add nothing when every contestant's times agree within this share.
+#define STEADY_RANGE 0.005
+
 enum { LEAST_ROUNDS = 2 };
 
 const Contestant *contest_find(const Contest *contest, const Candidate *candidate)
@@ -39,9 +42,20 @@ static bool time_once(Contestant *contestant, int round, const Rig *rig, Error *
     return true;
 }
 
+static bool is_steady(const Contest *contest)
+{
+    for (size_t i = 0; i < contest->count; i++) {
+        const Contestant *contestant = &contest->contestants[i];
+        for (int round = 1; round < contest->rounds && !contestant->failed; round++)
+            if (fabs(contestant->times_us[round] / contestant->times_us[0] - 1) > STEADY_RANGE)
+                return false;
+    }
+    return contest_is_decided(contest);
+}
+
 bool contest_run(Contest *contest, const Rig *rig, Error *error)
 {
-    for (; contest->rounds < CONTEST_ROUNDS; contest->rounds++) {
+    for (; contest->rounds < CONTEST_ROUNDS && !is_steady(contest); contest->rounds++) {
         for (size_t i = 0; i < contest->count; i++) {
             // Every other round runs backwards, so that a steady drift favours nobody.
             size_t turn = contest->rounds % 2 ? contest->count - 1 - i : i;

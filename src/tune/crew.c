@@ -2,15 +2,23 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/parallel.h"
 #include "tune/journal.h"
 #include "tune/schedule.h"
 #include "tune/standings.h"
 
+#include <math.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 // References may fill this share of the machine's memory before idle ones are dropped.
 #define REFERENCE_MEMORY_SHARE 0.25
+
+// A GPU's driver opens and closes contexts one at a time, so a short run does better with fewer.
+#define CONTEXT_CLOSING_SECONDS 0.06
+#define BUDGET_SECONDS_PER_CONTEXT 0.6
+// So many more than the cores, which then stay busy while some workers are on the device.
+#define SPARE_WORKER_SHARE 0.125
 
 // What a hand's thread keeps to itself.
 typedef struct {
@@ -210,8 +218,14 @@ static int64_t hands_per_device(const TuneRequest *request, const Device *device
     int64_t devices = 0;
     vector_each (site, &request->sites)
         devices += (int64_t)site->devices.count;
-    int64_t pool = request->workers ? request->workers : (int64_t)worker_pool_size(device);
-    return max_i64(pool / devices, 1);
+    double pool = (double)worker_pool_size(device);
+    if (device->type == DEVICE_GPU) {
+        if (pool == (double)parallel_cores())
+            pool += pool * SPARE_WORKER_SHARE;
+        if (request->budget_seconds > 0)
+            pool = fmin(pool, request->budget_seconds / BUDGET_SECONDS_PER_CONTEXT);
+    }
+    return max_i64((request->workers ? request->workers : (int64_t)pool) / devices, 1);
 }
 
 void crew_start(Run *run)
@@ -225,6 +239,7 @@ void crew_start(Run *run)
     run->hand_count = hands.count;
     pthread_mutex_lock(&run->mutex);
     vector_each (hand, &hands) {
+        run->closing_seconds += hand->device->type == DEVICE_GPU ? CONTEXT_CLOSING_SECONDS : 0;
         hand->abort_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
         if (hand->abort_descriptor < 0 ||
             pthread_create(&hand->thread, NULL, work_shift, hand) != 0)

@@ -14,9 +14,10 @@ enum {
     MOST_OWN_SAMPLES = 112,
     MOST_SAMPLES = 160,
     MOST_SAMPLES_PER_RELATIVE = 24,
-    LEAST_SAMPLES = 5, // with fewer, points are drawn at random
+    LEAST_SAMPLES = 5, // with fewer, there is no surrogate
     BORROWED_WINNERS = 2,
     PARENTS = 4,
+    POLISHED_PARENTS = 3,
     RANDOM_CANDIDATES = 128,
     MUTATED_CANDIDATES = 160,
     DRAWS_PER_CANDIDATE = 8,
@@ -91,7 +92,6 @@ typedef struct {
     Arm *arm;
     VECTOR(Point) parents; // the best points here and on similar layers
     Surrogate *surrogate;
-    double target; // the score to beat
     Point choice;
     double improvement; // expected of the choice; negative before there is one
 } Hunt;
@@ -122,8 +122,7 @@ static bool consider(Hunt *hunt, const Point *point)
 {
     if (!arm_is_open(hunt->arm, point))
         return false;
-    double improvement =
-        prediction_improvement(surrogate_predict(hunt->surrogate, point), hunt->target);
+    double improvement = prediction_improvement(surrogate_predict(hunt->surrogate, point), 1);
     if (improvement > hunt->improvement) {
         hunt->improvement = improvement;
         hunt->choice = *point;
@@ -143,14 +142,19 @@ static void consider_neighbours(Hunt *hunt, Point centre)
     }
 }
 
+static void mutate(Search *search, const Arm *arm, int64_t changes, Point *point)
+{
+    for (; changes > 0; changes--)
+        space_mutate(&arm->space, random_next(&search->random) % arm->space.dimension_count,
+                     &search->random, point);
+}
+
 // Constraints tie tunables together, so the next valid point often differs in several.
 static Point mutate_parent(Hunt *hunt)
 {
-    const Space *space = &hunt->arm->space;
     Random *random = &hunt->search->random;
     Point point = hunt->parents.items[random_next(random) % hunt->parents.count];
-    for (int64_t changes = random_between(random, 2, 4); changes > 0; changes--)
-        space_mutate(space, random_next(random) % space->dimension_count, random, &point);
+    mutate(hunt->search, hunt->arm, random_between(random, 2, 4), &point);
     return point;
 }
 
@@ -167,8 +171,15 @@ static void consider_drawn(Hunt *hunt, Point (*draw)(Hunt *hunt), int wanted)
     }
 }
 
+// Speed has narrow peaks that no smooth model foresees, so every other trial is one change away
+// from the best points.
 static void find_choice(Hunt *hunt)
 {
+    if (hunt->arm->observations.count % 2 == 0)
+        for (size_t i = 0; i < POLISHED_PARENTS && i < hunt->parents.count; i++)
+            consider_neighbours(hunt, hunt->parents.items[i]);
+    if (hunt->improvement >= 0)
+        return;
     vector_each (parent, &hunt->parents)
         consider(hunt, parent);
     consider_neighbours(hunt, hunt->parents.items[0]);
@@ -203,16 +214,44 @@ static bool borrow_winner(const Search *search, const Arm *arm, Point *point)
     return false;
 }
 
+// With nothing to learn from, the best so far or the default is the likeliest place to look.
+static bool step_aside(Search *search, const Arm *arm, Point *point)
+{
+    if (arm->best_us == 0 && (arm->seeds.count == 0 || has_result(arm)))
+        return false;
+    for (int draw = 0; draw < MUTATED_CANDIDATES; draw++) {
+        *point = arm->best_us > 0 ? arm->best : arm->seeds.items[0];
+        mutate(search, arm, 2, point);
+        if (arm_is_open(arm, point))
+            return true;
+    }
+    return false;
+}
+
+static void inherit_relevance(const Search *search, Arm *arm)
+{
+    for (size_t i = 0; i < search->relatives.count && !arm->has_relevance; i++) {
+        const Arm *kin = search_find_arm(search->relatives.items[i], arm->kernel);
+        if (kin && kin->has_relevance) {
+            arm->relevance = kin->relevance;
+            break;
+        }
+    }
+    arm->has_relevance = true;
+}
+
 bool guided_propose(Search *search, Arm *arm, Point *point)
 {
     if (borrow_winner(search, arm, point))
         return true;
-    Hunt hunt = {.search = search, .arm = arm, .target = 1, .improvement = -1};
+    Hunt hunt = {.search = search, .arm = arm, .improvement = -1};
     Samples samples = gather_samples(&hunt);
-    if (samples.count >= LEAST_SAMPLES) {
+    bool modelled = samples.count >= LEAST_SAMPLES;
+    if (modelled) {
         vector_each (observation, &arm->observations)
             if (observation->pending)
                 vector_push(&samples, (Sample){observation->point, &search->traits, 0, true});
+        inherit_relevance(search, arm);
         hunt.surrogate =
             surrogate_fit(&arm->space, &search->traits, &samples, &arm->relevance, &search->random);
         find_choice(&hunt);
@@ -221,5 +260,5 @@ bool guided_propose(Search *search, Arm *arm, Point *point)
     vector_free(&samples);
     vector_free(&hunt.parents);
     *point = hunt.choice;
-    return hunt.improvement >= 0;
+    return modelled ? hunt.improvement >= 0 : step_aside(search, arm, point);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "layer/spec.h"
+#include "select/verdict.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -236,6 +237,10 @@ cJSON *journal_line(const Candidate *candidate, const Device *device, const Tria
     json_add_string(line, "fingerprint", kernel->fingerprint);
     json_add_integer(line, "index", config_index(kernel, &candidate->config));
     cJSON_AddItemToObject(line, "config", config_to_json(kernel, &candidate->config));
+    Config usual;
+    if (verdict_usable(kernel, candidate->layer, device, &usual) &&
+        memcmp(&usual, &candidate->config, sizeof usual) == 0)
+        cJSON_AddTrueToObject(line, "default");
     json_add_string(line, "status", trial_status_names.names[result->status]);
     if (result->status == TRIAL_OK) {
         add_timing(line, &result->timing);

@@ -8,6 +8,17 @@ static int by_index(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+Point recording_point(const Recording *recording, int64_t index)
+{
+    Point point = {0};
+    for (size_t i = recording->tunables.count; i-- > 0;) {
+        int64_t count = (int64_t)recording->tunables.items[i].values.count;
+        point.choice[FIRST_TUNABLE_DIMENSION + i] = (uint16_t)(index % count);
+        index /= count;
+    }
+    return point;
+}
+
 const RecordedPoint *recording_find(const Recording *recording, const Point *point)
 {
     RecordedPoint wanted = {0};
@@ -72,7 +83,7 @@ static Recording recording_from(const Lines *lines)
     const cJSON *first = lines->items[0], *member;
     Recording recording = {xstrdup(json_string(first, "device")),
                            xstrdup(json_string(first, "layer")),
-                           xstrdup(json_string(first, "kernel"))};
+                           xstrdup(json_string(first, "kernel")), .default_index = NO_DEFAULT};
     cJSON_ArrayForEach (member, json_get(first, "config"))
         if (recording.tunables.count < MAX_TUNABLES)
             vector_push(&recording.tunables, tunable_from(lines, member->string));
@@ -84,6 +95,8 @@ static Recording recording_from(const Lines *lines)
             index =
                 index * tunable->values.count +
                 place_of(tunable, json_integer(json_get(lines->items[i], "config"), tunable->name));
+        if (json_bool(lines->items[i], "default"))
+            recording.default_index = (int64_t)index;
         char *key = xasprintf("%llu", (unsigned long long)index);
         if (!map_get(&seen, key, NULL))
             vector_push(&recording.points,

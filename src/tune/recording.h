@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "tune/space.h"
 
-enum { RECORDING_VERSION = 1 };
+enum { RECORDING_VERSION = 1, NO_DEFAULT = -1 };
 
 typedef struct {
     char *name;
@@ -22,6 +22,7 @@ typedef struct {
     char *device, *layer, *kernel;
     VECTOR(RecordedTunable) tunables;
     VECTOR(RecordedPoint) points; // by index; a configuration that isn't here is invalid
+    int64_t default_index;        // of the kernel's default; NO_DEFAULT when it isn't among them
 } Recording;
 
 typedef VECTOR(Recording) Recordings;
@@ -35,5 +36,6 @@ void recordings_free(Recordings *recordings);
 
 // The recording must outlive it.
 Space recording_space(const Recording *recording);
+Point recording_point(const Recording *recording, int64_t index);
 // NULL for an invalid point.
 const RecordedPoint *recording_find(const Recording *recording, const Point *point);

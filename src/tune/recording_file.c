@@ -24,6 +24,8 @@ static cJSON *recording_to_json(const Recording *recording)
         vector_each (value, &tunable->values)
             cJSON_AddItemToArray(values, cJSON_CreateNumber((double)*value));
     }
+    if (recording->default_index != NO_DEFAULT)
+        json_add_integer(object, "default", recording->default_index);
     cJSON *points = cJSON_AddArrayToObject(object, "points");
     vector_each (point, &recording->points)
         cJSON_AddItemToArray(
@@ -88,9 +90,10 @@ static bool read_space(const Document *document, const cJSON *item, Recordings *
         !document_require(document, item, "tunables", cJSON_Object) ||
         !document_require(document, item, "points", cJSON_Array))
         return false;
-    vector_push(recordings, (Recording){xstrdup(json_string(item, "device")),
-                                        xstrdup(json_string(item, "layer")),
-                                        xstrdup(json_string(item, "kernel"))});
+    vector_push(recordings,
+                (Recording){xstrdup(json_string(item, "device")),
+                            xstrdup(json_string(item, "layer")),
+                            xstrdup(json_string(item, "kernel")), .default_index = NO_DEFAULT});
     Recording *recording = vector_last(recordings);
     int64_t size = 1;
     const cJSON *member;
@@ -100,7 +103,10 @@ static bool read_space(const Document *document, const cJSON *item, Recordings *
     cJSON_ArrayForEach (member, json_get(item, "points"))
         if (!read_point(document, member, size, recording))
             return false;
-    return recording->points.count > 0 || document_fail(document, item, "has no points");
+    if (recording->points.count == 0)
+        return document_fail(document, item, "has no points");
+    return document_integer(document, json_get(item, "default"), 0, size - 1,
+                            &recording->default_index);
 }
 
 static bool read_spaces(const char *text, const char *path, Recordings *recordings, Error *error)

@@ -33,6 +33,8 @@ static void run_seed(size_t seed, void *context)
     const Replay *replay = runs->replay;
     Search search = {.strategy = replay->strategy, .random = {replay->first_seed + seed}};
     Arm *arm = search_add_arm(&search, runs->recording->kernel, recording_space(runs->recording));
+    if (!replay->blind && runs->recording->default_index != NO_DEFAULT)
+        vector_push(&arm->seeds, recording_point(runs->recording, runs->recording->default_index));
     size_t finished = 0;
     while (arm->observations.count < replay->trials && !search_exhausted(&search) &&
            !task_cancelled(runs->task)) {

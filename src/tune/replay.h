@@ -12,6 +12,7 @@ typedef struct {
     size_t trials;    // of each run
     size_t workers;   // so many trials are in flight, as on a machine with that many cores
     double tolerance; // a run succeeds when its best is within this share of the space's
+    bool blind;       // it doesn't start from the kernel's default, as `tune` does
 } Replay;
 
 typedef struct {
@@ -21,5 +22,5 @@ typedef struct {
 
 // The time of the fastest point; 0 when all failed, and then there is nothing to replay.
 double replay_best_us(const Recording *recording);
-// The search starts from nothing: no default configuration and no other layer's results.
+// No other layer's results help the search.
 ReplayResult replay_run(const Recording *recording, const Replay *replay, const Task *task);

@@ -13,7 +13,9 @@ double run_seconds(const Run *run)
 
 double run_seconds_left(const Run *run)
 {
-    return run->budget_seconds > 0 ? fmax(run->budget_seconds - run_seconds(run), 0) : INFINITY;
+    if (run->budget_seconds == 0)
+        return INFINITY;
+    return fmax(run->budget_seconds - run->closing_seconds - run_seconds(run), 0);
 }
 
 void run_fail(Run *run, const Error *error)

@@ -29,7 +29,8 @@ struct Run {
 
     pthread_mutex_t mutex; // guards the subjects, the hands and what follows
     pthread_cond_t changed;
-    double budget_seconds; // 0 for no limit
+    double budget_seconds;  // 0 for no limit
+    double closing_seconds; // of the budget, kept for the workers to end
     double paused_seconds;
     double paused_since; // 0 unless it is paused
     bool in_finals, stopping, stopped_by_user, ended;

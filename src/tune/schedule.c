@@ -8,12 +8,12 @@
 #define WEIGHT_EXPONENT 0.7
 // A hand stays with its layer, whose buffers its worker holds, unless another is well behind.
 #define LOYALTY 0.85
-#define LARGEST_FINALS_SHARE 0.3
+#define LARGEST_FINALS_SHARE 0.25
 // A finalist is built again on another worker, but most drivers keep what they have compiled.
 #define REBUILD_SHARE 0.5
 
 enum {
-    USUAL_FINALISTS = 5,
+    USUAL_FINALISTS = 4,
     // Failures before anything has passed; a timeout counts as several, since it costs so much.
     STRIKES_PER_TIMEOUT = 6,
     STRIKES_FOR_LAST_RESORT = 12,
@@ -116,7 +116,7 @@ void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result,
     if (result->status != TRIAL_OK)
         subject->strikes += result->status == TRIAL_TIMEOUT ? STRIKES_PER_TIMEOUT : 1;
     else if (result->timing.median_us == search_best_us(&subject->search))
-        subject->rerun_seconds = 2 * result->timing_seconds;
+        subject->rerun_seconds = result->timing_seconds;
 }
 
 static double usual_trial_seconds(const Run *run)
@@ -128,18 +128,16 @@ void schedule_watch_clock(Run *run)
 {
     if (run->in_finals || run->budget_seconds == 0)
         return;
-    double trial_seconds = usual_trial_seconds(run), all = 0, longest = 0;
+    // Finalists are built side by side, but timed one at a time.
+    double trial_seconds = usual_trial_seconds(run), needed = trial_seconds;
     vector_each (each, &run->subjects) {
         const Subject *subject = *each;
-        if (!subject_is_open(subject) || subject->had_final)
-            continue;
-        double finalists = fmin((double)subject->attempts.count, USUAL_FINALISTS);
-        double seconds =
-            finalists * (CONTEST_ROUNDS * subject->rerun_seconds + REBUILD_SHARE * trial_seconds);
-        all += seconds;
-        longest = fmax(longest, seconds);
+        if (subject_is_open(subject) && !subject->had_final)
+            needed += fmin((double)subject->attempts.count, USUAL_FINALISTS) *
+                      (CONTEST_ROUNDS * subject->rerun_seconds +
+                       REBUILD_SHARE * trial_seconds / (double)run->hand_count);
     }
-    double needed = fmax(all / (double)run->hand_count, longest) + trial_seconds;
+    needed += USUAL_FINALISTS * REBUILD_SHARE * trial_seconds;
     run->in_finals =
         run_seconds_left(run) < fmin(needed, LARGEST_FINALS_SHARE * run->budget_seconds);
 }

@@ -30,6 +30,7 @@ typedef struct {
     int fruitless_walks;
     bool exhausted;
     Relevance relevance;
+    bool has_relevance; // it has learned its own
 } Arm;
 
 typedef struct Search {

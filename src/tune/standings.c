@@ -3,9 +3,11 @@
 #include <math.h>
 
 #define LEAST_MARGIN 0.005
-// Finalists are at most this much slower than the fastest trial.
-#define FINALIST_RANGE 1.25
-#define RIVAL_VARIANT_RANGE 1.5
+// Finalists are at most this much slower than the fastest trial. A CPU shares its cores and caches
+// with everything else, so its times swing more than one trial's spread shows.
+#define LEAST_FINALIST_RANGE 1.04
+#define CPU_FINALIST_RANGE 1.5
+#define SPREADS_IN_RANGE 5
 // An incumbent's record is left as it is unless its time is off by this factor.
 #define TOLERATED_DRIFT 1.25
 
@@ -183,14 +185,15 @@ bool standings_pick_final(Subject *subject, Contest *contest)
     const Champion *leader = standings_leader(subject);
     if (count == 0 || !leader)
         return false;
+    double range = subject->device->type == DEVICE_CPU ? CPU_FINALIST_RANGE : LEAST_FINALIST_RANGE;
+    double slowest_us = range * fastest[0]->time_us + SPREADS_IN_RANGE * fastest[0]->spread_us;
     contest_enter(contest, &leader->candidate);
-    for (size_t i = 0; i < count && fastest[i]->time_us < FINALIST_RANGE * fastest[0]->time_us; i++)
+    for (size_t i = 0; i < count && fastest[i]->time_us < slowest_us; i++)
         enter_with_champion(subject, &fastest[i]->candidate, contest);
     // So that the speed-up that is reported was measured side by side.
     enter_with_champion(subject, &default_attempt(subject)->candidate, contest);
     for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++)
-        if (each->candidate.kernel &&
-            (each->stale || each->recorded_us < RIVAL_VARIANT_RANGE * fastest[0]->time_us))
+        if (each->candidate.kernel && (each->stale || each->recorded_us < slowest_us))
             contest_enter(contest, &each->candidate);
     return true;
 }

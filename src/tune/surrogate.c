@@ -9,23 +9,28 @@
 #define PRIOR_DEVIATION 1.0
 // Any change of a tunable counts this much, besides its size: speed is far from smooth.
 #define CHANGE_COST 0.25
+#define REACH_COST 1.5
+// The score expected far from any sample. The samples' own mean would flatter the unknown, since
+// they gather where it is fast.
+#define USUAL_SCORE 0.5
 // Each layer's scores may be shifted together, since its best so far is not its best.
-#define LAYER_SHIFT 1.0
+#define LAYER_SHIFT 0.1
 #define LEAST_VARIANCE 1e-4
 
-enum { LEARNING_STEPS = 12 };
+// Many samples make a step dear, and one more of them changes little.
+enum { LEARNING_STEPS = 12, MANY_SAMPLES = 80, LEARNING_STEPS_WITH_MANY = 5 };
 
 struct Surrogate {
     const Space *space;
     const Traits *traits;
     const Sample *samples;
     size_t count, finished;
-    double mean, variance; // of the scores
+    double variance; // of the scores
 
     // For each dimension, the correlation that remains at each distance between two choices.
     double *falloff[MAX_DIMENSIONS];
     double *factor;     // the Cholesky factor of the samples' covariance, row by row
-    double *residuals;  // the scores less their mean, divided by the factor
+    double *residuals;  // the scores less the usual one, divided by the factor
     double *likeness;   // of each sample's layer to the one in question
     double *projection; // working space
 };
@@ -60,7 +65,7 @@ static void set_falloff(Surrogate *surrogate, const Relevance *relevance)
         for (size_t distance = 1; distance < extent; distance++) {
             double reach = i == VARIANT_DIMENSION ? 1 : (double)distance / (double)(extent - 1);
             surrogate->falloff[i][distance] =
-                exp(-weight * (CHANGE_COST + (1 - CHANGE_COST) * reach));
+                exp(-weight * (CHANGE_COST + REACH_COST * reach * reach));
         }
     }
 }
@@ -109,7 +114,7 @@ static double factorise(Surrogate *surrogate, const Relevance *relevance, size_t
         if (sample->pending)
             continue;
         surrogate->residuals[i] =
-            (sample->score - surrogate->mean - dot(row, surrogate->residuals, i)) / row[i];
+            (sample->score - USUAL_SCORE - dot(row, surrogate->residuals, i)) / row[i];
         log_determinant += log(row[i]);
     }
     double finished = (double)surrogate->finished;
@@ -125,7 +130,8 @@ static void learn(Surrogate *surrogate, Relevance *relevance, Random *random)
 {
     size_t dimensions = surrogate->space->dimension_count;
     double current = factorise(surrogate, relevance, surrogate->finished);
-    for (int step = 0; step < LEARNING_STEPS; step++) {
+    int steps = surrogate->finished < MANY_SAMPLES ? LEARNING_STEPS : LEARNING_STEPS_WITH_MANY;
+    for (int step = 0; step < steps; step++) {
         size_t changed = random_next(random) % (dimensions + 2);
         if (changed >= dimensions)
             changed += MAX_DIMENSIONS - dimensions;
@@ -157,8 +163,7 @@ Surrogate *surrogate_fit(const Space *space, const Traits *traits, const Samples
     for (size_t i = 0; i < space->dimension_count; i++)
         surrogate->falloff[i] = xcalloc(space->dimensions[i].extent, sizeof(double));
     while (surrogate->finished < count && !samples->items[surrogate->finished].pending)
-        surrogate->mean += samples->items[surrogate->finished++].score;
-    surrogate->mean /= (double)surrogate->finished;
+        surrogate->finished++;
 
     learn(surrogate, relevance, random);
     factorise(surrogate, relevance, count);
@@ -172,7 +177,7 @@ Prediction surrogate_predict(Surrogate *surrogate, const Point *point)
     project(surrogate, point, surrogate->traits, surrogate->count, projection);
     double unexplained = 1 + LAYER_SHIFT - dot(projection, projection, surrogate->count);
     return (Prediction){
-        .mean = surrogate->mean + dot(projection, surrogate->residuals, surrogate->finished),
+        .mean = USUAL_SCORE + dot(projection, surrogate->residuals, surrogate->finished),
         .deviation = sqrt(surrogate->variance * fmax(unexplained, 1e-9)),
     };
 }

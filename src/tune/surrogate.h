@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Point point;
     const Traits *traits;
-    double score; // higher is better
+    double score; // from 0 to 1, which is the best
     bool pending; // it has no score yet, but need not be explored again
 } Sample;
 

@@ -54,7 +54,8 @@ static bool deserves_grace(const Run *run)
 {
     vector_each (subject, &run->subjects)
         if ((*subject)->pending > 0 && !standings_leader(*subject))
-            return run_seconds(run) < (1 + GRACE_SHARE) * run->budget_seconds;
+            return run_seconds(run) + run->closing_seconds <
+                   (1 + GRACE_SHARE) * run->budget_seconds;
     return false;
 }
 

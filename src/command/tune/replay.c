@@ -1,4 +1,5 @@
 #include "tune/replay.h"
+#include "base/number.h"
 #include "command/tune/request.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@ typedef struct {
     uint32_t strategies; // a bit for each
     int64_t seed, seeds, workers;
     double share, tolerance;
+    bool blind;
     cJSON *spaces;
 } Replaying;
 
@@ -22,6 +24,7 @@ static void replay_space(const Replaying *replaying, const Recording *recording,
         .trials = (size_t)fmax(fmin(floor(replaying->share * points + 1e-9), points), 1),
         .workers = (size_t)replaying->workers,
         .tolerance = replaying->tolerance,
+        .blind = replaying->blind,
     };
     int64_t near_best = 0;
     vector_each (point, &recording->points)
@@ -33,6 +36,10 @@ static void replay_space(const Replaying *replaying, const Recording *recording,
     json_add_integer(row, "points", (int64_t)recording->points.count);
     json_add_integer(row, "near_best", near_best);
     json_add_real(row, "best_us", best_us);
+    Point start = recording_point(recording, max_i64(recording->default_index, 0));
+    const RecordedPoint *usual = recording_find(recording, &start);
+    if (usual && recording->default_index != NO_DEFAULT)
+        json_add_real(row, "default_us", usual->time_us);
     json_add_integer(row, "trials", (int64_t)replay.trials);
     cJSON *results = cJSON_AddArrayToObject(row, "strategies");
     for (size_t i = 0; i < strategy_names.count && best_us > 0; i++) {
@@ -117,6 +124,7 @@ static bool run_replay(Workspace *workspace, const Invocation *invocation, Outco
         return false;
     Replaying *replaying = xmalloc(sizeof *replaying);
     *replaying = options;
+    replaying->blind = invocation_has(invocation, "blind");
     replaying->paths = strings_copy(&invocation->arguments);
     replaying->spaces = cJSON_CreateArray();
     outcome->job = job_new(&replay_job, replaying);
@@ -130,6 +138,7 @@ static const Option replay_options[] = {
     {"within", "PERCENT", "Of the best time that counts as a success (default 5%)"},
     {"seeds", "N", "Runs for each space and strategy (default 50)"},
     {"seed", "N", "Of the first run (default 1)"},
+    {"blind", NULL, "Don't start from the kernel's default configuration"},
     {"workers", "N", "Trials in flight, as on a machine with N cores (default 1)"},
     {0},
 };
@@ -138,8 +147,9 @@ const Command replay_commands[] = {
     {"trials replay", "FILE...", 1, ANY_NUMBER, COMPLETE_PATH, replay_options,
      "Compare search strategies on recorded spaces, with no device",
      "A FILE is a journal, or a recording from `trials export`. Each kernel, layer and device in "
-     "it is a space; `tune --strategy exhaustive` records one in full. Every run starts from "
-     "nothing: no default configuration, and no other layer's results.",
+     "it is a space; `tune --strategy exhaustive` records one in full. A run starts from the "
+     "kernel's "
+     "default, as `tune` does, but has no other layer's results to learn from.",
      run_replay},
     {0},
 };
