@@ -8,6 +8,9 @@
 #define FAILED_KERNEL_GAP 0.7
 // How fast a layer's results lose their worth for another layer, with the distance between them.
 #define KINSHIP_DECAY 0.3
+// Near the best points the surrogate is too sure: a tunable that it never saw changed there would
+// stay as it is for ever.
+#define LOCAL_DOUBT 3.0
 
 enum {
     // A fit costs the cube of the samples, so it takes only the most telling.
@@ -92,6 +95,7 @@ typedef struct {
     Arm *arm;
     VECTOR(Point) parents; // the best points here and on similar layers
     Surrogate *surrogate;
+    double doubt; // multiplies its deviations
     Point choice;
     double improvement; // expected of the choice; negative before there is one
 } Hunt;
@@ -122,7 +126,9 @@ static bool consider(Hunt *hunt, const Point *point)
 {
     if (!arm_is_open(hunt->arm, point))
         return false;
-    double improvement = prediction_improvement(surrogate_predict(hunt->surrogate, point), 1);
+    Prediction prediction = surrogate_predict(hunt->surrogate, point);
+    prediction.deviation *= hunt->doubt;
+    double improvement = prediction_improvement(prediction, 1);
     if (improvement > hunt->improvement) {
         hunt->improvement = improvement;
         hunt->choice = *point;
@@ -175,11 +181,13 @@ static void consider_drawn(Hunt *hunt, Point (*draw)(Hunt *hunt), int wanted)
 // from the best points.
 static void find_choice(Hunt *hunt)
 {
+    hunt->doubt = LOCAL_DOUBT;
     if (hunt->arm->observations.count % 2 == 0)
         for (size_t i = 0; i < POLISHED_PARENTS && i < hunt->parents.count; i++)
             consider_neighbours(hunt, hunt->parents.items[i]);
     if (hunt->improvement >= 0)
         return;
+    hunt->doubt = 1;
     vector_each (parent, &hunt->parents)
         consider(hunt, parent);
     consider_neighbours(hunt, hunt->parents.items[0]);

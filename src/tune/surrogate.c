@@ -8,7 +8,7 @@
 #define USUAL_NOISE 0.01
 #define PRIOR_DEVIATION 1.0
 // Any change of a tunable counts this much, besides its size: speed is far from smooth.
-#define CHANGE_COST 0.25
+#define CHANGE_COST 0.6
 #define REACH_COST 1.5
 // The score expected far from any sample. The samples' own mean would flatter the unknown, since
 // they gather where it is fast.
