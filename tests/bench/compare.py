@@ -39,6 +39,12 @@ def parse_arguments():
         "--trials", type=int, help="at most so many for a layer, so that large ones don't take all"
     )
     parser.add_argument("--duration", default="250ms", help="as for `tunescope bench`")
+    parser.add_argument(
+        "--rounds",
+        type=int,
+        default=0,
+        help="then time the vendor and tunescope by turns so often, and report each row's medians",
+    )
     parser.add_argument("--cache", type=Path, help="keep the winners in this file")
     parser.add_argument("--json", type=Path, help="write every measurement to this file too")
     return parser.parse_args()
@@ -123,22 +129,40 @@ def time_ours(arguments, folder, specs, cache, budget):
     return tunescope(arguments, "--cache", cache, "--open", layers, "-c", script)["layers"]
 
 
-def measure(arguments, folder, rows):
+def measure(arguments, folder, rows, tunes=True):
     """Fills in one column of every row at each step."""
     specs = [row["spec"] for row in rows]
     cache = arguments.cache or folder / "tuned.json"
     plain_budget = (
         arguments.budget / 2 if arguments.plain_budget is None else arguments.plain_budget
     )
-    for column, *run in [
+    for column, layers, file, budget in [
         ("untuned", specs, folder / "empty.json", 0),
         ("plain", map(plain_spec, specs), cache, plain_budget),
         ("tuned", specs, cache, arguments.budget),
     ]:
         note(f"timing tunescope, {column}")
-        for row, result in zip(rows, time_ours(arguments, folder, *run), strict=True):
+        results = time_ours(arguments, folder, layers, file, budget if tunes else 0)
+        for row, result in zip(rows, results, strict=True):
             row[column] = result
         yield
+
+
+def alternate(arguments, folder, vendor, device, rows):
+    """Times both sides by turns, since the speed of a shared machine drifts."""
+    rounds = []
+    for _ in range(arguments.rounds):
+        rounds.append([dict(row) for row in rows])
+        for _ in measure(arguments, folder, rounds[-1], tunes=False):
+            pass
+        time_peers(vendor, device, rounds[-1])
+    for row, *copies in zip(rows, *rounds, strict=True):
+        for column in ["untuned", "plain", "tuned"]:
+            results = sorted((copy[column] for copy in copies), key=lambda one: one["time_us"])
+            row[column] = results[len(results) // 2]
+        for peer in vendor:
+            for field in row[peer]:
+                row[peer][field] = statistics.median_high(copy[peer][field] for copy in copies)
 
 
 def ratio(time, our_result):
@@ -212,6 +236,9 @@ def main():
     save()
     with tempfile.TemporaryDirectory() as folder:
         for _ in measure(arguments, Path(folder), every_row):
+            save()
+        if arguments.rounds:
+            alternate(arguments, Path(folder), dict(list(peers.items())[:1]), device, every_row)
             save()
     print(f"Device: {device['name']}. A ratio above 1 means that tunescope is faster.\n")
     for title, rows in tables.items():
