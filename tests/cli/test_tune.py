@@ -142,9 +142,9 @@ def test_a_lost_device_ends_the_run_with_the_cause(ts):
     library = next(Path("/usr/lib").glob("*/libpocl.so.2"), None)
     if not library:
         pytest.skip("needs PoCL")
-    link = ts.folder / "libpocl.so.2"
-    link.symlink_to(library)
-    (ts.folder / "pocl.icd").write_text(f"{link}\n")
+    link = ts.folder / "lib"
+    link.symlink_to(library.parent)
+    (ts.folder / "pocl.icd").write_text(f"{link / library.name}\n")
     env = {"OCL_ICD_VENDORS": str(ts.folder)}
     tuner = ts.start("--json", *toy("tune", LAYER, "--budget", "1m"), env=env)
     wait_until(lambda: (ts.folder / "c.json").exists(), seconds=60)
