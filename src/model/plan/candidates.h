@@ -23,8 +23,8 @@ typedef struct {
 } Alternatives;
 
 // They must be freed after a failure too.
-bool alternatives_find(const ScheduleRequest *request, Alternatives *alternatives, Error *error);
-void alternatives_free(Alternatives *alternatives);
+bool alternatives_find(const ScheduleRequest *request, Alternatives *all, Error *error);
+void alternatives_free(Alternatives *all);
 
 // From the sizes alone, so that tuning a reorder never changes the plan that called for it.
 double estimate_reorder_us(const Tensor *form, const Device *device);

@@ -12,5 +12,4 @@ typedef struct {
 } Need;
 
 // `writer` made the flow in the form `stored`; it is NULL for an input. The caller frees the text.
-char *explain_reorder(const Alternatives *alternatives, const Need *need, const Step *writer,
-                      int stored);
+char *explain_reorder(const Alternatives *all, const Need *need, const Step *writer, int stored);

@@ -4,4 +4,4 @@
 #include "model/plan/candidates.h"
 
 // Every step must have a candidate. Returns the position of each step's; the caller frees them.
-int *search_layouts(const Alternatives *alternatives);
+int *search_layouts(const Alternatives *all);
