@@ -110,6 +110,14 @@ def test_the_prompt_completes_recalls_and_searches(start):
     terminal.wait(":ey first")
 
 
+def test_the_history_is_searched_for_wide_characters(start):
+    terminal = start()
+    terminal.command("layer add 畳 fc in=1x8 out=8")
+    terminal.wait("Candidates for 畳")
+    terminal.type(":\x12d 畳 f")
+    terminal.wait("(reverse-i-search)`d 畳 f': layer add 畳 fc")
+
+
 def test_a_line_of_commands_stops_at_the_first_failure(start):
     terminal = start()
     terminal.command("cache stats cache.json; layer rm first; layer rm frist; layer rm second")

@@ -4,6 +4,6 @@
 #include "ui/tui/view.h"
 
 // These take a CandidatesView with a selected candidate.
-void kernel_browse_configs(View *view);
+void kernel_browse_configs(View *base);
 void kernel_read_source(View *view);
 void kernel_edit_source(View *view);

@@ -4,8 +4,10 @@
 #include "ui/line_editor.h"
 #include "ui/tui/draw.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <wchar.h>
 
 #include <readline/history.h>
 #include <readline/readline.h>
@@ -14,7 +16,8 @@ enum { MOST_LINES = 4, LONGEST_PASTE = 1 << 14 };
 
 static struct {
     PromptKind kind;
-    const char *unread; // of the key being pressed
+    const char *unread;             // of the key being pressed
+    char character[MB_LEN_MAX + 1]; // the bytes so far of one that takes several
     char *finished;
     Strings completions;
 } prompt = {.unread = ""};
@@ -111,16 +114,36 @@ static bool cancels(const Key *key)
     return strcmp(key->name, "Ctrl-c") == 0;
 }
 
+// In a search, readline takes a character that stops short for the end of the input. So this gives
+// "" until the character is whole, and for bytes that are none.
+static const char *whole_character(const Key *key)
+{
+    static char whole[sizeof prompt.character];
+    size_t length = strlen(prompt.character);
+    if ((unsigned char)key->bytes[0] < 0x80) {
+        prompt.character[0] = '\0';
+        return key->bytes;
+    }
+    prompt.character[length++] = key->bytes[0];
+    prompt.character[length] = '\0';
+    size_t taken = mbrlen(prompt.character, length, &(mbstate_t){0});
+    strcpy(whole, taken == length ? prompt.character : "");
+    if (taken != (size_t)-2)
+        prompt.character[0] = '\0';
+    return whole;
+}
+
 char *prompt_press(const Key *key)
 {
+    const char *bytes = whole_character(key);
     strings_free(&prompt.completions);
     if (cancels(key)) {
         prompt_close();
     } else if (key->pasted && !is_searching()) {
         if (rl_end < LONGEST_PASTE)
-            rl_insert_text(key->bytes);
+            rl_insert_text(bytes);
     } else if (strcmp(key->name, "Delete") != 0 || rl_end > 0) {
-        for (prompt.unread = key->bytes; has_byte() && prompt.kind != PROMPT_CLOSED;)
+        for (prompt.unread = bytes; has_byte() && prompt.kind != PROMPT_CLOSED;)
             rl_callback_read_char();
         prompt.unread = "";
     }

@@ -5,4 +5,4 @@
 
 void reasons_draw(CandidatesView *view, Rect pane);
 // The same in full, in the pager.
-void reasons_open(View *view);
+void reasons_open(View *base);

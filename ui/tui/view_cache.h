@@ -37,4 +37,4 @@ void cache_findings_open(CacheView *view, const cJSON *data);
 void cache_findings_close(CacheView *view);
 // Returns false when no finding is selected.
 bool cache_findings_draw_details(const CacheView *view, Rect pane);
-void cache_findings_jump(View *view);
+void cache_findings_jump(View *base);
