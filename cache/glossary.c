@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "base/parallel.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
@@ -15,25 +14,31 @@
 // The file has this line, and then one for each name: the hash, a tab and the layer.
 static const char heading[] = "tunescope names 1";
 
+// Checking tens of thousands of names takes most of a second, so each waits until it is asked for.
 typedef struct {
     uint64_t hash;
-    KeyName *name; // NULL in an empty slot
+    bool used;
+    const char *unchecked; // a spec in the text of a file
+    KeyName *name;
 } HashSlot;
 
 struct Glossary {
     pthread_mutex_t lock;
     HashSlot *slots;
-    size_t hashes, capacity;
+    size_t used, capacity;
+    size_t hashes;
+    Strings file_texts;
     Map keys;                 // to positions in `parsed`
     VECTOR(KeyName *) parsed; // NULL for a malformed key
 };
 
-static KeyName *name_new(const Layer *layer, Spelling spelling)
+// Takes over `spec`.
+static KeyName *name_new(const Layer *layer, char *spec, Spelling spelling)
 {
     const Tensor *input = &layer->inputs[0];
     KeyName *name = xmalloc(sizeof *name);
     const Window *window = &layer->window;
-    *name = (KeyName){spec_format(layer),
+    *name = (KeyName){spec,
                       spelling,
                       layer->kind,
                       input->type,
@@ -64,7 +69,7 @@ static HashSlot *find_slot(const Glossary *glossary, uint64_t hash)
 {
     size_t mask = glossary->capacity - 1;
     for (size_t i = (hash ^ hash >> 32) & mask;; i = (i + 1) & mask)
-        if (!glossary->slots[i].name || glossary->slots[i].hash == hash)
+        if (!glossary->slots[i].used || glossary->slots[i].hash == hash)
             return &glossary->slots[i];
 }
 
@@ -74,26 +79,45 @@ static void grow(Glossary *glossary)
     glossary->capacity = old.capacity ? 2 * old.capacity : 16;
     glossary->slots = xcalloc(glossary->capacity, sizeof *glossary->slots);
     for (size_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].name)
+        if (old.slots[i].used)
             *find_slot(glossary, old.slots[i].hash) = old.slots[i];
     free(old.slots);
 }
 
-// Takes over the name.
-static bool add_name(Glossary *glossary, uint64_t hash, KeyName *name)
+// With the lock held.
+static HashSlot *claim_slot(Glossary *glossary, uint64_t hash)
 {
-    pthread_mutex_lock(&glossary->lock);
-    if (2 * glossary->hashes >= glossary->capacity)
+    if (2 * glossary->used >= glossary->capacity)
         grow(glossary);
     HashSlot *slot = find_slot(glossary, hash);
-    bool is_new = !slot->name;
-    if (is_new)
-        *slot = (HashSlot){hash, name};
-    else
+    glossary->used += !slot->used;
+    slot->hash = hash;
+    slot->used = true;
+    return slot;
+}
+
+// Takes over the name, or with NULL gives up on the unchecked one. Returns the name that stands.
+static const KeyName *settle_name(Glossary *glossary, uint64_t hash, KeyName *name)
+{
+    pthread_mutex_lock(&glossary->lock);
+    HashSlot *slot = claim_slot(glossary, hash);
+    glossary->hashes += name && !slot->name && !slot->unchecked;
+    slot->unchecked = NULL;
+    if (slot->name)
         name_free(name);
-    glossary->hashes += is_new;
+    else
+        slot->name = name;
+    name = slot->name;
     pthread_mutex_unlock(&glossary->lock);
-    return is_new;
+    return name;
+}
+
+static HashSlot peek_slot(Glossary *glossary, uint64_t hash)
+{
+    pthread_mutex_lock(&glossary->lock);
+    HashSlot slot = *find_slot(glossary, hash);
+    pthread_mutex_unlock(&glossary->lock);
+    return slot;
 }
 
 Glossary *glossary_new(void)
@@ -115,6 +139,7 @@ void glossary_free(Glossary *glossary)
         name_free(*name);
     vector_free(&glossary->parsed);
     map_free(&glossary->keys);
+    strings_free(&glossary->file_texts);
     pthread_mutex_destroy(&glossary->lock);
     free(glossary);
 }
@@ -127,12 +152,44 @@ size_t glossary_count(Glossary *glossary)
     return count;
 }
 
+char *glossary_params(const Layer *layer, Spelling spelling)
+{
+    return spelling == SPELLING_OLD_GROUPS ? identity_old_params(layer) : identity_params(layer);
+}
+
+static uint64_t hash_in_spelling(const Layer *layer, Spelling spelling)
+{
+    char *params = glossary_params(layer, spelling);
+    uint64_t hash = params ? hash_string(HASH_START, params) : 0;
+    free(params);
+    return hash;
+}
+
+// A spec that doesn't hash to its key is only a name lost, which decoding can find again.
+static KeyName *checked_name(uint64_t hash, const char *spec)
+{
+    Layer layer;
+    Error ignored;
+    if (!spec_parse(spec, &layer, &ignored) || !layer_is_concrete(&layer))
+        return NULL;
+    if (hash == identity_hash(&layer))
+        return name_new(&layer, xstrdup(spec), SPELLING_CURRENT);
+    if (hash && hash == hash_in_spelling(&layer, SPELLING_OLD_GROUPS))
+        return name_new(&layer, xstrdup(spec), SPELLING_OLD_GROUPS);
+    return NULL;
+}
+
 const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash)
 {
-    pthread_mutex_lock(&glossary->lock);
-    const KeyName *name = find_slot(glossary, hash)->name;
-    pthread_mutex_unlock(&glossary->lock);
-    return name;
+    HashSlot slot = peek_slot(glossary, hash);
+    return slot.unchecked ? settle_name(glossary, hash, checked_name(hash, slot.unchecked))
+                          : slot.name;
+}
+
+bool glossary_mentions(Glossary *glossary, uint64_t hash)
+{
+    HashSlot slot = peek_slot(glossary, hash);
+    return slot.name || slot.unchecked;
 }
 
 static const KeyName *key_name(Glossary *glossary, const char *kind, const char *key)
@@ -144,7 +201,8 @@ static const KeyName *key_name(Glossary *glossary, const char *kind, const char 
         Layer layer;
         Error ignored;
         bool ok = identity_parse_key(kind, key, &layer, &ignored);
-        vector_push(&glossary->parsed, ok ? name_new(&layer, SPELLING_CURRENT) : NULL);
+        vector_push(&glossary->parsed,
+                    ok ? name_new(&layer, spec_format(&layer), SPELLING_CURRENT) : NULL);
         map_set(&glossary->keys, whole, position);
     }
     const KeyName *name = glossary->parsed.items[position];
@@ -179,51 +237,28 @@ const char *glossary_kind(Glossary *glossary, const CacheEntry *entry)
     return name ? identity_kind(&(Layer){.kind = name->kind}) : "";
 }
 
-char *glossary_params(const Layer *layer, Spelling spelling)
-{
-    return spelling == SPELLING_OLD_GROUPS ? identity_old_params(layer) : identity_params(layer);
-}
-
-static uint64_t hash_in_spelling(const Layer *layer, Spelling spelling)
-{
-    char *params = glossary_params(layer, spelling);
-    uint64_t hash = params ? hash_string(HASH_START, params) : 0;
-    free(params);
-    return hash;
-}
-
 bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling)
 {
-    return add_name(glossary, hash_in_spelling(layer, spelling), name_new(layer, spelling));
+    uint64_t hash = hash_in_spelling(layer, spelling);
+    if (glossary_hash_name(glossary, hash))
+        return false;
+    KeyName *name = name_new(layer, spec_format(layer), spelling);
+    uintptr_t offered = (uintptr_t)name;
+    return (uintptr_t)settle_name(glossary, hash, name) == offered;
 }
 
-typedef struct {
-    char *text;
-    HashSlot found;
-} Line;
-
-typedef struct {
-    Glossary *known;
-    VECTOR(Line) lines;
-} Reading;
-
-// A line that doesn't hold is only a name lost, which decoding can find again.
-static void read_line(size_t index, void *context)
+static void add_line(Glossary *glossary, char *line)
 {
-    Reading *reading = context;
-    Line *line = &reading->lines.items[index];
-    const char *spec = line->text;
     uint64_t hash;
-    Layer layer;
-    Error ignored;
-    if (!cache_parse_number(strsep((char **)&spec, "\t"), &hash) || !spec ||
-        glossary_hash_name(reading->known, hash) || !spec_parse(spec, &layer, &ignored) ||
-        !layer_is_concrete(&layer))
+    if (!cache_parse_number(strsep(&line, "\t"), &hash) || !line)
         return;
-    if (hash == identity_hash(&layer))
-        line->found = (HashSlot){hash, name_new(&layer, SPELLING_CURRENT)};
-    else if (hash && hash == hash_in_spelling(&layer, SPELLING_OLD_GROUPS))
-        line->found = (HashSlot){hash, name_new(&layer, SPELLING_OLD_GROUPS)};
+    pthread_mutex_lock(&glossary->lock);
+    HashSlot *slot = claim_slot(glossary, hash);
+    if (!slot->name && !slot->unchecked) {
+        slot->unchecked = line;
+        glossary->hashes++;
+    }
+    pthread_mutex_unlock(&glossary->lock);
 }
 
 bool glossary_load(Glossary *glossary, const char *path, Error *error)
@@ -237,15 +272,11 @@ bool glossary_load(Glossary *glossary, const char *path, Error *error)
     bool ok =
         !first || strcmp(first, heading) == 0 ||
         error_set(error, ERROR_INPUT, "%s doesn't start with '%s'; move it away", path, heading);
-    Reading reading = {glossary};
     for (char *line; ok && first && (line = strtok_r(NULL, "\r\n", &rest));)
-        vector_push(&reading.lines, (Line){line});
-    parallel_for(reading.lines.count, read_line, &reading);
-    vector_each (line, &reading.lines)
-        if (line->found.name)
-            add_name(glossary, line->found.hash, line->found.name);
-    vector_free(&reading.lines);
-    free(text);
+        add_line(glossary, line);
+    pthread_mutex_lock(&glossary->lock);
+    vector_push(&glossary->file_texts, text);
+    pthread_mutex_unlock(&glossary->lock);
     return ok;
 }
 
@@ -256,8 +287,9 @@ static bool write_names(Glossary *glossary, const char *path, Error *error)
     pthread_mutex_lock(&glossary->lock);
     for (const HashSlot *slot = glossary->slots; slot < glossary->slots + glossary->capacity;
          slot++)
-        if (slot->name)
-            text_printf(&text, "%" PRIu64 "\t%s\n", slot->hash, slot->name->spec);
+        if (slot->name || slot->unchecked)
+            text_printf(&text, "%" PRIu64 "\t%s\n", slot->hash,
+                        slot->name ? slot->name->spec : slot->unchecked);
     pthread_mutex_unlock(&glossary->lock);
     bool ok = file_write_atomic(path, text.data, text.length, error);
     text_free(&text);

@@ -32,7 +32,9 @@ void glossary_free(Glossary *glossary);
 // NULL for a hash without a name and for a malformed key. It lives as long as the glossary.
 const KeyName *glossary_name(Glossary *glossary, CacheAddress address);
 const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash);
-// How many hashes have a name.
+// Whether it has a name for the hash, without hashing a remembered one again.
+bool glossary_mentions(Glossary *glossary, uint64_t hash);
+// Grows whenever a hash gains a name.
 size_t glossary_count(Glossary *glossary);
 // The text that was hashed; NULL if the layer has no such spelling. The caller frees it.
 char *glossary_params(const Layer *layer, Spelling spelling);
@@ -42,7 +44,7 @@ const char *glossary_kind(Glossary *glossary, const CacheEntry *entry);
 
 // Remembers the layer under its hash in that spelling. Returns whether the hash is new.
 bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling);
-// Adds the names in the file, if it exists, that hash to what it says.
+// Adds the names in the file, if it exists. Each is hashed again before it is first given out.
 bool glossary_load(Glossary *glossary, const char *path, Error *error);
 // Keeps the names that others have saved meanwhile.
 bool glossary_save(Glossary *glossary, const char *path, Error *error);

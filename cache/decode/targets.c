@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/parallel.h"
 #include "layer/spec.h"
 
 #include <string.h>
@@ -11,16 +12,25 @@ enum { SIEVE_BITS_PER_HASH = 64 };
 // Saving and listing the names comes out of the budget too.
 static const double seconds_per_name = 15e-6;
 
-static void recall_names(Targets *targets)
+static void add_found(Targets *targets, const Layer *layer)
 {
-    vector_each (hash, &targets->set.hashes) {
-        const KeyName *name = glossary_hash_name(targets->glossary, *hash);
-        Layer layer;
-        Error ignored;
-        targets->named += name != NULL;
-        if (name && !targets_done(targets) && spec_parse(name->spec, &layer, &ignored))
-            vector_push(&targets->found, layer);
-    }
+    pthread_mutex_lock(&targets->lock);
+    vector_push(&targets->found, *layer);
+    pthread_mutex_unlock(&targets->lock);
+}
+
+// Without time to search there is no need to learn from a name, only to count it.
+static void recall_name(size_t number, void *context)
+{
+    Targets *targets = context;
+    uint64_t hash = targets->set.hashes.items[number];
+    const KeyName *name =
+        targets_done(targets) ? NULL : glossary_hash_name(targets->glossary, hash);
+    Layer layer;
+    Error ignored;
+    if (name && spec_parse(name->spec, &layer, &ignored))
+        add_found(targets, &layer);
+    targets->named += glossary_mentions(targets->glossary, hash);
 }
 
 void targets_init(Targets *targets, const Cache *cache, Glossary *glossary, Task *task,
@@ -41,7 +51,7 @@ void targets_init(Targets *targets, const Cache *cache, Glossary *glossary, Task
     while ((size_t)1 << bits < SIEVE_BITS_PER_HASH * count)
         bits++;
     targets->sieve_shift = 64 - bits;
-    recall_names(targets);
+    parallel_for(count, recall_name, targets);
 }
 
 void targets_free(Targets *targets)
@@ -89,9 +99,7 @@ void targets_offer(Targets *targets, const Layer *layer, Spelling spelling)
     if (!glossary_add(targets->glossary, &named, spelling))
         return;
     targets->named++;
-    pthread_mutex_lock(&targets->lock);
-    vector_push(&targets->found, named);
-    pthread_mutex_unlock(&targets->lock);
+    add_found(targets, &named);
 }
 
 Layers targets_take_found(Targets *targets)
