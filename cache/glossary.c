@@ -157,7 +157,7 @@ char *glossary_params(const Layer *layer, Spelling spelling)
     return spelling == SPELLING_OLD_GROUPS ? identity_old_params(layer) : identity_params(layer);
 }
 
-static uint64_t hash_in_spelling(const Layer *layer, Spelling spelling)
+uint64_t glossary_hash(const Layer *layer, Spelling spelling)
 {
     char *params = glossary_params(layer, spelling);
     uint64_t hash = params ? hash_string(HASH_START, params) : 0;
@@ -174,7 +174,7 @@ static KeyName *checked_name(uint64_t hash, const char *spec)
         return NULL;
     if (hash == identity_hash(&layer))
         return name_new(&layer, xstrdup(spec), SPELLING_CURRENT);
-    if (hash && hash == hash_in_spelling(&layer, SPELLING_OLD_GROUPS))
+    if (hash && hash == glossary_hash(&layer, SPELLING_OLD_GROUPS))
         return name_new(&layer, xstrdup(spec), SPELLING_OLD_GROUPS);
     return NULL;
 }
@@ -239,7 +239,7 @@ const char *glossary_kind(Glossary *glossary, const CacheEntry *entry)
 
 bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling)
 {
-    uint64_t hash = hash_in_spelling(layer, spelling);
+    uint64_t hash = glossary_hash(layer, spelling);
     if (glossary_hash_name(glossary, hash))
         return false;
     KeyName *name = name_new(layer, spec_format(layer), spelling);

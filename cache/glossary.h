@@ -38,6 +38,8 @@ bool glossary_mentions(Glossary *glossary, uint64_t hash);
 size_t glossary_count(Glossary *glossary);
 // The text that was hashed; NULL if the layer has no such spelling. The caller frees it.
 char *glossary_params(const Layer *layer, Spelling spelling);
+// Its hash, or 0.
+uint64_t glossary_hash(const Layer *layer, Spelling spelling);
 // The entry's section, or for a hash what its kernel or its name tells: "CONVOLUTION", or "". The
 // glossary may be NULL.
 const char *glossary_kind(Glossary *glossary, const CacheEntry *entry);

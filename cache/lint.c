@@ -1,5 +1,6 @@
 #include "cache/lint.h"
 
+#include "cache/hash_set.h"
 #include "cache/record.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -29,8 +30,9 @@ static const char *const fixes[LINT_CODE_COUNT] = {
     [LINT_SHADOWED_DUPLICATE] = "`cache dedupe` removes them",
     [LINT_HIDDEN_BY_VERSION_2] = "edit the version_2 entry instead; `cache prune --finding "
                                  "hidden-by-version-2` removes them",
-    [LINT_UNREACHABLE] = "`cache set LAYER` stores it under today's key; `cache prune --finding "
-                         "unreachable` removes them",
+    [LINT_UNREACHABLE] =
+        "`cache set` with its layer stores it under today's key; `cache prune --finding "
+        "unreachable` removes them",
     [LINT_EDITED_RECORDS] = "`cache set` keeps the edit and drops the records",
     [LINT_UNKNOWN_KERNEL] = "`cache set` names another; `cache prune --kernel NAME` removes them",
     [LINT_UNSUPPORTED_LAYER] =
@@ -169,20 +171,39 @@ static void report_hidden(const CacheEntry *hash, const CacheEntry *key, Finding
                  key->kernel ? key->kernel : "?", key->index);
 }
 
-// Names the hashes of a key's layer, so that those it hides are found without decoding.
-static void name_hidden_hashes(const Cache *cache, const CacheEntry *entry, Glossary *glossary)
+// Names the hashes of a key's layer, so that the hidden and the unreachable among them are found
+// without decoding.
+static void name_hashes(Layer layer, const HashSet *hashes, Glossary *glossary)
 {
-    Layer layer;
-    Error ignored;
-    if (!identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
-        return;
-    for (size_t form = 0; form < EPILOGUE_FORMS; form++) {
+    static const Spelling spellings[] = {SPELLING_CURRENT, SPELLING_OLD_GROUPS};
+    for (size_t form = 0; form < EPILOGUE_FORMS && hashes->hashes.count; form++) {
         glossary_set_epilogue(&layer, form);
-        char *hash = xasprintf("%" PRIu64, identity_hash(&layer));
-        if (cache_find(cache, (CacheAddress){entry->section->units, NULL, hash}))
-            glossary_add(glossary, &layer, SPELLING_CURRENT);
-        free(hash);
+        for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+            uint64_t hash = glossary_hash(&layer, spellings[i]);
+            if (hash && hash_set_find(hashes, hash) != NOT_IN_SET)
+                glossary_add(glossary, &layer, spellings[i]);
+        }
     }
+}
+
+static void lint_readable_keys(const Cache *cache, Glossary *glossary, Findings *findings)
+{
+    HashSet hashes = hash_set_of(cache);
+    for (size_t i = 0; i < cache_count(cache); i++) {
+        const CacheEntry *entry = cache_entry(cache, i);
+        Layer layer;
+        Error ignored;
+        if (!entry->section->kind || entry->shadowed_by ||
+            !identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
+            continue;
+        name_hashes(layer, &hashes, glossary);
+        char *key = identity_key(&layer);
+        if (strcmp(key, entry->key) != 0)
+            findings_add(findings, LINT_UNREACHABLE, false, entry, "a lookup spells this key %s",
+                         key);
+        free(key);
+    }
+    hash_set_free(&hashes);
 }
 
 static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const KeyName *name,
@@ -211,9 +232,7 @@ void lint_cache(const Cache *cache, Glossary *glossary, Findings *findings)
                      "the file starts with a byte-order mark, so OpenVINO ignores all of it");
     for (size_t i = 1; i < cache_section_count(cache); i++)
         lint_section(cache_section(cache, i), findings);
-    for (size_t i = 0; i < cache_count(cache); i++)
-        if (cache_entry(cache, i)->section->kind)
-            name_hidden_hashes(cache, cache_entry(cache, i), glossary);
+    lint_readable_keys(cache, glossary, findings);
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
         const KeyName *name = glossary_name(glossary, cache_address(entry));

@@ -1,7 +1,6 @@
 #include "cache/decode/targets.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/parallel.h"
 #include "layer/spec.h"
 
@@ -89,11 +88,8 @@ static Layer with_likely_groups(const Targets *targets, const Layer *layer, uint
 
 void targets_offer(Targets *targets, const Layer *layer, Spelling spelling)
 {
-    char *params = glossary_params(layer, spelling);
-    uint64_t hash = params ? hash_string(HASH_START, params) : 0;
-    bool wanted = params && targets_want(targets, hash);
-    free(params);
-    if (!wanted)
+    uint64_t hash = glossary_hash(layer, spelling);
+    if (!hash || !targets_want(targets, hash))
         return;
     Layer named = with_likely_groups(targets, layer, hash);
     if (!glossary_add(targets->glossary, &named, spelling))

@@ -230,6 +230,15 @@ def test_lint_finds_each_fault(ts, tmp_path, hash_of):
     assert ts.json("cache", "lint", flat, status=1)["findings"][0]["severity"] == "error"
 
 
+def test_lint_finds_unreachable_entries_without_decoding(ts, tmp_path):
+    depthwise = KEY(32).replace("_v8_", "_v32_")[:-1] + "32"
+    odd = KEY("03")
+    keys = {"24": {"CONVOLUTION": {depthwise: ["k", 0], odd: ["k", 0]}}}
+    content = {"version_2": keys, "version_1": {"48": {old_hash(32): ["k", 0]}}}
+    lint = ts.json("cache", "lint", write(tmp_path / "c.json", content), "--code", "unreachable")
+    assert [finding["key"] for finding in lint["findings"]] == [odd, old_hash(32)]
+
+
 def test_decode_finds_layers_that_nothing_hints_at_and_remembers_them(ts, tmp_path, hash_of):
     specs = [
         "conv in=1x64x56x56 out=128 k=3 pad=1 act=relu in_pad=y1:1,x1:1",
