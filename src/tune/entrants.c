@@ -114,10 +114,15 @@ static void set_handicaps(Subject *subject, const Entrant *favourite, const Tune
 
 static void fail_without_entrants(Subject *subject, const TuneRequest *request)
 {
-    subject_close(subject, BOARD_FAILED, "no kernel%s can run it; `explain` says why",
-                  request->narrowings.count ? " with the values of --config"
-                  : request->kernels.count  ? " that --kernel matches"
-                                            : "");
+    if (request->catalog->id == CATALOG_CLDNN)
+        subject_close(
+            subject, BOARD_FAILED,
+            "the cldnn catalog's kernels can be explained but not run; use --catalog builtin");
+    else
+        subject_close(subject, BOARD_FAILED, "no kernel%s can run it; `explain` says why",
+                      request->narrowings.count ? " with the values of --config"
+                      : request->kernels.count  ? " that --kernel matches"
+                                                : "");
 }
 
 // A network's layers start with the variants that fit together, as an untuned run would take them.

@@ -129,6 +129,9 @@ static bool read_journal(const char *path, Recordings *recordings, Strings *note
 {
     cJSON *lines = cJSON_CreateArray();
     bool ok = journal_read(path, journal_collect, lines, notes, error);
+    if (ok && !lines->child)
+        ok = error_set(error, ERROR_INPUT,
+                       "%s has no trial to replay; `trials --journal` tells what is in it", path);
     recordings_from_lines(lines, recordings);
     cJSON_Delete(lines);
     return ok;

@@ -173,3 +173,5 @@ def test_a_recording_replays_as_its_journal_does(ts):
     text = (ts.folder / "r.json").read_text()
     (ts.folder / "r.json").write_text(text.replace("[199,", "[200,"))
     assert "r.json:2" in ts.error("trials", "replay", "r.json")
+    (ts.folder / "empty").touch()
+    assert "no trial to replay" in ts.error("trials", "replay", "empty")

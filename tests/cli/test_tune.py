@@ -54,16 +54,22 @@ def test_each_variant_that_was_tried_is_stored(ts):
 
 
 def test_bad_kernels_are_counted_never_win_and_are_not_retried(ts, fixtures):
-    names = ["sound", "no_build", "no_launch", "wrong_border", "crashes", "hangs"]
+    def tune(timeout):
+        return ts.json(*command, "--timeout", timeout, "--budget", "10m")["layers"][0]
+
+    names = ["sound", "no_build", "no_launch", "wrong_border", "crashes"]
     command = ["--kernels", fixtures / "kernels" / "faulty", "--cache", "c.json", "tune", CONV]
     command += [word for name in names for word in ("--kernel", name)]
-    (layer,) = ts.json(*command, "--timeout", "2s", "--budget", "10m")["layers"]
-    assert layer["trials"] == dict.fromkeys(["ok", *NO_FAILURES], 1)
+    layer = tune("1m")
+    assert layer["trials"] == dict.fromkeys(["ok", *NO_FAILURES], 1) | {"timeout": 0}
     assert layer["kernel"] == "sound"
     failures = {failure["kernel"]: failure for failure in layer["failures"]}
     assert "undeclared_name" in failures["no_build"]["log"]
 
-    (again,) = ts.json(*command, "--timeout", "1m", "--budget", "10m")["layers"]
+    # A crash may take longer than this timeout on a busy machine, so the hang has its own run.
+    command += ["--kernel", "hangs"]
+    assert tune("3s")["trials"] == NO_FAILURES | {"ok": 0, "timeout": 1}
+    again = tune("1m")
     assert (sum(again["trials"].values()), again["resumed"], again["kernel"]) == (0, 6, "sound")
 
 
