@@ -159,8 +159,8 @@ int file_lock(const char *path, Error *error)
     char *sidecar = xasprintf("%s.lock", target);
     int descriptor = open(sidecar, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     // Another user's sidecar may be read-only, which is enough for a local lock.
-    if (descriptor < 0 && errno == EACCES && file_exists(sidecar))
-        descriptor = open(sidecar, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 && errno == EACCES && (descriptor = open(sidecar, O_RDONLY | O_CLOEXEC)) < 0)
+        errno = EACCES;
     int status = -1;
     while (descriptor >= 0 && (status = flock(descriptor, LOCK_EX)) != 0 && errno == EINTR)
         continue;

@@ -224,7 +224,7 @@ def test_a_read_only_folder_is_an_error(ts, tmp_path):
     folder.mkdir()
     path = write(folder / "c.json", HASHES)
     folder.chmod(0o555)
-    assert "can't write" in ts.error("--cache", path, "cache", "rm", "--units", 24, 1)
+    assert "Permission denied" in ts.error("--cache", path, "cache", "rm", "--units", 24, 1)
     assert len(lookups(path)) == 3
 
 
