@@ -25,14 +25,11 @@ static const char *const fixes[LINT_CODE_COUNT] = {
     [LINT_MALFORMED_ENTRY] = "`cache set` gives it a value, and `cache rm` removes it",
     [LINT_MALFORMED_KEY] = "`cache rm` removes it",
     [LINT_MALFORMED_RECORDS] = "`cache set` drops the records; tuning writes new ones",
-    [LINT_CONFLICTING_DUPLICATE] =
-        "`cache dedupe` keeps the one that takes effect; `cache set` first, to keep another",
+    [LINT_CONFLICTING_DUPLICATE] = "`cache dedupe` keeps the one that takes effect",
     [LINT_SHADOWED_DUPLICATE] = "`cache dedupe` removes them",
-    [LINT_HIDDEN_BY_VERSION_2] = "edit the version_2 entry instead; `cache prune --finding "
-                                 "hidden-by-version-2` removes them",
-    [LINT_UNREACHABLE] =
-        "`cache set` with its layer stores it under today's key; `cache prune --finding "
-        "unreachable` removes them",
+    [LINT_HIDDEN_BY_VERSION_2] =
+        "edit the version_2 entry, or `cache prune --finding hidden-by-version-2`",
+    [LINT_UNREACHABLE] = "`cache set` its layer again, or `cache prune --finding unreachable`",
     [LINT_EDITED_RECORDS] = "`cache set` keeps the edit and drops the records",
     [LINT_UNKNOWN_KERNEL] = "`cache set` names another; `cache prune --kernel NAME` removes them",
     [LINT_UNSUPPORTED_LAYER] =

@@ -30,10 +30,11 @@ void piece_advance(const uint64_t *from, uint64_t *to, size_t count, const char 
 #pragma GCC unroll 8
         for (size_t lane = 0; lane < PIECE_LANES; lane++)
             lanes[lane] = from[first + lane];
-        for (size_t i = 0; i < length; i++)
+        for (size_t i = 0; i < length; i++) {
 #pragma GCC unroll 8
             for (size_t lane = 0; lane < PIECE_LANES; lane++)
                 lanes[lane] = (lanes[lane] ^ (unsigned char)text[i]) * HASH_PRIME;
+        }
 #pragma GCC unroll 8
         for (size_t lane = 0; lane < PIECE_LANES; lane++)
             to[first + lane] = lanes[lane];
