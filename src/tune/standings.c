@@ -166,6 +166,9 @@ bool standings_pick_duel(Subject *subject, Contest *contest)
         return false;
     contest_enter(contest, &standings_champion(subject, challenger->candidate.layer)->candidate);
     contest_enter(contest, &challenger->candidate);
+    // A CPU's speed drifts, and the reported speed-up must compare times of one moment.
+    if (subject->device->type == DEVICE_CPU)
+        contest_enter(contest, &default_attempt(subject)->candidate);
     return true;
 }
 
