@@ -84,7 +84,8 @@ void board_layer_to_json(const BoardLayer *layer, bool detailed, cJSON *object)
     add_estimate(object, "seconds_left", layer->seconds_left);
     json_add_string(object, "kernel", leader ? leader->kernel : NULL);
     add_estimate(object, "time_us", leader ? leader->time_us : -1);
-    add_estimate(object, "default_time_us", layer->default_time_us ? layer->default_time_us : -1);
+    add_estimate(object, "default_time_us",
+                 layer->default_time_us > 0 ? layer->default_time_us : -1);
     cJSON *trials = cJSON_AddObjectToObject(object, "trials");
     for (size_t i = 0; i < BOARD_OUTCOMES; i++)
         json_add_integer(trials, outcomes[i], layer->outcomes[i]);
@@ -100,7 +101,7 @@ void board_to_json(const TuningBoard *board, cJSON *object)
 {
     json_add_string(object, "phase", phases[board->phase]);
     cJSON_AddBoolToObject(object, "paused", board->paused);
-    add_estimate(object, "budget_seconds", board->budget_seconds ? board->budget_seconds : -1);
+    add_estimate(object, "budget_seconds", board->budget_seconds > 0 ? board->budget_seconds : -1);
     json_add_real(object, "seconds", board->seconds);
     add_estimate(object, "seconds_left", board->seconds_left);
     add_estimate(object, "fraction", board->fraction);

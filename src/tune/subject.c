@@ -24,7 +24,7 @@ Traits traits_of_layer(const Layer *layer)
         log2(fmax((double)(window->size.y * window->size.x), 1)),
         log2(fmax((double)(window->stride.y * window->stride.x), 1)) / 2,
         log2(groups),
-        8.0 * input->type,
+        8 * (double)input->type,
     }};
 }
 
