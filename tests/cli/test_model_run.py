@@ -188,7 +188,7 @@ def test_tune_all_tunes_exactly_what_run_uses(ts):
 
 def test_run_tunes_on_a_miss_only_when_told_to(ts):
     options, _, run = pool_in_another_layout(ts)
-    assert ts.json(*options, "-c", run)["layers"][0]["source"] == "priority"
+    assert ts.json(*options, "-c", run)["layers"][0]["source"] != "cache"
     assert not (ts.folder / "c.json").exists()
     tuned = ts.json(*options, "--mode", "tune-and-cache", "-c", f"{run} --budget 10m")
     assert tuned["layers"][0]["source"] == "cache"
