@@ -75,20 +75,15 @@ START_TEST(cases_cover_the_whole_manifest_of_each_general_kernel)
 }
 END_TEST
 
-static const char
-    *const
-        narrow_constraints
-            [] =
-                {
-                    REQUIRE("k.y == 3 && k.x == 3 && stride.y == 1 && stride.x == 1 && dilation.x "
-                            "== 1") "," REQUIRE(
-                        "input.f % 32 == 0 && output.f % 64 == 0") "," REQUIRE("input.before.x >= "
-                                                                               "pad.left && "
-                                                                               "pad.left > 0"),
-                    REQUIRE("input.f == 1234") "," REQUIRE("k.x == 23") "," REQUIRE(
-                        "input.b % 16 == 0"),
-                    REQUIRE("output.x == 7 && output.y == 7") "," REQUIRE("input.after.y == 9"),
+// clang-format off
+static const char *const narrow_constraints[] = {
+    REQUIRE("k.y == 3 && k.x == 3 && stride.y == 1 && stride.x == 1 && dilation.x == 1") ","
+    REQUIRE("input.f % 32 == 0 && output.f % 64 == 0") ","
+    REQUIRE("input.before.x >= pad.left && pad.left > 0"),
+    REQUIRE("input.f == 1234") "," REQUIRE("k.x == 23") "," REQUIRE("input.b % 16 == 0"),
+    REQUIRE("output.x == 7 && output.y == 7") "," REQUIRE("input.after.y == 9"),
 };
+// clang-format on
 
 START_TEST(narrow_constraints_get_varied_layers)
 {
