@@ -1,6 +1,6 @@
 test('test_corpus',
   executable('test_corpus', 'test_corpus.c', 'targets.c', link_whole: unit_support,
-    dependencies: unit_uses, build_by_default: false),
+    dependencies: unit_uses, build_by_default: get_option('tests').enabled()),
   env: {'TUNESCOPE_SOURCE': meson.project_source_root()},
   timeout: 600,
 )

@@ -11,7 +11,7 @@ foreach source : unit_tests
   name = fs.stem(source)
   test(name,
     executable(name, source, link_whole: unit_support, dependencies: unit_uses,
-      build_by_default: false),
+      build_by_default: get_option('tests').enabled()),
     env: {'TUNESCOPE_SOURCE': meson.project_source_root()},
     timeout: 600,
   )
