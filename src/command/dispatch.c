@@ -91,8 +91,9 @@ static Result remember_wish(Workspace *workspace, const char *command, const cha
 Result dispatch_setting(Workspace *workspace, const OptionUse *setting)
 {
     const char *name = setting->option->name;
-    // These two are only noted, so that a command that needs neither pays for neither.
-    if (strcmp(name, "device") == 0) {
+    // A real device and a cache are only noted, so that a command that needs neither pays for
+    // neither.
+    if (strcmp(name, "device") == 0 && !text_ends_with(setting->value, ".json")) {
         free(workspace->device_wish);
         workspace->device_wish = xstrdup(setting->value);
         workspace->device = NULL;

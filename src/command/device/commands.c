@@ -42,6 +42,8 @@ static bool report_devices(Workspace *workspace, Outcome *outcome, Error *error)
     bool has_current = workspace_device(workspace, error);
     if (!workspace->devices.count)
         return listing_fail_empty(&workspace->driver_problems, error);
+    if (!has_current && workspace->device_wish)
+        return false;
     if (!has_current)
         outcome_note(outcome, "%s", error->message);
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "devices");

@@ -21,13 +21,15 @@ static bool list_layers(Workspace *workspace, const Invocation *invocation, Outc
 {
     (void)invocation;
     Selector selector;
-    bool can_choose = workspace->layers.count && workspace_selector(workspace, &selector, error);
+    bool needs_device = workspace->layers.count || workspace->device_wish;
+    bool can_choose = needs_device && workspace_selector(workspace, &selector, error);
+    if (needs_device && !can_choose) {
+        if (error->code != ERROR_DEVICE || workspace->device_wish)
+            return false;
+        outcome_note(outcome, "no kernels are shown: %s", error->message);
+    }
     if (!workspace->layers.count)
         outcome_note(outcome, "no layers are open; try 'open example:resnet50'");
-    else if (!can_choose && error->code == ERROR_DEVICE && !workspace->device_wish)
-        outcome_note(outcome, "no kernels are shown: %s", error->message);
-    else if (!can_choose)
-        return false;
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
     vector_each (named, &workspace->layers) {
         const Layer *layer = &named->layer;
