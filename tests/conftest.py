@@ -1,4 +1,4 @@
-"""Fixtures for the tests that drive the built program. TUNESCOPE names it."""
+"""Fixtures for the tests that drive the built program."""
 
 import json
 import os
@@ -6,11 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parent.parent
-SHARED = ROOT.parent / "shared"
-PROGRAM = Path(os.environ.get("TUNESCOPE", ROOT / "build" / "tunescope")).resolve()
-FIXTURES = ROOT / "tests" / "fixtures"
+from paths import FIXTURES, PROGRAM, SHARED
 
 
 class Tunescope:

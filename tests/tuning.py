@@ -5,7 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
-from conftest import FIXTURES
+from paths import FIXTURES
 
 TOY = FIXTURES / "kernels" / "toy"
 LAYER = "fc in=1x64 out=16"

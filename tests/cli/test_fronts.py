@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from conftest import ROOT
+from paths import ROOT
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from conftest import ROOT
+from paths import ROOT
 
 CARD = {
     "name": "Large GPU",

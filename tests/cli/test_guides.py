@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import PROGRAM, ROOT
+from paths import PROGRAM, ROOT
 
 
 @pytest.mark.parametrize("page", ["selection.md", "scripting.md"])

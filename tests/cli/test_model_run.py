@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from conftest import ROOT
 from networks import Ir, Onnx, Value, convolve, softmax, windows
+from paths import ROOT
 
 
 def test_a_residual_classifier_matches_and_is_profiled(ts):

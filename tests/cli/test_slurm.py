@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from paths import ROOT
 from tuning import LAYER, OTHER_LAYERS, TOY, journal, records, wait_until, write_layers
 
 SCRIPT = ROOT / "scripts" / "tunescope-slurm"
