@@ -155,6 +155,14 @@ void draft_adopt(Draft *draft, const Cache *on_disk)
     draft->stamp = (FileStamp){.size = -1};
 }
 
+void draft_adopt_winners(Draft *draft, const Cache *on_disk, const Winner *winners, size_t count,
+                         const StoreRules *rules)
+{
+    if (draft->has_edits)
+        set_current(draft, store_again(draft->current, winners, count, rules));
+    draft_adopt(draft, on_disk);
+}
+
 bool draft_refresh(Draft *draft, Error *error)
 {
     FileStamp stamp = stamp_of(draft->path);

@@ -1,7 +1,7 @@
 // An open cache file: the edits that aren't saved yet, with undo, kept in step with the disk.
 #pragma once
 
-#include "cache/cache.h"
+#include "cache/store.h"
 
 typedef struct Draft Draft;
 
@@ -29,8 +29,12 @@ char *draft_redo(Draft *draft);
 bool draft_changed_on_disk(const Draft *draft);
 // Reads the file again, and keeps the edits on top of it.
 bool draft_refresh(Draft *draft, Error *error);
-// The same, with what store_winners has just written.
+// The same, with what was just read from the file.
 void draft_adopt(Draft *draft, const Cache *on_disk);
+// The same, with what store_winners has just written. The winners are later than the edits, so they
+// replace an edited entry as they would a saved one.
+void draft_adopt_winners(Draft *draft, const Cache *on_disk, const Winner *winners, size_t count,
+                         const StoreRules *rules);
 // Adds the unsaved entries that the file has changed too; they are entries of draft_cache, or of
 // draft_saved where the edit removed them.
 void draft_conflicts(const Draft *draft, CacheEntries *conflicts);

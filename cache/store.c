@@ -111,7 +111,8 @@ static Cache *with_winners(const Cache *cache, Winner *winners, size_t count,
                            const StoreRules *rules)
 {
     Pendings pendings = {0};
-    for (Winner *winner = winners; winner < winners + count; winner++) {
+    for (size_t i = 0; i < count; i++) {
+        Winner *winner = &winners[i];
         store_foresee(cache, winner, rules);
         if (winner->result != STORE_WRITTEN)
             continue;
@@ -131,6 +132,17 @@ static Cache *with_winners(const Cache *cache, Winner *winners, size_t count,
     }
     vector_free(&pendings);
     return edit_finish(edit);
+}
+
+Cache *store_again(const Cache *cache, const Winner *winners, size_t count, const StoreRules *rules)
+{
+    VECTOR(Winner) written = {0};
+    for (const Winner *winner = winners; winner < winners + count; winner++)
+        if (winner->result == STORE_WRITTEN)
+            vector_push(&written, *winner);
+    Cache *stored = with_winners(cache, written.items, written.count, rules);
+    vector_free(&written);
+    return stored;
 }
 
 Cache *store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,

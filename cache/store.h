@@ -38,3 +38,6 @@ char *store_describe(const Winner *winner);
 // The key that the layer gets in this cache: its hash in a flat one, where `kind` is set to NULL,
 // and else its version_2 key. The caller frees it.
 char *store_key(const Cache *cache, const Layer *layer, const char **kind);
+// Another cache, in memory, with the winners that store_winners wrote. The caller releases it.
+Cache *store_again(const Cache *cache, const Winner *winners, size_t count,
+                   const StoreRules *rules);

@@ -1,5 +1,6 @@
 """When an entry is replaced, and how stale and false ones are found."""
 
+import pytest
 from tuning import (
     LAYER,
     OTHER_LAYERS,
@@ -27,6 +28,16 @@ def test_only_a_faster_winner_replaces_an_entry(ts):
     change_records(ts, time_us=0.001)
     (layer,) = ts.json(*toy("tune", LAYER, *only(1)))["layers"]
     assert (layer["entry"], records(ts)[0]["config"]["repeats"]) == ("new", 1)
+
+
+@pytest.mark.parametrize("change", ["rm '{}'", "set '{}' toy spare=0,extra=0,repeats=1000"])
+def test_a_winner_replaces_an_unsaved_edit_of_its_entry(ts, change):
+    ts.run(*toy("tune", LAYER, *only(300)))
+    units = ts.json("device")["compute_units"]
+    script = f"cache {change.format(LAYER)} --units {units}; tune '{LAYER}' {' '.join(only(1))}"
+    chosen = ts.json(*toy("-c", f"{script}; explain '{LAYER}'"))["chosen"]
+    assert chosen["config"]["repeats"] == 1
+    assert [record["config"]["repeats"] for record in records(ts)] == [1]
 
 
 def test_a_pinned_record_stays_unless_told(ts):

@@ -290,6 +290,9 @@ typedef struct {
     Workspace *workspace;
     const char *path;
     const Cache *stored;
+    const Winner *winners;
+    size_t count;
+    const StoreRules *rules;
 } Adoption;
 
 static void adopt_stored(void *context)
@@ -297,7 +300,8 @@ static void adopt_stored(void *context)
     const Adoption *adoption = context;
     const OpenFile *file = drafts_find(adoption->workspace->caches, adoption->path);
     if (file)
-        draft_adopt(file->draft, adoption->stored);
+        draft_adopt_winners(file->draft, adoption->stored, adoption->winners, adoption->count,
+                            adoption->rules);
     adoption->workspace->revision++;
 }
 
@@ -308,7 +312,8 @@ bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winne
         make_room(path, error) ? store_winners(path, winners, count, rules, error) : NULL;
     if (!stored)
         return false;
-    task_call_owner(task, adopt_stored, &(Adoption){workspace, path, stored});
+    task_call_owner(task, adopt_stored,
+                    &(Adoption){workspace, path, stored, winners, count, rules});
     cache_release(stored);
     return true;
 }

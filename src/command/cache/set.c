@@ -76,7 +76,8 @@ static bool read_setting(const Editing *editing, const Target *target, Setting *
     if ((target->by_layer || tunables) && !invocation_has(editing->invocation, "anyway"))
         return error_set(error, cause.code, "%s; --anyway sets it all the same", cause.message);
     if (!json_get(editing->outcome->data, "notes"))
-        outcome_note(editing->outcome, "Check the entry: %s.", cause.message);
+        outcome_note(editing->outcome, "Check the entry: %s%s", cause.message,
+                     text_ends_with(cause.message, "?") ? "" : ".");
     return true;
 }
 
