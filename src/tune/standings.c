@@ -236,7 +236,15 @@ static void record_time(Subject *subject, Attempt outcome)
     inform_search(subject, attempt);
 }
 
-static void settle_variant(Champion *champion, const Contest *contest)
+// The default needs no proof against a winner of this run, which should never be the slower one.
+static bool needs_proof(const Subject *subject, const Champion *champion,
+                        const Candidate *challenger)
+{
+    return champion->defended &&
+           (champion->incumbent || !candidate_equal(challenger, &subject->baseline));
+}
+
+static void settle_variant(const Subject *subject, Champion *champion, const Contest *contest)
 {
     const Contestant *holder = contest_find(contest, &champion->candidate), *winner = holder;
     if (!holder)
@@ -245,7 +253,8 @@ static void settle_variant(Champion *champion, const Contest *contest)
          each < contest->contestants + contest->count; each++)
         if (!each->failed && each->candidate.layer == holder->candidate.layer &&
             contest_time_us(contest, each) < contest_time_us(contest, winner) &&
-            (!champion->defended || contest_beats(contest, each, holder)))
+            (!needs_proof(subject, champion, &each->candidate) ||
+             contest_beats(contest, each, holder)))
             winner = each;
     Attempt outcome = outcome_of(contest, winner);
     if (winner != holder)
@@ -268,6 +277,6 @@ void standings_settle(Subject *subject, const Contest *contest)
     if (!contest_is_decided(contest))
         return;
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        settle_variant(&subject->champions[i], contest);
+        settle_variant(subject, &subject->champions[i], contest);
     refresh_records(subject);
 }

@@ -1,7 +1,7 @@
 #include "../support.h"
 
 #include "base/random.h"
-#include "tune/contest.h"
+#include "tune/standings.h"
 
 static bool challenger_wins(const double *holder_us, const double *challenger_us, int rounds)
 {
@@ -41,9 +41,34 @@ START_TEST(equals_seldom_replace_each_other)
 }
 END_TEST
 
+// The default is faster, but not beyond the noise.
+static bool default_takes_over(bool incumbent)
+{
+    Kernel usual = {0}, tuned = {0};
+    Layer layer = layer_from("fc in=1x8 out=8");
+    Subject subject = {.baseline = {&usual, &layer}};
+    Champion *champion = subject.champions;
+    *champion =
+        (Champion){{&tuned, &layer}, .recorded_us = 100, .incumbent = incumbent, .defended = true};
+    Contest contest = {{{champion->candidate, {100, 100, 100, 100, 100}},
+                        {subject.baseline, {70, 115, 90, 110, 85}}},
+                       .count = 2,
+                       .rounds = CONTEST_ROUNDS};
+    standings_settle(&subject, &contest);
+    return champion->candidate.kernel == &usual;
+}
+
+START_TEST(a_new_winner_is_never_slower_than_the_default)
+{
+    ck_assert(default_takes_over(false));
+    ck_assert(!default_takes_over(true));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_steady_gain_shows_through_a_drifting_device);
     tcase_add_test(tests, a_gain_must_be_sure_and_worth_having);
     tcase_add_test(tests, equals_seldom_replace_each_other);
+    tcase_add_test(tests, a_new_winner_is_never_slower_than_the_default);
 }
