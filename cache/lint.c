@@ -112,9 +112,11 @@ static void lint_value(const Cache *cache, const CacheEntry *entry, Findings *fi
     }
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     if (value_has_odd_records(value))
-        findings_add(findings, LINT_MALFORMED_RECORDS, false, entry, "%s",
-                     value_is_newer(value) ? "its records come from a newer release of tunescope"
-                                           : "some of its records can't be read, and are ignored");
+        findings_add(
+            findings, LINT_MALFORMED_RECORDS, false, entry, "%s",
+            value_is_newer(value)
+                ? "its records come from a newer release of tunescope"
+                : "some of its records, or fields of them, can't be read, and are ignored");
     else if (value_is_edited(value))
         findings_add(findings, LINT_EDITED_RECORDS, false, entry,
                      "%s %" PRId64 " matches none of its records, so they are all ignored",

@@ -113,11 +113,29 @@ cJSON *value_records(const cJSON *value)
     return cJSON_IsArray(records) ? records : NULL;
 }
 
+// These may be missing or null. One of another type counts as missing.
+static bool has_odd_field(const cJSON *record)
+{
+    static const struct {
+        const char *name;
+        cJSON_bool (*fits)(const cJSON *item);
+    } fields[] = {
+        {"driver", cJSON_IsString},  {"config", cJSON_IsObject},    {"fingerprint", cJSON_IsString},
+        {"time_us", cJSON_IsNumber}, {"spread_us", cJSON_IsNumber}, {"pinned", cJSON_IsBool},
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const cJSON *item = json_get(record, fields[i].name);
+        if (item && !cJSON_IsNull(item) && (!fields[i].fits(item) || item->valuedouble < 0))
+            return true;
+    }
+    return false;
+}
+
 bool value_has_odd_records(const cJSON *value)
 {
     const cJSON *records = value_records(value), *item;
     cJSON_ArrayForEach (item, records)
-        if (!record_is_well_formed(item))
+        if (!record_is_well_formed(item) || has_odd_field(item))
             return true;
     return find_annex(value) && !records;
 }

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from caches import GEMM, KEY, OSV16, SPEC, Pairs, dump, write
+from caches import GEMM, KEY, OSV16, SPEC, Pairs, dump, record, tuned, write
 
 TOTALS = ("format", "entries", "distinct", "shadowed", "conflicting")
 
@@ -274,3 +274,20 @@ def test_names_from_the_real_file_hash_to_its_keys(ts, shared):
     assert decoded["hashes"] == len(keys)
     assert len(decoded["names"]) == min(300, decoded["named"])
     assert all(fnv(name["params"]) == name["hash"] in keys for name in decoded["names"])
+
+
+@pytest.mark.parametrize(
+    "fields, is_odd",
+    [
+        ({"time_us": "19.6"}, True),
+        ({"spread_us": -1}, True),
+        ({"pinned": "yes"}, True),
+        ({"config": [1]}, True),
+        ({"driver": 3}, True),
+        ({"fingerprint": None, "from_a_later_release": 1}, False),
+    ],
+)
+def test_lint_finds_a_field_of_the_wrong_type_in_a_record(ts, tmp_path, fields, is_odd):
+    path = write(tmp_path / "c.json", tuned(record("gpu", GEMM, 1) | fields))
+    codes = [finding["code"] for finding in ts.json("cache", "lint", path)["findings"]]
+    assert ("malformed-records" in codes) == is_odd
