@@ -1,5 +1,6 @@
 // Reads an ONNX model into a graph.
 #include "model/read/formats.h"
+#include "model/read/nesting.h"
 #include "model/read/onnx_tensor.h"
 
 #include <inttypes.h>
@@ -151,6 +152,9 @@ static bool read_version(const Onnx__ModelProto *model, Graph *graph, Error *err
 
 bool onnx_read_model(const char *path, const Text *content, Graph *graph, Error *error)
 {
+    if (nesting_is_too_deep(&onnx__model_proto__descriptor, content->data, content->length))
+        return error_set(error, ERROR_INPUT, "its graphs or types are nested deeper than %d levels",
+                         MAX_NESTING);
     Onnx__ModelProto *model =
         onnx__model_proto__unpack(NULL, content->length, (const uint8_t *)content->data);
     bool ok = model && model->graph;
