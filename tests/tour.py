@@ -15,7 +15,7 @@ RELEASED = FIXTURES / "released"
 INTERFACE = RELEASED / "interface.txt"
 # Fields whose presence or type depends on timing, the machine or the built-in kernels.
 UNSTEADY = re.compile(
-    r"\.notes\b|\.what_if\.device\.|\.(capabilities|extensions|needs|untested)\[\]"
+    r"\.notes\b|\.candidates\[\]\.what_if\.device|\.(capabilities|extensions|needs|untested)\[\]"
 )
 # Objects whose members are named by a kernel.
 OPAQUE = re.compile(r"\.(config|constants)$")
