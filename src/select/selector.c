@@ -74,6 +74,7 @@ static void choose(const Selector *selector, const Variants *variants, Selection
     *choice =
         (Choice){.layer = variants->items[0], .index = DEFAULT_INDEX, .source = SOURCE_PRIORITY};
     char *why = choose_unforced(selector, variants, selection);
+    choice->origin = choice->source;
     if (force_applies(selector, kind)) {
         selection->why =
             why ? xasprintf("it is forced; its configuration is %s",

@@ -31,6 +31,7 @@ typedef struct {
     Source source;
     double time_us; // as its cache record says, or 0
     bool stale;     // the record was measured with another kernel source, device or driver
+    Source origin;  // of its configuration: `source`, but for a force, which hides that
 } Choice;
 
 // A cache entry found for the layer.

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
+from caches import record
 from networks import Ir, Onnx, Value, convolve, softmax, windows
 from paths import ROOT
 
@@ -65,6 +66,22 @@ def test_layouts_that_disagree_get_an_explained_reorder(ts):
     assert "'Conv1' writes byxf, but 'Conv2' reads b_fs_yx_fsv16 padded y1:1,x1:1" in middle
     assert "an output of the model is plain bfyx" in last
     assert "no longer the model's" in ts.error(*words[:2], "-c", "layer set Conv1 out=4; run")
+
+
+def test_a_force_leaves_the_tuned_layouts_to_compete(ts):
+    net = Onnx()
+    model = net.save(ts.folder, net.conv(net.input(1, 5, 4, 4), 18))
+    device, entries = ts.json("device"), {}
+    spec = ts.json("--open", model, "layers")["layers"][0]["spec"]
+    for layout, time_us in ("bfyx", 10), ("byxf", 9):
+        variant = ts.json("explain", spec.replace("any", layout))
+        entry = record(device["name"], "conv_ref", time_us, variant["layer"], config={})
+        entries[variant["key"]] = ["conv_ref", 0, {"tunescope": 1, "records": [entry]}]
+    cache = {"version_2": {device["compute_units"]: {"CONVOLUTION": entries}}}
+    (ts.folder / "c.json").write_text(json.dumps(cache))
+    for force in (), ("--force", "conv_ref"):
+        plan = ts.json("--open", model, "--cache", "c.json", *force, "model", "plan")
+        assert [layer["kernel"] for layer in plan["layers"]] == ["conv_ref"]
 
 
 def test_weights_and_shapes_may_be_inputs(ts):

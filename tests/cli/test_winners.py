@@ -8,6 +8,7 @@ from tuning import (
     change_records,
     copy_toy,
     edit,
+    journal,
     records,
     toy,
     write_layers,
@@ -38,6 +39,13 @@ def test_a_winner_replaces_an_unsaved_edit_of_its_entry(ts, change):
     chosen = ts.json(*toy("-c", f"{script}; explain '{LAYER}'"))["chosen"]
     assert chosen["config"]["repeats"] == 1
     assert [record["config"]["repeats"] for record in records(ts)] == [1]
+
+
+def test_an_entry_set_to_the_default_is_no_miss_under_a_force(ts):
+    ts.run(*toy("cache", "set", "--units", ts.json("device")["compute_units"], LAYER, "toy", -1))
+    before = (ts.folder / "c.json").read_bytes()
+    ts.run(*toy("--mode", "tune-and-cache", "bench", LAYER, "--budget", "3s"))
+    assert (ts.folder / "c.json").read_bytes() == before and not journal(ts)
 
 
 def test_a_pinned_record_stays_unless_told(ts):

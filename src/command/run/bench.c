@@ -68,10 +68,7 @@ static void find_misses(BenchJob *job)
 {
     for (size_t i = 0; i < job->rows.count; i++) {
         const Choice *choice = &job->rows.items[i].pick.choice;
-        bool cached = choice->source == SOURCE_CACHE ||
-                      (choice->source == SOURCE_FORCED && choice->index != DEFAULT_INDEX) ||
-                      (choice->source == SOURCE_FORCED && choice->time_us > 0);
-        if (choice->kernel && !cached)
+        if (choice->kernel && choice->origin != SOURCE_CACHE)
             layer_list_add(&job->misses, job->layers.items[i].name, &job->layers.items[i].layer);
     }
 }

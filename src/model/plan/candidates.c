@@ -40,7 +40,7 @@ static bool is_deliberate(const Choice *overall, const Choice *choices, size_t c
 {
     bool deliberate = overall->time_us <= 0;
     for (const Choice *other = choices; other < choices + count; other++)
-        deliberate = deliberate || (other->kernel && other->source == overall->source &&
+        deliberate = deliberate || (other->kernel && other->origin == overall->origin &&
                                     other->time_us < overall->time_us);
     return deliberate;
 }
@@ -61,7 +61,7 @@ static void add_tuned(Alternatives *all, const Step *step, const Choice *overall
         return;
     }
     for (const Choice *choice = choices; choice < choices + count; choice++)
-        if (choice->kernel && choice->source == overall->source)
+        if (choice->kernel && choice->origin == overall->origin)
             add(all, step, (Candidate){*choice, choice->time_us, true, choice->layer});
 }
 

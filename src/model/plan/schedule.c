@@ -29,8 +29,7 @@ Layer schedule_layer_of(const ScheduleRequest *request, const Step *step)
 
 bool schedule_is_tuned(const Choice *choice)
 {
-    return choice->source == SOURCE_CACHE || choice->source == SOURCE_OFFLINE ||
-           (choice->source == SOURCE_FORCED && choice->time_us > 0);
+    return choice->origin == SOURCE_CACHE || choice->origin == SOURCE_OFFLINE;
 }
 
 static void copy_form(Tensor *to, const Tensor *from)
