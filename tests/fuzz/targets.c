@@ -161,7 +161,7 @@ static void run_script(const char *script)
 static void fuzz_cache(const Text *input)
 {
     save("cache.json", input);
-    run_script("cache open cache.json; cache stats; cache list; cache lint; cache dedupe;"
+    run_script("cache stats --cache cache.json; cache list; cache lint; cache dedupe;"
                "cache set --units 24 1 kernel 0; cache diff cache.json cache.json; undo;"
                "cache repair cache.json --dry-run -o repaired.json");
 }
