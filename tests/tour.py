@@ -8,8 +8,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from conftest import FIXTURES, Tunescope
 from networks import Onnx
+from paths import FIXTURES
+from program import Tunescope
 
 RELEASED = FIXTURES / "released"
 INTERFACE = RELEASED / "interface.txt"

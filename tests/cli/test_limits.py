@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import FIXTURES
+from paths import FIXTURES
 from tuning import LAYER, copy_toy
 
 PROFILE = ("--device", FIXTURES / "profiles" / "gpu.json")
