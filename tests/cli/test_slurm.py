@@ -49,6 +49,8 @@ def slurm(ts):
     programs = ("slurmctld", "slurmd", "munged", "sbatch")
     if os.geteuid() != 0 or not all(shutil.which(name, path=env["PATH"]) for name in programs):
         pytest.skip("needs root, and Debian's slurm-wlm")
+    if not os.path.ismount("/sys/fs/cgroup"):
+        pytest.skip("slurmd doesn't start without /sys/fs/cgroup, which a chroot may lack")
 
     def run(*words, check=True):
         done = subprocess.run(words, env=env, cwd=ts.folder, capture_output=True, text=True)
