@@ -1,10 +1,21 @@
+fuzz_targets = files(
+  'caches.c',
+  'catalog.c',
+  'commands.c',
+  'journals.c',
+  'layers.c',
+  'models.c',
+  'targets.c',
+  'worker.c',
+)
+
 test('test_corpus',
-  executable('test_corpus', 'test_corpus.c', 'targets.c', link_whole: unit_support,
+  executable('test_corpus', 'test_corpus.c', fuzz_targets, link_whole: unit_support,
     dependencies: unit_uses, build_by_default: get_option('tests').enabled()),
   env: {'TUNESCOPE_SOURCE': meson.project_source_root()},
   timeout: 600,
 )
 
 # It links only with clang and the flags that scripts/fuzz gives.
-executable('fuzzer', 'fuzzer.c', 'targets.c', dependencies: module['ui'],
+executable('fuzzer', 'fuzzer.c', fuzz_targets, dependencies: module['ui'],
   link_args: '-fsanitize=fuzzer', build_by_default: false)

@@ -10,3 +10,26 @@ typedef struct {
 
 // Ended by one without a name. They write files in the current folder.
 extern const FuzzTarget fuzz_targets[];
+
+// clang-format off
+#define FUZZ_TARGETS(each) \
+    each(layers) \
+    each(key) \
+    each(command) \
+    each(manifest) \
+    each(profile) \
+    each(cache) \
+    each(journal) \
+    each(onnx) \
+    each(ir) \
+    each(tensor) \
+    each(message)
+// clang-format on
+
+#define FUZZ_DECLARE(name) void fuzz_##name(const Text *input);
+FUZZ_TARGETS(FUZZ_DECLARE)
+
+// Writes the input to `path`, and returns that.
+const char *fuzz_save(const char *path, const Text *input);
+// Runs commands in a new workspace, and renders their results.
+void fuzz_run_script(const char *script);
