@@ -1,25 +1,26 @@
-"""The shell examples in the guides run as they stand."""
+"""The examples in the manual run as they stand, and its links lead somewhere."""
 
-import os
 import re
-import subprocess
 
 import pytest
-from paths import PROGRAM, ROOT
+from guide import PAGES, Reader, blocks_of
+
+# The tutorial has a test of its own, which also checks where it leads.
+WITH_EXAMPLES = [
+    page
+    for page in PAGES
+    if page.stem not in ("add-a-kernel", "README") and any(block.runs for block in blocks_of(page))
+]
 
 
-@pytest.mark.parametrize("page", ["selection.md", "scripting.md"])
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.stem)
 def test_the_examples_run(ts, page):
-    examples = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert examples
-    env = ts.env | {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
-    for example in examples:
-        command = ["bash", "-e", "-o", "pipefail", "-c", example]
-        done = subprocess.run(command, cwd=ts.folder, env=env, capture_output=True, text=True)
-        assert done.returncode == 0 and done.stdout, example + done.stderr
+    reader = Reader(ts, page)
+    outputs = [reader.follow(block) for block in blocks_of(page) if block.runs]
+    assert any(outputs)
 
 
 def test_every_link_leads_to_a_file():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in PAGES:
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
