@@ -139,54 +139,28 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
 }
 
 const Command device_commands[] = {
-    {
-        .name = "devices",
-        .arguments = "",
-        .summary = "List the OpenCL devices and the open profiles",
-        .details = "Each driver is loaded by a process of its own, so one that is broken, crashes "
-                   "or hangs is reported and hides no other. A driver has 15 seconds to answer, or "
-                   "as long as TUNESCOPE_DRIVER_TIMEOUT says. The kernels column counts those of "
-                   "the catalog that need no capability the device lacks.",
-        .run = run_devices,
-    },
-    {
-        .name = "device",
-        .arguments = "[N|NAME|PROFILE.json]",
-        .most_arguments = 1,
-        .completion = COMPLETE_DEVICE,
-        .summary = "Choose the device, or say which it is",
-        .details = "N is an index of `devices`, counting from 0. NAME is a part of a device's or "
-                   "a platform's name, or gpu or cpu. A profile explains choices but runs nothing. "
-                   "The default is the first GPU, else the first device.",
-        .run = run_device,
-    },
-    {
-        .name = "device show",
-        .arguments = "[N|NAME|PROFILE.json]",
-        .most_arguments = 1,
-        .completion = COMPLETE_DEVICE,
-        .summary = "Show a device's limits, capabilities and extensions",
-        .run = run_show,
-    },
-    {
-        .name = "device save",
-        .arguments = "FILE",
-        .least_arguments = 1,
-        .most_arguments = 1,
-        .completion = COMPLETE_PATH,
-        .summary = "Save the current device as a profile",
-        .details =
-            "With --device FILE, any machine then explains the choices that this device "
-            "gets. A profile is JSON, and may be edited to ask what another device would do.",
-        .run = run_save,
-    },
-    {
-        .name = "doctor",
-        .arguments = "",
-        .summary = "Check the OpenCL set-up and the data folder, and say how to fix them",
-        .details = "Checks the ICD loader, each driver, a verified test kernel on each device, and "
-                   "that the data folder can be written. The exit status is 1 when a check fails.",
-        .run = doctor_run,
-    },
+    {"devices", "", 0, 0, COMPLETE_NOTHING, NULL, "List the OpenCL devices and the open profiles",
+     "Each driver is loaded by a process of its own, so one that is broken, crashes or hangs is "
+     "reported and hides no other. A driver has 15 seconds to answer, or as long as "
+     "TUNESCOPE_DRIVER_TIMEOUT says. The kernels column counts those of the catalog that need no "
+     "capability the device lacks.",
+     run_devices},
+    {"device", "[N|NAME|PROFILE.json]", 0, 1, COMPLETE_DEVICE, NULL,
+     "Choose the device, or say which it is",
+     "N is an index of `devices`, counting from 0. NAME is a part of a device's or a platform's "
+     "name, or gpu or cpu. A profile explains choices but runs nothing. The default is the first "
+     "GPU, else the first device.",
+     run_device},
+    {"device show", "[N|NAME|PROFILE.json]", 0, 1, COMPLETE_DEVICE, NULL,
+     "Show a device's limits, capabilities and extensions", NULL, run_show},
+    {"device save", "FILE", 1, 1, COMPLETE_PATH, NULL, "Save the current device as a profile",
+     "With --device FILE, any machine then explains the choices that this device gets. A profile "
+     "is JSON, and may be edited to ask what another device would do.",
+     run_save},
+    {"doctor", "", 0, 0, COMPLETE_NOTHING, NULL,
+     "Check the OpenCL set-up and the data folder, and say how to fix them",
+     "Checks the ICD loader, each driver, a verified test kernel on each device, and that the data "
+     "folder can be written. The exit status is 1 when a check fails.",
+     doctor_run},
     {0},
 };

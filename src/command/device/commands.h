@@ -3,6 +3,4 @@
 
 #include "command/command.h"
 
-extern const Command device_commands[];
-
 bool doctor_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);

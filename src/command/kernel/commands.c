@@ -23,37 +23,21 @@ static const Option check_options[] = {
 };
 
 const Command kernel_writing_commands[] = {
-    {
-        .name = "kernel new",
-        .arguments = "NAME",
-        .least_arguments = 1,
-        .most_arguments = 1,
-        .options = new_options,
-        .summary = "Write a new kernel to start from",
-        .details = "Writes DIR/NAME.json and DIR/NAME.cl: a correct kernel with a small space to "
-                   "tune. It never overwrites a file. For conv, --skeleton gives the skeleton of "
-                   "convolution_tutorial. Load the kernel with `kernels DIR`.",
-        .run = kernel_new_run,
-    },
-    {
-        .name = "kernel check",
-        .arguments = "KERNEL... | all",
-        .least_arguments = 1,
-        .most_arguments = ANY_NUMBER,
-        .completion = COMPLETE_KERNEL,
-        .options = check_options,
-        .summary = "Test kernels on random layers that they claim to handle",
-        .details =
-            "Draws layers from each kernel's own key and constraints, runs each in one of its "
-            "configurations, and compares every output with the host reference. The layers "
-            "are chosen to cover every kind, feature, type, layout and tunable value; whatever "
-            "stays untested is listed. A failure is shrunk to a small layer, and comes with the "
-            "bench command that repeats it. KERNEL may be a shell pattern. A kernel that the "
-            "device "
-            "can't use is skipped, and so is a build option that the driver refuses. Under "
-            "oclgrind, whatever the simulator reports is a failure. The status is 1 after a "
-            "failure, or when a kernel named in full, or every kernel, went unchecked.",
-        .run = kernel_check_run,
-    },
+    {"kernel new", "NAME", 1, 1, COMPLETE_NOTHING, new_options, "Write a new kernel to start from",
+     "Writes DIR/NAME.json and DIR/NAME.cl: a correct kernel with a small space to tune. It never "
+     "overwrites a file. For conv, --skeleton gives the skeleton of convolution_tutorial. Load the "
+     "kernel with `kernels DIR`.",
+     kernel_new_run},
+    {"kernel check", "KERNEL... | all", 1, ANY_NUMBER, COMPLETE_KERNEL, check_options,
+     "Test kernels on random layers that they claim to handle",
+     "Draws layers from each kernel's own key and constraints, runs each in one of its "
+     "configurations, and compares every output with the host reference. The layers are chosen to "
+     "cover every kind, feature, type, layout and tunable value; whatever stays untested is "
+     "listed. A failure is shrunk to a small layer, and comes with the bench command that repeats "
+     "it. KERNEL may be a shell pattern. A kernel that the device can't use is skipped, and so is "
+     "a build option that the driver refuses. Under oclgrind, whatever the simulator reports is a "
+     "failure. The status is 1 after a failure, or when a kernel named in full, or every kernel, "
+     "went unchecked.",
+     kernel_check_run},
     {0},
 };

@@ -150,7 +150,6 @@ static bool save_layers(Workspace *workspace, const Invocation *invocation, Outc
     return true;
 }
 
-extern const Command layer_commands[];
 const Command layer_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
      "Open layers, a model, a cache or a profile",

@@ -3,6 +3,4 @@
 
 #include "command/command.h"
 
-extern const Command model_commands[];
-
 bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);

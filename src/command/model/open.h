@@ -3,7 +3,6 @@
 
 #include "command/command.h"
 
-extern const Command model_setting_commands[];
 // For `open`. They override the settings.
 extern const Option model_open_options[];
 

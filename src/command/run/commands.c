@@ -38,60 +38,30 @@ static const Option export_options[] = {
 };
 
 const Command run_commands[] = {
-    {
-        .name = "bench",
-        .arguments = "LAYER...|all",
-        .least_arguments = 1,
-        .most_arguments = ANY_NUMBER,
-        .completion = COMPLETE_LAYER,
-        .options = bench_options,
-        .summary = "Verify and time each layer's kernel",
-        .details = "The output is compared in full with a host reference, before and after timing. "
-                   "The time is the median, by the device's clock, and comes with its spread, "
-                   "GFLOP/s, GB/s and share of the roofline, which is measured once for each "
-                   "device. In mode tune-and-cache, layers without a cache entry are tuned first. "
-                   "The exit status is 1 when a layer has no usable kernel, when its kernel fails, "
-                   "or when it is slower than the baseline by more than both --max-regression and "
-                   "the noise.",
-        .run = bench_run,
-    },
-    {
-        .name = "kernel configs",
-        .arguments = "LAYER [KERNEL]",
-        .least_arguments = 1,
-        .most_arguments = 2,
-        .completion = COMPLETE_LAYER,
-        .options = configs_options,
-        .summary = "List a kernel's configurations, and why any is ruled out for a layer",
-        .details = "KERNEL is the layer's chosen one by default. `bench LAYER --kernel KERNEL "
-                   "--index N` runs any of them.",
-        .run = configs_run,
-    },
-    {
-        .name = "kernel inspect",
-        .arguments = "LAYER",
-        .least_arguments = 1,
-        .most_arguments = ANY_NUMBER,
-        .completion = COMPLETE_LAYER,
-        .options = inspect_options,
-        .summary = "Show a layer's JIT constants, dispatch sizes, build log and resource use",
-        .details = "Builds the kernel without running it. With a profile as the device it shows "
-                   "what needs no build. The exit status is 1 when the kernel can't take the layer "
-                   "or doesn't build.",
-        .run = inspect_run,
-    },
-    {
-        .name = "export",
-        .arguments = "LAYER [FILE]",
-        .least_arguments = 1,
-        .most_arguments = 2,
-        .completion = COMPLETE_LAYER,
-        .options = export_options,
-        .summary = "Write a layer's kernel as one .cl file that runs without tunescope",
-        .details = "The file has the JIT constants, the source with its includes, and a comment "
-                   "that starts with the line `/* tunescope-launch` and holds JSON: the build "
-                   "options, the buffers and the launches. Without a file it is printed.",
-        .run = export_run,
-    },
+    {"bench", "LAYER...|all", 1, ANY_NUMBER, COMPLETE_LAYER, bench_options,
+     "Verify and time each layer's kernel",
+     "The output is compared in full with a host reference, before and after timing. The time is "
+     "the median, by the device's clock, and comes with its spread, GFLOP/s, GB/s and share of the "
+     "roofline, which is measured once for each device. In mode tune-and-cache, layers without a "
+     "cache entry are tuned first. The exit status is 1 when a layer has no usable kernel, when "
+     "its kernel fails, or when it is slower than the baseline by more than both --max-regression "
+     "and the noise.",
+     bench_run},
+    {"kernel configs", "LAYER [KERNEL]", 1, 2, COMPLETE_LAYER, configs_options,
+     "List a kernel's configurations, and why any is ruled out for a layer",
+     "KERNEL is the layer's chosen one by default. `bench LAYER --kernel KERNEL --index N` runs "
+     "any of them.",
+     configs_run},
+    {"kernel inspect", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, inspect_options,
+     "Show a layer's JIT constants, dispatch sizes, build log and resource use",
+     "Builds the kernel without running it. With a profile as the device it shows what needs no "
+     "build. The exit status is 1 when the kernel can't take the layer or doesn't build.",
+     inspect_run},
+    {"export", "LAYER [FILE]", 1, 2, COMPLETE_LAYER, export_options,
+     "Write a layer's kernel as one .cl file that runs without tunescope",
+     "The file has the JIT constants, the source with its includes, and a comment that starts with "
+     "the line `/* tunescope-launch` and holds JSON: the build options, the buffers and the "
+     "launches. Without a file it is printed.",
+     export_run},
     {0},
 };

@@ -3,8 +3,6 @@
 
 #include "command/command.h"
 
-extern const Command run_commands[];
-
 bool bench_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
 bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                  Error *error);

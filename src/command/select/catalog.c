@@ -151,7 +151,6 @@ static bool show_implementations(Workspace *workspace, const Invocation *invocat
 
 static const Option list_options[] = {{"kind", "KIND", "Only kernels for this kind of layer"}, {0}};
 
-extern const Command catalog_commands[];
 const Command catalog_commands[] = {
     {"kernel list", "[GLOB]", 0, 1, COMPLETE_KERNEL, list_options, "List the catalog's kernels",
      NULL, list_kernels},

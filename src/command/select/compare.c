@@ -106,7 +106,6 @@ static bool compare(Workspace *workspace, const Invocation *invocation, Outcome 
     return ok;
 }
 
-extern const Command compare_commands[];
 const Command compare_commands[] = {
     {"compare", "A B", 2, 2, COMPLETE_DEVICE, NULL,
      "Show how the choices for the open layers differ between two devices, profiles or caches",

@@ -183,7 +183,6 @@ static const Option explain_options[] = {
     {"brief", NULL, "Leave out the what-ifs, which take most of the time"}, {0}};
 static const Option what_if_options[] = {{"apply", NULL, "Make the change to the open layer"}, {0}};
 
-extern const Command explain_commands[];
 const Command explain_commands[] = {
     {"explain", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, explain_options,
      "Show every candidate kernel with its failed checks, and why one is chosen",

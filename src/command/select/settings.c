@@ -103,7 +103,6 @@ static bool allow(Workspace *workspace, const Invocation *invocation, Outcome *o
     return true;
 }
 
-extern const Command setting_commands[];
 const Command setting_commands[] = {
     {"force", "[KERNEL...]", 0, ANY_NUMBER, COMPLETE_KERNEL, NULL,
      "Use only these kernels for layers of their kind",

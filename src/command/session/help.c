@@ -66,7 +66,6 @@ static bool complete(Workspace *workspace, const Invocation *invocation, Outcome
 
 static const Option options[] = {{"roff", NULL, "Print it as the source of the manual page"}, {0}};
 
-extern const Command help_commands[];
 const Command help_commands[] = {
     {"help", "[COMMAND]", 0, 2, COMPLETE_COMMAND, options, "List the commands, or describe one",
      NULL, help},

@@ -134,7 +134,6 @@ static bool quit(Workspace *workspace, const Invocation *invocation, Outcome *ou
 
 static const Option wait_options[] = {{"for", "TIME", "Wait at most this long, such as 2s"}, {0}};
 
-extern const Command session_commands[];
 const Command session_commands[] = {
     {"jobs", "", 0, 0, COMPLETE_NOTHING, NULL, "List the commands that are still running", NULL,
      list_jobs},
