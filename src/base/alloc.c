@@ -12,7 +12,8 @@ static void *or_abort(void *block)
     return block;
 }
 
-void *xmalloc(size_t size)
+// Hidden, or it would replace the function of this name that readline exports and calls.
+__attribute__((visibility("hidden"))) void *xmalloc(size_t size)
 {
     return or_abort(malloc(size ? size : 1));
 }
