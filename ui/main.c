@@ -4,6 +4,7 @@
 #include "exec/worker.h"
 #include "ui/batch.h"
 #include "ui/shell.h"
+#include "ui/text/display.h"
 #include "ui/tui/tui.h"
 
 #include <fcntl.h>
@@ -129,13 +130,22 @@ static void fill_closed_streams(void)
             open("/dev/null", O_RDWR);
 }
 
+// All that counts of the user's locale is whether it is UTF-8: in some, the decimal point is a
+// comma, or I is not the capital of i. Readline sets the locale again, from the environment.
+static void choose_locale(void)
+{
+    setlocale(LC_CTYPE, "");
+    unsetenv("LC_ALL");
+    setenv("LC_CTYPE", display_is_utf8() ? "C.UTF-8" : "C", true);
+    setlocale(LC_CTYPE, "");
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], WORKER_OPTION) == 0)
         return worker_main(argc, argv);
     fill_closed_streams();
-    // Only the character set, so that numbers keep their decimal point.
-    setlocale(LC_CTYPE, "");
+    choose_locale();
 
     Strings words = {0};
     for (int i = 1; i < argc; i++)
