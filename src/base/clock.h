@@ -1,3 +1,4 @@
+// Time for deadlines and measurements.
 #pragma once
 
 #include <time.h>

@@ -7,14 +7,18 @@
 #define MEBIBYTE ((size_t)1 << 20)
 
 bool file_exists(const char *path);
+// Whether the name ends in ".json" or the like, in any case.
+bool file_has_extension(const char *path, const char *extension);
 // Whether the paths are equal, or lead to one existing file.
 bool file_is_same(const char *a, const char *b);
 // Appends the file's bytes, or refuses one of more than `limit`.
 bool file_read(const char *path, size_t limit, Text *content, Error *error);
 // A UTF-8 text file, without its byte-order mark. The caller frees it.
 char *file_read_text(const char *path, size_t limit, Error *error);
+// A pipe, a device, or the program's own output: something to write to, but never to replace.
+bool file_is_stream(const char *path);
 // Leaves the old file or the new one, whatever happens. Follows symbolic links, keeps the file's
-// permissions, and refuses a read-only file.
+// permissions, and refuses a read-only file. A stream is simply written to.
 bool file_write_atomic(const char *path, const char *bytes, size_t length, Error *error);
 // Where `path` leads through symbolic links, even if nothing is there yet. The caller frees it.
 char *file_follow_links(const char *path);

@@ -1,5 +1,8 @@
 #include "base/json.h"
 
+#include "base/file.h"
+#include "base/lookalike.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,6 +37,18 @@ static const char *syntax_cause(const char *text, size_t length, size_t offset)
     return "unexpected text; a comma, colon, quote or bracket may be missing";
 }
 
+// cJSON stops at the character, or one byte into it where it wanted a member's name.
+static const char *lookalike_at(const char *text, size_t length, size_t offset)
+{
+    enum { CHARACTER_BYTES = 3 };
+    if (memchr(text, '\0', length))
+        return lookalike_find(text, length);
+    if (offset >= length || !(text[offset] & 0x80))
+        return NULL;
+    size_t start = text_whole_characters(text, offset);
+    return lookalike_find(text + start, strnlen(text + start, CHARACTER_BYTES));
+}
+
 bool json_syntax_error(const char *text, size_t length, size_t offset, const char *origin,
                        Error *error)
 {
@@ -42,8 +57,10 @@ bool json_syntax_error(const char *text, size_t length, size_t offset, const cha
         line += text[i] == '\n';
         column = text[i] == '\n' ? 1 : column + (((unsigned char)text[i] & 0xC0) != 0x80);
     }
-    return error_set(error, ERROR_INPUT, "%s:%zu:%zu: invalid JSON at line %zu, column %zu: %s",
-                     origin, line, column, line, column, syntax_cause(text, length, offset));
+    const char *lookalike = lookalike_at(text, length, offset);
+    return error_set(error, ERROR_INPUT, "%s:%zu:%zu: invalid JSON at line %zu, column %zu: %s%s",
+                     origin, line, column, line, column, lookalike ? "it holds " : "",
+                     lookalike ? lookalike : syntax_cause(text, length, offset));
 }
 
 cJSON *json_parse(const char *text, const char *origin, Error *error)
@@ -53,6 +70,15 @@ cJSON *json_parse(const char *text, const char *origin, Error *error)
     if (!root)
         json_syntax_error(text, strlen(text), (size_t)(end - text), origin, error);
     return root;
+}
+
+bool json_write_file(const char *path, const cJSON *root, Error *error)
+{
+    char *printed = cJSON_Print(root), *text = xasprintf("%s\n", printed);
+    bool ok = file_write_atomic(path, text, strlen(text), error);
+    free(text);
+    free(printed);
+    return ok;
 }
 
 cJSON *json_get(const cJSON *object, const char *name)

@@ -14,6 +14,9 @@ cJSON *json_parse(const char *text, const char *origin, Error *error);
 bool json_syntax_error(const char *text, size_t length, size_t offset, const char *origin,
                        Error *error);
 
+// Writes it indented, as file_write_atomic does.
+bool json_write_file(const char *path, const cJSON *root, Error *error);
+
 // Members, by their exact name. One that is missing or of another type gives "", 0 or false.
 cJSON *json_get(const cJSON *object, const char *name);
 const char *json_string(const cJSON *object, const char *name);

@@ -22,6 +22,11 @@ static inline int64_t max_i64(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+static inline int64_t clamp_i64(int64_t value, int64_t least, int64_t most)
+{
+    return min_i64(max_i64(value, least), most);
+}
+
 // For a >= 0 and b > 0.
 static inline int64_t ceil_div(int64_t a, int64_t b)
 {

@@ -1,3 +1,4 @@
+// Loops that use every core.
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,11 @@ bool text_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
 }
 
+const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 char *text_trim(char *string)
 {
     static const char spaces[] = " \t\r\n";
@@ -99,6 +105,16 @@ char *text_trim(char *string)
 const char *text_skip_bom(const char *string)
 {
     return text_starts_with(string, "\xEF\xBB\xBF") ? string + 3 : string;
+}
+
+bool text_is_utf8(const char *string)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), previous = uselocale(utf8);
+    bool valid = mbstowcs(NULL, string, 0) != (size_t)-1;
+    uselocale(previous);
+    if (utf8)
+        freelocale(utf8);
+    return valid;
 }
 
 size_t text_whole_characters(const char *string, size_t limit)

@@ -26,8 +26,11 @@ void text_free(Text *text);
 
 bool text_starts_with(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
+// "s" unless there is exactly one.
+const char *text_plural(size_t count);
 // Cuts white space from both ends, in place.
 char *text_trim(char *string);
 const char *text_skip_bom(const char *string);
+bool text_is_utf8(const char *string);
 // The length of the longest prefix of at most `limit` bytes that splits no UTF-8 character.
 size_t text_whole_characters(const char *string, size_t limit);

@@ -55,6 +55,14 @@ Strings strings_split(const char *text, const char *separators)
     return parts;
 }
 
+char *strings_join(const Strings *strings, size_t first, const char *separator)
+{
+    Text text = {0};
+    for (size_t i = first; i < strings->count; i++)
+        text_printf(&text, "%s%s", i > first ? separator : "", strings->items[i]);
+    return text_take(&text);
+}
+
 Strings strings_copy(const Strings *strings)
 {
     Strings copy = {0};

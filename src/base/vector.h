@@ -45,6 +45,8 @@ bool strings_contain(const Strings *strings, const char *text);
 bool strings_match(const Strings *patterns, const char *text);
 // The parts between any of the `separators`, empty ones included: always at least one.
 Strings strings_split(const char *text, const char *separators);
+// The strings from position `first` on. The caller frees it.
+char *strings_join(const Strings *strings, size_t first, const char *separator);
 Strings strings_copy(const Strings *strings);
 void strings_sort(Strings *strings);
 void strings_free(Strings *strings);

@@ -1,11 +1,11 @@
 #include "command/complete.h"
 
-#include "base/embedded.h"
 #include "command/parse.h"
 #include "command/table.h"
 #include "command/words.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
+#include "model/layers_file.h"
 
 #include <string.h>
 
@@ -56,14 +56,9 @@ static void offer_options(Request *request, const Option *options)
 
 static void offer_examples(Request *request)
 {
-    for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (!text_starts_with(file->path, "examples/"))
-            continue;
-        const char *name = basename(file->path);
-        char *example = xasprintf("example:%.*s", (int)strcspn(name, "."), name);
-        offer(request, example);
-        free(example);
-    }
+    Strings examples = {0};
+    layers_file_examples(&examples);
+    offer_each(request, &examples, "", "");
 }
 
 static void offer_layers(Request *request, const Strings *words)

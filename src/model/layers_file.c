@@ -58,20 +58,28 @@ bool layers_file_parse(const char *text, const char *origin, LayerList *layers, 
     return ok;
 }
 
-static const char *find_example(const char *name, Error *error)
+void layers_file_examples(Strings *sources)
+{
+    for (const EmbeddedFile *file = embedded_files; file->path; file++) {
+        const char *name = basename(file->path);
+        if (text_starts_with(file->path, "examples/") && file_has_extension(name, ".layers"))
+            strings_printf(sources, "%s%.*s", example_prefix, (int)strcspn(name, "."), name);
+    }
+}
+
+static char *read_example(const char *source, Error *error)
 {
     Strings known = {0};
-    VECTOR(const char *) texts = {0};
-    for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (text_starts_with(file->path, "examples/")) {
-            vector_push(&known, xstrndup(basename(file->path), strcspn(basename(file->path), ".")));
-            vector_push(&texts, file->text);
-        }
-    }
+    layers_file_examples(&known);
     Names names = names_from_strings("example", &known);
-    int position = names_require(&names, name, error);
-    const char *text = position < 0 ? NULL : texts.items[position];
-    vector_free(&texts);
+    int position = names_require(&names, source, error);
+    char *text = NULL;
+    if (position >= 0) {
+        char *path =
+            xasprintf("examples/%s.layers", known.items[position] + strlen(example_prefix));
+        text = xstrdup(embedded_text(path));
+        free(path);
+    }
     strings_free(&known);
     return text;
 }
@@ -79,7 +87,7 @@ static const char *find_example(const char *name, Error *error)
 bool layers_file_read(const char *source, LayerList *layers, Error *error)
 {
     char *text = text_starts_with(source, example_prefix)
-                     ? xstrdup(find_example(source + strlen(example_prefix), error))
+                     ? read_example(source, error)
                      : file_read_text(source, LARGEST_FILE_MIB * MEBIBYTE, error);
     bool ok = text && layers_file_parse(text, source, layers, error);
     free(text);

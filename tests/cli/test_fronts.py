@@ -54,7 +54,7 @@ def test_options_may_stand_anywhere(ts, profile):
         (["layers", "extra"], "one argument too many"),
         (["explain"], "usage: explain LAYER"),
         (["layers", "-c", "layers"], "only one of"),
-        (["--open", "example:resnet5", "layers"], "did you mean 'resnet50'"),
+        (["--open", "example:resnet5", "layers"], "did you mean 'example:resnet50'"),
         (["--open", "absent.layers", "layers"], "absent.layers: No such file"),
         (["--device", "99", "devices"], "there is no device 99"),
         (["--device", "99", "layers"], "there is no device 99"),

@@ -8,7 +8,6 @@
 #include "model/read/read.h"
 
 #include <string.h>
-#include <strings.h>
 
 bool open_is_profile(const char *path)
 {
@@ -17,12 +16,6 @@ bool open_is_profile(const char *path)
     bool is_profile = text && strstr(text, "\"compute_units\"");
     free(text);
     return is_profile;
-}
-
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
 }
 
 static bool open_json(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -44,14 +37,14 @@ bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
         return model_open(workspace, invocation, outcome, error);
     if (!model_options_unused(workspace, invocation, outcome, error))
         return false;
-    if (has_extension(path, ".json"))
+    if (file_has_extension(path, ".json"))
         return open_json(workspace, invocation, outcome, error);
     LayerList layers = {0};
     if (!layers_file_read(path, &layers, error))
         return false;
     json_add_string(outcome->data, "file", path);
     json_add_integer(outcome->data, "count", (int64_t)layers.count);
-    outcome_say(outcome, "Opened %zu layer%s from %s.", layers.count, layers.count == 1 ? "" : "s",
+    outcome_say(outcome, "Opened %zu layer%s from %s.", layers.count, text_plural(layers.count),
                 path);
     workspace_set_layers(workspace, &layers, path);
     return true;

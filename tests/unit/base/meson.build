@@ -1,3 +1,4 @@
 unit_tests += files(
   'test_base.c',
+  'test_file.c',
 )

@@ -1,13 +1,13 @@
 #include "support.h"
 
-#include "base/file.h"
+#include "base/json.h"
+#include "base/lookalike.h"
 #include "base/map.h"
 #include "base/number.h"
 #include "base/task.h"
 
 #include <poll.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 START_TEST(a_map_keeps_every_key_as_it_grows)
@@ -55,22 +55,53 @@ START_TEST(a_long_message_is_cut_between_characters)
 }
 END_TEST
 
-START_TEST(an_atomic_write_follows_links_and_keeps_permissions)
+START_TEST(a_lookalike_is_named_with_its_remedy)
 {
+    static const char *const cases[][2] = {
+        {"a\u00A0b", "no-break space"},
+        {"\u2018a\u2019", "curly quote"},
+        {"tune \u2013budget", "long dash"},
+        {"a\n\uFEFFb", "byte-order mark"},
+        {"a\rb", "CR alone"},
+    };
     Error error;
-    char *target = scratch_file("target", "old"), *link = scratch_path("link");
-    ck_assert(chmod(target, 0640) == 0 && symlink("target", link) == 0);
-    assert_ok(file_write_atomic(link, "\xEF\xBB\xBFnew", 6, &error), error);
-    struct stat status;
-    ck_assert(lstat(link, &status) == 0 && S_ISLNK(status.st_mode));
-    ck_assert(stat(target, &status) == 0 && (status.st_mode & 0777) == 0640);
-    char *text = file_read_text(target, MEBIBYTE, &error);
-    ck_assert_str_eq(text, "new");
-    ck_assert_ptr_null(file_read_text("/dev/zero", MEBIBYTE, &error));
-    assert_contains(error.message, "larger than the limit of 1 MiB");
-    free(text);
-    free(link);
-    free(target);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        error_set(&error, ERROR_USAGE, "wrong");
+        lookalike_blame(cases[i][0], &error);
+        assert_contains(error.message, "wrong. It holds ");
+        assert_contains(error.message, cases[i][1]);
+    }
+    error_set(&error, ERROR_USAGE, "wrong");
+    lookalike_blame("caf\u00E9 2\u00D73\r\n\r", &error);
+    ck_assert_str_eq(error.message, "wrong");
+    ck_assert_ptr_null(lookalike_find("\u2018", 2));
+}
+END_TEST
+
+START_TEST(invalid_json_has_a_place_and_a_cause)
+{
+    static const char *const cases[][3] = {
+        {"{\"a\": 1,\n}", "f:2:", "a comma is followed by nothing"},
+        {"{\"a\": [1", "f:1:", "ends too early"},
+        {"{\"a\": \"b", "f:1:", "ends too early"},
+        {"", "f:1:1", "a value is missing"},
+        {"{} x", "f:1:4", "text follows the last one"},
+        {"{\n// why\n\"a\": 1}", "f:2:", "no comments"},
+        {"{\"\u00E9\": 1 \"b\": 2}", "f:1:9", "a comma, colon, quote or bracket"},
+        {"{\u201Ca\u201D: 1}", "f:1:", "a curly quote"},
+        {"{\"a\": \u201Cb\u201D}", "f:1:7", "a curly quote"},
+        {"{\r\n\u00A0\"a\": 1}", "f:2:", "a no-break space"},
+        {"{\"a\":\u00A01}", "f:1:6", "a no-break space"},
+        {"{\"\u201Cfine\u201D\": 1,}", "f:1:", "a comma is followed by nothing"},
+    };
+    Error error;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ck_assert_ptr_null(json_parse(cases[i][0], "f", &error));
+        assert_contains(error.message, cases[i][1]);
+        assert_contains(error.message, cases[i][2]);
+    }
+    json_syntax_error("\xFF\xFE{\0}\0", 6, 0, "f", &error);
+    assert_contains(error.message, "UTF-16");
 }
 END_TEST
 
@@ -109,6 +140,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_map_keeps_every_key_as_it_grows);
     tcase_add_test(tests, a_duration_has_a_unit_and_is_positive);
     tcase_add_test(tests, a_long_message_is_cut_between_characters);
-    tcase_add_test(tests, an_atomic_write_follows_links_and_keeps_permissions);
+    tcase_add_test(tests, a_lookalike_is_named_with_its_remedy);
+    tcase_add_test(tests, invalid_json_has_a_place_and_a_cause);
     tcase_add_test(tests, a_task_calls_its_owner_and_can_be_cancelled);
 }

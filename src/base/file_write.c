@@ -1,0 +1,129 @@
+// Replacing a file so that nothing is lost, and the lock that writers of one file share.
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// The program's standard output or error if `path` names it, as /dev/stdout does; otherwise -1.
+static int own_output(const char *path)
+{
+    return file_is_same(path, "/dev/stdout")   ? STDOUT_FILENO
+           : file_is_same(path, "/dev/stderr") ? STDERR_FILENO
+                                               : -1;
+}
+
+bool file_is_stream(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || own_output(path) >= 0);
+}
+
+// Some file systems report a full disk only at the sync or the close. One that can't sync says
+// EINVAL, as a stream does.
+static bool write_and_close(int descriptor, const char *bytes, size_t length)
+{
+    bool ok = true;
+    for (size_t done = 0; done < length && ok;) {
+        ssize_t count = write(descriptor, bytes + done, length - done);
+        ok = count >= 0 || errno == EINTR;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    ok = ok && (fsync(descriptor) == 0 || errno == EINVAL);
+    return close(descriptor) == 0 && ok;
+}
+
+static bool write_stream(const char *path, const char *bytes, size_t length, Error *error)
+{
+    // Opening our own output again would write from its start, over what is there.
+    int own = own_output(path);
+    int descriptor =
+        own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    return (descriptor >= 0 && write_and_close(descriptor, bytes, length)) ||
+           error_errno(error, "can't write %s", path);
+}
+
+// A rename lasts through a power cut only once its folder is synced.
+static void sync_folder_of(const char *path)
+{
+    char *folder = file_folder_of(path);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+    free(folder);
+}
+
+// With the owner and permissions of `old`, which may be NULL.
+static int create_like(const char *path, const struct stat *old)
+{
+    unlink(path);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
+    if (descriptor >= 0 && old) {
+        // Only root may give a file away; others keep at least its group.
+        if (fchown(descriptor, old->st_uid, old->st_gid) != 0)
+            (void)!fchown(descriptor, (uid_t)-1, old->st_gid);
+        fchmod(descriptor, old->st_mode & 07777);
+    }
+    return descriptor;
+}
+
+static bool replace(const char *path, const struct stat *old, const char *bytes, size_t length,
+                    Error *error)
+{
+    static atomic_uint serial;
+    char *target = file_follow_links(path);
+    char *temporary = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
+    int descriptor = create_like(temporary, old);
+    bool ok = descriptor >= 0 && write_and_close(descriptor, bytes, length) &&
+              rename(temporary, target) == 0;
+    if (ok) {
+        sync_folder_of(target);
+    } else {
+        error_errno(error, "can't write %s%s", path,
+                    old && descriptor < 0 ? ": can't create its replacement in that folder" : "");
+        unlink(temporary);
+    }
+    free(temporary);
+    free(target);
+    return ok;
+}
+
+bool file_write_atomic(const char *path, const char *bytes, size_t length, Error *error)
+{
+    if (file_is_stream(path))
+        return write_stream(path, bytes, length, error);
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists ? eaccess(path, W_OK) != 0 : errno != ENOENT)
+        return error_errno(error, "can't write %s", path);
+    return replace(path, exists ? &old : NULL, bytes, length, error);
+}
+
+int file_lock(const char *path, Error *error)
+{
+    char *target = file_follow_links(path);
+    char *sidecar = xasprintf("%s.lock", target);
+    int descriptor = open(sidecar, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    // Another user's sidecar may be read-only, which is enough for a local lock.
+    if (descriptor < 0 && errno == EACCES && (descriptor = open(sidecar, O_RDONLY | O_CLOEXEC)) < 0)
+        errno = EACCES;
+    int status = -1;
+    while (descriptor >= 0 && (status = flock(descriptor, LOCK_EX)) != 0 && errno == EINTR)
+        continue;
+    if (status != 0) {
+        error_errno(error, "can't write %s: can't lock %s", path, sidecar);
+        if (descriptor >= 0)
+            close(descriptor);
+        descriptor = -1;
+    }
+    free(sidecar);
+    free(target);
+    return descriptor;
+}
