@@ -1,7 +1,6 @@
 #include "cache/glossary.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/map.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -17,16 +16,15 @@ static const char heading[] = "tunescope names 1";
 // Checking tens of thousands of names takes most of a second, so each waits until it is asked for.
 typedef struct {
     uint64_t hash;
-    bool used;
     const char *unchecked; // a spec in the text of a file
     KeyName *name;
-} HashSlot;
+} HashName;
 
 struct Glossary {
     pthread_mutex_t lock;
-    HashSlot *slots;
-    size_t used, capacity;
-    size_t hashes;
+    Map hashes; // to positions in `hashed`
+    VECTOR(HashName) hashed;
+    size_t named;
     Strings file_texts;
     Map keys;                 // to positions in `parsed`
     VECTOR(KeyName *) parsed; // NULL for a malformed key
@@ -64,67 +62,48 @@ static void name_free(KeyName *name)
     free(name);
 }
 
-// The hash's slot, or the empty one where it belongs.
-static HashSlot *find_slot(const Glossary *glossary, uint64_t hash)
-{
-    size_t mask = glossary->capacity - 1;
-    for (size_t i = (hash ^ hash >> 32) & mask;; i = (i + 1) & mask)
-        if (!glossary->slots[i].used || glossary->slots[i].hash == hash)
-            return &glossary->slots[i];
-}
-
-static void grow(Glossary *glossary)
-{
-    Glossary old = *glossary;
-    glossary->capacity = old.capacity ? 2 * old.capacity : 16;
-    glossary->slots = xcalloc(glossary->capacity, sizeof *glossary->slots);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].used)
-            *find_slot(glossary, old.slots[i].hash) = old.slots[i];
-    free(old.slots);
-}
-
 // With the lock held.
-static HashSlot *claim_slot(Glossary *glossary, uint64_t hash)
+static HashName *claim_hash(Glossary *glossary, uint64_t hash)
 {
-    if (2 * glossary->used >= glossary->capacity)
-        grow(glossary);
-    HashSlot *slot = find_slot(glossary, hash);
-    glossary->used += !slot->used;
-    slot->hash = hash;
-    slot->used = true;
-    return slot;
+    size_t position = glossary->hashed.count;
+    if (!map_get_integer(&glossary->hashes, hash, &position)) {
+        map_set_integer(&glossary->hashes, hash, position);
+        vector_push(&glossary->hashed, (HashName){hash});
+    }
+    return &glossary->hashed.items[position];
 }
 
 // Takes over the name, or with NULL gives up on the unchecked one. Returns the name that stands.
 static const KeyName *settle_name(Glossary *glossary, uint64_t hash, KeyName *name)
 {
     pthread_mutex_lock(&glossary->lock);
-    HashSlot *slot = claim_slot(glossary, hash);
-    glossary->hashes += name && !slot->name && !slot->unchecked;
-    slot->unchecked = NULL;
-    if (slot->name)
+    HashName *known = claim_hash(glossary, hash);
+    glossary->named += name && !known->name && !known->unchecked;
+    known->unchecked = NULL;
+    if (known->name)
         name_free(name);
     else
-        slot->name = name;
-    name = slot->name;
+        known->name = name;
+    name = known->name;
     pthread_mutex_unlock(&glossary->lock);
     return name;
 }
 
-static HashSlot peek_slot(Glossary *glossary, uint64_t hash)
+static HashName peek_hash(Glossary *glossary, uint64_t hash)
 {
     pthread_mutex_lock(&glossary->lock);
-    HashSlot slot = *find_slot(glossary, hash);
+    size_t position;
+    HashName known = map_get_integer(&glossary->hashes, hash, &position)
+                         ? glossary->hashed.items[position]
+                         : (HashName){hash};
     pthread_mutex_unlock(&glossary->lock);
-    return slot;
+    return known;
 }
 
 Glossary *glossary_new(void)
 {
     Glossary *glossary = xcalloc(1, sizeof *glossary);
     pthread_mutex_init(&glossary->lock, NULL);
-    grow(glossary);
     return glossary;
 }
 
@@ -132,9 +111,10 @@ void glossary_free(Glossary *glossary)
 {
     if (!glossary)
         return;
-    for (size_t i = 0; i < glossary->capacity; i++)
-        name_free(glossary->slots[i].name);
-    free(glossary->slots);
+    vector_each (known, &glossary->hashed)
+        name_free(known->name);
+    vector_free(&glossary->hashed);
+    map_free(&glossary->hashes);
     vector_each (name, &glossary->parsed)
         name_free(*name);
     vector_free(&glossary->parsed);
@@ -147,22 +127,9 @@ void glossary_free(Glossary *glossary)
 size_t glossary_count(Glossary *glossary)
 {
     pthread_mutex_lock(&glossary->lock);
-    size_t count = glossary->hashes;
+    size_t count = glossary->named;
     pthread_mutex_unlock(&glossary->lock);
     return count;
-}
-
-char *glossary_params(const Layer *layer, Spelling spelling)
-{
-    return spelling == SPELLING_OLD_GROUPS ? identity_old_params(layer) : identity_params(layer);
-}
-
-uint64_t glossary_hash(const Layer *layer, Spelling spelling)
-{
-    char *params = glossary_params(layer, spelling);
-    uint64_t hash = params ? hash_string(HASH_START, params) : 0;
-    free(params);
-    return hash;
 }
 
 // A spec that doesn't hash to its key is only a name lost, which decoding can find again.
@@ -174,22 +141,22 @@ static KeyName *checked_name(uint64_t hash, const char *spec)
         return NULL;
     if (hash == identity_hash(&layer))
         return name_new(&layer, xstrdup(spec), SPELLING_CURRENT);
-    if (hash && hash == glossary_hash(&layer, SPELLING_OLD_GROUPS))
+    if (hash && hash == spelling_hash(&layer, SPELLING_OLD_GROUPS))
         return name_new(&layer, xstrdup(spec), SPELLING_OLD_GROUPS);
     return NULL;
 }
 
 const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash)
 {
-    HashSlot slot = peek_slot(glossary, hash);
-    return slot.unchecked ? settle_name(glossary, hash, checked_name(hash, slot.unchecked))
-                          : slot.name;
+    HashName known = peek_hash(glossary, hash);
+    return known.unchecked ? settle_name(glossary, hash, checked_name(hash, known.unchecked))
+                           : known.name;
 }
 
 bool glossary_mentions(Glossary *glossary, uint64_t hash)
 {
-    HashSlot slot = peek_slot(glossary, hash);
-    return slot.name || slot.unchecked;
+    HashName known = peek_hash(glossary, hash);
+    return known.name || known.unchecked;
 }
 
 static const KeyName *key_name(Glossary *glossary, const char *kind, const char *key)
@@ -239,7 +206,7 @@ const char *glossary_kind(Glossary *glossary, const CacheEntry *entry)
 
 bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling)
 {
-    uint64_t hash = glossary_hash(layer, spelling);
+    uint64_t hash = spelling_hash(layer, spelling);
     if (glossary_hash_name(glossary, hash))
         return false;
     KeyName *name = name_new(layer, spec_format(layer), spelling);
@@ -253,10 +220,10 @@ static void add_line(Glossary *glossary, char *line)
     if (!cache_parse_number(strsep(&line, "\t"), &hash) || !line)
         return;
     pthread_mutex_lock(&glossary->lock);
-    HashSlot *slot = claim_slot(glossary, hash);
-    if (!slot->name && !slot->unchecked) {
-        slot->unchecked = line;
-        glossary->hashes++;
+    HashName *known = claim_hash(glossary, hash);
+    if (!known->name && !known->unchecked) {
+        known->unchecked = line;
+        glossary->named++;
     }
     pthread_mutex_unlock(&glossary->lock);
 }
@@ -285,11 +252,10 @@ static bool write_names(Glossary *glossary, const char *path, Error *error)
     Text text = {0};
     text_printf(&text, "%s\n", heading);
     pthread_mutex_lock(&glossary->lock);
-    for (const HashSlot *slot = glossary->slots; slot < glossary->slots + glossary->capacity;
-         slot++)
-        if (slot->name || slot->unchecked)
-            text_printf(&text, "%" PRIu64 "\t%s\n", slot->hash,
-                        slot->name ? slot->name->spec : slot->unchecked);
+    vector_each (known, &glossary->hashed)
+        if (known->name || known->unchecked)
+            text_printf(&text, "%" PRIu64 "\t%s\n", known->hash,
+                        known->name ? known->name->spec : known->unchecked);
     pthread_mutex_unlock(&glossary->lock);
     bool ok = file_write_atomic(path, text.data, text.length, error);
     text_free(&text);
@@ -306,14 +272,4 @@ bool glossary_save(Glossary *glossary, const char *path, Error *error)
     bool ok = glossary_load(glossary, path, error) && write_names(glossary, path, error);
     close(lock);
     return ok;
-}
-
-void glossary_set_epilogue(Layer *layer, size_t form)
-{
-    static const Activation activations[EPILOGUE_ACTIVATIONS] = {
-        {ACT_NONE},        {ACT_RELU},    {ACT_LEAKY}, {ACT_CLAMP, 0, 6},
-        {ACT_LEAKY, 0.1f}, {ACT_SIGMOID}, {ACT_TANH},  {ACT_ELU, 1},
-    };
-    layer->activation = activations[form % EPILOGUE_ACTIVATIONS];
-    layer->bias = form < EPILOGUE_ACTIVATIONS ? BIAS_PER_FEATURE : BIAS_NONE;
 }

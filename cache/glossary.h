@@ -2,7 +2,8 @@
 // Threads may share one.
 #pragma once
 
-#include "cache/lookup.h"
+#include "cache/cache.h"
+#include "cache/spelling.h"
 
 typedef struct Glossary Glossary;
 
@@ -36,10 +37,6 @@ const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash);
 bool glossary_mentions(Glossary *glossary, uint64_t hash);
 // Grows whenever a hash gains a name.
 size_t glossary_count(Glossary *glossary);
-// The text that was hashed; NULL if the layer has no such spelling. The caller frees it.
-char *glossary_params(const Layer *layer, Spelling spelling);
-// Its hash, or 0.
-uint64_t glossary_hash(const Layer *layer, Spelling spelling);
 // The entry's section, or for a hash what its kernel or its name tells: "CONVOLUTION", or "". The
 // glossary may be NULL.
 const char *glossary_kind(Glossary *glossary, const CacheEntry *entry);
@@ -50,8 +47,3 @@ bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling);
 bool glossary_load(Glossary *glossary, const char *path, Error *error);
 // Keeps the names that others have saved meanwhile.
 bool glossary_save(Glossary *glossary, const char *path, Error *error);
-
-// A hash has a layer's bias and activation, which its key lacks. These are the forms that real
-// caches have, the commonest first: each activation with a bias, and then without.
-enum { EPILOGUE_ACTIVATIONS = 8, EPILOGUE_FORMS = 2 * EPILOGUE_ACTIVATIONS };
-void glossary_set_epilogue(Layer *layer, size_t form);

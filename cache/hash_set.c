@@ -1,14 +1,5 @@
 #include "cache/hash_set.h"
 
-static uint32_t *find_slot(const HashSet *set, uint64_t hash)
-{
-    for (size_t i = hash * UINT64_C(0x9e3779b97f4a7c15) >> 32;; i++) {
-        uint32_t *slot = &set->slots[i & set->mask];
-        if (!*slot || set->hashes.items[*slot - 1] == hash)
-            return slot;
-    }
-}
-
 static bool hash_of(const CacheEntry *entry, uint64_t *hash)
 {
     return !entry->section->kind && cache_parse_number(entry->key, hash);
@@ -16,16 +7,12 @@ static bool hash_of(const CacheEntry *entry, uint64_t *hash)
 
 HashSet hash_set_of(const Cache *cache)
 {
-    size_t capacity = 16;
-    while (4 * capacity < 5 * cache_count(cache))
-        capacity *= 2;
-    HashSet set = {.slots = xcalloc(capacity, sizeof *set.slots), .mask = capacity - 1};
+    HashSet set = {0};
     for (size_t i = 0; i < cache_count(cache); i++) {
         uint64_t hash;
-        uint32_t *slot = hash_of(cache_entry(cache, i), &hash) ? find_slot(&set, hash) : NULL;
-        if (slot && !*slot) {
+        if (hash_of(cache_entry(cache, i), &hash) && !map_get_integer(&set.numbers, hash, NULL)) {
+            map_set_integer(&set.numbers, hash, set.hashes.count);
             vector_push(&set.hashes, hash);
-            *slot = (uint32_t)set.hashes.count;
         }
     }
     return set;
@@ -34,12 +21,13 @@ HashSet hash_set_of(const Cache *cache)
 void hash_set_free(HashSet *set)
 {
     vector_free(&set->hashes);
-    free(set->slots);
+    map_free(&set->numbers);
 }
 
 int64_t hash_set_find(const HashSet *set, uint64_t hash)
 {
-    return (int64_t)*find_slot(set, hash) - 1;
+    size_t number;
+    return map_get_integer(&set->numbers, hash, &number) ? (int64_t)number : NOT_IN_SET;
 }
 
 int64_t hash_set_find_entry(const HashSet *set, const CacheEntry *entry)

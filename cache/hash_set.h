@@ -1,12 +1,12 @@
 // The different hashes in a cache, numbered in the order that they first appear.
 #pragma once
 
+#include "base/map.h"
 #include "cache/cache.h"
 
 typedef struct {
     VECTOR(uint64_t) hashes;
-    uint32_t *slots; // a number plus one, or 0
-    size_t mask;
+    Map numbers;
 } HashSet;
 
 enum { NOT_IN_SET = -1 };

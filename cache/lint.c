@@ -176,9 +176,9 @@ static void name_hashes(Layer layer, const HashSet *hashes, Glossary *glossary)
 {
     static const Spelling spellings[] = {SPELLING_CURRENT, SPELLING_OLD_GROUPS};
     for (size_t form = 0; form < EPILOGUE_FORMS && hashes->hashes.count; form++) {
-        glossary_set_epilogue(&layer, form);
+        spelling_set_epilogue(&layer, form);
         for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-            uint64_t hash = glossary_hash(&layer, spellings[i]);
+            uint64_t hash = spelling_hash(&layer, spellings[i]);
             if (hash && hash_set_find(hashes, hash) != NOT_IN_SET)
                 glossary_add(glossary, &layer, spellings[i]);
         }

@@ -1,6 +1,5 @@
 #include "cache/lookup.h"
 
-#include "base/hash.h"
 #include "layer/identity.h"
 
 #include <inttypes.h>
@@ -12,35 +11,11 @@ enum { FALLBACK_UNITS = 24 };
 static const char *const readers[] = {"tunescope", "openvino", "cldnn", "cldnn-online"};
 const Names cache_reader_names = NAMES("reader", readers);
 
-static const char *const spellings[] = {"current", "fc-4d", "old-groups"};
-const Names spelling_names = NAMES("spelling", spellings);
-
 typedef struct {
     const Cache *cache;
     CacheReader reader;
     Lookup lookup;
 } Search;
-
-const char *spelling_remark(Spelling spelling)
-{
-    static const char *const remarks[] = {
-        NULL,
-        "the entry spells the 2-D input as BxFx1x1 in bfyx, as OpenVINO presents it",
-        "the entry spells the groups as releases before 2020 did, so today's OpenVINO can't reach "
-        "it",
-    };
-    return remarks[spelling];
-}
-
-bool spelling_fc_4d(const Layer *layer, Layer *spelt)
-{
-    if (layer->kind != KIND_FC || layer->inputs[0].layout != LAYOUT_BF)
-        return false;
-    *spelt = *layer;
-    spelt->inputs[0].rank = 4;
-    spelt->inputs[0].layout = LAYOUT_BFYX;
-    return true;
-}
 
 CacheReader lookup_native_reader(const Cache *cache)
 {
@@ -132,11 +107,9 @@ Lookup lookup_layer(const Cache *cache, CacheReader reader, const Layer *layer, 
     size_t count = sections_to_try(&search, units, sections);
     for (size_t i = 0; i < count; i++)
         search_section(&search, layer, sections[i]);
-    char *old_params = identity_old_params(layer);
-    for (size_t i = 0; old_params && i < count; i++)
-        add_hash_step(&search, sections[i], hash_string(HASH_START, old_params),
-                      SPELLING_OLD_GROUPS);
-    free(old_params);
+    uint64_t old_hash = spelling_hash(layer, SPELLING_OLD_GROUPS);
+    for (size_t i = 0; old_hash && i < count; i++)
+        add_hash_step(&search, sections[i], old_hash, SPELLING_OLD_GROUPS);
 
     vector_each (step, &search.lookup.steps)
         if (step->entry && !search.lookup.winner)

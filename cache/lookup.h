@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cache/cache.h"
-#include "layer/layer.h"
+#include "cache/spelling.h"
 
 typedef enum {
     READER_TUNESCOPE,    // the key, then the hash, in the device's own section only
@@ -10,12 +10,6 @@ typedef enum {
     READER_CLDNN,        // the hash in a flat section: 24 when the device's is absent
     READER_CLDNN_ONLINE, // the same, without section 24
 } CacheReader;
-
-typedef enum {
-    SPELLING_CURRENT,
-    SPELLING_FC_4D,      // a 2-D input of an fc, as OpenVINO presents it
-    SPELLING_OLD_GROUPS, // a convolution with groups, as releases before 2020 hashed it
-} Spelling;
 
 typedef struct {
     char units[24];
@@ -31,7 +25,7 @@ typedef struct {
     const LookupStep *winner; // the first with an entry, or NULL
 } Lookup;
 
-extern const Names cache_reader_names, spelling_names;
+extern const Names cache_reader_names;
 
 // The reader that such a file was written for: clDNN if it is flat, else OpenVINO.
 CacheReader lookup_native_reader(const Cache *cache);
@@ -40,7 +34,3 @@ void lookup_free(Lookup *lookup);
 // The winner's entry alone, or NULL.
 const CacheEntry *lookup_entry(const Cache *cache, CacheReader reader, const Layer *layer,
                                int64_t units);
-// A sentence for people about a spelling other than the current one, or NULL.
-const char *spelling_remark(Spelling spelling);
-// The layer with its 2-D input as BxFx1x1 in bfyx. Returns false unless it is such an fc.
-bool spelling_fc_4d(const Layer *layer, Layer *spelt);

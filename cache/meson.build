@@ -29,6 +29,7 @@ cache_sources = files(
   'repair.c',
   'scan.c',
   'sort.c',
+  'spelling.c',
   'store.c',
   'style.c',
   'unite.c',

@@ -87,7 +87,7 @@ static void try_seed(size_t index, void *context)
     size_t forms = layer_has_weights(&layer) ? EPILOGUE_FORMS : 0;
     for (size_t form = 0; form <= forms && !targets_done(&decoder->targets); form++) {
         if (form)
-            glossary_set_epilogue(&layer, form - 1);
+            spelling_set_epilogue(&layer, form - 1);
         targets_offer(&decoder->targets, &layer, SPELLING_CURRENT);
         targets_offer(&decoder->targets, &layer, SPELLING_OLD_GROUPS);
         decoder->targets.candidates += 1 + (layer.groups > 1);

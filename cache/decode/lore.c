@@ -65,11 +65,10 @@ static Piece *piece_of(LayerKind kind, Trait trait, const TraitValue *value)
 uint32_t lore_expect(Lore *lore, Trait trait, const TraitValue *value, double prior)
 {
     TraitLore *known = &lore->traits[trait];
-    Phrase name = {.length = 0};
-    phrase_add_number(&name, (int64_t)(hash_bytes(HASH_START, value, sizeof *value) >> 1), "");
+    uint64_t hash = hash_bytes(HASH_START, value, sizeof *value);
     size_t position = known->values.count;
-    if (!map_get(&known->positions, name.bytes, &position)) {
-        map_set(&known->positions, name.bytes, position);
+    if (!map_get_integer(&known->positions, hash, &position)) {
+        map_set_integer(&known->positions, hash, position);
         vector_push(&known->values, (Known){*value, .piece = piece_of(lore->kind, trait, value)});
         if (trait == TRAIT_SIZE)
             vector_push(&lore->sites, (Site){0});

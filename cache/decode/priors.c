@@ -1,7 +1,7 @@
 // What networks are like in general, before any layer has been seen. Weights count as layers seen.
 #include "cache/decode/lore.h"
 
-#include "cache/glossary.h"
+#include "cache/spelling.h"
 
 #define EXPECT(lore, trait, member, prior, ...)  \
     do {                                         \
@@ -55,7 +55,7 @@ static void expect_epilogues(Lore *lore)
 {
     Layer layer;
     for (size_t form = 0; form < EPILOGUE_ACTIVATIONS; form++) {
-        glossary_set_epilogue(&layer, form);
+        spelling_set_epilogue(&layer, form);
         EXPECT(lore, TRAIT_ACTIVATION, activation, 40.0 / (double)(1 + form * form),
                layer.activation);
     }

@@ -88,7 +88,7 @@ static Layer with_likely_groups(const Targets *targets, const Layer *layer, uint
 
 void targets_offer(Targets *targets, const Layer *layer, Spelling spelling)
 {
-    uint64_t hash = glossary_hash(layer, spelling);
+    uint64_t hash = spelling_hash(layer, spelling);
     if (!hash || !targets_want(targets, hash))
         return;
     Layer named = with_likely_groups(targets, layer, hash);

@@ -12,13 +12,16 @@ typedef struct MapSlot {
     size_t value;
 } MapSlot;
 
+// Stands for every integer key, since its hash alone tells it from the others.
+static char integer_key[] = "";
+
 // The key's slot, or the empty one where it belongs.
 static MapSlot *find_slot(const Map *map, const char *key, uint64_t hash)
 {
     size_t mask = map->capacity - 1;
     for (size_t i = (hash ^ hash >> 32) & mask;; i = (i + 1) & mask) {
         MapSlot *slot = &map->slots[i];
-        if (!slot->key || (slot->hash == hash && strcmp(slot->key, key) == 0))
+        if (!slot->key || (slot->hash == hash && (slot->key == key || strcmp(slot->key, key) == 0)))
             return slot;
     }
 }
@@ -34,33 +37,59 @@ static void grow(Map *map)
     free(old.slots);
 }
 
-void map_set(Map *map, const char *key, size_t value)
+static void set(Map *map, const char *key, uint64_t hash, size_t value)
 {
     if (4 * map->count >= 3 * map->capacity)
         grow(map);
-    uint64_t hash = hash_string(HASH_START, key);
     MapSlot *slot = find_slot(map, key, hash);
     if (!slot->key) {
-        *slot = (MapSlot){.key = xstrdup(key), .hash = hash};
+        *slot = (MapSlot){.key = key == integer_key ? integer_key : xstrdup(key), .hash = hash};
         map->count++;
     }
     slot->value = value;
 }
 
-bool map_get(const Map *map, const char *key, size_t *value)
+static bool get(const Map *map, const char *key, uint64_t hash, size_t *value)
 {
     if (!map->count)
         return false;
-    const MapSlot *slot = find_slot(map, key, hash_string(HASH_START, key));
+    const MapSlot *slot = find_slot(map, key, hash);
     if (slot->key && value)
         *value = slot->value;
     return slot->key != NULL;
 }
 
+void map_set(Map *map, const char *key, size_t value)
+{
+    set(map, key, hash_string(HASH_START, key), value);
+}
+
+bool map_get(const Map *map, const char *key, size_t *value)
+{
+    return get(map, key, hash_string(HASH_START, key), value);
+}
+
+// The factor is odd, so no two integers share a hash.
+static uint64_t hash_integer(uint64_t key)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+void map_set_integer(Map *map, uint64_t key, size_t value)
+{
+    set(map, integer_key, hash_integer(key), value);
+}
+
+bool map_get_integer(const Map *map, uint64_t key, size_t *value)
+{
+    return get(map, integer_key, hash_integer(key), value);
+}
+
 void map_free(Map *map)
 {
     for (size_t i = 0; i < map->capacity; i++)
-        free(map->slots[i].key);
+        if (map->slots[i].key != integer_key)
+            free(map->slots[i].key);
     free(map->slots);
     *map = (Map){0};
 }

@@ -1,8 +1,9 @@
-// A hash map from strings, which it copies, to indices. A zeroed one is empty.
+// A hash map to indices from strings, which it copies, or from integers. A zeroed one is empty.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
     struct MapSlot *slots;
@@ -12,4 +13,6 @@ typedef struct {
 void map_set(Map *map, const char *key, size_t value);
 // `value` may be NULL.
 bool map_get(const Map *map, const char *key, size_t *value);
+void map_set_integer(Map *map, uint64_t key, size_t value);
+bool map_get_integer(const Map *map, uint64_t key, size_t *value);
 void map_free(Map *map);

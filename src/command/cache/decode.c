@@ -30,7 +30,7 @@ static void add_names(cJSON *names, const Cache *cache, Glossary *glossary, int6
         cJSON *row = json_append_object(names);
         json_add_owned(row, "hash", xasprintf("%" PRIu64, set.hashes.items[i]));
         json_add_string(row, "layer", name->spec);
-        json_add_owned(row, "params", glossary_params(&layer, name->spelling));
+        json_add_owned(row, "params", spelling_params(&layer, name->spelling));
         json_add_string(row, "spelling", spelling_names.names[name->spelling]);
         limit--;
     }

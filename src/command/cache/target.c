@@ -1,6 +1,7 @@
 #include "command/cache/target.h"
 
 #include "base/number.h"
+#include "cache/lookup.h"
 #include "cache/store.h"
 #include "command/workspace.h"
 #include "layer/identity.h"

@@ -10,6 +10,19 @@
 #include <stdio.h>
 #include <unistd.h>
 
+START_TEST(a_map_takes_integers_too)
+{
+    Map map = {0};
+    for (uint64_t i = 0; i < 2000; i++)
+        map_set_integer(&map, i % 1000 << 54, i);
+    ck_assert_uint_eq(map.count, 1000);
+    for (size_t i = 0, value; i < 1000; i++)
+        ck_assert(map_get_integer(&map, (uint64_t)i << 54, &value) && value == i + 1000);
+    ck_assert(!map_get_integer(&map, 1, NULL));
+    map_free(&map);
+}
+END_TEST
+
 START_TEST(a_map_keeps_every_key_as_it_grows)
 {
     Map map = {0};
@@ -137,6 +150,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_map_takes_integers_too);
     tcase_add_test(tests, a_map_keeps_every_key_as_it_grows);
     tcase_add_test(tests, a_duration_has_a_unit_and_is_positive);
     tcase_add_test(tests, a_long_message_is_cut_between_characters);
