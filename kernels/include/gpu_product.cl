@@ -56,11 +56,13 @@ INLINE Pixel output_pixel(uint row)
     return pixel;
 }
 
+// Written with subtractions, because in a loop NVIDIA's compiler narrows a remainder of a remainder
+// to eight bits, and can then make 256 of a 0.
 INLINE Tap tap_at(uint k)
 {
-    uint tap = k / FEATURE_BLOCK % TAPS;
-    Tap place = {k / (FEATURE_BLOCK * TAPS) * FEATURE_BLOCK + k % FEATURE_BLOCK, tap / FILTER_X,
-                 tap % FILTER_X};
+    uint tap = k / FEATURE_BLOCK, line = tap / FILTER_X, block = line / FILTER_Y;
+    Tap place = {block * FEATURE_BLOCK + k % FEATURE_BLOCK, line - block * FILTER_Y,
+                 tap - line * FILTER_X};
     return place;
 }
 
