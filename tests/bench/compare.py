@@ -5,7 +5,6 @@ The peers are cuDNN/cuBLAS (if this Python has PyTorch) and CLBlast on a GPU, an
 on a CPU. One that isn't installed is left out, with a note. docs/performance.md has the method.
 """
 
-import argparse
 import importlib.util
 import json
 import os
@@ -16,15 +15,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+from driver import new_parser, tunescope
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("files", nargs="+", type=Path, help=".layers files of conv and fc layers")
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="Meson's build folder")
-    parser.add_argument("--device", help="as for tunescope")
     parser.add_argument("--types", default="f32", help="f32, f16 or f32,f16")
     parser.add_argument(
         "--budget",
@@ -52,16 +50,6 @@ def parse_arguments():
 
 def note(message):
     print(message, file=sys.stderr, flush=True)
-
-
-def tunescope(arguments, *words):
-    """The JSON object of the last command."""
-    device = ["--device", arguments.device] if arguments.device else []
-    command = [arguments.build / "tunescope", "--json", *device, *words]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
-    return json.loads(done.stdout.splitlines()[-1])
 
 
 def fields_of(spec):
@@ -100,7 +88,7 @@ def find_peers(arguments, device):
         else:
             note("cuDNN is left out: this Python has no PyTorch")
     for name in ["CLBlast"] if device["type"] == "gpu" else ["oneDNN", "CLBlast"]:
-        program = arguments.build / "tests" / "bench" / f"{name.lower()}_peer"
+        program = arguments.program.parent / "tests" / "bench" / f"{name.lower()}_peer"
         if program.exists():
             peers[name] = [program]
         else:

@@ -5,27 +5,20 @@ Every weight in those files is equal, which would hide most faults. So each is r
 then again with random weights, where the input of its last node is compared too.
 """
 
-import argparse
-import json
-import os
-import subprocess
-import sys
+import functools
 import tempfile
 from pathlib import Path
 
+import driver
 import numpy as np
 import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
-ROOT = Path(__file__).resolve().parent.parent.parent
-
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = driver.new_parser(__doc__)
     parser.add_argument("models", nargs="+", type=Path)
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "tunescope")
-    parser.add_argument("--device", help="as for tunescope")
     parser.add_argument("--budget", default="30s", help="for tuning each; 0 doesn't tune")
     return parser.parse_args()
 
@@ -66,14 +59,7 @@ def record_expected(path, folder):
 
 
 def check(arguments, path, folder):
-    def tunescope(*words):
-        device = ["--device", arguments.device] if arguments.device else []
-        command = [arguments.program, "--json", *device, *words]
-        environment = dict(os.environ, XDG_DATA_HOME=str(folder))
-        done = subprocess.run(command, capture_output=True, text=True, env=environment)
-        if done.returncode != 0:
-            sys.exit(f"{path.name} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-        return json.loads(done.stdout.splitlines()[-1])
+    tunescope = functools.partial(driver.tunescope, arguments, XDG_DATA_HOME=folder)
 
     if arguments.budget != "0":
         tunescope("--open", path, "tune", "all", "--budget", arguments.budget)

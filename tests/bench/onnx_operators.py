@@ -5,7 +5,6 @@ It needs the onnx and numpy modules, and Debian's libonnx-testdata. Each output 
 here, element by element, with the tolerance of ONNX's test runner.
 """
 
-import argparse
 import collections
 import fnmatch
 import os
@@ -17,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from driver import command_line, new_parser
 from onnx import numpy_helper
 
-ROOT = Path(__file__).resolve().parent.parent.parent
 DATA = Path("/usr/share/libonnx-testdata/data")
 SUITES = ["node", "pytorch-converted", "pytorch-operator"]
 OPERATORS = """
@@ -35,10 +34,8 @@ RELATIVE, ABSOLUTE, ROUNDING = 1e-3, 1e-7, 2e-7
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"], help="of the tests' names")
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "tunescope")
-    parser.add_argument("--device", help="as for tunescope")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     return parser.parse_args()
 
@@ -79,8 +76,9 @@ def check(case, arguments):
     wanted = case.arrays("output")
     with tempfile.TemporaryDirectory() as folder:
         written = [Path(folder, f"{i}.npy") for i in range(len(wanted))]
-        command = [arguments.program, "--open", case.folder / "model.onnx", "run", "--repeat", "2"]
-        command += ["--device", arguments.device] if arguments.device else []
+        command = command_line(
+            arguments, "--open", case.folder / "model.onnx", "run", "--repeat", "2"
+        )
         command += [word for path in case.files("input") for word in ("--input", path)]
         command += [word for path in case.files("output") for word in ("--expect", path)]
         command += [word for path in written for word in ("--output", path)]

@@ -5,25 +5,22 @@ Every time is the median wall time of one inference, from its first launch until
 finished, with the input already on the device. A peer that isn't installed is left out.
 """
 
-import argparse
 import importlib.util
 import json
 import os
 import statistics
-import subprocess
 import sys
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
+import driver
+
 SECONDS = 1.5
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = driver.new_parser(__doc__)
     parser.add_argument("model", type=Path, help="light_resnet50.onnx, from ONNX's test data")
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "tunescope")
-    parser.add_argument("--device", help="as for tunescope")
     parser.add_argument("--cache", type=Path, help="as for tunescope")
     parser.add_argument("--budget", help="tune for this long first, as in 60s")
     parser.add_argument("--json", type=Path, help="write the run's profile to this file")
@@ -31,13 +28,8 @@ def parse_arguments():
 
 
 def tunescope(arguments, *words):
-    command = [arguments.program, "--json", "--open", arguments.model, *words]
-    command += ["--device", arguments.device] if arguments.device else []
-    command += ["--cache", arguments.cache] if arguments.cache else []
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
-    return json.loads(done.stdout.splitlines()[-1])
+    cache = ["--cache", arguments.cache] if arguments.cache else []
+    return driver.tunescope(arguments, "--open", arguments.model, *cache, *words)
 
 
 def median_us(infer):

@@ -6,24 +6,18 @@ openvino and onnxruntime. Files that FOLDER already has are kept, so each stage 
 of its own.
 """
 
-import argparse
-import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
+import driver
 import numpy as np
 
-ROOT = Path(__file__).resolve().parent.parent.parent
 TOLERANCE = 1e-3
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = driver.new_parser(__doc__)
     parser.add_argument("folder", type=Path, help="for the model's files and the tuning cache")
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "tunescope")
-    parser.add_argument("--device", help="as for tunescope")
     parser.add_argument("--budget", default="40s", help="for tuning")
     return parser.parse_args()
 
@@ -53,13 +47,8 @@ def record_logits(source, image_path, path):
 
 
 def tunescope(arguments, *words):
-    device = ["--device", arguments.device] if arguments.device else []
-    environment = dict(os.environ, XDG_DATA_HOME=str(arguments.folder / "data"))
-    command = [arguments.program, "--json", *device, *words]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment)
-    if done.returncode > 1:
-        sys.exit(done.stdout)
-    return json.loads(done.stdout.splitlines()[-1])
+    data = arguments.folder / "data"
+    return driver.tunescope(arguments, *words, statuses=(0, 1), XDG_DATA_HOME=data)
 
 
 def compare(arguments, model, tuned):

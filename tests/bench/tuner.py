@@ -6,7 +6,6 @@ convergence  ResNet-50's total time after a short run, beside a long one and a l
 record       sub-spaces of a few kernels, timed exhaustively, for `tunescope trials replay`
 """
 
-import argparse
 import json
 import os
 import pty
@@ -18,7 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
+import driver
+
 NO_DRIVER_CACHES = {"CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
 
 FSV16 = "layout=b_fs_yx_fsv16 in_pad=y1:1,x1:1"
@@ -37,15 +37,9 @@ SPACES = {
 
 
 def tunescope(arguments, *words, env=None):
-    """The JSON object of the last command."""
-    device = ["--device", arguments.device] if arguments.device else []
-    command = [arguments.program, "--json", *device, *map(str, words)]
+    """With an empty data folder."""
     with tempfile.TemporaryDirectory() as data:
-        environment = os.environ | {"XDG_DATA_HOME": data} | (env or {})
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
-    return json.loads(done.stdout.splitlines()[-1])
+        return driver.tunescope(arguments, *words, XDG_DATA_HOME=data, **env or {})
 
 
 def new_cache(arguments, name):
@@ -186,11 +180,7 @@ def record(arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "tunescope")
-    parser.add_argument("--device", help="as for tunescope")
+    parser = driver.new_parser(__doc__)
     parser.add_argument("--out", type=Path, required=True, help="folder for caches and journals")
     commands = parser.add_subparsers(required=True)
 
