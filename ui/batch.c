@@ -1,19 +1,22 @@
 #include "ui/batch.h"
 
+#include "base/file.h"
+#include "base/lookalike.h"
 #include "command/cache/open.h"
 #include "command/words.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_STATEMENT_KIB = 64 };
+enum { LONGEST_STATEMENT_MIB = 1 };
 
 typedef struct {
     Console *console;
     const char *origin;
     bool keep_going;
-    size_t lines_done;
+    Splitter splitter;
     Status status; // the worst so far
     bool stopped;
 } Script;
@@ -30,75 +33,108 @@ static bool goes_on(Script *script)
     Console *console = script->console;
     console_take_signals(console);
     count_status(script, console->interruption ? STATUS_INTERRUPTED : console->background_status);
+    // Neither `try` nor --keep-going makes up for lost output.
+    if (console->output == OUTPUT_FAILED) {
+        count_status(script, STATUS_ERROR);
+        script->stopped = true;
+    }
     return !script->stopped && !console->workspace->quitting;
-}
-
-static char *place_of(const Script *script, size_t line)
-{
-    return xasprintf("%s:%zu", script->origin, script->lines_done + line);
 }
 
 static void fail_at(Script *script, size_t line, const Error *error)
 {
-    char *place = place_of(script, line);
+    char *place = xasprintf("%s:%zu", script->origin, line);
     count_status(script, console_print_error(script->console, error, place));
     script->stopped = true;
     free(place);
 }
 
+static bool check_size(Script *script, const Statement *statement)
+{
+    if (statement->size <= LONGEST_STATEMENT_MIB * MEBIBYTE)
+        return true;
+    Error error;
+    error_set(&error, ERROR_INPUT, "a command is longer than %d MiB; is a quote left open?",
+              LONGEST_STATEMENT_MIB);
+    fail_at(script, statement->line, &error);
+    return false;
+}
+
 static void run_statement(Script *script, const Statement *statement)
 {
     Console *console = script->console;
+    // A closed pipe interrupts the script only if it has more to do, as with `| head` it often
+    // hasn't.
+    if (console->output == OUTPUT_CLOSED) {
+        console->interruption = SIGPIPE;
+        return;
+    }
     Result result = dispatch_words(console->workspace, &statement->words);
     console_await(console, &result);
-    char *place = place_of(script, statement->line);
+    char *place = xasprintf("%s:%zu", script->origin, statement->line);
     Status status = console_print(console, &result, place);
-    if (!result.tolerated || status == STATUS_INTERRUPTED)
+    if (!result.manner.tolerated || status == STATUS_INTERRUPTED)
         count_status(script, status);
     if (status == STATUS_NO && script->stopped)
         console_remark(console,
                        "tunescope: %s: the answer to '%s' is no, so the script stops at line %zu",
-                       place, result.command->name, script->lines_done + statement->line);
+                       place, result.command->name, statement->line);
     free(place);
 }
 
-// Returns false, having run nothing, when the text is unfinished and `more_follows`.
-static bool run_lines(Script *script, const char *text, bool more_follows)
+// Runs the first `count`.
+static void run_statements(Script *script, const Statements *statements, size_t count)
 {
-    Statements statements = {0};
-    bool open_quote = words_split(script->lines_done ? text : text_skip_bom(text), &statements) ==
-                      SPLIT_OPEN_QUOTE;
-    bool waits = more_follows &&
-                 (open_quote || text_ends_with(text, "\\\n") || text_ends_with(text, "\\\r\n"));
-    for (size_t i = 0; i < statements.count && !waits && goes_on(script); i++) {
-        Error error;
-        if (open_quote && i + 1 == statements.count) {
-            error_set(&error, ERROR_USAGE, "a quote is never closed");
-            fail_at(script, statements.items[i].line, &error);
-        } else {
-            run_statement(script, &statements.items[i]);
-        }
-    }
-    for (const char *at = text; !waits && (at = strchr(at, '\n')); at++)
-        script->lines_done++;
-    statements_free(&statements);
-    return !waits;
+    for (size_t i = 0; i < count && goes_on(script); i++)
+        if (check_size(script, &statements->items[i]))
+            run_statement(script, &statements->items[i]);
 }
 
-// Edits are written after status 0 or 1, and never after an error or an interrupt.
+static void take_bytes(Script *script, const char *bytes, size_t length)
+{
+    Statements statements = {0};
+    splitter_feed(&script->splitter, bytes, length, &statements);
+    run_statements(script, &statements, statements.count);
+    statements_free(&statements);
+    if (goes_on(script))
+        check_size(script, &script->splitter.statement);
+}
+
+static void take_end(Script *script)
+{
+    Statements last = {0};
+    if (splitter_end(&script->splitter, &last)) {
+        run_statements(script, &last, last.count);
+    } else if (goes_on(script)) {
+        Error error;
+        error_set(&error, ERROR_USAGE, OPEN_QUOTE_MESSAGE);
+        fail_at(script, last.items[0].line, &error);
+    }
+    statements_free(&last);
+}
+
+// Edits are written after status 0 or 1, and never after an error or an interrupt. Those that a
+// script loses through no fault of its own, and not by Ctrl-C, are kept for recovery.
 static bool save_edits(Script *script, Error *error)
 {
-    Workspace *workspace = script->console->workspace;
+    Console *console = script->console;
     if (script->status <= STATUS_NO)
-        return open_caches_save(workspace, error);
-    if (open_caches_unsaved(workspace))
-        console_remark(script->console, "tunescope: the edits to the cache were not saved");
+        return open_caches_save(console->workspace, error);
+    if (!open_caches_unsaved(console->workspace))
+        return true;
+    bool keeps = console->output == OUTPUT_FAILED ||
+                 (console->interruption && console->interruption != SIGINT);
+    if (keeps && !open_caches_write_recovery(console->workspace, error))
+        return error_prefix(error, "the edits to the cache are lost");
+    console_remark(console, "tunescope: the edits to the cache were not saved%s",
+                   keeps ? "; 'cache recover' brings them back" : "");
     return true;
 }
 
 static Status finish(Script *script)
 {
     Console *console = script->console;
+    splitter_free(&script->splitter);
     if (script->stopped)
         dispatch_cancel_all(console->workspace);
     console_drain(console);
@@ -110,7 +146,7 @@ static Status finish(Script *script)
 Status batch_run_command(Console *console, const Parsed *parsed)
 {
     Result result = dispatch_parsed(console->workspace, parsed);
-    result.background = false; // nothing follows it
+    result.manner.background = false; // nothing follows it
     console_await(console, &result);
     Script script = {.console = console, .status = result.status};
     goes_on(&script);
@@ -120,57 +156,47 @@ Status batch_run_command(Console *console, const Parsed *parsed)
         result_free(&result);
         return console_print_error(console, &error, NULL);
     }
-    count_status(&script, console_print(console, &result, NULL));
-    return parsed->tolerated && script.status != STATUS_INTERRUPTED ? STATUS_OK : script.status;
+    console_print(console, &result, NULL);
+    return parsed->manner.tolerated && script.status != STATUS_INTERRUPTED ? STATUS_OK
+                                                                           : script.status;
 }
 
 Status batch_run_text(Console *console, const char *text, const char *origin, bool keep_going)
 {
     Script script = {console, origin, keep_going};
-    run_lines(&script, text, false);
+    take_bytes(&script, text, strlen(text));
+    take_end(&script);
     return finish(&script);
 }
 
-// Runs each line that the block completes, and leaves the rest in `pending`.
-static bool take_block(Script *script, const char *block, size_t length, Text *pending,
-                       Error *error)
+static void read_block(Script *script, int descriptor, bool *ended)
 {
-    if (memchr(block, '\0', length))
-        return error_set(error, ERROR_INPUT, "the script holds NUL bytes: it must be UTF-8 text");
-    for (size_t start = 0, end; start < length && goes_on(script); start = end) {
-        const char *newline = memchr(block + start, '\n', length - start);
-        end = newline ? (size_t)(newline - block) + 1 : length;
-        text_append_bytes(pending, block + start, end - start);
-        if (newline && run_lines(script, pending->data, true))
-            text_clear(pending);
-        if (pending->length > LONGEST_STATEMENT_KIB * 1024)
-            return error_set(error, ERROR_INPUT,
-                             "a command is longer than %d KiB; is a quote left open?",
-                             LONGEST_STATEMENT_KIB);
+    char block[1 << 14];
+    ssize_t length = read(descriptor, block, sizeof block);
+    Error error;
+    if (length < 0 && errno == EAGAIN)
+        return;
+    *ended = length == 0;
+    if (length >= 0 && !memchr(block, '\0', (size_t)length)) {
+        take_bytes(script, block, (size_t)length);
+        return;
     }
-    return true;
+    if (length < 0)
+        error_errno(&error, "can't read the script");
+    else
+        error_set(&error, ERROR_INPUT, "the script holds %s", lookalike_find(block, (size_t)length));
+    fail_at(script, script->splitter.line_breaks + 1, &error);
 }
 
 Status batch_run_stream(Console *console, int descriptor, const char *origin, bool keep_going)
 {
     Script script = {console, origin, keep_going};
-    Text pending = {0};
-    while (goes_on(&script)) {
+    for (bool ended = false; !ended && goes_on(&script);) {
         bool readable = console_sleep(console, descriptor);
         console_serve(console);
-        if (!readable)
-            continue;
-        char block[1 << 14];
-        ssize_t length = read(descriptor, block, sizeof block);
-        if (length == 0) {
-            run_lines(&script, text_view(&pending), false);
-            break;
-        }
-        Error error;
-        if (length < 0 ? errno != EAGAIN && !error_errno(&error, "can't read the script")
-                       : !take_block(&script, block, (size_t)length, &pending, &error))
-            fail_at(&script, 1, &error);
+        if (readable)
+            read_block(&script, descriptor, &ended);
     }
-    text_free(&pending);
+    take_end(&script);
     return finish(&script);
 }

@@ -5,15 +5,21 @@
 #include "ui/text/display.h"
 #include "ui/text/render.h"
 
-#include <locale.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
-#include <wchar.h>
 
-Console console_new(Workspace *workspace, bool json)
+Console console_new(Workspace *workspace)
 {
-    return (Console){.workspace = workspace, .json = json, .signal_descriptor = signals_watch()};
+    return (Console){.workspace = workspace, .signal_descriptor = signals_watch()};
+}
+
+static void make_room(Console *console)
+{
+    progress_bar_clear(&console->bar);
+    if (console->clear_prompt)
+        console->clear_prompt();
+    console->clear_prompt = NULL;
 }
 
 void console_remark(Console *console, const char *format, ...)
@@ -24,36 +30,16 @@ void console_remark(Console *console, const char *format, ...)
     text_vprintf(&raw, format, arguments);
     va_end(arguments);
     display_escape(text_view(&raw), true, &safe);
-    progress_bar_clear(&console->bar);
+    make_room(console);
     fprintf(stderr, "%s\n", safe.data);
     text_free(&raw);
     text_free(&safe);
 }
 
-// cJSON passes on DEL and the C1 controls, which terminals obey, and bytes that aren't UTF-8, which
-// JSON readers refuse.
 static void print_json(const cJSON *data)
 {
-    char *json = cJSON_PrintUnformatted(data);
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), previous = uselocale(utf8);
-    for (const char *at = json; *at;) {
-        wchar_t character = (unsigned char)*at;
-        size_t length =
-            character < 0x7F ? 1 : mbrtowc(&character, at, strnlen(at, 4), &(mbstate_t){0});
-        if (length > 4 || character > 0x10FFFF) {
-            character = 0xFFFD;
-            length = 1;
-        }
-        if (character == 0xFFFD || (character >= 0x7F && character < 0xA0))
-            printf("\\u%04x", (unsigned)character);
-        else
-            fwrite_unlocked(at, 1, length, stdout);
-        at += length;
-    }
-    putchar('\n');
-    uselocale(previous);
-    if (utf8)
-        freelocale(utf8);
+    char *json = render_json(data);
+    puts(json);
     free(json);
 }
 
@@ -72,10 +58,22 @@ static void print_error(Console *console, const Error *error, const char *place,
     }
 }
 
+static void flush_output(Console *console)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return;
+    Error error;
+    console->output = errno == EPIPE ? OUTPUT_CLOSED : OUTPUT_FAILED;
+    error_errno(&error, "can't write the output");
+    clearerr(stdout);
+    if (console->output == OUTPUT_FAILED)
+        print_error(console, &error, NULL, false);
+}
+
 Status console_print(Console *console, Result *result, const char *place)
 {
-    bool json = console->json || result->wants_json;
-    progress_bar_clear(&console->bar);
+    bool json = console->json || result->manner.json;
+    make_room(console);
     if (result->job) {
         console_remark(console, "[%d] started: %s", result->job_id, result->job->line);
     } else if (!result->data) {
@@ -87,19 +85,15 @@ Status console_print(Console *console, Result *result, const char *place)
         fputs(text, stdout);
         free(text);
     }
+    flush_output(console);
     result_free(result);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return result->status;
-    Error error;
-    error_errno(&error, "can't write the output");
-    print_error(console, &error, NULL, false);
-    return STATUS_ERROR;
+    return result->status;
 }
 
 Status console_print_error(Console *console, const Error *error, const char *place)
 {
-    Status status = error->code == ERROR_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_ERROR;
-    return console_print(console, &(Result){.status = status, .error = *error}, place);
+    Result result = result_of_error(error);
+    return console_print(console, &result, place);
 }
 
 bool console_sleep(Console *console, int descriptor)
@@ -110,15 +104,20 @@ bool console_sleep(Console *console, int descriptor)
     return poll(descriptors, 2 + jobs, jobs ? PROGRESS_STEP_MS : -1) > 0 && descriptors[0].revents;
 }
 
+bool console_hear_signal(Console *console, int number)
+{
+    bool interrupts = number == SIGINT || number == SIGTERM || number == SIGHUP;
+    // The shell forgets a SIGINT, which must not hide one of the others.
+    if (interrupts && (!console->interruption || number != SIGINT))
+        console->interruption = number;
+    return interrupts;
+}
+
 bool console_take_signals(Console *console)
 {
     bool interrupted = false;
-    for (int number; (number = signals_take());) {
-        if (number != SIGWINCH) {
-            console->interruption = number;
-            interrupted = true;
-        }
-    }
+    for (int number; (number = signals_take());)
+        interrupted |= console_hear_signal(console, number);
     return interrupted;
 }
 
@@ -126,7 +125,8 @@ static void print_background(Console *console, Result *result)
 {
     Status status = console_print(console, result, NULL);
     // A job that `cancel` ended is no failure, and a signal is noticed by itself.
-    if (status != STATUS_INTERRUPTED && status > console->background_status)
+    if (status != STATUS_INTERRUPTED && !result->manner.tolerated &&
+        status > console->background_status)
         console->background_status = status;
 }
 
@@ -171,12 +171,8 @@ static Result follow(Console *console, Job *job)
 
 void console_await(Console *console, Result *result)
 {
-    if (!result->job || result->background)
-        return;
-    Result ended = follow(console, result->job);
-    ended.wants_json = result->wants_json;
-    ended.tolerated = result->tolerated;
-    *result = ended;
+    if (result->job && !result->manner.background)
+        *result = follow(console, result->job);
 }
 
 void console_drain(Console *console)

@@ -5,16 +5,24 @@
 #include "command/workspace.h"
 #include "ui/progress_bar.h"
 
+typedef enum {
+    OUTPUT_OPEN,
+    OUTPUT_CLOSED, // by its reader, which is no error
+    OUTPUT_FAILED,
+} OutputState;
+
 typedef struct {
     Workspace *workspace;
     bool json;
     int signal_descriptor;
     int interruption;         // the signal that last interrupted it, or 0
     Status background_status; // the worst of the background jobs that have ended
+    OutputState output;
     ProgressBar bar;
+    void (*clear_prompt)(void); // called, and forgotten, before anything is printed
 } Console;
 
-Console console_new(Workspace *workspace, bool json);
+Console console_new(Workspace *workspace);
 
 // Waits for the result's job, if it has one that isn't in the background, showing its progress.
 // A signal cancels it.
@@ -28,7 +36,9 @@ void console_remark(Console *console, const char *format, ...) PRINTF_LIKE(2, 3)
 // Sleeps until `descriptor`, which may be -1, is readable, or a job or a signal needs attention.
 // Returns whether it is readable.
 bool console_sleep(Console *console, int descriptor);
-// Takes the waiting signals; one that interrupts sets `interruption`. Returns whether one did.
+// A signal that interrupts sets `interruption`. Returns whether it does.
+bool console_hear_signal(Console *console, int number);
+// The same for all that wait.
 bool console_take_signals(Console *console);
 // Serves the background jobs, printing what they have to say.
 void console_serve(Console *console);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "command/complete.h"
+#include "command/words.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +10,9 @@
 #include <readline/history.h>
 #include <readline/readline.h>
 
-enum { HISTORY_LINES = 2000 };
+#define SPECIAL_CHARACTERS " \t;'\"\\#"
+
+enum { HISTORY_LINES = 2000, HISTORY_MOST_MIB = 64 };
 
 // readline's callbacks take no context.
 static Workspace *current_workspace;
@@ -21,22 +24,79 @@ static char *next_match(const char *prefix, int position)
     return (size_t)position < matches.count ? xstrdup(matches.items[position]) : NULL;
 }
 
-static char **complete(const char *prefix, int start, int end)
+static int is_escaped(char *line, int position)
+{
+    int backslashes = 0;
+    while (backslashes < position && line[position - backslashes - 1] == '\\')
+        backslashes++;
+    return backslashes % 2;
+}
+
+// `quote` is the one that is open before the text, or 0.
+static char *unquote(const char *text, int quote)
+{
+    char *typed = xasprintf("%.1s%s", (char[]){(char)quote, '\0'}, text);
+    Statements statements = {0};
+    words_split(typed, &statements);
+    char *word = xstrdup(statements.count ? statements.items[0].words.items[0] : text);
+    statements_free(&statements);
+    free(typed);
+    return word;
+}
+
+// readline's own quoting breaks on a name that holds a quote.
+static char *requote(char *word, int match_type, char *quote)
+{
+    (void)match_type;
+    const char *special = *quote == '\'' ? "'" : *quote ? "\"\\" : SPECIAL_CHARACTERS;
+    Text text = {0};
+    for (; *word; word++) {
+        const char *escape = !strchr(special, *word) ? "" : *quote == '\'' ? "'\\'" : "\\";
+        text_printf(&text, "%s%c", escape, *word);
+    }
+    return text_take(&text);
+}
+
+static char **complete(const char *text, int start, int end)
 {
     (void)end;
     // An opening quote belongs to the word, and not to what comes before it.
-    bool quoted = start > 0 && strchr("'\"", rl_line_buffer[start - 1]);
-    char *before = xstrndup(rl_line_buffer, (size_t)(start - quoted));
+    int quote = rl_completion_quote_character;
+    char *before = xstrndup(rl_line_buffer, (size_t)(start - (quote && start)));
+    char *prefix = unquote(text, quote);
     bool is_path = complete_word(current_workspace, before, prefix, &matches);
-    free(before);
-    rl_attempted_completion_over = !is_path;
+    rl_attempted_completion_over = true;
     if (matches.count == 1 && text_ends_with(matches.items[0], "="))
         rl_completion_append_character = '\0';
-    // A name with a space is quoted as a path would be.
-    rl_filename_completion_desired = matches.count == 1 && strchr(matches.items[0], ' ');
-    char **list = matches.count ? rl_completion_matches(prefix, next_match) : NULL;
+    // readline quotes only what it takes for a path.
+    vector_each (match, &matches)
+        rl_filename_completion_desired |= strpbrk(*match, SPECIAL_CHARACTERS) != NULL;
+    char **list =
+        rl_completion_matches(prefix, is_path ? rl_filename_completion_function : next_match);
     strings_free(&matches);
+    free(prefix);
+    free(before);
     return list;
+}
+
+// read_history would drop a last line that has no line break, and appending would then spoil it.
+static void load_history(void)
+{
+    Error unused;
+    char *path = file_data_path("history");
+    char *text = file_read_text(path, HISTORY_MOST_MIB * MEBIBYTE, &unused);
+    bool unfinished = text && *text && !text_ends_with(text, "\n");
+    size_t count = 0;
+    for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));) {
+        if (line[strspn(line, " \t")]) {
+            add_history(line);
+            count++;
+        }
+    }
+    if (unfinished || count > HISTORY_LINES)
+        write_history(path);
+    free(text);
+    free(path);
 }
 
 void line_editor_start(Workspace *workspace)
@@ -44,16 +104,17 @@ void line_editor_start(Workspace *workspace)
     static char word_breaks[] = " \t\n;'\"";
     current_workspace = workspace;
     rl_readline_name = "tunescope";
+    // Signals are the poll loop's, and setenv isn't safe beside the jobs' threads.
+    rl_catch_signals = rl_catch_sigwinch = rl_change_environment = false;
     rl_attempted_completion_function = complete;
     rl_completer_word_break_characters = word_breaks;
     rl_completer_quote_characters = "'\"";
-    rl_filename_quote_characters = " \t\n;'\"\\#";
+    rl_filename_quote_characters = SPECIAL_CHARACTERS;
+    rl_char_is_quoted_p = is_escaped;
+    rl_filename_quoting_function = requote;
     using_history();
     stifle_history(HISTORY_LINES);
-    char *path = file_data_path("history");
-    read_history(path);
-    history_truncate_file(path, HISTORY_LINES);
-    free(path);
+    load_history();
 }
 
 void line_editor_remember(const char *line)

@@ -1,15 +1,16 @@
 // Reads the command line, and starts the front that it asks for.
 #include "base/file.h"
 #include "command/table.h"
+#include "command/words.h"
 #include "exec/worker.h"
 #include "ui/batch.h"
 #include "ui/shell.h"
+#include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/tui/tui.h"
 
 #include <fcntl.h>
-#include <locale.h>
-#include <stdio.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,10 +19,6 @@ typedef enum { FRONT_COMMAND, FRONT_TEXT, FRONT_SCRIPT, FRONT_SHELL, FRONT_EXPLO
 static bool choose_front(const Parsed *parsed, Front *front, Error *error)
 {
     const Invocation *globals = &parsed->globals;
-    if (invocation_has(globals, "help")) {
-        *front = FRONT_COMMAND;
-        return true;
-    }
     // A word that is neither a command nor a file is more likely a misspelt command.
     vector_each (file, &globals->arguments)
         if (!file_exists(*file) && !strpbrk(*file, "./:"))
@@ -55,24 +52,18 @@ static Status apply_setting(Console *console, const OptionUse *setting)
 }
 
 // The explorer opens files itself, after its first screen; they are left for it in `deferred`.
-static Status apply_settings(Console *console, const Invocation *globals, Strings *deferred)
+static Status apply_settings(Console *console, Parsed *parsed, Strings *deferred)
 {
+    const Option *opening = parse_find_option(NULL, "--open");
+    vector_each (file, &parsed->globals.arguments)
+        vector_push(&parsed->globals.options, (OptionUse){opening, xstrdup(*file)});
+    parsed_sort_settings(parsed);
     Status status = STATUS_OK;
-    for (const Option *option = global_options; option->name; option++) {
-        bool opens = strcmp(option->name, "open") == 0;
-        VECTOR(OptionUse) uses = {0};
-        vector_each (use, &globals->options)
-            if (use->option == option)
-                vector_push(&uses, *use);
-        for (size_t i = 0; i < globals->arguments.count && opens; i++)
-            vector_push(&uses, (OptionUse){option, globals->arguments.items[i]});
-        for (size_t i = 0; i < uses.count && status == STATUS_OK; i++) {
-            if (opens && deferred)
-                strings_add(deferred, uses.items[i].value);
-            else
-                status = apply_setting(console, &uses.items[i]);
-        }
-        vector_free(&uses);
+    vector_each (use, &parsed->globals.options) {
+        if (use->option == opening && deferred)
+            strings_add(deferred, use->value);
+        else if (status == STATUS_OK)
+            status = apply_setting(console, use);
     }
     return status;
 }
@@ -96,7 +87,8 @@ static Status run_script(Console *console, const Invocation *globals)
     bool keep_going = invocation_has(globals, "keep-going");
     if (!path || strcmp(path, "-") == 0)
         return batch_run_stream(console, STDIN_FILENO, "stdin", keep_going);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    // Without blocking, since a named pipe's writer may never come.
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         Error error;
         error_errno(&error, "can't read %s", path);
@@ -107,11 +99,10 @@ static Status run_script(Console *console, const Invocation *globals)
     return status;
 }
 
-static int run_front(Console *console, const Parsed *parsed, Front front)
+static int run_front(Console *console, Parsed *parsed, Front front)
 {
     Strings files = {0};
-    int status =
-        (int)apply_settings(console, &parsed->globals, front == FRONT_EXPLORER ? &files : NULL);
+    int status = (int)apply_settings(console, parsed, front == FRONT_EXPLORER ? &files : NULL);
     if (status == STATUS_OK)
         status = front == FRONT_COMMAND  ? (int)batch_run_command(console, parsed)
                  : front == FRONT_TEXT   ? (int)run_text(console, &parsed->globals)
@@ -119,6 +110,38 @@ static int run_front(Console *console, const Parsed *parsed, Front front)
                  : front == FRONT_SHELL  ? (int)shell_run(console)
                                          : tui_run(console->workspace, &files);
     strings_free(&files);
+    return status;
+}
+
+static Status print_version(Console *console)
+{
+    Outcome outcome = {cJSON_CreateObject()};
+    if (console->json)
+        json_add_string(outcome.data, "version", TUNESCOPE_VERSION);
+    else
+        outcome_say(&outcome, "tunescope " TUNESCOPE_VERSION);
+    return console_print(console, &(Result){.data = outcome.data}, NULL);
+}
+
+static int run_words(Console *console, const Strings *words)
+{
+    Parsed parsed;
+    Front front = FRONT_COMMAND;
+    Error error;
+    bool ok = parse_words(words, &parsed, &error);
+    bool asks_help = invocation_has(&parsed.globals, "help");
+    console->json = parsed.manner.json;
+    int status;
+    if (!ok || (!asks_help && !choose_front(&parsed, &front, &error))) {
+        words_explain_error(words, &error);
+        status = (int)console_print_error(console, &error, NULL);
+    } else if (invocation_has(&parsed.globals, "version")) {
+        status = (int)print_version(console);
+    } else {
+        status = asks_help ? (int)batch_run_command(console, &parsed)
+                           : run_front(console, &parsed, front);
+    }
+    parsed_free(&parsed);
     return status;
 }
 
@@ -130,42 +153,22 @@ static void fill_closed_streams(void)
             open("/dev/null", O_RDWR);
 }
 
-// All that counts of the user's locale is whether it is UTF-8: in some, the decimal point is a
-// comma, or I is not the capital of i. Readline sets the locale again, from the environment.
-static void choose_locale(void)
-{
-    setlocale(LC_CTYPE, "");
-    unsetenv("LC_ALL");
-    setenv("LC_CTYPE", display_is_utf8() ? "C.UTF-8" : "C", true);
-    setlocale(LC_CTYPE, "");
-}
-
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], WORKER_OPTION) == 0)
         return worker_main(argc, argv);
     fill_closed_streams();
-    choose_locale();
+    display_start(isatty(STDOUT_FILENO));
 
     Strings words = {0};
     for (int i = 1; i < argc; i++)
         strings_add(&words, argv[i]);
-    Console console = console_new(workspace_new(), strings_contain(&words, "--json"));
-    Parsed parsed;
-    Front front = FRONT_COMMAND;
-    Error error;
-    int status = STATUS_OK;
-    if (!parse_words(&words, &parsed, &error) || !choose_front(&parsed, &front, &error)) {
-        status = (int)console_print_error(&console, &error, NULL);
-    } else if (invocation_has(&parsed.globals, "version")) {
-        puts(console.json ? "{\"version\":\"" TUNESCOPE_VERSION "\"}"
-                          : "tunescope " TUNESCOPE_VERSION);
-    } else {
-        status = invocation_has(&parsed.globals, "help") ? (int)batch_run_command(&console, &parsed)
-                                                         : run_front(&console, &parsed, front);
-    }
-    parsed_free(&parsed);
+    Console console = console_new(workspace_new());
+    int status = run_words(&console, &words);
     workspace_free(console.workspace);
     strings_free(&words);
-    return status;
+    // Now that nothing can be lost, it ends as the other programs of a pipeline do.
+    if (console.output == OUTPUT_CLOSED && status != STATUS_ERROR)
+        signals_obey(SIGPIPE);
+    return console.output == OUTPUT_FAILED ? STATUS_ERROR : status;
 }

@@ -10,6 +10,7 @@ ui_sources = files(
   'progress_bar.c',
   'shell.c',
   'signals.c',
+  'unsaved.c',
 )
 
 subdir('text')

@@ -22,8 +22,7 @@ static char *describe(const Progress *progress)
         double done = fmin(progress->fraction, 1);
         text_append(&line, "[");
         for (int cell = 0; cell < BAR_CELLS; cell++)
-            text_append(&line, cell < lround(done * BAR_CELLS) ? display_symbol("█", "#")
-                                                               : display_symbol("░", "."));
+            text_append(&line, cell < lround(done * BAR_CELLS) ? "#" : ".");
         text_printf(&line, "] %3.0f%%  ", 100 * done);
     }
     if (progress->seconds_left >= 0)
@@ -32,9 +31,15 @@ static char *describe(const Progress *progress)
     return text_take(&line);
 }
 
+static bool can_redraw(void)
+{
+    const char *type = getenv("TERM");
+    return isatty(STDERR_FILENO) && type && strcmp(type, "dumb") != 0;
+}
+
 void progress_bar_draw(ProgressBar *bar, const Progress *progress)
 {
-    bool terminal = isatty(STDERR_FILENO);
+    bool terminal = can_redraw();
     double now = clock_now();
     if (now - bar->started < (terminal ? quiet_start_seconds : 1) || !*progress->label ||
         now - bar->drawn < (terminal ? PROGRESS_STEP_MS / 2e3 : log_step_seconds))
@@ -44,9 +49,8 @@ void progress_bar_draw(ProgressBar *bar, const Progress *progress)
     if (terminal) {
         struct winsize size = {0};
         ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-        size_t columns = size.ws_col ? size.ws_col : USUAL_COLUMNS;
-        for (size_t length = strlen(line); display_width(line) >= columns;)
-            line[length = text_whole_characters(line, length - 1)] = '\0';
+        int width;
+        line[display_fit(line, (size.ws_col ? size.ws_col : USUAL_COLUMNS) - 1, &width)] = '\0';
         bar->on_screen = true;
     }
     fprintf(stderr, terminal ? "\r%s\033[K" : "%s\n", line);

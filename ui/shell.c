@@ -3,6 +3,8 @@
 #include "command/cache/open.h"
 #include "command/words.h"
 #include "ui/line_editor.h"
+#include "ui/signals.h"
+#include "ui/unsaved.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -24,10 +26,11 @@ static void accept_line(char *line)
     rl_callback_handler_remove();
 }
 
-// Ctrl-C is for the prompt or the command; the other signals end the shell.
+// Ctrl-C is for the prompt or the command; the other signals, and lost output, end the shell.
 static bool must_leave(const Console *console)
 {
-    return console->interruption && console->interruption != SIGINT;
+    return (console->interruption && console->interruption != SIGINT) ||
+           console->output != OUTPUT_OPEN;
 }
 
 static void abandon_line(Console *console)
@@ -41,13 +44,45 @@ static void abandon_line(Console *console)
     rl_redisplay();
 }
 
+// The shell that we return to, and later we, must each find the terminal in their own modes.
+static void suspend(void)
+{
+    rl_cleanup_after_signal();
+    signals_obey(SIGTSTP);
+    rl_reset_after_signal();
+    rl_reset_screen_size();
+    rl_forced_update_display();
+}
+
+// Returns whether there was any.
+static bool take_signals(Console *console)
+{
+    bool any = false;
+    for (int number; (number = signals_take()); any = true) {
+        if (number == SIGWINCH)
+            rl_resize_terminal();
+        else if (number == SIGTSTP)
+            suspend();
+        else if (console_hear_signal(console, number) && !must_leave(console))
+            abandon_line(console);
+    }
+    return any;
+}
+
 // Background jobs print above the line being typed.
-static void serve_behind_prompt(Console *console)
+static void clear_line(void)
 {
     rl_clear_visible_line();
     fflush(rl_outstream);
+}
+
+static void serve_behind_prompt(Console *console)
+{
+    console->clear_prompt = clear_line;
     console_serve(console);
-    rl_forced_update_display();
+    if (!console->clear_prompt)
+        rl_forced_update_display();
+    console->clear_prompt = NULL;
 }
 
 // NULL at the end of input, or after a signal that ends the shell. The caller frees it.
@@ -55,52 +90,56 @@ static char *read_line(Console *console, const char *prompt)
 {
     typed.done = false;
     typed.line = NULL;
+    signals_watch_stop(true);
     rl_callback_handler_install(prompt, accept_line);
     while (!typed.done && !must_leave(console)) {
         bool readable = console_sleep(console, STDIN_FILENO);
-        if (console_take_signals(console)) {
-            if (!must_leave(console))
-                abandon_line(console);
-        } else if (readable) {
+        serve_behind_prompt(console);
+        if (!take_signals(console) && readable)
             rl_callback_read_char();
-        } else if (console->workspace->jobs.count) {
-            serve_behind_prompt(console);
-        } else {
-            rl_resize_terminal();
-        }
     }
     rl_callback_handler_remove();
+    signals_watch_stop(false);
     return typed.line;
 }
 
 static void run_line(Console *console, const char *line)
 {
     Statements statements = {0};
-    bool goes_on = words_split(line, &statements) == SPLIT_OK;
+    bool goes_on = words_split(line, &statements);
     if (!goes_on)
-        console_remark(console, "tunescope: a quote is never closed");
+        console_remark(console, "tunescope: " OPEN_QUOTE_MESSAGE);
     for (size_t i = 0; i < statements.count && goes_on && !console->workspace->quitting; i++) {
         Result result = dispatch_words(console->workspace, &statements.items[i].words);
         console_await(console, &result);
-        goes_on = (console_print(console, &result, NULL) == STATUS_OK || result.tolerated) &&
-                  !console->interruption;
+        goes_on = (console_print(console, &result, NULL) == STATUS_OK || result.manner.tolerated) &&
+                  !console->interruption && !must_leave(console);
     }
     statements_free(&statements);
     if (console->interruption == SIGINT)
         console->interruption = 0;
 }
 
-// Edits that nobody is there to decide about go to a recovery file.
-static bool keep_for_recovery(Console *console)
+static void keep_unsaved(Console *console)
 {
-    Error error;
-    if (!open_caches_unsaved(console->workspace))
-        return true;
-    if (open_caches_write_recovery(console->workspace, &error))
-        console_remark(console, "The unsaved edits are kept; 'cache recover' brings them back.");
-    else
-        console_print_error(console, &error, NULL);
-    return true;
+    char *report = unsaved_keep(console->workspace);
+    if (report)
+        console_remark(console, "tunescope: %s", report);
+    free(report);
+}
+
+static void offer_recovery(Console *console)
+{
+    char *offer = open_caches_recovery_offer(), *script = unsaved_find_script();
+    if (offer)
+        console_remark(console, "%s", offer);
+    if (script)
+        console_remark(console,
+                       "An earlier run left unsaved layers or picks in a merge: the commands in %s "
+                       "bring them back, and so does the explorer.",
+                       script);
+    free(script);
+    free(offer);
 }
 
 static bool may_quit(Console *console)
@@ -109,8 +148,10 @@ static bool may_quit(Console *console)
         return true;
     char *answer =
         read_line(console, "The cache has unsaved edits. Save them? [y]es, [n]o, [c]ancel: ");
-    if (!answer)
-        return keep_for_recovery(console);
+    if (!answer) {
+        keep_unsaved(console);
+        return true;
+    }
     int letter = tolower((unsigned char)*text_trim(answer));
     free(answer);
     console->workspace->quitting = false;
@@ -123,15 +164,11 @@ Status shell_run(Console *console)
 {
     Workspace *workspace = console->workspace;
     line_editor_start(workspace);
-    rl_catch_signals = rl_catch_sigwinch = false;
     // Standard output stays clean for a program that reads it.
     rl_outstream = isatty(STDOUT_FILENO) ? stdout : stderr;
     console_remark(console, "tunescope " TUNESCOPE_VERSION
                             ". Try 'help'; Tab completes, and Ctrl-D leaves.");
-    char *offer = open_caches_recovery_offer();
-    if (offer)
-        console_remark(console, "%s", offer);
-    free(offer);
+    offer_recovery(console);
 
     for (bool leaving = false; !leaving;) {
         workspace->quitting = false;
@@ -140,8 +177,11 @@ Status shell_run(Console *console)
             line_editor_remember(line);
             run_line(console, line);
         }
-        leaving = must_leave(console) ? keep_for_recovery(console)
-                                      : (!line || workspace->quitting) && may_quit(console);
+        leaving = must_leave(console);
+        if (leaving)
+            keep_unsaved(console);
+        else
+            leaving = (!line || workspace->quitting) && may_quit(console);
         free(line);
     }
     dispatch_cancel_all(workspace);

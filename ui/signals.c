@@ -1,40 +1,88 @@
 #include "ui/signals.h"
 
-#include "base/alloc.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { STUCK_SECONDS = 2 };
+
 static int ends[2] = {-1, -1};
+static atomic_long interrupted_at; // in seconds, while a SIGINT waits to be taken; else 0
+
+void signals_obey(int number)
+{
+    struct sigaction previous;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &previous);
+    raise(number);
+    sigaction(number, &previous, NULL);
+}
+
+// While the main thread is stuck, as on a lock or a silent pipe, Ctrl-C again is the way out.
+static void note_interrupt(void)
+{
+    long now = (long)clock_now() + 1;
+    if (!interrupted_at)
+        interrupted_at = now;
+    else if (now - interrupted_at >= STUCK_SECONDS)
+        signals_obey(SIGINT);
+}
 
 static void relay(int number)
 {
     int saved = errno;
+    if (number == SIGINT)
+        note_interrupt();
     (void)!write(ends[1], &(unsigned char){(unsigned char)number}, 1);
     errno = saved;
 }
 
+// Unlike SIG_IGN, it isn't inherited by the programs that we start.
+static void disregard(int number)
+{
+    (void)number;
+}
+
+static void handle(int number, void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_NODEFER};
+    sigaction(number, &action, NULL);
+}
+
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 int signals_watch(void)
 {
-    static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH};
     if (ends[0] < 0 && pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         abort();
-    for (size_t i = 0; i < COUNT_OF(watched); i++) {
-        struct sigaction old;
-        sigaction(watched[i], NULL, &old);
-        // Under nohup, a hang-up must stay ignored.
-        if (watched[i] != SIGHUP || old.sa_handler != SIG_IGN)
-            sigaction(watched[i], &(struct sigaction){.sa_handler = relay, .sa_flags = SA_RESTART},
-                      NULL);
-    }
+    handle(SIGINT, relay);
+    handle(SIGTERM, relay);
+    handle(SIGWINCH, relay);
+    // Under nohup, a hang-up must stay ignored.
+    if (!is_ignored(SIGHUP))
+        handle(SIGHUP, relay);
+    handle(SIGPIPE, disregard);
+    handle(SIGXFSZ, disregard);
     return ends[0];
+}
+
+void signals_watch_stop(bool watches)
+{
+    if (!is_ignored(SIGTSTP))
+        handle(SIGTSTP, watches ? relay : SIG_DFL);
 }
 
 int signals_take(void)
 {
     unsigned char number;
+    interrupted_at = 0;
     return read(ends[0], &number, 1) == 1 ? number : 0;
 }

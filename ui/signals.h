@@ -1,8 +1,15 @@
 // Signals as events for a poll loop.
 #pragma once
 
+#include <stdbool.h>
+
 // Catches SIGINT, SIGTERM, SIGHUP and SIGWINCH. Returns a descriptor that is readable while one
-// waits.
+// waits. A write to a closed pipe, or past the limit on a file's size, then fails instead of
+// killing.
 int signals_watch(void);
+// Catches SIGTSTP too, or no longer, unless it is ignored.
+void signals_watch_stop(bool watches);
 // The next signal that arrived, or 0.
 int signals_take(void);
+// Lets a signal do what it would if it weren't caught.
+void signals_obey(int number);

@@ -35,6 +35,13 @@ typedef struct {
     VECTOR(OptionUse) options;
 } Invocation;
 
+// What the words ask of the front that runs the command.
+typedef struct {
+    bool tolerated;  // `try`
+    bool json;       // --json
+    bool background; // --background
+} Manner;
+
 typedef enum {
     STATUS_OK = 0,
     STATUS_NO = 1, // the answer is no

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static Result failure(const Error *error)
+Result result_of_error(const Error *error)
 {
     Status status = error->code == ERROR_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_ERROR;
     return (Result){.status = status, .error = *error};
@@ -16,10 +16,10 @@ static Result failure(const Error *error)
 // A script waits for each job, so these would find nothing to act on, or would end it early.
 static bool is_replayable(const Command *command)
 {
-    static const char *const passing[] = {"cancel",      "help",      "history",     "history save",
-                                          "jobs",        "quit",      "tune extend", "tune pause",
-                                          "tune resume", "tune skip", "tune status", "tune stop",
-                                          "wait"};
+    static const char *const passing[] = {"cancel",       "complete",    "help",      "history",
+                                          "history save", "jobs",        "quit",      "tune extend",
+                                          "tune pause",   "tune resume", "tune skip", "tune status",
+                                          "tune stop",    "wait"};
     return names_find(&(Names)NAMES("command", passing), command->name) < 0;
 }
 
@@ -28,7 +28,7 @@ static Result conclude(Workspace *workspace, const Command *command, const char 
 {
     workspace->revision++;
     Result result =
-        ok ? (Result){.status = outcome->status, .data = outcome->data} : failure(error);
+        ok ? (Result){.status = outcome->status, .data = outcome->data} : result_of_error(error);
     result.command = command;
     if (!ok)
         cJSON_Delete(outcome->data);
@@ -38,7 +38,7 @@ static Result conclude(Workspace *workspace, const Command *command, const char 
 }
 
 static Result run_invocation(Workspace *workspace, const Invocation *invocation,
-                             const Strings *words, bool background)
+                             const Strings *words, Manner manner)
 {
     const Command *command = invocation->command;
     Outcome outcome = {.data = cJSON_CreateObject()};
@@ -50,20 +50,20 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     if (job) {
         job->command = command;
         job->line = xstrdup(line);
-        job->background = background;
+        job->manner = manner;
         ok = ok && job_start(workspace, job, &error);
     }
     Result result;
     if (job && ok) {
         workspace->revision++;
         cJSON_Delete(outcome.data);
-        result =
-            (Result){.command = command, .job = job, .job_id = job->id, .background = background};
+        result = (Result){.command = command, .job = job, .job_id = job->id};
     } else {
         if (job)
             job_free(job);
         result = conclude(workspace, command, line, ok, &outcome, &error);
     }
+    result.manner = manner;
     free(line);
     return result;
 }
@@ -74,7 +74,7 @@ static Result run_simple(Workspace *workspace, const char *name, const Strings *
     Strings words = strings_split(name, " ");
     vector_each (argument, arguments)
         strings_add(&words, *argument);
-    Result result = run_invocation(workspace, &invocation, &words, false);
+    Result result = run_invocation(workspace, &invocation, &words, (Manner){0});
     strings_free(&words);
     return result;
 }
@@ -126,8 +126,7 @@ Result dispatch_parsed(Workspace *workspace, const Parsed *parsed)
     }
     if (!command)
         return (Result){0};
-    return run_invocation(workspace, &parsed->invocation, &parsed->own_words,
-                          invocation_has(&parsed->globals, "background"));
+    return run_invocation(workspace, &parsed->invocation, &parsed->own_words, parsed->manner);
 }
 
 static Result end_job(Workspace *workspace, Job *job)
@@ -143,7 +142,7 @@ static Result end_job(Workspace *workspace, Job *job)
         outcome.status = STATUS_INTERRUPTED;
     Result result = conclude(workspace, job->command, job->line, ok, &outcome, &job->error);
     result.job_id = job->id;
-    result.background = job->background;
+    result.manner = job->manner;
     job_free(job);
     return result;
 }
@@ -158,7 +157,7 @@ static Result await_setting(Workspace *workspace, Job *job)
     return end_job(workspace, job);
 }
 
-static Result apply_settings(Workspace *workspace, const Parsed *parsed)
+static Result apply_settings(Workspace *workspace, Parsed *parsed)
 {
     static const char *const starting[] = {"commands", "file", "keep-going", "shell", "version"};
     Error error;
@@ -166,22 +165,21 @@ static Result apply_settings(Workspace *workspace, const Parsed *parsed)
         if (invocation_has(&parsed->globals, starting[i])) {
             error_set(&error, ERROR_USAGE, "--%s applies only when starting the program",
                       starting[i]);
-            return failure(&error);
+            return result_of_error(&error);
         }
     }
     if (parsed->globals.arguments.count && !invocation_has(&parsed->globals, "help")) {
         table_unknown(parsed->globals.arguments.items[0], &error);
-        return failure(&error);
+        return result_of_error(&error);
     }
-    for (const Option *option = global_options; option->name; option++) {
-        vector_each (use, &parsed->globals.options) {
-            Result result = use->option == option ? dispatch_setting(workspace, use) : (Result){0};
-            if (result.job)
-                result = await_setting(workspace, result.job);
-            if (result.status != STATUS_OK)
-                return result;
-            result_free(&result);
-        }
+    parsed_sort_settings(parsed);
+    vector_each (use, &parsed->globals.options) {
+        Result result = dispatch_setting(workspace, use);
+        if (result.job)
+            result = await_setting(workspace, result.job);
+        if (result.status != STATUS_OK)
+            return result;
+        result_free(&result);
     }
     return (Result){0};
 }
@@ -190,14 +188,15 @@ Result dispatch_words(Workspace *workspace, const Strings *words)
 {
     Parsed parsed;
     Error error;
-    Result result =
-        parse_words(words, &parsed, &error) ? apply_settings(workspace, &parsed) : failure(&error);
+    Result result = parse_words(words, &parsed, &error) ? apply_settings(workspace, &parsed)
+                                                        : result_of_error(&error);
     if (result.status == STATUS_OK)
         result = dispatch_parsed(workspace, &parsed);
     if (result.status == STATUS_OK && !result.data && !result.job)
         result.data = cJSON_CreateObject(); // the words were only settings
-    result.wants_json = strings_contain(words, "--json");
-    result.tolerated = parsed.tolerated;
+    if (result.status == STATUS_ERROR)
+        words_explain_error(words, &result.error);
+    result.manner = parsed.manner;
     parsed_free(&parsed);
     return result;
 }

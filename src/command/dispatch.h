@@ -9,13 +9,11 @@
 typedef struct {
     const Command *command; // NULL when the words name none
     Status status;
-    cJSON *data;     // NULL after an error, and while a job runs
-    Error error;     // when there is neither data nor a job
-    Job *job;        // the command goes on; dispatch_serve gives its result later
-    int job_id;      // of the job that this result comes from, or 0
-    bool background; // that job was started with --background
-    bool wants_json; // the words included --json
-    bool tolerated;  // the words began with `try`
+    cJSON *data; // NULL after an error, and while a job runs
+    Error error; // when there is neither data nor a job
+    Job *job;    // the command goes on; dispatch_serve gives its result later
+    int job_id;  // of the job that this result comes from, or 0
+    Manner manner;
 } Result;
 
 Result dispatch_words(Workspace *workspace, const Strings *words);
@@ -23,6 +21,7 @@ Result dispatch_words(Workspace *workspace, const Strings *words);
 Result dispatch_parsed(Workspace *workspace, const Parsed *parsed);
 // Carries out one global option, such as --device 1.
 Result dispatch_setting(Workspace *workspace, const OptionUse *setting);
+Result result_of_error(const Error *error);
 void result_free(Result *result);
 
 // Fills `descriptors` with one for each running job, and returns how many.

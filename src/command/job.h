@@ -21,8 +21,8 @@ struct Job {
     void *state;
     int id;
     const Command *command;
-    char *line;      // the command as typed
-    bool background; // nobody waits for it
+    char *line; // the command as typed
+    Manner manner;
     Task *task;
     bool succeeded;
     Error error;

@@ -15,7 +15,7 @@ static const Option *find_in(const Option *options, const char *word)
     size_t length = strcspn(word + 2, "=");
     for (const Option *option = options; option && option->name; option++) {
         bool matches = word[1] == '-' ? strlen(option->name) == length &&
-                                            !strncmp(option->name, word + 2, length)
+                                            !strncasecmp(option->name, word + 2, length)
                                       : option->letter == word[1] && !word[2];
         if (matches)
             return option;
@@ -121,7 +121,7 @@ static bool check_arguments(const Parsed *parsed, Error *error)
     if (invocation_has(&parsed->globals, "help") ||
         (count >= command->least_arguments && count <= command->most_arguments))
         return true;
-    const char *usage = command->arguments ? command->arguments : "";
+    const char *usage = command->arguments;
     if (count < command->least_arguments)
         return error_set(error, ERROR_USAGE, "an argument is missing; usage: %s %s", command->name,
                          usage);
@@ -138,15 +138,25 @@ static bool fail_unknown_member(const Strings *words, size_t first, Error *error
     return false;
 }
 
+// Before the words are parsed, which may fail.
+static bool has_flag(const Strings *words, const char *flag)
+{
+    for (size_t i = 0; i < words->count && strcmp(words->items[i], "--") != 0; i++)
+        if (strcasecmp(words->items[i], flag) == 0)
+            return true;
+    return false;
+}
+
 bool parse_words(const Strings *words, Parsed *parsed, Error *error)
 {
     *parsed = (Parsed){0};
     size_t first, last;
     const Command *command = parsed->invocation.command = parse_find_command(words, &first, &last);
     size_t lead = next_plain_word(words, 0);
-    parsed->tolerated = lead < words->count && strcmp(words->items[lead], "try") == 0;
+    parsed->manner = (Manner){lead < words->count && strcasecmp(words->items[lead], "try") == 0,
+                              has_flag(words, "--json"), has_flag(words, "--background")};
     bool family_only = !command && first < words->count;
-    bool asks_help = strings_contain(words, "--help") || strings_contain(words, "-h");
+    bool asks_help = has_flag(words, "--help") || has_flag(words, "-h");
     if (family_only && !asks_help)
         return fail_unknown_member(words, first, error);
     if (command)
@@ -155,7 +165,7 @@ bool parse_words(const Strings *words, Parsed *parsed, Error *error)
     bool options_ended = false;
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
-        if ((command && (i == first || i == last)) || (i == lead && parsed->tolerated))
+        if ((command && (i == first || i == last)) || (i == lead && parsed->manner.tolerated))
             continue;
         if (!options_ended && strcmp(word, "--") == 0) {
             options_ended = true;
@@ -171,6 +181,17 @@ bool parse_words(const Strings *words, Parsed *parsed, Error *error)
         }
     }
     return !command || check_arguments(parsed, error);
+}
+
+void parsed_sort_settings(Parsed *parsed)
+{
+    Invocation sorted = {0};
+    for (const Option *option = global_options; option->name; option++)
+        vector_each (use, &parsed->globals.options)
+            if (use->option == option)
+                vector_push(&sorted.options, *use);
+    vector_free(&parsed->globals.options);
+    parsed->globals.options = sorted.options;
 }
 
 void parsed_free(Parsed *parsed)

@@ -7,13 +7,16 @@ typedef struct {
     Invocation invocation; // its command is NULL when the words name none
     Invocation globals;    // the global options, and as arguments the words before the command
     Strings own_words;     // the command with its own arguments and options, for the history
-    bool tolerated;        // the words began with `try`
+    Manner manner;         // even when the words are wrong
 } Parsed;
 
 // Options may stand anywhere; a command's own hide the global ones of the same name. Whatever the
 // result, `parsed` must be freed.
 bool parse_words(const Strings *words, Parsed *parsed, Error *error);
 void parsed_free(Parsed *parsed);
+
+// Puts the global options in the order in which they take effect.
+void parsed_sort_settings(Parsed *parsed);
 
 // Whether the word is an option, as -1 is not.
 bool parse_is_option(const char *word);

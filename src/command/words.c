@@ -1,85 +1,147 @@
 #include "command/words.h"
 
-#include "base/text.h"
+#include "base/lookalike.h"
 
 #include <ctype.h>
 #include <string.h>
 
-typedef struct {
-    const char *at;
-    size_t line;
-    Text word;
-} Scanner;
-
-// A backslash before the end of a line joins it to the next.
-static bool skip_continuation(Scanner *scanner)
+static void start_word(Splitter *splitter)
 {
-    size_t length = text_starts_with(scanner->at, "\\\n")     ? 2
-                    : text_starts_with(scanner->at, "\\\r\n") ? 3
-                                                              : 0;
-    scanner->at += length;
-    scanner->line += length > 0;
-    return length > 0;
+    Statement *statement = &splitter->statement;
+    if (splitter->in_word)
+        return;
+    if (!statement->words.count)
+        *statement = (Statement){.line = splitter->line_breaks + 1};
+    statement->size += statement->words.count > 0;
+    text_clear(&splitter->word);
+    splitter->in_word = true;
+    splitter->word_is_quoted = false;
 }
 
-static void take_character(Scanner *scanner)
+static void add_byte(Splitter *splitter, char byte, bool quoted)
 {
-    scanner->line += *scanner->at == '\n';
-    text_append_bytes(&scanner->word, scanner->at++, 1);
+    start_word(splitter);
+    text_append_bytes(&splitter->word, &byte, 1);
+    splitter->word_is_quoted |= quoted;
+    splitter->statement.size++;
 }
 
-static bool scan_quoted(Scanner *scanner)
+static void add_plain_byte(Splitter *splitter, char byte)
 {
-    char quote = *scanner->at++;
-    while (*scanner->at && *scanner->at != quote) {
-        if (quote == '"' && skip_continuation(scanner))
-            continue;
-        if (quote == '"' && *scanner->at == '\\' && scanner->at[1] &&
-            strchr("\"\\$`", scanner->at[1]))
-            scanner->at++;
-        take_character(scanner);
+    add_byte(splitter, byte, false);
+    Text *word = &splitter->word;
+    if (splitter->word_is_quoted)
+        return;
+    const char *home = strcmp(word->data, "~/") == 0 ? getenv("HOME") : NULL;
+    if (home) {
+        text_clear(word);
+        text_printf(word, "%s/", home);
+        splitter->statement.size += strlen(home) - 1;
     }
-    bool closed = *scanner->at == quote;
-    scanner->at += closed;
+    // Scripts that were joined with cat have a byte-order mark each.
+    if (!splitter->statement.words.count && !*text_skip_bom(word->data))
+        splitter->in_word = false;
+}
+
+static void end_word(Splitter *splitter)
+{
+    if (splitter->in_word)
+        strings_add(&splitter->statement.words, text_view(&splitter->word));
+    splitter->in_word = false;
+}
+
+static void end_statement(Splitter *splitter, Statements *statements)
+{
+    end_word(splitter);
+    if (splitter->statement.words.count)
+        vector_push(statements, splitter->statement);
+    splitter->statement = (Statement){0};
+}
+
+static bool is_line_break(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+// A backslash before a line break joins the lines.
+static void take_escaped(Splitter *splitter, char byte)
+{
+    splitter->after_backslash = false;
+    if (is_line_break(byte))
+        return;
+    if (splitter->quote && !strchr("\"\\$`", byte))
+        add_byte(splitter, '\\', true);
+    add_byte(splitter, byte, true);
+}
+
+static void take_unquoted(Splitter *splitter, char byte, Statements *statements)
+{
+    if (is_line_break(byte) || byte == ';') {
+        splitter->in_comment = false;
+        end_statement(splitter, statements);
+    } else if (strchr(" \t\f\v", byte)) {
+        end_word(splitter);
+    } else if (byte == '#' && !splitter->in_word) {
+        splitter->in_comment = true;
+    } else if (byte == '\'' || byte == '"') {
+        start_word(splitter);
+        splitter->word_is_quoted = true;
+        splitter->quote = byte;
+    } else {
+        add_plain_byte(splitter, byte);
+    }
+}
+
+static void take_byte(Splitter *splitter, char byte, Statements *statements)
+{
+    if (splitter->after_backslash)
+        take_escaped(splitter, byte);
+    else if (byte == '\\' && splitter->quote != '\'')
+        splitter->after_backslash = true;
+    else if (!splitter->quote)
+        take_unquoted(splitter, byte, statements);
+    else if (byte == splitter->quote)
+        splitter->quote = 0;
+    else
+        add_byte(splitter, byte, true);
+}
+
+void splitter_feed(Splitter *splitter, const char *bytes, size_t length, Statements *statements)
+{
+    for (const char *at = bytes; at < bytes + length; at++) {
+        // A line ends in LF, CR or CRLF, whose LF is then nothing.
+        bool skipped = (*at == '\n' && splitter->after_return) ||
+                       (splitter->in_comment && !is_line_break(*at));
+        splitter->after_return = *at == '\r' && (!splitter->quote || splitter->after_backslash);
+        if (skipped)
+            continue;
+        take_byte(splitter, *at, statements);
+        splitter->line_breaks += *at == '\n' || splitter->after_return;
+    }
+}
+
+bool splitter_end(Splitter *splitter, Statements *statements)
+{
+    bool closed = !splitter->quote;
+    if (splitter->after_backslash)
+        add_byte(splitter, '\\', true);
+    end_statement(splitter, statements);
+    splitter_free(splitter);
     return closed;
 }
 
-static bool scan_word(Scanner *scanner)
+void splitter_free(Splitter *splitter)
 {
-    while (*scanner->at && *scanner->at != ';' && !isspace((unsigned char)*scanner->at)) {
-        if (*scanner->at == '\'' || *scanner->at == '"') {
-            if (!scan_quoted(scanner))
-                return false;
-        } else if (!skip_continuation(scanner)) {
-            scanner->at += *scanner->at == '\\' && scanner->at[1];
-            take_character(scanner);
-        }
-    }
-    return true;
+    strings_free(&splitter->statement.words);
+    text_free(&splitter->word);
+    *splitter = (Splitter){0};
 }
 
-SplitStatus words_split(const char *text, Statements *statements)
+bool words_split(const char *text, Statements *statements)
 {
-    Scanner scanner = {.at = text, .line = 1};
-    bool in_statement = false, closed = true;
-    while (*scanner.at && closed) {
-        if (skip_continuation(&scanner))
-            continue;
-        if (*scanner.at == '#') {
-            scanner.at += strcspn(scanner.at, "\n");
-        } else if (*scanner.at == ';' || isspace((unsigned char)*scanner.at)) {
-            in_statement &= *scanner.at != ';' && *scanner.at != '\n';
-            scanner.line += *scanner.at++ == '\n';
-        } else {
-            if (!in_statement)
-                vector_push(statements, (Statement){.line = scanner.line});
-            in_statement = true;
-            closed = scan_word(&scanner);
-            Strings *words = &vector_last(statements)->words;
-            vector_push(words, text_take(&scanner.word));
-        }
-    }
-    return closed ? SPLIT_OK : SPLIT_OPEN_QUOTE;
+    Splitter splitter = {0};
+    splitter_feed(&splitter, text, strlen(text), statements);
+    return splitter_end(&splitter, statements);
 }
 
 void statements_free(Statements *statements)
@@ -91,7 +153,7 @@ void statements_free(Statements *statements)
 
 char *words_quote(const char *word)
 {
-    bool plain = *word;
+    bool plain = *word && text_skip_bom(word) == word;
     for (const char *at = word; *at; at++)
         plain &=
             isalnum((unsigned char)*at) || (unsigned char)*at >= 0x80 || strchr("_-+=.,:/@%", *at);
@@ -115,4 +177,15 @@ char *words_join(const Strings *words)
         free(quoted);
     }
     return text_take(&line);
+}
+
+void words_explain_error(const Strings *words, Error *error)
+{
+    char *line = strings_join(words, 0, " ");
+    lookalike_blame(line, error);
+    free(line);
+    const char *last = words->count ? *vector_last(words) : "";
+    if (strcmp(last, " ") == 0 || strcmp(last, "\t") == 0)
+        error_set(error, error->code, "%s. To join lines, a backslash must be the last character",
+                  error->message);
 }

@@ -1,22 +1,41 @@
-// Command text, split and quoted as a POSIX shell does it, without expansions.
+// Command text, split and quoted as a POSIX shell does it. The only expansion is that of `~/`.
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/vector.h"
 
 typedef struct {
     Strings words;
     size_t line; // where it starts, counting from 1
+    size_t size; // of its words, with a space between each two
 } Statement;
 
 typedef VECTOR(Statement) Statements;
 
-typedef enum { SPLIT_OK, SPLIT_OPEN_QUOTE } SplitStatus;
+// Splits text that arrives in pieces. A zeroed one is ready.
+typedef struct {
+    Statement statement; // the unfinished one
+    Text word;
+    size_t line_breaks;
+    char quote; // the open one, or 0
+    bool in_word, word_is_quoted, in_comment, after_backslash, after_return;
+} Splitter;
 
-// Statements end at a newline or a `;`. A `#` that starts a word starts a comment. After an open
-// quote, the last statement is the unfinished one.
-SplitStatus words_split(const char *text, Statements *statements);
+// Adds the statements that the bytes finish, by a line break or a `;`. A `#` that starts a word
+// starts a comment. The bytes hold no NUL.
+void splitter_feed(Splitter *splitter, const char *bytes, size_t length, Statements *statements);
+// Adds the unfinished statement, and frees the splitter. Returns false when a quote is open in it.
+bool splitter_end(Splitter *splitter, Statements *statements);
+void splitter_free(Splitter *splitter);
+
+#define OPEN_QUOTE_MESSAGE "a quote is never closed"
+
+// The same for a whole text.
+bool words_split(const char *text, Statements *statements);
 void statements_free(Statements *statements);
 // The word as it must be typed. The caller frees it.
 char *words_quote(const char *word);
 char *words_join(const Strings *words);
+// Adds to the error of a command any mistake in its words that can't be seen on the screen.
+void words_explain_error(const Strings *words, Error *error);

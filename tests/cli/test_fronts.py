@@ -1,4 +1,4 @@
-"""Single commands, scripts, layer files and help."""
+"""Single commands, layer files and help."""
 
 import json
 import shlex
@@ -60,48 +60,19 @@ def test_options_may_stand_anywhere(ts, profile):
         (["--device", "99", "layers"], "there is no device 99"),
         (["--device", "absent.json", "impls"], "absent.json: No such file"),
         (["-f", "absent"], "absent: No such file"),
+        (["-f", "."], "Is a directory"),
         (["-c", "help 'open"], "quote is never closed"),
+        (["-c", "mode --shell"], "only when starting"),
+        (["mode", "--json=yes"], "takes no value"),
+        (["wait", "--xyzzy"], "see 'help wait'"),
+        (["cancel", "first"], "the job's number"),
+        (["explain\u00a01"], "no-break space"),
     ],
 )
 def test_bad_usage_names_the_cause(ts, words, message):
     done = ts.run("--json", *words, status=2)
     assert message in json.loads(done.stdout)["error"]["message"]
     assert message in done.stderr
-
-
-SCRIPT = "mode\n\n# a comment; not a command\nallow nothing\ncatalog cldnn\n"
-
-
-def test_a_script_stops_at_the_first_no_and_names_its_line(ts):
-    (ts.folder / "script").write_text(SCRIPT)
-    done = ts.run("-f", "script", status=1)
-    assert "script:4" in done.stderr and "cldnn" not in done.stdout
-    assert "stdin:2: unknown command" in ts.run(stdin="mode\nnonsense\nmode\n", status=2).stderr
-
-
-def test_try_and_keep_going(ts):
-    assert "cldnn" in ts.text(stdin=SCRIPT.replace("allow", "try allow"))
-    assert "cldnn" in ts.text("--keep-going", stdin=SCRIPT, status=1)
-    assert ts.text("-c", "try nonsense; mode; quit; mode").count("default") == 1
-
-
-def test_scripts_as_people_save_them(ts):
-    script = "\ufeffLAYER ADD 'é b' \\\r\n  \"fc in=1x8\r\n out=2\"\r\n\r\n\tlayer set é\\ b out=3"
-    assert ts.json(stdin=script) | {"message": ""} == {
-        "row": 1,
-        "name": "é b",
-        "spec": "fc in=1x8 out=3",
-        "message": "",
-    }
-    assert "NUL" in ts.error(stdin="m\0o\0d\0e\0")
-
-
-def test_a_saved_history_replays(ts, profile):
-    edits = "open example:resnet50; layer rm 1 fc1000; layer set 1 out=16 'act=leaky:0.5'; "
-    edits += "try layer rm nothing; try allow nothing; deny 'conv_*'; allow all; "
-    first = ts.objects(*profile, "-c", edits + "layers; history save saved")[-2]
-    assert len(first["layers"]) == 52
-    assert ts.json("-f", "saved") == first
 
 
 def test_layer_files_as_people_save_them(ts, profile):
@@ -146,20 +117,6 @@ def test_json_is_utf8_whatever_the_names(ts):
     assert "caf\ufffd é" in ts.error("open", "caf\udce9 é", env={"LC_ALL": "C"})
 
 
-def test_output_is_ascii_outside_utf8(ts, profile):
-    text = ts.text(*profile, "explain", "fc in=1x8 out=2", env={"LC_ALL": "C"})
-    assert text.isascii() and "* fc_" in text
-
-
-def test_a_closed_pipe_ends_quietly_and_a_full_disk_does_not(ts):
-    program = shlex.quote(ts.program)
-    line = f"yes help | {program} | head -1"
-    done = subprocess.run(line, shell=True, env=ts.env, capture_output=True, check=True)
-    assert done.stderr == b""
-    done = subprocess.run(f"{program} help >/dev/full", shell=True, env=ts.env, capture_output=True)
-    assert done.returncode == 2 and b"No space left" in done.stderr
-
-
 def test_what_needs_no_device_works_without_a_driver(ts):
     nothing = {"OCL_ICD_VENDORS": str(ts.folder)}
     listing = ts.json("--open", "example:resnet50", "layers", env=nothing)
@@ -192,15 +149,3 @@ def test_closed_standard_streams_do_no_harm(ts):
     line = f"{shlex.quote(ts.program)} --cache c.json cache set --units 24 1 k 0 <&- >&- 2>&-"
     subprocess.run(line, shell=True, cwd=ts.folder, env=ts.env, check=True)
     assert json.loads((ts.folder / "c.json").read_text()) == {"24": {"1": ["k", 0]}}
-
-
-@pytest.mark.parametrize(
-    "line, matches",
-    [("cache sta", "stats"), ("tune all --bud", "--budget"), ("--open example:r", "resnet50")],
-)
-def test_bash_completes_from_the_command_table(ts, line, matches):
-    script = f"""source {ROOT}/completions/tunescope.bash
-        COMP_LINE='tunescope {line}' COMP_POINT=999 _tunescope "$0" && echo "${{COMPREPLY[@]}}" """
-    command = ["bash", "-c", script, ts.program]
-    done = subprocess.run(command, env=ts.env, capture_output=True, text=True, check=True)
-    assert done.stdout.strip() == matches

@@ -66,7 +66,7 @@ def test_a_deeply_nested_onnx_file(ts, field_numbers, cause):
         ("a.json", ["device"], "[" * 100000, "nested too deeply"),
         ("a.json", ["cache", "stats"], '{"24": {"1": ' + "[" * 100000, "nested too deeply"),
         ("a.xml", ["open"], "<net>" * 100000, "256"),
-        ("a.script", ["-f"], "help " + "x" * 200000 + "\n", "longer than 64 KiB"),
+        ("a.script", ["-f"], "help '" + "x\n" * 2**19, "longer than 1 MiB"),
         ("a.layers", ["open"], "".join(f"l{i}: {LAYER}\n" for i in range(100001)), "100000 layers"),
     ],
     ids=["profile", "cache", "ir", "command", "layers"],

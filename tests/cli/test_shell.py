@@ -13,13 +13,14 @@ EDIT = "cache set --units 24 1 some_kernel 0"
 
 
 class Shell:
-    def __init__(self, ts, *words):
+    def __init__(self, ts, *words, **env):
         self.master, terminal = pty.openpty()
         streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
-        self.program = ts.start("--shell", *words, env={"TERM": "dumb"}, **streams)
+        env = {"TERM": "dumb", "INPUTRC": "/dev/null"} | env
+        self.program = ts.start("--shell", *words, env=env, **streams)
         os.close(terminal)
         self.unread = ""
-        self.expect(PROMPT)
+        self.greeting = self.expect(PROMPT)
 
     def expect(self, text):
         while text not in self.unread:
@@ -37,8 +38,8 @@ class Shell:
 def shell(ts):
     started = []
 
-    def start(*words):
-        started.append(Shell(ts, *words))
+    def start(*words, **env):
+        started.append(Shell(ts, *words, **env))
         return started[-1]
 
     yield start
@@ -88,3 +89,69 @@ def test_a_hang_up_keeps_the_edits_for_the_next_start(ts, shell):
     assert ts.json("cache", "stats", "c.json")["entries"] == 0
     ts.run("--cache", "c.json", "cache", "recover")
     assert ts.json("cache", "stats", "c.json")["entries"] == 1
+
+
+def test_a_hang_up_keeps_the_layers_too(ts, shell):
+    session = shell()
+    session.type("layer add mine fc in=1x8 out=2\n")
+    session.program.send_signal(signal.SIGHUP)
+    assert session.program.wait() == 130
+    (script,) = (ts.folder / "data/tunescope/unsaved").glob("*.script")
+    assert str(script) in shell().greeting
+    assert ts.json("-f", script)["count"] == 1
+
+
+def test_the_end_of_input_at_the_question_keeps_the_edits(ts, shell):
+    session = shell("--cache", "c.json")
+    session.type(EDIT + "\n")
+    session.type("\x04", until="[c]ancel: ")
+    session.type("\x04", until="edits are kept")
+    assert session.program.wait() == 0
+    assert "cache recover" in shell().greeting
+
+
+def test_awkward_names_are_completed_as_they_must_be_typed(ts, shell):
+    (ts.folder / "my nets").mkdir()
+    (ts.folder / "my nets/l'été; #1.layers").write_text("my head: fc in=1x8 out=2\n")
+    session = shell(HOME=str(ts.folder))
+    for keys in ("my\tl\t", "'my n\tl\t", '"my n\tl\t', "my\\ nets/l\\'\t", "~/my\tl\t"):
+        assert "Opened 1 layer" in session.type(f"open {keys}\n"), keys
+    for keys in ("m\t", "my\\ \t", "'my \t"):
+        assert "my head: fc in=1x8 out=4" in session.type(f"layer set {keys} out=4\n"), keys
+
+
+def test_the_history_file_as_people_save_it(ts, shell):
+    path = ts.folder / "data/tunescope/history"
+    path.parent.mkdir(parents=True)
+    path.write_text("\ufeffmode\r\n\r\n \t\r\nhelp é")
+    session = shell()
+    assert "The mode is default" in session.type("\x10\x10\n")
+    assert path.read_text() == "mode\nhelp é\nmode\n"
+
+    path.write_text("".join(f"line {number}\n" for number in range(2100)))
+    shell()
+    assert path.read_text().splitlines() == [f"line {number}" for number in range(100, 2100)]
+
+
+def test_inputrc_applies_by_the_program_s_name(ts, shell):
+    (ts.folder / "inputrc").write_text('$if tunescope\n"\\C-o": "mode\\n"\n$endif\n')
+    assert "The mode is default" in shell(INPUTRC="inputrc").type("\x0f")
+
+
+def test_a_background_job_answers_above_the_line_being_typed(ts, shell):
+    os.mkfifo(ts.folder / "slow.json")
+    session = shell()
+    session.type("cache stats slow.json --background\n")
+    assert "cache stats slow.json" in session.type("jobs\n")
+    session.type("mo", until="mo")
+    (ts.folder / "slow.json").write_text('{"24": {"1": ["late_kernel", 0]}}')
+    session.expect("late_kernel")
+    session.expect(PROMPT + "mo")
+    assert "The mode is default" in session.type("de\n")
+    assert "never closed" in session.type("mode 'a\n")
+
+
+def test_a_terminal_outside_utf8_gets_ascii(shell, fixtures):
+    session = shell("--device", fixtures / "profiles/gpu.json", LC_ALL="C")
+    text = session.type("explain fc in=1x8 out=2\n")
+    assert text.isascii() and "* fc_" in text

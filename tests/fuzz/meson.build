@@ -6,6 +6,7 @@ fuzz_targets = files(
   'layers.c',
   'models.c',
   'targets.c',
+  'terminal.c',
   'worker.c',
 )
 

@@ -16,6 +16,7 @@ extern const FuzzTarget fuzz_targets[];
     each(layers) \
     each(key) \
     each(command) \
+    each(terminal) \
     each(manifest) \
     each(profile) \
     each(cache) \

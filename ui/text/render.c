@@ -3,9 +3,11 @@
 #include "ui/text/display.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <wchar.h>
 
 extern const Renderer cache_renderers[];
 extern const Renderer catalog_renderers[];
@@ -50,6 +52,34 @@ char *render_text(const char *command, const cJSON *data)
         text_printf(&raw, "note: %s\n", note->valuestring);
     display_escape(text_view(&raw), true, &safe);
     text_free(&raw);
+    return text_take(&safe);
+}
+
+// cJSON passes on DEL, the C1 controls and bytes that aren't UTF-8.
+char *render_json(const cJSON *data)
+{
+    char *json = cJSON_PrintUnformatted(data);
+    Text safe = {0};
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, UTF8_LOCALE, NULL), previous = uselocale(utf8);
+    const char *copied = json;
+    for (const char *at = json; *at;) {
+        wchar_t character = (unsigned char)*at;
+        size_t length =
+            character < 0x7F ? 1 : mbrtowc(&character, at, strnlen(at, 4), &(mbstate_t){0});
+        bool valid = length <= 4 && character <= 0x10FFFF;
+        length = valid ? length : 1;
+        if (!valid || (character >= 0x7F && character < 0xA0)) {
+            text_append_bytes(&safe, copied, (size_t)(at - copied));
+            text_printf(&safe, "\\u%04x", valid ? (unsigned)character : 0xFFFD);
+            copied = at + length;
+        }
+        at += length;
+    }
+    text_append(&safe, copied);
+    uselocale(previous);
+    if (utf8)
+        freelocale(utf8);
+    free(json);
     return text_take(&safe);
 }
 

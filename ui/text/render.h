@@ -13,6 +13,9 @@ typedef struct {
 // result is safe for a terminal. The caller frees it.
 char *render_text(const char *command, const cJSON *data);
 
+// On one line, as valid UTF-8 without the characters that a terminal obeys. The caller frees it.
+char *render_json(const cJSON *data);
+
 // "19.6 µs", "1.23 ms" or "2.10 s"; "-" for 0. Valid for the next few calls.
 const char *render_time(double microseconds);
 // "0:41" or "1:02:03". Valid for the next few calls.

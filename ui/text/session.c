@@ -118,7 +118,6 @@ static void render_matches(const cJSON *data, Text *text)
     render_lines(json_get(data, "matches"), text);
 }
 
-extern const Renderer session_renderers[];
 const Renderer session_renderers[] = {
     {"help", render_help},
     {"complete", render_matches},

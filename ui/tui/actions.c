@@ -18,7 +18,7 @@ static void move_up(View *view)
     list_move(view_focused_list(view), -1);
 }
 
-static void page_down(View *view)
+void actions_page_down(View *view)
 {
     list_move(view_focused_list(view), view_focused_list(view)->area.height);
 }
@@ -76,13 +76,13 @@ static void show_previous_view(View *view)
 static void show_output(View *view)
 {
     Explorer *explorer = view->explorer;
-    if (explorer->output.length)
-        pager_open(explorer, text_view(&explorer->output_title), text_view(&explorer->output));
+    if (explorer->output)
+        pager_open(explorer, explorer->output_title, explorer->output);
     else
         explorer_say(explorer, STYLE_PLAIN, "no command has had a long output yet");
 }
 
-static void close_overlay(View *view)
+void actions_close_overlay(View *view)
 {
     explorer_close_overlay(view->explorer);
 }
@@ -100,14 +100,14 @@ static void interrupt(View *view)
 }
 
 static const Action overlay_actions[] = {
-    {"q", "close", "Close this pane", .run = close_overlay},
+    {"q", "close", "Close this pane", .run = actions_close_overlay},
     {0},
 };
 
 static const Action moving_actions[] = {
     {"Down j Ctrl-n", NULL, "Next row", .run = move_down},
     {"Up k Ctrl-p", NULL, "Previous row", .run = move_up},
-    {"PgDn Ctrl-f Ctrl-d", NULL, "Next page", .run = page_down},
+    {"PgDn Ctrl-f Ctrl-d", NULL, "Next page", .run = actions_page_down},
     {"PgUp Ctrl-b Ctrl-u", NULL, "Previous page", .run = page_up},
     {"Home g", NULL, "First row", .run = move_to_start},
     {"End G", NULL, "Last row", .run = move_to_end},

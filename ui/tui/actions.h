@@ -15,3 +15,7 @@ size_t actions_in_force(const Explorer *explorer, ActionGroup groups[MAX_ACTION_
 // The first action of the key that applies. Otherwise NULL, and if the key is bound, the reason.
 const Action *actions_find(const Explorer *explorer, const char *key, const char **missing);
 void actions_perform(Explorer *explorer, const Action *action);
+
+// For the views that give them another key.
+void actions_page_down(View *view);
+void actions_close_overlay(View *view);

@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "command/cache/open.h"
-#include "command/table.h"
 #include "ui/text/render.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/leaving.h"
@@ -91,7 +90,7 @@ static void draw_progress(const Workspace *workspace, Pen *line, bool with_label
 static void draw_long_message(const Explorer *explorer, Rect area)
 {
     Strings lines = {0};
-    draw_wrap(text_view(&explorer->message), rect_inside(area).width, &lines);
+    display_wrap(text_view(&explorer->message), rect_inside(area).width, &lines);
     Rect pane = rect_cut_bottom(&area, (int)min_i64((int64_t)lines.count, MESSAGE_MOST_LINES) + 1);
     draw_clear(pane);
     Pen rule = pen_next_line(&pane);
@@ -174,14 +173,8 @@ static const Command *command_being_typed(void)
     Statements statements = {0};
     words_split(prompt_text(), &statements);
     const Strings *words = statements.count ? &vector_last(&statements)->words : NULL;
-    const Command *command = NULL;
-    if (words && words->count > 1) {
-        char *name = xasprintf("%s %s", words->items[0], words->items[1]);
-        command = table_find(name);
-        free(name);
-    }
-    if (words && words->count && !command)
-        command = table_find(words->items[0]);
+    size_t first, last;
+    const Command *command = words ? parse_find_command(words, &first, &last) : NULL;
     statements_free(&statements);
     return command;
 }
@@ -191,8 +184,7 @@ void bars_draw_prompt_hint(const Explorer *explorer, Rect line)
     Pen pen = pen_next_line(&line);
     const Command *command = prompt_kind() == PROMPT_COMMAND ? command_being_typed() : NULL;
     if (command) {
-        const char *arguments = command->arguments ? command->arguments : "";
-        pen_printf(&pen, STYLE_ACCENT, " %s %s", command->name, arguments);
+        pen_printf(&pen, STYLE_ACCENT, " %s %s", command->name, command->arguments);
         pen_printf(&pen, STYLE_MUTED, "  %s", command->summary);
     } else if (prompt_kind() == PROMPT_COMMAND) {
         pen_write(&pen, STYLE_MUTED, " Tab completes, Up recalls, Ctrl-r searches, Esc cancels");

@@ -143,7 +143,7 @@ const Placeholder cache_placeholders[] = {
     {"choice", append_choice, ""},
     {"pinned", is_pinned, ""},
     {"in_findings", in_findings, ""},
-    {"findings", has_findings, ""},
+    {"findings", has_findings},
     {0},
 };
 
@@ -151,7 +151,7 @@ const Action cache_actions[] = {
     {"Enter", "go to entry", "On a finding: go to its entry", "{in_findings}",
      .run = cache_findings_jump},
     {"Enter", "candidates", "See the candidates for its layer", "{entry}", .run = show_candidates},
-    {"L", "hide lint", "Close the findings", "{findings}", .run = close_findings},
+    {"q L", "close lint", "Close the findings", "{findings}", .run = close_findings},
     {"e", "edit", "Edit the entry, or the marked ones", "cache set {entries} {choice}",
      .asks = true},
     {"d Delete", "delete", "Delete it, or the marked ones", "cache rm {entries}"},

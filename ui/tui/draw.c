@@ -33,7 +33,8 @@ void draw_start(void)
     bool coloured = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
                     use_default_colors() == OK;
     for (int style = 0; style < STYLE_COUNT; style++) {
-        short colour = !coloured ? -1 : COLORS >= 256 ? looks[style].shade : looks[style].basic;
+        // A terminal with more colours than that takes their numbers as red, green and blue.
+        short colour = !coloured ? -1 : COLORS == 256 ? looks[style].shade : looks[style].basic;
         attributes[style] = looks[style].without_colour;
         if (colour < 0)
             continue;
@@ -56,43 +57,12 @@ void draw_finish(int x, int y)
     refresh();
 }
 
-// The bytes of escaped text that fit in `room` columns, and the columns that they take.
-static size_t fitting_bytes(const char *text, int room, int *width)
-{
-    size_t length = 0;
-    for (*width = 0; text[length];) {
-        wchar_t character = (unsigned char)text[length];
-        int bytes = character < 0x80 ? 1 : mbtowc(&character, text + length, MB_CUR_MAX);
-        int columns = character < 0x80 || bytes < 1 ? 1 : abs(wcwidth(character));
-        if (*width + columns > room)
-            break;
-        *width += columns;
-        length += bytes < 1 ? 1 : (size_t)bytes;
-    }
-    return length;
-}
-
-static char *escaped_copy(const char *text)
-{
-    Text escaped = {0};
-    display_escape(text, false, &escaped);
-    return text_take(&escaped);
-}
-
 int draw_width(const char *text)
 {
-    char *escaped = escaped_copy(text);
+    char *escaped = display_escaped(text);
     int width = (int)display_width(escaped);
     free(escaped);
     return width;
-}
-
-const char *draw_skip(const char *text, int width)
-{
-    int skipped;
-    text += fitting_bytes(text, width, &skipped);
-    // Half of a wide character can't be shown, so all of it goes.
-    return skipped < width ? text + fitting_bytes(text, 2, &skipped) : text;
 }
 
 Pen pen_next_line(Rect *area)
@@ -104,7 +74,7 @@ Pen pen_next_line(Rect *area)
 static void put(Pen *pen, Style style, const char *escaped, int room)
 {
     int width;
-    size_t length = fitting_bytes(escaped, room, &width);
+    size_t length = display_fit(escaped, room, &width);
     attrset(attributes[style]);
     if (room > 0 && length)
         mvaddnstr(pen->y, pen->x, escaped, (int)length);
@@ -113,7 +83,7 @@ static void put(Pen *pen, Style style, const char *escaped, int room)
 
 void pen_write(Pen *pen, Style style, const char *text)
 {
-    char *escaped = escaped_copy(text);
+    char *escaped = display_escaped(text);
     int room = pen->end - pen->x;
     bool fits = (int)display_width(escaped) <= room;
     put(pen, style, escaped, fits ? room : room - 1);
@@ -150,12 +120,12 @@ void pen_repeat(Pen *pen, Style style, int count, const char *symbol)
 void pen_cell(Pen *pen, Style style, int width, unsigned flags, const char *text)
 {
     Pen cell = {pen->x, pen->y, (int)min_i64(pen->x + width, pen->end)};
-    char *escaped = escaped_copy(text);
+    char *escaped = display_escaped(text);
     int spare = cell.end - cell.x - (int)display_width(escaped);
     if (flags & COLUMN_RIGHT)
         pen_repeat(&cell, style, spare, " ");
     if (flags & COLUMN_KEEPS_END && spare < 0)
-        pen_printf(&cell, style, "%s%s", SYMBOL_MORE, draw_skip(escaped, 1 - spare));
+        pen_printf(&cell, style, "%s%s", SYMBOL_MORE, display_skip(escaped, 1 - spare));
     else
         pen_write(&cell, style, escaped);
     pen_repeat(&cell, style, width, " ");
@@ -173,46 +143,10 @@ void pen_bar(Pen *pen, Style style, int width, double fraction, bool track)
                track ? display_symbol("┄", ".") : " ");
 }
 
-// Between the items of a list of NAME=VALUE, else at the last space, else after `length` bytes.
-static size_t break_place(const char *line, size_t length)
-{
-    if (!line[length])
-        return length;
-    const char *comma = memrchr(line + length / 2, ',', length - length / 2);
-    const char *space = memrchr(line, ' ', length + 1);
-    return comma && memchr(line, '=', length) ? (size_t)(comma + 1 - line)
-           : space                            ? (size_t)(space - line)
-                                              : length;
-}
-
-// Lines after the first keep its indent.
-static void wrap_line(const char *line, int width, Strings *lines)
-{
-    int indent = (int)min_i64((int64_t)strspn(line, " "), width / 2), taken;
-    line += strspn(line, " ");
-    do {
-        size_t length = fitting_bytes(line, (int)max_i64(width - indent, 2), &taken);
-        length = break_place(line, length);
-        strings_printf(lines, "%*s%.*s", indent, "", (int)length, line);
-        line += length + strspn(line + length, " ");
-    } while (*line);
-}
-
-void draw_wrap(const char *text, int width, Strings *lines)
-{
-    char *copy = xstrdup(text);
-    for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
-        char *escaped = escaped_copy(line);
-        wrap_line(escaped, width, lines);
-        free(escaped);
-    }
-    free(copy);
-}
-
 void draw_paragraph(Rect *area, Style style, const char *text)
 {
     Strings lines = {0};
-    draw_wrap(text, area->width, &lines);
+    display_wrap(text, area->width, &lines);
     for (size_t i = 0; i < lines.count && area->height; i++) {
         Pen pen = pen_next_line(area);
         bool cut = !area->height && i + 1 < lines.count;
@@ -242,10 +176,10 @@ void draw_notice(Rect area, const char *headline, const char *advice)
 {
     Strings lines = {0};
     int width = (int)min_i64(area.width, 72);
-    draw_wrap(headline, width, &lines);
+    display_wrap(headline, width, &lines);
     size_t headlines = lines.count;
     if (*advice)
-        draw_wrap(advice, width, &lines);
+        display_wrap(advice, width, &lines);
     area = rect_centered(area, area.width, (int)lines.count);
     for (size_t i = 0; i < lines.count; i++) {
         Pen pen = pen_next_line(&area);

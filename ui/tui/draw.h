@@ -51,10 +51,6 @@ void pen_bar(Pen *pen, Style style, int width, double fraction, bool track);
 
 // The columns that the text takes once it is escaped.
 int draw_width(const char *text);
-// Where escaped text goes on after its first `width` columns.
-const char *draw_skip(const char *text, int width);
-// Escapes the text and breaks it at line ends and between words.
-void draw_wrap(const char *text, int width, Strings *lines);
 // Takes as many lines from the top of `area` as the text needs.
 void draw_paragraph(Rect *area, Style style, const char *text);
 // The same beside a label. An empty text takes no line.

@@ -1,7 +1,5 @@
 #include "ui/tui/explorer.h"
 
-#include <string.h>
-
 Explorer *explorer_new(Workspace *workspace)
 {
     static const ViewType *const types[VIEW_COUNT] = {&devices_view, &layers_view, &tuning_view,
@@ -29,8 +27,9 @@ void explorer_free(Explorer *explorer)
     vector_free(&explorer->buttons);
     text_free(&explorer->echo);
     text_free(&explorer->message);
-    text_free(&explorer->output_title);
-    text_free(&explorer->output);
+    free(explorer->output_title);
+    free(explorer->output);
+    vector_free(&explorer->outputs);
     free(explorer);
 }
 

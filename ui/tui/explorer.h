@@ -53,7 +53,8 @@ struct Explorer {
     VECTOR(Run) runs;
     Text echo, message; // on the status line: the latest command, and what came of it
     Style message_style;
-    Text output_title, output; // of the latest command that had much to say
+    char *output_title, *output;     // of the latest command that had much to say, or NULL
+    VECTOR(struct Output *) outputs; // that threads are turning into text
 
     bool heard_key; // the result that the views are hearing of is that of a key's command
 

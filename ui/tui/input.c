@@ -49,14 +49,11 @@ static Key plain_key(char byte)
     return key;
 }
 
-// A line break separates commands, but never runs one.
+// Of the control characters only a line break is kept, as \n.
 static void add_pasted(char byte, Keys *keys)
 {
-    if (byte == '\r' || byte == '\n')
-        byte = ';';
-    else if (byte == '\t')
-        byte = ' ';
-    if (!is_control(byte))
+    byte = byte == '\r' ? '\n' : byte == '\t' ? ' ' : byte;
+    if (byte == '\n' || !is_control(byte))
         vector_push(keys, (Key){.bytes = {byte}, .pasted = true});
 }
 

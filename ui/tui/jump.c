@@ -3,6 +3,7 @@
 #include "cache/record.h"
 #include "command/cache/open.h"
 #include "layer/spec.h"
+#include "ui/tui/actions.h"
 #include "ui/tui/entry_details.h"
 #include "ui/tui/reasons.h"
 #include "ui/tui/view_cache.h"
@@ -77,11 +78,6 @@ static void apply_what_if(View *base)
     base->revision--;
 }
 
-static void go_back(View *view)
-{
-    explorer_close_overlay(view->explorer);
-}
-
 static bool append_named_spec(View *base, Text *text)
 {
     const EntryView *view = (EntryView *)base;
@@ -115,7 +111,7 @@ static const Action actions[] = {
     {"Enter", "in full", "Read every reason in full", "{candidate}", .run = reasons_open},
     {"y", "what-if", "Try the what-if on the layer shown", "{what_if}", .run = apply_what_if},
     {"a", "add to layers", "Add it to the open layers", "layer add {named_spec}"},
-    {"Backspace", NULL, "Back to the entry", .run = go_back},
+    {"Backspace", NULL, "Back to the entry", .run = actions_close_overlay},
     {0},
 };
 

@@ -1,20 +1,8 @@
 #include "ui/tui/leaving.h"
 
-#include "command/cache/open.h"
 #include "ui/tui/prompt.h"
 #include "ui/tui/runner.h"
-
-bool leaving_unsaved(const Explorer *explorer, ViewId view)
-{
-    const Workspace *workspace = explorer->workspace;
-    const MergeSession *session = open_caches_merge(workspace);
-    // Trying things out on an example is nothing to keep.
-    bool example =
-        workspace->layers_origin && text_starts_with(workspace->layers_origin, "example:");
-    return view == VIEW_CACHE   ? open_caches_unsaved(workspace)
-           : view == VIEW_MERGE ? session && session->unsaved
-                                : view == VIEW_LAYERS && workspace->layers_edited && !example;
-}
+#include "ui/unsaved.h"
 
 void leaving_start(Explorer *explorer)
 {
@@ -39,18 +27,31 @@ static void save_layers(Explorer *explorer)
     offer_to_save(explorer, VIEW_LAYERS, "layer save ");
 }
 
-static void ask_before_leaving(Explorer *explorer, ViewId first, const char *unsaved)
+static const struct {
+    ViewId view;
+    const char *what;
+    Answer answers[3];
+} kinds[UNSAVED_COUNT] = {
+    [UNSAVED_CACHE] = {VIEW_CACHE,
+                       "edits of the cache",
+                       {{"y", "save and quit", "cache save; quit"},
+                        {"n", "quit without saving", .run = leaving_start}}},
+    [UNSAVED_MERGE] = {VIEW_MERGE,
+                       "picks in the merge",
+                       {{"y", "save the merge", .run = save_merge},
+                        {"n", "quit without saving", .run = leaving_start}}},
+    [UNSAVED_LAYERS] = {VIEW_LAYERS,
+                        "changes to the layers",
+                        {{"y", "save the layers", .run = save_layers},
+                         {"n", "quit without saving", .run = leaving_start}}},
+};
+
+bool leaving_unsaved(const Explorer *explorer, ViewId view)
 {
-    static const Answer answers[VIEW_COUNT][3] = {
-        [VIEW_CACHE] = {{"y", "save and quit", "cache save; quit"},
-                        {"n", "quit without saving", .run = leaving_start}},
-        [VIEW_MERGE] = {{"y", "save the merge", .run = save_merge},
-                        {"n", "quit without saving", .run = leaving_start}},
-        [VIEW_LAYERS] = {{"y", "save the layers", .run = save_layers},
-                         {"n", "quit without saving", .run = leaving_start}},
-    };
-    explorer_ask(explorer, "Save before quitting?", xasprintf("There are unsaved %s.", unsaved),
-                 answers[first]);
+    for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++)
+        if (kinds[kind].view == view)
+            return unsaved_has(explorer->workspace, kind);
+    return false;
 }
 
 void leaving_check(Explorer *explorer)
@@ -60,21 +61,17 @@ void leaving_check(Explorer *explorer)
         return;
     workspace->quitting = false;
     Text unsaved = {0};
-    ViewId first = VIEW_CACHE;
-    if (leaving_unsaved(explorer, VIEW_CACHE))
-        text_append(&unsaved, "edits of the cache");
-    if (leaving_unsaved(explorer, VIEW_MERGE)) {
-        first = unsaved.length ? first : VIEW_MERGE;
+    const Answer *answers = NULL; // for the first kind
+    for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++) {
+        if (!unsaved_has(workspace, kind))
+            continue;
+        answers = answers ? answers : kinds[kind].answers;
         text_separate(&unsaved, ", and ");
-        text_append(&unsaved, "picks in the merge");
+        text_append(&unsaved, kinds[kind].what);
     }
-    if (leaving_unsaved(explorer, VIEW_LAYERS)) {
-        first = unsaved.length ? first : VIEW_LAYERS;
-        text_separate(&unsaved, ", and ");
-        text_append(&unsaved, "changes to the layers");
-    }
-    if (unsaved.length)
-        ask_before_leaving(explorer, first, unsaved.data);
+    if (answers)
+        explorer_ask(explorer, "Save before quitting?",
+                     xasprintf("There are unsaved %s.", unsaved.data), answers);
     else
         leaving_start(explorer);
     text_free(&unsaved);

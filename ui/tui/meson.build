@@ -18,6 +18,7 @@ ui_sources += files(
   'layers_actions.c',
   'leaving.c',
   'list.c',
+  'output.c',
   'pager.c',
   'prompt.c',
   'reasons.c',

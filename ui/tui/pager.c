@@ -1,48 +1,41 @@
 #include "ui/tui/pager.h"
 
 #include "base/number.h"
+#include "ui/tui/actions.h"
 
 #include <string.h>
 
-enum { TAB_STOP = 4, SIDEWAYS_STEP = 20 };
+enum { SIDEWAYS_STEP = 20 };
 
 typedef struct {
     View view;
-    char *title, *text;
-    Strings lines; // for `width`
+    char *title, *text;         // the text is cut into its lines
+    size_t length;              // of the text
+    VECTOR(const char *) lines; // for `width`: in the text, or among the next
+    Strings wrapped;
     int width, left;
     int longest; // in bytes, which is near enough to stop at
 } Pager;
 
-static char *expand_tabs(const char *line)
-{
-    Text text = {0};
-    for (const char *tab; (tab = strchr(line, '\t')); line = tab + 1) {
-        text_append_bytes(&text, line, (size_t)(tab - line));
-        text_printf(&text, "%*s", (int)(TAB_STOP - text.length % TAB_STOP), "");
-    }
-    text_append(&text, line);
-    return text_take(&text);
-}
-
 // Prose is wrapped. A table's rows, which have wider gaps, stay whole and scroll sideways.
 static void break_lines(Pager *pager, int width)
 {
-    strings_free(&pager->lines);
+    strings_free(&pager->wrapped);
+    pager->lines.count = 0;
     pager->width = width;
     pager->longest = pager->left = 0;
-    char *copy = xstrdup(pager->text);
-    for (char *rest = copy, *raw; (raw = strsep(&rest, "\n"));) {
-        char *line = expand_tabs(raw);
+    for (const char *line = pager->text; line <= pager->text + pager->length;
+         line += strlen(line) + 1) {
+        size_t first = pager->wrapped.count;
         if ((int)strlen(line) > width && !strstr(line + strspn(line, " "), "  ")) {
-            draw_wrap(line, width, &pager->lines);
-            free(line);
+            display_wrap(line, width, &pager->wrapped);
         } else {
             pager->longest = (int)max_i64(pager->longest, (int64_t)strlen(line));
             vector_push(&pager->lines, line);
         }
+        while (first < pager->wrapped.count)
+            vector_push(&pager->lines, pager->wrapped.items[first++]);
     }
-    free(copy);
     list_set_rows(&pager->view.lists[0], pager->lines.count);
 }
 
@@ -51,7 +44,7 @@ static void fill_line(void *owner, size_t row, Cells *cells)
     const Pager *pager = owner;
     const char *line = pager->lines.items[row];
     bool heading = line[0] != ' ' && text_ends_with(line, ":");
-    cells_add(cells, heading ? STYLE_TITLE : STYLE_PLAIN, "%s", draw_skip(line, pager->left));
+    cells_add(cells, heading ? STYLE_TITLE : STYLE_PLAIN, "%s", display_skip(line, pager->left));
 }
 
 static void draw(View *view, Rect area)
@@ -83,17 +76,13 @@ static void scroll_left(View *view)
     pager->left = (int)max_i64(0, pager->left - SIDEWAYS_STEP);
 }
 
-static void page_down(View *view)
-{
-    list_move(&view->lists[0], view->lists[0].area.height);
-}
-
 static void release(View *view)
 {
     Pager *pager = (Pager *)view;
     free(pager->title);
     free(pager->text);
-    strings_free(&pager->lines);
+    vector_free(&pager->lines);
+    strings_free(&pager->wrapped);
 }
 
 static const Column columns[] = {{"", 1, COLUMN_STRETCHES}, {0}};
@@ -105,7 +94,7 @@ static const Placeholder placeholders[] = {
 };
 
 static const Action actions[] = {
-    {"Space", "page", "Go a page down", .run = page_down},
+    {"Space", "page", "Go a page down", .run = actions_page_down},
     {"Right l", "scroll sideways", "Scroll long lines right", "{more}", .run = scroll_right},
     {"Left h", NULL, "Scroll them back", .run = scroll_left},
     {0},
@@ -125,5 +114,8 @@ void pager_open(Explorer *explorer, const char *title, const char *text)
 {
     Pager *pager = (Pager *)explorer_open_overlay(explorer, &pager_view);
     pager->title = xstrdup(title);
-    pager->text = xstrdup(text);
+    pager->text = strchr(text, '\t') ? display_expand_tabs(text) : xstrdup(text);
+    pager->length = strlen(pager->text);
+    for (char *end = pager->text; (end = strchr(end, '\n'));)
+        *end++ = '\0';
 }

@@ -56,7 +56,6 @@ static void finish_line(char *line)
 
 void prompt_start(Workspace *workspace)
 {
-    rl_catch_signals = rl_catch_sigwinch = rl_change_environment = 0;
     rl_prep_term_function = NULL;
     rl_deprep_term_function = NULL;
     rl_getc_function = read_byte;
@@ -139,9 +138,12 @@ char *prompt_press(const Key *key)
     strings_free(&prompt.completions);
     if (cancels(key)) {
         prompt_close();
+    } else if (key->pasted && is_searching() && *bytes == '\n') {
+        return NULL;
     } else if (key->pasted && !is_searching()) {
+        // A line break separates commands, but never runs one.
         if (rl_end < LONGEST_PASTE)
-            rl_insert_text(bytes);
+            rl_insert_text(*bytes != '\n' ? bytes : prompt.kind == PROMPT_FILTER ? " " : ";");
     } else if (strcmp(key->name, "Delete") != 0 || rl_end > 0) {
         for (prompt.unread = bytes; has_byte() && prompt.kind != PROMPT_CLOSED;)
             rl_callback_read_char();
@@ -177,7 +179,7 @@ static void break_line(const char *line, size_t cursor, int width, Strings *rows
     const char *start = line;
     do {
         // Skipping may take one column more than it is asked to.
-        const char *end = draw_skip(start, width - 1);
+        const char *end = display_skip(start, width - 1);
         strings_printf(rows, "%.*s", (int)(end - start), start);
         if (line + cursor >= start) {
             char *before = xstrndup(start, (size_t)(line + cursor - start));

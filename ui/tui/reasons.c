@@ -32,7 +32,7 @@ static void draw_what_if(CandidatesView *view, Rect *area)
     bool applies = *what_if->layer_changes;
     char *text = xasprintf("usable with: %s%s", description, applies ? "  (y applies it)" : "");
     Strings lines = {0};
-    draw_wrap(text, area->width, &lines);
+    display_wrap(text, area->width, &lines);
     Rect strip = rect_cut_bottom(area, (int)min_i64((int64_t)lines.count, 2));
     draw_paragraph(&strip, STYLE_GOOD, text);
     strings_free(&lines);

@@ -1,52 +1,8 @@
 #include "ui/tui/runner.h"
 
-#include "ui/text/render.h"
-#include "ui/tui/pager.h"
-#include "ui/tui/prompt.h"
+#include "ui/tui/output.h"
 
 #include <string.h>
-
-// What the status line can hold; more goes to the pager.
-enum { MESSAGE_MOST_LINES = 2, MESSAGE_MOST_BYTES = 220 };
-
-static bool is_brief(const char *text)
-{
-    size_t lines = 1;
-    for (const char *end = text; lines <= MESSAGE_MOST_LINES && (end = strchr(end, '\n')); end++)
-        lines++;
-    // Two spaces in a row are a table's.
-    return lines <= MESSAGE_MOST_LINES && strlen(text) <= MESSAGE_MOST_BYTES && !strstr(text, "  ");
-}
-
-// A pane that opened under the hands of a user who has moved on would swallow their keys.
-static bool is_awaited(const Explorer *explorer, const Run *run)
-{
-    return run && run->keys_pressed == explorer->keys_pressed && prompt_kind() == PROMPT_CLOSED;
-}
-
-static void show_text(Explorer *explorer, const Run *run, const Result *result, const char *text,
-                      bool shown)
-{
-    Style style = result->status == STATUS_OK      ? STYLE_PLAIN
-                  : result->status == STATUS_ERROR ? STYLE_BAD
-                                                   : STYLE_WARNING;
-    const char *prefix = result->status == STATUS_ERROR ? "error: " : "";
-    if (is_brief(text) && !explorer->message.length) {
-        explorer_say(explorer, style, "%s%s", prefix, text);
-        return;
-    }
-    text_clear(&explorer->output_title);
-    text_clear(&explorer->output);
-    text_append(&explorer->output_title, text_view(&explorer->echo));
-    text_printf(&explorer->output, "%s%s", prefix, text);
-    if (!shown && is_awaited(explorer, run))
-        pager_open(explorer, text_view(&explorer->output_title), text_view(&explorer->output));
-    else if (!explorer->message.length)
-        explorer_say(explorer, style, "%s; O shows the output",
-                     result->status == STATUS_OK      ? "done"
-                     : result->status == STATUS_ERROR ? "failed"
-                                                      : "ended");
-}
 
 static void echo_result(Explorer *explorer, const Run *run, const Result *result)
 {
@@ -56,7 +12,7 @@ static void echo_result(Explorer *explorer, const Run *run, const Result *result
 }
 
 // `run` is NULL for a job that nothing waits for.
-static void report(Explorer *explorer, const Run *run, const Result *result)
+static void report(Explorer *explorer, const Run *run, Result *result)
 {
     // The views themselves say that there is no device.
     bool quiet = result->job || (run && run->origin == ORIGIN_START &&
@@ -69,24 +25,16 @@ static void report(Explorer *explorer, const Run *run, const Result *result)
         View *view = explorer->views[id];
         shown |= view->type->hear && view->type->hear(view, result);
     }
-    if (quiet)
-        return;
-    char *text = !result->data ? xstrdup(result->error.message)
-                 : result->wants_json
-                     ? cJSON_Print(result->data)
-                     : render_text(result->command ? result->command->name : "", result->data);
-    for (size_t length = strlen(text); length && text[length - 1] == '\n';)
-        text[--length] = '\0';
-    show_text(explorer, run, result, text, shown && !result->wants_json);
-    free(text);
+    if (!quiet)
+        output_show(explorer, result, shown && !result->manner.json ? NULL : run);
 }
 
 static void take_result(Explorer *explorer, Run *run, Result *result)
 {
     report(explorer, run, result);
     if (run) {
-        run->job_id = result->job && !result->job->background ? result->job->id : 0;
-        if (!result->job && result->status != STATUS_OK && !result->tolerated)
+        run->job_id = result->job && !result->manner.background ? result->job->id : 0;
+        if (!result->job && result->status != STATUS_OK && !result->manner.tolerated)
             run->next = run->statements.count;
     }
     result_free(result);
@@ -127,11 +75,11 @@ void runner_run(Explorer *explorer, Origin origin, const char *format, ...)
     if (origin != ORIGIN_START)
         explorer_echo(explorer, text_view(&line));
     Run run = {.origin = origin, .keys_pressed = explorer->keys_pressed};
-    if (words_split(text_view(&line), &run.statements) == SPLIT_OK) {
+    if (words_split(text_view(&line), &run.statements)) {
         vector_push(&explorer->runs, run);
         advance_runs(explorer);
     } else {
-        explorer_say(explorer, STYLE_BAD, "error: a quote is not closed");
+        explorer_say(explorer, STYLE_BAD, "error: " OPEN_QUOTE_MESSAGE);
         statements_free(&run.statements);
     }
     text_free(&line);

@@ -10,7 +10,7 @@ static void draw_question(Explorer *explorer, Rect area)
     const Question *question = vector_last(&explorer->questions);
     Strings lines = {0};
     Rect pane = rect_centered(area, QUESTION_WIDTH, 0);
-    draw_wrap(question->text, rect_inside(pane).width, &lines);
+    display_wrap(question->text, rect_inside(pane).width, &lines);
     pane = rect_centered(area, QUESTION_WIDTH, (int)lines.count + 4);
     Rect inside = draw_frame(pane, question->title, NULL, true);
     Rect last_line = rect_cut_bottom(&inside, 1);

@@ -94,7 +94,11 @@ static void prepare_sequences(void)
     text_clear(&text);
     append_capability(&text, "sgr0");
     append_capability(&text, "cnorm");
-    append_capability(&text, "rmcup");
+    // Where there is no other screen to return to, the shell goes on below ours.
+    if (tigetstr("rmcup"))
+        append_capability(&text, "rmcup");
+    else
+        text_append(&text, "\033[999;1H\n");
     snprintf(terminal.leaving, sizeof terminal.leaving, REPORTS_OFF "%s", text_view(&text));
     text_free(&text);
 }

@@ -1,17 +1,18 @@
-// The explorer's main loop: one poll over the keys, the signals, the jobs and the open cache's
-// file.
+// The explorer's main loop: one poll over the keys, the signals, the jobs and the cache's file.
 #include "ui/tui/tui.h"
 
 #include "base/clock.h"
 #include "ui/signals.h"
 #include "ui/tui/keys.h"
 #include "ui/tui/leaving.h"
+#include "ui/tui/output.h"
 #include "ui/tui/prompt.h"
 #include "ui/tui/recovery.h"
 #include "ui/tui/runner.h"
 #include "ui/tui/screen.h"
 #include "ui/tui/terminal.h"
 #include "ui/tui/watch.h"
+#include "ui/unsaved.h"
 
 #include <errno.h>
 #include <math.h>
@@ -22,7 +23,7 @@
 // Keys are answered at once, but progress is shown no more often than this.
 #define FRAME_SECONDS 0.1
 
-enum { POLL_KEYS, POLL_SIGNALS, POLL_WATCH, POLL_VIEW, POLL_JOBS };
+enum { POLL_KEYS, POLL_SIGNALS, POLL_WATCH, POLL_VIEW, POLL_OUTPUT, POLL_JOBS };
 
 typedef struct {
     Explorer *explorer;
@@ -31,7 +32,7 @@ typedef struct {
     Watch watch;
     int signals;
     int stopping_signal; // the one that ends the program, or 0
-    Text parting_words;  // for standard error, once the terminal is restored
+    char *parting_words; // for standard error, once the terminal is restored
     bool urgent, stale;  // the screen must be shown now; in time
     double shown_at;
 } Loop;
@@ -41,7 +42,7 @@ static void stop(Loop *loop, int number)
     if (loop->explorer->leaving && !loop->stopping_signal)
         return;
     if (!loop->stopping_signal)
-        recovery_keep(loop->explorer, &loop->parting_words);
+        loop->parting_words = unsaved_keep(loop->explorer->workspace);
     loop->stopping_signal = number;
     leaving_start(loop->explorer);
 }
@@ -99,6 +100,7 @@ static void wait_for_events(Loop *loop, bool busy)
         [POLL_SIGNALS] = {loop->signals, POLLIN},
         [POLL_WATCH] = {loop->watch.descriptor, POLLIN},
         [POLL_VIEW] = {explorer->views[explorer->current]->descriptor, POLLIN},
+        [POLL_OUTPUT] = {output_descriptor(explorer), POLLIN},
     };
     size_t jobs = dispatch_descriptors(explorer->workspace, descriptors + POLL_JOBS);
     double until =
@@ -114,6 +116,7 @@ static void wait_for_events(Loop *loop, bool busy)
     jobs = explorer->workspace->jobs.count;
     runner_serve(explorer);
     loop->urgent |= explorer->workspace->jobs.count != jobs;
+    loop->urgent |= output_serve(explorer);
     loop->urgent |= watch_serve(&loop->watch, explorer);
     leaving_check(explorer);
 }
@@ -150,14 +153,14 @@ int tui_run(Workspace *workspace, const Strings *files)
     Explorer *explorer = loop.explorer = explorer_new(workspace);
     open_files(explorer, files);
     recovery_offer(explorer);
-    while (!explorer->leaving || workspace->jobs.count)
+    while (!explorer->leaving || workspace->jobs.count || explorer->outputs.count)
         wait_for_events(&loop, update_screen(&loop));
 
     prompt_close();
     terminal_close();
-    if (loop.parting_words.length)
-        fprintf(stderr, "tunescope: %s", loop.parting_words.data);
-    text_free(&loop.parting_words);
+    if (loop.parting_words)
+        fprintf(stderr, "tunescope: %s\n", loop.parting_words);
+    free(loop.parting_words);
     int status = loop.stopping_signal ? 128 + loop.stopping_signal : explorer->exit_status;
     explorer_free(explorer);
     watch_free(&loop.watch);

@@ -24,7 +24,7 @@ typedef struct {
     const char *name;
     // Appends the value as it would be typed. Returns false when there is none.
     bool (*append)(View *view, Text *text);
-    const char *missing; // what to tell the user then
+    const char *missing; // what to tell the user then; with NULL, the key has its usual action
 } Placeholder;
 
 typedef struct {

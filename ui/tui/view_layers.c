@@ -7,6 +7,7 @@
 #include "ui/tui/explorer.h"
 #include "ui/tui/reasons.h"
 #include "ui/tui/times.h"
+#include "ui/unsaved.h"
 
 #include <math.h>
 #include <string.h>
@@ -183,6 +184,7 @@ static bool hear(View *view, const Result *result)
     const char *origin = view->workspace->layers_origin;
     if (result_is(result, "open") && origin &&
         strcmp(json_string(result->data, "file"), origin) == 0) {
+        view->workspace->layers_edited |= unsaved_is_kept(origin);
         ((LayersView *)view)->rows.count = 0;
         view->focus = LAYERS_PANE;
         list_restart(&view->lists[LAYERS_PANE], 0);

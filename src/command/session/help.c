@@ -21,7 +21,7 @@ static void add_command(const CommandGroup *group, const Command *command, cJSON
 {
     json_add_string(row, "name", command->name);
     json_add_string(row, "group", group->title);
-    json_add_string(row, "arguments", command->arguments ? command->arguments : "");
+    json_add_string(row, "arguments", command->arguments);
     json_add_string(row, "summary", command->summary);
     json_add_string(row, "details", command->details);
     add_options(command->options, row);
@@ -30,24 +30,19 @@ static void add_command(const CommandGroup *group, const Command *command, cJSON
 static bool help(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     (void)workspace;
-    Text topic = {0};
-    vector_each (word, &invocation->arguments) {
-        text_separate(&topic, " ");
-        text_append(&topic, *word);
-    }
-    const char *name = text_view(&topic);
-    json_add_string(outcome->data, "topic", topic.data);
+    char *name = strings_join(&invocation->arguments, 0, " ");
+    json_add_string(outcome->data, "topic", invocation->arguments.count ? name : NULL);
     json_add_string(outcome->data, "format", invocation_has(invocation, "roff") ? "roff" : "text");
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "commands");
     for (const CommandGroup *group = command_groups; group->title; group++)
         for (const Command *command = group->commands; command->name; command++)
-            if (!*name || (strncasecmp(command->name, name, topic.length) == 0 &&
-                           strchr(" ", command->name[topic.length])))
+            if (!*name || (strncasecmp(command->name, name, strlen(name)) == 0 &&
+                           strchr(" ", command->name[strlen(name)])))
                 add_command(group, command, json_append_object(rows));
     if (!*name)
         add_options(global_options, outcome->data);
     bool ok = rows->child || table_unknown(name, error);
-    text_free(&topic);
+    free(name);
     return ok;
 }
 

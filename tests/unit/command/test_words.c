@@ -7,16 +7,25 @@
 #include "command/workspace.h"
 
 static const char *const splits[][2] = {
-    {"a  b;c\n\n d", "1:a|b 1:c 3:d"}, {"a 'b;c' \"d 'e\"", "1:a|b;c|d 'e"},
-    {"a\\ b '' x''y", "1:a b||xy"},    {"\"a\\\"\\b\" 'c\\'", "1:a\"\\b|c\\"},
-    {"a#b # c; d\ne", "1:a#b 2:e"},    {"a \\\n b\\\r\nc\r\nd", "1:a|bc 4:d"},
+    {"a  b;c\n\n d", "1:a|b 1:c 3:d"},
+    {"a 'b;c' \"d 'e\"", "1:a|b;c|d 'e"},
+    {"a\\ b '' x''y", "1:a b||xy"},
+    {"\"a\\\"\\b\" 'c\\'", "1:a\"\\b|c\\"},
+    {"a#b # c; d\ne", "1:a#b 2:e"},
+    {"a \\\n b\\\r\nc\r\nd", "1:a|bc 4:d"},
     {"'a\nb' c\nd", "1:a\nb|c 3:d"},
+    {"# a\rb \\\rc\r\rd", "2:b|c 5:d"},
+    {"'a\r\nb' \"c\\\r\nd\"\r\ne", "1:a\r\nb|cd 4:e"},
+    {"# a \\\nb\\\\\nc\\", "2:b\\ 3:c\\"},
+    {"\ufeff# a\n\ufeffb \ufeff", "2:b|\ufeff"},
+    {"~/a '~/b' \\~/c d~/ ~", "1:/home/me/a|~/b|~/c|d~/|~"},
 };
 
 START_TEST(words_split_as_in_a_shell)
 {
     Statements statements = {0};
-    ck_assert_int_eq(words_split(splits[_i][0], &statements), SPLIT_OK);
+    setenv("HOME", "/home/me", true);
+    ck_assert(words_split(splits[_i][0], &statements));
     Text shown = {0};
     vector_each (statement, &statements) {
         text_separate(&shown, " ");
@@ -32,7 +41,7 @@ END_TEST
 
 START_TEST(joined_words_split_back)
 {
-    static const char alphabet[] = "ab '\"\\;#\n\t$*";
+    static const char alphabet[] = "ab '\"\\;#\n\r\t$*~/";
     Random random = {1};
     for (int round = 0; round < 300; round++) {
         Strings words = {0};
@@ -44,7 +53,7 @@ START_TEST(joined_words_split_back)
         }
         char *line = words_join(&words);
         Statements statements = {0};
-        ck_assert_int_eq(words_split(line, &statements), SPLIT_OK);
+        ck_assert(words_split(line, &statements));
         ck_assert_uint_eq(statements.count, 1);
         ck_assert_uint_eq(statements.items[0].words.count, words.count);
         for (size_t i = 0; i < words.count; i++)
@@ -73,6 +82,9 @@ static const char *const completions[][3] = {
     {"open ", "exam", "example:resnet50"},
     {"open ", "src/", "(path)"},
     {"layers ", "", ""},
+    {"--device ", "my", "(path)"},
+    {"tune ", "a", "all"},
+    {"# open ", "", ""},
 };
 
 START_TEST(completion_follows_the_table)
