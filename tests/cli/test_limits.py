@@ -13,7 +13,7 @@ PROFILE = ("--device", FIXTURES / "profiles" / "gpu.json")
     ("name", "words", "mebibytes"),
     [
         ("a.layers", ["open", "a.layers"], 64),
-        ("a.json", ["bench", LAYER, "--baseline", "a.json"], 64),
+        ("a.json", ["bench", LAYER, "--baseline", "a.json"], 256),
         ("a.json", ["cache", "stats", "a.json"], 1024),
         ("a.json", ["--cache", "c.json", "cache", "apply", "a.json"], 1024),
         ("a.json", ["trials", "replay", "a.json"], 1024),

@@ -1,6 +1,7 @@
 #include "command/run/baseline.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/number.h"
 
 #include <math.h>
@@ -10,11 +11,25 @@
 #define CLEAR_SHARE 0.75
 #define NOISE_SPREADS 2.0
 
+#define BASELINE_LIMIT (256 * MEBIBYTE)
+
+struct Baseline {
+    char *device;
+    VECTOR(BaselineTime) times;
+    Map positions; // by "SPEC\nNAME", and by "SPEC" for the first of each
+};
+
+static bool is_timed(const cJSON *row)
+{
+    double time_us = json_number(row, "time_us");
+    return time_us > 0 && isnormal((float)time_us);
+}
+
 static bool is_bench_output(const cJSON *object)
 {
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(object, "layers"))
-        if (json_number(row, "time_us") > 0)
+        if (is_timed(row))
             return true;
     return false;
 }
@@ -40,12 +55,53 @@ static cJSON *last_bench_output(const char *text, const char *path, Error *error
     return last;
 }
 
-cJSON *baseline_load(const char *path, Error *error)
+static void add_row(Baseline *baseline, const cJSON *row)
 {
-    char *text = file_read_text(path, 64 * MEBIBYTE, error);
-    cJSON *baseline = text ? last_bench_output(text, path, error) : NULL;
+    const char *spec = json_string(row, json_get(row, "spec") ? "spec" : "layer");
+    char *key = xasprintf("%s\n%s", spec, json_string(row, "name"));
+    map_set(&baseline->positions, key, baseline->times.count);
+    free(key);
+    if (!map_get(&baseline->positions, spec, NULL))
+        map_set(&baseline->positions, spec, baseline->times.count);
+    vector_push(&baseline->times, (BaselineTime){json_number(row, "time_us"),
+                                                 fmax(json_number(row, "spread_us"), 0)});
+}
+
+Baseline *baseline_parse(const char *text, const char *path, Error *error)
+{
+    cJSON *output = last_bench_output(text, path, error), *row;
+    if (!output)
+        return NULL;
+    Baseline *baseline = xmalloc(sizeof *baseline);
+    *baseline = (Baseline){xstrdup(json_string(output, "device"))};
+    cJSON_ArrayForEach (row, json_get(output, "layers"))
+        if (is_timed(row))
+            add_row(baseline, row);
+    cJSON_Delete(output);
+    return baseline;
+}
+
+Baseline *baseline_load(const char *path, Error *error)
+{
+    char *text = file_read_text(path, BASELINE_LIMIT, error);
+    Baseline *baseline = text ? baseline_parse(text, path, error) : NULL;
     free(text);
     return baseline;
+}
+
+void baseline_free(Baseline *baseline)
+{
+    if (!baseline)
+        return;
+    free(baseline->device);
+    vector_free(&baseline->times);
+    map_free(&baseline->positions);
+    free(baseline);
+}
+
+const char *baseline_device(const Baseline *baseline)
+{
+    return baseline->device;
 }
 
 bool baseline_parse_tolerance(const char *text, double *tolerance, Error *error)
@@ -59,25 +115,23 @@ bool baseline_parse_tolerance(const char *text, double *tolerance, Error *error)
                            "--max-regression: expected a percentage such as 5%%, not '%s'", text);
 }
 
-BaselineTime baseline_find(const cJSON *baseline, const char *name, const char *spec,
+BaselineTime baseline_find(const Baseline *baseline, const char *name, const char *spec,
                            double tolerance)
 {
-    const cJSON *row, *found = NULL;
-    cJSON_ArrayForEach (row, json_get(baseline, "layers")) {
-        bool same_name = strcmp(json_string(row, "name"), name) == 0;
-        const char *row_spec = json_string(row, json_get(row, "spec") ? "spec" : "layer");
-        bool same_layer = *row_spec ? strcmp(row_spec, spec) == 0 : same_name;
-        if (same_layer && json_number(row, "time_us") > 0 && (!found || same_name))
-            found = row;
-    }
-    return (BaselineTime){json_number(found, "time_us"), json_number(found, "spread_us"),
-                          tolerance};
+    char *key = xasprintf("%s\n%s", spec, name);
+    size_t position;
+    bool found = map_get(&baseline->positions, key, &position) ||
+                 map_get(&baseline->positions, key + strlen(spec), &position) ||
+                 map_get(&baseline->positions, spec, &position);
+    free(key);
+    BaselineTime time = found ? baseline->times.items[position] : (BaselineTime){0};
+    time.tolerance = tolerance;
+    return time;
 }
 
 bool baseline_regressed(const BaselineTime *baseline, const Timing *timing)
 {
-    // Counting samples, rather than adding spreads, keeps a large slowdown from hiding in its
-    // noise.
+    // Counting samples, rather than adding spreads, keeps a large slowdown from hiding in noise.
     double noise_us = fmin(NOISE_SPREADS * baseline->spread_us, baseline->time_us);
     int slower = 0;
     for (int i = 0; i < timing->sample_count; i++)

@@ -43,7 +43,8 @@ static bool add_row(BenchJob *job, const NamedLayer *named, const PickWish *wish
         (row.pick.choice.kernel && !require_source(row.pick.choice.kernel, error)))
         return false;
     char *spec = spec_format(&named->layer);
-    row.baseline = baseline_find(job->baseline, named->name, spec, job->tolerance);
+    if (job->baseline)
+        row.baseline = baseline_find(job->baseline, named->name, spec, job->tolerance);
     if (row.pick.choice.kernel && !map_get(measured, spec, &row.measurement)) {
         map_set(measured, spec, row.measurement);
         vector_push(&job->measurements, (Measurement){named->name, row.pick.choice, row.baseline});
@@ -150,7 +151,7 @@ static void release(void *state)
     forget_picks(job);
     layer_list_free(&job->layers);
     layer_list_free(&job->misses);
-    cJSON_Delete(job->baseline);
+    baseline_free(job->baseline);
     strings_free(&job->notes);
     free(job);
 }

@@ -23,7 +23,7 @@ typedef struct {
 
     LayerList misses; // to tune first
     double budget_seconds;
-    cJSON *baseline; // or NULL
+    Baseline *baseline; // or NULL
     double tolerance;
     RooflineUse roofline_use;
     bool has_roofline;

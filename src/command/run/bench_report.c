@@ -88,7 +88,7 @@ static void add_notes(const BenchJob *job, const Tally *tally, Outcome *outcome)
     if (tally->unjudged)
         outcome_note(outcome, "The baseline has no time for %d of the layers.",
                      (int)tally->unjudged);
-    const char *other = json_string(job->baseline, "device");
+    const char *other = job->baseline ? baseline_device(job->baseline) : "";
     if (*other && strcmp(other, job->device->name) != 0)
         outcome_note(outcome, "The baseline was measured on another device: %s.", other);
 }
