@@ -25,6 +25,8 @@ everywhere = [
   cc.find_library('m'),
 ]
 opencl = dependency('OpenCL')
+# The program opens the loader at run time.
+opencl_api = [opencl.partial_dependency(compile_args: true), cc.find_library('dl', required: false)]
 
 subdir('src')
 subdir('cache')
@@ -34,11 +36,11 @@ subdir('ui')
 modules = [
   ['src/base', base_sources, [], []],
   ['src/layer', layer_sources, ['base'], []],
-  ['src/device', device_sources, ['base'], [opencl]],
+  ['src/device', device_sources, ['base'], opencl_api],
   ['src/catalog', catalog_sources, ['device', 'layer'], []],
   ['cache', cache_sources, ['device', 'layer'], []],
   ['src/select', select_sources, ['catalog', 'cache'], []],
-  ['src/exec', exec_sources, ['catalog'], [opencl]],
+  ['src/exec', exec_sources, ['catalog'], opencl_api],
   ['src/tune', tune_sources, ['exec', 'select'], []],
   ['src/model', model_sources, ['exec', 'select'], model_libraries],
   ['src/command', command_sources, ['model', 'tune'], []],

@@ -35,7 +35,7 @@ void workspace_free(Workspace *workspace)
     vector_each (device, &workspace->devices)
         device_free(*device);
     vector_free(&workspace->devices);
-    strings_free(&workspace->driver_problems);
+    driver_problems_free(&workspace->driver_problems);
     free(workspace->device_wish);
 
     retire_catalogs(workspace);

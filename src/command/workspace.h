@@ -2,6 +2,7 @@
 #pragma once
 
 #include "command/job.h"
+#include "device/drivers.h"
 #include "layer/list.h"
 #include "model/network.h"
 #include "select/selector.h"
@@ -26,9 +27,9 @@ struct Workspace {
 
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed
     bool devices_listed;
-    Strings driver_problems; // drivers that failed while listing
-    const Device *device;    // NULL until one is needed
-    char *device_wish;       // a --device that no command has needed yet
+    DriverProblems driver_problems;
+    const Device *device; // NULL until one is needed
+    char *device_wish;    // a --device that no command has needed yet
 
     CatalogId catalog_id;
     Catalog *catalogs[CATALOG_COUNT];

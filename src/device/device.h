@@ -39,6 +39,9 @@ typedef struct {
 
 typedef VECTOR(Device *) DeviceList;
 
+#define DEVICE_MOST_BYTES (INT64_C(1) << 53)
+enum { DEVICE_MOST_VECTOR_WIDTH = 1024 };
+
 // All CPU devices are the same hardware, which the host's own threads use too.
 #define CPU_HARDWARE_NAME "cpu"
 

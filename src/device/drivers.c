@@ -7,9 +7,42 @@
 #include <string.h>
 #include <unistd.h>
 
+const char drivers_loader_advice[] =
+    "Install an OpenCL loader (on Debian or Ubuntu, ocl-icd-libopencl1), or add the folder of "
+    "its " DRIVERS_LOADER " to LD_LIBRARY_PATH";
 const char drivers_advice[] =
     "Install an OpenCL driver. On Debian or Ubuntu: pocl-opencl-icd runs on any CPU, "
     "intel-opencl-icd on Intel GPUs and mesa-opencl-icd on AMD's; NVIDIA's comes with its driver";
+
+void driver_problems_add(DriverProblems *problems, DriverFault fault, const char *format, ...)
+{
+    Text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    vector_push(problems, (DriverProblem){fault, text_take(&message)});
+}
+
+void driver_problems_free(DriverProblems *problems)
+{
+    vector_each (problem, problems) {
+        free(problem->message);
+        free(problem->log);
+    }
+    vector_free(problems);
+}
+
+const char *drivers_open_loader(Error *error)
+{
+    if (!dlopen(DRIVERS_LOADER, RTLD_LAZY | RTLD_GLOBAL)) {
+        error_set(error, ERROR_DEVICE, "it can't be loaded: %s", dlerror());
+        return NULL;
+    }
+    Dl_info library = {.dli_fname = DRIVERS_LOADER};
+    dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &library);
+    return library.dli_fname;
+}
 
 static const char *variable_or(const char *name, const char *otherwise)
 {
@@ -33,12 +66,12 @@ static void add_library(const char *library, Strings *libraries)
         strings_add(libraries, library);
 }
 
-static void add_icd_file(const char *path, Strings *libraries, Strings *problems)
+static void add_icd_file(const char *path, Strings *libraries, DriverProblems *problems)
 {
     Error error;
     char *text = file_read_text(path, MEBIBYTE, &error);
     if (!text) {
-        strings_add(problems, error.message);
+        driver_problems_add(problems, DRIVER_BAD_ICD_FILE, "%s", error.message);
         return;
     }
     text[strcspn(text, "\n")] = '\0';
@@ -46,11 +79,12 @@ static void add_icd_file(const char *path, Strings *libraries, Strings *problems
     if (*library)
         add_library(library, libraries);
     else
-        strings_printf(problems, "%s names no library on its first line", path);
+        driver_problems_add(problems, DRIVER_BAD_ICD_FILE, "%s names no library on its first line",
+                            path);
     free(text);
 }
 
-static bool add_folder(const char *folder, Strings *libraries, Strings *problems)
+static bool add_folder(const char *folder, Strings *libraries, DriverProblems *problems)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, alphasort);
@@ -68,7 +102,7 @@ static bool add_folder(const char *folder, Strings *libraries, Strings *problems
 }
 
 // As libOpenCL(7) defines OCL_ICD_VENDORS: a folder, an .icd file or a library.
-static void add_vendors(Strings *libraries, Strings *problems)
+static void add_vendors(Strings *libraries, DriverProblems *problems)
 {
     const char *place = drivers_place();
     if (add_folder(place, libraries, problems) || !variable_or("OCL_ICD_VENDORS", NULL))
@@ -83,7 +117,7 @@ static void add_vendors(Strings *libraries, Strings *problems)
     free(installed);
 }
 
-void drivers_find(Strings *libraries, Strings *problems)
+void drivers_find(Strings *libraries, DriverProblems *problems)
 {
     // Khronos' loader, and NVIDIA's, load these as well.
     Strings listed = strings_split(variable_or("OCL_ICD_FILENAMES", ""), ":");
@@ -108,11 +142,4 @@ Strings drivers_environment(const char *library)
         strings_printf(&variables, "OCL_ICD_FILENAMES=%s", library);
     }
     return variables;
-}
-
-char *drivers_loader_path(void)
-{
-    Dl_info library = {.dli_fname = "libOpenCL"};
-    dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &library);
-    return xstrdup(library.dli_fname);
 }

@@ -3,4 +3,5 @@ device_sources = files(
   'drivers.c',
   'opencl.c',
   'profile.c',
+  'query.c',
 )

@@ -5,7 +5,6 @@
 #include "base/file.h"
 
 enum { PROFILE_VERSION = 1, DEFAULT_VECTOR_WIDTH = 1, DEFAULT_CPU_VECTOR_WIDTH = 8 };
-#define MOST_BYTES (INT64_C(1) << 53)
 
 static const char *const fields[] = {
     "tunescope_profile",
@@ -93,13 +92,14 @@ static bool read_limits(const Document *document, Device *device)
            read_required(document, "max_work_group_size", 1, INT32_MAX,
                          &device->max_work_group_size) &&
            read_work_item_sizes(document, device) &&
-           read_required(document, "local_memory_bytes", 0, MOST_BYTES,
+           read_required(document, "local_memory_bytes", 0, DEVICE_MOST_BYTES,
                          &device->local_memory_bytes) &&
-           read_optional(document, "global_memory_bytes", 0, MOST_BYTES,
+           read_optional(document, "global_memory_bytes", 0, DEVICE_MOST_BYTES,
                          &device->global_memory_bytes) &&
-           read_optional(document, "max_allocation_bytes", 0, MOST_BYTES,
+           read_optional(document, "max_allocation_bytes", 0, DEVICE_MOST_BYTES,
                          &device->max_allocation_bytes) &&
-           read_optional(document, "vector_width", 1, 1024, &device->vector_width);
+           read_optional(document, "vector_width", 1, DEVICE_MOST_VECTOR_WIDTH,
+                         &device->vector_width);
 }
 
 static bool read_capabilities(const Document *document, Device *device)

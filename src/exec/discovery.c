@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "device/drivers.h"
 #include "exec/process.h"
+#include "exec/wire.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,42 +26,40 @@ static bool is_listed(const DeviceList *devices, const Device *device)
         if (strcmp((*other)->platform, device->platform) == 0 &&
             strcmp((*other)->driver, device->driver) == 0 &&
             strcmp((*other)->name, device->name) == 0 &&
+            (*other)->platform_index == device->platform_index &&
             (*other)->device_index == device->device_index)
             return true;
     return false;
 }
 
-static void add_problem(Discovery *discovery, const char *library, const char *problem)
+static void add_problem(Discovery *discovery, const char *library, DriverFault fault,
+                        const char *message, const char *log)
 {
-    strings_printf(&discovery->problems, "%s %s: %s", library ? "the driver" : "the OpenCL",
-                   library ? library : "loader", problem);
+    driver_problems_add(&discovery->problems, fault, "%s %s: %s",
+                        library ? "the driver" : "the OpenCL", library ? library : "loader",
+                        message);
+    vector_last(&discovery->problems)->log = xstrdup(log);
 }
 
-static void add_device(Discovery *discovery, const char *library, const cJSON *found)
+static void add_answer(Discovery *discovery, const char *library, const cJSON *answer,
+                       const char *log)
 {
-    Error error;
-    Device *device = device_parse_profile(json_string(found, "profile"), "a device", &error);
-    if (!device) {
-        add_problem(discovery, library, error.message);
-        return;
+    DeviceList devices = {0};
+    DriverProblems problems = {0};
+    wire_to_devices(answer, &devices, &problems);
+    vector_each (device, &devices) {
+        if (is_listed(&discovery->devices, *device))
+            continue;
+        (*device)->index = (int)discovery->devices.count;
+        (*device)->icd = xstrdup(library);
+        vector_push(&discovery->devices, *device);
+        *device = NULL;
     }
-    device->index = (int)discovery->devices.count;
-    device->icd = xstrdup(library);
-    device->platform_index = (int)json_integer(found, "platform_index");
-    device->device_index = (int)json_integer(found, "device_index");
-    if (is_listed(&discovery->devices, device))
-        device_free(device);
-    else
-        vector_push(&discovery->devices, device);
-}
-
-static void add_answer(Discovery *discovery, const char *library, const cJSON *answer)
-{
-    const cJSON *item;
-    cJSON_ArrayForEach (item, json_get(answer, "devices"))
-        add_device(discovery, library, item);
-    cJSON_ArrayForEach (item, json_get(answer, "problems"))
-        add_problem(discovery, library, cJSON_IsString(item) ? item->valuestring : "");
+    vector_each (problem, &problems)
+        add_problem(discovery, problem->fault == DRIVER_NO_LOADER ? NULL : library, problem->fault,
+                    problem->message, log);
+    device_list_free(&devices);
+    driver_problems_free(&problems);
 }
 
 static bool collect(Search *search, Process *process, const char *library, double seconds,
@@ -70,17 +68,18 @@ static bool collect(Search *search, Process *process, const char *library, doubl
     Message answer;
     Text output = {0};
     CallStatus status = process_await(process, seconds, &search->wait, &answer, &output, error);
-    text_free(&output);
     if (status == CALL_ANSWERED) {
-        add_answer(search->result, library, answer.body);
+        add_answer(search->result, library, answer.body, output.data);
         message_free(&answer);
     } else if (status != CALL_FAILED) {
         if (status == CALL_TIMED_OUT)
             error_set(error, ERROR_DEVICE, "hangs: no answer within %.3g s (" TIMEOUT_VARIABLE ")",
                       search->seconds);
-        add_problem(search->result, library, error->message);
+        add_problem(search->result, library, status == CALL_CRASHED ? DRIVER_CRASHED : DRIVER_HANGS,
+                    error->message, output.data);
         search->driver_died = true;
     }
+    text_free(&output);
     return status != CALL_FAILED;
 }
 
@@ -114,7 +113,7 @@ static bool ask_drivers(Search *search, char *const *libraries, size_t count, Er
 // A loader may look where we don't, or not understand being given one library.
 static bool ask_loader(Search *search, Error *error)
 {
-    Discovery *by_driver = search->result, plain = {0};
+    Discovery *by_driver = search->result, plain = {by_driver->loader};
     search->result = &plain;
     bool ok = ask_drivers(search, (char *[]){NULL}, 1, error);
     if (plain.devices.count || !by_driver->problems.count) {
@@ -134,6 +133,13 @@ bool discovery_run(Discovery *discovery, const Wait *wait, Error *error)
     const char *timeout = getenv(TIMEOUT_VARIABLE);
     if (timeout && *timeout && !number_parse_duration(timeout, &search.seconds, error))
         return error_prefix(error, TIMEOUT_VARIABLE);
+    if (!worker_check_environment(error))
+        return false;
+    discovery->loader = drivers_open_loader(error);
+    if (!discovery->loader) {
+        add_problem(discovery, NULL, DRIVER_NO_LOADER, error->message, NULL);
+        return true;
+    }
     Strings libraries = {0};
     drivers_find(&libraries, &discovery->problems);
     bool ok = ask_drivers(&search, libraries.items, libraries.count, error);
@@ -144,5 +150,5 @@ bool discovery_run(Discovery *discovery, const Wait *wait, Error *error)
 void discovery_free(Discovery *discovery)
 {
     device_list_free(&discovery->devices);
-    strings_free(&discovery->problems);
+    driver_problems_free(&discovery->problems);
 }

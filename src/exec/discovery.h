@@ -3,13 +3,16 @@
 #pragma once
 
 #include "device/device.h"
+#include "device/drivers.h"
 #include "exec/wait.h"
 
 typedef struct {
+    const char *loader; // its path; NULL when there is none
     DeviceList devices; // numbered in order
-    Strings problems;   // a line for each driver that gave no device
+    DriverProblems problems;
 } Discovery;
 
-// Fails only when it is cancelled or no process can be started. Free the result either way.
+// Fails only when it is cancelled, a TUNESCOPE_ variable is wrong, or no process can be started.
+// Free the result either way.
 bool discovery_run(Discovery *discovery, const Wait *wait, Error *error);
 void discovery_free(Discovery *discovery);

@@ -8,13 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-// Large buffers travel in pieces, since each message is copied at both ends.
-enum { PIECE_BYTES = 16 << 20, TRANSFER_SECONDS = 300 };
-enum { MOST_REPEATS = 1000, LEAST_REPEATS = 3 };
+enum { TRANSFER_SECONDS = 300, MOST_REPEATS = 1000, LEAST_REPEATS = 3 };
 
 #define TIMING_SECONDS 1.0
-// Each call holds the device, so a long timing is cut into calls of about this length.
-#define CALL_SECONDS 0.5
 
 struct LoadedGraph {
     const GraphSettings *settings;
@@ -46,9 +42,7 @@ static bool ask(LoadedGraph *graph, Message request, double seconds, bool alone,
                                                                   &wait, &graph->answer, error);
     if (status == CALL_CRASHED || status == CALL_TIMED_OUT)
         return error_set(error, ERROR_DEVICE, "the worker %s", error->message);
-    return status == CALL_ANSWERED &&
-           (!json_get(graph->answer.body, "error") ||
-            error_set(error, ERROR_DEVICE, "%s", json_string(graph->answer.body, "error")));
+    return status == CALL_ANSWERED && wire_succeeded(graph->answer.body, error);
 }
 
 bool loaded_graph_add_buffer(LoadedGraph *graph, size_t bytes, Error *error)
@@ -62,8 +56,8 @@ bool loaded_graph_add_buffer(LoadedGraph *graph, size_t bytes, Error *error)
 static bool transfer(LoadedGraph *graph, int buffer, char *content, size_t bytes, bool writes,
                      Error *error)
 {
-    for (size_t offset = 0; offset < bytes; offset += PIECE_BYTES) {
-        size_t length = (size_t)min_i64((int64_t)(bytes - offset), PIECE_BYTES);
+    for (size_t offset = 0; offset < bytes; offset += WIRE_PIECE_BYTES) {
+        size_t length = (size_t)min_i64((int64_t)(bytes - offset), WIRE_PIECE_BYTES);
         Message request = message_request(writes ? "graph write" : "graph read");
         json_add_integer(request.body, "buffer", buffer);
         json_add_integer(request.body, "offset", (int64_t)offset);
@@ -73,7 +67,7 @@ static bool transfer(LoadedGraph *graph, int buffer, char *content, size_t bytes
         if (!ask(graph, request, TRANSFER_SECONDS, false, error))
             return false;
         if (!writes && graph->answer.bytes.length != length)
-            return error_set(error, ERROR_DEVICE, "the worker's answer is damaged");
+            return wire_fail_damaged(error);
         if (!writes)
             memcpy(content + offset, graph->answer.bytes.data, length);
     }
@@ -145,20 +139,13 @@ bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *
     return ask(graph, request, 2 * graph->settings->timeout, false, error);
 }
 
-typedef VECTOR(double) Samples;
-
 static bool take_samples(LoadedGraph *graph, int64_t most, Samples *samples, Error *error)
 {
     Message request = message_request("graph infer");
     json_add_integer(request.body, "most", most);
-    cJSON_AddNumberToObject(request.body, "seconds", CALL_SECONDS);
-    if (!ask(graph, request, CALL_SECONDS + (double)graph->layers * graph->settings->timeout, true,
-             error))
-        return false;
-    const cJSON *sample;
-    cJSON_ArrayForEach (sample, json_get(graph->answer.body, "samples_us"))
-        vector_push(samples, sample->valuedouble);
-    return true;
+    double seconds = WIRE_INFERENCE_SECONDS + (double)graph->layers * graph->settings->timeout;
+    return ask(graph, request, seconds, true, error) &&
+           wire_to_samples(graph->answer.body, (size_t)most, samples, error);
 }
 
 static bool wants_more(const Samples *samples)
@@ -190,7 +177,9 @@ bool loaded_graph_time_layer(LoadedGraph *graph, size_t layer, double *time_us, 
 {
     Message request = message_request("graph time");
     json_add_integer(request.body, "layer", (int64_t)layer);
-    bool ok = ask(graph, request, 3 * graph->settings->timeout, true, error);
-    *time_us = json_number(graph->answer.body, "time_us");
+    Timing timing = {0};
+    bool ok = ask(graph, request, 3 * graph->settings->timeout, true, error) &&
+              wire_to_timing(graph->answer.body, &timing, error);
+    *time_us = timing.median_us;
     return ok;
 }

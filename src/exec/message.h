@@ -5,13 +5,13 @@
 
 typedef struct {
     cJSON *body;    // an object
-    Text bytes;     // what JSON holds badly; both ends are the same program, so structs may travel
+    Text bytes;     // a buffer's content
     int descriptor; // an open file that travels with it, or -1; the message owns it
 } Message;
 
 // With an empty body.
 Message message_new(void);
-// For the worker's handler of that name: see exec/serve/serve.c.
+// For the worker's handler of that name: see exec/serve/requests.c.
 Message message_request(const char *handler);
 void message_free(Message *message);
 

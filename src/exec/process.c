@@ -49,13 +49,18 @@ void process_run_alone(const Process *process)
 }
 
 // In a session of its own, the terminal's signals don't reach it and it can't reach the terminal.
+// Slurm and systemd signal every process of a job, and a worker that died of that would be taken
+// for a kernel's crash.
 static void describe_start(posix_spawnattr_t *attributes)
 {
-    sigset_t none, all;
-    sigemptyset(&none);
+    sigset_t endings, all;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGHUP);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
     sigfillset(&all);
     posix_spawnattr_init(attributes);
-    posix_spawnattr_setsigmask(attributes, &none);
+    posix_spawnattr_setsigmask(attributes, &endings);
     posix_spawnattr_setsigdefault(attributes, &all);
     posix_spawnattr_setflags(attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
@@ -113,7 +118,8 @@ Process *process_start(const char *library, Error *error)
     close_all(sockets[CHILD], output[1], lifeline[0]);
     if (cause) {
         close_all(sockets[PARENT], output[0], lifeline[1]);
-        error_set(error, ERROR_DEVICE, "can't start a worker process: %s", strerror(cause));
+        error_set(error, ERROR_DEVICE, "can't start a worker process: %s",
+                  cause == ENOENT ? "/proc is not mounted" : strerror(cause));
         return NULL;
     }
     fcntl(output[0], F_SETFL, O_NONBLOCK);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "exec/wire.h"
+#include "layer/spec.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -41,16 +42,22 @@ static bool fail(Attempt *attempt, TrialStatus status, char *reason)
     return false;
 }
 
-// A wrong kernel may have written anywhere, and a fault spoils a context for good.
+// A wrong kernel may have written anywhere.
+static bool fail_as_wrong(Attempt *attempt, char *reason)
+{
+    worker_discard_process(attempt->worker);
+    return fail(attempt, TRIAL_WRONG, reason);
+}
+
 static bool fail_as_answered(Attempt *attempt, TrialStatus status)
 {
-    bool faulted = json_bool(attempt->answer.body, "faulted");
-    if (faulted || status == TRIAL_WRONG)
+    char *reason = xstrdup(attempt->error->message);
+    if (json_bool(attempt->answer.body, "faulted")) {
         worker_discard_process(attempt->worker);
-    const char *message = json_string(attempt->answer.body, "error");
-    if (faulted && status != TRIAL_BUILD_FAILED)
-        return fail(attempt, TRIAL_CRASHED, xasprintf("the device faulted: %s", message));
-    return fail(attempt, status, xstrdup(message));
+        return fail(attempt, TRIAL_CRASHED, reason);
+    }
+    return json_bool(attempt->answer.body, "wrong") ? fail_as_wrong(attempt, reason)
+                                                    : fail(attempt, status, reason);
 }
 
 static bool ask(Attempt *attempt, Message request, Phase phase)
@@ -67,7 +74,8 @@ static bool ask(Attempt *attempt, Message request, Phase phase)
     if (status != CALL_ANSWERED)
         return fail(attempt, status == CALL_CRASHED ? TRIAL_CRASHED : TRIAL_TIMEOUT,
                     xasprintf("%s %s", phase.subject, attempt->error->message));
-    return !json_get(attempt->answer.body, "error") || fail_as_answered(attempt, phase.failure);
+    return wire_succeeded(attempt->answer.body, attempt->error) ||
+           fail_as_answered(attempt, phase.failure);
 }
 
 // A short timeout is meant to catch a kernel that hangs, not a compiler that is slow.
@@ -94,22 +102,23 @@ static bool load(Attempt *attempt)
     cJSON_AddBoolToObject(request.body, "timed", trial->effort.samples > 0);
     if (trial->problem) {
         json_add_integer(request.body, "problem", trial->problem->id);
-        text_append_bytes(&request.bytes, (const char *)trial->layer, sizeof *trial->layer);
+        json_add_owned(request.body, "layer", spec_format(trial->layer));
         request.descriptor = fcntl(trial->problem->descriptor, F_DUPFD_CLOEXEC, 0);
     }
     return ask(attempt, request,
                (Phase){"filling the buffers", TRIAL_LAUNCH_FAILED, HOUSEKEEPING_SECONDS});
 }
 
-// Oclgrind prints its findings and carries on. Each has a line that names the kernel.
+// Oclgrind prints its findings, each with a line that names the kernel, and after some falls
+// silent.
 static bool check_simulator_report(Attempt *attempt, size_t log_start)
 {
     const char *report = text_view(&attempt->log) + log_start;
     if (!device_is_simulated(worker_device(attempt->worker)) || !strstr(report, "\tKernel: "))
         return true;
     report += strspn(report, "\n");
-    return fail(attempt, TRIAL_WRONG,
-                xasprintf("Oclgrind reports: %.*s", (int)strcspn(report, "\n"), report));
+    return fail_as_wrong(attempt,
+                         xasprintf("Oclgrind reports: %.*s", (int)strcspn(report, "\n"), report));
 }
 
 // PoCL compiles again at a first launch. That must neither hold up the other workers, whose timing
@@ -147,8 +156,9 @@ static bool check(Attempt *attempt, bool repeated)
         return true;
     Message request = message_request("check");
     cJSON_AddBoolToObject(request.body, "repeated", repeated);
-    bool ok = ask(attempt, request,
-                  (Phase){"reading the kernel's output", TRIAL_WRONG, HOUSEKEEPING_SECONDS});
+    bool ok =
+        ask(attempt, request,
+            (Phase){"reading the kernel's output", TRIAL_LAUNCH_FAILED, HOUSEKEEPING_SECONDS});
     attempt->result->worst_error =
         fmax(attempt->result->worst_error, json_number(attempt->answer.body, "worst_error"));
     return ok;
@@ -159,16 +169,17 @@ static bool measure(Attempt *attempt)
     const Trial *trial = attempt->trial;
     double most_seconds = trial->effort.seconds + fmin(trial->timeout, MOST_SAMPLING_SECONDS);
     Message request = message_request("time");
-    text_append_bytes(&request.bytes, (const char *)&trial->effort, sizeof trial->effort);
+    cJSON_AddItemToObject(request.body, "effort", wire_from_effort(&trial->effort));
     cJSON_AddNumberToObject(request.body, "most_seconds", most_seconds);
     // The last sample may start as sampling ends, and the launch to be checked follows it.
     if (!ask(attempt, request,
              (Phase){RELAUNCHED, TRIAL_LAUNCH_FAILED, most_seconds + 2 * trial->timeout, true}))
         return false;
     Timing *timing = &attempt->result->timing;
-    if (attempt->answer.bytes.length != sizeof *timing)
-        return fail(attempt, TRIAL_CRASHED, xstrdup("the worker's answer is damaged"));
-    memcpy(timing, attempt->answer.bytes.data, sizeof *timing);
+    if (!wire_to_timing(attempt->answer.body, timing, attempt->error)) {
+        worker_discard_process(attempt->worker);
+        return fail(attempt, TRIAL_CRASHED, xstrdup(attempt->error->message));
+    }
     return timing->gave_up || check(attempt, true);
 }
 

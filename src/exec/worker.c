@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "exec/gate.h"
 #include "exec/process.h"
+#include "exec/wire.h"
 
 #include <unistd.h>
 
@@ -23,16 +24,26 @@ struct Worker {
     Text output;
 };
 
+static bool read_most_workers(int64_t *most, Error *error)
+{
+    const char *limit = getenv("TUNESCOPE_WORKERS");
+    *most = MOST_WORKERS;
+    return !limit || !*limit || number_parse_integer(limit, 1, INT32_MAX, most, error) ||
+           error_prefix(error, "TUNESCOPE_WORKERS");
+}
+
+bool worker_check_environment(Error *error)
+{
+    return read_most_workers(&(int64_t){0}, error);
+}
+
 size_t worker_pool_size(const Device *device)
 {
     int64_t bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     if (device->type != DEVICE_CPU && !device_is_simulated(device))
         bytes = min_i64(bytes, device->global_memory_bytes / 2);
-    int64_t most = MOST_WORKERS, asked;
-    Error ignored;
-    const char *limit = getenv("TUNESCOPE_WORKERS");
-    if (limit && number_parse_integer(limit, 1, INT32_MAX, &asked, &ignored))
-        most = asked;
+    int64_t most;
+    read_most_workers(&most, &(Error){0});
     int64_t cores = min_i64((int64_t)parallel_cores(), most);
     return (size_t)max_i64(1, min_i64(cores, bytes / BYTES_PER_WORKER));
 }
@@ -97,7 +108,7 @@ static bool open_device(Worker *worker, const Wait *wait, Error *error)
 {
     Message request = message_request("open"), answer;
     json_add_string(request.body, "name", worker->device->name);
-    json_add_integer(request.body, "type", worker->device->type);
+    cJSON_AddBoolToObject(request.body, "cpu", worker->device->type == DEVICE_CPU);
     json_add_integer(request.body, "platform_index", worker->device->platform_index);
     json_add_integer(request.body, "device_index", worker->device->device_index);
     json_add_integer(request.body, "memory_budget", worker->memory_budget);
@@ -105,8 +116,7 @@ static bool open_device(Worker *worker, const Wait *wait, Error *error)
     message_free(&request);
     if (status != CALL_ANSWERED)
         return status == CALL_FAILED ? false : error_prefix(error, "its driver");
-    bool ok = !json_get(answer.body, "error") ||
-              error_set(error, ERROR_DEVICE, "%s", json_string(answer.body, "error"));
+    bool ok = wire_succeeded(answer.body, error);
     free(worker->hardware);
     worker->hardware = xstrdup(json_string(answer.body, "hardware"));
     message_free(&answer);

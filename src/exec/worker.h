@@ -18,6 +18,8 @@ typedef enum {
     CALL_FAILED, // ERROR_INTERRUPTED, or ERROR_DEVICE when a new process can't open the device
 } CallStatus;
 
+// Refuses a TUNESCOPE_WORKERS that is no count.
+bool worker_check_environment(Error *error);
 // How many workers this machine and the device have room for: at most one for each core, and
 // at most TUNESCOPE_WORKERS.
 size_t worker_pool_size(const Device *device);

@@ -1,8 +1,7 @@
-"""Finding devices among broken drivers, choosing one, profiles, and `doctor`."""
+"""Finding devices, choosing one, and profiles."""
 
 import json
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
@@ -27,13 +26,6 @@ def pocl():
     return VENDORS / "pocl.icd"
 
 
-def add_broken_driver(fixtures, vendors, name, *options):
-    library = vendors / f"lib{name}.so"
-    source = fixtures / "broken_driver.c"
-    subprocess.run(["cc", "-shared", "-fPIC", *options, "-o", library, source], check=True)
-    (vendors / f"{name}.icd").write_text(f"{library}\n")
-
-
 def test_devices_have_their_fields_and_one_is_current(ts):
     devices = ts.json("devices")["devices"]
     assert [device["index"] for device in devices] == list(range(len(devices)))
@@ -44,47 +36,6 @@ def test_devices_have_their_fields_and_one_is_current(ts):
         assert device["compute_units"] >= 1
         assert 0 < device["kernels"] <= device["catalog_kernels"]
     assert devices[0]["name"] in ts.text("devices")
-
-
-def test_broken_drivers_hide_no_other(ts, fixtures, vendors, pocl):
-    add_broken_driver(fixtures, vendors, "crashes")
-    (vendors / "missing.icd").write_text("libnot-there.so\n")
-    (vendors / "empty.icd").write_text("")
-    shutil.copy(pocl, vendors)
-    env = {"OCL_ICD_VENDORS": str(vendors)}
-    done = ts.run("--json", "devices", env=env)
-    answer = json.loads(done.stdout)
-    assert "Portable" in answer["devices"][0]["platform"]
-    empty, crashes, missing = answer["problems"]
-    assert "empty.icd names no library" in empty
-    assert "libcrashes.so: crashed" in crashes
-    assert "libnot-there.so: it can't be loaded" in missing
-    assert "driver noise" not in done.stdout + done.stderr
-    assert ts.json("bench", LAYER, "--roofline", "off", env=env)["layers"][0]["time_us"] > 0
-
-
-def test_a_hanging_driver_hides_no_other(ts, fixtures, vendors, pocl):
-    add_broken_driver(fixtures, vendors, "hangs", "-DHANGS")
-    shutil.copy(pocl, vendors)
-    answer = ts.json(
-        "devices", env={"OCL_ICD_VENDORS": str(vendors), "TUNESCOPE_DRIVER_TIMEOUT": "5s"}
-    )
-    assert answer["devices"]
-    assert "libhangs.so: hangs" in answer["problems"][0]
-
-
-@pytest.mark.parametrize("words", [["devices"], ["explain", LAYER]])
-def test_an_interrupt_ends_the_wait_for_a_driver(ts, fixtures, vendors, words):
-    add_broken_driver(fixtures, vendors, "hangs", "-DHANGS")
-    env = {"OCL_ICD_VENDORS": str(vendors), "TUNESCOPE_DRIVER_TIMEOUT": "10m"}
-    with ts.start(*words, env=env) as program:
-        try:
-            with pytest.raises(subprocess.TimeoutExpired):
-                program.wait(1)
-            program.send_signal(signal.SIGINT)
-            assert program.wait(60) in (130, -signal.SIGINT)
-        finally:
-            program.kill()
 
 
 def test_without_a_driver_it_says_what_to_install(ts, fixtures, vendors):
@@ -160,8 +111,10 @@ def test_the_shared_profiles_load(ts, shared):
     assert plain["capabilities"] == ["images"]
 
 
-def test_doctor(ts):
-    checks = ts.json("doctor")["checks"]
+def test_doctor_tests_the_machine_and_not_the_users_kernels(ts):
+    manifest = ts.folder / ts.json("kernel", "new", "unfinished", "--skeleton")["manifest"]
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"priority": 1}))
+    checks = ts.json("--kernels", ".", "doctor")["checks"]
     assert {"loader", "drivers", "device", "data folder"} == {check["check"] for check in checks}
     (ts.folder / "file").write_text("")
     text = ts.text("doctor", env={"XDG_DATA_HOME": str(ts.folder / "file")}, status=1)

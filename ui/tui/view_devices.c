@@ -99,7 +99,7 @@ static void draw_details(const View *view, const Device *device, Rect area)
                    (long)(device->global_memory_bytes / MEBIBYTE),
                    (long)(device->max_allocation_bytes / MEBIBYTE));
     vector_each (problem, &view->workspace->driver_problems)
-        draw_field(&area, "warning", STYLE_WARNING, "%s", *problem);
+        draw_field(&area, "warning", STYLE_WARNING, "%s", problem->message);
     Strings beyond = {0};
     const Catalog *catalog = view->workspace->catalogs[view->workspace->catalog_id];
     for (size_t i = 0; catalog && i < catalog->kernels.count; i++)

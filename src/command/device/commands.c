@@ -49,7 +49,9 @@ static bool report_devices(Workspace *workspace, Outcome *outcome, Error *error)
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "devices");
     vector_each (device, &workspace->devices)
         describe(workspace, *device, json_append_object(rows));
-    json_add_strings(outcome->data, "problems", &workspace->driver_problems);
+    cJSON *problems = cJSON_AddArrayToObject(outcome->data, "problems");
+    vector_each (problem, &workspace->driver_problems)
+        cJSON_AddItemToArray(problems, cJSON_CreateString(problem->message));
     if (has_current && !listing_count_here(workspace)) {
         listing_fail_empty(&workspace->driver_problems, error);
         outcome_note(outcome, "%s", error->message);

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "command/device/listing.h"
-#include "device/drivers.h"
 #include "exec/trial.h"
 #include "layer/spec.h"
 
@@ -12,7 +11,7 @@
 #define TEST_LAYER "conv in=1x16x8x8 out=16 k=3 pad=1 act=relu"
 
 typedef struct {
-    const Catalog *catalog;
+    Catalog *catalog; // without the user's kernels, whose faults are not the machine's
     cJSON *checks;
     bool failed;
 } Doctor;
@@ -31,16 +30,44 @@ static cJSON *report(Doctor *doctor, const char *check, const char *subject, con
     return row;
 }
 
+static const char *fix_for(DriverFault fault)
+{
+    static const char *const fixes[DRIVER_FAULT_COUNT] = {
+        [DRIVER_NO_LOADER] = drivers_loader_advice,
+        [DRIVER_BAD_ICD_FILE] = "Reinstall the package that made that file, or remove the file. "
+                                "Its first line must name a driver's library",
+        [DRIVER_BAD_LIBRARY] = "Reinstall that driver and the libraries that it needs, or remove "
+                               "the .icd file or the OCL_ICD_ variable that names it",
+        [DRIVER_CRASHED] = "Update or reinstall that driver, or remove the .icd file that names it",
+        [DRIVER_HANGS] = "If it is only slow, raise TUNESCOPE_DRIVER_TIMEOUT. Otherwise restart "
+                         "the machine, or remove the .icd file that names it",
+        [DRIVER_NO_DEVICE] = "If this machine lacks its hardware, remove the .icd file that names "
+                             "it. A GPU's driver needs its kernel module and the right to open its "
+                             "files in /dev (often the group render); PoCL needs to write to "
+                             "~/.cache, or to POCL_CACHE_DIR",
+        [DRIVER_UNFIT_DEVICE] = "Use another device. One that is not available may be switched "
+                                "off, or reserved for another program",
+    };
+    bool may_need_sys = fault == DRIVER_CRASHED || fault == DRIVER_NO_DEVICE;
+    return may_need_sys && !file_exists("/sys/devices")
+               ? "Mount /sys, where drivers look for the hardware: mount -t sysfs -o ro sysfs /sys"
+               : fixes[fault];
+}
+
 static void check_drivers(Doctor *doctor, const Discovery *discovery)
 {
-    char *loader = drivers_loader_path();
-    report(doctor, "loader", loader, "loaded", NULL);
-    free(loader);
-    vector_each (problem, &discovery->problems)
-        report(doctor, "drivers", drivers_place(), *problem,
-               "Reinstall that driver, or remove its .icd file; with OCL_ICD_VENDORS naming a "
-               "folder, only the .icd files there are used. A GPU's driver also needs its kernel "
-               "module, and the right to open its files in /dev");
+    const DriverProblems *problems = &discovery->problems;
+    if (problems->count && problems->items[0].fault == DRIVER_NO_LOADER) {
+        report(doctor, "loader", discovery->loader ? discovery->loader : DRIVERS_LOADER,
+               problems->items[0].message, fix_for(DRIVER_NO_LOADER));
+        return;
+    }
+    report(doctor, "loader", discovery->loader, "loaded", NULL);
+    vector_each (problem, problems) {
+        cJSON *row =
+            report(doctor, "drivers", drivers_place(), problem->message, fix_for(problem->fault));
+        json_add_string(row, "log", problem->log ? problem->log : "");
+    }
     char *found = xasprintf("%zu device%s found", discovery->devices.count,
                             discovery->devices.count == 1 ? "" : "s");
     report(doctor, "drivers", drivers_place(), found,
@@ -85,8 +112,9 @@ static void check_device(Doctor *doctor, const Device *device, Task *task)
                NULL);
     else
         json_add_string(report(doctor, "device", device->name, result.reason,
-                               "Update or reinstall its driver, and check that the driver's cache "
-                               "under ~/.cache and the temporary folder can be written"),
+                               "Check that the driver's cache under ~/.cache and the temporary "
+                               "folder can be written, and for PoCL that the linker ld is on the "
+                               "PATH. Otherwise update or reinstall the driver"),
                         "log", result.log);
     trial_result_free(&result);
 }
@@ -130,15 +158,17 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 
 static void release(void *state)
 {
-    cJSON_Delete(((Doctor *)state)->checks);
-    free(state);
+    Doctor *doctor = state;
+    catalog_free(doctor->catalog);
+    cJSON_Delete(doctor->checks);
+    free(doctor);
 }
 
 bool doctor_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     static const JobType doctor_job = {examine, finish, release, .uses_device = true};
-    (void)invocation;
-    const Catalog *catalog = workspace_catalog_by_id(workspace, CATALOG_BUILTIN, error);
+    (void)workspace, (void)invocation;
+    Catalog *catalog = catalog_load(CATALOG_BUILTIN, NULL, error);
     if (!catalog)
         return false;
     Doctor *doctor = xmalloc(sizeof *doctor);

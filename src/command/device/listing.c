@@ -24,7 +24,7 @@ void listing_adopt(Workspace *workspace, Discovery *discovery)
         vector_each (profile, &workspace->devices)
             vector_push(&discovery->devices, *profile);
         vector_free(&workspace->devices);
-        strings_free(&workspace->driver_problems);
+        driver_problems_free(&workspace->driver_problems);
         workspace->devices = discovery->devices;
         workspace->driver_problems = discovery->problems;
         *discovery = (Discovery){0};
@@ -33,19 +33,20 @@ void listing_adopt(Workspace *workspace, Discovery *discovery)
     discovery_free(discovery);
 }
 
-bool listing_fail_empty(const Strings *problems, Error *error)
+bool listing_fail_empty(const DriverProblems *problems, Error *error)
 {
     Text causes = {0};
     vector_each (problem, problems) {
         text_separate(&causes, "; ");
-        text_append(&causes, *problem);
+        text_append(&causes, problem->message);
     }
     if (!problems->count)
         text_printf(&causes, "%s has no driver", drivers_place());
+    bool no_loader = problems->count && problems->items[0].fault == DRIVER_NO_LOADER;
     error_set(error, ERROR_DEVICE,
               "no OpenCL device was found: %.1500s. %s. Without a device, --device PROFILE.json "
               "still explains choices",
-              text_view(&causes), drivers_advice);
+              text_view(&causes), no_loader ? drivers_loader_advice : drivers_advice);
     text_free(&causes);
     return false;
 }
@@ -113,7 +114,7 @@ static const Device *fail_with_choices(const Workspace *workspace, Error *error)
         text_printf(&message, "%s %zu '%s' (%s)", i ? "," : "", i,
                     workspace->devices.items[i]->name, workspace->devices.items[i]->platform);
     vector_each (problem, &workspace->driver_problems)
-        text_printf(&message, "; %s", *problem);
+        text_printf(&message, "; %s", problem->message);
     error_set(error, ERROR_USAGE, "%s", message.data);
     text_free(&message);
     return NULL;

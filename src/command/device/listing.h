@@ -9,4 +9,4 @@ size_t listing_count_here(const Workspace *workspace);
 // Takes what was found, unless the workspace has devices already, and frees the rest.
 void listing_adopt(Workspace *workspace, Discovery *discovery);
 // Says that there is no device, why, and what to install. Returns false.
-bool listing_fail_empty(const Strings *problems, Error *error);
+bool listing_fail_empty(const DriverProblems *problems, Error *error);

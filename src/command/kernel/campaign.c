@@ -79,8 +79,7 @@ static bool run_plan(const Member *member, const Plan *plan, const Layer *layer,
         Problem *problem = problem_new(layer, PROBLEM_DEFAULT_SEED, &trial.wait, &error);
         trial.problem = problem;
         ran = problem && trial_run(member->worker, &trial, result, &error);
-        if (problem)
-            problem_free(problem);
+        problem_free(problem);
     } else {
         ran = trial_build(member->worker, &trial, result, &error);
     }
@@ -100,9 +99,6 @@ static bool run_case(const Member *member, const TestCase *test, TrialResult *re
     }
     bool ran = run_plan(member, &plan, &test->layer, result);
     plan_free(&plan);
-    // Oclgrind falls silent after some findings, which must not hide the next kernel's.
-    if (ran && result->status == TRIAL_WRONG)
-        worker_discard_process(member->worker);
     return ran;
 }
 

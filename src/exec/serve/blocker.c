@@ -31,12 +31,12 @@ bool blocker_get_ready(Session *session, Error *error)
     struct Blocker *blocker = session->blocker = xmalloc(sizeof *blocker);
     *blocker = (struct Blocker){.turns_per_us = TURNS_PER_US, .us_per_launch = US_PER_LAUNCH};
     cl_int status;
-    blocker->kernel = clCreateKernel(program, "keep_busy", &status);
+    blocker->kernel = cl.CreateKernel(program, "keep_busy", &status);
     if (status == CL_SUCCESS)
         blocker->result =
-            clCreateBuffer(session->context, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, &status);
+            cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, &status);
     if (status == CL_SUCCESS)
-        status = clSetKernelArg(blocker->kernel, 0, sizeof(cl_mem), &blocker->result);
+        status = cl.SetKernelArg(blocker->kernel, 0, sizeof(cl_mem), &blocker->result);
     if (status != CL_SUCCESS)
         blocker_free(session);
     return opencl_check(status, error, "can't create the kernel that timing needs");
@@ -49,12 +49,12 @@ bool blocker_start(Session *session, size_t launches, cl_event *event, Error *er
     blocker->turns = (cl_uint)fmin(wanted_us * blocker->turns_per_us + 1, INT32_MAX);
     blocker->launches = launches;
     size_t one = 1;
-    cl_int status = clSetKernelArg(blocker->kernel, 1, sizeof blocker->turns, &blocker->turns);
+    cl_int status = cl.SetKernelArg(blocker->kernel, 1, sizeof blocker->turns, &blocker->turns);
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(session->queue, blocker->kernel, 1, NULL, &one, &one, 0,
-                                        NULL, event);
+        status = cl.EnqueueNDRangeKernel(session->queue, blocker->kernel, 1, NULL, &one, &one, 0,
+                                         NULL, event);
     if (status == CL_SUCCESS)
-        status = clFlush(session->queue);
+        status = cl.Flush(session->queue);
     return opencl_check(status, error, "can't launch the kernel that timing needs");
 }
 
@@ -74,9 +74,9 @@ void blocker_free(Session *session)
 {
     struct Blocker *blocker = session->blocker;
     if (blocker && blocker->kernel)
-        clReleaseKernel(blocker->kernel);
+        cl.ReleaseKernel(blocker->kernel);
     if (blocker && blocker->result)
-        clReleaseMemObject(blocker->result);
+        cl.ReleaseMemObject(blocker->result);
     free(blocker);
     session->blocker = NULL;
 }

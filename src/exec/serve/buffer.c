@@ -30,9 +30,9 @@ void buffers_start_round(Session *session)
 static void buffer_free(Buffer *buffer)
 {
     if (buffer->memory)
-        clReleaseMemObject(buffer->memory);
+        cl.ReleaseMemObject(buffer->memory);
     if (buffer->whole)
-        clReleaseMemObject(buffer->whole);
+        cl.ReleaseMemObject(buffer->whole);
     free(buffer->name);
     free(buffer);
 }
@@ -56,15 +56,15 @@ static bool drop_oldest(struct Buffers *buffers)
 static cl_int write_at(Session *session, const Buffer *buffer, size_t offset, size_t bytes,
                        const void *content)
 {
-    return clEnqueueWriteBuffer(session->queue, buffer->whole, CL_TRUE, offset, bytes, content, 0,
-                                NULL, NULL);
+    return cl.EnqueueWriteBuffer(session->queue, buffer->whole, CL_TRUE, offset, bytes, content, 0,
+                                 NULL, NULL);
 }
 
 static bool read_at(Session *session, const Buffer *buffer, size_t offset, size_t bytes,
                     void *content, Error *error)
 {
-    return opencl_check(clEnqueueReadBuffer(session->queue, buffer->whole, CL_TRUE, offset, bytes,
-                                            content, 0, NULL, NULL),
+    return opencl_check(cl.EnqueueReadBuffer(session->queue, buffer->whole, CL_TRUE, offset, bytes,
+                                             content, 0, NULL, NULL),
                         error, "can't read a buffer back");
 }
 
@@ -78,12 +78,12 @@ static void draw_zone(Guard guard, uint8_t zone[GUARD_BYTES])
 static cl_int allocate(Session *session, Buffer *buffer)
 {
     cl_int status;
-    buffer->whole = clCreateBuffer(session->context, CL_MEM_READ_WRITE,
-                                   buffer->bytes + 2 * buffer->guard_bytes, NULL, &status);
+    buffer->whole = cl.CreateBuffer(session->context, CL_MEM_READ_WRITE,
+                                    buffer->bytes + 2 * buffer->guard_bytes, NULL, &status);
     if (status != CL_SUCCESS)
         return status;
     if (!buffer->guard_bytes)
-        return clRetainMemObject(buffer->memory = buffer->whole);
+        return cl.RetainMemObject(buffer->memory = buffer->whole);
     uint8_t zone[GUARD_BYTES];
     draw_zone(buffer->guard, zone);
     status = write_at(session, buffer, 0, sizeof zone, zone);
@@ -91,9 +91,18 @@ static cl_int allocate(Session *session, Buffer *buffer)
         status = write_at(session, buffer, sizeof zone + buffer->bytes, sizeof zone, zone);
     if (status == CL_SUCCESS)
         buffer->memory =
-            clCreateSubBuffer(buffer->whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
-                              &(cl_buffer_region){sizeof zone, buffer->bytes}, &status);
+            cl.CreateSubBuffer(buffer->whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                               &(cl_buffer_region){sizeof zone, buffer->bytes}, &status);
     return status;
+}
+
+// A simulator reports reads outside a buffer too, which guard zones would hide from it. And a
+// buffer as large as the device allows has no room for them.
+static size_t guard_bytes_for(const Device *device, size_t bytes)
+{
+    int64_t limit = device->max_allocation_bytes;
+    bool has_room = !limit || bytes + 2 * (size_t)GUARD_BYTES <= (size_t)limit;
+    return has_room && !device_is_simulated(device) ? GUARD_BYTES : 0;
 }
 
 Buffer *buffer_get(Session *session, const char *name, size_t bytes, Guard guard, Error *error)
@@ -112,8 +121,7 @@ Buffer *buffer_get(Session *session, const char *name, size_t bytes, Guard guard
     Buffer *buffer = xmalloc(sizeof *buffer);
     *buffer = (Buffer){
         .bytes = bytes,
-        // A simulator reports reads outside a buffer too, which guard zones would hide from it.
-        .guard_bytes = device_is_simulated(session->device) ? 0 : GUARD_BYTES,
+        .guard_bytes = guard_bytes_for(session->device, bytes),
         .guard = guard,
         .name = xstrdup(name),
         .last_round = buffers->round,
@@ -174,19 +182,9 @@ bool buffer_write(Session *session, Buffer *buffer, const void *content, Error *
 
 bool buffer_fill(Session *session, const Buffer *buffer, uint8_t byte, Error *error)
 {
-    // Oclgrind takes what clEnqueueFillBuffer wrote for uninitialised.
-    if (device_is_simulated(session->device)) {
-        void *content = memset(xmalloc(buffer->bytes), byte, buffer->bytes);
-        cl_int status = write_at(session, buffer, buffer->guard_bytes, buffer->bytes, content);
-        free(content);
-        return opencl_check(status, error, "can't fill %zu bytes on the device", buffer->bytes);
-    }
-    // A wider pattern is faster.
-    uint8_t pattern[] = {byte, byte, byte, byte};
-    size_t width = buffer->bytes % sizeof pattern ? 1 : sizeof pattern;
-    return opencl_check(clEnqueueFillBuffer(session->queue, buffer->whole, pattern, width,
-                                            buffer->guard_bytes, buffer->bytes, 0, NULL, NULL),
-                        error, "can't fill %zu bytes on the device", buffer->bytes);
+    return opencl_check(
+        session_fill(session, buffer->whole, buffer->guard_bytes, buffer->bytes, byte), error,
+        "can't fill %zu bytes on the device", buffer->bytes);
 }
 
 const void *buffer_read(Session *session, const Buffer *buffer, Error *error)

@@ -4,10 +4,10 @@
 #include "exec/serve/buffer.h"
 #include "exec/serve/timing.h"
 #include "exec/wire.h"
+#include "layer/spec.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 
 typedef struct LoadedTrial {
@@ -34,32 +34,17 @@ void loaded_trial_free(Session *session)
     session->trial = NULL;
 }
 
-static int64_t kernel_bytes(const Session *session, const Step *step,
-                            cl_kernel_work_group_info what)
-{
-    cl_ulong value = 0;
-    clGetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
-    return (int64_t)value;
-}
-
-static int64_t kernel_size(const Session *session, const Step *step, cl_kernel_work_group_info what)
-{
-    size_t value = 0;
-    clGetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
-    return (int64_t)value;
-}
-
 static void describe_resources(const Session *session, const Step *step, cJSON *use)
 {
     json_add_string(use, "entry", step->launch->entry);
     json_add_integer(use, "local_memory_bytes",
-                     kernel_bytes(session, step, CL_KERNEL_LOCAL_MEM_SIZE));
+                     step_bytes(session, step, CL_KERNEL_LOCAL_MEM_SIZE));
     json_add_integer(use, "private_memory_bytes",
-                     kernel_bytes(session, step, CL_KERNEL_PRIVATE_MEM_SIZE));
+                     step_bytes(session, step, CL_KERNEL_PRIVATE_MEM_SIZE));
     json_add_integer(use, "max_work_group_size",
-                     kernel_size(session, step, CL_KERNEL_WORK_GROUP_SIZE));
+                     step_size(session, step, CL_KERNEL_WORK_GROUP_SIZE));
     json_add_integer(use, "work_group_multiple",
-                     kernel_size(session, step, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
+                     step_size(session, step, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
 }
 
 bool loaded_trial_build(Session *session, const Message *request, Message *answer, Error *error)
@@ -81,9 +66,10 @@ bool loaded_trial_build(Session *session, const Message *request, Message *answe
 
 static bool map_problem(LoadedTrial *trial, const Message *request, Error *error)
 {
-    if (request->bytes.length != sizeof trial->layer)
-        return error_set(error, ERROR_USAGE, "the request has no layer");
-    memcpy(&trial->layer, request->bytes.data, sizeof trial->layer);
+    if (!spec_parse(json_string(request->body, "layer"), &trial->layer, error))
+        return false;
+    if (!layer_is_concrete(&trial->layer))
+        return error_set(error, ERROR_USAGE, "a trial's layer must be concrete");
     trial->problem_id = json_integer(request->body, "problem");
     trial->reference_bytes = reference_bytes(&trial->layer);
     void *block = mmap(NULL, trial->reference_bytes, PROT_READ, MAP_SHARED, request->descriptor, 0);
@@ -153,7 +139,7 @@ static bool bind_buffers(const LoadedTrial *trial, Error *error)
 // PoCL would abort. NVIDIA allows more than it reports, and refuses a launch that has too much.
 static bool check_local_memory(const Session *session, const Step *step, Error *error)
 {
-    int64_t used = kernel_bytes(session, step, CL_KERNEL_LOCAL_MEM_SIZE);
+    int64_t used = step_bytes(session, step, CL_KERNEL_LOCAL_MEM_SIZE);
     return used <= session->device->local_memory_bytes ||
            device_has(session->device, CAPABILITY_INLINE_PTX) ||
            error_set(error, ERROR_DEVICE,
@@ -214,21 +200,32 @@ static bool run_watched(Session *session, const Steps *steps, double seconds, cJ
     return true;
 }
 
+static bool launch(Session *session, LoadedTrial *trial, double watched_seconds, cJSON *answer,
+                   Error *error)
+{
+    bool first = !trial->prepared;
+    trial->prepared = true;
+    if (!poison_output(session, trial, error) || (first && !clear_scratch(session, trial, error)))
+        return false;
+    if (first && watched_seconds > 0)
+        return run_watched(session, &trial->steps, watched_seconds, answer, error);
+    return steps_run(session, &trial->steps, first, error);
+}
+
 bool loaded_trial_launch(Session *session, const Message *request, Message *answer, Error *error)
 {
     LoadedTrial *trial = require_loaded(session, error);
-    if (!trial || !poison_output(session, trial, error))
+    if (!trial)
         return false;
-    bool first = !trial->prepared;
-    trial->prepared = true;
-    if (first && !clear_scratch(session, trial, error))
-        return false;
-    double watched_seconds = json_number(request->body, "watched_seconds");
-    if (first && watched_seconds > 0)
-        return run_watched(session, &trial->steps, watched_seconds, answer->body, error);
-    return (!first || steps_prepare(session, &trial->steps, error)) &&
-           steps_enqueue(session, &trial->steps, NULL, NULL, error) &&
-           session_finish(session, error);
+    if (launch(session, trial, json_number(request->body, "watched_seconds"), answer->body, error))
+        return true;
+    // An earlier stage may have run, and no check will follow: the next trial would get the blame
+    // for what it overwrote.
+    if (trial->steps.count > 1) {
+        loaded_trial_free(session);
+        buffers_free(session);
+    }
+    return false;
 }
 
 static bool check_buffer(Session *session, const Buffer *buffer, BufferId id, Error *error)
@@ -266,7 +263,10 @@ bool loaded_trial_check(Session *session, const Message *request, Message *answe
     for (int id = 0; ok && id < BUFFER_COUNT; id++)
         ok = !trial->buffers[id] || check_buffer(session, trial->buffers[id], id, error);
     ok = ok && (!trial->reference || check_output(session, trial, answer->body, error));
-    if (!ok && json_bool(request->body, "repeated"))
+    // Failing to read a buffer back is the device's fault, and says nothing of the result.
+    bool wrong = !ok && error->code == ERROR_INPUT;
+    cJSON_AddBoolToObject(answer->body, "wrong", wrong);
+    if (wrong && json_bool(request->body, "repeated"))
         error_prefix(error, "right at first, but not when launched again");
     return ok;
 }
@@ -276,14 +276,11 @@ bool loaded_trial_time(Session *session, const Message *request, Message *answer
     const LoadedTrial *trial = require_loaded(session, error);
     if (!trial)
         return false;
-    Effort effort;
-    if (request->bytes.length != sizeof effort)
-        return error_set(error, ERROR_USAGE, "the request has no effort");
-    memcpy(&effort, request->bytes.data, sizeof effort);
+    Effort effort = wire_to_effort(json_get(request->body, "effort"));
     Timing timing;
     if (!timing_measure(session, &trial->steps, &effort, json_number(request->body, "most_seconds"),
                         &timing, error))
         return false;
-    text_append_bytes(&answer->bytes, (const char *)&timing, sizeof timing);
+    wire_add_timing(&timing, answer->body);
     return timing.gave_up || loaded_trial_launch(session, request, answer, error);
 }

@@ -28,7 +28,7 @@ struct Programs {
 static void built_free(Built *built)
 {
     if (built->program)
-        clReleaseProgram(built->program);
+        cl.ReleaseProgram(built->program);
     free(built->log);
     *built = (Built){0};
 }
@@ -50,9 +50,9 @@ static Built *find_slot(struct Programs *programs, uint64_t hash)
 static char *read_log(const Session *session, cl_program program)
 {
     size_t size = 0;
-    clGetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    cl.GetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *raw = xcalloc(size + 1, 1);
-    clGetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
+    cl.GetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
     const char *text = text_trim(raw);
     char *log = xasprintf("%s%s", text, *text ? "\n" : "");
     free(raw);
@@ -62,7 +62,7 @@ static char *read_log(const Session *session, cl_program program)
 // Quotes the log's first error, which is usually the whole story.
 static void explain_failure(cl_int status, const char *options, const char *log, Error *error)
 {
-    const char *line = strcasestr(log, "error");
+    const char *line = strcasestr(log, "error:");
     if (!line)
         line = log;
     while (line > log && line[-1] != '\n')
@@ -82,12 +82,12 @@ static bool compile(Session *session, const char *source, const char *options, B
                     Error *error)
 {
     cl_int status;
-    built->program = clCreateProgramWithSource(session->context, 1, &source, NULL, &status);
+    built->program = cl.CreateProgramWithSource(session->context, 1, &source, NULL, &status);
     if (!opencl_check(status, error, "can't create the program"))
         return false;
     char *all_options =
         xasprintf("%s%s", options, device_is_simulated(session->device) ? SIMULATOR_OPTIONS : "");
-    status = clBuildProgram(built->program, 1, &session->id, all_options, NULL, NULL);
+    status = cl.BuildProgram(built->program, 1, &session->id, all_options, NULL, NULL);
     free(all_options);
     built->log = read_log(session, built->program);
     if (status != CL_SUCCESS)
@@ -127,7 +127,7 @@ bool steps_create(Session *session, const Plan *plan, Steps *steps, Text *log, E
         return false;
     vector_each (launch, &plan->launches) {
         cl_int status;
-        cl_kernel kernel = clCreateKernel(program, launch->entry, &status);
+        cl_kernel kernel = cl.CreateKernel(program, launch->entry, &status);
         if (status == CL_INVALID_KERNEL_NAME)
             return error_set(error, ERROR_INPUT, "the source has no __kernel function named '%s'",
                              launch->entry);
@@ -142,19 +142,33 @@ bool step_bind(const Step *step, const cl_mem buffers[BUFFER_COUNT], Error *erro
 {
     const Launch *launch = step->launch;
     cl_uint count = 0;
-    clGetKernelInfo(step->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    cl.GetKernelInfo(step->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     if (count != launch->arguments.count)
         return error_set(error, ERROR_INPUT,
                          "'%s' has %u parameters, but the manifest's args has %zu", launch->entry,
                          count, launch->arguments.count);
     for (cl_uint i = 0; i < count; i++) {
         const cl_mem *buffer = &buffers[launch->arguments.items[i]];
-        if (!opencl_check(clSetKernelArg(step->kernel, i, sizeof(cl_mem), buffer), error,
+        if (!opencl_check(cl.SetKernelArg(step->kernel, i, sizeof(cl_mem), buffer), error,
                           "parameter %u of '%s' doesn't take a __global pointer", i + 1,
                           launch->entry))
             return false;
     }
     return true;
+}
+
+int64_t step_bytes(const Session *session, const Step *step, cl_kernel_work_group_info what)
+{
+    cl_ulong value = 0;
+    cl.GetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
+    return (int64_t)value;
+}
+
+int64_t step_size(const Session *session, const Step *step, cl_kernel_work_group_info what)
+{
+    size_t value = 0;
+    cl.GetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
+    return (int64_t)value;
 }
 
 static void append_sizes(Text *text, const char *name, const int64_t *sizes, int dimensions)
@@ -164,7 +178,22 @@ static void append_sizes(Text *text, const char *name, const int64_t *sizes, int
         text_printf(text, "%s%" PRId64, axis ? "x" : "", sizes[axis]);
 }
 
-bool step_enqueue(Session *session, const Step *step, cl_event *event, Error *error)
+// A kernel's own limits are only consulted after a refusal, since NVIDIA allows more than it says.
+static void append_group_limit(const Session *session, const Step *step, Text *text)
+{
+    size_t required[3] = {0};
+    cl.GetKernelWorkGroupInfo(step->kernel, session->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                              sizeof required, required, NULL);
+    if (required[0])
+        text_printf(text, ", where its reqd_work_group_size is %zux%zux%zu", required[0],
+                    required[1], required[2]);
+    else
+        text_printf(text, ", where the compiled kernel allows %" PRId64 " work-items in a group",
+                    step_size(session, step, CL_KERNEL_WORK_GROUP_SIZE));
+}
+
+// `event` may be NULL.
+static bool step_enqueue(Session *session, const Step *step, cl_event *event, Error *error)
 {
     const Launch *launch = step->launch;
     size_t global[3], local[3];
@@ -173,25 +202,19 @@ bool step_enqueue(Session *session, const Step *step, cl_event *event, Error *er
         local[axis] = (size_t)launch->local[axis];
     }
     cl_int status =
-        clEnqueueNDRangeKernel(session->queue, step->kernel, (cl_uint)launch->dimensions, NULL,
-                               global, launch->local[0] ? local : NULL, 0, NULL, event);
+        cl.EnqueueNDRangeKernel(session->queue, step->kernel, (cl_uint)launch->dimensions, NULL,
+                                global, launch->local[0] ? local : NULL, 0, NULL, event);
     if (status == CL_SUCCESS)
         return true;
     Text sizes = {0};
     append_sizes(&sizes, "global size ", launch->global, launch->dimensions);
     if (launch->local[0])
         append_sizes(&sizes, " and local size ", launch->local, launch->dimensions);
+    if (status == CL_INVALID_WORK_GROUP_SIZE)
+        append_group_limit(session, step, &sizes);
     opencl_check(status, error, "can't launch '%s' with %s", launch->entry, sizes.data);
     text_free(&sizes);
     return false;
-}
-
-bool steps_prepare(Session *session, const Steps *steps, Error *error)
-{
-    vector_each (step, steps)
-        if (step->launch->prepares && !step_enqueue(session, step, NULL, error))
-            return false;
-    return true;
 }
 
 bool steps_enqueue(Session *session, const Steps *steps, cl_event *first, cl_event *last,
@@ -207,10 +230,24 @@ bool steps_enqueue(Session *session, const Steps *steps, cl_event *first, cl_eve
         if (!step_enqueue(session, step, wanted, error))
             return false;
         if (first && last && step + 1 == end)
-            clRetainEvent(*last = *first);
+            cl.RetainEvent(*last = *first);
         first = NULL;
     }
     return true;
+}
+
+bool steps_run(Session *session, const Steps *steps, bool prepare, Error *error)
+{
+    bool ok = true;
+    vector_each (step, steps) {
+        cl_event event = NULL;
+        if (ok && (prepare || !step->launch->prepares))
+            ok =
+                step_enqueue(session, step, &event, error) && session_finish(session, event, error);
+        if (event)
+            cl.ReleaseEvent(event);
+    }
+    return ok;
 }
 
 bool step_run_watched(Session *session, const Step *step, double *seconds_left, Error *error)
@@ -218,7 +255,7 @@ bool step_run_watched(Session *session, const Step *step, double *seconds_left, 
     cl_event event;
     if (!step_enqueue(session, step, &event, error))
         return false;
-    clFlush(session->queue);
+    cl.Flush(session->queue);
     cl_int state = CL_QUEUED;
     for (useconds_t pause = FIRST_PAUSE_US; state > CL_COMPLETE && *seconds_left > 0;) {
         double before = clock_now();
@@ -228,16 +265,16 @@ bool step_run_watched(Session *session, const Step *step, double *seconds_left, 
         if (state == CL_RUNNING)
             *seconds_left -= fmin(clock_now() - before, 4e-6 * LONGEST_PAUSE_US);
         cl_int status =
-            clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+            cl.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
         state = status == CL_SUCCESS ? state : status;
     }
-    clReleaseEvent(event);
-    return state > CL_COMPLETE || opencl_check(state, error, "the kernel didn't complete");
+    cl.ReleaseEvent(event);
+    return session_check_state(session, state, error);
 }
 
 void steps_free(Steps *steps)
 {
     vector_each (step, steps)
-        clReleaseKernel(step->kernel);
+        cl.ReleaseKernel(step->kernel);
     vector_free(steps);
 }

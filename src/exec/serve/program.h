@@ -21,11 +21,14 @@ void programs_free(Session *session);
 bool steps_create(Session *session, const Plan *plan, Steps *steps, Text *log, Error *error);
 // `buffers` is indexed by BufferId, with NULL for those that the layer lacks.
 bool step_bind(const Step *step, const cl_mem buffers[BUFFER_COUNT], Error *error);
-// `event` may be NULL.
-bool step_enqueue(Session *session, const Step *step, cl_event *event, Error *error);
-// Queues, without waiting, the steps that prepare.
-bool steps_prepare(Session *session, const Steps *steps, Error *error);
-// Queues the others once. `first` and `last` may be NULL; they get events to release.
+// What clGetKernelWorkGroupInfo gives as a cl_ulong, and as a size_t; 0 when it fails.
+int64_t step_bytes(const Session *session, const Step *step, cl_kernel_work_group_info what);
+int64_t step_size(const Session *session, const Step *step, cl_kernel_work_group_info what);
+
+// Runs them one at a time, and checks how each ended. Those that prepare run only with `prepare`.
+bool steps_run(Session *session, const Steps *steps, bool prepare, Error *error);
+// Queues, without waiting, those that don't prepare. `first` and `last` may be NULL; they get
+// events to release.
 bool steps_enqueue(Session *session, const Steps *steps, cl_event *first, cl_event *last,
                    Error *error);
 // Runs one step. Some drivers compile at a first launch, so only the time that it is seen running

@@ -34,9 +34,9 @@ void served_graph_free(Session *session)
         plan_free(&layer->plan);
     }
     vector_each (buffer, &graph->buffers)
-        clReleaseMemObject(*buffer);
+        cl.ReleaseMemObject(*buffer);
     if (graph->plain_queue)
-        clReleaseCommandQueue(graph->plain_queue);
+        cl.ReleaseCommandQueue(graph->plain_queue);
     vector_free(&graph->layers);
     vector_free(&graph->buffers);
     free(graph);
@@ -55,35 +55,35 @@ bool served_graph_add_buffer(Session *session, const Message *request, Message *
                              Error *error)
 {
     (void)answer;
-    const cl_int zero = 0;
-    size_t bytes = (size_t)round_up(json_integer(request->body, "bytes"), sizeof zero);
+    size_t bytes = (size_t)round_up(json_integer(request->body, "bytes"), sizeof(cl_int));
     cl_int status;
-    cl_mem buffer = clCreateBuffer(session->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
+    cl_mem buffer = cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
     if (status == CL_SUCCESS) {
         ServedGraph *graph = graph_of(session);
         vector_push(&graph->buffers, buffer);
-        status = clEnqueueFillBuffer(session->queue, buffer, &zero, sizeof zero, 0, bytes, 0, NULL,
-                                     NULL);
+        status = session_fill(session, buffer, 0, bytes, 0);
     }
     return opencl_check(status, error, "can't allocate %zu bytes", bytes) &&
-           session_finish(session, error);
+           session_finish(session, NULL, error);
 }
 
 bool served_graph_write(Session *session, const Message *request, Message *answer, Error *error)
 {
     (void)answer;
-    cl_int status = clEnqueueWriteBuffer(session->queue,
-                                         buffer_at(session, json_integer(request->body, "buffer")),
-                                         CL_TRUE, (size_t)json_integer(request->body, "offset"),
-                                         request->bytes.length, request->bytes.data, 0, NULL, NULL);
+    cl_int status = cl.EnqueueWriteBuffer(
+        session->queue, buffer_at(session, json_integer(request->body, "buffer")), CL_TRUE,
+        (size_t)json_integer(request->body, "offset"), request->bytes.length, request->bytes.data,
+        0, NULL, NULL);
     return opencl_check(status, error, "can't write to the device");
 }
 
 bool served_graph_read(Session *session, const Message *request, Message *answer, Error *error)
 {
     size_t bytes = (size_t)json_integer(request->body, "bytes");
+    if (bytes > WIRE_PIECE_BYTES)
+        return error_set(error, ERROR_USAGE, "%zu bytes are more than one piece", bytes);
     char *content = xmalloc(bytes);
-    cl_int status = clEnqueueReadBuffer(
+    cl_int status = cl.EnqueueReadBuffer(
         session->queue, buffer_at(session, json_integer(request->body, "buffer")), CL_TRUE,
         (size_t)json_integer(request->body, "offset"), bytes, content, 0, NULL, NULL);
     if (status == CL_SUCCESS)
@@ -114,19 +114,25 @@ bool served_graph_add_layer(Session *session, const Message *request, Message *a
     return wire_to_plan(json_get(request->body, "plan"), &layer->plan, error) &&
            steps_create(session, &layer->plan, &layer->steps, NULL, error) &&
            bind_buffers(session, &layer->steps, json_get(request->body, "buffers"), error) &&
-           steps_prepare(session, &layer->steps, error) &&
-           steps_enqueue(session, &layer->steps, NULL, NULL, error) &&
-           session_finish(session, error);
+           steps_run(session, &layer->steps, true, error);
 }
 
-static bool infer(Session *session, cJSON *samples, Error *error)
+// An event tells whether the inference ended normally, but costs time, so few get one.
+static bool infer(Session *session, bool with_event, cJSON *samples, Error *error)
 {
+    const ServedGraph *graph = session->graph;
+    cl_event last = NULL;
+    bool ok = true;
     double start = clock_now();
-    vector_each (layer, &session->graph->layers)
-        if (!steps_enqueue(session, &layer->steps, NULL, NULL, error))
-            return false;
-    return session_finish(session, error) &&
-           cJSON_AddItemToArray(samples, cJSON_CreateNumber((clock_now() - start) * 1e6));
+    vector_each (layer, &graph->layers) {
+        bool wanted = with_event && layer == vector_last(&graph->layers);
+        ok = ok && steps_enqueue(session, &layer->steps, NULL, wanted ? &last : NULL, error);
+    }
+    ok = ok && session_finish(session, last, error);
+    cJSON_AddItemToArray(samples, cJSON_CreateNumber((clock_now() - start) * 1e6));
+    if (last)
+        cl.ReleaseEvent(last);
+    return ok;
 }
 
 bool served_graph_infer(Session *session, const Message *request, Message *answer, Error *error)
@@ -134,14 +140,18 @@ bool served_graph_infer(Session *session, const Message *request, Message *answe
     ServedGraph *graph = graph_of(session);
     cl_int status = CL_SUCCESS;
     if (!graph->plain_queue)
-        graph->plain_queue = clCreateCommandQueue(session->context, session->id, 0, &status);
-    Session plain = *session;
-    plain.queue = graph->plain_queue;
+        graph->plain_queue = cl.CreateCommandQueue(session->context, session->id, 0, &status);
+    if (!opencl_check(status, error, "can't create a queue"))
+        return false;
+    cl_command_queue profiled_queue = session->queue;
+    session->queue = graph->plain_queue;
     cJSON *samples = cJSON_AddArrayToObject(answer->body, "samples_us");
-    double end = clock_now() + json_number(request->body, "seconds");
-    bool ok = opencl_check(status, error, "can't create a queue") && infer(&plain, samples, error);
-    for (int64_t i = 1; ok && i < json_integer(request->body, "most") && clock_now() < end; i++)
-        ok = infer(&plain, samples, error);
+    int64_t most = min_i64(json_integer(request->body, "most"), WIRE_MOST_INFERENCES);
+    double end = clock_now() + WIRE_INFERENCE_SECONDS;
+    bool ok = infer(session, true, samples, error);
+    for (int64_t i = 1; ok && i < most && clock_now() < end; i++)
+        ok = infer(session, false, samples, error);
+    session->queue = profiled_queue;
     return ok;
 }
 
@@ -156,6 +166,6 @@ bool served_graph_time_layer(Session *session, const Message *request, Message *
     if (!timing_measure(session, &graph->layers.items[position].steps, &LAYER_EFFORT,
                         MOST_LAYER_SECONDS, &timing, error))
         return false;
-    cJSON_AddNumberToObject(answer->body, "time_us", timing.median_us);
+    wire_add_timing(&timing, answer->body);
     return true;
 }

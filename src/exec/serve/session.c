@@ -5,88 +5,138 @@
 #include "exec/serve/loaded_trial.h"
 #include "exec/serve/program.h"
 #include "exec/serve/served_graph.h"
+#include "exec/wire.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
-// The loader drops a driver without a word, so ask the dynamic linker for the cause.
-static void explain_silence(const char *library, Strings *problems)
+// One percent of a batch of launches.
+#define COARSEST_CLOCK_US 10.0
+
+// The loader drops a driver without a word, so ask the dynamic linker for the cause. Khronos'
+// loader binds every symbol at once.
+static void explain_silence(const char *library, DriverProblems *problems)
 {
-    if (dlopen(library, RTLD_LAZY))
-        strings_add(problems, "it loads, but offers no OpenCL platform");
+    if (dlopen(library, RTLD_NOW))
+        driver_problems_add(problems, DRIVER_NO_DEVICE, "it loads, but offers no OpenCL platform");
     else
-        strings_printf(problems, "it can't be loaded: %s", dlerror());
+        driver_problems_add(problems, DRIVER_BAD_LIBRARY, "it can't be loaded: %s", dlerror());
 }
 
 bool session_list_devices(Session *session, const Message *request, Message *answer, Error *error)
 {
-    (void)session, (void)error;
+    (void)session;
     DeviceList devices = {0};
-    Strings problems = {0};
-    opencl_list_devices(&devices, &problems);
+    DriverProblems problems = {0};
+    if (opencl_load(error))
+        query_devices(&devices, &problems);
+    else
+        driver_problems_add(&problems, DRIVER_NO_LOADER, "%s", error->message);
     const char *library = json_string(request->body, "library");
     if (*library && !devices.count && !problems.count)
         explain_silence(library, &problems);
-    json_add_strings(answer->body, "problems", &problems);
-    cJSON *list = cJSON_AddArrayToObject(answer->body, "devices");
-    vector_each (device, &devices) {
-        cJSON *found = json_append_object(list), *profile = device_to_json(*device);
-        json_add_owned(found, "profile", cJSON_PrintUnformatted(profile));
-        json_add_integer(found, "platform_index", (*device)->platform_index);
-        json_add_integer(found, "device_index", (*device)->device_index);
-        cJSON_Delete(profile);
-    }
+    wire_add_devices(&devices, &problems, answer->body);
     device_list_free(&devices);
-    strings_free(&problems);
+    driver_problems_free(&problems);
     return true;
 }
 
 static bool find_device(Session *session, const cJSON *request, Error *error)
 {
     int device_index = (int)json_integer(request, "device_index");
-    session->id = opencl_find_device((int)json_integer(request, "platform_index"), device_index);
+    session->id = query_device_at((int)json_integer(request, "platform_index"), device_index);
     if (session->id) {
-        session->device = opencl_describe_device(session->id);
+        session->device = query_description(session->id);
         session->device->device_index = device_index;
     }
     return (session->id && strcmp(session->device->name, json_string(request, "name")) == 0) ||
            error_set(error, ERROR_DEVICE, "its driver no longer lists it");
 }
 
-bool session_open(Session *session, const Message *request, Message *answer, Error *error)
+// Only here does a driver put a fault into words. A worker's output is its trial's log.
+static void CL_CALLBACK log_complaint(const char *complaint, const void *details, size_t size,
+                                      void *context)
 {
-    if (!find_device(session, request->body, error))
-        return false;
-    session->memory_budget = (size_t)json_integer(request->body, "memory_budget");
-    // Both ends must choose the same way of launching and timing.
-    session->device->type = (DeviceType)json_integer(request->body, "type");
-    json_add_owned(answer->body, "hardware", opencl_hardware_name(session->id, session->device));
+    (void)details, (void)size, (void)context;
+    fprintf(stderr, "%s\n", complaint);
+}
+
+static bool create_queue(Session *session, Error *error)
+{
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)query_platform(session->id), 0};
     cl_int status;
-    session->context = clCreateContext(NULL, 1, &session->id, NULL, NULL, &status);
+    session->context = cl.CreateContext(properties, 1, &session->id, log_complaint, NULL, &status);
     if (!opencl_check(status, error,
                       "can't create a context (a device that serves one process at a time needs "
                       "TUNESCOPE_WORKERS=1)"))
         return false;
     session->queue =
-        clCreateCommandQueue(session->context, session->id, CL_QUEUE_PROFILING_ENABLE, &status);
+        cl.CreateCommandQueue(session->context, session->id, CL_QUEUE_PROFILING_ENABLE, &status);
     return opencl_check(status, error, "can't create a queue");
 }
 
-bool session_finish(Session *session, Error *error)
+bool session_open(Session *session, const Message *request, Message *answer, Error *error)
 {
-    return opencl_check(clFinish(session->queue), error, "the kernel didn't complete");
+    if (!opencl_load(error) || !find_device(session, request->body, error) ||
+        !create_queue(session, error)) {
+        session_close(session);
+        return false;
+    }
+    session->memory_budget = (size_t)json_integer(request->body, "memory_budget");
+    session->coarse_clock = query_clock_step_us(session->id) > COARSEST_CLOCK_US;
+    // Both ends must choose the same way of launching and timing.
+    session->device->type = json_bool(request->body, "cpu") ? DEVICE_CPU : DEVICE_OTHER;
+    json_add_owned(answer->body, "hardware", query_hardware_name(session->id, session->device));
+    return true;
+}
+
+bool session_check_state(Session *session, cl_int state, Error *error)
+{
+    session->aborted |= state < CL_COMPLETE;
+    return state >= CL_COMPLETE || opencl_check(state, error, "the kernel didn't complete");
+}
+
+bool session_finish(Session *session, cl_event last, Error *error)
+{
+    if (!opencl_check(cl.Finish(session->queue), error, "the kernel didn't complete"))
+        return false;
+    cl_int state = CL_COMPLETE;
+    if (last)
+        cl.GetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return session_check_state(session, state, error);
+}
+
+cl_int session_fill(Session *session, cl_mem memory, size_t offset, size_t bytes, uint8_t byte)
+{
+    // clEnqueueFillBuffer came with 1.2, and Oclgrind takes what it wrote for uninitialised.
+    if (query_version(session->device) < 12 || device_is_simulated(session->device)) {
+        void *content = memset(xmalloc(bytes), byte, bytes);
+        cl_int status = cl.EnqueueWriteBuffer(session->queue, memory, CL_TRUE, offset, bytes,
+                                              content, 0, NULL, NULL);
+        free(content);
+        return status;
+    }
+    // A wider pattern is faster.
+    uint8_t pattern[] = {byte, byte, byte, byte};
+    size_t width = (offset | bytes) % sizeof pattern ? 1 : sizeof pattern;
+    return cl.EnqueueFillBuffer(session->queue, memory, pattern, width, offset, bytes, 0, NULL,
+                                NULL);
 }
 
 bool session_is_healthy(Session *session)
 {
+    if (session->aborted)
+        return false;
     cl_int word = 0;
-    cl_mem memory = clCreateBuffer(session->context, CL_MEM_READ_WRITE, sizeof word, NULL, NULL);
+    cl_mem memory = cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, sizeof word, NULL, NULL);
     if (!memory)
         return false;
-    bool ok = clEnqueueWriteBuffer(session->queue, memory, CL_TRUE, 0, sizeof word, &word, 0, NULL,
-                                   NULL) == CL_SUCCESS &&
-              clFinish(session->queue) == CL_SUCCESS;
-    clReleaseMemObject(memory);
+    bool ok = cl.EnqueueWriteBuffer(session->queue, memory, CL_TRUE, 0, sizeof word, &word, 0, NULL,
+                                    NULL) == CL_SUCCESS &&
+              cl.Finish(session->queue) == CL_SUCCESS;
+    cl.ReleaseMemObject(memory);
     return ok;
 }
 
@@ -98,8 +148,9 @@ void session_close(Session *session)
     buffers_free(session);
     programs_free(session);
     if (session->queue)
-        clReleaseCommandQueue(session->queue);
+        cl.ReleaseCommandQueue(session->queue);
     if (session->context)
-        clReleaseContext(session->context);
+        cl.ReleaseContext(session->context);
     device_free(session->device);
+    *session = (Session){0};
 }

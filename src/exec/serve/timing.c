@@ -1,7 +1,6 @@
 #include "exec/serve/timing.h"
 
 #include "base/clock.h"
-#include "base/statistics.h"
 #include "exec/serve/blocker.h"
 
 #include <math.h>
@@ -26,7 +25,8 @@ typedef struct {
 // On a CPU, queueing is quicker than launching, and a blocker would take a core from the host.
 static bool uses_blocker(const Session *session)
 {
-    return session->device->type != DEVICE_CPU && !device_is_simulated(session->device);
+    return session->device->type != DEVICE_CPU && !session->coarse_clock &&
+           !device_is_simulated(session->device);
 }
 
 bool timing_get_ready(Session *session, Error *error)
@@ -34,15 +34,14 @@ bool timing_get_ready(Session *session, Error *error)
     return !uses_blocker(session) || blocker_get_ready(session, error);
 }
 
-static bool span_us(cl_event from, cl_profiling_info moment, cl_event to, double *span,
-                    Error *error)
+// NAN when the driver has no times, or impossible ones: a clock that stands at 0, or wrapped.
+static double span_us(cl_event from, cl_profiling_info moment, cl_event to)
 {
     cl_ulong start = 0, end = 0;
-    cl_int status = clGetEventProfilingInfo(from, moment, sizeof start, &start, NULL);
-    if (status == CL_SUCCESS)
-        status = clGetEventProfilingInfo(to, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    *span = fmax((double)(int64_t)(end - start) * 1e-3, LEAST_US);
-    return opencl_check(status, error, "can't read the device's clock");
+    bool read = cl.GetEventProfilingInfo(from, moment, sizeof start, &start, NULL) == CL_SUCCESS &&
+                cl.GetEventProfilingInfo(to, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) ==
+                    CL_SUCCESS;
+    return read && end && end >= start ? fmax((double)(end - start) * 1e-3, LEAST_US) : NAN;
 }
 
 static bool enqueue_batch(const Stopwatch *watch, int batch, cl_event *first, cl_event *last)
@@ -51,56 +50,61 @@ static bool enqueue_batch(const Stopwatch *watch, int batch, cl_event *first, cl
         if (!steps_enqueue(watch->session, watch->steps, i == 0 ? first : NULL,
                            i == batch - 1 ? last : NULL, watch->error))
             return false;
-    return opencl_check(clFlush(watch->session->queue), watch->error, "can't start the kernel");
+    return opencl_check(cl.Flush(watch->session->queue), watch->error, "can't start the kernel");
 }
 
 static void release_events(cl_event first, cl_event last)
 {
     if (first)
-        clReleaseEvent(first);
+        cl.ReleaseEvent(first);
     if (last)
-        clReleaseEvent(last);
+        cl.ReleaseEvent(last);
 }
 
-// From the start of the first launch to the end of the last.
+// From the start of the first launch to the end of the last. Where the device's clock fails, the
+// host's gives a time that is longer by the queueing.
 static bool time_plain(const Stopwatch *watch, int batch, double *total_us)
 {
     cl_event first = NULL, last = NULL;
+    double start = clock_now();
     bool ok = enqueue_batch(watch, batch, &first, &last) &&
-              session_finish(watch->session, watch->error) &&
-              span_us(first, CL_PROFILING_COMMAND_START, last, total_us, watch->error);
+              session_finish(watch->session, last, watch->error);
+    double host_us = fmax((clock_now() - start) * 1e6, LEAST_US);
+    bool readable = ok && !watch->session->coarse_clock;
+    double device_us = readable ? span_us(first, CL_PROFILING_COMMAND_START, last) : NAN;
+    *total_us = isnan(device_us) ? host_us : device_us;
     release_events(first, last);
     return ok;
 }
 
-// From the end of the blocker to the end of the last launch. `starved` tells that the device may
-// have waited for the host.
+// From the end of the blocker to the end of the last launch, or NAN. `starved` tells that the
+// device may have waited for the host.
 static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bool *starved)
 {
     cl_event blocker = NULL, last = NULL;
-    double start = clock_now(), blocked_us = 0;
+    double start = clock_now();
     bool ok = blocker_start(watch->session, (size_t)batch * watch->launches + 1, &blocker,
                             watch->error) &&
               enqueue_batch(watch, batch, NULL, &last);
     double queueing_us = (clock_now() - start) * 1e6;
-    ok = ok && session_finish(watch->session, watch->error) &&
-         span_us(blocker, CL_PROFILING_COMMAND_START, blocker, &blocked_us, watch->error) &&
-         span_us(blocker, CL_PROFILING_COMMAND_END, last, total_us, watch->error);
+    ok = ok && session_finish(watch->session, last, watch->error);
+    double blocked_us = ok ? span_us(blocker, CL_PROFILING_COMMAND_START, blocker) : NAN;
+    *total_us = ok ? span_us(blocker, CL_PROFILING_COMMAND_END, last) : NAN;
     release_events(blocker, last);
-    if (ok)
+    if (!isnan(blocked_us))
         blocker_learn(watch->session, blocked_us, queueing_us);
-    *starved = ok && queueing_us - blocked_us > *total_us * 0.01;
+    *starved = queueing_us - blocked_us > *total_us * 0.01;
     return ok;
 }
 
 static bool take_sample(const Stopwatch *watch, int batch, double *sample_us)
 {
-    double total_us = 0;
+    double total_us = NAN;
     bool ok = true, starved = uses_blocker(watch->session);
-    if (!starved)
-        ok = time_plain(watch, batch, &total_us);
     for (int attempt = 0; ok && starved && attempt < MOST_ATTEMPTS; attempt++)
         ok = time_blocked(watch, batch, &total_us, &starved);
+    if (ok && isnan(total_us))
+        ok = time_plain(watch, batch, &total_us);
     *sample_us = total_us / batch;
     return ok;
 }
@@ -151,11 +155,8 @@ bool timing_measure(Session *session, const Steps *steps, const Effort *effort, 
     if (!timing_get_ready(session, error) || !take_sample(&watch, 1, &first_us))
         return false;
     timing->gave_up = loses_at_once(effort, first_us);
-    if (timing->gave_up || clock_now() - start > most_seconds)
-        timing->samples_us[timing->sample_count++] = first_us;
-    else if (!take_samples(&watch, effort, first_us, start, most_seconds, timing))
-        return false;
-    timing->median_us = statistics_median(timing->samples_us, (size_t)timing->sample_count);
-    timing->spread_us = statistics_spread(timing->samples_us, (size_t)timing->sample_count);
+    if (!timing->gave_up && clock_now() - start <= most_seconds)
+        return take_samples(&watch, effort, first_us, start, most_seconds, timing);
+    timing->samples_us[timing->sample_count++] = first_us;
     return true;
 }

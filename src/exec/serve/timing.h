@@ -6,6 +6,6 @@
 
 // Builds what timing needs, so that it isn't built while others wait for the device.
 bool timing_get_ready(Session *session, Error *error);
-// Takes no new sample after `most_seconds`.
+// Takes no new sample after `most_seconds`. The median and the spread are left to the parent.
 bool timing_measure(Session *session, const Steps *steps, const Effort *effort, double most_seconds,
                     Timing *timing, Error *error);

@@ -37,15 +37,17 @@ static Kernel *conv_requiring(const char *constraints)
 
 #define REQUIRE(expression) "{\"require\": \"" expression "\", \"reason\": \"because\"}"
 
-// Also that the printed spec, which the user gets, is the very layer that ran.
+// Also that the printed spec, which the user and the worker get, is the very layer that ran.
 static void assert_claimed(const TestCase *test, const Kernel *kernel, const Device *device)
 {
     char *spec = spec_format(&test->layer);
     Layer parsed = layer_from(spec);
     ck_assert_msg(verdict_usable(kernel, &parsed, device, NULL), "%s: %s", kernel->name, spec);
     ck_assert(verdict_config_fits(kernel, &parsed, device, &test->config, NULL));
-    ck_assert_mem_eq(parsed.output.size, test->layer.output.size, sizeof parsed.output.size);
-    ck_assert_msg(parsed.output.layout == test->layer.output.layout, "%s", spec);
+    ck_assert_msg(memcmp(&parsed.output, &test->layer.output, sizeof(Tensor)) == 0, "%s", spec);
+    for (int i = 0; i < test->layer.input_count; i++)
+        ck_assert_msg(memcmp(&parsed.inputs[i], &test->layer.inputs[i], sizeof(Tensor)) == 0, "%s",
+                      spec);
     free(spec);
 }
 

@@ -1,0 +1,279 @@
+"""Odd and broken drivers, which fixtures/mock_driver.c plays, and what `doctor` says of them."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from paths import FIXTURES
+
+POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+LAYER = "reorder in=1x256"
+BENCH = ("--kernels", "mine", "bench", "--roofline", "off", "--duration", "1ms")
+LAUNCH_US = 10
+
+
+@pytest.fixture(scope="session")
+def mock_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("driver") / "libmock.so"
+    source = FIXTURES / "mock_driver.c"
+    flags = ["-shared", "-fPIC", "-DCL_TARGET_OPENCL_VERSION=120"]
+    subprocess.run(["cc", *flags, "-o", library, source], check=True)
+    return library
+
+
+@pytest.fixture(autouse=True)
+def vendors(ts, mock_library):
+    """The folder of .icd files, which starts with the mock's."""
+    folder = ts.folder / "vendors"
+    folder.mkdir()
+    (folder / "mock.icd").write_text(f"{mock_library}\n")
+    ts.env |= {"OCL_ICD_VENDORS": str(folder), "OCL_ICD_FILENAMES": ""}
+    return folder
+
+
+def quirks(words):
+    return {"MOCK_DRIVER": words}
+
+
+def write_kernel(ts, name, *entries, priority=1, **fields):
+    """A reorder whose stages are the mock's kernels of those names; `fields` go to the last."""
+    types = {"input_types": ["f32"], "output_types": ["f32"], "features": ["batching"]}
+    stages = [{"entry": entry, "args": ["input", "output"], "global": [1]} for entry in entries]
+    stages[-1] |= fields
+    manifest = {
+        "kind": "reorder",
+        "key": types | {"input_layouts": ["bf"], "output_layouts": ["bf"]},
+        "priority": priority,
+        "stages": stages,
+    }
+    (ts.folder / "mine").mkdir(exist_ok=True)
+    (ts.folder / "mine" / f"{name}.json").write_text(json.dumps(manifest))
+    (ts.folder / "mine" / f"{name}.cl").write_text("".join(f"{e}(a, b)\n" for e in entries))
+
+
+def bench(ts, words="", *entries, status=0, **fields):
+    write_kernel(ts, "mine", *(entries or ["copy"]), **fields)
+    return ts.json(*BENCH, LAYER, env=quirks(words), status=status)["layers"][0]
+
+
+def failed_checks(ts, env=None):
+    return [check for check in ts.json("doctor", env=env, status=1)["checks"] if not check["ok"]]
+
+
+def test_what_a_driver_says_is_read_with_the_specifications_types(ts):
+    device = ts.json("device", "show")
+    assert (device["name"], device["type"], device["compute_units"]) == ("Mock GPU", "gpu", 4)
+    assert (device["max_work_group_size"], device["max_work_item_sizes"]) == (1024, [1024, 128, 64])
+    assert (device["local_memory_bytes"], device["max_allocation_bytes"]) == (32 << 10, 256 << 10)
+    assert (device["driver"], device["vector_width"], device["capabilities"]) == ("", 1, [])
+
+
+@pytest.mark.parametrize(
+    ("words", "fields"),
+    [
+        ("boundless", {"compute_units": 1, "max_work_group_size": 2**31 - 1}),
+        ("accelerator", {"type": "accelerator"}),
+        ("nvidia", {"capabilities": ["inline_ptx", "tensor_cores"]}),
+        ("nvidia volta", {"capabilities": ["inline_ptx"]}),
+    ],
+)
+def test_other_devices(ts, words, fields):
+    assert fields.items() <= ts.json("device", "show", env=quirks(words)).items()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause", "fix"),
+    [
+        ("no_platform", "offers no OpenCL platform", "kernel module"),
+        ("no_device", "'Mock' finds no device", "kernel module"),
+        ("no_list", "can't list its devices: CL_OUT_OF_HOST_MEMORY", "kernel module"),
+        ("unavailable", "'Mock GPU' is not available", "another device"),
+        ("no_compiler", "has no compiler", "another device"),
+        ("custom", "is a custom device", "another device"),
+        ("other_endian", "byte order", "another device"),
+        ("1.0", "only OpenCL 1.0", "another device"),
+        ("crashes", "crashed: Segmentation fault", "reinstall"),
+    ],
+)
+def test_a_driver_without_a_fit_device(ts, words, cause, fix):
+    problem, none = failed_checks(ts, quirks(words))
+    assert cause in problem["message"] and fix in problem["fix"]
+    assert ("driver noise" in problem["log"]) == (words == "crashes")
+    assert "pocl-opencl-icd" in none["fix"]
+
+
+@pytest.mark.skipif(not POCL.exists(), reason="PoCL is not installed")
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [("crashes", "crashed"), ("hangs", "hangs"), ("unavailable", "'Mock GPU' is not")],
+)
+def test_a_broken_driver_hides_no_other(ts, vendors, words, cause):
+    shutil.copy(POCL, vendors)
+    env = quirks(words) | {"TUNESCOPE_DRIVER_TIMEOUT": "5s" if words == "hangs" else "5m"}
+    script = f"devices; kernel inspect '{LAYER}'" if words == "crashes" else "devices"
+    done = ts.run("--json", "-c", script, env=env)
+    answer = json.loads(done.stdout.splitlines()[0])
+    assert [("Portable" in row["platform"], row["current"]) for row in answer["devices"]] == [
+        (True, True)
+    ]
+    assert [f"libmock.so: {cause}" in problem for problem in answer["problems"]] == [True]
+    assert "driver noise" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("words", [["devices"], ["explain", LAYER]])
+def test_an_interrupt_ends_the_wait_for_a_driver(ts, words):
+    with ts.start(*words, env=quirks("hangs") | {"TUNESCOPE_DRIVER_TIMEOUT": "10m"}) as program:
+        try:
+            with pytest.raises(subprocess.TimeoutExpired):
+                program.wait(1)
+            program.send_signal(signal.SIGINT)
+            assert program.wait(60) in (130, -signal.SIGINT)
+        finally:
+            program.kill()
+
+
+def test_icd_files_as_people_save_them(ts, vendors, mock_library):
+    (vendors / "mock.icd").write_bytes(f"\ufeff \t{mock_library} \r\n\r\n# mine\r\n".encode())
+    (vendors / "same é.icd").write_text(str(mock_library))
+    (vendors / "notes.txt").write_text("libnot-there.so")
+    answer = ts.json("devices")
+    assert ([row["name"] for row in answer["devices"]], answer["problems"]) == (["Mock GPU"], [])
+
+
+def test_broken_icd_files(ts, vendors):
+    (vendors / "a.icd").write_text("")
+    (vendors / "b.icd").symlink_to("nowhere")
+    (vendors / "c.icd").write_text("x" * (2**20 + 1))
+    (vendors / "d.icd").write_text("libnot-there.so\n")
+    assert "Left out: " in ts.text("devices")
+    empty, dangling, large, missing = failed_checks(ts)[:4]
+    assert "a.icd names no library" in empty["message"] and "first line" in empty["fix"]
+    assert "b.icd: No such file" in dangling["message"]
+    assert "limit of 1 MiB" in large["message"]
+    assert "libnot-there.so: it can't be loaded" in missing["message"]
+    assert "Reinstall" in missing["fix"]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"), [(None, "can't be loaded"), ("int old;", "older than OpenCL 1.2")]
+)
+def test_without_a_loader_only_devices_are_missed(ts, source, cause):
+    loader = ts.folder / "libOpenCL.so.1"
+    loader.touch()
+    if source:
+        subprocess.run(
+            ["cc", "-shared", "-xc", "-o", loader, "-"], input=source.encode(), check=True
+        )
+    env = {"LD_LIBRARY_PATH": str(ts.folder)}
+    (check,) = failed_checks(ts, env)
+    assert check["check"] == "loader" and cause in check["message"]
+    assert "ocl-icd-libopencl1" in check["fix"]
+    assert "ocl-icd-libopencl1" in ts.error("bench", LAYER, env=env)
+    profile = FIXTURES / "profiles" / "gpu.json"
+    assert ts.json("--device", profile, "explain", LAYER, env=env)["chosen"]
+
+
+def test_without_sys_the_fix_is_to_mount_it(ts):
+    hide = ["unshare", "--map-root-user", "--mount", "sh", "-ec", 'mount -t tmpfs none /sys; "$@"']
+    if subprocess.run([*hide, "-", "true"], capture_output=True, check=False).returncode:
+        pytest.skip("there are no mount namespaces")
+    done = subprocess.run(
+        [*hide, "-", ts.program, "doctor"],
+        env=ts.env | quirks("crashes"),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "driver noise" in done.stdout and "Fix: Mount /sys" in done.stdout
+
+
+def test_a_device_that_fails_the_test_kernel(ts):
+    (busy,) = failed_checks(ts, quirks("busy"))
+    assert "CL_DEVICE_NOT_AVAILABLE" in busy["message"] and "exclusively" in busy["fix"]
+    (broken,) = failed_checks(ts, quirks("no_build"))
+    assert "doesn't compile: CL_OUT_OF_HOST_MEMORY" in broken["message"]
+    assert "~/.cache" in broken["fix"]
+
+
+@pytest.mark.parametrize("variable", ["TUNESCOPE_WORKERS", "TUNESCOPE_DRIVER_TIMEOUT"])
+def test_a_wrong_variable_is_named(ts, variable):
+    assert f"{variable}: 'two'" in ts.error("explain", LAYER, env={variable: "two"})
+
+
+@pytest.mark.parametrize(
+    ("words", "entries", "time_us"),
+    [
+        ("", ["copy"], LAUNCH_US),
+        ("", ["idle", "copy", "idle"], 3 * LAUNCH_US),
+        ("1.1", ["copy"], LAUNCH_US),
+        ("small_buffers", ["copy"], LAUNCH_US),
+        ("nvidia greedy", ["copy"], LAUNCH_US),
+    ],
+)
+def test_the_time_is_the_devices_without_the_blockers(ts, words, entries, time_us):
+    row = bench(ts, words, *entries)
+    assert (row["time_us"], row["spread_us"]) == (time_us, 0)
+
+
+@pytest.mark.parametrize("words", ["no_clock", "stopped_clock", "backward_clock", "coarse_clock"])
+def test_a_clock_that_fails_gives_no_absurd_time(ts, words):
+    # Read as it is, each would give a nanosecond for the whole batch.
+    row = bench(ts, words)
+    assert row["time_us"] * row["launches_per_sample"] > 0.01
+
+
+@pytest.mark.parametrize(
+    ("words", "entry", "fields", "status", "reason"),
+    [
+        ("", "faults", {}, "crashed", "the device faulted: the kernel didn't complete: CL_OUT_OF"),
+        ("", "aborts", {}, "crashed", "the device faulted: the kernel didn't complete"),
+        ("", "tires", {}, "crashed", "the device faulted: the kernel didn't complete"),
+        ("no_reads", "copy", {}, "launch_failed", "can't read a buffer back"),
+        ("greedy", "copy", {}, "launch_failed", "uses 1048576 bytes of local memory"),
+        ("", "copy", {"local": [512]}, "launch_failed", "allows 256 work-items in a group"),
+        ("", "copy", {"options": "-unknown"}, "build_failed", "refuses the build options"),
+    ],
+)
+def test_a_failure_is_classified(ts, words, entry, fields, status, reason):
+    row = bench(ts, words, entry, status=1, **fields)
+    assert (row["status"], row["time_us"]) == (status, None)
+    assert reason in row["reason"]
+    assert ("mock: an invalid access" in row["log"]) == (entry == "faults")
+
+
+@pytest.mark.parametrize(
+    ("entries", "fields", "status"),
+    [
+        (["faults"], {}, "crashed"),
+        (["overruns", "copy"], {"local": [512]}, "launch_failed"),
+    ],
+)
+def test_a_failure_is_not_blamed_on_the_next_trial(ts, entries, fields, status):
+    write_kernel(ts, "bad", *entries, priority="input.b == 1 ? 1 : 9", **fields)
+    write_kernel(ts, "good", "copy", priority=2)
+    answer = ts.json(*BENCH, LAYER, "reorder in=2x128", env={"TUNESCOPE_WORKERS": "1"}, status=1)
+    assert [row["status"] for row in answer["layers"]] == [status, "ok"]
+
+
+def test_a_gpus_roofline_counts_what_its_probes_do(ts):
+    write_kernel(ts, "mine", "copy")
+    roofline = ts.json("--kernels", "mine", "bench", LAYER, env=quirks("nvidia"))["roofline"]
+    turns = 16 * 256 * 4 * 4096 * 12  # work-items on four units, turns and chains
+    assert roofline == pytest.approx(
+        {
+            "gflops": 2 * turns / LAUNCH_US / 1e3,
+            "gflops_f16": 2 * 16 * 8 * 16 / 32 * turns / LAUNCH_US / 1e3,
+            "gb_per_s": (128 << 10) / LAUNCH_US / 1e3,
+        },
+        rel=1e-5,
+    )
+
+
+def test_cards_of_one_name_have_a_lock_each(ts):
+    for words in ("nvidia", "nvidia", "nvidia other_card"):
+        bench(ts, words)
+    assert len(os.listdir(ts.folder / "data" / "tunescope" / "locks")) == 2
