@@ -1,4 +1,5 @@
 fuzz_targets = files(
+  '../fixtures/mock_driver.c',
   'caches.c',
   'catalog.c',
   'commands.c',

@@ -24,7 +24,8 @@ extern const FuzzTarget fuzz_targets[];
     each(onnx) \
     each(ir) \
     each(tensor) \
-    each(message)
+    each(message) \
+    each(baseline)
 // clang-format on
 
 #define FUZZ_DECLARE(name) void fuzz_##name(const Text *input);
