@@ -11,6 +11,8 @@ TOY = FIXTURES / "kernels" / "toy"
 LAYER = "fc in=1x64 out=16"
 # These share the toy's program with LAYER, so they cost no compile.
 OTHER_LAYERS = [f"fc in=1x64 out={out}" for out in (8, 12, 20, 24, 28)]
+# For the kernels in fixtures/kernels/faulty.
+CONV = "conv in=1x2x5x5 out=3 k=3 pad=1"
 THREE_POINTS = ("--config", "spare=0,extra=0")
 
 

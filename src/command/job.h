@@ -33,6 +33,9 @@ Job *job_new(const JobType *type, void *state);
 // The state of a running job of that type, or NULL.
 void *job_running_state(const Workspace *workspace, const JobType *type);
 
+// For a handler that must know before it changes anything.
+bool job_may_start(const Workspace *workspace, const JobType *type, Error *error);
+
 // For the dispatcher.
 enum { MAX_JOBS = 16 };
 bool job_start(Workspace *workspace, Job *job, Error *error);

@@ -1,5 +1,6 @@
 #include "tune/audit.h"
 
+#include "base/file.h"
 #include "base/parallel.h"
 #include "exec/reference/reference.h"
 #include "layer/identity.h"
@@ -25,6 +26,7 @@ typedef struct {
     double recorded_us, recorded_spread_us;
     AuditResult result;
     cJSON *row;
+    cJSON *finding; // the journal line that belies its record, or NULL
 } Item;
 
 typedef struct {
@@ -118,16 +120,6 @@ static bool is_slower(const Audit *audit, const Item *item, const TrialResult *r
     return result->status == TRIAL_OK && item->recorded_us > 0;
 }
 
-static void record_finding(const Auditor *auditor, const Item *item, const TrialResult *result)
-{
-    cJSON *line = journal_line(&item->candidate, auditor->audit->device, result);
-    json_add_real(line, JOURNAL_CONTRADICTS, item->recorded_us);
-    Error error;
-    if (!journal_append(auditor->audit->journal_path, line, &error))
-        task_note(auditor->task, "%s, so `tune --stale` won't know of this finding", error.message);
-    cJSON_Delete(line);
-}
-
 static bool rerun(const Auditor *auditor, Item *item, const Rig *rig, Error *error)
 {
     TrialResult result;
@@ -149,8 +141,10 @@ static bool rerun(const Auditor *auditor, Item *item, const Rig *rig, Error *err
              : is_slower(auditor->audit, item, &result) ? AUDIT_SLOWER
                                                         : AUDIT_OK,
              result.reason);
-    if (item->result != AUDIT_OK)
-        record_finding(auditor, item, &result);
+    if (item->result != AUDIT_OK) {
+        item->finding = journal_line(&item->candidate, auditor->audit->device, &result);
+        json_add_real(item->finding, JOURNAL_CONTRADICTS, item->recorded_us);
+    }
     trial_result_free(&result);
     return true;
 }
@@ -208,6 +202,23 @@ static void find_families(Auditor *auditor)
     }
 }
 
+static void record_findings(const Auditor *auditor)
+{
+    const char *path = auditor->audit->journal_path;
+    Error error;
+    bool ok = true, checked = !file_exists(path);
+    vector_each (item, &auditor->items) {
+        if (!item->finding)
+            continue;
+        ok = ok && (checked || journal_read(path, NULL, NULL, NULL, NULL, &error)) &&
+             journal_append(path, item->finding, &error);
+        checked = true;
+        cJSON_Delete(item->finding);
+    }
+    if (!ok)
+        task_note(auditor->task, "%s, so `tune --stale` won't know of the findings", error.message);
+}
+
 bool audit_run(const Audit *audit, Task *task, cJSON *report, Error *error)
 {
     Auditor auditor = {audit, task, cJSON_AddArrayToObject(report, "entries"),
@@ -217,6 +228,7 @@ bool audit_run(const Audit *audit, Task *task, cJSON *report, Error *error)
         add_plain_entry(&auditor, cache_entry(audit->cache, i));
     find_families(&auditor);
     parallel_for(auditor.pool_size, check_share, &auditor);
+    record_findings(&auditor);
 
     int64_t counts[COUNT_OF(result_names)] = {0}, stale = 0;
     vector_each (item, &auditor.items) {

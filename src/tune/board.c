@@ -1,8 +1,6 @@
 #include "tune/board.h"
 
-static const char *const outcomes[BOARD_OUTCOMES] = {"ok",    "build_failed", "launch_failed",
-                                                     "wrong", "crashed",      "timeout"};
-const Names board_outcome_names = NAMES("outcome", outcomes);
+#include "tune/figures.h"
 
 static const char *const phases[] = {"covering", "searching", "finals", "ended"};
 const Names tuning_phase_names = NAMES("phase", phases);
@@ -10,21 +8,13 @@ const Names tuning_phase_names = NAMES("phase", phases);
 static const char *const states[] = {"waiting", "tuning", "done", "skipped", "failed"};
 const Names board_state_names = NAMES("state", states);
 
-static void add_estimate(cJSON *object, const char *name, double value)
-{
-    if (value < 0)
-        cJSON_AddNullToObject(object, name);
-    else
-        json_add_real(object, name, value);
-}
-
 static void add_points(const BoardLayer *layer, cJSON *object)
 {
     cJSON *points = cJSON_AddArrayToObject(object, "points");
     vector_each (point, &layer->points) {
         cJSON *row = json_append_object(points);
         json_add_real(row, "seconds", point->seconds);
-        json_add_string(row, "status", outcomes[point->outcome]);
+        json_add_string(row, "status", trial_status_names.names[point->outcome]);
         json_add_real(row, "time_us", point->time_us);
         json_add_real(row, "best_us", point->best_us);
     }
@@ -51,7 +41,7 @@ void board_add_failures(const BoardLayer *layer, cJSON *object)
     cJSON *failures = cJSON_AddArrayToObject(object, "failures");
     vector_each (failure, &layer->failures) {
         cJSON *row = json_append_object(failures);
-        json_add_string(row, "status", outcomes[failure->outcome]);
+        json_add_string(row, "status", trial_status_names.names[failure->outcome]);
         json_add_string(row, "kernel", failure->kernel);
         json_add_string(row, "variant", failure->variant);
         json_add_string(row, "config", failure->config);
@@ -80,15 +70,12 @@ void board_layer_to_json(const BoardLayer *layer, bool detailed, cJSON *object)
     json_add_integer(object, "count", layer->count);
     json_add_string(object, "state", states[layer->state]);
     json_add_string(object, "problem", layer->problem);
-    add_estimate(object, "fraction", layer->fraction);
-    add_estimate(object, "seconds_left", layer->seconds_left);
+    figures_add_estimate(object, "fraction", layer->fraction);
+    figures_add_estimate(object, "seconds_left", layer->seconds_left);
     json_add_string(object, "kernel", leader ? leader->kernel : NULL);
-    add_estimate(object, "time_us", leader ? leader->time_us : -1);
-    add_estimate(object, "default_time_us",
-                 layer->default_time_us > 0 ? layer->default_time_us : -1);
-    cJSON *trials = cJSON_AddObjectToObject(object, "trials");
-    for (size_t i = 0; i < BOARD_OUTCOMES; i++)
-        json_add_integer(trials, outcomes[i], layer->outcomes[i]);
+    figures_add_time(object, "time_us", leader ? leader->time_us : 0);
+    figures_add_time(object, "default_time_us", layer->default_time_us);
+    figures_add_counts(object, "trials", layer->outcomes);
     if (!detailed)
         return;
     add_points(layer, object);
@@ -101,10 +88,10 @@ void board_to_json(const TuningBoard *board, cJSON *object)
 {
     json_add_string(object, "phase", phases[board->phase]);
     cJSON_AddBoolToObject(object, "paused", board->paused);
-    add_estimate(object, "budget_seconds", board->budget_seconds > 0 ? board->budget_seconds : -1);
+    figures_add_time(object, "budget_seconds", board->budget_seconds);
     json_add_real(object, "seconds", board->seconds);
-    add_estimate(object, "seconds_left", board->seconds_left);
-    add_estimate(object, "fraction", board->fraction);
+    figures_add_estimate(object, "seconds_left", board->seconds_left);
+    figures_add_estimate(object, "fraction", board->fraction);
     json_add_real(object, "trials_per_second", board->trials_per_second);
 }
 

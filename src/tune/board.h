@@ -3,7 +3,7 @@
 // as wishes. It outlives the run.
 #pragma once
 
-#include "base/json.h"
+#include "exec/trial.h"
 
 typedef enum {
     TUNING_PHASE_COVERING, // giving every layer a first verified entry
@@ -20,14 +20,14 @@ typedef enum {
     BOARD_FAILED, // no kernel is usable, or none passed
 } BoardState;
 
-enum { BOARD_OUTCOMES = 6, BOARD_MOST_LEADERS = 10, BOARD_LOGS_PER_OUTCOME = 8 };
+enum { BOARD_MOST_LEADERS = 10, BOARD_LOGS_PER_OUTCOME = 8 };
 
 // A finished trial.
 typedef struct {
     double seconds; // since the run began; 0 for one that the journal supplied
     double time_us; // 0 when it failed
     double best_us; // of the layer so far; 0 before the first success
-    int outcome;    // in board_outcome_names
+    TrialStatus outcome;
 } BoardPoint;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 } BoardLeader;
 
 typedef struct {
-    int outcome;
+    TrialStatus outcome;
     char *kernel, *variant, *config;
     char *message, *log; // never NULL
 } BoardFailure;
@@ -60,7 +60,7 @@ typedef struct {
     char *problem;                 // why it failed or was skipped, or NULL
     double fraction, seconds_left; // of the share of the budget that it is expected to get
     double default_time_us;        // 0 while unknown
-    int64_t outcomes[BOARD_OUTCOMES];
+    int64_t outcomes[TRIAL_STATUS_COUNT];
     VECTOR(BoardPoint) points;
     VECTOR(BoardLeader) leaders;        // the fastest first
     VECTOR(BoardFailure) failures;      // the first few of each outcome
@@ -78,8 +78,6 @@ typedef struct TuningBoard {
     VECTOR(BoardLayer) layers;
 } TuningBoard;
 
-// ok, build_failed, launch_failed, wrong, crashed, timeout
-extern const Names board_outcome_names;
 extern const Names tuning_phase_names, board_state_names;
 
 // All but the layers.

@@ -5,6 +5,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+bool candidates_can_run(const Catalog *catalog, Error *error)
+{
+    vector_each (kernel, &catalog->kernels)
+        if ((*kernel)->source)
+            return true;
+    return error_set(error, ERROR_USAGE,
+                     "the %s catalog's kernels can be explained but not run; use --catalog builtin",
+                     catalog_names.names[catalog->id]);
+}
+
 bool candidate_equal(const Candidate *a, const Candidate *b)
 {
     return a->kernel == b->kernel && a->layer == b->layer &&

@@ -1,6 +1,7 @@
 // A kernel and configuration on one concrete layer: what a trial tries.
 #pragma once
 
+#include "catalog/catalog.h"
 #include "exec/trial.h"
 
 enum { DEFAULT_LAUNCH_SECONDS = 5 };
@@ -19,6 +20,8 @@ typedef struct {
     Wait wait;
 } Rig;
 
+// Fails unless some kernel of the catalog has a source.
+bool candidates_can_run(const Catalog *catalog, Error *error);
 bool candidate_equal(const Candidate *a, const Candidate *b);
 // As trial_run.
 bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,

@@ -3,10 +3,11 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/parallel.h"
-#include "tune/journal.h"
 #include "tune/schedule.h"
 #include "tune/standings.h"
+#include "tune/underway.h"
 
+#include <errno.h>
 #include <math.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -112,14 +113,19 @@ static bool run_trial(Shift *shift, const Work *work, Error *error)
     subject->pending++;
     pthread_mutex_unlock(&run->mutex);
     double began = clock_now();
+    const Hand *hand = shift->hand;
+    char *mark = underway_mark(hand->site->journal_path, &work->candidate, hand->device);
     TrialResult result;
     bool finished = candidate_try(&work->candidate, &shift->rig, work->effort, &result, error);
     if (finished)
         write_down(shift, &work->candidate, &result);
+    underway_unmark(mark);
     pthread_mutex_lock(&run->mutex);
     subject->pending--;
-    if (!finished)
+    if (!finished) {
+        schedule_return_trial(subject, &work->candidate);
         return error->code == ERROR_INTERRUPTED;
+    }
     standings_add(subject, attempt_of(run, &work->candidate, &result));
     schedule_count_trial(run, subject, &result, clock_now() - began);
     trial_result_free(&result);
@@ -228,22 +234,33 @@ static int64_t hands_per_device(const TuneRequest *request, const Device *device
     return max_i64((request->workers ? request->workers : (int64_t)pool) / devices, 1);
 }
 
+// With the mutex held. The system may be short of threads or descriptors, with many --workers.
+static void start_hand(Hand *hand)
+{
+    hand->abort_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (hand->abort_descriptor >= 0)
+        errno = pthread_create(&hand->thread, NULL, work_shift, hand);
+    hand->started = hand->active = hand->abort_descriptor >= 0 && errno == 0;
+    if (hand->started)
+        return;
+    Error error;
+    error_errno(&error, "can't start %zu workers", hand->run->hand_count);
+    run_fail(hand->run, &error);
+}
+
 void crew_start(Run *run)
 {
     VECTOR(Hand) hands = {0};
     vector_each (site, &run->request->sites)
         vector_each (device, &site->devices)
             for (int64_t i = hands_per_device(run->request, *device); i > 0; i--)
-                vector_push(&hands, (Hand){run, site, *device, .active = true});
+                vector_push(&hands, (Hand){run, site, *device});
     run->hands = hands.items;
     run->hand_count = hands.count;
     pthread_mutex_lock(&run->mutex);
     vector_each (hand, &hands) {
         run->closing_seconds += hand->device->type == DEVICE_GPU ? CONTEXT_CLOSING_SECONDS : 0;
-        hand->abort_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-        if (hand->abort_descriptor < 0 ||
-            pthread_create(&hand->thread, NULL, work_shift, hand) != 0)
-            abort();
+        start_hand(hand);
     }
     pthread_mutex_unlock(&run->mutex);
 }
@@ -267,7 +284,8 @@ bool crew_is_active(const Run *run)
 void crew_join(Run *run)
 {
     for (size_t i = 0; i < run->hand_count; i++) {
-        pthread_join(run->hands[i].thread, NULL);
+        if (run->hands[i].started)
+            pthread_join(run->hands[i].thread, NULL);
         close(run->hands[i].abort_descriptor);
     }
     free(run->hands);

@@ -114,10 +114,9 @@ static void set_handicaps(Subject *subject, const Entrant *favourite, const Tune
 
 static void fail_without_entrants(Subject *subject, const TuneRequest *request)
 {
-    if (request->catalog->id == CATALOG_CLDNN)
-        subject_close(
-            subject, BOARD_FAILED,
-            "the cldnn catalog's kernels can be explained but not run; use --catalog builtin");
+    Error error;
+    if (!candidates_can_run(request->catalog, &error))
+        subject_close(subject, BOARD_FAILED, "%s", error.message);
     else
         subject_close(subject, BOARD_FAILED, "no kernel%s can run it; `explain` says why",
                       request->narrowings.count ? " with the values of --config"

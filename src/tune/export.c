@@ -1,12 +1,60 @@
 #include "tune/export.h"
 
-#include "tune/journal.h"
 #include "tune/recording.h"
 
 #include <string.h>
 
 static const char *const formats[] = {"csv", "t4", "recording"};
 const Names export_format_names = NAMES("format", formats);
+
+static const char *const csv_fields[] = {
+    "at",     "device",  "driver",    "layer",  "kernel",        "fingerprint",    "index",
+    "status", "time_us", "spread_us", "reason", "build_seconds", "verify_seconds", "timing_seconds",
+};
+// What sets trials apart besides their tunables.
+static const char *const contexts[] = {"device", "driver", "layer", "kernel"};
+
+// A file's head depends on all its trials, so the journal is read twice rather than kept.
+typedef struct Export {
+    Text *text;
+    void (*append_trial)(const struct Export *export, const cJSON *line);
+    int64_t surveyed, written;
+    cJSON *first;
+    Strings tunables;
+    bool varied[COUNT_OF(contexts)];
+} Export;
+
+static void survey_line(const cJSON *line, void *context)
+{
+    Export *export = context;
+    if (export->surveyed++ == 0)
+        export->first = cJSON_Duplicate(line, true);
+    for (size_t i = 0; i < COUNT_OF(contexts); i++)
+        export->varied[i] |=
+            strcmp(json_string(line, contexts[i]), json_string(export->first, contexts[i])) != 0;
+    const cJSON *member;
+    cJSON_ArrayForEach (member, json_get(line, "config"))
+        if (!strings_contain(&export->tunables, member->string))
+            strings_add(&export->tunables, member->string);
+}
+
+// Trials that a running tuner has added since the survey are left out.
+static void write_line(const cJSON *line, void *context)
+{
+    Export *export = context;
+    if (export->written < export->surveyed) {
+        export->append_trial(export, line);
+        export->written++;
+    }
+}
+
+static void append_json(cJSON *item, Text *text)
+{
+    char *json = cJSON_PrintUnformatted(item);
+    text_append(text, json);
+    free(json);
+    cJSON_Delete(item);
+}
 
 // Spreadsheets turn what looks like a formula, a number or a date into one, even in quotes.
 static bool needs_text_mark(const char *string)
@@ -30,54 +78,36 @@ static void append_csv_cell(const cJSON *item, Text *text)
         text_printf(text, "%.15g", item->valuedouble);
     } else if (cJSON_IsString(item)) {
         const char *string = item->valuestring;
-        bool stamp = strcmp(item->string, "at") == 0 && !string[strspn(string, "0123456789-:TZ")];
+        bool stamp = strcmp(item->string, "at") == 0 && *string != '-' &&
+                     !string[strspn(string, "0123456789-:TZ")];
         append_csv_text(string, !stamp, text);
     }
 }
 
-static void format_csv(const cJSON *lines, Text *text)
+static void append_csv_head(const Export *export)
 {
-    static const char *const fields[] = {
-        "at",          "device",        "driver",         "layer",          "kernel",
-        "fingerprint", "index",         "status",         "time_us",        "spread_us",
-        "reason",      "build_seconds", "verify_seconds", "timing_seconds",
-    };
-    Strings tunables = {0};
-    const cJSON *line, *member;
-    cJSON_ArrayForEach (line, lines)
-        cJSON_ArrayForEach (member, json_get(line, "config"))
-            if (!strings_contain(&tunables, member->string))
-                strings_add(&tunables, member->string);
-
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        text_printf(text, "%s%s", i ? "," : "", fields[i]);
-    vector_each (tunable, &tunables) {
+    for (size_t i = 0; i < COUNT_OF(csv_fields); i++)
+        text_printf(export->text, "%s%s", i ? "," : "", csv_fields[i]);
+    vector_each (tunable, &export->tunables) {
         char *title = xasprintf("config.%s", *tunable);
-        text_append(text, ",");
-        append_csv_text(title, true, text);
+        text_append(export->text, ",");
+        append_csv_text(title, true, export->text);
         free(title);
     }
-    cJSON_ArrayForEach (line, lines) {
-        for (size_t i = 0; i < COUNT_OF(fields); i++) {
-            text_append(text, i ? "," : "\r\n");
-            append_csv_cell(json_get(line, fields[i]), text);
-        }
-        vector_each (tunable, &tunables) {
-            text_append(text, ",");
-            append_csv_cell(json_get(json_get(line, "config"), *tunable), text);
-        }
-    }
-    text_append(text, "\r\n");
-    strings_free(&tunables);
+    text_append(export->text, "\r\n");
 }
 
-static bool varies(const cJSON *lines, const char *field)
+static void append_csv_row(const Export *export, const cJSON *line)
 {
-    const cJSON *line;
-    cJSON_ArrayForEach (line, lines)
-        if (strcmp(json_string(line, field), json_string(lines->child, field)) != 0)
-            return true;
-    return false;
+    for (size_t i = 0; i < COUNT_OF(csv_fields); i++) {
+        text_append(export->text, i ? "," : "");
+        append_csv_cell(json_get(line, csv_fields[i]), export->text);
+    }
+    vector_each (tunable, &export->tunables) {
+        text_append(export->text, ",");
+        append_csv_cell(json_get(json_get(line, "config"), *tunable), export->text);
+    }
+    text_append(export->text, "\r\n");
 }
 
 // T4 has all its times in milliseconds.
@@ -107,7 +137,7 @@ static void add_t4_outcome(const cJSON *line, cJSON *result)
         [TRIAL_CRASHED] = "runtime",
         [TRIAL_TIMEOUT] = "timeout",
     };
-    TrialStatus status = journal_status(line);
+    TrialStatus status = journal_line_status(line);
     json_add_string(result, "invalidity", invalidities[status]);
     json_add_integer(result, "correctness", status == TRIAL_OK);
     cJSON_AddItemToObject(result, "objectives",
@@ -121,50 +151,59 @@ static void add_t4_outcome(const cJSON *line, cJSON *result)
     json_add_string(measurement, "unit", "ms");
 }
 
-// A T4 file describes one space. What sets the lines apart besides their tunables becomes part of
-// the configuration, and what they share goes into the metadata.
-static void format_t4(const cJSON *lines, Text *text)
+// A T4 file describes one space. What the trials share goes into its metadata, and what varies
+// becomes part of each configuration.
+static void append_t4_head(const Export *export)
 {
-    static const char *const contexts[] = {"device", "driver", "layer", "kernel"};
-    cJSON *root = cJSON_CreateObject();
-    json_add_string(root, "schema_version", "1.0.0");
-    cJSON *metadata = cJSON_AddObjectToObject(root, "metadata");
+    cJSON *metadata = cJSON_CreateObject();
     json_add_string(metadata, "timeunit", "milliseconds");
-    bool varied[COUNT_OF(contexts)];
-    for (size_t i = 0; i < COUNT_OF(contexts); i++)
-        if (!(varied[i] = varies(lines, contexts[i])) && lines->child)
-            json_add_string(metadata, contexts[i], json_string(lines->child, contexts[i]));
-
-    cJSON *results = cJSON_AddArrayToObject(root, "results");
-    const cJSON *line;
-    cJSON_ArrayForEach (line, lines) {
-        cJSON *result = json_append_object(results);
-        cJSON *configuration = cJSON_Duplicate(json_get(line, "config"), true);
-        for (size_t i = 0; i < COUNT_OF(contexts); i++)
-            if (varied[i] && !json_get(configuration, contexts[i]))
-                json_add_string(configuration, contexts[i], json_string(line, contexts[i]));
-        json_add_string(result, "timestamp", json_string(line, "at"));
-        cJSON_AddItemToObject(result, "configuration", configuration);
-        add_t4_times(line, result);
-        add_t4_outcome(line, result);
-    }
-    char *json = cJSON_Print(root);
-    text_printf(text, "%s\n", json);
-    free(json);
-    cJSON_Delete(root);
+    for (size_t i = 0; i < COUNT_OF(contexts) && export->first; i++)
+        if (!export->varied[i])
+            json_add_string(metadata, contexts[i], json_string(export->first, contexts[i]));
+    text_append(export->text, "{\"schema_version\":\"1.0.0\",\"metadata\":");
+    append_json(metadata, export->text);
+    text_append(export->text, ",\"results\":[");
 }
 
-static void format_recording(const cJSON *lines, Text *text)
+static void append_t4_result(const Export *export, const cJSON *line)
+{
+    cJSON *configuration = cJSON_Duplicate(json_get(line, "config"), true);
+    for (size_t i = 0; i < COUNT_OF(contexts); i++)
+        if (export->varied[i] && !json_get(configuration, contexts[i]))
+            json_add_string(configuration, contexts[i], json_string(line, contexts[i]));
+    cJSON *result = cJSON_CreateObject();
+    json_add_string(result, "timestamp", json_string(line, "at"));
+    cJSON_AddItemToObject(result, "configuration", configuration);
+    add_t4_times(line, result);
+    add_t4_outcome(line, result);
+    text_append(export->text, export->written ? ",\n" : "\n");
+    append_json(result, export->text);
+}
+
+static bool export_recording(Query *query, const Task *task, Text *text, Error *error)
 {
     Recordings recordings = {0};
-    recordings_from_lines(lines, &recordings);
-    recordings_format(&recordings, text);
+    bool ok = recordings_from_journal(query, task, &recordings, error);
+    if (ok)
+        recordings_format(&recordings, text);
     recordings_free(&recordings);
+    return ok;
 }
 
-void export_lines(const cJSON *lines, ExportFormat format, Text *text)
+bool export_trials(Query *query, ExportFormat format, const Task *task, Text *text, Error *error)
 {
-    static void (*const formatters[])(const cJSON *, Text *) = {
-        [EXPORT_CSV] = format_csv, [EXPORT_T4] = format_t4, [EXPORT_RECORDING] = format_recording};
-    formatters[format](lines, text);
+    if (format == EXPORT_RECORDING)
+        return export_recording(query, task, text, error);
+    bool csv = format == EXPORT_CSV;
+    Export export = {text, csv ? append_csv_row : append_t4_result};
+    bool ok = query_visit(query, task, survey_line, &export, error);
+    if (ok) {
+        (csv ? append_csv_head : append_t4_head)(&export);
+        ok = query_visit(query, task, write_line, &export, error);
+        text_append(text, csv ? "" : "\n]}\n");
+        query->matched = export.written;
+    }
+    cJSON_Delete(export.first);
+    strings_free(&export.tunables);
+    return ok;
 }

@@ -1,11 +1,11 @@
-// Journal lines in the formats that other tools read.
+// A journal's trials in the formats that other tools read.
 #pragma once
 
-#include "base/json.h"
+#include "tune/query.h"
 
 typedef enum { EXPORT_CSV, EXPORT_T4, EXPORT_RECORDING } ExportFormat;
 
 extern const Names export_format_names;
 
-// `lines` is an array.
-void export_lines(const cJSON *lines, ExportFormat format, Text *text);
+// Appends the whole file to `text`. `query->matched` then says how many trials it has.
+bool export_trials(Query *query, ExportFormat format, const Task *task, Text *text, Error *error);

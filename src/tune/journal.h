@@ -1,28 +1,24 @@
-// The journal: a file with one JSON line for each finished trial. docs/tuning.md gives the format.
+// The journal: a file with one line for each finished trial, which any number of threads and
+// processes may append to at once.
 #pragma once
 
-#include "tune/candidate.h"
-
-enum { JOURNAL_VERSION = 1 };
-// `cache verify` adds this member to a trial that belies a record. Its value is the record's time.
-#define JOURNAL_CONTRADICTS "contradicts_us"
+#include "base/task.h"
+#include "tune/journal_line.h"
 
 // Where the journal of the cache at `cache_path` is, unless another is named. The caller frees it.
 char *journal_path_for(const char *cache_path);
 
-// Visits each readable line, and adds a note on those that aren't. The line lasts for the call.
-// Refuses a file that is no journal at all.
+// The line lasts for the call.
 typedef void JournalVisitor(const cJSON *line, void *context);
-bool journal_read(const char *path, JournalVisitor *visit, void *context, Strings *notes,
-                  Error *error);
-// A visitor that adds a copy of each line to the array `lines`.
-void journal_collect(const cJSON *line, void *lines);
-// Creates the journal if need be, and cuts off a torn last line. Read it first, which refuses other
-// files.
-bool journal_prepare(const char *path, Error *error);
-// The line is on disk when this returns. Any number of threads and processes may append at once.
-bool journal_append(const char *path, const cJSON *line, Error *error);
 
-// The caller deletes it.
-cJSON *journal_line(const Candidate *candidate, const Device *device, const TrialResult *result);
-TrialStatus journal_status(const cJSON *line);
+// Visits each trial, and adds a note on the lines that are none. `visit` and `notes` may be NULL.
+// A file that is no journal at all is an ERROR_INPUT.
+bool journal_read(const char *path, const Task *task, JournalVisitor *visit, void *context,
+                  Strings *notes, Error *error);
+
+// These two cut off a torn last line, so read the file first, which refuses what is no journal.
+
+// Creates the journal and its folder if need be.
+bool journal_prepare(const char *path, Error *error);
+// The line is on disk when this returns.
+bool journal_append(const char *path, const cJSON *line, Error *error);

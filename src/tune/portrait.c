@@ -5,15 +5,13 @@
 
 #include <string.h>
 
-_Static_assert((int)BOARD_OUTCOMES == (int)TRIAL_STATUS_COUNT, "an outcome is a TrialStatus");
-
 // Failures that say the same of the same kernel are shown once.
 static void add_failure(BoardLayer *layer, const Attempt *attempt)
 {
     const Candidate *candidate = &attempt->candidate;
     size_t shown = 0;
     vector_each (failure, &layer->failures) {
-        shown += failure->outcome == (int)attempt->status;
+        shown += failure->outcome == attempt->status;
         if (shown == BOARD_LOGS_PER_OUTCOME ||
             (strcmp(failure->kernel, candidate->kernel->name) == 0 &&
              strcmp(failure->message, attempt->reason) == 0))
@@ -21,7 +19,7 @@ static void add_failure(BoardLayer *layer, const Attempt *attempt)
     }
     vector_push(&layer->failures,
                 (BoardFailure){
-                    .outcome = (int)attempt->status,
+                    .outcome = attempt->status,
                     .kernel = xstrdup(candidate->kernel->name),
                     .variant = variant_label(candidate->layer),
                     .config = config_format(candidate->kernel, &candidate->config),
@@ -39,8 +37,8 @@ static void add_trials(BoardLayer *layer, const Subject *subject)
         else if (best_us == 0 || attempt->time_us < best_us)
             best_us = attempt->time_us;
         layer->outcomes[attempt->status]++;
-        vector_push(&layer->points, (BoardPoint){attempt->seconds, attempt->time_us, best_us,
-                                                 (int)attempt->status});
+        vector_push(&layer->points,
+                    (BoardPoint){attempt->seconds, attempt->time_us, best_us, attempt->status});
     }
 }
 

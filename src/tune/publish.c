@@ -137,7 +137,7 @@ static void report_progress(const Run *run, const Exchange *exchange, int64_t tr
                         : news->phase == TUNING_PHASE_FINALS ? "finals"
                                                              : "tuning";
     task_report(run->task, news->fraction, news->seconds_left, "%s %zu/%zu, %lld trial%s", doing,
-                exchange->covered, run->subjects.count, (long long)trials, trials == 1 ? "" : "s");
+                exchange->covered, run->subjects.count, (long long)trials, text_plural(trials));
 }
 
 void publish_exchange(Run *run, TuningBoard *board)

@@ -2,9 +2,11 @@
 // device. A search can be replayed on them with no device.
 #pragma once
 
-#include "base/json.h"
-#include "base/map.h"
+#include "tune/query.h"
 #include "tune/space.h"
+
+#define RECORDING_TOO_LARGE \
+    "more than a recording's limit of 65535 values a tunable, or 2^52 points"
 
 enum { RECORDING_VERSION = 1, NO_DEFAULT = -1 };
 
@@ -27,13 +29,21 @@ typedef struct {
 
 typedef VECTOR(Recording) Recordings;
 
-// Adds a recording for each device, driver, layer and version of a kernel among the journal lines.
-void recordings_from_lines(const cJSON *lines, Recordings *recordings);
-// Adds those of a file that recordings_format wrote, or of a journal.
-bool recordings_read(const char *path, Recordings *recordings, Strings *notes, Error *error);
+// These two add to `recordings`, which are only fit to be freed after a failure.
+
+// One for each device, driver, layer and version of a kernel among the trials.
+bool recordings_from_journal(Query *query, const Task *task, Recordings *recordings, Error *error);
+// Those of a file that recordings_format wrote, or of a journal.
+bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
+                     Error *error);
+
 void recordings_format(const Recordings *recordings, Text *text);
 void recordings_free(Recordings *recordings);
 
+// An empty one, of the object's `device`, `layer` and `kernel`.
+Recording recording_new(const cJSON *object);
+// Multiplies a space's `size` by a tunable's number of values. Returns false past the limits.
+bool recording_grow_size(int64_t *size, size_t values);
 // The recording must outlive it.
 Space recording_space(const Recording *recording);
 Point recording_point(const Recording *recording, int64_t index);

@@ -3,10 +3,8 @@
 
 #include "base/document.h"
 #include "base/file.h"
-#include "tune/journal.h"
 
 #include <math.h>
-#include <string.h>
 
 #define VERSION_FIELD "recording"
 #define LARGEST_FILE (1024 * MEBIBYTE)
@@ -52,11 +50,12 @@ static bool read_tunable(const Document *document, const cJSON *item, Recording 
 {
     if (!document_expect(document, item, cJSON_Array))
         return false;
-    int count = cJSON_GetArraySize(item);
-    if (count == 0 || count > UINT16_MAX || *size > LARGEST_INTEGER / count ||
-        recording->tunables.count == MAX_TUNABLES)
-        return document_fail(document, item, "has no values, or makes the space too large");
-    *size *= count;
+    if (!item->child)
+        return document_fail(document, item, "has no values");
+    if (recording->tunables.count == MAX_TUNABLES)
+        return document_fail(document, item, "is past the limit of %d tunables", MAX_TUNABLES);
+    if (!recording_grow_size(size, (size_t)cJSON_GetArraySize(item)))
+        return document_fail(document, item, "makes " RECORDING_TOO_LARGE);
     vector_push(&recording->tunables, (RecordedTunable){xstrdup(item->string)});
     RecordedTunable *tunable = vector_last(&recording->tunables);
     const cJSON *value;
@@ -90,10 +89,7 @@ static bool read_space(const Document *document, const cJSON *item, Recordings *
         !document_require(document, item, "tunables", cJSON_Object) ||
         !document_require(document, item, "points", cJSON_Array))
         return false;
-    vector_push(recordings,
-                (Recording){xstrdup(json_string(item, "device")),
-                            xstrdup(json_string(item, "layer")),
-                            xstrdup(json_string(item, "kernel")), .default_index = NO_DEFAULT});
+    vector_push(recordings, recording_new(item));
     Recording *recording = vector_last(recordings);
     int64_t size = 1;
     const cJSON *member;
@@ -109,44 +105,46 @@ static bool read_space(const Document *document, const cJSON *item, Recordings *
                             &recording->default_index);
 }
 
-static bool read_spaces(const char *text, const char *path, Recordings *recordings, Error *error)
+static bool read_spaces(const Document *document, Recordings *recordings)
 {
-    Document document;
-    if (!document_parse(&document, text, path, error))
-        return false;
-    bool ok = json_integer(document.root, VERSION_FIELD) == RECORDING_VERSION ||
-              document_fail(&document, json_get(document.root, VERSION_FIELD),
-                            "this release reads only version %d", RECORDING_VERSION);
-    ok = ok && document_require(&document, document.root, "spaces", cJSON_Array);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, json_get(document.root, "spaces"))
-        ok = ok && read_space(&document, item, recordings);
-    document_free(&document);
+    const cJSON *version = json_get(document->root, VERSION_FIELD), *item;
+    if (!version)
+        return error_set(document->error, ERROR_INPUT, "%s is neither a journal nor a recording",
+                         document->origin);
+    if (json_integer(document->root, VERSION_FIELD) != RECORDING_VERSION)
+        return document_fail(document, version, "this release reads only version %d",
+                             RECORDING_VERSION);
+    bool ok = document_require(document, document->root, "spaces", cJSON_Array);
+    cJSON_ArrayForEach (item, json_get(document->root, "spaces"))
+        ok = ok && read_space(document, item, recordings);
     return ok;
 }
 
-static bool read_journal(const char *path, Recordings *recordings, Strings *notes, Error *error)
+static bool read_recording(const char *path, Recordings *recordings, Error *error)
 {
-    cJSON *lines = cJSON_CreateArray();
-    bool ok = journal_read(path, journal_collect, lines, notes, error);
-    if (ok && !lines->child)
+    Document document = {0};
+    char *text = file_read_text(path, LARGEST_FILE, error);
+    bool ok = text &&
+              (document_parse(&document, text, path, error) ||
+               error_prefix(error, "neither a journal nor a recording")) &&
+              read_spaces(&document, recordings);
+    document_free(&document);
+    free(text);
+    return ok;
+}
+
+bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
+                     Error *error)
+{
+    Query query = {xstrdup(path)};
+    bool ok = recordings_from_journal(&query, task, recordings, error);
+    if (!ok && error->code == ERROR_INPUT && query.matched == 0)
+        ok = read_recording(path, recordings, error);
+    else if (ok && query.matched == 0)
         ok = error_set(error, ERROR_INPUT,
                        "%s has no trial to replay; `trials --journal` tells what is in it", path);
-    recordings_from_lines(lines, recordings);
-    cJSON_Delete(lines);
-    return ok;
-}
-
-bool recordings_read(const char *path, Recordings *recordings, Strings *notes, Error *error)
-{
-    Text content = {0};
-    bool ok = file_read(path, LARGEST_FILE, &content, error);
-    const char *text = text_skip_bom(text_view(&content));
-    // A journal can have neither, since the quotes in its strings are escaped.
-    if (ok && strstr(text, "\"spaces\"") && strstr(text, "\"" VERSION_FIELD "\""))
-        ok = read_spaces(text, path, recordings, error);
-    else if (ok)
-        ok = read_journal(path, recordings, notes, error);
-    text_free(&content);
+    vector_each (note, &query.notes)
+        strings_add(notes, *note);
+    query_free(&query);
     return ok;
 }

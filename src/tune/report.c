@@ -2,19 +2,12 @@
 
 #include "base/statistics.h"
 #include "layer/spec.h"
+#include "tune/figures.h"
 #include "tune/portrait.h"
 #include "tune/standings.h"
 
 // A device is noisy when its winners' times usually spread by more than this share.
 #define TOLERATED_NOISE 0.05
-
-static void add_time(cJSON *row, const char *name, double time_us)
-{
-    if (time_us > 0)
-        json_add_real(row, name, time_us);
-    else
-        cJSON_AddNullToObject(row, name);
-}
 
 static void add_champion(const Champion *champion, cJSON *row)
 {
@@ -45,7 +38,7 @@ static void add_winner(const Subject *subject, cJSON *row)
         cJSON_AddNullToObject(row, "index");
         cJSON_AddNullToObject(row, "time_us");
     }
-    add_time(row, "default_time_us", standings_default_us(subject));
+    figures_add_time(row, "default_time_us", standings_default_us(subject));
     cJSON *variants = cJSON_AddArrayToObject(row, "variants");
     for (size_t i = 0; i < MAX_VARIANTS; i++)
         if (subject->champions[i].recorded_us > 0)
@@ -57,9 +50,7 @@ static void add_trials(const Subject *subject, cJSON *row)
     int64_t counts[TRIAL_STATUS_COUNT] = {0};
     vector_each (attempt, &subject->attempts)
         counts[attempt->status] += !attempt->resumed;
-    cJSON *trials = cJSON_AddObjectToObject(row, "trials");
-    for (size_t i = 0; i < TRIAL_STATUS_COUNT; i++)
-        json_add_integer(trials, trial_status_names.names[i], counts[i]);
+    figures_add_counts(row, "trials", counts);
     json_add_integer(row, "resumed", subject->resumed);
     BoardLayer portrait = portrait_of(subject);
     board_add_failures(&portrait, row);
@@ -98,8 +89,8 @@ static void add_totals(const Run *run, const Site *site, cJSON *row)
     }
     double noise = statistics_median(noises.items, noises.count);
     vector_free(&noises);
-    add_time(row, "default_time_us", before_us);
-    add_time(row, "time_us", after_us);
+    figures_add_time(row, "default_time_us", before_us);
+    figures_add_time(row, "time_us", after_us);
     json_add_real(row, "noise", noise);
     cJSON_AddBoolToObject(row, "noisy", noise > TOLERATED_NOISE);
 }
@@ -141,5 +132,5 @@ void report_run(const Run *run, cJSON *report)
     json_add_integer(report, "workers", (int64_t)run->hand_count);
     json_add_integer(report, "trials", run->trials);
     json_add_real(report, "seconds", run_seconds(run));
-    add_time(report, "budget_seconds", run->budget_seconds);
+    figures_add_time(report, "budget_seconds", run->budget_seconds);
 }

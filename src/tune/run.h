@@ -14,7 +14,7 @@ typedef struct {
     const Device *device;
     pthread_t thread;
     int abort_descriptor;
-    bool active;
+    bool started, active;
     Subject *subject;        // that it works on, or NULL
     const Subject *previous; // whose buffers its worker is likeliest to hold
 } Hand;

@@ -21,11 +21,6 @@ enum {
     STRIKES_FOR_RUN = 72,
 };
 
-static bool has_passed(const Subject *subject)
-{
-    return search_best_us(&subject->search) > 0;
-}
-
 double schedule_weight(const Subject *subject)
 {
     double time_us = (double)subject->names.count * search_best_us(&subject->search);
@@ -55,9 +50,10 @@ static bool has_tried_every_kernel(const Subject *subject)
 static bool search_is_over(const Run *run, const Subject *subject)
 {
     int64_t most = run->request->most_trials;
-    bool given_up = !has_passed(subject) && subject->strikes >= STRIKES_FOR_LAYER &&
+    bool given_up = !subject_has_passed(subject) && subject->strikes >= STRIKES_FOR_LAYER &&
                     has_tried_every_kernel(subject);
-    return given_up || (most > 0 && subject->begun >= most) || search_exhausted(&subject->search);
+    bool exhausted = search_exhausted(&subject->search) && subject->returned.count == 0;
+    return given_up || exhausted || (most > 0 && subject->begun >= most);
 }
 
 // Kernels that opt out of tuning take part only while no other has run.
@@ -95,7 +91,7 @@ static void stop_if_all_fails(Run *run, const Subject *failing)
     vector_each (subject, &run->subjects) {
         if ((*subject)->site != failing->site)
             continue;
-        if (has_passed(*subject) || (*subject)->state == BOARD_DONE)
+        if (subject_has_passed(*subject) || (*subject)->state == BOARD_DONE)
             return;
         strikes += (*subject)->strikes;
     }
@@ -119,6 +115,12 @@ void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result,
         subject->rerun_seconds = result->timing_seconds;
 }
 
+void schedule_return_trial(Subject *subject, const Candidate *candidate)
+{
+    subject->begun--;
+    vector_push(&subject->returned, *candidate);
+}
+
 static double usual_trial_seconds(const Run *run)
 {
     return run->trials ? run->trial_seconds / (double)run->trials : 1;
@@ -140,6 +142,9 @@ void schedule_watch_clock(Run *run)
     needed += USUAL_FINALISTS * REBUILD_SHARE * trial_seconds;
     run->in_finals =
         run_seconds_left(run) < fmin(needed, LARGEST_FINALS_SHARE * run->budget_seconds);
+    // A hand that waits for another's last trial can hold the final meanwhile.
+    if (run->in_finals)
+        pthread_cond_broadcast(&run->changed);
 }
 
 void schedule_extend(Run *run, double budget_seconds)
@@ -162,7 +167,7 @@ typedef struct {
 static Need need_of(const Run *run, Subject *subject)
 {
     admit_last_resorts(subject);
-    bool over = search_is_over(run, subject), passed = has_passed(subject);
+    bool over = search_is_over(run, subject), passed = subject_has_passed(subject);
     if (subject->computing_reference)
         return NEED_WAIT;
     if (!passed && !over && !subject->pending)
@@ -185,7 +190,7 @@ static double rank_of(const Run *run, const Hand *hand, const Subject *subject, 
         return (standings_leader(subject) ? 2 : 0) + 1 / subject_size(subject);
     if (need != NEED_TRIAL)
         return -schedule_weight(subject);
-    if (!has_passed(subject))
+    if (!subject_has_passed(subject))
         return 1e9 + (double)subject->pending;
     double trials = (double)(subject->pending + subject->resumed + 1);
     double spent = subject->spent_seconds + trials * usual_trial_seconds(run);
@@ -196,7 +201,7 @@ static void conclude(Run *run, Subject *subject)
 {
     subject->state = BOARD_DONE;
     subject->changed = true;
-    if (!has_passed(subject)) {
+    if (!subject_has_passed(subject)) {
         schedule_fail_subject(subject);
         stop_if_all_fails(run, subject);
     }
@@ -222,6 +227,10 @@ static Claim strongest_claim(Run *run, const Hand *hand)
 // The baseline goes first, since the speed-up is measured against it.
 static bool propose(Subject *subject, Candidate *candidate)
 {
+    if (subject->returned.count > 0) {
+        *candidate = subject->returned.items[--subject->returned.count];
+        return true;
+    }
     Entrant *entrant = subject_entrant(subject, subject->baseline.kernel->name);
     Point point = candidate_point(&subject->baseline);
     if (!entrant->arm->held_back && arm_is_open(entrant->arm, &point)) {

@@ -26,6 +26,8 @@ typedef struct {
 Work schedule_next(Run *run, const Hand *hand);
 // Accounts for a trial that standings_add has just taken.
 void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result, double seconds);
+// Takes back a trial that got no result, for another hand.
+void schedule_return_trial(Subject *subject, const Candidate *candidate);
 // Closes a subject none of whose trials has passed, with the cause.
 void schedule_fail_subject(Subject *subject);
 // Opens the finals when they are due.

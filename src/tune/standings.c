@@ -186,11 +186,13 @@ bool standings_pick_final(Subject *subject, Contest *contest)
     const Attempt *fastest[FINALISTS];
     size_t count = standings_fastest(subject, fastest, FINALISTS);
     const Champion *leader = standings_leader(subject);
-    if (count == 0 || !leader)
+    if (count == 0)
         return false;
     double range = subject->device->type == DEVICE_CPU ? CPU_FINALIST_RANGE : LEAST_FINALIST_RANGE;
     double slowest_us = range * fastest[0]->time_us + SPREADS_IN_RANGE * fastest[0]->spread_us;
-    contest_enter(contest, &leader->candidate);
+    // There is no leader while an entry that was set by hand has yet to be timed.
+    if (leader)
+        contest_enter(contest, &leader->candidate);
     for (size_t i = 0; i < count && fastest[i]->time_us < slowest_us; i++)
         enter_with_champion(subject, &fastest[i]->candidate, contest);
     // So that the speed-up that is reported was measured side by side.

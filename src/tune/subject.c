@@ -50,6 +50,7 @@ static void subject_free(Subject *subject)
     search_free(&subject->search);
     vector_free(&subject->entrants);
     vector_free(&subject->attempts);
+    vector_free(&subject->returned);
     strings_free(&subject->names);
     strings_free(&subject->notes);
     free(subject->variants);
@@ -163,6 +164,11 @@ void subject_close(Subject *subject, BoardState state, const char *format, ...)
 bool subject_is_open(const Subject *subject)
 {
     return subject->variants && (subject->state == BOARD_WAITING || subject->state == BOARD_TUNING);
+}
+
+bool subject_has_passed(const Subject *subject)
+{
+    return search_best_us(&subject->search) > 0;
 }
 
 Entrant *subject_entrant(const Subject *subject, const char *kernel)

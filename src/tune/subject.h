@@ -61,11 +61,12 @@ struct Subject {
     Strings notes; // for the user, not yet passed on
 
     // The schedule's part.
-    int64_t begun, pending; // trials of this run
-    int64_t resumed;        // trials from the journal
-    int64_t strikes;        // grows with each failure of this run
-    double spent_seconds;   // by workers on its trials
-    double rerun_seconds;   // a guess at one round of one finalist
+    int64_t begun, pending;     // trials of this run
+    int64_t resumed;            // trials from the journal
+    int64_t strikes;            // grows with each failure of this run
+    double spent_seconds;       // by workers on its trials
+    double rerun_seconds;       // a guess at one round of one finalist
+    VECTOR(Candidate) returned; // proposed, but their hand lost its device
     bool may_have_challenger, in_contest, had_final;
     bool changed; // since the board last showed it
 
@@ -91,6 +92,8 @@ void subject_prepare(Subject *subject, const TuneRequest *request);
 // Ends its part in the run.
 void subject_close(Subject *subject, BoardState state, const char *format, ...) PRINTF_LIKE(3, 4);
 bool subject_is_open(const Subject *subject);
+// Whether any of its trials has.
+bool subject_has_passed(const Subject *subject);
 
 // NULL for a kernel that doesn't compete.
 Entrant *subject_entrant(const Subject *subject, const char *kernel);

@@ -2,6 +2,7 @@
 #include "tune/tuner.h"
 
 #include "tune/recall.h"
+#include "tune/resume.h"
 
 #include <math.h>
 
@@ -55,13 +56,13 @@ static void add_subject(const Subject *subject, cJSON *row)
 bool tuner_survey(const TuneRequest *request, Task *task, cJSON *report, Error *error)
 {
     Subjects subjects = subjects_list(request);
-    vector_each (subject, &subjects) {
-        subject_prepare(*subject, request);
-        recall_records(*subject, request);
-    }
     bool ok = true;
+    for (size_t i = 0; i < subjects.count && (ok = task_continue(task, error)); i++) {
+        subject_prepare(subjects.items[i], request);
+        recall_records(subjects.items[i], request);
+    }
     vector_each (site, &request->sites)
-        ok = ok && recall_journal(&subjects, site, request, task, error);
+        ok = ok && resume_from_journal(&subjects, site, request, task, error);
     if (request->only_stale)
         subjects_keep_stale(&subjects);
 

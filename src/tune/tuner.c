@@ -2,13 +2,14 @@
 
 #include "base/clock.h"
 #include "tune/crew.h"
-#include "tune/journal.h"
 #include "tune/portrait.h"
 #include "tune/publish.h"
 #include "tune/recall.h"
 #include "tune/report.h"
+#include "tune/resume.h"
 #include "tune/schedule.h"
 #include "tune/standings.h"
+#include "tune/underway.h"
 #include "tune/winners.h"
 
 #include <math.h>
@@ -21,11 +22,16 @@
 // winner.
 #define GRACE_SHARE 0.05
 
+static bool has_time(const Run *run)
+{
+    return run_seconds_left(run) > 0 && !task_cancelled(run->task);
+}
+
 // Whatever the budget doesn't reach stays unprepared, and is reported as such.
 static void prepare_subjects(Run *run)
 {
     vector_each (subject, &run->subjects) {
-        if (run_seconds_left(run) == 0 || task_cancelled(run->task))
+        if (!has_time(run))
             return;
         subject_prepare(*subject, run->request);
         recall_records(*subject, run->request);
@@ -37,7 +43,7 @@ static void introduce_subjects(Run *run)
     if (run->request->only_stale)
         subjects_keep_stale(&run->subjects);
     vector_each (subject, &run->subjects)
-        if (subject_is_open(*subject) && run_seconds_left(run) > 0)
+        if (subject_is_open(*subject) && has_time(run))
             subject_find_relatives(*subject, &run->subjects);
 }
 
@@ -45,9 +51,11 @@ static bool open_journals(Run *run, Error *error)
 {
     bool ok = true;
     vector_each (site, &run->request->sites)
-        ok = ok && recall_journal(&run->subjects, site, run->request, run->task, error) &&
+        ok = ok && underway_settle(site->journal_path, run->task, error) &&
+             resume_from_journal(&run->subjects, site, run->request, run->task, error) &&
              journal_prepare(site->journal_path, error);
-    return ok;
+    // A cancelled run starts no trial, and still reports.
+    return ok || error->code == ERROR_INTERRUPTED;
 }
 
 static bool deserves_grace(const Run *run)
@@ -100,7 +108,7 @@ static void close_subjects(Run *run)
         subject->state = standings_leader(subject) ? BOARD_DONE : BOARD_WAITING;
         subject->changed = true;
         if (subject->state == BOARD_WAITING && subject->attempts.count > 0 &&
-            !run->stopped_by_user && !task_cancelled(run->task))
+            !subject_has_passed(subject) && !run->stopped_by_user && !task_cancelled(run->task))
             schedule_fail_subject(subject);
     }
     run->ended = true;
@@ -141,6 +149,8 @@ bool tuner_run(const TuneRequest *request, Task *task, TuningBoard *board, cJSON
         crew_join(&run);
         winners_store(&run);
     }
+    vector_each (site, &request->sites)
+        underway_tidy(site->journal_path);
     close_subjects(&run);
     publish_exchange(&run, board);
     if (run.failed)

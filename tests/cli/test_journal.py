@@ -5,12 +5,15 @@ import json
 import random
 import signal
 import time
+from pathlib import Path
 
 import pytest
 from tuning import (
+    CONV,
     LAYER,
     OTHER_LAYERS,
     THREE_POINTS,
+    change_records,
     journal,
     records,
     toy,
@@ -95,6 +98,38 @@ def test_a_file_that_is_no_journal_is_left_alone(ts):
     assert (ts.folder / "notes.txt").read_text() == "my only copy"
 
 
+def test_verify_leaves_alone_a_file_that_is_no_journal(ts):
+    ts.run(*toy("tune", LAYER, "--trials", 1))
+    change_records(ts, time_us=0.001, spread_us=0)
+    (ts.folder / "notes.txt").write_text("my only copy")
+    done = ts.run(*toy("cache", "verify", "c.json", "--journal", "notes.txt"), status=1)
+    assert f"slower: {LAYER}\n  toy #800: " in done.stdout and "1 entry for" in done.stdout
+    assert "not a journal" in done.stderr
+    assert (ts.folder / "notes.txt").read_text() == "my only copy"
+
+
+def test_a_trial_that_froze_the_machine_twice_is_not_tried_again(ts, fixtures):
+    command = ("--kernels", fixtures / "kernels" / "faulty", "--cache", "c.json", "tune", CONV)
+    command += ("--kernel", "hangs", "--timeout", "10m", "--budget", "10m")
+    marks = ts.folder / "c.json.journal.underway"
+    this_boot = "*-" + Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    for boot in ("first", "second"):
+        tuner = ts.start(*command)
+        wait_until(lambda: any(marks.glob(this_boot)))
+        tuner.kill()
+        tuner.communicate()
+        next(marks.glob(this_boot)).rename(marks / boot)
+    done = ts.run(*command, status=1)
+    assert "counts as crashed" in done.stderr and "froze" in done.stdout
+    assert [line["status"] for line in journal(ts)] == ["crashed"]
+    assert not marks.exists()
+
+
+def test_a_full_disk_ends_the_run(ts):
+    message = ts.error(*toy("tune", LAYER, "--journal", "/dev/full"))
+    assert message == "can't write the journal /dev/full: No space left on device"
+
+
 def line(**fields):
     usual = dict(journal=1, at="2026-01-01T00:00:00Z", device="d", driver="1.5", layer=LAYER)
     usual |= dict(kernel="k", fingerprint="00e5", index=0, config={"tile": 1}, status="ok")
@@ -123,6 +158,17 @@ def test_trials_filters_and_sorts(ts, recorded):
     assert listed(f"{OTHER_LAYERS[0]} layout=any") == [("timeout", 0)]
     assert listed("--kernel", "=*") == [("wrong", 0)]
     assert "4 trials in j: 2 ok, 1 wrong, 1 timeout" in ts.text("trials", *recorded)
+
+
+def test_trials_needs_no_readable_cache_and_never_exports_over_one(ts, recorded):
+    (ts.folder / "c.json").write_text("<<<<<<< ours")
+    assert "there is no journal" in ts.error("--cache", "c.json", "trials")
+    (ts.folder / "j").rename(ts.folder / "c.json.journal")
+    assert ts.json("--cache", "c.json", "trials", "--status", "Wrong,timeout")["total"] == 2
+    export = ("--cache", "c.json", "trials", "export")
+    assert "would replace a tuned cache" in ts.error(*export, "-o", "c.json")
+    assert "needs -o" in ts.error(*export)
+    assert ts.json(*export, "-o", "T.JSON")["format"] == "t4"
 
 
 def test_names_stay_text_in_csv(ts, recorded):
@@ -169,6 +215,12 @@ def test_a_recording_replays_as_its_journal_does(ts):
     assert (space["points"], space["trials"], space["best_us"]) == (200, 20, 10)
     guided, by_chance = space["strategies"]
     assert guided["success_share"] > by_chance["success_share"]
+
+    for tenth in ("10%", "10", "0.1"):
+        shown = ts.text("trials", "replay", "j", "--seeds", 1, "--share", tenth)
+        assert "200 points, 1 near the best (10.0 µs); 20 trials a run" in shown
+    whole = ts.text("trials", "replay", "j", "--share", "100%", "--strategy", "exhaustive")
+    assert whole.splitlines()[4].split() == ["exhaustive", "100%", "+0.0%", "+0.0%"]
 
     text = (ts.folder / "r.json").read_text()
     (ts.folder / "r.json").write_text(text.replace("[199,", "[200,"))

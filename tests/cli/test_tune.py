@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from tuning import (
+    CONV,
     LAYER,
     OTHER_LAYERS,
     THREE_POINTS,
@@ -19,7 +20,6 @@ from tuning import (
     write_layers,
 )
 
-CONV = "conv in=1x2x5x5 out=3 k=3 pad=1"
 NO_FAILURES = dict(build_failed=0, launch_failed=0, wrong=0, crashed=0, timeout=0)
 
 
@@ -128,6 +128,16 @@ def test_a_dry_run_counts_the_valid_points_and_writes_nothing(ts):
     (space,) = report["layers"][0]["spaces"]
     assert (space["points"], space["valid"]) == (2 * 20 * 20, 2 * 19 * 20)
     assert not list(ts.folder.glob("c.json*"))
+    rows = ts.text(*toy("tune", LAYER, "--dry-run")).splitlines()
+    assert rows[1].split()[-5:] == ["toy", "1", "1", "1200", "1140"]
+
+
+def test_a_layer_that_nothing_can_run_fails_with_the_cause(ts):
+    def problem(*words):
+        return ts.json(*toy("tune", *words), status=1)["layers"][0]["problem"]
+
+    assert problem(LAYER, "--config", "spare=19") == "no configuration meets the constraints"
+    assert "no kernel that --kernel matches" in problem(LAYER, "--kernel", "pool_*")
 
 
 @pytest.mark.parametrize(("drivers", "kinds"), [("pthread pthread", 1), ("pthread basic", 2)])
@@ -186,6 +196,29 @@ def test_status_shows_leaders_and_what_matters(ts):
     assert (first["tunable"], first["best_value"]) == ("repeats", 1)
 
 
+def test_status_names_failures_and_takes_any_form_of_a_layer(ts, fixtures):
+    faulty = ("--kernels", fixtures / "kernels" / "faulty", "--cache", "c.json")
+    script = f"""tune l0 --kernel sound --kernel no_build --budget 10m; tune status l0
+        tune status 1; try tune status '{LAYER}'"""
+    done = ts.run(*faulty, "--open", write_layers(ts, [CONV]), "-c", script)
+    report, by_name, by_row = done.stdout.split("ended: ")
+    assert by_name.split("\n", 1)[1] == by_row.split("\n", 1)[1]
+    assert "1 ok, 1 build_failed" in by_name and "sound #0" in by_name
+    for text in (report, by_name):
+        assert "  build_failed: no_build: " in text and "undeclared_name" in text
+    assert "is not among the layers" in done.stderr
+
+
+def test_a_refused_tune_leaves_the_latest_status(ts):
+    script = f"""tune '{LAYER}' --trials 1
+        bench '{LAYER}' --duration 10m --roofline off --background
+        try tune '{OTHER_LAYERS[0]}'; tune status; try cancel; try wait"""
+    outputs = ts.objects(*toy("-c", script), status=None)
+    assert any("busy" in output.get("error", {}).get("message", "") for output in outputs)
+    (status,) = [output for output in outputs if "phase" in output]
+    assert [layer["layer"] for layer in status["layers"]] == [LAYER]
+
+
 def test_bench_tunes_on_a_miss(ts):
     kernels = copy_toy(ts)
     edit(kernels / "toy.json", "spare != 19", "spare + extra == 0")
@@ -207,12 +240,20 @@ def test_bench_tunes_on_a_miss(ts):
         (["tune", LAYER, "--config", "repeats=7"], "300"),
         (["tune", LAYER, "--journal", "c.json"], "both the cache and the journal"),
         (["tune", "fc in=1x2000000 out=2000000"], "weights"),
+        (["tune", LAYER, "--config", "repeats"], "is not NAME=VALUE"),
+        (["tune", LAYER, "--config", "Repeats=1"], "another case"),
+        (["tune", LAYER, "--devices", "99"], "--devices: there is no device 99"),
         (["tune", "pause"], "no tuning is running"),
         (["tune", "status"], "nothing has been tuned"),
     ],
 )
 def test_bad_input_is_named(ts, words, message):
     assert message in ts.error(*toy(*words))
+
+
+@pytest.mark.parametrize("words", [("tune", LAYER), ("cache", "verify")])
+def test_a_catalog_that_cannot_run_is_bad_usage(ts, words):
+    assert "explained but not run" in ts.error("--catalog", "cldnn", *words)
 
 
 def test_an_unreadable_cache_is_left_alone(ts):

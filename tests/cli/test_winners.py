@@ -92,6 +92,20 @@ def test_a_changed_kernel_is_tried_again(ts):
     assert records(ts)[0]["fingerprint"] != old
 
 
+def test_verify_runs_entries_that_were_set_by_hand(ts):
+    units = ts.json("device")["compute_units"]
+    # Index 19 has extra=19, and 380 has spare=19, which a constraint forbids.
+    keys = [ts.json("key", layer)["key"] for layer in (LAYER, *OTHER_LAYERS[:2])]
+    indices = zip(keys, (19, 380, 1200), strict=True)
+    put = f"cache set --units {units} --anyway"
+    script = "".join(f"{put} '{key}' toy {index};" for key, index in indices)
+    entries = ts.json(*toy("-c", script + "cache verify"), status=1)["entries"]
+    found = {entry["index"]: (entry["result"], entry["reason"]) for entry in entries}
+    assert found[19] == ("ok", None)
+    assert found[380][0] == "broken" and "has no spare 19" in found[380][1]
+    assert found[1200] == ("broken", "toy has no configuration 1200")
+
+
 def test_verify_reports_the_wrong_the_broken_and_the_slower(ts):
     kernels = copy_toy(ts)
 

@@ -1,5 +1,5 @@
-#include "ui/text/render.h"
 #include "ui/text/table.h"
+#include "ui/text/tune.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,15 +49,11 @@ static void render_trials(const cJSON *data, Text *text)
     strings_free(&layers);
 
     int64_t total = json_integer(data, "total");
-    text_printf(text, "%s in %s", render_count(total, "trial", "trials"),
-                json_string(data, "journal"));
-    const char *separator = ": ";
-    cJSON_ArrayForEach (item, json_get(data, "counts")) {
-        if (item->valuedouble > 0) {
-            text_printf(text, "%s%.0f %s", separator, item->valuedouble, item->string);
-            separator = ", ";
-        }
-    }
+    Text counts = {0};
+    tune_append_counts(json_get(data, "counts"), &counts);
+    text_printf(text, "%s in %s%s%s", render_count(total, "trial", "trials"),
+                json_string(data, "journal"), counts.length ? ": " : "", text_view(&counts));
+    text_free(&counts);
     text_append(text, cJSON_GetArraySize(trials) < total ? " (--limit 0 lists them all)\n" : "\n");
 }
 
@@ -75,9 +71,10 @@ static void render_replay(const cJSON *data, Text *text)
 {
     const cJSON *space, *result;
     cJSON_ArrayForEach (space, json_get(data, "spaces")) {
-        text_printf(text, "%s on %s\n%s\n  %.0f points, %.0f near the best (%s); %s a run\n",
+        text_printf(text, "%s on %s\n%s\n  %s, %.0f near the best (%s); %s a run\n",
                     json_string(space, "kernel"), json_string(space, "device"),
-                    json_string(space, "layer"), json_number(space, "points"),
+                    json_string(space, "layer"),
+                    render_count(json_integer(space, "points"), "point", "points"),
                     json_number(space, "near_best"), render_time(json_number(space, "best_us")),
                     render_count(json_integer(space, "trials"), "trial", "trials"));
         Table table = table_new("strategy|>successes|>median|>worst");

@@ -1,4 +1,5 @@
-#include "ui/text/render.h"
+#include "ui/text/tune.h"
+
 #include "ui/text/table.h"
 
 #include <string.h>
@@ -20,8 +21,7 @@ static void cell_speed_up(Table *table, const cJSON *row)
         table_cell(table, "-");
 }
 
-// "12 ok, 1 wrong"
-static void append_counts(const cJSON *counts, Text *text)
+void tune_append_counts(const cJSON *counts, Text *text)
 {
     const cJSON *count;
     cJSON_ArrayForEach (count, counts) {
@@ -35,7 +35,7 @@ static void append_counts(const cJSON *counts, Text *text)
 static void cell_trials(Table *table, const cJSON *layer)
 {
     Text trials = {0};
-    append_counts(json_get(layer, "trials"), &trials);
+    tune_append_counts(json_get(layer, "trials"), &trials);
     if (json_integer(layer, "resumed") > 0) {
         text_separate(&trials, ", ");
         text_printf(&trials, "%.0f resumed", json_number(layer, "resumed"));
@@ -177,11 +177,11 @@ static void render_tune(const cJSON *data, Text *text)
     append_failures(layers, text);
 }
 
-static void append_details(const cJSON *layer, Text *text)
+static void append_leaders(const cJSON *leaders, Text *text)
 {
     const cJSON *row;
     Table table = table_new(">time|>spread|>GFLOP/s|kernel|layout|configuration");
-    cJSON_ArrayForEach (row, json_get(layer, "leaders")) {
+    cJSON_ArrayForEach (row, leaders) {
         table_cell(&table, "%s", render_time(json_number(row, "time_us")));
         table_cell(&table, "%.1f%%",
                    100 * json_number(row, "spread_us") / json_number(row, "time_us"));
@@ -192,8 +192,14 @@ static void append_details(const cJSON *layer, Text *text)
     }
     text_append(text, "\n");
     table_finish(&table, "", text);
-    const cJSON *importance = json_get(layer, "importance"),
-                *failures = json_get(layer, "failures");
+}
+
+static void append_details(const cJSON *layer, Text *text)
+{
+    if (cJSON_GetArraySize(json_get(layer, "leaders")) > 0)
+        append_leaders(json_get(layer, "leaders"), text);
+    const cJSON *importance = json_get(layer, "importance"), *row;
+    const cJSON *failures = json_get(layer, "failures");
     cJSON_ArrayForEach (row, importance)
         text_printf(text, "%s  %3.0f%%  %s (best %.0f)\n",
                     row == importance->child ? "\nWhat explains the leading kernel's times:\n" : "",
@@ -220,7 +226,10 @@ static void render_status(const cJSON *data, Text *text)
     cJSON_ArrayForEach (layer, layers) {
         table_cell(&table, "%s", json_string(layer, "name"));
         table_cell(&table, "%s", json_string(layer, "state"));
-        table_cell(&table, "%.0f%%", 100 * json_number(layer, "fraction"));
+        if (cJSON_IsNumber(json_get(layer, "fraction")))
+            table_cell(&table, "%.0f%%", 100 * json_number(layer, "fraction"));
+        else
+            table_cell(&table, "?");
         table_cell(&table, "%s", clock_if_known(layer, "seconds_left"));
         table_cell(&table, "%s", render_time(json_number(layer, "default_time_us")));
         table_cell(&table, "%s", render_time(json_number(layer, "time_us")));
@@ -231,8 +240,7 @@ static void render_status(const cJSON *data, Text *text)
     table_finish(&table, "", text);
     append_problems(layers, text);
     cJSON_ArrayForEach (layer, layers)
-        if (json_get(layer, "leaders"))
-            append_details(layer, text);
+        append_details(layer, text);
 }
 
 const Renderer tune_renderers[] = {

@@ -91,7 +91,7 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
 // They are listed by their reason.
 static const BoardFailure *failure_in_row(const BoardLayer *layer, size_t row)
 {
-    for (int outcome = 0;; outcome++)
+    for (TrialStatus outcome = 0;; outcome++)
         vector_each (failure, &layer->failures)
             if (failure->outcome == outcome && row-- == 0)
                 return failure;
@@ -105,7 +105,7 @@ static void fill_failure(void *owner, size_t row, Cells *cells)
         cells_add(cells, STYLE_PLAIN, " ");
     else
         cells_add(cells, STYLE_BAD, "%ld %s", (long)layer->outcomes[failure->outcome],
-                  board_outcome_names.names[failure->outcome]);
+                  trial_status_names.names[failure->outcome]);
     cells_add(cells, STYLE_PLAIN, "%s", failure->kernel);
     cells_add(cells, STYLE_MUTED, "%.*s", (int)strcspn(failure->message, "\n"), failure->message);
 }
@@ -211,7 +211,7 @@ static void open_row(View *view)
     } else if (row != NO_ROW) {
         const BoardFailure *failure = failure_in_row(layer, row);
         text = xasprintf("%s %s: %s\nconfiguration %s\nlayer %s\n\n%s", failure->kernel,
-                         board_outcome_names.names[failure->outcome], failure->message,
+                         trial_status_names.names[failure->outcome], failure->message,
                          failure->config, failure->variant, failure->log);
     }
     if (text)

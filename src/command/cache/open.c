@@ -138,11 +138,18 @@ Draft *open_caches_peek(const Workspace *workspace)
     return file ? file->draft : NULL;
 }
 
-Draft *open_caches_draft(Workspace *workspace, Error *error)
+char *open_caches_current_path(Workspace *workspace, Error *error)
 {
     if (!workspace->caches->named && !workspace_device(workspace, error))
         return NULL;
-    char *path = open_caches_path(workspace, workspace->device);
+    return open_caches_path(workspace, workspace->device);
+}
+
+Draft *open_caches_draft(Workspace *workspace, Error *error)
+{
+    char *path = open_caches_current_path(workspace, error);
+    if (!path)
+        return NULL;
     Draft *draft = open_caches_peek(workspace);
     if (workspace->mode == TUNING_USE_CACHE && !file_exists(path) &&
         !(draft && draft_has_edits(draft))) {

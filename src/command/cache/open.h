@@ -28,6 +28,8 @@ void open_caches_wish(Workspace *workspace, const char *path);
 // The file that holds a device's winners: the one named, else the device's own in the data folder.
 // The caller frees it.
 char *open_caches_path(const Workspace *workspace, const Device *device);
+// The same for the current device, which may list the devices. NULL after an error.
+char *open_caches_current_path(Workspace *workspace, Error *error);
 // Whether winners could be stored there, to ask before tuning: it can be read, locked and written.
 bool open_caches_check_writable(const char *path, Error *error);
 // The current cache: the one named, else the device's file in the data folder, which may list the

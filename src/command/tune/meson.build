@@ -1,5 +1,6 @@
 command_sources += files(
   'missing.c',
+  'options.c',
   'replay.c',
   'request.c',
   'steer.c',

@@ -1,10 +1,11 @@
 #include "tune/replay.h"
 #include "base/number.h"
-#include "command/tune/request.h"
+#include "command/tune/options.h"
+#include "command/workspace.h"
 
 #include <math.h>
 
-enum { DEFAULT_SEEDS = 50, MOST_SEEDS = 100000, MOST_WORKERS = 256 };
+enum { DEFAULT_SEEDS = 50, MOST_SEEDS = 100000 };
 
 typedef struct {
     Strings paths, notes;
@@ -61,7 +62,7 @@ static bool replay_work(Task *task, void *state, Error *error)
     Recordings recordings = {0};
     bool ok = true;
     vector_each (path, &replaying->paths)
-        ok = ok && recordings_read(*path, &recordings, &replaying->notes, error);
+        ok = ok && recordings_read(*path, task, &recordings, &replaying->notes, error);
     for (size_t i = 0; ok && i < recordings.count; i++) {
         task_report(task, (double)i / (double)recordings.count, -1, "replaying %zu/%zu", i + 1,
                     recordings.count);
@@ -96,29 +97,23 @@ static void replay_release(void *state)
 
 static const JobType replay_job = {replay_work, replay_finish, replay_release};
 
-static bool read_strategies(const Invocation *invocation, uint32_t *strategies, Error *error)
-{
-    Strings words = {0};
-    list_option(invocation, "strategy", &words);
-    *strategies = words.count ? 0 : BIT(STRATEGY_GUIDED) | BIT(STRATEGY_RANDOM);
-    int strategy = 0;
-    for (size_t i = 0; strategy >= 0 && i < words.count; i++)
-        if ((strategy = names_require(&strategy_names, words.items[i], error)) >= 0)
-            *strategies |= BIT(strategy);
-    strings_free(&words);
-    return strategy >= 0;
-}
-
 static bool run_replay(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
     (void)workspace;
     Replaying options = {
-        .seed = 1, .seeds = DEFAULT_SEEDS, .workers = 1, .share = 0.1, .tolerance = 0.05};
-    if (!read_strategies(invocation, &options.strategies, error) ||
+        .strategies = BIT(STRATEGY_GUIDED) | BIT(STRATEGY_RANDOM),
+        .seed = 1,
+        .seeds = DEFAULT_SEEDS,
+        .workers = 1,
+        .share = 0.1,
+        .tolerance = 0.05,
+    };
+    if (!set_option(invocation, "strategy", &strategy_names, &options.strategies, error) ||
         !invocation_integer(invocation, "seed", 0, INT64_MAX, &options.seed, error) ||
         !invocation_integer(invocation, "seeds", 1, MOST_SEEDS, &options.seeds, error) ||
-        !invocation_integer(invocation, "workers", 1, MOST_WORKERS, &options.workers, error) ||
+        !invocation_integer(invocation, "workers", 1, MOST_TUNING_WORKERS, &options.workers,
+                            error) ||
         !share_option(invocation, "share", &options.share, error) ||
         !share_option(invocation, "within", &options.tolerance, error))
         return false;
@@ -148,8 +143,7 @@ const Command replay_commands[] = {
      "Compare search strategies on recorded spaces, with no device",
      "A FILE is a journal, or a recording from `trials export`. Each kernel, layer and device in "
      "it is a space; `tune --strategy exhaustive` records one in full. A run starts from the "
-     "kernel's "
-     "default, as `tune` does, but has no other layer's results to learn from.",
+     "kernel's default, as `tune` does, but has no other layer's results to learn from.",
      run_replay},
     {0},
 };

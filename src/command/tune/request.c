@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
 #include "command/cache/open.h"
 #include "tune/journal.h"
 
@@ -80,41 +79,4 @@ bool request_run(TuneRequest *request, Task *task, TuningBoard *board, cJSON *re
     vector_each (site, &request->sites)
         ok = ok && open_caches_check_writable(site->cache_path, error);
     return ok && tuner_run(request, task, board, report, error);
-}
-
-bool share_option(const Invocation *invocation, const char *option, double *share, Error *error)
-{
-    const char *value = invocation_value(invocation, option);
-    if (!value)
-        return true;
-    bool percent = text_ends_with(value, "%");
-    char *number = xstrndup(value, strlen(value) - percent);
-    bool ok = number_parse_real(number, share, error) && *share >= 0;
-    free(number);
-    *share /= percent ? 100 : 1;
-    return ok || error_set(error, ERROR_USAGE, "--%s takes a share such as 10%%, not '%s'", option,
-                           value);
-}
-
-void list_option(const Invocation *invocation, const char *option, Strings *values)
-{
-    Strings uses = {0};
-    invocation_values(invocation, option, &uses);
-    vector_each (use, &uses) {
-        Strings parts = strings_split(*use, ",");
-        vector_each (part, &parts)
-            strings_add(values, text_trim(*part));
-        strings_free(&parts);
-    }
-    strings_free(&uses);
-}
-
-bool kernel_option(const Invocation *invocation, const Catalog *catalog, Strings *patterns,
-                   Error *error)
-{
-    invocation_values(invocation, "kernel", patterns);
-    vector_each (pattern, patterns)
-        if (!catalog_check_pattern(catalog, *pattern, error))
-            return error_prefix(error, "--kernel");
-    return true;
 }

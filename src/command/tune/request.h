@@ -14,11 +14,3 @@ TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace
 
 // On the job's thread: reads the caches, checks that they can be written, and tunes.
 bool request_run(TuneRequest *request, Task *task, TuningBoard *board, cJSON *report, Error *error);
-
-// "10%" or "0.1".
-bool share_option(const Invocation *invocation, const char *option, double *share, Error *error);
-// Each use of the option, whose value is a list with commas.
-void list_option(const Invocation *invocation, const char *option, Strings *values);
-// The patterns of --kernel, each of which must match a kernel.
-bool kernel_option(const Invocation *invocation, const Catalog *catalog, Strings *patterns,
-                   Error *error);

@@ -1,134 +1,68 @@
 #include "base/file.h"
 #include "command/cache/open.h"
-#include "command/tune/request.h"
+#include "command/tune/options.h"
+#include "command/workspace.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 #include "tune/export.h"
-#include "tune/journal.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { DEFAULT_LIMIT = 50 };
 
-typedef enum { ORDER_TIME, ORDER_OLDEST, ORDER_NEWEST } Order;
-
-static const char *const orders[] = {"time", "oldest", "Newest"};
-static const Names order_names = NAMES("order", orders);
-
 typedef struct {
-    char *journal_path;
-    Map layers; // the specs of the variants asked for; empty for all
-    Strings kernels;
-    uint32_t statuses; // a bit for each TrialStatus; 0 for all
+    Query query;
     int order;
     int64_t limit;
     char *output_path; // NULL unless it exports
     int format;
+    cJSON *report;
+} Trials;
 
-    cJSON *lines;
-    Strings notes;
-} Query;
-
-static void take_line(const cJSON *line, void *context)
+static bool list_work(Task *task, void *state, Error *error)
 {
-    Query *query = context;
-    if ((!query->layers.count || map_get(&query->layers, json_string(line, "layer"), NULL)) &&
-        (!query->kernels.count || strings_match(&query->kernels, json_string(line, "kernel"))) &&
-        (!query->statuses || query->statuses & BIT(journal_status(line))))
-        journal_collect(line, query->lines);
+    Trials *trials = state;
+    return query_list(&trials->query, (TrialOrder)trials->order, (size_t)trials->limit, task,
+                      trials->report, error);
 }
 
-static bool query_work(Task *task, void *state, Error *error)
+static bool export_work(Task *task, void *state, Error *error)
 {
-    Query *query = state;
-    if (!journal_read(query->journal_path, take_line, query, &query->notes, error) ||
-        !task_continue(task, error))
-        return false;
-    if (!query->output_path)
-        return true;
+    Trials *trials = state;
+    json_add_string(trials->report, "output", trials->output_path);
+    json_add_string(trials->report, "format", export_format_names.names[trials->format]);
     Text text = {0};
-    export_lines(query->lines, (ExportFormat)query->format, &text);
-    bool ok = file_write_atomic(query->output_path, text.data, text.length, error);
+    bool ok = export_trials(&trials->query, (ExportFormat)trials->format, task, &text, error) &&
+              file_write_atomic(trials->output_path, text.data, text.length, error);
     text_free(&text);
     return ok;
 }
 
-typedef struct {
-    cJSON *line;
-    double key;
-    size_t position;
-} Ranked;
-
-static int by_key(const void *a, const void *b)
-{
-    const Ranked *first = a, *second = b;
-    if (first->key != second->key)
-        return first->key < second->key ? -1 : 1;
-    return first->position < second->position ? -1 : 1;
-}
-
-static double key_of(const cJSON *line, size_t position, Order order)
-{
-    if (order == ORDER_TIME)
-        return journal_status(line) == TRIAL_OK ? json_number(line, "time_us") : INFINITY;
-    return order == ORDER_OLDEST ? (double)position : -(double)position;
-}
-
-static void list_trials(const Query *query, cJSON *data)
-{
-    VECTOR(Ranked) ranked = {0};
-    int64_t counts[TRIAL_STATUS_COUNT] = {0};
-    cJSON *line;
-    cJSON_ArrayForEach (line, query->lines) {
-        counts[journal_status(line)]++;
-        Ranked entry = {line, key_of(line, ranked.count, (Order)query->order), ranked.count};
-        vector_push(&ranked, entry);
-    }
-    vector_sort(&ranked, by_key);
-    cJSON *statuses = cJSON_AddObjectToObject(data, "counts");
-    for (size_t i = 0; i < TRIAL_STATUS_COUNT; i++)
-        json_add_integer(statuses, trial_status_names.names[i], counts[i]);
-    cJSON *trials = cJSON_AddArrayToObject(data, "trials");
-    for (size_t i = 0; i < ranked.count && (query->limit == 0 || (int64_t)i < query->limit); i++)
-        cJSON_AddItemToArray(trials,
-                             cJSON_DetachItemViaPointer(query->lines, ranked.items[i].line));
-    vector_free(&ranked);
-}
-
-static bool query_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+static bool trials_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)workspace, (void)error;
-    const Query *query = state;
-    int total = cJSON_GetArraySize(query->lines);
+    const Trials *trials = state;
+    const Query *query = &trials->query;
     json_add_string(outcome->data, "journal", query->journal_path);
-    json_add_integer(outcome->data, "total", total);
-    if (query->output_path) {
-        json_add_string(outcome->data, "output", query->output_path);
-        json_add_string(outcome->data, "format", export_format_names.names[query->format]);
-        outcome_say(outcome, "Wrote %d trial%s to %s.", total, total == 1 ? "" : "s",
-                    query->output_path);
-    } else {
-        list_trials(query, outcome->data);
-    }
+    json_add_integer(outcome->data, "total", query->matched);
+    json_move_members(trials->report, outcome->data);
+    if (trials->output_path)
+        outcome_say(outcome, "Wrote %lld trial%s to %s.", (long long)query->matched,
+                    text_plural(query->matched), trials->output_path);
     vector_each (note, &query->notes)
         outcome_note(outcome, "%s", *note);
     return true;
 }
 
-static void query_release(void *state)
+static void trials_release(void *state)
 {
-    Query *query = state;
-    free(query->journal_path);
-    free(query->output_path);
-    map_free(&query->layers);
-    strings_free(&query->kernels);
-    strings_free(&query->notes);
-    cJSON_Delete(query->lines);
-    free(query);
+    Trials *trials = state;
+    query_free(&trials->query);
+    free(trials->output_path);
+    cJSON_Delete(trials->report);
+    free(trials);
 }
 
-static const JobType query_job = {query_work, query_finish, query_release};
+static const JobType list_job = {list_work, trials_finish, trials_release};
+static const JobType export_job = {export_work, trials_finish, trials_release};
 
 static bool read_layers(const Workspace *workspace, const Invocation *invocation, Query *query,
                         Error *error)
@@ -151,17 +85,15 @@ static bool read_layers(const Workspace *workspace, const Invocation *invocation
 
 static bool read_statuses(const Invocation *invocation, Query *query, Error *error)
 {
-    Strings words = {0};
-    list_option(invocation, "status", &words);
-    int status = 0;
-    for (size_t i = 0; status >= 0 && i < words.count; i++) {
-        if (strcmp(words.items[i], "failed") == 0)
-            query->statuses |= ~BIT(TRIAL_OK);
-        else if ((status = names_require(&trial_status_names, words.items[i], error)) >= 0)
-            query->statuses |= BIT(status);
-    }
-    strings_free(&words);
-    return status >= 0;
+    enum { ANY_FAILURE = TRIAL_STATUS_COUNT };
+    const char *words[] = {[ANY_FAILURE] = "failed"};
+    for (size_t i = 0; i < TRIAL_STATUS_COUNT; i++)
+        words[i] = trial_status_names.names[i];
+    bool ok =
+        set_option(invocation, "status", &(Names)NAMES("status", words), &query->statuses, error);
+    if (query->statuses & BIT(ANY_FAILURE))
+        query->statuses |= ~BIT(TRIAL_OK);
+    return ok;
 }
 
 static bool find_journal(Workspace *workspace, const Invocation *invocation, Query *query,
@@ -170,44 +102,77 @@ static bool find_journal(Workspace *workspace, const Invocation *invocation, Que
     query->journal_path = xstrdup(invocation_value(invocation, "journal"));
     if (query->journal_path)
         return true;
-    const Draft *draft = open_caches_draft(workspace, error);
-    if (!draft)
+    // The cache isn't read: the journal matters most when that is damaged.
+    char *cache_path = open_caches_current_path(workspace, error);
+    if (!cache_path)
         return false;
-    query->journal_path = journal_path_for(draft_path(draft));
+    query->journal_path = journal_path_for(cache_path);
+    free(cache_path);
     return file_exists(query->journal_path) ||
            error_set(error, ERROR_IO, "there is no journal at %s; `tune` writes it",
                      query->journal_path);
 }
 
-static bool read_output(const Invocation *invocation, Query *query, Error *error)
+static bool read_query(Workspace *workspace, const Invocation *invocation, Query *query,
+                       Error *error)
 {
-    query->output_path = xstrdup(invocation_value(invocation, "output"));
-    if (!query->output_path)
-        return error_set(error, ERROR_USAGE, "trials export needs -o FILE");
-    if (file_is_same(query->output_path, query->journal_path))
-        return error_set(error, ERROR_USAGE, "-o %s would replace the journal", query->output_path);
-    query->format = text_ends_with(query->output_path, ".json") ? EXPORT_T4 : EXPORT_CSV;
-    return invocation_choice(invocation, "format", &export_format_names, &query->format, error);
+    invocation_values(invocation, "kernel", &query->kernels);
+    return read_layers(workspace, invocation, query, error) &&
+           read_statuses(invocation, query, error) &&
+           find_journal(workspace, invocation, query, error);
 }
 
-static bool run_query(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                      Error *error)
+static bool check_output(const char *output, const char *journal_path, Error *error)
 {
-    Query *query = xmalloc(sizeof *query);
-    *query = (Query){.limit = DEFAULT_LIMIT, .lines = cJSON_CreateArray()};
-    invocation_values(invocation, "kernel", &query->kernels);
-    bool exports = strcmp(invocation->command->name, "trials export") == 0;
-    if (!read_layers(workspace, invocation, query, error) ||
-        !read_statuses(invocation, query, error) ||
-        !invocation_choice(invocation, "sort", &order_names, &query->order, error) ||
-        !invocation_integer(invocation, "limit", 0, INT64_MAX, &query->limit, error) ||
-        !find_journal(workspace, invocation, query, error) ||
-        (exports && !read_output(invocation, query, error))) {
-        query_release(query);
+    if (!output)
+        return error_set(error, ERROR_USAGE, "trials export needs -o FILE");
+    if (file_is_same(output, journal_path))
+        return error_set(error, ERROR_USAGE, "-o %s would replace the journal", output);
+    char *its_journal = journal_path_for(output);
+    bool is_cache = file_exists(output) && file_exists(its_journal);
+    free(its_journal);
+    return !is_cache || error_set(error, ERROR_USAGE, "-o %s would replace a tuned cache", output);
+}
+
+static bool read_output(const Invocation *invocation, Trials *trials, Error *error)
+{
+    trials->output_path = xstrdup(invocation_value(invocation, "output"));
+    if (!check_output(trials->output_path, trials->query.journal_path, error))
+        return false;
+    trials->format = file_has_extension(trials->output_path, ".json") ? EXPORT_T4 : EXPORT_CSV;
+    return invocation_choice(invocation, "format", &export_format_names, &trials->format, error);
+}
+
+static bool read_order(const Invocation *invocation, Trials *trials, Error *error)
+{
+    return invocation_choice(invocation, "sort", &trial_order_names, &trials->order, error) &&
+           invocation_integer(invocation, "limit", 0, INT64_MAX, &trials->limit, error);
+}
+
+static bool start(Workspace *workspace, const Invocation *invocation, const JobType *type,
+                  Outcome *outcome, Error *error)
+{
+    Trials *trials = xmalloc(sizeof *trials);
+    *trials = (Trials){.limit = DEFAULT_LIMIT, .report = cJSON_CreateObject()};
+    if (!read_query(workspace, invocation, &trials->query, error) ||
+        !(type == &export_job ? read_output : read_order)(invocation, trials, error)) {
+        trials_release(trials);
         return false;
     }
-    outcome->job = job_new(&query_job, query);
+    outcome->job = job_new(type, trials);
     return true;
+}
+
+static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    return start(workspace, invocation, &list_job, outcome, error);
+}
+
+static bool run_export(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    return start(workspace, invocation, &export_job, outcome, error);
 }
 
 #define FILTER_OPTIONS                                                                       \
@@ -215,7 +180,7 @@ static bool run_query(Workspace *workspace, const Invocation *invocation, Outcom
         {"kernel", "GLOB", "Only these kernels; repeatable", COMPLETE_KERNEL},               \
     {                                                                                        \
         "status", "ok|failed|build_failed|launch_failed|wrong|crashed|timeout",              \
-            "only trials that ended so; repeatable", COMPLETE_CHOICES                        \
+            "Only trials that ended so; repeatable", COMPLETE_CHOICES                        \
     }
 
 static const Option list_options[] = {
@@ -235,11 +200,11 @@ static const Option export_options[] = {
 const Command trials_commands[] = {
     {"trials", "[LAYER...]", 0, ANY_NUMBER, COMPLETE_LAYER, list_options,
      "List the trials in the tuning journal",
-     "A failed trial comes with its reason and, in JSON, its build log.", run_query},
+     "A failed trial comes with its reason and, in JSON, its build log.", run_list},
     {"trials export", "[LAYER...] -o FILE", 0, ANY_NUMBER, COMPLETE_LAYER, export_options,
      "Write trials as CSV, in the T4 results format, or as a recording",
      "T4 is the auto-tuning results format that Kernel Tuner's tools read. A recording keeps only "
      "each configuration's time, for `trials replay`.",
-     run_query},
+     run_export},
     {0},
 };

@@ -1,14 +1,15 @@
 #include "base/number.h"
 #include "command/model/tuning.h"
+#include "command/tune/options.h"
 #include "command/tune/request.h"
-#include "layer/spec.h"
+#include "tune/candidate.h"
 #include "tune/narrowing.h"
 
 #include <string.h>
 
 #define DEFAULT_BUDGET_SECONDS 30.0
 
-enum { MOST_SHARDS = 100000, MOST_WORKERS = 256 };
+enum { MOST_SHARDS = 100000 };
 
 typedef struct {
     TuneRequest request;
@@ -102,7 +103,8 @@ static bool read_limits(const Invocation *invocation, TuneRequest *request, Erro
     if (!invocation_choice(invocation, "strategy", &strategy_names, &strategy, error) ||
         !invocation_integer(invocation, "seed", 0, INT64_MAX, &seed, error) ||
         !invocation_integer(invocation, "trials", 1, INT32_MAX, &request->most_trials, error) ||
-        !invocation_integer(invocation, "workers", 1, MOST_WORKERS, &request->workers, error))
+        !invocation_integer(invocation, "workers", 1, MOST_TUNING_WORKERS, &request->workers,
+                            error))
         return false;
     request->strategy = (Strategy)strategy;
     request->seed = (uint64_t)seed;
@@ -189,10 +191,15 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
     if (!dry_run && workspace->tuning && workspace->tuning->phase != TUNING_PHASE_ENDED)
         return error_set(error, ERROR_USAGE,
                          "a tuning is running; `wait` for it, or end it with `tune stop`");
+    // A job that has the device may also have the board, which must not be replaced under it.
+    if (!dry_run && !job_may_start(workspace, &tune_job, error))
+        return false;
     Tuning *tuning = xmalloc(sizeof *tuning);
     *tuning = (Tuning){.report = cJSON_CreateObject()};
     TuneRequest *request = &tuning->request;
-    if (!request_init(request, workspace, error) || !read_options(invocation, request, error) ||
+    if (!request_init(request, workspace, error) ||
+        (!dry_run && !candidates_can_run(request->catalog, error)) ||
+        !read_options(invocation, request, error) ||
         !read_layers(workspace, invocation, request, error) ||
         !read_devices(workspace, invocation, request, error) || !check_layers_fit(request, error)) {
         tune_release(tuning);

@@ -1,5 +1,6 @@
 #include "command/cache/open.h"
-#include "command/tune/request.h"
+#include "command/tune/options.h"
+#include "command/workspace.h"
 #include "tune/audit.h"
 #include "tune/journal.h"
 
@@ -72,7 +73,9 @@ static bool read_audit(Workspace *workspace, const Invocation *invocation, Audit
         !invocation_duration(invocation, "timeout", &audit->timeout_seconds, error))
         return false;
     audit->catalog = workspace_catalog(workspace, error);
-    audit->device = audit->catalog ? workspace_real_device(workspace, error) : NULL;
+    if (!audit->catalog || !candidates_can_run(audit->catalog, error))
+        return false;
+    audit->device = workspace_real_device(workspace, error);
     return audit->device != NULL;
 }
 

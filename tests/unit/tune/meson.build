@@ -1,4 +1,7 @@
 unit_tests += files(
   'test_contest.c',
+  'test_journal.c',
+  'test_recording.c',
+  'test_schedule.c',
   'test_search.c',
 )

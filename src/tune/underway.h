@@ -1,0 +1,16 @@
+// A trial that freezes the machine never reaches the journal, so every resumed run would try it
+// again. Each trial therefore has a mark on disk while it is under way: a file in JOURNAL.underway,
+// named after the trial and the machine's boot.
+#pragma once
+
+#include "tune/journal.h"
+
+// Returns the mark, or NULL where none can be made; the trial may run all the same.
+char *underway_mark(const char *journal_path, const Candidate *candidate, const Device *device);
+// Removes and frees the mark. Accepts NULL.
+void underway_unmark(char *mark);
+// Before a run. A trial that was under way when two boots ended goes into the journal as crashed.
+// One boot proves nothing, since the power may have failed, or another trial been at fault.
+bool underway_settle(const char *journal_path, Task *task, Error *error);
+// After a run: removes the folder, unless it still has marks.
+void underway_tidy(const char *journal_path);

@@ -1,0 +1,226 @@
+#include "../support.h"
+
+#include "base/file.h"
+#include "tune/query.h"
+#include "tune/underway.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TRIAL_WITH(time)                                                                 \
+    "{\"journal\":1,\"device\":\"d\",\"driver\":\"1\",\"layer\":\"l\",\"kernel\":\"k\"," \
+    "\"fingerprint\":\"f\",\"config\":{},\"status\":\"ok\",\"time_us\":" time "}"
+#define TRIAL(time) TRIAL_WITH(#time)
+#define BYTES(literal) literal, sizeof(literal) - 1
+
+static char *journal_of(const char *bytes, size_t length)
+{
+    char *path = scratch_path("journal");
+    Error error;
+    assert_ok(file_write_atomic(path, bytes, length, &error), error);
+    return path;
+}
+
+static void append_time(const cJSON *line, void *text)
+{
+    text_printf(text, "%g ", journal_line_time_us(line));
+}
+
+// The trials' times and then the notes, or else the error. Valid until the next call.
+static const char *summary(const char *path)
+{
+    static Text text;
+    text_clear(&text);
+    Strings notes = {0};
+    Error error;
+    if (!journal_read(path, NULL, append_time, &text, &notes, &error))
+        text_append(&text, error.message);
+    vector_each (note, &notes)
+        text_append(&text, *note + strlen(path));
+    strings_free(&notes);
+    return text_view(&text);
+}
+
+static void append(const char *path, const char *json)
+{
+    cJSON *line = cJSON_Parse(json);
+    Error error;
+    assert_ok(journal_append(path, line, &error), error);
+    cJSON_Delete(line);
+}
+
+#define TORN ": dropped a torn last line, left by a run that was cut short"
+#define DAMAGED(lines) ": skipped " lines ", and kept the rest"
+
+static const struct {
+    const char *bytes;
+    size_t length;
+    const char *before, *after; // a trial of 9 µs is appended
+} journals[] = {
+    {BYTES(""), "", "9 "},
+    {BYTES(TRIAL(1) "\n" TRIAL(2)), "1 2 ", "1 2 9 "},
+    {BYTES("\xEF\xBB\xBF" TRIAL(1) "\r\n\r\n \t" TRIAL(2) " \r\n\t"), "1 2 ", "1 2 9 "},
+    {BYTES(TRIAL(1) "\n{\"journal\":1,\"dev"), "1 :2" TORN, "1 9 "},
+    {BYTES("{\"jou\0\0\0"), ":1" TORN, "9 "},
+    {BYTES(TRIAL(1) "\n\0\0\0" TRIAL(2) "\n"), "1 2 ", "1 2 9 "},
+    // Lines that were run together are damaged, but not torn: they must stay in the file.
+    {BYTES(TRIAL(1) "\r" TRIAL(2) "\r"), DAMAGED("1 damaged line (1)"),
+     "9 " DAMAGED("1 damaged line (1)")},
+    {BYTES(TRIAL(0) "\n" TRIAL(1e999) "\n"), DAMAGED("2 damaged lines (1, 2)"),
+     "9 " DAMAGED("2 damaged lines (1, 2)")},
+    {BYTES("{\"journal\":2}"), ": skipped what a newer tunescope wrote, 1 of 1 lines",
+     "9 : skipped what a newer tunescope wrote, 1 of 2 lines"},
+};
+
+START_TEST(a_journal_is_read_and_added_to_however_it_was_left)
+{
+    char *path = journal_of(journals[_i].bytes, journals[_i].length);
+    ck_assert_str_eq(summary(path), journals[_i].before);
+    append(path, TRIAL(9));
+    ck_assert_str_eq(summary(path), journals[_i].after);
+    free(path);
+}
+END_TEST
+
+static const struct {
+    const char *bytes;
+    size_t length;
+} other_files[] = {
+    {BYTES("\x08\x07\n\0\0weights")},
+    {BYTES("\0\0\0\x18"
+           "ftyp")},
+    {BYTES("{\0\"\0j\0o\0")},
+    {BYTES("{\"journal\":\"c.json.journal\",\"total\":0}\n")},
+    {BYTES("notes\n{")},
+};
+
+START_TEST(another_file_is_never_taken_for_a_journal)
+{
+    char *path = journal_of(other_files[_i].bytes, other_files[_i].length);
+    assert_contains(summary(path), "is not a journal");
+    free(path);
+}
+END_TEST
+
+START_TEST(a_pipe_is_refused_rather_than_read_as_empty)
+{
+    char *path = scratch_path("pipe");
+    ck_assert_int_eq(mkfifo(path, 0600), 0);
+    assert_contains(summary(path), "is a pipe");
+    free(path);
+}
+END_TEST
+
+START_TEST(a_line_has_a_limit)
+{
+    char *longest = xasprintf("%*s\n", (int)MEBIBYTE - 1, TRIAL(1));
+    char *path = journal_of(longest, MEBIBYTE);
+    ck_assert_str_eq(summary(path), "1 ");
+    ck_assert_int_eq(truncate(path, (off_t)1 << 30), 0);
+    assert_contains(summary(path), ":2: the line is longer than a journal's limit of 1 MiB");
+
+    cJSON *line = cJSON_Parse(TRIAL(1));
+    json_add_owned(line, "log", longest);
+    Error error;
+    ck_assert(!journal_append(path, line, &error));
+    assert_contains(error.message, "limit of 1 MiB");
+    cJSON_Delete(line);
+    free(path);
+}
+END_TEST
+
+START_TEST(a_short_list_has_the_first_of_all_trials)
+{
+    Text text = {0};
+    for (int i = 1; i <= 100; i++)
+        text_printf(&text, TRIAL_WITH("%d") "\n", i * 37 % 101);
+    static const int expected[][3] = {
+        [ORDER_TIME] = {1, 2, 3}, [ORDER_OLDEST] = {37, 74, 10}, [ORDER_NEWEST] = {64, 27, 91}};
+    Query query = {journal_of(text.data, text.length)};
+    cJSON *report = cJSON_CreateObject();
+    Error error;
+    assert_ok(query_list(&query, (TrialOrder)_i, 3, NULL, report, &error), error);
+    const cJSON *trials = json_get(report, "trials");
+    ck_assert_int_eq(cJSON_GetArraySize(trials), 3);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(json_integer(cJSON_GetArrayItem(trials, i), "time_us"), expected[_i][i]);
+    ck_assert_int_eq(json_integer(json_get(report, "counts"), "ok"), 100);
+    cJSON_Delete(report);
+    query_free(&query);
+    text_free(&text);
+}
+END_TEST
+
+static Layer layer;
+static const Device device = {.name = (char[]){"d"}, .driver = (char[]){"1"}};
+static const Candidate candidate = {&(Kernel){.name = (char[]){"k"}}, &layer};
+
+// Starts the trial and never ends it. With a `boot`, the machine has been started again since.
+static void die_in_trial(const char *path, const char *boot)
+{
+    layer = layer_from("fc in=1x8 out=8");
+    char *mark = underway_mark(path, &candidate, &device);
+    ck_assert_ptr_nonnull(mark);
+    if (boot) {
+        char *earlier = xasprintf("%s.underway/%s", path, boot);
+        ck_assert_int_eq(rename(mark, earlier), 0);
+        free(earlier);
+    }
+    free(mark);
+    Error error;
+    assert_ok(underway_settle(path, NULL, &error), error);
+    underway_tidy(path);
+}
+
+static bool has_marks(const char *path)
+{
+    char *folder = xasprintf("%s.underway", path);
+    bool exists = file_exists(folder);
+    free(folder);
+    return exists;
+}
+
+START_TEST(a_trial_that_took_the_machine_down_twice_counts_as_crashed)
+{
+    char *path = journal_of(BYTES(""));
+    for (int kills = 0; kills < 3; kills++)
+        die_in_trial(path, NULL);
+    ck_assert(!has_marks(path));
+    die_in_trial(path, "first");
+    die_in_trial(path, NULL);
+    ck_assert_str_eq(summary(path), "");
+    die_in_trial(path, "second");
+    ck_assert_str_eq(summary(path), "0 ");
+    ck_assert(!has_marks(path));
+    free(path);
+}
+END_TEST
+
+START_TEST(a_trial_that_ends_after_a_power_cut_is_cleared)
+{
+    char *path = journal_of(BYTES(""));
+    die_in_trial(path, "first");
+    cJSON *line = journal_line(&candidate, &device, &(TrialResult){.timing.median_us = 4});
+    Error error;
+    assert_ok(journal_append(path, line, &error), error);
+    die_in_trial(path, NULL);
+    ck_assert(!has_marks(path));
+    ck_assert_str_eq(summary(path), "4 ");
+    cJSON_Delete(line);
+    free(path);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_journal_is_read_and_added_to_however_it_was_left, 0,
+                        COUNT_OF(journals));
+    tcase_add_loop_test(tests, another_file_is_never_taken_for_a_journal, 0, COUNT_OF(other_files));
+    tcase_add_test(tests, a_pipe_is_refused_rather_than_read_as_empty);
+    tcase_add_test(tests, a_line_has_a_limit);
+    tcase_add_loop_test(tests, a_short_list_has_the_first_of_all_trials, 0,
+                        (int)trial_order_names.count);
+    tcase_add_test(tests, a_trial_that_took_the_machine_down_twice_counts_as_crashed);
+    tcase_add_test(tests, a_trial_that_ends_after_a_power_cut_is_cleared);
+}

@@ -1,0 +1,177 @@
+// A run without a device: the tests play the crew, and make up the results.
+#include "../support.h"
+
+#include "tune/schedule.h"
+#include "tune/standings.h"
+
+static const Device device = {.name = (char[]){"d"},
+                              .type = DEVICE_GPU,
+                              .max_work_group_size = 256,
+                              .max_work_item_sizes = {256, 256, 256},
+                              .local_memory_bytes = 1 << 16};
+static Catalog *catalog;
+static TuneRequest request;
+static Run run;
+static Hand hand;
+static Problem reference;
+
+// The layers grow with their number.
+static Subject *start_run(int layers, const char *kernel, int64_t trials)
+{
+    Error error;
+    catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
+    request = (TuneRequest){catalog, .strategy = STRATEGY_RANDOM, .most_trials = trials};
+    strings_add(&request.kernels, kernel);
+    vector_push(&request.sites, (Site){0});
+    vector_push(&request.sites.items[0].devices, &device);
+    for (int i = 0; i < layers; i++) {
+        char *spec = xasprintf("fc in=1x4096 out=%d", 16 << i);
+        Layer layer = layer_from(spec);
+        layer_list_add(&request.layers, spec, &layer);
+        free(spec);
+    }
+    run = (Run){&request, .subjects = subjects_list(&request), .hand_count = 1};
+    hand = (Hand){&run, request.sites.items};
+    vector_each (subject, &run.subjects) {
+        subject_prepare(*subject, &request);
+        (*subject)->reference = &reference;
+    }
+    return run.subjects.items[0];
+}
+
+static void end_run(void)
+{
+    vector_each (subject, &run.subjects)
+        (*subject)->reference = NULL;
+    subjects_free(&run.subjects);
+    tune_request_free(&request);
+    catalog_free(catalog);
+}
+
+static Work next_work(WorkKind expected)
+{
+    Work work;
+    while ((work = schedule_next(&run, &hand)).kind == WORK_ASK_AGAIN)
+        continue;
+    ck_assert_int_eq(work.kind, expected);
+    if (work.kind == WORK_TRIAL)
+        work.subject->begun++;
+    return work;
+}
+
+// A time of 0 is a hang.
+static Work run_trial(double time_us)
+{
+    Work work = next_work(WORK_TRIAL);
+    TrialResult result = {time_us > 0 ? TRIAL_OK : TRIAL_TIMEOUT, .timing.median_us = time_us};
+    standings_add(work.subject, (Attempt){work.candidate, result.status, time_us,
+                                          .reason = time_us > 0 ? NULL : xstrdup("it hung")});
+    schedule_count_trial(&run, work.subject, &result, 1);
+    return work;
+}
+
+// The `loser` gives a wrong result. The others take as long as in their trials.
+static void hold_contest(const Candidate *loser)
+{
+    Work work = next_work(WORK_CONTEST);
+    work.contest.rounds = CONTEST_ROUNDS;
+    for (size_t i = 0; i < work.contest.count; i++) {
+        Contestant *contestant = &work.contest.contestants[i];
+        contestant->failed = candidate_equal(&contestant->candidate, loser);
+        if (contestant->failed)
+            contestant->failure = (TrialResult){TRIAL_WRONG, xstrdup("it is off"), xstrdup("")};
+        for (int round = 0; round < CONTEST_ROUNDS && !contestant->failed; round++)
+            contestant->times_us[round] =
+                standings_attempt(work.subject, &contestant->candidate)->time_us;
+    }
+    standings_settle(work.subject, &work.contest);
+    contest_free(&work.contest);
+}
+
+START_TEST(every_layer_gets_its_default_first_and_the_slowest_the_most_trials)
+{
+    start_run(3, "fc_gemv", 0);
+    for (int i = 2; i >= 0; i--) {
+        Work work = run_trial(i == 0 ? 1000 : 10);
+        ck_assert_ptr_eq(work.subject, run.subjects.items[i]);
+        ck_assert(candidate_equal(&work.candidate, &work.subject->baseline));
+    }
+    for (int i = 0; i < 20; i++)
+        ck_assert_ptr_eq(run_trial(2000).subject, run.subjects.items[0]);
+    end_run();
+}
+END_TEST
+
+START_TEST(a_run_ends_after_three_layers_on_which_all_hangs)
+{
+    const Subject *smallest = start_run(5, "fc_gemv", 0);
+    for (int i = 0; i < 3 * 4; i++)
+        run_trial(0);
+    next_work(WORK_NONE);
+    assert_contains(run.subjects.items[4]->problem, "every trial failed (4 of them)");
+    assert_contains(smallest->problem, "stopped early");
+    end_run();
+}
+END_TEST
+
+START_TEST(a_winner_that_fails_its_final_gives_way_to_the_runner_up)
+{
+    Subject *subject = start_run(1, "fc_gemv", 3);
+    run_trial(30);
+    Candidate fastest = run_trial(10).candidate, second = run_trial(20).candidate;
+    ck_assert(candidate_equal(&standings_leader(subject)->candidate, &fastest));
+    hold_contest(&fastest);
+    const Champion *leader = standings_leader(subject);
+    ck_assert(candidate_equal(&leader->candidate, &second) && leader->unsaved);
+    ck_assert_double_eq(search_best_us(&subject->search), 20);
+    assert_contains(subject->notes.items[0], "failed: it is off");
+    next_work(WORK_NONE);
+    end_run();
+}
+END_TEST
+
+START_TEST(the_only_trial_of_a_lost_worker_goes_to_another)
+{
+    Subject *subject = start_run(1, "fc_ref", 1);
+    Work lost = next_work(WORK_TRIAL);
+    schedule_return_trial(subject, &lost.candidate);
+    Work again = run_trial(5);
+    ck_assert(candidate_equal(&again.candidate, &lost.candidate));
+    end_run();
+}
+END_TEST
+
+// The journal has all that there is to try, and the entry is of a kernel that doesn't compete.
+START_TEST(an_entry_that_was_set_by_hand_meets_the_journals_best)
+{
+    Subject *subject = start_run(1, "fc_ref", 0);
+    Candidate entry = {catalog_find(catalog, "fc_gemv"), subject->baseline.layer};
+    subject->champions[0] = (Champion){entry, .incumbent = true, .stale = true, .defended = true};
+    standings_add(subject, (Attempt){subject->baseline, TRIAL_OK, 5, .resumed = true});
+    hold_contest(&entry);
+    ck_assert_double_eq(standings_leader(subject)->time_us, 5);
+    end_run();
+}
+END_TEST
+
+START_TEST(a_layer_learns_from_its_eight_nearest)
+{
+    start_run(11, "fc_ref", 0);
+    Subject *largest = run.subjects.items[10];
+    subject_find_relatives(largest, &run.subjects);
+    ck_assert_uint_eq(largest->search.relatives.count, 8);
+    for (size_t i = 0; i < 8; i++)
+        ck_assert_ptr_eq(largest->search.relatives.items[i], &run.subjects.items[9 - i]->search);
+    end_run();
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, every_layer_gets_its_default_first_and_the_slowest_the_most_trials);
+    tcase_add_test(tests, a_run_ends_after_three_layers_on_which_all_hangs);
+    tcase_add_test(tests, a_winner_that_fails_its_final_gives_way_to_the_runner_up);
+    tcase_add_test(tests, the_only_trial_of_a_lost_worker_goes_to_another);
+    tcase_add_test(tests, an_entry_that_was_set_by_hand_meets_the_journals_best);
+    tcase_add_test(tests, a_layer_learns_from_its_eight_nearest);
+}
