@@ -1,10 +1,170 @@
-// Trial journals.
+// Trial journals, and recordings.
 #include "targets.h"
+
+#include "base/file.h"
+#include "layer/spec.h"
+#include "tune/export.h"
+#include "tune/portrait.h"
+#include "tune/replay.h"
+#include "tune/resume.h"
+#include "tune/standings.h"
+
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+#define JOURNAL "journal"
+
+// A search walks a sparse space for long, which finds no more faults.
+enum { LARGEST_REPLAYED = 4096 };
+
+static void replay_briefly(const Recording *recording)
+{
+    Space space = recording_space(recording);
+    size_t trials = recording->points.count < 7 ? recording->points.count : 7;
+    if (space_size(&space) <= LARGEST_REPLAYED && replay_best_us(recording) > 0) {
+        Strategy strategy = (Strategy)(recording->points.count % strategy_names.count);
+        Replay replay = {strategy, .seeds = 1, .trials = trials, .workers = 1};
+        ReplayResult result = replay_run(recording, &replay, NULL);
+        assert(result.worst_gap >= 0);
+        assert(trials < recording->points.count || result.success_share == 1);
+    }
+    space_free(&space);
+}
+
+static void assert_same_points(const Recording *written, const Recording *read)
+{
+    assert(written->points.count == read->points.count);
+    assert(written->default_index == read->default_index);
+    for (size_t i = 0; i < written->points.count; i++) {
+        const RecordedPoint *point = &written->points.items[i];
+        Point choices = recording_point(written, point->index);
+        const RecordedPoint *found = recording_find(read, &choices);
+        assert(found == &read->points.items[i]);
+        assert(fabs(found->time_us - point->time_us) <= 1e-14 * point->time_us);
+    }
+}
+
+// Whatever is read can be replayed, and written and read again.
+static void check_recordings(const char *path)
+{
+    Recordings first = {0}, second = {0};
+    Strings notes = {0};
+    Text text = {0};
+    Error error;
+    if (recordings_read(path, NULL, &first, &notes, &error)) {
+        recordings_format(&first, &text);
+        bool read = recordings_read(fuzz_save("written", &text), NULL, &second, &notes, &error);
+        assert(read && second.count == first.count);
+        for (size_t i = 0; i < first.count; i++) {
+            assert_same_points(&first.items[i], &second.items[i]);
+            replay_briefly(&first.items[i]);
+        }
+    }
+    text_free(&text);
+    strings_free(&notes);
+    recordings_free(&first);
+    recordings_free(&second);
+}
+
+void fuzz_recording(const Text *input)
+{
+    check_recordings(fuzz_save("recording", input));
+}
+
+static int64_t count_csv_rows(const char *csv)
+{
+    int64_t rows = 0, commas = 0, commas_in_head = 0;
+    for (bool quoted = false; *csv; csv++) {
+        quoted ^= *csv == '"';
+        commas += !quoted && *csv == ',';
+        if (!quoted && *csv == '\n') {
+            commas_in_head = rows++ ? commas_in_head : commas;
+            assert(commas == rows * commas_in_head);
+        }
+    }
+    return rows - 1;
+}
+
+// Returns how many trials each export has, or -1 when the file is refused.
+static int64_t check_exports(void)
+{
+    Query query = {xstrdup(JOURNAL)};
+    Text csv = {0}, t4 = {0};
+    Error error;
+    bool ok = export_trials(&query, EXPORT_CSV, NULL, &csv, &error) &&
+              export_trials(&query, EXPORT_T4, NULL, &t4, &error);
+    cJSON *root = cJSON_Parse(t4.data);
+    int64_t trials = ok ? query.matched : -1;
+    assert(!ok || count_csv_rows(csv.data) == trials);
+    assert(!ok || (root && cJSON_GetArraySize(json_get(root, "results")) == trials));
+    cJSON_Delete(root);
+    text_free(&csv);
+    text_free(&t4);
+    query_free(&query);
+    return trials;
+}
+
+// The seeds' trials are of this layer, kernel and device, and of the fingerprint "f".
+static const TuneRequest *seeds_request(void)
+{
+    static char name[] = "d", path[] = JOURNAL;
+    static Device device = {.name = name,
+                            .driver = name,
+                            .type = DEVICE_GPU,
+                            .max_work_group_size = 256,
+                            .max_work_item_sizes = {256, 256, 256},
+                            .local_memory_bytes = 1 << 16};
+    static TuneRequest request;
+    if (request.catalog)
+        return &request;
+    Error error;
+    Layer layer;
+    Catalog *catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
+    vector_each (kernel, &catalog->kernels)
+        strcpy((*kernel)->fingerprint, "f");
+    request.catalog = catalog;
+    spec_parse("fc in=1x64 out=16 layout=any", &layer, &error);
+    layer_list_add(&request.layers, "layer", &layer);
+    strings_add(&request.kernels, "fc_gemv");
+    vector_push(&request.sites, (Site){.journal_path = path});
+    vector_push(&request.sites.items[0].devices, &device);
+    return &request;
+}
+
+// Resumes, and journals one more trial: a new one, and at no other's cost.
+static void check_resuming(int64_t trials)
+{
+    const TuneRequest *request = seeds_request();
+    Subjects subjects = subjects_list(request);
+    Subject *subject = subjects.items[0];
+    subject_prepare(subject, request);
+    Error error;
+    bool resumed = resume_from_journal(&subjects, subject->site, request, NULL, &error);
+    assert(resumed && subject->resumed <= trials);
+    assert((standings_leader(subject) != NULL) == subject_has_passed(subject));
+    BoardLayer portrait = portrait_of(subject);
+    board_layer_free(&portrait);
+
+    Point point;
+    if (search_propose(&subject->search, &point)) {
+        Candidate next = entrant_candidate(subject->entrants.items[0], &point);
+        assert(!standings_attempt(subject, &next));
+        cJSON *line = journal_line(&next, subject->device, &(TrialResult){.timing.median_us = 1});
+        bool appended = journal_append(JOURNAL, line, &error);
+        assert(appended && check_exports() == trials + 1);
+        cJSON_Delete(line);
+    }
+    subjects_free(&subjects);
+}
 
 void fuzz_journal(const Text *input)
 {
-    fuzz_save("journal", input);
-    fuzz_run_script(
-        "trials --journal journal; trials export -o /dev/null --journal journal --format csv;"
-        "trials export -o /dev/null --journal journal --format t4");
+    fuzz_save(JOURNAL, input);
+    fuzz_run_script("trials --journal " JOURNAL " --limit 3");
+    int64_t trials = check_exports();
+    if (trials < 0)
+        return;
+    check_recordings(JOURNAL);
+    check_resuming(trials);
 }

@@ -21,6 +21,7 @@ extern const FuzzTarget fuzz_targets[];
     each(profile) \
     each(cache) \
     each(journal) \
+    each(recording) \
     each(onnx) \
     each(ir) \
     each(tensor) \
