@@ -75,6 +75,7 @@ static bool evaluate(const Expression *expression, const Node *node, Scope *scop
 {
     switch (node->type) {
     case NODE_NUMBER:
+    case NODE_CONSTANT:
         *value = node->value;
         return true;
     case NODE_VARIABLE:
@@ -113,6 +114,13 @@ bool expression_uses_local(const Expression *expression, size_t position)
         if (node->type == NODE_LOCAL && (size_t)node->value == position)
             return true;
     return false;
+}
+
+void expression_add_numbers(const Expression *expression, Numbers *numbers)
+{
+    vector_each (node, &expression->nodes)
+        if (node->type == NODE_NUMBER)
+            vector_push(numbers, node->value);
 }
 
 static bool appears_earlier(const Expression *expression, const Node *node)

@@ -5,9 +5,11 @@
 #include "layer/layer.h"
 
 typedef struct Expression Expression;
+typedef VECTOR(int64_t) Numbers;
 
 // A manifest's tunables and values are its locals: the tunables first, in order.
-enum { MAX_TUNABLES = 24, MAX_LOCALS = 128, MAX_EXPRESSION_DEPTH = 64 };
+enum { MAX_TUNABLES = 24, MAX_LOCALS = 128 };
+enum { MAX_EXPRESSION_DEPTH = 64, MAX_EXPRESSION_TERMS = 4096 };
 
 typedef struct Scope {
     const Layer *layer;
@@ -16,12 +18,14 @@ typedef struct Scope {
     bool (*local)(struct Scope *scope, size_t position, int64_t *value, Error *error);
 } Scope;
 
-// `too_deep` tells runaway nesting from other errors.
-Expression *expression_parse(const char *text, const Names *locals, bool *too_deep, Error *error);
+// `too_large` tells a broken limit from other errors.
+Expression *expression_parse(const char *text, const Names *locals, bool *too_large, Error *error);
 void expression_free(Expression *expression);
 const char *expression_text(const Expression *expression);
 bool expression_evaluate(const Expression *expression, Scope *scope, int64_t *value, Error *error);
 bool expression_uses_local(const Expression *expression, size_t position);
+// Those written as digits.
+void expression_add_numbers(const Expression *expression, Numbers *numbers);
 // Appends the value of each variable and local that it uses: "input.f = 3, tile = 8".
 void expression_append_values(const Expression *expression, Scope *scope, const Names *locals,
                               Text *text);

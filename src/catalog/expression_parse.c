@@ -1,5 +1,6 @@
 #include "catalog/expression_tree.h"
 
+#include "base/lookalike.h"
 #include "catalog/kernel.h"
 #include "catalog/variable.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     const char *at;
     const Names *locals;
     int depth;
-    bool too_deep;
+    bool too_large;
     Error *error;
 } Parser;
 
@@ -40,9 +41,17 @@ static int parse_choice(Parser *parser);
 
 static int fail_too_deep(Parser *parser)
 {
-    parser->too_deep = true;
+    parser->too_large = true;
     error_set(parser->error, ERROR_INPUT, "the expression nests deeper than %d levels",
               MAX_EXPRESSION_DEPTH);
+    return NO_NODE;
+}
+
+static int fail_too_long(Parser *parser)
+{
+    parser->too_large = true;
+    error_set(parser->error, ERROR_INPUT, "the expression has more than %d operands and operators",
+              MAX_EXPRESSION_TERMS);
     return NO_NODE;
 }
 
@@ -72,6 +81,8 @@ static int add_operation(Parser *parser, NodeType type, int count, const int *op
         if (nodes[operands[i]].height >= node->height)
             node->height = nodes[operands[i]].height + 1;
     }
+    if (position >= MAX_EXPRESSION_TERMS)
+        return fail_too_long(parser);
     return node->height > MAX_HEIGHT ? fail_too_deep(parser) : position;
 }
 
@@ -169,10 +180,10 @@ static int resolve_name(Parser *parser, const char *name)
         return add_leaf(parser, NODE_VARIABLE, position);
     for (const ConstantSet *set = constant_sets; set->prefix; set++)
         if ((position = names_find(set->names, name)) >= 0)
-            return add_leaf(parser, NODE_NUMBER, position);
+            return add_leaf(parser, NODE_CONSTANT, position);
     for (int priority = PRIORITY_LAST_RESORT; priority <= PRIORITY_TUTORIAL; priority++)
-        if (strcmp(name, priority_name(priority)) == 0)
-            return add_leaf(parser, NODE_NUMBER, priority);
+        if (strcasecmp(name, priority_name(priority)) == 0)
+            return add_leaf(parser, NODE_CONSTANT, priority);
     return fail_unknown(parser, name);
 }
 
@@ -247,7 +258,7 @@ static int parse_choice(Parser *parser)
     return descend(parser, parse_conditional);
 }
 
-Expression *expression_parse(const char *text, const Names *locals, bool *too_deep, Error *error)
+Expression *expression_parse(const char *text, const Names *locals, bool *too_large, Error *error)
 {
     Expression *expression = xcalloc(1, sizeof *expression);
     expression->text = xstrdup(text);
@@ -255,10 +266,11 @@ Expression *expression_parse(const char *text, const Names *locals, bool *too_de
     int root = parse_choice(&parser);
     if (root != NO_NODE && *parser.at)
         root = fail_expecting(&parser, "an operator");
-    *too_deep = parser.too_deep;
+    *too_large = parser.too_large;
     if (root != NO_NODE)
         return expression;
     expression_free(expression);
+    lookalike_blame(text, error);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 
 typedef enum {
     NODE_NUMBER,
+    NODE_CONSTANT, // a number with a name, such as bfyx
     NODE_VARIABLE,
     NODE_LOCAL,
     NODE_HAS,

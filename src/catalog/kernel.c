@@ -57,6 +57,14 @@ void kernel_free(Kernel *kernel)
     free(kernel);
 }
 
+Numbers kernel_constraint_numbers(const Kernel *kernel)
+{
+    Numbers numbers = {0};
+    vector_each (constraint, &kernel->constraints)
+        expression_add_numbers(constraint->requirement, &numbers);
+    return numbers;
+}
+
 const char *priority_name(int priority)
 {
     static const char *const names[] = {"1", "2", "3", "4",           "5",       "6",

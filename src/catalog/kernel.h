@@ -5,7 +5,8 @@
 #include "catalog/params_key.h"
 #include "layer/weights_layout.h"
 
-enum { PRIORITY_LAST_RESORT = 10, PRIORITY_TUTORIAL = 11, MAX_SCRATCH = 8 };
+enum { PRIORITY_USUAL = 9, PRIORITY_LAST_RESORT, PRIORITY_TUTORIAL };
+enum { MAX_SCRATCH = 8 };
 
 typedef struct {
     char *name;
@@ -74,5 +75,7 @@ typedef struct {
 } Kernel;
 
 void kernel_free(Kernel *kernel);
+// The numbers written in its constraints, in order: the sizes and multiples that it may want.
+Numbers kernel_constraint_numbers(const Kernel *kernel);
 // "3", "last_resort" or "tutorial".
 const char *priority_name(int priority);

@@ -2,11 +2,13 @@
 
 #include "base/number.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 enum { COST_STORAGE = 1, COST_TYPE = 2, COST_MEANING = 4, COST_DEVICE = 6, MOST_LITERALS = 12 };
+enum { ROOMY_GROUP = 1 << 16, ROOMY_LOCAL_MEMORY = 1 << 24 };
+
+typedef enum { OUTPUT_SIDE = 1, INPUT_SIDE, BOTH_SIDES } Sides;
 
 typedef struct {
     const Kernel *kernel;
@@ -33,40 +35,43 @@ static void offer(Mover *mover, double cost)
     mover->next = *mover->from;
 }
 
-static void move_types(Mover *mover)
+// Whether the kernel takes the type or layout on the sides that a move gives it to.
+static bool takes(const Mover *mover, Sides sides, KeyPart input, KeyPart output, unsigned member)
 {
     const uint32_t *sets = mover->kernel->key.sets;
+    return (!(sides & INPUT_SIDE) || sets[input] & BIT(member)) &&
+           (!(sides & OUTPUT_SIDE) || sets[output] & BIT(member));
+}
+
+static void move_types(Mover *mover)
+{
     Layer *layer = &mover->next.layer;
     for (DataType type = 0; type < TYPE_COUNT; type++) {
-        // Both sides, the input alone, and the output alone.
-        for (int sides = 3; sides > 0; sides--) {
-            if ((sides & 2 && !(sets[KEY_INPUT_TYPES] & BIT(type))) ||
-                (sides & 1 && !(sets[KEY_OUTPUT_TYPES] & BIT(type))))
+        for (Sides sides = BOTH_SIDES; sides; sides--) {
+            if (!takes(mover, sides, KEY_INPUT_TYPES, KEY_OUTPUT_TYPES, type))
                 continue;
-            for (int i = 0; i < layer->input_count && sides & 2; i++)
+            for (int i = 0; i < layer->input_count && sides & INPUT_SIDE; i++)
                 layer->inputs[i].type = type;
-            if (sides & 1)
+            if (sides & OUTPUT_SIDE)
                 layer->output.type = type;
-            offer(mover, COST_TYPE + (sides != 3) + type_is_integer(type));
+            offer(mover, COST_TYPE + (sides != BOTH_SIDES) + type_is_integer(type));
         }
     }
 }
 
 static void move_layouts(Mover *mover)
 {
-    const uint32_t *sets = mover->kernel->key.sets;
     Layer *layer = &mover->next.layer;
     for (Layout layout = 0; layout < LAYOUT_ANY; layout++) {
-        for (int sides = 3; sides > 0; sides--) {
-            if ((sides & 2 && !(sets[KEY_INPUT_LAYOUTS] & BIT(layout))) ||
-                (sides & 1 && !(sets[KEY_OUTPUT_LAYOUTS] & BIT(layout))))
+        for (Sides sides = BOTH_SIDES; sides; sides--) {
+            if (!takes(mover, sides, KEY_INPUT_LAYOUTS, KEY_OUTPUT_LAYOUTS, layout))
                 continue;
             for (int i = 0; i < layer->input_count; i++)
-                if (sides & (i && layer->kind == KIND_CONV_ELTWISE ? 1 : 2))
+                if (sides & (i && layer->kind == KIND_CONV_ELTWISE ? OUTPUT_SIDE : INPUT_SIDE))
                     layer->inputs[i].layout = layout;
-            if (sides & 1)
+            if (sides & OUTPUT_SIDE)
                 layer->output.layout = layout;
-            offer(mover, COST_STORAGE + (sides != 3) * 0.5);
+            offer(mover, COST_STORAGE + (sides != BOTH_SIDES) * 0.5);
         }
     }
 }
@@ -81,12 +86,12 @@ static void move_padding(Mover *mover)
 {
     Layer *layer = &mover->next.layer;
     Tensor *input = &layer->inputs[0];
-    for (int sides = 1; sides <= 3; sides++) {
-        for (int i = 0; i < layer->input_count && sides & 2; i++)
+    for (Sides sides = OUTPUT_SIDE; sides <= BOTH_SIDES; sides++) {
+        for (int i = 0; i < layer->input_count && sides & INPUT_SIDE; i++)
             unpad(&layer->inputs[i]);
-        if (sides & 1)
+        if (sides & OUTPUT_SIDE)
             unpad(&layer->output);
-        offer(mover, COST_STORAGE * (sides == 3 ? 2 : 1));
+        offer(mover, COST_STORAGE * (sides == BOTH_SIDES ? 2 : 1));
     }
     // Just what the filter reads, and then more at the end, for kernels that read whole blocks.
     for (int64_t extra = 0; extra <= 32 && layer_is_convolution(layer);
@@ -159,14 +164,25 @@ static void move_device(Mover *mover)
     }
     device->type = device->type == DEVICE_GPU ? DEVICE_CPU : DEVICE_GPU;
     offer(mover, COST_DEVICE);
-    for (int doublings = 1; doublings <= 8; doublings++) {
-        device->local_memory_bytes = max_i64(device->local_memory_bytes, 512) << doublings;
-        offer(mover, COST_DEVICE + doublings / 8.0);
-        device->max_work_group_size <<= doublings;
-        for (size_t i = 0; i < COUNT_OF(device->max_work_item_sizes); i++)
-            device->max_work_item_sizes[i] = device->max_work_group_size;
-        offer(mover, COST_DEVICE + doublings / 8.0);
-    }
+    mover->next = moves_make_room(mover->from);
+    offer(mover, 0);
+}
+
+Situation moves_make_room(const Situation *from)
+{
+    Situation roomy = *from;
+    Device *device = &roomy.device;
+    device->local_memory_bytes = max_i64(device->local_memory_bytes, ROOMY_LOCAL_MEMORY);
+    moves_set_group_size(device, max_i64(device->max_work_group_size, ROOMY_GROUP));
+    roomy.cost += COST_DEVICE;
+    return roomy;
+}
+
+void moves_set_group_size(Device *device, int64_t size)
+{
+    device->max_work_group_size = size;
+    for (size_t i = 0; i < COUNT_OF(device->max_work_item_sizes); i++)
+        device->max_work_item_sizes[i] = size;
 }
 
 void moves_of_storage(const Kernel *kernel, const Situation *from, MoveVisitor *visit,
@@ -180,8 +196,6 @@ void moves_of_storage(const Kernel *kernel, const Situation *from, MoveVisitor *
     move_device(&mover);
 }
 
-typedef VECTOR(int64_t) Numbers;
-
 static void add_number(Numbers *numbers, int64_t number)
 {
     vector_each (known, numbers)
@@ -190,19 +204,14 @@ static void add_number(Numbers *numbers, int64_t number)
     vector_push(numbers, number);
 }
 
-// The numbers that the kernel's constraints mention are the sizes and multiples that it may want.
 static Numbers literals_of(const Kernel *kernel)
 {
-    Numbers literals = {0};
+    Numbers literals = {0}, written = kernel_constraint_numbers(kernel);
     add_number(&literals, 1);
-    vector_each (constraint, &kernel->constraints) {
-        for (const char *at = expression_text(constraint->requirement); *at;) {
-            int64_t number = isdigit((unsigned char)*at) ? strtoll(at, NULL, 10) : 0;
-            if (number > 0 && number <= 1 << 16 && literals.count < MOST_LITERALS)
-                add_number(&literals, number);
-            at += max_i64(1, (int64_t)strspn(at, "abcdefghijklmnopqrstuvwxyz_0123456789"));
-        }
-    }
+    vector_each (number, &written)
+        if (*number > 0 && *number <= 1 << 16 && literals.count < MOST_LITERALS)
+            add_number(&literals, *number);
+    vector_free(&written);
     for (int64_t usual = 2; usual <= 64; usual *= 2)
         add_number(&literals, usual);
     return literals;

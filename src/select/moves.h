@@ -16,3 +16,7 @@ typedef void MoveVisitor(const Situation *moved, void *context);
 void moves_of_storage(const Kernel *kernel, const Situation *from, MoveVisitor *visit,
                       void *context);
 void moves_of_shape(const Kernel *kernel, const Situation *from, MoveVisitor *visit, void *context);
+// The move to a device with ample work-groups and local memory; either alone may not do.
+Situation moves_make_room(const Situation *from);
+// In all, and along each side.
+void moves_set_group_size(Device *device, int64_t size);

@@ -67,7 +67,8 @@ static double pair_doublings(Pair a, Pair b)
     return (doublings(a.y, b.y) + doublings(a.x, b.x)) / 2;
 }
 
-double nearest_distance(const Layer *a, const Layer *b)
+// Roughly, how many doublings apart two layers' shapes are; infinite for different kinds or types.
+static double distance_between(const Layer *a, const Layer *b)
 {
     bool same_kind = a->kind == b->kind || (layer_is_convolution(a) && layer_is_convolution(b));
     if (!same_kind || a->inputs[0].type != b->inputs[0].type || a->transposed != b->transposed)
@@ -104,7 +105,7 @@ const char *nearest_choose(const Selector *selector, const Variants *variants, C
     const Neighbour *best = NULL;
     double best_distance = INFINITY;
     vector_each (neighbour, &selector->neighbours->all) {
-        double distance = nearest_distance(&variants->items[0], &neighbour->layer);
+        double distance = distance_between(&variants->items[0], &neighbour->layer);
         // The variants of one tuned layer are equally near, and the fastest is taken.
         bool better =
             distance < best_distance ||

@@ -11,7 +11,5 @@ typedef struct Neighbours Neighbours;
 Neighbours *neighbours_update(Neighbours *old, const Cache *cache, const Device *device);
 void neighbours_free(Neighbours *neighbours);
 
-// Roughly, how many doublings apart two layers' shapes are; infinite for different kinds or types.
-double nearest_distance(const Layer *a, const Layer *b);
 // Returns the spec of the layer borrowed from, which the neighbours own, or NULL.
 const char *nearest_choose(const Selector *selector, const Variants *variants, Choice *choice);

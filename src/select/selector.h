@@ -19,8 +19,8 @@ typedef struct {
     const Device *device;
     const Strings *forced, *denied; // shell patterns; either may be NULL
     const Cache *cache, *offline;   // either may be NULL; they belong to the main thread
-    const struct Neighbours
-        *neighbours; // whose configurations an untuned layer may borrow, or NULL
+    // Whose configurations an untuned layer may borrow, or NULL.
+    const struct Neighbours *neighbours;
 } Selector;
 
 typedef struct {
@@ -48,8 +48,8 @@ typedef struct {
 } EntryReport;
 
 typedef struct {
-    VECTOR(Verdict)
-    verdicts; // for each kernel of the layer's kind, on the variant that suits it best
+    // For each kernel of the layer's kind, on the variant that suits it best.
+    VECTOR(Verdict) verdicts;
     Choice choice;
     char *why; // where the choice came from, or why there is none, in a sentence
     VECTOR(EntryReport) entries;

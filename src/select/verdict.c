@@ -8,7 +8,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { USUAL_PRIORITY = 9 };
+// How many configurations are tried in search of one that fits.
+enum { MOST_TRIES = 3000, HASTY_TRIES = 30 };
 
 static bool add_fault(Reasons *reasons, const Error *error)
 {
@@ -139,11 +140,11 @@ bool verdict_layer_fits(const Layer *layer, const Device *device, Error *error)
 
 static bool rank(Binding *binding, int *priority, Reasons *reasons)
 {
-    int64_t value = USUAL_PRIORITY;
+    int64_t value = PRIORITY_USUAL;
     Error error;
     const Expression *expression = binding->kernel->priority;
     bool ok = !expression || binding_evaluate(binding, expression, &value, &error);
-    *priority = ok ? (int)min_i64(max_i64(value, 1), PRIORITY_TUTORIAL) : PRIORITY_TUTORIAL;
+    *priority = ok ? (int)clamp_i64(value, 1, PRIORITY_TUTORIAL) : PRIORITY_TUTORIAL;
     return ok || add_fault(reasons, &error);
 }
 
@@ -163,7 +164,8 @@ static void drop_faults(Reasons *reasons, size_t first)
 }
 
 // Everything after the key. With NULL `reasons` it stops at the first failure.
-static bool validate(Verdict *verdict, const Layer *layer, const Device *device, Reasons *reasons)
+static bool validate(Verdict *verdict, const Layer *layer, const Device *device, int tries,
+                     Reasons *reasons)
 {
     const Kernel *kernel = verdict->kernel;
     if (kernel->defect)
@@ -180,7 +182,7 @@ static bool validate(Verdict *verdict, const Layer *layer, const Device *device,
     size_t first = reasons ? reasons->count : 0;
     bool configured =
         binding_preferred_config(kernel, layer, device, &verdict->default_config, &error)
-            ? default_config_settle(kernel, layer, device, &verdict->default_config) ||
+            ? default_config_settle(kernel, layer, device, tries, &verdict->default_config) ||
                   verdict_config_fits(kernel, layer, device, &verdict->default_config, reasons)
             : add_fault(reasons, &error);
     binding_init(&binding, kernel, layer, device, &verdict->default_config);
@@ -201,7 +203,8 @@ Verdict verdict_of(const Kernel *kernel, const Layer *layer, const Device *devic
     }
     reasons_add_key_failures(&verdict.reasons, &kernel->key, layer, device);
     verdict.key_ok = verdict.reasons.count == 0;
-    verdict.usable = validate(&verdict, layer, device, &verdict.reasons) && verdict.key_ok;
+    verdict.usable =
+        validate(&verdict, layer, device, MOST_TRIES, &verdict.reasons) && verdict.key_ok;
     return verdict;
 }
 
@@ -219,7 +222,7 @@ int verdict_priority(const Kernel *kernel, const Layer *layer, const Device *dev
     if (params_key_failures(&kernel->key, &required))
         return 0;
     Verdict verdict = {.kernel = kernel};
-    if (!validate(&verdict, layer, device, NULL))
+    if (!validate(&verdict, layer, device, MOST_TRIES, NULL))
         return 0;
     if (default_config)
         *default_config = verdict.default_config;
@@ -232,7 +235,7 @@ bool verdict_usable(const Kernel *kernel, const Layer *layer, const Device *devi
     return verdict_priority(kernel, layer, device, default_config) > 0;
 }
 
-int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device)
+int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device, bool hasty)
 {
     ParamsKey required = params_key_of_layer(layer, device);
     uint32_t failures = params_key_failures(&kernel->key, &required) & ~BIT(KEY_FEATURES);
@@ -243,5 +246,8 @@ int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *dev
     vector_each (constraint, &kernel->constraints)
         distance += !constraint->tuned && !meets_constraint(&binding, constraint, NULL);
     // Looking for a configuration is slow, so it waits until nothing else is wrong.
-    return distance ? distance + 1 : !verdict_usable(kernel, layer, device, NULL);
+    if (distance)
+        return distance + 1;
+    Verdict verdict = {.kernel = kernel};
+    return !validate(&verdict, layer, device, hasty ? HASTY_TRIES : MOST_TRIES, NULL);
 }

@@ -22,8 +22,9 @@ bool verdict_usable(const Kernel *kernel, const Layer *layer, const Device *devi
 // The same, giving the priority, or 0 when the kernel isn't usable.
 int verdict_priority(const Kernel *kernel, const Layer *layer, const Device *device,
                      Config *default_config);
-// How far the kernel is from usable: the failed checks, each feature counting as one.
-int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device);
+// How far the kernel is from usable: 1 when only a configuration that fits is missing, and one more
+// for each failed check or feature. With `hasty`, it may overlook such a configuration.
+int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device, bool hasty);
 // Whether a configuration meets the kernel's constraints on tunables and the device's limits, for
 // a layer that the kernel can take. With NULL `reasons` it stops at the first failure.
 bool verdict_config_fits(const Kernel *kernel, const Layer *layer, const Device *device,

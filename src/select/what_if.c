@@ -1,11 +1,13 @@
 #include "select/what_if.h"
 
+#include "base/number.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 #include "select/moves.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 enum { MOST_MOVES = 12, MOST_SIDESTEPS = 6 };
@@ -18,6 +20,7 @@ typedef struct {
     // Moves that mend one check and break another, to go on from when nothing simply helps.
     VECTOR(Situation) sidesteps;
     const Situation *from;
+    bool hasty;
 } Step;
 
 // Cost for each check mended, so that a cheap move isn't passed over for a drastic one.
@@ -29,10 +32,13 @@ static double price(const Step *step, const Situation *moved, int distance)
 static void consider(const Situation *moved, void *context)
 {
     Step *step = context;
-    int distance = verdict_distance(step->kernel, &moved->layer, &moved->device);
-    if (distance < step->start &&
-        (step->distance == step->start ||
-         price(step, moved, distance) < price(step, &step->best, step->distance))) {
+    double to_beat =
+        step->distance < step->start ? price(step, &step->best, step->distance) : INFINITY;
+    // Judging is slow, so it is spared a move that would lose even if it mended everything.
+    if (price(step, moved, 0) >= to_beat)
+        return;
+    int distance = verdict_distance(step->kernel, &moved->layer, &moved->device, step->hasty);
+    if (distance < step->start && price(step, moved, distance) < to_beat) {
         step->best = *moved;
         step->distance = distance;
     }
@@ -45,12 +51,22 @@ static void consider(const Situation *moved, void *context)
         vector_push(&step->sidesteps, *moved);
 }
 
+// Where a larger device would do, few other moves can, and each would fail slowly.
+static void try_more_room(Step *step)
+{
+    Situation roomy = moves_make_room(step->from);
+    consider(&roomy, step);
+    step->hasty = step->distance == 0;
+}
+
 // Takes the best move while one helps. Returns whether the kernel became usable.
 static bool descend(const Kernel *kernel, Situation *situation, bool may_sidestep)
 {
-    int distance = verdict_distance(kernel, &situation->layer, &situation->device);
+    int distance = verdict_distance(kernel, &situation->layer, &situation->device, false);
     for (int moves = 0; distance > 0 && moves < MOST_MOVES; moves++) {
         Step step = {kernel, distance, *situation, distance, .from = situation};
+        if (distance == 1)
+            try_more_room(&step);
         moves_of_storage(kernel, situation, consider, &step);
         if (step.distance == distance || price(&step, &step.best, step.distance) > 2)
             moves_of_shape(kernel, situation, consider, &step);
@@ -69,21 +85,36 @@ static bool descend(const Kernel *kernel, Situation *situation, bool may_sideste
     return distance == 0;
 }
 
-// The variant that is closest to usable, and its distance.
-static int closest_variant(const Kernel *kernel, const Layer *layer, const Device *device,
-                           Layer *closest)
+static Layer closest_variant(const Kernel *kernel, const Layer *layer, const Device *device)
 {
     Variants variants;
     variants_of(layer, &variants);
+    size_t closest = 0;
     int best = INT_MAX;
     for (size_t i = 0; i < variants.count; i++) {
-        int distance = verdict_distance(kernel, &variants.items[i], device);
+        int distance = verdict_distance(kernel, &variants.items[i], device, false);
         if (distance < best) {
             best = distance;
-            *closest = variants.items[i];
+            closest = i;
         }
     }
-    return best;
+    return variants.items[closest];
+}
+
+// Raises each limit of the real device only as far as it must, in doublings.
+static void keep_needed_limits(const Kernel *kernel, const Device *real, Situation *found)
+{
+    Device less = found->device;
+    less.max_work_group_size = real->max_work_group_size;
+    memcpy(less.max_work_item_sizes, real->max_work_item_sizes, sizeof less.max_work_item_sizes);
+    while (less.max_work_group_size < found->device.max_work_group_size &&
+           !verdict_usable(kernel, &found->layer, &less, NULL))
+        moves_set_group_size(&less, max_i64(2 * less.max_work_group_size, 1));
+    less.local_memory_bytes = real->local_memory_bytes;
+    while (less.local_memory_bytes < found->device.local_memory_bytes &&
+           !verdict_usable(kernel, &found->layer, &less, NULL))
+        less.local_memory_bytes = max_i64(2 * less.local_memory_bytes, 1024);
+    found->device = less;
 }
 
 static char *join_without(const Strings *words, size_t left_out)
@@ -102,9 +133,14 @@ static bool works(const Kernel *kernel, const Layer *layer, const char *changes,
                   const Device *device, Layer *changed)
 {
     Error unused;
-    Layer variant;
-    return spec_change(layer, changes, changed, &unused) &&
-           closest_variant(kernel, changed, device, &variant) == 0;
+    if (!spec_change(layer, changes, changed, &unused))
+        return false;
+    Variants variants;
+    variants_of(changed, &variants);
+    for (size_t i = 0; i < variants.count; i++)
+        if (verdict_usable(kernel, &variants.items[i], device, NULL))
+            return true;
+    return false;
 }
 
 // Drops each change that turns out not to be needed, and proves the rest as a user would type it.
@@ -137,9 +173,11 @@ bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device
         return false;
     Situation situation = {.device = *device};
     situation.device.capabilities |= sets[KEY_CAPABILITIES];
-    closest_variant(kernel, layer, &situation.device, &situation.layer);
-    if (!descend(kernel, &situation, true) ||
-        !keep_needed_changes(kernel, layer, &situation, what_if)) {
+    situation.layer = closest_variant(kernel, layer, &situation.device);
+    if (!descend(kernel, &situation, true))
+        return false;
+    keep_needed_limits(kernel, device, &situation);
+    if (!keep_needed_changes(kernel, layer, &situation, what_if)) {
         what_if_free(what_if);
         return false;
     }
@@ -158,21 +196,6 @@ bool what_if_needs_device(const WhatIf *what_if)
 {
     return what_if->capabilities || what_if->changes_type || what_if->work_group_size ||
            what_if->local_memory_bytes;
-}
-
-Device what_if_device(const WhatIf *what_if, const Device *device)
-{
-    Device changed = *device;
-    changed.capabilities |= what_if->capabilities;
-    changed.type = what_if->device_type;
-    if (what_if->local_memory_bytes)
-        changed.local_memory_bytes = what_if->local_memory_bytes;
-    if (what_if->work_group_size) {
-        changed.max_work_group_size = what_if->work_group_size;
-        for (size_t i = 0; i < COUNT_OF(changed.max_work_item_sizes); i++)
-            changed.max_work_item_sizes[i] = what_if->work_group_size;
-    }
-    return changed;
 }
 
 char *what_if_describe(const WhatIf *what_if)

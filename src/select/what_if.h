@@ -17,8 +17,6 @@ typedef struct {
 bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device, WhatIf *what_if);
 // Whether it asks anything of the device.
 bool what_if_needs_device(const WhatIf *what_if);
-// A copy of `device`, sharing its strings, with what is asked of it.
-Device what_if_device(const WhatIf *what_if, const Device *device);
 cJSON *what_if_to_json(const WhatIf *what_if);
 // "layout=byxf, on a device with cl_intel_subgroups". The caller frees it.
 char *what_if_describe(const WhatIf *what_if);

@@ -15,9 +15,9 @@ static bool evaluate(const char *text, int64_t *value, Error *error)
     Layer layer =
         layer_from("conv in=2x20x9x5 out=4 k=3x1 pad=1,0,2,0 act=relu in_pad=x1:2 layout=byxf");
     Device device = {.type = DEVICE_GPU, .compute_units = 24, .capabilities = BIT(CAPABILITY_FP16)};
-    bool too_deep;
+    bool too_large;
     Expression *expression =
-        expression_parse(text, &(Names)NAMES("value", locals), &too_deep, error);
+        expression_parse(text, &(Names)NAMES("value", locals), &too_large, error);
     bool ok = expression &&
               expression_evaluate(expression, &(Scope){&layer, &device, seven}, value, error);
     expression_free(expression);
@@ -51,6 +51,7 @@ static const struct {
     {"input.layout == byxf && act == relu && kind == conv && weights.type == f32", 1},
     {"has(fp16) + 2 * has(subgroups) + 4 * device.gpu + device.compute_units", 29},
     {"last_resort < tutorial", 1},
+    {"\tMIN(Input.F,\r\n Last_Resort) + (ACT == RELU) ", 11},
 };
 
 START_TEST(an_expression_means_what_it_does_in_c)
@@ -83,6 +84,8 @@ static const char *const faults[][2] = {
     {"round_up(9223372036854775807, 2)", "overflow"},
     {"1 << -1", "overflow"},
     {"1 >> 64", "overflow"},
+    {"1 \u2212 1", "a long dash"},
+    {"1 +\u00A01", "a no-break space"},
 };
 
 START_TEST(a_fault_names_its_cause)
@@ -94,8 +97,43 @@ START_TEST(a_fault_names_its_cause)
 }
 END_TEST
 
+static void wrap(char **text, const char *before, const char *after)
+{
+    char *wrapped = xasprintf("%s%s%s", before, *text, after);
+    free(*text);
+    *text = wrapped;
+}
+
+// Brackets nest; a chain doesn't, but is a tree as tall as it is long; a balanced sum is neither.
+START_TEST(an_expression_may_reach_each_limit_but_not_pass_it)
+{
+    int64_t value;
+    Error error;
+    char *nested = xstrdup("1"), *chain = xstrdup("1"), *sum = xstrdup("1");
+    for (int level = 1; level <= MAX_EXPRESSION_DEPTH + 1; level++) {
+        wrap(&nested, "(", ")");
+        wrap(&chain, "", " + 1 + 1");
+        ck_assert_int_eq(evaluate(nested, &value, &error), level <= MAX_EXPRESSION_DEPTH);
+        ck_assert_int_eq(evaluate(chain, &value, &error), level <= MAX_EXPRESSION_DEPTH);
+    }
+    assert_contains(error.message, "deeper than 64");
+    for (int ones = 2; ones <= MAX_EXPRESSION_TERMS; ones *= 2) {
+        char *half = xasprintf(" + %s)", sum);
+        wrap(&sum, "(", half);
+        free(half);
+        ck_assert(ones < MAX_EXPRESSION_TERMS ? evaluate(sum, &value, &error) && value == ones
+                                              : !evaluate(sum, &value, &error));
+    }
+    assert_contains(error.message, "more than 4096 operands and operators");
+    free(nested);
+    free(chain);
+    free(sum);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_expression_may_reach_each_limit_but_not_pass_it);
     tcase_add_loop_test(tests, an_expression_means_what_it_does_in_c, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, a_fault_names_its_cause, 0, COUNT_OF(faults));
 }

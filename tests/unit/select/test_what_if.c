@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "layer/spec.h"
+#include "select/moves.h"
 #include "select/selector.h"
 #include "select/what_if.h"
 
@@ -46,6 +47,18 @@ static bool usable_on(const Catalog *catalog, const Kernel *kernel, const Layer 
     Choice choice = selector_choose(&(Selector){catalog, device, &forced}, layer);
     strings_free(&forced);
     return choice.kernel == kernel;
+}
+
+static Device device_after(const WhatIf *what_if, const Device *device)
+{
+    Device changed = *device;
+    changed.capabilities |= what_if->capabilities;
+    changed.type = what_if->device_type;
+    if (what_if->local_memory_bytes)
+        changed.local_memory_bytes = what_if->local_memory_bytes;
+    if (what_if->work_group_size)
+        moves_set_group_size(&changed, what_if->work_group_size);
+    return changed;
 }
 
 // Leaving out any one change must break it, or the change wasn't needed.
@@ -95,7 +108,7 @@ START_TEST(every_suggestion_works)
             if (!what_if_find(*kernel, &layer, &device, &what_if))
                 continue;
             suggested++;
-            Device other = what_if_device(&what_if, &device);
+            Device other = device_after(&what_if, &device);
             assert_ok(spec_change(&layer, what_if.layer_changes, &changed, &error), error);
             ck_assert_msg(usable_on(catalog, *kernel, &changed, &other), "%s: %s", (*kernel)->name,
                           what_if.layer_changes);
