@@ -37,19 +37,31 @@ static bool find_item(const cJSON *node, const cJSON *item, size_t *tokens, Text
     return false;
 }
 
+// cJSON takes every control character for white space.
+static bool is_between_tokens(char byte)
+{
+    return byte && ((unsigned char)byte <= ' ' || strchr(",:]}", byte));
+}
+
+static const char *skip_token(const char *at)
+{
+    if (*at == '"') {
+        for (at++; *at && *at != '"'; at++)
+            at += at[0] == '\\' && at[1];
+    } else if (*at != '{' && *at != '[') {
+        while (at[1] && !is_between_tokens(at[1]))
+            at++;
+    }
+    return *at ? at + 1 : at;
+}
+
 // cJSON keeps no positions, so the line is found by skipping as many names and values in the text.
 static size_t line_after(const char *text, size_t tokens)
 {
-    static const char between[] = " \t\r\n,:]}";
-    const char *at = text + strspn(text, between);
-    for (; tokens && *at; tokens--, at += strspn(at, between)) {
-        if (*at == '"') {
-            for (at++; *at != '"'; at++)
-                at += *at == '\\';
-            at++;
-        } else {
-            at += *at == '{' || *at == '[' ? 1 : strcspn(at, between);
-        }
+    const char *at = text_skip_bom(text);
+    while (*at && (tokens || is_between_tokens(*at))) {
+        tokens -= !is_between_tokens(*at);
+        at = is_between_tokens(*at) ? at + 1 : skip_token(at);
     }
     size_t line = 1;
     for (; text < at; text++)
@@ -90,7 +102,8 @@ bool document_expect(const Document *document, const cJSON *item, int type)
                          : type == cJSON_Array  ? "a list"
                          : type == cJSON_Object ? "an object"
                          : type == cJSON_Number ? "a number"
-                                                : "true or false");
+                         : type == cJSON_True   ? "true or false"
+                                                : "a string or a number");
 }
 
 bool document_require(const Document *document, const cJSON *object, const char *name, int type)

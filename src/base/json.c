@@ -10,6 +10,8 @@
 // cJSON gives a position but no reason, so the reason is read from the text around it.
 static const char *syntax_cause(const char *text, size_t length, size_t offset)
 {
+    if (text_starts_with(text, "<<<<<<<") || strstr(text, "\n<<<<<<<"))
+        return "it has the markers of a merge conflict";
     size_t depth = 0;
     bool in_string = false;
     for (size_t i = 0; i < length; i++) {

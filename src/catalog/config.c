@@ -79,8 +79,9 @@ char *config_describe(const Kernel *kernel, const Config *config)
     return text_take(&text);
 }
 
-static bool assign(const Kernel *kernel, const char *name, const char *value, Config *config,
-                   Error *error)
+// A label may look like a number, so a stored value must never be taken for one.
+static bool assign(const Kernel *kernel, const char *name, const char *value, bool may_be_label,
+                   Config *config, Error *error)
 {
     Names names = tunable_names(kernel);
     if (!names.count)
@@ -90,7 +91,7 @@ static bool assign(const Kernel *kernel, const char *name, const char *value, Co
         return error_prefix(error, "%s", kernel->name);
     const Tunable *tunable = &kernel->tunables.items[position];
     Names labels = names_from_strings("label", &tunable->labels);
-    int choice = names_find(&labels, value);
+    int choice = may_be_label ? names_find(&labels, value) : -1;
     char *end;
     int64_t number = strtoll(value, &end, 10);
     for (size_t i = 0; i < tunable->values.count && choice < 0 && *value && !*end; i++)
@@ -118,7 +119,7 @@ bool config_apply(const Kernel *kernel, const char *assignments, Config *config,
         char *name = parts.items[i], *value = strchr(name, '=');
         if (value) {
             *value++ = '\0';
-            ok = assign(kernel, text_trim(name), text_trim(value), config, error);
+            ok = assign(kernel, text_trim(name), text_trim(value), true, config, error);
         } else {
             ok = error_set(error, ERROR_INPUT, "expected NAME=VALUE, but found '%s'", name);
         }
@@ -142,7 +143,7 @@ bool config_apply_json(const Kernel *kernel, const cJSON *object, Config *config
     const cJSON *member;
     cJSON_ArrayForEach (member, object) {
         char *value = cJSON_PrintUnformatted(member);
-        bool ok = assign(kernel, member->string, value, config, error);
+        bool ok = assign(kernel, member->string, value, false, config, error);
         free(value);
         if (!ok)
             return false;

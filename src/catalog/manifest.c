@@ -28,18 +28,18 @@ bool manifest_expression(Manifest *manifest, const cJSON *item, Expression **exp
     char *text =
         cJSON_IsString(item) ? xstrdup(item->valuestring) : xasprintf("%.0f", item->valuedouble);
     Names locals = names_from_strings("value", &manifest->kernel->local_names);
-    bool too_deep;
-    *expression = expression_parse(text, &locals, &too_deep, document->error);
+    bool too_large;
+    *expression = expression_parse(text, &locals, &too_large, document->error);
     free(text);
     if (*expression)
         return true;
     document_locate(document, item);
-    if (!too_deep)
+    if (!too_large)
         return false;
     // Like an overflow, this spoils only the kernel, so the rest of the catalog still loads.
     if (!manifest->kernel->defect)
         manifest->kernel->defect = xstrdup(document->error->message);
-    *expression = expression_parse("1", &locals, &too_deep, document->error);
+    *expression = expression_parse("1", &locals, &too_large, document->error);
     return true;
 }
 
@@ -92,7 +92,7 @@ static bool read_identity(Manifest *manifest)
     if (!document_set(document, json_get(root, "kind"), &kind_names, &kernel->kinds))
         return false;
     if (!kernel->kinds)
-        return document_fail(document, root, "the field 'kind' is missing: is this a manifest?");
+        return document_fail(document, root, "the field 'kind' is missing");
     kernel->summary = xstrdup(json_string(root, "summary"));
     return document_expect(document, json_get(root, "summary"), cJSON_String);
 }
@@ -160,29 +160,38 @@ static bool read_source(Manifest *manifest)
 static bool read_manifest(Manifest *manifest)
 {
     const Document *document = &manifest->document;
+    if (!json_get(document->root, "kind") && !json_get(document->root, "key"))
+        return document_fail(document, document->root,
+                             "it has no 'kind' or 'key', but every .json file in a kernel folder "
+                             "must be a manifest");
     return document_check_fields(document, document->root, &(Names)NAMES("field", fields)) &&
            read_identity(manifest) && read_key(manifest) && manifest_read_space(manifest) &&
            read_settings(manifest) && manifest_read_stages(manifest) && read_source(manifest);
 }
 
+Kernel *manifest_parse(const char *text, const char *path, bool embedded, Error *error)
+{
+    Manifest manifest;
+    if (!document_parse(&manifest.document, text, path, error))
+        return NULL;
+    const char *file = basename(path);
+    Kernel *kernel = manifest.kernel = xcalloc(1, sizeof *kernel);
+    kernel->name = xstrndup(file, strlen(file) - strlen(".json"));
+    kernel->manifest_path = xstrdup(path);
+    kernel->embedded = embedded;
+    bool ok = read_manifest(&manifest);
+    if (ok)
+        take_fingerprint(&manifest);
+    else
+        kernel_free(kernel);
+    document_free(&manifest.document);
+    return ok ? kernel : NULL;
+}
+
 Kernel *manifest_load(const char *path, bool embedded, Error *error)
 {
-    Manifest manifest = {0};
     char *text = source_read(path, embedded, error);
-    if (text && document_parse(&manifest.document, text, path, error)) {
-        const char *file = basename(path);
-        Kernel *kernel = manifest.kernel = xcalloc(1, sizeof *kernel);
-        kernel->name = xstrndup(file, strlen(file) - strlen(".json"));
-        kernel->manifest_path = xstrdup(path);
-        kernel->embedded = embedded;
-        if (read_manifest(&manifest)) {
-            take_fingerprint(&manifest);
-        } else {
-            kernel_free(kernel);
-            manifest.kernel = NULL;
-        }
-        document_free(&manifest.document);
-    }
+    Kernel *kernel = text ? manifest_parse(text, path, embedded, error) : NULL;
     free(text);
-    return manifest.kernel;
+    return kernel;
 }

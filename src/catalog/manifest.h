@@ -4,7 +4,9 @@
 #include "base/document.h"
 #include "catalog/kernel.h"
 
+// `path` ends in NAME.json. The kernel's source is read from beside it.
 Kernel *manifest_load(const char *path, bool embedded, Error *error);
+Kernel *manifest_parse(const char *text, const char *path, bool embedded, Error *error);
 
 // What the readers of its parts share.
 

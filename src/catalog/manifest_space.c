@@ -3,7 +3,7 @@
 
 #include "catalog/config.h"
 
-enum { MOST_VALUES = 4096 };
+enum { MOST_VALUES = 4096, MOST_CONSTRAINTS = 1024 };
 // An index must survive as a JSON number.
 #define MOST_CONFIGURATIONS (INT64_C(1) << 49)
 
@@ -102,6 +102,8 @@ static bool read_constraint(Manifest *manifest, const cJSON *item)
     static const char *const fields[] = {"require", "reason"};
     const Document *document = &manifest->document;
     Constraint constraint = {0};
+    if (manifest->kernel->constraints.count == MOST_CONSTRAINTS)
+        return document_fail(document, item, "more than %d constraints", MOST_CONSTRAINTS);
     if (!document_check_fields(document, item, &(Names)NAMES("field", fields)) ||
         !document_require(document, item, "require", cJSON_String | cJSON_Number) ||
         !document_require(document, item, "reason", cJSON_String) ||

@@ -1,6 +1,8 @@
 // A manifest's scratch buffers and stages.
 #include "catalog/manifest.h"
 
+enum { MOST_STAGES = 256 };
+
 static bool read_buffers(Manifest *manifest)
 {
     static const char *const layer_buffers[BUFFER_SCRATCH] = {
@@ -88,6 +90,8 @@ static bool read_stage_list(Manifest *manifest, const cJSON *list, bool prepares
         return false;
     const cJSON *item;
     cJSON_ArrayForEach (item, list) {
+        if (manifest->kernel->stages.count == MOST_STAGES)
+            return document_fail(&manifest->document, item, "more than %d stages", MOST_STAGES);
         vector_push(&manifest->kernel->stages, (Stage){.prepares = prepares});
         if (!read_stage(manifest, item, vector_last(&manifest->kernel->stages)))
             return false;

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/lookalike.h"
 #include "base/vector.h"
 
 #include <stdio.h>
@@ -52,6 +53,17 @@ static bool include(Assembly *assembly, const char *name, const char *from, bool
     return ok;
 }
 
+// Cuts the CR of a CRLF. Text after one would be lost, or hide an #include.
+static bool trim_line(char *line, Error *error)
+{
+    char *end = line + strcspn(line, "\r");
+    size_t returns = strspn(end, "\r");
+    if (end[returns])
+        return error_set(error, ERROR_INPUT, "it holds %s", lookalike_find(end, returns + 1));
+    *end = '\0';
+    return true;
+}
+
 static bool append_file(Assembly *assembly, const char *path, bool embedded)
 {
     char *content = source_read(path, embedded, assembly->error);
@@ -64,15 +76,16 @@ static bool append_file(Assembly *assembly, const char *path, bool embedded)
     char *rest = content;
     for (size_t number = 1; rest && *rest && ok; number++) {
         char *line = strsep(&rest, "\n"), included[256];
-        line[strcspn(line, "\r")] = '\0';
-        if (strchr(line, '#') && sscanf(line, " # include \"%255[^\"]\"", included) == 1) {
-            ok = include(assembly, included, path, embedded) ||
-                 error_prefix(assembly->error, "%s:%zu", path, number);
+        ok = trim_line(line, assembly->error);
+        if (ok && strchr(line, '#') && sscanf(line, " # include \"%255[^\"]\"", included) == 1) {
+            ok = include(assembly, included, path, embedded);
             text_printf(&assembly->text, "#line %zu \"%s\"\n", number + 1, name);
         } else {
             text_append(&assembly->text, line);
             text_append(&assembly->text, "\n");
         }
+        if (!ok)
+            error_prefix(assembly->error, "%s:%zu", path, number);
     }
     free(content);
     return ok;

@@ -37,9 +37,10 @@ const char *capability_origin(Capability capability)
 
 uint32_t capabilities_of_extensions(const Strings *extensions)
 {
+    Names names = names_from_strings("extension", extensions);
     uint32_t set = 0;
     for (int capability = 0; capability < CAPABILITY_COUNT; capability++)
-        set |= (uint32_t)strings_contain(extensions, origins[capability]) << capability;
+        set |= (uint32_t)(names_find(&names, origins[capability]) >= 0) << capability;
     return set;
 }
 

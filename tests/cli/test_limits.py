@@ -103,6 +103,8 @@ def tunables(count, values):
         ({"tunables": tunables(5, 1024)}, "more than 2^49 configurations"),
         ({"values": {f"v{i}": 1 for i in range(126)}}, "more than 128 tunables and values"),
         ({"scratch": {f"s{i}": 4 for i in range(9)}}, "more than 8 scratch buffers"),
+        ({"constraints": [{"require": 1, "reason": ""}] * 1025}, "more than 1024 constraints"),
+        ({"stages": [{"entry": "e", "args": [], "global": [1]}] * 257}, "more than 256 stages"),
         ({"priority": "(" * 100000 + "1" + ")" * 100000}, "deeper than 64"),
     ],
 )

@@ -97,6 +97,7 @@ START_TEST(invalid_json_has_a_place_and_a_cause)
         {"{\"a\": 1,\n}", "f:2:", "a comma is followed by nothing"},
         {"{\"a\": [1", "f:1:", "ends too early"},
         {"{\"a\": \"b", "f:1:", "ends too early"},
+        {"{\n<<<<<<< ours\n}", "f:2:", "a merge conflict"},
         {"", "f:1:1", "a value is missing"},
         {"{} x", "f:1:4", "text follows the last one"},
         {"{\n// why\n\"a\": 1}", "f:2:", "no comments"},

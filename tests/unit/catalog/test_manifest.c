@@ -39,6 +39,16 @@ static const char *const wrong[][2] = {
     {"\"prepare\": [{\"entry\": \"e\", \"args\": [\"input\"], \"global\": [1]}], " STAGES,
      "isn't timed"},
     {"\"source\": \"absent.cl\", " STAGES, "absent.cl: No such file"},
+    {"\"Order\": 1", "write it in lower case: 'order'"},
+    {"\"order\":\x01 1, \x01\"summary\": \"a b\",\n\"tuning\": 1",
+     "mine.json:4: tuning: expected true"},
+    {"\"priority\": 1.5", "expected an expression"},
+    {"\"constraints\": [{\"require\": true, \"reason\": \"r\"}]", "a string or a number"},
+    {"\"values\": {\"a\": 1, \"A\": 2}", "the name 'A' is already taken"},
+    {"\"stages\": [{\"entry\": \"e\", \"args\": [], \"global\": []}]", "one to three sizes"},
+    {"\"stages\": [{\"entry\": \"e\", \"args\": []}]", "the field 'global' is missing"},
+    {"\"stages\": []", "at least one timed stage"},
+    {"\"source\": \"mine.cl\"", "needs 'stages'"},
 };
 
 START_TEST(a_wrong_manifest_names_the_place)
@@ -46,6 +56,21 @@ START_TEST(a_wrong_manifest_names_the_place)
     Error error;
     ck_assert_ptr_null(load(wrong[_i][0], "", &error));
     assert_contains(error.message, wrong[_i][1]);
+}
+END_TEST
+
+START_TEST(a_manifest_needs_a_kind_and_concrete_layouts)
+{
+    static const char *const cases[][2] = {
+        {"{\"version_2\": {}}", "every .json file in a kernel folder must be a manifest"},
+        {"{\"key\": {}}", "the field 'kind' is missing"},
+        {"{\"kind\": \"fc\", \"key\": {\"input_layouts\": [\"any\"]}}", "concrete layouts"},
+    };
+    Error error;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ck_assert_ptr_null(manifest_parse(cases[i][0], "mine.json", false, &error));
+        assert_contains(error.message, cases[i][1]);
+    }
 }
 END_TEST
 
@@ -60,6 +85,8 @@ START_TEST(includes_are_put_in_place_once)
     kernel_free(kernel);
     ck_assert_ptr_null(load(STAGES, "\n#include \"absent.cl\"", &error));
     assert_contains(error.message, "mine.cl:2: can't include \"absent.cl\"");
+    ck_assert_ptr_null(load(STAGES, "// comment\rBODY\r", &error));
+    assert_contains(error.message, "mine.cl:1: it holds a line that ends in CR alone");
 }
 END_TEST
 
@@ -90,7 +117,45 @@ START_TEST(the_last_tunable_changes_fastest)
     }
     ck_assert(!config_apply(kernel, "rows=3", &(Config){0}, &error));
     assert_contains(error.message, "rows can't be '3' (valid: 1, 2, 4)");
+    ck_assert(!config_apply(kernel, "rows", &(Config){0}, &error));
+    assert_contains(error.message, "expected NAME=VALUE");
     kernel_free(kernel);
+}
+END_TEST
+
+START_TEST(a_stored_value_is_never_taken_for_a_label)
+{
+    Error error;
+    Kernel *kernel = load(
+        "\"tunables\": {\"log\": {\"values\": [1, 2], \"labels\": [\"2\", \"4\"]}}", "", &error);
+    cJSON *stored = cJSON_Parse("{\"log\": 2}");
+    Config config = {0};
+    assert_ok(config_apply_json(kernel, stored, &config, &error), error);
+    ck_assert_int_eq(config_value(kernel, &config, 0), 2);
+    assert_ok(config_apply(kernel, "log=2", &config, &error), error);
+    ck_assert_int_eq(config_value(kernel, &config, 0), 1);
+    cJSON_Delete(stored);
+    kernel_free(kernel);
+}
+END_TEST
+
+START_TEST(a_plan_needs_a_timed_stage_and_positive_sizes)
+{
+    static const char *const cases[][2] = {
+        {"\"global\": [1], \"when\": 0", "mine: 'when' leaves out every timed stage"},
+        {"\"global\": [\"input.f - 8\"]", "mine: the size 'input.f - 8' comes to 0"},
+    };
+    Layer layer = layer_from("conv in=1x8x1x1 out=4 k=1");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error;
+        Plan plan;
+        char *stages = xasprintf("\"stages\": [{\"entry\": \"e\", \"args\": [], %s}]", cases[i][0]);
+        Kernel *kernel = load(stages, "", &error);
+        ck_assert(!plan_make(kernel, &layer, &(Device){0}, &(Config){0}, &plan, &error));
+        ck_assert_str_eq(error.message, cases[i][1]);
+        kernel_free(kernel);
+        free(stages);
+    }
 }
 END_TEST
 
@@ -132,6 +197,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_wrong_manifest_names_the_place, 0, COUNT_OF(wrong));
+    tcase_add_test(tests, a_manifest_needs_a_kind_and_concrete_layouts);
+    tcase_add_test(tests, a_stored_value_is_never_taken_for_a_label);
+    tcase_add_test(tests, a_plan_needs_a_timed_stage_and_positive_sizes);
     tcase_add_test(tests, includes_are_put_in_place_once);
     tcase_add_test(tests, the_last_tunable_changes_fastest);
     tcase_add_test(tests, a_plan_has_the_constants_and_the_launches);
