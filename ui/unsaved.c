@@ -64,7 +64,7 @@ static void script_merge(const MergeSession *session, Text *script)
 static bool script_layers(const LayerList *layers, const char *stem, Text *script, Error *error)
 {
     char *path = xasprintf("%s.layers", stem);
-    bool saved = layers_file_write(path, layers, error);
+    bool saved = layers_file_write(path, layers, NULL, error);
     text_append(script, "open");
     append_whole_path(script, path);
     text_append(script, "\n");

@@ -83,7 +83,7 @@ bool field_applies(const Field *field, const Layer *layer)
     return field->kinds & BIT(layer->kind) && field->input < layer->input_count;
 }
 
-static bool check_mode(const Layer *layer, Error *error)
+static bool parse_mode(const char *text, Layer *layer, Error *error)
 {
     static const uint32_t modes[KIND_COUNT] = {
         [KIND_CONV_ELTWISE] = BIT(MODE_SUM) | BIT(MODE_PROD),
@@ -94,8 +94,11 @@ static bool check_mode(const Layer *layer, Error *error)
                          BIT(MODE_MAX) | BIT(MODE_MIN),
         [KIND_ARG_MAX_MIN] = BIT(MODE_MAX) | BIT(MODE_MIN),
     };
-    if (modes[layer->kind] & BIT(layer->mode))
+    int mode = names_find(&mode_names, text);
+    if (mode >= 0 && modes[layer->kind] & BIT(mode)) {
+        layer->mode = (LayerMode)mode;
         return true;
+    }
     Text valid = {0};
     names_append_set(&mode_names, modes[layer->kind], &valid);
     error_set(error, ERROR_INPUT, "the modes of %s are %s", kind_names.names[layer->kind],
@@ -106,9 +109,9 @@ static bool check_mode(const Layer *layer, Error *error)
 
 bool field_parse(const Field *field, const char *text, Layer *layer, Error *error)
 {
-    bool ok =
-        field_value_parse(field->form, field->names, text, (char *)layer + field->offset, error);
-    return field->offset == AT(mode) ? check_mode(layer, error) : ok;
+    if (field->offset == AT(mode))
+        return parse_mode(text, layer, error);
+    return field_value_parse(field->form, field->names, text, (char *)layer + field->offset, error);
 }
 
 void field_format(const Field *field, const Layer *layer, Text *text)

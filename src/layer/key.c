@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "layer/field.h"
+#include "layer/spec.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -177,6 +178,11 @@ static bool parse_parts(const Strings *parts, Layer *layer, Error *error)
     layer->input_count = (int)count - 1;
     memcpy(layer->inputs, tensors, (count - 1) * sizeof *tensors);
     layer->output = tensors[count - 1];
+    DataType further = layer->kind == KIND_CONV_ELTWISE ? layer->output.type : tensors[0].type;
+    for (int i = 1; i < layer->input_count; i++)
+        if (tensors[i].type != further)
+            return malformed(error, "input %d must be %s", i + 1,
+                             identity_type_names.names[further]);
 
     if (named_kind < 0)
         return rest_count == 0 || parse_convolution(rest, rest_count, layer, error);
@@ -188,6 +194,8 @@ static bool parse_parts(const Strings *parts, Layer *layer, Error *error)
 
 bool identity_parse_key(const char *kind, const char *key, Layer *layer, Error *error)
 {
+    if (strlen(key) > MAX_SPEC_BYTES)
+        return malformed(error, "it is longer than the limit of %d KiB", MAX_SPEC_BYTES / 1024);
     Strings parts = strings_split(key, ";");
     bool ok = parse_parts(&parts, layer, error);
     strings_free(&parts);

@@ -29,13 +29,14 @@ bool layer_name_check(const char *name, Error *error)
     if (!*name)
         return error_set(error, ERROR_INPUT, "a layer's name can't be empty");
     if (!name[strspn(name, "0123456789")] || strcmp(name, "all") == 0)
-        return error_set(error, ERROR_INPUT, "'%s' can't name a layer: it would read as %s", name,
-                         *name == 'a' ? "every layer" : "a row number");
+        return error_set(error, ERROR_INPUT, "'%.200s' can't name a layer: it would read as %s",
+                         name, *name == 'a' ? "every layer" : "a row number");
     bool plain = name[0] != ' ' && !text_ends_with(name, " ");
     for (const char *at = name; *at; at++)
         plain = plain && !iscntrl((unsigned char)*at) && !strchr(":#=", *at);
-    return plain || error_set(error, ERROR_INPUT,
-                              "'%s' can't name a layer: a name has no : # = or control character, "
-                              "and no space at either end",
-                              name);
+    return plain ||
+           error_set(error, ERROR_INPUT,
+                     "'%.200s' can't name a layer: a name has no : # = or control character, "
+                     "and no space at either end",
+                     name);
 }

@@ -1,5 +1,6 @@
 #include "layer/spec.h"
 
+#include "base/lookalike.h"
 #include "layer/field.h"
 
 #include <ctype.h>
@@ -18,26 +19,67 @@ static void given_free(Given *given)
         free(given->values[i]);
 }
 
-// Lower case, with x for the multiplication sign, and no space around = or after a comma.
-static Strings split_words(const char *spec)
+// Whether a space between `before`, which isn't empty, and `letter` lies inside a FIELD=VALUE.
+static bool inside_word(const Text *before, char letter, const char *after)
 {
-    static const char times[] = "\xC3\x97", hard_space[] = "\xC2\xA0";
-    Text plain = {0};
+    const char *last = &before->data[before->length - 1];
+    if (strchr("=,:", *last) || strchr("=,:", letter))
+        return true;
+    // As in "1 x 3".
+    return letter == 'x' ? isdigit((unsigned char)*last) && !isalpha((unsigned char)*after)
+                         : *last == 'x' && before->length > 1 && isdigit((unsigned char)last[-1]) &&
+                               isdigit((unsigned char)letter);
+}
+
+char *spec_tidy(const char *text)
+{
+    static const char times[] = "\u00D7", no_break_space[] = "\u00A0";
+    Text tidy = {0};
     bool gap = false;
-    for (const char *at = spec; *at; at++) {
+    for (const char *at = text; *at; at++) {
         char letter = (char)tolower((unsigned char)*at);
-        if (text_starts_with(at, times) || text_starts_with(at, hard_space))
+        if (text_starts_with(at, times) || text_starts_with(at, no_break_space))
             letter = *at++ == times[0] ? 'x' : ' ';
         if (isspace((unsigned char)letter)) {
-            gap = plain.length && !strchr("=,", plain.data[plain.length - 1]);
+            gap = tidy.length;
             continue;
         }
-        text_printf(&plain, "%s%c", gap && letter != '=' ? " " : "", letter);
+        if (gap && !inside_word(&tidy, letter, at + 1))
+            text_append(&tidy, " ");
+        text_append_bytes(&tidy, &letter, 1);
         gap = false;
     }
-    Strings words = plain.length ? strings_split(plain.data, " ") : (Strings){0};
-    text_free(&plain);
-    return words;
+    return text_take(&tidy);
+}
+
+static bool split_words(const char *text, Strings *words, Error *error)
+{
+    if (strlen(text) > MAX_SPEC_BYTES)
+        return error_set(error, ERROR_INPUT, "the layer is longer than the limit of %d KiB",
+                         MAX_SPEC_BYTES / 1024);
+    char *tidy = spec_tidy(text);
+    if (*tidy)
+        *words = strings_split(tidy, " ");
+    free(tidy);
+    return true;
+}
+
+// A no-break space is as good as any here, so it is the words that are searched for a lookalike.
+static bool blame(const char *text, Error *error)
+{
+    char *tidy = spec_tidy(text);
+    lookalike_blame(tidy, error);
+    free(tidy);
+    return false;
+}
+
+bool spec_has_kind(const char *text)
+{
+    char *tidy = spec_tidy(text);
+    tidy[strcspn(tidy, " ")] = '\0';
+    bool has = names_find(&kind_names, tidy) >= 0;
+    free(tidy);
+    return has;
 }
 
 void spec_field_names(LayerKind kind, Strings *names)
@@ -69,7 +111,7 @@ static bool take_words(Given *given, const Strings *words, size_t first, Error *
     for (size_t i = first; i < words->count; i++) {
         char *name = words->items[i], *value = strchr(name, '=');
         if (!value || !value[1])
-            return error_set(error, ERROR_INPUT, "expected FIELD=VALUE, but found '%s'", name);
+            return error_set(error, ERROR_INPUT, "expected FIELD=VALUE, but found '%.100s'", name);
         *value++ = '\0';
         int field = find_field(given->kind, name, error);
         if (field < 0)
@@ -109,7 +151,9 @@ static bool build_layer(const Given *given, Layer *layer, Error *error)
 
 bool spec_parse(const char *spec, Layer *layer, Error *error)
 {
-    Strings words = split_words(spec);
+    Strings words = {0};
+    if (!split_words(spec, &words, error))
+        return false;
     int kind = -1;
     if (words.count)
         kind = names_require(&kind_names, words.items[0], error);
@@ -120,7 +164,7 @@ bool spec_parse(const char *spec, Layer *layer, Error *error)
         kind >= 0 && take_words(&given, &words, 1, error) && build_layer(&given, layer, error);
     given_free(&given);
     strings_free(&words);
-    return ok;
+    return ok || blame(spec, error);
 }
 
 static char *value_of(const Field *field, const Layer *layer)
@@ -154,15 +198,17 @@ char *spec_format(const Layer *layer)
 
 bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error *error)
 {
+    Strings words = {0};
+    if (!split_words(changes, &words, error))
+        return false;
     Given given = stated_fields(layer);
-    Strings words = split_words(changes);
     Layer result;
     bool ok = take_words(&given, &words, 0, error) && build_layer(&given, &result, error);
     if (ok)
         *changed = result;
     strings_free(&words);
     given_free(&given);
-    return ok;
+    return ok || blame(changes, error);
 }
 
 char *spec_difference(const Layer *from, const Layer *to)

@@ -2,57 +2,100 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/lookalike.h"
 #include "base/map.h"
 #include "layer/spec.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { LARGEST_FILE_MIB = 64 };
 
 static const char example_prefix[] = "example:";
 
-// `lines` holds the line of each name so far.
-static bool parse_line(char *line, size_t number, Map *lines, LayerList *layers, Error *error)
+// Spans of a file's text.
+typedef struct {
+    const char *start;
+    const char *content_end; // before any comment, and the blanks ahead of that
+    const char *end;         // before the LF, CRLF or CR
+    const char *next;
+} Line;
+
+static Line line_at(const char *start)
 {
-    line[strcspn(line, "#")] = '\0';
-    line = text_trim(line);
-    if (!*line)
-        return true;
-    char *spec = line + strcspn(line, ":=");
-    if (*spec != ':')
-        return error_set(error, ERROR_INPUT, "expected 'name: spec', but found '%.80s'", line);
-    *spec++ = '\0';
-    const char *name = text_trim(line);
-    size_t earlier;
-    Layer layer;
-    if (!layer_name_check(name, error))
+    Line line = {start, start + strcspn(start, "#\r\n"), start + strcspn(start, "\r\n")};
+    while (line.content_end > start && isblank((unsigned char)line.content_end[-1]))
+        line.content_end--;
+    line.next = line.end + (text_starts_with(line.end, "\r\n") ? 2 : *line.end != '\0');
+    return line;
+}
+
+static bool has_layer(const Line *line)
+{
+    return line->content_end > line->start;
+}
+
+static bool parse_content(char *content, NamedLayer *named, Error *error)
+{
+    // A spec has colons too, but only after its first =.
+    char *colon = memrchr(content, ':', strcspn(content, "="));
+    if (!colon) {
+        error_set(error, ERROR_INPUT, "expected 'name: spec', but found '%.80s'", content);
+        return lookalike_blame(content, error);
+    }
+    *colon = '\0';
+    const char *name = text_trim(content);
+    if (!layer_name_check(name, error) ||
+        !(spec_parse(colon + 1, &named->layer, error) || error_prefix(error, "%.200s", name)))
         return false;
-    if (map_get(lines, name, &earlier))
-        return error_set(error, ERROR_INPUT, "the name '%s' is already used on line %zu", name,
-                         earlier);
-    if (layers->count == MAX_LAYERS)
-        return error_set(error, ERROR_INPUT, "there are more than %d layers", MAX_LAYERS);
-    if (!spec_parse(spec, &layer, error))
-        return error_prefix(error, "%s", name);
-    map_set(lines, name, number);
-    layer_list_add(layers, name, &layer);
+    named->name = xstrdup(name);
     return true;
+}
+
+// The caller frees the name.
+static bool parse_line(const Line *line, NamedLayer *named, Error *error)
+{
+    char *content = xstrndup(line->start, (size_t)(line->content_end - line->start));
+    bool ok = parse_content(content, named, error);
+    free(content);
+    return ok;
+}
+
+// `numbers` holds the line of each name so far.
+static bool add_line(const Line *line, size_t number, Map *numbers, LayerList *layers, Error *error)
+{
+    NamedLayer named;
+    size_t earlier;
+    if (!parse_line(line, &named, error))
+        return false;
+    vector_push(layers, named);
+    if (map_get(numbers, named.name, &earlier))
+        return error_set(error, ERROR_INPUT, "the name '%.200s' is already used on line %zu",
+                         named.name, earlier);
+    map_set(numbers, named.name, number);
+    return true;
+}
+
+// A layer takes far more memory than its line, so they are counted first. A line without a colon
+// gets a better error later.
+static bool check_count(const char *text, const char *origin, Error *error)
+{
+    size_t count = 0;
+    for (Line line = line_at(text); *line.start && count <= MAX_LAYERS; line = line_at(line.next))
+        count += has_layer(&line) && memchr(line.start, ':', (size_t)(line.end - line.start));
+    return count <= MAX_LAYERS ||
+           error_set(error, ERROR_INPUT, "%s has more than %d layers", origin, MAX_LAYERS);
 }
 
 bool layers_file_parse(const char *text, const char *origin, LayerList *layers, Error *error)
 {
-    Map lines = {0};
-    bool ok = true;
-    for (size_t number = 1; *text && ok; number++) {
-        size_t length = strcspn(text, "\r\n");
-        char *line = xstrndup(text, length);
-        ok = parse_line(line, number, &lines, layers, error) ||
+    Map numbers = {0};
+    bool ok = check_count(text, origin, error);
+    size_t number = 1;
+    for (Line line = line_at(text); *line.start && ok; line = line_at(line.next), number++)
+        ok = !has_layer(&line) || add_line(&line, number, &numbers, layers, error) ||
              error_prefix(error, "%s:%zu", origin, number);
-        free(line);
-        text += length;
-        text += text_starts_with(text, "\r\n") ? 2 : *text != '\0';
-    }
-    map_free(&lines);
+    map_free(&numbers);
     if (!ok)
         layer_list_free(layers);
     return ok;
@@ -86,7 +129,7 @@ static char *read_example(const char *source, Error *error)
 
 bool layers_file_read(const char *source, LayerList *layers, Error *error)
 {
-    char *text = text_starts_with(source, example_prefix)
+    char *text = strncasecmp(source, example_prefix, strlen(example_prefix)) == 0
                      ? read_example(source, error)
                      : file_read_text(source, LARGEST_FILE_MIB * MEBIBYTE, error);
     bool ok = text && layers_file_parse(text, source, layers, error);
@@ -94,20 +137,61 @@ bool layers_file_read(const char *source, LayerList *layers, Error *error)
     return ok;
 }
 
-bool layers_file_write(const char *path, const LayerList *layers, Error *error)
+static void append_span(const char *start, const char *end, Text *text)
 {
-    Text text = {0};
-    vector_each (named, layers) {
-        char *spec = spec_format(&named->layer);
-        // A model's node may have a name that this format can't hold.
-        char *name = xstrdup(named->name);
-        for (char *at; (at = strpbrk(name, ":#=\t\r\n"));)
-            *at = '_';
-        text_printf(&text, "%s%s: %s\n", layer_name_check(name, error) ? "" : "_", name, spec);
-        free(name);
+    text_append_bytes(text, start, (size_t)(end - start));
+}
+
+// Returns whether the line is that of `now`, which may be NULL. If not, only its comment is kept.
+static bool update_line(const Line *line, const NamedLayer *now, const char *newline, Text *text)
+{
+    NamedLayer then = {0};
+    Error unused;
+    bool is_its = now && has_layer(line) && parse_line(line, &then, &unused) &&
+                  strcmp(then.name, now->name) == 0;
+    free(then.name);
+    const char *kept = has_layer(line) && !is_its
+                           ? line->content_end + strspn(line->content_end, " \t")
+                           : line->start;
+    if (is_its) {
+        char *spec = spec_format(&now->layer), *old_spec = spec_format(&then.layer);
+        if (strcmp(spec, old_spec) != 0) {
+            text_printf(text, "%s: %s", now->name, spec);
+            kept = line->content_end;
+        }
+        free(old_spec);
         free(spec);
     }
-    bool ok = file_write_atomic(path, text_view(&text), text.length, error);
-    text_free(&text);
+    append_span(kept, line->end, text);
+    if (is_its || !has_layer(line) || kept < line->end)
+        text_append(text, newline);
+    return is_its;
+}
+
+char *layers_file_format(const LayerList *layers, const char *old)
+{
+    const char *newline = strstr(old, "\r\n") ? "\r\n" : "\n";
+    Text text = {0};
+    size_t done = 0;
+    for (Line line = line_at(old); *line.start; line = line_at(line.next))
+        done +=
+            update_line(&line, done < layers->count ? &layers->items[done] : NULL, newline, &text);
+    for (; done < layers->count; done++) {
+        char *spec = spec_format(&layers->items[done].layer);
+        text_printf(&text, "%s: %s%s", layers->items[done].name, spec, newline);
+        free(spec);
+    }
+    return text_take(&text);
+}
+
+bool layers_file_write(const char *path, const LayerList *layers, const char *origin, Error *error)
+{
+    bool in_place = origin && file_is_same(path, origin) && !file_is_stream(path);
+    // If it can't be read, it has no comments to lose.
+    char *old = in_place ? file_read_text(path, LARGEST_FILE_MIB * MEBIBYTE, error) : NULL;
+    char *text = layers_file_format(layers, old ? old : "");
+    bool ok = file_write_atomic(path, text, strlen(text), error);
+    free(text);
+    free(old);
     return ok;
 }

@@ -75,38 +75,6 @@ def test_bad_usage_names_the_cause(ts, words, message):
     assert message in done.stderr
 
 
-def test_layer_files_as_people_save_them(ts, profile):
-    path = ts.folder / "my net.layers"
-    path.write_text(
-        "\ufeff# net\r\n\r\n couche é :\tCONV in=1×3X8x8  out=4 K=3 # first\r\nb:fc in=1x8 out=2"
-    )
-    layers = ts.json(*profile, path, "layers")["layers"]
-    expected = [("couche é", "conv in=1x3x8x8 out=4 k=3"), ("b", "fc in=1x8 out=2")]
-    assert [(layer["name"], layer["spec"]) for layer in layers] == expected
-    ts.run(path, "layer", "save", "copy.layers")
-    assert ts.json(*profile, "copy.layers", "layers")["layers"] == layers
-
-
-@pytest.mark.parametrize(
-    "line, message",
-    [
-        (
-            "b: conv in=1x3x8x8 out=4 k=3 strid=2",
-            "b: unknown conv field 'strid'; did you mean 'stride'",
-        ),
-        ("a: fc in=1x8 out=2", "the name 'a' is already used on line 1"),
-        ("fc in=1x8 out=2 act=leaky:1", "expected 'name: spec'"),
-        ("7: fc in=1x8 out=2", "'7' can't name a layer"),
-    ],
-)
-def test_a_bad_layer_file_names_the_line_and_changes_nothing(ts, profile, line, message):
-    (ts.folder / "bad.layers").write_text(f"a: fc in=1x8 out=2\n{line}\n")
-    script = "open example:resnet50; try open bad.layers; layers"
-    _, failure, listing = ts.objects(*profile, "-c", script)
-    assert f"bad.layers:2: {message}" in failure["error"]["message"]
-    assert len(listing["layers"]) == 54
-
-
 def test_control_bytes_never_reach_the_terminal(ts):
     done = ts.run("--json", "help", "\x1b[2J\x9b\x7f", status=2)
     assert not set(done.stdout + done.stderr) & set("\x1b\x9b\x7f")

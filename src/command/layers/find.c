@@ -1,6 +1,7 @@
 // What a LAYER argument means.
 #include "command/workspace.h"
 
+#include "base/lookalike.h"
 #include "base/number.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -33,6 +34,8 @@ NamedLayer *workspace_find_row(const Workspace *workspace, const char *argument,
     Names names = names_from_strings("layer", &known);
     int position = names_require(&names, argument, error);
     strings_free(&known);
+    if (position < 0)
+        lookalike_blame(argument, error);
     return position < 0 ? NULL : &layers->items[position];
 }
 
@@ -45,7 +48,7 @@ bool workspace_find_layer(const Workspace *workspace, const char *argument, Laye
         if (strchr(argument, ';'))
             return identity_parse_key(NULL, argument, layer, error) ||
                    error_prefix(error, "the key");
-        if (strpbrk(argument, "= ") || names_find(&kind_names, argument) >= 0)
+        if (strchr(argument, '=') || spec_has_kind(argument))
             return spec_parse(argument, layer, error);
     }
     const NamedLayer *named = workspace_find_row(workspace, argument, error);
@@ -81,7 +84,7 @@ bool workspace_find_spelt_layer(const Workspace *workspace, const Strings *argum
                   : error_set(error, ERROR_USAGE, "expected one layer, but '%s' follows '%s'",
                               arguments->items[used], spec);
     if (name)
-        *name = arguments->items[0];
+        *name = "";
     free(spec);
     return ok;
 }
@@ -94,7 +97,7 @@ bool workspace_find_layers(const Workspace *workspace, const Strings *arguments,
         char *argument = take_spec(arguments, &position);
         Layer layer;
         const char *name;
-        if (strcmp(argument, "all") == 0) {
+        if (strcasecmp(argument, "all") == 0 && !layer_list_find(&workspace->layers, argument)) {
             ok = workspace->layers.count || error_set(error, ERROR_USAGE, "%s", none_open);
             vector_each (named, &workspace->layers)
                 layer_list_add(layers, named->name, &named->layer);

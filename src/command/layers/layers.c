@@ -1,4 +1,5 @@
 // The commands that list and edit the open layers.
+#include "base/file.h"
 #include "command/layers/open.h"
 #include "command/model/describe.h"
 #include "command/model/open.h"
@@ -6,15 +7,9 @@
 #include "command/workspace.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"
+#include "model/read/read.h"
 
 #include <string.h>
-
-static void add_shape(cJSON *row, const char *name, const Tensor *tensor)
-{
-    cJSON *shape = cJSON_AddArrayToObject(row, name);
-    for (int axis = 0; axis < tensor->rank; axis++)
-        cJSON_AddItemToArray(shape, cJSON_CreateNumber((double)tensor->size[axis]));
-}
 
 static bool list_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
@@ -39,21 +34,13 @@ static bool list_layers(Workspace *workspace, const Invocation *invocation, Outc
         json_add_string(row, "kind", kind_names.names[layer->kind]);
         json_add_owned(row, "spec", spec_format(layer));
         json_add_owned(row, "summary", spec_summary(layer));
-        add_shape(row, "input", &layer->inputs[0]);
-        add_shape(row, "output", &layer->output);
+        json_add_integers(row, "input", layer->inputs[0].size, (size_t)layer->inputs[0].rank);
+        json_add_integers(row, "output", layer->output.size, (size_t)layer->output.rank);
         Choice choice = can_choose ? selector_choose(&selector, layer) : (Choice){0};
         describe_choice(&choice, row);
     }
     describe_model_layers(workspace, can_choose ? &selector : NULL, outcome);
     return true;
-}
-
-static char *join_after_first(const Invocation *invocation)
-{
-    Text text = {0};
-    for (size_t i = 1; i < invocation->arguments.count; i++)
-        text_printf(&text, "%s%s", i > 1 ? " " : "", invocation->arguments.items[i]);
-    return text_take(&text);
 }
 
 static bool report_edit(Workspace *workspace, const NamedLayer *named, Outcome *outcome)
@@ -78,7 +65,7 @@ static bool add_layer(Workspace *workspace, const Invocation *invocation, Outcom
                          "there is already a layer '%s'; 'layer set' changes it", name);
     if (workspace->layers.count == MAX_LAYERS)
         return error_set(error, ERROR_USAGE, "%d layers are open already", MAX_LAYERS);
-    char *spec = join_after_first(invocation);
+    char *spec = strings_join(&invocation->arguments, 1, " ");
     Layer layer;
     bool ok = workspace_find_layer(workspace, spec, &layer, NULL, error);
     free(spec);
@@ -94,13 +81,10 @@ static bool set_layer(Workspace *workspace, const Invocation *invocation, Outcom
     NamedLayer *named = workspace_find_row(workspace, invocation_argument(invocation, 0), error);
     if (!named)
         return false;
-    char *changes = join_after_first(invocation);
-    char *first = xstrndup(changes, strcspn(changes, " "));
+    char *changes = strings_join(&invocation->arguments, 1, " ");
     Layer layer;
-    bool ok = names_find(&kind_names, first) >= 0
-                  ? spec_parse(changes, &layer, error)
-                  : spec_change(&named->layer, changes, &layer, error);
-    free(first);
+    bool ok = spec_has_kind(changes) ? spec_parse(changes, &layer, error)
+                                     : spec_change(&named->layer, changes, &layer, error);
     free(changes);
     if (!ok)
         return false;
@@ -141,7 +125,11 @@ static bool save_layers(Workspace *workspace, const Invocation *invocation, Outc
                         Error *error)
 {
     const char *path = invocation_argument(invocation, 0);
-    if (!layers_file_write(path, &workspace->layers, error))
+    if (!workspace->layers.count && !workspace->layers_origin && !workspace->layers_edited)
+        return error_set(error, ERROR_USAGE, "no layers are open, so there is nothing to save");
+    if (file_exists(path) && (read_is_model(path) || file_has_extension(path, ".json")))
+        return error_set(error, ERROR_USAGE, "%s is not a .layers file; choose another name", path);
+    if (!layers_file_write(path, &workspace->layers, workspace->layers_origin, error))
         return false;
     workspace->layers_edited = false;
     json_add_string(outcome->data, "file", path);
@@ -154,8 +142,7 @@ const Command layer_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
      "Open layers, a model, a cache or a profile",
      "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
-     "or "
-     "profile. Layers and models replace the layers that are open.",
+     "or profile. Layers and models replace the layers that are open.",
      open_run},
     {"layers", "", 0, 0, COMPLETE_NOTHING, NULL,
      "List the open layers, each with its kernel and where that choice came from", NULL,
@@ -169,6 +156,7 @@ const Command layer_commands[] = {
     {"layer rm", "LAYER...", 1, ANY_NUMBER, COMPLETE_LAYER, NULL, "Remove open layers", NULL,
      remove_layers},
     {"layer save", "FILE", 1, 1, COMPLETE_PATH, NULL, "Write the open layers to a .layers file",
-     NULL, save_layers},
+     "Saving over the file that they came from keeps its comments and its unchanged lines.",
+     save_layers},
     {0},
 };

@@ -1,6 +1,7 @@
 #include "command/layers/open.h"
 
 #include "base/file.h"
+#include "base/lookalike.h"
 #include "command/model/open.h"
 #include "command/table.h"
 #include "command/workspace.h"
@@ -13,7 +14,9 @@ bool open_is_profile(const char *path)
 {
     Error unused;
     char *text = file_read_text(path, MEBIBYTE, &unused);
-    bool is_profile = text && strstr(text, "\"compute_units\"");
+    // One that lacks a field, or doesn't parse, should still get a profile's error.
+    bool is_profile = text && (strcasestr(text, "\"compute_units\"") ||
+                               strcasestr(text, "\"max_work_group_size\""));
     free(text);
     return is_profile;
 }
@@ -28,6 +31,20 @@ static bool open_json(Workspace *workspace, const Invocation *invocation, Outcom
     Invocation other = {table_find(open_is_profile(path) ? "device" : "cache open"),
                         invocation->arguments};
     return other.command->run(workspace, &other, outcome, error);
+}
+
+// Such a name opens, but typing it would never find its layer.
+static void note_odd_name(const LayerList *layers, Outcome *outcome)
+{
+    vector_each (named, layers) {
+        const char *odd = text_is_utf8(named->name)
+                              ? lookalike_find(named->name, strlen(named->name))
+                              : "bytes of another encoding; save the file as UTF-8";
+        if (odd) {
+            outcome_note(outcome, "the name '%s' holds %s", named->name, odd);
+            return;
+        }
+    }
 }
 
 bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
@@ -46,6 +63,7 @@ bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
     json_add_integer(outcome->data, "count", (int64_t)layers.count);
     outcome_say(outcome, "Opened %zu layer%s from %s.", layers.count, text_plural(layers.count),
                 path);
+    note_odd_name(&layers, outcome);
     workspace_set_layers(workspace, &layers, path);
     return true;
 }

@@ -70,12 +70,17 @@ START_TEST(a_difference_turns_one_layer_into_the_other)
 }
 END_TEST
 
+static const char *const loose[] = {
+    "  CONV\tIn = 1\u00D73X8x8  out=4 K=3x3 pad=1, 1, 1, 1 Act=Clamp:0:6 in_pad=X1:2\r",
+    "conv in=1 x 3 X 8 \u00D7 8 out=4 k=3 x3 pad=1 ,1 ,1 ,1 act=clamp : 0 : 6 in_pad=y0:0, x1:2",
+    "conv\u00A0in_pad=x1:2 act=clamp:0.0:6e0 pad=+1 k=03 out=4 in=1x3x8x8 layout=bfyx stride=1",
+};
+
 START_TEST(people_may_type_loosely)
 {
-    Layer layer = layer_from("  CONV\tIn = 1\xC3\x97"
-                             "3X8x8  out=4 K=3x3 pad=1, 1, 1, 1 Act=ReLU\r");
+    Layer layer = layer_from(loose[_i]);
     char *spec = spec_format(&layer);
-    ck_assert_str_eq(spec, "conv in=1x3x8x8 out=4 k=3 pad=1 act=relu");
+    ck_assert_str_eq(spec, "conv in=1x3x8x8 out=4 k=3 pad=1 act=clamp:0:6 in_pad=x1:2");
     free(spec);
 }
 END_TEST
@@ -135,6 +140,21 @@ static const char *const refused[][2] = {
     {"permute in=1x3x8x8 order=bffx", "twice"},
     {"arg_max_min in=1x4000 type=f16", "out_type"},
     {"conv_eltwise in=1x3x8x8 out=4 k=1 in_place=yes out_pad=x1:1", "in_place"},
+    {"conv_eltwise in=1x3x8x8 in2=1x4x7x8 out=4 k=1", "differs from the output in y: 7 against 8"},
+    {"softmax in=1x8 mode=lgo", "the modes of softmax are none, log"},
+    {"fc in=1x8 out", "expected FIELD=VALUE, but found 'out'"},
+    {"fc in=1x2x3x4x5 out=1", "expected BxFxYxX"},
+    {"fc in=1x8 out=1 act=leaky:1e39", "too large for a float"},
+    {"fc in=1x8 out=1 act=leaky:0,5", "'0,5' is not a number"},
+    {"fc in=1x8 out=1 act=relu:6", "expected relu alone"},
+    {"fc in=1x8 out=1 in_pad=f1", "an axis with before:after"},
+    {"fc in=1x8 out=1 in_pad=f1:2:3", "an axis with before:after"},
+    {"pool in=1x3x8x8 k=1x2x3", "expected N or YxX"},
+    {"pool in=1x3x8x8 k=3 pad=1,1", "top,left,bottom,right"},
+    {"conv in=1x3x8x8 out=4 k=3 extra=1", "only with transposed=yes"},
+    {"arg_max_min in=1x4 top_k=5", "top_k is 5, but the axis has 4 positions"},
+    {"\u201Cfc in=1x8 out=1\u201D", "a curly quote"},
+    {"fc in=1x8 out=1 act=linear:\u22121:0", "a long dash"},
 };
 
 START_TEST(a_bad_spec_names_its_cause)
@@ -143,6 +163,53 @@ START_TEST(a_bad_spec_names_its_cause)
     Error error;
     ck_assert(!spec_parse(refused[_i][0], &layer, &error));
     assert_contains(error.message, refused[_i][1]);
+}
+END_TEST
+
+#define ROW "F32_BF_v8_p0_0_v1_p0_0"
+#define IMAGE "F32_BFYX_v8_p0_0_v8_p0_0_v4_p0_0_v1_p0_0"
+
+START_TEST(a_bad_key_names_its_cause)
+{
+    static const char *const keys[][2] = {
+        {ROW, "starts with its input and output"},
+        {"F32_BF;" ROW, "not TYPE_LAYOUT followed by sizes"},
+        {"F32_BF_v8_p0_0;" ROW, "not 2 dimensions"},
+        {"F64_BF_v8_p0_0_v1_p0_0;" ROW, "unknown type 'F64'"},
+        {ROW ";" ROW ";" ROW, "FULLY_CONNECTED can't have 3 tensors"},
+        {ROW ";F16_BF_v8_p0_0_v1_p0_0;" ROW ";eltwise", "input 2 must be F32"},
+        {ROW ";" ROW ";softmax;k=3", "'k' is no parameter of softmax"},
+        {IMAGE ";" IMAGE ";1_1_1", "has 8 parts, but this has 3"},
+        {IMAGE ";" IMAGE ";1_1;1_1_1;1_1_1;0_0_0;1;1", "'1_1' is not <x>_<y>_<z>"},
+        {IMAGE ";" IMAGE ";1_1_3;1_1_1;1_1_1;0_0_0;1;1", "3-D"},
+        {IMAGE ";" IMAGE ";1_1_1;1_1_1;1_1_1;0_0_0;0;1", "split and groups"},
+        {IMAGE ";" IMAGE ";1_1_1;1_1_1;1_1_1;0_0_0;1;1;zp", "unknown zero point"},
+        {IMAGE ";" IMAGE ";1_1_1;1_1_1;1_1_1;0_1_0;1;1", "y is 8, but the rest gives 9"},
+    };
+    Layer layer;
+    Error error;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        ck_assert(!identity_parse_key(NULL, keys[i][0], &layer, &error));
+        assert_contains(error.message, keys[i][1]);
+    }
+    ck_assert(!identity_parse_key("POOLING", ROW ";" ROW, &layer, &error));
+    assert_contains(error.message, "one of FULLY_CONNECTED, not of POOLING");
+}
+END_TEST
+
+START_TEST(a_spec_or_a_key_has_a_limited_length)
+{
+    Layer layer;
+    Error error;
+    char *longest = xasprintf("%-*s", MAX_SPEC_BYTES, "fc in=1x8 out=2");
+    char *longer = xasprintf("%s ", longest);
+    assert_ok(spec_parse(longest, &layer, &error), error);
+    ck_assert(!spec_parse(longer, &layer, &error));
+    assert_contains(error.message, "longer than the limit of 64 KiB");
+    ck_assert(!identity_parse_key(NULL, longer, &layer, &error));
+    assert_contains(error.message, "longer than the limit of 64 KiB");
+    free(longer);
+    free(longest);
 }
 END_TEST
 
@@ -156,6 +223,7 @@ static const char *const variant_labels[][2] = {
     {"fc in=1x8 out=8 layout=any", "bf,fb"},
     {"fc in=1x8x2x2 out=8 layout=any", "bfyx>bf,byxf>bf,b_fs_yx_fsv16>bf"},
     {"fc in=1x8 out=8", "bf"},
+    {"eltwise in=1x8 in2_layout=any", "bf,bf"},
 };
 
 START_TEST(any_stands_for_its_variants)
@@ -191,7 +259,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_canonical_spec_prints_back_unchanged, 0, COUNT_OF(canonical));
     tcase_add_loop_test(tests, a_key_names_a_layer_with_that_key, 0, COUNT_OF(canonical));
     tcase_add_loop_test(tests, a_difference_turns_one_layer_into_the_other, 0, COUNT_OF(canonical));
-    tcase_add_test(tests, people_may_type_loosely);
+    tcase_add_loop_test(tests, people_may_type_loosely, 0, COUNT_OF(loose));
+    tcase_add_test(tests, a_bad_key_names_its_cause);
+    tcase_add_test(tests, a_spec_or_a_key_has_a_limited_length);
     tcase_add_loop_test(tests, each_kind_derives_its_output, 0, COUNT_OF(outputs));
     tcase_add_loop_test(tests, a_bad_spec_names_its_cause, 0, COUNT_OF(refused));
     tcase_add_loop_test(tests, any_stands_for_its_variants, 0, COUNT_OF(variant_labels));
