@@ -129,6 +129,7 @@ def test_a_forced_kernel_that_cannot_run_is_never_replaced(bench):
         ("second", 6, "indices 0 to 5"),
         ("second", 5, "needs fewer registers (tile = 4, unroll = 3)"),
         ("fc_ref", -1, "not a conv kernel"),
+        ("second", "one", "malformed"),
     ],
 )
 def test_an_entry_that_does_not_apply_is_reported(bench, kernel, index, problem):
@@ -206,6 +207,10 @@ def test_a_faulty_expression_spoils_only_its_kernel(bench, expression, fault):
 def test_a_layer_too_large_for_the_device_is_refused_with_the_numbers(bench):
     layer = "conv in=64x1024x256x256 out=8 k=1"
     assert "4294967296 elements" in bench.candidate("conv_ref", layer)["reasons"][0]["message"]
+    profile = json.loads(bench.options[1].read_text()) | {"global_memory_bytes": 4096}
+    (bench.ts.folder / "small.json").write_text(json.dumps(profile))
+    answer = bench.ts.json("--device", "small.json", "explain", LAYER, "--brief", status=1)
+    assert "would take 6432 bytes, and Test GPU has 4096" in json.dumps(answer["candidates"])
 
 
 def test_key_says_why_and_whether_anything_supports_it(bench):
@@ -245,6 +250,48 @@ def test_a_what_if_may_ask_for_another_device(bench):
     assert what_if["text"] == "a device with cl_intel_subgroups, work-groups of 512"
     bench.kernel("never", constraints=[{"require": 0, "reason": "takes nothing"}])
     assert bench.json("what-if", LAYER, "never", status=1)["what_if"] is None
+
+
+def test_a_what_if_may_ask_for_a_device_larger_in_two_ways(bench):
+    bench.kernel("large", stages=[STAGE | {"local": [600], "local_memory": 100000}])
+    device = bench.json("what-if", LAYER, "large")["what_if"]["device"]
+    assert (device["max_work_group_size"], device["local_memory_bytes"]) == (1024, 131072)
+    script = f"layer add a {LAYER}; what-if a large --apply"
+    assert "no change to the layer alone" in bench.ts.error(*bench.options, "-c", script)
+
+
+def test_a_what_if_says_what_no_change_can_mend(bench):
+    answer = bench.json("what-if", "fc in=1x8 out=2", "first", status=1)
+    assert answer["message"] == "first is not a kernel for fc layers."
+    done = bench.ts.run(*bench.options, "--deny", "first", "what-if", LAYER, "first")
+    assert "on the deny list" in done.stdout
+    assert "needs an open layer" in bench.ts.error(
+        *bench.options, "what-if", LAYER, "first", "--apply"
+    )
+
+
+def test_a_what_if_undoes_a_broadcast(bench):
+    key = KEY | {"weights_types": [], "features": []}
+    bench.kernel("same", kind="eltwise", key=key)
+    what_if = bench.json("what-if", "eltwise in=1x8x4x4 in2=1x8x1x1", "same")["what_if"]
+    assert what_if["layer"] == "eltwise in=1x8x4x4"
+
+
+def test_a_long_tunable_is_searched_to_its_far_end(bench):
+    tunables = {"far": {"values": list(range(2900))}} | {
+        f"t{i}": {"values": [1]} for i in range(20)
+    }
+    bench.kernel("first", tunables=tunables, constraints=[{"require": "far == 2899", "reason": ""}])
+    assert bench.json("explain", LAYER, "--brief")["chosen"]["config"]["far"] == 2899
+
+
+def test_a_kernel_of_yours_replaces_a_built_in_one(bench):
+    bench.kernel("conv_ref", summary="Mine.", tuning=False, stages=[STAGE | {"when": "1 / 0"}])
+    [row] = bench.json("kernel", "list", "conv_ref", "--kind", "conv")["kernels"]
+    assert (row["summary"], row["builtin"], row["tuning"]) == ("Mine.", False, False)
+    assert "division by zero" in bench.candidate("conv_ref")["reasons"][0]["message"]
+    (bench.ts.folder / "empty").mkdir()
+    assert "no kernel comes from empty" in bench.ts.text("kernels", "empty")
 
 
 def test_compare_two_profiles_and_two_caches(bench, fixtures):

@@ -121,20 +121,22 @@ static void render_explanation(const cJSON *data, Text *text)
 static void render_key(const cJSON *data, Text *text)
 {
     const cJSON *merged = json_get(data, "merged"), *item;
+    const cJSON *capabilities = json_get(json_get(data, "requires"), "needs");
     render_identity(data, text);
     text_printf(text, "params   %s\n\nIt requires\n", json_string(data, "params"));
     cJSON_ArrayForEach (item, json_get(data, "features"))
         text_printf(text, "  %s: %s\n", json_string(item, "feature"), json_string(item, "why"));
     cJSON_ArrayForEach (item, json_get(data, "requires")) {
-        if (!item->child || strcmp(item->string, "features") == 0)
+        if (!item->child || strcmp(item->string, "features") == 0 || item == capabilities)
             continue;
-        text_printf(text, "  %s: ",
-                    strcmp(item->string, "needs") == 0 ? "(the device offers)" : item->string);
+        text_printf(text, "  %s: ", item->string);
         render_list(item, text);
         text_append(text, "\n");
     }
+    text_append(text, "\nThe device's capabilities: ");
+    render_list(capabilities, text);
     text_printf(
-        text, "\nThe implementation map has its input's type and layout: %s; its output's: %s.\n",
+        text, ".\nThe implementation map has its input's type and layout: %s; its output's: %s.\n",
         json_bool(data, "check") ? "yes" : "no", json_bool(data, "check_io_eq") ? "yes" : "no");
     text_append(text,
                 json_bool(merged, "supports")

@@ -10,7 +10,9 @@ static void describe_kernel(const Kernel *kernel, cJSON *object)
     json_add_string(object, "name", kernel->name);
     json_add_set(object, "kinds", &kind_names, kernel->kinds);
     json_add_string(object, "summary", kernel->summary);
-    json_add_string(object, "priority", kernel->priority ? expression_text(kernel->priority) : "9");
+    json_add_string(object, "priority",
+                    kernel->priority ? expression_text(kernel->priority)
+                                     : priority_name(PRIORITY_USUAL));
     json_add_integer(object, "configurations", config_count(kernel));
     cJSON_AddBoolToObject(object, "builtin", kernel->embedded);
     cJSON_AddBoolToObject(object, "runnable", kernel->source != NULL);
@@ -41,9 +43,7 @@ static void add_space(const Kernel *kernel, cJSON *data)
     vector_each (tunable, &kernel->tunables) {
         cJSON *row = json_append_object(tunables);
         json_add_string(row, "name", tunable->name);
-        cJSON *values = cJSON_AddArrayToObject(row, "values");
-        vector_each (value, &tunable->values)
-            cJSON_AddItemToArray(values, cJSON_CreateNumber((double)*value));
+        json_add_integers(row, "values", tunable->values.items, tunable->values.count);
         json_add_strings(row, "labels", &tunable->labels);
         json_add_string(row, "default",
                         tunable->preferred ? expression_text(tunable->preferred) : NULL);
@@ -91,6 +91,14 @@ static bool show_kernel(Workspace *workspace, const Invocation *invocation, Outc
     return true;
 }
 
+static bool has_kernel_from(const Catalog *catalog, const char *folder)
+{
+    vector_each (kernel, &catalog->kernels)
+        if (!(*kernel)->embedded && text_starts_with((*kernel)->manifest_path, folder))
+            return true;
+    return false;
+}
+
 static bool reload(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                    Error *error)
 {
@@ -104,8 +112,13 @@ static bool reload(Workspace *workspace, const Invocation *invocation, Outcome *
     strings_free(&folders);
     if (!ok)
         return false;
+    const Catalog *catalog = workspace->catalogs[workspace->catalog_id];
+    vector_each (folder, &invocation->arguments)
+        if (!has_kernel_from(catalog, *folder))
+            outcome_note(outcome, "no kernel comes from %s: each needs a manifest, NAME.json",
+                         *folder);
     Strings own = {0}, changed = {0};
-    vector_each (kernel, &workspace->catalogs[workspace->catalog_id]->kernels) {
+    vector_each (kernel, &catalog->kernels) {
         const Kernel *before = old ? catalog_find(old, (*kernel)->name) : NULL;
         if (!(*kernel)->embedded)
             strings_add(&own, (*kernel)->name);

@@ -18,8 +18,8 @@ typedef struct {
 
 static bool open_side(Workspace *workspace, const char *argument, Side *side, Error *error)
 {
-    bool is_cache =
-        (file_exists(argument) || text_ends_with(argument, ".json")) && !open_is_profile(argument);
+    bool is_cache = (file_exists(argument) || file_has_extension(argument, ".json")) &&
+                    !open_is_profile(argument);
     const Device *device = is_cache ? workspace_device(workspace, error)
                                     : workspace_find_device(workspace, argument, error);
     const Catalog *catalog = device ? workspace_catalog(workspace, error) : NULL;
@@ -110,8 +110,7 @@ const Command compare_commands[] = {
     {"compare", "A B", 2, 2, COMPLETE_DEVICE, NULL,
      "Show how the choices for the open layers differ between two devices, profiles or caches",
      "A device or a profile is judged with its saved cache, and a cache with the current device. "
-     "The "
-     "status is 1 when any choice differs.",
+     "The status is 1 when any choice differs.",
      compare},
     {0},
 };

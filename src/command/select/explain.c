@@ -9,17 +9,33 @@
 
 #include <inttypes.h>
 
-static void add_identity(const char *name, const Layer *layer, const Layer *variant,
-                         const Selector *selector, cJSON *data)
+// The layer that `explain` or `key` is asked about, and what the selector makes of it.
+typedef struct {
+    Layer layer;
+    Selector selector;
+    Selection selection;
+} Inquiry;
+
+// Also adds the layer's identity to `data`.
+static bool inquire(Workspace *workspace, const Invocation *invocation, Inquiry *inquiry,
+                    cJSON *data, Error *error)
 {
-    json_add_string(data, "name", name);
-    json_add_owned(data, "layer", spec_format(layer));
+    const char *name;
+    if (!workspace_find_spelt_layer(workspace, &invocation->arguments, &inquiry->layer, &name,
+                                    error) ||
+        !workspace_selector(workspace, &inquiry->selector, error))
+        return false;
+    inquiry->selection = selector_select(&inquiry->selector, &inquiry->layer);
+    const Layer *variant = &inquiry->selection.choice.layer;
+    json_add_string(data, "name", layer_list_find(&workspace->layers, name) ? name : NULL);
+    json_add_owned(data, "layer", spec_format(&inquiry->layer));
     json_add_owned(data, "variant", spec_format(variant));
     json_add_owned(data, "params", identity_params(variant));
     json_add_owned(data, "hash", xasprintf("%" PRIu64, identity_hash(variant)));
     json_add_owned(data, "key", identity_key(variant));
-    json_add_string(data, "device", selector->device->name);
-    json_add_string(data, "catalog", catalog_names.names[selector->catalog->id]);
+    json_add_string(data, "device", inquiry->selector.device->name);
+    json_add_string(data, "catalog", catalog_names.names[inquiry->selector.catalog->id]);
+    return true;
 }
 
 static cJSON *find_what_if(const Kernel *kernel, const Layer *layer, const Device *device)
@@ -27,26 +43,25 @@ static cJSON *find_what_if(const Kernel *kernel, const Layer *layer, const Devic
     WhatIf what_if;
     if (!what_if_find(kernel, layer, device, &what_if))
         return cJSON_CreateNull();
-    // A denied kernel may need no change at all.
-    bool changes = *what_if.layer_changes || what_if_needs_device(&what_if);
-    cJSON *object = changes ? what_if_to_json(&what_if) : cJSON_CreateNull();
+    cJSON *object = what_if_to_json(&what_if);
     what_if_free(&what_if);
     return object;
 }
 
-static void add_candidates(const Selector *selector, const Selection *selection, const Layer *layer,
-                           bool with_what_ifs, cJSON *data)
+static void add_candidates(const Inquiry *inquiry, bool with_what_ifs, cJSON *data)
 {
+    const Selector *selector = &inquiry->selector;
     cJSON *candidates = cJSON_AddArrayToObject(data, "candidates");
-    vector_each (verdict, &selection->verdicts) {
+    vector_each (verdict, &inquiry->selection.verdicts) {
         cJSON *candidate = describe_verdict(verdict);
         cJSON_AddBoolToObject(candidate, "forced",
                               strings_match(selector->forced, verdict->kernel->name));
         bool wanted = with_what_ifs && !verdict->usable &&
                       !strings_match(selector->denied, verdict->kernel->name);
         cJSON_AddItemToObject(candidate, "what_if",
-                              wanted ? find_what_if(verdict->kernel, layer, selector->device)
-                                     : cJSON_CreateNull());
+                              wanted
+                                  ? find_what_if(verdict->kernel, &inquiry->layer, selector->device)
+                                  : cJSON_CreateNull());
         cJSON_AddItemToArray(candidates, candidate);
     }
 }
@@ -54,29 +69,24 @@ static void add_candidates(const Selector *selector, const Selection *selection,
 static bool explain(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                     Error *error)
 {
-    Layer layer;
-    const char *name;
-    Selector selector;
-    if (!workspace_find_spelt_layer(workspace, &invocation->arguments, &layer, &name, error) ||
-        !workspace_selector(workspace, &selector, error))
-        return false;
-    Selection selection = selector_select(&selector, &layer);
+    Inquiry inquiry;
     cJSON *data = outcome->data;
-    add_identity(layer_list_find(&workspace->layers, name) ? name : NULL, &layer,
-                 &selection.choice.layer, &selector, data);
-    add_candidates(&selector, &selection, &layer, !invocation_has(invocation, "brief"), data);
-    if (selection.choice.kernel) {
-        describe_choice(&selection.choice, cJSON_AddObjectToObject(data, "chosen"));
+    if (!inquire(workspace, invocation, &inquiry, data, error))
+        return false;
+    Selection *selection = &inquiry.selection;
+    add_candidates(&inquiry, !invocation_has(invocation, "brief"), data);
+    if (selection->choice.kernel) {
+        describe_choice(&selection->choice, cJSON_AddObjectToObject(data, "chosen"));
     } else {
         cJSON_AddNullToObject(data, "chosen");
         outcome->status = STATUS_NO;
     }
-    json_add_string(data, "why", selection.why);
+    json_add_string(data, "why", selection->why);
     cJSON *entries = cJSON_AddArrayToObject(data, "entries");
-    vector_each (entry, &selection.entries)
+    vector_each (entry, &selection->entries)
         cJSON_AddItemToArray(entries, describe_entry(entry));
-    json_add_strings(data, "notes", &selection.notes);
-    selection_free(&selection);
+    json_add_strings(data, "notes", &selection->notes);
+    selection_free(selection);
     return true;
 }
 
@@ -93,34 +103,35 @@ static void add_required_features(const Layer *layer, const Device *device, cJSO
     }
 }
 
-static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                     Error *error)
+static void add_merged_key(const Selector *selector, const Layer *variant, cJSON *data)
 {
-    Layer layer;
-    const char *name;
-    Selector selector;
-    if (!workspace_find_spelt_layer(workspace, &invocation->arguments, &layer, &name, error) ||
-        !workspace_selector(workspace, &selector, error))
-        return false;
-    const Layer variant = selector_choose(&selector, &layer).layer;
-    const Catalog *catalog = selector.catalog;
-    cJSON *data = outcome->data;
-    add_identity(layer_list_find(&workspace->layers, name) ? name : NULL, &layer, &variant,
-                 &selector, data);
-    add_required_features(&variant, selector.device, data);
-    ParamsKey required = params_key_of_layer(&variant, selector.device);
-    cJSON_AddItemToObject(data, "requires", params_key_to_json(&required));
-    cJSON_AddBoolToObject(data, "check", implementation_check(catalog, &variant));
-    cJSON_AddBoolToObject(data, "check_io_eq", implementation_check_io_eq(catalog, &variant));
-
-    ParamsKey merged = implementation_merged_key(catalog, layer.kind);
+    ParamsKey merged = implementation_merged_key(selector->catalog, variant->kind);
     Reasons reasons = {0};
-    reasons_add_key_failures(&reasons, &merged, &variant, selector.device);
+    reasons_add_key_failures(&reasons, &merged, variant, selector->device);
     cJSON *summary = cJSON_AddObjectToObject(data, "merged");
     cJSON_AddItemToObject(summary, "key", params_key_to_json(&merged));
     cJSON_AddBoolToObject(summary, "supports", reasons.count == 0);
     cJSON_AddItemToObject(summary, "reasons", reasons_to_json(&reasons));
     reasons_free(&reasons);
+}
+
+static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
+{
+    Inquiry inquiry;
+    cJSON *data = outcome->data;
+    if (!inquire(workspace, invocation, &inquiry, data, error))
+        return false;
+    const Selector *selector = &inquiry.selector;
+    const Layer *variant = &inquiry.selection.choice.layer;
+    add_required_features(variant, selector->device, data);
+    ParamsKey required = params_key_of_layer(variant, selector->device);
+    cJSON_AddItemToObject(data, "requires", params_key_to_json(&required));
+    cJSON_AddBoolToObject(data, "check", implementation_check(selector->catalog, variant));
+    cJSON_AddBoolToObject(data, "check_io_eq",
+                          implementation_check_io_eq(selector->catalog, variant));
+    add_merged_key(selector, variant, data);
+    selection_free(&inquiry.selection);
     return true;
 }
 
@@ -141,6 +152,20 @@ static bool apply_what_if(Workspace *workspace, const char *name, const WhatIf *
     return true;
 }
 
+static bool report_no_change(const Kernel *kernel, const Layer *layer, Outcome *outcome)
+{
+    cJSON_AddNullToObject(outcome->data, "what_if");
+    if (kernel->kinds & BIT(layer->kind))
+        outcome_say(outcome,
+                    "No small change makes %s usable; 'kernel show %s' lists what it needs.",
+                    kernel->name, kernel->name);
+    else
+        outcome_say(outcome, "%s is not a kernel for %s layers.", kernel->name,
+                    kind_names.names[layer->kind]);
+    outcome->status = STATUS_NO;
+    return true;
+}
+
 static bool show_what_if(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                          Error *error)
 {
@@ -157,14 +182,10 @@ static bool show_what_if(Workspace *workspace, const Invocation *invocation, Out
         return false;
     json_add_string(outcome->data, "kernel", kernel->name);
     WhatIf what_if;
-    if (!what_if_find(kernel, &layer, device, &what_if)) {
-        cJSON_AddNullToObject(outcome->data, "what_if");
-        outcome_say(outcome,
-                    "No small change makes %s usable; 'kernel show %s' lists what it needs.",
-                    kernel->name, kernel->name);
-        outcome->status = STATUS_NO;
-        return true;
-    }
+    if (!what_if_find(kernel, &layer, device, &what_if))
+        return report_no_change(kernel, &layer, outcome);
+    if (strings_match(&workspace->denied, kernel->name))
+        outcome_note(outcome, "%s is also on the deny list; 'allow' takes it off", kernel->name);
     bool applies = invocation_has(invocation, "apply");
     bool ok = !applies || apply_what_if(workspace, name, &what_if, error);
     char *text = what_if_describe(&what_if);

@@ -88,7 +88,7 @@ static bool allow(Workspace *workspace, const Invocation *invocation, Outcome *o
 {
     (void)error;
     vector_each (pattern, &invocation->arguments) {
-        bool everything = strcmp(*pattern, "all") == 0;
+        bool everything = strcasecmp(*pattern, "all") == 0;
         bool was_forced = remove_pattern(&workspace->forced, *pattern);
         if (!remove_pattern(&workspace->denied, *pattern) && !was_forced && !everything) {
             outcome_note(outcome, "'%s' is on neither list", *pattern);
@@ -107,8 +107,7 @@ const Command setting_commands[] = {
     {"force", "[KERNEL...]", 0, ANY_NUMBER, COMPLETE_KERNEL, NULL,
      "Use only these kernels for layers of their kind",
      "Globs are allowed. A force outranks the caches, and a forced kernel that can't take a layer "
-     "gives "
-     "status 1 with its reasons, never a fallback.",
+     "gives status 1 with its reasons, never a fallback.",
      add_patterns},
     {"deny", "[KERNEL...]", 0, ANY_NUMBER, COMPLETE_KERNEL, NULL, "Never use these kernels",
      "Globs are allowed. A denial outranks a force.", add_patterns},
