@@ -17,6 +17,7 @@ extern const FuzzTarget fuzz_targets[];
     each(key) \
     each(command) \
     each(terminal) \
+    each(expression) \
     each(manifest) \
     each(profile) \
     each(cache) \
