@@ -5,6 +5,7 @@ import shlex
 import subprocess
 
 import pytest
+from guide import Reader
 from paths import ROOT
 
 
@@ -110,6 +111,20 @@ def test_the_manual_is_in_step_with_the_command_table(ts):
 def test_the_manual_pages_are_well_formed(page):
     command = ["groff", "-t", "-k", "-man", "-ww", "-z", ROOT / "man" / page]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""
+
+
+def test_the_manual_s_examples_run(ts):
+    page = ROOT / "man/tunescope.1"
+    examples = page.read_text().partition(".SH EXAMPLES\n.nf\n")[2].partition(".fi")[0]
+    for name, index in (("a.json", 1), ("b.json", 2)):
+        (ts.folder / name).write_text(json.dumps({"24": {str(index): ["kernel", index]}}))
+    ts.env["GUIDE_BUDGET"] = "500ms"
+    assert "res3a_2b" in Reader(ts, page).type(examples.replace("\\-", "-"))
+    assert ts.json("cache", "stats", "all.json")["entries"] == 2
+
+
+def test_the_version_in_both_forms(ts):
+    assert ts.text("--version") == f"tunescope {ts.json('--version')['version']}\n"
 
 
 def test_closed_standard_streams_do_no_harm(ts):

@@ -2,12 +2,14 @@
 
 import json
 import os
+import resource
 import shlex
 import signal
 import subprocess
 import time
 
 import pytest
+from networks import Onnx
 
 EDIT = "cache set --units 24 1 some_kernel 0"
 
@@ -194,3 +196,23 @@ def test_ctrl_c_again_ends_a_program_that_is_stuck(ts):
             time.sleep(0.2)
     program.communicate()
     assert program.returncode in (-signal.SIGINT, 130)
+
+
+def test_an_option_in_a_script_runs_first_and_stays(ts, profile):
+    net = Onnx()
+    model = net.save(ts.folder, net.conv(net.input(1, 3, 8, 8), 4))
+    script = f"layers --open {model.name} --batch 2; --catalog cldnn; catalog"
+    listing, nothing, setting = ts.objects(*profile, "-c", script)
+    assert listing["layers"][0]["input"] == [2, 3, 8, 8]
+    assert (nothing, setting["catalog"]) == ({}, "cldnn")
+    assert "absent.layers" in ts.error("-c", "layers --open absent.layers")
+
+
+def test_a_command_whose_edit_cannot_be_saved_says_only_that(ts, cache):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    program = ts.start("--json", *cache, *EDIT.split(), preexec_fn=limit_files)
+    assert "File too large" in json.loads(program.communicate()[0])["error"]["message"]
+    assert program.returncode == 2
+    assert (ts.folder / "c.json").read_text() == '{"24": {}}'

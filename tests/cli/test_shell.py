@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import select
 import signal
 
@@ -44,9 +45,10 @@ def shell(ts):
 
     yield start
     for each in started:
-        each.program.kill()
-        each.program.wait()
+        each.program.terminate()
+        status = each.program.wait()
         os.close(each.master)
+        assert status in (0, 130)
 
 
 def test_completion_and_a_history_that_outlives_the_shell(shell, fixtures):
@@ -155,3 +157,13 @@ def test_a_terminal_outside_utf8_gets_ascii(shell, fixtures):
     session = shell("--device", fixtures / "profiles/gpu.json", LC_ALL="C")
     text = session.type("explain fc in=1x8 out=2\n")
     assert text.isascii() and "* fc_" in text
+
+
+def test_a_bar_shows_progress_and_ctrl_c_cancels_only_the_command(ts, shell, fixtures):
+    toy = ["--kernels", fixtures / "kernels/toy", "--force", "toy"]
+    session = shell(*toy, TERM="vt100")
+    session.type("tune 'fc in=1x8 out=8' --budget 2h\n", until="\r[")
+    assert re.match(r"[#.]{20}\] +\d+%  [12]:\d\d:\d\d left", session.expect("\x1b[K"))
+    session.program.send_signal(signal.SIGINT)
+    session.expect(PROMPT)
+    assert "No jobs are running" in session.type("jobs\n")
