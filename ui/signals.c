@@ -53,7 +53,7 @@ static void handle(int number, void (*handler)(int))
     sigaction(number, &action, NULL);
 }
 
-static bool is_ignored(int number)
+bool signals_is_ignored(int number)
 {
     struct sigaction action;
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
@@ -67,7 +67,7 @@ int signals_watch(void)
     handle(SIGTERM, relay);
     handle(SIGWINCH, relay);
     // Under nohup, a hang-up must stay ignored.
-    if (!is_ignored(SIGHUP))
+    if (!signals_is_ignored(SIGHUP))
         handle(SIGHUP, relay);
     handle(SIGPIPE, disregard);
     handle(SIGXFSZ, disregard);
@@ -76,7 +76,7 @@ int signals_watch(void)
 
 void signals_watch_stop(bool watches)
 {
-    if (!is_ignored(SIGTSTP))
+    if (!signals_is_ignored(SIGTSTP))
         handle(SIGTSTP, watches ? relay : SIG_DFL);
 }
 

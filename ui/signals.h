@@ -11,5 +11,6 @@ int signals_watch(void);
 void signals_watch_stop(bool watches);
 // The next signal that arrived, or 0.
 int signals_take(void);
-// Lets a signal do what it would if it weren't caught.
+bool signals_is_ignored(int number);
+// Lets a signal do what it would if it weren't caught. A handler may call it.
 void signals_obey(int number);

@@ -10,14 +10,6 @@ Job *job_new(const JobType *type, void *state)
     return job;
 }
 
-void *job_running_state(const Workspace *workspace, const JobType *type)
-{
-    vector_each (job, &workspace->jobs)
-        if ((*job)->type == type)
-            return (*job)->state;
-    return NULL;
-}
-
 static void do_work(Task *task, void *context)
 {
     Job *job = context;

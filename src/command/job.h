@@ -30,8 +30,6 @@ struct Job {
 
 // For a handler's outcome.job. It starts when the handler has returned.
 Job *job_new(const JobType *type, void *state);
-// The state of a running job of that type, or NULL.
-void *job_running_state(const Workspace *workspace, const JobType *type);
 
 // For a handler that must know before it changes anything.
 bool job_may_start(const Workspace *workspace, const JobType *type, Error *error);

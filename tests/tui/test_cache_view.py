@@ -162,3 +162,68 @@ def test_layers_and_picks_outlive_a_hang_up(ts, start, entries):
     terminal.wait(re.compile(r"takes B +1000"), "2 open conflicts")
     terminal.press("2")
     terminal.wait("third")
+    terminal.press("o")
+    terminal.wait("replace your unsaved layers")
+    terminal.press("C-c", "q")
+    terminal.wait("unsaved picks in the merge, and changes to the layers")
+    terminal.press("y")
+    terminal.wait(":merge save -o")
+
+
+def test_kept_work_can_be_discarded(ts, start):
+    kept = ts.folder / "data/tunescope/unsaved"
+    kept.mkdir(parents=True)
+    (kept / "1-1.script").write_text("layer rm first\n")
+    terminal = start(until="Recover unsaved work?")
+    terminal.press("d")
+    terminal.wait("Candidates for first", without="Recover")
+    assert [path.name for path in kept.iterdir()] == ["1-1.script.old"]
+
+
+def test_q_closes_the_findings_before_it_quits(start):
+    terminal = start("cache.json")
+    terminal.press("L")
+    terminal.wait("Lint findings", "q close lint")
+    terminal.press("q")
+    terminal.wait("q quit", without="Lint findings")
+    terminal.press("*")
+    terminal.wait("12 marked")
+    terminal.press("*")
+    terminal.wait(without="marked")
+    terminal.quit()
+
+
+def test_a_long_listing_reaches_the_pager_whole(ts, start):
+    many = {str(key): ["kernel", key] for key in range(1, 3001)}
+    (ts.folder / "many.json").write_text(json.dumps({"24": many}))
+    terminal = start()
+    terminal.command("cache list many.json")
+    terminal.wait("╭ cache list many.json", "1-19 of 3000")
+    terminal.press("G")
+    terminal.wait("kernel 3000")
+    terminal.command("cache list many.json --json")
+    terminal.wait(re.compile(r'"matched": +3000'))
+    terminal.quit("q", "q")
+
+
+def test_enter_takes_each_side_in_turn(ts, start, entries):
+    terminal = start()
+    open_merge(ts, terminal, entries)
+    for state in ("takes A", "takes B", "conflict"):
+        terminal.press("Enter")
+        terminal.wait(re.compile(rf"▸. {state} +1000"))
+    terminal.press("G")
+    terminal.wait("No such entry.")
+
+
+def test_a_what_if_is_tried_on_an_entry_s_layer(start):
+    layer, kernel = "conv in=1x64x56x56 out=64 k=3 type=f16", "convolution_gpu_bfyx_f16"
+    terminal = start()
+    terminal.command(f"cache set '{layer}' convolution_gpu_bfyx_gemm_like 0")
+    terminal.press("4")
+    terminal.wait("the file doesn't have this entry")
+    terminal.press("Enter")
+    terminal.filter(kernel.removeprefix("convolution_"))
+    terminal.wait(f"Why not {kernel} ")
+    terminal.press("y")
+    terminal.wait("layout=b_fs_yx_fsv16", f"Why {kernel} ")

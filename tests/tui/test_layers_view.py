@@ -124,3 +124,15 @@ def test_a_line_of_commands_stops_at_the_first_failure(start):
     terminal.wait("error:", "frist")
     terminal.press("q")
     terminal.wait("Candidates for second", without="first")
+
+
+def test_a_rejected_kernel_shows_its_source_and_a_failing_editor_is_named(start):
+    terminal = start(env="VISUAL=false")
+    terminal.command("catalog builtin")
+    terminal.press("Enter")
+    terminal.filter("conv_winograd")
+    terminal.wait("Why not conv_winograd")
+    terminal.press("E")
+    terminal.wait("the editor failed")
+    terminal.press("s")
+    terminal.wait("╭ kernels/conv/conv_winograd.cl")

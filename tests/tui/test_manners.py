@@ -124,3 +124,42 @@ def test_an_idle_explorer_sleeps(start):
         return before == after and "sleeping" in after[0]
 
     terminal.wait_until(sleeps_through_a_second, "a second without waking")
+
+
+def test_every_file_that_fails_at_the_start_is_named(ts, start):
+    (ts.folder / "broken.onnx").write_text("nonsense")
+    terminal = start("broken.onnx", "absent.layers", "net.layers", until="absent.layers: No such")
+    terminal.wait("broken.onnx", "Candidates for first")
+
+
+def test_a_terminal_with_one_screen_gets_a_fresh_line_back(start):
+    terminal = start(env="TERM=vt100")
+    terminal.press("q")
+    terminal.wait(re.compile(r"^ Enter candidates.*\nstatus 0\.$", re.MULTILINE))
+
+
+def test_it_takes_keys_again_after_sigstop(start):
+    terminal = start()
+    os.kill(terminal.pid(), signal.SIGSTOP)
+    terminal.wait("Stopped")
+    terminal.type("clear; fg\r")
+    terminal.wait("Candidates for first", without="Stopped")
+    terminal.press("j")
+    terminal.wait("Candidates for second")
+
+
+def test_a_pasted_line_break_does_not_spoil_a_filter(start):
+    terminal = start("cache.json")
+    terminal.press("/")
+    terminal.paste("kernel_odd\n")
+    terminal.wait("6 matches")
+
+
+def test_a_paste_is_cut_at_its_limit(ts, start):
+    terminal = start()
+    terminal.press(":")
+    (ts.folder / "long").write_text("#" * 2**14 + "beyond")
+    terminal.tmux("load-buffer", ts.folder / "long", ";", "paste-buffer", "-dp")
+    terminal.press("Enter")
+    terminal.quit()
+    assert (ts.folder / "data/tunescope/history").read_text() == "#" * 2**14 + "\n"

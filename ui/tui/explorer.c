@@ -27,6 +27,7 @@ void explorer_free(Explorer *explorer)
     vector_free(&explorer->buttons);
     text_free(&explorer->echo);
     text_free(&explorer->message);
+    text_free(&explorer->start_errors);
     free(explorer->output_title);
     free(explorer->output);
     vector_free(&explorer->outputs);

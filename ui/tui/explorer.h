@@ -53,6 +53,7 @@ struct Explorer {
     VECTOR(Run) runs;
     Text echo, message; // on the status line: the latest command, and what came of it
     Style message_style;
+    Text start_errors;               // so far, since each would otherwise hide the last
     char *output_title, *output;     // of the latest command that had much to say, or NULL
     VECTOR(struct Output *) outputs; // that threads are turning into text
 

@@ -73,12 +73,6 @@ static bool in_layers(View *view, Text *text)
     return view->focus == LAYERS_PANE && layers_view_selected(view);
 }
 
-static bool in_candidates(View *view, Text *text)
-{
-    (void)text;
-    return view->focus == CANDIDATES_PANE;
-}
-
 static void enter_candidates(View *view)
 {
     view->focus = CANDIDATES_PANE;
@@ -99,7 +93,6 @@ const Placeholder layers_placeholders[] = {
     {"what_if", append_what_if,
      "select a rejected candidate that a change of the layer would help"},
     {"in_layers", in_layers, "select a layer in the first pane"},
-    {"in_candidates", in_candidates, "select a candidate first; Enter goes there"},
     {0},
 };
 

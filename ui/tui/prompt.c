@@ -132,18 +132,23 @@ static const char *whole_character(const Key *key)
     return whole;
 }
 
+// A line break separates commands or words, but never finishes the line.
+static void paste(const char *bytes)
+{
+    if (*bytes == '\n')
+        bytes = prompt.kind == PROMPT_FILTER ? " " : ";";
+    if (rl_end < LONGEST_PASTE && !is_searching())
+        rl_insert_text(bytes);
+}
+
 char *prompt_press(const Key *key)
 {
     const char *bytes = whole_character(key);
     strings_free(&prompt.completions);
     if (cancels(key)) {
         prompt_close();
-    } else if (key->pasted && is_searching() && *bytes == '\n') {
-        return NULL;
-    } else if (key->pasted && !is_searching()) {
-        // A line break separates commands, but never runs one.
-        if (rl_end < LONGEST_PASTE)
-            rl_insert_text(*bytes != '\n' ? bytes : prompt.kind == PROMPT_FILTER ? " " : ";");
+    } else if (key->pasted && (!is_searching() || *bytes == '\n')) {
+        paste(bytes);
     } else if (strcmp(key->name, "Delete") != 0 || rl_end > 0) {
         for (prompt.unread = bytes; has_byte() && prompt.kind != PROMPT_CLOSED;)
             rl_callback_read_char();

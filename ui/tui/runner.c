@@ -11,6 +11,13 @@ static void echo_result(Explorer *explorer, const Run *run, const Result *result
     free(line);
 }
 
+static void gather_start_error(Explorer *explorer, Error *error)
+{
+    text_separate(&explorer->start_errors, "\nerror: ");
+    text_append(&explorer->start_errors, error->message);
+    error_set(error, error->code, "%s", explorer->start_errors.data);
+}
+
 // `run` is NULL for a job that nothing waits for.
 static void report(Explorer *explorer, const Run *run, Result *result)
 {
@@ -25,6 +32,8 @@ static void report(Explorer *explorer, const Run *run, Result *result)
         View *view = explorer->views[id];
         shown |= view->type->hear && view->type->hear(view, result);
     }
+    if (!quiet && run && run->origin == ORIGIN_START)
+        gather_start_error(explorer, &result->error);
     if (!quiet)
         output_show(explorer, result, shown && !result->manner.json ? NULL : run);
 }

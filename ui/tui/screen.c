@@ -25,9 +25,8 @@ static void draw_question(Explorer *explorer, Rect area)
 
 static void draw_too_small(Explorer *explorer, Rect whole)
 {
-    char *advice = xasprintf("It is %dx%d, and tunescope needs %dx%d. Please enlarge it, or press "
-                             "q to quit.",
-                             whole.width, whole.height, LEAST_WIDTH, LEAST_HEIGHT);
+    char *advice = xasprintf("It is %dx%d, and must be %dx%d; q quits.", whole.width, whole.height,
+                             LEAST_WIDTH, LEAST_HEIGHT);
     draw_notice(whole, "This terminal is too small", advice);
     free(advice);
     if (explorer->questions.count && whole.width > 12)

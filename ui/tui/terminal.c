@@ -1,6 +1,7 @@
 #include "ui/tui/terminal.h"
 
 #include "base/text.h"
+#include "ui/signals.h"
 
 #include <curses.h>
 #include <errno.h>
@@ -16,6 +17,9 @@
 // Bracketed paste, and mouse clicks with coordinates of any size.
 #define REPORTS_ON "\033[?2004h\033[?1000h\033[?1006h"
 #define REPORTS_OFF "\033[?1006l\033[?1000l\033[?2004l"
+
+// Where there is no other screen to return to, the shell goes on below ours.
+#define GO_BELOW "\033[999;1H\n"
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGQUIT};
 
@@ -37,7 +41,8 @@ static void switch_terminal(bool ours)
 
 static void handle(int number, void (*handler)(int), struct sigaction *previous)
 {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_NODEFER | SA_ONSTACK};
+    struct sigaction action = {.sa_handler = handler,
+                               .sa_flags = SA_NODEFER | SA_ONSTACK | SA_RESTART};
     sigaction(number, &action, previous);
 }
 
@@ -56,11 +61,20 @@ static void on_stop(int number)
     bool ours = terminal.ours;
     if (ours)
         switch_terminal(false);
-    handle(number, SIG_DFL, NULL);
-    raise(number);
-    handle(number, on_stop, NULL);
+    signals_obey(number);
     if (ours)
         switch_terminal(true);
+    raise(SIGWINCH);
+    errno = saved_errno;
+}
+
+// After SIGSTOP, which can't be caught, the shell has put its own modes back.
+static void on_continue(int number)
+{
+    (void)number;
+    int saved_errno = errno;
+    if (terminal.ours)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &terminal.our_modes);
     raise(SIGWINCH);
     errno = saved_errno;
 }
@@ -74,7 +88,10 @@ static void catch_signals(void)
         sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
         handle(fatal_signals[i], on_fatal_signal, &terminal.previous[fatal_signals[i]]);
-    handle(SIGTSTP, on_stop, &terminal.previous[SIGTSTP]);
+    // Whoever ignores it has no job control, and would never continue us.
+    if (!signals_is_ignored(SIGTSTP))
+        handle(SIGTSTP, on_stop, NULL);
+    handle(SIGCONT, on_continue, NULL);
 }
 
 // Without the padding that only tputs understands.
@@ -94,11 +111,10 @@ static void prepare_sequences(void)
     text_clear(&text);
     append_capability(&text, "sgr0");
     append_capability(&text, "cnorm");
-    // Where there is no other screen to return to, the shell goes on below ours.
     if (tigetstr("rmcup"))
         append_capability(&text, "rmcup");
     else
-        text_append(&text, "\033[999;1H\n");
+        text_append(&text, GO_BELOW);
     snprintf(terminal.leaving, sizeof terminal.leaving, REPORTS_OFF "%s", text_view(&text));
     text_free(&text);
 }
@@ -134,7 +150,7 @@ bool terminal_open(Error *error)
 void terminal_close(void)
 {
     if (terminal.ours) {
-        fputs(REPORTS_OFF, stdout);
+        fputs(tigetstr("rmcup") ? REPORTS_OFF : REPORTS_OFF GO_BELOW, stdout);
         fflush(stdout);
     }
     terminal.ours = false;

@@ -85,12 +85,14 @@ static const char *const completions[][3] = {
     {"--device ", "my", "(path)"},
     {"tune ", "a", "all"},
     {"# open ", "", ""},
+    {"device ", "Test", "Test GPU"},
 };
 
 START_TEST(completion_follows_the_table)
 {
     Workspace *workspace = workspace_new();
-    Strings words = strings_split("open example:resnet50", " "), matches = {0};
+    Strings words = strings_split("open example:resnet50 --device", " "), matches = {0};
+    strings_printf(&words, "%s/tests/fixtures/profiles/gpu.json", getenv("TUNESCOPE_SOURCE"));
     Result result = dispatch_words(workspace, &words);
     Text shown = {0};
     if (complete_word(workspace, completions[_i][0], completions[_i][1], &matches))
