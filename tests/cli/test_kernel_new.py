@@ -1,14 +1,10 @@
 """kernel new, and the tutorial's page from its first command to its last."""
 
-import json
-import os
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
+from guide import Reader, blocks_of
+from paths import ROOT
 
 LAYERS = {
     "conv": "in=1x4x8x8 out=4 k=3",
@@ -73,40 +69,28 @@ def test_nothing_is_overwritten_or_left_half_made(ts, existing):
     assert {path.name: path.read_text() for path in folder.iterdir()} == {existing: "precious"}
 
 
+def test_a_built_in_name_is_remarked_on(ts):
+    assert "replaces the built-in" in ts.json("kernel", "new", "conv_ref")["notes"][-1]
+
+
 def test_bad_names_kinds_and_folders_are_refused(ts):
     for name in ["", "all", "../up", "two words", "star*", "x" * 300]:
         assert "can't name a kernel" in ts.error("kernel", "new", name)
     assert "pool" in ts.error("kernel", "new", "mine", "--kind", "pol")
+    assert "--dir is empty" in ts.error("kernel", "new", "mine", "--dir", "")
     (ts.folder / "file").touch()
     assert "file" in ts.error("kernel", "new", "mine", "--dir", "file")
     assert not list(ts.folder.glob("**/*.cl"))
 
 
 def test_the_tutorial_page_ends_with_a_tuned_cache_entry(ts):
-    page = (ROOT / "docs" / "add-a-kernel.md").read_text()
-    (ts.folder / "bin").mkdir()
-    (ts.folder / "bin" / "tunescope").symlink_to(ts.program)
-    env = ts.env | {"PATH": f"{ts.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    page = ROOT / "docs" / "add-a-kernel.md"
+    reader = Reader(ts, page)
+    for block in filter(lambda block: block.runs, blocks_of(page)):
+        output = reader.follow(block)
+        if block.status:
+            reader.type(re.search(r"repeat with: (.*)", output)[1], status=1)
 
-    def follow(commands, status):
-        done = subprocess.run(
-            ["sh", "-ec", commands],
-            cwd=ts.folder,
-            env=env,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert done.returncode == status, commands + done.stdout + done.stderr
-        return done.stdout
-
-    for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL):
-        fails = "# exit status 1" in block
-        output = follow(block, int(fails))
-        if fails:
-            follow(re.search(r"repeat with: (.*)", output)[1], 1)
-
-    layer = re.search(r"layer='(.*)'", page)[1]
-    chosen = ts.json("--kernels", "mine", "--cache", "mine.json", "explain", layer)["chosen"]
+    layer = re.search(r"layer='(.*)'", page.read_text())[1]
+    chosen = ts.json("--kernels", "mine", "--cache", "tuned.json", "explain", layer)["chosen"]
     assert (chosen["kernel"], chosen["source"]) == ("my_conv", "cache")
-    assert "my_conv" in json.dumps(json.loads((ts.folder / "mine.json").read_text())["version_2"])
