@@ -65,6 +65,13 @@ Numbers kernel_constraint_numbers(const Kernel *kernel)
     return numbers;
 }
 
+bool kernel_require_source(const Kernel *kernel, Error *error)
+{
+    return kernel->source ||
+           error_set(error, ERROR_USAGE, "%s has no source: it can be explained, but not run",
+                     kernel->name);
+}
+
 const char *priority_name(int priority)
 {
     static const char *const names[] = {"1", "2", "3", "4",           "5",       "6",

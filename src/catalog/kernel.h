@@ -77,5 +77,7 @@ typedef struct {
 void kernel_free(Kernel *kernel);
 // The numbers written in its constraints, in order: the sizes and multiples that it may want.
 Numbers kernel_constraint_numbers(const Kernel *kernel);
+// Fails for one whose manifest describes someone else's kernel.
+bool kernel_require_source(const Kernel *kernel, Error *error);
 // "3", "last_resort" or "tutorial".
 const char *priority_name(int priority);

@@ -124,9 +124,8 @@ bool plan_make(const Kernel *kernel, const Layer *layer, const Device *device, c
                Plan *plan, Error *error)
 {
     *plan = (Plan){.weights_layout = kernel->weights_layout, .tolerance = kernel->tolerance};
-    if (!kernel->source)
-        return error_set(error, ERROR_USAGE, "%s has no source: it can be explained, but not run",
-                         kernel->name);
+    if (!kernel_require_source(kernel, error))
+        return false;
     Binding binding;
     Text options = {0};
     binding_init(&binding, kernel, layer, device, config);

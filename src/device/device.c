@@ -35,6 +35,15 @@ const char *capability_origin(Capability capability)
     return origins[capability];
 }
 
+void device_add_extensions(Device *device, const char *names)
+{
+    Strings parts = strings_split(names, " \t\r\n,");
+    vector_each (name, &parts)
+        if (**name)
+            strings_add(&device->extensions, *name);
+    strings_free(&parts);
+}
+
 uint32_t capabilities_of_extensions(const Strings *extensions)
 {
     Names names = names_from_strings("extension", extensions);

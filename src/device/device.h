@@ -50,6 +50,8 @@ extern const Names device_type_names, capability_names;
 bool device_has(const Device *device, Capability capability);
 // What provides the capability, for messages: "cl_intel_subgroups".
 const char *capability_origin(Capability capability);
+// `names` is a list, as a driver or clinfo gives it.
+void device_add_extensions(Device *device, const char *names);
 uint32_t capabilities_of_extensions(const Strings *extensions);
 // Oclgrind: it checks every access itself, and its times mean nothing.
 bool device_is_simulated(const Device *device);

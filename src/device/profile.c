@@ -110,12 +110,7 @@ static bool read_capabilities(const Document *document, Device *device)
     cJSON_ArrayForEach (extension, extensions) {
         if (!document_expect(document, extension, cJSON_String))
             return false;
-        // clinfo prints them on one line, which people paste as one.
-        Strings words = strings_split(extension->valuestring, " \t");
-        vector_each (word, &words)
-            if (**word)
-                strings_add(&device->extensions, *word);
-        strings_free(&words);
+        device_add_extensions(device, extension->valuestring);
     }
     device->capabilities = capabilities_of_extensions(&device->extensions);
     // Nearly every device has images, so a profile that doesn't say has them.

@@ -98,9 +98,8 @@ static void query_limits(cl_device_id id, Device *device)
 
 static void query_capabilities(cl_device_id id, Device *device)
 {
-    char *extensions = device_text(id, CL_DEVICE_EXTENSIONS), *rest = extensions;
-    for (const char *name; (name = strtok_r(rest, " ", &rest));)
-        strings_add(&device->extensions, name);
+    char *extensions = device_text(id, CL_DEVICE_EXTENSIONS);
+    device_add_extensions(device, extensions);
     free(extensions);
 
     device->capabilities = capabilities_of_extensions(&device->extensions);

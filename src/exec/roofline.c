@@ -29,8 +29,8 @@ static Probes size_probes(const Device *device)
         int64_t group = min_i64(256, device->max_work_group_size);
         probes = (Probes){group, 16 * group * units, 1, 1 << 12, 4, 16, 8 * mebibyte * units};
     }
-    probes.bytes = min_i64(max_i64(probes.bytes, 128 * mebibyte),
-                           min_i64(1024 * mebibyte, device->max_allocation_bytes / 2));
+    probes.bytes = min_i64(clamp_i64(probes.bytes, 128 * mebibyte, 1024 * mebibyte),
+                           device->max_allocation_bytes / 2);
     return probes;
 }
 
@@ -96,14 +96,13 @@ static void remember(const Device *device, const Roofline *roofline)
     json_add_string(object, "device", device->name);
     json_add_string(object, "driver", device->driver);
     roofline_to_json(roofline, object);
-    char *text = cJSON_Print(object), *path = path_for(device), *folder = file_folder_of(path);
+    char *path = path_for(device), *folder = file_folder_of(path);
     // If this fails, the limits are only measured again.
     Error ignored;
     if (file_make_folders(folder, &ignored))
-        file_write_atomic(path, text, strlen(text), &ignored);
+        json_write_file(path, object, &ignored);
     free(folder);
     free(path);
-    free(text);
     cJSON_Delete(object);
 }
 

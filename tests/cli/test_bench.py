@@ -3,12 +3,13 @@
 import fcntl
 import json
 import os
+import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
+from tuning import wait_until
 
 SMALL = "conv in=1x3x6x5 out=4 k=3 pad=1"
 QUICK = ("--roofline", "off", "--duration", "1ms")
@@ -97,14 +98,6 @@ def test_baseline(ts, faulty):
         assert cause in ts.error(*words, "--baseline", "base.json")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
-
-
 def status_fields(pid):
     """Those of /proc/PID/stat after the name; empty for a process that has ended."""
     try:
@@ -129,9 +122,13 @@ def spinning_worker(parent):
 def test_no_worker_is_left_behind(ts, faulty, ending, suspended):
     with ts.start(*faulty, "bench", SMALL, "--kernel", "hangs", "--timeout", "5m") as program:
         try:
-            worker = wait_until(lambda: spinning_worker(program.pid))
+            wait_until(lambda: spinning_worker(program.pid))
+            worker = spinning_worker(program.pid)
             assert os.getpgid(worker) == worker
             assert "libpocl" not in Path(f"/proc/{program.pid}/maps").read_text()
+            status = Path(f"/proc/{worker}/status").read_text()
+            blocked = int(re.search(r"SigBlk:\s*(\w+)", status)[1], 16)
+            assert blocked >> (signal.SIGTERM - 1) & 1, "Slurm's signal would pass for a crash"
             if suspended:
                 os.kill(worker, signal.SIGSTOP)
             program.send_signal(ending)

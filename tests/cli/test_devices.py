@@ -104,6 +104,40 @@ def test_a_bad_profile_names_the_place(ts, fixtures, change, words):
     assert all(word in message for word in words), message
 
 
+def test_a_profile_as_people_save_it(ts):
+    profile = {
+        "name": "Carte é",
+        "type": "GPU",
+        "compute_units": 2.0,
+        "max_work_group_size": 64,
+        "local_memory_bytes": 49152,
+        "global_memory_bytes": 1 << 30,
+        "extensions": [" CL_KHR_FP16 ", "cl_khr_fp64 cl_intel_subgroups,\tcl_khr_spir"],
+        "capabilities": ["Tensor_Cores"],
+    }
+    text = "\ufeff\n" + json.dumps(profile, indent="\t", ensure_ascii=False)
+    (ts.folder / "ma carte é").write_text(text, newline="\r\n")
+    (ts.folder / "CARD.JSON").write_text(text)
+    assert ts.text("device", "show", "CARD.JSON").splitlines() == [
+        "Carte é",
+        "  profile        CARD.JSON",
+        "  type           gpu",
+        "  compute units  2",
+        "  work-group     at most 64 items, within 64x64x64",
+        "  native vector  1 float",
+        "  local memory   48 KiB",
+        "  global memory  1024 MiB",
+        "  capabilities   fp16, fp64, subgroups, tensor_cores",
+        "  extensions     CL_KHR_FP16",
+        "                 cl_khr_fp64",
+        "                 cl_intel_subgroups",
+        "                 cl_khr_spir",
+    ]
+    chosen, listed = ts.objects("-c", "device 'ma carte é'; devices")
+    assert listed["devices"][-1] == {key: chosen[key] for key in chosen if key != "message"}
+    assert chosen["capabilities"] == ["fp16", "fp64", "subgroups", "tensor_cores"]
+
+
 def test_the_shared_profiles_load(ts, shared):
     gen9 = ts.json("device", "show", shared / "profiles" / "gen9.json")
     assert {"fp16", "subgroups", "subgroups_short", "images"} <= set(gen9["capabilities"])

@@ -8,7 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from networks import Onnx
 from paths import FIXTURES
+from tuning import wait_until
 
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 LAYER = "reorder in=1x256"
@@ -277,3 +279,50 @@ def test_cards_of_one_name_have_a_lock_each(ts):
     for words in ("nvidia", "nvidia", "nvidia other_card"):
         bench(ts, words)
     assert len(os.listdir(ts.folder / "data" / "tunescope" / "locks")) == 2
+
+
+@pytest.mark.parametrize("words", ["faults", "aborts", "tires"])
+def test_a_fault_in_a_network_is_an_error(ts, words):
+    net = Onnx()
+    command = net.run_words(ts.folder, net.relu(net.input(1, 2, 3, 3)))
+    assert "the device faulted" in ts.error(*command, env=quirks(words))
+
+
+def test_the_judgement_of_a_baseline_in_words(ts):
+    write_kernel(ts, "mine", "copy")
+    layers = [f"reorder in=1x{size}" for size in (1, 2, 3)]
+    rows = [{"spec": layers[0], "time_us": 8}, {"spec": layers[1], "time_us": 9.9}]
+    (ts.folder / "base.json").write_text(json.dumps({"device": "Old GPU", "layers": rows}))
+    done = ts.run(*BENCH, *layers, "--baseline", "base.json", status=1)
+    table = done.stdout.splitlines()
+    assert [line.split("  ")[-1].strip() for line in table[1:4]] == ["+25.0% SLOWER", "+1.0%", "-"]
+    for remark in (
+        "3 layers take 30.0 µs in all",
+        "1 layer is slower than the baseline by more than 5%",
+        "no time for 1 of the layers",
+        "measured on another device: Old GPU",
+    ):
+        assert remark in done.stdout + done.stderr
+
+
+def test_an_interrupted_bench_reports_what_it_has_timed(ts):
+    write_kernel(ts, "bad", "spins", priority="input.b == 2 ? 1 : 9")
+    write_kernel(ts, "good", "copy", priority=2)
+    words = ("--json", *BENCH, LAYER, "reorder in=2x1", "--timeout", "1h")
+    with ts.start(*words, env=quirks("patient") | {"TUNESCOPE_WORKERS": "1"}) as program:
+        try:
+            wait_until((ts.folder / "spinning").exists)
+            program.send_signal(signal.SIGINT)
+            answer = json.loads(program.communicate(timeout=60)[0])
+        finally:
+            program.kill()
+    assert program.returncode == 130
+    assert [row["time_us"] for row in answer["layers"]] == [LAUNCH_US]
+    assert answer["notes"] == ["Interrupted before 1 of the layers were timed."]
+
+
+@pytest.mark.skipif(not POCL.exists(), reason="PoCL is not installed")
+def test_a_gpu_is_the_default_and_a_name_must_fit_one_device(ts, vendors):
+    shutil.copy(POCL, vendors / "a.icd")
+    assert ts.json("device")["index"] == 1
+    assert "'p' fits several devices" in ts.error("device", "p")

@@ -89,9 +89,20 @@ def test_inspect(ts, mine, fixtures):
 def test_export_prints_and_spares_the_kernels_own_source(ts, mine):
     ts.run(*mine, "export", LAYER, "-o", "out.cl")
     assert ts.text(*mine, "export", LAYER) == (ts.folder / "out.cl").read_text()
+    assert "once" in ts.error(*mine, "export", LAYER, "a.cl", "-o", "b.cl")
     assert "kernel itself" in ts.error(*mine, "export", LAYER, "./kernels/mine.cl")
     assert (ts.folder / "kernels" / "mine.cl").read_text() == SOURCE
     assert "no source" in ts.error("--catalog", "cldnn", "export", "fc in=1x8 out=8")
+
+
+def test_a_configuration_moves_to_a_layout_that_it_suits(ts, mine, fixtures):
+    layouts = {"input_layouts": ["bfyx", "byxf"], "output_layouts": ["bfyx", "byxf"]}
+    picky = {"require": "(run == 1) == (input.layout == byxf)", "reason": "each has its run"}
+    manifest = MANIFEST | {"key": MANIFEST["key"] | layouts, "constraints": [picky]}
+    (ts.folder / "kernels" / "mine.json").write_text(json.dumps(manifest))
+    words = (*mine, "--device", fixtures / "profiles" / "gpu.json", "export", f"{LAYER} layout=any")
+    assert ts.json(*words, "--config", "run=1")["layer"] == f"{LAYER} layout=byxf"
+    assert ts.json(*words, "--config", "run=2")["layer"] == LAYER
 
 
 def places(shape):

@@ -5,11 +5,10 @@ import os
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
+from paths import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 SUBGROUP_KERNEL = "fully_connected_gpu_bs_f_bsv16_b1"
 COPY = "output[get_global_id(0)] = input[get_global_id(0)];"
 
@@ -92,6 +91,17 @@ def test_a_build_failure_shows_its_log_and_the_others_go_on(ts):
     assert "1 passed, 1 failed, 0 skipped" in text
 
 
+def test_what_is_left_out_is_listed(ts):
+    tunables = {
+        "many": {"values": list(range(65))},
+        "flag": {"values": [0, 1], "options": ["", "-no"]},
+    }
+    write_copy(ts, "wide", features=["dilation", "split", "stride"], tunables=tunables)
+    text = ts.text("--kernels", "mine", "kernel", "check", "wide", "--layers", 1)
+    assert "dilation, split, stride, perhaps some of the 65 values of many" in text
+    assert "; the driver refuses -no\n" in text
+
+
 def test_a_named_kernel_that_takes_no_layer_is_not_a_pass(ts):
     write_copy(ts, "picky", constraints=["input.f > 4", "input.f < 3"])
     row = check(ts, "picky", status=1)["picky"]
@@ -161,3 +171,4 @@ def test_oclgrind_findings_fail_a_kernel_whose_output_is_right(ts):
     assert status == 1
     for number, finding in enumerate(faults):
         assert finding in rows[f"faulty{number}"]["reason"]
+    assert rows["faulty1"]["failure"]["command"].startswith("oclgrind --data-races ")

@@ -101,9 +101,9 @@ static void render_doctor(const cJSON *data, Text *text)
                     ok ? display_symbol("✓", "ok  ") : display_symbol("✗", "FAIL"),
                     json_string(check, "check"), json_string(check, "subject"),
                     json_string(check, "message"));
+        render_log(json_string(check, "log"), false, text);
         if (!ok)
-            text_printf(text, "%s  Fix: %s.\n", json_string(check, "log"),
-                        json_string(check, "fix"));
+            text_printf(text, "  Fix: %s.\n", json_string(check, "fix"));
     }
     text_append(text, json_bool(data, "ok") ? "All is well.\n" : "Some checks failed.\n");
 }

@@ -1,22 +1,24 @@
+// Renders `kernel check`.
 #include "ui/text/render.h"
 #include "ui/text/table.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_LOG_LINES = 20, MOST_UNTESTED = 2 };
+// A kernel that is checked alone has room for more.
+enum { MOST_UNTESTED = 2, MOST_UNTESTED_ALONE = 16 };
 
-static void append_remark(const cJSON *row, Text *text)
+static void append_remark(const cJSON *row, int most_untested, Text *text)
 {
     const cJSON *untested = json_get(row, "untested"), *refused = json_get(row, "refused_options");
     if (!cJSON_IsObject(json_get(row, "failure")))
         text_append(text, json_string(row, "reason"));
     int gaps = cJSON_GetArraySize(untested);
-    for (int i = 0; i < gaps && i < MOST_UNTESTED; i++)
+    for (int i = 0; i < gaps && i < most_untested; i++)
         text_printf(text, "%s%s",
                     i ? ", " : "untested: ", cJSON_GetStringValue(cJSON_GetArrayItem(untested, i)));
-    if (gaps > MOST_UNTESTED)
-        text_printf(text, " and %d more", gaps - MOST_UNTESTED);
+    if (gaps > most_untested)
+        text_printf(text, " and %d more", gaps - most_untested);
     if (cJSON_GetArraySize(refused) && json_integer(row, "layers")) {
         text_separate(text, "; ");
         text_append(text, "the driver refuses ");
@@ -24,23 +26,10 @@ static void append_remark(const cJSON *row, Text *text)
     }
 }
 
-static void append_log(const char *log, Text *text)
-{
-    for (int lines = 0; *(log += strspn(log, "\n")); lines++) {
-        if (lines == MOST_LOG_LINES) {
-            text_append(text, "  | ... (--json has all of it)\n");
-            return;
-        }
-        int length = (int)strcspn(log, "\n");
-        text_printf(text, "  | %.*s\n", length, log);
-        log += length;
-    }
-}
-
 static void append_failure(const char *kernel, const cJSON *failure, Text *text)
 {
     text_printf(text, "\n%s: %s\n", kernel, json_string(failure, "reason"));
-    append_log(json_string(failure, "log"), text);
+    render_log(json_string(failure, "log"), false, text);
     text_printf(text, "  layer:       %s\n", json_string(failure, "layer"));
     if (strcmp(json_string(failure, "layer"), json_string(failure, "first_layer")) != 0)
         text_printf(text, "  shrunk from: %s\n", json_string(failure, "first_layer"));
@@ -50,10 +39,11 @@ static void append_failure(const char *kernel, const cJSON *failure, Text *text)
 static void render_check(const cJSON *data, Text *text)
 {
     Table table = table_new("kernel|result|>layers|>configs|>of tolerance|");
+    bool alone = cJSON_GetArraySize(json_get(data, "kernels")) == 1;
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(data, "kernels")) {
         Text remark = {0};
-        append_remark(row, &remark);
+        append_remark(row, alone ? MOST_UNTESTED_ALONE : MOST_UNTESTED, &remark);
         table_cell(&table, "%s", json_string(row, "kernel"));
         table_cell(&table, "%s", json_string(row, "status"));
         table_cell(&table, "%" PRId64, json_integer(row, "layers"));

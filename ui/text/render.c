@@ -137,6 +137,20 @@ void render_list(const cJSON *list, Text *text)
         text_append(text, "none");
 }
 
+void render_log(const char *log, bool whole, Text *text)
+{
+    enum { MOST_LINES = 20 };
+    for (int lines = 0; *(log += strspn(log, "\n")); lines++) {
+        if (lines == MOST_LINES && !whole) {
+            text_append(text, "  | ... (--json has the rest)\n");
+            return;
+        }
+        int length = (int)strcspn(log, "\n");
+        text_printf(text, "  | %.*s\n", length, log);
+        log += length;
+    }
+}
+
 void render_paragraph(const char *paragraph, int indent, Text *text)
 {
     Strings words = strings_split(paragraph, " ");

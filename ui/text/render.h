@@ -24,5 +24,8 @@ const char *render_clock(double seconds);
 const char *render_count(int64_t count, const char *one, const char *many);
 // A list of strings, joined by commas, or "none".
 void render_list(const cJSON *list, Text *text);
+// A compiler's or a driver's output, indented and without its empty lines. Unless `whole`, a long
+// one is cut.
+void render_log(const char *log, bool whole, Text *text);
 // A paragraph, broken into lines that fit 80 columns, each after `indent` spaces.
 void render_paragraph(const char *paragraph, int indent, Text *text);

@@ -6,20 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, MOST_LOG_LINES = 20 };
-
-static void append_indented(const char *lines, size_t most, Text *text)
-{
-    for (size_t count = 0; *lines; count++) {
-        if (count == most) {
-            text_append(text, "    ... (--json has the rest)\n");
-            return;
-        }
-        size_t length = strcspn(lines, "\n");
-        text_printf(text, "    %.*s\n", (int)length, lines);
-        lines += length + (lines[length] != '\0');
-    }
-}
+enum { LINE_WIDTH = 100 };
 
 // Returns whether there is a refusal.
 static bool render_refusal(const cJSON *pick, Text *text)
@@ -117,7 +104,7 @@ static void render_bench(const cJSON *data, Text *text)
         text_printf(text, "%s: ", json_string(row, "name"));
         if (!render_refusal(row, text)) {
             text_printf(text, "%s: %s\n", json_string(row, "kernel"), json_string(row, "reason"));
-            append_indented(json_string(row, "log"), MOST_LOG_LINES, text);
+            render_log(json_string(row, "log"), false, text);
         }
     }
 }
@@ -224,7 +211,7 @@ static void render_build(const cJSON *data, Text *text)
         table_finish(&table, "", text);
     }
     text_printf(text, "\nBuild log%s\n", *json_string(data, "log") ? ":" : ": empty");
-    append_indented(json_string(data, "log"), SIZE_MAX, text);
+    render_log(json_string(data, "log"), true, text);
     if (json_get(data, "reason"))
         text_printf(text, "The build failed: %s\n", json_string(data, "reason"));
 }

@@ -1,10 +1,7 @@
 // The commands that list, choose, show and save devices.
 #include "command/device/commands.h"
 
-#include "base/file.h"
 #include "command/device/listing.h"
-
-#include <string.h>
 
 static size_t count_runnable(const Catalog *catalog, const Device *device)
 {
@@ -129,10 +126,7 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
         return false;
     const char *path = invocation_argument(invocation, 0);
     cJSON *profile = device_to_json(device);
-    char *printed = cJSON_Print(profile), *text = xasprintf("%s\n", printed);
-    bool ok = file_write_atomic(path, text, strlen(text), error);
-    free(text);
-    free(printed);
+    bool ok = json_write_file(path, profile, error);
     cJSON_Delete(profile);
     json_add_string(outcome->data, "path", path);
     json_add_string(outcome->data, "name", device->name);

@@ -69,7 +69,7 @@ static void check_drivers(Doctor *doctor, const Discovery *discovery)
         json_add_string(row, "log", problem->log ? problem->log : "");
     }
     char *found = xasprintf("%zu device%s found", discovery->devices.count,
-                            discovery->devices.count == 1 ? "" : "s");
+                            text_plural(discovery->devices.count));
     report(doctor, "drivers", drivers_place(), found,
            discovery->devices.count ? NULL : drivers_advice);
     free(found);

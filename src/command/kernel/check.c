@@ -13,6 +13,9 @@ enum { USUAL_CASES = 16, MOST_CASES = 1000000, USUAL_WORK = 30000000, SIMULATED_
 // A simulator runs a kernel about ten thousand times more slowly.
 enum { SIMULATED_TIMEOUT_SECONDS = 600 };
 
+// With the checks that are off by default.
+#define OCLGRIND_COMMAND "oclgrind --data-races --uniform-writes --uninitialized"
+
 typedef struct {
     Campaign *campaign;
     Strings patterns;
@@ -35,8 +38,8 @@ static void release(void *state)
 
 static char *bench_command(const Kernel *kernel, const Device *device, const TestCase *test)
 {
-    Strings words = {0};
-    strings_add(&words, "tunescope");
+    Strings words = strings_split(
+        device_is_simulated(device) ? OCLGRIND_COMMAND " tunescope" : "tunescope", " ");
     strings_add(&words, "--device");
     strings_printf(&words, "%d", device->index);
     if (!kernel->embedded) {
@@ -105,8 +108,7 @@ static void add_subject(cJSON *rows, const Subject *subject, const Device *devic
 
 static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    (void)workspace;
-    (void)error;
+    (void)workspace, (void)error;
     const Checking *checking = state;
     const Campaign *campaign = checking->campaign;
     json_add_string(outcome->data, "device", campaign->device->name);
@@ -160,12 +162,10 @@ static bool find_kernels(const Catalog *catalog, const Invocation *invocation, K
     vector_each (kernel, &catalog->kernels) {
         if (!strings_contain(patterns, "all") && !strings_match(patterns, (*kernel)->name))
             continue;
-        if ((*kernel)->source_path) {
+        if ((*kernel)->source_path)
             vector_push(kernels, *kernel);
-        } else if (strings_contain(patterns, (*kernel)->name)) {
-            return error_set(error, ERROR_INPUT,
-                             "%s has no source: it can be explained, but not run", (*kernel)->name);
-        }
+        else if (strings_contain(patterns, (*kernel)->name))
+            return kernel_require_source(*kernel, error);
     }
     return kernels->count || error_set(error, ERROR_INPUT,
                                        "none of those kernels of the %s catalog has source to run",

@@ -18,7 +18,8 @@ static const Option check_options[] = {
     {"size", "N",
      "The most multiply-adds in a layer, unless its constraints need more (default "
      "30000000, or 20000 in Oclgrind)"},
-    {"timeout", "TIME", "The limit for one build or launch (default 30s)"},
+    {"timeout", "TIME",
+     "The most that one launch may take (default 30s); a build gets at least 30s"},
     {0},
 };
 
@@ -26,7 +27,7 @@ const Command kernel_writing_commands[] = {
     {"kernel new", "NAME", 1, 1, COMPLETE_NOTHING, new_options, "Write a new kernel to start from",
      "Writes DIR/NAME.json and DIR/NAME.cl: a correct kernel with a small space to tune. It never "
      "overwrites a file. For conv, --skeleton gives the skeleton of convolution_tutorial. Load the "
-     "kernel with `kernels DIR`.",
+     "kernel with `kernels DIR`, which takes every .json file there for a manifest.",
      kernel_new_run},
     {"kernel check", "KERNEL... | all", 1, ANY_NUMBER, COMPLETE_KERNEL, check_options,
      "Test kernels on random layers that they claim to handle",

@@ -4,9 +4,12 @@
 
 #include <inttypes.h>
 
+// The values of a tunable that has more share the bits.
+enum { TRACKED_VALUES = 64 };
+
 static uint64_t choice_bit(size_t choice)
 {
-    return UINT64_C(1) << choice % 64;
+    return UINT64_C(1) << choice % TRACKED_VALUES;
 }
 
 Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,
@@ -59,6 +62,11 @@ static void add_tunable_gaps(const Coverage *coverage, const Kernel *kernel, Str
 {
     for (size_t i = 0; i < kernel->tunables.count; i++) {
         const Tunable *tunable = &kernel->tunables.items[i];
+        if (tunable->values.count > TRACKED_VALUES) {
+            strings_printf(gaps, "perhaps some of the %zu values of %s", tunable->values.count,
+                           tunable->name);
+            continue;
+        }
         for (size_t choice = 0; choice < tunable->values.count; choice++) {
             bool plain = !tunable->options.count || !*tunable->options.items[choice];
             if (plain && !(coverage->sets[TRAIT_TUNABLE + i] & choice_bit(choice)))

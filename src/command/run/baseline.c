@@ -29,7 +29,7 @@ static bool is_bench_output(const cJSON *object)
 {
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(object, "layers"))
-        if (is_timed(row))
+        if (is_timed(row) || cJSON_IsString(json_get(row, "time_us")))
             return true;
     return false;
 }
@@ -74,11 +74,19 @@ Baseline *baseline_parse(const char *text, const char *path, Error *error)
         return NULL;
     Baseline *baseline = xmalloc(sizeof *baseline);
     *baseline = (Baseline){xstrdup(json_string(output, "device"))};
-    cJSON_ArrayForEach (row, json_get(output, "layers"))
+    bool ok = true;
+    cJSON_ArrayForEach (row, json_get(output, "layers")) {
         if (is_timed(row))
             add_row(baseline, row);
+        else if (cJSON_IsString(json_get(row, "time_us")))
+            ok = error_set(error, ERROR_INPUT, "%s: the time_us of '%.200s' is text, not a number",
+                           path, json_string(row, "name"));
+    }
     cJSON_Delete(output);
-    return baseline;
+    if (ok)
+        return baseline;
+    baseline_free(baseline);
+    return NULL;
 }
 
 Baseline *baseline_load(const char *path, Error *error)

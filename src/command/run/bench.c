@@ -24,15 +24,6 @@ static void forget_picks(BenchJob *job)
     vector_free(&job->measurements);
 }
 
-static bool require_source(const Kernel *kernel, Error *error)
-{
-    return kernel->source ||
-           error_set(error, ERROR_USAGE,
-                     "%s has no source: its manifest describes someone else's kernel, which can be "
-                     "explained but not run",
-                     kernel->name);
-}
-
 static bool add_row(BenchJob *job, const NamedLayer *named, const PickWish *wish, Map *measured,
                     Error *error)
 {
@@ -40,7 +31,7 @@ static bool add_row(BenchJob *job, const NamedLayer *named, const PickWish *wish
     if (!verdict_layer_fits(&named->layer, job->device, error))
         return error_prefix(error, "%s", named->name);
     if (!pick_kernel(job->workspace, &named->layer, wish, &row.pick, error) ||
-        (row.pick.choice.kernel && !require_source(row.pick.choice.kernel, error)))
+        (row.pick.choice.kernel && !kernel_require_source(row.pick.choice.kernel, error)))
         return false;
     char *spec = spec_format(&named->layer);
     if (job->baseline)

@@ -95,8 +95,35 @@ START_TEST(a_plan_travels_unchanged)
     cJSON_Delete(sent);
 }
 
+START_TEST(a_timing_is_summarised_and_a_damaged_one_refused)
+{
+    Error error;
+    Timing timing = {.samples_us = {1, 9, 2}, .sample_count = 3, .batch = 7, .gave_up = true}, got;
+    cJSON *answer = cJSON_CreateObject();
+    wire_add_timing(&timing, answer);
+    assert_ok(wire_to_timing(answer, &got, &error), error);
+    ck_assert(got.median_us == 2 && got.sample_count == 3 && got.batch == 7 && got.gave_up);
+    ck_assert_double_eq_tol(got.spread_us, 1.4826, 1e-3);
+    for (int count = timing.sample_count; count <= MAX_SAMPLES; count++) {
+        ck_assert(wire_to_timing(answer, &got, &error));
+        cJSON_AddItemToArray(json_get(answer, "samples_us"), cJSON_CreateNumber(1));
+    }
+    ck_assert(!wire_to_timing(answer, &got, &error));
+    cJSON_Delete(answer);
+
+    static const char *const lists[] = {"[]", "[0]", "[-1]", "[null]", "[1e999]", "3"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        char *text = xasprintf("{\"batch\": 1, \"samples_us\": %s}", lists[i]);
+        answer = cJSON_Parse(text);
+        ck_assert_msg(!wire_to_timing(answer, &got, &error), "%s", text);
+        cJSON_Delete(answer);
+        free(text);
+    }
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_timing_is_summarised_and_a_damaged_one_refused);
     tcase_add_test(tests, a_message_arrives_with_its_bytes_and_file);
     tcase_add_test(tests, a_torn_or_garbled_message_is_refused);
     tcase_add_test(tests, a_plan_travels_unchanged);

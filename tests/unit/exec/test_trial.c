@@ -191,6 +191,28 @@ START_TEST(a_lost_device_is_no_failed_trial)
     assert_contains(error.message, "is lost");
 }
 
+START_TEST(a_worker_with_no_room_to_keep_buffers_makes_them_again)
+{
+    device->global_memory_bytes = 1;
+    worker_free(worker);
+    worker = worker_new(device, 1);
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        problem_free(problem);
+        assert_ok((problem = problem_new(&layer, seed, &(Wait){0}, &error)), error);
+        time_sound_kernel(quick);
+    }
+}
+
+START_TEST(a_layer_without_a_reference_is_refused)
+{
+    Layer huge = layer_from("activation in=1024x1024x1024x1024");
+    ck_assert(!problem_new(&huge, 1, &(Wait){0}, &error));
+    assert_contains(error.message, "more than half of this machine's");
+    Layer shifted = layer_from("conv in=1x1x1x1 out=1 k=1 type=u8 zero_points=weights_zp");
+    ck_assert(!problem_new(&shifted, 1, &(Wait){0}, &error));
+    assert_contains(error.message, "explained but not run");
+}
+
 typedef struct {
     Gate *gate;
     double left_at;
@@ -229,5 +251,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_clear_loser_is_given_up);
     tcase_add_test(tests, an_abort_is_no_timeout);
     tcase_add_test(tests, a_lost_device_is_no_failed_trial);
+    tcase_add_test(tests, a_worker_with_no_room_to_keep_buffers_makes_them_again);
+    tcase_add_test(tests, a_layer_without_a_reference_is_refused);
     tcase_add_test(tests, waiting_for_the_device_is_no_timeout);
 }
