@@ -69,7 +69,7 @@ CORNERS = {
 
 def bench(ts, kernel, layer, config):
     words = ["bench", layer, "--config", config, "--duration", "1ms", "--roofline", "off"]
-    return ts.json("--device", "pthread", "--force", kernel, *words)["layers"][0]
+    return ts.json("--device", "Portable", "--force", kernel, *words)["layers"][0]
 
 
 @pytest.fixture(params=[4, 8, 16])

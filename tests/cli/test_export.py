@@ -76,7 +76,9 @@ def test_inspect(ts, mine, fixtures):
     seen = ts.json(*mine, "kernel", "inspect", LAYER, "--source")
     assert (seen["constants"]["RUN"], seen["constants"]["INPUT_F"]) == ("2", "6")
     assert (seen["launches"][0]["global"], seen["launches"][0]["local"]) == ([3], [3])
-    assert seen["resources"][0]["local_memory_bytes"] >= 24
+    # PoCL 6 says 0 of every kernel.
+    if ts.json("device", "show")["driver"].startswith("3."):
+        assert seen["resources"][0]["local_memory_bytes"] >= 24
     assert SOURCE.strip() in seen["code"]
 
     profile = ("--device", fixtures / "profiles" / "gpu.json")

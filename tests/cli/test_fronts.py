@@ -37,7 +37,7 @@ def test_options_may_stand_anywhere(ts, profile):
     answers = [
         ts.json(*profile, "--brief", "--catalog", "cldnn", "explain", spec),
         ts.json("explain", "--catalog=cldnn", spec, *profile, "--brief"),
-        ts.json("-c", f"explain '{spec}' --brief --catalog cldnn --device {profile[1]}"),
+        ts.json("-c", f"explain '{spec}' --brief --catalog cldnn --device '{profile[1]}'"),
     ]
     assert answers[0]["catalog"] == "cldnn"
     assert answers == [answers[0]] * 3

@@ -54,7 +54,7 @@ def in_oclgrind(ts, *words):
 
 
 def test_every_built_in_kernel_passes_or_says_what_the_device_lacks(ts):
-    answer = ts.json("--device", "pthread", "kernel", "check", "all", "--layers", 1)
+    answer = ts.json("--device", "Portable", "kernel", "check", "all", "--layers", 1)
     rows = {row["kernel"]: row for row in answer["kernels"]}
     assert answer["failed"] == 0
     assert answer["passed"] >= 20
@@ -112,7 +112,7 @@ def test_a_named_kernel_that_takes_no_layer_is_not_a_pass(ts):
 def test_the_budget_ends_even_a_kernel_that_hangs(ts):
     write_copy(ts, "endless", "while (*(const volatile __global float *)input != 1e9f);")
     row = check(
-        ts, "endless", "--device", "pthread", "--budget", "1s", "--timeout", "1h", status=1
+        ts, "endless", "--device", "Portable", "--budget", "1s", "--timeout", "1h", status=1
     )["endless"]
     assert (row["status"], row["layers"]) == ("skipped", 0)
 

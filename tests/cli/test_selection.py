@@ -297,7 +297,7 @@ def test_a_kernel_of_yours_replaces_a_built_in_one(bench):
 def test_compare_two_profiles_and_two_caches(bench, fixtures):
     bench.kernel("intel", key=KEY | {"needs": ["subgroups"]}, order=-2)
     layers = f"layer add a {LAYER}; layer add b pool in=1x8x8x8 k=2; "
-    profiles = f"{fixtures}/profiles/gpu.json {fixtures}/profiles/intel.json"
+    profiles = f"'{fixtures}/profiles/gpu.json' '{fixtures}/profiles/intel.json'"
     conv, pool = bench.json("-c", f"{layers}compare {profiles}", status=1)["layers"]
     assert (conv["same"], conv["a"]["kernel"], conv["b"]["kernel"]) == (False, "first", "intel")
     assert "cl_intel_subgroups" in conv["a"]["rejects_other"]

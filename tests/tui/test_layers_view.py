@@ -59,7 +59,7 @@ def test_the_configurations_that_fit_can_be_browsed(start):
 
 def test_enter_switches_the_device(start, fixtures):
     terminal = start()
-    terminal.command(f"device {fixtures / 'profiles' / 'gpu.json'}")
+    terminal.command(f"device '{fixtures}/profiles/gpu.json'")
     terminal.press("1")
     terminal.wait(re.compile(r"★ +Test GPU +gpu profile +16 +\d+ of \d+ +\d+ of 54"))
     terminal.filter("Intel")
