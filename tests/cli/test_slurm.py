@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from guide import blocks_of
 from paths import ROOT
 from tuning import LAYER, OTHER_LAYERS, TOY, journal, records, wait_until, write_layers
 
@@ -31,9 +32,20 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
+GresTypes=gpu
 MailProg=/bin/true
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=16 Gres=gpu:2
 PartitionName=p Nodes=localhost Default=YES State=UP
+"""
+# Slurm wants a device file for each GPU, and never opens them here.
+GPUS = "Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n"
+# The page's command, made small: 24 points of the toy kernel in the first shard, 3 in the others.
+SMALL_TUNESCOPE = """#!/bin/bash
+[[ $1 == cache ]] && exec "{program}" "$@"
+spare=0
+((SLURM_ARRAY_TASK_ID == 1)) && spare=0/1/2/3/4/5/6/7
+exec "{program}" "$@" --kernels "{toy}" --kernel toy --strategy exhaustive --workers 1 \\
+    --config "spare=$spare,extra=0"
 """
 
 
@@ -44,18 +56,21 @@ def free_port():
 
 @pytest.fixture
 def slurm(ts):
-    """Runs a command beside the cluster, and gives its output."""
-    env = ts.env | {"PATH": f"{ts.env['PATH']}:/usr/sbin", "TUNESCOPE": ts.program}
+    """Runs a command beside the cluster, and gives its output, or its complaint if it must fail."""
+    small = ts.folder / "small-tunescope"
+    small.write_text(SMALL_TUNESCOPE.format(program=ts.program, toy=TOY))
+    small.chmod(0o755)
+    env = ts.env | {"PATH": f"{SCRIPT.parent}:{ts.env['PATH']}:/usr/sbin", "TUNESCOPE": str(small)}
     programs = ("slurmctld", "slurmd", "munged", "sbatch")
     if os.geteuid() != 0 or not all(shutil.which(name, path=env["PATH"]) for name in programs):
         pytest.skip("needs root, and Debian's slurm-wlm")
     if not os.path.ismount("/sys/fs/cgroup"):
         pytest.skip("slurmd doesn't start without /sys/fs/cgroup, which a chroot may lack")
 
-    def run(*words, check=True):
+    def run(*words, status=0):
         done = subprocess.run(words, env=env, cwd=ts.folder, capture_output=True, text=True)
-        assert not check or done.returncode == 0, done.stderr
-        return done.stdout.strip()
+        assert status in (None, done.returncode), done.stderr
+        return (done.stderr if status else done.stdout).strip()
 
     def start(*words):
         with open(ts.folder / f"{words[0]}.log", "w") as log:
@@ -69,6 +84,7 @@ def slurm(ts):
     env["SLURM_CONF"] = str(folder / "slurm.conf")
     ports = dict(controller_port=free_port(), node_port=free_port())
     Path(env["SLURM_CONF"]).write_text(CONFIGURATION.format(folder=folder, **ports))
+    (folder / "gres.conf").write_text(GPUS)
     try:
         run("mungekey", "-c", "-k", folder / "munge.key")
         files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
@@ -76,7 +92,7 @@ def slurm(ts):
         wait_until((folder / "munge.pid").exists, seconds=30)
         start("slurmctld", "-D")
         start("slurmd", "-D", "-N", "localhost")
-        wait_until(lambda: run("sinfo", "-h", "-o", "%T", check=False) == "idle", 60, pause=0.3)
+        wait_until(lambda: run("sinfo", "-h", "-o", "%T", status=None) == "idle", 60, pause=0.3)
         yield run
         run("scancel", "--partition=p")
     finally:
@@ -88,13 +104,12 @@ def slurm(ts):
 
 @pytest.mark.slurm
 def test_every_layer_gets_an_entry_though_a_shard_is_killed(ts, slurm):
-    layers = [LAYER, *OTHER_LAYERS[:3]]
-    options = ["--shards", "2", "--open", write_layers(ts, layers), "--cache", "c.json", "--"]
-    options += ["--kernels", TOY, "--kernel", "toy", "--strategy", "exhaustive", "--workers", "1"]
-    submitted = slurm(SCRIPT, *options, "--config", "spare=0/1/2/3,extra=0")
-    array, merge = (line.split()[1] for line in submitted.splitlines())
+    layers, cache = [LAYER, *OTHER_LAYERS[:3]], "h200.json"
+    write_layers(ts, layers)
+    command = blocks_of(ROOT / "docs" / "slurm.md")[0].text
+    array, merge = (line.split()[1] for line in slurm("sh", "-c", command).splitlines())
 
-    first = "c.json.shards/shard-1.json.journal"
+    first = f"{cache}.shards/shard-1.json.journal"
     wait_until(lambda: len(journal(ts, first)) >= 2)
     slurm("scontrol", "requeue", f"{array}_1")
     state = ("squeue", "-h", "-j", f"{array}_1", "-o", "%T")
@@ -104,10 +119,38 @@ def test_every_layer_gets_an_entry_though_a_shard_is_killed(ts, slurm):
 
     wait_until(lambda: slurm("squeue", "-h") == "", seconds=300, pause=0.5)
     assert "JobState=COMPLETED" in slurm("scontrol", "show", "job", merge)
-    assert sorted(record["layer"] for record in records(ts)) == sorted(layers)
+    assert sorted(record["layer"] for record in records(ts, cache)) == sorted(layers)
     after = journal(ts, first)
     assert after[: len(before)] == before
-    assert len({(line["layer"], line["index"]) for line in after}) == len(after) == 24
+    assert len({line["index"] for line in after}) == len(after) == 24
+    # Slurm signals the workers too, which is no fault of their kernels.
+    assert {line["status"] for line in after} == {"ok"}
+
+    again = (SCRIPT, "--shards=1", "--sbatch=--hold", "--open", "net.layers", "--cache", cache)
+    assert "cancelled" in slurm(*again, "--merge-sbatch=--partition=none", status=2)
+    assert slurm("squeue", "-h", "--states=PENDING,RUNNING") == ""
+    assert records(ts, f"{cache}.shards/shard-1.json") == records(ts, cache)
+
+
+def test_the_merge_keeps_what_failed_shards_found(ts):
+    """The script's two jobs run as an `sbatch` is called, and the second shard fails."""
+    sbatch = ts.folder / "sbatch"
+    sbatch.write_text(
+        """#!/bin/bash
+        echo 7
+        while [[ $1 == --* ]]; do shift; done
+        [[ $2 == --run-merge ]] && exec "$@" >&2
+        SLURM_CPUS_ON_NODE=1 SLURM_ARRAY_TASK_ID=1 "$@" >&2"""
+    )
+    sbatch.chmod(0o755)
+    env = ts.env | {"PATH": f"{ts.folder}:{ts.env['PATH']}", "TUNESCOPE": ts.program}
+    words = [SCRIPT, "--shards", "2", "--open", write_layers(ts, [LAYER]), "--wait"]
+    words += ["--cache", "déjà vu/c.json", "--work", "w", "--"]
+    words += ["--kernels", TOY, "--kernel", "toy", "--trials", "1"]
+    done = subprocess.run(words, env=env, cwd=ts.folder, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "shards: 7\nmerge: 7\n")
+    assert "shard 2 failed: see" in done.stderr
+    assert [record["layer"] for record in records(ts, "déjà vu/c.json")] == [LAYER]
 
 
 def test_the_script_names_what_is_wrong(ts):
