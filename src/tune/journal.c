@@ -1,6 +1,7 @@
 #include "tune/journal.h"
 
 #include "base/file.h"
+#include "base/lookalike.h"
 #include "base/number.h"
 
 #include <errno.h>
@@ -52,7 +53,7 @@ typedef struct {
     size_t length;
     size_t lines, damaged, newer;
     bool torn, recognised;
-    Text damaged_lines;
+    Text damaged_lines, first_damage;
 } Reading;
 
 // Unlike getline, it stops one byte past the limit.
@@ -77,6 +78,19 @@ static bool is_all_of_a_first_line(const Reading *reading)
     return reading->lines == 1 && text_starts_with(LINE_START, reading->text);
 }
 
+static void describe_damage(Reading *reading, const cJSON *line)
+{
+    Text *damage = &reading->first_damage;
+    const char *lookalike = lookalike_find(reading->text, reading->length);
+    text_printf(damage, "line %zu ", reading->lines);
+    if (cJSON_IsObject(line))
+        text_printf(damage, "has no valid '%s'", journal_line_fault(line));
+    else if (lookalike)
+        text_printf(damage, "holds %s", lookalike);
+    else
+        text_append(damage, "is not one JSON object");
+}
+
 // Returns the trial, or NULL.
 static cJSON *parse_line(Reading *reading)
 {
@@ -87,9 +101,12 @@ static cJSON *parse_line(Reading *reading)
     cJSON *line = cJSON_ParseWithLengthOpts(text, length + 1, NULL, true);
     reading->recognised |= json_integer(line, "journal") > 0 ||
                            text_starts_with(text, LINE_START) || is_all_of_a_first_line(reading);
-    if (journal_line_is_trial(line))
+    if (!journal_line_fault(line))
         return line;
-    if (json_integer(line, "journal") > JOURNAL_VERSION) {
+    bool newer = json_integer(line, "journal") > JOURNAL_VERSION;
+    if (!newer && reading->damaged == 0)
+        describe_damage(reading, line);
+    if (newer) {
         reading->newer++;
     } else if (text[length - 1] != '\n' && is_torn(text, length)) {
         reading->torn = true;
@@ -107,10 +124,10 @@ static void note_problems(const char *path, const Reading *reading, Strings *not
         strings_printf(notes, "%s:%zu: dropped a torn last line, left by a run that was cut short",
                        path, reading->lines);
     if (reading->damaged)
-        strings_printf(notes, "%s: skipped %zu damaged line%s (%s%s), and kept the rest", path,
-                       reading->damaged, text_plural(reading->damaged),
-                       text_view(&reading->damaged_lines),
-                       reading->damaged > DAMAGED_LINES_NAMED ? ", ..." : "");
+        strings_printf(
+            notes, "%s: skipped %zu damaged line%s (%s%s), and kept the rest; %s", path,
+            reading->damaged, text_plural(reading->damaged), text_view(&reading->damaged_lines),
+            reading->damaged > DAMAGED_LINES_NAMED ? ", ..." : "", reading->first_damage.data);
     if (reading->newer)
         strings_printf(notes, "%s: skipped what a newer tunescope wrote, %zu of %zu lines", path,
                        reading->newer, reading->lines);
@@ -140,8 +157,8 @@ static bool check_reading(const char *path, const Reading *reading, Error *error
                          "%s:%zu: the line is longer than a journal's limit of %zu MiB", path,
                          reading->lines, LONGEST_LINE / MEBIBYTE);
     return reading->recognised || !(reading->damaged || reading->torn) ||
-           error_set(error, ERROR_INPUT,
-                     "%s is not a journal: none of its lines is a trial, as JSON in UTF-8", path);
+           error_set(error, ERROR_INPUT, "%s is not a journal: none of its lines is a trial; %s",
+                     path, reading->first_damage.data);
 }
 
 bool journal_read(const char *path, const Task *task, JournalVisitor *visit, void *context,
@@ -160,6 +177,7 @@ bool journal_read(const char *path, const Task *task, JournalVisitor *visit, voi
     if (ok && notes)
         note_problems(path, &reading, notes);
     text_free(&reading.damaged_lines);
+    text_free(&reading.first_damage);
     free(reading.text);
     fclose(reading.file);
     return ok;

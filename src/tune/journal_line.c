@@ -64,22 +64,28 @@ static bool is_config(const cJSON *config)
     return cJSON_IsObject(config) && cJSON_GetArraySize(config) <= MAX_TUNABLES;
 }
 
-// A resumed run puts these into the cache.
-static bool has_timing(const cJSON *line)
+// A resumed run puts these times into the cache.
+static const char *timing_fault(const cJSON *line)
 {
     double time_us = json_number(line, "time_us"), spread_us = json_number(line, "spread_us");
-    return time_us > 0 && spread_us >= 0 && isfinite(time_us + spread_us);
+    if (time_us <= 0 || !isfinite(time_us))
+        return "time_us";
+    return spread_us < 0 || !isfinite(spread_us) ? "spread_us" : NULL;
 }
 
-bool journal_line_is_trial(const cJSON *line)
+const char *journal_line_fault(const cJSON *line)
 {
+    if (json_integer(line, "journal") != JOURNAL_VERSION)
+        return "journal";
     for (size_t i = 0; i < COUNT_OF(space_members); i++)
         if (!cJSON_IsString(json_get(line, space_members[i])))
-            return false;
+            return space_members[i];
+    if (!is_config(json_get(line, "config")))
+        return "config";
     int status = names_find(&trial_status_names, json_string(line, "status"));
-    return json_integer(line, "journal") == JOURNAL_VERSION &&
-           is_config(json_get(line, "config")) && status >= 0 &&
-           (status != TRIAL_OK || has_timing(line));
+    if (status < 0)
+        return "status";
+    return status == TRIAL_OK ? timing_fault(line) : NULL;
 }
 
 TrialStatus journal_line_status(const cJSON *line)

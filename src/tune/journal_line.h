@@ -9,8 +9,9 @@ enum { JOURNAL_VERSION = 1 };
 
 // The caller deletes it.
 cJSON *journal_line(const Candidate *candidate, const Device *device, const TrialResult *result);
-// Whether it is of this version, and has all that readers rely on. Accepts NULL.
-bool journal_line_is_trial(const cJSON *line);
+// The first member that readers rely on and that is missing or wrong. NULL when the line is a
+// trial.
+const char *journal_line_fault(const cJSON *line);
 
 // The rest are for a line that is a trial.
 TrialStatus journal_line_status(const cJSON *line);

@@ -112,7 +112,8 @@ static bool read_spaces(const Document *document, Recordings *recordings)
         return error_set(document->error, ERROR_INPUT, "%s is neither a journal nor a recording",
                          document->origin);
     if (json_integer(document->root, VERSION_FIELD) != RECORDING_VERSION)
-        return document_fail(document, version, "this release reads only version %d",
+        return document_fail(document, version,
+                             "must be the number %d: this release reads no other version",
                              RECORDING_VERSION);
     bool ok = document_require(document, document->root, "spaces", cJSON_Array);
     cJSON_ArrayForEach (item, json_get(document->root, "spaces"))

@@ -86,7 +86,7 @@ static Mark read_mark(const char *folder, char *path)
     char *text = file_read_text(path, LARGEST_MARK, &ignored);
     Mark mark = {path, cJSON_Parse(text), .spent = true};
     free(text);
-    if (journal_line_is_trial(mark.line)) {
+    if (!journal_line_fault(mark.line)) {
         char *of_this_boot = mark_path(folder, mark.line);
         mark.trial = trial_of(mark.line);
         mark.spent = text_starts_with(path, of_this_boot);

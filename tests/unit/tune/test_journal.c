@@ -51,7 +51,9 @@ static void append(const char *path, const char *json)
 }
 
 #define TORN ": dropped a torn last line, left by a run that was cut short"
-#define DAMAGED(lines) ": skipped " lines ", and kept the rest"
+#define JOINED ": skipped 1 damaged line (1), and kept the rest; line 1 is not one JSON object"
+#define TIMELESS \
+    ": skipped 2 damaged lines (1, 2), and kept the rest; line 1 has no valid 'time_us'"
 
 static const struct {
     const char *bytes;
@@ -65,10 +67,8 @@ static const struct {
     {BYTES("{\"jou\0\0\0"), ":1" TORN, "9 "},
     {BYTES(TRIAL(1) "\n\0\0\0" TRIAL(2) "\n"), "1 2 ", "1 2 9 "},
     // Lines that were run together are damaged, but not torn: they must stay in the file.
-    {BYTES(TRIAL(1) "\r" TRIAL(2) "\r"), DAMAGED("1 damaged line (1)"),
-     "9 " DAMAGED("1 damaged line (1)")},
-    {BYTES(TRIAL(0) "\n" TRIAL(1e999) "\n"), DAMAGED("2 damaged lines (1, 2)"),
-     "9 " DAMAGED("2 damaged lines (1, 2)")},
+    {BYTES(TRIAL(1) TRIAL(2)), JOINED, "9 " JOINED},
+    {BYTES(TRIAL(0) "\n" TRIAL(1e999) "\n"), TIMELESS, "9 " TIMELESS},
     {BYTES("{\"journal\":2}"), ": skipped what a newer tunescope wrote, 1 of 1 lines",
      "9 : skipped what a newer tunescope wrote, 1 of 2 lines"},
 };
@@ -99,6 +99,14 @@ START_TEST(another_file_is_never_taken_for_a_journal)
 {
     char *path = journal_of(other_files[_i].bytes, other_files[_i].length);
     assert_contains(summary(path), "is not a journal");
+    free(path);
+}
+END_TEST
+
+START_TEST(a_wrong_encoding_is_named)
+{
+    char *path = journal_of(BYTES("\xFF\xFE{\0}\0\n\0"));
+    assert_contains(summary(path), "UTF-16");
     free(path);
 }
 END_TEST
@@ -217,6 +225,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_journal_is_read_and_added_to_however_it_was_left, 0,
                         COUNT_OF(journals));
     tcase_add_loop_test(tests, another_file_is_never_taken_for_a_journal, 0, COUNT_OF(other_files));
+    tcase_add_test(tests, a_wrong_encoding_is_named);
     tcase_add_test(tests, a_pipe_is_refused_rather_than_read_as_empty);
     tcase_add_test(tests, a_line_has_a_limit);
     tcase_add_loop_test(tests, a_short_list_has_the_first_of_all_trials, 0,

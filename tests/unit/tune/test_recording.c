@@ -33,7 +33,7 @@ static const char *const files[][2] = {
     {"at,device\r\n", "neither a journal nor a recording"},
     {"{\"version_2\": {}}", "neither a journal nor a recording"},
     {"{\"recording\":1,\"spaces\":[", "truncated"},
-    {"{\"recording\":2}", "reads only version 1"},
+    {"{\"recording\":2}", "reads no other version"},
     {SPACE("\"points\":[]"), "'tunables' is missing"},
     {SPACE("\"tunables\":{},\"points\":[]"), "has no points"},
     {SPACE("\"tunables\":{\"a\":[]},\"points\":[]"), "tunables.a: has no values"},
