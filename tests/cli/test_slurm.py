@@ -132,25 +132,30 @@ def test_every_layer_gets_an_entry_though_a_shard_is_killed(ts, slurm):
     assert records(ts, f"{cache}.shards/shard-1.json") == records(ts, cache)
 
 
-def test_the_merge_keeps_what_failed_shards_found(ts):
-    """The script's two jobs run as an `sbatch` is called, and the second shard fails."""
+def test_the_merge_keeps_what_the_shards_found_and_what_changed_meanwhile(ts):
+    """A stand-in for sbatch runs the first shard alone, removes an entry, and runs the merge."""
+    cache, layers = "déjà vu/c.json", [LAYER, *OTHER_LAYERS[:3]]
+    smallest, largest = OTHER_LAYERS[0], OTHER_LAYERS[2]  # the first shard's
+    (ts.folder / cache).parent.mkdir()
+    only_toy = ["--kernels", TOY, "--kernel", "toy", "--config"]
+    ts.run("--cache", cache, "tune", smallest, *only_toy, "repeats=1000,spare=0,extra=0")
     sbatch = ts.folder / "sbatch"
     sbatch.write_text(
-        """#!/bin/bash
+        f"""#!/bin/bash
         echo 7
         while [[ $1 == --* ]]; do shift; done
         [[ $2 == --run-merge ]] && exec "$@" >&2
-        SLURM_CPUS_ON_NODE=1 SLURM_ARRAY_TASK_ID=1 "$@" >&2"""
+        SLURM_CPUS_ON_NODE=1 SLURM_ARRAY_TASK_ID=1 "$@" >&2
+        "$TUNESCOPE" --cache '{cache}' cache rm --rows 1 >&2"""
     )
     sbatch.chmod(0o755)
     env = ts.env | {"PATH": f"{ts.folder}:{ts.env['PATH']}", "TUNESCOPE": ts.program}
-    words = [SCRIPT, "--shards", "2", "--open", write_layers(ts, [LAYER]), "--wait"]
-    words += ["--cache", "déjà vu/c.json", "--work", "w", "--"]
-    words += ["--kernels", TOY, "--kernel", "toy", "--trials", "1"]
+    words = [SCRIPT, "--shards", "2", "--open", write_layers(ts, layers), "--wait"]
+    words += ["--cache", cache, "--work", "w", "--", *only_toy, "repeats=1,spare=0,extra=0"]
     done = subprocess.run(words, env=env, cwd=ts.folder, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "shards: 7\nmerge: 7\n")
-    assert "shard 2 failed: see" in done.stderr
-    assert [record["layer"] for record in records(ts, "déjà vu/c.json")] == [LAYER]
+    assert "1 open conflict" in done.stderr and "shard 2 failed: see" in done.stderr
+    assert [record["layer"] for record in records(ts, cache)] == [largest]
 
 
 def test_the_script_names_what_is_wrong(ts):
