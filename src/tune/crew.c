@@ -1,222 +1,19 @@
 #include "tune/crew.h"
 
-#include "base/clock.h"
 #include "base/number.h"
 #include "base/parallel.h"
-#include "tune/schedule.h"
-#include "tune/standings.h"
-#include "tune/underway.h"
+#include "tune/shift.h"
 
 #include <errno.h>
 #include <math.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-// References may fill this share of the machine's memory before idle ones are dropped.
-#define REFERENCE_MEMORY_SHARE 0.25
-
 // A GPU's driver opens and closes contexts one at a time, so a short run does better with fewer.
 #define CONTEXT_CLOSING_SECONDS 0.06
 #define BUDGET_SECONDS_PER_CONTEXT 0.6
 // So many more than the cores, which then stay busy while some workers are on the device.
 #define SPARE_WORKER_SHARE 0.125
-
-// What a hand's thread keeps to itself.
-typedef struct {
-    Hand *hand;
-    Run *run;
-    Rig rig;
-} Shift;
-
-static bool is_in_hand(const Run *run, const Subject *subject)
-{
-    for (size_t i = 0; i < run->hand_count; i++)
-        if (run->hands[i].subject == subject)
-            return true;
-    return false;
-}
-
-// Drops the references of finished layers and, when memory is short, of those with the least claim.
-static void drop_references(Run *run)
-{
-    double room = REFERENCE_MEMORY_SHARE * (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
-    for (;;) {
-        double held = 0;
-        Subject *least = NULL;
-        vector_each (each, &run->subjects) {
-            Subject *subject = *each;
-            held += subject->reference ? (double)subject->reference->bytes : 0;
-            if (subject->reference && !is_in_hand(run, subject) &&
-                (!least || !subject_is_open(subject) ||
-                 (subject_is_open(least) && schedule_weight(subject) < schedule_weight(least))))
-                least = subject;
-        }
-        if (!least || (held <= room && subject_is_open(least)))
-            return;
-        problem_free(least->reference);
-        least->reference = NULL;
-    }
-}
-
-// Each of these is called with the mutex held, and lets go of it while it works. They return false
-// when the device is lost.
-
-static bool compute_reference(Shift *shift, Subject *subject)
-{
-    Run *run = shift->run;
-    subject->computing_reference = true;
-    drop_references(run);
-    pthread_mutex_unlock(&run->mutex);
-    Error error;
-    Problem *problem =
-        problem_new(&subject->layer->layer, PROBLEM_DEFAULT_SEED, &shift->rig.wait, &error);
-    pthread_mutex_lock(&run->mutex);
-    subject->computing_reference = false;
-    subject->reference = problem;
-    if (!problem && error.code != ERROR_INTERRUPTED)
-        subject_close(subject, BOARD_FAILED, "%s", error.message);
-    return true;
-}
-
-// Without the mutex.
-static void write_down(Shift *shift, const Candidate *candidate, const TrialResult *result)
-{
-    cJSON *line = journal_line(candidate, shift->hand->device, result);
-    Error error;
-    if (!journal_append(shift->hand->site->journal_path, line, &error)) {
-        pthread_mutex_lock(&shift->run->mutex);
-        run_fail(shift->run, &error);
-        pthread_mutex_unlock(&shift->run->mutex);
-    }
-    cJSON_Delete(line);
-}
-
-static Attempt attempt_of(const Run *run, const Candidate *candidate, const TrialResult *result)
-{
-    Attempt attempt = {*candidate, result->status, .seconds = run_seconds(run)};
-    if (result->status == TRIAL_OK) {
-        attempt.time_us = result->timing.median_us;
-        attempt.spread_us = result->timing.spread_us;
-    } else {
-        attempt.reason = xstrdup(result->reason);
-        attempt.log = xstrdup(result->log);
-    }
-    return attempt;
-}
-
-static bool run_trial(Shift *shift, const Work *work, Error *error)
-{
-    Run *run = shift->run;
-    Subject *subject = work->subject;
-    subject->state = BOARD_TUNING;
-    subject->begun++;
-    subject->pending++;
-    pthread_mutex_unlock(&run->mutex);
-    double began = clock_now();
-    const Hand *hand = shift->hand;
-    char *mark = underway_mark(hand->site->journal_path, &work->candidate, hand->device);
-    TrialResult result;
-    bool finished = candidate_try(&work->candidate, &shift->rig, work->effort, &result, error);
-    if (finished)
-        write_down(shift, &work->candidate, &result);
-    underway_unmark(mark);
-    pthread_mutex_lock(&run->mutex);
-    subject->pending--;
-    if (!finished) {
-        schedule_return_trial(subject, &work->candidate);
-        return error->code == ERROR_INTERRUPTED;
-    }
-    standings_add(subject, attempt_of(run, &work->candidate, &result));
-    schedule_count_trial(run, subject, &result, clock_now() - began);
-    trial_result_free(&result);
-    return true;
-}
-
-static bool hold_contest(Shift *shift, Work *work, Error *error)
-{
-    Contest *contest = &work->contest;
-    work->subject->in_contest = true;
-    pthread_mutex_unlock(&shift->run->mutex);
-    bool finished = contest_run(contest, &shift->rig, error);
-    // A candidate that passed its trial and fails now must not win a later run either.
-    for (size_t i = 0; i < contest->count; i++)
-        if (contest->contestants[i].failed)
-            write_down(shift, &contest->contestants[i].candidate, &contest->contestants[i].failure);
-    pthread_mutex_lock(&shift->run->mutex);
-    work->subject->in_contest = false;
-    standings_settle(work->subject, contest);
-    contest_free(contest);
-    return finished || error->code == ERROR_INTERRUPTED;
-}
-
-static bool do_work(Shift *shift, Work *work, Error *error)
-{
-    Hand *hand = shift->hand;
-    eventfd_t earlier_abort;
-    eventfd_read(hand->abort_descriptor, &earlier_abort);
-    hand->previous = hand->subject = work->subject;
-    shift->rig.problem = work->subject->reference;
-    bool ok = work->kind == WORK_REFERENCE ? compute_reference(shift, work->subject)
-              : work->kind == WORK_TRIAL   ? run_trial(shift, work, error)
-                                           : hold_contest(shift, work, error);
-    hand->subject = NULL;
-    return ok;
-}
-
-// The run goes on while its site has another hand.
-static void lose_device(Run *run, const Hand *hand, Error *error)
-{
-    error_prefix(error, "lost %s", hand->device->name);
-    for (const Hand *other = run->hands; other < run->hands + run->hand_count; other++) {
-        if (other != hand && other->site == hand->site && other->active) {
-            task_note(run->task, "%s; the other workers go on", error->message);
-            return;
-        }
-    }
-    run_fail(run, error);
-}
-
-static bool may_work(Run *run)
-{
-    while (run->paused_since > 0 && !run->stopping)
-        pthread_cond_wait(&run->changed, &run->mutex);
-    return !run->stopping && !task_cancelled(run->task) && run_seconds_left(run) > 0;
-}
-
-static void *work_shift(void *argument)
-{
-    Hand *hand = argument;
-    Run *run = hand->run;
-    Shift shift = {hand, run,
-                   .rig = {.worker = worker_new(hand->device, run->hand_count),
-                           .timeout_seconds = run->request->timeout_seconds,
-                           .wait = {run->task, hand->abort_descriptor}}};
-    pthread_mutex_lock(&run->mutex);
-    while (may_work(run)) {
-        Work work = schedule_next(run, hand);
-        Error error;
-        if (work.kind == WORK_NONE)
-            break;
-        if (work.kind == WORK_WAIT) {
-            pthread_cond_wait(&run->changed, &run->mutex);
-        } else if (work.kind == WORK_ASK_AGAIN) {
-            // Walking a sparse space takes long, and the others need the mutex too.
-            pthread_mutex_unlock(&run->mutex);
-            usleep(100);
-            pthread_mutex_lock(&run->mutex);
-        } else if (do_work(&shift, &work, &error)) {
-            run_signal(run);
-        } else {
-            lose_device(run, hand, &error);
-            break;
-        }
-    }
-    hand->active = false;
-    run_signal(run);
-    pthread_mutex_unlock(&run->mutex);
-    worker_free(shift.rig.worker);
-    return NULL;
-}
 
 // Compiling takes the host's cores, so the devices share one pool.
 static int64_t hands_per_device(const TuneRequest *request, const Device *device)
@@ -239,7 +36,7 @@ static void start_hand(Hand *hand)
 {
     hand->abort_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (hand->abort_descriptor >= 0)
-        errno = pthread_create(&hand->thread, NULL, work_shift, hand);
+        errno = pthread_create(&hand->thread, NULL, shift_work, hand);
     hand->started = hand->active = hand->abort_descriptor >= 0 && errno == 0;
     if (hand->started)
         return;

@@ -1,4 +1,4 @@
-// The threads that do a run's work, each through a worker of its own.
+// Starts, interrupts and joins the threads that do a run's work, each through a worker of its own.
 #pragma once
 
 #include "tune/run.h"

@@ -27,6 +27,7 @@ tune_sources = files(
   'schedule.c',
   'search.c',
   'shard.c',
+  'shift.c',
   'space.c',
   'standings.c',
   'subject.c',
