@@ -2,9 +2,11 @@
 
 import json
 import os
+import resource
 from pathlib import Path
 
 import pytest
+from paths import FIXTURES
 from tuning import (
     CONV,
     LAYER,
@@ -132,6 +134,15 @@ def test_a_dry_run_counts_the_valid_points_and_writes_nothing(ts):
     assert rows[1].split()[-5:] == ["toy", "1", "1", "1200", "1140"]
 
 
+def test_too_few_descriptors_for_the_workers_is_an_error(ts):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+
+    tuner = ts.start(*toy("tune", LAYER, "--workers", 100), preexec_fn=limit)
+    assert "can't start 100 workers" in tuner.communicate(timeout=120)[1]
+    assert tuner.returncode == 2
+
+
 def test_a_layer_that_nothing_can_run_fails_with_the_cause(ts):
     def problem(*words):
         return ts.json(*toy("tune", *words), status=1)["layers"][0]["problem"]
@@ -184,6 +195,17 @@ def test_a_running_job_can_be_steered(ts):
     assert resumed["budget_seconds"] == 660
     (report,) = [output for output in outputs if "ending" in output]
     assert (report["ending"], report["layers"][1]["state"]) == ("stopped", "skipped")
+
+
+def test_skip_takes_the_layers_in_turn_and_no_budget_is_extended(ts):
+    net = write_layers(ts, [LAYER, OTHER_LAYERS[0]])
+    script = "tune all --trials 1000 --background; try tune extend; tune skip; tune skip; wait"
+    outputs = ts.objects(*toy("--open", net, "-c", script))
+    (refusal,) = [output["error"] for output in outputs if "error" in output]
+    assert "has no budget" in refusal["message"]
+    assert sorted(o["layer"] for o in outputs if "layer" in o) == [LAYER, OTHER_LAYERS[0]]
+    (report,) = [output for output in outputs if "ending" in output]
+    assert [layer["state"] for layer in report["layers"]] == ["skipped", "skipped"]
 
 
 def test_status_shows_leaders_and_what_matters(ts):
@@ -243,6 +265,9 @@ def test_bench_tunes_on_a_miss(ts):
         (["tune", LAYER, "--config", "repeats"], "is not NAME=VALUE"),
         (["tune", LAYER, "--config", "Repeats=1"], "another case"),
         (["tune", LAYER, "--devices", "99"], "--devices: there is no device 99"),
+        (["tune", LAYER, "--devices", FIXTURES / "profiles" / "gpu.json"], "is a profile"),
+        (["cache", "verify"], "c.json: No such file"),
+        (["cache", "verify", "--max-regression", "lots"], "a share such as 10%"),
         (["tune", "pause"], "no tuning is running"),
         (["tune", "status"], "nothing has been tuned"),
     ],

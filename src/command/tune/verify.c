@@ -1,3 +1,4 @@
+#include "command/cache/drafts.h"
 #include "command/cache/open.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
@@ -55,7 +56,7 @@ static bool find_cache(Workspace *workspace, const Invocation *invocation, Verif
     verifying->path = xstrdup(invocation_argument(invocation, 0));
     if (!verifying->path) {
         const Draft *draft = open_caches_draft(workspace, error);
-        if (!draft)
+        if (!draft || !drafts_check_exists(workspace->caches, draft, error))
             return false;
         verifying->path = xstrdup(draft_path(draft));
         verifying->audit.cache = cache_retain(draft_cache(draft));
