@@ -1,12 +1,9 @@
 #include "cache/index.h"
 
-#include "base/file.h"
 #include "base/json.h"
 #include "cache/style.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char *const format_names[] = {"flat", "versioned", "mixed"};
 const Names cache_format_names = NAMES("format", format_names);
@@ -57,16 +54,13 @@ static bool explain_fault(const Cache *cache, const SyntaxFault *fault, const ch
 {
     const char *text = text_skip_bom(cache->text.data);
     size_t skipped = (size_t)(text - cache->text.data), length = cache->text.length - skipped;
-    if (strlen(text) < 4 && strlen(text) < length)
-        return error_set(error, ERROR_INPUT,
-                         "%s:1:1: it holds NUL bytes: it is binary or UTF-16, and must be UTF-8",
-                         origin);
-    if (cache->sections.items[0]->is_object)
-        return json_syntax_error(text, length, fault->offset - skipped, origin, error);
-    cJSON *other = json_parse(text, origin, error);
+    bool is_text = strlen(text) == length;
+    cJSON *other = is_text && !cache->sections.items[0]->is_object
+                       ? cJSON_ParseWithOpts(text, NULL, true)
+                       : NULL;
     if (other)
         refuse_other_json(origin, error);
-    else if (strlen(text) < length)
+    else
         json_syntax_error(text, length, fault->offset - skipped, origin, error);
     cJSON_Delete(other);
     return false;
@@ -104,65 +98,25 @@ Cache *cache_from_string(const char *string, const char *origin, Error *error)
     return cache_parse(&text, origin, error);
 }
 
-Cache *cache_new(void)
+Cache *cache_salvage(Text *text, const char *origin, size_t *lost, Error *fault, Error *error)
 {
-    return cache_from_edited_text(&(Text){0});
-}
-
-static bool read_text(const char *path, bool may_be_missing, Text *text, Error *error)
-{
-    struct stat status;
-    if (may_be_missing && stat(path, &status) != 0 && errno == ENOENT)
-        return true;
-    if (file_read(path, MOST_CACHE_BYTES, text, error))
-        return true;
-    text_free(text);
-    return false;
-}
-
-static bool same_text(const Text *a, const Text *b)
-{
-    return a->length == b->length && memcmp(text_view(a), text_view(b), a->length) == 0;
-}
-
-Cache *cache_read(const char *path, bool may_be_missing, Error *error)
-{
-    Text text = {0};
-    return read_text(path, may_be_missing, &text, error) ? cache_parse(&text, path, error) : NULL;
-}
-
-Cache *cache_read_again(const char *path, const Cache *known, Error *error)
-{
-    Text text = {0};
-    if (!read_text(path, true, &text, error))
-        return NULL;
-    if (!same_text(&text, &known->text))
-        return cache_parse(&text, path, error);
-    text_free(&text);
-    return cache_retain(known);
-}
-
-Cache *cache_salvage(const char *path, size_t *lost, Error *error)
-{
-    Text text = {0};
-    if (!read_text(path, false, &text, error))
-        return NULL;
-    Cache *damaged = cache_of_text(&text);
-    SyntaxFault fault = {0};
-    bool cut = !scan_text(damaged, &fault) && damaged->sections.items[0]->is_object;
-    size_t kept = cut ? fault.whole : damaged->text.length;
+    Cache *damaged = cache_of_text(text);
+    SyntaxFault place = {0};
+    bool cut = !scan_text(damaged, &place) && damaged->sections.items[0]->is_object;
+    size_t kept = cut ? place.whole : damaged->text.length;
     *lost = damaged->text.length - kept;
-    text_append_bytes(&text, damaged->text.data, kept);
+    text_append_bytes(text, damaged->text.data, kept);
     if (cut) {
+        explain_fault(damaged, &place, origin, fault);
         Style style = style_of(damaged);
-        for (size_t depth = fault.open_braces; depth--;) {
-            style_break_line(&style, depth, &text);
-            text_append(&text, "}");
+        for (size_t depth = place.open_braces; depth--;) {
+            style_break_line(&style, depth, text);
+            text_append(text, "}");
         }
-        style_break_line(&style, 0, &text);
+        style_break_line(&style, 0, text);
     }
     cache_release(damaged);
-    return cache_parse(&text, path, error);
+    return cache_parse(text, origin, error);
 }
 
 Cache *cache_retain(const Cache *cache)
@@ -192,9 +146,20 @@ const Text *cache_text(const Cache *cache)
     return &cache->text;
 }
 
+bool cache_has_text(const Cache *cache, const Text *text)
+{
+    return cache->text.length == text->length &&
+           memcmp(cache->text.data, text_view(text), text->length) == 0;
+}
+
 bool cache_same_text(const Cache *a, const Cache *b)
 {
-    return a == b || same_text(&a->text, &b->text);
+    return a == b || cache_has_text(a, &b->text);
+}
+
+bool cache_has_mark(const Cache *cache)
+{
+    return text_skip_bom(cache->text.data) != cache->text.data;
 }
 
 CacheFormat cache_format(const Cache *cache)
@@ -237,9 +202,22 @@ CacheAddress cache_address(const CacheEntry *entry)
     return (CacheAddress){entry->section->units, entry->section->kind, entry->key};
 }
 
+char *cache_address_name(CacheAddress address)
+{
+    return xasprintf("%zu %s%zu %s%s", strlen(address.units), address.units,
+                     address.kind ? strlen(address.kind) + 1 : 0, address.kind ? address.kind : "",
+                     address.key);
+}
+
 char *cache_value(const Cache *cache, const CacheEntry *entry)
 {
     return style_strip(cache->text.data + entry->span.value, entry->span.end - entry->span.value);
+}
+
+char *cache_value_at(const Cache *cache, CacheAddress address)
+{
+    const CacheEntry *entry = cache_find(cache, address);
+    return entry ? cache_value(cache, entry) : NULL;
 }
 
 bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
@@ -254,6 +232,11 @@ bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
     free(value_a);
     free(value_b);
     return same;
+}
+
+bool cache_same_at(const Cache *a, const Cache *b, CacheAddress address)
+{
+    return cache_same_value(a, cache_find(a, address), b, cache_find(b, address));
 }
 
 const CacheEntry *cache_dissenter(const CacheEntry *entry)

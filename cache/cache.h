@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/names.h"
 
+#define MOST_CACHE_BYTES ((size_t)1 << 30)
+
 typedef struct Cache Cache;
 
 typedef enum { FORMAT_FLAT, FORMAT_VERSIONED, FORMAT_MIXED } CacheFormat;
@@ -55,19 +57,28 @@ Cache *cache_parse(Text *text, const char *origin, Error *error);
 // Takes over text that was made by editing a cache, and so is JSON.
 Cache *cache_from_edited_text(Text *text);
 Cache *cache_from_string(const char *string, const char *origin, Error *error);
-// With `may_be_missing`, a file that isn't there is an empty cache.
-Cache *cache_read(const char *path, bool may_be_missing, Error *error);
-// The same for a file that may be missing, but if it still holds `known`, that is not parsed again.
-Cache *cache_read_again(const char *path, const Cache *known, Error *error);
-// Keeps the entries that come before the first fault in the JSON. `lost` counts the bytes after.
-Cache *cache_salvage(const char *path, size_t *lost, Error *error);
-Cache *cache_new(void);
+// As cache_parse, but keeps the entries that come before the first fault in the JSON. `lost` counts
+// the bytes after them; unless it is 0, `fault` says what the fault is.
+Cache *cache_salvage(Text *text, const char *origin, size_t *lost, Error *fault, Error *error);
 // Another reference, to be released in its turn. Both accept NULL.
 Cache *cache_retain(const Cache *cache);
 void cache_release(Cache *cache);
 
+// With `may_be_missing`, a file that isn't there is an empty cache.
+Cache *cache_read(const char *path, bool may_be_missing, Error *error);
+// The same for a file that may be missing, but if it still holds `known`, that is not parsed again.
+Cache *cache_read_again(const char *path, const Cache *known, Error *error);
+// The lock that every writer holds: a descriptor to close, or -1. It also removes the temporary
+// files of writers that were killed.
+int cache_lock(const char *path, Error *error);
+// Replaces the file in one step. Refuses a cache that would be too large to read again.
+bool cache_write(const Cache *cache, const char *path, Error *error);
+
 const Text *cache_text(const Cache *cache);
+bool cache_has_text(const Cache *cache, const Text *text);
 bool cache_same_text(const Cache *a, const Cache *b);
+// Whether the text starts with a byte-order mark.
+bool cache_has_mark(const Cache *cache);
 // An empty cache is versioned.
 CacheFormat cache_format(const Cache *cache);
 
@@ -84,6 +95,8 @@ const CacheSection *cache_find_section(const Cache *cache, CacheAddress address)
 bool section_holds_entries(const CacheSection *section);
 
 CacheAddress cache_address(const CacheEntry *entry);
+// One string for the address, as a key in a Map. The caller frees it.
+char *cache_address_name(CacheAddress address);
 // The entry that takes effect, or NULL.
 const CacheEntry *cache_find(const Cache *cache, CacheAddress address);
 // The same for the address of another cache's entry, when walking through that cache. The
@@ -91,9 +104,13 @@ const CacheEntry *cache_find(const Cache *cache, CacheAddress address);
 const CacheEntry *cache_find_next(const Cache *cache, const CacheEntry *like, size_t *cursor);
 // The entry's value as JSON without white space. The caller frees it.
 char *cache_value(const Cache *cache, const CacheEntry *entry);
+// The same for the entry that takes effect at the address; NULL when there is none.
+char *cache_value_at(const Cache *cache, CacheAddress address);
 // Whether the two have the same value. Either entry may be NULL.
 bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
                       const CacheEntry *in_b);
+// The same for the entries that take effect at the address.
+bool cache_same_at(const Cache *a, const Cache *b, CacheAddress address);
 
 // The first of the duplicates behind it that names another kernel or index, or NULL.
 const CacheEntry *cache_dissenter(const CacheEntry *entry);

@@ -120,7 +120,7 @@ typedef struct {
 static cJSON **value_for(Rehashing *rehashing, const char *units, const Layer *layer)
 {
     char *hash = xasprintf("%" PRIu64, identity_hash(layer));
-    char *name = xasprintf("%s\n%s", units, hash);
+    char *name = cache_address_name((CacheAddress){units, NULL, hash});
     size_t position = rehashing->entries.count;
     if (!map_get(&rehashing->positions, name, &position)) {
         map_set(&rehashing->positions, name, position);

@@ -4,8 +4,8 @@
 #include "cache/edit.h"
 #include "cache/fold.h"
 #include "cache/history.h"
-#include "cache/lock.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,7 +20,8 @@ struct Draft {
     Cache *saved, *current;
     bool has_edits;
     FileStamp stamp; // from before `saved` was read
-    Clashes clashes; // met while folding, with our side kept for now
+    size_t saves;
+    Clashes clashes; // with our side kept for now
     History undo, redo;
 };
 
@@ -39,8 +40,7 @@ static void set_current(Draft *draft, Cache *current)
     cache_release(draft->current);
     draft->current = current;
     draft->has_edits = !cache_same_text(current, draft->saved);
-    if (!draft->has_edits)
-        clashes_free(&draft->clashes);
+    clashes_review(&draft->clashes, current, draft->saved);
 }
 
 Draft *draft_open(const char *path, bool may_be_missing, Error *error)
@@ -87,9 +87,11 @@ bool draft_has_edits(const Draft *draft)
     return draft->has_edits;
 }
 
-size_t draft_undo_depth(const Draft *draft)
+static StepNote note_step(const Draft *draft, const char *label)
 {
-    return draft->undo.count;
+    StepNote note = {xstrdup(label), draft->saves, draft->has_edits};
+    clashes_add_all(&note.clashes, &draft->clashes);
+    return note;
 }
 
 void draft_commit(Draft *draft, Cache *edited, const char *label)
@@ -98,38 +100,64 @@ void draft_commit(Draft *draft, Cache *edited, const char *label)
         cache_release(edited);
         return;
     }
-    history_push(&draft->undo, draft->current, edited, label);
+    history_push(&draft->undo, draft->current, edited, note_step(draft, label));
     history_free(&draft->redo);
     set_current(draft, edited);
 }
 
 void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const char *label)
 {
-    draft_commit(draft, fold_changes(base, edited, draft->current, &draft->clashes), label);
+    draft_commit(draft, fold_changes(base, edited, draft->current, OURS_STANDS, &draft->clashes),
+                 label);
 }
 
-static char *travel(Draft *draft, History *from, History *to)
+const char *draft_next_step(const Draft *draft, Travel travel)
+{
+    return history_last_label(travel == TRAVEL_UNDO ? &draft->undo : &draft->redo);
+}
+
+// Where the file has changed since the step, and the step takes back the edit that hid that, the
+// file's value shows. Takes over `reached`.
+static Cache *uncover_clashes(const Draft *draft, const StepNote *step, Cache *reached)
+{
+    Edit *edit = edit_begin(reached);
+    vector_each (clash, &draft->clashes.list) {
+        CacheAddress address = clash_address(clash);
+        if (!clashes_contain(&step->clashes, address) && clash_is_at_base(clash, reached) &&
+            !clash_is_at_base(clash, draft->current))
+            edit_copy(edit, address, draft->saved, cache_find(draft->saved, address));
+    }
+    Cache *uncovered = edit_finish(edit);
+    cache_release(reached);
+    return uncovered;
+}
+
+size_t draft_travel(Draft *draft, Travel travel)
 {
     Cache *before, *after;
-    char *label = history_pop(from, &before, &after);
-    if (!label)
-        return NULL;
-    Cache *reached = fold_changes(after, before, draft->current, &draft->clashes);
-    history_push(to, draft->current, reached, label);
+    StepNote step =
+        history_pop(travel == TRAVEL_UNDO ? &draft->undo : &draft->redo, &before, &after);
+    StepNote way_back = note_step(draft, step.label);
+    Clashes overtaken = {0};
+    Cache *reached = fold_changes(after, before, draft->current, THEIRS_STANDS, &overtaken);
+    // Once it is saved, a step is taken back by a new edit, which owes nothing to that time.
+    if (step.saves != draft->saves) {
+        clashes_free(&step.clashes);
+    } else if (!step.had_edits) {
+        cache_release(reached);
+        reached = cache_retain(draft->saved);
+    }
+    reached = uncover_clashes(draft, &step, reached);
+    clashes_add_all(&draft->clashes, &step.clashes);
+    history_push(travel == TRAVEL_UNDO ? &draft->redo : &draft->undo, draft->current, reached,
+                 way_back);
     set_current(draft, reached);
+    size_t count = overtaken.list.count;
+    clashes_free(&overtaken);
+    step_note_free(&step);
     cache_release(before);
     cache_release(after);
-    return label;
-}
-
-char *draft_undo(Draft *draft)
-{
-    return travel(draft, &draft->undo, &draft->redo);
-}
-
-char *draft_redo(Draft *draft)
-{
-    return travel(draft, &draft->redo, &draft->undo);
+    return count;
 }
 
 bool draft_changed_on_disk(const Draft *draft)
@@ -144,7 +172,7 @@ static void rebase(Draft *draft, const Cache *on_disk)
         return;
     Cache *old = draft->saved;
     draft->saved = cache_retain(on_disk);
-    set_current(draft, fold_changes(old, draft->current, on_disk, &draft->clashes));
+    set_current(draft, fold_changes(old, draft->current, on_disk, OURS_STANDS, &draft->clashes));
     cache_release(old);
 }
 
@@ -155,12 +183,32 @@ void draft_adopt(Draft *draft, const Cache *on_disk)
     draft->stamp = (FileStamp){.size = -1};
 }
 
-void draft_adopt_winners(Draft *draft, const Cache *on_disk, const Winner *winners, size_t count,
+// The edits may have moved the winner's entry, as a conversion does, and undoing them must find it.
+static void note_winner(Draft *draft, const Cache *before, const Winner *winner)
+{
+    const char *kind;
+    char *units = xasprintf("%" PRId64, winner->units),
+         *key = store_key(before, &winner->layer, &kind);
+    CacheAddress address = {units, kind, key};
+    char *base = cache_value_at(before, address);
+    clashes_add(&draft->clashes, address, base, true);
+    free(base);
+    free(key);
+    free(units);
+}
+
+// Only what the file held before the winners is folded in as someone else's. If a refresh has taken
+// the winners for that already, this takes them out again, and their clashes with them.
+void draft_adopt_winners(Draft *draft, const Stored *stored, Winner *winners, size_t count,
                          const StoreRules *rules)
 {
-    if (draft->has_edits)
-        set_current(draft, store_again(draft->current, winners, count, rules));
-    draft_adopt(draft, on_disk);
+    draft_adopt(draft, stored->before);
+    for (size_t i = 0; i < count; i++)
+        note_winner(draft, stored->before, &winners[i]);
+    cache_release(draft->saved);
+    draft->saved = cache_retain(stored->after);
+    set_current(draft, draft->has_edits ? store_into(draft->current, winners, count, rules)
+                                        : cache_retain(stored->after));
 }
 
 bool draft_refresh(Draft *draft, Error *error)
@@ -180,19 +228,19 @@ bool draft_refresh(Draft *draft, Error *error)
 
 void draft_conflicts(const Draft *draft, CacheEntries *conflicts)
 {
-    vector_each (clash, &draft->clashes) {
+    vector_each (clash, &draft->clashes.list) {
         const CacheEntry *mine = cache_find(draft->current, clash_address(clash));
-        const CacheEntry *theirs = cache_find(draft->saved, clash_address(clash));
-        if (!cache_same_value(draft->current, mine, draft->saved, theirs))
-            vector_push(conflicts, mine ? mine : theirs);
+        if (!clash->is_own)
+            vector_push(conflicts, mine ? mine : cache_find(draft->saved, clash_address(clash)));
     }
 }
 
 Cache *draft_base(const Draft *draft)
 {
     Edit *edit = edit_begin(draft->saved);
-    vector_each (clash, &draft->clashes)
-        edit_set(edit, clash_address(clash), "null");
+    vector_each (clash, &draft->clashes.list)
+        if (!clash->is_own)
+            edit_set(edit, clash_address(clash), "null");
     return edit_finish(edit);
 }
 
@@ -220,13 +268,13 @@ static bool write_current(Draft *draft, Error *error)
     // Not every JSON tool takes an empty file.
     if (!cache_text(draft->current)->length && !file_exists(draft->path))
         set_current(draft, cache_from_string("{}\n", draft->path, error));
-    const Text *text = cache_text(draft->current);
-    if (!file_write_atomic(draft->path, text->data, text->length, error))
+    if (!cache_write(draft->current, draft->path, error))
         return false;
     cache_release(draft->saved);
     draft->saved = cache_retain(draft->current);
     draft->stamp = stamp_of(draft->path);
     draft->has_edits = false;
+    draft->saves++;
     clashes_free(&draft->clashes);
     return true;
 }
@@ -235,7 +283,7 @@ bool draft_save(Draft *draft, SaveChoice choice, Error *error)
 {
     if (!draft->has_edits && file_exists(draft->path))
         return draft_refresh(draft, error);
-    int lock = lock_cache(draft->path, error);
+    int lock = cache_lock(draft->path, error);
     if (lock < 0)
         return false;
     bool ok = draft_refresh(draft, error) &&

@@ -8,6 +8,8 @@ typedef struct Draft Draft;
 // What to do where the file and an unsaved edit changed the same entry in different ways.
 typedef enum { KEEP_NEITHER, KEEP_MINE, KEEP_THEIRS } SaveChoice;
 
+typedef enum { TRAVEL_UNDO, TRAVEL_REDO } Travel;
+
 Draft *draft_open(const char *path, bool may_be_missing, Error *error);
 void draft_free(Draft *draft);
 
@@ -17,23 +19,23 @@ const Cache *draft_cache(const Draft *draft);
 // The file as it was last read or written.
 const Cache *draft_saved(const Draft *draft);
 bool draft_has_edits(const Draft *draft);
-size_t draft_undo_depth(const Draft *draft);
 
 // Takes over `edited`, as one step to undo. `label` says what was done.
 void draft_commit(Draft *draft, Cache *edited, const char *label);
-// These return the step's label, which the caller frees, or NULL when there is no step. What
-// reached the file from elsewhere since that step stays.
-char *draft_undo(Draft *draft);
-char *draft_redo(Draft *draft);
+// The label of the step that would be undone or redone, or NULL when there is none.
+const char *draft_next_step(const Draft *draft, Travel travel);
+// Takes that step. What has reached the file since stays, be it a winner or another process's
+// change; the result counts the entries at which the step gave way to that.
+size_t draft_travel(Draft *draft, Travel travel);
 
 bool draft_changed_on_disk(const Draft *draft);
 // Reads the file again, and keeps the edits on top of it.
 bool draft_refresh(Draft *draft, Error *error);
 // The same, with what was just read from the file.
 void draft_adopt(Draft *draft, const Cache *on_disk);
-// The same, with what store_winners has just written. The winners are later than the edits, so they
-// replace an edited entry as they would a saved one.
-void draft_adopt_winners(Draft *draft, const Cache *on_disk, const Winner *winners, size_t count,
+// The same, after store_winners. The winners are later than the edits, so they replace an edited
+// entry as they would a saved one, and their results become those in the edited cache.
+void draft_adopt_winners(Draft *draft, const Stored *stored, Winner *winners, size_t count,
                          const StoreRules *rules);
 // Adds the unsaved entries that the file has changed too; they are entries of draft_cache, or of
 // draft_saved where the edit removed them.

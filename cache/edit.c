@@ -115,7 +115,9 @@ static Addition *section_for(Edit *edit, CacheAddress address)
         return &edit->sections[section->number].added;
     const char *path[] = {address.kind ? "version_2" : "version_1", address.units, address.kind,
                           NULL};
-    const char **name = path + (!address.kind && cache_format(edit->cache) == FORMAT_FLAT);
+    bool is_flat = !address.kind && cache_format(edit->cache) == FORMAT_FLAT &&
+                   !text_starts_with(address.units, "version_");
+    const char **name = path + is_flat;
     section = cache_section(edit->cache, 0);
     for (const CacheSection *child; *name && (child = child_named(edit->cache, section, *name));
          name++)

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "cache/record.h"
 #include "layer/identity.h"
+#include "layer/spec.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -29,13 +30,15 @@ typedef enum {
     FIELD_DILATION,
     FIELD_PAD,
     FIELD_GROUPS,
+    FIELD_ACT,
+    FIELD_BIAS,
     FIELD_TEXT,
 } Field;
 
 static const char *const fields[] = {
-    "units",  "key",      "kernel", "device",   "version", "kind",   "type",
-    "layout", "shadowed", "named",  "pinned",   "index",   "in",     "batch",
-    "out",    "k",        "stride", "dilation", "pad",     "groups", "text",
+    "units",    "key",      "kernel", "device", "version", "kind",  "type", "layout",
+    "shadowed", "named",    "pinned", "index",  "in",      "batch", "out",  "k",
+    "stride",   "dilation", "pad",    "groups", "act",     "bias",  "text",
 };
 const Names filter_field_names = NAMES("filter field", fields);
 
@@ -84,16 +87,18 @@ static bool parse_range(char *text, Range *range, Error *error)
     if (dots)
         *dots = '\0';
     return number_parse_integer(text, -limit, limit, &range->least, error) &&
-           number_parse_integer(dots ? dots + 2 : text, -limit, limit, &range->most, error);
+           number_parse_integer(dots ? dots + 2 : text, range->least, limit, &range->most, error);
 }
 
 // One range stands for both of a pair; BxF stands for BxFx1x1.
 static bool parse_ranges(FilterTerm *term, Error *error)
 {
     int wanted = places[term->field].count, count = 0;
-    char *rest = term->pattern;
+    char *rest = spec_tidy(term->pattern);
+    free(term->pattern);
+    term->pattern = rest;
     for (; rest && count < wanted; count++)
-        if (!parse_range(strsep(&rest, "x"), &term->ranges[count], error))
+        if (!parse_range(text_trim(strsep(&rest, "x")), &term->ranges[count], error))
             return false;
     if (rest || (count != wanted && count != wanted / 2))
         return error_set(error, ERROR_INPUT, "it takes %s",
@@ -133,8 +138,11 @@ static bool parse_term(FilterTerm *term, Error *error)
     case FIELD_KEY:
     case FIELD_KERNEL:
     case FIELD_DEVICE:
+    case FIELD_ACT:
     case FIELD_TEXT:
         return true;
+    case FIELD_BIAS:
+        return names_require(&bias_names, term->pattern, error) >= 0;
     case FIELD_VERSION:
         return names_require(&version_names, term->pattern, error) >= 0;
     case FIELD_KIND:
@@ -171,11 +179,11 @@ static bool parse_word(Filter *filter, const char *word, Error *error)
     size_t length = strcspn(word, "=<>!");
     const char *sign = word + length;
     bool negated = text_starts_with(sign, "!=");
-    // The fields that only a spec has are looked for in its text.
     char *field = xstrndup(word, length);
-    bool is_text = !*sign || (*sign == '=' &&
-                              (strcmp(field, "act") == 0 || strcmp(field, "bias") == 0 ||
-                               text_starts_with(field, "in_") || text_starts_with(field, "out_")));
+    // The other fields of a spec, such as in_pad and out_type, are looked for in its text.
+    bool is_text =
+        !*sign ||
+        (*sign == '=' && (strncasecmp(field, "in_", 3) == 0 || strncasecmp(field, "out_", 4) == 0));
     bool ok = is_text ? filter_add(filter, "text", word, error)
                       : filter_add(filter, field, sign + (negated ? 2 : *sign == '='), error);
     if (ok)
@@ -228,6 +236,13 @@ static bool in_ranges(const FilterTerm *term, const int64_t *numbers)
     return true;
 }
 
+// A spec leaves out a field that has its default. "leaky" stands for every slope.
+static bool spec_has(const char *spec, const char *lead, const char *fallback, const char *wanted)
+{
+    const char *found = strstr(spec, lead), *value = found ? found + strlen(lead) : fallback;
+    return strncasecmp(value, wanted, strlen(wanted)) == 0 && strchr(" :", value[strlen(wanted)]);
+}
+
 static bool layer_passes(const FilterTerm *term, const KeyName *name)
 {
     if (term->field == FIELD_NAMED)
@@ -239,6 +254,10 @@ static bool layer_passes(const FilterTerm *term, const KeyName *name)
         return (int)name->type == term->choice;
     if (term->field == FIELD_LAYOUT)
         return (int)name->layout == term->choice;
+    if (term->field == FIELD_ACT)
+        return spec_has(name->spec, " act=", "none", term->pattern);
+    if (term->field == FIELD_BIAS)
+        return spec_has(name->spec, " bias=", "yes", term->pattern);
     return in_ranges(term, &name->shape[places[term->field].first]);
 }
 

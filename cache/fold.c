@@ -1,56 +1,30 @@
 #include "cache/fold.h"
 
-#include "base/map.h"
 #include "cache/convert.h"
 #include "cache/edit.h"
 #include "cache/unite.h"
 
-#include <string.h>
-
 typedef struct {
     const Cache *base, *ours, *theirs;
     Edit *edit;
+    Precedence precedence;
     Clashes *clashes;
-    Map listed; // the clashes so far
 } Fold;
-
-CacheAddress clash_address(const Clash *clash)
-{
-    return (CacheAddress){clash->units, clash->kind, clash->key};
-}
-
-void clashes_free(Clashes *clashes)
-{
-    vector_each (clash, clashes) {
-        free(clash->units);
-        free(clash->kind);
-        free(clash->key);
-    }
-    vector_free(clashes);
-}
-
-// Returns whether it is new to the list.
-static bool list_clash(Fold *fold, CacheAddress address)
-{
-    char *name =
-        xasprintf("%s\n%s\n%s", address.units, address.kind ? address.kind : "", address.key);
-    bool is_new = !map_get(&fold->listed, name, NULL);
-    map_set(&fold->listed, name, 0);
-    free(name);
-    return is_new;
-}
 
 // Returns whether an entry is left at the address.
 static bool fold_value(Fold *fold, CacheAddress address, const CacheEntry *original,
                        const CacheEntry *mine)
 {
     Holding sides[] = {{fold->ours, mine}, {fold->theirs, cache_find(fold->theirs, address)}};
-    Dispute dispute = {sides, COUNT_OF(sides), &(Holding){fold->base, original}, .pick = 0};
+    Dispute dispute = {sides, COUNT_OF(sides), &(Holding){fold->base, original},
+                       .pick = fold->precedence == OURS_STANDS ? 0 : 1};
     MergeRow row = {address};
     unite_values(&dispute, &row);
-    if (row.state != ROW_CLEAN && list_clash(fold, address))
-        vector_push(fold->clashes,
-                    (Clash){xstrdup(address.units), xstrdup(address.kind), xstrdup(address.key)});
+    if (row.state != ROW_CLEAN) {
+        char *base = cache_value_at(fold->base, address);
+        clashes_add(fold->clashes, address, base, false);
+        free(base);
+    }
     edit_set(fold->edit, address, row.value);
     bool kept = row.value != NULL;
     free(row.value);
@@ -101,7 +75,9 @@ static void fold_entries(Fold *fold)
 static Cache *follow_conversion(const Fold *fold, Cache *folded)
 {
     CacheFormat format = cache_format(fold->ours);
-    if (format == cache_format(fold->base) || format == FORMAT_MIXED || !cache_count(fold->ours))
+    // Without sections, a cache has no format to convert from.
+    if (format == cache_format(fold->base) || format == FORMAT_MIXED || !cache_count(fold->ours) ||
+        cache_section_count(fold->base) == 1)
         return folded;
     Cache *converted =
         format == FORMAT_VERSIONED ? convert_to_versioned(folded) : convert_hashes_to_flat(folded);
@@ -109,16 +85,28 @@ static Cache *follow_conversion(const Fold *fold, Cache *folded)
     return converted;
 }
 
-Cache *fold_changes(const Cache *base, const Cache *ours, const Cache *theirs, Clashes *clashes)
+Cache *fold_changes(const Cache *base, const Cache *ours, const Cache *theirs,
+                    Precedence precedence, Clashes *clashes)
 {
     if (cache_same_text(base, ours))
         return cache_retain(theirs);
     if (cache_same_text(base, theirs))
         return cache_retain(ours);
-    Fold fold = {base, ours, theirs, edit_begin(theirs), clashes};
-    vector_each (clash, clashes)
-        list_clash(&fold, clash_address(clash));
+    Fold fold = {base, ours, theirs, edit_begin(theirs), precedence, clashes};
     fold_entries(&fold);
-    map_free(&fold.listed);
+    return follow_conversion(&fold, edit_finish(fold.edit));
+}
+
+Cache *fold_tidying(const Cache *base, const Cache *ours, const Cache *theirs)
+{
+    Fold fold = {base, ours, theirs, edit_begin(theirs)};
+    for (size_t i = 0; i < cache_count(base); i++) {
+        const CacheEntry *original = cache_entry(base, i);
+        const CacheEntry *mine = original->next_duplicate && !original->shadowed_by
+                                     ? cache_find(ours, cache_address(original))
+                                     : NULL;
+        if (mine)
+            fold_duplicates(&fold, original, mine);
+    }
     return follow_conversion(&fold, edit_finish(fold.edit));
 }

@@ -1,18 +1,13 @@
-// Making our changes again in a text that someone else has changed meanwhile.
+// Making our changes again in a text that has changed meanwhile.
 #pragma once
 
-#include "cache/cache.h"
+#include "cache/clash.h"
 
-// An address that both changed, in different ways.
-typedef struct {
-    char *units, *kind, *key;
-} Clash;
+typedef enum { OURS_STANDS, THEIRS_STANDS } Precedence;
 
-typedef VECTOR(Clash) Clashes;
-
-// `theirs`, with the changes from `base` to `ours` spliced in. In a clash ours stands, and the
-// address is added to `clashes` unless it is there.
-Cache *fold_changes(const Cache *base, const Cache *ours, const Cache *theirs, Clashes *clashes);
-
-CacheAddress clash_address(const Clash *clash);
-void clashes_free(Clashes *clashes);
+// `theirs`, with the changes from `base` to `ours` spliced in. Where both changed a value, in
+// different ways, the address is added to `clashes`.
+Cache *fold_changes(const Cache *base, const Cache *ours, const Cache *theirs,
+                    Precedence precedence, Clashes *clashes);
+// The same for just the changes that no lookup sees: removed duplicates, and a new format.
+Cache *fold_tidying(const Cache *base, const Cache *ours, const Cache *theirs);

@@ -8,7 +8,9 @@
 #define MOST_HISTORY_BYTES (512 * MEBIBYTE)
 
 typedef struct HistoryStep {
-    char *label;
+    StepNote note;
+    // Kept until the next step, so that taking back what was just done needs no parsing.
+    Cache *before;
     // NULL when the next step began with it, since undoing that one gives it back.
     Cache *after;
     // The text before the step: `middle` between that many bytes from each end of the text after.
@@ -39,9 +41,16 @@ static size_t common_tail(const char *a_end, const char *b_end, size_t most)
     return length;
 }
 
+void step_note_free(StepNote *note)
+{
+    free(note->label);
+    clashes_free(&note->clashes);
+}
+
 static void step_free(HistoryStep *step)
 {
-    free(step->label);
+    step_note_free(&step->note);
+    cache_release(step->before);
     cache_release(step->after);
     text_free(&step->middle);
 }
@@ -60,16 +69,20 @@ static void forget_oldest(History *history)
     memmove(history->items, history->items + first, history->count * sizeof *history->items);
 }
 
-void history_push(History *history, const Cache *before, const Cache *after, const char *label)
+void history_push(History *history, const Cache *before, const Cache *after, StepNote note)
 {
     HistoryStep *last = history->count ? vector_last(history) : NULL;
+    if (last) {
+        cache_release(last->before);
+        last->before = NULL;
+    }
     if (last && cache_same_text(last->after, before)) {
         cache_release(last->after);
         last->after = NULL;
     }
     const Text *old = cache_text(before), *new = cache_text(after);
     size_t shorter = old->length < new->length ? old->length : new->length;
-    HistoryStep step = {xstrdup(label), cache_retain(after)};
+    HistoryStep step = {note, cache_retain(before), cache_retain(after)};
     step.head = common_head(old->data, new->data, shorter);
     step.tail = common_tail(old->data + old->length, new->data + new->length, shorter - step.head);
     text_append_bytes(&step.middle, old->data + step.head, old->length - step.head - step.tail);
@@ -77,22 +90,30 @@ void history_push(History *history, const Cache *before, const Cache *after, con
     forget_oldest(history);
 }
 
-char *history_pop(History *history, Cache **before, Cache **after)
+const char *history_last_label(const History *history)
 {
-    if (!history->count)
-        return NULL;
-    HistoryStep step = history->items[--history->count];
-    const Text *new = cache_text(step.after);
+    return history->count ? vector_last(history)->note.label : NULL;
+}
+
+static Cache *rebuild_before(const HistoryStep *step)
+{
+    const Text *new = cache_text(step->after);
     Text old = {0};
-    text_append_bytes(&old, new->data, step.head);
-    text_append_bytes(&old, step.middle.data, step.middle.length);
-    text_append_bytes(&old, new->data + new->length - step.tail, step.tail);
-    text_free(&step.middle);
-    *before = cache_from_edited_text(&old);
+    text_append_bytes(&old, new->data, step->head);
+    text_append_bytes(&old, step->middle.data, step->middle.length);
+    text_append_bytes(&old, new->data + new->length - step->tail, step->tail);
+    return cache_from_edited_text(&old);
+}
+
+StepNote history_pop(History *history, Cache **before, Cache **after)
+{
+    HistoryStep step = history->items[--history->count];
+    *before = step.before ? step.before : rebuild_before(&step);
     *after = step.after;
+    text_free(&step.middle);
     if (history->count && !vector_last(history)->after)
         vector_last(history)->after = cache_retain(*before);
-    return step.label;
+    return step.note;
 }
 
 void history_free(History *history)

@@ -5,8 +5,6 @@
 
 #include <stdatomic.h>
 
-#define MOST_CACHE_BYTES ((size_t)1 << 30)
-
 typedef struct {
     uint32_t hash;
     uint32_t entry; // its position plus one, or 0 in an empty slot

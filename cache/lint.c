@@ -2,6 +2,7 @@
 
 #include "cache/hash_set.h"
 #include "cache/record.h"
+#include "cache/style.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
@@ -101,9 +102,23 @@ static void lint_section(const CacheSection *section, Findings *findings)
         vector_last(findings)->section = section;
 }
 
+// cJSON reads 07 and 7.0 as 7, but the first isn't JSON and the second isn't an integer.
+static void lint_index(const Cache *cache, const CacheEntry *entry, Findings *findings)
+{
+    Slice index = style_index(cache, entry);
+    const char *digits = index.start + (*index.start == '-');
+    size_t count = strspn(digits, "0123456789");
+    if (digits + count < index.start + index.length || (*digits == '0' && count > 1))
+        findings_add(findings, LINT_MALFORMED_ENTRY, true, entry,
+                     "its index is written %.*s, which other readers may refuse; write %" PRId64,
+                     (int)index.length, index.start, entry->index);
+}
+
 static void lint_value(const Cache *cache, const CacheEntry *entry, Findings *findings)
 {
-    if (!entry->kernel) {
+    if (entry->kernel) {
+        lint_index(cache, entry, findings);
+    } else {
         char *text = cache_value(cache, entry);
         findings_add(findings, LINT_MALFORMED_ENTRY, true, entry,
                      "its value is %.*s, and should be [\"kernel\", index]",
@@ -124,17 +139,17 @@ static void lint_value(const Cache *cache, const CacheEntry *entry, Findings *fi
     cJSON_Delete(value);
 }
 
-static void lint_duplicate(const CacheEntry *entry, Findings *findings)
+// The conflict is reported once for each key, on the first duplicate that disagrees.
+static void lint_duplicates(const CacheEntry *first, Findings *findings)
 {
-    const CacheEntry *first = entry->shadowed_by;
-    findings_add(findings, LINT_SHADOWED_DUPLICATE, false, entry,
-                 "an earlier entry has the same key, so this one has no effect");
-    // Once for each key, on the first duplicate that disagrees.
+    for (const CacheEntry *later = first->next_duplicate; later; later = later->next_duplicate)
+        findings_add(findings, LINT_SHADOWED_DUPLICATE, false, later,
+                     "an earlier entry has the same key, so this one has no effect");
     const CacheEntry *dissenter = cache_dissenter(first);
-    if (dissenter == entry)
-        findings_add(findings, LINT_CONFLICTING_DUPLICATE, true, entry,
+    if (dissenter)
+        findings_add(findings, LINT_CONFLICTING_DUPLICATE, true, dissenter,
                      "it says %s %" PRId64 ", but an earlier duplicate wins with %s %" PRId64,
-                     entry->kernel ? entry->kernel : "?", entry->index,
+                     dissenter->kernel ? dissenter->kernel : "?", dissenter->index,
                      first->kernel ? first->kernel : "?", first->index);
 }
 
@@ -226,7 +241,7 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
 
 void lint_cache(const Cache *cache, Glossary *glossary, Findings *findings)
 {
-    if (text_skip_bom(cache_text(cache)->data) != cache_text(cache)->data)
+    if (cache_has_mark(cache))
         findings_add(findings, LINT_BYTE_ORDER_MARK, true, NULL,
                      "the file starts with a byte-order mark, so OpenVINO ignores all of it");
     for (size_t i = 1; i < cache_section_count(cache); i++)
@@ -234,11 +249,12 @@ void lint_cache(const Cache *cache, Glossary *glossary, Findings *findings)
     lint_readable_keys(cache, glossary, findings);
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
-        const KeyName *name = glossary_name(glossary, cache_address(entry));
         lint_value(cache, entry, findings);
         if (entry->shadowed_by)
-            lint_duplicate(entry, findings);
-        else if (!name)
+            continue;
+        lint_duplicates(entry, findings);
+        const KeyName *name = glossary_name(glossary, cache_address(entry));
+        if (!name)
             lint_key(entry, findings);
         else if (!entry->section->kind)
             lint_named_hash(cache, entry, name, findings);

@@ -2,6 +2,7 @@
 
 #include "cache/convert.h"
 #include "cache/edit.h"
+#include "cache/fold.h"
 #include "cache/unite.h"
 
 static const char *const policies[] = {"fail", "first", "last", "fastest"};
@@ -47,7 +48,7 @@ static void find_rows(Merge *merge)
     Walk *walks = xcalloc(merge->sides.count, sizeof *walks);
     for (size_t side = 0; side < merge->sides.count; side++)
         walks[side].met = xcalloc(cache_count(merge->sides.items[side]) + 1, sizeof(bool));
-    __typeof__(merge->rows) clean = {0};
+    MergeRows clean = {0};
     for (size_t side = 0; side < merge->sides.count; side++) {
         const Cache *cache = merge->sides.items[side];
         for (size_t i = 0; i < cache_count(cache); i++) {
@@ -56,7 +57,7 @@ static void find_rows(Merge *merge)
                 continue;
             MergeRow row = {cache_address(entry)};
             decide_row(merge, &row, NO_SIDE, POLICY_FAIL);
-            __typeof__(clean) *rows = row.state == ROW_CONFLICT ? &merge->rows : &clean;
+            MergeRows *rows = row.state == ROW_CONFLICT ? &merge->rows : &clean;
             vector_push(rows, row);
         }
         free(walks[side].met);
@@ -141,5 +142,10 @@ Cache *merge_result(const Merge *merge)
             edit_set(edit, row->address, row->value);
     Cache *result = edit_finish(edit);
     cache_release(start);
+    for (size_t i = 1; merge->base && i < merge->sides.count; i++) {
+        Cache *tidied = fold_tidying(merge->base, merge->sides.items[i], result);
+        cache_release(result);
+        result = tidied;
+    }
     return result;
 }

@@ -21,11 +21,13 @@ typedef struct {
     char *value; // the result, as JSON; NULL when there is none, or in a conflict
 } MergeRow;
 
+typedef VECTOR(MergeRow) MergeRows;
+
 typedef struct {
     VECTOR(Cache *) sides;
-    Cache *base;           // NULL unless the merge is three-way
-    VECTOR(MergeRow) rows; // those that began as conflicts come first; they never move
-    size_t contested;      // how many those are
+    Cache *base;      // NULL unless the merge is three-way
+    MergeRows rows;   // those that began as conflicts come first; they never move
+    size_t contested; // how many those are
 } Merge;
 
 extern const Names merge_policy_names, row_state_names;

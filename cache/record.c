@@ -1,5 +1,7 @@
 #include "cache/record.h"
 
+#include "cache/style.h"
+
 #include <string.h>
 
 enum { RECORDS_VERSION = 1 };
@@ -52,12 +54,6 @@ bool record_same_choice(const CacheRecord *a, const CacheRecord *b)
                                   : a->index == b->index;
 }
 
-cJSON *value_of(const Cache *cache, const CacheEntry *entry)
-{
-    return cJSON_ParseWithLength(cache_text(cache)->data + entry->span.value,
-                                 entry->span.end - entry->span.value);
-}
-
 cJSON *value_new(const char *kernel, int64_t index)
 {
     cJSON *value = cJSON_CreateArray();
@@ -94,6 +90,37 @@ static cJSON *find_annex(const cJSON *value)
         if (json_get(item, "tunescope"))
             return item;
     return NULL;
+}
+
+// cJSON would round a large number, so the elements that aren't ours stay text.
+static void keep_foreign_elements(cJSON *value, const char *at, const char *end)
+{
+    const cJSON *annex = find_annex(value);
+    int position = 0;
+    for (cJSON *item = value->child, *next; item; item = next, position++) {
+        next = item->next;
+        const char *start = strchr(at, position ? ',' : '[') + 1;
+        cJSON_Delete(cJSON_ParseWithLengthOpts(start, (size_t)(end - start), &at, false));
+        if (position < 2 || item == annex)
+            continue;
+        char *text = style_strip(start, (size_t)(at - start));
+        cJSON_ReplaceItemViaPointer(value, item, cJSON_CreateRaw(text));
+        free(text);
+    }
+}
+
+cJSON *value_parse(const char *text, size_t length)
+{
+    cJSON *value = cJSON_ParseWithLength(text, length);
+    if (value_is_well_formed(value) && cJSON_GetArraySize(value) > (find_annex(value) ? 3 : 2))
+        keep_foreign_elements(value, text, text + length);
+    return value;
+}
+
+cJSON *value_of(const Cache *cache, const CacheEntry *entry)
+{
+    return value_parse(cache_text(cache)->data + entry->span.value,
+                       entry->span.end - entry->span.value);
 }
 
 static cJSON *known_annex(const cJSON *value)

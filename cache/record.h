@@ -42,7 +42,8 @@ void record_visit_all(const Cache *cache, RecordVisitor *visit, void *context);
 
 // An entry's value as a tree, for those who change it.
 
-// The caller deletes it.
+// The caller deletes these.
+cJSON *value_parse(const char *text, size_t length);
 cJSON *value_of(const Cache *cache, const CacheEntry *entry);
 cJSON *value_new(const char *kernel, int64_t index);
 // Deletes the tree. The caller frees the text.

@@ -5,7 +5,7 @@
 static Cache *without_mark(const Cache *cache, Repair *repair)
 {
     const char *text = cache_text(cache)->data;
-    repair->had_mark = text_skip_bom(text) != text;
+    repair->had_mark = cache_has_mark(cache);
     Text rest = {0};
     size_t skipped = (size_t)(text_skip_bom(text) - text);
     text_append_bytes(&rest, text + skipped, cache_text(cache)->length - skipped);
@@ -32,9 +32,9 @@ static Cache *with_sections_joined(const Cache *cache, Repair *repair)
     return joined;
 }
 
-Cache *repair_file(const char *path, Repair *repair, Error *error)
+Cache *repair_text(Text *text, const char *origin, Repair *repair, Error *error)
 {
-    Cache *salvaged = cache_salvage(path, &repair->lost_bytes, error);
+    Cache *salvaged = cache_salvage(text, origin, &repair->lost_bytes, &repair->fault, error);
     if (!salvaged)
         return NULL;
     Cache *unmarked = without_mark(salvaged, repair);

@@ -5,8 +5,10 @@
 
 typedef struct {
     size_t lost_bytes; // from the end of the last whole entry, in a file that stops being JSON
+    Error fault;       // why it stops, if any are lost
     size_t rejoined;   // entries moved out of repeated sections
     bool had_mark;     // a byte-order mark
 } Repair;
 
-Cache *repair_file(const char *path, Repair *repair, Error *error);
+// Takes over `text`.
+Cache *repair_text(Text *text, const char *origin, Repair *repair, Error *error);

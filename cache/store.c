@@ -1,8 +1,6 @@
 #include "cache/store.h"
 
-#include "base/file.h"
 #include "cache/edit.h"
-#include "cache/lock.h"
 #include "cache/lookup.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -36,7 +34,8 @@ static StoreResult judge_replacing(const CacheAnswer *answer, const Winner *winn
     return was_overtaken(&answer->record, winner) ? STORE_KEPT_FASTER : STORE_WRITTEN;
 }
 
-void store_foresee(const Cache *cache, Winner *winner, const StoreRules *rules)
+// Sets its result: what storing it in this cache does.
+static void judge_winner(const Cache *cache, Winner *winner, const StoreRules *rules)
 {
     winner->result = STORE_WRITTEN;
     winner->kept_kernel[0] = '\0';
@@ -107,13 +106,12 @@ static cJSON *pending_value(Pendings *pendings, const Cache *cache, const Winner
     return fresh.value;
 }
 
-static Cache *with_winners(const Cache *cache, Winner *winners, size_t count,
-                           const StoreRules *rules)
+Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules)
 {
     Pendings pendings = {0};
     for (size_t i = 0; i < count; i++) {
         Winner *winner = &winners[i];
-        store_foresee(cache, winner, rules);
+        judge_winner(cache, winner, rules);
         if (winner->result != STORE_WRITTEN)
             continue;
         CacheRecord record = winner->record;
@@ -134,31 +132,27 @@ static Cache *with_winners(const Cache *cache, Winner *winners, size_t count,
     return edit_finish(edit);
 }
 
-Cache *store_again(const Cache *cache, const Winner *winners, size_t count, const StoreRules *rules)
+bool store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
+                   Stored *stored, Error *error)
 {
-    VECTOR(Winner) written = {0};
-    for (const Winner *winner = winners; winner < winners + count; winner++)
-        if (winner->result == STORE_WRITTEN)
-            vector_push(&written, *winner);
-    Cache *stored = with_winners(cache, written.items, written.count, rules);
-    vector_free(&written);
-    return stored;
+    *stored = (Stored){0};
+    int lock = cache_lock(path, error);
+    if (lock < 0)
+        return false;
+    stored->before = cache_read(path, true, error);
+    if (stored->before)
+        stored->after = store_into(stored->before, winners, count, rules);
+    bool ok = stored->after &&
+              (stored->after == stored->before || cache_write(stored->after, path, error));
+    close(lock);
+    if (!ok)
+        stored_free(stored);
+    return ok;
 }
 
-Cache *store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
-                     Error *error)
+void stored_free(Stored *stored)
 {
-    int lock = lock_cache(path, error);
-    if (lock < 0)
-        return NULL;
-    Cache *old = cache_read(path, true, error);
-    Cache *stored = old ? with_winners(old, winners, count, rules) : NULL;
-    if (stored != old &&
-        !file_write_atomic(path, cache_text(stored)->data, cache_text(stored)->length, error)) {
-        cache_release(stored);
-        stored = NULL;
-    }
-    close(lock);
-    cache_release(old);
-    return stored;
+    cache_release(stored->before);
+    cache_release(stored->after);
+    *stored = (Stored){0};
 }

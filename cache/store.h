@@ -26,18 +26,20 @@ typedef struct {
     bool replace_pinned, replace_foreign;
 } StoreRules;
 
+// What a file held when it was locked, and what it holds with the winners.
+typedef struct {
+    Cache *before, *after;
+} Stored;
+
 // Locks the file, reads it again, splices the winners in and replaces it, on any thread. Creates a
-// missing file, and leaves one that can't be read as it is. Returns what the file now holds.
-Cache *store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
-                     Error *error);
-// What storing the winner in this cache would do, to ask before spending time on a layer. Only
-// its layer, units and record.device count.
-void store_foresee(const Cache *cache, Winner *winner, const StoreRules *rules);
+// missing file, and leaves one that can't be read as it is.
+bool store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
+                   Stored *stored, Error *error);
+void stored_free(Stored *stored);
+// The same in memory: another cache, which the caller releases.
+Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules);
 // Why it wasn't written, or NULL if it was. The caller frees it.
 char *store_describe(const Winner *winner);
 // The key that the layer gets in this cache: its hash in a flat one, where `kind` is set to NULL,
 // and else its version_2 key. The caller frees it.
 char *store_key(const Cache *cache, const Layer *layer, const char **kind);
-// Another cache, in memory, with the winners that store_winners wrote. The caller releases it.
-Cache *store_again(const Cache *cache, const Winner *winners, size_t count,
-                   const StoreRules *rules);

@@ -73,6 +73,14 @@ void style_follow(Style *style, const Cache *cache, const CacheEntry *entry)
     style->closing = spaces_before(text + entry->span.end - 1);
 }
 
+Slice style_index(const Cache *cache, const CacheEntry *entry)
+{
+    Style style;
+    style_follow(&style, cache, entry);
+    const char *start = style.gap.start + style.gap.length;
+    return (Slice){start, strspn(start, "0123456789+-.eE")};
+}
+
 Style style_of(const Cache *cache)
 {
     Style style = {LITERAL("\n"), LITERAL("    "), LITERAL(": "),

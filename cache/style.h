@@ -20,6 +20,8 @@ typedef struct {
 Style style_of(const Cache *cache);
 // Takes the colon and the gaps from this entry, where it has them.
 void style_follow(Style *style, const Cache *cache, const CacheEntry *entry);
+// The index of an entry that has one, as it is written.
+Slice style_index(const Cache *cache, const CacheEntry *entry);
 // The white space before a member, from the last line break on.
 Slice style_lead(const Cache *cache, const Span *member);
 

@@ -156,10 +156,13 @@ static char *value_of_side(const Dispute *dispute, int side)
 }
 
 // A value without records in effect speaks for every device, so all the others must say the same.
+// A later release's records can't be united, and mustn't be dropped without a word.
 static bool heads_agree(const Claims *values)
 {
     bool all_recorded = true, all_same = true;
     vector_each (value, values) {
+        if (value_is_newer(value->item))
+            return false;
         all_recorded &= value_leading_record(value->item) != NULL;
         all_same &= same_head(value->item, values->items->item);
     }
@@ -185,7 +188,7 @@ static char *unite_agreeing(const Dispute *dispute, const Claims *values, const 
     vector_free(&recorded);
     if (!pinned)
         return text;
-    cJSON *united = cJSON_Parse(text);
+    cJSON *united = value_parse(text, strlen(text));
     free(text);
     value_pin(united, NULL, true);
     return value_finish(united);

@@ -51,11 +51,6 @@ static void append_tensor(const Tensor *tensor, int64_t feature_divisor, Text *t
     }
 }
 
-void identity_append_tensor(const Tensor *tensor, Text *text)
-{
-    append_tensor(tensor, 1, text);
-}
-
 static char *spell(const Layer *layer, int64_t feature_divisor, int64_t bias_divisor, int64_t split)
 {
     Text text = {0};

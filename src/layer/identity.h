@@ -13,9 +13,8 @@ char *identity_old_params(const Layer *layer);
 // Types and layouts as keys spell them.
 extern const Names identity_type_names, identity_layout_names;
 
-// The pieces of the parameter text, for searches that build it step by step.
+// A piece of the parameter text, for searches that build it step by step.
 void identity_append_activation(const Activation *activation, Text *text);
-void identity_append_tensor(const Tensor *tensor, Text *text);
 
 // The section that holds the layer under version_2: "CONVOLUTION".
 const char *identity_kind(const Layer *layer);

@@ -28,7 +28,9 @@ static void render_merge(const cJSON *data, Text *text)
 {
     append_rows(json_get(data, "conflicts"), MOST_CONFLICTS, json_integer(data, "open"), text);
     render_summary(data, text);
-    if (json_integer(data, "open"))
+    if (json_integer(data, "open") && *json_string(data, "output"))
+        text_append(text, "It has side 1 of each conflict. To choose, use `merge open`.\n");
+    else if (json_integer(data, "open"))
         text_append(text, "Nothing was written. Choose an --on-conflict policy, or settle each "
                           "conflict after `merge open`.\n");
 }

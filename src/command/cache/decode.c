@@ -109,8 +109,7 @@ const Command cache_decode_commands[] = {
      "Find the layers behind a cache's hashes",
      "It hashes the open layers, the file's own version_2 keys, and then ever less likely shapes, "
      "learning from each one found. Names are kept in the data folder, for `cache list`, `diff` "
-     "and "
-     "`lint` and for the next search. Cancelling keeps what was found.",
+     "and `lint` and for the next search. Cancelling keeps what was found.",
      run_decode},
     {0},
 };

@@ -28,11 +28,13 @@ struct OpenCaches {
 OpenFile *drafts_find(const OpenCaches *caches, const char *path);
 // Takes over the draft and makes it current. If its file is open already, that one stays instead.
 Draft *drafts_make_current(OpenCaches *caches, Draft *draft);
-// For commands that only read. The device's own file starts empty, but a named one that is missing
-// is likely mistyped.
-bool drafts_check_exists(const OpenCaches *caches, const Draft *draft, Error *error);
+// The current one, for commands that only read. The device's own file starts empty, but a named one
+// that is missing is likely mistyped.
+const Draft *drafts_for_reading(Workspace *workspace, Error *error);
 // Saves it, creating the data folder if it belongs there.
 bool drafts_save(OpenFile *file, SaveChoice choice, Error *error);
+// The same, but a conflict is an error.
+bool drafts_save_or_fail(OpenFile *file, Error *error);
 // Removes the recovery files that it came from.
 void drafts_forget_recovery(OpenFile *file);
 // The caller frees it.

@@ -1,13 +1,7 @@
 #include "command/cache/editing.h"
 
-#include "base/file.h"
-#include "cache/lock.h"
 #include "command/cache/drafts.h"
 #include "command/workspace.h"
-
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { PREVIEW_ROWS = 20 };
 
@@ -68,55 +62,4 @@ bool editing_units(Workspace *workspace, const Invocation *invocation, int64_t *
     if (device)
         *units = device->compute_units;
     return device != NULL;
-}
-
-const char *editing_output(const Invocation *invocation, Error *error)
-{
-    const char *path = invocation_value(invocation, "output");
-    if (!path)
-        error_set(error, ERROR_USAGE, "%s needs -o OUT, the file to write",
-                  invocation->command->name);
-    return path;
-}
-
-static bool is_stream(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-bool output_open(Output *output, const char *path, Error *error)
-{
-    // Nobody else writes to what git hands a merge driver, and a lock would be left in its tree.
-    bool is_private = is_stream(path) || text_starts_with(basename(path), ".merge_file_");
-    *output = (Output){path, is_private ? -1 : lock_cache(path, error)};
-    return is_private || output->lock >= 0;
-}
-
-bool output_write(const Output *output, const Cache *cache, const Cache *known, Error *error)
-{
-    if (!is_stream(output->path)) {
-        Cache *old = cache_read_again(output->path, known, error);
-        if (!old)
-            return error_prefix(error, "%s was not replaced, since it can't be read as a cache",
-                                output->path);
-        cache_release(old);
-    }
-    const Text *text = cache_text(cache);
-    return file_write_atomic(output->path, text->data, text->length, error);
-}
-
-void output_close(Output *output)
-{
-    if (output->lock >= 0)
-        close(output->lock);
-    output->lock = -1;
-}
-
-bool output_replace(const char *path, const Cache *cache, const Cache *known, Error *error)
-{
-    Output output;
-    bool ok = output_open(&output, path, error) && output_write(&output, cache, known, error);
-    output_close(&output);
-    return ok;
 }

@@ -1,4 +1,4 @@
-// What the commands that change or write caches share.
+// What the commands that change caches share.
 #pragma once
 
 #include "cache/draft.h"
@@ -7,7 +7,6 @@
 
 // clang-format off
 #define DRY_RUN_OPTION {"dry-run", NULL, "Say what would change, and change nothing", .letter = 'n'}
-#define OUTPUT_OPTION(help) {"output", "OUT", help, COMPLETE_PATH, 'o'}
 // clang-format on
 
 typedef struct {
@@ -32,20 +31,3 @@ void editing_finish(const Editing *editing, Edit *edit, const char *done);
 // The compute units that --units gives, or else the device's, if there is a reason to use one.
 bool editing_units(Workspace *workspace, const Invocation *invocation, int64_t *units,
                    Error *error);
-// The value of -o, which is required.
-const char *editing_output(const Invocation *invocation, Error *error);
-
-// A file about to be replaced by a command's result.
-typedef struct {
-    const char *path;
-    int lock;
-} Output;
-
-// Locks it, so that it may be read as an input first.
-bool output_open(Output *output, const char *path, Error *error);
-// Refuses to replace a file that isn't a cache, or is a damaged one. `known` is what the command
-// has read from it, or any other cache.
-bool output_write(const Output *output, const Cache *cache, const Cache *known, Error *error);
-void output_close(Output *output);
-// All three.
-bool output_replace(const char *path, const Cache *cache, const Cache *known, Error *error);

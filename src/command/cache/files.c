@@ -1,13 +1,14 @@
 // The commands on a cache as a file: open, save, reload, recover, repair, undo and redo.
 #include "base/file.h"
 #include "cache/repair.h"
+#include "command/cache/drafts.h"
 #include "command/cache/editing.h"
 #include "command/cache/inquiry.h"
+#include "command/cache/output.h"
 #include "command/cache/recovery.h"
 #include "command/workspace.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static bool work_open(Inquiry *inquiry, Error *error)
 {
@@ -73,7 +74,10 @@ static void add_conflicts(cJSON *list, const Draft *draft, Describer describer)
 static bool save_as(const Editing *editing, const char *path, Error *error)
 {
     OpenCaches *caches = editing->workspace->caches;
-    Draft *copy = output_replace(path, editing->cache, editing->cache, error)
+    if (file_is_stream(path))
+        return error_set(error, ERROR_USAGE,
+                         "cache save -o goes on with OUT, so %s must be a regular file", path);
+    Draft *copy = output_replace(editing->invocation, editing->cache, editing->cache, error)
                       ? draft_open(path, false, error)
                       : NULL;
     if (!copy)
@@ -131,82 +135,29 @@ static bool run_reload(Workspace *workspace, const Invocation *invocation, Outco
     return true;
 }
 
-static bool recover_file(Workspace *workspace, const char *file, Outcome *outcome, Error *error)
-{
-    Recovery recovery;
-    if (!recovery_read(file, &recovery, error))
-        return false;
-    Draft *draft = draft_open(recovery.path, true, error);
-    if (draft) {
-        draft = drafts_make_current(workspace->caches, draft);
-        draft_replay(draft, recovery.base, recovery.edited, "cache recover");
-        OpenFile *open = drafts_find(workspace->caches, recovery.path);
-        strings_add(&open->recovered, file);
-        if (!draft_has_edits(draft))
-            drafts_forget_recovery(open);
-        json_add_string(outcome->data, "file", recovery.path);
-        outcome_say(outcome,
-                    draft_has_edits(draft) ? "Recovered the edits to %s; `cache diff` shows them, "
-                                             "and `cache save` writes them."
-                                           : "%s has those edits already.",
-                    recovery.path);
-    }
-    recovery_free(&recovery);
-    return draft != NULL;
-}
-
-// The newest one that hasn't been brought back yet, or NULL.
-static const char *next_recovery(const OpenCaches *caches, const Strings *files)
-{
-    for (size_t i = files->count; i--;) {
-        bool taken = false;
-        vector_each (open, &caches->files)
-            taken |= strings_contain(&open->recovered, files->items[i]);
-        if (!taken)
-            return files->items[i];
-    }
-    return NULL;
-}
-
-static bool run_recover(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                        Error *error)
-{
-    Strings files = recovery_list();
-    const char *file = next_recovery(workspace->caches, &files);
-    bool ok = true;
-    if (!file) {
-        outcome->status = STATUS_NO;
-        outcome_say(outcome, "There are no edits to recover.");
-    } else if (invocation_has(invocation, "discard")) {
-        ok = unlink(file) == 0 || error_errno(error, "can't remove %s", file);
-        outcome_say(outcome, "Dropped the edits in %s.", file);
-    } else {
-        ok = recover_file(workspace, file, outcome, error);
-    }
-    if (file && file != files.items[0])
-        outcome_note(outcome, "Older edits are waiting too: run `cache recover` again.");
-    strings_free(&files);
-    return ok;
-}
-
 static bool run_repair(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
     (void)workspace;
-    bool dry_run = invocation_has(invocation, "dry-run");
-    Output output = {.lock = -1};
-    if (!dry_run && (!editing_output(invocation, error) ||
-                     !output_open(&output, invocation_value(invocation, "output"), error)))
+    Output output;
+    if (!output_open(&output, invocation, error))
         return false;
+    const char *path = invocation->arguments.items[0];
     Repair repair = {0};
-    Cache *cache = repair_file(invocation->arguments.items[0], &repair, error);
-    bool ok = cache && (dry_run || output_write(&output, cache, cache, error));
+    Text text = {0};
+    Cache *cache = file_read(path, MOST_CACHE_BYTES, &text, error)
+                       ? repair_text(&text, path, &repair, error)
+                       : NULL;
+    text_free(&text);
+    bool ok = cache && output_write(&output, cache, cache, error);
     output_close(&output);
     json_add_string(outcome->data, "output", output.path);
     json_add_integer(outcome->data, "entries", cache ? (int64_t)cache_count(cache) : 0);
     json_add_integer(outcome->data, "lost_bytes", (int64_t)repair.lost_bytes);
     json_add_integer(outcome->data, "rejoined", (int64_t)repair.rejoined);
     cJSON_AddBoolToObject(outcome->data, "had_byte_order_mark", repair.had_mark);
+    if (repair.lost_bytes)
+        outcome_note(outcome, "The fault, which an editor might mend: %s.", repair.fault.message);
     cache_release(cache);
     return ok;
 }
@@ -216,23 +167,21 @@ static bool run_travel(Workspace *workspace, const Invocation *invocation, Outco
                        Error *error)
 {
     (void)error;
-    bool undoes = strcmp(invocation->command->name, "undo") == 0;
+    static const char *const verbs[][2] = {{"Undid", "Would undo"}, {"Redid", "Would redo"}};
+    Travel travel = strcmp(invocation->command->name, "undo") == 0 ? TRAVEL_UNDO : TRAVEL_REDO;
     bool dry_run = invocation_has(invocation, "dry-run");
     Draft *draft = open_caches_peek(workspace);
-    char *label = !draft ? NULL : undoes ? draft_undo(draft) : draft_redo(draft);
-    if (label && dry_run)
-        free(undoes ? draft_redo(draft) : draft_undo(draft));
-    json_add_string(outcome->data, "step", label);
-    if (label)
-        outcome_say(outcome, "%s %s.",
-                    dry_run  ? undoes ? "Would undo" : "Would redo"
-                    : undoes ? "Undid"
-                             : "Redid",
-                    label);
-    else
+    const char *step = draft ? draft_next_step(draft, travel) : NULL;
+    json_add_string(outcome->data, "step", step);
+    if (!step) {
+        outcome->status = STATUS_NO;
         outcome_say(outcome, "There is no cache edit to %s.", invocation->command->name);
-    outcome->status = label ? STATUS_OK : STATUS_NO;
-    free(label);
+        return true;
+    }
+    outcome_say(outcome, "%s %s.", verbs[travel][dry_run], step);
+    size_t overtaken = dry_run ? 0 : draft_travel(draft, travel);
+    if (overtaken)
+        outcome_note(outcome, "What was stored since stays, in %zu of its entries.", overtaken);
     return true;
 }
 
@@ -251,19 +200,17 @@ const Command cache_file_commands[] = {
      "A missing file is an empty cache. Without FILE, it reads the current one.", run_open},
     {"cache save", "", 0, 0, COMPLETE_NOTHING, save_options, "Write the unsaved edits",
      "The file is locked, read again and replaced in one step, so what others wrote meanwhile "
-     "stays. "
-     "Where both changed one entry, nothing is written and the exit status is 1. A script saves by "
-     "itself when it ends with status 0 or 1.",
+     "stays. Where both changed one entry, nothing is written and the exit status is 1. A script "
+     "saves by itself when it ends with status 0 or 1.",
      run_save},
     {"cache reload", "", 0, 0, COMPLETE_NOTHING, NULL,
      "Drop the unsaved edits and read the file again", NULL, run_reload},
     {"cache recover", "", 0, 0, COMPLETE_NOTHING, recover_options,
-     "Bring back the edits that a hang-up or a failed save left", NULL, run_recover},
+     "Bring back the edits that a hang-up or a failed save left", NULL, recovery_run},
     {"cache repair", "IN", 1, 1, COMPLETE_PATH, repair_options,
      "Rescue every whole entry of a truncated cache",
      "It also removes a byte-order mark, and joins repeated sections. A damaged file is never "
-     "replaced, "
-     "so OUT must then be another.",
+     "replaced, so OUT must then be another.",
      run_repair},
     {"undo", "", 0, 0, COMPLETE_NOTHING, travel_options,
      "Take back the last edit of the current cache",

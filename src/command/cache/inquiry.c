@@ -43,13 +43,23 @@ static const JobType inquiry_job = {work, finish, release};
 
 static bool take_open_cache(Inquiry *inquiry, Workspace *workspace, Error *error)
 {
-    const Draft *draft = open_caches_draft(workspace, error);
-    if (!draft || !drafts_check_exists(workspace->caches, draft, error))
+    const Draft *draft = drafts_for_reading(workspace, error);
+    if (!draft)
         return false;
     inquiry->open = cache_retain(draft_cache(draft));
     inquiry->saved = cache_retain(draft_saved(draft));
     inquiry->open_path = xstrdup(draft_path(draft));
     return true;
+}
+
+// An argument is read from the disk, even if it is open.
+static void note_unsaved_arguments(Inquiry *inquiry, const OpenCaches *caches)
+{
+    vector_each (path, &inquiry->invocation.arguments) {
+        const OpenFile *file = drafts_find(caches, *path);
+        if (file && draft_has_edits(file->draft))
+            outcome_note(&inquiry->outcome, "This leaves out the unsaved edits to %s.", *path);
+    }
 }
 
 Inquiry *inquiry_start(const InquiryType *type, unsigned needs, Workspace *workspace,
@@ -70,6 +80,8 @@ Inquiry *inquiry_start(const InquiryType *type, unsigned needs, Workspace *works
     vector_each (use, &invocation->options)
         vector_push(&inquiry->invocation.options, (OptionUse){use->option, xstrdup(use->value)});
     inquiry->outcome.data = cJSON_CreateObject();
+    if (needs & READS_ARGUMENTS)
+        note_unsaved_arguments(inquiry, workspace->caches);
     outcome->job = job_new(&inquiry_job, inquiry);
     return inquiry;
 }
@@ -77,7 +89,7 @@ Inquiry *inquiry_start(const InquiryType *type, unsigned needs, Workspace *works
 Inquiry *inquiry_start_on_file(const InquiryType *type, unsigned needs, Workspace *workspace,
                                const Invocation *invocation, Outcome *outcome, Error *error)
 {
-    needs |= invocation->arguments.count ? 0 : NEEDS_OPEN_CACHE;
+    needs |= invocation->arguments.count ? READS_ARGUMENTS : NEEDS_OPEN_CACHE;
     return inquiry_start(type, needs, workspace, invocation, outcome, error);
 }
 

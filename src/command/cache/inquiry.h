@@ -10,6 +10,7 @@ typedef enum {
     NEEDS_OPEN_CACHE = 1,
     NEEDS_NAMES = 2,
     NEEDS_JUDGE = 4,
+    READS_ARGUMENTS = 8, // each is a cache file
 } InquiryNeeds;
 
 typedef struct {

@@ -124,6 +124,8 @@ static bool work_list(Inquiry *inquiry, Error *error)
         cJSON_AddItemToArray(rows, rows_entry(cache, entries.items[i], describer));
         ok = task_continue(inquiry->task, error);
     }
+    if (inquiry->open && !cache_count(inquiry->open))
+        outcome_note(&inquiry->outcome, "The current cache, %s, is empty.", inquiry->open_path);
     vector_free(&entries);
     cache_release(cache);
     return ok;
@@ -211,8 +213,7 @@ const Command cache_inspect_commands[] = {
     {"cache list", "[FILE]", 0, 1, COMPLETE_PATH, list_options,
      "List entries with their layers and what their indices mean",
      "A hash has a layer, and passes filters on layers, once `cache decode` has named it. Each "
-     "line "
-     "stands alone, so the output serves as a git textconv.",
+     "line stands alone, so the output serves as a git textconv.",
      run_list},
     {"cache lint", "[FILE]", 0, 1, COMPLETE_PATH, lint_options,
      "Find the entries that are broken, hidden or never used",

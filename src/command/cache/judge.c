@@ -5,6 +5,7 @@
 #include "layer/spec.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool judge_init(Judge *judge, Workspace *workspace, Error *error)
 {
@@ -20,7 +21,8 @@ const Kernel *judge_kernel(const Judge *judge, const char *name, bool ours)
 
 bool judge_is_intel(const Judge *judge, const Kernel *kernel)
 {
-    return catalog_find(judge->intel, kernel->name) == kernel;
+    // The user's kernels are in both catalogs.
+    return !kernel->source && catalog_find(judge->intel, kernel->name) == kernel;
 }
 
 // A cache doesn't say what its devices can do, so kernels are judged on ones that can do anything.
@@ -64,8 +66,7 @@ bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *conf
     return false;
 }
 
-// Intel's kernels without tunables have indices that we know nothing about.
-static bool knows_indices(const Kernel *kernel)
+bool judge_knows_indices(const Kernel *kernel)
 {
     return kernel->source || kernel->tunables.count;
 }
@@ -111,7 +112,7 @@ static void judge_index(const Kernel *kernel, const Cache *cache, const CacheEnt
             findings_add(findings, LINT_INDEX_RANGE, false, entry,
                          "its recorded configuration is no longer one of %s: %s", kernel->name,
                          error.message);
-    } else if (knows_indices(kernel) && entry->index >= config_count(kernel)) {
+    } else if (judge_knows_indices(kernel) && entry->index >= config_count(kernel)) {
         findings_add(findings, LINT_INDEX_RANGE, standard.is_error, entry,
                      "%s has indices 0 to %" PRId64 " in %s, but this is %" PRId64, kernel->name,
                      config_count(kernel) - 1, standard.release, entry->index);
@@ -148,7 +149,7 @@ void judge_entry(const Judge *judge, const Cache *cache, const CacheEntry *entry
         return;
     }
     bool is_intel = judge_is_intel(judge, kernel);
-    Standard standard = {!is_intel || text_starts_with(entry->section->version, "flat"),
+    Standard standard = {!is_intel || strcmp(entry->section->version, "flat") == 0,
                          is_intel ? CLDNN_RELEASE : "tunescope " TUNESCOPE_VERSION};
     judge_index(kernel, cache, entry, standard, findings);
     Layer layer;

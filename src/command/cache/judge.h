@@ -15,6 +15,8 @@ bool judge_init(Judge *judge, Workspace *workspace, Error *error);
 // The kernel of that name, or NULL. Where both catalogs have it, `ours` decides.
 const Kernel *judge_kernel(const Judge *judge, const char *name, bool ours);
 bool judge_is_intel(const Judge *judge, const Kernel *kernel);
+// Intel's kernels without tunables have indices that we know nothing about.
+bool judge_knows_indices(const Kernel *kernel);
 // Whether the kernel can take the layer on some device, with this configuration unless that is
 // NULL. Sets either `*why_not`, which the caller frees, or the default, which may be NULL.
 bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *config,

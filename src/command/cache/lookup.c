@@ -43,8 +43,7 @@ static void add_hidden(cJSON *hidden, const Cache *cache, const Lookup *lookup, 
 static void note_doubts(const Query *query, const Lookup *lookup)
 {
     const LookupStep *winner = lookup->winner;
-    const char *text = cache_text(query->cache)->data;
-    if (query->reader == READER_OPENVINO && text_skip_bom(text) != text)
+    if (query->reader == READER_OPENVINO && cache_has_mark(query->cache))
         outcome_note(query->outcome,
                      "The file has a byte-order mark, so OpenVINO ignores all of it.");
     if (!winner)
@@ -96,8 +95,8 @@ static void report_lookup(const Query *query, const Layer *layer)
 // FILE, or else the current cache. The caller releases it.
 static Cache *cache_to_search(Workspace *workspace, const char *path, cJSON *data, Error *error)
 {
-    const Draft *draft = path ? NULL : open_caches_draft(workspace, error);
-    if (!path && (!draft || !drafts_check_exists(workspace->caches, draft, error)))
+    const Draft *draft = path ? NULL : drafts_for_reading(workspace, error);
+    if (!path && !draft)
         return NULL;
     json_add_string(data, "file", path ? path : draft_path(draft));
     return path ? cache_read(path, false, error) : cache_retain(draft_cache(draft));

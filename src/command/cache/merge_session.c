@@ -1,9 +1,9 @@
 // The `merge` commands, which settle a merge's conflicts one by one.
+#include "base/file.h"
 #include "base/number.h"
 #include "cache/fold.h"
-#include "command/cache/drafts.h"
-#include "command/cache/editing.h"
 #include "command/cache/merging.h"
+#include "command/cache/output.h"
 
 #include <string.h>
 
@@ -46,7 +46,8 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
         return error_set(error, ERROR_USAGE,
                          "the open merge has unsaved picks; `merge save -o OUT` keeps them, and "
                          "`merge close` drops them");
-    return inquiry_start(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
+    return inquiry_start(&type, NEEDS_NAMES | READS_ARGUMENTS, workspace, invocation, outcome,
+                         error);
 }
 
 // For the commands that show rows.
@@ -81,15 +82,30 @@ static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome
     return true;
 }
 
+// The number of the file, from 1, or 0. Its name without the folder will do, if no other has that.
+static int64_t find_side(const Strings *paths, const char *word)
+{
+    int64_t named = 0, matches = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        if (file_is_same(paths->items[i], word))
+            return (int64_t)i + 1;
+        if (strcmp(basename(paths->items[i]), word) == 0 && !matches++)
+            named = (int64_t)i + 1;
+    }
+    return matches == 1 ? named : 0;
+}
+
 static bool read_side(const MergeSession *session, const char *word, int64_t *side, Error *error)
 {
-    for (size_t i = 0; i < session->paths.count; i++) {
-        *side = (int64_t)i + 1;
-        if (!cache_parse_number(word, NULL) && strcmp(session->paths.items[i], word) == 0)
-            return true;
-    }
-    return number_parse_integer(word, 0, (int64_t)session->paths.count, side, error) ||
-           error_prefix(error, "SIDE is a file of the merge, or its number");
+    if (cache_parse_number(word, NULL))
+        return number_parse_integer(word, 0, (int64_t)session->paths.count, side, error) ||
+               error_prefix(error, "SIDE is a file of the merge, or its number");
+    if ((*side = find_side(&session->paths, word)))
+        return true;
+    char *files = strings_join(&session->paths, 0, ", ");
+    error_set(error, ERROR_USAGE, "'%s' isn't one of the merge's files: %s", word, files);
+    free(files);
+    return false;
 }
 
 static bool run_pick(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -148,16 +164,10 @@ static bool run_preview(Workspace *workspace, const Invocation *invocation, Outc
 // What the merge read from `path`, if that is one of its sides.
 static const Cache *side_at(const MergeSession *session, const char *path)
 {
-    const Cache *side = NULL;
-    char *wanted = drafts_identity(path);
-    for (size_t i = 0; i < session->paths.count && !side; i++) {
-        char *identity = drafts_identity(session->paths.items[i]);
-        if (strcmp(identity, wanted) == 0)
-            side = session->merge->sides.items[i];
-        free(identity);
-    }
-    free(wanted);
-    return side;
+    for (size_t i = 0; i < session->paths.count; i++)
+        if (file_is_same(session->paths.items[i], path))
+            return session->merge->sides.items[i];
+    return NULL;
 }
 
 // A side may have been tuned further since the merge was opened, and that must not be lost.
@@ -167,14 +177,14 @@ static Cache *with_news(const Cache *result, const Cache *side, const char *path
     if (!on_disk)
         return NULL;
     Clashes clashes = {0};
-    Cache *folded = fold_changes(side, result, on_disk, &clashes);
+    Cache *folded = fold_changes(side, result, on_disk, OURS_STANDS, &clashes);
     cache_release(on_disk);
-    if (clashes.count) {
+    if (clashes.list.count) {
         error_set(
             error, ERROR_INPUT,
             "%s has changed since `merge open`, in %zu of the entries that the merge changes; "
             "save to another file, and merge the two",
-            path, clashes.count);
+            path, clashes.list.count);
         cache_release(folded);
         folded = NULL;
     }
@@ -203,19 +213,18 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
                      Error *error)
 {
     MergeSession *session = require_session(workspace, error);
-    const char *path = session ? editing_output(invocation, error) : NULL;
-    if (!path)
+    Output output;
+    if (!session || !output_open(&output, invocation, error))
         return false;
     merging_add_summary(outcome->data, session);
-    if (merge_conflicts(session->merge)) {
+    bool is_settled = !merge_conflicts(session->merge);
+    if (!is_settled) {
         outcome->status = STATUS_NO;
         outcome_note(
             outcome,
             "Nothing was written: settle the conflicts with `merge pick` or `merge policy`.");
-        return true;
     }
-    Output output;
-    bool ok = output_open(&output, path, error) && save_session(session, &output, outcome, error);
+    bool ok = !is_settled || save_session(session, &output, outcome, error);
     output_close(&output);
     return ok;
 }

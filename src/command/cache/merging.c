@@ -2,6 +2,7 @@
 #include "command/cache/merging.h"
 
 #include "command/cache/editing.h"
+#include "command/cache/output.h"
 
 MergeSession *merging_read(const Inquiry *inquiry, Error *error)
 {
@@ -59,7 +60,7 @@ void merging_add_summary(cJSON *data, const MergeSession *session)
 static bool write_merge(Inquiry *inquiry, const MergeSession *session, const Output *output,
                         Error *error)
 {
-    const Merge *merge = session->merge;
+    Merge *merge = session->merge;
     cJSON *data = inquiry->outcome.data, *conflicts = cJSON_AddArrayToObject(data, "conflicts");
     for (size_t i = 0; i < merge->contested; i++)
         if (merge->rows.items[i].state == ROW_CONFLICT)
@@ -67,8 +68,11 @@ static bool write_merge(Inquiry *inquiry, const MergeSession *session, const Out
                 conflicts,
                 merging_row(session, i, (Describer){inquiry->glossary, &inquiry->judge}));
     merging_add_summary(data, session);
+    bool is_partial = invocation_has(&inquiry->invocation, "partial");
+    if (is_partial)
+        merge_apply_policy(merge, POLICY_FIRST);
     Cache *result = merge_result(merge);
-    bool writes = output && !conflicts->child;
+    bool writes = is_partial || !conflicts->child;
     json_add_integer(data, "entries", (int64_t)cache_count(result));
     json_add_string(data, "output", writes ? output->path : NULL);
     inquiry->outcome.status = conflicts->child ? STATUS_NO : STATUS_OK;
@@ -81,17 +85,15 @@ static bool write_merge(Inquiry *inquiry, const MergeSession *session, const Out
 static bool work_merge(Inquiry *inquiry, Error *error)
 {
     const Invocation *invocation = &inquiry->invocation;
-    bool dry_run = invocation_has(invocation, "dry-run");
     int policy = POLICY_FAIL;
-    Output output = {.lock = -1};
+    Output output;
     if (!invocation_choice(invocation, "on-conflict", &merge_policy_names, &policy, error) ||
-        (!dry_run && (!editing_output(invocation, error) ||
-                      !output_open(&output, invocation_value(invocation, "output"), error))))
+        !output_open(&output, invocation, error))
         return false;
     MergeSession *session = merging_read(inquiry, error);
     if (session && policy != POLICY_FAIL)
         merge_apply_policy(session->merge, (MergePolicy)policy);
-    bool ok = session && write_merge(inquiry, session, dry_run ? NULL : &output, error);
+    bool ok = session && write_merge(inquiry, session, &output, error);
     merge_session_free(session);
     output_close(&output);
     return ok;
@@ -101,7 +103,8 @@ static bool run_merge(Workspace *workspace, const Invocation *invocation, Outcom
                       Error *error)
 {
     static const InquiryType type = {work_merge};
-    return inquiry_start(&type, NEEDS_NAMES | NEEDS_JUDGE, workspace, invocation, outcome, error);
+    return inquiry_start(&type, NEEDS_NAMES | NEEDS_JUDGE | READS_ARGUMENTS, workspace, invocation,
+                         outcome, error);
 }
 
 static const Option options[] = {
@@ -109,6 +112,7 @@ static const Option options[] = {
     {"on-conflict", "fail|first|last|fastest", "Default: fail, which writes nothing",
      COMPLETE_CHOICES},
     BASE_OPTION,
+    {"partial", NULL, "Write the result despite conflicts, with A's side of each"},
     DRY_RUN_OPTION,
     {0},
 };
@@ -116,12 +120,10 @@ static const Option options[] = {
 const Command cache_merge_commands[] = {
     {"cache merge", "A B...", 1, ANY_NUMBER, COMPLETE_PATH, options, "Merge caches into one file",
      "The result is A's text with the others' entries spliced in. Records are united. A conflict "
-     "is a "
-     "different kernel or configuration for one entry or record. `fastest` compares only times of "
-     "one "
-     "device and layer, and leaves the rest as conflicts. While any is left, nothing is written "
-     "and "
-     "the exit status is 1. As a git merge driver: cache merge --base %O %A %B -o %A.",
+     "is a different kernel or configuration for one entry or record. `fastest` compares only "
+     "times of one device and layer, and leaves the rest as conflicts. While any is left, the exit "
+     "status is 1, and nothing is written without --partial. As a git merge driver: cache merge "
+     "--base %O %A %B -o %A --partial.",
      run_merge},
     {0},
 };

@@ -1,12 +1,10 @@
 #include "command/cache/drafts.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "command/workspace.h"
 
 #include <ctype.h>
 #include <string.h>
-#include <unistd.h>
 
 OpenCaches *open_caches_new(void)
 {
@@ -165,51 +163,15 @@ Draft *open_caches_draft(Workspace *workspace, Error *error)
     return draft;
 }
 
-bool drafts_check_exists(const OpenCaches *caches, const Draft *draft, Error *error)
+const Draft *drafts_for_reading(Workspace *workspace, Error *error)
 {
-    return !caches->named || caches->named_is_new || draft_has_edits(draft) ||
-           draft_undo_depth(draft) || file_exists(draft_path(draft)) ||
-           error_errno(error, "can't read %s", draft_path(draft));
-}
-
-// A mistyped folder is an error, but the data folder is ours to create.
-static bool make_room(const char *path, Error *error)
-{
-    char *data_folder = file_data_path("");
-    bool ok = !text_starts_with(path, data_folder) || file_make_folders(data_folder, error);
-    free(data_folder);
-    return ok;
-}
-
-bool open_caches_check_writable(const char *path, Error *error)
-{
-    int lock = make_room(path, error) ? file_lock(path, error) : -1;
-    if (lock < 0)
-        return false;
-    close(lock);
-    char *target = file_follow_links(path), *folder = file_folder_of(target);
-    bool ok =
-        (access(folder, W_OK) == 0 && (!file_exists(path) || access(path, R_OK | W_OK) == 0)) ||
-        error_errno(error, "can't write %s", path);
-    free(folder);
-    free(target);
-    return ok;
-}
-
-void drafts_forget_recovery(OpenFile *file)
-{
-    vector_each (path, &file->recovered)
-        unlink(*path);
-    strings_free(&file->recovered);
-}
-
-bool drafts_save(OpenFile *file, SaveChoice choice, Error *error)
-{
-    if (!make_room(draft_path(file->draft), error) || !draft_save(file->draft, choice, error))
-        return false;
-    if (!draft_has_edits(file->draft))
-        drafts_forget_recovery(file);
-    return true;
+    const OpenCaches *caches = workspace->caches;
+    const Draft *draft = open_caches_draft(workspace, error);
+    if (!draft || !caches->named || caches->named_is_new || draft_has_edits(draft) ||
+        draft_next_step(draft, TRAVEL_UNDO) || file_exists(draft_path(draft)))
+        return draft;
+    error_errno(error, "can't read %s", draft_path(draft));
+    return NULL;
 }
 
 const Cache *open_caches_current(Workspace *workspace, Error *error)
@@ -223,30 +185,6 @@ const Cache *open_caches_current(Workspace *workspace, Error *error)
         !drafts_save(drafts_find(workspace->caches, draft_path(draft)), KEEP_NEITHER, error))
         return NULL;
     return draft_cache(draft);
-}
-
-static const Cache *offline_cache(OpenCaches *caches, const EmbeddedFile *file)
-{
-    vector_each (offline, &caches->offline)
-        if (offline->text == file->text)
-            return offline->cache;
-    Error ignored;
-    Cache *cache = cache_from_string(file->text, file->path, &ignored);
-    vector_push(&caches->offline, (OfflineCache){file->text, cache});
-    return cache;
-}
-
-const Cache *open_caches_offline(Workspace *workspace, const Device *device)
-{
-    // A record has the name as a JSON string, which can be found without parsing the file.
-    char *quoted = value_finish(cJSON_CreateString(device->name));
-    const Cache *cache = NULL;
-    for (const EmbeddedFile *file = embedded_files; file->path && !cache; file++)
-        if (text_starts_with(file->path, "cache/offline/") && text_ends_with(file->path, ".json") &&
-            strstr(file->text, quoted))
-            cache = offline_cache(workspace->caches, file);
-    free(quoted);
-    return cache;
 }
 
 char *drafts_names_path(void)
@@ -291,38 +229,6 @@ bool open_caches_refresh(Workspace *workspace)
     cache_release(before);
     workspace->revision += changed;
     return changed;
-}
-
-typedef struct {
-    Workspace *workspace;
-    const char *path;
-    const Cache *stored;
-    const Winner *winners;
-    size_t count;
-    const StoreRules *rules;
-} Adoption;
-
-static void adopt_stored(void *context)
-{
-    const Adoption *adoption = context;
-    const OpenFile *file = drafts_find(adoption->workspace->caches, adoption->path);
-    if (file)
-        draft_adopt_winners(file->draft, adoption->stored, adoption->winners, adoption->count,
-                            adoption->rules);
-    adoption->workspace->revision++;
-}
-
-bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winner *winners,
-                       size_t count, const StoreRules *rules, Error *error)
-{
-    Cache *stored =
-        make_room(path, error) ? store_winners(path, winners, count, rules, error) : NULL;
-    if (!stored)
-        return false;
-    task_call_owner(task, adopt_stored,
-                    &(Adoption){workspace, path, stored, winners, count, rules});
-    cache_release(stored);
-    return true;
 }
 
 bool open_caches_unsaved(const Workspace *workspace)

@@ -10,7 +10,8 @@
 
 enum { RECOVERY_VERSION = 1 };
 
-Strings recovery_list(void)
+// Oldest first.
+static Strings list_files(void)
 {
     Strings files = {0};
     char *folder = file_data_path("recovery");
@@ -55,15 +56,15 @@ bool recovery_read(const char *file, Recovery *recovery, Error *error)
     return ok;
 }
 
-static char *recovery_text(const OpenFile *file)
+char *recovery_text(const Draft *draft, const char *path)
 {
     cJSON *root = cJSON_CreateObject();
     json_add_integer(root, "tunescope_recovery", RECOVERY_VERSION);
-    json_add_string(root, "cache", file->identity);
-    Cache *base = draft_base(file->draft);
+    json_add_string(root, "cache", path);
+    Cache *base = draft_base(draft);
     json_add_string(root, "base", cache_text(base)->data);
     cache_release(base);
-    json_add_string(root, "edited", cache_text(draft_cache(file->draft))->data);
+    json_add_string(root, "edited", cache_text(draft_cache(draft))->data);
     return value_finish(root);
 }
 
@@ -71,13 +72,11 @@ static char *recovery_text(const OpenFile *file)
 static bool write_recovery(OpenFile *file, size_t number, Error *error)
 {
     char *folder = file_data_path("recovery");
-    char *path =
-        xasprintf("%s/%011lld-%ld-%zu_%.100s%s", folder, (long long)time(NULL), (long)getpid(),
-                  number, basename(file->identity),
-                  text_ends_with(file->identity, ".json") && strlen(basename(file->identity)) <= 100
-                      ? ""
-                      : ".json");
-    char *text = recovery_text(file);
+    char *name =
+        xstrndup(basename(file->identity), text_whole_characters(basename(file->identity), 100));
+    char *path = xasprintf("%s/%011lld-%ld-%zu_%s%s", folder, (long long)time(NULL), (long)getpid(),
+                           number, name, text_ends_with(name, ".json") ? "" : ".json");
+    char *text = recovery_text(file->draft, file->identity);
     bool ok =
         file_make_folders(folder, error) && file_write_atomic(path, text, strlen(text), error);
     if (ok && !strings_contain(&file->recovered, path)) {
@@ -86,6 +85,7 @@ static bool write_recovery(OpenFile *file, size_t number, Error *error)
     }
     free(text);
     free(path);
+    free(name);
     free(folder);
     return ok;
 }
@@ -103,7 +103,7 @@ bool open_caches_write_recovery(Workspace *workspace, Error *error)
 
 char *open_caches_recovery_offer(void)
 {
-    Strings files = recovery_list();
+    Strings files = list_files();
     char *offer = NULL;
     if (files.count) {
         const char *name = basename(*vector_last(&files)), *mark = strchr(name, '_');
@@ -115,32 +115,60 @@ char *open_caches_recovery_offer(void)
     return offer;
 }
 
-static bool save_without_conflict(OpenFile *file, Error *error)
+static bool recover_file(Workspace *workspace, const char *file, Outcome *outcome, Error *error)
 {
-    if (!drafts_save(file, KEEP_NEITHER, error))
-        return false;
-    CacheEntries conflicts = {0};
-    draft_conflicts(file->draft, &conflicts);
-    bool ok = !conflicts.count ||
-              error_set(error, ERROR_INPUT,
-                        "%s was not saved: someone else has changed %zu of the edited entries "
-                        "meanwhile, such as %s in section %s",
-                        draft_path(file->draft), conflicts.count, conflicts.items[0]->key,
-                        conflicts.items[0]->section->units);
-    vector_free(&conflicts);
-    return ok;
+    Recovery recovery;
+    if (!recovery_read(file, &recovery, error))
+        return error_prefix(error, "these edits can't be read, and --discard drops them");
+    Draft *draft = draft_open(recovery.path, true, error);
+    if (draft) {
+        draft = drafts_make_current(workspace->caches, draft);
+        draft_replay(draft, recovery.base, recovery.edited, "cache recover");
+        OpenFile *open = drafts_find(workspace->caches, recovery.path);
+        strings_add(&open->recovered, file);
+        if (!draft_has_edits(draft))
+            drafts_forget_recovery(open);
+        json_add_string(outcome->data, "file", recovery.path);
+        outcome_say(outcome,
+                    draft_has_edits(draft) ? "Recovered the edits to %s; `cache diff` shows them, "
+                                             "and `cache save` writes them."
+                                           : "%s has those edits already.",
+                    recovery.path);
+    }
+    recovery_free(&recovery);
+    return draft != NULL;
 }
 
-bool open_caches_save(Workspace *workspace, Error *error)
+// The newest one that hasn't been brought back yet, or NULL.
+static const char *next_recovery(const OpenCaches *caches, const Strings *files)
 {
-    bool ok = true;
-    vector_each (file, &workspace->caches->files) {
-        if (draft_has_edits(file->draft))
-            ok = save_without_conflict(file, error) && ok;
+    for (size_t i = files->count; i--;) {
+        bool taken = false;
+        vector_each (open, &caches->files)
+            taken |= strings_contain(&open->recovered, files->items[i]);
+        if (!taken)
+            return files->items[i];
     }
-    Error ignored;
-    if (ok || !open_caches_write_recovery(workspace, &ignored))
-        return ok;
-    Error cause = *error;
-    return error_set(error, cause.code, "%s; `cache recover` brings the edits back", cause.message);
+    return NULL;
+}
+
+bool recovery_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                  Error *error)
+{
+    Strings files = list_files();
+    const char *file = next_recovery(workspace->caches, &files);
+    bool ok = true;
+    if (!file) {
+        outcome->status = STATUS_NO;
+        outcome_say(outcome, "There are no edits to recover.");
+    } else if (invocation_has(invocation, "discard")) {
+        ok = unlink(file) == 0 || error_errno(error, "can't remove %s", file);
+        outcome_say(outcome, "Dropped the edits in %s.", file);
+    } else {
+        ok = recover_file(workspace, file, outcome, error);
+    }
+    if (file && file != files.items[0])
+        outcome_note(outcome, "Older edits are waiting too: run `cache recover` again.");
+    strings_free(&files);
+    return ok;
 }

@@ -8,7 +8,11 @@ typedef struct {
     Cache *base, *edited;
 } Recovery;
 
-// The paths of the recovery files, oldest first.
-Strings recovery_list(void);
+// What a recovery file holds for the draft of the cache at `path`. The caller frees it.
+char *recovery_text(const Draft *draft, const char *path);
 bool recovery_read(const char *file, Recovery *recovery, Error *error);
 void recovery_free(Recovery *recovery);
+
+// cache recover.
+bool recovery_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                  Error *error);

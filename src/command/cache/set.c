@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+// cJSON would print a larger one with an exponent.
+#define MOST_INDEX INT64_C(999999999999999)
+
 typedef struct {
     const char *name;
     const Kernel *kernel;      // NULL when no catalog has it
@@ -33,7 +36,7 @@ static bool index_of_tunables(const Target *target, const char *tunables, Settin
 static bool check_setting(const Target *target, const Setting *setting, Error *error)
 {
     const Kernel *kernel = setting->kernel;
-    bool has_config = setting->index >= 0 && (kernel->source || kernel->tunables.count);
+    bool has_config = setting->index >= 0 && judge_knows_indices(kernel);
     if (has_config && setting->index >= config_count(kernel))
         return error_set(error, ERROR_INPUT,
                          "%s has indices 0 to %" PRId64 ", and -1 for its default", kernel->name,
@@ -67,7 +70,7 @@ static bool read_setting(const Editing *editing, const Target *target, Setting *
         tunables = index;
     if (tunables ? !require_kernel(editing, setting, error) ||
                        !index_of_tunables(target, tunables, setting, error)
-                 : index && !number_parse_integer(index, DEFAULT_INDEX, INT32_MAX, &setting->index,
+                 : index && !number_parse_integer(index, DEFAULT_INDEX, MOST_INDEX, &setting->index,
                                                   error))
         return false;
     if (require_kernel(editing, setting, error) && check_setting(target, setting, error))
@@ -118,11 +121,12 @@ static bool set_key(const Editing *editing, Edit *edit, Setting setting, Error *
                         error))
         return false;
     const CacheEntry *entry = cache_find(editing->cache, target_address(&target));
-    if (entry && entry->section->repeated)
-        outcome_note(editing->outcome, "OpenVINO never reads this section: see `cache lint`.");
     rows_add_units(editing->outcome->data, target.units);
     json_add_string(editing->outcome->data, "key", target.key);
     bool ok = set_entry(editing, edit, &target, entry, setting, error);
+    if (cache_has_mark(editing->cache) || (entry && entry->section->repeated))
+        outcome_note(editing->outcome, "OpenVINO never reads this %s: see `cache lint`.",
+                     cache_has_mark(editing->cache) ? "file" : "section");
     target_free(&target);
     return ok;
 }
@@ -235,9 +239,8 @@ const Command cache_set_commands[] = {
     {"cache set", "KEY KERNEL [INDEX|NAME=VALUE,...]", 1, 3, COMPLETE_KERNEL, set_options,
      "Give an entry a kernel and a configuration",
      "KEY is a hash, a version_2 key, or a layer's name or spec; --rows takes its place. The "
-     "entry's records are dropped. "
-     "A layer or named tunables must pass the catalog's checks; with a bare key and index, a "
-     "mismatch is only noted.",
+     "entry's records are dropped. A layer or named tunables must pass the catalog's checks; with "
+     "a bare key and index, a mismatch is only noted.",
      run_set},
     {"cache rm", "[KEY...]", 0, ANY_NUMBER, COMPLETE_LAYER, rm_options,
      "Remove entries, with their duplicates",

@@ -1,6 +1,9 @@
 // The edits that sweep a whole cache: cache dedupe, prune, copy and convert.
 #include "cache/convert.h"
+#include "command/cache/drafts.h"
 #include "command/cache/editing.h"
+#include "command/cache/output.h"
+#include "command/workspace.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -141,6 +144,27 @@ static size_t count_converted(const Cache *cache, CacheFormat format)
     return count;
 }
 
+// Takes over `converted`. The cache's own file is saved rather than replaced, which keeps what
+// others write to it meanwhile.
+static bool finish_conversion(const Editing *editing, Cache *converted, size_t changed,
+                              Error *error)
+{
+    const char *output = invocation_has(editing->invocation, "dry-run")
+                             ? NULL
+                             : invocation_value(editing->invocation, "output");
+    OpenFile *file = output ? drafts_find(editing->workspace->caches, output) : NULL;
+    bool in_place = file && file->draft == editing->draft, ok = true;
+    if (output)
+        json_add_string(editing->outcome->data, "output", output);
+    if (output && !in_place) {
+        ok = output_replace(editing->invocation, converted, editing->cache, error);
+        cache_release(converted);
+        converted = cache_retain(editing->cache);
+    }
+    editing_commit(editing, converted, changed, "converted");
+    return in_place ? drafts_save_or_fail(file, error) : ok;
+}
+
 static bool run_convert(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
@@ -162,16 +186,7 @@ static bool run_convert(Workspace *workspace, const Invocation *invocation, Outc
     if (format == FORMAT_VERSIONED && changed)
         outcome_note(outcome, "Hashes stay hashes, under version_1. " CLDNN_RELEASE
                               " reads only flat files.");
-    const char *output = invocation_value(invocation, "output");
-    bool ok = true;
-    if (output && !invocation_has(invocation, "dry-run")) {
-        ok = output_replace(output, converted, editing.cache, error);
-        cache_release(converted);
-        converted = cache_retain(editing.cache);
-        json_add_string(outcome->data, "output", output);
-    }
-    editing_commit(&editing, converted, changed, "converted");
-    return ok;
+    return finish_conversion(&editing, converted, changed, error);
 }
 
 static const Option dedupe_options[] = {DRY_RUN_OPTION, {0}};

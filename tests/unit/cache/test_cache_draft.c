@@ -51,13 +51,13 @@ START_TEST(undo_keeps_what_others_stored_since)
     ck_assert(draft_has_edits(mine));
     set(mine, "2", NULL);
     save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",5],\"3\":[\"k\",3]}}");
-    free(draft_undo(mine));
-    free(draft_undo(mine));
-    ck_assert_ptr_null(draft_undo(mine));
+    draft_travel(mine, TRAVEL_UNDO);
+    draft_travel(mine, TRAVEL_UNDO);
+    ck_assert_ptr_null(draft_next_step(mine, TRAVEL_UNDO));
     save(mine, KEEP_NEITHER,
          "{\"8\":{\"1\":[\"k\",1],\"2\":[\"k\",2],\"2\":[\"k\",0],\"3\":[\"k\",3]}}");
-    free(draft_redo(mine));
-    free(draft_redo(mine));
+    draft_travel(mine, TRAVEL_REDO);
+    draft_travel(mine, TRAVEL_REDO);
     save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",5],\"3\":[\"k\",3]}}");
 }
 END_TEST

@@ -39,10 +39,9 @@ START_TEST(traits_give_the_layer_and_its_text_back)
     Phrase phrase = {.length = 0};
     phrase_add_form(&phrase, layer.output.type, layer.output.layout);
     phrase_add_dimensions(&phrase, &layer.output);
-    Text text = {0};
-    identity_append_tensor(&layer.output, &text);
-    ck_assert_str_eq(phrase.bytes, text.data);
-    text_free(&text);
+    char *params = identity_params(&layer);
+    assert_contains(params, phrase.bytes);
+    free(params);
 }
 END_TEST
 

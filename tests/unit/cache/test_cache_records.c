@@ -28,9 +28,9 @@ static Winner winner_of(const char *spec, const char *device, const char *kernel
 static StoreResult store(const char *path, Winner winner, StoreRules rules)
 {
     Error error;
-    Cache *stored = store_winners(path, &winner, 1, &rules, &error);
-    assert_ok(stored, error);
-    cache_release(stored);
+    Stored stored;
+    assert_ok(store_winners(path, &winner, 1, &rules, &stored, &error), error);
+    stored_free(&stored);
     return winner.result;
 }
 
@@ -50,12 +50,11 @@ static void assert_answer(const Cache *cache, const char *spec, const char *devi
 
 START_TEST(each_device_and_layer_keeps_its_record_until_someone_edits)
 {
-    char *path = scratch_path("records.json");
     Winner winners[] = {winner_of(plain, "A", "a", 1), winner_of(fused, "A", "b", 1),
                         winner_of(plain, "B", "c", 1)};
-    Error error;
-    Cache *cache = store_winners(path, winners, COUNT_OF(winners), &(StoreRules){0}, &error);
-    assert_ok(cache, error);
+    Cache *empty = cache_from_edited_text(&(Text){0});
+    Cache *cache = store_into(empty, winners, COUNT_OF(winners), &(StoreRules){0});
+    cache_release(empty);
     ck_assert_uint_eq(cache_count(cache), 1);
     assert_answer(cache, plain, "A", MATCH_RECORD, "a");
     assert_answer(cache, fused, "A", MATCH_RECORD, "b");
@@ -72,7 +71,6 @@ START_TEST(each_device_and_layer_keeps_its_record_until_someone_edits)
     cache_release(edited);
     cache_release(cache);
     free(text);
-    free(path);
 }
 END_TEST
 
@@ -125,7 +123,7 @@ START_TEST(a_file_that_cannot_be_read_is_left_alone)
     char *path = scratch_file("damaged.json", damaged);
     Winner winner = winner_of(plain, "A", "a", 1);
     Error error;
-    ck_assert_ptr_null(store_winners(path, &winner, 1, &(StoreRules){0}, &error));
+    ck_assert(!store_winners(path, &winner, 1, &(StoreRules){0}, &(Stored){0}, &error));
     assert_contains(error.message, "truncated");
     char *text = file_read_text(path, MEBIBYTE, &error);
     ck_assert_str_eq(text, damaged);

@@ -1,0 +1,20 @@
+// The changes that `cache diff --json` printed, to be made in a cache.
+#pragma once
+
+#include "cache/cache.h"
+
+enum { DIFF_VERSION = 1 };
+
+// A zeroed one is empty.
+typedef struct {
+    VECTOR(struct PatchRow) rows;
+    size_t left_out; // rows that its totals count but its lists lack, as after --limit
+} Patch;
+
+// `origin` names the text in errors. The patch must be freed either way.
+bool patch_parse(const char *text, const char *origin, Patch *patch, Error *error);
+void patch_free(Patch *patch);
+// The cache with the changes, versioned if they need that. Entries that have neither the value
+// before nor the one after are added to `unexpected`, and stay unless `overwrites`.
+Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites,
+                   CacheEntries *unexpected, size_t *changed);

@@ -1,0 +1,52 @@
+#include "command/cache/output.h"
+
+#include "base/file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+bool output_open(Output *output, const Invocation *invocation, Error *error)
+{
+    *output = (Output){.lock = -1};
+    if (invocation_has(invocation, "dry-run"))
+        return true;
+    const char *path = output->path = invocation_value(invocation, "output");
+    if (!path)
+        return error_set(error, ERROR_USAGE, "%s needs -o OUT, the file to write",
+                         invocation->command->name);
+    // Nobody else writes to what git hands a merge driver, and a lock would be left in its tree.
+    if (file_is_stream(path) || text_starts_with(basename(path), ".merge_file_"))
+        return true;
+    output->lock = cache_lock(path, error);
+    return output->lock >= 0;
+}
+
+bool output_write(const Output *output, const Cache *cache, const Cache *known, Error *error)
+{
+    if (!output->path)
+        return true;
+    if (!file_is_stream(output->path)) {
+        Cache *old = cache_read_again(output->path, known, error);
+        if (!old)
+            return error_prefix(error, "%s was not replaced, since it can't be read as a cache",
+                                output->path);
+        cache_release(old);
+    }
+    return cache_write(cache, output->path, error);
+}
+
+void output_close(Output *output)
+{
+    if (output->lock >= 0)
+        close(output->lock);
+    output->lock = -1;
+}
+
+bool output_replace(const Invocation *invocation, const Cache *cache, const Cache *known,
+                    Error *error)
+{
+    Output output;
+    bool ok = output_open(&output, invocation, error) && output_write(&output, cache, known, error);
+    output_close(&output);
+    return ok;
+}

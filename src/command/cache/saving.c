@@ -1,0 +1,107 @@
+// Writing the open caches to their files: the edits, and tuning winners.
+#include "base/file.h"
+#include "command/cache/drafts.h"
+#include "command/workspace.h"
+
+#include <unistd.h>
+
+// A mistyped folder is an error, but the data folder is ours to create.
+static bool make_room(const char *path, Error *error)
+{
+    char *data_folder = file_data_path("");
+    bool ok = !text_starts_with(path, data_folder) || file_make_folders(data_folder, error);
+    free(data_folder);
+    return ok;
+}
+
+bool open_caches_check_writable(const char *path, Error *error)
+{
+    int lock = make_room(path, error) ? cache_lock(path, error) : -1;
+    if (lock < 0)
+        return false;
+    close(lock);
+    char *target = file_follow_links(path), *folder = file_folder_of(target);
+    bool ok =
+        (access(folder, W_OK) == 0 && (!file_exists(path) || access(path, R_OK | W_OK) == 0)) ||
+        error_errno(error, "can't write %s", path);
+    free(folder);
+    free(target);
+    return ok;
+}
+
+void drafts_forget_recovery(OpenFile *file)
+{
+    vector_each (path, &file->recovered)
+        unlink(*path);
+    strings_free(&file->recovered);
+}
+
+bool drafts_save(OpenFile *file, SaveChoice choice, Error *error)
+{
+    if (!make_room(draft_path(file->draft), error) || !draft_save(file->draft, choice, error))
+        return false;
+    if (!draft_has_edits(file->draft))
+        drafts_forget_recovery(file);
+    return true;
+}
+
+bool drafts_save_or_fail(OpenFile *file, Error *error)
+{
+    if (!drafts_save(file, KEEP_NEITHER, error))
+        return false;
+    CacheEntries conflicts = {0};
+    draft_conflicts(file->draft, &conflicts);
+    bool ok = !conflicts.count ||
+              error_set(error, ERROR_INPUT,
+                        "%s was not saved: the file has changed meanwhile in %zu of the edited "
+                        "entries, such as %s in section %s",
+                        draft_path(file->draft), conflicts.count, conflicts.items[0]->key,
+                        conflicts.items[0]->section->units);
+    vector_free(&conflicts);
+    return ok;
+}
+
+bool open_caches_save(Workspace *workspace, Error *error)
+{
+    bool ok = true;
+    vector_each (file, &workspace->caches->files) {
+        if (draft_has_edits(file->draft))
+            ok = drafts_save_or_fail(file, error) && ok;
+    }
+    Error ignored;
+    if (ok || !open_caches_write_recovery(workspace, &ignored))
+        return ok;
+    Error cause = *error;
+    return error_set(error, cause.code, "%s; `cache recover` brings the edits back", cause.message);
+}
+
+typedef struct {
+    Workspace *workspace;
+    const char *path;
+    Winner *winners;
+    size_t count;
+    const StoreRules *rules;
+    Stored stored;
+} Adoption;
+
+static void adopt_stored(void *context)
+{
+    const Adoption *adoption = context;
+    const OpenFile *file = drafts_find(adoption->workspace->caches, adoption->path);
+    if (file)
+        draft_adopt_winners(file->draft, &adoption->stored, adoption->winners, adoption->count,
+                            adoption->rules);
+    adoption->workspace->revision++;
+}
+
+bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winner *winners,
+                       size_t count, const StoreRules *rules, Error *error)
+{
+    Adoption adoption = {workspace, path, winners, count, rules};
+    if (!make_room(path, error) ||
+        !store_winners(path, winners, count, rules, &adoption.stored, error))
+        return false;
+    task_call_owner(task, adopt_stored, &adoption);
+    stored_free(&adoption.stored);
+    return true;
+}
