@@ -17,9 +17,8 @@ const char *fuzz_save(const char *path, const Text *input)
     return path;
 }
 
-void fuzz_run_script(const char *script)
+void fuzz_run_in(Workspace *workspace, const char *script)
 {
-    Workspace *workspace = workspace_new();
     Statements statements = {0};
     words_split(script, &statements);
     vector_each (statement, &statements) {
@@ -35,6 +34,12 @@ void fuzz_run_script(const char *script)
         strings_free(&notes);
     }
     statements_free(&statements);
+}
+
+void fuzz_run_script(const char *script)
+{
+    Workspace *workspace = workspace_new();
+    fuzz_run_in(workspace, script);
     workspace_free(workspace);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "command/command.h"
 
 typedef struct {
     const char *name; // also its folder under corpus/
@@ -21,6 +22,7 @@ extern const FuzzTarget fuzz_targets[];
     each(manifest) \
     each(profile) \
     each(cache) \
+    each(cache_inputs) \
     each(journal) \
     each(recording) \
     each(onnx) \
@@ -37,3 +39,5 @@ FUZZ_TARGETS(FUZZ_DECLARE)
 const char *fuzz_save(const char *path, const Text *input);
 // Runs commands in a new workspace, and renders their results.
 void fuzz_run_script(const char *script);
+// The same in a workspace of the caller's.
+void fuzz_run_in(Workspace *workspace, const char *script);
