@@ -55,8 +55,8 @@ static bool find_cache(Workspace *workspace, const Invocation *invocation, Verif
 {
     verifying->path = xstrdup(invocation_argument(invocation, 0));
     if (!verifying->path) {
-        const Draft *draft = open_caches_draft(workspace, error);
-        if (!draft || !drafts_check_exists(workspace->caches, draft, error))
+        const Draft *draft = drafts_for_reading(workspace, error);
+        if (!draft)
             return false;
         verifying->path = xstrdup(draft_path(draft));
         verifying->audit.cache = cache_retain(draft_cache(draft));
