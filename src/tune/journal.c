@@ -14,6 +14,7 @@
 
 #define LINE_START "{\"journal\":1,"
 #define LONGEST_LINE MEBIBYTE
+#define LINE_LIMIT "a journal's limit of 1 MiB a line"
 
 enum { DAMAGED_LINES_NAMED = 5 };
 
@@ -153,9 +154,8 @@ static bool check_reading(const char *path, const Reading *reading, Error *error
     if (ferror(reading->file))
         return error_errno(error, "can't read the journal %s", path);
     if (reading->length > LONGEST_LINE)
-        return error_set(error, ERROR_INPUT,
-                         "%s:%zu: the line is longer than a journal's limit of %zu MiB", path,
-                         reading->lines, LONGEST_LINE / MEBIBYTE);
+        return error_set(error, ERROR_INPUT, "%s:%zu: it is longer than " LINE_LIMIT, path,
+                         reading->lines);
     return reading->recognised || !(reading->damaged || reading->torn) ||
            error_set(error, ERROR_INPUT, "%s is not a journal: none of its lines is a trial; %s",
                      path, reading->first_damage.data);
@@ -230,9 +230,8 @@ bool journal_append(const char *path, const cJSON *line, Error *error)
     char *json = cJSON_PrintUnformatted(line), *text = xasprintf("%s\n", json);
     bool ok = strlen(text) <= LONGEST_LINE
                   ? append_text(path, text, error)
-                  : error_set(error, ERROR_INPUT,
-                              "a trial of %.100s is longer than a journal line's limit of %zu MiB",
-                              json_string(line, "kernel"), LONGEST_LINE / MEBIBYTE);
+                  : error_set(error, ERROR_INPUT, "a trial of %.100s is longer than " LINE_LIMIT,
+                              json_string(line, "kernel"));
     free(text);
     free(json);
     return ok;

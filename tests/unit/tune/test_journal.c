@@ -126,7 +126,7 @@ START_TEST(a_line_has_a_limit)
     char *path = journal_of(longest, MEBIBYTE);
     ck_assert_str_eq(summary(path), "1 ");
     ck_assert_int_eq(truncate(path, (off_t)1 << 30), 0);
-    assert_contains(summary(path), ":2: the line is longer than a journal's limit of 1 MiB");
+    assert_contains(summary(path), ":2: it is longer than a journal's limit of 1 MiB");
 
     cJSON *line = cJSON_Parse(TRIAL(1));
     json_add_owned(line, "log", longest);
