@@ -37,12 +37,18 @@ static inline partial_t product(uint input_chunk, uint weight_chunk)
     return weights * (get_sub_group_local_id() < SLICE / 2 ? inputs.s0 : inputs.s1);
 }
 
+// One float at a time, since PoCL can't shuffle vectors.
+static inline float sum_of_halves(float partial)
+{
+    uint holder = get_sub_group_local_id() / 2;
+    return intel_sub_group_shuffle(partial, holder) +
+           intel_sub_group_shuffle(partial, holder + SLICE / 2);
+}
+
 static inline float own_sum(partial_t partial)
 {
-    uint member = get_sub_group_local_id();
-    float2 pair = intel_sub_group_shuffle(partial, member / 2) +
-                  intel_sub_group_shuffle(partial, member / 2 + SLICE / 2);
-    return member % 2 ? pair.s1 : pair.s0;
+    float even = sum_of_halves(partial.s0), odd = sum_of_halves(partial.s1);
+    return get_sub_group_local_id() % 2 ? odd : even;
 }
 #endif
 
