@@ -58,7 +58,10 @@ def test_every_built_in_kernel_passes_or_says_what_the_device_lacks(ts):
     rows = {row["kernel"]: row for row in answer["kernels"]}
     assert answer["failed"] == 0
     assert answer["passed"] >= 20
-    assert "cl_intel_subgroups" in rows[SUBGROUP_KERNEL]["reason"]
+    if "subgroups" in ts.json("device", "show", "Portable")["capabilities"]:
+        assert rows[SUBGROUP_KERNEL]["status"] == "passed"
+    else:
+        assert "cl_intel_subgroups" in rows[SUBGROUP_KERNEL]["reason"]
     assert rows["convolution_tutorial"]["status"] == "passed"
     assert "-cl-no-subgroup-ifp" in rows["convolution_tutorial"]["refused_options"]
 
