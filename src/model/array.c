@@ -1,10 +1,22 @@
 #include "model/array.h"
 
+#include "exec/reference/runs.h"
+
 #include <math.h>
 #include <string.h>
 
-// A few bytes of a model can ask for a constant of any size.
-#define MOST_POOL_BYTES ((size_t)8 << 30)
+#define USUAL_LIMIT ((size_t)8 << 30)
+
+bool pool_spend(Pool *pool, size_t bytes, Error *error)
+{
+    size_t limit = pool->limit ? pool->limit : USUAL_LIMIT;
+    if (pool->bytes + bytes > limit) {
+        return error_set(error, ERROR_INPUT, "the %s would take more than the limit of %zu MiB",
+                         pool->holds ? pool->holds : "tensors", limit >> 20);
+    }
+    pool->bytes += bytes;
+    return true;
+}
 
 void pool_free(Pool *pool)
 {
@@ -17,16 +29,17 @@ void pool_free(Pool *pool)
 size_t element_bytes(Element element)
 {
     static const size_t bytes[ELEMENT_OTHER + 1] = {
-        [ELEMENT_F32] = 4, [ELEMENT_F16] = 2, [ELEMENT_BF16] = 2, [ELEMENT_F64] = 8,
-        [ELEMENT_I8] = 1,  [ELEMENT_U8] = 1,  [ELEMENT_I16] = 2,  [ELEMENT_U16] = 2,
-        [ELEMENT_I32] = 4, [ELEMENT_U32] = 4, [ELEMENT_I64] = 8,  [ELEMENT_U64] = 8,
+        [ELEMENT_F32] = 4,  [ELEMENT_F16] = 2, [ELEMENT_BF16] = 2, [ELEMENT_F64] = 8,
+        [ELEMENT_I8] = 1,   [ELEMENT_U8] = 1,  [ELEMENT_I16] = 2,  [ELEMENT_U16] = 2,
+        [ELEMENT_I32] = 4,  [ELEMENT_U32] = 4, [ELEMENT_I64] = 8,  [ELEMENT_U64] = 8,
+        [ELEMENT_BOOL] = 1,
     };
     return bytes[element];
 }
 
 bool element_is_integer(Element element)
 {
-    return element >= ELEMENT_I8 && element <= ELEMENT_U64;
+    return element >= ELEMENT_I8 && element <= ELEMENT_BOOL;
 }
 
 size_t array_bytes(const Array *array)
@@ -37,19 +50,16 @@ size_t array_bytes(const Array *array)
 static void take_block(Pool *pool, Array *array)
 {
     array->data = xcalloc(array_bytes(array) + 1, 1);
-    pool->bytes += array_bytes(array);
     vector_push(&pool->blocks, array->data);
 }
 
 bool array_allocate(Pool *pool, Array *array, Error *error)
 {
-    if (!shape_check(&array->shape, error))
+    array->data = NULL;
+    if (!shape_check(&array->shape, error) || !pool_spend(pool, array_bytes(array), error))
         return false;
-    if (pool->bytes + array_bytes(array) > MOST_POOL_BYTES) {
-        return error_set(error, ERROR_INPUT, "with %s more elements, the tensors exceed %zu GiB",
-                         shape_text(&array->shape).text, MOST_POOL_BYTES >> 30);
-    }
-    take_block(pool, array);
+    if (!pool->dry)
+        take_block(pool, array);
     return true;
 }
 
@@ -58,15 +68,6 @@ Array array_list(Pool *pool, size_t count, bool integer)
     Array array = {{1, {(int64_t)count}}, integer};
     take_block(pool, &array);
     return array;
-}
-
-static double from_half(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31);
-    double fraction = (double)(bits & 1023), sign = bits >> 15 ? -1 : 1;
-    if (exponent == 31)
-        return bits & 1023 ? NAN : sign * INFINITY;
-    return sign * (exponent ? ldexp(fraction + 1024, exponent - 25) : ldexp(fraction, -24));
 }
 
 static void decode_element(Array *array, int64_t index, Element element, const char *bytes)
@@ -79,7 +80,8 @@ static void decode_element(Array *array, int64_t index, Element element, const c
     if (element == ELEMENT_F64) {
         array_set_real(array, index, wide.f64);
     } else if (element == ELEMENT_F16) {
-        array_set_real(array, index, from_half(wide.bits));
+        uint16_t half = (uint16_t)wide.bits;
+        run_load(&(Run){.step = 1, .length = 1}, TYPE_F16, &half, (float *)array->data + index);
     } else if (element == ELEMENT_BF16) {
         uint32_t bits = (uint32_t)wide.bits << 16;
         memcpy((float *)array->data + index, &bits, sizeof bits);
@@ -92,26 +94,34 @@ static void decode_element(Array *array, int64_t index, Element element, const c
     }
 }
 
-bool array_decode(Pool *pool, Array *array, Element element, const void *bytes, size_t length,
-                  Error *error)
+bool array_check_length(const Array *array, Element element, size_t length, Error *error)
 {
     if (!shape_check(&array->shape, error))
         return false;
-    int64_t count = array_count(array);
-    size_t size = element_bytes(element);
-    if (length != (size_t)count * size) {
-        return error_set(error, ERROR_INPUT,
-                         "its data has the wrong size: %zu bytes, where %s takes %zu", length,
-                         shape_text(&array->shape).text, (size_t)count * size);
-    }
+    size_t needed = (size_t)array_count(array) * element_bytes(element);
+    return length == needed ||
+           error_set(error, ERROR_INPUT,
+                     "its data has the wrong size: %zu bytes, where %s takes %zu", length,
+                     shape_text(&array->shape).text, needed);
+}
+
+bool array_decode(Pool *pool, Array *array, Element element, const void *bytes, size_t length,
+                  Error *error)
+{
     array->integer = element_is_integer(element);
-    if (!array_allocate(pool, array, error))
+    if (!array_check_length(array, element, length, error) || !array_allocate(pool, array, error))
         return false;
     if (element == ELEMENT_F32 && length)
         memcpy(array->data, bytes, length);
-    for (int64_t i = 0; i < count && element != ELEMENT_F32; i++)
-        decode_element(array, i, element, (const char *)bytes + i * size);
+    for (int64_t i = 0, count = array_count(array); i < count && element != ELEMENT_F32; i++)
+        decode_element(array, i, element, (const char *)bytes + i * element_bytes(element));
     return true;
+}
+
+void array_narrow(Array *array, Element element)
+{
+    for (int64_t i = 0, count = array_count(array); array->data && i < count; i++)
+        decode_element(array, i, element, (const char *)array->data + i * sizeof(int64_t));
 }
 
 int64_t array_count(const Array *array)

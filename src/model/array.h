@@ -6,7 +6,10 @@
 // Owns the elements of arrays. They don't change once filled, so arrays are copied by assignment.
 typedef struct {
     VECTOR(void *) blocks;
-    size_t bytes;
+    size_t bytes;      // spent so far
+    size_t limit;      // 0 for 8 GiB
+    const char *holds; // for the error at the limit; NULL for "tensors"
+    bool dry;          // array_allocate only counts, and leaves the elements unknown
 } Pool;
 
 typedef struct {
@@ -29,9 +32,12 @@ typedef enum {
     ELEMENT_U32,
     ELEMENT_I64,
     ELEMENT_U64,
+    ELEMENT_BOOL,
     ELEMENT_OTHER, // one that we can't read
 } Element;
 
+// Counts bytes against the limit: a few bytes of a model can ask for a constant of any size.
+bool pool_spend(Pool *pool, size_t bytes, Error *error);
 void pool_free(Pool *pool);
 
 size_t element_bytes(Element element);
@@ -39,9 +45,13 @@ bool element_is_integer(Element element);
 
 // Gives an array that has its shape zeroed elements, unless they would be too many.
 bool array_allocate(Pool *pool, Array *array, Error *error);
-// The same, from the `length` bytes that a file holds for it.
+// That `length` bytes of a file are just what an array of that shape takes.
+bool array_check_length(const Array *array, Element element, size_t length, Error *error);
+// As array_allocate, with the elements that those bytes hold.
 bool array_decode(Pool *pool, Array *array, Element element, const void *bytes, size_t length,
                   Error *error);
+// Keeps of each integer the bits that a narrower type has room for.
+void array_narrow(Array *array, Element element);
 // A list of `count` zeros, for the few numbers of an attribute or a shape.
 Array array_list(Pool *pool, size_t count, bool integer);
 

@@ -31,11 +31,13 @@ static Walk walk_broadcast(const Array *array, const Shape *shape)
     return walk;
 }
 
-// Leaves the result without data unless the operands are known.
+// Leaves the result without data unless the operands are known. A dry pool counts it all the same,
+// since they may be unknown only for having come from that pool.
 static bool prepare(Pool *pool, bool known, Array *result, Error *error)
 {
     result->data = NULL;
-    return known ? array_allocate(pool, result, error) : shape_check(&result->shape, error);
+    return known || pool->dry ? array_allocate(pool, result, error)
+                              : shape_check(&result->shape, error);
 }
 
 static int64_t elements_to_fill(const Array *result)
@@ -105,20 +107,31 @@ bool fold_transpose(Pool *pool, const Array *array, const int *order, Array *res
     return true;
 }
 
-bool fold_take(Pool *pool, const Array *array, int axis, const int64_t *positions, double fill,
+// Each entry along the axis is `inner` elements, and those of `array` start at `source`.
+static void take_stretch(const Array *array, int64_t source, Stretch stretch, int64_t inner,
+                         double fill, Array *result, int64_t *filled)
+{
+    for (int64_t entry = 0; entry < stretch.count; entry++) {
+        int64_t start = source + (stretch.first + entry * stretch.step) * inner;
+        for (int64_t i = 0; i < inner; i++, ++*filled) {
+            if (stretch.first < 0)
+                array_set_real(result, *filled, fill);
+            else
+                copy_element(result, *filled, array, start + i);
+        }
+    }
+}
+
+bool fold_take(Pool *pool, const Array *array, int axis, const Stretches *stretches, double fill,
                Array *result, Error *error)
 {
     if (!prepare(pool, array->data, result, error))
         return false;
     int64_t inner = shape_span(&array->shape, axis + 1, array->shape.rank);
-    int64_t taken = result->shape.size[axis], size = array->shape.size[axis];
-    for (int64_t i = 0, count = elements_to_fill(result); i < count; i++) {
-        int64_t position = positions[i / inner % taken], outer = i / inner / taken;
-        if (position < 0)
-            array_set_real(result, i, fill);
-        else
-            copy_element(result, i, array, (outer * size + position) * inner + i % inner);
-    }
+    for (int64_t source = 0, filled = 0, count = elements_to_fill(result); filled < count;
+         source += array->shape.size[axis] * inner)
+        vector_each (stretch, stretches)
+            take_stretch(array, source, *stretch, inner, fill, result, &filled);
     return true;
 }
 
@@ -130,12 +143,12 @@ bool fold_concat(Pool *pool, const Array *parts, size_t count, int axis, Array *
         known = known && parts[i].data;
     if (!prepare(pool, known, result, error))
         return false;
-    for (int64_t outer = 0, filled = 0; filled < elements_to_fill(result); outer++) {
-        for (const Array *part = parts; part < parts + count; part++) {
-            int64_t run = shape_span(&part->shape, axis, part->shape.rank);
-            for (int64_t i = 0; i < run; i++)
-                copy_element(result, filled++, part, outer * run + i);
-        }
+    int64_t row = shape_span(&result->shape, axis, result->shape.rank), start = 0;
+    for (const Array *part = parts; result->data && part < parts + count; part++) {
+        int64_t run = shape_span(&part->shape, axis, part->shape.rank);
+        for (int64_t i = 0, elements = array_count(part); i < elements; i++)
+            copy_element(result, i / run * row + start + i % run, part, i);
+        start += run;
     }
     return true;
 }

@@ -6,6 +6,13 @@
 
 typedef double (*FoldFunction)(double a, double b);
 
+// Positions along an axis: `count` of them, `step` apart. With a negative `first`, so many fillers.
+typedef struct {
+    int64_t first, step, count;
+} Stretch;
+
+typedef VECTOR(Stretch) Stretches;
+
 // Converts to the result's type, and broadcasts to its shape.
 bool fold_expand(Pool *pool, const Array *array, Array *result, Error *error);
 // Element by element, with broadcasting.
@@ -13,8 +20,8 @@ bool fold_combine(Pool *pool, const Array *a, const Array *b, FoldFunction funct
                   Error *error);
 // The result's axis i is the array's order[i].
 bool fold_transpose(Pool *pool, const Array *array, const int *order, Array *result, Error *error);
-// The array's entries at `positions` along an axis; a negative position gives `fill`.
-bool fold_take(Pool *pool, const Array *array, int axis, const int64_t *positions, double fill,
+// The array's entries at those positions along an axis.
+bool fold_take(Pool *pool, const Array *array, int axis, const Stretches *stretches, double fill,
                Array *result, Error *error);
 bool fold_concat(Pool *pool, const Array *parts, size_t count, int axis, Array *result,
                  Error *error);

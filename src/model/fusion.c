@@ -70,20 +70,31 @@ static void explain(const Fusion *fusion, Step *step, const Step *host, const ch
         strings_printf(&step->unfused, "not fused: no layer computes its input");
     } else if (host->nodes.items[0] != step->nodes.items[0]) {
         const Node *node = &fusion->network->graph->nodes.items[host->nodes.items[0]];
-        strings_printf(&step->unfused, "not fused into the %s '%s': %s",
+        strings_printf(&step->unfused, "not fused into the %s '%.255s': %s",
                        kind_names.names[host->layer.kind], node->name, reason);
     }
 }
 
+// settle_nodes drops the repeats.
 static void take_nodes(Step *host, const Step *step)
 {
-    vector_each (node, &step->nodes) {
-        bool listed = false;
-        vector_each (own, &host->nodes)
-            listed = listed || *own == *node;
-        if (!listed)
-            vector_push(&host->nodes, *node);
-    }
+    vector_each (node, &step->nodes)
+        vector_push(&host->nodes, *node);
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+static void settle_nodes(Positions *nodes)
+{
+    vector_sort(nodes, compare_nodes);
+    size_t kept = 0;
+    vector_each (node, nodes)
+        if (!kept || nodes->items[kept - 1] != *node)
+            nodes->items[kept++] = *node;
+    nodes->count = kept;
 }
 
 // The host, which has taken on the step's work, gives its output too.
@@ -129,7 +140,9 @@ static void fold_into_weights(Fusion *fusion, Step *host, const Step *step)
         combine_rows(fusion, &host->weights, features, values, fold_multiply);
     if (!scales && host->layer.bias == BIAS_NONE) {
         host->layer.bias = BIAS_PER_FEATURE;
-        host->bias = array_list(&fusion->network->pool, (size_t)features, false);
+        host->bias = (Array){{1, {features}}};
+        fusion->failed =
+            fusion->failed || !array_allocate(&fusion->network->pool, &host->bias, fusion->error);
     }
     if (host->layer.bias != BIAS_NONE)
         combine_rows(fusion, &host->bias, features, values, scales ? fold_multiply : fold_add);
@@ -279,6 +292,8 @@ bool fusion_apply(Network *network, Error *error)
     vector_each (step, &network->steps)
         if (step->output != NOWHERE)
             fuse(&fusion, step);
+    vector_each (step, &network->steps)
+        settle_nodes(&step->nodes);
     free(fusion.producers);
     free(fusion.readers);
     return !fusion.failed;

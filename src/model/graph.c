@@ -19,14 +19,15 @@ Node *graph_add_node(Graph *graph, const char *name, const char *operation, cons
     return vector_last(&graph->nodes);
 }
 
-static bool has_source(const Graph *graph, int edge)
+static bool has_source(const Edge *edge)
 {
-    if (graph->edges.items[edge].constant || graph->edges.items[edge].producer != NOWHERE)
-        return true;
-    vector_each (input, &graph->inputs)
-        if (*input == edge)
-            return true;
-    return false;
+    return edge->constant || edge->input || edge->producer != NOWHERE;
+}
+
+static bool check_vacant(const Edge *edge, Error *error)
+{
+    return !has_source(edge) ||
+           error_set(error, ERROR_INPUT, "the tensor '%s' is given a value twice", edge->name);
 }
 
 bool graph_add_output(Graph *graph, int edge, Error *error)
@@ -34,11 +35,26 @@ bool graph_add_output(Graph *graph, int edge, Error *error)
     vector_push(&vector_last(&graph->nodes)->outputs, edge);
     if (edge == NOWHERE)
         return true;
-    if (has_source(graph, edge)) {
-        return error_set(error, ERROR_INPUT, "the tensor '%s' is given a value twice",
-                         graph->edges.items[edge].name);
-    }
+    if (!check_vacant(&graph->edges.items[edge], error))
+        return false;
     graph->edges.items[edge].producer = (int)graph->nodes.count - 1;
+    return true;
+}
+
+bool graph_add_input(Graph *graph, int edge, Error *error)
+{
+    if (!check_vacant(&graph->edges.items[edge], error))
+        return false;
+    graph->edges.items[edge].input = true;
+    vector_push(&graph->inputs, edge);
+    return true;
+}
+
+bool graph_add_constant(Graph *graph, int edge, Error *error)
+{
+    if (!check_vacant(&graph->edges.items[edge], error))
+        return false;
+    graph->edges.items[edge].constant = true;
     return true;
 }
 
@@ -66,7 +82,33 @@ static void node_free(Node *node)
     free(node->type);
 }
 
-typedef enum { UNSEEN, ENTERED, PLACED } Visit;
+typedef struct {
+    enum { UNSEEN, ENTERED, PLACED } state;
+    size_t ready; // the inputs that are known to be placed
+} Visit;
+
+// Finds the first node that this one reads from and that is yet to be placed, or NOWHERE.
+static bool find_unplaced(const Graph *graph, int current, Visit *visits, int *next, Error *error)
+{
+    const Node *node = &graph->nodes.items[current];
+    *next = NOWHERE;
+    while (*next == NOWHERE && visits[current].ready < node->inputs.count) {
+        int input = node->inputs.items[visits[current].ready++];
+        if (input == NOWHERE)
+            continue;
+        const Edge *edge = &graph->edges.items[input];
+        if (!has_source(edge)) {
+            return error_set(error, ERROR_INPUT, "node '%s' reads '%s', which nothing produces",
+                             node->name, edge->name);
+        }
+        if (edge->producer != NOWHERE && visits[edge->producer].state != PLACED)
+            *next = edge->producer;
+    }
+    return *next == NOWHERE || visits[*next].state == UNSEEN ||
+           error_set(error, ERROR_INPUT,
+                     "the graph has a cycle: node '%s' depends on its own output",
+                     graph->nodes.items[*next].name);
+}
 
 // Adds `start` to the order, after all that it reads from. A chain may be too long for recursion.
 static bool place(const Graph *graph, int start, Visit *visits, Positions *order, Error *error)
@@ -75,50 +117,40 @@ static bool place(const Graph *graph, int start, Visit *visits, Positions *order
     vector_push(&path, start);
     bool ok = true;
     while (ok && path.count) {
-        int current = *vector_last(&path), next = NOWHERE;
-        const Node *node = &graph->nodes.items[current];
-        visits[current] = ENTERED;
-        for (size_t i = 0; ok && i < node->inputs.count && next == NOWHERE; i++) {
-            if (node->inputs.items[i] == NOWHERE)
-                continue;
-            const Edge *edge = &graph->edges.items[node->inputs.items[i]];
-            if (!has_source(graph, node->inputs.items[i])) {
-                ok = error_set(error, ERROR_INPUT, "node '%s' reads '%s', which nothing produces",
-                               node->name, edge->name);
-            } else if (edge->producer != NOWHERE && visits[edge->producer] != PLACED) {
-                next = edge->producer;
-            }
-        }
-        if (next == NOWHERE) {
-            visits[current] = PLACED;
+        int current = *vector_last(&path), next;
+        visits[current].state = ENTERED;
+        ok = find_unplaced(graph, current, visits, &next, error);
+        if (next != NOWHERE) {
+            vector_push(&path, next);
+        } else {
+            visits[current].state = PLACED;
             vector_push(order, current);
             path.count--;
-        } else if (visits[next] == ENTERED) {
-            ok = error_set(error, ERROR_INPUT,
-                           "the graph has a cycle: node '%s' depends on its own output",
-                           graph->nodes.items[next].name);
-        } else {
-            vector_push(&path, next);
         }
     }
     vector_free(&path);
     return ok;
 }
 
-static void mark_producers(const Graph *graph, const Positions *edges, bool *needed)
+static void mark_read(Graph *graph, const Positions *edges, bool *needed)
 {
-    vector_each (edge, edges)
-        if (*edge != NOWHERE && graph->edges.items[*edge].producer != NOWHERE)
-            needed[graph->edges.items[*edge].producer] = true;
+    vector_each (position, edges) {
+        if (*position == NOWHERE)
+            continue;
+        Edge *edge = &graph->edges.items[*position];
+        edge->read = true;
+        if (edge->producer != NOWHERE)
+            needed[edge->producer] = true;
+    }
 }
 
 static void keep_needed(Graph *graph, const Positions *order)
 {
     bool *needed = xcalloc(order->count + 1, sizeof *needed);
-    mark_producers(graph, &graph->outputs, needed);
+    mark_read(graph, &graph->outputs, needed);
     for (size_t i = order->count; i--;)
         if (needed[order->items[i]])
-            mark_producers(graph, &graph->nodes.items[order->items[i]].inputs, needed);
+            mark_read(graph, &graph->nodes.items[order->items[i]].inputs, needed);
 
     Node *unsorted = graph->nodes.items;
     memset(&graph->nodes, 0, sizeof graph->nodes);
@@ -143,9 +175,9 @@ bool graph_sort(Graph *graph, Error *error)
     Positions order = {0};
     bool ok = graph->outputs.count || error_set(error, ERROR_INPUT, "the graph has no outputs");
     for (size_t i = 0; ok && i < graph->nodes.count; i++)
-        ok = visits[i] == PLACED || place(graph, (int)i, visits, &order, error);
+        ok = visits[i].state == PLACED || place(graph, (int)i, visits, &order, error);
     vector_each (output, &graph->outputs) {
-        ok = ok && (has_source(graph, *output) ||
+        ok = ok && (has_source(&graph->edges.items[*output]) ||
                     error_set(error, ERROR_INPUT, "nothing produces the output '%s'",
                               graph->edges.items[*output].name));
     }
@@ -168,8 +200,17 @@ void graph_free(Graph *graph)
     vector_free(&graph->outputs);
     map_free(&graph->edges_by_name);
     pool_free(&graph->pool);
+    strings_free(&graph->notes);
     free(graph->format);
     free(graph->missing_weights);
+}
+
+bool node_gives_any(const Node *node, const bool *flags)
+{
+    vector_each (output, &node->outputs)
+        if (*output != NOWHERE && flags[*output])
+            return true;
+    return false;
 }
 
 const Attribute *node_attribute(const Node *node, const char *name)

@@ -14,6 +14,8 @@ typedef struct {
     char *name;
     int producer;  // a node
     bool constant; // the file gives its elements, or should have
+    bool input;    // a run gives them
+    bool read;     // by a node, or as an output of the graph
     bool shaped;   // the file gives its shape, perhaps with dynamic sizes
     Element element;
     Array array;
@@ -22,7 +24,7 @@ typedef struct {
 typedef struct {
     char *name;
     char *text;    // NULL for numbers
-    Array numbers; // a number, a list or a tensor
+    Array numbers; // a number, a list or a tensor; without data for anything else, such as a graph
 } Attribute;
 
 typedef struct {
@@ -33,15 +35,18 @@ typedef struct {
     VECTOR(Attribute) attributes;
 } Node;
 
+// Whose definition counts, where the two formats' operators differ in a detail.
+typedef enum { DIALECT_ONNX, DIALECT_OPENVINO } Dialect;
+
 typedef struct {
     char *format; // "ONNX, opset 13"
     int64_t opset;
-    bool shapes_binding; // its shapes come from its runtime's own inference, and not from an
-                         // exporter
+    Dialect dialect;
     VECTOR(Edge) edges;
     VECTOR(Node) nodes;
     Positions inputs, outputs; // edges
     char *missing_weights;     // the file that should hold the constants but isn't there, or NULL
+    Strings notes;
     Map edges_by_name;
     Pool pool;
 } Graph;
@@ -50,8 +55,11 @@ typedef struct {
 int graph_edge(Graph *graph, const char *name);
 // Valid until the next is added.
 Node *graph_add_node(Graph *graph, const char *name, const char *operation, const char *type);
-// Makes the edge the last node's next output, unless something else already gives it its value.
+// Each of these gives the edge its value, unless something else already does: as the last node's
+// next output, as the graph's next input, or from the file.
 bool graph_add_output(Graph *graph, int edge, Error *error);
+bool graph_add_input(Graph *graph, int edge, Error *error);
+bool graph_add_constant(Graph *graph, int edge, Error *error);
 void node_add_numbers(Node *node, const char *name, const Array *numbers);
 void node_add_text(Node *node, const char *name, const char *text, size_t length);
 // Puts each node after those that it reads from, and drops the nodes that no output needs. Refuses
@@ -59,6 +67,8 @@ void node_add_text(Node *node, const char *name, const char *text, size_t length
 bool graph_sort(Graph *graph, Error *error);
 void graph_free(Graph *graph);
 
+// Whether any of its outputs has its flag set. There is a flag for each edge.
+bool node_gives_any(const Node *node, const bool *flags);
 // NULL when the node has none of that name.
 const Attribute *node_attribute(const Node *node, const char *name);
 int64_t node_integer(const Node *node, const char *name, int64_t fallback);

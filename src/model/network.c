@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MOST_NAMED = 5 };
+enum { MOST_NAMED = 5, LONGEST_NAME = 255 };
 
 void step_free(Step *step)
 {
@@ -41,9 +41,10 @@ static void drop_unread_steps(Network *network)
 // The node's name, as far as a layer may have it.
 static char *name_after(const Node *node)
 {
-    char *name = xstrdup(node->name);
+    char *name = xstrndup(node->name, text_whole_characters(node->name, LONGEST_NAME));
+    bool legible = text_is_utf8(name);
     for (char *at = name; *at; at++)
-        if (iscntrl((unsigned char)*at) || strchr(" :#=", *at))
+        if (iscntrl((unsigned char)*at) || strchr(" :#=", *at) || (!legible && !isascii(*at)))
             *at = '_';
     Error unused;
     if (layer_name_check(name, &unused) && *name != '-')
@@ -67,8 +68,8 @@ static void name_steps(Network *network)
         do {
             free(step->name);
             step->name = ++count == 1 ? xstrdup(name) : xasprintf("%s.%zu", name, count);
-        } while (map_get(&uses, step->name, NULL));
-        map_set(&uses, step->name, 1);
+        } while (network_find_step(network, step->name));
+        map_set(&network->steps_by_name, step->name, (size_t)(step - network->steps.items));
         map_set(&uses, name, count);
         free(name);
     }
@@ -78,7 +79,7 @@ static void name_steps(Network *network)
 bool network_build(const Graph *graph, const NetworkSettings *settings, const Array *given,
                    Network *network, Error *error)
 {
-    *network = (Network){.graph = graph};
+    *network = (Network){.graph = graph, .notes = strings_copy(&graph->notes), .pool.dry = !given};
     if (!lower_graph(network, settings, given, error))
         return false;
     drop_unread_steps(network);
@@ -86,11 +87,7 @@ bool network_build(const Graph *graph, const NetworkSettings *settings, const Ar
         return false;
     drop_unread_steps(network);
     name_steps(network);
-    if (graph->missing_weights) {
-        strings_printf(&network->notes, "%s is missing: the layers can be tuned, but not run",
-                       graph->missing_weights);
-    }
-    return network->steps.count <= MAX_LAYERS ||
+    return network->steps_by_name.count <= MAX_LAYERS ||
            error_set(error, ERROR_INPUT, "it makes more than %d layers", MAX_LAYERS);
 }
 
@@ -115,7 +112,7 @@ bool network_check_complete(const Network *network, Error *error)
         named++;
     }
     if (named < network->unsupported.count)
-        text_printf(&missing, "; `layers` lists all %zu", network->unsupported.count);
+        text_printf(&missing, "; `model` lists all %zu", network->unsupported.count);
     error_set(error, ERROR_INPUT, "the model can't run, for unsupported nodes: %s", missing.data);
     strings_free(&types);
     text_free(&missing);
@@ -131,10 +128,9 @@ void network_list_layers(const Network *network, LayerList *layers)
 
 const Step *network_find_step(const Network *network, const char *name)
 {
-    vector_each (step, &network->steps)
-        if (!step->view && strcmp(step->name, name) == 0)
-            return step;
-    return NULL;
+    size_t position;
+    return map_get(&network->steps_by_name, name, &position) ? &network->steps.items[position]
+                                                             : NULL;
 }
 
 void network_free(Network *network)
@@ -149,5 +145,7 @@ void network_free(Network *network)
     vector_free(&network->inputs);
     vector_free(&network->outputs);
     strings_free(&network->notes);
+    map_free(&network->steps_by_name);
+    pool_free(&network->deciding);
     pool_free(&network->pool);
 }

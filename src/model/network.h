@@ -25,7 +25,7 @@ typedef struct {
     bool view; // a reshape that only gives its input's buffer another shape
     int inputs[LAYER_MAX_INPUTS], output; // flows
     Array weights, bias;                  // in the order of layer_weights_shape
-    Positions nodes;                      // those that it came from
+    Positions nodes;                      // those that it came from, in order
     Strings unfused;                      // why it isn't part of an earlier layer
 } Step;
 
@@ -34,6 +34,7 @@ typedef struct {
     const char *name;
     Array array;    // its shape; for an output without a flow, its constant value too
     int flow;       // NOWHERE for a parameter, and for an output that is constant or unknown
+    bool shaped;    // false for an output that an unsupported node hides
     bool parameter; // an input that operators take as weights or as a setting
 } Port;
 
@@ -51,7 +52,9 @@ typedef struct {
     VECTOR(Unsupported) unsupported;
     size_t unreached; // nodes whose inputs have no shape, for an unsupported one before them
     Strings notes;
-    Pool pool;
+    Map steps_by_name;
+    Pool deciding; // the folded constants that shapes, axes and other settings come from
+    Pool pool;     // all the others: weights, mostly
 } Network;
 
 typedef struct {
@@ -61,7 +64,9 @@ typedef struct {
     DataType type;
 } NetworkSettings;
 
-// `given` is NULL, or has an array for each input of the graph, with data where a run gives some.
+// For a run, `given` has an array for each input of the graph, with data where the run gives some.
+// With NULL, the layers are the same, but only their sizes are worked out and no weights: that
+// takes time and memory in proportion to the file, whatever sizes it declares.
 // The graph and those arrays must outlive the network, which must be freed after a failure too.
 bool network_build(const Graph *graph, const NetworkSettings *settings, const Array *given,
                    Network *network, Error *error);

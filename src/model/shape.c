@@ -88,10 +88,12 @@ bool shape_parse(const char *text, Shape *shape, Error *error)
 {
     *shape = (Shape){0};
     char *copy = xstrdup(text), *rest = copy;
+    for (char *sign = copy; (sign = strstr(sign, "×"));)
+        memcpy(sign, "x ", strlen("×"));
     bool ok = true;
     for (char *word; ok && (word = strsep(&rest, "xX,"));) {
-        ok = shape->rank < MAX_RANK &&
-             number_parse_integer(word, 1, INT32_MAX, &shape->size[shape->rank++], error);
+        ok = shape->rank < MAX_RANK && number_parse_integer(text_trim(word), 1, INT32_MAX,
+                                                            &shape->size[shape->rank++], error);
     }
     free(copy);
     if (!ok)

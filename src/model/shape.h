@@ -30,7 +30,7 @@ bool shape_broadcast(const Shape *a, const Shape *b, Shape *result);
 
 // "1x3x?x?", or "a scalar".
 ShapeText shape_text(const Shape *shape);
-// "1x3x224x224"
+// "1x3x224x224", also with X, × or commas.
 bool shape_parse(const char *text, Shape *shape, Error *error);
 
 // How layers see the shape: up to two axes make a BxF tensor, three make BxFx1xX, and those past

@@ -17,11 +17,11 @@ void describe_shape(cJSON *object, const char *name, const Shape *shape)
         cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)shape->size[axis]));
 }
 
-static cJSON *describe_port(const Port *port, bool shaped, cJSON *list)
+static cJSON *describe_port(const Port *port, cJSON *list)
 {
     cJSON *row = json_append_object(list);
     json_add_string(row, "name", port->name);
-    if (shaped)
+    if (port->shaped)
         describe_shape(row, "shape", &port->array.shape);
     else
         cJSON_AddNullToObject(row, "shape");
@@ -52,10 +52,10 @@ void describe_model(const Model *model, Outcome *outcome)
     json_add_string(data, "type", type_names.names[network->type]);
     cJSON *inputs = cJSON_AddArrayToObject(data, "inputs");
     vector_each (port, &network->inputs)
-        cJSON_AddBoolToObject(describe_port(port, true, inputs), "parameter", port->parameter);
+        cJSON_AddBoolToObject(describe_port(port, inputs), "parameter", port->parameter);
     cJSON *outputs = cJSON_AddArrayToObject(data, "outputs");
     vector_each (port, &network->outputs)
-        describe_port(port, port->flow != NOWHERE || port->array.data, outputs);
+        describe_port(port, outputs);
     int64_t layers = 0, weights = 0;
     double flops = 0;
     vector_each (step, &network->steps) {

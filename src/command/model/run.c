@@ -24,21 +24,9 @@ typedef struct {
     Pool pool;
     Array *inputs, *expected; // for each of the network's ports
     size_t drawn;             // inputs that are random
-    Network bound;            // built anew, when the inputs hold weights or have other shapes
+    Network bound;            // the model's with its weights, for these inputs
     Inference inference;
 } Run;
-
-static bool needs_own_network(const Run *run)
-{
-    const Network *network = run->planning.network;
-    for (size_t i = 0; i < network->inputs.count; i++) {
-        const Port *port = &network->inputs.items[i];
-        if (run->inputs[i].data &&
-            (port->parameter || !shape_equal(&port->array.shape, &run->inputs[i].shape)))
-            return true;
-    }
-    return false;
-}
 
 static bool load_tensors(Run *run, Error *error)
 {
@@ -54,11 +42,9 @@ static bool load_tensors(Run *run, Error *error)
         !tensors_draw_inputs(network, (uint64_t)run->seed, &run->pool, run->inputs, &run->drawn,
                              error))
         return false;
-    if (needs_own_network(run)) {
-        if (!network_build(&model->graph, &model->settings, run->inputs, &run->bound, error))
-            return false;
-        planning_use_network(&run->planning, &run->bound);
-    }
+    if (!network_build(&model->graph, &model->settings, run->inputs, &run->bound, error))
+        return false;
+    planning_use_network(&run->planning, &run->bound);
     return network_check_complete(run->planning.network, error);
 }
 

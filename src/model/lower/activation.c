@@ -15,6 +15,8 @@ Operand emit_activation(Lowering *lowering, Operand operand, ActivationFunction 
 {
     Step step = emit_begin(KIND_ACTIVATION);
     emit_read(lowering, &step, emit_as_stored(lowering, operand));
+    if (isnan(m) || isnan(n))
+        lowering_unsupported(lowering, "one of its settings is NaN");
     step.layer.activation = (Activation){function, finite_float(m), finite_float(n)};
     return emit_reshape(emit_finish(lowering, &step), &operand.array.shape);
 }
@@ -56,12 +58,8 @@ static Operand clip(Lowering *lowering)
     if (x.kind == OPERAND_FLOW)
         return activate(lowering, fmin(least, most), most);
     // Exporters clip the pads that they work out from shapes.
-    Operand raised = emit_binary(lowering, x, emit_scalar(lowering, least), MODE_MAX);
-    Operand clipped = emit_binary(lowering, raised, emit_scalar(lowering, most), MODE_MIN);
-    Array result = x.array;
-    bool ok = !lowering_failed(lowering) &&
-              fold_expand(lowering->pool, &clipped.array, &result, lowering->error);
-    return lowering_folded(lowering, ok, &result);
+    Operand raised = emit_fold(lowering, x, emit_scalar(lowering, least), fmax, &x.array);
+    return emit_fold(lowering, raised, emit_scalar(lowering, most), fmin, &x.array);
 }
 
 static Operand linear(Lowering *lowering, Operand operand, double slope, double offset)
@@ -121,14 +119,18 @@ static Operand thresholded_relu(Lowering *lowering)
     return emit_binary(lowering, x, gate, MODE_PROD);
 }
 
-// The least and the greatest element of a constant; false for any other operand.
-static bool find_range(const Operand *operand, double *least, double *most)
+// The least and the greatest of the slopes, where those are known.
+static bool find_range(Lowering *lowering, double *least, double *most)
 {
+    Operand slopes = lowering_input(lowering, 1);
     *least = INFINITY;
     *most = -INFINITY;
-    for (int64_t i = 0; operand->array.data && i < array_count(&operand->array); i++) {
-        *least = fmin(*least, array_real(&operand->array, i));
-        *most = fmax(*most, array_real(&operand->array, i));
+    if (slopes.kind != OPERAND_CONSTANT || lowering_lacks(lowering, 1) ||
+        !lowering_examine(lowering, &slopes.array))
+        return false;
+    for (int64_t i = 0, count = array_count(&slopes.array); i < count; i++) {
+        *least = fmin(*least, array_real(&slopes.array, i));
+        *most = fmax(*most, array_real(&slopes.array, i));
     }
     return *least <= *most;
 }
@@ -137,14 +139,14 @@ static Operand prelu(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0), slope = lowering_input(lowering, 1);
     Shape *shape = &slope.array.shape;
-    bool per_feature = lowering->graph->opset < 7 || node_integer(lowering->node, "per_feature", 0);
+    bool per_feature = lowering->graph->opset < 7 || lowering->graph->dialect == DIALECT_OPENVINO;
     if (per_feature && shape->rank == 1 && x.array.shape.rank > 1 &&
         shape->size[0] == x.array.shape.size[1]) {
         while (shape->rank < x.array.shape.rank - 1)
             shape_append(shape, 1);
     }
     double least, most;
-    bool known = find_range(&slope, &least, &most);
+    bool known = find_range(lowering, &least, &most);
     if (known && least == most)
         return emit_activation(lowering, x, ACT_LEAKY, least, 0);
     if (known && most <= 1)
@@ -155,23 +157,23 @@ static Operand prelu(Lowering *lowering)
 }
 
 const Operator activation_operators[] = {
-    {"Abs", plain, 1, 1, ACT_ABS},
-    {"Celu", celu, 1, 1},
-    {"Clip", clip, 1, 1, ACT_CLAMP},
-    {"Elu", with_alpha, 1, 1, ACT_ELU},
-    {"Gelu", gelu, 1, 1, ACT_GELU},
-    {"HardSigmoid", hard_sigmoid, 1, 1, ACT_HARD_SIGMOID},
-    {"HardSwish", plain, 1, 1, ACT_HARD_SWISH},
-    {"LeakyRelu", with_alpha, 1, 1, ACT_LEAKY},
-    {"Mish", mish, 1, 1, ACT_SOFTPLUS},
-    {"PRelu", prelu, 2, 1},
-    {"Relu", plain, 1, 1, ACT_RELU},
-    {"Selu", selu, 1, 1, ACT_SELU},
-    {"Sigmoid", plain, 1, 1, ACT_SIGMOID},
-    {"Softplus", plain, 1, 1, ACT_SOFTPLUS},
-    {"Softsign", softsign, 1, 1, ACT_ABS},
-    {"Swish", swish, 1, 1, ACT_SWISH},
-    {"Tanh", plain, 1, 1, ACT_TANH},
-    {"ThresholdedRelu", thresholded_relu, 1, 1},
+    {"Abs", plain, "D", NULL, ACT_ABS},
+    {"Celu", celu, "D", "alpha"},
+    {"Clip", clip, "Dss", "min max", ACT_CLAMP},
+    {"Elu", with_alpha, "D", "alpha", ACT_ELU},
+    {"Gelu", gelu, "D", "approximate=none|erf|tanh", ACT_GELU},
+    {"HardSigmoid", hard_sigmoid, "Dss", "alpha beta", ACT_HARD_SIGMOID},
+    {"HardSwish", plain, "D", NULL, ACT_HARD_SWISH},
+    {"LeakyRelu", with_alpha, "D", "alpha", ACT_LEAKY},
+    {"Mish", mish, "D", NULL, ACT_SOFTPLUS},
+    {"PRelu", prelu, "DS"},
+    {"Relu", plain, "D", NULL, ACT_RELU},
+    {"Selu", selu, "Dss", "alpha gamma", ACT_SELU},
+    {"Sigmoid", plain, "D", NULL, ACT_SIGMOID},
+    {"Softplus", plain, "D", NULL, ACT_SOFTPLUS},
+    {"Softsign", softsign, "D", NULL, ACT_ABS},
+    {"Swish", swish, "Ds", "alpha", ACT_SWISH},
+    {"Tanh", plain, "D", NULL, ACT_TANH},
+    {"ThresholdedRelu", thresholded_relu, "D", "alpha"},
     {0},
 };

@@ -3,11 +3,12 @@
 
 #include <math.h>
 
-static Operand fold(Lowering *lowering, Operand a, Operand b, FoldFunction function,
-                    const Shape *shape)
+Operand emit_fold(Lowering *lowering, Operand a, Operand b, FoldFunction function,
+                  const Array *like)
 {
-    Array result = {*shape, a.array.integer && b.array.integer};
-    bool ok = fold_combine(lowering->pool, &a.array, &b.array, function, &result, lowering->error);
+    Array result = *like;
+    bool ok = !lowering_failed(lowering) &&
+              fold_combine(lowering->pool, &a.array, &b.array, function, &result, lowering->error);
     return lowering_folded(lowering, ok, &result);
 }
 
@@ -68,18 +69,19 @@ Operand emit_binary(Lowering *lowering, Operand a, Operand b, LayerMode mode)
     if (lowering_failed(lowering) ||
         !lowering_check(lowering, shape_check(&shape, lowering->error)))
         return UNKNOWN_OPERAND;
+    Array result = {shape, a.array.integer && b.array.integer};
     if (a.kind == OPERAND_CONSTANT && b.kind == OPERAND_CONSTANT)
-        return fold(lowering, a, b, functions[mode], &shape);
+        return emit_fold(lowering, a, b, functions[mode], &result);
     if (!shape_count(&shape))
-        return emit_filled(lowering, &shape, 0);
+        return emit_filled(lowering, &result, 0);
 
     // Fusion looks for a sum or a product with a constant second.
     bool commutes = mode != MODE_SUB && mode != MODE_DIV;
     if (commutes && a.kind == OPERAND_CONSTANT)
         return add_eltwise(lowering, b, a, mode, &shape);
     if (!commutes && b.kind == OPERAND_CONSTANT) {
-        b = fold(lowering, emit_scalar(lowering, mode == MODE_DIV), b, functions[mode],
-                 &b.array.shape);
+        b = emit_fold(lowering, emit_scalar(lowering, mode == MODE_DIV), b, functions[mode],
+                      &b.array);
         mode = mode == MODE_DIV ? MODE_PROD : MODE_SUM;
     }
     return add_eltwise(lowering, a, b, mode, &shape);
@@ -107,6 +109,22 @@ static Operand combine(Lowering *lowering)
     return result;
 }
 
+static double floor_divide(double a, double b)
+{
+    return floor(a / b);
+}
+
+// ONNX rounds a quotient of integers towards zero, and IR by default down.
+static Operand divide(Lowering *lowering)
+{
+    Operand a = lowering_input(lowering, 0), b = lowering_input(lowering, 1);
+    Operand quotient = combine(lowering);
+    bool floors = a.kind == OPERAND_CONSTANT && b.kind == OPERAND_CONSTANT &&
+                  quotient.array.integer && node_integer(lowering->node, "m_pythondiv", 0) &&
+                  lowering->graph->dialect == DIALECT_OPENVINO;
+    return floors ? emit_fold(lowering, a, b, floor_divide, &quotient.array) : quotient;
+}
+
 static Operand average(Lowering *lowering)
 {
     Operand count = emit_scalar(lowering, (double)lowering->node->inputs.count);
@@ -118,9 +136,7 @@ static Operand negate(Lowering *lowering)
     Operand x = lowering_input(lowering, 0);
     if (x.kind == OPERAND_FLOW)
         return emit_activation(lowering, x, ACT_LINEAR, -1, 0);
-    Operand zero = {OPERAND_CONSTANT, array_list(lowering->pool, 1, true)};
-    zero.array.shape.rank = 0;
-    return emit_binary(lowering, zero, x, MODE_SUB);
+    return emit_fold(lowering, emit_scalar(lowering, 0), x, fold_subtract, &x.array);
 }
 
 static Operand reciprocal(Lowering *lowering)
@@ -140,7 +156,7 @@ static Operand statistic(Lowering *lowering, size_t position, const Shape *input
     Shape *shape = &operand.array.shape;
     if (!lowering_weights(lowering, position, "statistics", &operand.array))
         return UNKNOWN_OPERAND;
-    if (!shape->rank || shape->size[0] != input->size[1] || shape->rank >= input->rank) {
+    if (!shape->rank || shape->rank >= input->rank || shape->size[0] != input->size[1]) {
         return lowering_invalid(lowering, "its weights have the wrong size: %s, for an input of %s",
                                 shape_text(shape).text, shape_text(input).text);
     }
@@ -149,10 +165,19 @@ static Operand statistic(Lowering *lowering, size_t position, const Shape *input
     return operand;
 }
 
+// Before opset 14, only asking for the statistics said so.
+static bool is_training(const Node *node)
+{
+    bool training = node_integer(node, "training_mode", 0);
+    for (size_t i = 1; i < node->outputs.count; i++)
+        training = training || node->outputs.items[i] != NOWHERE;
+    return training;
+}
+
 static Operand batch_normalization(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0), lists[4];
-    if (node_integer(lowering->node, "training_mode", 0))
+    if (is_training(lowering->node))
         return lowering_unsupported(lowering, "it is in training mode");
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         lists[i] = statistic(lowering, i + 1, &x.array.shape);
@@ -160,7 +185,7 @@ static Operand batch_normalization(Lowering *lowering)
         return UNKNOWN_OPERAND;
     Operand gamma = lists[0], beta = lists[1], mean = lists[2], variance = lists[3];
     Operand epsilon = emit_scalar(lowering, node_real(lowering->node, "epsilon", 1e-5));
-    Operand scale = fold(lowering, variance, epsilon, inverse_root, &variance.array.shape);
+    Operand scale = emit_fold(lowering, variance, epsilon, inverse_root, &variance.array);
     scale = emit_binary(lowering, scale, gamma, MODE_PROD);
     Operand shift =
         emit_binary(lowering, beta, emit_binary(lowering, mean, scale, MODE_PROD), MODE_SUB);
@@ -168,10 +193,17 @@ static Operand batch_normalization(Lowering *lowering)
 }
 
 const Operator arithmetic_operators[] = {
-    {"Add", combine, 2, ALL_INPUTS, MODE_SUM},  {"BatchNormalization", batch_normalization, 5, 1},
-    {"Div", combine, 2, ALL_INPUTS, MODE_DIV},  {"Max", combine, 1, ALL_INPUTS, MODE_MAX},
-    {"Mean", average, 1, ALL_INPUTS, MODE_SUM}, {"Min", combine, 1, ALL_INPUTS, MODE_MIN},
-    {"Mul", combine, 2, ALL_INPUTS, MODE_PROD}, {"Neg", negate, 1, 1},
-    {"Reciprocal", reciprocal, 1, 1},           {"Sub", combine, 2, ALL_INPUTS, MODE_SUB},
-    {"Sum", combine, 1, ALL_INPUTS, MODE_SUM},  {0},
+    {"Add", combine, "DD", "axis broadcast", MODE_SUM},
+    {"BatchNormalization", batch_normalization, "DWWWW",
+     "epsilon is_test momentum spatial training_mode"},
+    {"Div", divide, "DD", "axis broadcast m_pythondiv", MODE_DIV},
+    {"Max", combine, "D+", NULL, MODE_MAX},
+    {"Mean", average, "D+", NULL, MODE_SUM},
+    {"Min", combine, "D+", NULL, MODE_MIN},
+    {"Mul", combine, "DD", "axis broadcast", MODE_PROD},
+    {"Neg", negate, "D"},
+    {"Reciprocal", reciprocal, "D"},
+    {"Sub", combine, "DD", "axis broadcast", MODE_SUB},
+    {"Sum", combine, "D+", NULL, MODE_SUM},
+    {0},
 };

@@ -110,6 +110,8 @@ static Operand shuffle_channels(Lowering *lowering)
     const Shape *input = &x.array.shape;
     int axis = lowering_axis(lowering, node_integer(lowering->node, "axis", 1), input->rank);
     int64_t groups = node_integer(lowering->node, "group", 1);
+    if (lowering_failed(lowering) || !shape_count(input))
+        return x;
     if (groups < 1 || input->size[axis] % groups)
         return lowering_invalid(lowering, "%" PRId64 " groups don't divide its axis", groups);
     Shape split = {4,
@@ -140,7 +142,8 @@ static bool joined_shape(Lowering *lowering, const Operand *parts, size_t count,
 static Operand add_concat(Lowering *lowering, const Operand *parts, size_t count, int axis)
 {
     Shape shape;
-    joined_shape(lowering, parts, count, axis, &shape);
+    if (!joined_shape(lowering, parts, count, axis, &shape))
+        return UNKNOWN_OPERAND;
     bool direct = shape.rank <= AXIS_COUNT;
     Step step = emit_begin(KIND_CONCAT);
     step.layer.axis = direct ? shape_tensor_axis(&shape, axis) : AXIS_F;
@@ -184,7 +187,7 @@ Operand emit_concat(Lowering *lowering, const Operand *parts, size_t count, int 
         }
         waiting[held++] = parts[i];
     }
-    return held > 1 ? add_concat(lowering, waiting, held, axis) : waiting[0];
+    return held > 1 ? add_concat(lowering, waiting, held, axis) : emit_reshape(waiting[0], &shape);
 }
 
 static Operand concat(Lowering *lowering)
@@ -201,8 +204,8 @@ static Operand concat(Lowering *lowering)
 }
 
 const Operator arrange_operators[] = {
-    {"Concat", concat, 1, ALL_INPUTS},
-    {"ShuffleChannels", shuffle_channels, 1, 1},
-    {"Transpose", transpose, 1, 1},
+    {"Concat", concat, "D+", "axis"},
+    {"ShuffleChannels", shuffle_channels, "D", "axis group"},
+    {"Transpose", transpose, "Ds", "perm"},
     {0},
 };

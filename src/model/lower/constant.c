@@ -5,10 +5,9 @@
 
 static Operand constant(Lowering *lowering)
 {
-    vector_each (attribute, &lowering->node->attributes)
-        if (text_starts_with(attribute->name, "value") && attribute->numbers.data)
-            return (Operand){OPERAND_CONSTANT, attribute->numbers};
-    return lowering_unsupported(lowering, "its value is not a dense tensor of numbers");
+    if (lowering->node->attributes.count != 1)
+        return lowering_invalid(lowering, "it needs one value");
+    return (Operand){OPERAND_CONSTANT, lowering->node->attributes.items[0].numbers};
 }
 
 static Operand integers(Lowering *lowering, const int64_t *values, int count)
@@ -77,11 +76,9 @@ static Operand expand(Lowering *lowering)
     Shape wanted, shape;
     if (!read_shape(lowering, 1, &wanted))
         return UNKNOWN_OPERAND;
-    if (node_says(lowering->node, "mode", "explicit"))
-        return lowering_unsupported(lowering, "it maps its axes explicitly");
     if (x.kind == OPERAND_CONSTANT && shape_broadcast(&x.array.shape, &wanted, &shape))
         return spread(lowering, &x.array, &shape);
-    return emit_binary(lowering, x, emit_filled(lowering, &wanted, 0), MODE_SUM);
+    return emit_binary(lowering, x, emit_filled(lowering, &(Array){wanted}, 0), MODE_SUM);
 }
 
 static Operand range(Lowering *lowering)
@@ -89,21 +86,19 @@ static Operand range(Lowering *lowering)
     double start = lowering_real(lowering, "start", 0, 0);
     double limit = lowering_real(lowering, "limit", 1, 0);
     double delta = lowering_real(lowering, "delta", 2, 1);
-    double count = fmin(fmax(ceil((limit - start) / delta), 0), 0x1p40);
-    Array result = {{1, {(int64_t)count}}, lowering_input(lowering, 0).array.integer};
+    Array result = {.integer = lowering_input(lowering, 0).array.integer};
+    if (node_attribute(lowering->node, "to"))
+        result.integer = element_is_integer((Element)node_integer(lowering->node, "to", 0));
+    if (result.integer)
+        start = trunc(start), limit = trunc(limit), delta = trunc(delta);
+    if (delta == 0)
+        lowering_invalid(lowering, "its step is 0");
+    shape_append(&result.shape, (int64_t)fmin(fmax(ceil((limit - start) / delta), 0), 0x1p40));
     bool ok =
         !lowering_failed(lowering) && array_allocate(lowering->pool, &result, lowering->error);
-    for (int64_t i = 0; ok && i < array_count(&result); i++)
+    for (int64_t i = 0; result.data && i < result.shape.size[0]; i++)
         array_set_real(&result, i, start + (double)i * delta);
     return lowering_folded(lowering, ok, &result);
-}
-
-static bool require_constants(Lowering *lowering)
-{
-    for (size_t i = 0; i < lowering->node->inputs.count; i++)
-        if (lowering_input(lowering, i).kind != OPERAND_CONSTANT)
-            lowering_unsupported(lowering, "there is no kernel for it; it only folds constants");
-    return !lowering_failed(lowering);
 }
 
 static double root(double a, double unused)
@@ -149,9 +144,9 @@ static Operand combine(Lowering *lowering, size_t first, size_t second, FoldFunc
     Array result = {.integer = a.array.integer};
     if (!shape_broadcast(&a.array.shape, &b.array.shape, &result.shape))
         lowering_invalid(lowering, "its inputs can't be broadcast");
-    bool ok = require_constants(lowering) &&
-              fold_combine(lowering->pool, &a.array, &b.array, function, &result, lowering->error);
-    return lowering_folded(lowering, ok, &result);
+    if (lowering_count_inputs(lowering, OPERAND_FLOW))
+        lowering_unsupported(lowering, "there is no kernel for it; it only folds constants");
+    return emit_fold(lowering, a, b, function, &result);
 }
 
 enum { FOLD_CEIL, FOLD_EQUAL, FOLD_FLOOR, FOLD_MOD, FOLD_POW, FOLD_SQRT };
@@ -160,7 +155,7 @@ enum { FOLD_CEIL, FOLD_EQUAL, FOLD_FLOOR, FOLD_MOD, FOLD_POW, FOLD_SQRT };
 static Operand function_of_constants(Lowering *lowering)
 {
     static const FoldFunction functions[] = {ceiling_of, equal, floor_of, modulo, pow, root};
-    bool truncates = lowering->variant == FOLD_MOD && node_integer(lowering->node, "fmod", 0);
+    bool truncates = node_integer(lowering->node, "fmod", 0);
     return combine(lowering, 0, lowering_has_input(lowering, 1),
                    truncates ? fmod : functions[lowering->variant]);
 }
@@ -177,6 +172,11 @@ static Operand reduce_product(Lowering *lowering)
     Array list;
     if (!lowering_setting(lowering, "factors", 0, &list) || list.shape.rank != 1)
         return lowering_unsupported(lowering, "it only folds a constant list");
+    if (lowering_list(lowering, "axes", 1).count <= 0 &&
+        node_integer(lowering->node, "noop_with_empty_axes", 0))
+        return lowering_input(lowering, 0);
+    if (!lowering_examine(lowering, &list))
+        return UNKNOWN_OPERAND;
     Array result = array_list(lowering->pool, 1, list.integer);
     double product = 1;
     for (int64_t i = 0; i < array_count(&list); i++)
@@ -187,19 +187,20 @@ static Operand reduce_product(Lowering *lowering)
 }
 
 const Operator constant_operators[] = {
-    {"Ceil", function_of_constants, 1, ALL_INPUTS, FOLD_CEIL},
-    {"Constant", constant},
-    {"ConstantOfShape", constant_of_shape, 1, 0},
-    {"Equal", function_of_constants, 2, ALL_INPUTS, FOLD_EQUAL},
-    {"Expand", expand, 2, 1},
-    {"Floor", function_of_constants, 1, ALL_INPUTS, FOLD_FLOOR},
-    {"Mod", function_of_constants, 2, ALL_INPUTS, FOLD_MOD},
-    {"Pow", function_of_constants, 2, ALL_INPUTS, FOLD_POW},
-    {"Range", range, 3, 0},
-    {"ReduceProd", reduce_product, 1, 1},
-    {"Shape", shape_of, 1, 1},
-    {"Size", size_of, 1, 1},
-    {"Sqrt", function_of_constants, 1, ALL_INPUTS, FOLD_SQRT},
-    {"Where", where, 3, ALL_INPUTS},
+    {"Ceil", function_of_constants, "D", NULL, FOLD_CEIL},
+    {"Constant", constant, "", "value value_float value_floats value_int value_ints"},
+    {"ConstantOfShape", constant_of_shape, "S", "value"},
+    {"Equal", function_of_constants, "DD", NULL, FOLD_EQUAL},
+    // IR's third input counts only in another mode.
+    {"Expand", expand, "DSw", "mode=numpy|bidirectional"},
+    {"Floor", function_of_constants, "D", NULL, FOLD_FLOOR},
+    {"Mod", function_of_constants, "DD", "fmod", FOLD_MOD},
+    {"Pow", function_of_constants, "DD", NULL, FOLD_POW},
+    {"Range", range, "SSS", "stash_type to"},
+    {"ReduceProd", reduce_product, "Ss", "axes keepdims noop_with_empty_axes"},
+    {"Shape", shape_of, "M", "end start to"},
+    {"Size", size_of, "M"},
+    {"Sqrt", function_of_constants, "D", NULL, FOLD_SQRT},
+    {"Where", where, "DDD"},
     {0},
 };

@@ -15,6 +15,14 @@ Operand emit_source(Lowering *lowering, FlowOrigin origin, const Array *array)
     return (Operand){OPERAND_FLOW, shaped, add_flow(lowering, origin, &shaped)};
 }
 
+Operand emit_missing(Lowering *lowering, const Array *array)
+{
+    Error unused;
+    if (shape_check(&array->shape, &unused))
+        lowering_set_output(lowering, 0, emit_source(lowering, FLOW_MISSING, array));
+    return UNKNOWN_OPERAND;
+}
+
 Operand emit_scalar(Lowering *lowering, double value)
 {
     Array scalar = array_list(lowering->pool, 1, false);
@@ -23,10 +31,10 @@ Operand emit_scalar(Lowering *lowering, double value)
     return (Operand){OPERAND_CONSTANT, scalar};
 }
 
-Operand emit_filled(Lowering *lowering, const Shape *shape, double value)
+Operand emit_filled(Lowering *lowering, const Array *like, double value)
 {
     Operand scalar = emit_scalar(lowering, value);
-    Array result = {*shape};
+    Array result = *like;
     bool ok = !lowering_failed(lowering) &&
               fold_expand(lowering->pool, &scalar.array, &result, lowering->error);
     return lowering_folded(lowering, ok, &result);
@@ -58,6 +66,11 @@ Operand emit_around(Operand operand, int axis)
 
 static Operand add_step(Lowering *lowering, Step *step)
 {
+    if (lowering->network->steps.count == lowering->most_steps) {
+        step_free(step);
+        return lowering_invalid(lowering, "the nodes so far make more than %zu layers and reshapes",
+                                lowering->most_steps);
+    }
     Array array = {shape_of_tensor(&step->layer.output)};
     step->output = add_flow(lowering, FLOW_COMPUTED, &array);
     if (lowering->node && !step->view)
@@ -96,21 +109,15 @@ Step emit_begin(LayerKind kind)
 // A flow that holds the operand in the tensor that its shape gives.
 static int flow_for(Lowering *lowering, Operand operand, const Tensor *tensor)
 {
-    if (operand.kind == OPERAND_CONSTANT) {
-        Array reals = operand.array;
-        reals.integer = false;
-        if (operand.array.integer)
-            lowering_check(lowering,
-                           fold_expand(lowering->pool, &operand.array, &reals, lowering->error));
-        return add_flow(lowering, FLOW_CONSTANT, &reals);
-    }
+    if (operand.kind == OPERAND_CONSTANT)
+        return add_flow(lowering, FLOW_CONSTANT, &operand.array);
     Shape wanted = shape_of_tensor(tensor), stored = emit_as_stored(lowering, operand).array.shape;
     return shape_equal(&wanted, &stored) ? operand.flow : add_reshape(lowering, operand, true).flow;
 }
 
 void emit_read(Lowering *lowering, Step *step, Operand operand)
 {
-    if (operand.kind == OPERAND_FLOW && operand.array.integer)
+    if (operand.array.integer)
         lowering_unsupported(lowering, "it computes with integers; only floating point runs");
     if (!shape_count(&operand.array.shape))
         lowering_unsupported(lowering, "it computes with an empty tensor");

@@ -2,13 +2,15 @@
 // otherwise adds steps to the network.
 #pragma once
 
-#include "model/lower/lowering.h"
+#include "model/lower/operator.h"
 
 // A flow that no step computes.
 Operand emit_source(Lowering *lowering, FlowOrigin origin, const Array *array);
+// Gives the node, which is unsupported, an output of that shape, so that later layers have theirs.
+Operand emit_missing(Lowering *lowering, const Array *array);
 Operand emit_scalar(Lowering *lowering, double value);
-// A constant with one value throughout.
-Operand emit_filled(Lowering *lowering, const Shape *shape, double value);
+// A constant with one value throughout, and the shape and type of `like`.
+Operand emit_filled(Lowering *lowering, const Array *like, double value);
 // The same elements in another shape. It costs nothing until a step reads it.
 Operand emit_reshape(Operand operand, const Shape *shape);
 // A real copy, into a flow of its own.
@@ -27,6 +29,9 @@ Operand emit_as_stored(const Lowering *lowering, Operand operand);
 
 Operand emit_activation(Lowering *lowering, Operand operand, ActivationFunction function, double m,
                         double n);
+// Of two constants, into one with the shape and type of `like`.
+Operand emit_fold(Lowering *lowering, Operand a, Operand b, FoldFunction function,
+                  const Array *like);
 // With broadcasting. The mode is one of eltwise's.
 Operand emit_binary(Lowering *lowering, Operand a, Operand b, LayerMode mode);
 // Over the axes whose bit is set, which stay with size 1. The mode is max, avg or sum.
@@ -34,9 +39,9 @@ Operand emit_reduce(Lowering *lowering, Operand operand, uint32_t axes, LayerMod
 // The result's axis i is the operand's order[i].
 Operand emit_transpose(Lowering *lowering, Operand operand, const int *order);
 Operand emit_concat(Lowering *lowering, const Operand *parts, size_t count, int axis);
-// The entries at `positions` along an axis; a negative position gives `fill`.
-Operand emit_take(Lowering *lowering, Operand operand, int axis, const int64_t *positions,
-                  int64_t count, double fill);
+// The entries at those positions along an axis.
+Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches *stretches,
+                  double fill);
 // Repeats each entry along the axis, or with `whole`, the axis as a whole.
 Operand emit_repeat(Lowering *lowering, Operand operand, int axis, int64_t times, bool whole);
 // The operand with that axis as its second, and at most four in all.

@@ -1,26 +1,8 @@
 // The graph's inputs: which carry data and which parameters, and what shape each has.
+#include "model/lower/demand.h"
 #include "model/lower/emit.h"
 
 #include <string.h>
-
-// Whether each edge reaches an output as data, rather than only as weights or as a setting.
-static bool *find_data_edges(const Graph *graph)
-{
-    bool *data = xcalloc(graph->edges.count, sizeof *data);
-    vector_each (output, &graph->outputs)
-        data[*output] = true;
-    for (size_t i = graph->nodes.count; i--;) {
-        const Node *node = &graph->nodes.items[i];
-        const Operator *row = lowering_find_operator(node->operation);
-        bool gives_data = false;
-        vector_each (output, &node->outputs)
-            gives_data = gives_data || (*output != NOWHERE && data[*output]);
-        for (size_t input = 0; gives_data && input < node->inputs.count; input++)
-            if (node->inputs.items[input] != NOWHERE && (!row || (int)input < row->data_inputs))
-                data[node->inputs.items[input]] = true;
-    }
-    return data;
-}
 
 static bool no_such_input(const Network *network, const char *name, Error *error)
 {
@@ -35,7 +17,7 @@ static bool no_such_input(const Network *network, const char *name, Error *error
     return false;
 }
 
-static bool apply_shape(Network *network, const char *setting, bool *shaped, Error *error)
+static bool apply_shape(Network *network, const char *setting, Error *error)
 {
     const char *equals = strrchr(setting, '=');
     char *name = xstrndup(setting, equals ? (size_t)(equals - setting) : 0);
@@ -49,12 +31,12 @@ static bool apply_shape(Network *network, const char *setting, bool *shaped, Err
     if (!ok || !shape_parse(equals ? equals + 1 : setting, &shape, error))
         return false;
     Port *port = &network->inputs.items[position];
-    if (shaped[position] && shape.rank != port->array.shape.rank) {
+    if (port->shaped && shape.rank != port->array.shape.rank) {
         return error_set(error, ERROR_USAGE, "--shape gives %s, but the input '%s' is %s",
                          shape_text(&shape).text, port->name, shape_text(&port->array.shape).text);
     }
     port->array.shape = shape;
-    shaped[position] = true;
+    port->shaped = true;
     return true;
 }
 
@@ -64,7 +46,7 @@ static void apply_batch(Network *network, int64_t batch)
     Shape first = {0};
     vector_each (port, &network->inputs) {
         Shape *shape = &port->array.shape;
-        if (port->parameter || !shape->rank)
+        if (port->parameter || !port->shaped || !shape->rank)
             continue;
         if (!first.rank)
             first = *shape;
@@ -92,15 +74,15 @@ static void compare_with_file(Lowering *lowering, const Shape *shape, const Edge
             lowering->resized = true;
 }
 
-static bool add_operand(Lowering *lowering, size_t position, bool shaped)
+static bool add_operand(Lowering *lowering, size_t position)
 {
     Port *port = &lowering->network->inputs.items[position];
     int edge = lowering->graph->inputs.items[position];
     const Shape *shape = &port->array.shape;
-    if (!shaped || shape_is_dynamic(shape)) {
+    if (!port->shaped || shape_is_dynamic(shape)) {
         return error_set(lowering->error, ERROR_USAGE,
                          "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...",
-                         port->name, shaped ? shape_text(shape).text : "of no known shape",
+                         port->name, port->shaped ? shape_text(shape).text : "of no known shape",
                          port->name);
     }
     if (!shape_check(shape, lowering->error))
@@ -120,12 +102,11 @@ bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, co
 {
     const Graph *graph = lowering->graph;
     Network *network = lowering->network;
-    bool *data = find_data_edges(graph), *shaped = xcalloc(graph->inputs.count + 1, sizeof *shaped);
+    bool *data = demand_find_data(graph);
     for (size_t i = 0; i < graph->inputs.count; i++) {
         const Edge *edge = &graph->edges.items[graph->inputs.items[i]];
-        vector_push(&network->inputs,
-                    (Port){edge->name, edge->array, NOWHERE, !data[graph->inputs.items[i]]});
-        shaped[i] = edge->shaped;
+        vector_push(&network->inputs, (Port){edge->name, edge->array, NOWHERE, edge->shaped,
+                                             !data[graph->inputs.items[i]]});
         if (i == 0)
             network->type = edge->element == ELEMENT_F16 ? TYPE_F16 : TYPE_F32;
     }
@@ -133,14 +114,13 @@ bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, co
         network->type = settings->type;
     bool ok = true;
     vector_each (setting, &settings->shapes)
-        ok = ok && apply_shape(network, *setting, shaped, lowering->error);
+        ok = ok && apply_shape(network, *setting, lowering->error);
     apply_batch(network, settings->batch);
     for (size_t i = 0; ok && i < graph->inputs.count; i++) {
         if (given && given[i].data)
             network->inputs.items[i].array = given[i];
-        ok = add_operand(lowering, i, shaped[i]);
+        ok = add_operand(lowering, i);
     }
-    free(shaped);
     free(data);
     return ok;
 }

@@ -1,21 +1,6 @@
 #include "model/lower/lowering.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-const Operator *lowering_find_operator(const char *name)
-{
-    static const Operator *const tables[] = {
-        activation_operators, arithmetic_operators, arrange_operators, constant_operators,
-        enlarge_operators,    matrix_operators,     pad_operators,     reduce_operators,
-        reshape_operators,    slice_operators,      window_operators,
-    };
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const Operator *row = tables[i]; row->name; row++)
-            if (strcmp(row->name, name) == 0)
-                return row;
-    return NULL;
-}
 
 PRINTF_LIKE(3, 0)
 static void fail(Lowering *lowering, LoweringState state, const char *format, va_list arguments)
@@ -75,6 +60,14 @@ Operand lowering_input(const Lowering *lowering, size_t position)
     return lowering->operands[lowering->node->inputs.items[position]];
 }
 
+size_t lowering_count_inputs(const Lowering *lowering, OperandKind kind)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < lowering->node->inputs.count; i++)
+        count += lowering_has_input(lowering, i) && lowering_input(lowering, i).kind == kind;
+    return count;
+}
+
 static const char *input_name(const Lowering *lowering, size_t position)
 {
     return lowering->graph->edges.items[lowering->node->inputs.items[position]].name;
@@ -96,7 +89,9 @@ bool lowering_lacks(const Lowering *lowering, size_t position)
     if (!lowering_has_input(lowering, position))
         return false;
     Operand operand = lowering_input(lowering, position);
-    return operand.kind == OPERAND_CONSTANT && !operand.array.data;
+    // Any other has its elements only in a run, whose layers must be those that were tuned.
+    bool deciding = lowering->deciding[lowering->node->inputs.items[position]];
+    return operand.kind == OPERAND_CONSTANT && !(operand.array.data && deciding);
 }
 
 bool lowering_setting(Lowering *lowering, const char *name, size_t position, Array *array)
@@ -104,18 +99,40 @@ bool lowering_setting(Lowering *lowering, const char *name, size_t position, Arr
     const Attribute *attribute = node_attribute(lowering->node, name);
     *array = attribute ? attribute->numbers : (Array){0};
     if (lowering_has_input(lowering, position) &&
-        lowering_weights(lowering, position, name, array) && !array->data) {
+        lowering_weights(lowering, position, name, array) && lowering_lacks(lowering, position)) {
         lowering_unsupported(lowering, "it takes its %s from '%s', whose value isn't known", name,
                              input_name(lowering, position));
     }
     return !lowering_failed(lowering);
 }
 
+// Whether the node gives the number.
+static bool read_number(Lowering *lowering, const char *name, size_t position, Array *array)
+{
+    if (!lowering_setting(lowering, name, position, array) || !array->data)
+        return false;
+    if (array_count(array) > 1)
+        lowering_invalid(lowering, "%s has %" PRId64 " values, not one", name, array_count(array));
+    return array_count(array) == 1;
+}
+
 double lowering_real(Lowering *lowering, const char *name, size_t position, double fallback)
 {
     Array array;
-    bool given = lowering_setting(lowering, name, position, &array) && array.data;
-    return given && array_count(&array) ? array_real(&array, 0) : fallback;
+    return read_number(lowering, name, position, &array) ? array_real(&array, 0) : fallback;
+}
+
+int64_t lowering_integer(Lowering *lowering, const char *name, size_t position, int64_t fallback)
+{
+    Array array;
+    return read_number(lowering, name, position, &array) ? array_integer(&array, 0) : fallback;
+}
+
+bool lowering_examine(Lowering *lowering, const Array *setting)
+{
+    Pool *pool = &lowering->network->deciding;
+    return !lowering_failed(lowering) &&
+           lowering_check(lowering, pool_spend(pool, array_bytes(setting), lowering->error));
 }
 
 IntegerList lowering_list(Lowering *lowering, const char *name, size_t position)

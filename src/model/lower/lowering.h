@@ -23,7 +23,7 @@ typedef enum { LOWERING_OK, LOWERING_UNSUPPORTED, LOWERING_INVALID } LoweringSta
 
 // An edge that is another with zeros around its rows and columns.
 typedef struct {
-    int edge, node;
+    int node;
     Operand inner;
     Pair before, after;
 } ZeroBorder;
@@ -31,36 +31,20 @@ typedef struct {
 typedef struct {
     Network *network;
     const Graph *graph;
-    Pool *pool;
-    Operand *operands; // by edge
-    VECTOR(ZeroBorder) borders;
+    Operand *operands;   // by edge
+    bool *deciding;      // by edge: see demand.h
+    ZeroBorder *borders; // by edge; `inner` is unknown for most
+    size_t most_steps;
     int64_t file_batch, batch; // the first input's, in the file and now
     bool resized;              // an input's other sizes differ from the file's
 
     const Node *node;
+    Pool *pool;  // for what the node folds
     int variant; // the operator's
     LoweringState state;
     Error *error;
 } Lowering;
 
-enum { ALL_INPUTS = 1 << 30 };
-
-typedef struct {
-    const char *name;
-    // Returns the first output.
-    Operand (*lower)(Lowering *lowering);
-    int least_inputs;
-    int data_inputs; // those after these are weights or settings
-    int variant;     // tells operators that share a function apart
-} Operator;
-
-// Each is ended by one without a name.
-extern const Operator activation_operators[], arithmetic_operators[], constant_operators[],
-    enlarge_operators[], matrix_operators[], pad_operators[], reshape_operators[],
-    slice_operators[], window_operators[], reduce_operators[], arrange_operators[];
-
-// NULL for an operation that we lack.
-const Operator *lowering_find_operator(const char *name);
 // Sets the network's inputs and its type.
 bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, const Array *given);
 
@@ -75,17 +59,23 @@ bool lowering_failed(const Lowering *lowering);
 Operand lowering_folded(Lowering *lowering, bool ok, const Array *result);
 
 bool lowering_has_input(const Lowering *lowering, size_t position);
+// The inputs that are of a kind.
+size_t lowering_count_inputs(const Lowering *lowering, OperandKind kind);
 // An input that the node has.
 Operand lowering_input(const Lowering *lowering, size_t position);
 // An input that must be constant, though its elements may be unknown. `role` names it in errors.
 bool lowering_weights(Lowering *lowering, size_t position, const char *role, Array *array);
-// Whether the input is a constant whose elements are unknown.
+// Whether the input, a setting, is a constant whose elements are unknown.
 bool lowering_lacks(const Lowering *lowering, size_t position);
 // A setting that older opsets give as the attribute, and newer ones as the input. The array has no
 // data when there is neither.
 enum { NO_INPUT = 1000 };
 bool lowering_setting(Lowering *lowering, const char *name, size_t position, Array *array);
+// One that is a single number.
 double lowering_real(Lowering *lowering, const char *name, size_t position, double fallback);
+int64_t lowering_integer(Lowering *lowering, const char *name, size_t position, int64_t fallback);
+// Call it before walking a setting of any size: many nodes may share a large one.
+bool lowering_examine(Lowering *lowering, const Array *setting);
 
 typedef struct {
     int count; // -1 when the setting is absent
@@ -99,5 +89,5 @@ int lowering_axis(Lowering *lowering, int64_t axis, int rank);
 uint32_t lowering_axes(Lowering *lowering, const IntegerList *list, int rank);
 // What the file says of an output's shape, for the batch in use. It may have dynamic sizes.
 bool lowering_declared_shape(const Lowering *lowering, size_t output, Shape *shape);
-// For an output after the first.
+// For an output after the first, or one whose shape is known although its node is unsupported.
 void lowering_set_output(Lowering *lowering, size_t position, Operand operand);

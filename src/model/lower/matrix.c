@@ -35,10 +35,12 @@ static Operand sum_of_products(Lowering *lowering, Operand a, Operand b)
     shape_append(right, right->size[right->rank - 1]);
     right->size[right->rank - 2] = right->size[right->rank - 3];
     right->size[right->rank - 3] = 1;
-    Operand products = emit_binary(lowering, a, b, MODE_PROD);
-    Shape shape = products.array.shape;
-    if (shape_count(&shape) > LAYER_MAX_RUN_ELEMENTS)
+    Shape shape;
+    Error unused;
+    if (shape_broadcast(left, right, &shape) &&
+        (!shape_check(&shape, &unused) || shape_count(&shape) > LAYER_MAX_RUN_ELEMENTS))
         lowering_unsupported(lowering, "its second operand is not one constant matrix, and large");
+    Operand products = emit_binary(lowering, a, b, MODE_PROD);
     if (lowering_failed(lowering))
         return UNKNOWN_OPERAND;
     Operand sums = emit_reduce(lowering, products, BIT(shape.rank - 2), MODE_SUM);
@@ -58,6 +60,8 @@ static Operand multiply(Lowering *lowering, Operand a, Operand b, bool b_transpo
             lowering, "its weights have the wrong size: %s%s, for an input of %s",
             shape_text(right).text, b_transposed ? " transposed" : "", shape_text(left).text);
     }
+    if (!shape_count(left) || !shape_count(right))
+        return lowering_unsupported(lowering, "it computes with an empty tensor");
     if (b.kind == OPERAND_CONSTANT && right->rank == 2 && !b.array.integer)
         return fully_connected(lowering, a, b_transposed ? b : swap_last_axes(lowering, b));
     return sum_of_products(lowering, a, b_transposed ? swap_last_axes(lowering, b) : b);
@@ -105,7 +109,7 @@ static Operand gemm(Lowering *lowering)
 }
 
 const Operator matrix_operators[] = {
-    {"Gemm", gemm, 2, 1},
-    {"MatMul", matmul, 2, 1},
+    {"Gemm", gemm, "DWw", "alpha beta broadcast transA transB"},
+    {"MatMul", matmul, "DW", "transA transB"},
     {0},
 };

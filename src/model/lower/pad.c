@@ -1,9 +1,12 @@
 // Padding in all its modes. Zeros around rows and columns are left for the next layer to absorb.
 #include "model/lower/emit.h"
 
+#include "base/number.h"
+
 #include <inttypes.h>
 
-enum { LARGEST_PAD = 1 << 20 };
+// Each time that a pad goes round its axis again adds one.
+enum { MOST_STRETCHES = 64 };
 
 typedef enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_SYMMETRIC, PAD_WRAP } PadMode;
 
@@ -13,52 +16,62 @@ typedef struct {
     int64_t before[MAX_RANK], after[MAX_RANK]; // negative to crop
 } Padding;
 
-static PadMode read_mode(Lowering *lowering)
+#define MODES "mode=constant|edge|reflect|symmetric|wrap"
+
+static PadMode read_mode(const Node *node)
 {
     static const char *const modes[] = {"constant", "edge", "reflect", "symmetric", "wrap"};
-    static const Names names = NAMES("mode", modes);
-    const Attribute *mode = node_attribute(lowering->node, "mode");
-    int position = mode && mode->text ? names_require(&names, mode->text, lowering->error) : 0;
-    return lowering_check(lowering, position >= 0) ? (PadMode)position : PAD_CONSTANT;
+    PadMode mode = PAD_WRAP;
+    while (mode != PAD_CONSTANT && !node_says(node, "mode", modes[mode]))
+        mode--;
+    return mode;
 }
 
-static int64_t wrap(int64_t position, int64_t period)
-{
-    return period ? (position % period + period) % period : 0;
-}
-
-// Where the value at a position comes from, or -1 for the constant.
-static int64_t source_of(PadMode mode, int64_t position, int64_t size)
+// Where the values come from, from a position on, in an axis that is padded without end.
+static Stretch stretch_from(PadMode mode, int64_t position, int64_t size)
 {
     if (position >= 0 && position < size)
-        return position;
+        return (Stretch){position, 1, size - position};
+    int64_t outside = position < 0 ? -position : INT64_MAX;
     if (mode == PAD_CONSTANT || !size)
-        return -1;
-    if (mode == PAD_EDGE)
-        return position < 0 ? 0 : size - 1;
-    if (mode == PAD_WRAP)
-        return wrap(position, size);
-    int64_t period = mode == PAD_REFLECT ? 2 * size - 2 : 2 * size;
-    position = wrap(position, period);
-    return position < size ? position : period - position - (mode == PAD_SYMMETRIC);
+        return (Stretch){-1, 0, outside};
+    if (mode == PAD_EDGE || size == 1)
+        return (Stretch){position < 0 ? 0 : size - 1, 0, outside};
+    int64_t period = mode == PAD_WRAP ? size : mode == PAD_REFLECT ? 2 * size - 2 : 2 * size;
+    int64_t phase = (position % period + period) % period;
+    if (phase < size)
+        return (Stretch){phase, 1, size - phase};
+    return (Stretch){period - phase - (mode == PAD_SYMMETRIC), -1, period - phase};
 }
 
 static Operand pad_axis(Lowering *lowering, Operand operand, int axis, const Padding *padding)
 {
     int64_t before = padding->before[axis], after = padding->after[axis];
-    int64_t size = operand.array.shape.size[axis];
-    if (before < -size || after < -size || before > LARGEST_PAD || after > LARGEST_PAD ||
+    int64_t size = operand.array.shape.size[axis], cropped = 0;
+    if (before < -size || after < -size || before > INT32_MAX || after > INT32_MAX ||
         size + before + after < 0) {
         return lowering_invalid(
             lowering, "an axis of %" PRId64 " can't be padded by %" PRId64 " and %" PRId64, size,
             before, after);
     }
-    int64_t count = size + before + after;
-    int64_t *positions = xcalloc((size_t)count + 1, sizeof *positions);
-    for (int64_t i = 0; i < count; i++)
-        positions[i] = source_of(padding->mode, i - before, size);
-    Operand result = emit_take(lowering, operand, axis, positions, count, padding->value);
-    free(positions);
+    int64_t position = -before, end = size + after;
+    // ONNX Runtime crops first, so what is cut off at one end isn't there to pad the other with.
+    if (lowering->graph->dialect == DIALECT_ONNX) {
+        cropped = max_i64(-before, 0);
+        size = min_i64(size, end) - cropped;
+    }
+    Stretches stretches = {0};
+    for (; position < end && !lowering_failed(lowering);
+         position += vector_last(&stretches)->count) {
+        Stretch next = stretch_from(padding->mode, position - cropped, size);
+        next.first += next.first < 0 ? 0 : cropped;
+        next.count = min_i64(next.count, end - position);
+        vector_push(&stretches, next);
+        if (stretches.count > MOST_STRETCHES)
+            lowering_unsupported(lowering, "its pads are many times the size of their axis");
+    }
+    Operand result = emit_take(lowering, operand, axis, &stretches, padding->value);
+    vector_free(&stretches);
     return result;
 }
 
@@ -70,14 +83,13 @@ static void note_border(Lowering *lowering, Operand inner, const Padding *paddin
         int64_t before = padding->before[axis], after = padding->after[axis];
         zeros = zeros && (axis < AXIS_Y ? !before && !after : before >= 0 && after >= 0);
     }
-    if (!zeros)
+    if (!zeros || lowering->node->outputs.items[0] == NOWHERE)
         return;
-    ZeroBorder border = {lowering->node->outputs.items[0],
-                         (int)(lowering->node - lowering->graph->nodes.items),
+    ZeroBorder border = {(int)(lowering->node - lowering->graph->nodes.items),
                          inner,
                          {padding->before[AXIS_Y], padding->before[AXIS_X]},
                          {padding->after[AXIS_Y], padding->after[AXIS_X]}};
-    vector_push(&lowering->borders, border);
+    lowering->borders[lowering->node->outputs.items[0]] = border;
 }
 
 static Operand apply(Lowering *lowering, const Padding *padding)
@@ -94,7 +106,7 @@ static Operand apply(Lowering *lowering, const Padding *padding)
 static Operand pad(Lowering *lowering)
 {
     int rank = lowering_input(lowering, 0).array.shape.rank;
-    Padding padding = {read_mode(lowering)};
+    Padding padding = {read_mode(lowering->node)};
     IntegerList pads = lowering_list(lowering, "pads", 1),
                 axes = lowering_list(lowering, "axes", 3);
     padding.value = lowering_real(lowering, "value", 2, 0);
@@ -113,7 +125,7 @@ static Operand pad(Lowering *lowering)
 static Operand pad_sides(Lowering *lowering)
 {
     int rank = lowering_input(lowering, 0).array.shape.rank;
-    Padding padding = {read_mode(lowering)};
+    Padding padding = {read_mode(lowering->node)};
     IntegerList before = lowering_list(lowering, "pads_begin", 1);
     IntegerList after = lowering_list(lowering, "pads_end", 2);
     padding.value = lowering_real(lowering, "value", 3, 0);
@@ -127,7 +139,7 @@ static Operand pad_sides(Lowering *lowering)
 }
 
 const Operator pad_operators[] = {
-    {"Pad", pad, 1, 1},
-    {"PadSides", pad_sides, 3, 1},
+    {"Pad", pad, "Dsss", MODES " pads value"},
+    {"PadSides", pad_sides, "DSSs", MODES},
     {0},
 };

@@ -118,6 +118,8 @@ static Operand softmax(Lowering *lowering)
     bool flattens = lowering->graph->opset < 13; // it summed over every axis from `axis` on
     int axis = lowering_axis(lowering, node_integer(lowering->node, "axis", flattens ? 1 : -1),
                              shape.rank);
+    if (lowering_failed(lowering))
+        return UNKNOWN_OPERAND;
     Step step = emit_begin(KIND_SOFTMAX);
     step.layer.mode = lowering->variant;
     if (flattens && shape_span(&shape, axis + 1, shape.rank) > 1) {
@@ -148,6 +150,9 @@ static Operand lrn(Lowering *lowering)
     }
     if (rank < 2 || (axes != BIT(AXIS_F) && (axes != spatial || rank != 4)))
         return lowering_unsupported(lowering, "it runs neither across features nor within one");
+    // Its specification and its implementations place such a window differently.
+    if (lowering->graph->dialect == DIALECT_OPENVINO && node_integer(node, "size", 0) % 2 == 0)
+        return lowering_unsupported(lowering, "its size is even");
     Step step = emit_begin(KIND_LRN);
     Layer *layer = &step.layer;
     emit_read(lowering, &step, x);
@@ -161,16 +166,18 @@ static Operand lrn(Lowering *lowering)
     return emit_reshape(emit_finish(lowering, &step), &x.array.shape);
 }
 
+#define REDUCTION "axes keepdims noop_with_empty_axes"
+
 const Operator reduce_operators[] = {
-    {"AdaptiveAvgPool", adaptive_pool, 2, 1, MODE_AVG},
-    {"AdaptiveMaxPool", adaptive_pool, 2, 1, MODE_MAX},
-    {"GlobalAveragePool", global_pool, 1, 1, MODE_AVG},
-    {"GlobalMaxPool", global_pool, 1, 1, MODE_MAX},
-    {"LogSoftmax", softmax, 1, 1, MODE_LOG},
-    {"LRN", lrn, 1, 1},
-    {"ReduceMax", reduce, 1, 1, MODE_MAX},
-    {"ReduceMean", reduce, 1, 1, MODE_AVG},
-    {"ReduceSum", reduce, 1, 1, MODE_SUM},
-    {"Softmax", softmax, 1, 1, MODE_NONE},
+    {"AdaptiveAvgPool", adaptive_pool, "DS", NULL, MODE_AVG},
+    {"AdaptiveMaxPool", adaptive_pool, "DS", "index_element_type=i32|i64", MODE_MAX},
+    {"GlobalAveragePool", global_pool, "D", NULL, MODE_AVG},
+    {"GlobalMaxPool", global_pool, "D", NULL, MODE_MAX},
+    {"LogSoftmax", softmax, "D", "axis", MODE_LOG},
+    {"LRN", lrn, "Ds", "alpha beta bias size"},
+    {"ReduceMax", reduce, "Ds", REDUCTION, MODE_MAX},
+    {"ReduceMean", reduce, "Ds", REDUCTION, MODE_AVG},
+    {"ReduceSum", reduce, "Ds", REDUCTION, MODE_SUM},
+    {"Softmax", softmax, "D", "axis", MODE_NONE},
     {0},
 };

@@ -84,9 +84,13 @@ static Operand squeeze(Lowering *lowering)
     IntegerList list = lowering_list(lowering, "axes", 1);
     uint32_t axes = lowering_axes(lowering, &list, input->rank);
     Shape shape = {0};
-    for (int axis = 0; axis < input->rank; axis++)
-        if (list.count > 0 ? !(axes & BIT(axis)) : input->size[axis] != 1)
+    // OpenVINO passes over a listed axis whose size isn't 1, and ONNX refuses it.
+    bool strict = lowering->graph->dialect == DIALECT_ONNX;
+    for (int axis = 0; axis < input->rank; axis++) {
+        bool listed = axes & BIT(axis), single = input->size[axis] == 1;
+        if (!(list.count > 0 ? listed && (single || strict) : single))
             shape_append(&shape, input->size[axis]);
+    }
     return reshape_to(lowering, x, shape);
 }
 
@@ -122,8 +126,28 @@ static Operand dropout(Lowering *lowering)
     if (drops)
         return lowering_unsupported(lowering, "it is in training mode");
     if (lowering->node->outputs.count > 1)
-        lowering_set_output(lowering, 1, emit_filled(lowering, &x.array.shape, 1));
+        lowering_set_output(lowering, 1, emit_filled(lowering, &(Array){x.array.shape, true}, 1));
     return x;
+}
+
+static double truth_of(double value, double unused)
+{
+    (void)unused;
+    return value != 0;
+}
+
+static Operand cast_constant(Lowering *lowering, Operand x, Element target)
+{
+    Array result = {x.array.shape, element_is_integer(target)};
+    if (target == ELEMENT_BOOL)
+        return emit_fold(lowering, x, x, truth_of, &result);
+    bool narrows = result.integer && element_bytes(target) < sizeof(int64_t);
+    if (result.integer == x.array.integer && !narrows)
+        return x;
+    bool ok = fold_expand(lowering->pool, &x.array, &result, lowering->error);
+    if (ok && narrows)
+        array_narrow(&result, target);
+    return lowering_folded(lowering, ok, &result);
 }
 
 // Every flow has the network's type, and an integer input is converted as it is loaded.
@@ -132,23 +156,24 @@ static Operand cast(Lowering *lowering)
     Operand x = lowering_input(lowering, 0);
     int64_t target = node_integer(lowering->node, "to", ELEMENT_OTHER);
     if (target < 0 || target >= ELEMENT_OTHER)
-        return lowering_unsupported(lowering, "it converts to a type that is not a number");
-    Array result = {x.array.shape, element_is_integer((Element)target)};
-    if (result.integer == x.array.integer)
-        return x;
-    if (x.kind == OPERAND_CONSTANT) {
-        bool ok = fold_expand(lowering->pool, &x.array, &result, lowering->error);
-        return lowering_folded(lowering, ok, &result);
-    }
-    if (result.integer)
+        return lowering_unsupported(lowering, "it converts to a type that we don't have");
+    if (x.kind == OPERAND_CONSTANT)
+        return cast_constant(lowering, x, (Element)target);
+    bool widens = x.array.integer && (target == ELEMENT_I32 || target == ELEMENT_I64);
+    x.array.integer = element_is_integer((Element)target);
+    if (x.array.integer && !widens)
         return lowering_unsupported(lowering, "it converts computed values to integers");
-    x.array.integer = false;
     return x;
 }
 
 const Operator reshape_operators[] = {
-    {"Cast", cast, 1, 1},           {"Dropout", dropout, 1, 1},
-    {"Flatten", flatten, 1, 1},     {"Identity", identity, 1, 1},
-    {"Reshape", reshape, 1, 1},     {"Squeeze", squeeze, 1, 1},
-    {"Unsqueeze", unsqueeze, 1, 1}, {0},
+    // The last two count only for types of 8 bits and fewer.
+    {"Cast", cast, "D", "to saturate round_mode=up|down|nearest"},
+    {"Dropout", dropout, "Dss", "is_test ratio seed"},
+    {"Flatten", flatten, "D", "axis"},
+    {"Identity", identity, "D"},
+    {"Reshape", reshape, "Ds", "allowzero shape"},
+    {"Squeeze", squeeze, "Ds", "allow_axis_skip axes"},
+    {"Unsqueeze", unsqueeze, "Ds", "axes"},
+    {0},
 };

@@ -5,11 +5,6 @@
 
 #include <inttypes.h>
 
-static int64_t clamp(int64_t value, int64_t least, int64_t most)
-{
-    return min_i64(max_i64(value, least), most);
-}
-
 // Python's operand[start:end:step] along an axis.
 static Operand take_range(Lowering *lowering, Operand operand, int axis, int64_t start, int64_t end,
                           int64_t step)
@@ -19,16 +14,11 @@ static Operand take_range(Lowering *lowering, Operand operand, int axis, int64_t
     if (lowering_failed(lowering))
         return UNKNOWN_OPERAND;
     int64_t size = operand.array.shape.size[axis], back = step < 0;
-    step = clamp(step, -size - 1, size + 1);
-    start = clamp(start < 0 ? start + size : start, 0, size - back);
-    end = clamp(end < 0 ? end + size : end, -back, size - back);
-    VECTOR(int64_t) positions = {0};
-    for (int64_t position = start; back ? position > end : position < end; position += step)
-        vector_push(&positions, position);
-    Operand result =
-        emit_take(lowering, operand, axis, positions.items, (int64_t)positions.count, 0);
-    vector_free(&positions);
-    return result;
+    step = clamp_i64(step, -size - 1, size + 1);
+    start = clamp_i64(start < 0 ? start + size : start, 0, size - back);
+    end = clamp_i64(end < 0 ? end + size : end, -back, size - back);
+    int64_t count = ceil_div(max_i64(back ? start - end : end - start, 0), back ? -step : step);
+    return emit_take(lowering, operand, axis, &(Stretches){&(Stretch){start, step, count}, 1}, 0);
 }
 
 static Operand slice(Lowering *lowering)
@@ -39,8 +29,10 @@ static Operand slice(Lowering *lowering)
     IntegerList ends = lowering_list(lowering, "ends", 2);
     IntegerList axes = lowering_list(lowering, "axes", 3);
     IntegerList steps = lowering_list(lowering, "steps", 4);
-    if (starts.count < 0 || starts.count != ends.count)
-        return lowering_invalid(lowering, "it needs as many starts as ends");
+    if (starts.count < 0 || starts.count != ends.count ||
+        (axes.count > 0 && axes.count != starts.count) ||
+        (steps.count > 0 && steps.count != starts.count))
+        return lowering_invalid(lowering, "it needs as many starts as ends, axes and steps");
     for (int i = 0; i < starts.count; i++) {
         int axis = lowering_axis(lowering, i < axes.count ? axes.items[i] : i, rank);
         x = take_range(lowering, x, axis, starts.items[i], ends.items[i],
@@ -71,12 +63,15 @@ static Operand strided_slice(Lowering *lowering)
     uint32_t dropped = read_mask(lowering, "shrink_axis_mask");
     if (read_mask(lowering, "new_axis_mask") || read_mask(lowering, "ellipsis_mask"))
         return lowering_unsupported(lowering, "it has a new axis or an ellipsis");
+    if (starts.count != ends.count || starts.count > x.array.shape.rank)
+        return lowering_invalid(lowering, "it needs as many begins as ends, and an axis for each");
     Shape shape = {0};
     for (int axis = 0; axis < x.array.shape.rank; axis++) {
         int64_t step = axis < steps.count ? steps.items[axis] : 1, start = starts.items[axis];
         int64_t first = step < 0 ? INT64_MAX : 0, last = step < 0 ? INT64_MIN : INT64_MAX;
         if (axis < starts.count && dropped & BIT(axis)) {
-            x = take_range(lowering, x, axis, start, INT64_MAX, INT64_MAX);
+            x = take_range(lowering, x, axis, from_start & BIT(axis) ? 0 : start, INT64_MAX,
+                           INT64_MAX);
             continue;
         }
         if (axis < starts.count) {
@@ -90,32 +85,33 @@ static Operand strided_slice(Lowering *lowering)
     return emit_reshape(x, &shape);
 }
 
-// The size of a split's part. Without a list the parts are equal; in IR's, -1 takes the rest.
-static int64_t part_size(const Array *sizes, int64_t part, int64_t parts, int64_t total)
+// What the listed parts leave, which in IR's list a -1 takes.
+static int64_t rest_of(const Array *sizes, int64_t total)
 {
-    if (!sizes->data)
-        return clamp(total - part * ceil_div(total, parts), 0, ceil_div(total, parts));
-    if (array_integer(sizes, part) != -1)
-        return array_integer(sizes, part);
-    for (int64_t i = 0; i < parts; i++)
-        total -= clamp(array_integer(sizes, i), 0, total);
+    for (int64_t i = 0; sizes->data && i < array_count(sizes); i++)
+        total -= clamp_i64(array_integer(sizes, i), 0, total);
     return total;
 }
 
+// Without a list the parts are equal, but for a smaller last one.
 static Operand split(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0), first = UNKNOWN_OPERAND;
     int axis =
-        lowering_axis(lowering, (int64_t)lowering_real(lowering, "axis", 2, 0), x.array.shape.rank);
+        lowering_axis(lowering, lowering_integer(lowering, "axis", 2, 0), x.array.shape.rank);
     int64_t parts = (int64_t)lowering->node->outputs.count, total = x.array.shape.size[axis];
-    int64_t start = 0;
     Array sizes;
-    if (lowering_setting(lowering, "split", 1, &sizes) && sizes.data &&
-        array_count(&sizes) != parts)
-        lowering_invalid(lowering, "it needs one size for each output");
+    if (!lowering_setting(lowering, "split", 1, &sizes))
+        return UNKNOWN_OPERAND;
+    if ((sizes.data ? array_count(&sizes) : node_integer(lowering->node, "num_outputs", parts)) !=
+        parts)
+        return lowering_invalid(lowering, "it needs one size for each output");
+    int64_t start = 0, rest = rest_of(&sizes, total);
     for (int64_t part = 0; part < parts && !lowering_failed(lowering); part++) {
-        int64_t size = part_size(&sizes, part, parts, total);
-        if (size < 0 || size > total - start)
+        int64_t size = sizes.data ? array_integer(&sizes, part)
+                                  : min_i64(total - start, ceil_div(total, parts));
+        size = size == -1 ? rest : size;
+        if (size < 0 || size > total - start || (part == parts - 1 && start + size < total))
             return lowering_invalid(lowering, "its parts don't add up to %" PRId64, total);
         Operand piece = take_range(lowering, x, axis, start, start + size, 1);
         lowering_set_output(lowering, (size_t)part, piece);
@@ -125,40 +121,59 @@ static Operand split(Lowering *lowering)
     return first;
 }
 
+// Any position starts a stretch, and a later one that keeps its step extends it. Neighbours crop
+// in one piece, so a pair takes another step only at the start.
+static void add_position(Stretches *stretches, int64_t position)
+{
+    Stretch *last = stretches->count ? vector_last(stretches) : NULL;
+    if (last && last->count == 1 && stretches->count == 1 && position > last->first)
+        last->step = position - last->first;
+    if (last && position == last->first + last->count * last->step)
+        last->count++;
+    else
+        vector_push(stretches, (Stretch){position, 1, 1});
+}
+
 static Operand gather(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0);
     const Shape *input = &x.array.shape;
-    int axis = lowering_axis(lowering, (int64_t)lowering_real(lowering, "axis", 2, 0), input->rank);
-    Array indices;
-    if (!lowering_setting(lowering, "indices", 1, &indices))
-        return UNKNOWN_OPERAND;
+    int axis = lowering_axis(lowering, lowering_integer(lowering, "axis", 2, 0), input->rank);
+    Array indices = lowering_input(lowering, 1).array, result = {.integer = x.array.integer};
     if (input->rank - 1 + indices.shape.rank > MAX_RANK ||
         node_integer(lowering->node, "batch_dims", 0))
-        return lowering_unsupported(lowering, "it has batch axes, or too many axes");
-    Shape shape = {0};
+        lowering_unsupported(lowering, "it has batch axes, or too many axes");
+    if (lowering_failed(lowering))
+        return UNKNOWN_OPERAND;
     for (int i = 0; i < input->rank; i++)
         for (int j = 0; j < (i == axis ? indices.shape.rank : 1); j++)
-            shape_append(&shape, i == axis ? indices.shape.size[j] : input->size[i]);
+            shape_append(&result.shape, i == axis ? indices.shape.size[j] : input->size[i]);
+    // As in an embedding, whose indices are the model's input.
+    if (!lowering_setting(lowering, "indices", 1, &indices) ||
+        !lowering_examine(lowering, &indices))
+        return emit_missing(lowering, &result);
 
-    int64_t count = array_count(&indices), size = input->size[axis];
-    int64_t *positions = xcalloc((size_t)count + 1, sizeof *positions);
-    for (int64_t i = 0; i < count; i++) {
+    Stretches stretches = {0};
+    int64_t size = input->size[axis];
+    for (int64_t i = 0, count = array_count(&indices); i < count && !lowering_failed(lowering);
+         i++) {
         int64_t index = array_integer(&indices, i);
         if (index < -size || index >= size)
             lowering_invalid(lowering, "index %" PRId64 " is outside its axis of %" PRId64, index,
                              size);
-        positions[i] = index < 0 ? index + size : index;
+        else
+            add_position(&stretches, index < 0 ? index + size : index);
     }
-    Operand result = emit_take(lowering, x, axis, positions, count, 0);
-    free(positions);
-    return emit_reshape(result, &shape);
+    Operand taken = emit_take(lowering, x, axis, &stretches, 0);
+    vector_free(&stretches);
+    return emit_reshape(taken, &result.shape);
 }
 
 const Operator slice_operators[] = {
-    {"Gather", gather, 2, 1},
-    {"Slice", slice, 1, 1},
-    {"Split", split, 1, 1},
-    {"StridedSlice", strided_slice, 3, 1},
+    {"Gather", gather, "DSs", "axis batch_dims"},
+    {"Slice", slice, "Dssss", "axes ends starts"},
+    {"Split", split, "Dss", "axis num_outputs split"},
+    {"StridedSlice", strided_slice, "DSSs",
+     "begin_mask ellipsis_mask end_mask new_axis_mask shrink_axis_mask"},
     {0},
 };

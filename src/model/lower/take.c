@@ -1,6 +1,8 @@
-// Picks entries along an axis, for slices and pads: each run of neighbours is cropped out, and the
-// pieces are joined.
+// Picks entries along an axis, for slices and pads: each stretch is cropped out, and the pieces
+// are joined.
 #include "model/lower/emit.h"
+
+#include "base/number.h"
 
 enum { MOST_PIECES = 64 };
 
@@ -8,7 +10,7 @@ enum { MOST_PIECES = 64 };
 static Operand crop(Lowering *lowering, Operand operand, int axis, int64_t first, int64_t count)
 {
     Shape shape = operand.array.shape;
-    if (count == shape.size[axis])
+    if (count == shape.size[axis] || lowering_failed(lowering))
         return operand;
     Step step = emit_begin(KIND_REORDER);
     emit_read(lowering, &step, emit_around(operand, axis));
@@ -20,79 +22,72 @@ static Operand crop(Lowering *lowering, Operand operand, int axis, int64_t first
     return emit_reshape(emit_finish(lowering, &step), &shape);
 }
 
-static Operand filler(Lowering *lowering, Operand operand, int axis, int64_t count, double value)
-{
-    operand.array.shape.size[axis] = count;
-    return emit_filled(lowering, &operand.array.shape, value);
-}
-
-static int64_t run_length(const int64_t *positions, int64_t count)
-{
-    int64_t length = 1;
-    while (length < count &&
-           (positions[0] < 0 ? positions[length] < 0 : positions[length] == positions[0] + length))
-        length++;
-    return length;
-}
-
-// Whether the positions are every `step`th of the whole axis.
-static bool is_strided(const int64_t *positions, int64_t count, int64_t size)
-{
-    int64_t step = size / count;
-    bool strided = count > 1 && step > 1 && size % count == 0 && positions[0] >= 0;
-    for (int64_t i = 0; strided && i < count; i++)
-        strided = positions[i] == positions[0] + i * step;
-    return strided;
-}
-
-static Operand take_strided(Lowering *lowering, Operand operand, int axis, int64_t first,
-                            int64_t count)
+// The axis is cut into blocks of one step, and each gives one entry. They must all fit.
+static Operand crop_strided(Lowering *lowering, Operand operand, int axis, Stretch stretch)
 {
     Shape shape = operand.array.shape;
-    Shape split = {3,
-                   {shape_span(&shape, 0, axis) * count, shape.size[axis] / count,
-                    shape_span(&shape, axis + 1, shape.rank)}};
-    shape.size[axis] = count;
-    return emit_reshape(crop(lowering, emit_reshape(operand, &split), 1, first, 1), &shape);
+    int64_t span = stretch.count * stretch.step;
+    int64_t origin = min_i64(stretch.first, shape.size[axis] - span);
+    Shape blocks = {3,
+                    {shape_span(&shape, 0, axis) * stretch.count, stretch.step,
+                     shape_span(&shape, axis + 1, shape.rank)}};
+    operand = emit_reshape(crop(lowering, operand, axis, origin, span), &blocks);
+    shape.size[axis] = stretch.count;
+    return emit_reshape(crop(lowering, operand, 1, stretch.first - origin, 1), &shape);
 }
 
-static Operand take_runs(Lowering *lowering, Operand operand, int axis, const int64_t *positions,
-                         int64_t count, double fill)
+// As much of the stretch as one piece can hold.
+static Operand take_piece(Lowering *lowering, Operand operand, int axis, Stretch stretch,
+                          double fill)
+{
+    int64_t *size = &operand.array.shape.size[axis];
+    if (stretch.first < 0) {
+        *size = stretch.count;
+        return emit_filled(lowering, &operand.array, fill);
+    }
+    if (stretch.step == 1)
+        return crop(lowering, operand, axis, stretch.first, stretch.count);
+    stretch.count -= stretch.step > 1 && stretch.count > 1 && stretch.count * stretch.step > *size;
+    if (stretch.step > 1 && stretch.count > 1)
+        return crop_strided(lowering, operand, axis, stretch);
+    Operand entry = crop(lowering, operand, axis, stretch.first, 1);
+    return emit_repeat(lowering, entry, axis, stretch.step ? 1 : stretch.count, false);
+}
+
+static Operand take_pieces(Lowering *lowering, Operand operand, int axis,
+                           const Stretches *stretches, double fill)
 {
     Operand pieces[MOST_PIECES];
     size_t made = 0;
-    for (int64_t done = 0, length = 0; done < count; done += length, made++) {
-        if (made == MOST_PIECES)
-            return lowering_unsupported(lowering, "it picks more than %d separate runs",
-                                        MOST_PIECES);
-        bool repeats = length == 1 && positions[done] == positions[done - 1];
-        length = run_length(positions + done, count - done);
-        if (repeats && length == 1)
-            pieces[made] = pieces[made - 1];
-        else if (positions[done] < 0)
-            pieces[made] = filler(lowering, operand, axis, length, fill);
-        else
-            pieces[made] = crop(lowering, operand, axis, positions[done], length);
+    vector_each (stretch, stretches) {
+        for (Stretch rest = *stretch; rest.count && !lowering_failed(lowering); made++) {
+            if (made == MOST_PIECES)
+                return lowering_unsupported(lowering, "it picks more than %d separate runs",
+                                            MOST_PIECES);
+            pieces[made] = take_piece(lowering, operand, axis, rest, fill);
+            int64_t taken = pieces[made].array.shape.size[axis];
+            rest.first += taken * rest.step;
+            rest.count -= taken;
+        }
     }
-    return emit_concat(lowering, pieces, made, axis);
+    return lowering_failed(lowering) ? UNKNOWN_OPERAND : emit_concat(lowering, pieces, made, axis);
 }
 
-Operand emit_take(Lowering *lowering, Operand operand, int axis, const int64_t *positions,
-                  int64_t count, double fill)
+Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches *stretches,
+                  double fill)
 {
-    if (lowering_failed(lowering))
-        return UNKNOWN_OPERAND;
     Array result = operand.array;
-    result.shape.size[axis] = count;
-    if (!count)
-        return lowering_folded(lowering, array_allocate(lowering->pool, &result, lowering->error),
-                               &result);
-    if (operand.kind == OPERAND_CONSTANT) {
-        bool ok = fold_take(lowering->pool, &operand.array, axis, positions, fill, &result,
-                            lowering->error);
-        return lowering_folded(lowering, ok, &result);
-    }
-    if (is_strided(positions, count, operand.array.shape.size[axis]))
-        return take_strided(lowering, operand, axis, positions[0], count);
-    return take_runs(lowering, operand, axis, positions, count, fill);
+    result.shape.size[axis] = 0;
+    vector_each (stretch, stretches)
+        result.shape.size[axis] += stretch->count;
+    if (lowering_failed(lowering) ||
+        !lowering_check(lowering, shape_check(&result.shape, lowering->error)))
+        return UNKNOWN_OPERAND;
+    if (!array_count(&result))
+        return emit_filled(lowering, &result, fill);
+    if (operand.kind == OPERAND_FLOW)
+        return take_pieces(lowering, operand, axis, stretches, fill);
+    bool ok =
+        fold_take(lowering->pool, &operand.array, axis, stretches, fill, &result, lowering->error);
+    return lowering_folded(lowering, ok, &result);
 }

@@ -42,10 +42,9 @@ static bool pads_to_same(const Node *node)
     return node_says(node, "auto_pad", "SAME_UPPER") || node_says(node, "auto_pad", "SAME_LOWER");
 }
 
-// The odd row or column goes to the end only with SAME_UPPER.
-static void spread_pads(const Node *node, Pair total, Window *window)
+static void spread_pads(Pair total, bool odd_one_last, Window *window)
 {
-    int64_t odd = !node_says(node, "auto_pad", "SAME_UPPER");
+    int64_t odd = !odd_one_last;
     window->pad_before = (Pair){(total.y + odd) / 2, (total.x + odd) / 2};
     window->pad_after = (Pair){total.y - window->pad_before.y, total.x - window->pad_before.x};
 }
@@ -72,7 +71,7 @@ static void read_window(Lowering *lowering, int axes, Layer *layer)
         Pair span = span_of(window);
         Pair total = {pad_for_same(input[AXIS_Y], window->stride.y, span.y),
                       pad_for_same(input[AXIS_X], window->stride.x, span.x)};
-        spread_pads(lowering->node, total, window);
+        spread_pads(total, node_says(lowering->node, "auto_pad", "SAME_UPPER"), window);
     } else if (!node_says(lowering->node, "auto_pad", "VALID")) {
         IntegerList pads = read_sizes(lowering, "pads", NO_INPUT, 2 * axes);
         window->pad_before = pads.count > 0 ? pair_of(pads.items, axes, 0)
@@ -87,21 +86,20 @@ static void absorb_border(Lowering *lowering, Step *step)
 {
     Window *window = &step->layer.window;
     Pair span = span_of(window);
-    vector_each (border, &lowering->borders) {
-        Pair before = {window->pad_before.y + border->before.y,
-                       window->pad_before.x + border->before.x};
-        Pair after = {window->pad_after.y + border->after.y, window->pad_after.x + border->after.x};
-        if (border->edge != lowering->node->inputs.items[0] ||
-            max_i64(before.y, after.y) >= span.y || max_i64(before.x, after.x) >= span.x)
-            continue;
-        window->pad_before = before;
-        window->pad_after = after;
-        step->layer.input_count = 0;
-        emit_read(lowering, step, border->inner);
-        vector_push(&step->nodes, border->node);
-        if (step->layer.mode == MODE_AVG)
-            step->layer.mode = MODE_AVG_PADDED;
-    }
+    const ZeroBorder *border = &lowering->borders[lowering->node->inputs.items[0]];
+    Pair before = {window->pad_before.y + border->before.y,
+                   window->pad_before.x + border->before.x};
+    Pair after = {window->pad_after.y + border->after.y, window->pad_after.x + border->after.x};
+    if (border->inner.kind == OPERAND_UNKNOWN || !array_count(&border->inner.array) ||
+        max_i64(before.y, after.y) >= span.y || max_i64(before.x, after.x) >= span.x)
+        return;
+    window->pad_before = before;
+    window->pad_after = after;
+    step->layer.input_count = 0;
+    emit_read(lowering, step, border->inner);
+    vector_push(&step->nodes, border->node);
+    if (step->layer.mode == MODE_AVG)
+        step->layer.mode = MODE_AVG_PADDED;
 }
 
 static Operand finish(Lowering *lowering, Step *step, int axes)
@@ -109,6 +107,32 @@ static Operand finish(Lowering *lowering, Step *step, int axes)
     Operand result = emit_finish(lowering, step);
     const int64_t *size = result.array.shape.size;
     return axes == 2 ? result : emit_reshape(result, &(Shape){3, {size[0], size[1], size[3]}});
+}
+
+// How far the last window reaches past the padded input, when their number is rounded up.
+static int64_t overhang(int64_t padded, int64_t span, int64_t stride)
+{
+    return stride > 0 ? ((span - padded) % stride + stride) % stride : 0;
+}
+
+// IR's rounding. Its `ceil` keeps a last window that holds nothing, which no layer does, and an
+// average that has pads, and counts them, counts the overhang too.
+static void round_as_openvino(Lowering *lowering, Layer *layer)
+{
+    const Node *node = lowering->node;
+    bool keeps_last = node_says(node, "rounding_type", "ceil");
+    if (!keeps_last && !node_says(node, "rounding_type", "ceil_torch"))
+        return;
+    Window *window = &layer->window;
+    const int64_t *input = layer->inputs[0].size;
+    Pair span = span_of(window), before = window->pad_before, after = window->pad_after;
+    after.y += overhang(before.y + input[AXIS_Y] + after.y, span.y, window->stride.y);
+    after.x += overhang(before.x + input[AXIS_X] + after.x, span.x, window->stride.x);
+    if (keeps_last && (after.y >= span.y || after.x >= span.x))
+        lowering_unsupported(lowering, "its last window starts past the input");
+    layer->ceil_mode = !pads_to_same(node);
+    if (layer->ceil_mode && layer->mode == MODE_AVG_PADDED)
+        window->pad_after = (Pair){min_i64(after.y, span.y - 1), min_i64(after.x, span.x - 1)};
 }
 
 static Operand pool(Lowering *lowering)
@@ -132,6 +156,7 @@ static Operand pool(Lowering *lowering)
     layer->mode = lowering->variant;
     if (layer->mode == MODE_AVG && padded && node_integer(node, "count_include_pad", 0))
         layer->mode = MODE_AVG_PADDED;
+    round_as_openvino(lowering, layer);
     if (!layer->ceil_mode &&
         (layer->mode == MODE_AVG_PADDED || (layer->mode == MODE_AVG && !padded)))
         absorb_border(lowering, &step);
@@ -192,15 +217,26 @@ static void fit_output(Lowering *lowering, int axes, Layer *layer)
     Pair output = {input.y * window->stride.y, input.x * window->stride.x}, span = span_of(window);
     IntegerList wanted = read_sizes(lowering, "output_shape", 3, axes);
     layer->extra = read_pair(lowering, "output_padding", axes, 0);
-    if (wanted.count > 0)
+    bool same = pads_to_same(lowering->node), onnx = lowering->graph->dialect == DIALECT_ONNX;
+    if (wanted.count > 0) {
         output = pair_of(wanted.items, axes, 1);
-    else if (!pads_to_same(lowering->node))
+    } else if (!same || !onnx) {
+        if (same)
+            window->pad_before = window->pad_after = (Pair){0};
         return;
+    }
     Pair total = {(input.y - 1) * window->stride.y + span.y + layer->extra.y - output.y,
                   (input.x - 1) * window->stride.x + span.x + layer->extra.x - output.x};
-    layer->extra.y -= min_i64(total.y, 0);
-    layer->extra.x -= min_i64(total.x, 0);
-    spread_pads(lowering->node, (Pair){max_i64(total.y, 0), max_i64(total.x, 0)}, window);
+    // Here OpenVINO's two words mean the opposite of ONNX's.
+    bool odd_one_last = node_says(lowering->node, "auto_pad", onnx ? "SAME_UPPER" : "SAME_LOWER");
+    if (same || onnx)
+        spread_pads((Pair){max_i64(total.y, 0), max_i64(total.x, 0)}, odd_one_last, window);
+    // An output that is asked for is filled up at its end. One that is only implied stays smaller.
+    Pair after = {total.y - window->pad_before.y, total.x - window->pad_before.x};
+    window->pad_after = (Pair){max_i64(after.y, 0), max_i64(after.x, 0)};
+    if (wanted.count > 0)
+        layer->extra =
+            (Pair){layer->extra.y - min_i64(after.y, 0), layer->extra.x - min_i64(after.x, 0)};
 }
 
 static Operand convolution(Lowering *lowering)
@@ -225,10 +261,17 @@ static Operand convolution(Lowering *lowering)
     return finish(lowering, &step, axes);
 }
 
+#define WINDOW                                                                           \
+    "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID|explicit| dilations kernel_shape pads " \
+    "pads_begin "                                                                        \
+    "pads_end strides "
+#define POOL WINDOW "ceil_mode rounding_type=floor|ceil|ceil_torch "
+
 const Operator window_operators[] = {
-    {"AveragePool", pool, 1, 1, MODE_AVG},
-    {"Conv", convolution, 2, 1, false},
-    {"ConvTranspose", convolution, 2, 1, true},
-    {"MaxPool", pool, 1, 1, MODE_MAX},
+    {"AveragePool", pool, "D", POOL "count_include_pad", MODE_AVG},
+    {"Conv", convolution, "DWw", WINDOW "group", false},
+    {"ConvTranspose", convolution, "DWws", WINDOW "group output_padding output_shape", true},
+    // Its own three describe the positions, which we don't give.
+    {"MaxPool", pool, "D", POOL "axis index_element_type=i32|i64 storage_order", MODE_MAX},
     {0},
 };

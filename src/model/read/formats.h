@@ -5,8 +5,6 @@
 
 // Refuses a file that only stands for one that Git LFS has yet to fetch.
 bool read_check_fetched(const char *path, const Text *content, Error *error);
-// A whole file, so checked.
-bool read_contents(const char *path, Text *content, Error *error);
 
 bool onnx_read_model(const char *path, const Text *content, Graph *graph, Error *error);
 bool onnx_read_tensor(const char *path, const Text *content, Pool *pool, Array *array, char **name,

@@ -1,23 +1,31 @@
 // Reads OpenVINO's IR into a graph: layers and edges from the .xml, constants from the .bin.
 #include "base/file.h"
 #include "base/number.h"
+#include "model/read/data_files.h"
 #include "model/read/formats.h"
 #include "model/read/ir_translate.h"
 #include "model/read/xml.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 // The ONNX opset whose operators mean what OpenVINO's do.
 enum { EQUIVALENT_OPSET = 20 };
+// Of the part of a layer's name that each of its ports repeats.
+enum { LONGEST_STEM = 255 };
 
 typedef struct {
     Graph *graph;
     char *weights_path;
-    Text weights;
+    DataFiles files;
     Map ports; // from "LAYER:PORT", of an input or an output, to its edge
     Error *error;
 } Reader;
+
+static bool is_type(const xmlNode *layer, const char *type)
+{
+    return strcmp(xml_property(layer, "type"), type) == 0;
+}
 
 // Anything but a plain number, such as -1, ? or 1..8, is a dynamic size.
 static int64_t parse_size(const char *text)
@@ -27,46 +35,78 @@ static int64_t parse_size(const char *text)
     return end == text || end[strspn(end, " \t\r\n")] || size < 0 ? SIZE_DYNAMIC : size;
 }
 
-static bool port_edge(const Reader *reader, const char *layer, const char *port, int *edge)
+// OpenVINO's ids are small numbers, so a key can have room for any two.
+typedef struct {
+    char text[48];
+} PortKey;
+
+static PortKey key_of(const char *layer, const char *port)
 {
-    char *key = xasprintf("%s:%s", layer, port);
+    PortKey key;
+    snprintf(key.text, sizeof key.text, "%.20s:%.20s", layer, port);
+    return key;
+}
+
+static bool port_edge(const Reader *reader, PortKey key, int *edge)
+{
     size_t position = 0;
-    bool found = map_get(&reader->ports, key, &position);
+    bool found = map_get(&reader->ports, key.text, &position);
     *edge = (int)position;
-    free(key);
     return found;
 }
 
-static void connect_port(Reader *reader, const char *layer, const char *port, int edge)
+static bool connect_port(Reader *reader, const xmlNode *where, PortKey key, int edge)
 {
-    char *key = xasprintf("%s:%s", layer, port);
-    map_set(&reader->ports, key, (size_t)edge);
-    free(key);
+    if (map_get(&reader->ports, key.text, NULL)) {
+        return error_set(reader->error, ERROR_INPUT,
+                         "line %ld: the layer and port %s are given a value twice", xml_line(where),
+                         key.text);
+    }
+    map_set(&reader->ports, key.text, (size_t)edge);
+    return true;
+}
+
+// A port's names are separated by commas, and a comma in one has a backslash before it.
+static void append_first_name(const char *names, Text *name)
+{
+    for (; *names && *names != ','; names++) {
+        names += text_starts_with(names, "\\,");
+        text_append_bytes(name, names, 1);
+    }
 }
 
 // An edge takes its port's first name, or else its layer's.
-static void add_port_edge(Reader *reader, const xmlNode *layer, const xmlNode *port)
+static int name_edge(Graph *graph, const xmlNode *layer, const xmlNode *port, PortKey key)
 {
-    const char *names = xml_property(port, "names");
     Text name = {0};
-    text_append_bytes(&name, names, strcspn(names, ","));
-    if (!name.length)
-        text_append(&name, xml_property(layer, "name"));
-    while (map_get(&reader->graph->edges_by_name, text_view(&name), NULL))
-        text_printf(&name, ":%s.%s", xml_property(layer, "id"), xml_property(port, "id"));
-    int position = graph_edge(reader->graph, text_view(&name));
+    append_first_name(xml_property(port, "names"), &name);
+    if (!name.length) {
+        const char *stem = xml_property(layer, "name");
+        text_append_bytes(&name, stem, text_whole_characters(stem, LONGEST_STEM));
+    }
+    *strchr(key.text, ':') = '.';
+    while (map_get(&graph->edges_by_name, text_view(&name), NULL))
+        text_printf(&name, ":%s", key.text);
+    int edge = graph_edge(graph, text_view(&name));
     text_free(&name);
-    connect_port(reader, xml_property(layer, "id"), xml_property(port, "id"), position);
+    return edge;
+}
 
+static bool add_port_edge(Reader *reader, const xmlNode *layer, const xmlNode *port)
+{
+    PortKey key = key_of(xml_property(layer, "id"), xml_property(port, "id"));
+    int position = name_edge(reader->graph, layer, port, key);
     Edge *edge = &reader->graph->edges.items[position];
     const char *precision = xml_property(port, "precision");
     edge->array.integer = *precision && (strchr("IU", *precision) || !strcmp(precision, "BOOL"));
-    edge->shaped = true;
+    // A port without sizes is a scalar, or of any rank. Only a source says which.
+    edge->shaped = xml_child(port, "dim");
     for (const xmlNode *size = xml_child(port, "dim"); size; size = xml_next_alike(size)) {
         edge->shaped = edge->array.shape.rank < MAX_RANK;
         if (edge->shaped)
             shape_append(&edge->array.shape, parse_size(xml_text(size->children)));
     }
+    return connect_port(reader, port, key, position);
 }
 
 static bool connect_edges(Reader *reader, const xmlNode *net)
@@ -75,19 +115,22 @@ static bool connect_edges(Reader *reader, const xmlNode *net)
          layer = xml_next_alike(layer)) {
         for (const xmlNode *port = xml_child(xml_child(layer, "output"), "port"); port;
              port = xml_next_alike(port))
-            add_port_edge(reader, layer, port);
+            if (!add_port_edge(reader, layer, port))
+                return false;
     }
     for (const xmlNode *link = xml_child(xml_child(net, "edges"), "edge"); link;
          link = xml_next_alike(link)) {
         const char *layer = xml_property(link, "from-layer"),
                    *port = xml_property(link, "from-port");
         int edge;
-        if (!port_edge(reader, layer, port, &edge)) {
+        if (!port_edge(reader, key_of(layer, port), &edge)) {
             return error_set(reader->error, ERROR_INPUT,
                              "line %ld: an edge comes from port %s of layer %s, which isn't there",
                              xml_line(link), port, layer);
         }
-        connect_port(reader, xml_property(link, "to-layer"), xml_property(link, "to-port"), edge);
+        PortKey target = key_of(xml_property(link, "to-layer"), xml_property(link, "to-port"));
+        if (!connect_port(reader, link, target, edge))
+            return false;
     }
     return true;
 }
@@ -97,7 +140,8 @@ static bool read_ports(Reader *reader, const xmlNode *layer, const char *side, P
     for (const xmlNode *port = xml_child(xml_child(layer, side), "port"); port;
          port = xml_next_alike(port)) {
         int edge;
-        if (!port_edge(reader, xml_property(layer, "id"), xml_property(port, "id"), &edge)) {
+        if (!port_edge(reader, key_of(xml_property(layer, "id"), xml_property(port, "id")),
+                       &edge)) {
             return error_set(reader->error, ERROR_INPUT, "no edge leads to its port %s",
                              xml_property(port, "id"));
         }
@@ -106,25 +150,42 @@ static bool read_ports(Reader *reader, const xmlNode *layer, const char *side, P
     return true;
 }
 
+static bool read_place(const xmlNode *data, const char *name, int64_t *value, Error *error)
+{
+    return number_parse_integer(xml_property(data, name), 0, INT64_MAX / 2, value, error) ||
+           error_prefix(error, "its %s", name);
+}
+
 static bool read_constant(Reader *reader, const xmlNode *data, Edge *edge)
 {
-    int64_t offset, size;
-    edge->constant = true;
+    DataPart part = {reader->weights_path, .element = edge->element};
+    if (!edge->shaped)
+        return error_set(reader->error, ERROR_INPUT, "it has more than %d axes", MAX_RANK);
     if (!shape_check(&edge->array.shape, reader->error) ||
-        !number_parse_integer(xml_property(data, "offset"), 0, INT64_MAX / 2, &offset,
-                              reader->error) ||
-        !number_parse_integer(xml_property(data, "size"), 0, INT64_MAX / 2, &size, reader->error))
+        !read_place(data, "offset", &part.offset, reader->error) ||
+        !read_place(data, "size", &part.length, reader->error))
         return false;
-    if (reader->graph->missing_weights || edge->element == ELEMENT_OTHER)
-        return true;
-    if ((size_t)(offset + size) > reader->weights.length) {
-        return error_set(reader->error, ERROR_INPUT,
-                         "its data ends at byte %" PRId64 ", but %s has only %zu: it is truncated "
-                         "or another model's",
-                         offset + size, reader->weights_path, reader->weights.length);
+    // An empty constant may be stored with one element.
+    if (!array_count(&edge->array))
+        part.length = 0;
+    return reader->graph->missing_weights || edge->element == ELEMENT_OTHER ||
+           data_files_decode(&reader->files, &part, &edge->array, reader->error);
+}
+
+// It outranks the port's sizes, as in OpenVINO. "..." is any rank.
+static void read_source_shape(const char *text, Edge *edge)
+{
+    Shape *shape = &edge->array.shape;
+    if (!*text) {
+        edge->shaped = edge->shaped || !shape->rank;
+        return;
     }
-    return array_decode(&reader->graph->pool, &edge->array, edge->element,
-                        text_view(&reader->weights) + offset, (size_t)size, reader->error);
+    Strings sizes = strings_split(text, ",");
+    edge->shaped = sizes.count <= MAX_RANK && strcmp(text, "...") != 0;
+    *shape = (Shape){0};
+    for (size_t i = 0; edge->shaped && i < sizes.count; i++)
+        shape_append(shape, parse_size(sizes.items[i]));
+    strings_free(&sizes);
 }
 
 // A Parameter or a Const.
@@ -132,13 +193,15 @@ static bool read_source(Reader *reader, const xmlNode *layer, const Positions *o
 {
     if (outputs->count != 1)
         return error_set(reader->error, ERROR_INPUT, "it must have one output");
+    const xmlNode *data = xml_child(layer, "data");
     Edge *edge = &reader->graph->edges.items[outputs->items[0]];
-    edge->element = ir_element(xml_property(xml_child(layer, "data"), "element_type"));
+    edge->element = ir_element(xml_property(data, "element_type"));
     edge->array.integer = element_is_integer(edge->element);
-    if (strcmp(xml_property(layer, "type"), "Const") == 0)
-        return read_constant(reader, xml_child(layer, "data"), edge);
-    vector_push(&reader->graph->inputs, outputs->items[0]);
-    return true;
+    read_source_shape(xml_property(data, "shape"), edge);
+    if (is_type(layer, "Parameter"))
+        return graph_add_input(reader->graph, outputs->items[0], reader->error);
+    return graph_add_constant(reader->graph, outputs->items[0], reader->error) &&
+           read_constant(reader, data, edge);
 }
 
 static bool read_operation(Reader *reader, const xmlNode *layer, const Positions *outputs)
@@ -155,18 +218,17 @@ static bool read_operation(Reader *reader, const xmlNode *layer, const Positions
             return false;
     if (!read_ports(reader, layer, "input", &node->inputs))
         return false;
-    ir_translate(node, &reader->graph->pool);
+    ir_translate(node, xml_property(layer, "version"), &reader->graph->pool);
     return true;
 }
 
 static bool read_layer(Reader *reader, const xmlNode *layer)
 {
-    const char *type = xml_property(layer, "type");
     Positions outputs = {0};
     bool ok = read_ports(reader, layer, "output", &outputs);
-    if (strcmp(type, "Parameter") == 0 || strcmp(type, "Const") == 0)
+    if (is_type(layer, "Parameter") || is_type(layer, "Const"))
         ok = ok && read_source(reader, layer, &outputs);
-    else if (strcmp(type, "Result") == 0)
+    else if (is_type(layer, "Result"))
         ok = ok && read_ports(reader, layer, "input", &reader->graph->outputs);
     else
         ok = ok && read_operation(reader, layer, &outputs);
@@ -188,11 +250,12 @@ static bool read_net(Reader *reader, const xmlDoc *document)
     }
     reader->graph->format = xasprintf("OpenVINO IR, version %s", version);
     reader->graph->opset = EQUIVALENT_OPSET;
-    reader->graph->shapes_binding = true;
-    if (!file_exists(reader->weights_path))
+    reader->graph->dialect = DIALECT_OPENVINO;
+    if (!file_exists(reader->weights_path)) {
         reader->graph->missing_weights = xstrdup(reader->weights_path);
-    else if (!read_contents(reader->weights_path, &reader->weights, reader->error))
-        return false;
+        strings_printf(&reader->graph->notes, "%s is missing: the layers can be tuned, but not run",
+                       reader->weights_path);
+    }
 
     bool ok = connect_edges(reader, net);
     for (const xmlNode *layer = xml_child(xml_child(net, "layers"), "layer"); ok && layer;
@@ -207,11 +270,11 @@ bool ir_read_model(const char *path, const Text *content, Graph *graph, Error *e
     if (!document)
         return false;
     char *weights_path = xasprintf("%.*s.bin", (int)(strrchr(path, '.') - path), path);
-    Reader reader = {graph, weights_path, .error = error};
+    Reader reader = {graph, weights_path, {path, &graph->pool}, .error = error};
     bool ok = read_net(&reader, document);
     xml_free(document);
     map_free(&reader.ports);
-    text_free(&reader.weights);
+    data_files_free(&reader.files);
     free(weights_path);
     return ok;
 }

@@ -21,17 +21,19 @@ static const Translation translations[] = {
     {"GroupConvolutionBackpropData", "ConvTranspose", "01-2"},
     {"AvgPool", "AveragePool"},
     {"Ceiling", "Ceil"},
-    {"Divide", "Div"},
+    {"Divide", "Div", NULL, "m_pythondiv", "1"},
+    {"FloorMod", "Mod"},
     {"HSigmoid", "HardSigmoid", NULL, "alpha", "0.16666667"},
     {"HSwish", "HardSwish"},
     {"LogSoftmax", "LogSoftmax", NULL, "axis", "1"},
     {"Maximum", "Max"},
     {"Minimum", "Min"},
+    {"Mod", "Mod", NULL, "fmod", "1"},
     {"Multiply", "Mul"},
     {"Negative", "Neg"},
     {"Pad", "PadSides"},
     {"Power", "Pow"},
-    {"PReLU", "PRelu", NULL, "per_feature", "1"},
+    {"PReLU", "PRelu"},
     {"ReLU", "Relu"},
     {"Select", "Where"},
     {"ShapeOf", "Shape"},
@@ -50,13 +52,15 @@ static const struct {
 } attribute_names[] = {
     {"approximation_mode", "approximate"},
     {"block_size", "blocksize"},
+    {"cube_coeff", "cubic_coeff_a"},
     {"destination_type", "to"},
     {"exclude-pad", "count_include_pad", true},
     {"exclude_pad", "count_include_pad", true},
     {"keep_dims", "keepdims"},
     {"kernel", "kernel_shape"},
+    {"num_splits", "num_outputs"},
+    {"output_type", "to"},
     {"pad_mode", "mode"},
-    {"rounding_type", "ceil_mode"},
     {"special_zero", "allowzero", true},
     {"transpose_a", "transA"},
     {"transpose_b", "transB"},
@@ -64,10 +68,10 @@ static const struct {
 
 Element ir_element(const char *name)
 {
-    static const char *const spellings[] = {"f32", "f16", "bf16", "f64", "i8",  "u8",
-                                            "i16", "u16", "i32",  "u32", "i64", "u64"};
+    static const char *const spellings[] = {"f32", "f16", "bf16", "f64", "i8",  "u8",     "i16",
+                                            "u16", "i32", "u32",  "i64", "u64", "boolean"};
     static const Names names = NAMES("element type", spellings);
-    int position = names_find(&names, strcasecmp(name, "boolean") == 0 ? "u8" : name);
+    int position = names_find(&names, name);
     return position < 0 ? ELEMENT_OTHER : (Element)position;
 }
 
@@ -92,13 +96,20 @@ static int word_value(const char *name, const char *text)
 {
     if (strcmp(name, "to") == 0)
         return (int)ir_element(text);
-    if (strcmp(name, "ceil_mode") == 0)
-        return strncasecmp(text, "ceil", strlen("ceil")) == 0;
     return strcasecmp(text, "true") == 0 ? 1 : strcasecmp(text, "false") == 0 ? 0 : -1;
+}
+
+// Whether the attribute only says what ONNX's operator does anyway.
+static bool goes_without_saying(const char *name, const char *text)
+{
+    return strcmp(name, "auto_broadcast") == 0 &&
+           (strcasecmp(text, "numpy") == 0 || strcasecmp(text, "none") == 0);
 }
 
 void ir_add_attribute(Node *node, Pool *pool, const char *name, const char *text)
 {
+    if (goes_without_saying(name, text))
+        return;
     bool negated = false;
     for (size_t i = 0; i < COUNT_OF(attribute_names); i++) {
         if (strcmp(name, attribute_names[i].name) == 0) {
@@ -131,11 +142,22 @@ static void reorder_inputs(Node *node, const char *ports)
     node->inputs = inputs;
 }
 
-void ir_translate(Node *node, Pool *pool)
+void ir_translate(Node *node, const char *version, Pool *pool)
 {
+    // An extension may have the name of a standard operation, and another meaning.
+    if (*version && !text_starts_with(version, "opset")) {
+        free(node->operation);
+        node->operation = xasprintf("%s.%s", version, node->type);
+        return;
+    }
+    // Only this version is stored with its data after gamma and beta.
+    if (strcmp(node->type, "BatchNormInference") == 0 && strcmp(version, "opset1") == 0)
+        reorder_inputs(node, "20134");
     // Of two attributes of one name the first counts, so these are defaults.
-    if (text_starts_with(node->type, "Reduce"))
+    if (text_starts_with(node->type, "Reduce")) {
         ir_add_attribute(node, pool, "keepdims", "0");
+        ir_add_attribute(node, pool, "noop_with_empty_axes", "1");
+    }
     for (const Translation *row = translations; row < translations + COUNT_OF(translations);
          row++) {
         if (strcasecmp(node->type, row->type) != 0)

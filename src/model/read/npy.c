@@ -3,15 +3,16 @@
 #include "model/read/formats.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static const char magic[] = "\x93NUMPY";
-enum { MAGIC_LENGTH = sizeof magic - 1, ALIGNMENT = 64 };
+enum { MAGIC_LENGTH = sizeof magic - 1, ALIGNMENT = 64, NEWEST_VERSION = 3 };
 
 typedef struct {
     Shape shape;
     Element element;
-    bool fortran_order;
+    bool big_endian, fortran_order;
 } Description;
 
 bool npy_recognizes(const Text *content)
@@ -23,28 +24,27 @@ bool npy_recognizes(const Text *content)
 static const char *member(const char *header, const char *key)
 {
     const char *found = strstr(header, key), *colon = found ? strchr(found, ':') : NULL;
-    return colon ? colon + 1 + strspn(colon + 1, " ") : "";
+    return colon ? colon + 1 + strspn(colon + 1, " \t") : "";
 }
 
-static bool parse_element(const char *text, Element *element, Error *error)
+// A byte order, a kind and a size, in quotes: '<f4'.
+static bool parse_element(const char *text, Description *description, Error *error)
 {
-    static const struct {
-        const char *code;
-        Element element;
-    } codes[] = {
-        {"'<f4'", ELEMENT_F32}, {"'<f2'", ELEMENT_F16}, {"'<f8'", ELEMENT_F64},
-        {"'|i1'", ELEMENT_I8},  {"'|u1'", ELEMENT_U8},  {"'|b1'", ELEMENT_U8},
-        {"'<i2'", ELEMENT_I16}, {"'<u2'", ELEMENT_U16}, {"'<i4'", ELEMENT_I32},
-        {"'<u4'", ELEMENT_U32}, {"'<i8'", ELEMENT_I64}, {"'<u8'", ELEMENT_U64},
+    static const char *const codes[ELEMENT_OTHER] = {
+        [ELEMENT_F32] = "f4", [ELEMENT_F16] = "f2", [ELEMENT_F64] = "f8", [ELEMENT_I8] = "i1",
+        [ELEMENT_U8] = "u1",  [ELEMENT_I16] = "i2", [ELEMENT_U16] = "u2", [ELEMENT_I32] = "i4",
+        [ELEMENT_U32] = "u4", [ELEMENT_I64] = "i8", [ELEMENT_U64] = "u8", [ELEMENT_BOOL] = "b1",
     };
-    for (size_t i = 0; i < COUNT_OF(codes); i++) {
-        *element = codes[i].element;
-        if (text_starts_with(text, codes[i].code))
+    char order = 0, code[4] = "";
+    sscanf(text, "%*1['\"]%c%3[a-z0-9]", &order, code);
+    description->big_endian = order == '>';
+    for (Element element = 0; element < ELEMENT_OTHER; element++) {
+        description->element = element;
+        if (codes[element] && strcmp(code, codes[element]) == 0 && strchr("<>|=", order))
             return true;
     }
     return error_set(error, ERROR_INPUT,
-                     "its dtype %.*s is not a little-endian number: save it with "
-                     "astype('float32')",
+                     "its dtype %.*s is not a real number's: save it with astype('float32')",
                      (int)strcspn(text, ",}"), text);
 }
 
@@ -52,7 +52,7 @@ static bool parse_shape(const char *text, Shape *shape)
 {
     if (*text++ != '(')
         return false;
-    for (char *end; *(text += strspn(text, ", L")) != ')'; text = end) {
+    for (char *end; *(text += strspn(text, ", \tL")) != ')'; text = end) {
         int64_t size = strtoll(text, &end, 10);
         if (end == text || shape->rank == MAX_RANK)
             return false;
@@ -63,10 +63,27 @@ static bool parse_shape(const char *text, Shape *shape)
 
 static bool parse_header(const char *header, Description *description, Error *error)
 {
-    description->fortran_order = text_starts_with(member(header, "'fortran_order'"), "True");
-    if (!parse_shape(member(header, "'shape'"), &description->shape))
+    const char *order = member(header, "fortran_order");
+    description->fortran_order = text_starts_with(order, "True");
+    if (!description->fortran_order && !text_starts_with(order, "False"))
+        return error_set(error, ERROR_INPUT, "its header has no fortran_order");
+    if (!parse_shape(member(header, "shape"), &description->shape))
         return error_set(error, ERROR_INPUT, "its header has no shape of up to %d axes", MAX_RANK);
-    return parse_element(member(header, "'descr'"), &description->element, error);
+    return parse_element(member(header, "descr"), description, error);
+}
+
+static bool decode_elements(const Description *description, const char *bytes, size_t length,
+                            Pool *pool, Array *array, Error *error)
+{
+    Element element = description->element;
+    if (!description->big_endian || !array_check_length(array, element, length, error))
+        return array_decode(pool, array, element, bytes, length, error);
+    char *swapped = xmalloc(length + 1);
+    for (size_t i = 0, last = element_bytes(element) - 1; i < length; i++)
+        swapped[i] = bytes[i ^ last];
+    bool ok = array_decode(pool, array, element, swapped, length, error);
+    free(swapped);
+    return ok;
 }
 
 static bool decode(const Description *description, const char *bytes, size_t length, Pool *pool,
@@ -74,7 +91,7 @@ static bool decode(const Description *description, const char *bytes, size_t len
 {
     *array = (Array){description->shape};
     if (!description->fortran_order)
-        return array_decode(pool, array, description->element, bytes, length, error);
+        return decode_elements(description, bytes, length, pool, array, error);
     Array reversed = {0};
     int order[MAX_RANK];
     for (int i = 0; i < array->shape.rank; i++) {
@@ -82,14 +99,17 @@ static bool decode(const Description *description, const char *bytes, size_t len
         shape_append(&reversed.shape, array->shape.size[order[i]]);
     }
     array->integer = element_is_integer(description->element);
-    return array_decode(pool, &reversed, description->element, bytes, length, error) &&
+    return decode_elements(description, bytes, length, pool, &reversed, error) &&
            fold_transpose(pool, &reversed, order, array, error);
 }
 
 bool npy_read(const Text *content, Pool *pool, Array *array, Error *error)
 {
     if (!npy_recognizes(content))
-        return error_set(error, ERROR_INPUT, "it is not a .npy file: write it with numpy.save");
+        return error_set(error, ERROR_INPUT,
+                         "it is not a .npy file: write one array with numpy.save");
+    if (content->data[MAGIC_LENGTH] > NEWEST_VERSION)
+        return error_set(error, ERROR_INPUT, "it is newer than version %d of .npy", NEWEST_VERSION);
     // Version 1 counts the header's bytes in 16 bits, and later ones in 32.
     size_t width = content->data[MAGIC_LENGTH] == 1 ? 2 : 4, start = MAGIC_LENGTH + 2 + width;
     uint32_t header_length = 0;

@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+// The newest whose operators' definitions the importer has been read against.
+enum { NEWEST_OPSET = 29 };
+
 static const char *or_empty(const char *text)
 {
     return text ? text : "";
@@ -21,14 +24,16 @@ static int optional_edge(Graph *graph, const char *name)
     return *name ? graph_edge(graph, name) : NOWHERE;
 }
 
-static bool read_initializer(const Onnx__TensorProto *tensor, const char *path, Graph *graph,
+static bool read_initializer(const Onnx__TensorProto *tensor, DataFiles *files, Graph *graph,
                              Error *error)
 {
     int position = graph_edge(graph, or_empty(tensor->name));
     Edge *edge = &graph->edges.items[position];
-    edge->constant = edge->shaped = true;
+    if (!graph_add_constant(graph, position, error))
+        return false;
+    edge->shaped = true;
     edge->element = onnx_element(tensor->data_type);
-    return onnx_decode_tensor(tensor, path, &graph->pool, &edge->array, error) ||
+    return onnx_decode_tensor(tensor, files, &edge->array, error) ||
            error_prefix(error, "tensor '%s'", edge->name);
 }
 
@@ -62,17 +67,18 @@ static Array list_of(Pool *pool, const void *numbers, size_t count, bool integer
 }
 
 // The earliest files don't state an attribute's type, so this goes by the field that is set.
-static bool read_attribute(const Onnx__AttributeProto *attribute, const char *path, Pool *pool,
-                           Node *node, Error *error)
+static bool read_attribute(const Onnx__AttributeProto *attribute, DataFiles *files, Node *node,
+                           Error *error)
 {
+    Pool *pool = files->pool;
     const char *name = or_empty(attribute->name);
-    Array numbers;
+    Array numbers = {0};
     if (attribute->has_s) {
         node_add_text(node, name, or_empty((const char *)attribute->s.data), attribute->s.len);
         return true;
     }
     if (attribute->t) {
-        if (!onnx_decode_tensor(attribute->t, path, pool, &numbers, error))
+        if (!onnx_decode_tensor(attribute->t, files, &numbers, error))
             return error_prefix(error, "node '%s', attribute '%s'", node->name, name);
     } else if (attribute->has_f ||
                attribute->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOAT) {
@@ -81,19 +87,21 @@ static bool read_attribute(const Onnx__AttributeProto *attribute, const char *pa
     } else if (attribute->has_i || attribute->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INT) {
         numbers = list_of(pool, &attribute->i, 1, true);
         numbers.shape.rank = 0;
-    } else if (attribute->n_floats) {
+    } else if (attribute->n_floats ||
+               attribute->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOATS) {
         numbers = list_of(pool, attribute->floats, attribute->n_floats, false);
-    } else {
+    } else if (attribute->n_ints ||
+               attribute->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS) {
         numbers = list_of(pool, attribute->ints, attribute->n_ints, true);
     }
     // A cast's target is an Element, in any format.
     if (strcmp(name, "to") == 0 && numbers.data && array_count(&numbers) == 1)
-        array_set_integer(&numbers, 0, onnx_element(array_integer(&numbers, 0)));
+        numbers = list_of(pool, &(int64_t){onnx_element(array_integer(&numbers, 0))}, 1, true);
     node_add_numbers(node, name, &numbers);
     return true;
 }
 
-static bool read_node(const Onnx__NodeProto *proto, const char *path, Graph *graph, Error *error)
+static bool read_node(const Onnx__NodeProto *proto, DataFiles *files, Graph *graph, Error *error)
 {
     const char *name = or_empty(proto->name);
     if (!*name && proto->n_output)
@@ -109,30 +117,30 @@ static bool read_node(const Onnx__NodeProto *proto, const char *path, Graph *gra
         if (!graph_add_output(graph, optional_edge(graph, proto->output[i]), error))
             return false;
     for (size_t i = 0; i < proto->n_attribute; i++)
-        if (!read_attribute(proto->attribute[i], path, &graph->pool, node, error))
+        if (!read_attribute(proto->attribute[i], files, node, error))
             return false;
     return true;
 }
 
-static bool read_graph(const Onnx__GraphProto *proto, const char *path, Graph *graph, Error *error)
+static bool read_graph(const Onnx__GraphProto *proto, DataFiles *files, Graph *graph, Error *error)
 {
     if (proto->n_sparse_initializer)
         return error_set(error, ERROR_INPUT, "it has sparse weights: save them as dense tensors");
     for (size_t i = 0; i < proto->n_initializer; i++)
-        if (!read_initializer(proto->initializer[i], path, graph, error))
+        if (!read_initializer(proto->initializer[i], files, graph, error))
             return false;
     // Older files list their initializers among their inputs.
     for (size_t i = 0; i < proto->n_input; i++) {
         int edge = read_value_info(proto->input[i], graph);
-        if (!graph->edges.items[edge].constant)
-            vector_push(&graph->inputs, edge);
+        if (!graph->edges.items[edge].constant && !graph_add_input(graph, edge, error))
+            return false;
     }
     for (size_t i = 0; i < proto->n_output; i++)
         vector_push(&graph->outputs, read_value_info(proto->output[i], graph));
     for (size_t i = 0; i < proto->n_value_info; i++)
         read_value_info(proto->value_info[i], graph);
     for (size_t i = 0; i < proto->n_node; i++)
-        if (!read_node(proto->node[i], path, graph, error))
+        if (!read_node(proto->node[i], files, graph, error))
             return false;
     return true;
 }
@@ -147,6 +155,12 @@ static bool read_version(const Onnx__ModelProto *model, Graph *graph, Error *err
         if (is_standard_domain(model->opset_import[i]->domain))
             graph->opset = model->opset_import[i]->version;
     graph->format = xasprintf("ONNX, opset %" PRId64, graph->opset);
+    if (graph->opset > NEWEST_OPSET) {
+        strings_printf(&graph->notes,
+                       "opset %" PRId64 " is newer than this tunescope, which reads it as %d: "
+                       "check a run with --expect",
+                       graph->opset, NEWEST_OPSET);
+    }
     return true;
 }
 
@@ -164,7 +178,9 @@ bool onnx_read_model(const char *path, const Text *content, Graph *graph, Error 
                   content->data[0] == 0x08 ? "it is truncated or damaged: not a whole ONNX model"
                                            : "it is not an ONNX model");
     }
-    ok = ok && read_version(model, graph, error) && read_graph(model->graph, path, graph, error);
+    DataFiles files = {path, &graph->pool};
+    ok = ok && read_version(model, graph, error) && read_graph(model->graph, &files, graph, error);
+    data_files_free(&files);
     if (model)
         onnx__model_proto__free_unpacked(model, NULL);
     return ok;

@@ -4,19 +4,14 @@
 #include "base/number.h"
 #include "model/read/formats.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 Element onnx_element(int64_t data_type)
 {
-    // In the order of TensorProto.DataType. Booleans are bytes.
+    // In the order of TensorProto.DataType.
     static const Element elements[] = {
         ELEMENT_OTHER, ELEMENT_F32, ELEMENT_U8,    ELEMENT_I8,    ELEMENT_U16,  ELEMENT_I16,
-        ELEMENT_I32,   ELEMENT_I64, ELEMENT_OTHER, ELEMENT_U8,    ELEMENT_F16,  ELEMENT_F64,
+        ELEMENT_I32,   ELEMENT_I64, ELEMENT_OTHER, ELEMENT_BOOL,  ELEMENT_F16,  ELEMENT_F64,
         ELEMENT_U32,   ELEMENT_U64, ELEMENT_OTHER, ELEMENT_OTHER, ELEMENT_BF16,
     };
     bool known = data_type >= 0 && data_type < (int64_t)COUNT_OF(elements);
@@ -33,100 +28,26 @@ static const char *external_entry(const Onnx__TensorProto *tensor, const char *k
     return NULL;
 }
 
-static bool climbs_out(const char *location)
+// Leaves the value as it is when the entry is missing.
+static bool external_number(const Onnx__TensorProto *tensor, const char *key, int64_t *value,
+                            Error *error)
 {
-    char *slashed = xasprintf("/%s/", location);
-    bool climbs = location[0] == '/' || strstr(slashed, "/../");
-    free(slashed);
-    return climbs;
+    const char *text = external_entry(tensor, key);
+    return !text || number_parse_integer(text, 0, INT64_MAX / 2, value, error) ||
+           error_prefix(error, "the %s of its external data", key);
 }
 
-// Whether `path` lies under the folder of `model`, with every symbolic link followed.
-static bool lies_beside(const char *path, const char *model)
-{
-    char *folder = file_folder_of(model), *real_folder = realpath(folder, NULL);
-    char *prefix = xasprintf("%s/", real_folder && real_folder[1] ? real_folder : "");
-    bool inside = real_folder && text_starts_with(path, prefix);
-    free(prefix);
-    free(real_folder);
-    free(folder);
-    return inside;
-}
-
-// The real path of a data file, which the caller frees.
-static char *locate_data(const char *model, const char *location, Error *error)
-{
-    char *folder = file_folder_of(model), *joined = xasprintf("%s/%s", folder, location);
-    char *path = climbs_out(location) ? NULL : realpath(joined, NULL);
-    // Download caches link both the model and its data into one store.
-    char *real_model = path ? realpath(model, NULL) : NULL;
-    if (!path && !climbs_out(location)) {
-        error_errno(error, "its external data file %s is missing", joined);
-    } else if (!real_model || !(lies_beside(path, model) || lies_beside(path, real_model))) {
-        error_set(error, ERROR_INPUT, "its external data '%s' lies outside the model's folder",
-                  location);
-        free(path);
-        path = NULL;
-    }
-    free(real_model);
-    free(joined);
-    free(folder);
-    return path;
-}
-
-static bool decode_part(const Onnx__TensorProto *tensor, const char *path, const Text *file,
-                        Pool *pool, Array *array, Error *error)
-{
-    const char *offset_text = external_entry(tensor, "offset");
-    const char *length_text = external_entry(tensor, "length");
-    Element element = onnx_element(tensor->data_type);
-    int64_t offset = 0, length = array_count(array) * (int64_t)element_bytes(element);
-    if ((offset_text && !number_parse_integer(offset_text, 0, INT64_MAX / 2, &offset, error)) ||
-        (length_text && !number_parse_integer(length_text, 0, INT64_MAX / 2, &length, error)))
-        return error_prefix(error, "its place in %s", path);
-    if (!read_check_fetched(path, file, error))
-        return false;
-    if ((size_t)(offset + length) > file->length) {
-        return error_set(error, ERROR_INPUT,
-                         "its data ends at byte %" PRId64 ", but %s is truncated at %zu",
-                         offset + length, path, file->length);
-    }
-    return array_decode(pool, array, element, text_view(file) + offset, (size_t)length, error);
-}
-
-// The file is mapped, since one usually holds hundreds of tensors.
-static bool decode_file(const Onnx__TensorProto *tensor, const char *path, Pool *pool, Array *array,
-                        Error *error)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    Text file = {0};
-    bool ok = descriptor >= 0 && fstat(descriptor, &status) == 0;
-    if (ok && status.st_size) {
-        file.length = (size_t)status.st_size;
-        file.data = mmap(NULL, file.length, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        ok = file.data != MAP_FAILED;
-    }
-    if (!ok)
-        error_errno(error, "can't read %s", path);
-    if (descriptor >= 0)
-        close(descriptor);
-    if (!ok)
-        return false;
-    ok = decode_part(tensor, path, &file, pool, array, error);
-    if (file.data)
-        munmap(file.data, file.length);
-    return ok;
-}
-
-static bool decode_external(const Onnx__TensorProto *tensor, const char *model, Pool *pool,
+static bool decode_external(const Onnx__TensorProto *tensor, Element element, DataFiles *files,
                             Array *array, Error *error)
 {
     const char *location = external_entry(tensor, "location");
     if (!location)
         return error_set(error, ERROR_INPUT, "its external data has no location");
-    char *path = locate_data(model, location, error);
-    bool ok = path && decode_file(tensor, path, pool, array, error);
+    char *path = data_files_locate(files, location, error);
+    DataPart part = {path, 0, array_count(array) * (int64_t)element_bytes(element), element};
+    bool ok = path && external_number(tensor, "offset", &part.offset, error) &&
+              external_number(tensor, "length", &part.length, error) &&
+              data_files_decode(files, &part, array, error);
     free(path);
     return ok;
 }
@@ -167,9 +88,10 @@ static bool decode_fields(const Onnx__TensorProto *tensor, Element element, Pool
     }
 }
 
-bool onnx_decode_tensor(const Onnx__TensorProto *tensor, const char *path, Pool *pool, Array *array,
+bool onnx_decode_tensor(const Onnx__TensorProto *tensor, DataFiles *files, Array *array,
                         Error *error)
 {
+    Pool *pool = files->pool;
     Element element = onnx_element(tensor->data_type);
     *array = (Array){0};
     if (tensor->n_dims > MAX_RANK)
@@ -181,7 +103,7 @@ bool onnx_decode_tensor(const Onnx__TensorProto *tensor, const char *path, Pool 
     if (element == ELEMENT_OTHER)
         return true;
     if (tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
-        return decode_external(tensor, path, pool, array, error);
+        return decode_external(tensor, element, files, array, error);
     if (!tensor->has_raw_data)
         return decode_fields(tensor, element, pool, array, error);
     return array_decode(pool, array, element, tensor->raw_data.data, tensor->raw_data.len, error);
@@ -197,7 +119,9 @@ bool onnx_read_tensor(const char *path, const Text *content, Pool *pool, Array *
         error_set(error, ERROR_INPUT,
                   "it is neither a .npy file nor an ONNX tensor of numbers, or it is truncated");
     }
-    ok = ok && onnx_decode_tensor(tensor, path, pool, array, error);
+    DataFiles files = {path, pool};
+    ok = ok && onnx_decode_tensor(tensor, &files, array, error);
+    data_files_free(&files);
     if (ok)
         *name = xstrdup(tensor->name);
     if (tensor)

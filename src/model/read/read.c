@@ -4,15 +4,8 @@
 #include "model/read/formats.h"
 
 #include <string.h>
-#include <strings.h>
 
 #define LARGEST_FILE (4096 * MEBIBYTE)
-
-static bool has_ending(const char *path, const char *ending)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ending) == 0;
-}
 
 bool read_check_fetched(const char *path, const Text *content, Error *error)
 {
@@ -24,21 +17,16 @@ bool read_check_fetched(const char *path, const Text *content, Error *error)
                      path);
 }
 
-bool read_contents(const char *path, Text *content, Error *error)
-{
-    return file_read(path, LARGEST_FILE, content, error) &&
-           read_check_fetched(path, content, error);
-}
-
 static bool read_filled(const char *path, Text *content, Error *error)
 {
-    return read_contents(path, content, error) &&
+    return file_read(path, LARGEST_FILE, content, error) &&
+           read_check_fetched(path, content, error) &&
            (content->length || error_set(error, ERROR_INPUT, "%s is empty", path));
 }
 
 bool read_is_model(const char *path)
 {
-    return has_ending(path, ".onnx") || has_ending(path, ".xml");
+    return file_has_extension(path, ".onnx") || file_has_extension(path, ".xml");
 }
 
 bool read_model(const char *path, Graph *graph, Error *error)
@@ -46,8 +34,8 @@ bool read_model(const char *path, Graph *graph, Error *error)
     Text content = {0};
     bool ok = read_filled(path, &content, error);
     if (ok) {
-        ok = has_ending(path, ".xml") ? ir_read_model(path, &content, graph, error)
-                                      : onnx_read_model(path, &content, graph, error);
+        ok = file_has_extension(path, ".xml") ? ir_read_model(path, &content, graph, error)
+                                              : onnx_read_model(path, &content, graph, error);
         ok = (ok && graph_sort(graph, error)) || error_prefix(error, "%s", path);
     }
     text_free(&content);
@@ -60,7 +48,8 @@ bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error 
     *name = NULL;
     bool ok = read_filled(path, &content, error);
     if (ok) {
-        ok = npy_recognizes(&content) || has_ending(path, ".npy")
+        ok = npy_recognizes(&content) || file_has_extension(path, ".npy") ||
+                     file_has_extension(path, ".npz")
                  ? npy_read(&content, pool, array, error)
                  : onnx_read_tensor(path, &content, pool, array, name, error);
         ok = ok || error_prefix(error, "%s", path);
@@ -71,7 +60,7 @@ bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error 
 
 bool write_tensor_check(const char *path, Error *error)
 {
-    return has_ending(path, ".npy") || has_ending(path, ".pb") ||
+    return file_has_extension(path, ".npy") || file_has_extension(path, ".pb") ||
            error_set(error, ERROR_USAGE, "can't tell the format of %s: end it in .npy or .pb",
                      path);
 }
@@ -80,7 +69,7 @@ bool write_tensor(const char *path, const Array *array, const char *name, Error 
 {
     Text content = {0};
     bool ok = true;
-    if (has_ending(path, ".npy"))
+    if (file_has_extension(path, ".npy"))
         npy_write(array, &content);
     else
         ok = onnx_write_tensor(array, name, &content, error);

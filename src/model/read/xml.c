@@ -1,7 +1,5 @@
 #include "model/read/xml.h"
 
-#include "base/number.h"
-
 #include <dlfcn.h>
 #include <libxml/parser.h>
 #include <limits.h>
@@ -21,35 +19,68 @@ static void load_library(void)
         CALL(xmlInitParser)();
 }
 
-static void describe_failure(Error *error)
+// The parser's first error is the cause; later ones follow from it.
+typedef struct {
+    Error *error;
+    bool failed;
+} Outcome;
+
+// Its second parameter became const in 2.12.
+static void note_error(void *context, const xmlError *cause)
 {
-    const xmlError *cause = CALL(xmlGetLastError)();
-    const char *message = cause && cause->message ? cause->message : "no document";
-    error_set(error, ERROR_INPUT, "line %d: it is truncated, or not XML: %.*s",
-              cause ? cause->line : 1, (int)strcspn(message, "\n"), message);
+    Outcome *outcome = context;
+    if (outcome->failed || cause->level != XML_ERR_FATAL)
+        return;
+    const char *message = cause->message ? cause->message : "";
+    outcome->failed = true;
+    error_set(outcome->error, ERROR_INPUT, "line %d: it is truncated, or not XML: %.*s",
+              cause->line, (int)strcspn(message, "\n"), message);
+}
+
+// Before any of its declarations is read.
+static void refuse_doctype(void *context, const xmlChar *name, const xmlChar *public_id,
+                           const xmlChar *system_id)
+{
+    (void)name, (void)public_id, (void)system_id;
+    xmlParserCtxt *parser = context;
+    Outcome *outcome = parser->_private;
+    outcome->failed = true;
+    error_set(outcome->error, ERROR_INPUT,
+              "it has a DOCTYPE, which IR never does: entities are not loaded");
+    CALL(xmlStopParser)(parser);
+}
+
+static xmlDoc *parse(const Text *content, Error *error)
+{
+    error_set(error, ERROR_INPUT, "it is not XML");
+    Outcome outcome = {error};
+    xmlParserCtxt *parser = CALL(xmlNewParserCtxt)();
+    parser->_private = &outcome;
+    parser->sax->internalSubset = refuse_doctype;
+    // Each thread has its own handler. Without one, some errors go to the terminal.
+    CALL(xmlSetStructuredErrorFunc)(&outcome, (xmlStructuredErrorFunc)note_error);
+    xmlDoc *document = CALL(xmlCtxtReadMemory)(parser, content->data, (int)content->length, NULL,
+                                               NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    CALL(xmlSetStructuredErrorFunc)(NULL, NULL);
+    CALL(xmlResetLastError)();
+    CALL(xmlFreeParserCtxt)(parser);
+    if (!outcome.failed)
+        return document;
+    xml_free(document);
+    return NULL;
 }
 
 xmlDoc *xml_parse(const Text *content, Error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_library);
-    if (!library) {
+    if (!library)
         error_set(error, ERROR_IO, "reading it needs %s: install libxml2", LIBRARY);
-        return NULL;
-    }
-    int options = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_BIG_LINES;
-    int length = (int)min_i64((int64_t)content->length, INT_MAX);
-    xmlDoc *document = CALL(xmlReadMemory)(content->data, length, NULL, NULL, options);
-    if (!document)
-        describe_failure(error);
-    CALL(xmlResetLastError)();
-    if (document && document->intSubset) {
-        error_set(error, ERROR_INPUT,
-                  "it has a DOCTYPE, which IR never does: entities are not loaded");
-        xml_free(document);
-        return NULL;
-    }
-    return document;
+    else if (content->length > INT_MAX)
+        error_set(error, ERROR_INPUT, "it is larger than libxml2's limit of 2048 MiB");
+    else
+        return parse(content, error);
+    return NULL;
 }
 
 void xml_free(xmlDoc *document)
