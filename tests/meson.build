@@ -4,3 +4,6 @@ if check.found()
   subdir('fuzz')
 endif
 subdir('bench')
+
+executable('host_runner', 'fixtures/host_runner.c', dependencies: module['command'],
+  build_by_default: get_option('tests').enabled())

@@ -140,12 +140,12 @@ def test_random_input_follows_the_seed(ts, relu):
 def test_bad_tensor_files_name_the_cause(ts, relu):
     run, x = relu
     np.save(ts.folder / "wide.npy", np.zeros((2, 4), np.float32))
-    np.save(ts.folder / "big.npy", x.astype(">f4"))
+    np.save(ts.folder / "complex.npy", x.astype("c8"))
     (ts.folder / "cut.npy").write_bytes((ts.folder / "x.npy").read_bytes()[:-4])
     (ts.folder / "text.pb").write_text("1, 2, 3")
     for words, cause in [
         (["--input", "wide.npy"], "has the shape 1x3, but its file holds 2x4"),
-        (["--input", "big.npy"], "'>f4' is not a little-endian number"),
+        (["--input", "complex.npy"], "'<c8' is not a real number"),
         (["--input", "cut.npy"], "wrong size"),
         (["--input", "text.pb"], "neither a .npy file nor an ONNX tensor"),
         (["--input", "x.npy", "--input", "x.npy"], "one file too many"),
