@@ -53,15 +53,19 @@ static size_t edit_distance(const char *a, const char *b)
 const char *names_nearest(const Names *names, const char *word)
 {
     const char *nearest = NULL;
-    size_t best = strlen(word) / 3 + 2;
+    size_t word_length = strlen(word), best = word_length / 3 + 2;
     for (size_t i = 0; i < names->count; i++) {
+        size_t length = strlen(names->names[i]);
+        // The lengths alone rule out most names.
+        if (length >= word_length + best || word_length >= length + best)
+            continue;
         size_t distance = edit_distance(word, names->names[i]);
-        if (distance < best && distance < strlen(names->names[i])) {
+        if (distance < best && distance < length) {
             best = distance;
             nearest = names->names[i];
         }
     }
-    for (size_t i = 0; i < names->count && !nearest && strlen(word) >= 3; i++)
+    for (size_t i = 0; i < names->count && !nearest && word_length >= 3; i++)
         if (strcasestr(names->names[i], word))
             nearest = names->names[i];
     return nearest;
