@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/lookalike.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,8 @@ static const char *syntax_cause(const char *text, size_t length, size_t offset)
 {
     if (text_starts_with(text, "<<<<<<<") || strstr(text, "\n<<<<<<<"))
         return "it has the markers of a merge conflict";
+    if (!text[strspn(text, " \t\r\n")])
+        return "it is empty";
     size_t depth = 0;
     bool in_string = false;
     for (size_t i = 0; i < length; i++) {
@@ -36,6 +39,10 @@ static const char *syntax_cause(const char *text, size_t length, size_t offset)
                                   : "a value is missing, or text follows the last one";
     if (text[offset] == '/' || text[offset] == '#' || (offset && text[offset - 1] == '/'))
         return "JSON has no comments";
+    if (text[offset] == '\'' || (offset && text[offset - 1] == '\''))
+        return "JSON's strings have double quotes";
+    if (isalpha((unsigned char)text[offset]))
+        return "unexpected text: a word needs quotes, unless it is true, false or null";
     return "unexpected text; a comma, colon, quote or bracket may be missing";
 }
 

@@ -42,8 +42,9 @@ static int parse_choice(Parser *parser);
 static int fail_too_deep(Parser *parser)
 {
     parser->too_large = true;
-    error_set(parser->error, ERROR_INPUT, "the expression nests deeper than %d levels",
-              MAX_EXPRESSION_DEPTH);
+    error_set(parser->error, ERROR_INPUT,
+              "the expression nests deeper than %d levels, or has more than %d operators in a row",
+              MAX_EXPRESSION_DEPTH, MAX_HEIGHT);
     return NO_NODE;
 }
 

@@ -113,6 +113,7 @@ def test_force_and_deny(bench):
         == "cache"
     )
     assert "did you mean 'second'" in bench.ts.error(*bench.options, "--force", "secnod", "layers")
+    assert "through a glob" in bench.json("--deny", "f*", "allow", "first", status=1)["notes"][0]
 
 
 def test_a_forced_kernel_that_cannot_run_is_never_replaced(bench):
@@ -254,7 +255,7 @@ def test_a_what_if_may_ask_for_another_device(bench):
 
 def test_a_what_if_may_ask_for_a_device_larger_in_two_ways(bench):
     bench.kernel("large", stages=[STAGE | {"local": [600], "local_memory": 100000}])
-    device = bench.json("what-if", LAYER, "large")["what_if"]["device"]
+    device = bench.json("what-if", *LAYER.split(), "large")["what_if"]["device"]
     assert (device["max_work_group_size"], device["local_memory_bytes"]) == (1024, 131072)
     script = f"layer add a {LAYER}; what-if a large --apply"
     assert "no change to the layer alone" in bench.ts.error(*bench.options, "-c", script)
@@ -309,6 +310,10 @@ def test_compare_two_profiles_and_two_caches(bench, fixtures):
     assert bench.json("-c", f"{layers}compare cache.json cache.json")["different"] == 0
     text = bench.ts.text(*bench.options, "-c", f"{layers}compare cache.json empty.json", status=1)
     assert "differs for 1 of 2 layers" in text
+    piped = bench.json(
+        "-c", f"{layers}compare /dev/stdin cache.json", stdin=bench.cache.read_text()
+    )
+    assert piped["different"] == 0
 
 
 def test_reload_picks_up_edits_and_a_bad_one_changes_nothing(bench):

@@ -12,6 +12,9 @@
 
 bool open_is_profile(const char *path)
 {
+    // Looking into a pipe would empty it.
+    if (file_is_stream(path))
+        return false;
     Error unused;
     char *text = file_read_text(path, MEBIBYTE, &unused);
     // One that lacks a field, or doesn't parse, should still get a profile's error.

@@ -4,5 +4,5 @@
 #include "command/command.h"
 
 bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
-// Whether a JSON file is a device's profile rather than a cache.
+// Whether a JSON file is a device's profile rather than a cache. A pipe counts as a cache.
 bool open_is_profile(const char *path);

@@ -110,7 +110,7 @@ const Command compare_commands[] = {
     {"compare", "A B", 2, 2, COMPLETE_DEVICE, NULL,
      "Show how the choices for the open layers differ between two devices, profiles or caches",
      "A device or a profile is judged with its saved cache, and a cache with the current device. "
-     "The status is 1 when any choice differs.",
+     "A pipe is read as a cache. The status is 1 when any choice differs.",
      compare},
     {0},
 };

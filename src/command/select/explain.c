@@ -171,11 +171,11 @@ static bool show_what_if(Workspace *workspace, const Invocation *invocation, Out
 {
     Layer layer;
     const char *name;
+    Strings layer_words = invocation->arguments;
+    const char *kernel_name = layer_words.items[--layer_words.count];
     const Catalog *catalog = workspace_catalog(workspace, error);
-    const Kernel *kernel =
-        catalog ? catalog_require(catalog, invocation_argument(invocation, 1), error) : NULL;
-    if (!kernel ||
-        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer, &name, error))
+    const Kernel *kernel = catalog ? catalog_require(catalog, kernel_name, error) : NULL;
+    if (!kernel || !workspace_find_spelt_layer(workspace, &layer_words, &layer, &name, error))
         return false;
     const Device *device = workspace_device(workspace, error);
     if (!device)
@@ -215,7 +215,7 @@ const Command explain_commands[] = {
      "It also checks the layer against the implementation map, and against the merged key of all "
      "kernels of its kind, which tells whether anything could support it.",
      show_key},
-    {"what-if", "LAYER KERNEL", 2, 2, COMPLETE_LAYER, what_if_options,
+    {"what-if", "LAYER KERNEL", 2, ANY_NUMBER, COMPLETE_LAYER, what_if_options,
      "Find a smallest change to the layer or the device that makes a kernel usable",
      "Changes of layout and padding are preferred, then of type, then of shape. The search is "
      "bounded: the status is 1 when it finds nothing.",

@@ -91,7 +91,11 @@ static bool allow(Workspace *workspace, const Invocation *invocation, Outcome *o
         bool everything = strcasecmp(*pattern, "all") == 0;
         bool was_forced = remove_pattern(&workspace->forced, *pattern);
         if (!remove_pattern(&workspace->denied, *pattern) && !was_forced && !everything) {
-            outcome_note(outcome, "'%s' is on neither list", *pattern);
+            bool through_glob = strings_match(&workspace->forced, *pattern) ||
+                                strings_match(&workspace->denied, *pattern);
+            outcome_note(outcome, "'%s' is %s", *pattern,
+                         through_glob ? "listed only through a glob; allow the glob itself"
+                                      : "on neither list");
             outcome->status = STATUS_NO;
         }
         if (everything) {
