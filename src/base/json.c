@@ -8,6 +8,12 @@
 #include <stdio.h>
 #include <string.h>
 
+// Left to itself, cJSON drops whatever it can't allocate, and a file would be saved without it.
+__attribute__((constructor)) static void abort_without_memory(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){xmalloc, free});
+}
+
 // cJSON gives a position but no reason, so the reason is read from the text around it.
 static const char *syntax_cause(const char *text, size_t length, size_t offset)
 {

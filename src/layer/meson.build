@@ -8,6 +8,7 @@ layer_sources = files(
   'list.c',
   'shape.c',
   'spec.c',
+  'spec_tidy.c',
   'tensor.c',
   'variants.c',
   'weights_layout.c',

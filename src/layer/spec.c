@@ -3,7 +3,6 @@
 #include "base/lookalike.h"
 #include "layer/field.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,39 +16,6 @@ static void given_free(Given *given)
 {
     for (size_t i = 0; i < field_count; i++)
         free(given->values[i]);
-}
-
-// Whether a space between `before`, which isn't empty, and `letter` lies inside a FIELD=VALUE.
-static bool inside_word(const Text *before, char letter, const char *after)
-{
-    const char *last = &before->data[before->length - 1];
-    if (strchr("=,:", *last) || strchr("=,:", letter))
-        return true;
-    // As in "1 x 3".
-    return letter == 'x' ? isdigit((unsigned char)*last) && !isalpha((unsigned char)*after)
-                         : *last == 'x' && before->length > 1 && isdigit((unsigned char)last[-1]) &&
-                               isdigit((unsigned char)letter);
-}
-
-char *spec_tidy(const char *text)
-{
-    static const char times[] = "\u00D7", no_break_space[] = "\u00A0";
-    Text tidy = {0};
-    bool gap = false;
-    for (const char *at = text; *at; at++) {
-        char letter = (char)tolower((unsigned char)*at);
-        if (text_starts_with(at, times) || text_starts_with(at, no_break_space))
-            letter = *at++ == times[0] ? 'x' : ' ';
-        if (isspace((unsigned char)letter)) {
-            gap = tidy.length;
-            continue;
-        }
-        if (gap && !inside_word(&tidy, letter, at + 1))
-            text_append(&tidy, " ");
-        text_append_bytes(&tidy, &letter, 1);
-        gap = false;
-    }
-    return text_take(&tidy);
 }
 
 static bool split_words(const char *text, Strings *words, Error *error)
