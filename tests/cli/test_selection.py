@@ -158,6 +158,7 @@ def test_a_stale_record_still_applies_and_says_why(bench, change, cause):
     answer = bench.json("explain", LAYER)
     assert (answer["chosen"]["source"], answer["chosen"]["stale"]) == ("cache", True)
     assert cause in answer["entries"][0]["stale"]
+    assert cause in bench.ts.text(*bench.options, "explain", LAYER, "--brief")
 
 
 def test_any_takes_the_fastest_cached_variant(bench):
@@ -338,3 +339,41 @@ def test_kernel_show_has_the_key_the_constraints_and_the_space(bench):
     text = bench.ts.text(*bench.options, "kernel", "show", "second")
     for part in ("input_layouts", "6 configurations", "tile: 1, 2, 4", "tile * unroll < 12"):
         assert part in text
+
+
+def test_kernel_show_says_what_a_kernel_cannot_do(bench):
+    bench.kernel("first", priority="(" * 100 + "1" + ")" * 100, tuning=False)
+    text = bench.ts.text(*bench.options, "kernel", "show", "first")
+    assert "It is broken" in text and "opts out of tuning" in text
+    text = bench.ts.text("--catalog", "cldnn", "kernel", "show", "convolution_gpu_mmad")
+    assert "no source" in text and "Key only" in text and "no-subgroup-ifp" in text
+    assert "did you mean 'conv_winograd'" in bench.ts.error("kernel", "show", "v_winog")
+
+
+def test_an_entry_is_found_as_openvino_finds_it(ts, fixtures):
+    """In section 24, for a device of 16 units, and with the input spelt in four dimensions."""
+    key = "F32_BFYX_v1_p0_0_v1_p0_0_v64_p0_0_v1_p0_0;F32_BF_v10_p0_0_v1_p0_0"
+    entry = ["fully_connected_gpu_bfyx_ref", 1]
+    cache = {"version_2": {"24": {"FULLY_CONNECTED": {key: entry}}}}
+    (ts.folder / "cache.json").write_text(json.dumps(cache))
+    options = ["--device", fixtures / "profiles/gpu.json", "--cache", "cache.json"]
+    answer = ts.json(*options, "--catalog", "cldnn", "explain", "fc in=1x64 out=10", "--brief")
+    assert [answer["chosen"][field] for field in ("kernel", "index", "source")] == [*entry, "cache"]
+    assert answer["chosen"]["variant"] == "fc in=1x64x1x1 out=10"
+    assert "fallback section 24, not from section 16" in answer["notes"][0]
+    assert ts.json(*options, "explain", "fc in=1x64 out=10", "--brief")["entries"] == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"scratch": {"sums": "1 / (input.f - 8)"}},
+        {"tunables": {"tile": {"values": [1, 2], "default": "1 / (input.f - 8)"}}},
+        {"priority": "1 / (input.f - 8)"},
+    ],
+    ids=["scratch", "default", "priority"],
+)
+def test_a_fault_outside_the_constraints_is_a_reason_too(bench, fields):
+    bench.kernel("first", **fields)
+    [reason] = bench.candidate("first", LAYER, "--brief")["reasons"]
+    assert reason["message"] == "its manifest fails here: division by zero in '1 / (input.f - 8)'"
