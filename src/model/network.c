@@ -15,6 +15,16 @@ void step_free(Step *step)
     strings_free(&step->unfused);
 }
 
+char *ports_join_names(const Port *ports, size_t count)
+{
+    Text names = {0};
+    for (size_t i = 0; i < count; i++) {
+        text_separate(&names, ", ");
+        text_append(&names, ports[i].name);
+    }
+    return text_take(&names);
+}
+
 // Such as a Pad that the convolution after it has absorbed, or a step that fusion has emptied.
 static void drop_unread_steps(Network *network)
 {

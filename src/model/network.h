@@ -78,3 +78,5 @@ void network_list_layers(const Network *network, LayerList *layers);
 const Step *network_find_step(const Network *network, const char *name);
 void network_free(Network *network);
 void step_free(Step *step);
+// "x, mask". The caller frees it.
+char *ports_join_names(const Port *ports, size_t count);

@@ -1,5 +1,6 @@
 #include "command/model/tensors.h"
 
+#include "base/file.h"
 #include "base/random.h"
 #include "model/fold.h"
 #include "model/read/read.h"
@@ -7,55 +8,101 @@
 #include <math.h>
 #include <string.h>
 
-// The port that NAME=FILE names, or `count`. `path` is set either way.
-static size_t split_name(const char *argument, const Port *ports, size_t count, const char **path)
+// A file on the command line.
+typedef struct {
+    const char *path;
+    int port;
+    Array array;
+    char *own_name; // that a .pb file gives its tensor, or NULL
+} Given;
+
+static Given split_name(const char *argument, const Port *ports, size_t count)
 {
-    *path = argument;
     for (size_t i = 0; i < count; i++) {
         size_t length = strlen(ports[i].name);
-        if (strncmp(argument, ports[i].name, length) == 0 && argument[length] == '=') {
-            *path = argument + length + 1;
-            return i;
-        }
+        if (strncmp(argument, ports[i].name, length) == 0 && argument[length] == '=')
+            return (Given){argument + length + 1, (int)i};
     }
-    return count;
+    return (Given){argument, NOWHERE};
 }
 
-// With a NULL name, the first port that has no data yet. `count` when there is none.
-static size_t find_vacant(const Port *ports, const Array *arrays, size_t count, const char *name)
+// The caller frees them.
+static Given *split_names(const Strings *files, const Port *ports, size_t count)
 {
-    size_t port = 0;
-    while (port < count && (arrays[port].data || (name && strcmp(ports[port].name, name) != 0)))
-        port++;
-    return port;
+    Given *given = xcalloc(files->count + 1, sizeof *given);
+    for (size_t i = 0; i < files->count; i++)
+        given[i] = split_name(files->items[i], ports, count);
+    return given;
+}
+
+// With a NULL name, the first port that no file is for.
+static int find_vacant(const Given *given, const Port *ports, size_t count, const char *name)
+{
+    for (int port = 0; port < (int)count; port++) {
+        bool vacant = !name || strcmp(ports[port].name, name) == 0;
+        for (const Given *file = given; vacant && file->path; file++)
+            vacant = file->port != port;
+        if (vacant)
+            return port;
+    }
+    return NOWHERE;
 }
 
 static bool too_many(const char *path, size_t count, const char *role, Error *error)
 {
     return error_set(error, ERROR_USAGE, "%s is one file too many: the model has %zu %s%s", path,
-                     count, role, count == 1 ? "" : "s");
+                     count, role, text_plural(count));
+}
+
+// Files with names choose first, wherever they stand.
+static bool assign_ports(Given *given, const Port *ports, size_t count, const char *role,
+                         Error *error)
+{
+    for (Given *file = given; file->path; file++)
+        if (file->port == NOWHERE && file->own_name)
+            file->port = find_vacant(given, ports, count, file->own_name);
+    for (Given *file = given; file->path; file++) {
+        if (file->port == NOWHERE)
+            file->port = find_vacant(given, ports, count, NULL);
+        if (file->port == NOWHERE)
+            return too_many(file->path, count, role, error);
+    }
+    return true;
+}
+
+static bool check_name(const Given *file, const Port *ports, size_t count, const char *role,
+                       Error *error)
+{
+    const char *equals = strchr(file->path, '=');
+    if (file->port != NOWHERE || !equals || file_exists(file->path) || !file_exists(equals + 1))
+        return true;
+    char *names = ports_join_names(ports, count);
+    error_set(error, ERROR_USAGE, "the model has no %s '%.*s', only: %s", role,
+              (int)(equals - file->path), file->path, names);
+    free(names);
+    return false;
 }
 
 bool tensors_read(const Strings *files, const Port *ports, size_t count, const char *role,
                   Pool *pool, Array *arrays, Error *error)
 {
-    vector_each (file, files) {
-        const char *path;
-        size_t port = split_name(*file, ports, count, &path);
-        Array array;
-        char *name;
-        if (!read_tensor(path, pool, &array, &name, error))
-            return false;
-        if (port == count)
-            port = find_vacant(ports, arrays, count, name);
-        if (port == count)
-            port = find_vacant(ports, arrays, count, NULL);
-        free(name);
-        if (port == count || arrays[port].data)
-            return too_many(path, count, role, error);
-        arrays[port] = array;
+    Given *given = split_names(files, ports, count);
+    bool ok = true;
+    for (Given *file = given; ok && file->path; file++) {
+        ok = check_name(file, ports, count, role, error) &&
+             read_tensor(file->path, pool, &file->array, &file->own_name, error);
     }
-    return true;
+    ok = ok && assign_ports(given, ports, count, role, error);
+    for (Given *file = given; file->path; file++) {
+        if (ok && arrays[file->port].data)
+            ok = error_set(error, ERROR_USAGE, "the %s '%s' is given twice", role,
+                           ports[file->port].name);
+        if (ok)
+            arrays[file->port] = file->array;
+        free(file->own_name);
+    }
+    free(given);
+    return ok;
 }
 
 // A size may differ from the open model's only where the file leaves it dynamic.
@@ -67,6 +114,19 @@ static bool allows(const Shape *open, const Edge *edge, const Shape *given)
         allowed = given->size[axis] == open->size[axis] || !edge->shaped ||
                   declared->size[axis] == SIZE_DYNAMIC;
     return allowed;
+}
+
+// Cutting off the fractions of a picture that was scaled to 0..1 would leave nothing of it.
+static bool check_whole(const Port *port, const Array *given, Error *error)
+{
+    for (int64_t i = 0, count = array_count(given); i < count; i++) {
+        if (array_real(given, i) != trunc(array_real(given, i))) {
+            return error_set(error, ERROR_INPUT,
+                             "the input '%s' takes integers, but its file holds %g", port->name,
+                             array_real(given, i));
+        }
+    }
+    return true;
 }
 
 bool tensors_check_inputs(const Network *network, Pool *pool, Array *inputs, Error *error)
@@ -83,6 +143,8 @@ bool tensors_check_inputs(const Network *network, Pool *pool, Array *inputs, Err
                 "the input '%s' has the shape %s, but its file holds %s: see --batch and --shape",
                 port->name, shape_text(&port->array.shape).text, shape_text(&given.shape).text);
         }
+        if (port->array.integer && !check_whole(port, &given, error))
+            return false;
         inputs[i].integer = port->array.integer;
         if (given.integer != port->array.integer && !fold_expand(pool, &given, &inputs[i], error))
             return false;
@@ -125,33 +187,27 @@ bool tensors_draw_inputs(const Network *network, uint64_t seed, Pool *pool, Arra
     return true;
 }
 
-static size_t output_for(const Strings *files, size_t position, const Network *network,
-                         const char **path)
+// With NULL outputs, it only checks the files' names.
+static bool write_outputs(const Strings *files, const Network *network, const Array *outputs,
+                          Error *error)
 {
-    size_t count = network->outputs.count;
-    size_t port = split_name(files->items[position], network->outputs.items, count, path);
-    return port < count ? port : position;
+    const Port *ports = network->outputs.items;
+    Given *given = split_names(files, ports, network->outputs.count);
+    bool ok = assign_ports(given, ports, network->outputs.count, "output", error);
+    for (const Given *file = given; ok && file->path; file++) {
+        ok = outputs ? write_tensor(file->path, &outputs[file->port], ports[file->port].name, error)
+                     : write_tensor_check(file->path, error);
+    }
+    free(given);
+    return ok;
 }
 
 bool tensors_check_outputs(const Strings *files, const Network *network, Error *error)
 {
-    for (size_t i = 0; i < files->count; i++) {
-        const char *path;
-        if (output_for(files, i, network, &path) >= network->outputs.count)
-            return too_many(path, network->outputs.count, "output", error);
-        if (!write_tensor_check(path, error))
-            return false;
-    }
-    return true;
+    return write_outputs(files, network, NULL, error);
 }
 
 bool tensors_write(const Strings *files, const Network *network, const Array *outputs, Error *error)
 {
-    for (size_t i = 0; i < files->count; i++) {
-        const char *path;
-        size_t port = output_for(files, i, network, &path);
-        if (!write_tensor(path, &outputs[port], network->outputs.items[port].name, error))
-            return false;
-    }
-    return true;
+    return write_outputs(files, network, outputs, error);
 }

@@ -3,10 +3,14 @@
 #include "base/clock.h"
 #include "command/tune/request.h"
 
+#include <math.h>
 #include <string.h>
 
-// Of the budget, for the reorders.
+// Of the budget, for the reorders. A small one gives more: starting a worker and building one
+// kernel takes seconds, and with less they would never be reached.
 #define REORDERS_SHARE 0.1
+#define LARGEST_REORDERS_SHARE (1.0 / 3)
+#define LEAST_REORDERS_SECONDS 3.0
 
 enum { REORDER_TRIALS = 4 };
 
@@ -33,7 +37,9 @@ ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation
         model_tuning_free(tuning);
         return NULL;
     }
-    tuning->reorder_seconds = REORDERS_SHARE * request->budget_seconds;
+    double budget = request->budget_seconds;
+    tuning->reorder_seconds = fmax(REORDERS_SHARE * budget,
+                                   fmin(LEAST_REORDERS_SECONDS, LARGEST_REORDERS_SHARE * budget));
     request->budget_seconds -= tuning->reorder_seconds;
     return tuning;
 }
@@ -61,6 +67,9 @@ static void merge_reports(cJSON *report, const cJSON *more)
     add_count(report, more, "unreached");
     add_count(report, more, "trials");
     add_count(report, more, "seconds");
+    if (strcmp(json_string(more, "ending"), "complete") != 0)
+        cJSON_ReplaceItemInObject(report, "ending",
+                                  cJSON_CreateString(json_string(more, "ending")));
 }
 
 // The explorer keeps showing the layers' board, so this short run has one of its own.
@@ -70,7 +79,9 @@ static bool tune_reorders(const TuneRequest *first, const LayerList *reorders, d
     TuneRequest request = *first;
     request.layers = *reorders;
     request.started = clock_now();
-    request.budget_seconds = seconds;
+    // They also get what the layers left over.
+    double unused = first->started + first->budget_seconds - request.started;
+    request.budget_seconds = seconds > 0 ? seconds + fmax(unused, 0) : 0;
     request.most_trials = first->most_trials ? first->most_trials : REORDER_TRIALS;
     TuningBoard *board = tuner_new_board(&request);
     cJSON *more = cJSON_CreateObject();

@@ -6,14 +6,10 @@
 
 static bool no_such_input(const Network *network, const char *name, Error *error)
 {
-    Text names = {0};
-    vector_each (port, &network->inputs) {
-        text_separate(&names, ", ");
-        text_append(&names, port->name);
-    }
+    char *names = ports_join_names(network->inputs.items, network->inputs.count);
     error_set(error, ERROR_USAGE, "--shape names '%s', but the model's inputs are: %s", name,
-              text_view(&names));
-    text_free(&names);
+              names);
+    free(names);
     return false;
 }
 

@@ -60,9 +60,13 @@ bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error 
 
 bool write_tensor_check(const char *path, Error *error)
 {
-    return file_has_extension(path, ".npy") || file_has_extension(path, ".pb") ||
-           error_set(error, ERROR_USAGE, "can't tell the format of %s: end it in .npy or .pb",
-                     path);
+    if (!file_has_extension(path, ".npy") && !file_has_extension(path, ".pb"))
+        return error_set(error, ERROR_USAGE, "can't tell the format of %s: end it in .npy or .pb",
+                         path);
+    char *folder = file_folder_of(path);
+    bool ok = file_exists(folder) || error_errno(error, "can't write %s", path);
+    free(folder);
+    return ok;
 }
 
 bool write_tensor(const char *path, const Array *array, const char *name, Error *error)
