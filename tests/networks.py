@@ -58,10 +58,15 @@ class Onnx:
         self.constants.append(numpy_helper.from_array(array, f"c{len(self.constants)}"))
         return Value(self.constants[-1].name, array)
 
+    def name_of(self, operand):
+        if operand is None:
+            return ""
+        return (operand if isinstance(operand, Value) else self.constant(operand)).name
+
     def node(self, operator, inputs, result=None, **attributes):
-        """Inputs that aren't values yet become constants."""
+        """Inputs that aren't values yet become constants, and None is one that is left out."""
         name = f"{operator}{1 + sum(node.op_type == operator for node in self.nodes)}"
-        names = [(i if isinstance(i, Value) else self.constant(i)).name for i in inputs]
+        names = [self.name_of(operand) for operand in inputs]
         self.nodes.append(helper.make_node(operator, names, [name], name, **attributes))
         return Value(name, result)
 
@@ -120,7 +125,7 @@ class Ir:
         self.version = version
         self.layers, self.edges, self.weights, self.output_ports = [], [], b"", []
 
-    def layer(self, kind, inputs, shape, **data):
+    def layer(self, kind, inputs, shape, version="opset8", **data):
         number, port = len(self.layers), len(inputs)
         self.output_ports.append(port)
         for position, source in enumerate(inputs):
@@ -133,7 +138,7 @@ class Ir:
         sizes = "".join(f"<dim>{size}</dim>" for size in shape or ())
         output = "" if shape is None else f'<output><port id="{port}">{sizes}</port></output>'
         self.layers.append(
-            f'<layer id="{number}" name="{kind}{number}" type="{kind}">'
+            f'<layer id="{number}" name="{kind}{number}" type="{kind}" version="{version}">'
             f"<data {fields}/><input>{ports}</input>{output}</layer>"
         )
         return number

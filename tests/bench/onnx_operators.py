@@ -6,7 +6,6 @@ here, element by element, with the tolerance of ONNX's test runner.
 """
 
 import collections
-import fnmatch
 import os
 import subprocess
 import sys
@@ -15,22 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import onnx
-from driver import command_line, new_parser
-from onnx import numpy_helper
+from driver import ROOT, command_line, new_parser
 
-DATA = Path("/usr/share/libonnx-testdata/data")
-SUITES = ["node", "pytorch-converted", "pytorch-operator"]
-OPERATORS = """
-    Abs Add AveragePool BatchNormalization Celu Clip Concat Conv ConvTranspose DepthToSpace Div
-    Dropout Elu Flatten Gather Gemm GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity
-    LRN LeakyRelu LogSoftmax MatMul Max MaxPool Mean Min Mul Neg PRelu Pad Reciprocal ReduceMax
-    ReduceMean ReduceSum Relu Reshape Selu Sigmoid Slice Softmax Softplus Softsign Split Squeeze Sub
-    Sum Tanh ThresholdedRelu Tile Transpose Unsqueeze Upsample
-""".split()
-# ONNX's runner allows 1e-3 of the value and 1e-7 besides. The second is widened by a rounding of
-# the output's largest value, since sums in another order differ by that much.
-RELATIVE, ABSOLUTE, ROUNDING = 1e-3, 1e-7, 2e-7
+sys.path.insert(0, str(ROOT / "tests"))
+from onnx_cases import SUITES, find_cases  # noqa: E402
 
 
 def parse_arguments():
@@ -40,42 +27,10 @@ def parse_arguments():
     return parser.parse_args()
 
 
-class Case:
-    def __init__(self, folder):
-        self.folder = folder
-        self.name = folder.name
-        self.graph = onnx.load(str(folder / "model.onnx")).graph
-        self.operators = sorted({node.op_type for node in self.graph.node} - {"Constant"})
-
-    def files(self, role):
-        found = (self.folder / "test_data_set_0").glob(f"{role}_*.pb")
-        return sorted(found, key=lambda path: int(path.stem.split("_")[1]))
-
-    def arrays(self, role):
-        return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in self.files(role)]
-
-    def exclusion(self):
-        """Why the test is outside the claim, or None."""
-        if not all(port.type.HasField("tensor_type") for port in self.graph.input):
-            return "an input is a sequence or an optional, not a tensor"
-        inputs, outputs = self.arrays("input"), self.arrays("output")
-        if outputs[0].dtype != np.float32 or inputs[0].dtype != np.float32:
-            return "the data is not float32"
-        if "training" in self.name:
-            return "training mode, not inference"
-        windowed = {"AveragePool", "Conv", "ConvTranspose", "MaxPool"} & set(self.operators)
-        if windowed and inputs[0].ndim > 4:
-            return "three spatial axes, so five dimensions"
-        if "with_argmax" in self.name:
-            return "the second output is the int64 position of each maximum"
-        return None
-
-
 def check(case, arguments):
     """What is wrong, or None."""
-    wanted = case.arrays("output")
     with tempfile.TemporaryDirectory() as folder:
-        written = [Path(folder, f"{i}.npy") for i in range(len(wanted))]
+        written = [Path(folder, f"{i}.npy") for i in range(len(case.files("output")))]
         command = command_line(
             arguments, "--open", case.folder / "model.onnx", "run", "--repeat", "2"
         )
@@ -86,18 +41,9 @@ def check(case, arguments):
         done = subprocess.run(command, capture_output=True, text=True, env=environment)
         if done.returncode != 0:
             return (done.stdout[-300:] + done.stderr[-1000:]).strip()
-        for path, want in zip(written, wanted, strict=True):
-            got, want = np.load(path), want.astype(np.float64)
-            slack = ABSOLUTE + ROUNDING * np.abs(want).max(initial=0)
-            if got.shape != want.shape or not np.allclose(got, want, RELATIVE, slack):
-                return "--expect passed, but an element is outside ONNX's tolerance"
+        if not case.is_met_by([np.load(path) for path in written]):
+            return "--expect passed, but an element is outside ONNX's tolerance"
     return None
-
-
-def find_cases(patterns):
-    folders = sorted(folder for suite in SUITES for folder in (DATA / suite).iterdir())
-    cases = [Case(f) for f in folders if any(fnmatch.fnmatch(f.name, p) for p in patterns)]
-    return [case for case in cases if case.operators and set(case.operators) <= set(OPERATORS)]
 
 
 def print_tables(cases, problems):
@@ -124,7 +70,7 @@ def print_tables(cases, problems):
 
 def main():
     arguments = parse_arguments()
-    cases = find_cases(arguments.patterns)
+    cases = [case for case in find_cases(arguments.patterns) if case.has_our_operators()]
     claimed = [case for case in cases if not case.exclusion()]
     with ThreadPoolExecutor(arguments.jobs) as pool:
         problems = dict(pool.map(lambda case: (case, check(case, arguments)), claimed))

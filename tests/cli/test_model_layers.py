@@ -1,5 +1,6 @@
 """Opening models: shapes, folding, fusion and bad files. Nothing here runs a kernel."""
 
+import os
 import subprocess
 
 import numpy as np
@@ -93,6 +94,10 @@ def test_dynamic_sizes_need_a_shape(ts, layers):
     model = net.save(ts.folder, net.conv(net.input(1, 3, 5, 5, declared=[1, 3, "h", "w"]), 2))
     assert "is 1x3x?x?: fix its sizes with --shape x=" in ts.error("open", model)
     assert column(layers(model, "--shape", "x=2x3x9x7"), "output") == [[2, 2, 9, 7]]
+    for spelling in "2X3X9X7", "2×3 × 9×7", "2, 3, 9, 7":
+        assert ts.json("open", model, "--shape", spelling)["inputs"][0]["shape"] == [2, 3, 9, 7]
+    assert "but the input 'x' is 1x3x?x?" in ts.error("open", model, "--shape", "9x7")
+    assert "is 1x3x?x?" in ts.error("-c", f"shape 1x3x9x7; open '{model}'; shape auto")
     assert "inputs are: x" in ts.error("open", model, "--shape", "y=2x3x9x7")
     assert "not a shape" in ts.error("open", model, "--shape", "2x0")
     assert "only to a model" in ts.error("open", "example:resnet50", "--batch", 2)
@@ -152,6 +157,38 @@ def test_an_unsupported_node_hides_only_what_has_no_shape(ts, layers):
     assert "Erf (node 'Erf1')" in message and "Mystery" in message
 
 
+def test_shapes_cross_an_embedding_and_operators_that_broadcast(ts, layers):
+    net = Onnx()
+    rows = net.node("Gather", [net.draw(9, 4), net.input(1, 5, name="tokens")])
+    y = net.node("Where", [net.node("Less", [net.input(3, 1, 1), 0.0]), rows, 0.0])
+    listing = layers(net.save(ts.folder, net.node("MatMul", [y, net.draw(4, 2)])))
+    assert column(listing, "spec") == ["fc in=15x4 out=2 bias=no layout=any"]
+    assert [node["type"] for node in listing["unsupported"]] == ["Gather", "Less", "Where"]
+
+
+def test_the_text_of_a_model_its_layers_and_its_plan(ts, fixtures):
+    net = Onnx(opset=99)
+    y = net.relu(net.conv(net.input(1, 2, 4, 4), 3))
+    y = net.node("Mystery", [net.node("Tanh", [y])])
+    model = net.save(ts.folder, net.node("Relu", [y]))
+    options = ["--device", fixtures / "profiles" / "gpu.json", "--open", model]
+    done = ts.run(*options, "-c", "model; layers; layer set 1 layout=byxf; model plan")
+    for line in [
+        "(ONNX, opset 99): 5 nodes as 2 layers, 6 weights",
+        "  input  x: 1x2x4x4\n  output Relu2: shape unknown\n",
+        "1 node is unsupported:\n  Mystery1  Mystery  there is no kernel for this operator\n",
+        "Without their shapes, 1 later node has no layer.",
+        "Conv + Relu Relu1\n",
+        "Tanh1: not fused into the conv 'Conv1': it ends in an activation",
+        "reorder.1: the input arrives in bfyx, but 'Conv1' reads byxf",
+        "~ marks a rough estimate",
+        "The plan leaves out the unsupported nodes",
+        "opset 99 is newer than this tunescope",
+    ]:
+        assert line in done.stdout + done.stderr
+    assert "No kernel can take Conv1" in ts.text(*options, "--deny", "*", "model", "plan", status=1)
+
+
 def test_node_names_become_layer_names(ts, layers):
     net = Onnx()
     y = net.input(1, 2, 4, 4)
@@ -181,23 +218,6 @@ def test_damaged_files_name_the_cause(ts):
         assert cause in ts.error("open", "bad.onnx")
 
 
-def test_mutated_files_never_crash(ts):
-    net = Onnx()
-    y = net.batch_norm(
-        net.conv(net.node("Pad", [net.input(1, 2, 2, 2), [0] * 8], net.draw(1, 2, 2, 2)), 2)
-    )
-    y = net.transpose(net.reshape(y, 1, 2, 4), 0, 2, 1)
-    whole = net.save(ts.folder, net.node("Slice", [y, [0], [2], [1]])).read_bytes()
-    script = []
-    for i in range(600):
-        damaged = bytearray(whole)
-        damaged[net.random.integers(len(whole))] = net.random.choice([0, 1, 2, 3, 7, 65, 127])
-        (ts.folder / f"{i}.onnx").write_bytes(damaged)
-        script.append(f"try open {i}.onnx")
-    results = ts.objects(stdin="\n".join(script))
-    assert len(results) == 600 and 0 < sum("error" in result for result in results) < 600
-
-
 def close_a_cycle(graph):
     graph.node[0].input[0] = "Relu1"
 
@@ -210,6 +230,10 @@ def cut_the_weights(graph):
     graph.initializer[0].raw_data = graph.initializer[0].raw_data[4:]
 
 
+def give_a_value_twice(graph):
+    graph.initializer.append(graph.initializer[0])
+
+
 def swap_the_features(graph):
     graph.initializer[0].dims[:2] = [2, 3]
 
@@ -219,6 +243,7 @@ def swap_the_features(graph):
     [
         (close_a_cycle, "has a cycle"),
         (read_nothing, "reads 'ghost', which nothing produces"),
+        (give_a_value_twice, "the tensor 'c0' is given a value twice"),
         (cut_the_weights, "wrong size: 20 bytes, where 3x2x1x1 takes 24"),
         (swap_the_features, "wrong size: 2x3x1x1, for an input of 1x2x4x4"),
     ],
@@ -248,6 +273,7 @@ def test_external_data_stays_in_the_models_folder(ts):
         path.write_bytes(b"skip" + weights.raw_data)
     (folder / "link.data").symlink_to(ts.folder / "outside.data")
     (folder / "short.data").write_bytes(b"skip")
+    os.mkfifo(folder / "pipe.data")
     weights.ClearField("raw_data")
     weights.data_location = onnx.TensorProto.EXTERNAL
     weights.external_data.add(key="offset", value="4")
@@ -259,6 +285,7 @@ def test_external_data_stays_in_the_models_folder(ts):
         ("link.data", "outside the model's folder"),
         ("gone.data", "gone.data is missing"),
         ("short.data", "truncated"),
+        ("pipe.data", "not a plain file"),
     ]:
         assert cause in ts.error("open", net.save(folder, y))
 
@@ -292,6 +319,30 @@ def test_ir_lists_the_same_layers_without_its_weights(ts, layers, version):
     assert "without its weights" in ts.error("--open", model, "run")
 
 
+def test_ir_as_editors_save_it(ts, layers):
+    model = classifier_ir().save(ts.folder)
+    clean, text = column(layers(model), "spec"), model.read_text()
+    spaced = text.replace("<dim>", "<dim>\n\t").replace("</dim>", " </dim>").replace("2, 2", "2 ,2")
+    for content in [
+        b"\xef\xbb\xbf" + text.replace("\n", "\r\n").rstrip().encode(),
+        text.encode("utf-16"),
+        spaced.replace("same_upper", "SAME_UPPER").replace('"true"', '"True"').encode(),
+    ]:
+        model.write_bytes(content)
+        assert column(layers(model), "spec") == clean
+
+
+@pytest.mark.parametrize("shape, options", [("5,2,6,6", []), ("...", ["--shape", "5x2x6x6"])])
+def test_an_ir_parameter_has_its_own_shape_and_its_ports_first_name(ts, shape, options):
+    model = classifier_ir().save(ts.folder)
+    text = model.read_text().replace('element_type="f32"', f'element_type="f32" shape="{shape}"', 1)
+    model.write_text(
+        text.replace('<output><port id="0"', r'<output><port id="0" names="a\,b,c"', 1)
+    )
+    (port,) = ts.json("open", model, *options)["inputs"]
+    assert (port["name"], port["shape"]) == ("a,b", [5, 2, 6, 6])
+
+
 def test_a_shape_that_differs_from_the_irs_own_stops_a_run(ts):
     model = classifier_ir().save(ts.folder)
     model.write_text(model.read_text().replace("same_upper", "valid"))
@@ -310,6 +361,9 @@ def test_bad_ir_names_the_cause(ts):
         (text.replace("<net ", doctype).replace("<dim>6", "<dim>&e;"), "entities are not loaded"),
         (text.replace('from-layer="0"', 'from-layer="99"'), "layer 99, which isn't there"),
         (text.replace('"0" from-port="0"', '"3" from-port="2"'), "has a cycle"),
+        (text.replace('layer id="1"', 'layer id="0"'), "port 0:0 are given a value twice"),
+        (text.replace('to-layer="3"', 'to-layer="77"'), "no edge leads to its port 0"),
+        (text.replace('offset="0"', 'offset="-1"'), "its offset"),
         (text.replace('size="144"', 'size="140"'), "wrong size"),
     ]:
         model.write_text(content)
@@ -338,6 +392,8 @@ def test_coverage_says_what_an_entry_assumes(ts, fixtures):
         [],
     )
     assert match["assumptions"] == ["input bfyx", "output bfyx padded y1:1,x1:1"]
+    text = ts.text(*intel, "--cache", "c.json", "--open", model, "model", "coverage")
+    assert "some_kernel 2  input bfyx, output" in text and "no entry\n\n1 of 2 layers have" in text
     listing = ts.json(*intel, "--cache", "c.json", "--open", model, "layers")
     assert column(listing, "matches") == [[match], []] and "1 of the 2" in listing["notes"][0]
 

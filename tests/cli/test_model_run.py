@@ -9,7 +9,7 @@ import onnx
 import pytest
 from caches import record
 from networks import Ir, Onnx, Value, convolve, softmax, windows
-from paths import ROOT
+from paths import FIXTURES, ROOT
 
 
 def test_a_residual_classifier_matches_and_is_profiled(ts):
@@ -68,20 +68,36 @@ def test_layouts_that_disagree_get_an_explained_reorder(ts):
     assert "no longer the model's" in ts.error(*words[:2], "-c", "layer set Conv1 out=4; run")
 
 
-def test_a_force_leaves_the_tuned_layouts_to_compete(ts):
-    net = Onnx()
-    model = net.save(ts.folder, net.conv(net.input(1, 5, 4, 4), 18))
-    device, entries = ts.json("device"), {}
-    spec = ts.json("--open", model, "layers")["layers"][0]["spec"]
-    for layout, time_us in ("bfyx", 10), ("byxf", 9):
-        variant = ts.json("explain", spec.replace("any", layout))
+def plan_with_records(ts, model, times, *options, pinned=None):
+    """The plan of a model of one convolution, which has those times in those layouts."""
+    options = ["--device", FIXTURES / "profiles" / "gpu.json", "--open", model, *options]
+    device, listing = ts.objects(*options, "-c", "device; layers")
+    entries = {}
+    for layout, time_us in times.items():
+        variant = ts.json("key", listing["layers"][0]["spec"].replace("any", layout))
         entry = record(device["name"], "conv_ref", time_us, variant["layer"], config={})
+        entry["pinned"] = layout == pinned
         entries[variant["key"]] = ["conv_ref", 0, {"tunescope": 1, "records": [entry]}]
     cache = {"version_2": {device["compute_units"]: {"CONVOLUTION": entries}}}
     (ts.folder / "c.json").write_text(json.dumps(cache))
+    return ts.json(*options, "--cache", "c.json", "model", "plan")
+
+
+def test_a_force_leaves_the_tuned_layouts_to_compete(ts):
+    net = Onnx()
+    model = net.save(ts.folder, net.conv(net.input(1, 5, 4, 4), 18))
     for force in (), ("--force", "conv_ref"):
-        plan = ts.json("--open", model, "--cache", "c.json", *force, "model", "plan")
+        plan = plan_with_records(ts, model, dict(bfyx=10, byxf=9), *force)
         assert [layer["kernel"] for layer in plan["layers"]] == ["conv_ref"]
+
+
+def test_a_tuned_layout_that_is_worth_its_reorders_and_a_pinned_one(ts):
+    net = Onnx()
+    model = net.save(ts.folder, net.conv(net.input(1, 5, 4, 4), 18))
+    plan = plan_with_records(ts, model, dict(bfyx=500, byxf=9))
+    assert "it takes 9.0 us that way and 500.0 us without" in plan["reorders"][0]["why"]
+    plan = plan_with_records(ts, model, dict(bfyx=9, byxf=500), pinned="byxf")
+    assert [layer["writes"] for layer in plan["layers"]] == ["byxf", "byxf", "bfyx"]
 
 
 def test_weights_and_shapes_may_be_inputs(ts):
@@ -119,6 +135,33 @@ def test_tensor_files_of_both_formats(ts, relu):
     assert np.array_equal(np.load(ts.folder / "y.npy"), written)
 
 
+def test_files_with_names_choose_their_ports_first(ts):
+    net = Onnx()
+    x, z = net.input(2, 3), net.input(2, 3, name="z")
+    run = net.run_words(ts.folder, net.relu(x), net.relu(z))[:5]
+    files = "--input z.npy --input x=x.npy --output Relu2=second.npy --output first.npy".split()
+    text = ts.text(*run, *files, "--expect", "Relu1.npy")
+    assert "; matches, off by at most 0" in text
+    assert np.array_equal(np.load(ts.folder / "first.npy"), np.maximum(x.array, 0))
+    assert np.array_equal(np.load(ts.folder / "second.npy"), np.maximum(z.array, 0))
+
+
+def test_an_integer_input_refuses_fractions(ts):
+    net = Onnx()
+    y = net.node("Cast", [net.input(2, 3)], np.zeros((2, 3)), to=onnx.TensorProto.FLOAT)
+    net.ports[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    assert "'x' takes integers, but its file holds 0.02" in ts.error(*net.run_words(ts.folder, y))
+
+
+def test_a_long_network_whose_builds_are_slow_gets_spare_workers_and_still_matches(ts):
+    net = Onnx()
+    y = net.input(2, 3)
+    for _ in range(24):
+        y = net.node("Softmax", [y], softmax(y.array, 1))
+    cold = {"POCL_CACHE_DIR": str(ts.folder / "programs")}
+    assert ts.json(*net.run_words(ts.folder, y), env=cold)["matches"]
+
+
 def test_a_wrong_output_is_a_no(ts, relu):
     run, x = relu
     for change, error in (0.25, 0.25), (np.nan, 1e308):
@@ -149,6 +192,12 @@ def test_bad_tensor_files_name_the_cause(ts, relu):
         (["--input", "cut.npy"], "wrong size"),
         (["--input", "text.pb"], "neither a .npy file nor an ONNX tensor"),
         (["--input", "x.npy", "--input", "x.npy"], "one file too many"),
+        (["--input", "x=x.npy", "--input", "x=x.npy"], "the input 'x' is given twice"),
+        (["--input", "image=x.npy"], "the model has no input 'image', only: x"),
+        (["--output", "a.npy", "--output", "b.npy"], "b.npy is one file too many"),
+        (["--output", "gone/y.npy"], "can't write gone/y.npy"),
+        (["--tolerance", "-1"], "--tolerance takes a number"),
+        (["--catalog", "cldnn"], "the cldnn catalog has no source"),
         (["--output", "y.txt"], "end it in .npy or .pb"),
     ]:
         assert cause in ts.error(*run, *words)

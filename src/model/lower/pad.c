@@ -48,7 +48,9 @@ static Operand pad_axis(Lowering *lowering, Operand operand, int axis, const Pad
 {
     int64_t before = padding->before[axis], after = padding->after[axis];
     int64_t size = operand.array.shape.size[axis], cropped = 0;
-    if (before < -size || after < -size || before > INT32_MAX || after > INT32_MAX ||
+    // A constant can fill in for a crop of more than there is.
+    int64_t least = padding->mode == PAD_CONSTANT ? -INT32_MAX : -size;
+    if (before < least || after < least || before > INT32_MAX || after > INT32_MAX ||
         size + before + after < 0) {
         return lowering_invalid(
             lowering, "an axis of %" PRId64 " can't be padded by %" PRId64 " and %" PRId64, size,
@@ -56,7 +58,7 @@ static Operand pad_axis(Lowering *lowering, Operand operand, int axis, const Pad
     }
     int64_t position = -before, end = size + after;
     // ONNX Runtime crops first, so what is cut off at one end isn't there to pad the other with.
-    if (lowering->graph->dialect == DIALECT_ONNX) {
+    if (lowering->graph->dialect == DIALECT_ONNX && padding->mode != PAD_CONSTANT) {
         cropped = max_i64(-before, 0);
         size = min_i64(size, end) - cropped;
     }

@@ -1,0 +1,72 @@
+"""ONNX's own tests of its operators, from Debian's libonnx-testdata."""
+
+import fnmatch
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+DATA = Path("/usr/share/libonnx-testdata/data")
+SUITES = ["node", "pytorch-converted", "pytorch-operator"]
+OPERATORS = """
+    Abs Add AveragePool BatchNormalization Celu Clip Concat Conv ConvTranspose DepthToSpace Div
+    Dropout Elu Flatten Gather Gemm GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity
+    LRN LeakyRelu LogSoftmax MatMul Max MaxPool Mean Min Mul Neg PRelu Pad Reciprocal ReduceMax
+    ReduceMean ReduceSum Relu Reshape Selu Sigmoid Slice Softmax Softplus Softsign Split Squeeze Sub
+    Sum Tanh ThresholdedRelu Tile Transpose Unsqueeze Upsample
+""".split()
+# ONNX's runner allows 1e-3 of the value and 1e-7 besides. The second is widened by a rounding of
+# the output's largest value, since sums in another order differ by that much.
+RELATIVE, ABSOLUTE, ROUNDING = 1e-3, 1e-7, 2e-7
+
+
+class Case:
+    def __init__(self, folder):
+        self.folder = folder
+        self.name = folder.name
+        self.graph = onnx.load(str(folder / "model.onnx")).graph
+        self.operators = sorted({node.op_type for node in self.graph.node} - {"Constant"})
+
+    def files(self, role):
+        found = (self.folder / "test_data_set_0").glob(f"{role}_*.pb")
+        return sorted(found, key=lambda path: int(path.stem.split("_")[1]))
+
+    def arrays(self, role):
+        return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in self.files(role)]
+
+    def has_only_tensors(self):
+        ports = [*self.graph.input, *self.graph.output]
+        return all(port.type.HasField("tensor_type") for port in ports)
+
+    def has_our_operators(self):
+        return bool(self.operators) and set(self.operators) <= set(OPERATORS)
+
+    def is_met_by(self, outputs):
+        for got, want in zip(outputs, self.arrays("output"), strict=True):
+            want = want.astype(np.float64)
+            slack = ABSOLUTE + ROUNDING * np.abs(want[np.isfinite(want)]).max(initial=0)
+            if got.shape != want.shape or not np.allclose(got, want, RELATIVE, slack, True):
+                return False
+        return True
+
+    def exclusion(self):
+        """Why the test is outside the claim, or None."""
+        if not self.has_only_tensors():
+            return "an input is a sequence or an optional, not a tensor"
+        inputs, outputs = self.arrays("input"), self.arrays("output")
+        if outputs[0].dtype != np.float32 or inputs[0].dtype != np.float32:
+            return "the data is not float32"
+        if "training" in self.name:
+            return "training mode, not inference"
+        windowed = {"AveragePool", "Conv", "ConvTranspose", "MaxPool"} & set(self.operators)
+        if windowed and inputs[0].ndim > 4:
+            return "three spatial axes, so five dimensions"
+        if "with_argmax" in self.name:
+            return "the second output is the int64 position of each maximum"
+        return None
+
+
+def find_cases(patterns):
+    folders = sorted(folder for suite in SUITES for folder in (DATA / suite).iterdir())
+    return [Case(f) for f in folders if any(fnmatch.fnmatch(f.name, p) for p in patterns)]
