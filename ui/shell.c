@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include <readline/history.h>
 #include <readline/readline.h>
 
 // readline's callback takes no context.
@@ -36,8 +37,9 @@ static bool must_leave(const Console *console)
 static void abandon_line(Console *console)
 {
     console->interruption = 0;
-    rl_callback_sigcleanup();
     rl_free_line_state();
+    rl_callback_sigcleanup();
+    using_history();
     rl_crlf();
     rl_replace_line("", true);
     rl_on_new_line();
@@ -45,10 +47,10 @@ static void abandon_line(Console *console)
 }
 
 // The shell that we return to, and later we, must each find the terminal in their own modes.
-static void suspend(void)
+static void give_way(int number)
 {
     rl_cleanup_after_signal();
-    signals_obey(SIGTSTP);
+    signals_obey(number);
     rl_reset_after_signal();
     rl_reset_screen_size();
     rl_forced_update_display();
@@ -61,8 +63,8 @@ static bool take_signals(Console *console)
     for (int number; (number = signals_take()); any = true) {
         if (number == SIGWINCH)
             rl_resize_terminal();
-        else if (number == SIGTSTP)
-            suspend();
+        else if (number == SIGTSTP || number == SIGQUIT)
+            give_way(number);
         else if (console_hear_signal(console, number) && !must_leave(console))
             abandon_line(console);
     }
@@ -90,8 +92,9 @@ static char *read_line(Console *console, const char *prompt)
 {
     typed.done = false;
     typed.line = NULL;
-    signals_watch_stop(true);
+    signals_watch_keys(true);
     rl_callback_handler_install(prompt, accept_line);
+    rl_reset_screen_size(); // it may have changed while a command ran
     while (!typed.done && !must_leave(console)) {
         bool readable = console_sleep(console, STDIN_FILENO);
         serve_behind_prompt(console);
@@ -99,7 +102,7 @@ static char *read_line(Console *console, const char *prompt)
             rl_callback_read_char();
     }
     rl_callback_handler_remove();
-    signals_watch_stop(false);
+    signals_watch_keys(false);
     return typed.line;
 }
 

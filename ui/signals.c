@@ -1,5 +1,6 @@
 #include "ui/signals.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -74,10 +75,12 @@ int signals_watch(void)
     return ends[0];
 }
 
-void signals_watch_stop(bool watches)
+void signals_watch_keys(bool watches)
 {
-    if (!signals_is_ignored(SIGTSTP))
-        handle(SIGTSTP, watches ? relay : SIG_DFL);
+    static const int numbers[] = {SIGTSTP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (!signals_is_ignored(numbers[i]))
+            handle(numbers[i], watches ? relay : SIG_DFL);
 }
 
 int signals_take(void)

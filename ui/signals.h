@@ -7,8 +7,8 @@
 // waits. A write to a closed pipe, or past the limit on a file's size, then fails instead of
 // killing.
 int signals_watch(void);
-// Catches SIGTSTP too, or no longer, unless it is ignored.
-void signals_watch_stop(bool watches);
+// Catches SIGTSTP and SIGQUIT too, or no longer, for a prompt that must first restore the terminal.
+void signals_watch_keys(bool watches);
 // The next signal that arrived, or 0.
 int signals_take(void);
 bool signals_is_ignored(int number);

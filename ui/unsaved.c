@@ -133,7 +133,7 @@ char *unsaved_find_script(void)
 // It is renamed, not removed, in case it fails or was discarded by mistake.
 char *unsaved_take_script(const char *path, Error *error)
 {
-    char *script = file_read_text(path, 16 * MEBIBYTE, error), *old = xasprintf("%s.old", path);
+    char *script = file_read_text(path, 64 * MEBIBYTE, error), *old = xasprintf("%s.old", path);
     if (script && rename(path, old) != 0) {
         error_errno(error, "can't rename %s", path);
         free(script);

@@ -5,7 +5,6 @@ import shlex
 import subprocess
 
 import pytest
-from guide import Reader
 from paths import ROOT
 
 
@@ -114,13 +113,15 @@ def test_the_manual_pages_are_well_formed(page):
 
 
 def test_the_manual_s_examples_run(ts):
-    page = ROOT / "man/tunescope.1"
-    examples = page.read_text().partition(".SH EXAMPLES\n.nf\n")[2].partition(".fi")[0]
+    manual = (ROOT / "man/tunescope.1").read_text()
+    examples = manual.partition(".SH EXAMPLES\n.nf\n")[2].partition(".fi")[0].replace("\\-", "-")
+    explain, tune, merge = (shlex.split(line)[1:] for line in examples.splitlines())
+    assert ts.json(*explain)["chosen"]
+    # So short a budget may find no winner, which is status 1.
+    assert len(ts.json(*tune, "--budget", "100ms", status=None)["layers"]) >= 24
     for name, index in (("a.json", 1), ("b.json", 2)):
         (ts.folder / name).write_text(json.dumps({"24": {str(index): ["kernel", index]}}))
-    ts.env["GUIDE_BUDGET"] = "500ms"
-    assert "res3a_2b" in Reader(ts, page).type(examples.replace("\\-", "-"))
-    assert ts.json("cache", "stats", "all.json")["entries"] == 2
+    assert ts.json(*merge)["entries"] == 2
 
 
 def test_the_version_in_both_forms(ts):

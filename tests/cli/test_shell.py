@@ -67,6 +67,12 @@ def test_an_interrupt_clears_the_line_and_the_shell_goes_on(shell):
     session.program.send_signal(signal.SIGINT)
     session.expect(PROMPT)
     assert "The mode is default" in session.type("mode\n")
+    session.type("jobs\n")
+    # Also out of a search, after which the history starts at its end again.
+    session.type("\x12m", until="mode")
+    session.program.send_signal(signal.SIGINT)
+    session.expect("\n" + PROMPT)
+    assert "No jobs" in session.type("\x10\n")
 
 
 @pytest.mark.parametrize("answer, entries", [("y", 1), ("n", 0)])
@@ -103,6 +109,27 @@ def test_a_hang_up_keeps_the_layers_too(ts, shell):
     assert ts.json("-f", script)["count"] == 1
 
 
+def test_a_hang_up_keeps_the_picks_of_a_merge_with_a_base(ts, shell):
+    for index, name in enumerate(("base", "a", "b")):
+        (ts.folder / f"{name}.json").write_text(json.dumps({"24": {"1": ["kernel", index]}}))
+    session = shell()
+    session.type("merge open a.json b.json --base base.json; merge pick 1 2\n")
+    session.program.send_signal(signal.SIGHUP)
+    assert session.program.wait() == 130
+    (script,) = (ts.folder / "data/tunescope/unsaved").glob("*.script")
+    assert "--base" in script.read_text()
+    ts.run(stdin=script.read_text() + "merge save -o merged.json")
+    assert json.loads((ts.folder / "merged.json").read_text()) == {"24": {"1": ["kernel", 2]}}
+
+
+def test_work_that_cannot_be_kept_is_reported(ts, shell):
+    (ts.folder / "data").touch()
+    session = shell("--cache", "c.json")
+    session.type(f"{EDIT}; layer add mine fc in=1x8 out=2\n")
+    session.program.send_signal(signal.SIGTERM)
+    assert "the cache's edits are lost" in session.expect("unsaved work is lost")
+
+
 def test_the_end_of_input_at_the_question_keeps_the_edits(ts, shell):
     session = shell("--cache", "c.json")
     session.type(EDIT + "\n")
@@ -133,6 +160,9 @@ def test_the_history_file_as_people_save_it(ts, shell):
     path.write_text("".join(f"line {number}\n" for number in range(2100)))
     shell()
     assert path.read_text().splitlines() == [f"line {number}" for number in range(100, 2100)]
+
+    os.truncate(path, 2**26 + 1)
+    assert "unknown command" not in shell().type("\x10\n")
 
 
 def test_inputrc_applies_by_the_program_s_name(ts, shell):

@@ -180,6 +180,29 @@ def test_kept_work_can_be_discarded(ts, start):
     assert [path.name for path in kept.iterdir()] == ["1-1.script.old"]
 
 
+def test_kept_work_that_is_too_large_is_refused(ts, start):
+    path = ts.folder / "data/tunescope/unsaved/1-1.script"
+    path.parent.mkdir(parents=True)
+    with path.open("w") as script:
+        script.truncate(2**26 + 1)
+    terminal = start(until="Recover unsaved work?")
+    terminal.press("r")
+    terminal.wait("error:", re.compile(r"64\s+MiB"))
+    assert path.exists()
+
+
+def test_decoding_names_an_entry_and_the_filter_then_finds_it(ts, fixtures, start):
+    profile = ["--device", fixtures / "profiles/intel.json"]
+    hashed = ts.json(*profile, "--open", "net.layers", "explain", "first")["hash"]
+    (ts.folder / "one.json").write_text(json.dumps({"24": {hashed: ["kernel", 0]}}))
+    terminal = start("net.layers", "one.json")
+    terminal.press("4")
+    terminal.filter("out=64")
+    terminal.wait("0 matches")
+    terminal.press("D")
+    terminal.wait(":cache decode", "1 match", "conv in=1x64x56x56 out=64 k=1")
+
+
 def test_q_closes_the_findings_before_it_quits(start):
     terminal = start("cache.json")
     terminal.press("L")

@@ -37,7 +37,7 @@ def test_the_shells_complete_from_the_command_table(ts, terminal, shell):
 
 
 def test_the_prompt_survives_ctrl_z(terminal):
-    terminal.start("--shell", until="tunescope>")
+    terminal.start("--shell", env="ulimit -c 0;", until="tunescope>")
     terminal.type("mo")
     terminal.wait("tunescope> mo")
     terminal.press("C-z")
@@ -47,3 +47,6 @@ def test_the_prompt_survives_ctrl_z(terminal):
     # Tab completes at once only if the terminal is in readline's modes again.
     terminal.type("de dis\t")
     terminal.wait("tunescope> mode disabled")
+    terminal.resize(100, 30)
+    terminal.press("C-\\")
+    terminal.wait("Quit")
