@@ -51,7 +51,7 @@ typedef struct {
     FILE *file;
     off_t bytes_left;
     char *text; // the current line, with its newline
-    size_t length;
+    size_t length, capacity;
     size_t lines, damaged, newer;
     bool torn, recognised;
     Text damaged_lines, first_damage;
@@ -63,8 +63,11 @@ static bool next_line(Reading *reading)
     int byte = 0;
     reading->length = 0;
     while (byte != '\n' && reading->length <= LONGEST_LINE && reading->bytes_left-- > 0 &&
-           (byte = getc_unlocked(reading->file)) != EOF)
+           (byte = getc_unlocked(reading->file)) != EOF) {
+        if (reading->length + 1 == reading->capacity)
+            reading->text = xreallocarray(reading->text, reading->capacity *= 2, 1);
         reading->text[reading->length++] = (char)byte;
+    }
     reading->text[reading->length] = '\0';
     reading->lines += reading->length > 0;
     return reading->length > 0;
@@ -145,7 +148,8 @@ static bool start_reading(const char *path, Reading *reading, Error *error)
         return error_errno(error, "can't read the journal %s", path);
     // No line was half written when the size was taken, so writers need not wait for the rest.
     flock(descriptor, LOCK_UN);
-    *reading = (Reading){fdopen(descriptor, "r"), file.st_size, xmalloc(LONGEST_LINE + 2)};
+    *reading =
+        (Reading){fdopen(descriptor, "r"), file.st_size, xmalloc(BUFSIZ), .capacity = BUFSIZ};
     return true;
 }
 

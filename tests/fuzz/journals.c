@@ -124,6 +124,7 @@ static const TuneRequest *seeds_request(void)
     vector_each (kernel, &catalog->kernels)
         strcpy((*kernel)->fingerprint, "f");
     request.catalog = catalog;
+    request.strategy = STRATEGY_RANDOM; // the others are replayed, at less cost
     spec_parse("fc in=1x64 out=16 layout=any", &layer, &error);
     layer_list_add(&request.layers, "layer", &layer);
     strings_add(&request.kernels, "fc_gemv");
