@@ -87,7 +87,7 @@ static bool parse_range(char *text, Range *range, Error *error)
     if (dots)
         *dots = '\0';
     return number_parse_integer(text, -limit, limit, &range->least, error) &&
-           number_parse_integer(dots ? dots + 2 : text, range->least, limit, &range->most, error);
+           number_parse_integer(dots ? dots + 2 : text, -limit, limit, &range->most, error);
 }
 
 // One range stands for both of a pair; BxF stands for BxFx1x1.

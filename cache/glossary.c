@@ -30,13 +30,12 @@ struct Glossary {
     VECTOR(KeyName *) parsed; // NULL for a malformed key
 };
 
-// Takes over `spec`.
-static KeyName *name_new(const Layer *layer, char *spec, Spelling spelling)
+static KeyName *name_new(const Layer *layer, Spelling spelling)
 {
     const Tensor *input = &layer->inputs[0];
     KeyName *name = xmalloc(sizeof *name);
     const Window *window = &layer->window;
-    *name = (KeyName){spec,
+    *name = (KeyName){spec_format(layer),
                       spelling,
                       layer->kind,
                       input->type,
@@ -140,9 +139,9 @@ static KeyName *checked_name(uint64_t hash, const char *spec)
     if (!spec_parse(spec, &layer, &ignored) || !layer_is_concrete(&layer))
         return NULL;
     if (hash == identity_hash(&layer))
-        return name_new(&layer, xstrdup(spec), SPELLING_CURRENT);
+        return name_new(&layer, SPELLING_CURRENT);
     if (hash && hash == spelling_hash(&layer, SPELLING_OLD_GROUPS))
-        return name_new(&layer, xstrdup(spec), SPELLING_OLD_GROUPS);
+        return name_new(&layer, SPELLING_OLD_GROUPS);
     return NULL;
 }
 
@@ -168,8 +167,7 @@ static const KeyName *key_name(Glossary *glossary, const char *kind, const char 
         Layer layer;
         Error ignored;
         bool ok = identity_parse_key(kind, key, &layer, &ignored);
-        vector_push(&glossary->parsed,
-                    ok ? name_new(&layer, spec_format(&layer), SPELLING_CURRENT) : NULL);
+        vector_push(&glossary->parsed, ok ? name_new(&layer, SPELLING_CURRENT) : NULL);
         map_set(&glossary->keys, whole, position);
     }
     const KeyName *name = glossary->parsed.items[position];
@@ -209,7 +207,7 @@ bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling)
     uint64_t hash = spelling_hash(layer, spelling);
     if (glossary_hash_name(glossary, hash))
         return false;
-    KeyName *name = name_new(layer, spec_format(layer), spelling);
+    KeyName *name = name_new(layer, spelling);
     uintptr_t offered = (uintptr_t)name;
     return (uintptr_t)settle_name(glossary, hash, name) == offered;
 }
@@ -232,12 +230,12 @@ bool glossary_load(Glossary *glossary, const char *path, Error *error)
 {
     if (!file_exists(path))
         return true;
-    char *text = file_read_text(path, 1024 * MEBIBYTE, error), *rest;
+    char *text = file_read_text(path, MOST_CACHE_BYTES, error), *rest;
     if (!text)
         return false;
-    const char *first = strtok_r(text, "\r\n", &rest);
+    char *first = strtok_r(text, "\r\n", &rest);
     bool ok =
-        !first || strcmp(first, heading) == 0 ||
+        !first || strcmp(text_trim(first), heading) == 0 ||
         error_set(error, ERROR_INPUT, "%s doesn't start with '%s'; move it away", path, heading);
     for (char *line; ok && first && (line = strtok_r(NULL, "\r\n", &rest));)
         add_line(glossary, line);

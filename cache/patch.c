@@ -116,9 +116,9 @@ static bool holds(const Cache *cache, const CacheEntry *entry, const char *value
     return same;
 }
 
-Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites,
-                   CacheEntries *unexpected, size_t *changed)
+Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites, PatchReport *report)
 {
+    *report = (PatchReport){0};
     bool adds_keys = false;
     vector_each (row, &patch->rows)
         adds_keys |= row->kind && row->after;
@@ -130,11 +130,12 @@ Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites,
         bool is_expected =
             !entry || holds(cache, entry, row->before) || holds(cache, entry, row->after);
         if (!is_expected)
-            vector_push(unexpected, entry);
+            vector_push(&report->unexpected, entry);
+        report->missing += !entry && row->before && row->after;
         if (is_expected || overwrites)
             edit_set(edit, address_of(row), row->after);
     }
-    *changed = edit_count(edit);
+    report->changed = edit_count(edit);
     Cache *patched = edit_finish(edit);
     cache_release(start);
     return patched;

@@ -11,10 +11,15 @@ typedef struct {
     size_t left_out; // rows that its totals count but its lists lack, as after --limit
 } Patch;
 
+typedef struct {
+    size_t changed;
+    size_t missing; // entries that were to change but weren't there, and so are added
+    // Those with neither the value before nor the one after. They stay unless overwritten.
+    CacheEntries unexpected;
+} PatchReport;
+
 // `origin` names the text in errors. The patch must be freed either way.
 bool patch_parse(const char *text, const char *origin, Patch *patch, Error *error);
 void patch_free(Patch *patch);
-// The cache with the changes, versioned if they need that. Entries that have neither the value
-// before nor the one after are added to `unexpected`, and stay unless `overwrites`.
-Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites,
-                   CacheEntries *unexpected, size_t *changed);
+// The cache with the changes, versioned if they need that. The caller frees the report's list.
+Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites, PatchReport *report);

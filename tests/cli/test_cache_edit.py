@@ -280,3 +280,103 @@ def test_a_conflict_at_the_end_of_a_script_goes_to_a_recovery_file(ts, tmp_path,
     assert [side["kernel"] for side in results[1]["conflicts"][0]["sides"]] == ["mine", "theirs"]
     assert [value[0] for value in lookups(path).values()] == ["mine", GEMM]
     ts.run("cache", "recover", status=1)
+
+
+def test_recovery_files_are_offered_newest_first(ts, tmp_path, path):
+    folder = tmp_path / "data" / "tunescope" / "recovery"
+    folder.mkdir(parents=True)
+    texts = {"tunescope_recovery": 1, "cache": str(path), "base": dump(HASHES)}
+    write(folder / "1_c.json", texts | {"edited": dump({"24": HASHES["24"] | {"4": ["k", 0]}})})
+    write(folder / "2_c.json", texts | {"edited": dump(HASHES)})
+    write(folder / "3_c.json", texts | {"tunescope_recovery": 2})
+    assert "--discard" in ts.error("cache", "recover")
+    text = ts.text("-c", "cache recover --discard; cache recover; cache recover")
+    assert "Older edits are waiting" in text and "has those edits already" in text
+    assert (len(lookups(path)), list(folder.iterdir())) == (4, [])
+
+
+def test_elements_that_are_not_ours_keep_their_text(ts, tmp_path):
+    text = '{"24":{"1":["k",0,{"id":12345678901234567890},"\\u00e9",1.50]}}'
+    path = write(tmp_path / "c.json", text)
+    ts.run("--cache", path, "-c", "cache pin --rows 1; cache set --rows 1 other 2")
+    assert path.read_text() == text.replace('"k",0', '"other",2')
+
+
+def test_save_under_another_name_goes_on_with_that_file(ts, tmp_path, path):
+    script = "cache rm --units 24 1; cache save -o copy.json; cache rm --units 24 2"
+    ts.run("--cache", path, "-c", script)
+    assert (len(lookups(path)), len(lookups(tmp_path / "copy.json"))) == (3, 1)
+    os.mkfifo(tmp_path / "pipe")
+    assert "regular file" in ts.error("--cache", path, "cache", "save", "-o", "pipe")
+
+
+def test_a_conversion_onto_its_own_file_is_saved_at_once(ts, path):
+    results = ts.objects("-c", "cache convert c.json --to versioned -o c.json; cache stats c.json")
+    assert (results[1]["format"], results[1]["entries"]) == ("versioned", 3)
+
+
+def test_converting_to_flat_gives_each_recorded_layer_its_hash(ts, tmp_path):
+    fused = SPEC(1) + " act=relu"
+    write(tmp_path / "c.json", tuned(record("A", "a", 1), record("A", "b", 1, fused)))
+    lookup = "cache lookup --units 24 '{}'".format
+    script = f"cache convert c.json --to flat; {lookup(SPEC(1))}; {lookup(fused)}"
+    assert [found["winner"]["kernel"] for found in ts.objects("-c", script)[1:]] == ["a", "b"]
+
+
+def test_a_dry_run_of_undo_takes_no_step(ts, path):
+    text = ts.text(
+        "--cache", path, "-c", "cache rm --units 24 1; undo -n; try redo; cache stats c.json"
+    )
+    assert "Would undo cache rm (1 removed)" in text and "no cache edit to redo" in text
+    assert "leaves out the unsaved edits to c.json" in text
+    assert len(lookups(path)) == 2
+
+
+def test_a_users_kernel_is_not_given_openvinos_spelling(ts, fixtures):
+    words = ["--kernels", fixtures / "kernels" / "toy", "--cache", "c.json", "cache", "set"]
+    assert ts.json(*words, "--units", 2, "fc in=1x64 out=16", "toy", 0)["key"].startswith("F32_BF_")
+
+
+def test_edits_say_what_they_leave_undone(ts, tmp_path):
+    sections = {"24": Pairs([("1", ["a", 0]), ("1", ["b", 0])]), "48": {"1": ["c", 0]}}
+    path = write(tmp_path / "c.json", "\ufeff" + dump(sections))
+    said = {
+        "prune --kernel a -n": "Shadowed duplicates take the place of 1",
+        "prune": "needs a filter",
+        "copy --from 24 --to 48": "keeps its own value for 1",
+        "copy --from 7 --to 48": "Section 7 has no such entries",
+        "copy --from 24 --to 24": "two different sections",
+        "convert": "needs --to",
+        "set --units 24 1 k 0 -n": "OpenVINO never reads this file",
+        "set --units 24 1 k 0 --config a=1": "not both",
+        "set --units 24 'a;b' k 0": "--kind SECTION",
+        f"set --units 24 '{SPEC(1)} layout=any' k 0": "each of its variants",
+        "set --rows 3 fc_ref tile=1": "row 3",
+        "rm": "needs a KEY or --rows",
+    }
+    script = "; ".join(f"cache {words}" for words in said)
+    answers = ts.text(
+        "--json", "--keep-going", "--cache", path, "-c", script, status=2
+    ).splitlines()
+    for answer, part in zip(answers, said.values(), strict=True):
+        assert part in answer
+
+
+def test_apply_says_when_the_diff_and_the_cache_do_not_match(ts, tmp_path, path):
+    keys = {"24": {"CONVOLUTION": {KEY(1): ["k", 0], KEY(2): ["k", 0]}}}
+    write(tmp_path / "b.json", {"version_2": keys, "24": HASHES["24"] | {"1": ["new", 0]}})
+    diff = ts.json("cache", "diff", path, "b.json", "--limit", 1, status=1)
+    third = write(tmp_path / "third.json", {"24": {}})
+    text = ts.text("cache", "apply", write(tmp_path / "diff.json", diff), third)
+    assert all(part in text for part in ("becomes versioned", "lacked 1", "leaves out 1"))
+    assert list(lookups(third).values()) == [["new", 0], ["k", 0]]
+    for rows, cause in [(diff["added"] * 2, "repeats a key"), ([{"units": 24}], "lacks")]:
+        assert cause in ts.error(
+            "cache", "apply", write(tmp_path / "diff.json", diff | {"added": rows}), third
+        )
+
+
+def test_repair_names_a_fault_in_the_middle(ts, tmp_path):
+    write(tmp_path / "c.json", dump(HASHES).replace('"2":', '"2"'))
+    text = ts.text("cache", "repair", "c.json", "--dry-run")
+    assert "It would keep 1 entry" in text and "c.json:4:" in text

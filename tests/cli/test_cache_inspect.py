@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from caches import GEMM, KEY, OSV16, SPEC, Pairs, dump, record, tuned, write
+from paths import ROOT
 
 TOTALS = ("format", "entries", "distinct", "shadowed", "conflicting")
 
@@ -71,10 +72,11 @@ DUPLICATES = {"24": Pairs([("1", ["a", 0]), ("2", ["a", 0]), ("1", ["a", 1]), ("
         dump(DUPLICATES, indent="\t", newline="\r\n", tall=True),
         dump(DUPLICATES, indent="", newline="", colon=":"),
         "\ufeff" + dump(DUPLICATES),
+        "\n \n" + dump(DUPLICATES, newline=" \t\n\n", colon=" :  ") + " \n\n",
     ],
 )
 def test_white_space_and_a_mark_change_nothing(ts, tmp_path, text):
-    stats = ts.json("cache", "stats", write(tmp_path / "c.json", text))
+    stats = ts.json("cache", "stats", write(tmp_path / "mon café.JSON", text))
     assert [stats[field] for field in TOTALS] == ["flat", 4, 2, 2, 1]
 
 
@@ -84,6 +86,9 @@ def test_white_space_and_a_mark_change_nothing(ts, tmp_path, text):
         ('{"24": {\n"1": ["a", 0],\n"2": ["a"', "line 3, column 10: the text ends too early"),
         ('{"24": {\n"1": ["a", 0],\n}}', "line 3, column 1: a comma is followed by nothing"),
         ('{"24": {}} x', "text follows"),
+        ('{"24": {\n<<<<<<< HEAD\n"1": ["a", 0]\n=======\n>>>>>>> b\n}}', "merge conflict"),
+        ('{"24": {"1": [“a”, 0]}}', "curly quote"),
+        ('{"24": {"1": ["a", 0, \0 1]}}', "NUL"),
         ("[1, 2]", "not a tuning cache"),
         ('{"name": "x", "scripts": {"test": "y"}}', "not a tuning cache"),
         ("{}".encode("utf-16-le").decode(), "UTF-16"),
@@ -112,37 +117,55 @@ def test_control_bytes_never_reach_the_terminal(ts, tmp_path):
         assert not set("\x1b\x07\x9b") & set(done.stdout + done.stderr)
 
 
-@pytest.mark.parametrize(
-    ("words", "rows"),
-    [
-        ([], [1, 2, 3, 4, 5]),
-        (["--units", 48], [4, 5]),
-        (["--kernel", "*osv16"], [1]),
-        (["--kind", "fc"], [3]),
-        (["--type", "f16"], [3]),
-        (["--layout", "bfyx", "--k", 1], [1, 2]),
-        (["--in", "1x8..64x*x9"], [2]),
-        (["--out", ">8"], [3]),
-        (["--shadowed"], [5]),
-        (["--where", "index>=2 kernel!=*osv16"], [5]),
-        (["--sort", "index", "--reverse", "--limit", 2], [1, 5]),
-    ],
-)
-def test_list_filters(ts, tmp_path, words, rows):
+FILTERS = {
+    "": [1, 2, 3, 4, 5],
+    "--units 48": [4, 5],
+    "--kernel '*osv16'": [1],
+    "--kind fc": [3],
+    "--kind FULLY_CONNECTED": [3],
+    "--kind POOLING": [],
+    "--type F16": [3],
+    "--layout bfyx --k 1": [1, 2],
+    "--in '1x8..64x*x9'": [2],
+    "--in '1×16×9X9'": [2],
+    "--in 1x64": [3],
+    "--out '>8'": [3],
+    "--shadowed": [5],
+    "--named": [1, 2, 3],
+    "--finding shadowed-duplicate": [5],
+    "--where 'index>=2 kernel!=*osv16'": [5],
+    "--where 'version=VERSION_1 named=no shadowed=no'": [4],
+    "--where 'device=h100 pinned=no'": [3],
+    "--where 'act=none bias=yes'": [1, 2, 3],
+    "--where act!=none": [],
+    "--where 'OSV16 in=1x3x9x9'": [1],
+    "--where out!=8": [3],
+    "--sort index --reverse --limit 2": [1, 5],
+    "--sort layer": [1, 2, 3, 4, 5],
+    "--sort key --reverse": [2, 1, 3, 4, 5],
+    "--sort kernel": [2, 4, 5, 1, 3],
+    "--sort units --reverse": [4, 5, 1, 2, 3],
+}
+
+
+def test_list_filters(ts, tmp_path):
     fc = "F16_BF_v64_p0_0_v1_p0_0;F16_BF_v10_p0_0_v1_p0_0"
+    records = {"tunescope": 1, "records": [record("NVIDIA H100", "f", 1)]}
     kinds = {
         "CONVOLUTION": {KEY(3): [OSV16, 94], KEY(16): [GEMM, 1]},
-        "FULLY_CONNECTED": {fc: ["f", 0]},
+        "FULLY_CONNECTED": {fc: ["f", 0, records]},
     }
     hashes = Pairs([("7", [GEMM, 0]), ("7", [GEMM, 2])])
     path = write(tmp_path / "c.json", {"version_2": {"24": kinds}, "version_1": {"48": hashes}})
-    entries = ts.json("cache", "list", path, *words)["entries"]
-    assert [entry["row"] for entry in entries] == rows
-    if not words:
-        assert entries[0]["layer"] == SPEC(3)
-        assert entries[0]["meaning"] == "block 4x2, prefetch 8, default mode"
-        assert (entries[3]["units"], entries[3]["key"], entries[3]["layer"]) == (48, "7", None)
-        assert "kernel" in ts.error("cache", "list", path, "--where", "kernal=x")
+    lists = ts.objects("--cache", path, "-c", "; ".join(f"cache list {words}" for words in FILTERS))
+    rows = [[entry["row"] for entry in listed["entries"]] for listed in lists]
+    assert dict(zip(FILTERS, rows, strict=True)) == FILTERS
+    entries = lists[0]["entries"]
+    assert entries[0]["layer"] == SPEC(3)
+    assert entries[0]["meaning"] == "block 4x2, prefetch 8, default mode"
+    assert (entries[3]["units"], entries[3]["key"], entries[3]["layer"]) == (48, "7", None)
+    for term, cause in [("kernal=x", "kernel"), ("in=1x2x3", "BxFxYxX")]:
+        assert cause in ts.error("cache", "list", path, "--where", term)
 
 
 def test_lookup_takes_each_readers_steps(ts, tmp_path, hash_of):
@@ -291,3 +314,60 @@ def test_lint_finds_a_field_of_the_wrong_type_in_a_record(ts, tmp_path, fields, 
     path = write(tmp_path / "c.json", tuned(record("gpu", GEMM, 1) | fields))
     codes = [finding["code"] for finding in ts.json("cache", "lint", path)["findings"]]
     assert ("malformed-records" in codes) == is_odd
+
+
+def test_lint_finds_an_index_that_strict_readers_refuse(ts, tmp_path):
+    indices = ["0", "-1", "10", "01", "1.0", "1e0", "-01"]
+    entries = ", ".join(f'"{key}": ["{OSV16}", {index} ]' for key, index in enumerate(indices))
+    lint = ts.json(
+        "cache", "lint", write(tmp_path / "c.json", f'{{"24": {{{entries}}}}}'), status=1
+    )
+    assert [(f["code"], f["key"]) for f in lint["findings"]] == [
+        ("malformed-entry", key) for key in "3456"
+    ]
+
+
+def test_records_that_are_ignored_show_in_list_and_lint(ts, tmp_path):
+    edited = [GEMM, 1, {"tunescope": 1, "records": [record("gpu", GEMM, 1)]}]
+    newer = [GEMM, 0, {"tunescope": 2}]
+    path = write(tmp_path / "c.json", {"24": {"1": edited, "2": newer, "3": [GEMM, -2]}})
+    assert ts.text("cache", "list", path).count("[ignored records") == 2
+    findings = ts.json("cache", "lint", path, status=1)["findings"]
+    assert [f["code"] for f in findings] == [
+        "index-out-of-range",
+        "malformed-records",
+        "edited-records",
+    ]
+    assert "newer release" in findings[1]["message"]
+
+
+def test_a_names_file_may_be_saved_by_an_editor(ts, tmp_path, hash_of):
+    (tmp_path / "data" / "tunescope").mkdir(parents=True)
+    names, key = tmp_path / "data/tunescope/decoded-names.tsv", hash_of(SPEC(3))
+    path = write(tmp_path / "c.json", {"24": {key: [GEMM, 0]}})
+    write(names, f"\ufefftunescope names 1 \r\n\r\nnonsense\r\n{key}\t {SPEC(3).upper()} ")
+    assert ts.json("cache", "list", path)["entries"][0]["layer"] == SPEC(3)
+    write(names, "tunescope names 2\n")
+    text = ts.text("cache", "decode", path, "--budget", "0.01s") + ts.text("cache", "list", path)
+    assert "The decoded names weren't read" in text and names.read_text() == "tunescope names 2\n"
+
+
+def test_the_manuals_entry_is_read_with_its_record(ts, tmp_path):
+    page = (ROOT / "man" / "tunescope-cache.5").read_text()
+    entry = page[page.index('["conv_gemm_tiled"') :].partition(".fi")[0]
+    path = write(tmp_path / "c.json", f'{{"24": {{"1": {entry}}}}}')
+    (listed,) = ts.json("cache", "list", path)["entries"]
+    assert "ignores_records" not in listed and listed["records"][0]["time_us"] == 19.6
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "mebibytes"),
+    [("decoded-names.tsv", "list", 1024), ("recovery/1_c.json", "recover", 4096)],
+)
+def test_a_data_file_that_is_too_large(ts, name, command, mebibytes):
+    path = ts.folder / "data" / "tunescope" / name
+    path.parent.mkdir(parents=True)
+    with path.open("wb") as sparse:
+        sparse.truncate((mebibytes << 20) + 1)
+    done = ts.run("--cache", write(ts.folder / "c.json", ""), "cache", command, status=None)
+    assert f"larger than the limit of {mebibytes} MiB" in done.stdout + done.stderr

@@ -1,10 +1,9 @@
 """cache merge, the merge commands, and git."""
 
-import shlex
-import subprocess
-
 import pytest
-from caches import KEY, SPEC, lookups, record, tuned, write
+from caches import KEY, SPEC, Pairs, lookups, record, tuned, write
+from guide import Reader, blocks_of
+from paths import ROOT
 
 
 def flat(**indices):
@@ -87,6 +86,26 @@ def test_three_way(merge):
     assert records_of(values) == [("B", "c")]
 
 
+def test_three_way_keeps_a_dedupe_and_a_conversion(ts, merge):
+    base = {"24": Pairs([("1", ["k", 0]), ("1", ["k", 9])])}
+    ours = {"24": Pairs([*base["24"], ("2", ["k", 0])])}
+    assert merge(ours, {"version_1": flat(k1=0)}, base=base)[1] == flat(k1=0, k2=0)["24"]
+    stats = ts.json("cache", "stats", "out.json")
+    assert (stats["format"], stats["entries"]) == ("versioned", 2)
+
+
+def test_values_that_agree_keep_a_pin_and_what_is_not_ours(merge):
+    def keyed(*value):
+        return {"version_2": {"24": {"CONVOLUTION": {KEY(1): ["a", 0, *value]}}}}
+
+    pin, ours = {"tunescope": 1, "records": [], "pinned": True}, tuned(record("A", "a", 1))
+    assert merge(keyed(), keyed("note"))[1][KEY(1)] == ["a", 0, "note"]
+    assert dict(merge(keyed(), keyed(pin))[1][KEY(1)][2]) == pin
+    (united,) = dict(merge(keyed(pin), ours)[1][KEY(1)][2])["records"]
+    assert dict(united)["pinned"]
+    assert merge(ours, keyed({"tunescope": 2, "records": "of a later release"}))[1] is None
+
+
 def test_a_flat_file_becomes_versioned_only_to_take_keys(ts, merge):
     merge("", flat(k1=1), flat(k2=1))
     assert ts.json("cache", "stats", "out.json")["format"] == "flat"
@@ -116,52 +135,73 @@ def test_conflicts_can_be_settled_one_by_one(ts, tmp_path):
     assert "merge open" in ts.error("merge", "list")
 
 
-def test_git_merges_and_diffs_through_tunescope(ts, tmp_path):
-    repository = tmp_path / "repository"
-    repository.mkdir()
-    cache = repository / "cache.json"
-    isolated = ts.env | {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
+def test_a_pick_names_a_file_and_is_not_lost(ts, tmp_path):
+    (tmp_path / "folder").mkdir()
+    write(tmp_path / "a.json", flat(k1=1))
+    write(tmp_path / "folder" / "b.json", flat(k1=2))
+    write(tmp_path / "news.json", flat(k1=3))
+    script = """merge open a.json folder/b.json; merge pick 1 c.json; merge pick 2 1
+        merge pick 1 b.json; merge open a.json a.json
+        cache merge news.json -o a.json; merge save -o a.json; merge save -o out.json"""
+    errors = ts.run("--keep-going", "-c", script, status=2).stderr.splitlines()
+    causes = ["a.json, folder/b.json", "ROW", "unsaved picks", "changed since `merge open`"]
+    assert all(cause in error for cause, error in zip(causes, errors, strict=True))
+    assert [lookups(tmp_path / name)["24", None, "1"][1] for name in ("a.json", "out.json")] == [
+        3,
+        2,
+    ]
 
-    def git(*words, status=0):
-        done = subprocess.run(
-            ["git", *words],
-            cwd=repository,
-            env=isolated,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout
 
-    def commit(branch, features, index):
-        git("checkout", "-q", "-B", branch, *(["base"] if branch != "base" else []))
-        ts.run("--cache", cache, "cache", "set", "--units", 24, KEY(features), "k", index)
-        git("add", ".")
-        git("commit", "-m", branch)
+class Repository:
+    """Set up by the blocks of docs/caches.md that do so."""
 
-    git("init")
-    program = shlex.quote(ts.program)
-    git("config", "user.name", "test")
-    git("config", "user.email", "test@example.invalid")
-    git("config", "merge.tunescope.driver", f"{program} cache merge --base %O %A %B -o %A")
-    git("config", "diff.tunescope.textconv", f"{program} cache list")
-    write(repository / ".gitattributes", "cache.json merge=tunescope diff=tunescope\n")
-    write(repository / ".gitignore", "cache.json.lock\n")
-    commit("base", 1, 0)
-    commit("rival", 2, 7)
-    commit("left", 2, 1)
-    commit("right", 3, 1)
+    def __init__(self, ts):
+        page = ROOT / "docs" / "caches.md"
+        self.reader = Reader(ts, page)
+        self.cache = ts.folder / "cache.json"
+        for block in blocks_of(page):
+            if ".gitattributes" in block.text or "git config" in block.text:
+                self.reader.follow(block)
+        self.git("checkout --orphan start; git rm -qf cache.json; git add .; git commit -m start")
 
-    git("merge", "left", "-m", "merge")
-    assert {key: value[1] for (_, _, key), value in lookups(cache).items()} == {
-        KEY(1): 0,
-        KEY(2): 1,
-        KEY(3): 1,
-    }
-    assert git("status", "--porcelain") == ""
-    changes = [line for line in git("diff", "HEAD^").splitlines()[4:] if line[0] in "+-"]
-    assert changes == [f"+24  {SPEC(2)}  ->  k 1"]
+    def git(self, words, status=0):
+        return self.reader.type(f"git {words}", status)
 
-    assert "CONFLICT" in git("merge", "rival", status=1)
-    assert lookups(cache)["24", "CONVOLUTION", KEY(2)] == ["k", 1]
+    def commit(self, branch, parent, content):
+        self.git(f"checkout -q -B {branch} {parent}")
+        write(self.cache, content)
+        self.git(f"add cache.json; git commit -m {branch}")
+
+    def indices(self):
+        return {key: value[1] for (_, _, key), value in lookups(self.cache).items()}
+
+
+def test_git_merges_and_diffs_through_tunescope(ts):
+    repository = Repository(ts)
+    git, commit = repository.git, repository.commit
+    commit("rival", "start", flat(k2=7, k4=0))
+    commit("left", "start", flat(k1=0, k2=1))
+    commit("right", "start", flat(k1=0, k3=1))
+
+    git("merge left -m merge")
+    assert repository.indices() == {"1": 0, "2": 1, "3": 1}
+    assert git("status --porcelain") == ""
+    changes = [line for line in git("diff HEAD^").splitlines()[4:] if line[0] in "+-"]
+    assert changes == ["+24  2  ->  k 1"]
+
+    assert "It has side 1 of each conflict" in git("merge rival", status=1)
+    assert repository.indices() == {"1": 0, "2": 1, "3": 1, "4": 0}
+
+    git("merge --abort")
+    write(repository.cache, '{"24": damaged')
+    assert '+{"24": damaged' in git("diff")
+
+
+def test_git_keeps_a_conflict_between_two_ancestors(ts):
+    repository = Repository(ts)
+    repository.commit("base", "start", flat(k1=0))
+    for branch, index in [("a", 1), ("b", 2)]:
+        repository.commit(branch, "base", flat(k1=index))
+    for branch, other in ["ab", "ba"]:
+        repository.git(f"checkout -b {branch}2 {branch}; git merge -s ours {other} -m mine")
+    assert "CONFLICT" in repository.git("merge a2", status=1)

@@ -41,6 +41,27 @@ def test_a_winner_replaces_an_unsaved_edit_of_its_entry(ts, change):
     assert [record["config"]["repeats"] for record in records(ts)] == [1]
 
 
+@pytest.mark.parametrize(
+    ("change", "after"),
+    [("rm '{}'", "undo"), ("convert --to flat", "cache stats"), ("convert --to flat", "undo")],
+)
+def test_a_winner_is_no_conflict_with_unsaved_edits(ts, change, after):
+    ts.run(*toy("tune", LAYER, *only(1000)))
+    script = f"device; cache {change.format(LAYER)}; tune '{LAYER}' {' '.join(only(1))}; {after}"
+    ts.run(*toy("-c", script))
+    (entry,) = ts.json("cache", "list", "c.json")["entries"]
+    assert [record["config"]["repeats"] for record in entry["records"]] == [1]
+    assert entry["key"].isdigit() == (after != "undo")
+
+
+def test_an_unsaved_removal_frees_a_pinned_and_faster_entry(ts):
+    ts.run(*toy("tune", LAYER, *only(1)))
+    change_records(ts, pinned=True, time_us=0.001)
+    script = f"device; cache rm '{LAYER}'; tune '{LAYER}' {' '.join(only(300))}"
+    assert ts.json(*toy("-c", script))["layers"][0]["entry"] == "new"
+    assert [record["config"]["repeats"] for record in records(ts)] == [300]
+
+
 def test_an_entry_set_to_the_default_is_no_miss_under_a_force(ts):
     ts.run(*toy("cache", "set", "--units", ts.json("device")["compute_units"], LAYER, "toy", -1))
     before = (ts.folder / "c.json").read_bytes()

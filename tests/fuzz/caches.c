@@ -167,10 +167,9 @@ static void check_diff(Workspace *workspace, const Cache *from, const Cache *to)
     Patch patch = {0};
     // A diff nests records a little deeper than their cache does.
     if (patch_parse(text, "diff", &patch, &error)) {
-        CacheEntries unexpected = {0};
-        size_t changed;
-        assert_effect(patch_apply(&patch, from, false, &unexpected, &changed), to);
-        assert(!unexpected.count);
+        PatchReport report;
+        assert_effect(patch_apply(&patch, from, false, &report), to);
+        assert(!report.unexpected.count && !report.missing);
     } else {
         assert(strstr(error.message, "nested too deeply"));
     }
@@ -259,12 +258,11 @@ static void read_diff(const Text *text, const Cache *cache)
     Patch patch = {0};
     Error error;
     if (patch_parse(text->data, "diff", &patch, &error) && !strstr(text->data, "u0000")) {
-        CacheEntries unexpected = {0};
-        size_t changed;
-        Cache *once = patch_apply(&patch, cache, true, &unexpected, &changed);
-        vector_free(&unexpected);
-        assert_effect(patch_apply(&patch, once, false, &unexpected, &changed), once);
-        assert(!unexpected.count && !changed);
+        PatchReport report;
+        Cache *once = patch_apply(&patch, cache, true, &report);
+        vector_free(&report.unexpected);
+        assert_effect(patch_apply(&patch, once, false, &report), once);
+        assert(!report.unexpected.count && !report.changed);
         cache_release(once);
     }
     patch_free(&patch);

@@ -41,6 +41,8 @@ void cache_append_value(const cJSON *row, Text *text)
         text_printf(text, " (%s)", json_string(row, "meaning"));
     if (json_bool(row, "pinned"))
         text_append(text, " pinned");
+    if (json_bool(row, "ignores_records"))
+        text_append(text, " [ignored records: see `cache lint`]");
 }
 
 static void append_records(const cJSON *row, const char *mark, Text *text)

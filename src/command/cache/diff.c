@@ -39,31 +39,31 @@ static bool run_diff(Workspace *workspace, const Invocation *invocation, Outcome
 static void apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy policy)
 {
     Outcome *outcome = editing->outcome;
-    CacheEntries unexpected = {0};
-    size_t changed;
-    Cache *patched =
-        patch_apply(patch, editing->cache, policy == APPLY_OVERWRITE, &unexpected, &changed);
+    PatchReport report;
+    Cache *patched = patch_apply(patch, editing->cache, policy == APPLY_OVERWRITE, &report);
     cJSON *conflicts = cJSON_AddArrayToObject(outcome->data, "conflicts");
-    vector_each (entry, &unexpected)
+    vector_each (entry, &report.unexpected)
         cJSON_AddItemToArray(conflicts,
                              rows_entry(editing->cache, *entry, editing_describer(editing)));
-    if (unexpected.count && policy == APPLY_FAIL) {
+    vector_free(&report.unexpected);
+    if (conflicts->child && policy == APPLY_FAIL) {
         cache_release(patched);
-        patched = cache_retain(editing->cache);
-        changed = 0;
         outcome->status = STATUS_NO;
         outcome_note(outcome, "Nothing was applied: choose --on-conflict keep or overwrite.");
-    } else if (cache_format(editing->cache) == FORMAT_FLAT &&
-               cache_format(patched) != FORMAT_FLAT) {
-        outcome_note(outcome, "The file becomes versioned, to hold the version_2 keys.");
+        editing_commit(editing, cache_retain(editing->cache), 0, "changed");
+        return;
     }
+    if (cache_format(editing->cache) == FORMAT_FLAT && cache_format(patched) != FORMAT_FLAT)
+        outcome_note(outcome, "The file becomes versioned, to hold the version_2 keys.");
+    if (report.missing)
+        outcome_note(outcome, "The cache lacked %zu of the entries to change, so they are added.",
+                     report.missing);
     if (patch->left_out)
         outcome_note(
             outcome,
             "The diff leaves out %zu of the changes that it counts: was it made with --limit?",
             patch->left_out);
-    vector_free(&unexpected);
-    editing_commit(editing, patched, changed, "changed");
+    editing_commit(editing, patched, report.changed, "changed");
 }
 
 static bool run_apply(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

@@ -96,6 +96,8 @@ void rows_add_value(cJSON *object, const Cache *cache, const CacheEntry *entry, 
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     if (value_is_pinned(value))
         cJSON_AddTrueToObject(object, "pinned");
+    if (value_has_odd_records(value) || value_is_edited(value))
+        cJSON_AddTrueToObject(object, "ignores_records");
     if (value_leading_record(value))
         cJSON_AddItemToObject(object, "records", cJSON_Duplicate(value_records(value), true));
     cJSON_Delete(value);

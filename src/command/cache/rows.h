@@ -43,7 +43,7 @@ bool rows_have_filter(const Invocation *invocation);
 void rows_add_units(cJSON *object, const char *units);
 // That, `kind`, `key` and `layer`.
 void rows_add_address(cJSON *object, CacheAddress address, Describer describer);
-// `kernel`, `index`, and `meaning`, `pinned` and `records` where there are any.
+// `kernel`, `index`, and `meaning`, `pinned`, `records` and `ignores_records` where they apply.
 void rows_add_value(cJSON *object, const Cache *cache, const CacheEntry *entry,
                     Describer describer);
 // All of these, as `cache list` gives them.

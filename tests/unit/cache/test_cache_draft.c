@@ -5,6 +5,9 @@
 #include "cache/convert.h"
 #include "cache/draft.h"
 #include "cache/edit.h"
+#include "cache/history.h"
+
+#include <unistd.h>
 
 static char *path;
 static Draft *mine, *theirs;
@@ -104,6 +107,77 @@ START_TEST(a_file_damaged_meanwhile_is_not_overwritten)
 }
 END_TEST
 
+static size_t count_conflicts(void)
+{
+    CacheEntries conflicts = {0};
+    draft_conflicts(mine, &conflicts);
+    size_t count = conflicts.count;
+    vector_free(&conflicts);
+    return count;
+}
+
+static int64_t index_at(const char *key)
+{
+    return cache_find(draft_cache(mine), (CacheAddress){"8", NULL, key})->index;
+}
+
+static void they_save(const char *key, const char *value)
+{
+    set(theirs, key, value);
+    save(theirs, KEEP_MINE, NULL);
+    draft_adopt(mine, draft_saved(theirs));
+}
+
+START_TEST(undo_gives_way_to_a_later_change)
+{
+    set(mine, "1", "[\"k\",5]");
+    save(mine, KEEP_NEITHER, NULL);
+    they_save("1", "[\"k\",6]");
+    ck_assert_uint_eq(draft_travel(mine, TRAVEL_UNDO), 1);
+    ck_assert(!draft_has_edits(mine));
+    ck_assert_int_eq(index_at("1"), 6);
+}
+END_TEST
+
+START_TEST(a_conflict_goes_and_comes_with_its_edit)
+{
+    set(mine, "2", "[\"k\",9]");
+    set(mine, "1", "[\"k\",5]");
+    they_save("1", "[\"k\",6]");
+    ck_assert_uint_eq(count_conflicts(), 1);
+    draft_travel(mine, TRAVEL_UNDO);
+    ck_assert(count_conflicts() == 0 && index_at("1") == 6 && index_at("2") == 9);
+    draft_travel(mine, TRAVEL_REDO);
+    ck_assert(count_conflicts() == 1 && index_at("1") == 5);
+    they_save("1", "[\"k\",1]");
+    ck_assert(count_conflicts() == 0 && index_at("1") == 5);
+}
+END_TEST
+
+START_TEST(edits_outlive_a_removed_file)
+{
+    set(mine, "2", NULL);
+    ck_assert_int_eq(unlink(path), 0);
+    save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",1]}}");
+}
+END_TEST
+
+// Each step counts as three times this text, so the third is the first to pass the limit.
+START_TEST(the_oldest_steps_are_forgotten_past_the_limit)
+{
+    enum { LENGTH = 60 << 20 };
+    Text text = {memset(xcalloc(LENGTH + 1, 1), ' ', LENGTH), LENGTH, LENGTH + 1};
+    Cache *large = cache_from_edited_text(&text);
+    History history = {0};
+    for (int i = 0; i < 5; i++)
+        history_push(&history, draft_cache(mine), large, (StepNote){xasprintf("%d", i)});
+    ck_assert_uint_eq(history.count, 3);
+    ck_assert_str_eq(history_last_label(&history), "4");
+    history_free(&history);
+    cache_release(large);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, open_both, close_both);
@@ -111,4 +185,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_conflict_stops_the_save_until_a_side_is_chosen, 0, 2);
     tcase_add_test(tests, removed_duplicates_and_a_conversion_are_folded_too);
     tcase_add_test(tests, a_file_damaged_meanwhile_is_not_overwritten);
+    tcase_add_test(tests, undo_gives_way_to_a_later_change);
+    tcase_add_test(tests, a_conflict_goes_and_comes_with_its_edit);
+    tcase_add_test(tests, edits_outlive_a_removed_file);
+    tcase_add_test(tests, the_oldest_steps_are_forgotten_past_the_limit);
 }
