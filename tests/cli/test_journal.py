@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -123,6 +124,18 @@ def test_a_trial_that_froze_the_machine_twice_is_not_tried_again(ts, fixtures):
     assert "counts as crashed" in done.stderr and "froze" in done.stdout
     assert [line["status"] for line in journal(ts)] == ["crashed"]
     assert not marks.exists()
+
+
+@pytest.mark.parametrize("name", ["c.json", "c.json.journal"])
+def test_a_file_that_goes_bad_during_a_run_ends_it(ts, name):
+    tuner = ts.start(*toy(), stdin=subprocess.PIPE)
+    print(f"tune '{LAYER}' --budget 10m --background; tune pause", file=tuner.stdin, flush=True)
+    wait_until((ts.folder / "c.json.journal").exists)
+    (ts.folder / "folder").mkdir()
+    (ts.folder / "link").symlink_to("folder")
+    (ts.folder / "link").rename(ts.folder / name)
+    _, complaint = tuner.communicate("try tune resume; wait\n", timeout=300)
+    assert tuner.returncode == 2 and f" {name}: " in complaint
 
 
 def test_a_full_disk_ends_the_run(ts):

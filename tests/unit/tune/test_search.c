@@ -63,6 +63,25 @@ START_TEST(every_strategy_visits_each_valid_point_once)
 }
 END_TEST
 
+static bool nothing_fits(const void *context, const Point *point)
+{
+    (void)context, (void)point;
+    return false;
+}
+
+START_TEST(a_huge_space_with_no_valid_point_is_given_up)
+{
+    Search search = {0};
+    Space space = space_with(16, EXTENT);
+    space.fits = nothing_fits;
+    const Arm *arm = search_add_arm(&search, "k", space);
+    while (!search_exhausted(&search))
+        ck_assert_ptr_null(search_propose(&search, &(Point){0}));
+    ck_assert_uint_eq(arm->walk.visited, 200000);
+    search_free(&search);
+}
+END_TEST
+
 static double usual_best(Strategy strategy, size_t tunables, size_t trials, const Search *relative)
 {
     enum { SEEDS = 6 };
@@ -128,6 +147,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_strategy_visits_each_valid_point_once, 0,
                         (int)strategy_names.count);
+    tcase_add_test(tests, a_huge_space_with_no_valid_point_is_given_up);
     tcase_add_test(tests, guided_finds_the_best_of_sixteen_million_points);
     tcase_add_test(tests, a_similar_layer_gives_a_head_start);
     tcase_add_test(tests, trials_shift_to_the_promising_kernel);
