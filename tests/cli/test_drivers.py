@@ -98,7 +98,7 @@ def test_other_devices(ts, words, fields):
         ("custom", "is a custom device", "another device"),
         ("other_endian", "byte order", "another device"),
         ("1.0", "only OpenCL 1.0", "another device"),
-        ("crashes", "crashed: Segmentation fault", "reinstall"),
+        ("crashes", "crashed: Aborted", "reinstall"),
     ],
 )
 def test_a_driver_without_a_fit_device(ts, words, cause, fix):

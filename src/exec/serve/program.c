@@ -220,16 +220,16 @@ static bool step_enqueue(Session *session, const Step *step, cl_event *event, Er
 bool steps_enqueue(Session *session, const Steps *steps, cl_event *first, cl_event *last,
                    Error *error)
 {
-    const Step *end = steps->items + steps->count;
-    while (end > steps->items && end[-1].launch->prepares)
-        end--;
-    for (const Step *step = steps->items; step < end; step++) {
+    const Step *last_step = NULL;
+    vector_each (step, steps)
+        last_step = step->launch->prepares ? last_step : step;
+    vector_each (step, steps) {
         if (step->launch->prepares)
             continue;
-        cl_event *wanted = first ? first : step + 1 == end ? last : NULL;
+        cl_event *wanted = first ? first : step == last_step ? last : NULL;
         if (!step_enqueue(session, step, wanted, error))
             return false;
-        if (first && last && step + 1 == end)
+        if (first && last && step == last_step)
             cl.RetainEvent(*last = *first);
         first = NULL;
     }
