@@ -65,6 +65,11 @@ Numbers kernel_constraint_numbers(const Kernel *kernel)
     return numbers;
 }
 
+bool kernel_suits_device(const Kernel *kernel, const Device *device)
+{
+    return !kernel->defect && !(kernel->key.sets[KEY_CAPABILITIES] & ~device->capabilities);
+}
+
 bool kernel_require_source(const Kernel *kernel, Error *error)
 {
     return kernel->source ||

@@ -77,6 +77,9 @@ typedef struct {
 void kernel_free(Kernel *kernel);
 // The numbers written in its constraints, in order: the sizes and multiples that it may want.
 Numbers kernel_constraint_numbers(const Kernel *kernel);
+// Whether it could take some layer there: it has no defect, and needs nothing that the device
+// lacks.
+bool kernel_suits_device(const Kernel *kernel, const Device *device);
 // Fails for one whose manifest describes someone else's kernel.
 bool kernel_require_source(const Kernel *kernel, Error *error);
 // "3", "last_resort" or "tutorial".

@@ -11,11 +11,6 @@ static const Device *selected_device(View *view)
     return row == NO_ROW ? NULL : view->workspace->devices.items[row];
 }
 
-static bool can_run(const Device *device, const Kernel *kernel)
-{
-    return !kernel->defect && !(kernel->key.sets[KEY_CAPABILITIES] & ~device->capabilities);
-}
-
 static void add_kernel_count(Workspace *workspace, const Device *device, CatalogId id, Cells *cells)
 {
     const Catalog *catalog = workspace->catalogs[id];
@@ -25,7 +20,7 @@ static void add_kernel_count(Workspace *workspace, const Device *device, Catalog
         return;
     }
     vector_each (kernel, &catalog->kernels)
-        count += can_run(device, *kernel);
+        count += kernel_suits_device(*kernel, device);
     cells_add(cells, STYLE_PLAIN, "%zu of %zu", count, catalog->kernels.count);
 }
 
@@ -103,7 +98,7 @@ static void draw_details(const View *view, const Device *device, Rect area)
     Strings beyond = {0};
     const Catalog *catalog = view->workspace->catalogs[view->workspace->catalog_id];
     for (size_t i = 0; catalog && i < catalog->kernels.count; i++)
-        if (!can_run(device, catalog->kernels.items[i]))
+        if (!kernel_suits_device(catalog->kernels.items[i], device))
             strings_add(&beyond, catalog->kernels.items[i]->name);
     draw_words(&area, "can't run", &beyond);
     draw_words(&area, "extensions", &device->extensions);

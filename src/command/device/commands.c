@@ -7,7 +7,7 @@ static size_t count_runnable(const Catalog *catalog, const Device *device)
 {
     size_t count = 0;
     vector_each (kernel, &catalog->kernels)
-        count += !((*kernel)->key.sets[KEY_CAPABILITIES] & ~device->capabilities);
+        count += kernel_suits_device(*kernel, device);
     return count;
 }
 

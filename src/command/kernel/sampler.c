@@ -5,7 +5,6 @@
 #include "catalog/binding.h"
 #include "select/verdict.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -23,14 +22,11 @@ Sampler sampler_new(const Kernel *kernel, const Device *device, uint64_t seed, i
 {
     uint64_t mixed = hash_string(hash_bytes(HASH_START, &seed, sizeof seed), kernel->name);
     Sampler sampler = {kernel, device, most_work, {mixed}};
-    vector_each (constraint, &kernel->constraints) {
-        for (const char *at = expression_text(constraint->requirement); *at; at++) {
-            int64_t number = isdigit((unsigned char)*at) ? strtoll(at, NULL, 10) : 0;
-            if (number > 1 && number <= LARGEST_NUMBER)
-                vector_push(&sampler.numbers, number);
-            at += number ? strspn(at, "0123456789") - 1 : 0;
-        }
-    }
+    Numbers mentioned = kernel_constraint_numbers(kernel);
+    vector_each (number, &mentioned)
+        if (*number > 1 && *number <= LARGEST_NUMBER)
+            vector_push(&sampler.numbers, *number);
+    vector_free(&mentioned);
     return sampler;
 }
 

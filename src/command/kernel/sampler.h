@@ -16,7 +16,7 @@ typedef struct {
     const Device *device;
     int64_t most_work; // multiply-adds, or elements; exceeded only where the constraints demand it
     Random random;
-    VECTOR(int64_t) numbers;              // those that the constraints mention
+    Numbers numbers;                      // those that the constraints mention
     VECTOR(const char *) refused_options; // no case has a configuration with one of these
     int64_t drawn;
     Coverage covered;
