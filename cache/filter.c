@@ -127,6 +127,15 @@ static bool parse_kind(FilterTerm *term, Error *error)
            names_require(&kind_names, term->pattern, error) >= 0;
 }
 
+// Its name, and any of its numbers.
+static bool check_activation(const char *pattern, Error *error)
+{
+    char *name = xstrndup(pattern, strcspn(pattern, ":"));
+    bool ok = names_require(&activation_names, name, error) >= 0;
+    free(name);
+    return ok;
+}
+
 static bool parse_term(FilterTerm *term, Error *error)
 {
     static const char *const answers[] = {"no", "yes"};
@@ -138,9 +147,10 @@ static bool parse_term(FilterTerm *term, Error *error)
     case FIELD_KEY:
     case FIELD_KERNEL:
     case FIELD_DEVICE:
-    case FIELD_ACT:
     case FIELD_TEXT:
         return true;
+    case FIELD_ACT:
+        return check_activation(term->pattern, error);
     case FIELD_BIAS:
         return names_require(&bias_names, term->pattern, error) >= 0;
     case FIELD_VERSION:

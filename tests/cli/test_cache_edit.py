@@ -129,6 +129,8 @@ def test_copy_keeps_what_is_there_unless_told(ts, tmp_path):
 def test_convert_to_flat_says_what_it_drops(ts, tmp_path):
     keys = {"CONVOLUTION": {KEY(3): [GEMM, 1], "odd": [GEMM, 0]}}
     path = write(tmp_path / "c.json", {"version_2": {"24": keys}, "version_1": HASHES})
+    text = ts.text("cache", "convert", path, "--to", "flat", "--dry-run")
+    assert "1 entry can't be carried over:\n  24  odd  ->" in text
     result = ts.json("cache", "convert", path, "--to", "flat")
     assert (result["rehashed"], [row["key"] for row in result["dropped"]]) == (1, ["odd"])
     found = ts.json("cache", "lookup", SPEC(3), path, "--units", 24)
@@ -276,6 +278,8 @@ def test_a_conflict_at_the_end_of_a_script_goes_to_a_recovery_file(ts, tmp_path,
     script += "cache merge c.json theirs.json --on-conflict last -o c.json"
     assert "cache recover" in ts.error("--cache", path, "-c", script)
     assert [value[0] for value in lookups(path).values()] == ["theirs", GEMM, GEMM]
+    text = ts.text("-c", "cache recover; try cache save; cache reload")
+    assert "mine: mine 0" in text and "c.json: theirs 0" in text and "--keep mine" in text
     results = ts.objects("-c", "cache recover; try cache save; cache save --keep mine")
     assert [side["kernel"] for side in results[1]["conflicts"][0]["sides"]] == ["mine", "theirs"]
     assert [value[0] for value in lookups(path).values()] == ["mine", GEMM]

@@ -164,7 +164,7 @@ def test_list_filters(ts, tmp_path):
     assert entries[0]["layer"] == SPEC(3)
     assert entries[0]["meaning"] == "block 4x2, prefetch 8, default mode"
     assert (entries[3]["units"], entries[3]["key"], entries[3]["layer"]) == (48, "7", None)
-    for term, cause in [("kernal=x", "kernel"), ("in=1x2x3", "BxFxYxX")]:
+    for term, cause in [("kernal=x", "kernel"), ("in=1x2x3", "BxFxYxX"), ("act!=rleu", "relu")]:
         assert cause in ts.error("cache", "list", path, "--where", term)
 
 
@@ -200,6 +200,23 @@ def test_lookup_says_when_it_took_another_spelling(ts, tmp_path):
     lookup = ["--cache", write(tmp_path / "c.json", content), "cache", "lookup", "--units", 24]
     assert "BxFx1x1" in ts.text(*lookup, "fc in=1x64 out=10")
     assert "before 2020" in ts.text(*lookup, "conv in=1x32x9x9 out=32 k=1 groups=32")
+
+
+def test_lookup_shows_what_is_hidden_and_what_is_in_doubt(ts, tmp_path):
+    keys = {"24": {"CONVOLUTION": Pairs([(KEY(3), ["fc_ref", 0]), (KEY(3), ["second", 0])])}}
+    path = write(tmp_path / "c.json", "\ufeff" + dump({"version_2": keys}))
+    text = ts.text("cache", "lookup", SPEC(3) + " layout=any", path, "--units", 24)
+    assert f"It hides:\n  24  {SPEC(3)}  ->  second 0  [shadowed]" in text
+    assert all(part in text for part in ("byte-order mark", "no conv kernel", "Each variant"))
+    assert "priority decides" in ts.text("cache", "lookup", SPEC(4), path, "--units", 24, status=1)
+
+
+def test_decode_takes_the_groups_from_a_depthwise_kernel(ts, tmp_path, hash_of):
+    dense = "conv in=1x8x9x9 out=8 k=1"
+    keys = {"24": {"CONVOLUTION": {KEY(8): [GEMM, 0]}}}
+    hashes = {"48": {hash_of(dense): ["convolution_gpu_bfyx_f16_depthwise", 0]}}
+    path = write(tmp_path / "c.json", {"version_2": keys, "version_1": hashes})
+    assert ts.json("cache", "decode", path)["names"][0]["layer"] == dense + " groups=8"
 
 
 def test_lint_finds_each_fault(ts, tmp_path, hash_of):
