@@ -101,7 +101,7 @@ def test_what_is_left_out_is_listed(ts):
     }
     write_copy(ts, "wide", features=["dilation", "split", "stride"], tunables=tunables)
     text = ts.text("--kernels", "mine", "kernel", "check", "wide", "--layers", 1)
-    assert "dilation, split, stride, perhaps some of the 65 values of many" in text
+    assert "\n  dilation, split, stride, perhaps some of the 65 values of many\n" in text
     assert "; the driver refuses -no\n" in text
 
 

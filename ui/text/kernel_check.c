@@ -5,25 +5,36 @@
 #include <inttypes.h>
 #include <string.h>
 
-// A kernel that is checked alone has room for more.
-enum { MOST_UNTESTED = 2, MOST_UNTESTED_ALONE = 16 };
+enum { MOST_UNTESTED = 2 };
 
-static void append_remark(const cJSON *row, int most_untested, Text *text)
+static void append_remark(const cJSON *row, Text *text)
 {
     const cJSON *untested = json_get(row, "untested"), *refused = json_get(row, "refused_options");
     if (!cJSON_IsObject(json_get(row, "failure")))
         text_append(text, json_string(row, "reason"));
     int gaps = cJSON_GetArraySize(untested);
-    for (int i = 0; i < gaps && i < most_untested; i++)
+    for (int i = 0; i < gaps && i < MOST_UNTESTED; i++)
         text_printf(text, "%s%s",
                     i ? ", " : "untested: ", cJSON_GetStringValue(cJSON_GetArrayItem(untested, i)));
-    if (gaps > most_untested)
-        text_printf(text, " and %d more", gaps - most_untested);
+    if (gaps > MOST_UNTESTED)
+        text_printf(text, " and %d more", gaps - MOST_UNTESTED);
     if (cJSON_GetArraySize(refused) && json_integer(row, "layers")) {
         text_separate(text, "; ");
         text_append(text, "the driver refuses ");
         render_list(refused, text);
     }
+}
+
+// The table has room for only a few.
+static void append_all_untested(const cJSON *row, Text *text)
+{
+    if (cJSON_GetArraySize(json_get(row, "untested")) <= MOST_UNTESTED)
+        return;
+    Text list = {0};
+    render_list(json_get(row, "untested"), &list);
+    text_append(text, "\nUntested:\n");
+    render_paragraph(text_view(&list), 2, text);
+    text_free(&list);
 }
 
 static void append_failure(const char *kernel, const cJSON *failure, Text *text)
@@ -39,11 +50,10 @@ static void append_failure(const char *kernel, const cJSON *failure, Text *text)
 static void render_check(const cJSON *data, Text *text)
 {
     Table table = table_new("kernel|result|>layers|>configs|>of tolerance|");
-    bool alone = cJSON_GetArraySize(json_get(data, "kernels")) == 1;
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(data, "kernels")) {
         Text remark = {0};
-        append_remark(row, alone ? MOST_UNTESTED_ALONE : MOST_UNTESTED, &remark);
+        append_remark(row, &remark);
         table_cell(&table, "%s", json_string(row, "kernel"));
         table_cell(&table, "%s", json_string(row, "status"));
         table_cell(&table, "%" PRId64, json_integer(row, "layers"));
@@ -56,6 +66,8 @@ static void render_check(const cJSON *data, Text *text)
         text_free(&remark);
     }
     table_finish(&table, "", text);
+    if (cJSON_GetArraySize(json_get(data, "kernels")) == 1)
+        append_all_untested(json_get(data, "kernels")->child, text);
     cJSON_ArrayForEach (row, json_get(data, "kernels"))
         if (cJSON_IsObject(json_get(row, "failure")))
             append_failure(json_string(row, "kernel"), json_get(row, "failure"), text);

@@ -50,7 +50,7 @@ static const char *fix_for(DriverFault fault)
     };
     bool may_need_sys = fault == DRIVER_CRASHED || fault == DRIVER_NO_DEVICE;
     return may_need_sys && !file_exists("/sys/devices")
-               ? "Mount /sys, where drivers look for the hardware: mount -t sysfs -o ro sysfs /sys"
+               ? "Mount /sys (mount -t sysfs -o ro sysfs /sys), where drivers look for the hardware"
                : fixes[fault];
 }
 
@@ -68,10 +68,12 @@ static void check_drivers(Doctor *doctor, const Discovery *discovery)
             report(doctor, "drivers", drivers_place(), problem->message, fix_for(problem->fault));
         json_add_string(row, "log", problem->log ? problem->log : "");
     }
-    char *found = xasprintf("%zu device%s found", discovery->devices.count,
-                            text_plural(discovery->devices.count));
-    report(doctor, "drivers", drivers_place(), found,
-           discovery->devices.count ? NULL : drivers_advice);
+    size_t count = discovery->devices.count;
+    char *found = xasprintf("%zu device%s found", count, text_plural(count));
+    char *fix = xasprintf("%s%s", problems->count ? "Mend a driver above, or add one. " : "",
+                          drivers_advice);
+    report(doctor, "drivers", drivers_place(), found, count ? NULL : fix);
+    free(fix);
     free(found);
 }
 
@@ -126,7 +128,7 @@ static void check_data_folder(Doctor *doctor)
     bool ok = file_make_folders(folder, &error) && file_write_atomic(probe, "\n", 1, &error);
     unlink(probe);
     report(doctor, "data folder", folder, ok ? "writable" : error.message,
-           ok ? NULL : "Make it writable, or set XDG_DATA_HOME to a folder that is");
+           ok ? NULL : "Make it writable and give it room, or set XDG_DATA_HOME to another folder");
     free(probe);
     free(folder);
 }
