@@ -22,6 +22,7 @@ exec_sources = files(
   'serve/serve.c',
   'serve/served_graph.c',
   'serve/session.c',
+  'serve/steps.c',
   'serve/timing.c',
   'trial.c',
   'wait.c',

@@ -1,7 +1,7 @@
 // Times a sequence of launches by the device's clock. docs/execution.md explains the method.
 #pragma once
 
-#include "exec/serve/program.h"
+#include "exec/serve/steps.h"
 #include "exec/trial.h"
 
 // Builds what timing needs, so that it isn't built while others wait for the device.

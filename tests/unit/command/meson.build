@@ -1,4 +1,5 @@
 unit_tests += files(
   'test_baseline.c',
+  'test_sampler.c',
   'test_words.c',
 )

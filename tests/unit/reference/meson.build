@@ -2,5 +2,4 @@ unit_tests += files(
   'test_compare.c',
   'test_compute.c',
   'test_pack.c',
-  'test_sampler.c',
 )

@@ -1,4 +1,5 @@
-#include "support.h"
+// The layers that `kernel check` draws, and how it shrinks them.
+#include "../support.h"
 
 #include "catalog/catalog.h"
 #include "catalog/manifest.h"
