@@ -326,3 +326,26 @@ def test_a_gpu_is_the_default_and_a_name_must_fit_one_device(ts, vendors):
     shutil.copy(POCL, vendors / "a.icd")
     assert ts.json("device")["index"] == 1
     assert "'p' fits several devices" in ts.error("device", "p")
+
+
+def test_a_device_that_cant_be_opened_blames_no_kernel(ts):
+    for words in (["bench", LAYER], ["kernel", "check", "reorder_vector"]):
+        assert "'Mock GPU' is lost or can't be opened" in ts.error(*words, env=quirks("busy"))
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (
+            {"tunables": {"a": {"values": [1], "options": ["-unknown"]}}},
+            "refuses the build options",
+        ),
+        ({"key": {"input_types": ["f32"]}}, "the kernel supports none"),
+    ],
+)
+def test_a_kernel_with_nothing_to_check_is_skipped(ts, change, reason):
+    write_kernel(ts, "mine", "copy")
+    manifest = ts.folder / "mine" / "mine.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    (row,) = ts.json("--kernels", "mine", "kernel", "check", "mine", status=1)["kernels"]
+    assert row["status"] == "skipped" and reason in row["reason"]
