@@ -58,6 +58,12 @@ def test_configs_pages_through_the_space(ts, mine):
     assert "byxf" in ts.text(*mine, "kernel", "configs", f"{LAYER} layout=byxf", status=1)
 
 
+def test_someone_elses_kernel_has_no_known_default(ts, fixtures):
+    words = ("--catalog", "cldnn", "--device", fixtures / "profiles" / "intel.json")
+    text = ts.text(*words, "kernel", "configs", "conv in=1x16x8x8 out=16 k=3", "--limit", 1)
+    assert "The default is not known." in text and "The next page is --from 1." in text
+
+
 def test_bench_runs_the_configuration_that_is_named(ts, mine):
     def bench(*options, status=0):
         quick = ("--roofline", "off", "--duration", "1ms")

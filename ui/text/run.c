@@ -138,12 +138,15 @@ static void render_configs(const cJSON *data, Text *text)
 {
     if (render_refusal(data, text))
         return;
-    text_printf(text, "%s has %s; %s%s for %s. The default is %" PRId64 ".\n",
-                json_string(data, "kernel"),
+    text_printf(text, "%s has %s; %s%s for %s. ", json_string(data, "kernel"),
                 render_count(json_integer(data, "count"), "configuration", "configurations"),
                 json_bool(data, "valid_is_exact") ? "" : "about ",
                 render_count(json_integer(data, "valid"), "is valid", "are valid"),
-                json_string(data, "layer"), json_integer(data, "default_index"));
+                json_string(data, "layer"));
+    if (json_integer(data, "default_index") < 0)
+        text_append(text, "The default is not known.\n");
+    else
+        text_printf(text, "The default is %" PRId64 ".\n", json_integer(data, "default_index"));
     Table table = table_new("|>Index|Configuration|");
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(data, "configs"))

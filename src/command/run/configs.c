@@ -56,7 +56,9 @@ static bool fill_page(Task *task, void *state, Error *error)
     int64_t count = config_count(kernel), index = page->from;
     json_add_integer(page->data, "count", count);
     count_valid(page, count);
-    json_add_integer(page->data, "default_index", config_index(kernel, &page->default_config));
+    // The default of someone else's kernel is not known.
+    json_add_integer(page->data, "default_index",
+                     kernel->source ? config_index(kernel, &page->default_config) : DEFAULT_INDEX);
     cJSON *rows = cJSON_AddArrayToObject(page->data, "configs");
     for (int64_t shown = 0; index < count && shown < page->limit; index++) {
         if (!task_continue(task, error))
