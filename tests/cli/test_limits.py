@@ -18,7 +18,7 @@ PROFILE = ("--device", FIXTURES / "profiles" / "gpu.json")
         ("a.json", ["--cache", "c.json", "cache", "apply", "a.json"], 1024),
         ("a.json", ["trials", "replay", "a.json"], 1024),
         ("a.onnx", ["open", "a.onnx"], 4096),
-        ("a.xml", ["open", "a.xml"], 4096),
+        ("a.xml", ["open", "a.xml"], 2047),
         ("a.json", ["kernels", "."], 8),
         ("a.json", ["device", "a.json"], 1),
     ],

@@ -1,6 +1,7 @@
 """Opening a model costs little, whatever its file declares."""
 
 import os
+import resource
 
 import numpy as np
 import pytest
@@ -20,7 +21,9 @@ def open_cheaply(ts):
             _, code, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(code)
         assert process.returncode == status, output
-        assert usage.ru_maxrss < MOST_MEBIBYTES << 10
+        # A child's peak starts at its parent's.
+        inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        assert usage.ru_maxrss <= max(MOST_MEBIBYTES << 10, inherited)
         return output
 
     return output_of
@@ -125,6 +128,12 @@ def test_external_data_may_lie_past_4_gib(ts):
     assert ts.json("open", net.save(ts.folder, y))["outputs"][0]["shape"] == [3, 2]
     for place.value in "-8", str(2**64 - 8):
         assert "the offset of its external data" in ts.error("open", net.save(ts.folder, y))
+
+
+def test_a_sum_of_too_many_layers(ts, open_cheaply):
+    net = Onnx()
+    y = net.node("Max", [net.input(1)] * 100002)
+    assert "more than 100000 layers" in open_cheaply(net.save(ts.folder, y), status=2)
 
 
 def test_a_long_name_is_cut_for_the_layer(ts):

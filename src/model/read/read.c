@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define LARGEST_FILE (4096 * MEBIBYTE)
+// libxml2 counts in an int.
+#define LARGEST_XML (2047 * MEBIBYTE)
 
 bool read_check_fetched(const char *path, const Text *content, Error *error)
 {
@@ -17,10 +19,9 @@ bool read_check_fetched(const char *path, const Text *content, Error *error)
                      path);
 }
 
-static bool read_filled(const char *path, Text *content, Error *error)
+static bool read_filled(const char *path, size_t limit, Text *content, Error *error)
 {
-    return file_read(path, LARGEST_FILE, content, error) &&
-           read_check_fetched(path, content, error) &&
+    return file_read(path, limit, content, error) && read_check_fetched(path, content, error) &&
            (content->length || error_set(error, ERROR_INPUT, "%s is empty", path));
 }
 
@@ -32,10 +33,11 @@ bool read_is_model(const char *path)
 bool read_model(const char *path, Graph *graph, Error *error)
 {
     Text content = {0};
-    bool ok = read_filled(path, &content, error);
+    bool xml = file_has_extension(path, ".xml");
+    bool ok = read_filled(path, xml ? LARGEST_XML : LARGEST_FILE, &content, error);
     if (ok) {
-        ok = file_has_extension(path, ".xml") ? ir_read_model(path, &content, graph, error)
-                                              : onnx_read_model(path, &content, graph, error);
+        ok = xml ? ir_read_model(path, &content, graph, error)
+                 : onnx_read_model(path, &content, graph, error);
         ok = (ok && graph_sort(graph, error)) || error_prefix(error, "%s", path);
     }
     text_free(&content);
@@ -46,7 +48,7 @@ bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error 
 {
     Text content = {0};
     *name = NULL;
-    bool ok = read_filled(path, &content, error);
+    bool ok = read_filled(path, LARGEST_FILE, &content, error);
     if (ok) {
         ok = npy_recognizes(&content) || file_has_extension(path, ".npy") ||
                      file_has_extension(path, ".npz")

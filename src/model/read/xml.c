@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <libxml/parser.h>
-#include <limits.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -76,11 +75,7 @@ xmlDoc *xml_parse(const Text *content, Error *error)
     pthread_once(&once, load_library);
     if (!library)
         error_set(error, ERROR_IO, "reading it needs %s: install libxml2", LIBRARY);
-    else if (content->length > INT_MAX)
-        error_set(error, ERROR_INPUT, "it is larger than libxml2's limit of 2048 MiB");
-    else
-        return parse(content, error);
-    return NULL;
+    return library ? parse(content, error) : NULL;
 }
 
 void xml_free(xmlDoc *document)

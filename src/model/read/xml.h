@@ -7,7 +7,8 @@
 
 #include <libxml/tree.h>
 
-// Loads no entity and nothing from the network, and refuses a DOCTYPE.
+// The content must be under 2 GiB. Loads no entity and nothing from the network, and refuses a
+// DOCTYPE.
 xmlDoc *xml_parse(const Text *content, Error *error);
 void xml_free(xmlDoc *document);
 
