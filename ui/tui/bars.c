@@ -185,11 +185,7 @@ void bars_draw_prompt_hint(const Explorer *explorer, Rect line)
     const Command *command = prompt_kind() == PROMPT_COMMAND ? command_being_typed() : NULL;
     if (command) {
         pen_printf(&pen, STYLE_ACCENT, " %s %s", command->name, command->arguments);
-        if (strcmp(command->name, "open") == 0 && leaving_unsaved(explorer, VIEW_LAYERS))
-            pen_write(&pen, STYLE_WARNING,
-                      "  Layers or a model replace your unsaved layers; Esc cancels");
-        else
-            pen_printf(&pen, STYLE_MUTED, "  %s", command->summary);
+        pen_printf(&pen, STYLE_MUTED, "  %s", command->summary);
     } else if (prompt_kind() == PROMPT_COMMAND) {
         pen_write(&pen, STYLE_MUTED, " Tab completes, Up recalls, Ctrl-r searches, Esc cancels");
     } else {

@@ -51,6 +51,7 @@ struct Explorer {
     bool too_small;
 
     VECTOR(Run) runs;
+    Text held_line;     // typed, and waiting for the answer to a question
     Text echo, message; // on the status line: the latest command, and what came of it
     Style message_style;
     Text start_errors;               // so far, since each would otherwise hide the last

@@ -51,7 +51,7 @@ static void press_in_command(Explorer *explorer, const Key *key)
     char *line = prompt_press(key);
     if (line && *text_trim(line)) {
         line_editor_remember(text_trim(line));
-        runner_run(explorer, ORIGIN_PROMPT, "%s", text_trim(line));
+        leaving_run_typed(explorer, text_trim(line));
     }
     free(line);
 }

@@ -1,8 +1,11 @@
 #include "ui/tui/leaving.h"
 
+#include "base/file.h"
 #include "ui/tui/prompt.h"
 #include "ui/tui/runner.h"
 #include "ui/unsaved.h"
+
+#include <string.h>
 
 void leaving_start(Explorer *explorer)
 {
@@ -75,4 +78,46 @@ void leaving_check(Explorer *explorer)
     else
         leaving_start(explorer);
     text_free(&unsaved);
+}
+
+static bool opens_layers(const char *line)
+{
+    Statements statements = {0};
+    words_split(line, &statements);
+    bool opens = false;
+    vector_each (statement, &statements) {
+        Parsed parsed;
+        Error ignored; // running the line reports it
+        const Invocation *own = &parsed.invocation;
+        if (parse_words(&statement->words, &parsed, &ignored)) {
+            bool is_open = own->command && strcmp(own->command->name, "open") == 0;
+            const char *path =
+                is_open ? invocation_argument(own, 0) : invocation_value(&parsed.globals, "open");
+            opens |= path && !file_has_extension(path, ".json");
+        }
+        parsed_free(&parsed);
+    }
+    statements_free(&statements);
+    return opens;
+}
+
+static void run_held_line(Explorer *explorer)
+{
+    runner_run(explorer, ORIGIN_PROMPT, "%s", text_view(&explorer->held_line));
+}
+
+void leaving_run_typed(Explorer *explorer, const char *line)
+{
+    static const Answer answers[] = {
+        {"y", "save the layers", .run = save_layers},
+        {"n", "open without saving", .run = run_held_line},
+        {0},
+    };
+    text_clear(&explorer->held_line);
+    text_append(&explorer->held_line, line);
+    if (unsaved_has(explorer->workspace, UNSAVED_LAYERS) && opens_layers(line))
+        explorer_ask(explorer, "Save before opening?",
+                     xstrdup("Opening these layers replaces the unsaved ones."), answers);
+    else
+        run_held_line(explorer);
 }

@@ -13,7 +13,11 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
     bool chosen = kernel == choice->kernel;
     char *config = config_describe(kernel, chosen ? &choice->config : &verdict->default_config);
     char *spec = spec_format(chosen ? &choice->layer : &verdict->layer);
-    draw_field(&area, chosen ? "because" : "instead", STYLE_PLAIN, "%s", view->selection.why);
+    if (chosen || !choice->kernel)
+        draw_field(&area, "because", STYLE_PLAIN, "%s", view->selection.why);
+    else
+        draw_field(&area, "instead", STYLE_PLAIN, "%s is chosen: %s", choice->kernel->name,
+                   view->selection.why);
     vector_each (note, &view->selection.notes)
         draw_field(&area, "note", STYLE_WARNING, "%s", *note);
     draw_field(&area, "layer", STYLE_PLAIN, "%s", spec);
