@@ -32,18 +32,9 @@ static void move_section(const Cache *cache, const Style *style, const CacheSect
                          size_t depth, Text *text)
 {
     start_member(style, depth, text);
-    size_t old_depth = is_top(section) ? 1 : 2;
-    const char *at = cache_text(cache)->data + section->span.start;
-    const char *end = cache_text(cache)->data + section->span.end;
-    for (const char *newline; (newline = memchr(at, '\n', (size_t)(end - at)));) {
-        text_append_bytes(text, at, (size_t)(newline + 1 - at));
-        at = newline + 1;
-        if (depth > old_depth && *at != '\n' && *at != '\r')
-            text_append_slice(text, style->indent);
-        if (depth < old_depth && strncmp(at, style->indent.start, style->indent.length) == 0)
-            at += style->indent.length;
-    }
-    text_append_bytes(text, at, (size_t)(end - at));
+    Slice json = {cache_text(cache)->data + section->span.start,
+                  section->span.end - section->span.start};
+    style_append_shifted(style, json, (int)depth - (is_top(section) ? 1 : 2), text);
 }
 
 // In the order that OpenVINO meets them, so that the same ones take effect.
@@ -158,7 +149,7 @@ static bool rehash_key(Rehashing *rehashing, const CacheEntry *entry, const cJSO
         return false;
     cJSON **moved = value_for(rehashing, entry->section->units, &layer);
     if (*moved)
-        return cJSON_Compare(*moved, value, true);
+        return value_equal(*moved, value);
     *moved = cJSON_Duplicate(value, true);
     return true;
 }

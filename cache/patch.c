@@ -109,7 +109,7 @@ static bool holds(const Cache *cache, const CacheEntry *entry, const char *value
         return false;
     char *text = cache_value(cache, entry);
     cJSON *held = value_of(cache, entry), *wanted = value_parse(value, strlen(value));
-    bool same = strcmp(text, value) == 0 || cJSON_Compare(held, wanted, true);
+    bool same = strcmp(text, value) == 0 || value_equal(held, wanted);
     cJSON_Delete(held);
     cJSON_Delete(wanted);
     free(text);

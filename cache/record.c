@@ -50,8 +50,7 @@ bool record_same_choice(const CacheRecord *a, const CacheRecord *b)
 {
     if (strcmp(a->kernel, b->kernel) != 0)
         return false;
-    return a->config && b->config ? cJSON_Compare(a->config, b->config, true)
-                                  : a->index == b->index;
+    return a->config && b->config ? value_equal(a->config, b->config) : a->index == b->index;
 }
 
 cJSON *value_new(const char *kernel, int64_t index)
@@ -67,6 +66,23 @@ char *value_finish(cJSON *value)
     char *text = cJSON_PrintUnformatted(value);
     cJSON_Delete(value);
     return text;
+}
+
+// cJSON_Compare takes twice as long for each level of objects.
+bool value_equal(const cJSON *a, const cJSON *b)
+{
+    if (!a || !b)
+        return a == b;
+    if (!a->child || !b->child || a->type != b->type)
+        return cJSON_Compare(a, b, true);
+    const cJSON *in_a = a->child, *in_b = b->child;
+    for (; in_a && in_b; in_a = in_a->next, in_b = in_b->next) {
+        bool in_step = cJSON_IsArray(a) || strcmp(in_a->string, in_b->string) == 0;
+        if (!value_equal(in_a, in_step ? in_b : json_get(b, in_a->string)) ||
+            (!in_step && !json_get(a, in_b->string)))
+            return false;
+    }
+    return in_a == in_b;
 }
 
 bool value_is_well_formed(const cJSON *value)

@@ -48,6 +48,8 @@ cJSON *value_of(const Cache *cache, const CacheEntry *entry);
 cJSON *value_new(const char *kernel, int64_t index);
 // Deletes the tree. The caller frees the text.
 char *value_finish(cJSON *value);
+// For values and their parts. Either may be NULL.
+bool value_equal(const cJSON *a, const cJSON *b);
 bool value_is_well_formed(const cJSON *value);
 void value_set_choice(cJSON *value, const char *kernel, int64_t index);
 // Its list of records, or NULL.

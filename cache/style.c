@@ -134,6 +134,24 @@ void style_append_value(const Style *style, const char *value, Text *text)
     }
 }
 
+void style_append_shifted(const Style *style, Slice json, int shift, Text *text)
+{
+    const char *line = json.start, *end = json.start + json.length;
+    for (const char *at = line; at < end;) {
+        bool ends_line = *at == '\n';
+        at = skip_token(at);
+        if (!ends_line)
+            continue;
+        text_append_bytes(text, line, (size_t)(at - line));
+        if (shift > 0 && *at != '\n' && *at != '\r')
+            text_append_slice(text, style->indent);
+        if (shift < 0 && strncmp(at, style->indent.start, style->indent.length) == 0)
+            at += style->indent.length;
+        line = at;
+    }
+    text_append_bytes(text, line, (size_t)(end - line));
+}
+
 char *style_strip(const char *json, size_t length)
 {
     Text text = {0};

@@ -30,6 +30,8 @@ void style_break_line(const Style *style, size_t depth, Text *text);
 void style_append_name(const Style *style, const char *name, Text *text);
 // Appends a value that has no white space of its own.
 void style_append_value(const Style *style, const char *value, Text *text);
+// Appends the JSON with its later lines indented a level more (1) or less (-1), or as they are (0).
+void style_append_shifted(const Style *style, Slice json, int shift, Text *text);
 // The JSON without its white space. The caller frees it.
 char *style_strip(const char *json, size_t length);
 

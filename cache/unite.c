@@ -12,11 +12,6 @@ typedef struct {
 
 typedef VECTOR(Claim) Claims;
 
-static bool same_item(const cJSON *a, const cJSON *b)
-{
-    return a && b ? cJSON_Compare(a, b, true) : a == b;
-}
-
 static const Claim *first_or_last(const Claims *claims, MergePolicy policy)
 {
     return policy == POLICY_LAST ? vector_last(claims) : claims->items;
@@ -90,7 +85,7 @@ static const cJSON *unite_record(const Dispute *dispute, const Claims *values, c
     Claims claims = {0};
     vector_each (value, values) {
         const cJSON *record = value_find_record(value->item, device, layer);
-        if (!same_item(record, original))
+        if (!value_equal(record, original))
             vector_push(&claims, (Claim){value->side, record});
     }
     const Claim *standing = !claims.count            ? NULL
@@ -120,8 +115,8 @@ static void gather_records(const Dispute *dispute, const Claims *values, const c
 
 static bool same_head(const cJSON *a, const cJSON *b)
 {
-    return value_is_well_formed(a) && value_is_well_formed(b) && same_item(a->child, b->child) &&
-           same_item(a->child->next, b->child->next);
+    return value_is_well_formed(a) && value_is_well_formed(b) && value_equal(a->child, b->child) &&
+           value_equal(a->child->next, b->child->next);
 }
 
 // Makes the record that `model` leads with the newest, so that the first two elements stay.

@@ -178,7 +178,7 @@ static void pin_entry(const Editing *editing, Edit *edit, const CacheEntry *entr
         return;
     cJSON *value = value_of(editing->cache, entry), *old = cJSON_Duplicate(value, true);
     value_pin(value, invocation_value(editing->invocation, "tuned-on"), pinned);
-    bool same = cJSON_Compare(old, value, true);
+    bool same = value_equal(old, value);
     char *text = value_finish(value);
     if (!same)
         edit_replace(edit, entry, text);

@@ -132,10 +132,34 @@ START_TEST(a_file_that_cannot_be_read_is_left_alone)
 }
 END_TEST
 
+START_TEST(values_are_equal_whatever_the_order_of_their_members)
+{
+    static const struct {
+        const char *a, *b;
+        bool equal;
+    } pairs[] = {
+        {"{\"x\":1,\"y\":[2,{}]}", "{\"y\":[2.0,{}],\"x\":1}", true},
+        {"{\"x\":1,\"y\":2}", "{\"y\":1,\"x\":2}", false},
+        {"{\"x\":1,\"x\":1}", "{\"x\":1,\"y\":1}", false},
+        {"{\"x\":1}", "{\"x\":1,\"y\":1}", false},
+        {"[1,2]", "[2,1]", false},
+        {"[1]", "{\"x\":1}", false},
+        {"[1]", "[]", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        cJSON *a = cJSON_Parse(pairs[i].a), *b = cJSON_Parse(pairs[i].b);
+        ck_assert(value_equal(a, b) == pairs[i].equal && value_equal(b, a) == pairs[i].equal);
+        cJSON_Delete(a);
+        cJSON_Delete(b);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_device_and_layer_keeps_its_record_until_someone_edits);
     tcase_add_test(tests, a_pin_and_a_faster_newcomer_stay);
     tcase_add_loop_test(tests, someone_elses_hash_is_neither_replaced_nor_hidden, 0, 2);
     tcase_add_test(tests, a_file_that_cannot_be_read_is_left_alone);
+    tcase_add_test(tests, values_are_equal_whatever_the_order_of_their_members);
 }
