@@ -37,14 +37,14 @@ static void move_section(const Cache *cache, const Style *style, const CacheSect
     style_append_shifted(style, json, (int)depth - (is_top(section) ? 1 : 2), text);
 }
 
-// In the order that OpenVINO meets them, so that the same ones take effect.
+// In the order of lookups, so that the same ones take effect: version_1's, the flat, the repeated.
 static void move_hash_sections(const Cache *cache, const Style *style, size_t depth, Text *text)
 {
-    static const char *const versions[] = {"version_1", "flat"};
-    for (size_t v = 0; v < COUNT_OF(versions); v++) {
+    for (int turn = 0; turn < 3; turn++) {
         for (size_t i = 0; i < cache_section_count(cache); i++) {
             const CacheSection *section = cache_section(cache, i);
-            if (has_version(section, versions[v]) && section->units)
+            if (section->units && !has_version(section, "version_2") &&
+                turn == (section->repeated ? 2 : has_version(section, "flat")))
                 move_section(cache, style, section, depth, text);
         }
     }
@@ -84,11 +84,18 @@ Cache *convert_to_versioned(const Cache *cache)
     return close_root(cache, &style, &text);
 }
 
+// At the top, a section with a version's name would be that version.
+static bool can_be_flat(const CacheSection *section)
+{
+    return !section->kind && strcmp(section->units, "version_1") != 0 &&
+           strcmp(section->units, "version_2") != 0;
+}
+
 Cache *convert_hashes_to_flat(const Cache *cache)
 {
     bool can = cache_format(cache) != FORMAT_FLAT && cache_section_count(cache) > 1;
     for (size_t i = 0; i < cache_count(cache); i++)
-        can = can && !cache_entry(cache, i)->section->kind;
+        can = can && can_be_flat(cache_entry(cache, i)->section);
     if (!can)
         return cache_retain(cache);
     Style style = style_of(cache);

@@ -11,7 +11,7 @@ typedef struct {
 
 // Puts the flat sections under version_1, as OpenVINO does when it reads them.
 Cache *convert_to_versioned(const Cache *cache);
-// Puts version_1's sections at the top. A cache with version_2 entries is returned as it is.
+// Puts version_1's sections at the top. A cache that can't be flat is returned as it is.
 Cache *convert_hashes_to_flat(const Cache *cache);
 // The same, once each version_2 entry has moved to the hashes of its records' layers, or else of
 // its key's layer with bias=yes and act=none. The caller frees the list in `conversion`.

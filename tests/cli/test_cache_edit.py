@@ -314,6 +314,11 @@ def test_save_under_another_name_goes_on_with_that_file(ts, tmp_path, path):
     assert "regular file" in ts.error("--cache", path, "cache", "save", "-o", "pipe")
 
 
+def test_a_section_with_a_versions_name_cannot_be_flat(ts, tmp_path):
+    path = write(tmp_path / "c.json", {"version_1": {"version_2": HASHES["24"]}})
+    assert "can't be flat" in ts.error("cache", "convert", path, "--to", "flat")
+
+
 def test_a_conversion_onto_its_own_file_is_saved_at_once(ts, path):
     results = ts.objects("-c", "cache convert c.json --to versioned -o c.json; cache stats c.json")
     assert (results[1]["format"], results[1]["entries"]) == ("versioned", 3)

@@ -125,10 +125,11 @@ cJSON *rows_side(const char *file, const Cache *cache, CacheAddress address, Des
     return side;
 }
 
-// `cache apply` needs the whole of a value that is more than a kernel and an index.
+// `cache apply` needs the whole of a value that is more than a kernel and an index, or whose index
+// cJSON might round.
 static cJSON *with_whole_value(cJSON *row, const Cache *cache, const CacheEntry *entry)
 {
-    if (entry->extended || !entry->kernel)
+    if (entry->extended || !entry->kernel || llabs(entry->index) > INT32_MAX)
         json_add_owned(row, "value", cache_value(cache, entry));
     return row;
 }

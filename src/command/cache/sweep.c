@@ -180,6 +180,14 @@ static bool run_convert(Workspace *workspace, const Invocation *invocation, Outc
     Conversion conversion = {0};
     Cache *converted = format == FORMAT_FLAT ? convert_to_flat(editing.cache, &conversion)
                                              : convert_to_versioned(editing.cache);
+    if (format == FORMAT_FLAT && cache_count(converted) && cache_format(converted) != FORMAT_FLAT) {
+        vector_free(&conversion.dropped);
+        cache_release(converted);
+        return error_set(
+            error, ERROR_INPUT,
+            "%s has a section with a version's name, so it can't be flat; see `cache lint`",
+            draft_path(editing.draft));
+    }
     size_t changed = count_converted(editing.cache, (CacheFormat)format) - conversion.dropped.count;
     report_conversion(&editing, &conversion);
     vector_free(&conversion.dropped);
