@@ -1,6 +1,7 @@
 // Models, from the file through fusion to a plan, and tensor files.
 #include "targets.h"
 
+#include "base/random.h"
 #include "layer/spec.h"
 #include "model/model.h"
 #include "model/plan/schedule.h"
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 // Larger networks are only opened, which keeps the runs short.
-enum { MOST_CHECKED_STEPS = 200, MOST_PLANNED_STEPS = 6, MOST_FOLDED_BYTES = 1 << 16 };
+enum { MOST_CHECKED_STEPS = 200, MOST_PLANNED_STEPS = 16, MOST_FOLDED_BYTES = 1 << 16 };
 
 static void check_spec(const Step *step)
 {
@@ -51,11 +52,21 @@ static void check_for_a_run(const Model *model)
     free(given);
 }
 
-static bool choose(void *selector, Choice *choices, size_t count, Error *error)
+typedef struct {
+    const Kernel *kernel; // one will do: a plan only asks it whether it takes padding
+    Random random;
+} Chooser;
+
+// The selector would take most of a run. Made-up times mix the layouts better, too. The first
+// choice stands for all the variants, so it is the fastest.
+static bool choose(void *context, Choice *choices, size_t count, Error *error)
 {
+    Chooser *chooser = context;
     (void)error;
-    for (size_t i = 0; i < count; i++)
-        choices[i] = selector_choose(selector, &choices[i].layer);
+    for (size_t i = 0; i < count; i++) {
+        choices[i] = (Choice){chooser->kernel, choices[i].layer, .origin = SOURCE_CACHE,
+                              .time_us = i ? 1 + 100 * random_unit(&chooser->random) : 1};
+    }
     return true;
 }
 
@@ -65,12 +76,13 @@ static void check_plan(const Network *network)
     static char name[] = "device";
     static const Device device = {
         .name = name, .type = DEVICE_GPU, .max_work_group_size = 256, .local_memory_bytes = 32768};
-    static Selector selector = {.device = &device};
+    static const Catalog *catalog;
     Error error;
-    if (!selector.catalog)
-        selector.catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
+    if (!catalog)
+        catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
+    Chooser chooser = {catalog_find(catalog, "conv_ref")};
     Schedule schedule;
-    ScheduleRequest request = {network, &device, &(LayerList){0}, choose, &selector};
+    ScheduleRequest request = {network, &device, &(LayerList){0}, choose, &chooser};
     assert(schedule_make(&request, &schedule, &error));
     const Storage *buffers = schedule.buffers.items;
     vector_each (placement, &schedule.placements) {

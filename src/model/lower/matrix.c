@@ -30,7 +30,9 @@ static Operand sum_of_products(Lowering *lowering, Operand a, Operand b)
 {
     Shape *left = &a.array.shape, *right = &b.array.shape;
     if (left->rank == MAX_RANK || right->rank == MAX_RANK)
-        return lowering_unsupported(lowering, "its operands have too many axes");
+        lowering_unsupported(lowering, "its operands have too many axes");
+    if (lowering_failed(lowering))
+        return UNKNOWN_OPERAND;
     shape_append(left, 1);
     shape_append(right, right->size[right->rank - 1]);
     right->size[right->rank - 2] = right->size[right->rank - 3];

@@ -94,15 +94,11 @@ static double nearest(const Lowering *lowering, double coordinate)
 }
 
 // With a whole scale every entry fares as the first does, so it is enough to follow that one.
-static bool repeats_along(const Lowering *lowering, const Resizing *resizing, int axis)
+static bool repeats_along(const Lowering *lowering, double scale)
 {
-    double scale = resizing->scales[axis];
-    if (scale < 1 || scale != floor(scale))
-        return false;
-    return scale == 1 ? !node_says(lowering->node, RULE, "tf_crop_and_resize") &&
-                            !(nearest(lowering, locate(lowering, 0, 1)) > 0)
-                      : nearest(lowering, locate(lowering, 0, scale)) == 0 &&
-                            nearest(lowering, locate(lowering, scale - 1, scale)) == 0;
+    return scale >= 1 && scale == floor(scale) &&
+           nearest(lowering, locate(lowering, 0, scale)) == 0 &&
+           nearest(lowering, locate(lowering, scale - 1, scale)) == 0;
 }
 
 static bool pads_first(Lowering *lowering, const char *name)
@@ -120,7 +116,7 @@ static bool only_repeats(const Lowering *lowering, const Resizing *resizing)
     bool repeats = (!node_attribute(node, "mode") || node_says(node, "mode", "nearest")) &&
                    !node_integer(node, "align_corners", 0);
     for (int axis = 0; repeats && axis < resizing->input.rank; axis++)
-        repeats = repeats_along(lowering, resizing, axis);
+        repeats = repeats_along(lowering, resizing->scales[axis]);
     return repeats;
 }
 
