@@ -27,6 +27,17 @@ bool spelling_fc_4d(const Layer *layer, Layer *spelt)
     return true;
 }
 
+bool spelling_fc_2d(const Layer *spelt, Layer *layer)
+{
+    const Tensor *input = &spelt->inputs[0];
+    if (spelt->kind != KIND_FC || input->layout != LAYOUT_BFYX)
+        return false;
+    *layer = *spelt;
+    layer->inputs[0].layout = LAYOUT_BF;
+    // It is refused unless it spans 1 in y and x.
+    return layer_complete(layer, &(Error){0});
+}
+
 char *spelling_params(const Layer *layer, Spelling spelling)
 {
     return spelling == SPELLING_OLD_GROUPS ? identity_old_params(layer) : identity_params(layer);

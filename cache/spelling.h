@@ -16,6 +16,8 @@ extern const Names spelling_names;
 const char *spelling_remark(Spelling spelling);
 // The layer with its 2-D input as BxFx1x1 in bfyx. Returns false unless it is such an fc.
 bool spelling_fc_4d(const Layer *layer, Layer *spelt);
+// The reverse: the 2-D layer that a key also serves. Returns false when there is none.
+bool spelling_fc_2d(const Layer *spelt, Layer *layer);
 // The text that is hashed; NULL if the layer has no such spelling. The caller frees it.
 char *spelling_params(const Layer *layer, Spelling spelling);
 // Its hash, or 0.

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/parallel.h"
+#include "cache/spelling.h"
 #include "exec/reference/reference.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -92,7 +93,7 @@ static void add_plain_entry(Auditor *auditor, const CacheEntry *entry)
 {
     const Audit *audit = auditor->audit;
     CacheAddress address = cache_address(entry);
-    Layer layer;
+    Layer layer, flat;
     CacheAnswer answer;
     Error ignored;
     if (entry->shadowed_by || !entry->kernel || !address.kind ||
@@ -101,6 +102,10 @@ static void add_plain_entry(Auditor *auditor, const CacheEntry *entry)
         !identity_parse_key(address.kind, address.key, &layer, &ignored) ||
         !record_resolve(audit->cache, entry, "", "", &answer))
         return;
+    const Kernel *kernel = catalog_find(audit->catalog, entry->kernel);
+    if (!verdict_usable(kernel, &layer, audit->device, NULL) && spelling_fc_2d(&layer, &flat) &&
+        verdict_usable(kernel, &flat, audit->device, NULL))
+        layer = flat;
     char *spec = spec_format(&layer);
     if (answer.match == MATCH_PLAIN || answer.match == MATCH_EDITED)
         add_item(auditor, entry,

@@ -127,6 +127,23 @@ def test_verify_runs_entries_that_were_set_by_hand(ts):
     assert found[1200] == ("broken", "toy has no configuration 1200")
 
 
+def test_an_entry_spelt_as_openvino_does_is_judged_on_the_layer_that_it_serves(ts):
+    # The toy takes only 2-D inputs.
+    units = ts.json("device")["compute_units"]
+    serves, other = (
+        ts.json("key", f"fc in={size} out=16")["key"] for size in ("1x64x1x1", "1x16x2x2")
+    )
+    assert "notes" not in ts.json(*toy("cache", "set", "--units", units, serves, "toy", 0))
+    assert ts.json(*toy("explain", LAYER))["chosen"]["index"] == 0
+    assert ts.json(*toy("cache", "lint"))["findings"] == []
+    (entry,) = ts.json(*toy("cache", "verify"))["entries"]
+    assert (entry["layer"], entry["result"]) == (LAYER, "ok")
+
+    assert "notes" in ts.json(*toy("cache", "set", "--units", units, other, "toy", 0))
+    assert len(ts.json(*toy("cache", "lint"))["findings"]) == 1
+    assert ts.json(*toy("cache", "verify"), status=1)["broken"] == 1
+
+
 def test_verify_reports_the_wrong_the_broken_and_the_slower(ts):
     kernels = copy_toy(ts)
 

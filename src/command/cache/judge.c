@@ -1,6 +1,7 @@
 #include "command/cache/judge.h"
 
 #include "cache/record.h"
+#include "cache/spelling.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
 
@@ -66,6 +67,19 @@ bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *conf
     return false;
 }
 
+void judge_read_key(const Kernel *kernel, Layer *layer)
+{
+    Layer flat;
+    char *why_not_4d = NULL, *why_not_2d = NULL;
+    // Intel's kernels are given the layer as the key spells it.
+    if (kernel->source && spelling_fc_2d(layer, &flat) &&
+        !judge_supports(kernel, layer, NULL, NULL, &why_not_4d) &&
+        judge_supports(kernel, &flat, NULL, NULL, &why_not_2d))
+        *layer = flat;
+    free(why_not_4d);
+    free(why_not_2d);
+}
+
 bool judge_knows_indices(const Kernel *kernel)
 {
     return kernel->source || kernel->tunables.count;
@@ -121,7 +135,8 @@ static void judge_index(const Kernel *kernel, const Cache *cache, const CacheEnt
 }
 
 // The layer to judge the entry's kernel on: its newest record's, or else its key's.
-static bool layer_of(const Cache *cache, const CacheEntry *entry, Glossary *glossary, Layer *layer)
+static bool layer_of(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
+                     Glossary *glossary, Layer *layer)
 {
     const KeyName *name =
         entry->section->kind ? glossary_name(glossary, cache_address(entry)) : NULL;
@@ -132,6 +147,8 @@ static bool layer_of(const Cache *cache, const CacheEntry *entry, Glossary *glos
     bool known = (record || name) &&
                  spec_parse(record ? json_string(record, "layer") : name->spec, layer, &ignored) &&
                  layer_is_concrete(layer);
+    if (known && !record)
+        judge_read_key(kernel, layer);
     cJSON_Delete(value);
     return known;
 }
@@ -154,7 +171,7 @@ void judge_entry(const Judge *judge, const Cache *cache, const CacheEntry *entry
     judge_index(kernel, cache, entry, standard, findings);
     Layer layer;
     char *why_not = NULL;
-    if (layer_of(cache, entry, glossary, &layer) &&
+    if (layer_of(kernel, cache, entry, glossary, &layer) &&
         !judge_supports(kernel, &layer, NULL, NULL, &why_not))
         findings_add(findings, LINT_UNSUPPORTED_LAYER, false, entry,
                      "in %s, %s can't take this layer: %s", standard.release, kernel->name,

@@ -21,6 +21,9 @@ bool judge_knows_indices(const Kernel *kernel);
 // NULL. Sets either `*why_not`, which the caller frees, or the default, which may be NULL.
 bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *config,
                     Config *default_config, char **why_not);
+// Turns the layer that a key names into the 2-D one that the key serves too, if the kernel takes
+// only that one.
+void judge_read_key(const Kernel *kernel, Layer *layer);
 // Adds what is wrong with the entry's kernel and index.
 void judge_entry(const Judge *judge, const Cache *cache, const CacheEntry *entry,
                  Glossary *glossary, Findings *findings);

@@ -93,8 +93,8 @@ static char *value_with(const Cache *cache, const CacheEntry *entry, const Setti
     return value_finish(value);
 }
 
-static bool set_entry(const Editing *editing, Edit *edit, const Target *target,
-                      const CacheEntry *entry, Setting setting, Error *error)
+static bool set_entry(const Editing *editing, Edit *edit, Target *target, const CacheEntry *entry,
+                      Setting setting, Error *error)
 {
     if (target->kind && cache_format(editing->cache) == FORMAT_FLAT)
         return error_set(
@@ -102,6 +102,8 @@ static bool set_entry(const Editing *editing, Edit *edit, const Target *target,
             "%s is a flat file, which can't hold a version_2 key; give the layer's hash "
             "or its spec, or run `cache convert --to versioned` first",
             draft_path(editing->draft));
+    if (setting.kernel && target->has_layer && !target->by_layer)
+        judge_read_key(setting.kernel, &target->layer);
     if (!read_setting(editing, target, &setting, error))
         return false;
     char *value = value_with(editing->cache, entry, &setting);
