@@ -104,12 +104,12 @@ static bool run_trial(Shift *shift, const Work *work, Error *error)
     pthread_mutex_unlock(&run->mutex);
     double began = clock_now();
     const Hand *hand = shift->hand;
-    char *mark = underway_mark(hand->site->journal_path, &work->candidate, hand->device);
+    HeldMark mark = underway_mark(hand->site->journal_path, &work->candidate, hand->device);
     TrialResult result;
     bool finished = candidate_try(&work->candidate, &shift->rig, work->effort, &result, error);
     if (finished)
         write_down(shift, &work->candidate, &result);
-    underway_unmark(mark);
+    underway_unmark(&mark);
     pthread_mutex_lock(&run->mutex);
     subject->pending--;
     if (!finished) {

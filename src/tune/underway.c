@@ -4,8 +4,11 @@
 #include "base/hash.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,32 +53,48 @@ static char *mark_path(const char *folder, const cJSON *line)
     return path;
 }
 
-char *underway_mark(const char *journal_path, const Candidate *candidate, const Device *device)
+HeldMark underway_mark(const char *journal_path, const Candidate *candidate, const Device *device)
 {
     struct stat journal;
+    HeldMark mark = {.lock = -1};
     if (stat(journal_path, &journal) != 0 || !S_ISREG(journal.st_mode))
-        return NULL;
+        return mark;
     cJSON *line = journal_line(candidate, device,
                                &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
     char *folder = folder_of(journal_path), *path = mark_path(folder, line);
     char *json = cJSON_PrintUnformatted(line);
     Error ignored;
-    if (!file_make_folders(folder, &ignored) ||
-        !file_write_atomic(path, json, strlen(json), &ignored)) {
+    if (file_make_folders(folder, &ignored) &&
+        file_write_atomic(path, json, strlen(json), &ignored)) {
+        mark = (HeldMark){path, open(path, O_RDWR | O_CLOEXEC)};
+        flock(mark.lock, LOCK_EX | LOCK_NB);
+    } else {
         free(path);
-        path = NULL;
     }
     free(json);
     free(folder);
     cJSON_Delete(line);
-    return path;
+    return mark;
 }
 
-void underway_unmark(char *mark)
+// Closed first, since NFS keeps a file that is removed while open under another name.
+void underway_unmark(HeldMark *mark)
 {
-    if (mark)
-        unlink(mark);
-    free(mark);
+    if (mark->lock >= 0)
+        close(mark->lock);
+    if (mark->path)
+        unlink(mark->path);
+    free(mark->path);
+}
+
+static bool is_held(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool held = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(descriptor);
+    return held;
 }
 
 // Takes over `path`. A mark of this boot is spent: its tuner was killed, but the machine lived. So
@@ -100,9 +119,13 @@ static Marks read_marks(const char *journal_path)
     Marks marks = {0};
     char *folder = folder_of(journal_path);
     DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (entry->d_name[0] != '.')
-            vector_push(&marks, read_mark(folder, xasprintf("%s/%s", folder, entry->d_name)));
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        char *path = xasprintf("%s/%s", folder, entry->d_name);
+        if (entry->d_name[0] != '.' && !is_held(path))
+            vector_push(&marks, read_mark(folder, path));
+        else
+            free(path);
+    }
     if (listing)
         closedir(listing);
     free(folder);

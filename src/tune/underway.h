@@ -5,10 +5,14 @@
 
 #include "tune/journal.h"
 
-// Returns the mark, or NULL where none can be made; the trial may run all the same.
-char *underway_mark(const char *journal_path, const Candidate *candidate, const Device *device);
-// Removes and frees the mark. Accepts NULL.
-void underway_unmark(char *mark);
+typedef struct {
+    char *path; // NULL where none could be made; the trial may run all the same
+    int lock;   // tells tuners on other machines that this one is alive
+} HeldMark;
+
+HeldMark underway_mark(const char *journal_path, const Candidate *candidate, const Device *device);
+// Removes and frees the mark.
+void underway_unmark(HeldMark *mark);
 // Before a run. A trial that was under way when two boots ended goes into the journal as crashed.
 // One boot proves nothing, since the power may have failed, or another trial been at fault.
 bool underway_settle(const char *journal_path, Task *task, Error *error);

@@ -164,21 +164,32 @@ static Layer layer;
 static const Device device = {.name = (char[]){"d"}, .driver = (char[]){"1"}};
 static const Candidate candidate = {&(Kernel){.name = (char[]){"k"}}, &layer};
 
-// Starts the trial and never ends it. With a `boot`, the machine has been started again since.
-static void die_in_trial(const char *path, const char *boot)
+// With a `boot`, on another machine, or on this one before it was started again. Returns its lock.
+static int start_trial(const char *path, const char *boot)
 {
     layer = layer_from("fc in=1x8 out=8");
-    char *mark = underway_mark(path, &candidate, &device);
-    ck_assert_ptr_nonnull(mark);
+    HeldMark mark = underway_mark(path, &candidate, &device);
+    ck_assert_ptr_nonnull(mark.path);
     if (boot) {
         char *earlier = xasprintf("%s.underway/%s", path, boot);
-        ck_assert_int_eq(rename(mark, earlier), 0);
+        ck_assert_int_eq(rename(mark.path, earlier), 0);
         free(earlier);
     }
-    free(mark);
+    free(mark.path);
+    return mark.lock;
+}
+
+static void start_another_run(const char *path)
+{
     Error error;
     assert_ok(underway_settle(path, NULL, &error), error);
     underway_tidy(path);
+}
+
+static void die_in_trial(const char *path, const char *boot)
+{
+    close(start_trial(path, boot));
+    start_another_run(path);
 }
 
 static bool has_marks(const char *path)
@@ -201,6 +212,20 @@ START_TEST(a_trial_that_took_the_machine_down_twice_counts_as_crashed)
     die_in_trial(path, "second");
     ck_assert_str_eq(summary(path), "0 ");
     ck_assert(!has_marks(path));
+    free(path);
+}
+END_TEST
+
+START_TEST(a_trial_that_other_machines_are_running_is_not_blamed)
+{
+    char *path = journal_of(BYTES(""));
+    int first = start_trial(path, "first"), second = start_trial(path, "second");
+    start_another_run(path);
+    ck_assert_str_eq(summary(path), "");
+    close(first);
+    close(second);
+    start_another_run(path);
+    ck_assert_str_eq(summary(path), "0 ");
     free(path);
 }
 END_TEST
@@ -231,5 +256,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_short_list_has_the_first_of_all_trials, 0,
                         (int)trial_order_names.count);
     tcase_add_test(tests, a_trial_that_took_the_machine_down_twice_counts_as_crashed);
+    tcase_add_test(tests, a_trial_that_other_machines_are_running_is_not_blamed);
     tcase_add_test(tests, a_trial_that_ends_after_a_power_cut_is_cleared);
 }
