@@ -106,6 +106,23 @@ static char *read_line(Console *console, const char *prompt)
     return typed.line;
 }
 
+// The first letter of the answer, in lower case; EOF when there is nobody to give one.
+static int ask(Console *console, const char *question)
+{
+    char *answer = read_line(console, question);
+    int letter = answer ? tolower((unsigned char)*text_trim(answer)) : EOF;
+    free(answer);
+    return letter;
+}
+
+// In a pipe, the answer would take the next command's line.
+static bool may_run(Console *console, const Strings *words)
+{
+    return !isatty(STDIN_FILENO) || !unsaved_layers_at_stake(console->workspace, words) ||
+           ask(console, "This replaces layers that `layer save` hasn't saved. Go on? [y/N] ") ==
+               'y';
+}
+
 static void run_line(Console *console, const char *line)
 {
     Statements statements = {0};
@@ -113,6 +130,8 @@ static void run_line(Console *console, const char *line)
     if (!goes_on)
         console_remark(console, "tunescope: " OPEN_QUOTE_MESSAGE);
     for (size_t i = 0; i < statements.count && goes_on && !console->workspace->quitting; i++) {
+        if (!may_run(console, &statements.items[i].words))
+            break;
         Result result = dispatch_words(console->workspace, &statements.items[i].words);
         console_await(console, &result);
         goes_on = (console_print(console, &result, NULL) == STATUS_OK || result.manner.tolerated) &&
@@ -145,22 +164,34 @@ static void offer_recovery(Console *console)
     free(offer);
 }
 
-static bool may_quit(Console *console)
+// Whether to leave: 'y', 'n', or EOF as from `ask`.
+static int settle_cache(Console *console)
 {
     if (!open_caches_unsaved(console->workspace))
-        return true;
-    char *answer =
-        read_line(console, "The cache has unsaved edits. Save them? [y]es, [n]o, [c]ancel: ");
-    if (!answer) {
-        keep_unsaved(console);
-        return true;
-    }
-    int letter = tolower((unsigned char)*text_trim(answer));
-    free(answer);
-    console->workspace->quitting = false;
+        return 'y';
+    int letter = ask(console, "The cache has unsaved edits. Save them? [y]es, [n]o, [c]ancel: ");
     if (letter == 'y')
         run_line(console, "cache save");
-    return letter == 'n' || !open_caches_unsaved(console->workspace);
+    return letter == EOF                                               ? EOF
+           : letter == 'n' || !open_caches_unsaved(console->workspace) ? 'y'
+                                                                       : 'n';
+}
+
+static bool may_quit(Console *console)
+{
+    static const char *const questions[UNSAVED_COUNT] = {
+        [UNSAVED_MERGE] = "The merge has picks that `merge save` hasn't saved. Quit anyway? [y/N] ",
+        [UNSAVED_LAYERS] =
+            "The layers have changes that `layer save` hasn't saved. Quit anyway? [y/N] ",
+    };
+    console->workspace->quitting = false;
+    int letter = settle_cache(console);
+    for (Unsaved kind = 0; kind < UNSAVED_COUNT && letter == 'y'; kind++)
+        if (questions[kind] && isatty(STDIN_FILENO) && unsaved_has(console->workspace, kind))
+            letter = ask(console, questions[kind]);
+    if (letter == EOF)
+        keep_unsaved(console);
+    return letter == 'y' || letter == EOF;
 }
 
 Status shell_run(Console *console)

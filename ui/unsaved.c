@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "command/cache/open.h"
+#include "command/parse.h"
 #include "command/words.h"
 #include "model/layers_file.h"
 
 #include <dirent.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -34,6 +36,22 @@ bool unsaved_has(const Workspace *workspace, Unsaved kind)
     return kind == UNSAVED_CACHE   ? open_caches_unsaved(workspace)
            : kind == UNSAVED_MERGE ? session && session->unsaved
                                    : has_unsaved_layers(workspace);
+}
+
+bool unsaved_layers_at_stake(const Workspace *workspace, const Strings *words)
+{
+    Parsed parsed;
+    Error ignored; // running the words reports it
+    const Invocation *own = &parsed.invocation;
+    bool opens = false;
+    if (parse_words(words, &parsed, &ignored)) {
+        bool is_open = own->command && strcmp(own->command->name, "open") == 0;
+        const char *path =
+            is_open ? invocation_argument(own, 0) : invocation_value(&parsed.globals, "open");
+        opens = path && !file_has_extension(path, ".json");
+    }
+    parsed_free(&parsed);
+    return opens && has_unsaved_layers(workspace);
 }
 
 // The next start may be in another folder.

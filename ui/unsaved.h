@@ -7,6 +7,8 @@
 typedef enum { UNSAVED_CACHE, UNSAVED_MERGE, UNSAVED_LAYERS, UNSAVED_COUNT } Unsaved;
 
 bool unsaved_has(const Workspace *workspace, Unsaved kind);
+// Whether the command would open other layers in place of unsaved ones.
+bool unsaved_layers_at_stake(const Workspace *workspace, const Strings *words);
 // Returns what became of the work, for the user, or NULL when there was none. The caller frees it.
 char *unsaved_keep(Workspace *workspace);
 // Whether the file is one of those that work was kept in, and so none of the user's own.

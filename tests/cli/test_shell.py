@@ -88,6 +88,39 @@ def test_quitting_with_unsaved_edits_asks(ts, shell, answer, entries):
     assert ts.json("cache", "stats", "c.json")["entries"] == entries
 
 
+def test_unsaved_layers_are_neither_left_nor_replaced_unasked(ts, shell):
+    session = shell()
+    session.type("layer add mine fc in=1x8 out=2\n")
+    for command in ("quit", "open example:resnet50; mode", "--open example:resnet50 mode"):
+        session.type(command + "\n", until="[y/N] ")
+        assert "The mode is" not in session.type("\n")
+    session.type("layer save mine.layers\n")
+    assert "mine:" in (ts.folder / "mine.layers").read_text()
+    session.type("layer add more fc in=1x8 out=3\n")
+    session.type("open mine.layers\n", until="[y/N] ")
+    assert "Opened 1 layer" in session.type("y\n")
+    session.type("layer add more fc in=1x8 out=3\n")
+    session.type("quit\n", until="[y/N] ")
+    os.write(session.master, b"Y\n")
+    assert session.program.wait() == 0
+
+
+def test_a_piped_shell_takes_no_command_for_an_answer(ts):
+    commands = "layer add mine fc in=1x8 out=2\nopen example:resnet50\nmode\n"
+    assert "The mode is" in ts.run("--shell", stdin=commands).stdout
+
+
+def test_quitting_with_unsaved_picks_asks(ts, shell):
+    for index, name in enumerate("ab"):
+        (ts.folder / f"{name}.json").write_text(json.dumps({"24": {"1": ["kernel", index]}}))
+    session = shell()
+    session.type("merge open a.json b.json; merge pick 1 2\n")
+    assert "`merge save`" in session.type("quit\n", until="[y/N] ")
+    os.write(session.master, b"\x04")
+    assert session.program.wait() == 0
+    assert len(list((ts.folder / "data/tunescope/unsaved").glob("*.script"))) == 1
+
+
 def test_a_hang_up_keeps_the_edits_for_the_next_start(ts, shell):
     (ts.folder / "c.json").write_text(json.dumps({"24": {}}))
     session = shell("--cache", "c.json")

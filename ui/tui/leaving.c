@@ -1,11 +1,8 @@
 #include "ui/tui/leaving.h"
 
-#include "base/file.h"
 #include "ui/tui/prompt.h"
 #include "ui/tui/runner.h"
 #include "ui/unsaved.h"
-
-#include <string.h>
 
 void leaving_start(Explorer *explorer)
 {
@@ -80,25 +77,15 @@ void leaving_check(Explorer *explorer)
     text_free(&unsaved);
 }
 
-static bool opens_layers(const char *line)
+static bool replaces_unsaved_layers(const Workspace *workspace, const char *line)
 {
     Statements statements = {0};
     words_split(line, &statements);
-    bool opens = false;
-    vector_each (statement, &statements) {
-        Parsed parsed;
-        Error ignored; // running the line reports it
-        const Invocation *own = &parsed.invocation;
-        if (parse_words(&statement->words, &parsed, &ignored)) {
-            bool is_open = own->command && strcmp(own->command->name, "open") == 0;
-            const char *path =
-                is_open ? invocation_argument(own, 0) : invocation_value(&parsed.globals, "open");
-            opens |= path && !file_has_extension(path, ".json");
-        }
-        parsed_free(&parsed);
-    }
+    bool replaces = false;
+    vector_each (statement, &statements)
+        replaces |= unsaved_layers_at_stake(workspace, &statement->words);
     statements_free(&statements);
-    return opens;
+    return replaces;
 }
 
 static void run_held_line(Explorer *explorer)
@@ -115,7 +102,7 @@ void leaving_run_typed(Explorer *explorer, const char *line)
     };
     text_clear(&explorer->held_line);
     text_append(&explorer->held_line, line);
-    if (unsaved_has(explorer->workspace, UNSAVED_LAYERS) && opens_layers(line))
+    if (replaces_unsaved_layers(explorer->workspace, line))
         explorer_ask(explorer, "Save before opening?",
                      xstrdup("Opening these layers replaces the unsaved ones."), answers);
     else
