@@ -148,16 +148,14 @@ static Result end_job(Workspace *workspace, Job *job)
 }
 
 // The command that follows a setting depends on it, so a setting's job is waited for here.
-static Result await_setting(Workspace *workspace, Job *job)
+static Result await_setting(Workspace *workspace, Job *job, Strings *notes)
 {
-    Strings notes = {0};
-    while (!task_serve(job->task, &notes))
+    while (!task_serve(job->task, notes))
         poll(&(struct pollfd){task_descriptor(job->task), POLLIN, 0}, 1, -1);
-    strings_free(&notes);
     return end_job(workspace, job);
 }
 
-static Result apply_settings(Workspace *workspace, Parsed *parsed)
+static Result apply_settings(Workspace *workspace, Parsed *parsed, Strings *notes)
 {
     static const char *const starting[] = {"commands", "file", "keep-going", "shell", "version"};
     Error error;
@@ -176,19 +174,33 @@ static Result apply_settings(Workspace *workspace, Parsed *parsed)
     vector_each (use, &parsed->globals.options) {
         Result result = dispatch_setting(workspace, use);
         if (result.job)
-            result = await_setting(workspace, result.job);
+            result = await_setting(workspace, result.job, notes);
         if (result.status != STATUS_OK)
             return result;
+        const cJSON *note;
+        cJSON_ArrayForEach (note, json_get(result.data, "notes"))
+            strings_add(notes, note->valuestring);
         result_free(&result);
     }
     return (Result){0};
+}
+
+static void pass_notes_on(const Strings *notes, const Result *result)
+{
+    vector_each (note, notes) {
+        if (result->job)
+            task_note(result->job->task, "%s", *note);
+        else if (result->data)
+            outcome_note(&(Outcome){.data = result->data}, "%s", *note);
+    }
 }
 
 Result dispatch_words(Workspace *workspace, const Strings *words)
 {
     Parsed parsed;
     Error error;
-    Result result = parse_words(words, &parsed, &error) ? apply_settings(workspace, &parsed)
+    Strings notes = {0};
+    Result result = parse_words(words, &parsed, &error) ? apply_settings(workspace, &parsed, &notes)
                                                         : result_of_error(&error);
     if (result.status == STATUS_OK)
         result = dispatch_parsed(workspace, &parsed);
@@ -196,6 +208,8 @@ Result dispatch_words(Workspace *workspace, const Strings *words)
         result.data = cJSON_CreateObject(); // the words were only settings
     if (result.status == STATUS_ERROR)
         words_explain_error(words, &result.error);
+    pass_notes_on(&notes, &result);
+    strings_free(&notes);
     result.manner = parsed.manner;
     parsed_free(&parsed);
     return result;

@@ -208,6 +208,13 @@ def test_an_option_in_a_script_runs_first_and_stays(ts, profile):
     assert "absent.layers" in ts.error("-c", "layers --open absent.layers")
 
 
+def test_an_option_in_a_script_keeps_its_notes(ts):
+    (ts.folder / "net.layers").write_text("a\u00a0b: fc in=1x8 out=2\n")
+    for command in ("", "mode", "tune all --dry-run"):
+        done = ts.run("-c", f"--open net.layers {command}")
+        assert "note: the name" in done.stdout + done.stderr
+
+
 def test_a_command_whose_edit_cannot_be_saved_says_only_that(ts, cache):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
