@@ -88,6 +88,8 @@ bool workspace_find_spelt_layer(const Workspace *workspace, const Strings *argum
 NamedLayer *workspace_find_row(const Workspace *workspace, const char *argument, Error *error);
 // Takes over `layers` in place of the open ones.
 void workspace_set_layers(Workspace *workspace, LayerList *layers, const char *origin);
+// "all" in any case, unless a layer has that name.
+bool workspace_means_all(const Workspace *workspace, const char *argument);
 // LAYER... | all. Adds copies to `layers`.
 bool workspace_find_layers(const Workspace *workspace, const Strings *arguments, LayerList *layers,
                            Error *error);

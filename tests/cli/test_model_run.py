@@ -65,6 +65,7 @@ def test_layouts_that_disagree_get_an_explained_reorder(ts):
     assert "the input arrives in bfyx, but 'Conv1' reads byxf" in first
     assert "'Conv1' writes byxf, but 'Conv2' reads b_fs_yx_fsv16 padded y1:1,x1:1" in middle
     assert "an output of the model is plain bfyx" in last
+    assert run["reorders"] == [layer for layer in run["layers"] if "why" in layer]
     assert "no longer the model's" in ts.error(*words[:2], "-c", "layer set Conv1 out=4; run")
 
 
@@ -245,9 +246,10 @@ def pool_in_another_layout(ts):
     return [*words[:2], "--cache", "c.json"], "layer set 1 layout=byxf", " ".join(words[2:])
 
 
-def test_tune_all_tunes_exactly_what_run_uses(ts):
+@pytest.mark.parametrize("word", ["all", "ALL"])
+def test_tune_all_tunes_exactly_what_run_uses(ts, word):
     options, pin, run = pool_in_another_layout(ts)
-    _, tuning, result = ts.objects(*options, "-c", f"{pin}; tune all --trials 1; {run}")
+    _, tuning, result = ts.objects(*options, "-c", f"{pin}; tune {word} --trials 1; {run}")
     assert [layer["source"] for layer in result["layers"]] == ["cache"] * 3 and result["matches"]
     assert {row["layer"] for row in tuning["layers"]} == {row["layer"] for row in result["layers"]}
 

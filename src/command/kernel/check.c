@@ -156,11 +156,15 @@ static bool find_kernels(const Catalog *catalog, const Invocation *invocation, K
                          Error *error)
 {
     const Strings *patterns = &invocation->arguments;
-    vector_each (pattern, patterns)
-        if (strcmp(*pattern, "all") != 0 && !catalog_check_pattern(catalog, *pattern, error))
+    bool all = false;
+    vector_each (pattern, patterns) {
+        if (strcasecmp(*pattern, "all") == 0 && !catalog_find(catalog, *pattern))
+            all = true;
+        else if (!catalog_check_pattern(catalog, *pattern, error))
             return false;
+    }
     vector_each (kernel, &catalog->kernels) {
-        if (!strings_contain(patterns, "all") && !strings_match(patterns, (*kernel)->name))
+        if (!all && !strings_match(patterns, (*kernel)->name))
             continue;
         if ((*kernel)->source_path)
             vector_push(kernels, *kernel);

@@ -89,6 +89,11 @@ bool workspace_find_spelt_layer(const Workspace *workspace, const Strings *argum
     return ok;
 }
 
+bool workspace_means_all(const Workspace *workspace, const char *argument)
+{
+    return strcasecmp(argument, "all") == 0 && !layer_list_find(&workspace->layers, argument);
+}
+
 bool workspace_find_layers(const Workspace *workspace, const Strings *arguments, LayerList *layers,
                            Error *error)
 {
@@ -97,7 +102,7 @@ bool workspace_find_layers(const Workspace *workspace, const Strings *arguments,
         char *argument = take_spec(arguments, &position);
         Layer layer;
         const char *name;
-        if (strcasecmp(argument, "all") == 0 && !layer_list_find(&workspace->layers, argument)) {
+        if (workspace_means_all(workspace, argument)) {
             ok = workspace->layers.count || error_set(error, ERROR_USAGE, "%s", none_open);
             vector_each (named, &workspace->layers)
                 layer_list_add(layers, named->name, &named->layer);

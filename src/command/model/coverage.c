@@ -160,10 +160,9 @@ void coverage_add_to_layers(const Network *network, const Selector *selector, Ou
     state_assumptions(outcome->data);
     outcome_note(outcome,
                  "Each kernel here assumes the layout bfyx, byxf or b_fs_yx_fsv16, an input with "
-                 "no padding or the "
-                 "filter's, and an output with no padding. With other likely layouts, padding and "
-                 "fusion, %d of the %d "
-                 "layers with weights have an entry: see 'model coverage'.",
+                 "no padding or the filter's, and an output with no padding. With other likely "
+                 "layouts, padding and fusion, %d of the %d layers with weights have an entry: "
+                 "see 'model coverage'.",
                  covered, asked);
 }
 

@@ -77,6 +77,12 @@ static bool run_work(Task *task, void *state, Error *error)
             tensors_write(&run->output_files, planning->network, run->inference.outputs, error));
 }
 
+static void add_time(cJSON *row, double time_us, double total_us)
+{
+    json_add_real(row, "time_us", time_us);
+    json_add_real(row, "share", time_us / total_us);
+}
+
 static void report_times(const Run *run, cJSON *data)
 {
     const Inference *inference = &run->inference;
@@ -87,10 +93,13 @@ static void report_times(const Run *run, cJSON *data)
         flops += layer_flops(&schedule->placements.items[i].choice.layer);
     }
     const double *time_us = inference->layers_us;
-    cJSON *row;
+    cJSON *row, *reorder = json_get(data, "reorders")->child;
     cJSON_ArrayForEach (row, json_get(data, "layers")) {
-        json_add_real(row, "time_us", *time_us);
-        json_add_real(row, "share", *time_us++ / total_us);
+        if (json_get(row, "why")) {
+            add_time(reorder, *time_us, total_us);
+            reorder = reorder->next;
+        }
+        add_time(row, *time_us++, total_us);
     }
     const GraphTiming *timing = &inference->timing;
     json_add_real(data, "time_us", timing->median_us);

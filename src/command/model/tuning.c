@@ -15,20 +15,23 @@
 enum { REORDER_TRIALS = 4 };
 
 // With any of these, the run doesn't decide the plan, or isn't meant to try the reorders' kernels.
-static bool is_partial(const Invocation *invocation)
+static bool is_partial(const Workspace *workspace, const Invocation *invocation)
 {
     static const char *const options[] = {"config", "devices", "dry-run",
                                           "kernel", "shard",   "stale"};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (invocation_has(invocation, options[i]))
             return true;
-    return !strings_contain(&invocation->arguments, "all");
+    vector_each (argument, &invocation->arguments)
+        if (workspace_means_all(workspace, *argument))
+            return false;
+    return true;
 }
 
 ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation,
                               TuneRequest *request)
 {
-    if (!workspace->model || is_partial(invocation))
+    if (!workspace->model || is_partial(workspace, invocation))
         return NULL;
     ModelTuning *tuning = xmalloc(sizeof *tuning);
     // Layers that were edited beyond the model's are tuned as a plain list.

@@ -129,7 +129,7 @@ static bool read_options(const Invocation *invocation, TuneRequest *request, Err
 static bool add_wished_devices(Workspace *workspace, const char *wish, const char *journal,
                                TuneRequest *request, Error *error)
 {
-    bool all = strcmp(wish, "all") == 0;
+    bool all = strcasecmp(wish, "all") == 0;
     const Device *named = workspace_find_device(workspace, all ? "0" : wish, error);
     if (!named)
         return error_prefix(error, "--devices");
@@ -165,7 +165,7 @@ static bool read_layers(Workspace *workspace, const Invocation *invocation, Tune
                         Error *error)
 {
     const Strings *arguments = &invocation->arguments;
-    bool all = arguments->count == 1 && strcmp(arguments->items[0], "all") == 0;
+    bool all = arguments->count == 1 && workspace_means_all(workspace, arguments->items[0]);
     request->layers_from_cache =
         request->only_stale && (arguments->count == 0 || (all && workspace->layers.count == 0));
     if (request->layers_from_cache)

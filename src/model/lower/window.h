@@ -6,8 +6,7 @@
 
 #define WINDOW_ATTRIBUTES                                                                \
     "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID|explicit| dilations kernel_shape pads " \
-    "pads_begin "                                                                        \
-    "pads_end strides "
+    "pads_begin pads_end strides "
 
 bool window_check_rank(Lowering *lowering, const Shape *input);
 // From the values at `items`, one for each spatial axis.
