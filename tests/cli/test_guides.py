@@ -9,7 +9,7 @@ from guide import PAGES, Reader, blocks_of
 WITH_EXAMPLES = [
     page
     for page in PAGES
-    if page.stem not in ("add-a-kernel", "README") and any(block.runs for block in blocks_of(page))
+    if page.stem != "add-a-kernel" and any(block.runs for block in blocks_of(page))
 ]
 
 
