@@ -89,6 +89,14 @@ def test_a_fixed_batch_can_be_replaced(ts, layers):
     assert (reopened["type"], reopened["outputs"][0]["shape"]) == ("f16", [5, 18])
 
 
+def test_every_input_that_needs_a_shape_is_named_at_once(ts):
+    net = Onnx()
+    sizes = {"a": "n", "fixed": 4, "b": "n", "c": "n"}
+    inputs = [net.input(1, 4, name=name, declared=[1, size]) for name, size in sizes.items()]
+    model = net.save(ts.folder, net.node("Sum", inputs))
+    assert ts.error("open", model).endswith("--shape a=SIZExSIZE..., and likewise 'b', 'c'")
+
+
 def test_dynamic_sizes_need_a_shape(ts, layers):
     net = Onnx()
     model = net.save(ts.folder, net.conv(net.input(1, 3, 5, 5, declared=[1, 3, "h", "w"]), 2))

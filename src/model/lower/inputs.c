@@ -70,17 +70,33 @@ static void compare_with_file(Lowering *lowering, const Shape *shape, const Edge
             lowering->resized = true;
 }
 
+static bool needs_shape(const Port *port)
+{
+    return !port->shaped || shape_is_dynamic(&port->array.shape);
+}
+
+// Names the later inputs that need one too, so that one more try is enough.
+static bool ask_for_shape(const Network *network, const Port *port, Error *error)
+{
+    Text others = {0};
+    for (const Port *other = port + 1; other <= vector_last(&network->inputs); other++)
+        if (needs_shape(other))
+            text_printf(&others, "%s'%s'", others.length ? ", " : ", and likewise ", other->name);
+    error_set(error, ERROR_USAGE,
+              "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...%s", port->name,
+              port->shaped ? shape_text(&port->array.shape).text : "of no known shape", port->name,
+              text_view(&others));
+    text_free(&others);
+    return false;
+}
+
 static bool add_operand(Lowering *lowering, size_t position)
 {
     Port *port = &lowering->network->inputs.items[position];
     int edge = lowering->graph->inputs.items[position];
     const Shape *shape = &port->array.shape;
-    if (!port->shaped || shape_is_dynamic(shape)) {
-        return error_set(lowering->error, ERROR_USAGE,
-                         "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...",
-                         port->name, port->shaped ? shape_text(shape).text : "of no known shape",
-                         port->name);
-    }
+    if (needs_shape(port))
+        return ask_for_shape(lowering->network, port, lowering->error);
     if (!shape_check(shape, lowering->error))
         return error_prefix(lowering->error, "the input '%s'", port->name);
     if (port->parameter || !shape_count(shape)) {
