@@ -184,7 +184,8 @@ static void read_block(Script *script, int descriptor, bool *ended)
     if (length < 0)
         error_errno(&error, "can't read the script");
     else
-        error_set(&error, ERROR_INPUT, "the script holds %s", lookalike_find(block, (size_t)length));
+        error_set(&error, ERROR_INPUT, "the script holds %s",
+                  lookalike_find(block, (size_t)length));
     fail_at(script, script->splitter.line_breaks + 1, &error);
 }
 

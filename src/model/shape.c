@@ -88,8 +88,10 @@ bool shape_parse(const char *text, Shape *shape, Error *error)
 {
     *shape = (Shape){0};
     char *copy = xstrdup(text), *rest = copy;
-    for (char *sign = copy; (sign = strstr(sign, "×"));)
-        memcpy(sign, "x ", strlen("×"));
+    for (char *sign = copy; (sign = strstr(sign, "×"));) { // two bytes in UTF-8
+        sign[0] = 'x';
+        sign[1] = ' ';
+    }
     bool ok = true;
     for (char *word; ok && (word = strsep(&rest, "xX,"));) {
         ok = shape->rank < MAX_RANK && number_parse_integer(text_trim(word), 1, INT32_MAX,
