@@ -57,6 +57,8 @@ class Case:
         inputs, outputs = self.arrays("input"), self.arrays("output")
         if outputs[0].dtype != np.float32 or inputs[0].dtype != np.float32:
             return "the data is not float32"
+        if inputs[0].size == 0 and self.operators[-1].startswith("Reduce"):
+            return "a reduction over an empty tensor, which no OpenCL buffer can hold"
         if "training" in self.name:
             return "training mode, not inference"
         windowed = {"AveragePool", "Conv", "ConvTranspose", "MaxPool"} & set(self.operators)

@@ -63,7 +63,14 @@ def test_every_built_in_kernel_passes_or_says_what_the_device_lacks(ts):
     else:
         assert "cl_intel_subgroups" in rows[SUBGROUP_KERNEL]["reason"]
     assert rows["convolution_tutorial"]["status"] == "passed"
-    assert "-cl-no-subgroup-ifp" in rows["convolution_tutorial"]["refused_options"]
+
+
+def test_an_option_that_the_driver_refuses_is_no_fault_of_the_kernel(ts):
+    # Some drivers pass over an option that they don't know, but none has this standard.
+    flags = {"values": [0, 1, 2], "options": ["", "-cl-std=CL0.1", "-cl-mad-enable"]}
+    write_copy(ts, "choosy", tunables={"flags": flags})
+    row = check(ts, "choosy", "--layers", 6)["choosy"]
+    assert (row["status"], row["refused_options"]) == ("passed", ["-cl-std=CL0.1"])
 
 
 def test_a_key_that_promises_too_much_is_caught_and_shrunk(ts):
