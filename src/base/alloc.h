@@ -13,3 +13,6 @@ void *xreallocarray(void *block, size_t count, size_t size);
 char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
+
+// The machine's, whatever a container or a scheduler allows this process.
+size_t host_memory_bytes(void);

@@ -11,7 +11,7 @@
 // Shared memory is taken only as it is touched, and running out then would kill the program.
 static bool check_size(size_t bytes, Error *error)
 {
-    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t memory = host_memory_bytes();
     return bytes <= memory / 2 ||
            error_set(error, ERROR_INPUT,
                      "verifying the layer takes %zu MiB, more than half of this machine's %zu MiB",

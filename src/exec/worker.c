@@ -7,8 +7,6 @@
 #include "exec/process.h"
 #include "exec/wire.h"
 
-#include <unistd.h>
-
 // A context costs a driver hundreds of megabytes, on the host and on a GPU.
 #define BYTES_PER_WORKER ((int64_t)(1024 * MEBIBYTE))
 #define MOST_KEPT_BYTES ((int64_t)(2048 * MEBIBYTE))
@@ -39,7 +37,7 @@ bool worker_check_environment(Error *error)
 
 size_t worker_pool_size(const Device *device)
 {
-    int64_t bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    int64_t bytes = (int64_t)host_memory_bytes();
     if (device->type != DEVICE_CPU && !device_is_simulated(device))
         bytes = min_i64(bytes, device->global_memory_bytes / 2);
     int64_t most;

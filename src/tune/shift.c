@@ -29,7 +29,7 @@ static bool is_in_hand(const Run *run, const Subject *subject)
 // Drops the references of finished layers and, when memory is short, of those with the least claim.
 static void drop_references(Run *run)
 {
-    double room = REFERENCE_MEMORY_SHARE * (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+    double room = REFERENCE_MEMORY_SHARE * (double)host_memory_bytes();
     for (;;) {
         double held = 0;
         Subject *least = NULL;
