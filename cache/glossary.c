@@ -24,7 +24,6 @@ struct Glossary {
     pthread_mutex_t lock;
     Map hashes; // to positions in `hashed`
     VECTOR(HashName) hashed;
-    size_t named;
     Strings file_texts;
     Map keys;                 // to positions in `parsed`
     VECTOR(KeyName *) parsed; // NULL for a malformed key
@@ -72,20 +71,20 @@ static HashName *claim_hash(Glossary *glossary, uint64_t hash)
     return &glossary->hashed.items[position];
 }
 
-// Takes over the name, or with NULL gives up on the unchecked one. Returns the name that stands.
-static const KeyName *settle_name(Glossary *glossary, uint64_t hash, KeyName *name)
+// Takes over the name, or with NULL gives up on the unchecked one. Returns false when another
+// thread's name came first.
+static bool settle_name(Glossary *glossary, uint64_t hash, KeyName *name)
 {
     pthread_mutex_lock(&glossary->lock);
     HashName *known = claim_hash(glossary, hash);
-    glossary->named += name && !known->name && !known->unchecked;
     known->unchecked = NULL;
-    if (known->name)
-        name_free(name);
-    else
+    bool first = !known->name;
+    if (first)
         known->name = name;
-    name = known->name;
+    else
+        name_free(name);
     pthread_mutex_unlock(&glossary->lock);
-    return name;
+    return first;
 }
 
 static HashName peek_hash(Glossary *glossary, uint64_t hash)
@@ -123,14 +122,6 @@ void glossary_free(Glossary *glossary)
     free(glossary);
 }
 
-size_t glossary_count(Glossary *glossary)
-{
-    pthread_mutex_lock(&glossary->lock);
-    size_t count = glossary->named;
-    pthread_mutex_unlock(&glossary->lock);
-    return count;
-}
-
 // A spec that doesn't hash to its key is only a name lost, which decoding can find again.
 static KeyName *checked_name(uint64_t hash, const char *spec)
 {
@@ -148,8 +139,10 @@ static KeyName *checked_name(uint64_t hash, const char *spec)
 const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash)
 {
     HashName known = peek_hash(glossary, hash);
-    return known.unchecked ? settle_name(glossary, hash, checked_name(hash, known.unchecked))
-                           : known.name;
+    if (!known.unchecked)
+        return known.name;
+    settle_name(glossary, hash, checked_name(hash, known.unchecked));
+    return peek_hash(glossary, hash).name;
 }
 
 bool glossary_mentions(Glossary *glossary, uint64_t hash)
@@ -205,11 +198,8 @@ const char *glossary_kind(Glossary *glossary, const CacheEntry *entry)
 bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling)
 {
     uint64_t hash = spelling_hash(layer, spelling);
-    if (glossary_hash_name(glossary, hash))
-        return false;
-    KeyName *name = name_new(layer, spelling);
-    uintptr_t offered = (uintptr_t)name;
-    return (uintptr_t)settle_name(glossary, hash, name) == offered;
+    return !glossary_hash_name(glossary, hash) &&
+           settle_name(glossary, hash, name_new(layer, spelling));
 }
 
 static void add_line(Glossary *glossary, char *line)
@@ -219,10 +209,8 @@ static void add_line(Glossary *glossary, char *line)
         return;
     pthread_mutex_lock(&glossary->lock);
     HashName *known = claim_hash(glossary, hash);
-    if (!known->name && !known->unchecked) {
+    if (!known->name && !known->unchecked)
         known->unchecked = line;
-        glossary->named++;
-    }
     pthread_mutex_unlock(&glossary->lock);
 }
 

@@ -35,8 +35,6 @@ const KeyName *glossary_name(Glossary *glossary, CacheAddress address);
 const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash);
 // Whether it has a name for the hash, without hashing a remembered one again.
 bool glossary_mentions(Glossary *glossary, uint64_t hash);
-// Grows whenever a hash gains a name.
-size_t glossary_count(Glossary *glossary);
 // The entry's section, or for a hash what its kernel or its name tells: "CONVOLUTION", or "". The
 // glossary may be NULL.
 const char *glossary_kind(Glossary *glossary, const CacheEntry *entry);

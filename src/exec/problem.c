@@ -48,11 +48,6 @@ Problem *problem_new(const Layer *layer, uint64_t seed, const Wait *wait, Error 
     return NULL;
 }
 
-bool problem_serves(const Problem *problem, const Layer *layer)
-{
-    return reference_shared_by(&problem->layer, layer);
-}
-
 void problem_free(Problem *problem)
 {
     if (problem && problem->descriptor >= 0)

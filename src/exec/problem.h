@@ -17,6 +17,4 @@ enum { PROBLEM_DEFAULT_SEED = 1 };
 // Computes on all cores, and so never while this process times a kernel on a CPU device. The layer
 // may have layout=any.
 Problem *problem_new(const Layer *layer, uint64_t seed, const Wait *wait, Error *error);
-// Whether the layer differs from the problem's in nothing but layouts and padding.
-bool problem_serves(const Problem *problem, const Layer *layer);
 void problem_free(Problem *problem);

@@ -22,7 +22,6 @@ typedef enum {
 #define SYMBOL_YES display_symbol("✓", "+")
 #define SYMBOL_NO display_symbol("✗", "x")
 #define SYMBOL_DOT display_symbol(" · ", " | ")
-#define SYMBOL_ARROW display_symbol("→", "->")
 #define SYMBOL_MORE display_symbol("…", "~")
 
 // Chooses the colours, once the terminal is open.
