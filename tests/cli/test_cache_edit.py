@@ -208,6 +208,14 @@ def test_a_save_keeps_permissions_and_follows_links(ts, tmp_path, path):
     assert (path.stat().st_mode & 0o777, len(lookups(path))) == (0o640, 2)
 
 
+def test_a_save_clears_what_a_killed_one_left_and_nothing_else(ts, tmp_path, path):
+    others = {f"{path.name}.tmp", f"{path.name}.12-0.tmp.keep", "other.json.12-0.tmp"}
+    for name in (*others, f"{path.name}.12-0.tmp"):
+        (tmp_path / name).write_text("{")
+    ts.run("--cache", path, "cache", "rm", "--units", 24, 1)
+    assert {left.name for left in tmp_path.glob("*.tmp*")} == others
+
+
 def test_a_write_that_fails_halfway_leaves_the_old_file(ts, tmp_path, path):
     def fill_the_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

@@ -140,6 +140,7 @@ FILTERS = {
     "--where act!=none": [],
     "--where 'OSV16 in=1x3x9x9'": [1],
     "--where out!=8": [3],
+    "--where key=F16_BF*": [3],
     "--sort index --reverse --limit 2": [1, 5],
     "--sort layer": [1, 2, 3, 4, 5],
     "--sort key --reverse": [2, 1, 3, 4, 5],
@@ -277,6 +278,14 @@ def test_lint_finds_unreachable_entries_without_decoding(ts, tmp_path):
     content = {"version_2": keys, "version_1": {"48": {old_hash(32): ["k", 0]}}}
     lint = ts.json("cache", "lint", write(tmp_path / "c.json", content), "--code", "unreachable")
     assert [finding["key"] for finding in lint["findings"]] == [odd, old_hash(32)]
+
+
+def test_lint_only_warns_of_a_key_of_a_kind_that_a_later_release_may_have(ts, tmp_path):
+    broken = KEY(3).replace("F32", "F31")
+    kinds = {"ROI_ALIGN": {KEY(3): ["k", 0]}, "CONVOLUTION": {broken: ["k", 0]}}
+    path = write(tmp_path / "c.json", {"version_2": {"24": kinds}})
+    findings = ts.json("cache", "lint", path, "--code", "malformed-key", status=1)["findings"]
+    assert {f["key"]: f["severity"] for f in findings} == {KEY(3): "warning", broken: "error"}
 
 
 def test_decode_finds_layers_that_nothing_hints_at_and_remembers_them(ts, tmp_path, hash_of):

@@ -152,6 +152,17 @@ def test_a_pick_names_a_file_and_is_not_lost(ts, tmp_path):
     ]
 
 
+def test_a_merge_says_why_it_cannot_be_settled_that_way(ts, tmp_path):
+    write(tmp_path / "a.json", flat(k1=1))
+    write(tmp_path / "b.json", flat(k1=2))
+    clean, contested = "merge open a.json a.json; ", "merge open a.json b.json; "
+    assert "nothing to pick" in ts.error("-c", clean + "merge pick 1 1")
+    assert "SIDE is a file of the merge" in ts.error("-c", contested + "merge pick 1 3")
+    assert "'slowest'" in ts.error("-c", contested + "merge policy slowest")
+    untimed = ts.json("-c", contested + "merge policy fastest", status=None)
+    assert untimed["changed"] == 0 and "no times" in untimed["notes"][0]
+
+
 class Repository:
     """Set up by the blocks of docs/caches.md that do so."""
 

@@ -406,6 +406,23 @@ def test_coverage_says_what_an_entry_assumes(ts, fixtures):
     assert column(listing, "matches") == [[match], []] and "1 of the 2" in listing["notes"][0]
 
 
+def test_coverage_finds_an_entry_for_a_layer_that_was_fused_less(ts, fixtures):
+    net = Onnx()
+    x = net.input(1, 16, 8, 8)
+    model = net.save(ts.folder, net.relu(net.add(net.batch_norm(net.conv(x, 16)), x)))
+    intel = ["--device", fixtures / "profiles" / "intel.json", "--catalog", "cldnn"]
+    key = ts.json(*intel, "explain", "conv in=1x16x8x8 out=16 k=1 bias=no")["hash"]
+    units = ts.json(*intel, "device", "show")["compute_units"]
+    (ts.folder / "c.json").write_text(f'{{"{units}": {{"{key}": ["some_kernel", 2]}}}}')
+    coverage = ts.json(*intel, "--cache", "c.json", "--open", model, "model", "coverage")
+    ((match,),) = column(coverage, "matches")
+    assert match["assumptions"][2:] == [
+        "the residual is not in the key",
+        "the activation is not fused",
+        "the bias is not fused",
+    ]
+
+
 @pytest.mark.parametrize(
     "name, convolutions, products",
     [("bvlc_alexnet", 5, 3), ("inception_v1", 57, 1), ("resnet50", 53, 1), ("shufflenet", 49, 1),

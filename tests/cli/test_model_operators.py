@@ -140,6 +140,7 @@ IR_LAYERS = [
     ("Interpolate", [i64([6, 14]), f32([9, 9]), i64([2, 3])],
      dict(shape_calculation_mode="sizes"), doubled(X)),
     ("AvgPool", [], dict(x=ROW, **AVERAGE), [[[2, 3.5]]]),
+    ("SoftMax", [], dict(x=X[None], axis=2), softmax(X[None], 2)),
     ("AvgPool", [], dict(x=ROW, pads_begin=2, pads_end=0, **AVERAGE), [[[1 / 3, 2, 7 / 3]]]),
     ("ConvolutionBackpropData", [TAPS], dict(x=ROW, strides=2, auto_pad="same_upper"), [[SPREAD]]),
     ("ConvolutionBackpropData", [TAPS, i64([8])], dict(x=ROW, strides=2, auto_pad="same_upper"),
@@ -169,6 +170,23 @@ def test_a_transposition_of_more_axes_than_a_layer_has(runner):
     x, order = Onnx().draw(2, 3, 2, 3, 2, 2), [5, 3, 1, 4, 2, 0]
     assert_close(run_onnx(runner, "Transpose", x=x, perm=order), x.transpose(order))
     other = Onnx().draw(2, 1, 2, 1, 2, 1)
+    assert_close(run_onnx(runner, "Sub", [other], x=x), x - other)
+
+
+@pytest.mark.parametrize(
+    "left, right",
+    [((4,), (4,)), ((4,), (4, 3)), ((4,), (2, 4, 3)), ((2, 3, 4), (4,)), ((2, 1, 3, 4), (5, 4, 2))],
+)
+def test_matmul_of_vectors_and_stacks_is_numpys(runner, left, right):
+    net = Onnx()
+    a, b = net.input(*left), net.input(*right, name="b")
+    model = net.save(runner.folder, net.node("MatMul", [a, b]))
+    assert_close(runner.run(model, [a.array, b.array])[0], a.array @ b.array)
+    assert_close(run_onnx(runner, "MatMul", [b.array], x=a.array), a.array @ b.array)
+
+
+def test_operands_of_five_axes_that_each_broadcast(runner):
+    x, other = Onnx().draw(1, 3, 1, 3, 1), Onnx().draw(2, 1, 2, 1, 2)
     assert_close(run_onnx(runner, "Sub", [other], x=x), x - other)
 
 
@@ -234,6 +252,11 @@ REFUSED_ONNX = [
     ("MaxPool", [], {}, "it has no kernel_shape"),
     ("Conv", [f32([[[[1]]] * 4]), f32([1, 2])], {}, "its bias has the wrong size: 2, for 1"),
     ("MatMul", [f32([1, 2])], {}, "its weights have the wrong size"),
+    ("MatMul", [f32(1)], {}, "an operand is a scalar"),
+    ("Unsqueeze", [[1, 1]], {}, "one is there twice"),
+    ("Resize", [None, f32([2, 2])], {}, "a scale or a size for each axis"),
+    ("DepthToSpace", [], dict(blocksize=3), "its blocks don't divide the features"),
+    ("LRN", [], dict(size=3, bias=math.inf), "must be finite"),
     ("BatchNormalization", [f32([1])] * 4, {}, "its weights have the wrong size"),
     ("Softmax", [], dict(axis=4), "there is no axis 4 in a tensor of 4"),
     ("Transpose", [], dict(perm=[0, 1, 1, 2]), "doesn't name each of 4 axes once"),
@@ -273,6 +296,10 @@ def test_an_onnx_node_is_refused(runner, operator, inputs, attributes, cause):
         ("Add", [X], dict(auto_broadcast="pdpd"), "its attribute 'auto_broadcast'"),
         ("Elu", [], dict(version="extension"), "there is no kernel"),
         ("LRN", [i64([1])], dict(size=2), "its size is even"),
+        ("LRN", [i64([3])], dict(size=1), "neither across features nor within one"),
+        ("AdaptiveAvgPool", [i64([2, 1])], {}, "not equal rectangles"),
+        ("ShuffleChannels", [], dict(group=3), "3 groups don't divide its axis"),
+        ("Pad", [i64([1]), i64([1])], dict(pad_mode="edge"), "it needs 4 pads on each side"),
         ("Broadcast", [i64([1]), i64([0])], dict(mode="explicit"), "its mode is explicit"),
         ("Interpolate", [i64([1, 4, 6, 14])], dict(pads_end="0, 0, 1, 0"), "pads its input first"),
         ("MaxPool", [], dict(x=ROW, kernel=1, strides=2, rounding_type="ceil"), "starts past"),
