@@ -25,6 +25,7 @@ cache_sources = files(
   'index.c',
   'lint.c',
   'lookup.c',
+  'member_name.c',
   'merge.c',
   'patch.c',
   'record.c',

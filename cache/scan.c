@@ -3,6 +3,7 @@
 #include "cache/index.h"
 
 #include "base/json.h"
+#include "cache/member_name.h"
 
 #include <string.h>
 
@@ -83,11 +84,10 @@ static const char *scan_name(Scanner *scanner)
     cJSON *string = parse_value(scanner);
     if (!string)
         return NULL;
-    // A name with a NUL in it stays escaped, or it would pass for a shorter one.
-    size_t escaped_length = (size_t)(scanner->at - 1 - inside);
-    const char *name = memmem(inside, escaped_length, "\\u0000", 6)
-                           ? keep_string(scanner, inside, escaped_length)
-                           : keep_string(scanner, string->valuestring, strlen(string->valuestring));
+    char *held =
+        member_name_from_json(inside, (size_t)(scanner->at - 1 - inside), string->valuestring);
+    const char *name = keep_string(scanner, held, strlen(held));
+    free(held);
     cJSON_Delete(string);
     return name;
 }

@@ -1,6 +1,6 @@
 #include "cache/style.h"
 
-#include "base/json.h"
+#include "cache/member_name.h"
 
 #include <string.h>
 
@@ -107,12 +107,10 @@ void style_break_line(const Style *style, size_t depth, Text *text)
 
 void style_append_name(const Style *style, const char *name, Text *text)
 {
-    cJSON *string = cJSON_CreateString(name);
-    char *quoted = cJSON_PrintUnformatted(string);
+    char *quoted = member_name_to_json(name);
     text_append(text, quoted);
     text_append_slice(text, style->colon);
     free(quoted);
-    cJSON_Delete(string);
 }
 
 void style_append_value(const Style *style, const char *value, Text *text)

@@ -1,5 +1,6 @@
 """Editing caches, and never losing an entry."""
 
+import json
 import os
 import random
 import resource
@@ -197,6 +198,18 @@ def test_repair_removes_a_mark_and_joins_sections(ts, tmp_path):
     path = write(tmp_path / "c.json", "\ufeff" + dump(sections))
     ts.run("cache", "repair", path, "-o", path)
     assert path.read_text() == dump({"24": {"1": [GEMM, 0], "2": [GEMM, 1]}})
+
+
+def test_names_with_a_nul_keep_their_meaning_when_written_again(ts, tmp_path):
+    keys = ["a", "a\0b", "a\0c", "a\\u0000b", '"\\u0000']
+    odd = {key: [GEMM, index] for index, key in enumerate(keys)}
+    plain = {"1": [GEMM, 0]}
+    repeated = write(tmp_path / "r.json", Pairs([("24", plain), ("24", odd)]))
+    ts.run("cache", "repair", repeated, "-o", "repaired.json")
+    assert json.loads((tmp_path / "repaired.json").read_text()) == {"24": plain | odd}
+    sides = write(tmp_path / "a.json", {"24": plain}), write(tmp_path / "b.json", {"2\0": odd})
+    ts.run("cache", "merge", *sides, "-o", "merged.json")
+    assert json.loads((tmp_path / "merged.json").read_text()) == {"24": plain, "2\0": odd}
 
 
 def test_a_save_keeps_permissions_and_follows_links(ts, tmp_path, path):

@@ -226,9 +226,6 @@ void fuzz_cache(const Text *input)
                     "cache stats --cache cache.json; cache list --sort layer; cache lint;"
                     "cache lookup 'fc in=1x8 out=2' --units 24; cache pin --rows 1; cache dedupe;"
                     "cache convert --to flat; cache diff; undo; undo; redo");
-    }
-    // A name with a NUL in it is kept apart from the others, but can't be written again.
-    if (caches[0] && !memmem(text_view(input), input->length, "\\u0000", 6)) {
         const Cache *sides[] = {caches[0], caches[1]};
         check_edits(caches[0]);
         if (caches[1]) {
@@ -257,6 +254,7 @@ static void read_diff(const Text *text, const Cache *cache)
 {
     Patch patch = {0};
     Error error;
+    // A made-up name that looks like one with a NUL is written truly, but read back with escapes.
     if (patch_parse(text->data, "diff", &patch, &error) && !strstr(text->data, "u0000")) {
         PatchReport report;
         Cache *once = patch_apply(&patch, cache, true, &report);
@@ -291,8 +289,7 @@ static void read_recovery(const Text *text, const Cache *cache)
     Error error;
     if (!recovery_read(fuzz_save("recovery.json", text), &recovery, &error))
         return;
-    if (!strstr(text->data, "u0000"))
-        check_three_way((const Cache *[]){recovery.edited, cache}, recovery.base);
+    check_three_way((const Cache *[]){recovery.edited, cache}, recovery.base);
     recovery_free(&recovery);
 }
 
