@@ -151,6 +151,25 @@ void standings_add(Subject *subject, Attempt attempt)
     }
 }
 
+// A candidate can only win by beating its variant's champion, who must therefore be there too.
+static void enter_with_champion(Subject *subject, const Candidate *candidate, Contest *contest)
+{
+    if (contest->count + 2 > MOST_CONTESTANTS)
+        return;
+    contest_enter(contest, &standings_champion(subject, candidate->layer)->candidate);
+    contest_enter(contest, candidate);
+}
+
+// The two whose ratio is the reported speed-up, which must compare times of one moment.
+static void enter_leader_and_default(Subject *subject, Contest *contest)
+{
+    // There is no leader while an entry that was set by hand has yet to be timed.
+    const Champion *leader = standings_leader(subject);
+    if (leader)
+        contest_enter(contest, &leader->candidate);
+    enter_with_champion(subject, &default_attempt(subject)->candidate, contest);
+}
+
 bool standings_pick_duel(Subject *subject, Contest *contest)
 {
     const Attempt *challenger = NULL;
@@ -164,39 +183,24 @@ bool standings_pick_duel(Subject *subject, Contest *contest)
     }
     if (!challenger)
         return false;
-    contest_enter(contest, &standings_champion(subject, challenger->candidate.layer)->candidate);
-    contest_enter(contest, &challenger->candidate);
-    // A CPU's speed drifts, and the reported speed-up must compare times of one moment.
+    enter_with_champion(subject, &challenger->candidate, contest);
+    // A CPU's speed drifts, so their earlier times don't compare with the duel's.
     if (subject->device->type == DEVICE_CPU)
-        contest_enter(contest, &default_attempt(subject)->candidate);
+        enter_leader_and_default(subject, contest);
     return true;
-}
-
-// A finalist can only win by beating its variant's champion, who must therefore be there too.
-static void enter_with_champion(Subject *subject, const Candidate *candidate, Contest *contest)
-{
-    if (contest->count + 2 > MOST_CONTESTANTS)
-        return;
-    contest_enter(contest, &standings_champion(subject, candidate->layer)->candidate);
-    contest_enter(contest, candidate);
 }
 
 bool standings_pick_final(Subject *subject, Contest *contest)
 {
     const Attempt *fastest[FINALISTS];
     size_t count = standings_fastest(subject, fastest, FINALISTS);
-    const Champion *leader = standings_leader(subject);
     if (count == 0)
         return false;
     double range = subject->device->type == DEVICE_CPU ? CPU_FINALIST_RANGE : LEAST_FINALIST_RANGE;
     double slowest_us = range * fastest[0]->time_us + SPREADS_IN_RANGE * fastest[0]->spread_us;
-    // There is no leader while an entry that was set by hand has yet to be timed.
-    if (leader)
-        contest_enter(contest, &leader->candidate);
+    enter_leader_and_default(subject, contest);
     for (size_t i = 0; i < count && fastest[i]->time_us < slowest_us; i++)
         enter_with_champion(subject, &fastest[i]->candidate, contest);
-    // So that the speed-up that is reported was measured side by side.
-    enter_with_champion(subject, &default_attempt(subject)->candidate, contest);
     for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++)
         if (each->candidate.kernel && (each->stale || each->recorded_us < slowest_us))
             contest_enter(contest, &each->candidate);

@@ -65,10 +65,67 @@ START_TEST(a_new_winner_is_never_slower_than_the_default)
 }
 END_TEST
 
+// Each variant has a champion that won a final, and one more trial: in the first variant the
+// default, which is slower, and in the others a faster one.
+typedef struct {
+    Kernel kernels[2 * MAX_VARIANTS];
+    Variants variants;
+    Subject subject;
+} Field;
+
+static Field *field_new(const Device *device, size_t variant_count)
+{
+    Field *field = xcalloc(1, sizeof *field);
+    Subject *subject = &field->subject;
+    *subject = (Subject){.device = device, .variants = &field->variants};
+    subject->baseline = (Candidate){&field->kernels[1], field->variants.items};
+    for (size_t i = 0; i < variant_count; i++) {
+        Candidate first = {&field->kernels[2 * i], &field->variants.items[i]};
+        Candidate second = {first.kernel + 1, first.layer};
+        double held_us = i == 0 ? 125 : 120 + (double)i;
+        subject->champions[i] =
+            (Champion){first, held_us, .recorded_us = held_us, .defended = true};
+        vector_push(&subject->attempts, ((Attempt){first, TRIAL_OK, held_us, .confirmed = true}));
+        vector_push(&subject->attempts, ((Attempt){second, TRIAL_OK, i ? 110 - (double)i : 130}));
+    }
+    return field;
+}
+
+static void field_free(Field *field)
+{
+    vector_free(&field->subject.attempts);
+    free(field);
+}
+
+START_TEST(a_duel_that_times_the_default_again_lets_it_win_its_own_variant)
+{
+    Field *field = field_new(&(Device){.type = DEVICE_CPU}, 3);
+    Subject *subject = &field->subject;
+    Contest contest = {0};
+    ck_assert(standings_pick_duel(subject, &contest));
+    ck_assert(contest_find(&contest, &subject->baseline));
+    ck_assert(contest_find(&contest, &subject->champions[0].candidate));
+    ck_assert(contest_find(&contest, &standings_leader(subject)->candidate));
+    field_free(field);
+}
+END_TEST
+
+START_TEST(a_crowded_final_has_room_for_the_default)
+{
+    Field *field = field_new(&(Device){.type = DEVICE_CPU}, 5);
+    Contest contest = {0};
+    ck_assert(standings_pick_final(&field->subject, &contest));
+    ck_assert(contest_find(&contest, &field->subject.baseline));
+    field_free(field);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_steady_gain_shows_through_a_drifting_device);
     tcase_add_test(tests, a_gain_must_be_sure_and_worth_having);
     tcase_add_test(tests, equals_seldom_replace_each_other);
     tcase_add_test(tests, a_new_winner_is_never_slower_than_the_default);
+    tcase_add_test(tests, a_duel_that_times_the_default_again_lets_it_win_its_own_variant);
+    tcase_add_test(tests, a_crowded_final_has_room_for_the_default);
 }
