@@ -18,7 +18,8 @@ static bool check_size(size_t bytes, Error *error)
                      bytes / MEBIBYTE, memory / MEBIBYTE);
 }
 
-static bool compute(const Problem *problem, uint64_t seed, const Wait *wait, Error *error)
+static bool compute(const Problem *problem, const Layer *layer, uint64_t seed, const Wait *wait,
+                    Error *error)
 {
     void *block = MAP_FAILED;
     if (problem->descriptor >= 0 && ftruncate(problem->descriptor, (off_t)problem->bytes) == 0)
@@ -27,7 +28,7 @@ static bool compute(const Problem *problem, uint64_t seed, const Wait *wait, Err
     if (block == MAP_FAILED)
         return error_errno(error, "can't get %zu bytes of shared memory", problem->bytes);
     Gate *gate = gate_enter(CPU_HARDWARE_NAME, false, wait, error);
-    bool ok = gate && reference_compute(block, &problem->layer, seed, wait->task, error);
+    bool ok = gate && reference_compute(block, layer, seed, wait->task, error);
     if (gate)
         gate_leave(gate);
     munmap(block, problem->bytes);
@@ -41,8 +42,8 @@ Problem *problem_new(const Layer *layer, uint64_t seed, const Wait *wait, Error 
     if (!check_size(bytes, error))
         return NULL;
     Problem *problem = xmalloc(sizeof *problem);
-    *problem = (Problem){*layer, ++problems_made, memfd_create("reference", MFD_CLOEXEC), bytes};
-    if (compute(problem, seed, wait, error))
+    *problem = (Problem){++problems_made, memfd_create("reference", MFD_CLOEXEC), bytes};
+    if (compute(problem, layer, seed, wait, error))
         return problem;
     problem_free(problem);
     return NULL;

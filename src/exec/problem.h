@@ -6,7 +6,6 @@
 #include "layer/layer.h"
 
 typedef struct {
-    Layer layer;
     int64_t id; // no other problem of this process has it
     int descriptor;
     size_t bytes;
