@@ -188,7 +188,7 @@ Cache *convert_to_flat(const Cache *cache, Conversion *conversion)
     }
     // A key comes before a hash in a lookup, so it replaces one that is there.
     vector_each (moved, &rehashing.entries) {
-        char *value = value_finish(moved->value);
+        char *value = json_finish(moved->value);
         edit_set(edit, (CacheAddress){moved->units, NULL, moved->hash}, value);
         free(value);
         free(moved->units);

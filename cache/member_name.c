@@ -6,21 +6,14 @@
 
 #define ESCAPED_NUL "\\u0000"
 
-static char *escape_and_quote(const char *name)
-{
-    cJSON *string = cJSON_CreateString(name);
-    char *quoted = cJSON_PrintUnformatted(string);
-    cJSON_Delete(string);
-    return quoted;
-}
-
 char *member_name_from_json(const char *written, size_t length, const char *decoded)
 {
     if (memmem(written, length, ESCAPED_NUL, strlen(ESCAPED_NUL)))
         return xstrndup(written, length);
     if (!strstr(decoded, ESCAPED_NUL))
         return xstrdup(decoded);
-    char *quoted = escape_and_quote(decoded), *name = xstrndup(quoted + 1, strlen(quoted) - 2);
+    char *quoted = json_finish(cJSON_CreateString(decoded));
+    char *name = xstrndup(quoted + 1, strlen(quoted) - 2);
     free(quoted);
     return name;
 }
@@ -37,5 +30,5 @@ char *member_name_to_json(const char *name)
             return as_held;
         free(as_held);
     }
-    return escape_and_quote(name);
+    return json_finish(cJSON_CreateString(name));
 }

@@ -30,7 +30,7 @@ static char *value_in(const cJSON *item)
     }
     if (!cJSON_IsString(json_get(item, "kernel")) || !json_is_integer(json_get(item, "index")))
         return NULL;
-    return value_finish(value_new(json_string(item, "kernel"), json_integer(item, "index")));
+    return json_finish(value_new(json_string(item, "kernel"), json_integer(item, "index")));
 }
 
 static bool read_row(const cJSON *item, bool removed, Patch *patch)

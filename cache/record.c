@@ -61,13 +61,6 @@ cJSON *value_new(const char *kernel, int64_t index)
     return value;
 }
 
-char *value_finish(cJSON *value)
-{
-    char *text = cJSON_PrintUnformatted(value);
-    cJSON_Delete(value);
-    return text;
-}
-
 // cJSON_Compare takes twice as long for each level of objects.
 bool value_equal(const cJSON *a, const cJSON *b)
 {

@@ -46,8 +46,6 @@ void record_visit_all(const Cache *cache, RecordVisitor *visit, void *context);
 cJSON *value_parse(const char *text, size_t length);
 cJSON *value_of(const Cache *cache, const CacheEntry *entry);
 cJSON *value_new(const char *kernel, int64_t index);
-// Deletes the tree. The caller frees the text.
-char *value_finish(cJSON *value);
 // For values and their parts. Either may be NULL.
 bool value_equal(const cJSON *a, const cJSON *b);
 bool value_is_well_formed(const cJSON *value);

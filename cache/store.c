@@ -122,7 +122,7 @@ Cache *store_into(const Cache *cache, Winner *winners, size_t count, const Store
     }
     Edit *edit = edit_begin(cache);
     vector_each (pending, &pendings) {
-        char *value = value_finish(pending->value);
+        char *value = json_finish(pending->value);
         edit_set(edit, (CacheAddress){pending->units, pending->kind, pending->key}, value);
         free(value);
         free(pending->units);

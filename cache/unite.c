@@ -141,7 +141,7 @@ static char *unite_records(const Dispute *dispute, const Claims *values, const c
     }
     gather_records(dispute, values, base, result, row);
     lead_like(result, model);
-    return value_finish(result);
+    return json_finish(result);
 }
 
 static char *value_of_side(const Dispute *dispute, int side)
@@ -186,7 +186,7 @@ static char *unite_agreeing(const Dispute *dispute, const Claims *values, const 
     cJSON *united = value_parse(text, strlen(text));
     free(text);
     value_pin(united, NULL, true);
-    return value_finish(united);
+    return json_finish(united);
 }
 
 static char *unite_claims(const Dispute *dispute, const Claims *values, MergeRow *row)

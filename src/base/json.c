@@ -87,6 +87,13 @@ cJSON *json_parse(const char *text, const char *origin, Error *error)
     return root;
 }
 
+char *json_finish(cJSON *root)
+{
+    char *text = cJSON_PrintUnformatted(root);
+    cJSON_Delete(root);
+    return text;
+}
+
 bool json_write_file(const char *path, const cJSON *root, Error *error)
 {
     char *printed = cJSON_Print(root), *text = xasprintf("%s\n", printed);

@@ -14,6 +14,8 @@ cJSON *json_parse(const char *text, const char *origin, Error *error);
 bool json_syntax_error(const char *text, size_t length, size_t offset, const char *origin,
                        Error *error);
 
+// Prints the tree without white space, and deletes it. The caller frees the text.
+char *json_finish(cJSON *root);
 // Writes it indented, as file_write_atomic does.
 bool json_write_file(const char *path, const cJSON *root, Error *error);
 

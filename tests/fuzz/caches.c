@@ -163,7 +163,7 @@ static void check_diff(Workspace *workspace, const Cache *from, const Cache *to)
     cJSON *diff = cJSON_CreateObject();
     assert(judge_init(&judge, workspace, &error));
     rows_add_diff(diff, from, to, (Describer){open_caches_glossary(workspace), &judge}, SIZE_MAX);
-    char *text = value_finish(diff);
+    char *text = json_finish(diff);
     Patch patch = {0};
     // A diff nests records a little deeper than their cache does.
     if (patch_parse(text, "diff", &patch, &error)) {

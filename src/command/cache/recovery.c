@@ -65,7 +65,7 @@ char *recovery_text(const Draft *draft, const char *path)
     json_add_string(root, "base", cache_text(base)->data);
     cache_release(base);
     json_add_string(root, "edited", cache_text(draft_cache(draft))->data);
-    return value_finish(root);
+    return json_finish(root);
 }
 
 // The name starts with the time, for the order, and ends with the cache's, for the offer.

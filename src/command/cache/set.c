@@ -90,7 +90,7 @@ static char *value_with(const Cache *cache, const CacheEntry *entry, const Setti
     cJSON *value = entry && entry->extended ? value_of(cache, entry) : value_new("", 0);
     value_set_choice(value, setting->name, setting->index);
     value_drop_records(value);
-    return value_finish(value);
+    return json_finish(value);
 }
 
 static bool set_entry(const Editing *editing, Edit *edit, Target *target, const CacheEntry *entry,
@@ -181,7 +181,7 @@ static void pin_entry(const Editing *editing, Edit *edit, const CacheEntry *entr
     cJSON *value = value_of(editing->cache, entry), *old = cJSON_Duplicate(value, true);
     value_pin(value, invocation_value(editing->invocation, "tuned-on"), pinned);
     bool same = value_equal(old, value);
-    char *text = value_finish(value);
+    char *text = json_finish(value);
     if (!same)
         edit_replace(edit, entry, text);
     free(text);

@@ -63,7 +63,7 @@ START_TEST(each_device_and_layer_keeps_its_record_until_someone_edits)
 
     cJSON *value = value_of(cache, cache_entry(cache, 0));
     value_set_choice(value, "edited", 0);
-    char *text = value_finish(value);
+    char *text = json_finish(value);
     Edit *edit = edit_begin(cache);
     edit_replace(edit, cache_entry(cache, 0), text);
     Cache *edited = edit_finish(edit);
