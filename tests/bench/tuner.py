@@ -72,7 +72,7 @@ def run_clblast(arguments):
 
 def throughput(arguments):
     size = arguments.size
-    # Both layouts, so that the space outlasts the run.
+    # Both layouts, so that the space lasts for most of the run.
     layer = f"fc in={size}x{size} out={size} bias=no layout=any"
     start = time.monotonic()
     report = tunescope(
