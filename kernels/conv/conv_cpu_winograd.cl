@@ -12,6 +12,7 @@
 #include "cpu_store.cl"
 #include "cpu_tile.cl"
 #include "cpu_winograd.cl"
+#include "direct_sum.cl"
 
 #define POSITIONS (POINTS * POINTS)
 #define CHUNK_VECTORS (CHUNK / LANES)
@@ -94,12 +95,24 @@ INLINE void multiply(tile_t *sums, const float *cells, const __global vector_t *
     }
 }
 
+// The transforms spread a NaN or an infinity to outputs whose windows don't hold it. This sums
+// those of one row again.
+SEPARATE void redo_non_finite(float *row, int columns, int b, int f, int y, int left,
+                              const __global input_t *input, const __global weights_t *weights)
+{
+    ROLLED (i, columns * LANES)
+        if (!isfinite(row[i]) && f + i % LANES < OUTPUT_F)
+            row[i] = direct_sum(input, weights, b, f + i % LANES, y, left + i / LANES);
+}
+
 // Stores `count` cells of one row of cells. `slot` is the first one's place in `sums`.
-INLINE void store_cells(sums_t sums, int slot, uint cell, int count, int f, EPILOGUE_PARAMETERS)
+INLINE void store_cells(sums_t sums, int slot, uint cell, int count, int f,
+                        const __global input_t *input, const __global weights_t *weights,
+                        EPILOGUE_PARAMETERS)
 {
     const int b = cell / (CELLS_Y * CELLS_X);
     const int top = cell / CELLS_X % CELLS_Y * EDGE, left = cell % CELLS_X * EDGE;
-    vector_t rows[EDGE][ROW_CELLS * EDGE];
+    vector_t rows[EDGE][ROW_CELLS * EDGE], total = 0;
     ROLLED (i, count) {
         vector_t values[EDGE][POINTS];
         ROLLED (x, POINTS) {
@@ -112,18 +125,26 @@ INLINE void store_cells(sums_t sums, int slot, uint cell, int count, int f, EPIL
         }
         ROLLED (y, EDGE) {
             transform_output(values[y], 1);
+            vector_t row_total = 0;
             UNROLLED (x, EDGE)
-                rows[y][i * EDGE + x] = values[y][x];
+                row_total += rows[y][i * EDGE + x] = values[y][x];
+            total += row_total;
         }
     }
-    ROLLED (y, min(EDGE, OUTPUT_Y - top))
-        store_run(rows[y], 1, min(count * EDGE, OUTPUT_X - left), features_within(f, 0, OUTPUT_F),
-                  b, top + y, left, EPILOGUE_ARGUMENTS);
+    const int columns = min(count * EDGE, OUTPUT_X - left);
+    const bool finite = all(total * 0 == 0);
+    ROLLED (y, min(EDGE, OUTPUT_Y - top)) {
+        if (!finite)
+            redo_non_finite((float *)rows[y], columns, b, f, top + y, left, input, weights);
+        store_run(rows[y], 1, columns, features_within(f, 0, OUTPUT_F), b, top + y, left,
+                  EPILOGUE_ARGUMENTS);
+    }
 }
 
 SEPARATE void convolve_item(int item, const __global input_t *restrict input,
                             const __global vector_t *restrict blocked,
-                            const __global vector_t *restrict packed, EPILOGUE_PARAMETERS)
+                            const __global vector_t *restrict packed,
+                            const __global weights_t *restrict weights, EPILOGUE_PARAMETERS)
 {
     const int first_slab = item / SPANS * PART_SLABS, slabs = min(PART_SLABS, SLABS - first_slab);
     const int first_cell = share_start(item % SPANS, SPANS, ALL_TILES) * PIXELS;
@@ -150,7 +171,7 @@ SEPARATE void convolve_item(int item, const __global input_t *restrict input,
         for (int i = 0, run; i < count; i += run) {
             run = min(min(count - i, ROW_CELLS), CELLS_X - (first_cell + i) % CELLS_X);
             store_cells(sums[v / VECTORS], i * VECTORS + v % VECTORS, first_cell + i, run,
-                        first_slab * TILE_FEATURES + v * LANES, EPILOGUE_ARGUMENTS);
+                        first_slab * TILE_FEATURES + v * LANES, input, weights, EPILOGUE_ARGUMENTS);
         }
 }
 
@@ -160,7 +181,8 @@ __kernel void pack_weights(const __global weights_t *weights, __global vector_t 
 }
 
 __kernel void convolve(const __global input_t *input, const __global vector_t *blocked,
-                       const __global vector_t *packed, EPILOGUE_PARAMETERS)
+                       const __global vector_t *packed, const __global weights_t *weights,
+                       EPILOGUE_PARAMETERS)
 {
-    convolve_item(get_global_id(0), input, blocked, packed, EPILOGUE_ARGUMENTS);
+    convolve_item(get_global_id(0), input, blocked, packed, weights, EPILOGUE_ARGUMENTS);
 }

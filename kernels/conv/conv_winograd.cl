@@ -7,6 +7,7 @@
 //
 // The other tunables are those of conv_gemm_tiled; a row of the product is a patch.
 
+#include "direct_sum.cl"
 #include "gpu_access.cl"
 #include "gpu_tiles.cl"
 
@@ -96,7 +97,21 @@ __kernel void transform_input(const __global input_t *restrict input, __global f
         spread[i * ROWS * PADDED_DEPTH] = values[i];
 }
 
-__kernel void transform_output(const __global float *restrict products, EPILOGUE_PARAMETERS)
+// The transforms spread a NaN or an infinity to outputs whose windows don't hold it.
+INLINE void store_direct_sums(Patch patch, const __global input_t *input,
+                              const __global weights_t *weights, EPILOGUE_PARAMETERS)
+{
+    ROLLED (i, EDGE * EDGE) {
+        int y = patch.y + i / EDGE, x = patch.x + i % EDGE;
+        if (y < OUTPUT_Y && x < OUTPUT_X)
+            store_output(direct_sum(input, weights, patch.b, patch.f, y, x), patch.b, patch.f, y, x,
+                         EPILOGUE_ARGUMENTS);
+    }
+}
+
+__kernel void transform_output(const __global float *restrict products,
+                               const __global input_t *input, const __global weights_t *weights,
+                               EPILOGUE_PARAMETERS)
 {
     Patch patch = patch_of_work_item(OUTPUTS_TOGETHER);
     if (patch.f >= OUTPUT_F)
@@ -107,9 +122,18 @@ __kernel void transform_output(const __global float *restrict products, EPILOGUE
         values[i] = products[partial_index(i, 0, 0, 0) * 4];
     UNROLLED (i, SIDE)
         collect_output(values + i, SIDE);
+    float total = 0;
     UNROLLED (i, EDGE) {
-        float *line = values + i * SIDE;
-        collect_output(line, 1);
+        collect_output(values + i * SIDE, 1);
+        UNROLLED (x, EDGE)
+            total += values[i * SIDE + x];
+    }
+    if (!isfinite(total)) {
+        store_direct_sums(patch, input, weights, EPILOGUE_ARGUMENTS);
+        return;
+    }
+    UNROLLED (i, EDGE) {
+        const float *line = values + i * SIDE;
         if (patch.y + i >= OUTPUT_Y)
             break;
         if (EDGE == 4)

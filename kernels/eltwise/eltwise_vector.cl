@@ -30,9 +30,9 @@ static inline lanes_t combine(lanes_t a, lanes_t b)
     case MODE_DIV:
         return a / b;
     case MODE_MAX:
-        return max(a, b);
+        return LARGER(a, b);
     case MODE_MIN:
-        return min(a, b);
+        return SMALLER(a, b);
     default:
         return a + b;
     }

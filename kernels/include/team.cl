@@ -56,7 +56,7 @@ static inline __attribute__((always_inline)) float team_reduce(float value, bool
     for (int distance = TEAM / 2; distance > 0; distance /= 2) {
         if (member < distance) {
             float mine = ours[member], other = ours[member + distance];
-            ours[member] = largest ? fmax(mine, other) : mine + other;
+            ours[member] = largest ? LARGER(mine, other) : mine + other;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }

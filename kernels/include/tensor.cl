@@ -8,6 +8,7 @@
 //   LOAD_VECTOR(width, T, buffer, index) STORE_VECTOR(width, T, buffer, index, value)
 //   FLOATS(width)                        float, float2, ...
 //   ACTIVATE(value)                      of a float or a vector
+//   LARGER(a, b), SMALLER(a, b)          of two floats or vectors; NaN if either is
 //   store_output(sum, b, f, y, x, EPILOGUE_ARGUMENTS), STORE_FEATURES, STORE_COLUMNS: see below
 
 #if HAS_FP16
@@ -141,19 +142,25 @@ DEFINE_VECTOR_ACCESS(16)
 #define STORE_VECTOR(width, T, buffer, index, value) \
     PASTE(store_typed, width)(T##_TYPE, buffer, index, value)
 
-// The activation. Its argument is evaluated more than once.
+// The activation. Its argument is evaluated more than once. OpenCL's max, min and clamp lose a
+// NaN, which would hide a fault in an earlier layer, so these compare instead.
 
+#define LARGER(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
+#define SMALLER(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
+#define AT_LEAST(v, least) ((v) < (least) ? (least) : (v))
+#define AT_MOST(v, most) ((v) > (most) ? (most) : (v))
+#define CLAMPED(v, least, most) AT_MOST(AT_LEAST(v, least), most)
 #define SIGMOID(v) (1.0f / (1.0f + exp(-(v))))
-#define ELU(v) (max(v, 0.0f) + ACT_M * expm1(min(v, 0.0f)))
+#define ELU(v) ((v) < 0.0f ? ACT_M * expm1(v) : (v))
 
 #if ACT == ACT_NONE
 #define ACTIVATE(v) (v)
 #elif ACT == ACT_RELU
-#define ACTIVATE(v) max(v, 0.0f)
+#define ACTIVATE(v) AT_LEAST(v, 0.0f)
 #elif ACT == ACT_LEAKY
 #define ACTIVATE(v) ((v) < 0.0f ? ACT_M * (v) : (v))
 #elif ACT == ACT_CLAMP
-#define ACTIVATE(v) min(max(v, ACT_M), ACT_N)
+#define ACTIVATE(v) CLAMPED(v, ACT_M, ACT_N)
 #elif ACT == ACT_SIGMOID
 #define ACTIVATE(v) SIGMOID(v)
 #elif ACT == ACT_TANH
@@ -163,15 +170,15 @@ DEFINE_VECTOR_ACCESS(16)
 #elif ACT == ACT_SELU
 #define ACTIVATE(v) (ACT_N * ELU(v))
 #elif ACT == ACT_HARD_SIGMOID
-#define ACTIVATE(v) clamp(ACT_M *(v) + ACT_N, 0.0f, 1.0f)
+#define ACTIVATE(v) CLAMPED(ACT_M *(v) + ACT_N, 0.0f, 1.0f)
 #elif ACT == ACT_HARD_SWISH
-#define ACTIVATE(v) ((v)*clamp((v) * (1.0f / 6) + 0.5f, 0.0f, 1.0f))
+#define ACTIVATE(v) ((v)*CLAMPED((v) * (1.0f / 6) + 0.5f, 0.0f, 1.0f))
 #elif ACT == ACT_SWISH
 #define ACTIVATE(v) ((v)*SIGMOID(v))
 #elif ACT == ACT_GELU
 #define ACTIVATE(v) (0.5f * (v) * (1.0f + erf((v)*M_SQRT1_2_F)))
 #elif ACT == ACT_SOFTPLUS
-#define ACTIVATE(v) (max(v, 0.0f) + log1p(exp(-fabs(v))))
+#define ACTIVATE(v) (AT_LEAST(v, 0.0f) + log1p(exp(-fabs(v))))
 #elif ACT == ACT_ABS
 #define ACTIVATE(v) fabs(v)
 #elif ACT == ACT_LINEAR

@@ -11,7 +11,7 @@ __kernel void pool(const __global input_t *input, __global output_t *output)
     float result = MODE == MODE_MAX ? -INFINITY : 0;
     FOR_MY_POSITIONS (position) {
         float value = line_value(input, start, position);
-        result = MODE == MODE_MAX ? fmax(result, value) : result + value;
+        result = MODE == MODE_MAX ? LARGER(result, value) : result + value;
     }
     result = MODE == MODE_MAX ? team_largest(result, shared) : team_sum(result, shared) / LENGTH;
     if (get_local_id(0) == 0)

@@ -12,7 +12,7 @@
 
 static inline lanes_t pooled(lanes_t a, lanes_t b)
 {
-    return MODE == MODE_MAX ? max(a, b) : a + b;
+    return MODE == MODE_MAX ? LARGER(a, b) : a + b;
 }
 
 #if WALK == LAYOUT_BFYX && WIDTH > 1 && STRIP_VECTORS <= 6

@@ -28,6 +28,12 @@ static double input_at(const Computation *computation, int input, const int64_t 
     return computation->operands->inputs[input][logical_position(tensor, at)];
 }
 
+// Unlike fmax, it keeps a NaN.
+static double larger(double a, double b)
+{
+    return a > b || isnan(a) ? a : b;
+}
+
 static double pool_element(const Computation *computation, const int64_t *at)
 {
     const Layer *layer = computation->layer;
@@ -46,7 +52,7 @@ static double pool_element(const Computation *computation, const int64_t *at)
             double value = input_at(computation, 0, (int64_t[]){at[AXIS_B], at[AXIS_F], y, x});
             inside++;
             sum += value;
-            largest = value > largest ? value : largest;
+            largest = larger(value, largest);
         }
     }
     if (inside == 0)
@@ -103,9 +109,9 @@ static double eltwise_element(const Computation *computation, const int64_t *at)
     case MODE_DIV:
         return a / b;
     case MODE_MAX:
-        return fmax(a, b);
+        return larger(a, b);
     case MODE_MIN:
-        return fmin(a, b);
+        return -larger(-a, -b);
     default:
         return a + b;
     }
@@ -157,7 +163,9 @@ typedef struct {
 static int compare_ranked(const void *left, const void *right)
 {
     const Ranked *a = left, *b = right;
-    if (a->key != b->key)
+    if (!isnan(a->key) != !isnan(b->key))
+        return isnan(a->key) ? -1 : 1;
+    if (islessgreater(a->key, b->key))
         return a->key < b->key ? -1 : 1;
     return (a->position > b->position) - (a->position < b->position);
 }
