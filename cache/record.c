@@ -14,7 +14,7 @@ bool record_is_well_formed(const cJSON *item)
 
 CacheRecord record_from_json(const cJSON *item)
 {
-    const cJSON *config = json_get(item, "config");
+    const cJSON *config = json_get(item, "config"), *compared = json_get(item, "compared");
     return (CacheRecord){
         .device = json_string(item, "device"),
         .driver = json_string(item, "driver"),
@@ -26,6 +26,7 @@ CacheRecord record_from_json(const cJSON *item)
         .time_us = json_number(item, "time_us"),
         .spread_us = json_number(item, "spread_us"),
         .pinned = json_bool(item, "pinned"),
+        .compared = cJSON_IsArray(compared) ? compared : NULL,
     };
 }
 
@@ -43,6 +44,8 @@ cJSON *record_to_json(const CacheRecord *record)
     json_add_real(item, "time_us", record->time_us);
     json_add_real(item, "spread_us", record->spread_us);
     cJSON_AddBoolToObject(item, "pinned", record->pinned);
+    if (cJSON_GetArraySize(record->compared) > 0)
+        cJSON_AddItemToObject(item, "compared", cJSON_Duplicate(record->compared, true));
     return item;
 }
 
@@ -158,6 +161,7 @@ static bool has_odd_field(const cJSON *record)
     } fields[] = {
         {"driver", cJSON_IsString},  {"config", cJSON_IsObject},    {"fingerprint", cJSON_IsString},
         {"time_us", cJSON_IsNumber}, {"spread_us", cJSON_IsNumber}, {"pinned", cJSON_IsBool},
+        {"compared", cJSON_IsArray},
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         const cJSON *item = json_get(record, fields[i].name);

@@ -14,6 +14,9 @@ typedef struct {
     const char *fingerprint;
     double time_us, spread_us;
     bool pinned;
+    // The defaults, each "KERNEL VARIANT", that were timed beside it and were no faster. May be
+    // NULL.
+    const cJSON *compared;
 } CacheRecord;
 
 typedef enum {

@@ -132,7 +132,9 @@ static void take_opening(Subject *subject, const Selector *lists, const Layer *o
     if (!entrant || entrant->last_resort)
         return;
     Point point = candidate_point(&(Candidate){choice.kernel, opening, choice.config});
-    subject->baseline = entrant_candidate(entrant, &point);
+    Candidate candidate = entrant_candidate(entrant, &point);
+    if (candidate.layer)
+        subject->baseline = candidate;
 }
 
 void subject_prepare(Subject *subject, const TuneRequest *request)

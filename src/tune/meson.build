@@ -1,6 +1,7 @@
 tune_sources = files(
   'audit.c',
   'board.c',
+  'bounded_reference.c',
   'candidate.c',
   'contest.c',
   'crew.c',

@@ -1,6 +1,7 @@
 #include "tune/shift.h"
 
 #include "base/clock.h"
+#include "tune/bounded_reference.h"
 #include "tune/schedule.h"
 #include "tune/standings.h"
 #include "tune/underway.h"
@@ -58,8 +59,7 @@ static bool compute_reference(Shift *shift, Subject *subject)
     drop_references(run);
     pthread_mutex_unlock(&run->mutex);
     Error error;
-    Problem *problem =
-        problem_new(&subject->layer->layer, PROBLEM_DEFAULT_SEED, &shift->rig.wait, &error);
+    Problem *problem = bounded_reference_new(&subject->layer->layer, &shift->rig.wait, &error);
     pthread_mutex_lock(&run->mutex);
     subject->computing_reference = false;
     subject->reference = problem;

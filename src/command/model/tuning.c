@@ -81,6 +81,8 @@ static bool tune_reorders(const TuneRequest *first, const LayerList *reorders, d
 {
     TuneRequest request = *first;
     request.layers = *reorders;
+    // The final plan numbers its reorders anew, so the first one's names mean other layers.
+    request.openings = (LayerList){0};
     request.started = clock_now();
     // They also get what the layers left over.
     double unused = first->started + first->budget_seconds - request.started;

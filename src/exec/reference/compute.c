@@ -192,12 +192,11 @@ static void arg_max_min_part(const Computation *computation, const int64_t *firs
 static void compute_parts(size_t index, void *context)
 {
     const Computation *computation = context;
-    if (task_cancelled(computation->task))
-        return;
     int64_t first = (int64_t)index * computation->parts_per_task, at[AXIS_COUNT];
     int64_t end = min_i64(first + computation->parts_per_task, tensor_count(&computation->parts));
     logical_coordinates(&computation->parts, first, at);
-    for (int64_t i = first; i < end; i++, logical_advance(&computation->parts, at)) {
+    for (int64_t i = first; i < end && !task_cancelled(computation->task);
+         i++, logical_advance(&computation->parts, at)) {
         if (computation->element)
             computation->output[i] = (float)computation->element(computation, at);
         else

@@ -177,7 +177,8 @@ static void compute_block(size_t index, void *context)
     Block *block = xmalloc(sizeof *block);
     place_block(product, (int64_t)index, block);
     int64_t whole_depth = product->group_inputs * product->taps, in_filter[BLOCK_DEPTH];
-    for (int64_t first = 0; first < whole_depth; first += BLOCK_DEPTH) {
+    for (int64_t first = 0; first < whole_depth && !task_cancelled(product->task);
+         first += BLOCK_DEPTH) {
         int64_t depth = min_i64(BLOCK_DEPTH, whole_depth - first);
         gather_patches(product, first, depth, block, in_filter);
         for (int64_t row = 0; row < block->features; row += TILE_FEATURES) {
