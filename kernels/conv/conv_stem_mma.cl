@@ -27,29 +27,34 @@ INLINE void load_patch(__local uint2 *patch, const __global ushort *input, Pixel
     }
 }
 
-// Taps beyond the last repeat it; their weights are zero.
+// Taps beyond the last repeat it, to stay in the patch.
 INLINE int tap_offset(uint tap)
 {
     tap = min(tap, (uint)TAPS - 1);
     return tap / K_X * DILATION_Y * PATCH_X + tap % K_X * DILATION_X;
 }
 
-// A lane's two taps of a slab, for the m-th eight of the warp's pixels.
-INLINE uint4 taps_of_lane(const __local uint2 *patch, int slab, int m, uint lane)
+// A lane's two taps of a slab, for the m-th eight of the warp's pixels. Those beyond the last are
+// zero, like their weights: an infinity times zero would be NaN.
+INLINE uint4 taps_of_lane(const __local uint2 *patch, int slab, bool last, int m, uint lane)
 {
     int tap = slab * 8 + lane % 4 * 2;
     patch +=
         m / 2 * STRIDE_Y * PATCH_X + (row_in_place(m % 2 * 8) + row_in_place(lane / 4)) * STRIDE_X;
     uint2 first = patch[tap_offset(tap)], second = patch[tap_offset(tap + 1)];
+    if (last && tap >= TAPS)
+        first = 0;
+    if (last && tap + 1 >= TAPS)
+        second = 0;
     return (uint4)(first.x, first.y, second.x, second.y);
 }
 
 INLINE void multiply_slab(float4 sums[TILE_N / 16][2 * LINES], const __local uint2 *patch,
-                          const __global uint4 *packed, int slab)
+                          const __global uint4 *packed, int slab, bool last)
 {
     Fragment pixels[2 * LINES];
     UNROLLED (m, 2 * LINES)
-        LOAD_FRAGMENT(pixels[m], OF_PIXELS, lane, taps_of_lane(patch, slab, m, lane));
+        LOAD_FRAGMENT(pixels[m], OF_PIXELS, lane, taps_of_lane(patch, slab, last, m, lane));
     packed += slab * TILE_N * 4;
     UNROLLED (second, 2)
         UNROLLED (n, TILE_N / 16) {
@@ -73,10 +78,12 @@ __kernel WORK_GROUP void convolve(const __global ushort *restrict input,
     barrier(CLK_LOCAL_MEM_FENCE);
 
     float4 sums[TILE_N / 16][2 * LINES] = {{0}};
+    const __local uint2 *lines = patch + warp * LINES * STRIDE_Y * PATCH_X;
+    packed += column_tile * TILE_N * PADDED_DEPTH / 8;
 #pragma unroll 2
-    for (int slab = 0; slab < PADDED_DEPTH / 32; slab++)
-        multiply_slab(sums, patch + warp * LINES * STRIDE_Y * PATCH_X,
-                      packed + column_tile * TILE_N * PADDED_DEPTH / 8, slab);
+    for (int slab = 0; slab < PADDED_DEPTH / 32 - 1; slab++)
+        multiply_slab(sums, lines, packed, slab, false);
+    multiply_slab(sums, lines, packed, PADDED_DEPTH / 32 - 1, true);
     y += warp * LINES;
     UNROLLED (line, LINES)
         UNROLLED (n, TILE_N / 32) {

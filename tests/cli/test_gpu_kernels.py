@@ -124,10 +124,16 @@ def test_shared_sums_with_tails_on_every_side(ts, kernel, spec, config):
     ],
 )
 def test_tensor_core_kernels_with_their_instructions_spelt_out(ts, kernel, spec, config):
+    folder = copy_spelt_out(ts, kernel)
+    assert_verifies(ts, "spelt_out", f"{spec} type=f16", config, "--kernels", folder)
+
+
+def copy_spelt_out(ts, kernel):
+    """A folder with the kernel as `spelt_out`, which needs no tensor cores."""
     original = next((ROOT / "kernels").glob(f"*/{kernel}.json"))
     manifest = json.loads(original.read_text())
     del manifest["key"]["needs"]
     (ts.folder / "mine").mkdir()
     (ts.folder / "mine" / "spelt_out.json").write_text(json.dumps(manifest))
     shutil.copy(original.with_suffix(".cl"), ts.folder / "mine" / "spelt_out.cl")
-    assert_verifies(ts, "spelt_out", f"{spec} type=f16", config, "--kernels", "mine")
+    return "mine"

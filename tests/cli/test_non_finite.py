@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from host_runner import HostRunner
 from networks import Onnx, windows
+from test_gpu_kernels import copy_spelt_out
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -79,6 +80,18 @@ def test_a_convolution_spoils_only_the_windows_that_hold_one(ts, kernel):
     assert np.isnan(y.array).sum() == 9 * 18
     run = assert_outputs(ts, net, [y], "--force", kernel)
     assert kernel in [layer["kernel"] for layer in run["layers"]]
+
+
+def test_the_taps_that_pad_a_tensor_core_product_leave_an_infinity_alone(ts):
+    net = Onnx()
+    x = net.input(1, 3, 6, 6)
+    x.array[0, 1, 3, 3] = np.inf
+    y = net.conv(x, 8, 3)
+    np.save(ts.folder / "x.npy", x.array)
+    options = ["--kernels", copy_spelt_out(ts, "conv_stem_mma"), "--force", "spelt_out"]
+    words = ["run", "--repeat", 1, "--input", "x.npy", "--output", "y.npy"]
+    ts.run(*options, "--type", "f16", "--open", net.save(ts.folder, y), *words)
+    np.testing.assert_allclose(np.load(ts.folder / "y.npy"), y.array, 4e-3, 4e-3)
 
 
 def test_the_shared_case_has_onnx_runtimes_nans(ts, shared):
