@@ -27,8 +27,7 @@ static bool is_cldnn(CacheReader reader)
     return reader == READER_CLDNN || reader == READER_CLDNN_ONLINE;
 }
 
-// clDNN knows nothing of versions, and reads the first flat section of a name.
-static const CacheSection *flat_section(const Cache *cache, const char *units)
+const CacheSection *lookup_flat_section(const Cache *cache, const char *units)
 {
     for (size_t i = 1; i < cache_section_count(cache); i++) {
         const CacheSection *section = cache_section(cache, i);
@@ -38,16 +37,39 @@ static const CacheSection *flat_section(const Cache *cache, const char *units)
     return NULL;
 }
 
+const CacheEntry *lookup_flat_entry(const Cache *cache, const char *units, const char *hash)
+{
+    const CacheEntry *entry = cache_find(cache, (CacheAddress){units, NULL, hash});
+    // One that OpenVINO reads in a flat section is in the first.
+    if (!entry || (!entry->section->repeated && strcmp(entry->section->version, "flat") == 0))
+        return entry;
+    const CacheSection *section = lookup_flat_section(cache, units);
+    while (entry && entry->section != section)
+        entry = entry->next_duplicate;
+    return entry;
+}
+
+bool lookup_cldnn_reads(const Cache *cache, const CacheEntry *entry)
+{
+    return strcmp(entry->section->version, "flat") == 0 &&
+           lookup_flat_entry(cache, entry->section->units, entry->key) == entry;
+}
+
+Strings lookup_flat_names(const Cache *cache)
+{
+    Strings names = {0};
+    for (size_t i = 1; i < cache_section_count(cache); i++)
+        if (strcmp(cache_section(cache, i)->version, "flat") == 0)
+            strings_add(&names, cache_section(cache, i)->units);
+    return names;
+}
+
 static const CacheEntry *find_as_reader(const Search *search, CacheAddress address,
                                         Spelling spelling)
 {
+    if (is_cldnn(search->reader))
+        return lookup_flat_entry(search->cache, address.units, address.key);
     const CacheEntry *entry = cache_find(search->cache, address);
-    if (is_cldnn(search->reader)) {
-        const CacheSection *section = flat_section(search->cache, address.units);
-        while (entry && entry->section != section)
-            entry = entry->next_duplicate;
-        return entry;
-    }
     if (!entry)
         return NULL;
     if (search->reader == READER_OPENVINO)
@@ -96,7 +118,7 @@ static size_t sections_to_try(const Search *search, int64_t units, int64_t secti
     sections[0] = units;
     sections[1] = FALLBACK_UNITS;
     bool falls_back = search->reader == READER_OPENVINO ||
-                      (search->reader == READER_CLDNN && !flat_section(search->cache, name));
+                      (search->reader == READER_CLDNN && !lookup_flat_section(search->cache, name));
     return falls_back && units != FALLBACK_UNITS ? 2 : 1;
 }
 

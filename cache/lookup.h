@@ -4,6 +4,9 @@
 #include "cache/cache.h"
 #include "cache/spelling.h"
 
+// Where clDNN and OpenVINO look when the device's own section fails them.
+#define FALLBACK_SECTION "24"
+
 typedef enum {
     READER_TUNESCOPE,    // the key, then the hash, in the device's own section only
     READER_OPENVINO,     // the key, then the hash, then both again in section 24
@@ -34,3 +37,12 @@ void lookup_free(Lookup *lookup);
 // The winner's entry alone, or NULL.
 const CacheEntry *lookup_entry(const Cache *cache, CacheReader reader, const Layer *layer,
                                int64_t units);
+
+// clDNN knows nothing of versions, and reads the first flat section of a name. These two give NULL
+// when there is none.
+const CacheSection *lookup_flat_section(const Cache *cache, const char *units);
+const CacheEntry *lookup_flat_entry(const Cache *cache, const char *units, const char *hash);
+// Whether clDNN finds this very entry. In a mixed file it may be one that OpenVINO doesn't.
+bool lookup_cldnn_reads(const Cache *cache, const CacheEntry *entry);
+// The names of the flat sections. The caller frees them.
+Strings lookup_flat_names(const Cache *cache);

@@ -19,6 +19,7 @@ cache_sources = files(
   'edit.c',
   'filter.c',
   'fold.c',
+  'foreign.c',
   'glossary.c',
   'hash_set.c',
   'history.c',
@@ -35,5 +36,6 @@ cache_sources = files(
   'spelling.c',
   'store.c',
   'style.c',
+  'twins.c',
   'unite.c',
 )

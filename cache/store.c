@@ -1,7 +1,9 @@
 #include "cache/store.h"
 
 #include "cache/edit.h"
+#include "cache/foreign.h"
 #include "cache/lookup.h"
+#include "cache/twins.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
@@ -11,11 +13,24 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool was_overtaken(const CacheRecord *stored, const Winner *winner)
+// Whether the record was measured with the source that its kernel has now.
+static bool has_todays_source(const CacheRecord *stored, const Winner *winner,
+                              const StoreRules *rules)
+{
+    if (strcmp(stored->kernel, winner->record.kernel) == 0)
+        return strcmp(stored->fingerprint, winner->record.fingerprint) == 0;
+    for (size_t i = 0; rules->fingerprints && i < rules->fingerprints->count; i++)
+        if (strcmp(rules->own_kernels->items[i], stored->kernel) == 0)
+            return strcmp(rules->fingerprints->items[i], stored->fingerprint) == 0;
+    return !rules->fingerprints;
+}
+
+static bool was_overtaken(const CacheRecord *stored, const Winner *winner, const StoreRules *rules)
 {
     return stored->time_us > 0 && stored->time_us < winner->record.time_us &&
            fabs(stored->time_us - winner->known_us) > 1e-5 * stored->time_us &&
-           strcmp(stored->driver, winner->record.driver) == 0;
+           strcmp(stored->driver, winner->record.driver) == 0 &&
+           has_todays_source(stored, winner, rules);
 }
 
 // Records for other devices and layers stay beside ours, so only what would be lost counts.
@@ -31,7 +46,44 @@ static StoreResult judge_replacing(const CacheAnswer *answer, const Winner *winn
         (rules->own_kernels && !strings_contain(rules->own_kernels, answer->record.kernel));
     if (foreign && !rules->replace_foreign)
         return STORE_KEPT_FOREIGN;
-    return was_overtaken(&answer->record, winner) ? STORE_KEPT_FASTER : STORE_WRITTEN;
+    return was_overtaken(&answer->record, winner, rules) ? STORE_KEPT_FASTER : STORE_WRITTEN;
+}
+
+// Someone else's entry that the winner must leave as it is, though our own lookup may not meet it.
+static const CacheEntry *entry_in_the_way(const Cache *cache, const Winner *winner,
+                                          const StoreRules *rules)
+{
+    const char *kind;
+    char *units = xasprintf("%" PRId64, winner->units),
+         *key = store_key(cache, &winner->layer, &kind);
+    const CacheEntry *entry = NULL;
+    Layer twin;
+    if (kind && !rules->replace_foreign) {
+        entry = foreign_behind_key(cache, units, &winner->layer, rules->own_kernels);
+    } else if (!kind) {
+        entry = cache_find(cache, (CacheAddress){units, NULL, key});
+        if (!entry)
+            entry = cache_find(cache, (CacheAddress){FALLBACK_SECTION, NULL, key});
+        if (entry &&
+            (!foreign_entry(cache, entry, rules->own_kernels) ||
+             (rules->replace_foreign && !twins_own_hash(cache, entry, &winner->layer, &twin))))
+            entry = NULL;
+    }
+    free(key);
+    free(units);
+    return entry;
+}
+
+bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rules, Error *error)
+{
+    if (!rules->replace_foreign && foreign_cache(cache, rules->own_kernels))
+        return error_set(error, ERROR_INPUT,
+                         "it is clDNN's or OpenVINO's cache, and they don't have tunescope's "
+                         "kernels; leave out --cache or name another file, or store them there all "
+                         "the same with `tune --overwrite`");
+    char name[24];
+    snprintf(name, sizeof name, "%" PRId64, units);
+    return foreign_check_section(cache, name, rules->own_kernels, error);
 }
 
 // Sets its result: what storing it in this cache does.
@@ -59,6 +111,15 @@ static void judge_winner(const Cache *cache, Winner *winner, const StoreRules *r
     }
     free(spec);
     lookup_free(&lookup);
+    if (winner->result != STORE_WRITTEN)
+        return;
+    const CacheEntry *in_the_way = entry_in_the_way(cache, winner, rules);
+    if (in_the_way) {
+        winner->result = STORE_KEPT_FOREIGN;
+        snprintf(winner->kept_kernel, sizeof winner->kept_kernel, "%s", in_the_way->kernel);
+    } else if (!store_check_cache(cache, winner->units, rules, &(Error){0})) {
+        winner->result = STORE_REFUSED;
+    }
 }
 
 char *store_describe(const Winner *winner)
@@ -68,6 +129,8 @@ char *store_describe(const Winner *winner)
         [STORE_KEPT_FOREIGN] = "its entry names someone else's kernel,",
         [STORE_KEPT_FASTER] = "another tuner has just stored a faster configuration of",
     };
+    if (winner->result == STORE_REFUSED)
+        return xstrdup("the file has become clDNN's or OpenVINO's cache");
     const char *cause = causes[winner->result];
     return cause ? xasprintf("%s %s", cause, winner->kept_kernel) : NULL;
 }

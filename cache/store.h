@@ -7,7 +7,8 @@
 typedef enum {
     STORE_WRITTEN,
     STORE_KEPT_PINNED,
-    STORE_KEPT_FOREIGN, // the entry names a kernel that isn't ours
+    STORE_KEPT_FOREIGN, // it would replace or hide a kernel that isn't ours
+    STORE_REFUSED,      // by store_check_cache
     STORE_KEPT_FASTER,  // another tuner has stored a faster one meanwhile
 } StoreResult;
 
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     const Strings *own_kernels; // the catalog's names; NULL when every kernel counts as ours
     bool replace_pinned, replace_foreign;
+    const Strings *fingerprints; // of the own kernels, in their order; may be NULL
 } StoreRules;
 
 // What a file held when it was locked, and what it holds with the winners.
@@ -38,6 +40,8 @@ bool store_winners(const char *path, Winner *winners, size_t count, const StoreR
 void stored_free(Stored *stored);
 // The same in memory: another cache, which the caller releases.
 Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules);
+// Refuses a cache that may take no winner from a device with these units.
+bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rules, Error *error);
 // Why it wasn't written, or NULL if it was. The caller frees it.
 char *store_describe(const Winner *winner);
 // The key that the layer gets in this cache: its hash in a flat one, where `kind` is set to NULL,

@@ -166,6 +166,6 @@ const Action cache_actions[] = {
     {"p", "unpin", "Let tuning replace it again", "cache unpin {rows}{pinned}"},
     {"p", "pin", "Keep tuning from replacing it", "cache pin {rows}"},
     {"i", "stats", "Count entries and duplicates", "cache stats"},
-    {"o", "open", "Open another cache", "cache open ", .asks = true},
+    {"o", "open", "Open another cache", "cache open --browse ", .asks = true},
     {0},
 };

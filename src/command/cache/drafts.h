@@ -15,7 +15,8 @@ typedef struct {
 } OfflineCache;
 
 struct OpenCaches {
-    char *named;       // the current cache's path; NULL for the device's own
+    char *named; // the current cache's path; NULL for the device's own
+    char *tuned; // where winners go, in the same way; a cache opened to be read is only `named`
     bool named_is_new; // `cache open` has said that it doesn't exist yet
     VECTOR(OpenFile) files;
     VECTOR(OfflineCache) offline;
@@ -28,6 +29,8 @@ struct OpenCaches {
 OpenFile *drafts_find(const OpenCaches *caches, const char *path);
 // Takes over the draft and makes it current. If its file is open already, that one stays instead.
 Draft *drafts_make_current(OpenCaches *caches, Draft *draft);
+// Has tuning store its winners in the current one.
+void drafts_tune_current(OpenCaches *caches);
 // The current one, for commands that only read. The device's own file starts empty, but a named one
 // that is missing is likely mistyped.
 const Draft *drafts_for_reading(Workspace *workspace, Error *error);

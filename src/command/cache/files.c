@@ -1,5 +1,6 @@
 // The commands on a cache as a file: open, save, reload, recover, repair, undo and redo.
 #include "base/file.h"
+#include "cache/foreign.h"
 #include "cache/repair.h"
 #include "command/cache/drafts.h"
 #include "command/cache/editing.h"
@@ -16,6 +17,20 @@ static bool work_open(Inquiry *inquiry, Error *error)
     return inquiry->product && task_continue(inquiry->task, error);
 }
 
+// Someone else's cache is only ever opened to be read or edited.
+static bool is_for_tuning(const Inquiry *inquiry, Workspace *workspace, const Cache *cache)
+{
+    if (!inquiry->invocation.arguments.count || invocation_has(&inquiry->invocation, "browse"))
+        return false;
+    const Catalog *catalog = cache_count(cache)
+                                 ? workspace_catalog_by_id(workspace, CATALOG_BUILTIN, &(Error){0})
+                                 : NULL;
+    Strings own = catalog ? judge_kernel_names(catalog) : (Strings){0};
+    bool is_foreign = foreign_cache(cache, &own);
+    strings_free(&own);
+    return !is_foreign;
+}
+
 static bool finish_open(Inquiry *inquiry, Workspace *workspace, Error *error)
 {
     bool exists = file_exists(inquiry->open_path);
@@ -28,6 +43,8 @@ static bool finish_open(Inquiry *inquiry, Workspace *workspace, Error *error)
     workspace->caches->named_is_new = !exists;
     if (follows_device)
         open_caches_wish(workspace, NULL);
+    else if (is_for_tuning(inquiry, workspace, draft_cache(draft)))
+        drafts_tune_current(workspace->caches);
     cJSON *data = inquiry->outcome.data;
     json_add_string(data, "file", draft_path(draft));
     json_add_string(data, "format", cache_format_names.names[cache_format(draft_cache(draft))]);
@@ -84,7 +101,12 @@ static bool save_as(const Editing *editing, const char *path, Error *error)
         return false;
     draft_commit(editing->draft, cache_retain(draft_saved(editing->draft)), "cache save -o");
     drafts_forget_recovery(drafts_find(caches, draft_path(editing->draft)));
+    bool was_tuned =
+        !caches->named ||
+        (caches->tuned && open_caches_find(editing->workspace, caches->tuned) == editing->draft);
     drafts_make_current(caches, copy);
+    if (was_tuned)
+        drafts_tune_current(caches);
     return true;
 }
 
@@ -185,6 +207,10 @@ static bool run_travel(Workspace *workspace, const Invocation *invocation, Outco
     return true;
 }
 
+static const Option open_options[] = {
+    {"browse", NULL, "Only to read or edit it: tuning keeps the cache that it has"},
+    {0},
+};
 static const Option save_options[] = {
     {"keep", "mine|theirs", "Whose value to keep where the file has changed an edited entry too",
      COMPLETE_CHOICES},
@@ -196,8 +222,10 @@ static const Option repair_options[] = {OUTPUT_OPTION("The file to write"), DRY_
 static const Option travel_options[] = {DRY_RUN_OPTION, {0}};
 
 const Command cache_file_commands[] = {
-    {"cache open", "[FILE]", 0, 1, COMPLETE_PATH, NULL, "Make a file the current cache",
-     "A missing file is an empty cache. Without FILE, it reads the current one.", run_open},
+    {"cache open", "[FILE]", 0, 1, COMPLETE_PATH, open_options, "Make a file the current cache",
+     "A missing file is an empty cache. Without FILE, it reads the current one. Tuning stores its "
+     "winners there, unless the file is clDNN's or OpenVINO's.",
+     run_open},
     {"cache save", "", 0, 0, COMPLETE_NOTHING, save_options, "Write the unsaved edits",
      "The file is locked, read again and replaced in one step, so what others wrote meanwhile "
      "stays. Where both changed one entry, nothing is written and the exit status is 1. A script "

@@ -14,6 +14,14 @@ bool judge_init(Judge *judge, Workspace *workspace, Error *error)
            (judge->intel = workspace_catalog_by_id(workspace, CATALOG_CLDNN, error));
 }
 
+Strings judge_kernel_names(const Catalog *catalog)
+{
+    Strings names = {0};
+    vector_each (kernel, &catalog->kernels)
+        strings_add(&names, (*kernel)->name);
+    return names;
+}
+
 const Kernel *judge_kernel(const Judge *judge, const char *name, bool ours)
 {
     const Kernel *kernel = catalog_find(ours ? judge->own : judge->intel, name);

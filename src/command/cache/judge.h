@@ -12,6 +12,8 @@ typedef struct {
 } Judge;
 
 bool judge_init(Judge *judge, Workspace *workspace, Error *error);
+// The caller frees them.
+Strings judge_kernel_names(const Catalog *catalog);
 // The kernel of that name, or NULL. Where both catalogs have it, `ours` decides.
 const Kernel *judge_kernel(const Judge *judge, const char *name, bool ours);
 bool judge_is_intel(const Judge *judge, const Kernel *kernel);

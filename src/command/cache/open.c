@@ -43,7 +43,14 @@ void open_caches_free(OpenCaches *caches)
     glossary_free(caches->glossary);
     merge_session_free(caches->merge);
     free(caches->named);
+    free(caches->tuned);
     free(caches);
+}
+
+void drafts_tune_current(OpenCaches *caches)
+{
+    free(caches->tuned);
+    caches->tuned = xstrdup(caches->named);
 }
 
 void open_caches_wish(Workspace *workspace, const char *path)
@@ -51,12 +58,19 @@ void open_caches_wish(Workspace *workspace, const char *path)
     free(workspace->caches->named);
     workspace->caches->named = xstrdup(path);
     workspace->caches->named_is_new = false;
+    drafts_tune_current(workspace->caches);
 }
 
-char *open_caches_path(const Workspace *workspace, const Device *device)
+void open_caches_return_to_tuned(Workspace *workspace)
 {
-    if (workspace->caches->named)
-        return xstrdup(workspace->caches->named);
+    OpenCaches *caches = workspace->caches;
+    free(caches->named);
+    caches->named = xstrdup(caches->tuned);
+    workspace->revision++;
+}
+
+static char *device_path(const Device *device)
+{
     Text name = {0};
     bool in_word = false;
     for (const char *at = device->name; *at && name.length < 120; at++) {
@@ -71,6 +85,16 @@ char *open_caches_path(const Workspace *workspace, const Device *device)
     char *path = file_data_path(name.data);
     text_free(&name);
     return path;
+}
+
+char *open_caches_path(const Workspace *workspace, const Device *device)
+{
+    return workspace->caches->named ? xstrdup(workspace->caches->named) : device_path(device);
+}
+
+char *open_caches_tuning_path(const Workspace *workspace, const Device *device)
+{
+    return workspace->caches->tuned ? xstrdup(workspace->caches->tuned) : device_path(device);
 }
 
 char *drafts_identity(const char *path)
@@ -126,14 +150,20 @@ Draft *drafts_make_current(OpenCaches *caches, Draft *draft)
     return current;
 }
 
+Draft *open_caches_find(const Workspace *workspace, const char *path)
+{
+    const OpenFile *file = drafts_find(workspace->caches, path);
+    return file ? file->draft : NULL;
+}
+
 Draft *open_caches_peek(const Workspace *workspace)
 {
     if (!workspace->caches->named && !workspace->device)
         return NULL;
     char *path = open_caches_path(workspace, workspace->device);
-    const OpenFile *file = drafts_find(workspace->caches, path);
+    Draft *draft = open_caches_find(workspace, path);
     free(path);
-    return file ? file->draft : NULL;
+    return draft;
 }
 
 char *open_caches_current_path(Workspace *workspace, Error *error)

@@ -7,6 +7,7 @@
 #include "cache/glossary.h"
 #include "cache/merge.h"
 #include "cache/store.h"
+#include "catalog/catalog.h"
 #include "command/command.h"
 #include "device/device.h"
 
@@ -25,11 +26,18 @@ void open_caches_free(OpenCaches *caches);
 
 // Names the current cache, as --cache does, without reading it.
 void open_caches_wish(Workspace *workspace, const char *path);
-// The file that holds a device's winners: the one named, else the device's own in the data folder.
-// The caller frees it.
+// The cache that a device reads: the one named, else its own in the data folder. The caller frees
+// it.
 char *open_caches_path(const Workspace *workspace, const Device *device);
 // The same for the current device, which may list the devices. NULL after an error.
 char *open_caches_current_path(Workspace *workspace, Error *error);
+// The same for the file that takes its winners, which is never one that was opened to be read.
+char *open_caches_tuning_path(const Workspace *workspace, const Device *device);
+// Makes that the current cache again, so that what is shown and run is what is being tuned.
+void open_caches_return_to_tuned(Workspace *workspace);
+// Refuses to tune for someone else's cache, unless it may be overwritten.
+bool open_caches_check_tunable(const Cache *cache, const char *path, const Device *device,
+                               const Catalog *catalog, bool overwrite, Error *error);
 // Whether winners could be stored there, to ask before tuning: it can be read, locked and written.
 bool open_caches_check_writable(const char *path, Error *error);
 // The current cache: the one named, else the device's file in the data folder, which may list the
@@ -37,6 +45,8 @@ bool open_caches_check_writable(const char *path, Error *error);
 Draft *open_caches_draft(Workspace *workspace, Error *error);
 // The same if it has been read, else NULL.
 Draft *open_caches_peek(const Workspace *workspace);
+// The open cache at that path, or NULL.
+Draft *open_caches_find(const Workspace *workspace, const char *path);
 // For a selector, whatever the mode: the current cache with its edits, valid until the next
 // command. In mode tune-and-cache, a missing file is created.
 const Cache *open_caches_current(Workspace *workspace, Error *error);

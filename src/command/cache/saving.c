@@ -1,6 +1,7 @@
 // Writing the open caches to their files: the edits, and tuning winners.
 #include "base/file.h"
 #include "command/cache/drafts.h"
+#include "command/cache/judge.h"
 #include "command/workspace.h"
 
 #include <unistd.h>
@@ -26,6 +27,17 @@ bool open_caches_check_writable(const char *path, Error *error)
         error_errno(error, "can't write %s", path);
     free(folder);
     free(target);
+    return ok;
+}
+
+bool open_caches_check_tunable(const Cache *cache, const char *path, const Device *device,
+                               const Catalog *catalog, bool overwrite, Error *error)
+{
+    Strings own = judge_kernel_names(catalog);
+    StoreRules rules = {&own, .replace_foreign = overwrite};
+    bool ok = store_check_cache(cache, device->compute_units, &rules, error) ||
+              error_prefix(error, "can't tune into %s", path);
+    strings_free(&own);
     return ok;
 }
 

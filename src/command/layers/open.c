@@ -31,9 +31,14 @@ static bool open_json(Workspace *workspace, const Invocation *invocation, Outcom
     // `cache open` starts a new cache, which a misspelt path to `open` must not.
     if (!file_exists(path))
         return error_errno(error, "can't read %s", path);
-    Invocation other = {table_find(open_is_profile(path) ? "device" : "cache open"),
-                        invocation->arguments};
-    return other.command->run(workspace, &other, outcome, error);
+    bool is_profile = open_is_profile(path);
+    Invocation other = {table_find(is_profile ? "device" : "cache open"), invocation->arguments};
+    // Its one option is --browse: a cache that is opened like any other file takes no winners.
+    if (!is_profile)
+        vector_push(&other.options, (OptionUse){other.command->options});
+    bool ok = other.command->run(workspace, &other, outcome, error);
+    vector_free(&other.options);
+    return ok;
 }
 
 // Such a name opens, but typing it would never find its layer.

@@ -50,7 +50,7 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
         vector_push(&site->devices, device);
         return true;
     }
-    vector_push(&request->sites, (Site){.cache_path = open_caches_path(workspace, device)});
+    vector_push(&request->sites, (Site){.cache_path = open_caches_tuning_path(workspace, device)});
     site = vector_last(&request->sites);
     vector_push(&site->devices, device);
     site->journal_path = journal_path ? xstrdup(journal_path) : journal_path_for(site->cache_path);
@@ -58,8 +58,8 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
         return error_set(error, ERROR_USAGE, "%s can't be both the cache and the journal",
                          site->cache_path);
     // An open cache may have edits, such as pins, that the file doesn't have yet.
-    const Draft *draft = open_caches_peek(workspace);
-    if (draft && strcmp(draft_path(draft), site->cache_path) == 0)
+    const Draft *draft = open_caches_find(workspace, site->cache_path);
+    if (draft)
         site->cache = cache_retain(draft_cache(draft));
     if (!workspace->offline_disabled)
         site->offline = cache_retain(open_caches_offline(workspace, device));
@@ -68,6 +68,7 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
 
 TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace)
 {
+    open_caches_return_to_tuned(workspace);
     board_free(workspace->tuning);
     workspace->tuning = tuner_new_board(request);
     return workspace->tuning;
@@ -77,6 +78,9 @@ bool request_run(TuneRequest *request, Task *task, TuningBoard *board, cJSON *re
 {
     bool ok = tune_request_load(request, error);
     vector_each (site, &request->sites)
-        ok = ok && open_caches_check_writable(site->cache_path, error);
+        ok = ok &&
+             open_caches_check_tunable(site->cache, site->cache_path, site->devices.items[0],
+                                       request->catalog, request->overwrite, error) &&
+             open_caches_check_writable(site->cache_path, error);
     return ok && tuner_run(request, task, board, report, error);
 }

@@ -1,0 +1,23 @@
+// Different layers that meet in one entry. A hash leaves out the groups, and a version_2 key the
+// bias and the activation, so an edit that is meant for one layer can reach another.
+#pragma once
+
+#include "cache/cache.h"
+#include "layer/layer.h"
+
+// Whether OpenVINO finds a key in the section for every other layer with this one's hash.
+bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer);
+// Whether the entry, which is at the layer's hash, is there for a layer with other groups, as its
+// kernel or the file's keys show. Sets `twin` to that layer.
+bool twins_own_hash(const Cache *cache, const CacheEntry *entry, const Layer *layer, Layer *twin);
+
+typedef struct {
+    Layer layer;
+    const CacheEntry *entry;
+} Twin;
+
+typedef VECTOR(Twin) Twins;
+
+// What a new key for the layer would hide: the entry that OpenVINO finds for each of its forms of
+// bias and activation, its own first. The caller frees the list.
+Twins twins_behind_key(const Cache *cache, const char *units, const Layer *layer);
