@@ -71,6 +71,27 @@ static const char *calculate(NodeType type, int64_t a, int64_t b, int64_t *resul
 }
 
 static bool evaluate(const Expression *expression, const Node *node, Scope *scope, int64_t *value,
+                     Error *error);
+
+// Each operand is evaluated once, and none after a comparison that fails. `last` gets the latest.
+static bool evaluate_chain(const Expression *expression, const Node *node, Scope *scope,
+                           int64_t *holds, int64_t *last, Error *error)
+{
+    const Node *nodes = expression->nodes.items, *first = &nodes[node->operands[0]];
+    int64_t left = 0;
+    *holds = true;
+    if (node->chained ? !evaluate_chain(expression, first, scope, holds, &left, error)
+                      : !evaluate(expression, first, scope, &left, error))
+        return false;
+    if (!*holds)
+        return true;
+    if (!evaluate(expression, &nodes[node->operands[1]], scope, last, error))
+        return false;
+    calculate(node->type, left, *last, holds);
+    return true;
+}
+
+static bool evaluate(const Expression *expression, const Node *node, Scope *scope, int64_t *value,
                      Error *error)
 {
     switch (node->type) {
@@ -91,6 +112,8 @@ static bool evaluate(const Expression *expression, const Node *node, Scope *scop
     }
     const Node *nodes = expression->nodes.items;
     int64_t a, b = 0;
+    if (node->chained)
+        return evaluate_chain(expression, node, scope, value, &b, error);
     if (!evaluate(expression, &nodes[node->operands[0]], scope, &a, error))
         return false;
     if (node->type == NODE_CHOICE)

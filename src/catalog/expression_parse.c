@@ -20,14 +20,17 @@ typedef struct {
     Error *error;
 } Parser;
 
-// C's precedence. A symbol comes before those that are its prefix.
+enum { COMPARISON = 7 };
+
+// C's precedence, but for the comparisons, which share one and form chains. A symbol comes before
+// those that are its prefix.
 static const struct {
     const char *symbol;
     int precedence;
     NodeType type;
 } operators[] = {
-    {"||", 1, NODE_OR},         {"&&", 2, NODE_AND},         {"==", 6, NODE_EQUAL},
-    {"!=", 6, NODE_UNEQUAL},    {"<=", 7, NODE_AT_MOST},     {">=", 7, NODE_AT_LEAST},
+    {"||", 1, NODE_OR},         {"&&", 2, NODE_AND},         {"==", 7, NODE_EQUAL},
+    {"!=", 7, NODE_UNEQUAL},    {"<=", 7, NODE_AT_MOST},     {">=", 7, NODE_AT_LEAST},
     {"<<", 8, NODE_SHIFT_LEFT}, {">>", 8, NODE_SHIFT_RIGHT}, {"|", 3, NODE_BIT_OR},
     {"^", 4, NODE_BIT_XOR},     {"&", 5, NODE_BIT_AND},      {"<", 7, NODE_LESS},
     {">", 7, NODE_GREATER},     {"+", 9, NODE_ADD},          {"-", 9, NODE_SUBTRACT},
@@ -230,7 +233,7 @@ static int parse_operand(Parser *parser)
 static int parse_binary(Parser *parser, int least_precedence)
 {
     int left = parse_operand(parser);
-    while (left != NO_NODE) {
+    for (bool compared = false; left != NO_NODE;) {
         skip_spaces(parser);
         size_t i = 0;
         while (i < COUNT_OF(operators) && !text_starts_with(parser->at, operators[i].symbol))
@@ -240,6 +243,10 @@ static int parse_binary(Parser *parser, int least_precedence)
         parser->at += strlen(operators[i].symbol);
         int right = parse_binary(parser, operators[i].precedence + 1);
         left = add_operation(parser, operators[i].type, 2, (int[]){left, right});
+        bool compares = operators[i].precedence == COMPARISON;
+        if (left != NO_NODE)
+            parser->expression->nodes.items[left].chained = compared && compares;
+        compared = compares;
     }
     return left;
 }

@@ -44,6 +44,7 @@ typedef struct {
     int64_t value;   // a number, or which variable, local or capability
     int operands[3]; // positions in `nodes`, or NO_NODE
     int height;
+    bool chained; // the `<= c` of a <= b <= c: its first operand is the comparison before it
 } Node;
 
 struct Expression {

@@ -127,7 +127,7 @@ static void take_fingerprint(Manifest *manifest)
 {
     static const char *const parts[] = {"values", "weights_layout", "scratch", "prepare", "stages"};
     Kernel *kernel = manifest->kernel;
-    uint64_t hash = hash_string(HASH_START, kernel->source ? kernel->source : "");
+    uint64_t hash = manifest->source_hash;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         char *json = cJSON_PrintUnformatted(json_get(manifest->document.root, parts[i]));
         hash = hash_string(hash, json ? json : "-");
@@ -152,8 +152,7 @@ static bool read_source(Manifest *manifest)
     kernel->source_path = source ? xasprintf("%s/%s", folder, source->valuestring)
                                  : xasprintf("%s/%s.cl", folder, kernel->name);
     free(folder);
-    kernel->source = source_assemble(kernel->source_path, kernel->embedded, document->error);
-    return kernel->source ||
+    return source_assemble(kernel, &manifest->source_hash, document->error) ||
            document_locate(document, source ? source : json_get(document->root, "stages"));
 }
 
@@ -171,7 +170,7 @@ static bool read_manifest(Manifest *manifest)
 
 Kernel *manifest_parse(const char *text, const char *path, bool embedded, Error *error)
 {
-    Manifest manifest;
+    Manifest manifest = {.source_hash = HASH_START};
     if (!document_parse(&manifest.document, text, path, error))
         return NULL;
     const char *file = basename(path);

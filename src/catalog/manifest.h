@@ -13,6 +13,7 @@ Kernel *manifest_parse(const char *text, const char *path, bool embedded, Error 
 typedef struct {
     Document document;
     Kernel *kernel;
+    uint64_t source_hash;
 } Manifest;
 
 // A NULL item gives a NULL expression. It may use the locals declared so far.

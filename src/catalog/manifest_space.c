@@ -1,7 +1,8 @@
 // A manifest's tunables, values and constraints.
 #include "catalog/manifest.h"
 
-#include "catalog/config.h"
+#include "catalog/plan.h"
+#include "catalog/variable.h"
 
 enum { MOST_VALUES = 4096, MOST_CONSTRAINTS = 1024 };
 // An index must survive as a JSON number.
@@ -15,7 +16,14 @@ static bool check_local_name(Manifest *manifest, const cJSON *member)
     if (expression_reserves(member->string))
         return document_fail(document, member, "'%s' is already a variable of the layer",
                              member->string);
-    return manifest_check_name(manifest, member, &manifest->kernel->local_names);
+    char *macro = macro_name("", member->string);
+    bool ok = manifest_check_name(manifest, member, &manifest->kernel->local_names) &&
+              (!plan_reserves_macro(macro) ||
+               document_fail(document, member,
+                             "the layer's macro %s would override '%s'; give that another name",
+                             macro, member->string));
+    free(macro);
+    return ok;
 }
 
 static bool read_words(Manifest *manifest, const cJSON *list, size_t count, Strings *words)

@@ -1,24 +1,20 @@
 #include "catalog/plan.h"
 
+#include "base/map.h"
 #include "catalog/binding.h"
 #include "catalog/variable.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-
-static void append_macro_name(const char *prefix, const char *name, Text *text)
-{
-    text_printf(text, "#define %s%s", prefix, *prefix ? "_" : "");
-    for (; *name; name++)
-        text_append_bytes(text, &(char){*name == '.' ? '_' : (char)toupper((unsigned char)*name)},
-                          1);
-}
+#include <pthread.h>
+#include <string.h>
 
 // A bare literal wherever possible, so that a kernel can paste it: float##WIDTH.
 static void define(const char *prefix, const char *name, int64_t value, Text *text)
 {
-    append_macro_name(prefix, name, text);
-    text_printf(text, value < 0 ? " (%" PRId64 ")\n" : " %" PRId64 "\n", value);
+    char *macro = macro_name(prefix, name);
+    text_printf(text, value < 0 ? "#define %s (%" PRId64 ")\n" : "#define %s %" PRId64 "\n", macro,
+                value);
+    free(macro);
 }
 
 static void define_real(const char *name, float value, Text *text)
@@ -44,29 +40,58 @@ static void define_locals(Binding *binding, Text *text)
     }
 }
 
-static char *spell_constants(Binding *binding)
+static void define_layer(const Layer *layer, const Device *device, WeightsLayout weights_layout,
+                         Text *text)
 {
-    const Layer *layer = binding->scope.layer;
-    const Device *device = binding->scope.device;
     const Names *variables = variable_names();
-    Text text = {0};
-    define_locals(binding, &text);
     for (size_t i = 0; i < variables->count; i++)
         if (variable_concerns(i, layer))
-            define("", variables->names[i], variable_value(i, layer, device), &text);
-    define("", "weights_layout", binding->kernel->weights_layout, &text);
-    define_real("ACT_M", layer->activation.m, &text);
-    define_real("ACT_N", layer->activation.n, &text);
-    define_real("LRN_ALPHA", layer->lrn.alpha, &text);
-    define_real("LRN_BETA", layer->lrn.beta, &text);
-    define_real("LRN_OFFSET", layer->lrn.offset, &text);
+            define("", variables->names[i], variable_value(i, layer, device), text);
+    define("", "weights_layout", weights_layout, text);
+    define_real("ACT_M", layer->activation.m, text);
+    define_real("ACT_N", layer->activation.n, text);
+    define_real("LRN_ALPHA", layer->lrn.alpha, text);
+    define_real("LRN_BETA", layer->lrn.beta, text);
+    define_real("LRN_OFFSET", layer->lrn.offset, text);
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
-        define("HAS", capability_names.names[capability], device_has(device, capability), &text);
+        define("HAS", capability_names.names[capability], device_has(device, capability), text);
     for (const ConstantSet *set = constant_sets; set->prefix; set++)
         define_names(set->prefix, set->names == &key_layout_names ? &layout_names : set->names,
-                     &text);
-    define_names("WEIGHTS_LAYOUT", &weights_layout_names, &text);
+                     text);
+    define_names("WEIGHTS_LAYOUT", &weights_layout_names, text);
+}
+
+static char *spell_constants(Binding *binding)
+{
+    Text text = {0};
+    define_locals(binding, &text);
+    define_layer(binding->scope.layer, binding->scope.device, binding->kernel->weights_layout,
+                 &text);
     return text_take(&text);
+}
+
+static Map layer_macros;
+
+// From the definitions themselves, so that no macro can be added without its name being reserved.
+static void list_layer_macros(void)
+{
+    Layer layer;
+    layer_init(&layer, KIND_CONCAT);
+    layer.input_count = LAYER_MAX_INPUTS;
+    Text text = {0};
+    define_layer(&layer, &(Device){0}, WEIGHTS_OIYX, &text);
+    for (char *rest = text.data; *rest; strsep(&rest, "\n")) {
+        rest += strlen("#define ");
+        map_set(&layer_macros, strsep(&rest, " "), 0);
+    }
+    text_free(&text);
+}
+
+bool plan_reserves_macro(const char *macro)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, list_layer_macros);
+    return map_get(&layer_macros, macro, NULL);
 }
 
 static void add_options(const char *options, Text *text)

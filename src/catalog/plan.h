@@ -27,3 +27,5 @@ typedef struct {
 bool plan_make(const Kernel *kernel, const Layer *layer, const Device *device, const Config *config,
                Plan *plan, Error *error);
 void plan_free(Plan *plan);
+// Whether some layer's or device's constants have a macro of that name.
+bool plan_reserves_macro(const char *macro);

@@ -2,21 +2,22 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/lookalike.h"
-#include "base/vector.h"
+#include "catalog/assembly.h"
+#include "catalog/directive.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { LARGEST_FILE_MIB = 8, MOST_FILES = 64 };
+enum { LARGEST_FILE_MIB = 8, MOST_FILE_MACROS = 4096 };
 
 typedef struct {
-    Text text;
-    Strings included;
-    Error *error;
-} Assembly;
-
-static bool append_file(Assembly *assembly, const char *path, bool embedded);
+    const SourceFile *file;
+    DirectiveReader reader;
+    size_t number, directives; // so far
+    char *tested;              // the macro of the #ifndef just before, or NULL
+} Reading;
 
 char *source_read(const char *path, bool embedded, Error *error)
 {
@@ -28,29 +29,29 @@ char *source_read(const char *path, bool embedded, Error *error)
     return xstrdup(text);
 }
 
-static bool include(Assembly *assembly, const char *name, const char *from, bool embedded)
+void assembly_append(Assembly *assembly, const char *format, ...)
 {
-    if (strings_contain(&assembly->included, name))
-        return true;
-    if (assembly->included.count == MOST_FILES)
-        return error_set(assembly->error, ERROR_INPUT, "more than %d files are included",
-                         MOST_FILES);
-    strings_add(&assembly->included, name);
-    char *folder = file_folder_of(from);
-    char *beside = xasprintf("%s/%s", folder, name);
-    char *shared = xasprintf("kernels/include/%s", name);
-    bool ok;
-    if (embedded ? embedded_text(beside) != NULL : file_exists(beside))
-        ok = append_file(assembly, beside, embedded);
-    else if (embedded_text(shared))
-        ok = append_file(assembly, shared, true);
-    else
-        ok = error_set(assembly->error, ERROR_INPUT,
-                       "can't include \"%s\": it is neither in %s nor built in", name, folder);
-    free(shared);
-    free(beside);
-    free(folder);
-    return ok;
+    size_t start = assembly->text.length;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&assembly->text, format, arguments);
+    va_end(arguments);
+    if (!assembly->repeating)
+        assembly->hash = hash_string(assembly->hash, text_view(&assembly->text) + start);
+}
+
+// The line of the file counts for the fingerprint, and the compiler gets `passed_on`.
+static void copy_line(Assembly *assembly, const char *line, const char *passed_on)
+{
+    text_append(&assembly->text, passed_on);
+    text_append(&assembly->text, "\n");
+    if (!assembly->repeating)
+        assembly->hash = hash_string(hash_string(assembly->hash, line), "\n");
+}
+
+void assembly_open_branch(Assembly *assembly)
+{
+    vector_push(&assembly->branches, ++assembly->branch_count);
 }
 
 // Cuts the CR of a CRLF. Text after one would be lost, or hide an #include.
@@ -64,38 +65,172 @@ static bool trim_line(char *line, Error *error)
     return true;
 }
 
-static bool append_file(Assembly *assembly, const char *path, bool embedded)
+// The bare name, so that moving a kernel's folder changes neither program nor fingerprint.
+static char *line_mark(const Reading *reading)
 {
-    char *content = source_read(path, embedded, assembly->error);
-    if (!content)
-        return false;
-    // The bare name, so that moving a kernel's folder changes neither program nor fingerprint.
-    const char *name = basename(path);
-    text_printf(&assembly->text, "#line 1 \"%s\"\n", name);
-    bool ok = true;
-    char *rest = content;
-    for (size_t number = 1; rest && *rest && ok; number++) {
-        char *line = strsep(&rest, "\n"), included[256];
-        ok = trim_line(line, assembly->error);
-        if (ok && strchr(line, '#') && sscanf(line, " # include \"%255[^\"]\"", included) == 1) {
-            ok = include(assembly, included, path, embedded);
-            text_printf(&assembly->text, "#line %zu \"%s\"\n", number + 1, name);
-        } else {
-            text_append(&assembly->text, line);
-            text_append(&assembly->text, "\n");
-        }
-        if (!ok)
-            error_prefix(assembly->error, "%s:%zu", path, number);
-    }
-    free(content);
+    return xasprintf("#line %zu \"%s\"\n", reading->number + 1, basename(reading->file->path));
+}
+
+static void append_line_mark(Assembly *assembly, const Reading *reading)
+{
+    char *mark = line_mark(reading);
+    assembly_append(assembly, "%s", mark);
+    free(mark);
+}
+
+// An #include may name it later, and then has to know whether the compiler came this way.
+static void note_file_macro(Assembly *assembly, const Reading *reading, const char *macro,
+                            const char *value)
+{
+    if ((*value != '"' && *value != '<') || reading->reader.continued ||
+        reading->reader.in_comment || assembly->options.count >= MOST_FILE_MACROS)
+        return;
+    size_t number = assembly->options.count;
+    char *mark = line_mark(reading);
+    text_printf(&assembly->text, "#define TUNESCOPE_MACRO_%zu\n%s", number, mark);
+    free(mark);
+    vector_push(&assembly->options,
+                (IncludeOption){xstrdup(macro), xstrdup(value),
+                                xasprintf("defined TUNESCOPE_MACRO_%zu", number)});
+}
+
+static bool follow_definition(Assembly *assembly, const Reading *reading)
+{
+    const char *rest = reading->reader.rest, *value = rest + directive_name_length(rest);
+    char *macro = xstrndup(rest, (size_t)(value - rest));
+    bool tested = reading->tested && strcmp(reading->tested, macro) == 0;
+    // An include guard is no real condition.
+    size_t depth = assembly->branches.count;
+    if (tested && reading->directives == 2 && depth && !*value)
+        assembly->branches.items[depth - 1] = depth > 1 ? assembly->branches.items[depth - 2] : 0;
+    note_file_macro(assembly, reading, macro, value + strspn(value, " \t"));
+    const Kernel *kernel = assembly->kernel;
+    Names locals = names_from_strings("name", &kernel->local_names);
+    int local = reading->file->embedded && !kernel->embedded && !tested &&
+                        !strpbrk(macro, "abcdefghijklmnopqrstuvwxyz")
+                    ? names_find(&locals, macro)
+                    : -1;
+    if (local >= 0)
+        error_set(assembly->error, ERROR_INPUT,
+                  "this built-in file's macro %s would override '%s'; give that another name",
+                  macro, locals.names[local]);
+    free(macro);
+    return local < 0;
+}
+
+static bool follow_directive(Assembly *assembly, Reading *reading)
+{
+    const char *word = reading->reader.word;
+    if (!*word)
+        return true;
+    reading->directives++;
+    bool ok = strcmp(word, "define") != 0 || follow_definition(assembly, reading);
+    bool continues_if = strcmp(word, "else") == 0 || text_starts_with(word, "elif");
+    if ((continues_if || strcmp(word, "endif") == 0) && assembly->branches.count)
+        assembly->branches.count--;
+    if (continues_if || text_starts_with(word, "if"))
+        assembly_open_branch(assembly);
+    free(reading->tested);
+    reading->tested = strcmp(word, "ifndef") == 0 ? xstrdup(reading->reader.rest) : NULL;
     return ok;
 }
 
-char *source_assemble(const char *path, bool embedded, Error *error)
+// The driver may have a header of its own, and another compiler's branch need not be complete.
+static bool leave_to_driver(Assembly *assembly, const Reading *reading, const char *target)
 {
-    Assembly assembly = {.error = error};
-    char *source = append_file(&assembly, path, embedded) ? text_take(&assembly.text) : NULL;
+    bool conditional = assembly->branches.count && *vector_last(&assembly->branches);
+    if (*target == '<' || conditional)
+        return true;
+    char *folder = file_folder_of(reading->file->path);
+    error_set(assembly->error, ERROR_INPUT,
+              "can't include %s: it is neither in %s, nor built in, nor in a folder of -I", target,
+              folder);
+    free(folder);
+    return false;
+}
+
+// A line #include "FILE" counts even in a comment, since stored fingerprints cover that file.
+static bool append_commented_line(Assembly *assembly, const Reading *reading, const char *line)
+{
+    int start = 0, end = 0;
+    (void)sscanf(line, " # include %n\"%*[^\"]\"%n", &start, &end);
+    IncludeResult result = INCLUDE_NOT_FOUND;
+    size_t length = assembly->text.length, depth = assembly->branches.count;
+    if (end && reading->file->quoted_only) {
+        assembly_open_branch(assembly);
+        if ((result = assembly_include(assembly, reading->file, line + start)) == INCLUDE_DONE)
+            append_line_mark(assembly, reading);
+        assembly->branches.count =
+            depth < assembly->branches.count ? depth : assembly->branches.count;
+        assembly->text.data[assembly->text.length = length] = '\0';
+    }
+    if (result == INCLUDE_DONE)
+        text_printf(&assembly->text, "%s\n", line);
+    else
+        copy_line(assembly, line, line);
+    return result != INCLUDE_FAILED;
+}
+
+static bool append_line(Assembly *assembly, Reading *reading, const char *line)
+{
+    DirectiveReader *reader = &reading->reader;
+    bool in_comment = reader->in_comment;
+    directive_read(reader, line);
+    if (in_comment && !*reader->word)
+        return append_commented_line(assembly, reading, line);
+    if (strcmp(reader->word, "include") != 0) {
+        // A compiler warns of it in the one file that it gets.
+        bool needless = directive_is_pragma_once(reader) && !in_comment && !reader->in_comment;
+        copy_line(assembly, line, needless ? "" : line);
+        return follow_directive(assembly, reading);
+    }
+    text_append(&assembly->text, in_comment ? "*/\n" : "");
+    IncludeResult result = assembly_include(assembly, reading->file, reader->rest);
+    if (result == INCLUDE_NOT_FOUND) {
+        text_append(&assembly->text, in_comment ? "/*" : "");
+        copy_line(assembly, line, line);
+        return leave_to_driver(assembly, reading, reader->rest);
+    }
+    append_line_mark(assembly, reading);
+    text_append(&assembly->text, reader->in_comment ? "/*" : "");
+    return result == INCLUDE_DONE;
+}
+
+bool assembly_append_file(Assembly *assembly, const SourceFile *file, const char *content)
+{
+    Reading reading = {file};
+    append_line_mark(assembly, &reading);
+    char *copy = xstrdup(content), *rest = copy;
+    bool ok = true;
+    while (rest && *rest && ok) {
+        char *line = strsep(&rest, "\n");
+        reading.number++;
+        ok = trim_line(line, assembly->error) && append_line(assembly, &reading, line);
+    }
+    if (!ok)
+        error_prefix(assembly->error, "%s:%zu", file->path, reading.number);
+    directive_reader_free(&reading.reader);
+    free(reading.tested);
+    free(copy);
+    return ok;
+}
+
+bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error)
+{
+    Assembly assembly = {kernel, include_options_of(kernel), .hash = HASH_START, .error = error};
+    SourceFile file = {kernel->source_path, kernel->embedded, .quoted_only = true};
+    char *content = source_read(file.path, file.embedded, error);
+    if (content && assembly_append_file(&assembly, &file, content))
+        kernel->source = text_take(&assembly.text);
+    *hash = assembly.hash;
+    free(content);
     text_free(&assembly.text);
-    strings_free(&assembly.included);
-    return source;
+    include_options_free(&assembly.options);
+    vector_each (inclusion, &assembly.inclusions) {
+        free(inclusion->name);
+        free(inclusion->path);
+    }
+    vector_free(&assembly.inclusions);
+    vector_free(&assembly.branches);
+    return kernel->source != NULL;
 }

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "catalog/kernel.h"
 
-// The caller frees both results.
+// The caller frees it.
 char *source_read(const char *path, bool embedded, Error *error);
-// The OpenCL C file with each #include "FILE" in place, and #line marks that keep a build log true.
-char *source_assemble(const char *path, bool embedded, Error *error);
+// Sets the kernel's `source`: its OpenCL C file with every include in place, so that a driver never
+// reads a file, and #line marks that keep a build log true. Also sets `included_paths`, and gives
+// the hash that the fingerprint starts from.
+bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error);

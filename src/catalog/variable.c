@@ -2,6 +2,7 @@
 
 #include "layer/features.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -142,4 +143,12 @@ bool variable_concerns(size_t variable, const Layer *layer)
 {
     size_t tensor = variable / PER_TENSOR;
     return tensor < 2 || tensor >= LAYER_MAX_INPUTS || (int)tensor < layer->input_count;
+}
+
+char *macro_name(const char *prefix, const char *name)
+{
+    char *macro = xasprintf("%s%s%s", prefix, *prefix ? "_" : "", name);
+    for (char *at = macro; *at; at++)
+        *at = *at == '.' ? '_' : (char)toupper((unsigned char)*at);
+    return macro;
 }

@@ -12,6 +12,9 @@ const Names *variable_value_names(size_t variable);
 // False for the variables of a third or later input that the layer lacks.
 bool variable_concerns(size_t variable, const Layer *layer);
 
+// "INPUT_PITCH_Y" for input.pitch.y, and "TYPE_F32" for f32 with a prefix. The caller frees it.
+char *macro_name(const char *prefix, const char *name);
+
 // The names that stand for numbers, each set with the prefix of its macros.
 typedef struct {
     const char *prefix;
