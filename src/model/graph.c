@@ -199,6 +199,7 @@ void graph_free(Graph *graph)
     vector_free(&graph->inputs);
     vector_free(&graph->outputs);
     map_free(&graph->edges_by_name);
+    map_free(&graph->symbols);
     pool_free(&graph->pool);
     strings_free(&graph->notes);
     free(graph->format);

@@ -19,6 +19,7 @@ typedef struct {
     bool shaped;   // the file gives its shape, perhaps with dynamic sizes
     Element element;
     Array array;
+    int symbols[MAX_RANK]; // for each dynamic size that has a name, its number; otherwise 0
 } Edge;
 
 typedef struct {
@@ -48,6 +49,7 @@ typedef struct {
     char *missing_weights;     // the file that should hold the constants but isn't there, or NULL
     Strings notes;
     Map edges_by_name;
+    Map symbols; // from the name of a dynamic size to its number, from 1
     Pool pool;
 } Graph;
 

@@ -110,6 +110,24 @@ static bool add_operand(Lowering *lowering, size_t position)
     return true;
 }
 
+// A name stays unknown if no input has it, or if they disagree.
+static int64_t *find_symbol_sizes(const Network *network)
+{
+    const Graph *graph = network->graph;
+    int64_t *sizes = xcalloc(graph->symbols.count + 1, sizeof *sizes);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const int *symbols = graph->edges.items[graph->inputs.items[i]].symbols;
+        const Shape *shape = &network->inputs.items[i].array.shape;
+        for (int axis = 0; axis < shape->rank; axis++) {
+            int64_t *size = &sizes[symbols[axis]];
+            *size = !*size || *size == shape->size[axis] ? shape->size[axis] : SIZE_DYNAMIC;
+        }
+    }
+    for (size_t i = 0; i <= graph->symbols.count; i++)
+        sizes[i] = i && sizes[i] ? sizes[i] : SIZE_DYNAMIC;
+    return sizes;
+}
+
 bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, const Array *given)
 {
     const Graph *graph = lowering->graph;
@@ -133,6 +151,7 @@ bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, co
             network->inputs.items[i].array = given[i];
         ok = add_operand(lowering, i);
     }
+    lowering->symbol_sizes = find_symbol_sizes(network);
     free(data);
     return ok;
 }

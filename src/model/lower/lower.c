@@ -141,6 +141,7 @@ bool lower_graph(Network *network, const NetworkSettings *settings, const Array 
         add_output(&lowering, graph->outputs.items[i]);
         ok = !lowering_failed(&lowering);
     }
+    free(lowering.symbol_sizes);
     free(lowering.borders);
     free(lowering.deciding);
     free(lowering.operands);

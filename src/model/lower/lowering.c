@@ -166,6 +166,31 @@ uint32_t lowering_axes(Lowering *lowering, const IntegerList *list, int rank)
     return axes;
 }
 
+// clang-format off
+// Their output has the batch of their first input, where both have three axes or more.
+static const char *const keeping_batch[] = {
+    "AdaptiveAvgPool", "AdaptiveMaxPool", "AveragePool", "BinaryConvolution", "Conv", "ConvInteger",
+    "ConvTranspose", "DeformableConvolution", "DeformConv", "GlobalLpPool", "GridSample",
+    "Interpolate", "LpPool", "MaxPool", "MaxUnpool", "QLinearConv", "ReorgYolo", "Resize",
+    "SpaceToDepth", "Upsample",
+};
+// clang-format on
+
+// Whether the first size that the file gives an output is the batch. An unknown one may be any
+// other length, such as that of a shape or of a list of boxes.
+static bool starts_with_batch(const Lowering *lowering, const Shape *declared)
+{
+    if (!declared->rank || !lowering_has_input(lowering, 0) ||
+        declared->size[0] != lowering->file_batch)
+        return false;
+    Operand input = lowering_input(lowering, 0);
+    if (declared->size[0] != SIZE_DYNAMIC)
+        return input.kind != OPERAND_CONSTANT;
+    return declared->rank > 2 && input.array.shape.rank > 2 &&
+           input.array.shape.size[0] == lowering->batch &&
+           names_find(&(Names)NAMES("operator", keeping_batch), lowering->node->operation) >= 0;
+}
+
 bool lowering_declared_shape(const Lowering *lowering, size_t output, Shape *shape)
 {
     const Positions *outputs = &lowering->node->outputs;
@@ -173,10 +198,11 @@ bool lowering_declared_shape(const Lowering *lowering, size_t output, Shape *sha
         return false;
     const Edge *edge = &lowering->graph->edges.items[outputs->items[output]];
     *shape = edge->array.shape;
-    bool from_data =
-        lowering_has_input(lowering, 0) && lowering_input(lowering, 0).kind != OPERAND_CONSTANT;
-    if (shape->rank && from_data && shape->size[0] == lowering->file_batch)
+    if (starts_with_batch(lowering, shape))
         shape->size[0] = lowering->batch;
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->size[axis] == SIZE_DYNAMIC)
+            shape->size[axis] = lowering->symbol_sizes[edge->symbols[axis]];
     return edge->shaped;
 }
 

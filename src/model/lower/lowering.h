@@ -37,6 +37,7 @@ typedef struct {
     size_t most_steps;
     int64_t file_batch, batch; // the first input's, in the file and now
     bool resized;              // an input's other sizes differ from the file's
+    int64_t *symbol_sizes;     // by number: what the inputs make it, or SIZE_DYNAMIC
 
     const Node *node;
     Pool *pool;  // for what the node folds
@@ -87,7 +88,7 @@ IntegerList lowering_list(Lowering *lowering, const char *name, size_t position)
 int lowering_axis(Lowering *lowering, int64_t axis, int rank);
 // A bit for each axis of the list.
 uint32_t lowering_axes(Lowering *lowering, const IntegerList *list, int rank);
-// What the file says of an output's shape, for the batch in use. It may have dynamic sizes.
+// What the file says of an output's shape, for the inputs in use. It may have dynamic sizes.
 bool lowering_declared_shape(const Lowering *lowering, size_t output, Shape *shape);
 // For an output after the first, or one whose shape is known although its node is unsupported.
 void lowering_set_output(Lowering *lowering, size_t position, Operand operand);

@@ -55,7 +55,8 @@ static bool infer_axes(const Lowering *lowering, const Shape *input, uint32_t *a
         return false;
     int kept = 0;
     for (int axis = 0; axis < input->rank; axis++) {
-        bool stays = kept < output.rank && output.size[kept] == input->size[axis];
+        bool stays = kept < output.rank &&
+                     (output.size[kept] == input->size[axis] || output.size[kept] == SIZE_DYNAMIC);
         *axes |= stays ? 0 : BIT(axis);
         kept += stays || output.rank == input->rank;
     }

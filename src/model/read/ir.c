@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "model/read/data_files.h"
 #include "model/read/formats.h"
+#include "model/read/ir_attributes.h"
 #include "model/read/ir_translate.h"
 #include "model/read/xml.h"
 
@@ -206,19 +207,20 @@ static bool read_source(Reader *reader, const xmlNode *layer, const Positions *o
 
 static bool read_operation(Reader *reader, const xmlNode *layer, const Positions *outputs)
 {
-    const char *type = xml_property(layer, "type");
+    const char *type = xml_property(layer, "type"), *version = xml_property(layer, "version");
     const xmlNode *data = xml_child(layer, "data");
     Node *node = graph_add_node(reader->graph, xml_property(layer, "name"), type, type);
     for (const xmlAttr *item = data ? data->properties : NULL; item; item = item->next) {
-        ir_add_attribute(node, &reader->graph->pool, (const char *)item->name,
-                         xml_text(item->children));
+        const char *name = (const char *)item->name;
+        if (!ir_attribute_is_leftover(type, version, name))
+            ir_add_attribute(node, &reader->graph->pool, name, xml_text(item->children));
     }
     vector_each (edge, outputs)
         if (!graph_add_output(reader->graph, *edge, reader->error))
             return false;
     if (!read_ports(reader, layer, "input", &node->inputs))
         return false;
-    ir_translate(node, xml_property(layer, "version"), &reader->graph->pool);
+    ir_translate(node, version, &reader->graph->pool);
     return true;
 }
 

@@ -34,7 +34,7 @@ xml = dependency('libxml-2.0', required: get_option('openvino_ir'), include_type
 if xml.found()
   # Only its headers: see xml.h.
   model_libraries += [xml.partial_dependency(compile_args: true, includes: true), cc.find_library('dl')]
-  model_sources += files('ir.c', 'ir_translate.c', 'xml.c')
+  model_sources += files('ir.c', 'ir_attributes.c', 'ir_translate.c', 'xml.c')
 else
   model_sources += files('ir_absent.c')
 endif

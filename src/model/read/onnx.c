@@ -37,6 +37,17 @@ static bool read_initializer(const Onnx__TensorProto *tensor, DataFiles *files, 
            error_prefix(error, "tensor '%s'", edge->name);
 }
 
+// Sizes of one name are equal, but some exporters have a word for any unknown size.
+static int number_symbol(Graph *graph, const char *name)
+{
+    if (!*name || strcmp(name, "?") == 0 || strcmp(name, "None") == 0)
+        return 0;
+    size_t number = graph->symbols.count + 1;
+    if (!map_get(&graph->symbols, name, &number))
+        map_set(&graph->symbols, name, number);
+    return (int)number;
+}
+
 // Notes what the file says of a tensor's type and shape, and returns its edge.
 static int read_value_info(const Onnx__ValueInfoProto *info, Graph *graph)
 {
@@ -54,6 +65,8 @@ static int read_value_info(const Onnx__ValueInfoProto *info, Graph *graph)
         bool fixed = size->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
                      size->dim_value >= 0;
         shape_append(&edge->array.shape, fixed ? size->dim_value : SIZE_DYNAMIC);
+        if (size->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM)
+            edge->symbols[i] = number_symbol(graph, or_empty(size->dim_param));
     }
     return position;
 }
