@@ -1,38 +1,124 @@
 #include "select/nearest.h"
 
+#include "base/map.h"
 #include "layer/spec.h"
 #include "select/cached.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-// A different filter or grouping changes what is fast much more than a different size does.
-enum { STRUCTURE_WEIGHT = 3 };
+// What is fast on one shape says little about one that is more doublings away than this.
+#define LARGEST_DISTANCE 4.0
+
+enum { SIZE_COUNT = AXIS_COUNT + 1, MOST_DONORS_TRIED = 16 };
+
+// Logarithms of the output's sizes and of the input's features.
+typedef struct {
+    double sizes[SIZE_COUNT], sum;
+} Shape;
 
 typedef struct {
-    Layer layer;
     cJSON *json; // owns what `record` points to
     CacheRecord record;
-} Neighbour;
+    char *variant; // its label
+} Donor;
+
+typedef struct {
+    Shape shape;
+    size_t donor;
+} Member;
+
+// The donors of one structure that were compared with one default, by the sum of their shapes.
+typedef VECTOR(Member) Group;
 
 struct Neighbours {
     Cache *cache;
     const Device *device;
-    VECTOR(Neighbour) all;
+    VECTOR(Donor) donors;
+    VECTOR(Group) groups;
+    Map group_positions;
 };
 
-static void add_neighbour(const CacheEntry *entry, const CacheRecord *record, void *context)
+char *nearest_default_name(const Kernel *kernel, const Layer *variant)
+{
+    char *label = variant_label(variant), *name = xasprintf("%s %s", kernel->name, label);
+    free(label);
+    return name;
+}
+
+static Shape shape_of(const Layer *layer)
+{
+    Shape shape = {.sizes[AXIS_COUNT] = log2((double)layer->inputs[0].size[AXIS_F])};
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        shape.sizes[axis] = log2((double)layer->output.size[axis]);
+    for (size_t i = 0; i < SIZE_COUNT; i++)
+        shape.sum += shape.sizes[i];
+    return shape;
+}
+
+// Everything but its sizes that changes how a kernel walks the layer.
+static char *group_key(const Layer *layer, const char *default_name)
+{
+    const Window *window = &layer->window;
+    bool convolves = layer_is_convolution(layer);
+    const int64_t structure[] = {
+        convolves ? KIND_CONV : layer->kind,
+        convolves ? 1 : layer->input_count,
+        layer->inputs[0].type,
+        layer->output.type,
+        window->size.y,
+        window->size.x,
+        window->stride.y,
+        window->stride.x,
+        window->dilation.y,
+        window->dilation.x,
+        layer->transposed,
+        layer_total_groups(layer) > 1,
+        layer->axis,
+        layer->axes,
+        layer->order[0],
+        layer->order[1],
+        layer->order[2],
+    };
+    Text key = {0};
+    for (size_t i = 0; i < COUNT_OF(structure); i++)
+        text_printf(&key, "%" PRId64 " ", structure[i]);
+    text_append(&key, default_name);
+    return text_take(&key);
+}
+
+static void add_donor(const CacheEntry *entry, const CacheRecord *record, void *context)
 {
     (void)entry;
     Neighbours *neighbours = context;
-    Neighbour neighbour;
+    Layer layer;
     Error unused;
-    if (strcmp(record->device, neighbours->device->name) != 0 ||
-        !spec_parse(record->layer, &neighbour.layer, &unused))
+    if (!record->compared || strcmp(record->device, neighbours->device->name) != 0 ||
+        !spec_parse(record->layer, &layer, &unused))
         return;
-    neighbour.json = record_to_json(record);
-    neighbour.record = record_from_json(neighbour.json);
-    vector_push(&neighbours->all, neighbour);
+    const cJSON *name;
+    cJSON_ArrayForEach (name, record->compared) {
+        char *key = group_key(&layer, cJSON_IsString(name) ? name->valuestring : "");
+        size_t position = neighbours->groups.count;
+        if (!map_get(&neighbours->group_positions, key, &position)) {
+            map_set(&neighbours->group_positions, key, position);
+            vector_push(&neighbours->groups, (Group){0});
+        }
+        vector_push(&neighbours->groups.items[position],
+                    (Member){shape_of(&layer), neighbours->donors.count});
+        free(key);
+    }
+    cJSON *json = record_to_json(record);
+    vector_push(&neighbours->donors, (Donor){json, record_from_json(json), variant_label(&layer)});
+}
+
+static int by_sum(const void *a, const void *b)
+{
+    const Member *first = a, *second = b;
+    if (first->shape.sum != second->shape.sum)
+        return first->shape.sum < second->shape.sum ? -1 : 1;
+    return (first->donor > second->donor) - (first->donor < second->donor);
 }
 
 Neighbours *neighbours_update(Neighbours *old, const Cache *cache, const Device *device)
@@ -42,7 +128,9 @@ Neighbours *neighbours_update(Neighbours *old, const Cache *cache, const Device 
     neighbours_free(old);
     Neighbours *neighbours = xmalloc(sizeof *neighbours);
     *neighbours = (Neighbours){.cache = cache_retain(cache), .device = device};
-    record_visit_all(cache, add_neighbour, neighbours);
+    record_visit_all(cache, add_donor, neighbours);
+    vector_each (group, &neighbours->groups)
+        vector_sort(group, by_sum);
     return neighbours;
 }
 
@@ -50,78 +138,125 @@ void neighbours_free(Neighbours *neighbours)
 {
     if (!neighbours)
         return;
-    vector_each (neighbour, &neighbours->all)
-        cJSON_Delete(neighbour->json);
-    vector_free(&neighbours->all);
+    vector_each (donor, &neighbours->donors) {
+        cJSON_Delete(donor->json);
+        free(donor->variant);
+    }
+    vector_each (group, &neighbours->groups)
+        vector_free(group);
+    vector_free(&neighbours->donors);
+    vector_free(&neighbours->groups);
+    map_free(&neighbours->group_positions);
     cache_release(neighbours->cache);
     free(neighbours);
 }
 
-static double doublings(int64_t a, int64_t b)
+typedef struct {
+    const Donor *donor;
+    double distance;
+} Match;
+
+typedef struct {
+    Shape shape;
+    Match nearest[MOST_DONORS_TRIED + 1]; // in order; the last is room to drop one
+    size_t count;
+} Matches;
+
+// The variants of one tuned layer are equally near, and the fastest comes first.
+static bool precedes(Match a, Match b)
 {
-    return fabs(log2((double)a / (double)b));
+    return a.distance != b.distance ? a.distance < b.distance
+                                    : a.donor->record.time_us < b.donor->record.time_us;
 }
 
-static double pair_doublings(Pair a, Pair b)
+// Returns false once no member whose sum is further away can be among the nearest, since a distance
+// is at least the difference of the sums.
+static bool consider(const Neighbours *neighbours, const Member *member, Matches *matches)
 {
-    return (doublings(a.y, b.y) + doublings(a.x, b.x)) / 2;
+    bool full = matches->count == MOST_DONORS_TRIED;
+    double reach = 1e-9 + (full ? matches->nearest[matches->count - 1].distance : LARGEST_DISTANCE);
+    Match match = {&neighbours->donors.items[member->donor], 0};
+    for (size_t i = 0; i < SIZE_COUNT; i++)
+        match.distance += fabs(member->shape.sizes[i] - matches->shape.sizes[i]);
+    if (match.distance <= reach) {
+        size_t place = matches->count;
+        for (; place > 0 && precedes(match, matches->nearest[place - 1]); place--)
+            matches->nearest[place] = matches->nearest[place - 1];
+        matches->nearest[place] = match;
+        matches->count += !full;
+    }
+    return fabs(member->shape.sum - matches->shape.sum) <= reach;
 }
 
-// Roughly, how many doublings apart two layers' shapes are; infinite for different kinds or types.
-static double distance_between(const Layer *a, const Layer *b)
+static void find_nearest(const Neighbours *neighbours, const Group *group, Matches *matches)
 {
-    bool same_kind = a->kind == b->kind || (layer_is_convolution(a) && layer_is_convolution(b));
-    if (!same_kind || a->inputs[0].type != b->inputs[0].type || a->transposed != b->transposed)
-        return INFINITY;
-    double sizes = doublings(a->inputs[0].size[AXIS_F], b->inputs[0].size[AXIS_F]);
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        sizes += doublings(a->output.size[axis], b->output.size[axis]);
-    double structure = pair_doublings(a->window.size, b->window.size) +
-                       pair_doublings(a->window.stride, b->window.stride) +
-                       pair_doublings(a->window.dilation, b->window.dilation) +
-                       ((layer_total_groups(a) > 1) != (layer_total_groups(b) > 1));
-    return sizes + STRUCTURE_WEIGHT * structure;
+    size_t below = 0, above = group->count;
+    while (below < above) {
+        size_t middle = (below + above) / 2;
+        if (group->items[middle].shape.sum < matches->shape.sum)
+            below = middle + 1;
+        else
+            above = middle;
+    }
+    for (bool down = true, up = true; down || up;) {
+        down = down && below > 0 && consider(neighbours, &group->items[--below], matches);
+        up = up && above < group->count && consider(neighbours, &group->items[above++], matches);
+    }
 }
 
-static bool same_layouts(const Layer *a, const Layer *b)
-{
-    return a->inputs[0].layout == b->inputs[0].layout && a->output.layout == b->output.layout;
-}
-
-static bool borrow(const Selector *selector, const Neighbour *from, const Layer *variant,
+// A comparison says nothing of a kernel or a driver that has changed since.
+static bool borrow(const Selector *selector, const Donor *donor, const Layer *variant,
                    Choice *choice)
 {
-    Error unused;
-    *choice = (Choice){.layer = *variant, .source = SOURCE_NEAREST};
-    if (!cached_validate(selector, &from->record, choice, &unused))
-        return false;
-    choice->time_us = 0;
-    // A kernel that opts out of tuning won there only for want of another.
-    return choice->kernel->tuning;
+    Choice borrowed = {.layer = *variant, .source = SOURCE_NEAREST};
+    char *label = variant_label(variant);
+    bool fits = strcmp(label, donor->variant) == 0 &&
+                cached_validate(selector, &donor->record, &borrowed, &(Error){0});
+    char *change =
+        fits ? cached_staleness(&donor->record, borrowed.kernel, selector->device) : NULL;
+    fits = fits && !change && borrowed.kernel->tuning;
+    borrowed.time_us = 0;
+    if (fits)
+        *choice = borrowed;
+    free(change);
+    free(label);
+    return fits;
+}
+
+static Choice default_choice(const Selector *selector, const Variants *variants)
+{
+    Choice choice = {0};
+    int best = 0;
+    vector_each (kernel, &selector->catalog->kernels)
+        for (const Layer *each = variants->items; each < variants->items + variants->count;
+             each++) {
+            int priority = verdict_priority(*kernel, each, selector->device, NULL);
+            if (priority && (!best || priority < best) &&
+                selector_allows(selector, *kernel, each)) {
+                best = priority;
+                choice = (Choice){*kernel, *each};
+            }
+        }
+    return choice;
 }
 
 const char *nearest_choose(const Selector *selector, const Variants *variants, Choice *choice)
 {
-    const Neighbour *best = NULL;
-    double best_distance = INFINITY;
-    vector_each (neighbour, &selector->neighbours->all) {
-        double distance = distance_between(&variants->items[0], &neighbour->layer);
-        // The variants of one tuned layer are equally near, and the fastest is taken.
-        bool better =
-            distance < best_distance ||
-            (best && distance == best_distance && neighbour->record.time_us < best->record.time_us);
-        for (size_t i = 0; i < variants->count && better; i++) {
-            const Layer *variant = &variants->items[i];
-            Choice borrowed;
-            if (!same_layouts(variant, &neighbour->layer) ||
-                !borrow(selector, neighbour, variant, &borrowed))
-                continue;
-            *choice = borrowed;
-            best = neighbour;
-            best_distance = distance;
-            if (tensor_padded(&variant->inputs[0]) == tensor_padded(&neighbour->layer.inputs[0]))
-                break;
-        }
-    }
-    return best ? best->record.layer : NULL;
+    const Neighbours *neighbours = selector->neighbours;
+    Choice usual = neighbours->donors.count ? default_choice(selector, variants) : (Choice){0};
+    if (!usual.kernel)
+        return NULL;
+    char *name = nearest_default_name(usual.kernel, &usual.layer);
+    char *key = group_key(&usual.layer, name);
+    Matches matches = {shape_of(&usual.layer)};
+    size_t position;
+    if (map_get(&neighbours->group_positions, key, &position))
+        find_nearest(neighbours, &neighbours->groups.items[position], &matches);
+    free(key);
+    free(name);
+    for (const Match *match = matches.nearest; match < matches.nearest + matches.count; match++)
+        for (size_t i = 0; i < variants->count; i++)
+            if (borrow(selector, match->donor, &variants->items[i], choice))
+                return match->donor->record.layer;
+    return NULL;
 }

@@ -1,4 +1,5 @@
-// Borrowing the configuration of the most similar layer that is tuned.
+// Borrowing the configuration of the most similar layer that is tuned. Only a record that was timed
+// beside the borrower's own default, and was no slower, may take that default's place.
 #pragma once
 
 #include "layer/variants.h"
@@ -11,5 +12,7 @@ typedef struct Neighbours Neighbours;
 Neighbours *neighbours_update(Neighbours *old, const Cache *cache, const Device *device);
 void neighbours_free(Neighbours *neighbours);
 
+// How a record's `compared` names the choice by priority on a variant. The caller frees it.
+char *nearest_default_name(const Kernel *kernel, const Layer *variant);
 // Returns the spec of the layer borrowed from, which the neighbours own, or NULL.
 const char *nearest_choose(const Selector *selector, const Variants *variants, Choice *choice);

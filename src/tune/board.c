@@ -33,6 +33,7 @@ static void add_leaders(const BoardLayer *layer, cJSON *object)
         json_add_real(row, "spread_us", leader->spread_us);
         json_add_real(row, "gflops", leader->gflops);
         cJSON_AddBoolToObject(row, "confirmed", leader->confirmed);
+        cJSON_AddBoolToObject(row, "saved", leader->saved);
     }
 }
 
@@ -61,9 +62,17 @@ static void add_importance(const BoardLayer *layer, cJSON *object)
     }
 }
 
+const BoardLeader *board_layer_best(const BoardLayer *layer)
+{
+    vector_each (leader, &layer->leaders)
+        if (leader->saved)
+            return leader;
+    return layer->leaders.count ? &layer->leaders.items[0] : NULL;
+}
+
 void board_layer_to_json(const BoardLayer *layer, bool detailed, cJSON *object)
 {
-    const BoardLeader *leader = layer->leaders.count ? &layer->leaders.items[0] : NULL;
+    const BoardLeader *leader = board_layer_best(layer);
     json_add_string(object, "name", layer->name);
     json_add_string(object, "layer", layer->spec);
     json_add_string(object, "device", layer->device);

@@ -35,6 +35,7 @@ typedef struct {
     int64_t index;
     double time_us, spread_us, gflops;
     bool confirmed; // re-timed in a final
+    bool saved;     // it is the winner that the cache has
 } BoardLeader;
 
 typedef struct {
@@ -62,7 +63,7 @@ typedef struct {
     double default_time_us;        // 0 while unknown
     int64_t outcomes[TRIAL_STATUS_COUNT];
     VECTOR(BoardPoint) points;
-    VECTOR(BoardLeader) leaders;        // the fastest first
+    VECTOR(BoardLeader) leaders;        // the fastest first; the saved one is always there
     VECTOR(BoardFailure) failures;      // the first few of each outcome
     VECTOR(BoardImportance) importance; // the largest first; empty until there are enough trials
 } BoardLayer;
@@ -80,6 +81,8 @@ typedef struct TuningBoard {
 
 extern const Names tuning_phase_names, board_state_names;
 
+// The saved winner; else the fastest trial; else NULL.
+const BoardLeader *board_layer_best(const BoardLayer *layer);
 // All but the layers.
 void board_to_json(const TuningBoard *board, cJSON *object);
 // With `detailed`, its points, leaders, failures and importance as well.

@@ -40,6 +40,11 @@ bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, Tr
         .wait = rig->wait,
     };
     bool ok = trial_run(rig->worker, &trial, result, error);
+    // No kernel ends its worker that way: a person did, or the system for want of memory.
+    if (ok && result->status == TRIAL_CRASHED && strstr(result->reason, "(signal 9)")) {
+        trial_result_free(result);
+        ok = trial_run(rig->worker, &trial, result, error);
+    }
     plan_free(&plan);
     return ok;
 }

@@ -3,7 +3,7 @@
 
 #include "tune/candidate.h"
 
-enum { CONTEST_ROUNDS = 5, MOST_CONTESTANTS = 8 };
+enum { CONTEST_ROUNDS = 5, MOST_CONTESTANTS = 12 };
 
 typedef struct {
     Candidate candidate;

@@ -28,15 +28,32 @@ Point candidate_point(const Candidate *candidate)
     return point;
 }
 
+static const Layer *find_variant(const Variants *variants, uint16_t choice)
+{
+    for (size_t i = 0; i < variants->count; i++)
+        if (variant_choice(&variants->items[i]) == choice)
+            return &variants->items[i];
+    return NULL;
+}
+
+const Layer *subject_variant(const Subject *subject, const Layer *like)
+{
+    return find_variant(subject->variants, variant_choice(like));
+}
+
 Candidate entrant_candidate(const Entrant *entrant, const Point *point)
 {
-    Candidate candidate = {.kernel = entrant->kernel};
-    const Variants *variants = entrant->subject->variants;
-    for (size_t i = variants->count; i-- > 0;)
-        if (variant_choice(&variants->items[i]) == point->choice[VARIANT_DIMENSION])
-            candidate.layer = &variants->items[i];
+    Candidate candidate = {entrant->kernel, find_variant(entrant->subject->variants,
+                                                         point->choice[VARIANT_DIMENSION])};
     memcpy(&candidate.config, &point->choice[FIRST_TUNABLE_DIMENSION], sizeof candidate.config);
     return candidate;
+}
+
+Arm *subject_arm(const Subject *subject, const Candidate *candidate)
+{
+    const Entrant *entrant = subject_entrant(subject, candidate->kernel->name);
+    Point point = candidate_point(candidate);
+    return entrant && space_holds(&entrant->arm->space, &point) ? entrant->arm : NULL;
 }
 
 static bool point_fits(const void *context, const Point *point)
@@ -124,19 +141,6 @@ static void fail_without_entrants(Subject *subject, const TuneRequest *request)
                                                 : "");
 }
 
-// A network's layers start with the variants that fit together, as an untuned run would take them.
-static void take_opening(Subject *subject, const Selector *lists, const Layer *opening)
-{
-    Choice choice = selector_choose(lists, opening);
-    const Entrant *entrant = choice.kernel ? subject_entrant(subject, choice.kernel->name) : NULL;
-    if (!entrant || entrant->last_resort)
-        return;
-    Point point = candidate_point(&(Candidate){choice.kernel, opening, choice.config});
-    Candidate candidate = entrant_candidate(entrant, &point);
-    if (candidate.layer)
-        subject->baseline = candidate;
-}
-
 void subject_prepare(Subject *subject, const TuneRequest *request)
 {
     const Layer *layer = &subject->layer->layer;
@@ -164,9 +168,5 @@ void subject_prepare(Subject *subject, const TuneRequest *request)
         fail_without_entrants(subject, request);
         return;
     }
-    subject->baseline = entrant_candidate(favourite, &favourite->arm->seeds.items[0]);
-    const NamedLayer *opening = layer_list_find(&request->openings, subject->layer->name);
-    if (opening)
-        take_opening(subject, &lists, &opening->layer);
     set_handicaps(subject, favourite, request);
 }

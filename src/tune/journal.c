@@ -39,7 +39,13 @@ static int open_locked(const char *path, int flags, int lock, struct stat *file)
     return -1;
 }
 
-// For what follows the last newline. If it holds a whole value, no writer was cut short in it.
+// JSON has neither inside a string.
+static bool ends_line(int byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+// For what follows the last line end. If it holds a whole value, no writer was cut short in it.
 static bool is_torn(const char *text, size_t length)
 {
     cJSON *value = cJSON_ParseWithLength(text, length);
@@ -50,10 +56,10 @@ static bool is_torn(const char *text, size_t length)
 typedef struct {
     FILE *file;
     off_t bytes_left;
-    char *text; // the current line, with its newline
+    char *text; // the current line, with its LF or CR
     size_t length, capacity;
     size_t lines, damaged, newer;
-    bool torn, recognised;
+    bool torn, recognised, after_return;
     Text damaged_lines, first_damage;
 } Reading;
 
@@ -62,11 +68,15 @@ static bool next_line(Reading *reading)
 {
     int byte = 0;
     reading->length = 0;
-    while (byte != '\n' && reading->length <= LONGEST_LINE && reading->bytes_left-- > 0 &&
+    while (!ends_line(byte) && reading->length <= LONGEST_LINE && reading->bytes_left-- > 0 &&
            (byte = getc_unlocked(reading->file)) != EOF) {
         if (reading->length + 1 == reading->capacity)
             reading->text = xreallocarray(reading->text, reading->capacity *= 2, 1);
-        reading->text[reading->length++] = (char)byte;
+        if (byte == '\n' && reading->after_return)
+            byte = 0;
+        else
+            reading->text[reading->length++] = (char)byte;
+        reading->after_return = byte == '\r';
     }
     reading->text[reading->length] = '\0';
     reading->lines += reading->length > 0;
@@ -112,7 +122,7 @@ static cJSON *parse_line(Reading *reading)
         describe_damage(reading, line);
     if (newer) {
         reading->newer++;
-    } else if (text[length - 1] != '\n' && is_torn(text, length)) {
+    } else if (!ends_line(text[length - 1]) && is_torn(text, length)) {
         reading->torn = true;
     } else if (++reading->damaged <= DAMAGED_LINES_NAMED) {
         text_separate(&reading->damaged_lines, ", ");
@@ -193,13 +203,14 @@ static bool mend_end(int descriptor, off_t size)
     char last = '\n';
     if (size > 0 && pread(descriptor, &last, 1, size - 1) != 1)
         return false;
-    if (last == '\n')
+    if (ends_line(last))
         return true;
     off_t length = min_i64(size, (int64_t)LONGEST_LINE + 1);
     char *end = xmalloc((size_t)length);
     bool ok = pread(descriptor, end, (size_t)length, size - length) == length;
-    const char *newline = ok ? memrchr(end, '\n', (size_t)length) : NULL;
-    off_t tail = newline ? end + length - newline - 1 : length;
+    off_t tail = 0;
+    while (ok && tail < length && !ends_line(end[length - tail - 1]))
+        tail++;
     ok = ok && (is_torn(end + length - tail, (size_t)tail) ? ftruncate(descriptor, size - tail) == 0
                                                            : write(descriptor, "\n", 1) == 1);
     free(end);

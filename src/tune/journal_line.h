@@ -15,6 +15,8 @@ const char *journal_line_fault(const cJSON *line);
 
 // The rest are for a line that is a trial.
 TrialStatus journal_line_status(const cJSON *line);
+// Whether a failure's line was written under the drivers' environment variables of this process.
+bool journal_line_has_this_environment(const cJSON *line);
 // 0 when it failed.
 double journal_line_time_us(const cJSON *line);
 // Equal for the trials of one version of a kernel, on one layer, device and driver. The caller

@@ -24,6 +24,7 @@ tune_sources = files(
   'report.c',
   'request.c',
   'resume.c',
+  'retry.c',
   'run.c',
   'schedule.c',
   'search.c',
@@ -36,5 +37,6 @@ tune_sources = files(
   'survey.c',
   'tuner.c',
   'underway.c',
+  'untuned.c',
   'winners.c',
 )

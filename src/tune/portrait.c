@@ -2,6 +2,7 @@
 
 #include "tune/importance.h"
 #include "tune/standings.h"
+#include "tune/untuned.h"
 
 #include <string.h>
 
@@ -64,24 +65,47 @@ static void add_importance(BoardLayer *layer, const Subject *subject, const Cand
     vector_sort(&layer->importance, largest_share_first);
 }
 
+static void add_leader(BoardLayer *layer, const Attempt *attempt, bool saved)
+{
+    const Candidate *candidate = &attempt->candidate;
+    vector_push(&layer->leaders,
+                (BoardLeader){
+                    .kernel = xstrdup(candidate->kernel->name),
+                    .variant = variant_label(candidate->layer),
+                    .config = config_format(candidate->kernel, &candidate->config),
+                    .index = config_index(candidate->kernel, &candidate->config),
+                    .time_us = attempt->time_us,
+                    .spread_us = attempt->spread_us,
+                    .gflops = layer_flops(candidate->layer) / attempt->time_us / 1e3,
+                    .confirmed = attempt->confirmed,
+                    .saved = saved,
+                });
+}
+
+static int fastest_first(const void *a, const void *b)
+{
+    const BoardLeader *first = a, *second = b;
+    if (first->time_us != second->time_us)
+        return first->time_us < second->time_us ? -1 : 1;
+    return second->saved - first->saved;
+}
+
+// The winner need not be the fastest trial, nor a trial of this run at all.
 static void add_leaders(BoardLayer *layer, const Subject *subject)
 {
+    const Champion *winner = standings_leader(subject);
+    bool saved = winner && winner->has_entry && !winner->refusal;
+    if (saved)
+        add_leader(layer,
+                   &(Attempt){winner->candidate, TRIAL_OK, winner->time_us, winner->spread_us,
+                              .confirmed = winner->confirmed},
+                   true);
     const Attempt *fastest[BOARD_MOST_LEADERS];
     size_t count = standings_fastest(subject, fastest, BOARD_MOST_LEADERS);
-    for (size_t i = 0; i < count; i++) {
-        const Candidate *candidate = &fastest[i]->candidate;
-        vector_push(&layer->leaders,
-                    (BoardLeader){
-                        .kernel = xstrdup(candidate->kernel->name),
-                        .variant = variant_label(candidate->layer),
-                        .config = config_format(candidate->kernel, &candidate->config),
-                        .index = config_index(candidate->kernel, &candidate->config),
-                        .time_us = fastest[i]->time_us,
-                        .spread_us = fastest[i]->spread_us,
-                        .gflops = layer_flops(candidate->layer) / fastest[i]->time_us / 1e3,
-                        .confirmed = fastest[i]->confirmed,
-                    });
-    }
+    for (size_t i = 0; i < count && layer->leaders.count < BOARD_MOST_LEADERS; i++)
+        if (!saved || !candidate_equal(&fastest[i]->candidate, &winner->candidate))
+            add_leader(layer, fastest[i], false);
+    vector_sort(&layer->leaders, fastest_first);
     if (count > 0)
         add_importance(layer, subject, &fastest[0]->candidate);
 }
@@ -95,7 +119,7 @@ BoardLayer portrait_of(const Subject *subject)
         .count = (int64_t)subject->names.count,
         .state = subject->state,
         .problem = xstrdup(subject->problem),
-        .default_time_us = standings_default_us(subject),
+        .default_time_us = untuned_default_us(subject),
     };
     add_trials(&layer, subject);
     add_leaders(&layer, subject);

@@ -4,6 +4,7 @@
 #include "layer/spec.h"
 #include "select/cached.h"
 #include "tune/standings.h"
+#include "tune/untuned.h"
 
 #include <string.h>
 
@@ -63,7 +64,8 @@ static void seat_incumbent(Subject *subject, const Layer *variant, const CacheAn
     champion->time_us = champion->recorded_us = champion->stored_us;
     champion->spread_us = measured ? record->spread_us : 0;
     champion->stale = stale || champion->recorded_us <= 0;
-    champion->incumbent = champion->defended = true;
+    champion->incumbent = champion->defended = champion->has_entry = true;
+    champion->compared = cJSON_GetArraySize(record->compared);
     const Entrant *entrant = subject_entrant(subject, record->kernel);
     if (entrant)
         vector_push(&entrant->arm->seeds, candidate_point(&candidate));
@@ -151,6 +153,7 @@ void recall_records(Subject *subject, const TuneRequest *request)
 {
     for (size_t i = 0; i < subject->variants->count; i++)
         recall_variant(subject, &subject->variants->items[i], request);
+    untuned_find(subject, request);
     recall_hints(subject, subject->site->cache);
     if (subject->site->offline)
         recall_hints(subject, subject->site->offline);

@@ -5,6 +5,7 @@
 #include "tune/figures.h"
 #include "tune/portrait.h"
 #include "tune/standings.h"
+#include "tune/untuned.h"
 
 // A device is noisy when its winners' times usually spread by more than this share.
 #define TOLERATED_NOISE 0.05
@@ -21,11 +22,9 @@ static void add_champion(const Champion *champion, cJSON *row)
     json_add_real(row, "spread_us", champion->spread_us);
     json_add_real(row, "gflops", layer_flops(candidate->layer) / champion->time_us / 1e3);
     cJSON_AddBoolToObject(row, "confirmed", champion->confirmed);
-    json_add_string(row, "entry",
-                    champion->refusal     ? "refused"
-                    : champion->incumbent ? "kept"
-                                          : "new");
-    json_add_string(row, "refusal", champion->refusal);
+    char *refusal = untuned_refusal(champion);
+    json_add_string(row, "entry", refusal ? "refused" : champion->incumbent ? "kept" : "new");
+    json_add_owned(row, "refusal", refusal);
 }
 
 static void add_winner(const Subject *subject, cJSON *row)
@@ -38,10 +37,11 @@ static void add_winner(const Subject *subject, cJSON *row)
         cJSON_AddNullToObject(row, "index");
         cJSON_AddNullToObject(row, "time_us");
     }
-    figures_add_time(row, "default_time_us", standings_default_us(subject));
+    figures_add_time(row, "default_time_us", untuned_default_us(subject));
     cJSON *variants = cJSON_AddArrayToObject(row, "variants");
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        if (subject->champions[i].recorded_us > 0)
+        if (subject->champions[i].recorded_us > 0 &&
+            subject->champions[i].admission.when != ADMIT_ONCE_COMPARED)
             add_champion(&subject->champions[i], json_append_object(variants));
 }
 
@@ -81,9 +81,9 @@ static void add_totals(const Run *run, const Site *site, cJSON *row)
     vector_each (each, &run->subjects) {
         const Subject *subject = *each;
         const Champion *leader = standings_leader(subject);
-        if (subject->site != site || !leader || standings_default_us(subject) == 0)
+        if (subject->site != site || !leader || untuned_default_us(subject) == 0)
             continue;
-        before_us += (double)subject->names.count * standings_default_us(subject);
+        before_us += (double)subject->names.count * untuned_default_us(subject);
         after_us += (double)subject->names.count * leader->time_us;
         vector_push(&noises, leader->spread_us / leader->time_us);
     }

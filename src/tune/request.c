@@ -2,7 +2,7 @@
 #include "tune/tuner.h"
 
 #include "layer/spec.h"
-#include "select/verdict.h"
+#include "select/nearest.h"
 
 typedef struct {
     const Device *device;
@@ -27,6 +27,7 @@ bool tune_request_load(TuneRequest *request, Error *error)
     vector_each (site, &request->sites) {
         if (!site->cache && !(site->cache = cache_read(site->cache_path, true, error)))
             return false;
+        site->neighbours = neighbours_update(site->neighbours, site->cache, site->devices.items[0]);
         if (request->layers_from_cache)
             record_visit_all(site->cache, add_recorded_layer,
                              &(LayerHunt){site->devices.items[0], &request->layers});
@@ -40,6 +41,7 @@ void tune_request_free(TuneRequest *request)
         vector_free(&site->devices);
         free(site->cache_path);
         free(site->journal_path);
+        neighbours_free(site->neighbours);
         cache_release(site->cache);
         cache_release(site->offline);
     }

@@ -3,13 +3,17 @@
 #include "base/file.h"
 #include "layer/spec.h"
 #include "tune/journal.h"
+#include "tune/retry.h"
 #include "tune/standings.h"
+#include "tune/untuned.h"
 
 #include <string.h>
 
 typedef struct {
     Subject *subject;
     Attempt attempt;
+    FailureKind failure;
+    bool passed_before;
 } Recalled;
 
 typedef struct {
@@ -19,7 +23,7 @@ typedef struct {
 
 typedef struct {
     const Device *device;
-    bool fresh;
+    const TuneRequest *request;
     VECTOR(Place) places;
     Map place_positions; // by the variant's spec
     VECTOR(Recalled) trials;
@@ -48,9 +52,10 @@ static void remember(Resumption *resumption, const cJSON *line, Recalled recalle
                           (long long)config_index(candidate->kernel, &candidate->config));
     size_t position;
     if (map_get(&resumption->trial_positions, key, &position)) {
-        free(resumption->trials.items[position].attempt.reason);
-        free(resumption->trials.items[position].attempt.log);
-        resumption->trials.items[position] = recalled;
+        Recalled *earlier = &resumption->trials.items[position];
+        recalled.passed_before = earlier->passed_before || earlier->attempt.status == TRIAL_OK;
+        attempt_free(&earlier->attempt);
+        *earlier = recalled;
     } else {
         map_set(&resumption->trial_positions, key, resumption->trials.count);
         vector_push(&resumption->trials, recalled);
@@ -76,19 +81,25 @@ static void recall_line(const cJSON *line, void *context)
         !map_get(&resumption->place_positions, json_string(line, "layer"), &position))
         return;
     const Place *place = &resumption->places.items[position];
-    const Entrant *entrant = subject_entrant(place->subject, json_string(line, "kernel"));
-    if (!entrant || strcmp(json_string(line, "fingerprint"), entrant->kernel->fingerprint) != 0)
+    const TuneRequest *request = resumption->request;
+    const Kernel *kernel = catalog_find(request->catalog, json_string(line, "kernel"));
+    if (!kernel || strcmp(json_string(line, "fingerprint"), kernel->fingerprint) != 0)
         return;
-    Candidate candidate = {entrant->kernel, place->variant};
+    Candidate candidate = {kernel, place->variant};
     const cJSON *config = json_get(line, "config");
     Error ignored;
-    if ((size_t)cJSON_GetArraySize(config) != entrant->kernel->tunables.count ||
-        !config_apply_json(entrant->kernel, config, &candidate.config, &ignored))
+    if ((size_t)cJSON_GetArraySize(config) != kernel->tunables.count ||
+        !config_apply_json(kernel, config, &candidate.config, &ignored))
         return;
-    heed_contradiction(place->subject, &candidate, line);
-    Point point = candidate_point(&candidate);
-    if (!resumption->fresh && space_holds(&entrant->arm->space, &point))
-        remember(resumption, line, (Recalled){place->subject, attempt_from(line, candidate)});
+    Subject *subject = place->subject;
+    heed_contradiction(subject, &candidate, line);
+    if (request->fresh ||
+        (!subject_arm(subject, &candidate) && !untuned_includes(subject, &candidate)))
+        return;
+    Recalled recalled = {subject, attempt_from(line, candidate)};
+    if (recalled.attempt.status != TRIAL_OK)
+        recalled.failure = retry_classify(line, request->timeout_seconds);
+    remember(resumption, line, recalled);
 }
 
 static void add_places(Resumption *resumption, Subject *subject)
@@ -104,7 +115,7 @@ static void add_places(Resumption *resumption, Subject *subject)
 bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneRequest *request,
                          Task *task, Error *error)
 {
-    Resumption resumption = {.device = site->devices.items[0], .fresh = request->fresh};
+    Resumption resumption = {.device = site->devices.items[0], .request = request};
     vector_each (subject, subjects)
         if ((*subject)->site == site && subject_is_open(*subject))
             add_places(&resumption, *subject);
@@ -114,8 +125,15 @@ bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneR
     vector_each (note, &notes)
         task_note(task, "%s", *note);
     strings_free(&notes);
+    // A comparison that passed is timed anew.
     vector_each (recalled, &resumption.trials)
-        standings_add(recalled->subject, recalled->attempt);
+        if (recalled->attempt.status == TRIAL_OK &&
+            subject_arm(recalled->subject, &recalled->attempt.candidate))
+            standings_add(recalled->subject, recalled->attempt);
+    vector_each (recalled, &resumption.trials)
+        if (recalled->attempt.status != TRIAL_OK)
+            retry_resume(recalled->subject, recalled->attempt, recalled->failure,
+                         recalled->passed_before);
     vector_free(&resumption.places);
     vector_free(&resumption.trials);
     map_free(&resumption.place_positions);

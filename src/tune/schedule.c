@@ -1,6 +1,7 @@
 #include "tune/schedule.h"
 
 #include "tune/standings.h"
+#include "tune/untuned.h"
 
 #include <math.h>
 
@@ -47,13 +48,17 @@ static bool has_tried_every_kernel(const Subject *subject)
     return true;
 }
 
+static bool has_trials_left(const Run *run, const Subject *subject)
+{
+    return run->request->most_trials == 0 || subject->begun < run->request->most_trials;
+}
+
 static bool search_is_over(const Run *run, const Subject *subject)
 {
-    int64_t most = run->request->most_trials;
     bool given_up = !subject_has_passed(subject) && subject->strikes >= STRIKES_FOR_LAYER &&
                     has_tried_every_kernel(subject);
     bool exhausted = search_exhausted(&subject->search) && subject->returned.count == 0;
-    return given_up || exhausted || (most > 0 && subject->begun >= most);
+    return given_up || exhausted || !has_trials_left(run, subject);
 }
 
 // Kernels that opt out of tuning take part only while no other has run.
@@ -170,9 +175,12 @@ static Need need_of(const Run *run, Subject *subject)
     bool over = search_is_over(run, subject), passed = subject_has_passed(subject);
     if (subject->computing_reference)
         return NEED_WAIT;
-    if (!passed && !over && !subject->pending)
+    if (passed && subject->may_lack_untuned)
+        subject->may_lack_untuned =
+            untuned_next(subject, &(Candidate){0}, &(bool){has_trials_left(run, subject)});
+    if (passed ? subject->may_lack_untuned : !over && !subject->pending)
         return NEED_COVER;
-    if (passed && !subject->in_contest) {
+    if (passed && !subject->in_contest && !subject->comparing) {
         if (!subject->had_final && (run->in_finals || (over && !subject->pending)))
             return NEED_FINAL;
         if (subject->may_have_challenger)
@@ -224,32 +232,34 @@ static Claim strongest_claim(Run *run, const Hand *hand)
     return strongest;
 }
 
-// The baseline goes first, since the speed-up is measured against it.
-static bool propose(Subject *subject, Candidate *candidate)
+// The untuned choices go first, since no winner is stored before they are timed.
+static WorkKind propose(const Run *run, Subject *subject, Candidate *candidate)
 {
+    bool as_trial = has_trials_left(run, subject);
+    Point point;
+    if (untuned_next(subject, candidate, &as_trial)) {
+        point = candidate_point(candidate);
+        if (as_trial)
+            arm_begin(subject_arm(subject, candidate), &point);
+        return as_trial ? WORK_TRIAL : WORK_COMPARISON;
+    }
     if (subject->returned.count > 0) {
         *candidate = subject->returned.items[--subject->returned.count];
-        return true;
+        return WORK_TRIAL;
     }
-    Entrant *entrant = subject_entrant(subject, subject->baseline.kernel->name);
-    Point point = candidate_point(&subject->baseline);
-    if (!entrant->arm->held_back && arm_is_open(entrant->arm, &point)) {
-        arm_begin(entrant->arm, &point);
-    } else {
-        const Arm *arm = search_propose(&subject->search, &point);
-        if (!arm)
-            return false;
-        entrant = subject_entrant(subject, arm->kernel);
-    }
-    *candidate = entrant_candidate(entrant, &point);
-    return true;
+    const Arm *arm = search_propose(&subject->search, &point);
+    if (!arm)
+        return WORK_ASK_AGAIN;
+    *candidate = entrant_candidate(subject_entrant(subject, arm->kernel), &point);
+    return WORK_TRIAL;
 }
 
 // An exhaustive search also records a space, so it times every point with more care.
 static Effort effort_for(const Run *run, Subject *subject, const Candidate *candidate)
 {
     const Champion *champion = standings_champion(subject, candidate->layer);
-    bool contends = !champion->stale && !candidate_equal(candidate, &champion->candidate);
+    bool contends = !champion->stale && !candidate_equal(candidate, &champion->candidate) &&
+                    !candidate_equal(candidate, &subject->baseline);
     double held_us = contends ? champion->time_us : 0;
     if (run->request->strategy == STRATEGY_EXHAUSTIVE)
         return (Effort){.samples = 9, .seconds = 0.01, .give_up_us = 2 * held_us};
@@ -278,9 +288,10 @@ Work schedule_next(Run *run, const Hand *hand)
         subject->may_have_challenger = standings_pick_duel(subject, &work.contest);
         if (subject->may_have_challenger)
             work.kind = WORK_CONTEST;
-    } else if (propose(subject, &work.candidate)) {
-        work.kind = WORK_TRIAL;
-        work.effort = effort_for(run, subject, &work.candidate);
+    } else {
+        work.kind = propose(run, subject, &work.candidate);
+        if (work.kind != WORK_ASK_AGAIN)
+            work.effort = effort_for(run, subject, &work.candidate);
     }
     return work;
 }

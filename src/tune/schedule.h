@@ -9,6 +9,7 @@
 typedef enum {
     WORK_REFERENCE,
     WORK_TRIAL,
+    WORK_COMPARISON,
     WORK_CONTEST,
     WORK_ASK_AGAIN,
     WORK_WAIT, // until another hand has finished something
@@ -18,7 +19,7 @@ typedef enum {
 typedef struct {
     WorkKind kind;
     Subject *subject;
-    Candidate candidate; // of a trial
+    Candidate candidate; // of a trial or a comparison
     Effort effort;
     Contest contest;
 } Work;

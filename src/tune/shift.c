@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "tune/bounded_reference.h"
+#include "tune/retry.h"
 #include "tune/schedule.h"
 #include "tune/standings.h"
 #include "tune/underway.h"
+#include "tune/untuned.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -69,9 +71,14 @@ static bool compute_reference(Shift *shift, Subject *subject)
 }
 
 // Without the mutex.
-static void write_down(Shift *shift, const Candidate *candidate, const TrialResult *result)
+static void write_down(Shift *shift, const Candidate *candidate, const TrialResult *result,
+                       bool confirmed)
 {
     cJSON *line = journal_line(candidate, shift->hand->device, result);
+    if (result->status == TRIAL_TIMEOUT)
+        json_add_real(line, "timeout_seconds", shift->rig.timeout_seconds);
+    if (confirmed)
+        cJSON_AddTrueToObject(line, "confirmed");
     Error error;
     if (!journal_append(shift->hand->site->journal_path, line, &error)) {
         pthread_mutex_lock(&shift->run->mutex);
@@ -94,30 +101,65 @@ static Attempt attempt_of(const Run *run, const Candidate *candidate, const Tria
     return attempt;
 }
 
-static bool run_trial(Shift *shift, const Work *work, Error *error)
+// `confirmed` says that it failed as it did in an earlier run.
+static bool try_candidate(Shift *shift, const Work *work, TrialResult *result, bool *confirmed,
+                          Error *error)
 {
     Run *run = shift->run;
-    Subject *subject = work->subject;
-    subject->state = BOARD_TUNING;
-    subject->begun++;
-    subject->pending++;
-    pthread_mutex_unlock(&run->mutex);
-    double began = clock_now();
     const Hand *hand = shift->hand;
+    const Retry *retry = retry_find(work->subject, &work->candidate);
+    Retry earlier = retry ? *retry : (Retry){0};
+    work->subject->state = BOARD_TUNING;
+    work->subject->pending++;
+    pthread_mutex_unlock(&run->mutex);
     HeldMark mark = underway_mark(hand->site->journal_path, &work->candidate, hand->device);
-    TrialResult result;
-    bool finished = candidate_try(&work->candidate, &shift->rig, work->effort, &result, error);
-    if (finished)
-        write_down(shift, &work->candidate, &result);
+    bool finished = candidate_try(&work->candidate, &shift->rig, work->effort, result, error);
+    *confirmed = finished &&
+                 retry_confirms(earlier.attempt.status, result, run->request->catalog, &shift->rig);
+    if (finished && !(*confirmed && earlier.was_confirmed) &&
+        (work->kind == WORK_TRIAL || retry || result->status != TRIAL_OK))
+        write_down(shift, &work->candidate, result, *confirmed);
     underway_unmark(&mark);
     pthread_mutex_lock(&run->mutex);
-    subject->pending--;
-    if (!finished) {
+    work->subject->pending--;
+    return finished;
+}
+
+static bool run_trial(Shift *shift, const Work *work, Error *error)
+{
+    Subject *subject = work->subject;
+    subject->begun++;
+    double began = clock_now();
+    TrialResult result;
+    bool confirmed;
+    if (!try_candidate(shift, work, &result, &confirmed, error)) {
         schedule_return_trial(subject, &work->candidate);
         return error->code == ERROR_INTERRUPTED;
     }
-    standings_add(subject, attempt_of(run, &work->candidate, &result));
-    schedule_count_trial(run, subject, &result, clock_now() - began);
+    // A confirmed failure is nothing new, and uses up no trial.
+    Attempt attempt = attempt_of(shift->run, &work->candidate, &result);
+    attempt.resumed = confirmed;
+    standings_add(subject, attempt);
+    if (confirmed)
+        subject->begun--;
+    else
+        schedule_count_trial(shift->run, subject, &result, clock_now() - began);
+    retry_conclude(subject, &work->candidate, confirmed);
+    trial_result_free(&result);
+    return true;
+}
+
+static bool run_comparison(Shift *shift, const Work *work, Error *error)
+{
+    Subject *subject = work->subject;
+    subject->comparing = true;
+    TrialResult result;
+    bool finished = try_candidate(shift, work, &result, &(bool){false}, error);
+    subject->comparing = false;
+    subject->may_lack_untuned = true;
+    if (!finished)
+        return error->code == ERROR_INTERRUPTED;
+    untuned_add_comparison(subject, attempt_of(shift->run, &work->candidate, &result));
     trial_result_free(&result);
     return true;
 }
@@ -131,7 +173,8 @@ static bool hold_contest(Shift *shift, Work *work, Error *error)
     // A candidate that passed its trial and fails now must not win a later run either.
     for (size_t i = 0; i < contest->count; i++)
         if (contest->contestants[i].failed)
-            write_down(shift, &contest->contestants[i].candidate, &contest->contestants[i].failure);
+            write_down(shift, &contest->contestants[i].candidate, &contest->contestants[i].failure,
+                       false);
     pthread_mutex_lock(&shift->run->mutex);
     work->subject->in_contest = false;
     standings_settle(work->subject, contest);
@@ -146,9 +189,10 @@ static bool do_work(Shift *shift, Work *work, Error *error)
     eventfd_read(hand->abort_descriptor, &earlier_abort);
     hand->previous = hand->subject = work->subject;
     shift->rig.problem = work->subject->reference;
-    bool ok = work->kind == WORK_REFERENCE ? compute_reference(shift, work->subject)
-              : work->kind == WORK_TRIAL   ? run_trial(shift, work, error)
-                                           : hold_contest(shift, work, error);
+    bool ok = work->kind == WORK_REFERENCE    ? compute_reference(shift, work->subject)
+              : work->kind == WORK_TRIAL      ? run_trial(shift, work, error)
+              : work->kind == WORK_COMPARISON ? run_comparison(shift, work, error)
+                                              : hold_contest(shift, work, error);
     hand->subject = NULL;
     return ok;
 }

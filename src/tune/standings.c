@@ -1,5 +1,7 @@
 #include "tune/standings.h"
 
+#include "tune/untuned.h"
+
 #include <math.h>
 
 #define LEAST_MARGIN 0.005
@@ -18,12 +20,21 @@ Champion *standings_champion(Subject *subject, const Layer *variant)
     return &subject->champions[variant - subject->variants->items];
 }
 
+static bool leads(const Champion *champion, const Champion *other)
+{
+    bool refused = champion->admission.when == ADMIT_NEVER;
+    if (refused != (other->admission.when == ADMIT_NEVER))
+        return !refused;
+    return champion->recorded_us < other->recorded_us;
+}
+
 const Champion *standings_leader(const Subject *subject)
 {
     const Champion *leader = NULL;
     for (const Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS;
          each++)
-        if (each->recorded_us > 0 && (!leader || each->recorded_us < leader->recorded_us))
+        if (each->recorded_us > 0 && each->admission.when != ADMIT_ONCE_COMPARED &&
+            (!leader || leads(each, leader)))
             leader = each;
     return leader;
 }
@@ -49,23 +60,6 @@ size_t standings_fastest(const Subject *subject, const Attempt **fastest, size_t
         fastest[place] = attempt;
     }
     return count;
-}
-
-static const Attempt *default_attempt(const Subject *subject)
-{
-    const Attempt *baseline = standings_attempt(subject, &subject->baseline);
-    if (baseline && baseline->status == TRIAL_OK)
-        return baseline;
-    vector_each (attempt, &subject->attempts)
-        if (attempt->status == TRIAL_OK)
-            return attempt;
-    return NULL;
-}
-
-double standings_default_us(const Subject *subject)
-{
-    const Attempt *attempt = default_attempt(subject);
-    return attempt ? attempt->time_us : 0;
 }
 
 static void mark_for_writing(Champion *champion)
@@ -94,7 +88,10 @@ static void refresh_records(Subject *subject)
     for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++) {
         if (!each->confirmed || each->time_us == each->recorded_us)
             continue;
-        if (rival || each->stale ||
+        cJSON *compared = untuned_compared(subject, each);
+        bool first_comparison = each->compared == 0 && cJSON_GetArraySize(compared) > 0;
+        cJSON_Delete(compared);
+        if (rival || each->stale || first_comparison ||
             fabs(log(each->time_us / each->recorded_us)) > log(TOLERATED_DRIFT))
             mark_for_writing(each);
     }
@@ -114,7 +111,9 @@ static void depose(Subject *subject, Champion *champion, const char *reason)
         if (attempt->status == TRIAL_OK && attempt->candidate.layer == failed.layer &&
             (!heir || attempt->time_us < heir->time_us))
             heir = attempt;
-    *champion = (Champion){.stored_us = champion->stored_us, .refusal = champion->refusal};
+    *champion = (Champion){.stored_us = champion->stored_us,
+                           .has_entry = champion->has_entry,
+                           .refusal = champion->refusal};
     if (heir)
         crown(champion, heir);
     strings_printf(&subject->notes, "%s: the cache's choice, %s, failed: %s", subject->layer->name,
@@ -133,7 +132,7 @@ void standings_add(Subject *subject, Attempt attempt)
 {
     vector_push(&subject->attempts, attempt);
     subject->resumed += attempt.resumed;
-    subject->may_have_challenger = true;
+    subject->may_have_challenger = subject->may_lack_untuned = true;
     inform_search(subject, &attempt);
     Champion *champion = standings_champion(subject, attempt.candidate.layer);
     bool holds = candidate_equal(&champion->candidate, &attempt.candidate);
@@ -149,6 +148,7 @@ void standings_add(Subject *subject, Attempt attempt)
                (!champion->defended && is_clearly_faster(&attempt, champion))) {
         crown(champion, &attempt);
     }
+    untuned_admit(subject);
 }
 
 // A candidate can only win by beating its variant's champion, who must therefore be there too.
@@ -167,7 +167,10 @@ static void enter_leader_and_default(Subject *subject, Contest *contest)
     const Champion *leader = standings_leader(subject);
     if (leader)
         contest_enter(contest, &leader->candidate);
-    enter_with_champion(subject, &default_attempt(subject)->candidate, contest);
+    const Attempt *baseline = standings_attempt(subject, &subject->baseline);
+    if (baseline && baseline->status == TRIAL_OK)
+        enter_with_champion(subject, &baseline->candidate, contest);
+    untuned_enter(subject, leader, contest);
 }
 
 bool standings_pick_duel(Subject *subject, Contest *contest)
@@ -207,17 +210,27 @@ bool standings_pick_final(Subject *subject, Contest *contest)
     return true;
 }
 
+// Gives a trial or a comparison that had passed its outcome in a contest.
+static void revise(Subject *subject, Attempt outcome)
+{
+    Attempt *trial = standings_attempt(subject, &outcome.candidate);
+    Attempt *attempt = trial ? trial : untuned_comparison(subject, &outcome.candidate);
+    if (!attempt || attempt->status != TRIAL_OK) {
+        attempt_free(&outcome);
+        return;
+    }
+    outcome.seconds = attempt->seconds;
+    outcome.resumed = attempt->resumed;
+    *attempt = outcome;
+    if (trial)
+        inform_search(subject, trial);
+}
+
 static void record_failure(Subject *subject, const Contestant *contestant)
 {
     const TrialResult *failure = &contestant->failure;
-    Attempt *attempt = standings_attempt(subject, &contestant->candidate);
-    if (attempt && attempt->status == TRIAL_OK) {
-        attempt->status = failure->status;
-        attempt->time_us = attempt->spread_us = 0;
-        attempt->reason = xstrdup(failure->reason);
-        attempt->log = xstrdup(failure->log);
-        inform_search(subject, attempt);
-    }
+    revise(subject, (Attempt){contestant->candidate, failure->status,
+                              .reason = xstrdup(failure->reason), .log = xstrdup(failure->log)});
     Champion *champion = standings_champion(subject, contestant->candidate.layer);
     if (candidate_equal(&champion->candidate, &contestant->candidate))
         depose(subject, champion, failure->reason);
@@ -229,17 +242,6 @@ static Attempt outcome_of(const Contest *contest, const Contestant *contestant)
                      .time_us = contest_time_us(contest, contestant),
                      .spread_us = contest_spread_us(contest, contestant),
                      .confirmed = true};
-}
-
-static void record_time(Subject *subject, Attempt outcome)
-{
-    Attempt *attempt = standings_attempt(subject, &outcome.candidate);
-    if (!attempt || attempt->status != TRIAL_OK)
-        return;
-    attempt->time_us = outcome.time_us;
-    attempt->spread_us = outcome.spread_us;
-    attempt->confirmed = true;
-    inform_search(subject, attempt);
 }
 
 // The default needs no proof against a winner of this run, which should never be the slower one.
@@ -258,6 +260,7 @@ static void settle_variant(const Subject *subject, Champion *champion, const Con
     for (const Contestant *each = contest->contestants;
          each < contest->contestants + contest->count; each++)
         if (!each->failed && each->candidate.layer == holder->candidate.layer &&
+            standings_attempt(subject, &each->candidate) &&
             contest_time_us(contest, each) < contest_time_us(contest, winner) &&
             (!needs_proof(subject, champion, &each->candidate) ||
              contest_beats(contest, each, holder)))
@@ -270,6 +273,18 @@ static void settle_variant(const Subject *subject, Champion *champion, const Con
     champion->confirmed = champion->defended = true;
 }
 
+// An entry can't be taken back, so one that loses to a choice that it hides gives way to that.
+static void restore_untuned(Subject *subject, const Attempt *comparison, const Contest *contest)
+{
+    Champion *own = standings_champion(subject, comparison->candidate.layer);
+    const Champion *entry = own->has_entry ? own : standings_leader(subject);
+    if (!entry || !entry->has_entry || !contest_find(contest, &entry->candidate) ||
+        !contest_find(contest, &comparison->candidate) || !untuned_is_faster(comparison, entry))
+        return;
+    crown(own, comparison);
+    own->defended = own->has_entry = true;
+}
+
 void standings_settle(Subject *subject, const Contest *contest)
 {
     subject->changed = true;
@@ -278,11 +293,15 @@ void standings_settle(Subject *subject, const Contest *contest)
         if (contestant->failed)
             record_failure(subject, contestant);
         else if (contest_is_decided(contest))
-            record_time(subject, outcome_of(contest, contestant));
+            revise(subject, outcome_of(contest, contestant));
     }
-    if (!contest_is_decided(contest))
-        return;
-    for (size_t i = 0; i < MAX_VARIANTS; i++)
-        settle_variant(subject, &subject->champions[i], contest);
-    refresh_records(subject);
+    if (contest_is_decided(contest)) {
+        for (size_t i = 0; i < MAX_VARIANTS; i++)
+            settle_variant(subject, &subject->champions[i], contest);
+        vector_each (comparison, &subject->comparisons)
+            restore_untuned(subject, comparison, contest);
+        refresh_records(subject);
+    }
+    untuned_admit(subject);
+    subject->may_lack_untuned = true;
 }

@@ -9,14 +9,12 @@
 #include "tune/subject.h"
 
 Champion *standings_champion(Subject *subject, const Layer *variant);
-// The champion that selection will choose, or NULL.
+// The champion that selection will choose; else the fastest that is too slow to be stored; or NULL.
 const Champion *standings_leader(const Subject *subject);
 // NULL when the candidate has had no trial.
 Attempt *standings_attempt(const Subject *subject, const Candidate *candidate);
 // Fills `fastest` with the fastest successes, in order, and returns how many.
 size_t standings_fastest(const Subject *subject, const Attempt **fastest, size_t most);
-// The time of the choice by priority, or of the first that passed when that didn't; else 0.
-double standings_default_us(const Subject *subject);
 
 // Takes over the attempt's strings.
 void standings_add(Subject *subject, Attempt attempt);

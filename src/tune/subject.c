@@ -35,14 +35,22 @@ double subject_size(const Subject *subject)
            (layer_flops(layer) + FLOPS_PER_BYTE * layer_bytes_moved(layer));
 }
 
+void attempt_free(Attempt *attempt)
+{
+    free(attempt->reason);
+    free(attempt->log);
+}
+
 static void subject_free(Subject *subject)
 {
     vector_each (entrant, &subject->entrants)
         free(*entrant);
-    vector_each (attempt, &subject->attempts) {
-        free(attempt->reason);
-        free(attempt->log);
-    }
+    vector_each (attempt, &subject->attempts)
+        attempt_free(attempt);
+    vector_each (comparison, &subject->comparisons)
+        attempt_free(comparison);
+    vector_each (retry, &subject->retries)
+        attempt_free(&retry->attempt);
     for (size_t i = 0; i < MAX_VARIANTS; i++)
         free(subject->champions[i].refusal);
     if (subject->reference)
@@ -50,6 +58,8 @@ static void subject_free(Subject *subject)
     search_free(&subject->search);
     vector_free(&subject->entrants);
     vector_free(&subject->attempts);
+    vector_free(&subject->comparisons);
+    vector_free(&subject->retries);
     vector_free(&subject->returned);
     strings_free(&subject->names);
     strings_free(&subject->notes);

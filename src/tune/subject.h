@@ -16,6 +16,22 @@ typedef struct {
     char *reason, *log;        // NULL unless it failed
 } Attempt;
 
+// A failure in the journal that may have been the machine's.
+typedef struct {
+    Attempt attempt;
+    uint64_t cause;
+    bool was_confirmed;
+    bool is_probe; // it is tried for all the confirmed ones of its cause
+    bool waits;    // for that probe
+} Retry;
+
+// When a winner may be stored; see untuned.h.
+typedef struct {
+    enum { ADMIT_NOW, ADMIT_AT_END, ADMIT_ONCE_COMPARED, ADMIT_NEVER } when;
+    const Kernel *faster; // for ADMIT_NEVER
+    double faster_us;
+} Admission;
+
 // What the cache holds for a variant, or is about to.
 typedef struct {
     Candidate candidate;       // its kernel is NULL when there is none
@@ -27,8 +43,13 @@ typedef struct {
     bool defended;             // only a contest can replace it
     bool confirmed;
     bool unsaved;
+    bool has_entry; // the variant has one of its own, from before the run or from it
+    int compared;   // how many defaults its record names
+    Admission admission;
     char *refusal; // why the cache didn't take it, or NULL
 } Champion;
+
+void attempt_free(Attempt *attempt);
 
 typedef struct Subject Subject;
 
@@ -51,8 +72,12 @@ struct Subject {
     Variants *variants; // NULL until it is prepared
     Search search;
     VECTOR(Entrant *) entrants;
-    Candidate baseline; // the choice by priority; its kernel is NULL when nothing competes
-    VECTOR(Attempt) attempts;
+    // The choice by priority, and the one before the run: of the layer, and of each variant. A
+    // kernel is NULL where there is no choice, or the one before the run is an incumbent.
+    Candidate baseline, in_use;
+    Candidate variant_defaults[MAX_VARIANTS], variants_in_use[MAX_VARIANTS];
+    VECTOR(Attempt) attempts, comparisons;
+    VECTOR(Retry) retries;
     Champion champions[MAX_VARIANTS];
     bool has_stale_record;
 
@@ -68,6 +93,7 @@ struct Subject {
     double rerun_seconds;       // a guess at one round of one finalist
     VECTOR(Candidate) returned; // proposed, but their hand lost its device
     bool may_have_challenger, in_contest, had_final;
+    bool may_lack_untuned, comparing;
     bool changed; // since the board last showed it
 
     Problem *reference;
@@ -97,6 +123,10 @@ bool subject_has_passed(const Subject *subject);
 
 // NULL for a kernel that doesn't compete.
 Entrant *subject_entrant(const Subject *subject, const char *kernel);
+// Its variant with the layouts and padding of that layer, or NULL.
+const Layer *subject_variant(const Subject *subject, const Layer *like);
+// NULL unless the candidate is in the space that is searched.
+Arm *subject_arm(const Subject *subject, const Candidate *candidate);
 Point candidate_point(const Candidate *candidate);
 // The layer is NULL when the subject has no such variant.
 Candidate entrant_candidate(const Entrant *entrant, const Point *point);

@@ -90,7 +90,7 @@ static void supervise(Run *run, TuningBoard *board)
         eventfd_t signals;
         if (poll(&wake, 1, (int)ceil(sleep * 1000)) > 0)
             eventfd_read(run->wake_descriptor, &signals);
-        winners_store(run);
+        winners_store(run, false);
         if (clock_now() - exchanged >= EXCHANGE_SECONDS) {
             publish_exchange(run, board);
             exchanged = clock_now();
@@ -147,7 +147,7 @@ bool tuner_run(const TuneRequest *request, Task *task, TuningBoard *board, cJSON
         crew_start(&run);
         supervise(&run, board);
         crew_join(&run);
-        winners_store(&run);
+        winners_store(&run, true);
     }
     vector_each (site, &request->sites)
         underway_tidy(site->journal_path);

@@ -13,8 +13,9 @@
 typedef struct {
     VECTOR(const Device *) devices;
     char *cache_path, *journal_path;
-    Cache *cache;   // as it was at the start; NULL until tune_request_load reads it
-    Cache *offline; // may be NULL
+    Cache *cache;                  // as it was at the start; NULL until tune_request_load reads it
+    Cache *offline;                // may be NULL
+    struct Neighbours *neighbours; // of `cache`
 } Site;
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     VECTOR(Site) sites; // each tunes every layer
     LayerList layers;
     bool layers_from_cache; // tune_request_load adds those of the caches' records
-    LayerList openings;     // for a layer of the same name, the variant to try first
+    LayerList openings;     // for a layer of the same name, the variant of an untuned run
 
     // Which kernels and configurations compete.
     Strings forced, denied, kernels; // shell patterns

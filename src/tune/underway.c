@@ -177,6 +177,11 @@ bool underway_settle(const char *journal_path, Task *task, Error *error)
     return ok;
 }
 
+bool underway_froze(const cJSON *line)
+{
+    return strcmp(json_string(line, "reason"), REASON) == 0;
+}
+
 void underway_tidy(const char *journal_path)
 {
     char *folder = folder_of(journal_path);

@@ -16,5 +16,7 @@ void underway_unmark(HeldMark *mark);
 // Before a run. A trial that was under way when two boots ended goes into the journal as crashed.
 // One boot proves nothing, since the power may have failed, or another trial been at fault.
 bool underway_settle(const char *journal_path, Task *task, Error *error);
+// Whether the journal line is of such a trial.
+bool underway_froze(const cJSON *line);
 // After a run: removes the folder, unless it still has marks.
 void underway_tidy(const char *journal_path);

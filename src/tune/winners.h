@@ -4,4 +4,4 @@
 #include "tune/run.h"
 
 // On the run's own thread, without the mutex. A file that can't be written fails the run.
-void winners_store(Run *run);
+void winners_store(Run *run, bool at_end);

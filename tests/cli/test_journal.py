@@ -173,6 +173,34 @@ def test_trials_filters_and_sorts(ts, recorded):
     assert "4 trials in j: 2 ok, 1 wrong, 1 timeout" in ts.text("trials", *recorded)
 
 
+def test_trials_prints_each_time_and_spread(ts):
+    lines = [line(time_us=1250, spread_us=2.5, index=7), line(time_us=2000)]
+    (ts.folder / "j").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    rows = ts.text("trials", "--journal", "j", "--limit", 1).splitlines()
+    assert rows[2].split() == ["1.25", "ms", "2.50", "µs", "k", "#7", "tile=1"]
+    assert rows[3] == "2 trials in j: 2 ok (--limit 0 lists them all)"
+
+
+def test_replay_gives_the_share_of_successes_and_the_gaps(ts):
+    """A run of one trial ends on any of the points, each as likely."""
+    times = [10, 10.4, 12, 12, 12, 12, 15, 15]
+    lines = [line(config={"a": a}, time_us=time_us) for a, time_us in enumerate(times)]
+    (ts.folder / "j").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    words = ("trials", "replay", "j", "--strategy", "random", "--share", "13%", "--seeds")
+    ends = [
+        ts.json(*words, 1, "--seed", seed)["spaces"][0]["strategies"][0]["worst_gap"]
+        for seed in range(1, 21)
+    ]
+    assert set(ends) == {0, 0.04, 0.2, 0.5}
+    share = sum(gap <= 0.05 for gap in ends) / 20
+    (result,) = ts.json(*words, 20)["spaces"][0]["strategies"]
+    assert result == dict(strategy="random", success_share=share, median_gap=0.2, worst_gap=0.5)
+    rows = ts.text(*words, 20).splitlines()
+    assert rows[2] == "  8 points, 2 near the best (10.0 µs); 1 trial a run"
+    assert rows[4].split() == ["random", f"{share:.0%}", "+20.0%", "+50.0%"]
+    assert rows[-1] == "A success ends within 5% of the best; 20 runs each."
+
+
 def test_trials_needs_no_readable_cache_and_never_exports_over_one(ts, recorded):
     (ts.folder / "c.json").write_text("<<<<<<< ours")
     assert "there is no journal" in ts.error("--cache", "c.json", "trials")

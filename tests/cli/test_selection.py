@@ -172,13 +172,26 @@ def test_any_takes_the_fastest_cached_variant(bench):
 
 
 def test_an_untuned_layer_borrows_from_the_nearest_that_validates(bench):
-    near, far = "conv in=1x8x10x10 out=8 k=3 pad=1", "conv in=1x64x56x56 out=8 k=3 pad=1"
-    lender = (far, "second", 3, bench.record(far, "second", 3))
-    bench.store(lender, (near, "second", 1, bench.record(near, "second", 1)))
+    def donor(layer, index, **fields):
+        fields = dict(compared=["first bfyx"]) | fields
+        return layer, "second", index, bench.record(layer, "second", index, **fields)
+
+    near = "conv in=1x8x10x10 out=8 k=3 pad=1"
+    lender = donor("conv in=1x16x16x16 out=8 k=3 pad=1", 3)
+    bench.store(lender, donor(near, 1))
     assert bench.chosen() == ("second", 1, "nearest")
     assert bench.chosen("--mode", "use-cache") == ("first", -1, "priority")
-    bench.store(lender, (near, "second", 5, bench.record(near, "second", 5)))
-    assert bench.chosen() == ("second", 3, "nearest")
+    for unfit in (
+        donor(near, 5),
+        donor(near, 1, compared=None),
+        donor(near, 1, compared=["second bfyx", "first byxf", 7]),
+        donor(near, 1, fingerprint="of an older source"),
+        donor("conv in=1x8x8x8 out=8 k=1", 1),
+    ):
+        bench.store(lender, unfit)
+        assert bench.chosen() == ("second", 3, "nearest")
+    bench.store(donor("conv in=1x64x56x56 out=8 k=3 pad=1", 3))
+    assert bench.chosen() == ("first", -1, "priority")
 
 
 def test_the_modes(bench):

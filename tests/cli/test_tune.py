@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -43,9 +44,12 @@ def test_equal_layers_are_tuned_once_and_the_table_adds_up(ts):
     net = write_layers(ts, [LAYER, OTHER_LAYERS[0], LAYER])
     text = ts.text(*toy("--open", net, "tune", "all", "--trials", 1))
     assert len(journal(ts)) == 2
-    rows = [line.split() for line in text.splitlines()]
-    assert [row[0] for row in rows[1:5]] == ["layer", "l0", "l1", "total"]
-    assert {"before", "after", "speed-up"} <= set(rows[1])
+    rows = re.findall(r"(?m)^(\w+) .*?(\d) +(\S+) (\S+) +(\S+) (\S+) +(\S+)x +toy #800", text)
+    assert [row[:2] for row in rows] == [("l0", "2"), ("l1", "1")]
+    stored = {record["layer"]: record["time_us"] for record in records(ts)}
+    total, unit = re.search(r"(?m)^total +\S+ \S+ +(\S+) (\S+) +1.00x$", text).groups()
+    expected_us = 2 * stored[LAYER] + stored[OTHER_LAYERS[0]]
+    assert float(total) * {"µs": 1, "ms": 1e3}[unit] == pytest.approx(expected_us, rel=0.006)
 
 
 def test_each_variant_that_was_tried_is_stored(ts):
@@ -55,7 +59,7 @@ def test_each_variant_that_was_tried_is_stored(ts):
     assert layer["layers"][0]["variant_layer"] == min(stored, key=stored.get)
 
 
-def test_bad_kernels_are_counted_never_win_and_are_not_retried(ts, fixtures):
+def test_bad_kernels_are_counted_and_never_win(ts, fixtures):
     def tune(timeout):
         return ts.json(*command, "--timeout", timeout, "--budget", "10m")["layers"][0]
 
@@ -70,9 +74,9 @@ def test_bad_kernels_are_counted_never_win_and_are_not_retried(ts, fixtures):
 
     # A crash may take longer than this timeout on a busy machine, so the hang has its own run.
     command += ["--kernel", "hangs"]
-    assert tune("3s")["trials"] == NO_FAILURES | {"ok": 0, "timeout": 1}
-    again = tune("1m")
-    assert (sum(again["trials"].values()), again["resumed"], again["kernel"]) == (0, 6, "sound")
+    again = tune("3s")
+    assert again["trials"] == NO_FAILURES | {"ok": 0, "timeout": 1}
+    assert (again["resumed"], again["kernel"]) == (5, "sound")
 
 
 def test_it_stops_early_when_every_trial_fails(ts):

@@ -98,7 +98,7 @@ static void append_problems(const cJSON *layers, Text *text)
 
 static void add_result(Table *table, const cJSON *layer)
 {
-    const char *kernel = json_string(layer, "kernel");
+    const char *kernel = json_string(layer, "kernel"), *entry = json_string(layer, "entry");
     table_cell(table, "%s", short_name(layer));
     table_cell(table, "%s", json_string(layer, "summary"));
     table_cell(table, "%.0f", json_number(layer, "count"));
@@ -107,7 +107,9 @@ static void add_result(Table *table, const cJSON *layer)
     cell_speed_up(table, layer);
     if (*kernel)
         table_cell(table, "%s #%.0f%s", kernel, json_number(layer, "index"),
-                   strcmp(json_string(layer, "entry"), "kept") == 0 ? " (kept)" : "");
+                   strcmp(entry, "kept") == 0      ? " (kept)"
+                   : strcmp(entry, "refused") == 0 ? " (not stored)"
+                                                   : "");
     else
         table_cell(table, "(%s)", json_string(layer, "state"));
     table_cell(table, "%s", json_string(layer, "variant"));
@@ -180,8 +182,9 @@ static void render_tune(const cJSON *data, Text *text)
 static void append_leaders(const cJSON *leaders, Text *text)
 {
     const cJSON *row;
-    Table table = table_new(">time|>spread|>GFLOP/s|kernel|layout|configuration");
+    Table table = table_new(" |>time|>spread|>GFLOP/s|kernel|layout|configuration");
     cJSON_ArrayForEach (row, leaders) {
+        table_cell(&table, "%s", json_bool(row, "saved") ? "*" : "");
         table_cell(&table, "%s", render_time(json_number(row, "time_us")));
         table_cell(&table, "%.1f%%",
                    100 * json_number(row, "spread_us") / json_number(row, "time_us"));

@@ -42,7 +42,8 @@ static void add_layer_progress(const BoardLayer *layer, Cells *cells)
 static void fill_layer(void *owner, size_t row, Cells *cells)
 {
     const BoardLayer *layer = &board_of(owner)->layers.items[row];
-    double best_us = layer->leaders.count ? layer->leaders.items[0].time_us : 0;
+    const BoardLeader *best = board_layer_best(layer);
+    double best_us = best ? best->time_us : 0;
     cells_add(cells, STYLE_PLAIN, "%s", layer->name);
     add_layer_progress(layer, cells);
     cells_add(cells, STYLE_PLAIN, "%s", render_time(best_us));
@@ -79,13 +80,16 @@ static void add_differences(const BoardLeader *leader, const BoardLeader *best, 
 static void fill_leader(void *owner, size_t row, Cells *cells)
 {
     const BoardLeader *leader = &selected_layer(owner)->leaders.items[row];
-    cells_add(cells, STYLE_GOOD, "%s", !row ? SYMBOL_CHOSEN : leader->confirmed ? SYMBOL_YES : "");
-    cells_add(cells, row ? STYLE_PLAIN : STYLE_STRONG, "%s", leader->kernel);
+    cells_add(cells, STYLE_GOOD, "%s",
+              leader->saved       ? SYMBOL_CHOSEN
+              : leader->confirmed ? SYMBOL_YES
+                                  : "");
+    cells_add(cells, leader->saved ? STYLE_STRONG : STYLE_PLAIN, "%s", leader->kernel);
     cells_add(cells, STYLE_PLAIN, "%s", render_time(leader->time_us));
     cells_add(cells, STYLE_PLAIN, "%s%.1f%%", display_symbol("±", "+-"),
               100 * leader->spread_us / leader->time_us);
     cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
-    add_differences(leader, selected_layer(owner)->leaders.items, cells);
+    add_differences(leader, board_layer_best(selected_layer(owner)), cells);
 }
 
 // They are listed by their reason.

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "command/tune/request.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -54,10 +55,12 @@ void model_tuning_free(ModelTuning *tuning)
     free(tuning);
 }
 
-static void add_count(cJSON *report, const cJSON *more, const char *name)
+// A time that is null counts as 0.
+static void add_figure(cJSON *object, const cJSON *more, const char *name)
 {
-    cJSON *count = json_get(report, name);
-    cJSON_SetNumberValue(count, count->valuedouble + json_number(more, name));
+    if (json_number(more, name) > 0)
+        cJSON_ReplaceItemInObject(
+            object, name, cJSON_CreateNumber(json_number(object, name) + json_number(more, name)));
 }
 
 static void merge_reports(cJSON *report, const cJSON *more)
@@ -65,28 +68,31 @@ static void merge_reports(cJSON *report, const cJSON *more)
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(more, "layers"))
         cJSON_AddItemToArray(json_get(report, "layers"), cJSON_Duplicate(row, true));
-    add_count(report, more, "winners");
-    add_count(report, more, "failed");
-    add_count(report, more, "unreached");
-    add_count(report, more, "trials");
-    add_count(report, more, "seconds");
+    static const char *const figures[] = {"winners", "failed", "unreached", "trials", "seconds"};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        add_figure(report, more, figures[i]);
+    // A model is tuned on one device.
+    cJSON *totals = json_get(report, "devices")->child;
+    add_figure(totals, json_get(more, "devices")->child, "default_time_us");
+    add_figure(totals, json_get(more, "devices")->child, "time_us");
     if (strcmp(json_string(more, "ending"), "complete") != 0)
         cJSON_ReplaceItemInObject(report, "ending",
                                   cJSON_CreateString(json_string(more, "ending")));
 }
 
 // The explorer keeps showing the layers' board, so this short run has one of its own.
-static bool tune_reorders(const TuneRequest *first, const LayerList *reorders, double seconds,
+static bool tune_reorders(const TuneRequest *first, const LayerList *reorders, double started,
                           Task *task, cJSON *report, Error *error)
 {
     TuneRequest request = *first;
     request.layers = *reorders;
     // The final plan numbers its reorders anew, so the first one's names mean other layers.
     request.openings = (LayerList){0};
-    request.started = clock_now();
-    // They also get what the layers left over.
-    double unused = first->started + first->budget_seconds - request.started;
-    request.budget_seconds = seconds > 0 ? seconds + fmax(unused, 0) : 0;
+    request.started = started;
+    // They get what is left of the whole budget, which may be nothing.
+    double budget = json_number(report, "budget_seconds");
+    request.budget_seconds =
+        budget > 0 ? fmax(budget - json_number(report, "seconds"), DBL_MIN) : 0;
     request.most_trials = first->most_trials ? first->most_trials : REORDER_TRIALS;
     TuningBoard *board = tuner_new_board(&request);
     cJSON *more = cJSON_CreateObject();
@@ -104,16 +110,41 @@ static bool was_ended(const cJSON *report)
     return strcmp(ending, "interrupted") == 0 || strcmp(ending, "stopped") == 0;
 }
 
+static bool choose(void *selector, Choice *choices, size_t count, Error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < count; i++)
+        choices[i] = selector_choose(selector, &choices[i].layer);
+    return true;
+}
+
+// From the plan that no cache has a say in, so that `before` is the same in every run.
+static bool find_openings(const Planning *planning, TuneRequest *request, Task *task, Error *error)
+{
+    Selector plain = {request->catalog, planning->device, &request->forced, &request->denied};
+    Schedule schedule = {0};
+    task_report(task, -1, -1, "choosing layouts");
+    bool ok = schedule_make(&(ScheduleRequest){planning->network, planning->device,
+                                               &planning->overrides, choose, &plain},
+                            &schedule, error);
+    vector_each (placement, &schedule.placements)
+        if (placement->step)
+            layer_list_add(&request->openings, placement->name, &placement->variant);
+    schedule_free(&schedule);
+    return ok;
+}
+
 bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuningBoard *board,
                       cJSON *report, Error *error)
 {
     Planning *planning = &tuning->planning;
-    if (!planning_schedule(planning, task, error))
+    if (!find_openings(planning, request, task, error) ||
+        !request_run(request, task, board, report, error))
         return false;
-    vector_each (placement, &planning->schedule.placements)
-        layer_list_add(&request->openings, placement->name, &placement->variant);
-    if (!request_run(request, task, board, report, error))
-        return false;
+    double ended = clock_now();
+    cJSON *budget = json_get(report, "budget_seconds");
+    if (cJSON_IsNumber(budget))
+        cJSON_SetNumberValue(budget, budget->valuedouble + tuning->reorder_seconds);
     if (was_ended(report))
         return true;
     if (!planning_schedule(planning, task, error))
@@ -122,8 +153,7 @@ bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, Tun
     vector_each (placement, &planning->schedule.placements)
         if (!placement->step && !schedule_is_tuned(&placement->choice))
             layer_list_add(&reorders, placement->name, &placement->variant);
-    bool ok = !reorders.count ||
-              tune_reorders(request, &reorders, tuning->reorder_seconds, task, report, error);
+    bool ok = !reorders.count || tune_reorders(request, &reorders, ended, task, report, error);
     layer_list_free(&reorders);
     return ok;
 }

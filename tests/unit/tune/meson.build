@@ -2,6 +2,8 @@ unit_tests += files(
   'test_contest.c',
   'test_journal.c',
   'test_recording.c',
+  'test_report.c',
   'test_schedule.c',
   'test_search.c',
+  'test_untuned.c',
 )

@@ -64,6 +64,9 @@ static const struct {
     {BYTES(TRIAL(1) "\n" TRIAL(2)), "1 2 ", "1 2 9 "},
     {BYTES("\xEF\xBB\xBF" TRIAL(1) "\r\n\r\n \t" TRIAL(2) " \r\n\t"), "1 2 ", "1 2 9 "},
     {BYTES(TRIAL(1) "\n{\"journal\":1,\"dev"), "1 :2" TORN, "1 9 "},
+    {BYTES(TRIAL(1) "\r" TRIAL(2) "\r"), "1 2 ", "1 2 9 "},
+    {BYTES(TRIAL(1) "\r\r" TRIAL(2) "\r{\"journal\":1,\"dev"), "1 2 :4" TORN, "1 2 9 "},
+    {BYTES(TRIAL(1) "\r\n" TRIAL(2) "\r\n{\"journal\":1,\"dev"), "1 2 :3" TORN, "1 2 9 "},
     {BYTES("{\"jou\0\0\0"), ":1" TORN, "9 "},
     {BYTES(TRIAL(1) "\n\0\0\0" TRIAL(2) "\n"), "1 2 ", "1 2 9 "},
     // Lines that were run together are damaged, but not torn: they must stay in the file.

@@ -1,92 +1,5 @@
-// A run without a device: the tests play the crew, and make up the results.
-#include "../support.h"
-
-#include "tune/schedule.h"
-#include "tune/standings.h"
-
-static const Device device = {.name = (char[]){"d"},
-                              .type = DEVICE_GPU,
-                              .max_work_group_size = 256,
-                              .max_work_item_sizes = {256, 256, 256},
-                              .local_memory_bytes = 1 << 16};
-static Catalog *catalog;
-static TuneRequest request;
-static Run run;
-static Hand hand;
-static Problem reference;
-
-// The layers grow with their number.
-static Subject *start_run(int layers, const char *kernel, int64_t trials)
-{
-    Error error;
-    catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
-    request = (TuneRequest){catalog, .strategy = STRATEGY_RANDOM, .most_trials = trials};
-    strings_add(&request.kernels, kernel);
-    vector_push(&request.sites, (Site){0});
-    vector_push(&request.sites.items[0].devices, &device);
-    for (int i = 0; i < layers; i++) {
-        char *spec = xasprintf("fc in=1x4096 out=%d", 16 << i);
-        Layer layer = layer_from(spec);
-        layer_list_add(&request.layers, spec, &layer);
-        free(spec);
-    }
-    run = (Run){&request, .subjects = subjects_list(&request), .hand_count = 1};
-    hand = (Hand){&run, request.sites.items};
-    vector_each (subject, &run.subjects) {
-        subject_prepare(*subject, &request);
-        (*subject)->reference = &reference;
-    }
-    return run.subjects.items[0];
-}
-
-static void end_run(void)
-{
-    vector_each (subject, &run.subjects)
-        (*subject)->reference = NULL;
-    subjects_free(&run.subjects);
-    tune_request_free(&request);
-    catalog_free(catalog);
-}
-
-static Work next_work(WorkKind expected)
-{
-    Work work;
-    while ((work = schedule_next(&run, &hand)).kind == WORK_ASK_AGAIN)
-        continue;
-    ck_assert_int_eq(work.kind, expected);
-    if (work.kind == WORK_TRIAL)
-        work.subject->begun++;
-    return work;
-}
-
-// A time of 0 is a hang.
-static Work run_trial(double time_us)
-{
-    Work work = next_work(WORK_TRIAL);
-    TrialResult result = {time_us > 0 ? TRIAL_OK : TRIAL_TIMEOUT, .timing.median_us = time_us};
-    standings_add(work.subject, (Attempt){work.candidate, result.status, time_us,
-                                          .reason = time_us > 0 ? NULL : xstrdup("it hung")});
-    schedule_count_trial(&run, work.subject, &result, 1);
-    return work;
-}
-
-// The `loser` gives a wrong result. The others take as long as in their trials.
-static void hold_contest(const Candidate *loser)
-{
-    Work work = next_work(WORK_CONTEST);
-    work.contest.rounds = CONTEST_ROUNDS;
-    for (size_t i = 0; i < work.contest.count; i++) {
-        Contestant *contestant = &work.contest.contestants[i];
-        contestant->failed = candidate_equal(&contestant->candidate, loser);
-        if (contestant->failed)
-            contestant->failure = (TrialResult){TRIAL_WRONG, xstrdup("it is off"), xstrdup("")};
-        for (int round = 0; round < CONTEST_ROUNDS && !contestant->failed; round++)
-            contestant->times_us[round] =
-                standings_attempt(work.subject, &contestant->candidate)->time_us;
-    }
-    standings_settle(work.subject, &work.contest);
-    contest_free(&work.contest);
-}
+// How a run shares its trials.
+#include "played_run.h"
 
 START_TEST(every_layer_gets_its_default_first_and_the_slowest_the_most_trials)
 {
@@ -146,7 +59,8 @@ START_TEST(an_entry_that_was_set_by_hand_meets_the_journals_best)
 {
     Subject *subject = start_run(1, "fc_ref", 0);
     Candidate entry = {catalog_find(catalog, "fc_gemv"), subject->baseline.layer};
-    subject->champions[0] = (Champion){entry, .incumbent = true, .stale = true, .defended = true};
+    subject->champions[0] =
+        (Champion){entry, .incumbent = true, .stale = true, .defended = true, .has_entry = true};
     standings_add(subject, (Attempt){subject->baseline, TRIAL_OK, 5, .resumed = true});
     hold_contest(&entry);
     ck_assert_double_eq(standings_leader(subject)->time_us, 5);
