@@ -208,8 +208,11 @@ char *untuned_refusal(const Champion *champion)
     const Admission *admission = &champion->admission;
     if (admission->when != ADMIT_NEVER)
         return xstrdup(champion->refusal);
-    return xasprintf("it takes %.2f times as long as %s, which the layer has without it",
-                     champion->time_us / admission->faster_us, admission->faster->name);
+    return xasprintf("it takes %.2f times as long as %s, which the layer has without it; %s",
+                     champion->time_us / admission->faster_us, admission->faster->name,
+                     admission->faster == champion->candidate.kernel
+                         ? "`cache set` stores it anyway"
+                         : "to store it anyway, name it with --force");
 }
 
 cJSON *untuned_compared(const Subject *subject, const Champion *champion)
