@@ -6,6 +6,7 @@ exec_sources = files(
   'problem.c',
   'process.c',
   'reference/activation.c',
+  'reference/clipping.c',
   'reference/compare.c',
   'reference/compute.c',
   'reference/convolution.c',

@@ -1,6 +1,7 @@
 #include "exec/trial.h"
 
 #include "base/clock.h"
+#include "exec/reference/clipping.h"
 #include "exec/wire.h"
 #include "layer/spec.h"
 
@@ -185,8 +186,13 @@ static bool measure(Attempt *attempt)
 
 static bool verify(Attempt *attempt)
 {
+    bool ok = true;
+    for (int set = 0, more = true; ok && more && set <= MAX_EXTRA_DATA_SETS; set++) {
+        ok = load(attempt);
+        more = json_bool(attempt->answer.body, "more_data");
+        ok = ok && launch(attempt, false) && check(attempt, false);
+    }
     // Untimed kernels are launched twice too, since a second launch finds the first one's scratch.
-    bool ok = load(attempt) && launch(attempt, false) && check(attempt, false);
     return ok && (attempt->trial->effort.samples || !attempt->trial->plan->scratch_bytes.count ||
                   (launch(attempt, true) && check(attempt, true)));
 }

@@ -1,6 +1,7 @@
 #include "exec/reference/compare.h"
 
 #include "base/number.h"
+#include "exec/reference/clipping.h"
 #include "exec/reference/runs.h"
 
 #include <inttypes.h>
@@ -45,6 +46,8 @@ static bool only_moves_values(const Layer *layer)
 static Tolerance tolerance_of(const Layer *layer, double share, double rms)
 {
     DataType input = layer->inputs[0].type, output = layer->output.type;
+    double gain = activation_gain(&layer->activation);
+    rms *= gain;
     if (input == TYPE_F16 || output == TYPE_F16)
         share = F16_TOLERANCE;
     if (layer->kind == KIND_ARG_MAX_MIN && layer->activation.function == ACT_NONE)
@@ -58,7 +61,7 @@ static Tolerance tolerance_of(const Layer *layer, double share, double rms)
         return (Tolerance){layer->scaled ? 1 : 0.25f, .rounded = true};
     // The nearest integer, or either neighbour where float arithmetic can't tell which is nearer.
     if (type_is_integer(input))
-        return (Tolerance){0.501f};
+        return (Tolerance){(float)(0.5 + 0.001 * fmax(gain, 1))};
     return (Tolerance){(float)(0.5 + share * rms), (float)share};
 }
 

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "exec/reference/clipping.h"
 #include "exec/reference/runs.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct {
     DataType type;
     bool whole;
     bool divisor; // moved away from zero
+    bool factor;  // in the outer half of the reach, so that no product is too small to miss
 } Range;
 
 typedef struct {
@@ -28,7 +30,8 @@ typedef struct {
 
 static double range_rms(Range range)
 {
-    return sqrt(range.centre * range.centre + range.reach * range.reach / 3);
+    return sqrt(range.centre * range.centre +
+                range.reach * range.reach * (range.factor ? 7.0 / 12 : 1.0 / 3));
 }
 
 // The RMS that a sum of products should have: beyond 6, the usual clamp, now and then.
@@ -37,10 +40,12 @@ static double wanted_rms(const Layer *layer)
     return type_is_integer(layer->output.type) ? 48 : 3;
 }
 
-// Nothing brings the sums of full-range integers back into what the output can hold.
+// Nothing brings the sums of full-range integers back into what the output can hold, or to
+// where its activation responds.
 static bool needs_small_integers(const Layer *layer)
 {
-    return layer_has_weights(layer) && !layer->scaled && layer->output.type != TYPE_F32;
+    return layer_has_weights(layer) && !layer->scaled &&
+           (layer->output.type != TYPE_F32 || clipping_is_two_sided(&layer->activation));
 }
 
 static Range integer_range(DataType type, double reach)
@@ -54,10 +59,12 @@ static Range input_range(const Layer *layer, int input)
     Range range = {.reach = type_is_integer(layer->output.type) ? 160 : 8, .type = tensor->type};
     if (layer->kind == KIND_CONV_ELTWISE && input == 1) {
         range.reach = layer->mode == MODE_PROD ? 2 : wanted_rms(layer);
+        range.factor = layer->mode == MODE_PROD;
     } else if (type_is_integer(tensor->type)) {
         range = integer_range(tensor->type, needs_small_integers(layer) ? 2 : 128);
     } else if (layer_has_weights(layer)) {
         range.reach = 1;
+        range.factor = true;
     } else if (layer->kind == KIND_SOFTMAX) {
         range.centre = 96; // exp overflows unless the largest is subtracted first
         range.reach = 3;
@@ -83,8 +90,12 @@ static Range weights_range(const Layer *layer)
     Range range = {.reach = sqrt(3) * wanted_rms(layer) / sum_gain(layer),
                    .type = layer_weights_type(layer)};
     // Whatever lies within a half rounds to zero.
-    if (type_is_integer(range.type))
-        range.reach = needs_small_integers(layer) ? fmin(0.5 + 0.7 * range.reach, 127) : 127;
+    if (type_is_integer(range.type) && needs_small_integers(layer)) {
+        range.reach = fmin(0.5 + 0.7 * range.reach, 127);
+        return range;
+    }
+    range.factor = true;
+    range.reach = type_is_integer(range.type) ? 127 : range.reach * 2 / sqrt(7); // the same RMS
     return range;
 }
 
@@ -103,6 +114,13 @@ static Range range_of(const Layer *layer, BufferId id)
     return input_range(layer, (int)id - BUFFER_INPUT);
 }
 
+static void round_values(Range range, float *values, int64_t count)
+{
+    for (int64_t i = 0; range.whole && i < count; i++)
+        values[i] = roundf(values[i]);
+    values_round(range.type, values, count);
+}
+
 static void draw_some(size_t index, void *context)
 {
     const Drawing *drawing = context;
@@ -114,12 +132,14 @@ static void draw_some(size_t index, void *context)
     int64_t count = min_i64(VALUES_PER_TASK, drawing->count - first);
     float *values = drawing->values + first;
     for (int64_t i = 0; i < count; i++) {
-        double value = range.centre + range.reach * (2 * random_unit(&random) - 1);
+        double unit = 2 * random_unit(&random) - 1;
+        double value =
+            range.centre + range.reach * (range.factor ? (unit + copysign(1, unit)) / 2 : unit);
         if (range.divisor)
             value += copysign(1, value);
-        values[i] = (float)(range.whole ? round(value) : value);
+        values[i] = (float)value;
     }
-    values_round(range.type, values, count);
+    round_values(range, values, count);
 }
 
 int64_t draw_count(const Layer *layer, BufferId id)
@@ -144,4 +164,10 @@ void draw_values(const Layer *layer, BufferId id, uint64_t seed, float *values, 
     Drawing drawing = {range_of(layer, id), hash_bytes(HASH_START, stream, sizeof stream), values,
                        count, task};
     parallel_for((size_t)ceil_div(count, VALUES_PER_TASK), draw_some, &drawing);
+}
+
+void draw_round(const Layer *layer, BufferId id, float *values, int64_t count)
+{
+    if (count)
+        round_values(range_of(layer, id), values, count);
 }

@@ -9,3 +9,5 @@
 int64_t draw_count(const Layer *layer, BufferId id);
 // Fills a buffer before BUFFER_OUTPUT, in logical order, with values that its type holds exactly.
 void draw_values(const Layer *layer, BufferId id, uint64_t seed, float *values, const Task *task);
+// Rounds to values that could have been drawn for that buffer.
+void draw_round(const Layer *layer, BufferId id, float *values, int64_t count);

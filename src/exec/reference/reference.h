@@ -14,6 +14,10 @@ size_t reference_bytes(const Layer *layer);
 // the task is cancelled, or for a layer with zero points.
 bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, const Task *task,
                        Error *error);
+// A kernel must be right on each data set. The reference itself is the first, and the others are
+// for a layer that clips its output (see clipping.h). The functions below take any of them.
+int reference_data_sets(const Reference *reference);
+const Reference *reference_data_set(const Reference *reference, int position);
 // Whether the two differ in nothing but layouts and padding, and so can share a reference.
 bool reference_shared_by(const Layer *a, const Layer *b);
 

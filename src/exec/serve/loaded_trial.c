@@ -18,6 +18,7 @@ typedef struct LoadedTrial {
     int64_t problem_id;
     Reference *reference; // mapped; NULL for a probe
     size_t reference_bytes;
+    int data_set; // they are loaded from the last to the first, which is the one that is timed
     Buffer *buffers[BUFFER_COUNT];
 } LoadedTrial;
 
@@ -76,13 +77,19 @@ static bool map_problem(LoadedTrial *trial, const Message *request, Error *error
     if (block == MAP_FAILED)
         return error_errno(error, "can't map the reference");
     trial->reference = block;
+    trial->data_set = reference_data_sets(block) - 1;
     return true;
+}
+
+static const Reference *data_of(const LoadedTrial *trial)
+{
+    return reference_data_set(trial->reference, trial->data_set);
 }
 
 static bool write_buffer(Session *session, const LoadedTrial *trial, BufferId id, Error *error)
 {
     void *content = buffer_staging(session, trial->buffers[id]);
-    reference_fill_buffer(trial->reference, &trial->layer, id, trial->plan.weights_layout, content);
+    reference_fill_buffer(data_of(trial), &trial->layer, id, trial->plan.weights_layout, content);
     return buffer_write(session, trial->buffers[id], content, error);
 }
 
@@ -90,7 +97,8 @@ static bool write_buffer(Session *session, const LoadedTrial *trial, BufferId id
 static char *name_operand(const LoadedTrial *trial, BufferId id)
 {
     Text name = {0};
-    text_printf(&name, "problem %" PRId64 " buffer %d", trial->problem_id, (int)id);
+    text_printf(&name, "problem %" PRId64 " at %td", trial->problem_id,
+                reference_values(data_of(trial), id) - reference_values(trial->reference, 0));
     if (id < BUFFER_WEIGHTS) {
         text_printf(&name, " layout %d ", (int)trial->layer.inputs[id].layout);
         tensor_append_padding(&trial->layer.inputs[id], &name);
@@ -149,12 +157,15 @@ static bool check_local_memory(const Session *session, const Step *step, Error *
 
 bool loaded_trial_load(Session *session, const Message *request, Message *answer, Error *error)
 {
-    (void)answer;
     LoadedTrial *trial = session->trial;
-    if (!trial || trial->loaded || trial->reference)
+    bool next = trial && trial->loaded && trial->data_set > 0;
+    if (!next && (!trial || trial->loaded || trial->reference))
         return error_set(error, ERROR_USAGE, "no trial has just been built");
     buffers_start_round(session);
-    bool ok = !json_get(request->body, "problem") || map_problem(trial, request, error);
+    trial->data_set -= next;
+    trial->prepared = false;
+    bool ok = next || !json_get(request->body, "problem") || map_problem(trial, request, error);
+    cJSON_AddBoolToObject(answer->body, "more_data", trial->data_set > 0);
     vector_each (step, &trial->steps)
         ok = ok && check_local_memory(session, step, error);
     for (int id = 0; ok && trial->reference && id < BUFFER_SCRATCH; id++)
@@ -249,7 +260,7 @@ static bool check_output(Session *session, const LoadedTrial *trial, cJSON *answ
         return false;
     Comparison comparison;
     bool right =
-        compare_output(trial->reference, &trial->layer, output, trial->plan.tolerance, &comparison);
+        compare_output(data_of(trial), &trial->layer, output, trial->plan.tolerance, &comparison);
     cJSON_AddNumberToObject(answer, "worst_error", comparison.worst);
     return right || error_set(error, ERROR_INPUT, "%s", comparison.message);
 }

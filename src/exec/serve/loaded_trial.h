@@ -6,7 +6,7 @@
 
 // Builds a plan, which starts a new trial.
 Handler loaded_trial_build;
-// Gives it a problem's buffers.
+// Gives it a problem's buffers. While it answers `more_data`, asking again loads the next data set.
 Handler loaded_trial_load;
 // Launches it once into a poisoned output, after its prepare stages the first time.
 Handler loaded_trial_launch;

@@ -75,7 +75,7 @@ START_TEST(integers_are_exact_unless_scaled)
            scaled = output_of("fc in=1x9 out=8 type=i8 scale=yes");
     ck_assert(passes(&exact));
     ck_assert(!passes_with(&exact, 0, exact.values[0] - copysign(1, exact.values[0])));
-    double want = nearbyintf(scaled.values[0]);
+    double want = nearbyintf(fminf(fmaxf(scaled.values[0], -128), 127));
     ck_assert(passes_with(&scaled, 0, want - copysign(1, want)));
     ck_assert(!passes_with(&scaled, 0, want - copysign(2, want)));
     output_free(&exact);

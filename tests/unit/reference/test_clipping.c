@@ -1,0 +1,156 @@
+#include "support.h"
+
+#include "exec/reference/clipping.h"
+#include "exec/reference/compare.h"
+#include "exec/reference/compute.h"
+#include "exec/reference/pack.h"
+
+#include <math.h>
+
+static const char *const activations[] = {
+    "relu",       "leaky:0.001", "clamp:0:6",   "clamp:-1:1", "clamp:-0.01:0.5",
+    "clamp:-3:0", "sigmoid",     "tanh",        "elu:1",      "hard_sigmoid:0.2:0.5",
+    "hard_swish", "swish",       "gelu",        "softplus",   "linear:0.0001:0",
+    "abs",        "clamp:1:2",   "clamp:-9:-7",
+};
+
+// With what is added to one output before its activation: for a convolution, its smallest product.
+static const struct {
+    const char *spec;
+    float fault;
+} layers[] = {
+    {"conv in=1x16x4x4 out=3 k=3 pad=1", 0.1f},
+    {"conv in=1x2x7x7 out=2 k=3 bias=output", 0.1f},
+    {"conv in=1x4x4x4 out=3 k=3 pad=1 type=f16", 0.5f},
+    {"conv in=1x8x4x4 out=3 k=3 type=i8 out_type=f32 scale=yes", 0.1f},
+    {"conv_eltwise in=1x4x4x4 out=3 k=1 bias=no", 0.1f},
+    {"conv_eltwise in=1x4x4x4 out=3 k=1 mode=prod", 0.1f},
+    {"fc in=2x64 out=20", 0.1f},
+    {"pool in=1x3x8x8 k=2 stride=2 mode=max", 0.01f},
+    {"pool in=1x3x8x8 k=2 stride=2 mode=avg", 0.01f},
+    {"eltwise in=1x3x4x4 mode=sub", 0.01f},
+    {"eltwise in=1x3x4x4 mode=min", 0.01f},
+    {"eltwise in=1x3x4x4 mode=prod", 0.01f},
+    {"eltwise in=1x3x4x4 mode=div", 0.01f},
+    {"activation in=1x40", 0.01f},
+};
+
+// Runs the layer as a kernel would, with `fault` added to one output before the activation.
+static bool passes(const Reference *set, const Layer *layer, int64_t position, float fault)
+{
+    Operands operands = {
+        {reference_values(set, BUFFER_INPUT), reference_values(set, BUFFER_INPUT + 1)},
+        reference_values(set, BUFFER_WEIGHTS),
+        reference_values(set, BUFFER_BIAS),
+        reference_values(set, BUFFER_SCALES)};
+    float values[64], buffer[64];
+    ck_assert_int_le(tensor_count(&layer->output), 64);
+    compute_layer(layer, &operands, values, NULL);
+    values[position] += fault;
+    compute_activation(&layer->activation, values, tensor_count(&layer->output), NULL);
+    pack_values(&layer->output, values, buffer);
+    return compare_output(set, layer, buffer, 1e-4, &(Comparison){0});
+}
+
+// A fault in a sum shrinks with the products.
+static float scale_of(const Reference *set, const Reference *drawn, const Layer *layer)
+{
+    float scale = 1;
+    const BufferId factors[] = {BUFFER_INPUT, BUFFER_WEIGHTS, BUFFER_SCALES};
+    for (int i = 0; layer_has_weights(layer) && i < 2 + layer->scaled; i++)
+        if (*reference_values(drawn, factors[i]) != 0)
+            scale *= *reference_values(set, factors[i]) / *reference_values(drawn, factors[i]);
+    return scale;
+}
+
+static void check_layer(const char *spec, float fault, uint64_t seed)
+{
+    Layer layer = layer_from(spec);
+    Reference *reference = xmalloc(reference_bytes(&layer));
+    Error error;
+    assert_ok(reference_compute(reference, &layer, seed, NULL, &error), error);
+    for (int64_t position = 0; position < tensor_count(&layer.output); position++) {
+        bool missed = true;
+        for (int i = 0; i < reference_data_sets(reference); i++) {
+            const Reference *set = reference_data_set(reference, i);
+            if (position == 0 && !passes(set, &layer, 0, 0))
+                ck_abort_msg("%s: a right output fails data set %d", spec, i);
+            missed =
+                missed && passes(set, &layer, position, fault * scale_of(set, reference, &layer));
+        }
+        if (missed)
+            ck_abort_msg("%s, seed %d: a fault at %d is missed", spec, (int)seed, (int)position);
+    }
+    free(reference);
+}
+
+START_TEST(a_fault_in_any_output_shows_through_any_activation)
+{
+    for (size_t i = 0; i < COUNT_OF(activations); i++) {
+        char *spec = xasprintf("%s act=%s", layers[_i].spec, activations[i]);
+        // A half near 8 can't hold the change of a sum that was shrunk to fit between 7 and 9.
+        bool too_coarse = strstr(spec, "f16") && i + 2 >= COUNT_OF(activations);
+        for (uint64_t seed = 1; seed <= 3 && !too_coarse; seed++)
+            check_layer(spec, layers[_i].fault, seed);
+        free(spec);
+    }
+}
+END_TEST
+
+START_TEST(a_fault_shows_where_an_integer_saturates)
+{
+    check_layer("conv in=1x8x4x4 out=3 k=3 pad=1 type=u8 scale=yes", 9, 1);
+    check_layer("conv in=1x8x4x4 out=3 k=3 pad=1 type=i8 scale=yes act=relu", 9, 1);
+    check_layer("fc in=2x64 out=30 out_type=i8", 9, 1);
+    check_layer("reorder in=1x3x4x4 out_type=u8", 2, 1);
+}
+END_TEST
+
+START_TEST(no_product_is_too_small_to_miss)
+{
+    Layer layer = layer_from("conv in=1x16x12x12 out=16 k=3 pad=1 act=relu");
+    Reference *reference = xmalloc(reference_bytes(&layer));
+    Error error;
+    assert_ok(reference_compute(reference, &layer, 1, NULL, &error), error);
+    float input = INFINITY, weight = INFINITY;
+    for (int i = 0; i < 16 * 12 * 12; i++) {
+        input = fminf(input, fabsf(reference_values(reference, BUFFER_INPUT)[i]));
+        weight = fminf(weight, fabsf(reference_values(reference, BUFFER_WEIGHTS)[i]));
+    }
+    ck_assert_double_gt(input * weight, 0.1);
+    ck_assert_int_eq(reference_data_sets(reference), 2);
+    free(reference);
+}
+END_TEST
+
+START_TEST(the_gain_is_the_steepest_slope)
+{
+    static const char *const scaling[] = {"linear:-197:3", "leaky:40", "elu:7", "selu:1.67:1.05",
+                                          "hard_sigmoid:9:0"};
+    for (size_t i = 0; i < COUNT_OF(activations) + COUNT_OF(scaling); i++) {
+        char *spec =
+            xasprintf("activation in=1x8 act=%s",
+                      i < COUNT_OF(scaling) ? scaling[i] : activations[i - COUNT_OF(scaling)]);
+        Activation activation = layer_from(spec).activation;
+        enum { STEPS = 128, COUNT = 24 * STEPS };
+        float values[COUNT];
+        for (int step = 0; step < COUNT; step++)
+            values[step] = (float)step / STEPS - 12;
+        compute_activation(&activation, values, COUNT, NULL);
+        double steepest = 0;
+        for (int step = 1; step < COUNT; step++)
+            steepest = fmax(steepest, STEPS * fabsf(values[step] - values[step - 1]));
+        ck_assert_msg(fabs(activation_gain(&activation) / steepest - 1) < 0.01, "%s", spec);
+        free(spec);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_fault_in_any_output_shows_through_any_activation, 0,
+                        COUNT_OF(layers));
+    tcase_add_test(tests, a_fault_shows_where_an_integer_saturates);
+    tcase_add_test(tests, no_product_is_too_small_to_miss);
+    tcase_add_test(tests, the_gain_is_the_steepest_slope);
+}
