@@ -2,6 +2,7 @@
 #include "cache/cache.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 
 #include <dirent.h>
 #include <errno.h>

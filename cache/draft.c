@@ -1,6 +1,7 @@
 #include "cache/draft.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 #include "cache/edit.h"
 #include "cache/fold.h"
 #include "cache/history.h"
@@ -8,7 +9,6 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 // What tells one state of a file from the next. All zero for a missing file.
 typedef struct {
@@ -288,6 +288,6 @@ bool draft_save(Draft *draft, SaveChoice choice, Error *error)
         return false;
     bool ok = draft_refresh(draft, error) &&
               (!settle_conflicts(draft, choice) || write_current(draft, error));
-    close(lock);
+    file_unlock(lock, draft->path);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "cache/glossary.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/map.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -8,7 +9,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 // The file has this line, and then one for each name: the hash, a tab and the layer.
 static const char heading[] = "tunescope names 1";
@@ -256,6 +256,6 @@ bool glossary_save(Glossary *glossary, const char *path, Error *error)
     if (lock < 0)
         return false;
     bool ok = glossary_load(glossary, path, error) && write_names(glossary, path, error);
-    close(lock);
+    file_unlock(lock, path);
     return ok;
 }

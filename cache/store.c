@@ -1,5 +1,6 @@
 #include "cache/store.h"
 
+#include "base/lock.h"
 #include "cache/edit.h"
 #include "cache/foreign.h"
 #include "cache/lookup.h"
@@ -11,7 +12,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 // Whether the record was measured with the source that its kernel has now.
 static bool has_todays_source(const CacheRecord *stored, const Winner *winner,
@@ -207,7 +207,7 @@ bool store_winners(const char *path, Winner *winners, size_t count, const StoreR
         stored->after = store_into(stored->before, winners, count, rules);
     bool ok = stored->after &&
               (stored->after == stored->before || cache_write(stored->after, path, error));
-    close(lock);
+    file_unlock(lock, path);
     if (!ok)
         stored_free(stored);
     return ok;

@@ -122,7 +122,7 @@ static bool save_edits(Script *script, Error *error)
         return open_caches_save(console->workspace, error);
     if (!open_caches_unsaved(console->workspace))
         return true;
-    bool keeps = console->output == OUTPUT_FAILED ||
+    bool keeps = console->output == OUTPUT_FAILED || open_caches_save_failed(console->workspace) ||
                  (console->interruption && console->interruption != SIGINT);
     if (keeps && !open_caches_write_recovery(console->workspace, error))
         return error_prefix(error, "the edits to the cache are lost");
@@ -156,7 +156,8 @@ Status batch_run_command(Console *console, const Parsed *parsed)
         result_free(&result);
         return console_print_error(console, &error, NULL);
     }
-    console_print(console, &result, NULL);
+    if (console_print(console, &result, NULL) == STATUS_OK && console->output == OUTPUT_CLOSED)
+        return STATUS_OK;
     return parsed->manner.tolerated && script.status != STATUS_INTERRUPTED ? STATUS_OK
                                                                            : script.status;
 }

@@ -36,14 +36,15 @@ void console_remark(Console *console, const char *format, ...)
     text_free(&safe);
 }
 
-static void print_json(const cJSON *data)
+static void print_json(const cJSON *data, FILE *stream)
 {
     char *json = render_json(data);
-    puts(json);
+    fprintf(stream, "%s\n", json);
     free(json);
 }
 
-static void print_error(Console *console, const Error *error, const char *place, bool json)
+// `json` is the stream for its JSON form, or NULL.
+static void print_error(Console *console, const Error *error, const char *place, FILE *json)
 {
     Error placed = *error;
     if (place)
@@ -53,7 +54,7 @@ static void print_error(Console *console, const Error *error, const char *place,
         cJSON *data = cJSON_CreateObject(), *object = cJSON_AddObjectToObject(data, "error");
         json_add_string(object, "code", error_code_name(placed.code));
         json_add_string(object, "message", placed.message);
-        print_json(data);
+        print_json(data, json);
         cJSON_Delete(data);
     }
 }
@@ -67,22 +68,32 @@ static void flush_output(Console *console)
     error_errno(&error, "can't write the output");
     clearerr(stdout);
     if (console->output == OUTPUT_FAILED)
-        print_error(console, &error, NULL, false);
+        print_error(console, &error, NULL, NULL);
+}
+
+static bool is_stdout_closed(void)
+{
+    struct pollfd output = {fileno(stdout)};
+    return poll(&output, 1, 0) > 0 && output.revents & POLLERR;
 }
 
 Status console_print(Console *console, Result *result, const char *place)
 {
     bool json = console->json || result->manner.json;
+    FILE *stream = result->manner.takes_stdout ? stderr : stdout;
     make_room(console);
-    if (result->job) {
+    if (result->manner.takes_stdout && result->status == STATUS_ERROR && is_stdout_closed()) {
+        console->output = OUTPUT_CLOSED;
+        result->status = STATUS_OK;
+    } else if (result->job) {
         console_remark(console, "[%d] started: %s", result->job_id, result->job->line);
     } else if (!result->data) {
-        print_error(console, &result->error, place, json);
+        print_error(console, &result->error, place, json ? stream : NULL);
     } else if (json) {
-        print_json(result->data);
+        print_json(result->data, stream);
     } else {
         char *text = render_text(result->command ? result->command->name : NULL, result->data);
-        fputs(text, stdout);
+        fputs(text, stream);
         free(text);
     }
     flush_output(console);

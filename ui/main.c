@@ -1,5 +1,6 @@
 // Reads the command line, and starts the front that it asks for.
 #include "base/file.h"
+#include "base/lock.h"
 #include "command/table.h"
 #include "command/words.h"
 #include "exec/worker.h"
@@ -85,7 +86,11 @@ static Status run_script(Console *console, const Invocation *globals)
 {
     const char *path = invocation_value(globals, "file");
     bool keep_going = invocation_has(globals, "keep-going");
-    if (!path || strcmp(path, "-") == 0)
+    bool is_stdin = !path || strcmp(path, "-") == 0;
+    console->workspace->script_path = !is_stdin                      ? path
+                                      : file_is_stream("/dev/stdin") ? NULL
+                                                                     : "/dev/stdin";
+    if (is_stdin)
         return batch_run_stream(console, STDIN_FILENO, "stdin", keep_going);
     // Without blocking, since a named pipe's writer may never come.
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -99,8 +104,21 @@ static Status run_script(Console *console, const Invocation *globals)
     return status;
 }
 
+static void remark_wait(void *console, const char *message)
+{
+    console_remark(console, "note: %s", message);
+}
+
+static bool is_interrupted(void *console)
+{
+    return console_take_signals(console);
+}
+
 static int run_front(Console *console, Parsed *parsed, Front front)
 {
+    console->workspace->full_screen = front == FRONT_EXPLORER;
+    if (front != FRONT_EXPLORER)
+        lock_set_watcher((LockWatcher){remark_wait, is_interrupted, console});
     Strings files = {0};
     int status = (int)apply_settings(console, parsed, front == FRONT_EXPLORER ? &files : NULL);
     if (status == STATUS_OK)

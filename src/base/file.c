@@ -6,12 +6,15 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40 };
+
+static _Thread_local Strings *read_log;
 
 bool file_exists(const char *path)
 {
@@ -24,11 +27,39 @@ bool file_has_extension(const char *path, const char *extension)
     return dot && strcasecmp(dot, extension) == 0;
 }
 
-bool file_is_same(const char *a, const char *b)
+static bool is_same_inode(const char *a, const char *b)
 {
     struct stat first, second;
-    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
-                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    if (strcmp(a, b) == 0 || is_same_inode(a, b))
+        return true;
+    if (file_exists(a) || file_exists(b))
+        return false;
+    char *first = file_follow_links(a), *first_folder = file_folder_of(first);
+    char *second = file_follow_links(b), *second_folder = file_folder_of(second);
+    bool same = strcmp(basename(first), basename(second)) == 0 &&
+                is_same_inode(first_folder, second_folder);
+    free(first);
+    free(first_folder);
+    free(second);
+    free(second_folder);
+    return same;
+}
+
+void file_log_reads(Strings *paths)
+{
+    read_log = paths;
+}
+
+void file_log_read(const char *path)
+{
+    if (read_log && !strings_contain(read_log, path))
+        strings_add(read_log, path);
 }
 
 static bool read_all(int descriptor, const char *path, size_t limit, bool is_text, Text *content,
@@ -61,6 +92,7 @@ static bool read_path(const char *path, size_t limit, bool is_text, Text *conten
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0)
         return error_errno(error, "can't read %s", path);
+    file_log_read(path);
     bool ok = read_all(descriptor, path, limit, is_text, content, error);
     close(descriptor);
     return ok;
@@ -105,6 +137,16 @@ char *file_follow_links(const char *path)
     return current;
 }
 
+// The XDG rules want 0700 for the data folder, for those in it, and for any made on the way to it.
+static mode_t mode_for(const char *folder)
+{
+    char *data = file_data_path(""), *slashed = xasprintf("%s/", folder);
+    bool is_private = text_starts_with(slashed, data) || text_starts_with(data, slashed);
+    free(slashed);
+    free(data);
+    return is_private ? 0700 : 0777;
+}
+
 bool file_make_folders(const char *folder, Error *error)
 {
     if (file_exists(folder))
@@ -112,16 +154,23 @@ bool file_make_folders(const char *folder, Error *error)
     char *parent = file_folder_of(folder);
     bool ok = strcmp(parent, folder) == 0 || file_make_folders(parent, error);
     free(parent);
-    if (ok && mkdir(folder, 0777) != 0 && errno != EEXIST)
+    if (ok && mkdir(folder, mode_for(folder)) != 0 && errno != EEXIST)
         return error_errno(error, "can't create the folder %s", folder);
     return ok;
 }
 
 char *file_data_path(const char *name)
 {
+    // The XDG rules call a relative path invalid: the data would move with the working folder.
     const char *data_home = getenv("XDG_DATA_HOME");
-    if (data_home && *data_home)
+    if (data_home && *data_home == '/')
         return xasprintf("%s/tunescope/%s", data_home, name);
     const char *home = getenv("HOME");
-    return xasprintf("%s/.local/share/tunescope/%s", home ? home : ".", name);
+    struct passwd entry, *user = NULL;
+    char buffer[1 << 14];
+    if (!home || *home != '/') {
+        getpwuid_r(getuid(), &entry, buffer, sizeof buffer, &user);
+        home = user ? user->pw_dir : ".";
+    }
+    return xasprintf("%s/.local/share/tunescope/%s", home, name);
 }

@@ -1,4 +1,4 @@
-// Replacing a file so that nothing is lost, and the lock that writers of one file share.
+// Replacing a file so that nothing is lost.
 #include "base/file.h"
 
 #include <errno.h>
@@ -6,14 +6,19 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The program's standard output or error if `path` names it, as /dev/stdout does; otherwise -1.
+bool file_is_stdout(const char *path)
+{
+    return strcmp(path, "-") == 0 || file_is_same(path, "/dev/stdout");
+}
+
+// The program's standard output or error if `path` names it; otherwise -1.
 static int own_output(const char *path)
 {
-    return file_is_same(path, "/dev/stdout")   ? STDOUT_FILENO
+    return file_is_stdout(path)                ? STDOUT_FILENO
            : file_is_same(path, "/dev/stderr") ? STDERR_FILENO
                                                : -1;
 }
@@ -21,7 +26,7 @@ static int own_output(const char *path)
 bool file_is_stream(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || own_output(path) >= 0);
+    return own_output(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 // Some file systems report a full disk only at the sync or the close. One that can't sync says
@@ -104,26 +109,4 @@ bool file_write_atomic(const char *path, const char *bytes, size_t length, Error
     if (exists ? eaccess(path, W_OK) != 0 : errno != ENOENT)
         return error_errno(error, "can't write %s", path);
     return replace(path, exists ? &old : NULL, bytes, length, error);
-}
-
-int file_lock(const char *path, Error *error)
-{
-    char *target = file_follow_links(path);
-    char *sidecar = xasprintf("%s.lock", target);
-    int descriptor = open(sidecar, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    // Another user's sidecar may be read-only, which is enough for a local lock.
-    if (descriptor < 0 && errno == EACCES && (descriptor = open(sidecar, O_RDONLY | O_CLOEXEC)) < 0)
-        errno = EACCES;
-    int status = -1;
-    while (descriptor >= 0 && (status = flock(descriptor, LOCK_EX)) != 0 && errno == EINTR)
-        continue;
-    if (status != 0) {
-        error_errno(error, "can't write %s: can't lock %s", path, sidecar);
-        if (descriptor >= 0)
-            close(descriptor);
-        descriptor = -1;
-    }
-    free(sidecar);
-    free(target);
-    return descriptor;
 }

@@ -13,6 +13,7 @@ base_sources = [embedded_table] + files(
   'file.c',
   'file_write.c',
   'json.c',
+  'lock.c',
   'lookalike.c',
   'map.c',
   'names.c',

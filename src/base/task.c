@@ -102,9 +102,25 @@ void task_call_owner(Task *task, void (*function)(void *context), void *context)
     pthread_mutex_unlock(&task->mutex);
 }
 
+static void note_wait(void *task, const char *message)
+{
+    task_note(task, "%s", message);
+}
+
+static bool is_cancelled(void *task)
+{
+    return task_cancelled(task);
+}
+
+LockWatcher task_lock_watcher(Task *task)
+{
+    return (LockWatcher){note_wait, is_cancelled, task};
+}
+
 static void *run_work(void *argument)
 {
     Task *task = argument;
+    lock_set_watcher(task_lock_watcher(task));
     task->work(task, task->context);
     pthread_mutex_lock(&task->mutex);
     task->ended = true;

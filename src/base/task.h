@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "base/vector.h"
 
 typedef struct Task Task;
@@ -26,6 +27,8 @@ void task_note(Task *task, const char *format, ...) PRINTF_LIKE(2, 3);
 // Runs `function` on the owner's thread and waits for it: the only way to touch shared state.
 // Any thread of the work may call it, also after cancellation.
 void task_call_owner(Task *task, void (*function)(void *context), void *context);
+// Notes a wait for a lock, and ends it on cancellation. The work's first thread has it already.
+LockWatcher task_lock_watcher(Task *task);
 
 // For the owner.
 

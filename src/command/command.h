@@ -37,9 +37,10 @@ typedef struct {
 
 // What the words ask of the front that runs the command.
 typedef struct {
-    bool tolerated;  // `try`
-    bool json;       // --json
-    bool background; // --background
+    bool tolerated;    // `try`
+    bool json;         // --json
+    bool background;   // --background
+    bool takes_stdout; // an output goes there, so the result goes to the standard error
 } Manner;
 
 typedef enum {

@@ -1,6 +1,7 @@
 #include "command/dispatch.h"
 
 #include "command/cache/open.h"
+#include "command/overwrite.h"
 #include "command/table.h"
 #include "command/words.h"
 #include "command/workspace.h"
@@ -44,7 +45,8 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     Outcome outcome = {.data = cJSON_CreateObject()};
     Error error;
     open_caches_refresh(workspace);
-    bool ok = command->run(workspace, invocation, &outcome, &error);
+    bool ok = overwrite_check(workspace, invocation, &error) &&
+              command->run(workspace, invocation, &outcome, &error);
     char *line = words_join(words);
     Job *job = outcome.job;
     if (job) {

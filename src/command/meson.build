@@ -3,6 +3,7 @@ command_sources = files(
   'complete.c',
   'dispatch.c',
   'job.c',
+  'overwrite.c',
   'parse.c',
   'table.c',
   'words.c',

@@ -1,5 +1,6 @@
 #include "command/parse.h"
 
+#include "command/overwrite.h"
 #include "command/table.h"
 
 #include <ctype.h>
@@ -180,6 +181,7 @@ bool parse_words(const Strings *words, Parsed *parsed, Error *error)
             strings_add(&parsed->globals.arguments, word);
         }
     }
+    parsed->manner.takes_stdout = command && overwrite_takes_stdout(&parsed->invocation);
     return !command || check_arguments(parsed, error);
 }
 

@@ -1,5 +1,6 @@
 #include "command/workspace.h"
 
+#include "base/file.h"
 #include "command/cache/open.h"
 #include "command/run/times.h"
 #include "model/model.h"
@@ -43,6 +44,7 @@ void workspace_free(Workspace *workspace)
         catalog_free(*catalog);
     vector_free(&workspace->retired_catalogs);
     strings_free(&workspace->kernel_folders);
+    strings_free(&workspace->kernel_files);
     strings_free(&workspace->forced);
     strings_free(&workspace->denied);
     neighbours_free(workspace->neighbours);
@@ -58,10 +60,19 @@ void workspace_free(Workspace *workspace)
     free(workspace);
 }
 
+static Catalog *load_catalog(Workspace *workspace, CatalogId id, const Strings *folders,
+                             Error *error)
+{
+    file_log_reads(&workspace->kernel_files);
+    Catalog *catalog = catalog_load(id, folders, error);
+    file_log_reads(NULL);
+    return catalog;
+}
+
 const Catalog *workspace_catalog_by_id(Workspace *workspace, CatalogId id, Error *error)
 {
     if (!workspace->catalogs[id])
-        workspace->catalogs[id] = catalog_load(id, &workspace->kernel_folders, error);
+        workspace->catalogs[id] = load_catalog(workspace, id, &workspace->kernel_folders, error);
     return workspace->catalogs[id];
 }
 
@@ -72,7 +83,7 @@ const Catalog *workspace_catalog(Workspace *workspace, Error *error)
 
 bool workspace_reload_catalog(Workspace *workspace, const Strings *folders, Error *error)
 {
-    Catalog *catalog = catalog_load(workspace->catalog_id, folders, error);
+    Catalog *catalog = load_catalog(workspace, workspace->catalog_id, folders, error);
     if (!catalog)
         return false;
     retire_catalogs(workspace);

@@ -35,6 +35,7 @@ struct Workspace {
     Catalog *catalogs[CATALOG_COUNT];
     VECTOR(Catalog *) retired_catalogs; // replaced by a reload, but jobs may still use them
     Strings kernel_folders;
+    Strings kernel_files; // the manifests, sources and includes that were read from the disk
     Strings forced, denied;
     TuningMode mode;
     bool offline_disabled;
@@ -48,7 +49,9 @@ struct Workspace {
 
     VECTOR(Job *) jobs; // running
     int jobs_started;
-    Strings history; // the commands that succeeded, as a script
+    Strings history;         // the commands that succeeded, as a script
+    const char *script_path; // that the commands come from, or NULL
+    bool full_screen;        // the explorer has the standard output
     bool quitting;
 };
 

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "base/file.h"
 #include "model/read/read.h"
 
 Model *model_load(const char *path, const NetworkSettings *settings, Error *error)
@@ -7,7 +8,10 @@ Model *model_load(const char *path, const NetworkSettings *settings, Error *erro
     Model *model = xmalloc(sizeof *model);
     *model = (Model){xstrdup(path), *settings, .references = 1};
     model->settings.shapes = strings_copy(&settings->shapes);
-    if (read_model(path, &model->graph, error)) {
+    file_log_reads(&model->files);
+    bool is_read = read_model(path, &model->graph, error);
+    file_log_reads(NULL);
+    if (is_read) {
         if (network_build(&model->graph, settings, NULL, &model->network, error))
             return model;
         error_prefix(error, "%s", path);
@@ -29,6 +33,7 @@ void model_release(Model *model)
     network_free(&model->network);
     graph_free(&model->graph);
     strings_free(&model->settings.shapes);
+    strings_free(&model->files);
     free(model->path);
     free(model);
 }

@@ -8,6 +8,7 @@ typedef struct Model {
     NetworkSettings settings;
     Graph graph;
     Network network;
+    Strings files;  // that it was read from, with those of its weights
     int references; // counted on the main thread
 } Model;
 

@@ -1,6 +1,7 @@
 #include "tune/journal.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/lookalike.h"
 #include "base/number.h"
 
@@ -25,17 +26,18 @@ char *journal_path_for(const char *cache_path)
 
 // Returns a descriptor that holds the lock, or -1. On NFS, O_APPEND alone loses lines: it is the
 // lock that makes each client see the file's true end.
-static int open_locked(const char *path, int flags, int lock, struct stat *file)
+static int open_locked(const char *path, int flags, int lock, struct stat *file, Error *error)
 {
     int descriptor = open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666);
-    if (descriptor < 0)
+    if (descriptor >= 0 && !lock_descriptor(descriptor, lock, path, error)) {
+        close(descriptor);
         return -1;
-    int status;
-    while ((status = flock(descriptor, lock)) != 0 && errno == EINTR)
-        continue;
-    if (status == 0 && fstat(descriptor, file) == 0)
+    }
+    if (descriptor >= 0 && fstat(descriptor, file) == 0)
         return descriptor;
-    close(descriptor);
+    error_errno(error, "can't %s the journal %s", lock == LOCK_SH ? "read" : "write", path);
+    if (descriptor >= 0)
+        close(descriptor);
     return -1;
 }
 
@@ -153,9 +155,9 @@ static bool start_reading(const char *path, Reading *reading, Error *error)
     // Opening a named pipe would already take its writer away from another reader.
     if (stat(path, &file) == 0 && S_ISFIFO(file.st_mode))
         return error_set(error, ERROR_INPUT, "%s is a pipe, and a journal must be a file", path);
-    int descriptor = open_locked(path, O_RDONLY, LOCK_SH, &file);
+    int descriptor = open_locked(path, O_RDONLY, LOCK_SH, &file, error);
     if (descriptor < 0)
-        return error_errno(error, "can't read the journal %s", path);
+        return false;
     // No line was half written when the size was taken, so writers need not wait for the rest.
     flock(descriptor, LOCK_UN);
     *reading =
@@ -220,15 +222,15 @@ static bool mend_end(int descriptor, off_t size)
 static bool append_text(const char *path, const char *text, Error *error)
 {
     struct stat file;
-    int descriptor = open_locked(path, O_RDWR | O_CREAT | O_APPEND, LOCK_EX, &file);
-    bool ok = descriptor >= 0 && mend_end(descriptor, file.st_size) &&
-              dprintf(descriptor, "%s", text) >= 0;
+    int descriptor = open_locked(path, O_RDWR | O_CREAT | O_APPEND, LOCK_EX, &file, error);
+    if (descriptor < 0)
+        return false;
+    bool ok = mend_end(descriptor, file.st_size) && dprintf(descriptor, "%s", text) >= 0;
     // Others may append while this waits for the disk. /dev/null can't be synced.
     ok = ok && flock(descriptor, LOCK_UN) == 0 && (fdatasync(descriptor) == 0 || errno == EINVAL);
     if (!ok)
         error_errno(error, "can't write the journal %s", path);
-    if (descriptor >= 0)
-        close(descriptor);
+    close(descriptor);
     return ok;
 }
 

@@ -221,6 +221,7 @@ void *shift_work(void *argument)
 {
     Hand *hand = argument;
     Run *run = hand->run;
+    lock_set_watcher(task_lock_watcher(run->task));
     Shift shift = {hand, run,
                    .rig = {.worker = worker_new(hand->device, run->hand_count),
                            .timeout_seconds = run->request->timeout_seconds,

@@ -98,7 +98,9 @@ def test_export_prints_and_spares_the_kernels_own_source(ts, mine):
     ts.run(*mine, "export", LAYER, "-o", "out.cl")
     assert ts.text(*mine, "export", LAYER) == (ts.folder / "out.cl").read_text()
     assert "once" in ts.error(*mine, "export", LAYER, "a.cl", "-o", "b.cl")
-    assert "kernel itself" in ts.error(*mine, "export", LAYER, "./kernels/mine.cl")
+    assert "would replace the kernel's file" in ts.error(
+        *mine, "export", LAYER, "./kernels/mine.cl"
+    )
     assert (ts.folder / "kernels" / "mine.cl").read_text() == SOURCE
     assert "no source" in ts.error("--catalog", "cldnn", "export", "fc in=1x8 out=8")
 

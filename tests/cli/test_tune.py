@@ -264,7 +264,7 @@ def test_bench_tunes_on_a_miss(ts):
         (["tune", LAYER, "--kernel", "tooy"], "toy"),
         (["tune", LAYER, "--config", "repeets=1"], "repeats"),
         (["tune", LAYER, "--config", "repeats=7"], "300"),
-        (["tune", LAYER, "--journal", "c.json"], "both the cache and the journal"),
+        (["tune", LAYER, "--journal", "c.json"], "would replace the open cache"),
         (["tune", "fc in=1x2000000 out=2000000"], "weights"),
         (["tune", LAYER, "--config", "repeats"], "is not NAME=VALUE"),
         (["tune", LAYER, "--config", "Repeats=1"], "another case"),

@@ -7,6 +7,7 @@ typedef struct {
     Draft *draft;
     char *identity;    // its absolute path, through any links
     Strings recovered; // the recovery files whose edits it holds, to remove once they are saved
+    bool save_failed;  // the last time that it was tried
 } OpenFile;
 
 typedef struct {

@@ -87,20 +87,22 @@ static void add_conflicts(cJSON *list, const Draft *draft, Describer describer)
     vector_free(&conflicts);
 }
 
-// The edits go to the copy, which takes the original's place.
+// The edits go to the copy, which takes the original's place unless it is only printed.
 static bool save_as(const Editing *editing, const char *path, Error *error)
 {
     OpenCaches *caches = editing->workspace->caches;
-    if (file_is_stream(path))
+    if (file_is_stream(path) && !file_is_stdout(path))
         return error_set(error, ERROR_USAGE,
                          "cache save -o goes on with OUT, so %s must be a regular file", path);
-    Draft *copy = output_replace(editing->invocation, editing->cache, editing->cache, error)
-                      ? draft_open(path, false, error)
-                      : NULL;
-    if (!copy)
+    if (!output_replace(editing->invocation, editing->cache, editing->cache, error))
+        return false;
+    Draft *copy = NULL;
+    if (!file_is_stdout(path) && !(copy = draft_open(path, false, error)))
         return false;
     draft_commit(editing->draft, cache_retain(draft_saved(editing->draft)), "cache save -o");
     drafts_forget_recovery(drafts_find(caches, draft_path(editing->draft)));
+    if (!copy)
+        return true;
     bool was_tuned =
         !caches->named ||
         (caches->tuned && open_caches_find(editing->workspace, caches->tuned) == editing->draft);

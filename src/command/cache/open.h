@@ -73,6 +73,8 @@ bool open_caches_unsaved(const Workspace *workspace);
 // Saves the edits, if there are any, when a script ends. On failure, a conflict included, they go
 // to a recovery file, which the error names.
 bool open_caches_save(Workspace *workspace, Error *error);
+// Whether edits are unsaved because their file couldn't be locked or written.
+bool open_caches_save_failed(const Workspace *workspace);
 // Keeps the unsaved edits, if there are any, for `cache recover`.
 bool open_caches_write_recovery(Workspace *workspace, Error *error);
 // A sentence that offers the edits that an earlier run left, or NULL. The caller frees it.

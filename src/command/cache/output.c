@@ -1,9 +1,7 @@
 #include "command/cache/output.h"
 
 #include "base/file.h"
-
-#include <string.h>
-#include <unistd.h>
+#include "base/lock.h"
 
 bool output_open(Output *output, const Invocation *invocation, Error *error)
 {
@@ -14,8 +12,7 @@ bool output_open(Output *output, const Invocation *invocation, Error *error)
     if (!path)
         return error_set(error, ERROR_USAGE, "%s needs -o OUT, the file to write",
                          invocation->command->name);
-    // Nobody else writes to what git hands a merge driver, and a lock would be left in its tree.
-    if (file_is_stream(path) || text_starts_with(basename(path), ".merge_file_"))
+    if (file_is_stream(path))
         return true;
     output->lock = cache_lock(path, error);
     return output->lock >= 0;
@@ -38,7 +35,7 @@ bool output_write(const Output *output, const Cache *cache, const Cache *known, 
 void output_close(Output *output)
 {
     if (output->lock >= 0)
-        close(output->lock);
+        file_unlock(output->lock, output->path);
     output->lock = -1;
 }
 

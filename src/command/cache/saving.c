@@ -1,5 +1,6 @@
 // Writing the open caches to their files: the edits, and tuning winners.
 #include "base/file.h"
+#include "base/lock.h"
 #include "command/cache/drafts.h"
 #include "command/cache/judge.h"
 #include "command/workspace.h"
@@ -20,7 +21,7 @@ bool open_caches_check_writable(const char *path, Error *error)
     int lock = make_room(path, error) ? cache_lock(path, error) : -1;
     if (lock < 0)
         return false;
-    close(lock);
+    file_unlock(lock, path);
     char *target = file_follow_links(path), *folder = file_folder_of(target);
     bool ok =
         (access(folder, W_OK) == 0 && (!file_exists(path) || access(path, R_OK | W_OK) == 0)) ||
@@ -50,7 +51,9 @@ void drafts_forget_recovery(OpenFile *file)
 
 bool drafts_save(OpenFile *file, SaveChoice choice, Error *error)
 {
-    if (!make_room(draft_path(file->draft), error) || !draft_save(file->draft, choice, error))
+    file->save_failed =
+        !make_room(draft_path(file->draft), error) || !draft_save(file->draft, choice, error);
+    if (file->save_failed)
         return false;
     if (!draft_has_edits(file->draft))
         drafts_forget_recovery(file);
@@ -71,6 +74,14 @@ bool drafts_save_or_fail(OpenFile *file, Error *error)
                         conflicts.items[0]->section->units);
     vector_free(&conflicts);
     return ok;
+}
+
+bool open_caches_save_failed(const Workspace *workspace)
+{
+    vector_each (file, &workspace->caches->files)
+        if (file->save_failed)
+            return true;
+    return false;
 }
 
 bool open_caches_save(Workspace *workspace, Error *error)

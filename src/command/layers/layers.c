@@ -131,7 +131,7 @@ static bool save_layers(Workspace *workspace, const Invocation *invocation, Outc
         return error_set(error, ERROR_USAGE, "%s is not a .layers file; choose another name", path);
     if (!layers_file_write(path, &workspace->layers, workspace->layers_origin, error))
         return false;
-    workspace->layers_edited = false;
+    workspace->layers_edited &= file_is_stream(path);
     json_add_string(outcome->data, "file", path);
     json_add_integer(outcome->data, "count", (int64_t)workspace->layers.count);
     outcome_say(outcome, "Saved the layers in %s.", path);

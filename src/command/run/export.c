@@ -57,17 +57,6 @@ static char *spell_file(const cJSON *description, const Plan *plan)
     return text_take(&file);
 }
 
-static bool write_file(const Kernel *kernel, const char *path, const char *text, Outcome *outcome,
-                       Error *error)
-{
-    if (!kernel->embedded &&
-        (file_is_same(path, kernel->source_path) || file_is_same(path, kernel->manifest_path)))
-        return error_set(error, ERROR_USAGE, "%s is a file of the kernel itself; choose another",
-                         path);
-    json_add_string(outcome->data, "path", path);
-    return file_write_atomic(path, text, strlen(text), error);
-}
-
 bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     const char *path = invocation_value(invocation, "output");
@@ -90,9 +79,8 @@ bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *out
     json_add_string(outcome->data, "device", workspace->device->name);
     description_add(&choice, &plan, outcome->data);
     char *text = spell_file(outcome->data, &plan);
-    bool ok = !path || write_file(choice.kernel, path, text, outcome, error);
-    if (!path)
-        json_add_string(outcome->data, "program", text);
+    bool ok = !path || file_write_atomic(path, text, strlen(text), error);
+    json_add_string(outcome->data, path ? "path" : "program", path ? path : text);
     free(text);
     plan_free(&plan);
     return ok;

@@ -122,23 +122,11 @@ static bool read_query(Workspace *workspace, const Invocation *invocation, Query
            find_journal(workspace, invocation, query, error);
 }
 
-static bool check_output(const char *output, const char *journal_path, Error *error)
-{
-    if (!output)
-        return error_set(error, ERROR_USAGE, "trials export needs -o FILE");
-    if (file_is_same(output, journal_path))
-        return error_set(error, ERROR_USAGE, "-o %s would replace the journal", output);
-    char *its_journal = journal_path_for(output);
-    bool is_cache = file_exists(output) && file_exists(its_journal);
-    free(its_journal);
-    return !is_cache || error_set(error, ERROR_USAGE, "-o %s would replace a tuned cache", output);
-}
-
 static bool read_output(const Invocation *invocation, Trials *trials, Error *error)
 {
     trials->output_path = xstrdup(invocation_value(invocation, "output"));
-    if (!check_output(trials->output_path, trials->query.journal_path, error))
-        return false;
+    if (!trials->output_path)
+        return error_set(error, ERROR_USAGE, "trials export needs -o FILE");
     trials->format = file_has_extension(trials->output_path, ".json") ? EXPORT_T4 : EXPORT_CSV;
     return invocation_choice(invocation, "format", &export_format_names, &trials->format, error);
 }

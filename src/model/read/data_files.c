@@ -100,6 +100,7 @@ static bool decode_new(DataFiles *files, const DataPart *part, Array *array, Err
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
     if (!file)
         return error_errno(error, "can't read %s", part->path);
+    file_log_read(part->path);
     bool ok =
         check_part(files, part, file, error) && read_part(part, file, files->pool, array, error);
     fclose(file);

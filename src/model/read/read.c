@@ -4,6 +4,7 @@
 #include "model/read/formats.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define LARGEST_FILE (4096 * MEBIBYTE)
 // libxml2 counts in an int.
@@ -62,6 +63,10 @@ bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error 
 
 bool write_tensor_check(const char *path, Error *error)
 {
+    if (file_is_stdout(path))
+        return !isatty(STDOUT_FILENO) ||
+               error_set(error, ERROR_USAGE,
+                         "a tensor is binary, and the standard output is a terminal");
     if (!file_has_extension(path, ".npy") && !file_has_extension(path, ".pb"))
         return error_set(error, ERROR_USAGE, "can't tell the format of %s: end it in .npy or .pb",
                          path);
@@ -75,7 +80,7 @@ bool write_tensor(const char *path, const Array *array, const char *name, Error 
 {
     Text content = {0};
     bool ok = true;
-    if (file_has_extension(path, ".npy"))
+    if (!file_has_extension(path, ".pb"))
         npy_write(array, &content);
     else
         ok = onnx_write_tensor(array, name, &content, error);

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -129,7 +130,8 @@ START_TEST(a_link_and_its_target_share_a_lock)
     int lock = file_lock("link", &error), other = open("./target.lock", O_RDONLY);
     assert_ok(lock >= 0, error);
     ck_assert(flock(other, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK);
-    close(lock);
+    file_unlock(lock, "link");
+    ck_assert(!file_exists("target.lock"));
     ck_assert_int_eq(flock(other, LOCK_EX | LOCK_NB), 0);
 }
 END_TEST
