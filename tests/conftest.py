@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from host_runner import HostRunner
 from paths import FIXTURES, SHARED
 from program import Tunescope
 
@@ -11,6 +12,12 @@ from program import Tunescope
 @pytest.fixture
 def ts(tmp_path):
     return Tunescope(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def runner(tmp_path_factory):
+    with HostRunner(tmp_path_factory.mktemp("host")) as started:
+        yield started
 
 
 @pytest.fixture

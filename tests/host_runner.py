@@ -24,16 +24,16 @@ class HostRunner:
         self.process.communicate()
         assert self.process.returncode == 0
 
-    def run_files(self, model, files, outputs=1):
-        print(model, *files, sep="\t", file=self.process.stdin, flush=True)
+    def run_files(self, model, files, outputs=1, options=()):
+        print(*options, model, *files, sep="\t", file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline()
         assert answer, f"the runner died on {model}"
         if answer.strip():
             raise Refused(answer.strip())
         return [np.load(self.folder / f"{i}.npy") for i in range(outputs)]
 
-    def run(self, model, arrays, outputs=1):
+    def run(self, model, arrays, outputs=1, options=()):
         files = [self.folder / f"input{i}.npy" for i in range(len(arrays))]
         for file, array in zip(files, arrays, strict=True):
             np.save(file, array)
-        return self.run_files(model, files, outputs)
+        return self.run_files(model, files, outputs, options)

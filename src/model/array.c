@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define USUAL_LIMIT ((size_t)8 << 30)
+// Which layers there are depends on the range of scales and shifts, so a dry pool keeps those.
+enum { LIST_BYTES = 32 << 10, ALL_LISTS_BYTES = 16 << 20 };
 
 bool pool_spend(Pool *pool, size_t bytes, Error *error)
 {
@@ -58,8 +60,11 @@ bool array_allocate(Pool *pool, Array *array, Error *error)
     array->data = NULL;
     if (!shape_check(&array->shape, error) || !pool_spend(pool, array_bytes(array), error))
         return false;
-    if (!pool->dry)
-        take_block(pool, array);
+    size_t bytes = array_bytes(array);
+    if (pool->dry && (bytes > LIST_BYTES || pool->list_bytes > ALL_LISTS_BYTES))
+        return true;
+    pool->list_bytes += bytes;
+    take_block(pool, array);
     return true;
 }
 

@@ -9,7 +9,8 @@ typedef struct {
     size_t bytes;      // spent so far
     size_t limit;      // 0 for 8 GiB
     const char *holds; // for the error at the limit; NULL for "tensors"
-    bool dry;          // array_allocate only counts, and leaves the elements unknown
+    bool dry;          // array_allocate only counts, and leaves all but short lists unknown
+    size_t list_bytes; // that those have taken
 } Pool;
 
 typedef struct {

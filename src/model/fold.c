@@ -1,5 +1,7 @@
 #include "model/fold.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 // Follows an array's elements in the order of another shape's.
@@ -36,8 +38,10 @@ static Walk walk_broadcast(const Array *array, const Shape *shape)
 static bool prepare(Pool *pool, bool known, Array *result, Error *error)
 {
     result->data = NULL;
-    return known || pool->dry ? array_allocate(pool, result, error)
-                              : shape_check(&result->shape, error);
+    if (known)
+        return array_allocate(pool, result, error);
+    return shape_check(&result->shape, error) &&
+           (!pool->dry || pool_spend(pool, array_bytes(result), error));
 }
 
 static int64_t elements_to_fill(const Array *result)
@@ -171,4 +175,25 @@ double fold_multiply(double a, double b)
 double fold_divide(double a, double b)
 {
     return a / b;
+}
+
+double fold_max(double a, double b)
+{
+    return a > b || isnan(a) ? a : b;
+}
+
+double fold_min(double a, double b)
+{
+    return a < b || isnan(a) ? a : b;
+}
+
+double fold_round(double value, double element)
+{
+    if (value == 0 || !isfinite(value))
+        return value;
+    bool half = element == ELEMENT_F16;
+    int least = half ? -14 : FLT_MIN_EXP - 1, most = half ? 15 : FLT_MAX_EXP - 1;
+    int unit = (ilogb(value) > least ? ilogb(value) : least) - (half ? 10 : 7);
+    double rounded = ldexp(nearbyint(ldexp(value, -unit)), unit);
+    return fabs(rounded) < ldexp(2, most) ? rounded : copysign(INFINITY, value);
 }

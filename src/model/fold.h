@@ -30,3 +30,8 @@ double fold_add(double a, double b);
 double fold_subtract(double a, double b);
 double fold_multiply(double a, double b);
 double fold_divide(double a, double b);
+// A NaN on either side is the result.
+double fold_max(double a, double b);
+double fold_min(double a, double b);
+// To the nearest value of ELEMENT_F16 or ELEMENT_BF16, which may be an infinity.
+double fold_round(double value, double element);

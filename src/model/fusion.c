@@ -1,6 +1,7 @@
 #include "model/fusion.h"
 
 #include "model/fold.h"
+#include "model/range.h"
 
 #include <math.h>
 
@@ -46,7 +47,7 @@ static bool is_scale_or_shift(const Fusion *fusion, const Step *step)
     if (!is_eltwise(step, MODE_SUM) && !is_eltwise(step, MODE_PROD))
         return false;
     const Flow *second = input_of(fusion, step, 1);
-    return second->origin == FLOW_CONSTANT &&
+    return second->origin == FLOW_CONSTANT && !second->from_host &&
            tensor_count(&second->tensor) == second->tensor.size[AXIS_F] &&
            same_size(&step->layer.inputs[0], &step->layer.output);
 }
@@ -157,35 +158,67 @@ static void fold_into_constant(Fusion *fusion, Step *host, const Step *step)
     flow->tensor.size[AXIS_F] = host->layer.inputs[1].size[AXIS_F] = array_count(&flow->constant);
 }
 
-// Any chain of scales and shifts is one scale and then one shift.
-static bool join_chain(Fusion *fusion, Step *host, const Step *step)
+static const char *const no_weights = "it has no weights or bias to take this";
+static const char *const out_of_range = "its constant is too large or too small to move there";
+
+static const char *join_weights(Fusion *fusion, Step *host, const Step *step)
 {
-    if (!is_scale_or_shift(fusion, host))
+    Network *network = fusion->network;
+    const Array *values = &input_of(fusion, step, 1)->constant;
+    if (!range_is_moderate(network, values) || !range_is_moderate(network, &host->bias) ||
+        (step->layer.mode == MODE_PROD &&
+         !range_allows_product(network, &host->weights, host->layer.output.size[AXIS_F], values,
+                               true)))
+        return out_of_range;
+    fold_into_weights(fusion, host, step);
+    return NULL;
+}
+
+static bool fits_constant(Fusion *fusion, const Step *host, const Step *step)
+{
+    Network *network = fusion->network;
+    const Array *own = &input_of(fusion, host, 1)->constant;
+    const Array *values = &input_of(fusion, step, 1)->constant;
+    if (!range_is_moderate(network, own) || !range_is_moderate(network, values))
         return false;
-    if (host->layer.mode != step->layer.mode) {
-        Step *scale = producer_of(fusion, host->inputs[0]);
-        if (host->layer.mode == MODE_PROD || !is_eltwise(scale, MODE_PROD) ||
-            !is_scale_or_shift(fusion, scale) || obstacle(fusion, host->inputs[0]))
-            return false;
+    if (host->layer.mode == MODE_PROD)
+        return range_allows_product(network, own, array_count(own), values, false);
+    double shift = range_of(network, own).most, other = range_of(network, values).most;
+    return step->layer.mode == MODE_PROD ? shift * other <= range_largest_shift(network->type)
+                                         : shift + other <= range_of_type(network->type).most;
+}
+
+// Any chain of scales and shifts is one scale and then one shift.
+static const char *join_chain(Fusion *fusion, Step *host, const Step *step)
+{
+    if (!host || !is_scale_or_shift(fusion, host) || obstacle(fusion, step->inputs[0]))
+        return no_weights;
+    Step *scale =
+        host->layer.mode == step->layer.mode ? NULL : producer_of(fusion, host->inputs[0]);
+    if (host->layer.mode != step->layer.mode &&
+        (host->layer.mode == MODE_PROD || !is_eltwise(scale, MODE_PROD) ||
+         !is_scale_or_shift(fusion, scale) || obstacle(fusion, host->inputs[0])))
+        return no_weights;
+    if (!fits_constant(fusion, host, step) || (scale && !fits_constant(fusion, scale, step)))
+        return out_of_range;
+    if (scale) {
         fold_into_constant(fusion, scale, step);
         take_nodes(scale, step);
     }
     fold_into_constant(fusion, host, step);
-    return true;
+    return NULL;
 }
 
 static void fuse_scale_or_shift(Fusion *fusion, Step *step)
 {
     Step *host = origin_of(fusion, step->inputs[0]);
     const char *reason = host ? obstacle(fusion, step->inputs[0]) : NULL;
-    if (!host || !layer_has_weights(&host->layer)) {
-        if (!host || reason || !join_chain(fusion, host, step))
-            reason = "it has no weights or bias to take this";
-    } else if (host->layer.kind == KIND_CONV_ELTWISE) {
+    if (!host || !layer_has_weights(&host->layer))
+        reason = join_chain(fusion, host, step);
+    else if (host->layer.kind == KIND_CONV_ELTWISE)
         reason = "it already has a second input";
-    } else if (!reason) {
-        fold_into_weights(fusion, host, step);
-    }
+    else if (!reason)
+        reason = join_weights(fusion, host, step);
     if (reason)
         explain(fusion, step, host, reason);
     else

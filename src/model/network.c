@@ -151,6 +151,7 @@ void network_free(Network *network)
         free(item->reason);
     vector_free(&network->steps);
     vector_free(&network->unsupported);
+    vector_free(&network->untimed);
     vector_free(&network->flows);
     vector_free(&network->inputs);
     vector_free(&network->outputs);

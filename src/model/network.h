@@ -16,7 +16,9 @@ typedef struct {
     Tensor tensor; // dense, in the default layout
     FlowOrigin origin;
     Array constant;
-    bool kept; // an output of the graph, or read by an unsupported node
+    bool kept;             // an output of the graph, or read by an unsupported node
+    bool from_host;        // a constant that is worked out from a run's inputs, and so no weights
+    int64_t sample_stride; // see lower/samples.h
 } Flow;
 
 typedef struct {
@@ -36,12 +38,19 @@ typedef struct {
     int flow;       // NOWHERE for a parameter, and for an output that is constant or unknown
     bool shaped;    // false for an output that an unsupported node hides
     bool parameter; // an input that operators take as weights or as a setting
+    bool batched;   // an input whose first axis counts the samples
 } Port;
 
 typedef struct {
     int node;
     char *reason;
 } Unsupported;
+
+// Work that depends on an input, but is done once, before the inferences that are timed.
+typedef struct {
+    int node, input;    // the input is one of the network's
+    const char *reason; // its name completes this
+} Untimed;
 
 typedef struct {
     const Graph *graph;
@@ -50,7 +59,9 @@ typedef struct {
     VECTOR(Step) steps; // each after those that it reads from
     VECTOR(Port) inputs, outputs;
     VECTOR(Unsupported) unsupported;
+    VECTOR(Untimed) untimed;
     size_t unreached; // nodes whose inputs have no shape, for an unsupported one before them
+    size_t examined;  // elements of constants: see range.h
     Strings notes;
     Map steps_by_name;
     Pool deciding; // the folded constants that shapes, axes and other settings come from

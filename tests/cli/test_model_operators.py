@@ -7,19 +7,13 @@ import re
 import numpy as np
 import onnx
 import pytest
-from host_runner import HostRunner, Refused
+from host_runner import Refused
 from networks import Ir, Onnx, softmax
 from onnx import TensorProto, helper
 from onnx_cases import find_cases
 
 X = Onnx().draw(1, 4, 3, 7) * 3
 f32, i64 = np.float32, np.int64
-
-
-@pytest.fixture(scope="module")
-def runner(tmp_path_factory):
-    with HostRunner(tmp_path_factory.mktemp("host")) as started:
-        yield started
 
 
 def assert_close(got, wanted):

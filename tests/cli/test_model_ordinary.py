@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from host_runner import HostRunner, Refused
+from host_runner import Refused
 from networks import Ir, Onnx, convolve, windows
 from onnx import TensorProto, helper
 
@@ -10,12 +10,6 @@ X = Onnx().draw(1, 2, 5, 5)
 W = Onnx().draw(2, 2, 3, 3)
 CONVOLVED = convolve(X, W)
 POOLED = windows(X, 2, 1, (0,) * 4, 0).max((4, 5))
-
-
-@pytest.fixture(scope="module")
-def runner(tmp_path_factory):
-    with HostRunner(tmp_path_factory.mktemp("host")) as started:
-        yield started
 
 
 def run_ir10(runner, kind, constants, data):
@@ -61,7 +55,7 @@ def test_model_optimizers_convolution_runs(runner, shared):
 
 
 def after_a_mystery(ts, declared, operator="Mystery"):
-    """The shape of an unsupported node's output, which the file declares, for 3x7x8 of n x m x 8."""
+    """The shape of an unsupported node's output, for an input of 3x7x8 declared as n x m x 8."""
     net = Onnx()
     y = net.node(operator, [net.input(1, 1, 8, declared=["n", "m", 8])])
     model = net.model(y)

@@ -146,8 +146,10 @@ static void render_output(const cJSON *output, Text *text)
                     render_count(json_integer(output, "not_finite"), "element is", "elements are"));
     }
     if (json_bool(output, "matches")) {
-        text_printf(text, "; matches, off by at most %.3g (%.3g is allowed)",
-                    json_number(output, "max_error"), json_number(output, "allowed_error"));
+        double allowed = json_number(output, "allowed_error");
+        text_printf(text, "; matches, off by at most %.3g (%.0f%% of the tolerance)",
+                    json_number(output, "max_error"),
+                    allowed > 0 ? 100 * json_number(output, "worst_error") / allowed : 0);
     } else if (json_get(output, "matches")) {
         text_printf(text, "; DIFFERS: %s", json_string(output, "mismatch"));
     }
@@ -165,14 +167,18 @@ static void render_run(const cJSON *data, Text *text)
                     json_number(data, "repeats"), render_time(json_number(data, "fastest_us")),
                     render_time(json_number(data, "slowest_us")), json_number(data, "gflops"));
     }
+    const cJSON *row;
+    cJSON_ArrayForEach (row, json_get(data, "not_timed")) {
+        text_printf(text, "not timed: %s (%s): %s\n", json_string(row, "node"),
+                    json_string(row, "type"), json_string(row, "reason"));
+    }
     if (json_integer(data, "random_inputs")) {
         text_printf(text, "%s random, from seed %.0f\n",
                     render_count(json_integer(data, "random_inputs"), "input is", "inputs are"),
                     json_number(data, "seed"));
     }
-    const cJSON *output;
-    cJSON_ArrayForEach (output, json_get(data, "outputs"))
-        render_output(output, text);
+    cJSON_ArrayForEach (row, json_get(data, "outputs"))
+        render_output(row, text);
 }
 
 static void add_match(Table *table, const cJSON *layer, const cJSON *match, bool first)

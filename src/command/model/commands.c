@@ -54,8 +54,10 @@ static const Option run_options[] = {
     {"input", "[NAME=]FILE", "a .npy or .pb tensor for the next input; repeatable", COMPLETE_PATH},
     {"expect", "[NAME=]FILE", "what the next output should be; repeatable", COMPLETE_PATH},
     {"output", "[NAME=]FILE", "write the next output, as .npy or .pb; repeatable", COMPLETE_PATH},
-    {"tolerance", "T",
-     "allowed error, over the largest expected magnitude (default 1e-3; 2e-2 in f16)"},
+    {"rtol", "R",
+     "an element matches within atol + R x |expected|, as in NumPy (1e-5 with --atol)"},
+    {"atol", "A", "the absolute part of that (1e-8 with --rtol)"},
+    {"tolerance", "T", "instead, allow every element T x the largest expected magnitude"},
     {"seed", "N", "of the random inputs (default 1)"},
     {"repeat", "N", "time N inferences (default as many as fit in a second)"},
     {"timeout", "TIME", "after which a layer counts as hung (default 120s)"},
@@ -69,7 +71,9 @@ const Command model_commands[] = {
      "Layouts are chosen for the whole graph, and each reorder that is inserted is explained. An "
      "input without a file gets seeded random values. The time is the median wall time of an "
      "inference whose input is already on the device; each layer is then timed alone, for the "
-     "profile. In mode tune-and-cache, layers without an entry are tuned first. Exits with 1 when "
+     "profile. Work on an input that the host does beforehand is listed as not timed. By default "
+     "each element is judged by its own size and that of the elements like it. In mode "
+     "tune-and-cache, layers without an entry are tuned first. Exits with 1 when "
      "an output differs from what --expect gives, or no kernel can take some layer.",
      run_model},
     {"model", "", 0, 0, COMPLETE_NOTHING, NULL,

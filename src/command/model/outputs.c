@@ -5,44 +5,22 @@
 #include <inttypes.h>
 #include <math.h>
 
-typedef struct {
-    double error; // the largest; infinite for a NaN or another shape
-    double magnitude;
-    int64_t place;
-} Difference;
-
-static Difference find_difference(const Array *got, const Array *wanted)
-{
-    if (!shape_equal(&got->shape, &wanted->shape))
-        return (Difference){INFINITY, 0, NOWHERE};
-    Difference worst = {0};
-    for (int64_t i = 0, count = array_count(got); i < count; i++) {
-        double value = array_real(got, i), want = array_real(wanted, i);
-        double error = value == want ? 0 : isnan(value - want) ? INFINITY : fabs(value - want);
-        if (error > worst.error) {
-            worst.error = error;
-            worst.place = i;
-        }
-        if (isfinite(want))
-            worst.magnitude = fmax(worst.magnitude, fabs(want));
-    }
-    return worst;
-}
-
 // JSON has no infinity, and a script that compares the error with a bound must see a large one.
 static void add_error(cJSON *object, const char *name, double error)
 {
     json_add_real(object, name, fmin(error, 1e308));
 }
 
-static char *name_mismatch(const Array *got, const Array *wanted, const Difference *difference)
+static char *name_mismatch(const Array *got, const Array *wanted, const OutputComparison *result)
 {
-    if (difference->place == NOWHERE) {
+    if (result->place == NOWHERE) {
         return xasprintf("its shape is %s, but %s was expected", shape_text(&got->shape).text,
                          shape_text(&wanted->shape).text);
     }
-    return xasprintf("element %" PRId64 " is %.7g, but %.7g was expected", difference->place,
-                     array_real(got, difference->place), array_real(wanted, difference->place));
+    return xasprintf("element %" PRId64 " is %.7g, but %.7g was expected; %" PRId64 " of %" PRId64
+                     " are too far off",
+                     result->place, array_real(got, result->place),
+                     array_real(wanted, result->place), result->differing, array_count(got));
 }
 
 static void describe_values(const Array *output, cJSON *row)
@@ -68,7 +46,7 @@ static void describe_values(const Array *output, cJSON *row)
 }
 
 void outputs_report(const Network *network, const Array *outputs, const Array *expected,
-                    double tolerance, Outcome *outcome)
+                    const OutputTolerance *tolerance, Outcome *outcome)
 {
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "outputs");
     bool compared = false, all_match = true;
@@ -79,16 +57,16 @@ void outputs_report(const Network *network, const Array *outputs, const Array *e
         describe_values(&outputs[i], row);
         if (!expected[i].data)
             continue;
-        Difference difference = find_difference(&outputs[i], &expected[i]);
-        bool matches = difference.error <= tolerance * difference.magnitude;
-        cJSON_AddBoolToObject(row, "matches", matches);
-        add_error(row, "max_error", difference.error);
-        add_error(row, "allowed_error", tolerance * difference.magnitude);
-        if (!matches)
-            json_add_owned(row, "mismatch", name_mismatch(&outputs[i], &expected[i], &difference));
+        OutputComparison result = output_compare(&outputs[i], &expected[i], tolerance);
+        cJSON_AddBoolToObject(row, "matches", result.matches);
+        add_error(row, "max_error", result.max_error);
+        add_error(row, "worst_error", result.place == NOWHERE ? INFINITY : result.error);
+        add_error(row, "allowed_error", result.allowed);
+        if (!result.matches)
+            json_add_owned(row, "mismatch", name_mismatch(&outputs[i], &expected[i], &result));
         compared = true;
-        all_match = all_match && matches;
-        worst = fmax(worst, difference.error);
+        all_match = all_match && result.matches;
+        worst = fmax(worst, result.max_error);
     }
     if (compared) {
         cJSON_AddBoolToObject(outcome->data, "matches", all_match);

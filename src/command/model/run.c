@@ -8,8 +8,9 @@
 #include "command/tune/missing.h"
 #include "model/inference.h"
 
-#define F32_TOLERANCE 1e-3
-#define F16_TOLERANCE 2e-2
+// Those of numpy.allclose.
+#define NUMPY_RTOL 1e-5
+#define NUMPY_ATOL 1e-8
 
 enum { DEFAULT_LAYER_SECONDS = 120, MOST_REPEATS = 1000000 };
 
@@ -18,7 +19,8 @@ typedef struct {
     GraphSettings settings;
     Strings input_files, expected_files, output_files;
     int64_t seed;
-    double tolerance, budget_seconds;
+    OutputTolerance tolerance;
+    double budget_seconds;
     bool tunes;
 
     Pool pool;
@@ -110,6 +112,20 @@ static void report_times(const Run *run, cJSON *data)
     json_add_real(data, "gflops", timing->repeats ? flops / timing->median_us * 1e-3 : 0);
 }
 
+static void report_untimed(const Network *network, cJSON *data)
+{
+    cJSON *rows = cJSON_AddArrayToObject(data, "not_timed");
+    vector_each (item, &network->untimed) {
+        const Node *node = &network->graph->nodes.items[item->node];
+        const char *input = network->inputs.items[item->input].name;
+        cJSON *row = json_append_object(rows);
+        json_add_string(row, "node", node->name);
+        json_add_string(row, "type", node->type);
+        json_add_string(row, "input", input);
+        json_add_owned(row, "reason", xasprintf("%s '%s'", item->reason, input));
+    }
+}
+
 static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)error;
@@ -123,7 +139,8 @@ static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Erro
         return true;
     }
     report_times(run, outcome->data);
-    outputs_report(planning->network, run->inference.outputs, run->expected, run->tolerance,
+    report_untimed(planning->network, outcome->data);
+    outputs_report(planning->network, run->inference.outputs, run->expected, &run->tolerance,
                    outcome);
     json_add_integer(outcome->data, "random_inputs", (int64_t)run->drawn);
     json_add_integer(outcome->data, "seed", run->seed);
@@ -151,19 +168,36 @@ static void run_release(void *state)
 
 static const JobType run_job = {run_work, run_finish, run_release, .uses_device = true};
 
+static bool read_bound(const Invocation *invocation, const char *name, double *bound, Error *error)
+{
+    const char *text = invocation_value(invocation, name);
+    return !text || (number_parse_real(text, bound, error) && *bound >= 0) ||
+           error_set(error, ERROR_USAGE, "--%s takes a number such as 1e-4, not '%s'", name, text);
+}
+
+static bool read_tolerance(const Invocation *invocation, Run *run, Error *error)
+{
+    bool numpy = invocation_value(invocation, "rtol") || invocation_value(invocation, "atol");
+    bool by_largest = invocation_value(invocation, "tolerance");
+    if (numpy && by_largest)
+        return error_set(error, ERROR_USAGE, "give either --tolerance, or --rtol and --atol");
+    OutputTolerance *tolerance = &run->tolerance;
+    if (numpy)
+        *tolerance = (OutputTolerance){.absolute = NUMPY_ATOL, .of_element = NUMPY_RTOL};
+    else if (!by_largest)
+        *tolerance = output_default_tolerance(run->planning.network);
+    return read_bound(invocation, "rtol", &tolerance->of_element, error) &&
+           read_bound(invocation, "atol", &tolerance->absolute, error) &&
+           read_bound(invocation, "tolerance", &tolerance->of_largest, error);
+}
+
 static bool read_options(const Invocation *invocation, Run *run, Error *error)
 {
     invocation_values(invocation, "input", &run->input_files);
     invocation_values(invocation, "expect", &run->expected_files);
     invocation_values(invocation, "output", &run->output_files);
-    const char *tolerance = invocation_value(invocation, "tolerance");
-    run->tolerance = run->planning.network->type == TYPE_F16 ? F16_TOLERANCE : F32_TOLERANCE;
-    if (tolerance &&
-        (!number_parse_real(tolerance, &run->tolerance, error) || run->tolerance < 0)) {
-        return error_set(error, ERROR_USAGE, "--tolerance takes a number such as 1e-4, not '%s'",
-                         tolerance);
-    }
-    return invocation_integer(invocation, "seed", 0, INT32_MAX, &run->seed, error) &&
+    return read_tolerance(invocation, run, error) &&
+           invocation_integer(invocation, "seed", 0, INT32_MAX, &run->seed, error) &&
            invocation_integer(invocation, "repeat", 1, MOST_REPEATS, &run->settings.repeats,
                               error) &&
            invocation_duration(invocation, "timeout", &run->settings.timeout, error) &&

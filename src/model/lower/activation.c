@@ -50,16 +50,37 @@ static Operand hard_sigmoid(Lowering *lowering)
     return activate(lowering, alpha, lowering_real(lowering, "beta", 2, 0.5));
 }
 
+static bool has_bound(const Lowering *lowering, const char *name, size_t position)
+{
+    return node_attribute(lowering->node, name) || lowering_has_input(lowering, position);
+}
+
+// A bound that is left out is the largest float. One that is given as infinite lets infinity pass,
+// which a clamp does only in f16.
+static Operand clamp(Lowering *lowering, Operand x, double least, double most)
+{
+    bool open_below = least == -INFINITY && has_bound(lowering, "min", 1);
+    bool open_above = most == INFINITY && has_bound(lowering, "max", 2);
+    if ((!open_below && !open_above) || lowering->network->type == TYPE_F16)
+        return activate(lowering, least, most);
+    if (open_below && open_above)
+        return x;
+    if (open_above && least == 0)
+        return emit_activation(lowering, x, ACT_RELU, 0, 0);
+    Operand bound = emit_scalar(lowering, finite_float(open_above ? least : most));
+    return emit_binary(lowering, x, bound, open_above ? MODE_MAX : MODE_MIN);
+}
+
 static Operand clip(Lowering *lowering)
 {
     double least = lowering_real(lowering, "min", 1, -INFINITY);
     double most = lowering_real(lowering, "max", 2, INFINITY);
     Operand x = lowering_input(lowering, 0);
     if (x.kind == OPERAND_FLOW)
-        return activate(lowering, fmin(least, most), most);
+        return clamp(lowering, x, fold_min(least, most), most);
     // Exporters clip the pads that they work out from shapes.
-    Operand raised = emit_fold(lowering, x, emit_scalar(lowering, least), fmax, &x.array);
-    return emit_fold(lowering, raised, emit_scalar(lowering, most), fmin, &x.array);
+    Operand raised = emit_fold(lowering, x, emit_scalar(lowering, least), fold_max, &x.array);
+    return emit_fold(lowering, raised, emit_scalar(lowering, most), fold_min, &x.array);
 }
 
 static Operand linear(Lowering *lowering, Operand operand, double slope, double offset)
@@ -101,22 +122,35 @@ static Operand softsign(Lowering *lowering)
     return emit_binary(lowering, lowering_input(lowering, 0), divisor, MODE_DIV);
 }
 
+static Operand negative_part(Lowering *lowering, Operand x)
+{
+    return emit_binary(lowering, x, emit_scalar(lowering, 0), MODE_MIN);
+}
+
 static Operand celu(Lowering *lowering)
 {
     double alpha = node_real(lowering->node, "alpha", 1);
     if (!(alpha > 0))
         return lowering_unsupported(lowering, "its alpha is not positive");
-    Operand scaled = linear(lowering, lowering_input(lowering, 0), 1 / alpha, 0);
-    return emit_activation(lowering, scaled, ACT_SELU, 1, alpha);
+    Operand x = lowering_input(lowering, 0);
+    if (alpha >= 1)
+        return emit_activation(lowering, linear(lowering, x, 1 / alpha, 0), ACT_SELU, 1, alpha);
+    // A positive x over alpha could overflow, so it takes another way.
+    Operand below = linear(lowering, negative_part(lowering, x), 1 / alpha, 0);
+    below = emit_activation(lowering, below, ACT_SELU, 1, alpha);
+    return emit_binary(lowering, emit_activation(lowering, x, ACT_RELU, 0, 0), below, MODE_SUM);
 }
 
 // A slope this steep turns any positive difference of normal floats into 1.
 static Operand thresholded_relu(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0);
-    Operand excess = linear(lowering, x, 1, -node_real(lowering->node, "alpha", 1));
+    double alpha = node_real(lowering->node, "alpha", 1);
+    Operand excess = linear(lowering, x, 1, -alpha);
     Operand gate = emit_activation(lowering, excess, ACT_HARD_SIGMOID, 0x1p126, 0);
-    return emit_binary(lowering, x, gate, MODE_PROD);
+    // Minus infinity times a closed gate would be NaN.
+    Operand raised = emit_binary(lowering, x, emit_scalar(lowering, fmin(alpha - 1, 0)), MODE_MAX);
+    return emit_binary(lowering, raised, gate, MODE_PROD);
 }
 
 // The least and the greatest of the slopes, where those are known.
@@ -135,6 +169,14 @@ static bool find_range(Lowering *lowering, double *least, double *most)
     return *least <= *most;
 }
 
+static bool has_zero(const Array *array)
+{
+    for (int64_t i = 0, count = array_count(array); i < count; i++)
+        if (array_real(array, i) == 0)
+            return true;
+    return false;
+}
+
 static Operand prelu(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0), slope = lowering_input(lowering, 1);
@@ -149,10 +191,10 @@ static Operand prelu(Lowering *lowering)
     bool known = find_range(lowering, &least, &most);
     if (known && least == most)
         return emit_activation(lowering, x, ACT_LEAKY, least, 0);
-    if (known && most <= 1)
+    // A slope of 0 would turn infinity into NaN.
+    if (known && most <= 1 && !has_zero(&slope.array))
         return emit_binary(lowering, x, emit_binary(lowering, x, slope, MODE_PROD), MODE_MAX);
-    Operand below = emit_activation(lowering, x, ACT_CLAMP, -INFINITY, 0);
-    below = emit_binary(lowering, below, slope, MODE_PROD);
+    Operand below = emit_binary(lowering, negative_part(lowering, x), slope, MODE_PROD);
     return emit_binary(lowering, emit_activation(lowering, x, ACT_RELU, 0, 0), below, MODE_SUM);
 }
 

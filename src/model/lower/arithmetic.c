@@ -1,5 +1,6 @@
 // Element-wise arithmetic with broadcasting, and batch normalisation, which is some of it.
 #include "model/lower/emit.h"
+#include "model/range.h"
 
 #include <math.h>
 
@@ -33,11 +34,23 @@ static void join_axes(Shape *a, Shape *b)
     *b = second;
 }
 
-static Operand add_eltwise(Lowering *lowering, Operand a, Operand b, LayerMode mode,
-                           const Shape *shape)
+static bool broadcast(Lowering *lowering, const Operand *a, const Operand *b, Shape *shape)
 {
-    a.array.shape = shape_widen(&a.array.shape, shape->rank);
-    b.array.shape = shape_widen(&b.array.shape, shape->rank);
+    if (!shape_broadcast(&a->array.shape, &b->array.shape, shape)) {
+        lowering_invalid(lowering, "%s and %s can't be broadcast", shape_text(&a->array.shape).text,
+                         shape_text(&b->array.shape).text);
+    }
+    return !lowering_failed(lowering) &&
+           lowering_check(lowering, shape_check(shape, lowering->error));
+}
+
+Operand emit_eltwise(Lowering *lowering, Operand a, Operand b, LayerMode mode)
+{
+    Shape shape;
+    if (!broadcast(lowering, &a, &b, &shape))
+        return UNKNOWN_OPERAND;
+    a.array.shape = shape_widen(&a.array.shape, shape.rank);
+    b.array.shape = shape_widen(&b.array.shape, shape.rank);
     // Where joining leaves too many axes, the broadcast along the outermost is carried out first.
     while (a.array.shape.rank > AXIS_COUNT && !lowering_failed(lowering)) {
         join_axes(&a.array.shape, &b.array.shape);
@@ -52,22 +65,17 @@ static Operand add_eltwise(Lowering *lowering, Operand a, Operand b, LayerMode m
     emit_read(lowering, &step, a);
     emit_read(lowering, &step, b);
     step.layer.mode = mode;
-    return emit_reshape(emit_finish(lowering, &step), shape);
+    return emit_reshape(emit_finish(lowering, &step), &shape);
 }
 
 Operand emit_binary(Lowering *lowering, Operand a, Operand b, LayerMode mode)
 {
     static const FoldFunction functions[MODE_COUNT] = {
         [MODE_SUM] = fold_add,    [MODE_SUB] = fold_subtract, [MODE_PROD] = fold_multiply,
-        [MODE_DIV] = fold_divide, [MODE_MAX] = fmax,          [MODE_MIN] = fmin,
+        [MODE_DIV] = fold_divide, [MODE_MAX] = fold_max,      [MODE_MIN] = fold_min,
     };
     Shape shape;
-    if (!shape_broadcast(&a.array.shape, &b.array.shape, &shape)) {
-        lowering_invalid(lowering, "%s and %s can't be broadcast", shape_text(&a.array.shape).text,
-                         shape_text(&b.array.shape).text);
-    }
-    if (lowering_failed(lowering) ||
-        !lowering_check(lowering, shape_check(&shape, lowering->error)))
+    if (!broadcast(lowering, &a, &b, &shape))
         return UNKNOWN_OPERAND;
     Array result = {shape, a.array.integer && b.array.integer};
     if (a.kind == OPERAND_CONSTANT && b.kind == OPERAND_CONSTANT)
@@ -76,15 +84,18 @@ Operand emit_binary(Lowering *lowering, Operand a, Operand b, LayerMode mode)
         return emit_filled(lowering, &result, 0);
 
     // Fusion looks for a sum or a product with a constant second.
-    bool commutes = mode != MODE_SUB && mode != MODE_DIV;
-    if (commutes && a.kind == OPERAND_CONSTANT)
-        return add_eltwise(lowering, b, a, mode, &shape);
-    if (!commutes && b.kind == OPERAND_CONSTANT) {
-        b = emit_fold(lowering, emit_scalar(lowering, mode == MODE_DIV), b, functions[mode],
-                      &b.array);
-        mode = mode == MODE_DIV ? MODE_PROD : MODE_SUM;
+    if (mode != MODE_SUB && mode != MODE_DIV && a.kind == OPERAND_CONSTANT) {
+        Operand constant = a;
+        a = b;
+        b = constant;
     }
-    return add_eltwise(lowering, a, b, mode, &shape);
+    if (b.kind == OPERAND_CONSTANT && (mode == MODE_PROD || mode == MODE_DIV))
+        return emit_scale(lowering, a, b, mode == MODE_DIV);
+    if (b.kind == OPERAND_CONSTANT && mode == MODE_SUB) {
+        b = emit_fold(lowering, b, emit_scalar(lowering, -1), fold_multiply, &b.array);
+        mode = MODE_SUM;
+    }
+    return emit_eltwise(lowering, a, b, mode);
 }
 
 // Before opset 7, an axis said where a smaller second operand lines up.
@@ -136,7 +147,7 @@ static Operand negate(Lowering *lowering)
     Operand x = lowering_input(lowering, 0);
     if (x.kind == OPERAND_FLOW)
         return emit_activation(lowering, x, ACT_LINEAR, -1, 0);
-    return emit_fold(lowering, emit_scalar(lowering, 0), x, fold_subtract, &x.array);
+    return emit_fold(lowering, emit_scalar(lowering, -1), x, fold_multiply, &x.array);
 }
 
 static Operand reciprocal(Lowering *lowering)
@@ -187,9 +198,20 @@ static Operand batch_normalization(Lowering *lowering)
     Operand epsilon = emit_scalar(lowering, node_real(lowering->node, "epsilon", 1e-5));
     Operand scale = emit_fold(lowering, variance, epsilon, inverse_root, &variance.array);
     scale = emit_binary(lowering, scale, gamma, MODE_PROD);
-    Operand shift =
-        emit_binary(lowering, beta, emit_binary(lowering, mean, scale, MODE_PROD), MODE_SUB);
-    return emit_binary(lowering, emit_binary(lowering, x, scale, MODE_PROD), shift, MODE_SUM);
+    Operand offset = emit_binary(lowering, mean, scale, MODE_PROD);
+    Operand shift = emit_binary(lowering, beta, offset, MODE_SUB);
+    // A mean far from zero is taken off first, or the product would lose its digits, or overflow.
+    Network *network = lowering->network;
+    Range range = range_of(network, &offset.array);
+    if (range.most > range_largest_shift(network->type) || !range.finite) {
+        x = emit_binary(lowering, x, mean, MODE_SUB);
+        shift = beta;
+    }
+    // The scales of dead features may be tiny, and are no reason for more layers.
+    bool fits = range_of(network, &scale.array).most <= range_of_type(network->type).most;
+    x = fits && x.kind == OPERAND_FLOW ? emit_eltwise(lowering, x, scale, MODE_PROD)
+                                       : emit_binary(lowering, x, scale, MODE_PROD);
+    return emit_binary(lowering, x, shift, MODE_SUM);
 }
 
 const Operator arithmetic_operators[] = {

@@ -1,6 +1,7 @@
 #include "model/lower/bridge.h"
 
 #include "model/lower/emit.h"
+#include "model/lower/override.h"
 
 // clang-format off
 // Their output has the shape of their first input.
@@ -54,6 +55,7 @@ void bridge_outputs(Lowering *lowering)
         Array array = {.integer = lowering->graph->edges.items[edge].array.integer};
         Error unused;
         bool known = (i == 0 && infer_shape(lowering, &array.shape)) ||
+                     batch_expected_shape(lowering, edge, &array.shape) ||
                      lowering_declared_shape(lowering, i, &array.shape);
         if (!known || !shape_check(&array.shape, &unused))
             continue;
@@ -61,4 +63,7 @@ void bridge_outputs(Lowering *lowering)
                                        ? (Operand){OPERAND_CONSTANT, array}
                                        : emit_source(lowering, FLOW_MISSING, &array);
     }
+    vector_each (edge, &node->outputs)
+        if (*edge != NOWHERE)
+            batch_locate_samples(lowering, *edge);
 }

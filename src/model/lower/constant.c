@@ -78,7 +78,7 @@ static Operand expand(Lowering *lowering)
         return UNKNOWN_OPERAND;
     if (x.kind == OPERAND_CONSTANT && shape_broadcast(&x.array.shape, &wanted, &shape))
         return spread(lowering, &x.array, &shape);
-    return emit_binary(lowering, x, emit_filled(lowering, &(Array){wanted}, 0), MODE_SUM);
+    return emit_binary(lowering, x, emit_filled(lowering, &(Array){wanted}, -0.0), MODE_SUM);
 }
 
 static Operand range(Lowering *lowering)
@@ -125,17 +125,18 @@ static double equal(double a, double b)
 
 static double modulo(double a, double b)
 {
-    return a - b * floor(a / b);
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 static double if_set(double value, double condition)
 {
-    return condition != 0 ? value : 0;
+    return condition != 0 ? value : -0.0;
 }
 
 static double unless_set(double value, double condition)
 {
-    return condition != 0 ? 0 : value;
+    return condition != 0 ? -0.0 : value;
 }
 
 static Operand combine(Lowering *lowering, size_t first, size_t second, FoldFunction function)
@@ -187,20 +188,20 @@ static Operand reduce_product(Lowering *lowering)
 }
 
 const Operator constant_operators[] = {
-    {"Ceil", function_of_constants, "D", NULL, FOLD_CEIL},
+    {"Ceil", function_of_constants, "F", NULL, FOLD_CEIL},
     {"Constant", constant, "", "value value_float value_floats value_int value_ints"},
     {"ConstantOfShape", constant_of_shape, "S", "value"},
-    {"Equal", function_of_constants, "DD", NULL, FOLD_EQUAL},
+    {"Equal", function_of_constants, "FF", NULL, FOLD_EQUAL},
     // IR's third input counts only in another mode.
     {"Expand", expand, "DSw", "mode=numpy|bidirectional"},
-    {"Floor", function_of_constants, "D", NULL, FOLD_FLOOR},
-    {"Mod", function_of_constants, "DD", "fmod", FOLD_MOD},
-    {"Pow", function_of_constants, "DD", NULL, FOLD_POW},
+    {"Floor", function_of_constants, "F", NULL, FOLD_FLOOR},
+    {"Mod", function_of_constants, "FF", "fmod", FOLD_MOD},
+    {"Pow", function_of_constants, "FF", NULL, FOLD_POW},
     {"Range", range, "SSS", "stash_type to"},
     {"ReduceProd", reduce_product, "Ss", "axes keepdims noop_with_empty_axes"},
     {"Shape", shape_of, "M", "end start to"},
     {"Size", size_of, "M"},
-    {"Sqrt", function_of_constants, "D", NULL, FOLD_SQRT},
-    {"Where", where, "DDD"},
+    {"Sqrt", function_of_constants, "F", NULL, FOLD_SQRT},
+    {"Where", where, "FFF"},
     {0},
 };

@@ -2,6 +2,8 @@
 
 #include "model/lower/operator.h"
 
+#include <string.h>
+
 bool *demand_find_data(const Graph *graph)
 {
     bool *data = xcalloc(graph->edges.count, sizeof *data);
@@ -19,6 +21,39 @@ bool *demand_find_data(const Graph *graph)
         }
     }
     return data;
+}
+
+bool *demand_find_on_host(const Graph *graph)
+{
+    bool *on_host = xcalloc(graph->edges.count, sizeof *on_host);
+    for (size_t i = graph->nodes.count; i--;) {
+        const Node *node = &graph->nodes.items[i];
+        const Operator *row = operator_find(node->operation);
+        bool folds = node_gives_any(node, on_host);
+        vector_each (input, &node->inputs) {
+            Role role = operator_role(row, (size_t)(input - node->inputs.items));
+            if (*input != NOWHERE && role != ROLE_MEASURED && (folds || role != ROLE_DATA))
+                on_host[*input] = true;
+        }
+    }
+    return on_host;
+}
+
+bool *demand_find_indices(const Graph *graph)
+{
+    bool *indices = xcalloc(graph->edges.count, sizeof *indices);
+    for (size_t i = 0; i < graph->edges.count; i++)
+        indices[i] = graph->edges.items[i].read;
+    vector_each (node, &graph->nodes) {
+        const Operator *row = operator_find(node->operation);
+        vector_each (input, &node->inputs) {
+            size_t position = (size_t)(input - node->inputs.items);
+            bool gathers = position == 1 && strcmp(node->operation, "Gather") == 0;
+            if (*input != NOWHERE && !gathers && operator_role(row, position) != ROLE_MEASURED)
+                indices[*input] = false;
+        }
+    }
+    return indices;
 }
 
 // Whether its elements depend on the data that a run is given.

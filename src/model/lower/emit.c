@@ -1,6 +1,8 @@
 // Flows and steps. The emit functions that an operator's name suggests are in that operator's file.
 #include "model/lower/emit.h"
 
+#include "model/lower/samples.h"
+
 static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array)
 {
     Network *network = lowering->network;
@@ -73,6 +75,7 @@ static Operand add_step(Lowering *lowering, Step *step)
     }
     Array array = {shape_of_tensor(&step->layer.output)};
     step->output = add_flow(lowering, FLOW_COMPUTED, &array);
+    lowering->network->flows.items[step->output].sample_stride = samples_follow(lowering, step);
     if (lowering->node && !step->view)
         vector_push(&step->nodes, (int)(lowering->node - lowering->graph->nodes.items));
     vector_push(&lowering->network->steps, *step);

@@ -34,6 +34,10 @@ Operand emit_fold(Lowering *lowering, Operand a, Operand b, FoldFunction functio
                   const Array *like);
 // With broadcasting. The mode is one of eltwise's.
 Operand emit_binary(Lowering *lowering, Operand a, Operand b, LayerMode mode);
+// As that, in one layer that has the operands as they are.
+Operand emit_eltwise(Lowering *lowering, Operand a, Operand b, LayerMode mode);
+// A flow times a constant, or divided by one, whatever its size.
+Operand emit_scale(Lowering *lowering, Operand operand, Operand constant, bool divides);
 // Over the axes whose bit is set, which stay with size 1. The mode is max, avg or sum.
 Operand emit_reduce(Lowering *lowering, Operand operand, uint32_t axes, LayerMode mode);
 // The result's axis i is the operand's order[i].

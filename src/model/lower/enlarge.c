@@ -9,7 +9,9 @@ Operand emit_repeat(Lowering *lowering, Operand operand, int axis, int64_t times
         return operand;
     int cut = whole ? axis : axis + 1;
     Shape split = {3, {shape_span(&shape, 0, cut), 1, shape_span(&shape, cut, shape.rank)}};
-    Operand zeros = emit_filled(lowering, &(Array){{3, {1, times, 1}}, operand.array.integer}, 0);
+    // Adding -0 changes nothing, not even the sign of a zero.
+    Operand zeros =
+        emit_filled(lowering, &(Array){{3, {1, times, 1}}, operand.array.integer}, -0.0);
     zeros = emit_binary(lowering, emit_reshape(operand, &split), zeros, MODE_SUM);
     if (!lowering_failed(lowering))
         shape.size[axis] *= times;

@@ -1,7 +1,9 @@
-// The graph's inputs: which carry data and which parameters, and what shape each has.
+#include "model/lower/inputs.h"
+
 #include "model/lower/demand.h"
 #include "model/lower/emit.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static bool no_such_input(const Network *network, const char *name, Error *error)
@@ -36,13 +38,51 @@ static bool apply_shape(Network *network, const char *setting, Error *error)
     return true;
 }
 
-// The first data input sets the batch. Others follow it where theirs is dynamic or the same.
-static void apply_batch(Network *network, int64_t batch)
+static const Edge *edge_of(const Network *network, const Port *port)
+{
+    const Graph *graph = network->graph;
+    return &graph->edges.items[graph->inputs.items[port - network->inputs.items]];
+}
+
+// A name stays unknown if no input has a size for it, or if they disagree.
+static int64_t *find_symbol_sizes(const Network *network)
+{
+    size_t count = network->graph->symbols.count;
+    int64_t *sizes = xcalloc(count + 1, sizeof *sizes);
+    vector_each (port, &network->inputs) {
+        const Shape *shape = &port->array.shape;
+        for (int axis = 0; axis < shape->rank; axis++) {
+            int64_t *size = &sizes[edge_of(network, port)->symbols[axis]];
+            if (shape->size[axis] != SIZE_DYNAMIC)
+                *size = !*size || *size == shape->size[axis] ? shape->size[axis] : SIZE_DYNAMIC;
+        }
+    }
+    for (size_t i = 0; i <= count; i++)
+        sizes[i] = i && sizes[i] ? sizes[i] : SIZE_DYNAMIC;
+    return sizes;
+}
+
+// A size that --shape gives one input holds for the sizes of the same name in the others.
+static void share_named_sizes(Network *network, int first_axis)
+{
+    int64_t *sizes = find_symbol_sizes(network);
+    vector_each (port, &network->inputs) {
+        Shape *shape = &port->array.shape;
+        for (int axis = first_axis; axis < shape->rank; axis++)
+            if (shape->size[axis] == SIZE_DYNAMIC)
+                shape->size[axis] = sizes[edge_of(network, port)->symbols[axis]];
+    }
+    free(sizes);
+}
+
+// The first input with samples sets the batch. Others follow it where theirs is dynamic or the
+// same.
+static bool apply_batch(Network *network, int64_t batch, Error *error)
 {
     Shape first = {0};
     vector_each (port, &network->inputs) {
         Shape *shape = &port->array.shape;
-        if (port->parameter || !port->shaped || !shape->rank)
+        if (!port->batched || !port->shaped || !shape->rank)
             continue;
         if (!first.rank)
             first = *shape;
@@ -55,6 +95,10 @@ static void apply_batch(Network *network, int64_t batch)
                            port->name);
         }
     }
+    return batch <= 1 || first.rank ||
+           error_set(error, ERROR_USAGE,
+                     "no input of the model has a batch that could be %" PRId64 ": see --shape",
+                     batch);
 }
 
 // Notes how the input differs from the file's, since the shapes there may no longer hold.
@@ -90,68 +134,128 @@ static bool ask_for_shape(const Network *network, const Port *port, Error *error
     return false;
 }
 
-static bool add_operand(Lowering *lowering, size_t position)
+static bool check_shape(const Network *network, const Port *port, Error *error)
 {
-    Port *port = &lowering->network->inputs.items[position];
-    int edge = lowering->graph->inputs.items[position];
-    const Shape *shape = &port->array.shape;
     if (needs_shape(port))
-        return ask_for_shape(lowering->network, port, lowering->error);
-    if (!shape_check(shape, lowering->error))
-        return error_prefix(lowering->error, "the input '%s'", port->name);
-    if (port->parameter || !shape_count(shape)) {
-        port->parameter = true;
-        lowering->operands[edge] = (Operand){OPERAND_CONSTANT, port->array};
-        return true;
-    }
-    compare_with_file(lowering, shape, &lowering->graph->edges.items[edge]);
-    lowering->operands[edge] = emit_source(lowering, FLOW_INPUT, &port->array);
-    port->flow = lowering->operands[edge].flow;
-    return true;
+        return ask_for_shape(network, port, error);
+    return shape_check(&port->array.shape, error) ||
+           error_prefix(error, "the input '%s'", port->name);
 }
 
-// A name stays unknown if no input has it, or if they disagree.
-static int64_t *find_symbol_sizes(const Network *network)
+static void add_ports(Network *network)
 {
     const Graph *graph = network->graph;
-    int64_t *sizes = xcalloc(graph->symbols.count + 1, sizeof *sizes);
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        const int *symbols = graph->edges.items[graph->inputs.items[i]].symbols;
-        const Shape *shape = &network->inputs.items[i].array.shape;
-        for (int axis = 0; axis < shape->rank; axis++) {
-            int64_t *size = &sizes[symbols[axis]];
-            *size = !*size || *size == shape->size[axis] ? shape->size[axis] : SIZE_DYNAMIC;
-        }
-    }
-    for (size_t i = 0; i <= graph->symbols.count; i++)
-        sizes[i] = i && sizes[i] ? sizes[i] : SIZE_DYNAMIC;
-    return sizes;
-}
-
-bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, const Array *given)
-{
-    const Graph *graph = lowering->graph;
-    Network *network = lowering->network;
-    bool *data = demand_find_data(graph);
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        const Edge *edge = &graph->edges.items[graph->inputs.items[i]];
+    bool *data = demand_find_data(graph), *indices = demand_find_indices(graph);
+    vector_each (input, &graph->inputs) {
+        const Edge *edge = &graph->edges.items[*input];
+        bool tokens = indices[*input] && edge->array.shape.rank > 1;
         vector_push(&network->inputs, (Port){edge->name, edge->array, NOWHERE, edge->shaped,
-                                             !data[graph->inputs.items[i]]});
-        if (i == 0)
+                                             !data[*input], data[*input] || tokens});
+        if (input == graph->inputs.items)
             network->type = edge->element == ELEMENT_F16 ? TYPE_F16 : TYPE_F32;
     }
+    free(data);
+    free(indices);
+}
+
+bool inputs_resolve(Network *network, const NetworkSettings *settings, const Array *given,
+                    Error *error)
+{
+    add_ports(network);
     if (settings->converted)
         network->type = settings->type;
-    bool ok = true;
     vector_each (setting, &settings->shapes)
-        ok = ok && apply_shape(network, *setting, lowering->error);
-    apply_batch(network, settings->batch);
-    for (size_t i = 0; ok && i < graph->inputs.count; i++) {
+        if (!apply_shape(network, *setting, error))
+            return false;
+    share_named_sizes(network, settings->batch ? 1 : 0);
+    bool batched = apply_batch(network, settings->batch, error);
+    for (size_t i = 0; i < network->inputs.count; i++) {
+        Port *port = &network->inputs.items[i];
         if (given && given[i].data)
-            network->inputs.items[i].array = given[i];
-        ok = add_operand(lowering, i);
+            port->array = given[i];
+        if (!check_shape(network, port, error))
+            return false;
+    }
+    return batched;
+}
+
+// The input's size in the file, where that fixes one.
+static int64_t file_size(const Network *network, const Port *port, int axis)
+{
+    const Edge *edge = edge_of(network, port);
+    bool fixed = edge->shaped && edge->array.shape.size[axis] != SIZE_DYNAMIC;
+    return (fixed ? edge->array : port->array).shape.size[axis];
+}
+
+static bool has_samples(const Port *port, int64_t samples)
+{
+    return port->batched && port->array.shape.rank && port->array.shape.size[0] == samples;
+}
+
+// Where the file fixes another batch, notes both.
+static void find_batches(Lowering *lowering, Lowering *base)
+{
+    const Network *network = lowering->network;
+    vector_each (port, &network->inputs) {
+        const Shape *shape = &port->array.shape;
+        if (port->batched && shape->rank && file_size(network, port, 0) &&
+            shape->size[0] != file_size(network, port, 0)) {
+            lowering->samples = shape->size[0];
+            base->samples = file_size(network, port, 0);
+            return;
+        }
+    }
+}
+
+bool inputs_make_base(Lowering *lowering, Lowering *base)
+{
+    Network *network = lowering->network;
+    base->samples = lowering->samples;
+    if (!lowering->samples)
+        find_batches(lowering, base);
+    bool rebatches = base->samples != lowering->samples, differs = false;
+    vector_each (port, &network->inputs) {
+        Port old = *port;
+        Shape *shape = &old.array.shape;
+        if (rebatches) {
+            bool dynamic = edge_of(network, port)->array.shape.size[0] == SIZE_DYNAMIC;
+            old.batched = port->batched = has_samples(port, lowering->samples) &&
+                                          (dynamic || file_size(network, port, 0) == base->samples);
+            shape->size[0] = old.batched ? base->samples : shape->size[0];
+        }
+        for (int axis = 0; !rebatches && axis < shape->rank; axis++)
+            shape->size[axis] = file_size(network, port, axis);
+        if (!shape_equal(shape, &port->array.shape)) {
+            old.array.data = NULL;
+            differs = true;
+        }
+        vector_push(&base->network->inputs, old);
+    }
+    Error unused;
+    vector_each (port, &base->network->inputs)
+        differs = differs && shape_check(&port->array.shape, &unused);
+    return differs;
+}
+
+void inputs_add_operands(Lowering *lowering)
+{
+    Network *network = lowering->network;
+    for (size_t i = 0; i < network->inputs.count; i++) {
+        Port *port = &network->inputs.items[i];
+        int edge = lowering->graph->inputs.items[i];
+        const Shape *shape = &port->array.shape;
+        if (port->batched)
+            compare_with_file(lowering, shape, edge_of(network, port));
+        if (port->parameter || !shape_count(shape)) {
+            port->parameter = true;
+            lowering->operands[edge] = (Operand){OPERAND_CONSTANT, port->array};
+            lowering->from_input[edge] = shape_count(shape) ? (int)i + 1 : 0;
+            continue;
+        }
+        lowering->operands[edge] = emit_source(lowering, FLOW_INPUT, &port->array);
+        port->flow = lowering->operands[edge].flow;
+        if (lowering->samples > 1 && has_samples(port, lowering->samples))
+            network->flows.items[port->flow].sample_stride = shape_span(shape, 1, shape->rank);
     }
     lowering->symbol_sizes = find_symbol_sizes(network);
-    free(data);
-    return ok;
 }

@@ -4,6 +4,9 @@
 #include "model/lower/bridge.h"
 #include "model/lower/demand.h"
 #include "model/lower/emit.h"
+#include "model/lower/host.h"
+#include "model/lower/inputs.h"
+#include "model/lower/override.h"
 
 // A few bytes of a file can ask for any amount of work, so there are allowances: a fixed part, and
 // one that grows with the file.
@@ -17,6 +20,8 @@ static void give_up(Lowering *lowering, const char *reason)
     if (reason) {
         int node = (int)(lowering->node - lowering->graph->nodes.items);
         vector_push(&network->unsupported, (Unsupported){node, xstrdup(reason)});
+        if (lowering->state == LOWERING_REFUSED)
+            lowering->refusals[node] = vector_last(&network->unsupported)->reason;
     } else {
         network->unreached++;
     }
@@ -64,6 +69,11 @@ static void apply_operator(Lowering *lowering, const Operator *row)
             lowering_unsupported(lowering, "its output %zu is used, but we don't compute it",
                                  i + 1);
     }
+    if (!lowering_failed(lowering))
+        host_settle_node(lowering);
+    override_check_node(lowering);
+    for (size_t i = 0; lowering->state == LOWERING_REFUSED && i < node->outputs.count; i++)
+        lowering_set_output(lowering, i, UNKNOWN_OPERAND);
 }
 
 static bool lower_node(Lowering *lowering, const Node *node)
@@ -73,13 +83,17 @@ static bool lower_node(Lowering *lowering, const Node *node)
     lowering->node = node;
     lowering->pool = node_gives_any(node, lowering->deciding) ? &network->deciding : &network->pool;
     lowering->state = LOWERING_OK;
+    lowering->mixed = false;
     if (!row) {
         give_up(lowering, "there is no kernel for this operator");
     } else if (lowering_count_inputs(lowering, OPERAND_UNKNOWN)) {
         give_up(lowering, NULL);
     } else {
         apply_operator(lowering, row);
-        if (lowering->state == LOWERING_UNSUPPORTED)
+        // What the file says of the shapes after an unsupported node needn't hold for other inputs.
+        if (lowering->state == LOWERING_INVALID && lowering->base && network->unsupported.count)
+            lowering->state = LOWERING_UNSUPPORTED;
+        if (lowering->state == LOWERING_UNSUPPORTED || lowering->state == LOWERING_REFUSED)
             give_up(lowering, lowering->error->message);
     }
     return lowering->state != LOWERING_INVALID ||
@@ -94,6 +108,10 @@ static void add_output(Lowering *lowering, int position)
     lowering->node =
         edge->producer == NOWHERE ? NULL : &lowering->graph->nodes.items[edge->producer];
     lowering->state = LOWERING_OK;
+    if (operand.kind == OPERAND_FLOW && network->flows.items[operand.flow].from_host) {
+        operand.kind = OPERAND_CONSTANT;
+        operand.array.data = network->flows.items[operand.flow].constant.data;
+    }
     // A graph that only reshapes its input still has a layer to run.
     if (operand.kind == OPERAND_FLOW && network->flows.items[operand.flow].origin == FLOW_INPUT)
         operand = emit_copy(lowering, operand);
@@ -124,26 +142,59 @@ static void set_allowances(Lowering *lowering)
     lowering->most_steps = steps < MOST_STEPS ? steps : MOST_STEPS;
 }
 
+static void begin(Lowering *lowering)
+{
+    const Graph *graph = lowering->graph;
+    lowering->operands = xcalloc(graph->edges.count, sizeof *lowering->operands);
+    lowering->borders = xcalloc(graph->edges.count, sizeof *lowering->borders);
+    lowering->from_input = xcalloc(graph->edges.count, sizeof *lowering->from_input);
+    lowering->refusals = xcalloc(graph->nodes.count + 1, sizeof *lowering->refusals);
+    lowering->on_host = demand_find_on_host(graph);
+    set_allowances(lowering);
+    add_constants(lowering);
+    inputs_add_operands(lowering);
+    lowering->deciding = demand_find_deciding(lowering);
+}
+
+static void lowering_free(Lowering *lowering)
+{
+    free(lowering->operands);
+    free(lowering->borders);
+    free(lowering->from_input);
+    free(lowering->refusals);
+    free(lowering->on_host);
+    free(lowering->symbol_sizes);
+    free(lowering->deciding);
+}
+
+// The network has its inputs. There are at most two bases: see override.h.
+static bool lower_nodes(Lowering *lowering) // NOLINT(misc-no-recursion)
+{
+    const Network *network = lowering->network;
+    Network original = {network->graph, network->type, .pool.dry = network->pool.dry};
+    Lowering base = {&original, network->graph, .error = lowering->error};
+    bool overridden = inputs_make_base(lowering, &base);
+    bool ok = !overridden || lower_nodes(&base);
+    lowering->base = overridden ? &base : NULL;
+    begin(lowering);
+    vector_each (node, &lowering->graph->nodes)
+        ok = ok && lower_node(lowering, node);
+    lowering->base = NULL;
+    lowering_free(&base);
+    network_free(&original);
+    return ok;
+}
+
 bool lower_graph(Network *network, const NetworkSettings *settings, const Array *given,
                  Error *error)
 {
     const Graph *graph = network->graph;
     Lowering lowering = {network, graph, .error = error};
-    lowering.operands = xcalloc(graph->edges.count, sizeof *lowering.operands);
-    lowering.borders = xcalloc(graph->edges.count, sizeof *lowering.borders);
-    set_allowances(&lowering);
-    add_constants(&lowering);
-    bool ok = lowering_add_inputs(&lowering, settings, given);
-    lowering.deciding = demand_find_deciding(&lowering);
-    vector_each (node, &graph->nodes)
-        ok = ok && lower_node(&lowering, node);
+    bool ok = inputs_resolve(network, settings, given, error) && lower_nodes(&lowering);
     for (size_t i = 0; ok && i < graph->outputs.count; i++) {
         add_output(&lowering, graph->outputs.items[i]);
         ok = !lowering_failed(&lowering);
     }
-    free(lowering.symbol_sizes);
-    free(lowering.borders);
-    free(lowering.deciding);
-    free(lowering.operands);
+    lowering_free(&lowering);
     return ok;
 }

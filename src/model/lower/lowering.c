@@ -23,6 +23,14 @@ Operand lowering_unsupported(Lowering *lowering, const char *format, ...)
     return UNKNOWN_OPERAND;
 }
 
+void lowering_refuse(Lowering *lowering, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail(lowering, LOWERING_REFUSED, format, arguments);
+    va_end(arguments);
+}
+
 Operand lowering_invalid(Lowering *lowering, const char *format, ...)
 {
     va_list arguments;

@@ -19,7 +19,12 @@ typedef struct {
 
 #define UNKNOWN_OPERAND ((Operand){OPERAND_UNKNOWN})
 
-typedef enum { LOWERING_OK, LOWERING_UNSUPPORTED, LOWERING_INVALID } LoweringState;
+typedef enum {
+    LOWERING_OK,
+    LOWERING_UNSUPPORTED,
+    LOWERING_REFUSED, // unsupported only with a batch or sizes that aren't the file's
+    LOWERING_INVALID,
+} LoweringState;
 
 // An edge that is another with zeros around its rows and columns.
 typedef struct {
@@ -28,29 +33,35 @@ typedef struct {
     Pair before, after;
 } ZeroBorder;
 
-typedef struct {
+typedef struct Lowering {
     Network *network;
     const Graph *graph;
     Operand *operands;   // by edge
     bool *deciding;      // by edge: see demand.h
+    bool *on_host;       // likewise
+    int *from_input;     // by edge: for a constant, an input that it comes from, counted from 1
     ZeroBorder *borders; // by edge; `inner` is unknown for most
     size_t most_steps;
     int64_t file_batch, batch; // the first input's, in the file and now
     bool resized;              // an input's other sizes differ from the file's
     int64_t *symbol_sizes;     // by number: what the inputs make it, or SIZE_DYNAMIC
 
+    const struct Lowering *base; // see override.h; NULL where the inputs are the file's
+    int64_t samples;             // of a batch that is overridden, here or in a base; otherwise 0
+    const char **refusals;       // by node: why it was refused, or NULL
+
     const Node *node;
+    bool mixed;  // see samples.h
     Pool *pool;  // for what the node folds
     int variant; // the operator's
     LoweringState state;
     Error *error;
 } Lowering;
 
-// Sets the network's inputs and its type.
-bool lowering_add_inputs(Lowering *lowering, const NetworkSettings *settings, const Array *given);
-
 // The node is well formed, but we can't run it.
 Operand lowering_unsupported(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
+// It would be wrong with this batch or these sizes.
+void lowering_refuse(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
 // The node is wrong, and the model with it.
 Operand lowering_invalid(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
 // Takes the result of a call that was given lowering->error.

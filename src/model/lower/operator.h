@@ -6,6 +6,7 @@
 typedef enum {
     ROLE_NONE = 0,
     ROLE_DATA = 'D',
+    ROLE_FOLDED = 'F', // data, but only constants will do
     ROLE_WEIGHTS = 'W',
     ROLE_SETTING = 'S',  // its values decide which layers there are: a shape, an axis, a bound
     ROLE_MEASURED = 'M', // only its shape counts

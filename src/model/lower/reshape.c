@@ -1,5 +1,6 @@
 // Operators that leave the elements where they are. They make no step.
 #include "model/lower/emit.h"
+#include "model/lower/override.h"
 
 // Fills in the one dynamic size, if there is one, and checks that the elements fit.
 static Operand reshape_to(Lowering *lowering, Operand x, Shape shape)
@@ -28,6 +29,7 @@ static bool take_declared(Lowering *lowering, Operand *result)
     Shape shape;
     if (!lowering_lacks(lowering, 1) || !lowering_declared_shape(lowering, 0, &shape))
         return false;
+    batch_adapt_shape(lowering, &shape);
     int dynamic = 0;
     for (int axis = 0; axis < shape.rank; axis++)
         dynamic += shape.size[axis] == SIZE_DYNAMIC;
@@ -58,10 +60,7 @@ static Operand reshape(Lowering *lowering)
         bool copies = zero_copies && !sizes.items[axis] && axis < input->rank;
         shape_append(&shape, copies ? input->size[axis] : sizes.items[axis]);
     }
-    // Exporters write the batch that they saw into such shapes.
-    if (x.kind == OPERAND_FLOW && shape.rank && input->rank && input->size[0] == lowering->batch &&
-        shape.size[0] == lowering->file_batch && lowering->file_batch != SIZE_DYNAMIC)
-        shape.size[0] = lowering->batch;
+    batch_adapt_shape(lowering, &shape);
     return reshape_to(lowering, x, shape);
 }
 
@@ -141,6 +140,8 @@ static Operand cast_constant(Lowering *lowering, Operand x, Element target)
     Array result = {x.array.shape, element_is_integer(target)};
     if (target == ELEMENT_BOOL)
         return emit_fold(lowering, x, x, truth_of, &result);
+    if (target == ELEMENT_F16 || target == ELEMENT_BF16)
+        return emit_fold(lowering, x, emit_scalar(lowering, target), fold_round, &result);
     bool narrows = result.integer && element_bytes(target) < sizeof(int64_t);
     if (result.integer == x.array.integer && !narrows)
         return x;

@@ -1,5 +1,6 @@
 // Resizing. It runs where it only repeats entries: nearest neighbour, by whole factors.
 #include "model/lower/emit.h"
+#include "model/lower/override.h"
 
 #include <math.h>
 
@@ -58,8 +59,14 @@ static void read_resizing(Lowering *lowering, Places places, Resizing *resizing)
     if (lowering_failed(lowering))
         return;
     double common = sized ? common_scale(lowering->node, &sizes, axes, input) : 0;
+    Operand base;
+    bool rebatched =
+        sized && batch_is_overridden(lowering) && override_base_input(lowering, 0, &base);
     for (int i = 0; i < count; i++) {
         double old = (double)input->size[axes[i]], value = array_real(given, i);
+        // Exporters write the batch that they saw among the sizes.
+        if (rebatched && value == (double)base.array.shape.size[axes[i]])
+            value = old;
         double scale = !sized ? value : common != 0 ? common : value / old;
         // A scale is a float, and so is its product in the runtimes.
         double size = sized ? round(scale * old) : floorf((float)(scale * old));

@@ -2,6 +2,7 @@
 #include "model/lower/emit.h"
 
 #include "base/number.h"
+#include "model/lower/override.h"
 
 #include <inttypes.h>
 
@@ -21,6 +22,14 @@ static Operand take_range(Lowering *lowering, Operand operand, int axis, int64_t
     return emit_take(lowering, operand, axis, &(Stretches){&(Stretch){start, step, count}, 1}, 0);
 }
 
+// With bounds that the file gives.
+static Operand take_bounded(Lowering *lowering, Operand operand, int axis, int64_t start,
+                            int64_t end, int64_t step)
+{
+    sizes_check_range(lowering, axis, start, end, step);
+    return take_range(lowering, operand, axis, start, end, step);
+}
+
 static Operand slice(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0);
@@ -35,8 +44,8 @@ static Operand slice(Lowering *lowering)
         return lowering_invalid(lowering, "it needs as many starts as ends, axes and steps");
     for (int i = 0; i < starts.count; i++) {
         int axis = lowering_axis(lowering, i < axes.count ? axes.items[i] : i, rank);
-        x = take_range(lowering, x, axis, starts.items[i], ends.items[i],
-                       i < steps.count ? steps.items[i] : 1);
+        x = take_bounded(lowering, x, axis, starts.items[i], ends.items[i],
+                         i < steps.count ? steps.items[i] : 1);
     }
     return x;
 }
@@ -75,8 +84,8 @@ static Operand strided_slice(Lowering *lowering)
             continue;
         }
         if (axis < starts.count) {
-            x = take_range(lowering, x, axis, from_start & BIT(axis) ? first : start,
-                           to_end & BIT(axis) ? last : ends.items[axis], step);
+            x = take_bounded(lowering, x, axis, from_start & BIT(axis) ? first : start,
+                             to_end & BIT(axis) ? last : ends.items[axis], step);
         }
         shape_append(&shape, x.array.shape.size[axis]);
     }

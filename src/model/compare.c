@@ -1,0 +1,171 @@
+// Rounding leaves an error in proportion to the sums behind an element, so one that cancels to
+// nearly zero is judged by the RMS of its output. But one output may hold both boxes and scores,
+// so that scale is limited by the RMS of each slice through the element: its feature, its row, its
+// sample.
+#include "model/compare.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    FEWEST_IN_SLICE = 8,
+    SLICE_MARGIN = 4,   // a slice this much below the whole still shares its rounding errors
+    WIDEST_RATIO = 128, // of the whole's RMS to any scale
+    MASK_RATIO = 1024,  // of a mask's filler to ordinary values
+};
+
+// The absolute term covers the error of a sigmoid near zero, and the steps of the least halves.
+static const OutputTolerance for_floats = {4 * FLT_EPSILON, 1e-3, 2e-4};
+static const OutputTolerance for_halves = {4 * FLT_EPSILON, 2e-2, 3e-2};
+
+static bool is_short(int64_t element)
+{
+    return element == ELEMENT_F16 || element == ELEMENT_BF16;
+}
+
+OutputTolerance output_default_tolerance(const Network *network)
+{
+    const Graph *graph = network->graph;
+    bool halves = network->type == TYPE_F16;
+    vector_each (input, &graph->inputs)
+        halves = halves || is_short(graph->edges.items[*input].element);
+    vector_each (node, &graph->nodes) {
+        halves = halves || (strcmp(node->operation, "Cast") == 0 &&
+                            is_short(node_integer(node, "to", ELEMENT_OTHER)));
+    }
+    return halves ? for_halves : for_floats;
+}
+
+typedef struct {
+    double squares;
+    int64_t count;
+} Moments;
+
+typedef struct {
+    const Shape *shape;
+    double largest, whole;
+    Moments *slices[MAX_RANK]; // for each entry of an axis; NULL where a slice is too small
+} Scales;
+
+// Far above the least tenth of the magnitudes, and above 1, lie fillers such as a mask's -1e9.
+static double find_ordinary_limit(const Array *wanted)
+{
+    int64_t by_exponent[FLT_MAX_EXP] = {0}, total = 0;
+    for (int64_t i = 0, count = array_count(wanted); i < count; i++) {
+        double value = fabs(array_real(wanted, i));
+        if (value != 0 && isfinite(value)) {
+            by_exponent[ilogb(fmax(value, 1))]++;
+            total++;
+        }
+    }
+    int exponent = 0;
+    for (int64_t below = by_exponent[0]; 10 * below < total;)
+        below += by_exponent[++exponent];
+    return ldexp(MASK_RATIO, exponent + 1);
+}
+
+static Moments *slice_at(const Scales *scales, int axis, int64_t index)
+{
+    const Shape *shape = scales->shape;
+    return &scales->slices[axis]
+                          [index / shape_span(shape, axis + 1, shape->rank) % shape->size[axis]];
+}
+
+static void add_value(Moments *moments, double value)
+{
+    moments->squares += value * value;
+    moments->count++;
+}
+
+static double rms_of(const Moments *moments)
+{
+    return moments->count ? sqrt(moments->squares / (double)moments->count) : 0;
+}
+
+// Zeros don't count: what a ReLU has clipped says nothing of the size of the sums.
+static Scales find_scales(const Array *wanted)
+{
+    const Shape *shape = &wanted->shape;
+    Scales scales = {shape};
+    int64_t count = array_count(wanted);
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->size[axis] > 1 && count / shape->size[axis] >= FEWEST_IN_SLICE)
+            scales.slices[axis] = xcalloc((size_t)shape->size[axis], sizeof(Moments));
+    Moments whole = {0};
+    double limit = find_ordinary_limit(wanted);
+    for (int64_t i = 0; i < count; i++) {
+        double value = fabs(array_real(wanted, i));
+        scales.largest = isfinite(value) ? fmax(scales.largest, value) : scales.largest;
+        if (!(value > 0 && value <= limit))
+            continue;
+        add_value(&whole, value);
+        for (int axis = 0; axis < shape->rank; axis++)
+            if (scales.slices[axis])
+                add_value(slice_at(&scales, axis, i), value);
+    }
+    scales.whole = rms_of(&whole);
+    return scales;
+}
+
+static double scale_at(const Scales *scales, int64_t index)
+{
+    double scale = scales->whole;
+    for (int axis = 0; axis < scales->shape->rank; axis++) {
+        if (!scales->slices[axis])
+            continue;
+        // A few values may be small by chance.
+        const Moments *slice = slice_at(scales, axis, index);
+        double rms = slice->count < FEWEST_IN_SLICE ? fmax(rms_of(slice), 1) : rms_of(slice);
+        scale = fmin(scale, SLICE_MARGIN * rms);
+    }
+    return fmax(scale, scales->whole / WIDEST_RATIO);
+}
+
+static double allowed_at(const OutputTolerance *tolerance, const Scales *scales, int64_t index,
+                         double want)
+{
+    double own = isfinite(want) ? tolerance->of_element * fabs(want) : 0;
+    if (tolerance->of_scale > 0) {
+        own = fmin(own + tolerance->of_scale * scale_at(scales, index),
+                   tolerance->of_element * scales->largest);
+    }
+    return tolerance->absolute + own + tolerance->of_largest * scales->largest;
+}
+
+static double error_of(double value, double want)
+{
+    if (value == want || (isnan(value) && isnan(want)))
+        return 0;
+    return isfinite(value) && isfinite(want) ? fabs(value - want) : INFINITY;
+}
+
+OutputComparison output_compare(const Array *got, const Array *wanted,
+                                const OutputTolerance *tolerance)
+{
+    if (!shape_equal(&got->shape, &wanted->shape))
+        return (OutputComparison){.max_error = INFINITY, .place = NOWHERE};
+    Scales scales = find_scales(wanted);
+    OutputComparison result = {0};
+    // Integers are worked out exactly, and one that is off by one is another index or size.
+    const OutputTolerance exact = {0};
+    tolerance = got->integer && tolerance->of_scale > 0 ? &exact : tolerance;
+    double worst = -1;
+    for (int64_t i = 0, count = array_count(got); i < count; i++) {
+        double want = array_real(wanted, i), error = error_of(array_real(got, i), want);
+        double allowed = allowed_at(tolerance, &scales, i, want);
+        double share = error == 0 ? 0 : isinf(error) ? INFINITY : error / allowed;
+        result.differing += share > 1;
+        result.max_error = fmax(result.max_error, error);
+        if (share > worst || (share == worst && error > result.error)) {
+            worst = share;
+            result.place = i;
+            result.error = error;
+            result.allowed = allowed;
+        }
+    }
+    result.matches = !result.differing;
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        free(scales.slices[axis]);
+    return result;
+}

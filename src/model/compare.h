@@ -1,0 +1,28 @@
+// Judges a model's output against the one that is expected.
+#pragma once
+
+#include "model/network.h"
+
+// An element may be off by the sum of the four terms. The second and the third together never allow
+// more than the second does for the largest element.
+typedef struct {
+    double absolute;
+    double of_element; // times its expected magnitude
+    double of_scale;   // times the magnitude of the elements like it: see compare.c
+    double of_largest; // times the largest expected magnitude
+} OutputTolerance;
+
+typedef struct {
+    bool matches;
+    double max_error; // infinite for another shape, and where only one side is finite
+    // The element that is furthest off for what it is allowed. NOWHERE for another shape.
+    int64_t place;
+    double error, allowed;
+    int64_t differing; // elements
+} OutputComparison;
+
+// For the least precise type that the network, or the file that it comes from, computes in.
+OutputTolerance output_default_tolerance(const Network *network);
+// A NaN matches a NaN, and an infinity the same infinity.
+OutputComparison output_compare(const Array *got, const Array *wanted,
+                                const OutputTolerance *tolerance);
