@@ -69,6 +69,7 @@ static void run_statement(Script *script, const Statement *statement)
         console->interruption = SIGPIPE;
         return;
     }
+    console_begin(console);
     Result result = dispatch_words(console->workspace, &statement->words);
     console_await(console, &result);
     char *place = xasprintf("%s:%zu", script->origin, statement->line);
@@ -145,6 +146,7 @@ static Status finish(Script *script)
 
 Status batch_run_command(Console *console, const Parsed *parsed)
 {
+    console_begin(console);
     Result result = dispatch_parsed(console->workspace, parsed);
     result.manner.background = false; // nothing follows it
     console_await(console, &result);

@@ -4,6 +4,7 @@
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/text/render.h"
+#include "ui/unsaved.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,7 +12,28 @@
 
 Console console_new(Workspace *workspace)
 {
+    workspace->interrupted = signals_interrupted;
     return (Console){.workspace = workspace, .signal_descriptor = signals_watch()};
+}
+
+static void allow_exit(const Console *console, const char *farewell)
+{
+    const Workspace *workspace = console->workspace;
+    // Of a script's work, only edits of a cache are ever kept.
+    bool at_stake = workspace->jobs.count || unsaved_has(workspace, UNSAVED_CACHE);
+    for (Unsaved kind = 0; console->outlives_sigint && kind < UNSAVED_COUNT; kind++)
+        at_stake |= unsaved_has(workspace, kind);
+    signals_allow_exit(at_stake                   ? EXIT_NEVER
+                       : console->outlives_sigint ? EXIT_UNLESS_SIGINT
+                                                  : EXIT_ALWAYS,
+                       farewell);
+}
+
+void console_begin(const Console *console)
+{
+    allow_exit(console, console->json
+                            ? "{\"error\":{\"code\":\"interrupted\",\"message\":\"interrupted\"}}\n"
+                            : NULL);
 }
 
 static void make_room(Console *console)
@@ -81,6 +103,9 @@ Status console_print(Console *console, Result *result, const char *place)
 {
     bool json = console->json || result->manner.json;
     FILE *stream = result->manner.takes_stdout ? stderr : stdout;
+    // The reader of the output may have stopped reading.
+    if (!console->outlives_sigint)
+        allow_exit(console, NULL);
     make_room(console);
     if (result->manner.takes_stdout && result->status == STATUS_ERROR && is_stdout_closed()) {
         console->output = OUTPUT_CLOSED;
@@ -97,6 +122,7 @@ Status console_print(Console *console, Result *result, const char *place)
         free(text);
     }
     flush_output(console);
+    signals_allow_exit(EXIT_NEVER, NULL);
     result_free(result);
     return result->status;
 }
@@ -166,15 +192,25 @@ void console_serve(Console *console)
     serve(console, 0, NULL);
 }
 
+// A command may go from one job to the next, and keeps its number.
+static Task *task_of(const Workspace *workspace, int id)
+{
+    Job **job = workspace->jobs.items;
+    while ((*job)->id != id)
+        job++;
+    return (*job)->task;
+}
+
 static Result follow(Console *console, Job *job)
 {
     Result result;
     console->bar = (ProgressBar){.started = clock_now()};
     for (int id = job->id; !serve(console, id, &result); console_sleep(console, -1)) {
-        Progress progress = task_progress(job->task);
+        Task *task = task_of(console->workspace, id);
+        Progress progress = task_progress(task);
         progress_bar_draw(&console->bar, &progress);
         if (console_take_signals(console))
-            task_cancel(job->task);
+            task_cancel(task);
     }
     progress_bar_clear(&console->bar);
     return result;
@@ -182,6 +218,7 @@ static Result follow(Console *console, Job *job)
 
 void console_await(Console *console, Result *result)
 {
+    signals_allow_exit(EXIT_NEVER, NULL);
     if (result->job && !result->manner.background)
         *result = follow(console, result->job);
 }

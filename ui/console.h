@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     Workspace *workspace;
     bool json;
+    bool outlives_sigint; // as the shell does
     int signal_descriptor;
     int interruption;         // the signal that last interrupted it, or 0
     Status background_status; // the worst of the background jobs that have ended
@@ -24,6 +25,9 @@ typedef struct {
 
 Console console_new(Workspace *workspace);
 
+// Call it before a command starts, which may hold the main thread, as on a silent pipe. Until
+// console_await, a signal then ends the program, unless that would lose work.
+void console_begin(const Console *console);
 // Waits for the result's job, if it has one that isn't in the background, showing its progress.
 // A signal cancels it.
 void console_await(Console *console, Result *result);

@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -41,6 +42,7 @@ static bool choose_front(const Parsed *parsed, Front *front, Error *error)
 // A setting prints nothing but its notes, unless it fails.
 static Status apply_setting(Console *console, const OptionUse *setting)
 {
+    console_begin(console);
     Result result = dispatch_setting(console->workspace, setting);
     console_await(console, &result);
     if (result.status != STATUS_OK)
@@ -183,10 +185,17 @@ int main(int argc, char **argv)
         strings_add(&words, argv[i]);
     Console console = console_new(workspace_new());
     int status = run_words(&console, &words);
-    workspace_free(console.workspace);
+    bool alone = dispatch_free_abandoned(console.workspace);
+    if (alone)
+        workspace_free(console.workspace);
     strings_free(&words);
     // Now that nothing can be lost, it ends as the other programs of a pipeline do.
     if (console.output == OUTPUT_CLOSED && status != STATUS_ERROR)
         signals_obey(SIGPIPE);
-    return console.output == OUTPUT_FAILED ? STATUS_ERROR : status;
+    status = console.output == OUTPUT_FAILED ? STATUS_ERROR : status;
+    if (alone)
+        return status;
+    // The libraries' destructors must not run under a thread that still uses them.
+    fflush(NULL);
+    _exit(status);
 }

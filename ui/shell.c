@@ -132,6 +132,7 @@ static void run_line(Console *console, const char *line)
     for (size_t i = 0; i < statements.count && goes_on && !console->workspace->quitting; i++) {
         if (!may_run(console, &statements.items[i].words))
             break;
+        console_begin(console);
         Result result = dispatch_words(console->workspace, &statements.items[i].words);
         console_await(console, &result);
         goes_on = (console_print(console, &result, NULL) == STATUS_OK || result.manner.tolerated) &&
@@ -197,6 +198,7 @@ static bool may_quit(Console *console)
 Status shell_run(Console *console)
 {
     Workspace *workspace = console->workspace;
+    console->outlives_sigint = true;
     line_editor_start(workspace);
     // Standard output stays clean for a program that reads it.
     rl_outstream = isatty(STDOUT_FILENO) ? stdout : stderr;

@@ -5,15 +5,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { STUCK_SECONDS = 2 };
 
 static int ends[2] = {-1, -1};
 static atomic_long interrupted_at; // in seconds, while a SIGINT waits to be taken; else 0
+static atomic_int waiting;         // the latest signal that interrupts, until it is taken
+static _Atomic SignalExit exit_when;
+static const char *_Atomic exit_farewell;
 
 void signals_obey(int number)
 {
@@ -33,11 +38,32 @@ static void note_interrupt(void)
         signals_obey(SIGINT);
 }
 
+static void give_up(int number)
+{
+    (void)number;
+    static const char remark[] = "tunescope: interrupted\n";
+    if (!waiting || exit_when == EXIT_NEVER ||
+        (exit_when == EXIT_UNLESS_SIGINT && waiting == SIGINT))
+        return;
+    const char *farewell = exit_farewell;
+    // A full pipe must not hold up the end.
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) > 0)
+        (void)!write(STDERR_FILENO, remark, sizeof remark - 1);
+    if (farewell && poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) > 0)
+        (void)!write(STDOUT_FILENO, farewell, strlen(farewell));
+    _exit(128 + SIGINT);
+}
+
 static void relay(int number)
 {
     int saved = errno;
     if (number == SIGINT)
         note_interrupt();
+    if (number == SIGINT || number == SIGTERM || number == SIGHUP) {
+        waiting = number;
+        if (exit_when != EXIT_NEVER)
+            alarm(1);
+    }
     (void)!write(ends[1], &(unsigned char){(unsigned char)number}, 1);
     errno = saved;
 }
@@ -70,6 +96,7 @@ int signals_watch(void)
     // Under nohup, a hang-up must stay ignored.
     if (!signals_is_ignored(SIGHUP))
         handle(SIGHUP, relay);
+    handle(SIGALRM, give_up);
     handle(SIGPIPE, disregard);
     handle(SIGXFSZ, disregard);
     return ends[0];
@@ -83,9 +110,23 @@ void signals_watch_keys(bool watches)
             handle(numbers[i], watches ? relay : SIG_DFL);
 }
 
+bool signals_interrupted(void)
+{
+    return waiting;
+}
+
+void signals_allow_exit(SignalExit when, const char *farewell)
+{
+    exit_farewell = farewell;
+    exit_when = when;
+    if (waiting && when != EXIT_NEVER)
+        alarm(1);
+}
+
 int signals_take(void)
 {
     unsigned char number;
     interrupted_at = 0;
+    waiting = 0;
     return read(ends[0], &number, 1) == 1 ? number : 0;
 }

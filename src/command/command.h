@@ -68,6 +68,7 @@ typedef struct Command {
     const char *details;   // may be NULL
     // Returns false, with the error set and nothing changed, for exit status 2.
     bool (*run)(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
+    bool follows_plan; // an open model is planned first, as a job that can be interrupted
 } Command;
 
 // Reading options. The last use counts, and an absent option leaves the value as it is.

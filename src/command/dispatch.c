@@ -1,12 +1,15 @@
 #include "command/dispatch.h"
 
 #include "command/cache/open.h"
+#include "command/layers/choices.h"
 #include "command/overwrite.h"
 #include "command/table.h"
 #include "command/words.h"
 #include "command/workspace.h"
 
 #include <string.h>
+
+enum { SIGNAL_CHECK_MS = 50 };
 
 Result result_of_error(const Error *error)
 {
@@ -38,20 +41,27 @@ static Result conclude(Workspace *workspace, const Command *command, const char 
     return result;
 }
 
+// `job_id` is that of the job that preceded the command, or 0.
 static Result run_invocation(Workspace *workspace, const Invocation *invocation,
-                             const Strings *words, Manner manner)
+                             const Strings *words, Manner manner, int job_id)
 {
     const Command *command = invocation->command;
     Outcome outcome = {.data = cJSON_CreateObject()};
     Error error;
-    open_caches_refresh(workspace);
-    bool ok = overwrite_check(workspace, invocation, &error) &&
-              command->run(workspace, invocation, &outcome, &error);
+    if (!job_id)
+        open_caches_refresh(workspace);
+    // In the background, the next command could change what this one is about.
+    if (command->follows_plan && !job_id && !manner.background)
+        outcome.job = workspace_planning_job(workspace);
+    bool ok = outcome.job || (overwrite_check(workspace, invocation, &error) &&
+                              command->run(workspace, invocation, &outcome, &error));
     char *line = words_join(words);
     Job *job = outcome.job;
     if (job) {
         job->command = command;
         job->line = xstrdup(line);
+        job->words = strings_copy(words);
+        job->id = job_id;
         job->manner = manner;
         ok = ok && job_start(workspace, job, &error);
     }
@@ -76,7 +86,7 @@ static Result run_simple(Workspace *workspace, const char *name, const Strings *
     Strings words = strings_split(name, " ");
     vector_each (argument, arguments)
         strings_add(&words, *argument);
-    Result result = run_invocation(workspace, &invocation, &words, (Manner){0});
+    Result result = run_invocation(workspace, &invocation, &words, (Manner){0}, 0);
     strings_free(&words);
     return result;
 }
@@ -128,7 +138,40 @@ Result dispatch_parsed(Workspace *workspace, const Parsed *parsed)
     }
     if (!command)
         return (Result){0};
-    return run_invocation(workspace, &parsed->invocation, &parsed->own_words, parsed->manner);
+    return run_invocation(workspace, &parsed->invocation, &parsed->own_words, parsed->manner, 0);
+}
+
+static Result run_preceded(Workspace *workspace, const Job *job)
+{
+    Parsed parsed;
+    Error error;
+    Result result =
+        parse_words(&job->words, &parsed, &error)
+            ? run_invocation(workspace, &parsed.invocation, &job->words, job->manner, job->id)
+            : result_of_error(&error);
+    if (result.status == STATUS_ERROR)
+        words_explain_error(&job->words, &result.error);
+    parsed_free(&parsed);
+    return result;
+}
+
+// The result has a job if the command goes on, under the same number.
+static Result finish_job(Workspace *workspace, Job *job)
+{
+    Outcome outcome = {.data = cJSON_CreateObject()};
+    bool ok = job->succeeded && job->type->finish(workspace, job->state, &outcome, &job->error);
+    if (ok && job->type->precedes_command) {
+        cJSON_Delete(outcome.data);
+        return run_preceded(workspace, job);
+    }
+    if (task_cancelled(job->task))
+        outcome.status = STATUS_INTERRUPTED;
+    return conclude(workspace, job->command, job->line, ok, &outcome, &job->error);
+}
+
+static bool is_abandoned(const Job *job)
+{
+    return job->type->only_reads && task_cancelled(job->task);
 }
 
 static Result end_job(Workspace *workspace, Job *job)
@@ -138,22 +181,29 @@ static Result end_job(Workspace *workspace, Job *job)
         position++;
     memmove(workspace->jobs.items + position, workspace->jobs.items + position + 1,
             (--workspace->jobs.count - position) * sizeof(Job *));
-    Outcome outcome = {.data = cJSON_CreateObject()};
-    bool ok = job->succeeded && job->type->finish(workspace, job->state, &outcome, &job->error);
-    if (task_cancelled(job->task))
-        outcome.status = STATUS_INTERRUPTED;
-    Result result = conclude(workspace, job->command, job->line, ok, &outcome, &job->error);
+    Error error;
+    Result result = is_abandoned(job) && !task_continue(job->task, &error)
+                        ? conclude(workspace, job->command, job->line, false, &(Outcome){0}, &error)
+                        : finish_job(workspace, job);
+    if (!result.job && job->type->returns_number && job->id == workspace->jobs_started)
+        workspace->jobs_started--;
     result.job_id = job->id;
     result.manner = job->manner;
-    job_free(job);
+    if (is_abandoned(job))
+        vector_push(&workspace->abandoned_jobs, job);
+    else
+        job_free(job);
     return result;
 }
 
 // The command that follows a setting depends on it, so a setting's job is waited for here.
 static Result await_setting(Workspace *workspace, Job *job, Strings *notes)
 {
-    while (!task_serve(job->task, notes))
-        poll(&(struct pollfd){task_descriptor(job->task), POLLIN, 0}, 1, -1);
+    while (!task_serve(job->task, notes) && !is_abandoned(job)) {
+        poll(&(struct pollfd){task_descriptor(job->task), POLLIN, 0}, 1, SIGNAL_CHECK_MS);
+        if (workspace->interrupted && workspace->interrupted())
+            task_cancel(job->task);
+    }
     return end_job(workspace, job);
 }
 
@@ -225,18 +275,37 @@ void result_free(Result *result)
 
 size_t dispatch_descriptors(const Workspace *workspace, struct pollfd descriptors[MAX_JOBS])
 {
-    for (size_t i = 0; i < workspace->jobs.count; i++)
-        descriptors[i] =
-            (struct pollfd){task_descriptor(workspace->jobs.items[i]->task), POLLIN, 0};
+    for (size_t i = 0; i < workspace->jobs.count; i++) {
+        const Job *job = workspace->jobs.items[i];
+        descriptors[i] = (struct pollfd){is_abandoned(job) ? task_cancel_descriptor(job->task)
+                                                           : task_descriptor(job->task),
+                                         POLLIN, 0};
+    }
     return workspace->jobs.count;
+}
+
+bool dispatch_free_abandoned(Workspace *workspace)
+{
+    size_t kept = 0;
+    Strings notes = {0};
+    vector_each (job, &workspace->abandoned_jobs) {
+        if (task_serve((*job)->task, &notes))
+            job_free(*job);
+        else
+            workspace->abandoned_jobs.items[kept++] = *job;
+    }
+    strings_free(&notes);
+    workspace->abandoned_jobs.count = kept;
+    return kept == 0;
 }
 
 bool dispatch_serve(Workspace *workspace, Strings *notes, Result *result)
 {
+    dispatch_free_abandoned(workspace);
     vector_each (job, &workspace->jobs) {
-        if (task_serve((*job)->task, notes)) {
+        if (task_serve((*job)->task, notes) || is_abandoned(*job)) {
             *result = end_job(workspace, *job);
-            return true;
+            return !result->job || dispatch_serve(workspace, notes, result);
         }
     }
     return false;

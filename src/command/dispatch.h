@@ -30,3 +30,5 @@ size_t dispatch_descriptors(const Workspace *workspace, struct pollfd descriptor
 // has ended; call it again until it returns false.
 bool dispatch_serve(Workspace *workspace, Strings *notes, Result *result);
 void dispatch_cancel_all(Workspace *workspace);
+// Frees the abandoned jobs whose threads have ended. Returns whether none is left.
+bool dispatch_free_abandoned(Workspace *workspace);

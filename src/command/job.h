@@ -13,7 +13,13 @@ typedef struct {
     bool (*finish)(Workspace *workspace, void *state, Outcome *outcome, Error *error);
     // On the main thread, however it ended.
     void (*release)(void *state);
-    bool uses_device; // only one such job runs at a time, so that timings stay true
+    bool uses_device;      // only one such job runs at a time, so that timings stay true
+    bool precedes_command; // it prepares for the command, whose handler runs when it has ended
+    // The next job may have its number, so that a script's `cancel 1` doesn't depend on queries.
+    bool returns_number;
+    // The work writes no file and never calls its owner. So when it is cancelled the command ends
+    // at once, and the thread is left to end by itself.
+    bool only_reads;
 } JobType;
 
 struct Job {
@@ -21,7 +27,8 @@ struct Job {
     void *state;
     int id;
     const Command *command;
-    char *line; // the command as typed
+    char *line;    // the command as typed
+    Strings words; // the same
     Manner manner;
     Task *task;
     bool succeeded;
@@ -30,6 +37,11 @@ struct Job {
 
 // For a handler's outcome.job. It starts when the handler has returned.
 Job *job_new(const JobType *type, void *state);
+
+// A job that only reads, and fills in the command's outcome. It takes over what the handler has put
+// there so far. `release` frees the state, on the main thread.
+void job_query(Outcome *outcome, void (*work)(Task *task, void *state, Outcome *outcome),
+               void *state, void (*release)(void *state));
 
 // For a handler that must know before it changes anything.
 bool job_may_start(const Workspace *workspace, const JobType *type, Error *error);

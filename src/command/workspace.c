@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "command/cache/open.h"
 #include "command/run/times.h"
-#include "model/model.h"
+#include "model/plan/choices.h"
 #include "select/nearest.h"
 #include "tune/board.h"
 
@@ -29,6 +29,7 @@ void workspace_free(Workspace *workspace)
 {
     layer_list_free(&workspace->layers);
     free(workspace->layers_origin);
+    model_choices_release(workspace->choices);
     model_release(workspace->model);
     cJSON_Delete(workspace->last_run);
     strings_free(&workspace->model_settings.shapes);
@@ -56,6 +57,7 @@ void workspace_free(Workspace *workspace)
     board_free(workspace->tuning);
 
     vector_free(&workspace->jobs);
+    vector_free(&workspace->abandoned_jobs);
     strings_free(&workspace->history);
     free(workspace);
 }

@@ -24,6 +24,8 @@ struct Workspace {
     struct Model *model;            // that they came from, or NULL
     cJSON *last_run;                // the data of its latest `run`, or NULL
     NetworkSettings model_settings; // for the models that are opened
+    struct ModelChoices *choices;   // see command/layers/choices.h
+    unsigned long choices_revision; // at which they were last found to match the layers
 
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed
     bool devices_listed;
@@ -47,18 +49,20 @@ struct Workspace {
 
     struct BenchTimes *bench_times; // see command/run/times.h
 
-    VECTOR(Job *) jobs; // running
+    VECTOR(Job *) jobs;           // running
+    VECTOR(Job *) abandoned_jobs; // cancelled and reported, but their threads haven't ended
     int jobs_started;
-    Strings history;         // the commands that succeeded, as a script
-    const char *script_path; // that the commands come from, or NULL
-    bool full_screen;        // the explorer has the standard output
+    Strings history;           // the commands that succeeded, as a script
+    const char *script_path;   // that the commands come from, or NULL
+    bool full_screen;          // the explorer has the standard output
+    bool (*interrupted)(void); // whether a signal waits for the front; may be NULL
     bool quitting;
 };
 
 extern const Names tuning_mode_names;
 
 Workspace *workspace_new(void);
-// No job may be running.
+// No job may be running, not even an abandoned one.
 void workspace_free(Workspace *workspace);
 
 // Lists the devices, which blocks, unless that is done or the device is a profile.

@@ -17,6 +17,14 @@ NamedLayer *layer_list_find(const LayerList *list, const char *name)
     return NULL;
 }
 
+LayerList layer_list_copy(const LayerList *list)
+{
+    LayerList copy = {0};
+    vector_each (named, list)
+        layer_list_add(&copy, named->name, &named->layer);
+    return copy;
+}
+
 void layer_list_free(LayerList *list)
 {
     vector_each (named, list)

@@ -224,3 +224,12 @@ char *spec_summary(const Layer *layer)
         text_append(&text, layer->mode == MODE_SUM ? " +" : " *");
     return text_take(&text);
 }
+
+bool spec_equal(const Layer *a, const Layer *b)
+{
+    char *first = spec_format(a), *second = spec_format(b);
+    bool equal = strcmp(first, second) == 0;
+    free(first);
+    free(second);
+    return equal;
+}

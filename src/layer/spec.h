@@ -9,6 +9,8 @@ enum { MAX_SPEC_BYTES = 1 << 16 }; // of a spec or a key
 bool spec_parse(const char *spec, Layer *layer, Error *error);
 // The one spelling of the layer, without defaults: equal layers give equal text. Caller frees.
 char *spec_format(const Layer *layer);
+// Whether the two have the same spec.
+bool spec_equal(const Layer *a, const Layer *b);
 // `layer` with some fields replaced: "layout=byxf in_pad=none".
 bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error *error);
 // The fields that turn `from` into `to`, for spec_change. The caller frees it.

@@ -43,6 +43,7 @@ model_sources += files(
   'lower/take.c',
   'lower/window.c',
   'plan/candidates.c',
+  'plan/choices.c',
   'plan/explain.c',
   'plan/form.c',
   'plan/schedule.c',

@@ -122,11 +122,17 @@ static bool judge_entry(const Selector *selector, const Cache *cache, const Cach
     bool applies = cached_validate(selector, &answer.record, choice, &problem);
     report->kernel = xstrdup(answer.record.kernel);
     report->index = applies ? choice->index : answer.record.index;
-    report->time_us = answer.record.time_us;
+    // Layers that differ in bias or activation share an entry.
+    bool same_layer = strcmp(answer.record.layer, report->layer) == 0;
+    report->time_us = same_layer ? answer.record.time_us : 0;
     if (applies) {
         report->meaning = index_meaning(choice);
         report->stale = cached_staleness(&answer.record, choice->kernel, selector->device);
         choice->stale = report->stale != NULL;
+        const char *fingerprint = answer.record.fingerprint;
+        choice->foreign_time =
+            answer.match == MATCH_OTHER ||
+            (*fingerprint && strcmp(fingerprint, choice->kernel->fingerprint) != 0);
         offer->trust = trust_of(&answer, selector->device);
     } else {
         bool newer_release =

@@ -6,6 +6,7 @@ select_sources = files(
   'nearest.c',
   'reason.c',
   'selector.c',
+  'snapshot.c',
   'verdict.c',
   'what_if.c',
 )

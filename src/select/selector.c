@@ -1,8 +1,11 @@
 #include "select/selector.h"
 
+#include "layer/spec.h"
 #include "select/cached.h"
 #include "select/implementation_map.h"
 #include "select/nearest.h"
+
+#include <string.h>
 
 static const char *const sources[] = {"forced", "cache", "offline", "nearest", "priority"};
 const Names source_names = NAMES("source", sources);
@@ -67,7 +70,7 @@ static char *choose_unforced(const Selector *selector, const Variants *variants,
         priority_name(priority));
 }
 
-static void choose(const Selector *selector, const Variants *variants, Selection *selection)
+static void choose_alone(const Selector *selector, const Variants *variants, Selection *selection)
 {
     LayerKind kind = variants->items[0].kind;
     Choice *choice = &selection->choice;
@@ -92,6 +95,54 @@ static void choose(const Selector *selector, const Variants *variants, Selection
         strings_printf(&selection->notes,
                        "no forced kernel is a %s kernel, so the force doesn't apply",
                        kind_names.names[kind]);
+}
+
+// The plan's variant comes first, so that it wins ties for the kernels that the plan doesn't use.
+static void list_variants(const Selector *selector, const Layer *layer, Variants *variants)
+{
+    variants_of(layer, variants);
+    for (size_t i = 1; selector->planned && i < variants->count; i++) {
+        if (spec_equal(&variants->items[i], &selector->planned->variant)) {
+            memmove(variants->items + 1, variants->items, i * sizeof(Layer));
+            variants->items[0] = selector->planned->variant;
+            return;
+        }
+    }
+}
+
+static bool follows_plan(const Selector *selector)
+{
+    const PlannedChoice *planned = selector->planned;
+    return planned && selector_allows(selector, planned->choice.kernel, &planned->variant);
+}
+
+// The entries of every variant stay listed, but the reason becomes that of the plan's.
+static void explain_plan(const Selector *selector, Selection *selection)
+{
+    const PlannedChoice *planned = selector->planned;
+    const Choice *alone = &selection->choice;
+    if (alone->kernel && !spec_equal(&alone->layer, &planned->variant)) {
+        char *label = variant_label(&alone->layer);
+        strings_printf(&selection->notes,
+                       "on its own the layer would get %s as %s; the model's plan takes the "
+                       "variant that costs least together with its neighbours and their reorders",
+                       alone->kernel->name, label);
+        free(label);
+    }
+    if (!spec_equal(&planned->choice.layer, &planned->variant))
+        strings_add(&selection->notes,
+                    "the model's plan pads a buffer as a neighbour wants it, to spare a reorder");
+    Selection own = {0};
+    choose_alone(selector, &(Variants){{planned->variant}, 1}, &own);
+    free(selection->why);
+    selection->why = xasprintf("for the variant in the model's plan, %s", own.why);
+    selection_free(&own);
+    char *spec = spec_format(&planned->variant);
+    vector_each (entry, &selection->entries)
+        entry->chosen = !entry->problem && entry->source == planned->choice.origin &&
+                        strcmp(entry->layer, spec) == 0;
+    free(spec);
+    selection->choice = planned->choice;
 }
 
 static void add_outside_reasons(const Selector *selector, Verdict *verdict)
@@ -121,7 +172,10 @@ static size_t standing(const Verdict *verdict)
 static Verdict best_verdict(const Selector *selector, const Kernel *kernel,
                             const Variants *variants, const Choice *choice)
 {
-    Verdict best = verdict_of(kernel, &choice->layer, selector->device);
+    // Only the chosen kernel gets the padding that a plan adds.
+    bool unpadded = selector->planned && kernel != choice->kernel;
+    Verdict best =
+        verdict_of(kernel, unpadded ? &variants->items[0] : &choice->layer, selector->device);
     for (size_t i = 0; i < variants->count && variants->count > 1 && kernel != choice->kernel;
          i++) {
         Verdict other = verdict_of(kernel, &variants->items[i], selector->device);
@@ -154,8 +208,10 @@ Selection selector_select(const Selector *selector, const Layer *layer)
 {
     Selection selection = {0};
     Variants variants;
-    variants_of(layer, &variants);
-    choose(selector, &variants, &selection);
+    list_variants(selector, layer, &variants);
+    choose_alone(selector, &variants, &selection);
+    if (follows_plan(selector))
+        explain_plan(selector, &selection);
     vector_each (kernel, &selector->catalog->kernels) {
         if ((*kernel)->kinds & BIT(layer->kind)) {
             Verdict verdict = best_verdict(selector, *kernel, &variants, &selection.choice);
@@ -171,13 +227,31 @@ Selection selector_select(const Selector *selector, const Layer *layer)
 
 Choice selector_choose(const Selector *selector, const Layer *layer)
 {
+    if (follows_plan(selector))
+        return selector->planned->choice;
     Selection selection = {0};
     Variants variants;
-    variants_of(layer, &variants);
-    choose(selector, &variants, &selection);
+    list_variants(selector, layer, &variants);
+    choose_alone(selector, &variants, &selection);
     Choice choice = selection.choice;
     selection_free(&selection);
     return choice;
+}
+
+Choice selector_choose_kernel(const Selector *selector, const Layer *layer, const Kernel *kernel)
+{
+    Strings forced = {0};
+    strings_add(&forced, kernel->name);
+    Selector narrowed = *selector;
+    narrowed.forced = &forced;
+    Choice choice = selector_choose(&narrowed, layer);
+    strings_free(&forced);
+    return choice;
+}
+
+double choice_time_us(const Choice *choice)
+{
+    return choice->foreign_time ? 0 : choice->time_us;
 }
 
 void selection_free(Selection *selection)

@@ -21,6 +21,8 @@ typedef struct {
     const Cache *cache, *offline;   // either may be NULL; they belong to the main thread
     // Whose configurations an untuned layer may borrow, or NULL.
     const struct Neighbours *neighbours;
+    // What a model's plan gives the one layer that this selector is asked about, or NULL.
+    const struct PlannedChoice *planned;
 } Selector;
 
 typedef struct {
@@ -32,7 +34,15 @@ typedef struct {
     double time_us; // as its cache record says, or 0
     bool stale;     // the record was measured with another kernel source, device or driver
     Source origin;  // of its configuration: `source`, but for a force, which hides that
+    // The time is another device's, source's or layer's. It ranks variants, but is never shown.
+    bool foreign_time;
 } Choice;
+
+// A model's layers get the variants that fit together, which may not be the best of each alone.
+typedef struct PlannedChoice {
+    Choice choice;
+    Layer variant; // as it is tuned: before any padding for its neighbours
+} PlannedChoice;
 
 // A cache entry found for the layer.
 typedef struct {
@@ -63,6 +73,10 @@ Selection selector_select(const Selector *selector, const Layer *layer);
 void selection_free(Selection *selection);
 // The choice alone.
 Choice selector_choose(const Selector *selector, const Layer *layer);
+// The same if only this kernel were forced.
+Choice selector_choose_kernel(const Selector *selector, const Layer *layer, const Kernel *kernel);
+// The time in the choice's record, or 0 if that was measured with something else.
+double choice_time_us(const Choice *choice);
 // Whether the force and deny lists let the kernel compete for the layer. A force applies to the
 // kinds of the kernels that it matches.
 bool selector_allows(const Selector *selector, const Kernel *kernel, const Layer *layer);

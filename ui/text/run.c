@@ -117,7 +117,10 @@ static void add_config_row(Table *table, const cJSON *data, const cJSON *row)
     text_append(&remarks, index == json_integer(data, "default_index") ? "default" : "");
     if (index == json_integer(data, "index")) {
         text_separate(&remarks, ", ");
-        text_append(&remarks, "cached");
+        const char *source = json_string(data, "source");
+        text_append(&remarks, strcmp(source, "nearest") == 0    ? "borrowed"
+                              : strcmp(source, "priority") == 0 ? "planned"
+                                                                : "cached");
     }
     const cJSON *reason;
     cJSON_ArrayForEach (reason, json_get(row, "reasons")) {

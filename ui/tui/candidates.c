@@ -19,10 +19,27 @@ void candidates_clear(CandidatesView *view)
     if (view->subject)
         selection_free(&view->selection);
     view->selection = (Selection){0};
+    vector_free(&view->rows);
     free(view->subject);
     view->subject = NULL;
     if (view->list)
         list_restart(view->list, 0);
+}
+
+static void add_rows(CandidatesView *view, const Selector *selector)
+{
+    const Workspace *workspace = view->view.workspace;
+    const Choice *chosen = &view->selection.choice;
+    const RunTimes *run = view->run ? view->run : &(RunTimes){0};
+    vector_each (verdict, &view->selection.verdicts) {
+        CandidateRow row = {0};
+        if (verdict->kernel == chosen->kernel)
+            row.choice = *chosen;
+        else if (verdict->usable)
+            row.choice = selector_choose_kernel(selector, &view->layer, verdict->kernel);
+        row.time_us = times_of_choice(workspace, run, view->subject, &row.choice);
+        vector_push(&view->rows, row);
+    }
 }
 
 void candidates_show(CandidatesView *view, const Selector *selector, const char *name,
@@ -34,7 +51,9 @@ void candidates_show(CandidatesView *view, const Selector *selector, const char 
     candidates_clear(view);
     view->subject = xstrdup(name);
     view->device = selector->device;
+    view->layer = *layer;
     view->selection = selector_select(selector, layer);
+    add_rows(view, selector);
     list_restart(view->list, view->selection.verdicts.count);
     if (kernel) {
         view->list->top = top;
@@ -56,6 +75,11 @@ const Verdict *candidates_selected(const CandidatesView *view)
     return row == NO_ROW ? NULL : &view->selection.verdicts.items[row];
 }
 
+const CandidateRow *candidates_selected_row(const CandidatesView *view)
+{
+    return candidates_selected(view) ? &view->rows.items[list_selected(view->list)] : NULL;
+}
+
 const WhatIf *candidates_what_if(CandidatesView *view)
 {
     const Verdict *verdict = candidates_selected(view);
@@ -65,7 +89,7 @@ const WhatIf *candidates_what_if(CandidatesView *view)
         forget_what_if(view);
         view->what_if_row = list_selected(view->list);
         view->has_what_if =
-            what_if_find(verdict->kernel, &verdict->layer, view->device, &view->what_if);
+            what_if_find(verdict->kernel, &view->layer, view->device, &view->what_if);
     }
     return view->has_what_if ? &view->what_if : NULL;
 }
@@ -76,9 +100,11 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
     const Verdict *verdict = &view->selection.verdicts.items[row];
     const Choice *choice = &view->selection.choice;
     bool chosen = verdict->kernel == choice->kernel;
-    double time_us = chosen            ? times_of_choice(view->view.workspace, choice)
-                     : verdict->usable ? times_of_kernel(view->view.workspace, verdict)
-                                       : 0;
+    const CandidateRow *own = &view->rows.items[row];
+    double time_us = own->time_us;
+    const BoardLeader *leader = own->choice.kernel && !chosen && time_us <= 0
+                                    ? times_leader(view->view.explorer, &own->choice)
+                                    : NULL;
     cells_add(cells, verdict->usable ? STYLE_GOOD : STYLE_BAD, "%s",
               chosen            ? SYMBOL_CHOSEN
               : verdict->usable ? SYMBOL_YES
@@ -88,6 +114,10 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
     if (chosen)
         cells_add(cells, STYLE_GOOD, "chosen: %s%s%s", source_names.names[choice->source], dot,
                   time);
+    else if (leader)
+        cells_add(cells, STYLE_PLAIN, "usable, priority %s%s%s with #%ld",
+                  priority_name(verdict->priority), SYMBOL_DOT, render_time(leader->time_us),
+                  (long)leader->index);
     else if (verdict->usable)
         cells_add(cells, STYLE_PLAIN, "usable, priority %s%s%s", priority_name(verdict->priority),
                   dot, time);

@@ -58,6 +58,8 @@ struct Explorer {
     char *output_title, *output;     // of the latest command that had much to say, or NULL
     VECTOR(struct Output *) outputs; // that threads are turning into text
 
+    const Catalog *tuned_catalog; // whose kernels the latest `tune` timed, or NULL
+
     bool heard_key; // the result that the views are hearing of is that of a key's command
 
     const Key *key; // the one being handled

@@ -55,15 +55,12 @@ static bool append_denied(View *view, Text *text)
     return append_pattern(view, &view->workspace->denied, text);
 }
 
-// The what-if is for the concrete variant that was judged, which may not be the layer as written.
 static bool append_what_if(View *view, Text *text)
 {
     const WhatIf *what_if = candidates_what_if((CandidatesView *)view);
     if (!what_if || !*what_if->layer_changes)
         return false;
-    char *changes = spec_difference(&layers_view_selected(view)->layer, &what_if->layer);
-    text_append(text, changes);
-    free(changes);
+    text_append(text, what_if->layer_changes);
     return true;
 }
 

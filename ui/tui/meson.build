@@ -20,6 +20,7 @@ ui_sources += files(
   'list.c',
   'output.c',
   'pager.c',
+  'planner.c',
   'prompt.c',
   'reasons.c',
   'recovery.c',

@@ -11,8 +11,9 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
     const Choice *choice = &view->selection.choice;
     const Kernel *kernel = verdict->kernel;
     bool chosen = kernel == choice->kernel;
-    char *config = config_describe(kernel, chosen ? &choice->config : &verdict->default_config);
-    char *spec = spec_format(chosen ? &choice->layer : &verdict->layer);
+    const Choice *own = &candidates_selected_row(view)->choice;
+    char *config = config_describe(kernel, &own->config);
+    char *spec = spec_format(&own->layer);
     if (chosen || !choice->kernel)
         draw_field(&area, "because", STYLE_PLAIN, "%s", view->selection.why);
     else

@@ -1,11 +1,14 @@
-// The best that is known of how long a kernel takes on the current device; 0 when nothing is.
+// How long a choice takes on the current device; 0 when that isn't known. No time is ever taken
+// from another kernel, configuration, variant or device.
 #pragma once
 
-#include "command/workspace.h"
+#include "command/run/times.h"
+#include "tune/board.h"
+#include "ui/tui/explorer.h"
 
-// What `bench` last measured for that very configuration, else what the cache says.
-double times_of_choice(const Workspace *workspace, const Choice *choice);
-// The same, else what the latest `run` of the model measured for the layer of that name.
-double times_of_layer(const Workspace *workspace, const char *name, const Choice *choice);
-// What `bench` last measured, else the kernel's best in the latest tuning.
-double times_of_kernel(const Workspace *workspace, const Verdict *verdict);
+// What `bench` last measured, else what the cache says, else what `run` measured for the model's
+// layer of that name.
+double times_of_choice(const Workspace *workspace, const RunTimes *run, const char *name,
+                       const Choice *choice);
+// The best configuration of the choice's kernel and variant in the latest tuning, or NULL.
+const BoardLeader *times_leader(const Explorer *explorer, const Choice *choice);

@@ -1,5 +1,6 @@
 // The configurations of one kernel that fit one layer, to browse and to time.
 #include "command/run/times.h"
+#include "layer/spec.h"
 #include "ui/text/render.h"
 #include "ui/tui/candidates.h"
 #include "ui/tui/explorer.h"
@@ -10,39 +11,42 @@ typedef struct {
     ListType list_type; // with a column for each tunable
     Column columns[MAX_COLUMNS];
     char *subject;
+    const CandidatesView *candidates; // of the view below
     const Device *device;
-    Verdict verdict;         // without its reasons
-    int64_t chosen;          // the index in use, or negative
-    VECTOR(BenchTime) times; // the workspace keeps only the latest
+    CandidateRow candidate;
+    Config default_config;
+    bool in_use;
+    bool outdated; // the device, the layer or the kernel is another now
 } ConfigsView;
 
 static bool fits(void *owner, size_t row)
 {
     const ConfigsView *view = owner;
-    const Verdict *verdict = &view->verdict;
-    Config config = config_at(verdict->kernel, (int64_t)row);
-    return verdict_config_fits(verdict->kernel, &verdict->layer, view->device, &config, NULL);
+    const Choice *choice = &view->candidate.choice;
+    Config config = config_at(choice->kernel, (int64_t)row);
+    return verdict_config_fits(choice->kernel, &choice->layer, view->device, &config, NULL);
 }
 
 static void fill_config(void *owner, size_t row, Cells *cells)
 {
     const ConfigsView *view = owner;
-    const Verdict *verdict = &view->verdict;
+    Choice choice = view->candidate.choice;
+    const Kernel *kernel = choice.kernel;
     int64_t index = (int64_t)row;
-    Config config = config_at(verdict->kernel, index);
-    char *description = config_format(verdict->kernel, &config);
-    double time_us = 0;
-    vector_each (time, &view->times)
-        time_us = time->index == index ? time->time_us : time_us;
-    bool is_default = index == config_index(verdict->kernel, &verdict->default_config);
+    bool is_own = index == config_index(kernel, &choice.config);
+    choice.config = config_at(kernel, index);
+    char *description = config_format(kernel, &choice.config);
+    double time_us = view->outdated ? 0
+                     : is_own       ? view->candidate.time_us
+                                    : bench_times_find(view->view.workspace, view->device, &choice);
     cells_add(cells, STYLE_MUTED, "%zu", row);
     cells_add(cells, STYLE_GOOD, "%s",
-              index == view->chosen ? "in use"
-              : is_default          ? "default"
-                                    : "");
+              is_own && view->in_use                                 ? "in use"
+              : index == config_index(kernel, &view->default_config) ? "default"
+                                                                     : "");
     cells_add(cells, STYLE_PLAIN, "%s", render_time(time_us));
-    for (size_t i = 0; i < verdict->kernel->tunables.count; i++)
-        cells_add(cells, STYLE_PLAIN, "%ld", (long)config_value(verdict->kernel, &config, i));
+    for (size_t i = 0; i < kernel->tunables.count; i++)
+        cells_add(cells, STYLE_PLAIN, "%ld", (long)config_value(kernel, &choice.config, i));
     cells_add(cells, STYLE_PLAIN, "%s", description);
     free(description);
 }
@@ -50,29 +54,30 @@ static void fill_config(void *owner, size_t row, Cells *cells)
 static bool update(View *base)
 {
     ConfigsView *view = (ConfigsView *)base;
-    const Verdict *verdict = &view->verdict;
-    const BenchTime *latest =
-        bench_times_find(base->workspace, view->device, &verdict->layer, verdict->kernel);
-    if (!view_is_behind(base) || !latest)
-        return false;
-    vector_push(&view->times, *latest);
-    if (latest->index == DEFAULT_INDEX)
-        vector_last(&view->times)->index = config_index(verdict->kernel, &verdict->default_config);
+    const CandidatesView *candidates = view->candidates;
+    const CandidateRow *now = candidates_selected_row(candidates);
+    const Choice *own = &view->candidate.choice;
+    view->outdated = !now || now->choice.kernel != own->kernel ||
+                     candidates->device != view->device ||
+                     !spec_equal(&now->choice.layer, &own->layer);
+    view->in_use = !view->outdated && candidates->selection.choice.kernel == own->kernel;
+    if (!view->outdated)
+        view->candidate = *now;
     return false;
 }
 
 static void draw(View *base, Rect area)
 {
     const ConfigsView *view = (ConfigsView *)base;
-    char *title =
-        xasprintf("Configurations of %s that fit %s", view->verdict.kernel->name, view->subject);
+    char *title = xasprintf("Configurations of %s that fit %s", view->candidate.choice.kernel->name,
+                            view->subject);
     DetailPanes panes = geometry_details(area, 2);
     view_draw_list(base, 0, panes.list, title, "None fits.");
     Rect details = draw_frame(panes.details, "Tunables", NULL, false);
     size_t row = list_selected(&base->lists[0]);
     if (row != NO_ROW) {
-        Config config = config_at(view->verdict.kernel, (int64_t)row);
-        char *text = config_describe(view->verdict.kernel, &config);
+        Config config = config_at(view->candidate.choice.kernel, (int64_t)row);
+        char *text = config_describe(view->candidate.choice.kernel, &config);
         draw_paragraph(&details, STYLE_PLAIN, *text ? text : "The kernel has none.");
         free(text);
     }
@@ -82,7 +87,6 @@ static void draw(View *base, Rect area)
 static void release(View *view)
 {
     free(((ConfigsView *)view)->subject);
-    vector_free(&((ConfigsView *)view)->times);
 }
 
 static bool append_trial(View *base, Text *text)
@@ -93,7 +97,7 @@ static bool append_trial(View *base, Text *text)
         return false;
     append_word(text, view->subject);
     text_append(text, " --kernel ");
-    append_word(text, view->verdict.kernel->name);
+    append_word(text, view->candidate.choice.kernel->name);
     text_printf(text, " --index %zu", row);
     return true;
 }
@@ -106,7 +110,7 @@ static void set_columns(ConfigsView *view)
     *column++ = (Column){"index", 0, COLUMN_RIGHT};
     *column++ = (Column){" "};
     *column++ = (Column){"time", 0, COLUMN_RIGHT};
-    vector_each (tunable, &view->verdict.kernel->tunables)
+    vector_each (tunable, &view->candidate.choice.kernel->tunables)
         *column++ = (Column){tunable->name, 5, COLUMN_RIGHT | COLUMN_OPTIONAL};
     view->list_type = config_list;
     view->list_type.columns = view->columns;
@@ -137,20 +141,15 @@ static const ViewType configs_view = {
 void kernel_browse_configs(View *base)
 {
     const CandidatesView *candidates = (CandidatesView *)base;
-    const Verdict *verdict = candidates_selected(candidates);
-    const Choice *choice = &candidates->selection.choice;
-    bool chosen = choice->kernel == verdict->kernel;
     ConfigsView *view = (ConfigsView *)explorer_open_overlay(base->explorer, &configs_view);
     view->subject = xstrdup(candidates->subject);
+    view->candidates = candidates;
     view->device = candidates->device;
-    view->verdict = *verdict;
-    view->verdict.reasons = (Reasons){0};
-    view->chosen = chosen ? config_index(choice->kernel, &choice->config) : -1;
-    if (chosen && choice->time_us > 0)
-        vector_push(&view->times, (BenchTime){view->chosen, choice->time_us});
+    view->candidate = *candidates_selected_row(candidates);
+    const Choice *choice = &view->candidate.choice;
+    verdict_usable(choice->kernel, &choice->layer, view->device, &view->default_config);
     set_columns(view);
-    list_restart(&view->view.lists[0], (size_t)config_count(verdict->kernel));
-    list_select(
-        &view->view.lists[0],
-        (size_t)(chosen ? view->chosen : config_index(verdict->kernel, &verdict->default_config)));
+    list_restart(&view->view.lists[0], (size_t)config_count(choice->kernel));
+    int64_t index = config_index(choice->kernel, &choice->config);
+    list_select(&view->view.lists[0], (size_t)index);
 }

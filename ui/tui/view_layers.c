@@ -5,6 +5,7 @@
 #include "layer/spec.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"
+#include "ui/tui/planner.h"
 #include "ui/tui/reasons.h"
 #include "ui/tui/times.h"
 #include "ui/unsaved.h"
@@ -29,6 +30,9 @@ typedef struct {
     double total_us, longest_us;
     size_t untimed;
     size_t judged; // the layer whose candidates are shown, or NO_ROW
+    Planner planner;
+    RunTimes run;
+    const Device *device; // that the rows are for
     bool has_selector;
     Error problem; // why there is no selector
 } LayersView;
@@ -67,17 +71,17 @@ static void fill_layer(void *owner, size_t position, Cells *cells)
 }
 
 // The rows keep their old choices until their turn comes, so that nothing flickers.
-static void choose_some(LayersView *view, const Selector *selector)
+static void choose_some(LayersView *view, Selector selector, const ModelChoices *choices)
 {
     const Workspace *workspace = view->candidates.view.workspace;
     double deadline = clock_now() + CHOOSING_SECONDS;
     for (; view->chosen < view->rows.count && clock_now() < deadline; view->chosen++) {
-        Choice choice = selector_choose(selector, &workspace->layers.items[view->chosen].layer);
-        view->rows.items[view->chosen] = (LayerRow){
-            true, choice.kernel, choice.source, choice.stale,
-            choice.kernel
-                ? times_of_layer(workspace, workspace->layers.items[view->chosen].name, &choice)
-                : 0};
+        const NamedLayer *named = &workspace->layers.items[view->chosen];
+        selector.planned = model_choices_find(choices, named->name);
+        Choice choice = selector_choose(&selector, &named->layer);
+        view->rows.items[view->chosen] =
+            (LayerRow){true, choice.kernel, choice.source, choice.stale,
+                       times_of_choice(workspace, &view->run, named->name, &choice)};
     }
     view->total_us = view->longest_us = 0;
     view->untimed = 0;
@@ -96,8 +100,14 @@ static void start_over(LayersView *view)
 {
     View *base = &view->candidates.view;
     size_t count = base->workspace->layers.count;
-    if (view->rows.count != count || !view->has_selector)
+    if (view->rows.count != count || !view->has_selector ||
+        view->device != base->workspace->device) {
         view->rows.count = 0;
+        view->total_us = 0;
+    }
+    view->device = base->workspace->device;
+    run_times_free(&view->run);
+    view->run = run_times_read(base->workspace->last_run);
     while (view->rows.count < count)
         vector_push(&view->rows, (LayerRow){0});
     view->chosen = 0;
@@ -105,26 +115,43 @@ static void start_over(LayersView *view)
     list_set_rows(&base->lists[LAYERS_PANE], count);
 }
 
+// While the model is being planned, the candidates stay only if they are still this layer's.
+static bool keeps_candidates(const LayersView *view, const NamedLayer *named)
+{
+    const CandidatesView *shown = &view->candidates;
+    return view->has_selector && named && shown->subject &&
+           strcmp(shown->subject, named->name) == 0 && shown->device == view->device &&
+           spec_equal(&shown->layer, &named->layer);
+}
+
 static bool update(View *base)
 {
     LayersView *view = (LayersView *)base;
     Selector selector;
     view->candidates.list = &base->lists[CANDIDATES_PANE];
+    view->candidates.run = &view->run;
     view->has_selector = explorer_device(base->explorer, &view->problem) &&
                          workspace_selector(base->workspace, &selector, &view->problem);
     if (view_is_behind(base))
         start_over(view);
-    if (view->has_selector && view->chosen < view->rows.count)
-        choose_some(view, &selector);
+    if (!view->has_selector)
+        planner_stop(&view->planner);
+    bool ready = view->has_selector && planner_update(&view->planner, base->workspace, &selector);
+    base->descriptor = planner_descriptor(&view->planner);
+    const ModelChoices *choices = ready ? workspace_choices(base->workspace, &selector) : NULL;
+    if (ready && view->chosen < view->rows.count)
+        choose_some(view, selector, choices);
     const NamedLayer *named = layers_view_selected(base);
-    if (!named || !view->has_selector) {
-        candidates_clear(&view->candidates);
+    if (!named || !ready) {
+        if (!keeps_candidates(view, named))
+            candidates_clear(&view->candidates);
         view->judged = NO_ROW;
     } else if (view->judged != list_selected(&base->lists[LAYERS_PANE])) {
         view->judged = list_selected(&base->lists[LAYERS_PANE]);
+        selector.planned = model_choices_find(choices, named->name);
         candidates_show(&view->candidates, &selector, named->name, &named->layer);
     }
-    return view->has_selector && view->chosen < view->rows.count;
+    return ready && view->chosen < view->rows.count;
 }
 
 static char *list_title(const LayersView *view)
@@ -132,6 +159,8 @@ static char *list_title(const LayersView *view)
     const Workspace *workspace = view->candidates.view.workspace;
     Text title = {0};
     text_append(&title, workspace->layers_origin ? basename(workspace->layers_origin) : "Layers");
+    if (view->planner.task)
+        text_printf(&title, "%schoosing layouts", SYMBOL_DOT);
     if (view->untimed < view->rows.count && view->total_us > 0)
         text_printf(&title, "%s%s in all", SYMBOL_DOT, render_time(view->total_us));
     if (view->untimed && view->total_us > 0)
@@ -194,6 +223,8 @@ static bool hear(View *view, const Result *result)
     }
     if (result_is(result, "bench") && result->status == STATUS_OK && view->explorer->heard_key)
         return say_time(view->explorer, json_get(result->data, "layers"));
+    if (result->job && strcmp(result->command->name, "tune") == 0)
+        view->explorer->tuned_catalog = view->workspace->catalogs[view->workspace->catalog_id];
     if (result_is(result, "layer add")) {
         update(view);
         list_select(&view->lists[LAYERS_PANE], view->workspace->layers.count - 1);
@@ -204,6 +235,8 @@ static bool hear(View *view, const Result *result)
 static void release(View *view)
 {
     candidates_clear((CandidatesView *)view);
+    planner_stop(&((LayersView *)view)->planner);
+    run_times_free(&((LayersView *)view)->run);
     vector_free(&((LayersView *)view)->rows);
 }
 

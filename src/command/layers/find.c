@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
-#include "model/model.h"
+#include "model/plan/choices.h"
 
 #include <string.h>
 
@@ -123,6 +123,8 @@ void workspace_set_layers(Workspace *workspace, LayerList *layers, const char *o
     free(workspace->layers_origin);
     workspace->layers_origin = copy;
     workspace->layers_edited = false;
+    model_choices_release(workspace->choices);
+    workspace->choices = NULL;
     model_release(workspace->model);
     workspace->model = NULL;
     cJSON_Delete(workspace->last_run);

@@ -1,47 +1,14 @@
 // The commands that list and edit the open layers.
 #include "base/file.h"
+#include "command/layers/listing.h"
 #include "command/layers/open.h"
-#include "command/model/describe.h"
 #include "command/model/open.h"
-#include "command/select/describe.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
 
 #include <string.h>
-
-static bool list_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                        Error *error)
-{
-    (void)invocation;
-    Selector selector;
-    bool needs_device = workspace->layers.count || workspace->device_wish;
-    bool can_choose = needs_device && workspace_selector(workspace, &selector, error);
-    if (needs_device && !can_choose) {
-        if (error->code != ERROR_DEVICE || workspace->device_wish)
-            return false;
-        outcome_note(outcome, "no kernels are shown: %s", error->message);
-    }
-    if (!workspace->layers.count)
-        outcome_note(outcome, "no layers are open; try 'open example:resnet50'");
-    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
-    vector_each (named, &workspace->layers) {
-        const Layer *layer = &named->layer;
-        cJSON *row = json_append_object(rows);
-        json_add_integer(row, "row", named - workspace->layers.items + 1);
-        json_add_string(row, "name", named->name);
-        json_add_string(row, "kind", kind_names.names[layer->kind]);
-        json_add_owned(row, "spec", spec_format(layer));
-        json_add_owned(row, "summary", spec_summary(layer));
-        json_add_integers(row, "input", layer->inputs[0].size, (size_t)layer->inputs[0].rank);
-        json_add_integers(row, "output", layer->output.size, (size_t)layer->output.rank);
-        Choice choice = can_choose ? selector_choose(&selector, layer) : (Choice){0};
-        describe_choice(&choice, row);
-    }
-    describe_model_layers(workspace, can_choose ? &selector : NULL, outcome);
-    return true;
-}
 
 static bool report_edit(Workspace *workspace, const NamedLayer *named, Outcome *outcome)
 {
@@ -146,7 +113,7 @@ const Command layer_commands[] = {
      open_run},
     {"layers", "", 0, 0, COMPLETE_NOTHING, NULL,
      "List the open layers, each with its kernel and where that choice came from", NULL,
-     list_layers},
+     listing_run, .follows_plan = true},
     {"layer add", "NAME SPEC", 2, ANY_NUMBER, COMPLETE_LAYER, NULL, "Add a layer",
      "SPEC is in the syntax of tunescope-layers(5), or a version_2 key, or an open layer to copy.",
      add_layer},

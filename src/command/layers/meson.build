@@ -1,5 +1,7 @@
 command_sources += files(
+  'choices.c',
   'find.c',
   'layers.c',
+  'listing.c',
   'open.c',
 )

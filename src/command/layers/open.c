@@ -55,8 +55,46 @@ static void note_odd_name(const LayerList *layers, Outcome *outcome)
     }
 }
 
+typedef struct {
+    char *path;
+    LayerList layers;
+    cJSON *data; // the notes so far
+} Reading;
+
+static bool read_layers(Task *task, void *state, Error *error)
+{
+    Reading *reading = state;
+    task_report(task, -1, -1, "reading %s", reading->path);
+    return layers_file_read(reading->path, &reading->layers, error);
+}
+
+static bool take_layers(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)error;
+    Reading *reading = state;
+    json_move_members(reading->data, outcome->data);
+    size_t count = reading->layers.count;
+    json_add_string(outcome->data, "file", reading->path);
+    json_add_integer(outcome->data, "count", (int64_t)count);
+    outcome_say(outcome, "Opened %zu layer%s from %s.", count, text_plural(count), reading->path);
+    note_odd_name(&reading->layers, outcome);
+    workspace_set_layers(workspace, &reading->layers, reading->path);
+    return true;
+}
+
+static void release(void *state)
+{
+    Reading *reading = state;
+    layer_list_free(&reading->layers);
+    cJSON_Delete(reading->data);
+    free(reading->path);
+    free(reading);
+}
+
 bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
+    static const JobType reading_job = {read_layers, take_layers, release, .returns_number = true,
+                                        .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
     if (read_is_model(path))
         return model_open(workspace, invocation, outcome, error);
@@ -64,14 +102,8 @@ bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
         return false;
     if (file_has_extension(path, ".json"))
         return open_json(workspace, invocation, outcome, error);
-    LayerList layers = {0};
-    if (!layers_file_read(path, &layers, error))
-        return false;
-    json_add_string(outcome->data, "file", path);
-    json_add_integer(outcome->data, "count", (int64_t)layers.count);
-    outcome_say(outcome, "Opened %zu layer%s from %s.", layers.count, text_plural(layers.count),
-                path);
-    note_odd_name(&layers, outcome);
-    workspace_set_layers(workspace, &layers, path);
+    Reading *reading = xmalloc(sizeof *reading);
+    *reading = (Reading){xstrdup(path), .data = cJSON_Duplicate(outcome->data, true)};
+    outcome->job = job_new(&reading_job, reading);
     return true;
 }

@@ -12,6 +12,7 @@ typedef struct {
     CacheReader reader;
     int64_t units;
     const Network *network;
+    Window *paddings; // for each flow, the most that the convolutions that read it have
 } Survey;
 
 typedef struct {
@@ -28,18 +29,32 @@ static const LayoutPair layouts_2d[] = {{LAYOUT_BF, LAYOUT_BF}, {LAYOUT_FB, LAYO
 // A guess is a set of these.
 enum { PADDED_INPUT = 1, PADDED_OUTPUT = 2, NO_ACTIVATION = 4, NO_BIAS = 8, GUESS_COUNT = 16 };
 
-// Pads the tensor for every convolution that reads the flow. Returns whether any needs that.
-static bool pad_for_readers(const Network *network, int flow, Tensor *tensor)
+// The caller frees `paddings`.
+static Survey survey_of(const Cache *cache, CacheReader reader, int64_t units,
+                        const Network *network)
 {
+    Window *paddings = xcalloc(network->flows.count + 1, sizeof *paddings);
     vector_each (step, &network->steps) {
-        const Window *window = &step->layer.window;
-        if (!layer_is_convolution(&step->layer) || step->inputs[0] != flow)
+        if (!layer_is_convolution(&step->layer))
             continue;
-        tensor->before[AXIS_Y] = max_i64(tensor->before[AXIS_Y], window->pad_before.y);
-        tensor->before[AXIS_X] = max_i64(tensor->before[AXIS_X], window->pad_before.x);
-        tensor->after[AXIS_Y] = max_i64(tensor->after[AXIS_Y], window->pad_after.y);
-        tensor->after[AXIS_X] = max_i64(tensor->after[AXIS_X], window->pad_after.x);
+        const Window *window = &step->layer.window;
+        Window *most = &paddings[step->inputs[0]];
+        most->pad_before.y = max_i64(most->pad_before.y, window->pad_before.y);
+        most->pad_before.x = max_i64(most->pad_before.x, window->pad_before.x);
+        most->pad_after.y = max_i64(most->pad_after.y, window->pad_after.y);
+        most->pad_after.x = max_i64(most->pad_after.x, window->pad_after.x);
     }
+    return (Survey){cache, reader, units, network, paddings};
+}
+
+// Pads the tensor for every convolution that reads the flow. Returns whether any needs that.
+static bool pad_for_readers(const Survey *survey, int flow, Tensor *tensor)
+{
+    const Window *window = &survey->paddings[flow];
+    tensor->before[AXIS_Y] = max_i64(tensor->before[AXIS_Y], window->pad_before.y);
+    tensor->before[AXIS_X] = max_i64(tensor->before[AXIS_X], window->pad_before.x);
+    tensor->after[AXIS_Y] = max_i64(tensor->after[AXIS_Y], window->pad_after.y);
+    tensor->after[AXIS_X] = max_i64(tensor->after[AXIS_X], window->pad_after.x);
     return tensor_padded(tensor);
 }
 
@@ -63,10 +78,9 @@ static bool make_guess(const Survey *survey, const Step *step, LayoutPair layout
         layer->activation = (Activation){ACT_NONE};
     if (guess & NO_BIAS)
         layer->bias = BIAS_NONE;
-    const Network *network = survey->network;
     return (!(guess & PADDED_INPUT) ||
-            pad_for_readers(network, step->inputs[0], &layer->inputs[0])) &&
-           (!(guess & PADDED_OUTPUT) || pad_for_readers(network, step->output, &layer->output)) &&
+            pad_for_readers(survey, step->inputs[0], &layer->inputs[0])) &&
+           (!(guess & PADDED_OUTPUT) || pad_for_readers(survey, step->output, &layer->output)) &&
            (!(guess & NO_ACTIVATION) || step->layer.activation.function != ACT_NONE) &&
            (!(guess & NO_BIAS) || step->layer.bias != BIAS_NONE);
 }
@@ -144,8 +158,8 @@ void coverage_add_to_layers(const Network *network, const Selector *selector, Ou
 {
     if (selector->catalog->id != CATALOG_CLDNN || !selector->cache)
         return;
-    Survey survey = {selector->cache, lookup_native_reader(selector->cache),
-                     selector->device->compute_units, network};
+    Survey survey = survey_of(selector->cache, lookup_native_reader(selector->cache),
+                              selector->device->compute_units, network);
     int covered = 0, asked = 0;
     cJSON *row;
     cJSON_ArrayForEach (row, json_get(outcome->data, "layers")) {
@@ -157,6 +171,7 @@ void coverage_add_to_layers(const Network *network, const Selector *selector, Ou
         covered += matches->child != NULL;
         asked++;
     }
+    free(survey.paddings);
     state_assumptions(outcome->data);
     outcome_note(outcome,
                  "Each kernel here assumes the layout bfyx, byxf or b_fs_yx_fsv16, an input with "
@@ -164,6 +179,42 @@ void coverage_add_to_layers(const Network *network, const Selector *selector, Ou
                  "layouts, padding and fusion, %d of the %d layers with weights have an entry: "
                  "see 'model coverage'.",
                  covered, asked);
+}
+
+typedef struct {
+    Survey survey;
+    Model *model;
+    Cache *cache;
+} Coverage;
+
+static void list_matches(Task *task, void *state, Outcome *outcome)
+{
+    const Survey *survey = &((Coverage *)state)->survey;
+    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
+    int64_t covered = 0;
+    vector_each (step, &survey->network->steps) {
+        if (!layer_has_weights(&step->layer) || task_cancelled(task))
+            continue;
+        cJSON *row = json_append_object(rows);
+        json_add_string(row, "name", step->name);
+        json_add_owned(row, "summary", spec_summary(&step->layer));
+        cJSON *matches = cJSON_AddArrayToObject(row, "matches");
+        find_matches(survey, step, matches);
+        covered += matches->child != NULL;
+    }
+    json_add_integer(outcome->data, "covered", covered);
+    json_add_integer(outcome->data, "units", survey->units);
+    json_add_string(outcome->data, "reader", cache_reader_names.names[survey->reader]);
+    state_assumptions(outcome->data);
+}
+
+static void release(void *state)
+{
+    Coverage *coverage = state;
+    free(coverage->survey.paddings);
+    model_release(coverage->model);
+    cache_release(coverage->cache);
+    free(coverage);
 }
 
 bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -175,25 +226,12 @@ bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outc
     const Cache *cache = device ? open_caches_current(workspace, error) : NULL;
     if (!cache)
         return false;
-    Survey survey = {cache,
-                     workspace->catalog_id == CATALOG_CLDNN ? lookup_native_reader(cache)
-                                                            : READER_TUNESCOPE,
-                     device->compute_units, &workspace->model->network};
-    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
-    int64_t covered = 0;
-    vector_each (step, &survey.network->steps) {
-        if (!layer_has_weights(&step->layer))
-            continue;
-        cJSON *row = json_append_object(rows);
-        json_add_string(row, "name", step->name);
-        json_add_owned(row, "summary", spec_summary(&step->layer));
-        cJSON *matches = cJSON_AddArrayToObject(row, "matches");
-        find_matches(&survey, step, matches);
-        covered += matches->child != NULL;
-    }
-    json_add_integer(outcome->data, "covered", covered);
-    json_add_integer(outcome->data, "units", survey.units);
-    json_add_string(outcome->data, "reader", cache_reader_names.names[survey.reader]);
-    state_assumptions(outcome->data);
+    CacheReader reader =
+        workspace->catalog_id == CATALOG_CLDNN ? lookup_native_reader(cache) : READER_TUNESCOPE;
+    Coverage *coverage = xmalloc(sizeof *coverage);
+    *coverage =
+        (Coverage){survey_of(cache, reader, device->compute_units, &workspace->model->network),
+                   model_retain(workspace->model), cache_retain(cache)};
+    job_query(outcome, list_matches, coverage, release);
     return true;
 }

@@ -2,8 +2,6 @@
 
 #include "command/model/coverage.h"
 
-#include <string.h>
-
 bool require_model(const Workspace *workspace, Error *error)
 {
     return workspace->model ||
@@ -84,29 +82,13 @@ static void describe_step(const Step *step, const Graph *graph, cJSON *row)
     strings_free(&types);
 }
 
-static void describe_timing(const cJSON *last_run, cJSON *row)
+void describe_model_layers(const Model *model, const Selector *selector, Outcome *outcome)
 {
-    const cJSON *timed;
-    cJSON_ArrayForEach (timed, json_get(last_run, "layers")) {
-        if (strcmp(json_string(timed, "name"), json_string(row, "name")) != 0)
-            continue;
-        json_add_string(row, "run_kernel", json_string(timed, "kernel"));
-        json_add_real(row, "run_us", json_number(timed, "time_us"));
-        json_add_real(row, "run_share", json_number(timed, "share"));
-    }
-}
-
-void describe_model_layers(const Workspace *workspace, const Selector *selector, Outcome *outcome)
-{
-    const Model *model = workspace->model;
-    if (!model)
-        return;
     cJSON *row;
     cJSON_ArrayForEach (row, json_get(outcome->data, "layers")) {
         const Step *step = network_find_step(&model->network, json_string(row, "name"));
         if (step)
             describe_step(step, &model->graph, row);
-        describe_timing(workspace->last_run, row);
     }
     json_add_string(outcome->data, "model", model->path);
     describe_obstacles(&model->network, outcome);

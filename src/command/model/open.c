@@ -64,7 +64,7 @@ static void load_release(void *state)
     free(loading);
 }
 
-static const JobType load_job = {load_work, load_finish, load_release};
+static const JobType load_job = {load_work, load_finish, load_release, .only_reads = true};
 
 static Job *start_loading(const char *path, const NetworkSettings *settings, bool remembers)
 {

@@ -3,6 +3,7 @@
 #include "command/model/describe.h"
 #include "layer/spec.h"
 #include "model/plan/form.h"
+#include "select/snapshot.h"
 
 static bool copy_overrides(Planning *planning, const LayerList *layers, Error *error)
 {
@@ -52,41 +53,33 @@ void planning_use_network(Planning *planning, const Network *network)
 
 typedef struct {
     const Planning *planning;
-    Task *task;
-    Choice *choices;
-    size_t count;
-    bool answered;
+    Snapshot *snapshot; // NULL after an error
     Error *error;
-} Question;
+} SelectorRequest;
 
-static void answer(void *context)
+static void copy_selector(void *context)
 {
-    Question *question = context;
+    SelectorRequest *request = context;
     Selector selector;
-    question->answered =
-        workspace_selector(question->planning->workspace, &selector, question->error) &&
-        (selector.device == question->planning->device ||
-         error_set(question->error, ERROR_USAGE, "the device was changed meanwhile"));
-    for (size_t i = 0; question->answered && i < question->count; i++)
-        question->choices[i] = selector_choose(&selector, &question->choices[i].layer);
-}
-
-static bool choose(void *context, Choice *choices, size_t count, Error *error)
-{
-    Question *question = context;
-    *question = (Question){question->planning, question->task, choices, count, false, error};
-    task_call_owner(question->task, answer, question);
-    return question->answered && task_continue(question->task, error);
+    if (workspace_selector(request->planning->workspace, &selector, request->error) &&
+        (selector.device == request->planning->device ||
+         error_set(request->error, ERROR_USAGE, "the device was changed meanwhile")))
+        request->snapshot = snapshot_new(&selector);
 }
 
 bool planning_schedule(Planning *planning, Task *task, Error *error)
 {
     task_report(task, -1, -1, "choosing layouts");
-    Question question = {planning, task};
-    ScheduleRequest request = {planning->network, planning->device, &planning->overrides, choose,
-                               &question};
+    SelectorRequest request = {planning, NULL, error};
+    task_call_owner(task, copy_selector, &request);
+    if (!request.snapshot)
+        return false;
     schedule_free(&planning->schedule);
-    return schedule_make(&request, &planning->schedule, error);
+    bool ok =
+        schedule_select(planning->network, &planning->overrides,
+                        snapshot_selector(request.snapshot), task, &planning->schedule, error);
+    snapshot_free(request.snapshot);
+    return ok;
 }
 
 static void describe_placement(const Placement *placement, cJSON *row)
@@ -100,6 +93,8 @@ static void describe_placement(const Placement *placement, cJSON *row)
     json_add_owned(row, "writes", form_describe(&choice->layer.output));
     json_add_string(row, "kernel", choice->kernel->name);
     json_add_integer(row, "index", choice->index);
+    cJSON_AddItemToObject(row, "config", config_to_json(choice->kernel, &choice->config));
+    json_add_string(row, "fingerprint", choice->kernel->fingerprint);
     json_add_string(row, "source", source_names.names[choice->source]);
     json_add_real(row, "expected_us", placement->cost_us);
     cJSON_AddBoolToObject(row, "measured", placement->measured);
@@ -120,6 +115,7 @@ void planning_report(const Planning *planning, Outcome *outcome)
     cJSON *data = outcome->data;
     json_add_string(data, "model", planning->model->path);
     json_add_string(data, "device", planning->device->name);
+    json_add_integer(data, "device_index", planning->device->index);
     json_add_strings(data, "unusable", &schedule->unusable);
     cJSON *layers = cJSON_AddArrayToObject(data, "layers");
     cJSON *reorders = cJSON_AddArrayToObject(data, "reorders");

@@ -1,5 +1,4 @@
-// Plans the open model from a job. The selector belongs to the main thread, which is asked about
-// one layer at a time.
+// Plans the open model from a job. Each schedule is made with the selector of that moment.
 #pragma once
 
 #include "command/workspace.h"

@@ -1,15 +1,18 @@
 // `bench`: picks each layer's kernel, tunes it on a miss if the mode says so, and measures it.
 #include "command/run/commands.h"
 
-#include "base/map.h"
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "command/run/bench_job.h"
+#include "command/run/times.h"
 #include "command/tune/missing.h"
 #include "layer/spec.h"
 
 #include <string.h>
 
 #define DEFAULT_TOLERANCE 0.05
+#define FIRST_PICKS_SECONDS 0.25
+#define LATER_PICKS_SECONDS 0.02
 
 static const char *const roofline_uses[] = {"recall", "measure", "off"};
 static const Names roofline_use_names = NAMES("use of the roofline", roofline_uses);
@@ -22,71 +25,82 @@ static void forget_picks(BenchJob *job)
     vector_each (measurement, &job->measurements)
         trial_result_free(&measurement->result);
     vector_free(&job->measurements);
+    map_free(&job->measured);
 }
 
-static bool add_row(BenchJob *job, const NamedLayer *named, const PickWish *wish, Map *measured,
-                    Error *error)
+static bool add_row(BenchJob *job, const NamedLayer *named, Error *error)
 {
     BenchRow row = {.measurement = job->measurements.count};
     if (!verdict_layer_fits(&named->layer, job->device, error))
         return error_prefix(error, "%s", named->name);
-    if (!pick_kernel(job->workspace, &named->layer, wish, &row.pick, error) ||
+    job->wish.layer_name = named->name;
+    if (!pick_kernel(job->workspace, &named->layer, &job->wish, &row.pick, error) ||
         (row.pick.choice.kernel && !kernel_require_source(row.pick.choice.kernel, error)))
         return false;
     char *spec = spec_format(&named->layer);
     if (job->baseline)
         row.baseline = baseline_find(job->baseline, named->name, spec, job->tolerance);
-    if (row.pick.choice.kernel && !map_get(measured, spec, &row.measurement)) {
-        map_set(measured, spec, row.measurement);
+    // Equal layers of a model may have different variants.
+    char *key = row.pick.choice.kernel ? times_key(job->device, &row.pick.choice) : NULL;
+    if (key && !map_get(&job->measured, key, &row.measurement)) {
+        map_set(&job->measured, key, row.measurement);
         vector_push(&job->measurements, (Measurement){named->name, row.pick.choice, row.baseline});
     }
+    free(key);
     free(spec);
     vector_push(&job->rows, row);
     return true;
 }
 
-static bool pick_all(BenchJob *job, const PickWish *wish, Error *error)
+// Picking needs the main thread, so a long list is done a part at a time.
+static bool pick_some(BenchJob *job, double seconds, Error *error)
 {
-    forget_picks(job);
-    Map measured = {0};
-    bool ok = true;
-    vector_each (named, &job->layers)
-        ok = ok && add_row(job, named, wish, &measured, error);
-    map_free(&measured);
-    return ok;
-}
-
-static void find_misses(BenchJob *job)
-{
-    for (size_t i = 0; i < job->rows.count; i++) {
-        const Choice *choice = &job->rows.items[i].pick.choice;
-        if (choice->kernel && choice->origin != SOURCE_CACHE)
-            layer_list_add(&job->misses, job->layers.items[i].name, &job->layers.items[i].layer);
-    }
+    if (job->workspace->device != job->device || job->workspace->model != job->model)
+        return error_set(error, ERROR_USAGE, "the device or the model was changed meanwhile");
+    double deadline = clock_now() + seconds;
+    while (job->rows.count < job->layers.count && clock_now() < deadline)
+        if (!add_row(job, &job->layers.items[job->rows.count], error))
+            return false;
+    return true;
 }
 
 typedef struct {
     BenchJob *job;
     Error *error;
     bool ok;
-} Repick;
+} Picking;
 
-static void pick_again(void *context)
+static void pick_for_job(void *context)
 {
-    Repick *repick = context;
-    BenchJob *job = repick->job;
-    repick->ok = job->workspace->device == job->device
-                     ? pick_all(job, &(PickWish){0}, repick->error)
-                     : error_set(repick->error, ERROR_USAGE, "the device was changed meanwhile");
+    Picking *picking = context;
+    picking->ok = pick_some(picking->job, LATER_PICKS_SECONDS, picking->error);
+}
+
+static bool pick_rest(Task *task, BenchJob *job, Error *error)
+{
+    Picking picking = {job, error, true};
+    while (picking.ok && job->rows.count < job->layers.count) {
+        task_report(task, (double)job->rows.count / (double)job->layers.count, -1,
+                    "choosing kernels");
+        task_call_owner(task, pick_for_job, &picking);
+        picking.ok = picking.ok && task_continue(task, error);
+    }
+    return picking.ok;
 }
 
 static bool tune_misses(Task *task, BenchJob *job, Error *error)
 {
-    if (!tune_missing(task, job->workspace, &job->misses, job->budget_seconds, error))
-        return false;
-    Repick repick = {job, error};
-    task_call_owner(task, pick_again, &repick);
-    return repick.ok;
+    LayerList misses = {0};
+    for (size_t i = 0; i < job->rows.count; i++) {
+        const Choice *choice = &job->rows.items[i].pick.choice;
+        if (choice->kernel && choice->origin != SOURCE_CACHE)
+            layer_list_add(&misses, job->layers.items[i].name, &job->layers.items[i].layer);
+    }
+    if (misses.count)
+        forget_picks(job);
+    bool ok = tune_missing(task, job->workspace, &misses, job->budget_seconds, error);
+    layer_list_free(&misses);
+    return ok && pick_rest(task, job, error);
 }
 
 static bool any_timed(const BenchJob *job)
@@ -121,7 +135,7 @@ static void end_worker(size_t index, void *workers)
 static bool work(Task *task, void *state, Error *error)
 {
     BenchJob *job = state;
-    if (job->misses.count && !tune_misses(task, job, error))
+    if (!pick_rest(task, job, error) || (job->tunes && !tune_misses(task, job, error)))
         return false;
     Bench *bench = &job->bench;
     bench->task = task;
@@ -141,7 +155,9 @@ static void release(void *state)
     BenchJob *job = state;
     forget_picks(job);
     layer_list_free(&job->layers);
-    layer_list_free(&job->misses);
+    free(job->kernel);
+    free(job->config);
+    model_release(job->model);
     baseline_free(job->baseline);
     strings_free(&job->notes);
     free(job);
@@ -160,11 +176,25 @@ static bool read_baseline(const Invocation *invocation, BenchJob *job, Error *er
 // A baseline that judges nothing would let every regression through.
 static bool check_baseline_applies(const Invocation *invocation, const BenchJob *job, Error *error)
 {
-    vector_each (row, &job->rows)
-        if (row->baseline.time_us > 0)
-            return true;
-    return !job->baseline || error_set(error, ERROR_INPUT, "%s has a time for none of these layers",
-                                       invocation_value(invocation, "baseline"));
+    bool applies = !job->baseline;
+    for (size_t i = 0; !applies && i < job->layers.count; i++) {
+        const NamedLayer *named = &job->layers.items[i];
+        char *spec = spec_format(&named->layer);
+        applies = baseline_find(job->baseline, named->name, spec, job->tolerance).time_us > 0;
+        free(spec);
+    }
+    return applies || error_set(error, ERROR_INPUT, "%s has a time for none of these layers",
+                                invocation_value(invocation, "baseline"));
+}
+
+// The job outlives the invocation.
+static bool read_wish(const Invocation *invocation, BenchJob *job, Error *error)
+{
+    if (!pick_read_wish(invocation, &job->wish, error))
+        return false;
+    job->wish.kernel = job->kernel = xstrdup(job->wish.kernel);
+    job->wish.config = job->config = xstrdup(job->wish.config);
+    return true;
 }
 
 static bool read_options(const Invocation *invocation, BenchJob *job, Error *error)
@@ -187,19 +217,19 @@ bool bench_run(Workspace *workspace, const Invocation *invocation, Outcome *outc
     BenchJob *job = xmalloc(sizeof *job);
     *job = (BenchJob){
         .workspace = workspace,
+        .model = workspace->model ? model_retain(workspace->model) : NULL,
         .bench = {.effort = EFFORT_CAREFUL, .timeout = DEFAULT_TIMEOUT_SECONDS},
         .tolerance = DEFAULT_TOLERANCE,
     };
-    PickWish wish;
-    if (!pick_read_wish(invocation, &wish, error) || !read_options(invocation, job, error) ||
+    if (!read_wish(invocation, job, error) || !read_options(invocation, job, error) ||
         !workspace_find_layers(workspace, &invocation->arguments, &job->layers, error) ||
-        !(job->device = workspace_real_device(workspace, error)) || !pick_all(job, &wish, error) ||
+        !(job->device = workspace_real_device(workspace, error)) ||
+        !pick_some(job, FIRST_PICKS_SECONDS, error) ||
         !check_baseline_applies(invocation, job, error)) {
         release(job);
         return false;
     }
-    if (workspace->mode == TUNING_TUNE_AND_CACHE && pick_wish_is_empty(&wish))
-        find_misses(job);
+    job->tunes = workspace->mode == TUNING_TUNE_AND_CACHE && pick_wish_is_empty(&job->wish);
     outcome->job = job_new(&bench_job, job);
     return true;
 }

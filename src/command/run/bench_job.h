@@ -4,6 +4,7 @@
 #include "command/run/measure.h"
 #include "command/run/pick.h"
 #include "exec/roofline.h"
+#include "model/model.h"
 
 typedef enum { ROOFLINE_RECALL, ROOFLINE_MEASURE, ROOFLINE_OFF } RooflineUse;
 
@@ -16,12 +17,16 @@ typedef struct {
 typedef struct {
     Workspace *workspace; // only for the main thread
     const Device *device;
+    Model *model; // that was open at the start, or NULL
     LayerList layers;
+    PickWish wish;
+    char *kernel, *config; // the wish's
     VECTOR(BenchRow) rows; // one for each layer
     VECTOR(Measurement) measurements;
+    Map measured; // their positions, by times_key
     Bench bench;
 
-    LayerList misses; // to tune first
+    bool tunes; // the layers without an entry, first
     double budget_seconds;
     Baseline *baseline; // or NULL
     double tolerance;

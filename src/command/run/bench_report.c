@@ -95,13 +95,10 @@ static void add_notes(const BenchJob *job, const Tally *tally, Outcome *outcome)
 
 static void remember_times(Workspace *workspace, const BenchJob *job)
 {
-    vector_each (measurement, &job->measurements) {
-        const Choice *choice = &measurement->choice;
-        const Timing *timing = &measurement->result.timing;
+    vector_each (measurement, &job->measurements)
         if (measurement->done && measurement->result.status == TRIAL_OK)
-            bench_times_add(workspace, job->device, &choice->layer, choice->kernel,
-                            (BenchTime){choice->index, timing->median_us, timing->spread_us});
-    }
+            bench_times_add(workspace, job->device, &measurement->choice,
+                            measurement->result.timing.median_us);
 }
 
 bool bench_report(Workspace *workspace, void *state, Outcome *outcome, Error *error)

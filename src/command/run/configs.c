@@ -90,12 +90,13 @@ static void release(void *state)
 
 bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
-    static const JobType page_job = {fill_page, finish, release};
+    static const JobType page_job = {fill_page, finish, release, .only_reads = true};
     Page page = {.limit = DEFAULT_LIMIT, .only_valid = invocation_has(invocation, "valid")};
     Layer layer;
     PickWish wish = {.kernel = invocation_argument(invocation, 1)};
     if (!invocation_integer(invocation, "limit", 1, MOST_LIMIT, &page.limit, error) ||
-        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer, NULL, error) ||
+        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer,
+                              &wish.layer_name, error) ||
         !pick_for_command(workspace, &layer, &wish, &page.choice, outcome, error))
         return false;
     if (!page.choice.kernel)

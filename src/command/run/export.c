@@ -68,7 +68,8 @@ bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *out
     PickWish wish;
     Choice choice;
     if (!pick_read_wish(invocation, &wish, error) ||
-        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer, NULL, error) ||
+        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer,
+                              &wish.layer_name, error) ||
         !pick_for_command(workspace, &layer, &wish, &choice, outcome, error))
         return false;
     if (!choice.kernel)

@@ -16,6 +16,7 @@ typedef struct {
     const char *kernel, *config; // or NULL; they belong to the invocation
     bool has_index;
     int64_t index;
+    const char *layer_name; // of an open layer, so that a model's plan is followed; or NULL
 } PickWish;
 
 typedef struct {

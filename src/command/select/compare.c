@@ -5,18 +5,26 @@
 #include "command/select/describe.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
+#include "model/plan/choices.h"
 #include "select/nearest.h"
+#include "select/snapshot.h"
 
 #include <string.h>
 
+enum { REPORT_EVERY = 256 };
+
 typedef struct {
-    const char *title;
-    Selector selector;
-    Cache *cache;
-    Neighbours *neighbours;
+    Snapshot *snapshot;
+    ModelChoices *choices; // NULL without a model
 } Side;
 
-static bool open_side(Workspace *workspace, const char *argument, Side *side, Error *error)
+typedef struct {
+    LayerList layers;
+    Side sides[2];
+} Comparison;
+
+// Returns the side's title, or NULL.
+static const char *open_side(Workspace *workspace, const char *argument, Side *side, Error *error)
 {
     bool is_cache = (file_exists(argument) || file_has_extension(argument, ".json")) &&
                     !open_is_profile(argument);
@@ -24,31 +32,32 @@ static bool open_side(Workspace *workspace, const char *argument, Side *side, Er
                                     : workspace_find_device(workspace, argument, error);
     const Catalog *catalog = device ? workspace_catalog(workspace, error) : NULL;
     if (!catalog)
-        return false;
+        return NULL;
+    Cache *cache = NULL;
     if (is_cache || workspace->mode != TUNING_DISABLED) {
         char *path = is_cache ? xstrdup(argument) : open_caches_path(workspace, device);
-        side->cache = cache_read(path, !is_cache, error);
+        cache = cache_read(path, !is_cache, error);
         free(path);
-        if (!side->cache)
-            return false;
+        if (!cache)
+            return NULL;
     }
-    side->title = is_cache ? argument : device->name;
-    side->selector =
-        workspace_selector_for(workspace, catalog, device, side->cache, &side->neighbours);
-    return true;
+    Neighbours *neighbours = NULL;
+    Selector selector = workspace_selector_for(workspace, catalog, device, cache, &neighbours);
+    side->snapshot = snapshot_new(&selector);
+    if (workspace->model)
+        side->choices = model_choices_new(workspace->model, &workspace->layers, &selector);
+    neighbours_free(neighbours);
+    cache_release(cache);
+    return is_cache ? argument : device->name;
 }
 
 static bool same_choice(const Choice *a, const Choice *b)
 {
     if (!a->kernel || !b->kernel)
         return a->kernel == b->kernel;
-    char *variant_a = spec_format(&a->layer), *variant_b = spec_format(&b->layer);
-    bool same = a->kernel == b->kernel && strcmp(variant_a, variant_b) == 0 &&
-                memcmp(&a->config, &b->config, sizeof a->config) == 0 &&
-                (a->kernel->source || a->index == b->index);
-    free(variant_a);
-    free(variant_b);
-    return same;
+    return a->kernel == b->kernel && spec_equal(&a->layer, &b->layer) &&
+           memcmp(&a->config, &b->config, sizeof a->config) == 0 &&
+           (a->kernel->source || a->index == b->index);
 }
 
 // Why this side doesn't use the other side's kernel.
@@ -63,8 +72,11 @@ static char *why_not(const Selection *selection, const Kernel *kernel)
 static bool compare_layer(const Side sides[2], const NamedLayer *named, cJSON *row)
 {
     Selection selections[2];
-    for (int i = 0; i < 2; i++)
-        selections[i] = selector_select(&sides[i].selector, &named->layer);
+    for (int i = 0; i < 2; i++) {
+        Selector selector = *snapshot_selector(sides[i].snapshot);
+        selector.planned = model_choices_find(sides[i].choices, named->name);
+        selections[i] = selector_select(&selector, &named->layer);
+    }
     bool same = same_choice(&selections[0].choice, &selections[1].choice);
     json_add_string(row, "name", named->name);
     json_add_owned(row, "layer", spec_format(&named->layer));
@@ -80,30 +92,56 @@ static bool compare_layer(const Side sides[2], const NamedLayer *named, cJSON *r
     return same;
 }
 
+static void compare_layers(Task *task, void *state, Outcome *outcome)
+{
+    const Comparison *comparison = state;
+    const LayerList *layers = &comparison->layers;
+    Error cancelled;
+    for (int i = 0; i < 2; i++)
+        if (comparison->sides[i].choices &&
+            !model_choices_make(comparison->sides[i].choices, task, &cancelled))
+            return;
+    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
+    int64_t different = 0;
+    for (size_t i = 0; i < layers->count && !task_cancelled(task); i++) {
+        if (i % REPORT_EVERY == 0)
+            task_report(task, (double)i / (double)layers->count, -1, "comparing");
+        different += !compare_layer(comparison->sides, &layers->items[i], json_append_object(rows));
+    }
+    json_add_integer(outcome->data, "different", different);
+    outcome->status = different ? STATUS_NO : STATUS_OK;
+}
+
+static void release(void *state)
+{
+    Comparison *comparison = state;
+    for (int i = 0; i < 2; i++) {
+        snapshot_free(comparison->sides[i].snapshot);
+        model_choices_release(comparison->sides[i].choices);
+    }
+    layer_list_free(&comparison->layers);
+    free(comparison);
+}
+
 static bool compare(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                     Error *error)
 {
     if (!workspace->layers.count)
         return error_set(error, ERROR_USAGE,
                          "no layers are open to compare; try 'open example:resnet50'");
-    Side sides[2] = {0};
-    bool ok = open_side(workspace, invocation_argument(invocation, 0), &sides[0], error) &&
-              open_side(workspace, invocation_argument(invocation, 1), &sides[1], error);
-    if (ok) {
-        json_add_string(outcome->data, "a", sides[0].title);
-        json_add_string(outcome->data, "b", sides[1].title);
-        cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
-        int64_t different = 0;
-        vector_each (named, &workspace->layers)
-            different += !compare_layer(sides, named, json_append_object(rows));
-        json_add_integer(outcome->data, "different", different);
-        outcome->status = different ? STATUS_NO : STATUS_OK;
+    Comparison *comparison = xcalloc(1, sizeof *comparison);
+    for (size_t i = 0; i < 2; i++) {
+        const char *title =
+            open_side(workspace, invocation_argument(invocation, i), &comparison->sides[i], error);
+        if (!title) {
+            release(comparison);
+            return false;
+        }
+        json_add_string(outcome->data, i ? "b" : "a", title);
     }
-    for (int i = 0; i < 2; i++) {
-        neighbours_free(sides[i].neighbours);
-        cache_release(sides[i].cache);
-    }
-    return ok;
+    comparison->layers = layer_list_copy(&workspace->layers);
+    job_query(outcome, compare_layers, comparison, release);
+    return true;
 }
 
 const Command compare_commands[] = {

@@ -31,7 +31,7 @@ void describe_choice(const Choice *choice, cJSON *object)
                           known ? config_to_json(kernel, &choice->config) : cJSON_CreateNull());
     json_add_owned(object, "meaning", known ? config_describe(kernel, &choice->config) : NULL);
     add_variant(&choice->layer, object);
-    add_time(choice->time_us, object);
+    add_time(choice_time_us(choice), object);
     cJSON_AddBoolToObject(object, "stale", choice->stale);
 }
 

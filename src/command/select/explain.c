@@ -1,6 +1,7 @@
-// The commands that explain one layer: explain, key and what-if.
+// The commands that explain one layer. `what-if` has a file of its own.
+#include "command/layers/choices.h"
 #include "command/select/describe.h"
-#include "command/workspace.h"
+#include "command/select/what_if.h"
 #include "layer/features.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -23,7 +24,7 @@ static bool inquire(Workspace *workspace, const Invocation *invocation, Inquiry 
     const char *name;
     if (!workspace_find_spelt_layer(workspace, &invocation->arguments, &inquiry->layer, &name,
                                     error) ||
-        !workspace_selector(workspace, &inquiry->selector, error))
+        !workspace_layer_selector(workspace, name, &inquiry->selector, error))
         return false;
     inquiry->selection = selector_select(&inquiry->selector, &inquiry->layer);
     const Layer *variant = &inquiry->selection.choice.layer;
@@ -38,30 +39,54 @@ static bool inquire(Workspace *workspace, const Invocation *invocation, Inquiry 
     return true;
 }
 
-static cJSON *find_what_if(const Kernel *kernel, const Layer *layer, const Device *device)
+// Looking for what-ifs is slow, so a job adds them to the candidates.
+typedef struct {
+    Layer layer;
+    const Device *device;
+    VECTOR(const Kernel *) kernels; // for each candidate; NULL where none is wanted
+} WhatIfs;
+
+static void add_what_ifs(Task *task, void *state, Outcome *outcome)
 {
-    WhatIf what_if;
-    if (!what_if_find(kernel, layer, device, &what_if))
-        return cJSON_CreateNull();
-    cJSON *object = what_if_to_json(&what_if);
-    what_if_free(&what_if);
-    return object;
+    const WhatIfs *wanted = state;
+    cJSON *candidate = json_get(outcome->data, "candidates")->child;
+    vector_each (kernel, &wanted->kernels) {
+        WhatIf what_if;
+        if (*kernel && !task_cancelled(task) &&
+            what_if_find(*kernel, &wanted->layer, wanted->device, &what_if)) {
+            cJSON_ReplaceItemInObject(candidate, "what_if", what_if_to_json(&what_if));
+            what_if_free(&what_if);
+        }
+        candidate = candidate->next;
+    }
 }
 
-static void add_candidates(const Inquiry *inquiry, bool with_what_ifs, cJSON *data)
+static void release_what_ifs(void *state)
 {
-    const Selector *selector = &inquiry->selector;
+    vector_free(&((WhatIfs *)state)->kernels);
+    free(state);
+}
+
+static void start_what_ifs(const Inquiry *inquiry, Outcome *outcome)
+{
+    WhatIfs *wanted = xmalloc(sizeof *wanted);
+    *wanted = (WhatIfs){inquiry->layer, inquiry->selector.device};
+    vector_each (verdict, &inquiry->selection.verdicts) {
+        bool helps =
+            !verdict->usable && !strings_match(inquiry->selector.denied, verdict->kernel->name);
+        vector_push(&wanted->kernels, helps ? verdict->kernel : NULL);
+    }
+    job_query(outcome, add_what_ifs, wanted, release_what_ifs);
+}
+
+static void add_candidates(const Inquiry *inquiry, cJSON *data)
+{
     cJSON *candidates = cJSON_AddArrayToObject(data, "candidates");
     vector_each (verdict, &inquiry->selection.verdicts) {
         cJSON *candidate = describe_verdict(verdict);
         cJSON_AddBoolToObject(candidate, "forced",
-                              strings_match(selector->forced, verdict->kernel->name));
-        bool wanted = with_what_ifs && !verdict->usable &&
-                      !strings_match(selector->denied, verdict->kernel->name);
-        cJSON_AddItemToObject(candidate, "what_if",
-                              wanted
-                                  ? find_what_if(verdict->kernel, &inquiry->layer, selector->device)
-                                  : cJSON_CreateNull());
+                              strings_match(inquiry->selector.forced, verdict->kernel->name));
+        cJSON_AddNullToObject(candidate, "what_if");
         cJSON_AddItemToArray(candidates, candidate);
     }
 }
@@ -74,7 +99,7 @@ static bool explain(Workspace *workspace, const Invocation *invocation, Outcome 
     if (!inquire(workspace, invocation, &inquiry, data, error))
         return false;
     Selection *selection = &inquiry.selection;
-    add_candidates(&inquiry, !invocation_has(invocation, "brief"), data);
+    add_candidates(&inquiry, data);
     if (selection->choice.kernel) {
         describe_choice(&selection->choice, cJSON_AddObjectToObject(data, "chosen"));
     } else {
@@ -86,6 +111,8 @@ static bool explain(Workspace *workspace, const Invocation *invocation, Outcome 
     vector_each (entry, &selection->entries)
         cJSON_AddItemToArray(entries, describe_entry(entry));
     json_add_strings(data, "notes", &selection->notes);
+    if (!invocation_has(invocation, "brief"))
+        start_what_ifs(&inquiry, outcome);
     selection_free(selection);
     return true;
 }
@@ -135,71 +162,6 @@ static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome
     return true;
 }
 
-static bool apply_what_if(Workspace *workspace, const char *name, const WhatIf *what_if,
-                          Error *error)
-{
-    if (what_if_needs_device(what_if)) {
-        char *needs = what_if_describe(what_if);
-        error_set(error, ERROR_USAGE, "no change to the layer alone would do; it needs %s", needs);
-        free(needs);
-        return false;
-    }
-    NamedLayer *named = layer_list_find(&workspace->layers, name);
-    if (!named)
-        return error_set(error, ERROR_USAGE, "--apply needs an open layer; 'layer add' opens one");
-    named->layer = what_if->layer;
-    workspace->layers_edited |= *what_if->layer_changes != '\0';
-    return true;
-}
-
-static bool report_no_change(const Kernel *kernel, const Layer *layer, Outcome *outcome)
-{
-    cJSON_AddNullToObject(outcome->data, "what_if");
-    if (kernel->kinds & BIT(layer->kind))
-        outcome_say(outcome,
-                    "No small change makes %s usable; 'kernel show %s' lists what it needs.",
-                    kernel->name, kernel->name);
-    else
-        outcome_say(outcome, "%s is not a kernel for %s layers.", kernel->name,
-                    kind_names.names[layer->kind]);
-    outcome->status = STATUS_NO;
-    return true;
-}
-
-static bool show_what_if(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                         Error *error)
-{
-    Layer layer;
-    const char *name;
-    Strings layer_words = invocation->arguments;
-    const char *kernel_name = layer_words.items[--layer_words.count];
-    const Catalog *catalog = workspace_catalog(workspace, error);
-    const Kernel *kernel = catalog ? catalog_require(catalog, kernel_name, error) : NULL;
-    if (!kernel || !workspace_find_spelt_layer(workspace, &layer_words, &layer, &name, error))
-        return false;
-    const Device *device = workspace_device(workspace, error);
-    if (!device)
-        return false;
-    json_add_string(outcome->data, "kernel", kernel->name);
-    WhatIf what_if;
-    if (!what_if_find(kernel, &layer, device, &what_if))
-        return report_no_change(kernel, &layer, outcome);
-    if (strings_match(&workspace->denied, kernel->name))
-        outcome_note(outcome, "%s is also on the deny list; 'allow' takes it off", kernel->name);
-    bool applies = invocation_has(invocation, "apply");
-    bool ok = !applies || apply_what_if(workspace, name, &what_if, error);
-    char *text = what_if_describe(&what_if);
-    cJSON_AddItemToObject(outcome->data, "what_if", what_if_to_json(&what_if));
-    outcome_say(outcome, "%s is %s%s", kernel->name,
-                !*text    ? "usable as things are."
-                : applies ? "now usable, with: "
-                          : "usable with: ",
-                text);
-    free(text);
-    what_if_free(&what_if);
-    return ok;
-}
-
 static const Option explain_options[] = {
     {"brief", NULL, "Leave out the what-ifs, which take most of the time"}, {0}};
 static const Option what_if_options[] = {{"apply", NULL, "Make the change to the open layer"}, {0}};
@@ -209,16 +171,16 @@ const Command explain_commands[] = {
      "Show every candidate kernel with its failed checks, and why one is chosen",
      "It also reports each cache entry for the layer, with the reason when it doesn't apply. The "
      "status is 1 when no kernel is usable.",
-     explain},
+     explain, .follows_plan = true},
     {"key", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, NULL,
      "Show the ParamsKey that a layer requires, and why",
      "It also checks the layer against the implementation map, and against the merged key of all "
      "kernels of its kind, which tells whether anything could support it.",
-     show_key},
+     show_key, .follows_plan = true},
     {"what-if", "LAYER KERNEL", 2, ANY_NUMBER, COMPLETE_LAYER, what_if_options,
      "Find a smallest change to the layer or the device that makes a kernel usable",
      "Changes of layout and padding are preferred, then of type, then of shape. The search is "
      "bounded: the status is 1 when it finds nothing.",
-     show_what_if},
+     what_if_run, .follows_plan = true},
     {0},
 };

@@ -4,4 +4,5 @@ command_sources += files(
   'describe.c',
   'explain.c',
   'settings.c',
+  'what_if.c',
 )

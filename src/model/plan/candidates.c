@@ -3,6 +3,7 @@
 #include "layer/variants.h"
 
 #include <math.h>
+#include <string.h>
 
 // What a step down in priority is taken to cost, until the layer is tuned.
 #define PRIORITY_FACTOR 1.5
@@ -50,6 +51,14 @@ static double estimate_layer_us(const Layer *layer, const Device *device)
     return estimate_us(layer_flops(layer), layer_bytes_moved(layer), device);
 }
 
+double candidate_expected_us(const Candidate *candidate, const Device *device)
+{
+    const Choice *choice = &candidate->choice;
+    if (choice_time_us(choice) > 0)
+        return choice->time_us;
+    return candidate->timed ? estimate_layer_us(&choice->layer, device) : candidate->cost_us;
+}
+
 // Once a layer is tuned, only the variants that were timed compete.
 static void add_tuned(Alternatives *all, const Step *step, const Choice *overall,
                       const Choice *choices, size_t count)
@@ -92,7 +101,10 @@ static bool add_variants(const ScheduleRequest *request, Alternatives *all, cons
     }
     Variants variants;
     Choice choices[MAX_VARIANTS + 1];
-    choices[0].layer = schedule_layer_of(request, step);
+    size_t position;
+    choices[0].layer = map_get(&all->overrides, step->name, &position)
+                           ? request->overrides->items[position].layer
+                           : step->layer;
     variants_of(&choices[0].layer, &variants);
     for (size_t i = 0; i < variants.count; i++)
         choices[i + 1].layer = variants.items[i];
@@ -116,7 +128,7 @@ static void add_padded(Alternatives *all, const Step *step, int input)
     for (size_t i = 0, count = candidates->count; i < count; i++) {
         for (size_t form = 0; form < forms->count; form++) {
             Candidate padded = candidates->items[i];
-            const Choice *choice = &padded.choice;
+            Choice *choice = &padded.choice;
             Layer *layer = &padded.choice.layer;
             Tensor *tensor = input == THE_OUTPUT ? &layer->output : &layer->inputs[input];
             if (tensor_padded(tensor) || !tensor_padded(&forms->items[form]) ||
@@ -124,9 +136,15 @@ static void add_padded(Alternatives *all, const Step *step, int input)
                 continue;
             *tensor = forms->items[form];
             padded.cost_us *= PADDING_FACTOR;
-            if (verdict_usable(choice->kernel, layer, all->device, NULL) &&
-                verdict_config_fits(choice->kernel, layer, all->device, &choice->config, NULL))
-                add(all, step, padded);
+            Config usual;
+            if (!verdict_usable(choice->kernel, layer, all->device, &usual) ||
+                !verdict_config_fits(choice->kernel, layer, all->device, &choice->config, NULL))
+                continue;
+            // The padded layer may have another default.
+            if (choice->index == DEFAULT_INDEX &&
+                memcmp(&usual, &choice->config, sizeof usual) != 0)
+                choice->index = config_index(choice->kernel, &choice->config);
+            add(all, step, padded);
         }
     }
 }
@@ -137,16 +155,21 @@ bool alternatives_find(const ScheduleRequest *request, Alternatives *all, Error 
     *all =
         (Alternatives){network, request->device, xcalloc(network->flows.count + 1, sizeof(Forms)),
                        xcalloc(network->steps.count + 1, sizeof(Candidates))};
+    vector_each (named, request->overrides)
+        map_set(&all->overrides, named->name, (size_t)(named - request->overrides->items));
     for (size_t i = 0; i < network->flows.count; i++)
         forms_add(&all->forms[i], &network->flows.items[i].tensor);
     vector_each (step, &network->steps)
-        if (!add_variants(request, all, step, error))
+        if (!task_continue(request->task, error) || !add_variants(request, all, step, error))
             return false;
     // Not every input of a concat, whose candidates would double with each.
-    vector_each (step, &network->steps)
+    vector_each (step, &network->steps) {
+        if (!task_continue(request->task, error))
+            return false;
         for (int input = THE_OUTPUT; !step->view && input < step->layer.input_count && input < 2;
              input++)
             add_padded(all, step, input);
+    }
     return true;
 }
 
@@ -156,6 +179,7 @@ void alternatives_free(Alternatives *all)
         vector_free(&all->forms[i]);
     for (size_t i = 0; i < all->network->steps.count; i++)
         vector_free(&all->candidates[i]);
+    map_free(&all->overrides);
     free(all->forms);
     free(all->candidates);
 }

@@ -19,13 +19,18 @@ static void explain_reader(const Alternatives *all, const Need *need, int stored
     free(form);
     if (!direct) {
         text_printf(text, ": no %s variant of it reads the tensor as it is",
-                    chosen->measured ? "tuned" : "usable");
+                    chosen->timed ? "tuned" : "usable");
         return;
     }
     double reorder_us = estimate_reorder_us(wanted, all->device);
+    if (chosen->choice.foreign_time || direct->choice.foreign_time) {
+        text_append(text, ", going by times measured elsewhere");
+        return;
+    }
     text_printf(text, ": %s %.1f us that way and %.1f us without, and the reorder about %.1f us",
-                chosen->measured ? "it takes" : "by priority it should take", chosen->cost_us,
-                direct->cost_us, reorder_us);
+                chosen->timed ? "it takes" : "by priority it should take",
+                candidate_expected_us(chosen, all->device),
+                candidate_expected_us(direct, all->device), reorder_us);
     if (direct->cost_us < chosen->cost_us + reorder_us)
         text_append(text, "; the layers around it gain the rest");
 }

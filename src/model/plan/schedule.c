@@ -5,8 +5,6 @@
 #include "model/plan/search.h"
 #include "model/plan/share.h"
 
-#include <string.h>
-
 // A flow in one of its forms.
 typedef struct {
     int form, buffer;
@@ -20,12 +18,6 @@ typedef struct {
     Copies *copies;       // for each flow, the original first
     const Step **writers; // for each flow, or NULL
 } Builder;
-
-Layer schedule_layer_of(const ScheduleRequest *request, const Step *step)
-{
-    const NamedLayer *named = layer_list_find(request->overrides, step->name);
-    return named ? named->layer : step->layer;
-}
 
 bool schedule_is_tuned(const Choice *choice)
 {
@@ -53,11 +45,7 @@ bool schedule_accepts(const Step *step, const Layer *layer)
         if (!crop)
             copy_form(&reformed.inputs[i], input);
     }
-    char *own = spec_format(&reformed), *other = spec_format(layer);
-    bool accepted = same_ranks && strcmp(own, other) == 0;
-    free(own);
-    free(other);
-    return accepted;
+    return same_ranks && spec_equal(&reformed, layer);
 }
 
 static int add_buffer(Builder *builder, int flow, int form, int source)
@@ -103,13 +91,11 @@ static int provide(Builder *builder, const Need *need)
 
 static void place(Builder *builder, const Step *step, const Candidate *candidate)
 {
-    Placement placement = {NULL,
-                           step,
-                           NULL,
-                           candidate->choice,
-                           candidate->cost_us,
-                           candidate->measured,
-                           candidate->variant};
+    Placement placement = {.step = step,
+                           .choice = candidate->choice,
+                           .cost_us = candidate_expected_us(candidate, builder->all->device),
+                           .measured = choice_time_us(&candidate->choice) > 0,
+                           .variant = candidate->variant};
     for (int i = 0; i < step->layer.input_count; i++) {
         Need need = {step->inputs[i], candidate->inputs[i], step, i, candidate};
         placement.inputs[i] = provide(builder, &need);
@@ -124,13 +110,15 @@ static void place(Builder *builder, const Step *step, const Candidate *candidate
     vector_push(&builder->schedule->placements, placement);
 }
 
-static void place_all(const Alternatives *all, Schedule *schedule)
+static bool place_all(const Alternatives *all, const Task *task, Schedule *schedule, Error *error)
 {
+    int *picks = search_layouts(all, task);
+    if (!picks)
+        return task_continue(task, error);
     const Network *network = all->network;
     size_t flows = network->flows.count;
     Builder builder = {all, schedule, xcalloc(flows + 1, sizeof(Copies)),
                        xcalloc(flows + 1, sizeof(Step *))};
-    int *picks = search_layouts(all);
     for (size_t i = 0; i < network->steps.count; i++)
         place(&builder, &network->steps.items[i], &all->candidates[i].items[picks[i]]);
     vector_each (port, &network->outputs) {
@@ -144,6 +132,7 @@ static void place_all(const Alternatives *all, Schedule *schedule)
     free(builder.copies);
     free(builder.writers);
     free(picks);
+    return true;
 }
 
 static void note_unusable(Schedule *schedule, const char *name, const Layer *layer)
@@ -153,7 +142,8 @@ static void note_unusable(Schedule *schedule, const char *name, const Layer *lay
     free(spec);
 }
 
-static bool choose_reorders(const ScheduleRequest *request, Schedule *schedule, Error *error)
+static bool choose_reorders(const ScheduleRequest *request, const Alternatives *all,
+                            Schedule *schedule, Error *error)
 {
     size_t number = 0;
     vector_each (reorder, &schedule->placements) {
@@ -162,9 +152,13 @@ static bool choose_reorders(const ScheduleRequest *request, Schedule *schedule, 
         do {
             free(reorder->name);
             reorder->name = xasprintf("reorder.%zu", ++number);
-        } while (layer_list_find(request->overrides, reorder->name));
-        if (!request->choose(request->context, &reorder->choice, 1, error))
+        } while (map_get(&all->overrides, reorder->name, NULL));
+        if (!task_continue(request->task, error) ||
+            !request->choose(request->context, &reorder->choice, 1, error))
             return false;
+        reorder->measured = choice_time_us(&reorder->choice) > 0;
+        if (reorder->measured)
+            reorder->cost_us = reorder->choice.time_us;
         if (!reorder->choice.kernel)
             note_unusable(schedule, reorder->name, &reorder->choice.layer);
     }
@@ -180,13 +174,28 @@ bool schedule_make(const ScheduleRequest *request, Schedule *schedule, Error *er
     for (size_t i = 0; ok && i < network->steps.count; i++)
         if (!all.candidates[i].count)
             note_unusable(schedule, network->steps.items[i].name, &network->steps.items[i].layer);
-    if (ok && !schedule->unusable.count) {
-        place_all(&all, schedule);
+    if (ok && !schedule->unusable.count && (ok = place_all(&all, request->task, schedule, error))) {
         share_buffers(schedule);
-        ok = choose_reorders(request, schedule, error);
+        ok = choose_reorders(request, &all, schedule, error);
     }
     alternatives_free(&all);
     return ok;
+}
+
+static bool choose_with_selector(void *selector, Choice *choices, size_t count, Error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < count; i++)
+        choices[i] = selector_choose(selector, &choices[i].layer);
+    return true;
+}
+
+bool schedule_select(const Network *network, const LayerList *overrides, const Selector *selector,
+                     const Task *task, Schedule *schedule, Error *error)
+{
+    Selector own = *selector;
+    ScheduleRequest request = {network, own.device, overrides, choose_with_selector, &own, task};
+    return schedule_make(&request, schedule, error);
 }
 
 void schedule_free(Schedule *schedule)

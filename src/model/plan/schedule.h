@@ -2,6 +2,7 @@
 // them, and the buffers that they share.
 #pragma once
 
+#include "base/task.h"
 #include "layer/list.h"
 #include "model/network.h"
 #include "select/selector.h"
@@ -15,6 +16,7 @@ typedef struct {
     // Completes each choice, of which only the layer is set, as selector_choose does.
     bool (*choose)(void *context, Choice *choices, size_t count, Error *error);
     void *context;
+    const Task *task; // may be NULL
 } ScheduleRequest;
 
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
     char *why;        // it was inserted; NULL for a step
     Choice choice;
     double cost_us;
-    bool measured;                        // the cost is a tuned time, and not an estimate
+    bool measured;                        // the cost is this choice's own time, not an estimate
     Layer variant;                        // as it is tuned: before any padding for its neighbours
     int inputs[LAYER_MAX_INPUTS], output; // buffers
 } Placement;
@@ -46,10 +48,11 @@ typedef struct {
 
 // It must be freed after a failure too.
 bool schedule_make(const ScheduleRequest *request, Schedule *schedule, Error *error);
+// The same with a selector's choices.
+bool schedule_select(const Network *network, const LayerList *overrides, const Selector *selector,
+                     const Task *task, Schedule *schedule, Error *error);
 void schedule_free(Schedule *schedule);
 
-// The step's layer, or its override.
-Layer schedule_layer_of(const ScheduleRequest *request, const Step *step);
 // Whether `layer` can be the step's override.
 bool schedule_accepts(const Step *step, const Layer *layer);
 // Whether the choice rests on a cache's entry for its own layer.

@@ -135,7 +135,7 @@ static void advance(const Search *search, size_t position, const Front *from, Fr
     free(forms);
 }
 
-int *search_layouts(const Alternatives *all)
+int *search_layouts(const Alternatives *all, const Task *task)
 {
     size_t flows = all->network->flows.count, steps = all->network->steps.count;
     Search search = {all, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int))};
@@ -144,14 +144,14 @@ int *search_layouts(const Alternatives *all)
     for (size_t i = 0; i < COUNT_OF(fronts); i++)
         fronts[i].forms = xcalloc(BEAM * search.width + 1, sizeof(FormSet));
     Link *links = xcalloc(steps * BEAM + 1, sizeof *links);
-    for (size_t i = 0; i < steps; i++) {
+    for (size_t i = 0; i < steps && !task_cancelled(task); i++) {
         Front *next = &fronts[(i + 1) % 2];
         advance(&search, i, &fronts[i % 2], next);
         memcpy(links + i * BEAM, next->links, next->count * sizeof *links);
     }
     // No flow is live at the end, so one plan is left.
-    int *picks = xcalloc(steps + 1, sizeof *picks), plan = 0;
-    for (size_t i = steps; i--; plan = links[i * BEAM + plan].parent)
+    int *picks = task_cancelled(task) ? NULL : xcalloc(steps + 1, sizeof *picks), plan = 0;
+    for (size_t i = steps; picks && i--; plan = links[i * BEAM + plan].parent)
         picks[i] = links[i * BEAM + plan].candidate;
     free(links);
     free(fronts[0].forms);

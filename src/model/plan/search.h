@@ -4,4 +4,5 @@
 #include "model/plan/candidates.h"
 
 // Every step must have a candidate. Returns the position of each step's; the caller frees them.
-int *search_layouts(const Alternatives *all);
+// NULL once the task is cancelled.
+int *search_layouts(const Alternatives *all, const Task *task);

@@ -1,0 +1,105 @@
+#include "model/plan/choices.h"
+
+#include "layer/spec.h"
+#include "model/plan/schedule.h"
+#include "select/snapshot.h"
+
+#include <string.h>
+
+struct ModelChoices {
+    int references;
+    Model *model;
+    LayerList layers;
+    Snapshot *snapshot;
+    VECTOR(PlannedChoice) planned;
+    Map positions; // by name
+};
+
+ModelChoices *model_choices_new(Model *model, const LayerList *layers, const Selector *selector)
+{
+    ModelChoices *choices = xmalloc(sizeof *choices);
+    *choices =
+        (ModelChoices){1, model_retain(model), layer_list_copy(layers), snapshot_new(selector)};
+    return choices;
+}
+
+ModelChoices *model_choices_retain(ModelChoices *choices)
+{
+    if (choices)
+        choices->references++;
+    return choices;
+}
+
+void model_choices_release(ModelChoices *choices)
+{
+    if (!choices || --choices->references)
+        return;
+    model_release(choices->model);
+    layer_list_free(&choices->layers);
+    snapshot_free(choices->snapshot);
+    vector_free(&choices->planned);
+    map_free(&choices->positions);
+    free(choices);
+}
+
+static void keep_placements(ModelChoices *choices, const Schedule *schedule, const Map *open)
+{
+    vector_each (placement, &schedule->placements) {
+        if (!placement->step || !map_get(open, placement->name, NULL))
+            continue;
+        map_set(&choices->positions, placement->name, choices->planned.count);
+        vector_push(&choices->planned, (PlannedChoice){placement->choice, placement->variant});
+    }
+}
+
+bool model_choices_make(ModelChoices *choices, const Task *task, Error *error)
+{
+    const Network *network = &choices->model->network;
+    LayerList overrides = {0};
+    Map open = {0};
+    for (size_t i = 0; i < choices->layers.count && !task_cancelled(task); i++) {
+        const NamedLayer *named = &choices->layers.items[i];
+        const Step *step = network_find_step(network, named->name);
+        if (step && schedule_accepts(step, &named->layer)) {
+            layer_list_add(&overrides, named->name, &named->layer);
+            map_set(&open, named->name, 0);
+        }
+    }
+    Schedule schedule;
+    bool ok = schedule_select(network, &overrides, snapshot_selector(choices->snapshot), task,
+                              &schedule, error) &&
+              task_continue(task, error);
+    if (ok)
+        keep_placements(choices, &schedule, &open);
+    schedule_free(&schedule);
+    layer_list_free(&overrides);
+    map_free(&open);
+    return ok;
+}
+
+const PlannedChoice *model_choices_find(const ModelChoices *choices, const char *name)
+{
+    size_t position;
+    return choices && name && map_get(&choices->positions, name, &position)
+               ? &choices->planned.items[position]
+               : NULL;
+}
+
+bool model_choices_match(const ModelChoices *choices, const Model *model, const Selector *selector)
+{
+    return choices->model == model && snapshot_matches(choices->snapshot, selector);
+}
+
+bool model_choices_match_layers(const ModelChoices *choices, const LayerList *layers)
+{
+    bool same = choices->layers.count == layers->count;
+    for (size_t i = 0; same && i < layers->count; i++) {
+        const NamedLayer *own = &choices->layers.items[i], *other = &layers->items[i];
+        // Equal bytes spare the printing of two specs.
+        same =
+            strcmp(own->name, other->name) == 0 &&
+            (memcmp((const char *)&own->layer, (const char *)&other->layer, sizeof(Layer)) == 0 ||
+             spec_equal(&own->layer, &other->layer));
+    }
+    return same;
+}

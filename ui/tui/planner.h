@@ -1,0 +1,15 @@
+// Plans the open model on a thread, so that the keys are answered meanwhile.
+#pragma once
+
+#include "command/layers/choices.h"
+
+typedef struct {
+    Task *task; // NULL unless it is planning
+    ModelChoices *choices;
+} Planner;
+
+// Starts or follows the planning. Returns whether the workspace's choices are up to date.
+bool planner_update(Planner *planner, Workspace *workspace, const Selector *selector);
+// Readable when planner_update has something to do; or -1.
+int planner_descriptor(const Planner *planner);
+void planner_stop(Planner *planner);
