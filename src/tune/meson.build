@@ -8,6 +8,7 @@ tune_sources = files(
   'entrants.c',
   'export.c',
   'figures.c',
+  'finalists.c',
   'guided.c',
   'importance.c',
   'journal.c',

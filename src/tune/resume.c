@@ -134,6 +134,9 @@ bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneR
         if (recalled->attempt.status != TRIAL_OK)
             retry_resume(recalled->subject, recalled->attempt, recalled->failure,
                          recalled->passed_before);
+    vector_each (subject, subjects)
+        if ((*subject)->site == site && subject_is_open(*subject))
+            untuned_admit(*subject);
     vector_free(&resumption.places);
     vector_free(&resumption.trials);
     map_free(&resumption.place_positions);

@@ -25,7 +25,8 @@ struct Run {
     Subjects subjects;
     Hand *hands;
     size_t hand_count;
-    int wake_descriptor; // tells the run's own thread that something has happened
+    int wake_descriptor;         // tells the run's own thread that something has happened
+    pthread_rwlock_t device_use; // shared, but by a trial that may have frozen the machine
 
     pthread_mutex_t mutex; // guards the subjects, the hands and what follows
     pthread_cond_t changed;

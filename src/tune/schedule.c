@@ -212,6 +212,9 @@ static void conclude(Run *run, Subject *subject)
     if (!subject_has_passed(subject)) {
         schedule_fail_subject(subject);
         stop_if_all_fails(run, subject);
+    } else if (!standings_leader(subject)) {
+        subject_close(subject, BOARD_FAILED,
+                      "nothing has passed since its entry failed, so the entry stays as it is");
     }
 }
 

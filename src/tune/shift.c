@@ -112,14 +112,17 @@ static bool try_candidate(Shift *shift, const Work *work, TrialResult *result, b
     work->subject->state = BOARD_TUNING;
     work->subject->pending++;
     pthread_mutex_unlock(&run->mutex);
+    bool suspect = underway_is_suspect(hand->site->journal_path, &work->candidate, hand->device);
+    (suspect ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&run->device_use);
     HeldMark mark = underway_mark(hand->site->journal_path, &work->candidate, hand->device);
     bool finished = candidate_try(&work->candidate, &shift->rig, work->effort, result, error);
     *confirmed = finished &&
                  retry_confirms(earlier.attempt.status, result, run->request->catalog, &shift->rig);
     if (finished && !(*confirmed && earlier.was_confirmed) &&
-        (work->kind == WORK_TRIAL || retry || result->status != TRIAL_OK))
+        (work->kind == WORK_TRIAL || retry || suspect || result->status != TRIAL_OK))
         write_down(shift, &work->candidate, result, *confirmed);
     underway_unmark(&mark);
+    pthread_rwlock_unlock(&run->device_use);
     pthread_mutex_lock(&run->mutex);
     work->subject->pending--;
     return finished;
@@ -145,6 +148,7 @@ static bool run_trial(Shift *shift, const Work *work, Error *error)
     else
         schedule_count_trial(shift->run, subject, &result, clock_now() - began);
     retry_conclude(subject, &work->candidate, confirmed);
+    untuned_admit(subject);
     trial_result_free(&result);
     return true;
 }
@@ -169,7 +173,9 @@ static bool hold_contest(Shift *shift, Work *work, Error *error)
     Contest *contest = &work->contest;
     work->subject->in_contest = true;
     pthread_mutex_unlock(&shift->run->mutex);
+    pthread_rwlock_rdlock(&shift->run->device_use);
     bool finished = contest_run(contest, &shift->rig, error);
+    pthread_rwlock_unlock(&shift->run->device_use);
     // A candidate that passed its trial and fails now must not win a later run either.
     for (size_t i = 0; i < contest->count; i++)
         if (contest->contestants[i].failed)

@@ -5,15 +5,8 @@
 #include <math.h>
 
 #define LEAST_MARGIN 0.005
-// Finalists are at most this much slower than the fastest trial. A CPU shares its cores and caches
-// with everything else, so its times swing more than one trial's spread shows.
-#define LEAST_FINALIST_RANGE 1.04
-#define CPU_FINALIST_RANGE 1.5
-#define SPREADS_IN_RANGE 5
 // An incumbent's record is left as it is unless its time is off by this factor.
 #define TOLERATED_DRIFT 1.25
-
-enum { FINALISTS = 3 };
 
 Champion *standings_champion(Subject *subject, const Layer *variant)
 {
@@ -97,13 +90,13 @@ static void refresh_records(Subject *subject)
     }
 }
 
-static bool is_clearly_faster(const Attempt *attempt, const Champion *champion)
+bool standings_clearly_beats(const Attempt *attempt, const Champion *champion)
 {
     double noise = hypot(attempt->spread_us, champion->spread_us) / 2;
     return champion->time_us - attempt->time_us > fmax(noise, LEAST_MARGIN * champion->time_us);
 }
 
-static void depose(Subject *subject, Champion *champion, const char *reason)
+static void depose(Subject *subject, Champion *champion, TrialStatus status, const char *reason)
 {
     Candidate failed = champion->candidate;
     const Attempt *heir = NULL;
@@ -114,6 +107,7 @@ static void depose(Subject *subject, Champion *champion, const char *reason)
     *champion = (Champion){.stored_us = champion->stored_us,
                            .has_entry = champion->has_entry,
                            .refusal = champion->refusal};
+    champion->awaits_pass = champion->has_entry && status != TRIAL_WRONG;
     if (heir)
         crown(champion, heir);
     strings_printf(&subject->notes, "%s: the cache's choice, %s, failed: %s", subject->layer->name,
@@ -128,86 +122,34 @@ static void inform_search(Subject *subject, const Attempt *attempt)
     subject->changed = true;
 }
 
+static void note_pass(Subject *subject)
+{
+    for (size_t i = 0; i < MAX_VARIANTS; i++)
+        subject->champions[i].awaits_pass = false;
+}
+
 void standings_add(Subject *subject, Attempt attempt)
 {
     vector_push(&subject->attempts, attempt);
     subject->resumed += attempt.resumed;
     subject->may_have_challenger = subject->may_lack_untuned = true;
     inform_search(subject, &attempt);
+    if (attempt.status == TRIAL_OK && !attempt.resumed)
+        note_pass(subject);
     Champion *champion = standings_champion(subject, attempt.candidate.layer);
     bool holds = candidate_equal(&champion->candidate, &attempt.candidate);
     if (attempt.status != TRIAL_OK) {
         if (holds)
-            depose(subject, champion, attempt.reason);
+            depose(subject, champion, attempt.status, attempt.reason);
     } else if (holds) {
         champion->time_us = attempt.time_us;
         champion->spread_us = attempt.spread_us;
         if (champion->stale)
             mark_for_writing(champion);
     } else if (!champion->candidate.kernel ||
-               (!champion->defended && is_clearly_faster(&attempt, champion))) {
+               (!champion->defended && standings_clearly_beats(&attempt, champion))) {
         crown(champion, &attempt);
     }
-    untuned_admit(subject);
-}
-
-// A candidate can only win by beating its variant's champion, who must therefore be there too.
-static void enter_with_champion(Subject *subject, const Candidate *candidate, Contest *contest)
-{
-    if (contest->count + 2 > MOST_CONTESTANTS)
-        return;
-    contest_enter(contest, &standings_champion(subject, candidate->layer)->candidate);
-    contest_enter(contest, candidate);
-}
-
-// The two whose ratio is the reported speed-up, which must compare times of one moment.
-static void enter_leader_and_default(Subject *subject, Contest *contest)
-{
-    // There is no leader while an entry that was set by hand has yet to be timed.
-    const Champion *leader = standings_leader(subject);
-    if (leader)
-        contest_enter(contest, &leader->candidate);
-    const Attempt *baseline = standings_attempt(subject, &subject->baseline);
-    if (baseline && baseline->status == TRIAL_OK)
-        enter_with_champion(subject, &baseline->candidate, contest);
-    untuned_enter(subject, leader, contest);
-}
-
-bool standings_pick_duel(Subject *subject, Contest *contest)
-{
-    const Attempt *challenger = NULL;
-    vector_each (attempt, &subject->attempts) {
-        const Champion *champion = standings_champion(subject, attempt->candidate.layer);
-        if (attempt->status == TRIAL_OK && !attempt->confirmed && !attempt->resumed &&
-            champion->defended && !candidate_equal(&champion->candidate, &attempt->candidate) &&
-            (champion->stale || is_clearly_faster(attempt, champion)) &&
-            (!challenger || attempt->time_us < challenger->time_us))
-            challenger = attempt;
-    }
-    if (!challenger)
-        return false;
-    enter_with_champion(subject, &challenger->candidate, contest);
-    // A CPU's speed drifts, so their earlier times don't compare with the duel's.
-    if (subject->device->type == DEVICE_CPU)
-        enter_leader_and_default(subject, contest);
-    return true;
-}
-
-bool standings_pick_final(Subject *subject, Contest *contest)
-{
-    const Attempt *fastest[FINALISTS];
-    size_t count = standings_fastest(subject, fastest, FINALISTS);
-    if (count == 0)
-        return false;
-    double range = subject->device->type == DEVICE_CPU ? CPU_FINALIST_RANGE : LEAST_FINALIST_RANGE;
-    double slowest_us = range * fastest[0]->time_us + SPREADS_IN_RANGE * fastest[0]->spread_us;
-    enter_leader_and_default(subject, contest);
-    for (size_t i = 0; i < count && fastest[i]->time_us < slowest_us; i++)
-        enter_with_champion(subject, &fastest[i]->candidate, contest);
-    for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++)
-        if (each->candidate.kernel && (each->stale || each->recorded_us < slowest_us))
-            contest_enter(contest, &each->candidate);
-    return true;
 }
 
 // Gives a trial or a comparison that had passed its outcome in a contest.
@@ -233,7 +175,7 @@ static void record_failure(Subject *subject, const Contestant *contestant)
                               .reason = xstrdup(failure->reason), .log = xstrdup(failure->log)});
     Champion *champion = standings_champion(subject, contestant->candidate.layer);
     if (candidate_equal(&champion->candidate, &contestant->candidate))
-        depose(subject, champion, failure->reason);
+        depose(subject, champion, failure->status, failure->reason);
 }
 
 static Attempt outcome_of(const Contest *contest, const Contestant *contestant)
@@ -296,6 +238,9 @@ void standings_settle(Subject *subject, const Contest *contest)
             revise(subject, outcome_of(contest, contestant));
     }
     if (contest_is_decided(contest)) {
+        for (size_t i = 0; i < contest->count; i++)
+            if (!contest->contestants[i].failed)
+                note_pass(subject);
         for (size_t i = 0; i < MAX_VARIANTS; i++)
             settle_variant(subject, &subject->champions[i], contest);
         vector_each (comparison, &subject->comparisons)

@@ -15,8 +15,9 @@ const Champion *standings_leader(const Subject *subject);
 Attempt *standings_attempt(const Subject *subject, const Candidate *candidate);
 // Fills `fastest` with the fastest successes, in order, and returns how many.
 size_t standings_fastest(const Subject *subject, const Attempt **fastest, size_t most);
+bool standings_clearly_beats(const Attempt *attempt, const Champion *champion);
 
-// Takes over the attempt's strings.
+// Takes over the attempt's strings. Call untuned_admit after the last.
 void standings_add(Subject *subject, Attempt attempt);
 
 // These return false when there is nothing to hold a contest for.

@@ -43,8 +43,9 @@ typedef struct {
     bool defended;             // only a contest can replace it
     bool confirmed;
     bool unsaved;
-    bool has_entry; // the variant has one of its own, from before the run or from it
-    int compared;   // how many defaults its record names
+    bool has_entry;   // the variant has one of its own, from before the run or from it
+    bool awaits_pass; // that entry failed, and nothing has passed since: it may be an outage
+    int compared;     // how many defaults its record names
     Admission admission;
     char *refusal; // why the cache didn't take it, or NULL
 } Champion;

@@ -135,6 +135,7 @@ bool tuner_run(const TuneRequest *request, Task *task, TuningBoard *board, cJSON
         .task = task,
         .subjects = subjects_list(request),
         .wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .device_use = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .budget_seconds = request->budget_seconds,

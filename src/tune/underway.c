@@ -53,14 +53,35 @@ static char *mark_path(const char *folder, const cJSON *line)
     return path;
 }
 
+static cJSON *line_of_blame(const Candidate *candidate, const Device *device)
+{
+    return journal_line(candidate, device,
+                        &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
+}
+
+bool underway_is_suspect(const char *journal_path, const Candidate *candidate, const Device *device)
+{
+    cJSON *line = line_of_blame(candidate, device);
+    char *folder = folder_of(journal_path), *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
+    bool suspect = false;
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        suspect |= text_starts_with(entry->d_name, prefix);
+    if (listing)
+        closedir(listing);
+    free(prefix);
+    free(folder);
+    cJSON_Delete(line);
+    return suspect;
+}
+
 HeldMark underway_mark(const char *journal_path, const Candidate *candidate, const Device *device)
 {
     struct stat journal;
     HeldMark mark = {.lock = -1};
     if (stat(journal_path, &journal) != 0 || !S_ISREG(journal.st_mode))
         return mark;
-    cJSON *line = journal_line(candidate, device,
-                               &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
+    cJSON *line = line_of_blame(candidate, device);
     char *folder = folder_of(journal_path), *path = mark_path(folder, line);
     char *json = cJSON_PrintUnformatted(line);
     Error ignored;

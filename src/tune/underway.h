@@ -10,6 +10,10 @@ typedef struct {
     int lock;   // tells tuners on other machines that this one is alive
 } HeldMark;
 
+// Whether the trial was under way when another boot ended. It must then run alone, so that it is
+// never blamed for another's fault.
+bool underway_is_suspect(const char *journal_path, const Candidate *candidate,
+                         const Device *device);
 HeldMark underway_mark(const char *journal_path, const Candidate *candidate, const Device *device);
 // Removes and frees the mark.
 void underway_unmark(HeldMark *mark);

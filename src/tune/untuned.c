@@ -39,8 +39,10 @@ void untuned_find(Subject *subject, const TuneRequest *request)
     cached.neighbours = site->neighbours;
     const NamedLayer *opening = layer_list_find(&request->openings, subject->layer->name);
     subject->baseline = choose(subject, &plain, &subject->layer->layer);
-    if (!has_entry(subject))
-        subject->in_use = choose(subject, &cached, &subject->layer->layer);
+    Candidate in_use =
+        has_entry(subject) ? (Candidate){0} : choose(subject, &cached, &subject->layer->layer);
+    if (!candidate_equal(&in_use, &subject->baseline))
+        subject->in_use = in_use;
     for (size_t i = 0; i < subject->variants->count; i++) {
         const Layer *variant = &subject->variants->items[i];
         subject->variant_defaults[i] = choose(subject, &plain, variant);
@@ -185,7 +187,7 @@ void untuned_admit(Subject *subject)
     const Champion *fastest = NULL;
     for (size_t i = 0; i < MAX_VARIANTS; i++) {
         Champion *champion = &subject->champions[i];
-        champion->admission = (Admission){ADMIT_NOW};
+        champion->admission = (Admission){champion->awaits_pass ? ADMIT_ONCE_COMPARED : ADMIT_NOW};
         if (!champion->candidate.kernel || champion->has_entry)
             continue;
         champion->admission = stricter(judge(subject, champion, &subject->variant_defaults[i]),

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import shutil
 import signal
 import subprocess
 import time
@@ -109,21 +110,29 @@ def test_verify_leaves_alone_a_file_that_is_no_journal(ts):
     assert (ts.folder / "notes.txt").read_text() == "my only copy"
 
 
-def test_a_trial_that_froze_the_machine_twice_is_not_tried_again(ts, fixtures):
-    command = ("--kernels", fixtures / "kernels" / "faulty", "--cache", "c.json", "tune", CONV)
-    command += ("--kernel", "hangs", "--timeout", "10m", "--budget", "10m")
+def test_only_the_trial_that_froze_the_machine_twice_is_blamed(ts, fixtures):
+    kernels = shutil.copytree(fixtures / "kernels" / "faulty", ts.folder / "kernels")
+    shutil.copy(kernels / "hangs.json", kernels / "hangs_too.json")
+    options = ("--kernels", kernels, "--cache", "c.json", "tune", CONV, "--workers", 2)
+    options += ("--timeout", "10m", "--budget", "10m")
     marks = ts.folder / "c.json.journal.underway"
-    this_boot = "*-" + Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-    for boot in ("first", "second"):
-        tuner = ts.start(*command)
-        wait_until(lambda: any(marks.glob(this_boot)))
+    this_boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    for boot, at_once in (("first", 2), ("second", 1)):
+        tuner = ts.start(*options, "--kernel", "hangs", "--kernel", "hangs_too")
+        wait_until(lambda count=at_once: len(list(marks.glob(f"*-{this_boot}"))) >= count)
+        time.sleep(0.2)
         tuner.kill()
         tuner.communicate()
-        next(marks.glob(this_boot)).rename(marks / boot)
-    done = ts.run(*command, status=1)
-    assert "counts as crashed" in done.stderr and "froze" in done.stdout
-    assert [line["status"] for line in journal(ts)] == ["crashed"]
-    assert not marks.exists()
+        left = list(marks.glob(f"*-{this_boot}"))
+        assert len(left) == at_once
+        for mark in left:
+            mark.rename(str(mark).replace(this_boot, boot))
+            blamed = json.loads(Path(str(mark).replace(this_boot, boot)).read_text())["kernel"]
+    for _ in range(2):
+        done = ts.run(*options, "--kernel", blamed, status=1)
+        assert "froze" in done.stdout
+    assert [(line["kernel"], line["status"]) for line in journal(ts)] == [(blamed, "crashed")]
+    assert len(list(marks.iterdir())) == 1
 
 
 @pytest.mark.parametrize("name", ["c.json", "c.json.journal"])

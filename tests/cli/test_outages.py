@@ -48,6 +48,17 @@ def test_an_outage_of_several_runs_leaves_no_trace(ts, fault):
     assert records(ts)[0]["config"]["repeats"] == 1
 
 
+def test_an_outage_leaves_a_tuned_cache_as_it_was(ts):
+    kernels = copy_toy(ts)
+    edit(kernels / "toy.cl", "    int f =", "#ifdef OUTAGE\n__builtin_trap();\n#endif\n    int f =")
+    tune(ts, kernels=kernels)
+    before = (ts.folder / "c.json").read_bytes()
+    assert "entry stays" in tune(ts, kernels=kernels, env=OUTAGE, status=1)["problem"]
+    assert (ts.folder / "c.json").read_bytes() == before
+    layer = tune(ts, kernels=kernels)
+    assert (layer["entry"], layer["config"]["repeats"], layer["failures"]) == ("kept", 1, [])
+
+
 def test_one_trial_decides_the_repeated_failures_of_its_cause(ts):
     """As after a linker that was missing for two runs, with no variable changed."""
     kernels = copy_toy(ts)

@@ -18,8 +18,7 @@ enum { REORDER_TRIALS = 4 };
 // With any of these, the run doesn't decide the plan, or isn't meant to try the reorders' kernels.
 static bool is_partial(const Workspace *workspace, const Invocation *invocation)
 {
-    static const char *const options[] = {"config", "devices", "dry-run",
-                                          "kernel", "shard",   "stale"};
+    static const char *const options[] = {"config", "kernel", "shard", "stale"};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (invocation_has(invocation, options[i]))
             return true;
@@ -32,7 +31,8 @@ static bool is_partial(const Workspace *workspace, const Invocation *invocation)
 ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation,
                               TuneRequest *request)
 {
-    if (!workspace->model || is_partial(workspace, invocation))
+    if (!workspace->model || invocation_has(invocation, "devices") ||
+        invocation_has(invocation, "dry-run"))
         return NULL;
     ModelTuning *tuning = xmalloc(sizeof *tuning);
     // Layers that were edited beyond the model's are tuned as a plain list.
@@ -41,7 +41,8 @@ ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation
         model_tuning_free(tuning);
         return NULL;
     }
-    double budget = request->budget_seconds;
+    tuning->with_reorders = !is_partial(workspace, invocation);
+    double budget = tuning->with_reorders ? request->budget_seconds : 0;
     tuning->reorder_seconds = fmax(REORDERS_SHARE * budget,
                                    fmin(LEAST_REORDERS_SECONDS, LARGEST_REORDERS_SHARE * budget));
     request->budget_seconds -= tuning->reorder_seconds;
@@ -145,7 +146,7 @@ bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, Tun
     cJSON *budget = json_get(report, "budget_seconds");
     if (cJSON_IsNumber(budget))
         cJSON_SetNumberValue(budget, budget->valuedouble + tuning->reorder_seconds);
-    if (was_ended(report))
+    if (!tuning->with_reorders || was_ended(report))
         return true;
     if (!planning_schedule(planning, task, error))
         return error->code == ERROR_INTERRUPTED;

@@ -1,4 +1,4 @@
-// What tuning a whole model adds to tuning its layers: the variants that fit together are tried
+// What tuning a model adds to tuning its layers: the variants that fit together are tried
 // first, and the reorders that the final plan inserts are tuned last.
 #pragma once
 
@@ -7,11 +7,12 @@
 
 typedef struct {
     Planning planning;
+    bool with_reorders;     // the request is the plain one for all the layers
     double reorder_seconds; // taken from the request's budget; 0 when that has no limit
 } ModelTuning;
 
-// On the main thread, before the request gets its board. NULL unless the request is the plain one
-// for all the layers of an open model.
+// On the main thread, before the request gets its board. NULL unless a model is open, and the
+// request runs on the device in use.
 ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation,
                               TuneRequest *request);
 // Accepts NULL.

@@ -101,6 +101,7 @@ static inline void finish_work(const Work *work, double time_us)
         return;
     }
     standings_add(work->subject, attempt);
+    untuned_admit(work->subject);
     schedule_count_trial(&run, work->subject, &result, 1);
 }
 
