@@ -49,8 +49,7 @@ static bool refuse_other_json(const char *origin, Error *error)
                      origin);
 }
 
-static bool explain_fault(const Cache *cache, const SyntaxFault *fault, const char *origin,
-                          Error *error)
+static bool explain_fault(const Cache *cache, size_t fault, const char *origin, Error *error)
 {
     const char *text = text_skip_bom(cache->text.data);
     size_t skipped = (size_t)(text - cache->text.data), length = cache->text.length - skipped;
@@ -61,7 +60,7 @@ static bool explain_fault(const Cache *cache, const SyntaxFault *fault, const ch
     if (other)
         refuse_other_json(origin, error);
     else
-        json_syntax_error(text, length, fault->offset - skipped, origin, error);
+        json_syntax_error(text, length, fault - skipped, origin, error);
     cJSON_Delete(other);
     return false;
 }
@@ -69,8 +68,8 @@ static bool explain_fault(const Cache *cache, const SyntaxFault *fault, const ch
 Cache *cache_parse(Text *text, const char *origin, Error *error)
 {
     Cache *cache = cache_of_text(text);
-    SyntaxFault fault = {0};
-    bool ok = (scan_text(cache, &fault) || explain_fault(cache, &fault, origin, error)) &&
+    size_t fault = 0;
+    bool ok = (scan_text(cache, &fault) || explain_fault(cache, fault, origin, error)) &&
               (looks_like_a_cache(cache) || refuse_other_json(origin, error));
     if (!ok) {
         cache_release(cache);
@@ -83,7 +82,7 @@ Cache *cache_parse(Text *text, const char *origin, Error *error)
 Cache *cache_from_edited_text(Text *text)
 {
     Cache *cache = cache_of_text(text);
-    SyntaxFault fault = {0};
+    size_t fault = 0;
     // Better to stop than to let a faulty splice reach a file.
     if (!scan_text(cache, &fault))
         abort();
@@ -96,27 +95,6 @@ Cache *cache_from_string(const char *string, const char *origin, Error *error)
     Text text = {0};
     text_append(&text, string);
     return cache_parse(&text, origin, error);
-}
-
-Cache *cache_salvage(Text *text, const char *origin, size_t *lost, Error *fault, Error *error)
-{
-    Cache *damaged = cache_of_text(text);
-    SyntaxFault place = {0};
-    bool cut = !scan_text(damaged, &place) && damaged->sections.items[0]->is_object;
-    size_t kept = cut ? place.whole : damaged->text.length;
-    *lost = damaged->text.length - kept;
-    text_append_bytes(text, damaged->text.data, kept);
-    if (cut) {
-        explain_fault(damaged, &place, origin, fault);
-        Style style = style_of(damaged);
-        for (size_t depth = place.open_braces; depth--;) {
-            style_break_line(&style, depth, text);
-            text_append(text, "}");
-        }
-        style_break_line(&style, 0, text);
-    }
-    cache_release(damaged);
-    return cache_parse(text, origin, error);
 }
 
 Cache *cache_retain(const Cache *cache)

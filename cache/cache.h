@@ -57,9 +57,6 @@ Cache *cache_parse(Text *text, const char *origin, Error *error);
 // Takes over text that was made by editing a cache, and so is JSON.
 Cache *cache_from_edited_text(Text *text);
 Cache *cache_from_string(const char *string, const char *origin, Error *error);
-// As cache_parse, but keeps the entries that come before the first fault in the JSON. `lost` counts
-// the bytes after them; unless it is 0, `fault` says what the fault is.
-Cache *cache_salvage(Text *text, const char *origin, size_t *lost, Error *fault, Error *error);
 // Another reference, to be released in its turn. Both accept NULL.
 Cache *cache_retain(const Cache *cache);
 void cache_release(Cache *cache);

@@ -2,8 +2,10 @@
 
 #include "base/map.h"
 #include "cache/edit.h"
+#include "cache/lookup.h"
 #include "cache/record.h"
 #include "cache/style.h"
+#include "cache/twins.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
@@ -148,17 +150,37 @@ static bool rehash_records(Rehashing *rehashing, const char *units, const cJSON 
     return any;
 }
 
-static bool rehash_key(Rehashing *rehashing, const CacheEntry *entry, const cJSON *value)
+// Gives the layer's hash the value, unless that is another layer's hash too and says something
+// else.
+static bool claim_hash(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
+                       const Layer *layer, const cJSON *value)
 {
-    Layer layer;
-    Error ignored;
-    if (!identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
-        return false;
-    cJSON **moved = value_for(rehashing, entry->section->units, &layer);
+    const char *units = entry->section->units;
+    const CacheEntry *there = twins_find_hash(cache, units, layer);
+    if (there && twins_own_hash(cache, there, layer, &(Layer){0}))
+        return cache_same_value(cache, entry, cache, there);
+    cJSON **moved = value_for(rehashing, units, layer);
     if (*moved)
         return value_equal(*moved, value);
     *moved = cJSON_Duplicate(value, true);
     return true;
+}
+
+// The hashes that the key hid would take effect without it, so they get its value too.
+static bool rehash_key(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
+                       const cJSON *value)
+{
+    Layer layer;
+    if (!identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
+        return false;
+    bool carried = claim_hash(rehashing, cache, entry, &layer, value);
+    for (size_t form = 1; layer_has_weights(&layer) && form < EPILOGUE_FORMS; form++) {
+        spelling_set_epilogue(&layer, form);
+        if (twins_find_hash(cache, entry->section->units, &layer) ||
+            twins_find_hash(cache, FALLBACK_SECTION, &layer))
+            carried &= claim_hash(rehashing, cache, entry, &layer, value);
+    }
+    return carried;
 }
 
 static bool rehash_entry(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry)
@@ -167,7 +189,7 @@ static bool rehash_entry(Rehashing *rehashing, const Cache *cache, const CacheEn
         return false;
     cJSON *value = value_of(cache, entry);
     bool moved = rehash_records(rehashing, entry->section->units, value) ||
-                 rehash_key(rehashing, entry, value);
+                 rehash_key(rehashing, cache, entry, value);
     cJSON_Delete(value);
     return moved;
 }

@@ -6,7 +6,8 @@
 
 typedef struct {
     size_t rehashed;      // version_2 entries that were given a hash
-    CacheEntries dropped; // those that couldn't be: malformed keys, and what a hash already has
+    CacheEntries dropped; // those that couldn't be: malformed keys, and those whose hash is another
+                          // layer's too
 } Conversion;
 
 // Puts the flat sections under version_1, as OpenVINO does when it reads them.

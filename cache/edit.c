@@ -1,5 +1,6 @@
 #include "cache/edit.h"
 
+#include "cache/lookup.h"
 #include "cache/style.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ struct Edit {
     SectionChange *sections; // by their number
     VECTOR(Splice) splices;
     size_t count;
+    Strings flat; // see edit_keep_flat
     // The section that the last new entry went to, since the next nearly always goes there too.
     char *last_units, *last_kind;
     Addition *last_section;
@@ -43,6 +45,12 @@ Edit *edit_begin(const Cache *cache)
     edit->style = style_of(cache);
     edit->sections = xcalloc(cache_section_count(cache), sizeof *edit->sections);
     return edit;
+}
+
+void edit_keep_flat(Edit *edit, Strings names)
+{
+    strings_free(&edit->flat);
+    edit->flat = names;
 }
 
 size_t edit_count(const Edit *edit)
@@ -77,6 +85,11 @@ void edit_remove(Edit *edit, const CacheEntry *entry)
 {
     remove_member(edit, entry->section, &entry->span);
     edit->count++;
+}
+
+void edit_remove_section(Edit *edit, const CacheSection *section)
+{
+    remove_member(edit, section->parent, &section->span);
 }
 
 static Addition *add_member(Addition *parent, const char *name, const char *value)
@@ -115,8 +128,9 @@ static Addition *section_for(Edit *edit, CacheAddress address)
         return &edit->sections[section->number].added;
     const char *path[] = {address.kind ? "version_2" : "version_1", address.units, address.kind,
                           NULL};
-    bool is_flat = !address.kind && cache_format(edit->cache) == FORMAT_FLAT &&
-                   !text_starts_with(address.units, "version_");
+    bool is_flat = !address.kind && !text_starts_with(address.units, "version_") &&
+                   (edit->flat.count ? strings_contain(&edit->flat, address.units)
+                                     : cache_format(edit->cache) == FORMAT_FLAT);
     const char **name = path + is_flat;
     section = cache_section(edit->cache, 0);
     for (const CacheSection *child; *name && (child = child_named(edit->cache, section, *name));
@@ -227,8 +241,17 @@ static void append_to_section(Edit *edit, const CacheSection *section, const Add
     vector_push(&edit->splices, splice);
 }
 
-// An emptied section would keep clDNN from falling back to section 24. The root keeps one member,
-// though, so that the file keeps its format.
+// Without its section, clDNN would give all of a device's layers the entries of section 24.
+static bool must_stay(const Edit *edit, const CacheSection *section)
+{
+    return strings_contain(&edit->flat, section->units) &&
+           lookup_flat_section(edit->cache, section->units) == section &&
+           strcmp(section->units, FALLBACK_SECTION) != 0 &&
+           lookup_flat_section(edit->cache, FALLBACK_SECTION);
+}
+
+// A section goes with its last entry. The root keeps one member, though, so that the file keeps its
+// format.
 static void settle_section(Edit *edit, const CacheSection *section)
 {
     const SectionChange *change = &edit->sections[section->number];
@@ -236,6 +259,7 @@ static void settle_section(Edit *edit, const CacheSection *section)
     if (change->added.members.count)
         append_to_section(edit, section, &change->added);
     else if (section->units && change->removed && change->removed == section->members &&
+             !must_stay(edit, section) &&
              (parent->parent || edit->sections[0].added.members.count ||
               edit->sections[0].removed + 1 < parent->members))
         remove_member(edit, parent, &section->span);
@@ -309,6 +333,7 @@ Cache *edit_finish(Edit *edit)
     vector_each (splice, &edit->splices)
         free(splice->text);
     vector_free(&edit->splices);
+    strings_free(&edit->flat);
     free(edit->sections);
     free(edit->last_units);
     free(edit->last_kind);

@@ -7,6 +7,10 @@ typedef struct Edit Edit;
 
 // The cache must outlive the edit. Each entry or address may be changed once.
 Edit *edit_begin(const Cache *cache);
+// To clDNN, a flat section's mere presence matters. Takes over the names of those that the result
+// is to have: one of them stays when it is emptied, and a new section is flat only if it is among
+// them.
+void edit_keep_flat(Edit *edit, Strings names);
 // Gives the address this JSON value, without white space: in the entry that takes effect, or in a
 // new one at the end of its section. NULL removes that entry and its duplicates.
 void edit_set(Edit *edit, CacheAddress address, const char *value);
@@ -15,6 +19,8 @@ void edit_copy(Edit *edit, CacheAddress address, const Cache *source, const Cach
 // These two change that very entry. A section goes with its last entry.
 void edit_replace(Edit *edit, const CacheEntry *entry, const char *value);
 void edit_remove(Edit *edit, const CacheEntry *entry);
+// Removes a flat section that has no entries.
+void edit_remove_section(Edit *edit, const CacheSection *section);
 // The entries added, removed or given another value so far.
 size_t edit_count(const Edit *edit);
 // Frees the edit.

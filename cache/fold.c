@@ -2,6 +2,7 @@
 
 #include "cache/convert.h"
 #include "cache/edit.h"
+#include "cache/lookup.h"
 #include "cache/unite.h"
 
 typedef struct {
@@ -93,6 +94,8 @@ Cache *fold_changes(const Cache *base, const Cache *ours, const Cache *theirs,
     if (cache_same_text(base, theirs))
         return cache_retain(ours);
     Fold fold = {base, ours, theirs, edit_begin(theirs), precedence, clashes};
+    if (cache_format(theirs) != FORMAT_VERSIONED)
+        edit_keep_flat(fold.edit, lookup_flat_names(ours));
     fold_entries(&fold);
     return follow_conversion(&fold, edit_finish(fold.edit));
 }

@@ -8,10 +8,11 @@
 
 #include <string.h>
 
-static bool has_intel_name(const char *kernel)
+bool foreign_is_intel_name(const char *kernel)
 {
     static const char *const prefixes[] = {"convolution_gpu_", "fully_connected_gpu_",
-                                           "fused_conv_eltwise_gpu_", "gen9_"};
+                                           "fused_conv_eltwise_gpu_", "deconvolution_gpu_",
+                                           "gen9_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(kernel, prefixes[i]))
             return true;
@@ -28,7 +29,8 @@ static bool has_records(const Cache *cache, const CacheEntry *entry)
 
 bool foreign_entry(const Cache *cache, const CacheEntry *entry, const Strings *own)
 {
-    return own && entry->kernel && (!entry->section->kind || has_intel_name(entry->kernel)) &&
+    return own && entry->kernel &&
+           (!entry->section->kind || foreign_is_intel_name(entry->kernel)) &&
            !strings_contain(own, entry->kernel) && !has_records(cache, entry);
 }
 
@@ -36,8 +38,8 @@ bool foreign_entry(const Cache *cache, const CacheEntry *entry, const Strings *o
 static bool is_ours(const Cache *cache, const CacheEntry *entry, const Strings *own)
 {
     return entry->kernel &&
-           (has_records(cache, entry) ||
-            (!has_intel_name(entry->kernel) && (!own || strings_contain(own, entry->kernel))));
+           (has_records(cache, entry) || (!foreign_is_intel_name(entry->kernel) &&
+                                          (!own || strings_contain(own, entry->kernel))));
 }
 
 bool foreign_cache(const Cache *cache, const Strings *own)
@@ -62,7 +64,8 @@ const CacheEntry *foreign_behind_key(const Cache *cache, const char *units, cons
     return hidden;
 }
 
-// Counts the section's entries that clDNN wouldn't find in `after` for a device with `units`.
+// Counts the section's entries that clDNN wouldn't find in `after` for a device with `units`. It
+// makes no use of a kernel that it doesn't have.
 static size_t count_cut_off(const Cache *before, const CacheSection *section, const Cache *after,
                             const char *units, const Strings *own)
 {
@@ -70,7 +73,8 @@ static size_t count_cut_off(const Cache *before, const CacheSection *section, co
     for (size_t i = 0; section && i < cache_count(before); i++) {
         const CacheEntry *entry = cache_entry(before, i);
         count += entry->section == section && lookup_cldnn_reads(before, entry) &&
-                 foreign_entry(before, entry, own) && !lookup_flat_entry(after, units, entry->key);
+                 foreign_entry(before, entry, own) && foreign_is_intel_name(entry->kernel) &&
+                 !lookup_flat_entry(after, units, entry->key);
     }
     return count;
 }
@@ -94,8 +98,8 @@ bool foreign_check_section(const Cache *cache, const char *units, const Strings 
     return cache_format(cache) != FORMAT_FLAT || check_opening(cache, cache, units, own, error);
 }
 
-static bool check_sections(const Cache *before, const Cache *after, const Strings *own,
-                           Error *error)
+bool foreign_check_sections(const Cache *before, const Cache *after, const Strings *own,
+                            Error *error)
 {
     bool loses_format = cache_format(after) == FORMAT_VERSIONED && cache_count(after);
     for (size_t i = 0; loses_format && i < cache_count(before); i++) {
@@ -164,7 +168,7 @@ static bool check_kernels(const Cache *before, const Cache *after, const Strings
 bool foreign_check_change(const Cache *before, const Cache *after, const Strings *own, Error *error)
 {
     return check_kernels(before, after, own, false, error) &&
-           check_sections(before, after, own, error);
+           foreign_check_sections(before, after, own, error);
 }
 
 bool foreign_check_carried(const Cache *source, const Cache *merged, const Strings *own,

@@ -5,6 +5,7 @@
 #include "cache/cache.h"
 #include "layer/layer.h"
 
+bool foreign_is_intel_name(const char *kernel);
 // Whether the entry is for clDNN or OpenVINO: it has no records, and names a kernel that isn't
 // ours, either with a name like Intel's or under a hash.
 bool foreign_entry(const Cache *cache, const CacheEntry *entry, const Strings *own);
@@ -21,6 +22,9 @@ bool foreign_check_section(const Cache *cache, const char *units, const Strings 
 // cache or in the way of someone else's entries.
 bool foreign_check_change(const Cache *before, const Cache *after, const Strings *own,
                           Error *error);
+// Only the first of these.
+bool foreign_check_sections(const Cache *before, const Cache *after, const Strings *own,
+                            Error *error);
 // Only the last of these, for a cache whose entries were merged into another file.
 bool foreign_check_carried(const Cache *source, const Cache *merged, const Strings *own,
                            Error *error);

@@ -20,13 +20,8 @@ struct Cache {
     size_t slot_mask;
 };
 
-typedef struct {
-    size_t offset;      // where the text stops being JSON
-    size_t whole;       // how much of it ends with a whole entry or section
-    size_t open_braces; // at that point
-} SyntaxFault;
-
-// Finds the sections and entries in the text, which is empty or starts an object.
-bool scan_text(Cache *cache, SyntaxFault *fault);
+// Finds the sections and entries in the text, which is empty or starts an object. `fault` is where
+// it stops being JSON.
+bool scan_text(Cache *cache, size_t *fault);
 // Works out which of them take effect.
 void index_build(Cache *cache);

@@ -1,8 +1,11 @@
 #include "cache/lint.h"
 
+#include "cache/foreign.h"
 #include "cache/hash_set.h"
+#include "cache/lookup.h"
 #include "cache/record.h"
 #include "cache/style.h"
+#include "cache/twins.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
@@ -32,15 +35,27 @@ static const char *const fixes[LINT_CODE_COUNT] = {
         "edit the version_2 entry, or `cache prune --finding hidden-by-version-2`",
     [LINT_UNREACHABLE] = "`cache set` its layer again, or `cache prune --finding unreachable`",
     [LINT_EDITED_RECORDS] = "`cache set` keeps the edit and drops the records",
-    [LINT_UNKNOWN_KERNEL] = "`cache set` names another; `cache prune --kernel NAME` removes them",
+    [LINT_UNKNOWN_KERNEL] = "if it is misspelt, `cache set` names another; a later release's "
+                            "kernel needs nothing, and your own needs --kernels",
     [LINT_UNSUPPORTED_LAYER] =
         "`explain LAYER` lists the kernels that can take it, for `cache set`",
     [LINT_INDEX_RANGE] = "`cache set` gives another index; -1 is the kernel's default",
 };
 
-const char *lint_fix(LintCode code)
+const char *lint_fix(const Finding *finding)
 {
-    return fixes[code];
+    // What only our knowledge of older releases doubts may be in use, so the advice is not to edit.
+    bool may_be_newer =
+        finding->code == LINT_MALFORMED_KEY ||
+        ((finding->code == LINT_UNSUPPORTED_LAYER || finding->code == LINT_INDEX_RANGE) &&
+         strcmp(finding->section->version, "flat") != 0 &&
+         foreign_is_intel_name(finding->entry->kernel));
+    if (may_be_newer && !finding->is_error)
+        return "leave it as it is, unless you know that your release of OpenVINO can't use it";
+    if (finding->code == LINT_REPEATED_SECTION && finding->is_for_cldnn)
+        return "clDNN reads it, so leave it unless the file is only for OpenVINO; then `cache "
+               "convert --to versioned`, and `cache repair`";
+    return fixes[finding->code];
 }
 
 void findings_add(Findings *findings, LintCode code, bool is_error, const CacheEntry *entry,
@@ -69,6 +84,9 @@ static int compare_findings(const void *a, const void *b)
         return left->is_error ? -1 : 1;
     if (left->code != right->code)
         return (int)left->code - (int)right->code;
+    int by_fix = strcmp(lint_fix(left), lint_fix(right));
+    if (by_fix)
+        return by_fix;
     return (offset_of(left) > offset_of(right)) - (offset_of(left) < offset_of(right));
 }
 
@@ -84,7 +102,7 @@ void findings_free(Findings *findings)
     vector_free(findings);
 }
 
-static void lint_section(const CacheSection *section, Findings *findings)
+static void lint_section(const Cache *cache, const CacheSection *section, Findings *findings)
 {
     size_t before = findings->count;
     if (!section->is_object)
@@ -98,8 +116,11 @@ static void lint_section(const CacheSection *section, Findings *findings)
         findings_add(findings, LINT_REPEATED_SECTION, true, NULL,
                      "OpenVINO finds another section '%s' first, and never reads this one",
                      section->name);
-    if (findings->count > before)
-        vector_last(findings)->section = section;
+    if (findings->count == before)
+        return;
+    vector_last(findings)->section = section;
+    vector_last(findings)->is_for_cldnn =
+        section->units && lookup_flat_section(cache, section->units) == section;
 }
 
 // cJSON reads 07 and 7.0 as 7, but the first isn't JSON and the second isn't an integer.
@@ -140,42 +161,18 @@ static void lint_value(const Cache *cache, const CacheEntry *entry, Findings *fi
 }
 
 // The conflict is reported once for each key, on the first duplicate that disagrees.
-static void lint_duplicates(const CacheEntry *first, Findings *findings)
+static void lint_duplicates(const Cache *cache, const CacheEntry *first, Findings *findings)
 {
     for (const CacheEntry *later = first->next_duplicate; later; later = later->next_duplicate)
-        findings_add(findings, LINT_SHADOWED_DUPLICATE, false, later,
-                     "an earlier entry has the same key, so this one has no effect");
+        if (!lookup_cldnn_reads(cache, later))
+            findings_add(findings, LINT_SHADOWED_DUPLICATE, false, later,
+                         "an earlier entry has the same key, so this one has no effect");
     const CacheEntry *dissenter = cache_dissenter(first);
-    if (dissenter)
+    if (dissenter && !lookup_cldnn_reads(cache, dissenter))
         findings_add(findings, LINT_CONFLICTING_DUPLICATE, true, dissenter,
                      "it says %s %" PRId64 ", but an earlier duplicate wins with %s %" PRId64,
                      dissenter->kernel ? dissenter->kernel : "?", dissenter->index,
                      first->kernel ? first->kernel : "?", first->index);
-}
-
-static bool is_known_kind(const char *section)
-{
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        if (strcmp(identity_kind(&(Layer){.kind = (LayerKind)kind}), section) == 0)
-            return true;
-    return false;
-}
-
-// Newer releases have layouts and kinds that tunescope lacks, so a key of the right form that it
-// can't read is only a warning.
-static void lint_key(const CacheEntry *entry, Findings *findings)
-{
-    Layer layer;
-    Error error;
-    if (!entry->section->kind) {
-        if (!cache_parse_number(entry->key, NULL))
-            findings_add(findings, LINT_MALFORMED_KEY, true, entry,
-                         "the key is not a hash: an unsigned 64-bit number without leading zeros");
-    } else if (!identity_parse_key(entry->section->kind, entry->key, &layer, &error)) {
-        bool foreign = strstr(entry->key, "_v") && strchr(entry->key, ';') &&
-                       (strstr(error.message, "layout") || !is_known_kind(entry->section->kind));
-        findings_add(findings, LINT_MALFORMED_KEY, !foreign, entry, "%s", error.message);
-    }
 }
 
 static void report_hidden(const CacheEntry *hash, const CacheEntry *key, Findings *findings)
@@ -212,7 +209,7 @@ static void lint_readable_keys(const Cache *cache, Glossary *glossary, Findings 
             continue;
         name_hashes(layer, &hashes, glossary);
         char *key = identity_key(&layer);
-        if (strcmp(key, entry->key) != 0)
+        if (strcmp(key, entry->key) != 0 && !layer.zero_points)
             findings_add(findings, LINT_UNREACHABLE, false, entry, "a lookup spells this key %s",
                          key);
         free(key);
@@ -225,15 +222,19 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
 {
     Layer layer;
     Error ignored;
+    // clDNN knows no keys, and spells groups the old way.
+    if (strcmp(entry->section->version, "flat") == 0)
+        return;
     if (name->spelling == SPELLING_OLD_GROUPS) {
         findings_add(findings, LINT_UNREACHABLE, false, entry,
                      "the hash spells the groups as releases before 2020 did, so today's OpenVINO "
                      "never asks for it");
-    } else if (cache_format(cache) != FORMAT_FLAT && spec_parse(name->spec, &layer, &ignored)) {
+    } else if (spec_parse(name->spec, &layer, &ignored)) {
         char *key = identity_key(&layer);
         const CacheEntry *hiding =
             cache_find(cache, (CacheAddress){entry->section->units, identity_kind(&layer), key});
-        if (hiding && !hiding->section->repeated)
+        if (hiding && !hiding->section->repeated &&
+            twins_all_have_keys(cache, entry->section->units, &layer))
             report_hidden(entry, hiding, findings);
         free(key);
     }
@@ -245,14 +246,14 @@ void lint_cache(const Cache *cache, Glossary *glossary, Findings *findings)
         findings_add(findings, LINT_BYTE_ORDER_MARK, true, NULL,
                      "the file starts with a byte-order mark, so OpenVINO ignores all of it");
     for (size_t i = 1; i < cache_section_count(cache); i++)
-        lint_section(cache_section(cache, i), findings);
+        lint_section(cache, cache_section(cache, i), findings);
     lint_readable_keys(cache, glossary, findings);
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
         lint_value(cache, entry, findings);
         if (entry->shadowed_by)
             continue;
-        lint_duplicates(entry, findings);
+        lint_duplicates(cache, entry, findings);
         const KeyName *name = glossary_name(glossary, cache_address(entry));
         if (!name)
             lint_key(entry, findings);

@@ -28,6 +28,7 @@ typedef struct {
     const CacheSection *section; // NULL for the file as a whole
     const CacheEntry *entry;     // NULL for a file or a section
     char *message;
+    bool is_for_cldnn; // the section is one that clDNN reads
 } Finding;
 
 typedef VECTOR(Finding) Findings;
@@ -36,11 +37,13 @@ extern const Names lint_code_names;
 
 // Adds all that can be told without a catalog; command/cache/judge.h adds the rest.
 void lint_cache(const Cache *cache, Glossary *glossary, Findings *findings);
+// The part of that for a key which names no layer that we know.
+void lint_key(const CacheEntry *entry, Findings *findings);
 // What to do about it, in a sentence.
-const char *lint_fix(LintCode code);
+const char *lint_fix(const Finding *finding);
 
 void findings_add(Findings *findings, LintCode code, bool is_error, const CacheEntry *entry,
                   const char *format, ...) PRINTF_LIKE(5, 6);
-// Errors first, then by code, then in the order of the file.
+// Errors first, then by code and fix, then in the order of the file.
 void findings_sort(Findings *findings);
 void findings_free(Findings *findings);

@@ -127,10 +127,13 @@ Lookup lookup_layer(const Cache *cache, CacheReader reader, const Layer *layer, 
     Search search = {cache, reader};
     int64_t sections[2];
     size_t count = sections_to_try(&search, units, sections);
+    uint64_t old_hash = spelling_hash(layer, SPELLING_OLD_GROUPS);
+    // To clDNN, today's hash of a layer with groups is that of the layer without.
+    if (old_hash && is_cldnn(reader))
+        add_hash_step(&search, sections[count - 1], old_hash, SPELLING_OLD_GROUPS);
     for (size_t i = 0; i < count; i++)
         search_section(&search, layer, sections[i]);
-    uint64_t old_hash = spelling_hash(layer, SPELLING_OLD_GROUPS);
-    for (size_t i = 0; old_hash && i < count; i++)
+    for (size_t i = 0; old_hash && !is_cldnn(reader) && i < count; i++)
         add_hash_step(&search, sections[i], old_hash, SPELLING_OLD_GROUPS);
 
     vector_each (step, &search.lookup.steps)

@@ -1,8 +1,8 @@
 #include "cache/merge.h"
 
-#include "cache/convert.h"
 #include "cache/edit.h"
 #include "cache/fold.h"
+#include "cache/lookup.h"
 #include "cache/unite.h"
 
 static const char *const policies[] = {"fail", "first", "last", "fastest"};
@@ -18,7 +18,8 @@ static void decide_row(const Merge *merge, MergeRow *row, int pick, MergePolicy 
         sides[i] =
             (Holding){merge->sides.items[i], cache_find(merge->sides.items[i], row->address)};
     Holding base = {merge->base, merge->base ? cache_find(merge->base, row->address) : NULL};
-    Dispute dispute = {sides, merge->sides.count, merge->base ? &base : NULL, pick, policy};
+    Dispute dispute = {sides,  merge->sides.count, merge->base ? &base : NULL, pick,
+                       policy, &merge->sources};
     unite_values(&dispute, row);
     free(sides);
 }
@@ -90,6 +91,7 @@ void merge_free(Merge *merge)
         cache_release(*side);
     vector_free(&merge->sides);
     cache_release(merge->base);
+    sources_free(&merge->sources);
     free(merge);
 }
 
@@ -109,39 +111,54 @@ void merge_pick(Merge *merge, size_t row, int side)
 size_t merge_apply_policy(Merge *merge, MergePolicy policy)
 {
     size_t before = merge_conflicts(merge);
+    for (size_t i = 0; before && policy == POLICY_FASTEST && i < merge->sides.count; i++)
+        sources_add_cache(&merge->sources, merge->sides.items[i]);
     for (size_t i = 0; i < merge->contested; i++)
         if (merge->rows.items[i].state == ROW_CONFLICT)
             decide_row(merge, &merge->rows.items[i], NO_SIDE, policy);
     return before - merge_conflicts(merge);
 }
 
-// The first side's text, versioned if it must take version_2 keys. An empty one follows the format
-// of the next that has any.
-static Cache *starting_text(const Merge *merge)
+// The first side's text. An empty one gives way to the next that has any, if that is for clDNN.
+static const Cache *starting_text(const Merge *merge)
 {
-    const Cache *first = merge->sides.items[0];
-    bool has_keys = false;
-    vector_each (row, &merge->rows)
-        has_keys |= row->address.kind && row->value;
-    if (has_keys && cache_format(first) == FORMAT_FLAT)
-        return convert_to_versioned(first);
     vector_each (side, &merge->sides)
         if (cache_section_count(*side) > 1)
-            return *side != first && !has_keys && cache_format(*side) == FORMAT_FLAT
-                       ? cache_retain(*side)
-                       : cache_retain(first);
-    return cache_retain(first);
+            return cache_format(*side) != FORMAT_VERSIONED ? *side : merge->sides.items[0];
+    return merge->sides.items[0];
+}
+
+// What clDNN reads in any side stays where it can read it, and nothing else joins that: a versioned
+// side's entries go under their versions, beside the flat sections. A section that one side has
+// removed since the base isn't kept.
+static Strings flat_sections(const Merge *merge)
+{
+    Strings kept = {0};
+    vector_each (side, &merge->sides) {
+        Strings names = lookup_flat_names(*side);
+        vector_each (name, &names) {
+            bool removed = false;
+            vector_each (other, &merge->sides)
+                removed |= merge->base && lookup_flat_section(merge->base, *name) &&
+                           !lookup_flat_section(*other, *name);
+            if (!removed)
+                strings_add(&kept, *name);
+        }
+        strings_free(&names);
+    }
+    return kept;
 }
 
 Cache *merge_result(const Merge *merge)
 {
-    Cache *start = starting_text(merge);
+    const Cache *start = starting_text(merge);
     Edit *edit = edit_begin(start);
+    if (cache_format(start) != FORMAT_VERSIONED)
+        edit_keep_flat(edit, flat_sections(merge));
     vector_each (row, &merge->rows)
         if (row->state != ROW_CONFLICT)
             edit_set(edit, row->address, row->value);
     Cache *result = edit_finish(edit);
-    cache_release(start);
     for (size_t i = 1; merge->base && i < merge->sides.count; i++) {
         Cache *tidied = fold_tidying(merge->base, merge->sides.items[i], result);
         cache_release(result);

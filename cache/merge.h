@@ -1,7 +1,7 @@
 // Merging caches, entry by entry, into the text of the first.
 #pragma once
 
-#include "cache/cache.h"
+#include "cache/sources.h"
 
 typedef enum { POLICY_FAIL, POLICY_FIRST, POLICY_LAST, POLICY_FASTEST } MergePolicy;
 
@@ -25,9 +25,10 @@ typedef VECTOR(MergeRow) MergeRows;
 
 typedef struct {
     VECTOR(Cache *) sides;
-    Cache *base;      // NULL unless the merge is three-way
-    MergeRows rows;   // those that began as conflicts come first; they never move
-    size_t contested; // how many those are
+    Cache *base;           // NULL unless the merge is three-way
+    MergeRows rows;        // those that began as conflicts come first; they never move
+    size_t contested;      // how many those are
+    KernelSources sources; // for POLICY_FASTEST; the owner adds the catalog's kernels
 } Merge;
 
 extern const Names merge_policy_names, row_state_names;

@@ -1,8 +1,8 @@
 #include "cache/patch.h"
 
 #include "base/map.h"
-#include "cache/convert.h"
 #include "cache/edit.h"
+#include "cache/lookup.h"
 #include "cache/record.h"
 #include "cache/style.h"
 
@@ -119,12 +119,12 @@ static bool holds(const Cache *cache, const CacheEntry *entry, const char *value
 Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites, PatchReport *report)
 {
     *report = (PatchReport){0};
-    bool adds_keys = false;
+    Strings flat = lookup_flat_names(cache);
     vector_each (row, &patch->rows)
-        adds_keys |= row->kind && row->after;
-    Cache *start = adds_keys && cache_format(cache) == FORMAT_FLAT ? convert_to_versioned(cache)
-                                                                   : cache_retain(cache);
-    Edit *edit = edit_begin(start);
+        if (!row->kind && cache_format(cache) == FORMAT_FLAT && !strings_contain(&flat, row->units))
+            strings_add(&flat, row->units);
+    Edit *edit = edit_begin(cache);
+    edit_keep_flat(edit, flat);
     vector_each (row, &patch->rows) {
         const CacheEntry *entry = cache_find(cache, address_of(row));
         bool is_expected =
@@ -136,7 +136,5 @@ Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites, Patc
             edit_set(edit, address_of(row), row->after);
     }
     report->changed = edit_count(edit);
-    Cache *patched = edit_finish(edit);
-    cache_release(start);
-    return patched;
+    return edit_finish(edit);
 }

@@ -21,5 +21,6 @@ typedef struct {
 // `origin` names the text in errors. The patch must be freed either way.
 bool patch_parse(const char *text, const char *origin, Patch *patch, Error *error);
 void patch_free(Patch *patch);
-// The cache with the changes, versioned if they need that. The caller frees the report's list.
+// The cache with the changes, mixed if a flat one must take keys. The caller frees the report's
+// list.
 Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites, PatchReport *report);

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "cache/cache.h"
+#include "cache/salvage.h"
 
 typedef struct {
-    size_t lost_bytes; // from the end of the last whole entry, in a file that stops being JSON
-    Error fault;       // why it stops, if any are lost
-    size_t rejoined;   // entries moved out of repeated sections
-    bool had_mark;     // a byte-order mark
+    bool was_damaged; // it wasn't JSON
+    Error fault;      // the first reason why
+    Salvage salvage;
+    size_t rejoined; // entries moved out of repeated sections
+    bool had_mark;   // a byte-order mark
 } Repair;
 
-// Takes over `text`.
+// Takes over `text`. The repair must be freed either way.
 Cache *repair_text(Text *text, const char *origin, Repair *repair, Error *error);
+void repair_free(Repair *repair);

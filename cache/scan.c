@@ -13,8 +13,6 @@ typedef struct {
     Cache *cache;
     const char *text, *at, *end;
     char *free_strings;
-    size_t depth;
-    SyntaxFault *fault;
 } Scanner;
 
 static uint32_t offset_of(const Scanner *scanner)
@@ -181,12 +179,6 @@ static Span *scan_section(Scanner *scanner, const CacheSection *parent, const ch
     return scanned;
 }
 
-static void mark_whole(Scanner *scanner)
-{
-    scanner->fault->whole = offset_of(scanner);
-    scanner->fault->open_braces = scanner->depth;
-}
-
 static Span *scan_member(Scanner *scanner, CacheSection *section, bool is_entry)
 {
     skip_spaces(scanner);
@@ -201,7 +193,6 @@ static Span *scan_member(Scanner *scanner, CacheSection *section, bool is_entry)
     if (!span)
         return NULL;
     span->end = offset_of(scanner);
-    mark_whole(scanner);
     if (take(scanner, ','))
         span->comma = offset_of(scanner) - 1;
     section->members++;
@@ -214,9 +205,6 @@ static bool scan_object(Scanner *scanner, CacheSection *section)
     bool holds_entries = section_holds_entries(section);
     section->is_object = true;
     scanner->at++;
-    scanner->depth++;
-    if (!section->parent)
-        mark_whole(scanner);
     skip_spaces(scanner);
     for (bool more = *scanner->at != '}'; more;) {
         const Span *span = scan_member(scanner, section, holds_entries);
@@ -224,25 +212,22 @@ static bool scan_object(Scanner *scanner, CacheSection *section)
             return false;
         more = span->comma != 0;
     }
-    scanner->depth--;
     return take(scanner, '}');
 }
 
-bool scan_text(Cache *cache, SyntaxFault *fault)
+bool scan_text(Cache *cache, size_t *fault)
 {
     const char *text = cache->text.data;
     cache->strings = xmalloc(cache->text.length + 1);
-    Scanner scanner = {cache, text, text_skip_bom(text), text + cache->text.length, cache->strings,
-                       0,     fault};
+    Scanner scanner = {cache, text, text_skip_bom(text), text + cache->text.length, cache->strings};
     CacheSection *root = add_section(cache, NULL, "");
     skip_spaces(&scanner);
     root->span.start = root->span.value = offset_of(&scanner);
     bool ok = *scanner.at != '{' || scan_object(&scanner, root);
     if (ok) {
         root->span.end = offset_of(&scanner);
-        mark_whole(&scanner);
         skip_spaces(&scanner);
     }
-    fault->offset = offset_of(&scanner);
+    *fault = offset_of(&scanner);
     return ok && scanner.at == scanner.end;
 }

@@ -13,24 +13,11 @@
 #include <stdio.h>
 #include <string.h>
 
-// Whether the record was measured with the source that its kernel has now.
-static bool has_todays_source(const CacheRecord *stored, const Winner *winner,
-                              const StoreRules *rules)
-{
-    if (strcmp(stored->kernel, winner->record.kernel) == 0)
-        return strcmp(stored->fingerprint, winner->record.fingerprint) == 0;
-    for (size_t i = 0; rules->fingerprints && i < rules->fingerprints->count; i++)
-        if (strcmp(rules->own_kernels->items[i], stored->kernel) == 0)
-            return strcmp(rules->fingerprints->items[i], stored->fingerprint) == 0;
-    return !rules->fingerprints;
-}
-
 static bool was_overtaken(const CacheRecord *stored, const Winner *winner, const StoreRules *rules)
 {
     return stored->time_us > 0 && stored->time_us < winner->record.time_us &&
            fabs(stored->time_us - winner->known_us) > 1e-5 * stored->time_us &&
-           strcmp(stored->driver, winner->record.driver) == 0 &&
-           has_todays_source(stored, winner, rules);
+           sources_comparable(rules->sources, stored, &winner->record);
 }
 
 // Records for other devices and layers stay beside ours, so only what would be lost counts.

@@ -1,7 +1,7 @@
 // Putting tuning winners into a cache file.
 #pragma once
 
-#include "cache/record.h"
+#include "cache/sources.h"
 #include "layer/layer.h"
 
 typedef enum {
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const Strings *own_kernels; // the catalog's names; NULL when every kernel counts as ours
     bool replace_pinned, replace_foreign;
-    const Strings *fingerprints; // of the own kernels, in their order; may be NULL
+    const KernelSources *sources; // may be NULL
 } StoreRules;
 
 // What a file held when it was locked, and what it holds with the winners.

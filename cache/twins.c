@@ -36,6 +36,14 @@ static const CacheEntry *key_entry(const Cache *cache, const char *units, const 
     return entry;
 }
 
+const CacheEntry *twins_find_hash(const Cache *cache, const char *units, const Layer *layer)
+{
+    char *hash = xasprintf("%" PRIu64, identity_hash(layer));
+    const CacheEntry *entry = live_entry(cache, (CacheAddress){units, NULL, hash});
+    free(hash);
+    return entry;
+}
+
 bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer)
 {
     // The hash of another kind leaves out all its parameters, and a quantised one its zero points.
@@ -82,15 +90,13 @@ bool twins_own_hash(const Cache *cache, const CacheEntry *entry, const Layer *la
 
 static void add_if_found(const Cache *cache, const char *units, const Layer *layer, Twins *twins)
 {
-    char *hash = xasprintf("%" PRIu64, identity_hash(layer));
-    const CacheEntry *entry = live_entry(cache, (CacheAddress){units, NULL, hash});
+    const CacheEntry *entry = twins_find_hash(cache, units, layer);
     if (!entry)
         entry = key_entry(cache, FALLBACK_SECTION, layer);
     if (!entry)
-        entry = live_entry(cache, (CacheAddress){FALLBACK_SECTION, NULL, hash});
+        entry = twins_find_hash(cache, FALLBACK_SECTION, layer);
     if (entry)
         vector_push(twins, (Twin){*layer, entry});
-    free(hash);
 }
 
 Twins twins_behind_key(const Cache *cache, const char *units, const Layer *layer)

@@ -5,6 +5,8 @@
 #include "cache/cache.h"
 #include "layer/layer.h"
 
+// The entry that OpenVINO finds in the section at the layer's hash, or NULL.
+const CacheEntry *twins_find_hash(const Cache *cache, const char *units, const Layer *layer);
 // Whether OpenVINO finds a key in the section for every other layer with this one's hash.
 bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer);
 // Whether the entry, which is at the layer's hash, is there for a layer with other groups, as its

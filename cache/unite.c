@@ -17,9 +17,23 @@ static const Claim *first_or_last(const Claims *claims, MergePolicy policy)
     return policy == POLICY_LAST ? vector_last(claims) : claims->items;
 }
 
-// Times are compared only between records of one device and layer, and never against a pin.
-static const Claim *fastest_claim(const Claims *claims)
+static bool times_are_comparable(const Dispute *dispute, const Claims *claims)
 {
+    vector_each (claim, claims) {
+        for (const Claim *earlier = claims->items; earlier < claim; earlier++) {
+            CacheRecord a = record_from_json(earlier->item), b = record_from_json(claim->item);
+            if (!sources_comparable(dispute->sources, &a, &b))
+                return false;
+        }
+    }
+    return true;
+}
+
+// Times are compared only between records of one device and layer, and never against a pin.
+static const Claim *fastest_claim(const Dispute *dispute, const Claims *claims)
+{
+    if (!times_are_comparable(dispute, claims))
+        return NULL;
     const Claim *best = claims->items;
     bool any_pinned = false;
     vector_each (claim, claims) {
@@ -43,7 +57,7 @@ static const Claim *settle(const Dispute *dispute, const Claims *claims, MergeRo
             if (claim->side == dispute->pick)
                 standing = claim;
     } else if (dispute->policy == POLICY_FASTEST) {
-        standing = fastest_claim(claims);
+        standing = fastest_claim(dispute, claims);
     } else if (dispute->policy != POLICY_FAIL) {
         standing = first_or_last(claims, dispute->policy);
     }
@@ -72,7 +86,8 @@ static const Claim *agreed_record(const Dispute *dispute, const Claims *claims)
     vector_each (claim, claims)
         if (json_bool(claim->item, "pinned"))
             return claim;
-    const Claim *fastest = dispute->policy == POLICY_FASTEST ? fastest_claim(claims) : NULL;
+    const Claim *fastest =
+        dispute->policy == POLICY_FASTEST ? fastest_claim(dispute, claims) : NULL;
     return fastest ? fastest : first_or_last(claims, dispute->policy);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     // What settles a disagreement: this side, or with NO_SIDE the policy.
     int pick;
     MergePolicy policy;
+    const KernelSources *sources; // may be NULL
 } Dispute;
 
 // Sets the row's state, side and value.

@@ -24,6 +24,7 @@ extern const Command cache_decode_commands[];
 extern const Command cache_file_commands[];
 extern const Command cache_set_commands[];
 extern const Command cache_sweep_commands[];
+extern const Command cache_convert_commands[];
 extern const Command cache_diff_commands[];
 extern const Command cache_merge_commands[];
 extern const Command merge_session_commands[];
@@ -60,6 +61,7 @@ const CommandGroup command_groups[] = {
     {"Editing caches", cache_file_commands},
     {"Editing caches", cache_set_commands},
     {"Editing caches", cache_sweep_commands},
+    {"Editing caches", cache_convert_commands},
     {"Comparing and merging caches", cache_diff_commands},
     {"Comparing and merging caches", cache_merge_commands},
     {"Comparing and merging caches", merge_session_commands},

@@ -71,16 +71,17 @@ static void take_results(const Batch *batch)
 static bool write_batch(const Run *run, const Site *site, Batch *batch, Error *error)
 {
     const TuneRequest *request = run->request;
-    Strings own_kernels = {0}, fingerprints = {0};
+    Strings own_kernels = {0};
+    KernelSources sources = {0};
     vector_each (kernel, &request->catalog->kernels) {
         strings_add(&own_kernels, (*kernel)->name);
-        strings_add(&fingerprints, (*kernel)->fingerprint);
+        sources_add_kernel(&sources, (*kernel)->name, (*kernel)->fingerprint);
     }
-    StoreRules rules = {&own_kernels, request->overwrite, request->overwrite, &fingerprints};
+    StoreRules rules = {&own_kernels, request->overwrite, request->overwrite, &sources};
     bool ok = request->store(request->store_context, run->task, site, batch->winners.items,
                              batch->winners.count, &rules, error);
     strings_free(&own_kernels);
-    strings_free(&fingerprints);
+    sources_free(&sources);
     return ok;
 }
 

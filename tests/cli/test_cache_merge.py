@@ -106,11 +106,13 @@ def test_values_that_agree_keep_a_pin_and_what_is_not_ours(merge):
     assert merge(ours, keyed({"tunescope": 2, "records": "of a later release"}))[1] is None
 
 
-def test_a_flat_file_becomes_versioned_only_to_take_keys(ts, merge):
+def test_a_flat_file_becomes_mixed_only_to_take_keys(ts, merge):
     merge("", flat(k1=1), flat(k2=1))
     assert ts.json("cache", "stats", "out.json")["format"] == "flat"
-    assert len(merge(flat(k1=1), tuned(record("A", "a", 1)))[1]) == 2
-    assert ts.json("cache", "stats", "out.json")["format"] == "versioned"
+    assert (
+        len(merge(flat(k1=1), {"version_2": {"24": {"CONVOLUTION": {KEY(1): ["k", 0]}}}})[1]) == 2
+    )
+    assert ts.json("cache", "stats", "out.json")["format"] == "mixed"
 
 
 def test_conflicts_can_be_settled_one_by_one(ts, tmp_path):
@@ -142,7 +144,8 @@ def test_a_pick_names_a_file_and_is_not_lost(ts, tmp_path):
     write(tmp_path / "news.json", flat(k1=3))
     script = """merge open a.json folder/b.json; merge pick 1 c.json; merge pick 2 1
         merge pick 1 b.json; merge open a.json a.json
-        cache merge news.json -o a.json; merge save -o a.json; merge save -o out.json"""
+        cache merge news.json a.json --on-conflict first -o a.json
+        merge save -o a.json; merge save -o out.json"""
     errors = ts.run("--keep-going", "-c", script, status=2).stderr.splitlines()
     causes = ["a.json, folder/b.json", "ROW", "unsaved picks", "changed since `merge open`"]
     assert all(cause in error for cause, error in zip(causes, errors, strict=True))

@@ -203,7 +203,9 @@ static Cache *read_part(const char *bytes, size_t length)
     Cache *cache = cache_parse(&text, "part", &error),
           *repaired = repair_text(&copy, "part", &repair, &error);
     assert(!repaired || !cache_has_mark(repaired));
-    assert(!cache || (repaired && !repair.lost_bytes && same_effect(cache, repaired)));
+    assert(!cache || (repaired && !repair.was_damaged && same_effect(cache, repaired)));
+    assert(!repair.salvage.entries || (repaired && cache_count(repaired)));
+    repair_free(&repair);
     cache_release(repaired);
     return cache;
 }

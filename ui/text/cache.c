@@ -79,7 +79,8 @@ static void render_entries(const cJSON *data, Text *text)
 static bool same_group(const cJSON *a, const cJSON *b)
 {
     return b && strcmp(json_string(a, "code"), json_string(b, "code")) == 0 &&
-           strcmp(json_string(a, "severity"), json_string(b, "severity")) == 0;
+           strcmp(json_string(a, "severity"), json_string(b, "severity")) == 0 &&
+           strcmp(json_string(a, "fix"), json_string(b, "fix")) == 0;
 }
 
 static void append_finding(const cJSON *finding, Text *text)
@@ -198,9 +199,17 @@ static void render_save(const cJSON *data, Text *text)
 
 static void render_repair(const cJSON *data, Text *text)
 {
-    if (json_integer(data, "lost_bytes"))
-        text_printf(text, "Left out the %s after the last whole entry.\n",
-                    render_count(json_integer(data, "lost_bytes"), "byte", "bytes"));
+    const cJSON *lines = json_get(data, "lost_lines"), *line;
+    if (lines->child) {
+        text_printf(text, "Left out %s that made no whole entry, from line%s",
+                    render_count(json_integer(data, "lost_bytes"), "byte", "bytes"),
+                    lines->child->next ? "s" : "");
+        int listed = 0;
+        cJSON_ArrayForEach (line, lines)
+            if (listed++ < MOST_LISTED)
+                text_printf(text, "%s %.0f", line == lines->child ? "" : ",", line->valuedouble);
+        text_append(text, listed > MOST_LISTED ? " and more.\n" : ".\n");
+    }
     if (json_bool(data, "had_byte_order_mark"))
         text_append(text, "Left out the byte-order mark.\n");
     if (json_integer(data, "rejoined"))

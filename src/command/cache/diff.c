@@ -36,7 +36,8 @@ static bool run_diff(Workspace *workspace, const Invocation *invocation, Outcome
     return inquiry_start(&type, needs, workspace, invocation, outcome, error);
 }
 
-static void apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy policy)
+static bool apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy policy,
+                        Error *error)
 {
     Outcome *outcome = editing->outcome;
     PatchReport report;
@@ -51,10 +52,11 @@ static void apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy 
         outcome->status = STATUS_NO;
         outcome_note(outcome, "Nothing was applied: choose --on-conflict keep or overwrite.");
         editing_commit(editing, cache_retain(editing->cache), 0, "changed");
-        return;
+        return true;
     }
     if (cache_format(editing->cache) == FORMAT_FLAT && cache_format(patched) != FORMAT_FLAT)
-        outcome_note(outcome, "The file becomes versioned, to hold the version_2 keys.");
+        outcome_note(outcome, "The file becomes mixed: clDNN reads its flat sections, and OpenVINO "
+                              "the version_2 keys as well.");
     if (report.missing)
         outcome_note(outcome, "The cache lacked %zu of the entries to change, so they are added.",
                      report.missing);
@@ -63,7 +65,7 @@ static void apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy 
             outcome,
             "The diff leaves out %zu of the changes that it counts: was it made with --limit?",
             patch->left_out);
-    editing_commit(editing, patched, report.changed, "changed");
+    return editing_commit_checked(editing, patched, report.changed, "changed", error);
 }
 
 static bool run_apply(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -81,8 +83,7 @@ static bool run_apply(Workspace *workspace, const Invocation *invocation, Outcom
     bool ok = text && patch_parse(text, path, &patch, error) &&
               editing_begin(&editing, invocation_argument(invocation, 1), workspace, invocation,
                             outcome, error);
-    if (ok)
-        apply_patch(&editing, &patch, (ApplyPolicy)policy);
+    ok = ok && apply_patch(&editing, &patch, (ApplyPolicy)policy, error);
     patch_free(&patch);
     free(text);
     return ok;
@@ -96,6 +97,7 @@ static const Option diff_options[] = {
 static const Option apply_options[] = {
     {"on-conflict", "fail|keep|overwrite",
      "For an entry with a value that the diff doesn't expect; default: fail", COMPLETE_CHOICES},
+    SIDE_EFFECTS_OPTION,
     DRY_RUN_OPTION,
     {0},
 };

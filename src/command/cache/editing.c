@@ -1,5 +1,7 @@
 #include "command/cache/editing.h"
 
+#include "cache/foreign.h"
+#include "cache/lookup.h"
 #include "command/cache/drafts.h"
 #include "command/workspace.h"
 
@@ -24,6 +26,13 @@ Describer editing_describer(const Editing *editing)
     return (Describer){open_caches_glossary(editing->workspace), &editing->judge};
 }
 
+Edit *editing_edit(const Editing *editing)
+{
+    Edit *edit = edit_begin(editing->cache);
+    edit_keep_flat(edit, lookup_flat_names(editing->cache));
+    return edit;
+}
+
 void editing_commit(const Editing *editing, Cache *edited, size_t changed, const char *done)
 {
     cJSON *data = editing->outcome->data;
@@ -43,23 +52,41 @@ void editing_commit(const Editing *editing, Cache *edited, size_t changed, const
     free(label);
 }
 
-void editing_finish(const Editing *editing, Edit *edit, const char *done)
+bool editing_refuse(const char *path, Error *error)
+{
+    Error cause = *error;
+    return error_set(error, cause.code,
+                     "this would change what %s means: %s; --" SIDE_EFFECTS " does it all the same",
+                     path, cause.message);
+}
+
+bool editing_commit_checked(const Editing *editing, Cache *edited, size_t changed, const char *done,
+                            Error *error)
+{
+    Strings own = judge_kernel_names(editing->judge.own);
+    bool ok = invocation_has(editing->invocation, SIDE_EFFECTS) ||
+              foreign_check_change(editing->cache, edited, &own, error) ||
+              editing_refuse(draft_path(editing->draft), error);
+    strings_free(&own);
+    if (ok)
+        editing_commit(editing, edited, changed, done);
+    else
+        cache_release(edited);
+    return ok;
+}
+
+bool editing_finish(const Editing *editing, Edit *edit, const char *done, Error *error)
 {
     size_t changed = edit_count(edit);
-    editing_commit(editing, edit_finish(edit), changed, done);
+    return editing_commit_checked(editing, edit_finish(edit), changed, done, error);
 }
 
 bool editing_units(Workspace *workspace, const Invocation *invocation, int64_t *units, Error *error)
 {
     if (invocation_has(invocation, "units"))
         return invocation_integer(invocation, "units", 0, INT32_MAX, units, error);
-    if (workspace->caches->named && !workspace->device && !workspace->device_wish)
-        return error_set(error, ERROR_USAGE,
-                         "%s needs --units N, the section for devices with N compute units; "
-                         "`cache stats` lists the sections",
-                         invocation->command->name);
     const Device *device = workspace_device(workspace, error);
     if (device)
         *units = device->compute_units;
-    return device != NULL;
+    return device || error_prefix(error, "without --units N, the section is the device's");
 }

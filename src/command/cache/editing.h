@@ -7,6 +7,8 @@
 
 // clang-format off
 #define DRY_RUN_OPTION {"dry-run", NULL, "Say what would change, and change nothing", .letter = 'n'}
+#define SIDE_EFFECTS "allow-side-effects"
+#define SIDE_EFFECTS_OPTION {SIDE_EFFECTS, NULL, "Even if clDNN or OpenVINO then finds something else for other layers, or our kernels"}
 // clang-format on
 
 typedef struct {
@@ -22,12 +24,19 @@ typedef struct {
 bool editing_begin(Editing *editing, const char *path, Workspace *workspace,
                    const Invocation *invocation, Outcome *outcome, Error *error);
 Describer editing_describer(const Editing *editing);
+// An edit of the cache that leaves its flat sections in place.
+Edit *editing_edit(const Editing *editing);
 // Takes over `edited` and makes it one step to undo, or with --dry-run shows the difference.
 // `done` says what happened to the `changed` entries: "removed".
 void editing_commit(const Editing *editing, Cache *edited, size_t changed, const char *done);
+// The same, unless it would change the meaning of someone else's cache; see cache/foreign.h.
+bool editing_commit_checked(const Editing *editing, Cache *edited, size_t changed, const char *done,
+                            Error *error);
 // The same for an edit that is still to be finished.
-void editing_finish(const Editing *editing, Edit *edit, const char *done);
+bool editing_finish(const Editing *editing, Edit *edit, const char *done, Error *error);
+// Makes the side effect on `path` that the error describes a refusal. Returns false.
+bool editing_refuse(const char *path, Error *error);
 
-// The compute units that --units gives, or else the device's, if there is a reason to use one.
+// The compute units that --units gives, or else the device's.
 bool editing_units(Workspace *workspace, const Invocation *invocation, int64_t *units,
                    Error *error);

@@ -177,11 +177,15 @@ static bool run_repair(Workspace *workspace, const Invocation *invocation, Outco
     output_close(&output);
     json_add_string(outcome->data, "output", output.path);
     json_add_integer(outcome->data, "entries", cache ? (int64_t)cache_count(cache) : 0);
-    json_add_integer(outcome->data, "lost_bytes", (int64_t)repair.lost_bytes);
+    json_add_integer(outcome->data, "lost_bytes", (int64_t)repair.salvage.lost_bytes);
+    cJSON *lines = cJSON_AddArrayToObject(outcome->data, "lost_lines");
+    vector_each (line, &repair.salvage.lines)
+        cJSON_AddItemToArray(lines, cJSON_CreateNumber((double)*line));
     json_add_integer(outcome->data, "rejoined", (int64_t)repair.rejoined);
     cJSON_AddBoolToObject(outcome->data, "had_byte_order_mark", repair.had_mark);
-    if (repair.lost_bytes)
-        outcome_note(outcome, "The fault, which an editor might mend: %s.", repair.fault.message);
+    if (repair.was_damaged)
+        outcome_note(outcome, "The first fault: %s.", repair.fault.message);
+    repair_free(&repair);
     cache_release(cache);
     return ok;
 }
@@ -238,7 +242,7 @@ const Command cache_file_commands[] = {
     {"cache recover", "", 0, 0, COMPLETE_NOTHING, recover_options,
      "Bring back the edits that a hang-up or a failed save left", NULL, recovery_run},
     {"cache repair", "IN", 1, 1, COMPLETE_PATH, repair_options,
-     "Rescue every whole entry of a truncated cache",
+     "Rescue every whole entry of a damaged or truncated cache",
      "It also removes a byte-order mark, and joins repeated sections. A damaged file is never "
      "replaced, so OUT must then be another.",
      run_repair},

@@ -153,7 +153,7 @@ static void add_finding(cJSON *list, const Cache *cache, const Finding *finding,
         cJSON_AddNullToObject(row, "key");
     }
     json_add_string(row, "message", finding->message);
-    json_add_string(row, "fix", lint_fix(finding->code));
+    json_add_string(row, "fix", lint_fix(finding));
 }
 
 static bool work_lint(Inquiry *inquiry, Error *error)

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "cache/fold.h"
+#include "command/cache/editing.h"
 #include "command/cache/merging.h"
 #include "command/cache/output.h"
 
@@ -46,8 +47,8 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
         return error_set(error, ERROR_USAGE,
                          "the open merge has unsaved picks; `merge save -o OUT` keeps them, and "
                          "`merge close` drops them");
-    return inquiry_start(&type, NEEDS_NAMES | READS_ARGUMENTS, workspace, invocation, outcome,
-                         error);
+    return inquiry_start(&type, NEEDS_NAMES | NEEDS_JUDGE | READS_ARGUMENTS, workspace, invocation,
+                         outcome, error);
 }
 
 // For the commands that show rows.
@@ -140,7 +141,8 @@ static bool run_policy(Workspace *workspace, const Invocation *invocation, Outco
     json_add_integer(outcome->data, "changed", (int64_t)settled);
     merging_add_summary(outcome->data, session);
     if (policy == POLICY_FASTEST && merge_conflicts(session->merge))
-        outcome_note(outcome, "The rest have no times from one device to compare, or a pin.");
+        outcome_note(outcome, "The rest have a pin, or no times to compare: those must be from one "
+                              "device and driver, and from unchanged kernels.");
     return true;
 }
 
@@ -192,11 +194,10 @@ static Cache *with_news(const Cache *result, const Cache *side, const char *path
     return folded;
 }
 
-static bool save_session(MergeSession *session, const Output *output, Outcome *outcome,
-                         Error *error)
+static bool save_session(MergeSession *session, const Cache *merged, const Output *output,
+                         Outcome *outcome, Error *error)
 {
     const Cache *side = side_at(session, output->path);
-    Cache *merged = merge_result(session->merge);
     Cache *result = side ? with_news(merged, side, output->path, error) : cache_retain(merged);
     bool ok = result && output_write(output, result, side ? side : result, error);
     if (ok) {
@@ -205,7 +206,6 @@ static bool save_session(MergeSession *session, const Output *output, Outcome *o
         json_add_string(outcome->data, "output", output->path);
     }
     cache_release(result);
-    cache_release(merged);
     return ok;
 }
 
@@ -224,7 +224,12 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
             outcome,
             "Nothing was written: settle the conflicts with `merge pick` or `merge policy`.");
     }
-    bool ok = !is_settled || save_session(session, &output, outcome, error);
+    Judge judge;
+    Cache *merged = is_settled ? merge_result(session->merge) : NULL;
+    bool ok = !merged || (judge_init(&judge, workspace, error) &&
+                          merging_check(session, merged, &judge, invocation, outcome, error) &&
+                          save_session(session, merged, &output, outcome, error));
+    cache_release(merged);
     output_close(&output);
     return ok;
 }
@@ -249,7 +254,7 @@ static const Option list_options[] = {
 static const Option preview_options[] = {{"limit", "N", "At most this many of each; default: 50"},
                                          {0}};
 static const Option save_options[] = {
-    OUTPUT_OPTION("The file to write, which may be one of those merged"), {0}};
+    OUTPUT_OPTION("The file to write, which may be one of those merged"), SIDE_EFFECTS_OPTION, {0}};
 
 const Command merge_session_commands[] = {
     {"merge open", "A B...", 2, ANY_NUMBER, COMPLETE_PATH, open_options,

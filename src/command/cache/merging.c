@@ -1,6 +1,8 @@
 // Reading and reporting a merge, and `cache merge`, which does a whole one at once.
 #include "command/cache/merging.h"
 
+#include "base/file.h"
+#include "cache/foreign.h"
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
 
@@ -19,6 +21,8 @@ MergeSession *merging_read(const Inquiry *inquiry, Error *error)
         session = xmalloc(sizeof *session);
         *session = (MergeSession){merge_new((const Cache *const *)sides, paths->count, base),
                                   strings_copy(paths), xstrdup(base_path)};
+        vector_each (kernel, &inquiry->judge.own->kernels)
+            sources_add_kernel(&session->merge->sources, (*kernel)->name, (*kernel)->fingerprint);
     }
     for (size_t i = 0; i < paths->count; i++)
         cache_release(sides[i]);
@@ -57,6 +61,31 @@ void merging_add_summary(cJSON *data, const MergeSession *session)
     json_add_integer(data, "clean", (int64_t)(merge->rows.count - merge->contested));
 }
 
+bool merging_check(const MergeSession *session, const Cache *result, const Judge *judge,
+                   const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    const Merge *merge = session->merge;
+    const char *output = invocation_value(invocation, "output");
+    // With an ancestor, the other sides' changes are edits that someone made to this very file.
+    bool checks = !merge->base && !invocation_has(invocation, SIDE_EFFECTS), ok = true;
+    Strings own = judge_kernel_names(judge->own);
+    for (size_t i = 0; checks && ok && i < merge->sides.count; i++) {
+        const Cache *side = merge->sides.items[i];
+        const char *path = session->paths.items[i];
+        bool is_continued = i == 0 || (output && file_is_same(path, output));
+        ok = (is_continued ? foreign_check_change(side, result, &own, error)
+                           : foreign_check_carried(side, result, &own, error)) ||
+             editing_refuse(path, error);
+        if (cache_format(side) != FORMAT_VERSIONED && cache_format(result) == FORMAT_VERSIONED)
+            outcome_note(outcome,
+                         "The result is versioned, as the first file is. For one that "
+                         "clDNN can read too, put %s first.",
+                         path);
+    }
+    strings_free(&own);
+    return ok;
+}
+
 static bool write_merge(Inquiry *inquiry, const MergeSession *session, const Output *output,
                         Error *error)
 {
@@ -77,6 +106,8 @@ static bool write_merge(Inquiry *inquiry, const MergeSession *session, const Out
     json_add_string(data, "output", writes ? output->path : NULL);
     inquiry->outcome.status = conflicts->child ? STATUS_NO : STATUS_OK;
     bool ok = task_continue(inquiry->task, error) &&
+              (!writes || merging_check(session, result, &inquiry->judge, &inquiry->invocation,
+                                        &inquiry->outcome, error)) &&
               (!writes || output_write(output, result, merge->sides.items[0], error));
     cache_release(result);
     return ok;
@@ -113,6 +144,7 @@ static const Option options[] = {
      COMPLETE_CHOICES},
     BASE_OPTION,
     {"partial", NULL, "Write the result despite conflicts, with A's side of each"},
+    SIDE_EFFECTS_OPTION,
     DRY_RUN_OPTION,
     {0},
 };
@@ -121,7 +153,8 @@ const Command cache_merge_commands[] = {
     {"cache merge", "A B...", 1, ANY_NUMBER, COMPLETE_PATH, options, "Merge caches into one file",
      "The result is A's text with the others' entries spliced in. Records are united. A conflict "
      "is a different kernel or configuration for one entry or record. `fastest` compares only "
-     "times of one device and layer, and leaves the rest as conflicts. While any is left, the exit "
+     "times of one device, driver and layer, from unchanged kernels, and leaves the rest as "
+     "conflicts. While any is left, the exit "
      "status is 1, and nothing is written without --partial. As a git merge driver: cache merge "
      "--base %O %A %B -o %A --partial.",
      run_merge},

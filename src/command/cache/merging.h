@@ -13,5 +13,8 @@
 MergeSession *merging_read(const Inquiry *inquiry, Error *error);
 // The row's address and `state`, each side's value, and the side that was taken, counting from 1.
 cJSON *merging_row(const MergeSession *session, size_t row, Describer describer);
+// Refuses a result that changes the meaning of a side that is someone else's.
+bool merging_check(const MergeSession *session, const Cache *result, const Judge *judge,
+                   const Invocation *invocation, Outcome *outcome, Error *error);
 // `files`, and how many rows are `open`, `settled` and `clean`.
 void merging_add_summary(cJSON *data, const MergeSession *session);

@@ -1,4 +1,5 @@
 command_sources += files(
+  'convert.c',
   'decode.c',
   'diff.c',
   'editing.c',

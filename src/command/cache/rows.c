@@ -9,15 +9,19 @@ static bool is_filter_field(const Option *option)
     return names_find(&filter_field_names, option->name) >= 0;
 }
 
+bool rows_is_filter(const OptionUse *use)
+{
+    bool has_terms =
+        strcmp(use->option->name, "where") == 0 && use->value[strspn(use->value, " \t")];
+    return has_terms || is_filter_field(use->option) || strcmp(use->option->name, "finding") == 0;
+}
+
 bool rows_have_filter(const Invocation *invocation)
 {
-    vector_each (use, &invocation->options) {
-        bool has_terms =
-            strcmp(use->option->name, "where") == 0 && use->value[strspn(use->value, " \t")];
-        if (is_filter_field(use->option) || has_terms)
+    vector_each (use, &invocation->options)
+        if (rows_is_filter(use))
             return true;
-    }
-    return invocation_has(invocation, "finding");
+    return false;
 }
 
 static bool read_filter(const Invocation *invocation, Filter *filter, Error *error)

@@ -38,6 +38,7 @@ typedef struct {
 bool rows_select(const Invocation *invocation, const Cache *cache, Describer describer,
                  CacheEntries *entries, Error *error);
 bool rows_have_filter(const Invocation *invocation);
+bool rows_is_filter(const OptionUse *use);
 
 // `units`, null unless the section's name is a number; and then `section`.
 void rows_add_units(cJSON *object, const char *units);

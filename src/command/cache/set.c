@@ -1,5 +1,6 @@
 // The edits that name their entries: cache set, rm, pin and unpin.
 #include "base/number.h"
+#include "cache/foreign.h"
 #include "cache/record.h"
 #include "command/cache/target.h"
 #include "layer/identity.h"
@@ -117,10 +118,12 @@ static bool set_entry(const Editing *editing, Edit *edit, Target *target, const 
 
 static bool set_key(const Editing *editing, Edit *edit, Setting setting, Error *error)
 {
-    bool for_intel = setting.kernel && judge_is_intel(&editing->judge, setting.kernel);
+    // A kernel that no catalog has may be a later release's.
+    bool for_intel = setting.kernel ? judge_is_intel(&editing->judge, setting.kernel)
+                                    : foreign_is_intel_name(setting.name);
     Target target;
-    if (!target_resolve(editing, editing->invocation->arguments.items[0], for_intel, &target,
-                        error))
+    if (!target_resolve(editing, editing->invocation->arguments.items[0],
+                        for_intel ? TO_SET_INTELS : TO_SET_OURS, &target, error))
         return false;
     const CacheEntry *entry = cache_find(editing->cache, target_address(&target));
     rows_add_units(editing->outcome->data, target.units);
@@ -136,7 +139,7 @@ static bool set_key(const Editing *editing, Edit *edit, Setting setting, Error *
 static bool set_rows(const Editing *editing, Edit *edit, Setting setting, Error *error)
 {
     CacheEntries entries = {0};
-    bool ok = target_entries(editing, &(Strings){0}, false, &entries, error);
+    bool ok = target_entries(editing, &(Strings){0}, TO_PIN, &entries, error);
     for (size_t i = 0; ok && i < entries.count; i++) {
         const CacheEntry *entry = entries.items[i];
         Target target = {0};
@@ -168,10 +171,9 @@ static bool run_set(Workspace *workspace, const Invocation *invocation, Outcome 
     bool ok = by_rows ? set_rows(&editing, edit, setting, error)
                       : set_key(&editing, edit, setting, error);
     if (ok)
-        editing_finish(&editing, edit, "set");
-    else
-        cache_release(edit_finish(edit));
-    return ok;
+        return editing_finish(&editing, edit, "set", error);
+    cache_release(edit_finish(edit));
+    return false;
 }
 
 static void pin_entry(const Editing *editing, Edit *edit, const CacheEntry *entry, bool pinned)
@@ -197,9 +199,10 @@ static bool run_on_entries(Workspace *workspace, const Invocation *invocation, O
     Editing editing;
     CacheEntries entries = {0};
     if (!editing_begin(&editing, NULL, workspace, invocation, outcome, error) ||
-        !target_entries(&editing, &invocation->arguments, removes, &entries, error))
+        !target_entries(&editing, &invocation->arguments, removes ? TO_REMOVE : TO_PIN, &entries,
+                        error))
         return false;
-    Edit *edit = edit_begin(editing.cache);
+    Edit *edit = editing_edit(&editing);
     vector_each (entry, &entries) {
         if (removes)
             edit_remove(edit, *entry);
@@ -208,8 +211,11 @@ static bool run_on_entries(Workspace *workspace, const Invocation *invocation, O
     }
     outcome->status = entries.count ? STATUS_OK : STATUS_NO;
     vector_free(&entries);
-    editing_finish(&editing, edit, removes ? "removed" : pins ? "pinned" : "unpinned");
-    return true;
+    return editing_finish(&editing, edit,
+                          removes ? "removed"
+                          : pins  ? "pinned"
+                                  : "unpinned",
+                          error);
 }
 
 // clang-format off
@@ -225,10 +231,11 @@ static const Option set_options[] = {
     ROWS_OPTION,
     {"config", "NAME=VALUE,...", "The tunables, in place of an index"},
     {"anyway", NULL, "Even if the catalog says that the kernel can't run it"},
+    SIDE_EFFECTS_OPTION,
     {0},
 };
 
-static const Option rm_options[] = {KEY_OPTIONS, ROWS_OPTION, {0}};
+static const Option rm_options[] = {KEY_OPTIONS, ROWS_OPTION, SIDE_EFFECTS_OPTION, {0}};
 
 static const Option pin_options[] = {
     KEY_OPTIONS,

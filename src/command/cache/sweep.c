@@ -1,10 +1,11 @@
-// The edits that sweep a whole cache: cache dedupe, prune, copy and convert.
-#include "cache/convert.h"
-#include "command/cache/drafts.h"
+// The edits that sweep a whole cache: cache dedupe, prune and copy.
+#include "cache/lookup.h"
+#include "cache/twins.h"
 #include "command/cache/editing.h"
-#include "command/cache/output.h"
 #include "command/workspace.h"
+#include "layer/identity.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,12 +23,38 @@ static bool run_dedupe(Workspace *workspace, const Invocation *invocation, Outco
     Editing editing;
     if (!begin_on_file(&editing, workspace, invocation, outcome, error))
         return false;
-    Edit *edit = edit_begin(editing.cache);
-    for (size_t i = 0; i < cache_count(editing.cache); i++)
-        if (cache_entry(editing.cache, i)->shadowed_by)
-            edit_remove(edit, cache_entry(editing.cache, i));
-    editing_finish(&editing, edit, "removed");
+    Edit *edit = editing_edit(&editing);
+    for (size_t i = 0; i < cache_count(editing.cache); i++) {
+        const CacheEntry *entry = cache_entry(editing.cache, i);
+        if (entry->shadowed_by && !lookup_cldnn_reads(editing.cache, entry))
+            edit_remove(edit, entry);
+    }
+    return editing_finish(&editing, edit, "removed", error);
+}
+
+// Whether its only filter is --units, so that it names whole sections and not layers.
+static bool names_sections(const Invocation *invocation)
+{
+    vector_each (use, &invocation->options)
+        if (rows_is_filter(use) && strcmp(use->option->name, "units") != 0)
+            return false;
     return true;
+}
+
+// An emptied section still keeps clDNN from section 24, and this is how to be rid of it.
+static size_t remove_empty_sections(const Editing *editing, Edit *edit)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < cache_section_count(editing->cache); i++) {
+        const CacheSection *section = cache_section(editing->cache, i);
+        if (section->is_object && !section->members && strcmp(section->version, "flat") == 0 &&
+            fnmatch(invocation_value(editing->invocation, "units"), section->units, 0) == 0) {
+            edit_remove_section(edit, section);
+            outcome_note(editing->outcome, "The empty section %s goes too.", section->units);
+            count++;
+        }
+    }
+    return count;
 }
 
 static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -42,7 +69,9 @@ static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcom
     if (!begin_on_file(&editing, workspace, invocation, outcome, error) ||
         !rows_select(invocation, editing.cache, editing_describer(&editing), &entries, error))
         return false;
-    Edit *edit = edit_begin(editing.cache);
+    bool by_section = names_sections(invocation);
+    Edit *edit = by_section ? edit_begin(editing.cache) : editing_edit(&editing);
+    size_t sections = by_section ? remove_empty_sections(&editing, edit) : 0;
     vector_each (entry, &entries)
         edit_remove(edit, *entry);
     Cache *pruned = edit_finish(edit);
@@ -55,19 +84,50 @@ static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcom
             outcome,
             "Shadowed duplicates take the place of %zu of them; `cache dedupe` first avoids that.",
             uncovered);
-    outcome->status = entries.count ? STATUS_OK : STATUS_NO;
+    outcome->status = entries.count || sections ? STATUS_OK : STATUS_NO;
     editing_commit(&editing, pruned, entries.count, "removed");
     vector_free(&entries);
     return true;
 }
 
-static void copy_entries(const Editing *editing, const CacheEntries *entries, const char *from,
-                         const char *to)
+// Whether a copy of the entry, a key, would hide a hash of that section that says something else.
+static bool would_hide_a_hash(const Cache *cache, const CacheEntry *entry, const char *to)
+{
+    Layer layer;
+    if (!entry->section->kind ||
+        !identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
+        return false;
+    bool hides = false;
+    Twins twins = twins_behind_key(cache, to, &layer);
+    vector_each (twin, &twins)
+        hides |= strcmp(twin->entry->section->units, to) == 0 &&
+                 !cache_same_value(cache, entry, cache, twin->entry);
+    vector_free(&twins);
+    return hides;
+}
+
+// A move of everything takes the section along, and a copy of a flat section is flat.
+static Edit *begin_copy(const Editing *editing, const char *from, const char *to)
+{
+    Strings flat = lookup_flat_names(editing->cache), kept = {0};
+    vector_each (name, &flat)
+        if (strcmp(*name, from) != 0 || !names_sections(editing->invocation))
+            strings_add(&kept, *name);
+    if (strings_contain(&flat, from))
+        strings_add(&kept, to);
+    strings_free(&flat);
+    Edit *edit = edit_begin(editing->cache);
+    edit_keep_flat(edit, kept);
+    return edit;
+}
+
+static bool copy_entries(const Editing *editing, const CacheEntries *entries, const char *from,
+                         const char *to, Error *error)
 {
     bool moves = invocation_has(editing->invocation, "move");
     bool overwrites = invocation_has(editing->invocation, "overwrite");
     size_t found = 0, copied = 0, kept = 0;
-    Edit *edit = edit_begin(editing->cache);
+    Edit *edit = begin_copy(editing, from, to);
     vector_each (item, entries) {
         const CacheEntry *entry = *item;
         if (entry->shadowed_by || strcmp(entry->section->units, from) != 0)
@@ -76,7 +136,7 @@ static void copy_entries(const Editing *editing, const CacheEntries *entries, co
         CacheAddress address = {to, entry->section->kind, entry->key};
         const CacheEntry *there = cache_find(editing->cache, address);
         bool same = cache_same_value(editing->cache, entry, editing->cache, there);
-        if (there && !same && !overwrites) {
+        if (!overwrites && (there ? !same : would_hide_a_hash(editing->cache, entry, to))) {
             kept++;
             continue;
         }
@@ -92,7 +152,8 @@ static void copy_entries(const Editing *editing, const CacheEntries *entries, co
     if (!found)
         outcome_note(editing->outcome, "Section %s has no such entries.", from);
     editing->outcome->status = found ? STATUS_OK : STATUS_NO;
-    editing_commit(editing, edit_finish(edit), copied, moves ? "moved" : "copied");
+    return editing_commit_checked(editing, edit_finish(edit), copied, moves ? "moved" : "copied",
+                                  error);
 }
 
 static bool run_copy(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -113,88 +174,9 @@ static bool run_copy(Workspace *workspace, const Invocation *invocation, Outcome
     if (!begin_on_file(&editing, workspace, invocation, outcome, error) ||
         !rows_select(invocation, editing.cache, editing_describer(&editing), &entries, error))
         return false;
-    copy_entries(&editing, &entries, from, to);
+    bool ok = copy_entries(&editing, &entries, from, to, error);
     vector_free(&entries);
-    return true;
-}
-
-static void report_conversion(const Editing *editing, const Conversion *conversion)
-{
-    Outcome *outcome = editing->outcome;
-    json_add_integer(outcome->data, "rehashed", (int64_t)conversion->rehashed);
-    cJSON *dropped = cJSON_AddArrayToObject(outcome->data, "dropped");
-    vector_each (entry, &conversion->dropped)
-        cJSON_AddItemToArray(dropped,
-                             rows_entry(editing->cache, *entry, editing_describer(editing)));
-    if (conversion->rehashed)
-        outcome_note(
-            outcome,
-            "A key serves every bias and activation, but a hash only one. The %zu version_2 "
-            "entries now serve the layers in their records, or else bias=yes act=none.",
-            conversion->rehashed);
-}
-
-// The entries that move, or gain a new key.
-static size_t count_converted(const Cache *cache, CacheFormat format)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < cache_count(cache); i++)
-        count += (strcmp(cache_entry(cache, i)->section->version, "flat") == 0) !=
-                 (format == FORMAT_FLAT);
-    return count;
-}
-
-// Takes over `converted`. The cache's own file is saved rather than replaced, which keeps what
-// others write to it meanwhile.
-static bool finish_conversion(const Editing *editing, Cache *converted, size_t changed,
-                              Error *error)
-{
-    const char *output = invocation_has(editing->invocation, "dry-run")
-                             ? NULL
-                             : invocation_value(editing->invocation, "output");
-    OpenFile *file = output ? drafts_find(editing->workspace->caches, output) : NULL;
-    bool in_place = file && file->draft == editing->draft, ok = true;
-    if (output)
-        json_add_string(editing->outcome->data, "output", output);
-    if (output && !in_place) {
-        ok = output_replace(editing->invocation, converted, editing->cache, error);
-        cache_release(converted);
-        converted = cache_retain(editing->cache);
-    }
-    editing_commit(editing, converted, changed, "converted");
-    return in_place ? drafts_save_or_fail(file, error) : ok;
-}
-
-static bool run_convert(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                        Error *error)
-{
-    const Names targets = {"format", cache_format_names.names, FORMAT_MIXED};
-    int format = -1;
-    if (!invocation_choice(invocation, "to", &targets, &format, error))
-        return false;
-    if (format < 0)
-        return error_set(error, ERROR_USAGE, "cache convert needs --to flat or --to versioned");
-    Editing editing;
-    if (!begin_on_file(&editing, workspace, invocation, outcome, error))
-        return false;
-    Conversion conversion = {0};
-    Cache *converted = format == FORMAT_FLAT ? convert_to_flat(editing.cache, &conversion)
-                                             : convert_to_versioned(editing.cache);
-    if (format == FORMAT_FLAT && cache_count(converted) && cache_format(converted) != FORMAT_FLAT) {
-        vector_free(&conversion.dropped);
-        cache_release(converted);
-        return error_set(
-            error, ERROR_INPUT,
-            "%s has a section with a version's name, so it can't be flat; see `cache lint`",
-            draft_path(editing.draft));
-    }
-    size_t changed = count_converted(editing.cache, (CacheFormat)format) - conversion.dropped.count;
-    report_conversion(&editing, &conversion);
-    vector_free(&conversion.dropped);
-    if (format == FORMAT_VERSIONED && changed)
-        outcome_note(outcome, "Hashes stay hashes, under version_1. " CLDNN_RELEASE
-                              " reads only flat files.");
-    return finish_conversion(&editing, converted, changed, error);
+    return ok;
 }
 
 static const Option dedupe_options[] = {DRY_RUN_OPTION, {0}};
@@ -205,14 +187,8 @@ static const Option copy_options[] = {
     {"to", "N", "The section to copy to"},
     {"overwrite", NULL, "Replace the entries that are there already"},
     {"move", NULL, "Remove what was copied"},
+    SIDE_EFFECTS_OPTION,
     FILTER_OPTIONS,
-    DRY_RUN_OPTION,
-    {0},
-};
-
-static const Option convert_options[] = {
-    {"to", "flat|versioned", "The format to convert to", COMPLETE_CHOICES},
-    OUTPUT_OPTION("Write the result there, and leave the cache as it is"),
     DRY_RUN_OPTION,
     {0},
 };
@@ -225,9 +201,5 @@ const Command cache_sweep_commands[] = {
      "Exit status 1 when there is nothing to remove.", run_prune},
     {"cache copy", "[FILE]", 0, 1, COMPLETE_PATH, copy_options,
      "Copy entries to another compute-unit section", NULL, run_copy},
-    {"cache convert", "[FILE]", 0, 1, COMPLETE_PATH, convert_options,
-     "Convert between the flat and the versioned format",
-     "To flat, each version_2 key becomes a hash, and the command says what can't be carried over.",
-     run_convert},
     {0},
 };

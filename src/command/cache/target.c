@@ -1,8 +1,7 @@
 #include "command/cache/target.h"
 
 #include "base/number.h"
-#include "cache/lookup.h"
-#include "cache/store.h"
+#include "cache/place.h"
 #include "command/workspace.h"
 #include "layer/identity.h"
 
@@ -74,34 +73,30 @@ static bool resolve_key(const Editing *editing, const char *key, Target *target,
                      "'%s' is not a hash: an unsigned 64-bit number without leading zeros", key);
 }
 
-static bool resolve_layer(const Editing *editing, const char *argument, bool for_intel,
+static bool resolve_layer(const Editing *editing, const char *argument, Purpose purpose,
                           Target *target, Error *error)
 {
     if (!workspace_find_layer(editing->workspace, argument, &target->layer, NULL, error) ||
         !check_concrete(&target->layer, error))
         return false;
     target->by_layer = target->has_layer = true;
-    Lookup lookup = lookup_layer(editing->cache, READER_TUNESCOPE, &target->layer,
-                                 strtoll(target->units, NULL, 10));
-    const LookupStep *step = lookup.winner;
-    // Only clDNN still reads the old spelling, and only flat files are for it.
-    if (step &&
-        (step->spelling != SPELLING_OLD_GROUPS || cache_format(editing->cache) == FORMAT_FLAT)) {
-        target->kind = xstrdup(step->kind);
-        target->key = xstrdup(step->key);
-    } else {
-        Layer spelt = target->layer;
-        if (for_intel)
-            spelling_fc_4d(&target->layer, &spelt);
-        const char *kind;
-        target->key = store_key(editing->cache, &spelt, &kind);
-        target->kind = xstrdup(kind);
+    Place place =
+        purpose == TO_REMOVE || purpose == TO_PIN
+            ? place_of_entry(editing->cache, target->units, &target->layer)
+            : place_to_set(editing->cache, target->units, &target->layer, purpose == TO_SET_INTELS);
+    target->kind = xstrdup(place.kind);
+    target->key = xstrdup(place.key);
+    bool ok = !place.side_effect || purpose == TO_PIN ||
+              invocation_has(editing->invocation, SIDE_EFFECTS);
+    if (!ok) {
+        error_set(error, ERROR_INPUT, "%s", place.side_effect);
+        editing_refuse(draft_path(editing->draft), error);
     }
-    lookup_free(&lookup);
-    return true;
+    place_free(&place);
+    return ok;
 }
 
-bool target_resolve(const Editing *editing, const char *argument, bool for_intel, Target *target,
+bool target_resolve(const Editing *editing, const char *argument, Purpose purpose, Target *target,
                     Error *error)
 {
     *target = (Target){section_name(editing, error)};
@@ -111,7 +106,7 @@ bool target_resolve(const Editing *editing, const char *argument, bool for_intel
                   invocation_has(editing->invocation, "kind") ||
                   find_verbatim(editing->cache, target->units, argument);
     bool ok = is_key ? resolve_key(editing, argument, target, error)
-                     : resolve_layer(editing, argument, for_intel, target, error);
+                     : resolve_layer(editing, argument, purpose, target, error);
     if (!ok)
         target_free(target);
     return ok;
@@ -135,22 +130,22 @@ static bool mark_rows(const char *rows, size_t count, bool *marked, Error *error
     return ok || error_prefix(error, "--rows");
 }
 
-static bool mark_argument(const Editing *editing, const char *argument, bool with_duplicates,
+static bool mark_argument(const Editing *editing, const char *argument, Purpose purpose,
                           bool *marked, Error *error)
 {
     Target target;
-    if (!target_resolve(editing, argument, false, &target, error))
+    if (!target_resolve(editing, argument, purpose, &target, error))
         return false;
     const CacheEntry *entry = cache_find(editing->cache, target_address(&target));
     if (!entry)
         outcome_note(editing->outcome, "Section %s has no entry for %s.", target.units, argument);
-    for (; entry; entry = with_duplicates ? entry->next_duplicate : NULL)
+    for (; entry; entry = purpose == TO_REMOVE ? entry->next_duplicate : NULL)
         marked[cache_position(editing->cache, entry)] = true;
     target_free(&target);
     return true;
 }
 
-bool target_entries(const Editing *editing, const Strings *keys, bool with_duplicates,
+bool target_entries(const Editing *editing, const Strings *keys, Purpose purpose,
                     CacheEntries *entries, Error *error)
 {
     const Invocation *invocation = editing->invocation;
@@ -161,7 +156,7 @@ bool target_entries(const Editing *editing, const Strings *keys, bool with_dupli
     bool *marked = xcalloc(count + 1, sizeof *marked);
     bool ok = !rows || mark_rows(rows, count, marked, error);
     vector_each (argument, keys)
-        ok = ok && mark_argument(editing, *argument, with_duplicates, marked, error);
+        ok = ok && mark_argument(editing, *argument, purpose, marked, error);
     for (size_t i = 0; ok && i < count; i++)
         if (marked[i])
             vector_push(entries, cache_entry(editing->cache, i));

@@ -10,14 +10,21 @@ typedef struct {
     Layer layer;
 } Target;
 
-// A hash, a version_2 key, or a layer's name or spec. A layer means the entry that serves it in
-// the section, or else a new one; `for_intel` has that spelt as OpenVINO would ask for it.
-bool target_resolve(const Editing *editing, const char *argument, bool for_intel, Target *target,
+typedef enum {
+    TO_SET_OURS,
+    TO_SET_INTELS, // the layer is spelt as Intel's programs ask for it
+    TO_REMOVE,
+    TO_PIN,
+} Purpose;
+
+// A hash, a version_2 key, or a layer's name or spec. A layer means its place in the section, and
+// is refused if the edit would reach another layer from there.
+bool target_resolve(const Editing *editing, const char *argument, Purpose purpose, Target *target,
                     Error *error);
 CacheAddress target_address(const Target *target);
 void target_free(Target *target);
 
-// Adds, once each, the entries in --rows and those that the keys mean; `with_duplicates` adds
+// Adds, once each, the entries in --rows and those that the keys mean; TO_REMOVE adds
 // the duplicates behind the latter. A key without an entry gets a note.
-bool target_entries(const Editing *editing, const Strings *keys, bool with_duplicates,
+bool target_entries(const Editing *editing, const Strings *keys, Purpose purpose,
                     CacheEntries *entries, Error *error);
