@@ -15,7 +15,9 @@ typedef struct {
 // The plans that have come as far as one step.
 typedef struct {
     size_t count;
+    size_t dearest; // known once the front is full
     double costs[BEAM];
+    uint64_t hashes[BEAM]; // of the forms
     Link links[BEAM];
     FormSet *forms; // for each plan, a set for each slot
 } Front;
@@ -103,21 +105,44 @@ static double apply(const Search *search, size_t position, const Candidate *cand
     return cost;
 }
 
+static size_t find_dearest(const Front *front)
+{
+    size_t dearest = 0;
+    double most = front->costs[0];
+    for (size_t place = 1; place < front->count; place++) {
+        if (front->costs[place] > most) {
+            most = front->costs[place];
+            dearest = place;
+        }
+    }
+    return dearest;
+}
+
 // The plan takes the place of one with the same forms or, in a full front, of the dearest.
 static void offer(const Search *search, Front *front, const FormSet *forms, double cost, Link link)
 {
-    size_t bytes = search->width * sizeof *forms, place = 0, dearest = 0;
-    for (; place < front->count && memcmp(front->forms + place * search->width, forms, bytes) != 0;
-         place++)
-        dearest = front->costs[place] > front->costs[dearest] ? place : dearest;
+    if (front->count == BEAM && front->costs[front->dearest] <= cost)
+        return;
+    uint64_t hash = 0;
+    for (size_t slot = 0; slot < search->width; slot++)
+        hash = hash * 1000003 + forms[slot];
+    size_t bytes = search->width * sizeof *forms, place = 0;
+    while (place < front->count &&
+           (front->hashes[place] != hash ||
+            memcmp(front->forms + place * search->width, forms, bytes) != 0))
+        place++;
     if (place == BEAM)
-        place = dearest;
+        place = front->dearest;
     if (place < front->count && front->costs[place] <= cost)
         return;
+    bool moves_dearest = place == front->count || place == front->dearest;
     front->count += place == front->count;
     front->costs[place] = cost;
+    front->hashes[place] = hash;
     front->links[place] = link;
     memcpy(front->forms + place * search->width, forms, bytes);
+    if (front->count == BEAM && moves_dearest)
+        front->dearest = find_dearest(front);
 }
 
 static void advance(const Search *search, size_t position, const Front *from, Front *to)
@@ -127,6 +152,10 @@ static void advance(const Search *search, size_t position, const Front *from, Fr
     to->count = 0;
     for (size_t plan = 0; plan < from->count; plan++) {
         for (size_t i = 0; i < candidates->count; i++) {
+            // Reorders could only add to this.
+            if (to->count == BEAM &&
+                to->costs[to->dearest] <= from->costs[plan] + candidates->items[i].cost_us)
+                continue;
             memcpy(forms, from->forms + plan * search->width, search->width * sizeof *forms);
             double cost = from->costs[plan] + apply(search, position, &candidates->items[i], forms);
             offer(search, to, forms, cost, (Link){(int)plan, (int)i});
