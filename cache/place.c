@@ -59,7 +59,7 @@ static Place flat_place(const Cache *cache, const char *units, const Layer *laye
 }
 
 // A key, unless it would hide the hash of a layer with another bias or activation. The layer's own
-// hash will do then, if no layer with other groups gets as far as that.
+// hash will do then, if no likely layer with other groups gets as far as that.
 static Place versioned_place(const Cache *cache, const char *units, const Layer *layer)
 {
     Place place = {identity_kind(layer), identity_key(layer)};
@@ -69,7 +69,7 @@ static Place versioned_place(const Cache *cache, const char *units, const Layer 
             identity_hash(&twin->layer) != identity_hash(layer))
             place.side_effect = describe(&twin->layer, twin->entry);
     vector_free(&twins);
-    if (!place.side_effect || !twins_all_have_keys(cache, units, layer))
+    if (!place.side_effect || !twins_likely_have_keys(cache, units, layer))
         return place;
     place_free(&place);
     return hash_place(cache, units, layer, SPELLING_CURRENT);

@@ -44,7 +44,24 @@ const CacheEntry *twins_find_hash(const Cache *cache, const char *units, const L
     return entry;
 }
 
-bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer)
+static bool has_key_anywhere(const Cache *cache, const Layer *layer)
+{
+    for (size_t i = 0; i < cache_section_count(cache); i++) {
+        const CacheSection *section = cache_section(cache, i);
+        if (section->kind && key_entry(cache, section->units, layer))
+            return true;
+    }
+    return false;
+}
+
+static bool is_likely(const Cache *cache, const Layer *layer)
+{
+    bool is_depthwise = layer->groups == layer->inputs[0].size[AXIS_F] &&
+                        layer->groups == layer->output.size[AXIS_F];
+    return layer->groups == 1 || is_depthwise || has_key_anywhere(cache, layer);
+}
+
+static bool have_keys(const Cache *cache, const char *units, const Layer *layer, bool only_likely)
 {
     // The hash of another kind leaves out all its parameters, and a quantised one its zero points.
     DataType type = layer->inputs[0].type;
@@ -56,20 +73,20 @@ bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *lay
     bool all = true;
     vector_each (groups, &counts) {
         twin.groups = *groups;
-        all = all && key_entry(cache, units, &twin);
+        all = all && (key_entry(cache, units, &twin) || (only_likely && !is_likely(cache, &twin)));
     }
     vector_free(&counts);
     return all;
 }
 
-static bool has_key_anywhere(const Cache *cache, const Layer *layer)
+bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer)
 {
-    for (size_t i = 0; i < cache_section_count(cache); i++) {
-        const CacheSection *section = cache_section(cache, i);
-        if (section->kind && key_entry(cache, section->units, layer))
-            return true;
-    }
-    return false;
+    return have_keys(cache, units, layer, false);
+}
+
+bool twins_likely_have_keys(const Cache *cache, const char *units, const Layer *layer)
+{
+    return have_keys(cache, units, layer, true);
 }
 
 bool twins_own_hash(const Cache *cache, const CacheEntry *entry, const Layer *layer, Layer *twin)

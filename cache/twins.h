@@ -9,6 +9,9 @@
 const CacheEntry *twins_find_hash(const Cache *cache, const char *units, const Layer *layer);
 // Whether OpenVINO finds a key in the section for every other layer with this one's hash.
 bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer);
+// The same for those that networks are likely to have: the dense one, the depthwise one, and any
+// with a key in another section.
+bool twins_likely_have_keys(const Cache *cache, const char *units, const Layer *layer);
 // Whether the entry, which is at the layer's hash, is there for a layer with other groups, as its
 // kernel or the file's keys show. Sets `twin` to that layer.
 bool twins_own_hash(const Cache *cache, const CacheEntry *entry, const Layer *layer, Layer *twin);

@@ -190,7 +190,7 @@ def test_one_twin_never_takes_the_others_entry(ts, twins):
 
 
 def test_a_key_does_not_hide_the_hash_of_another_activation(ts, tmp_path):
-    relu, stem = DENSE._replace(act="relu"), Conv(9, 3, 16)
+    relu, stem = DENSE._replace(act="relu"), Conv(9, 16, 32)
     hashes = {relu.hash(): [BLOCKED, 8], stem._replace(act="relu").hash(): [GEMM, 1]}
     path = write(
         tmp_path / "c.json", versioned({"48": {DENSE.key(): [BLOCKED, 0]}}, {"24": hashes})

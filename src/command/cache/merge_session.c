@@ -141,8 +141,7 @@ static bool run_policy(Workspace *workspace, const Invocation *invocation, Outco
     json_add_integer(outcome->data, "changed", (int64_t)settled);
     merging_add_summary(outcome->data, session);
     if (policy == POLICY_FASTEST && merge_conflicts(session->merge))
-        outcome_note(outcome, "The rest have a pin, or no times to compare: those must be from one "
-                              "device and driver, and from unchanged kernels.");
+        outcome_note(outcome, FASTEST_REMARK);
     return true;
 }
 

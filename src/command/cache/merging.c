@@ -124,6 +124,8 @@ static bool work_merge(Inquiry *inquiry, Error *error)
     MergeSession *session = merging_read(inquiry, error);
     if (session && policy != POLICY_FAIL)
         merge_apply_policy(session->merge, (MergePolicy)policy);
+    if (session && policy == POLICY_FASTEST && merge_conflicts(session->merge))
+        outcome_note(&inquiry->outcome, FASTEST_REMARK);
     bool ok = session && write_merge(inquiry, session, &output, error);
     merge_session_free(session);
     output_close(&output);

@@ -9,6 +9,10 @@
 #define BASE_OPTION {"base", "FILE", "Their common ancestor: a three-way merge, which honours deletions", COMPLETE_PATH}
 // clang-format on
 
+#define FASTEST_REMARK                                                                          \
+    "The open conflicts have a pin, or no times to compare: those must be from one device and " \
+    "driver, and from unchanged kernels."
+
 // Reads the files in the inquiry's arguments, and its --base.
 MergeSession *merging_read(const Inquiry *inquiry, Error *error);
 // The row's address and `state`, each side's value, and the side that was taken, counting from 1.
