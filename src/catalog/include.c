@@ -100,8 +100,6 @@ static bool include_file(Assembly *assembly, const char *name, const SourceFile 
     vector_push(&assembly->inclusions,
                 (Inclusion){xstrdup(name), xstrdup(file->path), file->embedded,
                             file->quoted_only || file->embedded || pragma});
-    if (!file->embedded)
-        strings_add(&assembly->kernel->included_paths, file->path);
     return expand(assembly, assembly->inclusions.count - 1, file->quoted_only);
 }
 

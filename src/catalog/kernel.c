@@ -53,7 +53,6 @@ void kernel_free(Kernel *kernel)
     free(kernel->manifest_path);
     free(kernel->source_path);
     free(kernel->source);
-    strings_free(&kernel->included_paths);
     free(kernel->defect);
     free(kernel);
 }

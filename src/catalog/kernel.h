@@ -52,7 +52,6 @@ typedef struct {
     char *manifest_path, *source_path; // source_path is NULL for a kernel without source
     bool embedded;                     // the paths are in the source tree, not on this machine
     char *source;                      // with its includes in place
-    Strings included_paths;            // of those that aren't built in
     char *defect;                      // why it can take no layer at all, or NULL
     char fingerprint[17];              // changes when its source or its launches do
 

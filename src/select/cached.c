@@ -2,6 +2,7 @@
 
 #include "cache/lookup.h"
 #include "layer/spec.h"
+#include "select/passed_over.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -55,6 +56,19 @@ static bool resolve_config(const Selector *selector, const CacheRecord *record, 
            rejected_for(&reasons, "its configuration doesn't fit", problem);
 }
 
+// What is wrong on the layer that it was tuned for is likely to be wrong on a borrower too.
+static bool heed_findings(const Selector *selector, const CacheRecord *record, const Choice *choice,
+                          Error *problem)
+{
+    char *why = passed_over_reason(selector, choice);
+    Choice donor = *choice;
+    if (!why && *record->layer && spec_parse(record->layer, &donor.layer, problem))
+        why = passed_over_reason(selector, &donor);
+    bool fit = !why || rejected(problem, "%s", why);
+    free(why);
+    return fit;
+}
+
 bool cached_validate(const Selector *selector, const CacheRecord *record, Choice *choice,
                      Error *problem)
 {
@@ -73,7 +87,8 @@ bool cached_validate(const Selector *selector, const CacheRecord *record, Choice
                         selector->denied && strings_match(selector->denied, kernel->name)
                             ? "its kernel is denied"
                             : "another kernel is forced");
-    return resolve_config(selector, record, choice, problem);
+    return resolve_config(selector, record, choice, problem) &&
+           heed_findings(selector, record, choice, problem);
 }
 
 char *cached_staleness(const CacheRecord *record, const Kernel *kernel, const Device *device)
@@ -133,6 +148,9 @@ static bool judge_entry(const Selector *selector, const Cache *cache, const Cach
         choice->foreign_time =
             answer.match == MATCH_OTHER ||
             (*fingerprint && strcmp(fingerprint, choice->kernel->fingerprint) != 0);
+        // An edit of the configuration by hand leaves the index behind.
+        choice->verified = answer.match == MATCH_RECORD && !choice->stale &&
+                           *answer.record.fingerprint && choice->index == answer.record.index;
         offer->trust = trust_of(&answer, selector->device);
     } else {
         bool newer_release =

@@ -4,6 +4,7 @@
 #include "select/cached.h"
 #include "select/implementation_map.h"
 #include "select/nearest.h"
+#include "select/passed_over.h"
 
 #include <string.h>
 
@@ -41,8 +42,11 @@ static int choose_by_priority(const Selector *selector, const Variants *variants
             if (!priority || (best && priority >= best) ||
                 !selector_allows(selector, *kernel, variant))
                 continue;
+            Choice offer = {*kernel, *variant, config, DEFAULT_INDEX, SOURCE_PRIORITY};
+            if (!passed_over_spares(selector, &offer))
+                continue;
             best = priority;
-            *choice = (Choice){*kernel, *variant, config, DEFAULT_INDEX, SOURCE_PRIORITY};
+            *choice = offer;
         }
     }
     return best;
@@ -218,6 +222,7 @@ Selection selector_select(const Selector *selector, const Layer *layer)
             add_verdict(&selection, &verdict);
         }
     }
+    passed_over_note_finding(selector, layer, &selection.notes);
     if (selection.choice.kernel && selection.choice.kernel->key_only)
         strings_printf(&selection.notes,
                        "only the key of %s is known, and not its conditions on shapes",

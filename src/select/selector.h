@@ -23,6 +23,7 @@ typedef struct {
     const struct Neighbours *neighbours;
     // What a model's plan gives the one layer that this selector is asked about, or NULL.
     const struct PlannedChoice *planned;
+    bool ignores_findings; // it may choose what was found wrong
 } Selector;
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     Source origin;  // of its configuration: `source`, but for a force, which hides that
     // The time is another device's, source's or layer's. It ranks variants, but is never shown.
     bool foreign_time;
+    bool verified; // tuning passed exactly this, on this device and driver
 } Choice;
 
 // A model's layers get the variants that fit together, which may not be the best of each alone.

@@ -1,6 +1,7 @@
 #include "select/snapshot.h"
 
 #include "cache/cache.h"
+#include "select/findings.h"
 #include "select/nearest.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ struct Snapshot {
     Cache *cache, *offline;
     bool borrows;
     Neighbours *neighbours;
+    uint64_t findings_revision;
 };
 
 Snapshot *snapshot_new(const Selector *selector)
@@ -26,6 +28,7 @@ Snapshot *snapshot_new(const Selector *selector)
     snapshot->selector.denied = &snapshot->denied;
     snapshot->selector.neighbours = NULL;
     snapshot->selector.planned = NULL;
+    snapshot->findings_revision = findings_revision();
     return snapshot;
 }
 
@@ -64,6 +67,7 @@ bool snapshot_matches(const Snapshot *snapshot, const Selector *selector)
     return own->catalog == selector->catalog && own->device == selector->device &&
            own->cache == selector->cache && own->offline == selector->offline &&
            snapshot->borrows == (selector->neighbours != NULL) &&
+           snapshot->findings_revision == findings_revision() &&
            same_patterns(own->forced, selector->forced) &&
            same_patterns(own->denied, selector->denied);
 }

@@ -1,5 +1,6 @@
 #include "tune/candidate.h"
 
+#include "select/findings.h"
 #include "select/verdict.h"
 
 #include <inttypes.h>
@@ -19,6 +20,25 @@ bool candidate_equal(const Candidate *a, const Candidate *b)
 {
     return a->kernel == b->kernel && a->layer == b->layer &&
            memcmp(&a->config, &b->config, sizeof a->config) == 0;
+}
+
+bool candidate_was_found_wrong(const Candidate *candidate, const Device *device)
+{
+    return findings_is_wrong(
+        &(KernelUse){device, candidate->kernel, candidate->layer, &candidate->config});
+}
+
+// A race, or a fault that takes other data, can pass a trial: one pass doesn't undo a finding.
+static void reconcile_with_findings(const Candidate *candidate, const Device *device,
+                                    TrialResult *result)
+{
+    KernelUse use = {device, candidate->kernel, candidate->layer, &candidate->config};
+    if (result->status == TRIAL_WRONG) {
+        findings_add_wrong(&use, result->reason);
+    } else if (result->status == TRIAL_OK && (result->reason = findings_why_wrong(&use))) {
+        result->status = TRIAL_WRONG;
+        result->timing = (Timing){0};
+    }
 }
 
 bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
@@ -46,6 +66,8 @@ bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, Tr
         ok = trial_run(rig->worker, &trial, result, error);
     }
     plan_free(&plan);
+    if (ok)
+        reconcile_with_findings(candidate, worker_device(rig->worker), result);
     return ok;
 }
 

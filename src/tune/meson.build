@@ -3,6 +3,7 @@ tune_sources = files(
   'board.c',
   'bounded_reference.c',
   'candidate.c',
+  'choice_check.c',
   'contest.c',
   'crew.c',
   'entrants.c',

@@ -60,6 +60,8 @@ static void seat_incumbent(Subject *subject, const Layer *variant, const CacheAn
         seek_replacement(subject, variant);
         return;
     }
+    stale |= candidate_was_found_wrong(&candidate, subject->device);
+    subject->has_stale_record |= stale;
     champion->candidate = candidate;
     champion->time_us = champion->recorded_us = champion->stored_us;
     champion->spread_us = measured ? record->spread_us : 0;

@@ -96,6 +96,9 @@ static void recall_line(const cJSON *line, void *context)
     if (request->fresh ||
         (!subject_arm(subject, &candidate) && !untuned_includes(subject, &candidate)))
         return;
+    if (journal_line_status(line) == TRIAL_OK &&
+        candidate_was_found_wrong(&candidate, resumption->device))
+        return;
     Recalled recalled = {subject, attempt_from(line, candidate)};
     if (recalled.attempt.status != TRIAL_OK)
         recalled.failure = retry_classify(line, request->timeout_seconds);

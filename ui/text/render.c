@@ -48,7 +48,9 @@ char *render_text(const char *command, const cJSON *data)
     else if (*json_string(data, "message"))
         text_printf(&raw, "%s\n", json_string(data, "message"));
     const cJSON *note;
-    cJSON_ArrayForEach (note, json_get(data, "notes"))
+    // A printed export holds its own notes, and must still compile.
+    const cJSON *notes = json_get(data, "program") ? NULL : json_get(data, "notes");
+    cJSON_ArrayForEach (note, notes)
         text_printf(&raw, "note: %s\n", note->valuestring);
     display_escape(text_view(&raw), true, &safe);
     text_free(&raw);

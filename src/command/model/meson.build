@@ -8,4 +8,5 @@ command_sources += files(
   'run.c',
   'tensors.c',
   'tuning.c',
+  'verified_plan.c',
 )

@@ -3,6 +3,7 @@
 #include "command/model/describe.h"
 #include "layer/spec.h"
 #include "model/plan/form.h"
+#include "select/passed_over.h"
 #include "select/snapshot.h"
 
 static bool copy_overrides(Planning *planning, const LayerList *layers, Error *error)
@@ -37,6 +38,7 @@ bool planning_begin(Planning *planning, Workspace *workspace, Error *error)
 void planning_free(Planning *planning)
 {
     schedule_free(&planning->schedule);
+    strings_free(&planning->passed_over);
     layer_list_free(&planning->overrides);
     model_release(planning->model);
 }
@@ -67,6 +69,17 @@ static void copy_selector(void *context)
         request->snapshot = snapshot_new(&selector);
 }
 
+static void note_passed_over(Planning *planning, const Selector *selector, const Task *task)
+{
+    strings_free(&planning->passed_over);
+    vector_each (named, &planning->overrides)
+        if (!task_cancelled(task))
+            passed_over_note_all(selector, &named->layer, &planning->passed_over);
+    vector_each (placement, &planning->schedule.placements)
+        if (!placement->step && !task_cancelled(task))
+            passed_over_note_all(selector, &placement->variant, &planning->passed_over);
+}
+
 bool planning_schedule(Planning *planning, Task *task, Error *error)
 {
     task_report(task, -1, -1, "choosing layouts");
@@ -78,6 +91,7 @@ bool planning_schedule(Planning *planning, Task *task, Error *error)
     bool ok =
         schedule_select(planning->network, &planning->overrides,
                         snapshot_selector(request.snapshot), task, &planning->schedule, error);
+    note_passed_over(planning, snapshot_selector(request.snapshot), task);
     snapshot_free(request.snapshot);
     return ok;
 }
@@ -119,6 +133,8 @@ void planning_report(const Planning *planning, Outcome *outcome)
     json_add_strings(data, "unusable", &schedule->unusable);
     cJSON *layers = cJSON_AddArrayToObject(data, "layers");
     cJSON *reorders = cJSON_AddArrayToObject(data, "reorders");
+    vector_each (note, &planning->passed_over)
+        outcome_note(outcome, "%s", *note);
     if (schedule->unusable.count) {
         report_unusable(&schedule->unusable, outcome);
         return;

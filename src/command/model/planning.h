@@ -12,6 +12,7 @@ typedef struct {
     const Network *network; // the model's, unless the job replaces it
     LayerList overrides;    // the open layers, whose layouts the user may have set
     Schedule schedule;
+    Strings passed_over; // sentences on what the schedule would have had otherwise
 } Planning;
 
 // On the main thread. Free it there, after a failure too.

@@ -5,6 +5,7 @@
 #include "command/model/outputs.h"
 #include "command/model/planning.h"
 #include "command/model/tensors.h"
+#include "command/model/verified_plan.h"
 #include "command/tune/missing.h"
 #include "model/inference.h"
 
@@ -71,7 +72,8 @@ static bool run_work(Task *task, void *state, Error *error)
     Planning *planning = &run->planning;
     run->settings.task = task;
     if (!load_tensors(run, error) || !planning_schedule(planning, task, error) ||
-        (run->tunes && !tune_misses(run, task, error)))
+        (run->tunes && !tune_misses(run, task, error)) ||
+        !planning_verify(planning, run->settings.timeout, task, error))
         return false;
     return planning->schedule.unusable.count ||
            (inference_run(planning->network, &planning->schedule, run->inputs, &run->settings,

@@ -4,6 +4,7 @@
 #include "command/run/times.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
+#include "select/passed_over.h"
 
 #include <string.h>
 
@@ -77,6 +78,13 @@ static void add_row(const BenchJob *job, const NamedLayer *named, const BenchRow
 
 static void add_notes(const BenchJob *job, const Tally *tally, Outcome *outcome)
 {
+    Strings passed_over = {0};
+    vector_each (row, &job->rows)
+        vector_each (note, &row->pick.passed_over)
+            passed_over_add(&passed_over, xstrdup(*note));
+    vector_each (note, &passed_over)
+        outcome_note(outcome, "%s", *note);
+    strings_free(&passed_over);
     vector_each (note, &job->notes)
         outcome_note(outcome, "%s", *note);
     if (tally->unfinished)

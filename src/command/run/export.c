@@ -3,86 +3,162 @@
 
 #include "base/file.h"
 #include "command/run/description.h"
+#include "command/run/export_file.h"
 #include "command/run/pick.h"
+#include "exec/trial.h"
+#include "select/passed_over.h"
+#include "tune/choice_check.h"
 
 #include <string.h>
 
 enum { FORMAT_VERSION = 1 };
 
-static const char introduction[] =
-    "// Exported by tunescope; this file needs nothing else. The JSON below says how to run it:\n"
-    "// build it with `options` and create the `buffers`, scratch ones zeroed. Enqueue the\n"
-    "// `launches` in order, those marked `prepare` only once for each set of weights. Every\n"
-    "// argument is a buffer, or null for a null pointer; a null `local` leaves the size to the\n"
-    "// driver. A tensor's element (b, f, y, x) is at `offset` plus each index times its `pitch`,\n"
-    "// and an input's padding must be zero. With a `feature_block`, f + `features_before` is "
-    "split:\n"
-    "// its quotient takes the pitch, and its remainder is added. The letters of the weights'\n"
-    "// `layout` run from the outermost axis; one that ends in osv16 is o / 16, i, y, x, o % 16.\n";
+typedef struct {
+    Workspace *workspace; // only for the main thread
+    char *path;           // NULL to print the file
+    Layer layer;
+    PickWish wish;
+    Strings words; // own the wish's strings
+    Pick pick;
+    ChoiceCheck check;
+    Strings notes;
+    bool picked; // else `error` says why not
+    Error error;
+} Export;
 
-// One member a line, and one line for each buffer and launch.
-static void append_description(const cJSON *description, Text *text)
+static void choose(void *state)
 {
-    const cJSON *member, *item;
-    cJSON_ArrayForEach (member, description) {
-        text_printf(text, "%s\n  \"%s\": ", member == description->child ? "{" : ",",
-                    member->string);
-        if (!cJSON_IsArray(member) || !member->child) {
-            char *value = cJSON_PrintUnformatted(member);
-            text_append(text, value);
-            free(value);
-            continue;
-        }
-        cJSON_ArrayForEach (item, member) {
-            char *value = cJSON_PrintUnformatted(item);
-            text_printf(text, "%s\n    %s%s", item == member->child ? "[" : ",", value,
-                        item->next ? "" : "\n  ]");
-            free(value);
-        }
-    }
-    text_append(text, "\n}\n");
+    Export *export = state;
+    pick_free(&export->pick);
+    export->picked = (export->workspace->device == export->check.device ||
+                      error_set(&export->error, ERROR_USAGE, "the device was changed meanwhile")) &&
+                     pick_kernel(export->workspace, &export->layer, &export->wish, &export->pick,
+                                 &export->error);
 }
 
-static char *spell_file(const cJSON *description, const Plan *plan)
+static bool is_verified(const Export *export)
 {
-    Text json = {0}, file = {0};
-    append_description(description, &json);
-    text_printf(&file, "%s/* tunescope-launch\n", introduction);
-    // JSON may escape a slash, and so no string ends the comment.
-    for (size_t i = 0; i < json.length; i++)
-        text_printf(&file, json.data[i] == '/' && json.data[i - 1] == '*' ? "\\%c" : "%c",
-                    json.data[i]);
-    text_printf(&file, "*/\n\n%s", plan->program);
-    text_free(&json);
-    return text_take(&file);
+    return !export->check.device->profile_path || export->pick.choice.verified;
+}
+
+static void gather_notes(Export *export)
+{
+    const Choice *choice = &export->pick.choice;
+    Strings *notes = &export->notes;
+    if (choice->kernel)
+        *notes = strings_copy(&export->check.rejections);
+    vector_each (note, &export->pick.passed_over)
+        passed_over_add(notes, xstrdup(*note));
+    if (choice->kernel && choice->kernel->embedded && choice->stale &&
+        choice->origin == SOURCE_CACHE)
+        strings_printf(notes,
+                       "The cache's entry for %s is stale: it was tuned with another source of "
+                       "that name, or another device or driver.",
+                       choice->kernel->name);
+    if (choice_check_applies(choice) && !is_verified(export))
+        strings_printf(notes,
+                       "%s is unverified in this configuration on this layer, and a profile "
+                       "can't run it. Export or `bench` it on the device itself.",
+                       choice->kernel->name);
+}
+
+static bool work(Task *task, void *state, Error *error)
+{
+    Export *export = state;
+    export->check.task = task;
+    for (bool again = !export->check.device->profile_path; again;) {
+        if (!choice_check_run(&export->check, &export->pick.choice, 1, error))
+            return false;
+        again = export->check.rejected;
+        if (again)
+            task_call_owner(task, choose, export);
+        if (!export->picked) {
+            *error = export->error;
+            return false;
+        }
+    }
+    gather_notes(export);
+    // After the printed file, they would become a part of it.
+    vector_each (note, &export->notes)
+        if (!export->path && export->pick.choice.kernel)
+            task_note(task, "%s", *note);
+    return task_continue(task, error);
+}
+
+static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace;
+    const Export *export = state;
+    const Choice *choice = &export->pick.choice;
+    cJSON *data = outcome->data;
+    json_add_integer(data, "tunescope_export", FORMAT_VERSION);
+    pick_describe(&export->pick, &export->layer, data);
+    vector_each (note, &export->notes)
+        outcome_note(outcome, "%s", *note);
+    if (!choice->kernel) {
+        outcome->status = STATUS_NO;
+        return true;
+    }
+    Plan plan;
+    if (!plan_make(choice->kernel, &choice->layer, export->check.device, &choice->config, &plan,
+                   error))
+        return false;
+    json_add_string(data, "device", export->check.device->name);
+    if (choice_check_applies(choice))
+        cJSON_AddBoolToObject(data, "verified", is_verified(export));
+    description_add(choice, &plan, data);
+    char *text = export_file_text(data, &plan);
+    const char *path = export->path;
+    bool ok = !path || file_write_atomic(path, text, strlen(text), error);
+    json_add_string(data, path ? "path" : "program", path ? path : text);
+    free(text);
+    plan_free(&plan);
+    return ok;
+}
+
+static void release(void *state)
+{
+    Export *export = state;
+    choice_check_free(&export->check);
+    pick_free(&export->pick);
+    strings_free(&export->notes);
+    strings_free(&export->words);
+    free(export->path);
+    free(export);
+}
+
+// The job outlives the invocation.
+static void keep_word(Export *export, const char **word)
+{
+    if (*word) {
+        strings_add(&export->words, *word);
+        *word = *vector_last(&export->words);
+    }
 }
 
 bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
+    static const JobType export_job = {work, finish, release, .returns_number = true};
     const char *path = invocation_value(invocation, "output");
     if (path && invocation_argument(invocation, 1))
         return error_set(error, ERROR_USAGE, "give the file once: as FILE or with -o");
-    path = path ? path : invocation_argument(invocation, 1);
-    json_add_integer(outcome->data, "tunescope_export", FORMAT_VERSION);
-    Layer layer;
-    PickWish wish;
-    Choice choice;
-    if (!pick_read_wish(invocation, &wish, error) ||
-        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer,
-                              &wish.layer_name, error) ||
-        !pick_for_command(workspace, &layer, &wish, &choice, outcome, error))
+    Export *export = xmalloc(sizeof *export);
+    *export = (Export){workspace, xstrdup(path ? path : invocation_argument(invocation, 1)),
+                       .check.timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
+    PickWish *wish = &export->wish;
+    bool ok = pick_read_wish(invocation, wish, error) &&
+              workspace_find_layer(workspace, invocation_argument(invocation, 0), &export->layer,
+                                   &wish->layer_name, error);
+    wish->refuses_wrong = true;
+    export->picked = ok && pick_kernel(workspace, &export->layer, wish, &export->pick, error);
+    if (!export->picked) {
+        release(export);
         return false;
-    if (!choice.kernel)
-        return true;
-    Plan plan;
-    if (!plan_make(choice.kernel, &choice.layer, workspace->device, &choice.config, &plan, error))
-        return false;
-    json_add_string(outcome->data, "device", workspace->device->name);
-    description_add(&choice, &plan, outcome->data);
-    char *text = spell_file(outcome->data, &plan);
-    bool ok = !path || file_write_atomic(path, text, strlen(text), error);
-    json_add_string(outcome->data, path ? "path" : "program", path ? path : text);
-    free(text);
-    plan_free(&plan);
-    return ok;
+    }
+    keep_word(export, &wish->kernel);
+    keep_word(export, &wish->config);
+    keep_word(export, &wish->layer_name);
+    export->check.device = workspace->device;
+    outcome->job = job_new(&export_job, export);
+    return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "select/findings.h"
 
 enum { MOST_RETAKES = 3 };
 
@@ -22,7 +23,13 @@ static bool run(Slot *slot, Effort effort, TrialResult *result)
     Trial trial = {&slot->plan,    &slot->measurement->choice.layer,
                    slot->problem,  effort,
                    bench->timeout, {bench->task}};
-    return trial_run(slot->worker, &trial, result, &slot->error);
+    if (!trial_run(slot->worker, &trial, result, &slot->error))
+        return false;
+    const Choice *choice = &slot->measurement->choice;
+    KernelUse use = {worker_device(slot->worker), choice->kernel, &choice->layer, &choice->config};
+    if (result->status == TRIAL_WRONG)
+        findings_add_wrong(&use, result->reason);
+    return true;
 }
 
 static bool load(Slot *slot)

@@ -6,6 +6,7 @@ command_sources += files(
   'configs.c',
   'description.c',
   'export.c',
+  'export_file.c',
   'inspect.c',
   'measure.c',
   'pick.c',

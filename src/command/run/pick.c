@@ -3,8 +3,10 @@
 #include "command/layers/choices.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
+#include "select/passed_over.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool pick_read_wish(const Invocation *invocation, PickWish *wish, Error *error)
 {
@@ -64,6 +66,9 @@ static void select_kernel(Selector selector, const Layer *layer, const char *wan
         pick->why_not =
             xasprintf("%s is not a kernel for %s layers", wanted, kind_names.names[layer->kind]);
     } else {
+        passed_over_note_all(&selector, layer, &pick->passed_over);
+        // With nothing else left, what was found wrong can still be inspected and tried again.
+        selector.ignores_findings = !selector_choose(&selector, layer).kernel;
         Selection selection = selector_select(&selector, layer);
         pick->choice = selection.choice;
         if (!pick->choice.kernel)
@@ -76,6 +81,7 @@ static void select_kernel(Selector selector, const Layer *layer, const char *wan
 static bool apply_wish(const PickWish *wish, const Device *device, Choice *choice, Error *error)
 {
     const Kernel *kernel = choice->kernel;
+    const Config chosen = choice->config;
     if (wish->has_index && wish->index >= config_count(kernel))
         return error_set(error, ERROR_USAGE,
                          "--index %" PRId64 ": the configurations of %s are 0 to %" PRId64,
@@ -93,6 +99,7 @@ static bool apply_wish(const PickWish *wish, const Device *device, Choice *choic
         choice->index = config_index(kernel, &choice->config);
     }
     choice->source = SOURCE_FORCED;
+    choice->verified &= memcmp(&chosen, &choice->config, sizeof chosen) == 0;
     return true;
 }
 
@@ -122,6 +129,26 @@ static void check_config(const Device *device, Pick *pick)
     reasons_free(&reasons);
 }
 
+static void heed_finding(const Selector *selector, const PickWish *wish, Pick *pick)
+{
+    Choice *choice = &pick->choice;
+    char *why = choice->kernel ? passed_over_reason(selector, choice) : NULL;
+    if (!why)
+        return;
+    // It is no longer passed over.
+    strings_free(&pick->passed_over);
+    if (wish->refuses_wrong) {
+        char *name = passed_over_name(choice);
+        pick->why_not = xasprintf("%s can't be used: %s", name, why);
+        choice->kernel = NULL;
+        free(name);
+    } else {
+        strings_printf(&pick->passed_over, "`run` and `export` won't use this %s: %s.",
+                       choice->kernel->name, why);
+    }
+    free(why);
+}
+
 bool pick_kernel(Workspace *workspace, const Layer *layer, const PickWish *wish, Pick *pick,
                  Error *error)
 {
@@ -131,12 +158,15 @@ bool pick_kernel(Workspace *workspace, const Layer *layer, const PickWish *wish,
         (wish->kernel && !catalog_check_pattern(selector.catalog, wish->kernel, error)))
         return false;
     select_kernel(selector, layer, wish->kernel, pick);
-    if (!pick->choice.kernel || (!wish->config && !wish->has_index))
-        return true;
-    if (!apply_wish(wish, selector.device, &pick->choice, error))
-        return false;
-    move_to_fitting_variant(layer, selector.device, &pick->choice);
-    check_config(selector.device, pick);
+    if (pick->choice.kernel && (wish->config || wish->has_index)) {
+        if (!apply_wish(wish, selector.device, &pick->choice, error)) {
+            pick_free(pick);
+            return false;
+        }
+        move_to_fitting_variant(layer, selector.device, &pick->choice);
+        check_config(selector.device, pick);
+    }
+    heed_finding(&selector, wish, pick);
     return true;
 }
 
@@ -175,5 +205,6 @@ void pick_free(Pick *pick)
 {
     free(pick->why_not);
     cJSON_Delete(pick->reasons);
+    strings_free(&pick->passed_over);
     *pick = (Pick){0};
 }

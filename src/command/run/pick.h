@@ -17,12 +17,15 @@ typedef struct {
     bool has_index;
     int64_t index;
     const char *layer_name; // of an open layer, so that a model's plan is followed; or NULL
+    // Otherwise what was found wrong is picked when it is named, or nothing else is left.
+    bool refuses_wrong;
 } PickWish;
 
 typedef struct {
-    Choice choice;  // its kernel is NULL when none can be used
-    char *why_not;  // then this says why
-    cJSON *reasons; // and this lists each failed check, with its kernel
+    Choice choice;       // its kernel is NULL when none can be used
+    char *why_not;       // then this says why
+    cJSON *reasons;      // and this lists each failed check, with its kernel
+    Strings passed_over; // a sentence for each choice that would have come first
 } Pick;
 
 bool pick_read_wish(const Invocation *invocation, PickWish *wish, Error *error);

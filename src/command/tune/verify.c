@@ -5,6 +5,8 @@
 #include "tune/audit.h"
 #include "tune/journal.h"
 
+#include <fnmatch.h>
+
 #define DEFAULT_TOLERANCE 0.1
 
 typedef struct {
@@ -22,10 +24,24 @@ static bool verify_work(Task *task, void *state, Error *error)
     return audit->cache && audit_run(audit, task, verifying->report, error);
 }
 
+static bool names_an_entry(const cJSON *report, const char *pattern)
+{
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(report, "entries"))
+        if (fnmatch(pattern, json_string(entry, "kernel"), 0) == 0)
+            return true;
+    return false;
+}
+
 static bool verify_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    (void)workspace, (void)error;
+    (void)workspace;
     Verifying *verifying = state;
+    // A misspelt name must not pass for a sound cache.
+    vector_each (pattern, &verifying->audit.kernels)
+        if (!names_an_entry(verifying->report, *pattern) &&
+            !catalog_check_pattern(verifying->audit.catalog, *pattern, error))
+            return false;
     cJSON *data = outcome->data;
     json_add_string(data, "cache", verifying->path);
     json_add_string(data, "device", verifying->audit.device->name);

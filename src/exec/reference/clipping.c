@@ -84,7 +84,10 @@ bool clipping_is_two_sided(const Activation *activation)
 
 static Interval responsive_in(const Layer *layer)
 {
-    return responsive(&layer->activation, held_by(layer->output.type));
+    // Drawn sums stay far below 256, so only a steep activation makes a half overflow.
+    bool overflows = layer->output.type == TYPE_F16 && activation_gain(&layer->activation) > 256;
+    return responsive(&layer->activation, overflows ? (Interval){-F16_LARGEST, F16_LARGEST}
+                                                    : held_by(layer->output.type));
 }
 
 static bool holds_zero(Interval open)

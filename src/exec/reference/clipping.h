@@ -5,7 +5,7 @@
 
 #include "catalog/kernel.h"
 
-enum { MAX_EXTRA_DATA_SETS = 2 };
+enum { MAX_EXTRA_DATA_SETS = 2, F16_LARGEST = 65504 };
 
 typedef struct {
     double least, most;

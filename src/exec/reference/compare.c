@@ -4,6 +4,7 @@
 #include "exec/reference/clipping.h"
 #include "exec/reference/runs.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
@@ -104,10 +105,20 @@ static void note_share(Judge *judge, float share)
         continue;
 }
 
+// An activation may scale a right value beyond what the output's type holds.
+static bool overflows_rightly(const Judge *judge, float got, float want)
+{
+    double error = judge->tolerance.absolute + judge->tolerance.relative * fabsf(want);
+    return isinf(got) && got * want > 0 &&
+           fabsf(want) + error > (judge->type == TYPE_F16 ? F16_LARGEST : FLT_MAX);
+}
+
 static void note_wrong_values(Judge *judge, const Run *run, const float *got, const float *want)
 {
     int64_t faults = 0, unwritten = 0, first = 0;
     for (int64_t i = run->length - 1; i >= 0; i--) {
+        if (overflows_rightly(judge, got[i], want[i]))
+            continue;
         float share = share_of_tolerance(judge->tolerance, got[i], want[i]);
         note_share(judge, share);
         if (share <= 1)

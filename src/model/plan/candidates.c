@@ -136,6 +136,7 @@ static void add_padded(Alternatives *all, const Step *step, int input)
                 continue;
             *tensor = forms->items[form];
             padded.cost_us *= PADDING_FACTOR;
+            choice->verified = false;
             Config usual;
             if (!verdict_usable(choice->kernel, layer, all->device, &usual) ||
                 !verdict_config_fits(choice->kernel, layer, all->device, &choice->config, NULL))

@@ -97,12 +97,13 @@ START_TEST(a_fault_in_any_output_shows_through_any_activation)
 }
 END_TEST
 
-START_TEST(a_fault_shows_where_an_integer_saturates)
+START_TEST(a_fault_shows_where_the_type_saturates)
 {
     check_layer("conv in=1x8x4x4 out=3 k=3 pad=1 type=u8 scale=yes", 9, 1);
     check_layer("conv in=1x8x4x4 out=3 k=3 pad=1 type=i8 scale=yes act=relu", 9, 1);
     check_layer("fc in=2x64 out=30 out_type=i8", 9, 1);
     check_layer("reorder in=1x3x4x4 out_type=u8", 2, 1);
+    check_layer("fc in=2x64 out=30 type=f16 act=linear:30000:0", 0.2f, 1);
 }
 END_TEST
 
@@ -150,7 +151,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_fault_in_any_output_shows_through_any_activation, 0,
                         COUNT_OF(layers));
-    tcase_add_test(tests, a_fault_shows_where_an_integer_saturates);
+    tcase_add_test(tests, a_fault_shows_where_the_type_saturates);
     tcase_add_test(tests, no_product_is_too_small_to_miss);
     tcase_add_test(tests, the_gain_is_the_steepest_slope);
 }

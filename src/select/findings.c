@@ -1,0 +1,172 @@
+#include "select/findings.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "layer/spec.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define FOLDER "wrong"
+
+enum { LARGEST_FINDING = 1 << 16, LONGEST_REASON = 300 };
+
+// One that has no file.
+typedef struct {
+    char *path, *why;
+    bool wrong;
+} Unstored;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static VECTOR(Unstored) unstored;
+static _Atomic uint64_t changes; // by this process
+
+// Few kernels have a folder, so most look-ups end here.
+static char *folder_of(const Kernel *kernel)
+{
+    char *name = xasprintf(FOLDER "/%s", kernel->fingerprint), *folder = file_data_path(name);
+    free(name);
+    return folder;
+}
+
+static char *describe(const KernelUse *use, const Layer *layer)
+{
+    char *spec = spec_format(layer), *config = config_format(use->kernel, use->config);
+    char *text = xasprintf("kernel: %s\nconfig: %s\ntolerance: %g\nlayer: %s\ndevice: %s\n"
+                           "driver: %s\n",
+                           use->kernel->name, config, use->kernel->tolerance, spec,
+                           use->device->name, use->device->driver);
+    free(config);
+    free(spec);
+    return text;
+}
+
+static char *path_of(const KernelUse *use, const char *folder)
+{
+    Layer unpadded = *use->layer;
+    for (int i = 0; i <= unpadded.input_count; i++) {
+        Tensor *tensor = i < unpadded.input_count ? &unpadded.inputs[i] : &unpadded.output;
+        memset(tensor->before, 0, sizeof tensor->before);
+        memset(tensor->after, 0, sizeof tensor->after);
+    }
+    char *key = describe(use, &unpadded);
+    char *path = xasprintf("%s/%016" PRIx64 ".txt", folder, hash_string(HASH_START, key));
+    free(key);
+    return path;
+}
+
+static void add_unstored(const char *path, const char *what, const char *reason, bool wrong)
+{
+    pthread_mutex_lock(&lock);
+    vector_push(&unstored, (Unstored){xstrdup(path), xasprintf("%s: %s", what, reason), wrong});
+    changes++;
+    pthread_mutex_unlock(&lock);
+}
+
+void findings_add_wrong(const KernelUse *use, const char *reason)
+{
+    char *folder = folder_of(use->kernel), *path = path_of(use, folder);
+    char *details = describe(use, use->layer), *text = xasprintf("%s\n%s", reason, details);
+    Error ignored;
+    if (!file_exists(path) && !(file_make_folders(folder, &ignored) &&
+                                file_write_atomic(path, text, strlen(text), &ignored)))
+        add_unstored(path, "it was found wrong", reason, true);
+    // For other processes' findings_revision.
+    char *top = file_folder_of(folder);
+    utimensat(AT_FDCWD, top, NULL, 0);
+    changes++;
+    free(top);
+    free(text);
+    free(details);
+    free(path);
+    free(folder);
+}
+
+void findings_add_failure(const KernelUse *use, const char *reason)
+{
+    char *folder = folder_of(use->kernel), *path = path_of(use, folder);
+    add_unstored(path, "it failed to verify", reason, false);
+    free(path);
+    free(folder);
+}
+
+void findings_forget_failures(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t kept = 0;
+    vector_each (finding, &unstored) {
+        if (finding->wrong) {
+            unstored.items[kept++] = *finding;
+        } else {
+            free(finding->path);
+            free(finding->why);
+        }
+    }
+    unstored.count = kept;
+    changes++;
+    pthread_mutex_unlock(&lock);
+}
+
+// The file's name is the finding, so one that can't be read still counts.
+static char *read_stored(const char *path)
+{
+    if (!file_exists(path))
+        return NULL;
+    Error error;
+    char *text = file_is_stream(path) ? xstrdup("") : file_read_text(path, LARGEST_FINDING, &error);
+    char *reason = text ? text : error.message;
+    reason[strcspn(reason, "\r\n")] = '\0';
+    reason[text_whole_characters(reason, LONGEST_REASON)] = '\0';
+    char *why = xasprintf("it was found wrong: %s", reason);
+    free(text);
+    return why;
+}
+
+static char *look_up(const KernelUse *use, bool only_wrong)
+{
+    if (!use->kernel->source)
+        return NULL;
+    char *folder = folder_of(use->kernel), *why = NULL;
+    bool has_folder = file_exists(folder);
+    pthread_mutex_lock(&lock);
+    char *path = has_folder || unstored.count ? path_of(use, folder) : NULL;
+    vector_each (finding, &unstored)
+        if (!why && (finding->wrong || !only_wrong) && strcmp(finding->path, path) == 0)
+            why = xstrdup(finding->why);
+    pthread_mutex_unlock(&lock);
+    if (!why && has_folder)
+        why = read_stored(path);
+    free(path);
+    free(folder);
+    return why;
+}
+
+char *findings_why_wrong(const KernelUse *use)
+{
+    return look_up(use, true);
+}
+
+bool findings_is_wrong(const KernelUse *use)
+{
+    char *why = look_up(use, true);
+    bool wrong = why != NULL;
+    free(why);
+    return wrong;
+}
+
+char *findings_why_unfit(const KernelUse *use)
+{
+    return look_up(use, false);
+}
+
+uint64_t findings_revision(void)
+{
+    char *folder = file_data_path(FOLDER);
+    struct stat status;
+    bool stored = stat(folder, &status) == 0;
+    free(folder);
+    return changes + (stored ? hash_bytes(HASH_START, &status.st_mtim, sizeof status.st_mtim) : 0);
+}
