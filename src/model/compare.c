@@ -1,7 +1,7 @@
 // Rounding leaves an error in proportion to the sums behind an element, so one that cancels to
 // nearly zero is judged by the RMS of its output. But one output may hold both boxes and scores,
 // so that scale is limited by the RMS of each slice through the element: its feature, its row, its
-// sample.
+// sample. A flat output has no slices, so there the least quarter of the magnitudes limits it.
 #include "model/compare.h"
 
 #include <float.h>
@@ -45,11 +45,12 @@ typedef struct {
 typedef struct {
     const Shape *shape;
     double largest, whole;
+    double lower;              // stands in for the slices that are too small
     Moments *slices[MAX_RANK]; // for each entry of an axis; NULL where a slice is too small
 } Scales;
 
-// Far above the least tenth of the magnitudes, and above 1, lie fillers such as a mask's -1e9.
-static double find_ordinary_limit(const Array *wanted)
+// A power of two above that share of the magnitudes, and above two of them. It is at least 2.
+static double bound_of_least(const Array *wanted, double share)
 {
     int64_t by_exponent[FLT_MAX_EXP] = {0}, total = 0;
     for (int64_t i = 0, count = array_count(wanted); i < count; i++) {
@@ -59,10 +60,11 @@ static double find_ordinary_limit(const Array *wanted)
             total++;
         }
     }
+    double needed = fmin(fmax(share * (double)total, 2), (double)total);
     int exponent = 0;
-    for (int64_t below = by_exponent[0]; 10 * below < total;)
+    for (int64_t below = by_exponent[0]; (double)below < needed;)
         below += by_exponent[++exponent];
-    return ldexp(MASK_RATIO, exponent + 1);
+    return ldexp(2, exponent);
 }
 
 static Moments *slice_at(const Scales *scales, int axis, int64_t index)
@@ -93,7 +95,8 @@ static Scales find_scales(const Array *wanted)
         if (shape->size[axis] > 1 && count / shape->size[axis] >= FEWEST_IN_SLICE)
             scales.slices[axis] = xcalloc((size_t)shape->size[axis], sizeof(Moments));
     Moments whole = {0};
-    double limit = find_ordinary_limit(wanted);
+    // Far above the ordinary values lie fillers, such as a mask's -1e9.
+    double limit = MASK_RATIO * bound_of_least(wanted, 0.1);
     for (int64_t i = 0; i < count; i++) {
         double value = fabs(array_real(wanted, i));
         scales.largest = isfinite(value) ? fmax(scales.largest, value) : scales.largest;
@@ -105,6 +108,7 @@ static Scales find_scales(const Array *wanted)
                 add_value(slice_at(&scales, axis, i), value);
     }
     scales.whole = rms_of(&whole);
+    scales.lower = 2 * bound_of_least(wanted, 0.25);
     return scales;
 }
 
@@ -112,8 +116,10 @@ static double scale_at(const Scales *scales, int64_t index)
 {
     double scale = scales->whole;
     for (int axis = 0; axis < scales->shape->rank; axis++) {
-        if (!scales->slices[axis])
+        if (!scales->slices[axis]) {
+            scale = scales->shape->size[axis] > 1 ? fmin(scale, scales->lower) : scale;
             continue;
+        }
         // A few values may be small by chance.
         const Moments *slice = slice_at(scales, axis, index);
         double rms = slice->count < FEWEST_IN_SLICE ? fmax(rms_of(slice), 1) : rms_of(slice);

@@ -14,13 +14,13 @@ static bool can_examine(Network *network, const Array *array)
     return !network->pool.dry || network->examined <= FREE_ELEMENTS + network->graph->pool.bytes;
 }
 
-static Range range_of_part(const Array *array, int64_t first, int64_t count)
+static Range range_of_part(const Array *array, int64_t first, int64_t count, double above)
 {
     Range range = {INFINITY, 0, true};
     for (int64_t i = first; i < first + count; i++) {
         double size = fabs(array_real(array, i));
         range.finite = range.finite && isfinite(size);
-        if (size > 0 && isfinite(size)) {
+        if (size > above && isfinite(size)) {
             range.least = size < range.least ? size : range.least;
             range.most = size > range.most ? size : range.most;
         }
@@ -28,10 +28,21 @@ static Range range_of_part(const Array *array, int64_t first, int64_t count)
     return range;
 }
 
+static Range range_above(Network *network, const Array *array, double above)
+{
+    int64_t count = can_examine(network, array) ? array_count(array) : 0;
+    Range range = range_of_part(array, 0, count, above);
+    return range.most > 0 ? range : (Range){1, 1, range.finite};
+}
+
 Range range_of(Network *network, const Array *array)
 {
-    Range range = range_of_part(array, 0, can_examine(network, array) ? array_count(array) : 0);
-    return range.most > 0 ? range : (Range){1, 1, range.finite};
+    return range_above(network, array, 0);
+}
+
+Range range_of_factors(Network *network, const Array *array)
+{
+    return range_above(network, array, network->type == TYPE_F16 ? 0x1p-41 : 0);
 }
 
 Range range_of_type(DataType type)
@@ -59,7 +70,7 @@ bool range_allows_product(Network *network, const Array *array, int64_t rows, co
     int64_t length = array_count(array) / rows, count = array_count(factors), vanishing = 0;
     int64_t products = rows > count ? rows : count;
     for (int64_t i = 0; i < products; i++) {
-        double most = range_of_part(array, i % rows * length, length).most;
+        double most = range_of_part(array, i % rows * length, length, 0).most;
         double product = most * fabs(array_real(factors, i % count));
         if (product > type.most && product > most)
             return false;

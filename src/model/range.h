@@ -13,6 +13,8 @@ typedef struct {
 // An array whose elements are unknown passes for ordinary. So do all, once a dry pool's network
 // has examined several times the size of its file.
 Range range_of(Network *network, const Array *array);
+// As that, without the factors that leave nothing of any value of the network's type.
+Range range_of_factors(Network *network, const Array *array);
 // The least and the greatest magnitude that the type holds with all its digits.
 Range range_of_type(DataType type);
 // Whether it is finite, and small enough that no model relies on how it rounds or overflows, as one

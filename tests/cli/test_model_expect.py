@@ -38,6 +38,8 @@ def test_rounding_matches_and_a_fault_in_small_elements_differs(ts, kind, noise)
         (BOXES + 0.3 * SCORES, BOXES, False),
         ((BOXES + 0.3 * SCORES).T, BOXES.T, False),
         (BOXES * (1 - SCORES) + 0.3 * SCORES, BOXES * (1 - SCORES), False),
+        ((BOXES + 0.3 * SCORES).ravel(), BOXES.ravel(), False),
+        (f32([300, 200, 90, 80, 0.5, 0.4]), f32([300, 200, 90, 80, 0.5, 0.1]), False),
         (MASKED + 1, MASKED, False),
         (LOGITS * 2e-5, LOGITS * 1e-5, False),
     ]:

@@ -78,6 +78,12 @@ def test_the_layers_that_are_listed_are_those_of_a_run(ts):
     assert [layer["name"] for layer in listing["layers"]] == ["Div1", "Div1.2"]
 
 
+def test_a_dead_feature_costs_no_layer(ts):
+    net = Onnx()
+    y = net.node("Mul", [net.input(1, 2), f32([1e-30, 1])])
+    assert ts.json("open", net.save(ts.folder, y), "--type", "f16")["layer_count"] == 1
+
+
 @pytest.mark.parametrize("options, mean, root", [([], 1e6, 0.5), (["--f16"], 1000, 0.01)])
 def test_a_batch_normalisation_far_from_zero(runner, options, mean, root):
     net, x = Onnx(), f32(mean + np.round(UNIT * 4))

@@ -147,11 +147,14 @@ def test_files_with_names_choose_their_ports_first(ts):
     assert np.array_equal(np.load(ts.folder / "second.npy"), np.maximum(z.array, 0))
 
 
-def test_an_integer_input_refuses_fractions(ts):
+def test_an_integer_input_refuses_what_its_type_cannot_hold(ts):
     net = Onnx()
     y = net.node("Cast", [net.input(2, 3)], np.zeros((2, 3)), to=onnx.TensorProto.FLOAT)
     net.ports[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
     assert "'x' takes integers, but its file holds 0.02" in ts.error(*net.run_words(ts.folder, y))
+    for value in -1, 256:
+        net.inputs[0].array = np.full((2, 3), value)
+        assert f"holds {value}, which its type can't" in ts.error(*net.run_words(ts.folder, y))
 
 
 def test_a_long_network_whose_builds_are_slow_gets_spare_workers_and_still_matches(ts):

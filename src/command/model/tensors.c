@@ -116,14 +116,24 @@ static bool allows(const Shape *open, const Edge *edge, const Shape *given)
     return allowed;
 }
 
+static bool holds(Element element, double value)
+{
+    bool is_signed = element == ELEMENT_I8 || element == ELEMENT_I16 || element == ELEMENT_I32 ||
+                     element == ELEMENT_I64;
+    int bits = element == ELEMENT_BOOL ? 1 : 8 * (int)element_bytes(element) - is_signed;
+    double end = ldexp(1, bits);
+    return value == trunc(value) && value >= (is_signed ? -end : 0) && value <= end - 1;
+}
+
 // Cutting off the fractions of a picture that was scaled to 0..1 would leave nothing of it.
-static bool check_whole(const Port *port, const Array *given, Error *error)
+static bool check_whole(const Port *port, Element element, const Array *given, Error *error)
 {
     for (int64_t i = 0, count = array_count(given); i < count; i++) {
-        if (array_real(given, i) != trunc(array_real(given, i))) {
+        double value = array_real(given, i);
+        if (!holds(element, value)) {
             return error_set(error, ERROR_INPUT,
-                             "the input '%s' takes integers, but its file holds %g", port->name,
-                             array_real(given, i));
+                             "the input '%s' takes integers, but its file holds %g%s", port->name,
+                             value, value == trunc(value) ? ", which its type can't" : "");
         }
     }
     return true;
@@ -143,7 +153,7 @@ bool tensors_check_inputs(const Network *network, Pool *pool, Array *inputs, Err
                 "the input '%s' has the shape %s, but its file holds %s: see --batch and --shape",
                 port->name, shape_text(&port->array.shape).text, shape_text(&given.shape).text);
         }
-        if (port->array.integer && !check_whole(port, &given, error))
+        if (port->array.integer && !check_whole(port, edge->element, &given, error))
             return false;
         inputs[i].integer = port->array.integer;
         if (given.integer != port->array.integer && !fold_expand(pool, &given, &inputs[i], error))

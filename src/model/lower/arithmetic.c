@@ -208,7 +208,9 @@ static Operand batch_normalization(Lowering *lowering)
         shift = beta;
     }
     // The scales of dead features may be tiny, and are no reason for more layers.
-    bool fits = range_of(network, &scale.array).most <= range_of_type(network->type).most;
+    double most = range_of(network, &scale.array).most;
+    bool fits =
+        most >= range_of_type(network->type).least && most <= range_of_type(network->type).most;
     x = fits && x.kind == OPERAND_FLOW ? emit_eltwise(lowering, x, scale, MODE_PROD)
                                        : emit_binary(lowering, x, scale, MODE_PROD);
     return emit_binary(lowering, x, shift, MODE_SUM);

@@ -30,7 +30,7 @@ static double limit_magnitude(double value, double bits)
 
 Operand emit_scale(Lowering *lowering, Operand operand, Operand constant, bool divides)
 {
-    Range range = range_of(lowering->network, &constant.array);
+    Range range = (divides ? range_of : range_of_factors)(lowering->network, &constant.array);
     if (divides)
         range = (Range){1 / range.most, 1 / range.least};
     Range type = range_of_type(lowering->network->type);

@@ -30,7 +30,8 @@ static bool find_change(const Lowering *lowering, Change *input)
         if (override_changes_constant(lowering, i))
             return false;
     *input = (Change){base.array.shape, lowering_input(lowering, 0).array.shape};
-    return input->old.rank == input->now.rank && !shape_equal(&input->old, &input->now);
+    return input->old.rank == input->now.rank && !shape_equal(&input->old, &input->now) &&
+           shape_count(&input->old) && shape_count(&input->now);
 }
 
 static void refuse(Lowering *lowering, const Change *input, const char *what)
@@ -61,8 +62,9 @@ static bool cuts_alike(const Change *input, const Change *output, int end)
         int64_t before = shape_span(&input->old, 0, axis);
         bool within =
             axis < input->old.rank && !changes(input, axis) && old < before * input->old.size[axis];
-        if (old % before == 0 && (old == before || within) &&
-            now == old / before * shape_span(&input->now, 0, axis))
+        int64_t before_now = shape_span(&input->now, 0, axis);
+        if (old % before == 0 && (old == before || within) && now % before_now == 0 &&
+            now / before_now == old / before)
             return true;
     }
     return false;
