@@ -159,6 +159,7 @@ def test_a_finding_outlasts_a_trial_that_passes(ts, mine):
 
 def test_a_session_sees_a_finding_at_once_even_if_it_cannot_be_stored(ts, tuned):
     set_header(ts, gain=2)
+    (ts.folder / "data" / "tunescope").mkdir(parents=True, exist_ok=True)
     (ts.folder / "data" / "tunescope" / "wrong").write_text("in the folder's way")
     script = "layers; try cache verify; layers"
     before, _, after = ts.objects(*MINE, "--open", "m.onnx", "-c", script)
