@@ -1,6 +1,7 @@
 #include "cache/record.h"
 
 #include "cache/style.h"
+#include "device/device.h"
 
 #include <string.h>
 
@@ -15,6 +16,8 @@ bool record_is_well_formed(const cJSON *item)
 CacheRecord record_from_json(const cJSON *item)
 {
     const cJSON *config = json_get(item, "config"), *compared = json_get(item, "compared");
+    // What a broken clock gave counts as no time.
+    bool is_timed = device_time_is_possible(json_number(item, "time_us"));
     return (CacheRecord){
         .device = json_string(item, "device"),
         .driver = json_string(item, "driver"),
@@ -23,8 +26,8 @@ CacheRecord record_from_json(const cJSON *item)
         .index = json_integer(item, "index"),
         .config = cJSON_IsObject(config) ? config : NULL,
         .fingerprint = json_string(item, "fingerprint"),
-        .time_us = json_number(item, "time_us"),
-        .spread_us = json_number(item, "spread_us"),
+        .time_us = is_timed ? json_number(item, "time_us") : 0,
+        .spread_us = is_timed ? json_number(item, "spread_us") : 0,
         .pinned = json_bool(item, "pinned"),
         .compared = cJSON_IsArray(compared) ? compared : NULL,
     };

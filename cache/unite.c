@@ -37,7 +37,7 @@ static const Claim *fastest_claim(const Dispute *dispute, const Claims *claims)
     const Claim *best = claims->items;
     bool any_pinned = false;
     vector_each (claim, claims) {
-        double time_us = json_number(claim->item, "time_us");
+        double time_us = record_from_json(claim->item).time_us;
         if (time_us <= 0)
             return NULL;
         if (time_us < json_number(best->item, "time_us"))

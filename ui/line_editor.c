@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "command/complete.h"
 #include "command/words.h"
+#include "ui/text/display.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,10 +19,32 @@ enum { HISTORY_LINES = 2000, HISTORY_MOST_MIB = 64 };
 static Workspace *current_workspace;
 static Strings matches;
 
-static char *next_match(const char *prefix, int position)
+// readline prints a match as it is, so one that would reorder the line is not offered.
+static bool is_safe(const char *match)
+{
+    wchar_t character;
+    for (; *match; match++)
+        if (mbtowc(&character, match, strlen(match)) > 0 && display_reorders(character))
+            return false;
+    return true;
+}
+
+static char *next_match(const char *prefix, int calls)
 {
     (void)prefix;
-    return (size_t)position < matches.count ? xstrdup(matches.items[position]) : NULL;
+    static size_t position;
+    position = calls ? position + 1 : 0;
+    while (position < matches.count && !is_safe(matches.items[position]))
+        position++;
+    return position < matches.count ? xstrdup(matches.items[position]) : NULL;
+}
+
+static char *next_path(const char *prefix, int calls)
+{
+    char *path;
+    while ((path = rl_filename_completion_function(prefix, calls++)) && !is_safe(path))
+        free(path);
+    return path;
 }
 
 static int is_escaped(char *line, int position)
@@ -71,8 +94,7 @@ static char **complete(const char *text, int start, int end)
     // readline quotes only what it takes for a path.
     vector_each (match, &matches)
         rl_filename_completion_desired |= strpbrk(*match, SPECIAL_CHARACTERS) != NULL;
-    char **list =
-        rl_completion_matches(prefix, is_path ? rl_filename_completion_function : next_match);
+    char **list = rl_completion_matches(prefix, is_path ? next_path : next_match);
     strings_free(&matches);
     free(prefix);
     free(before);

@@ -14,5 +14,5 @@ char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 
-// The machine's, whatever a container or a scheduler allows this process.
+// The machine's memory, or less where a container or a scheduler has set a limit.
 size_t host_memory_bytes(void);

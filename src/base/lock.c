@@ -52,7 +52,7 @@ bool lock_wait(LockWait *wait, Error *error)
             return error_set(error, ERROR_INTERRUPTED,
                              "interrupted while waiting for the lock of %s", wait->what);
     }
-    usleep(wait->told ? LATE_RETRY_MICROSECONDS : RETRY_MICROSECONDS);
+    usleep(waited >= wait->usual_hold ? LATE_RETRY_MICROSECONDS : RETRY_MICROSECONDS);
     return true;
 }
 

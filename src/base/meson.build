@@ -16,6 +16,7 @@ base_sources = [embedded_table] + files(
   'lock.c',
   'lookalike.c',
   'map.c',
+  'memory.c',
   'names.c',
   'number.c',
   'parallel.c',

@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char *const types[] = {"gpu", "cpu", "accelerator", "other"};
@@ -51,6 +52,19 @@ uint32_t capabilities_of_extensions(const Strings *extensions)
     for (int capability = 0; capability < CAPABILITY_COUNT; capability++)
         set |= (uint32_t)(names_find(&names, origins[capability]) >= 0) << capability;
     return set;
+}
+
+int device_opencl_version(const Device *device)
+{
+    const char *digits = device->version + strcspn(device->version, "0123456789");
+    bool spelt = *digits && digits[1] == '.' && isdigit((unsigned char)digits[2]);
+    return spelt ? 10 * (digits[0] - '0') + digits[2] - '0' : 0;
+}
+
+bool device_is_outdated(const Device *device)
+{
+    int version = device_opencl_version(device);
+    return version && version < 12;
 }
 
 bool device_is_simulated(const Device *device)

@@ -42,6 +42,13 @@ typedef VECTOR(Device *) DeviceList;
 #define DEVICE_MOST_BYTES (INT64_C(1) << 53)
 enum { DEVICE_MOST_VECTOR_WIDTH = 1024 };
 
+// No device starts and ends a launch sooner, so a shorter time comes from a broken clock.
+#define DEVICE_LEAST_LAUNCH_US 0.05
+static inline bool device_time_is_possible(double time_us)
+{
+    return time_us >= DEVICE_LEAST_LAUNCH_US;
+}
+
 // All CPU devices are the same hardware, which the host's own threads use too.
 #define CPU_HARDWARE_NAME "cpu"
 
@@ -53,6 +60,10 @@ const char *capability_origin(Capability capability);
 // `names` is a list, as a driver or clinfo gives it.
 void device_add_extensions(Device *device, const char *names);
 uint32_t capabilities_of_extensions(const Strings *extensions);
+// 12 for OpenCL 1.2; 0 if it doesn't say.
+int device_opencl_version(const Device *device);
+// Whether its OpenCL is older than the 1.2 that the built-in kernels are written for.
+bool device_is_outdated(const Device *device);
 // Oclgrind: it checks every access itself, and its times mean nothing.
 bool device_is_simulated(const Device *device);
 void device_free(Device *device);

@@ -11,8 +11,8 @@ const char drivers_loader_advice[] =
     "Install an OpenCL loader (on Debian or Ubuntu, ocl-icd-libopencl1), or add the folder of "
     "its " DRIVERS_LOADER " to LD_LIBRARY_PATH";
 const char drivers_advice[] =
-    "Install an OpenCL driver. On Debian or Ubuntu: pocl-opencl-icd runs on any CPU, "
-    "intel-opencl-icd on Intel GPUs and mesa-opencl-icd on AMD's; NVIDIA's comes with its driver";
+    "Install an OpenCL driver. On Debian or Ubuntu: pocl-opencl-icd runs on any CPU and "
+    "intel-opencl-icd on Intel GPUs; NVIDIA's comes with its driver. " DRIVERS_AMD_ADVICE;
 
 void driver_problems_add(DriverProblems *problems, DriverFault fault, const char *format, ...)
 {

@@ -40,5 +40,8 @@ Strings drivers_environment(const char *library);
 const char *drivers_place(void);
 
 #define DRIVERS_LOADER "libOpenCL.so.1"
+#define DRIVERS_AMD_ADVICE                                                                     \
+    "AMD GPUs need ROCm's OpenCL, or Mesa 23.1 or later with RUSTICL_ENABLE=radeonsi; Debian " \
+    "12's Mesa is too old"
 // What to install, for a machine without a loader and for one without a device.
 extern const char drivers_loader_advice[], drivers_advice[];

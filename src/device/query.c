@@ -4,7 +4,6 @@
 #include "base/number.h"
 
 #include <CL/cl_ext.h>
-#include <ctype.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <string.h>
@@ -84,6 +83,12 @@ static void query_limits(cl_device_id id, Device *device)
     device->local_memory_bytes = device_bytes(id, CL_DEVICE_LOCAL_MEM_SIZE);
     device->global_memory_bytes = device_bytes(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     device->max_allocation_bytes = device_bytes(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    // A CPU's driver reports the machine's memory, whatever a container allows.
+    if (device->type == DEVICE_CPU) {
+        int64_t allowed = (int64_t)host_memory_bytes();
+        device->global_memory_bytes = min_i64(device->global_memory_bytes, allowed);
+        device->max_allocation_bytes = min_i64(device->max_allocation_bytes, allowed);
+    }
     device->vector_width =
         within(device_uint(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 1, DEVICE_MOST_VECTOR_WIDTH);
 
@@ -123,13 +128,6 @@ cl_platform_id query_platform(cl_device_id id)
 double query_clock_step_us(cl_device_id id)
 {
     return (double)device_size(id, CL_DEVICE_PROFILING_TIMER_RESOLUTION) * 1e-3;
-}
-
-int query_version(const Device *device)
-{
-    const char *digits = device->version + strcspn(device->version, "0123456789");
-    bool spelt = *digits && digits[1] == '.' && isdigit((unsigned char)digits[2]);
-    return spelt ? 10 * (digits[0] - '0') + digits[2] - '0' : 0;
 }
 
 Device *query_description(cl_device_id id)
@@ -174,7 +172,7 @@ static const char *unfitness(cl_device_id id, const Device *device)
         return "has no compiler";
     if (!device_uint(id, CL_DEVICE_ENDIAN_LITTLE) != (BYTE_ORDER == BIG_ENDIAN))
         return "has another byte order than this machine";
-    return query_version(device) == 10 ? "has only OpenCL 1.0" : NULL;
+    return device_opencl_version(device) == 10 ? "has only OpenCL 1.0" : NULL;
 }
 
 static void list_platform(cl_platform_id platform, int index, DeviceList *devices,

@@ -13,7 +13,5 @@ Device *query_description(cl_device_id id);
 cl_platform_id query_platform(cl_device_id id);
 // The step of the clock that times its commands.
 double query_clock_step_us(cl_device_id id);
-// 12 for OpenCL 1.2.
-int query_version(const Device *device);
 // The same in every process that reaches the same hardware. The caller frees it.
 char *query_hardware_name(cl_device_id id, const Device *device);

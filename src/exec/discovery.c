@@ -67,7 +67,8 @@ static bool collect(Search *search, Process *process, const char *library, doubl
 {
     Message answer;
     Text output = {0};
-    CallStatus status = process_await(process, seconds, &search->wait, &answer, &output, error);
+    CallStatus status =
+        process_call(process, NULL, seconds, &search->wait, &answer, &output, error);
     if (status == CALL_ANSWERED) {
         add_answer(search->result, library, answer.body, output.data);
         message_free(&answer);

@@ -8,12 +8,13 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/queue.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { NANOSECONDS = 1000000000, CHECK_NANOSECONDS = 20000000, RETRY_MICROSECONDS = 1000 };
-enum { TRIES_BEFORE_NOTE = 5000 };
+enum { NANOSECONDS = 1000000000, CHECK_NANOSECONDS = 20000000 };
+enum { USUAL_HOLD_SECONDS = 2, MOST_HOLD_SECONDS = 120 };
 
 struct Gate {
     char *hardware;
@@ -68,15 +69,20 @@ static int open_lock(const char *hardware)
 static bool await_lock(Gate *gate, const Wait *wait, Error *error)
 {
     gate->lock = open_lock(gate->hardware);
-    for (int tries = 1; flock(gate->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-         tries++) {
-        if (tries == TRIES_BEFORE_NOTE)
-            task_note(wait->task, "Waiting for the device: another tunescope is timing on it, or "
-                                  "was suspended while it did.");
-        if (!wait_continue(wait, error))
+    LockWait waiting = {"the device", USUAL_HOLD_SECONDS, MOST_HOLD_SECONDS,
+                        task_lock_watcher(wait->task)};
+    struct stat seen = {0}, now;
+    while (flock(gate->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        // Each holder touches the file, so that the deadline is for one that never lets go.
+        if (fstat(gate->lock, &now) == 0 &&
+            memcmp(&now.st_mtim, &seen.st_mtim, sizeof now.st_mtim) != 0) {
+            waiting.started = 0;
+            seen = now;
+        }
+        if (!wait_continue(wait, error) || !lock_wait(&waiting, error))
             return false;
-        usleep(RETRY_MICROSECONDS);
     }
+    futimens(gate->lock, NULL);
     return true;
 }
 

@@ -17,6 +17,7 @@ exec_sources = files(
   'roofline.c',
   'serve/blocker.c',
   'serve/buffer.c',
+  'serve/clock_check.c',
   'serve/loaded_trial.c',
   'serve/program.c',
   'serve/requests.c',

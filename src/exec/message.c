@@ -1,6 +1,7 @@
 #include "exec/message.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -37,8 +38,15 @@ void message_free(Message *message)
     *message = (Message){.descriptor = -1};
 }
 
+// After a call that failed.
+static bool may_retry(const MessageWaiter *waiter, short events)
+{
+    return errno == EINTR || (errno == EAGAIN && waiter && waiter->await(waiter->context, events));
+}
+
 // The descriptor, unless it is -1, travels with the first byte.
-static bool send_all(int socket, const void *bytes, size_t length, int descriptor)
+static bool send_all(int socket, const void *bytes, size_t length, int descriptor,
+                     const MessageWaiter *waiter)
 {
     for (size_t sent = 0; sent < length;) {
         struct iovec rest = {(char *)bytes + sent, length - sent};
@@ -52,28 +60,29 @@ static bool send_all(int socket, const void *bytes, size_t length, int descripto
             control.aligned.cmsg_type = SCM_RIGHTS;
             memcpy(control.bytes + CMSG_LEN(0), &descriptor, sizeof descriptor);
         }
-        ssize_t count = sendmsg(socket, &packet, MSG_NOSIGNAL);
-        if (count < 0 && errno != EINTR)
+        ssize_t count = sendmsg(socket, &packet, MSG_NOSIGNAL | (waiter ? MSG_DONTWAIT : 0));
+        if (count < 0 && !may_retry(waiter, POLLOUT))
             return false;
         sent += count > 0 ? (size_t)count : 0;
     }
     return true;
 }
 
-bool message_send(int socket, const Message *message)
+bool message_send_waiting(int socket, const Message *message, const MessageWaiter *waiter)
 {
     char *body = cJSON_PrintUnformatted(message->body);
     Header header = {(uint32_t)strlen(body), (uint32_t)message->bytes.length};
     bool ok = message->bytes.length <= MOST_BYTES &&
-              send_all(socket, &header, sizeof header, message->descriptor) &&
-              send_all(socket, body, header.body_length, -1) &&
-              send_all(socket, message->bytes.data, header.bytes_length, -1);
+              send_all(socket, &header, sizeof header, message->descriptor, waiter) &&
+              send_all(socket, body, header.body_length, -1, waiter) &&
+              send_all(socket, message->bytes.data, header.bytes_length, -1, waiter);
     free(body);
     return ok;
 }
 
 // The text grows as bytes arrive, so a length that lies allocates nothing.
-static bool receive_all(int socket, size_t length, Text *text, int *descriptor)
+static bool receive_all(int socket, size_t length, Text *text, int *descriptor,
+                        const MessageWaiter *waiter)
 {
     while (text->length < length) {
         char block[1 << 16];
@@ -85,8 +94,8 @@ static bool receive_all(int socket, size_t length, Text *text, int *descriptor)
             packet.msg_control = &control;
             packet.msg_controllen = sizeof control;
         }
-        ssize_t count = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC);
-        if (count < 0 && errno == EINTR)
+        ssize_t count = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC | (waiter ? MSG_DONTWAIT : 0));
+        if (count < 0 && may_retry(waiter, POLLIN))
             continue;
         if (count <= 0)
             return false;
@@ -97,22 +106,32 @@ static bool receive_all(int socket, size_t length, Text *text, int *descriptor)
     return true;
 }
 
-bool message_receive(int socket, Message *message)
+bool message_receive_waiting(int socket, Message *message, const MessageWaiter *waiter)
 {
     *message = (Message){.descriptor = -1};
     Header header = {0};
     Text text = {0};
-    bool ok = receive_all(socket, sizeof header, &text, &message->descriptor);
+    bool ok = receive_all(socket, sizeof header, &text, &message->descriptor, waiter);
     if (ok)
         memcpy(&header, text.data, sizeof header);
     text_clear(&text);
     ok = ok && header.body_length <= MOST_BYTES && header.bytes_length <= MOST_BYTES &&
-         receive_all(socket, header.body_length, &text, &message->descriptor) &&
-         receive_all(socket, header.bytes_length, &message->bytes, &message->descriptor);
+         receive_all(socket, header.body_length, &text, &message->descriptor, waiter) &&
+         receive_all(socket, header.bytes_length, &message->bytes, &message->descriptor, waiter);
     message->body = ok ? cJSON_Parse(text_view(&text)) : NULL;
     text_free(&text);
     if (cJSON_IsObject(message->body))
         return true;
     message_free(message);
     return false;
+}
+
+bool message_send(int socket, const Message *message)
+{
+    return message_send_waiting(socket, message, NULL);
+}
+
+bool message_receive(int socket, Message *message)
+{
+    return message_receive_waiting(socket, message, NULL);
 }

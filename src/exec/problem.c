@@ -12,10 +12,10 @@
 static bool check_size(size_t bytes, Error *error)
 {
     size_t memory = host_memory_bytes();
-    return bytes <= memory / 2 ||
-           error_set(error, ERROR_INPUT,
-                     "verifying the layer takes %zu MiB, more than half of this machine's %zu MiB",
-                     bytes / MEBIBYTE, memory / MEBIBYTE);
+    return bytes <= memory / 2 || error_set(error, ERROR_INPUT,
+                                            "verifying the layer takes %zu MiB, more than half of "
+                                            "the %zu MiB of memory that are allowed",
+                                            bytes / MEBIBYTE, memory / MEBIBYTE);
 }
 
 static bool compute(const Problem *problem, const Layer *layer, uint64_t seed, const Wait *wait,

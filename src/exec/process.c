@@ -19,6 +19,7 @@
 
 enum { SLICE_MILLISECONDS = 10, EXIT_MILLISECONDS = 2000, MOST_OUTPUT_BYTES = 1 << 16 };
 enum { PARENT, CHILD };
+enum { MOST_STOPPED_SECONDS = 5 };
 
 struct Process {
     pid_t pid; // also its group's; 0 once it is reaped
@@ -151,25 +152,52 @@ static bool read_output(Process *process, Text *output)
     return length != 0;
 }
 
-// Time is counted in slices, leaving out those in which the worker, or this program, was suspended.
-static CallStatus await_readable(Process *process, double seconds, const Wait *wait, Text *output,
-                                 Error *error)
+// One request and its answer, which share a deadline.
+typedef struct {
+    Process *process;
+    double seconds;
+    const Wait *wait;
+    Text *output;
+    Error *error;
+    double used, stopped; // seconds so far, and the latest of them in which it was stopped
+    CallStatus failure;   // if the call fails
+} Call;
+
+static bool is_stopped(const Process *process)
 {
-    struct pollfd watched[] = {{process->socket, POLLIN, 0}, {process->output, POLLIN, 0}};
-    for (double used = 0, before = clock_now(); used < seconds;) {
+    siginfo_t state = {0};
+    return waitid(P_PID, (id_t)process->pid, &state, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           state.si_pid;
+}
+
+// Time is counted in slices, leaving out those in which the worker, or this program, was suspended.
+// A worker that somebody else has stopped gets a deadline of its own, since its kernel isn't slow.
+static bool await_socket(void *context, short events)
+{
+    Call *call = context;
+    Process *process = call->process;
+    struct pollfd watched[] = {{process->socket, events, 0}, {process->output, POLLIN, 0}};
+    for (double before = clock_now(); call->used < call->seconds;) {
         poll(watched, COUNT_OF(watched), SLICE_MILLISECONDS);
-        if (!wait_continue(wait, error))
-            return CALL_FAILED;
+        if (!wait_continue(call->wait, call->error)) {
+            call->failure = CALL_FAILED;
+            return false;
+        }
         if (watched[0].revents)
-            return CALL_ANSWERED;
-        if (watched[1].revents && !read_output(process, output))
+            return true;
+        if (watched[1].revents && !read_output(process, call->output))
             watched[1].fd = -1;
-        double now = clock_now();
-        used += process->suspended ? 0 : fmin(now - before, 10 * SLICE_MILLISECONDS * 1e-3);
+        double now = clock_now(), slice = fmin(now - before, 10 * SLICE_MILLISECONDS * 1e-3);
         before = now;
+        if (process->suspended)
+            continue;
+        call->stopped = is_stopped(process) ? call->stopped + slice : 0;
+        call->used += call->stopped ? 0 : slice;
+        if (call->stopped >= fmin(call->seconds, MOST_STOPPED_SECONDS))
+            return false;
     }
-    error_set(error, ERROR_DEVICE, "didn't finish within %.3g s", seconds);
-    return CALL_TIMED_OUT;
+    call->failure = CALL_TIMED_OUT;
+    return error_set(call->error, ERROR_DEVICE, "didn't finish within %.3g s", call->seconds);
 }
 
 static void describe_death(int status, Error *error)
@@ -182,18 +210,24 @@ static void describe_death(int status, Error *error)
                   WEXITSTATUS(status));
 }
 
-CallStatus process_await(Process *process, double seconds, const Wait *wait, Message *answer,
-                         Text *output, Error *error)
+CallStatus process_call(Process *process, const Message *request, double seconds, const Wait *wait,
+                        Message *answer, Text *output, Error *error)
 {
-    CallStatus status = await_readable(process, seconds, wait, output, error);
-    if (status == CALL_ANSWERED && !message_receive(process->socket, answer))
-        status = CALL_CRASHED;
-    if (status != CALL_ANSWERED)
+    Call call = {process, seconds, wait, output, error, .failure = CALL_CRASHED};
+    MessageWaiter waiter = {await_socket, &call};
+    bool answered = (!request || message_send_waiting(process->socket, request, &waiter)) &&
+                    await_socket(&call, POLLIN) &&
+                    message_receive_waiting(process->socket, answer, &waiter);
+    if (!answered)
         process_kill(process);
-    if (status == CALL_CRASHED)
+    if (!answered && call.failure == CALL_CRASHED && call.stopped)
+        error_set(error, ERROR_DEVICE,
+                  "was stopped from outside for %.0f s, and killed (signal %d)", call.stopped,
+                  SIGKILL);
+    else if (!answered && call.failure == CALL_CRASHED)
         describe_death(process->status, error);
     read_output(process, output);
-    return status;
+    return answered ? CALL_ANSWERED : call.failure;
 }
 
 bool process_has_died(const Process *process)

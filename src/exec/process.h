@@ -7,11 +7,12 @@ typedef struct Process Process;
 
 // Starts this program again, with one driver's library in sight, or all of them for NULL.
 Process *process_start(const char *library, Error *error);
-// A process that has died shows in process_await.
+// For a new process and a short request, which the socket takes at once. A death shows later.
 void process_send(Process *process, const Message *request);
-// Appends what the process prints to `output`. Unless it answers, it is killed.
-CallStatus process_await(Process *process, double seconds, const Wait *wait, Message *answer,
-                         Text *output, Error *error);
+// Sends the request, or with NULL awaits the answer to process_send's. Appends what the process
+// prints to `output`. Unless it answers in time, it is killed.
+CallStatus process_call(Process *process, const Message *request, double seconds, const Wait *wait,
+                        Message *answer, Text *output, Error *error);
 // For a process that has no request to answer.
 bool process_has_died(const Process *process);
 // Suspends every other worker process of this program, new ones too; NULL lets them go on.

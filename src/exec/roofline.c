@@ -12,6 +12,9 @@
 
 enum { FORMAT_VERSION = 1, CHAINS = 12, FLOPS_PER_MMA_ITEM = 2 * 16 * 8 * 16 / 32 };
 
+// No device runs a probe this fast: such limits were measured with a broken clock.
+#define LEAST_PROBE_US 5.0
+
 // How the probes of kernels/probes/peaks.cl are sized, so that each runs for about a millisecond.
 typedef struct {
     int64_t group, items, width, turns;
@@ -106,6 +109,17 @@ static void remember(const Device *device, const Roofline *roofline)
     cJSON_Delete(object);
 }
 
+static bool is_possible(const Device *device, const Roofline *roofline)
+{
+    Probes probes = size_probes(device);
+    double turns = (double)(probes.items * probes.turns * CHAINS),
+           nanoseconds = LEAST_PROBE_US * 1e3;
+    double most_gflops = 2 * turns * (double)probes.width / nanoseconds;
+    return roofline->gflops > 0 && roofline->gflops <= most_gflops && roofline->gflops_f16 > 0 &&
+           roofline->gflops_f16 <= fmax(most_gflops, FLOPS_PER_MMA_ITEM * turns / nanoseconds) &&
+           roofline->gb_per_s > 0 && roofline->gb_per_s <= (double)probes.bytes / nanoseconds;
+}
+
 bool roofline_recall(const Device *device, Roofline *roofline)
 {
     Error ignored;
@@ -114,7 +128,7 @@ bool roofline_recall(const Device *device, Roofline *roofline)
     *roofline = (Roofline){json_number(object, "gflops"), json_number(object, "gflops_f16"),
                            json_number(object, "gb_per_s")};
     bool ok = json_integer(object, "tunescope_roofline") == FORMAT_VERSION &&
-              roofline->gflops > 0 && roofline->gflops_f16 > 0 && roofline->gb_per_s > 0;
+              is_possible(device, roofline);
     cJSON_Delete(object);
     free(text);
     free(path);

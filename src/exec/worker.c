@@ -94,9 +94,8 @@ void worker_discard_dead_process(Worker *worker)
 static CallStatus exchange(Worker *worker, const Message *request, double seconds, const Wait *wait,
                            Message *answer, Error *error)
 {
-    process_send(worker->process, request);
     CallStatus status =
-        process_await(worker->process, seconds, wait, answer, &worker->output, error);
+        process_call(worker->process, request, seconds, wait, answer, &worker->output, error);
     if (status != CALL_ANSWERED)
         worker_discard_process(worker);
     return status;

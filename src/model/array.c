@@ -12,6 +12,10 @@ enum { LIST_BYTES = 32 << 10, ALL_LISTS_BYTES = 16 << 20 };
 bool pool_spend(Pool *pool, size_t bytes, Error *error)
 {
     size_t limit = pool->limit ? pool->limit : USUAL_LIMIT;
+    if (!pool->dry && pool->bytes + bytes > host_memory_bytes())
+        return error_set(error, ERROR_INPUT,
+                         "the %s would take more than the %zu MiB of memory that are allowed",
+                         pool->holds ? pool->holds : "tensors", host_memory_bytes() >> 20);
     if (pool->bytes + bytes > limit) {
         return error_set(error, ERROR_INPUT, "the %s would take more than the limit of %zu MiB",
                          pool->holds ? pool->holds : "tensors", limit >> 20);

@@ -87,7 +87,7 @@ static bool is_config(const cJSON *config)
 static const char *timing_fault(const cJSON *line)
 {
     double time_us = json_number(line, "time_us"), spread_us = json_number(line, "spread_us");
-    if (time_us <= 0 || !isfinite(time_us))
+    if (!device_time_is_possible(time_us) || !isfinite(time_us))
         return "time_us";
     return spread_us < 0 || !isfinite(spread_us) ? "spread_us" : NULL;
 }

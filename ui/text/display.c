@@ -38,6 +38,13 @@ static size_t decode(const char *string, wchar_t *character)
     return length > MB_LEN_MAX ? 0 : length;
 }
 
+bool display_reorders(wchar_t character)
+{
+    return character == 0x061C || character == 0x200E || character == 0x200F ||
+           (character >= 0x2028 && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 void display_escape(const char *string, bool keep_lines, Text *text)
 {
     text_append(text, "");
@@ -47,7 +54,8 @@ void display_escape(const char *string, bool keep_lines, Text *text)
                (keep_lines && (string[plain] == '\n' || string[plain] == '\t')))
             plain++;
         wchar_t character;
-        if (!plain && (plain = decode(string, &character)) && wcwidth(character) < 0)
+        if (!plain && (plain = decode(string, &character)) &&
+            (wcwidth(character) < 0 || display_reorders(character)))
             plain = 0;
         if (plain)
             text_append_bytes(text, string, plain);

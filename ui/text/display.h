@@ -11,8 +11,10 @@ void display_start(bool on_terminal);
 bool display_is_utf8(void);
 // `unicode` in a UTF-8 locale, else `ascii`.
 const char *display_symbol(const char *unicode, const char *ascii);
-// Appends UTF-8 `string` with control characters and invalid bytes as \xNN. With `keep_lines`,
-// newlines and tabs pass.
+// Whether it changes the direction or the line of what follows, and so could disguise that.
+bool display_reorders(wchar_t character);
+// Appends UTF-8 `string` with those, control characters and invalid bytes as \xNN. With
+// `keep_lines`, newlines and tabs pass.
 void display_escape(const char *string, bool keep_lines, Text *text);
 // The same as one line. The caller frees it.
 char *display_escaped(const char *string);

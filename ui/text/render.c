@@ -70,7 +70,7 @@ char *render_json(const cJSON *data)
             character < 0x7F ? 1 : mbrtowc(&character, at, strnlen(at, 4), &(mbstate_t){0});
         bool valid = length <= 4 && character <= 0x10FFFF;
         length = valid ? length : 1;
-        if (!valid || (character >= 0x7F && character < 0xA0)) {
+        if (!valid || (character >= 0x7F && character < 0xA0) || display_reorders(character)) {
             text_append_bytes(&safe, copied, (size_t)(at - copied));
             text_printf(&safe, "\\u%04x", valid ? (unsigned)character : 0xFFFD);
             copied = at + length;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "ui/signals.h"
+#include "ui/text/display.h"
 #include "ui/tui/keys.h"
 #include "ui/tui/leaving.h"
 #include "ui/tui/output.h"
@@ -158,8 +159,10 @@ int tui_run(Workspace *workspace, const Strings *files)
 
     prompt_close();
     terminal_close();
-    if (loop.parting_words)
-        fprintf(stderr, "tunescope: %s\n", loop.parting_words);
+    char *words = loop.parting_words ? display_escaped(loop.parting_words) : NULL;
+    if (words)
+        fprintf(stderr, "tunescope: %s\n", words);
+    free(words);
     free(loop.parting_words);
     int status = loop.stopping_signal ? 128 + loop.stopping_signal : explorer->exit_status;
     explorer_free(explorer);

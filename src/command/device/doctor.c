@@ -2,16 +2,13 @@
 #include "command/device/commands.h"
 
 #include "base/file.h"
+#include "command/device/default.h"
 #include "command/device/listing.h"
-#include "exec/trial.h"
-#include "layer/spec.h"
 
+#include <string.h>
 #include <unistd.h>
 
-#define TEST_LAYER "conv in=1x16x8x8 out=16 k=3 pad=1 act=relu"
-
 typedef struct {
-    Catalog *catalog; // without the user's kernels, whose faults are not the machine's
     cJSON *checks;
     bool failed;
 } Doctor;
@@ -30,7 +27,7 @@ static cJSON *report(Doctor *doctor, const char *check, const char *subject, con
     return row;
 }
 
-static const char *fix_for(DriverFault fault)
+static const char *fix_for(const DriverProblem *problem)
 {
     static const char *const fixes[DRIVER_FAULT_COUNT] = {
         [DRIVER_NO_LOADER] = drivers_loader_advice,
@@ -48,6 +45,10 @@ static const char *fix_for(DriverFault fault)
         [DRIVER_UNFIT_DEVICE] = "Use another device. One that is not available may be switched "
                                 "off, or reserved for another program",
     };
+    DriverFault fault = problem->fault;
+    if (fault == DRIVER_NO_DEVICE && strcasestr(problem->message, "'rusticl'"))
+        return "Mesa's Rusticl shows only the drivers that RUSTICL_ENABLE names: radeonsi for AMD "
+               "GPUs (from Mesa 23.1), iris for Intel's, llvmpipe for the CPU";
     bool may_need_sys = fault == DRIVER_CRASHED || fault == DRIVER_NO_DEVICE;
     return may_need_sys && !file_exists("/sys/devices")
                ? "Mount /sys (mount -t sysfs -o ro sysfs /sys), where drivers look for the hardware"
@@ -59,13 +60,12 @@ static void check_drivers(Doctor *doctor, const Discovery *discovery)
     const DriverProblems *problems = &discovery->problems;
     if (problems->count && problems->items[0].fault == DRIVER_NO_LOADER) {
         report(doctor, "loader", discovery->loader ? discovery->loader : DRIVERS_LOADER,
-               problems->items[0].message, fix_for(DRIVER_NO_LOADER));
+               problems->items[0].message, fix_for(problems->items));
         return;
     }
     report(doctor, "loader", discovery->loader, "loaded", NULL);
     vector_each (problem, problems) {
-        cJSON *row =
-            report(doctor, "drivers", drivers_place(), problem->message, fix_for(problem->fault));
+        cJSON *row = report(doctor, "drivers", drivers_place(), problem->message, fix_for(problem));
         json_add_string(row, "log", problem->log ? problem->log : "");
     }
     size_t count = discovery->devices.count;
@@ -77,35 +77,12 @@ static void check_drivers(Doctor *doctor, const Discovery *discovery)
     free(found);
 }
 
-static bool run_test_kernel(const Doctor *doctor, const Device *device, Task *task,
-                            TrialResult *result, Error *error)
-{
-    Layer layer;
-    if (!spec_parse(TEST_LAYER, &layer, error))
-        return false;
-    Choice choice = selector_choose(&(Selector){doctor->catalog, device}, &layer);
-    if (!choice.kernel)
-        return error_set(error, ERROR_DEVICE, "no kernel can take '%s'", TEST_LAYER);
-    Plan plan;
-    if (!plan_make(choice.kernel, &choice.layer, device, &choice.config, &plan, error))
-        return false;
-    Trial trial = {&plan, &choice.layer, NULL, {.samples = 1}, DEFAULT_TIMEOUT_SECONDS, {task}};
-    Problem *problem = problem_new(&layer, PROBLEM_DEFAULT_SEED, &trial.wait, error);
-    trial.problem = problem;
-    Worker *worker = worker_new(device, 1);
-    bool ok = problem && trial_run(worker, &trial, result, error);
-    worker_free(worker);
-    problem_free(problem);
-    plan_free(&plan);
-    return ok;
-}
-
 static void check_device(Doctor *doctor, const Device *device, Task *task)
 {
     task_report(task, -1, -1, "testing %s", device->name);
     TrialResult result = {0};
     Error error;
-    if (!run_test_kernel(doctor, device, task, &result, &error))
+    if (!default_device_test(device, true, &(Wait){task}, &result, &error))
         report(doctor, "device", device->name, error.message,
                "Check that no other program holds the device exclusively or fills its memory; a "
                "driver that was just updated may need a restart of the machine");
@@ -113,11 +90,15 @@ static void check_device(Doctor *doctor, const Device *device, Task *task)
         report(doctor, "device", device->name, "a test convolution was built, verified and timed",
                NULL);
     else
-        json_add_string(report(doctor, "device", device->name, result.reason,
-                               "Check that the driver's cache under ~/.cache and the temporary "
-                               "folder can be written, and for PoCL that the linker ld is on the "
-                               "PATH. Otherwise update or reinstall the driver"),
-                        "log", result.log);
+        json_add_string(
+            report(doctor, "device", device->name, result.reason,
+                   device_is_outdated(device)
+                       ? "It has only OpenCL 1.1, and the built-in kernels need 1.2, so it is not "
+                         "the default while there is another. " DRIVERS_AMD_ADVICE
+                       : "Check that the driver's cache under ~/.cache and the temporary "
+                         "folder can be written, and for PoCL that the linker ld is on the "
+                         "PATH. Otherwise update or reinstall the driver"),
+            "log", result.log);
     trial_result_free(&result);
 }
 
@@ -161,7 +142,6 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 static void release(void *state)
 {
     Doctor *doctor = state;
-    catalog_free(doctor->catalog);
     cJSON_Delete(doctor->checks);
     free(doctor);
 }
@@ -169,12 +149,9 @@ static void release(void *state)
 bool doctor_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     static const JobType doctor_job = {examine, finish, release, .uses_device = true};
-    (void)workspace, (void)invocation;
-    Catalog *catalog = catalog_load(CATALOG_BUILTIN, NULL, error);
-    if (!catalog)
-        return false;
+    (void)workspace, (void)invocation, (void)error;
     Doctor *doctor = xmalloc(sizeof *doctor);
-    *doctor = (Doctor){catalog, cJSON_CreateArray()};
+    *doctor = (Doctor){cJSON_CreateArray()};
     outcome->job = job_new(&doctor_job, doctor);
     return true;
 }

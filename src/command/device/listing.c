@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "command/device/default.h"
 #include "device/drivers.h"
 
 #include <signal.h>
@@ -51,27 +52,33 @@ bool listing_fail_empty(const DriverProblems *problems, Error *error)
     return false;
 }
 
-// The main loop can't see Ctrl-C while this blocks it. The signal is held back and watched for
-// here, and reaches its handler afterwards.
-static bool discover_until_signal(Discovery *discovery, Error *error)
+// The main loop can't see Ctrl-C while a wait blocks it. The signal is held back and watched for
+// by the wait, and reaches its handler afterwards.
+static Wait hold_signals(sigset_t *previous)
 {
-    sigset_t watched, previous;
+    sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGINT);
     sigaddset(&watched, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &watched, &previous);
-    Wait wait = {.abort_descriptor = signalfd(-1, &watched, SFD_CLOEXEC)};
-    bool ok = discovery_run(discovery, &wait, error);
-    close(wait.abort_descriptor);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return ok;
+    pthread_sigmask(SIG_BLOCK, &watched, previous);
+    return (Wait){.abort_descriptor = signalfd(-1, &watched, SFD_CLOEXEC)};
+}
+
+static void release_signals(const Wait *wait, const sigset_t *previous)
+{
+    close(wait->abort_descriptor);
+    pthread_sigmask(SIG_SETMASK, previous, NULL);
 }
 
 static bool require_devices(Workspace *workspace, Error *error)
 {
     if (!workspace->devices_listed) {
         Discovery discovery;
-        if (!discover_until_signal(&discovery, error)) {
+        sigset_t previous;
+        Wait wait = hold_signals(&previous);
+        bool ok = discovery_run(&discovery, &wait, error);
+        release_signals(&wait, &previous);
+        if (!ok) {
             discovery_free(&discovery);
             return false;
         }
@@ -180,10 +187,11 @@ static const Device *default_device(Workspace *workspace, Error *error)
 {
     if (!require_devices(workspace, error))
         return NULL;
-    vector_each (device, &workspace->devices)
-        if ((*device)->type == DEVICE_GPU && !(*device)->profile_path)
-            return *device;
-    return workspace->devices.items[0];
+    sigset_t previous;
+    Wait wait = hold_signals(&previous);
+    const Device *device = default_device_choose(&workspace->devices, &wait, error);
+    release_signals(&wait, &previous);
+    return device;
 }
 
 const Device *workspace_device(Workspace *workspace, Error *error)

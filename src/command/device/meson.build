@@ -1,5 +1,6 @@
 command_sources += files(
   'commands.c',
+  'default.c',
   'doctor.c',
   'listing.c',
 )

@@ -1,11 +1,12 @@
 // The worker process: it answers requests until its parent stops sending them.
 #include "exec/worker.h"
 
-#include "base/parallel.h"
+#include "base/number.h"
 #include "exec/serve/requests.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -36,6 +37,30 @@ static int take_socket(void)
     return freopen("/dev/null", "r", stdin) ? socket : -1;
 }
 
+// One for each core, unless a variable of PoCL 3, or its later name, says otherwise.
+static long count_pocl_threads(void)
+{
+    static const char *const names[] = {"POCL_MAX_PTHREAD_COUNT", "POCL_PTHREAD_MIN_THREADS",
+                                        "POCL_CPU_MAX_CU_COUNT", "POCL_CPU_MIN_CU_COUNT"};
+    long threads = sysconf(_SC_NPROCESSORS_ONLN);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        threads = max_i64(threads, value ? strtol(value, NULL, 10) : 0);
+    }
+    return threads;
+}
+
+// Left to Linux, two of PoCL's threads often share a core, which doubles a time at random. But PoCL
+// pins thread N to core N, and aborts if there is no such core or it isn't ours.
+static void choose_pocl_affinity(void)
+{
+    cpu_set_t cores;
+    bool can_pin = sched_getaffinity(0, sizeof cores, &cores) == 0;
+    for (long core = count_pocl_threads(); can_pin && core--;)
+        can_pin = core < CPU_SETSIZE && CPU_ISSET(core, &cores);
+    setenv("POCL_AFFINITY", can_pin ? "1" : "0", !can_pin);
+}
+
 int worker_main(int argc, char **argv)
 {
     (void)argv;
@@ -45,10 +70,7 @@ int worker_main(int argc, char **argv)
     // Otherwise it is listed as "exe", and each crashing kernel leaves a core file.
     prctl(PR_SET_NAME, program_invocation_short_name);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    // Left to Linux, two of PoCL's threads often share a core, which doubles a time at random. PoCL
-    // pins thread N to core N, so that helps only where every core is ours.
-    if ((long)parallel_cores() == sysconf(_SC_NPROCESSORS_ONLN))
-        setenv("POCL_AFFINITY", "1", false);
+    choose_pocl_affinity();
     Session session = {0};
     while (serve_request(&session, socket))
         continue;

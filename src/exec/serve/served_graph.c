@@ -1,6 +1,7 @@
 #include "exec/serve/served_graph.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "exec/serve/timing.h"
 #include "exec/wire.h"
@@ -15,6 +16,7 @@ typedef struct {
 
 typedef struct ServedGraph {
     VECTOR(cl_mem) buffers;
+    size_t bytes; // of the buffers
     VECTOR(ServedLayer) layers;
     cl_command_queue plain_queue; // without profiling, which makes every launch dearer
 } ServedGraph;
@@ -56,6 +58,13 @@ bool served_graph_add_buffer(Session *session, const Message *request, Message *
 {
     (void)answer;
     size_t bytes = (size_t)round_up(json_integer(request->body, "bytes"), sizeof(cl_int));
+    // A CPU's driver refuses nothing, and Linux would kill whichever process is largest.
+    size_t total = graph_of(session)->bytes += bytes;
+    if (session->device->type == DEVICE_CPU && total > host_memory_bytes())
+        return error_set(
+            error, ERROR_DEVICE,
+            "the model's buffers take more than the %zu MiB of memory that are allowed",
+            host_memory_bytes() / MEBIBYTE);
     cl_int status;
     cl_mem buffer = cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
     if (status == CL_SUCCESS) {

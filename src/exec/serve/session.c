@@ -85,7 +85,7 @@ bool session_open(Session *session, const Message *request, Message *answer, Err
         return false;
     }
     session->memory_budget = (size_t)json_integer(request->body, "memory_budget");
-    session->coarse_clock = query_clock_step_us(session->id) > COARSEST_CLOCK_US;
+    session->clock.broken = query_clock_step_us(session->id) > COARSEST_CLOCK_US;
     // Both ends must choose the same way of launching and timing.
     session->device->type = json_bool(request->body, "cpu") ? DEVICE_CPU : DEVICE_OTHER;
     json_add_owned(answer->body, "hardware", query_hardware_name(session->id, session->device));
@@ -111,7 +111,7 @@ bool session_finish(Session *session, cl_event last, Error *error)
 cl_int session_fill(Session *session, cl_mem memory, size_t offset, size_t bytes, uint8_t byte)
 {
     // clEnqueueFillBuffer came with 1.2, and Oclgrind takes what it wrote for uninitialised.
-    if (query_version(session->device) < 12 || device_is_simulated(session->device)) {
+    if (device_opencl_version(session->device) < 12 || device_is_simulated(session->device)) {
         void *content = memset(xmalloc(bytes), byte, bytes);
         cl_int status = cl.EnqueueWriteBuffer(session->queue, memory, CL_TRUE, offset, bytes,
                                               content, 0, NULL, NULL);

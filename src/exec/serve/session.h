@@ -3,6 +3,7 @@
 
 #include "device/query.h"
 #include "exec/message.h"
+#include "exec/serve/clock_check.h"
 
 typedef struct {
     Device *device;
@@ -10,8 +11,8 @@ typedef struct {
     cl_context context;
     cl_command_queue queue; // in order, with profiling
     size_t memory_budget;   // for the buffers that it keeps
-    bool coarse_clock;      // too coarse to time a batch of launches
-    bool aborted;           // a command ended abnormally
+    ClockCheck clock;
+    bool aborted; // a command ended abnormally
 
     struct Programs *programs;
     struct Buffers *buffers;

@@ -13,8 +13,8 @@ static CallStatus ask(Process *process, const char *handler, double seconds)
 {
     Message request = message_request(handler), answer = {.descriptor = -1};
     Text output = {0};
-    process_send(process, &request);
-    CallStatus status = process_await(process, seconds, &(Wait){0}, &answer, &output, &error);
+    CallStatus status =
+        process_call(process, &request, seconds, &(Wait){0}, &answer, &output, &error);
     if (status == CALL_ANSWERED)
         assert_contains(json_string(answer.body, "error"), handler);
     text_free(&output);

@@ -207,7 +207,7 @@ START_TEST(a_layer_without_a_reference_is_refused)
 {
     Layer huge = layer_from("activation in=1024x1024x1024x1024");
     ck_assert(!problem_new(&huge, 1, &(Wait){0}, &error));
-    assert_contains(error.message, "more than half of this machine's");
+    assert_contains(error.message, "more than half of the");
     Layer shifted = layer_from("conv in=1x1x1x1 out=1 k=1 type=u8 zero_points=weights_zp");
     ck_assert(!problem_new(&shifted, 1, &(Wait){0}, &error));
     assert_contains(error.message, "explained but not run");

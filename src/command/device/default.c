@@ -1,0 +1,83 @@
+#include "command/device/default.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "layer/spec.h"
+#include "select/selector.h"
+
+#include <inttypes.h>
+
+#define TEST_LAYER "conv in=1x16x8x8 out=16 k=3 pad=1 act=relu"
+
+static bool try_choice(const Choice *choice, const Device *device, bool runs, const Wait *wait,
+                       TrialResult *result, Error *error)
+{
+    Plan plan;
+    if (!plan_make(choice->kernel, &choice->layer, device, &choice->config, &plan, error))
+        return false;
+    Problem *problem = runs ? problem_new(&choice->layer, PROBLEM_DEFAULT_SEED, wait, error) : NULL;
+    Trial trial = {&plan, &choice->layer, problem, {.samples = 3}, DEFAULT_TIMEOUT_SECONDS, *wait};
+    Worker *worker = worker_new(device, 1);
+    bool ok = runs ? problem && trial_run(worker, &trial, result, error)
+                   : trial_build(worker, &trial, result, error);
+    worker_free(worker);
+    problem_free(problem);
+    plan_free(&plan);
+    return ok;
+}
+
+bool default_device_test(const Device *device, bool runs, const Wait *wait, TrialResult *result,
+                         Error *error)
+{
+    Layer layer;
+    // Without the user's kernels, whose faults are not the machine's.
+    Catalog *catalog =
+        spec_parse(TEST_LAYER, &layer, error) ? catalog_load(CATALOG_BUILTIN, NULL, error) : NULL;
+    if (!catalog)
+        return false;
+    Choice choice = selector_choose(&(Selector){catalog, device}, &layer);
+    bool ok = choice.kernel ? try_choice(&choice, device, runs, wait, result, error)
+                            : error_set(error, ERROR_DEVICE, "no kernel can take '%s'", TEST_LAYER);
+    catalog_free(catalog);
+    return ok;
+}
+
+// Only a success is remembered: a driver may be mended, and a passing fault of one that has worked
+// must not move the user to another device and its cache. Nor does a device that is merely busy.
+static bool find_if_builds(const Device *device, const Wait *wait, bool *builds, Error *error)
+{
+    uint64_t hash = hash_string(hash_string(HASH_START, device->name), device->driver);
+    char *folder = file_data_path("tested-devices");
+    char *path = xasprintf("%s/%016" PRIx64, folder, hash);
+    TrialResult result = {0};
+    Error ignored;
+    bool is_known = file_exists(path);
+    bool is_tested = !is_known && default_device_test(device, false, wait, &result, &ignored);
+    *builds = !is_tested || result.status == TRIAL_OK;
+    if (is_tested && *builds && file_make_folders(folder, &ignored))
+        file_write_atomic(path, "", 0, &ignored);
+    trial_result_free(&result);
+    free(path);
+    free(folder);
+    return wait_continue(wait, error);
+}
+
+const Device *default_device_choose(const DeviceList *devices, const Wait *wait, Error *error)
+{
+    VECTOR(const Device *) candidates = {0};
+    for (int gpus = true; gpus >= false; gpus--)
+        vector_each (device, devices)
+            if (!(*device)->profile_path && ((*device)->type == DEVICE_GPU) == gpus &&
+                !device_is_outdated(*device))
+                vector_push(&candidates, *device);
+    // The last has no rival, and so needs no test.
+    size_t chosen = 0;
+    bool ok = true, builds = false;
+    while (ok && !builds && chosen + 1 < candidates.count) {
+        ok = find_if_builds(candidates.items[chosen], wait, &builds, error);
+        chosen += !builds;
+    }
+    const Device *device = candidates.count ? candidates.items[chosen] : devices->items[0];
+    vector_free(&candidates);
+    return ok ? device : NULL;
+}
