@@ -1,7 +1,7 @@
 tune_sources = files(
   'audit.c',
   'board.c',
-  'bounded_reference.c',
+  'bounded.c',
   'candidate.c',
   'choice_check.c',
   'contest.c',

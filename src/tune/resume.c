@@ -115,6 +115,21 @@ static void add_places(Resumption *resumption, Subject *subject)
     }
 }
 
+static void hand_over(const Resumption *resumption)
+{
+    // A comparison that passed is timed anew.
+    vector_each (recalled, &resumption->trials)
+        if (recalled->attempt.status == TRIAL_OK &&
+            subject_arm(recalled->subject, &recalled->attempt.candidate))
+            standings_add(recalled->subject, recalled->attempt);
+    vector_each (recalled, &resumption->trials)
+        if (recalled->attempt.status != TRIAL_OK)
+            retry_resume(recalled->subject, recalled->attempt, recalled->failure,
+                         recalled->passed_before);
+    vector_each (place, &resumption->places)
+        untuned_admit(place->subject);
+}
+
 bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneRequest *request,
                          Task *task, Error *error)
 {
@@ -128,18 +143,12 @@ bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneR
     vector_each (note, &notes)
         task_note(task, "%s", *note);
     strings_free(&notes);
-    // A comparison that passed is timed anew.
-    vector_each (recalled, &resumption.trials)
-        if (recalled->attempt.status == TRIAL_OK &&
-            subject_arm(recalled->subject, &recalled->attempt.candidate))
-            standings_add(recalled->subject, recalled->attempt);
-    vector_each (recalled, &resumption.trials)
-        if (recalled->attempt.status != TRIAL_OK)
-            retry_resume(recalled->subject, recalled->attempt, recalled->failure,
-                         recalled->passed_before);
-    vector_each (subject, subjects)
-        if ((*subject)->site == site && subject_is_open(*subject))
-            untuned_admit(*subject);
+    // A line that wasn't read may belie any that was.
+    if (ok)
+        hand_over(&resumption);
+    else
+        vector_each (recalled, &resumption.trials)
+            attempt_free(&recalled->attempt);
     vector_free(&resumption.places);
     vector_free(&resumption.trials);
     map_free(&resumption.place_positions);

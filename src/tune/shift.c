@@ -1,13 +1,14 @@
 #include "tune/shift.h"
 
 #include "base/clock.h"
-#include "tune/bounded_reference.h"
+#include "tune/bounded.h"
 #include "tune/retry.h"
 #include "tune/schedule.h"
 #include "tune/standings.h"
 #include "tune/underway.h"
 #include "tune/untuned.h"
 
+#include <math.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -51,6 +52,19 @@ static void drop_references(Run *run)
     }
 }
 
+typedef struct {
+    const Layer *layer;
+    Problem *problem;
+    Error error;
+} Computation;
+
+static void compute(Task *task, void *context)
+{
+    Computation *computation = context;
+    computation->problem =
+        problem_new(computation->layer, PROBLEM_DEFAULT_SEED, &(Wait){task}, &computation->error);
+}
+
 // Each of these is called with the mutex held, and lets go of it while it works. They return false
 // when the device is lost.
 
@@ -60,13 +74,13 @@ static bool compute_reference(Shift *shift, Subject *subject)
     subject->computing_reference = true;
     drop_references(run);
     pthread_mutex_unlock(&run->mutex);
-    Error error;
-    Problem *problem = bounded_reference_new(&subject->layer->layer, &shift->rig.wait, &error);
+    Computation computation = {&subject->layer->layer};
+    bounded_call(compute, &computation, &shift->rig.wait, INFINITY);
     pthread_mutex_lock(&run->mutex);
     subject->computing_reference = false;
-    subject->reference = problem;
-    if (!problem && error.code != ERROR_INTERRUPTED)
-        subject_close(subject, BOARD_FAILED, "%s", error.message);
+    subject->reference = computation.problem;
+    if (!computation.problem && computation.error.code != ERROR_INTERRUPTED)
+        subject_close(subject, BOARD_FAILED, "%s", computation.error.message);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "tune/tuner.h"
 
 #include "base/clock.h"
+#include "tune/bounded.h"
 #include "tune/crew.h"
 #include "tune/portrait.h"
 #include "tune/publish.h"
@@ -47,15 +48,18 @@ static void introduce_subjects(Run *run)
             subject_find_relatives(*subject, &run->subjects);
 }
 
-static bool open_journals(Run *run, Error *error)
+static void open_journals(Task *task, void *context)
 {
+    Run *run = context;
+    Error *error = &run->error;
     bool ok = true;
     vector_each (site, &run->request->sites)
-        ok = ok && underway_settle(site->journal_path, run->task, error) &&
-             resume_from_journal(&run->subjects, site, run->request, run->task, error) &&
+        ok = ok && underway_settle(site->journal_path, task, error) &&
+             resume_from_journal(&run->subjects, site, run->request, task, error) &&
              journal_prepare(site->journal_path, error);
-    // A cancelled run starts no trial, and still reports.
-    return ok || error->code == ERROR_INTERRUPTED;
+    // A run that is cancelled or out of time starts no trial, and still reports.
+    run->failed = !ok && error->code != ERROR_INTERRUPTED;
+    run->stopping = !ok;
 }
 
 static bool deserves_grace(const Run *run)
@@ -141,7 +145,7 @@ bool tuner_run(const TuneRequest *request, Task *task, TuningBoard *board, cJSON
         .budget_seconds = request->budget_seconds,
     };
     prepare_subjects(&run);
-    run.failed = !open_journals(&run, &run.error);
+    bounded_call(open_journals, &run, &(Wait){task}, run_seconds_left(&run));
     if (!run.failed) {
         introduce_subjects(&run);
         publish_exchange(&run, board);

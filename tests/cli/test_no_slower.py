@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from caches import record
 from networks import Onnx, windows
 from tuning import LAYER, OTHER_LAYERS, THREE_POINTS, copy_toy, edit, journal, records, toy
 
@@ -83,21 +84,26 @@ def test_status_and_cache_agree_on_the_winner_and_its_time(ts):
 
 
 def test_a_model_whose_reorders_change_is_tuned_and_its_total_has_them(ts):
-    """The pools' entries make other layouts cheaper, so the final plan has other reorders."""
+    """False times put the first pool in byxf, until tuning corrects them and the plan changes."""
     net = Onnx()
     y = net.input(1, 4, 4, 4)
     for _ in range(2):
         pooled = windows(y.array, 2, 1, (0,) * 4, 0).max((4, 5))
         y = net.node("MaxPool", [y], pooled, kernel_shape=[2, 2])
     options = ("--open", net.save(ts.folder, y), "--cache", "c.json")
-    units = ts.json("device")["compute_units"]
-    first = ts.json(*options, "layers")["layers"][0]["spec"].replace("any", "byxf")
-    script = f"""layer set 2 layout=b_fs_yx_fsv16
-        cache set --units {units} '{first}' pool_vector -1
-        cache pin --units {units} '{first}'; tune all --trials 1 --budget 10m"""
+    device, listing = ts.objects(*options, "-c", "device; layers")
+    entries = {}
+    for layout, time_us in dict(bfyx=1e6, byxf=1e-3, b_fs_yx_fsv16=1e6).items():
+        variant = ts.json("key", listing["layers"][0]["spec"].replace("any", layout))
+        entry = record(device["name"], "pool_vector", time_us, variant["layer"], config={})
+        entry |= dict(index=0, driver="an older one")
+        entries[variant["key"]] = ["pool_vector", 0, {"tunescope": 1, "records": [entry]}]
+    cache = {"version_2": {device["compute_units"]: {"POOLING": entries}}}
+    (ts.folder / "c.json").write_text(json.dumps(cache))
+    script = "layer set 2 layout=b_fs_yx_fsv16; tune all --trials 1 --budget 10m"
     report = ts.json(*options, "-c", script)
-    rows = [row for row in report["layers"] if row["default_time_us"]]
-    assert sum(row["layer"].startswith("reorder") for row in rows) == 3
+    rows = report["layers"]
+    assert [row["layer"].split()[0] for row in rows[:3]] == ["pool", "pool", "reorder"]
     for figure in ("default_time_us", "time_us"):
         total = sum(row["count"] * row[figure] for row in rows)
         assert report["devices"][0][figure] == pytest.approx(total, rel=1e-4)

@@ -111,23 +111,14 @@ static bool was_ended(const cJSON *report)
     return strcmp(ending, "interrupted") == 0 || strcmp(ending, "stopped") == 0;
 }
 
-static bool choose(void *selector, Choice *choices, size_t count, Error *error)
-{
-    (void)error;
-    for (size_t i = 0; i < count; i++)
-        choices[i] = selector_choose(selector, &choices[i].layer);
-    return true;
-}
-
 // From the plan that no cache has a say in, so that `before` is the same in every run.
 static bool find_openings(const Planning *planning, TuneRequest *request, Task *task, Error *error)
 {
     Selector plain = {request->catalog, planning->device, &request->forced, &request->denied};
     Schedule schedule = {0};
     task_report(task, -1, -1, "choosing layouts");
-    bool ok = schedule_make(&(ScheduleRequest){planning->network, planning->device,
-                                               &planning->overrides, choose, &plain},
-                            &schedule, error);
+    bool ok =
+        schedule_select(planning->network, &planning->overrides, &plain, task, &schedule, error);
     vector_each (placement, &schedule.placements)
         if (placement->step)
             layer_list_add(&request->openings, placement->name, &placement->variant);
