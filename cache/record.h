@@ -14,7 +14,7 @@ typedef struct {
     const char *fingerprint;
     double time_us, spread_us;
     bool pinned;
-    // The defaults, each "KERNEL VARIANT", that were timed beside it and were no faster. May be
+    // The defaults, each "KERNEL VARIANT", that it beat by far in a contest. May be
     // NULL.
     const cJSON *compared;
 } CacheRecord;

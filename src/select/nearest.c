@@ -9,7 +9,7 @@
 #include <string.h>
 
 // What is fast on one shape says little about one that is more doublings away than this.
-#define LARGEST_DISTANCE 4.0
+#define LARGEST_DISTANCE 3.0
 
 enum { SIZE_COUNT = AXIS_COUNT + 1, MOST_DONORS_TRIED = 16 };
 
@@ -29,7 +29,7 @@ typedef struct {
     size_t donor;
 } Member;
 
-// The donors of one structure that were compared with one default, by the sum of their shapes.
+// The donors of one structure that beat one default, by the sum of their shapes.
 typedef VECTOR(Member) Group;
 
 struct Neighbours {
@@ -223,32 +223,12 @@ static bool borrow(const Selector *selector, const Donor *donor, const Layer *va
     return fits;
 }
 
-static Choice default_choice(const Selector *selector, const Variants *variants)
-{
-    Choice choice = {0};
-    int best = 0;
-    vector_each (kernel, &selector->catalog->kernels)
-        for (const Layer *each = variants->items; each < variants->items + variants->count;
-             each++) {
-            int priority = verdict_priority(*kernel, each, selector->device, NULL);
-            if (priority && (!best || priority < best) &&
-                selector_allows(selector, *kernel, each)) {
-                best = priority;
-                choice = (Choice){*kernel, *each};
-            }
-        }
-    return choice;
-}
-
 const char *nearest_choose(const Selector *selector, const Variants *variants, Choice *choice)
 {
     const Neighbours *neighbours = selector->neighbours;
-    Choice usual = neighbours->donors.count ? default_choice(selector, variants) : (Choice){0};
-    if (!usual.kernel)
-        return NULL;
-    char *name = nearest_default_name(usual.kernel, &usual.layer);
-    char *key = group_key(&usual.layer, name);
-    Matches matches = {shape_of(&usual.layer)};
+    char *name = nearest_default_name(choice->kernel, &choice->layer);
+    char *key = group_key(&choice->layer, name);
+    Matches matches = {shape_of(&choice->layer)};
     size_t position;
     if (map_get(&neighbours->group_positions, key, &position))
         find_nearest(neighbours, &neighbours->groups.items[position], &matches);

@@ -1,9 +1,13 @@
 // Borrowing the configuration of the most similar layer that is tuned. Only a record that was timed
-// beside the borrower's own default, and was no slower, may take that default's place.
+// beside the borrower's own default, and was much faster, may take that default's place.
 #pragma once
 
 #include "layer/variants.h"
 #include "select/selector.h"
+
+// A configuration that fits one shape loses up to a tenth for each doubling away from it, so a
+// smaller gain could turn into a loss.
+#define NEAREST_LEAST_GAIN 1.5
 
 typedef struct Neighbours Neighbours;
 
@@ -14,5 +18,6 @@ void neighbours_free(Neighbours *neighbours);
 
 // How a record's `compared` names the choice by priority on a variant. The caller frees it.
 char *nearest_default_name(const Kernel *kernel, const Layer *variant);
-// Returns the spec of the layer borrowed from, which the neighbours own, or NULL.
+// Replaces `choice`, which is the choice by priority. Returns the spec of the layer borrowed from,
+// which the neighbours own, or NULL.
 const char *nearest_choose(const Selector *selector, const Variants *variants, Choice *choice);

@@ -59,6 +59,9 @@ static char *choose_unforced(const Selector *selector, const Variants *variants,
         return xstrdup("the cache has an entry for this layer");
     if (cached_choose(selector, SOURCE_OFFLINE, variants, selection))
         return xstrdup("the offline cache shipped for this device has an entry for this layer");
+    int priority = choose_by_priority(selector, variants, &selection->choice);
+    if (!priority)
+        return NULL;
     // Where the layer has an entry of its own that fails, borrowing would only hide that.
     const char *lender = selector->neighbours && !selection->entries.count
                              ? nearest_choose(selector, variants, &selection->choice)
@@ -66,9 +69,6 @@ static char *choose_unforced(const Selector *selector, const Variants *variants,
     if (lender)
         return xasprintf("the layer isn't tuned, so it borrows from the nearest that is: %s",
                          lender);
-    int priority = choose_by_priority(selector, variants, &selection->choice);
-    if (!priority)
-        return NULL;
     return xasprintf(
         "no cache entry applies, and it has the best priority (%s) of the usable kernels",
         priority_name(priority));

@@ -223,8 +223,8 @@ cJSON *untuned_compared(const Subject *subject, const Champion *champion)
     for (size_t i = 0; i < subject->variants->count; i++) {
         const Candidate *usual = &subject->variant_defaults[i];
         const Attempt *result = usual->kernel ? result_of(subject, usual) : NULL;
-        if (!result || result->status != TRIAL_OK || untuned_is_faster(result, champion) ||
-            candidate_equal(usual, &champion->candidate))
+        if (!result || !result->confirmed || !champion->confirmed ||
+            result->time_us < NEAREST_LEAST_GAIN * champion->time_us)
             continue;
         char *name = nearest_default_name(usual->kernel, usual->layer);
         cJSON_AddItemToArray(compared, cJSON_CreateString(name));

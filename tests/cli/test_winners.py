@@ -81,6 +81,7 @@ def test_a_pinned_record_stays_unless_told(ts):
 
 
 def test_another_programs_kernel_stays_unless_told(ts):
+    ts.run(*toy("tune", OTHER_LAYERS[0], "--trials", 1))
     key = ts.json("explain", LAYER)["key"]
     units = ts.json("device")["compute_units"]
     ts.run(*toy("cache", "set", "--units", units, key, "fully_connected_gpu_bf_io_gemm", 0))
@@ -89,7 +90,7 @@ def test_another_programs_kernel_stays_unless_told(ts):
     assert layer["entry"] == "refused" and "bf_io_gemm" in layer["refusal"]
     assert (ts.folder / "c.json").read_bytes() == before
     ts.run(*toy("tune", LAYER, *only(1), "--overwrite"))
-    assert records(ts)[0]["kernel"] == "toy"
+    assert [record["kernel"] for record in records(ts)] == ["toy", "toy"]
 
 
 def test_stale_redoes_only_what_changed(ts):

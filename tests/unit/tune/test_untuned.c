@@ -139,8 +139,26 @@ START_TEST(before_is_absent_when_the_default_fails)
 }
 END_TEST
 
+START_TEST(only_a_large_gain_that_the_final_confirms_is_lent)
+{
+    static const double winners_us[] = {21, 19};
+    Subject *subject = start_run(1, "fc_gemv", 2);
+    run_trial(30);
+    run_trial(winners_us[_i]);
+    cJSON *early = untuned_compared(subject, standings_leader(subject));
+    hold_contest(&(Candidate){0});
+    char *late = json_finish(untuned_compared(subject, standings_leader(subject)));
+    ck_assert_int_eq(cJSON_GetArraySize(early), 0);
+    ck_assert_str_eq(late, _i ? "[\"fc_gemv bf\"]" : "[]");
+    free(late);
+    cJSON_Delete(early);
+    end_run();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, no_run_makes_a_layer_or_one_of_its_variants_slower);
+    tcase_add_loop_test(tests, only_a_large_gain_that_the_final_confirms_is_lent, 0, 2);
     tcase_add_test(tests, before_is_absent_when_the_default_fails);
 }
