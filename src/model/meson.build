@@ -4,6 +4,7 @@ model_sources = files(
   'compare.c',
   'fold.c',
   'fusion.c',
+  'fusion_scale.c',
   'graph.c',
   'inference.c',
   'layers_file.c',

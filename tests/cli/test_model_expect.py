@@ -91,6 +91,14 @@ def test_an_empty_mask_matches(ts, shared):
     assert run_case(ts, shared, "near-zero")["matches"]
 
 
+def test_a_detectors_scores_are_not_judged_by_its_boxes(ts, runner, shared):
+    (got,) = runner.run(shared / "cases" / "reorder-crash" / "model.onnx", [])
+    wanted = got + f32(0.3) * (np.arange(84) >= 4)[:, None]
+    for kind in "f32", "f16":
+        mismatch = compare(ts, got, wanted, kind=kind)["outputs"][0]["mismatch"]
+        assert mismatch.endswith("160000 of 168000 are too far off")
+
+
 def test_the_layers_after_an_embedding_are_timed(ts, shared):
     run = run_case(ts, shared, "host-folding")
     assert run["matches"] and [layer["name"] for layer in run["layers"]] == ["add", "square", "fc"]
