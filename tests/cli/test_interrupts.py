@@ -50,6 +50,17 @@ def test_opening_a_file_is_given_up(ts, number, name):
         interrupt(process, number)
 
 
+@pytest.mark.parametrize("command", ["stats", "list", "lint", "open"])
+def test_reading_a_cache_is_given_up_in_the_shell(ts, command):
+    meet_reader = silent_pipe(ts, "pipe.json")
+    process = ts.start("--json", "--shell", stdin=-1)
+    print(f"cache {command} pipe.json", file=process.stdin, flush=True)
+    with meet_reader():
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.stdout.readline())["error"]["code"] == "interrupted"
+        assert json.loads(process.communicate("jobs\n", timeout=120)[0]) == {"jobs": []}
+
+
 def test_a_command_that_holds_the_main_thread_is_given_up(ts):
     meet_reader = silent_pipe(ts, "pipe.json")
     process = ts.start("--json", "device", "pipe.json")

@@ -2,9 +2,10 @@
 
 import re
 
+import pytest
 from networks import Onnx
 from paths import FIXTURES
-from plans import mobile_network, write_profile, write_records
+from plans import microseconds, mobile_network, write_profile, write_records
 
 GPU = FIXTURES / "profiles" / "gpu.json"
 
@@ -70,3 +71,21 @@ def test_a_measured_time_leaves_with_its_kernel_or_configuration(ts, terminal):
     terminal.command("allow all; force fc_ref")
     screen = terminal.wait("chosen: forced", row("toy", "usable"))
     assert not re.search(r"toy +usable.* [µm]s", screen)
+
+
+def test_a_key_times_one_configuration_and_gives_its_rate(ts, terminal):
+    (ts.folder / "net.layers").write_text("wide: fc in=1x512 out=512\n")
+    terminal.resize(160, 30)
+    terminal.start("--kernels", FIXTURES / "kernels" / "toy", "net.layers", until="Candidates for")
+    terminal.press("Enter")
+    terminal.filter("toy")
+    terminal.press("c")
+    terminal.wait("Configurations of toy")
+    terminal.press("g", "b")
+    said = re.compile(r"([\d.]+ [µm]s), ([\d.]+) GFLOP/s")
+    time, rate = said.search(terminal.wait(said)).groups()
+    wanted = 2 * 512 * 512 / microseconds(time) / 1e3
+    assert float(rate) == pytest.approx(wanted, abs=0.051 + 0.006 * wanted)
+    assert len(re.findall(r"│.*[µm]s ", terminal.wait(row("▸", "0", time)))) == 1
+    terminal.press("q")
+    terminal.wait("Candidates for", without="in all")

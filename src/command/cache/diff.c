@@ -30,7 +30,7 @@ static bool work_diff(Inquiry *inquiry, Error *error)
 static bool run_diff(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_diff};
+    static const InquiryType type = {work_diff, .only_reads = true};
     unsigned needs = NEEDS_NAMES | NEEDS_JUDGE |
                      (invocation->arguments.count < 2 ? NEEDS_OPEN_CACHE : READS_ARGUMENTS);
     return inquiry_start(&type, needs, workspace, invocation, outcome, error);

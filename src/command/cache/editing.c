@@ -67,6 +67,9 @@ bool editing_commit_checked(const Editing *editing, Cache *edited, size_t change
     bool ok = invocation_has(editing->invocation, SIDE_EFFECTS) ||
               foreign_check_change(editing->cache, edited, &own, error) ||
               editing_refuse(draft_path(editing->draft), error);
+    // The edit held the main thread, so this is the first chance to heed Ctrl-C.
+    if (ok && editing->workspace->interrupted && editing->workspace->interrupted())
+        ok = error_set(error, ERROR_INTERRUPTED, "interrupted");
     strings_free(&own);
     if (ok)
         editing_commit(editing, edited, changed, done);

@@ -62,7 +62,7 @@ static void release_draft(void *draft)
 static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_open, finish_open, release_draft};
+    static const InquiryType type = {work_open, finish_open, release_draft, .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
     if (!path && !workspace->caches->named && !workspace_device(workspace, error))
         return false;
@@ -159,10 +159,10 @@ static bool run_reload(Workspace *workspace, const Invocation *invocation, Outco
     return true;
 }
 
-static bool run_repair(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                       Error *error)
+static bool work_repair(Inquiry *inquiry, Error *error)
 {
-    (void)workspace;
+    const Invocation *invocation = &inquiry->invocation;
+    Outcome *outcome = &inquiry->outcome;
     Output output;
     if (!output_open(&output, invocation, error))
         return false;
@@ -173,7 +173,8 @@ static bool run_repair(Workspace *workspace, const Invocation *invocation, Outco
                        ? repair_text(&text, path, &repair, error)
                        : NULL;
     text_free(&text);
-    bool ok = cache && output_write(&output, cache, cache, error);
+    bool ok =
+        cache && task_continue(inquiry->task, error) && output_write(&output, cache, cache, error);
     output_close(&output);
     json_add_string(outcome->data, "output", output.path);
     json_add_integer(outcome->data, "entries", cache ? (int64_t)cache_count(cache) : 0);
@@ -188,6 +189,13 @@ static bool run_repair(Workspace *workspace, const Invocation *invocation, Outco
     repair_free(&repair);
     cache_release(cache);
     return ok;
+}
+
+static bool run_repair(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    static const InquiryType type = {work_repair, .returns_number = true};
+    return inquiry_start(&type, 0, workspace, invocation, outcome, error);
 }
 
 // undo and redo.

@@ -39,8 +39,6 @@ static void release(void *state)
     free(inquiry);
 }
 
-static const JobType inquiry_job = {work, finish, release};
-
 static bool take_open_cache(Inquiry *inquiry, Workspace *workspace, Error *error)
 {
     const Draft *draft = drafts_for_reading(workspace, error);
@@ -67,6 +65,8 @@ Inquiry *inquiry_start(const InquiryType *type, unsigned needs, Workspace *works
 {
     Inquiry *inquiry = xcalloc(1, sizeof *inquiry);
     inquiry->type = type;
+    inquiry->job_type = (JobType){work, finish, release, .returns_number = type->returns_number,
+                                  .only_reads = type->only_reads};
     if ((needs & NEEDS_OPEN_CACHE && !take_open_cache(inquiry, workspace, error)) ||
         (needs & NEEDS_JUDGE && !judge_init(&inquiry->judge, workspace, error))) {
         release(inquiry);
@@ -82,7 +82,7 @@ Inquiry *inquiry_start(const InquiryType *type, unsigned needs, Workspace *works
     inquiry->outcome.data = cJSON_CreateObject();
     if (needs & READS_ARGUMENTS)
         note_unsaved_arguments(inquiry, workspace->caches);
-    outcome->job = job_new(&inquiry_job, inquiry);
+    outcome->job = job_new(&inquiry->job_type, inquiry);
     return inquiry;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/task.h"
 #include "command/cache/judge.h"
+#include "command/job.h"
 
 typedef struct Inquiry Inquiry;
 
@@ -20,10 +21,12 @@ typedef struct {
     bool (*finish)(Inquiry *inquiry, Workspace *workspace, Error *error);
     // Frees `product`. May be NULL.
     void (*release)(void *product);
+    bool returns_number, only_reads; // as in JobType
 } InquiryType;
 
 struct Inquiry {
     const InquiryType *type;
+    JobType job_type;
     Invocation invocation;
     Task *task;
     Outcome outcome;

@@ -100,7 +100,7 @@ static bool work_stats(Inquiry *inquiry, Error *error)
 static bool run_stats(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    static const InquiryType type = {work_stats};
+    static const InquiryType type = {work_stats, .only_reads = true};
     return inquiry_start_on_file(&type, 0, workspace, invocation, outcome, error);
 }
 
@@ -134,7 +134,7 @@ static bool work_list(Inquiry *inquiry, Error *error)
 static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_list};
+    static const InquiryType type = {work_list, .only_reads = true};
     return inquiry_start_on_file(&type, NEEDS_NAMES | NEEDS_JUDGE, workspace, invocation, outcome,
                                  error);
 }
@@ -187,7 +187,7 @@ static bool work_lint(Inquiry *inquiry, Error *error)
 static bool run_lint(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_lint};
+    static const InquiryType type = {work_lint, .only_reads = true};
     return inquiry_start_on_file(&type, NEEDS_NAMES | NEEDS_JUDGE, workspace, invocation, outcome,
                                  error);
 }

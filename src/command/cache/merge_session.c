@@ -41,7 +41,7 @@ static void release_session(void *session)
 static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_open, finish_open, release_session};
+    static const InquiryType type = {work_open, finish_open, release_session, .only_reads = true};
     const MergeSession *session = open_caches_merge(workspace);
     if (session && session->unsaved)
         return error_set(error, ERROR_USAGE,

@@ -2,6 +2,7 @@
 #include "cache/lookup.h"
 #include "cache/twins.h"
 #include "command/cache/editing.h"
+#include "command/cache/inquiry.h"
 #include "command/workspace.h"
 #include "layer/identity.h"
 
@@ -57,26 +58,17 @@ static size_t remove_empty_sections(const Editing *editing, Edit *edit)
     return count;
 }
 
-static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                      Error *error)
+static void prune(const Editing *editing, const CacheEntries *entries)
 {
-    if (!rows_have_filter(invocation))
-        return error_set(
-            error, ERROR_USAGE,
-            "cache prune needs a filter, such as --kernel GLOB; --key '*' removes everything");
-    Editing editing;
-    CacheEntries entries = {0};
-    if (!begin_on_file(&editing, workspace, invocation, outcome, error) ||
-        !rows_select(invocation, editing.cache, editing_describer(&editing), &entries, error))
-        return false;
-    bool by_section = names_sections(invocation);
-    Edit *edit = by_section ? edit_begin(editing.cache) : editing_edit(&editing);
-    size_t sections = by_section ? remove_empty_sections(&editing, edit) : 0;
-    vector_each (entry, &entries)
+    Outcome *outcome = editing->outcome;
+    bool by_section = names_sections(editing->invocation);
+    Edit *edit = by_section ? edit_begin(editing->cache) : editing_edit(editing);
+    size_t sections = by_section ? remove_empty_sections(editing, edit) : 0;
+    vector_each (entry, entries)
         edit_remove(edit, *entry);
     Cache *pruned = edit_finish(edit);
     size_t uncovered = 0;
-    vector_each (entry, &entries)
+    vector_each (entry, entries)
         uncovered += !(*entry)->shadowed_by && (*entry)->next_duplicate &&
                      cache_find(pruned, cache_address(*entry));
     if (uncovered)
@@ -84,8 +76,56 @@ static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcom
             outcome,
             "Shadowed duplicates take the place of %zu of them; `cache dedupe` first avoids that.",
             uncovered);
-    outcome->status = entries.count || sections ? STATUS_OK : STATUS_NO;
-    editing_commit(&editing, pruned, entries.count, "removed");
+    outcome->status = entries->count || sections ? STATUS_OK : STATUS_NO;
+    editing_commit(editing, pruned, entries->count, "removed");
+}
+
+static bool select_for_pruning(Inquiry *inquiry, Error *error)
+{
+    inquiry->product = xcalloc(1, sizeof(CacheEntries));
+    return rows_select(&inquiry->invocation, inquiry->open,
+                       (Describer){inquiry->glossary, &inquiry->judge}, inquiry->product, error);
+}
+
+static bool prune_selected(Inquiry *inquiry, Workspace *workspace, Error *error)
+{
+    Editing editing;
+    if (!editing_begin(&editing, NULL, workspace, &inquiry->invocation, &inquiry->outcome, error))
+        return false;
+    if (editing.cache != inquiry->open)
+        return error_set(error, ERROR_USAGE,
+                         "the cache was changed meanwhile, so nothing is pruned");
+    prune(&editing, inquiry->product);
+    return true;
+}
+
+static void release_selected(void *entries)
+{
+    if (entries)
+        vector_free((CacheEntries *)entries);
+    free(entries);
+}
+
+static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                      Error *error)
+{
+    static const InquiryType linting = {select_for_pruning, prune_selected, release_selected,
+                                        .returns_number = true, .only_reads = true};
+    if (!rows_have_filter(invocation))
+        return error_set(
+            error, ERROR_USAGE,
+            "cache prune needs a filter, such as --kernel GLOB; --key '*' removes everything");
+    Editing editing;
+    if (!begin_on_file(&editing, workspace, invocation, outcome, error))
+        return false;
+    // Linting takes seconds in a large cache.
+    if (invocation_has(invocation, "finding") && cache_count(editing.cache))
+        return inquiry_start(&linting, NEEDS_OPEN_CACHE | NEEDS_NAMES | NEEDS_JUDGE, workspace,
+                             invocation, outcome, error);
+    CacheEntries entries = {0};
+    if (!rows_select(invocation, editing.cache, editing_describer(&editing), &entries, error))
+        return false;
+    prune(&editing, &entries);
     vector_free(&entries);
     return true;
 }
