@@ -4,4 +4,5 @@ device_sources = files(
   'opencl.c',
   'profile.c',
   'query.c',
+  'settings.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "device/settings.h"
 #include "layer/spec.h"
 
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define FOLDER "wrong"
 
@@ -66,21 +68,52 @@ static void add_unstored(const char *path, const char *what, const char *reason,
     pthread_mutex_unlock(&lock);
 }
 
+static void announce_change(void)
+{
+    char *folder = file_data_path(FOLDER);
+    utimensat(AT_FDCWD, folder, NULL, 0);
+    free(folder);
+    changes++;
+}
+
+static char *settings_line(void)
+{
+    char *hash = driver_settings_hash(), *line = xasprintf("\nenvironment: %s", hash);
+    free(hash);
+    return line;
+}
+
+// NULL when it is absent or unreadable.
+static char *read_file(const char *path)
+{
+    return file_is_stream(path) ? NULL : file_read_text(path, LARGEST_FINDING, &(Error){0});
+}
+
 void findings_add_wrong(const KernelUse *use, const char *reason)
 {
     char *folder = folder_of(use->kernel), *path = path_of(use, folder);
-    char *details = describe(use, use->layer), *text = xasprintf("%s\n%s", reason, details);
+    char *details = describe(use, use->layer), *settings = settings_line();
+    char *text = xasprintf("%s%s\n%s", reason, settings, details);
     Error ignored;
-    if (!file_exists(path) && !(file_make_folders(folder, &ignored) &&
-                                file_write_atomic(path, text, strlen(text), &ignored)))
+    if (file_is_stream(path) || !file_make_folders(folder, &ignored) ||
+        !file_write_atomic(path, text, strlen(text), &ignored))
         add_unstored(path, "it was found wrong", reason, true);
-    // For other processes' findings_revision.
-    char *top = file_folder_of(folder);
-    utimensat(AT_FDCWD, top, NULL, 0);
-    changes++;
-    free(top);
+    announce_change();
     free(text);
+    free(settings);
     free(details);
+    free(path);
+    free(folder);
+}
+
+void findings_add_pass(const KernelUse *use)
+{
+    char *folder = folder_of(use->kernel), *path = path_of(use, folder);
+    char *text = read_file(path), *settings = settings_line();
+    if (text && !strstr(text, settings) && unlink(path) == 0)
+        announce_change();
+    free(settings);
+    free(text);
     free(path);
     free(folder);
 }
@@ -115,12 +148,10 @@ static char *read_stored(const char *path)
 {
     if (!file_exists(path))
         return NULL;
-    Error error;
-    char *text = file_is_stream(path) ? xstrdup("") : file_read_text(path, LARGEST_FINDING, &error);
-    char *reason = text ? text : error.message;
-    reason[strcspn(reason, "\r\n")] = '\0';
-    reason[text_whole_characters(reason, LONGEST_REASON)] = '\0';
-    char *why = xasprintf("it was found wrong: %s", reason);
+    char *text = read_file(path);
+    const char *reason = text ? text : path;
+    size_t line = strcspn(reason, "\r\n"), most = text_whole_characters(reason, LONGEST_REASON);
+    char *why = xasprintf("it was found wrong: %.*s", (int)(line < most ? line : most), reason);
     free(text);
     return why;
 }

@@ -28,14 +28,16 @@ bool candidate_was_found_wrong(const Candidate *candidate, const Device *device)
         &(KernelUse){device, candidate->kernel, candidate->layer, &candidate->config});
 }
 
-// A race, or a fault that takes other data, can pass a trial: one pass doesn't undo a finding.
 static void reconcile_with_findings(const Candidate *candidate, const Device *device,
                                     TrialResult *result)
 {
     KernelUse use = {device, candidate->kernel, candidate->layer, &candidate->config};
-    if (result->status == TRIAL_WRONG) {
+    if (result->status == TRIAL_WRONG)
         findings_add_wrong(&use, result->reason);
-    } else if (result->status == TRIAL_OK && (result->reason = findings_why_wrong(&use))) {
+    if (result->status != TRIAL_OK)
+        return;
+    findings_add_pass(&use);
+    if ((result->reason = findings_why_wrong(&use))) {
         result->status = TRIAL_WRONG;
         result->timing = (Timing){0};
     }

@@ -25,7 +25,7 @@ bool candidates_can_run(const Catalog *catalog, Error *error);
 bool candidate_equal(const Candidate *a, const Candidate *b);
 bool candidate_was_found_wrong(const Candidate *candidate, const Device *device);
 // As trial_run, but a trial whose worker is killed from outside runs once more. What it finds wrong
-// becomes a finding, and what has a finding never passes.
+// becomes a finding, and what has a finding fails.
 bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
                    Error *error);
 // Fills in the configuration that a record or a journal line names, by `config` if that isn't NULL,

@@ -1,33 +1,16 @@
 #include "tune/journal_line.h"
 
-#include "base/hash.h"
+#include "device/settings.h"
 #include "layer/spec.h"
 #include "select/verdict.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { LONGEST_LOG = 4096 };
 
 static const char *const space_members[] = {"device", "driver", "layer", "kernel", "fingerprint"};
-
-// A hash, since the values may be private. Which devices a job is given changes no driver.
-static char *environment_hash(void)
-{
-    static const char *const prefixes[] = {
-        "AMD_",  "CL_", "CUDA_", "GPU_",      "HSA_",  "IGC_", "LD_",
-        "MESA_", "NEO", "OCL_",  "OCLGRIND_", "POCL_", "ROC",  "RUSTICL_",
-    };
-    uint64_t sum = 0;
-    for (char **variable = environ; *variable; variable++)
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            if (text_starts_with(*variable, prefixes[i]) && !strstr(*variable, "VISIBLE_DEVICES="))
-                sum += hash_string(HASH_START, *variable);
-    return xasprintf("%016" PRIx64, sum);
-}
 
 static void add_timing(cJSON *line, const Timing *timing)
 {
@@ -66,7 +49,7 @@ cJSON *journal_line(const Candidate *candidate, const Device *device, const Tria
         json_add_string(line, "reason", result->reason);
         json_add_owned(line, "log",
                        xstrndup(result->log, text_whole_characters(result->log, LONGEST_LOG)));
-        json_add_owned(line, "environment", environment_hash());
+        json_add_owned(line, "environment", driver_settings_hash());
     }
     json_add_real(line, "build_seconds", result->build_seconds);
     json_add_real(line, "verify_seconds", result->verify_seconds);
@@ -114,7 +97,7 @@ TrialStatus journal_line_status(const cJSON *line)
 
 bool journal_line_has_this_environment(const cJSON *line)
 {
-    char *hash = environment_hash();
+    char *hash = driver_settings_hash();
     bool same = strcmp(json_string(line, "environment"), hash) == 0;
     free(hash);
     return same;

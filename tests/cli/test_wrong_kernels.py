@@ -144,14 +144,26 @@ def test_what_tuning_finds_wrong_is_not_chosen_by_priority(ts, mine):
     assert explained["chosen"]["kernel"] != "k" and says(explained, "Passed over k")
 
 
-def test_a_finding_outlasts_a_trial_that_passes(ts, mine):
-    """The driver's flags stand for a race, or for data that a fault needs."""
+def test_only_a_pass_with_other_driver_settings_undoes_a_finding(ts, mine):
     source = ts.folder / "mine" / "k.cl"
-    edit(source, "__kernel", "#ifdef RACE\n#undef GAIN\n#define GAIN 2\n#endif\n__kernel")
+    edit(source, "__kernel", "#ifdef FLAG\n#undef GAIN\n#define GAIN 2\n#endif\n__kernel")
     tune = (*MINE, "--force", "k", "tune", LAYER, "--config", "run=1")
     ts.run(*tune)
-    ts.run(*MINE, "bench", LAYER, *QUICK, status=1, env={"POCL_EXTRA_BUILD_FLAGS": "-DRACE"})
-    assert ts.json(*tune, "--stale", status=1)["layers"][0]["trials"]["wrong"] == 1
+    ts.run(*MINE, "bench", LAYER, *QUICK, status=1, env={"POCL_EXTRA_BUILD_FLAGS": "-DFLAG"})
+    assert chosen(ts) != "k"
+    ts.run(*tune, "--stale")
+    assert chosen(ts) == "k"
+
+
+def test_a_finding_outlasts_a_trial_that_passes(ts, tuned):
+    """The default seed's data doesn't show this fault."""
+    source = ts.folder / "mine" / "k.cl"
+    edit(source, "sum * GAIN", "sum * GAIN + (fabs(input[0]) > fabs(input[1]))")
+    seeds = "; ".join(f"try bench '{LAYER}' --seed {s} {' '.join(QUICK)}" for s in range(1, 7))
+    forced = (*MINE, "--force", "k")
+    statuses = [row["layers"][0]["status"] for row in ts.objects(*forced, "-c", seeds)]
+    assert statuses[0] == "ok" and "wrong" in statuses
+    assert ts.json(*MINE, "cache", "verify", status=1)["wrong"] == 1
     assert chosen(ts) != "k"
     shutil.rmtree(ts.folder / "data" / "tunescope" / "wrong")
     assert chosen(ts) == "k"

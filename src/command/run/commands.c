@@ -61,7 +61,9 @@ const Command run_commands[] = {
      "Write a layer's kernel as one .cl file that runs without tunescope",
      "The file has the JIT constants, the source with its includes, and a comment that starts with "
      "the line `/* tunescope-launch` and holds JSON: the build options, the buffers and the "
-     "launches. Without a file it is printed.",
+     "launches. Without a file it is printed. A kernel from --kernels is verified first, and the "
+     "exit status is 1 when nothing right is left; with a profile, the file says that it is "
+     "unverified.",
      export_run, .follows_plan = true},
     {0},
 };

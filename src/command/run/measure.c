@@ -29,6 +29,8 @@ static bool run(Slot *slot, Effort effort, TrialResult *result)
     KernelUse use = {worker_device(slot->worker), choice->kernel, &choice->layer, &choice->config};
     if (result->status == TRIAL_WRONG)
         findings_add_wrong(&use, result->reason);
+    else if (result->status == TRIAL_OK)
+        findings_add_pass(&use);
     return true;
 }
 

@@ -143,7 +143,7 @@ static void heed_finding(const Selector *selector, const PickWish *wish, Pick *p
         choice->kernel = NULL;
         free(name);
     } else {
-        strings_printf(&pick->passed_over, "`run` and `export` won't use this %s: %s.",
+        strings_printf(&pick->passed_over, "Beware of this configuration of %s: %s.",
                        choice->kernel->name, why);
     }
     free(why);
