@@ -94,37 +94,58 @@ static void note_file_macro(Assembly *assembly, const Reading *reading, const ch
                                 xasprintf("defined TUNESCOPE_MACRO_%zu", number)});
 }
 
-static bool follow_definition(Assembly *assembly, const Reading *reading)
+static bool is_conditional(const Assembly *assembly)
 {
-    const char *rest = reading->reader.rest, *value = rest + directive_name_length(rest);
-    char *macro = xstrndup(rest, (size_t)(value - rest));
+    return assembly->branches.count && *vector_last(&assembly->branches);
+}
+
+// The caller frees it.
+static char *defined_macro(const Reading *reading)
+{
+    const char *rest = reading->reader.rest;
+    return xstrndup(rest, directive_name_length(rest));
+}
+
+// Before a #define of a built-in file. Inside an #if, only the compiler knows whether it counts.
+static bool protect_locals(Assembly *assembly, const Reading *reading)
+{
+    if (!reading->file->embedded || assembly->kernel->embedded)
+        return true;
+    char *macro = defined_macro(reading);
+    Names locals = names_from_strings("name", &assembly->kernel->local_names);
+    int local = strpbrk(macro, "abcdefghijklmnopqrstuvwxyz") ? -1 : names_find(&locals, macro);
+    if (local >= 0)
+        error_set(assembly->error, ERROR_INPUT,
+                  "the built-in macro %s would override \"%s\": give that another name", macro,
+                  locals.names[local]);
+    if (local >= 0 && is_conditional(assembly))
+        text_printf(&assembly->text, "#error %s\n#line %zu\n", assembly->error->message,
+                    reading->number);
+    free(macro);
+    return local < 0 || is_conditional(assembly);
+}
+
+static void follow_definition(Assembly *assembly, const Reading *reading)
+{
+    char *macro = defined_macro(reading);
+    const char *value = reading->reader.rest + strlen(macro);
     bool tested = reading->tested && strcmp(reading->tested, macro) == 0;
     // An include guard is no real condition.
     size_t depth = assembly->branches.count;
     if (tested && reading->directives == 2 && depth && !*value)
         assembly->branches.items[depth - 1] = depth > 1 ? assembly->branches.items[depth - 2] : 0;
     note_file_macro(assembly, reading, macro, value + strspn(value, " \t"));
-    const Kernel *kernel = assembly->kernel;
-    Names locals = names_from_strings("name", &kernel->local_names);
-    int local = reading->file->embedded && !kernel->embedded && !tested &&
-                        !strpbrk(macro, "abcdefghijklmnopqrstuvwxyz")
-                    ? names_find(&locals, macro)
-                    : -1;
-    if (local >= 0)
-        error_set(assembly->error, ERROR_INPUT,
-                  "this built-in file's macro %s would override '%s'; give that another name",
-                  macro, locals.names[local]);
     free(macro);
-    return local < 0;
 }
 
-static bool follow_directive(Assembly *assembly, Reading *reading)
+static void follow_directive(Assembly *assembly, Reading *reading)
 {
     const char *word = reading->reader.word;
     if (!*word)
-        return true;
+        return;
     reading->directives++;
-    bool ok = strcmp(word, "define") != 0 || follow_definition(assembly, reading);
+    if (strcmp(word, "define") == 0)
+        follow_definition(assembly, reading);
     bool continues_if = strcmp(word, "else") == 0 || text_starts_with(word, "elif");
     if ((continues_if || strcmp(word, "endif") == 0) && assembly->branches.count)
         assembly->branches.count--;
@@ -132,14 +153,12 @@ static bool follow_directive(Assembly *assembly, Reading *reading)
         assembly_open_branch(assembly);
     free(reading->tested);
     reading->tested = strcmp(word, "ifndef") == 0 ? xstrdup(reading->reader.rest) : NULL;
-    return ok;
 }
 
 // The driver may have a header of its own, and another compiler's branch need not be complete.
 static bool leave_to_driver(Assembly *assembly, const Reading *reading, const char *target)
 {
-    bool conditional = assembly->branches.count && *vector_last(&assembly->branches);
-    if (*target == '<' || conditional)
+    if (*target == '<' || is_conditional(assembly))
         return true;
     char *folder = file_folder_of(reading->file->path);
     error_set(assembly->error, ERROR_INPUT,
@@ -178,11 +197,14 @@ static bool append_line(Assembly *assembly, Reading *reading, const char *line)
     directive_read(reader, line);
     if (in_comment && !*reader->word)
         return append_commented_line(assembly, reading, line);
+    if (strcmp(reader->word, "define") == 0 && !protect_locals(assembly, reading))
+        return false;
     if (strcmp(reader->word, "include") != 0) {
         // A compiler warns of it in the one file that it gets.
         bool needless = directive_is_pragma_once(reader) && !in_comment && !reader->in_comment;
         copy_line(assembly, line, needless ? "" : line);
-        return follow_directive(assembly, reading);
+        follow_directive(assembly, reading);
+        return true;
     }
     text_append(&assembly->text, in_comment ? "*/\n" : "");
     IncludeResult result = assembly_include(assembly, reading->file, reader->rest);

@@ -122,9 +122,23 @@ def test_a_released_fingerprint_stays(ts):
     assert ts.json("--kernels", "moved", "kernel", "show", "k")["fingerprint"] == "0727876c4ddb2148"
 
 
-def test_a_built_in_files_macro_is_no_name_for_a_tunable(ts):
+def test_a_built_in_files_macro_is_no_name_for_a_tunable(ts, fixtures):
     write_kernel(ts, '#include "tensor.cl"', tunables={"weights_i": {"values": [1, 2]}})
-    assert "WEIGHTS_I would override 'weights_i'" in ts.error("--kernels", "k", "kernel", "list")
+    assert 'WEIGHTS_I would override "weights_i"' in ts.error("--kernels", "k", "kernel", "list")
+    write_kernel(ts, '#include "tensor.cl"', tunables={"activate": {"values": [1, 2]}})
+    assert 'ACTIVATE would override "activate"' in preprocess_export(ts, fixtures).stderr
+
+
+def test_a_copy_of_each_built_in_kernel_loads_with_its_fingerprint(ts, fixtures):
+    manifests = sorted((fixtures.parents[1] / "kernels").glob("*/*.json"))
+    manifests = [path for path in manifests if path.parent.name not in ("cldnn", "templates")]
+    script = "; ".join(f"kernel show {path.stem}" for path in manifests)
+    folders = [
+        word for folder in {path.parent for path in manifests} for word in ("--kernels", folder)
+    ]
+    copies, originals = ts.objects(*folders, "-c", script), ts.objects("-c", script)
+    assert len(copies) > 30 and not any(copy["builtin"] for copy in copies)
+    assert [copy["fingerprint"] for copy in copies] == [one["fingerprint"] for one in originals]
 
 
 def test_the_shared_manifests(ts, shared, fixtures):
