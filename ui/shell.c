@@ -135,6 +135,7 @@ static void run_line(Console *console, const char *line)
         console_begin(console);
         Result result = dispatch_words(console->workspace, &statements.items[i].words);
         console_await(console, &result);
+        console_take_signals(console);
         goes_on = (console_print(console, &result, NULL) == STATUS_OK || result.manner.tolerated) &&
                   !console->interruption && !must_leave(console);
     }

@@ -86,6 +86,9 @@ def test_real_models_have_one_answer(ts, shared):
     models = [shared / "cases/reorder-crash/model.onnx", *(shared / "models").glob("*.onnx")]
     device = write_profile(ts)
     assert sum(check_one_answer(ts, "--device", device, "--open", m, every=5) for m in models) > 5
+    cache = tune_at_random(ts, device, models[0], 1)
+    words = ("--device", device, "--open", models[0], "--cache", cache)
+    assert check_one_answer(ts, *words, "--deny", "*winograd", every=3) > 0
 
 
 def test_compare_plans_each_side(ts):
