@@ -37,6 +37,13 @@ def tune(ts, *words, kernels=TOY, **options):
     return ts.json(*command, **options)["layers"][0]
 
 
+def sound_lines(ts):
+    """The journal's lines by their repeats, from a run whose cache is then lost."""
+    tune(ts)
+    (ts.folder / "c.json").unlink()
+    return {line["config"]["repeats"]: line for line in journal(ts)}
+
+
 @pytest.mark.parametrize("fault", ["__builtin_trap();", "return;"])
 def test_an_outage_of_several_runs_leaves_no_trace(ts, fault):
     kernels = copy_toy(ts)
@@ -79,9 +86,7 @@ def test_one_trial_decides_the_repeated_failures_of_its_cause(ts):
 @pytest.mark.parametrize("status", ["build_failed", "launch_failed", "crashed", "timeout"])
 def test_an_old_journal_and_the_winner_that_it_left_heal(ts, status):
     """The lines have only what the first release wrote, and the best configuration failed."""
-    tune(ts)
-    (ts.folder / "c.json").unlink()
-    lines = {line["config"]["repeats"]: line for line in journal(ts)}
+    lines = sound_lines(ts)
     write_journal(ts, [lines[300]])
     tune(ts, "--config", "spare=0,extra=0,repeats=300")
     assert records(ts)[0]["config"]["repeats"] == 300
@@ -92,9 +97,7 @@ def test_an_old_journal_and_the_winner_that_it_left_heal(ts, status):
 
 
 def test_a_wrong_result_is_not_given_another_chance(ts):
-    tune(ts)
-    (ts.folder / "c.json").unlink()
-    lines = {line["config"]["repeats"]: line for line in journal(ts)}
+    lines = sound_lines(ts)
     write_journal(ts, [lines[1000], lines[1], lines[300], failed(lines[1], "wrong")])
     layer = tune(ts)
     assert (sum(layer["trials"].values()), layer["config"]["repeats"]) == (0, 300)

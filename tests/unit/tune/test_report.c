@@ -64,7 +64,7 @@ START_TEST(the_report_counts_each_layer_as_often_as_it_occurs)
     cJSON *report = cJSON_CreateObject();
     report_run(&run, report);
     const cJSON *twice = json_get(report, "layers")->child;
-    ck_assert_double_eq(json_number(twice, "gflops"), 2 * 4000 * 50 / 10 / 1e3);
+    ck_assert_double_eq(json_number(twice, "gflops"), 2.0 * 4000 * 50 / 10 / 1e3);
     ck_assert_double_eq(json_number(twice, "spread_us"), 0.5);
     ck_assert(cJSON_IsNull(json_get(twice->next->next, "default_time_us")));
     const cJSON *totals = json_get(report, "devices")->child;
