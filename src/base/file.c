@@ -12,6 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// Smaller ones are read without asking about memory, which itself takes reading files.
+#define LARGE_FILE (16 * MEBIBYTE)
+
 enum { MOST_LINKS = 40 };
 
 static _Thread_local Strings *read_log;
@@ -65,8 +68,13 @@ void file_log_read(const char *path)
 static bool read_all(int descriptor, const char *path, size_t limit, bool is_text, Text *content,
                      Error *error)
 {
-    struct stat status;
+    struct stat status = {0};
     bool too_large = fstat(descriptor, &status) == 0 && (size_t)status.st_size > limit;
+    if (!too_large && (size_t)status.st_size > LARGE_FILE &&
+        (size_t)status.st_size > host_memory_bytes())
+        return error_set(error, ERROR_INPUT,
+                         "%s is larger than the %zu MiB of memory that are allowed", path,
+                         host_memory_bytes() / MEBIBYTE);
     text_append(content, "");
     for (size_t total = 0; !too_large; too_large = total > limit) {
         char block[1 << 16];

@@ -17,7 +17,7 @@
     each(ReleaseProgram) \
     each(CreateKernel) each(GetKernelInfo) each(GetKernelWorkGroupInfo) each(SetKernelArg) \
     each(EnqueueNDRangeKernel) each(ReleaseKernel) \
-    each(GetEventInfo) each(GetEventProfilingInfo) each(RetainEvent) each(ReleaseEvent)
+    each(WaitForEvents) each(GetEventInfo) each(GetEventProfilingInfo) each(RetainEvent) each(ReleaseEvent)
 // clang-format on
 
 #define OPENCL_MEMBER(name) __typeof__(cl##name) *(name);

@@ -221,11 +221,74 @@ def test_the_time_is_the_devices_without_the_blockers(ts, words, entries, time_u
     assert (row["time_us"], row["spread_us"]) == (time_us, 0)
 
 
-@pytest.mark.parametrize("words", ["no_clock", "stopped_clock", "backward_clock", "coarse_clock"])
-def test_a_clock_that_fails_gives_no_absurd_time(ts, words):
-    # Read as it is, each would give a nanosecond for the whole batch.
-    row = bench(ts, words)
-    assert row["time_us"] * row["launches_per_sample"] > 0.01
+CLOCKS = "no stopped constant fixed backward coarse slow crawling fast racing".split()
+
+
+@pytest.mark.parametrize(
+    ("words", "launch_us"),
+    [(f"{clock}_clock", LAUNCH_US) for clock in CLOCKS]
+    + [(f"{clock}_clock long_launches", 30000) for clock in ("fixed", "slow", "fast")]
+    + [("constant_clock hasty_finish", LAUNCH_US)],
+)
+def test_a_clock_that_fails_gives_way_to_the_hosts(ts, words, launch_us):
+    # The host's time is a little longer than the launch's, and never a whole multiple of it.
+    multiple = bench(ts, words)["time_us"] / launch_us
+    assert multiple > 1 and multiple not in (12, 1000)
+
+
+def test_a_clock_that_wraps_once_is_still_used(ts):
+    write_kernel(ts, "mine", "copy")
+    rows = ts.json(
+        *BENCH, *[f"reorder in=1x{n}" for n in (8, 16, 32, 64)], env=quirks("wrapping_clock")
+    )
+    assert [row["time_us"] for row in rows["layers"]] == [LAUNCH_US] * 4
+
+
+@pytest.mark.parametrize("clock", ["constant", "crawling"])
+def test_tune_run_and_the_roofline_do_not_believe_it_either(ts, clock):
+    write_kernel(ts, "mine", "copy")
+    env = quirks(f"{clock}_clock")
+    tuned = ts.json("--kernels", "mine", "tune", LAYER, "--kernel", "mine", env=env)
+    assert tuned["layers"][0]["time_us"] > LAUNCH_US
+    net = Onnx()
+    net.save(ts.folder, net.relu(net.input(1, 16)))
+    slowly = quirks(f"{clock}_clock long_launches")
+    ran = ts.json("--open", "model.onnx", "run", "--repeat", 1, env=slowly)
+    assert [row["time_us"] > 30000 for row in ran["layers"]] == [True]
+    sound = ts.json("--kernels", "mine", "bench", LAYER)["roofline"]
+    measured = ts.json("--kernels", "mine", "bench", LAYER, "--roofline", "measure", env=env)
+    assert 0 < measured["roofline"]["gflops"] < sound["gflops"]
+
+
+@pytest.mark.parametrize("limit", ["gflops", "gflops_f16", "gb_per_s"])
+def test_an_impossible_roofline_is_measured_again(ts, limit):
+    write_kernel(ts, "mine", "copy")
+    words = ("--kernels", "mine", "bench", LAYER, "--duration", "1ms")
+    sound = ts.json(*words)["roofline"]
+    (path,) = (ts.folder / "data" / "tunescope" / "rooflines").iterdir()
+    stored = json.loads(path.read_text())
+    for factor, recalled in [(0.5, 0.5), (1000, 1)]:
+        path.write_text(json.dumps(stored | {limit: factor * stored[limit]}))
+        assert ts.json(*words)["roofline"][limit] == pytest.approx(recalled * sound[limit], 1e-4)
+
+
+@pytest.mark.skipif(not POCL.exists(), reason="PoCL is not installed")
+def test_a_gpu_that_cannot_build_the_kernels_is_not_the_default(ts, vendors):
+    def default(words):
+        devices = ts.json("devices", env=quirks(words))["devices"]
+        assert len(devices) == 2
+        return [device["type"] for device in devices if device["current"]]
+
+    shutil.copy(POCL, vendors)
+    assert default("1.1") == default("no_build") == ["cpu"]
+    # Once it has built them, a passing fault doesn't move the user to another device's cache.
+    assert default("busy") == default("") == default("no_build") == ["gpu"]
+
+
+def test_the_advice_for_an_amd_card(ts):
+    for words in ("1.1 no_build", "no_device"):
+        advice = failed_checks(ts, quirks(words))[-1]["fix"]
+        assert "RUSTICL_ENABLE=radeonsi" in advice and "mesa-opencl-icd" not in advice
 
 
 @pytest.mark.parametrize(

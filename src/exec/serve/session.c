@@ -105,6 +105,11 @@ bool session_finish(Session *session, cl_event last, Error *error)
     cl_int state = CL_COMPLETE;
     if (last)
         cl.GetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    // After a clFlush, the clFinish of Rusticl 22.3 returns at once.
+    if (state > CL_COMPLETE) {
+        cl.WaitForEvents(1, &last);
+        cl.GetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    }
     return session_check_state(session, state, error);
 }
 

@@ -1,4 +1,5 @@
 unit_tests += files(
   'test_base.c',
   'test_file.c',
+  'test_memory.c',
 )

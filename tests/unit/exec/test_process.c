@@ -4,7 +4,11 @@
 #include "base/clock.h"
 #include "exec/process.h"
 
+#include <glob.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static Error error;
@@ -76,9 +80,67 @@ START_TEST(it_outlives_the_thread_that_started_it)
     process_free(process);
 }
 
+static void stop_children(void)
+{
+    glob_t processes;
+    ck_assert_int_eq(glob("/proc/[0-9]*", 0, NULL, &processes), 0);
+    for (size_t i = 0; i < processes.gl_pathc; i++) {
+        pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+        if (waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+            kill(pid, SIGSTOP);
+    }
+    globfree(&processes);
+}
+
+// The larger request is more than the socket holds.
+START_TEST(a_stopped_worker_meets_the_deadline)
+{
+    Process *process = process_start(NULL, &error);
+    ck_assert_int_eq(ask(process, "nonsense", 120), CALL_ANSWERED);
+    stop_children();
+    Message request = message_request("nonsense"), answer;
+    text_printf(&request.bytes, "%*s", _i << 24, "");
+    Text output = {0};
+    ck_assert_int_eq(process_call(process, &request, 0.3, &(Wait){0}, &answer, &output, &error),
+                     CALL_CRASHED);
+    assert_contains(error.message, "was stopped from outside");
+    text_free(&output);
+    message_free(&request);
+    process_free(process);
+}
+END_TEST
+
+static bool give_up(void *waits, short events)
+{
+    (void)events;
+    return ++*(int *)waits < 3;
+}
+
+START_TEST(a_message_that_stops_anywhere_blocks_nothing)
+{
+    int ends[2];
+    char whole[256];
+    Message message = message_request("any"), received;
+    text_append(&message.bytes, "content");
+    ck_assert(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && message_send(ends[0], &message));
+    ssize_t length = read(ends[1], whole, sizeof whole);
+    for (ssize_t sent = 0; sent <= length; sent++) {
+        int waits = 0;
+        ck_assert_int_eq(write(ends[0], whole, (size_t)sent), sent);
+        ck_assert(message_receive_waiting(ends[1], &received, &(MessageWaiter){give_up, &waits}) ==
+                  (sent == length));
+        ck_assert_int_eq(waits, sent == length ? 0 : 3);
+        message_free(&received);
+    }
+    message_free(&message);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_request_out_of_place_is_refused_and_the_worker_lives);
     tcase_add_test(tests, one_that_runs_alone_suspends_the_others_and_their_deadlines);
+    tcase_add_loop_test(tests, a_stopped_worker_meets_the_deadline, 0, 2);
+    tcase_add_test(tests, a_message_that_stops_anywhere_blocks_nothing);
     tcase_add_test(tests, it_outlives_the_thread_that_started_it);
 }
