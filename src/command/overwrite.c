@@ -105,10 +105,12 @@ static void add_caches(UsedFiles *files, const Workspace *workspace)
     const OpenCaches *caches = workspace->caches;
     if (caches->named)
         add_cache(files, caches->named, "the open cache");
+    if (caches->tuned)
+        add_cache(files, caches->tuned, "the cache that tuning writes");
     vector_each (file, &caches->files)
         add_cache(files, draft_path(file->draft), "the open cache");
     vector_each (device, &workspace->devices) {
-        char *path = open_caches_path(workspace, *device);
+        char *path = open_caches_tuning_path(workspace, *device);
         add_cache(files, path, "the device's cache");
         free(path);
     }

@@ -1,5 +1,6 @@
 #include "select/cached.h"
 
+#include "base/hash.h"
 #include "cache/lookup.h"
 #include "layer/spec.h"
 #include "select/passed_over.h"
@@ -9,12 +10,14 @@
 
 #define rejected(problem, ...) error_set(problem, ERROR_INPUT, __VA_ARGS__)
 
-// Between variants, what someone chose on purpose comes first, then this device's measurements.
-typedef enum { TRUST_DELIBERATE, TRUST_MEASURED_HERE, TRUST_MEASURED, TRUST_UNTIMED } Trust;
+// Between variants, what someone chose on purpose comes first, then this device's measurements,
+// those of this driver and source before the stale ones.
+typedef enum { TRUST_DELIBERATE, TRUST_CURRENT, TRUST_STALE, TRUST_ELSEWHERE, TRUST_UNTIMED } Trust;
 
 typedef struct {
     Choice choice;
     Trust trust;
+    uint64_t conditions; // of the measurement; times are compared only where these are equal
     size_t report;
 } Offer;
 
@@ -103,13 +106,25 @@ char *cached_staleness(const CacheRecord *record, const Kernel *kernel, const De
     return NULL;
 }
 
-static Trust trust_of(const CacheAnswer *answer, const Device *device)
+static Trust trust_of(const CacheAnswer *answer, const Device *device, bool stale)
 {
     if (answer->match == MATCH_EDITED || answer->record.pinned)
         return TRUST_DELIBERATE;
     if (answer->record.time_us <= 0)
         return TRUST_UNTIMED;
-    return strcmp(answer->record.device, device->name) == 0 ? TRUST_MEASURED_HERE : TRUST_MEASURED;
+    if (strcmp(answer->record.device, device->name) != 0)
+        return TRUST_ELSEWHERE;
+    return stale ? TRUST_STALE : TRUST_CURRENT;
+}
+
+static uint64_t conditions_of(const CacheRecord *record, const Kernel *kernel, bool stale)
+{
+    if (!stale)
+        return 0;
+    uint64_t hash = hash_string(hash_string(HASH_START, record->device), record->driver);
+    return strcmp(record->fingerprint, kernel->fingerprint) == 0
+               ? hash
+               : hash_string(hash, record->fingerprint);
 }
 
 static char *index_meaning(const Choice *choice)
@@ -151,7 +166,8 @@ static bool judge_entry(const Selector *selector, const Cache *cache, const Cach
         // An edit of the configuration by hand leaves the index behind.
         choice->verified = answer.match == MATCH_RECORD && !choice->stale &&
                            *answer.record.fingerprint && choice->index == answer.record.index;
-        offer->trust = trust_of(&answer, selector->device);
+        offer->trust = trust_of(&answer, selector->device, choice->stale);
+        offer->conditions = conditions_of(&answer.record, choice->kernel, choice->stale);
     } else {
         bool newer_release =
             selector->catalog->id == CATALOG_CLDNN && cache_format(cache) != FORMAT_FLAT;
@@ -214,7 +230,8 @@ bool cached_choose(const Selector *selector, Source source, const Variants *vari
         Offer offer = {.choice = {.layer = variants->items[i], .source = source}};
         if (offer_variant(selector, &offer, selection) &&
             (!best.choice.kernel || offer.trust < best.trust ||
-             (offer.trust == best.trust && offer.choice.time_us < best.choice.time_us)))
+             (offer.trust == best.trust && offer.conditions == best.conditions &&
+              offer.choice.time_us < best.choice.time_us)))
             best = offer;
     }
     if (!best.choice.kernel)

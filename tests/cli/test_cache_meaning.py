@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from caches import GEMM, OSV16, Pairs, lookups, write
+from caches import GEMM, OSV16, SPEC, Pairs, lookups, record, write
 from intel_lookups import Conv, Readers, conv_of_key
 
 BLOCKED, DEPTHWISE = "convolution_gpu_bfyx_f16", "convolution_gpu_bfyx_f16_depthwise"
@@ -15,6 +15,14 @@ TWIN = DENSE._replace(groups=96)
 UNITS = ["24", "48", "64", "96", "32"]
 ALLOW = "--allow-side-effects"
 SMALL_FC = "fc in=1x16x1x1 out=8"
+PROFILE = {
+    "name": "G",
+    "driver": "1",
+    "compute_units": 40,
+    "max_work_group_size": 256,
+    "local_memory_bytes": 65536,
+    "extensions": [],
+}
 
 
 def versioned(keys, hashes):
@@ -284,8 +292,7 @@ def test_a_cache_that_is_opened_to_be_read_takes_no_winners(ts, tmp_path, twins,
 
 
 def test_units_default_to_the_devices(ts, tmp_path):
-    limits = {"max_work_group_size": 256, "local_memory_bytes": 65536, "extensions": []}
-    write(tmp_path / "gpu.json", {"name": "G", "compute_units": 40} | limits)
+    write(tmp_path / "gpu.json", PROFILE)
     for device in [["--device", "gpu.json"], []]:
         units = ts.json(*device, "device", "show")["compute_units"]
         edit = [*device, "--cache", f"{units}.json", "cache"]
@@ -334,3 +341,20 @@ def test_fastest_compares_no_times_of_other_drivers_or_sources(ts, tmp_path):
     assert not merges(now, rival | {"kernel": "fc_cpu", "fingerprint": "old"})
     assert not merges(now | {"fingerprint": "old"}, mine)
     assert not merges(now, mine | {"device": "another", "fingerprint": "2"}, mine)
+
+
+@pytest.mark.parametrize(
+    ("change", "layout"),
+    [({}, "byxf"), ({"driver": "0"}, "bfyx"), ({"fingerprint": "old"}, "bfyx")],
+)
+def test_a_stale_time_does_not_choose_the_variant(ts, tmp_path, change, layout):
+    write(tmp_path / "gpu.json", PROFILE)
+    keys = {}
+    for name, time_us, more in [("bfyx", 9, {}), ("byxf", 1, change)]:
+        spec = SPEC(1) + ("" if name == "bfyx" else " layout=byxf")
+        timed = record("G", "conv_ref", time_us, spec, config={}, **more)
+        keys[ts.json("key", spec)["key"]] = ["conv_ref", 0, {"tunescope": 1, "records": [timed]}]
+    path = write(tmp_path / "c.json", versioned({"40": keys}, {}))
+    answer = ts.json("--device", "gpu.json", "--cache", path, "explain", SPEC(1) + " layout=any")
+    (chosen,) = [entry for entry in answer["entries"] if entry["chosen"]]
+    assert ("byxf" in chosen["layer"]) == (layout == "byxf")

@@ -67,7 +67,9 @@ bool merging_check(const MergeSession *session, const Cache *result, const Judge
     const Merge *merge = session->merge;
     const char *output = invocation_value(invocation, "output");
     // With an ancestor, the other sides' changes are edits that someone made to this very file.
-    bool checks = !merge->base && !invocation_has(invocation, SIDE_EFFECTS), ok = true;
+    bool checks = !(merge->base && cache_count(merge->base)) &&
+                  !invocation_has(invocation, SIDE_EFFECTS),
+         ok = true;
     Strings own = judge_kernel_names(judge->own);
     for (size_t i = 0; checks && ok && i < merge->sides.count; i++) {
         const Cache *side = merge->sides.items[i];

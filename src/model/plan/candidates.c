@@ -36,13 +36,18 @@ static void add(Alternatives *all, const Step *step, Candidate candidate)
         vector_push(&all->candidates[step - all->network->steps.items], candidate);
 }
 
+// A stale time says nothing beside a current one.
+static bool competes(const Choice *choice, const Choice *overall)
+{
+    return choice->kernel && choice->origin == overall->origin && choice->stale == overall->stale;
+}
+
 // Whether the selector preferred its choice for a reason other than speed: someone pinned it.
 static bool is_deliberate(const Choice *overall, const Choice *choices, size_t count)
 {
     bool deliberate = overall->time_us <= 0;
     for (const Choice *other = choices; other < choices + count; other++)
-        deliberate = deliberate || (other->kernel && other->origin == overall->origin &&
-                                    other->time_us < overall->time_us);
+        deliberate = deliberate || (competes(other, overall) && other->time_us < overall->time_us);
     return deliberate;
 }
 
@@ -70,7 +75,7 @@ static void add_tuned(Alternatives *all, const Step *step, const Choice *overall
         return;
     }
     for (const Choice *choice = choices; choice < choices + count; choice++)
-        if (choice->kernel && choice->origin == overall->origin)
+        if (competes(choice, overall))
             add(all, step, (Candidate){*choice, choice->time_us, true, choice->layer});
 }
 
