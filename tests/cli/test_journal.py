@@ -102,7 +102,7 @@ def test_a_file_that_is_no_journal_is_left_alone(ts):
 
 def test_verify_leaves_alone_a_file_that_is_no_journal(ts):
     ts.run(*toy("tune", LAYER, "--trials", 1))
-    change_records(ts, time_us=0.001, spread_us=0)
+    change_records(ts, time_us=0.1, spread_us=0)
     (ts.folder / "notes.txt").write_text("my only copy")
     done = ts.run(*toy("cache", "verify", "c.json", "--journal", "notes.txt"), status=1)
     assert f"slower: {LAYER}\n  toy #800: " in done.stdout and "1 entry for" in done.stdout
@@ -229,7 +229,7 @@ def test_names_stay_text_in_csv(ts, recorded):
     wrong = rows[2]
     assert (wrong["kernel"], wrong["reason"]) == ("'=cmd()", '\'-1 is "off",\nby far')
     assert (wrong["fingerprint"], wrong["driver"], wrong["config.n"]) == ("'00e5", "'1.5", "-4")
-    assert "would replace the journal" in ts.error("trials", "export", *recorded, "-o", "./j")
+    assert "would replace its input j" in ts.error("trials", "export", *recorded, "-o", "./j")
 
 
 def test_t4_has_every_trial_in_milliseconds(ts, recorded):

@@ -93,7 +93,7 @@ def test_a_model_whose_reorders_change_is_tuned_and_its_total_has_them(ts):
     options = ("--open", net.save(ts.folder, y), "--cache", "c.json")
     device, listing = ts.objects(*options, "-c", "device; layers")
     entries = {}
-    for layout, time_us in dict(bfyx=1e6, byxf=1e-3, b_fs_yx_fsv16=1e6).items():
+    for layout, time_us in dict(bfyx=1e6, byxf=0.1, b_fs_yx_fsv16=1e6).items():
         variant = ts.json("key", listing["layers"][0]["spec"].replace("any", layout))
         entry = record(device["name"], "pool_vector", time_us, variant["layer"], config={})
         entry |= dict(index=0, driver="an older one")

@@ -26,7 +26,7 @@ def test_only_a_faster_winner_replaces_an_entry(ts):
     assert records(ts)[0]["config"]["repeats"] == 300
 
     # The incumbent is timed again, so a time that flatters it doesn't protect it.
-    change_records(ts, time_us=0.001)
+    change_records(ts, time_us=0.1)
     (layer,) = ts.json(*toy("tune", LAYER, *only(1)))["layers"]
     assert (layer["entry"], records(ts)[0]["config"]["repeats"]) == ("new", 1)
 
@@ -56,7 +56,7 @@ def test_a_winner_is_no_conflict_with_unsaved_edits(ts, change, after):
 
 def test_an_unsaved_removal_frees_a_pinned_and_faster_entry(ts):
     ts.run(*toy("tune", LAYER, *only(1)))
-    change_records(ts, pinned=True, time_us=0.001)
+    change_records(ts, pinned=True, time_us=0.1)
     script = f"device; cache rm '{LAYER}'; tune '{LAYER}' {' '.join(only(300))}"
     assert ts.json(*toy("-c", script))["layers"][0]["entry"] == "new"
     assert [record["config"]["repeats"] for record in records(ts)] == [300]
@@ -154,7 +154,7 @@ def test_verify_reports_the_wrong_the_broken_and_the_slower(ts):
     ts.run(*toy("tune", LAYER, *only(1000), kernels=kernels))
     assert verify("--max-regression", "100000%", status=0)["ok"] == 1
 
-    change_records(ts, time_us=0.001, spread_us=0)
+    change_records(ts, time_us=0.1, spread_us=0)
     before = (ts.folder / "c.json").read_bytes()
     assert verify(status=1)["slower"] == 1
     assert (ts.folder / "c.json").read_bytes() == before
