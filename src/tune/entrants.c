@@ -88,12 +88,14 @@ static Point allow_variants(Entrant *entrant, Dimension *dimension)
 
 static void enter(Subject *subject, const Kernel *kernel, const TuneRequest *request)
 {
+    bool named = strings_contain(&request->kernels, kernel->name);
     Entrant *entrant = xmalloc(sizeof *entrant);
     *entrant = (Entrant){
         .subject = subject,
         .kernel = kernel,
-        .last_resort = !kernel->tuning && !strings_contain(&request->kernels, kernel->name) &&
-                       !strings_contain(&request->forced, kernel->name),
+        .named = named,
+        .last_resort =
+            !kernel->tuning && !named && !strings_contain(&request->forced, kernel->name),
     };
     Space space = {.dimension_count = 1, .fits = point_fits, .context = entrant};
     Point preferred = allow_variants(entrant, &space.dimensions[VARIANT_DIMENSION]);
@@ -115,12 +117,12 @@ static bool outranks(const Entrant *a, const Entrant *b)
 }
 
 // Whoever wrote a kernel or named it wants to see it tried, whatever its priority.
-static void set_handicaps(Subject *subject, const Entrant *favourite, const TuneRequest *request)
+static void set_handicaps(Subject *subject, const Entrant *favourite)
 {
     vector_each (each, &subject->entrants) {
         const Entrant *entrant = *each;
         int behind = entrant->priority - favourite->priority;
-        if (!entrant->kernel->embedded || strings_contain(&request->kernels, entrant->kernel->name))
+        if (!entrant->kernel->embedded || entrant->named)
             entrant->arm->handicap = 0;
         else if (entrant->priority >= OUTSIDER_PRIORITY && favourite->priority < OUTSIDER_PRIORITY)
             entrant->arm->handicap = OUTSIDER_HANDICAP;
@@ -168,5 +170,5 @@ void subject_prepare(Subject *subject, const TuneRequest *request)
         fail_without_entrants(subject, request);
         return;
     }
-    set_handicaps(subject, favourite, request);
+    set_handicaps(subject, favourite);
 }

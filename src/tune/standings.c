@@ -221,7 +221,8 @@ static void restore_untuned(Subject *subject, const Attempt *comparison, const C
     Champion *own = standings_champion(subject, comparison->candidate.layer);
     const Champion *entry = own->has_entry ? own : standings_leader(subject);
     if (!entry || !entry->has_entry || !contest_find(contest, &entry->candidate) ||
-        !contest_find(contest, &comparison->candidate) || !untuned_is_faster(comparison, entry))
+        !contest_find(contest, &comparison->candidate) ||
+        !untuned_prevails(subject, comparison, entry))
         return;
     crown(own, comparison);
     own->defended = own->has_entry = true;

@@ -60,6 +60,7 @@ typedef struct {
     const Kernel *kernel;
     Arm *arm;
     int priority;
+    bool named;       // in full by --kernel, which asks for its entry even if that is slower
     bool last_resort; // it opts out of tuning
 } Entrant;
 

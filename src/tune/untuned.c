@@ -142,17 +142,24 @@ void untuned_enter(const Subject *subject, const Champion *leader, Contest *cont
     }
 }
 
-bool untuned_is_faster(const Attempt *attempt, const Champion *champion)
+static bool is_named(const Subject *subject, const Champion *champion)
+{
+    const Entrant *entrant = subject_entrant(subject, champion->candidate.kernel->name);
+    return entrant && entrant->named;
+}
+
+bool untuned_prevails(const Subject *subject, const Attempt *attempt, const Champion *champion)
 {
     double noise = 2 * hypot(attempt->spread_us, champion->spread_us) / attempt->time_us;
-    return attempt->status == TRIAL_OK &&
+    return attempt->status == TRIAL_OK && !is_named(subject, champion) &&
            champion->time_us / attempt->time_us - 1 >
                fmin(fmax(noise, LEAST_DIFFERENCE), LARGEST_DIFFERENCE);
 }
 
 static Admission judge(const Subject *subject, const Champion *champion, const Candidate *untuned)
 {
-    if (!untuned->kernel || candidate_equal(untuned, &champion->candidate))
+    if (!untuned->kernel || candidate_equal(untuned, &champion->candidate) ||
+        is_named(subject, champion))
         return (Admission){ADMIT_NOW};
     const Attempt *result = result_of(subject, untuned);
     if (!result)
@@ -161,7 +168,7 @@ static Admission judge(const Subject *subject, const Champion *champion, const C
     if (result->status != TRIAL_OK ||
         (untuned->layer == champion->candidate.layer && standings_attempt(subject, untuned)))
         return (Admission){ADMIT_NOW};
-    if (untuned_is_faster(result, champion))
+    if (untuned_prevails(subject, result, champion))
         return (Admission){ADMIT_NEVER, untuned->kernel, result->time_us};
     bool sure = (result->confirmed && champion->confirmed) ||
                 SURE_GAIN * champion->time_us < result->time_us;
@@ -210,11 +217,11 @@ char *untuned_refusal(const Champion *champion)
     const Admission *admission = &champion->admission;
     if (admission->when != ADMIT_NEVER)
         return xstrdup(champion->refusal);
-    return xasprintf("it takes %.2f times as long as %s, which the layer has without it; %s",
-                     champion->time_us / admission->faster_us, admission->faster->name,
-                     admission->faster == champion->candidate.kernel
-                         ? "`cache set` stores it anyway"
-                         : "to store it anyway, name it with --force");
+    return xasprintf(
+        "it takes %.2f times as long as %s, which the layer has without it; to store it "
+        "anyway, tune with --kernel %s",
+        champion->time_us / admission->faster_us, admission->faster->name,
+        champion->candidate.kernel->name);
 }
 
 cJSON *untuned_compared(const Subject *subject, const Champion *champion)

@@ -24,8 +24,9 @@ Attempt *untuned_comparison(const Subject *subject, const Candidate *candidate);
 // Enters the baseline, and the comparisons that decide whether the leader, if any, is stored.
 void untuned_enter(const Subject *subject, const Champion *leader, Contest *contest);
 
-// Whether the attempt is faster than the champion beyond the noise.
-bool untuned_is_faster(const Attempt *attempt, const Champion *champion);
+// Whether the attempt keeps the champion out of the cache: it is faster beyond the noise, and the
+// user hasn't named the champion's kernel.
+bool untuned_prevails(const Subject *subject, const Attempt *attempt, const Champion *champion);
 // Sets each champion's admission.
 void untuned_admit(Subject *subject);
 // Why the champion isn't stored, or NULL if it is. The caller frees it.

@@ -21,7 +21,8 @@ def two_toys(ts):
 
 
 def only(kernel, repeats):
-    return ("--kernel", kernel, "--config", f"spare=0,extra=0,repeats={repeats}")
+    """A pattern limits the search, where a full name would also choose the kernel."""
+    return ("--kernel", f"{kernel}*", "--config", f"spare=0,extra=0,repeats={repeats}")
 
 
 def chosen(ts, options, layer):
@@ -37,6 +38,13 @@ def test_a_restricted_winner_that_loses_to_the_default_is_not_stored(ts, two_toy
     assert ratio == pytest.approx(layer["time_us"] / layer["default_time_us"], abs=0.01)
     assert [line["config"]["repeats"] for line in journal(ts)] == [30000]
     assert chosen(ts, two_toys, LAYER) == ("toy", 300, "priority")
+
+
+def test_a_kernel_that_is_named_in_full_is_stored_beside_the_real_defaults_time(ts, two_toys):
+    words = ["tune", LAYER, "--kernel", "other", "--config", "spare=0,extra=0,repeats=30000"]
+    (layer,) = ts.json(*two_toys, *words)["layers"]
+    assert layer["time_us"] > layer["default_time_us"] > 0
+    assert chosen(ts, two_toys, LAYER) == ("other", 30000, "cache")
 
 
 def test_an_entry_that_loses_to_the_default_gives_way_to_it(ts, two_toys):
