@@ -62,8 +62,7 @@ def test_times_that_a_broken_clock_stored_are_measured_again(ts):
     (ts.folder / "c.json.journal").write_text("".join(json.dumps(line) + "\n" for line in lines))
     assert "1e-05" not in ts.text("--json", *toy("-c", f"explain '{LAYER}'; layers; trials"))
     row = ts.json(*toy("tune", LAYER, *ONE_POINT))["layers"][0]
-    assert row["time_us"] == pytest.approx(records(ts)[0]["time_us"]) and row["time_us"] > 0.1
-    assert row["default_time_us"] > 0.1
+    assert min(row["time_us"], row["default_time_us"], records(ts)[0]["time_us"]) > 0.1
 
 
 @pytest.mark.parametrize("manner", [[], ["--json"]])

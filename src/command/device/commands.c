@@ -145,7 +145,7 @@ const Command device_commands[] = {
      "Choose the device, or say which it is",
      "N is an index of `devices`, counting from 0. NAME is a part of a device's or a platform's "
      "name, or gpu or cpu. A profile explains choices but runs nothing. The default is the first "
-     "GPU, else the first device.",
+     "GPU that can build the built-in kernels, else the first other device that can.",
      run_device},
     {"device show", "[N|NAME|PROFILE.json]", 0, 1, COMPLETE_DEVICE, NULL,
      "Show a device's limits, capabilities and extensions", NULL, run_show},
