@@ -253,15 +253,14 @@ def test_a_what_if_is_tried_on_an_entry_s_layer(start):
 def test_tuning_leaves_a_cache_that_was_opened_to_be_read(ts, terminal):
     original = '{"24": {"7": ["convolution_gpu_later", 0]}}'
     (ts.folder / "cache.json").write_text(original)
-    (ts.folder / "one.layers").write_text("one fc in=1x16 out=8\n")
+    (ts.folder / "one.layers").write_text("one: fc in=1x16 out=8\n")
     terminal.start("--force", "fc_ref", "cache.json", until="1 entry")
     terminal.press("L")
     terminal.wait("unknown-kernel")
     terminal.type(":open one.layers\r2T")
     terminal.wait(":tune all", "1 trial")
     terminal.press("4")
-    terminal.wait("fc_ref", without="cache.json")
-    terminal.press("Enter")
+    terminal.wait("fc_ref", without="Lint findings")
     terminal.quit()
     assert (ts.folder / "cache.json").read_text() == original
     assert [row["layer"] for row in ts.json("cache", "list")["entries"]] == ["fc in=1x16 out=8"]

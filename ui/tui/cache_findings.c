@@ -10,6 +10,8 @@ void cache_findings_close(CacheView *view)
     vector_free(&view->findings);
     cJSON_Delete(view->lint);
     cache_release(view->linted);
+    free(view->linted_path);
+    view->linted_path = NULL;
     view->lint = NULL;
     view->linted = NULL;
     view->view.list_count = 1;
@@ -20,6 +22,7 @@ void cache_findings_open(CacheView *view, const cJSON *data)
 {
     cache_findings_close(view);
     view->linted = cache_retain(draft_cache(open_caches_peek(view->view.workspace)));
+    view->linted_path = xstrdup(json_string(data, "file"));
     view->lint = cJSON_Duplicate(json_get(data, "findings"), true);
     const cJSON *item;
     cJSON_ArrayForEach (item, view->lint) {

@@ -53,6 +53,9 @@ static void catch_up(CacheView *view, bool waits)
 {
     List *list = &view->view.lists[CACHE_ENTRIES];
     const Draft *draft = current_draft(view);
+    // Tuning, or an edit of a FILE, may have made another cache the current one.
+    if (view->lint && (!draft || strcmp(draft_path(draft), view->linted_path) != 0))
+        cache_findings_close(view);
     RowsWish wish = {draft ? draft_cache(draft) : NULL,
                      draft ? open_caches_glossary(view->view.workspace) : NULL,
                      text_view(&list->filter), view->order, view->reversed};

@@ -19,6 +19,7 @@ typedef struct {
     Error problem; // why no cache is open
 
     Cache *linted;
+    char *linted_path;
     cJSON *lint;
     VECTOR(ShownFinding) findings;
 } CacheView;
