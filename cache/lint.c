@@ -35,8 +35,8 @@ static const char *const fixes[LINT_CODE_COUNT] = {
         "edit the version_2 entry, or `cache prune --finding hidden-by-version-2`",
     [LINT_UNREACHABLE] = "`cache set` its layer again, or `cache prune --finding unreachable`",
     [LINT_EDITED_RECORDS] = "`cache set` keeps the edit and drops the records",
-    [LINT_UNKNOWN_KERNEL] = "if it is misspelt, `cache set` names another; a later release's "
-                            "kernel needs nothing, and your own needs --kernels",
+    [LINT_UNKNOWN_KERNEL] =
+        "`cache set` mends a misspelling; leave a later release's, and give --kernels for your own",
     [LINT_UNSUPPORTED_LAYER] =
         "`explain LAYER` lists the kernels that can take it, for `cache set`",
     [LINT_INDEX_RANGE] = "`cache set` gives another index; -1 is the kernel's default",
