@@ -31,7 +31,7 @@ bool lock_wait(LockWait *wait, Error *error)
     double most = wait->most_seconds;
     if (wish && *wish && !number_parse_duration(wish, &most, error))
         return error_prefix(error, TIMEOUT_VARIABLE);
-    if (!wait->started)
+    if (wait->started <= 0)
         wait->started = clock_now();
     double waited = clock_now() - wait->started;
     if (waited >= most)

@@ -107,6 +107,8 @@ static void add_caches(UsedFiles *files, const Workspace *workspace)
         add_cache(files, caches->named, "the open cache");
     if (caches->tuned)
         add_cache(files, caches->tuned, "the cache that tuning writes");
+    if (caches->tuned)
+        add_cache(files, caches->tuned, "the cache being tuned");
     vector_each (file, &caches->files)
         add_cache(files, draft_path(file->draft), "the open cache");
     vector_each (device, &workspace->devices) {
@@ -191,7 +193,7 @@ static void list_devices_for(Workspace *workspace, const char *output)
 {
     char *target = file_follow_links(output), *folder = file_folder_of(target);
     char *data_folder = file_data_path("");
-    if (!workspace->caches->named && file_is_same(folder, data_folder))
+    if (!workspace->caches->tuned && file_is_same(folder, data_folder))
         workspace_device(workspace, &(Error){0});
     free(data_folder);
     free(folder);

@@ -192,7 +192,7 @@ static bool await_socket(void *context, short events)
         if (process->suspended)
             continue;
         call->stopped = is_stopped(process) ? call->stopped + slice : 0;
-        call->used += call->stopped ? 0 : slice;
+        call->used += call->stopped > 0 ? 0 : slice;
         if (call->stopped >= fmin(call->seconds, MOST_STOPPED_SECONDS))
             return false;
     }
@@ -220,7 +220,7 @@ CallStatus process_call(Process *process, const Message *request, double seconds
                     message_receive_waiting(process->socket, answer, &waiter);
     if (!answered)
         process_kill(process);
-    if (!answered && call.failure == CALL_CRASHED && call.stopped)
+    if (!answered && call.failure == CALL_CRASHED && call.stopped > 0)
         error_set(error, ERROR_DEVICE,
                   "was stopped from outside for %.0f s, and killed (signal %d)", call.stopped,
                   SIGKILL);

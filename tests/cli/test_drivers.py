@@ -227,7 +227,7 @@ CLOCKS = "no stopped constant fixed backward coarse slow crawling fast racing".s
 @pytest.mark.parametrize(
     ("words", "launch_us"),
     [(f"{clock}_clock", LAUNCH_US) for clock in CLOCKS]
-    + [(f"{clock}_clock long_launches", 30000) for clock in ("fixed", "slow", "fast")]
+    + [(f"{clock}_clock long_launches", 30000) for clock in ("fixed", "slow", "fast", "hurried")]
     + [("constant_clock hasty_finish", LAUNCH_US)],
 )
 def test_a_clock_that_fails_gives_way_to_the_hosts(ts, words, launch_us):

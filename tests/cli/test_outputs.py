@@ -119,6 +119,7 @@ def test_no_command_writes_over_an_open_file(ts, opened, names):
         "cache open new.json; history save ./new.json",
         "cache open new.json; history save new.json.journal",
         "history save data/tunescope/paper-gpu.json",
+        "cache open other.json; history save data/tunescope/paper-gpu.json.journal",
     ],
 )
 def test_nor_over_an_input_or_a_cache_to_come(ts, line):
@@ -128,6 +129,13 @@ def test_nor_over_an_input_or_a_cache_to_come(ts, line):
     before = contents(ts)
     message = ts.error("--device", "p.json", "--open", "model.onnx", "-c", line)
     assert "would replace" in message or "two outputs" in message
+    assert contents(ts) == before
+
+
+def test_nor_over_the_cache_that_takes_the_winners_while_another_is_read(ts):
+    before = contents(ts)
+    script = "cache open other.json; cache save -o c.json"
+    assert "would replace" in ts.error("--device", "p.json", "--cache", "c.json", "-c", script)
     assert contents(ts) == before
 
 

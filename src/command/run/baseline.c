@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/number.h"
-#include "device/device.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,7 +22,7 @@ struct Baseline {
 static bool is_timed(const cJSON *row)
 {
     double time_us = json_number(row, "time_us");
-    return device_time_is_possible(time_us) && isnormal((float)time_us);
+    return time_us > 0 && isnormal((float)time_us);
 }
 
 static bool is_bench_output(const cJSON *object)

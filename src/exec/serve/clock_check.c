@@ -47,7 +47,7 @@ bool clock_check_accept(ClockCheck *check, const ClockReading *reading)
         return true;
     }
     // A sound clock wraps or is set now and then, so one that was confirmed gets another chance.
-    check->broken = !check->confirmed || check->unexplained >= MOST_UNEXPLAINED;
+    check->broken = !check->confirmed;
     check->confirmed = false;
     check->doubted = true;
     check->readings = 0;
