@@ -77,7 +77,7 @@ install_data('completions/tunescope.bash', rename: 'tunescope',
 install_data('completions/tunescope.zsh', rename: '_tunescope',
   install_dir: get_option('datadir') / 'zsh' / 'site-functions')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'tunescope')
-install_data('README.md', 'LICENSE', install_dir: get_option('datadir') / 'doc' / 'tunescope')
+install_data('README.md', 'CHANGELOG.md', 'LICENSE', install_dir: get_option('datadir') / 'doc' / 'tunescope')
 
 subdir('man')
 subdir('tests')

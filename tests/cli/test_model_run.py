@@ -214,11 +214,13 @@ def test_run_needs_a_model_a_device_and_a_kernel(ts, relu, fixtures):
     assert denied["unusable"][0].startswith("Relu1") and denied["time_us"] is None
 
 
-def test_a_crashing_kernel_is_an_error_that_names_it(ts, fixtures):
+def test_a_forced_kernel_that_crashes_is_named_and_nothing_runs(ts, fixtures):
     net = Onnx()
     model = net.save(ts.folder, net.conv(net.input(1, 2, 4, 4), 2))
     faulty = ["--kernels", fixtures / "kernels" / "faulty", "--force", "crashes"]
-    assert "layer 'Conv1', kernel crashes" in ts.error(*faulty, "--open", model, "run")
+    run = ts.json(*faulty, "--open", model, "run", status=1)
+    assert run["time_us"] is None and run["unusable"][0].startswith("Conv1")
+    assert "Passed over crashes" in run["notes"][0] and "signal 11" in run["notes"][0]
 
 
 def test_ir_with_compressed_weights_runs_in_f16(ts):

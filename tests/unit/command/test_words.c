@@ -94,6 +94,10 @@ START_TEST(completion_follows_the_table)
     Strings words = strings_split("open example:resnet50 --device", " "), matches = {0};
     strings_printf(&words, "%s/tests/fixtures/profiles/gpu.json", getenv("TUNESCOPE_SOURCE"));
     Result result = dispatch_words(workspace, &words);
+    while (workspace->jobs.count && !dispatch_serve(workspace, &matches, &result)) {
+        struct pollfd descriptors[MAX_JOBS];
+        poll(descriptors, dispatch_descriptors(workspace, descriptors), -1);
+    }
     Text shown = {0};
     if (complete_word(workspace, completions[_i][0], completions[_i][1], &matches))
         text_append(&shown, "(path)");

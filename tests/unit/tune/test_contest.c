@@ -44,17 +44,24 @@ END_TEST
 // The default is faster, but not beyond the noise.
 static bool default_takes_over(bool incumbent)
 {
-    Kernel usual = {0}, tuned = {0};
-    Layer layer = layer_from("fc in=1x8 out=8");
-    Subject subject = {.baseline = {&usual, &layer}};
+    static char usual_name[] = "usual", tuned_name[] = "tuned";
+    Kernel usual = {.name = usual_name}, tuned = {.name = tuned_name};
+    Variants variants = {.count = 1, .items = {layer_from("fc in=1x8 out=8")}};
+    Subject subject = {.variants = &variants, .baseline = {&usual, variants.items}};
+    Entrant entrant = {&subject, &usual, search_add_arm(&subject.search, usual_name, (Space){0})};
+    vector_push(&subject.entrants, &entrant);
+    vector_push(&subject.attempts, (Attempt){subject.baseline, .time_us = 120});
     Champion *champion = subject.champions;
-    *champion =
-        (Champion){{&tuned, &layer}, .recorded_us = 100, .incumbent = incumbent, .defended = true};
+    *champion = (Champion){
+        {&tuned, variants.items}, .recorded_us = 100, .incumbent = incumbent, .defended = true};
     Contest contest = {{{champion->candidate, {100, 100, 100, 100, 100}},
                         {subject.baseline, {70, 115, 90, 110, 85}}},
                        .count = 2,
                        .rounds = CONTEST_ROUNDS};
     standings_settle(&subject, &contest);
+    vector_free(&subject.attempts);
+    vector_free(&subject.entrants);
+    search_free(&subject.search);
     return champion->candidate.kernel == &usual;
 }
 

@@ -85,7 +85,7 @@ static void check_no_slower(const Layer *layer, const Cache *before)
 // Returns whether it stored anything.
 static bool tune_at_random(const char *spec, Random *random)
 {
-    static const char *const kernels[] = {"*", "*", "conv_gemm_tiled", "conv_winograd", "conv_ref"};
+    static const char *const kernels[] = {"*", "*", "conv_gemm_t*", "conv_wino*", "conv_re*"};
     start_request(random_between(random, 1, 12));
     Site *site = request.sites.items;
     if (stored) {
