@@ -40,10 +40,12 @@ modules = [
   ['src/catalog', catalog_sources, ['device', 'layer'], []],
   ['cache', cache_sources, ['device', 'layer'], []],
   ['src/select', select_sources, ['catalog', 'cache'], []],
-  ['src/exec', exec_sources, ['catalog'], opencl_api],
-  ['src/tune', tune_sources, ['exec', 'select'], []],
-  ['src/model', model_sources, ['exec', 'select'], model_libraries],
-  ['src/command', command_sources, ['model', 'tune'], []],
+  ['src/reference', reference_sources, ['catalog'], []],
+  ['src/worker', worker_sources, ['reference'], opencl_api],
+  ['src/check', check_sources, ['worker', 'select'], []],
+  ['src/tune', tune_sources, ['worker', 'select'], []],
+  ['src/model', model_sources, ['worker', 'select'], model_libraries],
+  ['src/command', command_sources, ['check', 'model', 'tune'], []],
   ['ui', ui_sources, ['command'], ui_libraries],
 ]
 

@@ -1,7 +1,7 @@
-#include "cache/index.h"
+#include "cache/format/index.h"
 
 #include "base/json.h"
-#include "cache/style.h"
+#include "cache/format/style.h"
 
 #include <string.h>
 

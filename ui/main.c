@@ -3,12 +3,12 @@
 #include "base/lock.h"
 #include "command/table.h"
 #include "command/words.h"
-#include "exec/worker.h"
 #include "ui/batch.h"
 #include "ui/shell.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/tui/tui.h"
+#include "worker/worker.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "cache/decode/site.h"
-#include "cache/decode/variation.h"
-#include "cache/record.h"
+#include "cache/decode/size_search.h"
+#include "cache/decode/variation_search.h"
+#include "cache/format/record.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 #include "layer/variants.h"

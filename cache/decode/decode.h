@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/task.h"
-#include "cache/glossary.h"
+#include "cache/inspect/key_names.h"
 #include "layer/list.h"
 
 typedef struct {

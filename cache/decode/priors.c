@@ -1,7 +1,7 @@
 // What networks are like in general, before any layer has been seen. Weights count as layers seen.
-#include "cache/decode/lore.h"
+#include "cache/decode/value_model.h"
 
-#include "cache/spelling.h"
+#include "cache/format/key_variants.h"
 
 #define EXPECT(lore, trait, member, prior, ...)  \
     do {                                         \

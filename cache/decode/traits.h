@@ -1,7 +1,7 @@
 // A convolution or an fc taken apart into traits that vary on their own, for the search to combine.
 #pragma once
 
-#include "cache/decode/piece.h"
+#include "cache/decode/hash_step.h"
 #include "layer/layer.h"
 
 typedef enum {

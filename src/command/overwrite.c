@@ -6,7 +6,7 @@
 #include "command/words.h"
 #include "command/workspace.h"
 #include "model/model.h"
-#include "tune/journal.h"
+#include "tune/journal/journal.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include "command/run/times.h"
 #include "model/plan/choices.h"
 #include "select/nearest.h"
-#include "tune/board.h"
+#include "tune/run/progress.h"
 
 static const char *const modes[] = {"default", "disabled", "use-cache", "tune-and-cache"};
 const Names tuning_mode_names = NAMES("mode", modes);

@@ -1,6 +1,6 @@
 #include "model/array.h"
 
-#include "exec/reference/runs.h"
+#include "reference/strided_walk.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Runs a schedule on its device.
 #pragma once
 
-#include "exec/graph.h"
 #include "model/plan/schedule.h"
+#include "worker/graph.h"
 
 typedef struct {
     Array *outputs; // for each of the network's

@@ -8,13 +8,6 @@ model_sources = files(
   'graph.c',
   'inference.c',
   'layers_file.c',
-  'model.c',
-  'network.c',
-  'range.c',
-  'shape.c',
-  'warm_up.c',
-)
-model_sources += files(
   'lower/activation.c',
   'lower/arithmetic.c',
   'lower/arrange.c',
@@ -43,6 +36,8 @@ model_sources += files(
   'lower/slice.c',
   'lower/take.c',
   'lower/window.c',
+  'model.c',
+  'network.c',
   'plan/candidates.c',
   'plan/choices.c',
   'plan/explain.c',
@@ -50,6 +45,9 @@ model_sources += files(
   'plan/schedule.c',
   'plan/search.c',
   'plan/share.c',
+  'range.c',
+  'shape.c',
+  'warm_up.c',
 )
 
 subdir('read')

@@ -2,8 +2,8 @@
 // worker goes forwards. Drivers keep what they compile on disk, so it then finds them ready.
 #pragma once
 
-#include "exec/graph.h"
 #include "model/plan/schedule.h"
+#include "worker/graph.h"
 
 typedef struct WarmUp WarmUp;
 

@@ -1,7 +1,7 @@
 #include "select/cached.h"
 
 #include "base/hash.h"
-#include "cache/lookup.h"
+#include "cache/format/lookup.h"
 #include "layer/spec.h"
 #include "select/passed_over.h"
 

@@ -1,7 +1,7 @@
 // What a cache says about a layer, and whether that still applies.
 #pragma once
 
-#include "cache/record.h"
+#include "cache/format/record.h"
 #include "layer/variants.h"
 #include "select/selector.h"
 

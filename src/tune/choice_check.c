@@ -4,7 +4,7 @@
 #include "layer/spec.h"
 #include "select/findings.h"
 #include "select/passed_over.h"
-#include "tune/candidate.h"
+#include "tune/targets/candidate.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "exec/wait.h"
 #include "select/selector.h"
+#include "worker/wait.h"
 
 typedef struct {
     const Device *device;

@@ -1,17 +1,17 @@
 #include "tune/tuner.h"
 
 #include "base/clock.h"
-#include "tune/bounded.h"
-#include "tune/crew.h"
-#include "tune/portrait.h"
-#include "tune/publish.h"
-#include "tune/recall.h"
-#include "tune/report.h"
-#include "tune/resume.h"
-#include "tune/schedule.h"
-#include "tune/standings.h"
-#include "tune/underway.h"
-#include "tune/winners.h"
+#include "tune/journal/in_flight.h"
+#include "tune/run/best.h"
+#include "tune/run/controls.h"
+#include "tune/run/deadline.h"
+#include "tune/run/item_progress.h"
+#include "tune/run/report.h"
+#include "tune/run/resume.h"
+#include "tune/run/schedule.h"
+#include "tune/run/store_best.h"
+#include "tune/run/threads.h"
+#include "tune/targets/load_cached.h"
 
 #include <math.h>
 #include <poll.h>

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "base/task.h"
-#include "cache/store.h"
+#include "cache/edit/store_winners.h"
 #include "catalog/catalog.h"
 #include "layer/list.h"
-#include "tune/board.h"
-#include "tune/search.h"
+#include "tune/run/progress.h"
+#include "tune/search/search.h"
 
 // Devices of one name and driver. They share their trials, their records and their files.
 typedef struct {

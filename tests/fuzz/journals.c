@@ -3,11 +3,11 @@
 
 #include "base/file.h"
 #include "layer/spec.h"
-#include "tune/export.h"
-#include "tune/portrait.h"
-#include "tune/replay.h"
-#include "tune/resume.h"
-#include "tune/standings.h"
+#include "tune/journal/export.h"
+#include "tune/run/best.h"
+#include "tune/run/item_progress.h"
+#include "tune/run/resume.h"
+#include "tune/search/replay.h"
 
 #include <assert.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 
 #include "ui/text/display.h"
 #include "ui/text/render.h"
-#include "ui/tui/input.h"
+#include "ui/tui/terminal/input.h"
 
 #include <assert.h>
 #include <locale.h>

@@ -2,10 +2,10 @@
 #include "targets.h"
 
 #include "command/run/baseline.h"
-#include "exec/reference/reference.h"
-#include "exec/serve/requests.h"
-#include "exec/wire.h"
 #include "layer/spec.h"
+#include "reference/reference.h"
+#include "worker/protocol.h"
+#include "worker/serve/requests.h"
 
 #include <CL/cl_icd.h>
 #include <assert.h>

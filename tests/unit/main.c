@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "exec/worker.h"
+#include "worker/worker.h"
 
 #include <errno.h>
 

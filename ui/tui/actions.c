@@ -1,9 +1,9 @@
 #include "ui/tui/actions.h"
 
-#include "ui/tui/help.h"
-#include "ui/tui/pager.h"
-#include "ui/tui/prompt.h"
-#include "ui/tui/runner.h"
+#include "ui/tui/commands.h"
+#include "ui/tui/views/help.h"
+#include "ui/tui/views/pager.h"
+#include "ui/tui/widgets/prompt.h"
 
 #include <limits.h>
 #include <string.h>

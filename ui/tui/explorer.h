@@ -3,8 +3,8 @@
 
 #include "command/words.h"
 #include "command/workspace.h"
-#include "ui/tui/input.h"
-#include "ui/tui/view.h"
+#include "ui/tui/terminal/input.h"
+#include "ui/tui/views/view.h"
 
 typedef enum { VIEW_DEVICES, VIEW_LAYERS, VIEW_TUNING, VIEW_CACHE, VIEW_MERGE, VIEW_COUNT } ViewId;
 

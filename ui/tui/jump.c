@@ -1,12 +1,12 @@
 #include "ui/tui/jump.h"
 
-#include "cache/record.h"
+#include "cache/format/record.h"
 #include "command/cache/open.h"
 #include "layer/spec.h"
 #include "ui/tui/actions.h"
-#include "ui/tui/entry_details.h"
-#include "ui/tui/reasons.h"
-#include "ui/tui/view_cache.h"
+#include "ui/tui/views/cache.h"
+#include "ui/tui/views/entry_details.h"
+#include "ui/tui/views/reasons.h"
 
 #include <string.h>
 

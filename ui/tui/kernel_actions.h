@@ -1,7 +1,7 @@
 // What can be done with the selected candidate beyond running one command.
 #pragma once
 
-#include "ui/tui/view.h"
+#include "ui/tui/views/view.h"
 
 // These take a CandidatesView with a selected candidate.
 void kernel_browse_configs(View *base);

@@ -2,11 +2,11 @@
 // the data folder, and the copy then stands in for it.
 #include "base/embedded.h"
 #include "base/file.h"
-#include "ui/tui/candidates.h"
+#include "ui/tui/commands.h"
 #include "ui/tui/kernel_actions.h"
-#include "ui/tui/pager.h"
-#include "ui/tui/runner.h"
-#include "ui/tui/terminal.h"
+#include "ui/tui/terminal/terminal.h"
+#include "ui/tui/views/candidates.h"
+#include "ui/tui/views/pager.h"
 
 #include <string.h>
 

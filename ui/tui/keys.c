@@ -2,11 +2,11 @@
 
 #include "ui/line_editor.h"
 #include "ui/tui/actions.h"
-#include "ui/tui/leaving.h"
-#include "ui/tui/prompt.h"
-#include "ui/tui/runner.h"
+#include "ui/tui/commands.h"
+#include "ui/tui/confirm_unsaved.h"
 #include "ui/tui/screen.h"
-#include "ui/tui/terminal.h"
+#include "ui/tui/terminal/terminal.h"
+#include "ui/tui/widgets/prompt.h"
 
 #include <stdio.h>
 #include <string.h>

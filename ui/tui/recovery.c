@@ -1,7 +1,7 @@
 #include "ui/tui/recovery.h"
 
 #include "command/cache/open.h"
-#include "ui/tui/runner.h"
+#include "ui/tui/commands.h"
 #include "ui/unsaved.h"
 
 static void retire_script(Explorer *explorer, bool runs)

@@ -1,7 +1,7 @@
 #include "ui/tui/screen.h"
 
-#include "ui/tui/bars.h"
-#include "ui/tui/prompt.h"
+#include "ui/tui/widgets/bars.h"
+#include "ui/tui/widgets/prompt.h"
 
 enum { QUESTION_WIDTH = 72 };
 

@@ -1,6 +1,6 @@
 // cache convert.
-#include "cache/convert.h"
-#include "cache/foreign.h"
+#include "cache/edit/convert.h"
+#include "cache/edit/side_effects.h"
 #include "command/cache/drafts.h"
 #include "command/cache/editing.h"
 #include "command/cache/output.h"

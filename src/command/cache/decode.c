@@ -2,9 +2,9 @@
 #include "cache/decode/decode.h"
 
 #include "base/clock.h"
-#include "cache/hash_set.h"
+#include "cache/inspect/hash_set.h"
 #include "command/cache/drafts.h"
-#include "command/cache/inquiry.h"
+#include "command/cache/read_job.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
 

@@ -1,8 +1,8 @@
 // cache diff and cache apply.
 #include "base/file.h"
-#include "cache/patch.h"
+#include "cache/edit/patch.h"
 #include "command/cache/editing.h"
-#include "command/cache/inquiry.h"
+#include "command/cache/read_job.h"
 
 typedef enum { APPLY_FAIL, APPLY_KEEP, APPLY_OVERWRITE } ApplyPolicy;
 

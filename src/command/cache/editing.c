@@ -1,7 +1,7 @@
 #include "command/cache/editing.h"
 
-#include "cache/foreign.h"
-#include "cache/lookup.h"
+#include "cache/edit/side_effects.h"
+#include "cache/format/lookup.h"
 #include "command/cache/drafts.h"
 #include "command/workspace.h"
 

@@ -1,8 +1,8 @@
 // What the commands that change caches share.
 #pragma once
 
-#include "cache/draft.h"
-#include "cache/edit.h"
+#include "cache/edit/draft.h"
+#include "cache/edit/edit.h"
 #include "command/cache/rows.h"
 
 // clang-format off
@@ -29,7 +29,8 @@ Edit *editing_edit(const Editing *editing);
 // Takes over `edited` and makes it one step to undo, or with --dry-run shows the difference.
 // `done` says what happened to the `changed` entries: "removed".
 void editing_commit(const Editing *editing, Cache *edited, size_t changed, const char *done);
-// The same, unless it would change the meaning of someone else's cache; see cache/foreign.h.
+// The same, unless it would change the meaning of someone else's cache; see
+// cache/edit/side_effects.h.
 bool editing_commit_checked(const Editing *editing, Cache *edited, size_t changed, const char *done,
                             Error *error);
 // The same for an edit that is still to be finished.

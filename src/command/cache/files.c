@@ -1,11 +1,11 @@
 // The commands on a cache as a file: open, save, reload, recover, repair, undo and redo.
 #include "base/file.h"
-#include "cache/foreign.h"
-#include "cache/repair.h"
+#include "cache/edit/side_effects.h"
+#include "cache/repair/repair.h"
 #include "command/cache/drafts.h"
 #include "command/cache/editing.h"
-#include "command/cache/inquiry.h"
 #include "command/cache/output.h"
+#include "command/cache/read_job.h"
 #include "command/cache/recovery.h"
 #include "command/workspace.h"
 

@@ -1,7 +1,7 @@
 // cache stats, cache list and cache lint.
 #include "base/map.h"
-#include "cache/hash_set.h"
-#include "command/cache/inquiry.h"
+#include "cache/inspect/hash_set.h"
+#include "command/cache/read_job.h"
 #include "command/cache/rows.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // cache lookup: the steps that a reader takes for a layer.
-#include "cache/lookup.h"
+#include "cache/format/lookup.h"
 #include "command/cache/drafts.h"
 #include "command/cache/editing.h"
 #include "command/workspace.h"

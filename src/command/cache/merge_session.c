@@ -1,7 +1,7 @@
 // The `merge` commands, which settle a merge's conflicts one by one.
 #include "base/file.h"
 #include "base/number.h"
-#include "cache/fold.h"
+#include "cache/edit/rebase.h"
 #include "command/cache/editing.h"
 #include "command/cache/merging.h"
 #include "command/cache/output.h"

@@ -1,8 +1,8 @@
 // What `cache merge` and the `merge` commands share.
 #pragma once
 
-#include "command/cache/inquiry.h"
 #include "command/cache/open.h"
+#include "command/cache/read_job.h"
 #include "command/cache/rows.h"
 
 // clang-format off

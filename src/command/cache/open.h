@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/task.h"
-#include "cache/draft.h"
-#include "cache/glossary.h"
-#include "cache/merge.h"
-#include "cache/store.h"
+#include "cache/edit/draft.h"
+#include "cache/edit/store_winners.h"
+#include "cache/inspect/key_names.h"
+#include "cache/merge/merge.h"
 #include "catalog/catalog.h"
 #include "command/command.h"
 #include "device/device.h"

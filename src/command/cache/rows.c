@@ -1,6 +1,6 @@
 #include "command/cache/rows.h"
 
-#include "cache/record.h"
+#include "cache/format/record.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 // Entries as command data, and the options that choose them.
 #pragma once
 
-#include "cache/diff.h"
-#include "cache/filter.h"
-#include "command/cache/judge.h"
+#include "cache/inspect/diff.h"
+#include "cache/inspect/filter.h"
+#include "command/cache/cache_check.h"
 
 // clang-format off
 #define FILTER_OPTIONS                                                                            \

@@ -1,8 +1,8 @@
 // Writing the open caches to their files: the edits, and tuning winners.
 #include "base/file.h"
 #include "base/lock.h"
+#include "command/cache/cache_check.h"
 #include "command/cache/drafts.h"
-#include "command/cache/judge.h"
 #include "command/workspace.h"
 
 #include <unistd.h>

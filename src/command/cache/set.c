@@ -1,7 +1,7 @@
 // The edits that name their entries: cache set, rm, pin and unpin.
 #include "base/number.h"
-#include "cache/foreign.h"
-#include "cache/record.h"
+#include "cache/edit/side_effects.h"
+#include "cache/format/record.h"
 #include "command/cache/target.h"
 #include "layer/identity.h"
 

@@ -1,7 +1,7 @@
 #include "command/cache/target.h"
 
 #include "base/number.h"
-#include "cache/place.h"
+#include "cache/edit/layer_entry.h"
 #include "command/workspace.h"
 #include "layer/identity.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/workspace.h"
-#include "exec/discovery.h"
+#include "worker/discovery.h"
 
 // How many are here, as opposed to profiles.
 size_t listing_count_here(const Workspace *workspace);

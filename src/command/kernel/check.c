@@ -2,7 +2,7 @@
 #include "command/kernel/commands.h"
 
 #include "base/file.h"
-#include "command/kernel/campaign.h"
+#include "check/check_run.h"
 #include "command/words.h"
 #include "command/workspace.h"
 #include "layer/spec.h"

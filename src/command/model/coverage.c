@@ -1,7 +1,7 @@
 #include "command/model/coverage.h"
 
 #include "base/number.h"
-#include "cache/lookup.h"
+#include "cache/format/lookup.h"
 #include "command/cache/open.h"
 #include "command/model/describe.h"
 #include "layer/spec.h"

@@ -1,7 +1,7 @@
 // Earlier output of `bench --json`, against which new times are judged.
 #pragma once
 
-#include "exec/trial.h"
+#include "worker/trial.h"
 
 typedef struct Baseline Baseline;
 

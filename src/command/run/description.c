@@ -1,6 +1,6 @@
 #include "command/run/description.h"
 
-#include "exec/reference/reference.h"
+#include "reference/reference.h"
 
 static void add_tensor(const Tensor *tensor, cJSON *buffer)
 {

@@ -5,9 +5,9 @@
 #include "command/run/description.h"
 #include "command/run/export_file.h"
 #include "command/run/pick.h"
-#include "exec/trial.h"
 #include "select/passed_over.h"
 #include "tune/choice_check.h"
+#include "worker/trial.h"
 
 #include <string.h>
 

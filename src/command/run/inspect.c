@@ -3,7 +3,7 @@
 
 #include "command/run/description.h"
 #include "command/run/pick.h"
-#include "exec/trial.h"
+#include "worker/trial.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tune/replay.h"
+#include "tune/search/replay.h"
 #include "base/number.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"

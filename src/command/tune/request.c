@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "command/cache/open.h"
-#include "tune/journal.h"
+#include "tune/journal/journal.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "command/workspace.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
-#include "tune/export.h"
+#include "tune/journal/export.h"
 
 enum { DEFAULT_LIMIT = 50 };
 

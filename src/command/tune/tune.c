@@ -2,8 +2,8 @@
 #include "command/model/tuning.h"
 #include "command/tune/options.h"
 #include "command/tune/request.h"
-#include "tune/candidate.h"
-#include "tune/narrowing.h"
+#include "tune/targets/candidate.h"
+#include "tune/targets/config_filter.h"
 
 #include <string.h>
 

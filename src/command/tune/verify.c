@@ -2,8 +2,8 @@
 #include "command/cache/open.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
-#include "tune/audit.h"
-#include "tune/journal.h"
+#include "tune/journal/journal.h"
+#include "tune/verify_cache.h"
 
 #include <fnmatch.h>
 

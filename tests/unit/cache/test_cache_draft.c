@@ -2,10 +2,10 @@
 #include "support.h"
 
 #include "base/file.h"
-#include "cache/convert.h"
-#include "cache/draft.h"
-#include "cache/edit.h"
-#include "cache/history.h"
+#include "cache/edit/convert.h"
+#include "cache/edit/draft.h"
+#include "cache/edit/edit.h"
+#include "cache/edit/history.h"
 
 #include <unistd.h>
 

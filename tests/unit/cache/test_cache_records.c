@@ -2,9 +2,9 @@
 #include "support.h"
 
 #include "base/file.h"
-#include "cache/edit.h"
-#include "cache/lookup.h"
-#include "cache/store.h"
+#include "cache/edit/edit.h"
+#include "cache/edit/store_winners.h"
+#include "cache/format/lookup.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 

@@ -5,10 +5,10 @@
 #include "support.h"
 
 #include "base/random.h"
-#include "cache/convert.h"
-#include "cache/draft.h"
-#include "cache/edit.h"
-#include "cache/lookup.h"
+#include "cache/edit/convert.h"
+#include "cache/edit/draft.h"
+#include "cache/edit/edit.h"
+#include "cache/format/lookup.h"
 
 #include <stdio.h>
 

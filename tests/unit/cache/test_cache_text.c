@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/random.h"
-#include "cache/edit.h"
+#include "cache/edit/edit.h"
 
 #include <stdio.h>
 

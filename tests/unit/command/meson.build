@@ -1,5 +1,4 @@
 unit_tests += files(
   'test_baseline.c',
-  'test_sampler.c',
   'test_words.c',
 )

@@ -1,9 +1,9 @@
 #include "support.h"
 
-#include "exec/reference/clipping.h"
-#include "exec/reference/compare.h"
-#include "exec/reference/compute.h"
-#include "exec/reference/pack.h"
+#include "reference/clipping.h"
+#include "reference/compare.h"
+#include "reference/compute.h"
+#include "reference/pack.h"
 
 #include <math.h>
 

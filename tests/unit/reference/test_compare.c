@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "exec/reference/compare.h"
-#include "exec/reference/pack.h"
+#include "reference/compare.h"
+#include "reference/pack.h"
 
 #include <math.h>
 

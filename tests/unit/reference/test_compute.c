@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "exec/reference/compute.h"
-#include "exec/reference/reference.h"
+#include "reference/compute.h"
+#include "reference/reference.h"
 
 #include <math.h>
 

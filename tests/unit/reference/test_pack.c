@@ -1,8 +1,8 @@
 #include "support.h"
 
 #include "base/random.h"
-#include "exec/reference/pack.h"
-#include "exec/reference/runs.h"
+#include "reference/pack.h"
+#include "reference/strided_walk.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "ui/tui/input.h"
+#include "ui/tui/terminal/input.h"
 
 // The keys' names with spaces between them; pasted text in brackets, and `?` for a nameless key.
 static char *describe(const char *bytes, size_t piece)

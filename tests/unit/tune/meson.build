@@ -1,5 +1,5 @@
 unit_tests += files(
-  'test_contest.c',
+  'test_comparison.c',
   'test_journal.c',
   'test_recording.c',
   'test_report.c',

@@ -3,10 +3,10 @@
 
 #include "../support.h"
 
-#include "tune/recall.h"
-#include "tune/schedule.h"
-#include "tune/standings.h"
-#include "tune/untuned.h"
+#include "tune/run/best.h"
+#include "tune/run/schedule.h"
+#include "tune/run/untuned.h"
+#include "tune/targets/load_cached.h"
 
 static const Device device = {.name = (char[]){"d"},
                               .driver = (char[]){"1"},

@@ -1,8 +1,8 @@
 #include "../support.h"
 
 #include "base/file.h"
-#include "tune/query.h"
-#include "tune/underway.h"
+#include "tune/journal/in_flight.h"
+#include "tune/journal/query.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

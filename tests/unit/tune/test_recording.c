@@ -1,6 +1,6 @@
 #include "../support.h"
 
-#include "tune/recording.h"
+#include "tune/journal/recording.h"
 
 #include <unistd.h>
 

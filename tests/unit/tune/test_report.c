@@ -1,10 +1,10 @@
 // The figures of a run whose times are made up, as JSON and as text.
 #include "played_run.h"
 
-#include "tune/importance.h"
-#include "tune/portrait.h"
-#include "tune/publish.h"
-#include "tune/report.h"
+#include "tune/run/controls.h"
+#include "tune/run/item_progress.h"
+#include "tune/run/report.h"
+#include "tune/search/importance.h"
 #include "ui/text/render.h"
 
 #include <math.h>

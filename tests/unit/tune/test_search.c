@@ -1,7 +1,7 @@
 #include "../support.h"
 
-#include "tune/importance.h"
-#include "tune/search.h"
+#include "tune/search/importance.h"
+#include "tune/search/search.h"
 
 #include <math.h>
 

@@ -1,0 +1,19 @@
+// Searching around a layer that has been seen, for the other layers of its network.
+#pragma once
+
+#include "cache/decode/grid_search.h"
+
+typedef enum {
+    VARY_FORM, // type, layout, batch, activation, bias, window and padding
+    VARY_INPUT,
+    VARY_OUTPUT,
+    VARY_PLACE, // in a concatenation
+    VARY_SIZE,
+    VARIATION_COUNT,
+} Variation;
+
+void variation_search(const Lore *lore, const Sighting *sighting, Variation variation,
+                      Targets *targets);
+// Searches with the same name need only be done once. NULL when the variation doesn't apply. The
+// caller frees it.
+char *variation_name(const Lore *lore, const Sighting *sighting, Variation variation);

@@ -1,0 +1,225 @@
+#include "cache/edit/convert.h"
+
+#include "base/map.h"
+#include "cache/edit/edit.h"
+#include "cache/format/lookup.h"
+#include "cache/format/record.h"
+#include "cache/format/shared_entries.h"
+#include "cache/format/style.h"
+#include "layer/identity.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool has_version(const CacheSection *section, const char *version)
+{
+    return section->parent && strcmp(section->version, version) == 0;
+}
+
+static bool is_top(const CacheSection *section)
+{
+    return section->parent && !section->parent->parent;
+}
+
+static void start_member(const Style *style, size_t depth, Text *text)
+{
+    if (text->data[text->length - 1] != '{')
+        text_append(text, ",");
+    style_break_line(style, depth, text);
+}
+
+// Copies the section to `depth`, with each of its lines indented to match.
+static void move_section(const Cache *cache, const Style *style, const CacheSection *section,
+                         size_t depth, Text *text)
+{
+    start_member(style, depth, text);
+    Slice json = {cache_text(cache)->data + section->span.start,
+                  section->span.end - section->span.start};
+    style_append_shifted(style, json, (int)depth - (is_top(section) ? 1 : 2), text);
+}
+
+// In the order of lookups, so that the same ones take effect: version_1's, the flat, the repeated.
+static void move_hash_sections(const Cache *cache, const Style *style, size_t depth, Text *text)
+{
+    for (int turn = 0; turn < 3; turn++) {
+        for (size_t i = 0; i < cache_section_count(cache); i++) {
+            const CacheSection *section = cache_section(cache, i);
+            if (section->units && !has_version(section, "version_2") &&
+                turn == (section->repeated ? 2 : has_version(section, "flat")))
+                move_section(cache, style, section, depth, text);
+        }
+    }
+}
+
+static Text open_root(const Cache *cache)
+{
+    Text text = {0};
+    text_append_bytes(&text, cache_text(cache)->data, cache_section(cache, 0)->span.value + 1);
+    return text;
+}
+
+static Cache *close_root(const Cache *cache, const Style *style, Text *text)
+{
+    style_break_line(style, 0, text);
+    text_append(text, cache_text(cache)->data + cache_section(cache, 0)->span.end - 1);
+    return cache_from_edited_text(text);
+}
+
+Cache *convert_to_versioned(const Cache *cache)
+{
+    if (cache_format(cache) == FORMAT_VERSIONED)
+        return cache_retain(cache);
+    Style style = style_of(cache);
+    Text text = open_root(cache);
+    for (size_t i = 0; i < cache_section_count(cache); i++) {
+        const CacheSection *section = cache_section(cache, i);
+        if (is_top(section) && has_version(section, "version_2"))
+            move_section(cache, &style, section, 1, &text);
+    }
+    start_member(&style, 1, &text);
+    style_append_name(&style, "version_1", &text);
+    text_append(&text, "{");
+    move_hash_sections(cache, &style, 2, &text);
+    style_break_line(&style, 1, &text);
+    text_append(&text, "}");
+    return close_root(cache, &style, &text);
+}
+
+// At the top, a section with a version's name would be that version.
+static bool can_be_flat(const CacheSection *section)
+{
+    return !section->kind && strcmp(section->units, "version_1") != 0 &&
+           strcmp(section->units, "version_2") != 0;
+}
+
+Cache *convert_hashes_to_flat(const Cache *cache)
+{
+    bool can = cache_format(cache) != FORMAT_FLAT && cache_section_count(cache) > 1;
+    for (size_t i = 0; i < cache_count(cache); i++)
+        can = can && can_be_flat(cache_entry(cache, i)->section);
+    if (!can)
+        return cache_retain(cache);
+    Style style = style_of(cache);
+    Text text = open_root(cache);
+    move_hash_sections(cache, &style, 1, &text);
+    return close_root(cache, &style, &text);
+}
+
+typedef struct {
+    char *units, *hash;
+    cJSON *value;
+} Rehashed;
+
+typedef struct {
+    VECTOR(Rehashed) entries;
+    Map positions;
+} Rehashing;
+
+// The value so far under the layer's hash; one that is NULL is for the caller to set.
+static cJSON **value_for(Rehashing *rehashing, const char *units, const Layer *layer)
+{
+    char *hash = xasprintf("%" PRIu64, identity_hash(layer));
+    char *name = cache_address_name((CacheAddress){units, NULL, hash});
+    size_t position = rehashing->entries.count;
+    if (!map_get(&rehashing->positions, name, &position)) {
+        map_set(&rehashing->positions, name, position);
+        vector_push(&rehashing->entries, (Rehashed){xstrdup(units), xstrdup(hash)});
+    }
+    free(name);
+    free(hash);
+    return &rehashing->entries.items[position].value;
+}
+
+static bool rehash_records(Rehashing *rehashing, const char *units, const cJSON *value)
+{
+    bool any = false;
+    const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
+    cJSON_ArrayForEach (item, records) {
+        Layer layer;
+        Error ignored;
+        if (!record_is_well_formed(item) ||
+            !spec_parse(json_string(item, "layer"), &layer, &ignored) || !layer_is_concrete(&layer))
+            continue;
+        cJSON **moved = value_for(rehashing, units, &layer);
+        if (!*moved)
+            *moved = value_new("", 0);
+        value_put_record(*moved, cJSON_Duplicate(item, true));
+        any = true;
+    }
+    return any;
+}
+
+// Gives the layer's hash the value, unless that is another layer's hash too and says something
+// else.
+static bool claim_hash(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
+                       const Layer *layer, const cJSON *value)
+{
+    const char *units = entry->section->units;
+    const CacheEntry *there = twins_find_hash(cache, units, layer);
+    if (there && twins_own_hash(cache, there, layer, &(Layer){0}))
+        return cache_same_value(cache, entry, cache, there);
+    cJSON **moved = value_for(rehashing, units, layer);
+    if (*moved)
+        return value_equal(*moved, value);
+    *moved = cJSON_Duplicate(value, true);
+    return true;
+}
+
+// The hashes that the key hid would take effect without it, so they get its value too.
+static bool rehash_key(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
+                       const cJSON *value)
+{
+    Layer layer;
+    if (!identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
+        return false;
+    bool carried = claim_hash(rehashing, cache, entry, &layer, value);
+    for (size_t form = 1; layer_has_weights(&layer) && form < EPILOGUE_FORMS; form++) {
+        spelling_set_epilogue(&layer, form);
+        if (twins_find_hash(cache, entry->section->units, &layer) ||
+            twins_find_hash(cache, FALLBACK_SECTION, &layer))
+            carried &= claim_hash(rehashing, cache, entry, &layer, value);
+    }
+    return carried;
+}
+
+static bool rehash_entry(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry)
+{
+    if (!entry->kernel || entry->shadowed_by)
+        return false;
+    cJSON *value = value_of(cache, entry);
+    bool moved = rehash_records(rehashing, entry->section->units, value) ||
+                 rehash_key(rehashing, cache, entry, value);
+    cJSON_Delete(value);
+    return moved;
+}
+
+Cache *convert_to_flat(const Cache *cache, Conversion *conversion)
+{
+    Rehashing rehashing = {0};
+    Edit *edit = edit_begin(cache);
+    for (size_t i = 0; i < cache_count(cache); i++) {
+        const CacheEntry *entry = cache_entry(cache, i);
+        if (!entry->section->kind)
+            continue;
+        edit_remove(edit, entry);
+        if (rehash_entry(&rehashing, cache, entry))
+            conversion->rehashed++;
+        else
+            vector_push(&conversion->dropped, entry);
+    }
+    // A key comes before a hash in a lookup, so it replaces one that is there.
+    vector_each (moved, &rehashing.entries) {
+        char *value = json_finish(moved->value);
+        edit_set(edit, (CacheAddress){moved->units, NULL, moved->hash}, value);
+        free(value);
+        free(moved->units);
+        free(moved->hash);
+    }
+    vector_free(&rehashing.entries);
+    map_free(&rehashing.positions);
+    Cache *hashes = edit_finish(edit);
+    Cache *flat = convert_hashes_to_flat(hashes);
+    cache_release(hashes);
+    return flat;
+}

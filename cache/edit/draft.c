@@ -1,0 +1,293 @@
+#include "cache/edit/draft.h"
+
+#include "base/file.h"
+#include "base/lock.h"
+#include "cache/edit/edit.h"
+#include "cache/edit/history.h"
+#include "cache/edit/rebase.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// What tells one state of a file from the next. All zero for a missing file.
+typedef struct {
+    int64_t inode, size, seconds, nanoseconds;
+} FileStamp;
+
+struct Draft {
+    char *path;
+    Cache *saved, *current;
+    bool has_edits;
+    FileStamp stamp; // from before `saved` was read
+    size_t saves;
+    Clashes clashes; // with our side kept for now
+    History undo, redo;
+};
+
+static FileStamp stamp_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (FileStamp){0};
+    return (FileStamp){(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec};
+}
+
+// Takes over `current`.
+static void set_current(Draft *draft, Cache *current)
+{
+    cache_release(draft->current);
+    draft->current = current;
+    draft->has_edits = !cache_same_text(current, draft->saved);
+    clashes_review(&draft->clashes, current, draft->saved);
+}
+
+Draft *draft_open(const char *path, bool may_be_missing, Error *error)
+{
+    FileStamp stamp = stamp_of(path);
+    Cache *saved = cache_read(path, may_be_missing, error);
+    if (!saved)
+        return NULL;
+    Draft *draft = xcalloc(1, sizeof *draft);
+    *draft = (Draft){xstrdup(path), saved, cache_retain(saved), .stamp = stamp};
+    return draft;
+}
+
+void draft_free(Draft *draft)
+{
+    if (!draft)
+        return;
+    history_free(&draft->undo);
+    history_free(&draft->redo);
+    clashes_free(&draft->clashes);
+    cache_release(draft->saved);
+    cache_release(draft->current);
+    free(draft->path);
+    free(draft);
+}
+
+const char *draft_path(const Draft *draft)
+{
+    return draft->path;
+}
+
+const Cache *draft_cache(const Draft *draft)
+{
+    return draft->current;
+}
+
+const Cache *draft_saved(const Draft *draft)
+{
+    return draft->saved;
+}
+
+bool draft_has_edits(const Draft *draft)
+{
+    return draft->has_edits;
+}
+
+static StepNote note_step(const Draft *draft, const char *label)
+{
+    StepNote note = {xstrdup(label), draft->saves, draft->has_edits};
+    clashes_add_all(&note.clashes, &draft->clashes);
+    return note;
+}
+
+void draft_commit(Draft *draft, Cache *edited, const char *label)
+{
+    if (cache_same_text(edited, draft->current)) {
+        cache_release(edited);
+        return;
+    }
+    history_push(&draft->undo, draft->current, edited, note_step(draft, label));
+    history_free(&draft->redo);
+    set_current(draft, edited);
+}
+
+void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const char *label)
+{
+    draft_commit(draft, fold_changes(base, edited, draft->current, OURS_STANDS, &draft->clashes),
+                 label);
+}
+
+const char *draft_next_step(const Draft *draft, Travel travel)
+{
+    return history_last_label(travel == TRAVEL_UNDO ? &draft->undo : &draft->redo);
+}
+
+// Where the file has changed since the step, and the step takes back the edit that hid that, the
+// file's value shows. Takes over `reached`.
+static Cache *uncover_clashes(const Draft *draft, const StepNote *step, Cache *reached)
+{
+    Edit *edit = edit_begin(reached);
+    vector_each (clash, &draft->clashes.list) {
+        CacheAddress address = clash_address(clash);
+        if (!clashes_contain(&step->clashes, address) && clash_is_at_base(clash, reached) &&
+            !clash_is_at_base(clash, draft->current))
+            edit_copy(edit, address, draft->saved, cache_find(draft->saved, address));
+    }
+    Cache *uncovered = edit_finish(edit);
+    cache_release(reached);
+    return uncovered;
+}
+
+size_t draft_travel(Draft *draft, Travel travel)
+{
+    Cache *before, *after;
+    StepNote step =
+        history_pop(travel == TRAVEL_UNDO ? &draft->undo : &draft->redo, &before, &after);
+    StepNote way_back = note_step(draft, step.label);
+    Clashes overtaken = {0};
+    Cache *reached = fold_changes(after, before, draft->current, THEIRS_STANDS, &overtaken);
+    // Once it is saved, a step is taken back by a new edit, which owes nothing to that time.
+    if (step.saves != draft->saves) {
+        clashes_free(&step.clashes);
+    } else if (!step.had_edits) {
+        cache_release(reached);
+        reached = cache_retain(draft->saved);
+    }
+    reached = uncover_clashes(draft, &step, reached);
+    clashes_add_all(&draft->clashes, &step.clashes);
+    history_push(travel == TRAVEL_UNDO ? &draft->redo : &draft->undo, draft->current, reached,
+                 way_back);
+    set_current(draft, reached);
+    size_t count = overtaken.list.count;
+    clashes_free(&overtaken);
+    step_note_free(&step);
+    cache_release(before);
+    cache_release(after);
+    return count;
+}
+
+bool draft_changed_on_disk(const Draft *draft)
+{
+    FileStamp now = stamp_of(draft->path);
+    return memcmp(&now, &draft->stamp, sizeof now) != 0;
+}
+
+static void rebase(Draft *draft, const Cache *on_disk)
+{
+    if (on_disk == draft->saved)
+        return;
+    Cache *old = draft->saved;
+    draft->saved = cache_retain(on_disk);
+    set_current(draft, fold_changes(old, draft->current, on_disk, OURS_STANDS, &draft->clashes));
+    cache_release(old);
+}
+
+void draft_adopt(Draft *draft, const Cache *on_disk)
+{
+    rebase(draft, on_disk);
+    // Someone may have written since, so the next refresh compares the bytes.
+    draft->stamp = (FileStamp){.size = -1};
+}
+
+// The edits may have moved the winner's entry, as a conversion does, and undoing them must find it.
+static void note_winner(Draft *draft, const Cache *before, const Winner *winner)
+{
+    const char *kind;
+    char *units = xasprintf("%" PRId64, winner->units),
+         *key = store_key(before, &winner->layer, &kind);
+    CacheAddress address = {units, kind, key};
+    char *base = cache_value_at(before, address);
+    clashes_add(&draft->clashes, address, base, true);
+    free(base);
+    free(key);
+    free(units);
+}
+
+// Only what the file held before the winners is folded in as someone else's. If a refresh has taken
+// the winners for that already, this takes them out again, and their clashes with them.
+void draft_adopt_winners(Draft *draft, const Stored *stored, Winner *winners, size_t count,
+                         const StoreRules *rules)
+{
+    draft_adopt(draft, stored->before);
+    for (size_t i = 0; i < count; i++)
+        note_winner(draft, stored->before, &winners[i]);
+    cache_release(draft->saved);
+    draft->saved = cache_retain(stored->after);
+    set_current(draft, draft->has_edits ? store_into(draft->current, winners, count, rules)
+                                        : cache_retain(stored->after));
+}
+
+bool draft_refresh(Draft *draft, Error *error)
+{
+    FileStamp stamp = stamp_of(draft->path);
+    draft->stamp = stamp;
+    // Edits make little sense without the entries around them, so those outlive a removed file.
+    if (draft->has_edits && !stamp.inode)
+        return true;
+    Cache *on_disk = cache_read_again(draft->path, draft->saved, error);
+    if (!on_disk)
+        return false;
+    rebase(draft, on_disk);
+    cache_release(on_disk);
+    return true;
+}
+
+void draft_conflicts(const Draft *draft, CacheEntries *conflicts)
+{
+    vector_each (clash, &draft->clashes.list) {
+        const CacheEntry *mine = cache_find(draft->current, clash_address(clash));
+        if (!clash->is_own)
+            vector_push(conflicts, mine ? mine : cache_find(draft->saved, clash_address(clash)));
+    }
+}
+
+Cache *draft_base(const Draft *draft)
+{
+    Edit *edit = edit_begin(draft->saved);
+    vector_each (clash, &draft->clashes.list)
+        if (!clash->is_own)
+            edit_set(edit, clash_address(clash), "null");
+    return edit_finish(edit);
+}
+
+// Returns whether the draft may now be written.
+static bool settle_conflicts(Draft *draft, SaveChoice choice)
+{
+    CacheEntries conflicts = {0};
+    draft_conflicts(draft, &conflicts);
+    bool settled = !conflicts.count || choice != KEEP_NEITHER;
+    if (choice == KEEP_THEIRS) {
+        Edit *edit = edit_begin(draft->current);
+        vector_each (entry, &conflicts)
+            edit_copy(edit, cache_address(*entry), draft->saved,
+                      cache_find(draft->saved, cache_address(*entry)));
+        draft_commit(draft, edit_finish(edit), "keep the file's side of the conflicts");
+    }
+    vector_free(&conflicts);
+    return settled;
+}
+
+static bool write_current(Draft *draft, Error *error)
+{
+    if (!draft->has_edits && file_exists(draft->path))
+        return true;
+    // Not every JSON tool takes an empty file.
+    if (!cache_text(draft->current)->length && !file_exists(draft->path))
+        set_current(draft, cache_from_string("{}\n", draft->path, error));
+    if (!cache_write(draft->current, draft->path, error))
+        return false;
+    cache_release(draft->saved);
+    draft->saved = cache_retain(draft->current);
+    draft->stamp = stamp_of(draft->path);
+    draft->has_edits = false;
+    draft->saves++;
+    clashes_free(&draft->clashes);
+    return true;
+}
+
+bool draft_save(Draft *draft, SaveChoice choice, Error *error)
+{
+    if (!draft->has_edits && file_exists(draft->path))
+        return draft_refresh(draft, error);
+    int lock = cache_lock(draft->path, error);
+    if (lock < 0)
+        return false;
+    bool ok = draft_refresh(draft, error) &&
+              (!settle_conflicts(draft, choice) || write_current(draft, error));
+    file_unlock(lock, draft->path);
+    return ok;
+}

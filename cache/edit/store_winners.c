@@ -1,0 +1,208 @@
+#include "cache/edit/store_winners.h"
+
+#include "base/lock.h"
+#include "cache/edit/edit.h"
+#include "cache/edit/side_effects.h"
+#include "cache/format/lookup.h"
+#include "cache/format/shared_entries.h"
+#include "layer/identity.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool was_overtaken(const CacheRecord *stored, const Winner *winner, const StoreRules *rules)
+{
+    return stored->time_us > 0 && stored->time_us < winner->record.time_us &&
+           fabs(stored->time_us - winner->known_us) > 1e-5 * stored->time_us &&
+           sources_comparable(rules->sources, stored, &winner->record);
+}
+
+// Records for other devices and layers stay beside ours, so only what would be lost counts.
+static StoreResult judge_replacing(const CacheAnswer *answer, const Winner *winner,
+                                   const StoreRules *rules)
+{
+    if (answer->match == MATCH_OTHER)
+        return STORE_WRITTEN;
+    if (answer->record.pinned && !rules->replace_pinned)
+        return STORE_KEPT_PINNED;
+    bool foreign =
+        value_is_newer(answer->value) ||
+        (rules->own_kernels && !strings_contain(rules->own_kernels, answer->record.kernel));
+    if (foreign && !rules->replace_foreign)
+        return STORE_KEPT_FOREIGN;
+    return was_overtaken(&answer->record, winner, rules) ? STORE_KEPT_FASTER : STORE_WRITTEN;
+}
+
+// Someone else's entry that the winner must leave as it is, though our own lookup may not meet it.
+static const CacheEntry *entry_in_the_way(const Cache *cache, const Winner *winner,
+                                          const StoreRules *rules)
+{
+    const char *kind;
+    char *units = xasprintf("%" PRId64, winner->units),
+         *key = store_key(cache, &winner->layer, &kind);
+    const CacheEntry *entry = NULL;
+    Layer twin;
+    if (kind && !rules->replace_foreign) {
+        entry = foreign_behind_key(cache, units, &winner->layer, rules->own_kernels);
+    } else if (!kind) {
+        entry = cache_find(cache, (CacheAddress){units, NULL, key});
+        if (!entry)
+            entry = cache_find(cache, (CacheAddress){FALLBACK_SECTION, NULL, key});
+        if (entry &&
+            (!foreign_entry(cache, entry, rules->own_kernels) ||
+             (rules->replace_foreign && !twins_own_hash(cache, entry, &winner->layer, &twin))))
+            entry = NULL;
+    }
+    free(key);
+    free(units);
+    return entry;
+}
+
+bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rules, Error *error)
+{
+    if (!rules->replace_foreign && foreign_cache(cache, rules->own_kernels))
+        return error_set(error, ERROR_INPUT,
+                         "it is clDNN's or OpenVINO's cache, and they don't have tunescope's "
+                         "kernels; leave out --cache or name another file, or store them there all "
+                         "the same with `tune --overwrite`");
+    char name[24];
+    snprintf(name, sizeof name, "%" PRId64, units);
+    return foreign_check_section(cache, name, rules->own_kernels, error);
+}
+
+// Sets its result: what storing it in this cache does.
+static void judge_winner(const Cache *cache, Winner *winner, const StoreRules *rules)
+{
+    winner->result = STORE_WRITTEN;
+    winner->kept_kernel[0] = '\0';
+    // A new key would hide a hash as surely as replace it.
+    Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, &winner->layer, winner->units);
+    char *spec = spec_format(&winner->layer);
+    vector_each (step, &lookup.steps) {
+        CacheAnswer answer;
+        if (!step->entry ||
+            !record_resolve(cache, step->entry, winner->record.device, spec, &answer))
+            continue;
+        winner->result = judge_replacing(&answer, winner, rules);
+        // Under another spelling, someone else's entry goes on serving its own reader.
+        if (winner->result == STORE_KEPT_FOREIGN && step->spelling != SPELLING_CURRENT)
+            winner->result = STORE_WRITTEN;
+        if (winner->result != STORE_WRITTEN)
+            snprintf(winner->kept_kernel, sizeof winner->kept_kernel, "%s", answer.record.kernel);
+        answer_free(&answer);
+        if (step->spelling == SPELLING_CURRENT || winner->result != STORE_WRITTEN)
+            break;
+    }
+    free(spec);
+    lookup_free(&lookup);
+    if (winner->result != STORE_WRITTEN)
+        return;
+    const CacheEntry *in_the_way = entry_in_the_way(cache, winner, rules);
+    if (in_the_way) {
+        winner->result = STORE_KEPT_FOREIGN;
+        snprintf(winner->kept_kernel, sizeof winner->kept_kernel, "%s", in_the_way->kernel);
+    } else if (!store_check_cache(cache, winner->units, rules, &(Error){0})) {
+        winner->result = STORE_REFUSED;
+    }
+}
+
+char *store_describe(const Winner *winner)
+{
+    static const char *const causes[] = {
+        [STORE_KEPT_PINNED] = "its entry is pinned to",
+        [STORE_KEPT_FOREIGN] = "its entry names someone else's kernel,",
+        [STORE_KEPT_FASTER] = "another tuner has just stored a faster configuration of",
+    };
+    if (winner->result == STORE_REFUSED)
+        return xstrdup("the file has become clDNN's or OpenVINO's cache");
+    const char *cause = causes[winner->result];
+    return cause ? xasprintf("%s %s", cause, winner->kept_kernel) : NULL;
+}
+
+char *store_key(const Cache *cache, const Layer *layer, const char **kind)
+{
+    bool flat = cache_format(cache) == FORMAT_FLAT;
+    *kind = flat ? NULL : identity_kind(layer);
+    return flat ? xasprintf("%" PRIu64, identity_hash(layer)) : identity_key(layer);
+}
+
+// The entries that the winners change, each with its value so far: several may share a key.
+typedef struct {
+    char *units, *key;
+    const char *kind;
+    cJSON *value;
+} Pending;
+
+typedef VECTOR(Pending) Pendings;
+
+static cJSON *pending_value(Pendings *pendings, const Cache *cache, const Winner *winner)
+{
+    Pending fresh = {.units = xasprintf("%" PRId64, winner->units)};
+    fresh.key = store_key(cache, &winner->layer, &fresh.kind);
+    vector_each (pending, pendings) {
+        if (pending->kind == fresh.kind && strcmp(pending->units, fresh.units) == 0 &&
+            strcmp(pending->key, fresh.key) == 0) {
+            free(fresh.units);
+            free(fresh.key);
+            return pending->value;
+        }
+    }
+    const CacheEntry *entry = cache_find(cache, (CacheAddress){fresh.units, fresh.kind, fresh.key});
+    fresh.value = entry && entry->kernel ? value_of(cache, entry) : value_new("", 0);
+    vector_push(pendings, fresh);
+    return fresh.value;
+}
+
+Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules)
+{
+    Pendings pendings = {0};
+    for (size_t i = 0; i < count; i++) {
+        Winner *winner = &winners[i];
+        judge_winner(cache, winner, rules);
+        if (winner->result != STORE_WRITTEN)
+            continue;
+        CacheRecord record = winner->record;
+        char *spec = spec_format(&winner->layer);
+        record.layer = spec;
+        value_put_record(pending_value(&pendings, cache, winner), record_to_json(&record));
+        free(spec);
+    }
+    Edit *edit = edit_begin(cache);
+    vector_each (pending, &pendings) {
+        char *value = json_finish(pending->value);
+        edit_set(edit, (CacheAddress){pending->units, pending->kind, pending->key}, value);
+        free(value);
+        free(pending->units);
+        free(pending->key);
+    }
+    vector_free(&pendings);
+    return edit_finish(edit);
+}
+
+bool store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
+                   Stored *stored, Error *error)
+{
+    *stored = (Stored){0};
+    int lock = cache_lock(path, error);
+    if (lock < 0)
+        return false;
+    stored->before = cache_read(path, true, error);
+    if (stored->before)
+        stored->after = store_into(stored->before, winners, count, rules);
+    bool ok = stored->after &&
+              (stored->after == stored->before || cache_write(stored->after, path, error));
+    file_unlock(lock, path);
+    if (!ok)
+        stored_free(stored);
+    return ok;
+}
+
+void stored_free(Stored *stored)
+{
+    cache_release(stored->before);
+    cache_release(stored->after);
+    *stored = (Stored){0};
+}

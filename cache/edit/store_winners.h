@@ -1,0 +1,49 @@
+// Putting tuning winners into a cache file.
+#pragma once
+
+#include "cache/format/kernel_sources.h"
+#include "layer/layer.h"
+
+typedef enum {
+    STORE_WRITTEN,
+    STORE_KEPT_PINNED,
+    STORE_KEPT_FOREIGN, // it would replace or hide a kernel that isn't ours
+    STORE_REFUSED,      // by store_check_cache
+    STORE_KEPT_FASTER,  // another tuner has stored a faster one meanwhile
+} StoreResult;
+
+typedef struct {
+    Layer layer; // concrete
+    int64_t units;
+    CacheRecord record; // its `layer` is filled in from the layer above
+    double known_us;    // the time of the record that it is meant to replace, or 0
+
+    StoreResult result;
+    char kept_kernel[128]; // what the entry still names, unless it was written
+} Winner;
+
+typedef struct {
+    const Strings *own_kernels; // the catalog's names; NULL when every kernel counts as ours
+    bool replace_pinned, replace_foreign;
+    const KernelSources *sources; // may be NULL
+} StoreRules;
+
+// What a file held when it was locked, and what it holds with the winners.
+typedef struct {
+    Cache *before, *after;
+} Stored;
+
+// Locks the file, reads it again, splices the winners in and replaces it, on any thread. Creates a
+// missing file, and leaves one that can't be read as it is.
+bool store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
+                   Stored *stored, Error *error);
+void stored_free(Stored *stored);
+// The same in memory: another cache, which the caller releases.
+Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules);
+// Refuses a cache that may take no winner from a device with these units.
+bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rules, Error *error);
+// Why it wasn't written, or NULL if it was. The caller frees it.
+char *store_describe(const Winner *winner);
+// The key that the layer gets in this cache: its hash in a flat one, where `kind` is set to NULL,
+// and else its version_2 key. The caller frees it.
+char *store_key(const Cache *cache, const Layer *layer, const char **kind);

@@ -1,0 +1,34 @@
+#include "cache/format/member_name.h"
+
+#include "base/json.h"
+
+#include <string.h>
+
+#define ESCAPED_NUL "\\u0000"
+
+char *member_name_from_json(const char *written, size_t length, const char *decoded)
+{
+    if (memmem(written, length, ESCAPED_NUL, strlen(ESCAPED_NUL)))
+        return xstrndup(written, length);
+    if (!strstr(decoded, ESCAPED_NUL))
+        return xstrdup(decoded);
+    char *quoted = json_finish(cJSON_CreateString(decoded));
+    char *name = xstrndup(quoted + 1, strlen(quoted) - 2);
+    free(quoted);
+    return name;
+}
+
+char *member_name_to_json(const char *name)
+{
+    if (strstr(name, ESCAPED_NUL)) {
+        // A name from a command or a diff may have a bare quote, or a broken escape.
+        char *as_held = xasprintf("\"%s\"", name);
+        cJSON *string = cJSON_ParseWithOpts(as_held, NULL, true);
+        bool is_json = string != NULL;
+        cJSON_Delete(string);
+        if (is_json)
+            return as_held;
+        free(as_held);
+    }
+    return json_finish(cJSON_CreateString(name));
+}

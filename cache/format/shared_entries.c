@@ -1,0 +1,135 @@
+#include "cache/format/shared_entries.h"
+
+#include "cache/format/lookup.h"
+#include "layer/identity.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef VECTOR(int64_t) GroupCounts;
+
+// The groups of the other layers with this one's hash.
+static GroupCounts other_groups(const Layer *layer)
+{
+    GroupCounts counts = {0};
+    int64_t in = layer->inputs[0].size[AXIS_F], out = layer->output.size[AXIS_F];
+    for (int64_t small = 1; layer->kind == KIND_CONV && small * small <= in; small++) {
+        const int64_t pair[] = {small, in / small};
+        for (int i = 0; in % small == 0 && i < 1 + (pair[0] != pair[1]); i++)
+            if (out % pair[i] == 0 && pair[i] != layer->groups)
+                vector_push(&counts, pair[i]);
+    }
+    return counts;
+}
+
+static const CacheEntry *live_entry(const Cache *cache, CacheAddress address)
+{
+    const CacheEntry *entry = cache_find(cache, address);
+    return entry && !entry->section->repeated ? entry : NULL;
+}
+
+static const CacheEntry *key_entry(const Cache *cache, const char *units, const Layer *layer)
+{
+    char *key = identity_key(layer);
+    const CacheEntry *entry = live_entry(cache, (CacheAddress){units, identity_kind(layer), key});
+    free(key);
+    return entry;
+}
+
+const CacheEntry *twins_find_hash(const Cache *cache, const char *units, const Layer *layer)
+{
+    char *hash = xasprintf("%" PRIu64, identity_hash(layer));
+    const CacheEntry *entry = live_entry(cache, (CacheAddress){units, NULL, hash});
+    free(hash);
+    return entry;
+}
+
+static bool has_key_anywhere(const Cache *cache, const Layer *layer)
+{
+    for (size_t i = 0; i < cache_section_count(cache); i++) {
+        const CacheSection *section = cache_section(cache, i);
+        if (section->kind && key_entry(cache, section->units, layer))
+            return true;
+    }
+    return false;
+}
+
+static bool is_likely(const Cache *cache, const Layer *layer)
+{
+    bool is_depthwise = layer->groups == layer->inputs[0].size[AXIS_F] &&
+                        layer->groups == layer->output.size[AXIS_F];
+    return layer->groups == 1 || is_depthwise || has_key_anywhere(cache, layer);
+}
+
+static bool have_keys(const Cache *cache, const char *units, const Layer *layer, bool only_likely)
+{
+    // The hash of another kind leaves out all its parameters, and a quantised one its zero points.
+    DataType type = layer->inputs[0].type;
+    if ((layer->kind != KIND_CONV && layer->kind != KIND_FC) ||
+        (type != TYPE_F32 && type != TYPE_F16))
+        return false;
+    GroupCounts counts = other_groups(layer);
+    Layer twin = *layer;
+    bool all = true;
+    vector_each (groups, &counts) {
+        twin.groups = *groups;
+        all = all && (key_entry(cache, units, &twin) || (only_likely && !is_likely(cache, &twin)));
+    }
+    vector_free(&counts);
+    return all;
+}
+
+bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer)
+{
+    return have_keys(cache, units, layer, false);
+}
+
+bool twins_likely_have_keys(const Cache *cache, const char *units, const Layer *layer)
+{
+    return have_keys(cache, units, layer, true);
+}
+
+bool twins_own_hash(const Cache *cache, const CacheEntry *entry, const Layer *layer, Layer *twin)
+{
+    bool for_depthwise = entry->kernel && strstr(entry->kernel, "depthwise");
+    int64_t kernels_groups = for_depthwise ? layer->inputs[0].size[AXIS_F] : 1;
+    GroupCounts counts = other_groups(layer);
+    bool found = false;
+    *twin = *layer;
+    for (size_t i = 0; !found && i < counts.count; i++) {
+        twin->groups = counts.items[i];
+        found = !key_entry(cache, entry->section->units, twin) &&
+                (twin->groups == kernels_groups || has_key_anywhere(cache, twin));
+    }
+    vector_free(&counts);
+    return found;
+}
+
+static void add_if_found(const Cache *cache, const char *units, const Layer *layer, Twins *twins)
+{
+    const CacheEntry *entry = twins_find_hash(cache, units, layer);
+    if (!entry)
+        entry = key_entry(cache, FALLBACK_SECTION, layer);
+    if (!entry)
+        entry = twins_find_hash(cache, FALLBACK_SECTION, layer);
+    if (entry)
+        vector_push(twins, (Twin){*layer, entry});
+}
+
+Twins twins_behind_key(const Cache *cache, const char *units, const Layer *layer)
+{
+    Twins twins = {0};
+    if (key_entry(cache, units, layer))
+        return twins;
+    add_if_found(cache, units, layer, &twins);
+    Layer twin = *layer;
+    uint64_t own_hash = identity_hash(layer);
+    // An fc's hash has no bias.
+    size_t forms = layer_is_convolution(layer) ? EPILOGUE_FORMS : EPILOGUE_ACTIVATIONS;
+    for (size_t form = 0; layer_has_weights(layer) && form < forms; form++) {
+        spelling_set_epilogue(&twin, form);
+        if (identity_hash(&twin) != own_hash)
+            add_if_found(cache, units, &twin, &twins);
+    }
+    return twins;
+}

@@ -1,0 +1,261 @@
+#include "cache/inspect/key_names.h"
+
+#include "base/file.h"
+#include "base/lock.h"
+#include "base/map.h"
+#include "layer/identity.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <string.h>
+
+// The file has this line, and then one for each name: the hash, a tab and the layer.
+static const char heading[] = "tunescope names 1";
+
+// Checking tens of thousands of names takes most of a second, so each waits until it is asked for.
+typedef struct {
+    uint64_t hash;
+    const char *unchecked; // a spec in the text of a file
+    KeyName *name;
+} HashName;
+
+struct Glossary {
+    pthread_mutex_t lock;
+    Map hashes; // to positions in `hashed`
+    VECTOR(HashName) hashed;
+    Strings file_texts;
+    Map keys;                 // to positions in `parsed`
+    VECTOR(KeyName *) parsed; // NULL for a malformed key
+};
+
+static KeyName *name_new(const Layer *layer, Spelling spelling)
+{
+    const Tensor *input = &layer->inputs[0];
+    KeyName *name = xmalloc(sizeof *name);
+    const Window *window = &layer->window;
+    *name = (KeyName){spec_format(layer),
+                      spelling,
+                      layer->kind,
+                      input->type,
+                      input->layout,
+                      {[SHAPE_OUT] = layer->output.size[AXIS_F],
+                       window->size.y,
+                       window->size.x,
+                       window->stride.y,
+                       window->stride.x,
+                       window->dilation.y,
+                       window->dilation.x,
+                       window->pad_before.y,
+                       window->pad_before.x,
+                       layer_total_groups(layer)}};
+    memcpy(&name->shape[SHAPE_IN], input->size, sizeof input->size);
+    return name;
+}
+
+static void name_free(KeyName *name)
+{
+    if (name)
+        free(name->spec);
+    free(name);
+}
+
+// With the lock held.
+static HashName *claim_hash(Glossary *glossary, uint64_t hash)
+{
+    size_t position = glossary->hashed.count;
+    if (!map_get_integer(&glossary->hashes, hash, &position)) {
+        map_set_integer(&glossary->hashes, hash, position);
+        vector_push(&glossary->hashed, (HashName){hash});
+    }
+    return &glossary->hashed.items[position];
+}
+
+// Takes over the name, or with NULL gives up on the unchecked one. Returns false when another
+// thread's name came first.
+static bool settle_name(Glossary *glossary, uint64_t hash, KeyName *name)
+{
+    pthread_mutex_lock(&glossary->lock);
+    HashName *known = claim_hash(glossary, hash);
+    known->unchecked = NULL;
+    bool first = !known->name;
+    if (first)
+        known->name = name;
+    else
+        name_free(name);
+    pthread_mutex_unlock(&glossary->lock);
+    return first;
+}
+
+static HashName peek_hash(Glossary *glossary, uint64_t hash)
+{
+    pthread_mutex_lock(&glossary->lock);
+    size_t position;
+    HashName known = map_get_integer(&glossary->hashes, hash, &position)
+                         ? glossary->hashed.items[position]
+                         : (HashName){hash};
+    pthread_mutex_unlock(&glossary->lock);
+    return known;
+}
+
+Glossary *glossary_new(void)
+{
+    Glossary *glossary = xcalloc(1, sizeof *glossary);
+    pthread_mutex_init(&glossary->lock, NULL);
+    return glossary;
+}
+
+void glossary_free(Glossary *glossary)
+{
+    if (!glossary)
+        return;
+    vector_each (known, &glossary->hashed)
+        name_free(known->name);
+    vector_free(&glossary->hashed);
+    map_free(&glossary->hashes);
+    vector_each (name, &glossary->parsed)
+        name_free(*name);
+    vector_free(&glossary->parsed);
+    map_free(&glossary->keys);
+    strings_free(&glossary->file_texts);
+    pthread_mutex_destroy(&glossary->lock);
+    free(glossary);
+}
+
+// A spec that doesn't hash to its key is only a name lost, which decoding can find again.
+static KeyName *checked_name(uint64_t hash, const char *spec)
+{
+    Layer layer;
+    Error ignored;
+    if (!spec_parse(spec, &layer, &ignored) || !layer_is_concrete(&layer))
+        return NULL;
+    if (hash == identity_hash(&layer))
+        return name_new(&layer, SPELLING_CURRENT);
+    if (hash && hash == spelling_hash(&layer, SPELLING_OLD_GROUPS))
+        return name_new(&layer, SPELLING_OLD_GROUPS);
+    return NULL;
+}
+
+const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash)
+{
+    HashName known = peek_hash(glossary, hash);
+    if (!known.unchecked)
+        return known.name;
+    settle_name(glossary, hash, checked_name(hash, known.unchecked));
+    return peek_hash(glossary, hash).name;
+}
+
+bool glossary_mentions(Glossary *glossary, uint64_t hash)
+{
+    HashName known = peek_hash(glossary, hash);
+    return known.name || known.unchecked;
+}
+
+static const KeyName *key_name(Glossary *glossary, const char *kind, const char *key)
+{
+    char *whole = xasprintf("%s\n%s", kind, key);
+    pthread_mutex_lock(&glossary->lock);
+    size_t position = glossary->parsed.count;
+    if (!map_get(&glossary->keys, whole, &position)) {
+        Layer layer;
+        Error ignored;
+        bool ok = identity_parse_key(kind, key, &layer, &ignored);
+        vector_push(&glossary->parsed, ok ? name_new(&layer, SPELLING_CURRENT) : NULL);
+        map_set(&glossary->keys, whole, position);
+    }
+    const KeyName *name = glossary->parsed.items[position];
+    pthread_mutex_unlock(&glossary->lock);
+    free(whole);
+    return name;
+}
+
+const KeyName *glossary_name(Glossary *glossary, CacheAddress address)
+{
+    if (address.kind)
+        return key_name(glossary, address.kind, address.key);
+    uint64_t hash;
+    return cache_parse_number(address.key, &hash) ? glossary_hash_name(glossary, hash) : NULL;
+}
+
+const char *glossary_kind(Glossary *glossary, const CacheEntry *entry)
+{
+    static const struct {
+        const char *prefix, *kind;
+    } intel_kernels[] = {
+        {"convolution_", "CONVOLUTION"},
+        {"fully_connected_", "FULLY_CONNECTED"},
+        {"fused_conv_", "CONVOLUTION"},
+    };
+    if (entry->section->kind)
+        return entry->section->kind;
+    for (size_t i = 0; entry->kernel && i < COUNT_OF(intel_kernels); i++)
+        if (text_starts_with(entry->kernel, intel_kernels[i].prefix))
+            return intel_kernels[i].kind;
+    const KeyName *name = glossary ? glossary_name(glossary, cache_address(entry)) : NULL;
+    return name ? identity_kind(&(Layer){.kind = name->kind}) : "";
+}
+
+bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling)
+{
+    uint64_t hash = spelling_hash(layer, spelling);
+    return !glossary_hash_name(glossary, hash) &&
+           settle_name(glossary, hash, name_new(layer, spelling));
+}
+
+static void add_line(Glossary *glossary, char *line)
+{
+    uint64_t hash;
+    if (!cache_parse_number(strsep(&line, "\t"), &hash) || !line)
+        return;
+    pthread_mutex_lock(&glossary->lock);
+    HashName *known = claim_hash(glossary, hash);
+    if (!known->name && !known->unchecked)
+        known->unchecked = line;
+    pthread_mutex_unlock(&glossary->lock);
+}
+
+bool glossary_load(Glossary *glossary, const char *path, Error *error)
+{
+    if (!file_exists(path))
+        return true;
+    char *text = file_read_text(path, MOST_CACHE_BYTES, error), *rest;
+    if (!text)
+        return false;
+    char *first = strtok_r(text, "\r\n", &rest);
+    bool ok =
+        !first || strcmp(text_trim(first), heading) == 0 ||
+        error_set(error, ERROR_INPUT, "%s doesn't start with '%s'; move it away", path, heading);
+    for (char *line; ok && first && (line = strtok_r(NULL, "\r\n", &rest));)
+        add_line(glossary, line);
+    pthread_mutex_lock(&glossary->lock);
+    vector_push(&glossary->file_texts, text);
+    pthread_mutex_unlock(&glossary->lock);
+    return ok;
+}
+
+static bool write_names(Glossary *glossary, const char *path, Error *error)
+{
+    Text text = {0};
+    text_printf(&text, "%s\n", heading);
+    pthread_mutex_lock(&glossary->lock);
+    vector_each (known, &glossary->hashed)
+        if (known->name || known->unchecked)
+            text_printf(&text, "%" PRIu64 "\t%s\n", known->hash,
+                        known->name ? known->name->spec : known->unchecked);
+    pthread_mutex_unlock(&glossary->lock);
+    bool ok = file_write_atomic(path, text.data, text.length, error);
+    text_free(&text);
+    return ok;
+}
+
+bool glossary_save(Glossary *glossary, const char *path, Error *error)
+{
+    char *folder = file_folder_of(path);
+    int lock = file_make_folders(folder, error) ? file_lock(path, error) : -1;
+    free(folder);
+    if (lock < 0)
+        return false;
+    bool ok = glossary_load(glossary, path, error) && write_names(glossary, path, error);
+    file_unlock(lock, path);
+    return ok;
+}

@@ -1,0 +1,168 @@
+#include "cache/merge/merge.h"
+
+#include "cache/edit/edit.h"
+#include "cache/edit/rebase.h"
+#include "cache/format/lookup.h"
+#include "cache/merge/merge_entry.h"
+
+static const char *const policies[] = {"fail", "first", "last", "fastest"};
+const Names merge_policy_names = NAMES("policy", policies);
+
+static const char *const states[] = {"conflict", "settled", "clean"};
+const Names row_state_names = NAMES("state", states);
+
+static void decide_row(const Merge *merge, MergeRow *row, int pick, MergePolicy policy)
+{
+    Holding *sides = xcalloc(merge->sides.count, sizeof *sides);
+    for (size_t i = 0; i < merge->sides.count; i++)
+        sides[i] =
+            (Holding){merge->sides.items[i], cache_find(merge->sides.items[i], row->address)};
+    Holding base = {merge->base, merge->base ? cache_find(merge->base, row->address) : NULL};
+    Dispute dispute = {sides,  merge->sides.count, merge->base ? &base : NULL, pick,
+                       policy, &merge->sources};
+    unite_values(&dispute, row);
+    free(sides);
+}
+
+// How far the search for rows has come in one side.
+typedef struct {
+    bool *met; // by position: an earlier side has the entry's address
+    size_t cursor;
+} Walk;
+
+// Marks the entries of later sides at this one's address as met. Returns whether all sides agree.
+static bool meet_address(const Merge *merge, size_t side, const CacheEntry *entry, Walk *walks)
+{
+    bool same = side == 0;
+    for (size_t later = side + 1; later < merge->sides.count; later++) {
+        const Cache *cache = merge->sides.items[later];
+        const CacheEntry *twin = cache_find_next(cache, entry, &walks[later].cursor);
+        if (twin)
+            walks[later].met[cache_position(cache, twin)] = true;
+        same = same && cache_same_value(merge->sides.items[side], entry, cache, twin);
+    }
+    return same;
+}
+
+static void find_rows(Merge *merge)
+{
+    Walk *walks = xcalloc(merge->sides.count, sizeof *walks);
+    for (size_t side = 0; side < merge->sides.count; side++)
+        walks[side].met = xcalloc(cache_count(merge->sides.items[side]) + 1, sizeof(bool));
+    MergeRows clean = {0};
+    for (size_t side = 0; side < merge->sides.count; side++) {
+        const Cache *cache = merge->sides.items[side];
+        for (size_t i = 0; i < cache_count(cache); i++) {
+            const CacheEntry *entry = cache_entry(cache, i);
+            if (entry->shadowed_by || walks[side].met[i] || meet_address(merge, side, entry, walks))
+                continue;
+            MergeRow row = {cache_address(entry)};
+            decide_row(merge, &row, NO_SIDE, POLICY_FAIL);
+            MergeRows *rows = row.state == ROW_CONFLICT ? &merge->rows : &clean;
+            vector_push(rows, row);
+        }
+        free(walks[side].met);
+    }
+    free(walks);
+    merge->contested = merge->rows.count;
+    vector_each (row, &clean)
+        vector_push(&merge->rows, *row);
+    vector_free(&clean);
+}
+
+Merge *merge_new(const Cache *const *sides, size_t count, const Cache *base)
+{
+    Merge *merge = xcalloc(1, sizeof *merge);
+    for (size_t i = 0; i < count; i++)
+        vector_push(&merge->sides, cache_retain(sides[i]));
+    merge->base = cache_retain(base);
+    find_rows(merge);
+    return merge;
+}
+
+void merge_free(Merge *merge)
+{
+    if (!merge)
+        return;
+    vector_each (row, &merge->rows)
+        free(row->value);
+    vector_free(&merge->rows);
+    vector_each (side, &merge->sides)
+        cache_release(*side);
+    vector_free(&merge->sides);
+    cache_release(merge->base);
+    sources_free(&merge->sources);
+    free(merge);
+}
+
+size_t merge_conflicts(const Merge *merge)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < merge->contested; i++)
+        count += merge->rows.items[i].state == ROW_CONFLICT;
+    return count;
+}
+
+void merge_pick(Merge *merge, size_t row, int side)
+{
+    decide_row(merge, &merge->rows.items[row], side, POLICY_FAIL);
+}
+
+size_t merge_apply_policy(Merge *merge, MergePolicy policy)
+{
+    size_t before = merge_conflicts(merge);
+    for (size_t i = 0; before && policy == POLICY_FASTEST && i < merge->sides.count; i++)
+        sources_add_cache(&merge->sources, merge->sides.items[i]);
+    for (size_t i = 0; i < merge->contested; i++)
+        if (merge->rows.items[i].state == ROW_CONFLICT)
+            decide_row(merge, &merge->rows.items[i], NO_SIDE, policy);
+    return before - merge_conflicts(merge);
+}
+
+// The first side's text. An empty one gives way to the next that has any, if that is for clDNN.
+static const Cache *starting_text(const Merge *merge)
+{
+    vector_each (side, &merge->sides)
+        if (cache_section_count(*side) > 1)
+            return cache_format(*side) != FORMAT_VERSIONED ? *side : merge->sides.items[0];
+    return merge->sides.items[0];
+}
+
+// What clDNN reads in any side stays where it can read it, and nothing else joins that: a versioned
+// side's entries go under their versions, beside the flat sections. A section that one side has
+// removed since the base isn't kept.
+static Strings flat_sections(const Merge *merge)
+{
+    Strings kept = {0};
+    vector_each (side, &merge->sides) {
+        Strings names = lookup_flat_names(*side);
+        vector_each (name, &names) {
+            bool removed = false;
+            vector_each (other, &merge->sides)
+                removed |= merge->base && lookup_flat_section(merge->base, *name) &&
+                           !lookup_flat_section(*other, *name);
+            if (!removed)
+                strings_add(&kept, *name);
+        }
+        strings_free(&names);
+    }
+    return kept;
+}
+
+Cache *merge_result(const Merge *merge)
+{
+    const Cache *start = starting_text(merge);
+    Edit *edit = edit_begin(start);
+    if (cache_format(start) != FORMAT_VERSIONED)
+        edit_keep_flat(edit, flat_sections(merge));
+    vector_each (row, &merge->rows)
+        if (row->state != ROW_CONFLICT)
+            edit_set(edit, row->address, row->value);
+    Cache *result = edit_finish(edit);
+    for (size_t i = 1; merge->base && i < merge->sides.count; i++) {
+        Cache *tidied = fold_tidying(merge->base, merge->sides.items[i], result);
+        cache_release(result);
+        result = tidied;
+    }
+    return result;
+}

@@ -1,0 +1,199 @@
+#include "command/cache/cache_check.h"
+
+#include "cache/format/key_variants.h"
+#include "cache/format/record.h"
+#include "command/workspace.h"
+#include "layer/spec.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bool judge_init(Judge *judge, Workspace *workspace, Error *error)
+{
+    return (judge->own = workspace_catalog_by_id(workspace, CATALOG_BUILTIN, error)) &&
+           (judge->intel = workspace_catalog_by_id(workspace, CATALOG_CLDNN, error));
+}
+
+Strings judge_kernel_names(const Catalog *catalog)
+{
+    Strings names = {0};
+    vector_each (kernel, &catalog->kernels)
+        strings_add(&names, (*kernel)->name);
+    return names;
+}
+
+const Kernel *judge_kernel(const Judge *judge, const char *name, bool ours)
+{
+    const Kernel *kernel = catalog_find(ours ? judge->own : judge->intel, name);
+    return kernel ? kernel : catalog_find(ours ? judge->intel : judge->own, name);
+}
+
+bool judge_is_intel(const Judge *judge, const Kernel *kernel)
+{
+    // The user's kernels are in both catalogs.
+    return !kernel->source && catalog_find(judge->intel, kernel->name) == kernel;
+}
+
+// A cache doesn't say what its devices can do, so kernels are judged on ones that can do anything.
+static Device ideal_device(DeviceType type)
+{
+    static char unnamed[] = "";
+    enum { AMPLE = 1 << 20 };
+    return (Device){
+        unnamed,
+        unnamed,
+        unnamed,
+        unnamed,
+        unnamed,
+        type,
+        .compute_units = 24,
+        .max_work_group_size = AMPLE,
+        .max_work_item_sizes = {AMPLE, AMPLE, AMPLE},
+        .local_memory_bytes = INT32_MAX,
+        .vector_width = type == DEVICE_CPU ? 16 : 1,
+        .capabilities = BIT(CAPABILITY_COUNT) - 1,
+    };
+}
+
+bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *config,
+                    Config *default_config, char **why_not)
+{
+    if (!(kernel->kinds & BIT(layer->kind))) {
+        *why_not = xasprintf("it is no %s kernel", kind_names.names[layer->kind]);
+        return false;
+    }
+    const Device devices[] = {ideal_device(DEVICE_GPU), ideal_device(DEVICE_CPU)};
+    for (size_t i = 0; i < COUNT_OF(devices); i++)
+        if (verdict_usable(kernel, layer, &devices[i], default_config) &&
+            (!config || verdict_config_fits(kernel, layer, &devices[i], config, NULL)))
+            return true;
+    Verdict verdict = verdict_of(kernel, layer, devices);
+    if (verdict.usable && config)
+        verdict_config_fits(kernel, layer, devices, config, &verdict.reasons);
+    *why_not = reasons_join(&verdict.reasons);
+    verdict_free(&verdict);
+    return false;
+}
+
+void judge_read_key(const Kernel *kernel, Layer *layer)
+{
+    Layer flat;
+    char *why_not_4d = NULL, *why_not_2d = NULL;
+    // Intel's kernels are given the layer as the key spells it.
+    if (kernel->source && spelling_fc_2d(layer, &flat) &&
+        !judge_supports(kernel, layer, NULL, NULL, &why_not_4d) &&
+        judge_supports(kernel, &flat, NULL, NULL, &why_not_2d))
+        *layer = flat;
+    free(why_not_4d);
+    free(why_not_2d);
+}
+
+bool judge_knows_indices(const Kernel *kernel)
+{
+    return kernel->source || kernel->tunables.count;
+}
+
+// The configuration in the entry's newest record, which outranks its index; or NULL.
+static const cJSON *recorded_config(const cJSON *value)
+{
+    return record_from_json(value_leading_record(value)).config;
+}
+
+char *judge_meaning(const Judge *judge, const Cache *cache, const CacheEntry *entry)
+{
+    const Kernel *kernel =
+        entry->kernel ? judge_kernel(judge, entry->kernel, entry->extended) : NULL;
+    if (!kernel || !kernel->tunables.count)
+        return NULL;
+    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    bool known = entry->index >= 0 && entry->index < config_count(kernel);
+    Config config = config_at(kernel, known ? entry->index : 0);
+    Error ignored;
+    if (recorded_config(value))
+        known = config_apply_json(kernel, recorded_config(value), &config, &ignored);
+    cJSON_Delete(value);
+    if (!known)
+        return entry->index == DEFAULT_INDEX ? xstrdup("the kernel's default") : NULL;
+    return config_describe(kernel, &config);
+}
+
+// How sure a mismatch is. Only a flat file is known to be for the release that the catalog has.
+typedef struct {
+    bool is_error;
+    const char *release;
+} Standard;
+
+static void judge_index(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
+                        Standard standard, Findings *findings)
+{
+    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    Config config = {0};
+    Error error;
+    if (recorded_config(value)) {
+        if (!config_apply_json(kernel, recorded_config(value), &config, &error))
+            findings_add(findings, LINT_INDEX_RANGE, false, entry,
+                         "its recorded configuration is no longer one of %s: %s", kernel->name,
+                         error.message);
+    } else if (judge_knows_indices(kernel) && entry->index >= config_count(kernel)) {
+        findings_add(findings, LINT_INDEX_RANGE, standard.is_error, entry,
+                     "%s has indices 0 to %" PRId64 " in %s, but this is %" PRId64, kernel->name,
+                     config_count(kernel) - 1, standard.release, entry->index);
+    }
+    cJSON_Delete(value);
+}
+
+// The layer to judge the entry's kernel on: its newest record's, or else its key's.
+static bool layer_of(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
+                     Glossary *glossary, Layer *layer)
+{
+    const KeyName *name =
+        entry->section->kind ? glossary_name(glossary, cache_address(entry)) : NULL;
+    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    const cJSON *record = value_leading_record(value);
+    Error ignored;
+    // A hash leaves out the groups, so even a named one doesn't tell enough.
+    bool known = (record || name) &&
+                 spec_parse(record ? json_string(record, "layer") : name->spec, layer, &ignored) &&
+                 layer_is_concrete(layer);
+    if (known && !record)
+        judge_read_key(kernel, layer);
+    cJSON_Delete(value);
+    return known;
+}
+
+void judge_entry(const Judge *judge, const Cache *cache, const CacheEntry *entry,
+                 Glossary *glossary, Findings *findings)
+{
+    if (entry->index < DEFAULT_INDEX)
+        findings_add(findings, LINT_INDEX_RANGE, true, entry,
+                     "the index is %" PRId64 ", but -1 is the least there is", entry->index);
+    const Kernel *kernel = judge_kernel(judge, entry->kernel, entry->extended);
+    if (!kernel) {
+        findings_add(findings, LINT_UNKNOWN_KERNEL, false, entry,
+                     "neither " CLDNN_RELEASE " nor tunescope has a kernel '%s'", entry->kernel);
+        return;
+    }
+    bool is_intel = judge_is_intel(judge, kernel);
+    Standard standard = {!is_intel || strcmp(entry->section->version, "flat") == 0,
+                         is_intel ? CLDNN_RELEASE : "tunescope " TUNESCOPE_VERSION};
+    judge_index(kernel, cache, entry, standard, findings);
+    Layer layer;
+    char *why_not = NULL;
+    if (layer_of(kernel, cache, entry, glossary, &layer) &&
+        !judge_supports(kernel, &layer, NULL, NULL, &why_not))
+        findings_add(findings, LINT_UNSUPPORTED_LAYER, false, entry,
+                     "in %s, %s can't take this layer: %s", standard.release, kernel->name,
+                     why_not);
+    free(why_not);
+}
+
+Findings judge_lint(const Judge *judge, const Cache *cache, Glossary *glossary)
+{
+    Findings findings = {0};
+    lint_cache(cache, glossary, &findings);
+    for (size_t i = 0; i < cache_count(cache); i++)
+        if (cache_entry(cache, i)->kernel)
+            judge_entry(judge, cache, cache_entry(cache, i), glossary, &findings);
+    findings_sort(&findings);
+    return findings;
+}

@@ -1,6 +1,0 @@
-command_sources += files(
-  'commands.c',
-  'default.c',
-  'doctor.c',
-  'listing.c',
-)

@@ -1,4 +1,0 @@
-command_sources += files(
-  'help.c',
-  'session.c',
-)

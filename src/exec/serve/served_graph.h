@@ -1,9 +1,0 @@
-// The worker's side of exec/graph.h.
-#pragma once
-
-#include "exec/serve/session.h"
-
-Handler served_graph_add_buffer, served_graph_write, served_graph_read, served_graph_add_layer,
-    served_graph_infer, served_graph_time_layer;
-
-void served_graph_free(Session *session);

@@ -1,0 +1,224 @@
+#include "reference/clipping.h"
+
+#include "reference/random_data.h"
+
+#include <math.h>
+
+static const Interval everything = {-INFINITY, INFINITY};
+
+double activation_gain(const Activation *activation)
+{
+    double m = fabsf(activation->m);
+    switch (activation->function) {
+    case ACT_LEAKY:
+    case ACT_ELU:
+        return fmax(1, m);
+    case ACT_SELU:
+        return fabsf(activation->n) * fmax(1, m);
+    case ACT_HARD_SIGMOID:
+    case ACT_LINEAR:
+        return m;
+    case ACT_SIGMOID:
+        return 0.25;
+    case ACT_HARD_SWISH:
+        return 1.5;
+    case ACT_SWISH:
+        return 1.1;
+    case ACT_GELU:
+        return 1.13;
+    default:
+        return 1;
+    }
+}
+
+static Interval overlap(Interval a, Interval b)
+{
+    return (Interval){fmax(a.least, b.least), fmin(a.most, b.most)};
+}
+
+// The x for which m x + n is in `values`.
+static Interval solve(double m, double n, Interval values)
+{
+    if (m == 0)
+        return everything;
+    double a = (values.least - n) / m, b = (values.most - n) / m;
+    return (Interval){fmin(a, b), fmax(a, b)};
+}
+
+static Interval held_by(DataType type)
+{
+    return type == TYPE_I8   ? (Interval){-128, 127}
+           : type == TYPE_U8 ? (Interval){0, 255}
+                             : everything;
+}
+
+// The values before the activation at which a change reaches an output that holds `held`.
+static Interval responsive(const Activation *activation, Interval held)
+{
+    double m = activation->m, n = activation->n;
+    switch (activation->function) {
+    case ACT_NONE:
+        return held;
+    case ACT_ABS:
+        return (Interval){-held.most, held.most};
+    case ACT_LINEAR:
+        return solve(m, n, held);
+    case ACT_CLAMP:
+        return overlap((Interval){m, n}, held);
+    case ACT_SIGMOID:
+        return (Interval){-2, 2};
+    case ACT_TANH:
+        return (Interval){-1, 1};
+    case ACT_HARD_SIGMOID:
+        return solve(m, n, (Interval){0, 1});
+    default: // The others flatten what is negative.
+        return (Interval){0, held.most};
+    }
+}
+
+bool clipping_is_two_sided(const Activation *activation)
+{
+    Interval open = responsive(activation, everything);
+    return isfinite(open.most - open.least);
+}
+
+static Interval responsive_in(const Layer *layer)
+{
+    // Drawn sums stay far below 256, so only a steep activation makes a half overflow.
+    bool overflows = layer->output.type == TYPE_F16 && activation_gain(&layer->activation) > 256;
+    return responsive(&layer->activation, overflows ? (Interval){-F16_LARGEST, F16_LARGEST}
+                                                    : held_by(layer->output.type));
+}
+
+static bool holds_zero(Interval open)
+{
+    return open.least <= 0 && open.most >= 0;
+}
+
+static bool is_centred(Interval open)
+{
+    return holds_zero(open) && 2 * fmin(-open.least, open.most) >= fmax(-open.least, open.most);
+}
+
+int clipping_most_data_sets(const Layer *layer)
+{
+    Interval open = responsive_in(layer);
+    // No change of their input moves these two's outputs.
+    bool fixed = layer->kind == KIND_SOFTMAX || layer->kind == KIND_ARG_MAX_MIN;
+    if (fixed || !(open.least < open.most) || (isinf(open.least) && isinf(open.most)))
+        return 0;
+    bool one_sided = holds_zero(open) && isinf(open.most - open.least);
+    return !layer_has_weights(layer) || one_sided || is_centred(open) ? 1 : 2;
+}
+
+static bool adds_second_input(const Layer *layer)
+{
+    return layer->kind == KIND_CONV_ELTWISE && layer->mode != MODE_PROD;
+}
+
+// The factor of the products that is rescaled: the smaller, if its type has room.
+static BufferId rescaled_factor(const Layer *layer)
+{
+    return type_is_integer(layer->inputs[0].type) ||
+                   draw_count(layer, BUFFER_WEIGHTS) < draw_count(layer, BUFFER_INPUT)
+               ? BUFFER_WEIGHTS
+               : BUFFER_INPUT;
+}
+
+bool clipping_rescales(const Layer *layer, BufferId id)
+{
+    return !layer_has_weights(layer) || (id != BUFFER_INPUT && id != BUFFER_WEIGHTS) ||
+           id == rescaled_factor(layer);
+}
+
+static ExtraDataSet unchanged(void)
+{
+    ExtraDataSet set = {0};
+    for (BufferId id = 0; id < BUFFER_OUTPUT; id++)
+        set.buffers[id].factor = 1;
+    return set;
+}
+
+static ExtraDataSet multiply_sums(const Layer *layer, double factor)
+{
+    ExtraDataSet set = unchanged();
+    set.output_factor = set.buffers[BUFFER_BIAS].factor = factor;
+    set.buffers[rescaled_factor(layer)].factor = layer->scaled ? copysign(1, factor) : factor;
+    set.buffers[BUFFER_SCALES].factor = fabs(factor);
+    if (adds_second_input(layer))
+        set.buffers[BUFFER_INPUT + 1].factor = factor;
+    return set;
+}
+
+// A power of two, which loses no bit, short of making subnormal halves.
+static double shrink(const Layer *layer, double size, double room)
+{
+    double least = layer->inputs[0].type == TYPE_F16 ? 0x1p-8 : 0x1p-40;
+    return size <= room ? 1 : fmax(exp2(floor(log2(room / size))), least);
+}
+
+static int plan_sums(const Layer *layer, Interval open, Interval sums, ExtraDataSet *sets)
+{
+    double size = fmax(-sums.least, sums.most);
+    if (is_centred(open)) {
+        sets[0] = multiply_sums(layer, shrink(layer, size, fmin(-open.least, open.most)));
+        return 1;
+    }
+    double room = fmax(-open.least, open.most);
+    if (holds_zero(open) || (layer->bias == BIAS_NONE && !adds_second_input(layer))) {
+        // Each sum has the right sign in one of the two.
+        double factor = shrink(layer, size, room);
+        sets[0] = multiply_sums(layer, -factor);
+        sets[1] = multiply_sums(layer, factor);
+        return factor < 1 ? 2 : 1;
+    }
+    double reach = fmin(size, (open.most - open.least) / 2);
+    sets[0] = multiply_sums(layer, shrink(layer, size, reach));
+    sets[0].output_factor = 0;
+    sets[0].buffers[layer->bias == BIAS_NONE ? BUFFER_INPUT + 1 : BUFFER_BIAS].shift =
+        open.least > 0 ? open.least + reach : open.most - reach;
+    if (layer->mode == MODE_PROD)
+        sets[0].buffers[BUFFER_INPUT + 1] = (Rescaling){0, 1};
+    return 1;
+}
+
+static Rescaling move_into(Interval values, double centre, double width)
+{
+    double factor = values.most > values.least ? width / (values.most - values.least) : 0;
+    return (Rescaling){factor, centre - factor * (values.least + values.most) / 2};
+}
+
+// Without weights an output lies among its inputs, so those move to where it responds.
+static int plan_inputs(const Layer *layer, Interval open, const Interval *drawn, ExtraDataSet *set)
+{
+    open = overlap(open, held_by(layer->inputs[0].type));
+    if (open.least >= open.most)
+        return 0;
+    Interval first = drawn[BUFFER_INPUT];
+    double width = fmin(fmax(first.most - first.least, 1), open.most - open.least);
+    double centre = fmin(fmax(first.least, open.least), open.most - width) + width / 2;
+    bool combines =
+        layer->kind == KIND_ELTWISE && layer->mode != MODE_MAX && layer->mode != MODE_MIN;
+    width *= combines ? 0.45 : 0.9;
+    *set = unchanged();
+    for (int input = 0; input < layer->input_count; input++)
+        set->buffers[input] = move_into(drawn[input], centre, width);
+    // The second operand stays near the value that changes nothing.
+    if (combines && (layer->mode == MODE_PROD || layer->mode == MODE_DIV))
+        set->buffers[1] = move_into(drawn[1], 1, width / (fabs(centre) + 2 * width));
+    else if (combines)
+        set->buffers[1] = move_into(drawn[1], 0, width);
+    return 1;
+}
+
+int clipping_plan(const Layer *layer, const Interval drawn[BUFFER_SCRATCH],
+                  ExtraDataSet sets[MAX_EXTRA_DATA_SETS])
+{
+    Interval open = responsive_in(layer), output = drawn[BUFFER_OUTPUT];
+    int most = clipping_most_data_sets(layer);
+    if (!most || (output.least >= open.least && output.most <= open.most))
+        return 0;
+    int count = layer_has_weights(layer) ? plan_sums(layer, open, output, sets)
+                                         : plan_inputs(layer, open, drawn, sets);
+    return count < most ? count : most;
+}

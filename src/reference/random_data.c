@@ -1,0 +1,173 @@
+#include "reference/random_data.h"
+
+#include "base/hash.h"
+#include "base/number.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "reference/clipping.h"
+#include "reference/strided_walk.h"
+
+#include <math.h>
+
+enum { VALUES_PER_TASK = 1 << 16 };
+
+// Values are uniform within centre ± reach.
+typedef struct {
+    double centre, reach;
+    DataType type;
+    bool whole;
+    bool divisor; // moved away from zero
+    bool factor;  // in the outer half of the reach, so that no product is too small to miss
+} Range;
+
+typedef struct {
+    Range range;
+    uint64_t seed;
+    float *values;
+    int64_t count;
+    const Task *task;
+} Drawing;
+
+static double range_rms(Range range)
+{
+    return sqrt(range.centre * range.centre +
+                range.reach * range.reach * (range.factor ? 7.0 / 12 : 1.0 / 3));
+}
+
+// The RMS that a sum of products should have: beyond 6, the usual clamp, now and then.
+static double wanted_rms(const Layer *layer)
+{
+    return type_is_integer(layer->output.type) ? 48 : 3;
+}
+
+// Nothing brings the sums of full-range integers back into what the output can hold, or to
+// where its activation responds.
+static bool needs_small_integers(const Layer *layer)
+{
+    return layer_has_weights(layer) && !layer->scaled &&
+           (layer->output.type != TYPE_F32 || clipping_is_two_sided(&layer->activation));
+}
+
+static Range integer_range(DataType type, double reach)
+{
+    return (Range){.centre = type == TYPE_U8 ? reach : 0, .reach = reach, .type = type};
+}
+
+static Range input_range(const Layer *layer, int input)
+{
+    const Tensor *tensor = &layer->inputs[input];
+    Range range = {.reach = type_is_integer(layer->output.type) ? 160 : 8, .type = tensor->type};
+    if (layer->kind == KIND_CONV_ELTWISE && input == 1) {
+        range.reach = layer->mode == MODE_PROD ? 2 : wanted_rms(layer);
+        range.factor = layer->mode == MODE_PROD;
+    } else if (type_is_integer(tensor->type)) {
+        range = integer_range(tensor->type, needs_small_integers(layer) ? 2 : 128);
+    } else if (layer_has_weights(layer)) {
+        range.reach = 1;
+        range.factor = true;
+    } else if (layer->kind == KIND_SOFTMAX) {
+        range.centre = 96; // exp overflows unless the largest is subtracted first
+        range.reach = 3;
+    } else if (layer->kind == KIND_LRN && layer->lrn.alpha > 0) {
+        range.reach = fmin(2 / sqrtf(layer->lrn.alpha), 200); // so that the squares matter
+    } else if (layer->kind == KIND_ARG_MAX_MIN) {
+        range.reach = fmin((double)tensor->size[layer->axis] / 2, 30000);
+        range.whole = true; // so that there are ties
+    }
+    range.divisor = layer->mode == MODE_DIV && input > 0;
+    return range;
+}
+
+// The RMS of a sum when the weights' is 1.
+static double sum_gain(const Layer *layer)
+{
+    int64_t terms = layer_weights_count(layer) / layer->output.size[AXIS_F];
+    return sqrt((double)terms) * range_rms(input_range(layer, 0));
+}
+
+static Range weights_range(const Layer *layer)
+{
+    Range range = {.reach = sqrt(3) * wanted_rms(layer) / sum_gain(layer),
+                   .type = layer_weights_type(layer)};
+    // Whatever lies within a half rounds to zero.
+    if (type_is_integer(range.type) && needs_small_integers(layer)) {
+        range.reach = fmin(0.5 + 0.7 * range.reach, 127);
+        return range;
+    }
+    range.factor = true;
+    range.reach = type_is_integer(range.type) ? 127 : range.reach * 2 / sqrt(7); // the same RMS
+    return range;
+}
+
+static Range range_of(const Layer *layer, BufferId id)
+{
+    if (id == BUFFER_WEIGHTS)
+        return weights_range(layer);
+    if (id == BUFFER_BIAS) {
+        bool whole = type_is_integer(layer->inputs[0].type) && !layer->scaled;
+        return (Range){.reach = wanted_rms(layer), .type = TYPE_F32, .whole = whole};
+    }
+    if (id == BUFFER_SCALES) {
+        double scale = wanted_rms(layer) / (sum_gain(layer) * range_rms(weights_range(layer)));
+        return (Range){.centre = scale, .reach = scale / 2, .type = TYPE_F32};
+    }
+    return input_range(layer, (int)id - BUFFER_INPUT);
+}
+
+static void round_values(Range range, float *values, int64_t count)
+{
+    for (int64_t i = 0; range.whole && i < count; i++)
+        values[i] = roundf(values[i]);
+    values_round(range.type, values, count);
+}
+
+static void draw_some(size_t index, void *context)
+{
+    const Drawing *drawing = context;
+    if (task_cancelled(drawing->task))
+        return;
+    Range range = drawing->range;
+    Random random = {hash_bytes(drawing->seed, &(uint64_t){index}, sizeof(uint64_t))};
+    int64_t first = (int64_t)index * VALUES_PER_TASK;
+    int64_t count = min_i64(VALUES_PER_TASK, drawing->count - first);
+    float *values = drawing->values + first;
+    for (int64_t i = 0; i < count; i++) {
+        double unit = 2 * random_unit(&random) - 1;
+        double value =
+            range.centre + range.reach * (range.factor ? (unit + copysign(1, unit)) / 2 : unit);
+        if (range.divisor)
+            value += copysign(1, value);
+        values[i] = (float)value;
+    }
+    round_values(range, values, count);
+}
+
+int64_t draw_count(const Layer *layer, BufferId id)
+{
+    if (id == BUFFER_OUTPUT)
+        return tensor_count(&layer->output);
+    if (id < BUFFER_WEIGHTS)
+        return (int)id < layer->input_count ? tensor_count(&layer->inputs[id]) : 0;
+    if (!layer_has_weights(layer))
+        return 0;
+    if (id == BUFFER_SCALES)
+        return layer->scaled ? layer->output.size[AXIS_F] : 0;
+    return id == BUFFER_WEIGHTS ? layer_weights_count(layer) : layer_bias_count(layer);
+}
+
+void draw_values(const Layer *layer, BufferId id, uint64_t seed, float *values, const Task *task)
+{
+    int64_t count = draw_count(layer, id);
+    if (count == 0)
+        return;
+    uint64_t stream[] = {seed, id};
+    Drawing drawing = {range_of(layer, id), hash_bytes(HASH_START, stream, sizeof stream), values,
+                       count, task};
+    parallel_for((size_t)ceil_div(count, VALUES_PER_TASK), draw_some, &drawing);
+}
+
+void draw_round(const Layer *layer, BufferId id, float *values, int64_t count)
+{
+    if (count)
+        round_values(range_of(layer, id), values, count);
+}

@@ -1,0 +1,211 @@
+#include "tune/journal/in_flight.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
+#define LARGEST_MARK MEBIBYTE
+#define REASON "the machine froze or went down twice while this trial ran"
+
+enum { BOOTS_TO_BLAME = 2 };
+
+typedef struct {
+    char *path;
+    cJSON *line; // what the journal gets if the trial is blamed
+    uint64_t trial;
+    bool spent; // it says nothing against the trial, or has been acted on
+} Mark;
+
+typedef VECTOR(Mark) Marks;
+
+static char *folder_of(const char *journal_path)
+{
+    return xasprintf("%s.underway", journal_path);
+}
+
+static uint64_t trial_of(const cJSON *line)
+{
+    char *space = journal_line_space(line);
+    char *config = cJSON_PrintUnformatted(json_get(line, "config"));
+    uint64_t hash = hash_string(hash_string(HASH_START, space), config);
+    free(config);
+    free(space);
+    return hash;
+}
+
+// The trial's mark in this boot.
+static char *mark_path(const char *folder, const cJSON *line)
+{
+    Error ignored;
+    char *boot = file_read_text(BOOT_ID_PATH, LARGEST_MARK, &ignored);
+    char *path = xasprintf("%s/%016" PRIx64 "-%s", folder, trial_of(line),
+                           boot ? text_trim(boot) : "unknown");
+    free(boot);
+    return path;
+}
+
+static cJSON *line_of_blame(const Candidate *candidate, const Device *device)
+{
+    return journal_line(candidate, device,
+                        &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
+}
+
+bool underway_is_suspect(const char *journal_path, const Candidate *candidate, const Device *device)
+{
+    cJSON *line = line_of_blame(candidate, device);
+    char *folder = folder_of(journal_path), *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
+    bool suspect = false;
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        suspect |= text_starts_with(entry->d_name, prefix);
+    if (listing)
+        closedir(listing);
+    free(prefix);
+    free(folder);
+    cJSON_Delete(line);
+    return suspect;
+}
+
+HeldMark underway_mark(const char *journal_path, const Candidate *candidate, const Device *device)
+{
+    struct stat journal;
+    HeldMark mark = {.lock = -1};
+    if (stat(journal_path, &journal) != 0 || !S_ISREG(journal.st_mode))
+        return mark;
+    cJSON *line = line_of_blame(candidate, device);
+    char *folder = folder_of(journal_path), *path = mark_path(folder, line);
+    char *json = cJSON_PrintUnformatted(line);
+    Error ignored;
+    if (file_make_folders(folder, &ignored) &&
+        file_write_atomic(path, json, strlen(json), &ignored)) {
+        mark = (HeldMark){path, open(path, O_RDWR | O_CLOEXEC)};
+        flock(mark.lock, LOCK_EX | LOCK_NB);
+    } else {
+        free(path);
+    }
+    free(json);
+    free(folder);
+    cJSON_Delete(line);
+    return mark;
+}
+
+// Closed first, since NFS keeps a file that is removed while open under another name.
+void underway_unmark(HeldMark *mark)
+{
+    if (mark->lock >= 0)
+        close(mark->lock);
+    if (mark->path)
+        unlink(mark->path);
+    free(mark->path);
+}
+
+static bool is_held(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool held = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(descriptor);
+    return held;
+}
+
+// Takes over `path`. A mark of this boot is spent: its tuner was killed, but the machine lived. So
+// is one that was never completed, since its trial didn't start.
+static Mark read_mark(const char *folder, char *path)
+{
+    Error ignored;
+    char *text = file_read_text(path, LARGEST_MARK, &ignored);
+    Mark mark = {path, cJSON_Parse(text), .spent = true};
+    free(text);
+    if (!journal_line_fault(mark.line)) {
+        char *of_this_boot = mark_path(folder, mark.line);
+        mark.trial = trial_of(mark.line);
+        mark.spent = text_starts_with(path, of_this_boot);
+        free(of_this_boot);
+    }
+    return mark;
+}
+
+static Marks read_marks(const char *journal_path)
+{
+    Marks marks = {0};
+    char *folder = folder_of(journal_path);
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        char *path = xasprintf("%s/%s", folder, entry->d_name);
+        if (entry->d_name[0] != '.' && !is_held(path))
+            vector_push(&marks, read_mark(folder, path));
+        else
+            free(path);
+    }
+    if (listing)
+        closedir(listing);
+    free(folder);
+    return marks;
+}
+
+// A trial that has ended since is harmless, or known to be bad. The stamps sort as text.
+static void spend_if_ended(const cJSON *line, void *context)
+{
+    Marks *marks = context;
+    uint64_t trial = trial_of(line);
+    vector_each (mark, marks)
+        mark->spent |= mark->trial == trial &&
+                       strcmp(json_string(line, "at"), json_string(mark->line, "at")) >= 0;
+}
+
+static bool blame_if_repeated(const char *journal_path, Marks *marks, const Mark *suspect,
+                              Task *task, Error *error)
+{
+    int boots = 0;
+    vector_each (mark, marks)
+        boots += !mark->spent && mark->trial == suspect->trial;
+    if (boots < BOOTS_TO_BLAME)
+        return true;
+    if (!journal_append(journal_path, suspect->line, error))
+        return false;
+    task_note(task, "%s #%" PRId64 " on %s counts as crashed: " REASON ". --fresh tries it again.",
+              json_string(suspect->line, "kernel"), json_integer(suspect->line, "index"),
+              json_string(suspect->line, "layer"));
+    vector_each (mark, marks)
+        mark->spent |= mark->trial == suspect->trial;
+    return true;
+}
+
+bool underway_settle(const char *journal_path, Task *task, Error *error)
+{
+    Marks marks = read_marks(journal_path);
+    bool ok = marks.count == 0 || !file_exists(journal_path) ||
+              journal_read(journal_path, task, spend_if_ended, &marks, NULL, error);
+    vector_each (mark, &marks)
+        ok = ok && (mark->spent || blame_if_repeated(journal_path, &marks, mark, task, error));
+    vector_each (mark, &marks) {
+        if (mark->spent)
+            unlink(mark->path);
+        cJSON_Delete(mark->line);
+        free(mark->path);
+    }
+    vector_free(&marks);
+    return ok;
+}
+
+bool underway_froze(const cJSON *line)
+{
+    return strcmp(json_string(line, "reason"), REASON) == 0;
+}
+
+void underway_tidy(const char *journal_path)
+{
+    char *folder = folder_of(journal_path);
+    rmdir(folder);
+    free(folder);
+}

@@ -1,0 +1,28 @@
+// A part of a journal's trials, to list or export. Only those that are listed stay in memory.
+#pragma once
+
+#include "base/map.h"
+#include "tune/journal/journal.h"
+
+typedef enum { ORDER_TIME, ORDER_OLDEST, ORDER_NEWEST } TrialOrder;
+
+typedef struct {
+    char *journal_path;
+    Map layers;        // the specs of concrete layers; empty for all
+    Strings kernels;   // shell patterns; empty for all
+    uint32_t statuses; // a bit for each TrialStatus; 0 for all
+
+    // Of the latest reading.
+    int64_t matched;
+    Strings notes;
+} Query;
+
+extern const Names trial_order_names;
+
+// As journal_read, for the trials that match.
+bool query_visit(Query *query, const Task *task, JournalVisitor *visit, void *context,
+                 Error *error);
+// Adds the `counts` of each status to `report`, and the first `limit` of the `trials`; 0 for all.
+bool query_list(Query *query, TrialOrder order, size_t limit, const Task *task, cJSON *report,
+                Error *error);
+void query_free(Query *query);

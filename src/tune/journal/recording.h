@@ -1,0 +1,51 @@
+// Spaces as they were measured: the time of each configuration of one kernel on one layer and
+// device. A search can be replayed on them with no device.
+#pragma once
+
+#include "tune/journal/query.h"
+#include "tune/search/space.h"
+
+#define RECORDING_TOO_LARGE \
+    "more than a recording's limit of 65535 values a tunable, or 2^52 points"
+
+enum { RECORDING_VERSION = 1, NO_DEFAULT = -1 };
+
+typedef struct {
+    char *name;
+    VECTOR(int64_t) values;
+} RecordedTunable;
+
+typedef struct {
+    int64_t index;  // counts through the recorded values, the last tunable changing fastest
+    double time_us; // 0 when it failed
+} RecordedPoint;
+
+typedef struct {
+    char *device, *layer, *kernel;
+    VECTOR(RecordedTunable) tunables;
+    VECTOR(RecordedPoint) points; // by index; a configuration that isn't here is invalid
+    int64_t default_index;        // of the kernel's default; NO_DEFAULT when it isn't among them
+} Recording;
+
+typedef VECTOR(Recording) Recordings;
+
+// These two add to `recordings`, which are only fit to be freed after a failure.
+
+// One for each device, driver, layer and version of a kernel among the trials.
+bool recordings_from_journal(Query *query, const Task *task, Recordings *recordings, Error *error);
+// Those of a file that recordings_format wrote, or of a journal.
+bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
+                     Error *error);
+
+void recordings_format(const Recordings *recordings, Text *text);
+void recordings_free(Recordings *recordings);
+
+// An empty one, of the object's `device`, `layer` and `kernel`.
+Recording recording_new(const cJSON *object);
+// Multiplies a space's `size` by a tunable's number of values. Returns false past the limits.
+bool recording_grow_size(int64_t *size, size_t values);
+// The recording must outlive it.
+Space recording_space(const Recording *recording);
+Point recording_point(const Recording *recording, int64_t index);
+// NULL for an invalid point.
+const RecordedPoint *recording_find(const Recording *recording, const Point *point);

@@ -1,0 +1,151 @@
+// The part of recording.h that reads and writes files.
+#include "tune/journal/recording.h"
+
+#include "base/document.h"
+#include "base/file.h"
+
+#include <math.h>
+
+#define VERSION_FIELD "recording"
+#define LARGEST_FILE (1024 * MEBIBYTE)
+#define LARGEST_INTEGER (INT64_C(1) << 53)
+
+static cJSON *recording_to_json(const Recording *recording)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_string(object, "device", recording->device);
+    json_add_string(object, "layer", recording->layer);
+    json_add_string(object, "kernel", recording->kernel);
+    cJSON *tunables = cJSON_AddObjectToObject(object, "tunables");
+    vector_each (tunable, &recording->tunables) {
+        cJSON *values = cJSON_AddArrayToObject(tunables, tunable->name);
+        vector_each (value, &tunable->values)
+            cJSON_AddItemToArray(values, cJSON_CreateNumber((double)*value));
+    }
+    if (recording->default_index != NO_DEFAULT)
+        json_add_integer(object, "default", recording->default_index);
+    cJSON *points = cJSON_AddArrayToObject(object, "points");
+    vector_each (point, &recording->points)
+        cJSON_AddItemToArray(
+            points, cJSON_CreateDoubleArray((double[]){(double)point->index, point->time_us}, 2));
+    return object;
+}
+
+void recordings_format(const Recordings *recordings, Text *text)
+{
+    text_printf(text, "{\"" VERSION_FIELD "\":%d,\"spaces\":[", RECORDING_VERSION);
+    vector_each (recording, recordings) {
+        cJSON *object = recording_to_json(recording);
+        char *json = cJSON_PrintUnformatted(object);
+        text_printf(text, "%s\n%s", recording == recordings->items ? "" : ",", json);
+        free(json);
+        cJSON_Delete(object);
+    }
+    text_append(text, "\n]}\n");
+}
+
+// Multiplies `size` by the number of its values.
+static bool read_tunable(const Document *document, const cJSON *item, Recording *recording,
+                         int64_t *size)
+{
+    if (!document_expect(document, item, cJSON_Array))
+        return false;
+    if (!item->child)
+        return document_fail(document, item, "has no values");
+    if (recording->tunables.count == MAX_TUNABLES)
+        return document_fail(document, item, "is past the limit of %d tunables", MAX_TUNABLES);
+    if (!recording_grow_size(size, (size_t)cJSON_GetArraySize(item)))
+        return document_fail(document, item, "makes " RECORDING_TOO_LARGE);
+    vector_push(&recording->tunables, (RecordedTunable){xstrdup(item->string)});
+    RecordedTunable *tunable = vector_last(&recording->tunables);
+    const cJSON *value;
+    cJSON_ArrayForEach (value, item) {
+        vector_push(&tunable->values, 0);
+        if (!document_integer(document, value, -LARGEST_INTEGER, LARGEST_INTEGER,
+                              vector_last(&tunable->values)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_point(const Document *document, const cJSON *item, int64_t size,
+                       Recording *recording)
+{
+    const cJSON *time = cJSON_GetArrayItem(item, 1);
+    if (!cJSON_IsArray(item) || !cJSON_IsNumber(time) || time->valuedouble < 0 ||
+        !isfinite(time->valuedouble))
+        return document_fail(document, item, "must be [INDEX, MICROSECONDS]");
+    RecordedPoint point = {.time_us = time->valuedouble};
+    int64_t least = recording->points.count ? vector_last(&recording->points)->index + 1 : 0;
+    if (!document_integer(document, item->child, least, size - 1, &point.index))
+        return false;
+    vector_push(&recording->points, point);
+    return true;
+}
+
+static bool read_space(const Document *document, const cJSON *item, Recordings *recordings)
+{
+    if (!document_expect(document, item, cJSON_Object) ||
+        !document_require(document, item, "tunables", cJSON_Object) ||
+        !document_require(document, item, "points", cJSON_Array))
+        return false;
+    vector_push(recordings, recording_new(item));
+    Recording *recording = vector_last(recordings);
+    int64_t size = 1;
+    const cJSON *member;
+    cJSON_ArrayForEach (member, json_get(item, "tunables"))
+        if (!read_tunable(document, member, recording, &size))
+            return false;
+    cJSON_ArrayForEach (member, json_get(item, "points"))
+        if (!read_point(document, member, size, recording))
+            return false;
+    if (recording->points.count == 0)
+        return document_fail(document, item, "has no points");
+    return document_integer(document, json_get(item, "default"), 0, size - 1,
+                            &recording->default_index);
+}
+
+static bool read_spaces(const Document *document, Recordings *recordings)
+{
+    const cJSON *version = json_get(document->root, VERSION_FIELD), *item;
+    if (!version)
+        return error_set(document->error, ERROR_INPUT, "%s is neither a journal nor a recording",
+                         document->origin);
+    if (json_integer(document->root, VERSION_FIELD) != RECORDING_VERSION)
+        return document_fail(document, version,
+                             "must be the number %d: this release reads no other version",
+                             RECORDING_VERSION);
+    bool ok = document_require(document, document->root, "spaces", cJSON_Array);
+    cJSON_ArrayForEach (item, json_get(document->root, "spaces"))
+        ok = ok && read_space(document, item, recordings);
+    return ok;
+}
+
+static bool read_recording(const char *path, Recordings *recordings, Error *error)
+{
+    Document document = {0};
+    char *text = file_read_text(path, LARGEST_FILE, error);
+    bool ok = text &&
+              (document_parse(&document, text, path, error) ||
+               error_prefix(error, "neither a journal nor a recording")) &&
+              read_spaces(&document, recordings);
+    document_free(&document);
+    free(text);
+    return ok;
+}
+
+bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
+                     Error *error)
+{
+    Query query = {xstrdup(path)};
+    bool ok = recordings_from_journal(&query, task, recordings, error);
+    if (!ok && error->code == ERROR_INPUT && query.matched == 0)
+        ok = read_recording(path, recordings, error);
+    else if (ok && query.matched == 0)
+        ok = error_set(error, ERROR_INPUT,
+                       "%s has no trial to replay; `trials --journal` tells what is in it", path);
+    vector_each (note, &query.notes)
+        strings_add(notes, *note);
+    query_free(&query);
+    return ok;
+}

@@ -1,0 +1,133 @@
+// The part of recording.h that makes recordings of a journal's trials.
+#include "tune/journal/recording.h"
+
+typedef struct {
+    int64_t index;
+    size_t position; // among its space's trials
+    double time_us;
+    bool is_default;
+} Taken;
+
+// A recording in the making. Each tunable lists the value of every trial, in order.
+typedef struct {
+    Recording recording;
+    VECTOR(Taken) trials;
+} Take;
+
+typedef struct {
+    VECTOR(Take) takes;
+    Map positions;
+} Recorder;
+
+// A manifest may gain or lose a tunable and keep its fingerprint, and is then another space.
+static char *space_of(const cJSON *line)
+{
+    Strings names = {0};
+    const cJSON *member;
+    cJSON_ArrayForEach (member, json_get(line, "config"))
+        strings_add(&names, member->string);
+    strings_sort(&names);
+    char *context = journal_line_space(line);
+    Text space = {0};
+    text_append(&space, context);
+    vector_each (name, &names)
+        text_printf(&space, "%s\n", *name);
+    free(context);
+    strings_free(&names);
+    return text_take(&space);
+}
+
+static Take *take_for(Recorder *recorder, const cJSON *line)
+{
+    char *space = space_of(line);
+    size_t position = recorder->takes.count;
+    if (!map_get(&recorder->positions, space, &position)) {
+        map_set(&recorder->positions, space, position);
+        Take take = {recording_new(line)};
+        const cJSON *member;
+        cJSON_ArrayForEach (member, json_get(line, "config"))
+            vector_push(&take.recording.tunables, (RecordedTunable){xstrdup(member->string)});
+        vector_push(&recorder->takes, take);
+    }
+    free(space);
+    return &recorder->takes.items[position];
+}
+
+static void take_line(const cJSON *line, void *recorder)
+{
+    Take *take = take_for(recorder, line);
+    vector_each (tunable, &take->recording.tunables)
+        vector_push(&tunable->values, json_integer(json_get(line, "config"), tunable->name));
+    Taken trial = {0, take->trials.count, journal_line_time_us(line), json_bool(line, "default")};
+    vector_push(&take->trials, trial);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+// Leaves the tunable with its distinct values, and makes it the last digit of each trial's index.
+static bool count_in(Take *take, RecordedTunable *tunable, int64_t *size)
+{
+    VECTOR(int64_t) tried = {0};
+    vector_each (value, &tunable->values)
+        vector_push(&tried, *value);
+    vector_sort(&tunable->values, ascending);
+    int64_t *values = tunable->values.items;
+    size_t count = 1;
+    for (size_t i = 1; i < tried.count; i++)
+        if (values[i] != values[count - 1])
+            values[count++] = values[i];
+    tunable->values.count = count;
+    bool fits = recording_grow_size(size, count);
+    for (size_t i = 0; fits && i < tried.count; i++) {
+        const int64_t *place = bsearch(&tried.items[i], values, count, sizeof *values, ascending);
+        take->trials.items[i].index =
+            take->trials.items[i].index * (int64_t)count + (place - values);
+    }
+    vector_free(&tried);
+    return fits;
+}
+
+static int by_index_then_latest(const void *a, const void *b)
+{
+    const Taken *first = a, *second = b;
+    if (first->index != second->index)
+        return first->index < second->index ? -1 : 1;
+    return (first->position < second->position) - (first->position > second->position);
+}
+
+// Of two lines for one configuration, the later counts.
+static bool finish(Take *take, Error *error)
+{
+    Recording *recording = &take->recording;
+    int64_t size = 1;
+    vector_each (tunable, &recording->tunables)
+        if (!count_in(take, tunable, &size))
+            return error_set(error, ERROR_INPUT, "the trials of %s span " RECORDING_TOO_LARGE,
+                             recording->kernel);
+    vector_each (trial, &take->trials)
+        if (trial->is_default)
+            recording->default_index = trial->index;
+    vector_sort(&take->trials, by_index_then_latest);
+    vector_each (trial, &take->trials)
+        if (trial == take->trials.items || trial->index != trial[-1].index)
+            vector_push(&recording->points, (RecordedPoint){trial->index, trial->time_us});
+    return true;
+}
+
+bool recordings_from_journal(Query *query, const Task *task, Recordings *recordings, Error *error)
+{
+    Recorder recorder = {0};
+    bool ok = query_visit(query, task, take_line, &recorder, error);
+    vector_each (take, &recorder.takes) {
+        ok = ok && (finish(take, error) || error_prefix(error, "%s", query->journal_path));
+        vector_push(recordings, take->recording);
+        vector_free(&take->trials);
+    }
+    vector_free(&recorder.takes);
+    map_free(&recorder.positions);
+    return ok;
+}

@@ -1,7 +1,0 @@
-// A subject as the board shows it.
-#pragma once
-
-#include "tune/subject.h"
-
-// All but its progress. The caller frees it.
-BoardLayer portrait_of(const Subject *subject);

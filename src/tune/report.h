@@ -1,7 +1,0 @@
-// The data of `tune`.
-#pragma once
-
-#include "tune/run.h"
-
-// For a run that has ended.
-void report_run(const Run *run, cJSON *report);

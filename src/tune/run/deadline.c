@@ -1,0 +1,24 @@
+#include "tune/run/deadline.h"
+
+#include "base/clock.h"
+
+#include <poll.h>
+
+enum { CHECK_MILLISECONDS = 10 };
+
+void bounded_call(BoundedWork *work, void *context, const Wait *wait, double seconds)
+{
+    double deadline = clock_now() + seconds;
+    Task *task = task_start(work, context);
+    for (bool ended = false; !ended;) {
+        if (!wait_continue(wait, &(Error){0}) || clock_now() > deadline)
+            task_cancel(task);
+        poll(&(struct pollfd){task_descriptor(task), POLLIN, 0}, 1, CHECK_MILLISECONDS);
+        Strings notes = {0};
+        ended = task_serve(task, &notes);
+        vector_each (note, &notes)
+            task_note(wait->task, "%s", *note);
+        strings_free(&notes);
+    }
+    task_free(task);
+}

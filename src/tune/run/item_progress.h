@@ -1,0 +1,7 @@
+// A subject as the board shows it.
+#pragma once
+
+#include "tune/run/item.h"
+
+// All but its progress. The caller frees it.
+BoardLayer portrait_of(const Subject *subject);

@@ -1,0 +1,7 @@
+// The data of `tune`.
+#pragma once
+
+#include "tune/run/run.h"
+
+// For a run that has ended.
+void report_run(const Run *run, cJSON *report);

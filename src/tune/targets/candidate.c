@@ -1,0 +1,104 @@
+#include "tune/targets/candidate.h"
+
+#include "select/findings.h"
+#include "select/verdict.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bool candidates_can_run(const Catalog *catalog, Error *error)
+{
+    vector_each (kernel, &catalog->kernels)
+        if ((*kernel)->source)
+            return true;
+    return error_set(error, ERROR_USAGE,
+                     "the %s catalog's kernels can be explained but not run; use --catalog builtin",
+                     catalog_names.names[catalog->id]);
+}
+
+bool candidate_equal(const Candidate *a, const Candidate *b)
+{
+    return a->kernel == b->kernel && a->layer == b->layer &&
+           memcmp(&a->config, &b->config, sizeof a->config) == 0;
+}
+
+bool candidate_was_found_wrong(const Candidate *candidate, const Device *device)
+{
+    return findings_is_wrong(
+        &(KernelUse){device, candidate->kernel, candidate->layer, &candidate->config});
+}
+
+static void reconcile_with_findings(const Candidate *candidate, const Device *device,
+                                    TrialResult *result)
+{
+    KernelUse use = {device, candidate->kernel, candidate->layer, &candidate->config};
+    if (result->status == TRIAL_WRONG)
+        findings_add_wrong(&use, result->reason);
+    if (result->status != TRIAL_OK)
+        return;
+    findings_add_pass(&use);
+    if ((result->reason = findings_why_wrong(&use))) {
+        result->status = TRIAL_WRONG;
+        result->timing = (Timing){0};
+    }
+}
+
+bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
+                   Error *error)
+{
+    Plan plan = {0};
+    if (!plan_make(candidate->kernel, candidate->layer, worker_device(rig->worker),
+                   &candidate->config, &plan, error)) {
+        *result = (TrialResult){
+            .status = TRIAL_BUILD_FAILED, .reason = xstrdup(error->message), .log = xstrdup("")};
+        return true;
+    }
+    Trial trial = {
+        .plan = &plan,
+        .layer = candidate->layer,
+        .problem = rig->problem,
+        .effort = effort,
+        .timeout = rig->timeout_seconds,
+        .wait = rig->wait,
+    };
+    bool ok = trial_run(rig->worker, &trial, result, error);
+    // No kernel ends its worker that way: a person did, or the system for want of memory.
+    if (ok && result->status == TRIAL_CRASHED && strstr(result->reason, "(signal 9)")) {
+        trial_result_free(result);
+        ok = trial_run(rig->worker, &trial, result, error);
+    }
+    plan_free(&plan);
+    if (ok)
+        reconcile_with_findings(candidate, worker_device(rig->worker), result);
+    return ok;
+}
+
+static bool refuse(Reasons *reasons, Error *error)
+{
+    char *joined = reasons_join(reasons);
+    error_set(error, ERROR_INPUT, "%s", joined);
+    free(joined);
+    return false;
+}
+
+bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *config,
+                       int64_t index, Error *error)
+{
+    const Kernel *kernel = candidate->kernel;
+    Verdict verdict = verdict_of(kernel, candidate->layer, device);
+    candidate->config = verdict.default_config;
+    bool ok = verdict.usable || refuse(&verdict.reasons, error);
+    if (ok && !kernel->source)
+        ok = error_set(error, ERROR_INPUT, "%s has no source", kernel->name);
+    else if (ok && config)
+        ok = config_apply_json(kernel, config, &candidate->config, error);
+    else if (ok && (index < DEFAULT_INDEX || index >= config_count(kernel)))
+        ok = error_set(error, ERROR_INPUT, "%s has no configuration %" PRId64, kernel->name, index);
+    else if (ok && index != DEFAULT_INDEX)
+        candidate->config = config_at(kernel, index);
+    if (ok && !verdict_config_fits(kernel, candidate->layer, device, &candidate->config,
+                                   &verdict.reasons))
+        ok = refuse(&verdict.reasons, error);
+    verdict_free(&verdict);
+    return ok;
+}

@@ -1,0 +1,162 @@
+#include "tune/targets/load_cached.h"
+
+#include "cache/format/lookup.h"
+#include "layer/spec.h"
+#include "select/cached.h"
+#include "tune/run/best.h"
+#include "tune/run/untuned.h"
+
+#include <string.h>
+
+// Another device's winner is a hint too, but counts as that much further away.
+#define OTHER_DEVICE_DISTANCE 4.0
+
+enum { HINTS_PER_CACHE = 2 };
+
+bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog)
+{
+    const Kernel *kernel = catalog_find(catalog, record->kernel);
+    char *change = kernel ? cached_staleness(record, kernel, device) : NULL;
+    bool stale = !kernel || change;
+    free(change);
+    return stale;
+}
+
+// An entry that can't run stays in the cache until some trial on its variant passes.
+static void seek_replacement(Subject *subject, const Layer *variant)
+{
+    Entrant *best = NULL;
+    Candidate candidate = {.layer = variant};
+    vector_each (entrant, &subject->entrants) {
+        Config config;
+        if ((!best || (*entrant)->priority < best->priority) &&
+            verdict_usable((*entrant)->kernel, variant, subject->device, &config)) {
+            best = *entrant;
+            candidate.config = config;
+        }
+    }
+    if (best)
+        vector_push(&best->arm->seeds, candidate_point(&candidate));
+}
+
+static void seat_incumbent(Subject *subject, const Layer *variant, const CacheAnswer *answer,
+                           const TuneRequest *request)
+{
+    const CacheRecord *record = &answer->record;
+    Champion *champion = standings_champion(subject, variant);
+    bool measured = answer->match == MATCH_RECORD;
+    bool stale = measured && record_is_stale(record, subject->device, request->catalog);
+    champion->stored_us = measured ? record->time_us : 0;
+    subject->has_stale_record |= stale;
+
+    Selector lists = {.catalog = request->catalog,
+                      .device = subject->device,
+                      .forced = &request->forced,
+                      .denied = &request->denied};
+    Candidate candidate = {catalog_find(request->catalog, record->kernel), variant};
+    Error ignored;
+    if (!candidate.kernel || !selector_allows(&lists, candidate.kernel, variant) ||
+        !candidate_restore(&candidate, subject->device, record->config, record->index, &ignored)) {
+        seek_replacement(subject, variant);
+        return;
+    }
+    stale |= candidate_was_found_wrong(&candidate, subject->device);
+    subject->has_stale_record |= stale;
+    champion->candidate = candidate;
+    champion->time_us = champion->recorded_us = champion->stored_us;
+    champion->spread_us = measured ? record->spread_us : 0;
+    champion->stale = stale || champion->recorded_us <= 0;
+    champion->incumbent = champion->defended = champion->has_entry = true;
+    champion->compared = cJSON_GetArraySize(record->compared);
+    const Entrant *entrant = subject_entrant(subject, record->kernel);
+    if (entrant)
+        vector_push(&entrant->arm->seeds, candidate_point(&candidate));
+}
+
+static void recall_variant(Subject *subject, const Layer *variant, const TuneRequest *request)
+{
+    const Cache *cache = subject->site->cache;
+    const CacheEntry *entry =
+        lookup_entry(cache, READER_TUNESCOPE, variant, subject->device->compute_units);
+    char *spec = spec_format(variant);
+    CacheAnswer answer;
+    if (entry && record_resolve(cache, entry, subject->device->name, spec, &answer)) {
+        if (answer.match == MATCH_OTHER)
+            subject->has_stale_record |= strcmp(answer.record.layer, spec) == 0;
+        else
+            seat_incumbent(subject, variant, &answer, request);
+        if (answer.match != MATCH_OTHER && answer.record.pinned && !request->overwrite)
+            subject_close(subject, BOARD_SKIPPED,
+                          "its entry is pinned to %s; --overwrite tunes it anyway",
+                          answer.record.kernel);
+        answer_free(&answer);
+    }
+    free(spec);
+}
+
+typedef struct {
+    Arm *arm;
+    Point point;
+    double distance, time_us;
+} Hint;
+
+typedef struct {
+    const Subject *subject;
+    VECTOR(Hint) hints;
+} HintSearch;
+
+static void collect_hint(const CacheEntry *entry, const CacheRecord *record, void *context)
+{
+    (void)entry;
+    HintSearch *search = context;
+    const Subject *subject = search->subject;
+    const Entrant *entrant = subject_entrant(subject, record->kernel);
+    Layer layer;
+    Config config = {0};
+    Error ignored;
+    if (!entrant || !record->config || !spec_parse(record->layer, &layer, &ignored) ||
+        !layer_is_concrete(&layer) ||
+        !config_apply_json(entrant->kernel, record->config, &config, &ignored))
+        return;
+    Traits traits = traits_of_layer(&layer);
+    double distance = traits_distance(&subject->search.traits, &traits);
+    if (strcmp(record->device, subject->device->name) != 0)
+        distance += OTHER_DEVICE_DISTANCE;
+    Point point = candidate_point(&(Candidate){entrant->kernel, &layer, config});
+    vector_push(&search->hints, (Hint){entrant->arm, point, distance, record->time_us});
+}
+
+static int nearest_first(const void *a, const void *b)
+{
+    const Hint *first = a, *second = b;
+    double difference = first->distance != second->distance ? first->distance - second->distance
+                                                            : first->time_us - second->time_us;
+    return (difference > 0) - (difference < 0);
+}
+
+// Of a layer's variants, only the fastest counts.
+static void recall_hints(Subject *subject, const Cache *cache)
+{
+    HintSearch search = {subject};
+    record_visit_all(cache, collect_hint, &search);
+    vector_sort(&search.hints, nearest_first);
+    size_t taken = 0;
+    for (size_t i = 0; i < search.hints.count && taken < HINTS_PER_CACHE; i++) {
+        const Hint *hint = &search.hints.items[i];
+        if (i > 0 && hint->distance == hint[-1].distance)
+            continue;
+        vector_push(&hint->arm->hints, hint->point);
+        taken++;
+    }
+    vector_free(&search.hints);
+}
+
+void recall_records(Subject *subject, const TuneRequest *request)
+{
+    for (size_t i = 0; i < subject->variants->count; i++)
+        recall_variant(subject, &subject->variants->items[i], request);
+    untuned_find(subject, request);
+    recall_hints(subject, subject->site->cache);
+    if (subject->site->offline)
+        recall_hints(subject, subject->site->offline);
+}

@@ -1,0 +1,11 @@
+// Turns on a piece of hardware, so that nothing else runs on it while a kernel is timed.
+#pragma once
+
+#include "worker/wait.h"
+
+typedef struct Gate Gate;
+
+// Waits for this program's other threads and, with `among_processes`, for the user's other
+// tunescopes on this machine. NULL when the wait was ended.
+Gate *gate_enter(const char *hardware, bool among_processes, const Wait *wait, Error *error);
+void gate_leave(Gate *gate);

@@ -1,0 +1,192 @@
+#include "worker/protocol.h"
+
+#include "base/number.h"
+#include "base/statistics.h"
+
+#include <math.h>
+#include <string.h>
+
+static void add_launch(cJSON *object, const Launch *launch)
+{
+    json_add_string(object, "entry", launch->entry);
+    cJSON_AddBoolToObject(object, "prepares", launch->prepares);
+    cJSON *arguments = cJSON_AddArrayToObject(object, "arguments");
+    vector_each (argument, &launch->arguments)
+        cJSON_AddItemToArray(arguments, cJSON_CreateNumber(*argument));
+    json_add_integers(object, "global", launch->global, (size_t)launch->dimensions);
+    json_add_integers(object, "local", launch->local, (size_t)launch->dimensions);
+}
+
+cJSON *wire_from_plan(const Plan *plan)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_string(object, "kernel", plan->kernel);
+    json_add_string(object, "program", plan->program);
+    json_add_string(object, "options", plan->options);
+    json_add_integer(object, "weights_layout", plan->weights_layout);
+    json_add_integers(object, "scratch_bytes", plan->scratch_bytes.items,
+                      plan->scratch_bytes.count);
+    cJSON_AddNumberToObject(object, "tolerance", plan->tolerance);
+    cJSON *launches = cJSON_AddArrayToObject(object, "launches");
+    vector_each (launch, &plan->launches)
+        add_launch(json_append_object(launches), launch);
+    return object;
+}
+
+static bool read_below(const cJSON *item, int64_t limit, int64_t *value)
+{
+    *value = json_is_integer(item) ? (int64_t)item->valuedouble : -1;
+    return *value >= 0 && *value < limit;
+}
+
+static bool read_launch(const cJSON *object, Launch *launch)
+{
+    launch->entry = xstrdup(json_string(object, "entry"));
+    launch->prepares = json_bool(object, "prepares");
+    const cJSON *argument;
+    cJSON_ArrayForEach (argument, json_get(object, "arguments")) {
+        int64_t id;
+        if (!read_below(argument, BUFFER_COUNT, &id))
+            return false;
+        vector_push(&launch->arguments, (int)id);
+    }
+    const cJSON *global = json_get(object, "global"), *local = json_get(object, "local");
+    launch->dimensions = cJSON_GetArraySize(global);
+    bool ok = launch->dimensions >= 1 && launch->dimensions <= 3;
+    for (int axis = 0; ok && axis < launch->dimensions; axis++)
+        ok = read_below(cJSON_GetArrayItem(global, axis), INT64_MAX, &launch->global[axis]) &&
+             read_below(cJSON_GetArrayItem(local, axis), INT64_MAX, &launch->local[axis]);
+    return ok;
+}
+
+bool wire_to_plan(const cJSON *object, Plan *plan, Error *error)
+{
+    int64_t layout;
+    bool ok = read_below(json_get(object, "weights_layout"), WEIGHTS_LAYOUT_COUNT, &layout);
+    *plan = (Plan){
+        .kernel = xstrdup(json_string(object, "kernel")),
+        .program = xstrdup(json_string(object, "program")),
+        .options = xstrdup(json_string(object, "options")),
+        .weights_layout = ok ? (WeightsLayout)layout : WEIGHTS_OIYX,
+        .tolerance = json_number(object, "tolerance"),
+    };
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json_get(object, "scratch_bytes")) {
+        vector_push(&plan->scratch_bytes, 0);
+        ok = ok && read_below(item, INT64_MAX, vector_last(&plan->scratch_bytes));
+    }
+    cJSON_ArrayForEach (item, json_get(object, "launches")) {
+        vector_push(&plan->launches, (Launch){0});
+        ok = ok && read_launch(item, vector_last(&plan->launches));
+    }
+    return (ok && plan->scratch_bytes.count <= MAX_SCRATCH) ||
+           error_set(error, ERROR_INPUT, "a launch or a scratch buffer has an impossible size");
+}
+
+cJSON *wire_from_effort(const Effort *effort)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_integer(object, "samples", effort->samples);
+    cJSON_AddNumberToObject(object, "seconds", effort->seconds);
+    cJSON_AddNumberToObject(object, "give_up_us", effort->give_up_us);
+    return object;
+}
+
+Effort wire_to_effort(const cJSON *object)
+{
+    return (Effort){(int)clamp_i64(json_integer(object, "samples"), 0, MAX_SAMPLES),
+                    json_number(object, "seconds"), json_number(object, "give_up_us")};
+}
+
+bool wire_fail_damaged(Error *error)
+{
+    return error_set(error, ERROR_DEVICE, "the worker's answer is damaged");
+}
+
+bool wire_succeeded(const cJSON *answer, Error *error)
+{
+    return !json_get(answer, "error") ||
+           error_set(error, ERROR_DEVICE, "%s", json_string(answer, "error"));
+}
+
+bool wire_to_samples(const cJSON *answer, size_t most, Samples *samples, Error *error)
+{
+    size_t count = 0;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json_get(answer, "samples_us")) {
+        double sample = cJSON_GetNumberValue(item);
+        if (++count > most || !isnormal((float)sample) || sample < 0)
+            return wire_fail_damaged(error);
+        vector_push(samples, sample);
+    }
+    return count || wire_fail_damaged(error);
+}
+
+void wire_add_timing(const Timing *timing, cJSON *answer)
+{
+    cJSON_AddItemToObject(answer, "samples_us",
+                          cJSON_CreateDoubleArray(timing->samples_us, timing->sample_count));
+    json_add_integer(answer, "batch", timing->batch);
+    cJSON_AddBoolToObject(answer, "gave_up", timing->gave_up);
+}
+
+bool wire_to_timing(const cJSON *answer, Timing *timing, Error *error)
+{
+    Samples samples = {0};
+    int64_t batch;
+    bool ok =
+        wire_to_samples(answer, MAX_SAMPLES, &samples, error) &&
+        (read_below(json_get(answer, "batch"), INT32_MAX, &batch) || wire_fail_damaged(error));
+    if (ok) {
+        *timing = (Timing){
+            .median_us = statistics_median(samples.items, samples.count),
+            .spread_us = statistics_spread(samples.items, samples.count),
+            .sample_count = (int)samples.count,
+            .batch = (int)batch,
+            .gave_up = json_bool(answer, "gave_up"),
+        };
+        memcpy(timing->samples_us, samples.items, samples.count * sizeof *samples.items);
+    }
+    vector_free(&samples);
+    return ok;
+}
+
+void wire_add_devices(const DeviceList *devices, const DriverProblems *problems, cJSON *answer)
+{
+    cJSON *list = cJSON_AddArrayToObject(answer, "devices");
+    vector_each (device, devices) {
+        cJSON *found = json_append_object(list), *profile = device_to_json(*device);
+        json_add_owned(found, "profile", cJSON_PrintUnformatted(profile));
+        json_add_integer(found, "platform_index", (*device)->platform_index);
+        json_add_integer(found, "device_index", (*device)->device_index);
+        cJSON_Delete(profile);
+    }
+    list = cJSON_AddArrayToObject(answer, "problems");
+    vector_each (problem, problems) {
+        cJSON *found = json_append_object(list);
+        json_add_integer(found, "fault", problem->fault);
+        json_add_string(found, "message", problem->message);
+    }
+}
+
+void wire_to_devices(const cJSON *answer, DeviceList *devices, DriverProblems *problems)
+{
+    const cJSON *found;
+    cJSON_ArrayForEach (found, json_get(answer, "devices")) {
+        Error error;
+        Device *device = device_parse_profile(json_string(found, "profile"), "a device", &error);
+        if (!device) {
+            driver_problems_add(problems, DRIVER_UNFIT_DEVICE, "%s", error.message);
+            continue;
+        }
+        device->platform_index = (int)json_integer(found, "platform_index");
+        device->device_index = (int)json_integer(found, "device_index");
+        vector_push(devices, device);
+    }
+    cJSON_ArrayForEach (found, json_get(answer, "problems")) {
+        int64_t fault;
+        bool known = read_below(json_get(found, "fault"), DRIVER_FAULT_COUNT, &fault);
+        driver_problems_add(problems, known ? (DriverFault)fault : DRIVER_CRASHED, "%s",
+                            json_string(found, "message"));
+    }
+}

@@ -1,0 +1,117 @@
+#include "worker/serve/program.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+enum { KEPT_PROGRAMS = 32, MOST_QUOTED_BYTES = 300 };
+
+// Oclgrind can't run all that its optimiser makes, nor the aliasing hints that inlining leaves.
+#define SIMULATOR_OPTIONS " -cl-opt-disable -Dalways_inline= -DOCLGRIND"
+
+typedef struct {
+    uint64_t hash;
+    cl_program program;
+    char *log;
+    uint64_t last_use; // 0 for a free slot
+} Built;
+
+struct Programs {
+    Built slots[KEPT_PROGRAMS];
+    uint64_t uses;
+};
+
+static void built_free(Built *built)
+{
+    if (built->program)
+        cl.ReleaseProgram(built->program);
+    free(built->log);
+    *built = (Built){0};
+}
+
+// The one with that hash, or else the one that has been unused for longest.
+static Built *find_slot(struct Programs *programs, uint64_t hash)
+{
+    Built *oldest = programs->slots;
+    for (Built *built = programs->slots; built < programs->slots + KEPT_PROGRAMS; built++) {
+        if (built->program && built->hash == hash)
+            return built;
+        if (built->last_use < oldest->last_use)
+            oldest = built;
+    }
+    built_free(oldest);
+    return oldest;
+}
+
+static char *read_log(const Session *session, cl_program program)
+{
+    size_t size = 0;
+    cl.GetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *raw = xcalloc(size + 1, 1);
+    cl.GetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
+    const char *text = text_trim(raw);
+    char *log = xasprintf("%s%s", text, *text ? "\n" : "");
+    free(raw);
+    return log;
+}
+
+// Quotes the log's first error, which is usually the whole story.
+static void explain_failure(cl_int status, const char *options, const char *log, Error *error)
+{
+    const char *line = strcasestr(log, "error:");
+    if (!line)
+        line = log;
+    while (line > log && line[-1] != '\n')
+        line--;
+    char *quoted = xstrndup(line, strcspn(line, "\n"));
+    quoted[text_whole_characters(quoted, MOST_QUOTED_BYTES)] = '\0';
+    if (status == CL_INVALID_BUILD_OPTIONS)
+        error_set(error, ERROR_DEVICE, "the driver refuses the build options '%s'", options);
+    else if (*quoted)
+        error_set(error, ERROR_DEVICE, "it doesn't compile: %s", quoted);
+    else
+        opencl_check(status, error, "it doesn't compile");
+    free(quoted);
+}
+
+static bool compile(Session *session, const char *source, const char *options, Built *built,
+                    Error *error)
+{
+    cl_int status;
+    built->program = cl.CreateProgramWithSource(session->context, 1, &source, NULL, &status);
+    if (!opencl_check(status, error, "can't create the program"))
+        return false;
+    char *all_options =
+        xasprintf("%s%s", options, device_is_simulated(session->device) ? SIMULATOR_OPTIONS : "");
+    status = cl.BuildProgram(built->program, 1, &session->id, all_options, NULL, NULL);
+    free(all_options);
+    built->log = read_log(session, built->program);
+    if (status != CL_SUCCESS)
+        explain_failure(status, options, built->log, error);
+    return status == CL_SUCCESS;
+}
+
+cl_program program_build(Session *session, const char *source, const char *options, Text *log,
+                         Error *error)
+{
+    if (!session->programs)
+        session->programs = xcalloc(1, sizeof *session->programs);
+    uint64_t hash = hash_string(hash_bytes(HASH_START, options, strlen(options) + 1), source);
+    Built *built = find_slot(session->programs, hash);
+    bool ok = built->program || compile(session, source, options, built, error);
+    if (log && built->log)
+        text_append(log, built->log);
+    built->hash = hash;
+    built->last_use = ++session->programs->uses;
+    if (!ok)
+        built_free(built);
+    return built->program;
+}
+
+void programs_free(Session *session)
+{
+    for (size_t i = 0; session->programs && i < KEPT_PROGRAMS; i++)
+        built_free(&session->programs->slots[i]);
+    free(session->programs);
+    session->programs = NULL;
+}

@@ -1,0 +1,79 @@
+// The worker process: it answers requests until its parent stops sending them.
+#include "worker/worker.h"
+
+#include "base/number.h"
+#include "worker/serve/requests.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool serve_request(Session *session, int socket)
+{
+    Message request;
+    if (!message_receive(socket, &request))
+        return false;
+    Message answer = requests_answer(session, &request);
+    // What the driver printed belongs to this request.
+    fflush(stdout);
+    bool ok = message_send(socket, &answer);
+    message_free(&answer);
+    message_free(&request);
+    return ok;
+}
+
+// The socket arrives as standard input, where the programs that a driver starts would inherit it.
+static int take_socket(void)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISSOCK(status.st_mode))
+        return -1;
+    int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return freopen("/dev/null", "r", stdin) ? socket : -1;
+}
+
+// One for each core, unless a variable of PoCL 3, or its later name, says otherwise.
+static long count_pocl_threads(void)
+{
+    static const char *const names[] = {"POCL_MAX_PTHREAD_COUNT", "POCL_PTHREAD_MIN_THREADS",
+                                        "POCL_CPU_MAX_CU_COUNT", "POCL_CPU_MIN_CU_COUNT"};
+    long threads = sysconf(_SC_NPROCESSORS_ONLN);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        threads = max_i64(threads, value ? strtol(value, NULL, 10) : 0);
+    }
+    return threads;
+}
+
+// Left to Linux, two of PoCL's threads often share a core, which doubles a time at random. But PoCL
+// pins thread N to core N, and aborts if there is no such core or it isn't ours.
+static void choose_pocl_affinity(void)
+{
+    cpu_set_t cores;
+    bool can_pin = sched_getaffinity(0, sizeof cores, &cores) == 0;
+    for (long core = count_pocl_threads(); can_pin && core--;)
+        can_pin = core < CPU_SETSIZE && CPU_ISSET(core, &cores);
+    setenv("POCL_AFFINITY", can_pin ? "1" : "0", !can_pin);
+}
+
+int worker_main(int argc, char **argv)
+{
+    (void)argv;
+    int socket = argc == 2 ? take_socket() : -1;
+    if (socket < 0)
+        return 2;
+    // Otherwise it is listed as "exe", and each crashing kernel leaves a core file.
+    prctl(PR_SET_NAME, program_invocation_short_name);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    choose_pocl_affinity();
+    Session session = {0};
+    while (serve_request(&session, socket))
+        continue;
+    session_close(&session);
+    return 0;
+}

@@ -1,0 +1,169 @@
+#include "worker/serve/steps.h"
+
+#include "base/clock.h"
+#include "worker/serve/program.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+enum { FIRST_PAUSE_US = 50, LONGEST_PAUSE_US = 4000 };
+
+bool steps_create(Session *session, const Plan *plan, Steps *steps, Text *log, Error *error)
+{
+    cl_program program = program_build(session, plan->program, plan->options, log, error);
+    if (!program)
+        return false;
+    vector_each (launch, &plan->launches) {
+        cl_int status;
+        cl_kernel kernel = cl.CreateKernel(program, launch->entry, &status);
+        if (status == CL_INVALID_KERNEL_NAME)
+            return error_set(error, ERROR_INPUT, "the source has no __kernel function named '%s'",
+                             launch->entry);
+        if (!opencl_check(status, error, "can't create the kernel '%s'", launch->entry))
+            return false;
+        vector_push(steps, (Step){kernel, launch});
+    }
+    return true;
+}
+
+bool step_bind(const Step *step, const cl_mem buffers[BUFFER_COUNT], Error *error)
+{
+    const Launch *launch = step->launch;
+    cl_uint count = 0;
+    cl.GetKernelInfo(step->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    if (count != launch->arguments.count)
+        return error_set(error, ERROR_INPUT,
+                         "'%s' has %u parameters, but the manifest's args has %zu", launch->entry,
+                         count, launch->arguments.count);
+    for (cl_uint i = 0; i < count; i++) {
+        const cl_mem *buffer = &buffers[launch->arguments.items[i]];
+        if (!opencl_check(cl.SetKernelArg(step->kernel, i, sizeof(cl_mem), buffer), error,
+                          "parameter %u of '%s' doesn't take a __global pointer", i + 1,
+                          launch->entry))
+            return false;
+    }
+    return true;
+}
+
+int64_t step_bytes(const Session *session, const Step *step, cl_kernel_work_group_info what)
+{
+    cl_ulong value = 0;
+    cl.GetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
+    return (int64_t)value;
+}
+
+int64_t step_size(const Session *session, const Step *step, cl_kernel_work_group_info what)
+{
+    size_t value = 0;
+    cl.GetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
+    return (int64_t)value;
+}
+
+static void append_sizes(Text *text, const char *name, const int64_t *sizes, int dimensions)
+{
+    text_append(text, name);
+    for (int axis = 0; axis < dimensions; axis++)
+        text_printf(text, "%s%" PRId64, axis ? "x" : "", sizes[axis]);
+}
+
+// A kernel's own limits are only consulted after a refusal, since NVIDIA allows more than it says.
+static void append_group_limit(const Session *session, const Step *step, Text *text)
+{
+    size_t required[3] = {0};
+    cl.GetKernelWorkGroupInfo(step->kernel, session->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                              sizeof required, required, NULL);
+    if (required[0])
+        text_printf(text, ", where its reqd_work_group_size is %zux%zux%zu", required[0],
+                    required[1], required[2]);
+    else
+        text_printf(text, ", where the compiled kernel allows %" PRId64 " work-items in a group",
+                    step_size(session, step, CL_KERNEL_WORK_GROUP_SIZE));
+}
+
+// `event` may be NULL.
+static bool step_enqueue(Session *session, const Step *step, cl_event *event, Error *error)
+{
+    const Launch *launch = step->launch;
+    size_t global[3], local[3];
+    for (int axis = 0; axis < launch->dimensions; axis++) {
+        global[axis] = (size_t)launch->global[axis];
+        local[axis] = (size_t)launch->local[axis];
+    }
+    cl_int status =
+        cl.EnqueueNDRangeKernel(session->queue, step->kernel, (cl_uint)launch->dimensions, NULL,
+                                global, launch->local[0] ? local : NULL, 0, NULL, event);
+    if (status == CL_SUCCESS)
+        return true;
+    Text sizes = {0};
+    append_sizes(&sizes, "global size ", launch->global, launch->dimensions);
+    if (launch->local[0])
+        append_sizes(&sizes, " and local size ", launch->local, launch->dimensions);
+    if (status == CL_INVALID_WORK_GROUP_SIZE)
+        append_group_limit(session, step, &sizes);
+    opencl_check(status, error, "can't launch '%s' with %s", launch->entry, sizes.data);
+    text_free(&sizes);
+    return false;
+}
+
+bool steps_enqueue(Session *session, const Steps *steps, cl_event *first, cl_event *last,
+                   Error *error)
+{
+    const Step *last_step = NULL;
+    vector_each (step, steps)
+        last_step = step->launch->prepares ? last_step : step;
+    vector_each (step, steps) {
+        if (step->launch->prepares)
+            continue;
+        cl_event *wanted = first ? first : step == last_step ? last : NULL;
+        if (!step_enqueue(session, step, wanted, error))
+            return false;
+        if (first && last && step == last_step)
+            cl.RetainEvent(*last = *first);
+        first = NULL;
+    }
+    return true;
+}
+
+bool steps_run(Session *session, const Steps *steps, bool prepare, Error *error)
+{
+    bool ok = true;
+    vector_each (step, steps) {
+        cl_event event = NULL;
+        if (ok && (prepare || !step->launch->prepares))
+            ok =
+                step_enqueue(session, step, &event, error) && session_finish(session, event, error);
+        if (event)
+            cl.ReleaseEvent(event);
+    }
+    return ok;
+}
+
+bool step_run_watched(Session *session, const Step *step, double *seconds_left, Error *error)
+{
+    cl_event event;
+    if (!step_enqueue(session, step, &event, error))
+        return false;
+    cl.Flush(session->queue);
+    cl_int state = CL_QUEUED;
+    for (useconds_t pause = FIRST_PAUSE_US; state > CL_COMPLETE && *seconds_left > 0;) {
+        double before = clock_now();
+        usleep(pause);
+        pause += pause < LONGEST_PAUSE_US ? pause / 2 : 0;
+        // A much longer pause means that the worker was suspended.
+        if (state == CL_RUNNING)
+            *seconds_left -= fmin(clock_now() - before, 4e-6 * LONGEST_PAUSE_US);
+        cl_int status =
+            cl.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        state = status == CL_SUCCESS ? state : status;
+    }
+    cl.ReleaseEvent(event);
+    return session_check_state(session, state, error);
+}
+
+void steps_free(Steps *steps)
+{
+    vector_each (step, steps)
+        cl.ReleaseKernel(step->kernel);
+    vector_free(steps);
+}

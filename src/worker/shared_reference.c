@@ -1,0 +1,57 @@
+#include "worker/shared_reference.h"
+
+#include "base/file.h"
+#include "reference/reference.h"
+#include "worker/device_lock.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Shared memory is taken only as it is touched, and running out then would kill the program.
+static bool check_size(size_t bytes, Error *error)
+{
+    size_t memory = host_memory_bytes();
+    return bytes <= memory / 2 || error_set(error, ERROR_INPUT,
+                                            "verifying the layer takes %zu MiB, more than half of "
+                                            "the %zu MiB of memory that are allowed",
+                                            bytes / MEBIBYTE, memory / MEBIBYTE);
+}
+
+static bool compute(const Problem *problem, const Layer *layer, uint64_t seed, const Wait *wait,
+                    Error *error)
+{
+    void *block = MAP_FAILED;
+    if (problem->descriptor >= 0 && ftruncate(problem->descriptor, (off_t)problem->bytes) == 0)
+        block =
+            mmap(NULL, problem->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, problem->descriptor, 0);
+    if (block == MAP_FAILED)
+        return error_errno(error, "can't get %zu bytes of shared memory", problem->bytes);
+    Gate *gate = gate_enter(CPU_HARDWARE_NAME, false, wait, error);
+    bool ok = gate && reference_compute(block, layer, seed, wait->task, error);
+    if (gate)
+        gate_leave(gate);
+    munmap(block, problem->bytes);
+    return ok;
+}
+
+Problem *problem_new(const Layer *layer, uint64_t seed, const Wait *wait, Error *error)
+{
+    static atomic_int_least64_t problems_made;
+    size_t bytes = reference_bytes(layer);
+    if (!check_size(bytes, error))
+        return NULL;
+    Problem *problem = xmalloc(sizeof *problem);
+    *problem = (Problem){++problems_made, memfd_create("reference", MFD_CLOEXEC), bytes};
+    if (compute(problem, layer, seed, wait, error))
+        return problem;
+    problem_free(problem);
+    return NULL;
+}
+
+void problem_free(Problem *problem)
+{
+    if (problem && problem->descriptor >= 0)
+        close(problem->descriptor);
+    free(problem);
+}

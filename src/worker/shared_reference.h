@@ -1,0 +1,19 @@
+// A layer's reference (its data and right output) in memory that workers share, so that it is
+// computed once and outlives them. It never changes, so threads may share it too.
+#pragma once
+
+#include "layer/layer.h"
+#include "worker/wait.h"
+
+typedef struct {
+    int64_t id; // no other problem of this process has it
+    int descriptor;
+    size_t bytes;
+} Problem;
+
+enum { PROBLEM_DEFAULT_SEED = 1 };
+
+// Computes on all cores, and so never while this process times a kernel on a CPU device. The layer
+// may have layout=any.
+Problem *problem_new(const Layer *layer, uint64_t seed, const Wait *wait, Error *error);
+void problem_free(Problem *problem);

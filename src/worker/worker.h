@@ -1,0 +1,49 @@
+// Kernels run in worker processes, so that a driver that hangs or crashes costs one trial.
+//
+// A Worker serves one thread at a time. Its process starts on first use, starts again after a
+// failure, and never outlives the program. For a pool, give each thread a worker: they compile side
+// by side, and take turns on the device.
+#pragma once
+
+#include "device/device.h"
+#include "worker/message.h"
+#include "worker/wait.h"
+
+typedef struct Worker Worker;
+
+typedef enum {
+    CALL_ANSWERED,
+    CALL_CRASHED,
+    CALL_TIMED_OUT,
+    CALL_FAILED, // ERROR_INTERRUPTED, or ERROR_DEVICE when a new process can't open the device
+} CallStatus;
+
+// Refuses a TUNESCOPE_WORKERS that is no count.
+bool worker_check_environment(Error *error);
+// How many workers this machine and the device have room for: at most one for each core, and
+// at most TUNESCOPE_WORKERS.
+size_t worker_pool_size(const Device *device);
+// The device must outlive it. `pool_size` workers share the device's memory.
+Worker *worker_new(const Device *device, size_t pool_size);
+void worker_free(Worker *worker);
+const Device *worker_device(const Worker *worker);
+
+// Sends the request, and frees it. Unless it is answered, the process is gone and `error` says why.
+// An answer must be freed, and has an `error` member when the handler failed. The deadline leaves
+// out the process's start, and the time that it is suspended for another's timing.
+CallStatus worker_call(Worker *worker, Message *request, double seconds, const Wait *wait,
+                       Message *answer, Error *error);
+// The same, with the device to itself: no other worker, of this process or another, is in such a
+// call. On a CPU device this process's other workers are suspended meanwhile.
+CallStatus worker_call_alone(Worker *worker, Message *request, double seconds, const Wait *wait,
+                             Message *answer, Error *error);
+// Moves what the driver has printed so far to the end of `log`.
+void worker_take_output(Worker *worker, Text *log);
+// Call it before a series of requests, so that a process killed while idle isn't blamed on them.
+void worker_discard_dead_process(Worker *worker);
+// Ends a process whose memory or context can't be trusted any more.
+void worker_discard_process(Worker *worker);
+
+// The program's main function when argv[1] is WORKER_OPTION.
+#define WORKER_OPTION "--worker"
+int worker_main(int argc, char **argv);

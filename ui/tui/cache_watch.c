@@ -1,0 +1,69 @@
+#include "ui/tui/cache_watch.h"
+
+#include "base/file.h"
+#include "command/cache/open.h"
+#include "ui/text/render.h"
+
+#include <string.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+Watch watch_new(void)
+{
+    return (Watch){.descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC), .folder = -1};
+}
+
+void watch_free(Watch *watch)
+{
+    close(watch->descriptor);
+    free(watch->path);
+}
+
+// The folder, since a careful writer replaces the file rather than changing it.
+static void follow(Watch *watch, const char *path)
+{
+    if (watch->folder >= 0 && strcmp(watch->path, path) == 0)
+        return;
+    char *target = file_follow_links(path), *folder = file_folder_of(target);
+    inotify_rm_watch(watch->descriptor, watch->folder);
+    watch->folder = inotify_add_watch(watch->descriptor, folder, IN_CLOSE_WRITE | IN_MOVED_TO);
+    free(watch->path);
+    watch->path = xstrdup(path);
+    free(folder);
+    free(target);
+}
+
+static void announce(Explorer *explorer, const Draft *draft)
+{
+    CacheEntries conflicts = {0};
+    draft_conflicts(draft, &conflicts);
+    const char *name = basename(draft_path(draft));
+    explorer_echo(explorer, "");
+    if (conflicts.count)
+        explorer_say(explorer, STYLE_WARNING, "%s changed on disk, in %s that you edited too", name,
+                     render_count((int64_t)conflicts.count, "entry", "entries"));
+    else
+        explorer_say(explorer, STYLE_PLAIN, "%s changed on disk and was read again%s", name,
+                     draft_has_edits(draft) ? "; your edits are kept" : "");
+    vector_free(&conflicts);
+}
+
+bool watch_serve(Watch *watch, Explorer *explorer)
+{
+    char events[4096];
+    while (read(watch->descriptor, events, sizeof events) > 0)
+        watch->stirred = true;
+    Workspace *workspace = explorer->workspace;
+    const Draft *draft = open_caches_peek(workspace);
+    if (draft)
+        follow(watch, draft_path(draft));
+    // A job's own writes reach the open cache by themselves.
+    if (!draft || !watch->stirred || workspace->jobs.count)
+        return false;
+    watch->stirred = false;
+    if (!open_caches_refresh(workspace))
+        return false;
+    workspace->revision++;
+    announce(explorer, draft);
+    return true;
+}

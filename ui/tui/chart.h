@@ -1,7 +1,0 @@
-// A layer's trials in the order that they ran: their times, and the best so far.
-#pragma once
-
-#include "tune/board.h"
-#include "ui/tui/geometry.h"
-
-void chart_draw(const BoardLayer *layer, Rect area);

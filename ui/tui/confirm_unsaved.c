@@ -1,0 +1,110 @@
+#include "ui/tui/confirm_unsaved.h"
+
+#include "ui/tui/commands.h"
+#include "ui/tui/widgets/prompt.h"
+#include "ui/unsaved.h"
+
+void leaving_start(Explorer *explorer)
+{
+    explorer->leaving = true;
+    runner_cancel_all(explorer);
+}
+
+static void offer_to_save(Explorer *explorer, ViewId view, const char *command)
+{
+    explorer->exit_status = STATUS_OK;
+    explorer_show(explorer, view);
+    prompt_open(PROMPT_COMMAND, command);
+}
+
+static void save_merge(Explorer *explorer)
+{
+    offer_to_save(explorer, VIEW_MERGE, "merge save -o ");
+}
+
+static void save_layers(Explorer *explorer)
+{
+    offer_to_save(explorer, VIEW_LAYERS, "layer save ");
+}
+
+static const struct {
+    ViewId view;
+    const char *what;
+    Answer answers[3];
+} kinds[UNSAVED_COUNT] = {
+    [UNSAVED_CACHE] = {VIEW_CACHE,
+                       "edits of the cache",
+                       {{"y", "save and quit", "cache save; quit"},
+                        {"n", "quit without saving", .run = leaving_start}}},
+    [UNSAVED_MERGE] = {VIEW_MERGE,
+                       "picks in the merge",
+                       {{"y", "save the merge", .run = save_merge},
+                        {"n", "quit without saving", .run = leaving_start}}},
+    [UNSAVED_LAYERS] = {VIEW_LAYERS,
+                        "changes to the layers",
+                        {{"y", "save the layers", .run = save_layers},
+                         {"n", "quit without saving", .run = leaving_start}}},
+};
+
+bool leaving_unsaved(const Explorer *explorer, ViewId view)
+{
+    for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++)
+        if (kinds[kind].view == view)
+            return unsaved_has(explorer->workspace, kind);
+    return false;
+}
+
+void leaving_check(Explorer *explorer)
+{
+    Workspace *workspace = explorer->workspace;
+    if (!workspace->quitting || explorer->leaving)
+        return;
+    workspace->quitting = false;
+    Text unsaved = {0};
+    const Answer *answers = NULL; // for the first kind
+    for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++) {
+        if (!unsaved_has(workspace, kind))
+            continue;
+        answers = answers ? answers : kinds[kind].answers;
+        text_separate(&unsaved, ", and ");
+        text_append(&unsaved, kinds[kind].what);
+    }
+    if (answers)
+        explorer_ask(explorer, "Save before quitting?",
+                     xasprintf("There are unsaved %s.", unsaved.data), answers);
+    else
+        leaving_start(explorer);
+    text_free(&unsaved);
+}
+
+static bool replaces_unsaved_layers(const Workspace *workspace, const char *line)
+{
+    Statements statements = {0};
+    words_split(line, &statements);
+    bool replaces = false;
+    vector_each (statement, &statements)
+        replaces |= unsaved_layers_at_stake(workspace, &statement->words);
+    statements_free(&statements);
+    return replaces;
+}
+
+static void run_held_line(Explorer *explorer)
+{
+    runner_run(explorer, ORIGIN_PROMPT, "%s", text_view(&explorer->held_line));
+}
+
+void leaving_run_typed(Explorer *explorer, const char *line)
+{
+    static const Answer answers[] = {
+        {"y", "save the layers", .run = save_layers},
+        {"n", "open without saving", .run = run_held_line},
+        {0},
+    };
+    text_clear(&explorer->held_line);
+    text_append(&explorer->held_line, line);
+    if (replaces_unsaved_layers(explorer->workspace, line))
+        explorer_ask(explorer, "Save before opening?",
+                     xstrdup("Opening these layers replaces the unsaved ones."), answers);
+    else
+        run_held_line(explorer);
+}

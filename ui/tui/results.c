@@ -1,0 +1,125 @@
+#include "ui/tui/results.h"
+
+#include "ui/text/render.h"
+#include "ui/tui/views/pager.h"
+#include "ui/tui/widgets/prompt.h"
+
+#include <string.h>
+
+// What the status line can hold; more goes to the pager.
+enum { MESSAGE_MOST_LINES = 2, MESSAGE_MOST_BYTES = 220 };
+// Longer lists would hold up the keys.
+enum { QUICK_ROWS = 1000 };
+
+typedef struct Output {
+    Result result;
+    char *title, *text;
+    bool opens;                 // the pager, by itself
+    unsigned long keys_pressed; // when its command began
+    Task *task;
+} Output;
+
+static bool is_large(const cJSON *data)
+{
+    size_t rows = 0;
+    const cJSON *member;
+    cJSON_ArrayForEach (member, data)
+        for (const cJSON *row = member->child; row && rows <= QUICK_ROWS; row = row->next)
+            rows++;
+    return rows > QUICK_ROWS;
+}
+
+// It frees the data too, which takes about as long.
+static void make_text(Task *task, void *context)
+{
+    (void)task;
+    Output *output = context;
+    Result *result = &output->result;
+    char *text = !result->data ? xasprintf("%s%s", result->status == STATUS_ERROR ? "error: " : "",
+                                           result->error.message)
+                 : result->manner.json
+                     ? cJSON_Print(result->data)
+                     : render_text(result->command ? result->command->name : NULL, result->data);
+    for (size_t length = strlen(text); length && text[length - 1] == '\n';)
+        text[--length] = '\0';
+    output->text = display_expand_tabs(text);
+    free(text);
+    result_free(result);
+}
+
+static bool is_brief(const char *text)
+{
+    if (strnlen(text, MESSAGE_MOST_BYTES + 1) > MESSAGE_MOST_BYTES)
+        return false;
+    size_t lines = 1;
+    for (const char *end = text; (end = strchr(end, '\n')); end++)
+        lines++;
+    // Two spaces in a row are a table's.
+    return lines <= MESSAGE_MOST_LINES && !strstr(text, "  ");
+}
+
+// A pane that opened under the hands of a user who has moved on would swallow their keys.
+static bool is_awaited(const Explorer *explorer, const Output *output)
+{
+    return output->opens && output->keys_pressed == explorer->keys_pressed &&
+           prompt_kind() == PROMPT_CLOSED;
+}
+
+// Frees the output. A message that a view has set stays.
+static void show(Explorer *explorer, Output *output)
+{
+    Status status = output->result.status;
+    Style style = status == STATUS_OK      ? STYLE_PLAIN
+                  : status == STATUS_ERROR ? STYLE_BAD
+                                           : STYLE_WARNING;
+    if (is_brief(output->text) && !explorer->message.length) {
+        explorer_say(explorer, style, "%s", output->text);
+        free(output->title);
+        free(output->text);
+    } else {
+        free(explorer->output_title);
+        free(explorer->output);
+        explorer->output_title = output->title;
+        explorer->output = output->text;
+        if (is_awaited(explorer, output))
+            pager_open(explorer, output->title, output->text);
+        else if (!explorer->message.length)
+            explorer_say(explorer, style, "%s; O shows the output",
+                         status == STATUS_OK      ? "done"
+                         : status == STATUS_ERROR ? "failed"
+                                                  : "ended");
+    }
+    free(output);
+}
+
+void output_show(Explorer *explorer, Result *result, const Run *run)
+{
+    Output *output = xmalloc(sizeof *output);
+    *output = (Output){*result, xstrdup(text_view(&explorer->echo)), .opens = run != NULL,
+                       .keys_pressed = run ? run->keys_pressed : 0};
+    result->data = NULL;
+    if (is_large(output->result.data)) {
+        output->task = task_start(make_text, output);
+        vector_push(&explorer->outputs, output);
+    } else {
+        make_text(NULL, output);
+        show(explorer, output);
+    }
+}
+
+int output_descriptor(const Explorer *explorer)
+{
+    return explorer->outputs.count ? task_descriptor(explorer->outputs.items[0]->task) : -1;
+}
+
+bool output_serve(Explorer *explorer)
+{
+    Output **outputs = explorer->outputs.items;
+    if (!explorer->outputs.count || !task_serve(outputs[0]->task, &(Strings){0}))
+        return false;
+    task_free(outputs[0]->task);
+    explorer_echo(explorer, outputs[0]->title);
+    show(explorer, outputs[0]);
+    memmove(outputs, outputs + 1, --explorer->outputs.count * sizeof(Output *));
+    return true;
+}

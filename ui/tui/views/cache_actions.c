@@ -1,0 +1,171 @@
+// The keys of the Cache view.
+#include "cache/format/record.h"
+#include "ui/tui/jump.h"
+#include "ui/tui/views/cache.h"
+#include "ui/tui/views/entry_details.h"
+
+static const CacheEntry *selected(View *view)
+{
+    return cache_view_selected((CacheView *)view);
+}
+
+static CacheRows *rows_of(View *view)
+{
+    return &((CacheView *)view)->rows;
+}
+
+// The marked entries, or else the selected one.
+static bool append_rows(View *view, Text *text)
+{
+    const CacheRows *rows = rows_of(view);
+    if (!rows->marked && !selected(view))
+        return false;
+    text_append(text, "--rows ");
+    if (rows->marked)
+        cache_rows_append_marked(rows, text);
+    else
+        text_printf(text, "%zu", cache_position(rows->cache, selected(view)) + 1);
+    return true;
+}
+
+// A key stays true when rows move, so it is preferred wherever it names just what is meant.
+static bool append_entries(View *view, Text *text)
+{
+    const CacheEntry *entry = selected(view);
+    if (!entry || rows_of(view)->marked || entry->shadowed_by || entry->next_duplicate)
+        return append_rows(view, text);
+    text_append(text, "--units ");
+    append_word(text, entry->section->units);
+    text_append(text, " ");
+    return append_word(text, entry->key);
+}
+
+static bool append_choice(View *view, Text *text)
+{
+    const CacheEntry *entry = selected(view);
+    if (entry && append_word(text, entry->kernel))
+        text_printf(text, " %ld", (long)entry->index);
+    return true;
+}
+
+static bool has_entry(View *view, Text *text)
+{
+    (void)text;
+    return selected(view) != NULL;
+}
+
+static bool is_pinned(View *view, Text *text)
+{
+    (void)text;
+    if (!selected(view) || !selected(view)->extended)
+        return false;
+    cJSON *value = value_of(rows_of(view)->cache, selected(view));
+    bool pinned = value_is_pinned(value);
+    cJSON_Delete(value);
+    return pinned;
+}
+
+static bool in_findings(View *view, Text *text)
+{
+    (void)text;
+    return view->focus == CACHE_FINDINGS && list_selected(view_focused_list(view)) != NO_ROW;
+}
+
+static bool has_findings(View *view, Text *text)
+{
+    (void)text;
+    return ((CacheView *)view)->lint != NULL;
+}
+
+static void toggle_mark(View *view)
+{
+    CacheRows *rows = rows_of(view);
+    cache_rows_mark(rows, selected(view), !cache_rows_is_marked(rows, selected(view)));
+    list_move(&view->lists[CACHE_ENTRIES], 1);
+}
+
+static void toggle_all_marks(View *view)
+{
+    CacheRows *rows = rows_of(view);
+    if (rows->marked) {
+        for (size_t i = 0; i < cache_count(rows->cache); i++)
+            cache_rows_mark(rows, cache_entry(rows->cache, i), false);
+        return;
+    }
+    vector_each (entry, &rows->entries)
+        cache_rows_mark(rows, *entry, true);
+}
+
+// Sorting changes only what is shown; the echo gives the command that lists the same.
+static void sort_by(CacheView *view, SortOrder order, bool reversed)
+{
+    List *list = &view->view.lists[CACHE_ENTRIES];
+    Text command = {0};
+    view->order = order;
+    view->reversed = reversed;
+    list_select(list, 0);
+    text_printf(&command, "cache list --sort %s%s", sort_order_names.names[order],
+                reversed ? " --reverse" : "");
+    if (list->filter.length) {
+        text_append(&command, " --where ");
+        append_word(&command, list->filter.data);
+    }
+    explorer_echo(view->view.explorer, command.data);
+    text_free(&command);
+}
+
+static void sort_by_next(View *base)
+{
+    CacheView *view = (CacheView *)base;
+    sort_by(view, (SortOrder)((view->order + 1) % sort_order_names.count), view->reversed);
+}
+
+static void reverse_order(View *base)
+{
+    CacheView *view = (CacheView *)base;
+    sort_by(view, view->order, !view->reversed);
+}
+
+static void show_candidates(View *view)
+{
+    jump_to_candidates(view->explorer, rows_of(view)->cache, selected(view));
+}
+
+static void close_findings(View *view)
+{
+    cache_findings_close((CacheView *)view);
+}
+
+const Placeholder cache_placeholders[] = {
+    {"entry", has_entry, "no entry is selected"},
+    {"entries", append_entries, "no entry is selected"},
+    {"rows", append_rows, "no entry is selected"},
+    {"choice", append_choice, ""},
+    {"pinned", is_pinned, ""},
+    {"in_findings", in_findings, ""},
+    {"findings", has_findings},
+    {0},
+};
+
+const Action cache_actions[] = {
+    {"Enter", "go to entry", "On a finding: go to its entry", "{in_findings}",
+     .run = cache_findings_jump},
+    {"Enter", "candidates", "See the candidates for its layer", "{entry}", .run = show_candidates},
+    {"q L", "close lint", "Close the findings", "{findings}", .run = close_findings},
+    {"e", "edit", "Edit the entry, or the marked ones", "cache set {entries} {choice}",
+     .asks = true},
+    {"d Delete", "delete", "Delete it, or the marked ones", "cache rm {entries}"},
+    {"u", "undo", "Undo an edit", "undo"},
+    {"w", "save", "Save", "cache save"},
+    {"L", "lint", "Look for mistakes", "cache lint"},
+    {"Space", "mark", "Mark the entry, or unmark it", "{entry}", .run = toggle_mark},
+    {"*", NULL, "Mark all that are listed, or unmark all", "{entry}", .run = toggle_all_marks},
+    {"s", "sort", "Sort by the next column", .run = sort_by_next},
+    {"r", NULL, "Reverse the order", .run = reverse_order},
+    {"D", "decode", "Search for the layers behind hashes", "cache decode"},
+    {"p", "unpin", "Let tuning replace it again", "cache unpin {rows}{pinned}"},
+    {"p", "pin", "Keep tuning from replacing it", "cache pin {rows}"},
+    {"i", "stats", "Count entries and duplicates", "cache stats"},
+    {"o", "open", "Open another cache", "cache open --browse ", .asks = true},
+    {0},
+};

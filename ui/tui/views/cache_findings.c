@@ -1,0 +1,82 @@
+// The Cache view's second pane: what `cache lint` found, each finding leading to its entry.
+#include "command/cache/open.h"
+#include "ui/tui/views/cache.h"
+
+#include <string.h>
+
+void cache_findings_close(CacheView *view)
+{
+    list_restart(&view->view.lists[CACHE_FINDINGS], 0);
+    vector_free(&view->findings);
+    cJSON_Delete(view->lint);
+    cache_release(view->linted);
+    free(view->linted_path);
+    view->linted_path = NULL;
+    view->lint = NULL;
+    view->linted = NULL;
+    view->view.list_count = 1;
+    view->view.focus = CACHE_ENTRIES;
+}
+
+void cache_findings_open(CacheView *view, const cJSON *data)
+{
+    cache_findings_close(view);
+    view->linted = cache_retain(draft_cache(open_caches_peek(view->view.workspace)));
+    view->linted_path = xstrdup(json_string(data, "file"));
+    view->lint = cJSON_Duplicate(json_get(data, "findings"), true);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, view->lint) {
+        size_t position = (size_t)json_integer(item, "row") - 1;
+        bool has_entry = position < cache_count(view->linted);
+        vector_push(&view->findings,
+                    (ShownFinding){item, has_entry ? cache_entry(view->linted, position) : NULL});
+    }
+    list_restart(&view->view.lists[CACHE_FINDINGS], view->findings.count);
+    view->view.list_count = 2;
+    view->view.focus = CACHE_FINDINGS;
+}
+
+static const ShownFinding *selected_finding(const CacheView *view)
+{
+    size_t row = list_selected(&view->view.lists[CACHE_FINDINGS]);
+    return row == NO_ROW ? NULL : &view->findings.items[row];
+}
+
+static void fill_finding(void *owner, size_t row, Cells *cells)
+{
+    const cJSON *item = ((CacheView *)owner)->findings.items[row].item;
+    const char *severity = json_string(item, "severity");
+    cells_add(cells, strcmp(severity, "error") == 0 ? STYLE_BAD : STYLE_WARNING, "%s", severity);
+    cells_add(cells, STYLE_PLAIN, "%s", json_string(item, "code"));
+    cells_add(cells, STYLE_MUTED, "%s", json_string(item, "message"));
+}
+
+bool cache_findings_draw_details(const CacheView *view, Rect pane)
+{
+    const ShownFinding *finding = selected_finding(view);
+    if (!finding)
+        return false;
+    Rect area = draw_frame(pane, json_string(finding->item, "code"), NULL, false);
+    draw_field(&area, "problem", STYLE_PLAIN, "%s", json_string(finding->item, "message"));
+    draw_field(&area, "fix", STYLE_PLAIN, "%s", json_string(finding->item, "fix"));
+    draw_field(&area, "key", STYLE_MUTED, "%s", json_string(finding->item, "key"));
+    return true;
+}
+
+// After an edit, the finding's entry is found again by its address.
+void cache_findings_jump(View *base)
+{
+    CacheView *view = (CacheView *)base;
+    const Cache *cache = draft_cache(open_caches_peek(base->workspace));
+    const CacheEntry *entry = selected_finding(view)->entry;
+    if (entry && cache != view->linted)
+        entry = cache_find(cache, cache_address(entry));
+    if (entry)
+        cache_view_select(view, entry);
+    else
+        explorer_say(base->explorer, STYLE_WARNING, "the cache has no entry for this finding");
+}
+
+static const Column columns[] = {{""}, {""}, {"", 10, COLUMN_STRETCHES}, {0}};
+
+const ListType cache_finding_list = {columns, fill_finding};

@@ -1,0 +1,42 @@
+// One layer's candidate kernels, and why the selected one is or isn't usable.
+#pragma once
+
+#include "command/run/times.h"
+#include "select/what_if.h"
+#include "ui/tui/views/view.h"
+
+// What `bench --kernel` would run for a candidate, and how long that takes if it is known.
+typedef struct {
+    Choice choice; // without a kernel for a rejected one
+    double time_us;
+} CandidateRow;
+
+// A view that shows candidates starts with this.
+typedef struct {
+    View view;
+    List *list;          // the view's list of candidate_list's type
+    const RunTimes *run; // of the model that the layer belongs to; may be NULL
+    const Device *device;
+    char *subject; // the layer's name, or NULL
+    Layer layer;
+    Selection selection;
+    VECTOR(CandidateRow) rows; // for each verdict
+    size_t what_if_row;        // the candidate that the next two are for, or NO_ROW
+    bool has_what_if;
+    WhatIf what_if;
+} CandidatesView;
+
+extern const ListType candidate_list;
+
+// Judges the layer again. While its name is the same, the selected kernel stays selected.
+void candidates_show(CandidatesView *view, const Selector *selector, const char *name,
+                     const Layer *layer);
+void candidates_clear(CandidatesView *view);
+void candidates_select(CandidatesView *view, const char *kernel);
+// NULL when there is none.
+const Verdict *candidates_selected(const CandidatesView *view);
+// The same for its row.
+const CandidateRow *candidates_selected_row(const CandidatesView *view);
+// For the selected candidate; NULL when it is usable, or nothing would make it so.
+const WhatIf *candidates_what_if(CandidatesView *view);
+void candidates_draw(CandidatesView *view, Rect pane);

@@ -1,0 +1,266 @@
+// The open layers with their kernels and times, the candidates for one, and the reasons.
+#include "ui/tui/views/layers.h"
+
+#include "base/clock.h"
+#include "layer/spec.h"
+#include "ui/text/render.h"
+#include "ui/tui/explorer.h"
+#include "ui/tui/planner.h"
+#include "ui/tui/times.h"
+#include "ui/tui/views/reasons.h"
+#include "ui/unsaved.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CHOOSING_SECONDS 0.008
+
+typedef struct {
+    bool known;
+    const Kernel *kernel; // NULL when none can be used
+    Source source;
+    bool stale;
+    double time_us;
+} LayerRow;
+
+typedef struct {
+    CandidatesView candidates;
+    VECTOR(LayerRow) rows; // one for each layer
+    size_t chosen;         // the rows before this one are up to date
+    double total_us, longest_us;
+    size_t untimed;
+    size_t judged; // the layer whose candidates are shown, or NO_ROW
+    Planner planner;
+    RunTimes run;
+    const Device *device; // that the rows are for
+    bool has_selector;
+    Error problem; // why there is no selector
+} LayersView;
+
+const NamedLayer *layers_view_selected(const View *view)
+{
+    size_t row = list_selected(&view->lists[LAYERS_PANE]);
+    return row == NO_ROW ? NULL : &view->workspace->layers.items[row];
+}
+
+static void fill_layer(void *owner, size_t position, Cells *cells)
+{
+    const LayersView *view = owner;
+    const NamedLayer *named = &((View *)owner)->workspace->layers.items[position];
+    const LayerRow *row = &view->rows.items[position];
+    char *summary = spec_summary(&named->layer);
+    cells_add(cells, STYLE_PLAIN, "%s", named->name);
+    cells_add(cells, STYLE_MUTED, "%s", summary);
+    free(summary);
+    if (!row->known)
+        return;
+    if (!row->kernel) {
+        cells_add(cells, STYLE_BAD, "%s none usable", SYMBOL_NO);
+        return;
+    }
+    Style style = row->stale                       ? STYLE_WARNING
+                  : row->source == SOURCE_PRIORITY ? STYLE_MUTED
+                                                   : STYLE_GOOD;
+    cells_add(cells, STYLE_PLAIN, "%s", row->kernel->name);
+    cells_add(cells, style, "%s", row->stale ? "stale" : source_names.names[row->source]);
+    cells_add(cells, STYLE_PLAIN, "%s", render_time(row->time_us));
+    if (row->time_us > 0) {
+        cells_add(cells, STYLE_PLAIN, "%.1f%%", 100 * row->time_us / view->total_us);
+        cells_add_bar(cells, STYLE_ACCENT, row->time_us / view->longest_us);
+    }
+}
+
+// The rows keep their old choices until their turn comes, so that nothing flickers.
+static void choose_some(LayersView *view, Selector selector, const ModelChoices *choices)
+{
+    const Workspace *workspace = view->candidates.view.workspace;
+    double deadline = clock_now() + CHOOSING_SECONDS;
+    for (; view->chosen < view->rows.count && clock_now() < deadline; view->chosen++) {
+        const NamedLayer *named = &workspace->layers.items[view->chosen];
+        selector.planned = model_choices_find(choices, named->name);
+        Choice choice = selector_choose(&selector, &named->layer);
+        view->rows.items[view->chosen] =
+            (LayerRow){true, choice.kernel, choice.source, choice.stale,
+                       times_of_choice(workspace, &view->run, named->name, &choice)};
+    }
+    view->total_us = view->longest_us = 0;
+    view->untimed = 0;
+    vector_each (row, &view->rows) {
+        view->total_us += row->time_us;
+        view->longest_us = fmax(view->longest_us, row->time_us);
+        view->untimed += row->time_us <= 0;
+    }
+    List *list = &view->candidates.view.lists[LAYERS_PANE];
+    list->measured = false;
+    if (view->chosen == view->rows.count && list->filter.length)
+        list_set_rows(list, view->rows.count);
+}
+
+static void start_over(LayersView *view)
+{
+    View *base = &view->candidates.view;
+    size_t count = base->workspace->layers.count;
+    if (view->rows.count != count || !view->has_selector ||
+        view->device != base->workspace->device) {
+        view->rows.count = 0;
+        view->total_us = 0;
+    }
+    view->device = base->workspace->device;
+    run_times_free(&view->run);
+    view->run = run_times_read(base->workspace->last_run);
+    while (view->rows.count < count)
+        vector_push(&view->rows, (LayerRow){0});
+    view->chosen = 0;
+    view->judged = NO_ROW;
+    list_set_rows(&base->lists[LAYERS_PANE], count);
+}
+
+// While the model is being planned, the candidates stay only if they are still this layer's.
+static bool keeps_candidates(const LayersView *view, const NamedLayer *named)
+{
+    const CandidatesView *shown = &view->candidates;
+    return view->has_selector && named && shown->subject &&
+           strcmp(shown->subject, named->name) == 0 && shown->device == view->device &&
+           spec_equal(&shown->layer, &named->layer);
+}
+
+static bool update(View *base)
+{
+    LayersView *view = (LayersView *)base;
+    Selector selector;
+    view->candidates.list = &base->lists[CANDIDATES_PANE];
+    view->candidates.run = &view->run;
+    view->has_selector = explorer_device(base->explorer, &view->problem) &&
+                         workspace_selector(base->workspace, &selector, &view->problem);
+    if (view_is_behind(base))
+        start_over(view);
+    if (!view->has_selector)
+        planner_stop(&view->planner);
+    bool ready = view->has_selector && planner_update(&view->planner, base->workspace, &selector);
+    base->descriptor = planner_descriptor(&view->planner);
+    const ModelChoices *choices = ready ? workspace_choices(base->workspace, &selector) : NULL;
+    if (ready && view->chosen < view->rows.count)
+        choose_some(view, selector, choices);
+    const NamedLayer *named = layers_view_selected(base);
+    if (!named || !ready) {
+        if (!keeps_candidates(view, named))
+            candidates_clear(&view->candidates);
+        view->judged = NO_ROW;
+    } else if (view->judged != list_selected(&base->lists[LAYERS_PANE])) {
+        view->judged = list_selected(&base->lists[LAYERS_PANE]);
+        selector.planned = model_choices_find(choices, named->name);
+        candidates_show(&view->candidates, &selector, named->name, &named->layer);
+    }
+    return ready && view->chosen < view->rows.count;
+}
+
+static char *list_title(const LayersView *view)
+{
+    const Workspace *workspace = view->candidates.view.workspace;
+    Text title = {0};
+    text_append(&title, workspace->layers_origin ? basename(workspace->layers_origin) : "Layers");
+    if (view->planner.task)
+        text_printf(&title, "%schoosing layouts", SYMBOL_DOT);
+    if (view->untimed < view->rows.count && view->total_us > 0)
+        text_printf(&title, "%s%s in all", SYMBOL_DOT, render_time(view->total_us));
+    if (view->untimed && view->total_us > 0)
+        text_printf(&title, ", %zu untimed", view->untimed);
+    vector_each (pattern, &workspace->forced)
+        text_printf(&title, "%sforce %s", SYMBOL_DOT, *pattern);
+    vector_each (pattern, &workspace->denied)
+        text_printf(&title, "%sdeny %s", SYMBOL_DOT, *pattern);
+    return text_take(&title);
+}
+
+static void draw(View *base, Rect area)
+{
+    LayersView *view = (LayersView *)base;
+    if (!view->rows.count) {
+        draw_notice(draw_frame(area, "Layers", NULL, true), "No layers are open",
+                    "Press o to open a .layers, .onnx or .xml file, or example:resnet50.\n"
+                    "Press a to add a layer by hand.");
+        return;
+    }
+    LayersPanes panes = geometry_layers(area, base->focus == CANDIDATES_PANE);
+    char *title = list_title(view);
+    view_draw_list(base, LAYERS_PANE, panes.layers, title, "");
+    free(title);
+    if (view->has_selector) {
+        candidates_draw(&view->candidates, panes.candidates);
+        reasons_draw(&view->candidates, panes.reasons);
+        return;
+    }
+    panes.candidates.height += panes.reasons.height;
+    draw_notice(draw_frame(panes.candidates, "Candidates", NULL, base->focus == CANDIDATES_PANE),
+                view->problem.message,
+                base->workspace->device || explorer_is_starting(base->explorer)
+                    ? ""
+                    : "Press o to open a profile.");
+}
+
+// The lists show the times, so a table over them would only be in the way.
+static bool say_time(Explorer *explorer, const cJSON *layers)
+{
+    const cJSON *only = cJSON_GetArraySize(layers) == 1 ? layers->child : NULL;
+    if (only)
+        explorer_say(explorer, STYLE_PLAIN, "%s, %.1f GFLOP/s",
+                     render_time(json_number(only, "time_us")), json_number(only, "gflops"));
+    return true;
+}
+
+static bool hear(View *view, const Result *result)
+{
+    const char *origin = view->workspace->layers_origin;
+    if (result_is(result, "open") && origin &&
+        strcmp(json_string(result->data, "file"), origin) == 0) {
+        view->workspace->layers_edited |= unsaved_is_kept(origin);
+        ((LayersView *)view)->rows.count = 0;
+        view->focus = LAYERS_PANE;
+        list_restart(&view->lists[LAYERS_PANE], 0);
+        list_set_filter(&view->lists[LAYERS_PANE], "");
+        if (!explorer_is_starting(view->explorer) || !view->explorer->keys_pressed)
+            explorer_show(view->explorer, VIEW_LAYERS);
+    }
+    if (result_is(result, "bench") && result->status == STATUS_OK && view->explorer->heard_key)
+        return say_time(view->explorer, json_get(result->data, "layers"));
+    if (result->job && strcmp(result->command->name, "tune") == 0)
+        view->explorer->tuned_catalog = view->workspace->catalogs[view->workspace->catalog_id];
+    if (result_is(result, "layer add")) {
+        update(view);
+        list_select(&view->lists[LAYERS_PANE], view->workspace->layers.count - 1);
+    }
+    return false;
+}
+
+static void release(View *view)
+{
+    candidates_clear((CandidatesView *)view);
+    planner_stop(&((LayersView *)view)->planner);
+    run_times_free(&((LayersView *)view)->run);
+    vector_free(&((LayersView *)view)->rows);
+}
+
+static const Column columns[] = {
+    {"name", 9},
+    {"shape", 22},
+    {"kernel", 18, COLUMN_KEEPS_END | COLUMN_STRETCHES},
+    {"source"},
+    {"time", 0, COLUMN_RIGHT},
+    {"share", 0, COLUMN_RIGHT},
+    {"", 5, COLUMN_OPTIONAL},
+    {0},
+};
+
+static const ListType layer_list = {columns, fill_layer};
+
+const ViewType layers_view = {
+    .name = "Layers",
+    .size = sizeof(LayersView),
+    .lists = {&layer_list, &candidate_list},
+    .actions = layers_actions,
+    .placeholders = layers_placeholders,
+    .draw = draw,
+    .update = update,
+    .hear = hear,
+    .release = release,
+};

@@ -1,0 +1,13 @@
+// What the Layers view's drawing and its actions share.
+#pragma once
+
+#include "layer/list.h"
+#include "ui/tui/views/view.h"
+
+enum { LAYERS_PANE, CANDIDATES_PANE };
+
+extern const Action layers_actions[];
+extern const Placeholder layers_placeholders[];
+
+// NULL when there is none.
+const NamedLayer *layers_view_selected(const View *view);

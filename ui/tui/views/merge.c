@@ -1,0 +1,228 @@
+// The files of a merge side by side, conflicts first.
+#include "base/number.h"
+#include "command/cache/open.h"
+#include "ui/text/render.h"
+#include "ui/tui/commands.h"
+#include "ui/tui/explorer.h"
+#include "ui/tui/views/entry_details.h"
+
+#include <string.h>
+
+// Further sides are reached with Enter, and seen in the details.
+enum { LISTED_SIDES = 4, SIDE_LEAST_WIDTH = 24 };
+
+static const MergeRow *selected_row(const View *view)
+{
+    size_t row = list_selected(&view->lists[0]);
+    return row == NO_ROW ? NULL : &open_caches_merge(view->workspace)->merge->rows.items[row];
+}
+
+static char side_letter(size_t side)
+{
+    return side < 26 ? (char)('A' + side) : '?';
+}
+
+static void add_side(const Merge *merge, const MergeRow *row, size_t side, Cells *cells)
+{
+    const CacheEntry *entry = cache_find(merge->sides.items[side], row->address);
+    Style style = row->side == (int)side       ? STYLE_GOOD
+                  : row->state == ROW_CONFLICT ? STYLE_PLAIN
+                                               : STYLE_MUTED;
+    double time_us = entry ? entry_time(merge->sides.items[side], entry) : 0;
+    if (entry)
+        cells_add(cells, style, "%s %ld%s%s", entry_short_kernel(entry), (long)entry->index,
+                  time_us > 0 ? ", " : "", time_us > 0 ? render_time(time_us) : "");
+    else
+        cells_add(cells, style, "-");
+}
+
+static void fill_row(void *owner, size_t position, Cells *cells)
+{
+    Workspace *workspace = ((View *)owner)->workspace;
+    const Merge *merge = open_caches_merge(workspace)->merge;
+    const MergeRow *row = &merge->rows.items[position];
+    const char *layer = entry_layer(workspace, row->address);
+    if (row->state == ROW_CONFLICT)
+        cells_add(cells, STYLE_BAD, "%s conflict", SYMBOL_NO);
+    else if (row->state == ROW_SETTLED && row->side != NO_SIDE)
+        cells_add(cells, STYLE_GOOD, "%s takes %c", SYMBOL_YES, side_letter((size_t)row->side));
+    else
+        cells_add(cells, STYLE_MUTED, "  %s",
+                  row->value ? row_state_names.names[row->state] : "removed");
+    cells_add(cells, STYLE_PLAIN, "%s", layer ? layer : row->address.key);
+    for (size_t side = 0; side < merge->sides.count && side < LISTED_SIDES; side++)
+        add_side(merge, row, side, cells);
+}
+
+static bool update(View *view)
+{
+    const MergeSession *session = open_caches_merge(view->workspace);
+    if (view_is_behind(view))
+        list_set_rows(&view->lists[0], session ? session->merge->rows.count : 0);
+    return false;
+}
+
+static void draw_side(View *view, const MergeRow *row, size_t side, Rect pane)
+{
+    const MergeSession *session = open_caches_merge(view->workspace);
+    const Cache *cache = session->merge->sides.items[side];
+    const CacheEntry *entry = cache_find(cache, row->address);
+    bool taken = row->side == (int)side;
+    char *title = xasprintf("%c %s", side_letter(side), basename(session->paths.items[side]));
+    Rect area = draw_frame(pane, title, taken ? "taken" : NULL, taken);
+    free(title);
+    if (!entry || !entry->kernel) {
+        draw_paragraph(&area, STYLE_MUTED, entry ? "A malformed entry." : "No such entry.");
+        return;
+    }
+    char *meaning = entry_meaning(view->workspace, cache, entry);
+    double time_us = entry_time(cache, entry);
+    draw_paragraph(&area, STYLE_STRONG, entry->kernel);
+    Pen pen = pen_next_line(&area);
+    pen_printf(&pen, STYLE_PLAIN, "index %ld%s%s", (long)entry->index, SYMBOL_DOT,
+               time_us > 0 ? render_time(time_us) : "not timed");
+    draw_paragraph(&area, STYLE_PLAIN, meaning);
+    free(meaning);
+}
+
+static void draw_details(View *view, const MergeRow *row, Rect pane)
+{
+    int64_t sides = (int64_t)open_caches_merge(view->workspace)->merge->sides.count;
+    int64_t shown = min_i64(sides, pane.width / SIDE_LEAST_WIDTH);
+    int64_t first = max_i64(0, row->side - shown + 1);
+    const char *layer = entry_layer(view->workspace, row->address);
+    Rect heading = rect_cut_top(&pane, 1);
+    Pen pen = pen_next_line(&heading);
+    pen_printf(&pen, STYLE_MUTED, " %s units%s", row->address.units, SYMBOL_DOT);
+    pen_write(&pen, STYLE_PLAIN, layer ? layer : row->address.key);
+    for (int64_t i = 0; i < shown; i++)
+        draw_side(view, row, (size_t)(first + i),
+                  rect_cut_left(&pane, pane.width / (int)(shown - i)));
+}
+
+static void draw(View *view, Rect area)
+{
+    const MergeSession *session = open_caches_merge(view->workspace);
+    if (!session) {
+        draw_notice(draw_frame(area, "Merge", NULL, true), "No merge is open",
+                    "Press o and name two or more caches. Tab completes their paths.");
+        return;
+    }
+    const Merge *merge = session->merge;
+    size_t open = merge_conflicts(merge);
+    char *title = xasprintf(
+        "%s%s%s, %s%s%s", session->unsaved ? "* unsaved" : "", session->unsaved ? SYMBOL_DOT : "",
+        render_count((int64_t)open, "open conflict", "open conflicts"),
+        render_count((int64_t)(merge->contested - open), "settled", "settled"), SYMBOL_DOT,
+        render_count((int64_t)(merge->rows.count - merge->contested), "clean change",
+                     "clean changes"));
+    const MergeRow *row = selected_row(view);
+    DetailPanes panes = row ? geometry_details(area, 6) : (DetailPanes){area};
+    view_draw_list(view, 0, panes.list, title, "The files agree on every entry.");
+    if (row)
+        draw_details(view, row, panes.details);
+    free(title);
+}
+
+static bool hear(View *view, const Result *result)
+{
+    if (!result_is(result, "merge open"))
+        return false;
+    list_restart(&view->lists[0], 0);
+    explorer_show(view->explorer, VIEW_MERGE);
+    return false;
+}
+
+static bool has_merge(View *view, Text *text)
+{
+    (void)text;
+    return open_caches_merge(view->workspace) != NULL;
+}
+
+static bool append_conflict(View *view, Text *text)
+{
+    size_t row = list_selected(&view->lists[0]);
+    if (row == NO_ROW || row >= open_caches_merge(view->workspace)->merge->contested)
+        return false;
+    text_printf(text, "%zu", row + 1);
+    return true;
+}
+
+// After the last side, 0 opens the conflict again.
+static bool append_next_side(View *view, Text *text)
+{
+    size_t sides = open_caches_merge(view->workspace)->merge->sides.count;
+    text_printf(text, "%zu", (size_t)(selected_row(view)->side + 2) % (sides + 1));
+    return true;
+}
+
+static void go_to_next_conflict(View *view)
+{
+    const Merge *merge = open_caches_merge(view->workspace)->merge;
+    List *list = &view->lists[0];
+    for (size_t step = 1; step < list->shown.count; step++) {
+        size_t position = (list->cursor + step) % list->shown.count;
+        if (merge->rows.items[list->shown.items[position]].state == ROW_CONFLICT) {
+            list_move(list, (long)position - (long)list->cursor);
+            return;
+        }
+    }
+}
+
+static void pick_by_letter(View *view)
+{
+    const MergeRow *row = selected_row(view);
+    int side = view->explorer->key->name[0] - 'a';
+    runner_run(view->explorer, ORIGIN_KEY, "merge pick %zu %d", list_selected(&view->lists[0]) + 1,
+               side + 1);
+    if (row->side == side)
+        go_to_next_conflict(view);
+}
+
+static const Column columns[] = {
+    {" "},
+    {"layer, or its key", 14},
+    {"A", 8, COLUMN_KEEPS_END},
+    {"B", 8, COLUMN_KEEPS_END},
+    {"C", 8, COLUMN_KEEPS_END},
+    {"D", 8, COLUMN_KEEPS_END},
+    {0},
+};
+
+static const ListType row_list = {columns, fill_row};
+
+static const Placeholder placeholders[] = {
+    {"merge", has_merge, "no merge is open; press o to start one"},
+    {"conflict", append_conflict, "select a conflict"},
+    {"next_side", append_next_side, ""},
+    {0},
+};
+
+static const Action actions[] = {
+    {"a", "take A", "Take the first file's entry", "merge pick {conflict}", .run = pick_by_letter},
+    {"b", "take B", "Take the second file's", "merge pick {conflict}", .run = pick_by_letter},
+    {"c d", NULL, "Take the third's, or the fourth's", "merge pick {conflict}",
+     .run = pick_by_letter},
+    {"Enter", NULL, "Take each file's in turn", "merge pick {conflict} {next_side}"},
+    {"u x", NULL, "Open the conflict again", "merge pick {conflict} 0"},
+    {"n", NULL, "Go to the next open conflict", "{merge}", .run = go_to_next_conflict},
+    {"P", "policy", "Settle the rest: first, last or fastest", "merge policy {merge}",
+     .asks = true},
+    {"F", NULL, "Settle the rest for the fastest", "merge policy fastest{merge}"},
+    {"p", "preview", "Preview the result", "merge preview{merge}"},
+    {"w", "save", "Save the result", "merge save -o {merge}", .asks = true},
+    {"o", "open", "Open caches to merge", "merge open ", .asks = true},
+    {"X", NULL, "Close the merge, dropping its picks", "merge close{merge}"},
+    {0},
+};
+
+const ViewType merge_view = {
+    .name = "Merge",
+    .size = sizeof(View),
+    .lists = {&row_list},
+    .actions = actions,
+    .placeholders = placeholders,
+    .draw = draw,
+    .update = update,
+    .hear = hear,
+};

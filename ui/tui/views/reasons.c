@@ -1,0 +1,154 @@
+#include "ui/tui/views/reasons.h"
+
+#include "base/number.h"
+#include "layer/spec.h"
+#include "ui/tui/views/pager.h"
+
+#include <string.h>
+
+static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect area)
+{
+    const Choice *choice = &view->selection.choice;
+    const Kernel *kernel = verdict->kernel;
+    bool chosen = kernel == choice->kernel;
+    const Choice *own = &candidates_selected_row(view)->choice;
+    char *config = config_describe(kernel, &own->config);
+    char *spec = spec_format(&own->layer);
+    if (chosen || !choice->kernel)
+        draw_field(&area, "because", STYLE_PLAIN, "%s", view->selection.why);
+    else
+        draw_field(&area, "instead", STYLE_PLAIN, "%s is chosen: %s", choice->kernel->name,
+                   view->selection.why);
+    vector_each (note, &view->selection.notes)
+        draw_field(&area, "note", STYLE_WARNING, "%s", *note);
+    draw_field(&area, "layer", STYLE_PLAIN, "%s", spec);
+    draw_field(&area, "tunables", STYLE_PLAIN, "%s", config);
+    draw_field(&area, "kernel", STYLE_PLAIN, "%s", kernel->summary ? kernel->summary : "");
+    free(config);
+    free(spec);
+}
+
+static void draw_what_if(CandidatesView *view, Rect *area)
+{
+    const WhatIf *what_if = candidates_what_if(view);
+    if (!what_if)
+        return;
+    char *description = what_if_describe(what_if);
+    bool applies = *what_if->layer_changes;
+    char *text = xasprintf("usable with: %s%s", description, applies ? "  (y applies it)" : "");
+    Strings lines = {0};
+    display_wrap(text, area->width, &lines);
+    Rect strip = rect_cut_bottom(area, (int)min_i64((int64_t)lines.count, 2));
+    draw_paragraph(&strip, STYLE_GOOD, text);
+    strings_free(&lines);
+    free(text);
+    free(description);
+}
+
+// A constraint's sentence says more than its expression. The values that end it are shown apart.
+static char *supported_in_words(const Reason *reason)
+{
+    char *values = xasprintf(" (%s)", reason->layer_has);
+    bool has_sentence =
+        reason->check == CHECK_CONSTRAINT && text_ends_with(reason->message, values);
+    size_t length = strlen(reason->message) - strlen(values);
+    free(values);
+    return has_sentence ? xstrndup(reason->message, length) : xstrdup(reason->kernel_supports);
+}
+
+static void draw_reason(const Reason *reason, Rect *area, int check_width, int has_width)
+{
+    Rect supports = *area;
+    Rect check = rect_cut_left(&supports, check_width);
+    Pen pen = pen_next_line(&check);
+    pen.end--;
+    pen_write(&pen, STYLE_BAD, SYMBOL_NO);
+    pen_printf(&pen, STYLE_PLAIN, " %s", check_names.names[reason->check]);
+    // Some failures compare nothing, and then their message takes both columns.
+    bool compares = *reason->layer_has && strcmp(reason->layer_has, "-") != 0;
+    Rect has = rect_cut_left(&supports, compares ? has_width : 0);
+    rect_cut_left(&supports, compares ? COLUMN_GAP : 0);
+    draw_paragraph(&has, STYLE_WARNING, compares ? reason->layer_has : "");
+    char *wanted = compares ? supported_in_words(reason) : xstrdup(reason->message);
+    draw_paragraph(&supports, STYLE_PLAIN, wanted);
+    free(wanted);
+    rect_cut_top(area, area->height - (int)min_i64(has.height, supports.height));
+}
+
+static void draw_failed_checks(const Reasons *reasons, Rect area)
+{
+    int check_width = 0, has_width = draw_width("layer has");
+    vector_each (reason, reasons) {
+        check_width = (int)max_i64(check_width,
+                                   draw_width(check_names.names[reason->check]) + 2 + COLUMN_GAP);
+        has_width = (int)max_i64(has_width, draw_width(reason->layer_has));
+    }
+    has_width = (int)min_i64(has_width, (area.width - check_width) / 2);
+    Pen pen = pen_next_line(&area);
+    pen_cell(&pen, STYLE_MUTED, check_width, 0, "  check");
+    pen_cell(&pen, STYLE_MUTED, has_width + COLUMN_GAP, 0, "layer has");
+    pen_write(&pen, STYLE_MUTED, "kernel supports");
+    for (size_t i = 0; i < reasons->count && area.height; i++) {
+        int after = (int)(reasons->count - i - 1);
+        if (area.height == 1 && after) {
+            pen = pen_next_line(&area);
+            pen_printf(&pen, STYLE_MUTED, "  and %d more; Enter shows them all", after + 1);
+            return;
+        }
+        // Each later check keeps a line of its own.
+        Rect room = area;
+        room.height = (int)max_i64(area.height - after, 1);
+        int height = room.height;
+        draw_reason(&reasons->items[i], &room, check_width, has_width);
+        rect_cut_top(&area, height - room.height);
+    }
+}
+
+static char *title_of(const CandidatesView *view, const Verdict *verdict)
+{
+    bool chosen = verdict->kernel == view->selection.choice.kernel;
+    return xasprintf(chosen            ? "Why %s"
+                     : verdict->usable ? "%s is usable"
+                                       : "Why not %s",
+                     verdict->kernel->name);
+}
+
+void reasons_draw(CandidatesView *view, Rect pane)
+{
+    const Verdict *verdict = candidates_selected(view);
+    char *title = verdict ? title_of(view, verdict) : xstrdup("Why");
+    Rect area = draw_frame(pane, title, NULL, false);
+    if (verdict && verdict->usable) {
+        draw_usable(view, verdict, area);
+    } else if (verdict) {
+        area.height = (int)min_i64(area.height, 3 * (int64_t)verdict->reasons.count + 3);
+        draw_what_if(view, &area);
+        draw_failed_checks(&verdict->reasons, area);
+    } else if (view->subject) {
+        draw_paragraph(&area, STYLE_PLAIN, view->selection.why);
+    }
+    free(title);
+}
+
+void reasons_open(View *base)
+{
+    CandidatesView *view = (CandidatesView *)base;
+    const Verdict *verdict = candidates_selected(view);
+    const WhatIf *what_if = candidates_what_if(view);
+    char *title = title_of(view, verdict), *spec = spec_format(&verdict->layer);
+    Text text = {0};
+    text_printf(&text, "%s\n%s\n\n", spec, view->selection.why);
+    vector_each (reason, &verdict->reasons)
+        text_printf(&text, "%s %s: %s\n    layer has: %s\n    kernel supports: %s\n", SYMBOL_NO,
+                    check_names.names[reason->check], reason->message, reason->layer_has,
+                    reason->kernel_supports);
+    char *description = what_if ? what_if_describe(what_if) : NULL;
+    if (description)
+        text_printf(&text, "\nusable with: %s\n\n", description);
+    text_append(&text, verdict->kernel->summary ? verdict->kernel->summary : "");
+    pager_open(base->explorer, title, text_view(&text));
+    text_free(&text);
+    free(description);
+    free(spec);
+    free(title);
+}
