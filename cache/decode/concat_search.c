@@ -3,12 +3,12 @@
 #include <math.h>
 
 enum { MOST_PARTS = 1 << 18, PART_COST = COST_PER_BIT };
-// A part is only worth listing if it will meet several heads.
-enum { HEADS_WORTH = 2 * COST_PER_BIT };
+// A part is only worth listing if it will meet several prefixes.
+enum { PREFIXES_WORTH = 2 * COST_PER_BIT };
 
 typedef struct {
     VECTOR(TraitValue) values;
-    Choices choices;
+    CostedValues choices;
 } Parts;
 
 static void add_part(Parts *parts, Features features, int cost)
@@ -16,17 +16,17 @@ static void add_part(Parts *parts, Features features, int cost)
     TraitValue value = {0};
     value.features = features;
     vector_push(&parts->values, value);
-    vector_push(&parts->choices, (Choice){.cost = cost < MOST_COST ? cost : MOST_COST});
+    vector_push(&parts->choices, (CostedValue){.cost = cost < MOST_COST ? cost : MOST_COST});
 }
 
 // Frees the parts.
-static void search_parts(Grid grid, Parts *parts, Targets *targets)
+static void search_parts(Grid grid, Parts *parts, WantedHashes *wanted)
 {
     for (size_t i = 0; i < parts->values.count; i++)
         parts->choices.items[i].value = &parts->values.items[i];
     choices_sort(&parts->choices);
     grid.choices[TRAIT_OUT_FEATURES] = parts->choices;
-    grid_search(&grid, targets);
+    grid_search(&grid, wanted);
     vector_free(&parts->values);
     vector_free(&parts->choices);
 }
@@ -43,11 +43,11 @@ static void add_places(Parts *parts, int64_t count, int64_t total, int cost, int
             add_part(parts, (Features){count, before, room - before}, cost);
 }
 
-void parts_search_likely(Grid grid, Targets *targets)
+void parts_search_likely(Grid grid, WantedHashes *wanted)
 {
-    const Choices *outputs = &grid.choices[TRAIT_OUT_FEATURES];
+    const CostedValues *outputs = &grid.choices[TRAIT_OUT_FEATURES];
     grid.limit -= PART_COST;
-    int limit = grid_slack(&grid) + outputs->items->cost - HEADS_WORTH;
+    int limit = grid_slack(&grid) + outputs->items->cost - PREFIXES_WORTH;
     Parts parts = {0};
     vector_each (output, outputs) {
         const Features *part = &output->value->features;
@@ -60,10 +60,10 @@ void parts_search_likely(Grid grid, Targets *targets)
                 add_places(&parts, part->count, whole->count, cost, limit);
         }
     }
-    search_parts(grid, &parts, targets);
+    search_parts(grid, &parts, wanted);
 }
 
-void parts_search_all(Grid grid, Targets *targets)
+void parts_search_all(Grid grid, WantedHashes *wanted)
 {
     enum { STEP = 16, MOST_TOTAL = 2560 };
     int64_t count = grid.choices[TRAIT_OUT_FEATURES].items->value->features.count;
@@ -71,5 +71,5 @@ void parts_search_all(Grid grid, Targets *targets)
     for (int64_t before = 0; before < MOST_TOTAL; before += STEP)
         for (int64_t after = 0; before + count + after <= MOST_TOTAL; after += STEP)
             add_part(&parts, (Features){count, before, after}, 0);
-    search_parts(grid, &parts, targets);
+    search_parts(grid, &parts, wanted);
 }

@@ -18,21 +18,21 @@ enum {
 
 // One kind's part of the search.
 typedef struct {
-    Lore lore;
+    ValueModel value_model;
     Map variations; // the names of those done
-    size_t varied;  // how many sightings have had theirs
+    size_t varied;  // how many seen layers have had theirs
 } Branch;
 
 typedef struct {
-    Targets targets;
+    WantedHashes wanted;
     Branch branches[2];
     Layers seeds;
 } Decoder;
 
-// Work for all cores: one variation of some sightings, or some sites up to a limit.
+// Work for all cores: one variation of some seen layers, or some size groups up to a limit.
 typedef struct {
-    Targets *targets;
-    const Lore *lore;
+    WantedHashes *wanted;
+    const ValueModel *value_model;
     VECTOR(size_t) items;
     Variation variation;
     int limit;
@@ -85,12 +85,12 @@ static void try_seed(size_t index, void *context)
     Decoder *decoder = context;
     Layer layer = decoder->seeds.items[index];
     size_t forms = layer_has_weights(&layer) ? EPILOGUE_FORMS : 0;
-    for (size_t form = 0; form <= forms && !targets_done(&decoder->targets); form++) {
+    for (size_t form = 0; form <= forms && !wanted_done(&decoder->wanted); form++) {
         if (form)
             spelling_set_epilogue(&layer, form - 1);
-        targets_offer(&decoder->targets, &layer, SPELLING_CURRENT);
-        targets_offer(&decoder->targets, &layer, SPELLING_OLD_GROUPS);
-        decoder->targets.candidates += 1 + (layer.groups > 1);
+        wanted_offer(&decoder->wanted, &layer, SPELLING_CURRENT);
+        wanted_offer(&decoder->wanted, &layer, SPELLING_OLD_GROUPS);
+        decoder->wanted.candidates += 1 + (layer.groups > 1);
     }
 }
 
@@ -98,15 +98,15 @@ static void observe(Decoder *decoder, const Layers *layers)
 {
     for (size_t i = 0; i < COUNT_OF(decoder->branches); i++) {
         vector_each (layer, layers)
-            lore_observe(&decoder->branches[i].lore, layer);
-        lore_weigh(&decoder->branches[i].lore);
+            value_model_observe(&decoder->branches[i].value_model, layer);
+        value_model_weigh(&decoder->branches[i].value_model);
     }
 }
 
 // Returns how many layers have been found since the last time.
 static size_t learn(Decoder *decoder)
 {
-    Layers found = targets_take_found(&decoder->targets);
+    Layers found = wanted_take_found(&decoder->wanted);
     size_t count = found.count;
     if (count)
         observe(decoder, &found);
@@ -114,31 +114,31 @@ static size_t learn(Decoder *decoder)
     return count;
 }
 
-static bool go_on(Targets *targets)
+static bool go_on(WantedHashes *wanted)
 {
     double now = clock_now();
-    task_report(targets->task,
-                fmin(1, (now - targets->start) / (targets->deadline - targets->start)),
-                fmax(0, targets->deadline - now), "named %zu of %zu hashes", (size_t)targets->named,
-                targets->set.hashes.count);
-    return !targets_done(targets);
+    task_report(wanted->task, fmin(1, (now - wanted->start) / (wanted->deadline - wanted->start)),
+                fmax(0, wanted->deadline - now), "named %zu of %zu hashes", (size_t)wanted->named,
+                wanted->set.hashes.count);
+    return !wanted_done(wanted);
 }
 
 static void run_variation(size_t index, void *context)
 {
     const Batch *batch = context;
-    if (index % 64 ? !targets_done(batch->targets) : go_on(batch->targets))
-        variation_search(batch->lore, &batch->lore->sightings.items[batch->items.items[index]],
-                         batch->variation, batch->targets);
+    if (index % 64 ? !wanted_done(batch->wanted) : go_on(batch->wanted))
+        variation_search(batch->value_model,
+                         &batch->value_model->seen_layers.items[batch->items.items[index]],
+                         batch->variation, batch->wanted);
 }
 
-static void search_variations(Branch *branch, Targets *targets)
+static void search_variations(Branch *branch, WantedHashes *wanted)
 {
-    const Lore *lore = &branch->lore;
-    for (Variation variation = 0; variation < VARIATION_COUNT && go_on(targets); variation++) {
-        Batch batch = {targets, lore, .variation = variation};
-        for (size_t i = branch->varied; i < lore->sightings.count; i++) {
-            char *name = variation_name(lore, &lore->sightings.items[i], variation);
+    const ValueModel *value_model = &branch->value_model;
+    for (Variation variation = 0; variation < VARIATION_COUNT && go_on(wanted); variation++) {
+        Batch batch = {wanted, value_model, .variation = variation};
+        for (size_t i = branch->varied; i < value_model->seen_layers.count; i++) {
+            char *name = variation_name(value_model, &value_model->seen_layers.items[i], variation);
             if (name && !map_get(&branch->variations, name, NULL)) {
                 map_set(&branch->variations, name, 0);
                 vector_push(&batch.items, i);
@@ -148,70 +148,71 @@ static void search_variations(Branch *branch, Targets *targets)
         parallel_for(batch.items.count, run_variation, &batch);
         vector_free(&batch.items);
     }
-    branch->varied = lore->sightings.count;
+    branch->varied = value_model->seen_layers.count;
 }
 
-static void run_site(size_t index, void *context)
+static void run_size_group(size_t index, void *context)
 {
     const Batch *batch = context;
-    size_t site = batch->items.items[index];
-    bool is_large = batch->lore->sites.items[site].sightings.count > 0;
-    if (is_large || index % 64 == 0 ? go_on(batch->targets) : !targets_done(batch->targets))
-        site_search(batch->lore, site, batch->limit, batch->targets);
+    size_t size_group = batch->items.items[index];
+    bool is_large = batch->value_model->size_groups.items[size_group].seen_layers.count > 0;
+    if (is_large || index % 64 == 0 ? go_on(batch->wanted) : !wanted_done(batch->wanted))
+        size_group_search(batch->value_model, size_group, batch->limit, batch->wanted);
 }
 
 // The likeliest first.
-static void search_sites(const Lore *lore, int limit, Targets *targets)
+static void search_size_groups(const ValueModel *value_model, int limit, WantedHashes *wanted)
 {
-    const TraitLore *sizes = &lore->traits[TRAIT_SIZE];
-    Batch batch = {targets, lore, .limit = limit - (lore->kind == KIND_FC ? FC_HANDICAP : 0)};
+    const TraitValueModel *sizes = &value_model->traits[TRAIT_SIZE];
+    Batch batch = {wanted, value_model,
+                   .limit = limit - (value_model->kind == KIND_FC ? FC_HANDICAP : 0)};
     vector_each (size, &sizes->choices)
-        vector_push(&batch.items, (size_t)((const Known *)size->value - sizes->values.items));
-    parallel_for(batch.items.count, run_site, &batch);
+        vector_push(&batch.items, (size_t)((const ModelValue *)size->value - sizes->values.items));
+    parallel_for(batch.items.count, run_size_group, &batch);
     vector_free(&batch.items);
 }
 
-// Each pass over the sites allows dearer candidates than the last. Whatever it finds is varied, and
-// so is whatever that finds.
+// Each pass over the size groups allows dearer candidates than the last. Whatever it finds is
+// varied, and so is whatever that finds.
 static void search(Decoder *decoder)
 {
-    Targets *targets = &decoder->targets;
-    for (int limit = FIRST_LIMIT; limit < MOST_COST && go_on(targets); limit += COST_PER_BIT) {
+    WantedHashes *wanted = &decoder->wanted;
+    for (int limit = FIRST_LIMIT; limit < MOST_COST && go_on(wanted); limit += COST_PER_BIT) {
         do {
             for (size_t i = 0; i < COUNT_OF(decoder->branches); i++)
-                search_variations(&decoder->branches[i], targets);
-        } while (go_on(targets) && learn(decoder));
+                search_variations(&decoder->branches[i], wanted);
+        } while (go_on(wanted) && learn(decoder));
         for (size_t i = 0; i < COUNT_OF(decoder->branches); i++)
-            search_sites(&decoder->branches[i].lore, limit, targets);
-        if (go_on(targets))
+            search_size_groups(&decoder->branches[i].value_model, limit, wanted);
+        if (go_on(wanted))
             learn(decoder);
     }
 }
 
-DecodeReport decode_cache(const Cache *cache, const LayerList *hints, Glossary *glossary,
+DecodeReport decode_cache(const Cache *cache, const LayerList *hints, KeyNames *key_names,
                           double deadline, Task *task)
 {
     Decoder decoder = {0};
-    Targets *targets = &decoder.targets;
-    targets_init(targets, cache, glossary, task, deadline);
-    DecodeReport report = {targets->set.hashes.count, .named_before = targets->named};
+    WantedHashes *wanted = &decoder.wanted;
+    wanted_init(wanted, cache, key_names, task, deadline);
+    DecodeReport report = {wanted->set.hashes.count, .named_before = wanted->named};
     gather_seeds(cache, hints, &decoder.seeds);
     parallel_for(decoder.seeds.count, try_seed, &decoder);
-    if (go_on(targets)) {
-        lore_init(&decoder.branches[0].lore, KIND_CONV);
-        lore_init(&decoder.branches[1].lore, KIND_FC);
+    if (go_on(wanted)) {
+        value_model_init(&decoder.branches[0].value_model, KIND_CONV);
+        value_model_init(&decoder.branches[1].value_model, KIND_FC);
         observe(&decoder, &decoder.seeds);
         learn(&decoder);
         search(&decoder);
     }
-    report.named = targets->named;
-    report.candidates = (double)targets->candidates;
+    report.named = wanted->named;
+    report.candidates = (double)wanted->candidates;
     for (size_t i = 0; i < COUNT_OF(decoder.branches); i++) {
-        lore_free(&decoder.branches[i].lore);
+        value_model_free(&decoder.branches[i].value_model);
         map_free(&decoder.branches[i].variations);
     }
     vector_free(&decoder.seeds);
-    targets_free(targets);
+    wanted_free(wanted);
     return report;
 }
 

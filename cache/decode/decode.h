@@ -10,9 +10,9 @@ typedef struct {
     double candidates;
 } DecodeReport;
 
-// Adds names to the glossary until all have one, the task is cancelled, or clock_now passes the
+// Adds names to the key names until all have one, the task is cancelled, or clock_now passes the
 // deadline. It starts from `hints` and the cache's own version_2 keys and records.
-DecodeReport decode_cache(const Cache *cache, const LayerList *hints, Glossary *glossary,
+DecodeReport decode_cache(const Cache *cache, const LayerList *hints, KeyNames *key_names,
                           double deadline, Task *task);
 // The chance that any of the new names is a coincidence of 64 bits.
 double decode_false_match_chance(const DecodeReport *report);

@@ -1,130 +1,132 @@
-// A parameter text is a head (the activation and the input), a tail (the output and the bias) and
-// the window. Heads that lead to one output size are hashed once. Each tail then becomes a Piece,
-// so that a candidate costs two multiplications.
+// A parameter text is a prefix (the activation and the input), a tail (the output and the bias) and
+// the window. Prefixes that lead to one output size are hashed once. Each tail then becomes a
+// HashStep, so that a candidate costs two multiplications.
 #include "cache/decode/grid_search.h"
 
 #include "base/number.h"
 #include "cache/decode/prefixes.h"
 
-// With fewer heads than this, a table costs more to make than it saves.
-enum { TABLE_WORTH = PIECE_CLASSES + 16 };
-// A head is only worth hashing if about this many tails will follow it.
+// With fewer prefixes than this, a table costs more to make than it saves.
+enum { TABLE_WORTH = HASH_STEP_CLASSES + 16 };
+// A prefix is only worth hashing if about this many tails will follow it.
 enum { TAILS_WORTH = 12 };
 
 typedef struct {
     const Grid *grid;
-    Targets *targets;
-    Frame frame;
-    Heads heads;
-    uint64_t *stems; // the heads, continued up to the output's features
+    WantedHashes *wanted;
+    PrefixGroup frame;
+    Prefixes prefixes;
+    uint64_t *stems; // the prefixes, continued up to the output's features
     const TraitValue *values[TRAIT_COUNT];
     uint64_t candidates;
 } Sweep;
 
-static void confirm(Sweep *sweep, const Head *head, uint64_t hash)
+static void confirm(Sweep *sweep, const Prefix *prefix, uint64_t hash)
 {
-    if (!targets_want(sweep->targets, hash))
+    if (!wanted_want(sweep->wanted, hash))
         return;
-    sweep->values[TRAIT_FORM] = head->form;
-    sweep->values[TRAIT_ACTIVATION] = head->activation;
-    sweep->values[TRAIT_WINDOW] = head->window;
-    sweep->values[TRAIT_IN_FEATURES] = head->features;
+    sweep->values[TRAIT_FORM] = prefix->form;
+    sweep->values[TRAIT_ACTIVATION] = prefix->activation;
+    sweep->values[TRAIT_WINDOW] = prefix->window;
+    sweep->values[TRAIT_IN_FEATURES] = prefix->features;
     Layer layer;
     if (traits_to_layer(sweep->grid->kind, sweep->values, &layer))
-        targets_offer(sweep->targets, &layer,
-                      sweep->values[TRAIT_BIAS]->bias > 0 ? SPELLING_OLD_GROUPS : SPELLING_CURRENT);
+        wanted_offer(sweep->wanted, &layer,
+                     sweep->values[TRAIT_BIAS]->bias > 0 ? SPELLING_OLD_GROUPS : SPELLING_CURRENT);
 }
 
 // Where the time goes.
-static void probe(Sweep *sweep, const uint64_t *states, size_t count, const Piece *tail)
+static void probe(Sweep *sweep, const uint64_t *states, size_t count, const HashStep *tail)
 {
-    const uint64_t *sieve = sweep->targets->sieve;
-    const Piece *const *windows = sweep->heads.windows;
-    int shift = sweep->targets->sieve_shift;
+    const uint64_t *prefilter = sweep->wanted->prefilter;
+    const HashStep *const *windows = sweep->prefixes.windows;
+    int shift = sweep->wanted->prefilter_shift;
     for (size_t i = 0; i < count; i++) {
-        uint64_t hash = piece_apply(windows[i], piece_apply(tail, states[i]));
-        if (__builtin_expect(sieve_passes(sieve, shift, hash), 0))
-            confirm(sweep, &sweep->heads.items[i], hash);
+        uint64_t hash = hash_step_apply(windows[i], hash_step_apply(tail, states[i]));
+        if (__builtin_expect(prefilter_passes(prefilter, shift, hash), 0))
+            confirm(sweep, &sweep->prefixes.items[i], hash);
     }
     sweep->candidates += count;
 }
 
-static void bias_phrase(const Sweep *sweep, Phrase *phrase)
+static void bias_short_text(const Sweep *sweep, ShortText *short_text)
 {
     int64_t bias = sweep->values[TRAIT_BIAS]->bias;
-    phrase->length = 0;
+    short_text->length = 0;
     if (sweep->grid->kind != KIND_CONV)
         return;
-    phrase_add(phrase, bias == BIAS_ABSENT ? "_no_bias" : "_bias_");
+    short_text_add(short_text, bias == BIAS_ABSENT ? "_no_bias" : "_bias_");
     if (bias != BIAS_ABSENT)
-        phrase_add_number(phrase, bias ? bias : sweep->values[TRAIT_OUT_FEATURES]->features.count,
-                          "");
+        short_text_add_number(short_text,
+                              bias ? bias : sweep->values[TRAIT_OUT_FEATURES]->features.count, "");
 }
 
 // Tries the output whose text, from its features on, is `text`, with each bias.
 static void try_output(Sweep *sweep, const char *text, size_t length, int limit)
 {
-    const Choices *biases = &sweep->grid->choices[TRAIT_BIAS];
-    size_t most = heads_within(&sweep->heads, limit - biases->items->cost);
-    Piece output, tail;
+    const CostedValues *biases = &sweep->grid->choices[TRAIT_BIAS];
+    size_t most = prefixes_within(&sweep->prefixes, limit - biases->items->cost);
+    HashStep output, tail;
     uint64_t states[TABLE_WORTH], ends[TABLE_WORTH];
     if (most > TABLE_WORTH)
-        piece_compile(&output, text, length);
+        hash_step_compile(&output, text, length);
     else
-        piece_advance(sweep->stems, states, most, text, length);
+        hash_step_advance(sweep->stems, states, most, text, length);
     vector_each (bias, biases) {
-        size_t count = heads_within(&sweep->heads, limit - bias->cost);
+        size_t count = prefixes_within(&sweep->prefixes, limit - bias->cost);
         if (!count)
             break;
         sweep->values[TRAIT_BIAS] = bias->value;
-        Phrase phrase;
-        bias_phrase(sweep, &phrase);
+        ShortText short_text;
+        bias_short_text(sweep, &short_text);
         if (most > TABLE_WORTH) {
-            piece_extend(&output, phrase.bytes, phrase.length, &tail);
+            hash_step_extend(&output, short_text.bytes, short_text.length, &tail);
             probe(sweep, sweep->stems, count, &tail);
         } else {
-            piece_advance(states, ends, count, phrase.bytes, phrase.length);
-            probe(sweep, ends, count, &piece_of_nothing);
+            hash_step_advance(states, ends, count, short_text.bytes, short_text.length);
+            probe(sweep, ends, count, &hash_step_of_nothing);
         }
     }
 }
 
 static void try_margin(Sweep *sweep, int limit)
 {
-    const Choices *choices = sweep->grid->choices;
-    const Frame *frame = &sweep->frame;
+    const CostedValues *choices = sweep->grid->choices;
+    const PrefixGroup *frame = &sweep->frame;
     vector_each (features, &choices[TRAIT_OUT_FEATURES]) {
-        size_t count =
-            heads_within(&sweep->heads, limit - features->cost - choices[TRAIT_BIAS].items->cost);
-        if (!count || (count > TABLE_WORTH && targets_done(sweep->targets)))
+        size_t count = prefixes_within(&sweep->prefixes,
+                                       limit - features->cost - choices[TRAIT_BIAS].items->cost);
+        if (!count || (count > TABLE_WORTH && wanted_done(sweep->wanted)))
             break;
         sweep->values[TRAIT_OUT_FEATURES] = features->value;
         Tensor output = traits_tensor(frame->out_layout, frame->batch, features->value->features,
                                       frame->out_size, sweep->values[TRAIT_OUT_MARGIN]->margin);
-        Phrase phrase;
-        phrase.length = 0;
-        size_t stem = phrase_add_dimensions(&phrase, &output);
+        ShortText short_text;
+        short_text.length = 0;
+        size_t stem = short_text_add_dimensions(&short_text, &output);
         if (features == choices[TRAIT_OUT_FEATURES].items)
-            piece_advance_many(sweep->heads.states, sweep->stems, count, phrase.bytes, stem);
-        try_output(sweep, phrase.bytes + stem, phrase.length - stem, limit - features->cost);
+            hash_step_advance_many(sweep->prefixes.states, sweep->stems, count, short_text.bytes,
+                                   stem);
+        try_output(sweep, short_text.bytes + stem, short_text.length - stem,
+                   limit - features->cost);
     }
 }
 
 static void try_frame(Sweep *sweep, int limit)
 {
-    const Choices *choices = sweep->grid->choices, *features = &choices[TRAIT_OUT_FEATURES];
+    const CostedValues *choices = sweep->grid->choices, *features = &choices[TRAIT_OUT_FEATURES];
     int tail_cost = features->items[min_i64(TAILS_WORTH, (int64_t)features->count - 1)].cost +
                     choices[TRAIT_OUT_MARGIN].items->cost + choices[TRAIT_BIAS].items->cost;
-    sweep->heads = heads_make(sweep->grid, &sweep->frame, limit - tail_cost);
-    sweep->stems = xcalloc(sweep->heads.count + PIECE_LANES, sizeof *sweep->stems);
+    sweep->prefixes = prefixes_make(sweep->grid, &sweep->frame, limit - tail_cost);
+    sweep->stems = xcalloc(sweep->prefixes.count + HASH_STEP_LANES, sizeof *sweep->stems);
     vector_each (margin, &choices[TRAIT_OUT_MARGIN]) {
-        if (!heads_within(&sweep->heads, limit - margin->cost - features->items->cost))
+        if (!prefixes_within(&sweep->prefixes, limit - margin->cost - features->items->cost))
             break;
         sweep->values[TRAIT_OUT_MARGIN] = margin->value;
         try_margin(sweep, limit - margin->cost);
     }
     free(sweep->stems);
-    heads_free(&sweep->heads);
+    prefixes_free(&sweep->prefixes);
 }
 
 int grid_slack(const Grid *grid)
@@ -136,15 +138,15 @@ int grid_slack(const Grid *grid)
 }
 
 // The grid has one size.
-static void search_size(const Grid *grid, Targets *targets)
+static void search_size(const Grid *grid, WantedHashes *wanted)
 {
     int slack = grid_slack(grid);
     if (slack < 0)
         return;
-    const Choice *size = grid->choices[TRAIT_SIZE].items;
-    const Choices *batches = &grid->choices[TRAIT_BATCH];
-    Sweep sweep = {grid, targets, .values = {[TRAIT_SIZE] = size->value}};
-    Frames frames = frames_of(grid, slack);
+    const CostedValue *size = grid->choices[TRAIT_SIZE].items;
+    const CostedValues *batches = &grid->choices[TRAIT_BATCH];
+    Sweep sweep = {grid, wanted, .values = {[TRAIT_SIZE] = size->value}};
+    PrefixGroups frames = frames_of(grid, slack);
     vector_each (batch, batches) {
         sweep.values[TRAIT_BATCH] = batch->value;
         vector_each (frame, &frames) {
@@ -156,14 +158,14 @@ static void search_size(const Grid *grid, Targets *targets)
         }
     }
     vector_free(&frames);
-    targets->candidates += sweep.candidates;
+    wanted->candidates += sweep.candidates;
 }
 
-void grid_search(const Grid *grid, Targets *targets)
+void grid_search(const Grid *grid, WantedHashes *wanted)
 {
     Grid part = *grid;
     vector_each (size, &grid->choices[TRAIT_SIZE]) {
-        part.choices[TRAIT_SIZE] = (Choices){size, 1};
-        search_size(&part, targets);
+        part.choices[TRAIT_SIZE] = (CostedValues){size, 1};
+        search_size(&part, wanted);
     }
 }

@@ -6,10 +6,10 @@
 
 typedef struct {
     LayerKind kind;
-    Choices choices[TRAIT_COUNT]; // borrowed
+    CostedValues choices[TRAIT_COUNT]; // borrowed
     int limit;
 } Grid;
 
 // What the limit leaves after the cheapest combination; negative when there is none.
 int grid_slack(const Grid *grid);
-void grid_search(const Grid *grid, Targets *targets);
+void grid_search(const Grid *grid, WantedHashes *wanted);

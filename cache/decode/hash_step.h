@@ -9,36 +9,36 @@
 #include <stdint.h>
 
 // Arrays of states have room for a whole number of lanes.
-enum { PIECE_CLASSES = 128, PIECE_LANES = 8 };
+enum { HASH_STEP_CLASSES = 128, HASH_STEP_LANES = 8 };
 
 typedef struct {
     uint64_t factor;
-    uint64_t offsets[PIECE_CLASSES];
-} Piece;
+    uint64_t offsets[HASH_STEP_CLASSES];
+} HashStep;
 
 // Short text, built without printf or the heap.
 typedef struct {
     char bytes[512];
     size_t length;
-} Phrase;
+} ShortText;
 
-void phrase_add(Phrase *phrase, const char *text);
+void short_text_add(ShortText *short_text, const char *text);
 // A number that is not negative, and then the text `after`.
-void phrase_add_number(Phrase *phrase, int64_t number, const char *after);
+void short_text_add_number(ShortText *short_text, int64_t number, const char *after);
 
-extern const Piece piece_of_nothing;
+extern const HashStep hash_step_of_nothing;
 
 // Continues each hash over the text, byte by byte.
-void piece_advance(const uint64_t *from, uint64_t *to, size_t count, const char *text,
-                   size_t length);
+void hash_step_advance(const uint64_t *from, uint64_t *to, size_t count, const char *text,
+                       size_t length);
 // The same, through a table when there are enough of them to pay for it.
-void piece_advance_many(const uint64_t *from, uint64_t *to, size_t count, const char *text,
-                        size_t length);
-void piece_compile(Piece *piece, const char *text, size_t length);
-// Makes `longer` the piece followed by the text.
-void piece_extend(const Piece *piece, const char *text, size_t length, Piece *longer);
+void hash_step_advance_many(const uint64_t *from, uint64_t *to, size_t count, const char *text,
+                            size_t length);
+void hash_step_compile(HashStep *hash_step, const char *text, size_t length);
+// Makes `longer` the hash step followed by the text.
+void hash_step_extend(const HashStep *hash_step, const char *text, size_t length, HashStep *longer);
 
-static inline uint64_t piece_apply(const Piece *piece, uint64_t hash)
+static inline uint64_t hash_step_apply(const HashStep *hash_step, uint64_t hash)
 {
-    return hash * piece->factor + piece->offsets[hash % PIECE_CLASSES];
+    return hash * hash_step->factor + hash_step->offsets[hash % HASH_STEP_CLASSES];
 }

@@ -6,12 +6,12 @@
 
 // A form and an activation, and the hash of the text up to the input's dimensions.
 typedef struct {
-    const Choice *form;
+    const CostedValue *form;
     const TraitValue *activation;
     int cost;
 } Opening;
 
-enum { MOST_OPENINGS = PIECE_CLASSES, MOST_HEADS = 1 << 19 };
+enum { MOST_OPENINGS = HASH_STEP_CLASSES, MOST_PREFIXES = 1 << 19 };
 
 typedef struct {
     Opening items[MOST_OPENINGS];
@@ -29,7 +29,7 @@ static bool same_pair(Pair a, Pair b)
     return a.y == b.y && a.x == b.x;
 }
 
-static void add_frame(Frames *frames, Frame fresh)
+static void add_frame(PrefixGroups *frames, PrefixGroup fresh)
 {
     vector_each (frame, frames)
         if (frame->layout == fresh.layout && frame->out_layout == fresh.out_layout &&
@@ -38,19 +38,20 @@ static void add_frame(Frames *frames, Frame fresh)
     vector_push(frames, fresh);
 }
 
-Frames frames_of(const Grid *grid, int slack)
+PrefixGroups frames_of(const Grid *grid, int slack)
 {
-    const Choices *forms = &grid->choices[TRAIT_FORM], *windows = &grid->choices[TRAIT_WINDOW];
+    const CostedValues *forms = &grid->choices[TRAIT_FORM], *windows = &grid->choices[TRAIT_WINDOW];
     Pair size = grid->choices[TRAIT_SIZE].items->value->size;
-    Frames frames = {0};
+    PrefixGroups frames = {0};
     vector_each (form, forms) {
         const Form *value = &form->value->form;
         if (layout_rank(value->layout) == 2 && !same_pair(size, (Pair){1, 1}))
             continue;
         vector_each (window, windows) {
-            Frame frame = {order_of(value->layout), order_of(value->out_layout),
-                           traits_output_size(size, &window->value->filter.window), 0,
-                           form->cost - forms->items->cost + window->cost - windows->items->cost};
+            PrefixGroup frame = {order_of(value->layout), order_of(value->out_layout),
+                                 traits_output_size(size, &window->value->filter.window), 0,
+                                 form->cost - forms->items->cost + window->cost -
+                                     windows->items->cost};
             if (frame.extra_cost > slack)
                 break;
             if (frame.out_size.y && frame.out_size.x)
@@ -60,22 +61,22 @@ Frames frames_of(const Grid *grid, int slack)
     return frames;
 }
 
-static void add_opening(Openings *openings, const Choice *form, const Choice *activation)
+static void add_opening(Openings *openings, const CostedValue *form, const CostedValue *activation)
 {
-    Phrase phrase;
-    phrase.length = 0;
-    phrase_add_form(&phrase, form->value->form.type, form->value->form.layout);
-    openings->states[openings->count] =
-        hash_bytes(piece_apply(activation->piece, HASH_START), phrase.bytes, phrase.length);
+    ShortText short_text;
+    short_text.length = 0;
+    short_text_add_form(&short_text, form->value->form.type, form->value->form.layout);
+    openings->states[openings->count] = hash_bytes(
+        hash_step_apply(activation->hash_step, HASH_START), short_text.bytes, short_text.length);
     openings->items[openings->count++] =
         (Opening){form, activation->value, form->cost + activation->cost};
 }
 
 // The cheapest first.
-static void find_openings(const Grid *grid, const Frame *frame, int limit, Openings *openings)
+static void find_openings(const Grid *grid, const PrefixGroup *frame, int limit, Openings *openings)
 {
-    const Choices *activations = &grid->choices[TRAIT_ACTIVATION];
-    const Choice *forms[MOST_OPENINGS];
+    const CostedValues *activations = &grid->choices[TRAIT_ACTIVATION];
+    const CostedValue *forms[MOST_OPENINGS];
     size_t next[MOST_OPENINGS], count = 0;
     vector_each (form, &grid->choices[TRAIT_FORM]) {
         if (count < MOST_OPENINGS && order_of(form->value->form.layout) == frame->layout &&
@@ -101,20 +102,20 @@ static void find_openings(const Grid *grid, const Frame *frame, int limit, Openi
 }
 
 // The padding after isn't in the text, so windows that give one output size may be the same.
-static bool repeats_window(const Choices *earlier, const Choice *window)
+static bool repeats_window(const CostedValues *earlier, const CostedValue *window)
 {
     vector_each (other, earlier)
-        if (other->piece->offsets[0] == window->piece->offsets[0] &&
+        if (other->hash_step->offsets[0] == window->hash_step->offsets[0] &&
             memcmp(&other->value->filter.margin, &window->value->filter.margin, sizeof(Margin)) ==
                 0)
             return true;
     return false;
 }
 
-static Choices find_windows(const Grid *grid, const Frame *frame, int limit)
+static CostedValues find_windows(const Grid *grid, const PrefixGroup *frame, int limit)
 {
     Pair size = grid->choices[TRAIT_SIZE].items->value->size;
-    Choices windows = {0};
+    CostedValues windows = {0};
     vector_each (window, &grid->choices[TRAIT_WINDOW]) {
         if (window->cost > limit)
             break;
@@ -127,10 +128,10 @@ static Choices find_windows(const Grid *grid, const Frame *frame, int limit)
 
 typedef struct {
     const Grid *grid;
-    const Frame *frame;
+    const PrefixGroup *frame;
     int limit;
     Openings openings;
-    Heads *heads;
+    Prefixes *prefixes;
     uint32_t places[MOST_COST + 1]; // at first how many have each cost, then where the next goes
 } Making;
 
@@ -142,35 +143,37 @@ static size_t openings_within(const Openings *openings, int limit)
     return count;
 }
 
-static void count_input(Making *making, const Choice *window, const Choice *features, size_t count)
+static void count_input(Making *making, const CostedValue *window, const CostedValue *features,
+                        size_t count)
 {
     for (size_t i = 0; i < count; i++)
         making->places[window->cost + features->cost + making->openings.items[i].cost]++;
 }
 
-static void hash_input(Making *making, const Choice *window, const Choice *features, size_t count)
+static void hash_input(Making *making, const CostedValue *window, const CostedValue *features,
+                       size_t count)
 {
     Tensor input = traits_tensor(
         making->frame->layout, making->frame->batch, features->value->features,
         making->grid->choices[TRAIT_SIZE].items->value->size, window->value->filter.margin);
-    Phrase phrase;
-    phrase.length = 0;
-    phrase_add_dimensions(&phrase, &input);
+    ShortText short_text;
+    short_text.length = 0;
+    short_text_add_dimensions(&short_text, &input);
     uint64_t states[MOST_OPENINGS];
-    piece_advance(making->openings.states, states, count, phrase.bytes, phrase.length);
-    Heads *heads = making->heads;
+    hash_step_advance(making->openings.states, states, count, short_text.bytes, short_text.length);
+    Prefixes *prefixes = making->prefixes;
     for (size_t i = 0; i < count; i++) {
         const Opening *opening = &making->openings.items[i];
         size_t place = making->places[window->cost + features->cost + opening->cost]++;
-        heads->states[place] = piece_apply(opening->form->piece, states[i]);
-        heads->windows[place] = window->piece;
-        heads->items[place] =
-            (Head){opening->form->value, opening->activation, features->value, window->value};
+        prefixes->states[place] = hash_step_apply(opening->form->hash_step, states[i]);
+        prefixes->windows[place] = window->hash_step;
+        prefixes->items[place] =
+            (Prefix){opening->form->value, opening->activation, features->value, window->value};
     }
 }
 
-static void visit_inputs(Making *making, const Choices *windows,
-                         void (*visit)(Making *, const Choice *, const Choice *, size_t))
+static void visit_inputs(Making *making, const CostedValues *windows,
+                         void (*visit)(Making *, const CostedValue *, const CostedValue *, size_t))
 {
     vector_each (window, windows) {
         vector_each (features, &making->grid->choices[TRAIT_IN_FEATURES]) {
@@ -183,36 +186,36 @@ static void visit_inputs(Making *making, const Choices *windows,
     }
 }
 
-Heads heads_make(const Grid *grid, const Frame *frame, int limit)
+Prefixes prefixes_make(const Grid *grid, const PrefixGroup *frame, int limit)
 {
-    Heads heads = {0};
-    Making making = {grid, frame, limit < MOST_COST ? limit : MOST_COST, .heads = &heads};
+    Prefixes prefixes = {0};
+    Making making = {grid, frame, limit < MOST_COST ? limit : MOST_COST, .prefixes = &prefixes};
     int spare = making.limit - grid->choices[TRAIT_IN_FEATURES].items->cost;
     find_openings(grid, frame, spare - grid->choices[TRAIT_WINDOW].items->cost, &making.openings);
     if (!making.openings.count)
-        return heads;
-    Choices windows = find_windows(grid, frame, spare - making.openings.items->cost);
+        return prefixes;
+    CostedValues windows = find_windows(grid, frame, spare - making.openings.items->cost);
     visit_inputs(&making, &windows, count_input);
     // A long search must not run out of memory, so the dearest are left out.
     for (int cost = 0; cost <= MOST_COST; cost++) {
         uint32_t count = making.places[cost];
-        if (cost <= making.limit && heads.count + count > MOST_HEADS)
+        if (cost <= making.limit && prefixes.count + count > MOST_PREFIXES)
             making.limit = cost - 1;
-        making.places[cost] = (uint32_t)heads.count;
-        heads.count += cost <= making.limit ? count : 0;
-        heads.within[cost] = (uint32_t)heads.count;
+        making.places[cost] = (uint32_t)prefixes.count;
+        prefixes.count += cost <= making.limit ? count : 0;
+        prefixes.within[cost] = (uint32_t)prefixes.count;
     }
-    heads.states = xcalloc(heads.count + PIECE_LANES, sizeof *heads.states);
-    heads.windows = xreallocarray(NULL, heads.count + 1, sizeof *heads.windows);
-    heads.items = xreallocarray(NULL, heads.count + 1, sizeof *heads.items);
+    prefixes.states = xcalloc(prefixes.count + HASH_STEP_LANES, sizeof *prefixes.states);
+    prefixes.windows = xreallocarray(NULL, prefixes.count + 1, sizeof *prefixes.windows);
+    prefixes.items = xreallocarray(NULL, prefixes.count + 1, sizeof *prefixes.items);
     visit_inputs(&making, &windows, hash_input);
     vector_free(&windows);
-    return heads;
+    return prefixes;
 }
 
-void heads_free(Heads *heads)
+void prefixes_free(Prefixes *prefixes)
 {
-    free(heads->states);
-    free(heads->windows);
-    free(heads->items);
+    free(prefixes->states);
+    free(prefixes->windows);
+    free(prefixes->items);
 }

@@ -10,31 +10,31 @@ typedef struct {
     Pair out_size;
     int64_t batch;
     int extra_cost; // of its cheapest form and window, over the grid's
-} Frame;
+} PrefixGroup;
 
-typedef VECTOR(Frame) Frames;
+typedef VECTOR(PrefixGroup) PrefixGroups;
 
 typedef struct {
     const TraitValue *form, *activation, *features, *window;
-} Head;
+} Prefix;
 
 // The cheapest first, with what the innermost loop reads kept apart.
 typedef struct {
     uint64_t *states;
-    const Piece **windows;
-    Head *items;
+    const HashStep **windows;
+    Prefix *items;
     size_t count;
     uint32_t within[MOST_COST + 1]; // how many cost at most that much
-} Heads;
+} Prefixes;
 
 // For a grid with one size.
 
 // Those whose extra cost is at most `slack`, without a batch.
-Frames frames_of(const Grid *grid, int slack);
-Heads heads_make(const Grid *grid, const Frame *frame, int limit);
-void heads_free(Heads *heads);
+PrefixGroups frames_of(const Grid *grid, int slack);
+Prefixes prefixes_make(const Grid *grid, const PrefixGroup *frame, int limit);
+void prefixes_free(Prefixes *prefixes);
 
-static inline size_t heads_within(const Heads *heads, int limit)
+static inline size_t prefixes_within(const Prefixes *prefixes, int limit)
 {
-    return limit < 0 ? 0 : limit > MOST_COST ? heads->count : heads->within[limit];
+    return limit < 0 ? 0 : limit > MOST_COST ? prefixes->count : prefixes->within[limit];
 }

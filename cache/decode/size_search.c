@@ -7,53 +7,55 @@
 enum { DIAGONAL_COST = 5 * COST_PER_BIT };
 
 // Many layers, and nearly all depthwise ones, have as many outputs as inputs.
-static void search_diagonal(Grid grid, Targets *targets)
+static void search_diagonal(Grid grid, WantedHashes *wanted)
 {
-    const Choices inputs = grid.choices[TRAIT_IN_FEATURES];
-    Choices biases = {0};
+    const CostedValues inputs = grid.choices[TRAIT_IN_FEATURES];
+    CostedValues biases = {0};
     vector_each (bias, &grid.choices[TRAIT_BIAS])
         vector_push(&biases, *bias);
     choices_add_old_biases(&biases);
     grid.choices[TRAIT_BIAS] = biases;
     vector_each (input, &inputs) {
-        Choice output = {input->value, NULL, DIAGONAL_COST};
-        grid.choices[TRAIT_IN_FEATURES] = (Choices){input, 1};
-        grid.choices[TRAIT_OUT_FEATURES] = (Choices){&output, 1};
-        if (grid_slack(&grid) < 0 || targets_done(targets))
+        CostedValue output = {input->value, NULL, DIAGONAL_COST};
+        grid.choices[TRAIT_IN_FEATURES] = (CostedValues){input, 1};
+        grid.choices[TRAIT_OUT_FEATURES] = (CostedValues){&output, 1};
+        if (grid_slack(&grid) < 0 || wanted_done(wanted))
             break;
         if (!features_are_part(&input->value->features))
-            grid_search(&grid, targets);
+            grid_search(&grid, wanted);
     }
     vector_free(&biases);
 }
 
-static void favour_first(Choices *choices, int penalty)
+static void favour_first(CostedValues *choices, int penalty)
 {
     for (size_t i = 1; i < choices->count; i++)
         choices->items[i].cost = (int)min_i64(MOST_COST, choices->items[i].cost + penalty);
 }
 
-void site_search(const Lore *lore, size_t site, int limit, Targets *targets)
+void size_group_search(const ValueModel *value_model, size_t size_group, int limit,
+                       WantedHashes *wanted)
 {
-    const TraitLore *sizes = &lore->traits[TRAIT_SIZE];
-    const Site *known = &lore->sites.items[site];
-    Choice size = {&sizes->values.items[site].value, NULL, cost_of_share(sizes->shares[site])};
-    Grid grid = {lore->kind, {[TRAIT_SIZE] = {&size, 1}}, limit};
+    const TraitValueModel *sizes = &value_model->traits[TRAIT_SIZE];
+    const SizeGroup *known = &value_model->size_groups.items[size_group];
+    CostedValue size = {&sizes->values.items[size_group].value, NULL,
+                        cost_of_share(sizes->shares[size_group])};
+    Grid grid = {value_model->kind, {[TRAIT_SIZE] = {&size, 1}}, limit};
     for (Trait trait = TRAIT_SIZE + 1; trait < TRAIT_COUNT; trait++)
-        grid.choices[trait] = lore->traits[trait].choices;
-    if (grid_slack(&grid) < 0 && !known->sightings.count)
+        grid.choices[trait] = value_model->traits[trait].choices;
+    if (grid_slack(&grid) < 0 && !known->seen_layers.count)
         return;
     for (Trait trait = TRAIT_SIZE + 1; trait < TRAIT_COUNT; trait++)
-        grid.choices[trait] = lore_choices_at(lore, known, trait, limit - size.cost);
+        grid.choices[trait] = value_model_choices_at(value_model, known, trait, limit - size.cost);
     // A network is tuned in several batches and forms. One is enough here: variations find the
     // rest.
     favour_first(&grid.choices[TRAIT_BATCH], 3 * COST_PER_BIT);
     favour_first(&grid.choices[TRAIT_FORM], COST_PER_BIT);
-    grid_search(&grid, targets);
-    if (lore->kind == KIND_CONV && grid_slack(&grid) >= 0) {
-        search_diagonal(grid, targets);
-        if (known->sightings.count)
-            parts_search_likely(grid, targets);
+    grid_search(&grid, wanted);
+    if (value_model->kind == KIND_CONV && grid_slack(&grid) >= 0) {
+        search_diagonal(grid, wanted);
+        if (known->seen_layers.count)
+            parts_search_likely(grid, wanted);
     }
     for (Trait trait = TRAIT_SIZE + 1; trait < TRAIT_COUNT; trait++)
         vector_free(&grid.choices[trait]);

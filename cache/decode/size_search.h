@@ -4,4 +4,5 @@
 #include "cache/decode/grid_search.h"
 
 // Tries the candidates that cost at most `limit`, the size included.
-void site_search(const Lore *lore, size_t site, int limit, Targets *targets);
+void size_group_search(const ValueModel *value_model, size_t size_group, int limit,
+                       WantedHashes *wanted);

@@ -101,29 +101,30 @@ bool traits_to_layer(LayerKind kind, const TraitValue *const values[TRAIT_COUNT]
     return layer->groups > 0 && layer_complete(layer, &ignored);
 }
 
-void phrase_add_form(Phrase *phrase, DataType type, Layout layout)
+void short_text_add_form(ShortText *short_text, DataType type, Layout layout)
 {
-    phrase_add(phrase, identity_type_names.names[type]);
-    phrase_add(phrase, "_");
-    phrase_add(phrase, layout == LAYOUT_FSV16 ? "BFYX_F16" : identity_layout_names.names[layout]);
-    phrase_add(phrase, "_");
+    short_text_add(short_text, identity_type_names.names[type]);
+    short_text_add(short_text, "_");
+    short_text_add(short_text,
+                   layout == LAYOUT_FSV16 ? "BFYX_F16" : identity_layout_names.names[layout]);
+    short_text_add(short_text, "_");
 }
 
-size_t phrase_add_dimensions(Phrase *phrase, const Tensor *tensor)
+size_t short_text_add_dimensions(ShortText *short_text, const Tensor *tensor)
 {
     const Axis *axes = layout_axes(tensor->layout);
     size_t features_start = 0;
     int64_t pitch = 1;
     for (int64_t i = 0; i < tensor->rank; i++) {
         Axis axis = axes[i];
-        phrase_add(phrase, "d");
-        phrase_add_number(phrase, i, "_v");
+        short_text_add(short_text, "d");
+        short_text_add_number(short_text, i, "_v");
         if (axis == AXIS_F)
-            features_start = phrase->length;
-        phrase_add_number(phrase, tensor->size[axis], "_p");
-        phrase_add_number(phrase, pitch, "_");
-        phrase_add_number(phrase, tensor->before[axis], "_");
-        phrase_add_number(phrase, tensor->after[axis], "_");
+            features_start = short_text->length;
+        short_text_add_number(short_text, tensor->size[axis], "_p");
+        short_text_add_number(short_text, pitch, "_");
+        short_text_add_number(short_text, tensor->before[axis], "_");
+        short_text_add_number(short_text, tensor->after[axis], "_");
         pitch = (int64_t)((uint64_t)pitch * (uint64_t)(tensor->before[axis] + tensor->size[axis] +
                                                        tensor->after[axis]));
     }

@@ -62,5 +62,5 @@ Tensor traits_tensor(Layout layout, int64_t batch, Features features, Pair size,
 Pair traits_output_size(Pair size, const Window *window);
 
 // The two parts of a tensor's parameter text. The second returns where its size in f starts.
-void phrase_add_form(Phrase *phrase, DataType type, Layout layout);
-size_t phrase_add_dimensions(Phrase *phrase, const Tensor *tensor);
+void short_text_add_form(ShortText *short_text, DataType type, Layout layout);
+size_t short_text_add_dimensions(ShortText *short_text, const Tensor *tensor);

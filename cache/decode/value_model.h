@@ -12,57 +12,61 @@ enum { COST_PER_BIT = 2, MOST_COST = 255 };
 typedef struct {
     TraitValue value;
     double prior, seen;
-    Piece *piece; // its text: of an activation, with the kind; of a form's output; of a window
-} Known;
+    HashStep
+        *hash_step; // its text: of an activation, with the kind; of a form's output; of a window
+} ModelValue;
 
 typedef struct {
     const TraitValue *value;
-    const Piece *piece;
+    const HashStep *hash_step;
     int cost;
-} Choice;
+} CostedValue;
 
 // The cheapest first.
-typedef VECTOR(Choice) Choices;
+typedef VECTOR(CostedValue) CostedValues;
 
 typedef struct {
-    VECTOR(Known) values;
+    VECTOR(ModelValue) values;
     Map positions;
-    double *shares;  // of each value, since lore_weigh
-    Choices choices; // the same, as costs
-} TraitLore;
+    double *shares;       // of each value, since value_model_weigh
+    CostedValues choices; // the same, as costs
+} TraitValueModel;
 
 // A layer seen, as a position in each trait's values.
 typedef struct {
     uint32_t values[TRAIT_COUNT];
-} Sighting;
+} SeenLayer;
 
 // The layers whose input or output has one size. They tend to come from the same networks.
 typedef struct {
-    VECTOR(uint32_t) sightings;
-} Site;
+    VECTOR(uint32_t) seen_layers;
+} SizeGroup;
 
 typedef struct {
     LayerKind kind;
-    TraitLore traits[TRAIT_COUNT];
-    VECTOR(Sighting) sightings;
-    VECTOR(Site) sites; // by the position of the size
-} Lore;
+    TraitValueModel traits[TRAIT_COUNT];
+    VECTOR(SeenLayer) seen_layers;
+    VECTOR(SizeGroup) size_groups; // by the position of the size
+} ValueModel;
 
 // For KIND_CONV or KIND_FC, with the priors.
-void lore_init(Lore *lore, LayerKind kind);
-void lore_free(Lore *lore);
+void value_model_init(ValueModel *value_model, LayerKind kind);
+void value_model_free(ValueModel *value_model);
 // Raises a value's prior, counted in layers seen, and returns its position.
-uint32_t lore_expect(Lore *lore, Trait trait, const TraitValue *value, double prior);
+uint32_t value_model_expect(ValueModel *value_model, Trait trait, const TraitValue *value,
+                            double prior);
 // Ignores a layer of another kind.
-void lore_observe(Lore *lore, const Layer *layer);
+void value_model_observe(ValueModel *value_model, const Layer *layer);
 // Brings the shares and choices up to date. Those made before are no longer valid.
-void lore_weigh(Lore *lore);
-// The trait's choices up to a cost, leaning towards what the site has shown. The caller frees them.
-Choices lore_choices_at(const Lore *lore, const Site *site, Trait trait, int most_cost);
+void value_model_weigh(ValueModel *value_model);
+// The trait's choices up to a cost, leaning towards what the size group has shown. The caller frees
+// them.
+CostedValues value_model_choices_at(const ValueModel *value_model, const SizeGroup *size_group,
+                                    Trait trait, int most_cost);
 
 int cost_of_share(double share);
-void choices_sort(Choices *choices);
+void choices_sort(CostedValues *choices);
 // For a layer that may be depthwise: its bias in the old spelling, for groups of 1 to 8 outputs.
-void choices_add_old_biases(Choices *biases);
+void choices_add_old_biases(CostedValues *biases);
 // In priors.c.
-void lore_add_priors(Lore *lore);
+void value_model_add_priors(ValueModel *value_model);

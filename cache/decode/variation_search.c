@@ -9,41 +9,42 @@ enum {
     SIZES_TRIED = 250
 };
 
-// The sighting's own value at no cost, and then the others, `discount` cheaper than they are.
-static Choices choices_around(const TraitLore *trait, uint32_t position, int discount, int limit)
+// The seen layer's own value at no cost, and then the others, `discount` cheaper than they are.
+static CostedValues choices_around(const TraitValueModel *trait, uint32_t position, int discount,
+                                   int limit)
 {
-    const Known *own = &trait->values.items[position];
-    Choices choices = {0};
-    vector_push(&choices, (Choice){&own->value, own->piece});
+    const ModelValue *own = &trait->values.items[position];
+    CostedValues choices = {0};
+    vector_push(&choices, (CostedValue){&own->value, own->hash_step});
     vector_each (other, &trait->choices) {
         int cost = other->cost > discount ? other->cost - discount : 1;
         if (cost > limit)
             break;
         if (other->value != &own->value)
-            vector_push(&choices, (Choice){other->value, other->piece, cost});
+            vector_push(&choices, (CostedValue){other->value, other->hash_step, cost});
     }
     return choices;
 }
 
-static Grid grid_around(const Lore *lore, const Sighting *sighting, int limit)
+static Grid grid_around(const ValueModel *value_model, const SeenLayer *seen_layer, int limit)
 {
     static const int discounts[TRAIT_COUNT] = {
         [TRAIT_SIZE] = -MOST_COST,          [TRAIT_BATCH] = 2 * COST_PER_BIT,
         [TRAIT_WINDOW] = -2 * COST_PER_BIT, [TRAIT_IN_FEATURES] = -MOST_COST,
         [TRAIT_OUT_FEATURES] = -MOST_COST,
     };
-    Grid grid = {lore->kind, .limit = limit};
+    Grid grid = {value_model->kind, .limit = limit};
     for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
-        grid.choices[trait] =
-            choices_around(&lore->traits[trait], sighting->values[trait], discounts[trait], limit);
+        grid.choices[trait] = choices_around(&value_model->traits[trait], seen_layer->values[trait],
+                                             discounts[trait], limit);
     // Whole networks are tuned in some odd batch, of which no layer may have been seen yet.
-    Choices *batches = &grid.choices[TRAIT_BATCH];
-    const Choices *all = &lore->traits[TRAIT_BATCH].choices;
+    CostedValues *batches = &grid.choices[TRAIT_BATCH];
+    const CostedValues *all = &value_model->traits[TRAIT_BATCH].choices;
     for (size_t i = batches->count; limit > ODD_BATCH_COST && i < all->count; i++)
         vector_push(batches, all->items[i]);
     vector_each (batch, batches)
         batch->cost = batch->cost < ODD_BATCH_COST ? batch->cost : ODD_BATCH_COST;
-    if (lore->kind == KIND_CONV &&
+    if (value_model->kind == KIND_CONV &&
         grid.choices[TRAIT_IN_FEATURES].items->value->features.count ==
             grid.choices[TRAIT_OUT_FEATURES].items->value->features.count)
         choices_add_old_biases(&grid.choices[TRAIT_BIAS]);
@@ -51,39 +52,40 @@ static Grid grid_around(const Lore *lore, const Sighting *sighting, int limit)
 }
 
 // The trait's likeliest values, at no cost.
-static void open_up(Grid *grid, const Lore *lore, Trait trait, size_t count)
+static void open_up(Grid *grid, const ValueModel *value_model, Trait trait, size_t count)
 {
-    const Choices *all = &lore->traits[trait].choices;
+    const CostedValues *all = &value_model->traits[trait].choices;
     grid->choices[trait].count = 0;
     for (size_t i = 0; i < count && i < all->count; i++)
-        vector_push(&grid->choices[trait], (Choice){all->items[i].value});
+        vector_push(&grid->choices[trait], (CostedValue){all->items[i].value});
 }
 
-void variation_search(const Lore *lore, const Sighting *sighting, Variation variation,
-                      Targets *targets)
+void variation_search(const ValueModel *value_model, const SeenLayer *seen_layer,
+                      Variation variation, WantedHashes *wanted)
 {
-    Grid grid = grid_around(lore, sighting, variation == VARY_FORM ? FORM_LIMIT : 0);
+    Grid grid = grid_around(value_model, seen_layer, variation == VARY_FORM ? FORM_LIMIT : 0);
     if (variation == VARY_INPUT)
-        open_up(&grid, lore, TRAIT_IN_FEATURES, FEATURES_TRIED);
+        open_up(&grid, value_model, TRAIT_IN_FEATURES, FEATURES_TRIED);
     if (variation == VARY_OUTPUT)
-        open_up(&grid, lore, TRAIT_OUT_FEATURES, FEATURES_TRIED);
+        open_up(&grid, value_model, TRAIT_OUT_FEATURES, FEATURES_TRIED);
     if (variation == VARY_SIZE)
-        open_up(&grid, lore, TRAIT_SIZE, SIZES_TRIED);
+        open_up(&grid, value_model, TRAIT_SIZE, SIZES_TRIED);
     if (variation == VARY_PLACE)
-        parts_search_all(grid, targets);
+        parts_search_all(grid, wanted);
     else
-        grid_search(&grid, targets);
+        grid_search(&grid, wanted);
     for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
         vector_free(&grid.choices[trait]);
 }
 
 // The form isn't in the name, since varying it finds a network's other forms.
-char *variation_name(const Lore *lore, const Sighting *sighting, Variation variation)
+char *variation_name(const ValueModel *value_model, const SeenLayer *seen_layer,
+                     Variation variation)
 {
-    const uint32_t *values = sighting->values;
+    const uint32_t *values = seen_layer->values;
     uint32_t output = values[TRAIT_OUT_FEATURES];
     const Features *features =
-        &lore->traits[TRAIT_OUT_FEATURES].values.items[output].value.features;
+        &value_model->traits[TRAIT_OUT_FEATURES].values.items[output].value.features;
     if (variation == VARY_PLACE && !features_are_part(features))
         return NULL;
     if (variation == VARY_PLACE)

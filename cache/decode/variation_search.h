@@ -12,8 +12,9 @@ typedef enum {
     VARIATION_COUNT,
 } Variation;
 
-void variation_search(const Lore *lore, const Sighting *sighting, Variation variation,
-                      Targets *targets);
+void variation_search(const ValueModel *value_model, const SeenLayer *seen_layer,
+                      Variation variation, WantedHashes *wanted);
 // Searches with the same name need only be done once. NULL when the variation doesn't apply. The
 // caller frees it.
-char *variation_name(const Lore *lore, const Sighting *sighting, Variation variation);
+char *variation_name(const ValueModel *value_model, const SeenLayer *seen_layer,
+                     Variation variation);

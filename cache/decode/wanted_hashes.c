@@ -6,111 +6,110 @@
 
 #include <string.h>
 
-enum { SIEVE_BITS_PER_HASH = 64 };
+enum { PREFILTER_BITS_PER_HASH = 64 };
 
 // Saving and listing the names comes out of the budget too.
 static const double seconds_per_name = 15e-6;
 
-static void add_found(Targets *targets, const Layer *layer)
+static void add_found(WantedHashes *wanted, const Layer *layer)
 {
-    pthread_mutex_lock(&targets->lock);
-    vector_push(&targets->found, *layer);
-    pthread_mutex_unlock(&targets->lock);
+    pthread_mutex_lock(&wanted->lock);
+    vector_push(&wanted->found, *layer);
+    pthread_mutex_unlock(&wanted->lock);
 }
 
 // Without time to search there is no need to learn from a name, only to count it.
 static void recall_name(size_t number, void *context)
 {
-    Targets *targets = context;
-    uint64_t hash = targets->set.hashes.items[number];
-    const KeyName *name =
-        targets_done(targets) ? NULL : glossary_hash_name(targets->glossary, hash);
+    WantedHashes *wanted = context;
+    uint64_t hash = wanted->set.hashes.items[number];
+    const KeyName *name = wanted_done(wanted) ? NULL : key_names_hash_name(wanted->key_names, hash);
     Layer layer;
     Error ignored;
     if (name && spec_parse(name->spec, &layer, &ignored))
-        add_found(targets, &layer);
-    targets->named += glossary_mentions(targets->glossary, hash);
+        add_found(wanted, &layer);
+    wanted->named += key_names_mentions(wanted->key_names, hash);
 }
 
-void targets_init(Targets *targets, const Cache *cache, Glossary *glossary, Task *task,
-                  double deadline)
+void wanted_init(WantedHashes *wanted, const Cache *cache, KeyNames *key_names, Task *task,
+                 double deadline)
 {
-    *targets = (Targets){hash_set_of(cache), .glossary = glossary, .task = task,
-                         .start = clock_now(), .deadline = deadline};
-    pthread_mutex_init(&targets->lock, NULL);
-    size_t count = targets->set.hashes.count;
-    targets->depthwise = xcalloc(count + 1, sizeof *targets->depthwise);
+    *wanted = (WantedHashes){hash_set_of(cache), .key_names = key_names, .task = task,
+                             .start = clock_now(), .deadline = deadline};
+    pthread_mutex_init(&wanted->lock, NULL);
+    size_t count = wanted->set.hashes.count;
+    wanted->depthwise = xcalloc(count + 1, sizeof *wanted->depthwise);
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
-        int64_t number = hash_set_find_entry(&targets->set, entry);
+        int64_t number = hash_set_find_entry(&wanted->set, entry);
         if (number != NOT_IN_SET && entry->kernel && strstr(entry->kernel, "depthwise"))
-            targets->depthwise[number] = true;
+            wanted->depthwise[number] = true;
     }
     int bits = 16;
-    while ((size_t)1 << bits < SIEVE_BITS_PER_HASH * count)
+    while ((size_t)1 << bits < PREFILTER_BITS_PER_HASH * count)
         bits++;
-    targets->sieve_shift = 64 - bits;
-    parallel_for(count, recall_name, targets);
+    wanted->prefilter_shift = 64 - bits;
+    parallel_for(count, recall_name, wanted);
 }
 
-void targets_free(Targets *targets)
+void wanted_free(WantedHashes *wanted)
 {
-    hash_set_free(&targets->set);
-    free(targets->depthwise);
-    free(targets->sieve);
-    vector_free(&targets->found);
-    pthread_mutex_destroy(&targets->lock);
+    hash_set_free(&wanted->set);
+    free(wanted->depthwise);
+    free(wanted->prefilter);
+    vector_free(&wanted->found);
+    pthread_mutex_destroy(&wanted->lock);
 }
 
-bool targets_done(Targets *targets)
+bool wanted_done(WantedHashes *wanted)
 {
-    return targets->named == targets->set.hashes.count || task_cancelled(targets->task) ||
-           clock_now() + seconds_per_name * (double)targets->named > targets->deadline;
+    return wanted->named == wanted->set.hashes.count || task_cancelled(wanted->task) ||
+           clock_now() + seconds_per_name * (double)wanted->named > wanted->deadline;
 }
 
-bool targets_want(const Targets *targets, uint64_t hash)
+bool wanted_want(const WantedHashes *wanted, uint64_t hash)
 {
-    return hash_set_find(&targets->set, hash) != NOT_IN_SET &&
-           !glossary_hash_name(targets->glossary, hash);
+    return hash_set_find(&wanted->set, hash) != NOT_IN_SET &&
+           !key_names_hash_name(wanted->key_names, hash);
 }
 
 // Today's text leaves out the groups, but the kernel may give them away.
-static Layer with_likely_groups(const Targets *targets, const Layer *layer, uint64_t hash)
+static Layer with_likely_groups(const WantedHashes *wanted, const Layer *layer, uint64_t hash)
 {
     Layer grouped = *layer;
     int64_t features = layer->inputs[0].size[AXIS_F];
     if (layer->kind == KIND_CONV && layer_total_groups(layer) == 1 &&
-        targets->depthwise[hash_set_find(&targets->set, hash)] &&
+        wanted->depthwise[hash_set_find(&wanted->set, hash)] &&
         layer->output.size[AXIS_F] % features == 0)
         grouped.groups = features;
     return grouped;
 }
 
-void targets_offer(Targets *targets, const Layer *layer, Spelling spelling)
+void wanted_offer(WantedHashes *wanted, const Layer *layer, Spelling spelling)
 {
     uint64_t hash = spelling_hash(layer, spelling);
-    if (!hash || !targets_want(targets, hash))
+    if (!hash || !wanted_want(wanted, hash))
         return;
-    Layer named = with_likely_groups(targets, layer, hash);
-    if (!glossary_add(targets->glossary, &named, spelling))
+    Layer named = with_likely_groups(wanted, layer, hash);
+    if (!key_names_add(wanted->key_names, &named, spelling))
         return;
-    targets->named++;
-    add_found(targets, &named);
+    wanted->named++;
+    add_found(wanted, &named);
 }
 
-Layers targets_take_found(Targets *targets)
+Layers wanted_take_found(WantedHashes *wanted)
 {
-    if (!targets->sieve || targets->found.count) {
-        free(targets->sieve);
-        targets->sieve =
-            xcalloc((UINT64_MAX >> targets->sieve_shift) / 64 + 1, sizeof *targets->sieve);
-        vector_each (hash, &targets->set.hashes) {
-            uint64_t bit = *hash >> targets->sieve_shift;
-            if (!glossary_hash_name(targets->glossary, *hash))
-                targets->sieve[bit / 64] |= UINT64_C(1) << bit % 64;
+    if (!wanted->prefilter || wanted->found.count) {
+        free(wanted->prefilter);
+        wanted->prefilter =
+            xcalloc((UINT64_MAX >> wanted->prefilter_shift) / 64 + 1, sizeof *wanted->prefilter);
+        vector_each (hash, &wanted->set.hashes) {
+            uint64_t bit = *hash >> wanted->prefilter_shift;
+            if (!key_names_hash_name(wanted->key_names, *hash))
+                wanted->prefilter[bit / 64] |= UINT64_C(1) << bit % 64;
         }
     }
-    Layers found = targets->found;
-    targets->found = (Layers){0};
+    Layers found = wanted->found;
+    wanted->found = (Layers){0};
     return found;
 }

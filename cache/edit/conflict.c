@@ -2,71 +2,72 @@
 
 #include <string.h>
 
-CacheAddress clash_address(const Clash *clash)
+CacheAddress conflict_address(const Conflict *conflict)
 {
-    return (CacheAddress){clash->units, clash->kind, clash->key};
+    return (CacheAddress){conflict->units, conflict->kind, conflict->key};
 }
 
-bool clash_is_at_base(const Clash *clash, const Cache *cache)
+bool conflict_is_at_base(const Conflict *conflict, const Cache *cache)
 {
-    char *value = cache_value_at(cache, clash_address(clash));
-    bool same = value && clash->base ? strcmp(value, clash->base) == 0 : value == clash->base;
+    char *value = cache_value_at(cache, conflict_address(conflict));
+    bool same =
+        value && conflict->base ? strcmp(value, conflict->base) == 0 : value == conflict->base;
     free(value);
     return same;
 }
 
-void clashes_add(Clashes *clashes, CacheAddress address, const char *base, bool is_own)
+void conflicts_add(Conflicts *conflicts, CacheAddress address, const char *base, bool is_own)
 {
     char *name = cache_address_name(address);
-    size_t position = clashes->list.count;
-    if (!map_get(&clashes->positions, name, &position)) {
-        map_set(&clashes->positions, name, position);
-        vector_push(&clashes->list, (Clash){xstrdup(address.units), xstrdup(address.kind),
-                                            xstrdup(address.key), xstrdup(base), is_own});
+    size_t position = conflicts->list.count;
+    if (!map_get(&conflicts->positions, name, &position)) {
+        map_set(&conflicts->positions, name, position);
+        vector_push(&conflicts->list, (Conflict){xstrdup(address.units), xstrdup(address.kind),
+                                                 xstrdup(address.key), xstrdup(base), is_own});
     }
-    Clash *clash = &clashes->list.items[position];
-    if (clash->is_own && !is_own) {
-        free(clash->base);
-        clash->base = xstrdup(base);
-        clash->is_own = false;
+    Conflict *conflict = &conflicts->list.items[position];
+    if (conflict->is_own && !is_own) {
+        free(conflict->base);
+        conflict->base = xstrdup(base);
+        conflict->is_own = false;
     }
     free(name);
 }
 
-void clashes_add_all(Clashes *clashes, const Clashes *more)
+void conflicts_add_all(Conflicts *conflicts, const Conflicts *more)
 {
-    vector_each (clash, &more->list)
-        clashes_add(clashes, clash_address(clash), clash->base, clash->is_own);
+    vector_each (conflict, &more->list)
+        conflicts_add(conflicts, conflict_address(conflict), conflict->base, conflict->is_own);
 }
 
-bool clashes_contain(const Clashes *clashes, CacheAddress address)
+bool conflicts_contain(const Conflicts *conflicts, CacheAddress address)
 {
     char *name = cache_address_name(address);
-    bool found = map_get(&clashes->positions, name, NULL);
+    bool found = map_get(&conflicts->positions, name, NULL);
     free(name);
     return found;
 }
 
-void clashes_review(Clashes *clashes, const Cache *ours, const Cache *file)
+void conflicts_review(Conflicts *conflicts, const Cache *ours, const Cache *file)
 {
-    Clashes left = {0};
-    vector_each (clash, &clashes->list) {
-        CacheAddress address = clash_address(clash);
-        if (!cache_same_at(ours, file, address) && !clash_is_at_base(clash, file))
-            clashes_add(&left, address, clash->base, clash->is_own);
+    Conflicts left = {0};
+    vector_each (conflict, &conflicts->list) {
+        CacheAddress address = conflict_address(conflict);
+        if (!cache_same_at(ours, file, address) && !conflict_is_at_base(conflict, file))
+            conflicts_add(&left, address, conflict->base, conflict->is_own);
     }
-    clashes_free(clashes);
-    *clashes = left;
+    conflicts_free(conflicts);
+    *conflicts = left;
 }
 
-void clashes_free(Clashes *clashes)
+void conflicts_free(Conflicts *conflicts)
 {
-    vector_each (clash, &clashes->list) {
-        free(clash->units);
-        free(clash->kind);
-        free(clash->key);
-        free(clash->base);
+    vector_each (conflict, &conflicts->list) {
+        free(conflict->units);
+        free(conflict->kind);
+        free(conflict->key);
+        free(conflict->base);
     }
-    vector_free(&clashes->list);
-    map_free(&clashes->positions);
+    vector_free(&conflicts->list);
+    map_free(&conflicts->positions);
 }

@@ -8,23 +8,23 @@ typedef struct {
     char *units, *kind, *key;
     char *base;  // the value that both changes started from; NULL for none
     bool is_own; // the file's change is our own tuning winner, which is no conflict
-} Clash;
+} Conflict;
 
 // A zeroed one is empty.
 typedef struct {
-    VECTOR(Clash) list;
+    VECTOR(Conflict) list;
     Map positions;
-} Clashes;
+} Conflicts;
 
-CacheAddress clash_address(const Clash *clash);
-// Whether the cache has the value that the clash started from.
-bool clash_is_at_base(const Clash *clash, const Cache *cache);
+CacheAddress conflict_address(const Conflict *conflict);
+// Whether the cache has the value that the conflict started from.
+bool conflict_is_at_base(const Conflict *conflict, const Cache *cache);
 
-// Copies what it is given. An address keeps its first clash, but a conflict replaces one of our
+// Copies what it is given. An address keeps its first conflict, but a conflict replaces one of our
 // own.
-void clashes_add(Clashes *clashes, CacheAddress address, const char *base, bool is_own);
-void clashes_add_all(Clashes *clashes, const Clashes *more);
-bool clashes_contain(const Clashes *clashes, CacheAddress address);
+void conflicts_add(Conflicts *conflicts, CacheAddress address, const char *base, bool is_own);
+void conflicts_add_all(Conflicts *conflicts, const Conflicts *more);
+bool conflicts_contain(const Conflicts *conflicts, CacheAddress address);
 // Drops those that are over: the file agrees with `ours`, or has taken its change back.
-void clashes_review(Clashes *clashes, const Cache *ours, const Cache *file);
-void clashes_free(Clashes *clashes);
+void conflicts_review(Conflicts *conflicts, const Cache *ours, const Cache *file);
+void conflicts_free(Conflicts *conflicts);

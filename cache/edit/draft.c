@@ -21,7 +21,7 @@ struct Draft {
     bool has_edits;
     FileStamp stamp; // from before `saved` was read
     size_t saves;
-    Clashes clashes; // with our side kept for now
+    Conflicts conflicts; // with our side kept for now
     History undo, redo;
 };
 
@@ -40,7 +40,7 @@ static void set_current(Draft *draft, Cache *current)
     cache_release(draft->current);
     draft->current = current;
     draft->has_edits = !cache_same_text(current, draft->saved);
-    clashes_review(&draft->clashes, current, draft->saved);
+    conflicts_review(&draft->conflicts, current, draft->saved);
 }
 
 Draft *draft_open(const char *path, bool may_be_missing, Error *error)
@@ -60,7 +60,7 @@ void draft_free(Draft *draft)
         return;
     history_free(&draft->undo);
     history_free(&draft->redo);
-    clashes_free(&draft->clashes);
+    conflicts_free(&draft->conflicts);
     cache_release(draft->saved);
     cache_release(draft->current);
     free(draft->path);
@@ -90,7 +90,7 @@ bool draft_has_edits(const Draft *draft)
 static StepNote note_step(const Draft *draft, const char *label)
 {
     StepNote note = {xstrdup(label), draft->saves, draft->has_edits};
-    clashes_add_all(&note.clashes, &draft->clashes);
+    conflicts_add_all(&note.conflicts, &draft->conflicts);
     return note;
 }
 
@@ -107,8 +107,8 @@ void draft_commit(Draft *draft, Cache *edited, const char *label)
 
 void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const char *label)
 {
-    draft_commit(draft, fold_changes(base, edited, draft->current, OURS_STANDS, &draft->clashes),
-                 label);
+    draft_commit(
+        draft, rebase_changes(base, edited, draft->current, OURS_STANDS, &draft->conflicts), label);
 }
 
 const char *draft_next_step(const Draft *draft, Travel travel)
@@ -118,13 +118,14 @@ const char *draft_next_step(const Draft *draft, Travel travel)
 
 // Where the file has changed since the step, and the step takes back the edit that hid that, the
 // file's value shows. Takes over `reached`.
-static Cache *uncover_clashes(const Draft *draft, const StepNote *step, Cache *reached)
+static Cache *uncover_conflicts(const Draft *draft, const StepNote *step, Cache *reached)
 {
     Edit *edit = edit_begin(reached);
-    vector_each (clash, &draft->clashes.list) {
-        CacheAddress address = clash_address(clash);
-        if (!clashes_contain(&step->clashes, address) && clash_is_at_base(clash, reached) &&
-            !clash_is_at_base(clash, draft->current))
+    vector_each (conflict, &draft->conflicts.list) {
+        CacheAddress address = conflict_address(conflict);
+        if (!conflicts_contain(&step->conflicts, address) &&
+            conflict_is_at_base(conflict, reached) &&
+            !conflict_is_at_base(conflict, draft->current))
             edit_copy(edit, address, draft->saved, cache_find(draft->saved, address));
     }
     Cache *uncovered = edit_finish(edit);
@@ -138,22 +139,22 @@ size_t draft_travel(Draft *draft, Travel travel)
     StepNote step =
         history_pop(travel == TRAVEL_UNDO ? &draft->undo : &draft->redo, &before, &after);
     StepNote way_back = note_step(draft, step.label);
-    Clashes overtaken = {0};
-    Cache *reached = fold_changes(after, before, draft->current, THEIRS_STANDS, &overtaken);
+    Conflicts overtaken = {0};
+    Cache *reached = rebase_changes(after, before, draft->current, THEIRS_STANDS, &overtaken);
     // Once it is saved, a step is taken back by a new edit, which owes nothing to that time.
     if (step.saves != draft->saves) {
-        clashes_free(&step.clashes);
+        conflicts_free(&step.conflicts);
     } else if (!step.had_edits) {
         cache_release(reached);
         reached = cache_retain(draft->saved);
     }
-    reached = uncover_clashes(draft, &step, reached);
-    clashes_add_all(&draft->clashes, &step.clashes);
+    reached = uncover_conflicts(draft, &step, reached);
+    conflicts_add_all(&draft->conflicts, &step.conflicts);
     history_push(travel == TRAVEL_UNDO ? &draft->redo : &draft->undo, draft->current, reached,
                  way_back);
     set_current(draft, reached);
     size_t count = overtaken.list.count;
-    clashes_free(&overtaken);
+    conflicts_free(&overtaken);
     step_note_free(&step);
     cache_release(before);
     cache_release(after);
@@ -172,7 +173,8 @@ static void rebase(Draft *draft, const Cache *on_disk)
         return;
     Cache *old = draft->saved;
     draft->saved = cache_retain(on_disk);
-    set_current(draft, fold_changes(old, draft->current, on_disk, OURS_STANDS, &draft->clashes));
+    set_current(draft,
+                rebase_changes(old, draft->current, on_disk, OURS_STANDS, &draft->conflicts));
     cache_release(old);
 }
 
@@ -191,14 +193,14 @@ static void note_winner(Draft *draft, const Cache *before, const Winner *winner)
          *key = store_key(before, &winner->layer, &kind);
     CacheAddress address = {units, kind, key};
     char *base = cache_value_at(before, address);
-    clashes_add(&draft->clashes, address, base, true);
+    conflicts_add(&draft->conflicts, address, base, true);
     free(base);
     free(key);
     free(units);
 }
 
 // Only what the file held before the winners is folded in as someone else's. If a refresh has taken
-// the winners for that already, this takes them out again, and their clashes with them.
+// the winners for that already, this takes them out again, and their conflicts with them.
 void draft_adopt_winners(Draft *draft, const Stored *stored, Winner *winners, size_t count,
                          const StoreRules *rules)
 {
@@ -228,19 +230,20 @@ bool draft_refresh(Draft *draft, Error *error)
 
 void draft_conflicts(const Draft *draft, CacheEntries *conflicts)
 {
-    vector_each (clash, &draft->clashes.list) {
-        const CacheEntry *mine = cache_find(draft->current, clash_address(clash));
-        if (!clash->is_own)
-            vector_push(conflicts, mine ? mine : cache_find(draft->saved, clash_address(clash)));
+    vector_each (conflict, &draft->conflicts.list) {
+        const CacheEntry *mine = cache_find(draft->current, conflict_address(conflict));
+        if (!conflict->is_own)
+            vector_push(conflicts,
+                        mine ? mine : cache_find(draft->saved, conflict_address(conflict)));
     }
 }
 
 Cache *draft_base(const Draft *draft)
 {
     Edit *edit = edit_begin(draft->saved);
-    vector_each (clash, &draft->clashes.list)
-        if (!clash->is_own)
-            edit_set(edit, clash_address(clash), "null");
+    vector_each (conflict, &draft->conflicts.list)
+        if (!conflict->is_own)
+            edit_set(edit, conflict_address(conflict), "null");
     return edit_finish(edit);
 }
 
@@ -275,7 +278,7 @@ static bool write_current(Draft *draft, Error *error)
     draft->stamp = stamp_of(draft->path);
     draft->has_edits = false;
     draft->saves++;
-    clashes_free(&draft->clashes);
+    conflicts_free(&draft->conflicts);
     return true;
 }
 

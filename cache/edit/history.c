@@ -44,7 +44,7 @@ static size_t common_tail(const char *a_end, const char *b_end, size_t most)
 void step_note_free(StepNote *note)
 {
     free(note->label);
-    clashes_free(&note->clashes);
+    conflicts_free(&note->conflicts);
 }
 
 static void step_free(HistoryStep *step)

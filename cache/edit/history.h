@@ -11,7 +11,7 @@ typedef struct {
     char *label;
     size_t saves; // how often the draft had been written
     bool had_edits;
-    Clashes clashes;
+    Conflicts conflicts;
 } StepNote;
 
 // Takes over the note.

@@ -9,7 +9,7 @@ typedef struct {
     const Cache *base, *ours, *theirs;
     Edit *edit;
     Precedence precedence;
-    Clashes *clashes;
+    Conflicts *conflicts;
 } Fold;
 
 // Returns whether an entry is left at the address.
@@ -20,10 +20,10 @@ static bool fold_value(Fold *fold, CacheAddress address, const CacheEntry *origi
     Dispute dispute = {sides, COUNT_OF(sides), &(Holding){fold->base, original},
                        .pick = fold->precedence == OURS_STANDS ? 0 : 1};
     MergeRow row = {address};
-    unite_values(&dispute, &row);
+    merge_entry(&dispute, &row);
     if (row.state != ROW_CLEAN) {
         char *base = cache_value_at(fold->base, address);
-        clashes_add(fold->clashes, address, base, false);
+        conflicts_add(fold->conflicts, address, base, false);
         free(base);
     }
     edit_set(fold->edit, address, row.value);
@@ -86,21 +86,21 @@ static Cache *follow_conversion(const Fold *fold, Cache *folded)
     return converted;
 }
 
-Cache *fold_changes(const Cache *base, const Cache *ours, const Cache *theirs,
-                    Precedence precedence, Clashes *clashes)
+Cache *rebase_changes(const Cache *base, const Cache *ours, const Cache *theirs,
+                      Precedence precedence, Conflicts *conflicts)
 {
     if (cache_same_text(base, ours))
         return cache_retain(theirs);
     if (cache_same_text(base, theirs))
         return cache_retain(ours);
-    Fold fold = {base, ours, theirs, edit_begin(theirs), precedence, clashes};
+    Fold fold = {base, ours, theirs, edit_begin(theirs), precedence, conflicts};
     if (cache_format(theirs) != FORMAT_VERSIONED)
         edit_keep_flat(fold.edit, lookup_flat_names(ours));
     fold_entries(&fold);
     return follow_conversion(&fold, edit_finish(fold.edit));
 }
 
-Cache *fold_tidying(const Cache *base, const Cache *ours, const Cache *theirs)
+Cache *rebase_tidying(const Cache *base, const Cache *ours, const Cache *theirs)
 {
     Fold fold = {base, ours, theirs, edit_begin(theirs)};
     for (size_t i = 0; i < cache_count(base); i++) {

@@ -271,15 +271,15 @@ static bool layer_passes(const FilterTerm *term, const KeyName *name)
     return in_ranges(term, &name->shape[places[term->field].first]);
 }
 
-static bool has_text(const char *text, Glossary *glossary, const CacheEntry *entry)
+static bool has_text(const char *text, KeyNames *key_names, const CacheEntry *entry)
 {
     if (strcasestr(entry->key, text) || (entry->kernel && strcasestr(entry->kernel, text)))
         return true;
-    const KeyName *name = glossary_name(glossary, cache_address(entry));
+    const KeyName *name = key_names_name(key_names, cache_address(entry));
     return name && strcasestr(name->spec, text);
 }
 
-static bool term_passes(const FilterTerm *term, const Cache *cache, Glossary *glossary,
+static bool term_passes(const FilterTerm *term, const Cache *cache, KeyNames *key_names,
                         const CacheEntry *entry)
 {
     switch (term->field) {
@@ -292,7 +292,7 @@ static bool term_passes(const FilterTerm *term, const Cache *cache, Glossary *gl
     case FIELD_VERSION:
         return strcasecmp(term->pattern, entry->section->version) == 0;
     case FIELD_KIND:
-        return strcmp(term->pattern, glossary_kind(glossary, entry)) == 0;
+        return strcmp(term->pattern, key_names_kind(key_names, entry)) == 0;
     case FIELD_SHADOWED:
         return (entry->shadowed_by != NULL) == term->choice;
     case FIELD_DEVICE:
@@ -301,20 +301,20 @@ static bool term_passes(const FilterTerm *term, const Cache *cache, Glossary *gl
     case FIELD_INDEX:
         return entry->kernel && in_ranges(term, &entry->index);
     case FIELD_TEXT:
-        return has_text(term->pattern, glossary, entry);
+        return has_text(term->pattern, key_names, entry);
     default:
-        return layer_passes(term, glossary_name(glossary, cache_address(entry)));
+        return layer_passes(term, key_names_name(key_names, cache_address(entry)));
     }
 }
 
-void filter_select(const Filter *filter, const Cache *cache, Glossary *glossary,
+void filter_select(const Filter *filter, const Cache *cache, KeyNames *key_names,
                    CacheEntries *entries)
 {
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
         bool passes = true;
         vector_each (term, filter)
-            passes = passes && term_passes(term, cache, glossary, entry) != term->negated;
+            passes = passes && term_passes(term, cache, key_names, entry) != term->negated;
         if (passes)
             vector_push(entries, entry);
     }

@@ -25,7 +25,7 @@ bool filter_parse(Filter *filter, const char *text, Error *error);
 void filter_free(Filter *filter);
 
 // Adds the entries that pass, in the order of the file.
-void filter_select(const Filter *filter, const Cache *cache, Glossary *glossary,
+void filter_select(const Filter *filter, const Cache *cache, KeyNames *key_names,
                    CacheEntries *entries);
 // Ties keep their order.
-void filter_sort(CacheEntries *entries, Glossary *glossary, SortOrder order, bool reversed);
+void filter_sort(CacheEntries *entries, KeyNames *key_names, SortOrder order, bool reversed);

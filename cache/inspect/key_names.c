@@ -20,7 +20,7 @@ typedef struct {
     KeyName *name;
 } HashName;
 
-struct Glossary {
+struct KeyNames {
     pthread_mutex_t lock;
     Map hashes; // to positions in `hashed`
     VECTOR(HashName) hashed;
@@ -61,65 +61,65 @@ static void name_free(KeyName *name)
 }
 
 // With the lock held.
-static HashName *claim_hash(Glossary *glossary, uint64_t hash)
+static HashName *claim_hash(KeyNames *key_names, uint64_t hash)
 {
-    size_t position = glossary->hashed.count;
-    if (!map_get_integer(&glossary->hashes, hash, &position)) {
-        map_set_integer(&glossary->hashes, hash, position);
-        vector_push(&glossary->hashed, (HashName){hash});
+    size_t position = key_names->hashed.count;
+    if (!map_get_integer(&key_names->hashes, hash, &position)) {
+        map_set_integer(&key_names->hashes, hash, position);
+        vector_push(&key_names->hashed, (HashName){hash});
     }
-    return &glossary->hashed.items[position];
+    return &key_names->hashed.items[position];
 }
 
 // Takes over the name, or with NULL gives up on the unchecked one. Returns false when another
 // thread's name came first.
-static bool settle_name(Glossary *glossary, uint64_t hash, KeyName *name)
+static bool settle_name(KeyNames *key_names, uint64_t hash, KeyName *name)
 {
-    pthread_mutex_lock(&glossary->lock);
-    HashName *known = claim_hash(glossary, hash);
+    pthread_mutex_lock(&key_names->lock);
+    HashName *known = claim_hash(key_names, hash);
     known->unchecked = NULL;
     bool first = !known->name;
     if (first)
         known->name = name;
     else
         name_free(name);
-    pthread_mutex_unlock(&glossary->lock);
+    pthread_mutex_unlock(&key_names->lock);
     return first;
 }
 
-static HashName peek_hash(Glossary *glossary, uint64_t hash)
+static HashName peek_hash(KeyNames *key_names, uint64_t hash)
 {
-    pthread_mutex_lock(&glossary->lock);
+    pthread_mutex_lock(&key_names->lock);
     size_t position;
-    HashName known = map_get_integer(&glossary->hashes, hash, &position)
-                         ? glossary->hashed.items[position]
+    HashName known = map_get_integer(&key_names->hashes, hash, &position)
+                         ? key_names->hashed.items[position]
                          : (HashName){hash};
-    pthread_mutex_unlock(&glossary->lock);
+    pthread_mutex_unlock(&key_names->lock);
     return known;
 }
 
-Glossary *glossary_new(void)
+KeyNames *key_names_new(void)
 {
-    Glossary *glossary = xcalloc(1, sizeof *glossary);
-    pthread_mutex_init(&glossary->lock, NULL);
-    return glossary;
+    KeyNames *key_names = xcalloc(1, sizeof *key_names);
+    pthread_mutex_init(&key_names->lock, NULL);
+    return key_names;
 }
 
-void glossary_free(Glossary *glossary)
+void key_names_free(KeyNames *key_names)
 {
-    if (!glossary)
+    if (!key_names)
         return;
-    vector_each (known, &glossary->hashed)
+    vector_each (known, &key_names->hashed)
         name_free(known->name);
-    vector_free(&glossary->hashed);
-    map_free(&glossary->hashes);
-    vector_each (name, &glossary->parsed)
+    vector_free(&key_names->hashed);
+    map_free(&key_names->hashes);
+    vector_each (name, &key_names->parsed)
         name_free(*name);
-    vector_free(&glossary->parsed);
-    map_free(&glossary->keys);
-    strings_free(&glossary->file_texts);
-    pthread_mutex_destroy(&glossary->lock);
-    free(glossary);
+    vector_free(&key_names->parsed);
+    map_free(&key_names->keys);
+    strings_free(&key_names->file_texts);
+    pthread_mutex_destroy(&key_names->lock);
+    free(key_names);
 }
 
 // A spec that doesn't hash to its key is only a name lost, which decoding can find again.
@@ -136,48 +136,48 @@ static KeyName *checked_name(uint64_t hash, const char *spec)
     return NULL;
 }
 
-const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash)
+const KeyName *key_names_hash_name(KeyNames *key_names, uint64_t hash)
 {
-    HashName known = peek_hash(glossary, hash);
+    HashName known = peek_hash(key_names, hash);
     if (!known.unchecked)
         return known.name;
-    settle_name(glossary, hash, checked_name(hash, known.unchecked));
-    return peek_hash(glossary, hash).name;
+    settle_name(key_names, hash, checked_name(hash, known.unchecked));
+    return peek_hash(key_names, hash).name;
 }
 
-bool glossary_mentions(Glossary *glossary, uint64_t hash)
+bool key_names_mentions(KeyNames *key_names, uint64_t hash)
 {
-    HashName known = peek_hash(glossary, hash);
+    HashName known = peek_hash(key_names, hash);
     return known.name || known.unchecked;
 }
 
-static const KeyName *key_name(Glossary *glossary, const char *kind, const char *key)
+static const KeyName *key_name(KeyNames *key_names, const char *kind, const char *key)
 {
     char *whole = xasprintf("%s\n%s", kind, key);
-    pthread_mutex_lock(&glossary->lock);
-    size_t position = glossary->parsed.count;
-    if (!map_get(&glossary->keys, whole, &position)) {
+    pthread_mutex_lock(&key_names->lock);
+    size_t position = key_names->parsed.count;
+    if (!map_get(&key_names->keys, whole, &position)) {
         Layer layer;
         Error ignored;
         bool ok = identity_parse_key(kind, key, &layer, &ignored);
-        vector_push(&glossary->parsed, ok ? name_new(&layer, SPELLING_CURRENT) : NULL);
-        map_set(&glossary->keys, whole, position);
+        vector_push(&key_names->parsed, ok ? name_new(&layer, SPELLING_CURRENT) : NULL);
+        map_set(&key_names->keys, whole, position);
     }
-    const KeyName *name = glossary->parsed.items[position];
-    pthread_mutex_unlock(&glossary->lock);
+    const KeyName *name = key_names->parsed.items[position];
+    pthread_mutex_unlock(&key_names->lock);
     free(whole);
     return name;
 }
 
-const KeyName *glossary_name(Glossary *glossary, CacheAddress address)
+const KeyName *key_names_name(KeyNames *key_names, CacheAddress address)
 {
     if (address.kind)
-        return key_name(glossary, address.kind, address.key);
+        return key_name(key_names, address.kind, address.key);
     uint64_t hash;
-    return cache_parse_number(address.key, &hash) ? glossary_hash_name(glossary, hash) : NULL;
+    return cache_parse_number(address.key, &hash) ? key_names_hash_name(key_names, hash) : NULL;
 }
 
-const char *glossary_kind(Glossary *glossary, const CacheEntry *entry)
+const char *key_names_kind(KeyNames *key_names, const CacheEntry *entry)
 {
     static const struct {
         const char *prefix, *kind;
@@ -191,30 +191,30 @@ const char *glossary_kind(Glossary *glossary, const CacheEntry *entry)
     for (size_t i = 0; entry->kernel && i < COUNT_OF(intel_kernels); i++)
         if (text_starts_with(entry->kernel, intel_kernels[i].prefix))
             return intel_kernels[i].kind;
-    const KeyName *name = glossary ? glossary_name(glossary, cache_address(entry)) : NULL;
+    const KeyName *name = key_names ? key_names_name(key_names, cache_address(entry)) : NULL;
     return name ? identity_kind(&(Layer){.kind = name->kind}) : "";
 }
 
-bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling)
+bool key_names_add(KeyNames *key_names, const Layer *layer, Spelling spelling)
 {
     uint64_t hash = spelling_hash(layer, spelling);
-    return !glossary_hash_name(glossary, hash) &&
-           settle_name(glossary, hash, name_new(layer, spelling));
+    return !key_names_hash_name(key_names, hash) &&
+           settle_name(key_names, hash, name_new(layer, spelling));
 }
 
-static void add_line(Glossary *glossary, char *line)
+static void add_line(KeyNames *key_names, char *line)
 {
     uint64_t hash;
     if (!cache_parse_number(strsep(&line, "\t"), &hash) || !line)
         return;
-    pthread_mutex_lock(&glossary->lock);
-    HashName *known = claim_hash(glossary, hash);
+    pthread_mutex_lock(&key_names->lock);
+    HashName *known = claim_hash(key_names, hash);
     if (!known->name && !known->unchecked)
         known->unchecked = line;
-    pthread_mutex_unlock(&glossary->lock);
+    pthread_mutex_unlock(&key_names->lock);
 }
 
-bool glossary_load(Glossary *glossary, const char *path, Error *error)
+bool key_names_load(KeyNames *key_names, const char *path, Error *error)
 {
     if (!file_exists(path))
         return true;
@@ -226,36 +226,36 @@ bool glossary_load(Glossary *glossary, const char *path, Error *error)
         !first || strcmp(text_trim(first), heading) == 0 ||
         error_set(error, ERROR_INPUT, "%s doesn't start with '%s'; move it away", path, heading);
     for (char *line; ok && first && (line = strtok_r(NULL, "\r\n", &rest));)
-        add_line(glossary, line);
-    pthread_mutex_lock(&glossary->lock);
-    vector_push(&glossary->file_texts, text);
-    pthread_mutex_unlock(&glossary->lock);
+        add_line(key_names, line);
+    pthread_mutex_lock(&key_names->lock);
+    vector_push(&key_names->file_texts, text);
+    pthread_mutex_unlock(&key_names->lock);
     return ok;
 }
 
-static bool write_names(Glossary *glossary, const char *path, Error *error)
+static bool write_names(KeyNames *key_names, const char *path, Error *error)
 {
     Text text = {0};
     text_printf(&text, "%s\n", heading);
-    pthread_mutex_lock(&glossary->lock);
-    vector_each (known, &glossary->hashed)
+    pthread_mutex_lock(&key_names->lock);
+    vector_each (known, &key_names->hashed)
         if (known->name || known->unchecked)
             text_printf(&text, "%" PRIu64 "\t%s\n", known->hash,
                         known->name ? known->name->spec : known->unchecked);
-    pthread_mutex_unlock(&glossary->lock);
+    pthread_mutex_unlock(&key_names->lock);
     bool ok = file_write_atomic(path, text.data, text.length, error);
     text_free(&text);
     return ok;
 }
 
-bool glossary_save(Glossary *glossary, const char *path, Error *error)
+bool key_names_save(KeyNames *key_names, const char *path, Error *error)
 {
     char *folder = file_folder_of(path);
     int lock = file_make_folders(folder, error) ? file_lock(path, error) : -1;
     free(folder);
     if (lock < 0)
         return false;
-    bool ok = glossary_load(glossary, path, error) && write_names(glossary, path, error);
+    bool ok = key_names_load(key_names, path, error) && write_names(key_names, path, error);
     file_unlock(lock, path);
     return ok;
 }

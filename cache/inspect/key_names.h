@@ -5,7 +5,7 @@
 #include "cache/cache.h"
 #include "cache/format/key_variants.h"
 
-typedef struct Glossary Glossary;
+typedef struct KeyNames KeyNames;
 
 // The numbers that filters compare.
 enum {
@@ -28,20 +28,20 @@ typedef struct {
     int64_t shape[SHAPE_COUNT];
 } KeyName;
 
-Glossary *glossary_new(void);
-void glossary_free(Glossary *glossary);
-// NULL for a hash without a name and for a malformed key. It lives as long as the glossary.
-const KeyName *glossary_name(Glossary *glossary, CacheAddress address);
-const KeyName *glossary_hash_name(Glossary *glossary, uint64_t hash);
+KeyNames *key_names_new(void);
+void key_names_free(KeyNames *key_names);
+// NULL for a hash without a name and for a malformed key. It lives as long as the key names.
+const KeyName *key_names_name(KeyNames *key_names, CacheAddress address);
+const KeyName *key_names_hash_name(KeyNames *key_names, uint64_t hash);
 // Whether it has a name for the hash, without hashing a remembered one again.
-bool glossary_mentions(Glossary *glossary, uint64_t hash);
+bool key_names_mentions(KeyNames *key_names, uint64_t hash);
 // The entry's section, or for a hash what its kernel or its name tells: "CONVOLUTION", or "". The
-// glossary may be NULL.
-const char *glossary_kind(Glossary *glossary, const CacheEntry *entry);
+// key names may be NULL.
+const char *key_names_kind(KeyNames *key_names, const CacheEntry *entry);
 
 // Remembers the layer under its hash in that spelling. Returns whether the hash is new.
-bool glossary_add(Glossary *glossary, const Layer *layer, Spelling spelling);
+bool key_names_add(KeyNames *key_names, const Layer *layer, Spelling spelling);
 // Adds the names in the file, if it exists. Each is hashed again before it is first given out.
-bool glossary_load(Glossary *glossary, const char *path, Error *error);
+bool key_names_load(KeyNames *key_names, const char *path, Error *error);
 // Keeps the names that others have saved meanwhile.
-bool glossary_save(Glossary *glossary, const char *path, Error *error);
+bool key_names_save(KeyNames *key_names, const char *path, Error *error);

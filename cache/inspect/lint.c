@@ -184,7 +184,7 @@ static void report_hidden(const CacheEntry *hash, const CacheEntry *key, Finding
 
 // Names the hashes of a key's layer, so that the hidden and the unreachable among them are found
 // without decoding.
-static void name_hashes(Layer layer, const HashSet *hashes, Glossary *glossary)
+static void name_hashes(Layer layer, const HashSet *hashes, KeyNames *key_names)
 {
     static const Spelling spellings[] = {SPELLING_CURRENT, SPELLING_OLD_GROUPS};
     for (size_t form = 0; form < EPILOGUE_FORMS && hashes->hashes.count; form++) {
@@ -192,12 +192,12 @@ static void name_hashes(Layer layer, const HashSet *hashes, Glossary *glossary)
         for (size_t i = 0; i < COUNT_OF(spellings); i++) {
             uint64_t hash = spelling_hash(&layer, spellings[i]);
             if (hash && hash_set_find(hashes, hash) != NOT_IN_SET)
-                glossary_add(glossary, &layer, spellings[i]);
+                key_names_add(key_names, &layer, spellings[i]);
         }
     }
 }
 
-static void lint_readable_keys(const Cache *cache, Glossary *glossary, Findings *findings)
+static void lint_readable_keys(const Cache *cache, KeyNames *key_names, Findings *findings)
 {
     HashSet hashes = hash_set_of(cache);
     for (size_t i = 0; i < cache_count(cache); i++) {
@@ -207,7 +207,7 @@ static void lint_readable_keys(const Cache *cache, Glossary *glossary, Findings 
         if (!entry->section->kind || entry->shadowed_by ||
             !identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
             continue;
-        name_hashes(layer, &hashes, glossary);
+        name_hashes(layer, &hashes, key_names);
         char *key = identity_key(&layer);
         if (strcmp(key, entry->key) != 0 && !layer.zero_points)
             findings_add(findings, LINT_UNREACHABLE, false, entry, "a lookup spells this key %s",
@@ -240,21 +240,21 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
     }
 }
 
-void lint_cache(const Cache *cache, Glossary *glossary, Findings *findings)
+void lint_cache(const Cache *cache, KeyNames *key_names, Findings *findings)
 {
     if (cache_has_mark(cache))
         findings_add(findings, LINT_BYTE_ORDER_MARK, true, NULL,
                      "the file starts with a byte-order mark, so OpenVINO ignores all of it");
     for (size_t i = 1; i < cache_section_count(cache); i++)
         lint_section(cache, cache_section(cache, i), findings);
-    lint_readable_keys(cache, glossary, findings);
+    lint_readable_keys(cache, key_names, findings);
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
         lint_value(cache, entry, findings);
         if (entry->shadowed_by)
             continue;
         lint_duplicates(cache, entry, findings);
-        const KeyName *name = glossary_name(glossary, cache_address(entry));
+        const KeyName *name = key_names_name(key_names, cache_address(entry));
         if (!name)
             lint_key(entry, findings);
         else if (!entry->section->kind)

@@ -13,7 +13,7 @@ typedef struct {
     size_t position;
 } SortKey;
 
-static SortKey key_of(const CacheEntry *entry, Glossary *glossary, SortOrder order)
+static SortKey key_of(const CacheEntry *entry, KeyNames *key_names, SortOrder order)
 {
     switch (order) {
     case SORT_UNITS:
@@ -25,7 +25,7 @@ static SortKey key_of(const CacheEntry *entry, Glossary *glossary, SortOrder ord
     case SORT_INDEX:
         return (SortKey){entry, entry->kernel ? "" : NULL, entry->index};
     case SORT_LAYER: {
-        const KeyName *name = glossary_name(glossary, cache_address(entry));
+        const KeyName *name = key_names_name(key_names, cache_address(entry));
         return (SortKey){entry, name ? name->spec : NULL};
     }
     default:
@@ -47,13 +47,13 @@ static int compare_keys(const void *a, const void *b, void *reversed)
     return left->position < right->position ? -1 : 1;
 }
 
-void filter_sort(CacheEntries *entries, Glossary *glossary, SortOrder order, bool reversed)
+void filter_sort(CacheEntries *entries, KeyNames *key_names, SortOrder order, bool reversed)
 {
     if (entries->count < 2)
         return;
     SortKey *keys = xcalloc(entries->count, sizeof *keys);
     for (size_t i = 0; i < entries->count; i++) {
-        keys[i] = key_of(entries->items[i], glossary, order);
+        keys[i] = key_of(entries->items[i], key_names, order);
         keys[i].position = i;
     }
     qsort_r(keys, entries->count, sizeof *keys, compare_keys, &reversed);

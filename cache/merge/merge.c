@@ -20,7 +20,7 @@ static void decide_row(const Merge *merge, MergeRow *row, int pick, MergePolicy 
     Holding base = {merge->base, merge->base ? cache_find(merge->base, row->address) : NULL};
     Dispute dispute = {sides,  merge->sides.count, merge->base ? &base : NULL, pick,
                        policy, &merge->sources};
-    unite_values(&dispute, row);
+    merge_entry(&dispute, row);
     free(sides);
 }
 
@@ -160,7 +160,7 @@ Cache *merge_result(const Merge *merge)
             edit_set(edit, row->address, row->value);
     Cache *result = edit_finish(edit);
     for (size_t i = 1; merge->base && i < merge->sides.count; i++) {
-        Cache *tidied = fold_tidying(merge->base, merge->sides.items[i], result);
+        Cache *tidied = rebase_tidying(merge->base, merge->sides.items[i], result);
         cache_release(result);
         result = tidied;
     }

@@ -220,7 +220,7 @@ static bool same_holding(const Holding *a, const Holding *b)
     return cache_same_value(a->cache, a->entry, b->cache, b->entry);
 }
 
-void unite_values(const Dispute *dispute, MergeRow *row)
+void merge_entry(const Dispute *dispute, MergeRow *row)
 {
     free(row->value);
     *row = (MergeRow){row->address, ROW_CLEAN, NO_SIDE};

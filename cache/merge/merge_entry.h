@@ -20,4 +20,4 @@ typedef struct {
 } Dispute;
 
 // Sets the row's state, side and value.
-void unite_values(const Dispute *dispute, MergeRow *row);
+void merge_entry(const Dispute *dispute, MergeRow *row);

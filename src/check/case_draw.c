@@ -1,227 +1,241 @@
-// The distributions of a recipe's genes. Each aspect draws genes that belong together.
+// The distributions of a case params's params. Each aspect draws params that belong together.
 #include "check/case_params.h"
 
 #include "base/number.h"
 
 typedef struct {
-    int64_t *genes;
+    int64_t *params;
     const Kernel *kernel;
     Random *random;
-} Dice;
+} Generator;
 
-static int64_t up_to(const Dice *dice, int64_t most)
+static int64_t up_to(const Generator *generator, int64_t most)
 {
-    return random_between(dice->random, 0, most);
+    return random_between(generator->random, 0, most);
 }
 
-static bool one_in(const Dice *dice, int64_t count)
+static bool one_in(const Generator *generator, int64_t count)
 {
-    return up_to(dice, count - 1) == 0;
+    return up_to(generator, count - 1) == 0;
 }
 
 // Mostly 0, and else from 1 to `most`.
-static int64_t seldom(const Dice *dice, int64_t one_time_in, int64_t most)
+static int64_t seldom(const Generator *generator, int64_t one_time_in, int64_t most)
 {
-    return one_in(dice, one_time_in) ? 1 + up_to(dice, most - 1) : 0;
+    return one_in(generator, one_time_in) ? 1 + up_to(generator, most - 1) : 0;
 }
 
 // The position of one of the set's bits below `limit`, or 0 when it has none.
-static int64_t member_of(const Dice *dice, uint32_t set, int limit)
+static int64_t member_of(const Generator *generator, uint32_t set, int limit)
 {
     set &= BIT(limit) - 1;
     if (!set)
         return 0;
-    for (int64_t skipped = up_to(dice, __builtin_popcount(set) - 1); skipped > 0; skipped--)
+    for (int64_t skipped = up_to(generator, __builtin_popcount(set) - 1); skipped > 0; skipped--)
         set &= set - 1;
     return __builtin_ctz(set);
 }
 
 // A size of up to about `most`, less one.
-static int64_t size_gene(const Dice *dice, int64_t most)
+static int64_t size_case_param(const Generator *generator, int64_t most)
 {
-    int64_t block = one_in(dice, 2) ? 16 : 4 << up_to(dice, 4);
-    int64_t multiple = block * (1 + up_to(dice, max_i64(most / block - 1, 0)));
-    int64_t style = block > most ? up_to(dice, 1) : up_to(dice, 4);
+    int64_t block = one_in(generator, 2) ? 16 : 4 << up_to(generator, 4);
+    int64_t multiple = block * (1 + up_to(generator, max_i64(most / block - 1, 0)));
+    int64_t style = block > most ? up_to(generator, 1) : up_to(generator, 4);
     if (style <= 1)
-        return up_to(dice, style ? most - 1 : min_i64(most - 1, 8));
-    return style == 2 ? multiple - 2 * up_to(dice, 1) : multiple - 1;
+        return up_to(generator, style ? most - 1 : min_i64(most - 1, 8));
+    return style == 2 ? multiple - 2 * up_to(generator, 1) : multiple - 1;
 }
 
 // Mostly the same in y and x.
-static void set_pair(const Dice *dice, Gene gene, int64_t y, int64_t other_x)
+static void set_pair(const Generator *generator, CaseParam case_param, int64_t y, int64_t other_x)
 {
-    dice->genes[gene] = y;
-    dice->genes[gene + 1] = one_in(dice, 4) ? other_x : y;
+    generator->params[case_param] = y;
+    generator->params[case_param + 1] = one_in(generator, 4) ? other_x : y;
 }
 
-static void draw_kind(const Dice *dice)
+static void draw_kind(const Generator *generator)
 {
-    dice->genes[GENE_KIND] = member_of(dice, dice->kernel->kinds, KIND_COUNT);
-    dice->genes[GENE_MODE] = up_to(dice, 5);
-    dice->genes[GENE_IN_PLACE] = one_in(dice, 3);
+    generator->params[CASE_PARAM_KIND] = member_of(generator, generator->kernel->kinds, KIND_COUNT);
+    generator->params[CASE_PARAM_MODE] = up_to(generator, 5);
+    generator->params[CASE_PARAM_IN_PLACE] = one_in(generator, 3);
 }
 
-static void draw_types(const Dice *dice)
+static void draw_types(const Generator *generator)
 {
-    const uint32_t *sets = dice->kernel->key.sets;
-    dice->genes[GENE_TYPE] = member_of(dice, sets[KEY_INPUT_TYPES], TYPE_COUNT);
+    const uint32_t *sets = generator->kernel->key.sets;
+    generator->params[CASE_PARAM_TYPE] = member_of(generator, sets[KEY_INPUT_TYPES], TYPE_COUNT);
     // Floats are what networks mostly use.
-    if (type_is_integer((DataType)dice->genes[GENE_TYPE]))
-        dice->genes[GENE_TYPE] = member_of(dice, sets[KEY_INPUT_TYPES], TYPE_COUNT);
-    dice->genes[GENE_OUTPUT_TYPE] =
-        one_in(dice, 4) ? 1 + member_of(dice, sets[KEY_OUTPUT_TYPES], TYPE_COUNT) : 0;
+    if (type_is_integer((DataType)generator->params[CASE_PARAM_TYPE]))
+        generator->params[CASE_PARAM_TYPE] =
+            member_of(generator, sets[KEY_INPUT_TYPES], TYPE_COUNT);
+    generator->params[CASE_PARAM_OUTPUT_TYPE] =
+        one_in(generator, 4) ? 1 + member_of(generator, sets[KEY_OUTPUT_TYPES], TYPE_COUNT) : 0;
 }
 
-static void draw_layouts(const Dice *dice)
+static void draw_layouts(const Generator *generator)
 {
-    const uint32_t *sets = dice->kernel->key.sets;
-    bool often = dice->genes[GENE_KIND] == KIND_REORDER;
-    dice->genes[GENE_LAYOUT] = member_of(dice, sets[KEY_INPUT_LAYOUTS], LAYOUT_ANY);
-    dice->genes[GENE_OUTPUT_LAYOUT] =
-        one_in(dice, 3) != often ? 1 + member_of(dice, sets[KEY_OUTPUT_LAYOUTS], LAYOUT_ANY) : 0;
-    dice->genes[GENE_FURTHER_LAYOUT] =
-        one_in(dice, 4) ? 1 + member_of(dice, sets[KEY_INPUT_LAYOUTS], LAYOUT_ANY) : 0;
+    const uint32_t *sets = generator->kernel->key.sets;
+    bool often = generator->params[CASE_PARAM_KIND] == KIND_REORDER;
+    generator->params[CASE_PARAM_LAYOUT] =
+        member_of(generator, sets[KEY_INPUT_LAYOUTS], LAYOUT_ANY);
+    generator->params[CASE_PARAM_OUTPUT_LAYOUT] =
+        one_in(generator, 3) != often
+            ? 1 + member_of(generator, sets[KEY_OUTPUT_LAYOUTS], LAYOUT_ANY)
+            : 0;
+    generator->params[CASE_PARAM_FURTHER_LAYOUT] =
+        one_in(generator, 4) ? 1 + member_of(generator, sets[KEY_INPUT_LAYOUTS], LAYOUT_ANY) : 0;
 }
 
-static void draw_epilogue(const Dice *dice)
+static void draw_epilogue(const Generator *generator)
 {
-    dice->genes[GENE_BIAS] = seldom(dice, 2, 2);
-    dice->genes[GENE_SCALED] = one_in(dice, 4);
+    generator->params[CASE_PARAM_BIAS] = seldom(generator, 2, 2);
+    generator->params[CASE_PARAM_SCALED] = one_in(generator, 4);
 }
 
 // An activation can hide a wrong sum, so many layers have none.
-static void draw_activation(const Dice *dice)
+static void draw_activation(const Generator *generator)
 {
-    bool wanted = one_in(dice, 2) || dice->genes[GENE_KIND] == KIND_ACTIVATION;
-    dice->genes[GENE_ACTIVATION] = !wanted           ? ACT_NONE
-                                   : one_in(dice, 4) ? ACT_RELU
-                                                     : up_to(dice, ACT_COUNT - 1);
+    bool wanted = one_in(generator, 2) || generator->params[CASE_PARAM_KIND] == KIND_ACTIVATION;
+    generator->params[CASE_PARAM_ACTIVATION] = !wanted ? ACT_NONE
+                                               : one_in(generator, 4)
+                                                   ? ACT_RELU
+                                                   : up_to(generator, ACT_COUNT - 1);
 }
 
-static void draw_batch(const Dice *dice)
+static void draw_batch(const Generator *generator)
 {
-    bool large = one_in(dice, dice->genes[GENE_KIND] == KIND_FC ? 2 : 8);
-    dice->genes[GENE_BATCH] = large ? size_gene(dice, 72) : seldom(dice, 2, 3);
+    bool large = one_in(generator, generator->params[CASE_PARAM_KIND] == KIND_FC ? 2 : 8);
+    generator->params[CASE_PARAM_BATCH] =
+        large ? size_case_param(generator, 72) : seldom(generator, 2, 3);
 }
 
-static int64_t most_features(const Dice *dice)
+static int64_t most_features(const Generator *generator)
 {
-    bool fc = dice->genes[GENE_KIND] == KIND_FC;
-    if (one_in(dice, fc ? 4 : 16))
+    bool fc = generator->params[CASE_PARAM_KIND] == KIND_FC;
+    if (one_in(generator, fc ? 4 : 16))
         return fc ? 9000 : 2100;
-    return fc ? 700 : one_in(dice, 4) ? 320 : 72;
+    return fc ? 700 : one_in(generator, 4) ? 320 : 72;
 }
 
-static void draw_features(const Dice *dice)
+static void draw_features(const Generator *generator)
 {
-    dice->genes[GENE_FEATURES] = size_gene(dice, most_features(dice));
+    generator->params[CASE_PARAM_FEATURES] = size_case_param(generator, most_features(generator));
 }
 
-static void draw_output_features(const Dice *dice)
+static void draw_output_features(const Generator *generator)
 {
-    dice->genes[GENE_OUTPUT_FEATURES] = size_gene(dice, most_features(dice));
+    generator->params[CASE_PARAM_OUTPUT_FEATURES] =
+        size_case_param(generator, most_features(generator));
 }
 
-static void draw_groups(const Dice *dice)
+static void draw_groups(const Generator *generator)
 {
-    int64_t *genes = dice->genes;
-    genes[GENE_GROUPS] = seldom(dice, 6, 4);
-    genes[GENE_SPLIT] = seldom(dice, 8, 2);
-    draw_features(dice);
-    draw_output_features(dice);
-    bool convolution = genes[GENE_KIND] == KIND_CONV || genes[GENE_KIND] == KIND_CONV_ELTWISE;
-    if (convolution && one_in(dice, 7)) { // depthwise
-        genes[GENE_GROUPS] = size_gene(dice, 100);
-        genes[GENE_FEATURES] = seldom(dice, 4, 7);
-        genes[GENE_OUTPUT_FEATURES] = seldom(dice, 4, 3);
+    int64_t *params = generator->params;
+    params[CASE_PARAM_GROUPS] = seldom(generator, 6, 4);
+    params[CASE_PARAM_SPLIT] = seldom(generator, 8, 2);
+    draw_features(generator);
+    draw_output_features(generator);
+    bool convolution =
+        params[CASE_PARAM_KIND] == KIND_CONV || params[CASE_PARAM_KIND] == KIND_CONV_ELTWISE;
+    if (convolution && one_in(generator, 7)) { // depthwise
+        params[CASE_PARAM_GROUPS] = size_case_param(generator, 100);
+        params[CASE_PARAM_FEATURES] = seldom(generator, 4, 7);
+        params[CASE_PARAM_OUTPUT_FEATURES] = seldom(generator, 4, 3);
     }
 }
 
-static void draw_plane(const Dice *dice)
+static void draw_plane(const Generator *generator)
 {
-    int64_t large = one_in(dice, 4) ? 230 : 64;
-    int64_t most = dice->genes[GENE_KIND] == KIND_FC ? 4 : one_in(dice, 5) ? large : 20;
-    dice->genes[GENE_PLANE] = size_gene(dice, most);
-    dice->genes[GENE_PLANE + 1] = size_gene(dice, most);
-    if (one_in(dice, dice->genes[GENE_KIND] == KIND_FC ? 2 : 12))
-        dice->genes[GENE_PLANE] = dice->genes[GENE_PLANE + 1] = 0;
+    int64_t large = one_in(generator, 4) ? 230 : 64;
+    int64_t most = generator->params[CASE_PARAM_KIND] == KIND_FC ? 4
+                   : one_in(generator, 5)                        ? large
+                                                                 : 20;
+    generator->params[CASE_PARAM_PLANE] = size_case_param(generator, most);
+    generator->params[CASE_PARAM_PLANE + 1] = size_case_param(generator, most);
+    if (one_in(generator, generator->params[CASE_PARAM_KIND] == KIND_FC ? 2 : 12))
+        generator->params[CASE_PARAM_PLANE] = generator->params[CASE_PARAM_PLANE + 1] = 0;
 }
 
-static void draw_pad(const Dice *dice)
+static void draw_pad(const Generator *generator)
 {
-    int64_t style = up_to(dice, 3);
+    int64_t style = up_to(generator, 3);
     for (int side = 0; side < 4; side++) {
-        int64_t reach =
-            dice->genes[GENE_WINDOW + side % 2] * (1 + dice->genes[GENE_DILATION + side % 2]);
+        int64_t reach = generator->params[CASE_PARAM_WINDOW + side % 2] *
+                        (1 + generator->params[CASE_PARAM_DILATION + side % 2]);
         // Now and then, the pad is as wide as the filter.
-        int64_t uneven = up_to(dice, reach + one_in(dice, 4));
-        dice->genes[GENE_PAD + side] = style == 0 ? 0 : style == 1 ? uneven : reach / 2;
+        int64_t uneven = up_to(generator, reach + one_in(generator, 4));
+        generator->params[CASE_PARAM_PAD + side] = style == 0 ? 0 : style == 1 ? uneven : reach / 2;
     }
 }
 
-static void draw_window(const Dice *dice)
+static void draw_window(const Generator *generator)
 {
     static const int64_t usual[] = {1, 1, 2, 3, 3, 3, 3, 4, 5, 7};
-    int64_t size = one_in(dice, 12) ? 1 + up_to(dice, 15) : usual[up_to(dice, COUNT_OF(usual) - 1)];
-    set_pair(dice, GENE_WINDOW, size - 1, up_to(dice, 6));
-    draw_pad(dice);
+    int64_t size = one_in(generator, 12) ? 1 + up_to(generator, 15)
+                                         : usual[up_to(generator, COUNT_OF(usual) - 1)];
+    set_pair(generator, CASE_PARAM_WINDOW, size - 1, up_to(generator, 6));
+    draw_pad(generator);
 }
 
-static void draw_steps(const Dice *dice)
+static void draw_steps(const Generator *generator)
 {
-    set_pair(dice, GENE_STRIDE, one_in(dice, 4) ? 1 : seldom(dice, 8, 3), seldom(dice, 2, 2));
-    set_pair(dice, GENE_DILATION, seldom(dice, 6, 2), seldom(dice, 4, 2));
-    dice->genes[GENE_CEIL] = one_in(dice, 3);
+    set_pair(generator, CASE_PARAM_STRIDE, one_in(generator, 4) ? 1 : seldom(generator, 8, 3),
+             seldom(generator, 2, 2));
+    set_pair(generator, CASE_PARAM_DILATION, seldom(generator, 6, 2), seldom(generator, 4, 2));
+    generator->params[CASE_PARAM_CEIL] = one_in(generator, 3);
 }
 
-static void draw_transposition(const Dice *dice)
+static void draw_transposition(const Generator *generator)
 {
-    dice->genes[GENE_TRANSPOSED] = one_in(dice, 6);
-    set_pair(dice, GENE_EXTRA, seldom(dice, 3, 2), seldom(dice, 2, 2));
+    generator->params[CASE_PARAM_TRANSPOSED] = one_in(generator, 6);
+    set_pair(generator, CASE_PARAM_EXTRA, seldom(generator, 3, 2), seldom(generator, 2, 2));
 }
 
-static void draw_second_input(const Dice *dice)
+static void draw_second_input(const Generator *generator)
 {
-    set_pair(dice, GENE_STRIDE2, seldom(dice, 5, 2), seldom(dice, 3, 2));
-    int64_t axes = seldom(dice, 3, BIT(2 * AXIS_COUNT) - 1);
-    dice->genes[GENE_BROADCAST] = one_in(dice, 2) ? axes : axes & (BIT(AXIS_COUNT) - 1);
+    set_pair(generator, CASE_PARAM_STRIDE2, seldom(generator, 5, 2), seldom(generator, 3, 2));
+    int64_t axes = seldom(generator, 3, BIT(2 * AXIS_COUNT) - 1);
+    generator->params[CASE_PARAM_BROADCAST] =
+        one_in(generator, 2) ? axes : axes & (BIT(AXIS_COUNT) - 1);
 }
 
-static void draw_arrangement(const Dice *dice)
+static void draw_arrangement(const Generator *generator)
 {
-    dice->genes[GENE_AXES] = seldom(dice, 2, BIT(AXIS_COUNT) - 1);
-    dice->genes[GENE_SHUFFLE] = one_in(dice, 4) ? 0 : up_to(dice, 1000);
-    dice->genes[GENE_COUNTED] = up_to(dice, one_in(dice, 2) ? 1 : 6);
+    generator->params[CASE_PARAM_AXES] = seldom(generator, 2, BIT(AXIS_COUNT) - 1);
+    generator->params[CASE_PARAM_SHUFFLE] = one_in(generator, 4) ? 0 : up_to(generator, 1000);
+    generator->params[CASE_PARAM_COUNTED] = up_to(generator, one_in(generator, 2) ? 1 : 6);
 }
 
-static void draw_padding(const Dice *dice, Gene first)
+static void draw_padding(const Generator *generator, CaseParam first)
 {
-    bool padded = one_in(dice, 4), in_plane_only = one_in(dice, 2);
+    bool padded = one_in(generator, 4), in_plane_only = one_in(generator, 2);
     for (int side = 0; side < 2 * AXIS_COUNT; side++) {
         Axis axis = (Axis)(side / 2);
-        int64_t amount = axis == AXIS_F ? 1 + size_gene(dice, 32) : 1 + up_to(dice, 2);
-        bool wanted = padded && (axis >= AXIS_Y || !in_plane_only) && one_in(dice, 2);
-        dice->genes[first + side] = wanted ? amount : 0;
+        int64_t amount =
+            axis == AXIS_F ? 1 + size_case_param(generator, 32) : 1 + up_to(generator, 2);
+        bool wanted = padded && (axis >= AXIS_Y || !in_plane_only) && one_in(generator, 2);
+        generator->params[first + side] = wanted ? amount : 0;
     }
 }
 
-static void draw_input_padding(const Dice *dice)
+static void draw_input_padding(const Generator *generator)
 {
-    draw_padding(dice, GENE_INPUT_PADDING);
-    dice->genes[GENE_PADDED_FOR_FILTER] = one_in(dice, 3);
+    draw_padding(generator, CASE_PARAM_INPUT_PADDING);
+    generator->params[CASE_PARAM_PADDED_FOR_FILTER] = one_in(generator, 3);
 }
 
-static void draw_output_padding(const Dice *dice)
+static void draw_output_padding(const Generator *generator)
 {
-    draw_padding(dice, GENE_OUTPUT_PADDING);
+    draw_padding(generator, CASE_PARAM_OUTPUT_PADDING);
 }
 
-static void draw_further_padding(const Dice *dice)
+static void draw_further_padding(const Generator *generator)
 {
-    draw_padding(dice, GENE_FURTHER_PADDING);
+    draw_padding(generator, CASE_PARAM_FURTHER_PADDING);
 }
 
-static void (*const aspects[])(const Dice *dice) = {
+static void (*const aspects[])(const Generator *generator) = {
     draw_kind,          draw_types,          draw_layouts,         draw_epilogue,
     draw_activation,    draw_batch,          draw_features,        draw_output_features,
     draw_groups,        draw_plane,          draw_steps,           draw_pad,
@@ -229,15 +243,16 @@ static void (*const aspects[])(const Dice *dice) = {
     draw_input_padding, draw_output_padding, draw_further_padding,
 };
 
-Recipe recipe_draw(const Kernel *kernel, Random *random)
+CaseParams case_params_draw(const Kernel *kernel, Random *random)
 {
-    Recipe recipe = {0};
+    CaseParams case_params = {0};
     for (size_t i = 0; i < COUNT_OF(aspects); i++)
-        aspects[i](&(Dice){recipe.genes, kernel, random});
-    return recipe;
+        aspects[i](&(Generator){case_params.params, kernel, random});
+    return case_params;
 }
 
-void recipe_redraw_some(Recipe *recipe, const Kernel *kernel, Random *random)
+void case_params_redraw_some(CaseParams *case_params, const Kernel *kernel, Random *random)
 {
-    aspects[random_next(random) % COUNT_OF(aspects)](&(Dice){recipe->genes, kernel, random});
+    aspects[random_next(random) % COUNT_OF(aspects)](
+        &(Generator){case_params->params, kernel, random});
 }

@@ -13,7 +13,7 @@ typedef struct {
     int64_t most_work;
     double budget_seconds; // 0 for no limit
     double timeout;
-} CampaignRules;
+} CheckRunRules;
 
 typedef struct {
     TestCase first, smallest;
@@ -30,21 +30,21 @@ typedef struct {
     Coverage tested;
     Map configs; // those that passed
 
-    pthread_mutex_t lock; // of the whole subject
+    pthread_mutex_t lock; // of the whole kernel check
     Sampler sampler;
     bool started, closed;
-} Subject;
+} KernelCheck;
 
 typedef struct {
     const Device *device;
-    CampaignRules rules;
-    VECTOR(Subject) subjects;
+    CheckRunRules rules;
+    VECTOR(KernelCheck) kernel_checks;
     double seconds;
-} Campaign;
+} CheckRun;
 
-// `kernels` have source, and outlive the campaign.
-Campaign *campaign_new(const Device *device, const Kernel *const *kernels, size_t count,
-                       const CampaignRules *rules);
-// A cancelled campaign succeeds with what it has found.
-bool campaign_run(Campaign *campaign, Task *task, Error *error);
-void campaign_free(Campaign *campaign);
+// `kernels` have source, and outlive the check run.
+CheckRun *check_run_new(const Device *device, const Kernel *const *kernels, size_t count,
+                        const CheckRunRules *rules);
+// A cancelled check run succeeds with what it has found.
+bool check_run_run(CheckRun *check_run, Task *task, Error *error);
+void check_run_free(CheckRun *check_run);

@@ -17,36 +17,36 @@ Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *dev
 {
     uint32_t features = features_of(layer, device_has(device, CAPABILITY_FP16));
     Coverage coverage = {{
-        [TRAIT_KIND] = BIT(layer->kind),
-        [TRAIT_FEATURE] = features,
-        [TRAIT_INPUT_TYPE] = BIT(layer->inputs[0].type),
-        [TRAIT_OUTPUT_TYPE] = BIT(layer->output.type),
-        [TRAIT_INPUT_LAYOUT] = BIT(layer->inputs[0].layout),
-        [TRAIT_OUTPUT_LAYOUT] = BIT(layer->output.layout),
-        [TRAIT_ABSENT_FEATURE] = kernel->key.sets[KEY_FEATURES] & ~features,
-        [TRAIT_MODE] = BIT(layer->mode),
+        [COVERED_KIND] = BIT(layer->kind),
+        [COVERED_FEATURE] = features,
+        [COVERED_INPUT_TYPE] = BIT(layer->inputs[0].type),
+        [COVERED_OUTPUT_TYPE] = BIT(layer->output.type),
+        [COVERED_INPUT_LAYOUT] = BIT(layer->inputs[0].layout),
+        [COVERED_OUTPUT_LAYOUT] = BIT(layer->output.layout),
+        [COVERED_ABSENT_FEATURE] = kernel->key.sets[KEY_FEATURES] & ~features,
+        [COVERED_MODE] = BIT(layer->mode),
         // Most activations can hide a wrong sum, so only their own kind seeks them all.
-        [TRAIT_ACTIVATION] = layer->kind == KIND_ACTIVATION
-                                 ? BIT(layer->activation.function)
-                                 : BIT(layer->activation.function != ACT_NONE),
+        [COVERED_ACTIVATION] = layer->kind == KIND_ACTIVATION
+                                   ? BIT(layer->activation.function)
+                                   : BIT(layer->activation.function != ACT_NONE),
     }};
     for (size_t i = 0; i < kernel->tunables.count; i++)
-        coverage.sets[TRAIT_TUNABLE + i] = choice_bit(config->choice[i]);
+        coverage.sets[COVERED_TUNABLE + i] = choice_bit(config->choice[i]);
     return coverage;
 }
 
 int coverage_gain(const Coverage *coverage, const Coverage *more)
 {
     int gain = 0;
-    for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
-        gain += __builtin_popcountll(more->sets[trait] & ~coverage->sets[trait]);
+    for (CoverageGroup covered = 0; covered < COVERED_COUNT; covered++)
+        gain += __builtin_popcountll(more->sets[covered] & ~coverage->sets[covered]);
     return gain;
 }
 
 void coverage_add(Coverage *coverage, const Coverage *more)
 {
-    for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
-        coverage->sets[trait] |= more->sets[trait];
+    for (CoverageGroup covered = 0; covered < COVERED_COUNT; covered++)
+        coverage->sets[covered] |= more->sets[covered];
 }
 
 // Those that no layer that can be run requires.
@@ -69,7 +69,7 @@ static void add_tunable_gaps(const Coverage *coverage, const Kernel *kernel, Str
         }
         for (size_t choice = 0; choice < tunable->values.count; choice++) {
             bool plain = !tunable->options.count || !*tunable->options.items[choice];
-            if (plain && !(coverage->sets[TRAIT_TUNABLE + i] & choice_bit(choice)))
+            if (plain && !(coverage->sets[COVERED_TUNABLE + i] & choice_bit(choice)))
                 strings_printf(gaps, "%s=%" PRId64, tunable->name, tunable->values.items[choice]);
         }
     }
@@ -84,18 +84,18 @@ void coverage_gaps(const Coverage *coverage, const Kernel *kernel, const Device 
         const Names *names;
         uint32_t set;
     } promises[] = {
-        [TRAIT_KIND] = {"", &kind_names, kernel->kinds},
-        [TRAIT_FEATURE] = {"", &feature_names, key[KEY_FEATURES] & ~idle_features(device)},
-        [TRAIT_INPUT_TYPE] = {"input type ", &type_names, key[KEY_INPUT_TYPES]},
-        [TRAIT_OUTPUT_TYPE] = {"output type ", &type_names, key[KEY_OUTPUT_TYPES]},
-        [TRAIT_INPUT_LAYOUT] = {"input layout ", &layout_names, key[KEY_INPUT_LAYOUTS] & layouts},
-        [TRAIT_OUTPUT_LAYOUT] = {"output layout ", &layout_names,
-                                 key[KEY_OUTPUT_LAYOUTS] & layouts},
+        [COVERED_KIND] = {"", &kind_names, kernel->kinds},
+        [COVERED_FEATURE] = {"", &feature_names, key[KEY_FEATURES] & ~idle_features(device)},
+        [COVERED_INPUT_TYPE] = {"input type ", &type_names, key[KEY_INPUT_TYPES]},
+        [COVERED_OUTPUT_TYPE] = {"output type ", &type_names, key[KEY_OUTPUT_TYPES]},
+        [COVERED_INPUT_LAYOUT] = {"input layout ", &layout_names, key[KEY_INPUT_LAYOUTS] & layouts},
+        [COVERED_OUTPUT_LAYOUT] = {"output layout ", &layout_names,
+                                   key[KEY_OUTPUT_LAYOUTS] & layouts},
     };
-    for (size_t trait = 0; trait < COUNT_OF(promises); trait++)
-        for (size_t bit = 0; bit < promises[trait].names->count; bit++)
-            if (promises[trait].set & ~coverage->sets[trait] & BIT(bit))
-                strings_printf(gaps, "%s%s", promises[trait].prefix,
-                               promises[trait].names->names[bit]);
+    for (size_t covered = 0; covered < COUNT_OF(promises); covered++)
+        for (size_t bit = 0; bit < promises[covered].names->count; bit++)
+            if (promises[covered].set & ~coverage->sets[covered] & BIT(bit))
+                strings_printf(gaps, "%s%s", promises[covered].prefix,
+                               promises[covered].names->names[bit]);
     add_tunable_gaps(coverage, kernel, gaps);
 }

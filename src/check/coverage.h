@@ -5,23 +5,23 @@
 
 typedef enum {
     // What a key promises.
-    TRAIT_KIND,
-    TRAIT_FEATURE,
-    TRAIT_INPUT_TYPE,
-    TRAIT_OUTPUT_TYPE,
-    TRAIT_INPUT_LAYOUT,
-    TRAIT_OUTPUT_LAYOUT,
+    COVERED_KIND,
+    COVERED_FEATURE,
+    COVERED_INPUT_TYPE,
+    COVERED_OUTPUT_TYPE,
+    COVERED_INPUT_LAYOUT,
+    COVERED_OUTPUT_LAYOUT,
     // What else makes cases differ.
-    TRAIT_ABSENT_FEATURE,
-    TRAIT_MODE,
-    TRAIT_ACTIVATION,
-    TRAIT_TUNABLE, // the values of tunable N are TRAIT_TUNABLE + N
-    TRAIT_COUNT = TRAIT_TUNABLE + MAX_TUNABLES,
-} Trait;
+    COVERED_ABSENT_FEATURE,
+    COVERED_MODE,
+    COVERED_ACTIVATION,
+    COVERED_TUNABLE, // the values of tunable N are COVERED_TUNABLE + N
+    COVERED_COUNT = COVERED_TUNABLE + MAX_TUNABLES,
+} CoverageGroup;
 
 // A zeroed one is empty.
 typedef struct {
-    uint64_t sets[TRAIT_COUNT];
+    uint64_t sets[COVERED_COUNT];
 } Coverage;
 
 Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,

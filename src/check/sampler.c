@@ -15,7 +15,7 @@ enum { LARGEST_NUMBER = 1 << 14 };
 // The tolerance follows the output's RMS, which means little for fewer sums than this.
 enum { FEWEST_SUMS = 3 };
 
-// A case is improved by changes that don't raise its cost. Each new trait takes one off.
+// A case is improved by changes that don't raise its cost. Each new covered takes one off.
 enum { COST_TOO_LARGE = 100, COST_CONFIG = 2000, COST_LAYER = 50000, COST_IMPOSSIBLE = INT_MAX };
 
 Sampler sampler_new(const Kernel *kernel, const Device *device, uint64_t seed, int64_t most_work)
@@ -38,7 +38,7 @@ void sampler_free(Sampler *sampler)
 
 static bool make_layer(TestCase *test)
 {
-    return recipe_make_layer(&test->recipe, &test->layer) &&
+    return case_params_make_layer(&test->case_params, &test->layer) &&
            (!layer_has_weights(&test->layer) || tensor_count(&test->layer.output) >= FEWEST_SUMS);
 }
 
@@ -126,18 +126,20 @@ static void redraw_tunable(Sampler *sampler, size_t tunable, Config *config)
 }
 
 // Sets a size or an amount to a number from the constraints, a multiple, or a neighbour of one.
-static void try_number(Sampler *sampler, Recipe *recipe)
+static void try_number(Sampler *sampler, CaseParams *case_params)
 {
     Random *random = &sampler->random;
     int64_t number = sampler->numbers.items[random_next(random) % sampler->numbers.count];
     if (random_next(random) % 4 == 0)
         number = number * random_between(random, 1, 3) + random_between(random, -1, 1);
     // Constraints are mostly about sizes.
-    int64_t last = random_next(random) % 4 ? GENE_PAD - 1 : GENE_COUNT - 1;
-    int64_t gene = random_between(random, GENE_FIRST_SIZE, last);
-    recipe->genes[gene] = number - (gene < GENE_PAD);
-    if (gene >= GENE_STRIDE && gene < GENE_COUNTED && random_next(random) % 2)
-        recipe->genes[GENE_STRIDE + ((gene - GENE_STRIDE) ^ 1)] = recipe->genes[gene];
+    int64_t last = random_next(random) % 4 ? CASE_PARAM_PAD - 1 : CASE_PARAM_COUNT - 1;
+    int64_t case_param = random_between(random, CASE_PARAM_FIRST_SIZE, last);
+    case_params->params[case_param] = number - (case_param < CASE_PARAM_PAD);
+    if (case_param >= CASE_PARAM_STRIDE && case_param < CASE_PARAM_COUNTED &&
+        random_next(random) % 2)
+        case_params->params[CASE_PARAM_STRIDE + ((case_param - CASE_PARAM_STRIDE) ^ 1)] =
+            case_params->params[case_param];
 }
 
 static void mutate(Sampler *sampler, bool rejected, TestCase *test)
@@ -148,16 +150,16 @@ static void mutate(Sampler *sampler, bool rejected, TestCase *test)
         if (way == 0 && tunables)
             redraw_tunable(sampler, random_next(&sampler->random) % tunables, &test->config);
         else if (way == 1 && rejected && sampler->numbers.count)
-            try_number(sampler, &test->recipe);
+            try_number(sampler, &test->case_params);
         else
-            recipe_redraw_some(&test->recipe, sampler->kernel, &sampler->random);
+            case_params_redraw_some(&test->case_params, sampler->kernel, &sampler->random);
     } while (random_next(&sampler->random) % 3 == 0);
 }
 
 // Returns the cost that is left.
 static int climb(Sampler *sampler, TestCase *test)
 {
-    *test = (TestCase){.recipe = recipe_draw(sampler->kernel, &sampler->random)};
+    *test = (TestCase){.case_params = case_params_draw(sampler->kernel, &sampler->random)};
     for (size_t i = 0; i < sampler->kernel->tunables.count; i++)
         redraw_tunable(sampler, i, &test->config);
     int cost = cost_of(sampler, test);

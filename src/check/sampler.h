@@ -6,7 +6,7 @@
 #include "check/coverage.h"
 
 typedef struct {
-    Recipe recipe;
+    CaseParams case_params;
     Layer layer;
     Config config;
 } TestCase;
@@ -28,6 +28,6 @@ Sampler sampler_new(const Kernel *kernel, const Device *device, uint64_t seed, i
 bool sampler_next(Sampler *sampler, TestCase *test);
 void sampler_free(Sampler *sampler);
 
-// Makes the layer of the case's recipe. Returns whether the kernel claims it, in that
+// Makes the layer of the case's case params. Returns whether the kernel claims it, in that
 // configuration.
 bool test_case_complete(TestCase *test, const Kernel *kernel, const Device *device);

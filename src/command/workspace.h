@@ -45,7 +45,7 @@ struct Workspace {
 
     struct OpenCaches *caches; // see command/cache/open.h
 
-    struct TuningBoard *tuning; // the running or latest tuning, or NULL
+    struct TuneProgress *tuning; // the running or latest tuning, or NULL
 
     struct BenchTimes *bench_times; // see command/run/times.h
 

@@ -34,14 +34,14 @@ static bool try_choice(const ChoiceCheck *check, Worker *worker, Pending *pendin
     const Choice *choice = pending->choice;
     Rig rig = {.worker = worker, .timeout_seconds = check->timeout_seconds, .wait = {check->task}};
     task_report(check->task, -1, -1, "verifying %s", choice->kernel->name);
-    Problem *problem =
-        problem_new(&choice->layer, PROBLEM_DEFAULT_SEED, &rig.wait, &pending->error);
+    SharedReference *problem =
+        shared_reference_new(&choice->layer, REFERENCE_DEFAULT_SEED, &rig.wait, &pending->error);
     if (!problem)
         return choice->verified && pending->error.code != ERROR_INTERRUPTED;
     rig.problem = problem;
     Candidate candidate = {choice->kernel, &choice->layer, choice->config};
     bool ran = candidate_try(&candidate, &rig, (Effort){0}, &pending->result, &pending->error);
-    problem_free(problem);
+    shared_reference_free(problem);
     return ran;
 }
 

@@ -86,7 +86,7 @@ static double keep_time(Run *run)
     return active ? sleep : -1;
 }
 
-static void supervise(Run *run, TuningBoard *board)
+static void supervise(Run *run, TuneProgress *board)
 {
     double exchanged = clock_now();
     for (double sleep; (sleep = keep_time(run)) >= 0;) {
@@ -107,21 +107,21 @@ static void close_subjects(Run *run)
 {
     vector_each (each, &run->subjects) {
         Subject *subject = *each;
-        if (subject->state > BOARD_TUNING)
+        if (subject->state > ITEM_TUNING)
             continue;
-        subject->state = standings_leader(subject) ? BOARD_DONE : BOARD_WAITING;
+        subject->state = standings_leader(subject) ? ITEM_DONE : ITEM_WAITING;
         subject->changed = true;
-        if (subject->state == BOARD_WAITING && subject->attempts.count > 0 &&
+        if (subject->state == ITEM_WAITING && subject->attempts.count > 0 &&
             !subject_has_passed(subject) && !run->stopped_by_user && !task_cancelled(run->task))
             schedule_fail_subject(subject);
     }
     run->ended = true;
 }
 
-TuningBoard *tuner_new_board(const TuneRequest *request)
+TuneProgress *tuner_new_board(const TuneRequest *request)
 {
-    TuningBoard *board = xmalloc(sizeof *board);
-    *board = (TuningBoard){
+    TuneProgress *board = xmalloc(sizeof *board);
+    *board = (TuneProgress){
         .budget_seconds = request->budget_seconds, .seconds_left = -1, .fraction = -1};
     // Which layers are stale is known only once the run has read its files.
     Subjects subjects = request->only_stale ? (Subjects){0} : subjects_list(request);
@@ -131,7 +131,7 @@ TuningBoard *tuner_new_board(const TuneRequest *request)
     return board;
 }
 
-bool tuner_run(const TuneRequest *request, Task *task, TuningBoard *board, cJSON *report,
+bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *board, cJSON *report,
                Error *error)
 {
     Run run = {

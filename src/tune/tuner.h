@@ -50,11 +50,11 @@ typedef struct {
 // Reads the caches, on the run's thread.
 bool tune_request_load(TuneRequest *request, Error *error);
 // The board of a run that hasn't started.
-TuningBoard *tuner_new_board(const TuneRequest *request);
+TuneProgress *tuner_new_board(const TuneRequest *request);
 // Blocks until the run ends. `board` belongs to the task's owner, who steers the run through it.
 // Adds the outcome to `report`. A cancelled run succeeds with what it has; one that loses its
 // devices or can't write its files fails, and keeps what it had written.
-bool tuner_run(const TuneRequest *request, Task *task, TuningBoard *board, cJSON *report,
+bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *board, cJSON *report,
                Error *error);
 // Adds to `report` which layers, kernels and spaces the run would search, and runs nothing.
 bool tuner_survey(const TuneRequest *request, Task *task, cJSON *report, Error *error);

@@ -16,7 +16,13 @@
 // A slow result may be a busy moment, so it has to repeat.
 enum { ATTEMPTS_BEFORE_SLOWER = 3, NOISE_DEVIATIONS = 3 };
 
-typedef enum { AUDIT_PENDING, AUDIT_OK, AUDIT_WRONG, AUDIT_BROKEN, AUDIT_SLOWER } AuditResult;
+typedef enum {
+    VERIFY_CACHE_PENDING,
+    VERIFY_CACHE_OK,
+    VERIFY_CACHE_WRONG,
+    VERIFY_CACHE_BROKEN,
+    VERIFY_CACHE_SLOWER
+} VerifyCacheResult;
 
 static const char *const result_names[] = {"unchecked", "ok", "wrong", "broken", "slower"};
 
@@ -25,13 +31,13 @@ typedef struct {
     Candidate candidate;
     size_t family; // the first item that can share its reference
     double recorded_us, recorded_spread_us;
-    AuditResult result;
+    VerifyCacheResult result;
     cJSON *row;
     cJSON *finding; // the journal line that belies its record, or NULL
 } Item;
 
 typedef struct {
-    const Audit *audit;
+    const VerifyCache *verify_cache;
     Task *task;
     cJSON *rows;
     VECTOR(Item) items;
@@ -42,7 +48,7 @@ typedef struct {
     Error error;
 } Auditor;
 
-static void conclude(Item *item, AuditResult result, const char *reason)
+static void conclude(Item *item, VerifyCacheResult result, const char *reason)
 {
     item->result = result;
     json_add_string(item->row, "reason", reason);
@@ -50,10 +56,10 @@ static void conclude(Item *item, AuditResult result, const char *reason)
 
 static void add_item(Auditor *auditor, const CacheEntry *entry, const CacheRecord *record)
 {
-    const Audit *audit = auditor->audit;
-    if (audit->kernels.count && !strings_match(&audit->kernels, record->kernel))
+    const VerifyCache *verify_cache = auditor->verify_cache;
+    if (verify_cache->kernels.count && !strings_match(&verify_cache->kernels, record->kernel))
         return;
-    Item item = {.candidate.kernel = catalog_find(audit->catalog, record->kernel),
+    Item item = {.candidate.kernel = catalog_find(verify_cache->catalog, record->kernel),
                  .recorded_us = record->time_us,
                  .recorded_spread_us = record->spread_us,
                  .row = json_append_object(auditor->rows)};
@@ -64,25 +70,25 @@ static void add_item(Auditor *auditor, const CacheEntry *entry, const CacheRecor
     json_add_real(item.row, "recorded_us", record->time_us);
     cJSON_AddBoolToObject(item.row, "stale",
                           record->time_us > 0 &&
-                              record_is_stale(record, audit->device, audit->catalog));
+                              record_is_stale(record, verify_cache->device, verify_cache->catalog));
     Error error;
     item.candidate.layer = &item.layer;
-    bool ok =
-        spec_parse(record->layer, &item.layer, &error) &&
-        (layer_is_concrete(&item.layer) ||
-         error_set(&error, ERROR_INPUT, "its layer has no concrete layout")) &&
-        catalog_require(audit->catalog, record->kernel, &error) &&
-        verdict_layer_fits(&item.layer, audit->device, &error) &&
-        candidate_restore(&item.candidate, audit->device, record->config, record->index, &error);
+    bool ok = spec_parse(record->layer, &item.layer, &error) &&
+              (layer_is_concrete(&item.layer) ||
+               error_set(&error, ERROR_INPUT, "its layer has no concrete layout")) &&
+              catalog_require(verify_cache->catalog, record->kernel, &error) &&
+              verdict_layer_fits(&item.layer, verify_cache->device, &error) &&
+              candidate_restore(&item.candidate, verify_cache->device, record->config,
+                                record->index, &error);
     if (!ok)
-        conclude(&item, AUDIT_BROKEN, error.message);
+        conclude(&item, VERIFY_CACHE_BROKEN, error.message);
     vector_push(&auditor->items, item);
 }
 
 static void add_record(const CacheEntry *entry, const CacheRecord *record, void *context)
 {
     Auditor *auditor = context;
-    if (strcmp(record->device, auditor->audit->device->name) == 0)
+    if (strcmp(record->device, auditor->verify_cache->device->name) == 0)
         add_item(auditor, entry, record);
     else
         auditor->elsewhere++;
@@ -91,20 +97,20 @@ static void add_record(const CacheEntry *entry, const CacheRecord *record, void 
 // An entry that was set by hand has no record, but its key tells the layer.
 static void add_plain_entry(Auditor *auditor, const CacheEntry *entry)
 {
-    const Audit *audit = auditor->audit;
+    const VerifyCache *verify_cache = auditor->verify_cache;
     CacheAddress address = cache_address(entry);
     Layer layer, flat;
     CacheAnswer answer;
     Error ignored;
     if (entry->shadowed_by || !entry->kernel || !address.kind ||
-        strtoll(address.units, NULL, 10) != audit->device->compute_units ||
-        !catalog_find(audit->catalog, entry->kernel) ||
+        strtoll(address.units, NULL, 10) != verify_cache->device->compute_units ||
+        !catalog_find(verify_cache->catalog, entry->kernel) ||
         !identity_parse_key(address.kind, address.key, &layer, &ignored) ||
-        !record_resolve(audit->cache, entry, "", "", &answer))
+        !record_resolve(verify_cache->cache, entry, "", "", &answer))
         return;
-    const Kernel *kernel = catalog_find(audit->catalog, entry->kernel);
-    if (!verdict_usable(kernel, &layer, audit->device, NULL) && spelling_fc_2d(&layer, &flat) &&
-        verdict_usable(kernel, &flat, audit->device, NULL))
+    const Kernel *kernel = catalog_find(verify_cache->catalog, entry->kernel);
+    if (!verdict_usable(kernel, &layer, verify_cache->device, NULL) &&
+        spelling_fc_2d(&layer, &flat) && verdict_usable(kernel, &flat, verify_cache->device, NULL))
         layer = flat;
     char *spec = spec_format(&layer);
     if (answer.match == MATCH_PLAIN || answer.match == MATCH_EDITED)
@@ -114,11 +120,11 @@ static void add_plain_entry(Auditor *auditor, const CacheEntry *entry)
     answer_free(&answer);
 }
 
-static bool is_slower(const Audit *audit, const Item *item, const TrialResult *result)
+static bool is_slower(const VerifyCache *verify_cache, const Item *item, const TrialResult *result)
 {
     // Noise only ever slows a kernel, so even its fastest sample must be slower.
-    double limit =
-        item->recorded_us * (1 + audit->tolerance) + NOISE_DEVIATIONS * item->recorded_spread_us;
+    double limit = item->recorded_us * (1 + verify_cache->tolerance) +
+                   NOISE_DEVIATIONS * item->recorded_spread_us;
     for (int i = 0; i < result->timing.sample_count; i++)
         if (result->timing.samples_us[i] <= limit)
             return false;
@@ -131,7 +137,7 @@ static bool rerun(const Auditor *auditor, Item *item, const Rig *rig, Error *err
     for (int attempt = 1;; attempt++) {
         if (!candidate_try(&item->candidate, rig, EFFORT_CAREFUL, &result, error))
             return false;
-        if (attempt == ATTEMPTS_BEFORE_SLOWER || !is_slower(auditor->audit, item, &result))
+        if (attempt == ATTEMPTS_BEFORE_SLOWER || !is_slower(auditor->verify_cache, item, &result))
             break;
         trial_result_free(&result);
     }
@@ -141,13 +147,13 @@ static bool rerun(const Auditor *auditor, Item *item, const Rig *rig, Error *err
         json_add_real(item->row, "spread_us", result.timing.spread_us);
     }
     conclude(item,
-             result.status == TRIAL_WRONG               ? AUDIT_WRONG
-             : result.status != TRIAL_OK                ? AUDIT_BROKEN
-             : is_slower(auditor->audit, item, &result) ? AUDIT_SLOWER
-                                                        : AUDIT_OK,
+             result.status == TRIAL_WRONG                      ? VERIFY_CACHE_WRONG
+             : result.status != TRIAL_OK                       ? VERIFY_CACHE_BROKEN
+             : is_slower(auditor->verify_cache, item, &result) ? VERIFY_CACHE_SLOWER
+                                                               : VERIFY_CACHE_OK,
              result.reason);
-    if (item->result != AUDIT_OK) {
-        item->finding = journal_line(&item->candidate, auditor->audit->device, &result);
+    if (item->result != VERIFY_CACHE_OK) {
+        item->finding = journal_line(&item->candidate, auditor->verify_cache->device, &result);
         json_add_real(item->finding, JOURNAL_CONTRADICTS, item->recorded_us);
     }
     trial_result_free(&result);
@@ -160,7 +166,8 @@ static bool check_family(Auditor *auditor, size_t first, Rig *rig, Error *error)
     Item *items = auditor->items.items;
     if (items[first].family != first)
         return true;
-    Problem *problem = problem_new(&items[first].layer, PROBLEM_DEFAULT_SEED, &rig->wait, error);
+    SharedReference *problem =
+        shared_reference_new(&items[first].layer, REFERENCE_DEFAULT_SEED, &rig->wait, error);
     bool ok = problem || error->code != ERROR_INTERRUPTED;
     rig->problem = problem;
     for (size_t i = first; ok && i < auditor->items.count; i++) {
@@ -169,13 +176,13 @@ static bool check_family(Auditor *auditor, size_t first, Rig *rig, Error *error)
         if (problem)
             ok = rerun(auditor, &items[i], rig, error);
         else
-            conclude(&items[i], AUDIT_BROKEN, error->message);
+            conclude(&items[i], VERIFY_CACHE_BROKEN, error->message);
         size_t done = ++auditor->done;
         task_report(auditor->task, (double)done / (double)auditor->items.count, -1,
                     "verifying %zu/%zu", done, auditor->items.count);
     }
     if (problem)
-        problem_free(problem);
+        shared_reference_free(problem);
     return ok;
 }
 
@@ -183,8 +190,8 @@ static void check_share(size_t hand, void *context)
 {
     (void)hand;
     Auditor *auditor = context;
-    Rig rig = {.worker = worker_new(auditor->audit->device, auditor->pool_size),
-               .timeout_seconds = auditor->audit->timeout_seconds,
+    Rig rig = {.worker = worker_new(auditor->verify_cache->device, auditor->pool_size),
+               .timeout_seconds = auditor->verify_cache->timeout_seconds,
                .wait = {auditor->task}};
     Error error;
     bool ok = true;
@@ -200,7 +207,7 @@ static void find_families(Auditor *auditor)
     Item *items = auditor->items.items;
     for (size_t i = 0; i < auditor->items.count; i++) {
         items[i].candidate.layer = &items[i].layer;
-        items[i].family = items[i].result == AUDIT_PENDING ? i : SIZE_MAX;
+        items[i].family = items[i].result == VERIFY_CACHE_PENDING ? i : SIZE_MAX;
         for (size_t j = 0; j < i && items[i].family == i; j++)
             if (items[j].family == j && reference_shared_by(&items[i].layer, &items[j].layer))
                 items[i].family = j;
@@ -209,7 +216,7 @@ static void find_families(Auditor *auditor)
 
 static void record_findings(const Auditor *auditor)
 {
-    const char *path = auditor->audit->journal_path;
+    const char *path = auditor->verify_cache->journal_path;
     Error error;
     bool ok = true, checked = !file_exists(path);
     vector_each (item, &auditor->items) {
@@ -224,13 +231,13 @@ static void record_findings(const Auditor *auditor)
         task_note(auditor->task, "%s, so `tune --stale` won't know of the findings", error.message);
 }
 
-bool audit_run(const Audit *audit, Task *task, cJSON *report, Error *error)
+bool verify_cache_run(const VerifyCache *verify_cache, Task *task, cJSON *report, Error *error)
 {
-    Auditor auditor = {audit, task, cJSON_AddArrayToObject(report, "entries"),
-                       .pool_size = worker_pool_size(audit->device)};
-    record_visit_all(audit->cache, add_record, &auditor);
-    for (size_t i = 0; i < cache_count(audit->cache); i++)
-        add_plain_entry(&auditor, cache_entry(audit->cache, i));
+    Auditor auditor = {verify_cache, task, cJSON_AddArrayToObject(report, "entries"),
+                       .pool_size = worker_pool_size(verify_cache->device)};
+    record_visit_all(verify_cache->cache, add_record, &auditor);
+    for (size_t i = 0; i < cache_count(verify_cache->cache); i++)
+        add_plain_entry(&auditor, cache_entry(verify_cache->cache, i));
     find_families(&auditor);
     parallel_for(auditor.pool_size, check_share, &auditor);
     record_findings(&auditor);

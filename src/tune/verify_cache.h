@@ -13,7 +13,7 @@ typedef struct {
     Strings kernels;    // shell patterns; empty for all
     double timeout_seconds;
     double tolerance; // the share by which an entry may be slower, besides the noise
-} Audit;
+} VerifyCache;
 
-// Adds `entries` and their counts to `report`. A cancelled audit succeeds with what it has.
-bool audit_run(const Audit *audit, Task *task, cJSON *report, Error *error);
+// Adds `entries` and their counts to `report`. A cancelled verification succeeds with what it has.
+bool verify_cache_run(const VerifyCache *verify_cache, Task *task, cJSON *report, Error *error);

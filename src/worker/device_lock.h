@@ -3,9 +3,10 @@
 
 #include "worker/wait.h"
 
-typedef struct Gate Gate;
+typedef struct DeviceLock DeviceLock;
 
 // Waits for this program's other threads and, with `among_processes`, for the user's other
 // tunescopes on this machine. NULL when the wait was ended.
-Gate *gate_enter(const char *hardware, bool among_processes, const Wait *wait, Error *error);
-void gate_leave(Gate *gate);
+DeviceLock *device_lock_enter(const char *hardware, bool among_processes, const Wait *wait,
+                              Error *error);
+void device_lock_leave(DeviceLock *device_lock);

@@ -18,8 +18,8 @@ static bool check_size(size_t bytes, Error *error)
                                             bytes / MEBIBYTE, memory / MEBIBYTE);
 }
 
-static bool compute(const Problem *problem, const Layer *layer, uint64_t seed, const Wait *wait,
-                    Error *error)
+static bool compute(const SharedReference *problem, const Layer *layer, uint64_t seed,
+                    const Wait *wait, Error *error)
 {
     void *block = MAP_FAILED;
     if (problem->descriptor >= 0 && ftruncate(problem->descriptor, (off_t)problem->bytes) == 0)
@@ -27,29 +27,30 @@ static bool compute(const Problem *problem, const Layer *layer, uint64_t seed, c
             mmap(NULL, problem->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, problem->descriptor, 0);
     if (block == MAP_FAILED)
         return error_errno(error, "can't get %zu bytes of shared memory", problem->bytes);
-    Gate *gate = gate_enter(CPU_HARDWARE_NAME, false, wait, error);
-    bool ok = gate && reference_compute(block, layer, seed, wait->task, error);
-    if (gate)
-        gate_leave(gate);
+    DeviceLock *device_lock = device_lock_enter(CPU_HARDWARE_NAME, false, wait, error);
+    bool ok = device_lock && reference_compute(block, layer, seed, wait->task, error);
+    if (device_lock)
+        device_lock_leave(device_lock);
     munmap(block, problem->bytes);
     return ok;
 }
 
-Problem *problem_new(const Layer *layer, uint64_t seed, const Wait *wait, Error *error)
+SharedReference *shared_reference_new(const Layer *layer, uint64_t seed, const Wait *wait,
+                                      Error *error)
 {
     static atomic_int_least64_t problems_made;
     size_t bytes = reference_bytes(layer);
     if (!check_size(bytes, error))
         return NULL;
-    Problem *problem = xmalloc(sizeof *problem);
-    *problem = (Problem){++problems_made, memfd_create("reference", MFD_CLOEXEC), bytes};
+    SharedReference *problem = xmalloc(sizeof *problem);
+    *problem = (SharedReference){++problems_made, memfd_create("reference", MFD_CLOEXEC), bytes};
     if (compute(problem, layer, seed, wait, error))
         return problem;
-    problem_free(problem);
+    shared_reference_free(problem);
     return NULL;
 }
 
-void problem_free(Problem *problem)
+void shared_reference_free(SharedReference *problem)
 {
     if (problem && problem->descriptor >= 0)
         close(problem->descriptor);

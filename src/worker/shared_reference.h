@@ -9,11 +9,12 @@ typedef struct {
     int64_t id; // no other problem of this process has it
     int descriptor;
     size_t bytes;
-} Problem;
+} SharedReference;
 
-enum { PROBLEM_DEFAULT_SEED = 1 };
+enum { REFERENCE_DEFAULT_SEED = 1 };
 
 // Computes on all cores, and so never while this process times a kernel on a CPU device. The layer
 // may have layout=any.
-Problem *problem_new(const Layer *layer, uint64_t seed, const Wait *wait, Error *error);
-void problem_free(Problem *problem);
+SharedReference *shared_reference_new(const Layer *layer, uint64_t seed, const Wait *wait,
+                                      Error *error);
+void shared_reference_free(SharedReference *problem);

@@ -30,8 +30,9 @@ typedef struct {
 
 typedef struct {
     const Plan *plan;
-    const Layer *layer;     // the concrete one that the plan was made for
-    const Problem *problem; // that serves the layer; NULL only for a probe, which has no output
+    const Layer *layer; // the concrete one that the plan was made for
+    const SharedReference
+        *problem; // that serves the layer; NULL only for a probe, which has no output
     Effort effort;
     double timeout; // for one launch, in seconds; a build gets that or the default, if longer
     Wait wait;

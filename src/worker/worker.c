@@ -18,7 +18,7 @@ struct Worker {
     const Device *device;
     int64_t memory_budget;
     Process *process; // NULL until it is needed
-    char *hardware;   // the name of its gate
+    char *hardware;   // the name of its device lock
     Text output;
 };
 
@@ -153,10 +153,10 @@ CallStatus worker_call_alone(Worker *worker, Message *request, double seconds, c
     // A simulator's time isn't worth protecting.
     if (device_is_simulated(worker->device))
         return worker_call(worker, request, seconds, wait, answer, error);
-    Gate *gate = ensure_process(worker, wait, error)
-                     ? gate_enter(worker->hardware, true, wait, error)
-                     : NULL;
-    if (!gate) {
+    DeviceLock *device_lock = ensure_process(worker, wait, error)
+                                  ? device_lock_enter(worker->hardware, true, wait, error)
+                                  : NULL;
+    if (!device_lock) {
         message_free(request);
         return CALL_FAILED;
     }
@@ -166,6 +166,6 @@ CallStatus worker_call_alone(Worker *worker, Message *request, double seconds, c
     CallStatus status = worker_call(worker, request, seconds, wait, answer, error);
     if (shares_cores)
         process_run_alone(NULL);
-    gate_leave(gate);
+    device_lock_leave(device_lock);
     return status;
 }

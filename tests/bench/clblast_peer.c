@@ -13,9 +13,9 @@ enum { MAX_LISTED = 16, SAMPLES = 3, MAX_BATCH = 32 };
 typedef struct {
     cl_context context;
     cl_command_queue queue;
-    cl_kernel blocker;
-    cl_mem blocker_output;
-    double blocker_turns_per_second;
+    cl_kernel spin_kernel;
+    cl_mem spin_kernel_output;
+    double spin_kernel_turns_per_second;
 } Bench;
 
 // The layer as the product of out_f x depth weights and depth x pixels columns.
@@ -72,9 +72,9 @@ static cl_event block_for(const Bench *bench, cl_uint turns)
 {
     cl_event event = NULL;
     size_t one = 1;
-    clSetKernelArg(bench->blocker, 0, sizeof(cl_mem), &bench->blocker_output);
-    clSetKernelArg(bench->blocker, 1, sizeof turns, &turns);
-    clEnqueueNDRangeKernel(bench->queue, bench->blocker, 1, NULL, &one, &one, 0, NULL, &event);
+    clSetKernelArg(bench->spin_kernel, 0, sizeof(cl_mem), &bench->spin_kernel_output);
+    clSetKernelArg(bench->spin_kernel, 1, sizeof turns, &turns);
+    clEnqueueNDRangeKernel(bench->queue, bench->spin_kernel, 1, NULL, &one, &one, 0, NULL, &event);
     require(event, "launch a kernel");
     clFlush(bench->queue);
     return event;
@@ -102,12 +102,13 @@ static Bench bench_open(const char *device_name)
     bench.queue = clCreateCommandQueue(bench.context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
     cl_program program = clCreateProgramWithSource(bench.context, 1, &source, NULL, NULL);
     clBuildProgram(program, 1, &device, "", NULL, NULL);
-    bench.blocker = clCreateKernel(program, "block", NULL);
-    require(bench.queue && bench.blocker, "open the device");
+    bench.spin_kernel = clCreateKernel(program, "block", NULL);
+    require(bench.queue && bench.spin_kernel, "open the device");
     clReleaseProgram(program);
-    bench.blocker_output = random_buffer(&bench, 1);
+    bench.spin_kernel_output = random_buffer(&bench, 1);
     cl_event first = block_for(&bench, 1 << 22);
-    bench.blocker_turns_per_second = (1 << 22) / seconds_between(first, block_for(&bench, 1 << 22));
+    bench.spin_kernel_turns_per_second =
+        (1 << 22) / seconds_between(first, block_for(&bench, 1 << 22));
     return bench;
 }
 
@@ -164,11 +165,12 @@ static CLBlastStatusCode by_gemv(const Operands *with, cl_command_queue *queue, 
                         event);
 }
 
-// Seconds for each of `count` runs that were queued while a blocker kept the device busy.
+// Seconds for each of `count` runs that were queued while a spin kernel kept the device busy.
 static double time_batch(Bench *bench, Method *method, const Operands *operands, int count)
 {
     double host_seconds = 1e-3 + count * 1e-4;
-    cl_event first = block_for(bench, (cl_uint)(host_seconds * bench->blocker_turns_per_second));
+    cl_event first =
+        block_for(bench, (cl_uint)(host_seconds * bench->spin_kernel_turns_per_second));
     cl_event last = NULL;
     for (int i = 1; i <= count; i++)
         if (method(operands, &bench->queue, i == count ? &last : NULL) != CLBlastSuccess) {

@@ -136,9 +136,9 @@ static void check_three_way(const Cache *const sides[2], const Cache *base)
 {
     Merge *merge = merge_new(sides, 2, base);
     merge_apply_policy(merge, POLICY_FIRST);
-    Clashes clashes = {0};
+    Conflicts conflicts = {0};
     Cache *results[] = {merge_result(merge),
-                        fold_changes(base, sides[0], sides[1], OURS_STANDS, &clashes)};
+                        rebase_changes(base, sides[0], sides[1], OURS_STANDS, &conflicts)};
     const Cache *all[] = {sides[0], sides[1], base};
     for (size_t source = 0; source < COUNT_OF(all); source++) {
         for (size_t i = 0; i < cache_count(all[source]); i++) {
@@ -151,18 +151,19 @@ static void check_three_way(const Cache *const sides[2], const Cache *base)
     }
     cache_release(results[0]);
     cache_release(results[1]);
-    clashes_free(&clashes);
+    conflicts_free(&conflicts);
     merge_free(merge);
 }
 
 // Applying the printed diff to the one gives the other.
 static void check_diff(Workspace *workspace, const Cache *from, const Cache *to)
 {
-    Judge judge;
+    CacheCheck cache_check;
     Error error;
     cJSON *diff = cJSON_CreateObject();
-    assert(judge_init(&judge, workspace, &error));
-    rows_add_diff(diff, from, to, (Describer){open_caches_glossary(workspace), &judge}, SIZE_MAX);
+    assert(cache_check_init(&cache_check, workspace, &error));
+    rows_add_diff(diff, from, to, (Describer){open_caches_key_names(workspace), &cache_check},
+                  SIZE_MAX);
     char *text = json_finish(diff);
     Patch patch = {0};
     // A diff nests records a little deeper than their cache does.
@@ -271,17 +272,17 @@ static void read_diff(const Text *text, const Cache *cache)
 // A name is given out only if it hashes to its key.
 static void read_names(const Text *text)
 {
-    Glossary *glossary = glossary_new();
+    KeyNames *key_names = key_names_new();
     Error error;
-    glossary_load(glossary, fuzz_save("names.tsv", text), &error);
+    key_names_load(key_names, fuzz_save("names.tsv", text), &error);
     for (const char *line = text->data; (line = strchr(line, '\n'));) {
         uint64_t hash = strtoull(++line, NULL, 10);
-        const KeyName *name = glossary_hash_name(glossary, hash);
+        const KeyName *name = key_names_hash_name(key_names, hash);
         Layer layer;
         assert(!name || (spec_parse(name->spec, &layer, &error) &&
                          spelling_hash(&layer, name->spelling) == hash));
     }
-    glossary_free(glossary);
+    key_names_free(key_names);
 }
 
 // The edits come back, whatever the file has become.
@@ -299,13 +300,13 @@ static void read_recovery(const Text *text, const Cache *cache)
 static void read_filter(const Text *text, const Cache *cache)
 {
     Filter filter = {0};
-    Glossary *glossary = glossary_new();
+    KeyNames *key_names = key_names_new();
     CacheEntries chosen = {0}, narrowed = {0};
     Error error;
     if (filter_parse(&filter, text->data, &error)) {
-        filter_select(&filter, cache, glossary, &chosen);
+        filter_select(&filter, cache, key_names, &chosen);
         assert(filter_add(&filter, "shadowed", "no", &error));
-        filter_select(&filter, cache, glossary, &narrowed);
+        filter_select(&filter, cache, key_names, &narrowed);
         size_t shadowed = 0;
         vector_each (entry, &chosen)
             shadowed += (*entry)->shadowed_by != NULL;
@@ -313,7 +314,7 @@ static void read_filter(const Text *text, const Cache *cache)
     }
     vector_free(&chosen);
     vector_free(&narrowed);
-    glossary_free(glossary);
+    key_names_free(key_names);
     filter_free(&filter);
 }
 

@@ -78,7 +78,7 @@ static void check_config(const Kernel *kernel, const Config *config)
 }
 
 // Explaining and choosing agree.
-static void judge(const Kernel *kernel, const Device *device)
+static void cache_check(const Kernel *kernel, const Device *device)
 {
     Error error;
     const Layer *layer = convolution();
@@ -107,7 +107,7 @@ void fuzz_manifest(const Text *input)
     Kernel *kernel = manifest_parse(text_view(input), "kernel.json", false, &error);
     if (!kernel)
         return;
-    judge(kernel, &small_gpu);
+    cache_check(kernel, &small_gpu);
     Config last = config_at(kernel, config_count(kernel) - 1);
     check_config(kernel, &last);
     kernel_free(kernel);
@@ -123,7 +123,7 @@ void fuzz_profile(const Text *input)
     Device *device = device_parse_profile(text_view(input), "profile", &error);
     if (!device)
         return;
-    judge(kernel, device);
+    cache_check(kernel, device);
     cJSON *saved = device_to_json(device);
     char *text = cJSON_Print(saved);
     Device *again = device_parse_profile(text, "saved", &error);

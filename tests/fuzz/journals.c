@@ -144,7 +144,7 @@ static void check_resuming(int64_t trials)
     bool resumed = resume_from_journal(&subjects, subject->site, request, NULL, &error);
     assert(resumed && subject->resumed <= trials);
     assert((standings_leader(subject) != NULL) == subject_has_passed(subject));
-    BoardLayer portrait = portrait_of(subject);
+    ItemProgress portrait = portrait_of(subject);
     board_layer_free(&portrait);
 
     Point point;

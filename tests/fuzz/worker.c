@@ -81,9 +81,10 @@ static void attach(Message *request)
     Error error;
     if (!spec_parse(json_string(request->body, "layer"), &layer, &error) || !is_small(&layer))
         return;
-    Problem *problem = problem_new(&layer, PROBLEM_DEFAULT_SEED, &(Wait){0}, &error);
+    SharedReference *problem =
+        shared_reference_new(&layer, REFERENCE_DEFAULT_SEED, &(Wait){0}, &error);
     request->descriptor = problem ? dup(problem->descriptor) : -1;
-    problem_free(problem);
+    shared_reference_free(problem);
 }
 
 // Whatever it is asked, a worker refuses, or gives an answer that its parent accepts.
@@ -140,7 +141,7 @@ void fuzz_message(const Text *input)
 }
 
 // A layer that is as fast as its row never regresses, and one that is far slower always does.
-static void judge(const Baseline *baseline, const cJSON *row)
+static void cache_check(const Baseline *baseline, const cJSON *row)
 {
     const char *spec = json_string(row, json_get(row, "spec") ? "spec" : "layer");
     BaselineTime found = baseline_find(baseline, json_string(row, "name"), spec, 0.05);
@@ -162,7 +163,7 @@ void fuzz_baseline(const Text *input)
     }
     cJSON *first = cJSON_Parse(text_view(input)), *row;
     cJSON_ArrayForEach (row, json_get(first, "layers"))
-        judge(baseline, row);
+        cache_check(baseline, row);
     cJSON_Delete(first);
     baseline_free(baseline);
 }

@@ -16,8 +16,8 @@ double times_of_choice(const Workspace *workspace, const RunTimes *run, const ch
     return in_run ? in_run->time_us : time_us;
 }
 
-static const BoardLeader *find_leader(const Workspace *workspace, const char *kernel,
-                                      const char *variant)
+static const TopTrial *find_leader(const Workspace *workspace, const char *kernel,
+                                   const char *variant)
 {
     vector_each (layer, &workspace->tuning->layers)
         vector_each (leader, &layer->leaders)
@@ -27,7 +27,7 @@ static const BoardLeader *find_leader(const Workspace *workspace, const char *ke
     return NULL;
 }
 
-const BoardLeader *times_leader(const Explorer *explorer, const Choice *choice)
+const TopTrial *times_leader(const Explorer *explorer, const Choice *choice)
 {
     const Workspace *workspace = explorer->workspace;
     const Kernel *tuned = explorer->tuned_catalog && workspace->tuning && workspace->device
@@ -36,7 +36,7 @@ const BoardLeader *times_leader(const Explorer *explorer, const Choice *choice)
     if (!tuned || strcmp(tuned->fingerprint, choice->kernel->fingerprint) != 0)
         return NULL;
     char *variant = spec_format(&choice->layer);
-    const BoardLeader *leader = find_leader(workspace, choice->kernel->name, variant);
+    const TopTrial *leader = find_leader(workspace, choice->kernel->name, variant);
     free(variant);
     return leader;
 }

@@ -11,4 +11,4 @@
 double times_of_choice(const Workspace *workspace, const RunTimes *run, const char *name,
                        const Choice *choice);
 // The best configuration of the choice's kernel and variant in the latest tuning, or NULL.
-const BoardLeader *times_leader(const Explorer *explorer, const Choice *choice);
+const TopTrial *times_leader(const Explorer *explorer, const Choice *choice);

@@ -80,22 +80,23 @@ static void prune(const Editing *editing, const CacheEntries *entries)
     editing_commit(editing, pruned, entries->count, "removed");
 }
 
-static bool select_for_pruning(Inquiry *inquiry, Error *error)
+static bool select_for_pruning(ReadJob *read_job, Error *error)
 {
-    inquiry->product = xcalloc(1, sizeof(CacheEntries));
-    return rows_select(&inquiry->invocation, inquiry->open,
-                       (Describer){inquiry->glossary, &inquiry->judge}, inquiry->product, error);
+    read_job->product = xcalloc(1, sizeof(CacheEntries));
+    return rows_select(&read_job->invocation, read_job->open,
+                       (Describer){read_job->key_names, &read_job->cache_check}, read_job->product,
+                       error);
 }
 
-static bool prune_selected(Inquiry *inquiry, Workspace *workspace, Error *error)
+static bool prune_selected(ReadJob *read_job, Workspace *workspace, Error *error)
 {
     Editing editing;
-    if (!editing_begin(&editing, NULL, workspace, &inquiry->invocation, &inquiry->outcome, error))
+    if (!editing_begin(&editing, NULL, workspace, &read_job->invocation, &read_job->outcome, error))
         return false;
-    if (editing.cache != inquiry->open)
+    if (editing.cache != read_job->open)
         return error_set(error, ERROR_USAGE,
                          "the cache was changed meanwhile, so nothing is pruned");
-    prune(&editing, inquiry->product);
+    prune(&editing, read_job->product);
     return true;
 }
 
@@ -109,7 +110,7 @@ static void release_selected(void *entries)
 static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    static const InquiryType linting = {select_for_pruning, prune_selected, release_selected,
+    static const ReadJobType linting = {select_for_pruning, prune_selected, release_selected,
                                         .returns_number = true, .only_reads = true};
     if (!rows_have_filter(invocation))
         return error_set(
@@ -120,8 +121,8 @@ static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcom
         return false;
     // Linting takes seconds in a large cache.
     if (invocation_has(invocation, "finding") && cache_count(editing.cache))
-        return inquiry_start(&linting, NEEDS_OPEN_CACHE | NEEDS_NAMES | NEEDS_JUDGE, workspace,
-                             invocation, outcome, error);
+        return read_job_start(&linting, NEEDS_OPEN_CACHE | NEEDS_NAMES | NEEDS_CACHE_CHECK,
+                              workspace, invocation, outcome, error);
     CacheEntries entries = {0};
     if (!rows_select(invocation, editing.cache, editing_describer(&editing), &entries, error))
         return false;

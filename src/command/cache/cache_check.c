@@ -8,13 +8,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool judge_init(Judge *judge, Workspace *workspace, Error *error)
+bool cache_check_init(CacheCheck *cache_check, Workspace *workspace, Error *error)
 {
-    return (judge->own = workspace_catalog_by_id(workspace, CATALOG_BUILTIN, error)) &&
-           (judge->intel = workspace_catalog_by_id(workspace, CATALOG_CLDNN, error));
+    return (cache_check->own = workspace_catalog_by_id(workspace, CATALOG_BUILTIN, error)) &&
+           (cache_check->intel = workspace_catalog_by_id(workspace, CATALOG_CLDNN, error));
 }
 
-Strings judge_kernel_names(const Catalog *catalog)
+Strings cache_check_kernel_names(const Catalog *catalog)
 {
     Strings names = {0};
     vector_each (kernel, &catalog->kernels)
@@ -22,16 +22,16 @@ Strings judge_kernel_names(const Catalog *catalog)
     return names;
 }
 
-const Kernel *judge_kernel(const Judge *judge, const char *name, bool ours)
+const Kernel *cache_check_kernel(const CacheCheck *cache_check, const char *name, bool ours)
 {
-    const Kernel *kernel = catalog_find(ours ? judge->own : judge->intel, name);
-    return kernel ? kernel : catalog_find(ours ? judge->intel : judge->own, name);
+    const Kernel *kernel = catalog_find(ours ? cache_check->own : cache_check->intel, name);
+    return kernel ? kernel : catalog_find(ours ? cache_check->intel : cache_check->own, name);
 }
 
-bool judge_is_intel(const Judge *judge, const Kernel *kernel)
+bool cache_check_is_intel(const CacheCheck *cache_check, const Kernel *kernel)
 {
     // The user's kernels are in both catalogs.
-    return !kernel->source && catalog_find(judge->intel, kernel->name) == kernel;
+    return !kernel->source && catalog_find(cache_check->intel, kernel->name) == kernel;
 }
 
 // A cache doesn't say what its devices can do, so kernels are judged on ones that can do anything.
@@ -55,8 +55,8 @@ static Device ideal_device(DeviceType type)
     };
 }
 
-bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *config,
-                    Config *default_config, char **why_not)
+bool cache_check_supports(const Kernel *kernel, const Layer *layer, const Config *config,
+                          Config *default_config, char **why_not)
 {
     if (!(kernel->kinds & BIT(layer->kind))) {
         *why_not = xasprintf("it is no %s kernel", kind_names.names[layer->kind]);
@@ -75,20 +75,20 @@ bool judge_supports(const Kernel *kernel, const Layer *layer, const Config *conf
     return false;
 }
 
-void judge_read_key(const Kernel *kernel, Layer *layer)
+void cache_check_read_key(const Kernel *kernel, Layer *layer)
 {
     Layer flat;
     char *why_not_4d = NULL, *why_not_2d = NULL;
     // Intel's kernels are given the layer as the key spells it.
     if (kernel->source && spelling_fc_2d(layer, &flat) &&
-        !judge_supports(kernel, layer, NULL, NULL, &why_not_4d) &&
-        judge_supports(kernel, &flat, NULL, NULL, &why_not_2d))
+        !cache_check_supports(kernel, layer, NULL, NULL, &why_not_4d) &&
+        cache_check_supports(kernel, &flat, NULL, NULL, &why_not_2d))
         *layer = flat;
     free(why_not_4d);
     free(why_not_2d);
 }
 
-bool judge_knows_indices(const Kernel *kernel)
+bool cache_check_knows_indices(const Kernel *kernel)
 {
     return kernel->source || kernel->tunables.count;
 }
@@ -99,10 +99,11 @@ static const cJSON *recorded_config(const cJSON *value)
     return record_from_json(value_leading_record(value)).config;
 }
 
-char *judge_meaning(const Judge *judge, const Cache *cache, const CacheEntry *entry)
+char *cache_check_meaning(const CacheCheck *cache_check, const Cache *cache,
+                          const CacheEntry *entry)
 {
     const Kernel *kernel =
-        entry->kernel ? judge_kernel(judge, entry->kernel, entry->extended) : NULL;
+        entry->kernel ? cache_check_kernel(cache_check, entry->kernel, entry->extended) : NULL;
     if (!kernel || !kernel->tunables.count)
         return NULL;
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
@@ -123,8 +124,8 @@ typedef struct {
     const char *release;
 } Standard;
 
-static void judge_index(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
-                        Standard standard, Findings *findings)
+static void cache_check_index(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
+                              Standard standard, Findings *findings)
 {
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     Config config = {0};
@@ -134,7 +135,7 @@ static void judge_index(const Kernel *kernel, const Cache *cache, const CacheEnt
             findings_add(findings, LINT_INDEX_RANGE, false, entry,
                          "its recorded configuration is no longer one of %s: %s", kernel->name,
                          error.message);
-    } else if (judge_knows_indices(kernel) && entry->index >= config_count(kernel)) {
+    } else if (cache_check_knows_indices(kernel) && entry->index >= config_count(kernel)) {
         findings_add(findings, LINT_INDEX_RANGE, standard.is_error, entry,
                      "%s has indices 0 to %" PRId64 " in %s, but this is %" PRId64, kernel->name,
                      config_count(kernel) - 1, standard.release, entry->index);
@@ -142,12 +143,12 @@ static void judge_index(const Kernel *kernel, const Cache *cache, const CacheEnt
     cJSON_Delete(value);
 }
 
-// The layer to judge the entry's kernel on: its newest record's, or else its key's.
+// The layer to check the entry's kernel on: its newest record's, or else its key's.
 static bool layer_of(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
-                     Glossary *glossary, Layer *layer)
+                     KeyNames *key_names, Layer *layer)
 {
     const KeyName *name =
-        entry->section->kind ? glossary_name(glossary, cache_address(entry)) : NULL;
+        entry->section->kind ? key_names_name(key_names, cache_address(entry)) : NULL;
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     const cJSON *record = value_leading_record(value);
     Error ignored;
@@ -156,44 +157,44 @@ static bool layer_of(const Kernel *kernel, const Cache *cache, const CacheEntry 
                  spec_parse(record ? json_string(record, "layer") : name->spec, layer, &ignored) &&
                  layer_is_concrete(layer);
     if (known && !record)
-        judge_read_key(kernel, layer);
+        cache_check_read_key(kernel, layer);
     cJSON_Delete(value);
     return known;
 }
 
-void judge_entry(const Judge *judge, const Cache *cache, const CacheEntry *entry,
-                 Glossary *glossary, Findings *findings)
+void cache_check_entry(const CacheCheck *cache_check, const Cache *cache, const CacheEntry *entry,
+                       KeyNames *key_names, Findings *findings)
 {
     if (entry->index < DEFAULT_INDEX)
         findings_add(findings, LINT_INDEX_RANGE, true, entry,
                      "the index is %" PRId64 ", but -1 is the least there is", entry->index);
-    const Kernel *kernel = judge_kernel(judge, entry->kernel, entry->extended);
+    const Kernel *kernel = cache_check_kernel(cache_check, entry->kernel, entry->extended);
     if (!kernel) {
         findings_add(findings, LINT_UNKNOWN_KERNEL, false, entry,
                      "neither " CLDNN_RELEASE " nor tunescope has a kernel '%s'", entry->kernel);
         return;
     }
-    bool is_intel = judge_is_intel(judge, kernel);
+    bool is_intel = cache_check_is_intel(cache_check, kernel);
     Standard standard = {!is_intel || strcmp(entry->section->version, "flat") == 0,
                          is_intel ? CLDNN_RELEASE : "tunescope " TUNESCOPE_VERSION};
-    judge_index(kernel, cache, entry, standard, findings);
+    cache_check_index(kernel, cache, entry, standard, findings);
     Layer layer;
     char *why_not = NULL;
-    if (layer_of(kernel, cache, entry, glossary, &layer) &&
-        !judge_supports(kernel, &layer, NULL, NULL, &why_not))
+    if (layer_of(kernel, cache, entry, key_names, &layer) &&
+        !cache_check_supports(kernel, &layer, NULL, NULL, &why_not))
         findings_add(findings, LINT_UNSUPPORTED_LAYER, false, entry,
                      "in %s, %s can't take this layer: %s", standard.release, kernel->name,
                      why_not);
     free(why_not);
 }
 
-Findings judge_lint(const Judge *judge, const Cache *cache, Glossary *glossary)
+Findings cache_check_lint(const CacheCheck *cache_check, const Cache *cache, KeyNames *key_names)
 {
     Findings findings = {0};
-    lint_cache(cache, glossary, &findings);
+    lint_cache(cache, key_names, &findings);
     for (size_t i = 0; i < cache_count(cache); i++)
         if (cache_entry(cache, i)->kernel)
-            judge_entry(judge, cache, cache_entry(cache, i), glossary, &findings);
+            cache_check_entry(cache_check, cache, cache_entry(cache, i), key_names, &findings);
     findings_sort(&findings);
     return findings;
 }

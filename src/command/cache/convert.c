@@ -68,7 +68,7 @@ static bool check_flat(const Editing *editing, const Cache *flat, const Conversi
     if ((output && open_caches_find(editing->workspace, output) != editing->draft) ||
         invocation_has(editing->invocation, SIDE_EFFECTS))
         return true;
-    Strings own = judge_kernel_names(editing->judge.own);
+    Strings own = cache_check_kernel_names(editing->cache_check.own);
     size_t lost = 0;
     vector_each (entry, &conversion->dropped)
         lost += !(*entry)->shadowed_by && foreign_entry(editing->cache, *entry, &own) &&

@@ -18,11 +18,11 @@ typedef struct {
     int64_t limit;
 } Decoding;
 
-static void add_names(cJSON *names, const Cache *cache, Glossary *glossary, int64_t limit)
+static void add_names(cJSON *names, const Cache *cache, KeyNames *key_names, int64_t limit)
 {
     HashSet set = hash_set_of(cache);
     for (size_t i = 0; i < set.hashes.count && limit; i++) {
-        const KeyName *name = glossary_hash_name(glossary, set.hashes.items[i]);
+        const KeyName *name = key_names_hash_name(key_names, set.hashes.items[i]);
         Layer layer;
         Error ignored;
         if (!name || !spec_parse(name->spec, &layer, &ignored))
@@ -38,34 +38,34 @@ static void add_names(cJSON *names, const Cache *cache, Glossary *glossary, int6
 }
 
 // The names are in the result in any case, so a data folder that can't be written is only noted.
-static void remember_names(Inquiry *inquiry)
+static void remember_names(ReadJob *read_job)
 {
     char *path = drafts_names_path();
     Error error;
-    if (!glossary_save(inquiry->glossary, path, &error))
-        outcome_note(&inquiry->outcome, "The names won't be remembered: %s.", error.message);
+    if (!key_names_save(read_job->key_names, path, &error))
+        outcome_note(&read_job->outcome, "The names won't be remembered: %s.", error.message);
     free(path);
 }
 
-static bool work(Inquiry *inquiry, Error *error)
+static bool work(ReadJob *read_job, Error *error)
 {
-    const Decoding *decoding = inquiry->product;
-    Cache *cache = inquiry_subject(inquiry, error);
+    const Decoding *decoding = read_job->product;
+    Cache *cache = read_job_subject(read_job, error);
     if (!cache)
         return false;
-    DecodeReport report = decode_cache(cache, &decoding->hints, inquiry->glossary,
-                                       decoding->start + 0.98 * decoding->seconds, inquiry->task);
+    DecodeReport report = decode_cache(cache, &decoding->hints, read_job->key_names,
+                                       decoding->start + 0.98 * decoding->seconds, read_job->task);
     if (report.named)
-        remember_names(inquiry);
-    cJSON *data = inquiry->outcome.data;
+        remember_names(read_job);
+    cJSON *data = read_job->outcome.data;
     json_add_integer(data, "hashes", (int64_t)report.hashes);
     json_add_integer(data, "named", (int64_t)report.named);
     json_add_integer(data, "new", (int64_t)(report.named - report.named_before));
     json_add_real(data, "candidates", report.candidates);
     json_add_real(data, "false_match_chance", decode_false_match_chance(&report));
-    if (invocation_has(&inquiry->invocation, "limit"))
+    if (invocation_has(&read_job->invocation, "limit"))
         json_add_integer(data, "limit", decoding->limit);
-    add_names(cJSON_AddArrayToObject(data, "names"), cache, inquiry->glossary, decoding->limit);
+    add_names(cJSON_AddArrayToObject(data, "names"), cache, read_job->key_names, decoding->limit);
     json_add_real(data, "seconds", clock_now() - decoding->start);
     cache_release(cache);
     return true;
@@ -82,19 +82,19 @@ static void release(void *product)
 static bool run_decode(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    static const InquiryType type = {work, NULL, release};
+    static const ReadJobType type = {work, NULL, release};
     Decoding decoding = {.start = clock_now(), .seconds = DEFAULT_SECONDS, .limit = INT32_MAX};
     if (!invocation_duration(invocation, "budget", &decoding.seconds, error) ||
         !invocation_integer(invocation, "limit", 0, INT32_MAX, &decoding.limit, error))
         return false;
-    Inquiry *inquiry =
-        inquiry_start_on_file(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
-    if (!inquiry)
+    ReadJob *read_job =
+        read_job_start_on_file(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
+    if (!read_job)
         return false;
     vector_each (layer, &workspace->layers)
         layer_list_add(&decoding.hints, layer->name, &layer->layer);
-    inquiry->product = xmalloc(sizeof decoding);
-    *(Decoding *)inquiry->product = decoding;
+    read_job->product = xmalloc(sizeof decoding);
+    *(Decoding *)read_job->product = decoding;
     return true;
 }
 

@@ -6,22 +6,22 @@
 
 typedef enum { APPLY_FAIL, APPLY_KEEP, APPLY_OVERWRITE } ApplyPolicy;
 
-static bool work_diff(Inquiry *inquiry, Error *error)
+static bool work_diff(ReadJob *read_job, Error *error)
 {
-    const Strings *paths = &inquiry->invocation.arguments;
+    const Strings *paths = &read_job->invocation.arguments;
     int64_t limit = INT32_MAX;
-    if (!invocation_integer(&inquiry->invocation, "limit", 0, INT32_MAX, &limit, error))
+    if (!invocation_integer(&read_job->invocation, "limit", 0, INT32_MAX, &limit, error))
         return false;
     Cache *a =
-        paths->count ? cache_read(paths->items[0], false, error) : cache_retain(inquiry->saved);
-    Cache *b = !a              ? NULL
-               : inquiry->open ? cache_retain(inquiry->open)
-                               : cache_read(paths->items[1], false, error);
+        paths->count ? cache_read(paths->items[0], false, error) : cache_retain(read_job->saved);
+    Cache *b = !a               ? NULL
+               : read_job->open ? cache_retain(read_job->open)
+                                : cache_read(paths->items[1], false, error);
     bool ok = b != NULL;
-    json_add_integer(inquiry->outcome.data, "tunescope_diff", DIFF_VERSION);
-    Describer describer = {inquiry->glossary, &inquiry->judge};
-    if (ok && rows_add_diff(inquiry->outcome.data, a, b, describer, (size_t)limit))
-        inquiry->outcome.status = STATUS_NO;
+    json_add_integer(read_job->outcome.data, "tunescope_diff", DIFF_VERSION);
+    Describer describer = {read_job->key_names, &read_job->cache_check};
+    if (ok && rows_add_diff(read_job->outcome.data, a, b, describer, (size_t)limit))
+        read_job->outcome.status = STATUS_NO;
     cache_release(a);
     cache_release(b);
     return ok;
@@ -30,10 +30,10 @@ static bool work_diff(Inquiry *inquiry, Error *error)
 static bool run_diff(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_diff, .only_reads = true};
-    unsigned needs = NEEDS_NAMES | NEEDS_JUDGE |
+    static const ReadJobType type = {work_diff, .only_reads = true};
+    unsigned needs = NEEDS_NAMES | NEEDS_CACHE_CHECK |
                      (invocation->arguments.count < 2 ? NEEDS_OPEN_CACHE : READS_ARGUMENTS);
-    return inquiry_start(&type, needs, workspace, invocation, outcome, error);
+    return read_job_start(&type, needs, workspace, invocation, outcome, error);
 }
 
 static bool apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy policy,

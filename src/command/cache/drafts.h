@@ -21,7 +21,7 @@ struct OpenCaches {
     bool named_is_new; // `cache open` has said that it doesn't exist yet
     VECTOR(OpenFile) files;
     VECTOR(OfflineCache) offline;
-    Glossary *glossary;
+    KeyNames *key_names;
     bool names_loaded;
     MergeSession *merge;
 };

@@ -11,7 +11,7 @@ bool editing_begin(Editing *editing, const char *path, Workspace *workspace,
                    const Invocation *invocation, Outcome *outcome, Error *error)
 {
     *editing = (Editing){workspace, invocation, outcome};
-    if (!judge_init(&editing->judge, workspace, error))
+    if (!cache_check_init(&editing->cache_check, workspace, error))
         return false;
     Draft *draft = path ? draft_open(path, false, error) : open_caches_draft(workspace, error);
     if (!draft)
@@ -23,7 +23,7 @@ bool editing_begin(Editing *editing, const char *path, Workspace *workspace,
 
 Describer editing_describer(const Editing *editing)
 {
-    return (Describer){open_caches_glossary(editing->workspace), &editing->judge};
+    return (Describer){open_caches_key_names(editing->workspace), &editing->cache_check};
 }
 
 Edit *editing_edit(const Editing *editing)
@@ -63,7 +63,7 @@ bool editing_refuse(const char *path, Error *error)
 bool editing_commit_checked(const Editing *editing, Cache *edited, size_t changed, const char *done,
                             Error *error)
 {
-    Strings own = judge_kernel_names(editing->judge.own);
+    Strings own = cache_check_kernel_names(editing->cache_check.own);
     bool ok = invocation_has(editing->invocation, SIDE_EFFECTS) ||
               foreign_check_change(editing->cache, edited, &own, error) ||
               editing_refuse(draft_path(editing->draft), error);

@@ -17,7 +17,7 @@ typedef struct {
     Outcome *outcome;
     Draft *draft;
     const Cache *cache; // the draft's, before the edit
-    Judge judge;
+    CacheCheck cache_check;
 } Editing;
 
 // On the cache at `path`, which becomes the current one; with NULL, on the current one.

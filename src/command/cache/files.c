@@ -11,41 +11,41 @@
 
 #include <string.h>
 
-static bool work_open(Inquiry *inquiry, Error *error)
+static bool work_open(ReadJob *read_job, Error *error)
 {
-    inquiry->product = draft_open(inquiry->open_path, true, error);
-    return inquiry->product && task_continue(inquiry->task, error);
+    read_job->product = draft_open(read_job->open_path, true, error);
+    return read_job->product && task_continue(read_job->task, error);
 }
 
 // Someone else's cache is only ever opened to be read or edited.
-static bool is_for_tuning(const Inquiry *inquiry, Workspace *workspace, const Cache *cache)
+static bool is_for_tuning(const ReadJob *read_job, Workspace *workspace, const Cache *cache)
 {
-    if (!inquiry->invocation.arguments.count || invocation_has(&inquiry->invocation, "browse"))
+    if (!read_job->invocation.arguments.count || invocation_has(&read_job->invocation, "browse"))
         return false;
     const Catalog *catalog = cache_count(cache)
                                  ? workspace_catalog_by_id(workspace, CATALOG_BUILTIN, &(Error){0})
                                  : NULL;
-    Strings own = catalog ? judge_kernel_names(catalog) : (Strings){0};
+    Strings own = catalog ? cache_check_kernel_names(catalog) : (Strings){0};
     bool is_foreign = foreign_cache(cache, &own);
     strings_free(&own);
     return !is_foreign;
 }
 
-static bool finish_open(Inquiry *inquiry, Workspace *workspace, Error *error)
+static bool finish_open(ReadJob *read_job, Workspace *workspace, Error *error)
 {
-    bool exists = file_exists(inquiry->open_path);
+    bool exists = file_exists(read_job->open_path);
     if (!exists && workspace->mode == TUNING_USE_CACHE)
-        return error_errno(error, "mode use-cache needs the cache %s", inquiry->open_path);
+        return error_errno(error, "mode use-cache needs the cache %s", read_job->open_path);
     // The device's own cache goes on following the device.
-    bool follows_device = !inquiry->invocation.arguments.count && !workspace->caches->named;
-    const Draft *draft = drafts_make_current(workspace->caches, inquiry->product);
-    inquiry->product = NULL;
+    bool follows_device = !read_job->invocation.arguments.count && !workspace->caches->named;
+    const Draft *draft = drafts_make_current(workspace->caches, read_job->product);
+    read_job->product = NULL;
     workspace->caches->named_is_new = !exists;
     if (follows_device)
         open_caches_wish(workspace, NULL);
-    else if (is_for_tuning(inquiry, workspace, draft_cache(draft)))
+    else if (is_for_tuning(read_job, workspace, draft_cache(draft)))
         drafts_tune_current(workspace->caches);
-    cJSON *data = inquiry->outcome.data;
+    cJSON *data = read_job->outcome.data;
     json_add_string(data, "file", draft_path(draft));
     json_add_string(data, "format", cache_format_names.names[cache_format(draft_cache(draft))]);
     json_add_integer(data, "entries", (int64_t)cache_count(draft_cache(draft)));
@@ -62,12 +62,12 @@ static void release_draft(void *draft)
 static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_open, finish_open, release_draft, .only_reads = true};
+    static const ReadJobType type = {work_open, finish_open, release_draft, .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
     if (!path && !workspace->caches->named && !workspace_device(workspace, error))
         return false;
-    Inquiry *inquiry = inquiry_start(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
-    inquiry->open_path = path ? xstrdup(path) : open_caches_path(workspace, workspace->device);
+    ReadJob *read_job = read_job_start(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
+    read_job->open_path = path ? xstrdup(path) : open_caches_path(workspace, workspace->device);
     return true;
 }
 
@@ -159,10 +159,10 @@ static bool run_reload(Workspace *workspace, const Invocation *invocation, Outco
     return true;
 }
 
-static bool work_repair(Inquiry *inquiry, Error *error)
+static bool work_repair(ReadJob *read_job, Error *error)
 {
-    const Invocation *invocation = &inquiry->invocation;
-    Outcome *outcome = &inquiry->outcome;
+    const Invocation *invocation = &read_job->invocation;
+    Outcome *outcome = &read_job->outcome;
     Output output;
     if (!output_open(&output, invocation, error))
         return false;
@@ -174,7 +174,7 @@ static bool work_repair(Inquiry *inquiry, Error *error)
                        : NULL;
     text_free(&text);
     bool ok =
-        cache && task_continue(inquiry->task, error) && output_write(&output, cache, cache, error);
+        cache && task_continue(read_job->task, error) && output_write(&output, cache, cache, error);
     output_close(&output);
     json_add_string(outcome->data, "output", output.path);
     json_add_integer(outcome->data, "entries", cache ? (int64_t)cache_count(cache) : 0);
@@ -194,8 +194,8 @@ static bool work_repair(Inquiry *inquiry, Error *error)
 static bool run_repair(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    static const InquiryType type = {work_repair, .returns_number = true};
-    return inquiry_start(&type, 0, workspace, invocation, outcome, error);
+    static const ReadJobType type = {work_repair, .returns_number = true};
+    return read_job_start(&type, 0, workspace, invocation, outcome, error);
 }
 
 // undo and redo.

@@ -69,7 +69,7 @@ static void add_stats(const Cache *cache, cJSON *data)
         keyed += entry->section->kind != NULL;
         malformed += !entry->kernel;
         tally_add(&units, entry->section->units, entry);
-        tally_add(&kinds, glossary_kind(NULL, entry), entry);
+        tally_add(&kinds, key_names_kind(NULL, entry), entry);
         tally_add(&kernels, entry->kernel ? entry->kernel : "", entry);
     }
     json_add_string(data, "format", cache_format_names.names[cache_format(cache)]);
@@ -87,12 +87,12 @@ static void add_stats(const Cache *cache, cJSON *data)
     tally_finish(&kernels, cJSON_AddArrayToObject(data, "by_kernel"), "kernel");
 }
 
-static bool work_stats(Inquiry *inquiry, Error *error)
+static bool work_stats(ReadJob *read_job, Error *error)
 {
-    Cache *cache = inquiry_subject(inquiry, error);
+    Cache *cache = read_job_subject(read_job, error);
     if (!cache)
         return false;
-    add_stats(cache, inquiry->outcome.data);
+    add_stats(cache, read_job->outcome.data);
     cache_release(cache);
     return true;
 }
@@ -100,32 +100,32 @@ static bool work_stats(Inquiry *inquiry, Error *error)
 static bool run_stats(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    static const InquiryType type = {work_stats, .only_reads = true};
-    return inquiry_start_on_file(&type, 0, workspace, invocation, outcome, error);
+    static const ReadJobType type = {work_stats, .only_reads = true};
+    return read_job_start_on_file(&type, 0, workspace, invocation, outcome, error);
 }
 
-static bool work_list(Inquiry *inquiry, Error *error)
+static bool work_list(ReadJob *read_job, Error *error)
 {
-    const Invocation *invocation = &inquiry->invocation;
+    const Invocation *invocation = &read_job->invocation;
     int order = SORT_FILE;
     int64_t limit = INT32_MAX;
     if (!invocation_choice(invocation, "sort", &sort_order_names, &order, error) ||
         !invocation_integer(invocation, "limit", 0, INT32_MAX, &limit, error))
         return false;
-    Describer describer = {inquiry->glossary, &inquiry->judge};
+    Describer describer = {read_job->key_names, &read_job->cache_check};
     CacheEntries entries = {0};
-    Cache *cache = inquiry_subject(inquiry, error);
+    Cache *cache = read_job_subject(read_job, error);
     bool ok = cache && rows_select(invocation, cache, describer, &entries, error);
-    filter_sort(&entries, inquiry->glossary, (SortOrder)order,
+    filter_sort(&entries, read_job->key_names, (SortOrder)order,
                 invocation_has(invocation, "reverse"));
-    json_add_integer(inquiry->outcome.data, "matched", (int64_t)entries.count);
-    cJSON *rows = cJSON_AddArrayToObject(inquiry->outcome.data, "entries");
+    json_add_integer(read_job->outcome.data, "matched", (int64_t)entries.count);
+    cJSON *rows = cJSON_AddArrayToObject(read_job->outcome.data, "entries");
     for (size_t i = 0; ok && i < entries.count && i < (size_t)limit; i++) {
         cJSON_AddItemToArray(rows, rows_entry(cache, entries.items[i], describer));
-        ok = task_continue(inquiry->task, error);
+        ok = task_continue(read_job->task, error);
     }
-    if (inquiry->open && !cache_count(inquiry->open))
-        outcome_note(&inquiry->outcome, "The current cache, %s, is empty.", inquiry->open_path);
+    if (read_job->open && !cache_count(read_job->open))
+        outcome_note(&read_job->outcome, "The current cache, %s, is empty.", read_job->open_path);
     vector_free(&entries);
     cache_release(cache);
     return ok;
@@ -134,9 +134,9 @@ static bool work_list(Inquiry *inquiry, Error *error)
 static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_list, .only_reads = true};
-    return inquiry_start_on_file(&type, NEEDS_NAMES | NEEDS_JUDGE, workspace, invocation, outcome,
-                                 error);
+    static const ReadJobType type = {work_list, .only_reads = true};
+    return read_job_start_on_file(&type, NEEDS_NAMES | NEEDS_CACHE_CHECK, workspace, invocation,
+                                  outcome, error);
 }
 
 static void add_finding(cJSON *list, const Cache *cache, const Finding *finding,
@@ -156,29 +156,29 @@ static void add_finding(cJSON *list, const Cache *cache, const Finding *finding,
     json_add_string(row, "fix", lint_fix(finding));
 }
 
-static bool work_lint(Inquiry *inquiry, Error *error)
+static bool work_lint(ReadJob *read_job, Error *error)
 {
     int code = -1;
-    if (!invocation_choice(&inquiry->invocation, "code", &lint_code_names, &code, error))
+    if (!invocation_choice(&read_job->invocation, "code", &lint_code_names, &code, error))
         return false;
-    Cache *cache = inquiry_subject(inquiry, error);
+    Cache *cache = read_job_subject(read_job, error);
     if (!cache)
         return false;
-    cJSON *data = inquiry->outcome.data, *list = cJSON_AddArrayToObject(data, "findings");
-    Findings findings = judge_lint(&inquiry->judge, cache, inquiry->glossary);
+    cJSON *data = read_job->outcome.data, *list = cJSON_AddArrayToObject(data, "findings");
+    Findings findings = cache_check_lint(&read_job->cache_check, cache, read_job->key_names);
     int64_t errors = 0, warnings = 0;
     vector_each (finding, &findings) {
         if (code >= 0 && (int)finding->code != code)
             continue;
-        add_finding(list, cache, finding, (Describer){inquiry->glossary, &inquiry->judge});
+        add_finding(list, cache, finding, (Describer){read_job->key_names, &read_job->cache_check});
         errors += finding->is_error;
         warnings += !finding->is_error;
     }
     json_add_integer(data, "errors", errors);
     json_add_integer(data, "warnings", warnings);
     cJSON_AddBoolToObject(data, "all", code >= 0);
-    if (errors || (warnings && invocation_has(&inquiry->invocation, "strict")))
-        inquiry->outcome.status = STATUS_NO;
+    if (errors || (warnings && invocation_has(&read_job->invocation, "strict")))
+        read_job->outcome.status = STATUS_NO;
     findings_free(&findings);
     cache_release(cache);
     return true;
@@ -187,9 +187,9 @@ static bool work_lint(Inquiry *inquiry, Error *error)
 static bool run_lint(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_lint, .only_reads = true};
-    return inquiry_start_on_file(&type, NEEDS_NAMES | NEEDS_JUDGE, workspace, invocation, outcome,
-                                 error);
+    static const ReadJobType type = {work_lint, .only_reads = true};
+    return read_job_start_on_file(&type, NEEDS_NAMES | NEEDS_CACHE_CHECK, workspace, invocation,
+                                  outcome, error);
 }
 
 static const Option list_options[] = {

@@ -52,8 +52,8 @@ static void note_doubts(const Query *query, const Lookup *lookup)
         outcome_note(query->outcome, "%s.", spelling_remark(winner->spelling));
     Findings findings = {0};
     if (winner->entry->kernel)
-        judge_entry(query->describer.judge, query->cache, winner->entry, query->describer.glossary,
-                    &findings);
+        cache_check_entry(query->describer.cache_check, query->cache, winner->entry,
+                          query->describer.key_names, &findings);
     vector_each (finding, &findings)
         outcome_note(query->outcome, "The search ends there even if the entry can't be used: %s.",
                      finding->message);
@@ -106,18 +106,18 @@ static bool run_lookup(Workspace *workspace, const Invocation *invocation, Outco
                        Error *error)
 {
     Query query = {.outcome = outcome};
-    Judge judge;
+    CacheCheck cache_check;
     Layer layer;
     int reader = -1;
     if (!workspace_find_layer(workspace, invocation->arguments.items[0], &layer, NULL, error) ||
         !invocation_choice(invocation, "as", &cache_reader_names, &reader, error) ||
         !editing_units(workspace, invocation, &query.units, error) ||
-        !judge_init(&judge, workspace, error) ||
+        !cache_check_init(&cache_check, workspace, error) ||
         !(query.cache =
               cache_to_search(workspace, invocation_argument(invocation, 1), outcome->data, error)))
         return false;
     query.reader = reader < 0 ? lookup_native_reader(query.cache) : (CacheReader)reader;
-    query.describer = (Describer){open_caches_glossary(workspace), &judge};
+    query.describer = (Describer){open_caches_key_names(workspace), &cache_check};
     Layer variant = variant_to_show(&query, &layer);
     report_lookup(&query, &variant);
     if (!layer_is_concrete(&layer))

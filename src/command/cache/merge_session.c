@@ -18,18 +18,18 @@ static MergeSession *require_session(const Workspace *workspace, Error *error)
     return session;
 }
 
-static bool work_open(Inquiry *inquiry, Error *error)
+static bool work_open(ReadJob *read_job, Error *error)
 {
-    inquiry->product = merging_read(inquiry, error);
-    return inquiry->product && task_continue(inquiry->task, error);
+    read_job->product = merging_read(read_job, error);
+    return read_job->product && task_continue(read_job->task, error);
 }
 
-static bool finish_open(Inquiry *inquiry, Workspace *workspace, Error *error)
+static bool finish_open(ReadJob *read_job, Workspace *workspace, Error *error)
 {
     (void)error;
-    merging_add_summary(inquiry->outcome.data, inquiry->product);
-    open_caches_set_merge(workspace, inquiry->product);
-    inquiry->product = NULL;
+    merging_add_summary(read_job->outcome.data, read_job->product);
+    open_caches_set_merge(workspace, read_job->product);
+    read_job->product = NULL;
     return true;
 }
 
@@ -41,23 +41,23 @@ static void release_session(void *session)
 static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const InquiryType type = {work_open, finish_open, release_session, .only_reads = true};
+    static const ReadJobType type = {work_open, finish_open, release_session, .only_reads = true};
     const MergeSession *session = open_caches_merge(workspace);
     if (session && session->unsaved)
         return error_set(error, ERROR_USAGE,
                          "the open merge has unsaved picks; `merge save -o OUT` keeps them, and "
                          "`merge close` drops them");
-    return inquiry_start(&type, NEEDS_NAMES | NEEDS_JUDGE | READS_ARGUMENTS, workspace, invocation,
-                         outcome, error);
+    return read_job_start(&type, NEEDS_NAMES | NEEDS_CACHE_CHECK | READS_ARGUMENTS, workspace,
+                          invocation, outcome, error);
 }
 
 // For the commands that show rows.
-static MergeSession *begin_listing(Workspace *workspace, const Invocation *invocation, Judge *judge,
-                                   int64_t *limit, Error *error)
+static MergeSession *begin_listing(Workspace *workspace, const Invocation *invocation,
+                                   CacheCheck *cache_check, int64_t *limit, Error *error)
 {
     *limit = DEFAULT_ROWS;
     MergeSession *session = require_session(workspace, error);
-    return session && judge_init(judge, workspace, error) &&
+    return session && cache_check_init(cache_check, workspace, error) &&
                    invocation_integer(invocation, "limit", 0, INT32_MAX, limit, error)
                ? session
                : NULL;
@@ -66,13 +66,13 @@ static MergeSession *begin_listing(Workspace *workspace, const Invocation *invoc
 static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    Judge judge;
+    CacheCheck cache_check;
     int64_t limit;
     int state = -1;
-    const MergeSession *session = begin_listing(workspace, invocation, &judge, &limit, error);
+    const MergeSession *session = begin_listing(workspace, invocation, &cache_check, &limit, error);
     if (!session || !invocation_choice(invocation, "state", &row_state_names, &state, error))
         return false;
-    Describer describer = {open_caches_glossary(workspace), &judge};
+    Describer describer = {open_caches_key_names(workspace), &cache_check};
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "rows");
     int64_t matched = 0;
     for (size_t i = 0; i < session->merge->rows.count; i++)
@@ -148,15 +148,15 @@ static bool run_policy(Workspace *workspace, const Invocation *invocation, Outco
 static bool run_preview(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
-    Judge judge;
+    CacheCheck cache_check;
     int64_t limit;
-    const MergeSession *session = begin_listing(workspace, invocation, &judge, &limit, error);
+    const MergeSession *session = begin_listing(workspace, invocation, &cache_check, &limit, error);
     if (!session)
         return false;
     Cache *result = merge_result(session->merge);
     json_add_integer(outcome->data, "entries", (int64_t)cache_count(result));
     rows_add_diff(outcome->data, session->merge->sides.items[0], result,
-                  (Describer){open_caches_glossary(workspace), &judge}, (size_t)limit);
+                  (Describer){open_caches_key_names(workspace), &cache_check}, (size_t)limit);
     merging_add_summary(outcome->data, session);
     cache_release(result);
     return true;
@@ -177,19 +177,19 @@ static Cache *with_news(const Cache *result, const Cache *side, const char *path
     Cache *on_disk = cache_read_again(path, side, error);
     if (!on_disk)
         return NULL;
-    Clashes clashes = {0};
-    Cache *folded = fold_changes(side, result, on_disk, OURS_STANDS, &clashes);
+    Conflicts conflicts = {0};
+    Cache *folded = rebase_changes(side, result, on_disk, OURS_STANDS, &conflicts);
     cache_release(on_disk);
-    if (clashes.list.count) {
+    if (conflicts.list.count) {
         error_set(
             error, ERROR_INPUT,
             "%s has changed since `merge open`, in %zu of the entries that the merge changes; "
             "save to another file, and merge the two",
-            path, clashes.list.count);
+            path, conflicts.list.count);
         cache_release(folded);
         folded = NULL;
     }
-    clashes_free(&clashes);
+    conflicts_free(&conflicts);
     return folded;
 }
 
@@ -223,11 +223,12 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
             outcome,
             "Nothing was written: settle the conflicts with `merge pick` or `merge policy`.");
     }
-    Judge judge;
+    CacheCheck cache_check;
     Cache *merged = is_settled ? merge_result(session->merge) : NULL;
-    bool ok = !merged || (judge_init(&judge, workspace, error) &&
-                          merging_check(session, merged, &judge, invocation, outcome, error) &&
-                          save_session(session, merged, &output, outcome, error));
+    bool ok =
+        !merged || (cache_check_init(&cache_check, workspace, error) &&
+                    merging_check(session, merged, &cache_check, invocation, outcome, error) &&
+                    save_session(session, merged, &output, outcome, error));
     cache_release(merged);
     output_close(&output);
     return ok;

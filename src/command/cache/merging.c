@@ -6,22 +6,22 @@
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
 
-MergeSession *merging_read(const Inquiry *inquiry, Error *error)
+MergeSession *merging_read(const ReadJob *read_job, Error *error)
 {
-    const Strings *paths = &inquiry->invocation.arguments;
-    const char *base_path = invocation_value(&inquiry->invocation, "base");
+    const Strings *paths = &read_job->invocation.arguments;
+    const char *base_path = invocation_value(&read_job->invocation, "base");
     Cache *base = base_path ? cache_read(base_path, false, error) : NULL;
     bool ok = base || !base_path;
     Cache **sides = xcalloc(paths->count, sizeof *sides);
     for (size_t i = 0; ok && i < paths->count; i++)
-        ok = task_continue(inquiry->task, error) &&
+        ok = task_continue(read_job->task, error) &&
              (sides[i] = cache_read(paths->items[i], false, error));
     MergeSession *session = NULL;
     if (ok) {
         session = xmalloc(sizeof *session);
         *session = (MergeSession){merge_new((const Cache *const *)sides, paths->count, base),
                                   strings_copy(paths), xstrdup(base_path)};
-        vector_each (kernel, &inquiry->judge.own->kernels)
+        vector_each (kernel, &read_job->cache_check.own->kernels)
             sources_add_kernel(&session->merge->sources, (*kernel)->name, (*kernel)->fingerprint);
     }
     for (size_t i = 0; i < paths->count; i++)
@@ -61,7 +61,7 @@ void merging_add_summary(cJSON *data, const MergeSession *session)
     json_add_integer(data, "clean", (int64_t)(merge->rows.count - merge->contested));
 }
 
-bool merging_check(const MergeSession *session, const Cache *result, const Judge *judge,
+bool merging_check(const MergeSession *session, const Cache *result, const CacheCheck *cache_check,
                    const Invocation *invocation, Outcome *outcome, Error *error)
 {
     const Merge *merge = session->merge;
@@ -70,7 +70,7 @@ bool merging_check(const MergeSession *session, const Cache *result, const Judge
     bool checks = !(merge->base && cache_count(merge->base)) &&
                   !invocation_has(invocation, SIDE_EFFECTS),
          ok = true;
-    Strings own = judge_kernel_names(judge->own);
+    Strings own = cache_check_kernel_names(cache_check->own);
     for (size_t i = 0; checks && ok && i < merge->sides.count; i++) {
         const Cache *side = merge->sides.items[i];
         const char *path = session->paths.items[i];
@@ -88,47 +88,47 @@ bool merging_check(const MergeSession *session, const Cache *result, const Judge
     return ok;
 }
 
-static bool write_merge(Inquiry *inquiry, const MergeSession *session, const Output *output,
+static bool write_merge(ReadJob *read_job, const MergeSession *session, const Output *output,
                         Error *error)
 {
     Merge *merge = session->merge;
-    cJSON *data = inquiry->outcome.data, *conflicts = cJSON_AddArrayToObject(data, "conflicts");
+    cJSON *data = read_job->outcome.data, *conflicts = cJSON_AddArrayToObject(data, "conflicts");
     for (size_t i = 0; i < merge->contested; i++)
         if (merge->rows.items[i].state == ROW_CONFLICT)
             cJSON_AddItemToArray(
                 conflicts,
-                merging_row(session, i, (Describer){inquiry->glossary, &inquiry->judge}));
+                merging_row(session, i, (Describer){read_job->key_names, &read_job->cache_check}));
     merging_add_summary(data, session);
-    bool is_partial = invocation_has(&inquiry->invocation, "partial");
+    bool is_partial = invocation_has(&read_job->invocation, "partial");
     if (is_partial)
         merge_apply_policy(merge, POLICY_FIRST);
     Cache *result = merge_result(merge);
     bool writes = is_partial || !conflicts->child;
     json_add_integer(data, "entries", (int64_t)cache_count(result));
     json_add_string(data, "output", writes ? output->path : NULL);
-    inquiry->outcome.status = conflicts->child ? STATUS_NO : STATUS_OK;
-    bool ok = task_continue(inquiry->task, error) &&
-              (!writes || merging_check(session, result, &inquiry->judge, &inquiry->invocation,
-                                        &inquiry->outcome, error)) &&
+    read_job->outcome.status = conflicts->child ? STATUS_NO : STATUS_OK;
+    bool ok = task_continue(read_job->task, error) &&
+              (!writes || merging_check(session, result, &read_job->cache_check,
+                                        &read_job->invocation, &read_job->outcome, error)) &&
               (!writes || output_write(output, result, merge->sides.items[0], error));
     cache_release(result);
     return ok;
 }
 
-static bool work_merge(Inquiry *inquiry, Error *error)
+static bool work_merge(ReadJob *read_job, Error *error)
 {
-    const Invocation *invocation = &inquiry->invocation;
+    const Invocation *invocation = &read_job->invocation;
     int policy = POLICY_FAIL;
     Output output;
     if (!invocation_choice(invocation, "on-conflict", &merge_policy_names, &policy, error) ||
         !output_open(&output, invocation, error))
         return false;
-    MergeSession *session = merging_read(inquiry, error);
+    MergeSession *session = merging_read(read_job, error);
     if (session && policy != POLICY_FAIL)
         merge_apply_policy(session->merge, (MergePolicy)policy);
     if (session && policy == POLICY_FASTEST && merge_conflicts(session->merge))
-        outcome_note(&inquiry->outcome, FASTEST_REMARK);
-    bool ok = session && write_merge(inquiry, session, &output, error);
+        outcome_note(&read_job->outcome, FASTEST_REMARK);
+    bool ok = session && write_merge(read_job, session, &output, error);
     merge_session_free(session);
     output_close(&output);
     return ok;
@@ -137,9 +137,9 @@ static bool work_merge(Inquiry *inquiry, Error *error)
 static bool run_merge(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    static const InquiryType type = {work_merge};
-    return inquiry_start(&type, NEEDS_NAMES | NEEDS_JUDGE | READS_ARGUMENTS, workspace, invocation,
-                         outcome, error);
+    static const ReadJobType type = {work_merge};
+    return read_job_start(&type, NEEDS_NAMES | NEEDS_CACHE_CHECK | READS_ARGUMENTS, workspace,
+                          invocation, outcome, error);
 }
 
 static const Option options[] = {

@@ -9,7 +9,7 @@
 OpenCaches *open_caches_new(void)
 {
     OpenCaches *caches = xcalloc(1, sizeof *caches);
-    caches->glossary = glossary_new();
+    caches->key_names = key_names_new();
     return caches;
 }
 
@@ -40,7 +40,7 @@ void open_caches_free(OpenCaches *caches)
     vector_each (offline, &caches->offline)
         cache_release(offline->cache);
     vector_free(&caches->offline);
-    glossary_free(caches->glossary);
+    key_names_free(caches->key_names);
     merge_session_free(caches->merge);
     free(caches->named);
     free(caches->tuned);
@@ -222,18 +222,18 @@ char *drafts_names_path(void)
     return file_data_path("decoded-names.tsv");
 }
 
-Glossary *open_caches_glossary(Workspace *workspace)
+KeyNames *open_caches_key_names(Workspace *workspace)
 {
     OpenCaches *caches = workspace->caches;
     if (!caches->names_loaded) {
         // Without the names, hashes are shown bare; `cache decode` says what is wrong.
         Error ignored;
         char *path = drafts_names_path();
-        glossary_load(caches->glossary, path, &ignored);
+        key_names_load(caches->key_names, path, &ignored);
         free(path);
         caches->names_loaded = true;
     }
-    return caches->glossary;
+    return caches->key_names;
 }
 
 MergeSession *open_caches_merge(const Workspace *workspace)

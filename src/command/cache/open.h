@@ -53,7 +53,7 @@ const Cache *open_caches_current(Workspace *workspace, Error *error);
 // The built-in cache that has records for the device, or NULL.
 const Cache *open_caches_offline(Workspace *workspace, const Device *device);
 // The layers behind keys, with the names that decoding has remembered.
-Glossary *open_caches_glossary(Workspace *workspace);
+KeyNames *open_caches_key_names(Workspace *workspace);
 // NULL before `merge open`.
 MergeSession *open_caches_merge(const Workspace *workspace);
 // Takes over the session, which may be NULL, in place of the last.

@@ -39,7 +39,7 @@ static bool read_filter(const Invocation *invocation, Filter *filter, Error *err
 
 static void keep_findings(const Cache *cache, Describer describer, int code, CacheEntries *entries)
 {
-    Findings findings = judge_lint(describer.judge, cache, describer.glossary);
+    Findings findings = cache_check_lint(describer.cache_check, cache, describer.key_names);
     bool *found = xcalloc(cache_count(cache) + 1, sizeof *found);
     vector_each (finding, &findings)
         if (finding->entry && (int)finding->code == code)
@@ -61,7 +61,7 @@ bool rows_select(const Invocation *invocation, const Cache *cache, Describer des
     bool ok = read_filter(invocation, &filter, error) &&
               invocation_choice(invocation, "finding", &lint_code_names, &code, error);
     if (ok)
-        filter_select(&filter, cache, describer.glossary, entries);
+        filter_select(&filter, cache, describer.key_names, entries);
     if (ok && code >= 0)
         keep_findings(cache, describer, code, entries);
     filter_free(&filter);
@@ -81,7 +81,7 @@ void rows_add_units(cJSON *object, const char *units)
 
 void rows_add_address(cJSON *object, CacheAddress address, Describer describer)
 {
-    const KeyName *name = glossary_name(describer.glossary, address);
+    const KeyName *name = key_names_name(describer.key_names, address);
     rows_add_units(object, address.units);
     json_add_string(object, "kind", address.kind);
     json_add_string(object, "key", address.key);
@@ -94,7 +94,7 @@ void rows_add_value(cJSON *object, const Cache *cache, const CacheEntry *entry, 
     cJSON_AddItemToObject(object, "index",
                           entry->kernel ? cJSON_CreateNumber((double)entry->index)
                                         : cJSON_CreateNull());
-    char *meaning = judge_meaning(describer.judge, cache, entry);
+    char *meaning = cache_check_meaning(describer.cache_check, cache, entry);
     if (meaning)
         json_add_owned(object, "meaning", meaning);
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;

@@ -30,8 +30,8 @@
 
 // What gives entries their layers, and their indices a meaning.
 typedef struct {
-    Glossary *glossary;
-    const Judge *judge;
+    KeyNames *key_names;
+    const CacheCheck *cache_check;
 } Describer;
 
 // Adds the entries that pass the FILTER_OPTIONS.

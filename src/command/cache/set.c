@@ -25,7 +25,7 @@ static bool index_of_tunables(const Target *target, const char *tunables, Settin
     char *why_not = NULL;
     // Tunables that aren't named keep their default for the layer.
     if (target->has_layer &&
-        !judge_supports(setting->kernel, &target->layer, NULL, &config, &why_not))
+        !cache_check_supports(setting->kernel, &target->layer, NULL, &config, &why_not))
         config = (Config){0};
     free(why_not);
     if (!config_apply(setting->kernel, tunables, &config, error))
@@ -37,16 +37,17 @@ static bool index_of_tunables(const Target *target, const char *tunables, Settin
 static bool check_setting(const Target *target, const Setting *setting, Error *error)
 {
     const Kernel *kernel = setting->kernel;
-    bool has_config = setting->index >= 0 && judge_knows_indices(kernel);
+    bool has_config = setting->index >= 0 && cache_check_knows_indices(kernel);
     if (has_config && setting->index >= config_count(kernel))
         return error_set(error, ERROR_INPUT,
                          "%s has indices 0 to %" PRId64 ", and -1 for its default", kernel->name,
                          config_count(kernel) - 1);
     Config config = config_at(kernel, has_config ? setting->index : 0);
     char *why_not = NULL;
-    bool ok = !target->has_layer ||
-              judge_supports(kernel, &target->layer, has_config ? &config : NULL, NULL, &why_not) ||
-              error_set(error, ERROR_INPUT, "%s can't take this layer: %s", kernel->name, why_not);
+    bool ok =
+        !target->has_layer ||
+        cache_check_supports(kernel, &target->layer, has_config ? &config : NULL, NULL, &why_not) ||
+        error_set(error, ERROR_INPUT, "%s can't take this layer: %s", kernel->name, why_not);
     free(why_not);
     return ok;
 }
@@ -55,7 +56,7 @@ static bool require_kernel(const Editing *editing, const Setting *setting, Error
 {
     bool looks_like_intel = strstr(setting->name, "_gpu_") != NULL;
     return setting->kernel ||
-           catalog_require(looks_like_intel ? editing->judge.intel : editing->judge.own,
+           catalog_require(looks_like_intel ? editing->cache_check.intel : editing->cache_check.own,
                            setting->name, error);
 }
 
@@ -104,7 +105,7 @@ static bool set_entry(const Editing *editing, Edit *edit, Target *target, const 
             "or its spec, or run `cache convert --to versioned` first",
             draft_path(editing->draft));
     if (setting.kernel && target->has_layer && !target->by_layer)
-        judge_read_key(setting.kernel, &target->layer);
+        cache_check_read_key(setting.kernel, &target->layer);
     if (!read_setting(editing, target, &setting, error))
         return false;
     char *value = value_with(editing->cache, entry, &setting);
@@ -119,7 +120,7 @@ static bool set_entry(const Editing *editing, Edit *edit, Target *target, const 
 static bool set_key(const Editing *editing, Edit *edit, Setting setting, Error *error)
 {
     // A kernel that no catalog has may be a later release's.
-    bool for_intel = setting.kernel ? judge_is_intel(&editing->judge, setting.kernel)
+    bool for_intel = setting.kernel ? cache_check_is_intel(&editing->cache_check, setting.kernel)
                                     : foreign_is_intel_name(setting.name);
     Target target;
     if (!target_resolve(editing, editing->invocation->arguments.items[0],
@@ -166,7 +167,7 @@ static bool run_set(Workspace *workspace, const Invocation *invocation, Outcome 
     Editing editing;
     if (!editing_begin(&editing, NULL, workspace, invocation, outcome, error))
         return false;
-    setting.kernel = judge_kernel(&editing.judge, setting.name, false);
+    setting.kernel = cache_check_kernel(&editing.cache_check, setting.name, false);
     Edit *edit = edit_begin(editing.cache);
     bool ok = by_rows ? set_rows(&editing, edit, setting, error)
                       : set_key(&editing, edit, setting, error);

@@ -1,4 +1,4 @@
-// kernel check: reads the options, runs a campaign as a job, and reports it.
+// kernel check: reads the options, runs a check run as a job, and reports it.
 #include "command/kernel/commands.h"
 
 #include "base/file.h"
@@ -17,7 +17,7 @@ enum { SIMULATED_TIMEOUT_SECONDS = 600 };
 #define OCLGRIND_COMMAND "oclgrind --data-races --uniform-writes --uninitialized"
 
 typedef struct {
-    Campaign *campaign;
+    CheckRun *check_run;
     Strings patterns;
 } Checking;
 
@@ -25,13 +25,13 @@ typedef VECTOR(const Kernel *) Kernels;
 
 static bool work(Task *task, void *state, Error *error)
 {
-    return campaign_run(((Checking *)state)->campaign, task, error);
+    return check_run_run(((Checking *)state)->check_run, task, error);
 }
 
 static void release(void *state)
 {
     Checking *checking = state;
-    campaign_free(checking->campaign);
+    check_run_free(checking->check_run);
     strings_free(&checking->patterns);
     free(checking);
 }
@@ -59,49 +59,53 @@ static char *bench_command(const Kernel *kernel, const Device *device, const Tes
     return command;
 }
 
-static void add_failure(cJSON *row, const Subject *subject, const Device *device)
+static void add_failure(cJSON *row, const KernelCheck *kernel_check, const Device *device)
 {
-    const Failure *failure = subject->failure;
+    const Failure *failure = kernel_check->failure;
     const TestCase *test = &failure->smallest;
     cJSON *object = cJSON_AddObjectToObject(row, "failure");
     json_add_string(object, "status", trial_status_names.names[failure->status]);
     json_add_string(object, "reason", failure->reason);
     json_add_owned(object, "layer", spec_format(&test->layer));
-    json_add_integer(object, "index", config_index(subject->kernel, &test->config));
-    cJSON_AddItemToObject(object, "config", config_to_json(subject->kernel, &test->config));
+    json_add_integer(object, "index", config_index(kernel_check->kernel, &test->config));
+    cJSON_AddItemToObject(object, "config", config_to_json(kernel_check->kernel, &test->config));
     json_add_owned(object, "first_layer", spec_format(&failure->first.layer));
-    json_add_owned(object, "command", bench_command(subject->kernel, device, test));
+    json_add_owned(object, "command", bench_command(kernel_check->kernel, device, test));
     json_add_string(object, "log", failure->log);
 }
 
-static bool has_failed(const Subject *subject)
+static bool has_failed(const KernelCheck *kernel_check)
 {
-    return subject->failure || subject->kernel->defect;
+    return kernel_check->failure || kernel_check->kernel->defect;
 }
 
-static void add_subject(cJSON *rows, const Subject *subject, const Device *device)
+static void add_kernel_check(cJSON *rows, const KernelCheck *kernel_check, const Device *device)
 {
     cJSON *row = json_append_object(rows);
-    bool passed = subject->passed && !has_failed(subject);
-    json_add_string(row, "kernel", subject->kernel->name);
-    json_add_string(row, "status", passed ? "passed" : has_failed(subject) ? "failed" : "skipped");
-    const char *reason = subject->failure ? subject->failure->reason : subject->skipped;
+    bool passed = kernel_check->passed && !has_failed(kernel_check);
+    json_add_string(row, "kernel", kernel_check->kernel->name);
+    json_add_string(row, "status",
+                    passed                     ? "passed"
+                    : has_failed(kernel_check) ? "failed"
+                                               : "skipped");
+    const char *reason =
+        kernel_check->failure ? kernel_check->failure->reason : kernel_check->skipped;
     json_add_string(row, "reason",
                     reason || passed ? reason : "the check ended before it had run a layer");
-    json_add_integer(row, "layers", subject->passed);
-    json_add_integer(row, "configs", (int64_t)subject->configs.count);
-    json_add_real(row, "worst_error", subject->worst_error);
+    json_add_integer(row, "layers", kernel_check->passed);
+    json_add_integer(row, "configs", (int64_t)kernel_check->configs.count);
+    json_add_real(row, "worst_error", kernel_check->worst_error);
 
     Strings untested = {0};
     if (passed)
-        coverage_gaps(&subject->tested, subject->kernel, device, &untested);
+        coverage_gaps(&kernel_check->tested, kernel_check->kernel, device, &untested);
     json_add_strings(row, "untested", &untested);
     strings_free(&untested);
     cJSON *refused = cJSON_AddArrayToObject(row, "refused_options");
-    vector_each (option, &subject->sampler.refused_options)
+    vector_each (option, &kernel_check->sampler.refused_options)
         cJSON_AddItemToArray(refused, cJSON_CreateString(*option));
-    if (subject->failure)
-        add_failure(row, subject, device);
+    if (kernel_check->failure)
+        add_failure(row, kernel_check, device);
     else
         cJSON_AddNullToObject(row, "failure");
 }
@@ -110,21 +114,22 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 {
     (void)workspace, (void)error;
     const Checking *checking = state;
-    const Campaign *campaign = checking->campaign;
-    json_add_string(outcome->data, "device", campaign->device->name);
-    json_add_integer(outcome->data, "seed", (int64_t)campaign->rules.seed);
+    const CheckRun *check_run = checking->check_run;
+    json_add_string(outcome->data, "device", check_run->device->name);
+    json_add_integer(outcome->data, "seed", (int64_t)check_run->rules.seed);
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "kernels");
     int64_t passed = 0, failed = 0, skipped = 0;
     bool missed = false;
-    vector_each (subject, &campaign->subjects) {
-        add_subject(rows, subject, campaign->device);
-        ++*(has_failed(subject) ? &failed : subject->passed ? &passed : &skipped);
-        missed |= !subject->passed && strings_contain(&checking->patterns, subject->kernel->name);
+    vector_each (kernel_check, &check_run->kernel_checks) {
+        add_kernel_check(rows, kernel_check, check_run->device);
+        ++*(has_failed(kernel_check) ? &failed : kernel_check->passed ? &passed : &skipped);
+        missed |= !kernel_check->passed &&
+                  strings_contain(&checking->patterns, kernel_check->kernel->name);
     }
     json_add_integer(outcome->data, "passed", passed);
     json_add_integer(outcome->data, "failed", failed);
     json_add_integer(outcome->data, "skipped", skipped);
-    json_add_real(outcome->data, "seconds", campaign->seconds);
+    json_add_real(outcome->data, "seconds", check_run->seconds);
     if (failed || missed || (skipped && !passed))
         outcome->status = STATUS_NO;
     return true;
@@ -132,11 +137,11 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 
 static const JobType check_job = {work, finish, release, .uses_device = true};
 
-static bool read_rules(const Invocation *invocation, const Device *device, CampaignRules *rules,
+static bool read_rules(const Invocation *invocation, const Device *device, CheckRunRules *rules,
                        Error *error)
 {
     bool simulated = device_is_simulated(device);
-    *rules = (CampaignRules){
+    *rules = (CheckRunRules){
         .cases = invocation_has(invocation, "budget") ? MOST_CASES : USUAL_CASES,
         .most_work = simulated ? SIMULATED_WORK : USUAL_WORK,
         .timeout = simulated ? SIMULATED_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS,
@@ -182,13 +187,13 @@ bool kernel_check_run(Workspace *workspace, const Invocation *invocation, Outcom
     const Catalog *catalog = workspace_catalog(workspace, error);
     const Device *device = NULL;
     Kernels kernels = {0};
-    CampaignRules rules;
+    CheckRunRules rules;
     bool ok = catalog && find_kernels(catalog, invocation, &kernels, error) &&
               (device = workspace_real_device(workspace, error)) &&
               read_rules(invocation, device, &rules, error);
     if (ok) {
         Checking *checking = xmalloc(sizeof *checking);
-        *checking = (Checking){campaign_new(device, kernels.items, kernels.count, &rules),
+        *checking = (Checking){check_run_new(device, kernels.items, kernels.count, &rules),
                                strings_copy(&invocation->arguments)};
         outcome->job = job_new(&check_job, checking);
     }

@@ -95,7 +95,7 @@ static bool tune_reorders(const TuneRequest *first, const LayerList *reorders, d
     request.budget_seconds =
         budget > 0 ? fmax(budget - json_number(report, "seconds"), DBL_MIN) : 0;
     request.most_trials = first->most_trials ? first->most_trials : REORDER_TRIALS;
-    TuningBoard *board = tuner_new_board(&request);
+    TuneProgress *board = tuner_new_board(&request);
     cJSON *more = cJSON_CreateObject();
     bool ok = tuner_run(&request, task, board, more, error);
     if (ok)
@@ -126,7 +126,7 @@ static bool find_openings(const Planning *planning, TuneRequest *request, Task *
     return ok;
 }
 
-bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuningBoard *board,
+bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuneProgress *board,
                       cJSON *report, Error *error)
 {
     Planning *planning = &tuning->planning;

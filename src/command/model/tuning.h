@@ -18,5 +18,5 @@ ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation
 // Accepts NULL.
 void model_tuning_free(ModelTuning *tuning);
 // As request_run. The reorders join the report's layers.
-bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuningBoard *board,
+bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuneProgress *board,
                       cJSON *report, Error *error);

@@ -199,7 +199,7 @@ static bool read_wish(const Invocation *invocation, BenchJob *job, Error *error)
 
 static bool read_options(const Invocation *invocation, BenchJob *job, Error *error)
 {
-    int64_t seed = PROBLEM_DEFAULT_SEED;
+    int64_t seed = REFERENCE_DEFAULT_SEED;
     int roofline_use = ROOFLINE_RECALL;
     bool ok = invocation_duration(invocation, "timeout", &job->bench.timeout, error) &&
               invocation_duration(invocation, "duration", &job->bench.effort.seconds, error) &&

@@ -12,7 +12,7 @@ typedef struct {
     Worker *worker;
     Measurement *measurement;
     Plan plan;
-    Problem *problem;
+    SharedReference *problem;
     bool ok;
     Error error;
 } Slot;
@@ -39,8 +39,8 @@ static bool load(Slot *slot)
     const Choice *choice = &slot->measurement->choice;
     return plan_make(choice->kernel, &choice->layer, worker_device(slot->worker), &choice->config,
                      &slot->plan, &slot->error) &&
-           (slot->problem = problem_new(&choice->layer, slot->bench->seed,
-                                        &(Wait){slot->bench->task}, &slot->error));
+           (slot->problem = shared_reference_new(&choice->layer, slot->bench->seed,
+                                                 &(Wait){slot->bench->task}, &slot->error));
 }
 
 // A failure is final. A success leaves the program and its buffers ready in the worker.
@@ -107,7 +107,7 @@ static bool measure_wave(const Bench *bench, Measurement *measurements, size_t c
             ok = false;
         }
         plan_free(&slot->plan);
-        problem_free(slot->problem);
+        shared_reference_free(slot->problem);
     }
     free(slots);
     return ok;

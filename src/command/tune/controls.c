@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static TuningBoard *running_board(const Workspace *workspace, Error *error)
+static TuneProgress *running_board(const Workspace *workspace, Error *error)
 {
     if (workspace->tuning && workspace->tuning->phase != TUNING_PHASE_ENDED)
         return workspace->tuning;
@@ -34,7 +34,7 @@ static char *spec_in_run(const Workspace *workspace, const char *argument, Error
 static bool run_status(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    const TuningBoard *board = workspace->tuning;
+    const TuneProgress *board = workspace->tuning;
     if (!board)
         return error_set(error, ERROR_USAGE,
                          "nothing has been tuned yet; `trials` shows earlier runs");
@@ -55,7 +55,7 @@ static bool run_status(Workspace *workspace, const Invocation *invocation, Outco
 static bool run_pause(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    TuningBoard *board = running_board(workspace, error);
+    TuneProgress *board = running_board(workspace, error);
     if (!board)
         return false;
     board->paused = strcmp(invocation->command->name, "tune pause") == 0;
@@ -68,7 +68,7 @@ static bool run_stop(Workspace *workspace, const Invocation *invocation, Outcome
                      Error *error)
 {
     (void)invocation;
-    TuningBoard *board = running_board(workspace, error);
+    TuneProgress *board = running_board(workspace, error);
     if (!board)
         return false;
     board->stop = true;
@@ -76,14 +76,14 @@ static bool run_stop(Workspace *workspace, const Invocation *invocation, Outcome
     return true;
 }
 
-static const BoardLayer *current_layer(const TuningBoard *board)
+static const ItemProgress *current_layer(const TuneProgress *board)
 {
     if (board->current < board->layers.count &&
-        board->layers.items[board->current].state <= BOARD_TUNING &&
+        board->layers.items[board->current].state <= ITEM_TUNING &&
         !board->layers.items[board->current].skip)
         return &board->layers.items[board->current];
     vector_each (layer, &board->layers)
-        if (layer->state <= BOARD_TUNING && !layer->skip)
+        if (layer->state <= ITEM_TUNING && !layer->skip)
             return layer;
     return NULL;
 }
@@ -91,11 +91,11 @@ static const BoardLayer *current_layer(const TuningBoard *board)
 static bool run_skip(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    TuningBoard *board = running_board(workspace, error);
+    TuneProgress *board = running_board(workspace, error);
     if (!board)
         return false;
     const char *argument = invocation_argument(invocation, 0);
-    const BoardLayer *current = current_layer(board);
+    const ItemProgress *current = current_layer(board);
     if (!current)
         return error_set(error, ERROR_USAGE, "no layer is left to skip");
     char *spec = argument ? spec_in_run(workspace, argument, error) : xstrdup(current->spec);
@@ -116,7 +116,7 @@ static bool run_extend(Workspace *workspace, const Invocation *invocation, Outco
     double seconds;
     if (!number_parse_duration(argument ? argument : "30s", &seconds, error))
         return false;
-    TuningBoard *board = running_board(workspace, error);
+    TuneProgress *board = running_board(workspace, error);
     if (!board)
         return false;
     if (board->budget_seconds == 0)

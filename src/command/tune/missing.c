@@ -12,7 +12,7 @@ typedef struct {
     TuneRequest request;
     const LayerList *layers;
     double budget_seconds;
-    TuningBoard *board; // NULL after an error
+    TuneProgress *board; // NULL after an error
     Error *error;
 } Opening;
 
@@ -32,7 +32,7 @@ static void open_request(void *context)
 
 static void end_board(void *board)
 {
-    ((TuningBoard *)board)->phase = TUNING_PHASE_ENDED;
+    ((TuneProgress *)board)->phase = TUNING_PHASE_ENDED;
 }
 
 static double usual_budget(const LayerList *layers)

@@ -66,7 +66,7 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
     return true;
 }
 
-TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace)
+TuneProgress *request_open_board(const TuneRequest *request, Workspace *workspace)
 {
     open_caches_return_to_tuned(workspace);
     board_free(workspace->tuning);
@@ -74,7 +74,7 @@ TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace
     return workspace->tuning;
 }
 
-bool request_run(TuneRequest *request, Task *task, TuningBoard *board, cJSON *report, Error *error)
+bool request_run(TuneRequest *request, Task *task, TuneProgress *board, cJSON *report, Error *error)
 {
     bool ok = tune_request_load(request, error);
     vector_each (site, &request->sites)

@@ -10,7 +10,8 @@ bool request_init(TuneRequest *request, Workspace *workspace, Error *error);
 bool request_add_device(TuneRequest *request, Workspace *workspace, const Device *device,
                         const char *journal_path, Error *error);
 // Gives the workspace an empty board for the request.
-TuningBoard *request_open_board(const TuneRequest *request, Workspace *workspace);
+TuneProgress *request_open_board(const TuneRequest *request, Workspace *workspace);
 
 // On the job's thread: reads the caches, checks that they can be written, and tunes.
-bool request_run(TuneRequest *request, Task *task, TuningBoard *board, cJSON *report, Error *error);
+bool request_run(TuneRequest *request, Task *task, TuneProgress *board, cJSON *report,
+                 Error *error);

@@ -13,8 +13,8 @@ enum { MOST_SHARDS = 100000 };
 
 typedef struct {
     TuneRequest request;
-    TuningBoard *board; // the workspace's; NULL for a dry run
-    ModelTuning *model; // NULL unless a model is open
+    TuneProgress *board; // the workspace's; NULL for a dry run
+    ModelTuning *model;  // NULL unless a model is open
     cJSON *report;
 } Tuning;
 

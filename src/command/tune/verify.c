@@ -10,7 +10,7 @@
 #define DEFAULT_TOLERANCE 0.1
 
 typedef struct {
-    Audit audit;
+    VerifyCache verify_cache;
     char *path;
     cJSON *report;
 } Verifying;
@@ -18,10 +18,10 @@ typedef struct {
 static bool verify_work(Task *task, void *state, Error *error)
 {
     Verifying *verifying = state;
-    Audit *audit = &verifying->audit;
-    if (!audit->cache)
-        audit->cache = cache_read(verifying->path, false, error);
-    return audit->cache && audit_run(audit, task, verifying->report, error);
+    VerifyCache *verify_cache = &verifying->verify_cache;
+    if (!verify_cache->cache)
+        verify_cache->cache = cache_read(verifying->path, false, error);
+    return verify_cache->cache && verify_cache_run(verify_cache, task, verifying->report, error);
 }
 
 static bool names_an_entry(const cJSON *report, const char *pattern)
@@ -38,13 +38,13 @@ static bool verify_finish(Workspace *workspace, void *state, Outcome *outcome, E
     (void)workspace;
     Verifying *verifying = state;
     // A misspelt name must not pass for a sound cache.
-    vector_each (pattern, &verifying->audit.kernels)
+    vector_each (pattern, &verifying->verify_cache.kernels)
         if (!names_an_entry(verifying->report, *pattern) &&
-            !catalog_check_pattern(verifying->audit.catalog, *pattern, error))
+            !catalog_check_pattern(verifying->verify_cache.catalog, *pattern, error))
             return false;
     cJSON *data = outcome->data;
     json_add_string(data, "cache", verifying->path);
-    json_add_string(data, "device", verifying->audit.device->name);
+    json_add_string(data, "device", verifying->verify_cache.device->name);
     json_move_members(verifying->report, data);
     if (json_integer(data, "wrong") + json_integer(data, "broken") + json_integer(data, "slower"))
         outcome->status = STATUS_NO;
@@ -56,9 +56,9 @@ static bool verify_finish(Workspace *workspace, void *state, Outcome *outcome, E
 static void verify_release(void *state)
 {
     Verifying *verifying = state;
-    cache_release(verifying->audit.cache);
-    free(verifying->audit.journal_path);
-    strings_free(&verifying->audit.kernels);
+    cache_release(verifying->verify_cache.cache);
+    free(verifying->verify_cache.journal_path);
+    strings_free(&verifying->verify_cache.kernels);
     cJSON_Delete(verifying->report);
     free(verifying->path);
     free(verifying);
@@ -75,25 +75,26 @@ static bool find_cache(Workspace *workspace, const Invocation *invocation, Verif
         if (!draft)
             return false;
         verifying->path = xstrdup(draft_path(draft));
-        verifying->audit.cache = cache_retain(draft_cache(draft));
+        verifying->verify_cache.cache = cache_retain(draft_cache(draft));
     }
     const char *journal = invocation_value(invocation, "journal");
-    verifying->audit.journal_path = journal ? xstrdup(journal) : journal_path_for(verifying->path);
+    verifying->verify_cache.journal_path =
+        journal ? xstrdup(journal) : journal_path_for(verifying->path);
     return true;
 }
 
-static bool read_audit(Workspace *workspace, const Invocation *invocation, Audit *audit,
-                       Error *error)
+static bool read_verify_cache(Workspace *workspace, const Invocation *invocation,
+                              VerifyCache *verify_cache, Error *error)
 {
-    invocation_values(invocation, "kernel", &audit->kernels);
-    if (!share_option(invocation, "max-regression", &audit->tolerance, error) ||
-        !invocation_duration(invocation, "timeout", &audit->timeout_seconds, error))
+    invocation_values(invocation, "kernel", &verify_cache->kernels);
+    if (!share_option(invocation, "max-regression", &verify_cache->tolerance, error) ||
+        !invocation_duration(invocation, "timeout", &verify_cache->timeout_seconds, error))
         return false;
-    audit->catalog = workspace_catalog(workspace, error);
-    if (!audit->catalog || !candidates_can_run(audit->catalog, error))
+    verify_cache->catalog = workspace_catalog(workspace, error);
+    if (!verify_cache->catalog || !candidates_can_run(verify_cache->catalog, error))
         return false;
-    audit->device = workspace_real_device(workspace, error);
-    return audit->device != NULL;
+    verify_cache->device = workspace_real_device(workspace, error);
+    return verify_cache->device != NULL;
 }
 
 static bool run_verify(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -101,10 +102,10 @@ static bool run_verify(Workspace *workspace, const Invocation *invocation, Outco
 {
     Verifying *verifying = xmalloc(sizeof *verifying);
     *verifying = (Verifying){
-        .audit = {.timeout_seconds = DEFAULT_LAUNCH_SECONDS, .tolerance = DEFAULT_TOLERANCE},
+        .verify_cache = {.timeout_seconds = DEFAULT_LAUNCH_SECONDS, .tolerance = DEFAULT_TOLERANCE},
         .report = cJSON_CreateObject(),
     };
-    if (!read_audit(workspace, invocation, &verifying->audit, error) ||
+    if (!read_verify_cache(workspace, invocation, &verifying->verify_cache, error) ||
         !find_cache(workspace, invocation, verifying, error)) {
         verify_release(verifying);
         return false;

@@ -9,9 +9,9 @@
 #include <math.h>
 
 typedef struct {
-    TuningBoard *board;
-    TuningBoard news; // of its layers, those without a name have changed only their progress
-    size_t covered;   // layers with an entry
+    TuneProgress *board;
+    TuneProgress news; // of its layers, those without a name have changed only their progress
+    size_t covered;    // layers with an entry
 } Exchange;
 
 static double own_trials(const Subject *subject)
@@ -32,10 +32,10 @@ static double estimate_seconds_left(const Run *run)
 }
 
 static void estimate_layer(const Run *run, const Subject *subject, double share, double left,
-                           BoardLayer *layer)
+                           ItemProgress *layer)
 {
     double ahead = share * left * (double)run->hand_count;
-    if (subject->state > BOARD_TUNING) {
+    if (subject->state > ITEM_TUNING) {
         layer->fraction = 1;
         layer->seconds_left = 0;
     } else if (isinf(left)) {
@@ -54,14 +54,14 @@ static void gather_layers(Run *run, double left, Exchange *exchange)
         weights += subject_is_open(*subject) ? schedule_weight(*subject) : 0;
     vector_each (each, &run->subjects) {
         Subject *subject = *each;
-        BoardLayer layer = subject->changed ? portrait_of(subject) : (BoardLayer){0};
+        ItemProgress layer = subject->changed ? portrait_of(subject) : (ItemProgress){0};
         subject->changed = false;
         estimate_layer(run, subject, weights > 0 ? schedule_weight(subject) / weights : 0, left,
                        &layer);
         if (subject == run->latest)
             exchange->news.current = exchange->news.layers.count;
         vector_push(&exchange->news.layers, layer);
-        exchange->covered += subject->state > BOARD_TUNING || standings_leader(subject);
+        exchange->covered += subject->state > ITEM_TUNING || standings_leader(subject);
         vector_each (note, &subject->notes)
             task_note(run->task, "%s", *note);
         strings_free(&subject->notes);
@@ -70,7 +70,7 @@ static void gather_layers(Run *run, double left, Exchange *exchange)
 
 static void gather_news(Run *run, Exchange *exchange)
 {
-    TuningBoard *news = &exchange->news;
+    TuneProgress *news = &exchange->news;
     double left = run->ended ? 0 : estimate_seconds_left(run);
     gather_layers(run, left, exchange);
     news->phase = run->ended                                ? TUNING_PHASE_ENDED
@@ -87,11 +87,11 @@ static void gather_news(Run *run, Exchange *exchange)
 static void trade(void *context)
 {
     Exchange *exchange = context;
-    TuningBoard *board = exchange->board, *news = &exchange->news;
+    TuneProgress *board = exchange->board, *news = &exchange->news;
     for (size_t i = 0; i < news->layers.count; i++) {
         if (i == board->layers.count)
-            vector_push(&board->layers, (BoardLayer){0});
-        BoardLayer *shown = &board->layers.items[i], *fresh = &news->layers.items[i];
+            vector_push(&board->layers, (ItemProgress){0});
+        ItemProgress *shown = &board->layers.items[i], *fresh = &news->layers.items[i];
         fresh->skip = shown->skip;
         if (fresh->name) {
             board_layer_free(shown);
@@ -103,12 +103,12 @@ static void trade(void *context)
     news->paused = board->paused && news->phase != TUNING_PHASE_ENDED;
     news->stop = board->stop;
     news->budget_seconds = board->budget_seconds;
-    TuningBoard updated = *news;
+    TuneProgress updated = *news;
     updated.layers = board->layers;
     *board = updated;
 }
 
-static void grant_wishes(Run *run, const TuningBoard *wishes)
+static void grant_wishes(Run *run, const TuneProgress *wishes)
 {
     if (wishes->paused && run->paused_since == 0) {
         run->paused_since = clock_now();
@@ -124,7 +124,7 @@ static void grant_wishes(Run *run, const TuningBoard *wishes)
     for (size_t i = 0; i < run->subjects.count; i++) {
         Subject *subject = run->subjects.items[i];
         if (wishes->layers.items[i].skip && subject_is_open(subject)) {
-            subject_close(subject, BOARD_SKIPPED, "skipped on request");
+            subject_close(subject, ITEM_SKIPPED, "skipped on request");
             crew_abort(run, subject);
         }
     }
@@ -132,7 +132,7 @@ static void grant_wishes(Run *run, const TuningBoard *wishes)
 
 static void report_progress(const Run *run, const Exchange *exchange, int64_t trials)
 {
-    const TuningBoard *news = &exchange->news;
+    const TuneProgress *news = &exchange->news;
     const char *doing = news->paused                         ? "paused"
                         : news->phase == TUNING_PHASE_FINALS ? "finals"
                                                              : "tuning";
@@ -140,7 +140,7 @@ static void report_progress(const Run *run, const Exchange *exchange, int64_t tr
                 exchange->covered, run->subjects.count, (long long)trials, text_plural(trials));
 }
 
-void publish_exchange(Run *run, TuningBoard *board)
+void publish_exchange(Run *run, TuneProgress *board)
 {
     Exchange exchange = {board};
     pthread_mutex_lock(&run->mutex);

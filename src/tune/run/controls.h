@@ -4,4 +4,4 @@
 #include "tune/run/run.h"
 
 // On the run's own thread, without the mutex. Also passes on the notes, and reports the progress.
-void publish_exchange(Run *run, TuningBoard *board);
+void publish_exchange(Run *run, TuneProgress *board);

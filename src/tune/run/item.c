@@ -54,7 +54,7 @@ static void subject_free(Subject *subject)
     for (size_t i = 0; i < MAX_VARIANTS; i++)
         free(subject->champions[i].refusal);
     if (subject->reference)
-        problem_free(subject->reference);
+        shared_reference_free(subject->reference);
     search_free(&subject->search);
     vector_free(&subject->entrants);
     vector_free(&subject->attempts);
@@ -158,7 +158,7 @@ void subject_find_relatives(Subject *subject, const Subjects *subjects)
     }
 }
 
-void subject_close(Subject *subject, BoardState state, const char *format, ...)
+void subject_close(Subject *subject, ItemState state, const char *format, ...)
 {
     Text problem = {0};
     va_list arguments;
@@ -173,7 +173,7 @@ void subject_close(Subject *subject, BoardState state, const char *format, ...)
 
 bool subject_is_open(const Subject *subject)
 {
-    return subject->variants && (subject->state == BOARD_WAITING || subject->state == BOARD_TUNING);
+    return subject->variants && (subject->state == ITEM_WAITING || subject->state == ITEM_TUNING);
 }
 
 bool subject_has_passed(const Subject *subject)

@@ -83,7 +83,7 @@ struct Subject {
     Champion champions[MAX_VARIANTS];
     bool has_stale_record;
 
-    BoardState state;
+    ItemState state;
     char *problem;
     Strings notes; // for the user, not yet passed on
 
@@ -98,7 +98,7 @@ struct Subject {
     bool may_lack_untuned, comparing;
     bool changed; // since the board last showed it
 
-    Problem *reference;
+    SharedReference *reference;
     bool computing_reference;
 };
 
@@ -118,7 +118,7 @@ double subject_size(const Subject *subject);
 // Finds the kernels that compete and their spaces, or else fails the subject.
 void subject_prepare(Subject *subject, const TuneRequest *request);
 // Ends its part in the run.
-void subject_close(Subject *subject, BoardState state, const char *format, ...) PRINTF_LIKE(3, 4);
+void subject_close(Subject *subject, ItemState state, const char *format, ...) PRINTF_LIKE(3, 4);
 bool subject_is_open(const Subject *subject);
 // Whether any of its trials has.
 bool subject_has_passed(const Subject *subject);

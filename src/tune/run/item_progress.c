@@ -7,7 +7,7 @@
 #include <string.h>
 
 // Failures that say the same of the same kernel are shown once.
-static void add_failure(BoardLayer *layer, const Attempt *attempt)
+static void add_failure(ItemProgress *layer, const Attempt *attempt)
 {
     const Candidate *candidate = &attempt->candidate;
     size_t shown = 0;
@@ -19,7 +19,7 @@ static void add_failure(BoardLayer *layer, const Attempt *attempt)
             return;
     }
     vector_push(&layer->failures,
-                (BoardFailure){
+                (FailedTrial){
                     .outcome = attempt->status,
                     .kernel = xstrdup(candidate->kernel->name),
                     .variant = variant_label(candidate->layer),
@@ -29,7 +29,7 @@ static void add_failure(BoardLayer *layer, const Attempt *attempt)
                 });
 }
 
-static void add_trials(BoardLayer *layer, const Subject *subject)
+static void add_trials(ItemProgress *layer, const Subject *subject)
 {
     double best_us = 0;
     vector_each (attempt, &subject->attempts) {
@@ -39,18 +39,18 @@ static void add_trials(BoardLayer *layer, const Subject *subject)
             best_us = attempt->time_us;
         layer->outcomes[attempt->status]++;
         vector_push(&layer->points,
-                    (BoardPoint){attempt->seconds, attempt->time_us, best_us, attempt->status});
+                    (TrialPoint){attempt->seconds, attempt->time_us, best_us, attempt->status});
     }
 }
 
 static int largest_share_first(const void *a, const void *b)
 {
-    double first = ((const BoardImportance *)a)->share,
-           second = ((const BoardImportance *)b)->share;
+    double first = ((const TunableImportance *)a)->share,
+           second = ((const TunableImportance *)b)->share;
     return (first < second) - (first > second);
 }
 
-static void add_importance(BoardLayer *layer, const Subject *subject, const Candidate *best)
+static void add_importance(ItemProgress *layer, const Subject *subject, const Candidate *best)
 {
     const Kernel *kernel = best->kernel;
     double shares[MAX_DIMENSIONS];
@@ -59,17 +59,17 @@ static void add_importance(BoardLayer *layer, const Subject *subject, const Cand
     double tunables_share = 1 - shares[VARIANT_DIMENSION];
     for (size_t i = 0; i < kernel->tunables.count && tunables_share > 1e-9; i++)
         vector_push(&layer->importance,
-                    (BoardImportance){xstrdup(kernel->tunables.items[i].name),
-                                      shares[FIRST_TUNABLE_DIMENSION + i] / tunables_share,
-                                      config_value(kernel, &best->config, i)});
+                    (TunableImportance){xstrdup(kernel->tunables.items[i].name),
+                                        shares[FIRST_TUNABLE_DIMENSION + i] / tunables_share,
+                                        config_value(kernel, &best->config, i)});
     vector_sort(&layer->importance, largest_share_first);
 }
 
-static void add_leader(BoardLayer *layer, const Attempt *attempt, bool saved)
+static void add_leader(ItemProgress *layer, const Attempt *attempt, bool saved)
 {
     const Candidate *candidate = &attempt->candidate;
     vector_push(&layer->leaders,
-                (BoardLeader){
+                (TopTrial){
                     .kernel = xstrdup(candidate->kernel->name),
                     .variant = variant_label(candidate->layer),
                     .config = config_format(candidate->kernel, &candidate->config),
@@ -84,14 +84,14 @@ static void add_leader(BoardLayer *layer, const Attempt *attempt, bool saved)
 
 static int fastest_first(const void *a, const void *b)
 {
-    const BoardLeader *first = a, *second = b;
+    const TopTrial *first = a, *second = b;
     if (first->time_us != second->time_us)
         return first->time_us < second->time_us ? -1 : 1;
     return second->saved - first->saved;
 }
 
 // The winner need not be the fastest trial, nor a trial of this run at all.
-static void add_leaders(BoardLayer *layer, const Subject *subject)
+static void add_leaders(ItemProgress *layer, const Subject *subject)
 {
     const Champion *winner = standings_leader(subject);
     bool saved = winner && winner->has_entry && !winner->refusal;
@@ -110,9 +110,9 @@ static void add_leaders(BoardLayer *layer, const Subject *subject)
         add_importance(layer, subject, &fastest[0]->candidate);
 }
 
-BoardLayer portrait_of(const Subject *subject)
+ItemProgress portrait_of(const Subject *subject)
 {
-    BoardLayer layer = {
+    ItemProgress layer = {
         .name = xstrdup(subject->layer->name),
         .spec = xstrdup(subject->spec),
         .device = xstrdup(subject->device->name),

@@ -4,4 +4,4 @@
 #include "tune/run/item.h"
 
 // All but its progress. The caller frees it.
-BoardLayer portrait_of(const Subject *subject);
+ItemProgress portrait_of(const Subject *subject);

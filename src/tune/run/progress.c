@@ -8,7 +8,7 @@ const Names tuning_phase_names = NAMES("phase", phases);
 static const char *const states[] = {"waiting", "tuning", "done", "skipped", "failed"};
 const Names board_state_names = NAMES("state", states);
 
-static void add_points(const BoardLayer *layer, cJSON *object)
+static void add_points(const ItemProgress *layer, cJSON *object)
 {
     cJSON *points = cJSON_AddArrayToObject(object, "points");
     vector_each (point, &layer->points) {
@@ -20,7 +20,7 @@ static void add_points(const BoardLayer *layer, cJSON *object)
     }
 }
 
-static void add_leaders(const BoardLayer *layer, cJSON *object)
+static void add_leaders(const ItemProgress *layer, cJSON *object)
 {
     cJSON *leaders = cJSON_AddArrayToObject(object, "leaders");
     vector_each (leader, &layer->leaders) {
@@ -37,7 +37,7 @@ static void add_leaders(const BoardLayer *layer, cJSON *object)
     }
 }
 
-void board_add_failures(const BoardLayer *layer, cJSON *object)
+void board_add_failures(const ItemProgress *layer, cJSON *object)
 {
     cJSON *failures = cJSON_AddArrayToObject(object, "failures");
     vector_each (failure, &layer->failures) {
@@ -51,7 +51,7 @@ void board_add_failures(const BoardLayer *layer, cJSON *object)
     }
 }
 
-static void add_importance(const BoardLayer *layer, cJSON *object)
+static void add_importance(const ItemProgress *layer, cJSON *object)
 {
     cJSON *importance = cJSON_AddArrayToObject(object, "importance");
     vector_each (tunable, &layer->importance) {
@@ -62,7 +62,7 @@ static void add_importance(const BoardLayer *layer, cJSON *object)
     }
 }
 
-const BoardLeader *board_layer_best(const BoardLayer *layer)
+const TopTrial *board_layer_best(const ItemProgress *layer)
 {
     vector_each (leader, &layer->leaders)
         if (leader->saved)
@@ -70,9 +70,9 @@ const BoardLeader *board_layer_best(const BoardLayer *layer)
     return layer->leaders.count ? &layer->leaders.items[0] : NULL;
 }
 
-void board_layer_to_json(const BoardLayer *layer, bool detailed, cJSON *object)
+void board_layer_to_json(const ItemProgress *layer, bool detailed, cJSON *object)
 {
-    const BoardLeader *leader = board_layer_best(layer);
+    const TopTrial *leader = board_layer_best(layer);
     json_add_string(object, "name", layer->name);
     json_add_string(object, "layer", layer->spec);
     json_add_string(object, "device", layer->device);
@@ -93,7 +93,7 @@ void board_layer_to_json(const BoardLayer *layer, bool detailed, cJSON *object)
     add_importance(layer, object);
 }
 
-void board_to_json(const TuningBoard *board, cJSON *object)
+void board_to_json(const TuneProgress *board, cJSON *object)
 {
     json_add_string(object, "phase", phases[board->phase]);
     cJSON_AddBoolToObject(object, "paused", board->paused);
@@ -104,7 +104,7 @@ void board_to_json(const TuningBoard *board, cJSON *object)
     json_add_real(object, "trials_per_second", board->trials_per_second);
 }
 
-void board_layer_free(BoardLayer *layer)
+void board_layer_free(ItemProgress *layer)
 {
     vector_each (leader, &layer->leaders) {
         free(leader->kernel);
@@ -130,7 +130,7 @@ void board_layer_free(BoardLayer *layer)
     free(layer->problem);
 }
 
-void board_free(TuningBoard *board)
+void board_free(TuneProgress *board)
 {
     if (!board)
         return;

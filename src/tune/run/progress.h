@@ -13,12 +13,12 @@ typedef enum {
 } TuningPhase;
 
 typedef enum {
-    BOARD_WAITING,
-    BOARD_TUNING,
-    BOARD_DONE,
-    BOARD_SKIPPED,
-    BOARD_FAILED, // no kernel is usable, or none passed
-} BoardState;
+    ITEM_WAITING,
+    ITEM_TUNING,
+    ITEM_DONE,
+    ITEM_SKIPPED,
+    ITEM_FAILED, // no kernel is usable, or none passed
+} ItemState;
 
 enum { BOARD_MOST_LEADERS = 10, BOARD_LOGS_PER_OUTCOME = 8 };
 
@@ -28,7 +28,7 @@ typedef struct {
     double time_us; // 0 when it failed
     double best_us; // of the layer so far; 0 before the first success
     TrialStatus outcome;
-} BoardPoint;
+} TrialPoint;
 
 typedef struct {
     char *kernel, *variant, *config;
@@ -36,39 +36,39 @@ typedef struct {
     double time_us, spread_us, gflops;
     bool confirmed; // re-timed in a final
     bool saved;     // it is the winner that the cache has
-} BoardLeader;
+} TopTrial;
 
 typedef struct {
     TrialStatus outcome;
     char *kernel, *variant, *config;
     char *message, *log; // never NULL
-} BoardFailure;
+} FailedTrial;
 
 // How much of the variation in the leading kernel's times one tunable explains.
 typedef struct {
     char *name;
     double share; // the shares add up to 1
     int64_t best_value;
-} BoardImportance;
+} TunableImportance;
 
 // Equal layers share one of these.
 typedef struct {
     char *name; // of the first
     char *spec, *device;
     int64_t count; // how many of the layers asked for it stands for
-    BoardState state;
+    ItemState state;
     bool skip;                     // a wish
     char *problem;                 // why it failed or was skipped, or NULL
     double fraction, seconds_left; // of the share of the budget that it is expected to get
     double default_time_us;        // 0 while unknown
     int64_t outcomes[TRIAL_STATUS_COUNT];
-    VECTOR(BoardPoint) points;
-    VECTOR(BoardLeader) leaders;        // the fastest first; the saved one is always there
-    VECTOR(BoardFailure) failures;      // the first few of each outcome
-    VECTOR(BoardImportance) importance; // the largest first; empty until there are enough trials
-} BoardLayer;
+    VECTOR(TrialPoint) points;
+    VECTOR(TopTrial) leaders;             // the fastest first; the saved one is always there
+    VECTOR(FailedTrial) failures;         // the first few of each outcome
+    VECTOR(TunableImportance) importance; // the largest first; empty until there are enough trials
+} ItemProgress;
 
-typedef struct TuningBoard {
+typedef struct TuneProgress {
     TuningPhase phase;
     bool paused, stop;             // wishes
     double budget_seconds;         // a wish; 0 for no limit
@@ -76,18 +76,18 @@ typedef struct TuningBoard {
     double seconds_left, fraction; // negative while unknown
     double trials_per_second;
     size_t current; // the layer of the latest trial, which `tune skip` skips by default
-    VECTOR(BoardLayer) layers;
-} TuningBoard;
+    VECTOR(ItemProgress) layers;
+} TuneProgress;
 
 extern const Names tuning_phase_names, board_state_names;
 
 // The saved winner; else the fastest trial; else NULL.
-const BoardLeader *board_layer_best(const BoardLayer *layer);
+const TopTrial *board_layer_best(const ItemProgress *layer);
 // All but the layers.
-void board_to_json(const TuningBoard *board, cJSON *object);
+void board_to_json(const TuneProgress *board, cJSON *object);
 // With `detailed`, its points, leaders, failures and importance as well.
-void board_layer_to_json(const BoardLayer *layer, bool detailed, cJSON *object);
-void board_add_failures(const BoardLayer *layer, cJSON *object);
-void board_layer_free(BoardLayer *layer);
+void board_layer_to_json(const ItemProgress *layer, bool detailed, cJSON *object);
+void board_add_failures(const ItemProgress *layer, cJSON *object);
+void board_layer_free(ItemProgress *layer);
 // Accepts NULL.
-void board_free(TuningBoard *board);
+void board_free(TuneProgress *board);

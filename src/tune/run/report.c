@@ -52,7 +52,7 @@ static void add_trials(const Subject *subject, cJSON *row)
         counts[attempt->status] += !attempt->resumed;
     figures_add_counts(row, "trials", counts);
     json_add_integer(row, "resumed", subject->resumed);
-    BoardLayer portrait = portrait_of(subject);
+    ItemProgress portrait = portrait_of(subject);
     board_add_failures(&portrait, row);
     board_layer_free(&portrait);
 }
@@ -66,8 +66,8 @@ static void add_subject(const Subject *subject, cJSON *row)
     json_add_owned(row, "summary", spec_summary(&subject->layer->layer));
     json_add_string(row, "device", subject->device->name);
     json_add_string(row, "state",
-                    subject->state == BOARD_WAITING ? "unreached"
-                                                    : board_state_names.names[subject->state]);
+                    subject->state == ITEM_WAITING ? "unreached"
+                                                   : board_state_names.names[subject->state]);
     json_add_string(row, "problem", subject->problem);
     add_winner(subject, row);
     add_trials(subject, row);
@@ -110,8 +110,8 @@ void report_run(const Run *run, cJSON *report)
     int64_t failed = 0, unreached = 0, winners = 0;
     vector_each (subject, &run->subjects) {
         add_subject(*subject, json_append_object(layers));
-        failed += (*subject)->state == BOARD_FAILED;
-        unreached += (*subject)->state == BOARD_WAITING;
+        failed += (*subject)->state == ITEM_FAILED;
+        unreached += (*subject)->state == ITEM_WAITING;
         winners += standings_leader(*subject) != NULL;
     }
     cJSON *devices = cJSON_AddArrayToObject(report, "devices");

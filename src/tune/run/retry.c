@@ -92,8 +92,9 @@ static bool control_passes(const Catalog *catalog, Rig rig)
     if (!spec_parse(CONTROL_LAYER, &layer, &error))
         return false;
     Choice choice = selector_choose(&(Selector){catalog, worker_device(rig.worker)}, &layer);
-    Problem *problem =
-        choice.kernel ? problem_new(&layer, PROBLEM_DEFAULT_SEED, &rig.wait, &error) : NULL;
+    SharedReference *problem =
+        choice.kernel ? shared_reference_new(&layer, REFERENCE_DEFAULT_SEED, &rig.wait, &error)
+                      : NULL;
     rig.problem = problem;
     TrialResult result = {0};
     bool passed = problem &&
@@ -101,7 +102,7 @@ static bool control_passes(const Catalog *catalog, Rig rig)
                                 (Effort){0}, &result, &error) &&
                   result.status == TRIAL_OK;
     trial_result_free(&result);
-    problem_free(problem);
+    shared_reference_free(problem);
     return passed;
 }
 

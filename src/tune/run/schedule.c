@@ -80,11 +80,11 @@ static void admit_last_resorts(Subject *subject)
 void schedule_fail_subject(Subject *subject)
 {
     if (subject->attempts.count == 0) {
-        subject_close(subject, BOARD_FAILED, "no configuration meets the constraints");
+        subject_close(subject, ITEM_FAILED, "no configuration meets the constraints");
         return;
     }
     const Attempt *first = &subject->attempts.items[0];
-    subject_close(subject, BOARD_FAILED, "every trial failed (%zu of them), as %s did: %s%s",
+    subject_close(subject, ITEM_FAILED, "every trial failed (%zu of them), as %s did: %s%s",
                   subject->attempts.count, first->candidate.kernel->name, first->reason,
                   subject->begun ? "" : "; these are the journal's, and --fresh tries them again");
 }
@@ -96,7 +96,7 @@ static void stop_if_all_fails(Run *run, const Subject *failing)
     vector_each (subject, &run->subjects) {
         if ((*subject)->site != failing->site)
             continue;
-        if (subject_has_passed(*subject) || (*subject)->state == BOARD_DONE)
+        if (subject_has_passed(*subject) || (*subject)->state == ITEM_DONE)
             return;
         strikes += (*subject)->strikes;
     }
@@ -104,7 +104,7 @@ static void stop_if_all_fails(Run *run, const Subject *failing)
         return;
     vector_each (subject, &run->subjects)
         if ((*subject)->site == failing->site && subject_is_open(*subject))
-            subject_close(*subject, BOARD_FAILED, "stopped early; for %s, %s", failing->layer->name,
+            subject_close(*subject, ITEM_FAILED, "stopped early; for %s, %s", failing->layer->name,
                           failing->problem);
 }
 
@@ -207,13 +207,13 @@ static double rank_of(const Run *run, const Hand *hand, const Subject *subject, 
 
 static void conclude(Run *run, Subject *subject)
 {
-    subject->state = BOARD_DONE;
+    subject->state = ITEM_DONE;
     subject->changed = true;
     if (!subject_has_passed(subject)) {
         schedule_fail_subject(subject);
         stop_if_all_fails(run, subject);
     } else if (!standings_leader(subject)) {
-        subject_close(subject, BOARD_FAILED,
+        subject_close(subject, ITEM_FAILED,
                       "nothing has passed since its entry failed, so the entry stays as it is");
     }
 }

@@ -47,22 +47,22 @@ static void drop_references(Run *run)
         }
         if (!least || (held <= room && subject_is_open(least)))
             return;
-        problem_free(least->reference);
+        shared_reference_free(least->reference);
         least->reference = NULL;
     }
 }
 
 typedef struct {
     const Layer *layer;
-    Problem *problem;
+    SharedReference *problem;
     Error error;
 } Computation;
 
 static void compute(Task *task, void *context)
 {
     Computation *computation = context;
-    computation->problem =
-        problem_new(computation->layer, PROBLEM_DEFAULT_SEED, &(Wait){task}, &computation->error);
+    computation->problem = shared_reference_new(computation->layer, REFERENCE_DEFAULT_SEED,
+                                                &(Wait){task}, &computation->error);
 }
 
 // Each of these is called with the mutex held, and lets go of it while it works. They return false
@@ -80,7 +80,7 @@ static bool compute_reference(Shift *shift, Subject *subject)
     subject->computing_reference = false;
     subject->reference = computation.problem;
     if (!computation.problem && computation.error.code != ERROR_INTERRUPTED)
-        subject_close(subject, BOARD_FAILED, "%s", computation.error.message);
+        subject_close(subject, ITEM_FAILED, "%s", computation.error.message);
     return true;
 }
 
@@ -123,7 +123,7 @@ static bool try_candidate(Shift *shift, const Work *work, TrialResult *result, b
     const Hand *hand = shift->hand;
     const Retry *retry = retry_find(work->subject, &work->candidate);
     Retry earlier = retry ? *retry : (Retry){0};
-    work->subject->state = BOARD_TUNING;
+    work->subject->state = ITEM_TUNING;
     work->subject->pending++;
     pthread_mutex_unlock(&run->mutex);
     bool suspect = underway_is_suspect(hand->site->journal_path, &work->candidate, hand->device);

@@ -15,7 +15,7 @@ typedef struct {
 // What is needed to try candidates of one layer.
 typedef struct {
     Worker *worker;
-    const Problem *problem;
+    const SharedReference *problem;
     double timeout_seconds; // of one launch
     Wait wait;
 } Rig;

@@ -135,9 +135,9 @@ static void fail_without_entrants(Subject *subject, const TuneRequest *request)
 {
     Error error;
     if (!candidates_can_run(request->catalog, &error))
-        subject_close(subject, BOARD_FAILED, "%s", error.message);
+        subject_close(subject, ITEM_FAILED, "%s", error.message);
     else
-        subject_close(subject, BOARD_FAILED, "no kernel%s can run it; `explain` says why",
+        subject_close(subject, ITEM_FAILED, "no kernel%s can run it; `explain` says why",
                       request->narrowings.count ? " with the values of --config"
                       : request->kernels.count  ? " that --kernel matches"
                                                 : "");

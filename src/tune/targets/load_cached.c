@@ -86,7 +86,7 @@ static void recall_variant(Subject *subject, const Layer *variant, const TuneReq
         else
             seat_incumbent(subject, variant, &answer, request);
         if (answer.match != MATCH_OTHER && answer.record.pinned && !request->overwrite)
-            subject_close(subject, BOARD_SKIPPED,
+            subject_close(subject, ITEM_SKIPPED,
                           "its entry is pinned to %s; --overwrite tunes it anyway",
                           answer.record.kernel);
         answer_free(&answer);

@@ -149,7 +149,7 @@ void session_close(Session *session)
 {
     loaded_trial_free(session);
     served_graph_free(session);
-    blocker_free(session);
+    spin_kernel_free(session);
     buffers_free(session);
     programs_free(session);
     if (session->queue)

@@ -16,7 +16,7 @@ typedef struct {
 
     struct Programs *programs;
     struct Buffers *buffers;
-    struct Blocker *blocker;
+    struct SpinKernel *spin_kernel;
     struct LoadedTrial *trial;
     struct ServedGraph *graph;
 } Session;

@@ -5,14 +5,14 @@
 
 #include <math.h>
 
-// The first guesses. A blocker lasts MARGIN times what the host is expected to need.
+// The first guesses. A spin kernel lasts MARGIN times what the host is expected to need.
 #define TURNS_PER_US 100.0
 #define US_PER_LAUNCH 10.0
 #define MARGIN 1.5
 #define EXTRA_US 100.0
 #define MOST_US 50000.0
 
-struct Blocker {
+struct SpinKernel {
     cl_kernel kernel;
     cl_mem result;
     double turns_per_us, us_per_launch;
@@ -20,63 +20,67 @@ struct Blocker {
     size_t launches;
 };
 
-bool blocker_get_ready(Session *session, Error *error)
+bool spin_kernel_get_ready(Session *session, Error *error)
 {
-    if (session->blocker)
+    if (session->spin_kernel)
         return true;
     cl_program program =
         program_build(session, embedded_text("kernels/probes/blocker.cl"), "", NULL, error);
     if (!program)
         return error_prefix(error, "the kernel that timing needs");
-    struct Blocker *blocker = session->blocker = xmalloc(sizeof *blocker);
-    *blocker = (struct Blocker){.turns_per_us = TURNS_PER_US, .us_per_launch = US_PER_LAUNCH};
+    struct SpinKernel *spin_kernel = session->spin_kernel = xmalloc(sizeof *spin_kernel);
+    *spin_kernel =
+        (struct SpinKernel){.turns_per_us = TURNS_PER_US, .us_per_launch = US_PER_LAUNCH};
     cl_int status;
-    blocker->kernel = cl.CreateKernel(program, "keep_busy", &status);
+    spin_kernel->kernel = cl.CreateKernel(program, "keep_busy", &status);
     if (status == CL_SUCCESS)
-        blocker->result =
+        spin_kernel->result =
             cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, &status);
     if (status == CL_SUCCESS)
-        status = cl.SetKernelArg(blocker->kernel, 0, sizeof(cl_mem), &blocker->result);
+        status = cl.SetKernelArg(spin_kernel->kernel, 0, sizeof(cl_mem), &spin_kernel->result);
     if (status != CL_SUCCESS)
-        blocker_free(session);
+        spin_kernel_free(session);
     return opencl_check(status, error, "can't create the kernel that timing needs");
 }
 
-bool blocker_start(Session *session, size_t launches, cl_event *event, Error *error)
+bool spin_kernel_start(Session *session, size_t launches, cl_event *event, Error *error)
 {
-    struct Blocker *blocker = session->blocker;
-    double wanted_us = fmin(MARGIN * blocker->us_per_launch * (double)launches + EXTRA_US, MOST_US);
-    blocker->turns = (cl_uint)fmin(wanted_us * blocker->turns_per_us + 1, INT32_MAX);
-    blocker->launches = launches;
+    struct SpinKernel *spin_kernel = session->spin_kernel;
+    double wanted_us =
+        fmin(MARGIN * spin_kernel->us_per_launch * (double)launches + EXTRA_US, MOST_US);
+    spin_kernel->turns = (cl_uint)fmin(wanted_us * spin_kernel->turns_per_us + 1, INT32_MAX);
+    spin_kernel->launches = launches;
     size_t one = 1;
-    cl_int status = cl.SetKernelArg(blocker->kernel, 1, sizeof blocker->turns, &blocker->turns);
+    cl_int status =
+        cl.SetKernelArg(spin_kernel->kernel, 1, sizeof spin_kernel->turns, &spin_kernel->turns);
     if (status == CL_SUCCESS)
-        status = cl.EnqueueNDRangeKernel(session->queue, blocker->kernel, 1, NULL, &one, &one, 0,
-                                         NULL, event);
+        status = cl.EnqueueNDRangeKernel(session->queue, spin_kernel->kernel, 1, NULL, &one, &one,
+                                         0, NULL, event);
     if (status == CL_SUCCESS)
         status = cl.Flush(session->queue);
     return opencl_check(status, error, "can't launch the kernel that timing needs");
 }
 
-void blocker_learn(Session *session, double blocked_us, double queueing_us)
+void spin_kernel_learn(Session *session, double blocked_us, double queueing_us)
 {
-    struct Blocker *blocker = session->blocker;
+    struct SpinKernel *spin_kernel = session->spin_kernel;
     // A clock that reads nothing for a short kernel must not make the next one endless.
-    blocker->turns_per_us = fmin(blocker->turns / fmax(blocked_us, 1), 8 * blocker->turns_per_us);
+    spin_kernel->turns_per_us =
+        fmin(spin_kernel->turns / fmax(blocked_us, 1), 8 * spin_kernel->turns_per_us);
     // Quick to lengthen, though one long stall of the host must not slow every later sample.
-    double us_per_launch = queueing_us / (double)blocker->launches;
+    double us_per_launch = queueing_us / (double)spin_kernel->launches;
     double weight = queueing_us > blocked_us ? 1 : 0.5;
-    blocker->us_per_launch +=
-        weight * (fmin(us_per_launch, 4 * blocker->us_per_launch) - blocker->us_per_launch);
+    spin_kernel->us_per_launch +=
+        weight * (fmin(us_per_launch, 4 * spin_kernel->us_per_launch) - spin_kernel->us_per_launch);
 }
 
-void blocker_free(Session *session)
+void spin_kernel_free(Session *session)
 {
-    struct Blocker *blocker = session->blocker;
-    if (blocker && blocker->kernel)
-        cl.ReleaseKernel(blocker->kernel);
-    if (blocker && blocker->result)
-        cl.ReleaseMemObject(blocker->result);
-    free(blocker);
-    session->blocker = NULL;
+    struct SpinKernel *spin_kernel = session->spin_kernel;
+    if (spin_kernel && spin_kernel->kernel)
+        cl.ReleaseKernel(spin_kernel->kernel);
+    if (spin_kernel && spin_kernel->result)
+        cl.ReleaseMemObject(spin_kernel->result);
+    free(spin_kernel);
+    session->spin_kernel = NULL;
 }

@@ -22,8 +22,8 @@ typedef struct {
     Error *error;
 } Stopwatch;
 
-// On a CPU, queueing is quicker than launching, and a blocker would take a core from the host.
-static bool uses_blocker(const Session *session)
+// On a CPU, queueing is quicker than launching, and a spin kernel would take a core from the host.
+static bool uses_spin_kernel(const Session *session)
 {
     return session->device->type != DEVICE_CPU && !session->clock.broken &&
            !device_is_simulated(session->device);
@@ -31,7 +31,7 @@ static bool uses_blocker(const Session *session)
 
 bool timing_get_ready(Session *session, Error *error)
 {
-    return !uses_blocker(session) || blocker_get_ready(session, error);
+    return !uses_spin_kernel(session) || spin_kernel_get_ready(session, error);
 }
 
 // NAN when the driver has none. A double would round a clock that counts from 1970, so times count
@@ -99,21 +99,21 @@ static bool time_plain(const Stopwatch *watch, int batch, double *total_us)
     return ok;
 }
 
-// From the end of the blocker to the end of the last launch, or NAN. `starved` tells that the
+// From the end of the spin kernel to the end of the last launch, or NAN. `starved` tells that the
 // device may have waited for the host.
 static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bool *starved)
 {
-    cl_event blocker = NULL, last = NULL;
+    cl_event spin_kernel = NULL, last = NULL;
     double start = clock_now();
-    bool ok = blocker_start(watch->session, (size_t)batch * watch->launches + 1, &blocker,
-                            watch->error) &&
+    bool ok = spin_kernel_start(watch->session, (size_t)batch * watch->launches + 1, &spin_kernel,
+                                watch->error) &&
               enqueue_batch(watch, batch, NULL, &last);
     double queueing_us = (clock_now() - start) * 1e6;
     ok = ok && session_finish(watch->session, last, watch->error);
     double blocked_us = *total_us = NAN;
     if (ok) {
-        ClockReading reading = read_clocks(watch, batch, start, blocker, last);
-        double unblocked = moment_us(blocker, CL_PROFILING_COMMAND_END);
+        ClockReading reading = read_clocks(watch, batch, start, spin_kernel, last);
+        double unblocked = moment_us(spin_kernel, CL_PROFILING_COMMAND_END);
         double batch_us = span_us(unblocked, reading.device_end);
         if (clock_check_accept(&watch->session->clock, &reading) &&
             unblocked >= reading.device_start &&
@@ -122,9 +122,9 @@ static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bo
             *total_us = batch_us;
         }
     }
-    release_events(blocker, last);
+    release_events(spin_kernel, last);
     if (!isnan(blocked_us))
-        blocker_learn(watch->session, blocked_us, queueing_us);
+        spin_kernel_learn(watch->session, blocked_us, queueing_us);
     *starved = queueing_us - blocked_us > *total_us * 0.01;
     return ok;
 }
@@ -136,7 +136,7 @@ static bool take_sample(const Stopwatch *watch, int batch, double *sample_us)
     if (!clock->broken && !clock->confirmed && clock->readings == 1)
         usleep(PAUSE_US);
     double total_us = NAN;
-    bool ok = true, starved = uses_blocker(watch->session);
+    bool ok = true, starved = uses_spin_kernel(watch->session);
     for (int attempt = 0; ok && starved && attempt < MOST_ATTEMPTS; attempt++)
         ok = time_blocked(watch, batch, &total_us, &starved);
     if (ok && isnan(total_us))

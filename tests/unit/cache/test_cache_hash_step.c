@@ -6,17 +6,17 @@
 #include "cache/decode/traits.h"
 #include "layer/identity.h"
 
-START_TEST(a_piece_acts_as_its_text)
+START_TEST(a_hash_step_acts_as_its_text)
 {
     Random random = {3};
     char text[100];
     for (size_t length = 0; length < sizeof text; length++) {
         text[length] = (char)random_between(&random, 1, 127);
-        Piece first, whole;
-        piece_compile(&first, text, length / 2);
-        piece_extend(&first, text + length / 2, length - length / 2, &whole);
+        HashStep first, whole;
+        hash_step_compile(&first, text, length / 2);
+        hash_step_extend(&first, text + length / 2, length - length / 2, &whole);
         uint64_t state = random_next(&random);
-        ck_assert_uint_eq(piece_apply(&whole, state), hash_bytes(state, text, length));
+        ck_assert_uint_eq(hash_step_apply(&whole, state), hash_bytes(state, text, length));
     }
 }
 END_TEST
@@ -36,17 +36,17 @@ START_TEST(traits_give_the_layer_and_its_text_back)
     ck_assert(traits_of(&layer, values) && traits_to_layer(layer.kind, pointers, &rebuilt));
     ck_assert_uint_eq(identity_hash(&rebuilt), identity_hash(&layer));
 
-    Phrase phrase = {.length = 0};
-    phrase_add_form(&phrase, layer.output.type, layer.output.layout);
-    phrase_add_dimensions(&phrase, &layer.output);
+    ShortText short_text = {.length = 0};
+    short_text_add_form(&short_text, layer.output.type, layer.output.layout);
+    short_text_add_dimensions(&short_text, &layer.output);
     char *params = identity_params(&layer);
-    assert_contains(params, phrase.bytes);
+    assert_contains(params, short_text.bytes);
     free(params);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, a_piece_acts_as_its_text);
+    tcase_add_test(tests, a_hash_step_acts_as_its_text);
     tcase_add_loop_test(tests, traits_give_the_layer_and_its_text_back, 0, 3);
 }

@@ -19,7 +19,7 @@ static Catalog *catalog;
 static TuneRequest request;
 static Run run;
 static Hand hand;
-static Problem reference;
+static SharedReference reference;
 
 static inline void start_request(int64_t trials)
 {

@@ -31,7 +31,7 @@ static void play_run(void)
     }
     for (size_t i = 0; i < 3; i++) {
         Subject *subject = run.subjects.items[i];
-        subject->state = BOARD_DONE;
+        subject->state = ITEM_DONE;
         subject->champions[0].spread_us = 0.5;
         subject->champions[0].has_entry = true;
     }
@@ -93,9 +93,9 @@ START_TEST(the_status_stars_the_saved_winner_with_its_final_time)
     Subject *once = run.subjects.items[1];
     once->champions[0].candidate = once->attempts.items[2].candidate;
     once->champions[0].time_us = 24;
-    run.subjects.items[2]->state = BOARD_TUNING;
+    run.subjects.items[2]->state = ITEM_TUNING;
     run.subjects.items[2]->begun = 0;
-    TuningBoard *board = tuner_new_board(&request);
+    TuneProgress *board = tuner_new_board(&request);
     board->budget_seconds = run.budget_seconds;
     board->paused = true;
     publish_exchange(&run, board);

@@ -18,7 +18,7 @@ static Discovery discovery;
 static Device *device;
 static Catalog *catalog;
 static Layer layer;
-static Problem *problem;
+static SharedReference *problem;
 static Worker *worker;
 static Error error;
 
@@ -34,14 +34,14 @@ static void set_up(void)
     assert_ok((catalog = catalog_load(CATALOG_BUILTIN, &folders, &error)), error);
     strings_free(&folders);
     layer = layer_from(LAYER);
-    assert_ok((problem = problem_new(&layer, 1, &(Wait){0}, &error)), error);
+    assert_ok((problem = shared_reference_new(&layer, 1, &(Wait){0}, &error)), error);
     worker = worker_new(device, 1);
 }
 
 static void tear_down(void)
 {
     worker_free(worker);
-    problem_free(problem);
+    shared_reference_free(problem);
     catalog_free(catalog);
     discovery_free(&discovery);
 }
@@ -124,7 +124,7 @@ START_TEST(an_untimed_trial_also_launches_again)
 
 START_TEST(the_time_is_the_median_of_the_samples)
 {
-    // As an accelerator, the device is timed behind a blocker.
+    // As an accelerator, the device is timed behind a spin kernel.
     device->type = _i ? DEVICE_ACCELERATOR : DEVICE_CPU;
     Timing timing = time_sound_kernel((Effort){.samples = 7});
     ck_assert_int_eq(timing.sample_count, 7);
@@ -197,8 +197,8 @@ START_TEST(a_worker_with_no_room_to_keep_buffers_makes_them_again)
     worker_free(worker);
     worker = worker_new(device, 1);
     for (uint64_t seed = 1; seed <= 3; seed++) {
-        problem_free(problem);
-        assert_ok((problem = problem_new(&layer, seed, &(Wait){0}, &error)), error);
+        shared_reference_free(problem);
+        assert_ok((problem = shared_reference_new(&layer, seed, &(Wait){0}, &error)), error);
         time_sound_kernel(quick);
     }
 }
@@ -206,15 +206,15 @@ START_TEST(a_worker_with_no_room_to_keep_buffers_makes_them_again)
 START_TEST(a_layer_without_a_reference_is_refused)
 {
     Layer huge = layer_from("activation in=1024x1024x1024x1024");
-    ck_assert(!problem_new(&huge, 1, &(Wait){0}, &error));
+    ck_assert(!shared_reference_new(&huge, 1, &(Wait){0}, &error));
     assert_contains(error.message, "more than half of the");
     Layer shifted = layer_from("conv in=1x1x1x1 out=1 k=1 type=u8 zero_points=weights_zp");
-    ck_assert(!problem_new(&shifted, 1, &(Wait){0}, &error));
+    ck_assert(!shared_reference_new(&shifted, 1, &(Wait){0}, &error));
     assert_contains(error.message, "explained but not run");
 }
 
 typedef struct {
-    Gate *gate;
+    DeviceLock *device_lock;
     double left_at;
 } Holder;
 
@@ -223,14 +223,14 @@ static void *leave_later(void *context)
     Holder *holder = context;
     sleep(4);
     holder->left_at = clock_now();
-    gate_leave(holder->gate);
+    device_lock_leave(holder->device_lock);
     return NULL;
 }
 
 START_TEST(waiting_for_the_device_is_no_timeout)
 {
     time_sound_kernel(quick);
-    Holder holder = {gate_enter(CPU_HARDWARE_NAME, false, &(Wait){0}, &error)};
+    Holder holder = {device_lock_enter(CPU_HARDWARE_NAME, false, &(Wait){0}, &error)};
     pthread_t thread;
     pthread_create(&thread, NULL, leave_later, &holder);
     TrialResult result = run("sound", (Effort){.samples = 1}, 1);

@@ -57,7 +57,7 @@ static void catch_up(CacheView *view, bool waits)
     if (view->lint && (!draft || strcmp(draft_path(draft), view->linted_path) != 0))
         cache_findings_close(view);
     RowsWish wish = {draft ? draft_cache(draft) : NULL,
-                     draft ? open_caches_glossary(view->view.workspace) : NULL,
+                     draft ? open_caches_key_names(view->view.workspace) : NULL,
                      text_view(&list->filter), view->order, view->reversed};
     size_t row = list_selected(list);
     if (cache_rows_update(&view->rows, &wish, waits, &row)) {

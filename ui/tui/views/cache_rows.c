@@ -5,7 +5,7 @@
 
 typedef struct RowsQuery {
     Cache *cache;
-    Glossary *glossary;
+    KeyNames *key_names;
     char *text;
     SortOrder order;
     bool reversed, expired;
@@ -20,9 +20,9 @@ static void run_query(Task *task, void *context)
     Filter filter = {0};
     if (!filter_parse(&filter, query->text, &query->error))
         filter_free(&filter);
-    filter_select(&filter, query->cache, query->glossary, &query->entries);
+    filter_select(&filter, query->cache, query->key_names, &query->entries);
     if (!task_cancelled(task) && (query->order != SORT_FILE || query->reversed))
-        filter_sort(&query->entries, query->glossary, query->order, query->reversed);
+        filter_sort(&query->entries, query->key_names, query->order, query->reversed);
     filter_free(&filter);
 }
 
@@ -61,7 +61,7 @@ static RowsQuery *collect(CacheRows *rows, bool waits)
 static void start(CacheRows *rows, const RowsWish *wish)
 {
     RowsQuery *query = rows->running = xmalloc(sizeof *query);
-    *query = (RowsQuery){cache_retain(wish->cache), wish->glossary, xstrdup(wish->filter),
+    *query = (RowsQuery){cache_retain(wish->cache), wish->key_names, xstrdup(wish->filter),
                          wish->order, wish->reversed};
     if (*wish->filter || wish->order != SORT_FILE || wish->reversed)
         query->task = task_start(run_query, query);

@@ -9,7 +9,7 @@
 // What to list.
 typedef struct {
     const Cache *cache; // NULL for nothing
-    Glossary *glossary;
+    KeyNames *key_names;
     const char *filter;
     SortOrder order;
     bool reversed;

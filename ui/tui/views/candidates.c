@@ -102,9 +102,9 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
     bool chosen = verdict->kernel == choice->kernel;
     const CandidateRow *own = &view->rows.items[row];
     double time_us = own->time_us;
-    const BoardLeader *leader = own->choice.kernel && !chosen && time_us <= 0
-                                    ? times_leader(view->view.explorer, &own->choice)
-                                    : NULL;
+    const TopTrial *leader = own->choice.kernel && !chosen && time_us <= 0
+                                 ? times_leader(view->view.explorer, &own->choice)
+                                 : NULL;
     cells_add(cells, verdict->usable ? STYLE_GOOD : STYLE_BAD, "%s",
               chosen            ? SYMBOL_CHOSEN
               : verdict->usable ? SYMBOL_YES

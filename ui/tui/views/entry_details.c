@@ -9,7 +9,7 @@
 
 const char *entry_layer(Workspace *workspace, CacheAddress address)
 {
-    const KeyName *name = glossary_name(open_caches_glossary(workspace), address);
+    const KeyName *name = key_names_name(open_caches_key_names(workspace), address);
     return name ? name->spec : NULL;
 }
 
@@ -34,10 +34,10 @@ double entry_time(const Cache *cache, const CacheEntry *entry)
 
 char *entry_meaning(Workspace *workspace, const Cache *cache, const CacheEntry *entry)
 {
-    Judge judge;
+    CacheCheck cache_check;
     Error ignored; // the Layers view reports a catalog that doesn't load
-    char *meaning = entry->kernel && judge_init(&judge, workspace, &ignored)
-                        ? judge_meaning(&judge, cache, entry)
+    char *meaning = entry->kernel && cache_check_init(&cache_check, workspace, &ignored)
+                        ? cache_check_meaning(&cache_check, cache, entry)
                         : NULL;
     return meaning ? meaning : xstrdup("");
 }

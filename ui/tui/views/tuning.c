@@ -15,34 +15,34 @@ typedef struct {
     size_t shown_layer; // whose leaders and failures are listed
 } TuningView;
 
-static const TuningBoard *board_of(const View *view)
+static const TuneProgress *board_of(const View *view)
 {
     return view->workspace->tuning;
 }
 
-static const BoardLayer *selected_layer(const View *view)
+static const ItemProgress *selected_layer(const View *view)
 {
     size_t row = list_selected(&view->lists[LAYERS]);
     return row == NO_ROW ? NULL : &board_of(view)->layers.items[row];
 }
 
-static void add_layer_progress(const BoardLayer *layer, Cells *cells)
+static void add_layer_progress(const ItemProgress *layer, Cells *cells)
 {
-    if (layer->state == BOARD_TUNING || layer->state == BOARD_WAITING)
+    if (layer->state == ITEM_TUNING || layer->state == ITEM_WAITING)
         cells_add(cells, STYLE_PLAIN, "%2.0f%% %s", 100 * layer->fraction,
                   render_clock(layer->seconds_left));
     else
         cells_add(cells,
-                  layer->state == BOARD_FAILED ? STYLE_BAD
-                  : layer->state == BOARD_DONE ? STYLE_GOOD
-                                               : STYLE_WARNING,
+                  layer->state == ITEM_FAILED ? STYLE_BAD
+                  : layer->state == ITEM_DONE ? STYLE_GOOD
+                                              : STYLE_WARNING,
                   "%s", board_state_names.names[layer->state]);
 }
 
 static void fill_layer(void *owner, size_t row, Cells *cells)
 {
-    const BoardLayer *layer = &board_of(owner)->layers.items[row];
-    const BoardLeader *best = board_layer_best(layer);
+    const ItemProgress *layer = &board_of(owner)->layers.items[row];
+    const TopTrial *best = board_layer_best(layer);
     double best_us = best ? best->time_us : 0;
     cells_add(cells, STYLE_PLAIN, "%s", layer->name);
     add_layer_progress(layer, cells);
@@ -56,7 +56,7 @@ static void fill_layer(void *owner, size_t row, Cells *cells)
 }
 
 // Leaders differ in few tunables, which a whole configuration would bury.
-static void add_differences(const BoardLeader *leader, const BoardLeader *best, Cells *cells)
+static void add_differences(const TopTrial *leader, const TopTrial *best, Cells *cells)
 {
     if (leader == best || strcmp(leader->kernel, best->kernel) != 0) {
         cells_add(cells, STYLE_PLAIN, "%s", leader->config);
@@ -79,7 +79,7 @@ static void add_differences(const BoardLeader *leader, const BoardLeader *best, 
 
 static void fill_leader(void *owner, size_t row, Cells *cells)
 {
-    const BoardLeader *leader = &selected_layer(owner)->leaders.items[row];
+    const TopTrial *leader = &selected_layer(owner)->leaders.items[row];
     cells_add(cells, STYLE_GOOD, "%s",
               leader->saved       ? SYMBOL_CHOSEN
               : leader->confirmed ? SYMBOL_YES
@@ -93,7 +93,7 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
 }
 
 // They are listed by their reason.
-static const BoardFailure *failure_in_row(const BoardLayer *layer, size_t row)
+static const FailedTrial *failure_in_row(const ItemProgress *layer, size_t row)
 {
     for (TrialStatus outcome = 0;; outcome++)
         vector_each (failure, &layer->failures)
@@ -103,8 +103,8 @@ static const BoardFailure *failure_in_row(const BoardLayer *layer, size_t row)
 
 static void fill_failure(void *owner, size_t row, Cells *cells)
 {
-    const BoardLayer *layer = selected_layer(owner);
-    const BoardFailure *failure = failure_in_row(layer, row);
+    const ItemProgress *layer = selected_layer(owner);
+    const FailedTrial *failure = failure_in_row(layer, row);
     if (row && failure_in_row(layer, row - 1)->outcome == failure->outcome)
         cells_add(cells, STYLE_PLAIN, " ");
     else
@@ -118,7 +118,7 @@ static bool update(View *view)
 {
     TuningView *tuning = (TuningView *)view;
     list_set_rows(&view->lists[LAYERS], board_of(view) ? board_of(view)->layers.count : 0);
-    const BoardLayer *layer = selected_layer(view);
+    const ItemProgress *layer = selected_layer(view);
     bool same = tuning->shown_layer == list_selected(&view->lists[LAYERS]);
     tuning->shown_layer = list_selected(&view->lists[LAYERS]);
     (same ? list_set_rows : list_restart)(&view->lists[LEADERS], layer ? layer->leaders.count : 0);
@@ -127,7 +127,7 @@ static bool update(View *view)
     return false;
 }
 
-static void draw_progress(const TuningBoard *board, Rect line)
+static void draw_progress(const TuneProgress *board, Rect line)
 {
     int64_t trials = 0;
     vector_each (layer, &board->layers)
@@ -149,7 +149,7 @@ static void draw_progress(const TuningBoard *board, Rect line)
     free(figures);
 }
 
-static void draw_importance(const BoardLayer *layer, Rect pane)
+static void draw_importance(const ItemProgress *layer, Rect pane)
 {
     Rect area = draw_frame(pane, "What matters", NULL, false);
     int names = 0;
@@ -180,7 +180,7 @@ static void draw(View *view, Rect area)
         return;
     }
     TuningPanes panes = geometry_tuning(area);
-    const BoardLayer *layer = selected_layer(view);
+    const ItemProgress *layer = selected_layer(view);
     char *chart = xasprintf("Trials of %s", layer ? layer->name : "no layer");
     draw_progress(board_of(view), panes.progress);
     view_draw_list(view, LAYERS, panes.layers, "Layers", "");
@@ -203,17 +203,17 @@ static void draw(View *view, Rect area)
 static void open_row(View *view)
 {
     size_t row = list_selected(view_focused_list(view));
-    const BoardLayer *layer = selected_layer(view);
+    const ItemProgress *layer = selected_layer(view);
     char *text = NULL;
     if (view->focus == LAYERS) {
         view->focus = layer && layer->failures.count ? FAILURES : LEADERS;
     } else if (row != NO_ROW && view->focus == LEADERS) {
-        const BoardLeader *leader = &layer->leaders.items[row];
+        const TopTrial *leader = &layer->leaders.items[row];
         text = xasprintf("%s, index %ld: %s\nconfiguration %s\nlayer %s", leader->kernel,
                          (long)leader->index, render_time(leader->time_us), leader->config,
                          leader->variant);
     } else if (row != NO_ROW) {
-        const BoardFailure *failure = failure_in_row(layer, row);
+        const FailedTrial *failure = failure_in_row(layer, row);
         text = xasprintf("%s %s: %s\nconfiguration %s\nlayer %s\n\n%s", failure->kernel,
                          trial_status_names.names[failure->outcome], failure->message,
                          failure->config, failure->variant, failure->log);

@@ -49,7 +49,7 @@ static void draw_axes(const Scale *scale, Rect labels)
     pen_repeat(&pen, STYLE_MUTED, scale->plot.width, display_symbol("─", "-"));
 }
 
-static void draw_best(const Scale *scale, const BoardLayer *layer)
+static void draw_best(const Scale *scale, const ItemProgress *layer)
 {
     size_t trial = 0;
     for (int column = 0, previous = -1; column < scale->plot.width; column++) {
@@ -76,7 +76,7 @@ static void widen(Scale *scale, double time_us)
     }
 }
 
-void chart_draw(const BoardLayer *layer, Rect area)
+void chart_draw(const ItemProgress *layer, Rect area)
 {
     Scale scale = {.plot = area, .fastest = INFINITY, .trials = layer->points.count};
     vector_each (point, &layer->points) {
@@ -93,7 +93,7 @@ void chart_draw(const BoardLayer *layer, Rect area)
     draw_axes(&scale, labels);
     draw_best(&scale, layer);
     for (size_t trial = 0; trial < scale.trials; trial++) {
-        const BoardPoint *point = &layer->points.items[trial];
+        const TrialPoint *point = &layer->points.items[trial];
         int column = column_of(&scale, trial);
         if (point->time_us <= 0)
             plot(&scale, column, scale.plot.height, STYLE_BAD, SYMBOL_NO);

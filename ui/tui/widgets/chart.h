@@ -4,4 +4,4 @@
 #include "tune/run/progress.h"
 #include "ui/tui/widgets/geometry.h"
 
-void chart_draw(const BoardLayer *layer, Rect area);
+void chart_draw(const ItemProgress *layer, Rect area);
