@@ -73,12 +73,12 @@ const CommandGroup command_groups[] = {
 
 // Settings take effect in this order, whatever the order in which they were typed.
 const Option global_options[] = {
-    {"device", "N|NAME|PROFILE.json", "The device; by default the first GPU, else the first device",
-     COMPLETE_DEVICE},
+    {"device", "N|NAME|PROFILE.json",
+     "The device; by default a GPU that can build the kernels, if there is one", COMPLETE_DEVICE},
     {"catalog", "builtin|cldnn", "Whose kernels are the candidates", COMPLETE_CHOICES},
     {"kernels", "DIR", "More kernels, from the manifests in DIR; repeatable", COMPLETE_PATH},
-    {"mode", "disabled|use-cache|tune-and-cache", "Which caches are read, and what a miss does",
-     COMPLETE_CHOICES},
+    {"mode", "default|disabled|use-cache|tune-and-cache",
+     "Which caches are read, and what a miss does", COMPLETE_CHOICES},
     {"no-offline", NULL, "Ignore the offline caches that are built in"},
     {"cache", "FILE", "The tuning cache; by default one for each device in the data folder",
      COMPLETE_PATH},

@@ -22,7 +22,13 @@ HERE = Path(__file__).resolve().parent
 
 def parse_arguments():
     parser = new_parser(__doc__)
-    parser.add_argument("files", nargs="+", type=Path, help=".layers files of conv and fc layers")
+    parser.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        default=[HERE / "batch1.layers", HERE / "batch32.layers"],
+        help=".layers files of conv and fc layers; by default the benchmark's",
+    )
     parser.add_argument("--types", default="f32", help="f32, f16 or f32,f16")
     parser.add_argument(
         "--budget",
@@ -153,7 +159,7 @@ def alternate(arguments, folder, vendor, device, rows):
                 row[peer][field] = statistics.median_high(copy[peer][field] for copy in copies)
 
 
-def ratio(time, our_result):
+def speed_up(time, our_result):
     return time / our_result["time_us"] if time else None
 
 
@@ -162,14 +168,14 @@ def columns_of(peers):
     columns = [
         ("µs", lambda row: row["tuned"]["time_us"], "{:.1f}"),
         ("Roofline", lambda row: row["tuned"]["roofline_share"], "{:.0%}"),
-        ("Untuned", lambda row: ratio(row["tuned"]["time_us"], row["untuned"]), "{:.2f}×"),
+        ("From tuning", lambda row: speed_up(row["untuned"]["time_us"], row["tuned"]), "{:.2f}×"),
     ]
     for peer in peers:
         columns += [
             (f"{peer} µs", lambda row, peer=peer: row[peer].get("best_us"), "{:.1f}"),
             (
-                "Ratio",
-                lambda row, peer=peer: ratio(row[peer].get("best_us"), row["tuned"]),
+                "Speed-up",
+                lambda row, peer=peer: speed_up(row[peer].get("best_us"), row["tuned"]),
                 "{:.2f}×",
             ),
         ]
@@ -177,8 +183,8 @@ def columns_of(peers):
     for peer in peers[:1]:
         columns.append(
             (
-                f"Ratio to {peer} NCHW",
-                lambda row, peer=peer: ratio(row[peer].get("plain_us"), row["plain"]),
+                f"Speed-up over {peer} NCHW",
+                lambda row, peer=peer: speed_up(row[peer].get("plain_us"), row["plain"]),
                 "{:.2f}×",
             )
         )
@@ -228,7 +234,7 @@ def main():
         if arguments.rounds:
             alternate(arguments, Path(folder), dict(list(peers.items())[:1]), device, every_row)
             save()
-    print(f"Device: {device['name']}. A ratio above 1 means that tunescope is faster.\n")
+    print(f"Device: {device['name']}. A speed-up above 1 means that tunescope is faster.\n")
     for title, rows in tables.items():
         print_table(title, rows, list(peers))
 
