@@ -45,7 +45,8 @@ modules = [
   ['src/check', check_sources, ['worker', 'select'], []],
   ['src/tune', tune_sources, ['worker', 'select'], []],
   ['src/model', model_sources, ['worker', 'select'], model_libraries],
-  ['src/command', command_sources, ['check', 'model', 'tune'], []],
+  ['src/context', context_sources, ['check', 'model', 'tune'], []],
+  ['src/command', command_sources, ['context'], []],
   ['ui', ui_sources, ['command'], ui_libraries],
 ]
 

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/lookalike.h"
-#include "command/cache/open.h"
 #include "command/words.h"
+#include "context/caches.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -120,12 +120,13 @@ static bool save_edits(Script *script, Error *error)
 {
     Console *console = script->console;
     if (script->status <= STATUS_NO)
-        return open_caches_save(console->workspace, error);
-    if (!open_caches_unsaved(console->workspace))
+        return open_caches_save(console->workspace->context, error);
+    if (!open_caches_unsaved(console->workspace->context))
         return true;
-    bool keeps = console->output == OUTPUT_FAILED || open_caches_save_failed(console->workspace) ||
+    bool keeps = console->output == OUTPUT_FAILED ||
+                 open_caches_save_failed(console->workspace->context) ||
                  (console->interruption && console->interruption != SIGINT);
-    if (keeps && !open_caches_write_recovery(console->workspace, error))
+    if (keeps && !open_caches_write_recovery(console->workspace->context, error))
         return error_prefix(error, "the edits to the cache are lost");
     console_remark(console, "tunescope: the edits to the cache were not saved%s",
                    keeps ? "; 'cache recover' brings them back" : "");

@@ -1,7 +1,7 @@
 #include "ui/shell.h"
 
-#include "command/cache/open.h"
 #include "command/words.h"
+#include "context/caches.h"
 #include "ui/line_editor.h"
 #include "ui/signals.h"
 #include "ui/unsaved.h"
@@ -169,14 +169,14 @@ static void offer_recovery(Console *console)
 // Whether to leave: 'y', 'n', or EOF as from `ask`.
 static int settle_cache(Console *console)
 {
-    if (!open_caches_unsaved(console->workspace))
+    if (!open_caches_unsaved(console->workspace->context))
         return 'y';
     int letter = ask(console, "The cache has unsaved edits. Save them? [y]es, [n]o, [c]ancel: ");
     if (letter == 'y')
         run_line(console, "cache save");
-    return letter == EOF                                               ? EOF
-           : letter == 'n' || !open_caches_unsaved(console->workspace) ? 'y'
-                                                                       : 'n';
+    return letter == EOF                                                        ? EOF
+           : letter == 'n' || !open_caches_unsaved(console->workspace->context) ? 'y'
+                                                                                : 'n';
 }
 
 static bool may_quit(Console *console)

@@ -1,9 +1,9 @@
 #include "ui/unsaved.h"
 
 #include "base/file.h"
-#include "command/cache/open.h"
 #include "command/parse.h"
 #include "command/words.h"
+#include "context/caches.h"
 #include "model/layers_file.h"
 
 #include <dirent.h>
@@ -26,14 +26,14 @@ bool unsaved_is_kept(const char *path)
 static bool has_unsaved_layers(const Workspace *workspace)
 {
     // Trying things out on an example is nothing to keep.
-    const char *origin = workspace->layers_origin;
-    return workspace->layers_edited && !(origin && text_starts_with(origin, "example:"));
+    const char *origin = workspace->context->layers_origin;
+    return workspace->context->layers_edited && !(origin && text_starts_with(origin, "example:"));
 }
 
 bool unsaved_has(const Workspace *workspace, Unsaved kind)
 {
-    const MergeSession *session = open_caches_merge(workspace);
-    return kind == UNSAVED_CACHE   ? open_caches_unsaved(workspace)
+    const MergeSession *session = open_caches_merge(workspace->context);
+    return kind == UNSAVED_CACHE   ? open_caches_unsaved(workspace->context)
            : kind == UNSAVED_MERGE ? session && session->unsaved
                                    : has_unsaved_layers(workspace);
 }
@@ -101,9 +101,9 @@ static bool keep_script(const Workspace *workspace, Error *error)
     char *path = xasprintf("%s.script", stem);
     Text script = {0};
     bool kept = file_make_folders(folder, error) &&
-                (!layers || script_layers(&workspace->layers, stem, &script, error));
+                (!layers || script_layers(&workspace->context->layers, stem, &script, error));
     if (merge)
-        script_merge(open_caches_merge(workspace), &script);
+        script_merge(open_caches_merge(workspace->context), &script);
     kept = kept && file_write_atomic(path, script.data, script.length, error);
     text_free(&script);
     free(path);
@@ -119,7 +119,7 @@ char *unsaved_keep(Workspace *workspace)
         any |= unsaved_has(workspace, kind);
     Text report = {0};
     Error error;
-    if (!open_caches_write_recovery(workspace, &error))
+    if (!open_caches_write_recovery(workspace->context, &error))
         text_printf(&report, "the cache's edits are lost: %s", error.message);
     if (!keep_script(workspace, &error)) {
         text_separate(&report, "; ");

@@ -35,7 +35,7 @@ typedef VECTOR(Finding) Findings;
 
 extern const Names lint_code_names;
 
-// Adds all that can be told without a catalog; command/cache/cache_check.h adds the rest.
+// Adds all that can be told without a catalog; select/cache_check.h adds the rest.
 void lint_cache(const Cache *cache, KeyNames *key_names, Findings *findings);
 // The part of that for a key which names no layer that we know.
 void lint_key(const CacheEntry *entry, Findings *findings);

@@ -73,7 +73,7 @@ static void offer_layers(Request *request, const Strings *words)
             return;
         }
     }
-    vector_each (named, &request->workspace->layers)
+    vector_each (named, &request->workspace->context->layers)
         if (text_starts_with(named->name, request->prefix))
             strings_add(request->matches, named->name);
 }
@@ -87,12 +87,12 @@ static bool offer_values(Request *request, Completion completion, const char *pl
         offer_layers(request, words);
         if (strstr(placeholder, "all"))
             offer(request, "all");
-    } else if (completion == COMPLETE_KERNEL && workspace_catalog(workspace, &unused)) {
-        vector_each (kernel, &workspace->catalogs[workspace->catalog_id]->kernels)
+    } else if (completion == COMPLETE_KERNEL && context_catalog(workspace->context, &unused)) {
+        vector_each (kernel, &workspace->context->catalogs[workspace->context->catalog_id]->kernels)
             offer(request, (*kernel)->name);
     } else if (completion == COMPLETE_DEVICE) {
         Strings indices = {0};
-        vector_each (device, &workspace->devices) {
+        vector_each (device, &workspace->context->devices) {
             if ((*device)->index >= 0)
                 strings_printf(&indices, "%d", (*device)->index);
             if (*request->prefix)

@@ -1,11 +1,11 @@
 #include "command/dispatch.h"
 
-#include "command/cache/open.h"
-#include "command/layers/choices.h"
 #include "command/overwrite.h"
 #include "command/table.h"
 #include "command/words.h"
 #include "command/workspace.h"
+#include "context/caches.h"
+#include "context/model_plan.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ static bool is_replayable(const Command *command)
 static Result conclude(Workspace *workspace, const Command *command, const char *line, bool ok,
                        Outcome *outcome, const Error *error)
 {
-    workspace->revision++;
+    workspace->context->revision++;
     Result result =
         ok ? (Result){.status = outcome->status, .data = outcome->data} : result_of_error(error);
     result.command = command;
@@ -41,6 +41,37 @@ static Result conclude(Workspace *workspace, const Command *command, const char 
     return result;
 }
 
+static bool plan(Task *task, void *choices, Error *error)
+{
+    task_report(task, -1, -1, "choosing layouts");
+    return model_choices_make(choices, task, error);
+}
+
+static bool keep(Workspace *workspace, void *choices, Outcome *outcome, Error *error)
+{
+    (void)outcome, (void)error;
+    context_keep_choices(workspace->context, model_choices_retain(choices));
+    return true;
+}
+
+static void release(void *choices)
+{
+    model_choices_release(choices);
+}
+
+static Job *planning_job(Workspace *workspace)
+{
+    static const JobType type = {
+        plan, keep, release, .precedes_command = true, .returns_number = true, .only_reads = true};
+    Selector selector;
+    Error unused; // the command meets it again, and reports it
+    ModelChoices *choices =
+        workspace->context->model && context_selector(workspace->context, &selector, &unused)
+            ? context_begin_choices(workspace->context, &selector)
+            : NULL;
+    return choices ? job_new(&type, choices) : NULL;
+}
+
 // `job_id` is that of the job that preceded the command, or 0.
 static Result run_invocation(Workspace *workspace, const Invocation *invocation,
                              const Strings *words, Manner manner, int job_id)
@@ -49,10 +80,10 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     Outcome outcome = {.data = cJSON_CreateObject()};
     Error error;
     if (!job_id)
-        open_caches_refresh(workspace);
+        open_caches_refresh(workspace->context);
     // In the background, the next command could change what this one is about.
     if (command->follows_plan && !job_id && !manner.background)
-        outcome.job = workspace_planning_job(workspace);
+        outcome.job = planning_job(workspace);
     bool ok = outcome.job || (overwrite_check(workspace, invocation, &error) &&
                               command->run(workspace, invocation, &outcome, &error));
     char *line = words_join(words);
@@ -67,7 +98,7 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     }
     Result result;
     if (job && ok) {
-        workspace->revision++;
+        workspace->context->revision++;
         cJSON_Delete(outcome.data);
         result = (Result){.command = command, .job = job, .job_id = job->id};
     } else {
@@ -96,7 +127,7 @@ static Result remember_wish(Workspace *workspace, const char *command, const cha
     char *quoted = words_quote(value);
     strings_printf(&workspace->history, "%s %s", command, quoted);
     free(quoted);
-    workspace->revision++;
+    workspace->context->revision++;
     return (Result){0};
 }
 
@@ -106,13 +137,13 @@ Result dispatch_setting(Workspace *workspace, const OptionUse *setting)
     // A real device and a cache are only noted, so that a command that needs neither pays for
     // neither.
     if (strcmp(name, "device") == 0 && !text_ends_with(setting->value, ".json")) {
-        free(workspace->device_wish);
-        workspace->device_wish = xstrdup(setting->value);
-        workspace->device = NULL;
+        free(workspace->context->device_wish);
+        workspace->context->device_wish = xstrdup(setting->value);
+        workspace->context->device = NULL;
         return remember_wish(workspace, "device", setting->value);
     }
     if (strcmp(name, "cache") == 0) {
-        open_caches_wish(workspace, setting->value);
+        open_caches_wish(workspace->context, setting->value);
         return remember_wish(workspace, "cache open", setting->value);
     }
     bool switches_off = text_starts_with(name, "no-");

@@ -1,10 +1,10 @@
 #include "command/overwrite.h"
 
 #include "base/file.h"
-#include "command/cache/drafts.h"
 #include "command/parse.h"
 #include "command/words.h"
 #include "command/workspace.h"
+#include "context/drafts.h"
 #include "model/model.h"
 #include "tune/journal/journal.h"
 
@@ -102,7 +102,7 @@ static void add_cache(UsedFiles *files, const char *path, const char *role)
 
 static void add_caches(UsedFiles *files, const Workspace *workspace)
 {
-    const OpenCaches *caches = workspace->caches;
+    const OpenCaches *caches = workspace->context->caches;
     if (caches->named)
         add_cache(files, caches->named, "the open cache");
     if (caches->tuned)
@@ -111,8 +111,8 @@ static void add_caches(UsedFiles *files, const Workspace *workspace)
         add_cache(files, caches->tuned, "the cache being tuned");
     vector_each (file, &caches->files)
         add_cache(files, draft_path(file->draft), "the open cache");
-    vector_each (device, &workspace->devices) {
-        char *path = open_caches_tuning_path(workspace, *device);
+    vector_each (device, &workspace->context->devices) {
+        char *path = open_caches_tuning_path(workspace->context, *device);
         add_cache(files, path, "the device's cache");
         free(path);
     }
@@ -141,15 +141,18 @@ static void add_jobs(UsedFiles *files, const Workspace *workspace)
 static void add_open_files(UsedFiles *files, const Workspace *workspace)
 {
     add_caches(files, workspace);
-    if (workspace->model)
-        add_files(files, &workspace->model->files, "the open model's file", CONTENT_OTHER);
+    if (workspace->context->model)
+        add_files(files, &workspace->context->model->files, "the open model's file", CONTENT_OTHER);
     else
-        add_file(files, workspace->layers_origin, "the open layer file", CONTENT_LAYERS);
-    vector_each (device, &workspace->devices)
+        add_file(files, workspace->context->layers_origin, "the open layer file", CONTENT_LAYERS);
+    vector_each (device, &workspace->context->devices)
         add_file(files, (*device)->profile_path, "the open profile", CONTENT_OTHER);
-    add_file(files, workspace->device_wish && !workspace->device ? workspace->device_wish : NULL,
+    add_file(files,
+             workspace->context->device_wish && !workspace->context->device
+                 ? workspace->context->device_wish
+                 : NULL,
              "the open profile", CONTENT_OTHER);
-    add_files(files, &workspace->kernel_files, "the kernel's file", CONTENT_OTHER);
+    add_files(files, &workspace->context->kernel_files, "the kernel's file", CONTENT_OTHER);
     add_file(files, workspace->script_path, "the running script", CONTENT_OTHER);
     add_jobs(files, workspace);
 }
@@ -165,14 +168,14 @@ static bool any_is_same(const Strings *paths, const char *path)
 static bool is_update(Workspace *workspace, const Invocation *invocation, const char *output)
 {
     Updates updates = writer_for(invocation->command).updates;
-    const MergeSession *merge = open_caches_merge(workspace);
+    const MergeSession *merge = open_caches_merge(workspace->context);
     if (updates == UPDATES_MERGE_SIDES)
         return merge && any_is_same(&merge->paths, output);
     if (updates != UPDATES_ARGUMENTS)
         return updates == UPDATES_ANY;
     if (invocation->arguments.count)
         return any_is_same(&invocation->arguments, output);
-    char *current = open_caches_current_path(workspace, &(Error){0});
+    char *current = open_caches_current_path(workspace->context, &(Error){0});
     bool is_current = current && file_is_same(current, output);
     free(current);
     return is_current;
@@ -193,8 +196,8 @@ static void list_devices_for(Workspace *workspace, const char *output)
 {
     char *target = file_follow_links(output), *folder = file_folder_of(target);
     char *data_folder = file_data_path("");
-    if (!workspace->caches->tuned && file_is_same(folder, data_folder))
-        workspace_device(workspace, &(Error){0});
+    if (!workspace->context->caches->tuned && file_is_same(folder, data_folder))
+        context_device(workspace->context, &(Error){0});
     free(data_folder);
     free(folder);
     free(target);

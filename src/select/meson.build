@@ -1,4 +1,5 @@
 select_sources = files(
+  'cache_check.c',
   'cached.c',
   'default_config.c',
   'findings.c',

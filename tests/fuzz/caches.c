@@ -8,8 +8,8 @@
 #include "cache/format/record.h"
 #include "cache/repair/repair.h"
 #include "command/cache/editing.h"
-#include "command/cache/recovery.h"
 #include "command/workspace.h"
+#include "context/recovery.h"
 #include "layer/spec.h"
 
 #include <assert.h>
@@ -21,8 +21,8 @@ static Workspace *clean_workspace(void)
     static Workspace *workspace;
     if (!workspace)
         workspace = workspace_new();
-    open_caches_free(workspace->caches);
-    workspace->caches = open_caches_new();
+    open_caches_free(workspace->context->caches);
+    workspace->context->caches = open_caches_new();
     strings_free(&workspace->history);
     return workspace;
 }
@@ -161,9 +161,9 @@ static void check_diff(Workspace *workspace, const Cache *from, const Cache *to)
     CacheCheck cache_check;
     Error error;
     cJSON *diff = cJSON_CreateObject();
-    assert(cache_check_init(&cache_check, workspace, &error));
-    rows_add_diff(diff, from, to, (Describer){open_caches_key_names(workspace), &cache_check},
-                  SIZE_MAX);
+    assert(context_cache_check(workspace->context, &cache_check, &error));
+    rows_add_diff(diff, from, to,
+                  (Describer){open_caches_key_names(workspace->context), &cache_check}, SIZE_MAX);
     char *text = json_finish(diff);
     Patch patch = {0};
     // A diff nests records a little deeper than their cache does.

@@ -1,7 +1,7 @@
 #include "ui/tui/cache_watch.h"
 
 #include "base/file.h"
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "ui/text/render.h"
 
 #include <string.h>
@@ -54,16 +54,16 @@ bool watch_serve(Watch *watch, Explorer *explorer)
     while (read(watch->descriptor, events, sizeof events) > 0)
         watch->stirred = true;
     Workspace *workspace = explorer->workspace;
-    const Draft *draft = open_caches_peek(workspace);
+    const Draft *draft = open_caches_peek(workspace->context);
     if (draft)
         follow(watch, draft_path(draft));
     // A job's own writes reach the open cache by themselves.
     if (!draft || !watch->stirred || workspace->jobs.count)
         return false;
     watch->stirred = false;
-    if (!open_caches_refresh(workspace))
+    if (!open_caches_refresh(workspace->context))
         return false;
-    workspace->revision++;
+    workspace->context->revision++;
     announce(explorer, draft);
     return true;
 }

@@ -111,8 +111,8 @@ const Device *explorer_device(Explorer *explorer, Error *error)
 {
     Workspace *workspace = explorer->workspace;
     bool starting = explorer_is_starting(explorer);
-    if (!starting && (workspace->device || workspace->devices_listed))
-        return workspace_device(workspace, error);
+    if (!starting && (workspace->context->device || workspace->context->devices_listed))
+        return context_device(workspace->context, error);
     error_set(error, ERROR_DEVICE,
               starting ? "Loading" : "The devices aren't listed; press 1, then r, to list them.");
     return NULL;

@@ -1,7 +1,7 @@
 #include "ui/tui/jump.h"
 
 #include "cache/format/record.h"
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "layer/spec.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/views/cache.h"
@@ -23,11 +23,12 @@ static bool make_selector(EntryView *view, Selector *selector)
 {
     View *base = &view->candidates.view;
     if (!explorer_device(base->explorer, &view->problem) ||
-        !workspace_selector(base->workspace, selector, &view->problem))
+        !context_selector(base->workspace->context, selector, &view->problem))
         return false;
     for (CatalogId id = 0; id < CATALOG_COUNT && !catalog_find(selector->catalog, view->kernel);
          id++)
-        if (!(selector->catalog = workspace_catalog_by_id(base->workspace, id, &view->problem)))
+        if (!(selector->catalog =
+                  context_catalog_by_id(base->workspace->context, id, &view->problem)))
             return false;
     return true;
 }
@@ -174,7 +175,7 @@ static const CacheEntry *find_entry(const Cache *cache, const Selection *selecti
 
 void jump_to_entry(Explorer *explorer, const Selection *selection)
 {
-    const Draft *draft = open_caches_peek(explorer->workspace);
+    const Draft *draft = open_caches_peek(explorer->workspace->context);
     const CacheEntry *entry = draft ? find_entry(draft_cache(draft), selection) : NULL;
     if (!entry) {
         explorer_say(explorer, STYLE_WARNING, "the cache has no entry for this layer; t tunes it");

@@ -16,7 +16,7 @@ static void end_task(Planner *planner, Workspace *workspace)
     bool whole = !task_cancelled(planner->task);
     task_free(planner->task);
     if (whole)
-        workspace_keep_choices(workspace, planner->choices);
+        context_keep_choices(workspace->context, planner->choices);
     else
         model_choices_release(planner->choices);
     *planner = (Planner){0};
@@ -31,13 +31,13 @@ static bool has_ended(const Planner *planner, int wait_ms)
 bool planner_update(Planner *planner, Workspace *workspace, const Selector *selector)
 {
     if (planner->task) {
-        if (!model_choices_match(planner->choices, workspace->model, selector))
+        if (!model_choices_match(planner->choices, workspace->context->model, selector))
             task_cancel(planner->task);
         if (!has_ended(planner, 0))
             return false;
         end_task(planner, workspace);
     }
-    if (!(planner->choices = workspace_begin_choices(workspace, selector)))
+    if (!(planner->choices = context_begin_choices(workspace->context, selector)))
         return true;
     planner->task = task_start(plan, planner->choices);
     if (!has_ended(planner, BRIEF_WAIT_MS))

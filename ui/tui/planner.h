@@ -1,7 +1,8 @@
 // Plans the open model on a thread, so that the keys are answered meanwhile.
 #pragma once
 
-#include "command/layers/choices.h"
+#include "command/workspace.h"
+#include "context/model_plan.h"
 
 typedef struct {
     Task *task; // NULL unless it is planning

@@ -1,6 +1,6 @@
 #include "ui/tui/recovery.h"
 
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "ui/tui/commands.h"
 #include "ui/unsaved.h"
 

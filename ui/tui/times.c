@@ -7,12 +7,12 @@
 double times_of_choice(const Workspace *workspace, const RunTimes *run, const char *name,
                        const Choice *choice)
 {
-    if (!choice->kernel || !workspace->device)
+    if (!choice->kernel || !workspace->context->device)
         return 0;
-    double time_us = bench_times_find(workspace, workspace->device, choice);
+    double time_us = bench_times_find(workspace->context, workspace->context->device, choice);
     time_us = time_us > 0 ? time_us : choice_time_us(choice);
     const RunTime *in_run =
-        time_us > 0 ? NULL : run_times_find(run, name, workspace->device, choice);
+        time_us > 0 ? NULL : run_times_find(run, name, workspace->context->device, choice);
     return in_run ? in_run->time_us : time_us;
 }
 
@@ -22,7 +22,7 @@ static const TopTrial *find_leader(const Workspace *workspace, const char *kerne
     vector_each (layer, &workspace->tuning->layers)
         vector_each (leader, &layer->leaders)
             if (strcmp(leader->kernel, kernel) == 0 && strcmp(leader->variant, variant) == 0 &&
-                strcmp(layer->device, workspace->device->name) == 0)
+                strcmp(layer->device, workspace->context->device->name) == 0)
                 return leader;
     return NULL;
 }
@@ -30,7 +30,7 @@ static const TopTrial *find_leader(const Workspace *workspace, const char *kerne
 const TopTrial *times_leader(const Explorer *explorer, const Choice *choice)
 {
     const Workspace *workspace = explorer->workspace;
-    const Kernel *tuned = explorer->tuned_catalog && workspace->tuning && workspace->device
+    const Kernel *tuned = explorer->tuned_catalog && workspace->tuning && workspace->context->device
                               ? catalog_find(explorer->tuned_catalog, choice->kernel->name)
                               : NULL;
     if (!tuned || strcmp(tuned->fingerprint, choice->kernel->fingerprint) != 0)

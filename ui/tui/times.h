@@ -2,7 +2,7 @@
 // from another kernel, configuration, variant or device.
 #pragma once
 
-#include "command/run/times.h"
+#include "context/times.h"
 #include "tune/run/progress.h"
 #include "ui/tui/explorer.h"
 

@@ -1,10 +1,10 @@
 // cache convert.
 #include "cache/edit/convert.h"
 #include "cache/edit/side_effects.h"
-#include "command/cache/drafts.h"
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
 #include "command/workspace.h"
+#include "context/drafts.h"
 
 #include <string.h>
 
@@ -43,7 +43,7 @@ static bool finish_conversion(const Editing *editing, Cache *converted, size_t c
     const char *output = invocation_has(editing->invocation, "dry-run")
                              ? NULL
                              : invocation_value(editing->invocation, "output");
-    OpenFile *file = output ? drafts_find(editing->workspace->caches, output) : NULL;
+    OpenFile *file = output ? drafts_find(editing->workspace->context->caches, output) : NULL;
     bool in_place = file && file->draft == editing->draft, ok = true;
     if (output)
         json_add_string(editing->outcome->data, "output", output);
@@ -65,7 +65,7 @@ static bool check_flat(const Editing *editing, const Cache *flat, const Conversi
             error, ERROR_INPUT,
             "%s has a section with a version's name, so it can't be flat; see `cache lint`", path);
     const char *output = invocation_value(editing->invocation, "output");
-    if ((output && open_caches_find(editing->workspace, output) != editing->draft) ||
+    if ((output && open_caches_find(editing->workspace->context, output) != editing->draft) ||
         invocation_has(editing->invocation, SIDE_EFFECTS))
         return true;
     Strings own = cache_check_kernel_names(editing->cache_check.own);

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "cache/inspect/hash_set.h"
-#include "command/cache/drafts.h"
 #include "command/cache/read_job.h"
 #include "command/workspace.h"
+#include "context/drafts.h"
 #include "layer/spec.h"
 
 #include <inttypes.h>
@@ -91,7 +91,7 @@ static bool run_decode(Workspace *workspace, const Invocation *invocation, Outco
         read_job_start_on_file(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
     if (!read_job)
         return false;
-    vector_each (layer, &workspace->layers)
+    vector_each (layer, &workspace->context->layers)
         layer_list_add(&decoding.hints, layer->name, &layer->layer);
     read_job->product = xmalloc(sizeof decoding);
     *(Decoding *)read_job->product = decoding;

@@ -2,8 +2,8 @@
 
 #include "cache/edit/side_effects.h"
 #include "cache/format/lookup.h"
-#include "command/cache/drafts.h"
 #include "command/workspace.h"
+#include "context/drafts.h"
 
 enum { PREVIEW_ROWS = 20 };
 
@@ -11,19 +11,20 @@ bool editing_begin(Editing *editing, const char *path, Workspace *workspace,
                    const Invocation *invocation, Outcome *outcome, Error *error)
 {
     *editing = (Editing){workspace, invocation, outcome};
-    if (!cache_check_init(&editing->cache_check, workspace, error))
+    if (!context_cache_check(workspace->context, &editing->cache_check, error))
         return false;
-    Draft *draft = path ? draft_open(path, false, error) : open_caches_draft(workspace, error);
+    Draft *draft =
+        path ? draft_open(path, false, error) : open_caches_draft(workspace->context, error);
     if (!draft)
         return false;
-    editing->draft = path ? drafts_make_current(workspace->caches, draft) : draft;
+    editing->draft = path ? drafts_make_current(workspace->context->caches, draft) : draft;
     editing->cache = draft_cache(editing->draft);
     return true;
 }
 
 Describer editing_describer(const Editing *editing)
 {
-    return (Describer){open_caches_key_names(editing->workspace), &editing->cache_check};
+    return (Describer){open_caches_key_names(editing->workspace->context), &editing->cache_check};
 }
 
 Edit *editing_edit(const Editing *editing)
@@ -88,7 +89,7 @@ bool editing_units(Workspace *workspace, const Invocation *invocation, int64_t *
 {
     if (invocation_has(invocation, "units"))
         return invocation_integer(invocation, "units", 0, INT32_MAX, units, error);
-    const Device *device = workspace_device(workspace, error);
+    const Device *device = context_device(workspace->context, error);
     if (device)
         *units = device->compute_units;
     return device || error_prefix(error, "without --units N, the section is the device's");

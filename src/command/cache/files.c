@@ -2,12 +2,12 @@
 #include "base/file.h"
 #include "cache/edit/side_effects.h"
 #include "cache/repair/repair.h"
-#include "command/cache/drafts.h"
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
 #include "command/cache/read_job.h"
-#include "command/cache/recovery.h"
+#include "command/cache/recover.h"
 #include "command/workspace.h"
+#include "context/drafts.h"
 
 #include <string.h>
 
@@ -22,9 +22,9 @@ static bool is_for_tuning(const ReadJob *read_job, Workspace *workspace, const C
 {
     if (!read_job->invocation.arguments.count || invocation_has(&read_job->invocation, "browse"))
         return false;
-    const Catalog *catalog = cache_count(cache)
-                                 ? workspace_catalog_by_id(workspace, CATALOG_BUILTIN, &(Error){0})
-                                 : NULL;
+    const Catalog *catalog =
+        cache_count(cache) ? context_catalog_by_id(workspace->context, CATALOG_BUILTIN, &(Error){0})
+                           : NULL;
     Strings own = catalog ? cache_check_kernel_names(catalog) : (Strings){0};
     bool is_foreign = foreign_cache(cache, &own);
     strings_free(&own);
@@ -34,17 +34,18 @@ static bool is_for_tuning(const ReadJob *read_job, Workspace *workspace, const C
 static bool finish_open(ReadJob *read_job, Workspace *workspace, Error *error)
 {
     bool exists = file_exists(read_job->open_path);
-    if (!exists && workspace->mode == TUNING_USE_CACHE)
+    if (!exists && workspace->context->mode == TUNING_USE_CACHE)
         return error_errno(error, "mode use-cache needs the cache %s", read_job->open_path);
     // The device's own cache goes on following the device.
-    bool follows_device = !read_job->invocation.arguments.count && !workspace->caches->named;
-    const Draft *draft = drafts_make_current(workspace->caches, read_job->product);
+    bool follows_device =
+        !read_job->invocation.arguments.count && !workspace->context->caches->named;
+    const Draft *draft = drafts_make_current(workspace->context->caches, read_job->product);
     read_job->product = NULL;
-    workspace->caches->named_is_new = !exists;
+    workspace->context->caches->named_is_new = !exists;
     if (follows_device)
-        open_caches_wish(workspace, NULL);
+        open_caches_wish(workspace->context, NULL);
     else if (is_for_tuning(read_job, workspace, draft_cache(draft)))
-        drafts_tune_current(workspace->caches);
+        drafts_tune_current(workspace->context->caches);
     cJSON *data = read_job->outcome.data;
     json_add_string(data, "file", draft_path(draft));
     json_add_string(data, "format", cache_format_names.names[cache_format(draft_cache(draft))]);
@@ -64,10 +65,11 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
 {
     static const ReadJobType type = {work_open, finish_open, release_draft, .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
-    if (!path && !workspace->caches->named && !workspace_device(workspace, error))
+    if (!path && !workspace->context->caches->named && !context_device(workspace->context, error))
         return false;
     ReadJob *read_job = read_job_start(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
-    read_job->open_path = path ? xstrdup(path) : open_caches_path(workspace, workspace->device);
+    read_job->open_path =
+        path ? xstrdup(path) : open_caches_path(workspace->context, workspace->context->device);
     return true;
 }
 
@@ -90,7 +92,7 @@ static void add_conflicts(cJSON *list, const Draft *draft, Describer describer)
 // The edits go to the copy, which takes the original's place unless it is only printed.
 static bool save_as(const Editing *editing, const char *path, Error *error)
 {
-    OpenCaches *caches = editing->workspace->caches;
+    OpenCaches *caches = editing->workspace->context->caches;
     if (file_is_stream(path) && !file_is_stdout(path))
         return error_set(error, ERROR_USAGE,
                          "cache save -o goes on with OUT, so %s must be a regular file", path);
@@ -104,8 +106,8 @@ static bool save_as(const Editing *editing, const char *path, Error *error)
     if (!copy)
         return true;
     bool was_tuned =
-        !caches->named ||
-        (caches->tuned && open_caches_find(editing->workspace, caches->tuned) == editing->draft);
+        !caches->named || (caches->tuned && open_caches_find(editing->workspace->context,
+                                                             caches->tuned) == editing->draft);
     drafts_make_current(caches, copy);
     if (was_tuned)
         drafts_tune_current(caches);
@@ -124,12 +126,12 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
     cJSON *saved = cJSON_AddArrayToObject(outcome->data, "saved");
     cJSON *conflicts = cJSON_AddArrayToObject(outcome->data, "conflicts");
     const char *output = invocation_value(invocation, "output");
-    if (output && drafts_find(workspace->caches, output) !=
-                      drafts_find(workspace->caches, draft_path(editing.draft))) {
+    if (output && drafts_find(workspace->context->caches, output) !=
+                      drafts_find(workspace->context->caches, draft_path(editing.draft))) {
         cJSON_AddItemToArray(saved, cJSON_CreateString(output));
         return save_as(&editing, output, error);
     }
-    vector_each (file, &workspace->caches->files) {
+    vector_each (file, &workspace->context->caches->files) {
         if (!draft_has_edits(file->draft) &&
             (file->draft != editing.draft || file_exists(draft_path(file->draft))))
             continue;
@@ -148,7 +150,7 @@ static bool run_reload(Workspace *workspace, const Invocation *invocation, Outco
                        Error *error)
 {
     (void)invocation;
-    Draft *draft = open_caches_draft(workspace, error);
+    Draft *draft = open_caches_draft(workspace->context, error);
     if (!draft || !draft_refresh(draft, error))
         return false;
     bool had_edits = draft_has_edits(draft);
@@ -206,7 +208,7 @@ static bool run_travel(Workspace *workspace, const Invocation *invocation, Outco
     static const char *const verbs[][2] = {{"Undid", "Would undo"}, {"Redid", "Would redo"}};
     Travel travel = strcmp(invocation->command->name, "undo") == 0 ? TRAVEL_UNDO : TRAVEL_REDO;
     bool dry_run = invocation_has(invocation, "dry-run");
-    Draft *draft = open_caches_peek(workspace);
+    Draft *draft = open_caches_peek(workspace->context);
     const char *step = draft ? draft_next_step(draft, travel) : NULL;
     json_add_string(outcome->data, "step", step);
     if (!step) {

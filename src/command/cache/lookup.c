@@ -1,8 +1,8 @@
 // cache lookup: the steps that a reader takes for a layer.
 #include "cache/format/lookup.h"
-#include "command/cache/drafts.h"
 #include "command/cache/editing.h"
 #include "command/workspace.h"
+#include "context/drafts.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 
@@ -95,7 +95,7 @@ static void report_lookup(const Query *query, const Layer *layer)
 // FILE, or else the current cache. The caller releases it.
 static Cache *cache_to_search(Workspace *workspace, const char *path, cJSON *data, Error *error)
 {
-    const Draft *draft = path ? NULL : drafts_for_reading(workspace, error);
+    const Draft *draft = path ? NULL : drafts_for_reading(workspace->context, error);
     if (!path && !draft)
         return NULL;
     json_add_string(data, "file", path ? path : draft_path(draft));
@@ -109,15 +109,16 @@ static bool run_lookup(Workspace *workspace, const Invocation *invocation, Outco
     CacheCheck cache_check;
     Layer layer;
     int reader = -1;
-    if (!workspace_find_layer(workspace, invocation->arguments.items[0], &layer, NULL, error) ||
+    if (!context_find_layer(workspace->context, invocation->arguments.items[0], &layer, NULL,
+                            error) ||
         !invocation_choice(invocation, "as", &cache_reader_names, &reader, error) ||
         !editing_units(workspace, invocation, &query.units, error) ||
-        !cache_check_init(&cache_check, workspace, error) ||
+        !context_cache_check(workspace->context, &cache_check, error) ||
         !(query.cache =
               cache_to_search(workspace, invocation_argument(invocation, 1), outcome->data, error)))
         return false;
     query.reader = reader < 0 ? lookup_native_reader(query.cache) : (CacheReader)reader;
-    query.describer = (Describer){open_caches_key_names(workspace), &cache_check};
+    query.describer = (Describer){open_caches_key_names(workspace->context), &cache_check};
     Layer variant = variant_to_show(&query, &layer);
     report_lookup(&query, &variant);
     if (!layer_is_concrete(&layer))

@@ -5,6 +5,7 @@
 #include "command/cache/editing.h"
 #include "command/cache/merging.h"
 #include "command/cache/output.h"
+#include "command/workspace.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@ enum { DEFAULT_ROWS = 50 };
 
 static MergeSession *require_session(const Workspace *workspace, Error *error)
 {
-    MergeSession *session = open_caches_merge(workspace);
+    MergeSession *session = open_caches_merge(workspace->context);
     if (!session)
         error_set(error, ERROR_USAGE, "no merge is open; start one with `merge open A B...`");
     return session;
@@ -28,7 +29,7 @@ static bool finish_open(ReadJob *read_job, Workspace *workspace, Error *error)
 {
     (void)error;
     merging_add_summary(read_job->outcome.data, read_job->product);
-    open_caches_set_merge(workspace, read_job->product);
+    open_caches_set_merge(workspace->context, read_job->product);
     read_job->product = NULL;
     return true;
 }
@@ -42,7 +43,7 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
                      Error *error)
 {
     static const ReadJobType type = {work_open, finish_open, release_session, .only_reads = true};
-    const MergeSession *session = open_caches_merge(workspace);
+    const MergeSession *session = open_caches_merge(workspace->context);
     if (session && session->unsaved)
         return error_set(error, ERROR_USAGE,
                          "the open merge has unsaved picks; `merge save -o OUT` keeps them, and "
@@ -57,7 +58,7 @@ static MergeSession *begin_listing(Workspace *workspace, const Invocation *invoc
 {
     *limit = DEFAULT_ROWS;
     MergeSession *session = require_session(workspace, error);
-    return session && cache_check_init(cache_check, workspace, error) &&
+    return session && context_cache_check(workspace->context, cache_check, error) &&
                    invocation_integer(invocation, "limit", 0, INT32_MAX, limit, error)
                ? session
                : NULL;
@@ -72,7 +73,7 @@ static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome
     const MergeSession *session = begin_listing(workspace, invocation, &cache_check, &limit, error);
     if (!session || !invocation_choice(invocation, "state", &row_state_names, &state, error))
         return false;
-    Describer describer = {open_caches_key_names(workspace), &cache_check};
+    Describer describer = {open_caches_key_names(workspace->context), &cache_check};
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "rows");
     int64_t matched = 0;
     for (size_t i = 0; i < session->merge->rows.count; i++)
@@ -156,7 +157,8 @@ static bool run_preview(Workspace *workspace, const Invocation *invocation, Outc
     Cache *result = merge_result(session->merge);
     json_add_integer(outcome->data, "entries", (int64_t)cache_count(result));
     rows_add_diff(outcome->data, session->merge->sides.items[0], result,
-                  (Describer){open_caches_key_names(workspace), &cache_check}, (size_t)limit);
+                  (Describer){open_caches_key_names(workspace->context), &cache_check},
+                  (size_t)limit);
     merging_add_summary(outcome->data, session);
     cache_release(result);
     return true;
@@ -226,7 +228,7 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
     CacheCheck cache_check;
     Cache *merged = is_settled ? merge_result(session->merge) : NULL;
     bool ok =
-        !merged || (cache_check_init(&cache_check, workspace, error) &&
+        !merged || (context_cache_check(workspace->context, &cache_check, error) &&
                     merging_check(session, merged, &cache_check, invocation, outcome, error) &&
                     save_session(session, merged, &output, outcome, error));
     cache_release(merged);
@@ -240,7 +242,7 @@ static bool run_close(Workspace *workspace, const Invocation *invocation, Outcom
     (void)invocation;
     if (!require_session(workspace, error))
         return false;
-    open_caches_set_merge(workspace, NULL);
+    open_caches_set_merge(workspace->context, NULL);
     outcome_say(outcome, "Closed the merge.");
     return true;
 }

@@ -1,9 +1,9 @@
 // What `cache merge` and the `merge` commands share.
 #pragma once
 
-#include "command/cache/open.h"
 #include "command/cache/read_job.h"
 #include "command/cache/rows.h"
+#include "context/caches.h"
 
 // clang-format off
 #define BASE_OPTION {"base", "FILE", "Their common ancestor: a three-way merge, which honours deletions", COMPLETE_PATH}

@@ -1,7 +1,7 @@
 #include "command/cache/read_job.h"
 
-#include "command/cache/drafts.h"
 #include "command/workspace.h"
+#include "context/drafts.h"
 
 static bool work(Task *task, void *state, Error *error)
 {
@@ -16,7 +16,7 @@ static bool work(Task *task, void *state, Error *error)
 static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     ReadJob *read_job = state;
-    workspace->caches->names_loaded |= read_job->names_path != NULL;
+    workspace->context->caches->names_loaded |= read_job->names_path != NULL;
     if (read_job->type->finish && !read_job->type->finish(read_job, workspace, error))
         return false;
     Outcome empty = *outcome;
@@ -41,7 +41,7 @@ static void release(void *state)
 
 static bool take_open_cache(ReadJob *read_job, Workspace *workspace, Error *error)
 {
-    const Draft *draft = drafts_for_reading(workspace, error);
+    const Draft *draft = drafts_for_reading(workspace->context, error);
     if (!draft)
         return false;
     read_job->open = cache_retain(draft_cache(draft));
@@ -69,20 +69,21 @@ ReadJob *read_job_start(const ReadJobType *type, unsigned needs, Workspace *work
                                    .only_reads = type->only_reads};
     if ((needs & NEEDS_OPEN_CACHE && !take_open_cache(read_job, workspace, error)) ||
         (needs & NEEDS_CACHE_CHECK &&
-         !cache_check_init(&read_job->cache_check, workspace, error))) {
+         !context_cache_check(workspace->context, &read_job->cache_check, error))) {
         release(read_job);
         return NULL;
     }
     if (needs & NEEDS_NAMES) {
-        read_job->key_names = workspace->caches->key_names;
-        read_job->names_path = workspace->caches->names_loaded ? NULL : drafts_names_path();
+        read_job->key_names = workspace->context->caches->key_names;
+        read_job->names_path =
+            workspace->context->caches->names_loaded ? NULL : drafts_names_path();
     }
     read_job->invocation = (Invocation){invocation->command, strings_copy(&invocation->arguments)};
     vector_each (use, &invocation->options)
         vector_push(&read_job->invocation.options, (OptionUse){use->option, xstrdup(use->value)});
     read_job->outcome.data = cJSON_CreateObject();
     if (needs & READS_ARGUMENTS)
-        note_unsaved_arguments(read_job, workspace->caches);
+        note_unsaved_arguments(read_job, workspace->context->caches);
     outcome->job = job_new(&read_job->job_type, read_job);
     return read_job;
 }

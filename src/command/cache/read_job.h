@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/task.h"
-#include "command/cache/cache_check.h"
 #include "command/job.h"
+#include "select/cache_check.h"
 
 typedef struct ReadJob ReadJob;
 

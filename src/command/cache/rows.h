@@ -3,7 +3,8 @@
 
 #include "cache/inspect/diff.h"
 #include "cache/inspect/filter.h"
-#include "command/cache/cache_check.h"
+#include "command/command.h"
+#include "select/cache_check.h"
 
 // clang-format off
 #define FILTER_OPTIONS                                                                            \

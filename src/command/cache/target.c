@@ -76,7 +76,7 @@ static bool resolve_key(const Editing *editing, const char *key, Target *target,
 static bool resolve_layer(const Editing *editing, const char *argument, Purpose purpose,
                           Target *target, Error *error)
 {
-    if (!workspace_find_layer(editing->workspace, argument, &target->layer, NULL, error) ||
+    if (!context_find_layer(editing->workspace->context, argument, &target->layer, NULL, error) ||
         !check_concrete(&target->layer, error))
         return false;
     target->by_layer = target->has_layer = true;

@@ -1,7 +1,8 @@
 // The commands that list, choose, show and save devices.
 #include "command/device/commands.h"
 
-#include "command/device/listing.h"
+#include "command/workspace.h"
+#include "context/devices.h"
 
 static size_t count_runnable(const Catalog *catalog, const Device *device)
 {
@@ -24,10 +25,10 @@ static void describe(Workspace *workspace, const Device *device, cJSON *row)
     cJSON_Delete(profile);
     json_add_set(row, "capabilities", &capability_names, device->capabilities);
     json_add_string(row, "profile", device->profile_path);
-    cJSON_AddBoolToObject(row, "current", device == workspace->device);
+    cJSON_AddBoolToObject(row, "current", device == workspace->context->device);
     // A broken manifest is no reason not to see the devices.
     Error ignored;
-    const Catalog *catalog = workspace_catalog(workspace, &ignored);
+    const Catalog *catalog = context_catalog(workspace->context, &ignored);
     if (catalog) {
         json_add_integer(row, "kernels", (int64_t)count_runnable(catalog, device));
         json_add_integer(row, "catalog_kernels", (int64_t)catalog->kernels.count);
@@ -36,21 +37,21 @@ static void describe(Workspace *workspace, const Device *device, cJSON *row)
 
 static bool report_devices(Workspace *workspace, Outcome *outcome, Error *error)
 {
-    bool has_current = workspace_device(workspace, error);
-    if (!workspace->devices.count)
-        return listing_fail_empty(&workspace->driver_problems, error);
-    if (!has_current && workspace->device_wish)
+    bool has_current = context_device(workspace->context, error);
+    if (!workspace->context->devices.count)
+        return listing_fail_empty(&workspace->context->driver_problems, error);
+    if (!has_current && workspace->context->device_wish)
         return false;
     if (!has_current)
         outcome_note(outcome, "%s", error->message);
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "devices");
-    vector_each (device, &workspace->devices)
+    vector_each (device, &workspace->context->devices)
         describe(workspace, *device, json_append_object(rows));
     cJSON *problems = cJSON_AddArrayToObject(outcome->data, "problems");
-    vector_each (problem, &workspace->driver_problems)
+    vector_each (problem, &workspace->context->driver_problems)
         cJSON_AddItemToArray(problems, cJSON_CreateString(problem->message));
-    if (has_current && !listing_count_here(workspace)) {
-        listing_fail_empty(&workspace->driver_problems, error);
+    if (has_current && !listing_count_here(workspace->context)) {
+        listing_fail_empty(&workspace->context->driver_problems, error);
         outcome_note(outcome, "%s", error->message);
     }
     return true;
@@ -64,7 +65,7 @@ static bool discover(Task *task, void *state, Error *error)
 
 static bool finish_discovery(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    listing_adopt(workspace, state);
+    listing_adopt(workspace->context, state);
     return report_devices(workspace, outcome, error);
 }
 
@@ -79,7 +80,7 @@ static bool run_devices(Workspace *workspace, const Invocation *invocation, Outc
 {
     static const JobType discovery_job = {discover, finish_discovery, release_discovery};
     (void)invocation;
-    if (listing_count_here(workspace))
+    if (listing_count_here(workspace->context))
         return report_devices(workspace, outcome, error);
     outcome->job = job_new(&discovery_job, xcalloc(1, sizeof(Discovery)));
     return true;
@@ -87,8 +88,8 @@ static bool run_devices(Workspace *workspace, const Invocation *invocation, Outc
 
 static const Device *named_or_current(Workspace *workspace, const char *wish, Error *error)
 {
-    return wish ? workspace_find_device(workspace, wish, error)
-                : workspace_device(workspace, error);
+    return wish ? context_find_device(workspace->context, wish, error)
+                : context_device(workspace->context, error);
 }
 
 static bool run_device(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -97,9 +98,9 @@ static bool run_device(Workspace *workspace, const Invocation *invocation, Outco
     const Device *device = named_or_current(workspace, invocation_argument(invocation, 0), error);
     if (!device)
         return false;
-    workspace->device = device;
-    free(workspace->device_wish);
-    workspace->device_wish = NULL;
+    workspace->context->device = device;
+    free(workspace->context->device_wish);
+    workspace->context->device_wish = NULL;
     describe(workspace, device, outcome->data);
     if (device->profile_path)
         outcome_say(outcome, "The device is %s, from the profile %s.", device->name,
@@ -121,7 +122,7 @@ static bool run_show(Workspace *workspace, const Invocation *invocation, Outcome
 static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    const Device *device = workspace_device(workspace, error);
+    const Device *device = context_device(workspace->context, error);
     if (!device)
         return false;
     const char *path = invocation_argument(invocation, 0);

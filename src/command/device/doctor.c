@@ -2,8 +2,9 @@
 #include "command/device/commands.h"
 
 #include "base/file.h"
-#include "command/device/default.h"
-#include "command/device/listing.h"
+#include "command/workspace.h"
+#include "context/default_device.h"
+#include "context/devices.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -184,12 +184,12 @@ static bool find_kernels(const Catalog *catalog, const Invocation *invocation, K
 bool kernel_check_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    const Catalog *catalog = workspace_catalog(workspace, error);
+    const Catalog *catalog = context_catalog(workspace->context, error);
     const Device *device = NULL;
     Kernels kernels = {0};
     CheckRunRules rules;
     bool ok = catalog && find_kernels(catalog, invocation, &kernels, error) &&
-              (device = workspace_real_device(workspace, error)) &&
+              (device = context_real_device(workspace->context, error)) &&
               read_rules(invocation, device, &rules, error);
     if (ok) {
         Checking *checking = xmalloc(sizeof *checking);

@@ -13,11 +13,11 @@
 static bool report_edit(Workspace *workspace, const NamedLayer *named, Outcome *outcome)
 {
     char *spec = spec_format(&named->layer);
-    json_add_integer(outcome->data, "row", named - workspace->layers.items + 1);
+    json_add_integer(outcome->data, "row", named - workspace->context->layers.items + 1);
     json_add_string(outcome->data, "name", named->name);
     outcome_say(outcome, "%s: %s", named->name, spec);
     json_add_owned(outcome->data, "spec", spec);
-    workspace->layers_edited = true;
+    workspace->context->layers_edited = true;
     return true;
 }
 
@@ -27,25 +27,26 @@ static bool add_layer(Workspace *workspace, const Invocation *invocation, Outcom
     const char *name = invocation_argument(invocation, 0);
     if (!layer_name_check(name, error))
         return false;
-    if (layer_list_find(&workspace->layers, name))
+    if (layer_list_find(&workspace->context->layers, name))
         return error_set(error, ERROR_USAGE,
                          "there is already a layer '%s'; 'layer set' changes it", name);
-    if (workspace->layers.count == MAX_LAYERS)
+    if (workspace->context->layers.count == MAX_LAYERS)
         return error_set(error, ERROR_USAGE, "%d layers are open already", MAX_LAYERS);
     char *spec = strings_join(&invocation->arguments, 1, " ");
     Layer layer;
-    bool ok = workspace_find_layer(workspace, spec, &layer, NULL, error);
+    bool ok = context_find_layer(workspace->context, spec, &layer, NULL, error);
     free(spec);
     if (!ok)
         return false;
-    layer_list_add(&workspace->layers, name, &layer);
-    return report_edit(workspace, vector_last(&workspace->layers), outcome);
+    layer_list_add(&workspace->context->layers, name, &layer);
+    return report_edit(workspace, vector_last(&workspace->context->layers), outcome);
 }
 
 static bool set_layer(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    NamedLayer *named = workspace_find_row(workspace, invocation_argument(invocation, 0), error);
+    NamedLayer *named =
+        context_find_row(workspace->context, invocation_argument(invocation, 0), error);
     if (!named)
         return false;
     char *changes = strings_join(&invocation->arguments, 1, " ");
@@ -65,14 +66,14 @@ static bool remove_layers(Workspace *workspace, const Invocation *invocation, Ou
     // All are found first, since removing one renumbers the rows.
     Strings names = {0};
     vector_each (argument, &invocation->arguments) {
-        const NamedLayer *named = workspace_find_row(workspace, *argument, error);
+        const NamedLayer *named = context_find_row(workspace->context, *argument, error);
         if (!named) {
             strings_free(&names);
             return false;
         }
         strings_add(&names, named->name);
     }
-    LayerList *layers = &workspace->layers;
+    LayerList *layers = &workspace->context->layers;
     size_t kept = 0;
     vector_each (named, layers) {
         if (strings_contain(&names, named->name))
@@ -83,7 +84,7 @@ static bool remove_layers(Workspace *workspace, const Invocation *invocation, Ou
     json_add_integer(outcome->data, "changed", (int64_t)(layers->count - kept));
     outcome_say(outcome, "Removed %zu of %zu layers.", layers->count - kept, layers->count);
     layers->count = kept;
-    workspace->layers_edited = true;
+    workspace->context->layers_edited = true;
     strings_free(&names);
     return true;
 }
@@ -92,15 +93,17 @@ static bool save_layers(Workspace *workspace, const Invocation *invocation, Outc
                         Error *error)
 {
     const char *path = invocation_argument(invocation, 0);
-    if (!workspace->layers.count && !workspace->layers_origin && !workspace->layers_edited)
+    if (!workspace->context->layers.count && !workspace->context->layers_origin &&
+        !workspace->context->layers_edited)
         return error_set(error, ERROR_USAGE, "no layers are open, so there is nothing to save");
     if (file_exists(path) && (read_is_model(path) || file_has_extension(path, ".json")))
         return error_set(error, ERROR_USAGE, "%s is not a .layers file; choose another name", path);
-    if (!layers_file_write(path, &workspace->layers, workspace->layers_origin, error))
+    if (!layers_file_write(path, &workspace->context->layers, workspace->context->layers_origin,
+                           error))
         return false;
-    workspace->layers_edited &= file_is_stream(path);
+    workspace->context->layers_edited &= file_is_stream(path);
     json_add_string(outcome->data, "file", path);
-    json_add_integer(outcome->data, "count", (int64_t)workspace->layers.count);
+    json_add_integer(outcome->data, "count", (int64_t)workspace->context->layers.count);
     outcome_say(outcome, "Saved the layers in %s.", path);
     return true;
 }

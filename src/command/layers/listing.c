@@ -1,9 +1,9 @@
 #include "command/layers/listing.h"
 
-#include "command/layers/choices.h"
 #include "command/model/describe.h"
-#include "command/run/times.h"
 #include "command/select/describe.h"
+#include "context/model_plan.h"
+#include "context/times.h"
 #include "layer/spec.h"
 #include "select/snapshot.h"
 
@@ -73,21 +73,21 @@ bool listing_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
 {
     (void)invocation;
     Selector selector;
-    bool needs_device = workspace->layers.count || workspace->device_wish;
-    bool can_choose = needs_device && workspace_selector(workspace, &selector, error);
+    bool needs_device = workspace->context->layers.count || workspace->context->device_wish;
+    bool can_choose = needs_device && context_selector(workspace->context, &selector, error);
     if (needs_device && !can_choose) {
-        if (error->code != ERROR_DEVICE || workspace->device_wish)
+        if (error->code != ERROR_DEVICE || workspace->context->device_wish)
             return false;
         outcome_note(outcome, "no kernels are shown: %s", error->message);
     }
-    if (!workspace->layers.count)
+    if (!workspace->context->layers.count)
         outcome_note(outcome, "no layers are open; try 'open example:resnet50'");
     Listing *listing = xmalloc(sizeof *listing);
-    *listing =
-        (Listing){layer_list_copy(&workspace->layers), can_choose ? snapshot_new(&selector) : NULL,
-                  workspace->model ? model_retain(workspace->model) : NULL,
-                  can_choose ? model_choices_retain(workspace_choices(workspace, &selector)) : NULL,
-                  run_times_read(workspace->last_run)};
+    *listing = (Listing){
+        layer_list_copy(&workspace->context->layers), can_choose ? snapshot_new(&selector) : NULL,
+        workspace->context->model ? model_retain(workspace->context->model) : NULL,
+        can_choose ? model_choices_retain(context_choices(workspace->context, &selector)) : NULL,
+        run_times_read(workspace->context->last_run)};
     job_query(outcome, list, listing, release);
     return true;
 }

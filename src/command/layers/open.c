@@ -78,7 +78,7 @@ static bool take_layers(Workspace *workspace, void *state, Outcome *outcome, Err
     json_add_integer(outcome->data, "count", (int64_t)count);
     outcome_say(outcome, "Opened %zu layer%s from %s.", count, text_plural(count), reading->path);
     note_odd_name(&reading->layers, outcome);
-    workspace_set_layers(workspace, &reading->layers, reading->path);
+    context_set_layers(workspace->context, &reading->layers, reading->path);
     return true;
 }
 

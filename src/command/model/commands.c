@@ -10,7 +10,7 @@ static bool run_model_summary(Workspace *workspace, const Invocation *invocation
     (void)invocation;
     if (!require_model(workspace, error))
         return false;
-    describe_model(workspace->model, outcome);
+    describe_model(workspace->context->model, outcome);
     return true;
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "cache/format/lookup.h"
-#include "command/cache/open.h"
 #include "command/model/describe.h"
+#include "context/caches.h"
 #include "layer/spec.h"
 #include "model/plan/form.h"
 
@@ -222,16 +222,17 @@ bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outc
 {
     (void)invocation;
     const Device *device =
-        require_model(workspace, error) ? workspace_device(workspace, error) : NULL;
-    const Cache *cache = device ? open_caches_current(workspace, error) : NULL;
+        require_model(workspace, error) ? context_device(workspace->context, error) : NULL;
+    const Cache *cache = device ? open_caches_current(workspace->context, error) : NULL;
     if (!cache)
         return false;
-    CacheReader reader =
-        workspace->catalog_id == CATALOG_CLDNN ? lookup_native_reader(cache) : READER_TUNESCOPE;
+    CacheReader reader = workspace->context->catalog_id == CATALOG_CLDNN
+                             ? lookup_native_reader(cache)
+                             : READER_TUNESCOPE;
     Coverage *coverage = xmalloc(sizeof *coverage);
-    *coverage =
-        (Coverage){survey_of(cache, reader, device->compute_units, &workspace->model->network),
-                   model_retain(workspace->model), cache_retain(cache)};
+    *coverage = (Coverage){
+        survey_of(cache, reader, device->compute_units, &workspace->context->model->network),
+        model_retain(workspace->context->model), cache_retain(cache)};
     job_query(outcome, list_matches, coverage, release);
     return true;
 }

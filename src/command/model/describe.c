@@ -4,7 +4,7 @@
 
 bool require_model(const Workspace *workspace, Error *error)
 {
-    return workspace->model ||
+    return workspace->context->model ||
            error_set(error, ERROR_USAGE, "no model is open: use --open with an .onnx or .xml file");
 }
 

@@ -22,8 +22,8 @@ static NetworkSettings copy_settings(const NetworkSettings *settings)
 
 static void remember(Workspace *workspace, const NetworkSettings *settings)
 {
-    strings_free(&workspace->model_settings.shapes);
-    workspace->model_settings = copy_settings(settings);
+    strings_free(&workspace->context->model_settings.shapes);
+    workspace->context->model_settings = copy_settings(settings);
 }
 
 static bool load_work(Task *task, void *state, Error *error)
@@ -48,8 +48,8 @@ static bool load_finish(Workspace *workspace, void *state, Outcome *outcome, Err
     describe_model(loading->model, outcome);
     if (unsupported)
         outcome_note(outcome, "%zu of its nodes can't run; 'model' lists them", unsupported);
-    workspace_set_layers(workspace, &layers, loading->path);
-    workspace->model = model_retain(loading->model);
+    context_set_layers(workspace->context, &layers, loading->path);
+    workspace->context->model = model_retain(loading->model);
     if (loading->remembers)
         remember(workspace, &loading->settings);
     return true;
@@ -101,7 +101,7 @@ static bool change_setting(NetworkSettings *settings, const char *name, const ch
 
 bool model_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
-    NetworkSettings settings = copy_settings(&workspace->model_settings);
+    NetworkSettings settings = copy_settings(&workspace->context->model_settings);
     bool ok = true;
     vector_each (use, &invocation->options)
         ok = ok && change_setting(&settings, use->option->name, use->value, error);
@@ -114,7 +114,7 @@ bool model_open(Workspace *workspace, const Invocation *invocation, Outcome *out
 bool model_options_unused(const Workspace *workspace, const Invocation *invocation,
                           Outcome *outcome, Error *error)
 {
-    const NetworkSettings *settings = &workspace->model_settings;
+    const NetworkSettings *settings = &workspace->context->model_settings;
     if (settings->batch || settings->shapes.count || settings->converted)
         outcome_note(outcome, "the batch, shape and type that were set apply only to models");
     return !invocation->options.count ||
@@ -125,9 +125,10 @@ bool model_options_unused(const Workspace *workspace, const Invocation *invocati
 static bool run_setting(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
-    const Model *model = workspace->model;
+    const Model *model = workspace->context->model;
     const char *name = invocation->command->name, *value = invocation_argument(invocation, 0);
-    NetworkSettings settings = copy_settings(model ? &model->settings : &workspace->model_settings);
+    NetworkSettings settings =
+        copy_settings(model ? &model->settings : &workspace->context->model_settings);
     bool ok = change_setting(&settings, name, value, error);
     if (ok && model) {
         outcome->job = start_loading(model->path, &settings, true);

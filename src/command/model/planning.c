@@ -26,13 +26,13 @@ bool planning_begin(Planning *planning, Workspace *workspace, Error *error)
     *planning = (Planning){workspace};
     if (!require_model(workspace, error))
         return false;
-    planning->model = model_retain(workspace->model);
+    planning->model = model_retain(workspace->context->model);
     planning->network = &planning->model->network;
     Selector selector;
-    if (!workspace_selector(workspace, &selector, error))
+    if (!context_selector(workspace->context, &selector, error))
         return false;
     planning->device = selector.device;
-    return copy_overrides(planning, &workspace->layers, error);
+    return copy_overrides(planning, &workspace->context->layers, error);
 }
 
 void planning_free(Planning *planning)
@@ -63,7 +63,7 @@ static void copy_selector(void *context)
 {
     SelectorRequest *request = context;
     Selector selector;
-    if (workspace_selector(request->planning->workspace, &selector, request->error) &&
+    if (context_selector(request->planning->workspace->context, &selector, request->error) &&
         (selector.device == request->planning->device ||
          error_set(request->error, ERROR_USAGE, "the device was changed meanwhile")))
         request->snapshot = snapshot_new(&selector);

@@ -146,9 +146,9 @@ static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Erro
                    outcome);
     json_add_integer(outcome->data, "random_inputs", (int64_t)run->drawn);
     json_add_integer(outcome->data, "seed", run->seed);
-    if (workspace->model == planning->model) {
-        cJSON_Delete(workspace->last_run);
-        workspace->last_run = cJSON_Duplicate(outcome->data, true);
+    if (workspace->context->model == planning->model) {
+        cJSON_Delete(workspace->context->last_run);
+        workspace->context->last_run = cJSON_Duplicate(outcome->data, true);
     }
     return true;
 }
@@ -209,13 +209,13 @@ static bool read_options(const Invocation *invocation, Run *run, Error *error)
 
 static bool check_runnable(Workspace *workspace, Run *run, Error *error)
 {
-    run->settings.device = workspace_real_device(workspace, error);
+    run->settings.device = context_real_device(workspace->context, error);
     if (!run->settings.device)
         return false;
     vector_each (step, &run->planning.network->steps)
         if (!step->view && !verdict_layer_fits(&step->layer, run->settings.device, error))
             return error_prefix(error, "layer '%s'", step->name);
-    return workspace->catalog_id == CATALOG_BUILTIN ||
+    return workspace->context->catalog_id == CATALOG_BUILTIN ||
            error_set(error, ERROR_USAGE,
                      "the cldnn catalog has no source, so it can't run: use --catalog builtin");
 }
@@ -225,7 +225,7 @@ bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outc
     Run *run = xmalloc(sizeof *run);
     *run = (Run){.settings.timeout = DEFAULT_LAYER_SECONDS,
                  .seed = 1,
-                 .tunes = workspace->mode == TUNING_TUNE_AND_CACHE};
+                 .tunes = workspace->context->mode == TUNING_TUNE_AND_CACHE};
     if (!planning_begin(&run->planning, workspace, error) ||
         !read_options(invocation, run, error) || !check_runnable(workspace, run, error)) {
         run_release(run);

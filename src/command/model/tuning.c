@@ -23,7 +23,7 @@ static bool is_partial(const Workspace *workspace, const Invocation *invocation)
         if (invocation_has(invocation, options[i]))
             return true;
     vector_each (argument, &invocation->arguments)
-        if (workspace_means_all(workspace, *argument))
+        if (context_means_all(workspace->context, *argument))
             return false;
     return true;
 }
@@ -31,7 +31,7 @@ static bool is_partial(const Workspace *workspace, const Invocation *invocation)
 ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation,
                               TuneRequest *request)
 {
-    if (!workspace->model || invocation_has(invocation, "devices") ||
+    if (!workspace->context->model || invocation_has(invocation, "devices") ||
         invocation_has(invocation, "dry-run"))
         return NULL;
     ModelTuning *tuning = xmalloc(sizeof *tuning);

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "command/run/bench_job.h"
-#include "command/run/times.h"
 #include "command/tune/missing.h"
+#include "context/times.h"
 #include "layer/spec.h"
 
 #include <string.h>
@@ -55,7 +55,8 @@ static bool add_row(BenchJob *job, const NamedLayer *named, Error *error)
 // Picking needs the main thread, so a long list is done a part at a time.
 static bool pick_some(BenchJob *job, double seconds, Error *error)
 {
-    if (job->workspace->device != job->device || job->workspace->model != job->model)
+    if (job->workspace->context->device != job->device ||
+        job->workspace->context->model != job->model)
         return error_set(error, ERROR_USAGE, "the device or the model was changed meanwhile");
     double deadline = clock_now() + seconds;
     while (job->rows.count < job->layers.count && clock_now() < deadline)
@@ -217,19 +218,20 @@ bool bench_run(Workspace *workspace, const Invocation *invocation, Outcome *outc
     BenchJob *job = xmalloc(sizeof *job);
     *job = (BenchJob){
         .workspace = workspace,
-        .model = workspace->model ? model_retain(workspace->model) : NULL,
+        .model = workspace->context->model ? model_retain(workspace->context->model) : NULL,
         .bench = {.effort = EFFORT_CAREFUL, .timeout = DEFAULT_TIMEOUT_SECONDS},
         .tolerance = DEFAULT_TOLERANCE,
     };
     if (!read_wish(invocation, job, error) || !read_options(invocation, job, error) ||
-        !workspace_find_layers(workspace, &invocation->arguments, &job->layers, error) ||
-        !(job->device = workspace_real_device(workspace, error)) ||
+        !context_find_layers(workspace->context, &invocation->arguments, &job->layers, error) ||
+        !(job->device = context_real_device(workspace->context, error)) ||
         !pick_some(job, FIRST_PICKS_SECONDS, error) ||
         !check_baseline_applies(invocation, job, error)) {
         release(job);
         return false;
     }
-    job->tunes = workspace->mode == TUNING_TUNE_AND_CACHE && pick_wish_is_empty(&job->wish);
+    job->tunes =
+        workspace->context->mode == TUNING_TUNE_AND_CACHE && pick_wish_is_empty(&job->wish);
     outcome->job = job_new(&bench_job, job);
     return true;
 }

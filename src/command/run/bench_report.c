@@ -1,7 +1,7 @@
 // The data and the exit status of a `bench` that has ended.
 #include "command/run/bench_job.h"
 
-#include "command/run/times.h"
+#include "context/times.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 #include "select/passed_over.h"
@@ -105,7 +105,7 @@ static void remember_times(Workspace *workspace, const BenchJob *job)
 {
     vector_each (measurement, &job->measurements)
         if (measurement->done && measurement->result.status == TRIAL_OK)
-            bench_times_add(workspace, job->device, &measurement->choice,
+            bench_times_add(workspace->context, job->device, &measurement->choice,
                             measurement->result.timing.median_us);
 }
 

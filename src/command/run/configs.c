@@ -95,8 +95,8 @@ bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     Layer layer;
     PickWish wish = {.kernel = invocation_argument(invocation, 1)};
     if (!invocation_integer(invocation, "limit", 1, MOST_LIMIT, &page.limit, error) ||
-        !workspace_find_layer(workspace, invocation_argument(invocation, 0), &layer,
-                              &wish.layer_name, error) ||
+        !context_find_layer(workspace->context, invocation_argument(invocation, 0), &layer,
+                            &wish.layer_name, error) ||
         !pick_for_command(workspace, &layer, &wish, &page.choice, outcome, error))
         return false;
     if (!page.choice.kernel)
@@ -104,7 +104,7 @@ bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     if (!invocation_integer(invocation, "from", 0, config_count(page.choice.kernel) - 1, &page.from,
                             error))
         return false;
-    page.device = workspace->device;
+    page.device = workspace->context->device;
     verdict_usable(page.choice.kernel, &page.choice.layer, page.device, &page.default_config);
     page.data = cJSON_Duplicate(outcome->data, true);
     Page *state = xmalloc(sizeof *state);

@@ -30,7 +30,7 @@ static void choose(void *state)
 {
     Export *export = state;
     pick_free(&export->pick);
-    export->picked = (export->workspace->device == export->check.device ||
+    export->picked = (export->workspace->context->device == export->check.device ||
                       error_set(&export->error, ERROR_USAGE, "the device was changed meanwhile")) &&
                      pick_kernel(export->workspace, &export->layer, &export->wish, &export->pick,
                                  &export->error);
@@ -147,8 +147,8 @@ bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *out
                        .check.timeout_seconds = DEFAULT_TIMEOUT_SECONDS};
     PickWish *wish = &export->wish;
     bool ok = pick_read_wish(invocation, wish, error) &&
-              workspace_find_layer(workspace, invocation_argument(invocation, 0), &export->layer,
-                                   &wish->layer_name, error);
+              context_find_layer(workspace->context, invocation_argument(invocation, 0),
+                                 &export->layer, &wish->layer_name, error);
     wish->refuses_wrong = true;
     export->picked = ok && pick_kernel(workspace, &export->layer, wish, &export->pick, error);
     if (!export->picked) {
@@ -158,7 +158,7 @@ bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *out
     keep_word(export, &wish->kernel);
     keep_word(export, &wish->config);
     keep_word(export, &wish->layer_name);
-    export->check.device = workspace->device;
+    export->check.device = workspace->context->device;
     outcome->job = job_new(&export_job, export);
     return true;
 }

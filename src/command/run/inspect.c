@@ -90,13 +90,13 @@ bool inspect_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     double timeout = DEFAULT_TIMEOUT_SECONDS;
     if (!pick_read_wish(invocation, &wish, error) ||
         !invocation_duration(invocation, "timeout", &timeout, error) ||
-        !workspace_find_spelt_layer(workspace, &invocation->arguments, &layer, &wish.layer_name,
-                                    error) ||
+        !context_find_spelt_layer(workspace->context, &invocation->arguments, &layer,
+                                  &wish.layer_name, error) ||
         !pick_for_command(workspace, &layer, &wish, &choice, outcome, error))
         return false;
     if (!choice.kernel)
         return true;
-    const Device *device = workspace->device;
+    const Device *device = workspace->context->device;
     Plan plan;
     if (!plan_make(choice.kernel, &choice.layer, device, &choice.config, &plan, error))
         return false;

@@ -1,6 +1,6 @@
 #include "command/run/pick.h"
 
-#include "command/layers/choices.h"
+#include "context/model_plan.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 #include "select/passed_over.h"
@@ -154,7 +154,7 @@ bool pick_kernel(Workspace *workspace, const Layer *layer, const PickWish *wish,
 {
     *pick = (Pick){0};
     Selector selector;
-    if (!workspace_layer_selector(workspace, wish->layer_name, &selector, error) ||
+    if (!context_layer_selector(workspace->context, wish->layer_name, &selector, error) ||
         (wish->kernel && !catalog_check_pattern(selector.catalog, wish->kernel, error)))
         return false;
     select_kernel(selector, layer, wish->kernel, pick);

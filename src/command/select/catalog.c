@@ -25,7 +25,7 @@ static bool list_kernels(Workspace *workspace, const Invocation *invocation, Out
                          Error *error)
 {
     const char *pattern = invocation->arguments.count ? invocation_argument(invocation, 0) : "*";
-    const Catalog *catalog = workspace_catalog(workspace, error);
+    const Catalog *catalog = context_catalog(workspace->context, error);
     int kind = -1;
     if (!catalog || !catalog_check_pattern(catalog, pattern, error) ||
         !invocation_choice(invocation, "kind", &kind_names, &kind, error))
@@ -64,7 +64,7 @@ static void add_space(const Kernel *kernel, cJSON *data)
 static bool show_kernel(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
-    const Catalog *catalog = workspace_catalog(workspace, error);
+    const Catalog *catalog = context_catalog(workspace->context, error);
     const Kernel *kernel =
         catalog ? catalog_require(catalog, invocation_argument(invocation, 0), error) : NULL;
     if (!kernel)
@@ -103,16 +103,16 @@ static bool reload(Workspace *workspace, const Invocation *invocation, Outcome *
                    Error *error)
 {
     // The old catalog outlives the reload, so the two can be compared.
-    const Catalog *old = workspace->catalogs[workspace->catalog_id];
-    Strings folders = strings_copy(&workspace->kernel_folders);
+    const Catalog *old = workspace->context->catalogs[workspace->context->catalog_id];
+    Strings folders = strings_copy(&workspace->context->kernel_folders);
     vector_each (folder, &invocation->arguments)
         if (!strings_contain(&folders, *folder))
             strings_add(&folders, *folder);
-    bool ok = workspace_reload_catalog(workspace, &folders, error);
+    bool ok = context_reload_catalog(workspace->context, &folders, error);
     strings_free(&folders);
     if (!ok)
         return false;
-    const Catalog *catalog = workspace->catalogs[workspace->catalog_id];
+    const Catalog *catalog = workspace->context->catalogs[workspace->context->catalog_id];
     vector_each (folder, &invocation->arguments)
         if (!has_kernel_from(catalog, *folder))
             outcome_note(outcome, "no kernel comes from %s: each needs a manifest, NAME.json",
@@ -127,7 +127,7 @@ static bool reload(Workspace *workspace, const Invocation *invocation, Outcome *
         if ((*kernel)->defect)
             outcome_note(outcome, "%s can't be used: %s", (*kernel)->name, (*kernel)->defect);
     }
-    json_add_strings(outcome->data, "folders", &workspace->kernel_folders);
+    json_add_strings(outcome->data, "folders", &workspace->context->kernel_folders);
     json_add_strings(outcome->data, "kernels", &own);
     json_add_strings(outcome->data, "changed", &changed);
     strings_free(&own);
@@ -139,7 +139,7 @@ static bool show_implementations(Workspace *workspace, const Invocation *invocat
                                  Outcome *outcome, Error *error)
 {
     (void)invocation;
-    const Catalog *catalog = workspace_catalog(workspace, error);
+    const Catalog *catalog = context_catalog(workspace->context, error);
     if (!catalog)
         return false;
     json_add_set(outcome->data, "types", &type_names, BIT(TYPE_COUNT) - 1);

@@ -1,9 +1,9 @@
 // `compare`: the choices for all layers under two devices, profiles or caches.
 #include "base/file.h"
-#include "command/cache/open.h"
 #include "command/layers/open.h"
 #include "command/select/describe.h"
 #include "command/workspace.h"
+#include "context/caches.h"
 #include "layer/spec.h"
 #include "model/plan/choices.h"
 #include "select/nearest.h"
@@ -28,24 +28,26 @@ static const char *open_side(Workspace *workspace, const char *argument, Side *s
 {
     bool is_cache = (file_exists(argument) || file_has_extension(argument, ".json")) &&
                     !open_is_profile(argument);
-    const Device *device = is_cache ? workspace_device(workspace, error)
-                                    : workspace_find_device(workspace, argument, error);
-    const Catalog *catalog = device ? workspace_catalog(workspace, error) : NULL;
+    const Device *device = is_cache ? context_device(workspace->context, error)
+                                    : context_find_device(workspace->context, argument, error);
+    const Catalog *catalog = device ? context_catalog(workspace->context, error) : NULL;
     if (!catalog)
         return NULL;
     Cache *cache = NULL;
-    if (is_cache || workspace->mode != TUNING_DISABLED) {
-        char *path = is_cache ? xstrdup(argument) : open_caches_path(workspace, device);
+    if (is_cache || workspace->context->mode != TUNING_DISABLED) {
+        char *path = is_cache ? xstrdup(argument) : open_caches_path(workspace->context, device);
         cache = cache_read(path, !is_cache, error);
         free(path);
         if (!cache)
             return NULL;
     }
     Neighbours *neighbours = NULL;
-    Selector selector = workspace_selector_for(workspace, catalog, device, cache, &neighbours);
+    Selector selector =
+        context_selector_for(workspace->context, catalog, device, cache, &neighbours);
     side->snapshot = snapshot_new(&selector);
-    if (workspace->model)
-        side->choices = model_choices_new(workspace->model, &workspace->layers, &selector);
+    if (workspace->context->model)
+        side->choices =
+            model_choices_new(workspace->context->model, &workspace->context->layers, &selector);
     neighbours_free(neighbours);
     cache_release(cache);
     return is_cache ? argument : device->name;
@@ -126,7 +128,7 @@ static void release(void *state)
 static bool compare(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                     Error *error)
 {
-    if (!workspace->layers.count)
+    if (!workspace->context->layers.count)
         return error_set(error, ERROR_USAGE,
                          "no layers are open to compare; try 'open example:resnet50'");
     Comparison *comparison = xcalloc(1, sizeof *comparison);
@@ -139,7 +141,7 @@ static bool compare(Workspace *workspace, const Invocation *invocation, Outcome 
         }
         json_add_string(outcome->data, i ? "b" : "a", title);
     }
-    comparison->layers = layer_list_copy(&workspace->layers);
+    comparison->layers = layer_list_copy(&workspace->context->layers);
     job_query(outcome, compare_layers, comparison, release);
     return true;
 }

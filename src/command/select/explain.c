@@ -1,7 +1,8 @@
 // The commands that explain one layer. `what-if` has a file of its own.
-#include "command/layers/choices.h"
 #include "command/select/describe.h"
 #include "command/select/what_if.h"
+#include "command/workspace.h"
+#include "context/model_plan.h"
 #include "layer/features.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -22,13 +23,13 @@ static bool inquire(Workspace *workspace, const Invocation *invocation, Inquiry 
                     cJSON *data, Error *error)
 {
     const char *name;
-    if (!workspace_find_spelt_layer(workspace, &invocation->arguments, &inquiry->layer, &name,
-                                    error) ||
-        !workspace_layer_selector(workspace, name, &inquiry->selector, error))
+    if (!context_find_spelt_layer(workspace->context, &invocation->arguments, &inquiry->layer,
+                                  &name, error) ||
+        !context_layer_selector(workspace->context, name, &inquiry->selector, error))
         return false;
     inquiry->selection = selector_select(&inquiry->selector, &inquiry->layer);
     const Layer *variant = &inquiry->selection.choice.layer;
-    json_add_string(data, "name", layer_list_find(&workspace->layers, name) ? name : NULL);
+    json_add_string(data, "name", layer_list_find(&workspace->context->layers, name) ? name : NULL);
     json_add_owned(data, "layer", spec_format(&inquiry->layer));
     json_add_owned(data, "variant", spec_format(variant));
     json_add_owned(data, "params", identity_params(variant));

@@ -18,10 +18,10 @@ static bool read_choice(const Invocation *invocation, const Names *names, int *v
 static bool set_mode(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    int mode = (int)workspace->mode;
+    int mode = (int)workspace->context->mode;
     if (!read_choice(invocation, &tuning_mode_names, &mode, outcome, error))
         return false;
-    workspace->mode = (TuningMode)mode;
+    workspace->context->mode = (TuningMode)mode;
     return true;
 }
 
@@ -29,20 +29,20 @@ static bool set_offline(Workspace *workspace, const Invocation *invocation, Outc
                         Error *error)
 {
     static const char *const states[] = {"on", "off"};
-    int off = workspace->offline_disabled;
+    int off = workspace->context->offline_disabled;
     if (!read_choice(invocation, &(Names)NAMES("offline cache", states), &off, outcome, error))
         return false;
-    workspace->offline_disabled = off;
+    workspace->context->offline_disabled = off;
     return true;
 }
 
 static bool set_catalog(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
-    int id = (int)workspace->catalog_id;
+    int id = (int)workspace->context->catalog_id;
     if (!read_choice(invocation, &catalog_names, &id, outcome, error))
         return false;
-    workspace->catalog_id = (CatalogId)id;
+    workspace->context->catalog_id = (CatalogId)id;
     return true;
 }
 
@@ -61,21 +61,21 @@ static bool remove_pattern(Strings *list, const char *pattern)
 
 static void report_lists(const Workspace *workspace, Outcome *outcome)
 {
-    json_add_strings(outcome->data, "forced", &workspace->forced);
-    json_add_strings(outcome->data, "denied", &workspace->denied);
+    json_add_strings(outcome->data, "forced", &workspace->context->forced);
+    json_add_strings(outcome->data, "denied", &workspace->context->denied);
 }
 
 static bool add_patterns(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                          Error *error)
 {
     bool forces = strcmp(invocation->command->name, "force") == 0;
-    const Catalog *catalog = workspace_catalog(workspace, error);
+    const Catalog *catalog = context_catalog(workspace->context, error);
     if (!catalog)
         return false;
     vector_each (pattern, &invocation->arguments)
         if (!catalog_check_pattern(catalog, *pattern, error))
             return false;
-    Strings *list = forces ? &workspace->forced : &workspace->denied;
+    Strings *list = forces ? &workspace->context->forced : &workspace->context->denied;
     vector_each (pattern, &invocation->arguments)
         if (!strings_contain(list, *pattern))
             strings_add(list, *pattern);
@@ -89,18 +89,18 @@ static bool allow(Workspace *workspace, const Invocation *invocation, Outcome *o
     (void)error;
     vector_each (pattern, &invocation->arguments) {
         bool everything = strcasecmp(*pattern, "all") == 0;
-        bool was_forced = remove_pattern(&workspace->forced, *pattern);
-        if (!remove_pattern(&workspace->denied, *pattern) && !was_forced && !everything) {
-            bool through_glob = strings_match(&workspace->forced, *pattern) ||
-                                strings_match(&workspace->denied, *pattern);
+        bool was_forced = remove_pattern(&workspace->context->forced, *pattern);
+        if (!remove_pattern(&workspace->context->denied, *pattern) && !was_forced && !everything) {
+            bool through_glob = strings_match(&workspace->context->forced, *pattern) ||
+                                strings_match(&workspace->context->denied, *pattern);
             outcome_note(outcome, "'%s' is %s", *pattern,
                          through_glob ? "listed only through a glob; allow the glob itself"
                                       : "on neither list");
             outcome->status = STATUS_NO;
         }
         if (everything) {
-            strings_free(&workspace->forced);
-            strings_free(&workspace->denied);
+            strings_free(&workspace->context->forced);
+            strings_free(&workspace->context->denied);
         }
     }
     report_lists(workspace, outcome);

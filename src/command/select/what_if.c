@@ -1,6 +1,7 @@
 #include "command/select/what_if.h"
 
-#include "command/layers/choices.h"
+#include "command/workspace.h"
+#include "context/model_plan.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 #include "select/what_if.h"
@@ -30,13 +31,13 @@ static bool apply(Workspace *workspace, const Search *search, Error *error)
         free(needs);
         return false;
     }
-    NamedLayer *named = layer_list_find(&workspace->layers, search->name);
+    NamedLayer *named = layer_list_find(&workspace->context->layers, search->name);
     if (!named)
         return error_set(error, ERROR_USAGE, "--apply needs an open layer; 'layer add' opens one");
     if (!spec_equal(&named->layer, &search->layer))
         return error_set(error, ERROR_USAGE, "the layer was changed meanwhile");
     named->layer = what_if->layer;
-    workspace->layers_edited |= *what_if->layer_changes != '\0';
+    workspace->context->layers_edited |= *what_if->layer_changes != '\0';
     return true;
 }
 
@@ -59,8 +60,8 @@ static void note_planned_variant(Workspace *workspace, const Search *search, Out
 {
     Selector selector;
     Error unused;
-    if (!workspace->model ||
-        !workspace_layer_selector(workspace, search->name, &selector, &unused) ||
+    if (!workspace->context->model ||
+        !context_layer_selector(workspace->context, search->name, &selector, &unused) ||
         !selector.planned ||
         verdict_usable(search->kernel, &selector.planned->variant, selector.device, NULL))
         return;
@@ -80,7 +81,7 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
         return report_no_change(kernel, &search->layer, outcome);
     if (search->applies && !apply(workspace, search, error))
         return false;
-    if (strings_match(&workspace->denied, kernel->name))
+    if (strings_match(&workspace->context->denied, kernel->name))
         outcome_note(outcome, "%s is also on the deny list; 'allow' takes it off", kernel->name);
     char *text = what_if_describe(&search->what_if);
     if (!*text)
@@ -112,11 +113,12 @@ bool what_if_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     const char *name;
     Strings layer_words = invocation->arguments;
     const char *kernel_name = layer_words.items[--layer_words.count];
-    const Catalog *catalog = workspace_catalog(workspace, error);
+    const Catalog *catalog = context_catalog(workspace->context, error);
     const Kernel *kernel = catalog ? catalog_require(catalog, kernel_name, error) : NULL;
-    if (!kernel || !workspace_find_spelt_layer(workspace, &layer_words, &layer, &name, error))
+    if (!kernel ||
+        !context_find_spelt_layer(workspace->context, &layer_words, &layer, &name, error))
         return false;
-    const Device *device = workspace_device(workspace, error);
+    const Device *device = context_device(workspace->context, error);
     if (!device)
         return false;
     Search *search = xmalloc(sizeof *search);

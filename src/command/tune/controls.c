@@ -20,7 +20,7 @@ static char *spec_in_run(const Workspace *workspace, const char *argument, Error
         if (strcmp(shown->name, argument) == 0)
             return xstrdup(shown->spec);
     Layer layer;
-    if (!workspace_find_layer(workspace, argument, &layer, NULL, error))
+    if (!context_find_layer(workspace->context, argument, &layer, NULL, error))
         return NULL;
     char *spec = spec_format(&layer);
     vector_each (shown, &workspace->tuning->layers)

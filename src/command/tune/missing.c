@@ -24,7 +24,7 @@ static void open_request(void *context)
     opening->request.budget_seconds = opening->budget_seconds;
     vector_each (layer, opening->layers)
         layer_list_add(&opening->request.layers, layer->name, &layer->layer);
-    const Device *device = workspace_real_device(opening->workspace, opening->error);
+    const Device *device = context_real_device(opening->workspace->context, opening->error);
     if (device &&
         request_add_device(&opening->request, opening->workspace, device, NULL, opening->error))
         opening->board = request_open_board(&opening->request, opening->workspace);

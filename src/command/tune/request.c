@@ -2,29 +2,29 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "tune/journal/journal.h"
 
 #include <string.h>
 
-static bool store_in_workspace(void *workspace, Task *task, const Site *site, Winner *winners,
-                               size_t count, const StoreRules *rules, Error *error)
+static bool store_in_context(void *context, Task *task, const Site *site, Winner *winners,
+                             size_t count, const StoreRules *rules, Error *error)
 {
-    return open_caches_store(workspace, task, site->cache_path, winners, count, rules, error);
+    return open_caches_store(context, task, site->cache_path, winners, count, rules, error);
 }
 
 bool request_init(TuneRequest *request, Workspace *workspace, Error *error)
 {
     *request = (TuneRequest){
         .started = clock_now(),
-        .forced = strings_copy(&workspace->forced),
-        .denied = strings_copy(&workspace->denied),
+        .forced = strings_copy(&workspace->context->forced),
+        .denied = strings_copy(&workspace->context->denied),
         .seed = 1,
         .timeout_seconds = DEFAULT_LAUNCH_SECONDS,
-        .store = store_in_workspace,
-        .store_context = workspace,
+        .store = store_in_context,
+        .store_context = workspace->context,
     };
-    request->catalog = workspace_catalog(workspace, error);
+    request->catalog = context_catalog(workspace->context, error);
     return request->catalog != NULL;
 }
 
@@ -50,7 +50,8 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
         vector_push(&site->devices, device);
         return true;
     }
-    vector_push(&request->sites, (Site){.cache_path = open_caches_tuning_path(workspace, device)});
+    vector_push(&request->sites,
+                (Site){.cache_path = open_caches_tuning_path(workspace->context, device)});
     site = vector_last(&request->sites);
     vector_push(&site->devices, device);
     site->journal_path = journal_path ? xstrdup(journal_path) : journal_path_for(site->cache_path);
@@ -58,17 +59,17 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
         return error_set(error, ERROR_USAGE, "%s can't be both the cache and the journal",
                          site->cache_path);
     // An open cache may have edits, such as pins, that the file doesn't have yet.
-    const Draft *draft = open_caches_find(workspace, site->cache_path);
+    const Draft *draft = open_caches_find(workspace->context, site->cache_path);
     if (draft)
         site->cache = cache_retain(draft_cache(draft));
-    if (!workspace->offline_disabled)
-        site->offline = cache_retain(open_caches_offline(workspace, device));
+    if (!workspace->context->offline_disabled)
+        site->offline = cache_retain(open_caches_offline(workspace->context, device));
     return true;
 }
 
 TuneProgress *request_open_board(const TuneRequest *request, Workspace *workspace)
 {
-    open_caches_return_to_tuned(workspace);
+    open_caches_return_to_tuned(workspace->context);
     board_free(workspace->tuning);
     workspace->tuning = tuner_new_board(request);
     return workspace->tuning;

@@ -1,7 +1,7 @@
 #include "base/file.h"
-#include "command/cache/open.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
+#include "context/caches.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 #include "tune/journal/export.h"
@@ -69,7 +69,7 @@ static bool read_layers(const Workspace *workspace, const Invocation *invocation
 {
     LayerList layers = {0};
     bool ok = invocation->arguments.count == 0 ||
-              workspace_find_layers(workspace, &invocation->arguments, &layers, error);
+              context_find_layers(workspace->context, &invocation->arguments, &layers, error);
     vector_each (layer, &layers) {
         Variants variants;
         variants_of(&layer->layer, &variants);
@@ -103,7 +103,7 @@ static bool find_journal(Workspace *workspace, const Invocation *invocation, Que
     if (query->journal_path)
         return true;
     // The cache isn't read: the journal matters most when that is damaged.
-    char *cache_path = open_caches_current_path(workspace, error);
+    char *cache_path = open_caches_current_path(workspace->context, error);
     if (!cache_path)
         return false;
     query->journal_path = journal_path_for(cache_path);

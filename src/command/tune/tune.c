@@ -130,13 +130,13 @@ static bool add_wished_devices(Workspace *workspace, const char *wish, const cha
                                TuneRequest *request, Error *error)
 {
     bool all = strcasecmp(wish, "all") == 0;
-    const Device *named = workspace_find_device(workspace, all ? "0" : wish, error);
+    const Device *named = context_find_device(workspace->context, all ? "0" : wish, error);
     if (!named)
         return error_prefix(error, "--devices");
     if (named->profile_path)
         return error_set(error, ERROR_DEVICE, "--devices: %s is a profile, which can't run kernels",
                          wish);
-    vector_each (device, &workspace->devices)
+    vector_each (device, &workspace->context->devices)
         if ((*device == named || (all && !(*device)->profile_path)) &&
             !request_add_device(request, workspace, *device, journal, error))
             return false;
@@ -151,8 +151,8 @@ static bool read_devices(Workspace *workspace, const Invocation *invocation, Tun
     list_option(invocation, "devices", &wishes);
     const Device *current = wishes.count ? NULL
                             : invocation_has(invocation, "dry-run")
-                                ? workspace_device(workspace, error)
-                                : workspace_real_device(workspace, error);
+                                ? context_device(workspace->context, error)
+                                : context_real_device(workspace->context, error);
     bool ok = wishes.count ||
               (current && request_add_device(request, workspace, current, journal, error));
     vector_each (wish, &wishes)
@@ -165,14 +165,15 @@ static bool read_layers(Workspace *workspace, const Invocation *invocation, Tune
                         Error *error)
 {
     const Strings *arguments = &invocation->arguments;
-    bool all = arguments->count == 1 && workspace_means_all(workspace, arguments->items[0]);
+    bool all = arguments->count == 1 && context_means_all(workspace->context, arguments->items[0]);
     request->layers_from_cache =
-        request->only_stale && (arguments->count == 0 || (all && workspace->layers.count == 0));
+        request->only_stale &&
+        (arguments->count == 0 || (all && workspace->context->layers.count == 0));
     if (request->layers_from_cache)
         return true;
     if (arguments->count == 0)
         return error_set(error, ERROR_USAGE, "tune needs the layers to tune, or `all`");
-    return workspace_find_layers(workspace, arguments, &request->layers, error);
+    return context_find_layers(workspace->context, arguments, &request->layers, error);
 }
 
 static bool check_layers_fit(const TuneRequest *request, Error *error)

@@ -1,7 +1,7 @@
-#include "command/cache/drafts.h"
-#include "command/cache/open.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
+#include "context/caches.h"
+#include "context/drafts.h"
 #include "tune/journal/journal.h"
 #include "tune/verify_cache.h"
 
@@ -71,7 +71,7 @@ static bool find_cache(Workspace *workspace, const Invocation *invocation, Verif
 {
     verifying->path = xstrdup(invocation_argument(invocation, 0));
     if (!verifying->path) {
-        const Draft *draft = drafts_for_reading(workspace, error);
+        const Draft *draft = drafts_for_reading(workspace->context, error);
         if (!draft)
             return false;
         verifying->path = xstrdup(draft_path(draft));
@@ -90,10 +90,10 @@ static bool read_verify_cache(Workspace *workspace, const Invocation *invocation
     if (!share_option(invocation, "max-regression", &verify_cache->tolerance, error) ||
         !invocation_duration(invocation, "timeout", &verify_cache->timeout_seconds, error))
         return false;
-    verify_cache->catalog = workspace_catalog(workspace, error);
+    verify_cache->catalog = context_catalog(workspace->context, error);
     if (!verify_cache->catalog || !candidates_can_run(verify_cache->catalog, error))
         return false;
-    verify_cache->device = workspace_real_device(workspace, error);
+    verify_cache->device = context_real_device(workspace->context, error);
     return verify_cache->device != NULL;
 }
 

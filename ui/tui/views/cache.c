@@ -1,7 +1,7 @@
 // The open cache's entries, with their layers decoded.
 #include "ui/tui/views/cache.h"
 
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "ui/text/render.h"
 #include "ui/tui/views/entry_details.h"
 
@@ -20,7 +20,7 @@ static void fill_entry(void *owner, size_t row, Cells *cells)
     const CacheEntry *entry = view->rows.entries.items[row];
     const char *layer = entry_layer(view->view.workspace, cache_address(entry));
     bool edited =
-        entry_is_edited(cache, entry, draft_saved(open_caches_peek(view->view.workspace)));
+        entry_is_edited(cache, entry, draft_saved(open_caches_peek(view->view.workspace->context)));
     bool marked = cache_rows_is_marked(&view->rows, entry);
     Style style = marked               ? STYLE_TITLE
                   : edited             ? STYLE_WARNING
@@ -43,10 +43,10 @@ static void fill_entry(void *owner, size_t row, Cells *cells)
 static const Draft *current_draft(CacheView *view)
 {
     Workspace *workspace = view->view.workspace;
-    if (view_is_behind(&view->view) && !open_caches_peek(workspace) &&
+    if (view_is_behind(&view->view) && !open_caches_peek(workspace->context) &&
         explorer_device(view->view.explorer, &view->problem))
-        open_caches_draft(workspace, &view->problem);
-    return open_caches_peek(workspace);
+        open_caches_draft(workspace->context, &view->problem);
+    return open_caches_peek(workspace->context);
 }
 
 static void catch_up(CacheView *view, bool waits)
@@ -57,7 +57,7 @@ static void catch_up(CacheView *view, bool waits)
     if (view->lint && (!draft || strcmp(draft_path(draft), view->linted_path) != 0))
         cache_findings_close(view);
     RowsWish wish = {draft ? draft_cache(draft) : NULL,
-                     draft ? open_caches_key_names(view->view.workspace) : NULL,
+                     draft ? open_caches_key_names(view->view.workspace->context) : NULL,
                      text_view(&list->filter), view->order, view->reversed};
     size_t row = list_selected(list);
     if (cache_rows_update(&view->rows, &wish, waits, &row)) {
@@ -130,7 +130,7 @@ static void draw_details(const CacheView *view, Rect pane)
 static void draw(View *base, Rect area)
 {
     CacheView *view = (CacheView *)base;
-    const Draft *draft = open_caches_peek(base->workspace);
+    const Draft *draft = open_caches_peek(base->workspace->context);
     if (!draft || !view->rows.cache) {
         bool busy = draft || base->workspace->jobs.count;
         draw_notice(draw_frame(area, "Cache", NULL, true), busy ? "Loading" : view->problem.message,
@@ -168,7 +168,7 @@ static void ask_about_conflicts(View *view, const cJSON *data)
 static bool hear(View *base, const Result *result)
 {
     CacheView *view = (CacheView *)base;
-    const Draft *draft = open_caches_peek(base->workspace);
+    const Draft *draft = open_caches_peek(base->workspace->context);
     bool about_open_cache =
         draft && strcmp(json_string(result->data, "file"), draft_path(draft)) == 0;
     if (result_is(result, "cache decode"))
@@ -182,7 +182,7 @@ static bool hear(View *base, const Result *result)
         cache_findings_close(view);
         // At the start, layers come first.
         if (!explorer_is_starting(base->explorer) ||
-            (!base->workspace->layers.count && !base->explorer->keys_pressed))
+            (!base->workspace->context->layers.count && !base->explorer->keys_pressed))
             explorer_show(base->explorer, VIEW_CACHE);
     }
     if (about_open_cache && result_is(result, "cache lint")) {

@@ -1,5 +1,5 @@
 // The Cache view's second pane: what `cache lint` found, each finding leading to its entry.
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "ui/tui/views/cache.h"
 
 #include <string.h>
@@ -21,7 +21,7 @@ void cache_findings_close(CacheView *view)
 void cache_findings_open(CacheView *view, const cJSON *data)
 {
     cache_findings_close(view);
-    view->linted = cache_retain(draft_cache(open_caches_peek(view->view.workspace)));
+    view->linted = cache_retain(draft_cache(open_caches_peek(view->view.workspace->context)));
     view->linted_path = xstrdup(json_string(data, "file"));
     view->lint = cJSON_Duplicate(json_get(data, "findings"), true);
     const cJSON *item;
@@ -67,7 +67,7 @@ bool cache_findings_draw_details(const CacheView *view, Rect pane)
 void cache_findings_jump(View *base)
 {
     CacheView *view = (CacheView *)base;
-    const Cache *cache = draft_cache(open_caches_peek(base->workspace));
+    const Cache *cache = draft_cache(open_caches_peek(base->workspace->context));
     const CacheEntry *entry = selected_finding(view)->entry;
     if (entry && cache != view->linted)
         entry = cache_find(cache, cache_address(entry));

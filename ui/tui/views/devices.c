@@ -8,12 +8,12 @@
 static const Device *selected_device(View *view)
 {
     size_t row = list_selected(&view->lists[0]);
-    return row == NO_ROW ? NULL : view->workspace->devices.items[row];
+    return row == NO_ROW ? NULL : view->workspace->context->devices.items[row];
 }
 
 static void add_kernel_count(Workspace *workspace, const Device *device, CatalogId id, Cells *cells)
 {
-    const Catalog *catalog = workspace->catalogs[id];
+    const Catalog *catalog = workspace->context->catalogs[id];
     size_t count = 0;
     if (!catalog) {
         cells_add(cells, STYLE_MUTED, "-");
@@ -27,8 +27,8 @@ static void add_kernel_count(Workspace *workspace, const Device *device, Catalog
 static void fill_device(void *owner, size_t row, Cells *cells)
 {
     Workspace *workspace = ((View *)owner)->workspace;
-    const Device *device = workspace->devices.items[row];
-    bool current = device == workspace->device;
+    const Device *device = workspace->context->devices.items[row];
+    bool current = device == workspace->context->device;
     cells_add(cells, STYLE_GOOD, "%s", current ? SYMBOL_CHOSEN : "");
     cells_add(cells, current ? STYLE_STRONG : STYLE_PLAIN, "%s", device->name);
     cells_add(cells, STYLE_PLAIN, "%s%s", device_type_names.names[device->type],
@@ -47,8 +47,8 @@ static bool update(View *view)
     Error ignored; // the Layers view reports them
     explorer_device(view->explorer, &ignored);
     for (CatalogId id = 0; id < CATALOG_COUNT; id++)
-        workspace_catalog_by_id(view->workspace, id, &ignored);
-    list_set_rows(&view->lists[0], view->workspace->devices.count);
+        context_catalog_by_id(view->workspace->context, id, &ignored);
+    list_set_rows(&view->lists[0], view->workspace->context->devices.count);
     return false;
 }
 
@@ -93,10 +93,11 @@ static void draw_details(const View *view, const Device *device, Rect area)
         draw_field(&area, "memory", STYLE_PLAIN, "%ld MiB, at most %ld MiB in one buffer",
                    (long)(device->global_memory_bytes / MEBIBYTE),
                    (long)(device->max_allocation_bytes / MEBIBYTE));
-    vector_each (problem, &view->workspace->driver_problems)
+    vector_each (problem, &view->workspace->context->driver_problems)
         draw_field(&area, "warning", STYLE_WARNING, "%s", problem->message);
     Strings beyond = {0};
-    const Catalog *catalog = view->workspace->catalogs[view->workspace->catalog_id];
+    const Catalog *catalog =
+        view->workspace->context->catalogs[view->workspace->context->catalog_id];
     for (size_t i = 0; catalog && i < catalog->kernels.count; i++)
         if (!kernel_suits_device(catalog->kernels.items[i], device))
             strings_add(&beyond, catalog->kernels.items[i]->name);
@@ -108,13 +109,13 @@ static void draw_details(const View *view, const Device *device, Rect area)
 static void draw(View *view, Rect area)
 {
     Error error;
-    if (!view->workspace->devices.count) {
+    if (!view->workspace->context->devices.count) {
         explorer_device(view->explorer, &error);
         draw_notice(draw_frame(area, "Devices", NULL, true), error.message,
                     explorer_is_starting(view->explorer) ? "" : "Press o to open a profile.");
         return;
     }
-    int rows = (int)view->workspace->devices.count;
+    int rows = (int)view->workspace->context->devices.count;
     DetailPanes panes = geometry_details(area, area.height - 5 - (rows < 8 ? rows + 1 : 8));
     const Device *device = selected_device(view);
     view_draw_list(view, 0, panes.list, "Devices and profiles", "");

@@ -1,15 +1,15 @@
 #include "ui/tui/views/entry_details.h"
 
 #include "cache/format/record.h"
-#include "command/cache/cache_check.h"
-#include "command/cache/open.h"
+#include "context/caches.h"
+#include "select/cache_check.h"
 #include "ui/text/render.h"
 
 #include <string.h>
 
 const char *entry_layer(Workspace *workspace, CacheAddress address)
 {
-    const KeyName *name = key_names_name(open_caches_key_names(workspace), address);
+    const KeyName *name = key_names_name(open_caches_key_names(workspace->context), address);
     return name ? name->spec : NULL;
 }
 
@@ -36,7 +36,7 @@ char *entry_meaning(Workspace *workspace, const Cache *cache, const CacheEntry *
 {
     CacheCheck cache_check;
     Error ignored; // the Layers view reports a catalog that doesn't load
-    char *meaning = entry->kernel && cache_check_init(&cache_check, workspace, &ignored)
+    char *meaning = entry->kernel && context_cache_check(workspace->context, &cache_check, &ignored)
                         ? cache_check_meaning(&cache_check, cache, entry)
                         : NULL;
     return meaning ? meaning : xstrdup("");
@@ -91,7 +91,7 @@ void entry_draw_details(Workspace *workspace, const Cache *cache, const CacheEnt
                    (long)entry->index, *meaning ? ": " : "", meaning);
     else
         draw_field(&area, "choice", STYLE_BAD, "malformed: it must be a kernel and an index");
-    draw_history(cache, entry, draft_saved(open_caches_peek(workspace)), &area);
+    draw_history(cache, entry, draft_saved(open_caches_peek(workspace->context)), &area);
     if (entry->extended)
         draw_records(cache, entry, &area);
     draw_field(&area, "key", STYLE_MUTED, "%s", entry->key);

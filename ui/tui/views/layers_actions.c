@@ -47,12 +47,12 @@ static bool append_pattern(View *view, const Strings *patterns, Text *text)
 
 static bool append_forced(View *view, Text *text)
 {
-    return append_pattern(view, &view->workspace->forced, text);
+    return append_pattern(view, &view->workspace->context->forced, text);
 }
 
 static bool append_denied(View *view, Text *text)
 {
-    return append_pattern(view, &view->workspace->denied, text);
+    return append_pattern(view, &view->workspace->context->denied, text);
 }
 
 static bool append_what_if(View *view, Text *text)

@@ -1,6 +1,6 @@
 // The files of a merge side by side, conflicts first.
 #include "base/number.h"
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "ui/text/render.h"
 #include "ui/tui/commands.h"
 #include "ui/tui/explorer.h"
@@ -14,7 +14,8 @@ enum { LISTED_SIDES = 4, SIDE_LEAST_WIDTH = 24 };
 static const MergeRow *selected_row(const View *view)
 {
     size_t row = list_selected(&view->lists[0]);
-    return row == NO_ROW ? NULL : &open_caches_merge(view->workspace)->merge->rows.items[row];
+    return row == NO_ROW ? NULL
+                         : &open_caches_merge(view->workspace->context)->merge->rows.items[row];
 }
 
 static char side_letter(size_t side)
@@ -39,7 +40,7 @@ static void add_side(const Merge *merge, const MergeRow *row, size_t side, Cells
 static void fill_row(void *owner, size_t position, Cells *cells)
 {
     Workspace *workspace = ((View *)owner)->workspace;
-    const Merge *merge = open_caches_merge(workspace)->merge;
+    const Merge *merge = open_caches_merge(workspace->context)->merge;
     const MergeRow *row = &merge->rows.items[position];
     const char *layer = entry_layer(workspace, row->address);
     if (row->state == ROW_CONFLICT)
@@ -56,7 +57,7 @@ static void fill_row(void *owner, size_t position, Cells *cells)
 
 static bool update(View *view)
 {
-    const MergeSession *session = open_caches_merge(view->workspace);
+    const MergeSession *session = open_caches_merge(view->workspace->context);
     if (view_is_behind(view))
         list_set_rows(&view->lists[0], session ? session->merge->rows.count : 0);
     return false;
@@ -64,7 +65,7 @@ static bool update(View *view)
 
 static void draw_side(View *view, const MergeRow *row, size_t side, Rect pane)
 {
-    const MergeSession *session = open_caches_merge(view->workspace);
+    const MergeSession *session = open_caches_merge(view->workspace->context);
     const Cache *cache = session->merge->sides.items[side];
     const CacheEntry *entry = cache_find(cache, row->address);
     bool taken = row->side == (int)side;
@@ -87,7 +88,7 @@ static void draw_side(View *view, const MergeRow *row, size_t side, Rect pane)
 
 static void draw_details(View *view, const MergeRow *row, Rect pane)
 {
-    int64_t sides = (int64_t)open_caches_merge(view->workspace)->merge->sides.count;
+    int64_t sides = (int64_t)open_caches_merge(view->workspace->context)->merge->sides.count;
     int64_t shown = min_i64(sides, pane.width / SIDE_LEAST_WIDTH);
     int64_t first = max_i64(0, row->side - shown + 1);
     const char *layer = entry_layer(view->workspace, row->address);
@@ -102,7 +103,7 @@ static void draw_details(View *view, const MergeRow *row, Rect pane)
 
 static void draw(View *view, Rect area)
 {
-    const MergeSession *session = open_caches_merge(view->workspace);
+    const MergeSession *session = open_caches_merge(view->workspace->context);
     if (!session) {
         draw_notice(draw_frame(area, "Merge", NULL, true), "No merge is open",
                     "Press o and name two or more caches. Tab completes their paths.");
@@ -136,13 +137,13 @@ static bool hear(View *view, const Result *result)
 static bool has_merge(View *view, Text *text)
 {
     (void)text;
-    return open_caches_merge(view->workspace) != NULL;
+    return open_caches_merge(view->workspace->context) != NULL;
 }
 
 static bool append_conflict(View *view, Text *text)
 {
     size_t row = list_selected(&view->lists[0]);
-    if (row == NO_ROW || row >= open_caches_merge(view->workspace)->merge->contested)
+    if (row == NO_ROW || row >= open_caches_merge(view->workspace->context)->merge->contested)
         return false;
     text_printf(text, "%zu", row + 1);
     return true;
@@ -151,14 +152,14 @@ static bool append_conflict(View *view, Text *text)
 // After the last side, 0 opens the conflict again.
 static bool append_next_side(View *view, Text *text)
 {
-    size_t sides = open_caches_merge(view->workspace)->merge->sides.count;
+    size_t sides = open_caches_merge(view->workspace->context)->merge->sides.count;
     text_printf(text, "%zu", (size_t)(selected_row(view)->side + 2) % (sides + 1));
     return true;
 }
 
 static void go_to_next_conflict(View *view)
 {
-    const Merge *merge = open_caches_merge(view->workspace)->merge;
+    const Merge *merge = open_caches_merge(view->workspace->context)->merge;
     List *list = &view->lists[0];
     for (size_t step = 1; step < list->shown.count; step++) {
         size_t position = (list->cursor + step) % list->shown.count;

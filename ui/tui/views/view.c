@@ -11,7 +11,7 @@ View *view_new(const ViewType *type, Explorer *explorer)
         .type = type,
         .explorer = explorer,
         .workspace = explorer->workspace,
-        .revision = explorer->workspace->revision - 1,
+        .revision = explorer->workspace->context->revision - 1,
         .descriptor = -1,
     };
     for (size_t i = 0; i < COUNT_OF(type->lists) && type->lists[i]; i++)
@@ -42,8 +42,8 @@ bool view_update(View *view)
 
 bool view_is_behind(View *view)
 {
-    bool behind = view->revision != view->workspace->revision;
-    view->revision = view->workspace->revision;
+    bool behind = view->revision != view->workspace->context->revision;
+    view->revision = view->workspace->context->revision;
     return behind;
 }
 

@@ -1,7 +1,7 @@
 #include "ui/tui/widgets/bars.h"
 
 #include "base/number.h"
-#include "command/cache/open.h"
+#include "context/caches.h"
 #include "ui/text/render.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/confirm_unsaved.h"
@@ -30,12 +30,12 @@ void bars_draw_button(Explorer *explorer, Pen *pen, const char *key, const char 
 
 static void append_context(const Workspace *workspace, bool roomy, Text *text)
 {
-    const Draft *draft = open_caches_peek(workspace);
-    if (workspace->catalog_id != CATALOG_BUILTIN)
-        text_append(text, catalog_names.names[workspace->catalog_id]);
-    if (workspace->device) {
+    const Draft *draft = open_caches_peek(workspace->context);
+    if (workspace->context->catalog_id != CATALOG_BUILTIN)
+        text_append(text, catalog_names.names[workspace->context->catalog_id]);
+    if (workspace->context->device) {
         text_separate(text, SYMBOL_DOT);
-        text_append(text, workspace->device->name);
+        text_append(text, workspace->context->device->name);
     }
     if (roomy && draft) {
         text_separate(text, SYMBOL_DOT);

@@ -1,18 +1,12 @@
-#include "command/cache/cache_check.h"
+#include "select/cache_check.h"
 
 #include "cache/format/key_variants.h"
 #include "cache/format/record.h"
-#include "command/workspace.h"
 #include "layer/spec.h"
+#include "select/selector.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-bool cache_check_init(CacheCheck *cache_check, Workspace *workspace, Error *error)
-{
-    return (cache_check->own = workspace_catalog_by_id(workspace, CATALOG_BUILTIN, error)) &&
-           (cache_check->intel = workspace_catalog_by_id(workspace, CATALOG_CLDNN, error));
-}
 
 Strings cache_check_kernel_names(const Catalog *catalog)
 {

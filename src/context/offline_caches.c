@@ -1,7 +1,7 @@
 // The caches that are built into the program.
 #include "base/embedded.h"
-#include "command/cache/drafts.h"
-#include "command/workspace.h"
+#include "context/context.h"
+#include "context/drafts.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ static const Cache *offline_cache(OpenCaches *caches, const EmbeddedFile *file)
     return cache;
 }
 
-const Cache *open_caches_offline(Workspace *workspace, const Device *device)
+const Cache *open_caches_offline(Context *context, const Device *device)
 {
     // A record has the name as a JSON string, which can be found without parsing the file.
     char *quoted = json_finish(cJSON_CreateString(device->name));
@@ -24,7 +24,7 @@ const Cache *open_caches_offline(Workspace *workspace, const Device *device)
     for (const EmbeddedFile *file = embedded_files; file->path && !cache; file++)
         if (text_starts_with(file->path, "cache/offline/") && text_ends_with(file->path, ".json") &&
             strstr(file->text, quoted))
-            cache = offline_cache(workspace->caches, file);
+            cache = offline_cache(context->caches, file);
     free(quoted);
     return cache;
 }

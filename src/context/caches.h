@@ -1,4 +1,4 @@
-// The caches of a workspace. Each is read when first needed. All but open_caches_store belong to
+// The caches of a context. Each is read when first needed. All but open_caches_store belong to
 // the main thread.
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "cache/inspect/key_names.h"
 #include "cache/merge/merge.h"
 #include "catalog/catalog.h"
-#include "command/command.h"
+#include "context/context.h"
 #include "device/device.h"
 
 // What the `merge` commands work on.
@@ -25,16 +25,16 @@ OpenCaches *open_caches_new(void);
 void open_caches_free(OpenCaches *caches);
 
 // Names the current cache, as --cache does, without reading it.
-void open_caches_wish(Workspace *workspace, const char *path);
+void open_caches_wish(Context *context, const char *path);
 // The cache that a device reads: the one named, else its own in the data folder. The caller frees
 // it.
-char *open_caches_path(const Workspace *workspace, const Device *device);
+char *open_caches_path(const Context *context, const Device *device);
 // The same for the current device, which may list the devices. NULL after an error.
-char *open_caches_current_path(Workspace *workspace, Error *error);
+char *open_caches_current_path(Context *context, Error *error);
 // The same for the file that takes its winners, which is never one that was opened to be read.
-char *open_caches_tuning_path(const Workspace *workspace, const Device *device);
+char *open_caches_tuning_path(const Context *context, const Device *device);
 // Makes that the current cache again, so that what is shown and run is what is being tuned.
-void open_caches_return_to_tuned(Workspace *workspace);
+void open_caches_return_to_tuned(Context *context);
 // Refuses to tune for someone else's cache, unless it may be overwritten.
 bool open_caches_check_tunable(const Cache *cache, const char *path, const Device *device,
                                const Catalog *catalog, bool overwrite, Error *error);
@@ -42,40 +42,40 @@ bool open_caches_check_tunable(const Cache *cache, const char *path, const Devic
 bool open_caches_check_writable(const char *path, Error *error);
 // The current cache: the one named, else the device's file in the data folder, which may list the
 // devices. A missing file is an empty cache, but an error in mode use-cache.
-Draft *open_caches_draft(Workspace *workspace, Error *error);
+Draft *open_caches_draft(Context *context, Error *error);
 // The same if it has been read, else NULL.
-Draft *open_caches_peek(const Workspace *workspace);
+Draft *open_caches_peek(const Context *context);
 // The open cache at that path, or NULL.
-Draft *open_caches_find(const Workspace *workspace, const char *path);
+Draft *open_caches_find(const Context *context, const char *path);
 // For a selector, whatever the mode: the current cache with its edits, valid until the next
 // command. In mode tune-and-cache, a missing file is created.
-const Cache *open_caches_current(Workspace *workspace, Error *error);
+const Cache *open_caches_current(Context *context, Error *error);
 // The built-in cache that has records for the device, or NULL.
-const Cache *open_caches_offline(Workspace *workspace, const Device *device);
+const Cache *open_caches_offline(Context *context, const Device *device);
 // The layers behind keys, with the names that decoding has remembered.
-KeyNames *open_caches_key_names(Workspace *workspace);
+KeyNames *open_caches_key_names(Context *context);
 // NULL before `merge open`.
-MergeSession *open_caches_merge(const Workspace *workspace);
+MergeSession *open_caches_merge(const Context *context);
 // Takes over the session, which may be NULL, in place of the last.
-void open_caches_set_merge(Workspace *workspace, MergeSession *session);
+void open_caches_set_merge(Context *context, MergeSession *session);
 void merge_session_free(MergeSession *session);
 
 // Folds in what others wrote to the current cache's file, at the cost of a stat when they didn't.
 // Call it between commands. Returns whether the cache changed.
-bool open_caches_refresh(Workspace *workspace);
+bool open_caches_refresh(Context *context);
 // Stores winners in the file at `path` and shows them in the open cache, whose unsaved edits stay
 // unsaved. The file work is done by the caller's thread: a job's, or with a NULL task the main one.
-bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winner *winners,
+bool open_caches_store(Context *context, Task *task, const char *path, Winner *winners,
                        size_t count, const StoreRules *rules, Error *error);
 
 // A cache with unsaved edits stays open when another becomes current, and these see it too.
-bool open_caches_unsaved(const Workspace *workspace);
+bool open_caches_unsaved(const Context *context);
 // Saves the edits, if there are any, when a script ends. On failure, a conflict included, they go
 // to a recovery file, which the error names.
-bool open_caches_save(Workspace *workspace, Error *error);
+bool open_caches_save(Context *context, Error *error);
 // Whether edits are unsaved because their file couldn't be locked or written.
-bool open_caches_save_failed(const Workspace *workspace);
+bool open_caches_save_failed(const Context *context);
 // Keeps the unsaved edits, if there are any, for `cache recover`.
-bool open_caches_write_recovery(Workspace *workspace, Error *error);
+bool open_caches_write_recovery(Context *context, Error *error);
 // A sentence that offers the edits that an earlier run left, or NULL. The caller frees it.
 char *open_caches_recovery_offer(void);

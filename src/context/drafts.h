@@ -1,7 +1,7 @@
 // The inside of OpenCaches, for the cache commands.
 #pragma once
 
-#include "command/cache/open.h"
+#include "context/caches.h"
 
 typedef struct {
     Draft *draft;
@@ -34,7 +34,7 @@ Draft *drafts_make_current(OpenCaches *caches, Draft *draft);
 void drafts_tune_current(OpenCaches *caches);
 // The current one, for commands that only read. The device's own file starts empty, but a named one
 // that is missing is likely mistyped.
-const Draft *drafts_for_reading(Workspace *workspace, Error *error);
+const Draft *drafts_for_reading(Context *context, Error *error);
 // Saves it, creating the data folder if it belongs there.
 bool drafts_save(OpenFile *file, SaveChoice choice, Error *error);
 // The same, but a conflict is an error.

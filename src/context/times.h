@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "command/workspace.h"
+#include "context/context.h"
 
 // All that a time belongs to. The caller frees it.
 char *times_key(const Device *device, const Choice *choice);
@@ -11,9 +11,8 @@ char *times_key(const Device *device, const Choice *choice);
 typedef struct BenchTimes BenchTimes;
 
 // The latest, or 0.
-double bench_times_find(const Workspace *workspace, const Device *device, const Choice *choice);
-void bench_times_add(Workspace *workspace, const Device *device, const Choice *choice,
-                     double time_us);
+double bench_times_find(const Context *context, const Device *device, const Choice *choice);
+void bench_times_add(Context *context, const Device *device, const Choice *choice, double time_us);
 void bench_times_free(BenchTimes *times);
 
 typedef struct {

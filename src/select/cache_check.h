@@ -4,14 +4,12 @@
 #include "cache/inspect/lint.h"
 #include "catalog/catalog.h"
 #include "catalog/config.h"
-#include "command/command.h"
 
 // Catalogs never change, so any thread may use it.
 typedef struct {
     const Catalog *own, *intel;
 } CacheCheck;
 
-bool cache_check_init(CacheCheck *cache_check, Workspace *workspace, Error *error);
 // The caller frees them.
 Strings cache_check_kernel_names(const Catalog *catalog);
 // The kernel of that name, or NULL. Where both catalogs have it, `ours` decides.

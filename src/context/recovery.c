@@ -1,7 +1,7 @@
-#include "command/cache/recovery.h"
+#include "context/recovery.h"
 
 #include "base/file.h"
-#include "command/workspace.h"
+#include "context/context.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -10,8 +10,7 @@
 
 enum { RECOVERY_VERSION = 1 };
 
-// Oldest first.
-static Strings list_files(void)
+Strings recovery_files(void)
 {
     Strings files = {0};
     char *folder = file_data_path("recovery");
@@ -90,11 +89,11 @@ static bool write_recovery(OpenFile *file, size_t number, Error *error)
     return ok;
 }
 
-bool open_caches_write_recovery(Workspace *workspace, Error *error)
+bool open_caches_write_recovery(Context *context, Error *error)
 {
     bool ok = true;
-    for (size_t i = 0; i < workspace->caches->files.count; i++) {
-        OpenFile *file = &workspace->caches->files.items[i];
+    for (size_t i = 0; i < context->caches->files.count; i++) {
+        OpenFile *file = &context->caches->files.items[i];
         if (draft_has_edits(file->draft))
             ok = write_recovery(file, i, error) && ok;
     }
@@ -103,7 +102,7 @@ bool open_caches_write_recovery(Workspace *workspace, Error *error)
 
 char *open_caches_recovery_offer(void)
 {
-    Strings files = list_files();
+    Strings files = recovery_files();
     char *offer = NULL;
     if (files.count) {
         const char *name = basename(*vector_last(&files)), *mark = strchr(name, '_');
@@ -113,62 +112,4 @@ char *open_caches_recovery_offer(void)
     }
     strings_free(&files);
     return offer;
-}
-
-static bool recover_file(Workspace *workspace, const char *file, Outcome *outcome, Error *error)
-{
-    Recovery recovery;
-    if (!recovery_read(file, &recovery, error))
-        return error_prefix(error, "these edits can't be read, and --discard drops them");
-    Draft *draft = draft_open(recovery.path, true, error);
-    if (draft) {
-        draft = drafts_make_current(workspace->caches, draft);
-        draft_replay(draft, recovery.base, recovery.edited, "cache recover");
-        OpenFile *open = drafts_find(workspace->caches, recovery.path);
-        strings_add(&open->recovered, file);
-        if (!draft_has_edits(draft))
-            drafts_forget_recovery(open);
-        json_add_string(outcome->data, "file", recovery.path);
-        outcome_say(outcome,
-                    draft_has_edits(draft) ? "Recovered the edits to %s; `cache diff` shows them, "
-                                             "and `cache save` writes them."
-                                           : "%s has those edits already.",
-                    recovery.path);
-    }
-    recovery_free(&recovery);
-    return draft != NULL;
-}
-
-// The newest one that hasn't been brought back yet, or NULL.
-static const char *next_recovery(const OpenCaches *caches, const Strings *files)
-{
-    for (size_t i = files->count; i--;) {
-        bool taken = false;
-        vector_each (open, &caches->files)
-            taken |= strings_contain(&open->recovered, files->items[i]);
-        if (!taken)
-            return files->items[i];
-    }
-    return NULL;
-}
-
-bool recovery_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                  Error *error)
-{
-    Strings files = list_files();
-    const char *file = next_recovery(workspace->caches, &files);
-    bool ok = true;
-    if (!file) {
-        outcome->status = STATUS_NO;
-        outcome_say(outcome, "There are no edits to recover.");
-    } else if (invocation_has(invocation, "discard")) {
-        ok = unlink(file) == 0 || error_errno(error, "can't remove %s", file);
-        outcome_say(outcome, "Dropped the edits in %s.", file);
-    } else {
-        ok = recover_file(workspace, file, outcome, error);
-    }
-    if (file && file != files.items[0])
-        outcome_note(outcome, "Older edits are waiting too: run `cache recover` again.");
-    strings_free(&files);
-    return ok;
 }

@@ -1,4 +1,4 @@
-#include "command/device/default.h"
+#include "context/default_device.h"
 
 #include "base/file.h"
 #include "base/hash.h"

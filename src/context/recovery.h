@@ -1,7 +1,7 @@
 // Recovery files: unsaved edits, kept in the data folder when they couldn't reach their cache.
 #pragma once
 
-#include "command/cache/drafts.h"
+#include "context/drafts.h"
 
 typedef struct {
     char *path; // of the cache
@@ -12,7 +12,5 @@ typedef struct {
 char *recovery_text(const Draft *draft, const char *path);
 bool recovery_read(const char *file, Recovery *recovery, Error *error);
 void recovery_free(Recovery *recovery);
-
-// cache recover.
-bool recovery_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                  Error *error);
+// Oldest first.
+Strings recovery_files(void);

@@ -1,5 +1,5 @@
 // What a LAYER argument means.
-#include "command/workspace.h"
+#include "context/context.h"
 
 #include "base/lookalike.h"
 #include "base/number.h"
@@ -11,9 +11,9 @@
 
 static const char none_open[] = "no layers are open; try 'open example:resnet50'";
 
-NamedLayer *workspace_find_row(const Workspace *workspace, const char *argument, Error *error)
+NamedLayer *context_find_row(const Context *context, const char *argument, Error *error)
 {
-    const LayerList *layers = &workspace->layers;
+    const LayerList *layers = &context->layers;
     NamedLayer *named = layer_list_find(layers, argument);
     if (named)
         return named;
@@ -39,19 +39,19 @@ NamedLayer *workspace_find_row(const Workspace *workspace, const char *argument,
     return position < 0 ? NULL : &layers->items[position];
 }
 
-bool workspace_find_layer(const Workspace *workspace, const char *argument, Layer *layer,
-                          const char **name, Error *error)
+bool context_find_layer(const Context *context, const char *argument, Layer *layer,
+                        const char **name, Error *error)
 {
     if (name)
         *name = argument;
-    if (!layer_list_find(&workspace->layers, argument)) {
+    if (!layer_list_find(&context->layers, argument)) {
         if (strchr(argument, ';'))
             return identity_parse_key(NULL, argument, layer, error) ||
                    error_prefix(error, "the key");
         if (strchr(argument, '=') || spec_has_kind(argument))
             return spec_parse(argument, layer, error);
     }
-    const NamedLayer *named = workspace_find_row(workspace, argument, error);
+    const NamedLayer *named = context_find_row(context, argument, error);
     if (!named)
         return false;
     *layer = named->layer;
@@ -72,11 +72,11 @@ static char *take_spec(const Strings *arguments, size_t *position)
     return text_take(&spec);
 }
 
-bool workspace_find_spelt_layer(const Workspace *workspace, const Strings *arguments, Layer *layer,
-                                const char **name, Error *error)
+bool context_find_spelt_layer(const Context *context, const Strings *arguments, Layer *layer,
+                              const char **name, Error *error)
 {
     if (arguments->count == 1)
-        return workspace_find_layer(workspace, arguments->items[0], layer, name, error);
+        return context_find_layer(context, arguments->items[0], layer, name, error);
     size_t used = 0;
     char *spec = take_spec(arguments, &used);
     bool ok = used == arguments->count
@@ -89,24 +89,24 @@ bool workspace_find_spelt_layer(const Workspace *workspace, const Strings *argum
     return ok;
 }
 
-bool workspace_means_all(const Workspace *workspace, const char *argument)
+bool context_means_all(const Context *context, const char *argument)
 {
-    return strcasecmp(argument, "all") == 0 && !layer_list_find(&workspace->layers, argument);
+    return strcasecmp(argument, "all") == 0 && !layer_list_find(&context->layers, argument);
 }
 
-bool workspace_find_layers(const Workspace *workspace, const Strings *arguments, LayerList *layers,
-                           Error *error)
+bool context_find_layers(const Context *context, const Strings *arguments, LayerList *layers,
+                         Error *error)
 {
     bool ok = true;
     for (size_t position = 0; position < arguments->count && ok;) {
         char *argument = take_spec(arguments, &position);
         Layer layer;
         const char *name;
-        if (workspace_means_all(workspace, argument)) {
-            ok = workspace->layers.count || error_set(error, ERROR_USAGE, "%s", none_open);
-            vector_each (named, &workspace->layers)
+        if (context_means_all(context, argument)) {
+            ok = context->layers.count || error_set(error, ERROR_USAGE, "%s", none_open);
+            vector_each (named, &context->layers)
                 layer_list_add(layers, named->name, &named->layer);
-        } else if ((ok = workspace_find_layer(workspace, argument, &layer, &name, error))) {
+        } else if ((ok = context_find_layer(context, argument, &layer, &name, error))) {
             layer_list_add(layers, name, &layer);
         }
         free(argument);
@@ -114,19 +114,19 @@ bool workspace_find_layers(const Workspace *workspace, const Strings *arguments,
     return ok;
 }
 
-void workspace_set_layers(Workspace *workspace, LayerList *layers, const char *origin)
+void context_set_layers(Context *context, LayerList *layers, const char *origin)
 {
-    layer_list_free(&workspace->layers);
-    workspace->layers = *layers;
+    layer_list_free(&context->layers);
+    context->layers = *layers;
     *layers = (LayerList){0};
     char *copy = xstrdup(origin);
-    free(workspace->layers_origin);
-    workspace->layers_origin = copy;
-    workspace->layers_edited = false;
-    model_choices_release(workspace->choices);
-    workspace->choices = NULL;
-    model_release(workspace->model);
-    workspace->model = NULL;
-    cJSON_Delete(workspace->last_run);
-    workspace->last_run = NULL;
+    free(context->layers_origin);
+    context->layers_origin = copy;
+    context->layers_edited = false;
+    model_choices_release(context->choices);
+    context->choices = NULL;
+    model_release(context->model);
+    context->model = NULL;
+    cJSON_Delete(context->last_run);
+    context->last_run = NULL;
 }

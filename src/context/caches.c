@@ -1,7 +1,7 @@
-#include "command/cache/drafts.h"
+#include "context/drafts.h"
 
 #include "base/file.h"
-#include "command/workspace.h"
+#include "context/context.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -53,20 +53,20 @@ void drafts_tune_current(OpenCaches *caches)
     caches->tuned = xstrdup(caches->named);
 }
 
-void open_caches_wish(Workspace *workspace, const char *path)
+void open_caches_wish(Context *context, const char *path)
 {
-    free(workspace->caches->named);
-    workspace->caches->named = xstrdup(path);
-    workspace->caches->named_is_new = false;
-    drafts_tune_current(workspace->caches);
+    free(context->caches->named);
+    context->caches->named = xstrdup(path);
+    context->caches->named_is_new = false;
+    drafts_tune_current(context->caches);
 }
 
-void open_caches_return_to_tuned(Workspace *workspace)
+void open_caches_return_to_tuned(Context *context)
 {
-    OpenCaches *caches = workspace->caches;
+    OpenCaches *caches = context->caches;
     free(caches->named);
     caches->named = xstrdup(caches->tuned);
-    workspace->revision++;
+    context->revision++;
 }
 
 static char *device_path(const Device *device)
@@ -87,14 +87,14 @@ static char *device_path(const Device *device)
     return path;
 }
 
-char *open_caches_path(const Workspace *workspace, const Device *device)
+char *open_caches_path(const Context *context, const Device *device)
 {
-    return workspace->caches->named ? xstrdup(workspace->caches->named) : device_path(device);
+    return context->caches->named ? xstrdup(context->caches->named) : device_path(device);
 }
 
-char *open_caches_tuning_path(const Workspace *workspace, const Device *device)
+char *open_caches_tuning_path(const Context *context, const Device *device)
 {
-    return workspace->caches->tuned ? xstrdup(workspace->caches->tuned) : device_path(device);
+    return context->caches->tuned ? xstrdup(context->caches->tuned) : device_path(device);
 }
 
 char *drafts_identity(const char *path)
@@ -150,36 +150,36 @@ Draft *drafts_make_current(OpenCaches *caches, Draft *draft)
     return current;
 }
 
-Draft *open_caches_find(const Workspace *workspace, const char *path)
+Draft *open_caches_find(const Context *context, const char *path)
 {
-    const OpenFile *file = drafts_find(workspace->caches, path);
+    const OpenFile *file = drafts_find(context->caches, path);
     return file ? file->draft : NULL;
 }
 
-Draft *open_caches_peek(const Workspace *workspace)
+Draft *open_caches_peek(const Context *context)
 {
-    if (!workspace->caches->named && !workspace->device)
+    if (!context->caches->named && !context->device)
         return NULL;
-    char *path = open_caches_path(workspace, workspace->device);
-    Draft *draft = open_caches_find(workspace, path);
+    char *path = open_caches_path(context, context->device);
+    Draft *draft = open_caches_find(context, path);
     free(path);
     return draft;
 }
 
-char *open_caches_current_path(Workspace *workspace, Error *error)
+char *open_caches_current_path(Context *context, Error *error)
 {
-    if (!workspace->caches->named && !workspace_device(workspace, error))
+    if (!context->caches->named && !context_device(context, error))
         return NULL;
-    return open_caches_path(workspace, workspace->device);
+    return open_caches_path(context, context->device);
 }
 
-Draft *open_caches_draft(Workspace *workspace, Error *error)
+Draft *open_caches_draft(Context *context, Error *error)
 {
-    char *path = open_caches_current_path(workspace, error);
+    char *path = open_caches_current_path(context, error);
     if (!path)
         return NULL;
-    Draft *draft = open_caches_peek(workspace);
-    if (workspace->mode == TUNING_USE_CACHE && !file_exists(path) &&
+    Draft *draft = open_caches_peek(context);
+    if (context->mode == TUNING_USE_CACHE && !file_exists(path) &&
         !(draft && draft_has_edits(draft))) {
         error_set(error, ERROR_IO,
                   "the cache %s doesn't exist, and mode use-cache needs it; name another with "
@@ -187,16 +187,16 @@ Draft *open_caches_draft(Workspace *workspace, Error *error)
                   path);
         draft = NULL;
     } else if (!draft) {
-        draft = add_draft(workspace->caches, draft_open(path, true, error));
+        draft = add_draft(context->caches, draft_open(path, true, error));
     }
     free(path);
     return draft;
 }
 
-const Draft *drafts_for_reading(Workspace *workspace, Error *error)
+const Draft *drafts_for_reading(Context *context, Error *error)
 {
-    const OpenCaches *caches = workspace->caches;
-    const Draft *draft = open_caches_draft(workspace, error);
+    const OpenCaches *caches = context->caches;
+    const Draft *draft = open_caches_draft(context, error);
     if (!draft || !caches->named || caches->named_is_new || draft_has_edits(draft) ||
         draft_next_step(draft, TRAVEL_UNDO) || file_exists(draft_path(draft)))
         return draft;
@@ -204,15 +204,15 @@ const Draft *drafts_for_reading(Workspace *workspace, Error *error)
     return NULL;
 }
 
-const Cache *open_caches_current(Workspace *workspace, Error *error)
+const Cache *open_caches_current(Context *context, Error *error)
 {
-    Draft *draft = open_caches_draft(workspace, error);
+    Draft *draft = open_caches_draft(context, error);
     if (!draft)
         return NULL;
-    bool creates = workspace->mode == TUNING_TUNE_AND_CACHE && !draft_has_edits(draft) &&
+    bool creates = context->mode == TUNING_TUNE_AND_CACHE && !draft_has_edits(draft) &&
                    !file_exists(draft_path(draft));
     if (creates &&
-        !drafts_save(drafts_find(workspace->caches, draft_path(draft)), KEEP_NEITHER, error))
+        !drafts_save(drafts_find(context->caches, draft_path(draft)), KEEP_NEITHER, error))
         return NULL;
     return draft_cache(draft);
 }
@@ -222,9 +222,9 @@ char *drafts_names_path(void)
     return file_data_path("decoded-names.tsv");
 }
 
-KeyNames *open_caches_key_names(Workspace *workspace)
+KeyNames *open_caches_key_names(Context *context)
 {
-    OpenCaches *caches = workspace->caches;
+    OpenCaches *caches = context->caches;
     if (!caches->names_loaded) {
         // Without the names, hashes are shown bare; `cache decode` says what is wrong.
         Error ignored;
@@ -236,20 +236,20 @@ KeyNames *open_caches_key_names(Workspace *workspace)
     return caches->key_names;
 }
 
-MergeSession *open_caches_merge(const Workspace *workspace)
+MergeSession *open_caches_merge(const Context *context)
 {
-    return workspace->caches->merge;
+    return context->caches->merge;
 }
 
-void open_caches_set_merge(Workspace *workspace, MergeSession *session)
+void open_caches_set_merge(Context *context, MergeSession *session)
 {
-    merge_session_free(workspace->caches->merge);
-    workspace->caches->merge = session;
+    merge_session_free(context->caches->merge);
+    context->caches->merge = session;
 }
 
-bool open_caches_refresh(Workspace *workspace)
+bool open_caches_refresh(Context *context)
 {
-    Draft *draft = open_caches_peek(workspace);
+    Draft *draft = open_caches_peek(context);
     if (!draft || !draft_changed_on_disk(draft))
         return false;
     // A file that has become unreadable is reported when it is next saved.
@@ -257,13 +257,13 @@ bool open_caches_refresh(Workspace *workspace)
     Cache *before = cache_retain(draft_saved(draft));
     bool changed = draft_refresh(draft, &ignored) && draft_saved(draft) != before;
     cache_release(before);
-    workspace->revision += changed;
+    context->revision += changed;
     return changed;
 }
 
-bool open_caches_unsaved(const Workspace *workspace)
+bool open_caches_unsaved(const Context *context)
 {
-    vector_each (file, &workspace->caches->files)
+    vector_each (file, &context->caches->files)
         if (draft_has_edits(file->draft))
             return true;
     return false;

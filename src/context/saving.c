@@ -1,9 +1,9 @@
 // Writing the open caches to their files: the edits, and tuning winners.
 #include "base/file.h"
 #include "base/lock.h"
-#include "command/cache/cache_check.h"
-#include "command/cache/drafts.h"
-#include "command/workspace.h"
+#include "context/context.h"
+#include "context/drafts.h"
+#include "select/cache_check.h"
 
 #include <unistd.h>
 
@@ -76,30 +76,30 @@ bool drafts_save_or_fail(OpenFile *file, Error *error)
     return ok;
 }
 
-bool open_caches_save_failed(const Workspace *workspace)
+bool open_caches_save_failed(const Context *context)
 {
-    vector_each (file, &workspace->caches->files)
+    vector_each (file, &context->caches->files)
         if (file->save_failed)
             return true;
     return false;
 }
 
-bool open_caches_save(Workspace *workspace, Error *error)
+bool open_caches_save(Context *context, Error *error)
 {
     bool ok = true;
-    vector_each (file, &workspace->caches->files) {
+    vector_each (file, &context->caches->files) {
         if (draft_has_edits(file->draft))
             ok = drafts_save_or_fail(file, error) && ok;
     }
     Error ignored;
-    if (ok || !open_caches_write_recovery(workspace, &ignored))
+    if (ok || !open_caches_write_recovery(context, &ignored))
         return ok;
     Error cause = *error;
     return error_set(error, cause.code, "%s; `cache recover` brings the edits back", cause.message);
 }
 
 typedef struct {
-    Workspace *workspace;
+    Context *context;
     const char *path;
     Winner *winners;
     size_t count;
@@ -107,20 +107,20 @@ typedef struct {
     Stored stored;
 } Adoption;
 
-static void adopt_stored(void *context)
+static void adopt_stored(void *state)
 {
-    const Adoption *adoption = context;
-    const OpenFile *file = drafts_find(adoption->workspace->caches, adoption->path);
+    const Adoption *adoption = state;
+    const OpenFile *file = drafts_find(adoption->context->caches, adoption->path);
     if (file)
         draft_adopt_winners(file->draft, &adoption->stored, adoption->winners, adoption->count,
                             adoption->rules);
-    adoption->workspace->revision++;
+    adoption->context->revision++;
 }
 
-bool open_caches_store(Workspace *workspace, Task *task, const char *path, Winner *winners,
+bool open_caches_store(Context *context, Task *task, const char *path, Winner *winners,
                        size_t count, const StoreRules *rules, Error *error)
 {
-    Adoption adoption = {workspace, path, winners, count, rules};
+    Adoption adoption = {context, path, winners, count, rules};
     if (!make_room(path, error) ||
         !store_winners(path, winners, count, rules, &adoption.stored, error))
         return false;

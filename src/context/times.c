@@ -1,4 +1,4 @@
-#include "command/run/times.h"
+#include "context/times.h"
 
 #include "layer/spec.h"
 
@@ -29,9 +29,9 @@ char *times_key(const Device *device, const Choice *choice)
     return key;
 }
 
-double bench_times_find(const Workspace *workspace, const Device *device, const Choice *choice)
+double bench_times_find(const Context *context, const Device *device, const Choice *choice)
 {
-    const BenchTimes *known = workspace->bench_times;
+    const BenchTimes *known = context->bench_times;
     if (!known)
         return 0;
     size_t position;
@@ -41,12 +41,11 @@ double bench_times_find(const Workspace *workspace, const Device *device, const 
     return found ? known->times_us.items[position] : 0;
 }
 
-void bench_times_add(Workspace *workspace, const Device *device, const Choice *choice,
-                     double time_us)
+void bench_times_add(Context *context, const Device *device, const Choice *choice, double time_us)
 {
-    if (!workspace->bench_times)
-        workspace->bench_times = xcalloc(1, sizeof *workspace->bench_times);
-    BenchTimes *known = workspace->bench_times;
+    if (!context->bench_times)
+        context->bench_times = xcalloc(1, sizeof *context->bench_times);
+    BenchTimes *known = context->bench_times;
     char *key = times_key(device, choice);
     map_set(&known->positions, key, known->times_us.count);
     vector_push(&known->times_us, time_us);

@@ -1,8 +1,8 @@
-#include "command/device/listing.h"
+#include "context/devices.h"
 
 #include "base/file.h"
 #include "base/number.h"
-#include "command/device/default.h"
+#include "context/default_device.h"
 #include "device/drivers.h"
 
 #include <signal.h>
@@ -11,26 +11,26 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-size_t listing_count_here(const Workspace *workspace)
+size_t listing_count_here(const Context *context)
 {
     size_t count = 0;
-    vector_each (device, &workspace->devices)
+    vector_each (device, &context->devices)
         count += !(*device)->profile_path;
     return count;
 }
 
-void listing_adopt(Workspace *workspace, Discovery *discovery)
+void listing_adopt(Context *context, Discovery *discovery)
 {
-    if (!listing_count_here(workspace)) {
-        vector_each (profile, &workspace->devices)
+    if (!listing_count_here(context)) {
+        vector_each (profile, &context->devices)
             vector_push(&discovery->devices, *profile);
-        vector_free(&workspace->devices);
-        driver_problems_free(&workspace->driver_problems);
-        workspace->devices = discovery->devices;
-        workspace->driver_problems = discovery->problems;
+        vector_free(&context->devices);
+        driver_problems_free(&context->driver_problems);
+        context->devices = discovery->devices;
+        context->driver_problems = discovery->problems;
         *discovery = (Discovery){0};
     }
-    workspace->devices_listed = true;
+    context->devices_listed = true;
     discovery_free(discovery);
 }
 
@@ -54,8 +54,10 @@ bool listing_fail_empty(const DriverProblems *problems, Error *error)
 
 // The main loop can't see Ctrl-C while a wait blocks it. The signal is held back and watched for
 // by the wait, and reaches its handler afterwards.
-static Wait hold_signals(sigset_t *previous)
+static Wait hold_signals(const Context *context, sigset_t *previous)
 {
+    if (!context->watches_signals)
+        return (Wait){0};
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGINT);
@@ -66,25 +68,27 @@ static Wait hold_signals(sigset_t *previous)
 
 static void release_signals(const Wait *wait, const sigset_t *previous)
 {
+    if (!wait->abort_descriptor)
+        return;
     close(wait->abort_descriptor);
     pthread_sigmask(SIG_SETMASK, previous, NULL);
 }
 
-static bool require_devices(Workspace *workspace, Error *error)
+static bool require_devices(Context *context, Error *error)
 {
-    if (!workspace->devices_listed) {
+    if (!context->devices_listed) {
         Discovery discovery;
         sigset_t previous;
-        Wait wait = hold_signals(&previous);
+        Wait wait = hold_signals(context, &previous);
         bool ok = discovery_run(&discovery, &wait, error);
         release_signals(&wait, &previous);
         if (!ok) {
             discovery_free(&discovery);
             return false;
         }
-        listing_adopt(workspace, &discovery);
+        listing_adopt(context, &discovery);
     }
-    return listing_count_here(workspace) || listing_fail_empty(&workspace->driver_problems, error);
+    return listing_count_here(context) || listing_fail_empty(&context->driver_problems, error);
 }
 
 static bool same_content(const Device *a, const Device *b)
@@ -97,30 +101,30 @@ static bool same_content(const Device *a, const Device *b)
 }
 
 // Read each time, so that an edited profile takes effect.
-static const Device *open_profile(Workspace *workspace, const char *path, Error *error)
+static const Device *open_profile(Context *context, const char *path, Error *error)
 {
     Device *profile = device_load_profile(path, error);
     if (!profile)
         return NULL;
-    vector_each (known, &workspace->devices) {
+    vector_each (known, &context->devices) {
         if ((*known)->profile_path && strcmp((*known)->profile_path, path) == 0 &&
             same_content(*known, profile)) {
             device_free(profile);
             return *known;
         }
     }
-    vector_push(&workspace->devices, profile);
+    vector_push(&context->devices, profile);
     return profile;
 }
 
-static const Device *fail_with_choices(const Workspace *workspace, Error *error)
+static const Device *fail_with_choices(const Context *context, Error *error)
 {
     Text message = {0};
     text_printf(&message, "%s; the devices are", error->message);
-    for (size_t i = 0; i < listing_count_here(workspace); i++)
-        text_printf(&message, "%s %zu '%s' (%s)", i ? "," : "", i,
-                    workspace->devices.items[i]->name, workspace->devices.items[i]->platform);
-    vector_each (problem, &workspace->driver_problems)
+    for (size_t i = 0; i < listing_count_here(context); i++)
+        text_printf(&message, "%s %zu '%s' (%s)", i ? "," : "", i, context->devices.items[i]->name,
+                    context->devices.items[i]->platform);
+    vector_each (problem, &context->driver_problems)
         text_printf(&message, "; %s", problem->message);
     error_set(error, ERROR_USAGE, "%s", message.data);
     text_free(&message);
@@ -144,16 +148,16 @@ static bool matches(const Device *device, const char *wish, Match match)
     }
 }
 
-static const Device *find_by_name(const Workspace *workspace, const char *wish, Error *error)
+static const Device *find_by_name(const Context *context, const char *wish, Error *error)
 {
     const Device *found = NULL;
     for (Match match = 0; *wish && !found && match < MATCH_COUNT; match++) {
-        vector_each (device, &workspace->devices) {
+        vector_each (device, &context->devices) {
             if (!matches(*device, wish, match) || (found && (*device)->profile_path))
                 continue;
             if (found && match != MATCH_TYPE && strcmp(found->name, (*device)->name) != 0) {
                 error_set(error, ERROR_USAGE, "'%s' fits several devices, so give a number", wish);
-                return fail_with_choices(workspace, error);
+                return fail_with_choices(context, error);
             }
             found = found ? found : *device;
         }
@@ -161,57 +165,57 @@ static const Device *find_by_name(const Workspace *workspace, const char *wish, 
     if (found)
         return found;
     error_set(error, ERROR_USAGE, "no device is named '%s', and there is no such profile", wish);
-    return fail_with_choices(workspace, error);
+    return fail_with_choices(context, error);
 }
 
-const Device *workspace_find_device(Workspace *workspace, const char *wish, Error *error)
+const Device *context_find_device(Context *context, const char *wish, Error *error)
 {
     int64_t index;
     bool is_index = number_parse_integer(wish, INT32_MIN, INT32_MAX, &index, error);
     if (!is_index && (text_ends_with(wish, ".json") || (strpbrk(wish, "./") && file_exists(wish))))
-        return open_profile(workspace, wish, error);
-    if (!require_devices(workspace, error))
+        return open_profile(context, wish, error);
+    if (!require_devices(context, error))
         return NULL;
-    if (is_index && index >= 0 && (size_t)index < listing_count_here(workspace))
-        return workspace->devices.items[index];
+    if (is_index && index >= 0 && (size_t)index < listing_count_here(context))
+        return context->devices.items[index];
     // "4090" is a part of a name rather than a place in the list.
     if (is_index && index < 100) {
         error_set(error, ERROR_USAGE, "there is no device %s", wish);
-        return fail_with_choices(workspace, error);
+        return fail_with_choices(context, error);
     }
-    const Device *device = find_by_name(workspace, wish, error);
-    return device || !file_exists(wish) ? device : open_profile(workspace, wish, error);
+    const Device *device = find_by_name(context, wish, error);
+    return device || !file_exists(wish) ? device : open_profile(context, wish, error);
 }
 
-static const Device *default_device(Workspace *workspace, Error *error)
+static const Device *default_device(Context *context, Error *error)
 {
-    if (!require_devices(workspace, error))
+    if (!require_devices(context, error))
         return NULL;
     sigset_t previous;
-    Wait wait = hold_signals(&previous);
-    const Device *device = default_device_choose(&workspace->devices, &wait, error);
+    Wait wait = hold_signals(context, &previous);
+    const Device *device = default_device_choose(&context->devices, &wait, error);
     release_signals(&wait, &previous);
     return device;
 }
 
-const Device *workspace_device(Workspace *workspace, Error *error)
+const Device *context_device(Context *context, Error *error)
 {
-    if (workspace->device && !workspace->device_wish)
-        return workspace->device;
-    const Device *device = workspace->device_wish
-                               ? workspace_find_device(workspace, workspace->device_wish, error)
-                               : default_device(workspace, error);
+    if (context->device && !context->device_wish)
+        return context->device;
+    const Device *device = context->device_wish
+                               ? context_find_device(context, context->device_wish, error)
+                               : default_device(context, error);
     if (device) {
-        workspace->device = device;
-        free(workspace->device_wish);
-        workspace->device_wish = NULL;
+        context->device = device;
+        free(context->device_wish);
+        context->device_wish = NULL;
     }
     return device;
 }
 
-const Device *workspace_real_device(Workspace *workspace, Error *error)
+const Device *context_real_device(Context *context, Error *error)
 {
-    const Device *device = workspace_device(workspace, error);
+    const Device *device = context_device(context, error);
     if (!device || !device->profile_path)
         return device;
     error_set(error, ERROR_DEVICE,

@@ -1,0 +1,101 @@
+// What is open: devices, catalogs, caches, layers and a model. Devices, catalogs and caches load on
+// first use. One thread at a time may use a context, and two contexts share nothing.
+#pragma once
+
+#include "base/json.h"
+#include "device/drivers.h"
+#include "layer/list.h"
+#include "model/network.h"
+#include "select/cache_check.h"
+#include "select/selector.h"
+
+typedef struct Context Context;
+
+typedef enum {
+    TUNING_DEFAULT,
+    TUNING_DISABLED,
+    TUNING_USE_CACHE,
+    TUNING_TUNE_AND_CACHE
+} TuningMode;
+
+struct Context {
+    unsigned long revision; // grows whenever a command or a job may have changed something
+
+    LayerList layers;
+    char *layers_origin; // the file or example that they came from, or NULL
+    bool layers_edited;  // since they were opened or saved
+
+    struct Model *model;            // that they came from, or NULL
+    cJSON *last_run;                // the data of its latest `run`, or NULL
+    NetworkSettings model_settings; // for the models that are opened
+    struct ModelChoices *choices;   // see context/model_plan.h
+    unsigned long choices_revision; // at which they were last found to match the layers
+
+    DeviceList devices; // those that are here, then the profiles opened; none is ever removed
+    bool devices_listed;
+    DriverProblems driver_problems;
+    const Device *device; // NULL until one is needed
+    char *device_wish;    // a --device that no command has needed yet
+
+    CatalogId catalog_id;
+    Catalog *catalogs[CATALOG_COUNT];
+    VECTOR(Catalog *) retired_catalogs; // replaced by a reload, but jobs may still use them
+    Strings kernel_folders;
+    Strings kernel_files; // the manifests, sources and includes that were read from the disk
+    Strings forced, denied;
+    TuningMode mode;
+    bool offline_disabled;
+    struct Neighbours *neighbours;
+
+    struct OpenCaches *caches; // see context/caches.h
+
+    struct BenchTimes *bench_times; // see context/times.h
+
+    // A wait for the drivers ends at SIGINT or SIGTERM, which are blocked meanwhile. Off by
+    // default.
+    bool watches_signals;
+};
+
+extern const Names tuning_mode_names;
+
+Context *context_new(void);
+void context_free(Context *context);
+
+// Lists the devices, which blocks, unless that is done or the device is a profile.
+const Device *context_device(Context *context, Error *error);
+// The same, but refuses a profile, saying why it can't run kernels.
+const Device *context_real_device(Context *context, Error *error);
+// By index, by a part of its name, or by a profile's path.
+const Device *context_find_device(Context *context, const char *wish, Error *error);
+
+const Catalog *context_catalog(Context *context, Error *error);
+const Catalog *context_catalog_by_id(Context *context, CatalogId id, Error *error);
+
+// Both catalogs, to check cache entries against.
+bool context_cache_check(Context *context, CacheCheck *cache_check, Error *error);
+
+// Loads the current catalog again, with `folders`, which replace the context's on success.
+bool context_reload_catalog(Context *context, const Strings *folders, Error *error);
+
+// A selector for the current device, catalog, mode and lists. Valid until the next command.
+bool context_selector(Context *context, Selector *selector, Error *error);
+// The same for any device and cache. The caller keeps `neighbours`, and frees it in the end.
+Selector context_selector_for(Context *context, const Catalog *catalog, const Device *device,
+                              const Cache *cache, struct Neighbours **neighbours);
+
+// A LAYER argument: a name, a row number, a spec or a version_2 key. `name` may be NULL; it is set
+// to the open layer's name, or else to the argument.
+bool context_find_layer(const Context *context, const char *argument, Layer *layer,
+                        const char **name, Error *error);
+// The same for a command's arguments, which may be the words of an unquoted spec.
+bool context_find_spelt_layer(const Context *context, const Strings *arguments, Layer *layer,
+                              const char **name, Error *error);
+// An open layer, by its name or row number.
+NamedLayer *context_find_row(const Context *context, const char *argument, Error *error);
+// Takes over `layers` in place of the open ones.
+void context_set_layers(Context *context, LayerList *layers, const char *origin);
+// "all" in any case, unless a layer has that name.
+bool context_means_all(const Context *context, const char *argument);
+// LAYER... | all. Adds copies to `layers`.
+bool context_find_layers(const Context *context, const Strings *arguments, LayerList *layers,
+                         Error *error);

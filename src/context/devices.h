@@ -1,0 +1,12 @@
+// The context's list of devices: those that are here, then the profiles opened.
+#pragma once
+
+#include "context/context.h"
+#include "worker/discovery.h"
+
+// How many are here, as opposed to profiles.
+size_t listing_count_here(const Context *context);
+// Takes what was found, unless the context has devices already, and frees the rest.
+void listing_adopt(Context *context, Discovery *discovery);
+// Says that there is no device, why, and what to install. Returns false.
+bool listing_fail_empty(const DriverProblems *problems, Error *error);
