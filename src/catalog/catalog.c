@@ -1,7 +1,7 @@
 #include "catalog/catalog.h"
 
 #include "base/embedded.h"
-#include "catalog/manifest.h"
+#include "catalog/manifest/manifest.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 // A kernel as its manifest describes it. It never changes once loaded, so threads may share it.
 #pragma once
 
-#include "catalog/expression.h"
+#include "catalog/expression/expression.h"
 #include "catalog/params_key.h"
 #include "layer/weights_layout.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "catalog/binding.h"
-#include "catalog/variable.h"
+#include "catalog/expression/variable.h"
 
 #include <inttypes.h>
 #include <pthread.h>

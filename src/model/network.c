@@ -1,6 +1,6 @@
 #include "model/network.h"
 
-#include "model/fusion.h"
+#include "model/fusion/fusion.h"
 #include "model/lower/lower.h"
 
 #include <ctype.h>

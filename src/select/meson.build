@@ -1,10 +1,10 @@
 select_sources = files(
   'cache_check.c',
   'cached.c',
+  'cached_choice.c',
   'default_config.c',
   'findings.c',
   'implementation_map.c',
-  'moves.c',
   'nearest.c',
   'passed_over.c',
   'reason.c',
@@ -12,4 +12,5 @@ select_sources = files(
   'snapshot.c',
   'verdict.c',
   'what_if.c',
+  'what_if_changes.c',
 )

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "layer/spec.h"
-#include "select/cached.h"
+#include "select/cached_choice.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "select/passed_over.h"
 
 #include "layer/spec.h"
-#include "select/cached.h"
+#include "select/cached_choice.h"
 #include "select/findings.h"
 
 enum { MOST_SENTENCES = 8 };

@@ -1,7 +1,7 @@
 #include "select/selector.h"
 
 #include "layer/spec.h"
-#include "select/cached.h"
+#include "select/cached_choice.h"
 #include "select/implementation_map.h"
 #include "select/nearest.h"
 #include "select/passed_over.h"

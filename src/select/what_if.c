@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
-#include "select/moves.h"
+#include "select/what_if_changes.h"
 
 #include <inttypes.h>
 #include <limits.h>

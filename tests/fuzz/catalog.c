@@ -1,7 +1,7 @@
 // Expressions, manifests with their sources, and device profiles.
 #include "targets.h"
 
-#include "catalog/manifest.h"
+#include "catalog/manifest/manifest.h"
 #include "catalog/plan.h"
 #include "layer/spec.h"
 #include "select/verdict.h"

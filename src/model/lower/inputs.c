@@ -1,6 +1,6 @@
 #include "model/lower/inputs.h"
 
-#include "model/lower/demand.h"
+#include "model/lower/edge_uses.h"
 #include "model/lower/emit.h"
 
 #include <inttypes.h>

@@ -1,12 +1,12 @@
 #include "model/lower/lower.h"
 
 #include "base/file.h"
-#include "model/lower/bridge.h"
-#include "model/lower/demand.h"
+#include "model/lower/unsupported_shapes.h"
+#include "model/lower/edge_uses.h"
 #include "model/lower/emit.h"
-#include "model/lower/host.h"
+#include "model/lower/host_work.h"
 #include "model/lower/inputs.h"
-#include "model/lower/override.h"
+#include "model/lower/override/override.h"
 
 // A few bytes of a file can ask for any amount of work, so there are allowances: a fixed part, and
 // one that grows with the file.

@@ -1,9 +1,9 @@
 #include "model/plan/schedule.h"
 
 #include "layer/spec.h"
-#include "model/plan/explain.h"
-#include "model/plan/search.h"
-#include "model/plan/share.h"
+#include "model/plan/explain_reorder.h"
+#include "model/plan/search_layouts.h"
+#include "model/plan/share_buffers.h"
 
 // A flow in one of its forms.
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "catalog/expression.h"
+#include "catalog/expression/expression.h"
 
 // The first dimension is the layer's variant, and has no order. The tunables follow.
 enum { VARIANT_DIMENSION, FIRST_TUNABLE_DIMENSION, MAX_DIMENSIONS = MAX_TUNABLES + 1 };

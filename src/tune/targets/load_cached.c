@@ -2,7 +2,7 @@
 
 #include "cache/format/lookup.h"
 #include "layer/spec.h"
-#include "select/cached.h"
+#include "select/cached_choice.h"
 #include "tune/run/best.h"
 #include "tune/run/untuned.h"
 

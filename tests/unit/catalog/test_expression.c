@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "catalog/expression.h"
+#include "catalog/expression/expression.h"
 
 static bool seven(Scope *scope, size_t position, int64_t *value, Error *error)
 {

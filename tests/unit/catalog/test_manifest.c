@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "catalog/manifest.h"
+#include "catalog/manifest/manifest.h"
 #include "catalog/plan.h"
 
 #define STAGES "\"stages\": [{\"entry\": \"main\", \"args\": [\"output\"], \"global\": [1]}]"

@@ -2,7 +2,7 @@
 #include "../support.h"
 
 #include "catalog/catalog.h"
-#include "catalog/manifest.h"
+#include "catalog/manifest/manifest.h"
 #include "check/shrink.h"
 #include "layer/spec.h"
 #include "select/verdict.h"

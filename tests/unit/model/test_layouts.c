@@ -3,8 +3,8 @@
 #include "../support.h"
 
 #include "base/random.h"
-#include "model/plan/search.h"
-#include "model/plan/share.h"
+#include "model/plan/search_layouts.h"
+#include "model/plan/share_buffers.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "layer/spec.h"
-#include "select/moves.h"
+#include "select/what_if_changes.h"
 #include "select/selector.h"
 #include "select/what_if.h"
 

@@ -1,0 +1,153 @@
+// A manifest's tunables, values and constraints.
+#include "catalog/manifest/manifest.h"
+
+#include "catalog/plan.h"
+#include "catalog/expression/variable.h"
+
+enum { MOST_VALUES = 4096, MOST_CONSTRAINTS = 1024 };
+// An index must survive as a JSON number.
+#define MOST_CONFIGURATIONS (INT64_C(1) << 49)
+
+static bool check_local_name(Manifest *manifest, const cJSON *member)
+{
+    const Document *document = &manifest->document;
+    if (manifest->kernel->local_names.count == MAX_LOCALS)
+        return document_fail(document, member, "more than %d tunables and values", MAX_LOCALS);
+    if (expression_reserves(member->string))
+        return document_fail(document, member, "'%s' is already a variable of the layer",
+                             member->string);
+    char *macro = macro_name("", member->string);
+    bool ok = manifest_check_name(manifest, member, &manifest->kernel->local_names) &&
+              (!plan_reserves_macro(macro) ||
+               document_fail(document, member,
+                             "the layer's macro %s would override '%s'; give that another name",
+                             macro, member->string));
+    free(macro);
+    return ok;
+}
+
+static bool read_words(Manifest *manifest, const cJSON *list, size_t count, Strings *words)
+{
+    const Document *document = &manifest->document;
+    if (!document_expect(document, list, cJSON_Array))
+        return false;
+    const cJSON *word;
+    cJSON_ArrayForEach (word, list) {
+        if (!document_expect(document, word, cJSON_String))
+            return false;
+        strings_add(words, word->valuestring);
+    }
+    return !list || words->count == count ||
+           document_fail(document, list, "expected one for each of the %zu values", count);
+}
+
+static bool read_choices(Manifest *manifest, const cJSON *list, Tunable *tunable)
+{
+    const Document *document = &manifest->document;
+    if (!list->child || cJSON_GetArraySize(list) > MOST_VALUES)
+        return document_fail(document, list, "expected from 1 to %d values", MOST_VALUES);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list) {
+        int64_t value = 0;
+        if (!document_integer(document, item, INT32_MIN, INT32_MAX, &value))
+            return false;
+        vector_each (earlier, &tunable->values)
+            if (*earlier == value)
+                return document_fail(document, item, "the value is listed twice");
+        vector_push(&tunable->values, value);
+    }
+    return true;
+}
+
+static bool read_tunable(Manifest *manifest, const cJSON *member)
+{
+    static const char *const fields[] = {"values", "default", "labels", "options"};
+    const Document *document = &manifest->document;
+    Kernel *kernel = manifest->kernel;
+    if (kernel->tunables.count == MAX_TUNABLES)
+        return document_fail(document, member, "more than %d tunables", MAX_TUNABLES);
+    if (!check_local_name(manifest, member) ||
+        !document_check_fields(document, member, &(Names)NAMES("field", fields)) ||
+        !document_require(document, member, "values", cJSON_Array))
+        return false;
+    strings_add(&kernel->local_names, member->string);
+    vector_push(&kernel->tunables, (Tunable){.name = xstrdup(member->string)});
+    Tunable *tunable = vector_last(&kernel->tunables);
+    if (!read_choices(manifest, json_get(member, "values"), tunable))
+        return false;
+    if (config_count(kernel) > MOST_CONFIGURATIONS)
+        return document_fail(document, member, "the space has more than 2^49 configurations");
+    size_t count = tunable->values.count;
+    return read_words(manifest, json_get(member, "labels"), count, &tunable->labels) &&
+           read_words(manifest, json_get(member, "options"), count, &tunable->options);
+}
+
+static bool depends_on_tunables(const Kernel *kernel, const Expression *expression)
+{
+    size_t tunables = kernel->tunables.count;
+    for (size_t i = 0; i < kernel->local_names.count; i++)
+        if ((i < tunables || kernel->values.items[i - tunables].tuned) &&
+            expression_uses_local(expression, i))
+            return true;
+    return false;
+}
+
+static bool read_value(Manifest *manifest, const cJSON *member)
+{
+    Kernel *kernel = manifest->kernel;
+    Value value = {0};
+    if (!check_local_name(manifest, member) ||
+        !manifest_expression(manifest, member, &value.expression))
+        return false;
+    value.tuned = depends_on_tunables(kernel, value.expression);
+    vector_push(&kernel->values, value);
+    strings_add(&kernel->local_names, member->string);
+    return true;
+}
+
+static bool read_constraint(Manifest *manifest, const cJSON *item)
+{
+    static const char *const fields[] = {"require", "reason"};
+    const Document *document = &manifest->document;
+    Constraint constraint = {0};
+    if (manifest->kernel->constraints.count == MOST_CONSTRAINTS)
+        return document_fail(document, item, "more than %d constraints", MOST_CONSTRAINTS);
+    if (!document_check_fields(document, item, &(Names)NAMES("field", fields)) ||
+        !document_require(document, item, "require", cJSON_String | cJSON_Number) ||
+        !document_require(document, item, "reason", cJSON_String) ||
+        !manifest_expression(manifest, json_get(item, "require"), &constraint.requirement))
+        return false;
+    constraint.reason = xstrdup(json_string(item, "reason"));
+    constraint.tuned = depends_on_tunables(manifest->kernel, constraint.requirement);
+    vector_push(&manifest->kernel->constraints, constraint);
+    return true;
+}
+
+static bool read_each(Manifest *manifest, const char *field, int type,
+                      bool (*read)(Manifest *manifest, const cJSON *item))
+{
+    const cJSON *container = json_get(manifest->document.root, field), *item;
+    if (!document_expect(&manifest->document, container, type))
+        return false;
+    cJSON_ArrayForEach (item, container)
+        if (!read(manifest, item))
+            return false;
+    return true;
+}
+
+bool manifest_read_space(Manifest *manifest)
+{
+    const cJSON *root = manifest->document.root;
+    Kernel *kernel = manifest->kernel;
+    if (!read_each(manifest, "tunables", cJSON_Object, read_tunable) ||
+        !read_each(manifest, "values", cJSON_Object, read_value) ||
+        !read_each(manifest, "constraints", cJSON_Array, read_constraint))
+        return false;
+    // Defaults come last, since they may use the values.
+    vector_each (tunable, &kernel->tunables) {
+        const cJSON *member = json_get(json_get(root, "tunables"), tunable->name);
+        if (!manifest_expression(manifest, json_get(member, "default"), &tunable->preferred))
+            return false;
+    }
+    return manifest_string(manifest, json_get(root, "index_meaning"), &kernel->index_meaning);
+}

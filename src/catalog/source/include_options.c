@@ -1,0 +1,97 @@
+#include "catalog/source/include_options.h"
+
+#include "base/file.h"
+#include "catalog/expression/variable.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+// Without their quotes.
+static Strings split_words(const char *at)
+{
+    Strings words = {0};
+    while (*(at += strspn(at, " \t\r\n"))) {
+        Text word = {0};
+        for (bool quoted = false; *at && (quoted || !isspace((unsigned char)*at)); at++) {
+            quoted ^= *at == '"';
+            if (*at != '"' && !text_starts_with(at, "\\\""))
+                text_append_bytes(&word, at, 1);
+        }
+        strings_add(&words, text_view(&word));
+        text_free(&word);
+    }
+    return words;
+}
+
+static void add_folder(const Kernel *kernel, const char *folder, const char *condition,
+                       IncludeOptions *options)
+{
+    vector_push(options, (IncludeOption){NULL, xstrdup(folder), xstrdup(condition)});
+    if (*folder == '/')
+        return;
+    char *home = file_folder_of(kernel->manifest_path);
+    vector_push(options,
+                (IncludeOption){NULL, xasprintf("%s/%s", home, folder), xstrdup(condition)});
+    free(home);
+}
+
+static void add_macro(const char *definition, const char *condition, IncludeOptions *options)
+{
+    const char *equals = strchr(definition, '=');
+    if (equals)
+        vector_push(options,
+                    (IncludeOption){xstrndup(definition, (size_t)(equals - definition)),
+                                    xasprintf(equals[1] == '<' ? "%s" : "\"%s\"", equals + 1),
+                                    xstrdup(condition)});
+}
+
+static void add_options(Kernel *kernel, const char *text, const char *condition,
+                        IncludeOptions *options)
+{
+    Strings words = split_words(text ? text : "");
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        if (text_starts_with(word, "-I") || text_starts_with(word, "-D")) {
+            const char *value = word[2] || i + 1 == words.count ? word + 2 : words.items[++i];
+            if (word[1] == 'I')
+                add_folder(kernel, value, condition, options);
+            else
+                add_macro(value, condition, options);
+        } else if (!kernel->defect &&
+                   (text_starts_with(word, "-i") || text_starts_with(word, "--include") ||
+                    text_starts_with(word, "--pre-include"))) {
+            kernel->defect = xasprintf("the build option %s reads files that would be in neither "
+                                       "its fingerprint nor an export; use -I and #include",
+                                       word);
+        }
+    }
+    strings_free(&words);
+}
+
+IncludeOptions include_options_of(Kernel *kernel)
+{
+    IncludeOptions options = {0};
+    vector_each (stage, &kernel->stages)
+        add_options(kernel, stage->options, NULL, &options);
+    vector_each (tunable, &kernel->tunables) {
+        char *macro = macro_name("", tunable->name);
+        for (size_t i = 0; i < tunable->options.count; i++) {
+            char *condition = xasprintf("%s == %" PRId64, macro, tunable->values.items[i]);
+            add_options(kernel, tunable->options.items[i], condition, &options);
+            free(condition);
+        }
+        free(macro);
+    }
+    return options;
+}
+
+void include_options_free(IncludeOptions *options)
+{
+    vector_each (option, options) {
+        free(option->macro);
+        free(option->value);
+        free(option->condition);
+    }
+    vector_free(options);
+}

@@ -1,0 +1,258 @@
+#include "catalog/source/source.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/lookalike.h"
+#include "catalog/source/assembly.h"
+#include "catalog/source/directive.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LARGEST_FILE_MIB = 8, MOST_FILE_MACROS = 4096 };
+
+typedef struct {
+    const SourceFile *file;
+    DirectiveReader reader;
+    size_t number, directives; // so far
+    char *tested;              // the macro of the #ifndef just before, or NULL
+} Reading;
+
+char *source_read(const char *path, bool embedded, Error *error)
+{
+    if (!embedded)
+        return file_read_text(path, LARGEST_FILE_MIB * MEBIBYTE, error);
+    const char *text = embedded_text(path);
+    if (!text)
+        error_set(error, ERROR_INPUT, "there is no built-in file %s", path);
+    return xstrdup(text);
+}
+
+void assembly_append(Assembly *assembly, const char *format, ...)
+{
+    size_t start = assembly->text.length;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&assembly->text, format, arguments);
+    va_end(arguments);
+    if (!assembly->repeating)
+        assembly->hash = hash_string(assembly->hash, text_view(&assembly->text) + start);
+}
+
+// The line of the file counts for the fingerprint, and the compiler gets `passed_on`.
+static void copy_line(Assembly *assembly, const char *line, const char *passed_on)
+{
+    text_append(&assembly->text, passed_on);
+    text_append(&assembly->text, "\n");
+    if (!assembly->repeating)
+        assembly->hash = hash_string(hash_string(assembly->hash, line), "\n");
+}
+
+void assembly_open_branch(Assembly *assembly)
+{
+    vector_push(&assembly->branches, ++assembly->branch_count);
+}
+
+// Cuts the CR of a CRLF. Text after one would be lost, or hide an #include.
+static bool trim_line(char *line, Error *error)
+{
+    char *end = line + strcspn(line, "\r");
+    size_t returns = strspn(end, "\r");
+    if (end[returns])
+        return error_set(error, ERROR_INPUT, "it holds %s", lookalike_find(end, returns + 1));
+    *end = '\0';
+    return true;
+}
+
+// The bare name, so that moving a kernel's folder changes neither program nor fingerprint.
+static char *line_mark(const Reading *reading)
+{
+    return xasprintf("#line %zu \"%s\"\n", reading->number + 1, basename(reading->file->path));
+}
+
+static void append_line_mark(Assembly *assembly, const Reading *reading)
+{
+    char *mark = line_mark(reading);
+    assembly_append(assembly, "%s", mark);
+    free(mark);
+}
+
+// An #include may name it later, and then has to know whether the compiler came this way.
+static void note_file_macro(Assembly *assembly, const Reading *reading, const char *macro,
+                            const char *value)
+{
+    if ((*value != '"' && *value != '<') || reading->reader.continued ||
+        reading->reader.in_comment || assembly->options.count >= MOST_FILE_MACROS)
+        return;
+    size_t number = assembly->options.count;
+    char *mark = line_mark(reading);
+    text_printf(&assembly->text, "#define TUNESCOPE_MACRO_%zu\n%s", number, mark);
+    free(mark);
+    vector_push(&assembly->options,
+                (IncludeOption){xstrdup(macro), xstrdup(value),
+                                xasprintf("defined TUNESCOPE_MACRO_%zu", number)});
+}
+
+static bool is_conditional(const Assembly *assembly)
+{
+    return assembly->branches.count && *vector_last(&assembly->branches);
+}
+
+// The caller frees it.
+static char *defined_macro(const Reading *reading)
+{
+    const char *rest = reading->reader.rest;
+    return xstrndup(rest, directive_name_length(rest));
+}
+
+// Before a #define of a built-in file. Inside an #if, only the compiler knows whether it counts.
+static bool protect_locals(Assembly *assembly, const Reading *reading)
+{
+    if (!reading->file->embedded || assembly->kernel->embedded)
+        return true;
+    char *macro = defined_macro(reading);
+    Names locals = names_from_strings("name", &assembly->kernel->local_names);
+    int local = strpbrk(macro, "abcdefghijklmnopqrstuvwxyz") ? -1 : names_find(&locals, macro);
+    if (local >= 0)
+        error_set(assembly->error, ERROR_INPUT,
+                  "the built-in macro %s would override \"%s\": give that another name", macro,
+                  locals.names[local]);
+    if (local >= 0 && is_conditional(assembly))
+        text_printf(&assembly->text, "#error %s\n#line %zu\n", assembly->error->message,
+                    reading->number);
+    free(macro);
+    return local < 0 || is_conditional(assembly);
+}
+
+static void follow_definition(Assembly *assembly, const Reading *reading)
+{
+    char *macro = defined_macro(reading);
+    const char *value = reading->reader.rest + strlen(macro);
+    bool tested = reading->tested && strcmp(reading->tested, macro) == 0;
+    // An include guard is no real condition.
+    size_t depth = assembly->branches.count;
+    if (tested && reading->directives == 2 && depth && !*value)
+        assembly->branches.items[depth - 1] = depth > 1 ? assembly->branches.items[depth - 2] : 0;
+    note_file_macro(assembly, reading, macro, value + strspn(value, " \t"));
+    free(macro);
+}
+
+static void follow_directive(Assembly *assembly, Reading *reading)
+{
+    const char *word = reading->reader.word;
+    if (!*word)
+        return;
+    reading->directives++;
+    if (strcmp(word, "define") == 0)
+        follow_definition(assembly, reading);
+    bool continues_if = strcmp(word, "else") == 0 || text_starts_with(word, "elif");
+    if ((continues_if || strcmp(word, "endif") == 0) && assembly->branches.count)
+        assembly->branches.count--;
+    if (continues_if || text_starts_with(word, "if"))
+        assembly_open_branch(assembly);
+    free(reading->tested);
+    reading->tested = strcmp(word, "ifndef") == 0 ? xstrdup(reading->reader.rest) : NULL;
+}
+
+// The driver may have a header of its own, and another compiler's branch need not be complete.
+static bool leave_to_driver(Assembly *assembly, const Reading *reading, const char *target)
+{
+    if (*target == '<' || is_conditional(assembly))
+        return true;
+    char *folder = file_folder_of(reading->file->path);
+    error_set(assembly->error, ERROR_INPUT,
+              "can't include %s: it is neither in %s, nor built in, nor in a folder of -I", target,
+              folder);
+    free(folder);
+    return false;
+}
+
+// A line #include "FILE" counts even in a comment, since stored fingerprints cover that file.
+static bool append_commented_line(Assembly *assembly, const Reading *reading, const char *line)
+{
+    int start = 0, end = 0;
+    (void)sscanf(line, " # include %n\"%*[^\"]\"%n", &start, &end);
+    IncludeResult result = INCLUDE_NOT_FOUND;
+    size_t length = assembly->text.length, depth = assembly->branches.count;
+    if (end && reading->file->quoted_only) {
+        assembly_open_branch(assembly);
+        if ((result = assembly_include(assembly, reading->file, line + start)) == INCLUDE_DONE)
+            append_line_mark(assembly, reading);
+        assembly->branches.count =
+            depth < assembly->branches.count ? depth : assembly->branches.count;
+        assembly->text.data[assembly->text.length = length] = '\0';
+    }
+    if (result == INCLUDE_DONE)
+        text_printf(&assembly->text, "%s\n", line);
+    else
+        copy_line(assembly, line, line);
+    return result != INCLUDE_FAILED;
+}
+
+static bool append_line(Assembly *assembly, Reading *reading, const char *line)
+{
+    DirectiveReader *reader = &reading->reader;
+    bool in_comment = reader->in_comment;
+    directive_read(reader, line);
+    if (in_comment && !*reader->word)
+        return append_commented_line(assembly, reading, line);
+    if (strcmp(reader->word, "define") == 0 && !protect_locals(assembly, reading))
+        return false;
+    if (strcmp(reader->word, "include") != 0) {
+        // A compiler warns of it in the one file that it gets.
+        bool needless = directive_is_pragma_once(reader) && !in_comment && !reader->in_comment;
+        copy_line(assembly, line, needless ? "" : line);
+        follow_directive(assembly, reading);
+        return true;
+    }
+    text_append(&assembly->text, in_comment ? "*/\n" : "");
+    IncludeResult result = assembly_include(assembly, reading->file, reader->rest);
+    if (result == INCLUDE_NOT_FOUND) {
+        text_append(&assembly->text, in_comment ? "/*" : "");
+        copy_line(assembly, line, line);
+        return leave_to_driver(assembly, reading, reader->rest);
+    }
+    append_line_mark(assembly, reading);
+    text_append(&assembly->text, reader->in_comment ? "/*" : "");
+    return result == INCLUDE_DONE;
+}
+
+bool assembly_append_file(Assembly *assembly, const SourceFile *file, const char *content)
+{
+    Reading reading = {file};
+    append_line_mark(assembly, &reading);
+    char *copy = xstrdup(content), *rest = copy;
+    bool ok = true;
+    while (rest && *rest && ok) {
+        char *line = strsep(&rest, "\n");
+        reading.number++;
+        ok = trim_line(line, assembly->error) && append_line(assembly, &reading, line);
+    }
+    if (!ok)
+        error_prefix(assembly->error, "%s:%zu", file->path, reading.number);
+    directive_reader_free(&reading.reader);
+    free(reading.tested);
+    free(copy);
+    return ok;
+}
+
+bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error)
+{
+    Assembly assembly = {kernel, include_options_of(kernel), .hash = HASH_START, .error = error};
+    SourceFile file = {kernel->source_path, kernel->embedded, .quoted_only = true};
+    char *content = source_read(file.path, file.embedded, error);
+    if (content && assembly_append_file(&assembly, &file, content))
+        kernel->source = text_take(&assembly.text);
+    *hash = assembly.hash;
+    free(content);
+    text_free(&assembly.text);
+    include_options_free(&assembly.options);
+    vector_each (inclusion, &assembly.inclusions) {
+        free(inclusion->name);
+        free(inclusion->path);
+    }
+    vector_free(&assembly.inclusions);
+    vector_free(&assembly.branches);
+    return kernel->source != NULL;
+}

@@ -1,0 +1,96 @@
+#include "model/lower/edge_uses.h"
+
+#include "model/lower/operator.h"
+
+#include <string.h>
+
+bool *demand_find_data(const Graph *graph)
+{
+    bool *data = xcalloc(graph->edges.count, sizeof *data);
+    vector_each (output, &graph->outputs)
+        data[*output] = true;
+    for (size_t i = graph->nodes.count; i--;) {
+        const Node *node = &graph->nodes.items[i];
+        if (!node_gives_any(node, data))
+            continue;
+        const Operator *row = operator_find(node->operation);
+        vector_each (input, &node->inputs) {
+            Role role = operator_role(row, (size_t)(input - node->inputs.items));
+            if (*input != NOWHERE && role != ROLE_WEIGHTS && role != ROLE_SETTING)
+                data[*input] = true;
+        }
+    }
+    return data;
+}
+
+bool *demand_find_on_host(const Graph *graph)
+{
+    bool *on_host = xcalloc(graph->edges.count, sizeof *on_host);
+    for (size_t i = graph->nodes.count; i--;) {
+        const Node *node = &graph->nodes.items[i];
+        const Operator *row = operator_find(node->operation);
+        bool folds = node_gives_any(node, on_host);
+        vector_each (input, &node->inputs) {
+            Role role = operator_role(row, (size_t)(input - node->inputs.items));
+            if (*input != NOWHERE && role != ROLE_MEASURED && (folds || role != ROLE_DATA))
+                on_host[*input] = true;
+        }
+    }
+    return on_host;
+}
+
+bool *demand_find_indices(const Graph *graph)
+{
+    bool *indices = xcalloc(graph->edges.count, sizeof *indices);
+    for (size_t i = 0; i < graph->edges.count; i++)
+        indices[i] = graph->edges.items[i].read;
+    vector_each (node, &graph->nodes) {
+        const Operator *row = operator_find(node->operation);
+        vector_each (input, &node->inputs) {
+            size_t position = (size_t)(input - node->inputs.items);
+            bool gathers = position == 1 && strcmp(node->operation, "Gather") == 0;
+            if (*input != NOWHERE && !gathers && operator_role(row, position) != ROLE_MEASURED)
+                indices[*input] = false;
+        }
+    }
+    return indices;
+}
+
+// Whether its elements depend on the data that a run is given.
+static bool *find_varying(const Lowering *lowering)
+{
+    const Graph *graph = lowering->graph;
+    bool *varying = xcalloc(graph->edges.count, sizeof *varying);
+    vector_each (input, &graph->inputs)
+        varying[*input] = lowering->operands[*input].kind == OPERAND_FLOW;
+    vector_each (node, &graph->nodes) {
+        bool varies = false;
+        vector_each (input, &node->inputs)
+            varies = varies || (*input != NOWHERE && varying[*input]);
+        varies = varies && operator_role(operator_find(node->operation), 0) != ROLE_MEASURED;
+        vector_each (output, &node->outputs)
+            if (*output != NOWHERE)
+                varying[*output] = varies;
+    }
+    return varying;
+}
+
+bool *demand_find_deciding(const Lowering *lowering)
+{
+    const Graph *graph = lowering->graph;
+    bool *deciding = xcalloc(graph->edges.count, sizeof *deciding);
+    bool *varying = find_varying(lowering);
+    for (size_t i = graph->nodes.count; i--;) {
+        const Node *node = &graph->nodes.items[i];
+        const Operator *row = operator_find(node->operation);
+        bool decides = row && node_gives_any(node, deciding);
+        vector_each (input, &node->inputs) {
+            Role role = operator_role(row, (size_t)(input - node->inputs.items));
+            if (*input != NOWHERE && !varying[*input] &&
+                (role == ROLE_SETTING || (decides && role != ROLE_MEASURED)))
+                deciding[*input] = true;
+        }
+    }
+    free(varying);
+    return deciding;
+}

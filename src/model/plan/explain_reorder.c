@@ -1,0 +1,56 @@
+#include "model/plan/explain_reorder.h"
+
+// The reader's cheapest way to do without the reorder, or NULL.
+static const Candidate *best_without(const Alternatives *all, const Need *need, int stored)
+{
+    const Candidate *best = NULL;
+    vector_each (other, &all->candidates[need->reader - all->network->steps.items])
+        if (other->inputs[need->input] == stored && (!best || other->cost_us < best->cost_us))
+            best = other;
+    return best;
+}
+
+static void explain_reader(const Alternatives *all, const Need *need, int stored, Text *text)
+{
+    const Candidate *chosen = need->candidate, *direct = best_without(all, need, stored);
+    const Tensor *wanted = &all->forms[need->flow].items[need->form];
+    char *form = form_describe(wanted);
+    text_printf(text, "'%s' reads %s", need->reader->name, form);
+    free(form);
+    if (!direct) {
+        text_printf(text, ": no %s variant of it reads the tensor as it is",
+                    chosen->timed ? "tuned" : "usable");
+        return;
+    }
+    double reorder_us = estimate_reorder_us(wanted, all->device);
+    if (chosen->choice.foreign_time || direct->choice.foreign_time) {
+        text_append(text, ", going by times measured elsewhere");
+        return;
+    }
+    text_printf(text, ": %s %.1f us that way and %.1f us without, and the reorder about %.1f us",
+                chosen->timed ? "it takes" : "by priority it should take",
+                candidate_expected_us(chosen, all->device),
+                candidate_expected_us(direct, all->device), reorder_us);
+    if (direct->cost_us < chosen->cost_us + reorder_us)
+        text_append(text, "; the layers around it gain the rest");
+}
+
+char *explain_reorder(const Alternatives *all, const Need *need, const Step *writer, int stored)
+{
+    const Forms *forms = &all->forms[need->flow];
+    const char *dense = layout_names.names[forms->items[FORM_DENSE].layout];
+    char *form = form_describe(&forms->items[stored]);
+    Text text = {0};
+    if (writer)
+        text_printf(&text, "'%s' writes %s, but ", writer->name, form);
+    else
+        text_printf(&text, "the input arrives in %s, but ", form);
+    free(form);
+    if (!need->reader)
+        text_printf(&text, "an output of the model is plain %s", dense);
+    else if (need->reader->view)
+        text_printf(&text, "the change of shape after it needs plain %s", dense);
+    else
+        explain_reader(all, need, stored, &text);
+    return text_take(&text);
+}

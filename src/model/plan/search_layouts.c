@@ -1,0 +1,191 @@
+// Dynamic programming over the steps in order. All that matters of the past is which forms the
+// flows that are still to be read exist in, so of the plans that agree on that, the cheapest is
+// kept. The result is the optimum unless more than BEAM of those are left at once.
+#include "model/plan/search_layouts.h"
+
+#include <string.h>
+
+enum { BEAM = 256 };
+
+typedef struct {
+    int parent;    // a link of the step before
+    int candidate; // of this step
+} Link;
+
+// The plans that have come as far as one step.
+typedef struct {
+    size_t count;
+    size_t dearest; // known once the front is full
+    double costs[BEAM];
+    uint64_t hashes[BEAM]; // of the forms
+    Link links[BEAM];
+    FormSet *forms; // for each plan, a set for each slot
+} Front;
+
+typedef struct {
+    const Alternatives *all;
+    int *last_reader; // for each flow: a step
+    int *slots;       // for each flow: where a plan keeps its forms while it is live
+    size_t width;     // the number of slots
+} Search;
+
+static bool is_constant(const Search *search, int flow)
+{
+    return search->all->network->flows.items[flow].origin == FLOW_CONSTANT;
+}
+
+static void take_slot(Search *search, int flow, Positions *vacant)
+{
+    if (search->slots[flow] == NOWHERE && !is_constant(search, flow))
+        search->slots[flow] = vacant->count ? vacant->items[--vacant->count] : (int)search->width++;
+}
+
+// The step's inputs, and then its output.
+static int flow_at(const Step *step, int position)
+{
+    return position < step->layer.input_count ? step->inputs[position] : step->output;
+}
+
+static void assign_slots(Search *search)
+{
+    const Network *network = search->all->network;
+    for (size_t i = 0; i < network->flows.count; i++)
+        search->slots[i] = NOWHERE;
+    vector_each (step, &network->steps)
+        for (int i = 0; i <= step->layer.input_count; i++)
+            search->last_reader[flow_at(step, i)] = (int)(step - network->steps.items);
+    Positions vacant = {0};
+    bool *released = xcalloc(network->flows.count + 1, sizeof *released);
+    vector_each (step, &network->steps) {
+        for (int i = 0; i <= step->layer.input_count; i++)
+            take_slot(search, flow_at(step, i), &vacant);
+        for (int i = 0; i <= step->layer.input_count; i++) {
+            int flow = flow_at(step, i);
+            if (search->last_reader[flow] == step - network->steps.items && !released[flow] &&
+                !is_constant(search, flow)) {
+                released[flow] = true;
+                vector_push(&vacant, search->slots[flow]);
+            }
+        }
+    }
+    free(released);
+    vector_free(&vacant);
+}
+
+// What it costs to have the flow in that form. Constants are stored in any form beforehand.
+static double require(const Search *search, FormSet *forms, int flow, int form)
+{
+    if (is_constant(search, flow))
+        return 0;
+    FormSet *present = &forms[search->slots[flow]], wanted = (FormSet)1 << form;
+    if (!*present) // an input of the graph
+        *present = (FormSet)1 << FORM_DENSE;
+    if (*present & wanted)
+        return 0;
+    *present |= wanted;
+    return estimate_reorder_us(&search->all->forms[flow].items[form], search->all->device);
+}
+
+static double apply(const Search *search, size_t position, const Candidate *candidate,
+                    FormSet *forms)
+{
+    const Network *network = search->all->network;
+    const Step *step = &network->steps.items[position];
+    double cost = candidate->cost_us;
+    for (int i = 0; i < step->layer.input_count; i++)
+        cost += require(search, forms, step->inputs[i], candidate->inputs[i]);
+    forms[search->slots[step->output]] = (FormSet)1 << candidate->output;
+    if (network->flows.items[step->output].kept)
+        cost += require(search, forms, step->output, FORM_DENSE);
+    for (int i = 0; i <= step->layer.input_count; i++) {
+        int flow = flow_at(step, i);
+        if (search->last_reader[flow] == (int)position && !is_constant(search, flow))
+            forms[search->slots[flow]] = 0;
+    }
+    return cost;
+}
+
+static size_t find_dearest(const Front *front)
+{
+    size_t dearest = 0;
+    double most = front->costs[0];
+    for (size_t place = 1; place < front->count; place++) {
+        if (front->costs[place] > most) {
+            most = front->costs[place];
+            dearest = place;
+        }
+    }
+    return dearest;
+}
+
+// The plan takes the place of one with the same forms or, in a full front, of the dearest.
+static void offer(const Search *search, Front *front, const FormSet *forms, double cost, Link link)
+{
+    if (front->count == BEAM && front->costs[front->dearest] <= cost)
+        return;
+    uint64_t hash = 0;
+    for (size_t slot = 0; slot < search->width; slot++)
+        hash = hash * 1000003 + forms[slot];
+    size_t bytes = search->width * sizeof *forms, place = 0;
+    while (place < front->count &&
+           (front->hashes[place] != hash ||
+            memcmp(front->forms + place * search->width, forms, bytes) != 0))
+        place++;
+    if (place == BEAM)
+        place = front->dearest;
+    if (place < front->count && front->costs[place] <= cost)
+        return;
+    bool moves_dearest = place == front->count || place == front->dearest;
+    front->count += place == front->count;
+    front->costs[place] = cost;
+    front->hashes[place] = hash;
+    front->links[place] = link;
+    memcpy(front->forms + place * search->width, forms, bytes);
+    if (front->count == BEAM && moves_dearest)
+        front->dearest = find_dearest(front);
+}
+
+static void advance(const Search *search, size_t position, const Front *from, Front *to)
+{
+    const Candidates *candidates = &search->all->candidates[position];
+    FormSet *forms = xcalloc(search->width, sizeof *forms);
+    to->count = 0;
+    for (size_t plan = 0; plan < from->count; plan++) {
+        for (size_t i = 0; i < candidates->count; i++) {
+            // Reorders could only add to this.
+            if (to->count == BEAM &&
+                to->costs[to->dearest] <= from->costs[plan] + candidates->items[i].cost_us)
+                continue;
+            memcpy(forms, from->forms + plan * search->width, search->width * sizeof *forms);
+            double cost = from->costs[plan] + apply(search, position, &candidates->items[i], forms);
+            offer(search, to, forms, cost, (Link){(int)plan, (int)i});
+        }
+    }
+    free(forms);
+}
+
+int *search_layouts(const Alternatives *all, const Task *task)
+{
+    size_t flows = all->network->flows.count, steps = all->network->steps.count;
+    Search search = {all, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int))};
+    assign_slots(&search);
+    Front fronts[2] = {{.count = 1}};
+    for (size_t i = 0; i < COUNT_OF(fronts); i++)
+        fronts[i].forms = xcalloc(BEAM * search.width + 1, sizeof(FormSet));
+    Link *links = xcalloc(steps * BEAM + 1, sizeof *links);
+    for (size_t i = 0; i < steps && !task_cancelled(task); i++) {
+        Front *next = &fronts[(i + 1) % 2];
+        advance(&search, i, &fronts[i % 2], next);
+        memcpy(links + i * BEAM, next->links, next->count * sizeof *links);
+    }
+    // No flow is live at the end, so one plan is left.
+    int *picks = task_cancelled(task) ? NULL : xcalloc(steps + 1, sizeof *picks), plan = 0;
+    for (size_t i = steps; picks && i--; plan = links[i * BEAM + plan].parent)
+        picks[i] = links[i * BEAM + plan].candidate;
+    free(links);
+    free(fronts[0].forms);
+    free(fronts[1].forms);
+    free(search.last_reader);
+    free(search.slots);
+    return picks;
+}

@@ -1,0 +1,84 @@
+#include "model/plan/share_buffers.h"
+
+#include "model/plan/form.h"
+
+typedef struct {
+    VECTOR(Storage) buffers;
+    Positions vacant;
+} Shared;
+
+// Zeros are written once, before the first inference, and kernels leave them alone. So a tensor
+// with zeros shares only with its like.
+static bool can_hold(const Storage *buffer, const Storage *tensor)
+{
+    if (form_has_zeros(&buffer->form) || form_has_zeros(&tensor->form))
+        return form_same(&buffer->form, &tensor->form);
+    return true;
+}
+
+// The smallest that is large enough, or else the largest, which then grows.
+static bool fits_better(const Storage *buffer, const Storage *other, size_t bytes)
+{
+    if (buffer->bytes >= bytes && other->bytes >= bytes)
+        return buffer->bytes < other->bytes;
+    return buffer->bytes > other->bytes;
+}
+
+static int take_buffer(Shared *shared, const Storage *tensor)
+{
+    Storage *buffers = shared->buffers.items;
+    int *best = NULL;
+    vector_each (vacant, &shared->vacant)
+        if (!tensor->lasting && can_hold(&buffers[*vacant], tensor) &&
+            (!best || fits_better(&buffers[*vacant], &buffers[*best], tensor->bytes)))
+            best = vacant;
+    if (!best) {
+        vector_push(&shared->buffers, *tensor);
+        return (int)shared->buffers.count - 1;
+    }
+    int taken = *best;
+    *best = shared->vacant.items[--shared->vacant.count];
+    if (buffers[taken].bytes < tensor->bytes)
+        buffers[taken].bytes = tensor->bytes;
+    return taken;
+}
+
+void share_buffers(Schedule *schedule)
+{
+    size_t count = schedule->buffers.count;
+    const Storage *tensors = schedule->buffers.items;
+    int *homes = xcalloc(count + 1, sizeof *homes), *reads = xcalloc(count + 1, sizeof *reads);
+    Shared shared = {0};
+    for (size_t i = 0; i < count; i++) {
+        schedule->bytes_unshared += tensors[i].bytes;
+        if (tensors[i].lasting)
+            homes[i] = take_buffer(&shared, &tensors[i]);
+    }
+    vector_each (placement, &schedule->placements)
+        for (int i = 0; i < placement->choice.layer.input_count; i++)
+            reads[placement->inputs[i]]++;
+
+    vector_each (placement, &schedule->placements) {
+        if (!tensors[placement->output].lasting)
+            homes[placement->output] = take_buffer(&shared, &tensors[placement->output]);
+        placement->output = homes[placement->output];
+        for (int i = 0; i < placement->choice.layer.input_count; i++) {
+            int tensor = placement->inputs[i];
+            placement->inputs[i] = homes[tensor];
+            if (--reads[tensor] == 0 && !tensors[tensor].lasting)
+                vector_push(&shared.vacant, homes[tensor]);
+        }
+    }
+    vector_each (output, &schedule->outputs)
+        *output = *output == NOWHERE ? NOWHERE : homes[*output];
+
+    vector_free(&schedule->buffers);
+    vector_each (buffer, &shared.buffers) {
+        schedule->bytes += buffer->bytes;
+        vector_push(&schedule->buffers, *buffer);
+    }
+    vector_free(&shared.buffers);
+    vector_free(&shared.vacant);
+    free(reads);
+    free(homes);
+}

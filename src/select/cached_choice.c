@@ -1,0 +1,242 @@
+#include "select/cached_choice.h"
+
+#include "base/hash.h"
+#include "cache/format/lookup.h"
+#include "layer/spec.h"
+#include "select/passed_over.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define rejected(problem, ...) error_set(problem, ERROR_INPUT, __VA_ARGS__)
+
+// Between variants, what someone chose on purpose comes first, then this device's measurements,
+// those of this driver and source before the stale ones.
+typedef enum { TRUST_DELIBERATE, TRUST_CURRENT, TRUST_STALE, TRUST_ELSEWHERE, TRUST_UNTIMED } Trust;
+
+typedef struct {
+    Choice choice;
+    Trust trust;
+    uint64_t conditions; // of the measurement; times are compared only where these are equal
+    size_t report;
+} Offer;
+
+static bool rejected_for(Reasons *reasons, const char *subject, Error *problem)
+{
+    char *all = reasons_join(reasons);
+    rejected(problem, "%s: %s", subject, all);
+    free(all);
+    reasons_free(reasons);
+    return false;
+}
+
+static bool resolve_config(const Selector *selector, const CacheRecord *record, Choice *choice,
+                           Error *problem)
+{
+    const Kernel *kernel = choice->kernel;
+    Config usual = choice->config;
+    choice->index = record->index;
+    bool in_range = record->index >= 0 && record->index < config_count(kernel);
+    if (!kernel->source) {
+        // Its owner takes the kernel whatever the index, and later releases have more of them.
+        choice->config = in_range ? config_at(kernel, record->index) : usual;
+        return true;
+    }
+    if (record->config) {
+        if (!config_apply_json(kernel, record->config, &choice->config, problem))
+            return false;
+    } else if (in_range) {
+        choice->config = config_at(kernel, record->index);
+    } else if (record->index != DEFAULT_INDEX) {
+        return rejected(problem, "index %" PRId64 " is out of range: %s has indices 0 to %" PRId64,
+                        record->index, kernel->name, config_count(kernel) - 1);
+    }
+    if (record->index != DEFAULT_INDEX || memcmp(&usual, &choice->config, sizeof usual) != 0)
+        choice->index = config_index(kernel, &choice->config);
+    Reasons reasons = {0};
+    return verdict_config_fits(kernel, &choice->layer, selector->device, &choice->config,
+                               &reasons) ||
+           rejected_for(&reasons, "its configuration doesn't fit", problem);
+}
+
+// What is wrong on the layer that it was tuned for is likely to be wrong on a borrower too.
+static bool heed_findings(const Selector *selector, const CacheRecord *record, const Choice *choice,
+                          Error *problem)
+{
+    char *why = passed_over_reason(selector, choice);
+    Choice donor = *choice;
+    if (!why && *record->layer && spec_parse(record->layer, &donor.layer, problem))
+        why = passed_over_reason(selector, &donor);
+    bool fit = !why || rejected(problem, "%s", why);
+    free(why);
+    return fit;
+}
+
+bool cached_validate(const Selector *selector, const CacheRecord *record, Choice *choice,
+                     Error *problem)
+{
+    const Catalog *catalog = selector->catalog;
+    const Kernel *kernel = choice->kernel = catalog_find(catalog, record->kernel);
+    choice->time_us = record->time_us;
+    if (!kernel)
+        return rejected(problem, "the %s catalog has no kernel %s",
+                        catalog_names.names[catalog->id], record->kernel);
+    if (!verdict_usable(kernel, &choice->layer, selector->device, &choice->config)) {
+        Verdict verdict = verdict_of(kernel, &choice->layer, selector->device);
+        return rejected_for(&verdict.reasons, "its kernel can't take the layer", problem);
+    }
+    if (!selector_allows(selector, kernel, &choice->layer))
+        return rejected(problem, "%s",
+                        selector->denied && strings_match(selector->denied, kernel->name)
+                            ? "its kernel is denied"
+                            : "another kernel is forced");
+    return resolve_config(selector, record, choice, problem) &&
+           heed_findings(selector, record, choice, problem);
+}
+
+char *cached_staleness(const CacheRecord *record, const Kernel *kernel, const Device *device)
+{
+    if (*record->device && strcmp(record->device, device->name) != 0)
+        return xasprintf("it was measured on another device, %s", record->device);
+    if (*record->driver && *device->driver && strcmp(record->driver, device->driver) != 0)
+        return xasprintf("it was measured with driver %s, and this is %s", record->driver,
+                         device->driver);
+    if (*record->fingerprint && strcmp(record->fingerprint, kernel->fingerprint) != 0)
+        return xstrdup("the kernel has changed since it was measured");
+    return NULL;
+}
+
+static Trust trust_of(const CacheAnswer *answer, const Device *device, bool stale)
+{
+    if (answer->match == MATCH_EDITED || answer->record.pinned)
+        return TRUST_DELIBERATE;
+    if (answer->record.time_us <= 0)
+        return TRUST_UNTIMED;
+    if (strcmp(answer->record.device, device->name) != 0)
+        return TRUST_ELSEWHERE;
+    return stale ? TRUST_STALE : TRUST_CURRENT;
+}
+
+static uint64_t conditions_of(const CacheRecord *record, const Kernel *kernel, bool stale)
+{
+    if (!stale)
+        return 0;
+    uint64_t hash = hash_string(hash_string(HASH_START, record->device), record->driver);
+    return strcmp(record->fingerprint, kernel->fingerprint) == 0
+               ? hash
+               : hash_string(hash, record->fingerprint);
+}
+
+static char *index_meaning(const Choice *choice)
+{
+    const Kernel *kernel = choice->kernel;
+    if (choice->index == DEFAULT_INDEX)
+        return xstrdup("the kernel's default");
+    bool known =
+        kernel->tunables.count && choice->index >= 0 && choice->index < config_count(kernel);
+    return known ? config_describe(kernel, &choice->config) : NULL;
+}
+
+// Fills in the report, and the offer if the entry applies.
+static bool judge_entry(const Selector *selector, const Cache *cache, const CacheEntry *entry,
+                        EntryReport *report, Offer *offer)
+{
+    CacheAnswer answer;
+    if (!record_resolve(cache, entry, selector->device->name, report->layer, &answer)) {
+        report->kernel = xstrdup("?");
+        report->problem = xstrdup("the entry is malformed: expected [\"kernel\", index]");
+        return false;
+    }
+    Error problem;
+    Choice *choice = &offer->choice;
+    bool applies = cached_validate(selector, &answer.record, choice, &problem);
+    report->kernel = xstrdup(answer.record.kernel);
+    report->index = applies ? choice->index : answer.record.index;
+    // Layers that differ in bias or activation share an entry.
+    bool same_layer = strcmp(answer.record.layer, report->layer) == 0;
+    report->time_us = same_layer ? answer.record.time_us : 0;
+    if (applies) {
+        report->meaning = index_meaning(choice);
+        report->stale = cached_staleness(&answer.record, choice->kernel, selector->device);
+        choice->stale = report->stale != NULL;
+        const char *fingerprint = answer.record.fingerprint;
+        choice->foreign_time =
+            answer.match == MATCH_OTHER ||
+            (*fingerprint && strcmp(fingerprint, choice->kernel->fingerprint) != 0);
+        // An edit of the configuration by hand leaves the index behind.
+        choice->verified = answer.match == MATCH_RECORD && !choice->stale &&
+                           *answer.record.fingerprint && choice->index == answer.record.index;
+        offer->trust = trust_of(&answer, selector->device, choice->stale);
+        offer->conditions = conditions_of(&answer.record, choice->kernel, choice->stale);
+    } else {
+        bool newer_release =
+            selector->catalog->id == CATALOG_CLDNN && cache_format(cache) != FORMAT_FLAT;
+        report->problem =
+            xasprintf("%s%s", problem.message,
+                      newer_release ? " (in " CLDNN_RELEASE "; the later release that "
+                                      "wrote this file may well accept it)"
+                                    : "");
+    }
+    answer_free(&answer);
+    return applies;
+}
+
+static void note_detours(const Selector *selector, const LookupStep *step, Strings *notes)
+{
+    int64_t units = selector->device->compute_units;
+    if (strtoll(step->units, NULL, 10) != units)
+        strings_printf(notes,
+                       "the entry comes from the fallback section %s, not from section %" PRId64,
+                       step->units, units);
+    if (spelling_remark(step->spelling))
+        strings_add(notes, spelling_remark(step->spelling));
+}
+
+static bool offer_variant(const Selector *selector, Offer *offer, Selection *selection)
+{
+    Choice *choice = &offer->choice;
+    const Cache *cache = choice->source == SOURCE_CACHE ? selector->cache : selector->offline;
+    CacheReader reader =
+        selector->catalog->id == CATALOG_CLDNN ? lookup_native_reader(cache) : READER_TUNESCOPE;
+    const Layer variant = choice->layer;
+    Lookup lookup = lookup_layer(cache, reader, &variant, selector->device->compute_units);
+    const LookupStep *step = lookup.winner;
+    bool applies = false;
+    if (step) {
+        EntryReport report = {.source = choice->source,
+                              .units = xstrdup(step->units),
+                              .key = xstrdup(step->key),
+                              .layer = spec_format(&variant)};
+        // The entry's owner judges its kernel on the layer as it spells it.
+        if (step->spelling == SPELLING_FC_4D && reader != READER_TUNESCOPE)
+            spelling_fc_4d(&variant, &choice->layer);
+        applies = judge_entry(selector, cache, step->entry, &report, offer);
+        offer->report = selection->entries.count;
+        vector_push(&selection->entries, report);
+        note_detours(selector, step, &selection->notes);
+    }
+    lookup_free(&lookup);
+    return applies;
+}
+
+bool cached_choose(const Selector *selector, Source source, const Variants *variants,
+                   Selection *selection)
+{
+    const Cache *cache = source == SOURCE_CACHE ? selector->cache : selector->offline;
+    if (!cache || cache_count(cache) == 0)
+        return false;
+    Offer best = {0};
+    for (size_t i = 0; i < variants->count; i++) {
+        Offer offer = {.choice = {.layer = variants->items[i], .source = source}};
+        if (offer_variant(selector, &offer, selection) &&
+            (!best.choice.kernel || offer.trust < best.trust ||
+             (offer.trust == best.trust && offer.conditions == best.conditions &&
+              offer.choice.time_us < best.choice.time_us)))
+            best = offer;
+    }
+    if (!best.choice.kernel)
+        return false;
+    selection->entries.items[best.report].chosen = true;
+    selection->choice = best.choice;
+    return true;
+}
