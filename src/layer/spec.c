@@ -10,9 +10,9 @@
 typedef struct {
     LayerKind kind;
     char *values[MAX_FIELDS];
-} Given;
+} FieldTexts;
 
-static void given_free(Given *given)
+static void given_free(FieldTexts *given)
 {
     for (size_t i = 0; i < field_count; i++)
         free(given->values[i]);
@@ -71,7 +71,7 @@ static int find_field(LayerKind kind, const char *name, Error *error)
 }
 
 // Takes the words from `first` on, each replacing what an earlier call gave.
-static bool take_words(Given *given, const Strings *words, size_t first, Error *error)
+static bool take_words(FieldTexts *given, const Strings *words, size_t first, Error *error)
 {
     bool seen[MAX_FIELDS] = {false};
     for (size_t i = first; i < words->count; i++) {
@@ -91,7 +91,7 @@ static bool take_words(Given *given, const Strings *words, size_t first, Error *
     return true;
 }
 
-static bool build_layer(const Given *given, Layer *layer, Error *error)
+static bool build_layer(const FieldTexts *given, Layer *layer, Error *error)
 {
     layer_init(layer, given->kind);
     for (size_t i = 0; i < field_count; i++)
@@ -125,7 +125,7 @@ bool spec_parse(const char *spec, Layer *layer, Error *error)
         kind = names_require(&kind_names, words.items[0], error);
     else
         error_set(error, ERROR_INPUT, "the layer is empty; try 'conv in=1x3x8x8 out=16 k=3'");
-    Given given = {.kind = (LayerKind)kind};
+    FieldTexts given = {.kind = (LayerKind)kind};
     bool ok =
         kind >= 0 && take_words(&given, &words, 1, error) && build_layer(&given, layer, error);
     given_free(&given);
@@ -140,9 +140,9 @@ static char *value_of(const Field *field, const Layer *layer)
     return text_take(&value);
 }
 
-static Given stated_fields(const Layer *layer)
+static FieldTexts stated_fields(const Layer *layer)
 {
-    Given given = {.kind = layer->kind};
+    FieldTexts given = {.kind = layer->kind};
     for (size_t i = 0; i < field_count; i++)
         if (field_is_stated(&fields[i], layer))
             given.values[i] = value_of(&fields[i], layer);
@@ -167,7 +167,7 @@ bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error 
     Strings words = {0};
     if (!split_words(changes, &words, error))
         return false;
-    Given given = stated_fields(layer);
+    FieldTexts given = stated_fields(layer);
     Layer result;
     bool ok = take_words(&given, &words, 0, error) && build_layer(&given, &result, error);
     if (ok)
@@ -179,7 +179,7 @@ bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error 
 
 char *spec_difference(const Layer *from, const Layer *to)
 {
-    Given old = stated_fields(from), new = stated_fields(to);
+    FieldTexts old = stated_fields(from), new = stated_fields(to);
     Text changes = {0};
     for (size_t i = 0; i < field_count; i++) {
         // A field that neither states follows the others by itself.

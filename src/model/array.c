@@ -90,7 +90,8 @@ static void decode_element(Array *array, int64_t index, Element element, const c
         array_set_real(array, index, wide.f64);
     } else if (element == ELEMENT_F16) {
         uint16_t half = (uint16_t)wide.bits;
-        run_load(&(Run){.step = 1, .length = 1}, TYPE_F16, &half, (float *)array->data + index);
+        run_load(&(ElementRun){.step = 1, .length = 1}, TYPE_F16, &half,
+                 (float *)array->data + index);
     } else if (element == ELEMENT_BF16) {
         uint32_t bits = (uint32_t)wide.bits << 16;
         memcpy((float *)array->data + index, &bits, sizeof bits);

@@ -9,9 +9,9 @@ typedef struct {
     const Shape *shape;
     int64_t step[MAX_RANK], position[MAX_RANK];
     int64_t index;
-} Walk;
+} BroadcastCursor;
 
-static int64_t walk_next(Walk *walk)
+static int64_t walk_next(BroadcastCursor *walk)
 {
     int64_t index = walk->index;
     for (int axis = walk->shape->rank - 1; axis >= 0; axis--) {
@@ -24,9 +24,9 @@ static int64_t walk_next(Walk *walk)
     return index;
 }
 
-static Walk walk_broadcast(const Array *array, const Shape *shape)
+static BroadcastCursor walk_broadcast(const Array *array, const Shape *shape)
 {
-    Walk walk = {shape};
+    BroadcastCursor walk = {shape};
     Shape own = shape_widen(&array->shape, shape->rank);
     for (int axis = 0; axis < own.rank; axis++)
         walk.step[axis] = own.size[axis] == 1 ? 0 : shape_span(&own, axis + 1, own.rank);
@@ -79,7 +79,7 @@ bool fold_expand(Pool *pool, const Array *array, Array *result, Error *error)
         repeat_first(result);
         return true;
     }
-    Walk walk = walk_broadcast(array, &result->shape);
+    BroadcastCursor walk = walk_broadcast(array, &result->shape);
     for (int64_t i = 0; i < count; i++)
         copy_element(result, i, array, walk_next(&walk));
     return true;
@@ -90,7 +90,8 @@ bool fold_combine(Pool *pool, const Array *a, const Array *b, FoldFunction funct
 {
     if (!prepare(pool, a->data && b->data, result, error))
         return false;
-    Walk first = walk_broadcast(a, &result->shape), second = walk_broadcast(b, &result->shape);
+    BroadcastCursor first = walk_broadcast(a, &result->shape),
+                    second = walk_broadcast(b, &result->shape);
     for (int64_t i = 0, count = elements_to_fill(result); i < count; i++) {
         array_set_real(
             result, i,
@@ -103,7 +104,7 @@ bool fold_transpose(Pool *pool, const Array *array, const int *order, Array *res
 {
     if (!prepare(pool, array->data, result, error))
         return false;
-    Walk walk = {&result->shape};
+    BroadcastCursor walk = {&result->shape};
     for (int axis = 0; axis < array->shape.rank; axis++)
         walk.step[axis] = shape_span(&array->shape, order[axis] + 1, array->shape.rank);
     for (int64_t i = 0, count = elements_to_fill(result); i < count; i++)

@@ -14,9 +14,9 @@ static bool can_examine(Network *network, const Array *array)
     return !network->pool.dry || network->examined <= FREE_ELEMENTS + network->graph->pool.bytes;
 }
 
-static Range range_of_part(const Array *array, int64_t first, int64_t count, double above)
+static Magnitudes range_of_part(const Array *array, int64_t first, int64_t count, double above)
 {
-    Range range = {INFINITY, 0, true};
+    Magnitudes range = {INFINITY, 0, true};
     for (int64_t i = first; i < first + count; i++) {
         double size = fabs(array_real(array, i));
         range.finite = range.finite && isfinite(size);
@@ -28,45 +28,46 @@ static Range range_of_part(const Array *array, int64_t first, int64_t count, dou
     return range;
 }
 
-static Range range_above(Network *network, const Array *array, double above)
+static Magnitudes range_above(Network *network, const Array *array, double above)
 {
     int64_t count = can_examine(network, array) ? array_count(array) : 0;
-    Range range = range_of_part(array, 0, count, above);
-    return range.most > 0 ? range : (Range){1, 1, range.finite};
+    Magnitudes range = range_of_part(array, 0, count, above);
+    return range.most > 0 ? range : (Magnitudes){1, 1, range.finite};
 }
 
-Range range_of(Network *network, const Array *array)
+Magnitudes magnitudes_of(Network *network, const Array *array)
 {
     return range_above(network, array, 0);
 }
 
-Range range_of_factors(Network *network, const Array *array)
+Magnitudes magnitudes_of_factors(Network *network, const Array *array)
 {
     return range_above(network, array, network->type == TYPE_F16 ? 0x1p-41 : 0);
 }
 
-Range range_of_type(DataType type)
+Magnitudes magnitudes_of_type(DataType type)
 {
-    return type == TYPE_F16 ? (Range){0x1p-14, 65504, true} : (Range){FLT_MIN, FLT_MAX, true};
+    return type == TYPE_F16 ? (Magnitudes){0x1p-14, 65504, true}
+                            : (Magnitudes){FLT_MIN, FLT_MAX, true};
 }
 
-bool range_is_moderate(Network *network, const Array *array)
+bool magnitudes_are_moderate(Network *network, const Array *array)
 {
-    Range range = range_of(network, array);
+    Magnitudes range = magnitudes_of(network, array);
     return range.finite && range.most <= 0x1p20;
 }
 
-double range_largest_shift(DataType type)
+double magnitudes_largest_shift(DataType type)
 {
     return type == TYPE_F16 ? 256 : 1024;
 }
 
-bool range_allows_product(Network *network, const Array *array, int64_t rows, const Array *factors,
-                          bool weights)
+bool magnitudes_allow_product(Network *network, const Array *array, int64_t rows,
+                              const Array *factors, bool weights)
 {
     if (!factors->data || !can_examine(network, array))
         return true;
-    Range type = range_of_type(network->type);
+    Magnitudes type = magnitudes_of_type(network->type);
     int64_t length = array_count(array) / rows, count = array_count(factors), vanishing = 0;
     int64_t products = rows > count ? rows : count;
     for (int64_t i = 0; i < products; i++) {

@@ -18,7 +18,7 @@ typedef struct {
     Array constant;
     bool kept;             // an output of the graph, or read by an unsupported node
     bool from_host;        // a constant that is worked out from a run's inputs, and so no weights
-    int64_t sample_stride; // see lower/samples.h
+    int64_t sample_stride; // see lower/override/samples.h
 } Flow;
 
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
     VECTOR(Unsupported) unsupported;
     VECTOR(Untimed) untimed;
     size_t unreached; // nodes whose inputs have no shape, for an unsupported one before them
-    size_t examined;  // elements of constants: see range.h
+    size_t examined;  // elements of constants: see magnitudes.h
     Strings notes;
     Map steps_by_name;
     Pool deciding; // the folded constants that shapes, axes and other settings come from

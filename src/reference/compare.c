@@ -66,7 +66,7 @@ static Tolerance tolerance_of(const Layer *layer, double share, double rms)
     return (Tolerance){(float)(0.5 + share * rms), (float)share};
 }
 
-static bool holds_poison(const Judge *judge, const Run *run, int64_t i)
+static bool holds_poison(const Judge *judge, const ElementRun *run, int64_t i)
 {
     int64_t bytes = type_bytes(judge->type);
     const uint8_t *element = (const uint8_t *)judge->output + (run->first + i * run->step) * bytes;
@@ -113,7 +113,8 @@ static bool overflows_rightly(const Judge *judge, float got, float want)
            fabsf(want) + error > (judge->type == TYPE_F16 ? F16_LARGEST : FLT_MAX);
 }
 
-static void note_wrong_values(Judge *judge, const Run *run, const float *got, const float *want)
+static void note_wrong_values(Judge *judge, const ElementRun *run, const float *got,
+                              const float *want)
 {
     int64_t faults = 0, unwritten = 0, first = 0;
     for (int64_t i = run->length - 1; i >= 0; i--) {
@@ -139,7 +140,7 @@ static void note_wrong_values(Judge *judge, const Run *run, const float *got, co
     pthread_mutex_unlock(&judge->lock);
 }
 
-static void judge_values(const Run *run, void *context)
+static void judge_values(const ElementRun *run, void *context)
 {
     Judge *judge = context;
     float got[RUN_MAX_LENGTH], saturated[RUN_MAX_LENGTH];
@@ -160,7 +161,7 @@ static void judge_values(const Run *run, void *context)
         note_share(judge, share);
 }
 
-static void judge_padding(const Run *run, void *context)
+static void judge_padding(const ElementRun *run, void *context)
 {
     Judge *judge = context;
     int64_t faults = 0, first = 0;
@@ -247,15 +248,15 @@ bool compare_output(const Reference *reference, const Layer *layer, const void *
     if (comparison->wrong)
         describe_wrong_values(&judge, &layer->output, &message);
 
-    comparison->trampled = count_trampled(&judge, &layer->output, &place);
-    if (comparison->trampled) {
+    comparison->padding_written = count_trampled(&judge, &layer->output, &place);
+    if (comparison->padding_written) {
         text_separate(&message, "; ");
         text_printf(&message,
                     "wrote out of bounds, into the output's padding at %s (%" PRId64 " in all)",
-                    text_view(&place), comparison->trampled);
+                    text_view(&place), comparison->padding_written);
     }
     snprintf(comparison->message, sizeof comparison->message, "%s", text_view(&message));
     text_free(&message);
     text_free(&place);
-    return !comparison->wrong && !comparison->trampled;
+    return !comparison->wrong && !comparison->padding_written;
 }

@@ -5,11 +5,11 @@
 #include "reference/reference.h"
 
 typedef struct {
-    int64_t wrong;     // elements beyond the tolerance, the unwritten ones included
-    int64_t unwritten; // elements that still hold the poison
-    int64_t trampled;  // elements of the padding that no longer do
-    double worst;      // the largest error as a share of its tolerance; 0 for right integers
-    char message[256]; // names the first fault, with got and want; empty when there is none
+    int64_t wrong;           // elements beyond the tolerance, the unwritten ones included
+    int64_t unwritten;       // elements that still hold the poison
+    int64_t padding_written; // elements of the padding that no longer do
+    double worst;            // the largest error as a share of its tolerance; 0 for right integers
+    char message[256];       // names the first fault, with got and want; empty when there is none
 } Comparison;
 
 // `output` is the whole buffer of the concrete layer after one launch. `tolerance` is the kernel's

@@ -12,20 +12,20 @@ typedef struct {
     void *to;
 } Transfer;
 
-static void pack_run(const Run *run, void *context)
+static void pack_run(const ElementRun *run, void *context)
 {
     const Transfer *transfer = context;
     run_store(run, transfer->type, (const float *)transfer->from + run->logical, transfer->to);
 }
 
-static void unpack_run(const Run *run, void *context)
+static void unpack_run(const ElementRun *run, void *context)
 {
     const Transfer *transfer = context;
     run_load(run, transfer->type, transfer->from, (float *)transfer->to + run->logical);
 }
 
 // Infinity, unlike NaN, also survives a maximum. Integers get their largest value.
-static void spoil_run(const Run *run, void *context)
+static void spoil_run(const ElementRun *run, void *context)
 {
     const Transfer *transfer = context;
     float values[RUN_MAX_LENGTH];

@@ -18,17 +18,17 @@ typedef struct {
     bool whole;
     bool divisor; // moved away from zero
     bool factor;  // in the outer half of the reach, so that no product is too small to miss
-} Range;
+} DataRange;
 
 typedef struct {
-    Range range;
+    DataRange range;
     uint64_t seed;
     float *values;
     int64_t count;
     const Task *task;
 } Drawing;
 
-static double range_rms(Range range)
+static double range_rms(DataRange range)
 {
     return sqrt(range.centre * range.centre +
                 range.reach * range.reach * (range.factor ? 7.0 / 12 : 1.0 / 3));
@@ -48,15 +48,16 @@ static bool needs_small_integers(const Layer *layer)
            (layer->output.type != TYPE_F32 || clipping_is_two_sided(&layer->activation));
 }
 
-static Range integer_range(DataType type, double reach)
+static DataRange integer_range(DataType type, double reach)
 {
-    return (Range){.centre = type == TYPE_U8 ? reach : 0, .reach = reach, .type = type};
+    return (DataRange){.centre = type == TYPE_U8 ? reach : 0, .reach = reach, .type = type};
 }
 
-static Range input_range(const Layer *layer, int input)
+static DataRange input_range(const Layer *layer, int input)
 {
     const Tensor *tensor = &layer->inputs[input];
-    Range range = {.reach = type_is_integer(layer->output.type) ? 160 : 8, .type = tensor->type};
+    DataRange range = {.reach = type_is_integer(layer->output.type) ? 160 : 8,
+                       .type = tensor->type};
     if (layer->kind == KIND_CONV_ELTWISE && input == 1) {
         range.reach = layer->mode == MODE_PROD ? 2 : wanted_rms(layer);
         range.factor = layer->mode == MODE_PROD;
@@ -85,10 +86,10 @@ static double sum_gain(const Layer *layer)
     return sqrt((double)terms) * range_rms(input_range(layer, 0));
 }
 
-static Range weights_range(const Layer *layer)
+static DataRange weights_range(const Layer *layer)
 {
-    Range range = {.reach = sqrt(3) * wanted_rms(layer) / sum_gain(layer),
-                   .type = layer_weights_type(layer)};
+    DataRange range = {.reach = sqrt(3) * wanted_rms(layer) / sum_gain(layer),
+                       .type = layer_weights_type(layer)};
     // Whatever lies within a half rounds to zero.
     if (type_is_integer(range.type) && needs_small_integers(layer)) {
         range.reach = fmin(0.5 + 0.7 * range.reach, 127);
@@ -99,22 +100,22 @@ static Range weights_range(const Layer *layer)
     return range;
 }
 
-static Range range_of(const Layer *layer, BufferId id)
+static DataRange range_of(const Layer *layer, BufferId id)
 {
     if (id == BUFFER_WEIGHTS)
         return weights_range(layer);
     if (id == BUFFER_BIAS) {
         bool whole = type_is_integer(layer->inputs[0].type) && !layer->scaled;
-        return (Range){.reach = wanted_rms(layer), .type = TYPE_F32, .whole = whole};
+        return (DataRange){.reach = wanted_rms(layer), .type = TYPE_F32, .whole = whole};
     }
     if (id == BUFFER_SCALES) {
         double scale = wanted_rms(layer) / (sum_gain(layer) * range_rms(weights_range(layer)));
-        return (Range){.centre = scale, .reach = scale / 2, .type = TYPE_F32};
+        return (DataRange){.centre = scale, .reach = scale / 2, .type = TYPE_F32};
     }
     return input_range(layer, (int)id - BUFFER_INPUT);
 }
 
-static void round_values(Range range, float *values, int64_t count)
+static void round_values(DataRange range, float *values, int64_t count)
 {
     for (int64_t i = 0; range.whole && i < count; i++)
         values[i] = roundf(values[i]);
@@ -126,7 +127,7 @@ static void draw_some(size_t index, void *context)
     const Drawing *drawing = context;
     if (task_cancelled(drawing->task))
         return;
-    Range range = drawing->range;
+    DataRange range = drawing->range;
     Random random = {hash_bytes(drawing->seed, &(uint64_t){index}, sizeof(uint64_t))};
     int64_t first = (int64_t)index * VALUES_PER_TASK;
     int64_t count = min_i64(VALUES_PER_TASK, drawing->count - first);

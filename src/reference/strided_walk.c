@@ -15,12 +15,12 @@ typedef struct {
     Axis inner, outer; // b and f: the one with the shorter step changes fastest
     int64_t pieces;    // runs in a row
     int64_t count, per_task;
-    void (*body)(const Run *run, void *context);
+    void (*body)(const ElementRun *run, void *context);
     void *context;
-} Walk;
+} RunWalk;
 
 // Joins into x the axes that continue it both in logical order and in the buffer.
-static void fold_axes(Walk *walk)
+static void fold_axes(RunWalk *walk)
 {
     int64_t *size = walk->folded.size, *pitch = walk->strides.pitch;
     for (int axis = AXIS_Y; axis >= (walk->strides.blocked ? AXIS_Y : AXIS_F); axis--) {
@@ -33,7 +33,7 @@ static void fold_axes(Walk *walk)
     }
 }
 
-static Run run_at(const Walk *walk, int64_t position)
+static ElementRun run_at(const RunWalk *walk, int64_t position)
 {
     const int64_t *size = walk->folded.size;
     int64_t at[AXIS_COUNT];
@@ -43,7 +43,7 @@ static Run run_at(const Walk *walk, int64_t position)
     position /= walk->pieces;
     at[AXIS_Y] = position % size[AXIS_Y];
     at[walk->outer] = position / size[AXIS_Y];
-    return (Run){
+    return (ElementRun){
         .logical = logical_position(&walk->folded, at),
         .first = strides_index(&walk->strides, at[AXIS_B], at[AXIS_F], at[AXIS_Y], at[AXIS_X]),
         .step = walk->strides.pitch[AXIS_X],
@@ -53,19 +53,20 @@ static Run run_at(const Walk *walk, int64_t position)
 
 static void walk_task(size_t task, void *context)
 {
-    const Walk *walk = context;
+    const RunWalk *walk = context;
     int64_t first = (int64_t)task * walk->per_task;
     for (int64_t i = first; i < min_i64(first + walk->per_task, walk->count); i++) {
-        Run run = run_at(walk, i);
+        ElementRun run = run_at(walk, i);
         walk->body(&run, walk->context);
     }
 }
 
-void runs_for_each(const Tensor *tensor, void (*body)(const Run *run, void *context), void *context)
+void runs_for_each(const Tensor *tensor, void (*body)(const ElementRun *run, void *context),
+                   void *context)
 {
     if (tensor_count(tensor) == 0)
         return;
-    Walk walk = {*tensor, tensor_strides(tensor), .body = body, .context = context};
+    RunWalk walk = {*tensor, tensor_strides(tensor), .body = body, .context = context};
     fold_axes(&walk);
     const int64_t *size = walk.folded.size;
     bool batch_inside = walk.strides.pitch[AXIS_B] < walk.strides.pitch[AXIS_F];
@@ -129,7 +130,7 @@ static inline int32_t saturate(float value, float least, float most)
 }
 
 ALSO_FOR("avx512f", "avx2")
-static void load(Run run, DataType type, const void *restrict buffer, float *restrict values)
+static void load(ElementRun run, DataType type, const void *restrict buffer, float *restrict values)
 {
     for (int64_t i = 0; type == TYPE_F32 && i < run.length; i++)
         values[i] = ((const float *)buffer)[run.first + i * run.step];
@@ -142,7 +143,8 @@ static void load(Run run, DataType type, const void *restrict buffer, float *res
 }
 
 ALSO_FOR("avx512f", "avx2")
-static void store(Run run, DataType type, const float *restrict values, void *restrict buffer)
+static void store(ElementRun run, DataType type, const float *restrict values,
+                  void *restrict buffer)
 {
     for (int64_t i = 0; type == TYPE_F32 && i < run.length; i++)
         ((float *)buffer)[run.first + i * run.step] = values[i];
@@ -154,12 +156,12 @@ static void store(Run run, DataType type, const float *restrict values, void *re
         ((uint8_t *)buffer)[run.first + i * run.step] = (uint8_t)saturate(values[i], 0, 255);
 }
 
-void run_load(const Run *run, DataType type, const void *buffer, float *values)
+void run_load(const ElementRun *run, DataType type, const void *buffer, float *values)
 {
     load(*run, type, buffer, values);
 }
 
-void run_store(const Run *run, DataType type, const float *values, void *buffer)
+void run_store(const ElementRun *run, DataType type, const float *values, void *buffer)
 {
     store(*run, type, values, buffer);
 }
@@ -168,7 +170,7 @@ void values_round(DataType type, float *values, int64_t count)
 {
     uint16_t buffer[RUN_MAX_LENGTH];
     for (int64_t done = 0; type != TYPE_F32 && done < count; done += RUN_MAX_LENGTH) {
-        Run run = {.step = 1, .length = min_i64(RUN_MAX_LENGTH, count - done)};
+        ElementRun run = {.step = 1, .length = min_i64(RUN_MAX_LENGTH, count - done)};
         store(run, type, values + done, buffer);
         load(run, type, buffer, values + done);
     }

@@ -10,15 +10,15 @@ typedef struct {
     int64_t logical;     // the first element's position in b, f, y, x order
     int64_t first, step; // in the buffer, in elements
     int64_t length;
-} Run;
+} ElementRun;
 
 // Calls `body` for each run, from several threads when the tensor is large.
-void runs_for_each(const Tensor *tensor, void (*body)(const Run *run, void *context),
+void runs_for_each(const Tensor *tensor, void (*body)(const ElementRun *run, void *context),
                    void *context);
 
-void run_load(const Run *run, DataType type, const void *buffer, float *values);
+void run_load(const ElementRun *run, DataType type, const void *buffer, float *values);
 // Rounds to the nearest, ties to even. Integers saturate.
-void run_store(const Run *run, DataType type, const float *values, void *buffer);
+void run_store(const ElementRun *run, DataType type, const float *values, void *buffer);
 // Replaces each value by what a buffer of that type would hold.
 void values_round(DataType type, float *values, int64_t count);
 

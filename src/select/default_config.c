@@ -11,22 +11,22 @@ typedef struct {
     Config config;
     int tries_left;
     int reach[MAX_TUNABLES + 1]; // the most steps that the tunables from each on can take
-} Search;
+} FitSearch;
 
-static bool fits(Search *search)
+static bool fits(FitSearch *search)
 {
     search->tries_left--;
     return verdict_config_fits(search->kernel, search->layer, search->device, &search->config,
                                NULL);
 }
 
-static int last_choice(const Search *search, size_t tunable)
+static int last_choice(const FitSearch *search, size_t tunable)
 {
     return (int)search->kernel->tunables.items[tunable].values.count - 1;
 }
 
 // Tries the configurations exactly `steps` positions away, over the tunables from `first` on.
-static bool try_at_distance(Search *search, size_t first, int steps)
+static bool try_at_distance(FitSearch *search, size_t first, int steps)
 {
     if (steps == 0)
         return fits(search);
@@ -47,7 +47,7 @@ static bool try_at_distance(Search *search, size_t first, int steps)
 bool default_config_settle(const Kernel *kernel, const Layer *layer, const Device *device,
                            int most_tries, Config *config)
 {
-    Search search = {kernel, layer, device, *config, most_tries};
+    FitSearch search = {kernel, layer, device, *config, most_tries};
     for (size_t i = kernel->tunables.count; i-- > 0;)
         search.reach[i] =
             search.reach[i + 1] +

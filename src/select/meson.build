@@ -1,6 +1,5 @@
 select_sources = files(
   'cache_check.c',
-  'cached.c',
   'cached_choice.c',
   'default_config.c',
   'findings.c',
@@ -12,5 +11,5 @@ select_sources = files(
   'snapshot.c',
   'verdict.c',
   'what_if.c',
-  'what_if_changes.c',
+  'what_if_moves.c',
 )

@@ -16,7 +16,7 @@ enum { SIZE_COUNT = AXIS_COUNT + 1, MOST_DONORS_TRIED = 16 };
 // Logarithms of the output's sizes and of the input's features.
 typedef struct {
     double sizes[SIZE_COUNT], sum;
-} Shape;
+} LogSizes;
 
 typedef struct {
     cJSON *json; // owns what `record` points to
@@ -25,12 +25,12 @@ typedef struct {
 } Donor;
 
 typedef struct {
-    Shape shape;
+    LogSizes shape;
     size_t donor;
-} Member;
+} GroupMember;
 
 // The donors of one structure that beat one default, by the sum of their shapes.
-typedef VECTOR(Member) Group;
+typedef VECTOR(GroupMember) Group;
 
 struct Neighbours {
     Cache *cache;
@@ -47,9 +47,9 @@ char *nearest_default_name(const Kernel *kernel, const Layer *variant)
     return name;
 }
 
-static Shape shape_of(const Layer *layer)
+static LogSizes shape_of(const Layer *layer)
 {
-    Shape shape = {.sizes[AXIS_COUNT] = log2((double)layer->inputs[0].size[AXIS_F])};
+    LogSizes shape = {.sizes[AXIS_COUNT] = log2((double)layer->inputs[0].size[AXIS_F])};
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         shape.sizes[axis] = log2((double)layer->output.size[axis]);
     for (size_t i = 0; i < SIZE_COUNT; i++)
@@ -106,7 +106,7 @@ static void add_donor(const CacheEntry *entry, const CacheRecord *record, void *
             vector_push(&neighbours->groups, (Group){0});
         }
         vector_push(&neighbours->groups.items[position],
-                    (Member){shape_of(&layer), neighbours->donors.count});
+                    (GroupMember){shape_of(&layer), neighbours->donors.count});
         free(key);
     }
     cJSON *json = record_to_json(record);
@@ -115,7 +115,7 @@ static void add_donor(const CacheEntry *entry, const CacheRecord *record, void *
 
 static int by_sum(const void *a, const void *b)
 {
-    const Member *first = a, *second = b;
+    const GroupMember *first = a, *second = b;
     if (first->shape.sum != second->shape.sum)
         return first->shape.sum < second->shape.sum ? -1 : 1;
     return (first->donor > second->donor) - (first->donor < second->donor);
@@ -154,16 +154,16 @@ void neighbours_free(Neighbours *neighbours)
 typedef struct {
     const Donor *donor;
     double distance;
-} Match;
+} DonorMatch;
 
 typedef struct {
-    Shape shape;
-    Match nearest[MOST_DONORS_TRIED + 1]; // in order; the last is room to drop one
+    LogSizes shape;
+    DonorMatch nearest[MOST_DONORS_TRIED + 1]; // in order; the last is room to drop one
     size_t count;
 } Matches;
 
 // The variants of one tuned layer are equally near, and the fastest comes first.
-static bool precedes(Match a, Match b)
+static bool precedes(DonorMatch a, DonorMatch b)
 {
     return a.distance != b.distance ? a.distance < b.distance
                                     : a.donor->record.time_us < b.donor->record.time_us;
@@ -171,11 +171,11 @@ static bool precedes(Match a, Match b)
 
 // Returns false once no member whose sum is further away can be among the nearest, since a distance
 // is at least the difference of the sums.
-static bool consider(const Neighbours *neighbours, const Member *member, Matches *matches)
+static bool consider(const Neighbours *neighbours, const GroupMember *member, Matches *matches)
 {
     bool full = matches->count == MOST_DONORS_TRIED;
     double reach = 1e-9 + (full ? matches->nearest[matches->count - 1].distance : LARGEST_DISTANCE);
-    Match match = {&neighbours->donors.items[member->donor], 0};
+    DonorMatch match = {&neighbours->donors.items[member->donor], 0};
     for (size_t i = 0; i < SIZE_COUNT; i++)
         match.distance += fabs(member->shape.sizes[i] - matches->shape.sizes[i]);
     if (match.distance <= reach) {
@@ -234,7 +234,8 @@ const char *nearest_choose(const Selector *selector, const Variants *variants, C
         find_nearest(neighbours, &neighbours->groups.items[position], &matches);
     free(key);
     free(name);
-    for (const Match *match = matches.nearest; match < matches.nearest + matches.count; match++)
+    for (const DonorMatch *match = matches.nearest; match < matches.nearest + matches.count;
+         match++)
         for (size_t i = 0; i < variants->count; i++)
             if (borrow(selector, match->donor, &variants->items[i], choice))
                 return match->donor->record.layer;

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 // How many configurations are tried in search of one that fits.
-enum { MOST_TRIES = 3000, HASTY_TRIES = 30 };
+enum { MOST_TRIES = 3000, FEW_TRIES = 30 };
 
 static bool add_fault(Reasons *reasons, const Error *error)
 {
@@ -235,7 +235,7 @@ bool verdict_usable(const Kernel *kernel, const Layer *layer, const Device *devi
     return verdict_priority(kernel, layer, device, default_config) > 0;
 }
 
-int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device, bool hasty)
+int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device, bool few_tries)
 {
     ParamsKey required = params_key_of_layer(layer, device);
     uint32_t failures = params_key_failures(&kernel->key, &required) & ~BIT(KEY_FEATURES);
@@ -249,5 +249,5 @@ int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *dev
     if (distance)
         return distance + 1;
     Verdict verdict = {.kernel = kernel};
-    return !validate(&verdict, layer, device, hasty ? HASTY_TRIES : MOST_TRIES, NULL);
+    return !validate(&verdict, layer, device, few_tries ? FEW_TRIES : MOST_TRIES, NULL);
 }

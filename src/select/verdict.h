@@ -23,8 +23,9 @@ bool verdict_usable(const Kernel *kernel, const Layer *layer, const Device *devi
 int verdict_priority(const Kernel *kernel, const Layer *layer, const Device *device,
                      Config *default_config);
 // How far the kernel is from usable: 1 when only a configuration that fits is missing, and one more
-// for each failed check or feature. With `hasty`, it may overlook such a configuration.
-int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device, bool hasty);
+// for each failed check or feature. With `few_tries`, it may overlook such a configuration.
+int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *device,
+                     bool few_tries);
 // Whether a configuration meets the kernel's constraints on tunables and the device's limits, for
 // a layer that the kernel can take. With NULL `reasons` it stops at the first failure.
 bool verdict_config_fits(const Kernel *kernel, const Layer *layer, const Device *device,

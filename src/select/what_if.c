@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
-#include "select/what_if_changes.h"
+#include "select/what_if_moves.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -20,24 +20,24 @@ typedef struct {
     // Moves that mend one check and break another, to go on from when nothing simply helps.
     VECTOR(Situation) sidesteps;
     const Situation *from;
-    bool hasty;
-} Step;
+    bool few_tries;
+} WhatIfStep;
 
 // Cost for each check mended, so that a cheap move isn't passed over for a drastic one.
-static double price(const Step *step, const Situation *moved, int distance)
+static double price(const WhatIfStep *step, const Situation *moved, int distance)
 {
     return (moved->cost - step->from->cost) / (step->start - distance);
 }
 
 static void consider(const Situation *moved, void *context)
 {
-    Step *step = context;
+    WhatIfStep *step = context;
     double to_beat =
         step->distance < step->start ? price(step, &step->best, step->distance) : INFINITY;
     // Judging is slow, so it is spared a move that would lose even if it mended everything.
     if (price(step, moved, 0) >= to_beat)
         return;
-    int distance = verdict_distance(step->kernel, &moved->layer, &moved->device, step->hasty);
+    int distance = verdict_distance(step->kernel, &moved->layer, &moved->device, step->few_tries);
     if (distance < step->start && price(step, moved, distance) < to_beat) {
         step->best = *moved;
         step->distance = distance;
@@ -52,11 +52,11 @@ static void consider(const Situation *moved, void *context)
 }
 
 // Where a larger device would do, few other moves can, and each would fail slowly.
-static void try_more_room(Step *step)
+static void try_more_room(WhatIfStep *step)
 {
     Situation roomy = moves_make_room(step->from);
     consider(&roomy, step);
-    step->hasty = step->distance == 0;
+    step->few_tries = step->distance == 0;
 }
 
 // Takes the best move while one helps. Returns whether the kernel became usable.
@@ -64,7 +64,7 @@ static bool descend(const Kernel *kernel, Situation *situation, bool may_sideste
 {
     int distance = verdict_distance(kernel, &situation->layer, &situation->device, false);
     for (int moves = 0; distance > 0 && moves < MOST_MOVES; moves++) {
-        Step step = {kernel, distance, *situation, distance, .from = situation};
+        WhatIfStep step = {kernel, distance, *situation, distance, .from = situation};
         if (distance == 1)
             try_more_room(&step);
         moves_of_storage(kernel, situation, consider, &step);

@@ -70,14 +70,14 @@ static const char *calculate(NodeType type, int64_t a, int64_t b, int64_t *resul
     return overflow ? "overflow" : NULL;
 }
 
-static bool evaluate(const Expression *expression, const Node *node, Scope *scope, int64_t *value,
-                     Error *error);
+static bool evaluate(const Expression *expression, const ExpressionNode *node, Scope *scope,
+                     int64_t *value, Error *error);
 
 // Each operand is evaluated once, and none after a comparison that fails. `last` gets the latest.
-static bool evaluate_chain(const Expression *expression, const Node *node, Scope *scope,
+static bool evaluate_chain(const Expression *expression, const ExpressionNode *node, Scope *scope,
                            int64_t *holds, int64_t *last, Error *error)
 {
-    const Node *nodes = expression->nodes.items, *first = &nodes[node->operands[0]];
+    const ExpressionNode *nodes = expression->nodes.items, *first = &nodes[node->operands[0]];
     int64_t left = 0;
     *holds = true;
     if (node->chained ? !evaluate_chain(expression, first, scope, holds, &left, error)
@@ -91,8 +91,8 @@ static bool evaluate_chain(const Expression *expression, const Node *node, Scope
     return true;
 }
 
-static bool evaluate(const Expression *expression, const Node *node, Scope *scope, int64_t *value,
-                     Error *error)
+static bool evaluate(const Expression *expression, const ExpressionNode *node, Scope *scope,
+                     int64_t *value, Error *error)
 {
     switch (node->type) {
     case NODE_NUMBER:
@@ -110,7 +110,7 @@ static bool evaluate(const Expression *expression, const Node *node, Scope *scop
     default:
         break;
     }
-    const Node *nodes = expression->nodes.items;
+    const ExpressionNode *nodes = expression->nodes.items;
     int64_t a, b = 0;
     if (node->chained)
         return evaluate_chain(expression, node, scope, value, &b, error);
@@ -146,9 +146,9 @@ void expression_add_numbers(const Expression *expression, Numbers *numbers)
             vector_push(numbers, node->value);
 }
 
-static bool appears_earlier(const Expression *expression, const Node *node)
+static bool appears_earlier(const Expression *expression, const ExpressionNode *node)
 {
-    for (const Node *earlier = expression->nodes.items; earlier < node; earlier++)
+    for (const ExpressionNode *earlier = expression->nodes.items; earlier < node; earlier++)
         if (earlier->type == node->type && earlier->value == node->value)
             return true;
     return false;

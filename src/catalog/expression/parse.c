@@ -1,8 +1,8 @@
 #include "catalog/expression/tree.h"
 
 #include "base/lookalike.h"
-#include "catalog/kernel.h"
 #include "catalog/expression/variable.h"
+#include "catalog/kernel.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -70,14 +70,15 @@ static int fail_expecting(Parser *parser, const char *expected)
 
 static int add_leaf(Parser *parser, NodeType type, int64_t value)
 {
-    vector_push(&parser->expression->nodes, (Node){type, value, {NO_NODE, NO_NODE, NO_NODE}, 0});
+    vector_push(&parser->expression->nodes,
+                (ExpressionNode){type, value, {NO_NODE, NO_NODE, NO_NODE}, 0});
     return (int)parser->expression->nodes.count - 1;
 }
 
 static int add_operation(Parser *parser, NodeType type, int count, const int *operands)
 {
     int position = add_leaf(parser, type, 0);
-    Node *nodes = parser->expression->nodes.items, *node = &nodes[position];
+    ExpressionNode *nodes = parser->expression->nodes.items, *node = &nodes[position];
     for (int i = 0; i < count; i++) {
         if (operands[i] == NO_NODE)
             return NO_NODE;

@@ -45,9 +45,9 @@ typedef struct {
     int operands[3]; // positions in `nodes`, or NO_NODE
     int height;
     bool chained; // the `<= c` of a <= b <= c: its first operand is the comparison before it
-} Node;
+} ExpressionNode;
 
 struct Expression {
     char *text;
-    VECTOR(Node) nodes; // the root is last
+    VECTOR(ExpressionNode) nodes; // the root is last
 };

@@ -69,10 +69,10 @@
 typedef struct {
     const char *name;
     const Names *value_names;
-} Description;
+} VariableInfo;
 
-static const Description tensor_variables[] = {TENSOR_VARIABLES(DESCRIBE)};
-static const Description other_variables[] = {OTHER_VARIABLES(DESCRIBE)};
+static const VariableInfo tensor_variables[] = {TENSOR_VARIABLES(DESCRIBE)};
+static const VariableInfo other_variables[] = {OTHER_VARIABLES(DESCRIBE)};
 
 // Each input's variables come first, then the output's, then the others.
 enum {
@@ -86,7 +86,7 @@ const ConstantSet constant_sets[] = {
     {"ACT", &activation_names}, {"MODE", &mode_names},         {0},
 };
 
-static const Description *describe(size_t variable)
+static const VariableInfo *describe(size_t variable)
 {
     return variable < FIRST_OTHER ? &tensor_variables[variable % PER_TENSOR]
                                   : &other_variables[variable - FIRST_OTHER];

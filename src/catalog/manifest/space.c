@@ -1,8 +1,8 @@
 // A manifest's tunables, values and constraints.
 #include "catalog/manifest/manifest.h"
 
-#include "catalog/plan.h"
 #include "catalog/expression/variable.h"
+#include "catalog/plan.h"
 
 enum { MOST_VALUES = 4096, MOST_CONSTRAINTS = 1024 };
 // An index must survive as a JSON number.

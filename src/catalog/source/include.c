@@ -109,9 +109,9 @@ typedef struct {
     const char *name;
     bool in_if;
     IncludeResult result; // INCLUDE_NOT_FOUND until some place always applies
-} Search;
+} IncludeSearch;
 
-static void start_alternative(Search *search, const char *condition)
+static void start_alternative(IncludeSearch *search, const char *condition)
 {
     Assembly *assembly = search->assembly;
     if (condition)
@@ -125,12 +125,12 @@ static void start_alternative(Search *search, const char *condition)
         assembly_open_branch(assembly);
 }
 
-static void end_alternative(Search *search, const char *condition, bool ok)
+static void end_alternative(IncludeSearch *search, const char *condition, bool ok)
 {
     search->result = !ok ? INCLUDE_FAILED : condition ? INCLUDE_NOT_FOUND : INCLUDE_DONE;
 }
 
-static IncludeResult end_search(Search *search, const char *otherwise)
+static IncludeResult end_search(IncludeSearch *search, const char *otherwise)
 {
     Assembly *assembly = search->assembly;
     if (!search->in_if || search->result == INCLUDE_FAILED)
@@ -142,7 +142,8 @@ static IncludeResult end_search(Search *search, const char *otherwise)
     return INCLUDE_DONE;
 }
 
-static void look_in(Search *search, const char *folder, const char *condition, SourceFile file)
+static void look_in(IncludeSearch *search, const char *folder, const char *condition,
+                    SourceFile file)
 {
     char *path = xasprintf("%s/%s", folder, search->name);
     file.path = path;
@@ -154,7 +155,7 @@ static void look_in(Search *search, const char *folder, const char *condition, S
     free(path);
 }
 
-static void look_nearby(Search *search, const SourceFile *from, bool quoted_only)
+static void look_nearby(IncludeSearch *search, const SourceFile *from, bool quoted_only)
 {
     char *folder = file_folder_of(from->path);
     look_in(search, folder, NULL, (SourceFile){NULL, from->embedded, quoted_only});
@@ -163,7 +164,7 @@ static void look_nearby(Search *search, const SourceFile *from, bool quoted_only
 }
 
 // As a driver would: the folders of -I, then the current one.
-static void look_on_path(Search *search)
+static void look_on_path(IncludeSearch *search)
 {
     const IncludeOptions *options = &search->assembly->options;
     for (size_t i = 0; i < options->count; i++) {
@@ -177,7 +178,7 @@ static void look_on_path(Search *search)
 static IncludeResult include_named(Assembly *assembly, const SourceFile *from, const char *name,
                                    bool quoted)
 {
-    Search search = {assembly, name, .result = INCLUDE_NOT_FOUND};
+    IncludeSearch search = {assembly, name, .result = INCLUDE_NOT_FOUND};
     if (quoted) {
         look_nearby(&search, from, from->quoted_only);
         const Inclusion *known = find_inclusion(assembly, name, NULL);
@@ -194,7 +195,7 @@ static IncludeResult include_named(Assembly *assembly, const SourceFile *from, c
 static IncludeResult include_by_macro(Assembly *assembly, SourceFile from, const char *macro)
 {
     static const char unknown[] = "an #include must name a file, or a macro that is defined as one";
-    Search search = {assembly, .result = INCLUDE_NOT_FOUND};
+    IncludeSearch search = {assembly, .result = INCLUDE_NOT_FOUND};
     from.quoted_only = false;
     for (size_t i = assembly->options.count; i-- > 0 && search.result == INCLUDE_NOT_FOUND;) {
         IncludeOption option = assembly->options.items[i];

@@ -17,7 +17,7 @@ typedef struct {
     DirectiveReader reader;
     size_t number, directives; // so far
     char *tested;              // the macro of the #ifndef just before, or NULL
-} Reading;
+} FileProgress;
 
 char *source_read(const char *path, bool embedded, Error *error)
 {
@@ -66,12 +66,12 @@ static bool trim_line(char *line, Error *error)
 }
 
 // The bare name, so that moving a kernel's folder changes neither program nor fingerprint.
-static char *line_mark(const Reading *reading)
+static char *line_mark(const FileProgress *reading)
 {
     return xasprintf("#line %zu \"%s\"\n", reading->number + 1, basename(reading->file->path));
 }
 
-static void append_line_mark(Assembly *assembly, const Reading *reading)
+static void append_line_mark(Assembly *assembly, const FileProgress *reading)
 {
     char *mark = line_mark(reading);
     assembly_append(assembly, "%s", mark);
@@ -79,7 +79,7 @@ static void append_line_mark(Assembly *assembly, const Reading *reading)
 }
 
 // An #include may name it later, and then has to know whether the compiler came this way.
-static void note_file_macro(Assembly *assembly, const Reading *reading, const char *macro,
+static void note_file_macro(Assembly *assembly, const FileProgress *reading, const char *macro,
                             const char *value)
 {
     if ((*value != '"' && *value != '<') || reading->reader.continued ||
@@ -100,14 +100,14 @@ static bool is_conditional(const Assembly *assembly)
 }
 
 // The caller frees it.
-static char *defined_macro(const Reading *reading)
+static char *defined_macro(const FileProgress *reading)
 {
     const char *rest = reading->reader.rest;
     return xstrndup(rest, directive_name_length(rest));
 }
 
 // Before a #define of a built-in file. Inside an #if, only the compiler knows whether it counts.
-static bool protect_locals(Assembly *assembly, const Reading *reading)
+static bool protect_locals(Assembly *assembly, const FileProgress *reading)
 {
     if (!reading->file->embedded || assembly->kernel->embedded)
         return true;
@@ -125,7 +125,7 @@ static bool protect_locals(Assembly *assembly, const Reading *reading)
     return local < 0 || is_conditional(assembly);
 }
 
-static void follow_definition(Assembly *assembly, const Reading *reading)
+static void follow_definition(Assembly *assembly, const FileProgress *reading)
 {
     char *macro = defined_macro(reading);
     const char *value = reading->reader.rest + strlen(macro);
@@ -138,7 +138,7 @@ static void follow_definition(Assembly *assembly, const Reading *reading)
     free(macro);
 }
 
-static void follow_directive(Assembly *assembly, Reading *reading)
+static void follow_directive(Assembly *assembly, FileProgress *reading)
 {
     const char *word = reading->reader.word;
     if (!*word)
@@ -156,7 +156,7 @@ static void follow_directive(Assembly *assembly, Reading *reading)
 }
 
 // The driver may have a header of its own, and another compiler's branch need not be complete.
-static bool leave_to_driver(Assembly *assembly, const Reading *reading, const char *target)
+static bool leave_to_driver(Assembly *assembly, const FileProgress *reading, const char *target)
 {
     if (*target == '<' || is_conditional(assembly))
         return true;
@@ -169,7 +169,7 @@ static bool leave_to_driver(Assembly *assembly, const Reading *reading, const ch
 }
 
 // A line #include "FILE" counts even in a comment, since stored fingerprints cover that file.
-static bool append_commented_line(Assembly *assembly, const Reading *reading, const char *line)
+static bool append_commented_line(Assembly *assembly, const FileProgress *reading, const char *line)
 {
     int start = 0, end = 0;
     (void)sscanf(line, " # include %n\"%*[^\"]\"%n", &start, &end);
@@ -190,7 +190,7 @@ static bool append_commented_line(Assembly *assembly, const Reading *reading, co
     return result != INCLUDE_FAILED;
 }
 
-static bool append_line(Assembly *assembly, Reading *reading, const char *line)
+static bool append_line(Assembly *assembly, FileProgress *reading, const char *line)
 {
     DirectiveReader *reader = &reading->reader;
     bool in_comment = reader->in_comment;
@@ -220,7 +220,7 @@ static bool append_line(Assembly *assembly, Reading *reading, const char *line)
 
 bool assembly_append_file(Assembly *assembly, const SourceFile *file, const char *content)
 {
-    Reading reading = {file};
+    FileProgress reading = {file};
     append_line_mark(assembly, &reading);
     char *copy = xstrdup(content), *rest = copy;
     bool ok = true;

@@ -59,10 +59,11 @@ static const char *join_weights(Fusion *fusion, Step *host, const Step *step)
 {
     Network *network = fusion->network;
     const Array *values = &fusion_input_of(fusion, step, 1)->constant;
-    if (!range_is_moderate(network, values) || !range_is_moderate(network, &host->bias) ||
+    if (!magnitudes_are_moderate(network, values) ||
+        !magnitudes_are_moderate(network, &host->bias) ||
         (step->layer.mode == MODE_PROD &&
-         !range_allows_product(network, &host->weights, host->layer.output.size[AXIS_F], values,
-                               true)))
+         !magnitudes_allow_product(network, &host->weights, host->layer.output.size[AXIS_F], values,
+                                   true)))
         return out_of_range;
     fold_into_weights(fusion, host, step);
     return NULL;
@@ -73,13 +74,13 @@ static bool fits_constant(Fusion *fusion, const Step *host, const Step *step)
     Network *network = fusion->network;
     const Array *own = &fusion_input_of(fusion, host, 1)->constant;
     const Array *values = &fusion_input_of(fusion, step, 1)->constant;
-    if (!range_is_moderate(network, own) || !range_is_moderate(network, values))
+    if (!magnitudes_are_moderate(network, own) || !magnitudes_are_moderate(network, values))
         return false;
     if (host->layer.mode == MODE_PROD)
-        return range_allows_product(network, own, array_count(own), values, false);
-    double shift = range_of(network, own).most, other = range_of(network, values).most;
-    return step->layer.mode == MODE_PROD ? shift * other <= range_largest_shift(network->type)
-                                         : shift + other <= range_of_type(network->type).most;
+        return magnitudes_allow_product(network, own, array_count(own), values, false);
+    double shift = magnitudes_of(network, own).most, other = magnitudes_of(network, values).most;
+    return step->layer.mode == MODE_PROD ? shift * other <= magnitudes_largest_shift(network->type)
+                                         : shift + other <= magnitudes_of_type(network->type).most;
 }
 
 // Any chain of scales and shifts is one scale and then one shift.

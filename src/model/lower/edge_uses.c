@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-bool *demand_find_data(const Graph *graph)
+bool *edge_uses_data(const Graph *graph)
 {
     bool *data = xcalloc(graph->edges.count, sizeof *data);
     vector_each (output, &graph->outputs)
@@ -23,7 +23,7 @@ bool *demand_find_data(const Graph *graph)
     return data;
 }
 
-bool *demand_find_on_host(const Graph *graph)
+bool *edge_uses_on_host(const Graph *graph)
 {
     bool *on_host = xcalloc(graph->edges.count, sizeof *on_host);
     for (size_t i = graph->nodes.count; i--;) {
@@ -39,7 +39,7 @@ bool *demand_find_on_host(const Graph *graph)
     return on_host;
 }
 
-bool *demand_find_indices(const Graph *graph)
+bool *edge_uses_indices(const Graph *graph)
 {
     bool *indices = xcalloc(graph->edges.count, sizeof *indices);
     for (size_t i = 0; i < graph->edges.count; i++)
@@ -75,7 +75,7 @@ static bool *find_varying(const Lowering *lowering)
     return varying;
 }
 
-bool *demand_find_deciding(const Lowering *lowering)
+bool *edge_uses_deciding(const Lowering *lowering)
 {
     const Graph *graph = lowering->graph;
     bool *deciding = xcalloc(graph->edges.count, sizeof *deciding);

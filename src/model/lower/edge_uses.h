@@ -4,11 +4,11 @@
 #include "model/lower/lowering.h"
 
 // Whether it reaches an output as data, rather than only as weights or as a setting.
-bool *demand_find_data(const Graph *graph);
+bool *edge_uses_data(const Graph *graph);
 // Whether some node can only take it, or what is folded from it, as a constant.
-bool *demand_find_on_host(const Graph *graph);
+bool *edge_uses_on_host(const Graph *graph);
 // Whether nodes read it only as the indices of a Gather, as an embedding does its tokens.
-bool *demand_find_indices(const Graph *graph);
+bool *edge_uses_indices(const Graph *graph);
 // Whether a setting is folded from it, so that the layers can't be known without its elements. The
 // inputs must have their operands.
-bool *demand_find_deciding(const Lowering *lowering);
+bool *edge_uses_deciding(const Lowering *lowering);

@@ -52,7 +52,7 @@ static void list_conversion(Lowering *lowering, const Operand *output)
                          (int)(port - lowering->network->inputs.items));
 }
 
-void host_settle_node(Lowering *lowering)
+void host_work_finish_node(Lowering *lowering)
 {
     const Node *node = lowering->node;
     int source = find_source(lowering, true), weights_source = find_source(lowering, false);

@@ -6,4 +6,4 @@
 
 // For a node that has its outputs. Lists it if the host did its work, and hands the results to the
 // device where the nodes after it can run there.
-void host_settle_node(Lowering *lowering);
+void host_work_finish_node(Lowering *lowering);

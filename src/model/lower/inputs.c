@@ -145,7 +145,7 @@ static bool check_shape(const Network *network, const Port *port, Error *error)
 static void add_ports(Network *network)
 {
     const Graph *graph = network->graph;
-    bool *data = demand_find_data(graph), *indices = demand_find_indices(graph);
+    bool *data = edge_uses_data(graph), *indices = edge_uses_indices(graph);
     vector_each (input, &graph->inputs) {
         const Edge *edge = &graph->edges.items[*input];
         bool tokens = indices[*input] && edge->array.shape.rank > 1;

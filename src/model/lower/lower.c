@@ -1,12 +1,12 @@
 #include "model/lower/lower.h"
 
 #include "base/file.h"
-#include "model/lower/unsupported_shapes.h"
 #include "model/lower/edge_uses.h"
 #include "model/lower/emit.h"
 #include "model/lower/host_work.h"
 #include "model/lower/inputs.h"
 #include "model/lower/override/override.h"
+#include "model/lower/unsupported_shapes.h"
 
 // A few bytes of a file can ask for any amount of work, so there are allowances: a fixed part, and
 // one that grows with the file.
@@ -28,7 +28,7 @@ static void give_up(Lowering *lowering, const char *reason)
     for (size_t i = 0; i < lowering->node->inputs.count; i++)
         if (lowering_has_input(lowering, i) && lowering_input(lowering, i).kind == OPERAND_FLOW)
             network->flows.items[lowering_input(lowering, i).flow].kept = true;
-    bridge_outputs(lowering);
+    unsupported_shapes_infer(lowering);
 }
 
 // IR's shapes come from OpenVINO's own inference, where ONNX's come from an exporter. So if we
@@ -70,7 +70,7 @@ static void apply_operator(Lowering *lowering, const Operator *row)
                                  i + 1);
     }
     if (!lowering_failed(lowering))
-        host_settle_node(lowering);
+        host_work_finish_node(lowering);
     override_check_node(lowering);
     for (size_t i = 0; lowering->state == LOWERING_REFUSED && i < node->outputs.count; i++)
         lowering_set_output(lowering, i, UNKNOWN_OPERAND);
@@ -149,11 +149,11 @@ static void begin(Lowering *lowering)
     lowering->borders = xcalloc(graph->edges.count, sizeof *lowering->borders);
     lowering->from_input = xcalloc(graph->edges.count, sizeof *lowering->from_input);
     lowering->refusals = xcalloc(graph->nodes.count + 1, sizeof *lowering->refusals);
-    lowering->on_host = demand_find_on_host(graph);
+    lowering->on_host = edge_uses_on_host(graph);
     set_allowances(lowering);
     add_constants(lowering);
     inputs_add_operands(lowering);
-    lowering->deciding = demand_find_deciding(lowering);
+    lowering->deciding = edge_uses_deciding(lowering);
 }
 
 static void lowering_free(Lowering *lowering)

@@ -37,7 +37,7 @@ typedef struct Lowering {
     Network *network;
     const Graph *graph;
     Operand *operands;   // by edge
-    bool *deciding;      // by edge: see demand.h
+    bool *deciding;      // by edge: see edge_uses.h
     bool *on_host;       // likewise
     int *from_input;     // by edge: for a constant, an input that it comes from, counted from 1
     ZeroBorder *borders; // by edge; `inner` is unknown for most

@@ -44,7 +44,7 @@ static bool infer_shape(const Lowering *lowering, Shape *shape)
            broadcast_inputs(lowering, node->inputs.count, shape);
 }
 
-void bridge_outputs(Lowering *lowering)
+void unsupported_shapes_infer(Lowering *lowering)
 {
     const Node *node = lowering->node;
     size_t constants = lowering_count_inputs(lowering, OPERAND_CONSTANT);

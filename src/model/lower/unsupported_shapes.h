@@ -4,4 +4,4 @@
 #include "model/lower/lowering.h"
 
 // Gives each output that has no operand yet whatever shape can be known without the node.
-void bridge_outputs(Lowering *lowering);
+void unsupported_shapes_infer(Lowering *lowering);

@@ -24,7 +24,7 @@ double estimate_reorder_us(const Tensor *form, const Device *device)
     return estimate_us(0, 2 * (double)tensor_bytes(form), device);
 }
 
-static void add(Alternatives *all, const Step *step, Candidate candidate)
+static void add(Alternatives *all, const Step *step, StepCandidate candidate)
 {
     const Layer *layer = &candidate.choice.layer;
     bool fits = (candidate.output = forms_add(&all->forms[step->output], &layer->output)) >= 0;
@@ -56,7 +56,7 @@ static double estimate_layer_us(const Layer *layer, const Device *device)
     return estimate_us(layer_flops(layer), layer_bytes_moved(layer), device);
 }
 
-double candidate_expected_us(const Candidate *candidate, const Device *device)
+double candidate_expected_us(const StepCandidate *candidate, const Device *device)
 {
     const Choice *choice = &candidate->choice;
     if (choice_time_us(choice) > 0)
@@ -71,12 +71,12 @@ static void add_tuned(Alternatives *all, const Step *step, const Choice *overall
     if (is_deliberate(overall, choices, count)) {
         bool timed = overall->time_us > 0;
         double cost = timed ? overall->time_us : estimate_layer_us(&overall->layer, all->device);
-        add(all, step, (Candidate){*overall, cost, timed, overall->layer});
+        add(all, step, (StepCandidate){*overall, cost, timed, overall->layer});
         return;
     }
     for (const Choice *choice = choices; choice < choices + count; choice++)
         if (competes(choice, overall))
-            add(all, step, (Candidate){*choice, choice->time_us, true, choice->layer});
+            add(all, step, (StepCandidate){*choice, choice->time_us, true, choice->layer});
 }
 
 static void add_untuned(Alternatives *all, const Step *step, const Choice *choices, size_t count)
@@ -93,7 +93,7 @@ static void add_untuned(Alternatives *all, const Step *step, const Choice *choic
         double cost = estimate_layer_us(&choices[i].layer, all->device) *
                       pow(PRIORITY_FACTOR, priorities[i] - best);
         if (priorities[i])
-            add(all, step, (Candidate){choices[i], cost, false, choices[i].layer});
+            add(all, step, (StepCandidate){choices[i], cost, false, choices[i].layer});
     }
 }
 
@@ -101,7 +101,7 @@ static bool add_variants(const ScheduleRequest *request, Alternatives *all, cons
                          Error *error)
 {
     if (step->view) {
-        add(all, step, (Candidate){{.layer = step->layer}});
+        add(all, step, (StepCandidate){{.layer = step->layer}});
         return true;
     }
     Variants variants;
@@ -128,11 +128,11 @@ enum { THE_OUTPUT = -1 };
 // some reader of its flow wants it. That spares a reorder.
 static void add_padded(Alternatives *all, const Step *step, int input)
 {
-    const Candidates *candidates = &all->candidates[step - all->network->steps.items];
+    const StepCandidates *candidates = &all->candidates[step - all->network->steps.items];
     const Forms *forms = &all->forms[input == THE_OUTPUT ? step->output : step->inputs[input]];
     for (size_t i = 0, count = candidates->count; i < count; i++) {
         for (size_t form = 0; form < forms->count; form++) {
-            Candidate padded = candidates->items[i];
+            StepCandidate padded = candidates->items[i];
             Choice *choice = &padded.choice;
             Layer *layer = &padded.choice.layer;
             Tensor *tensor = input == THE_OUTPUT ? &layer->output : &layer->inputs[input];
@@ -160,7 +160,7 @@ bool alternatives_find(const ScheduleRequest *request, Alternatives *all, Error 
     const Network *network = request->network;
     *all =
         (Alternatives){network, request->device, xcalloc(network->flows.count + 1, sizeof(Forms)),
-                       xcalloc(network->steps.count + 1, sizeof(Candidates))};
+                       xcalloc(network->steps.count + 1, sizeof(StepCandidates))};
     vector_each (named, request->overrides)
         map_set(&all->overrides, named->name, (size_t)(named - request->overrides->items));
     for (size_t i = 0; i < network->flows.count; i++)

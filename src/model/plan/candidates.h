@@ -11,16 +11,16 @@ typedef struct {
     bool timed;                           // the cost comes from a cache record
     Layer variant;                        // as it is tuned: before any padding for its neighbours
     int inputs[LAYER_MAX_INPUTS], output; // forms of the step's flows
-} Candidate;
+} StepCandidate;
 
-typedef VECTOR(Candidate) Candidates;
+typedef VECTOR(StepCandidate) StepCandidates;
 
 typedef struct {
     const Network *network;
     const Device *device;
-    Forms *forms;           // for each flow
-    Candidates *candidates; // for each step; none when no kernel can take it
-    Map overrides;          // the positions of the request's, by name
+    Forms *forms;               // for each flow
+    StepCandidates *candidates; // for each step; none when no kernel can take it
+    Map overrides;              // the positions of the request's, by name
 } Alternatives;
 
 // They must be freed after a failure too.
@@ -28,6 +28,6 @@ bool alternatives_find(const ScheduleRequest *request, Alternatives *all, Error 
 void alternatives_free(Alternatives *all);
 
 // The candidate's own time if that is known, and otherwise an estimate.
-double candidate_expected_us(const Candidate *candidate, const Device *device);
+double candidate_expected_us(const StepCandidate *candidate, const Device *device);
 // From the sizes alone, so that tuning a reorder never changes the plan that called for it.
 double estimate_reorder_us(const Tensor *form, const Device *device);

@@ -1,18 +1,19 @@
 #include "model/plan/explain_reorder.h"
 
 // The reader's cheapest way to do without the reorder, or NULL.
-static const Candidate *best_without(const Alternatives *all, const Need *need, int stored)
+static const StepCandidate *best_without(const Alternatives *all, const NeededForm *need,
+                                         int stored)
 {
-    const Candidate *best = NULL;
+    const StepCandidate *best = NULL;
     vector_each (other, &all->candidates[need->reader - all->network->steps.items])
         if (other->inputs[need->input] == stored && (!best || other->cost_us < best->cost_us))
             best = other;
     return best;
 }
 
-static void explain_reader(const Alternatives *all, const Need *need, int stored, Text *text)
+static void explain_reader(const Alternatives *all, const NeededForm *need, int stored, Text *text)
 {
-    const Candidate *chosen = need->candidate, *direct = best_without(all, need, stored);
+    const StepCandidate *chosen = need->candidate, *direct = best_without(all, need, stored);
     const Tensor *wanted = &all->forms[need->flow].items[need->form];
     char *form = form_describe(wanted);
     text_printf(text, "'%s' reads %s", need->reader->name, form);
@@ -35,7 +36,8 @@ static void explain_reader(const Alternatives *all, const Need *need, int stored
         text_append(text, "; the layers around it gain the rest");
 }
 
-char *explain_reorder(const Alternatives *all, const Need *need, const Step *writer, int stored)
+char *explain_reorder(const Alternatives *all, const NeededForm *need, const Step *writer,
+                      int stored)
 {
     const Forms *forms = &all->forms[need->flow];
     const char *dense = layout_names.names[forms->items[FORM_DENSE].layout];

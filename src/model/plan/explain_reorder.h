@@ -8,8 +8,9 @@ typedef struct {
     int flow, form;
     const Step *reader; // NULL for an output of the graph
     int input;          // of the reader
-    const Candidate *candidate;
-} Need;
+    const StepCandidate *candidate;
+} NeededForm;
 
 // `writer` made the flow in the form `stored`; it is NULL for an input. The caller frees the text.
-char *explain_reorder(const Alternatives *all, const Need *need, const Step *writer, int stored);
+char *explain_reorder(const Alternatives *all, const NeededForm *need, const Step *writer,
+                      int stored);

@@ -17,7 +17,7 @@ typedef struct {
     Schedule *schedule;
     Copies *copies;       // for each flow, the original first
     const Step **writers; // for each flow, or NULL
-} Builder;
+} ScheduleBuilder;
 
 bool schedule_is_tuned(const Choice *choice)
 {
@@ -48,7 +48,7 @@ bool schedule_accepts(const Step *step, const Layer *layer)
     return same_ranks && spec_equal(&reformed, layer);
 }
 
-static int add_buffer(Builder *builder, int flow, int form, int source)
+static int add_buffer(ScheduleBuilder *builder, int flow, int form, int source)
 {
     const Tensor *tensor = &builder->all->forms[flow].items[form];
     Storage storage = {*tensor, (size_t)tensor_bytes(tensor), source, source != NOWHERE};
@@ -59,7 +59,7 @@ static int add_buffer(Builder *builder, int flow, int form, int source)
 }
 
 // Its kernel is chosen later, with all the others'.
-static int add_reorder(Builder *builder, const Need *need)
+static int add_reorder(ScheduleBuilder *builder, const NeededForm *need)
 {
     const Forms *forms = &builder->all->forms[need->flow];
     Copy original = builder->copies[need->flow].items[0];
@@ -76,7 +76,7 @@ static int add_reorder(Builder *builder, const Need *need)
     return reorder.output;
 }
 
-static int provide(Builder *builder, const Need *need)
+static int provide(ScheduleBuilder *builder, const NeededForm *need)
 {
     const Copies *copies = &builder->copies[need->flow];
     bool constant = builder->all->network->flows.items[need->flow].origin == FLOW_CONSTANT;
@@ -89,7 +89,7 @@ static int provide(Builder *builder, const Need *need)
                     : add_reorder(builder, need);
 }
 
-static void place(Builder *builder, const Step *step, const Candidate *candidate)
+static void place(ScheduleBuilder *builder, const Step *step, const StepCandidate *candidate)
 {
     Placement placement = {.step = step,
                            .choice = candidate->choice,
@@ -97,7 +97,7 @@ static void place(Builder *builder, const Step *step, const Candidate *candidate
                            .measured = choice_time_us(&candidate->choice) > 0,
                            .variant = candidate->variant};
     for (int i = 0; i < step->layer.input_count; i++) {
-        Need need = {step->inputs[i], candidate->inputs[i], step, i, candidate};
+        NeededForm need = {step->inputs[i], candidate->inputs[i], step, i, candidate};
         placement.inputs[i] = provide(builder, &need);
     }
     builder->writers[step->output] = step->view ? builder->writers[step->inputs[0]] : step;
@@ -117,12 +117,12 @@ static bool place_all(const Alternatives *all, const Task *task, Schedule *sched
         return task_continue(task, error);
     const Network *network = all->network;
     size_t flows = network->flows.count;
-    Builder builder = {all, schedule, xcalloc(flows + 1, sizeof(Copies)),
-                       xcalloc(flows + 1, sizeof(Step *))};
+    ScheduleBuilder builder = {all, schedule, xcalloc(flows + 1, sizeof(Copies)),
+                               xcalloc(flows + 1, sizeof(Step *))};
     for (size_t i = 0; i < network->steps.count; i++)
         place(&builder, &network->steps.items[i], &all->candidates[i].items[picks[i]]);
     vector_each (port, &network->outputs) {
-        int buffer = port->flow == NOWHERE ? NOWHERE : provide(&builder, &(Need){port->flow});
+        int buffer = port->flow == NOWHERE ? NOWHERE : provide(&builder, &(NeededForm){port->flow});
         if (buffer != NOWHERE)
             schedule->buffers.items[buffer].lasting = true;
         vector_push(&schedule->outputs, buffer);

@@ -1,11 +1,11 @@
 // Dynamic programming over the steps in order. All that matters of the past is which forms the
 // flows that are still to be read exist in, so of the plans that agree on that, the cheapest is
-// kept. The result is the optimum unless more than BEAM of those are left at once.
+// kept. The result is the optimum unless more than BEAM_WIDTH of those are left at once.
 #include "model/plan/search_layouts.h"
 
 #include <string.h>
 
-enum { BEAM = 256 };
+enum { BEAM_WIDTH = 256 };
 
 typedef struct {
     int parent;    // a link of the step before
@@ -15,26 +15,26 @@ typedef struct {
 // The plans that have come as far as one step.
 typedef struct {
     size_t count;
-    size_t dearest; // known once the front is full
-    double costs[BEAM];
-    uint64_t hashes[BEAM]; // of the forms
-    Link links[BEAM];
+    size_t costliest; // known once the beam is full
+    double costs[BEAM_WIDTH];
+    uint64_t hashes[BEAM_WIDTH]; // of the forms
+    Link links[BEAM_WIDTH];
     FormSet *forms; // for each plan, a set for each slot
-} Front;
+} Beam;
 
 typedef struct {
     const Alternatives *all;
     int *last_reader; // for each flow: a step
     int *slots;       // for each flow: where a plan keeps its forms while it is live
     size_t width;     // the number of slots
-} Search;
+} LayoutSearch;
 
-static bool is_constant(const Search *search, int flow)
+static bool is_constant(const LayoutSearch *search, int flow)
 {
     return search->all->network->flows.items[flow].origin == FLOW_CONSTANT;
 }
 
-static void take_slot(Search *search, int flow, Positions *vacant)
+static void take_slot(LayoutSearch *search, int flow, Positions *vacant)
 {
     if (search->slots[flow] == NOWHERE && !is_constant(search, flow))
         search->slots[flow] = vacant->count ? vacant->items[--vacant->count] : (int)search->width++;
@@ -46,7 +46,7 @@ static int flow_at(const Step *step, int position)
     return position < step->layer.input_count ? step->inputs[position] : step->output;
 }
 
-static void assign_slots(Search *search)
+static void assign_slots(LayoutSearch *search)
 {
     const Network *network = search->all->network;
     for (size_t i = 0; i < network->flows.count; i++)
@@ -73,7 +73,7 @@ static void assign_slots(Search *search)
 }
 
 // What it costs to have the flow in that form. Constants are stored in any form beforehand.
-static double require(const Search *search, FormSet *forms, int flow, int form)
+static double require(const LayoutSearch *search, FormSet *forms, int flow, int form)
 {
     if (is_constant(search, flow))
         return 0;
@@ -86,7 +86,7 @@ static double require(const Search *search, FormSet *forms, int flow, int form)
     return estimate_reorder_us(&search->all->forms[flow].items[form], search->all->device);
 }
 
-static double apply(const Search *search, size_t position, const Candidate *candidate,
+static double apply(const LayoutSearch *search, size_t position, const StepCandidate *candidate,
                     FormSet *forms)
 {
     const Network *network = search->all->network;
@@ -105,56 +105,56 @@ static double apply(const Search *search, size_t position, const Candidate *cand
     return cost;
 }
 
-static size_t find_dearest(const Front *front)
+static size_t find_dearest(const Beam *beam)
 {
-    size_t dearest = 0;
-    double most = front->costs[0];
-    for (size_t place = 1; place < front->count; place++) {
-        if (front->costs[place] > most) {
-            most = front->costs[place];
-            dearest = place;
+    size_t costliest = 0;
+    double most = beam->costs[0];
+    for (size_t place = 1; place < beam->count; place++) {
+        if (beam->costs[place] > most) {
+            most = beam->costs[place];
+            costliest = place;
         }
     }
-    return dearest;
+    return costliest;
 }
 
-// The plan takes the place of one with the same forms or, in a full front, of the dearest.
-static void offer(const Search *search, Front *front, const FormSet *forms, double cost, Link link)
+// The plan takes the place of one with the same forms or, in a full beam, of the costliest.
+static void offer(const LayoutSearch *search, Beam *beam, const FormSet *forms, double cost,
+                  Link link)
 {
-    if (front->count == BEAM && front->costs[front->dearest] <= cost)
+    if (beam->count == BEAM_WIDTH && beam->costs[beam->costliest] <= cost)
         return;
     uint64_t hash = 0;
     for (size_t slot = 0; slot < search->width; slot++)
         hash = hash * 1000003 + forms[slot];
     size_t bytes = search->width * sizeof *forms, place = 0;
-    while (place < front->count &&
-           (front->hashes[place] != hash ||
-            memcmp(front->forms + place * search->width, forms, bytes) != 0))
+    while (place < beam->count && (beam->hashes[place] != hash ||
+                                   memcmp(beam->forms + place * search->width, forms, bytes) != 0))
         place++;
-    if (place == BEAM)
-        place = front->dearest;
-    if (place < front->count && front->costs[place] <= cost)
+    if (place == BEAM_WIDTH)
+        place = beam->costliest;
+    if (place < beam->count && beam->costs[place] <= cost)
         return;
-    bool moves_dearest = place == front->count || place == front->dearest;
-    front->count += place == front->count;
-    front->costs[place] = cost;
-    front->hashes[place] = hash;
-    front->links[place] = link;
-    memcpy(front->forms + place * search->width, forms, bytes);
-    if (front->count == BEAM && moves_dearest)
-        front->dearest = find_dearest(front);
+    bool moves_dearest = place == beam->count || place == beam->costliest;
+    beam->count += place == beam->count;
+    beam->costs[place] = cost;
+    beam->hashes[place] = hash;
+    beam->links[place] = link;
+    memcpy(beam->forms + place * search->width, forms, bytes);
+    if (beam->count == BEAM_WIDTH && moves_dearest)
+        beam->costliest = find_dearest(beam);
 }
 
-static void advance(const Search *search, size_t position, const Front *from, Front *to)
+static void advance(const LayoutSearch *search, size_t position, const Beam *from, Beam *to)
 {
-    const Candidates *candidates = &search->all->candidates[position];
+    const StepCandidates *candidates = &search->all->candidates[position];
     FormSet *forms = xcalloc(search->width, sizeof *forms);
     to->count = 0;
     for (size_t plan = 0; plan < from->count; plan++) {
         for (size_t i = 0; i < candidates->count; i++) {
             // Reorders could only add to this.
-            if (to->count == BEAM &&
-                to->costs[to->dearest] <= from->costs[plan] + candidates->items[i].cost_us)
+            if (to->count == BEAM_WIDTH &&
+                to->costs[to->costliest] <= from->costs[plan] + candidates->items[i].cost_us)
                 continue;
             memcpy(forms, from->forms + plan * search->width, search->width * sizeof *forms);
             double cost = from->costs[plan] + apply(search, position, &candidates->items[i], forms);
@@ -167,21 +167,21 @@ static void advance(const Search *search, size_t position, const Front *from, Fr
 int *search_layouts(const Alternatives *all, const Task *task)
 {
     size_t flows = all->network->flows.count, steps = all->network->steps.count;
-    Search search = {all, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int))};
+    LayoutSearch search = {all, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int))};
     assign_slots(&search);
-    Front fronts[2] = {{.count = 1}};
+    Beam fronts[2] = {{.count = 1}};
     for (size_t i = 0; i < COUNT_OF(fronts); i++)
-        fronts[i].forms = xcalloc(BEAM * search.width + 1, sizeof(FormSet));
-    Link *links = xcalloc(steps * BEAM + 1, sizeof *links);
+        fronts[i].forms = xcalloc(BEAM_WIDTH * search.width + 1, sizeof(FormSet));
+    Link *links = xcalloc(steps * BEAM_WIDTH + 1, sizeof *links);
     for (size_t i = 0; i < steps && !task_cancelled(task); i++) {
-        Front *next = &fronts[(i + 1) % 2];
+        Beam *next = &fronts[(i + 1) % 2];
         advance(&search, i, &fronts[i % 2], next);
-        memcpy(links + i * BEAM, next->links, next->count * sizeof *links);
+        memcpy(links + i * BEAM_WIDTH, next->links, next->count * sizeof *links);
     }
     // No flow is live at the end, so one plan is left.
     int *picks = task_cancelled(task) ? NULL : xcalloc(steps + 1, sizeof *picks), plan = 0;
-    for (size_t i = steps; picks && i--; plan = links[i * BEAM + plan].parent)
-        picks[i] = links[i * BEAM + plan].candidate;
+    for (size_t i = steps; picks && i--; plan = links[i * BEAM_WIDTH + plan].parent)
+        picks[i] = links[i * BEAM_WIDTH + plan].candidate;
     free(links);
     free(fronts[0].forms);
     free(fronts[1].forms);

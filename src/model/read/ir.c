@@ -21,7 +21,7 @@ typedef struct {
     DataFiles files;
     Map ports; // from "LAYER:PORT", of an input or an output, to its edge
     Error *error;
-} Reader;
+} IrReader;
 
 static bool is_type(const xmlNode *layer, const char *type)
 {
@@ -48,7 +48,7 @@ static PortKey key_of(const char *layer, const char *port)
     return key;
 }
 
-static bool port_edge(const Reader *reader, PortKey key, int *edge)
+static bool port_edge(const IrReader *reader, PortKey key, int *edge)
 {
     size_t position = 0;
     bool found = map_get(&reader->ports, key.text, &position);
@@ -56,7 +56,7 @@ static bool port_edge(const Reader *reader, PortKey key, int *edge)
     return found;
 }
 
-static bool connect_port(Reader *reader, const xmlNode *where, PortKey key, int edge)
+static bool connect_port(IrReader *reader, const xmlNode *where, PortKey key, int edge)
 {
     if (map_get(&reader->ports, key.text, NULL)) {
         return error_set(reader->error, ERROR_INPUT,
@@ -93,7 +93,7 @@ static int name_edge(Graph *graph, const xmlNode *layer, const xmlNode *port, Po
     return edge;
 }
 
-static bool add_port_edge(Reader *reader, const xmlNode *layer, const xmlNode *port)
+static bool add_port_edge(IrReader *reader, const xmlNode *layer, const xmlNode *port)
 {
     PortKey key = key_of(xml_property(layer, "id"), xml_property(port, "id"));
     int position = name_edge(reader->graph, layer, port, key);
@@ -110,7 +110,7 @@ static bool add_port_edge(Reader *reader, const xmlNode *layer, const xmlNode *p
     return connect_port(reader, port, key, position);
 }
 
-static bool connect_edges(Reader *reader, const xmlNode *net)
+static bool connect_edges(IrReader *reader, const xmlNode *net)
 {
     for (const xmlNode *layer = xml_child(xml_child(net, "layers"), "layer"); layer;
          layer = xml_next_alike(layer)) {
@@ -136,7 +136,7 @@ static bool connect_edges(Reader *reader, const xmlNode *net)
     return true;
 }
 
-static bool read_ports(Reader *reader, const xmlNode *layer, const char *side, Positions *edges)
+static bool read_ports(IrReader *reader, const xmlNode *layer, const char *side, Positions *edges)
 {
     for (const xmlNode *port = xml_child(xml_child(layer, side), "port"); port;
          port = xml_next_alike(port)) {
@@ -157,7 +157,7 @@ static bool read_place(const xmlNode *data, const char *name, int64_t *value, Er
            error_prefix(error, "its %s", name);
 }
 
-static bool read_constant(Reader *reader, const xmlNode *data, Edge *edge)
+static bool read_constant(IrReader *reader, const xmlNode *data, Edge *edge)
 {
     DataPart part = {reader->weights_path, .element = edge->element};
     if (!edge->shaped)
@@ -190,7 +190,7 @@ static void read_source_shape(const char *text, Edge *edge)
 }
 
 // A Parameter or a Const.
-static bool read_source(Reader *reader, const xmlNode *layer, const Positions *outputs)
+static bool read_source(IrReader *reader, const xmlNode *layer, const Positions *outputs)
 {
     if (outputs->count != 1)
         return error_set(reader->error, ERROR_INPUT, "it must have one output");
@@ -205,7 +205,7 @@ static bool read_source(Reader *reader, const xmlNode *layer, const Positions *o
            read_constant(reader, data, edge);
 }
 
-static bool read_operation(Reader *reader, const xmlNode *layer, const Positions *outputs)
+static bool read_operation(IrReader *reader, const xmlNode *layer, const Positions *outputs)
 {
     const char *type = xml_property(layer, "type"), *version = xml_property(layer, "version");
     const xmlNode *data = xml_child(layer, "data");
@@ -224,7 +224,7 @@ static bool read_operation(Reader *reader, const xmlNode *layer, const Positions
     return true;
 }
 
-static bool read_layer(Reader *reader, const xmlNode *layer)
+static bool read_layer(IrReader *reader, const xmlNode *layer)
 {
     Positions outputs = {0};
     bool ok = read_ports(reader, layer, "output", &outputs);
@@ -239,7 +239,7 @@ static bool read_layer(Reader *reader, const xmlNode *layer)
                               xml_property(layer, "name"));
 }
 
-static bool read_net(Reader *reader, const xmlDoc *document)
+static bool read_net(IrReader *reader, const xmlDoc *document)
 {
     const xmlNode *net = xml_root(document, "net");
     const char *version = xml_property(net, "version");
@@ -272,7 +272,7 @@ bool ir_read_model(const char *path, const Text *content, Graph *graph, Error *e
     if (!document)
         return false;
     char *weights_path = xasprintf("%.*s.bin", (int)(strrchr(path, '.') - path), path);
-    Reader reader = {graph, weights_path, {path, &graph->pool}, .error = error};
+    IrReader reader = {graph, weights_path, {path, &graph->pool}, .error = error};
     bool ok = read_net(&reader, document);
     xml_free(document);
     map_free(&reader.ports);

@@ -13,7 +13,7 @@ typedef struct {
     Shape shape;
     Element element;
     bool big_endian, fortran_order;
-} Description;
+} NpyHeader;
 
 bool npy_recognizes(const Text *content)
 {
@@ -28,7 +28,7 @@ static const char *member(const char *header, const char *key)
 }
 
 // A byte order, a kind and a size, in quotes: '<f4'.
-static bool parse_element(const char *text, Description *description, Error *error)
+static bool parse_element(const char *text, NpyHeader *description, Error *error)
 {
     static const char *const codes[ELEMENT_OTHER] = {
         [ELEMENT_F32] = "f4", [ELEMENT_F16] = "f2", [ELEMENT_F64] = "f8", [ELEMENT_I8] = "i1",
@@ -61,7 +61,7 @@ static bool parse_shape(const char *text, Shape *shape)
     return true;
 }
 
-static bool parse_header(const char *header, Description *description, Error *error)
+static bool parse_header(const char *header, NpyHeader *description, Error *error)
 {
     const char *order = member(header, "fortran_order");
     description->fortran_order = text_starts_with(order, "True");
@@ -72,7 +72,7 @@ static bool parse_header(const char *header, Description *description, Error *er
     return parse_element(member(header, "descr"), description, error);
 }
 
-static bool decode_elements(const Description *description, const char *bytes, size_t length,
+static bool decode_elements(const NpyHeader *description, const char *bytes, size_t length,
                             Pool *pool, Array *array, Error *error)
 {
     Element element = description->element;
@@ -86,7 +86,7 @@ static bool decode_elements(const Description *description, const char *bytes, s
     return ok;
 }
 
-static bool decode(const Description *description, const char *bytes, size_t length, Pool *pool,
+static bool decode(const NpyHeader *description, const char *bytes, size_t length, Pool *pool,
                    Array *array, Error *error)
 {
     *array = (Array){description->shape};
@@ -120,7 +120,7 @@ bool npy_read(const Text *content, Pool *pool, Array *array, Error *error)
         return error_set(error, ERROR_INPUT, "it is truncated: it ends inside its header");
 
     char *header = xstrndup(content->data + start, header_length);
-    Description description = {0};
+    NpyHeader description = {0};
     bool ok = parse_header(header, &description, error) &&
               decode(&description, content->data + end, content->length - end, pool, array, error);
     free(header);

@@ -22,17 +22,17 @@ static void load_library(void)
 typedef struct {
     Error *error;
     bool failed;
-} Outcome;
+} FirstError;
 
 // Its second parameter became const in 2.12.
 static void note_error(void *context, const xmlError *cause)
 {
-    Outcome *outcome = context;
-    if (outcome->failed || cause->level != XML_ERR_FATAL)
+    FirstError *first_error = context;
+    if (first_error->failed || cause->level != XML_ERR_FATAL)
         return;
     const char *message = cause->message ? cause->message : "";
-    outcome->failed = true;
-    error_set(outcome->error, ERROR_INPUT, "line %d: it is truncated, or not XML: %.*s",
+    first_error->failed = true;
+    error_set(first_error->error, ERROR_INPUT, "line %d: it is truncated, or not XML: %.*s",
               cause->line, (int)strcspn(message, "\n"), message);
 }
 
@@ -42,9 +42,9 @@ static void refuse_doctype(void *context, const xmlChar *name, const xmlChar *pu
 {
     (void)name, (void)public_id, (void)system_id;
     xmlParserCtxt *parser = context;
-    Outcome *outcome = parser->_private;
-    outcome->failed = true;
-    error_set(outcome->error, ERROR_INPUT,
+    FirstError *first_error = parser->_private;
+    first_error->failed = true;
+    error_set(first_error->error, ERROR_INPUT,
               "it has a DOCTYPE, which IR never does: entities are not loaded");
     CALL(xmlStopParser)(parser);
 }
@@ -52,18 +52,18 @@ static void refuse_doctype(void *context, const xmlChar *name, const xmlChar *pu
 static xmlDoc *parse(const Text *content, Error *error)
 {
     error_set(error, ERROR_INPUT, "it is not XML");
-    Outcome outcome = {error};
+    FirstError first_error = {error};
     xmlParserCtxt *parser = CALL(xmlNewParserCtxt)();
-    parser->_private = &outcome;
+    parser->_private = &first_error;
     parser->sax->internalSubset = refuse_doctype;
     // Each thread has its own handler. Without one, some errors go to the terminal.
-    CALL(xmlSetStructuredErrorFunc)(&outcome, (xmlStructuredErrorFunc)note_error);
+    CALL(xmlSetStructuredErrorFunc)(&first_error, (xmlStructuredErrorFunc)note_error);
     xmlDoc *document = CALL(xmlCtxtReadMemory)(parser, content->data, (int)content->length, NULL,
                                                NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
     CALL(xmlSetStructuredErrorFunc)(NULL, NULL);
     CALL(xmlResetLastError)();
     CALL(xmlFreeParserCtxt)(parser);
-    if (!outcome.failed)
+    if (!first_error.failed)
         return document;
     xml_free(document);
     return NULL;

@@ -26,7 +26,7 @@ static int pick(Random *random, int count)
 static Alternatives draw_alternatives(Random *random, Network *network)
 {
     Alternatives all = {network, &gpu, xcalloc(FLOWS, sizeof(Forms)),
-                        xcalloc(STEPS, sizeof(Candidates))};
+                        xcalloc(STEPS, sizeof(StepCandidates))};
     for (int flow = 0; flow < FLOWS; flow++) {
         int64_t features = random_between(random, 2, 100);
         vector_push(&network->flows, (Flow){.origin = flow ? FLOW_COMPUTED : FLOW_INPUT,
@@ -42,9 +42,9 @@ static Alternatives draw_alternatives(Random *random, Network *network)
                                             .output = i + 1});
         for (int j = 0; j < CANDIDATES; j++) {
             vector_push(&all.candidates[i],
-                        (Candidate){.cost_us = 20 * random_unit(random),
-                                    .inputs = {pick(random, FORMS), pick(random, FORMS)},
-                                    .output = pick(random, FORMS)});
+                        (StepCandidate){.cost_us = 20 * random_unit(random),
+                                        .inputs = {pick(random, FORMS), pick(random, FORMS)},
+                                        .output = pick(random, FORMS)});
         }
     }
     return all;
@@ -57,7 +57,7 @@ static double cost_of(const Alternatives *all, const int *picks)
     double cost = 0;
     for (int i = 0; i < STEPS; i++) {
         const Step *step = &all->network->steps.items[i];
-        const Candidate *candidate = &all->candidates[i].items[picks[i]];
+        const StepCandidate *candidate = &all->candidates[i].items[picks[i]];
         cost += candidate->cost_us;
         stored[step->output] = candidate->output;
         needed[step->output][FORM_DENSE] = all->network->flows.items[step->output].kept;

@@ -114,18 +114,18 @@ START_TEST(a_change_to_any_one_element_of_the_buffer_is_found)
 {
     Output output = output_of(padded_outputs[_i]);
     const Tensor *tensor = &output.layer.output;
-    int64_t wrong = 0, trampled = 0, elements = tensor_strides(tensor).elements;
+    int64_t wrong = 0, padding_written = 0, elements = tensor_strides(tensor).elements;
     ck_assert(passes(&output));
     for (int64_t i = 0; i < elements; i++) {
         uint8_t *top_byte = output.buffer + (i + 1) * type_bytes(tensor->type) - 1;
         *top_byte ^= 0x40;
         ck_assert(!passes(&output));
         wrong += output.comparison.wrong;
-        trampled += output.comparison.trampled;
+        padding_written += output.comparison.padding_written;
         *top_byte ^= 0x40;
     }
     ck_assert_int_eq(wrong, tensor_count(tensor));
-    ck_assert_int_eq(trampled, elements - tensor_count(tensor));
+    ck_assert_int_eq(padding_written, elements - tensor_count(tensor));
     output_free(&output);
 }
 END_TEST

@@ -68,14 +68,14 @@ END_TEST
 static uint16_t to_half(float value)
 {
     uint16_t half;
-    run_store(&(Run){.step = 1, .length = 1}, TYPE_F16, &value, &half);
+    run_store(&(ElementRun){.step = 1, .length = 1}, TYPE_F16, &value, &half);
     return half;
 }
 
 static float from_half(int half)
 {
     float value;
-    run_load(&(Run){.step = 1, .length = 1}, TYPE_F16, &(uint16_t){(uint16_t)half}, &value);
+    run_load(&(ElementRun){.step = 1, .length = 1}, TYPE_F16, &(uint16_t){(uint16_t)half}, &value);
     return value;
 }
 

@@ -3,9 +3,9 @@
 
 #include "base/random.h"
 #include "layer/spec.h"
-#include "select/what_if_changes.h"
 #include "select/selector.h"
 #include "select/what_if.h"
+#include "select/what_if_moves.h"
 
 #define PICK(random, ...) \
     ((const char *[]){__VA_ARGS__})[random_next(random) % COUNT_OF(((const char *[]){__VA_ARGS__}))]

@@ -202,15 +202,15 @@ static Operand batch_normalization(Lowering *lowering)
     Operand shift = emit_binary(lowering, beta, offset, MODE_SUB);
     // A mean far from zero is taken off first, or the product would lose its digits, or overflow.
     Network *network = lowering->network;
-    Range range = range_of(network, &offset.array);
-    if (range.most > range_largest_shift(network->type) || !range.finite) {
+    Magnitudes range = magnitudes_of(network, &offset.array);
+    if (range.most > magnitudes_largest_shift(network->type) || !range.finite) {
         x = emit_binary(lowering, x, mean, MODE_SUB);
         shift = beta;
     }
     // The scales of dead features may be tiny, and are no reason for more layers.
-    double most = range_of(network, &scale.array).most;
-    bool fits =
-        most >= range_of_type(network->type).least && most <= range_of_type(network->type).most;
+    double most = magnitudes_of(network, &scale.array).most;
+    bool fits = most >= magnitudes_of_type(network->type).least &&
+                most <= magnitudes_of_type(network->type).most;
     x = fits && x.kind == OPERAND_FLOW ? emit_eltwise(lowering, x, scale, MODE_PROD)
                                        : emit_binary(lowering, x, scale, MODE_PROD);
     return emit_binary(lowering, x, shift, MODE_SUM);

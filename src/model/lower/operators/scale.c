@@ -30,10 +30,11 @@ static double limit_magnitude(double value, double bits)
 
 Operand emit_scale(Lowering *lowering, Operand operand, Operand constant, bool divides)
 {
-    Range range = (divides ? range_of : range_of_factors)(lowering->network, &constant.array);
+    Magnitudes range =
+        (divides ? magnitudes_of : magnitudes_of_factors)(lowering->network, &constant.array);
     if (divides)
-        range = (Range){1 / range.most, 1 / range.least};
-    Range type = range_of_type(lowering->network->type);
+        range = (Magnitudes){1 / range.most, 1 / range.least};
+    Magnitudes type = magnitudes_of_type(lowering->network->type);
     int parts = 1;
     if (range.least < type.least || range.most > type.most) {
         double bits = -log2(type.least) - 2; // the last part takes what the others round off

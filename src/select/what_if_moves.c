@@ -1,4 +1,4 @@
-#include "select/what_if_changes.h"
+#include "select/what_if_moves.h"
 
 #include "base/number.h"
 
