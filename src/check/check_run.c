@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "check/shrink.h"
 #include "select/verdict.h"
+#include "worker/pool.h"
 
 #include <math.h>
 #include <stdatomic.h>

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "worker/pool.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -5,6 +5,7 @@
 #include "select/findings.h"
 #include "select/passed_over.h"
 #include "tune/targets/candidate.h"
+#include "worker/pool.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -9,6 +9,7 @@
 #include "select/verdict.h"
 #include "tune/journal/journal.h"
 #include "tune/targets/load_cached.h"
+#include "worker/pool.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -3,6 +3,7 @@ worker_sources = files(
   'discovery.c',
   'graph.c',
   'message.c',
+  'pool.c',
   'process.c',
   'protocol.c',
   'roofline.c',

@@ -2,17 +2,14 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "base/parallel.h"
 #include "worker/device_lock.h"
 #include "worker/process.h"
 #include "worker/protocol.h"
 
-// A context costs a driver hundreds of megabytes, on the host and on a GPU.
-#define BYTES_PER_WORKER ((int64_t)(1024 * MEBIBYTE))
 #define MOST_KEPT_BYTES ((int64_t)(2048 * MEBIBYTE))
 #define MOST_KEPT_HOST_BYTES ((int64_t)(512 * MEBIBYTE))
 
-enum { MOST_WORKERS = 32, OPEN_SECONDS = 120 };
+enum { OPEN_SECONDS = 120 };
 
 struct Worker {
     const Device *device;
@@ -21,30 +18,6 @@ struct Worker {
     char *hardware;   // the name of its device lock
     Text output;
 };
-
-static bool read_most_workers(int64_t *most, Error *error)
-{
-    const char *limit = getenv("TUNESCOPE_WORKERS");
-    *most = MOST_WORKERS;
-    return !limit || !*limit || number_parse_integer(limit, 1, INT32_MAX, most, error) ||
-           error_prefix(error, "TUNESCOPE_WORKERS");
-}
-
-bool worker_check_environment(Error *error)
-{
-    return read_most_workers(&(int64_t){0}, error);
-}
-
-size_t worker_pool_size(const Device *device)
-{
-    int64_t bytes = (int64_t)host_memory_bytes();
-    if (device->type != DEVICE_CPU && !device_is_simulated(device))
-        bytes = min_i64(bytes, device->global_memory_bytes / 2);
-    int64_t most;
-    read_most_workers(&most, &(Error){0});
-    int64_t cores = min_i64((int64_t)parallel_cores(), most);
-    return (size_t)max_i64(1, min_i64(cores, bytes / BYTES_PER_WORKER));
-}
 
 Worker *worker_new(const Device *device, size_t pool_size)
 {
@@ -60,7 +33,7 @@ void worker_free(Worker *worker)
 {
     if (!worker)
         return;
-    process_free(worker->process);
+    worker_end_process(worker);
     free(worker->hardware);
     text_free(&worker->output);
     free(worker);
@@ -77,12 +50,17 @@ void worker_take_output(Worker *worker, Text *log)
     text_clear(&worker->output);
 }
 
+void worker_end_process(Worker *worker)
+{
+    process_free(worker->process);
+    worker->process = NULL;
+}
+
 void worker_discard_process(Worker *worker)
 {
     if (worker->process)
         process_kill(worker->process);
-    process_free(worker->process);
-    worker->process = NULL;
+    worker_end_process(worker);
 }
 
 void worker_discard_dead_process(Worker *worker)

@@ -1,8 +1,7 @@
 // Kernels run in worker processes, so that a driver that hangs or crashes costs one trial.
 //
 // A Worker serves one thread at a time. Its process starts on first use, starts again after a
-// failure, and never outlives the program. For a pool, give each thread a worker: they compile side
-// by side, and take turns on the device.
+// failure, and never outlives the program. worker/pool.h runs several at once.
 #pragma once
 
 #include "device/device.h"
@@ -18,11 +17,6 @@ typedef enum {
     CALL_FAILED, // ERROR_INTERRUPTED, or ERROR_DEVICE when a new process can't open the device
 } CallStatus;
 
-// Refuses a TUNESCOPE_WORKERS that is no count.
-bool worker_check_environment(Error *error);
-// How many workers this machine and the device have room for: at most one for each core, and
-// at most TUNESCOPE_WORKERS.
-size_t worker_pool_size(const Device *device);
 // The device must outlive it. `pool_size` workers share the device's memory.
 Worker *worker_new(const Device *device, size_t pool_size);
 void worker_free(Worker *worker);
@@ -41,7 +35,9 @@ CallStatus worker_call_alone(Worker *worker, Message *request, double seconds, c
 void worker_take_output(Worker *worker, Text *log);
 // Call it before a series of requests, so that a process killed while idle isn't blamed on them.
 void worker_discard_dead_process(Worker *worker);
-// Ends a process whose memory or context can't be trusted any more.
+// Lets the process close its driver and end, which frees its memory.
+void worker_end_process(Worker *worker);
+// Kills a process whose memory or context can't be trusted any more.
 void worker_discard_process(Worker *worker);
 
 // The program's main function when argv[1] is WORKER_OPTION.

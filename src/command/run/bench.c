@@ -7,6 +7,7 @@
 #include "command/tune/missing.h"
 #include "context/times.h"
 #include "layer/spec.h"
+#include "worker/pool.h"
 
 #include <string.h>
 

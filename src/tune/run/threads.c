@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/parallel.h"
 #include "tune/run/thread_work.h"
+#include "worker/pool.h"
 
 #include <errno.h>
 #include <math.h>
