@@ -8,10 +8,10 @@
 
 enum { MOST_POINTS_CHECKED = 20000 };
 
-static void add_tunables(const Entrant *entrant, cJSON *row)
+static void add_tunables(const KernelSpace *entrant, cJSON *row)
 {
     const Kernel *kernel = entrant->kernel;
-    Candidate first = entrant_candidate(entrant, &entrant->arm->seeds.items[0]);
+    Candidate first = space_candidate(entrant, &entrant->arm->seeds.items[0]);
     cJSON_AddItemToObject(row, "default", config_to_json(kernel, &first.config));
     cJSON *tunables = cJSON_AddObjectToObject(row, "tunables");
     for (size_t i = 0; i < kernel->tunables.count; i++) {
@@ -23,10 +23,10 @@ static void add_tunables(const Entrant *entrant, cJSON *row)
     }
 }
 
-static void add_space(const Entrant *entrant, cJSON *row)
+static void add_space(const KernelSpace *entrant, cJSON *row)
 {
     const Space *space = &entrant->arm->space;
-    Walk walk = walk_start(space, &(Random){0});
+    SpaceWalk walk = walk_start(space, &(Random){0});
     double valid = 0;
     for (Point point; walk.visited < MOST_POINTS_CHECKED && walk_next(&walk, space, &point);)
         valid += space->fits(space->context, &point);
@@ -40,39 +40,39 @@ static void add_space(const Entrant *entrant, cJSON *row)
     add_tunables(entrant, row);
 }
 
-static void add_subject(const Subject *subject, cJSON *row)
+static void add_item(const TuneItem *item, cJSON *row)
 {
-    json_add_string(row, "name", subject->layer->name);
-    json_add_strings(row, "names", &subject->names);
-    json_add_string(row, "layer", subject->spec);
-    json_add_string(row, "device", subject->device->name);
-    json_add_string(row, "problem", subject->problem);
-    json_add_integer(row, "resumed", subject->resumed);
+    json_add_string(row, "name", item->layer->name);
+    json_add_strings(row, "names", &item->names);
+    json_add_string(row, "layer", item->spec);
+    json_add_string(row, "device", item->device->name);
+    json_add_string(row, "problem", item->problem);
+    json_add_integer(row, "resumed", item->resumed);
     cJSON *spaces = cJSON_AddArrayToObject(row, "spaces");
-    vector_each (entrant, &subject->entrants)
+    vector_each (entrant, &item->spaces)
         add_space(*entrant, json_append_object(spaces));
 }
 
-bool tuner_survey(const TuneRequest *request, Task *task, cJSON *report, Error *error)
+bool tuner_dry_run(const TuneRequest *request, Task *task, cJSON *report, Error *error)
 {
-    Subjects subjects = subjects_list(request);
+    TuneItems items = items_list(request);
     bool ok = true;
-    for (size_t i = 0; i < subjects.count && (ok = task_continue(task, error)); i++) {
-        subject_prepare(subjects.items[i], request);
-        recall_records(subjects.items[i], request);
+    for (size_t i = 0; i < items.count && (ok = task_continue(task, error)); i++) {
+        item_prepare(items.items[i], request);
+        load_cached(items.items[i], request);
     }
-    vector_each (site, &request->sites)
-        ok = ok && resume_from_journal(&subjects, site, request, task, error);
+    vector_each (group, &request->groups)
+        ok = ok && resume_from_journal(&items, group, request, task, error);
     if (request->only_stale)
-        subjects_keep_stale(&subjects);
+        items_keep_stale(&items);
 
     cJSON_AddTrueToObject(report, "dry_run");
     cJSON *layers = cJSON_AddArrayToObject(report, "layers");
-    for (size_t i = 0; ok && i < subjects.count; i++) {
-        task_report(task, (double)i / (double)subjects.count, -1, "counting configurations");
-        add_subject(subjects.items[i], json_append_object(layers));
+    for (size_t i = 0; ok && i < items.count; i++) {
+        task_report(task, (double)i / (double)items.count, -1, "counting configurations");
+        add_item(items.items[i], json_append_object(layers));
         ok = task_continue(task, error);
     }
-    subjects_free(&subjects);
+    items_free(&items);
     return ok;
 }

@@ -24,32 +24,33 @@ static void add_recorded_layer(const CacheEntry *entry, const CacheRecord *recor
 
 bool tune_request_load(TuneRequest *request, Error *error)
 {
-    vector_each (site, &request->sites) {
-        if (!site->cache && !(site->cache = cache_read(site->cache_path, true, error)))
+    vector_each (group, &request->groups) {
+        if (!group->cache && !(group->cache = cache_read(group->cache_path, true, error)))
             return false;
-        site->neighbours = neighbours_update(site->neighbours, site->cache, site->devices.items[0]);
+        group->neighbours =
+            neighbours_update(group->neighbours, group->cache, group->devices.items[0]);
         if (request->layers_from_cache)
-            record_visit_all(site->cache, add_recorded_layer,
-                             &(LayerHunt){site->devices.items[0], &request->layers});
+            record_visit_all(group->cache, add_recorded_layer,
+                             &(LayerHunt){group->devices.items[0], &request->layers});
     }
     return true;
 }
 
 void tune_request_free(TuneRequest *request)
 {
-    vector_each (site, &request->sites) {
-        vector_free(&site->devices);
-        free(site->cache_path);
-        free(site->journal_path);
-        neighbours_free(site->neighbours);
-        cache_release(site->cache);
-        cache_release(site->offline);
+    vector_each (group, &request->groups) {
+        vector_free(&group->devices);
+        free(group->cache_path);
+        free(group->journal_path);
+        neighbours_free(group->neighbours);
+        cache_release(group->cache);
+        cache_release(group->offline);
     }
-    vector_free(&request->sites);
+    vector_free(&request->groups);
     layer_list_free(&request->layers);
-    layer_list_free(&request->openings);
+    layer_list_free(&request->untuned_variants);
     strings_free(&request->forced);
     strings_free(&request->denied);
     strings_free(&request->kernels);
-    strings_free(&request->narrowings);
+    strings_free(&request->config_filters);
 }

@@ -23,70 +23,70 @@
 // winner.
 #define GRACE_SHARE 0.05
 
-static bool has_time(const Run *run)
+static bool has_time(const TuneRun *run)
 {
     return run_seconds_left(run) > 0 && !task_cancelled(run->task);
 }
 
 // Whatever the budget doesn't reach stays unprepared, and is reported as such.
-static void prepare_subjects(Run *run)
+static void prepare_items(TuneRun *run)
 {
-    vector_each (subject, &run->subjects) {
+    vector_each (item, &run->items) {
         if (!has_time(run))
             return;
-        subject_prepare(*subject, run->request);
-        recall_records(*subject, run->request);
+        item_prepare(*item, run->request);
+        load_cached(*item, run->request);
     }
 }
 
-static void introduce_subjects(Run *run)
+static void introduce_items(TuneRun *run)
 {
     if (run->request->only_stale)
-        subjects_keep_stale(&run->subjects);
-    vector_each (subject, &run->subjects)
-        if (subject_is_open(*subject) && has_time(run))
-            subject_find_relatives(*subject, &run->subjects);
+        items_keep_stale(&run->items);
+    vector_each (item, &run->items)
+        if (item_is_open(*item) && has_time(run))
+            item_find_similar(*item, &run->items);
 }
 
 static void open_journals(Task *task, void *context)
 {
-    Run *run = context;
+    TuneRun *run = context;
     Error *error = &run->error;
     bool ok = true;
-    vector_each (site, &run->request->sites)
-        ok = ok && underway_settle(site->journal_path, task, error) &&
-             resume_from_journal(&run->subjects, site, run->request, task, error) &&
-             journal_prepare(site->journal_path, error);
+    vector_each (group, &run->request->groups)
+        ok = ok && in_flight_review(group->journal_path, task, error) &&
+             resume_from_journal(&run->items, group, run->request, task, error) &&
+             journal_prepare(group->journal_path, error);
     // A run that is cancelled or out of time starts no trial, and still reports.
     run->failed = !ok && error->code != ERROR_INTERRUPTED;
     run->stopping = !ok;
 }
 
-static bool deserves_grace(const Run *run)
+static bool deserves_grace(const TuneRun *run)
 {
-    vector_each (subject, &run->subjects)
-        if ((*subject)->pending > 0 && !standings_leader(*subject))
+    vector_each (item, &run->items)
+        if ((*item)->pending > 0 && !best_of_item(*item))
             return run_seconds(run) + run->closing_seconds <
                    (1 + GRACE_SHARE) * run->budget_seconds;
     return false;
 }
 
-// Returns how long the run's own thread may sleep, or a negative time once the crew is done.
-static double keep_time(Run *run)
+// Returns how long the run's own thread may sleep, or a negative time once the threads is done.
+static double keep_time(TuneRun *run)
 {
     pthread_mutex_lock(&run->mutex);
     schedule_watch_clock(run);
     double left = run_seconds_left(run);
     run->stopping |= (left == 0 && !deserves_grace(run)) || task_cancelled(run->task);
     if (run->stopping)
-        crew_abort(run, NULL);
+        threads_abort(run, NULL);
     double sleep = run->stopping ? EXCHANGE_SECONDS : fmax(fmin(left, EXCHANGE_SECONDS), 0.01);
-    bool active = crew_is_active(run);
+    bool active = threads_is_active(run);
     pthread_mutex_unlock(&run->mutex);
     return active ? sleep : -1;
 }
 
-static void supervise(Run *run, TuneProgress *board)
+static void supervise(TuneRun *run, TuneProgress *progress)
 {
     double exchanged = clock_now();
     for (double sleep; (sleep = keep_time(run)) >= 0;) {
@@ -94,75 +94,75 @@ static void supervise(Run *run, TuneProgress *board)
         eventfd_t signals;
         if (poll(&wake, 1, (int)ceil(sleep * 1000)) > 0)
             eventfd_read(run->wake_descriptor, &signals);
-        winners_store(run, false);
+        store_bests(run, false);
         if (clock_now() - exchanged >= EXCHANGE_SECONDS) {
-            publish_exchange(run, board);
+            controls_exchange(run, progress);
             exchanged = clock_now();
         }
     }
 }
 
 // A layer that the run leaves open is done if it has a winner, and else was not reached.
-static void close_subjects(Run *run)
+static void close_items(TuneRun *run)
 {
-    vector_each (each, &run->subjects) {
-        Subject *subject = *each;
-        if (subject->state > ITEM_TUNING)
+    vector_each (each, &run->items) {
+        TuneItem *item = *each;
+        if (item->state > ITEM_TUNING)
             continue;
-        subject->state = standings_leader(subject) ? ITEM_DONE : ITEM_WAITING;
-        subject->changed = true;
-        if (subject->state == ITEM_WAITING && subject->attempts.count > 0 &&
-            !subject_has_passed(subject) && !run->stopped_by_user && !task_cancelled(run->task))
-            schedule_fail_subject(subject);
+        item->state = best_of_item(item) ? ITEM_DONE : ITEM_WAITING;
+        item->changed = true;
+        if (item->state == ITEM_WAITING && item->finished.count > 0 && !item_has_passed(item) &&
+            !run->stopped_by_user && !task_cancelled(run->task))
+            schedule_fail_item(item);
     }
     run->ended = true;
 }
 
-TuneProgress *tuner_new_board(const TuneRequest *request)
+TuneProgress *tuner_new_progress(const TuneRequest *request)
 {
-    TuneProgress *board = xmalloc(sizeof *board);
-    *board = (TuneProgress){
+    TuneProgress *progress = xmalloc(sizeof *progress);
+    *progress = (TuneProgress){
         .budget_seconds = request->budget_seconds, .seconds_left = -1, .fraction = -1};
     // Which layers are stale is known only once the run has read its files.
-    Subjects subjects = request->only_stale ? (Subjects){0} : subjects_list(request);
-    vector_each (subject, &subjects)
-        vector_push(&board->layers, portrait_of(*subject));
-    subjects_free(&subjects);
-    return board;
+    TuneItems items = request->only_stale ? (TuneItems){0} : items_list(request);
+    vector_each (item, &items)
+        vector_push(&progress->layers, item_progress_of(*item));
+    items_free(&items);
+    return progress;
 }
 
-bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *board, cJSON *report,
+bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, cJSON *report,
                Error *error)
 {
-    Run run = {
+    TuneRun run = {
         .request = request,
         .task = task,
-        .subjects = subjects_list(request),
+        .items = items_list(request),
         .wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .device_use = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .budget_seconds = request->budget_seconds,
     };
-    prepare_subjects(&run);
+    prepare_items(&run);
     bounded_call(open_journals, &run, &(Wait){task}, run_seconds_left(&run));
     if (!run.failed) {
-        introduce_subjects(&run);
-        publish_exchange(&run, board);
-        crew_start(&run);
-        supervise(&run, board);
-        crew_join(&run);
-        winners_store(&run, true);
+        introduce_items(&run);
+        controls_exchange(&run, progress);
+        threads_start(&run);
+        supervise(&run, progress);
+        threads_join(&run);
+        store_bests(&run, true);
     }
-    vector_each (site, &request->sites)
-        underway_tidy(site->journal_path);
-    close_subjects(&run);
-    publish_exchange(&run, board);
+    vector_each (group, &request->groups)
+        in_flight_tidy(group->journal_path);
+    close_items(&run);
+    controls_exchange(&run, progress);
     if (run.failed)
         *error = run.error;
     else
         report_run(&run, report);
-    subjects_free(&run.subjects);
+    items_free(&run.items);
     close(run.wake_descriptor);
     return !run.failed;
 }

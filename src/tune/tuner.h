@@ -1,5 +1,5 @@
 // A tuning run: searches for each layer's fastest kernel and configuration within one budget, and
-// hands over each winner as soon as it is known.
+// threads over each winner as soon as it is known.
 #pragma once
 
 #include "base/task.h"
@@ -16,18 +16,18 @@ typedef struct {
     Cache *cache;                  // as it was at the start; NULL until tune_request_load reads it
     Cache *offline;                // may be NULL
     struct Neighbours *neighbours; // of `cache`
-} Site;
+} DeviceGroup;
 
 typedef struct {
     const Catalog *catalog;
-    VECTOR(Site) sites; // each tunes every layer
+    VECTOR(DeviceGroup) groups; // each tunes every layer
     LayerList layers;
-    bool layers_from_cache; // tune_request_load adds those of the caches' records
-    LayerList openings;     // for a layer of the same name, the variant of an untuned run
+    bool layers_from_cache;     // tune_request_load adds those of the caches' records
+    LayerList untuned_variants; // for a layer of the same name, the variant of an untuned run
 
     // Which kernels and configurations compete.
     Strings forced, denied, kernels; // shell patterns
-    Strings narrowings;              // "NAME=VALUE/VALUE"
+    Strings config_filters;          // "NAME=VALUE/VALUE"
 
     Strategy strategy;
     uint64_t seed;
@@ -41,21 +41,21 @@ typedef struct {
     bool fresh;             // ignore the journal's trials
     bool overwrite;         // replace pinned records and other programs' kernels
 
-    // Writes winners to the site's cache file. It is called on the run's own thread.
-    bool (*store)(void *context, Task *task, const Site *site, Winner *winners, size_t count,
-                  const StoreRules *rules, Error *error);
+    // Writes winners to the group's cache file. It is called on the run's own thread.
+    bool (*store)(void *context, Task *task, const DeviceGroup *group, Winner *winners,
+                  size_t count, const StoreRules *rules, Error *error);
     void *store_context;
 } TuneRequest;
 
 // Reads the caches, on the run's thread.
 bool tune_request_load(TuneRequest *request, Error *error);
-// The board of a run that hasn't started.
-TuneProgress *tuner_new_board(const TuneRequest *request);
-// Blocks until the run ends. `board` belongs to the task's owner, who steers the run through it.
+// The progress of a run that hasn't started.
+TuneProgress *tuner_new_progress(const TuneRequest *request);
+// Blocks until the run ends. `progress` belongs to the task's owner, who steers the run through it.
 // Adds the outcome to `report`. A cancelled run succeeds with what it has; one that loses its
 // devices or can't write its files fails, and keeps what it had written.
-bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *board, cJSON *report,
+bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, cJSON *report,
                Error *error);
 // Adds to `report` which layers, kernels and spaces the run would search, and runs nothing.
-bool tuner_survey(const TuneRequest *request, Task *task, cJSON *report, Error *error);
+bool tuner_dry_run(const TuneRequest *request, Task *task, cJSON *report, Error *error);
 void tune_request_free(TuneRequest *request);

@@ -89,7 +89,7 @@ static int64_t count_csv_rows(const char *csv)
 // Returns how many trials each export has, or -1 when the file is refused.
 static int64_t check_exports(void)
 {
-    Query query = {xstrdup(JOURNAL)};
+    TrialQuery query = {xstrdup(JOURNAL)};
     Text csv = {0}, t4 = {0};
     Error error;
     bool ok = export_trials(&query, EXPORT_CSV, NULL, &csv, &error) &&
@@ -128,8 +128,8 @@ static const TuneRequest *seeds_request(void)
     spec_parse("fc in=1x64 out=16 layout=any", &layer, &error);
     layer_list_add(&request.layers, "layer", &layer);
     strings_add(&request.kernels, "fc_gemv");
-    vector_push(&request.sites, (Site){.journal_path = path});
-    vector_push(&request.sites.items[0].devices, &device);
+    vector_push(&request.groups, (DeviceGroup){.journal_path = path});
+    vector_push(&request.groups.items[0].devices, &device);
     return &request;
 }
 
@@ -137,26 +137,26 @@ static const TuneRequest *seeds_request(void)
 static void check_resuming(int64_t trials)
 {
     const TuneRequest *request = seeds_request();
-    Subjects subjects = subjects_list(request);
-    Subject *subject = subjects.items[0];
-    subject_prepare(subject, request);
+    TuneItems items = items_list(request);
+    TuneItem *item = items.items[0];
+    item_prepare(item, request);
     Error error;
-    bool resumed = resume_from_journal(&subjects, subject->site, request, NULL, &error);
-    assert(resumed && subject->resumed <= trials);
-    assert((standings_leader(subject) != NULL) == subject_has_passed(subject));
-    ItemProgress portrait = portrait_of(subject);
-    board_layer_free(&portrait);
+    bool resumed = resume_from_journal(&items, item->group, request, NULL, &error);
+    assert(resumed && item->resumed <= trials);
+    assert((best_of_item(item) != NULL) == item_has_passed(item));
+    ItemProgress shown = item_progress_of(item);
+    item_progress_free(&shown);
 
     Point point;
-    if (search_propose(&subject->search, &point)) {
-        Candidate next = entrant_candidate(subject->entrants.items[0], &point);
-        assert(!standings_attempt(subject, &next));
-        cJSON *line = journal_line(&next, subject->device, &(TrialResult){.timing.median_us = 1});
+    if (search_propose(&item->search, &point)) {
+        Candidate next = space_candidate(item->spaces.items[0], &point);
+        assert(!item_trial(item, &next));
+        cJSON *line = journal_line(&next, item->device, &(TrialResult){.timing.median_us = 1});
         bool appended = journal_append(JOURNAL, line, &error);
         assert(appended && check_exports() == trials + 1);
         cJSON_Delete(line);
     }
-    subjects_free(&subjects);
+    items_free(&items);
 }
 
 void fuzz_journal(const Text *input)

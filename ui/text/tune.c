@@ -141,7 +141,7 @@ static void append_device(const cJSON *device, const cJSON *layers, Text *text)
     table_finish(&table, "", text);
 }
 
-static void render_survey(const cJSON *layers, Text *text)
+static void render_dry_run(const cJSON *layers, Text *text)
 {
     Table table = table_new("layer|kernel|>priority|>layouts|>points|>valid");
     const cJSON *layer, *space;
@@ -168,7 +168,7 @@ static void render_tune(const cJSON *data, Text *text)
     if (cJSON_GetArraySize(layers) == 0)
         return;
     if (json_bool(data, "dry_run")) {
-        render_survey(layers, text);
+        render_dry_run(layers, text);
         return;
     }
     cJSON_ArrayForEach (device, json_get(data, "devices"))

@@ -81,27 +81,27 @@ static void merge_reports(cJSON *report, const cJSON *more)
                                   cJSON_CreateString(json_string(more, "ending")));
 }
 
-// The explorer keeps showing the layers' board, so this short run has one of its own.
+// The explorer keeps showing the layers' progress, so this short run has one of its own.
 static bool tune_reorders(const TuneRequest *first, const LayerList *reorders, double started,
                           Task *task, cJSON *report, Error *error)
 {
     TuneRequest request = *first;
     request.layers = *reorders;
     // The final plan numbers its reorders anew, so the first one's names mean other layers.
-    request.openings = (LayerList){0};
+    request.untuned_variants = (LayerList){0};
     request.started = started;
     // They get what is left of the whole budget, which may be nothing.
     double budget = json_number(report, "budget_seconds");
     request.budget_seconds =
         budget > 0 ? fmax(budget - json_number(report, "seconds"), DBL_MIN) : 0;
     request.most_trials = first->most_trials ? first->most_trials : REORDER_TRIALS;
-    TuneProgress *board = tuner_new_board(&request);
+    TuneProgress *progress = tuner_new_progress(&request);
     cJSON *more = cJSON_CreateObject();
-    bool ok = tuner_run(&request, task, board, more, error);
+    bool ok = tuner_run(&request, task, progress, more, error);
     if (ok)
         merge_reports(report, more);
     cJSON_Delete(more);
-    board_free(board);
+    tune_progress_free(progress);
     return ok;
 }
 
@@ -121,17 +121,17 @@ static bool find_openings(const Planning *planning, TuneRequest *request, Task *
         schedule_select(planning->network, &planning->overrides, &plain, task, &schedule, error);
     vector_each (placement, &schedule.placements)
         if (placement->step)
-            layer_list_add(&request->openings, placement->name, &placement->variant);
+            layer_list_add(&request->untuned_variants, placement->name, &placement->variant);
     schedule_free(&schedule);
     return ok;
 }
 
-bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuneProgress *board,
+bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuneProgress *progress,
                       cJSON *report, Error *error)
 {
     Planning *planning = &tuning->planning;
     if (!find_openings(planning, request, task, error) ||
-        !request_run(request, task, board, report, error))
+        !request_run(request, task, progress, report, error))
         return false;
     double ended = clock_now();
     cJSON *budget = json_get(report, "budget_seconds");

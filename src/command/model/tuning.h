@@ -11,12 +11,12 @@ typedef struct {
     double reorder_seconds; // taken from the request's budget; 0 when that has no limit
 } ModelTuning;
 
-// On the main thread, before the request gets its board. NULL unless a model is open, and the
+// On the main thread, before the request gets its progress. NULL unless a model is open, and the
 // request runs on the device in use.
 ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation,
                               TuneRequest *request);
 // Accepts NULL.
 void model_tuning_free(ModelTuning *tuning);
 // As request_run. The reorders join the report's layers.
-bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuneProgress *board,
+bool model_tuning_run(ModelTuning *tuning, TuneRequest *request, Task *task, TuneProgress *progress,
                       cJSON *report, Error *error);

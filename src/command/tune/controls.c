@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static TuneProgress *running_board(const Workspace *workspace, Error *error)
+static TuneProgress *running_progress(const Workspace *workspace, Error *error)
 {
     if (workspace->tuning && workspace->tuning->phase != TUNING_PHASE_ENDED)
         return workspace->tuning;
@@ -34,20 +34,20 @@ static char *spec_in_run(const Workspace *workspace, const char *argument, Error
 static bool run_status(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    const TuneProgress *board = workspace->tuning;
-    if (!board)
+    const TuneProgress *progress = workspace->tuning;
+    if (!progress)
         return error_set(error, ERROR_USAGE,
                          "nothing has been tuned yet; `trials` shows earlier runs");
     const char *argument = invocation_argument(invocation, 0);
     char *spec = argument ? spec_in_run(workspace, argument, error) : NULL;
     if (argument && !spec)
         return false;
-    board_to_json(board, outcome->data);
+    progress_to_json(progress, outcome->data);
     cJSON *layers = cJSON_AddArrayToObject(outcome->data, "layers");
-    vector_each (layer, &board->layers)
+    vector_each (layer, &progress->layers)
         if (!spec || strcmp(layer->spec, spec) == 0)
-            board_layer_to_json(layer, spec || board->layers.count == 1,
-                                json_append_object(layers));
+            progress_layer_to_json(layer, spec || progress->layers.count == 1,
+                                   json_append_object(layers));
     free(spec);
     return true;
 }
@@ -55,12 +55,13 @@ static bool run_status(Workspace *workspace, const Invocation *invocation, Outco
 static bool run_pause(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
-    TuneProgress *board = running_board(workspace, error);
-    if (!board)
+    TuneProgress *progress = running_progress(workspace, error);
+    if (!progress)
         return false;
-    board->paused = strcmp(invocation->command->name, "tune pause") == 0;
-    board_to_json(board, outcome->data);
-    outcome_say(outcome, board->paused ? "Paused; the trials in hand still finish." : "Resumed.");
+    progress->paused = strcmp(invocation->command->name, "tune pause") == 0;
+    progress_to_json(progress, outcome->data);
+    outcome_say(outcome,
+                progress->paused ? "Paused; the trials in hand still finish." : "Resumed.");
     return true;
 }
 
@@ -68,21 +69,21 @@ static bool run_stop(Workspace *workspace, const Invocation *invocation, Outcome
                      Error *error)
 {
     (void)invocation;
-    TuneProgress *board = running_board(workspace, error);
-    if (!board)
+    TuneProgress *progress = running_progress(workspace, error);
+    if (!progress)
         return false;
-    board->stop = true;
+    progress->stop = true;
     outcome_say(outcome, "Stopping; what was found is kept.");
     return true;
 }
 
-static const ItemProgress *current_layer(const TuneProgress *board)
+static const ItemProgress *current_layer(const TuneProgress *progress)
 {
-    if (board->current < board->layers.count &&
-        board->layers.items[board->current].state <= ITEM_TUNING &&
-        !board->layers.items[board->current].skip)
-        return &board->layers.items[board->current];
-    vector_each (layer, &board->layers)
+    if (progress->current < progress->layers.count &&
+        progress->layers.items[progress->current].state <= ITEM_TUNING &&
+        !progress->layers.items[progress->current].skip)
+        return &progress->layers.items[progress->current];
+    vector_each (layer, &progress->layers)
         if (layer->state <= ITEM_TUNING && !layer->skip)
             return layer;
     return NULL;
@@ -91,17 +92,17 @@ static const ItemProgress *current_layer(const TuneProgress *board)
 static bool run_skip(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    TuneProgress *board = running_board(workspace, error);
-    if (!board)
+    TuneProgress *progress = running_progress(workspace, error);
+    if (!progress)
         return false;
     const char *argument = invocation_argument(invocation, 0);
-    const ItemProgress *current = current_layer(board);
+    const ItemProgress *current = current_layer(progress);
     if (!current)
         return error_set(error, ERROR_USAGE, "no layer is left to skip");
     char *spec = argument ? spec_in_run(workspace, argument, error) : xstrdup(current->spec);
     if (!spec)
         return false;
-    vector_each (layer, &board->layers)
+    vector_each (layer, &progress->layers)
         layer->skip |= strcmp(layer->spec, spec) == 0;
     json_add_owned(outcome->data, "layer", spec);
     outcome_say(outcome, "Skipping %s; its best so far is kept.",
@@ -116,14 +117,14 @@ static bool run_extend(Workspace *workspace, const Invocation *invocation, Outco
     double seconds;
     if (!number_parse_duration(argument ? argument : "30s", &seconds, error))
         return false;
-    TuneProgress *board = running_board(workspace, error);
-    if (!board)
+    TuneProgress *progress = running_progress(workspace, error);
+    if (!progress)
         return false;
-    if (board->budget_seconds == 0)
+    if (progress->budget_seconds == 0)
         return error_set(error, ERROR_USAGE, "this tuning has no budget, so it needs no more time");
-    board->budget_seconds += seconds;
-    board_to_json(board, outcome->data);
-    outcome_say(outcome, "The budget is now %g s.", board->budget_seconds);
+    progress->budget_seconds += seconds;
+    progress_to_json(progress, outcome->data);
+    outcome_say(outcome, "The budget is now %g s.", progress->budget_seconds);
     return true;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     TuneRequest request;
     const LayerList *layers;
     double budget_seconds;
-    TuneProgress *board; // NULL after an error
+    TuneProgress *progress; // NULL after an error
     Error *error;
 } Opening;
 
@@ -27,12 +27,12 @@ static void open_request(void *context)
     const Device *device = context_real_device(opening->workspace->context, opening->error);
     if (device &&
         request_add_device(&opening->request, opening->workspace, device, NULL, opening->error))
-        opening->board = request_open_board(&opening->request, opening->workspace);
+        opening->progress = request_open_progress(&opening->request, opening->workspace);
 }
 
-static void end_board(void *board)
+static void end_progress(void *progress)
 {
-    ((TuneProgress *)board)->phase = TUNING_PHASE_ENDED;
+    ((TuneProgress *)progress)->phase = TUNING_PHASE_ENDED;
 }
 
 static double usual_budget(const LayerList *layers)
@@ -69,12 +69,13 @@ bool tune_missing(Task *task, Workspace *workspace, const LayerList *layers, dou
                        .error = error};
     task_call_owner(task, open_request, &opening);
     cJSON *report = cJSON_CreateObject();
-    bool ok = opening.board && request_run(&opening.request, task, opening.board, report, error) &&
+    bool ok = opening.progress &&
+              request_run(&opening.request, task, opening.progress, report, error) &&
               task_continue(task, error);
     if (ok)
         note_gaps(task, report);
-    if (opening.board)
-        task_call_owner(task, end_board, opening.board);
+    if (opening.progress)
+        task_call_owner(task, end_progress, opening.progress);
     cJSON_Delete(report);
     tune_request_free(&opening.request);
     return ok;

@@ -7,10 +7,10 @@
 
 #include <string.h>
 
-static bool store_in_context(void *context, Task *task, const Site *site, Winner *winners,
+static bool store_in_context(void *context, Task *task, const DeviceGroup *group, Winner *winners,
                              size_t count, const StoreRules *rules, Error *error)
 {
-    return open_caches_store(context, task, site->cache_path, winners, count, rules, error);
+    return open_caches_store(context, task, group->cache_path, winners, count, rules, error);
 }
 
 bool request_init(TuneRequest *request, Workspace *workspace, Error *error)
@@ -28,13 +28,13 @@ bool request_init(TuneRequest *request, Workspace *workspace, Error *error)
     return request->catalog != NULL;
 }
 
-static Site *site_of(const TuneRequest *request, const Device *device)
+static DeviceGroup *group_of(const TuneRequest *request, const Device *device)
 {
-    vector_each (site, &request->sites) {
-        const Device *first = site->devices.items[0];
+    vector_each (group, &request->groups) {
+        const Device *first = group->devices.items[0];
         if (strcmp(first->name, device->name) == 0 && strcmp(first->driver, device->driver) == 0 &&
             first->compute_units == device->compute_units)
-            return site;
+            return group;
     }
     return NULL;
 }
@@ -42,46 +42,48 @@ static Site *site_of(const TuneRequest *request, const Device *device)
 bool request_add_device(TuneRequest *request, Workspace *workspace, const Device *device,
                         const char *journal_path, Error *error)
 {
-    Site *site = site_of(request, device);
-    if (site) {
-        vector_each (known, &site->devices)
+    DeviceGroup *group = group_of(request, device);
+    if (group) {
+        vector_each (known, &group->devices)
             if (*known == device)
                 return true;
-        vector_push(&site->devices, device);
+        vector_push(&group->devices, device);
         return true;
     }
-    vector_push(&request->sites,
-                (Site){.cache_path = open_caches_tuning_path(workspace->context, device)});
-    site = vector_last(&request->sites);
-    vector_push(&site->devices, device);
-    site->journal_path = journal_path ? xstrdup(journal_path) : journal_path_for(site->cache_path);
-    if (file_is_same(site->journal_path, site->cache_path))
+    vector_push(&request->groups,
+                (DeviceGroup){.cache_path = open_caches_tuning_path(workspace->context, device)});
+    group = vector_last(&request->groups);
+    vector_push(&group->devices, device);
+    group->journal_path =
+        journal_path ? xstrdup(journal_path) : journal_path_for(group->cache_path);
+    if (file_is_same(group->journal_path, group->cache_path))
         return error_set(error, ERROR_USAGE, "%s can't be both the cache and the journal",
-                         site->cache_path);
+                         group->cache_path);
     // An open cache may have edits, such as pins, that the file doesn't have yet.
-    const Draft *draft = open_caches_find(workspace->context, site->cache_path);
+    const Draft *draft = open_caches_find(workspace->context, group->cache_path);
     if (draft)
-        site->cache = cache_retain(draft_cache(draft));
+        group->cache = cache_retain(draft_cache(draft));
     if (!workspace->context->offline_disabled)
-        site->offline = cache_retain(open_caches_offline(workspace->context, device));
+        group->offline = cache_retain(open_caches_offline(workspace->context, device));
     return true;
 }
 
-TuneProgress *request_open_board(const TuneRequest *request, Workspace *workspace)
+TuneProgress *request_open_progress(const TuneRequest *request, Workspace *workspace)
 {
     open_caches_return_to_tuned(workspace->context);
-    board_free(workspace->tuning);
-    workspace->tuning = tuner_new_board(request);
+    tune_progress_free(workspace->tuning);
+    workspace->tuning = tuner_new_progress(request);
     return workspace->tuning;
 }
 
-bool request_run(TuneRequest *request, Task *task, TuneProgress *board, cJSON *report, Error *error)
+bool request_run(TuneRequest *request, Task *task, TuneProgress *progress, cJSON *report,
+                 Error *error)
 {
     bool ok = tune_request_load(request, error);
-    vector_each (site, &request->sites)
+    vector_each (group, &request->groups)
         ok = ok &&
-             open_caches_check_tunable(site->cache, site->cache_path, site->devices.items[0],
+             open_caches_check_tunable(group->cache, group->cache_path, group->devices.items[0],
                                        request->catalog, request->overwrite, error) &&
-             open_caches_check_writable(site->cache_path, error);
-    return ok && tuner_run(request, task, board, report, error);
+             open_caches_check_writable(group->cache_path, error);
+    return ok && tuner_run(request, task, progress, report, error);
 }

@@ -9,9 +9,9 @@ bool request_init(TuneRequest *request, Workspace *workspace, Error *error);
 // With no `journal_path`, the journal lies beside the device's cache.
 bool request_add_device(TuneRequest *request, Workspace *workspace, const Device *device,
                         const char *journal_path, Error *error);
-// Gives the workspace an empty board for the request.
-TuneProgress *request_open_board(const TuneRequest *request, Workspace *workspace);
+// Gives the workspace an empty progress for the request.
+TuneProgress *request_open_progress(const TuneRequest *request, Workspace *workspace);
 
 // On the job's thread: reads the caches, checks that they can be written, and tunes.
-bool request_run(TuneRequest *request, Task *task, TuneProgress *board, cJSON *report,
+bool request_run(TuneRequest *request, Task *task, TuneProgress *progress, cJSON *report,
                  Error *error);

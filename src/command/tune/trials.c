@@ -9,7 +9,7 @@
 enum { DEFAULT_LIMIT = 50 };
 
 typedef struct {
-    Query query;
+    TrialQuery query;
     int order;
     int64_t limit;
     char *output_path; // NULL unless it exports
@@ -40,7 +40,7 @@ static bool trials_finish(Workspace *workspace, void *state, Outcome *outcome, E
 {
     (void)workspace, (void)error;
     const Trials *trials = state;
-    const Query *query = &trials->query;
+    const TrialQuery *query = &trials->query;
     json_add_string(outcome->data, "journal", query->journal_path);
     json_add_integer(outcome->data, "total", query->matched);
     json_move_members(trials->report, outcome->data);
@@ -64,7 +64,7 @@ static void trials_release(void *state)
 static const JobType list_job = {list_work, trials_finish, trials_release};
 static const JobType export_job = {export_work, trials_finish, trials_release};
 
-static bool read_layers(const Workspace *workspace, const Invocation *invocation, Query *query,
+static bool read_layers(const Workspace *workspace, const Invocation *invocation, TrialQuery *query,
                         Error *error)
 {
     LayerList layers = {0};
@@ -83,7 +83,7 @@ static bool read_layers(const Workspace *workspace, const Invocation *invocation
     return ok;
 }
 
-static bool read_statuses(const Invocation *invocation, Query *query, Error *error)
+static bool read_statuses(const Invocation *invocation, TrialQuery *query, Error *error)
 {
     enum { ANY_FAILURE = TRIAL_STATUS_COUNT };
     const char *words[] = {[ANY_FAILURE] = "failed"};
@@ -96,7 +96,7 @@ static bool read_statuses(const Invocation *invocation, Query *query, Error *err
     return ok;
 }
 
-static bool find_journal(Workspace *workspace, const Invocation *invocation, Query *query,
+static bool find_journal(Workspace *workspace, const Invocation *invocation, TrialQuery *query,
                          Error *error)
 {
     query->journal_path = xstrdup(invocation_value(invocation, "journal"));
@@ -113,7 +113,7 @@ static bool find_journal(Workspace *workspace, const Invocation *invocation, Que
                      query->journal_path);
 }
 
-static bool read_query(Workspace *workspace, const Invocation *invocation, Query *query,
+static bool read_query(Workspace *workspace, const Invocation *invocation, TrialQuery *query,
                        Error *error)
 {
     invocation_values(invocation, "kernel", &query->kernels);

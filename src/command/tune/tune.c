@@ -13,8 +13,8 @@ enum { MOST_SHARDS = 100000 };
 
 typedef struct {
     TuneRequest request;
-    TuneProgress *board; // the workspace's; NULL for a dry run
-    ModelTuning *model;  // NULL unless a model is open
+    TuneProgress *progress; // the workspace's; NULL for a dry run
+    ModelTuning *model;     // NULL unless a model is open
     cJSON *report;
 } Tuning;
 
@@ -22,12 +22,12 @@ static bool tune_work(Task *task, void *state, Error *error)
 {
     Tuning *tuning = state;
     if (tuning->model)
-        return model_tuning_run(tuning->model, &tuning->request, task, tuning->board,
+        return model_tuning_run(tuning->model, &tuning->request, task, tuning->progress,
                                 tuning->report, error);
-    if (tuning->board)
-        return request_run(&tuning->request, task, tuning->board, tuning->report, error);
+    if (tuning->progress)
+        return request_run(&tuning->request, task, tuning->progress, tuning->report, error);
     return tune_request_load(&tuning->request, error) &&
-           tuner_survey(&tuning->request, task, tuning->report, error);
+           tuner_dry_run(&tuning->request, task, tuning->report, error);
 }
 
 static void note_outcome(const Tuning *tuning, Outcome *outcome)
@@ -71,8 +71,8 @@ static bool tune_finish(Workspace *workspace, void *state, Outcome *outcome, Err
 static void tune_release(void *state)
 {
     Tuning *tuning = state;
-    if (tuning->board)
-        tuning->board->phase = TUNING_PHASE_ENDED;
+    if (tuning->progress)
+        tuning->progress->phase = TUNING_PHASE_ENDED;
     model_tuning_free(tuning->model);
     tune_request_free(&tuning->request);
     cJSON_Delete(tuning->report);
@@ -80,7 +80,7 @@ static void tune_release(void *state)
 }
 
 static const JobType tune_job = {tune_work, tune_finish, tune_release, .uses_device = true};
-static const JobType survey_job = {tune_work, tune_finish, tune_release};
+static const JobType dry_run_job = {tune_work, tune_finish, tune_release};
 
 static bool read_shard(const Invocation *invocation, TuneRequest *request, Error *error)
 {
@@ -119,10 +119,10 @@ static bool read_options(const Invocation *invocation, TuneRequest *request, Err
     request->only_stale = invocation_has(invocation, "stale");
     request->fresh = invocation_has(invocation, "fresh");
     request->overwrite = invocation_has(invocation, "overwrite");
-    list_option(invocation, "config", &request->narrowings);
+    list_option(invocation, "config", &request->config_filters);
     return read_limits(invocation, request, error) && read_shard(invocation, request, error) &&
            kernel_option(invocation, request->catalog, &request->kernels, error) &&
-           (narrowings_check(&request->narrowings, request->catalog, error) ||
+           (config_filters_check(&request->config_filters, request->catalog, error) ||
             error_prefix(error, "--config"));
 }
 
@@ -147,17 +147,17 @@ static bool read_devices(Workspace *workspace, const Invocation *invocation, Tun
                          Error *error)
 {
     const char *journal = invocation_value(invocation, "journal");
-    Strings wishes = {0};
-    list_option(invocation, "devices", &wishes);
-    const Device *current = wishes.count ? NULL
+    Strings controls = {0};
+    list_option(invocation, "devices", &controls);
+    const Device *current = controls.count ? NULL
                             : invocation_has(invocation, "dry-run")
                                 ? context_device(workspace->context, error)
                                 : context_real_device(workspace->context, error);
-    bool ok = wishes.count ||
+    bool ok = controls.count ||
               (current && request_add_device(request, workspace, current, journal, error));
-    vector_each (wish, &wishes)
+    vector_each (wish, &controls)
         ok = ok && add_wished_devices(workspace, *wish, journal, request, error);
-    strings_free(&wishes);
+    strings_free(&controls);
     return ok;
 }
 
@@ -178,9 +178,9 @@ static bool read_layers(Workspace *workspace, const Invocation *invocation, Tune
 
 static bool check_layers_fit(const TuneRequest *request, Error *error)
 {
-    vector_each (site, &request->sites)
+    vector_each (group, &request->groups)
         vector_each (layer, &request->layers)
-            if (!verdict_layer_fits(&layer->layer, site->devices.items[0], error))
+            if (!verdict_layer_fits(&layer->layer, group->devices.items[0], error))
                 return error_prefix(error, "%s", layer->name);
     return true;
 }
@@ -192,7 +192,7 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
     if (!dry_run && workspace->tuning && workspace->tuning->phase != TUNING_PHASE_ENDED)
         return error_set(error, ERROR_USAGE,
                          "a tuning is running; `wait` for it, or end it with `tune stop`");
-    // A job that has the device may also have the board, which must not be replaced under it.
+    // A job that has the device may also have the progress, which must not be replaced under it.
     if (!dry_run && !job_may_start(workspace, &tune_job, error))
         return false;
     Tuning *tuning = xmalloc(sizeof *tuning);
@@ -208,8 +208,8 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
     }
     tuning->model = model_tuning_new(workspace, invocation, request);
     if (!dry_run)
-        tuning->board = request_open_board(request, workspace);
-    outcome->job = job_new(dry_run ? &survey_job : &tune_job, tuning);
+        tuning->progress = request_open_progress(request, workspace);
+    outcome->job = job_new(dry_run ? &dry_run_job : &tune_job, tuning);
     return true;
 }
 

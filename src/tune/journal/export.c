@@ -15,19 +15,19 @@ static const char *const csv_fields[] = {
 static const char *const contexts[] = {"device", "driver", "layer", "kernel"};
 
 // A file's head depends on all its trials, so the journal is read twice rather than kept.
-typedef struct Export {
+typedef struct TrialExport {
     Text *text;
-    void (*append_trial)(const struct Export *export, const cJSON *line);
-    int64_t surveyed, written;
+    void (*append_trial)(const struct TrialExport *export, const cJSON *line);
+    int64_t counted, written;
     cJSON *first;
     Strings tunables;
     bool varied[COUNT_OF(contexts)];
-} Export;
+} TrialExport;
 
-static void survey_line(const cJSON *line, void *context)
+static void count_line(const cJSON *line, void *context)
 {
-    Export *export = context;
-    if (export->surveyed++ == 0)
+    TrialExport *export = context;
+    if (export->counted++ == 0)
         export->first = cJSON_Duplicate(line, true);
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
         export->varied[i] |=
@@ -38,11 +38,11 @@ static void survey_line(const cJSON *line, void *context)
             strings_add(&export->tunables, member->string);
 }
 
-// Trials that a running tuner has added since the survey are left out.
+// Trials that a running tuner has added since the count are left out.
 static void write_line(const cJSON *line, void *context)
 {
-    Export *export = context;
-    if (export->written < export->surveyed) {
+    TrialExport *export = context;
+    if (export->written < export->counted) {
         export->append_trial(export, line);
         export->written++;
     }
@@ -84,7 +84,7 @@ static void append_csv_cell(const cJSON *item, Text *text)
     }
 }
 
-static void append_csv_head(const Export *export)
+static void append_csv_head(const TrialExport *export)
 {
     for (size_t i = 0; i < COUNT_OF(csv_fields); i++)
         text_printf(export->text, "%s%s", i ? "," : "", csv_fields[i]);
@@ -97,7 +97,7 @@ static void append_csv_head(const Export *export)
     text_append(export->text, "\r\n");
 }
 
-static void append_csv_row(const Export *export, const cJSON *line)
+static void append_csv_row(const TrialExport *export, const cJSON *line)
 {
     for (size_t i = 0; i < COUNT_OF(csv_fields); i++) {
         text_append(export->text, i ? "," : "");
@@ -153,7 +153,7 @@ static void add_t4_outcome(const cJSON *line, cJSON *result)
 
 // A T4 file describes one space. What the trials share goes into its metadata, and what varies
 // becomes part of each configuration.
-static void append_t4_head(const Export *export)
+static void append_t4_head(const TrialExport *export)
 {
     cJSON *metadata = cJSON_CreateObject();
     json_add_string(metadata, "timeunit", "milliseconds");
@@ -165,7 +165,7 @@ static void append_t4_head(const Export *export)
     text_append(export->text, ",\"results\":[");
 }
 
-static void append_t4_result(const Export *export, const cJSON *line)
+static void append_t4_result(const TrialExport *export, const cJSON *line)
 {
     cJSON *configuration = cJSON_Duplicate(json_get(line, "config"), true);
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
@@ -180,7 +180,7 @@ static void append_t4_result(const Export *export, const cJSON *line)
     append_json(result, export->text);
 }
 
-static bool export_recording(Query *query, const Task *task, Text *text, Error *error)
+static bool export_recording(TrialQuery *query, const Task *task, Text *text, Error *error)
 {
     Recordings recordings = {0};
     bool ok = recordings_from_journal(query, task, &recordings, error);
@@ -190,13 +190,14 @@ static bool export_recording(Query *query, const Task *task, Text *text, Error *
     return ok;
 }
 
-bool export_trials(Query *query, ExportFormat format, const Task *task, Text *text, Error *error)
+bool export_trials(TrialQuery *query, ExportFormat format, const Task *task, Text *text,
+                   Error *error)
 {
     if (format == EXPORT_RECORDING)
         return export_recording(query, task, text, error);
     bool csv = format == EXPORT_CSV;
-    Export export = {text, csv ? append_csv_row : append_t4_result};
-    bool ok = query_visit(query, task, survey_line, &export, error);
+    TrialExport export = {text, csv ? append_csv_row : append_t4_result};
+    bool ok = query_visit(query, task, count_line, &export, error);
     if (ok) {
         (csv ? append_csv_head : append_t4_head)(&export);
         ok = query_visit(query, task, write_line, &export, error);

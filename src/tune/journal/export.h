@@ -8,4 +8,5 @@ typedef enum { EXPORT_CSV, EXPORT_T4, EXPORT_RECORDING } ExportFormat;
 extern const Names export_format_names;
 
 // Appends the whole file to `text`. `query->matched` then says how many trials it has.
-bool export_trials(Query *query, ExportFormat format, const Task *task, Text *text, Error *error);
+bool export_trials(TrialQuery *query, ExportFormat format, const Task *task, Text *text,
+                   Error *error);

@@ -22,7 +22,7 @@ typedef struct {
     char *path;
     cJSON *line; // what the journal gets if the trial is blamed
     uint64_t trial;
-    bool spent; // it says nothing against the trial, or has been acted on
+    bool cleared; // it says nothing against the trial, or has been acted on
 } Mark;
 
 typedef VECTOR(Mark) Marks;
@@ -53,15 +53,16 @@ static char *mark_path(const char *folder, const cJSON *line)
     return path;
 }
 
-static cJSON *line_of_blame(const Candidate *candidate, const Device *device)
+static cJSON *crash_line(const Candidate *candidate, const Device *device)
 {
     return journal_line(candidate, device,
                         &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
 }
 
-bool underway_is_suspect(const char *journal_path, const Candidate *candidate, const Device *device)
+bool in_flight_is_suspect(const char *journal_path, const Candidate *candidate,
+                          const Device *device)
 {
-    cJSON *line = line_of_blame(candidate, device);
+    cJSON *line = crash_line(candidate, device);
     char *folder = folder_of(journal_path), *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
     bool suspect = false;
     DIR *listing = opendir(folder);
@@ -75,13 +76,13 @@ bool underway_is_suspect(const char *journal_path, const Candidate *candidate, c
     return suspect;
 }
 
-HeldMark underway_mark(const char *journal_path, const Candidate *candidate, const Device *device)
+HeldMark in_flight_mark(const char *journal_path, const Candidate *candidate, const Device *device)
 {
     struct stat journal;
     HeldMark mark = {.lock = -1};
     if (stat(journal_path, &journal) != 0 || !S_ISREG(journal.st_mode))
         return mark;
-    cJSON *line = line_of_blame(candidate, device);
+    cJSON *line = crash_line(candidate, device);
     char *folder = folder_of(journal_path), *path = mark_path(folder, line);
     char *json = cJSON_PrintUnformatted(line);
     Error ignored;
@@ -99,7 +100,7 @@ HeldMark underway_mark(const char *journal_path, const Candidate *candidate, con
 }
 
 // Closed first, since NFS keeps a file that is removed while open under another name.
-void underway_unmark(HeldMark *mark)
+void in_flight_unmark(HeldMark *mark)
 {
     if (mark->lock >= 0)
         close(mark->lock);
@@ -118,18 +119,18 @@ static bool is_held(const char *path)
     return held;
 }
 
-// Takes over `path`. A mark of this boot is spent: its tuner was killed, but the machine lived. So
-// is one that was never completed, since its trial didn't start.
+// Takes over `path`. A mark of this boot is cleared: its tuner was killed, but the machine lived.
+// So is one that was never completed, since its trial didn't start.
 static Mark read_mark(const char *folder, char *path)
 {
     Error ignored;
     char *text = file_read_text(path, LARGEST_MARK, &ignored);
-    Mark mark = {path, cJSON_Parse(text), .spent = true};
+    Mark mark = {path, cJSON_Parse(text), .cleared = true};
     free(text);
     if (!journal_line_fault(mark.line)) {
         char *of_this_boot = mark_path(folder, mark.line);
         mark.trial = trial_of(mark.line);
-        mark.spent = text_starts_with(path, of_this_boot);
+        mark.cleared = text_starts_with(path, of_this_boot);
         free(of_this_boot);
     }
     return mark;
@@ -154,13 +155,13 @@ static Marks read_marks(const char *journal_path)
 }
 
 // A trial that has ended since is harmless, or known to be bad. The stamps sort as text.
-static void spend_if_ended(const cJSON *line, void *context)
+static void clear_if_ended(const cJSON *line, void *context)
 {
     Marks *marks = context;
     uint64_t trial = trial_of(line);
     vector_each (mark, marks)
-        mark->spent |= mark->trial == trial &&
-                       strcmp(json_string(line, "at"), json_string(mark->line, "at")) >= 0;
+        mark->cleared |= mark->trial == trial &&
+                         strcmp(json_string(line, "at"), json_string(mark->line, "at")) >= 0;
 }
 
 static bool blame_if_repeated(const char *journal_path, Marks *marks, const Mark *suspect,
@@ -168,7 +169,7 @@ static bool blame_if_repeated(const char *journal_path, Marks *marks, const Mark
 {
     int boots = 0;
     vector_each (mark, marks)
-        boots += !mark->spent && mark->trial == suspect->trial;
+        boots += !mark->cleared && mark->trial == suspect->trial;
     if (boots < BOOTS_TO_BLAME)
         return true;
     if (!journal_append(journal_path, suspect->line, error))
@@ -177,19 +178,19 @@ static bool blame_if_repeated(const char *journal_path, Marks *marks, const Mark
               json_string(suspect->line, "kernel"), json_integer(suspect->line, "index"),
               json_string(suspect->line, "layer"));
     vector_each (mark, marks)
-        mark->spent |= mark->trial == suspect->trial;
+        mark->cleared |= mark->trial == suspect->trial;
     return true;
 }
 
-bool underway_settle(const char *journal_path, Task *task, Error *error)
+bool in_flight_review(const char *journal_path, Task *task, Error *error)
 {
     Marks marks = read_marks(journal_path);
     bool ok = marks.count == 0 || !file_exists(journal_path) ||
-              journal_read(journal_path, task, spend_if_ended, &marks, NULL, error);
+              journal_read(journal_path, task, clear_if_ended, &marks, NULL, error);
     vector_each (mark, &marks)
-        ok = ok && (mark->spent || blame_if_repeated(journal_path, &marks, mark, task, error));
+        ok = ok && (mark->cleared || blame_if_repeated(journal_path, &marks, mark, task, error));
     vector_each (mark, &marks) {
-        if (mark->spent)
+        if (mark->cleared)
             unlink(mark->path);
         cJSON_Delete(mark->line);
         free(mark->path);
@@ -198,12 +199,12 @@ bool underway_settle(const char *journal_path, Task *task, Error *error)
     return ok;
 }
 
-bool underway_froze(const cJSON *line)
+bool in_flight_froze(const cJSON *line)
 {
     return strcmp(json_string(line, "reason"), REASON) == 0;
 }
 
-void underway_tidy(const char *journal_path)
+void in_flight_tidy(const char *journal_path)
 {
     char *folder = folder_of(journal_path);
     rmdir(folder);

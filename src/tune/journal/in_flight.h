@@ -1,6 +1,6 @@
 // A trial that freezes the machine never reaches the journal, so every resumed run would try it
-// again. Each trial therefore has a mark on disk while it is under way: a file in JOURNAL.underway,
-// named after the trial and the machine's boot.
+// again. Each trial therefore has a mark on disk while it is under way: a file in JOURNAL.in
+// flight, named after the trial and the machine's boot.
 #pragma once
 
 #include "tune/journal/journal.h"
@@ -12,15 +12,15 @@ typedef struct {
 
 // Whether the trial was under way when another boot ended. It must then run alone, so that it is
 // never blamed for another's fault.
-bool underway_is_suspect(const char *journal_path, const Candidate *candidate,
-                         const Device *device);
-HeldMark underway_mark(const char *journal_path, const Candidate *candidate, const Device *device);
+bool in_flight_is_suspect(const char *journal_path, const Candidate *candidate,
+                          const Device *device);
+HeldMark in_flight_mark(const char *journal_path, const Candidate *candidate, const Device *device);
 // Removes and frees the mark.
-void underway_unmark(HeldMark *mark);
+void in_flight_unmark(HeldMark *mark);
 // Before a run. A trial that was under way when two boots ended goes into the journal as crashed.
 // One boot proves nothing, since the power may have failed, or another trial been at fault.
-bool underway_settle(const char *journal_path, Task *task, Error *error);
+bool in_flight_review(const char *journal_path, Task *task, Error *error);
 // Whether the journal line is of such a trial.
-bool underway_froze(const cJSON *line);
+bool in_flight_froze(const cJSON *line);
 // After a run: removes the folder, unless it still has marks.
-void underway_tidy(const char *journal_path);
+void in_flight_tidy(const char *journal_path);

@@ -63,10 +63,10 @@ typedef struct {
     size_t lines, damaged, newer;
     bool torn, recognised, after_return;
     Text damaged_lines, first_damage;
-} Reading;
+} JournalReader;
 
 // Unlike getline, it stops one byte past the limit.
-static bool next_line(Reading *reading)
+static bool next_line(JournalReader *reading)
 {
     int byte = 0;
     reading->length = 0;
@@ -86,7 +86,7 @@ static bool next_line(Reading *reading)
 }
 
 // A crash leaves the start of a line, and a power cut may leave zeros after it.
-static bool is_all_of_a_first_line(const Reading *reading)
+static bool is_all_of_a_first_line(const JournalReader *reading)
 {
     for (size_t i = strlen(reading->text); i < reading->length; i++)
         if (reading->text[i])
@@ -94,7 +94,7 @@ static bool is_all_of_a_first_line(const Reading *reading)
     return reading->lines == 1 && text_starts_with(LINE_START, reading->text);
 }
 
-static void describe_damage(Reading *reading, const cJSON *line)
+static void describe_damage(JournalReader *reading, const cJSON *line)
 {
     Text *damage = &reading->first_damage;
     const char *lookalike = lookalike_find(reading->text, reading->length);
@@ -108,7 +108,7 @@ static void describe_damage(Reading *reading, const cJSON *line)
 }
 
 // Returns the trial, or NULL.
-static cJSON *parse_line(Reading *reading)
+static cJSON *parse_line(JournalReader *reading)
 {
     const char *text = reading->text;
     size_t length = reading->length;
@@ -134,7 +134,7 @@ static cJSON *parse_line(Reading *reading)
     return NULL;
 }
 
-static void note_problems(const char *path, const Reading *reading, Strings *notes)
+static void note_problems(const char *path, const JournalReader *reading, Strings *notes)
 {
     if (reading->torn)
         strings_printf(notes, "%s:%zu: dropped a torn last line, left by a run that was cut short",
@@ -149,10 +149,10 @@ static void note_problems(const char *path, const Reading *reading, Strings *not
                        reading->newer, reading->lines);
 }
 
-static bool start_reading(const char *path, Reading *reading, Error *error)
+static bool start_reading(const char *path, JournalReader *reading, Error *error)
 {
     struct stat file;
-    // Opening a named pipe would already take its writer away from another reader.
+    // Opening a named pipe would already recorded its writer away from another reader.
     if (stat(path, &file) == 0 && S_ISFIFO(file.st_mode))
         return error_set(error, ERROR_INPUT, "%s is a pipe, and a journal must be a file", path);
     int descriptor = open_locked(path, O_RDONLY, LOCK_SH, &file, error);
@@ -161,11 +161,11 @@ static bool start_reading(const char *path, Reading *reading, Error *error)
     // No line was half written when the size was taken, so writers need not wait for the rest.
     flock(descriptor, LOCK_UN);
     *reading =
-        (Reading){fdopen(descriptor, "r"), file.st_size, xmalloc(BUFSIZ), .capacity = BUFSIZ};
+        (JournalReader){fdopen(descriptor, "r"), file.st_size, xmalloc(BUFSIZ), .capacity = BUFSIZ};
     return true;
 }
 
-static bool check_reading(const char *path, const Reading *reading, Error *error)
+static bool check_reading(const char *path, const JournalReader *reading, Error *error)
 {
     if (ferror(reading->file))
         return error_errno(error, "can't read the journal %s", path);
@@ -180,7 +180,7 @@ static bool check_reading(const char *path, const Reading *reading, Error *error
 bool journal_read(const char *path, const Task *task, JournalVisitor *visit, void *context,
                   Strings *notes, Error *error)
 {
-    Reading reading = {0};
+    JournalReader reading = {0};
     if (!start_reading(path, &reading, error))
         return false;
     while (!task_cancelled(task) && next_line(&reading) && reading.length <= LONGEST_LINE) {

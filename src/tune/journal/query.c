@@ -8,48 +8,49 @@ static const char *const orders[] = {"time", "oldest", "newest"};
 const Names trial_order_names = NAMES("order", orders);
 
 typedef struct {
-    Query *query;
+    TrialQuery *query;
     JournalVisitor *visit;
     void *context;
-} Sieve;
+} QueryFilter;
 
-static void sift(const cJSON *line, void *context)
+static void visit_if_matching(const cJSON *line, void *context)
 {
-    Sieve *sieve = context;
-    Query *query = sieve->query;
+    QueryFilter *filter = context;
+    TrialQuery *query = filter->query;
     if ((query->layers.count && !map_get(&query->layers, json_string(line, "layer"), NULL)) ||
         (query->kernels.count && !strings_match(&query->kernels, json_string(line, "kernel"))) ||
         (query->statuses && !(query->statuses & BIT(journal_line_status(line)))))
         return;
     query->matched++;
-    sieve->visit(line, sieve->context);
+    filter->visit(line, filter->context);
 }
 
-bool query_visit(Query *query, const Task *task, JournalVisitor *visit, void *context, Error *error)
+bool query_visit(TrialQuery *query, const Task *task, JournalVisitor *visit, void *context,
+                 Error *error)
 {
     query->matched = 0;
     strings_free(&query->notes);
-    return journal_read(query->journal_path, task, sift, &(Sieve){query, visit, context},
-                        &query->notes, error);
+    return journal_read(query->journal_path, task, visit_if_matching,
+                        &(QueryFilter){query, visit, context}, &query->notes, error);
 }
 
 typedef struct {
     cJSON *line;
     double rank; // the lowest is listed first
     int64_t position;
-} Ranked;
+} RankedTrial;
 
 typedef struct {
-    const Query *query;
+    const TrialQuery *query;
     TrialOrder order;
     size_t limit;
-    VECTOR(Ranked) trials;
+    VECTOR(RankedTrial) trials;
     int64_t counts[TRIAL_STATUS_COUNT];
-} Listing;
+} TrialRanking;
 
 static int by_rank(const void *a, const void *b)
 {
-    const Ranked *first = a, *second = b;
+    const RankedTrial *first = a, *second = b;
     if (first->rank != second->rank)
         return first->rank < second->rank ? -1 : 1;
     return (first->position > second->position) - (first->position < second->position);
@@ -62,7 +63,7 @@ static double rank_of(const cJSON *line, int64_t position, TrialOrder order)
     return order == ORDER_OLDEST ? (double)position : -(double)position;
 }
 
-static void keep_first(Listing *listing)
+static void keep_first(TrialRanking *listing)
 {
     vector_sort(&listing->trials, by_rank);
     while (listing->limit && listing->trials.count > listing->limit)
@@ -71,19 +72,19 @@ static void keep_first(Listing *listing)
 
 static void consider(const cJSON *line, void *context)
 {
-    Listing *listing = context;
+    TrialRanking *listing = context;
     int64_t position = listing->query->matched;
     listing->counts[journal_line_status(line)]++;
-    vector_push(&listing->trials, (Ranked){cJSON_Duplicate(line, true),
-                                           rank_of(line, position, listing->order), position});
+    vector_push(&listing->trials, (RankedTrial){cJSON_Duplicate(line, true),
+                                                rank_of(line, position, listing->order), position});
     if (listing->limit && listing->trials.count / 2 > listing->limit)
         keep_first(listing);
 }
 
-bool query_list(Query *query, TrialOrder order, size_t limit, const Task *task, cJSON *report,
+bool query_list(TrialQuery *query, TrialOrder order, size_t limit, const Task *task, cJSON *report,
                 Error *error)
 {
-    Listing listing = {query, order, limit};
+    TrialRanking listing = {query, order, limit};
     bool ok = query_visit(query, task, consider, &listing, error);
     keep_first(&listing);
     figures_add_counts(report, "counts", listing.counts);
@@ -94,7 +95,7 @@ bool query_list(Query *query, TrialOrder order, size_t limit, const Task *task, 
     return ok;
 }
 
-void query_free(Query *query)
+void query_free(TrialQuery *query)
 {
     free(query->journal_path);
     map_free(&query->layers);

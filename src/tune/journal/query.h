@@ -15,14 +15,14 @@ typedef struct {
     // Of the latest reading.
     int64_t matched;
     Strings notes;
-} Query;
+} TrialQuery;
 
 extern const Names trial_order_names;
 
 // As journal_read, for the trials that match.
-bool query_visit(Query *query, const Task *task, JournalVisitor *visit, void *context,
+bool query_visit(TrialQuery *query, const Task *task, JournalVisitor *visit, void *context,
                  Error *error);
 // Adds the `counts` of each status to `report`, and the first `limit` of the `trials`; 0 for all.
-bool query_list(Query *query, TrialOrder order, size_t limit, const Task *task, cJSON *report,
+bool query_list(TrialQuery *query, TrialOrder order, size_t limit, const Task *task, cJSON *report,
                 Error *error);
-void query_free(Query *query);
+void query_free(TrialQuery *query);

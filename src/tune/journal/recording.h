@@ -32,7 +32,8 @@ typedef VECTOR(Recording) Recordings;
 // These two add to `recordings`, which are only fit to be freed after a failure.
 
 // One for each device, driver, layer and version of a kernel among the trials.
-bool recordings_from_journal(Query *query, const Task *task, Recordings *recordings, Error *error);
+bool recordings_from_journal(TrialQuery *query, const Task *task, Recordings *recordings,
+                             Error *error);
 // Those of a file that recordings_format wrote, or of a journal.
 bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
                      Error *error);

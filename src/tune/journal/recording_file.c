@@ -137,7 +137,7 @@ static bool read_recording(const char *path, Recordings *recordings, Error *erro
 bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
                      Error *error)
 {
-    Query query = {xstrdup(path)};
+    TrialQuery query = {xstrdup(path)};
     bool ok = recordings_from_journal(&query, task, recordings, error);
     if (!ok && error->code == ERROR_INPUT && query.matched == 0)
         ok = read_recording(path, recordings, error);

@@ -6,16 +6,16 @@ typedef struct {
     size_t position; // among its space's trials
     double time_us;
     bool is_default;
-} Taken;
+} RecordedTrial;
 
 // A recording in the making. Each tunable lists the value of every trial, in order.
 typedef struct {
     Recording recording;
-    VECTOR(Taken) trials;
-} Take;
+    VECTOR(RecordedTrial) trials;
+} Recorded;
 
 typedef struct {
-    VECTOR(Take) takes;
+    VECTOR(Recorded) spaces;
     Map positions;
 } Recorder;
 
@@ -37,29 +37,30 @@ static char *space_of(const cJSON *line)
     return text_take(&space);
 }
 
-static Take *take_for(Recorder *recorder, const cJSON *line)
+static Recorded *space_for(Recorder *recorder, const cJSON *line)
 {
     char *space = space_of(line);
-    size_t position = recorder->takes.count;
+    size_t position = recorder->spaces.count;
     if (!map_get(&recorder->positions, space, &position)) {
         map_set(&recorder->positions, space, position);
-        Take take = {recording_new(line)};
+        Recorded recorded = {recording_new(line)};
         const cJSON *member;
         cJSON_ArrayForEach (member, json_get(line, "config"))
-            vector_push(&take.recording.tunables, (RecordedTunable){xstrdup(member->string)});
-        vector_push(&recorder->takes, take);
+            vector_push(&recorded.recording.tunables, (RecordedTunable){xstrdup(member->string)});
+        vector_push(&recorder->spaces, recorded);
     }
     free(space);
-    return &recorder->takes.items[position];
+    return &recorder->spaces.items[position];
 }
 
-static void take_line(const cJSON *line, void *recorder)
+static void record_line(const cJSON *line, void *recorder)
 {
-    Take *take = take_for(recorder, line);
-    vector_each (tunable, &take->recording.tunables)
+    Recorded *recorded = space_for(recorder, line);
+    vector_each (tunable, &recorded->recording.tunables)
         vector_push(&tunable->values, json_integer(json_get(line, "config"), tunable->name));
-    Taken trial = {0, take->trials.count, journal_line_time_us(line), json_bool(line, "default")};
-    vector_push(&take->trials, trial);
+    RecordedTrial trial = {0, recorded->trials.count, journal_line_time_us(line),
+                           json_bool(line, "default")};
+    vector_push(&recorded->trials, trial);
 }
 
 static int ascending(const void *a, const void *b)
@@ -69,7 +70,7 @@ static int ascending(const void *a, const void *b)
 }
 
 // Leaves the tunable with its distinct values, and makes it the last digit of each trial's index.
-static bool count_in(Take *take, RecordedTunable *tunable, int64_t *size)
+static bool count_in(Recorded *recorded, RecordedTunable *tunable, int64_t *size)
 {
     VECTOR(int64_t) tried = {0};
     vector_each (value, &tunable->values)
@@ -84,8 +85,8 @@ static bool count_in(Take *take, RecordedTunable *tunable, int64_t *size)
     bool fits = recording_grow_size(size, count);
     for (size_t i = 0; fits && i < tried.count; i++) {
         const int64_t *place = bsearch(&tried.items[i], values, count, sizeof *values, ascending);
-        take->trials.items[i].index =
-            take->trials.items[i].index * (int64_t)count + (place - values);
+        recorded->trials.items[i].index =
+            recorded->trials.items[i].index * (int64_t)count + (place - values);
     }
     vector_free(&tried);
     return fits;
@@ -93,41 +94,42 @@ static bool count_in(Take *take, RecordedTunable *tunable, int64_t *size)
 
 static int by_index_then_latest(const void *a, const void *b)
 {
-    const Taken *first = a, *second = b;
+    const RecordedTrial *first = a, *second = b;
     if (first->index != second->index)
         return first->index < second->index ? -1 : 1;
     return (first->position < second->position) - (first->position > second->position);
 }
 
 // Of two lines for one configuration, the later counts.
-static bool finish(Take *take, Error *error)
+static bool finish(Recorded *recorded, Error *error)
 {
-    Recording *recording = &take->recording;
+    Recording *recording = &recorded->recording;
     int64_t size = 1;
     vector_each (tunable, &recording->tunables)
-        if (!count_in(take, tunable, &size))
+        if (!count_in(recorded, tunable, &size))
             return error_set(error, ERROR_INPUT, "the trials of %s span " RECORDING_TOO_LARGE,
                              recording->kernel);
-    vector_each (trial, &take->trials)
+    vector_each (trial, &recorded->trials)
         if (trial->is_default)
             recording->default_index = trial->index;
-    vector_sort(&take->trials, by_index_then_latest);
-    vector_each (trial, &take->trials)
-        if (trial == take->trials.items || trial->index != trial[-1].index)
+    vector_sort(&recorded->trials, by_index_then_latest);
+    vector_each (trial, &recorded->trials)
+        if (trial == recorded->trials.items || trial->index != trial[-1].index)
             vector_push(&recording->points, (RecordedPoint){trial->index, trial->time_us});
     return true;
 }
 
-bool recordings_from_journal(Query *query, const Task *task, Recordings *recordings, Error *error)
+bool recordings_from_journal(TrialQuery *query, const Task *task, Recordings *recordings,
+                             Error *error)
 {
     Recorder recorder = {0};
-    bool ok = query_visit(query, task, take_line, &recorder, error);
-    vector_each (take, &recorder.takes) {
-        ok = ok && (finish(take, error) || error_prefix(error, "%s", query->journal_path));
-        vector_push(recordings, take->recording);
-        vector_free(&take->trials);
+    bool ok = query_visit(query, task, record_line, &recorder, error);
+    vector_each (recorded, &recorder.spaces) {
+        ok = ok && (finish(recorded, error) || error_prefix(error, "%s", query->journal_path));
+        vector_push(recordings, recorded->recording);
+        vector_free(&recorded->trials);
     }
-    vector_free(&recorder.takes);
+    vector_free(&recorder.spaces);
     map_free(&recorder.positions);
     return ok;
 }

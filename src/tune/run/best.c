@@ -5,83 +5,82 @@
 #include <math.h>
 
 #define LEAST_MARGIN 0.005
-// An incumbent's record is left as it is unless its time is off by this factor.
+// An was_stored's record is left as it is unless its time is off by this factor.
 #define TOLERATED_DRIFT 1.25
 
-Champion *standings_champion(Subject *subject, const Layer *variant)
+BestConfig *best_of_variant(TuneItem *item, const Layer *variant)
 {
-    return &subject->champions[variant - subject->variants->items];
+    return &item->bests[variant - item->variants->items];
 }
 
-static bool leads(const Champion *champion, const Champion *other)
+static bool leads(const BestConfig *best, const BestConfig *other)
 {
-    bool refused = champion->admission.when == ADMIT_NEVER;
-    if (refused != (other->admission.when == ADMIT_NEVER))
+    bool refused = best->verdict.when == STORE_NEVER;
+    if (refused != (other->verdict.when == STORE_NEVER))
         return !refused;
-    return champion->recorded_us < other->recorded_us;
+    return best->recorded_us < other->recorded_us;
 }
 
-const Champion *standings_leader(const Subject *subject)
+const BestConfig *best_of_item(const TuneItem *item)
 {
-    const Champion *leader = NULL;
-    for (const Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS;
-         each++)
-        if (each->recorded_us > 0 && each->admission.when != ADMIT_ONCE_COMPARED &&
+    const BestConfig *leader = NULL;
+    for (const BestConfig *each = item->bests; each < item->bests + MAX_VARIANTS; each++)
+        if (each->recorded_us > 0 && each->verdict.when != STORE_ONCE_COMPARED &&
             (!leader || leads(each, leader)))
             leader = each;
     return leader;
 }
 
-Attempt *standings_attempt(const Subject *subject, const Candidate *candidate)
+FinishedTrial *item_trial(const TuneItem *item, const Candidate *candidate)
 {
-    vector_each (attempt, &subject->attempts)
-        if (candidate_equal(&attempt->candidate, candidate))
-            return attempt;
+    vector_each (trial, &item->finished)
+        if (candidate_equal(&trial->candidate, candidate))
+            return trial;
     return NULL;
 }
 
-size_t standings_fastest(const Subject *subject, const Attempt **fastest, size_t most)
+size_t item_fastest_trials(const TuneItem *item, const FinishedTrial **fastest, size_t most)
 {
     size_t count = 0;
-    vector_each (attempt, &subject->attempts) {
-        if (attempt->status != TRIAL_OK ||
-            (count == most && attempt->time_us >= fastest[most - 1]->time_us))
+    vector_each (trial, &item->finished) {
+        if (trial->status != TRIAL_OK ||
+            (count == most && trial->time_us >= fastest[most - 1]->time_us))
             continue;
         size_t place = count < most ? count++ : most - 1;
-        for (; place > 0 && fastest[place - 1]->time_us > attempt->time_us; place--)
+        for (; place > 0 && fastest[place - 1]->time_us > trial->time_us; place--)
             fastest[place] = fastest[place - 1];
-        fastest[place] = attempt;
+        fastest[place] = trial;
     }
     return count;
 }
 
-static void mark_for_writing(Champion *champion)
+static void mark_for_writing(BestConfig *best)
 {
-    champion->recorded_us = champion->time_us;
-    champion->stale = false;
-    champion->unsaved = true;
+    best->recorded_us = best->time_us;
+    best->stale = false;
+    best->unsaved = true;
 }
 
-static void crown(Champion *champion, const Attempt *attempt)
+static void set_best(BestConfig *best, const FinishedTrial *trial)
 {
-    champion->candidate = attempt->candidate;
-    champion->time_us = attempt->time_us;
-    champion->spread_us = attempt->spread_us;
-    champion->confirmed = attempt->confirmed;
-    champion->incumbent = false;
-    mark_for_writing(champion);
+    best->candidate = trial->candidate;
+    best->time_us = trial->time_us;
+    best->spread_us = trial->spread_us;
+    best->confirmed = trial->confirmed;
+    best->was_stored = false;
+    mark_for_writing(best);
 }
 
 // Selection compares the variants' records, so their times must be of one age.
-static void refresh_records(Subject *subject)
+static void refresh_records(TuneItem *item)
 {
     bool rival = false;
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        rival |= subject->champions[i].candidate.kernel && !subject->champions[i].incumbent;
-    for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++) {
+        rival |= item->bests[i].candidate.kernel && !item->bests[i].was_stored;
+    for (BestConfig *each = item->bests; each < item->bests + MAX_VARIANTS; each++) {
         if (!each->confirmed || each->time_us == each->recorded_us)
             continue;
-        cJSON *compared = untuned_compared(subject, each);
+        cJSON *compared = untuned_compared(item, each);
         bool first_comparison = each->compared == 0 && cJSON_GetArraySize(compared) > 0;
         cJSON_Delete(compared);
         if (rival || each->stale || first_comparison ||
@@ -90,164 +89,163 @@ static void refresh_records(Subject *subject)
     }
 }
 
-bool standings_clearly_beats(const Attempt *attempt, const Champion *champion)
+bool best_is_clearly_beaten(const FinishedTrial *trial, const BestConfig *best)
 {
-    double noise = hypot(attempt->spread_us, champion->spread_us) / 2;
-    return champion->time_us - attempt->time_us > fmax(noise, LEAST_MARGIN * champion->time_us);
+    double noise = hypot(trial->spread_us, best->spread_us) / 2;
+    return best->time_us - trial->time_us > fmax(noise, LEAST_MARGIN * best->time_us);
 }
 
-static void depose(Subject *subject, Champion *champion, TrialStatus status, const char *reason)
+static void drop_best(TuneItem *item, BestConfig *best, TrialStatus status, const char *reason)
 {
-    Candidate failed = champion->candidate;
-    const Attempt *heir = NULL;
-    vector_each (attempt, &subject->attempts)
-        if (attempt->status == TRIAL_OK && attempt->candidate.layer == failed.layer &&
-            (!heir || attempt->time_us < heir->time_us))
-            heir = attempt;
-    *champion = (Champion){.stored_us = champion->stored_us,
-                           .has_entry = champion->has_entry,
-                           .refusal = champion->refusal};
-    champion->awaits_pass = champion->has_entry && status != TRIAL_WRONG;
-    if (heir)
-        crown(champion, heir);
-    strings_printf(&subject->notes, "%s: the cache's choice, %s, failed: %s", subject->layer->name,
+    Candidate failed = best->candidate;
+    const FinishedTrial *runner_up = NULL;
+    vector_each (trial, &item->finished)
+        if (trial->status == TRIAL_OK && trial->candidate.layer == failed.layer &&
+            (!runner_up || trial->time_us < runner_up->time_us))
+            runner_up = trial;
+    *best = (BestConfig){
+        .stored_us = best->stored_us, .has_entry = best->has_entry, .refusal = best->refusal};
+    best->awaits_pass = best->has_entry && status != TRIAL_WRONG;
+    if (runner_up)
+        set_best(best, runner_up);
+    strings_printf(&item->notes, "%s: the cache's choice, %s, failed: %s", item->layer->name,
                    failed.kernel->name, reason);
 }
 
-static void inform_search(Subject *subject, const Attempt *attempt)
+static void inform_search(TuneItem *item, const FinishedTrial *trial)
 {
-    const Entrant *entrant = subject_entrant(subject, attempt->candidate.kernel->name);
-    Point point = candidate_point(&attempt->candidate);
-    arm_observe(entrant->arm, &point, attempt->time_us);
-    subject->changed = true;
+    const KernelSpace *entrant = item_entrant(item, trial->candidate.kernel->name);
+    Point point = candidate_point(&trial->candidate);
+    kernel_search_record(entrant->arm, &point, trial->time_us);
+    item->changed = true;
 }
 
-static void note_pass(Subject *subject)
+static void note_pass(TuneItem *item)
 {
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        subject->champions[i].awaits_pass = false;
+        item->bests[i].awaits_pass = false;
 }
 
-void standings_add(Subject *subject, Attempt attempt)
+void best_add_trial(TuneItem *item, FinishedTrial trial)
 {
-    vector_push(&subject->attempts, attempt);
-    subject->resumed += attempt.resumed;
-    subject->may_have_challenger = subject->may_lack_untuned = true;
-    inform_search(subject, &attempt);
-    if (attempt.status == TRIAL_OK && !attempt.resumed)
-        note_pass(subject);
-    Champion *champion = standings_champion(subject, attempt.candidate.layer);
-    bool holds = candidate_equal(&champion->candidate, &attempt.candidate);
-    if (attempt.status != TRIAL_OK) {
+    vector_push(&item->finished, trial);
+    item->resumed += trial.resumed;
+    item->may_have_challenger = item->may_lack_untuned = true;
+    inform_search(item, &trial);
+    if (trial.status == TRIAL_OK && !trial.resumed)
+        note_pass(item);
+    BestConfig *best = best_of_variant(item, trial.candidate.layer);
+    bool holds = candidate_equal(&best->candidate, &trial.candidate);
+    if (trial.status != TRIAL_OK) {
         if (holds)
-            depose(subject, champion, attempt.status, attempt.reason);
+            drop_best(item, best, trial.status, trial.reason);
     } else if (holds) {
-        champion->time_us = attempt.time_us;
-        champion->spread_us = attempt.spread_us;
-        if (champion->stale)
-            mark_for_writing(champion);
-    } else if (!champion->candidate.kernel ||
-               (!champion->defended && standings_clearly_beats(&attempt, champion))) {
-        crown(champion, &attempt);
+        best->time_us = trial.time_us;
+        best->spread_us = trial.spread_us;
+        if (best->stale)
+            mark_for_writing(best);
+    } else if (!best->candidate.kernel ||
+               (!best->needs_comparison && best_is_clearly_beaten(&trial, best))) {
+        set_best(best, &trial);
     }
 }
 
-// Gives a trial or a comparison that had passed its outcome in a contest.
-static void revise(Subject *subject, Attempt outcome)
+// Gives a trial or a untuned that had passed its outcome in a comparison.
+static void revise(TuneItem *item, FinishedTrial outcome)
 {
-    Attempt *trial = standings_attempt(subject, &outcome.candidate);
-    Attempt *attempt = trial ? trial : untuned_comparison(subject, &outcome.candidate);
-    if (!attempt || attempt->status != TRIAL_OK) {
-        attempt_free(&outcome);
+    FinishedTrial *searched = item_trial(item, &outcome.candidate);
+    FinishedTrial *trial = searched ? searched : untuned_trial(item, &outcome.candidate);
+    if (!trial || trial->status != TRIAL_OK) {
+        finished_trial_free(&outcome);
         return;
     }
-    outcome.seconds = attempt->seconds;
-    outcome.resumed = attempt->resumed;
-    *attempt = outcome;
-    if (trial)
-        inform_search(subject, trial);
+    outcome.seconds = trial->seconds;
+    outcome.resumed = trial->resumed;
+    *trial = outcome;
+    if (searched)
+        inform_search(item, trial);
 }
 
-static void record_failure(Subject *subject, const Contestant *contestant)
+static void record_failure(TuneItem *item, const Finalist *finalist)
 {
-    const TrialResult *failure = &contestant->failure;
-    revise(subject, (Attempt){contestant->candidate, failure->status,
-                              .reason = xstrdup(failure->reason), .log = xstrdup(failure->log)});
-    Champion *champion = standings_champion(subject, contestant->candidate.layer);
-    if (candidate_equal(&champion->candidate, &contestant->candidate))
-        depose(subject, champion, failure->status, failure->reason);
+    const TrialResult *failure = &finalist->failure;
+    revise(item, (FinishedTrial){finalist->candidate, failure->status,
+                                 .reason = xstrdup(failure->reason), .log = xstrdup(failure->log)});
+    BestConfig *best = best_of_variant(item, finalist->candidate.layer);
+    if (candidate_equal(&best->candidate, &finalist->candidate))
+        drop_best(item, best, failure->status, failure->reason);
 }
 
-static Attempt outcome_of(const Contest *contest, const Contestant *contestant)
+static FinishedTrial outcome_of(const Comparison *comparison, const Finalist *finalist)
 {
-    return (Attempt){.candidate = contestant->candidate,
-                     .time_us = contest_time_us(contest, contestant),
-                     .spread_us = contest_spread_us(contest, contestant),
-                     .confirmed = true};
+    return (FinishedTrial){.candidate = finalist->candidate,
+                           .time_us = comparison_time_us(comparison, finalist),
+                           .spread_us = comparison_spread_us(comparison, finalist),
+                           .confirmed = true};
 }
 
 // The default needs no proof against a winner of this run, which should never be the slower one.
-static bool needs_proof(const Subject *subject, const Champion *champion,
-                        const Candidate *challenger)
+static bool needs_proof(const TuneItem *item, const BestConfig *best, const Candidate *challenger)
 {
-    return champion->defended &&
-           (champion->incumbent || !candidate_equal(challenger, &subject->baseline));
+    return best->needs_comparison &&
+           (best->was_stored || !candidate_equal(challenger, &item->baseline));
 }
 
-static void settle_variant(const Subject *subject, Champion *champion, const Contest *contest)
+static void settle_variant(const TuneItem *item, BestConfig *best, const Comparison *comparison)
 {
-    const Contestant *holder = contest_find(contest, &champion->candidate), *winner = holder;
-    if (!holder)
+    const Finalist *current = comparison_find(comparison, &best->candidate), *winner = current;
+    if (!current)
         return;
-    for (const Contestant *each = contest->contestants;
-         each < contest->contestants + contest->count; each++)
-        if (!each->failed && each->candidate.layer == holder->candidate.layer &&
-            standings_attempt(subject, &each->candidate) &&
-            contest_time_us(contest, each) < contest_time_us(contest, winner) &&
-            (!needs_proof(subject, champion, &each->candidate) ||
-             contest_beats(contest, each, holder)))
+    for (const Finalist *each = comparison->finalists;
+         each < comparison->finalists + comparison->count; each++)
+        if (!each->failed && each->candidate.layer == current->candidate.layer &&
+            item_trial(item, &each->candidate) &&
+            comparison_time_us(comparison, each) < comparison_time_us(comparison, winner) &&
+            (!needs_proof(item, best, &each->candidate) ||
+             comparison_beats(comparison, each, current)))
             winner = each;
-    Attempt outcome = outcome_of(contest, winner);
-    if (winner != holder)
-        crown(champion, &outcome);
-    champion->time_us = outcome.time_us;
-    champion->spread_us = outcome.spread_us;
-    champion->confirmed = champion->defended = true;
+    FinishedTrial outcome = outcome_of(comparison, winner);
+    if (winner != current)
+        set_best(best, &outcome);
+    best->time_us = outcome.time_us;
+    best->spread_us = outcome.spread_us;
+    best->confirmed = best->needs_comparison = true;
 }
 
 // An entry can't be taken back, so one that loses to a choice that it hides gives way to that.
-static void restore_untuned(Subject *subject, const Attempt *comparison, const Contest *contest)
+static void restore_untuned(TuneItem *item, const FinishedTrial *untuned,
+                            const Comparison *comparison)
 {
-    Champion *own = standings_champion(subject, comparison->candidate.layer);
-    const Champion *entry = own->has_entry ? own : standings_leader(subject);
-    if (!entry || !entry->has_entry || !contest_find(contest, &entry->candidate) ||
-        !contest_find(contest, &comparison->candidate) ||
-        !untuned_prevails(subject, comparison, entry))
+    BestConfig *own = best_of_variant(item, untuned->candidate.layer);
+    const BestConfig *entry = own->has_entry ? own : best_of_item(item);
+    if (!entry || !entry->has_entry || !comparison_find(comparison, &entry->candidate) ||
+        !comparison_find(comparison, &untuned->candidate) ||
+        !untuned_is_faster(item, untuned, entry))
         return;
-    crown(own, comparison);
-    own->defended = own->has_entry = true;
+    set_best(own, untuned);
+    own->needs_comparison = own->has_entry = true;
 }
 
-void standings_settle(Subject *subject, const Contest *contest)
+void best_apply_comparison(TuneItem *item, const Comparison *comparison)
 {
-    subject->changed = true;
-    for (size_t i = 0; i < contest->count; i++) {
-        const Contestant *contestant = &contest->contestants[i];
-        if (contestant->failed)
-            record_failure(subject, contestant);
-        else if (contest_is_decided(contest))
-            revise(subject, outcome_of(contest, contestant));
+    item->changed = true;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const Finalist *finalist = &comparison->finalists[i];
+        if (finalist->failed)
+            record_failure(item, finalist);
+        else if (comparison_is_decided(comparison))
+            revise(item, outcome_of(comparison, finalist));
     }
-    if (contest_is_decided(contest)) {
-        for (size_t i = 0; i < contest->count; i++)
-            if (!contest->contestants[i].failed)
-                note_pass(subject);
+    if (comparison_is_decided(comparison)) {
+        for (size_t i = 0; i < comparison->count; i++)
+            if (!comparison->finalists[i].failed)
+                note_pass(item);
         for (size_t i = 0; i < MAX_VARIANTS; i++)
-            settle_variant(subject, &subject->champions[i], contest);
-        vector_each (comparison, &subject->comparisons)
-            restore_untuned(subject, comparison, contest);
-        refresh_records(subject);
+            settle_variant(item, &item->bests[i], comparison);
+        vector_each (untuned, &item->untuned_trials)
+            restore_untuned(item, untuned, comparison);
+        refresh_records(item);
     }
-    untuned_admit(subject);
-    subject->may_lack_untuned = true;
+    untuned_review(item);
+    item->may_lack_untuned = true;
 }

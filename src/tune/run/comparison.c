@@ -8,99 +8,100 @@
 // A smaller gain isn't worth a changed cache file, however sure it is.
 #define LEAST_GAIN 0.01
 
-// More rounds would add nothing when every contestant's times agree within this share.
+// More rounds would add nothing when every finalist's times agree within this share.
 #define STEADY_RANGE 0.005
 
 enum { LEAST_ROUNDS = 2 };
 
-const Contestant *contest_find(const Contest *contest, const Candidate *candidate)
+const Finalist *comparison_find(const Comparison *comparison, const Candidate *candidate)
 {
-    for (size_t i = 0; i < contest->count; i++)
-        if (candidate_equal(&contest->contestants[i].candidate, candidate))
-            return &contest->contestants[i];
+    for (size_t i = 0; i < comparison->count; i++)
+        if (candidate_equal(&comparison->finalists[i].candidate, candidate))
+            return &comparison->finalists[i];
     return NULL;
 }
 
-void contest_enter(Contest *contest, const Candidate *candidate)
+void comparison_add(Comparison *comparison, const Candidate *candidate)
 {
-    if (contest->count < MOST_CONTESTANTS && !contest_find(contest, candidate))
-        contest->contestants[contest->count++] = (Contestant){.candidate = *candidate};
+    if (comparison->count < MOST_FINALISTS && !comparison_find(comparison, candidate))
+        comparison->finalists[comparison->count++] = (Finalist){.candidate = *candidate};
 }
 
-static bool time_once(Contestant *contestant, int round, const Rig *rig, Error *error)
+static bool time_once(Finalist *finalist, int round, const Rig *rig, Error *error)
 {
     TrialResult result;
-    if (!candidate_try(&contestant->candidate, rig, ROUND_EFFORT, &result, error))
+    if (!candidate_try(&finalist->candidate, rig, ROUND_EFFORT, &result, error))
         return false;
-    contestant->times_us[round] = result.timing.median_us;
-    contestant->spreads_us[round] = result.timing.spread_us;
-    contestant->failed = result.status != TRIAL_OK;
-    if (contestant->failed)
-        contestant->failure = result;
+    finalist->times_us[round] = result.timing.median_us;
+    finalist->spreads_us[round] = result.timing.spread_us;
+    finalist->failed = result.status != TRIAL_OK;
+    if (finalist->failed)
+        finalist->failure = result;
     else
         trial_result_free(&result);
     return true;
 }
 
-static bool is_steady(const Contest *contest)
+static bool is_steady(const Comparison *comparison)
 {
-    for (size_t i = 0; i < contest->count; i++) {
-        const Contestant *contestant = &contest->contestants[i];
-        for (int round = 1; round < contest->rounds && !contestant->failed; round++)
-            if (fabs(contestant->times_us[round] / contestant->times_us[0] - 1) > STEADY_RANGE)
+    for (size_t i = 0; i < comparison->count; i++) {
+        const Finalist *finalist = &comparison->finalists[i];
+        for (int round = 1; round < comparison->rounds && !finalist->failed; round++)
+            if (fabs(finalist->times_us[round] / finalist->times_us[0] - 1) > STEADY_RANGE)
                 return false;
     }
-    return contest_is_decided(contest);
+    return comparison_is_decided(comparison);
 }
 
-bool contest_run(Contest *contest, const Rig *rig, Error *error)
+bool comparison_run(Comparison *comparison, const Rig *rig, Error *error)
 {
-    for (; contest->rounds < CONTEST_ROUNDS && !is_steady(contest); contest->rounds++) {
-        for (size_t i = 0; i < contest->count; i++) {
+    for (; comparison->rounds < COMPARISON_ROUNDS && !is_steady(comparison); comparison->rounds++) {
+        for (size_t i = 0; i < comparison->count; i++) {
             // Every other round runs backwards, so that a steady drift favours nobody.
-            size_t turn = contest->rounds % 2 ? contest->count - 1 - i : i;
-            Contestant *contestant = &contest->contestants[turn];
-            if (!contestant->failed && !time_once(contestant, contest->rounds, rig, error))
+            size_t turn = comparison->rounds % 2 ? comparison->count - 1 - i : i;
+            Finalist *finalist = &comparison->finalists[turn];
+            if (!finalist->failed && !time_once(finalist, comparison->rounds, rig, error))
                 return false;
         }
     }
     return true;
 }
 
-bool contest_is_decided(const Contest *contest)
+bool comparison_is_decided(const Comparison *comparison)
 {
-    return contest->rounds >= LEAST_ROUNDS;
+    return comparison->rounds >= LEAST_ROUNDS;
 }
 
-void contest_free(Contest *contest)
+void comparison_free(Comparison *comparison)
 {
-    for (size_t i = 0; i < contest->count; i++)
-        if (contest->contestants[i].failed)
-            trial_result_free(&contest->contestants[i].failure);
+    for (size_t i = 0; i < comparison->count; i++)
+        if (comparison->finalists[i].failed)
+            trial_result_free(&comparison->finalists[i].failure);
 }
 
-double contest_time_us(const Contest *contest, const Contestant *contestant)
+double comparison_time_us(const Comparison *comparison, const Finalist *finalist)
 {
-    return statistics_median(contestant->times_us, (size_t)contest->rounds);
+    return statistics_median(finalist->times_us, (size_t)comparison->rounds);
 }
 
-double contest_spread_us(const Contest *contest, const Contestant *contestant)
+double comparison_spread_us(const Comparison *comparison, const Finalist *finalist)
 {
-    return fmax(statistics_spread(contestant->times_us, (size_t)contest->rounds),
-                statistics_median(contestant->spreads_us, (size_t)contest->rounds));
+    return fmax(statistics_spread(finalist->times_us, (size_t)comparison->rounds),
+                statistics_median(finalist->spreads_us, (size_t)comparison->rounds));
 }
 
 // A one-sided t-test, at 5%, on the logarithm of each round's ratio.
-bool contest_beats(const Contest *contest, const Contestant *challenger, const Contestant *holder)
+bool comparison_beats(const Comparison *comparison, const Finalist *challenger,
+                      const Finalist *current)
 {
-    static const double critical[CONTEST_ROUNDS + 1] = {[2] = 6.31, 2.92, 2.35, 2.13};
-    double rounds = contest->rounds, sum = 0, squares = 0;
-    for (int round = 0; round < contest->rounds; round++) {
-        double gain = log(holder->times_us[round] / challenger->times_us[round]);
+    static const double critical[COMPARISON_ROUNDS + 1] = {[2] = 6.31, 2.92, 2.35, 2.13};
+    double rounds = comparison->rounds, sum = 0, squares = 0;
+    for (int round = 0; round < comparison->rounds; round++) {
+        double gain = log(current->times_us[round] / challenger->times_us[round]);
         sum += gain;
         squares += gain * gain;
     }
     double mean = sum / rounds;
     double variance = fmax(squares - sum * mean, 0) / (rounds - 1);
-    return mean > LEAST_GAIN && mean > critical[contest->rounds] * sqrt(variance / rounds);
+    return mean > LEAST_GAIN && mean > critical[comparison->rounds] * sqrt(variance / rounds);
 }

@@ -3,34 +3,35 @@
 
 #include "tune/targets/candidate.h"
 
-enum { CONTEST_ROUNDS = 5, MOST_CONTESTANTS = 12 };
+enum { COMPARISON_ROUNDS = 5, MOST_FINALISTS = 12 };
 
 typedef struct {
     Candidate candidate;
-    double times_us[CONTEST_ROUNDS], spreads_us[CONTEST_ROUNDS];
+    double times_us[COMPARISON_ROUNDS], spreads_us[COMPARISON_ROUNDS];
     bool failed;
     TrialResult failure; // when it failed
-} Contestant;
+} Finalist;
 
 typedef struct {
-    Contestant contestants[MOST_CONTESTANTS];
+    Finalist finalists[MOST_FINALISTS];
     size_t count;
     int rounds; // that all have completed
-} Contest;
+} Comparison;
 
-// Does nothing when the candidate is in already, or the contest is full.
-void contest_enter(Contest *contest, const Candidate *candidate);
+// Does nothing when the candidate is in already, or the comparison is full.
+void comparison_add(Comparison *comparison, const Candidate *candidate);
 // NULL when it isn't in.
-const Contestant *contest_find(const Contest *contest, const Candidate *candidate);
+const Finalist *comparison_find(const Comparison *comparison, const Candidate *candidate);
 // Fails as trial_run does. The rounds completed until then still count.
-bool contest_run(Contest *contest, const Rig *rig, Error *error);
+bool comparison_run(Comparison *comparison, const Rig *rig, Error *error);
 // Whether enough rounds were completed to tell anything.
-bool contest_is_decided(const Contest *contest);
-void contest_free(Contest *contest);
+bool comparison_is_decided(const Comparison *comparison);
+void comparison_free(Comparison *comparison);
 
-// For a decided contest, and contestants that didn't fail.
-double contest_time_us(const Contest *contest, const Contestant *contestant);
+// For a decided comparison, and finalists that didn't fail.
+double comparison_time_us(const Comparison *comparison, const Finalist *finalist);
 // Within rounds or between them, whichever is larger.
-double contest_spread_us(const Contest *contest, const Contestant *contestant);
+double comparison_spread_us(const Comparison *comparison, const Finalist *finalist);
 // Whether the challenger is faster beyond the noise.
-bool contest_beats(const Contest *contest, const Contestant *challenger, const Contestant *holder);
+bool comparison_beats(const Comparison *comparison, const Finalist *challenger,
+                      const Finalist *current);

@@ -9,151 +9,150 @@
 #include <math.h>
 
 typedef struct {
-    TuneProgress *board;
-    TuneProgress news; // of its layers, those without a name have changed only their progress
-    size_t covered;    // layers with an entry
+    TuneProgress *progress;
+    TuneProgress update; // of its layers, those without a name have changed only their progress
+    size_t covered;      // layers with an entry
 } Exchange;
 
-static double own_trials(const Subject *subject)
+static double own_trials(const TuneItem *item)
 {
-    return (double)subject->attempts.count - (double)subject->resumed;
+    return (double)item->finished.count - (double)item->resumed;
 }
 
 // By the budget, or by the trials that are left if those will end it sooner.
-static double estimate_seconds_left(const Run *run)
+static double estimate_seconds_left(const TuneRun *run)
 {
     double trials_left = 0;
-    vector_each (subject, &run->subjects)
-        if (subject_is_open(*subject))
-            trials_left += schedule_trials_left(run, *subject) + (double)(*subject)->pending;
+    vector_each (item, &run->items)
+        if (item_is_open(*item))
+            trials_left += schedule_trials_left(run, *item) + (double)(*item)->pending;
     double by_trials =
         run->trials ? trials_left * run_seconds(run) / (double)run->trials : INFINITY;
     return fmin(run_seconds_left(run), by_trials);
 }
 
-static void estimate_layer(const Run *run, const Subject *subject, double share, double left,
+static void estimate_layer(const TuneRun *run, const TuneItem *item, double share, double left,
                            ItemProgress *layer)
 {
-    double ahead = share * left * (double)run->hand_count;
-    if (subject->state > ITEM_TUNING) {
+    double ahead = share * left * (double)run->thread_count;
+    if (item->state > ITEM_TUNING) {
         layer->fraction = 1;
         layer->seconds_left = 0;
     } else if (isinf(left)) {
         layer->fraction = layer->seconds_left = -1;
     } else {
         layer->fraction =
-            own_trials(subject) > 0 ? subject->spent_seconds / (subject->spent_seconds + ahead) : 0;
+            own_trials(item) > 0 ? item->spent_seconds / (item->spent_seconds + ahead) : 0;
         layer->seconds_left = share * left;
     }
 }
 
-static void gather_layers(Run *run, double left, Exchange *exchange)
+static void gather_layers(TuneRun *run, double left, Exchange *exchange)
 {
     double weights = 0;
-    vector_each (subject, &run->subjects)
-        weights += subject_is_open(*subject) ? schedule_weight(*subject) : 0;
-    vector_each (each, &run->subjects) {
-        Subject *subject = *each;
-        ItemProgress layer = subject->changed ? portrait_of(subject) : (ItemProgress){0};
-        subject->changed = false;
-        estimate_layer(run, subject, weights > 0 ? schedule_weight(subject) / weights : 0, left,
-                       &layer);
-        if (subject == run->latest)
-            exchange->news.current = exchange->news.layers.count;
-        vector_push(&exchange->news.layers, layer);
-        exchange->covered += subject->state > ITEM_TUNING || standings_leader(subject);
-        vector_each (note, &subject->notes)
+    vector_each (item, &run->items)
+        weights += item_is_open(*item) ? schedule_weight(*item) : 0;
+    vector_each (each, &run->items) {
+        TuneItem *item = *each;
+        ItemProgress layer = item->changed ? item_progress_of(item) : (ItemProgress){0};
+        item->changed = false;
+        estimate_layer(run, item, weights > 0 ? schedule_weight(item) / weights : 0, left, &layer);
+        if (item == run->latest)
+            exchange->update.current = exchange->update.layers.count;
+        vector_push(&exchange->update.layers, layer);
+        exchange->covered += item->state > ITEM_TUNING || best_of_item(item);
+        vector_each (note, &item->notes)
             task_note(run->task, "%s", *note);
-        strings_free(&subject->notes);
+        strings_free(&item->notes);
     }
 }
 
-static void gather_news(Run *run, Exchange *exchange)
+static void gather_update(TuneRun *run, Exchange *exchange)
 {
-    TuneProgress *news = &exchange->news;
+    TuneProgress *update = &exchange->update;
     double left = run->ended ? 0 : estimate_seconds_left(run);
     gather_layers(run, left, exchange);
-    news->phase = run->ended                                ? TUNING_PHASE_ENDED
-                  : exchange->covered < run->subjects.count ? TUNING_PHASE_COVERING
-                  : run->in_finals                          ? TUNING_PHASE_FINALS
-                                                            : TUNING_PHASE_SEARCHING;
-    news->seconds = run_seconds(run);
-    news->seconds_left = isinf(left) ? -1 : left;
-    news->fraction = isinf(left) ? -1 : news->seconds / (news->seconds + left);
-    news->trials_per_second = (double)run->trials / news->seconds;
+    update->phase = run->ended                             ? TUNING_PHASE_ENDED
+                    : exchange->covered < run->items.count ? TUNING_PHASE_COVERING
+                    : run->in_finals                       ? TUNING_PHASE_FINALS
+                                                           : TUNING_PHASE_SEARCHING;
+    update->seconds = run_seconds(run);
+    update->seconds_left = isinf(left) ? -1 : left;
+    update->fraction = isinf(left) ? -1 : update->seconds / (update->seconds + left);
+    update->trials_per_second = (double)run->trials / update->seconds;
 }
 
 // On the owner's thread.
-static void trade(void *context)
+static void swap_with_owner(void *context)
 {
     Exchange *exchange = context;
-    TuneProgress *board = exchange->board, *news = &exchange->news;
-    for (size_t i = 0; i < news->layers.count; i++) {
-        if (i == board->layers.count)
-            vector_push(&board->layers, (ItemProgress){0});
-        ItemProgress *shown = &board->layers.items[i], *fresh = &news->layers.items[i];
+    TuneProgress *progress = exchange->progress, *update = &exchange->update;
+    for (size_t i = 0; i < update->layers.count; i++) {
+        if (i == progress->layers.count)
+            vector_push(&progress->layers, (ItemProgress){0});
+        ItemProgress *shown = &progress->layers.items[i], *fresh = &update->layers.items[i];
         fresh->skip = shown->skip;
         if (fresh->name) {
-            board_layer_free(shown);
+            item_progress_free(shown);
             *shown = *fresh;
         }
         shown->fraction = fresh->fraction;
         shown->seconds_left = fresh->seconds_left;
     }
-    news->paused = board->paused && news->phase != TUNING_PHASE_ENDED;
-    news->stop = board->stop;
-    news->budget_seconds = board->budget_seconds;
-    TuneProgress updated = *news;
-    updated.layers = board->layers;
-    *board = updated;
+    update->paused = progress->paused && update->phase != TUNING_PHASE_ENDED;
+    update->stop = progress->stop;
+    update->budget_seconds = progress->budget_seconds;
+    TuneProgress updated = *update;
+    updated.layers = progress->layers;
+    *progress = updated;
 }
 
-static void grant_wishes(Run *run, const TuneProgress *wishes)
+static void apply_controls(TuneRun *run, const TuneProgress *controls)
 {
-    if (wishes->paused && run->paused_since == 0) {
+    if (controls->paused && run->paused_since == 0) {
         run->paused_since = clock_now();
-    } else if (!wishes->paused && run->paused_since > 0) {
+    } else if (!controls->paused && run->paused_since > 0) {
         run->paused_seconds += clock_now() - run->paused_since;
         run->paused_since = 0;
         pthread_cond_broadcast(&run->changed);
     }
-    if (wishes->budget_seconds != run->budget_seconds)
-        schedule_extend(run, wishes->budget_seconds);
-    if (wishes->stop)
+    if (controls->budget_seconds != run->budget_seconds)
+        schedule_extend(run, controls->budget_seconds);
+    if (controls->stop)
         run->stopping = run->stopped_by_user = true;
-    for (size_t i = 0; i < run->subjects.count; i++) {
-        Subject *subject = run->subjects.items[i];
-        if (wishes->layers.items[i].skip && subject_is_open(subject)) {
-            subject_close(subject, ITEM_SKIPPED, "skipped on request");
-            crew_abort(run, subject);
+    for (size_t i = 0; i < run->items.count; i++) {
+        TuneItem *item = run->items.items[i];
+        if (controls->layers.items[i].skip && item_is_open(item)) {
+            item_close(item, ITEM_SKIPPED, "skipped on request");
+            threads_abort(run, item);
         }
     }
 }
 
-static void report_progress(const Run *run, const Exchange *exchange, int64_t trials)
+static void report_progress(const TuneRun *run, const Exchange *exchange, int64_t trials)
 {
-    const TuneProgress *news = &exchange->news;
-    const char *doing = news->paused                         ? "paused"
-                        : news->phase == TUNING_PHASE_FINALS ? "finals"
-                                                             : "tuning";
-    task_report(run->task, news->fraction, news->seconds_left, "%s %zu/%zu, %lld trial%s", doing,
-                exchange->covered, run->subjects.count, (long long)trials, text_plural(trials));
+    const TuneProgress *update = &exchange->update;
+    const char *doing = update->paused                         ? "paused"
+                        : update->phase == TUNING_PHASE_FINALS ? "finals"
+                                                               : "tuning";
+    task_report(run->task, update->fraction, update->seconds_left, "%s %zu/%zu, %lld trial%s",
+                doing, exchange->covered, run->items.count, (long long)trials, text_plural(trials));
 }
 
-void publish_exchange(Run *run, TuneProgress *board)
+void controls_exchange(TuneRun *run, TuneProgress *progress)
 {
-    Exchange exchange = {board};
+    Exchange exchange = {progress};
     pthread_mutex_lock(&run->mutex);
-    gather_news(run, &exchange);
+    gather_update(run, &exchange);
     int64_t trials = run->trials;
     pthread_mutex_unlock(&run->mutex);
 
-    task_call_owner(run->task, trade, &exchange);
+    task_call_owner(run->task, swap_with_owner, &exchange);
     report_progress(run, &exchange, trials);
 
     pthread_mutex_lock(&run->mutex);
     if (!run->ended)
-        grant_wishes(run, &exchange.news);
+        apply_controls(run, &exchange.update);
     pthread_mutex_unlock(&run->mutex);
-    vector_free(&exchange.news.layers);
+    vector_free(&exchange.update.layers);
 }

@@ -1,4 +1,4 @@
-// The part of standings.h that picks who meets in a contest.
+// The part of standings.h that picks who meets in a comparison.
 #include "tune/run/best.h"
 
 #include "tune/run/untuned.h"
@@ -11,61 +11,61 @@
 
 enum { FINALISTS = 3 };
 
-// A candidate can only win by beating its variant's champion, who must therefore be there too.
-static void enter_with_champion(Subject *subject, const Candidate *candidate, Contest *contest)
+// A candidate can only win by beating its variant's best, who must therefore be there too.
+static void add_with_best(TuneItem *item, const Candidate *candidate, Comparison *comparison)
 {
-    if (contest->count + 2 > MOST_CONTESTANTS)
+    if (comparison->count + 2 > MOST_FINALISTS)
         return;
-    contest_enter(contest, &standings_champion(subject, candidate->layer)->candidate);
-    contest_enter(contest, candidate);
+    comparison_add(comparison, &best_of_variant(item, candidate->layer)->candidate);
+    comparison_add(comparison, candidate);
 }
 
 // The two whose ratio is the reported speed-up, which must compare times of one moment.
-static void enter_leader_and_default(Subject *subject, Contest *contest)
+static void enter_leader_and_default(TuneItem *item, Comparison *comparison)
 {
-    // There is no leader while an entry that was set by hand has yet to be timed.
-    const Champion *leader = standings_leader(subject);
+    // There is no leader while an entry that was set by thread has yet to be timed.
+    const BestConfig *leader = best_of_item(item);
     if (leader)
-        contest_enter(contest, &leader->candidate);
-    const Attempt *baseline = standings_attempt(subject, &subject->baseline);
+        comparison_add(comparison, &leader->candidate);
+    const FinishedTrial *baseline = item_trial(item, &item->baseline);
     if (baseline && baseline->status == TRIAL_OK)
-        enter_with_champion(subject, &baseline->candidate, contest);
-    untuned_enter(subject, leader, contest);
+        add_with_best(item, &baseline->candidate, comparison);
+    untuned_add_finalists(item, leader, comparison);
 }
 
-bool standings_pick_duel(Subject *subject, Contest *contest)
+bool finalists_pick_challenge(TuneItem *item, Comparison *comparison)
 {
-    const Attempt *challenger = NULL;
-    vector_each (attempt, &subject->attempts) {
-        const Champion *champion = standings_champion(subject, attempt->candidate.layer);
-        if (attempt->status == TRIAL_OK && !attempt->confirmed && !attempt->resumed &&
-            champion->defended && !candidate_equal(&champion->candidate, &attempt->candidate) &&
-            (champion->stale || standings_clearly_beats(attempt, champion)) &&
-            (!challenger || attempt->time_us < challenger->time_us))
-            challenger = attempt;
+    const FinishedTrial *challenger = NULL;
+    vector_each (trial, &item->finished) {
+        const BestConfig *best = best_of_variant(item, trial->candidate.layer);
+        if (trial->status == TRIAL_OK && !trial->confirmed && !trial->resumed &&
+            best->needs_comparison && !candidate_equal(&best->candidate, &trial->candidate) &&
+            (best->stale || best_is_clearly_beaten(trial, best)) &&
+            (!challenger || trial->time_us < challenger->time_us))
+            challenger = trial;
     }
     if (!challenger)
         return false;
-    enter_with_champion(subject, &challenger->candidate, contest);
+    add_with_best(item, &challenger->candidate, comparison);
     // A CPU's speed drifts, so their earlier times don't compare with the duel's.
-    if (subject->device->type == DEVICE_CPU)
-        enter_leader_and_default(subject, contest);
+    if (item->device->type == DEVICE_CPU)
+        enter_leader_and_default(item, comparison);
     return true;
 }
 
-bool standings_pick_final(Subject *subject, Contest *contest)
+bool finalists_pick(TuneItem *item, Comparison *comparison)
 {
-    const Attempt *fastest[FINALISTS];
-    size_t count = standings_fastest(subject, fastest, FINALISTS);
+    const FinishedTrial *fastest[FINALISTS];
+    size_t count = item_fastest_trials(item, fastest, FINALISTS);
     if (count == 0)
         return false;
-    double range = subject->device->type == DEVICE_CPU ? CPU_FINALIST_RANGE : LEAST_FINALIST_RANGE;
+    double range = item->device->type == DEVICE_CPU ? CPU_FINALIST_RANGE : LEAST_FINALIST_RANGE;
     double slowest_us = range * fastest[0]->time_us + SPREADS_IN_RANGE * fastest[0]->spread_us;
-    enter_leader_and_default(subject, contest);
+    enter_leader_and_default(item, comparison);
     for (size_t i = 0; i < count && fastest[i]->time_us < slowest_us; i++)
-        enter_with_champion(subject, &fastest[i]->candidate, contest);
-    for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++)
+        add_with_best(item, &fastest[i]->candidate, comparison);
+    for (BestConfig *each = item->bests; each < item->bests + MAX_VARIANTS; each++)
         if (each->candidate.kernel && (each->stale || each->recorded_us < slowest_us))
-            contest_enter(contest, &each->candidate);
+            comparison_add(comparison, &each->candidate);
     return true;
 }

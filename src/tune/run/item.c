@@ -9,7 +9,7 @@
 // About as much arithmetic as a device does while it moves a byte.
 #define FLOPS_PER_BYTE 10
 
-enum { MOST_RELATIVES = 8 };
+enum { MOST_SIMILAR = 8 };
 
 Traits traits_of_layer(const Layer *layer)
 {
@@ -28,162 +28,162 @@ Traits traits_of_layer(const Layer *layer)
     }};
 }
 
-double subject_size(const Subject *subject)
+double item_size(const TuneItem *item)
 {
-    const Layer *layer = &subject->layer->layer;
-    return (double)subject->names.count *
+    const Layer *layer = &item->layer->layer;
+    return (double)item->names.count *
            (layer_flops(layer) + FLOPS_PER_BYTE * layer_bytes_moved(layer));
 }
 
-void attempt_free(Attempt *attempt)
+void finished_trial_free(FinishedTrial *trial)
 {
-    free(attempt->reason);
-    free(attempt->log);
+    free(trial->reason);
+    free(trial->log);
 }
 
-static void subject_free(Subject *subject)
+static void item_free(TuneItem *item)
 {
-    vector_each (entrant, &subject->entrants)
+    vector_each (entrant, &item->spaces)
         free(*entrant);
-    vector_each (attempt, &subject->attempts)
-        attempt_free(attempt);
-    vector_each (comparison, &subject->comparisons)
-        attempt_free(comparison);
-    vector_each (retry, &subject->retries)
-        attempt_free(&retry->attempt);
+    vector_each (trial, &item->finished)
+        finished_trial_free(trial);
+    vector_each (untuned, &item->untuned_trials)
+        finished_trial_free(untuned);
+    vector_each (retry, &item->retries)
+        finished_trial_free(&retry->trial);
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        free(subject->champions[i].refusal);
-    if (subject->reference)
-        shared_reference_free(subject->reference);
-    search_free(&subject->search);
-    vector_free(&subject->entrants);
-    vector_free(&subject->attempts);
-    vector_free(&subject->comparisons);
-    vector_free(&subject->retries);
-    vector_free(&subject->returned);
-    strings_free(&subject->names);
-    strings_free(&subject->notes);
-    free(subject->variants);
-    free(subject->problem);
-    free(subject->spec);
-    free(subject);
+        free(item->bests[i].refusal);
+    if (item->reference)
+        shared_reference_free(item->reference);
+    search_free(&item->search);
+    vector_free(&item->spaces);
+    vector_free(&item->finished);
+    vector_free(&item->untuned_trials);
+    vector_free(&item->retries);
+    vector_free(&item->returned);
+    strings_free(&item->names);
+    strings_free(&item->notes);
+    free(item->variants);
+    free(item->problem);
+    free(item->spec);
+    free(item);
 }
 
-static Subjects list_distinct(const LayerList *layers, const Site *site)
+static TuneItems list_distinct(const LayerList *layers, const DeviceGroup *group)
 {
-    Subjects subjects = {0};
+    TuneItems items = {0};
     Map positions = {0};
     vector_each (layer, layers) {
         char *spec = spec_format(&layer->layer);
-        size_t position = subjects.count;
+        size_t position = items.count;
         if (!map_get(&positions, spec, &position)) {
             map_set(&positions, spec, position);
-            Subject *subject = xmalloc(sizeof *subject);
-            *subject = (Subject){
-                .site = site,
-                .device = site->devices.items[0],
+            TuneItem *item = xmalloc(sizeof *item);
+            *item = (TuneItem){
+                .group = group,
+                .device = group->devices.items[0],
                 .layer = layer,
                 .spec = xstrdup(spec),
                 .search.traits = traits_of_layer(&layer->layer),
                 .changed = true,
             };
-            vector_push(&subjects, subject);
+            vector_push(&items, item);
         }
-        strings_add(&subjects.items[position]->names, layer->name);
+        strings_add(&items.items[position]->names, layer->name);
         free(spec);
     }
     map_free(&positions);
-    return subjects;
+    return items;
 }
 
-Subjects subjects_list(const TuneRequest *request)
+TuneItems items_list(const TuneRequest *request)
 {
-    Subjects subjects = {0};
-    vector_each (site, &request->sites) {
-        Subjects distinct = list_distinct(&request->layers, site);
-        ShardItem *items = xcalloc(distinct.count, sizeof *items);
+    TuneItems items = {0};
+    vector_each (group, &request->groups) {
+        TuneItems distinct = list_distinct(&request->layers, group);
+        ShardItem *parts = xcalloc(distinct.count, sizeof *parts);
         for (size_t i = 0; i < distinct.count; i++)
-            items[i] = (ShardItem){distinct.items[i]->spec, subject_size(distinct.items[i])};
+            parts[i] = (ShardItem){distinct.items[i]->spec, item_size(distinct.items[i])};
         if (request->shards)
-            shard_assign(items, distinct.count, request->shards);
+            shard_assign(parts, distinct.count, request->shards);
         for (size_t i = 0; i < distinct.count; i++) {
-            if (items[i].shard == request->shard)
-                vector_push(&subjects, distinct.items[i]);
+            if (parts[i].shard == request->shard)
+                vector_push(&items, distinct.items[i]);
             else
-                subject_free(distinct.items[i]);
+                item_free(distinct.items[i]);
         }
-        free(items);
+        free(parts);
         vector_free(&distinct);
     }
-    return subjects;
+    return items;
 }
 
-void subjects_keep_stale(Subjects *subjects)
+void items_keep_stale(TuneItems *items)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < subjects->count; i++) {
-        Subject *subject = subjects->items[i];
-        if (subject->has_stale_record || !subject->variants)
-            subjects->items[kept++] = subject;
+    for (size_t i = 0; i < items->count; i++) {
+        TuneItem *item = items->items[i];
+        if (item->has_stale_record || !item->variants)
+            items->items[kept++] = item;
         else
-            subject_free(subject);
+            item_free(item);
     }
-    subjects->count = kept;
+    items->count = kept;
 }
 
-void subjects_free(Subjects *subjects)
+void items_free(TuneItems *items)
 {
-    vector_each (subject, subjects)
-        subject_free(*subject);
-    vector_free(subjects);
+    vector_each (item, items)
+        item_free(*item);
+    vector_free(items);
 }
 
-void subject_find_relatives(Subject *subject, const Subjects *subjects)
+void item_find_similar(TuneItem *item, const TuneItems *items)
 {
-    Search *search = &subject->search;
-    vector_each (other, subjects) {
-        if (*other == subject || (*other)->site != subject->site ||
-            (*other)->layer->layer.kind != subject->layer->layer.kind)
+    Search *search = &item->search;
+    vector_each (other, items) {
+        if (*other == item || (*other)->group != item->group ||
+            (*other)->layer->layer.kind != item->layer->layer.kind)
             continue;
         double distance = traits_distance(&search->traits, &(*other)->search.traits);
-        vector_push(&search->relatives, &(*other)->search);
-        const Search **place = vector_last(&search->relatives);
-        for (; place > search->relatives.items &&
+        vector_push(&search->similar, &(*other)->search);
+        const Search **place = vector_last(&search->similar);
+        for (; place > search->similar.items &&
                traits_distance(&search->traits, &place[-1]->traits) > distance;
              place--)
             place[0] = place[-1];
         *place = &(*other)->search;
-        if (search->relatives.count > MOST_RELATIVES)
-            search->relatives.count--;
+        if (search->similar.count > MOST_SIMILAR)
+            search->similar.count--;
     }
 }
 
-void subject_close(Subject *subject, ItemState state, const char *format, ...)
+void item_close(TuneItem *item, ItemState state, const char *format, ...)
 {
     Text problem = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&problem, format, arguments);
     va_end(arguments);
-    free(subject->problem);
-    subject->problem = text_take(&problem);
-    subject->state = state;
-    subject->changed = true;
+    free(item->problem);
+    item->problem = text_take(&problem);
+    item->state = state;
+    item->changed = true;
 }
 
-bool subject_is_open(const Subject *subject)
+bool item_is_open(const TuneItem *item)
 {
-    return subject->variants && (subject->state == ITEM_WAITING || subject->state == ITEM_TUNING);
+    return item->variants && (item->state == ITEM_WAITING || item->state == ITEM_TUNING);
 }
 
-bool subject_has_passed(const Subject *subject)
+bool item_has_passed(const TuneItem *item)
 {
-    return search_best_us(&subject->search) > 0;
+    return search_best_us(&item->search) > 0;
 }
 
-Entrant *subject_entrant(const Subject *subject, const char *kernel)
+KernelSpace *item_entrant(const TuneItem *item, const char *kernel)
 {
-    vector_each (entrant, &subject->entrants)
+    vector_each (entrant, &item->spaces)
         if (strcmp((*entrant)->kernel->name, kernel) == 0)
             return *entrant;
     return NULL;

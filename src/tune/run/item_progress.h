@@ -1,7 +1,7 @@
-// A subject as the board shows it.
+// A item as the progress shows it.
 #pragma once
 
 #include "tune/run/item.h"
 
 // All but its progress. The caller frees it.
-ItemProgress portrait_of(const Subject *subject);
+ItemProgress item_progress_of(const TuneItem *item);

@@ -6,7 +6,7 @@ static const char *const phases[] = {"covering", "searching", "finals", "ended"}
 const Names tuning_phase_names = NAMES("phase", phases);
 
 static const char *const states[] = {"waiting", "tuning", "done", "skipped", "failed"};
-const Names board_state_names = NAMES("state", states);
+const Names item_state_names = NAMES("state", states);
 
 static void add_points(const ItemProgress *layer, cJSON *object)
 {
@@ -37,7 +37,7 @@ static void add_leaders(const ItemProgress *layer, cJSON *object)
     }
 }
 
-void board_add_failures(const ItemProgress *layer, cJSON *object)
+void progress_add_failures(const ItemProgress *layer, cJSON *object)
 {
     cJSON *failures = cJSON_AddArrayToObject(object, "failures");
     vector_each (failure, &layer->failures) {
@@ -62,7 +62,7 @@ static void add_importance(const ItemProgress *layer, cJSON *object)
     }
 }
 
-const TopTrial *board_layer_best(const ItemProgress *layer)
+const TopTrial *item_progress_best(const ItemProgress *layer)
 {
     vector_each (leader, &layer->leaders)
         if (leader->saved)
@@ -70,9 +70,9 @@ const TopTrial *board_layer_best(const ItemProgress *layer)
     return layer->leaders.count ? &layer->leaders.items[0] : NULL;
 }
 
-void board_layer_to_json(const ItemProgress *layer, bool detailed, cJSON *object)
+void progress_layer_to_json(const ItemProgress *layer, bool detailed, cJSON *object)
 {
-    const TopTrial *leader = board_layer_best(layer);
+    const TopTrial *leader = item_progress_best(layer);
     json_add_string(object, "name", layer->name);
     json_add_string(object, "layer", layer->spec);
     json_add_string(object, "device", layer->device);
@@ -89,22 +89,22 @@ void board_layer_to_json(const ItemProgress *layer, bool detailed, cJSON *object
         return;
     add_points(layer, object);
     add_leaders(layer, object);
-    board_add_failures(layer, object);
+    progress_add_failures(layer, object);
     add_importance(layer, object);
 }
 
-void board_to_json(const TuneProgress *board, cJSON *object)
+void progress_to_json(const TuneProgress *progress, cJSON *object)
 {
-    json_add_string(object, "phase", phases[board->phase]);
-    cJSON_AddBoolToObject(object, "paused", board->paused);
-    figures_add_time(object, "budget_seconds", board->budget_seconds);
-    json_add_real(object, "seconds", board->seconds);
-    figures_add_estimate(object, "seconds_left", board->seconds_left);
-    figures_add_estimate(object, "fraction", board->fraction);
-    json_add_real(object, "trials_per_second", board->trials_per_second);
+    json_add_string(object, "phase", phases[progress->phase]);
+    cJSON_AddBoolToObject(object, "paused", progress->paused);
+    figures_add_time(object, "budget_seconds", progress->budget_seconds);
+    json_add_real(object, "seconds", progress->seconds);
+    figures_add_estimate(object, "seconds_left", progress->seconds_left);
+    figures_add_estimate(object, "fraction", progress->fraction);
+    json_add_real(object, "trials_per_second", progress->trials_per_second);
 }
 
-void board_layer_free(ItemProgress *layer)
+void item_progress_free(ItemProgress *layer)
 {
     vector_each (leader, &layer->leaders) {
         free(leader->kernel);
@@ -130,12 +130,12 @@ void board_layer_free(ItemProgress *layer)
     free(layer->problem);
 }
 
-void board_free(TuneProgress *board)
+void tune_progress_free(TuneProgress *progress)
 {
-    if (!board)
+    if (!progress)
         return;
-    vector_each (layer, &board->layers)
-        board_layer_free(layer);
-    vector_free(&board->layers);
-    free(board);
+    vector_each (layer, &progress->layers)
+        item_progress_free(layer);
+    vector_free(&progress->layers);
+    free(progress);
 }

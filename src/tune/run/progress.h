@@ -1,6 +1,6 @@
 // The live state of a tuning run, for the fronts to show. The run changes it only on the main
 // thread, so that thread reads it without a lock, and steers the run by setting the fields marked
-// as wishes. It outlives the run.
+// as controls. It outlives the run.
 #pragma once
 
 #include "worker/trial.h"
@@ -20,7 +20,7 @@ typedef enum {
     ITEM_FAILED, // no kernel is usable, or none passed
 } ItemState;
 
-enum { BOARD_MOST_LEADERS = 10, BOARD_LOGS_PER_OUTCOME = 8 };
+enum { MOST_LEADERS = 10, LOGS_PER_STATUS = 8 };
 
 // A finished trial.
 typedef struct {
@@ -70,7 +70,7 @@ typedef struct {
 
 typedef struct TuneProgress {
     TuningPhase phase;
-    bool paused, stop;             // wishes
+    bool paused, stop;             // controls
     double budget_seconds;         // a wish; 0 for no limit
     double seconds;                // time in a pause doesn't count
     double seconds_left, fraction; // negative while unknown
@@ -79,15 +79,15 @@ typedef struct TuneProgress {
     VECTOR(ItemProgress) layers;
 } TuneProgress;
 
-extern const Names tuning_phase_names, board_state_names;
+extern const Names tuning_phase_names, item_state_names;
 
 // The saved winner; else the fastest trial; else NULL.
-const TopTrial *board_layer_best(const ItemProgress *layer);
+const TopTrial *item_progress_best(const ItemProgress *layer);
 // All but the layers.
-void board_to_json(const TuneProgress *board, cJSON *object);
+void progress_to_json(const TuneProgress *progress, cJSON *object);
 // With `detailed`, its points, leaders, failures and importance as well.
-void board_layer_to_json(const ItemProgress *layer, bool detailed, cJSON *object);
-void board_add_failures(const ItemProgress *layer, cJSON *object);
-void board_layer_free(ItemProgress *layer);
+void progress_layer_to_json(const ItemProgress *layer, bool detailed, cJSON *object);
+void progress_add_failures(const ItemProgress *layer, cJSON *object);
+void item_progress_free(ItemProgress *layer);
 // Accepts NULL.
-void board_free(TuneProgress *board);
+void tune_progress_free(TuneProgress *progress);

@@ -4,4 +4,4 @@
 #include "tune/run/run.h"
 
 // For a run that has ended.
-void report_run(const Run *run, cJSON *report);
+void report_run(const TuneRun *run, cJSON *report);

@@ -10,14 +10,14 @@
 #include <string.h>
 
 typedef struct {
-    Subject *subject;
-    Attempt attempt;
+    TuneItem *item;
+    FinishedTrial trial;
     FailureKind failure;
     bool passed_before;
-} Recalled;
+} ResumedTrial;
 
 typedef struct {
-    Subject *subject;
+    TuneItem *item;
     const Layer *variant;
 } Place;
 
@@ -26,53 +26,53 @@ typedef struct {
     const TuneRequest *request;
     VECTOR(Place) places;
     Map place_positions; // by the variant's spec
-    VECTOR(Recalled) trials;
+    VECTOR(ResumedTrial) trials;
     Map trial_positions;
 } Resumption;
 
-static Attempt attempt_from(const cJSON *line, Candidate candidate)
+static FinishedTrial trial_from(const cJSON *line, Candidate candidate)
 {
-    Attempt attempt = {
+    FinishedTrial trial = {
         .candidate = candidate, .status = journal_line_status(line), .resumed = true};
-    if (attempt.status == TRIAL_OK) {
-        attempt.time_us = json_number(line, "time_us");
-        attempt.spread_us = json_number(line, "spread_us");
+    if (trial.status == TRIAL_OK) {
+        trial.time_us = json_number(line, "time_us");
+        trial.spread_us = json_number(line, "spread_us");
     } else {
-        attempt.reason = xstrdup(json_string(line, "reason"));
-        attempt.log = xstrdup(json_string(line, "log"));
+        trial.reason = xstrdup(json_string(line, "reason"));
+        trial.log = xstrdup(json_string(line, "log"));
     }
-    return attempt;
+    return trial;
 }
 
 // Of two lines for one candidate, the later counts.
-static void remember(Resumption *resumption, const cJSON *line, Recalled recalled)
+static void remember(Resumption *resumption, const cJSON *line, ResumedTrial resumed)
 {
-    const Candidate *candidate = &recalled.attempt.candidate;
+    const Candidate *candidate = &resumed.trial.candidate;
     char *key = xasprintf("%s %s %lld", json_string(line, "layer"), candidate->kernel->name,
                           (long long)config_index(candidate->kernel, &candidate->config));
     size_t position;
     if (map_get(&resumption->trial_positions, key, &position)) {
-        Recalled *earlier = &resumption->trials.items[position];
-        recalled.passed_before = earlier->passed_before || earlier->attempt.status == TRIAL_OK;
-        attempt_free(&earlier->attempt);
-        *earlier = recalled;
+        ResumedTrial *earlier = &resumption->trials.items[position];
+        resumed.passed_before = earlier->passed_before || earlier->trial.status == TRIAL_OK;
+        finished_trial_free(&earlier->trial);
+        *earlier = resumed;
     } else {
         map_set(&resumption->trial_positions, key, resumption->trials.count);
-        vector_push(&resumption->trials, recalled);
+        vector_push(&resumption->trials, resumed);
     }
     free(key);
 }
 
 // What `cache verify` found holds until the record is written anew.
-static void heed_contradiction(Subject *subject, const Candidate *candidate, const cJSON *line)
+static void heed_contradiction(TuneItem *item, const Candidate *candidate, const cJSON *line)
 {
-    Champion *champion = standings_champion(subject, candidate->layer);
-    if (json_get(line, JOURNAL_CONTRADICTS) && candidate_equal(candidate, &champion->candidate) &&
-        json_number(line, JOURNAL_CONTRADICTS) == champion->stored_us)
-        champion->stale = subject->has_stale_record = true;
+    BestConfig *best = best_of_variant(item, candidate->layer);
+    if (json_get(line, JOURNAL_CONTRADICTS) && candidate_equal(candidate, &best->candidate) &&
+        json_number(line, JOURNAL_CONTRADICTS) == best->stored_us)
+        best->stale = item->has_stale_record = true;
 }
 
-static void recall_line(const cJSON *line, void *context)
+static void resume_line(const cJSON *line, void *context)
 {
     Resumption *resumption = context;
     size_t position;
@@ -91,55 +91,52 @@ static void recall_line(const cJSON *line, void *context)
     if ((size_t)cJSON_GetArraySize(config) != kernel->tunables.count ||
         !config_apply_json(kernel, config, &candidate.config, &ignored))
         return;
-    Subject *subject = place->subject;
-    heed_contradiction(subject, &candidate, line);
-    if (request->fresh ||
-        (!subject_arm(subject, &candidate) && !untuned_includes(subject, &candidate)))
+    TuneItem *item = place->item;
+    heed_contradiction(item, &candidate, line);
+    if (request->fresh || (!item_arm(item, &candidate) && !untuned_includes(item, &candidate)))
         return;
     if (journal_line_status(line) == TRIAL_OK &&
         candidate_was_found_wrong(&candidate, resumption->device))
         return;
-    Recalled recalled = {subject, attempt_from(line, candidate)};
-    if (recalled.attempt.status != TRIAL_OK)
-        recalled.failure = retry_classify(line, request->timeout_seconds);
-    remember(resumption, line, recalled);
+    ResumedTrial resumed = {item, trial_from(line, candidate)};
+    if (resumed.trial.status != TRIAL_OK)
+        resumed.failure = retry_classify(line, request->timeout_seconds);
+    remember(resumption, line, resumed);
 }
 
-static void add_places(Resumption *resumption, Subject *subject)
+static void add_places(Resumption *resumption, TuneItem *item)
 {
-    for (size_t i = 0; i < subject->variants->count; i++) {
-        char *spec = spec_format(&subject->variants->items[i]);
+    for (size_t i = 0; i < item->variants->count; i++) {
+        char *spec = spec_format(&item->variants->items[i]);
         map_set(&resumption->place_positions, spec, resumption->places.count);
-        vector_push(&resumption->places, (Place){subject, &subject->variants->items[i]});
+        vector_push(&resumption->places, (Place){item, &item->variants->items[i]});
         free(spec);
     }
 }
 
 static void hand_over(const Resumption *resumption)
 {
-    // A comparison that passed is timed anew.
-    vector_each (recalled, &resumption->trials)
-        if (recalled->attempt.status == TRIAL_OK &&
-            subject_arm(recalled->subject, &recalled->attempt.candidate))
-            standings_add(recalled->subject, recalled->attempt);
-    vector_each (recalled, &resumption->trials)
-        if (recalled->attempt.status != TRIAL_OK)
-            retry_resume(recalled->subject, recalled->attempt, recalled->failure,
-                         recalled->passed_before);
+    // A untuned that passed is timed anew.
+    vector_each (resumed, &resumption->trials)
+        if (resumed->trial.status == TRIAL_OK && item_arm(resumed->item, &resumed->trial.candidate))
+            best_add_trial(resumed->item, resumed->trial);
+    vector_each (resumed, &resumption->trials)
+        if (resumed->trial.status != TRIAL_OK)
+            retry_resume(resumed->item, resumed->trial, resumed->failure, resumed->passed_before);
     vector_each (place, &resumption->places)
-        untuned_admit(place->subject);
+        untuned_review(place->item);
 }
 
-bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneRequest *request,
-                         Task *task, Error *error)
+bool resume_from_journal(const TuneItems *items, const DeviceGroup *group,
+                         const TuneRequest *request, Task *task, Error *error)
 {
-    Resumption resumption = {.device = site->devices.items[0], .request = request};
-    vector_each (subject, subjects)
-        if ((*subject)->site == site && subject_is_open(*subject))
-            add_places(&resumption, *subject);
+    Resumption resumption = {.device = group->devices.items[0], .request = request};
+    vector_each (item, items)
+        if ((*item)->group == group && item_is_open(*item))
+            add_places(&resumption, *item);
     Strings notes = {0};
-    bool ok = !file_exists(site->journal_path) ||
-              journal_read(site->journal_path, task, recall_line, &resumption, &notes, error);
+    bool ok = !file_exists(group->journal_path) ||
+              journal_read(group->journal_path, task, resume_line, &resumption, &notes, error);
     vector_each (note, &notes)
         task_note(task, "%s", *note);
     strings_free(&notes);
@@ -147,8 +144,8 @@ bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneR
     if (ok)
         hand_over(&resumption);
     else
-        vector_each (recalled, &resumption.trials)
-            attempt_free(&recalled->attempt);
+        vector_each (resumed, &resumption.trials)
+            finished_trial_free(&resumed->trial);
     vector_free(&resumption.places);
     vector_free(&resumption.trials);
     map_free(&resumption.place_positions);

@@ -3,6 +3,6 @@
 
 #include "tune/run/item.h"
 
-// Gives the site's open subjects the journal's trials that still hold. It writes nothing.
-bool resume_from_journal(const Subjects *subjects, const Site *site, const TuneRequest *request,
-                         Task *task, Error *error);
+// Gives the group's open items the journal's trials that still hold. It writes nothing.
+bool resume_from_journal(const TuneItems *items, const DeviceGroup *group,
+                         const TuneRequest *request, Task *task, Error *error);

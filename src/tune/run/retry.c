@@ -14,7 +14,7 @@
 FailureKind retry_classify(const cJSON *line, double timeout_seconds)
 {
     TrialStatus status = journal_line_status(line);
-    if (underway_froze(line) || (status == TRIAL_WRONG && json_get(line, JOURNAL_CONTRADICTS)))
+    if (in_flight_froze(line) || (status == TRIAL_WRONG && json_get(line, JOURNAL_CONTRADICTS)))
         return FAILURE_FINAL;
     if (status == TRIAL_WRONG && !json_get(line, "environment"))
         return FAILURE_OF_UNKNOWN_SETTINGS;
@@ -33,10 +33,10 @@ FailureKind retry_classify(const cJSON *line, double timeout_seconds)
 }
 
 // Equal for failures of one kernel that differ only in numbers and in the names of temporary files.
-static uint64_t cause_of(const Attempt *attempt)
+static uint64_t cause_of(const FinishedTrial *trial)
 {
-    uint64_t cause = hash_string(HASH_START + attempt->status, attempt->candidate.kernel->name);
-    Strings words = strings_split(attempt->reason, " ");
+    uint64_t cause = hash_string(HASH_START + trial->status, trial->candidate.kernel->name);
+    Strings words = strings_split(trial->reason, " ");
     vector_each (word, &words)
         if (!strpbrk(*word, "/0123456789"))
             cause = hash_string(cause, *word);
@@ -44,43 +44,43 @@ static uint64_t cause_of(const Attempt *attempt)
     return cause;
 }
 
-static bool has_probe(const Subject *subject, uint64_t cause)
+static bool has_probe(const TuneItem *item, uint64_t cause)
 {
-    vector_each (retry, &subject->retries)
+    vector_each (retry, &item->retries)
         if (retry->is_probe && retry->cause == cause)
             return true;
     return false;
 }
 
-void retry_resume(Subject *subject, Attempt attempt, FailureKind kind, bool passed_before)
+void retry_resume(TuneItem *item, FinishedTrial trial, FailureKind kind, bool passed_before)
 {
-    const Candidate *candidate = &attempt.candidate;
-    Arm *arm = subject_arm(subject, candidate);
+    const Candidate *candidate = &trial.candidate;
+    KernelSearch *arm = item_arm(item, candidate);
     if (kind == FAILURE_FINAL || (kind == FAILURE_OF_UNKNOWN_SETTINGS && arm && arm->best_us > 0)) {
-        (arm ? standings_add : untuned_add_comparison)(subject, attempt);
+        (arm ? best_add_trial : untuned_add_trial)(item, trial);
         return;
     }
-    Retry retry = {attempt, cause_of(&attempt), .was_confirmed = kind == FAILURE_REPEATED};
+    Retry retry = {trial, cause_of(&trial), .was_confirmed = kind == FAILURE_REPEATED};
     if (retry.was_confirmed && arm) {
-        retry.is_probe = !has_probe(subject, retry.cause);
-        retry.waits = !retry.is_probe && !untuned_includes(subject, candidate);
+        retry.is_probe = !has_probe(item, retry.cause);
+        retry.waits = !retry.is_probe && !untuned_includes(item, candidate);
     }
     Point point = candidate_point(candidate);
     if (retry.waits)
-        arm_begin(arm, &point);
+        kernel_search_begin(arm, &point);
     // A hang costs too much to be sought out, unless it may have been the winner.
-    else if (arm && (attempt.status != TRIAL_TIMEOUT || passed_before))
+    else if (arm && (trial.status != TRIAL_TIMEOUT || passed_before))
         vector_push(&arm->seeds, point);
-    vector_push(&subject->retries, retry);
+    vector_push(&item->retries, retry);
     // The layer's entry has not met the default.
-    subject->has_stale_record |= kind == FAILURE_UNCONFIRMED && standings_leader(subject) &&
-                                 candidate_equal(candidate, &subject->baseline);
+    item->has_stale_record |= kind == FAILURE_UNCONFIRMED && best_of_item(item) &&
+                              candidate_equal(candidate, &item->baseline);
 }
 
-Retry *retry_find(const Subject *subject, const Candidate *candidate)
+Retry *retry_find(const TuneItem *item, const Candidate *candidate)
 {
-    vector_each (retry, &subject->retries)
-        if (candidate_equal(&retry->attempt.candidate, candidate))
+    vector_each (retry, &item->retries)
+        if (candidate_equal(&retry->trial.candidate, candidate))
             return retry;
     return NULL;
 }
@@ -114,20 +114,20 @@ bool retry_confirms(TrialStatus earlier, const TrialResult *result, const Catalo
            (earlier != TRIAL_TIMEOUT || control_passes(catalog, *rig));
 }
 
-void retry_conclude(Subject *subject, const Candidate *candidate, bool confirmed)
+void retry_conclude(TuneItem *item, const Candidate *candidate, bool confirmed)
 {
-    const Retry *probe = retry_find(subject, candidate);
+    const Retry *probe = retry_find(item, candidate);
     if (!probe || !probe->is_probe)
         return;
-    vector_each (retry, &subject->retries) {
+    vector_each (retry, &item->retries) {
         if (!retry->waits || retry->cause != probe->cause)
             continue;
         retry->waits = false;
         if (confirmed) {
-            standings_add(subject, retry->attempt);
-            retry->attempt.reason = retry->attempt.log = NULL;
+            best_add_trial(item, retry->trial);
+            retry->trial.reason = retry->trial.log = NULL;
         } else {
-            vector_push(&subject->returned, retry->attempt.candidate);
+            vector_push(&item->returned, retry->trial.candidate);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 #include "tune/run/item.h"
 
-// What a journal line says of a failure, beyond the attempt.
+// What a journal line says of a failure, beyond the trial.
 typedef enum {
     FAILURE_UNCONFIRMED,
     FAILURE_OF_UNKNOWN_SETTINGS, // a wrong result in a line without `environment`
@@ -14,13 +14,13 @@ typedef enum {
 } FailureKind;
 
 FailureKind retry_classify(const cJSON *line, double timeout_seconds);
-// Takes over a resumed failure, after the subject has its resumed successes. `passed_before` says
+// Takes over a resumed failure, after the item has its resumed successes. `passed_before` says
 // that an earlier line has it as one.
-void retry_resume(Subject *subject, Attempt attempt, FailureKind kind, bool passed_before);
+void retry_resume(TuneItem *item, FinishedTrial trial, FailureKind kind, bool passed_before);
 // NULL unless the candidate failed in an earlier run, and is open to be tried again.
-Retry *retry_find(const Subject *subject, const Candidate *candidate);
+Retry *retry_find(const TuneItem *item, const Candidate *candidate);
 // Whether a result confirms the earlier failure. It may run a trial, so call it without the mutex.
 bool retry_confirms(TrialStatus earlier, const TrialResult *result, const Catalog *catalog,
                     const Rig *rig);
 // Once the candidate has been tried again: decides the failures that waited for it.
-void retry_conclude(Subject *subject, const Candidate *candidate, bool confirmed);
+void retry_conclude(TuneItem *item, const Candidate *candidate, bool confirmed);

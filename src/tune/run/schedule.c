@@ -7,8 +7,8 @@
 
 // Gains shrink as trials add up, so a layer's share grows more slowly than its time.
 #define WEIGHT_EXPONENT 0.7
-// A hand stays with its layer, whose buffers its worker holds, unless another is well behind.
-#define LOYALTY 0.85
+// A thread stays with its layer, whose buffers its worker holds, unless another is well behind.
+#define SAME_ITEM_FACTOR 0.85
 #define LARGEST_FINALS_SHARE 0.25
 // A finalist is built again on another worker, but most drivers keep what they have compiled.
 #define REBUILD_SHARE 0.5
@@ -16,285 +16,293 @@
 enum {
     USUAL_FINALISTS = 4,
     // Failures before anything has passed; a timeout counts as several, since it costs so much.
-    STRIKES_PER_TIMEOUT = 6,
-    STRIKES_FOR_LAST_RESORT = 12,
-    STRIKES_FOR_LAYER = 24,
-    STRIKES_FOR_RUN = 72,
+    SCORE_OF_TIMEOUT = 6,
+    SCORE_FOR_LAST_RESORT = 12,
+    SCORE_TO_END_ITEM = 24,
+    SCORE_TO_END_RUN = 72,
 };
 
-double schedule_weight(const Subject *subject)
+double schedule_weight(const TuneItem *item)
 {
-    double time_us = (double)subject->names.count * search_best_us(&subject->search);
+    double time_us = (double)item->names.count * search_best_us(&item->search);
     return time_us > 0 ? pow(time_us, WEIGHT_EXPONENT) : 1;
 }
 
-double schedule_trials_left(const Run *run, const Subject *subject)
+double schedule_trials_left(const TuneRun *run, const TuneItem *item)
 {
     int64_t most = run->request->most_trials;
-    double left = most > 0 ? (double)(most - subject->begun) : INFINITY, unvisited = 0;
+    double left = most > 0 ? (double)(most - item->begun) : INFINITY, unvisited = 0;
     if (run->request->strategy != STRATEGY_EXHAUSTIVE)
         return left;
-    vector_each (arm, &subject->search.arms)
+    vector_each (arm, &item->search.kernels)
         if (!(*arm)->held_back)
             unvisited += (double)((*arm)->walk.size - (*arm)->walk.visited);
     return fmin(left, unvisited);
 }
 
-static bool has_tried_every_kernel(const Subject *subject)
+static bool has_tried_every_kernel(const TuneItem *item)
 {
-    vector_each (arm, &subject->search.arms)
-        if (!(*arm)->held_back && !(*arm)->exhausted && (*arm)->observations.count == 0)
+    vector_each (arm, &item->search.kernels)
+        if (!(*arm)->held_back && !(*arm)->exhausted && (*arm)->tried.count == 0)
             return false;
     return true;
 }
 
-static bool has_trials_left(const Run *run, const Subject *subject)
+static bool has_trials_left(const TuneRun *run, const TuneItem *item)
 {
-    return run->request->most_trials == 0 || subject->begun < run->request->most_trials;
+    return run->request->most_trials == 0 || item->begun < run->request->most_trials;
 }
 
-static bool search_is_over(const Run *run, const Subject *subject)
+static bool search_is_over(const TuneRun *run, const TuneItem *item)
 {
-    bool given_up = !subject_has_passed(subject) && subject->strikes >= STRIKES_FOR_LAYER &&
-                    has_tried_every_kernel(subject);
-    bool exhausted = search_exhausted(&subject->search) && subject->returned.count == 0;
-    return given_up || exhausted || !has_trials_left(run, subject);
+    bool given_up = !item_has_passed(item) && item->failure_score >= SCORE_TO_END_ITEM &&
+                    has_tried_every_kernel(item);
+    bool exhausted = search_exhausted(&item->search) && item->returned.count == 0;
+    return given_up || exhausted || !has_trials_left(run, item);
 }
 
 // Kernels that opt out of tuning take part only while no other has run.
-static void admit_last_resorts(Subject *subject)
+static void admit_last_resorts(TuneItem *item)
 {
     bool others_ran = false, others_left = false;
-    vector_each (entrant, &subject->entrants) {
+    vector_each (entrant, &item->spaces) {
         if (!(*entrant)->last_resort) {
             others_ran |= (*entrant)->arm->best_us > 0;
             others_left |= !(*entrant)->arm->exhausted;
         }
     }
-    bool hopeless = others_left ? subject->strikes >= STRIKES_FOR_LAST_RESORT : !subject->pending;
-    vector_each (entrant, &subject->entrants)
+    bool hopeless = others_left ? item->failure_score >= SCORE_FOR_LAST_RESORT : !item->pending;
+    vector_each (entrant, &item->spaces)
         if ((*entrant)->last_resort && (others_ran || hopeless))
             (*entrant)->arm->held_back = others_ran;
 }
 
-void schedule_fail_subject(Subject *subject)
+void schedule_fail_item(TuneItem *item)
 {
-    if (subject->attempts.count == 0) {
-        subject_close(subject, ITEM_FAILED, "no configuration meets the constraints");
+    if (item->finished.count == 0) {
+        item_close(item, ITEM_FAILED, "no configuration meets the constraints");
         return;
     }
-    const Attempt *first = &subject->attempts.items[0];
-    subject_close(subject, ITEM_FAILED, "every trial failed (%zu of them), as %s did: %s%s",
-                  subject->attempts.count, first->candidate.kernel->name, first->reason,
-                  subject->begun ? "" : "; these are the journal's, and --fresh tries them again");
+    const FinishedTrial *first = &item->finished.items[0];
+    item_close(item, ITEM_FAILED, "every trial failed (%zu of them), as %s did: %s%s",
+               item->finished.count, first->candidate.kernel->name, first->reason,
+               item->begun ? "" : "; these are the journal's, and --fresh tries them again");
 }
 
 // When nothing at all has passed, the fault lies with the device or the driver.
-static void stop_if_all_fails(Run *run, const Subject *failing)
+static void stop_if_all_fails(TuneRun *run, const TuneItem *failing)
 {
-    int64_t strikes = 0;
-    vector_each (subject, &run->subjects) {
-        if ((*subject)->site != failing->site)
+    int64_t failure_score = 0;
+    vector_each (item, &run->items) {
+        if ((*item)->group != failing->group)
             continue;
-        if (subject_has_passed(*subject) || (*subject)->state == ITEM_DONE)
+        if (item_has_passed(*item) || (*item)->state == ITEM_DONE)
             return;
-        strikes += (*subject)->strikes;
+        failure_score += (*item)->failure_score;
     }
-    if (strikes < STRIKES_FOR_RUN)
+    if (failure_score < SCORE_TO_END_RUN)
         return;
-    vector_each (subject, &run->subjects)
-        if ((*subject)->site == failing->site && subject_is_open(*subject))
-            subject_close(*subject, ITEM_FAILED, "stopped early; for %s, %s", failing->layer->name,
-                          failing->problem);
+    vector_each (item, &run->items)
+        if ((*item)->group == failing->group && item_is_open(*item))
+            item_close(*item, ITEM_FAILED, "stopped early; for %s, %s", failing->layer->name,
+                       failing->problem);
 }
 
-void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result, double seconds)
+void schedule_count_trial(TuneRun *run, TuneItem *item, const TrialResult *result, double seconds)
 {
-    run->latest = subject;
+    run->latest = item;
     run->trials++;
     run->trial_seconds += seconds;
-    subject->spent_seconds += seconds;
+    item->spent_seconds += seconds;
     if (result->status != TRIAL_OK)
-        subject->strikes += result->status == TRIAL_TIMEOUT ? STRIKES_PER_TIMEOUT : 1;
-    else if (result->timing.median_us == search_best_us(&subject->search))
-        subject->rerun_seconds = result->timing_seconds;
+        item->failure_score += result->status == TRIAL_TIMEOUT ? SCORE_OF_TIMEOUT : 1;
+    else if (result->timing.median_us == search_best_us(&item->search))
+        item->rerun_seconds = result->timing_seconds;
 }
 
-void schedule_return_trial(Subject *subject, const Candidate *candidate)
+void schedule_return_trial(TuneItem *item, const Candidate *candidate)
 {
-    subject->begun--;
-    vector_push(&subject->returned, *candidate);
+    item->begun--;
+    vector_push(&item->returned, *candidate);
 }
 
-static double usual_trial_seconds(const Run *run)
+static double usual_trial_seconds(const TuneRun *run)
 {
     return run->trials ? run->trial_seconds / (double)run->trials : 1;
 }
 
-void schedule_watch_clock(Run *run)
+void schedule_watch_clock(TuneRun *run)
 {
     if (run->in_finals || run->budget_seconds == 0)
         return;
     // Finalists are built side by side, but timed one at a time.
     double trial_seconds = usual_trial_seconds(run), needed = trial_seconds;
-    vector_each (each, &run->subjects) {
-        const Subject *subject = *each;
-        if (subject_is_open(subject) && !subject->had_final)
-            needed += fmin((double)subject->attempts.count, USUAL_FINALISTS) *
-                      (CONTEST_ROUNDS * subject->rerun_seconds +
-                       REBUILD_SHARE * trial_seconds / (double)run->hand_count);
+    vector_each (each, &run->items) {
+        const TuneItem *item = *each;
+        if (item_is_open(item) && !item->had_final)
+            needed += fmin((double)item->finished.count, USUAL_FINALISTS) *
+                      (COMPARISON_ROUNDS * item->rerun_seconds +
+                       REBUILD_SHARE * trial_seconds / (double)run->thread_count);
     }
     needed += USUAL_FINALISTS * REBUILD_SHARE * trial_seconds;
     run->in_finals =
         run_seconds_left(run) < fmin(needed, LARGEST_FINALS_SHARE * run->budget_seconds);
-    // A hand that waits for another's last trial can hold the final meanwhile.
+    // A thread that waits for another's last trial can hold the final meanwhile.
     if (run->in_finals)
         pthread_cond_broadcast(&run->changed);
 }
 
-void schedule_extend(Run *run, double budget_seconds)
+void schedule_extend(TuneRun *run, double budget_seconds)
 {
     run->budget_seconds = budget_seconds;
     run->in_finals = false;
-    vector_each (subject, &run->subjects)
-        (*subject)->had_final = false;
+    vector_each (item, &run->items)
+        (*item)->had_final = false;
 }
 
 // The most urgent first.
-typedef enum { NEED_COVER, NEED_DUEL, NEED_FINAL, NEED_TRIAL, NEED_WAIT, NEED_NOTHING } Need;
+typedef enum {
+    NEED_COVER,
+    NEED_CHALLENGE,
+    NEED_FINAL,
+    NEED_TRIAL,
+    NEED_WAIT,
+    NEED_NOTHING
+} WorkNeed;
 
 typedef struct {
-    Subject *subject;
-    Need need;
+    TuneItem *item;
+    WorkNeed need;
     double rank; // within its need; the lowest goes first
-} Claim;
+} ItemNeed;
 
-static Need need_of(const Run *run, Subject *subject)
+static WorkNeed need_of(const TuneRun *run, TuneItem *item)
 {
-    admit_last_resorts(subject);
-    bool over = search_is_over(run, subject), passed = subject_has_passed(subject);
-    if (subject->computing_reference)
+    admit_last_resorts(item);
+    bool over = search_is_over(run, item), passed = item_has_passed(item);
+    if (item->computing_reference)
         return NEED_WAIT;
-    if (passed && subject->may_lack_untuned)
-        subject->may_lack_untuned =
-            untuned_next(subject, &(Candidate){0}, &(bool){has_trials_left(run, subject)});
-    if (passed ? subject->may_lack_untuned : !over && !subject->pending)
+    if (passed && item->may_lack_untuned)
+        item->may_lack_untuned =
+            untuned_next(item, &(Candidate){0}, &(bool){has_trials_left(run, item)});
+    if (passed ? item->may_lack_untuned : !over && !item->pending)
         return NEED_COVER;
-    if (passed && !subject->in_contest && !subject->comparing) {
-        if (!subject->had_final && (run->in_finals || (over && !subject->pending)))
+    if (passed && !item->in_comparison && !item->timing_untuned) {
+        if (!item->had_final && (run->in_finals || (over && !item->pending)))
             return NEED_FINAL;
-        if (subject->may_have_challenger)
-            return NEED_DUEL;
+        if (item->may_have_challenger)
+            return NEED_CHALLENGE;
     }
     if (!over)
         return NEED_TRIAL;
-    return subject->pending || subject->in_contest ? NEED_WAIT : NEED_NOTHING;
+    return item->pending || item->in_comparison ? NEED_WAIT : NEED_NOTHING;
 }
 
-static double rank_of(const Run *run, const Hand *hand, const Subject *subject, Need need)
+static double rank_of(const TuneRun *run, const TuneThread *thread, const TuneItem *item,
+                      WorkNeed need)
 {
     // A layer that has no entry at all goes before one that has an old one.
     if (need == NEED_COVER)
-        return (standings_leader(subject) ? 2 : 0) + 1 / subject_size(subject);
+        return (best_of_item(item) ? 2 : 0) + 1 / item_size(item);
     if (need != NEED_TRIAL)
-        return -schedule_weight(subject);
-    if (!subject_has_passed(subject))
-        return 1e9 + (double)subject->pending;
-    double trials = (double)(subject->pending + subject->resumed + 1);
-    double spent = subject->spent_seconds + trials * usual_trial_seconds(run);
-    return spent / schedule_weight(subject) * (subject == hand->previous ? LOYALTY : 1);
+        return -schedule_weight(item);
+    if (!item_has_passed(item))
+        return 1e9 + (double)item->pending;
+    double trials = (double)(item->pending + item->resumed + 1);
+    double spent = item->spent_seconds + trials * usual_trial_seconds(run);
+    return spent / schedule_weight(item) * (item == thread->previous ? SAME_ITEM_FACTOR : 1);
 }
 
-static void conclude(Run *run, Subject *subject)
+static void conclude(TuneRun *run, TuneItem *item)
 {
-    subject->state = ITEM_DONE;
-    subject->changed = true;
-    if (!subject_has_passed(subject)) {
-        schedule_fail_subject(subject);
-        stop_if_all_fails(run, subject);
-    } else if (!standings_leader(subject)) {
-        subject_close(subject, ITEM_FAILED,
-                      "nothing has passed since its entry failed, so the entry stays as it is");
+    item->state = ITEM_DONE;
+    item->changed = true;
+    if (!item_has_passed(item)) {
+        schedule_fail_item(item);
+        stop_if_all_fails(run, item);
+    } else if (!best_of_item(item)) {
+        item_close(item, ITEM_FAILED,
+                   "nothing has passed since its entry failed, so the entry stays as it is");
     }
 }
 
-static Claim strongest_claim(Run *run, const Hand *hand)
+static ItemNeed most_urgent(TuneRun *run, const TuneThread *thread)
 {
-    Claim strongest = {.need = NEED_NOTHING};
-    vector_each (each, &run->subjects) {
-        Subject *subject = *each;
-        if (subject->site != hand->site || !subject_is_open(subject))
+    ItemNeed most = {.need = NEED_NOTHING};
+    vector_each (each, &run->items) {
+        TuneItem *item = *each;
+        if (item->group != thread->group || !item_is_open(item))
             continue;
-        Need need = need_of(run, subject);
-        double rank = rank_of(run, hand, subject, need);
+        WorkNeed need = need_of(run, item);
+        double rank = rank_of(run, thread, item, need);
         if (need == NEED_NOTHING)
-            conclude(run, subject);
-        else if (need < strongest.need || (need == strongest.need && rank < strongest.rank))
-            strongest = (Claim){subject, need, rank};
+            conclude(run, item);
+        else if (need < most.need || (need == most.need && rank < most.rank))
+            most = (ItemNeed){item, need, rank};
     }
-    return strongest;
+    return most;
 }
 
 // The untuned choices go first, since no winner is stored before they are timed.
-static WorkKind propose(const Run *run, Subject *subject, Candidate *candidate)
+static WorkKind propose(const TuneRun *run, TuneItem *item, Candidate *candidate)
 {
-    bool as_trial = has_trials_left(run, subject);
+    bool as_trial = has_trials_left(run, item);
     Point point;
-    if (untuned_next(subject, candidate, &as_trial)) {
+    if (untuned_next(item, candidate, &as_trial)) {
         point = candidate_point(candidate);
         if (as_trial)
-            arm_begin(subject_arm(subject, candidate), &point);
-        return as_trial ? WORK_TRIAL : WORK_COMPARISON;
+            kernel_search_begin(item_arm(item, candidate), &point);
+        return as_trial ? WORK_TRIAL : WORK_UNTUNED;
     }
-    if (subject->returned.count > 0) {
-        *candidate = subject->returned.items[--subject->returned.count];
+    if (item->returned.count > 0) {
+        *candidate = item->returned.items[--item->returned.count];
         return WORK_TRIAL;
     }
-    const Arm *arm = search_propose(&subject->search, &point);
+    const KernelSearch *arm = search_propose(&item->search, &point);
     if (!arm)
         return WORK_ASK_AGAIN;
-    *candidate = entrant_candidate(subject_entrant(subject, arm->kernel), &point);
+    *candidate = space_candidate(item_entrant(item, arm->name), &point);
     return WORK_TRIAL;
 }
 
 // An exhaustive search also records a space, so it times every point with more care.
-static Effort effort_for(const Run *run, Subject *subject, const Candidate *candidate)
+static Effort effort_for(const TuneRun *run, TuneItem *item, const Candidate *candidate)
 {
-    const Champion *champion = standings_champion(subject, candidate->layer);
-    bool contends = !champion->stale && !candidate_equal(candidate, &champion->candidate) &&
-                    !candidate_equal(candidate, &subject->baseline);
-    double held_us = contends ? champion->time_us : 0;
+    const BestConfig *best = best_of_variant(item, candidate->layer);
+    bool contends = !best->stale && !candidate_equal(candidate, &best->candidate) &&
+                    !candidate_equal(candidate, &item->baseline);
+    double held_us = contends ? best->time_us : 0;
     if (run->request->strategy == STRATEGY_EXHAUSTIVE)
         return (Effort){.samples = 9, .seconds = 0.01, .give_up_us = 2 * held_us};
     return (Effort){.samples = 5, .seconds = 0.004, .give_up_us = 1.3 * held_us};
 }
 
-Work schedule_next(Run *run, const Hand *hand)
+Work schedule_next(TuneRun *run, const TuneThread *thread)
 {
-    Claim claim = strongest_claim(run, hand);
-    Subject *subject = claim.subject;
-    Work work = {.kind = WORK_ASK_AGAIN, .subject = subject};
+    ItemNeed next = most_urgent(run, thread);
+    TuneItem *item = next.item;
+    Work work = {.kind = WORK_ASK_AGAIN, .item = item};
     // Concluding one layer may have closed the others.
-    if (subject && !subject_is_open(subject))
+    if (item && !item_is_open(item))
         return work;
-    if (claim.need == NEED_NOTHING) {
+    if (next.need == NEED_NOTHING) {
         work.kind = WORK_NONE;
-    } else if (claim.need == NEED_WAIT) {
+    } else if (next.need == NEED_WAIT) {
         work.kind = WORK_WAIT;
-    } else if (!subject->reference) {
+    } else if (!item->reference) {
         work.kind = WORK_REFERENCE;
-    } else if (claim.need == NEED_FINAL) {
-        subject->had_final = true;
-        if (standings_pick_final(subject, &work.contest))
-            work.kind = WORK_CONTEST;
-    } else if (claim.need == NEED_DUEL) {
-        subject->may_have_challenger = standings_pick_duel(subject, &work.contest);
-        if (subject->may_have_challenger)
-            work.kind = WORK_CONTEST;
+    } else if (next.need == NEED_FINAL) {
+        item->had_final = true;
+        if (finalists_pick(item, &work.comparison))
+            work.kind = WORK_COMPARISON;
+    } else if (next.need == NEED_CHALLENGE) {
+        item->may_have_challenger = finalists_pick_challenge(item, &work.comparison);
+        if (item->may_have_challenger)
+            work.kind = WORK_COMPARISON;
     } else {
-        work.kind = propose(run, subject, &work.candidate);
+        work.kind = propose(run, item, &work.candidate);
         if (work.kind != WORK_ASK_AGAIN)
-            work.effort = effort_for(run, subject, &work.candidate);
+            work.effort = effort_for(run, item, &work.candidate);
     }
     return work;
 }

@@ -9,33 +9,33 @@
 typedef enum {
     WORK_REFERENCE,
     WORK_TRIAL,
+    WORK_UNTUNED,
     WORK_COMPARISON,
-    WORK_CONTEST,
     WORK_ASK_AGAIN,
-    WORK_WAIT, // until another hand has finished something
-    WORK_NONE, // the site's layers are all done
+    WORK_WAIT, // until another thread has finished something
+    WORK_NONE, // the group's layers are all done
 } WorkKind;
 
 typedef struct {
     WorkKind kind;
-    Subject *subject;
-    Candidate candidate; // of a trial or a comparison
+    TuneItem *item;
+    Candidate candidate; // of a trial or a untuned
     Effort effort;
-    Contest contest;
+    Comparison comparison;
 } Work;
 
-Work schedule_next(Run *run, const Hand *hand);
-// Accounts for a trial that standings_add has just taken.
-void schedule_count_trial(Run *run, Subject *subject, const TrialResult *result, double seconds);
-// Takes back a trial that got no result, for another hand.
-void schedule_return_trial(Subject *subject, const Candidate *candidate);
-// Closes a subject none of whose trials has passed, with the cause.
-void schedule_fail_subject(Subject *subject);
+Work schedule_next(TuneRun *run, const TuneThread *thread);
+// Accounts for a trial that best_add_trial has just taken.
+void schedule_count_trial(TuneRun *run, TuneItem *item, const TrialResult *result, double seconds);
+// Takes back a trial that got no result, for another thread.
+void schedule_return_trial(TuneItem *item, const Candidate *candidate);
+// Closes a item none of whose trials has passed, with the cause.
+void schedule_fail_item(TuneItem *item);
 // Opens the finals when they are due.
-void schedule_watch_clock(Run *run);
-void schedule_extend(Run *run, double budget_seconds);
+void schedule_watch_clock(TuneRun *run);
+void schedule_extend(TuneRun *run, double budget_seconds);
 
-// The layer's claim on the rest of the budget, relative to the others'.
-double schedule_weight(const Subject *subject);
+// The layer's next on the rest of the budget, relative to the others'.
+double schedule_weight(const TuneItem *item);
 // How many more trials it may get, as far as is known; infinite when only time limits it.
-double schedule_trials_left(const Run *run, const Subject *subject);
+double schedule_trials_left(const TuneRun *run, const TuneItem *item);

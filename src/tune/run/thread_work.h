@@ -1,5 +1,5 @@
-// What one hand of the crew does: it takes work from the schedule until there is none.
+// What one thread of the threads does: it takes work from the schedule until there is none.
 #pragma once
 
-// A thread's function, for a Hand.
-void *shift_work(void *argument);
+// A thread's function, for a TuneThread.
+void *thread_work(void *argument);

@@ -17,11 +17,11 @@
 #define SPARE_WORKER_SHARE 0.125
 
 // Compiling takes the host's cores, so the devices share one pool.
-static int64_t hands_per_device(const TuneRequest *request, const Device *device)
+static int64_t threads_per_device(const TuneRequest *request, const Device *device)
 {
     int64_t devices = 0;
-    vector_each (site, &request->sites)
-        devices += (int64_t)site->devices.count;
+    vector_each (group, &request->groups)
+        devices += (int64_t)group->devices.count;
     double pool = (double)worker_pool_size(device);
     if (device->type == DEVICE_GPU) {
         if (pool == (double)parallel_cores())
@@ -33,59 +33,59 @@ static int64_t hands_per_device(const TuneRequest *request, const Device *device
 }
 
 // With the mutex held. The system may be short of threads or descriptors, with many --workers.
-static void start_hand(Hand *hand)
+static void start_thread(TuneThread *thread)
 {
-    hand->abort_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (hand->abort_descriptor >= 0)
-        errno = pthread_create(&hand->thread, NULL, shift_work, hand);
-    hand->started = hand->active = hand->abort_descriptor >= 0 && errno == 0;
-    if (hand->started)
+    thread->abort_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (thread->abort_descriptor >= 0)
+        errno = pthread_create(&thread->id, NULL, thread_work, thread);
+    thread->started = thread->active = thread->abort_descriptor >= 0 && errno == 0;
+    if (thread->started)
         return;
     Error error;
-    error_errno(&error, "can't start %zu workers", hand->run->hand_count);
-    run_fail(hand->run, &error);
+    error_errno(&error, "can't start %zu workers", thread->run->thread_count);
+    run_fail(thread->run, &error);
 }
 
-void crew_start(Run *run)
+void threads_start(TuneRun *run)
 {
-    VECTOR(Hand) hands = {0};
-    vector_each (site, &run->request->sites)
-        vector_each (device, &site->devices)
-            for (int64_t i = hands_per_device(run->request, *device); i > 0; i--)
-                vector_push(&hands, (Hand){run, site, *device});
-    run->hands = hands.items;
-    run->hand_count = hands.count;
+    VECTOR(TuneThread) threads = {0};
+    vector_each (group, &run->request->groups)
+        vector_each (device, &group->devices)
+            for (int64_t i = threads_per_device(run->request, *device); i > 0; i--)
+                vector_push(&threads, (TuneThread){run, group, *device});
+    run->threads = threads.items;
+    run->thread_count = threads.count;
     pthread_mutex_lock(&run->mutex);
-    vector_each (hand, &hands) {
-        run->closing_seconds += hand->device->type == DEVICE_GPU ? CONTEXT_CLOSING_SECONDS : 0;
-        start_hand(hand);
+    vector_each (thread, &threads) {
+        run->closing_seconds += thread->device->type == DEVICE_GPU ? CONTEXT_CLOSING_SECONDS : 0;
+        start_thread(thread);
     }
     pthread_mutex_unlock(&run->mutex);
 }
 
-void crew_abort(Run *run, const Subject *subject)
+void threads_abort(TuneRun *run, const TuneItem *item)
 {
-    for (size_t i = 0; i < run->hand_count; i++)
-        if (!subject || run->hands[i].subject == subject)
-            eventfd_write(run->hands[i].abort_descriptor, 1);
+    for (size_t i = 0; i < run->thread_count; i++)
+        if (!item || run->threads[i].item == item)
+            eventfd_write(run->threads[i].abort_descriptor, 1);
     pthread_cond_broadcast(&run->changed);
 }
 
-bool crew_is_active(const Run *run)
+bool threads_is_active(const TuneRun *run)
 {
-    for (size_t i = 0; i < run->hand_count; i++)
-        if (run->hands[i].active)
+    for (size_t i = 0; i < run->thread_count; i++)
+        if (run->threads[i].active)
             return true;
     return false;
 }
 
-void crew_join(Run *run)
+void threads_join(TuneRun *run)
 {
-    for (size_t i = 0; i < run->hand_count; i++) {
-        if (run->hands[i].started)
-            pthread_join(run->hands[i].thread, NULL);
-        close(run->hands[i].abort_descriptor);
+    for (size_t i = 0; i < run->thread_count; i++) {
+        if (run->threads[i].started)
+            pthread_join(run->threads[i].id, NULL);
+        close(run->threads[i].abort_descriptor);
     }
-    free(run->hands);
-    run->hands = NULL;
+    free(run->threads);
+    run->threads = NULL;
 }

@@ -3,9 +3,9 @@
 
 #include "tune/run/run.h"
 
-void crew_start(Run *run);
-// With the run's mutex held: ends the work in hand on the subject or, for NULL, all work.
-void crew_abort(Run *run, const Subject *subject);
+void threads_start(TuneRun *run);
+// With the run's mutex held: ends the work in thread on the item or, for NULL, all work.
+void threads_abort(TuneRun *run, const TuneItem *item);
 // With the run's mutex held.
-bool crew_is_active(const Run *run);
-void crew_join(Run *run);
+bool threads_is_active(const TuneRun *run);
+void threads_join(TuneRun *run);

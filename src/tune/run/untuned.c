@@ -13,105 +13,105 @@
 
 enum { MOST_UNTUNED = 2 + 2 * MAX_VARIANTS };
 
-static Candidate choose(const Subject *subject, const Selector *selector, const Layer *layer)
+static Candidate choose(const TuneItem *item, const Selector *selector, const Layer *layer)
 {
     Choice choice = selector_choose(selector, layer);
-    const Layer *variant = subject_variant(subject, &choice.layer);
+    const Layer *variant = item_variant(item, &choice.layer);
     bool runs = choice.kernel && choice.kernel->source && variant;
     return runs ? (Candidate){choice.kernel, variant, choice.config} : (Candidate){0};
 }
 
-static bool has_entry(const Subject *subject)
+static bool has_entry(const TuneItem *item)
 {
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        if (subject->champions[i].has_entry)
+        if (item->bests[i].has_entry)
             return true;
     return false;
 }
 
-void untuned_find(Subject *subject, const TuneRequest *request)
+void untuned_find(TuneItem *item, const TuneRequest *request)
 {
-    const Site *site = subject->site;
-    Selector plain = {request->catalog, subject->device, &request->forced, &request->denied};
+    const DeviceGroup *group = item->group;
+    Selector plain = {request->catalog, item->device, &request->forced, &request->denied};
     Selector cached = plain;
-    cached.cache = site->cache;
-    cached.offline = site->offline;
-    cached.neighbours = site->neighbours;
-    const NamedLayer *opening = layer_list_find(&request->openings, subject->layer->name);
-    subject->baseline = choose(subject, &plain, &subject->layer->layer);
+    cached.cache = group->cache;
+    cached.offline = group->offline;
+    cached.neighbours = group->neighbours;
+    const NamedLayer *opening = layer_list_find(&request->untuned_variants, item->layer->name);
+    item->baseline = choose(item, &plain, &item->layer->layer);
     Candidate in_use =
-        has_entry(subject) ? (Candidate){0} : choose(subject, &cached, &subject->layer->layer);
-    if (!candidate_equal(&in_use, &subject->baseline))
-        subject->in_use = in_use;
-    for (size_t i = 0; i < subject->variants->count; i++) {
-        const Layer *variant = &subject->variants->items[i];
-        subject->variant_defaults[i] = choose(subject, &plain, variant);
-        if (!subject->champions[i].has_entry)
-            subject->variants_in_use[i] = choose(subject, &cached, variant);
+        has_entry(item) ? (Candidate){0} : choose(item, &cached, &item->layer->layer);
+    if (!candidate_equal(&in_use, &item->baseline))
+        item->in_use = in_use;
+    for (size_t i = 0; i < item->variants->count; i++) {
+        const Layer *variant = &item->variants->items[i];
+        item->variant_defaults[i] = choose(item, &plain, variant);
+        if (!item->bests[i].has_entry)
+            item->variants_in_use[i] = choose(item, &cached, variant);
         // A network's layers start with the variants that fit together, as an untuned run does.
-        if (opening && subject->variant_defaults[i].kernel &&
-            subject_variant(subject, &opening->layer) == variant)
-            subject->baseline = subject->variant_defaults[i];
+        if (opening && item->variant_defaults[i].kernel &&
+            item_variant(item, &opening->layer) == variant)
+            item->baseline = item->variant_defaults[i];
     }
-    subject->may_lack_untuned = true;
+    item->may_lack_untuned = true;
 }
 
-bool untuned_includes(const Subject *subject, const Candidate *candidate)
+bool untuned_includes(const TuneItem *item, const Candidate *candidate)
 {
-    ptrdiff_t variant = candidate->layer - subject->variants->items;
-    return candidate_equal(candidate, &subject->in_use) ||
-           candidate_equal(candidate, &subject->variant_defaults[variant]) ||
-           candidate_equal(candidate, &subject->variants_in_use[variant]);
+    ptrdiff_t variant = candidate->layer - item->variants->items;
+    return candidate_equal(candidate, &item->in_use) ||
+           candidate_equal(candidate, &item->variant_defaults[variant]) ||
+           candidate_equal(candidate, &item->variants_in_use[variant]);
 }
 
-Attempt *untuned_comparison(const Subject *subject, const Candidate *candidate)
+FinishedTrial *untuned_trial(const TuneItem *item, const Candidate *candidate)
 {
-    vector_each (comparison, &subject->comparisons)
-        if (candidate_equal(&comparison->candidate, candidate))
-            return comparison;
+    vector_each (untuned, &item->untuned_trials)
+        if (candidate_equal(&untuned->candidate, candidate))
+            return untuned;
     return NULL;
 }
 
-static const Attempt *result_of(const Subject *subject, const Candidate *candidate)
+static const FinishedTrial *result_of(const TuneItem *item, const Candidate *candidate)
 {
-    const Attempt *attempt = standings_attempt(subject, candidate);
-    return attempt ? attempt : untuned_comparison(subject, candidate);
+    const FinishedTrial *trial = item_trial(item, candidate);
+    return trial ? trial : untuned_trial(item, candidate);
 }
 
-double untuned_default_us(const Subject *subject)
+double untuned_default_us(const TuneItem *item)
 {
-    const Attempt *result = result_of(subject, &subject->baseline);
+    const FinishedTrial *result = result_of(item, &item->baseline);
     return result ? result->time_us : 0;
 }
 
-static size_t list_needed(const Subject *subject, const Candidate *needed[MOST_UNTUNED])
+static size_t list_needed(const TuneItem *item, const Candidate *needed[MOST_UNTUNED])
 {
     size_t count = 0;
-    needed[count++] = &subject->baseline;
-    needed[count++] = &subject->in_use;
-    const Champion *leader = standings_leader(subject);
+    needed[count++] = &item->baseline;
+    needed[count++] = &item->in_use;
+    const BestConfig *leader = best_of_item(item);
     for (size_t i = 0; i < MAX_VARIANTS; i++) {
-        const Champion *champion = &subject->champions[i];
-        if (champion->candidate.kernel && (!champion->incumbent || champion == leader)) {
-            needed[count++] = &subject->variant_defaults[i];
-            needed[count++] = &subject->variants_in_use[i];
+        const BestConfig *best = &item->bests[i];
+        if (best->candidate.kernel && (!best->was_stored || best == leader)) {
+            needed[count++] = &item->variant_defaults[i];
+            needed[count++] = &item->variants_in_use[i];
         }
     }
     return count;
 }
 
-bool untuned_next(const Subject *subject, Candidate *candidate, bool *as_trial)
+bool untuned_next(const TuneItem *item, Candidate *candidate, bool *as_trial)
 {
     const Candidate *needed[MOST_UNTUNED];
-    for (size_t i = 0, count = list_needed(subject, needed); i < count; i++) {
-        if (!needed[i]->kernel || result_of(subject, needed[i]))
+    for (size_t i = 0, count = list_needed(item, needed); i < count; i++) {
+        if (!needed[i]->kernel || result_of(item, needed[i]))
             continue;
-        const Arm *arm = subject_arm(subject, needed[i]);
+        const KernelSearch *arm = item_arm(item, needed[i]);
         Point point = candidate_point(needed[i]);
         bool searched = arm && !arm->held_back, trial = searched && *as_trial;
         // Comparisons wait until there is something to compare, and go one at a time.
-        if ((searched && !arm_is_open(arm, &point)) ||
-            (!trial && (subject->comparing || !subject_has_passed(subject))))
+        if ((searched && !kernel_search_is_open(arm, &point)) ||
+            (!trial && (item->timing_untuned || !item_has_passed(item))))
             continue;
         *candidate = *needed[i];
         *as_trial = trial;
@@ -120,118 +120,116 @@ bool untuned_next(const Subject *subject, Candidate *candidate, bool *as_trial)
     return false;
 }
 
-void untuned_add_comparison(Subject *subject, Attempt attempt)
+void untuned_add_trial(TuneItem *item, FinishedTrial trial)
 {
-    vector_push(&subject->comparisons, attempt);
-    if (attempt.status != TRIAL_OK)
-        strings_printf(&subject->notes, "%s: the untuned choice, %s, failed: %s",
-                       subject->layer->name, attempt.candidate.kernel->name, attempt.reason);
-    subject->changed = true;
-    untuned_admit(subject);
+    vector_push(&item->untuned_trials, trial);
+    if (trial.status != TRIAL_OK)
+        strings_printf(&item->notes, "%s: the untuned choice, %s, failed: %s", item->layer->name,
+                       trial.candidate.kernel->name, trial.reason);
+    item->changed = true;
+    untuned_review(item);
 }
 
-void untuned_enter(const Subject *subject, const Champion *leader, Contest *contest)
+void untuned_add_finalists(const TuneItem *item, const BestConfig *leader, Comparison *comparison)
 {
-    vector_each (comparison, &subject->comparisons) {
-        const Candidate *candidate = &comparison->candidate;
-        if (comparison->status == TRIAL_OK &&
-            (candidate_equal(candidate, &subject->baseline) ||
-             candidate_equal(candidate, &subject->in_use) ||
+    vector_each (untuned, &item->untuned_trials) {
+        const Candidate *candidate = &untuned->candidate;
+        if (untuned->status == TRIAL_OK &&
+            (candidate_equal(candidate, &item->baseline) ||
+             candidate_equal(candidate, &item->in_use) ||
              (leader && candidate->layer == leader->candidate.layer)))
-            contest_enter(contest, candidate);
+            comparison_add(comparison, candidate);
     }
 }
 
-static bool is_named(const Subject *subject, const Champion *champion)
+static bool is_named(const TuneItem *item, const BestConfig *best)
 {
-    const Entrant *entrant = subject_entrant(subject, champion->candidate.kernel->name);
+    const KernelSpace *entrant = item_entrant(item, best->candidate.kernel->name);
     return entrant && entrant->named;
 }
 
-bool untuned_prevails(const Subject *subject, const Attempt *attempt, const Champion *champion)
+bool untuned_is_faster(const TuneItem *item, const FinishedTrial *trial, const BestConfig *best)
 {
-    double noise = 2 * hypot(attempt->spread_us, champion->spread_us) / attempt->time_us;
-    return attempt->status == TRIAL_OK && !is_named(subject, champion) &&
-           champion->time_us / attempt->time_us - 1 >
+    double noise = 2 * hypot(trial->spread_us, best->spread_us) / trial->time_us;
+    return trial->status == TRIAL_OK && !is_named(item, best) &&
+           best->time_us / trial->time_us - 1 >
                fmin(fmax(noise, LEAST_DIFFERENCE), LARGEST_DIFFERENCE);
 }
 
-static Admission judge(const Subject *subject, const Champion *champion, const Candidate *untuned)
+static StoreVerdict verdict_against(const TuneItem *item, const BestConfig *best,
+                                    const Candidate *untuned)
 {
-    if (!untuned->kernel || candidate_equal(untuned, &champion->candidate) ||
-        is_named(subject, champion))
-        return (Admission){ADMIT_NOW};
-    const Attempt *result = result_of(subject, untuned);
+    if (!untuned->kernel || candidate_equal(untuned, &best->candidate) || is_named(item, best))
+        return (StoreVerdict){STORE_NOW};
+    const FinishedTrial *result = result_of(item, untuned);
     if (!result)
-        return (Admission){ADMIT_ONCE_COMPARED};
+        return (StoreVerdict){STORE_ONCE_COMPARED};
     // A trial on its own variant would have taken its place.
     if (result->status != TRIAL_OK ||
-        (untuned->layer == champion->candidate.layer && standings_attempt(subject, untuned)))
-        return (Admission){ADMIT_NOW};
-    if (untuned_prevails(subject, result, champion))
-        return (Admission){ADMIT_NEVER, untuned->kernel, result->time_us};
-    bool sure = (result->confirmed && champion->confirmed) ||
-                SURE_GAIN * champion->time_us < result->time_us;
-    return (Admission){sure ? ADMIT_NOW : ADMIT_AT_END};
+        (untuned->layer == best->candidate.layer && item_trial(item, untuned)))
+        return (StoreVerdict){STORE_NOW};
+    if (untuned_is_faster(item, result, best))
+        return (StoreVerdict){STORE_NEVER, untuned->kernel, result->time_us};
+    bool sure =
+        (result->confirmed && best->confirmed) || SURE_GAIN * best->time_us < result->time_us;
+    return (StoreVerdict){sure ? STORE_NOW : STORE_AT_END};
 }
 
-static Admission stricter(Admission a, Admission b)
+static StoreVerdict stricter(StoreVerdict a, StoreVerdict b)
 {
     return b.when > a.when ? b : a;
 }
 
 // Selection takes the fastest entry of all variants, so the first to be stored hides this one too.
-static Admission judge_for_layer(Subject *subject, const Champion *fastest,
-                                 const Candidate *untuned)
+static StoreVerdict verdict_for_item(TuneItem *item, const BestConfig *fastest,
+                                     const Candidate *untuned)
 {
-    bool has_heir = untuned->kernel && standings_attempt(subject, untuned) &&
-                    standings_champion(subject, untuned->layer)->admission.when == ADMIT_NOW;
-    return has_heir ? (Admission){ADMIT_NOW} : judge(subject, fastest, untuned);
+    bool has_own_entry = untuned->kernel && item_trial(item, untuned) &&
+                         best_of_variant(item, untuned->layer)->verdict.when == STORE_NOW;
+    return has_own_entry ? (StoreVerdict){STORE_NOW} : verdict_against(item, fastest, untuned);
 }
 
-void untuned_admit(Subject *subject)
+void untuned_review(TuneItem *item)
 {
-    const Champion *fastest = NULL;
+    const BestConfig *fastest = NULL;
     for (size_t i = 0; i < MAX_VARIANTS; i++) {
-        Champion *champion = &subject->champions[i];
-        champion->admission = (Admission){champion->awaits_pass ? ADMIT_ONCE_COMPARED : ADMIT_NOW};
-        if (!champion->candidate.kernel || champion->has_entry)
+        BestConfig *best = &item->bests[i];
+        best->verdict = (StoreVerdict){best->awaits_pass ? STORE_ONCE_COMPARED : STORE_NOW};
+        if (!best->candidate.kernel || best->has_entry)
             continue;
-        champion->admission = stricter(judge(subject, champion, &subject->variant_defaults[i]),
-                                       judge(subject, champion, &subject->variants_in_use[i]));
-        if (champion->admission.when <= ADMIT_AT_END &&
-            (!fastest || champion->time_us < fastest->time_us))
-            fastest = champion;
+        best->verdict = stricter(verdict_against(item, best, &item->variant_defaults[i]),
+                                 verdict_against(item, best, &item->variants_in_use[i]));
+        if (best->verdict.when <= STORE_AT_END && (!fastest || best->time_us < fastest->time_us))
+            fastest = best;
     }
-    if (!fastest || has_entry(subject))
+    if (!fastest || has_entry(item))
         return;
-    Admission first = stricter(judge_for_layer(subject, fastest, &subject->baseline),
-                               judge_for_layer(subject, fastest, &subject->in_use));
-    first = stricter(first, fastest->admission);
-    for (Champion *each = subject->champions; each < subject->champions + MAX_VARIANTS; each++)
-        each->admission = stricter(each->admission, first);
+    StoreVerdict first = stricter(verdict_for_item(item, fastest, &item->baseline),
+                                  verdict_for_item(item, fastest, &item->in_use));
+    first = stricter(first, fastest->verdict);
+    for (BestConfig *each = item->bests; each < item->bests + MAX_VARIANTS; each++)
+        each->verdict = stricter(each->verdict, first);
 }
 
-char *untuned_refusal(const Champion *champion)
+char *untuned_refusal(const BestConfig *best)
 {
-    const Admission *admission = &champion->admission;
-    if (admission->when != ADMIT_NEVER)
-        return xstrdup(champion->refusal);
+    const StoreVerdict *verdict = &best->verdict;
+    if (verdict->when != STORE_NEVER)
+        return xstrdup(best->refusal);
     return xasprintf(
         "it takes %.2f times as long as %s, which the layer has without it; to store it "
         "anyway, tune with --kernel %s",
-        champion->time_us / admission->faster_us, admission->faster->name,
-        champion->candidate.kernel->name);
+        best->time_us / verdict->faster_us, verdict->faster->name, best->candidate.kernel->name);
 }
 
-cJSON *untuned_compared(const Subject *subject, const Champion *champion)
+cJSON *untuned_compared(const TuneItem *item, const BestConfig *best)
 {
     cJSON *compared = cJSON_CreateArray();
-    for (size_t i = 0; i < subject->variants->count; i++) {
-        const Candidate *usual = &subject->variant_defaults[i];
-        const Attempt *result = usual->kernel ? result_of(subject, usual) : NULL;
-        if (!result || !result->confirmed || !champion->confirmed ||
-            result->time_us < NEAREST_LEAST_GAIN * champion->time_us)
+    for (size_t i = 0; i < item->variants->count; i++) {
+        const Candidate *usual = &item->variant_defaults[i];
+        const FinishedTrial *result = usual->kernel ? result_of(item, usual) : NULL;
+        if (!result || !result->confirmed || !best->confirmed ||
+            result->time_us < NEAREST_LEAST_GAIN * best->time_us)
             continue;
         char *name = nearest_default_name(usual->kernel, usual->layer);
         cJSON_AddItemToArray(compared, cJSON_CreateString(name));

@@ -5,6 +5,6 @@
 #include "tune/search/search.h"
 
 // An optimistic guess of how much slower than the layer's best the kernel is, as a logarithm.
-double guided_rank(const Search *search, const Arm *arm);
+double guided_rank(const Search *search, const KernelSearch *kernel);
 // Returns false when it has nothing to go on, or finds no open point.
-bool guided_propose(Search *search, Arm *arm, Point *point);
+bool guided_propose(Search *search, KernelSearch *kernel, Point *point);

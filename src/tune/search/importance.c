@@ -10,12 +10,12 @@ enum { LEAST_TRIALS = 8, SWEEPS = 8 };
 typedef struct {
     const Point *point;
     double residual; // of the logarithm of its time
-} Result;
+} Residual;
 
-typedef VECTOR(Result) Results;
+typedef VECTOR(Residual) Residuals;
 
 // Fits the dimension's effects to what the others leave unexplained. Returns their sum of squares.
-static double refit(Results *results, size_t dimension, size_t extent, double *effects)
+static double refit(Residuals *results, size_t dimension, size_t extent, double *effects)
 {
     double *sums = xcalloc(extent, sizeof *sums), *counts = xcalloc(extent, sizeof *counts);
     vector_each (result, results) {
@@ -41,19 +41,19 @@ static double refit(Results *results, size_t dimension, size_t extent, double *e
 
 // An additive model, fitted by sweeps: a search changes tunables together, so that looking at each
 // alone would credit one with another's effect.
-bool importance_of(const Arm *arm, double shares[MAX_DIMENSIONS])
+bool importance_of(const KernelSearch *kernel, double shares[MAX_DIMENSIONS])
 {
-    Results results = {0};
+    Residuals results = {0};
     double mean = 0, total = 0;
-    vector_each (observation, &arm->observations)
-        if (observation->time_us > 0)
-            vector_push(&results, (Result){&observation->point, log(observation->time_us)});
+    vector_each (tried, &kernel->tried)
+        if (tried->time_us > 0)
+            vector_push(&results, (Residual){&tried->point, log(tried->time_us)});
     vector_each (result, &results)
         mean += result->residual / (double)results.count;
     vector_each (result, &results)
         result->residual -= mean;
 
-    const Space *space = &arm->space;
+    const Space *space = &kernel->space;
     double *effects[MAX_DIMENSIONS];
     for (size_t i = 0; i < space->dimension_count; i++)
         effects[i] = xcalloc(space->dimensions[i].extent, sizeof(double));

@@ -5,4 +5,4 @@
 
 // Sets a share for each dimension; they add up to 1. Returns false when the trials are too few, or
 // nothing explains them.
-bool importance_of(const Arm *arm, double shares[MAX_DIMENSIONS]);
+bool importance_of(const KernelSearch *kernel, double shares[MAX_DIMENSIONS]);

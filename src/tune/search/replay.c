@@ -10,7 +10,7 @@ typedef struct {
     const Replay *replay;
     const Task *task;
     double *found_us; // for each seed
-} Runs;
+} SeedRuns;
 
 double replay_best_us(const Recording *recording)
 {
@@ -21,37 +21,39 @@ double replay_best_us(const Recording *recording)
     return best_us;
 }
 
-static void finish_trial(const Recording *recording, Arm *arm, size_t trial)
+static void finish_trial(const Recording *recording, KernelSearch *kernel, size_t trial)
 {
-    Point point = arm->observations.items[trial].point;
-    arm_observe(arm, &point, recording_find(recording, &point)->time_us);
+    Point point = kernel->tried.items[trial].point;
+    kernel_search_record(kernel, &point, recording_find(recording, &point)->time_us);
 }
 
 static void run_seed(size_t seed, void *context)
 {
-    const Runs *runs = context;
+    const SeedRuns *runs = context;
     const Replay *replay = runs->replay;
     Search search = {.strategy = replay->strategy, .random = {replay->first_seed + seed}};
-    Arm *arm = search_add_arm(&search, runs->recording->kernel, recording_space(runs->recording));
+    KernelSearch *kernel =
+        search_add_kernel(&search, runs->recording->kernel, recording_space(runs->recording));
     if (!replay->blind && runs->recording->default_index != NO_DEFAULT)
-        vector_push(&arm->seeds, recording_point(runs->recording, runs->recording->default_index));
+        vector_push(&kernel->seeds,
+                    recording_point(runs->recording, runs->recording->default_index));
     size_t finished = 0;
-    while (arm->observations.count < replay->trials && !search_exhausted(&search) &&
+    while (kernel->tried.count < replay->trials && !search_exhausted(&search) &&
            !task_cancelled(runs->task)) {
         search_propose(&search, &(Point){0});
-        if (arm->observations.count - finished == replay->workers)
-            finish_trial(runs->recording, arm, finished++);
+        if (kernel->tried.count - finished == replay->workers)
+            finish_trial(runs->recording, kernel, finished++);
     }
-    while (finished < arm->observations.count)
-        finish_trial(runs->recording, arm, finished++);
-    runs->found_us[seed] = arm->best_us;
+    while (finished < kernel->tried.count)
+        finish_trial(runs->recording, kernel, finished++);
+    runs->found_us[seed] = kernel->best_us;
     search_free(&search);
 }
 
 ReplayResult replay_run(const Recording *recording, const Replay *replay, const Task *task)
 {
     double *gaps = xcalloc(replay->seeds, sizeof *gaps), best_us = replay_best_us(recording);
-    parallel_for(replay->seeds, run_seed, &(Runs){recording, replay, task, gaps});
+    parallel_for(replay->seeds, run_seed, &(SeedRuns){recording, replay, task, gaps});
     ReplayResult result = {0};
     size_t successes = 0;
     for (size_t i = 0; i < replay->seeds; i++) {

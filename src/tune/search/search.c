@@ -6,7 +6,7 @@
 
 // A walk yields after this many invalid points, and a sampled space is given up after so many such
 // walks in a row.
-enum { WALK_STRIDE = 20000, MOST_FRUITLESS_WALKS = 10 };
+enum { WALK_STRIDE = 20000, MOST_EMPTY_WALKS = 10 };
 
 static const char *const strategies[] = {"guided", "random", "exhaustive"};
 const Names strategy_names = NAMES("strategy", strategies);
@@ -15,146 +15,146 @@ typedef struct {
     char text[MAX_DIMENSIONS * 3 + 1];
 } PointKey;
 
-static PointKey key_of(const Arm *arm, const Point *point)
+static PointKey key_of(const KernelSearch *kernel, const Point *point)
 {
     PointKey key = {0};
     char *next = key.text;
-    for (size_t i = 0; i < arm->space.dimension_count; i++)
-        for (int shift = 0; shift < 16; shift += 6)
-            *next++ = (char)('0' + (point->choice[i] >> shift & 63));
+    for (size_t i = 0; i < kernel->space.dimension_count; i++)
+        for (int state = 0; state < 16; state += 6)
+            *next++ = (char)('0' + (point->choice[i] >> state & 63));
     return key;
 }
 
-bool arm_is_open(const Arm *arm, const Point *point)
+bool kernel_search_is_open(const KernelSearch *kernel, const Point *point)
 {
-    PointKey key = key_of(arm, point);
-    return !map_get(&arm->positions, key.text, NULL) && space_holds(&arm->space, point);
+    PointKey key = key_of(kernel, point);
+    return !map_get(&kernel->positions, key.text, NULL) && space_holds(&kernel->space, point);
 }
 
-static Observation *observation_at(Arm *arm, const Point *point)
+static TriedPoint *tried_at(KernelSearch *kernel, const Point *point)
 {
-    PointKey key = key_of(arm, point);
-    size_t position = arm->observations.count;
-    if (!map_get(&arm->positions, key.text, &position)) {
-        map_set(&arm->positions, key.text, position);
-        vector_push(&arm->observations, (Observation){.point = *point, .pending = true});
+    PointKey key = key_of(kernel, point);
+    size_t position = kernel->tried.count;
+    if (!map_get(&kernel->positions, key.text, &position)) {
+        map_set(&kernel->positions, key.text, position);
+        vector_push(&kernel->tried, (TriedPoint){.point = *point, .pending = true});
     }
-    return &arm->observations.items[position];
+    return &kernel->tried.items[position];
 }
 
-void arm_begin(Arm *arm, const Point *point)
+void kernel_search_begin(KernelSearch *kernel, const Point *point)
 {
-    observation_at(arm, point);
+    tried_at(kernel, point);
 }
 
-static void consider_as_best(Arm *arm, const Observation *observation)
+static void consider_as_best(KernelSearch *kernel, const TriedPoint *tried)
 {
-    if (observation->time_us > 0 && (arm->best_us == 0 || observation->time_us < arm->best_us)) {
-        arm->best_us = observation->time_us;
-        arm->best = observation->point;
+    if (tried->time_us > 0 && (kernel->best_us == 0 || tried->time_us < kernel->best_us)) {
+        kernel->best_us = tried->time_us;
+        kernel->best = tried->point;
     }
 }
 
-void arm_observe(Arm *arm, const Point *point, double time_us)
+void kernel_search_record(KernelSearch *kernel, const Point *point, double time_us)
 {
-    Observation *observation = observation_at(arm, point);
-    bool corrected = !observation->pending;
-    observation->time_us = time_us;
-    observation->pending = false;
-    consider_as_best(arm, observation);
+    TriedPoint *tried = tried_at(kernel, point);
+    bool corrected = !tried->pending;
+    tried->time_us = time_us;
+    tried->pending = false;
+    consider_as_best(kernel, tried);
     if (corrected) {
-        arm->best_us = 0;
-        vector_each (each, &arm->observations)
-            consider_as_best(arm, each);
+        kernel->best_us = 0;
+        vector_each (each, &kernel->tried)
+            consider_as_best(kernel, each);
     }
 }
 
-Arm *search_add_arm(Search *search, const char *kernel, Space space)
+KernelSearch *search_add_kernel(Search *search, const char *name, Space space)
 {
-    Arm *arm = xmalloc(sizeof *arm);
-    *arm = (Arm){.kernel = kernel, .space = space};
-    arm->walk =
+    KernelSearch *kernel = xmalloc(sizeof *kernel);
+    *kernel = (KernelSearch){.name = name, .space = space};
+    kernel->walk =
         walk_start(&space, search->strategy == STRATEGY_EXHAUSTIVE ? NULL : &search->random);
-    vector_push(&search->arms, arm);
-    return arm;
+    vector_push(&search->kernels, kernel);
+    return kernel;
 }
 
-Arm *search_find_arm(const Search *search, const char *kernel)
+KernelSearch *search_find_kernel(const Search *search, const char *name)
 {
-    vector_each (arm, &search->arms)
-        if (strcmp((*arm)->kernel, kernel) == 0)
-            return *arm;
+    vector_each (kernel, &search->kernels)
+        if (strcmp((*kernel)->name, name) == 0)
+            return *kernel;
     return NULL;
 }
 
-static bool take_seed(const Arm *arm, Point *point)
+static bool take_seed(const KernelSearch *kernel, Point *point)
 {
-    vector_each (seed, &arm->seeds) {
+    vector_each (seed, &kernel->seeds) {
         *point = *seed;
-        if (arm_is_open(arm, point))
+        if (kernel_search_is_open(kernel, point))
             return true;
     }
     return false;
 }
 
-static bool walk_on(const Search *search, Arm *arm, Point *point)
+static bool walk_on(const Search *search, KernelSearch *kernel, Point *point)
 {
     for (int step = 0; step < WALK_STRIDE; step++) {
-        if (!walk_next(&arm->walk, &arm->space, point)) {
-            arm->exhausted = true;
+        if (!walk_next(&kernel->walk, &kernel->space, point)) {
+            kernel->exhausted = true;
             return false;
         }
-        if (arm_is_open(arm, point)) {
-            arm->fruitless_walks = 0;
+        if (kernel_search_is_open(kernel, point)) {
+            kernel->empty_walks = 0;
             return true;
         }
     }
     if (search->strategy != STRATEGY_EXHAUSTIVE)
-        arm->exhausted = ++arm->fruitless_walks == MOST_FRUITLESS_WALKS;
+        kernel->exhausted = ++kernel->empty_walks == MOST_EMPTY_WALKS;
     return false;
 }
 
 // The lowest goes next. The strategies that don't learn take the kernels in turn.
-static double rank_of(const Search *search, const Arm *arm)
+static double rank_of(const Search *search, const KernelSearch *kernel)
 {
-    return search->strategy == STRATEGY_GUIDED ? guided_rank(search, arm)
-                                               : (double)arm->observations.count;
+    return search->strategy == STRATEGY_GUIDED ? guided_rank(search, kernel)
+                                               : (double)kernel->tried.count;
 }
 
-static Arm *next_arm(const Search *search)
+static KernelSearch *next_kernel(const Search *search)
 {
-    Arm *next = NULL;
+    KernelSearch *next = NULL;
     double lowest = 0;
-    vector_each (arm, &search->arms) {
-        if ((*arm)->exhausted || (*arm)->held_back)
+    vector_each (kernel, &search->kernels) {
+        if ((*kernel)->exhausted || (*kernel)->held_back)
             continue;
-        double rank = rank_of(search, *arm);
+        double rank = rank_of(search, *kernel);
         if (!next || rank < lowest) {
-            next = *arm;
+            next = *kernel;
             lowest = rank;
         }
     }
     return next;
 }
 
-Arm *search_propose(Search *search, Point *point)
+KernelSearch *search_propose(Search *search, Point *point)
 {
-    Arm *arm = next_arm(search);
-    if (!arm)
+    KernelSearch *kernel = next_kernel(search);
+    if (!kernel)
         return NULL;
-    bool found = take_seed(arm, point) ||
-                 (search->strategy == STRATEGY_GUIDED && guided_propose(search, arm, point)) ||
-                 walk_on(search, arm, point);
+    bool found = take_seed(kernel, point) ||
+                 (search->strategy == STRATEGY_GUIDED && guided_propose(search, kernel, point)) ||
+                 walk_on(search, kernel, point);
     if (!found)
         return NULL;
-    arm_begin(arm, point);
-    return arm;
+    kernel_search_begin(kernel, point);
+    return kernel;
 }
 
 bool search_exhausted(const Search *search)
 {
-    vector_each (arm, &search->arms)
-        if (!(*arm)->exhausted && !(*arm)->held_back)
+    vector_each (kernel, &search->kernels)
+        if (!(*kernel)->exhausted && !(*kernel)->held_back)
             return false;
     return true;
 }
@@ -162,23 +162,23 @@ bool search_exhausted(const Search *search)
 double search_best_us(const Search *search)
 {
     double best = 0;
-    vector_each (arm, &search->arms)
-        if ((*arm)->best_us > 0 && (best == 0 || (*arm)->best_us < best))
-            best = (*arm)->best_us;
+    vector_each (kernel, &search->kernels)
+        if ((*kernel)->best_us > 0 && (best == 0 || (*kernel)->best_us < best))
+            best = (*kernel)->best_us;
     return best;
 }
 
 void search_free(Search *search)
 {
-    vector_each (each, &search->arms) {
-        Arm *arm = *each;
-        space_free(&arm->space);
-        vector_free(&arm->seeds);
-        vector_free(&arm->hints);
-        vector_free(&arm->observations);
-        map_free(&arm->positions);
-        free(arm);
+    vector_each (each, &search->kernels) {
+        KernelSearch *kernel = *each;
+        space_free(&kernel->space);
+        vector_free(&kernel->seeds);
+        vector_free(&kernel->hints);
+        vector_free(&kernel->tried);
+        map_free(&kernel->positions);
+        free(kernel);
     }
-    vector_free(&search->arms);
-    vector_free(&search->relatives);
+    vector_free(&search->kernels);
+    vector_free(&search->similar);
 }

@@ -58,9 +58,9 @@ void space_free(Space *space)
         vector_free(&space->dimensions[i].allowed);
 }
 
-Walk walk_start(const Space *space, Random *random)
+SpaceWalk walk_start(const Space *space, Random *random)
 {
-    Walk walk = {.size = space_size(space)};
+    SpaceWalk walk = {.size = space_size(space)};
     for (size_t i = 0; random && i < COUNT_OF(walk.keys); i++)
         walk.keys[i] = random_next(random) | 1;
     return walk;
@@ -68,7 +68,7 @@ Walk walk_start(const Space *space, Random *random)
 
 // Each step permutes the numbers of `bits` bits. Repeating them until the result is in range
 // permutes the numbers below the size.
-static uint64_t shuffle(const Walk *walk, uint64_t position)
+static uint64_t shuffle(const SpaceWalk *walk, uint64_t position)
 {
     int bits = 64 - __builtin_clzll(walk->size);
     uint64_t mask = (UINT64_C(1) << bits) - 1;
@@ -81,7 +81,7 @@ static uint64_t shuffle(const Walk *walk, uint64_t position)
     return position;
 }
 
-bool walk_next(Walk *walk, const Space *space, Point *point)
+bool walk_next(SpaceWalk *walk, const Space *space, Point *point)
 {
     if (walk->visited == walk->size)
         return false;

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     uint64_t size, visited;
     uint64_t keys[3]; // of the shuffle; all 0 to go in order
-} Walk;
+} SpaceWalk;
 
 bool point_equal(const Point *a, const Point *b);
 
@@ -45,6 +45,6 @@ Point space_nearest(const Space *space, const Point *point);
 void space_free(Space *space);
 
 // Shuffled, unless `random` is NULL.
-Walk walk_start(const Space *space, Random *random);
+SpaceWalk walk_start(const Space *space, Random *random);
 // Returns false at the end.
-bool walk_next(Walk *walk, const Space *space, Point *point);
+bool walk_next(SpaceWalk *walk, const Space *space, Point *point);

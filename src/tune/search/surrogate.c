@@ -23,7 +23,7 @@ enum { LEARNING_STEPS = 12, MANY_SAMPLES = 80, LEARNING_STEPS_WITH_MANY = 5 };
 struct Surrogate {
     const Space *space;
     const Traits *traits;
-    const Sample *samples;
+    const ScoredPoint *samples;
     size_t count, finished;
     double variance; // of the scores
 
@@ -87,7 +87,7 @@ static void project(const Surrogate *surrogate, const Point *point, const Traits
                     size_t count, double *projection)
 {
     for (size_t i = 0; i < count; i++) {
-        const Sample *sample = &surrogate->samples[i];
+        const ScoredPoint *sample = &surrogate->samples[i];
         double covariance = surrogate->likeness[i];
         for (size_t d = 0; d < surrogate->space->dimension_count; d++)
             covariance *= surrogate->falloff[d][abs(point->choice[d] - sample->point.choice[d])];
@@ -105,7 +105,7 @@ static double factorise(Surrogate *surrogate, const Relevance *relevance, size_t
     double noise = USUAL_NOISE * exp(relevance->logs[RELEVANCE_NOISE]);
     double log_determinant = 0;
     for (size_t i = 0; i < count; i++) {
-        const Sample *sample = &surrogate->samples[i];
+        const ScoredPoint *sample = &surrogate->samples[i];
         double *row = surrogate->factor + i * surrogate->count;
         if (i == 0 || sample->traits != sample[-1].traits)
             set_likeness(surrogate, relevance, sample->traits, count);
@@ -145,7 +145,7 @@ static void learn(Surrogate *surrogate, Relevance *relevance, Random *random)
     }
 }
 
-Surrogate *surrogate_fit(const Space *space, const Traits *traits, const Samples *samples,
+Surrogate *surrogate_fit(const Space *space, const Traits *traits, const ScoredPoints *samples,
                          Relevance *relevance, Random *random)
 {
     size_t count = samples->count;

@@ -17,9 +17,9 @@ typedef struct {
     const Traits *traits;
     double score; // from 0 to 1, which is the best
     bool pending; // it has no score yet, but need not be explored again
-} Sample;
+} ScoredPoint;
 
-typedef VECTOR(Sample) Samples;
+typedef VECTOR(ScoredPoint) ScoredPoints;
 
 enum { RELEVANCE_LAYER = MAX_DIMENSIONS, RELEVANCE_NOISE, RELEVANCE_COUNT };
 
@@ -39,7 +39,7 @@ double traits_distance(const Traits *a, const Traits *b);
 // Predicts for the layer with `traits`. The pending samples come last, and at least one isn't.
 // `relevance` takes a few random steps towards what explains the samples, so it improves with each
 // fit. The space and the samples must outlive the result.
-Surrogate *surrogate_fit(const Space *space, const Traits *traits, const Samples *samples,
+Surrogate *surrogate_fit(const Space *space, const Traits *traits, const ScoredPoints *samples,
                          Relevance *relevance, Random *random);
 Prediction surrogate_predict(Surrogate *surrogate, const Point *point);
 void surrogate_free(Surrogate *surrogate);

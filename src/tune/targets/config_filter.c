@@ -4,22 +4,22 @@
 
 #include <string.h>
 
-// The narrowing's values, each as an assignment for config_apply.
-static Strings assignments_of(const char *narrowing)
+// The filter's values, each as an assignment for config_apply.
+static Strings assignments_of(const char *filter)
 {
     Strings assignments = {0};
-    int name_length = (int)strcspn(narrowing, "=");
-    for (const char *value = narrowing + name_length; *value;) {
+    int name_length = (int)strcspn(filter, "=");
+    for (const char *value = filter + name_length; *value;) {
         int length = (int)strcspn(++value, "/");
-        strings_printf(&assignments, "%.*s=%.*s", name_length, narrowing, length, value);
+        strings_printf(&assignments, "%.*s=%.*s", name_length, filter, length, value);
         value += length;
     }
     return assignments;
 }
 
-static bool names_tunable(const char *narrowing, const Tunable *tunable)
+static bool names_tunable(const char *filter, const Tunable *tunable)
 {
-    return text_starts_with(narrowing, tunable->name) && narrowing[strlen(tunable->name)] == '=';
+    return text_starts_with(filter, tunable->name) && filter[strlen(tunable->name)] == '=';
 }
 
 static bool check_assignment(const char *assignment, const Catalog *catalog, Error *error)
@@ -47,14 +47,14 @@ static bool check_assignment(const char *assignment, const Catalog *catalog, Err
     return ok;
 }
 
-bool narrowings_check(const Strings *narrowings, const Catalog *catalog, Error *error)
+bool config_filters_check(const Strings *config_filters, const Catalog *catalog, Error *error)
 {
     bool ok = true;
-    for (size_t i = 0; ok && i < narrowings->count; i++) {
-        Strings assignments = assignments_of(narrowings->items[i]);
+    for (size_t i = 0; ok && i < config_filters->count; i++) {
+        Strings assignments = assignments_of(config_filters->items[i]);
         ok = assignments.count > 0 ||
              error_set(error, ERROR_USAGE, "'%s' is not NAME=VALUE or NAME=VALUE/VALUE",
-                       narrowings->items[i]);
+                       config_filters->items[i]);
         vector_each (assignment, &assignments)
             ok = ok && check_assignment(*assignment, catalog, error);
         strings_free(&assignments);
@@ -62,9 +62,9 @@ bool narrowings_check(const Strings *narrowings, const Catalog *catalog, Error *
     return ok;
 }
 
-static bool lists_choice(const char *narrowing, const Kernel *kernel, size_t tunable, size_t choice)
+static bool lists_choice(const char *filter, const Kernel *kernel, size_t tunable, size_t choice)
 {
-    Strings assignments = assignments_of(narrowing);
+    Strings assignments = assignments_of(filter);
     bool listed = false;
     vector_each (assignment, &assignments) {
         Config config = {0};
@@ -76,7 +76,7 @@ static bool lists_choice(const char *narrowing, const Kernel *kernel, size_t tun
     return listed;
 }
 
-bool narrowings_shape_space(const Strings *narrowings, const Kernel *kernel, Space *space)
+bool config_filters_shape_space(const Strings *config_filters, const Kernel *kernel, Space *space)
 {
     space->dimension_count = FIRST_TUNABLE_DIMENSION + kernel->tunables.count;
     for (size_t i = 0; i < kernel->tunables.count; i++) {
@@ -84,9 +84,9 @@ bool narrowings_shape_space(const Strings *narrowings, const Kernel *kernel, Spa
         dimension->extent = kernel->tunables.items[i].values.count;
         for (size_t choice = 0; choice < dimension->extent; choice++) {
             bool allowed = true;
-            vector_each (narrowing, narrowings)
-                if (names_tunable(*narrowing, &kernel->tunables.items[i]))
-                    allowed = lists_choice(*narrowing, kernel, i, choice);
+            vector_each (filter, config_filters)
+                if (names_tunable(*filter, &kernel->tunables.items[i]))
+                    allowed = lists_choice(*filter, kernel, i, choice);
             if (allowed)
                 vector_push(&dimension->allowed, (uint16_t)choice);
         }

@@ -23,14 +23,14 @@ bool record_is_stale(const CacheRecord *record, const Device *device, const Cata
 }
 
 // An entry that can't run stays in the cache until some trial on its variant passes.
-static void seek_replacement(Subject *subject, const Layer *variant)
+static void seek_replacement(TuneItem *item, const Layer *variant)
 {
-    Entrant *best = NULL;
+    KernelSpace *best = NULL;
     Candidate candidate = {.layer = variant};
-    vector_each (entrant, &subject->entrants) {
+    vector_each (entrant, &item->spaces) {
         Config config;
         if ((!best || (*entrant)->priority < best->priority) &&
-            verdict_usable((*entrant)->kernel, variant, subject->device, &config)) {
+            verdict_usable((*entrant)->kernel, variant, item->device, &config)) {
             best = *entrant;
             candidate.config = config;
         }
@@ -39,69 +39,68 @@ static void seek_replacement(Subject *subject, const Layer *variant)
         vector_push(&best->arm->seeds, candidate_point(&candidate));
 }
 
-static void seat_incumbent(Subject *subject, const Layer *variant, const CacheAnswer *answer,
+static void seat_incumbent(TuneItem *item, const Layer *variant, const CacheAnswer *answer,
                            const TuneRequest *request)
 {
     const CacheRecord *record = &answer->record;
-    Champion *champion = standings_champion(subject, variant);
+    BestConfig *best = best_of_variant(item, variant);
     bool measured = answer->match == MATCH_RECORD;
-    bool stale = measured && record_is_stale(record, subject->device, request->catalog);
-    champion->stored_us = measured ? record->time_us : 0;
-    subject->has_stale_record |= stale;
+    bool stale = measured && record_is_stale(record, item->device, request->catalog);
+    best->stored_us = measured ? record->time_us : 0;
+    item->has_stale_record |= stale;
 
     Selector lists = {.catalog = request->catalog,
-                      .device = subject->device,
+                      .device = item->device,
                       .forced = &request->forced,
                       .denied = &request->denied};
     Candidate candidate = {catalog_find(request->catalog, record->kernel), variant};
     Error ignored;
     if (!candidate.kernel || !selector_allows(&lists, candidate.kernel, variant) ||
-        !candidate_restore(&candidate, subject->device, record->config, record->index, &ignored)) {
-        seek_replacement(subject, variant);
+        !candidate_restore(&candidate, item->device, record->config, record->index, &ignored)) {
+        seek_replacement(item, variant);
         return;
     }
-    stale |= candidate_was_found_wrong(&candidate, subject->device);
-    subject->has_stale_record |= stale;
-    champion->candidate = candidate;
-    champion->time_us = champion->recorded_us = champion->stored_us;
-    champion->spread_us = measured ? record->spread_us : 0;
-    champion->stale = stale || champion->recorded_us <= 0;
-    champion->incumbent = champion->defended = champion->has_entry = true;
-    champion->compared = cJSON_GetArraySize(record->compared);
-    const Entrant *entrant = subject_entrant(subject, record->kernel);
+    stale |= candidate_was_found_wrong(&candidate, item->device);
+    item->has_stale_record |= stale;
+    best->candidate = candidate;
+    best->time_us = best->recorded_us = best->stored_us;
+    best->spread_us = measured ? record->spread_us : 0;
+    best->stale = stale || best->recorded_us <= 0;
+    best->was_stored = best->needs_comparison = best->has_entry = true;
+    best->compared = cJSON_GetArraySize(record->compared);
+    const KernelSpace *entrant = item_entrant(item, record->kernel);
     if (entrant)
         vector_push(&entrant->arm->seeds, candidate_point(&candidate));
 }
 
-static void recall_variant(Subject *subject, const Layer *variant, const TuneRequest *request)
+static void load_variant(TuneItem *item, const Layer *variant, const TuneRequest *request)
 {
-    const Cache *cache = subject->site->cache;
+    const Cache *cache = item->group->cache;
     const CacheEntry *entry =
-        lookup_entry(cache, READER_TUNESCOPE, variant, subject->device->compute_units);
+        lookup_entry(cache, READER_TUNESCOPE, variant, item->device->compute_units);
     char *spec = spec_format(variant);
     CacheAnswer answer;
-    if (entry && record_resolve(cache, entry, subject->device->name, spec, &answer)) {
+    if (entry && record_resolve(cache, entry, item->device->name, spec, &answer)) {
         if (answer.match == MATCH_OTHER)
-            subject->has_stale_record |= strcmp(answer.record.layer, spec) == 0;
+            item->has_stale_record |= strcmp(answer.record.layer, spec) == 0;
         else
-            seat_incumbent(subject, variant, &answer, request);
+            seat_incumbent(item, variant, &answer, request);
         if (answer.match != MATCH_OTHER && answer.record.pinned && !request->overwrite)
-            subject_close(subject, ITEM_SKIPPED,
-                          "its entry is pinned to %s; --overwrite tunes it anyway",
-                          answer.record.kernel);
+            item_close(item, ITEM_SKIPPED, "its entry is pinned to %s; --overwrite tunes it anyway",
+                       answer.record.kernel);
         answer_free(&answer);
     }
     free(spec);
 }
 
 typedef struct {
-    Arm *arm;
+    KernelSearch *arm;
     Point point;
     double distance, time_us;
 } Hint;
 
 typedef struct {
-    const Subject *subject;
+    const TuneItem *item;
     VECTOR(Hint) hints;
 } HintSearch;
 
@@ -109,8 +108,8 @@ static void collect_hint(const CacheEntry *entry, const CacheRecord *record, voi
 {
     (void)entry;
     HintSearch *search = context;
-    const Subject *subject = search->subject;
-    const Entrant *entrant = subject_entrant(subject, record->kernel);
+    const TuneItem *item = search->item;
+    const KernelSpace *entrant = item_entrant(item, record->kernel);
     Layer layer;
     Config config = {0};
     Error ignored;
@@ -119,8 +118,8 @@ static void collect_hint(const CacheEntry *entry, const CacheRecord *record, voi
         !config_apply_json(entrant->kernel, record->config, &config, &ignored))
         return;
     Traits traits = traits_of_layer(&layer);
-    double distance = traits_distance(&subject->search.traits, &traits);
-    if (strcmp(record->device, subject->device->name) != 0)
+    double distance = traits_distance(&item->search.traits, &traits);
+    if (strcmp(record->device, item->device->name) != 0)
         distance += OTHER_DEVICE_DISTANCE;
     Point point = candidate_point(&(Candidate){entrant->kernel, &layer, config});
     vector_push(&search->hints, (Hint){entrant->arm, point, distance, record->time_us});
@@ -135,9 +134,9 @@ static int nearest_first(const void *a, const void *b)
 }
 
 // Of a layer's variants, only the fastest counts.
-static void recall_hints(Subject *subject, const Cache *cache)
+static void load_hints(TuneItem *item, const Cache *cache)
 {
-    HintSearch search = {subject};
+    HintSearch search = {item};
     record_visit_all(cache, collect_hint, &search);
     vector_sort(&search.hints, nearest_first);
     size_t taken = 0;
@@ -151,12 +150,12 @@ static void recall_hints(Subject *subject, const Cache *cache)
     vector_free(&search.hints);
 }
 
-void recall_records(Subject *subject, const TuneRequest *request)
+void load_cached(TuneItem *item, const TuneRequest *request)
 {
-    for (size_t i = 0; i < subject->variants->count; i++)
-        recall_variant(subject, &subject->variants->items[i], request);
-    untuned_find(subject, request);
-    recall_hints(subject, subject->site->cache);
-    if (subject->site->offline)
-        recall_hints(subject, subject->site->offline);
+    for (size_t i = 0; i < item->variants->count; i++)
+        load_variant(item, &item->variants->items[i], request);
+    untuned_find(item, request);
+    load_hints(item, item->group->cache);
+    if (item->group->offline)
+        load_hints(item, item->group->offline);
 }

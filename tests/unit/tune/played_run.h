@@ -17,8 +17,8 @@ static const Device device = {.name = (char[]){"d"},
                               .local_memory_bytes = 1 << 16};
 static Catalog *catalog;
 static TuneRequest request;
-static Run run;
-static Hand hand;
+static TuneRun run;
+static TuneThread thread;
 static SharedReference reference;
 
 static inline void start_request(int64_t trials)
@@ -26,8 +26,8 @@ static inline void start_request(int64_t trials)
     Error error;
     catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
     request = (TuneRequest){catalog, .strategy = STRATEGY_RANDOM, .most_trials = trials};
-    vector_push(&request.sites, (Site){.cache_path = xstrdup("none/c.json")});
-    vector_push(&request.sites.items[0].devices, &device);
+    vector_push(&request.groups, (DeviceGroup){.cache_path = xstrdup("none/c.json")});
+    vector_push(&request.groups.items[0].devices, &device);
     assert_ok(tune_request_load(&request, &error), error);
 }
 
@@ -37,21 +37,21 @@ static inline void add_layer(const char *name, const char *spec)
     layer_list_add(&request.layers, name, &layer);
 }
 
-static inline Subject *start_subjects(void)
+static inline TuneItem *start_items(void)
 {
-    run = (Run){&request, .subjects = subjects_list(&request), .hand_count = 1,
-                .mutex = PTHREAD_MUTEX_INITIALIZER};
-    hand = (Hand){&run, request.sites.items};
-    vector_each (subject, &run.subjects) {
-        subject_prepare(*subject, &request);
-        recall_records(*subject, &request);
-        (*subject)->reference = &reference;
+    run = (TuneRun){&request, .items = items_list(&request), .thread_count = 1,
+                    .mutex = PTHREAD_MUTEX_INITIALIZER};
+    thread = (TuneThread){&run, request.groups.items};
+    vector_each (item, &run.items) {
+        item_prepare(*item, &request);
+        load_cached(*item, &request);
+        (*item)->reference = &reference;
     }
-    return run.subjects.items[0];
+    return run.items.items[0];
 }
 
 // The layers grow with their number.
-static inline Subject *start_run(int layers, const char *forced, int64_t trials)
+static inline TuneItem *start_run(int layers, const char *forced, int64_t trials)
 {
     start_request(trials);
     strings_add(&request.forced, forced);
@@ -60,14 +60,14 @@ static inline Subject *start_run(int layers, const char *forced, int64_t trials)
         add_layer(spec, spec);
         free(spec);
     }
-    return start_subjects();
+    return start_items();
 }
 
 static inline void end_run(void)
 {
-    vector_each (subject, &run.subjects)
-        (*subject)->reference = NULL;
-    subjects_free(&run.subjects);
+    vector_each (item, &run.items)
+        (*item)->reference = NULL;
+    items_free(&run.items);
     tune_request_free(&request);
     catalog_free(catalog);
 }
@@ -75,10 +75,10 @@ static inline void end_run(void)
 static inline Work any_work(void)
 {
     Work work;
-    while ((work = schedule_next(&run, &hand)).kind == WORK_ASK_AGAIN)
+    while ((work = schedule_next(&run, &thread)).kind == WORK_ASK_AGAIN)
         continue;
     if (work.kind == WORK_TRIAL)
-        work.subject->begun++;
+        work.item->begun++;
     return work;
 }
 
@@ -89,20 +89,20 @@ static inline Work next_work(WorkKind expected)
     return work;
 }
 
-// For a trial or a comparison. A time of 0 is a hang.
+// For a trial or a untuned. A time of 0 is a hang.
 static inline void finish_work(const Work *work, double time_us)
 {
     TrialResult result = {time_us > 0 ? TRIAL_OK : TRIAL_TIMEOUT, .timing.median_us = time_us};
-    Attempt attempt = {work->candidate, result.status, time_us,
-                       .reason = time_us > 0 ? NULL : xstrdup("it hung"),
-                       .log = time_us > 0 ? NULL : xstrdup("")};
-    if (work->kind == WORK_COMPARISON) {
-        untuned_add_comparison(work->subject, attempt);
+    FinishedTrial trial = {work->candidate, result.status, time_us,
+                           .reason = time_us > 0 ? NULL : xstrdup("it hung"),
+                           .log = time_us > 0 ? NULL : xstrdup("")};
+    if (work->kind == WORK_UNTUNED) {
+        untuned_add_trial(work->item, trial);
         return;
     }
-    standings_add(work->subject, attempt);
-    untuned_admit(work->subject);
-    schedule_count_trial(&run, work->subject, &result, 1);
+    best_add_trial(work->item, trial);
+    untuned_review(work->item);
+    schedule_count_trial(&run, work->item, &result, 1);
 }
 
 static inline Work run_trial(double time_us)
@@ -113,19 +113,18 @@ static inline Work run_trial(double time_us)
 }
 
 // The `loser` gives a wrong result. The others take as long as in their trials.
-static inline void hold_contest(const Candidate *loser)
+static inline void run_comparison(const Candidate *loser)
 {
-    Work work = next_work(WORK_CONTEST);
-    work.contest.rounds = CONTEST_ROUNDS;
-    for (size_t i = 0; i < work.contest.count; i++) {
-        Contestant *contestant = &work.contest.contestants[i];
-        contestant->failed = candidate_equal(&contestant->candidate, loser);
-        if (contestant->failed)
-            contestant->failure = (TrialResult){TRIAL_WRONG, xstrdup("it is off"), xstrdup("")};
-        for (int round = 0; round < CONTEST_ROUNDS && !contestant->failed; round++)
-            contestant->times_us[round] =
-                standings_attempt(work.subject, &contestant->candidate)->time_us;
+    Work work = next_work(WORK_COMPARISON);
+    work.comparison.rounds = COMPARISON_ROUNDS;
+    for (size_t i = 0; i < work.comparison.count; i++) {
+        Finalist *finalist = &work.comparison.finalists[i];
+        finalist->failed = candidate_equal(&finalist->candidate, loser);
+        if (finalist->failed)
+            finalist->failure = (TrialResult){TRIAL_WRONG, xstrdup("it is off"), xstrdup("")};
+        for (int round = 0; round < COMPARISON_ROUNDS && !finalist->failed; round++)
+            finalist->times_us[round] = item_trial(work.item, &finalist->candidate)->time_us;
     }
-    standings_settle(work.subject, &work.contest);
-    contest_free(&work.contest);
+    best_apply_comparison(work.item, &work.comparison);
+    comparison_free(&work.comparison);
 }

@@ -5,25 +5,26 @@
 
 static bool challenger_wins(const double *holder_us, const double *challenger_us, int rounds)
 {
-    Contest contest = {.count = 2, .rounds = rounds};
-    memcpy(contest.contestants[0].times_us, holder_us, (size_t)rounds * sizeof(double));
-    memcpy(contest.contestants[1].times_us, challenger_us, (size_t)rounds * sizeof(double));
-    return contest_beats(&contest, &contest.contestants[1], &contest.contestants[0]);
+    Comparison comparison = {.count = 2, .rounds = rounds};
+    memcpy(comparison.finalists[0].times_us, holder_us, (size_t)rounds * sizeof(double));
+    memcpy(comparison.finalists[1].times_us, challenger_us, (size_t)rounds * sizeof(double));
+    return comparison_beats(&comparison, &comparison.finalists[1], &comparison.finalists[0]);
 }
 
 START_TEST(a_steady_gain_shows_through_a_drifting_device)
 {
     ck_assert(challenger_wins((double[]){100, 150, 200, 120, 100},
-                              (double[]){95, 143, 191, 113, 96}, CONTEST_ROUNDS));
+                              (double[]){95, 143, 191, 113, 96}, COMPARISON_ROUNDS));
 }
 END_TEST
 
 START_TEST(a_gain_must_be_sure_and_worth_having)
 {
-    const double holder[] = {100, 100, 100, 100, 100};
-    ck_assert(!challenger_wins(holder, (double[]){70, 115, 90, 110, 85}, CONTEST_ROUNDS));
-    ck_assert(!challenger_wins(holder, (double[]){99.5, 99.5, 99.5, 99.5, 99.5}, CONTEST_ROUNDS));
-    ck_assert(!challenger_wins(holder, (double[]){80, 92}, 2));
+    const double current[] = {100, 100, 100, 100, 100};
+    ck_assert(!challenger_wins(current, (double[]){70, 115, 90, 110, 85}, COMPARISON_ROUNDS));
+    ck_assert(
+        !challenger_wins(current, (double[]){99.5, 99.5, 99.5, 99.5, 99.5}, COMPARISON_ROUNDS));
+    ck_assert(!challenger_wins(current, (double[]){80, 92}, 2));
 }
 END_TEST
 
@@ -32,37 +33,39 @@ START_TEST(equals_seldom_replace_each_other)
     Random random = {1};
     int replaced = 0;
     for (int i = 0; i < 2000; i++) {
-        double times[2][CONTEST_ROUNDS];
-        for (int j = 0; j < 2 * CONTEST_ROUNDS; j++)
+        double times[2][COMPARISON_ROUNDS];
+        for (int j = 0; j < 2 * COMPARISON_ROUNDS; j++)
             times[j % 2][j / 2] = 100 + 30 * random_unit(&random);
-        replaced += challenger_wins(times[0], times[1], CONTEST_ROUNDS);
+        replaced += challenger_wins(times[0], times[1], COMPARISON_ROUNDS);
     }
     ck_assert_int_lt(replaced, 2000 * 7 / 100);
 }
 END_TEST
 
 // The default is faster, but not beyond the noise.
-static bool default_takes_over(bool incumbent)
+static bool default_takes_over(bool was_stored)
 {
     static char usual_name[] = "usual", tuned_name[] = "tuned";
     Kernel usual = {.name = usual_name}, tuned = {.name = tuned_name};
     Variants variants = {.count = 1, .items = {layer_from("fc in=1x8 out=8")}};
-    Subject subject = {.variants = &variants, .baseline = {&usual, variants.items}};
-    Entrant entrant = {&subject, &usual, search_add_arm(&subject.search, usual_name, (Space){0})};
-    vector_push(&subject.entrants, &entrant);
-    vector_push(&subject.attempts, (Attempt){subject.baseline, .time_us = 120});
-    Champion *champion = subject.champions;
-    *champion = (Champion){
-        {&tuned, variants.items}, .recorded_us = 100, .incumbent = incumbent, .defended = true};
-    Contest contest = {{{champion->candidate, {100, 100, 100, 100, 100}},
-                        {subject.baseline, {70, 115, 90, 110, 85}}},
-                       .count = 2,
-                       .rounds = CONTEST_ROUNDS};
-    standings_settle(&subject, &contest);
-    vector_free(&subject.attempts);
-    vector_free(&subject.entrants);
-    search_free(&subject.search);
-    return champion->candidate.kernel == &usual;
+    TuneItem item = {.variants = &variants, .baseline = {&usual, variants.items}};
+    KernelSpace entrant = {&item, &usual, search_add_kernel(&item.search, usual_name, (Space){0})};
+    vector_push(&item.spaces, &entrant);
+    vector_push(&item.finished, (FinishedTrial){item.baseline, .time_us = 120});
+    BestConfig *best = item.bests;
+    *best = (BestConfig){{&tuned, variants.items},
+                         .recorded_us = 100,
+                         .was_stored = was_stored,
+                         .needs_comparison = true};
+    Comparison comparison = {
+        {{best->candidate, {100, 100, 100, 100, 100}}, {item.baseline, {70, 115, 90, 110, 85}}},
+        .count = 2,
+        .rounds = COMPARISON_ROUNDS};
+    best_apply_comparison(&item, &comparison);
+    vector_free(&item.finished);
+    vector_free(&item.spaces);
+    search_free(&item.search);
+    return best->candidate.kernel == &usual;
 }
 
 START_TEST(a_new_winner_is_never_slower_than_the_default)
@@ -72,47 +75,49 @@ START_TEST(a_new_winner_is_never_slower_than_the_default)
 }
 END_TEST
 
-// Each variant has a champion that won a final, and one more trial: in the first variant the
+// Each variant has a best that won a final, and one more trial: in the first variant the
 // default, which is slower, and in the others a faster one.
 typedef struct {
     Kernel kernels[2 * MAX_VARIANTS];
     Variants variants;
-    Subject subject;
+    TuneItem item;
 } Field;
 
 static Field *field_new(const Device *device, size_t variant_count)
 {
     Field *field = xcalloc(1, sizeof *field);
-    Subject *subject = &field->subject;
-    *subject = (Subject){.device = device, .variants = &field->variants};
-    subject->baseline = (Candidate){&field->kernels[1], field->variants.items};
+    TuneItem *item = &field->item;
+    *item = (TuneItem){.device = device, .variants = &field->variants};
+    item->baseline = (Candidate){&field->kernels[1], field->variants.items};
     for (size_t i = 0; i < variant_count; i++) {
         Candidate first = {&field->kernels[2 * i], &field->variants.items[i]};
         Candidate second = {first.kernel + 1, first.layer};
         double held_us = i == 0 ? 125 : 120 + (double)i;
-        subject->champions[i] =
-            (Champion){first, held_us, .recorded_us = held_us, .defended = true};
-        vector_push(&subject->attempts, ((Attempt){first, TRIAL_OK, held_us, .confirmed = true}));
-        vector_push(&subject->attempts, ((Attempt){second, TRIAL_OK, i ? 110 - (double)i : 130}));
+        item->bests[i] =
+            (BestConfig){first, held_us, .recorded_us = held_us, .needs_comparison = true};
+        vector_push(&item->finished,
+                    ((FinishedTrial){first, TRIAL_OK, held_us, .confirmed = true}));
+        vector_push(&item->finished,
+                    ((FinishedTrial){second, TRIAL_OK, i ? 110 - (double)i : 130}));
     }
     return field;
 }
 
 static void field_free(Field *field)
 {
-    vector_free(&field->subject.attempts);
+    vector_free(&field->item.finished);
     free(field);
 }
 
 START_TEST(a_duel_that_times_the_default_again_lets_it_win_its_own_variant)
 {
     Field *field = field_new(&(Device){.type = DEVICE_CPU}, 3);
-    Subject *subject = &field->subject;
-    Contest contest = {0};
-    ck_assert(standings_pick_duel(subject, &contest));
-    ck_assert(contest_find(&contest, &subject->baseline));
-    ck_assert(contest_find(&contest, &subject->champions[0].candidate));
-    ck_assert(contest_find(&contest, &standings_leader(subject)->candidate));
+    TuneItem *item = &field->item;
+    Comparison comparison = {0};
+    ck_assert(finalists_pick_challenge(item, &comparison));
+    ck_assert(comparison_find(&comparison, &item->baseline));
+    ck_assert(comparison_find(&comparison, &item->bests[0].candidate));
+    ck_assert(comparison_find(&comparison, &best_of_item(item)->candidate));
     field_free(field);
 }
 END_TEST
@@ -120,9 +125,9 @@ END_TEST
 START_TEST(a_crowded_final_has_room_for_the_default)
 {
     Field *field = field_new(&(Device){.type = DEVICE_CPU}, 5);
-    Contest contest = {0};
-    ck_assert(standings_pick_final(&field->subject, &contest));
-    ck_assert(contest_find(&contest, &field->subject.baseline));
+    Comparison comparison = {0};
+    ck_assert(finalists_pick(&field->item, &comparison));
+    ck_assert(comparison_find(&comparison, &field->item.baseline));
     field_free(field);
 }
 END_TEST

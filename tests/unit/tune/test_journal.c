@@ -148,7 +148,7 @@ START_TEST(a_short_list_has_the_first_of_all_trials)
         text_printf(&text, TRIAL_WITH("%d") "\n", i * 37 % 101);
     static const int expected[][3] = {
         [ORDER_TIME] = {1, 2, 3}, [ORDER_OLDEST] = {37, 74, 10}, [ORDER_NEWEST] = {64, 27, 91}};
-    Query query = {journal_of(text.data, text.length)};
+    TrialQuery query = {journal_of(text.data, text.length)};
     cJSON *report = cJSON_CreateObject();
     Error error;
     assert_ok(query_list(&query, (TrialOrder)_i, 3, NULL, report, &error), error);
@@ -171,7 +171,7 @@ static const Candidate candidate = {&(Kernel){.name = (char[]){"k"}}, &layer};
 static int start_trial(const char *path, const char *boot)
 {
     layer = layer_from("fc in=1x8 out=8");
-    HeldMark mark = underway_mark(path, &candidate, &device);
+    HeldMark mark = in_flight_mark(path, &candidate, &device);
     ck_assert_ptr_nonnull(mark.path);
     if (boot) {
         char *earlier = xasprintf("%s.underway/%s", path, boot);
@@ -185,8 +185,8 @@ static int start_trial(const char *path, const char *boot)
 static void start_another_run(const char *path)
 {
     Error error;
-    assert_ok(underway_settle(path, NULL, &error), error);
-    underway_tidy(path);
+    assert_ok(in_flight_review(path, NULL, &error), error);
+    in_flight_tidy(path);
 }
 
 static void die_in_trial(const char *path, const char *boot)

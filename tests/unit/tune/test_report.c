@@ -21,19 +21,19 @@ static void play_run(void)
     add_layer("once", "fc in=1x4000 out=100");
     add_layer("again", "fc in=1x4000 out=50");
     add_layer("no_default", "fc in=1x4000 out=200");
-    start_subjects();
+    start_items();
     for (int trials = 0; trials < 9;) {
         Work work = any_work();
         for (size_t i = 0; i < 3 && work.kind == WORK_TRIAL; i++)
-            if (work.subject == run.subjects.items[i])
-                finish_work(&work, times_us[i][work.subject->attempts.count]);
+            if (work.item == run.items.items[i])
+                finish_work(&work, times_us[i][work.item->finished.count]);
         trials += work.kind == WORK_TRIAL;
     }
     for (size_t i = 0; i < 3; i++) {
-        Subject *subject = run.subjects.items[i];
-        subject->state = ITEM_DONE;
-        subject->champions[0].spread_us = 0.5;
-        subject->champions[0].has_entry = true;
+        TuneItem *item = run.items.items[i];
+        item->state = ITEM_DONE;
+        item->bests[0].spread_us = 0.5;
+        item->bests[0].has_entry = true;
     }
     run.paused_since = 75;
     run.budget_seconds = 100;
@@ -58,8 +58,8 @@ static const char *text_of(const char *command, const cJSON *data)
 START_TEST(the_report_counts_each_layer_as_often_as_it_occurs)
 {
     play_run();
-    Subject *once = run.subjects.items[1];
-    once->attempts.items[2].resumed = true;
+    TuneItem *once = run.items.items[1];
+    once->finished.items[2].resumed = true;
     once->resumed = 1;
     cJSON *report = cJSON_CreateObject();
     report_run(&run, report);
@@ -90,20 +90,21 @@ START_TEST(the_status_stars_the_saved_winner_with_its_final_time)
 {
     play_run();
     // The final found the trial of 25 µs to be the faster, and didn't time the one of 20 µs again.
-    Subject *once = run.subjects.items[1];
-    once->champions[0].candidate = once->attempts.items[2].candidate;
-    once->champions[0].time_us = 24;
-    run.subjects.items[2]->state = ITEM_TUNING;
-    run.subjects.items[2]->begun = 0;
-    TuneProgress *board = tuner_new_board(&request);
-    board->budget_seconds = run.budget_seconds;
-    board->paused = true;
-    publish_exchange(&run, board);
+    TuneItem *once = run.items.items[1];
+    once->bests[0].candidate = once->finished.items[2].candidate;
+    once->bests[0].time_us = 24;
+    run.items.items[2]->state = ITEM_TUNING;
+    run.items.items[2]->begun = 0;
+    TuneProgress *progress = tuner_new_progress(&request);
+    progress->budget_seconds = run.budget_seconds;
+    progress->paused = true;
+    controls_exchange(&run, progress);
     cJSON *status = cJSON_CreateObject();
-    board_to_json(board, status);
+    progress_to_json(progress, status);
     cJSON *layers = cJSON_AddArrayToObject(status, "layers");
-    vector_each (layer, &board->layers)
-        board_layer_to_json(layer, layer == board->layers.items + 1, json_append_object(layers));
+    vector_each (layer, &progress->layers)
+        progress_layer_to_json(layer, layer == progress->layers.items + 1,
+                               json_append_object(layers));
     ck_assert_double_eq(json_number(status, "fraction"), 0.75);
     ck_assert_double_eq(json_number(status, "trials_per_second"), 0.12);
 
@@ -114,9 +115,9 @@ START_TEST(the_status_stars_the_saved_winner_with_its_final_time)
     assert_contains(text, "\n 20.0 us 0.0% 40.0 fc_gemv ");
     assert_contains(text, "\n* 24.0 us 2.1% 33.3 fc_gemv ");
     assert_contains(text, "\n 30.0 us 0.0% 26.7 fc_gemv ");
-    ck_assert_uint_eq(board->layers.items[1].leaders.count, 3);
+    ck_assert_uint_eq(progress->layers.items[1].leaders.count, 3);
     cJSON_Delete(status);
-    board_free(board);
+    tune_progress_free(progress);
     end_run();
 }
 END_TEST
@@ -130,12 +131,12 @@ START_TEST(importance_is_the_share_of_the_variance_of_log_times)
         space.dimensions[i].extent = 2;
         vector_push(&space.dimensions[i].allowed, 0);
     }
-    Arm *arm = search_add_arm(&search, "k", space);
+    KernelSearch *arm = search_add_kernel(&search, "k", space);
     double shares[MAX_DIMENSIONS];
     for (uint16_t i = 0; i < 8; i++) {
         ck_assert(!importance_of(arm, shares));
         Point point = {{0, i & 1, i >> 1 & 1, i >> 2}};
-        arm_observe(arm, &point, 5 * exp2(point.choice[1] + 3 * point.choice[2]));
+        kernel_search_record(arm, &point, 5 * exp2(point.choice[1] + 3 * point.choice[2]));
     }
     ck_assert(importance_of(arm, shares));
     ck_assert_double_eq_tol(shares[1], 0.1, 1e-9);

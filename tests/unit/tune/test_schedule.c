@@ -6,22 +6,22 @@ START_TEST(every_layer_gets_its_default_first_and_the_slowest_the_most_trials)
     start_run(3, "fc_gemv", 0);
     for (int i = 2; i >= 0; i--) {
         Work work = run_trial(i == 0 ? 1000 : 10);
-        ck_assert_ptr_eq(work.subject, run.subjects.items[i]);
-        ck_assert(candidate_equal(&work.candidate, &work.subject->baseline));
+        ck_assert_ptr_eq(work.item, run.items.items[i]);
+        ck_assert(candidate_equal(&work.candidate, &work.item->baseline));
     }
     for (int i = 0; i < 20; i++)
-        ck_assert_ptr_eq(run_trial(2000).subject, run.subjects.items[0]);
+        ck_assert_ptr_eq(run_trial(2000).item, run.items.items[0]);
     end_run();
 }
 END_TEST
 
 START_TEST(a_run_ends_after_three_layers_on_which_all_hangs)
 {
-    const Subject *smallest = start_run(5, "fc_gemv", 0);
+    const TuneItem *smallest = start_run(5, "fc_gemv", 0);
     for (int i = 0; i < 3 * 4; i++)
         run_trial(0);
     next_work(WORK_NONE);
-    assert_contains(run.subjects.items[4]->problem, "every trial failed (4 of them)");
+    assert_contains(run.items.items[4]->problem, "every trial failed (4 of them)");
     assert_contains(smallest->problem, "stopped early");
     end_run();
 }
@@ -29,15 +29,15 @@ END_TEST
 
 START_TEST(a_winner_that_fails_its_final_gives_way_to_the_runner_up)
 {
-    Subject *subject = start_run(1, "fc_gemv", 3);
+    TuneItem *item = start_run(1, "fc_gemv", 3);
     run_trial(30);
     Candidate fastest = run_trial(10).candidate, second = run_trial(20).candidate;
-    ck_assert(candidate_equal(&standings_leader(subject)->candidate, &fastest));
-    hold_contest(&fastest);
-    const Champion *leader = standings_leader(subject);
+    ck_assert(candidate_equal(&best_of_item(item)->candidate, &fastest));
+    run_comparison(&fastest);
+    const BestConfig *leader = best_of_item(item);
     ck_assert(candidate_equal(&leader->candidate, &second) && leader->unsaved);
-    ck_assert_double_eq(search_best_us(&subject->search), 20);
-    assert_contains(subject->notes.items[0], "failed: it is off");
+    ck_assert_double_eq(search_best_us(&item->search), 20);
+    assert_contains(item->notes.items[0], "failed: it is off");
     next_work(WORK_NONE);
     end_run();
 }
@@ -45,9 +45,9 @@ END_TEST
 
 START_TEST(the_only_trial_of_a_lost_worker_goes_to_another)
 {
-    Subject *subject = start_run(1, "fc_ref", 1);
+    TuneItem *item = start_run(1, "fc_ref", 1);
     Work lost = next_work(WORK_TRIAL);
-    schedule_return_trial(subject, &lost.candidate);
+    schedule_return_trial(item, &lost.candidate);
     Work again = run_trial(5);
     ck_assert(candidate_equal(&again.candidate, &lost.candidate));
     end_run();
@@ -57,13 +57,13 @@ END_TEST
 // The journal has all that there is to try, and the entry is of a kernel that doesn't compete.
 START_TEST(an_entry_that_was_set_by_hand_meets_the_journals_best)
 {
-    Subject *subject = start_run(1, "fc_ref", 0);
-    Candidate entry = {catalog_find(catalog, "fc_gemv"), subject->baseline.layer};
-    subject->champions[0] =
-        (Champion){entry, .incumbent = true, .stale = true, .defended = true, .has_entry = true};
-    standings_add(subject, (Attempt){subject->baseline, TRIAL_OK, 5, .resumed = true});
-    hold_contest(&entry);
-    ck_assert_double_eq(standings_leader(subject)->time_us, 5);
+    TuneItem *item = start_run(1, "fc_ref", 0);
+    Candidate entry = {catalog_find(catalog, "fc_gemv"), item->baseline.layer};
+    item->bests[0] = (BestConfig){entry, .was_stored = true, .stale = true,
+                                  .needs_comparison = true, .has_entry = true};
+    best_add_trial(item, (FinishedTrial){item->baseline, TRIAL_OK, 5, .resumed = true});
+    run_comparison(&entry);
+    ck_assert_double_eq(best_of_item(item)->time_us, 5);
     end_run();
 }
 END_TEST
@@ -71,11 +71,11 @@ END_TEST
 START_TEST(a_layer_learns_from_its_eight_nearest)
 {
     start_run(11, "fc_ref", 0);
-    Subject *largest = run.subjects.items[10];
-    subject_find_relatives(largest, &run.subjects);
-    ck_assert_uint_eq(largest->search.relatives.count, 8);
+    TuneItem *largest = run.items.items[10];
+    item_find_similar(largest, &run.items);
+    ck_assert_uint_eq(largest->search.similar.count, 8);
     for (size_t i = 0; i < 8; i++)
-        ck_assert_ptr_eq(largest->search.relatives.items[i], &run.subjects.items[9 - i]->search);
+        ck_assert_ptr_eq(largest->search.similar.items[i], &run.items.items[9 - i]->search);
     end_run();
 }
 END_TEST

@@ -36,16 +36,17 @@ static void run_trials(Search *search, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         Point point;
-        Arm *arm = search_propose(search, &point);
-        ck_assert_ptr_nonnull(arm);
-        arm_observe(arm, &point, time_at(&point) * (strcmp(arm->kernel, "slow") == 0 ? 4 : 1));
+        KernelSearch *kernel = search_propose(search, &point);
+        ck_assert_ptr_nonnull(kernel);
+        kernel_search_record(kernel, &point,
+                             time_at(&point) * (strcmp(kernel->name, "slow") == 0 ? 4 : 1));
     }
 }
 
 START_TEST(every_strategy_visits_each_valid_point_once)
 {
     Search search = {.strategy = (Strategy)_i, .random = {7}};
-    Arm *arm = search_add_arm(&search, "k", space_with(3, 5));
+    KernelSearch *kernel = search_add_kernel(&search, "k", space_with(3, 5));
     size_t proposals = 0;
     while (!search_exhausted(&search)) {
         Point point;
@@ -55,10 +56,10 @@ START_TEST(every_strategy_visits_each_valid_point_once)
         ck_assert(no_two_equal_neighbours(NULL, &point));
         // Some stay pending, and some fail.
         if (proposals % 5)
-            arm_observe(arm, &point, proposals % 7 ? time_at(&point) : 0);
+            kernel_search_record(kernel, &point, proposals % 7 ? time_at(&point) : 0);
     }
     ck_assert_uint_eq(proposals, 5 * 4 * 5);
-    ck_assert_uint_eq(arm->observations.count, proposals);
+    ck_assert_uint_eq(kernel->tried.count, proposals);
     search_free(&search);
 }
 END_TEST
@@ -74,23 +75,23 @@ START_TEST(a_huge_space_with_no_valid_point_is_given_up)
     Search search = {0};
     Space space = space_with(16, EXTENT);
     space.fits = nothing_fits;
-    const Arm *arm = search_add_arm(&search, "k", space);
+    const KernelSearch *kernel = search_add_kernel(&search, "k", space);
     while (!search_exhausted(&search))
         ck_assert_ptr_null(search_propose(&search, &(Point){0}));
-    ck_assert_uint_eq(arm->walk.visited, 200000);
+    ck_assert_uint_eq(kernel->walk.visited, 200000);
     search_free(&search);
 }
 END_TEST
 
-static double usual_best(Strategy strategy, size_t tunables, size_t trials, const Search *relative)
+static double usual_best(Strategy strategy, size_t tunables, size_t trials, const Search *similar)
 {
     enum { SEEDS = 6 };
     double logs = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         Search search = {.strategy = strategy, .random = {seed}, .traits = {{1}}};
-        search_add_arm(&search, "k", space_with(tunables, EXTENT));
-        if (relative)
-            vector_push(&search.relatives, relative);
+        search_add_kernel(&search, "k", space_with(tunables, EXTENT));
+        if (similar)
+            vector_push(&search.similar, similar);
         run_trials(&search, trials);
         logs += log(search_best_us(&search));
         search_free(&search);
@@ -107,23 +108,23 @@ END_TEST
 
 START_TEST(a_similar_layer_gives_a_head_start)
 {
-    Search relative = {.random = {99}};
-    search_add_arm(&relative, "k", space_with(4, EXTENT));
-    run_trials(&relative, 60);
-    ck_assert_double_lt(usual_best(STRATEGY_GUIDED, 4, 3, &relative), 10.5);
+    Search similar = {.random = {99}};
+    search_add_kernel(&similar, "k", space_with(4, EXTENT));
+    run_trials(&similar, 60);
+    ck_assert_double_lt(usual_best(STRATEGY_GUIDED, 4, 3, &similar), 10.5);
     ck_assert_double_gt(usual_best(STRATEGY_GUIDED, 4, 3, NULL), 13);
-    search_free(&relative);
+    search_free(&similar);
 }
 END_TEST
 
 START_TEST(trials_shift_to_the_promising_kernel)
 {
     Search search = {0};
-    const Arm *slow = search_add_arm(&search, "slow", space_with(4, EXTENT));
-    const Arm *fast = search_add_arm(&search, "fast", space_with(4, EXTENT));
+    const KernelSearch *slow = search_add_kernel(&search, "slow", space_with(4, EXTENT));
+    const KernelSearch *fast = search_add_kernel(&search, "fast", space_with(4, EXTENT));
     run_trials(&search, 50);
-    ck_assert_uint_ge(slow->observations.count, 1);
-    ck_assert_uint_ge(fast->observations.count, 45);
+    ck_assert_uint_ge(slow->tried.count, 1);
+    ck_assert_uint_ge(fast->tried.count, 45);
     search_free(&search);
 }
 END_TEST
@@ -131,12 +132,12 @@ END_TEST
 START_TEST(importance_names_the_tunable_that_matters)
 {
     Search search = {.strategy = STRATEGY_RANDOM};
-    const Arm *arm = search_add_arm(&search, "k", space_with(5, EXTENT));
+    const KernelSearch *kernel = search_add_kernel(&search, "k", space_with(5, EXTENT));
     double shares[MAX_DIMENSIONS];
     run_trials(&search, 3);
-    ck_assert(!importance_of(arm, shares));
+    ck_assert(!importance_of(kernel, shares));
     run_trials(&search, 200);
-    ck_assert(importance_of(arm, shares));
+    ck_assert(importance_of(kernel, shares));
     ck_assert_double_gt(shares[1], 0.6);
     ck_assert_double_lt(shares[5], 0.02);
     search_free(&search);

@@ -30,10 +30,10 @@ static double true_us(const Candidate *candidate)
     return time_of(candidate->kernel, candidate->layer, &candidate->config);
 }
 
-static bool store(void *context, Task *task, const Site *site, Winner *winners, size_t count,
-                  const StoreRules *rules, Error *error)
+static bool store(void *context, Task *task, const DeviceGroup *group, Winner *winners,
+                  size_t count, const StoreRules *rules, Error *error)
 {
-    (void)context, (void)task, (void)site, (void)error;
+    (void)context, (void)task, (void)group, (void)error;
     Cache *next = store_into(stored, winners, count, rules);
     cache_release(stored);
     stored = next;
@@ -52,20 +52,20 @@ static double selected_us(const Layer *layer, const Cache *cache)
 static void play(int steps)
 {
     for (Work work; steps-- > 0 && (work = any_work()).kind != WORK_NONE;) {
-        Contest *contest = &work.contest;
-        if (work.kind == WORK_CONTEST) {
-            contest->rounds = CONTEST_ROUNDS;
-            for (size_t i = 0; i < contest->count * CONTEST_ROUNDS; i++) {
-                Contestant *each = &contest->contestants[i / CONTEST_ROUNDS];
-                each->times_us[i % CONTEST_ROUNDS] = true_us(&each->candidate);
+        Comparison *comparison = &work.comparison;
+        if (work.kind == WORK_COMPARISON) {
+            comparison->rounds = COMPARISON_ROUNDS;
+            for (size_t i = 0; i < comparison->count * COMPARISON_ROUNDS; i++) {
+                Finalist *each = &comparison->finalists[i / COMPARISON_ROUNDS];
+                each->times_us[i % COMPARISON_ROUNDS] = true_us(&each->candidate);
             }
-            standings_settle(work.subject, contest);
+            best_apply_comparison(work.item, comparison);
         } else {
             finish_work(&work, true_us(&work.candidate));
         }
-        winners_store(&run, false);
+        store_bests(&run, false);
     }
-    winners_store(&run, true);
+    store_bests(&run, true);
 }
 
 static bool has_own_entry(const Layer *layer, const Cache *cache)
@@ -87,26 +87,26 @@ static bool tune_at_random(const char *spec, Random *random)
 {
     static const char *const kernels[] = {"*", "*", "conv_gemm_t*", "conv_wino*", "conv_re*"};
     start_request(random_between(random, 1, 12));
-    Site *site = request.sites.items;
+    DeviceGroup *group = request.groups.items;
     if (stored) {
-        cache_release(site->cache);
-        site->cache = cache_retain(stored);
-        site->neighbours = neighbours_update(site->neighbours, stored, &device);
+        cache_release(group->cache);
+        group->cache = cache_retain(stored);
+        group->neighbours = neighbours_update(group->neighbours, stored, &device);
     } else {
-        stored = cache_retain(site->cache);
+        stored = cache_retain(group->cache);
     }
     request.store = store;
     request.seed = random_next(random);
     strings_add(&request.kernels, kernels[random_next(random) % COUNT_OF(kernels)]);
     add_layer("l", spec);
-    Subject *subject = start_subjects();
+    TuneItem *item = start_items();
     play((int)random_between(random, 1, 25));
-    check_no_slower(&subject->layer->layer, site->cache);
-    for (size_t i = 0; i < subject->variants->count; i++)
-        check_no_slower(&subject->variants->items[i], site->cache);
-    if (untuned_default_us(subject) > 0)
-        ck_assert_double_eq(untuned_default_us(subject), selected_us(&subject->layer->layer, NULL));
-    bool changed = stored != site->cache;
+    check_no_slower(&item->layer->layer, group->cache);
+    for (size_t i = 0; i < item->variants->count; i++)
+        check_no_slower(&item->variants->items[i], group->cache);
+    if (untuned_default_us(item) > 0)
+        ck_assert_double_eq(untuned_default_us(item), selected_us(&item->layer->layer, NULL));
+    bool changed = stored != group->cache;
     end_run();
     return changed;
 }
@@ -127,12 +127,12 @@ END_TEST
 
 START_TEST(before_is_absent_when_the_default_fails)
 {
-    Subject *subject = start_run(1, "fc_gemv", 2);
+    TuneItem *item = start_run(1, "fc_gemv", 2);
     run_trial(0);
     run_trial(7);
-    ck_assert_double_eq(untuned_default_us(subject), 0);
-    ck_assert_double_eq(standings_leader(subject)->time_us, 7);
-    cJSON *compared = untuned_compared(subject, standings_leader(subject));
+    ck_assert_double_eq(untuned_default_us(item), 0);
+    ck_assert_double_eq(best_of_item(item)->time_us, 7);
+    cJSON *compared = untuned_compared(item, best_of_item(item));
     ck_assert_int_eq(cJSON_GetArraySize(compared), 0);
     cJSON_Delete(compared);
     end_run();
@@ -142,12 +142,12 @@ END_TEST
 START_TEST(only_a_large_gain_that_the_final_confirms_is_lent)
 {
     static const double winners_us[] = {21, 19};
-    Subject *subject = start_run(1, "fc_gemv", 2);
+    TuneItem *item = start_run(1, "fc_gemv", 2);
     run_trial(30);
     run_trial(winners_us[_i]);
-    cJSON *early = untuned_compared(subject, standings_leader(subject));
-    hold_contest(&(Candidate){0});
-    char *late = json_finish(untuned_compared(subject, standings_leader(subject)));
+    cJSON *early = untuned_compared(item, best_of_item(item));
+    run_comparison(&(Candidate){0});
+    char *late = json_finish(untuned_compared(item, best_of_item(item)));
     ck_assert_int_eq(cJSON_GetArraySize(early), 0);
     ck_assert_str_eq(late, _i ? "[\"fc_gemv bf\"]" : "[]");
     free(late);

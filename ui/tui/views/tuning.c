@@ -15,7 +15,7 @@ typedef struct {
     size_t shown_layer; // whose leaders and failures are listed
 } TuningView;
 
-static const TuneProgress *board_of(const View *view)
+static const TuneProgress *progress_of(const View *view)
 {
     return view->workspace->tuning;
 }
@@ -23,7 +23,7 @@ static const TuneProgress *board_of(const View *view)
 static const ItemProgress *selected_layer(const View *view)
 {
     size_t row = list_selected(&view->lists[LAYERS]);
-    return row == NO_ROW ? NULL : &board_of(view)->layers.items[row];
+    return row == NO_ROW ? NULL : &progress_of(view)->layers.items[row];
 }
 
 static void add_layer_progress(const ItemProgress *layer, Cells *cells)
@@ -36,13 +36,13 @@ static void add_layer_progress(const ItemProgress *layer, Cells *cells)
                   layer->state == ITEM_FAILED ? STYLE_BAD
                   : layer->state == ITEM_DONE ? STYLE_GOOD
                                               : STYLE_WARNING,
-                  "%s", board_state_names.names[layer->state]);
+                  "%s", item_state_names.names[layer->state]);
 }
 
 static void fill_layer(void *owner, size_t row, Cells *cells)
 {
-    const ItemProgress *layer = &board_of(owner)->layers.items[row];
-    const TopTrial *best = board_layer_best(layer);
+    const ItemProgress *layer = &progress_of(owner)->layers.items[row];
+    const TopTrial *best = item_progress_best(layer);
     double best_us = best ? best->time_us : 0;
     cells_add(cells, STYLE_PLAIN, "%s", layer->name);
     add_layer_progress(layer, cells);
@@ -89,7 +89,7 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_PLAIN, "%s%.1f%%", display_symbol("±", "+-"),
               100 * leader->spread_us / leader->time_us);
     cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
-    add_differences(leader, board_layer_best(selected_layer(owner)), cells);
+    add_differences(leader, item_progress_best(selected_layer(owner)), cells);
 }
 
 // They are listed by their reason.
@@ -117,7 +117,7 @@ static void fill_failure(void *owner, size_t row, Cells *cells)
 static bool update(View *view)
 {
     TuningView *tuning = (TuningView *)view;
-    list_set_rows(&view->lists[LAYERS], board_of(view) ? board_of(view)->layers.count : 0);
+    list_set_rows(&view->lists[LAYERS], progress_of(view) ? progress_of(view)->layers.count : 0);
     const ItemProgress *layer = selected_layer(view);
     bool same = tuning->shown_layer == list_selected(&view->lists[LAYERS]);
     tuning->shown_layer = list_selected(&view->lists[LAYERS]);
@@ -127,24 +127,24 @@ static bool update(View *view)
     return false;
 }
 
-static void draw_progress(const TuneProgress *board, Rect line)
+static void draw_progress(const TuneProgress *progress, Rect line)
 {
     int64_t trials = 0;
-    vector_each (layer, &board->layers)
+    vector_each (layer, &progress->layers)
         trials += (int64_t)layer->points.count;
-    bool ended = board->phase == TUNING_PHASE_ENDED;
+    bool ended = progress->phase == TUNING_PHASE_ENDED;
     char *figures =
-        ended ? xasprintf(" took %s%s%s", render_clock(board->seconds), SYMBOL_DOT,
+        ended ? xasprintf(" took %s%s%s", render_clock(progress->seconds), SYMBOL_DOT,
                           render_count(trials, "trial", "trials"))
-              : xasprintf(" %s left of %s%s%s, %.1f a second", render_clock(board->seconds_left),
-                          render_clock(board->budget_seconds), SYMBOL_DOT,
-                          render_count(trials, "trial", "trials"), board->trials_per_second);
-    bool paused = board->paused && !ended;
+              : xasprintf(" %s left of %s%s%s, %.1f a second", render_clock(progress->seconds_left),
+                          render_clock(progress->budget_seconds), SYMBOL_DOT,
+                          render_count(trials, "trial", "trials"), progress->trials_per_second);
+    bool paused = progress->paused && !ended;
     Style style = ended ? STYLE_GOOD : paused ? STYLE_WARNING : STYLE_ACCENT;
     Pen pen = pen_next_line(&line);
     pen_printf(&pen, STYLE_STRONG, " %-10s",
-               paused ? "paused" : tuning_phase_names.names[board->phase]);
-    pen_bar(&pen, style, line.width - 58, ended ? 1 : board->fraction, true);
+               paused ? "paused" : tuning_phase_names.names[progress->phase]);
+    pen_bar(&pen, style, line.width - 58, ended ? 1 : progress->fraction, true);
     pen_write(&pen, STYLE_PLAIN, figures);
     free(figures);
 }
@@ -173,7 +173,7 @@ static void draw_importance(const ItemProgress *layer, Rect pane)
 
 static void draw(View *view, Rect area)
 {
-    if (!board_of(view)) {
+    if (!progress_of(view)) {
         draw_notice(draw_frame(area, "Tuning", NULL, true), "Nothing has been tuned yet",
                     "Press T to tune every layer, or 2 and then t to tune one.\n"
                     "Tuning goes on while you use the other views.");
@@ -182,7 +182,7 @@ static void draw(View *view, Rect area)
     TuningPanes panes = geometry_tuning(area);
     const ItemProgress *layer = selected_layer(view);
     char *chart = xasprintf("Trials of %s", layer ? layer->name : "no layer");
-    draw_progress(board_of(view), panes.progress);
+    draw_progress(progress_of(view), panes.progress);
     view_draw_list(view, LAYERS, panes.layers, "Layers", "");
     Rect plot =
         draw_frame(panes.chart, chart,
@@ -238,12 +238,12 @@ static bool hear(View *view, const Result *result)
 static bool is_running(View *view, Text *text)
 {
     (void)text;
-    return board_of(view) && board_of(view)->phase != TUNING_PHASE_ENDED;
+    return progress_of(view) && progress_of(view)->phase != TUNING_PHASE_ENDED;
 }
 
 static bool is_paused(View *view, Text *text)
 {
-    return is_running(view, text) && board_of(view)->paused;
+    return is_running(view, text) && progress_of(view)->paused;
 }
 
 static bool is_idle(View *view, Text *text)
