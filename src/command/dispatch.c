@@ -27,8 +27,8 @@ static bool is_replayable(const Command *command)
     return names_find(&(Names)NAMES("command", passing), command->name) < 0;
 }
 
-static Result conclude(Workspace *workspace, const Command *command, const char *line, bool ok,
-                       Outcome *outcome, const Error *error)
+static Result make_result(Workspace *workspace, const Command *command, const char *line, bool ok,
+                          Outcome *outcome, const Error *error)
 {
     workspace->context->revision++;
     Result result =
@@ -104,7 +104,7 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     } else {
         if (job)
             job_free(job);
-        result = conclude(workspace, command, line, ok, &outcome, &error);
+        result = make_result(workspace, command, line, ok, &outcome, &error);
     }
     result.manner = manner;
     free(line);
@@ -122,7 +122,7 @@ static Result run_simple(Workspace *workspace, const char *name, const Strings *
     return result;
 }
 
-static Result remember_wish(Workspace *workspace, const char *command, const char *value)
+static Result add_to_history(Workspace *workspace, const char *command, const char *value)
 {
     char *quoted = words_quote(value);
     strings_printf(&workspace->history, "%s %s", command, quoted);
@@ -137,14 +137,12 @@ Result dispatch_setting(Workspace *workspace, const OptionUse *setting)
     // A real device and a cache are only noted, so that a command that needs neither pays for
     // neither.
     if (strcmp(name, "device") == 0 && !text_ends_with(setting->value, ".json")) {
-        free(workspace->context->device_wish);
-        workspace->context->device_wish = xstrdup(setting->value);
-        workspace->context->device = NULL;
-        return remember_wish(workspace, "device", setting->value);
+        context_request_device(workspace->context, setting->value);
+        return add_to_history(workspace, "device", setting->value);
     }
     if (strcmp(name, "cache") == 0) {
-        open_caches_wish(workspace->context, setting->value);
-        return remember_wish(workspace, "cache open", setting->value);
+        open_caches_name(workspace->context, setting->value);
+        return add_to_history(workspace, "cache open", setting->value);
     }
     bool switches_off = text_starts_with(name, "no-");
     const char *command = switches_off ? name + strlen("no-") : name;
@@ -197,7 +195,7 @@ static Result finish_job(Workspace *workspace, Job *job)
     }
     if (task_cancelled(job->task))
         outcome.status = STATUS_INTERRUPTED;
-    return conclude(workspace, job->command, job->line, ok, &outcome, &job->error);
+    return make_result(workspace, job->command, job->line, ok, &outcome, &job->error);
 }
 
 static bool is_abandoned(const Job *job)
@@ -213,9 +211,10 @@ static Result end_job(Workspace *workspace, Job *job)
     memmove(workspace->jobs.items + position, workspace->jobs.items + position + 1,
             (--workspace->jobs.count - position) * sizeof(Job *));
     Error error;
-    Result result = is_abandoned(job) && !task_continue(job->task, &error)
-                        ? conclude(workspace, job->command, job->line, false, &(Outcome){0}, &error)
-                        : finish_job(workspace, job);
+    Result result =
+        is_abandoned(job) && !task_continue(job->task, &error)
+            ? make_result(workspace, job->command, job->line, false, &(Outcome){0}, &error)
+            : finish_job(workspace, job);
     if (!result.job && job->type->returns_number && job->id == workspace->jobs_started)
         workspace->jobs_started--;
     result.job_id = job->id;

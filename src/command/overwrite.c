@@ -4,7 +4,7 @@
 #include "command/parse.h"
 #include "command/words.h"
 #include "command/workspace.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 #include "model/model.h"
 #include "tune/journal/journal.h"
 
@@ -148,8 +148,8 @@ static void add_open_files(UsedFiles *files, const Workspace *workspace)
     vector_each (device, &workspace->context->devices)
         add_file(files, (*device)->profile_path, "the open profile", CONTENT_OTHER);
     add_file(files,
-             workspace->context->device_wish && !workspace->context->device
-                 ? workspace->context->device_wish
+             workspace->context->requested_device && !workspace->context->device
+                 ? workspace->context->requested_device
                  : NULL,
              "the open profile", CONTENT_OTHER);
     add_files(files, &workspace->context->kernel_files, "the kernel's file", CONTENT_OTHER);

@@ -1,7 +1,6 @@
-#include "context/drafts.h"
+#include "context/caches.h"
 
 #include "base/file.h"
-#include "context/context.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -47,18 +46,18 @@ void open_caches_free(OpenCaches *caches)
     free(caches);
 }
 
-void drafts_tune_current(OpenCaches *caches)
+void open_caches_tune_current(OpenCaches *caches)
 {
     free(caches->tuned);
     caches->tuned = xstrdup(caches->named);
 }
 
-void open_caches_wish(Context *context, const char *path)
+void open_caches_name(Context *context, const char *path)
 {
     free(context->caches->named);
     context->caches->named = xstrdup(path);
     context->caches->named_is_new = false;
-    drafts_tune_current(context->caches);
+    open_caches_tune_current(context->caches);
 }
 
 void open_caches_return_to_tuned(Context *context)
@@ -97,7 +96,8 @@ char *open_caches_tuning_path(const Context *context, const Device *device)
     return context->caches->tuned ? xstrdup(context->caches->tuned) : device_path(device);
 }
 
-char *drafts_identity(const char *path)
+// Its absolute path, through any links.
+static char *identity_of(const char *path)
 {
     char *target = file_follow_links(path), *folder = file_folder_of(target);
     char *absolute = realpath(folder, NULL);
@@ -108,12 +108,12 @@ char *drafts_identity(const char *path)
     return identity;
 }
 
-OpenFile *drafts_find(const OpenCaches *caches, const char *path)
+OpenFile *open_caches_find_file(const OpenCaches *caches, const char *path)
 {
     vector_each (file, &caches->files)
         if (strcmp(draft_path(file->draft), path) == 0)
             return file;
-    char *identity = drafts_identity(path);
+    char *identity = identity_of(path);
     OpenFile *found = NULL;
     vector_each (file, &caches->files)
         if (strcmp(file->identity, identity) == 0)
@@ -125,20 +125,20 @@ OpenFile *drafts_find(const OpenCaches *caches, const char *path)
 static Draft *add_draft(OpenCaches *caches, Draft *draft)
 {
     if (draft)
-        vector_push(&caches->files, (OpenFile){draft, drafts_identity(draft_path(draft))});
+        vector_push(&caches->files, (OpenFile){draft, identity_of(draft_path(draft))});
     return draft;
 }
 
-Draft *drafts_make_current(OpenCaches *caches, Draft *draft)
+Draft *open_caches_make_current(OpenCaches *caches, Draft *draft)
 {
     free(caches->named);
     caches->named = xstrdup(draft_path(draft));
-    const OpenFile *twin = drafts_find(caches, caches->named);
-    if (twin) {
-        draft_adopt(twin->draft, draft_cache(draft));
+    const OpenFile *already_open = open_caches_find_file(caches, caches->named);
+    if (already_open) {
+        draft_adopt(already_open->draft, draft_cache(draft));
         draft_free(draft);
     }
-    Draft *current = twin ? twin->draft : add_draft(caches, draft);
+    Draft *current = already_open ? already_open->draft : add_draft(caches, draft);
     size_t kept = 0;
     vector_each (file, &caches->files) {
         if (file->draft == current || draft_has_edits(file->draft))
@@ -152,7 +152,7 @@ Draft *drafts_make_current(OpenCaches *caches, Draft *draft)
 
 Draft *open_caches_find(const Context *context, const char *path)
 {
-    const OpenFile *file = drafts_find(context->caches, path);
+    const OpenFile *file = open_caches_find_file(context->caches, path);
     return file ? file->draft : NULL;
 }
 
@@ -193,7 +193,7 @@ Draft *open_caches_draft(Context *context, Error *error)
     return draft;
 }
 
-const Draft *drafts_for_reading(Context *context, Error *error)
+const Draft *open_caches_for_reading(Context *context, Error *error)
 {
     const OpenCaches *caches = context->caches;
     const Draft *draft = open_caches_draft(context, error);
@@ -211,13 +211,13 @@ const Cache *open_caches_current(Context *context, Error *error)
         return NULL;
     bool creates = context->mode == TUNING_TUNE_AND_CACHE && !draft_has_edits(draft) &&
                    !file_exists(draft_path(draft));
-    if (creates &&
-        !drafts_save(drafts_find(context->caches, draft_path(draft)), KEEP_NEITHER, error))
+    if (creates && !open_file_save(open_caches_find_file(context->caches, draft_path(draft)),
+                                   KEEP_NEITHER, error))
         return NULL;
     return draft_cache(draft);
 }
 
-char *drafts_names_path(void)
+char *open_caches_names_path(void)
 {
     return file_data_path("decoded-names.tsv");
 }
@@ -228,7 +228,7 @@ KeyNames *open_caches_key_names(Context *context)
     if (!caches->names_loaded) {
         // Without the names, hashes are shown bare; `cache decode` says what is wrong.
         Error ignored;
-        char *path = drafts_names_path();
+        char *path = open_caches_names_path();
         key_names_load(caches->key_names, path, &ignored);
         free(path);
         caches->names_loaded = true;

@@ -1,5 +1,5 @@
-// The caches of a context. Each is read when first needed. All but open_caches_store belong to
-// the main thread.
+// The caches of a context. Each is read when first needed. Only open_caches_store may be called
+// from another thread than the context's.
 #pragma once
 
 #include "base/task.h"
@@ -19,13 +19,34 @@ typedef struct {
     bool unsaved; // a pick or a policy since the last `merge save`
 } MergeSession;
 
-typedef struct OpenCaches OpenCaches;
+typedef struct {
+    Draft *draft;
+    char *identity;    // its absolute path, through any links
+    Strings recovered; // the recovery files whose edits it holds, to remove once they are saved
+    bool save_failed;  // the last time that it was tried
+} OpenFile;
+
+typedef struct {
+    const char *text;
+    Cache *cache; // NULL if it can't be read
+} OfflineCache;
+
+typedef struct OpenCaches {
+    char *named; // the current cache's path; NULL for the device's own
+    char *tuned; // where winners go, in the same way; a cache opened to be read is only `named`
+    bool named_is_new; // `cache open` has said that it doesn't exist yet
+    VECTOR(OpenFile) files;
+    VECTOR(OfflineCache) offline;
+    KeyNames *key_names;
+    bool names_loaded;
+    MergeSession *merge;
+} OpenCaches;
 
 OpenCaches *open_caches_new(void);
 void open_caches_free(OpenCaches *caches);
 
 // Names the current cache, as --cache does, without reading it.
-void open_caches_wish(Context *context, const char *path);
+void open_caches_name(Context *context, const char *path);
 // The cache that a device reads: the one named, else its own in the data folder. The caller frees
 // it.
 char *open_caches_path(const Context *context, const Device *device);
@@ -59,6 +80,24 @@ MergeSession *open_caches_merge(const Context *context);
 // Takes over the session, which may be NULL, in place of the last.
 void open_caches_set_merge(Context *context, MergeSession *session);
 void merge_session_free(MergeSession *session);
+
+// NULL when the file isn't open.
+OpenFile *open_caches_find_file(const OpenCaches *caches, const char *path);
+// Takes over the draft and makes it current. If its file is open already, that one stays instead.
+Draft *open_caches_make_current(OpenCaches *caches, Draft *draft);
+// Has tuning store its winners in the current one.
+void open_caches_tune_current(OpenCaches *caches);
+// The current one, for commands that only read. The device's own file starts empty, but a named one
+// that is missing is likely mistyped.
+const Draft *open_caches_for_reading(Context *context, Error *error);
+// Saves it, creating the data folder if it belongs there.
+bool open_file_save(OpenFile *file, SaveChoice choice, Error *error);
+// The same, but a conflict is an error.
+bool open_file_save_or_fail(OpenFile *file, Error *error);
+// Removes the recovery files that it came from.
+void open_file_forget_recovery(OpenFile *file);
+// Where decoded names are kept. The caller frees it.
+char *open_caches_names_path(void);
 
 // Folds in what others wrote to the current cache's file, at the cost of a stat when they didn't.
 // Call it between commands. Returns whether the cache changed.

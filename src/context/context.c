@@ -37,7 +37,7 @@ void context_free(Context *context)
         device_free(*device);
     vector_free(&context->devices);
     driver_problems_free(&context->driver_problems);
-    free(context->device_wish);
+    free(context->requested_device);
 
     retire_catalogs(context);
     vector_each (catalog, &context->retired_catalogs)

@@ -34,8 +34,8 @@ struct Context {
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed
     bool devices_listed;
     DriverProblems driver_problems;
-    const Device *device; // NULL until one is needed
-    char *device_wish;    // a --device that no command has needed yet
+    const Device *device;   // NULL until one is needed
+    char *requested_device; // a --device that no command has needed yet
 
     CatalogId catalog_id;
     Catalog *catalogs[CATALOG_COUNT];
@@ -65,8 +65,12 @@ void context_free(Context *context);
 const Device *context_device(Context *context, Error *error);
 // The same, but refuses a profile, saying why it can't run kernels.
 const Device *context_real_device(Context *context, Error *error);
+// Names the device, which is looked for when it is first needed.
+void context_request_device(Context *context, const char *name);
+// Makes one of its devices the current one.
+void context_use_device(Context *context, const Device *device);
 // By index, by a part of its name, or by a profile's path.
-const Device *context_find_device(Context *context, const char *wish, Error *error);
+const Device *context_find_device(Context *context, const char *name, Error *error);
 
 const Catalog *context_catalog(Context *context, Error *error);
 const Catalog *context_catalog_by_id(Context *context, CatalogId id, Error *error);
@@ -88,8 +92,8 @@ Selector context_selector_for(Context *context, const Catalog *catalog, const De
 bool context_find_layer(const Context *context, const char *argument, Layer *layer,
                         const char **name, Error *error);
 // The same for a command's arguments, which may be the words of an unquoted spec.
-bool context_find_spelt_layer(const Context *context, const Strings *arguments, Layer *layer,
-                              const char **name, Error *error);
+bool context_find_layer_in_words(const Context *context, const Strings *arguments, Layer *layer,
+                                 const char **name, Error *error);
 // An open layer, by its name or row number.
 NamedLayer *context_find_row(const Context *context, const char *argument, Error *error);
 // Takes over `layers` in place of the open ones.

@@ -11,7 +11,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-size_t listing_count_here(const Context *context)
+size_t devices_count_here(const Context *context)
 {
     size_t count = 0;
     vector_each (device, &context->devices)
@@ -19,9 +19,9 @@ size_t listing_count_here(const Context *context)
     return count;
 }
 
-void listing_adopt(Context *context, Discovery *discovery)
+void devices_adopt(Context *context, Discovery *discovery)
 {
-    if (!listing_count_here(context)) {
+    if (!devices_count_here(context)) {
         vector_each (profile, &context->devices)
             vector_push(&discovery->devices, *profile);
         vector_free(&context->devices);
@@ -34,7 +34,7 @@ void listing_adopt(Context *context, Discovery *discovery)
     discovery_free(discovery);
 }
 
-bool listing_fail_empty(const DriverProblems *problems, Error *error)
+bool devices_fail_empty(const DriverProblems *problems, Error *error)
 {
     Text causes = {0};
     vector_each (problem, problems) {
@@ -54,7 +54,7 @@ bool listing_fail_empty(const DriverProblems *problems, Error *error)
 
 // The main loop can't see Ctrl-C while a wait blocks it. The signal is held back and watched for
 // by the wait, and reaches its handler afterwards.
-static Wait hold_signals(const Context *context, sigset_t *previous)
+static Wait block_signals(const Context *context, sigset_t *previous)
 {
     if (!context->watches_signals)
         return (Wait){0};
@@ -66,7 +66,7 @@ static Wait hold_signals(const Context *context, sigset_t *previous)
     return (Wait){.abort_descriptor = signalfd(-1, &watched, SFD_CLOEXEC)};
 }
 
-static void release_signals(const Wait *wait, const sigset_t *previous)
+static void unblock_signals(const Wait *wait, const sigset_t *previous)
 {
     if (!wait->abort_descriptor)
         return;
@@ -79,16 +79,16 @@ static bool require_devices(Context *context, Error *error)
     if (!context->devices_listed) {
         Discovery discovery;
         sigset_t previous;
-        Wait wait = hold_signals(context, &previous);
+        Wait wait = block_signals(context, &previous);
         bool ok = discovery_run(&discovery, &wait, error);
-        release_signals(&wait, &previous);
+        unblock_signals(&wait, &previous);
         if (!ok) {
             discovery_free(&discovery);
             return false;
         }
-        listing_adopt(context, &discovery);
+        devices_adopt(context, &discovery);
     }
-    return listing_count_here(context) || listing_fail_empty(&context->driver_problems, error);
+    return devices_count_here(context) || devices_fail_empty(&context->driver_problems, error);
 }
 
 static bool same_content(const Device *a, const Device *b)
@@ -121,7 +121,7 @@ static const Device *fail_with_choices(const Context *context, Error *error)
 {
     Text message = {0};
     text_printf(&message, "%s; the devices are", error->message);
-    for (size_t i = 0; i < listing_count_here(context); i++)
+    for (size_t i = 0; i < devices_count_here(context); i++)
         text_printf(&message, "%s %zu '%s' (%s)", i ? "," : "", i, context->devices.items[i]->name,
                     context->devices.items[i]->platform);
     vector_each (problem, &context->driver_problems)
@@ -132,31 +132,31 @@ static const Device *fail_with_choices(const Context *context, Error *error)
 }
 
 // From the closest kind of match to the loosest.
-typedef enum { MATCH_NAME, MATCH_TYPE, MATCH_PART, MATCH_DRIVER, MATCH_COUNT } Match;
+typedef enum { MATCH_NAME, MATCH_TYPE, MATCH_PART, MATCH_DRIVER, MATCH_COUNT } NameMatch;
 
-static bool matches(const Device *device, const char *wish, Match match)
+static bool matches(const Device *device, const char *name, NameMatch match)
 {
     switch (match) {
     case MATCH_NAME:
-        return strcasecmp(device->name, wish) == 0;
+        return strcasecmp(device->name, name) == 0;
     case MATCH_TYPE:
-        return !device->profile_path && names_find(&device_type_names, wish) == (int)device->type;
+        return !device->profile_path && names_find(&device_type_names, name) == (int)device->type;
     case MATCH_PART:
-        return strcasestr(device->name, wish);
+        return strcasestr(device->name, name);
     default:
-        return strcasestr(device->platform, wish) || strcasestr(device->version, wish);
+        return strcasestr(device->platform, name) || strcasestr(device->version, name);
     }
 }
 
-static const Device *find_by_name(const Context *context, const char *wish, Error *error)
+static const Device *find_by_name(const Context *context, const char *name, Error *error)
 {
     const Device *found = NULL;
-    for (Match match = 0; *wish && !found && match < MATCH_COUNT; match++) {
+    for (NameMatch match = 0; *name && !found && match < MATCH_COUNT; match++) {
         vector_each (device, &context->devices) {
-            if (!matches(*device, wish, match) || (found && (*device)->profile_path))
+            if (!matches(*device, name, match) || (found && (*device)->profile_path))
                 continue;
             if (found && match != MATCH_TYPE && strcmp(found->name, (*device)->name) != 0) {
-                error_set(error, ERROR_USAGE, "'%s' fits several devices, so give a number", wish);
+                error_set(error, ERROR_USAGE, "'%s' fits several devices, so give a number", name);
                 return fail_with_choices(context, error);
             }
             found = found ? found : *device;
@@ -164,27 +164,27 @@ static const Device *find_by_name(const Context *context, const char *wish, Erro
     }
     if (found)
         return found;
-    error_set(error, ERROR_USAGE, "no device is named '%s', and there is no such profile", wish);
+    error_set(error, ERROR_USAGE, "no device is named '%s', and there is no such profile", name);
     return fail_with_choices(context, error);
 }
 
-const Device *context_find_device(Context *context, const char *wish, Error *error)
+const Device *context_find_device(Context *context, const char *name, Error *error)
 {
     int64_t index;
-    bool is_index = number_parse_integer(wish, INT32_MIN, INT32_MAX, &index, error);
-    if (!is_index && (text_ends_with(wish, ".json") || (strpbrk(wish, "./") && file_exists(wish))))
-        return open_profile(context, wish, error);
+    bool is_index = number_parse_integer(name, INT32_MIN, INT32_MAX, &index, error);
+    if (!is_index && (text_ends_with(name, ".json") || (strpbrk(name, "./") && file_exists(name))))
+        return open_profile(context, name, error);
     if (!require_devices(context, error))
         return NULL;
-    if (is_index && index >= 0 && (size_t)index < listing_count_here(context))
+    if (is_index && index >= 0 && (size_t)index < devices_count_here(context))
         return context->devices.items[index];
     // "4090" is a part of a name rather than a place in the list.
     if (is_index && index < 100) {
-        error_set(error, ERROR_USAGE, "there is no device %s", wish);
+        error_set(error, ERROR_USAGE, "there is no device %s", name);
         return fail_with_choices(context, error);
     }
-    const Device *device = find_by_name(context, wish, error);
-    return device || !file_exists(wish) ? device : open_profile(context, wish, error);
+    const Device *device = find_by_name(context, name, error);
+    return device || !file_exists(name) ? device : open_profile(context, name, error);
 }
 
 static const Device *default_device(Context *context, Error *error)
@@ -192,24 +192,34 @@ static const Device *default_device(Context *context, Error *error)
     if (!require_devices(context, error))
         return NULL;
     sigset_t previous;
-    Wait wait = hold_signals(context, &previous);
+    Wait wait = block_signals(context, &previous);
     const Device *device = default_device_choose(&context->devices, &wait, error);
-    release_signals(&wait, &previous);
+    unblock_signals(&wait, &previous);
     return device;
+}
+
+void context_use_device(Context *context, const Device *device)
+{
+    context->device = device;
+    free(context->requested_device);
+    context->requested_device = NULL;
+}
+
+void context_request_device(Context *context, const char *name)
+{
+    context_use_device(context, NULL);
+    context->requested_device = xstrdup(name);
 }
 
 const Device *context_device(Context *context, Error *error)
 {
-    if (context->device && !context->device_wish)
+    if (context->device && !context->requested_device)
         return context->device;
-    const Device *device = context->device_wish
-                               ? context_find_device(context, context->device_wish, error)
+    const Device *device = context->requested_device
+                               ? context_find_device(context, context->requested_device, error)
                                : default_device(context, error);
-    if (device) {
-        context->device = device;
-        free(context->device_wish);
-        context->device_wish = NULL;
-    }
+    if (device)
+        context_use_device(context, device);
     return device;
 }
 

@@ -5,8 +5,8 @@
 #include "worker/discovery.h"
 
 // How many are here, as opposed to profiles.
-size_t listing_count_here(const Context *context);
+size_t devices_count_here(const Context *context);
 // Takes what was found, unless the context has devices already, and frees the rest.
-void listing_adopt(Context *context, Discovery *discovery);
+void devices_adopt(Context *context, Discovery *discovery);
 // Says that there is no device, why, and what to install. Returns false.
-bool listing_fail_empty(const DriverProblems *problems, Error *error);
+bool devices_fail_empty(const DriverProblems *problems, Error *error);

@@ -72,8 +72,8 @@ static char *take_spec(const Strings *arguments, size_t *position)
     return text_take(&spec);
 }
 
-bool context_find_spelt_layer(const Context *context, const Strings *arguments, Layer *layer,
-                              const char **name, Error *error)
+bool context_find_layer_in_words(const Context *context, const Strings *arguments, Layer *layer,
+                                 const char **name, Error *error)
 {
     if (arguments->count == 1)
         return context_find_layer(context, arguments->items[0], layer, name, error);

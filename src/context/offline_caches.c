@@ -1,7 +1,6 @@
 // The caches that are built into the program.
 #include "base/embedded.h"
-#include "context/context.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 
 #include <string.h>
 

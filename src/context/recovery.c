@@ -1,7 +1,6 @@
 #include "context/recovery.h"
 
 #include "base/file.h"
-#include "context/context.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -79,7 +78,7 @@ static bool write_recovery(OpenFile *file, size_t number, Error *error)
     bool ok =
         file_make_folders(folder, error) && file_write_atomic(path, text, strlen(text), error);
     if (ok && !strings_contain(&file->recovered, path)) {
-        drafts_forget_recovery(file);
+        open_file_forget_recovery(file);
         strings_add(&file->recovered, path);
     }
     free(text);

@@ -1,7 +1,7 @@
 // Recovery files: unsaved edits, kept in the data folder when they couldn't reach their cache.
 #pragma once
 
-#include "context/drafts.h"
+#include "context/caches.h"
 
 typedef struct {
     char *path; // of the cache

@@ -1,14 +1,13 @@
 // Writing the open caches to their files: the edits, and tuning winners.
 #include "base/file.h"
 #include "base/lock.h"
-#include "context/context.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 #include "select/cache_check.h"
 
 #include <unistd.h>
 
 // A mistyped folder is an error, but the data folder is ours to create.
-static bool make_room(const char *path, Error *error)
+static bool make_data_folder(const char *path, Error *error)
 {
     char *data_folder = file_data_path("");
     bool ok = !text_starts_with(path, data_folder) || file_make_folders(data_folder, error);
@@ -18,7 +17,7 @@ static bool make_room(const char *path, Error *error)
 
 bool open_caches_check_writable(const char *path, Error *error)
 {
-    int lock = make_room(path, error) ? cache_lock(path, error) : -1;
+    int lock = make_data_folder(path, error) ? cache_lock(path, error) : -1;
     if (lock < 0)
         return false;
     file_unlock(lock, path);
@@ -42,27 +41,27 @@ bool open_caches_check_tunable(const Cache *cache, const char *path, const Devic
     return ok;
 }
 
-void drafts_forget_recovery(OpenFile *file)
+void open_file_forget_recovery(OpenFile *file)
 {
     vector_each (path, &file->recovered)
         unlink(*path);
     strings_free(&file->recovered);
 }
 
-bool drafts_save(OpenFile *file, SaveChoice choice, Error *error)
+bool open_file_save(OpenFile *file, SaveChoice choice, Error *error)
 {
-    file->save_failed =
-        !make_room(draft_path(file->draft), error) || !draft_save(file->draft, choice, error);
+    file->save_failed = !make_data_folder(draft_path(file->draft), error) ||
+                        !draft_save(file->draft, choice, error);
     if (file->save_failed)
         return false;
     if (!draft_has_edits(file->draft))
-        drafts_forget_recovery(file);
+        open_file_forget_recovery(file);
     return true;
 }
 
-bool drafts_save_or_fail(OpenFile *file, Error *error)
+bool open_file_save_or_fail(OpenFile *file, Error *error)
 {
-    if (!drafts_save(file, KEEP_NEITHER, error))
+    if (!open_file_save(file, KEEP_NEITHER, error))
         return false;
     CacheEntries conflicts = {0};
     draft_conflicts(file->draft, &conflicts);
@@ -89,7 +88,7 @@ bool open_caches_save(Context *context, Error *error)
     bool ok = true;
     vector_each (file, &context->caches->files) {
         if (draft_has_edits(file->draft))
-            ok = drafts_save_or_fail(file, error) && ok;
+            ok = open_file_save_or_fail(file, error) && ok;
     }
     Error ignored;
     if (ok || !open_caches_write_recovery(context, &ignored))
@@ -110,7 +109,7 @@ typedef struct {
 static void adopt_stored(void *state)
 {
     const Adoption *adoption = state;
-    const OpenFile *file = drafts_find(adoption->context->caches, adoption->path);
+    const OpenFile *file = open_caches_find_file(adoption->context->caches, adoption->path);
     if (file)
         draft_adopt_winners(file->draft, &adoption->stored, adoption->winners, adoption->count,
                             adoption->rules);
@@ -121,7 +120,7 @@ bool open_caches_store(Context *context, Task *task, const char *path, Winner *w
                        size_t count, const StoreRules *rules, Error *error)
 {
     Adoption adoption = {context, path, winners, count, rules};
-    if (!make_room(path, error) ||
+    if (!make_data_folder(path, error) ||
         !store_winners(path, winners, count, rules, &adoption.stored, error))
         return false;
     task_call_owner(task, adopt_stored, &adoption);

@@ -116,10 +116,10 @@ char *cache_check_meaning(const CacheCheck *cache_check, const Cache *cache,
 typedef struct {
     bool is_error;
     const char *release;
-} Standard;
+} Strictness;
 
 static void cache_check_index(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
-                              Standard standard, Findings *findings)
+                              Strictness strictness, Findings *findings)
 {
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     Config config = {0};
@@ -130,9 +130,9 @@ static void cache_check_index(const Kernel *kernel, const Cache *cache, const Ca
                          "its recorded configuration is no longer one of %s: %s", kernel->name,
                          error.message);
     } else if (cache_check_knows_indices(kernel) && entry->index >= config_count(kernel)) {
-        findings_add(findings, LINT_INDEX_RANGE, standard.is_error, entry,
+        findings_add(findings, LINT_INDEX_RANGE, strictness.is_error, entry,
                      "%s has indices 0 to %" PRId64 " in %s, but this is %" PRId64, kernel->name,
-                     config_count(kernel) - 1, standard.release, entry->index);
+                     config_count(kernel) - 1, strictness.release, entry->index);
     }
     cJSON_Delete(value);
 }
@@ -169,15 +169,15 @@ void cache_check_entry(const CacheCheck *cache_check, const Cache *cache, const 
         return;
     }
     bool is_intel = cache_check_is_intel(cache_check, kernel);
-    Standard standard = {!is_intel || strcmp(entry->section->version, "flat") == 0,
-                         is_intel ? CLDNN_RELEASE : "tunescope " TUNESCOPE_VERSION};
-    cache_check_index(kernel, cache, entry, standard, findings);
+    Strictness strictness = {!is_intel || strcmp(entry->section->version, "flat") == 0,
+                             is_intel ? CLDNN_RELEASE : "tunescope " TUNESCOPE_VERSION};
+    cache_check_index(kernel, cache, entry, strictness, findings);
     Layer layer;
     char *why_not = NULL;
     if (layer_of(kernel, cache, entry, key_names, &layer) &&
         !cache_check_supports(kernel, &layer, NULL, NULL, &why_not))
         findings_add(findings, LINT_UNSUPPORTED_LAYER, false, entry,
-                     "in %s, %s can't take this layer: %s", standard.release, kernel->name,
+                     "in %s, %s can't take this layer: %s", strictness.release, kernel->name,
                      why_not);
     free(why_not);
 }

@@ -4,7 +4,7 @@
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
 #include "command/workspace.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 
 #include <string.h>
 
@@ -43,17 +43,18 @@ static bool finish_conversion(const Editing *editing, Cache *converted, size_t c
     const char *output = invocation_has(editing->invocation, "dry-run")
                              ? NULL
                              : invocation_value(editing->invocation, "output");
-    OpenFile *file = output ? drafts_find(editing->workspace->context->caches, output) : NULL;
+    OpenFile *file =
+        output ? open_caches_find_file(editing->workspace->context->caches, output) : NULL;
     bool in_place = file && file->draft == editing->draft, ok = true;
     if (output)
         json_add_string(editing->outcome->data, "output", output);
     if (output && !in_place) {
-        ok = output_replace(editing->invocation, converted, editing->cache, error);
+        ok = cache_output_replace(editing->invocation, converted, editing->cache, error);
         cache_release(converted);
         converted = cache_retain(editing->cache);
     }
     editing_commit(editing, converted, changed, "converted");
-    return in_place ? drafts_save_or_fail(file, error) : ok;
+    return in_place ? open_file_save_or_fail(file, error) : ok;
 }
 
 static bool check_flat(const Editing *editing, const Cache *flat, const Conversion *conversion,

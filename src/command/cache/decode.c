@@ -5,7 +5,7 @@
 #include "cache/inspect/hash_set.h"
 #include "command/cache/read_job.h"
 #include "command/workspace.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 #include "layer/spec.h"
 
 #include <inttypes.h>
@@ -40,7 +40,7 @@ static void add_names(cJSON *names, const Cache *cache, KeyNames *key_names, int
 // The names are in the result in any case, so a data folder that can't be written is only noted.
 static void remember_names(ReadJob *read_job)
 {
-    char *path = drafts_names_path();
+    char *path = open_caches_names_path();
     Error error;
     if (!key_names_save(read_job->key_names, path, &error))
         outcome_note(&read_job->outcome, "The names won't be remembered: %s.", error.message);
@@ -50,7 +50,7 @@ static void remember_names(ReadJob *read_job)
 static bool work(ReadJob *read_job, Error *error)
 {
     const Decoding *decoding = read_job->product;
-    Cache *cache = read_job_subject(read_job, error);
+    Cache *cache = read_job_cache(read_job, error);
     if (!cache)
         return false;
     DecodeReport report = decode_cache(cache, &decoding->hints, read_job->key_names,

@@ -3,7 +3,7 @@
 #include "cache/edit/side_effects.h"
 #include "cache/format/lookup.h"
 #include "command/workspace.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 
 enum { PREVIEW_ROWS = 20 };
 
@@ -17,7 +17,7 @@ bool editing_begin(Editing *editing, const char *path, Workspace *workspace,
         path ? draft_open(path, false, error) : open_caches_draft(workspace->context, error);
     if (!draft)
         return false;
-    editing->draft = path ? drafts_make_current(workspace->context->caches, draft) : draft;
+    editing->draft = path ? open_caches_make_current(workspace->context->caches, draft) : draft;
     editing->cache = draft_cache(editing->draft);
     return true;
 }

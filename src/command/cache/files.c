@@ -7,7 +7,7 @@
 #include "command/cache/read_job.h"
 #include "command/cache/recover.h"
 #include "command/workspace.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 
 #include <string.h>
 
@@ -39,13 +39,13 @@ static bool finish_open(ReadJob *read_job, Workspace *workspace, Error *error)
     // The device's own cache goes on following the device.
     bool follows_device =
         !read_job->invocation.arguments.count && !workspace->context->caches->named;
-    const Draft *draft = drafts_make_current(workspace->context->caches, read_job->product);
+    const Draft *draft = open_caches_make_current(workspace->context->caches, read_job->product);
     read_job->product = NULL;
     workspace->context->caches->named_is_new = !exists;
     if (follows_device)
-        open_caches_wish(workspace->context, NULL);
+        open_caches_name(workspace->context, NULL);
     else if (is_for_tuning(read_job, workspace, draft_cache(draft)))
-        drafts_tune_current(workspace->context->caches);
+        open_caches_tune_current(workspace->context->caches);
     cJSON *data = read_job->outcome.data;
     json_add_string(data, "file", draft_path(draft));
     json_add_string(data, "format", cache_format_names.names[cache_format(draft_cache(draft))]);
@@ -96,21 +96,21 @@ static bool save_as(const Editing *editing, const char *path, Error *error)
     if (file_is_stream(path) && !file_is_stdout(path))
         return error_set(error, ERROR_USAGE,
                          "cache save -o goes on with OUT, so %s must be a regular file", path);
-    if (!output_replace(editing->invocation, editing->cache, editing->cache, error))
+    if (!cache_output_replace(editing->invocation, editing->cache, editing->cache, error))
         return false;
     Draft *copy = NULL;
     if (!file_is_stdout(path) && !(copy = draft_open(path, false, error)))
         return false;
     draft_commit(editing->draft, cache_retain(draft_saved(editing->draft)), "cache save -o");
-    drafts_forget_recovery(drafts_find(caches, draft_path(editing->draft)));
+    open_file_forget_recovery(open_caches_find_file(caches, draft_path(editing->draft)));
     if (!copy)
         return true;
     bool was_tuned =
         !caches->named || (caches->tuned && open_caches_find(editing->workspace->context,
                                                              caches->tuned) == editing->draft);
-    drafts_make_current(caches, copy);
+    open_caches_make_current(caches, copy);
     if (was_tuned)
-        drafts_tune_current(caches);
+        open_caches_tune_current(caches);
     return true;
 }
 
@@ -126,8 +126,9 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
     cJSON *saved = cJSON_AddArrayToObject(outcome->data, "saved");
     cJSON *conflicts = cJSON_AddArrayToObject(outcome->data, "conflicts");
     const char *output = invocation_value(invocation, "output");
-    if (output && drafts_find(workspace->context->caches, output) !=
-                      drafts_find(workspace->context->caches, draft_path(editing.draft))) {
+    if (output &&
+        open_caches_find_file(workspace->context->caches, output) !=
+            open_caches_find_file(workspace->context->caches, draft_path(editing.draft))) {
         cJSON_AddItemToArray(saved, cJSON_CreateString(output));
         return save_as(&editing, output, error);
     }
@@ -135,7 +136,7 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
         if (!draft_has_edits(file->draft) &&
             (file->draft != editing.draft || file_exists(draft_path(file->draft))))
             continue;
-        if (!drafts_save(file, (SaveChoice)choice, error))
+        if (!open_file_save(file, (SaveChoice)choice, error))
             return false;
         if (draft_has_edits(file->draft))
             add_conflicts(conflicts, file->draft, editing_describer(&editing));
@@ -165,8 +166,8 @@ static bool work_repair(ReadJob *read_job, Error *error)
 {
     const Invocation *invocation = &read_job->invocation;
     Outcome *outcome = &read_job->outcome;
-    Output output;
-    if (!output_open(&output, invocation, error))
+    CacheOutput output;
+    if (!cache_output_open(&output, invocation, error))
         return false;
     const char *path = invocation->arguments.items[0];
     Repair repair = {0};
@@ -175,9 +176,9 @@ static bool work_repair(ReadJob *read_job, Error *error)
                        ? repair_text(&text, path, &repair, error)
                        : NULL;
     text_free(&text);
-    bool ok =
-        cache && task_continue(read_job->task, error) && output_write(&output, cache, cache, error);
-    output_close(&output);
+    bool ok = cache && task_continue(read_job->task, error) &&
+              cache_output_write(&output, cache, cache, error);
+    cache_output_close(&output);
     json_add_string(outcome->data, "output", output.path);
     json_add_integer(outcome->data, "entries", cache ? (int64_t)cache_count(cache) : 0);
     json_add_integer(outcome->data, "lost_bytes", (int64_t)repair.salvage.lost_bytes);

@@ -89,7 +89,7 @@ static void add_stats(const Cache *cache, cJSON *data)
 
 static bool work_stats(ReadJob *read_job, Error *error)
 {
-    Cache *cache = read_job_subject(read_job, error);
+    Cache *cache = read_job_cache(read_job, error);
     if (!cache)
         return false;
     add_stats(cache, read_job->outcome.data);
@@ -114,7 +114,7 @@ static bool work_list(ReadJob *read_job, Error *error)
         return false;
     Describer describer = {read_job->key_names, &read_job->cache_check};
     CacheEntries entries = {0};
-    Cache *cache = read_job_subject(read_job, error);
+    Cache *cache = read_job_cache(read_job, error);
     bool ok = cache && rows_select(invocation, cache, describer, &entries, error);
     filter_sort(&entries, read_job->key_names, (SortOrder)order,
                 invocation_has(invocation, "reverse"));
@@ -161,7 +161,7 @@ static bool work_lint(ReadJob *read_job, Error *error)
     int code = -1;
     if (!invocation_choice(&read_job->invocation, "code", &lint_code_names, &code, error))
         return false;
-    Cache *cache = read_job_subject(read_job, error);
+    Cache *cache = read_job_cache(read_job, error);
     if (!cache)
         return false;
     cJSON *data = read_job->outcome.data, *list = cJSON_AddArrayToObject(data, "findings");

@@ -2,7 +2,7 @@
 #include "cache/format/lookup.h"
 #include "command/cache/editing.h"
 #include "command/workspace.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 
@@ -12,7 +12,7 @@ typedef struct {
     int64_t units;
     Describer describer;
     Outcome *outcome;
-} Query;
+} LookupQuery;
 
 static void add_step(cJSON *steps, const Cache *cache, const Lookup *lookup, const LookupStep *step,
                      Describer describer)
@@ -40,7 +40,7 @@ static void add_hidden(cJSON *hidden, const Cache *cache, const Lookup *lookup, 
                 cJSON_AddItemToArray(hidden, rows_entry(cache, entry, describer));
 }
 
-static void note_doubts(const Query *query, const Lookup *lookup)
+static void note_doubts(const LookupQuery *query, const Lookup *lookup)
 {
     const LookupStep *winner = lookup->winner;
     if (query->reader == READER_OPENVINO && cache_has_mark(query->cache))
@@ -61,7 +61,7 @@ static void note_doubts(const Query *query, const Lookup *lookup)
 }
 
 // Of the variants of layout=any, the first that has an entry.
-static Layer variant_to_show(const Query *query, const Layer *layer)
+static Layer variant_to_show(const LookupQuery *query, const Layer *layer)
 {
     Variants variants;
     variants_of(layer, &variants);
@@ -71,7 +71,7 @@ static Layer variant_to_show(const Query *query, const Layer *layer)
     return variants.items[0];
 }
 
-static void report_lookup(const Query *query, const Layer *layer)
+static void report_lookup(const LookupQuery *query, const Layer *layer)
 {
     const Cache *cache = query->cache;
     cJSON *data = query->outcome->data;
@@ -95,7 +95,7 @@ static void report_lookup(const Query *query, const Layer *layer)
 // FILE, or else the current cache. The caller releases it.
 static Cache *cache_to_search(Workspace *workspace, const char *path, cJSON *data, Error *error)
 {
-    const Draft *draft = path ? NULL : drafts_for_reading(workspace->context, error);
+    const Draft *draft = path ? NULL : open_caches_for_reading(workspace->context, error);
     if (!path && !draft)
         return NULL;
     json_add_string(data, "file", path ? path : draft_path(draft));
@@ -105,7 +105,7 @@ static Cache *cache_to_search(Workspace *workspace, const char *path, cJSON *dat
 static bool run_lookup(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    Query query = {.outcome = outcome};
+    LookupQuery query = {.outcome = outcome};
     CacheCheck cache_check;
     Layer layer;
     int reader = -1;

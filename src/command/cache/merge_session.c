@@ -195,12 +195,12 @@ static Cache *with_news(const Cache *result, const Cache *side, const char *path
     return folded;
 }
 
-static bool save_session(MergeSession *session, const Cache *merged, const Output *output,
+static bool save_session(MergeSession *session, const Cache *merged, const CacheOutput *output,
                          Outcome *outcome, Error *error)
 {
     const Cache *side = side_at(session, output->path);
     Cache *result = side ? with_news(merged, side, output->path, error) : cache_retain(merged);
-    bool ok = result && output_write(output, result, side ? side : result, error);
+    bool ok = result && cache_output_write(output, result, side ? side : result, error);
     if (ok) {
         session->unsaved = false;
         json_add_integer(outcome->data, "entries", (int64_t)cache_count(result));
@@ -214,8 +214,8 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
                      Error *error)
 {
     MergeSession *session = require_session(workspace, error);
-    Output output;
-    if (!session || !output_open(&output, invocation, error))
+    CacheOutput output;
+    if (!session || !cache_output_open(&output, invocation, error))
         return false;
     merging_add_summary(outcome->data, session);
     bool is_settled = !merge_conflicts(session->merge);
@@ -232,7 +232,7 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
                     merging_check(session, merged, &cache_check, invocation, outcome, error) &&
                     save_session(session, merged, &output, outcome, error));
     cache_release(merged);
-    output_close(&output);
+    cache_output_close(&output);
     return ok;
 }
 

@@ -88,7 +88,7 @@ bool merging_check(const MergeSession *session, const Cache *result, const Cache
     return ok;
 }
 
-static bool write_merge(ReadJob *read_job, const MergeSession *session, const Output *output,
+static bool write_merge(ReadJob *read_job, const MergeSession *session, const CacheOutput *output,
                         Error *error)
 {
     Merge *merge = session->merge;
@@ -110,7 +110,7 @@ static bool write_merge(ReadJob *read_job, const MergeSession *session, const Ou
     bool ok = task_continue(read_job->task, error) &&
               (!writes || merging_check(session, result, &read_job->cache_check,
                                         &read_job->invocation, &read_job->outcome, error)) &&
-              (!writes || output_write(output, result, merge->sides.items[0], error));
+              (!writes || cache_output_write(output, result, merge->sides.items[0], error));
     cache_release(result);
     return ok;
 }
@@ -119,9 +119,9 @@ static bool work_merge(ReadJob *read_job, Error *error)
 {
     const Invocation *invocation = &read_job->invocation;
     int policy = POLICY_FAIL;
-    Output output;
+    CacheOutput output;
     if (!invocation_choice(invocation, "on-conflict", &merge_policy_names, &policy, error) ||
-        !output_open(&output, invocation, error))
+        !cache_output_open(&output, invocation, error))
         return false;
     MergeSession *session = merging_read(read_job, error);
     if (session && policy != POLICY_FAIL)
@@ -130,7 +130,7 @@ static bool work_merge(ReadJob *read_job, Error *error)
         outcome_note(&read_job->outcome, FASTEST_REMARK);
     bool ok = session && write_merge(read_job, session, &output, error);
     merge_session_free(session);
-    output_close(&output);
+    cache_output_close(&output);
     return ok;
 }
 

@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/lock.h"
 
-bool output_open(Output *output, const Invocation *invocation, Error *error)
+bool cache_output_open(CacheOutput *output, const Invocation *invocation, Error *error)
 {
-    *output = (Output){.lock = -1};
+    *output = (CacheOutput){.lock = -1};
     if (invocation_has(invocation, "dry-run"))
         return true;
     const char *path = output->path = invocation_value(invocation, "output");
@@ -18,7 +18,8 @@ bool output_open(Output *output, const Invocation *invocation, Error *error)
     return output->lock >= 0;
 }
 
-bool output_write(const Output *output, const Cache *cache, const Cache *known, Error *error)
+bool cache_output_write(const CacheOutput *output, const Cache *cache, const Cache *known,
+                        Error *error)
 {
     if (!output->path)
         return true;
@@ -32,18 +33,19 @@ bool output_write(const Output *output, const Cache *cache, const Cache *known, 
     return cache_write(cache, output->path, error);
 }
 
-void output_close(Output *output)
+void cache_output_close(CacheOutput *output)
 {
     if (output->lock >= 0)
         file_unlock(output->lock, output->path);
     output->lock = -1;
 }
 
-bool output_replace(const Invocation *invocation, const Cache *cache, const Cache *known,
-                    Error *error)
+bool cache_output_replace(const Invocation *invocation, const Cache *cache, const Cache *known,
+                          Error *error)
 {
-    Output output;
-    bool ok = output_open(&output, invocation, error) && output_write(&output, cache, known, error);
-    output_close(&output);
+    CacheOutput output;
+    bool ok = cache_output_open(&output, invocation, error) &&
+              cache_output_write(&output, cache, known, error);
+    cache_output_close(&output);
     return ok;
 }

@@ -11,15 +11,16 @@
 typedef struct {
     const char *path; // NULL in a dry run
     int lock;
-} Output;
+} CacheOutput;
 
 // Locks the file that -o names, so that it may be read as an input first. Only a dry run can do
 // without.
-bool output_open(Output *output, const Invocation *invocation, Error *error);
+bool cache_output_open(CacheOutput *output, const Invocation *invocation, Error *error);
 // Refuses to replace a file that isn't a cache, or is a damaged one. `known` is what the command
 // has read from it, or any other cache.
-bool output_write(const Output *output, const Cache *cache, const Cache *known, Error *error);
-void output_close(Output *output);
+bool cache_output_write(const CacheOutput *output, const Cache *cache, const Cache *known,
+                        Error *error);
+void cache_output_close(CacheOutput *output);
 // All three.
-bool output_replace(const Invocation *invocation, const Cache *cache, const Cache *known,
-                    Error *error);
+bool cache_output_replace(const Invocation *invocation, const Cache *cache, const Cache *known,
+                          Error *error);

@@ -1,7 +1,7 @@
 #include "command/cache/read_job.h"
 
 #include "command/workspace.h"
-#include "context/drafts.h"
+#include "context/caches.h"
 
 static bool work(Task *task, void *state, Error *error)
 {
@@ -41,7 +41,7 @@ static void release(void *state)
 
 static bool take_open_cache(ReadJob *read_job, Workspace *workspace, Error *error)
 {
-    const Draft *draft = drafts_for_reading(workspace->context, error);
+    const Draft *draft = open_caches_for_reading(workspace->context, error);
     if (!draft)
         return false;
     read_job->open = cache_retain(draft_cache(draft));
@@ -54,7 +54,7 @@ static bool take_open_cache(ReadJob *read_job, Workspace *workspace, Error *erro
 static void note_unsaved_arguments(ReadJob *read_job, const OpenCaches *caches)
 {
     vector_each (path, &read_job->invocation.arguments) {
-        const OpenFile *file = drafts_find(caches, *path);
+        const OpenFile *file = open_caches_find_file(caches, *path);
         if (file && draft_has_edits(file->draft))
             outcome_note(&read_job->outcome, "This leaves out the unsaved edits to %s.", *path);
     }
@@ -76,7 +76,7 @@ ReadJob *read_job_start(const ReadJobType *type, unsigned needs, Workspace *work
     if (needs & NEEDS_NAMES) {
         read_job->key_names = workspace->context->caches->key_names;
         read_job->names_path =
-            workspace->context->caches->names_loaded ? NULL : drafts_names_path();
+            workspace->context->caches->names_loaded ? NULL : open_caches_names_path();
     }
     read_job->invocation = (Invocation){invocation->command, strings_copy(&invocation->arguments)};
     vector_each (use, &invocation->options)
@@ -95,7 +95,7 @@ ReadJob *read_job_start_on_file(const ReadJobType *type, unsigned needs, Workspa
     return read_job_start(type, needs, workspace, invocation, outcome, error);
 }
 
-Cache *read_job_subject(ReadJob *read_job, Error *error)
+Cache *read_job_cache(ReadJob *read_job, Error *error)
 {
     const char *path =
         read_job->open ? read_job->open_path : read_job->invocation.arguments.items[0];

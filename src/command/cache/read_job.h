@@ -47,4 +47,4 @@ ReadJob *read_job_start(const ReadJobType *type, unsigned needs, Workspace *work
 ReadJob *read_job_start_on_file(const ReadJobType *type, unsigned needs, Workspace *workspace,
                                 const Invocation *invocation, Outcome *outcome, Error *error);
 // That cache, whose path it puts in the outcome. The caller releases it.
-Cache *read_job_subject(ReadJob *read_job, Error *error);
+Cache *read_job_cache(ReadJob *read_job, Error *error);

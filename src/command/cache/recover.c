@@ -11,12 +11,12 @@ static bool recover_file(Workspace *workspace, const char *file, Outcome *outcom
         return error_prefix(error, "these edits can't be read, and --discard drops them");
     Draft *draft = draft_open(recovery.path, true, error);
     if (draft) {
-        draft = drafts_make_current(workspace->context->caches, draft);
+        draft = open_caches_make_current(workspace->context->caches, draft);
         draft_replay(draft, recovery.base, recovery.edited, "cache recover");
-        OpenFile *open = drafts_find(workspace->context->caches, recovery.path);
+        OpenFile *open = open_caches_find_file(workspace->context->caches, recovery.path);
         strings_add(&open->recovered, file);
         if (!draft_has_edits(draft))
-            drafts_forget_recovery(open);
+            open_file_forget_recovery(open);
         json_add_string(outcome->data, "file", recovery.path);
         outcome_say(outcome,
                     draft_has_edits(draft) ? "Recovered the edits to %s; `cache diff` shows them, "

@@ -39,8 +39,8 @@ static bool report_devices(Workspace *workspace, Outcome *outcome, Error *error)
 {
     bool has_current = context_device(workspace->context, error);
     if (!workspace->context->devices.count)
-        return listing_fail_empty(&workspace->context->driver_problems, error);
-    if (!has_current && workspace->context->device_wish)
+        return devices_fail_empty(&workspace->context->driver_problems, error);
+    if (!has_current && workspace->context->requested_device)
         return false;
     if (!has_current)
         outcome_note(outcome, "%s", error->message);
@@ -50,8 +50,8 @@ static bool report_devices(Workspace *workspace, Outcome *outcome, Error *error)
     cJSON *problems = cJSON_AddArrayToObject(outcome->data, "problems");
     vector_each (problem, &workspace->context->driver_problems)
         cJSON_AddItemToArray(problems, cJSON_CreateString(problem->message));
-    if (has_current && !listing_count_here(workspace->context)) {
-        listing_fail_empty(&workspace->context->driver_problems, error);
+    if (has_current && !devices_count_here(workspace->context)) {
+        devices_fail_empty(&workspace->context->driver_problems, error);
         outcome_note(outcome, "%s", error->message);
     }
     return true;
@@ -65,7 +65,7 @@ static bool discover(Task *task, void *state, Error *error)
 
 static bool finish_discovery(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    listing_adopt(workspace->context, state);
+    devices_adopt(workspace->context, state);
     return report_devices(workspace, outcome, error);
 }
 
@@ -80,15 +80,15 @@ static bool run_devices(Workspace *workspace, const Invocation *invocation, Outc
 {
     static const JobType discovery_job = {discover, finish_discovery, release_discovery};
     (void)invocation;
-    if (listing_count_here(workspace->context))
+    if (devices_count_here(workspace->context))
         return report_devices(workspace, outcome, error);
     outcome->job = job_new(&discovery_job, xcalloc(1, sizeof(Discovery)));
     return true;
 }
 
-static const Device *named_or_current(Workspace *workspace, const char *wish, Error *error)
+static const Device *named_or_current(Workspace *workspace, const char *name, Error *error)
 {
-    return wish ? context_find_device(workspace->context, wish, error)
+    return name ? context_find_device(workspace->context, name, error)
                 : context_device(workspace->context, error);
 }
 
@@ -98,9 +98,7 @@ static bool run_device(Workspace *workspace, const Invocation *invocation, Outco
     const Device *device = named_or_current(workspace, invocation_argument(invocation, 0), error);
     if (!device)
         return false;
-    workspace->context->device = device;
-    free(workspace->context->device_wish);
-    workspace->context->device_wish = NULL;
+    context_use_device(workspace->context, device);
     describe(workspace, device, outcome->data);
     if (device->profile_path)
         outcome_say(outcome, "The device is %s, from the profile %s.", device->name,

@@ -15,9 +15,9 @@ typedef struct {
     Model *model;       // these two may be NULL as well
     ModelChoices *choices;
     RunTimes run;
-} Listing;
+} LayerListing;
 
-static void add_choice(const Listing *listing, Selector selector, const NamedLayer *named,
+static void add_choice(const LayerListing *listing, Selector selector, const NamedLayer *named,
                        cJSON *row)
 {
     selector.planned = model_choices_find(listing->choices, named->name);
@@ -33,7 +33,7 @@ static void add_choice(const Listing *listing, Selector selector, const NamedLay
 
 static void list(Task *task, void *state, Outcome *outcome)
 {
-    const Listing *listing = state;
+    const LayerListing *listing = state;
     const Selector *selector = listing->snapshot ? snapshot_selector(listing->snapshot) : NULL;
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
     for (size_t i = 0; i < listing->layers.count && !task_cancelled(task); i++) {
@@ -60,7 +60,7 @@ static void list(Task *task, void *state, Outcome *outcome)
 
 static void release(void *state)
 {
-    Listing *listing = state;
+    LayerListing *listing = state;
     layer_list_free(&listing->layers);
     snapshot_free(listing->snapshot);
     model_release(listing->model);
@@ -73,17 +73,17 @@ bool listing_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
 {
     (void)invocation;
     Selector selector;
-    bool needs_device = workspace->context->layers.count || workspace->context->device_wish;
+    bool needs_device = workspace->context->layers.count || workspace->context->requested_device;
     bool can_choose = needs_device && context_selector(workspace->context, &selector, error);
     if (needs_device && !can_choose) {
-        if (error->code != ERROR_DEVICE || workspace->context->device_wish)
+        if (error->code != ERROR_DEVICE || workspace->context->requested_device)
             return false;
         outcome_note(outcome, "no kernels are shown: %s", error->message);
     }
     if (!workspace->context->layers.count)
         outcome_note(outcome, "no layers are open; try 'open example:resnet50'");
-    Listing *listing = xmalloc(sizeof *listing);
-    *listing = (Listing){
+    LayerListing *listing = xmalloc(sizeof *listing);
+    *listing = (LayerListing){
         layer_list_copy(&workspace->context->layers), can_choose ? snapshot_new(&selector) : NULL,
         workspace->context->model ? model_retain(workspace->context->model) : NULL,
         can_choose ? model_choices_retain(context_choices(workspace->context, &selector)) : NULL,

@@ -59,11 +59,11 @@ typedef struct {
     char *path;
     LayerList layers;
     cJSON *data; // the notes so far
-} Reading;
+} LayersReading;
 
 static bool read_layers(Task *task, void *state, Error *error)
 {
-    Reading *reading = state;
+    LayersReading *reading = state;
     task_report(task, -1, -1, "reading %s", reading->path);
     return layers_file_read(reading->path, &reading->layers, error);
 }
@@ -71,7 +71,7 @@ static bool read_layers(Task *task, void *state, Error *error)
 static bool take_layers(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)error;
-    Reading *reading = state;
+    LayersReading *reading = state;
     json_move_members(reading->data, outcome->data);
     size_t count = reading->layers.count;
     json_add_string(outcome->data, "file", reading->path);
@@ -84,7 +84,7 @@ static bool take_layers(Workspace *workspace, void *state, Outcome *outcome, Err
 
 static void release(void *state)
 {
-    Reading *reading = state;
+    LayersReading *reading = state;
     layer_list_free(&reading->layers);
     cJSON_Delete(reading->data);
     free(reading->path);
@@ -102,8 +102,8 @@ bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
         return false;
     if (file_has_extension(path, ".json"))
         return open_json(workspace, invocation, outcome, error);
-    Reading *reading = xmalloc(sizeof *reading);
-    *reading = (Reading){xstrdup(path), .data = cJSON_Duplicate(outcome->data, true)};
+    LayersReading *reading = xmalloc(sizeof *reading);
+    *reading = (LayersReading){xstrdup(path), .data = cJSON_Duplicate(outcome->data, true)};
     outcome->job = job_new(&reading_job, reading);
     return true;
 }

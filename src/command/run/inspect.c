@@ -90,8 +90,8 @@ bool inspect_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     double timeout = DEFAULT_TIMEOUT_SECONDS;
     if (!pick_read_wish(invocation, &wish, error) ||
         !invocation_duration(invocation, "timeout", &timeout, error) ||
-        !context_find_spelt_layer(workspace->context, &invocation->arguments, &layer,
-                                  &wish.layer_name, error) ||
+        !context_find_layer_in_words(workspace->context, &invocation->arguments, &layer,
+                                     &wish.layer_name, error) ||
         !pick_for_command(workspace, &layer, &wish, &choice, outcome, error))
         return false;
     if (!choice.kernel)

@@ -16,27 +16,27 @@ typedef struct {
     Layer layer;
     Selector selector;
     Selection selection;
-} Inquiry;
+} LayerQuery;
 
 // Also adds the layer's identity to `data`.
-static bool inquire(Workspace *workspace, const Invocation *invocation, Inquiry *inquiry,
-                    cJSON *data, Error *error)
+static bool query_layer(Workspace *workspace, const Invocation *invocation, LayerQuery *query,
+                        cJSON *data, Error *error)
 {
     const char *name;
-    if (!context_find_spelt_layer(workspace->context, &invocation->arguments, &inquiry->layer,
-                                  &name, error) ||
-        !context_layer_selector(workspace->context, name, &inquiry->selector, error))
+    if (!context_find_layer_in_words(workspace->context, &invocation->arguments, &query->layer,
+                                     &name, error) ||
+        !context_layer_selector(workspace->context, name, &query->selector, error))
         return false;
-    inquiry->selection = selector_select(&inquiry->selector, &inquiry->layer);
-    const Layer *variant = &inquiry->selection.choice.layer;
+    query->selection = selector_select(&query->selector, &query->layer);
+    const Layer *variant = &query->selection.choice.layer;
     json_add_string(data, "name", layer_list_find(&workspace->context->layers, name) ? name : NULL);
-    json_add_owned(data, "layer", spec_format(&inquiry->layer));
+    json_add_owned(data, "layer", spec_format(&query->layer));
     json_add_owned(data, "variant", spec_format(variant));
     json_add_owned(data, "params", identity_params(variant));
     json_add_owned(data, "hash", xasprintf("%" PRIu64, identity_hash(variant)));
     json_add_owned(data, "key", identity_key(variant));
-    json_add_string(data, "device", inquiry->selector.device->name);
-    json_add_string(data, "catalog", catalog_names.names[inquiry->selector.catalog->id]);
+    json_add_string(data, "device", query->selector.device->name);
+    json_add_string(data, "catalog", catalog_names.names[query->selector.catalog->id]);
     return true;
 }
 
@@ -68,25 +68,25 @@ static void release_what_ifs(void *state)
     free(state);
 }
 
-static void start_what_ifs(const Inquiry *inquiry, Outcome *outcome)
+static void start_what_ifs(const LayerQuery *query, Outcome *outcome)
 {
     WhatIfs *wanted = xmalloc(sizeof *wanted);
-    *wanted = (WhatIfs){inquiry->layer, inquiry->selector.device};
-    vector_each (verdict, &inquiry->selection.verdicts) {
+    *wanted = (WhatIfs){query->layer, query->selector.device};
+    vector_each (verdict, &query->selection.verdicts) {
         bool helps =
-            !verdict->usable && !strings_match(inquiry->selector.denied, verdict->kernel->name);
+            !verdict->usable && !strings_match(query->selector.denied, verdict->kernel->name);
         vector_push(&wanted->kernels, helps ? verdict->kernel : NULL);
     }
     job_query(outcome, add_what_ifs, wanted, release_what_ifs);
 }
 
-static void add_candidates(const Inquiry *inquiry, cJSON *data)
+static void add_candidates(const LayerQuery *query, cJSON *data)
 {
     cJSON *candidates = cJSON_AddArrayToObject(data, "candidates");
-    vector_each (verdict, &inquiry->selection.verdicts) {
+    vector_each (verdict, &query->selection.verdicts) {
         cJSON *candidate = describe_verdict(verdict);
         cJSON_AddBoolToObject(candidate, "forced",
-                              strings_match(inquiry->selector.forced, verdict->kernel->name));
+                              strings_match(query->selector.forced, verdict->kernel->name));
         cJSON_AddNullToObject(candidate, "what_if");
         cJSON_AddItemToArray(candidates, candidate);
     }
@@ -95,12 +95,12 @@ static void add_candidates(const Inquiry *inquiry, cJSON *data)
 static bool explain(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                     Error *error)
 {
-    Inquiry inquiry;
+    LayerQuery query;
     cJSON *data = outcome->data;
-    if (!inquire(workspace, invocation, &inquiry, data, error))
+    if (!query_layer(workspace, invocation, &query, data, error))
         return false;
-    Selection *selection = &inquiry.selection;
-    add_candidates(&inquiry, data);
+    Selection *selection = &query.selection;
+    add_candidates(&query, data);
     if (selection->choice.kernel) {
         describe_choice(&selection->choice, cJSON_AddObjectToObject(data, "chosen"));
     } else {
@@ -113,7 +113,7 @@ static bool explain(Workspace *workspace, const Invocation *invocation, Outcome 
         cJSON_AddItemToArray(entries, describe_entry(entry));
     json_add_strings(data, "notes", &selection->notes);
     if (!invocation_has(invocation, "brief"))
-        start_what_ifs(&inquiry, outcome);
+        start_what_ifs(&query, outcome);
     selection_free(selection);
     return true;
 }
@@ -146,12 +146,12 @@ static void add_merged_key(const Selector *selector, const Layer *variant, cJSON
 static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    Inquiry inquiry;
+    LayerQuery query;
     cJSON *data = outcome->data;
-    if (!inquire(workspace, invocation, &inquiry, data, error))
+    if (!query_layer(workspace, invocation, &query, data, error))
         return false;
-    const Selector *selector = &inquiry.selector;
-    const Layer *variant = &inquiry.selection.choice.layer;
+    const Selector *selector = &query.selector;
+    const Layer *variant = &query.selection.choice.layer;
     add_required_features(variant, selector->device, data);
     ParamsKey required = params_key_of_layer(variant, selector->device);
     cJSON_AddItemToObject(data, "requires", params_key_to_json(&required));
@@ -159,7 +159,7 @@ static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome
     cJSON_AddBoolToObject(data, "check_io_eq",
                           implementation_check_io_eq(selector->catalog, variant));
     add_merged_key(selector, variant, data);
-    selection_free(&inquiry.selection);
+    selection_free(&query.selection);
     return true;
 }
 

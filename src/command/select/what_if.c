@@ -13,16 +13,16 @@ typedef struct {
     char *name;
     bool applies, found;
     WhatIf what_if;
-} Search;
+} WhatIfSearch;
 
 static bool find(Task *task, void *state, Error *error)
 {
-    Search *search = state;
+    WhatIfSearch *search = state;
     search->found = what_if_find(search->kernel, &search->layer, search->device, &search->what_if);
     return task_continue(task, error);
 }
 
-static bool apply(Workspace *workspace, const Search *search, Error *error)
+static bool apply(Workspace *workspace, const WhatIfSearch *search, Error *error)
 {
     const WhatIf *what_if = &search->what_if;
     if (what_if_needs_device(what_if)) {
@@ -56,7 +56,7 @@ static bool report_no_change(const Kernel *kernel, const Layer *layer, Outcome *
 }
 
 // A kernel that takes some variant of a model's layer may still not take the one that runs.
-static void note_planned_variant(Workspace *workspace, const Search *search, Outcome *outcome)
+static void note_planned_variant(Workspace *workspace, const WhatIfSearch *search, Outcome *outcome)
 {
     Selector selector;
     Error unused;
@@ -74,7 +74,7 @@ static void note_planned_variant(Workspace *workspace, const Search *search, Out
 
 static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    const Search *search = state;
+    const WhatIfSearch *search = state;
     const Kernel *kernel = search->kernel;
     json_add_string(outcome->data, "kernel", kernel->name);
     if (!search->found)
@@ -98,7 +98,7 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
 
 static void release(void *state)
 {
-    Search *search = state;
+    WhatIfSearch *search = state;
     if (search->found)
         what_if_free(&search->what_if);
     free(search->name);
@@ -116,13 +116,14 @@ bool what_if_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     const Catalog *catalog = context_catalog(workspace->context, error);
     const Kernel *kernel = catalog ? catalog_require(catalog, kernel_name, error) : NULL;
     if (!kernel ||
-        !context_find_spelt_layer(workspace->context, &layer_words, &layer, &name, error))
+        !context_find_layer_in_words(workspace->context, &layer_words, &layer, &name, error))
         return false;
     const Device *device = context_device(workspace->context, error);
     if (!device)
         return false;
-    Search *search = xmalloc(sizeof *search);
-    *search = (Search){kernel, device, layer, xstrdup(name), invocation_has(invocation, "apply")};
+    WhatIfSearch *search = xmalloc(sizeof *search);
+    *search =
+        (WhatIfSearch){kernel, device, layer, xstrdup(name), invocation_has(invocation, "apply")};
     outcome->job = job_new(&search_job, search);
     return true;
 }

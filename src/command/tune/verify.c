@@ -1,7 +1,6 @@
 #include "command/tune/options.h"
 #include "command/workspace.h"
 #include "context/caches.h"
-#include "context/drafts.h"
 #include "tune/journal/journal.h"
 #include "tune/verify_cache.h"
 
@@ -71,7 +70,7 @@ static bool find_cache(Workspace *workspace, const Invocation *invocation, Verif
 {
     verifying->path = xstrdup(invocation_argument(invocation, 0));
     if (!verifying->path) {
-        const Draft *draft = drafts_for_reading(workspace->context, error);
+        const Draft *draft = open_caches_for_reading(workspace->context, error);
         if (!draft)
             return false;
         verifying->path = xstrdup(draft_path(draft));
