@@ -5,6 +5,7 @@
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 struct OpenCL cl;
 
@@ -16,10 +17,8 @@ static void *find_function(const char *name, const char **missing)
     return function;
 }
 
-bool opencl_load(Error *error)
+static bool find_functions(Error *error)
 {
-    if (cl.GetPlatformIDs)
-        return true;
     if (!drivers_open_loader(error))
         return false;
     const char *missing = NULL;
@@ -30,6 +29,15 @@ bool opencl_load(Error *error)
                          missing);
     cl = found;
     return true;
+}
+
+bool opencl_load(Error *error)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    bool ok = cl.GetPlatformIDs || find_functions(error);
+    pthread_mutex_unlock(&mutex);
+    return ok;
 }
 
 #define STATUS(name) \
@@ -74,6 +82,7 @@ static const struct {
     STATUS(CL_INVALID_WORK_DIMENSION),
     STATUS(CL_INVALID_WORK_GROUP_SIZE),
     STATUS(CL_INVALID_WORK_ITEM_SIZE),
+    STATUS(CL_INVALID_EVENT_WAIT_LIST),
     STATUS(CL_INVALID_EVENT),
     STATUS(CL_INVALID_OPERATION),
     STATUS(CL_INVALID_BUFFER_SIZE),

@@ -56,15 +56,15 @@ static bool drop_oldest(struct Buffers *buffers)
 static cl_int write_at(Session *session, const Buffer *buffer, size_t offset, size_t bytes,
                        const void *content)
 {
-    return cl.EnqueueWriteBuffer(session->queue, buffer->whole, CL_TRUE, offset, bytes, content, 0,
-                                 NULL, NULL);
+    return cl.EnqueueWriteBuffer(session->runtime.queue, buffer->whole, CL_TRUE, offset, bytes,
+                                 content, 0, NULL, NULL);
 }
 
 static bool read_at(Session *session, const Buffer *buffer, size_t offset, size_t bytes,
                     void *content, Error *error)
 {
-    return opencl_check(cl.EnqueueReadBuffer(session->queue, buffer->whole, CL_TRUE, offset, bytes,
-                                             content, 0, NULL, NULL),
+    return opencl_check(cl.EnqueueReadBuffer(session->runtime.queue, buffer->whole, CL_TRUE, offset,
+                                             bytes, content, 0, NULL, NULL),
                         error, "can't read a buffer back");
 }
 
@@ -78,7 +78,7 @@ static void draw_zone(Guard guard, uint8_t zone[GUARD_BYTES])
 static cl_int allocate(Session *session, Buffer *buffer)
 {
     cl_int status;
-    buffer->whole = cl.CreateBuffer(session->context, CL_MEM_READ_WRITE,
+    buffer->whole = cl.CreateBuffer(session->runtime.context, CL_MEM_READ_WRITE,
                                     buffer->bytes + 2 * buffer->guard_bytes, NULL, &status);
     if (status != CL_SUCCESS)
         return status;
@@ -183,8 +183,8 @@ bool buffer_write(Session *session, Buffer *buffer, const void *content, Error *
 bool buffer_fill(Session *session, const Buffer *buffer, uint8_t byte, Error *error)
 {
     return opencl_check(
-        session_fill(session, buffer->whole, buffer->guard_bytes, buffer->bytes, byte), error,
-        "can't fill %zu bytes on the device", buffer->bytes);
+        runtime_fill(&session->runtime, buffer->whole, buffer->guard_bytes, buffer->bytes, byte),
+        error, "can't fill %zu bytes on the device", buffer->bytes);
 }
 
 const void *buffer_read(Session *session, const Buffer *buffer, Error *error)

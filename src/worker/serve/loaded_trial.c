@@ -12,7 +12,7 @@
 
 typedef struct LoadedTrial {
     Plan plan;
-    Steps steps;
+    BuiltPlan steps;
     bool loaded, prepared;
     Layer layer;
     int64_t problem_id;
@@ -27,7 +27,7 @@ void loaded_trial_free(Session *session)
     LoadedTrial *trial = session->trial;
     if (!trial)
         return;
-    steps_free(&trial->steps);
+    built_plan_free(&trial->steps);
     plan_free(&trial->plan);
     if (trial->reference)
         munmap(trial->reference, trial->reference_bytes);
@@ -35,17 +35,18 @@ void loaded_trial_free(Session *session)
     session->trial = NULL;
 }
 
-static void describe_resources(const Session *session, const Step *step, cJSON *use)
+static void describe_resources(const Session *session, const BuiltLaunch *step, cJSON *use)
 {
     json_add_string(use, "entry", step->launch->entry);
     json_add_integer(use, "local_memory_bytes",
-                     step_bytes(session, step, CL_KERNEL_LOCAL_MEM_SIZE));
+                     launch_query_bytes(&session->runtime, step, CL_KERNEL_LOCAL_MEM_SIZE));
     json_add_integer(use, "private_memory_bytes",
-                     step_bytes(session, step, CL_KERNEL_PRIVATE_MEM_SIZE));
+                     launch_query_bytes(&session->runtime, step, CL_KERNEL_PRIVATE_MEM_SIZE));
     json_add_integer(use, "max_work_group_size",
-                     step_size(session, step, CL_KERNEL_WORK_GROUP_SIZE));
-    json_add_integer(use, "work_group_multiple",
-                     step_size(session, step, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
+                     launch_query_size(&session->runtime, step, CL_KERNEL_WORK_GROUP_SIZE));
+    json_add_integer(
+        use, "work_group_multiple",
+        launch_query_size(&session->runtime, step, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
 }
 
 bool loaded_trial_build(Session *session, const Message *request, Message *answer, Error *error)
@@ -54,7 +55,7 @@ bool loaded_trial_build(Session *session, const Message *request, Message *answe
     LoadedTrial *trial = session->trial = xcalloc(1, sizeof *trial);
     Text log = {0};
     bool ok = wire_to_plan(json_get(request->body, "plan"), &trial->plan, error) &&
-              steps_create(session, &trial->plan, &trial->steps, &log, error);
+              built_plan_create(&session->runtime, &trial->plan, &trial->steps, &log, error);
     json_add_string(answer->body, "log", text_view(&log));
     text_free(&log);
     cJSON *resources = cJSON_AddArrayToObject(answer->body, "resources");
@@ -138,16 +139,13 @@ static bool bind_buffers(const LoadedTrial *trial, Error *error)
         memories[id] = trial->buffers[id] ? trial->buffers[id]->memory : NULL;
     if (trial->layer.in_place)
         memories[BUFFER_INPUT + 1] = memories[BUFFER_OUTPUT];
-    vector_each (step, &trial->steps)
-        if (!step_bind(step, memories, error))
-            return false;
-    return true;
+    return built_plan_bind(&trial->steps, memories, error);
 }
 
 // PoCL would abort. NVIDIA allows more than it reports, and refuses a launch that has too much.
-static bool check_local_memory(const Session *session, const Step *step, Error *error)
+static bool check_local_memory(const Session *session, const BuiltLaunch *step, Error *error)
 {
-    int64_t used = step_bytes(session, step, CL_KERNEL_LOCAL_MEM_SIZE);
+    int64_t used = launch_query_bytes(&session->runtime, step, CL_KERNEL_LOCAL_MEM_SIZE);
     return used <= session->device->local_memory_bytes ||
            device_has(session->device, CAPABILITY_INLINE_PTX) ||
            error_set(error, ERROR_DEVICE,
@@ -201,11 +199,11 @@ static bool poison_output(Session *session, const LoadedTrial *trial, Error *err
                                             reference_poison(trial->layer.output.type), error);
 }
 
-static bool run_watched(Session *session, const Steps *steps, double seconds, cJSON *answer,
+static bool run_watched(Session *session, const BuiltPlan *steps, double seconds, cJSON *answer,
                         Error *error)
 {
     vector_each (step, steps)
-        if (seconds > 0 && !step_run_watched(session, step, &seconds, error))
+        if (seconds > 0 && !launch_run_watched(&session->runtime, step, &seconds, error))
             return false;
     cJSON_AddBoolToObject(answer, "late", seconds <= 0);
     return true;
@@ -220,7 +218,7 @@ static bool launch(Session *session, LoadedTrial *trial, double watched_seconds,
         return false;
     if (first && watched_seconds > 0)
         return run_watched(session, &trial->steps, watched_seconds, answer, error);
-    return steps_run(session, &trial->steps, first, error);
+    return built_plan_run(&session->runtime, &trial->steps, first, error);
 }
 
 bool loaded_trial_launch(Session *session, const Message *request, Message *answer, Error *error)

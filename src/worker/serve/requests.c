@@ -29,7 +29,8 @@ static bool dispatch(Session *session, const Message *request, Message *answer, 
 {
     const char *name = json_string(request->body, "handler");
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
-        if (strcmp(handlers[i].name, name) == 0 && handlers[i].needs_device == !!session->queue)
+        if (strcmp(handlers[i].name, name) == 0 &&
+            handlers[i].needs_device == !!session->runtime.queue)
             return handlers[i].handle(session, request, answer, error);
     return error_set(error, ERROR_USAGE, "the worker can't serve '%s' now", name);
 }
@@ -40,7 +41,7 @@ Message requests_answer(Session *session, const Message *request)
     Error error;
     if (dispatch(session, request, &answer, &error))
         return answer;
-    bool faulted = session->queue && !session_is_healthy(session);
+    bool faulted = session->runtime.queue && !session_is_healthy(session);
     if (faulted)
         error_prefix(&error, "the device faulted");
     json_add_string(answer.body, "error", error.message);

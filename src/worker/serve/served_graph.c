@@ -1,143 +1,88 @@
 #include "worker/serve/served_graph.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/number.h"
+#include "runtime/executor.h"
 #include "worker/protocol.h"
 #include "worker/serve/timing.h"
 
 #define LAYER_EFFORT ((Effort){.samples = 5})
 #define MOST_LAYER_SECONDS 0.02
 
-typedef struct {
-    Plan plan;
-    Steps steps;
-} ServedLayer;
-
-typedef struct ServedGraph {
-    VECTOR(cl_mem) buffers;
-    size_t bytes; // of the buffers
-    VECTOR(ServedLayer) layers;
-    cl_command_queue plain_queue; // without profiling, which makes every launch dearer
-} ServedGraph;
-
-static ServedGraph *graph_of(Session *session)
+static Executor *executor_of(Session *session)
 {
-    if (!session->graph)
-        session->graph = xcalloc(1, sizeof *session->graph);
-    return session->graph;
+    if (!session->executor)
+        session->executor = executor_new(&session->runtime);
+    return session->executor;
 }
 
 void served_graph_free(Session *session)
 {
-    ServedGraph *graph = graph_of(session);
-    vector_each (layer, &graph->layers) {
-        steps_free(&layer->steps);
-        plan_free(&layer->plan);
-    }
-    vector_each (buffer, &graph->buffers)
-        cl.ReleaseMemObject(*buffer);
-    if (graph->plain_queue)
-        cl.ReleaseCommandQueue(graph->plain_queue);
-    vector_free(&graph->layers);
-    vector_free(&graph->buffers);
-    free(graph);
-    session->graph = NULL;
+    executor_free(session->executor);
+    if (session->plain_queue)
+        cl.ReleaseCommandQueue(session->plain_queue);
+    session->executor = NULL;
+    session->plain_queue = NULL;
 }
 
-// NULL for a position that has none, which OpenCL refuses where a buffer is needed.
-static cl_mem buffer_at(Session *session, int64_t position)
+static size_t size_in(const Message *request, const char *name)
 {
-    const ServedGraph *graph = graph_of(session);
-    bool exists = position >= 0 && position < (int64_t)graph->buffers.count;
-    return exists ? graph->buffers.items[position] : NULL;
+    return (size_t)json_integer(request->body, name);
 }
 
 bool served_graph_add_buffer(Session *session, const Message *request, Message *answer,
                              Error *error)
 {
     (void)answer;
-    size_t bytes = (size_t)round_up(json_integer(request->body, "bytes"), sizeof(cl_int));
-    // A CPU's driver refuses nothing, and Linux would kill whichever process is largest.
-    size_t total = graph_of(session)->bytes += bytes;
-    if (session->device->type == DEVICE_CPU && total > host_memory_bytes())
-        return error_set(
-            error, ERROR_DEVICE,
-            "the model's buffers take more than the %zu MiB of memory that are allowed",
-            host_memory_bytes() / MEBIBYTE);
-    cl_int status;
-    cl_mem buffer = cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
-    if (status == CL_SUCCESS) {
-        ServedGraph *graph = graph_of(session);
-        vector_push(&graph->buffers, buffer);
-        status = session_fill(session, buffer, 0, bytes, 0);
-    }
-    return opencl_check(status, error, "can't allocate %zu bytes", bytes) &&
-           session_finish(session, NULL, error);
+    return executor_add_buffer(executor_of(session), size_in(request, "bytes"), error);
 }
 
 bool served_graph_write(Session *session, const Message *request, Message *answer, Error *error)
 {
     (void)answer;
-    cl_int status = cl.EnqueueWriteBuffer(
-        session->queue, buffer_at(session, json_integer(request->body, "buffer")), CL_TRUE,
-        (size_t)json_integer(request->body, "offset"), request->bytes.length, request->bytes.data,
-        0, NULL, NULL);
-    return opencl_check(status, error, "can't write to the device");
+    return executor_write(executor_of(session), (int)size_in(request, "buffer"),
+                          size_in(request, "offset"), request->bytes.length, request->bytes.data,
+                          error);
 }
 
 bool served_graph_read(Session *session, const Message *request, Message *answer, Error *error)
 {
-    size_t bytes = (size_t)json_integer(request->body, "bytes");
+    size_t bytes = size_in(request, "bytes");
     if (bytes > WIRE_PIECE_BYTES)
         return error_set(error, ERROR_USAGE, "%zu bytes are more than one piece", bytes);
     char *content = xmalloc(bytes);
-    cl_int status = cl.EnqueueReadBuffer(
-        session->queue, buffer_at(session, json_integer(request->body, "buffer")), CL_TRUE,
-        (size_t)json_integer(request->body, "offset"), bytes, content, 0, NULL, NULL);
-    if (status == CL_SUCCESS)
+    bool ok = executor_read(executor_of(session), (int)size_in(request, "buffer"),
+                            size_in(request, "offset"), bytes, content, error);
+    if (ok)
         text_append_bytes(&answer->bytes, content, bytes);
     free(content);
-    return opencl_check(status, error, "can't read a buffer back");
-}
-
-static bool bind_buffers(Session *session, const Steps *steps, const cJSON *positions, Error *error)
-{
-    cl_mem buffers[BUFFER_COUNT];
-    for (int id = 0; id < BUFFER_COUNT; id++) {
-        const cJSON *position = cJSON_GetArrayItem(positions, id);
-        buffers[id] = buffer_at(session, position ? position->valueint : -1);
-    }
-    vector_each (step, steps)
-        if (!step_bind(step, buffers, error))
-            return false;
-    return true;
+    return ok;
 }
 
 bool served_graph_add_layer(Session *session, const Message *request, Message *answer, Error *error)
 {
     (void)answer;
-    ServedGraph *graph = graph_of(session);
-    vector_push(&graph->layers, (ServedLayer){0});
-    ServedLayer *layer = vector_last(&graph->layers);
-    return wire_to_plan(json_get(request->body, "plan"), &layer->plan, error) &&
-           steps_create(session, &layer->plan, &layer->steps, NULL, error) &&
-           bind_buffers(session, &layer->steps, json_get(request->body, "buffers"), error) &&
-           steps_run(session, &layer->steps, true, error);
+    int buffers[BUFFER_COUNT];
+    for (int id = 0; id < BUFFER_COUNT; id++) {
+        const cJSON *position = cJSON_GetArrayItem(json_get(request->body, "buffers"), id);
+        buffers[id] = position ? position->valueint : -1;
+    }
+    Plan plan = {0};
+    bool ok = wire_to_plan(json_get(request->body, "plan"), &plan, error) &&
+              executor_add_layer(executor_of(session), &plan, buffers, error);
+    plan_free(&plan);
+    return ok;
 }
 
 // An event tells whether the inference ended normally, but costs time, so few get one.
 static bool infer(Session *session, bool with_event, cJSON *samples, Error *error)
 {
-    const ServedGraph *graph = session->graph;
+    Runtime *runtime = &session->runtime;
     cl_event last = NULL;
-    bool ok = true;
     double start = clock_now();
-    vector_each (layer, &graph->layers) {
-        bool wanted = with_event && layer == vector_last(&graph->layers);
-        ok = ok && steps_enqueue(session, &layer->steps, NULL, wanted ? &last : NULL, error);
-    }
-    ok = ok && session_finish(session, last, error);
+    bool ok = executor_enqueue(executor_of(session), &(QueuePlace){runtime->queue}, NULL,
+                               with_event ? &last : NULL, error) &&
+              runtime_finish(runtime, last, error);
     cJSON_AddItemToArray(samples, cJSON_CreateNumber((clock_now() - start) * 1e6));
     if (last)
         cl.ReleaseEvent(last);
@@ -146,34 +91,32 @@ static bool infer(Session *session, bool with_event, cJSON *samples, Error *erro
 
 bool served_graph_infer(Session *session, const Message *request, Message *answer, Error *error)
 {
-    ServedGraph *graph = graph_of(session);
+    Runtime *runtime = &session->runtime;
     cl_int status = CL_SUCCESS;
-    if (!graph->plain_queue)
-        graph->plain_queue = cl.CreateCommandQueue(session->context, session->id, 0, &status);
+    if (!session->plain_queue)
+        session->plain_queue = cl.CreateCommandQueue(runtime->context, runtime->id, 0, &status);
     if (!opencl_check(status, error, "can't create a queue"))
         return false;
-    cl_command_queue profiled_queue = session->queue;
-    session->queue = graph->plain_queue;
+    cl_command_queue profiled_queue = runtime->queue;
+    runtime->queue = session->plain_queue;
     cJSON *samples = cJSON_AddArrayToObject(answer->body, "samples_us");
     int64_t most = min_i64(json_integer(request->body, "most"), WIRE_MOST_INFERENCES);
     double end = clock_now() + WIRE_INFERENCE_SECONDS;
     bool ok = infer(session, true, samples, error);
     for (int64_t i = 1; ok && i < most && clock_now() < end; i++)
         ok = infer(session, false, samples, error);
-    session->queue = profiled_queue;
+    runtime->queue = profiled_queue;
     return ok;
 }
 
 bool served_graph_time_layer(Session *session, const Message *request, Message *answer,
                              Error *error)
 {
-    const ServedGraph *graph = graph_of(session);
-    size_t position = (size_t)json_integer(request->body, "layer");
-    if (position >= graph->layers.count)
+    const BuiltPlan *layer = executor_layer(executor_of(session), size_in(request, "layer"));
+    if (!layer)
         return error_set(error, ERROR_USAGE, "the graph has no such layer");
     Timing timing;
-    if (!timing_measure(session, &graph->layers.items[position].steps, &LAYER_EFFORT,
-                        MOST_LAYER_SECONDS, &timing, error))
+    if (!timing_measure(session, layer, &LAYER_EFFORT, MOST_LAYER_SECONDS, &timing, error))
         return false;
     wire_add_timing(&timing, answer->body);
     return true;

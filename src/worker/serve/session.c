@@ -3,7 +3,6 @@
 #include "worker/protocol.h"
 #include "worker/serve/buffer.h"
 #include "worker/serve/loaded_trial.h"
-#include "worker/serve/program.h"
 #include "worker/serve/served_graph.h"
 #include "worker/serve/spin_kernel.h"
 
@@ -45,12 +44,14 @@ bool session_list_devices(Session *session, const Message *request, Message *ans
 static bool find_device(Session *session, const cJSON *request, Error *error)
 {
     int device_index = (int)json_integer(request, "device_index");
-    session->id = query_device_at((int)json_integer(request, "platform_index"), device_index);
-    if (session->id) {
-        session->device = query_description(session->id);
+    session->runtime.id =
+        query_device_at((int)json_integer(request, "platform_index"), device_index);
+    if (session->runtime.id) {
+        session->runtime.device = session->device = query_description(session->runtime.id);
         session->device->device_index = device_index;
     }
-    return (session->id && strcmp(session->device->name, json_string(request, "name")) == 0) ||
+    return (session->runtime.id &&
+            strcmp(session->device->name, json_string(request, "name")) == 0) ||
            error_set(error, ERROR_DEVICE, "its driver no longer lists it");
 }
 
@@ -64,16 +65,17 @@ static void CL_CALLBACK log_complaint(const char *complaint, const void *details
 
 static bool create_queue(Session *session, Error *error)
 {
-    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                          (cl_context_properties)query_platform(session->id), 0};
+    cl_context_properties properties[] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)query_platform(session->runtime.id), 0};
     cl_int status;
-    session->context = cl.CreateContext(properties, 1, &session->id, log_complaint, NULL, &status);
+    session->runtime.context =
+        cl.CreateContext(properties, 1, &session->runtime.id, log_complaint, NULL, &status);
     if (!opencl_check(status, error,
                       "can't create a context (a device that serves one process at a time needs "
                       "TUNESCOPE_WORKERS=1)"))
         return false;
-    session->queue =
-        cl.CreateCommandQueue(session->context, session->id, CL_QUEUE_PROFILING_ENABLE, &status);
+    session->runtime.queue = cl.CreateCommandQueue(session->runtime.context, session->runtime.id,
+                                                   CL_QUEUE_PROFILING_ENABLE, &status);
     return opencl_check(status, error, "can't create a queue");
 }
 
@@ -85,62 +87,26 @@ bool session_open(Session *session, const Message *request, Message *answer, Err
         return false;
     }
     session->memory_budget = (size_t)json_integer(request->body, "memory_budget");
-    session->clock.broken = query_clock_step_us(session->id) > COARSEST_CLOCK_US;
+    session->clock.broken = query_clock_step_us(session->runtime.id) > COARSEST_CLOCK_US;
     // Both ends must choose the same way of launching and timing.
     session->device->type = json_bool(request->body, "cpu") ? DEVICE_CPU : DEVICE_OTHER;
-    json_add_owned(answer->body, "hardware", query_hardware_name(session->id, session->device));
+    json_add_owned(answer->body, "hardware",
+                   query_hardware_name(session->runtime.id, session->device));
     return true;
-}
-
-bool session_check_state(Session *session, cl_int state, Error *error)
-{
-    session->aborted |= state < CL_COMPLETE;
-    return state >= CL_COMPLETE || opencl_check(state, error, "the kernel didn't complete");
-}
-
-bool session_finish(Session *session, cl_event last, Error *error)
-{
-    if (!opencl_check(cl.Finish(session->queue), error, "the kernel didn't complete"))
-        return false;
-    cl_int state = CL_COMPLETE;
-    if (last)
-        cl.GetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    // After a clFlush, the clFinish of Rusticl 22.3 returns at once.
-    if (state > CL_COMPLETE) {
-        cl.WaitForEvents(1, &last);
-        cl.GetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    }
-    return session_check_state(session, state, error);
-}
-
-cl_int session_fill(Session *session, cl_mem memory, size_t offset, size_t bytes, uint8_t byte)
-{
-    // clEnqueueFillBuffer came with 1.2, and Oclgrind takes what it wrote for uninitialised.
-    if (device_opencl_version(session->device) < 12 || device_is_simulated(session->device)) {
-        void *content = memset(xmalloc(bytes), byte, bytes);
-        cl_int status = cl.EnqueueWriteBuffer(session->queue, memory, CL_TRUE, offset, bytes,
-                                              content, 0, NULL, NULL);
-        free(content);
-        return status;
-    }
-    // A wider pattern is faster.
-    uint8_t pattern[] = {byte, byte, byte, byte};
-    size_t width = (offset | bytes) % sizeof pattern ? 1 : sizeof pattern;
-    return cl.EnqueueFillBuffer(session->queue, memory, pattern, width, offset, bytes, 0, NULL,
-                                NULL);
 }
 
 bool session_is_healthy(Session *session)
 {
-    if (session->aborted)
+    if (session->runtime.aborted)
         return false;
     cl_int word = 0;
-    cl_mem memory = cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, sizeof word, NULL, NULL);
+    cl_mem memory =
+        cl.CreateBuffer(session->runtime.context, CL_MEM_READ_WRITE, sizeof word, NULL, NULL);
     if (!memory)
         return false;
-    bool ok = cl.EnqueueWriteBuffer(session->queue, memory, CL_TRUE, 0, sizeof word, &word, 0, NULL,
-                                    NULL) == CL_SUCCESS &&
-              cl.Finish(session->queue) == CL_SUCCESS;
+    bool ok = cl.EnqueueWriteBuffer(session->runtime.queue, memory, CL_TRUE, 0, sizeof word, &word,
+                                    0, NULL, NULL) == CL_SUCCESS &&
+              cl.Finish(session->runtime.queue) == CL_SUCCESS;
     cl.ReleaseMemObject(memory);
     return ok;
 }
@@ -151,11 +117,7 @@ void session_close(Session *session)
     served_graph_free(session);
     spin_kernel_free(session);
     buffers_free(session);
-    programs_free(session);
-    if (session->queue)
-        cl.ReleaseCommandQueue(session->queue);
-    if (session->context)
-        cl.ReleaseContext(session->context);
+    runtime_close(&session->runtime);
     device_free(session->device);
     *session = (Session){0};
 }

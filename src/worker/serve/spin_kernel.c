@@ -1,7 +1,6 @@
 #include "worker/serve/spin_kernel.h"
 
 #include "base/embedded.h"
-#include "worker/serve/program.h"
 
 #include <math.h>
 
@@ -24,8 +23,8 @@ bool spin_kernel_get_ready(Session *session, Error *error)
 {
     if (session->spin_kernel)
         return true;
-    cl_program program =
-        program_build(session, embedded_text("kernels/probes/blocker.cl"), "", NULL, error);
+    cl_program program = program_build(&session->runtime,
+                                       embedded_text("kernels/probes/blocker.cl"), "", NULL, error);
     if (!program)
         return error_prefix(error, "the kernel that timing needs");
     struct SpinKernel *spin_kernel = session->spin_kernel = xmalloc(sizeof *spin_kernel);
@@ -34,8 +33,8 @@ bool spin_kernel_get_ready(Session *session, Error *error)
     cl_int status;
     spin_kernel->kernel = cl.CreateKernel(program, "keep_busy", &status);
     if (status == CL_SUCCESS)
-        spin_kernel->result =
-            cl.CreateBuffer(session->context, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, &status);
+        spin_kernel->result = cl.CreateBuffer(session->runtime.context, CL_MEM_READ_WRITE,
+                                              sizeof(cl_uint), NULL, &status);
     if (status == CL_SUCCESS)
         status = cl.SetKernelArg(spin_kernel->kernel, 0, sizeof(cl_mem), &spin_kernel->result);
     if (status != CL_SUCCESS)
@@ -54,10 +53,10 @@ bool spin_kernel_start(Session *session, size_t launches, cl_event *event, Error
     cl_int status =
         cl.SetKernelArg(spin_kernel->kernel, 1, sizeof spin_kernel->turns, &spin_kernel->turns);
     if (status == CL_SUCCESS)
-        status = cl.EnqueueNDRangeKernel(session->queue, spin_kernel->kernel, 1, NULL, &one, &one,
-                                         0, NULL, event);
+        status = cl.EnqueueNDRangeKernel(session->runtime.queue, spin_kernel->kernel, 1, NULL, &one,
+                                         &one, 0, NULL, event);
     if (status == CL_SUCCESS)
-        status = cl.Flush(session->queue);
+        status = cl.Flush(session->runtime.queue);
     return opencl_check(status, error, "can't launch the kernel that timing needs");
 }
 

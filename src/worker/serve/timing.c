@@ -17,7 +17,7 @@ enum { MOST_QUEUED = 100, MOST_ATTEMPTS = 4, PAUSE_US = 2000 };
 
 typedef struct {
     Session *session;
-    const Steps *steps;
+    const BuiltPlan *steps;
     size_t launches; // in one run of the steps
     Error *error;
 } Stopwatch;
@@ -66,10 +66,11 @@ static ClockReading read_clocks(const Stopwatch *watch, int batch, double host_s
 static bool enqueue_batch(const Stopwatch *watch, int batch, cl_event *first, cl_event *last)
 {
     for (int i = 0; i < batch; i++)
-        if (!steps_enqueue(watch->session, watch->steps, i == 0 ? first : NULL,
-                           i == batch - 1 ? last : NULL, watch->error))
+        if (!built_plan_enqueue(&watch->session->runtime, watch->steps, i == 0 ? first : NULL,
+                                i == batch - 1 ? last : NULL, watch->error))
             return false;
-    return opencl_check(cl.Flush(watch->session->queue), watch->error, "can't start the kernel");
+    return opencl_check(cl.Flush(watch->session->runtime.queue), watch->error,
+                        "can't start the kernel");
 }
 
 static void release_events(cl_event first, cl_event last)
@@ -87,7 +88,7 @@ static bool time_plain(const Stopwatch *watch, int batch, double *total_us)
     cl_event first = NULL, last = NULL;
     double start = clock_now();
     bool ok = enqueue_batch(watch, batch, &first, &last) &&
-              session_finish(watch->session, last, watch->error);
+              runtime_finish(&watch->session->runtime, last, watch->error);
     if (ok) {
         ClockReading reading = read_clocks(watch, batch, start, first, last);
         *total_us = clock_check_accept(&watch->session->clock, &reading)
@@ -109,7 +110,7 @@ static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bo
                                 watch->error) &&
               enqueue_batch(watch, batch, NULL, &last);
     double queueing_us = (clock_now() - start) * 1e6;
-    ok = ok && session_finish(watch->session, last, watch->error);
+    ok = ok && runtime_finish(&watch->session->runtime, last, watch->error);
     double blocked_us = *total_us = NAN;
     if (ok) {
         ClockReading reading = read_clocks(watch, batch, start, spin_kernel, last);
@@ -191,8 +192,8 @@ static bool take_samples(const Stopwatch *watch, const Effort *effort, double fi
     return true;
 }
 
-bool timing_measure(Session *session, const Steps *steps, const Effort *effort, double most_seconds,
-                    Timing *timing, Error *error)
+bool timing_measure(Session *session, const BuiltPlan *steps, const Effort *effort,
+                    double most_seconds, Timing *timing, Error *error)
 {
     Stopwatch watch = {session, steps, 0, error};
     vector_each (step, steps)

@@ -1,7 +1,6 @@
-#include "worker/serve/steps.h"
+#include "runtime/launches.h"
 
 #include "base/clock.h"
-#include "worker/serve/program.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,9 +8,10 @@
 
 enum { FIRST_PAUSE_US = 50, LONGEST_PAUSE_US = 4000 };
 
-bool steps_create(Session *session, const Plan *plan, Steps *steps, Text *log, Error *error)
+bool built_plan_create(Runtime *runtime, const Plan *plan, BuiltPlan *built, Text *log,
+                       Error *error)
 {
-    cl_program program = program_build(session, plan->program, plan->options, log, error);
+    cl_program program = program_build(runtime, plan->program, plan->options, log, error);
     if (!program)
         return false;
     vector_each (launch, &plan->launches) {
@@ -22,23 +22,23 @@ bool steps_create(Session *session, const Plan *plan, Steps *steps, Text *log, E
                              launch->entry);
         if (!opencl_check(status, error, "can't create the kernel '%s'", launch->entry))
             return false;
-        vector_push(steps, (Step){kernel, launch});
+        vector_push(built, (BuiltLaunch){kernel, launch});
     }
     return true;
 }
 
-bool step_bind(const Step *step, const cl_mem buffers[BUFFER_COUNT], Error *error)
+static bool launch_bind(const BuiltLaunch *built, const cl_mem buffers[BUFFER_COUNT], Error *error)
 {
-    const Launch *launch = step->launch;
+    const Launch *launch = built->launch;
     cl_uint count = 0;
-    cl.GetKernelInfo(step->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    cl.GetKernelInfo(built->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     if (count != launch->arguments.count)
         return error_set(error, ERROR_INPUT,
                          "'%s' has %u parameters, but the manifest's args has %zu", launch->entry,
                          count, launch->arguments.count);
     for (cl_uint i = 0; i < count; i++) {
         const cl_mem *buffer = &buffers[launch->arguments.items[i]];
-        if (!opencl_check(cl.SetKernelArg(step->kernel, i, sizeof(cl_mem), buffer), error,
+        if (!opencl_check(cl.SetKernelArg(built->kernel, i, sizeof(cl_mem), buffer), error,
                           "parameter %u of '%s' doesn't take a __global pointer", i + 1,
                           launch->entry))
             return false;
@@ -46,17 +46,27 @@ bool step_bind(const Step *step, const cl_mem buffers[BUFFER_COUNT], Error *erro
     return true;
 }
 
-int64_t step_bytes(const Session *session, const Step *step, cl_kernel_work_group_info what)
+bool built_plan_bind(const BuiltPlan *plan, const cl_mem buffers[BUFFER_COUNT], Error *error)
+{
+    vector_each (built, plan)
+        if (!launch_bind(built, buffers, error))
+            return false;
+    return true;
+}
+
+int64_t launch_query_bytes(const Runtime *runtime, const BuiltLaunch *built,
+                           cl_kernel_work_group_info what)
 {
     cl_ulong value = 0;
-    cl.GetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
+    cl.GetKernelWorkGroupInfo(built->kernel, runtime->id, what, sizeof value, &value, NULL);
     return (int64_t)value;
 }
 
-int64_t step_size(const Session *session, const Step *step, cl_kernel_work_group_info what)
+int64_t launch_query_size(const Runtime *runtime, const BuiltLaunch *built,
+                          cl_kernel_work_group_info what)
 {
     size_t value = 0;
-    cl.GetKernelWorkGroupInfo(step->kernel, session->id, what, sizeof value, &value, NULL);
+    cl.GetKernelWorkGroupInfo(built->kernel, runtime->id, what, sizeof value, &value, NULL);
     return (int64_t)value;
 }
 
@@ -68,31 +78,31 @@ static void append_sizes(Text *text, const char *name, const int64_t *sizes, int
 }
 
 // A kernel's own limits are only consulted after a refusal, since NVIDIA allows more than it says.
-static void append_group_limit(const Session *session, const Step *step, Text *text)
+static void append_group_limit(const Runtime *runtime, const BuiltLaunch *built, Text *text)
 {
     size_t required[3] = {0};
-    cl.GetKernelWorkGroupInfo(step->kernel, session->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+    cl.GetKernelWorkGroupInfo(built->kernel, runtime->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                               sizeof required, required, NULL);
     if (required[0])
         text_printf(text, ", where its reqd_work_group_size is %zux%zux%zu", required[0],
                     required[1], required[2]);
     else
         text_printf(text, ", where the compiled kernel allows %" PRId64 " work-items in a group",
-                    step_size(session, step, CL_KERNEL_WORK_GROUP_SIZE));
+                    launch_query_size(runtime, built, CL_KERNEL_WORK_GROUP_SIZE));
 }
 
-// `event` may be NULL.
-static bool step_enqueue(Session *session, const Step *step, cl_event *event, Error *error)
+bool launch_enqueue(const Runtime *runtime, const BuiltLaunch *built, const QueuePlace *place,
+                    cl_event *event, Error *error)
 {
-    const Launch *launch = step->launch;
+    const Launch *launch = built->launch;
     size_t global[3], local[3];
     for (int axis = 0; axis < launch->dimensions; axis++) {
         global[axis] = (size_t)launch->global[axis];
         local[axis] = (size_t)launch->local[axis];
     }
-    cl_int status =
-        cl.EnqueueNDRangeKernel(session->queue, step->kernel, (cl_uint)launch->dimensions, NULL,
-                                global, launch->local[0] ? local : NULL, 0, NULL, event);
+    cl_int status = cl.EnqueueNDRangeKernel(
+        place->queue, built->kernel, (cl_uint)launch->dimensions, NULL, global,
+        launch->local[0] ? local : NULL, place->wait_count, place->wait_list, event);
     if (status == CL_SUCCESS)
         return true;
     Text sizes = {0};
@@ -100,51 +110,52 @@ static bool step_enqueue(Session *session, const Step *step, cl_event *event, Er
     if (launch->local[0])
         append_sizes(&sizes, " and local size ", launch->local, launch->dimensions);
     if (status == CL_INVALID_WORK_GROUP_SIZE)
-        append_group_limit(session, step, &sizes);
+        append_group_limit(runtime, built, &sizes);
     opencl_check(status, error, "can't launch '%s' with %s", launch->entry, sizes.data);
     text_free(&sizes);
     return false;
 }
 
-bool steps_enqueue(Session *session, const Steps *steps, cl_event *first, cl_event *last,
-                   Error *error)
+bool built_plan_enqueue(Runtime *runtime, const BuiltPlan *plan, cl_event *first, cl_event *last,
+                        Error *error)
 {
-    const Step *last_step = NULL;
-    vector_each (step, steps)
-        last_step = step->launch->prepares ? last_step : step;
-    vector_each (step, steps) {
-        if (step->launch->prepares)
+    const BuiltLaunch *last_launch = NULL;
+    vector_each (built, plan)
+        last_launch = built->launch->prepares ? last_launch : built;
+    vector_each (built, plan) {
+        if (built->launch->prepares)
             continue;
-        cl_event *wanted = first ? first : step == last_step ? last : NULL;
-        if (!step_enqueue(session, step, wanted, error))
+        cl_event *wanted = first ? first : built == last_launch ? last : NULL;
+        if (!launch_enqueue(runtime, built, &(QueuePlace){runtime->queue}, wanted, error))
             return false;
-        if (first && last && step == last_step)
+        if (first && last && built == last_launch)
             cl.RetainEvent(*last = *first);
         first = NULL;
     }
     return true;
 }
 
-bool steps_run(Session *session, const Steps *steps, bool prepare, Error *error)
+bool built_plan_run(Runtime *runtime, const BuiltPlan *plan, bool prepare, Error *error)
 {
     bool ok = true;
-    vector_each (step, steps) {
+    vector_each (built, plan) {
         cl_event event = NULL;
-        if (ok && (prepare || !step->launch->prepares))
-            ok =
-                step_enqueue(session, step, &event, error) && session_finish(session, event, error);
+        if (ok && (prepare || !built->launch->prepares))
+            ok = launch_enqueue(runtime, built, &(QueuePlace){runtime->queue}, &event, error) &&
+                 runtime_finish(runtime, event, error);
         if (event)
             cl.ReleaseEvent(event);
     }
     return ok;
 }
 
-bool step_run_watched(Session *session, const Step *step, double *seconds_left, Error *error)
+bool launch_run_watched(Runtime *runtime, const BuiltLaunch *built, double *seconds_left,
+                        Error *error)
 {
     cl_event event;
-    if (!step_enqueue(session, step, &event, error))
+    if (!launch_enqueue(runtime, built, &(QueuePlace){runtime->queue}, &event, error))
         return false;
-    cl.Flush(session->queue);
+    cl.Flush(runtime->queue);
     cl_int state = CL_QUEUED;
     for (useconds_t pause = FIRST_PAUSE_US; state > CL_COMPLETE && *seconds_left > 0;) {
         double before = clock_now();
@@ -158,12 +169,12 @@ bool step_run_watched(Session *session, const Step *step, double *seconds_left, 
         state = status == CL_SUCCESS ? state : status;
     }
     cl.ReleaseEvent(event);
-    return session_check_state(session, state, error);
+    return runtime_check_state(runtime, state, error);
 }
 
-void steps_free(Steps *steps)
+void built_plan_free(BuiltPlan *plan)
 {
-    vector_each (step, steps)
-        cl.ReleaseKernel(step->kernel);
-    vector_free(steps);
+    vector_each (built, plan)
+        cl.ReleaseKernel(built->kernel);
+    vector_free(plan);
 }

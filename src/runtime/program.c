@@ -1,4 +1,4 @@
-#include "worker/serve/program.h"
+#include "runtime/runtime.h"
 
 #include "base/hash.h"
 
@@ -14,26 +14,26 @@ typedef struct {
     cl_program program;
     char *log;
     uint64_t last_use; // 0 for a free slot
-} Built;
+} CachedProgram;
 
-struct Programs {
-    Built slots[KEPT_PROGRAMS];
+struct ProgramCache {
+    CachedProgram slots[KEPT_PROGRAMS];
     uint64_t uses;
 };
 
-static void built_free(Built *built)
+static void built_free(CachedProgram *built)
 {
     if (built->program)
         cl.ReleaseProgram(built->program);
     free(built->log);
-    *built = (Built){0};
+    *built = (CachedProgram){0};
 }
 
 // The one with that hash, or else the one that has been unused for longest.
-static Built *find_slot(struct Programs *programs, uint64_t hash)
+static CachedProgram *find_slot(struct ProgramCache *programs, uint64_t hash)
 {
-    Built *oldest = programs->slots;
-    for (Built *built = programs->slots; built < programs->slots + KEPT_PROGRAMS; built++) {
+    CachedProgram *oldest = programs->slots;
+    for (CachedProgram *built = programs->slots; built < programs->slots + KEPT_PROGRAMS; built++) {
         if (built->program && built->hash == hash)
             return built;
         if (built->last_use < oldest->last_use)
@@ -43,12 +43,12 @@ static Built *find_slot(struct Programs *programs, uint64_t hash)
     return oldest;
 }
 
-static char *read_log(const Session *session, cl_program program)
+static char *read_log(const Runtime *runtime, cl_program program)
 {
     size_t size = 0;
-    cl.GetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    cl.GetProgramBuildInfo(program, runtime->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *raw = xcalloc(size + 1, 1);
-    cl.GetProgramBuildInfo(program, session->id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
+    cl.GetProgramBuildInfo(program, runtime->id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
     const char *text = text_trim(raw);
     char *log = xasprintf("%s%s", text, *text ? "\n" : "");
     free(raw);
@@ -74,44 +74,44 @@ static void explain_failure(cl_int status, const char *options, const char *log,
     free(quoted);
 }
 
-static bool compile(Session *session, const char *source, const char *options, Built *built,
+static bool compile(Runtime *runtime, const char *source, const char *options, CachedProgram *built,
                     Error *error)
 {
     cl_int status;
-    built->program = cl.CreateProgramWithSource(session->context, 1, &source, NULL, &status);
+    built->program = cl.CreateProgramWithSource(runtime->context, 1, &source, NULL, &status);
     if (!opencl_check(status, error, "can't create the program"))
         return false;
     char *all_options =
-        xasprintf("%s%s", options, device_is_simulated(session->device) ? SIMULATOR_OPTIONS : "");
-    status = cl.BuildProgram(built->program, 1, &session->id, all_options, NULL, NULL);
+        xasprintf("%s%s", options, device_is_simulated(runtime->device) ? SIMULATOR_OPTIONS : "");
+    status = cl.BuildProgram(built->program, 1, &runtime->id, all_options, NULL, NULL);
     free(all_options);
-    built->log = read_log(session, built->program);
+    built->log = read_log(runtime, built->program);
     if (status != CL_SUCCESS)
         explain_failure(status, options, built->log, error);
     return status == CL_SUCCESS;
 }
 
-cl_program program_build(Session *session, const char *source, const char *options, Text *log,
+cl_program program_build(Runtime *runtime, const char *source, const char *options, Text *log,
                          Error *error)
 {
-    if (!session->programs)
-        session->programs = xcalloc(1, sizeof *session->programs);
+    if (!runtime->programs)
+        runtime->programs = xcalloc(1, sizeof *runtime->programs);
     uint64_t hash = hash_string(hash_bytes(HASH_START, options, strlen(options) + 1), source);
-    Built *built = find_slot(session->programs, hash);
-    bool ok = built->program || compile(session, source, options, built, error);
+    CachedProgram *built = find_slot(runtime->programs, hash);
+    bool ok = built->program || compile(runtime, source, options, built, error);
     if (log && built->log)
         text_append(log, built->log);
     built->hash = hash;
-    built->last_use = ++session->programs->uses;
+    built->last_use = ++runtime->programs->uses;
     if (!ok)
         built_free(built);
     return built->program;
 }
 
-void programs_free(Session *session)
+void programs_free(Runtime *runtime)
 {
-    for (size_t i = 0; session->programs && i < KEPT_PROGRAMS; i++)
-        built_free(&session->programs->slots[i]);
-    free(session->programs);
-    session->programs = NULL;
+    for (size_t i = 0; runtime->programs && i < KEPT_PROGRAMS; i++)
+        built_free(&runtime->programs->slots[i]);
+    free(runtime->programs);
+    runtime->programs = NULL;
 }

@@ -1,0 +1,6 @@
+runtime_sources = files(
+  'executor.c',
+  'launches.c',
+  'program.c',
+  'runtime.c',
+)
