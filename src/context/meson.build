@@ -9,4 +9,6 @@ context_sources = files(
   'recovery.c',
   'saving.c',
   'times.c',
+  'tune_missing.c',
+  'tuning.c',
 )

@@ -6,7 +6,7 @@
 #include "command/model/planning.h"
 #include "command/model/tensors.h"
 #include "command/model/verified_plan.h"
-#include "command/tune/missing.h"
+#include "context/tune_missing.h"
 #include "model/inference.h"
 
 // Those of numpy.allclose.
@@ -60,7 +60,8 @@ static bool tune_misses(Run *run, Task *task, Error *error)
         if (placement->choice.kernel && !schedule_is_tuned(&placement->choice))
             layer_list_add(&misses, placement->name, &placement->variant);
     bool ok = !misses.count ||
-              (tune_missing(task, planning->workspace, &misses, run->budget_seconds, error) &&
+              (tune_missing(task, planning->workspace->context, &planning->workspace->tuning,
+                            &misses, run->budget_seconds, error) &&
                planning_schedule(planning, task, error));
     layer_list_free(&misses);
     return ok;

@@ -1,7 +1,7 @@
 #include "command/model/tuning.h"
 
 #include "base/clock.h"
-#include "command/tune/request.h"
+#include "context/tuning.h"
 
 #include <float.h>
 #include <math.h>

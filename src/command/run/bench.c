@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "command/run/bench_job.h"
-#include "command/tune/missing.h"
 #include "context/times.h"
+#include "context/tune_missing.h"
 #include "layer/spec.h"
 #include "worker/pool.h"
 
@@ -100,7 +100,8 @@ static bool tune_misses(Task *task, BenchJob *job, Error *error)
     }
     if (misses.count)
         forget_picks(job);
-    bool ok = tune_missing(task, job->workspace, &misses, job->budget_seconds, error);
+    bool ok = tune_missing(task, job->workspace->context, &job->workspace->tuning, &misses,
+                           job->budget_seconds, error);
     layer_list_free(&misses);
     return ok && pick_rest(task, job, error);
 }

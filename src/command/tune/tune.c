@@ -1,7 +1,7 @@
 #include "base/number.h"
 #include "command/model/tuning.h"
 #include "command/tune/options.h"
-#include "command/tune/request.h"
+#include "context/tuning.h"
 #include "tune/targets/candidate.h"
 #include "tune/targets/config_filter.h"
 
@@ -138,7 +138,7 @@ static bool add_wished_devices(Workspace *workspace, const char *wish, const cha
                          wish);
     vector_each (device, &workspace->context->devices)
         if ((*device == named || (all && !(*device)->profile_path)) &&
-            !request_add_device(request, workspace, *device, journal, error))
+            !request_add_device(request, workspace->context, *device, journal, error))
             return false;
     return true;
 }
@@ -154,7 +154,7 @@ static bool read_devices(Workspace *workspace, const Invocation *invocation, Tun
                                 ? context_device(workspace->context, error)
                                 : context_real_device(workspace->context, error);
     bool ok = controls.count ||
-              (current && request_add_device(request, workspace, current, journal, error));
+              (current && request_add_device(request, workspace->context, current, journal, error));
     vector_each (wish, &controls)
         ok = ok && add_wished_devices(workspace, *wish, journal, request, error);
     strings_free(&controls);
@@ -198,7 +198,7 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
     Tuning *tuning = xmalloc(sizeof *tuning);
     *tuning = (Tuning){.report = cJSON_CreateObject()};
     TuneRequest *request = &tuning->request;
-    if (!request_init(request, workspace, error) ||
+    if (!request_init(request, workspace->context, error) ||
         (!dry_run && !candidates_can_run(request->catalog, error)) ||
         !read_options(invocation, request, error) ||
         !read_layers(workspace, invocation, request, error) ||
@@ -208,7 +208,7 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
     }
     tuning->model = model_tuning_new(workspace, invocation, request);
     if (!dry_run)
-        tuning->progress = request_open_progress(request, workspace);
+        tuning->progress = request_open_progress(request, workspace->context, &workspace->tuning);
     outcome->job = job_new(dry_run ? &dry_run_job : &tune_job, tuning);
     return true;
 }

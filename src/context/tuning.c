@@ -1,4 +1,4 @@
-#include "command/tune/request.h"
+#include "context/tuning.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -13,18 +13,18 @@ static bool store_in_context(void *context, Task *task, const DeviceGroup *group
     return open_caches_store(context, task, group->cache_path, winners, count, rules, error);
 }
 
-bool request_init(TuneRequest *request, Workspace *workspace, Error *error)
+bool request_init(TuneRequest *request, Context *context, Error *error)
 {
     *request = (TuneRequest){
         .started = clock_now(),
-        .forced = strings_copy(&workspace->context->forced),
-        .denied = strings_copy(&workspace->context->denied),
+        .forced = strings_copy(&context->forced),
+        .denied = strings_copy(&context->denied),
         .seed = 1,
         .timeout_seconds = DEFAULT_LAUNCH_SECONDS,
         .store = store_in_context,
-        .store_context = workspace->context,
+        .store_context = context,
     };
-    request->catalog = context_catalog(workspace->context, error);
+    request->catalog = context_catalog(context, error);
     return request->catalog != NULL;
 }
 
@@ -39,7 +39,7 @@ static DeviceGroup *group_of(const TuneRequest *request, const Device *device)
     return NULL;
 }
 
-bool request_add_device(TuneRequest *request, Workspace *workspace, const Device *device,
+bool request_add_device(TuneRequest *request, Context *context, const Device *device,
                         const char *journal_path, Error *error)
 {
     DeviceGroup *group = group_of(request, device);
@@ -51,7 +51,7 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
         return true;
     }
     vector_push(&request->groups,
-                (DeviceGroup){.cache_path = open_caches_tuning_path(workspace->context, device)});
+                (DeviceGroup){.cache_path = open_caches_tuning_path(context, device)});
     group = vector_last(&request->groups);
     vector_push(&group->devices, device);
     group->journal_path =
@@ -60,20 +60,21 @@ bool request_add_device(TuneRequest *request, Workspace *workspace, const Device
         return error_set(error, ERROR_USAGE, "%s can't be both the cache and the journal",
                          group->cache_path);
     // An open cache may have edits, such as pins, that the file doesn't have yet.
-    const Draft *draft = open_caches_find(workspace->context, group->cache_path);
+    const Draft *draft = open_caches_find(context, group->cache_path);
     if (draft)
         group->cache = cache_retain(draft_cache(draft));
-    if (!workspace->context->offline_disabled)
-        group->offline = cache_retain(open_caches_offline(workspace->context, device));
+    if (!context->offline_disabled)
+        group->offline = cache_retain(open_caches_offline(context, device));
     return true;
 }
 
-TuneProgress *request_open_progress(const TuneRequest *request, Workspace *workspace)
+TuneProgress *request_open_progress(const TuneRequest *request, Context *context,
+                                    TuneProgress **shown)
 {
-    open_caches_return_to_tuned(workspace->context);
-    tune_progress_free(workspace->tuning);
-    workspace->tuning = tuner_new_progress(request);
-    return workspace->tuning;
+    open_caches_return_to_tuned(context);
+    tune_progress_free(*shown);
+    *shown = tuner_new_progress(request);
+    return *shown;
 }
 
 bool request_run(TuneRequest *request, Task *task, TuneProgress *progress, cJSON *report,

@@ -1,14 +1,15 @@
-#include "command/tune/missing.h"
+#include "context/tune_missing.h"
 
 #include "base/map.h"
-#include "command/tune/request.h"
+#include "context/tuning.h"
 #include "layer/spec.h"
 
 #define SECONDS_PER_LAYER 4.0
 #define SECONDS_TO_START 6.0
 
 typedef struct {
-    Workspace *workspace;
+    Context *context;
+    TuneProgress **shown;
     TuneRequest request;
     const LayerList *layers;
     double budget_seconds;
@@ -19,15 +20,16 @@ typedef struct {
 static void open_request(void *context)
 {
     Opening *opening = context;
-    if (!request_init(&opening->request, opening->workspace, opening->error))
+    if (!request_init(&opening->request, opening->context, opening->error))
         return;
     opening->request.budget_seconds = opening->budget_seconds;
     vector_each (layer, opening->layers)
         layer_list_add(&opening->request.layers, layer->name, &layer->layer);
-    const Device *device = context_real_device(opening->workspace->context, opening->error);
+    const Device *device = context_real_device(opening->context, opening->error);
     if (device &&
-        request_add_device(&opening->request, opening->workspace, device, NULL, opening->error))
-        opening->progress = request_open_progress(&opening->request, opening->workspace);
+        request_add_device(&opening->request, opening->context, device, NULL, opening->error))
+        opening->progress =
+            request_open_progress(&opening->request, opening->context, opening->shown);
 }
 
 static void end_progress(void *progress)
@@ -58,12 +60,13 @@ static void note_gaps(Task *task, const cJSON *report)
                                                    : "the time ran out");
 }
 
-bool tune_missing(Task *task, Workspace *workspace, const LayerList *layers, double budget_seconds,
-                  Error *error)
+bool tune_missing(Task *task, Context *context, TuneProgress **shown, const LayerList *layers,
+                  double budget_seconds, Error *error)
 {
     if (layers->count == 0)
         return true;
-    Opening opening = {.workspace = workspace,
+    Opening opening = {.context = context,
+                       .shown = shown,
                        .layers = layers,
                        .budget_seconds = budget_seconds > 0 ? budget_seconds : usual_budget(layers),
                        .error = error};
