@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "check/sampler.h"
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 #include <pthread.h>
 

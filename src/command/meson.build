@@ -39,7 +39,6 @@ command_sources = files(
   'model/verified_plan.c',
   'overwrite.c',
   'parse.c',
-  'run/baseline.c',
   'run/bench.c',
   'run/bench_report.c',
   'run/commands.c',

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 // The first GPU that can build the built-in kernels, else the first such device, else the first.
 // `devices` must start with one that is here. NULL when the wait was ended.

@@ -1,5 +1,4 @@
 tune_sources = files(
-  'choice_check.c',
   'dry_run.c',
   'journal/export.c',
   'journal/in_flight.c',
@@ -35,7 +34,6 @@ tune_sources = files(
   'search/search.c',
   'search/space.c',
   'search/surrogate.c',
-  'targets/candidate.c',
   'targets/config_filter.c',
   'targets/kernel_spaces.c',
   'targets/load_cached.c',

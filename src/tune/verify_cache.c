@@ -132,7 +132,7 @@ static bool is_slower(const VerifyCache *verify_cache, const Item *item, const T
     return result->status == TRIAL_OK && item->recorded_us > 0;
 }
 
-static bool rerun(const Auditor *auditor, Item *item, const Rig *rig, Error *error)
+static bool rerun(const Auditor *auditor, Item *item, const TrialContext *rig, Error *error)
 {
     TrialResult result;
     for (int attempt = 1;; attempt++) {
@@ -162,7 +162,7 @@ static bool rerun(const Auditor *auditor, Item *item, const Rig *rig, Error *err
 }
 
 // Checks the item and the later ones that share its reference, unless an earlier item shares it.
-static bool check_family(Auditor *auditor, size_t first, Rig *rig, Error *error)
+static bool check_family(Auditor *auditor, size_t first, TrialContext *rig, Error *error)
 {
     Item *items = auditor->items.items;
     if (items[first].family != first)
@@ -191,9 +191,9 @@ static void check_share(size_t hand, void *context)
 {
     (void)hand;
     Auditor *auditor = context;
-    Rig rig = {.worker = worker_new(auditor->verify_cache->device, auditor->pool_size),
-               .timeout_seconds = auditor->verify_cache->timeout_seconds,
-               .wait = {auditor->task}};
+    TrialContext rig = {.worker = worker_new(auditor->verify_cache->device, auditor->pool_size),
+                        .timeout_seconds = auditor->verify_cache->timeout_seconds,
+                        .wait = {auditor->task}};
     Error error;
     bool ok = true;
     for (size_t i; ok && !auditor->failed && (i = auditor->next++) < auditor->items.count;)

@@ -6,7 +6,6 @@ worker_sources = files(
   'pool.c',
   'process.c',
   'protocol.c',
-  'roofline.c',
   'serve/buffer.c',
   'serve/clock_check.c',
   'serve/loaded_trial.c',
@@ -16,8 +15,6 @@ worker_sources = files(
   'serve/session.c',
   'serve/spin_kernel.c',
   'serve/timing.c',
-  'shared_reference.c',
-  'trial.c',
   'wait.c',
   'worker.c',
 )

@@ -2,8 +2,10 @@
 // a CPU a kernel can overwrite the worker's memory. Free what it fills even when it refuses.
 #pragma once
 
+#include "catalog/plan.h"
+#include "device/device.h"
 #include "device/drivers.h"
-#include "worker/trial.h"
+#include "worker/trial_result.h"
 
 // A buffer travels in pieces, since each message is copied at both ends. A request for inferences
 // holds the device, so it is answered after about so many seconds.

@@ -1,8 +1,8 @@
 // What passes between the program and its workers, and the baselines that `bench` reads.
 #include "targets.h"
 
-#include "command/run/baseline.h"
 #include "layer/spec.h"
+#include "measure/baseline.h"
 #include "reference/reference.h"
 #include "worker/protocol.h"
 #include "worker/serve/requests.h"

@@ -119,7 +119,7 @@ static void find_roofline(BenchJob *job)
     if (job->roofline_use == ROOFLINE_OFF || device_is_simulated(job->device) || !any_timed(job))
         return;
     job->has_roofline =
-        job->roofline_use == ROOFLINE_RECALL && roofline_recall(job->device, &job->roofline);
+        job->roofline_use == ROOFLINE_RECALL && roofline_load(job->device, &job->roofline);
     if (job->has_roofline)
         return;
     task_report(job->bench.task, -1, -1, "measuring the device's roofline");

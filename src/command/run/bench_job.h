@@ -3,8 +3,8 @@
 
 #include "command/run/measure.h"
 #include "command/run/pick.h"
+#include "measure/roofline.h"
 #include "model/model.h"
-#include "worker/roofline.h"
 
 typedef enum { ROOFLINE_RECALL, ROOFLINE_MEASURE, ROOFLINE_OFF } RooflineUse;
 

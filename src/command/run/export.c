@@ -5,9 +5,9 @@
 #include "command/run/description.h"
 #include "command/run/export_file.h"
 #include "command/run/pick.h"
+#include "measure/trial.h"
+#include "measure/verify_choices.h"
 #include "select/passed_over.h"
-#include "tune/choice_check.h"
-#include "worker/trial.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ typedef struct {
     PickWish wish;
     Strings words; // own the wish's strings
     Pick pick;
-    ChoiceCheck check;
+    ChoiceVerifier check;
     Strings notes;
     bool picked; // else `error` says why not
     Error error;
@@ -55,7 +55,7 @@ static void gather_notes(Export *export)
                        "The cache's entry for %s is stale: it was tuned with another source of "
                        "that name, or another device or driver.",
                        choice->kernel->name);
-    if (choice_check_applies(choice) && !is_verified(export))
+    if (choice_needs_verifying(choice) && !is_verified(export))
         strings_printf(notes,
                        "%s is unverified in this configuration on this layer, and a profile "
                        "can't run it. Export or `bench` it on the device itself.",
@@ -67,7 +67,7 @@ static bool work(Task *task, void *state, Error *error)
     Export *export = state;
     export->check.task = task;
     for (bool again = !export->check.device->profile_path; again;) {
-        if (!choice_check_run(&export->check, &export->pick.choice, 1, error))
+        if (!verify_choices(&export->check, &export->pick.choice, 1, error))
             return false;
         again = export->check.rejected;
         if (again)
@@ -104,7 +104,7 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
                    error))
         return false;
     json_add_string(data, "device", export->check.device->name);
-    if (choice_check_applies(choice))
+    if (choice_needs_verifying(choice))
         cJSON_AddBoolToObject(data, "verified", is_verified(export));
     description_add(choice, &plan, data);
     char *text = export_file_text(data, &plan);
@@ -119,7 +119,7 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 static void release(void *state)
 {
     Export *export = state;
-    choice_check_free(&export->check);
+    choice_verifier_free(&export->check);
     pick_free(&export->pick);
     strings_free(&export->notes);
     strings_free(&export->words);

@@ -3,7 +3,7 @@
 
 #include "command/run/description.h"
 #include "command/run/pick.h"
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 #include <string.h>
 

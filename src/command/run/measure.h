@@ -2,7 +2,7 @@
 // side; then they are timed one by one, with nothing else going on.
 #pragma once
 
-#include "command/run/baseline.h"
+#include "measure/baseline.h"
 #include "select/selector.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include "command/model/tuning.h"
 #include "command/tune/options.h"
 #include "context/tuning.h"
-#include "tune/targets/candidate.h"
+#include "measure/candidate.h"
 #include "tune/targets/config_filter.h"
 
 #include <string.h>

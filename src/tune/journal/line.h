@@ -1,7 +1,7 @@
 // One trial as a JSON object, as the journal holds it. docs/journal.md gives the members.
 #pragma once
 
-#include "tune/targets/candidate.h"
+#include "measure/candidate.h"
 
 enum { JOURNAL_VERSION = 1 };
 // `cache verify` adds this member to a trial that belies a record. Its value is the record's time.

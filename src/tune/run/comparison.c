@@ -27,7 +27,7 @@ void comparison_add(Comparison *comparison, const Candidate *candidate)
         comparison->finalists[comparison->count++] = (Finalist){.candidate = *candidate};
 }
 
-static bool time_once(Finalist *finalist, int round, const Rig *rig, Error *error)
+static bool time_once(Finalist *finalist, int round, const TrialContext *rig, Error *error)
 {
     TrialResult result;
     if (!candidate_try(&finalist->candidate, rig, ROUND_EFFORT, &result, error))
@@ -53,7 +53,7 @@ static bool is_steady(const Comparison *comparison)
     return comparison_is_decided(comparison);
 }
 
-bool comparison_run(Comparison *comparison, const Rig *rig, Error *error)
+bool comparison_run(Comparison *comparison, const TrialContext *rig, Error *error)
 {
     for (; comparison->rounds < COMPARISON_ROUNDS && !is_steady(comparison); comparison->rounds++) {
         for (size_t i = 0; i < comparison->count; i++) {

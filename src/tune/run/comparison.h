@@ -1,7 +1,7 @@
 // Times a few candidates in alternation, so that whatever disturbs the device disturbs them alike.
 #pragma once
 
-#include "tune/targets/candidate.h"
+#include "measure/candidate.h"
 
 enum { COMPARISON_ROUNDS = 5, MOST_FINALISTS = 12 };
 
@@ -23,7 +23,7 @@ void comparison_add(Comparison *comparison, const Candidate *candidate);
 // NULL when it isn't in.
 const Finalist *comparison_find(const Comparison *comparison, const Candidate *candidate);
 // Fails as trial_run does. The rounds completed until then still count.
-bool comparison_run(Comparison *comparison, const Rig *rig, Error *error);
+bool comparison_run(Comparison *comparison, const TrialContext *rig, Error *error);
 // Whether enough rounds were completed to tell anything.
 bool comparison_is_decided(const Comparison *comparison);
 void comparison_free(Comparison *comparison);

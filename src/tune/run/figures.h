@@ -1,7 +1,7 @@
 // Figures that several of tuning's reports give, in one form.
 #pragma once
 
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 // An object with the count of each status.
 void figures_add_counts(cJSON *object, const char *name, const int64_t counts[TRIAL_STATUS_COUNT]);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layer/variants.h"
-#include "tune/targets/candidate.h"
+#include "measure/candidate.h"
 #include "tune/tuner.h"
 
 // A finished trial.

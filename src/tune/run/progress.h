@@ -3,7 +3,7 @@
 // as controls. It outlives the run.
 #pragma once
 
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 typedef enum {
     TUNING_PHASE_COVERING, // giving every layer a first verified entry

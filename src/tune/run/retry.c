@@ -85,7 +85,7 @@ Retry *retry_find(const TuneItem *item, const Candidate *candidate)
     return NULL;
 }
 
-static bool control_passes(const Catalog *catalog, Rig rig)
+static bool control_passes(const Catalog *catalog, TrialContext rig)
 {
     Layer layer;
     Error error;
@@ -108,7 +108,7 @@ static bool control_passes(const Catalog *catalog, Rig rig)
 
 // A confirmed hang is never tried again, so the device must be seen to run something else.
 bool retry_confirms(TrialStatus earlier, const TrialResult *result, const Catalog *catalog,
-                    const Rig *rig)
+                    const TrialContext *rig)
 {
     return result->status != TRIAL_OK && result->status == earlier &&
            (earlier != TRIAL_TIMEOUT || control_passes(catalog, *rig));

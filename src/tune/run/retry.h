@@ -21,6 +21,6 @@ void retry_resume(TuneItem *item, FinishedTrial trial, FailureKind kind, bool pa
 Retry *retry_find(const TuneItem *item, const Candidate *candidate);
 // Whether a result confirms the earlier failure. It may run a trial, so call it without the mutex.
 bool retry_confirms(TrialStatus earlier, const TrialResult *result, const Catalog *catalog,
-                    const Rig *rig);
+                    const TrialContext *rig);
 // Once the candidate has been tried again: decides the failures that waited for it.
 void retry_conclude(TuneItem *item, const Candidate *candidate, bool confirmed);

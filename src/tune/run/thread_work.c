@@ -19,7 +19,7 @@
 typedef struct {
     TuneThread *thread;
     TuneRun *run;
-    Rig rig;
+    TrialContext rig;
 } ThreadState;
 
 static bool is_being_tried(const TuneRun *run, const TuneItem *item)

@@ -3,7 +3,7 @@
 
 #include "runtime/launches.h"
 #include "worker/serve/session.h"
-#include "worker/trial.h"
+#include "worker/trial_result.h"
 
 // Builds what timing needs, so that it isn't built while others wait for the device.
 bool timing_get_ready(Session *session, Error *error);

@@ -1,7 +1,7 @@
 // Reading a baseline, and when a slower time counts as a regression.
 #include "../support.h"
 
-#include "command/run/baseline.h"
+#include "measure/baseline.h"
 
 static const struct {
     BaselineTime baseline;

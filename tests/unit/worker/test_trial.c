@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "catalog/catalog.h"
+#include "measure/trial.h"
 #include "worker/device_lock.h"
 #include "worker/discovery.h"
-#include "worker/trial.h"
 
 #include <pthread.h>
 #include <sys/timerfd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/plan.h"
-#include "worker/shared_reference.h"
+#include "measure/shared_reference.h"
 #include "worker/trial_result.h"
 #include "worker/worker.h"
 

@@ -1,4 +1,4 @@
-#include "worker/shared_reference.h"
+#include "measure/shared_reference.h"
 
 #include "base/file.h"
 #include "reference/reference.h"

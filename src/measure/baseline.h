@@ -1,7 +1,7 @@
 // Earlier output of `bench --json`, against which new times are judged.
 #pragma once
 
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 typedef struct Baseline Baseline;
 

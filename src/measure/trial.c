@@ -1,4 +1,4 @@
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 #include "base/clock.h"
 #include "layer/spec.h"

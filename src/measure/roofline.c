@@ -1,10 +1,10 @@
-#include "worker/roofline.h"
+#include "measure/roofline.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -120,7 +120,7 @@ static bool is_possible(const Device *device, const Roofline *roofline)
            roofline->gb_per_s > 0 && roofline->gb_per_s <= (double)probes.bytes / nanoseconds;
 }
 
-bool roofline_recall(const Device *device, Roofline *roofline)
+bool roofline_load(const Device *device, Roofline *roofline)
 {
     Error ignored;
     char *path = path_for(device), *text = file_read_text(path, MEBIBYTE, &ignored);

@@ -1,10 +1,10 @@
-#include "tune/choice_check.h"
+#include "measure/verify_choices.h"
 
 #include "base/parallel.h"
 #include "layer/spec.h"
+#include "measure/candidate.h"
 #include "select/findings.h"
 #include "select/passed_over.h"
-#include "tune/targets/candidate.h"
 #include "worker/pool.h"
 
 #include <inttypes.h>
@@ -19,21 +19,22 @@ typedef struct {
 } Pending;
 
 typedef struct {
-    const ChoiceCheck *check;
+    const ChoiceVerifier *check;
     VECTOR(Pending) pending;
     size_t pool_size;
     atomic_size_t next;
 } Round;
 
-bool choice_check_applies(const Choice *choice)
+bool choice_needs_verifying(const Choice *choice)
 {
     return choice->kernel && choice->kernel->source && !choice->kernel->embedded;
 }
 
-static bool try_choice(const ChoiceCheck *check, Worker *worker, Pending *pending)
+static bool try_choice(const ChoiceVerifier *check, Worker *worker, Pending *pending)
 {
     const Choice *choice = pending->choice;
-    Rig rig = {.worker = worker, .timeout_seconds = check->timeout_seconds, .wait = {check->task}};
+    TrialContext rig = {
+        .worker = worker, .timeout_seconds = check->timeout_seconds, .wait = {check->task}};
     task_report(check->task, -1, -1, "verifying %s", choice->kernel->name);
     SharedReference *problem =
         shared_reference_new(&choice->layer, REFERENCE_DEFAULT_SEED, &rig.wait, &pending->error);
@@ -58,7 +59,7 @@ static void try_share(size_t thread, void *context)
     worker_free(worker);
 }
 
-static bool add_pending(ChoiceCheck *check, const Choice *choice, Round *round, Error *error)
+static bool add_pending(ChoiceVerifier *check, const Choice *choice, Round *round, Error *error)
 {
     char *spec = spec_format(&choice->layer);
     char *key = xasprintf("%s %s %" PRId64 " %s", choice->kernel->name, choice->kernel->fingerprint,
@@ -75,7 +76,7 @@ static bool add_pending(ChoiceCheck *check, const Choice *choice, Round *round, 
     return passed;
 }
 
-static void reject(ChoiceCheck *check, const Pending *pending)
+static void reject(ChoiceVerifier *check, const Pending *pending)
 {
     const Choice *choice = pending->choice;
     KernelUse use = {check->device, choice->kernel, &choice->layer, &choice->config};
@@ -89,13 +90,13 @@ static void reject(ChoiceCheck *check, const Pending *pending)
     check->rejected++;
 }
 
-bool choice_check_run(ChoiceCheck *check, const Choice *choices, size_t count, Error *error)
+bool verify_choices(ChoiceVerifier *check, const Choice *choices, size_t count, Error *error)
 {
     Round round = {check};
     bool ok = true;
     check->rejected = 0;
     for (size_t i = 0; ok && i < count; i++)
-        ok = !choice_check_applies(&choices[i]) || add_pending(check, &choices[i], &round, error);
+        ok = !choice_needs_verifying(&choices[i]) || add_pending(check, &choices[i], &round, error);
     if (ok && round.pending.count) {
         size_t workers = worker_pool_size(check->device);
         round.pool_size = workers < round.pending.count ? workers : round.pending.count;
@@ -115,7 +116,7 @@ bool choice_check_run(ChoiceCheck *check, const Choice *choices, size_t count, E
     return ok;
 }
 
-void choice_check_free(ChoiceCheck *check)
+void choice_verifier_free(ChoiceVerifier *check)
 {
     if (check->rejections.count)
         findings_forget_failures();

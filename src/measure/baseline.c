@@ -1,4 +1,4 @@
-#include "command/run/baseline.h"
+#include "measure/baseline.h"
 
 #include "base/file.h"
 #include "base/map.h"

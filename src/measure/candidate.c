@@ -1,4 +1,4 @@
-#include "tune/targets/candidate.h"
+#include "measure/candidate.h"
 
 #include "select/findings.h"
 #include "select/verdict.h"
@@ -43,8 +43,8 @@ static void reconcile_with_findings(const Candidate *candidate, const Device *de
     }
 }
 
-bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
-                   Error *error)
+bool candidate_try(const Candidate *candidate, const TrialContext *rig, Effort effort,
+                   TrialResult *result, Error *error)
 {
     Plan plan = {0};
     if (!plan_make(candidate->kernel, candidate->layer, worker_device(rig->worker),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "worker/trial.h"
+#include "measure/trial.h"
 
 enum { DEFAULT_LAUNCH_SECONDS = 5 };
 
@@ -18,7 +18,7 @@ typedef struct {
     const SharedReference *problem;
     double timeout_seconds; // of one launch
     Wait wait;
-} Rig;
+} TrialContext;
 
 // Fails unless some kernel of the catalog has a source.
 bool candidates_can_run(const Catalog *catalog, Error *error);
@@ -26,8 +26,8 @@ bool candidate_equal(const Candidate *a, const Candidate *b);
 bool candidate_was_found_wrong(const Candidate *candidate, const Device *device);
 // As trial_run, but a trial whose worker is killed from outside runs once more. What it finds wrong
 // becomes a finding, and what has a finding fails.
-bool candidate_try(const Candidate *candidate, const Rig *rig, Effort effort, TrialResult *result,
-                   Error *error);
+bool candidate_try(const Candidate *candidate, const TrialContext *rig, Effort effort,
+                   TrialResult *result, Error *error);
 // Fills in the configuration that a record or a journal line names, by `config` if that isn't NULL,
 // else by `index`. Fails unless the kernel can run it on the layer and device.
 bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *config,

@@ -13,12 +13,12 @@ typedef struct {
     Map tried;          // to whether it passed
     size_t rejected;    // by the latest call
     Strings rejections; // a sentence for each
-} ChoiceCheck;
+} ChoiceVerifier;
 
 // The built-in kernels are checked before a release instead.
-bool choice_check_applies(const Choice *choice);
+bool choice_needs_verifying(const Choice *choice);
 // Verifies those that it applies to and hasn't yet. One that fails becomes a finding, so that the
 // selector then chooses another. That is no error, unless it is chosen again.
-bool choice_check_run(ChoiceCheck *check, const Choice *choices, size_t count, Error *error);
+bool verify_choices(ChoiceVerifier *check, const Choice *choices, size_t count, Error *error);
 // Also forgets the failures that may have been the machine's.
-void choice_check_free(ChoiceCheck *check);
+void choice_verifier_free(ChoiceVerifier *check);

@@ -1,0 +1,8 @@
+measure_sources = files(
+  'baseline.c',
+  'candidate.c',
+  'roofline.c',
+  'shared_reference.c',
+  'trial.c',
+  'verify_choices.c',
+)
