@@ -1,6 +1,6 @@
 #include "command/workspace.h"
 
-#include "tune/run/progress.h"
+#include "tune/progress.h"
 
 Workspace *workspace_new(void)
 {

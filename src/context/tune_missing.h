@@ -3,7 +3,7 @@
 
 #include "base/task.h"
 #include "context/context.h"
-#include "tune/run/progress.h"
+#include "tune/progress.h"
 
 // On the job's thread. Tunes the layers on the current device, and stores the winners in the
 // current cache. With no budget, it takes a few seconds for each distinct layer. A layer that gets

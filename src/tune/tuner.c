@@ -2,14 +2,14 @@
 
 #include "base/clock.h"
 #include "tune/journal/in_flight.h"
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 #include "tune/run/controls.h"
-#include "tune/run/deadline.h"
+#include "tune/bounded_call.h"
 #include "tune/run/item_progress.h"
-#include "tune/run/report.h"
+#include "tune/result.h"
 #include "tune/run/resume.h"
 #include "tune/run/schedule.h"
-#include "tune/run/store_best.h"
+#include "tune/winner/store_winners.h"
 #include "tune/run/threads.h"
 #include "tune/targets/load_cached.h"
 

@@ -6,7 +6,7 @@
 #include "cache/edit/store_winners.h"
 #include "catalog/catalog.h"
 #include "layer/list.h"
-#include "tune/run/progress.h"
+#include "tune/progress.h"
 #include "tune/search/search.h"
 
 // Devices of one name and driver. They share their trials, their records and their files.

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "layer/spec.h"
 #include "tune/journal/export.h"
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 #include "tune/run/item_progress.h"
 #include "tune/run/resume.h"
 #include "tune/search/replay.h"

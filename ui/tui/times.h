@@ -3,7 +3,7 @@
 #pragma once
 
 #include "context/times.h"
-#include "tune/run/progress.h"
+#include "tune/progress.h"
 #include "ui/tui/explorer.h"
 
 // What `bench` last measured, else what the cache says, else what `run` measured for the model's

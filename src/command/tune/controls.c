@@ -1,7 +1,7 @@
 #include "base/number.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
-#include "tune/run/progress.h"
+#include "tune/progress.h"
 
 #include <string.h>
 

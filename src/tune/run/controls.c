@@ -1,7 +1,7 @@
 #include "tune/run/controls.h"
 
 #include "base/clock.h"
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 #include "tune/run/item_progress.h"
 #include "tune/run/schedule.h"
 #include "tune/run/threads.h"

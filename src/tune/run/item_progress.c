@@ -1,7 +1,7 @@
 #include "tune/run/item_progress.h"
 
-#include "tune/run/best.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/winner.h"
+#include "tune/winner/untuned.h"
 #include "tune/search/importance.h"
 
 #include <string.h>

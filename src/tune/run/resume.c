@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "layer/spec.h"
 #include "tune/journal/journal.h"
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 #include "tune/run/retry.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "layer/spec.h"
 #include "select/selector.h"
 #include "tune/journal/in_flight.h"
-#include "tune/run/best.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/winner.h"
+#include "tune/winner/untuned.h"
 
 #include <string.h>
 

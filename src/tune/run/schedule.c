@@ -1,7 +1,7 @@
 #include "tune/run/schedule.h"
 
-#include "tune/run/best.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/winner.h"
+#include "tune/winner/untuned.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 // function holds the run's mutex.
 #pragma once
 
-#include "tune/run/comparison.h"
+#include "tune/winner/comparison.h"
 #include "tune/run/run.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/parallel.h"
-#include "tune/run/thread_work.h"
+#include "tune/run/batch.h"
 #include "worker/pool.h"
 
 #include <errno.h>

@@ -3,8 +3,8 @@
 #include "cache/format/lookup.h"
 #include "layer/spec.h"
 #include "select/cached_choice.h"
-#include "tune/run/best.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/winner.h"
+#include "tune/winner/untuned.h"
 
 #include <string.h>
 

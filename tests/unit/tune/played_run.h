@@ -3,9 +3,9 @@
 
 #include "../support.h"
 
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 #include "tune/run/schedule.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 #include "tune/targets/load_cached.h"
 
 static const Device device = {.name = (char[]){"d"},

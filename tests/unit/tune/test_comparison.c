@@ -1,7 +1,7 @@
 #include "../support.h"
 
 #include "base/random.h"
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 
 static bool challenger_wins(const double *holder_us, const double *challenger_us, int rounds)
 {

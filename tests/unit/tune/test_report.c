@@ -3,7 +3,7 @@
 
 #include "tune/run/controls.h"
 #include "tune/run/item_progress.h"
-#include "tune/run/report.h"
+#include "tune/result.h"
 #include "tune/search/importance.h"
 #include "ui/text/render.h"
 

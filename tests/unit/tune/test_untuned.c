@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "layer/spec.h"
 #include "select/nearest.h"
-#include "tune/run/store_best.h"
+#include "tune/winner/store_winners.h"
 
 #include <math.h>
 

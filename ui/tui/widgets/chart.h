@@ -1,7 +1,7 @@
 // A layer's trials in the order that they ran: their times, and the best so far.
 #pragma once
 
-#include "tune/run/progress.h"
+#include "tune/progress.h"
 #include "ui/tui/widgets/geometry.h"
 
 void chart_draw(const ItemProgress *layer, Rect area);

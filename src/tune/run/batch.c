@@ -1,12 +1,12 @@
-#include "tune/run/thread_work.h"
+#include "tune/run/batch.h"
 
 #include "base/clock.h"
 #include "tune/journal/in_flight.h"
-#include "tune/run/best.h"
-#include "tune/run/deadline.h"
+#include "tune/winner/winner.h"
+#include "tune/bounded_call.h"
 #include "tune/run/retry.h"
 #include "tune/run/schedule.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 
 #include <math.h>
 #include <sys/eventfd.h>

@@ -1,11 +1,11 @@
-#include "tune/run/report.h"
+#include "tune/result.h"
 
 #include "base/statistics.h"
 #include "layer/spec.h"
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 #include "tune/run/figures.h"
 #include "tune/run/item_progress.h"
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 
 // A device is noisy when its winners' times usually spread by more than this share.
 #define TOLERATED_NOISE 0.05

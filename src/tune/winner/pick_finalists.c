@@ -1,7 +1,7 @@
 // The part of standings.h that picks who meets in a comparison.
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 
 // Finalists are at most this much slower than the fastest trial. A CPU shares its cores and caches
 // with everything else, so its times swing more than one trial's spread shows.

@@ -1,4 +1,4 @@
-#include "tune/run/deadline.h"
+#include "tune/bounded_call.h"
 
 #include "base/clock.h"
 

@@ -5,7 +5,7 @@
 // needs_comparison: only a comparison replaces it.
 #pragma once
 
-#include "tune/run/comparison.h"
+#include "tune/winner/comparison.h"
 #include "tune/run/item.h"
 
 BestConfig *best_of_variant(TuneItem *item, const Layer *variant);

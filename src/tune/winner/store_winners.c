@@ -1,6 +1,6 @@
-#include "tune/run/store_best.h"
+#include "tune/winner/store_winners.h"
 
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 
 typedef struct {
     VECTOR(Winner) winners;

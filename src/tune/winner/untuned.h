@@ -5,7 +5,7 @@
 // that the run doesn't search, or has no trial left for, is timed as a untuned: it can't win.
 #pragma once
 
-#include "tune/run/comparison.h"
+#include "tune/winner/comparison.h"
 #include "tune/run/item.h"
 
 // For a prepared item, once it has its incumbents.

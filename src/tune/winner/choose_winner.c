@@ -1,6 +1,6 @@
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "tune/run/untuned.h"
+#include "tune/winner/untuned.h"
 
 #include "select/nearest.h"
-#include "tune/run/best.h"
+#include "tune/winner/winner.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "tune/run/comparison.h"
+#include "tune/winner/comparison.h"
 
 #include "base/statistics.h"
 

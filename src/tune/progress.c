@@ -1,4 +1,4 @@
-#include "tune/run/progress.h"
+#include "tune/progress.h"
 
 #include "tune/run/figures.h"
 
