@@ -9,6 +9,23 @@ from paths import FIXTURES, SHARED
 from program import Tunescope
 
 
+@pytest.fixture(scope="session", autouse=True)
+def field_log(tmp_path_factory):
+    """The file in which the program lists the fields that a renderer read and didn't find."""
+    log = tmp_path_factory.mktemp("fields") / "log"
+    log.touch()
+    os.environ["TUNESCOPE_FIELD_LOG"] = str(log)
+    return log
+
+
+@pytest.fixture(autouse=True)
+def renderers_find_their_fields(field_log):
+    yield
+    faults = sorted(set(field_log.read_text().splitlines()))
+    field_log.write_text("")
+    assert not faults, "see ui/text/data.h:\n" + "\n".join(faults)
+
+
 @pytest.fixture
 def ts(tmp_path):
     return Tunescope(tmp_path)

@@ -102,6 +102,7 @@ static bool is_stdout_closed(void)
 Status console_print(Console *console, Result *result, const char *place)
 {
     bool json = console->json || result->manner.json;
+    const char *command = result->command ? result->command->name : NULL;
     FILE *stream = result->manner.takes_stdout ? stderr : stdout;
     // The reader of the output may have stopped reading.
     if (!console->outlives_sigint)
@@ -116,8 +117,11 @@ Status console_print(Console *console, Result *result, const char *place)
         print_error(console, &result->error, place, json ? stream : NULL);
     } else if (json) {
         print_json(result->data, stream);
+        // Most tests ask for JSON, and so check the command's renderer too.
+        if (data_is_checked())
+            free(render_text(command, result->data));
     } else {
-        char *text = render_text(result->command ? result->command->name : NULL, result->data);
+        char *text = render_text(command, result->data);
         fputs(text, stream);
         free(text);
     }

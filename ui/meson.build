@@ -13,6 +13,7 @@ ui_sources = files(
   'text/cache.c',
   'text/cache_rows.c',
   'text/catalog.c',
+  'text/data.c',
   'text/device.c',
   'text/display.c',
   'text/explain.c',

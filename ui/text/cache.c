@@ -9,17 +9,17 @@ enum { EXAMPLES = 5, MOST_LISTED = 20 };
 
 static const char *entries_in(const cJSON *data, const char *field)
 {
-    return render_count(json_integer(data, field), "entry", "entries");
+    return render_count(data_integer(data, field), "entry", "entries");
 }
 
 static void render_open(const cJSON *data, Text *text)
 {
-    if (json_bool(data, "exists") || json_bool(data, "unsaved"))
-        text_printf(text, "%s: %s, %s%s.\n", json_string(data, "file"), entries_in(data, "entries"),
-                    json_string(data, "format"),
-                    json_bool(data, "unsaved") ? ", with unsaved edits" : "");
+    if (data_bool(data, "exists") || data_bool(data, "unsaved"))
+        text_printf(text, "%s: %s, %s%s.\n", data_string(data, "file"), entries_in(data, "entries"),
+                    data_string(data, "format"),
+                    data_bool(data, "unsaved") ? ", with unsaved edits" : "");
     else
-        text_printf(text, "%s is a new cache.\n", json_string(data, "file"));
+        text_printf(text, "%s is a new cache.\n", data_string(data, "file"));
 }
 
 static void append_breakdown(const cJSON *rows, const char *field, Text *text)
@@ -37,8 +37,8 @@ static void append_breakdown(const cJSON *rows, const char *field, Text *text)
         else
             cache_append_field(row, field, &name);
         table_cell(&table, "%s", name.length ? name.data : "(unknown)");
-        table_cell(&table, "%" PRId64, json_integer(row, "entries"));
-        table_cell(&table, "%" PRId64, json_integer(row, "shadowed"));
+        table_cell(&table, "%" PRId64, data_integer(row, "entries"));
+        table_cell(&table, "%" PRId64, data_integer(row, "shadowed"));
         text_free(&name);
     }
     text_append(text, "\n");
@@ -56,20 +56,20 @@ static void render_stats(const cJSON *data, Text *text)
         {"version_2", "version_2 entries"},
         {"hashes", "different hashes"},
     };
-    text_printf(text, "%s is %s.\n", json_string(data, "file"), json_string(data, "format"));
+    text_printf(text, "%s is %s.\n", data_string(data, "file"), data_string(data, "format"));
     for (size_t i = 0; i < COUNT_OF(totals); i++)
-        text_printf(text, "%9" PRId64 "  %s\n", json_integer(data, totals[i][0]), totals[i][1]);
-    append_breakdown(json_get(data, "by_units"), "units", text);
-    append_breakdown(json_get(data, "by_kind"), "kind", text);
-    append_breakdown(json_get(data, "by_kernel"), "kernel", text);
+        text_printf(text, "%9" PRId64 "  %s\n", data_integer(data, totals[i][0]), totals[i][1]);
+    append_breakdown(data_get(data, "by_units"), "units", text);
+    append_breakdown(data_get(data, "by_kind"), "kind", text);
+    append_breakdown(data_get(data, "by_kernel"), "kernel", text);
 }
 
 static void render_entries(const cJSON *data, Text *text)
 {
-    const cJSON *rows = json_get(data, "entries"), *row;
+    const cJSON *rows = data_get(data, "entries"), *row;
     cJSON_ArrayForEach (row, rows)
         cache_append_entry(row, "", text);
-    int64_t unlisted = json_integer(data, "matched") - cJSON_GetArraySize(rows);
+    int64_t unlisted = data_integer(data, "matched") - cJSON_GetArraySize(rows);
     if (unlisted)
         text_printf(text, "... and %s\n", render_count(unlisted, "more", "more"));
     else if (!rows->child)
@@ -78,15 +78,15 @@ static void render_entries(const cJSON *data, Text *text)
 
 static bool same_group(const cJSON *a, const cJSON *b)
 {
-    return b && strcmp(json_string(a, "code"), json_string(b, "code")) == 0 &&
-           strcmp(json_string(a, "severity"), json_string(b, "severity")) == 0 &&
-           strcmp(json_string(a, "fix"), json_string(b, "fix")) == 0;
+    return b && strcmp(data_string(a, "code"), data_string(b, "code")) == 0 &&
+           strcmp(data_string(a, "severity"), data_string(b, "severity")) == 0 &&
+           strcmp(data_string(a, "fix"), data_string(b, "fix")) == 0;
 }
 
 static void append_finding(const cJSON *finding, Text *text)
 {
     text_append(text, "  ");
-    if (cJSON_IsString(json_get(finding, "key"))) {
+    if (cJSON_IsString(optional_get(finding, "key"))) {
         cache_append_address(finding, text);
         text_append(text, "\n      ");
     }
@@ -100,7 +100,7 @@ static const cJSON *append_group(const cJSON *first, bool all, Text *text)
     int64_t count = 0;
     for (const cJSON *finding = first; same_group(first, finding); finding = finding->next)
         count++;
-    text_printf(text, "%s %s: %s\n", json_string(first, "severity"), json_string(first, "code"),
+    text_printf(text, "%s %s: %s\n", data_string(first, "severity"), data_string(first, "code"),
                 render_count(count, "finding", "findings"));
     const cJSON *finding = first;
     for (int64_t i = 0; i < count; i++, finding = finding->next)
@@ -108,29 +108,29 @@ static const cJSON *append_group(const cJSON *first, bool all, Text *text)
             append_finding(finding, text);
     if (!all && count > EXAMPLES)
         text_printf(text, "  ... and %s, which --code %s lists\n",
-                    render_count(count - EXAMPLES, "more", "more"), json_string(first, "code"));
-    text_printf(text, "  Fix: %s.\n\n", json_string(first, "fix"));
+                    render_count(count - EXAMPLES, "more", "more"), data_string(first, "code"));
+    text_printf(text, "  Fix: %s.\n\n", data_string(first, "fix"));
     return finding;
 }
 
 static void render_lint(const cJSON *data, Text *text)
 {
-    for (const cJSON *finding = json_get(data, "findings")->child; finding;)
-        finding = append_group(finding, json_bool(data, "all"), text);
-    text_printf(text, "%s: %s, %s.\n", json_string(data, "file"),
-                render_count(json_integer(data, "errors"), "error", "errors"),
-                render_count(json_integer(data, "warnings"), "warning", "warnings"));
+    for (const cJSON *finding = data_get(data, "findings")->child; finding;)
+        finding = append_group(finding, data_bool(data, "all"), text);
+    text_printf(text, "%s: %s, %s.\n", data_string(data, "file"),
+                render_count(data_integer(data, "errors"), "error", "errors"),
+                render_count(data_integer(data, "warnings"), "warning", "warnings"));
 }
 
 static void append_step(const cJSON *step, int number, Text *text)
 {
-    const char *spelling = json_string(step, "spelling");
-    text_printf(text, "%2d. %-11s  section %" PRId64 ", %s", number, json_string(step, "result"),
-                json_integer(step, "units"), *json_string(step, "kind") ? "version_2 key" : "hash");
+    const char *spelling = data_string(step, "spelling");
+    text_printf(text, "%2d. %-11s  section %" PRId64 ", %s", number, data_string(step, "result"),
+                data_integer(step, "units"), *data_string(step, "kind") ? "version_2 key" : "hash");
     if (strcmp(spelling, "current") != 0)
         text_printf(text, ", spelt %s", spelling);
-    text_printf(text, "\n      %s\n", json_string(step, "key"));
-    if (json_get(step, "kernel")) {
+    text_printf(text, "\n      %s\n", data_string(step, "key"));
+    if (optional_get(step, "kernel")) {
         text_append(text, "      ->  ");
         cache_append_value(step, text);
         text_append(text, "\n");
@@ -140,18 +140,18 @@ static void append_step(const cJSON *step, int number, Text *text)
 static void render_lookup(const cJSON *data, Text *text)
 {
     text_printf(text, "%s\nas %s looks it up for %" PRId64 " compute units:\n",
-                json_string(data, "layer"), json_string(data, "reader"),
-                json_integer(data, "units"));
-    const cJSON *steps = json_get(data, "steps"), *hidden = json_get(data, "hidden"), *row;
+                data_string(data, "layer"), data_string(data, "reader"),
+                data_integer(data, "units"));
+    const cJSON *steps = data_get(data, "steps"), *hidden = data_get(data, "hidden"), *row;
     int number = 0;
     cJSON_ArrayForEach (row, steps)
         append_step(row, ++number, text);
-    if (!cJSON_IsObject(json_get(data, "winner"))) {
+    if (!cJSON_IsObject(data_get(data, "winner"))) {
         text_append(text, "No entry, so priority decides.\n");
         return;
     }
     text_append(text, "Winner:\n");
-    cache_append_entry(json_get(data, "winner"), "  ", text);
+    cache_append_entry(data_get(data, "winner"), "  ", text);
     if (hidden->child)
         text_append(text, "It hides:\n");
     cJSON_ArrayForEach (row, hidden)
@@ -172,19 +172,19 @@ static void append_some(const cJSON *rows, const char *title, Text *text)
 
 static void render_edit(const cJSON *data, Text *text)
 {
-    bool dry_run = json_bool(data, "dry_run");
+    bool dry_run = data_bool(data, "dry_run");
     if (dry_run)
-        cache_append_diff(json_get(data, "preview"), text);
-    append_some(json_get(data, "dropped"), "can't be carried over", text);
-    append_some(json_get(data, "conflicts"), "with a value that the diff doesn't expect", text);
-    const char *output = json_string(data, "output");
+        cache_append_diff(data_get(data, "preview"), text);
+    append_some(optional_get(data, "dropped"), "can't be carried over", text);
+    append_some(optional_get(data, "conflicts"), "with a value that the diff doesn't expect", text);
+    const char *output = optional_string(data, "output");
     text_printf(text, "%s %s%s in %s.\n", entries_in(data, "changed"), dry_run ? "would be " : "",
-                json_string(data, "action"), *output ? output : json_string(data, "file"));
+                data_string(data, "action"), *output ? output : data_string(data, "file"));
 }
 
 static void render_save(const cJSON *data, Text *text)
 {
-    const cJSON *saved = json_get(data, "saved"), *conflicts = json_get(data, "conflicts"), *row;
+    const cJSON *saved = data_get(data, "saved"), *conflicts = data_get(data, "conflicts"), *row;
     cJSON_ArrayForEach (row, saved)
         text_printf(text, "Saved %s.\n", row->valuestring);
     cJSON_ArrayForEach (row, conflicts)
@@ -199,10 +199,10 @@ static void render_save(const cJSON *data, Text *text)
 
 static void render_repair(const cJSON *data, Text *text)
 {
-    const cJSON *lines = json_get(data, "lost_lines"), *line;
+    const cJSON *lines = data_get(data, "lost_lines"), *line;
     if (lines->child) {
         text_printf(text, "Left out %s that made no whole entry, from line%s",
-                    render_count(json_integer(data, "lost_bytes"), "byte", "bytes"),
+                    render_count(data_integer(data, "lost_bytes"), "byte", "bytes"),
                     lines->child->next ? "s" : "");
         int listed = 0;
         cJSON_ArrayForEach (line, lines)
@@ -210,35 +210,35 @@ static void render_repair(const cJSON *data, Text *text)
                 text_printf(text, "%s %.0f", line == lines->child ? "" : ",", line->valuedouble);
         text_append(text, listed > MOST_LISTED ? " and more.\n" : ".\n");
     }
-    if (json_bool(data, "had_byte_order_mark"))
+    if (data_bool(data, "had_byte_order_mark"))
         text_append(text, "Left out the byte-order mark.\n");
-    if (json_integer(data, "rejoined"))
+    if (data_integer(data, "rejoined"))
         text_printf(text, "Moved %s out of repeated sections.\n", entries_in(data, "rejoined"));
-    if (*json_string(data, "output"))
+    if (*optional_string(data, "output"))
         text_printf(text, "Wrote %s to %s.\n", entries_in(data, "entries"),
-                    json_string(data, "output"));
+                    optional_string(data, "output"));
     else
         text_printf(text, "It would keep %s.\n", entries_in(data, "entries"));
 }
 
 static void render_decode(const cJSON *data, Text *text)
 {
-    const cJSON *names = json_get(data, "names"), *name;
-    int listed = 0, most = json_get(data, "limit") ? INT32_MAX : MOST_LISTED;
+    const cJSON *names = data_get(data, "names"), *name;
+    int listed = 0, most = optional_get(data, "limit") ? INT32_MAX : MOST_LISTED;
     cJSON_ArrayForEach (name, names)
         if (listed++ < most)
-            text_printf(text, "%20s  %s\n", json_string(name, "hash"), json_string(name, "layer"));
-    double hashes = json_number(data, "hashes");
+            text_printf(text, "%20s  %s\n", data_string(name, "hash"), data_string(name, "layer"));
+    double hashes = data_number(data, "hashes");
     text_printf(text, "%s of %s (%.1f%%), %s.\n",
-                render_count(json_integer(data, "named"), "named", "named"),
-                render_count(json_integer(data, "hashes"), "hash", "hashes"),
-                hashes > 0 ? 100 * json_number(data, "named") / hashes : 0,
-                render_count(json_integer(data, "new"), "of them new", "of them new"));
+                render_count(data_integer(data, "named"), "named", "named"),
+                render_count(data_integer(data, "hashes"), "hash", "hashes"),
+                hashes > 0 ? 100 * data_number(data, "named") / hashes : 0,
+                render_count(data_integer(data, "new"), "of them new", "of them new"));
     text_printf(text,
                 "It tried %.3g candidates in %.1f s. The chance that any new name is a false match "
                 "is %.1g.\n",
-                json_number(data, "candidates"), json_number(data, "seconds"),
-                json_number(data, "false_match_chance"));
+                data_number(data, "candidates"), data_number(data, "seconds"),
+                data_number(data, "false_match_chance"));
 }
 
 const Renderer cache_renderers[] = {

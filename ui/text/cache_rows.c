@@ -6,50 +6,50 @@
 
 void cache_append_field(const cJSON *row, const char *name, Text *text)
 {
-    display_escape(json_string(row, name), false, text);
+    display_escape(data_string(row, name), false, text);
 }
 
 void cache_append_units(const cJSON *row, Text *text)
 {
-    if (cJSON_IsNumber(json_get(row, "units")))
-        text_printf(text, "%" PRId64, json_integer(row, "units"));
+    if (cJSON_IsNumber(data_get(row, "units")))
+        text_printf(text, "%" PRId64, data_integer(row, "units"));
     else
         cache_append_field(row, "section", text);
 }
 
 void cache_append_address(const cJSON *row, Text *text)
 {
-    bool has_layer = *json_string(row, "layer");
+    bool has_layer = *data_string(row, "layer");
     cache_append_units(row, text);
-    if (!has_layer || !*json_string(row, "kind")) {
+    if (!has_layer || !*data_string(row, "kind")) {
         text_append(text, "  ");
         cache_append_field(row, "key", text);
     }
     if (has_layer)
-        text_printf(text, "  %s", json_string(row, "layer"));
+        text_printf(text, "  %s", data_string(row, "layer"));
 }
 
 void cache_append_value(const cJSON *row, Text *text)
 {
-    if (!cJSON_IsString(json_get(row, "kernel"))) {
+    if (!cJSON_IsString(data_get(row, "kernel"))) {
         text_append(text, "(malformed)");
         return;
     }
     cache_append_field(row, "kernel", text);
-    text_printf(text, " %" PRId64, json_integer(row, "index"));
-    if (*json_string(row, "meaning"))
-        text_printf(text, " (%s)", json_string(row, "meaning"));
-    if (json_bool(row, "pinned"))
+    text_printf(text, " %" PRId64, data_integer(row, "index"));
+    if (*optional_string(row, "meaning"))
+        text_printf(text, " (%s)", optional_string(row, "meaning"));
+    if (optional_bool(row, "pinned"))
         text_append(text, " pinned");
-    if (json_bool(row, "ignores_records"))
+    if (optional_bool(row, "ignores_records"))
         text_append(text, " [ignored records: see `cache lint`]");
 }
 
 static void append_records(const cJSON *row, const char *mark, Text *text)
 {
-    const cJSON *records = json_get(row, "records"), *record;
+    const cJSON *records = optional_get(row, "records"), *record;
     cJSON_ArrayForEach (record, records) {
-        text_printf(text, "%s    %s  ", mark, render_time(json_number(record, "time_us")));
+        text_printf(text, "%s    %s  ", mark, render_time(data_number(record, "time_us")));
         cache_append_value(record, text);
         text_append(text, "  on ");
         cache_append_field(record, "device", text);
@@ -66,7 +66,7 @@ static void append_line(const cJSON *address, const cJSON *value, const char *ma
     cache_append_address(address, text);
     text_append(text, "  ->  ");
     cache_append_value(value, text);
-    text_append(text, json_bool(address, "shadowed") ? "  [shadowed]\n" : "\n");
+    text_append(text, optional_bool(address, "shadowed") ? "  [shadowed]\n" : "\n");
     append_records(value, mark, text);
 }
 
@@ -77,18 +77,18 @@ void cache_append_entry(const cJSON *row, const char *mark, Text *text)
 
 void cache_append_diff(const cJSON *data, Text *text)
 {
-    const cJSON *added = json_get(data, "added"), *removed = json_get(data, "removed");
-    const cJSON *changed = json_get(data, "changed"), *totals = json_get(data, "totals"), *row;
+    const cJSON *added = data_get(data, "added"), *removed = data_get(data, "removed");
+    const cJSON *changed = data_get(data, "changed"), *totals = data_get(data, "totals"), *row;
     cJSON_ArrayForEach (row, changed) {
-        append_line(row, json_get(row, "before"), "< ", text);
+        append_line(row, data_get(row, "before"), "< ", text);
         cache_append_entry(row, "> ", text);
     }
     cJSON_ArrayForEach (row, removed)
         cache_append_entry(row, "- ", text);
     cJSON_ArrayForEach (row, added)
         cache_append_entry(row, "+ ", text);
-    int64_t counts[] = {json_integer(totals, "added"), json_integer(totals, "removed"),
-                        json_integer(totals, "changed")};
+    int64_t counts[] = {data_integer(totals, "added"), data_integer(totals, "removed"),
+                        data_integer(totals, "changed")};
     int64_t unlisted = counts[0] + counts[1] + counts[2] - cJSON_GetArraySize(added) -
                        cJSON_GetArraySize(removed) - cJSON_GetArraySize(changed);
     if (unlisted)
@@ -103,8 +103,8 @@ void cache_append_diff(const cJSON *data, Text *text)
 
 static void append_side(const cJSON *side, const char *label, Text *text)
 {
-    text_printf(text, "  %5s  %s: ", label, json_string(side, "file"));
-    if (json_bool(side, "present"))
+    text_printf(text, "  %5s  %s: ", label, data_string(side, "file"));
+    if (data_bool(side, "present"))
         cache_append_value(side, text);
     else
         text_append(text, "no entry");
@@ -114,17 +114,19 @@ static void append_side(const cJSON *side, const char *label, Text *text)
 
 void cache_append_conflict(const cJSON *row, Text *text)
 {
-    if (json_get(row, "state"))
-        text_printf(text, "%" PRId64 ". %s: ", json_integer(row, "row"), json_string(row, "state"));
+    if (optional_get(row, "state"))
+        text_printf(text, "%" PRId64 ". %s: ", data_integer(row, "row"),
+                    optional_string(row, "state"));
     cache_append_address(row, text);
     text_append(text, "\n");
-    if (json_get(row, "base"))
-        append_side(json_get(row, "base"), "base", text);
-    const cJSON *sides = json_get(row, "sides"), *side;
+    if (optional_get(row, "base"))
+        append_side(optional_get(row, "base"), "base", text);
+    const cJSON *sides = data_get(row, "sides"), *side;
     int number = 0;
     cJSON_ArrayForEach (side, sides) {
         number++;
-        char *label = xasprintf("%s%d", number == json_integer(row, "side") ? "* " : "", number);
+        char *label =
+            xasprintf("%s%d", number == optional_integer(row, "side") ? "* " : "", number);
         append_side(side, label, text);
         free(label);
     }

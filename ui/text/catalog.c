@@ -16,15 +16,15 @@ static void render_kernels(const cJSON *data, Text *text)
 {
     Table table = table_new("kernel|kind|>configurations||summary");
     const cJSON *kernel;
-    cJSON_ArrayForEach (kernel, json_get(data, "kernels")) {
-        table_cell(&table, "%s", json_string(kernel, "name"));
-        list_cell(json_get(kernel, "kinds"), &table);
-        table_cell(&table, "%s", render_count(json_integer(kernel, "configurations"), "", ""));
+    cJSON_ArrayForEach (kernel, data_get(data, "kernels")) {
+        table_cell(&table, "%s", data_string(kernel, "name"));
+        list_cell(data_get(kernel, "kinds"), &table);
+        table_cell(&table, "%s", render_count(data_integer(kernel, "configurations"), "", ""));
         table_cell(&table, "%s",
-                   *json_string(kernel, "defect")  ? "broken"
-                   : json_bool(kernel, "key_only") ? "key only"
+                   *data_string(kernel, "defect")  ? "broken"
+                   : data_bool(kernel, "key_only") ? "key only"
                                                    : "");
-        table_cell(&table, "%s", json_string(kernel, "summary"));
+        table_cell(&table, "%s", data_string(kernel, "summary"));
     }
     table_finish(&table, "", text);
 }
@@ -33,60 +33,60 @@ static void render_constraints(const cJSON *data, const char *limits, Text *text
 {
     bool titled = false;
     const cJSON *constraint;
-    cJSON_ArrayForEach (constraint, json_get(data, "constraints")) {
-        if (strcmp(json_string(constraint, "limits"), limits) != 0)
+    cJSON_ArrayForEach (constraint, data_get(data, "constraints")) {
+        if (strcmp(data_string(constraint, "limits"), limits) != 0)
             continue;
         if (!titled)
             text_printf(text, "\nConstraints on %s\n", limits);
         titled = true;
-        text_printf(text, "  %s\n      %s\n", json_string(constraint, "reason"),
-                    json_string(constraint, "require"));
+        text_printf(text, "  %s\n      %s\n", data_string(constraint, "reason"),
+                    data_string(constraint, "require"));
     }
 }
 
 static void render_space(const cJSON *data, Text *text)
 {
     const cJSON *tunable, *value;
-    if (json_get(data, "tunables")->child)
+    if (data_get(data, "tunables")->child)
         text_printf(
             text, "\nSpace: %s\n",
-            render_count(json_integer(data, "configurations"), "configuration", "configurations"));
-    cJSON_ArrayForEach (tunable, json_get(data, "tunables")) {
-        text_printf(text, "  %s: ", json_string(tunable, "name"));
-        if (json_get(tunable, "labels")->child)
-            render_list(json_get(tunable, "labels"), text);
+            render_count(data_integer(data, "configurations"), "configuration", "configurations"));
+    cJSON_ArrayForEach (tunable, data_get(data, "tunables")) {
+        text_printf(text, "  %s: ", data_string(tunable, "name"));
+        if (data_get(tunable, "labels")->child)
+            render_list(data_get(tunable, "labels"), text);
         else
-            cJSON_ArrayForEach (value, json_get(tunable, "values"))
+            cJSON_ArrayForEach (value, data_get(tunable, "values"))
                 text_printf(text, "%.0f%s", value->valuedouble, value->next ? ", " : "");
         text_append(text, "\n");
-        if (*json_string(tunable, "default"))
-            text_printf(text, "      default: %s\n", json_string(tunable, "default"));
+        if (*data_string(tunable, "default"))
+            text_printf(text, "      default: %s\n", data_string(tunable, "default"));
     }
-    if (json_get(data, "values")->child)
+    if (data_get(data, "values")->child)
         text_append(text, "\nValues\n");
-    cJSON_ArrayForEach (value, json_get(data, "values"))
+    cJSON_ArrayForEach (value, data_get(data, "values"))
         text_printf(text, "  %s = %s\n", value->string, value->valuestring);
 }
 
 static void render_kernel(const cJSON *data, Text *text)
 {
     const cJSON *item;
-    text_printf(text, "%s (", json_string(data, "name"));
-    render_list(json_get(data, "kinds"), text);
-    text_printf(text, "), from %s%s\n", json_bool(data, "builtin") ? "the built-in " : "",
-                json_string(data, "manifest"));
-    render_paragraph(json_string(data, "summary"), 2, text);
-    if (*json_string(data, "defect"))
-        text_printf(text, "  It is broken: %s\n", json_string(data, "defect"));
-    if (!json_bool(data, "runnable"))
+    text_printf(text, "%s (", data_string(data, "name"));
+    render_list(data_get(data, "kinds"), text);
+    text_printf(text, "), from %s%s\n", data_bool(data, "builtin") ? "the built-in " : "",
+                data_string(data, "manifest"));
+    render_paragraph(data_string(data, "summary"), 2, text);
+    if (*data_string(data, "defect"))
+        text_printf(text, "  It is broken: %s\n", data_string(data, "defect"));
+    if (!data_bool(data, "runnable"))
         text_append(text, "  It has no source, so it can be explained but not run.\n");
-    if (json_bool(data, "key_only"))
+    if (data_bool(data, "key_only"))
         text_append(text, "  Key only: its conditions on shapes aren't stated.\n");
-    if (!json_bool(data, "tuning"))
+    if (!data_bool(data, "tuning"))
         text_append(text, "  It opts out of tuning.\n");
-    text_printf(text, "\nPriority: %s\n\nIt supports\n", json_string(data, "priority"));
+    text_printf(text, "\nPriority: %s\n\nIt supports\n", data_string(data, "priority"));
     Table table = table_new("|");
-    cJSON_ArrayForEach (item, json_get(data, "key")) {
+    cJSON_ArrayForEach (item, data_get(data, "key")) {
         if (item->child) {
             table_cell(&table, "%s", item->string);
             list_cell(item, &table);
@@ -96,22 +96,22 @@ static void render_kernel(const cJSON *data, Text *text)
     render_constraints(data, "layers", text);
     render_space(data, text);
     render_constraints(data, "configurations", text);
-    if (json_bool(data, "runnable"))
+    if (data_bool(data, "runnable"))
         text_append(text, "\nStages\n");
-    cJSON_ArrayForEach (item, json_get(data, "stages")) {
-        text_printf(text, "  %s(", json_string(item, "entry"));
-        render_list(json_get(item, "args"), text);
-        text_printf(text, ")%s\n", json_bool(item, "timed") ? "" : ", once and untimed");
+    cJSON_ArrayForEach (item, data_get(data, "stages")) {
+        text_printf(text, "  %s(", data_string(item, "entry"));
+        render_list(data_get(item, "args"), text);
+        text_printf(text, ")%s\n", data_bool(item, "timed") ? "" : ", once and untimed");
     }
 }
 
 static void render_folders(const cJSON *data, Text *text)
 {
     text_append(text, "Added kernels: ");
-    render_list(json_get(data, "kernels"), text);
-    if (json_get(data, "changed")->child) {
+    render_list(data_get(data, "kernels"), text);
+    if (data_get(data, "changed")->child) {
         text_append(text, ". Changed: ");
-        render_list(json_get(data, "changed"), text);
+        render_list(data_get(data, "changed"), text);
     }
     text_append(text, ".\n");
 }
@@ -128,28 +128,28 @@ static bool list_has(const cJSON *list, const char *name)
 // A row for each kind and a column for each layout; a cell lists the types.
 static void render_implementations(const cJSON *data, Text *text)
 {
-    const cJSON *layouts = json_get(data, "layouts"), *layout;
-    int type_count = cJSON_GetArraySize(json_get(data, "types"));
+    const cJSON *layouts = data_get(data, "layouts"), *layout;
+    int type_count = cJSON_GetArraySize(data_get(data, "types"));
     Text cell = {0};
     text_append(&cell, "kind");
     cJSON_ArrayForEach (layout, layouts)
         text_printf(&cell, "|%s", layout->valuestring);
     Table table = table_new(cell.data);
-    for (const cJSON *first = json_get(data, "impls")->child, *row = first; first; first = row) {
-        table_cell(&table, "%s", json_string(first, "kind"));
+    for (const cJSON *first = data_get(data, "impls")->child, *row = first; first; first = row) {
+        table_cell(&table, "%s", data_string(first, "kind"));
         cJSON_ArrayForEach (layout, layouts) {
             int found = 0;
             text_clear(&cell);
             row = first;
             for (int i = 0; i < type_count; i++, row = row->next)
-                if (list_has(json_get(row, "layouts"), layout->valuestring))
-                    text_printf(&cell, "%s%s", found++ ? "," : "", json_string(row, "type"));
+                if (list_has(data_get(row, "layouts"), layout->valuestring))
+                    text_printf(&cell, "%s%s", found++ ? "," : "", data_string(row, "type"));
             table_cell(&table, "%s", found == type_count ? "all" : found ? cell.data : "-");
         }
     }
     table_finish(&table, "", text);
     text_append(text, "A cell lists the input types that have an implementation; all is ");
-    render_list(json_get(data, "types"), text);
+    render_list(data_get(data, "types"), text);
     text_append(text, ".\n");
     text_free(&cell);
 }
@@ -157,9 +157,9 @@ static void render_implementations(const cJSON *data, Text *text)
 static void render_lists(const cJSON *data, Text *text)
 {
     text_append(text, "Forced: ");
-    render_list(json_get(data, "forced"), text);
+    render_list(data_get(data, "forced"), text);
     text_append(text, ". Denied: ");
-    render_list(json_get(data, "denied"), text);
+    render_list(data_get(data, "denied"), text);
     text_append(text, ".\n");
 }
 

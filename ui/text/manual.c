@@ -37,11 +37,11 @@ static void append_options(const cJSON *options, Text *text)
 {
     const cJSON *option;
     cJSON_ArrayForEach (option, options) {
-        const char *letter = json_string(option, "letter");
+        const char *letter = data_string(option, "letter");
         char *name = xasprintf("%s%s%s--%s", *letter ? "-" : "", letter, *letter ? ", " : "",
-                               json_string(option, "name"));
-        append_heading(name, json_string(option, "value"), text);
-        append_line(json_string(option, "help"), ".", text);
+                               data_string(option, "name"));
+        append_heading(name, data_string(option, "value"), text);
+        append_line(data_string(option, "help"), ".", text);
         free(name);
     }
 }
@@ -49,19 +49,19 @@ static void append_options(const cJSON *options, Text *text)
 void manual_render(const cJSON *help, Text *text)
 {
     text_append(text, ".SH OPTIONS\n");
-    append_options(json_get(help, "options"), text);
+    append_options(data_get(help, "options"), text);
     text_append(text, ".SH COMMANDS\n");
     const char *group = "";
     const cJSON *command;
-    cJSON_ArrayForEach (command, json_get(help, "commands")) {
-        if (strcmp(json_string(command, "group"), group) != 0)
-            text_printf(text, ".SS %s\n", group = json_string(command, "group"));
-        append_heading(json_string(command, "name"), json_string(command, "arguments"), text);
-        append_line(json_string(command, "summary"), ".", text);
-        append_line(json_string(command, "details"), "", text);
-        if (json_get(command, "options")->child) {
+    cJSON_ArrayForEach (command, data_get(help, "commands")) {
+        if (strcmp(data_string(command, "group"), group) != 0)
+            text_printf(text, ".SS %s\n", group = data_string(command, "group"));
+        append_heading(data_string(command, "name"), data_string(command, "arguments"), text);
+        append_line(data_string(command, "summary"), ".", text);
+        append_line(data_string(command, "details"), "", text);
+        if (data_get(command, "options")->child) {
             text_append(text, ".RS\n");
-            append_options(json_get(command, "options"), text);
+            append_options(data_get(command, "options"), text);
             text_append(text, ".RE\n");
         }
     }

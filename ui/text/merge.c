@@ -6,13 +6,13 @@ enum { MOST_CONFLICTS = 20 };
 static void render_summary(const cJSON *data, Text *text)
 {
     text_printf(text, "%s, %s, %s.\n",
-                render_count(json_integer(data, "open"), "open conflict", "open conflicts"),
-                render_count(json_integer(data, "settled"), "settled", "settled"),
-                render_count(json_integer(data, "clean"), "other difference", "other differences"));
-    if (*json_string(data, "output"))
+                render_count(data_integer(data, "open"), "open conflict", "open conflicts"),
+                render_count(data_integer(data, "settled"), "settled", "settled"),
+                render_count(data_integer(data, "clean"), "other difference", "other differences"));
+    if (*optional_string(data, "output"))
         text_printf(text, "Wrote %s to %s.\n",
-                    render_count(json_integer(data, "entries"), "entry", "entries"),
-                    json_string(data, "output"));
+                    render_count(data_integer(data, "entries"), "entry", "entries"),
+                    optional_string(data, "output"));
 }
 
 static void append_rows(const cJSON *rows, int64_t most, int64_t total, Text *text)
@@ -26,18 +26,18 @@ static void append_rows(const cJSON *rows, int64_t most, int64_t total, Text *te
 
 static void render_merge(const cJSON *data, Text *text)
 {
-    append_rows(json_get(data, "conflicts"), MOST_CONFLICTS, json_integer(data, "open"), text);
+    append_rows(data_get(data, "conflicts"), MOST_CONFLICTS, data_integer(data, "open"), text);
     render_summary(data, text);
-    if (json_integer(data, "open") && *json_string(data, "output"))
+    if (data_integer(data, "open") && *optional_string(data, "output"))
         text_append(text, "It has side 1 of each conflict. To choose, use `merge open`.\n");
-    else if (json_integer(data, "open"))
+    else if (data_integer(data, "open"))
         text_append(text, "Nothing was written. Choose an --on-conflict policy, or settle each "
                           "conflict after `merge open`.\n");
 }
 
 static void render_rows(const cJSON *data, Text *text)
 {
-    append_rows(json_get(data, "rows"), INT64_MAX, json_integer(data, "matched"), text);
+    append_rows(data_get(data, "rows"), INT64_MAX, data_integer(data, "matched"), text);
     render_summary(data, text);
 }
 
@@ -45,7 +45,7 @@ static void render_preview(const cJSON *data, Text *text)
 {
     cache_append_diff(data, text);
     text_printf(text, "The result has %s. ",
-                render_count(json_integer(data, "entries"), "entry", "entries"));
+                render_count(data_integer(data, "entries"), "entry", "entries"));
     render_summary(data, text);
 }
 

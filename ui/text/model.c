@@ -12,44 +12,44 @@ static void append_shape(const cJSON *shape, Text *text)
 
 static int64_t count_of(const cJSON *data, const char *name)
 {
-    return cJSON_GetArraySize(json_get(data, name));
+    return cJSON_GetArraySize(data_get(data, name));
 }
 
 static void render_unsupported(const cJSON *data, Text *text)
 {
-    if (!count_of(data, "unsupported"))
+    if (!cJSON_GetArraySize(optional_get(data, "unsupported")))
         return;
     text_printf(text, "\n%s:\n",
                 render_count(count_of(data, "unsupported"), "node is unsupported",
                              "nodes are unsupported"));
     Table table = table_new("||");
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(data, "unsupported")) {
-        table_cell(&table, "%s", json_string(row, "node"));
-        table_cell(&table, "%s", json_string(row, "type"));
-        table_cell(&table, "%s", json_string(row, "reason"));
+    cJSON_ArrayForEach (row, data_get(data, "unsupported")) {
+        table_cell(&table, "%s", data_string(row, "node"));
+        table_cell(&table, "%s", data_string(row, "type"));
+        table_cell(&table, "%s", data_string(row, "reason"));
     }
     table_finish(&table, "  ", text);
-    if (json_integer(data, "unreached")) {
+    if (data_integer(data, "unreached")) {
         text_printf(
             text, "Without their shapes, %s no layer.\n",
-            render_count(json_integer(data, "unreached"), "later node has", "later nodes have"));
+            render_count(data_integer(data, "unreached"), "later node has", "later nodes have"));
     }
 }
 
 void render_model_cells(const cJSON *layer, Table *table)
 {
     Text nodes = {0};
-    const cJSON *type, *name = cJSON_GetArrayItem(json_get(layer, "nodes"), 0);
-    cJSON_ArrayForEach (type, json_get(layer, "operators")) {
+    const cJSON *type, *name = cJSON_GetArrayItem(data_get(layer, "nodes"), 0);
+    cJSON_ArrayForEach (type, data_get(layer, "operators")) {
         text_separate(&nodes, " + ");
         text_append(&nodes, type->valuestring);
         // The layer has its first node's name.
-        if (type != json_get(layer, "operators")->child)
+        if (type != data_get(layer, "operators")->child)
             text_printf(&nodes, " %s", name->valuestring);
         name = name->next;
     }
-    table_cell(table, "%s", render_time(json_number(layer, "run_us")));
+    table_cell(table, "%s", render_time(optional_number(layer, "run_us")));
     table_cell(table, "%s", text_view(&nodes));
     text_free(&nodes);
 }
@@ -58,9 +58,9 @@ void render_model_remarks(const cJSON *data, Text *text)
 {
     const char *heading = "\n";
     const cJSON *row, *reason;
-    cJSON_ArrayForEach (row, json_get(data, "layers")) {
-        cJSON_ArrayForEach (reason, json_get(row, "unfused")) {
-            text_printf(text, "%s%s: %s\n", heading, json_string(row, "name"), reason->valuestring);
+    cJSON_ArrayForEach (row, data_get(data, "layers")) {
+        cJSON_ArrayForEach (reason, optional_get(row, "unfused")) {
+            text_printf(text, "%s%s: %s\n", heading, data_string(row, "name"), reason->valuestring);
             heading = "";
         }
     }
@@ -71,22 +71,22 @@ static void render_ports(const cJSON *ports, const char *role, Text *text)
 {
     const cJSON *port;
     cJSON_ArrayForEach (port, ports) {
-        text_printf(text, "  %s %s: ", role, json_string(port, "name"));
-        append_shape(json_get(port, "shape"), text);
-        text_append(text, json_bool(port, "parameter") ? " (a parameter)\n" : "\n");
+        text_printf(text, "  %s %s: ", role, data_string(port, "name"));
+        append_shape(data_get(port, "shape"), text);
+        text_append(text, optional_bool(port, "parameter") ? " (a parameter)\n" : "\n");
     }
 }
 
 static void render_model(const cJSON *data, Text *text)
 {
-    text_printf(text, "%s (%s): %s as %s, %s, %.3g GFLOP in %s\n", json_string(data, "model"),
-                json_string(data, "format"),
-                render_count(json_integer(data, "nodes"), "node", "nodes"),
-                render_count(json_integer(data, "layer_count"), "layer", "layers"),
-                render_count(json_integer(data, "weights"), "weight", "weights"),
-                json_number(data, "gflop"), json_string(data, "type"));
-    render_ports(json_get(data, "inputs"), "input ", text);
-    render_ports(json_get(data, "outputs"), "output", text);
+    text_printf(text, "%s (%s): %s as %s, %s, %.3g GFLOP in %s\n", data_string(data, "model"),
+                data_string(data, "format"),
+                render_count(data_integer(data, "nodes"), "node", "nodes"),
+                render_count(data_integer(data, "layer_count"), "layer", "layers"),
+                render_count(data_integer(data, "weights"), "weight", "weights"),
+                data_number(data, "gflop"), data_string(data, "type"));
+    render_ports(data_get(data, "inputs"), "input ", text);
+    render_ports(data_get(data, "outputs"), "output", text);
     render_unsupported(data, text);
 }
 
@@ -95,31 +95,31 @@ static void render_placements(const cJSON *data, bool timed, Text *text)
     Table table = table_new(timed ? "name|kind|shape|writes|kernel|source|>time|>share"
                                   : "name|kind|shape|writes|kernel|source|>time");
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(data, "layers")) {
+    cJSON_ArrayForEach (row, data_get(data, "layers")) {
         for (const char *const *field =
                  (const char *[]){"name", "kind", "summary", "writes", "kernel", "source", NULL};
              *field; field++)
-            table_cell(&table, "%s", json_string(row, *field));
-        table_cell(&table, "%s%s", timed || json_bool(row, "measured") ? "" : "~",
-                   render_time(json_number(row, timed ? "time_us" : "expected_us")));
+            table_cell(&table, "%s", data_string(row, *field));
+        table_cell(&table, "%s%s", timed || data_bool(row, "measured") ? "" : "~",
+                   render_time(data_number(row, timed ? "time_us" : "expected_us")));
         if (timed)
-            table_cell(&table, "%.1f%%", 100 * json_number(row, "share"));
+            table_cell(&table, "%.1f%%", 100 * data_number(row, "share"));
     }
     table_finish(&table, "", text);
     text_append(text, "\n");
-    cJSON_ArrayForEach (row, json_get(data, "reorders"))
-        text_printf(text, "%s: %s\n", json_string(row, "name"), json_string(row, "why"));
+    cJSON_ArrayForEach (row, data_get(data, "reorders"))
+        text_printf(text, "%s: %s\n", data_string(row, "name"), data_string(row, "why"));
     text_printf(text, "%s; %s of %.1f MiB, against %.1f MiB unshared\n",
                 render_count(count_of(data, "reorders"), "reorder", "reorders"),
-                render_count(json_integer(data, "buffers"), "buffer", "buffers"),
-                json_number(data, "buffer_bytes") / 0x1p20,
-                json_number(data, "unshared_bytes") / 0x1p20);
+                render_count(data_integer(data, "buffers"), "buffer", "buffers"),
+                data_number(data, "buffer_bytes") / 0x1p20,
+                data_number(data, "unshared_bytes") / 0x1p20);
 }
 
 static bool render_unusable(const cJSON *data, Text *text)
 {
     if (count_of(data, "unusable"))
-        text_printf(text, "%s\n", json_string(data, "message"));
+        text_printf(text, "%s\n", data_string(data, "message"));
     return count_of(data, "unusable");
 }
 
@@ -129,29 +129,29 @@ static void render_plan(const cJSON *data, Text *text)
         return;
     render_placements(data, false, text);
     text_printf(text, "About %s on %s; ~ marks a rough estimate\n",
-                render_time(json_number(data, "expected_us")), json_string(data, "device"));
+                render_time(data_number(data, "expected_us")), data_string(data, "device"));
 }
 
 static void render_output(const cJSON *output, Text *text)
 {
-    text_printf(text, "%s (", json_string(output, "name"));
-    append_shape(json_get(output, "shape"), text);
+    text_printf(text, "%s (", data_string(output, "name"));
+    append_shape(data_get(output, "shape"), text);
     text_append(text, ")");
-    if (json_get(output, "max")) {
-        text_printf(text, ": %g to %g, largest at %.0f", json_number(output, "min"),
-                    json_number(output, "max"), json_number(output, "argmax"));
+    if (optional_get(output, "max")) {
+        text_printf(text, ": %g to %g, largest at %.0f", data_number(output, "min"),
+                    optional_number(output, "max"), data_number(output, "argmax"));
     }
-    if (json_integer(output, "not_finite")) {
+    if (data_integer(output, "not_finite")) {
         text_printf(text, "; %s not finite",
-                    render_count(json_integer(output, "not_finite"), "element is", "elements are"));
+                    render_count(data_integer(output, "not_finite"), "element is", "elements are"));
     }
-    if (json_bool(output, "matches")) {
-        double allowed = json_number(output, "allowed_error");
+    if (optional_bool(output, "matches")) {
+        double allowed = data_number(output, "allowed_error");
         text_printf(text, "; matches, off by at most %.3g (%.0f%% of the tolerance)",
-                    json_number(output, "max_error"),
-                    allowed > 0 ? 100 * json_number(output, "worst_error") / allowed : 0);
-    } else if (json_get(output, "matches")) {
-        text_printf(text, "; DIFFERS: %s", json_string(output, "mismatch"));
+                    data_number(output, "max_error"),
+                    allowed > 0 ? 100 * data_number(output, "worst_error") / allowed : 0);
+    } else if (optional_get(output, "matches")) {
+        text_printf(text, "; DIFFERS: %s", data_string(output, "mismatch"));
     }
     text_append(text, "\n");
 }
@@ -163,32 +163,32 @@ static void render_run(const cJSON *data, Text *text)
     if (count_of(data, "layers")) {
         render_placements(data, true, text);
         text_printf(text, "%s per inference on %s (median of %.0f, %s to %s; %.1f GFLOP/s)\n",
-                    render_time(json_number(data, "time_us")), json_string(data, "device"),
-                    json_number(data, "repeats"), render_time(json_number(data, "fastest_us")),
-                    render_time(json_number(data, "slowest_us")), json_number(data, "gflops"));
+                    render_time(data_number(data, "time_us")), data_string(data, "device"),
+                    data_number(data, "repeats"), render_time(data_number(data, "fastest_us")),
+                    render_time(data_number(data, "slowest_us")), data_number(data, "gflops"));
     }
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(data, "not_timed")) {
-        text_printf(text, "not timed: %s (%s): %s\n", json_string(row, "node"),
-                    json_string(row, "type"), json_string(row, "reason"));
+    cJSON_ArrayForEach (row, data_get(data, "not_timed")) {
+        text_printf(text, "not timed: %s (%s): %s\n", data_string(row, "node"),
+                    data_string(row, "type"), data_string(row, "reason"));
     }
-    if (json_integer(data, "random_inputs")) {
+    if (data_integer(data, "random_inputs")) {
         text_printf(text, "%s random, from seed %.0f\n",
-                    render_count(json_integer(data, "random_inputs"), "input is", "inputs are"),
-                    json_number(data, "seed"));
+                    render_count(data_integer(data, "random_inputs"), "input is", "inputs are"),
+                    data_number(data, "seed"));
     }
-    cJSON_ArrayForEach (row, json_get(data, "outputs"))
+    cJSON_ArrayForEach (row, data_get(data, "outputs"))
         render_output(row, text);
 }
 
 static void add_match(Table *table, const cJSON *layer, const cJSON *match, bool first)
 {
     Text assumptions = {0};
-    table_cell(table, "%s", first ? json_string(layer, "name") : "");
-    table_cell(table, "%s", first ? json_string(layer, "summary") : "");
+    table_cell(table, "%s", first ? data_string(layer, "name") : "");
+    table_cell(table, "%s", first ? data_string(layer, "summary") : "");
     if (match) {
-        render_list(json_get(match, "assumptions"), &assumptions);
-        table_cell(table, "%s %.0f", json_string(match, "kernel"), json_number(match, "index"));
+        render_list(data_get(match, "assumptions"), &assumptions);
+        table_cell(table, "%s %.0f", data_string(match, "kernel"), data_number(match, "index"));
     } else {
         table_cell(table, "no entry");
     }
@@ -200,8 +200,8 @@ static void render_coverage(const cJSON *data, Text *text)
 {
     Table table = table_new("name|shape|entry|assuming");
     const cJSON *layer, *item;
-    cJSON_ArrayForEach (layer, json_get(data, "layers")) {
-        const cJSON *matches = json_get(layer, "matches");
+    cJSON_ArrayForEach (layer, data_get(data, "layers")) {
+        const cJSON *matches = data_get(layer, "matches");
         if (!matches->child)
             add_match(&table, layer, NULL, true);
         cJSON_ArrayForEach (item, matches)
@@ -209,10 +209,10 @@ static void render_coverage(const cJSON *data, Text *text)
     }
     table_finish(&table, "", text);
     text_printf(text, "\n%.0f of %s an entry for %.0f compute units, as %s looks them up.\n",
-                json_number(data, "covered"),
+                data_number(data, "covered"),
                 render_count(count_of(data, "layers"), "layer has", "layers have"),
-                json_number(data, "units"), json_string(data, "reader"));
-    cJSON_ArrayForEach (item, json_get(data, "assumptions"))
+                data_number(data, "units"), data_string(data, "reader"));
+    cJSON_ArrayForEach (item, data_get(data, "assumptions"))
         text_printf(text, "  %s\n", item->valuestring);
 }
 

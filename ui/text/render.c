@@ -45,11 +45,11 @@ char *render_text(const char *command, const cJSON *data)
     const Renderer *renderer = find_renderer(command);
     if (renderer)
         renderer->render(data, &raw);
-    else if (*json_string(data, "message"))
-        text_printf(&raw, "%s\n", json_string(data, "message"));
+    else if (*optional_string(data, "message"))
+        text_printf(&raw, "%s\n", optional_string(data, "message"));
     const cJSON *note;
     // A printed export holds its own notes, and must still compile.
-    const cJSON *notes = json_get(data, "program") ? NULL : json_get(data, "notes");
+    const cJSON *notes = optional_get(data, "program") ? NULL : optional_get(data, "notes");
     cJSON_ArrayForEach (note, notes)
         text_printf(&raw, "note: %s\n", note->valuestring);
     display_escape(text_view(&raw), true, &safe);

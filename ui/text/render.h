@@ -1,8 +1,8 @@
 // Turns a command's data into text for people. Renderers see only the data.
 #pragma once
 
-#include "base/json.h"
 #include "base/text.h"
+#include "ui/text/data.h"
 
 typedef struct {
     const char *command;

@@ -11,13 +11,13 @@ enum { LINE_WIDTH = 100 };
 // Returns whether there is a refusal.
 static bool render_refusal(const cJSON *pick, Text *text)
 {
-    if (*json_string(pick, "kernel"))
+    if (*data_string(pick, "kernel"))
         return false;
-    text_printf(text, "%s\n", json_string(pick, "reason"));
+    text_printf(text, "%s\n", data_string(pick, "reason"));
     const cJSON *reason;
-    cJSON_ArrayForEach (reason, json_get(pick, "reasons"))
-        text_printf(text, "    %s: %s\n", json_string(reason, "kernel"),
-                    json_string(reason, "message"));
+    cJSON_ArrayForEach (reason, data_get(pick, "reasons"))
+        text_printf(text, "    %s: %s\n", data_string(reason, "kernel"),
+                    data_string(reason, "message"));
     return true;
 }
 
@@ -31,107 +31,108 @@ static void append_config(const cJSON *config, Text *text)
 
 static void add_measured_cells(Table *table, const cJSON *row)
 {
-    double time_us = json_number(row, "time_us");
+    double time_us = data_number(row, "time_us");
     table_cell(table, "%s", render_time(time_us));
     table_cell(table, "%s%.1f%%", display_symbol("±", "+-"),
-               100 * json_number(row, "spread_us") / time_us);
-    table_cell(table, "%.1f", json_number(row, "gflops"));
-    table_cell(table, "%.1f", json_number(row, "gb_per_s"));
-    if (json_get(row, "roofline_share"))
-        table_cell(table, "%.0f%% %s", 100 * json_number(row, "roofline_share"),
-                   strcmp(json_string(row, "bound"), "memory") == 0 ? "mem" : "alu");
+               100 * data_number(row, "spread_us") / time_us);
+    table_cell(table, "%.1f", data_number(row, "gflops"));
+    table_cell(table, "%.1f", data_number(row, "gb_per_s"));
+    if (optional_get(row, "roofline_share"))
+        table_cell(table, "%.0f%% %s", 100 * optional_number(row, "roofline_share"),
+                   strcmp(data_string(row, "bound"), "memory") == 0 ? "mem" : "alu");
     else
         table_cell(table, "-");
 }
 
 static void add_bench_row(Table *table, const cJSON *row, bool judged)
 {
-    bool has_kernel = *json_string(row, "kernel");
-    table_cell(table, "%s", json_string(row, "name"));
+    bool has_kernel = *data_string(row, "kernel");
+    table_cell(table, "%s", data_string(row, "name"));
     if (has_kernel)
-        table_cell(table, "%s #%" PRId64, json_string(row, "kernel"), json_integer(row, "index"));
+        table_cell(table, "%s #%" PRId64, data_string(row, "kernel"), data_integer(row, "index"));
     else
         table_cell(table, "-");
-    table_cell(table, "%s", json_string(row, "variant"));
-    table_cell(table, "%s", json_string(row, "source"));
-    if (json_number(row, "time_us") > 0) {
+    table_cell(table, "%s", optional_string(row, "variant"));
+    table_cell(table, "%s", optional_string(row, "source"));
+    if (data_number(row, "time_us") > 0) {
         add_measured_cells(table, row);
     } else {
-        table_cell(table, "%s", json_string(row, "status"));
+        table_cell(table, "%s", data_string(row, "status"));
         for (int i = 0; i < 4; i++)
             table_cell(table, "-");
     }
-    if (json_get(row, "change"))
-        table_cell(table, "%+.1f%%%s", 100 * json_number(row, "change"),
-                   json_bool(row, "regressed") ? " SLOWER" : "");
+    if (optional_get(row, "change"))
+        table_cell(table, "%+.1f%%%s", 100 * optional_number(row, "change"),
+                   data_bool(row, "regressed") ? " SLOWER" : "");
     else if (judged)
         table_cell(table, "-");
 }
 
 static void render_bench_summary(const cJSON *data, Text *text)
 {
-    const cJSON *roofline = json_get(data, "roofline");
-    int timed = cJSON_GetArraySize(json_get(data, "layers")) - (int)json_integer(data, "failed");
+    const cJSON *roofline = optional_get(data, "roofline");
+    int timed = cJSON_GetArraySize(data_get(data, "layers")) - (int)data_integer(data, "failed");
     if (timed > 1)
         text_printf(text, "%d layers take %s in all.\n", timed,
-                    render_time(json_number(data, "total_time_us")));
+                    render_time(data_number(data, "total_time_us")));
     if (timed)
-        text_printf(text, "Verified on %s", json_string(data, "device"));
+        text_printf(text, "Verified on %s", data_string(data, "device"));
     if (roofline)
         text_printf(text, ", whose roofline is %.0f GFLOP/s (alu) and %.1f GB/s (mem)",
-                    json_number(roofline, "gflops"), json_number(roofline, "gb_per_s"));
+                    data_number(roofline, "gflops"), data_number(roofline, "gb_per_s"));
     text_append(text, timed ? ".\n" : "");
-    if (json_get(data, "regressions"))
+    if (optional_get(data, "regressions"))
         text_printf(text, "%s slower than the baseline by more than %g%% and the noise.\n",
-                    render_count(json_integer(data, "regressions"), "layer is", "layers are"),
-                    100 * json_number(data, "max_regression"));
+                    render_count(optional_integer(data, "regressions"), "layer is", "layers are"),
+                    100 * data_number(data, "max_regression"));
 }
 
 #define BENCH_TITLES "Layer|Kernel|Layout|Source|>Time|>Spread|>GFLOP/s|>GB/s|>Roofline"
 
 static void render_bench(const cJSON *data, Text *text)
 {
-    bool judged = json_get(data, "regressions");
+    bool judged = optional_get(data, "regressions");
     Table table = table_new(judged ? BENCH_TITLES "|Change" : BENCH_TITLES);
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(data, "layers"))
+    cJSON_ArrayForEach (row, data_get(data, "layers"))
         add_bench_row(&table, row, judged);
     table_finish(&table, "", text);
     render_bench_summary(data, text);
-    cJSON_ArrayForEach (row, json_get(data, "layers")) {
-        if (!json_get(row, "reason"))
+    cJSON_ArrayForEach (row, data_get(data, "layers")) {
+        if (!optional_get(row, "reason"))
             continue;
-        text_printf(text, "%s: ", json_string(row, "name"));
+        text_printf(text, "%s: ", data_string(row, "name"));
         if (!render_refusal(row, text)) {
-            text_printf(text, "%s: %s\n", json_string(row, "kernel"), json_string(row, "reason"));
-            render_log(json_string(row, "log"), false, text);
+            text_printf(text, "%s: %s\n", data_string(row, "kernel"),
+                        optional_string(row, "reason"));
+            render_log(data_string(row, "log"), false, text);
         }
     }
 }
 
 static void add_config_row(Table *table, const cJSON *data, const cJSON *row)
 {
-    int64_t index = json_integer(row, "index");
+    int64_t index = data_integer(row, "index");
     Text config = {0}, remarks = {0};
-    append_config(json_get(row, "config"), &config);
-    text_append(&remarks, index == json_integer(data, "default_index") ? "default" : "");
-    if (index == json_integer(data, "index")) {
+    append_config(data_get(row, "config"), &config);
+    text_append(&remarks, index == data_integer(data, "default_index") ? "default" : "");
+    if (index == data_integer(data, "index")) {
         text_separate(&remarks, ", ");
-        const char *source = json_string(data, "source");
+        const char *source = data_string(data, "source");
         text_append(&remarks, strcmp(source, "nearest") == 0    ? "borrowed"
                               : strcmp(source, "priority") == 0 ? "planned"
                                                                 : "cached");
     }
     const cJSON *reason;
-    cJSON_ArrayForEach (reason, json_get(row, "reasons")) {
+    cJSON_ArrayForEach (reason, data_get(row, "reasons")) {
         text_separate(&remarks, "; ");
-        text_append(&remarks, json_string(reason, "message"));
+        text_append(&remarks, data_string(reason, "message"));
     }
     table_cell(table, "%s",
-               json_bool(row, "valid") ? display_symbol("✓", "+") : display_symbol("✗", "x"));
+               data_bool(row, "valid") ? display_symbol("✓", "+") : display_symbol("✗", "x"));
     table_cell(table, "%" PRId64, index);
     table_cell(table, "%s",
-               json_get(row, "meaning") ? json_string(row, "meaning") : text_view(&config));
+               optional_get(row, "meaning") ? optional_string(row, "meaning") : text_view(&config));
     table_cell(table, "%s", text_view(&remarks));
     text_free(&config);
     text_free(&remarks);
@@ -141,22 +142,22 @@ static void render_configs(const cJSON *data, Text *text)
 {
     if (render_refusal(data, text))
         return;
-    text_printf(text, "%s has %s; %s%s for %s. ", json_string(data, "kernel"),
-                render_count(json_integer(data, "count"), "configuration", "configurations"),
-                json_bool(data, "valid_is_exact") ? "" : "about ",
-                render_count(json_integer(data, "valid"), "is valid", "are valid"),
-                json_string(data, "layer"));
-    if (json_integer(data, "default_index") < 0)
+    text_printf(text, "%s has %s; %s%s for %s. ", data_string(data, "kernel"),
+                render_count(data_integer(data, "count"), "configuration", "configurations"),
+                data_bool(data, "valid_is_exact") ? "" : "about ",
+                render_count(data_integer(data, "valid"), "is valid", "are valid"),
+                data_string(data, "layer"));
+    if (data_integer(data, "default_index") < 0)
         text_append(text, "The default is not known.\n");
     else
-        text_printf(text, "The default is %" PRId64 ".\n", json_integer(data, "default_index"));
+        text_printf(text, "The default is %" PRId64 ".\n", data_integer(data, "default_index"));
     Table table = table_new("|>Index|Configuration|");
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(data, "configs"))
+    cJSON_ArrayForEach (row, data_get(data, "configs"))
         add_config_row(&table, data, row);
     table_finish(&table, "", text);
-    if (json_integer(data, "next"))
-        text_printf(text, "The next page is --from %" PRId64 ".\n", json_integer(data, "next"));
+    if (data_integer(data, "next"))
+        text_printf(text, "The next page is --from %" PRId64 ".\n", data_integer(data, "next"));
 }
 
 // "64x8", or "input, weights, null".
@@ -180,46 +181,46 @@ static void render_launches(const cJSON *data, Text *text)
 {
     Table table = table_new("Launch|Global size|Local size|Arguments");
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(data, "launches")) {
-        table_cell(&table, "%s%s", json_string(row, "entry"),
-                   json_bool(row, "prepare") ? " (once)" : "");
-        add_joined_cell(&table, json_get(row, "global"), "x", "");
-        add_joined_cell(&table, json_get(row, "local"), "x", "the driver's");
-        add_joined_cell(&table, json_get(row, "args"), ", ", "");
+    cJSON_ArrayForEach (row, data_get(data, "launches")) {
+        table_cell(&table, "%s%s", data_string(row, "entry"),
+                   data_bool(row, "prepare") ? " (once)" : "");
+        add_joined_cell(&table, data_get(row, "global"), "x", "");
+        add_joined_cell(&table, data_get(row, "local"), "x", "the driver's");
+        add_joined_cell(&table, data_get(row, "args"), ", ", "");
     }
     table_finish(&table, "", text);
     text_append(text, "\n");
     table = table_new("Buffer|>Bytes|Type|Layout|Shape");
-    cJSON_ArrayForEach (row, json_get(data, "buffers")) {
-        table_cell(&table, "%s", json_string(row, "name"));
-        table_cell(&table, "%" PRId64, json_integer(row, "bytes"));
-        table_cell(&table, "%s", json_string(row, "type"));
-        table_cell(&table, "%s", json_string(row, "layout"));
-        add_joined_cell(&table, json_get(row, "shape"), "x", "");
+    cJSON_ArrayForEach (row, data_get(data, "buffers")) {
+        table_cell(&table, "%s", data_string(row, "name"));
+        table_cell(&table, "%" PRId64, data_integer(row, "bytes"));
+        table_cell(&table, "%s", optional_string(row, "type"));
+        table_cell(&table, "%s", optional_string(row, "layout"));
+        add_joined_cell(&table, optional_get(row, "shape"), "x", "");
     }
     table_finish(&table, "", text);
 }
 
 static void render_build(const cJSON *data, Text *text)
 {
-    if (json_get(data, "resources")) {
+    if (optional_get(data, "resources")) {
         Table table =
             table_new("Resource use|>Local bytes|>Private bytes|>Largest group|>Multiple");
         const cJSON *row;
-        cJSON_ArrayForEach (row, json_get(data, "resources")) {
-            table_cell(&table, "%s", json_string(row, "entry"));
-            table_cell(&table, "%" PRId64, json_integer(row, "local_memory_bytes"));
-            table_cell(&table, "%" PRId64, json_integer(row, "private_memory_bytes"));
-            table_cell(&table, "%" PRId64, json_integer(row, "max_work_group_size"));
-            table_cell(&table, "%" PRId64, json_integer(row, "work_group_multiple"));
+        cJSON_ArrayForEach (row, optional_get(data, "resources")) {
+            table_cell(&table, "%s", data_string(row, "entry"));
+            table_cell(&table, "%" PRId64, data_integer(row, "local_memory_bytes"));
+            table_cell(&table, "%" PRId64, data_integer(row, "private_memory_bytes"));
+            table_cell(&table, "%" PRId64, data_integer(row, "max_work_group_size"));
+            table_cell(&table, "%" PRId64, data_integer(row, "work_group_multiple"));
         }
         text_append(text, "\n");
         table_finish(&table, "", text);
     }
-    text_printf(text, "\nBuild log%s\n", *json_string(data, "log") ? ":" : ": empty");
-    render_log(json_string(data, "log"), true, text);
-    if (json_get(data, "reason"))
-        text_printf(text, "The build failed: %s\n", json_string(data, "reason"));
+    text_printf(text, "\nBuild log%s\n", *data_string(data, "log") ? ":" : ": empty");
+    render_log(data_string(data, "log"), true, text);
+    if (optional_get(data, "reason"))
+        text_printf(text, "The build failed: %s\n", data_string(data, "reason"));
 }
 
 static void render_constants(const cJSON *constants, Text *text)
@@ -243,20 +244,20 @@ static void render_inspect(const cJSON *data, Text *text)
 {
     if (render_refusal(data, text))
         return;
-    text_printf(text, "%s #%" PRId64 " (%s) for %s\nConfiguration: ", json_string(data, "kernel"),
-                json_integer(data, "index"), json_string(data, "source"),
-                json_string(data, "layer"));
-    append_config(json_get(data, "config"), text);
+    text_printf(text, "%s #%" PRId64 " (%s) for %s\nConfiguration: ", data_string(data, "kernel"),
+                data_integer(data, "index"), data_string(data, "source"),
+                data_string(data, "layer"));
+    append_config(data_get(data, "config"), text);
     text_printf(text, "%s\nBuild options: %s\nSource: %s%s\n\n",
-                json_get(data, "config")->child ? "" : "no tunables",
-                *json_string(data, "options") ? json_string(data, "options") : "none",
-                json_string(data, "source_path"),
-                json_get(data, "code") ? "" : " (--source shows it)");
+                data_get(data, "config")->child ? "" : "no tunables",
+                *data_string(data, "options") ? data_string(data, "options") : "none",
+                data_string(data, "source_path"),
+                optional_get(data, "code") ? "" : " (--source shows it)");
     render_launches(data, text);
-    render_constants(json_get(data, "constants"), text);
-    if (json_get(data, "code"))
-        text_printf(text, "\n%s", json_string(data, "code"));
-    if (json_get(data, "status"))
+    render_constants(data_get(data, "constants"), text);
+    if (optional_get(data, "code"))
+        text_printf(text, "\n%s", optional_string(data, "code"));
+    if (optional_get(data, "status"))
         render_build(data, text);
 }
 
@@ -264,12 +265,12 @@ static void render_export(const cJSON *data, Text *text)
 {
     if (render_refusal(data, text))
         return;
-    if (json_get(data, "path"))
-        text_printf(text, "Wrote %s #%" PRId64 " for %s to %s.\n", json_string(data, "kernel"),
-                    json_integer(data, "index"), json_string(data, "layer"),
-                    json_string(data, "path"));
+    if (optional_get(data, "path"))
+        text_printf(text, "Wrote %s #%" PRId64 " for %s to %s.\n", data_string(data, "kernel"),
+                    data_integer(data, "index"), data_string(data, "layer"),
+                    optional_string(data, "path"));
     else
-        text_append(text, json_string(data, "program"));
+        text_append(text, data_string(data, "program"));
 }
 
 const Renderer run_renderers[] = {

@@ -19,22 +19,22 @@ static void render_options(const cJSON *options, Text *text)
 {
     const cJSON *option;
     cJSON_ArrayForEach (option, options) {
-        const char *letter = json_string(option, "letter"), *value = json_string(option, "value");
+        const char *letter = data_string(option, "letter"), *value = data_string(option, "value");
         text_printf(text, "  %s%s%s--%s%s%s\n", *letter ? "-" : "", letter, *letter ? ", " : "",
-                    json_string(option, "name"), *value ? " " : "", value);
-        render_paragraph(json_string(option, "help"), 6, text);
+                    data_string(option, "name"), *value ? " " : "", value);
+        render_paragraph(data_string(option, "help"), 6, text);
     }
 }
 
 static void render_command(const cJSON *command, Text *text)
 {
-    const cJSON *options = json_get(command, "options");
-    const char *arguments = json_string(command, "arguments");
-    text_printf(text, "%s%s%s%s\n\n", json_string(command, "name"), *arguments ? " " : "",
+    const cJSON *options = data_get(command, "options");
+    const char *arguments = data_string(command, "arguments");
+    text_printf(text, "%s%s%s%s\n\n", data_string(command, "name"), *arguments ? " " : "",
                 arguments, options->child ? " [OPTIONS]" : "");
-    const char *details = json_string(command, "details");
+    const char *details = data_string(command, "details");
     char *paragraph =
-        xasprintf("%s.%s%s", json_string(command, "summary"), *details ? " " : "", details);
+        xasprintf("%s.%s%s", data_string(command, "summary"), *details ? " " : "", details);
     render_paragraph(paragraph, 2, text);
     free(paragraph);
     if (options->child)
@@ -45,13 +45,13 @@ static void render_command(const cJSON *command, Text *text)
 static void render_overview(const cJSON *command, Text *text)
 {
     while (command) {
-        const char *group = json_string(command, "group");
+        const char *group = data_string(command, "group");
         text_printf(text, "\n%s\n", group);
         Table table = table_new("|");
-        for (; command && strcmp(json_string(command, "group"), group) == 0;
+        for (; command && strcmp(data_string(command, "group"), group) == 0;
              command = command->next) {
-            table_cell(&table, "%-15s", json_string(command, "name"));
-            table_cell(&table, "%s", json_string(command, "summary"));
+            table_cell(&table, "%-15s", data_string(command, "name"));
+            table_cell(&table, "%s", data_string(command, "summary"));
         }
         table_finish(&table, "  ", text);
     }
@@ -59,22 +59,22 @@ static void render_overview(const cJSON *command, Text *text)
 
 static void render_help(const cJSON *data, Text *text)
 {
-    if (strcmp(json_string(data, "format"), "roff") == 0) {
+    if (strcmp(data_string(data, "format"), "roff") == 0) {
         manual_render(data, text);
         return;
     }
-    const char *topic = json_string(data, "topic");
-    const cJSON *command = json_get(data, "commands")->child;
+    const char *topic = data_string(data, "topic");
+    const cJSON *command = data_get(data, "commands")->child;
     if (!*topic) {
         text_append(text, usage);
-    } else if (strcasecmp(json_string(command, "name"), topic) == 0) {
+    } else if (strcasecmp(data_string(command, "name"), topic) == 0) {
         render_command(command, text);
         command = command->next;
     }
     render_overview(command, text);
     if (!*topic) {
         text_append(text, "\nOptions, before or after any command\n");
-        render_options(json_get(data, "options"), text);
+        render_options(data_get(data, "options"), text);
         text_append(
             text,
             "\nA LAYER is a name, a row number, a spec such as 'conv in=1x3x8x8 out=16 k=3', or a\n"
@@ -84,19 +84,20 @@ static void render_help(const cJSON *data, Text *text)
 
 static void render_jobs(const cJSON *data, Text *text)
 {
-    const cJSON *jobs = json_get(data, "jobs"), *job;
+    const cJSON *jobs = data_get(data, "jobs"), *job;
     if (!jobs->child) {
         text_append(text, "No jobs are running.\n");
         return;
     }
     Table table = table_new(">job|command|>left|doing");
     cJSON_ArrayForEach (job, jobs) {
-        table_cell(&table, "%" PRId64, json_integer(job, "id"));
-        table_cell(&table, "%s", json_string(job, "command"));
+        table_cell(&table, "%" PRId64, data_integer(job, "id"));
+        table_cell(&table, "%s", data_string(job, "command"));
         table_cell(&table, "%s",
-                   json_get(job, "seconds_left") ? render_clock(json_number(job, "seconds_left"))
-                                                 : "-");
-        table_cell(&table, "%s", json_string(job, "doing"));
+                   optional_get(job, "seconds_left")
+                       ? render_clock(optional_number(job, "seconds_left"))
+                       : "-");
+        table_cell(&table, "%s", data_string(job, "doing"));
     }
     table_finish(&table, "", text);
 }
@@ -110,12 +111,12 @@ static void render_lines(const cJSON *lines, Text *text)
 
 static void render_history(const cJSON *data, Text *text)
 {
-    render_lines(json_get(data, "history"), text);
+    render_lines(data_get(data, "history"), text);
 }
 
 static void render_matches(const cJSON *data, Text *text)
 {
-    render_lines(json_get(data, "matches"), text);
+    render_lines(data_get(data, "matches"), text);
 }
 
 const Renderer session_renderers[] = {

@@ -8,13 +8,13 @@ static void cell_trial(Table *table, const cJSON *trial)
 {
     Text detail = {0};
     const cJSON *value;
-    cJSON_ArrayForEach (value, json_get(trial, "config")) {
+    cJSON_ArrayForEach (value, data_get(trial, "config")) {
         text_separate(&detail, ",");
         text_printf(&detail, "%s=%.0f", value->string, value->valuedouble);
     }
-    if (*json_string(trial, "reason")) {
+    if (*optional_string(trial, "reason")) {
         text_separate(&detail, ": ");
-        text_append(&detail, json_string(trial, "reason"));
+        text_append(&detail, optional_string(trial, "reason"));
     }
     table_cell(table, "%s", text_view(&detail));
     text_free(&detail);
@@ -26,12 +26,12 @@ static void append_layer_trials(const cJSON *trials, const char *layer, Text *te
     Table table = table_new(">time|>spread|kernel|configuration");
     const cJSON *trial;
     cJSON_ArrayForEach (trial, trials) {
-        if (strcmp(json_string(trial, "layer"), layer) != 0)
+        if (strcmp(data_string(trial, "layer"), layer) != 0)
             continue;
-        double time_us = json_number(trial, "time_us");
-        table_cell(&table, "%s", time_us > 0 ? render_time(time_us) : json_string(trial, "status"));
-        table_cell(&table, "%s", render_time(json_number(trial, "spread_us")));
-        table_cell(&table, "%s #%.0f", json_string(trial, "kernel"), json_number(trial, "index"));
+        double time_us = optional_number(trial, "time_us");
+        table_cell(&table, "%s", time_us > 0 ? render_time(time_us) : data_string(trial, "status"));
+        table_cell(&table, "%s", render_time(optional_number(trial, "spread_us")));
+        table_cell(&table, "%s #%.0f", data_string(trial, "kernel"), data_number(trial, "index"));
         cell_trial(&table, trial);
     }
     table_finish(&table, "  ", text);
@@ -39,20 +39,20 @@ static void append_layer_trials(const cJSON *trials, const char *layer, Text *te
 
 static void render_trials(const cJSON *data, Text *text)
 {
-    const cJSON *trials = json_get(data, "trials"), *item;
+    const cJSON *trials = data_get(data, "trials"), *item;
     Strings layers = {0};
     cJSON_ArrayForEach (item, trials)
-        if (!strings_contain(&layers, json_string(item, "layer")))
-            strings_add(&layers, json_string(item, "layer"));
+        if (!strings_contain(&layers, data_string(item, "layer")))
+            strings_add(&layers, data_string(item, "layer"));
     vector_each (layer, &layers)
         append_layer_trials(trials, *layer, text);
     strings_free(&layers);
 
-    int64_t total = json_integer(data, "total");
+    int64_t total = data_integer(data, "total");
     Text counts = {0};
-    tune_append_counts(json_get(data, "counts"), &counts);
+    tune_append_counts(data_get(data, "counts"), &counts);
     text_printf(text, "%s in %s%s%s", render_count(total, "trial", "trials"),
-                json_string(data, "journal"), counts.length ? ": " : "", text_view(&counts));
+                data_string(data, "journal"), counts.length ? ": " : "", text_view(&counts));
     text_free(&counts);
     text_append(text, cJSON_GetArraySize(trials) < total ? " (--limit 0 lists them all)\n" : "\n");
 }
@@ -60,8 +60,8 @@ static void render_trials(const cJSON *data, Text *text)
 // A run that found nothing has no gap.
 static void cell_gap(Table *table, const cJSON *result, const char *name)
 {
-    double gap = json_number(result, name);
-    if (cJSON_IsNumber(json_get(result, name)) && isfinite(gap))
+    double gap = data_number(result, name);
+    if (cJSON_IsNumber(data_get(result, name)) && isfinite(gap))
         table_cell(table, "+%.1f%%", 100 * gap);
     else
         table_cell(table, "-");
@@ -70,17 +70,17 @@ static void cell_gap(Table *table, const cJSON *result, const char *name)
 static void render_replay(const cJSON *data, Text *text)
 {
     const cJSON *space, *result;
-    cJSON_ArrayForEach (space, json_get(data, "spaces")) {
+    cJSON_ArrayForEach (space, data_get(data, "spaces")) {
         text_printf(text, "%s on %s\n%s\n  %s, %.0f near the best (%s); %s a run\n",
-                    json_string(space, "kernel"), json_string(space, "device"),
-                    json_string(space, "layer"),
-                    render_count(json_integer(space, "points"), "point", "points"),
-                    json_number(space, "near_best"), render_time(json_number(space, "best_us")),
-                    render_count(json_integer(space, "trials"), "trial", "trials"));
+                    data_string(space, "kernel"), data_string(space, "device"),
+                    data_string(space, "layer"),
+                    render_count(data_integer(space, "points"), "point", "points"),
+                    data_number(space, "near_best"), render_time(data_number(space, "best_us")),
+                    render_count(data_integer(space, "trials"), "trial", "trials"));
         Table table = table_new("strategy|>successes|>median|>worst");
-        cJSON_ArrayForEach (result, json_get(space, "strategies")) {
-            table_cell(&table, "%s", json_string(result, "strategy"));
-            table_cell(&table, "%.0f%%", 100 * json_number(result, "success_share"));
+        cJSON_ArrayForEach (result, data_get(space, "strategies")) {
+            table_cell(&table, "%s", data_string(result, "strategy"));
+            table_cell(&table, "%.0f%%", 100 * data_number(result, "success_share"));
             cell_gap(&table, result, "median_gap");
             cell_gap(&table, result, "worst_gap");
         }
@@ -88,40 +88,40 @@ static void render_replay(const cJSON *data, Text *text)
         text_append(text, "\n");
     }
     text_printf(text, "A success ends within %g%% of the best; %s each.\n",
-                100 * json_number(data, "within"),
-                render_count(json_integer(data, "seeds"), "run", "runs"));
+                100 * data_number(data, "within"),
+                render_count(data_integer(data, "seeds"), "run", "runs"));
 }
 
 static void append_finding(const cJSON *entry, Text *text)
 {
-    const char *result = json_string(entry, "result");
-    bool stale = json_bool(entry, "stale"), passed = strcmp(result, "ok") == 0;
+    const char *result = data_string(entry, "result");
+    bool stale = data_bool(entry, "stale"), passed = strcmp(result, "ok") == 0;
     if (strcmp(result, "unchecked") == 0 || (passed && !stale))
         return;
     text_printf(text, "%s%s: %s\n  %s #%.0f: ", result, stale ? ", stale" : "",
-                json_string(entry, "layer"), json_string(entry, "kernel"),
-                json_number(entry, "index"));
-    if (json_number(entry, "time_us") > 0)
-        text_printf(text, "%s now, %s in the cache\n", render_time(json_number(entry, "time_us")),
-                    render_time(json_number(entry, "recorded_us")));
+                data_string(entry, "layer"), data_string(entry, "kernel"),
+                data_number(entry, "index"));
+    if (optional_number(entry, "time_us") > 0)
+        text_printf(text, "%s now, %s in the cache\n", render_time(data_number(entry, "time_us")),
+                    render_time(data_number(entry, "recorded_us")));
     else
-        text_printf(text, "%s\n", json_string(entry, "reason"));
+        text_printf(text, "%s\n", data_string(entry, "reason"));
 }
 
 static void render_verify(const cJSON *data, Text *text)
 {
-    const cJSON *entries = json_get(data, "entries"), *entry;
+    const cJSON *entries = data_get(data, "entries"), *entry;
     cJSON_ArrayForEach (entry, entries)
         append_finding(entry, text);
     text_printf(text, "%s for %s", render_count(cJSON_GetArraySize(entries), "entry", "entries"),
-                json_string(data, "device"));
+                data_string(data, "device"));
     static const char *const counts[] = {"ok", "wrong", "broken", "slower", "unchecked", "stale"};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (json_integer(data, counts[i]) > 0)
-            text_printf(text, ", %.0f %s", json_number(data, counts[i]), counts[i]);
-    if (json_integer(data, "other_devices") > 0)
+        if (data_integer(data, counts[i]) > 0)
+            text_printf(text, ", %.0f %s", data_number(data, counts[i]), counts[i]);
+    if (data_integer(data, "other_devices") > 0)
         text_printf(text, "; left out %s of other devices",
-                    render_count(json_integer(data, "other_devices"), "record", "records"));
+                    render_count(data_integer(data, "other_devices"), "record", "records"));
     text_append(text, "\n");
 }
 

@@ -9,12 +9,12 @@ enum { FAILURES_SHOWN = 12, LOG_LINES_SHOWN = 4 };
 // A layer that was given as a spec has no shorter name than its summary.
 static const char *short_name(const cJSON *layer)
 {
-    return strchr(json_string(layer, "name"), '=') ? "-" : json_string(layer, "name");
+    return strchr(data_string(layer, "name"), '=') ? "-" : data_string(layer, "name");
 }
 
 static void cell_speed_up(Table *table, const cJSON *row)
 {
-    double before = json_number(row, "default_time_us"), after = json_number(row, "time_us");
+    double before = data_number(row, "default_time_us"), after = data_number(row, "time_us");
     if (before > 0 && after > 0)
         table_cell(table, "%.2fx", before / after);
     else
@@ -35,10 +35,10 @@ void tune_append_counts(const cJSON *counts, Text *text)
 static void cell_trials(Table *table, const cJSON *layer)
 {
     Text trials = {0};
-    tune_append_counts(json_get(layer, "trials"), &trials);
-    if (json_integer(layer, "resumed") > 0) {
+    tune_append_counts(data_get(layer, "trials"), &trials);
+    if (optional_integer(layer, "resumed") > 0) {
         text_separate(&trials, ", ");
-        text_printf(&trials, "%.0f resumed", json_number(layer, "resumed"));
+        text_printf(&trials, "%.0f resumed", optional_number(layer, "resumed"));
     }
     table_cell(table, "%s", trials.length ? trials.data : "none");
     text_free(&trials);
@@ -55,11 +55,11 @@ static void append_log(const char *log, int most_lines, Text *text)
 
 static void append_failure(const cJSON *failure, int log_lines, Text *text)
 {
-    const char *config = json_string(failure, "config");
-    text_printf(text, "  %s: %s%s%s: %s\n", json_string(failure, "status"),
-                json_string(failure, "kernel"), *config ? " " : "", config,
-                json_string(failure, "reason"));
-    append_log(json_string(failure, "log"), log_lines, text);
+    const char *config = data_string(failure, "config");
+    text_printf(text, "  %s: %s%s%s: %s\n", data_string(failure, "status"),
+                data_string(failure, "kernel"), *config ? " " : "", config,
+                data_string(failure, "reason"));
+    append_log(data_string(failure, "log"), log_lines, text);
 }
 
 // One example of each way in which each kernel failed.
@@ -68,9 +68,9 @@ static void append_failures(const cJSON *layers, Text *text)
     Strings shown = {0};
     const cJSON *layer, *failure;
     cJSON_ArrayForEach (layer, layers) {
-        cJSON_ArrayForEach (failure, json_get(layer, "failures")) {
+        cJSON_ArrayForEach (failure, data_get(layer, "failures")) {
             char *kind =
-                xasprintf("%s %s", json_string(failure, "kernel"), json_string(failure, "status"));
+                xasprintf("%s %s", data_string(failure, "kernel"), data_string(failure, "status"));
             if (shown.count < FAILURES_SHOWN && !strings_contain(&shown, kind)) {
                 text_append(text,
                             shown.count ? "" : "\nFailures (`trials --status failed` has all):\n");
@@ -87,43 +87,43 @@ static void append_problems(const cJSON *layers, Text *text)
 {
     const cJSON *layer;
     cJSON_ArrayForEach (layer, layers) {
-        if (*json_string(layer, "problem"))
-            text_printf(text, "%s: %s\n", json_string(layer, "name"),
-                        json_string(layer, "problem"));
-        if (*json_string(layer, "refusal"))
-            text_printf(text, "%s: not stored: %s\n", json_string(layer, "name"),
-                        json_string(layer, "refusal"));
+        if (*data_string(layer, "problem"))
+            text_printf(text, "%s: %s\n", data_string(layer, "name"),
+                        data_string(layer, "problem"));
+        if (*optional_string(layer, "refusal"))
+            text_printf(text, "%s: not stored: %s\n", data_string(layer, "name"),
+                        optional_string(layer, "refusal"));
     }
 }
 
 static void add_result(Table *table, const cJSON *layer)
 {
-    const char *kernel = json_string(layer, "kernel"), *entry = json_string(layer, "entry");
+    const char *kernel = data_string(layer, "kernel"), *entry = optional_string(layer, "entry");
     table_cell(table, "%s", short_name(layer));
-    table_cell(table, "%s", json_string(layer, "summary"));
-    table_cell(table, "%.0f", json_number(layer, "count"));
-    table_cell(table, "%s", render_time(json_number(layer, "default_time_us")));
-    table_cell(table, "%s", render_time(json_number(layer, "time_us")));
+    table_cell(table, "%s", data_string(layer, "summary"));
+    table_cell(table, "%.0f", data_number(layer, "count"));
+    table_cell(table, "%s", render_time(data_number(layer, "default_time_us")));
+    table_cell(table, "%s", render_time(data_number(layer, "time_us")));
     cell_speed_up(table, layer);
     if (*kernel)
-        table_cell(table, "%s #%.0f%s", kernel, json_number(layer, "index"),
+        table_cell(table, "%s #%.0f%s", kernel, data_number(layer, "index"),
                    strcmp(entry, "kept") == 0      ? " (kept)"
                    : strcmp(entry, "refused") == 0 ? " (not stored)"
                                                    : "");
     else
-        table_cell(table, "(%s)", json_string(layer, "state"));
-    table_cell(table, "%s", json_string(layer, "variant"));
+        table_cell(table, "(%s)", data_string(layer, "state"));
+    table_cell(table, "%s", optional_string(layer, "variant"));
     cell_trials(table, layer);
 }
 
 static void append_device(const cJSON *device, const cJSON *layers, Text *text)
 {
-    text_printf(text, "%s, into %s\n", json_string(device, "name"), json_string(device, "cache"));
+    text_printf(text, "%s, into %s\n", data_string(device, "name"), data_string(device, "cache"));
     Table table = table_new("layer|shape|>n|>before|>after|>speed-up|winner|layout|trials");
     const cJSON *layer;
     int rows = 0;
     cJSON_ArrayForEach (layer, layers) {
-        if (strcmp(json_string(layer, "device"), json_string(device, "name")) == 0) {
+        if (strcmp(data_string(layer, "device"), data_string(device, "name")) == 0) {
             add_result(&table, layer);
             rows++;
         }
@@ -132,8 +132,8 @@ static void append_device(const cJSON *device, const cJSON *layers, Text *text)
         table_cell(&table, "total");
         table_cell(&table, "%s", "");
         table_cell(&table, "%s", "");
-        table_cell(&table, "%s", render_time(json_number(device, "default_time_us")));
-        table_cell(&table, "%s", render_time(json_number(device, "time_us")));
+        table_cell(&table, "%s", render_time(data_number(device, "default_time_us")));
+        table_cell(&table, "%s", render_time(data_number(device, "time_us")));
         cell_speed_up(&table, device);
         for (int i = 0; i < 3; i++)
             table_cell(&table, "%s", "");
@@ -146,16 +146,16 @@ static void render_dry_run(const cJSON *layers, Text *text)
     Table table = table_new("layer|kernel|>priority|>layouts|>points|>valid");
     const cJSON *layer, *space;
     cJSON_ArrayForEach (layer, layers) {
-        const cJSON *spaces = json_get(layer, "spaces");
+        const cJSON *spaces = data_get(layer, "spaces");
         cJSON_ArrayForEach (space, spaces) {
-            table_cell(&table, "%s", space == spaces->child ? json_string(layer, "name") : "");
-            table_cell(&table, "%s%s", json_string(space, "kernel"),
-                       json_bool(space, "last_resort") ? " (if no other runs)" : "");
-            table_cell(&table, "%.0f", json_number(space, "priority"));
-            table_cell(&table, "%.0f", json_number(space, "variants"));
-            table_cell(&table, "%.0f", json_number(space, "points"));
-            table_cell(&table, "%s%.0f", json_bool(space, "estimated") ? "~" : "",
-                       json_number(space, "valid"));
+            table_cell(&table, "%s", space == spaces->child ? data_string(layer, "name") : "");
+            table_cell(&table, "%s%s", data_string(space, "kernel"),
+                       data_bool(space, "last_resort") ? " (if no other runs)" : "");
+            table_cell(&table, "%.0f", data_number(space, "priority"));
+            table_cell(&table, "%.0f", data_number(space, "variants"));
+            table_cell(&table, "%.0f", data_number(space, "points"));
+            table_cell(&table, "%s%.0f", data_bool(space, "estimated") ? "~" : "",
+                       data_number(space, "valid"));
         }
     }
     table_finish(&table, "", text);
@@ -164,17 +164,17 @@ static void render_dry_run(const cJSON *layers, Text *text)
 
 static void render_tune(const cJSON *data, Text *text)
 {
-    const cJSON *layers = json_get(data, "layers"), *device;
+    const cJSON *layers = data_get(data, "layers"), *device;
     if (cJSON_GetArraySize(layers) == 0)
         return;
-    if (json_bool(data, "dry_run")) {
+    if (optional_bool(data, "dry_run")) {
         render_dry_run(layers, text);
         return;
     }
-    cJSON_ArrayForEach (device, json_get(data, "devices"))
+    cJSON_ArrayForEach (device, data_get(data, "devices"))
         append_device(device, layers, text);
-    text_printf(text, "%s in %s\n", render_count(json_integer(data, "trials"), "trial", "trials"),
-                render_clock(json_number(data, "seconds")));
+    text_printf(text, "%s in %s\n", render_count(data_integer(data, "trials"), "trial", "trials"),
+                render_clock(data_number(data, "seconds")));
     append_problems(layers, text);
     append_failures(layers, text);
 }
@@ -184,14 +184,14 @@ static void append_leaders(const cJSON *leaders, Text *text)
     const cJSON *row;
     Table table = table_new(" |>time|>spread|>GFLOP/s|kernel|layout|configuration");
     cJSON_ArrayForEach (row, leaders) {
-        table_cell(&table, "%s", json_bool(row, "saved") ? "*" : "");
-        table_cell(&table, "%s", render_time(json_number(row, "time_us")));
+        table_cell(&table, "%s", data_bool(row, "saved") ? "*" : "");
+        table_cell(&table, "%s", render_time(data_number(row, "time_us")));
         table_cell(&table, "%.1f%%",
-                   100 * json_number(row, "spread_us") / json_number(row, "time_us"));
-        table_cell(&table, "%.1f", json_number(row, "gflops"));
-        table_cell(&table, "%s #%.0f", json_string(row, "kernel"), json_number(row, "index"));
-        table_cell(&table, "%s", json_string(row, "variant"));
-        table_cell(&table, "%s", json_string(row, "config"));
+                   100 * data_number(row, "spread_us") / data_number(row, "time_us"));
+        table_cell(&table, "%.1f", data_number(row, "gflops"));
+        table_cell(&table, "%s #%.0f", data_string(row, "kernel"), data_number(row, "index"));
+        table_cell(&table, "%s", data_string(row, "variant"));
+        table_cell(&table, "%s", data_string(row, "config"));
     }
     text_append(text, "\n");
     table_finish(&table, "", text);
@@ -199,15 +199,15 @@ static void append_leaders(const cJSON *leaders, Text *text)
 
 static void append_details(const cJSON *layer, Text *text)
 {
-    if (cJSON_GetArraySize(json_get(layer, "leaders")) > 0)
-        append_leaders(json_get(layer, "leaders"), text);
-    const cJSON *importance = json_get(layer, "importance"), *row;
-    const cJSON *failures = json_get(layer, "failures");
+    if (cJSON_GetArraySize(optional_get(layer, "leaders")) > 0)
+        append_leaders(data_get(layer, "leaders"), text);
+    const cJSON *importance = optional_get(layer, "importance"), *row;
+    const cJSON *failures = optional_get(layer, "failures");
     cJSON_ArrayForEach (row, importance)
         text_printf(text, "%s  %3.0f%%  %s (best %.0f)\n",
                     row == importance->child ? "\nWhat explains the leading kernel's times:\n" : "",
-                    100 * json_number(row, "share"), json_string(row, "tunable"),
-                    json_number(row, "best_value"));
+                    100 * data_number(row, "share"), data_string(row, "tunable"),
+                    data_number(row, "best_value"));
     cJSON_ArrayForEach (row, failures) {
         text_append(text, row == failures->child ? "\nFailures:\n" : "");
         append_failure(row, INT32_MAX, text);
@@ -216,28 +216,28 @@ static void append_details(const cJSON *layer, Text *text)
 
 static const char *clock_if_known(const cJSON *object, const char *name)
 {
-    return cJSON_IsNumber(json_get(object, name)) ? render_clock(json_number(object, name)) : "?";
+    return cJSON_IsNumber(data_get(object, name)) ? render_clock(data_number(object, name)) : "?";
 }
 
 static void render_status(const cJSON *data, Text *text)
 {
-    text_printf(text, "%s%s: %s spent, %s left, %.1f trials a second\n", json_string(data, "phase"),
-                json_bool(data, "paused") ? " (paused)" : "", clock_if_known(data, "seconds"),
-                clock_if_known(data, "seconds_left"), json_number(data, "trials_per_second"));
+    text_printf(text, "%s%s: %s spent, %s left, %.1f trials a second\n", data_string(data, "phase"),
+                data_bool(data, "paused") ? " (paused)" : "", clock_if_known(data, "seconds"),
+                clock_if_known(data, "seconds_left"), data_number(data, "trials_per_second"));
     Table table = table_new("layer|state|>done|>left|>before|>best|>speed-up|kernel|trials");
-    const cJSON *layers = json_get(data, "layers"), *layer;
+    const cJSON *layers = data_get(data, "layers"), *layer;
     cJSON_ArrayForEach (layer, layers) {
-        table_cell(&table, "%s", json_string(layer, "name"));
-        table_cell(&table, "%s", json_string(layer, "state"));
-        if (cJSON_IsNumber(json_get(layer, "fraction")))
-            table_cell(&table, "%.0f%%", 100 * json_number(layer, "fraction"));
+        table_cell(&table, "%s", data_string(layer, "name"));
+        table_cell(&table, "%s", data_string(layer, "state"));
+        if (cJSON_IsNumber(data_get(layer, "fraction")))
+            table_cell(&table, "%.0f%%", 100 * data_number(layer, "fraction"));
         else
             table_cell(&table, "?");
         table_cell(&table, "%s", clock_if_known(layer, "seconds_left"));
-        table_cell(&table, "%s", render_time(json_number(layer, "default_time_us")));
-        table_cell(&table, "%s", render_time(json_number(layer, "time_us")));
+        table_cell(&table, "%s", render_time(data_number(layer, "default_time_us")));
+        table_cell(&table, "%s", render_time(data_number(layer, "time_us")));
         cell_speed_up(&table, layer);
-        table_cell(&table, "%s", json_string(layer, "kernel"));
+        table_cell(&table, "%s", data_string(layer, "kernel"));
         cell_trials(&table, layer);
     }
     table_finish(&table, "", text);

@@ -170,7 +170,7 @@ static bool hear(View *base, const Result *result)
     CacheView *view = (CacheView *)base;
     const Draft *draft = open_caches_peek(base->workspace->context);
     bool about_open_cache =
-        draft && strcmp(json_string(result->data, "file"), draft_path(draft)) == 0;
+        draft && strcmp(optional_string(result->data, "file"), draft_path(draft)) == 0;
     if (result_is(result, "cache decode"))
         cache_rows_expire(&view->rows);
     if (result_is(result, "cache save") && result->status == STATUS_NO) {

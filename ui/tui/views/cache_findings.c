@@ -1,5 +1,6 @@
 // The Cache view's second pane: what `cache lint` found, each finding leading to its entry.
 #include "context/caches.h"
+#include "ui/text/data.h"
 #include "ui/tui/views/cache.h"
 
 #include <string.h>
@@ -22,11 +23,11 @@ void cache_findings_open(CacheView *view, const cJSON *data)
 {
     cache_findings_close(view);
     view->linted = cache_retain(draft_cache(open_caches_peek(view->view.workspace->context)));
-    view->linted_path = xstrdup(json_string(data, "file"));
-    view->lint = cJSON_Duplicate(json_get(data, "findings"), true);
+    view->linted_path = xstrdup(data_string(data, "file"));
+    view->lint = cJSON_Duplicate(data_get(data, "findings"), true);
     const cJSON *item;
     cJSON_ArrayForEach (item, view->lint) {
-        size_t position = (size_t)json_integer(item, "row") - 1;
+        size_t position = (size_t)optional_integer(item, "row") - 1;
         bool has_entry = position < cache_count(view->linted);
         vector_push(&view->findings,
                     (ShownFinding){item, has_entry ? cache_entry(view->linted, position) : NULL});
@@ -45,10 +46,10 @@ static const ShownFinding *selected_finding(const CacheView *view)
 static void fill_finding(void *owner, size_t row, Cells *cells)
 {
     const cJSON *item = ((CacheView *)owner)->findings.items[row].item;
-    const char *severity = json_string(item, "severity");
+    const char *severity = data_string(item, "severity");
     cells_add(cells, strcmp(severity, "error") == 0 ? STYLE_BAD : STYLE_WARNING, "%s", severity);
-    cells_add(cells, STYLE_PLAIN, "%s", json_string(item, "code"));
-    cells_add(cells, STYLE_MUTED, "%s", json_string(item, "message"));
+    cells_add(cells, STYLE_PLAIN, "%s", data_string(item, "code"));
+    cells_add(cells, STYLE_MUTED, "%s", data_string(item, "message"));
 }
 
 bool cache_findings_draw_details(const CacheView *view, Rect pane)
@@ -56,10 +57,10 @@ bool cache_findings_draw_details(const CacheView *view, Rect pane)
     const ShownFinding *finding = selected_finding(view);
     if (!finding)
         return false;
-    Rect area = draw_frame(pane, json_string(finding->item, "code"), NULL, false);
-    draw_field(&area, "problem", STYLE_PLAIN, "%s", json_string(finding->item, "message"));
-    draw_field(&area, "fix", STYLE_PLAIN, "%s", json_string(finding->item, "fix"));
-    draw_field(&area, "key", STYLE_MUTED, "%s", json_string(finding->item, "key"));
+    Rect area = draw_frame(pane, data_string(finding->item, "code"), NULL, false);
+    draw_field(&area, "problem", STYLE_PLAIN, "%s", data_string(finding->item, "message"));
+    draw_field(&area, "fix", STYLE_PLAIN, "%s", data_string(finding->item, "fix"));
+    draw_field(&area, "key", STYLE_MUTED, "%s", optional_string(finding->item, "key"));
     return true;
 }
 

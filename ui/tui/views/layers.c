@@ -207,7 +207,7 @@ static bool say_time(Explorer *explorer, const cJSON *layers)
     const cJSON *only = cJSON_GetArraySize(layers) == 1 ? layers->child : NULL;
     if (only)
         explorer_say(explorer, STYLE_PLAIN, "%s, %.1f GFLOP/s",
-                     render_time(json_number(only, "time_us")), json_number(only, "gflops"));
+                     render_time(data_number(only, "time_us")), data_number(only, "gflops"));
     return true;
 }
 
@@ -215,7 +215,7 @@ static bool hear(View *view, const Result *result)
 {
     const char *origin = view->workspace->context->layers_origin;
     if (result_is(result, "open") && origin &&
-        strcmp(json_string(result->data, "file"), origin) == 0) {
+        strcmp(data_string(result->data, "file"), origin) == 0) {
         view->workspace->context->layers_edited |= unsaved_is_kept(origin);
         ((LayersView *)view)->rows.count = 0;
         view->focus = LAYERS_PANE;
@@ -225,7 +225,7 @@ static bool hear(View *view, const Result *result)
             explorer_show(view->explorer, VIEW_LAYERS);
     }
     if (result_is(result, "bench") && result->status == STATUS_OK && view->explorer->heard_key)
-        return say_time(view->explorer, json_get(result->data, "layers"));
+        return say_time(view->explorer, data_get(result->data, "layers"));
     if (result->job && strcmp(result->command->name, "tune") == 0)
         view->explorer->tuned_catalog =
             view->workspace->context->catalogs[view->workspace->context->catalog_id];
