@@ -1,7 +1,7 @@
 #include "cache/format/index.h"
 
 #include "base/json.h"
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 
 #include <string.h>
 
@@ -135,7 +135,7 @@ bool cache_same_text(const Cache *a, const Cache *b)
     return a == b || cache_has_text(a, &b->text);
 }
 
-bool cache_has_mark(const Cache *cache)
+bool cache_has_bom(const Cache *cache)
 {
     return text_skip_bom(cache->text.data) != cache->text.data;
 }
@@ -189,7 +189,8 @@ char *cache_address_name(CacheAddress address)
 
 char *cache_value(const Cache *cache, const CacheEntry *entry)
 {
-    return style_strip(cache->text.data + entry->span.value, entry->span.end - entry->span.value);
+    return whitespace_strip(cache->text.data + entry->span.value,
+                            entry->span.end - entry->span.value);
 }
 
 char *cache_value_at(const Cache *cache, CacheAddress address)
@@ -217,7 +218,7 @@ bool cache_same_at(const Cache *a, const Cache *b, CacheAddress address)
     return cache_same_value(a, cache_find(a, address), b, cache_find(b, address));
 }
 
-const CacheEntry *cache_dissenter(const CacheEntry *entry)
+const CacheEntry *cache_conflicting_duplicate(const CacheEntry *entry)
 {
     const CacheEntry *later = entry->next_duplicate;
     while (later && later->index == entry->index &&

@@ -75,7 +75,7 @@ const Text *cache_text(const Cache *cache);
 bool cache_has_text(const Cache *cache, const Text *text);
 bool cache_same_text(const Cache *a, const Cache *b);
 // Whether the text starts with a byte-order mark.
-bool cache_has_mark(const Cache *cache);
+bool cache_has_bom(const Cache *cache);
 // An empty cache is versioned.
 CacheFormat cache_format(const Cache *cache);
 
@@ -110,7 +110,7 @@ bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
 bool cache_same_at(const Cache *a, const Cache *b, CacheAddress address);
 
 // The first of the duplicates behind it that names another kernel or index, or NULL.
-const CacheEntry *cache_dissenter(const CacheEntry *entry);
+const CacheEntry *cache_conflicting_duplicate(const CacheEntry *entry);
 
-// Whether the text is an unsigned 64-bit number, spelt as lookups spell it. `value` may be NULL.
+// Whether the text is an unsigned 64-bit number, written as lookups write it. `value` may be NULL.
 bool cache_parse_number(const char *text, uint64_t *value);

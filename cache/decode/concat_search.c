@@ -1,4 +1,5 @@
-#include "cache/decode/concat_search.h"
+// Searching for outputs that are part of a concatenation.
+#include "cache/decode/searches.h"
 
 #include <math.h>
 
@@ -9,9 +10,9 @@ enum { PREFIXES_WORTH = 2 * COST_PER_BIT };
 typedef struct {
     VECTOR(TraitValue) values;
     CostedValues choices;
-} Parts;
+} ConcatParts;
 
-static void add_part(Parts *parts, Features features, int cost)
+static void add_part(ConcatParts *parts, FeatureRange features, int cost)
 {
     TraitValue value = {0};
     value.features = features;
@@ -20,7 +21,7 @@ static void add_part(Parts *parts, Features features, int cost)
 }
 
 // Frees the parts.
-static void search_parts(Grid grid, Parts *parts, WantedHashes *wanted)
+static void search_parts(Grid grid, ConcatParts *parts, WantedHashes *wanted)
 {
     for (size_t i = 0; i < parts->values.count; i++)
         parts->choices.items[i].value = &parts->values.items[i];
@@ -32,27 +33,27 @@ static void search_parts(Grid grid, Parts *parts, WantedHashes *wanted)
 }
 
 // The first place, the last, and those after a multiple of 8, the rounder the cheaper.
-static void add_places(Parts *parts, int64_t count, int64_t total, int cost, int limit)
+static void add_places(ConcatParts *parts, int64_t count, int64_t total, int cost, int limit)
 {
     int64_t room = total - count;
-    add_part(parts, (Features){count, 0, room}, cost);
-    add_part(parts, (Features){count, room, 0}, cost);
+    add_part(parts, (FeatureRange){count, 0, room}, cost);
+    add_part(parts, (FeatureRange){count, room, 0}, cost);
     cost += cost_of_share(fmin(1, 32.0 / (double)room));
     for (int64_t step = 32; step >= 8 && cost <= limit; step /= 2, cost += 2 * COST_PER_BIT)
         for (int64_t before = step; before < room; before += step == 32 ? step : 2 * step)
-            add_part(parts, (Features){count, before, room - before}, cost);
+            add_part(parts, (FeatureRange){count, before, room - before}, cost);
 }
 
-void parts_search_likely(Grid grid, WantedHashes *wanted)
+void concat_search_likely(Grid grid, WantedHashes *wanted)
 {
     const CostedValues *outputs = &grid.choices[TRAIT_OUT_FEATURES];
     grid.limit -= PART_COST;
     int limit = grid_slack(&grid) + outputs->items->cost - PREFIXES_WORTH;
-    Parts parts = {0};
+    ConcatParts parts = {0};
     vector_each (output, outputs) {
-        const Features *part = &output->value->features;
+        const FeatureRange *part = &output->value->features;
         vector_each (total, &grid.choices[TRAIT_IN_FEATURES]) {
-            const Features *whole = &total->value->features;
+            const FeatureRange *whole = &total->value->features;
             int cost = output->cost + total->cost;
             if (cost > limit || features_are_part(part) || parts.values.count > MOST_PARTS)
                 break;
@@ -63,13 +64,13 @@ void parts_search_likely(Grid grid, WantedHashes *wanted)
     search_parts(grid, &parts, wanted);
 }
 
-void parts_search_all(Grid grid, WantedHashes *wanted)
+void concat_search_all(Grid grid, WantedHashes *wanted)
 {
     enum { STEP = 16, MOST_TOTAL = 2560 };
     int64_t count = grid.choices[TRAIT_OUT_FEATURES].items->value->features.count;
-    Parts parts = {0};
+    ConcatParts parts = {0};
     for (int64_t before = 0; before < MOST_TOTAL; before += STEP)
         for (int64_t after = 0; before + count + after <= MOST_TOTAL; after += STEP)
-            add_part(&parts, (Features){count, before, after}, 0);
+            add_part(&parts, (FeatureRange){count, before, after}, 0);
     search_parts(grid, &parts, wanted);
 }

@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "cache/decode/size_search.h"
-#include "cache/decode/variation_search.h"
+#include "cache/decode/searches.h"
 #include "cache/format/record.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -13,40 +12,40 @@
 
 enum {
     FIRST_LIMIT = 25 * COST_PER_BIT,
-    FC_HANDICAP = 4 * COST_PER_BIT, // few of a cache's layers are fully connected
+    FC_PENALTY = 4 * COST_PER_BIT, // few of a cache's layers are fully connected
 };
 
 // One kind's part of the search.
 typedef struct {
-    ValueModel value_model;
+    ValueModel model;
     Map variations; // the names of those done
     size_t varied;  // how many seen layers have had theirs
-} Branch;
+} KindSearch;
 
 typedef struct {
     WantedHashes wanted;
-    Branch branches[2];
-    Layers seeds;
+    KindSearch kinds[2];
+    DecodedLayers seeds;
 } Decoder;
 
 // Work for all cores: one variation of some seen layers, or some size groups up to a limit.
 typedef struct {
     WantedHashes *wanted;
-    const ValueModel *value_model;
+    const ValueModel *model;
     VECTOR(size_t) items;
     Variation variation;
     int limit;
-} Batch;
+} SearchBatch;
 
-static void add_seed(Layers *seeds, const Layer *layer)
+static void add_seed(DecodedLayers *seeds, const Layer *layer)
 {
     Variants *variants = xmalloc(sizeof *variants);
     variants_of(layer, variants);
     for (size_t i = 0; i < variants->count; i++) {
-        Layer spelt;
+        Layer variant;
         vector_push(seeds, variants->items[i]);
-        if (spelling_fc_4d(&variants->items[i], &spelt))
-            vector_push(seeds, spelt);
+        if (key_variant_fc_4d(&variants->items[i], &variant))
+            vector_push(seeds, variant);
     }
     free(variants);
 }
@@ -60,7 +59,7 @@ static void seed_record(const CacheEntry *entry, const CacheRecord *record, void
         add_seed(seeds, &layer);
 }
 
-static void gather_seeds(const Cache *cache, const LayerList *hints, Layers *seeds)
+static void gather_seeds(const Cache *cache, const LayerList *hints, DecodedLayers *seeds)
 {
     vector_each (hint, hints)
         add_seed(seeds, &hint->layer);
@@ -87,26 +86,26 @@ static void try_seed(size_t index, void *context)
     size_t forms = layer_has_weights(&layer) ? EPILOGUE_FORMS : 0;
     for (size_t form = 0; form <= forms && !wanted_done(&decoder->wanted); form++) {
         if (form)
-            spelling_set_epilogue(&layer, form - 1);
-        wanted_offer(&decoder->wanted, &layer, SPELLING_CURRENT);
-        wanted_offer(&decoder->wanted, &layer, SPELLING_OLD_GROUPS);
+            key_variant_set_epilogue(&layer, form - 1);
+        wanted_try_layer(&decoder->wanted, &layer, KEY_VARIANT_CURRENT);
+        wanted_try_layer(&decoder->wanted, &layer, KEY_VARIANT_OLD_GROUPS);
         decoder->wanted.candidates += 1 + (layer.groups > 1);
     }
 }
 
-static void observe(Decoder *decoder, const Layers *layers)
+static void observe(Decoder *decoder, const DecodedLayers *layers)
 {
-    for (size_t i = 0; i < COUNT_OF(decoder->branches); i++) {
+    for (size_t i = 0; i < COUNT_OF(decoder->kinds); i++) {
         vector_each (layer, layers)
-            value_model_observe(&decoder->branches[i].value_model, layer);
-        value_model_weigh(&decoder->branches[i].value_model);
+            value_model_observe(&decoder->kinds[i].model, layer);
+        value_model_weigh(&decoder->kinds[i].model);
     }
 }
 
 // Returns how many layers have been found since the last time.
 static size_t learn(Decoder *decoder)
 {
-    Layers found = wanted_take_found(&decoder->wanted);
+    DecodedLayers found = wanted_take_found(&decoder->wanted);
     size_t count = found.count;
     if (count)
         observe(decoder, &found);
@@ -114,7 +113,7 @@ static size_t learn(Decoder *decoder)
     return count;
 }
 
-static bool go_on(WantedHashes *wanted)
+static bool report_and_continue(WantedHashes *wanted)
 {
     double now = clock_now();
     task_report(wanted->task, fmin(1, (now - wanted->start) / (wanted->deadline - wanted->start)),
@@ -125,22 +124,22 @@ static bool go_on(WantedHashes *wanted)
 
 static void run_variation(size_t index, void *context)
 {
-    const Batch *batch = context;
-    if (index % 64 ? !wanted_done(batch->wanted) : go_on(batch->wanted))
-        variation_search(batch->value_model,
-                         &batch->value_model->seen_layers.items[batch->items.items[index]],
+    const SearchBatch *batch = context;
+    if (index % 64 ? !wanted_done(batch->wanted) : report_and_continue(batch->wanted))
+        variation_search(batch->model, &batch->model->seen_layers.items[batch->items.items[index]],
                          batch->variation, batch->wanted);
 }
 
-static void search_variations(Branch *branch, WantedHashes *wanted)
+static void search_variations(KindSearch *kind_search, WantedHashes *wanted)
 {
-    const ValueModel *value_model = &branch->value_model;
-    for (Variation variation = 0; variation < VARIATION_COUNT && go_on(wanted); variation++) {
-        Batch batch = {wanted, value_model, .variation = variation};
-        for (size_t i = branch->varied; i < value_model->seen_layers.count; i++) {
-            char *name = variation_name(value_model, &value_model->seen_layers.items[i], variation);
-            if (name && !map_get(&branch->variations, name, NULL)) {
-                map_set(&branch->variations, name, 0);
+    const ValueModel *model = &kind_search->model;
+    for (Variation variation = 0; variation < VARIATION_COUNT && report_and_continue(wanted);
+         variation++) {
+        SearchBatch batch = {wanted, model, .variation = variation};
+        for (size_t i = kind_search->varied; i < model->seen_layers.count; i++) {
+            char *name = variation_name(model, &model->seen_layers.items[i], variation);
+            if (name && !map_get(&kind_search->variations, name, NULL)) {
+                map_set(&kind_search->variations, name, 0);
                 vector_push(&batch.items, i);
             }
             free(name);
@@ -148,43 +147,45 @@ static void search_variations(Branch *branch, WantedHashes *wanted)
         parallel_for(batch.items.count, run_variation, &batch);
         vector_free(&batch.items);
     }
-    branch->varied = value_model->seen_layers.count;
+    kind_search->varied = model->seen_layers.count;
 }
 
 static void run_size_group(size_t index, void *context)
 {
-    const Batch *batch = context;
+    const SearchBatch *batch = context;
     size_t size_group = batch->items.items[index];
-    bool is_large = batch->value_model->size_groups.items[size_group].seen_layers.count > 0;
-    if (is_large || index % 64 == 0 ? go_on(batch->wanted) : !wanted_done(batch->wanted))
-        size_group_search(batch->value_model, size_group, batch->limit, batch->wanted);
+    bool is_large = batch->model->size_groups.items[size_group].seen_layers.count > 0;
+    if (is_large || index % 64 == 0 ? report_and_continue(batch->wanted)
+                                    : !wanted_done(batch->wanted))
+        size_group_search(batch->model, size_group, batch->limit, batch->wanted);
 }
 
 // The likeliest first.
-static void search_size_groups(const ValueModel *value_model, int limit, WantedHashes *wanted)
+static void search_size_groups(const ValueModel *model, int limit, WantedHashes *wanted)
 {
-    const TraitValueModel *sizes = &value_model->traits[TRAIT_SIZE];
-    Batch batch = {wanted, value_model,
-                   .limit = limit - (value_model->kind == KIND_FC ? FC_HANDICAP : 0)};
+    const TraitValueModel *sizes = &model->traits[TRAIT_SIZE];
+    SearchBatch batch = {wanted, model, .limit = limit - (model->kind == KIND_FC ? FC_PENALTY : 0)};
     vector_each (size, &sizes->choices)
-        vector_push(&batch.items, (size_t)((const ModelValue *)size->value - sizes->values.items));
+        vector_push(&batch.items,
+                    (size_t)((const WeightedValue *)size->value - sizes->values.items));
     parallel_for(batch.items.count, run_size_group, &batch);
     vector_free(&batch.items);
 }
 
-// Each pass over the size groups allows dearer candidates than the last. Whatever it finds is
+// Each pass over the size groups allows costlier candidates than the last. Whatever it finds is
 // varied, and so is whatever that finds.
 static void search(Decoder *decoder)
 {
     WantedHashes *wanted = &decoder->wanted;
-    for (int limit = FIRST_LIMIT; limit < MOST_COST && go_on(wanted); limit += COST_PER_BIT) {
+    for (int limit = FIRST_LIMIT; limit < MOST_COST && report_and_continue(wanted);
+         limit += COST_PER_BIT) {
         do {
-            for (size_t i = 0; i < COUNT_OF(decoder->branches); i++)
-                search_variations(&decoder->branches[i], wanted);
-        } while (go_on(wanted) && learn(decoder));
-        for (size_t i = 0; i < COUNT_OF(decoder->branches); i++)
-            search_size_groups(&decoder->branches[i].value_model, limit, wanted);
-        if (go_on(wanted))
+            for (size_t i = 0; i < COUNT_OF(decoder->kinds); i++)
+                search_variations(&decoder->kinds[i], wanted);
+        } while (report_and_continue(wanted) && learn(decoder));
+        for (size_t i = 0; i < COUNT_OF(decoder->kinds); i++)
+            search_size_groups(&decoder->kinds[i].model, limit, wanted);
+        if (report_and_continue(wanted))
             learn(decoder);
     }
 }
@@ -198,18 +199,18 @@ DecodeReport decode_cache(const Cache *cache, const LayerList *hints, KeyNames *
     DecodeReport report = {wanted->set.hashes.count, .named_before = wanted->named};
     gather_seeds(cache, hints, &decoder.seeds);
     parallel_for(decoder.seeds.count, try_seed, &decoder);
-    if (go_on(wanted)) {
-        value_model_init(&decoder.branches[0].value_model, KIND_CONV);
-        value_model_init(&decoder.branches[1].value_model, KIND_FC);
+    if (report_and_continue(wanted)) {
+        value_model_init(&decoder.kinds[0].model, KIND_CONV);
+        value_model_init(&decoder.kinds[1].model, KIND_FC);
         observe(&decoder, &decoder.seeds);
         learn(&decoder);
         search(&decoder);
     }
     report.named = wanted->named;
     report.candidates = (double)wanted->candidates;
-    for (size_t i = 0; i < COUNT_OF(decoder.branches); i++) {
-        value_model_free(&decoder.branches[i].value_model);
-        map_free(&decoder.branches[i].variations);
+    for (size_t i = 0; i < COUNT_OF(decoder.kinds); i++) {
+        value_model_free(&decoder.kinds[i].model);
+        map_free(&decoder.kinds[i].variations);
     }
     vector_free(&decoder.seeds);
     wanted_free(wanted);

@@ -1,4 +1,4 @@
-// Giving a cache's hashes their layers back, by hashing candidates on all cores.
+// Finding the layers that a cache's hashes stand for, by hashing candidates on all cores.
 #pragma once
 
 #include "base/task.h"
@@ -10,8 +10,8 @@ typedef struct {
     double candidates;
 } DecodeReport;
 
-// Adds names to the key names until all have one, the task is cancelled, or clock_now passes the
-// deadline. It starts from `hints` and the cache's own version_2 keys and records.
+// Adds names to `key_names` until every hash has one, the task is cancelled, or clock_now passes
+// the deadline. It starts from `hints` and the cache's own version_2 keys and records.
 DecodeReport decode_cache(const Cache *cache, const LayerList *hints, KeyNames *key_names,
                           double deadline, Task *task);
 // The chance that any of the new names is a coincidence of 64 bits.

@@ -1,7 +1,7 @@
 // A parameter text is a prefix (the activation and the input), a tail (the output and the bias) and
 // the window. Prefixes that lead to one output size are hashed once. Each tail then becomes a
 // HashStep, so that a candidate costs two multiplications.
-#include "cache/decode/grid_search.h"
+#include "cache/decode/searches.h"
 
 #include "base/number.h"
 #include "cache/decode/prefixes.h"
@@ -14,16 +14,16 @@ enum { TAILS_WORTH = 12 };
 typedef struct {
     const Grid *grid;
     WantedHashes *wanted;
-    PrefixGroup frame;
+    PrefixGroup group;
     Prefixes prefixes;
     uint64_t *stems; // the prefixes, continued up to the output's features
     const TraitValue *values[TRAIT_COUNT];
     uint64_t candidates;
-} Sweep;
+} GridSweep;
 
-static void confirm(Sweep *sweep, const Prefix *prefix, uint64_t hash)
+static void confirm(GridSweep *sweep, const Prefix *prefix, uint64_t hash)
 {
-    if (!wanted_want(sweep->wanted, hash))
+    if (!wanted_is_unnamed(sweep->wanted, hash))
         return;
     sweep->values[TRAIT_FORM] = prefix->form;
     sweep->values[TRAIT_ACTIVATION] = prefix->activation;
@@ -31,12 +31,13 @@ static void confirm(Sweep *sweep, const Prefix *prefix, uint64_t hash)
     sweep->values[TRAIT_IN_FEATURES] = prefix->features;
     Layer layer;
     if (traits_to_layer(sweep->grid->kind, sweep->values, &layer))
-        wanted_offer(sweep->wanted, &layer,
-                     sweep->values[TRAIT_BIAS]->bias > 0 ? SPELLING_OLD_GROUPS : SPELLING_CURRENT);
+        wanted_try_layer(sweep->wanted, &layer,
+                         sweep->values[TRAIT_BIAS]->bias > 0 ? KEY_VARIANT_OLD_GROUPS
+                                                             : KEY_VARIANT_CURRENT);
 }
 
-// Where the time goes.
-static void probe(Sweep *sweep, const uint64_t *states, size_t count, const HashStep *tail)
+// The innermost loop.
+static void probe(GridSweep *sweep, const uint64_t *states, size_t count, const HashStep *tail)
 {
     const uint64_t *prefilter = sweep->wanted->prefilter;
     const HashStep *const *windows = sweep->prefixes.windows;
@@ -49,20 +50,20 @@ static void probe(Sweep *sweep, const uint64_t *states, size_t count, const Hash
     sweep->candidates += count;
 }
 
-static void bias_short_text(const Sweep *sweep, ShortText *short_text)
+static void bias_text(const GridSweep *sweep, ShortText *buffer)
 {
     int64_t bias = sweep->values[TRAIT_BIAS]->bias;
-    short_text->length = 0;
+    buffer->length = 0;
     if (sweep->grid->kind != KIND_CONV)
         return;
-    short_text_add(short_text, bias == BIAS_ABSENT ? "_no_bias" : "_bias_");
+    short_text_add(buffer, bias == BIAS_ABSENT ? "_no_bias" : "_bias_");
     if (bias != BIAS_ABSENT)
-        short_text_add_number(short_text,
+        short_text_add_number(buffer,
                               bias ? bias : sweep->values[TRAIT_OUT_FEATURES]->features.count, "");
 }
 
 // Tries the output whose text, from its features on, is `text`, with each bias.
-static void try_output(Sweep *sweep, const char *text, size_t length, int limit)
+static void try_output(GridSweep *sweep, const char *text, size_t length, int limit)
 {
     const CostedValues *biases = &sweep->grid->choices[TRAIT_BIAS];
     size_t most = prefixes_within(&sweep->prefixes, limit - biases->items->cost);
@@ -77,47 +78,45 @@ static void try_output(Sweep *sweep, const char *text, size_t length, int limit)
         if (!count)
             break;
         sweep->values[TRAIT_BIAS] = bias->value;
-        ShortText short_text;
-        bias_short_text(sweep, &short_text);
+        ShortText buffer;
+        bias_text(sweep, &buffer);
         if (most > TABLE_WORTH) {
-            hash_step_extend(&output, short_text.bytes, short_text.length, &tail);
+            hash_step_extend(&output, buffer.bytes, buffer.length, &tail);
             probe(sweep, sweep->stems, count, &tail);
         } else {
-            hash_step_advance(states, ends, count, short_text.bytes, short_text.length);
+            hash_step_advance(states, ends, count, buffer.bytes, buffer.length);
             probe(sweep, ends, count, &hash_step_of_nothing);
         }
     }
 }
 
-static void try_margin(Sweep *sweep, int limit)
+static void try_margin(GridSweep *sweep, int limit)
 {
     const CostedValues *choices = sweep->grid->choices;
-    const PrefixGroup *frame = &sweep->frame;
+    const PrefixGroup *group = &sweep->group;
     vector_each (features, &choices[TRAIT_OUT_FEATURES]) {
         size_t count = prefixes_within(&sweep->prefixes,
                                        limit - features->cost - choices[TRAIT_BIAS].items->cost);
         if (!count || (count > TABLE_WORTH && wanted_done(sweep->wanted)))
             break;
         sweep->values[TRAIT_OUT_FEATURES] = features->value;
-        Tensor output = traits_tensor(frame->out_layout, frame->batch, features->value->features,
-                                      frame->out_size, sweep->values[TRAIT_OUT_MARGIN]->margin);
-        ShortText short_text;
-        short_text.length = 0;
-        size_t stem = short_text_add_dimensions(&short_text, &output);
+        Tensor output = traits_tensor(group->out_layout, group->batch, features->value->features,
+                                      group->out_size, sweep->values[TRAIT_OUT_MARGIN]->margin);
+        ShortText buffer;
+        buffer.length = 0;
+        size_t stem = short_text_add_dimensions(&buffer, &output);
         if (features == choices[TRAIT_OUT_FEATURES].items)
-            hash_step_advance_many(sweep->prefixes.states, sweep->stems, count, short_text.bytes,
-                                   stem);
-        try_output(sweep, short_text.bytes + stem, short_text.length - stem,
-                   limit - features->cost);
+            hash_step_advance_many(sweep->prefixes.states, sweep->stems, count, buffer.bytes, stem);
+        try_output(sweep, buffer.bytes + stem, buffer.length - stem, limit - features->cost);
     }
 }
 
-static void try_frame(Sweep *sweep, int limit)
+static void try_group(GridSweep *sweep, int limit)
 {
     const CostedValues *choices = sweep->grid->choices, *features = &choices[TRAIT_OUT_FEATURES];
     int tail_cost = features->items[min_i64(TAILS_WORTH, (int64_t)features->count - 1)].cost +
                     choices[TRAIT_OUT_MARGIN].items->cost + choices[TRAIT_BIAS].items->cost;
-    sweep->prefixes = prefixes_make(sweep->grid, &sweep->frame, limit - tail_cost);
+    sweep->prefixes = prefixes_make(sweep->grid, &sweep->group, limit - tail_cost);
     sweep->stems = xcalloc(sweep->prefixes.count + HASH_STEP_LANES, sizeof *sweep->stems);
     vector_each (margin, &choices[TRAIT_OUT_MARGIN]) {
         if (!prefixes_within(&sweep->prefixes, limit - margin->cost - features->items->cost))
@@ -145,19 +144,19 @@ static void search_size(const Grid *grid, WantedHashes *wanted)
         return;
     const CostedValue *size = grid->choices[TRAIT_SIZE].items;
     const CostedValues *batches = &grid->choices[TRAIT_BATCH];
-    Sweep sweep = {grid, wanted, .values = {[TRAIT_SIZE] = size->value}};
-    PrefixGroups frames = frames_of(grid, slack);
+    GridSweep sweep = {grid, wanted, .values = {[TRAIT_SIZE] = size->value}};
+    PrefixGroups groups = prefix_groups_of(grid, slack);
     vector_each (batch, batches) {
         sweep.values[TRAIT_BATCH] = batch->value;
-        vector_each (frame, &frames) {
-            if (frame->extra_cost + batch->cost - batches->items->cost > slack)
+        vector_each (group, &groups) {
+            if (group->extra_cost + batch->cost - batches->items->cost > slack)
                 continue;
-            sweep.frame = *frame;
-            sweep.frame.batch = batch->value->batch;
-            try_frame(&sweep, grid->limit - size->cost - batch->cost);
+            sweep.group = *group;
+            sweep.group.batch = batch->value->batch;
+            try_group(&sweep, grid->limit - size->cost - batch->cost);
         }
     }
-    vector_free(&frames);
+    vector_free(&groups);
     wanted->candidates += sweep.candidates;
 }
 

@@ -4,21 +4,21 @@
 
 const HashStep hash_step_of_nothing = {.factor = 1};
 
-void short_text_add(ShortText *short_text, const char *text)
+void short_text_add(ShortText *buffer, const char *text)
 {
     while (*text)
-        short_text->bytes[short_text->length++] = *text++;
+        buffer->bytes[buffer->length++] = *text++;
 }
 
-void short_text_add_number(ShortText *short_text, int64_t number, const char *after)
+void short_text_add_number(ShortText *buffer, int64_t number, const char *after)
 {
     char digits[20];
     size_t count = 0;
     for (uint64_t rest = (uint64_t)number; rest || !count; rest /= 10)
         digits[count++] = (char)('0' + rest % 10);
     while (count)
-        short_text->bytes[short_text->length++] = digits[--count];
-    short_text_add(short_text, after);
+        buffer->bytes[buffer->length++] = digits[--count];
+    short_text_add(buffer, after);
 }
 
 // One hash waits for its multiplier most of the time, so several go through together.
@@ -41,22 +41,22 @@ void hash_step_advance(const uint64_t *from, uint64_t *to, size_t count, const c
     }
 }
 
-void hash_step_extend(const HashStep *hash_step, const char *text, size_t length, HashStep *longer)
+void hash_step_extend(const HashStep *step, const char *text, size_t length, HashStep *longer)
 {
     uint64_t states[HASH_STEP_CLASSES];
     for (uint64_t low = 0; low < HASH_STEP_CLASSES; low++)
-        states[low] = hash_step_apply(hash_step, low);
+        states[low] = hash_step_apply(step, low);
     hash_step_advance(states, states, HASH_STEP_CLASSES, text, length);
-    longer->factor = hash_step->factor;
+    longer->factor = step->factor;
     for (size_t i = 0; i < length; i++)
         longer->factor *= HASH_PRIME;
     for (uint64_t low = 0; low < HASH_STEP_CLASSES; low++)
         longer->offsets[low] = states[low] - low * longer->factor;
 }
 
-void hash_step_compile(HashStep *hash_step, const char *text, size_t length)
+void hash_step_compile(HashStep *step, const char *text, size_t length)
 {
-    hash_step_extend(&hash_step_of_nothing, text, length, hash_step);
+    hash_step_extend(&hash_step_of_nothing, text, length, step);
 }
 
 void hash_step_advance_many(const uint64_t *from, uint64_t *to, size_t count, const char *text,
@@ -66,8 +66,8 @@ void hash_step_advance_many(const uint64_t *from, uint64_t *to, size_t count, co
         hash_step_advance(from, to, count, text, length);
         return;
     }
-    HashStep hash_step;
-    hash_step_compile(&hash_step, text, length);
+    HashStep step;
+    hash_step_compile(&step, text, length);
     for (size_t i = 0; i < count; i++)
-        to[i] = hash_step_apply(&hash_step, from[i]);
+        to[i] = hash_step_apply(&step, from[i]);
 }

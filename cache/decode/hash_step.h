@@ -1,4 +1,4 @@
-// Hashing one stretch of text from many states at once.
+// Hashing the same text from many states at once.
 //
 // FNV-1a xors a byte into the state and multiplies. For ASCII, what the xor adds depends only on
 // the state's low 7 bits, and those never depend on the higher ones. So a text of any length acts
@@ -22,9 +22,9 @@ typedef struct {
     size_t length;
 } ShortText;
 
-void short_text_add(ShortText *short_text, const char *text);
+void short_text_add(ShortText *buffer, const char *text);
 // A number that is not negative, and then the text `after`.
-void short_text_add_number(ShortText *short_text, int64_t number, const char *after);
+void short_text_add_number(ShortText *buffer, int64_t number, const char *after);
 
 extern const HashStep hash_step_of_nothing;
 
@@ -34,11 +34,11 @@ void hash_step_advance(const uint64_t *from, uint64_t *to, size_t count, const c
 // The same, through a table when there are enough of them to pay for it.
 void hash_step_advance_many(const uint64_t *from, uint64_t *to, size_t count, const char *text,
                             size_t length);
-void hash_step_compile(HashStep *hash_step, const char *text, size_t length);
+void hash_step_compile(HashStep *step, const char *text, size_t length);
 // Makes `longer` the hash step followed by the text.
-void hash_step_extend(const HashStep *hash_step, const char *text, size_t length, HashStep *longer);
+void hash_step_extend(const HashStep *step, const char *text, size_t length, HashStep *longer);
 
-static inline uint64_t hash_step_apply(const HashStep *hash_step, uint64_t hash)
+static inline uint64_t hash_step_apply(const HashStep *step, uint64_t hash)
 {
-    return hash * hash_step->factor + hash_step->offsets[hash % HASH_STEP_CLASSES];
+    return hash * step->factor + step->offsets[hash % HASH_STEP_CLASSES];
 }

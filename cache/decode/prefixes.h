@@ -1,7 +1,7 @@
 // The first part of a grid's candidates: the text up to the output's dimensions, hashed.
 #pragma once
 
-#include "cache/decode/grid_search.h"
+#include "cache/decode/searches.h"
 
 // What the candidates that can share their tails have in common. The layouts stand for all those
 // with the same order of dimensions.
@@ -30,8 +30,8 @@ typedef struct {
 // For a grid with one size.
 
 // Those whose extra cost is at most `slack`, without a batch.
-PrefixGroups frames_of(const Grid *grid, int slack);
-Prefixes prefixes_make(const Grid *grid, const PrefixGroup *frame, int limit);
+PrefixGroups prefix_groups_of(const Grid *grid, int slack);
+Prefixes prefixes_make(const Grid *grid, const PrefixGroup *group, int limit);
 void prefixes_free(Prefixes *prefixes);
 
 static inline size_t prefixes_within(const Prefixes *prefixes, int limit)

@@ -1,7 +1,7 @@
-#include "cache/decode/size_search.h"
+// Searching the layers of one input size.
 
 #include "base/number.h"
-#include "cache/decode/concat_search.h"
+#include "cache/decode/searches.h"
 
 // These candidates share less of their hashing than others do, so they are charged more.
 enum { DIAGONAL_COST = 5 * COST_PER_BIT };
@@ -33,29 +33,28 @@ static void favour_first(CostedValues *choices, int penalty)
         choices->items[i].cost = (int)min_i64(MOST_COST, choices->items[i].cost + penalty);
 }
 
-void size_group_search(const ValueModel *value_model, size_t size_group, int limit,
-                       WantedHashes *wanted)
+void size_group_search(const ValueModel *model, size_t size_group, int limit, WantedHashes *wanted)
 {
-    const TraitValueModel *sizes = &value_model->traits[TRAIT_SIZE];
-    const SizeGroup *known = &value_model->size_groups.items[size_group];
+    const TraitValueModel *sizes = &model->traits[TRAIT_SIZE];
+    const SizeGroup *known = &model->size_groups.items[size_group];
     CostedValue size = {&sizes->values.items[size_group].value, NULL,
                         cost_of_share(sizes->shares[size_group])};
-    Grid grid = {value_model->kind, {[TRAIT_SIZE] = {&size, 1}}, limit};
+    Grid grid = {model->kind, {[TRAIT_SIZE] = {&size, 1}}, limit};
     for (Trait trait = TRAIT_SIZE + 1; trait < TRAIT_COUNT; trait++)
-        grid.choices[trait] = value_model->traits[trait].choices;
+        grid.choices[trait] = model->traits[trait].choices;
     if (grid_slack(&grid) < 0 && !known->seen_layers.count)
         return;
     for (Trait trait = TRAIT_SIZE + 1; trait < TRAIT_COUNT; trait++)
-        grid.choices[trait] = value_model_choices_at(value_model, known, trait, limit - size.cost);
+        grid.choices[trait] = value_model_choices_at(model, known, trait, limit - size.cost);
     // A network is tuned in several batches and forms. One is enough here: variations find the
     // rest.
     favour_first(&grid.choices[TRAIT_BATCH], 3 * COST_PER_BIT);
     favour_first(&grid.choices[TRAIT_FORM], COST_PER_BIT);
     grid_search(&grid, wanted);
-    if (value_model->kind == KIND_CONV && grid_slack(&grid) >= 0) {
+    if (model->kind == KIND_CONV && grid_slack(&grid) >= 0) {
         search_diagonal(grid, wanted);
         if (known->seen_layers.count)
-            parts_search_likely(grid, wanted);
+            concat_search_likely(grid, wanted);
     }
     for (Trait trait = TRAIT_SIZE + 1; trait < TRAIT_COUNT; trait++)
         vector_free(&grid.choices[trait]);

@@ -7,15 +7,15 @@
 // So that no pitch in a combination of values overflows.
 enum { MOST_SIZE = 1 << 15, MOST_FEATURES = 1 << 18, MOST_BATCH = 1 << 10 };
 
-static Features features_of_tensor(const Tensor *tensor)
+static FeatureRange features_of_tensor(const Tensor *tensor)
 {
-    return (Features){tensor->size[AXIS_F], tensor->before[AXIS_F], tensor->after[AXIS_F]};
+    return (FeatureRange){tensor->size[AXIS_F], tensor->before[AXIS_F], tensor->after[AXIS_F]};
 }
 
-static Margin margin_of(const Tensor *tensor)
+static BufferPadding margin_of(const Tensor *tensor)
 {
-    return (Margin){{tensor->before[AXIS_Y], tensor->before[AXIS_X]},
-                    {tensor->after[AXIS_Y], tensor->after[AXIS_X]}};
+    return (BufferPadding){{tensor->before[AXIS_Y], tensor->before[AXIS_X]},
+                           {tensor->after[AXIS_Y], tensor->after[AXIS_X]}};
 }
 
 static bool is_modest(const Tensor *tensor)
@@ -36,7 +36,8 @@ bool traits_of(const Layer *layer, TraitValue values[TRAIT_COUNT])
     memset(values, 0, TRAIT_COUNT * sizeof *values);
     values[TRAIT_SIZE].size = (Pair){input->size[AXIS_Y], input->size[AXIS_X]};
     values[TRAIT_BATCH].batch = input->size[AXIS_B];
-    values[TRAIT_FORM].form = (Form){input->type, output->type, input->layout, output->layout};
+    values[TRAIT_FORM].form =
+        (TensorForm){input->type, output->type, input->layout, output->layout};
     values[TRAIT_ACTIVATION].activation = layer->activation;
     values[TRAIT_WINDOW].filter.margin = margin_of(input);
     values[TRAIT_IN_FEATURES].features = features_of_tensor(input);
@@ -49,7 +50,8 @@ bool traits_of(const Layer *layer, TraitValue values[TRAIT_COUNT])
     return true;
 }
 
-Tensor traits_tensor(Layout layout, int64_t batch, Features features, Pair size, Margin margin)
+Tensor traits_tensor(Layout layout, int64_t batch, FeatureRange features, Pair size,
+                     BufferPadding margin)
 {
     return (Tensor){
         .layout = layout,
@@ -78,7 +80,7 @@ Pair traits_output_size(Pair size, const Window *window)
 
 bool traits_to_layer(LayerKind kind, const TraitValue *const values[TRAIT_COUNT], Layer *layer)
 {
-    const Form *form = &values[TRAIT_FORM]->form;
+    const TensorForm *form = &values[TRAIT_FORM]->form;
     const Window *window = &values[TRAIT_WINDOW]->filter.window;
     int64_t batch = values[TRAIT_BATCH]->batch, bias = values[TRAIT_BIAS]->bias;
     Pair size = values[TRAIT_SIZE]->size;
@@ -101,30 +103,30 @@ bool traits_to_layer(LayerKind kind, const TraitValue *const values[TRAIT_COUNT]
     return layer->groups > 0 && layer_complete(layer, &ignored);
 }
 
-void short_text_add_form(ShortText *short_text, DataType type, Layout layout)
+void short_text_add_form(ShortText *buffer, DataType type, Layout layout)
 {
-    short_text_add(short_text, identity_type_names.names[type]);
-    short_text_add(short_text, "_");
-    short_text_add(short_text,
+    short_text_add(buffer, identity_type_names.names[type]);
+    short_text_add(buffer, "_");
+    short_text_add(buffer,
                    layout == LAYOUT_FSV16 ? "BFYX_F16" : identity_layout_names.names[layout]);
-    short_text_add(short_text, "_");
+    short_text_add(buffer, "_");
 }
 
-size_t short_text_add_dimensions(ShortText *short_text, const Tensor *tensor)
+size_t short_text_add_dimensions(ShortText *buffer, const Tensor *tensor)
 {
     const Axis *axes = layout_axes(tensor->layout);
     size_t features_start = 0;
     int64_t pitch = 1;
     for (int64_t i = 0; i < tensor->rank; i++) {
         Axis axis = axes[i];
-        short_text_add(short_text, "d");
-        short_text_add_number(short_text, i, "_v");
+        short_text_add(buffer, "d");
+        short_text_add_number(buffer, i, "_v");
         if (axis == AXIS_F)
-            features_start = short_text->length;
-        short_text_add_number(short_text, tensor->size[axis], "_p");
-        short_text_add_number(short_text, pitch, "_");
-        short_text_add_number(short_text, tensor->before[axis], "_");
-        short_text_add_number(short_text, tensor->after[axis], "_");
+            features_start = buffer->length;
+        short_text_add_number(buffer, tensor->size[axis], "_p");
+        short_text_add_number(buffer, pitch, "_");
+        short_text_add_number(buffer, tensor->before[axis], "_");
+        short_text_add_number(buffer, tensor->after[axis], "_");
         pitch = (int64_t)((uint64_t)pitch * (uint64_t)(tensor->before[axis] + tensor->size[axis] +
                                                        tensor->after[axis]));
     }

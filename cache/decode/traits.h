@@ -20,13 +20,13 @@ typedef enum {
 // A buffer's padding in y and x.
 typedef struct {
     Pair before, after;
-} Margin;
+} BufferPadding;
 
 typedef struct {
     int64_t count, before, after; // padding in f: the tensor is part of a concatenation
-} Features;
+} FeatureRange;
 
-static inline bool features_are_part(const Features *features)
+static inline bool features_are_part(const FeatureRange *features)
 {
     return features->before || features->after;
 }
@@ -34,33 +34,34 @@ static inline bool features_are_part(const Features *features)
 typedef struct {
     DataType type, out_type;
     Layout layout, out_layout;
-} Form;
+} TensorForm;
 
-// Besides these, a positive number is what the old spelling gives: the outputs of one group.
+// Besides these, a positive number is what the old key variant gives: the outputs of one group.
 enum { BIAS_EACH_FEATURE = 0, BIAS_ABSENT = -1 };
 
 // One trait's value. Values are compared as bytes, so each starts as zeros.
 typedef union {
     struct {
         Window window;
-        Margin margin; // of the input, which follows from the window as a rule
+        BufferPadding margin; // of the input, which follows from the window as a rule
     } filter;
     Pair size; // of the input
     int64_t batch, bias;
-    Form form;
+    TensorForm form;
     Activation activation;
-    Features features;
-    Margin margin;
+    FeatureRange features;
+    BufferPadding margin;
 } TraitValue;
 
 // Returns false for a layer that the search doesn't cover.
 bool traits_of(const Layer *layer, TraitValue values[TRAIT_COUNT]);
 // Returns false when they make no possible layer.
 bool traits_to_layer(LayerKind kind, const TraitValue *const values[TRAIT_COUNT], Layer *layer);
-Tensor traits_tensor(Layout layout, int64_t batch, Features features, Pair size, Margin margin);
+Tensor traits_tensor(Layout layout, int64_t batch, FeatureRange features, Pair size,
+                     BufferPadding margin);
 // Zero where the window doesn't fit.
 Pair traits_output_size(Pair size, const Window *window);
 
 // The two parts of a tensor's parameter text. The second returns where its size in f starts.
-void short_text_add_form(ShortText *short_text, DataType type, Layout layout);
-size_t short_text_add_dimensions(ShortText *short_text, const Tensor *tensor);
+void short_text_add_form(ShortText *buffer, DataType type, Layout layout);
+size_t short_text_add_dimensions(ShortText *buffer, const Tensor *tensor);

@@ -10,16 +10,15 @@ static const double damping = 0.75;
 // How far a size group's own layers outweigh all the others, once it has many.
 static const double most_local_share = 0.7;
 
-void value_model_init(ValueModel *value_model, LayerKind kind)
+void value_model_init(ValueModel *model, LayerKind kind)
 {
-    *value_model = (ValueModel){kind};
-    value_model_add_priors(value_model);
+    *model = (ValueModel){kind};
+    value_model_add_priors(model);
 }
 
-void value_model_free(ValueModel *value_model)
+void value_model_free(ValueModel *model)
 {
-    for (TraitValueModel *trait = value_model->traits; trait < value_model->traits + TRAIT_COUNT;
-         trait++) {
+    for (TraitValueModel *trait = model->traits; trait < model->traits + TRAIT_COUNT; trait++) {
         vector_each (known, &trait->values)
             free(known->hash_step);
         vector_free(&trait->values);
@@ -27,125 +26,122 @@ void value_model_free(ValueModel *value_model)
         free(trait->shares);
         vector_free(&trait->choices);
     }
-    vector_each (size_group, &value_model->size_groups)
+    vector_each (size_group, &model->size_groups)
         vector_free(&size_group->seen_layers);
-    vector_free(&value_model->size_groups);
-    vector_free(&value_model->seen_layers);
+    vector_free(&model->size_groups);
+    vector_free(&model->seen_layers);
 }
 
 static HashStep *hash_step_of(LayerKind kind, Trait trait, const TraitValue *value)
 {
-    ShortText short_text = {.length = 0};
+    ShortText buffer = {.length = 0};
     const Window *window = &value->filter.window;
     if (trait == TRAIT_FORM) {
-        short_text_add(&short_text, "_");
-        short_text_add_form(&short_text, value->form.out_type, value->form.out_layout);
+        short_text_add(&buffer, "_");
+        short_text_add_form(&buffer, value->form.out_type, value->form.out_layout);
     } else if (trait == TRAIT_ACTIVATION) {
         Text text = {0};
         text_printf(&text, "%s_", identity_kind(&(Layer){.kind = kind}));
         identity_append_activation(&value->activation, &text);
-        short_text_add(&short_text, text.data);
-        short_text_add(&short_text, "_");
+        short_text_add(&buffer, text.data);
+        short_text_add(&buffer, "_");
         text_free(&text);
     } else if (trait != TRAIT_WINDOW) {
         return NULL;
     } else if (window->size.y) {
         const Pair pairs[] = {window->size, window->stride, window->dilation, window->pad_before};
-        short_text_add(&short_text, "_");
+        short_text_add(&buffer, "_");
         for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-            short_text_add_number(&short_text, pairs[i].x, "_");
-            short_text_add_number(&short_text, pairs[i].y, "_");
+            short_text_add_number(&buffer, pairs[i].x, "_");
+            short_text_add_number(&buffer, pairs[i].y, "_");
         }
-        short_text_add(&short_text, "1");
+        short_text_add(&buffer, "1");
     }
     HashStep *hash_step = xmalloc(sizeof *hash_step);
-    hash_step_compile(hash_step, short_text.bytes, short_text.length);
+    hash_step_compile(hash_step, buffer.bytes, buffer.length);
     return hash_step;
 }
 
-uint32_t value_model_expect(ValueModel *value_model, Trait trait, const TraitValue *value,
-                            double prior)
+uint32_t value_model_expect(ValueModel *model, Trait trait, const TraitValue *value, double prior)
 {
-    TraitValueModel *known = &value_model->traits[trait];
+    TraitValueModel *known = &model->traits[trait];
     uint64_t hash = hash_bytes(HASH_START, value, sizeof *value);
     size_t position = known->values.count;
     if (!map_get_integer(&known->positions, hash, &position)) {
         map_set_integer(&known->positions, hash, position);
-        vector_push(&known->values, (ModelValue){*value, .hash_step = hash_step_of(
-                                                             value_model->kind, trait, value)});
+        vector_push(&known->values,
+                    (WeightedValue){*value, .hash_step = hash_step_of(model->kind, trait, value)});
         if (trait == TRAIT_SIZE)
-            vector_push(&value_model->size_groups, (SizeGroup){0});
+            vector_push(&model->size_groups, (SizeGroup){0});
     }
     known->values.items[position].prior += prior;
     return (uint32_t)position;
 }
 
-static uint32_t expect_size(ValueModel *value_model, int64_t y, int64_t x, double prior)
+static uint32_t expect_size(ValueModel *model, int64_t y, int64_t x, double prior)
 {
     TraitValue value = {0};
     value.size = (Pair){y < 1 ? 1 : y, x < 1 ? 1 : x};
-    return value_model_expect(value_model, TRAIT_SIZE, &value, prior);
+    return value_model_expect(model, TRAIT_SIZE, &value, prior);
 }
 
 // A network halves and doubles its sizes, rounding one way or another, or trims a border.
-static void expect_related_sizes(ValueModel *value_model, Pair size)
+static void expect_related_sizes(ValueModel *model, Pair size)
 {
     for (int64_t step = -1; step <= 1; step++) {
         double prior = step ? 0.1 : 0.3;
-        expect_size(value_model, (size.y + step) / 2, (size.x + step) / 2, 0.3);
-        expect_size(value_model, 2 * size.y + step, 2 * size.x + step, prior);
-        expect_size(value_model, size.y + step, size.x + step, 0.02);
-        expect_size(value_model, size.y + 2 * step, size.x + 2 * step, 0.02);
+        expect_size(model, (size.y + step) / 2, (size.x + step) / 2, 0.3);
+        expect_size(model, 2 * size.y + step, 2 * size.x + step, prior);
+        expect_size(model, size.y + step, size.x + step, 0.02);
+        expect_size(model, size.y + 2 * step, size.x + 2 * step, 0.02);
     }
-    expect_size(value_model, 2 * size.y - 1, 2 * size.x, 0.05);
-    expect_size(value_model, 2 * size.y, 2 * size.x - 1, 0.05);
-    expect_size(value_model, 4 * size.y, 4 * size.x, 0.05);
-    expect_size(value_model, size.x, size.y, 0.05);
+    expect_size(model, 2 * size.y - 1, 2 * size.x, 0.05);
+    expect_size(model, 2 * size.y, 2 * size.x - 1, 0.05);
+    expect_size(model, 4 * size.y, 4 * size.x, 0.05);
+    expect_size(model, size.x, size.y, 0.05);
 }
 
-static void visit_size_group(ValueModel *value_model, Pair size)
+static void visit_size_group(ValueModel *model, Pair size)
 {
-    uint32_t position = expect_size(value_model, size.y, size.x, 0);
-    if (!value_model->size_groups.items[position].seen_layers.count &&
-        value_model->kind == KIND_CONV)
-        expect_related_sizes(value_model, size);
-    vector_push(&value_model->size_groups.items[position].seen_layers,
-                (uint32_t)value_model->seen_layers.count);
-    value_model->traits[TRAIT_SIZE].values.items[position].seen++;
+    uint32_t position = expect_size(model, size.y, size.x, 0);
+    if (!model->size_groups.items[position].seen_layers.count && model->kind == KIND_CONV)
+        expect_related_sizes(model, size);
+    vector_push(&model->size_groups.items[position].seen_layers,
+                (uint32_t)model->seen_layers.count);
+    model->traits[TRAIT_SIZE].values.items[position].seen++;
 }
 
 // One layer's output is another's input, so both traits have the same values in the same places.
-static uint32_t observe_features(ValueModel *value_model, const TraitValue *value)
+static uint32_t observe_features(ValueModel *model, const TraitValue *value)
 {
-    uint32_t position = value_model_expect(value_model, TRAIT_IN_FEATURES, value, 0);
-    value_model_expect(value_model, TRAIT_OUT_FEATURES, value, 0);
+    uint32_t position = value_model_expect(model, TRAIT_IN_FEATURES, value, 0);
+    value_model_expect(model, TRAIT_OUT_FEATURES, value, 0);
     bool is_part = features_are_part(&value->features);
-    value_model->traits[TRAIT_IN_FEATURES].values.items[position].seen += is_part ? 0.02 : 1;
-    value_model->traits[TRAIT_OUT_FEATURES].values.items[position].seen += 1;
+    model->traits[TRAIT_IN_FEATURES].values.items[position].seen += is_part ? 0.02 : 1;
+    model->traits[TRAIT_OUT_FEATURES].values.items[position].seen += 1;
     return position;
 }
 
-void value_model_observe(ValueModel *value_model, const Layer *layer)
+void value_model_observe(ValueModel *model, const Layer *layer)
 {
     TraitValue values[TRAIT_COUNT];
-    if (layer->kind != value_model->kind || !traits_of(layer, values))
+    if (layer->kind != model->kind || !traits_of(layer, values))
         return;
-    SeenLayer seen_layer;
+    SeenLayer seen;
     for (Trait trait = 0; trait < TRAIT_COUNT; trait++) {
         if (trait == TRAIT_IN_FEATURES || trait == TRAIT_OUT_FEATURES) {
-            seen_layer.values[trait] = observe_features(value_model, &values[trait]);
+            seen.values[trait] = observe_features(model, &values[trait]);
             continue;
         }
-        seen_layer.values[trait] = value_model_expect(value_model, trait, &values[trait], 0);
-        value_model->traits[trait].values.items[seen_layer.values[trait]].seen +=
-            trait != TRAIT_SIZE;
+        seen.values[trait] = value_model_expect(model, trait, &values[trait], 0);
+        model->traits[trait].values.items[seen.values[trait]].seen += trait != TRAIT_SIZE;
     }
     Pair size = values[TRAIT_SIZE].size;
     Pair output = {layer->output.size[AXIS_Y], layer->output.size[AXIS_X]};
-    visit_size_group(value_model, size);
-    if (value_model->kind == KIND_CONV && (output.y != size.y || output.x != size.x))
-        visit_size_group(value_model, output);
-    vector_push(&value_model->seen_layers, seen_layer);
+    visit_size_group(model, size);
+    if (model->kind == KIND_CONV && (output.y != size.y || output.x != size.x))
+        visit_size_group(model, output);
+    vector_push(&model->seen_layers, seen);
 }
 
 int cost_of_share(double share)
@@ -199,14 +195,13 @@ static void normalise(double *shares, size_t count)
         shares[i] /= total;
 }
 
-void value_model_weigh(ValueModel *value_model)
+void value_model_weigh(ValueModel *model)
 {
-    for (TraitValueModel *trait = value_model->traits; trait < value_model->traits + TRAIT_COUNT;
-         trait++) {
+    for (TraitValueModel *trait = model->traits; trait < model->traits + TRAIT_COUNT; trait++) {
         size_t count = trait->values.count;
         trait->shares = xreallocarray(trait->shares, count, sizeof *trait->shares);
         for (size_t i = 0; i < count; i++) {
-            const ModelValue *known = &trait->values.items[i];
+            const WeightedValue *known = &trait->values.items[i];
             trait->shares[i] =
                 known->prior + (known->seen > 1 ? pow(known->seen, damping) : known->seen);
         }
@@ -216,26 +211,26 @@ void value_model_weigh(ValueModel *value_model)
     }
 }
 
-static void count_at_size_group(const ValueModel *value_model, const SizeGroup *size_group,
-                                Trait trait, double *counts)
+static void count_at_size_group(const ValueModel *model, const SizeGroup *size_group, Trait trait,
+                                double *counts)
 {
     bool of_features = trait == TRAIT_IN_FEATURES || trait == TRAIT_OUT_FEATURES;
     vector_each (number, &size_group->seen_layers) {
-        const uint32_t *values = value_model->seen_layers.items[*number].values;
+        const uint32_t *values = model->seen_layers.items[*number].values;
         counts[values[trait]]++;
-        if (!of_features || value_model->kind != KIND_CONV)
+        if (!of_features || model->kind != KIND_CONV)
             continue;
         uint32_t other =
             values[trait == TRAIT_IN_FEATURES ? TRAIT_OUT_FEATURES : TRAIT_IN_FEATURES];
-        const Features *features = &value_model->traits[trait].values.items[other].value.features;
+        const FeatureRange *features = &model->traits[trait].values.items[other].value.features;
         counts[other] += features_are_part(features) ? 0.02 : 1;
     }
 }
 
-CostedValues value_model_choices_at(const ValueModel *value_model, const SizeGroup *size_group,
+CostedValues value_model_choices_at(const ValueModel *model, const SizeGroup *size_group,
                                     Trait trait, int most_cost)
 {
-    const TraitValueModel *known = &value_model->traits[trait];
+    const TraitValueModel *known = &model->traits[trait];
     CostedValues choices = {0};
     if (!size_group->seen_layers.count) {
         for (size_t i = 0; i < known->choices.count && known->choices.items[i].cost <= most_cost;
@@ -245,7 +240,7 @@ CostedValues value_model_choices_at(const ValueModel *value_model, const SizeGro
     }
     size_t count = known->values.count;
     double *shares = xcalloc(count, sizeof *shares);
-    count_at_size_group(value_model, size_group, trait, shares);
+    count_at_size_group(model, size_group, trait, shares);
     for (size_t i = 0; i < count; i++)
         shares[i] = shares[i] > 1 ? sqrt(shares[i]) : shares[i];
     normalise(shares, count);

@@ -1,4 +1,4 @@
-// What the search believes about one kind of layer: the values that each trait takes, and how
+// A statistical model of one kind of layer: the values that each trait takes, and how
 // often. It starts from what networks in general are like, and learns from each layer found.
 #pragma once
 
@@ -6,15 +6,15 @@
 #include "cache/decode/hash_step.h"
 #include "cache/decode/traits.h"
 
-// A value's cost is COST_PER_BIT times the bits of surprise at it, so the costs of traits add.
+// A value's cost is COST_PER_BIT times -log2 of its probability, so the costs of traits add.
 enum { COST_PER_BIT = 2, MOST_COST = 255 };
 
 typedef struct {
     TraitValue value;
     double prior, seen;
-    HashStep
-        *hash_step; // its text: of an activation, with the kind; of a form's output; of a window
-} ModelValue;
+    // Its text: of an activation, with the kind; of a form's output; of a window.
+    HashStep *hash_step;
+} WeightedValue;
 
 typedef struct {
     const TraitValue *value;
@@ -26,7 +26,7 @@ typedef struct {
 typedef VECTOR(CostedValue) CostedValues;
 
 typedef struct {
-    VECTOR(ModelValue) values;
+    VECTOR(WeightedValue) values;
     Map positions;
     double *shares;       // of each value, since value_model_weigh
     CostedValues choices; // the same, as costs
@@ -50,23 +50,22 @@ typedef struct {
 } ValueModel;
 
 // For KIND_CONV or KIND_FC, with the priors.
-void value_model_init(ValueModel *value_model, LayerKind kind);
-void value_model_free(ValueModel *value_model);
+void value_model_init(ValueModel *model, LayerKind kind);
+void value_model_free(ValueModel *model);
 // Raises a value's prior, counted in layers seen, and returns its position.
-uint32_t value_model_expect(ValueModel *value_model, Trait trait, const TraitValue *value,
-                            double prior);
+uint32_t value_model_expect(ValueModel *model, Trait trait, const TraitValue *value, double prior);
 // Ignores a layer of another kind.
-void value_model_observe(ValueModel *value_model, const Layer *layer);
+void value_model_observe(ValueModel *model, const Layer *layer);
 // Brings the shares and choices up to date. Those made before are no longer valid.
-void value_model_weigh(ValueModel *value_model);
+void value_model_weigh(ValueModel *model);
 // The trait's choices up to a cost, leaning towards what the size group has shown. The caller frees
 // them.
-CostedValues value_model_choices_at(const ValueModel *value_model, const SizeGroup *size_group,
+CostedValues value_model_choices_at(const ValueModel *model, const SizeGroup *size_group,
                                     Trait trait, int most_cost);
 
 int cost_of_share(double share);
 void choices_sort(CostedValues *choices);
-// For a layer that may be depthwise: its bias in the old spelling, for groups of 1 to 8 outputs.
+// For a layer that may be depthwise: its bias in the old key variant, for groups of 1 to 8 outputs.
 void choices_add_old_biases(CostedValues *biases);
 // In priors.c.
-void value_model_add_priors(ValueModel *value_model);
+void value_model_add_priors(ValueModel *model);

@@ -19,7 +19,7 @@ static void add_found(WantedHashes *wanted, const Layer *layer)
 }
 
 // Without time to search there is no need to learn from a name, only to count it.
-static void recall_name(size_t number, void *context)
+static void load_known_name(size_t number, void *context)
 {
     WantedHashes *wanted = context;
     uint64_t hash = wanted->set.hashes.items[number];
@@ -49,7 +49,7 @@ void wanted_init(WantedHashes *wanted, const Cache *cache, KeyNames *key_names, 
     while ((size_t)1 << bits < PREFILTER_BITS_PER_HASH * count)
         bits++;
     wanted->prefilter_shift = 64 - bits;
-    parallel_for(count, recall_name, wanted);
+    parallel_for(count, load_known_name, wanted);
 }
 
 void wanted_free(WantedHashes *wanted)
@@ -67,13 +67,13 @@ bool wanted_done(WantedHashes *wanted)
            clock_now() + seconds_per_name * (double)wanted->named > wanted->deadline;
 }
 
-bool wanted_want(const WantedHashes *wanted, uint64_t hash)
+bool wanted_is_unnamed(const WantedHashes *wanted, uint64_t hash)
 {
     return hash_set_find(&wanted->set, hash) != NOT_IN_SET &&
            !key_names_hash_name(wanted->key_names, hash);
 }
 
-// Today's text leaves out the groups, but the kernel may give them away.
+// Today's text leaves out the groups, but the kernel may reveal them.
 static Layer with_likely_groups(const WantedHashes *wanted, const Layer *layer, uint64_t hash)
 {
     Layer grouped = *layer;
@@ -85,19 +85,19 @@ static Layer with_likely_groups(const WantedHashes *wanted, const Layer *layer, 
     return grouped;
 }
 
-void wanted_offer(WantedHashes *wanted, const Layer *layer, Spelling spelling)
+void wanted_try_layer(WantedHashes *wanted, const Layer *layer, KeyVariant key_variant)
 {
-    uint64_t hash = spelling_hash(layer, spelling);
-    if (!hash || !wanted_want(wanted, hash))
+    uint64_t hash = key_variant_hash(layer, key_variant);
+    if (!hash || !wanted_is_unnamed(wanted, hash))
         return;
     Layer named = with_likely_groups(wanted, layer, hash);
-    if (!key_names_add(wanted->key_names, &named, spelling))
+    if (!key_names_add(wanted->key_names, &named, key_variant))
         return;
     wanted->named++;
     add_found(wanted, &named);
 }
 
-Layers wanted_take_found(WantedHashes *wanted)
+DecodedLayers wanted_take_found(WantedHashes *wanted)
 {
     if (!wanted->prefilter || wanted->found.count) {
         free(wanted->prefilter);
@@ -109,7 +109,7 @@ Layers wanted_take_found(WantedHashes *wanted)
                 wanted->prefilter[bit / 64] |= UINT64_C(1) << bit % 64;
         }
     }
-    Layers found = wanted->found;
-    wanted->found = (Layers){0};
+    DecodedLayers found = wanted->found;
+    wanted->found = (DecodedLayers){0};
     return found;
 }

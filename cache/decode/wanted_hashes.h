@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-typedef VECTOR(Layer) Layers;
+typedef VECTOR(Layer) DecodedLayers;
 
 typedef struct {
     HashSet set;
@@ -23,21 +23,21 @@ typedef struct {
     atomic_size_t named;
     atomic_uint_least64_t candidates;
     pthread_mutex_t lock;
-    Layers found;
+    DecodedLayers found;
 } WantedHashes;
 
-// The hashes that the key names names already count as found.
+// A hash that is already in `key_names` counts as found.
 void wanted_init(WantedHashes *wanted, const Cache *cache, KeyNames *key_names, Task *task,
                  double deadline);
 void wanted_free(WantedHashes *wanted);
 // Whether to stop: all are named, the time is up or the task is cancelled.
 bool wanted_done(WantedHashes *wanted);
 // Whether the hash is one of them, and has no name yet.
-bool wanted_want(const WantedHashes *wanted, uint64_t hash);
+bool wanted_is_unnamed(const WantedHashes *wanted, uint64_t hash);
 // Hashes the layer's whole text, and names the hash if it is wanted.
-void wanted_offer(WantedHashes *wanted, const Layer *layer, Spelling spelling);
+void wanted_try_layer(WantedHashes *wanted, const Layer *layer, KeyVariant key_variant);
 // The layers found since the last call. No other thread may be searching.
-Layers wanted_take_found(WantedHashes *wanted);
+DecodedLayers wanted_take_found(WantedHashes *wanted);
 
 // Quick, and right for nearly every hash that isn't wanted.
 static inline bool prefilter_passes(const uint64_t *prefilter, int shift, uint64_t hash)

@@ -2,10 +2,10 @@
 
 #include "base/map.h"
 #include "cache/edit/edit.h"
+#include "cache/format/collisions.h"
 #include "cache/format/lookup.h"
 #include "cache/format/record.h"
-#include "cache/format/shared_entries.h"
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
@@ -22,25 +22,26 @@ static bool is_top(const CacheSection *section)
     return section->parent && !section->parent->parent;
 }
 
-static void start_member(const Style *style, size_t depth, Text *text)
+static void start_member(const Whitespace *style, size_t depth, Text *text)
 {
     if (text->data[text->length - 1] != '{')
         text_append(text, ",");
-    style_break_line(style, depth, text);
+    whitespace_break_line(style, depth, text);
 }
 
 // Copies the section to `depth`, with each of its lines indented to match.
-static void move_section(const Cache *cache, const Style *style, const CacheSection *section,
+static void move_section(const Cache *cache, const Whitespace *style, const CacheSection *section,
                          size_t depth, Text *text)
 {
     start_member(style, depth, text);
-    Slice json = {cache_text(cache)->data + section->span.start,
-                  section->span.end - section->span.start};
-    style_append_shifted(style, json, (int)depth - (is_top(section) ? 1 : 2), text);
+    TextSlice json = {cache_text(cache)->data + section->span.start,
+                      section->span.end - section->span.start};
+    whitespace_append_shifted(style, json, (int)depth - (is_top(section) ? 1 : 2), text);
 }
 
 // In the order of lookups, so that the same ones take effect: version_1's, the flat, the repeated.
-static void move_hash_sections(const Cache *cache, const Style *style, size_t depth, Text *text)
+static void move_hash_sections(const Cache *cache, const Whitespace *style, size_t depth,
+                               Text *text)
 {
     for (int turn = 0; turn < 3; turn++) {
         for (size_t i = 0; i < cache_section_count(cache); i++) {
@@ -59,9 +60,9 @@ static Text open_root(const Cache *cache)
     return text;
 }
 
-static Cache *close_root(const Cache *cache, const Style *style, Text *text)
+static Cache *close_root(const Cache *cache, const Whitespace *style, Text *text)
 {
-    style_break_line(style, 0, text);
+    whitespace_break_line(style, 0, text);
     text_append(text, cache_text(cache)->data + cache_section(cache, 0)->span.end - 1);
     return cache_from_edited_text(text);
 }
@@ -70,7 +71,7 @@ Cache *convert_to_versioned(const Cache *cache)
 {
     if (cache_format(cache) == FORMAT_VERSIONED)
         return cache_retain(cache);
-    Style style = style_of(cache);
+    Whitespace style = whitespace_of(cache);
     Text text = open_root(cache);
     for (size_t i = 0; i < cache_section_count(cache); i++) {
         const CacheSection *section = cache_section(cache, i);
@@ -78,10 +79,10 @@ Cache *convert_to_versioned(const Cache *cache)
             move_section(cache, &style, section, 1, &text);
     }
     start_member(&style, 1, &text);
-    style_append_name(&style, "version_1", &text);
+    whitespace_append_name(&style, "version_1", &text);
     text_append(&text, "{");
     move_hash_sections(cache, &style, 2, &text);
-    style_break_line(&style, 1, &text);
+    whitespace_break_line(&style, 1, &text);
     text_append(&text, "}");
     return close_root(cache, &style, &text);
 }
@@ -100,7 +101,7 @@ Cache *convert_hashes_to_flat(const Cache *cache)
         can = can && can_be_flat(cache_entry(cache, i)->section);
     if (!can)
         return cache_retain(cache);
-    Style style = style_of(cache);
+    Whitespace style = whitespace_of(cache);
     Text text = open_root(cache);
     move_hash_sections(cache, &style, 1, &text);
     return close_root(cache, &style, &text);
@@ -152,12 +153,12 @@ static bool rehash_records(Rehashing *rehashing, const char *units, const cJSON 
 
 // Gives the layer's hash the value, unless that is another layer's hash too and says something
 // else.
-static bool claim_hash(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
-                       const Layer *layer, const cJSON *value)
+static bool assign_hash(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
+                        const Layer *layer, const cJSON *value)
 {
     const char *units = entry->section->units;
-    const CacheEntry *there = twins_find_hash(cache, units, layer);
-    if (there && twins_own_hash(cache, there, layer, &(Layer){0}))
+    const CacheEntry *there = collision_find_hash(cache, units, layer);
+    if (there && collision_other_owner(cache, there, layer, &(Layer){0}))
         return cache_same_value(cache, entry, cache, there);
     cJSON **moved = value_for(rehashing, units, layer);
     if (*moved)
@@ -173,12 +174,12 @@ static bool rehash_key(Rehashing *rehashing, const Cache *cache, const CacheEntr
     Layer layer;
     if (!identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
         return false;
-    bool carried = claim_hash(rehashing, cache, entry, &layer, value);
+    bool carried = assign_hash(rehashing, cache, entry, &layer, value);
     for (size_t form = 1; layer_has_weights(&layer) && form < EPILOGUE_FORMS; form++) {
-        spelling_set_epilogue(&layer, form);
-        if (twins_find_hash(cache, entry->section->units, &layer) ||
-            twins_find_hash(cache, FALLBACK_SECTION, &layer))
-            carried &= claim_hash(rehashing, cache, entry, &layer, value);
+        key_variant_set_epilogue(&layer, form);
+        if (collision_find_hash(cache, entry->section->units, &layer) ||
+            collision_find_hash(cache, FALLBACK_SECTION, &layer))
+            carried &= assign_hash(rehashing, cache, entry, &layer, value);
     }
     return carried;
 }

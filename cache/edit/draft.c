@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "cache/edit/edit.h"
-#include "cache/edit/history.h"
 #include "cache/edit/rebase.h"
+#include "cache/edit/undo_history.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,8 +21,8 @@ struct Draft {
     bool has_edits;
     FileStamp stamp; // from before `saved` was read
     size_t saves;
-    Conflicts conflicts; // with our side kept for now
-    History undo, redo;
+    SaveConflicts conflicts; // with our side kept for now
+    UndoHistory undo, redo;
 };
 
 static FileStamp stamp_of(const char *path)
@@ -87,9 +87,9 @@ bool draft_has_edits(const Draft *draft)
     return draft->has_edits;
 }
 
-static StepNote note_step(const Draft *draft, const char *label)
+static UndoNote note_step(const Draft *draft, const char *label)
 {
-    StepNote note = {xstrdup(label), draft->saves, draft->has_edits};
+    UndoNote note = {xstrdup(label), draft->saves, draft->has_edits};
     conflicts_add_all(&note.conflicts, &draft->conflicts);
     return note;
 }
@@ -108,17 +108,17 @@ void draft_commit(Draft *draft, Cache *edited, const char *label)
 void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const char *label)
 {
     draft_commit(
-        draft, rebase_changes(base, edited, draft->current, OURS_STANDS, &draft->conflicts), label);
+        draft, rebase_changes(base, edited, draft->current, PREFER_OURS, &draft->conflicts), label);
 }
 
-const char *draft_next_step(const Draft *draft, Travel travel)
+const char *draft_next_step(const Draft *draft, UndoDirection direction)
 {
-    return history_last_label(travel == TRAVEL_UNDO ? &draft->undo : &draft->redo);
+    return history_last_label(direction == DIRECTION_UNDO ? &draft->undo : &draft->redo);
 }
 
 // Where the file has changed since the step, and the step takes back the edit that hid that, the
 // file's value shows. Takes over `reached`.
-static Cache *uncover_conflicts(const Draft *draft, const StepNote *step, Cache *reached)
+static Cache *uncover_conflicts(const Draft *draft, const UndoNote *step, Cache *reached)
 {
     Edit *edit = edit_begin(reached);
     vector_each (conflict, &draft->conflicts.list) {
@@ -133,15 +133,15 @@ static Cache *uncover_conflicts(const Draft *draft, const StepNote *step, Cache 
     return uncovered;
 }
 
-size_t draft_travel(Draft *draft, Travel travel)
+size_t draft_take_step(Draft *draft, UndoDirection direction)
 {
     Cache *before, *after;
-    StepNote step =
-        history_pop(travel == TRAVEL_UNDO ? &draft->undo : &draft->redo, &before, &after);
-    StepNote way_back = note_step(draft, step.label);
-    Conflicts overtaken = {0};
-    Cache *reached = rebase_changes(after, before, draft->current, THEIRS_STANDS, &overtaken);
-    // Once it is saved, a step is taken back by a new edit, which owes nothing to that time.
+    UndoNote step =
+        history_pop(direction == DIRECTION_UNDO ? &draft->undo : &draft->redo, &before, &after);
+    UndoNote inverse = note_step(draft, step.label);
+    SaveConflicts superseded = {0};
+    Cache *reached = rebase_changes(after, before, draft->current, PREFER_THEIRS, &superseded);
+    // Once it is saved, a step is undone by a new edit, so its old conflicts no longer apply.
     if (step.saves != draft->saves) {
         conflicts_free(&step.conflicts);
     } else if (!step.had_edits) {
@@ -150,12 +150,12 @@ size_t draft_travel(Draft *draft, Travel travel)
     }
     reached = uncover_conflicts(draft, &step, reached);
     conflicts_add_all(&draft->conflicts, &step.conflicts);
-    history_push(travel == TRAVEL_UNDO ? &draft->redo : &draft->undo, draft->current, reached,
-                 way_back);
+    history_push(direction == DIRECTION_UNDO ? &draft->redo : &draft->undo, draft->current, reached,
+                 inverse);
     set_current(draft, reached);
-    size_t count = overtaken.list.count;
-    conflicts_free(&overtaken);
-    step_note_free(&step);
+    size_t count = superseded.list.count;
+    conflicts_free(&superseded);
+    undo_note_free(&step);
     cache_release(before);
     cache_release(after);
     return count;
@@ -174,11 +174,11 @@ static void rebase(Draft *draft, const Cache *on_disk)
     Cache *old = draft->saved;
     draft->saved = cache_retain(on_disk);
     set_current(draft,
-                rebase_changes(old, draft->current, on_disk, OURS_STANDS, &draft->conflicts));
+                rebase_changes(old, draft->current, on_disk, PREFER_OURS, &draft->conflicts));
     cache_release(old);
 }
 
-void draft_adopt(Draft *draft, const Cache *on_disk)
+void draft_rebase(Draft *draft, const Cache *on_disk)
 {
     rebase(draft, on_disk);
     // Someone may have written since, so the next refresh compares the bytes.
@@ -199,12 +199,12 @@ static void note_winner(Draft *draft, const Cache *before, const Winner *winner)
     free(units);
 }
 
-// Only what the file held before the winners is folded in as someone else's. If a refresh has taken
-// the winners for that already, this takes them out again, and their conflicts with them.
-void draft_adopt_winners(Draft *draft, const Stored *stored, Winner *winners, size_t count,
+// Only what the file held before the winners counts as someone else's change. If a refresh has
+// already counted the winners as such, this undoes that, and drops the conflicts that it caused.
+void draft_apply_winners(Draft *draft, const StoreSnapshots *stored, Winner *winners, size_t count,
                          const StoreRules *rules)
 {
-    draft_adopt(draft, stored->before);
+    draft_rebase(draft, stored->before);
     for (size_t i = 0; i < count; i++)
         note_winner(draft, stored->before, &winners[i]);
     cache_release(draft->saved);

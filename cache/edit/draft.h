@@ -8,7 +8,7 @@ typedef struct Draft Draft;
 // What to do where the file and an unsaved edit changed the same entry in different ways.
 typedef enum { KEEP_NEITHER, KEEP_MINE, KEEP_THEIRS } SaveChoice;
 
-typedef enum { TRAVEL_UNDO, TRAVEL_REDO } Travel;
+typedef enum { DIRECTION_UNDO, DIRECTION_REDO } UndoDirection;
 
 Draft *draft_open(const char *path, bool may_be_missing, Error *error);
 void draft_free(Draft *draft);
@@ -23,28 +23,28 @@ bool draft_has_edits(const Draft *draft);
 // Takes over `edited`, as one step to undo. `label` says what was done.
 void draft_commit(Draft *draft, Cache *edited, const char *label);
 // The label of the step that would be undone or redone, or NULL when there is none.
-const char *draft_next_step(const Draft *draft, Travel travel);
+const char *draft_next_step(const Draft *draft, UndoDirection direction);
 // Takes that step. What has reached the file since stays, be it a winner or another process's
-// change; the result counts the entries at which the step gave way to that.
-size_t draft_travel(Draft *draft, Travel travel);
+// change; the result counts the entries that the step left alone for that reason.
+size_t draft_take_step(Draft *draft, UndoDirection direction);
 
 bool draft_changed_on_disk(const Draft *draft);
 // Reads the file again, and keeps the edits on top of it.
 bool draft_refresh(Draft *draft, Error *error);
 // The same, with what was just read from the file.
-void draft_adopt(Draft *draft, const Cache *on_disk);
+void draft_rebase(Draft *draft, const Cache *on_disk);
 // The same, after store_winners. The winners are later than the edits, so they replace an edited
 // entry as they would a saved one, and their results become those in the edited cache.
-void draft_adopt_winners(Draft *draft, const Stored *stored, Winner *winners, size_t count,
+void draft_apply_winners(Draft *draft, const StoreSnapshots *stored, Winner *winners, size_t count,
                          const StoreRules *rules);
 // Adds the unsaved entries that the file has changed too; they are entries of draft_cache, or of
 // draft_saved where the edit removed them.
 void draft_conflicts(const Draft *draft, CacheEntries *conflicts);
-// Locks the file, folds in what others wrote, and replaces it. With KEEP_NEITHER and conflicts it
+// Locks the file, merges in what others wrote, and replaces it. With KEEP_NEITHER and conflicts it
 // writes nothing, and the draft still has its edits.
 bool draft_save(Draft *draft, SaveChoice choice, Error *error);
 // What the edits start from, for draft_replay: the file, but with null where they conflict with it,
 // so that those conflicts come up again. The caller releases it.
 Cache *draft_base(const Draft *draft);
-// Lays the changes from `base` to `edited` over the draft, as unsaved edits.
+// Applies the changes from `base` to `edited` to the draft, as unsaved edits.
 void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const char *label);

@@ -1,7 +1,7 @@
 #include "cache/edit/edit.h"
 
 #include "cache/format/lookup.h"
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ typedef struct {
 
 struct Edit {
     const Cache *cache;
-    Style style;
+    Whitespace style;
     SectionChange *sections; // by their number
     VECTOR(Splice) splices;
     size_t count;
@@ -42,7 +42,7 @@ Edit *edit_begin(const Cache *cache)
 {
     Edit *edit = xcalloc(1, sizeof *edit);
     edit->cache = cache;
-    edit->style = style_of(cache);
+    edit->style = whitespace_of(cache);
     edit->sections = xcalloc(cache_section_count(cache), sizeof *edit->sections);
     return edit;
 }
@@ -62,10 +62,10 @@ void edit_replace(Edit *edit, const CacheEntry *entry, const char *value)
 {
     char *old = cache_value(edit->cache, entry);
     if (strcmp(old, value) != 0) {
-        Style style = edit->style;
-        style_follow(&style, edit->cache, entry);
+        Whitespace style = edit->style;
+        whitespace_follow(&style, edit->cache, entry);
         Text text = {0};
-        style_append_value(&style, value, &text);
+        whitespace_append_value(&style, value, &text);
         vector_push(&edit->splices, (Splice){SPLICE_REPLACE, entry->span.value, entry->span.end,
                                              .text = text_take(&text)});
         edit->count++;
@@ -75,7 +75,7 @@ void edit_replace(Edit *edit, const CacheEntry *entry, const char *value)
 
 static void remove_member(Edit *edit, const CacheSection *parent, const Span *member)
 {
-    size_t start = member->start - style_lead(edit->cache, member).length;
+    size_t start = member->start - whitespace_lead(edit->cache, member).length;
     size_t end = member->comma ? member->comma + 1 : member->end;
     vector_push(&edit->splices, (Splice){SPLICE_REMOVE, start, end, .was_last = !member->comma});
     edit->sections[parent->number].removed++;
@@ -177,7 +177,7 @@ void edit_copy(Edit *edit, CacheAddress address, const Cache *source, const Cach
 }
 
 // `lead` goes before each member; without one, they are indented for `depth`.
-static void append_members(const Addition *parent, const Style *style, const Slice *lead,
+static void append_members(const Addition *parent, const Whitespace *style, const TextSlice *lead,
                            size_t depth, Text *text)
 {
     vector_each (item, &parent->members) {
@@ -187,15 +187,15 @@ static void append_members(const Addition *parent, const Style *style, const Sli
         if (lead)
             text_append_slice(text, *lead);
         else
-            style_break_line(style, depth, text);
-        style_append_name(style, member->name, text);
+            whitespace_break_line(style, depth, text);
+        whitespace_append_name(style, member->name, text);
         if (member->value) {
-            style_append_value(style, member->value, text);
+            whitespace_append_value(style, member->value, text);
             continue;
         }
         text_append(text, "{");
         append_members(member, style, NULL, depth + 1, text);
-        style_break_line(style, depth, text);
+        whitespace_break_line(style, depth, text);
         text_append(text, "}");
     }
 }
@@ -218,18 +218,18 @@ static void append_to_section(Edit *edit, const CacheSection *section, const Add
     size_t depth = 0;
     for (const CacheSection *above = section; above; above = above->parent)
         depth++;
-    Style style = edit->style;
+    Whitespace style = edit->style;
     Text text = {0};
     Splice splice = {SPLICE_APPEND, section->last_member.end, section->last_member.end};
     if (section->members) {
         if (section_holds_entries(section))
-            style_follow(&style, edit->cache, last_entry_of(edit->cache, section));
-        Slice lead = style_lead(edit->cache, &section->last_member);
+            whitespace_follow(&style, edit->cache, last_entry_of(edit->cache, section));
+        TextSlice lead = whitespace_lead(edit->cache, &section->last_member);
         append_members(added, &style, &lead, depth, &text);
     } else if (section->is_object) {
         splice = (Splice){SPLICE_REPLACE, section->span.value + 1, section->span.end - 1};
         append_members(added, &style, NULL, depth, &text);
-        style_break_line(&style, depth - 1, &text);
+        whitespace_break_line(&style, depth - 1, &text);
     } else {
         // The root of an empty file.
         splice = (Splice){SPLICE_REPLACE, section->span.value, section->span.end};

@@ -1,16 +1,16 @@
 #include "cache/edit/layer_entry.h"
 
+#include "cache/format/collisions.h"
 #include "cache/format/lookup.h"
-#include "cache/format/shared_entries.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static char *describe(const Layer *twin, const CacheEntry *entry)
+static char *describe(const Layer *other, const CacheEntry *entry)
 {
-    char *spec = spec_format(twin);
+    char *spec = spec_format(other);
     char *text = xasprintf("'%s' would no longer find its %s %" PRId64 " (%s in section %s)", spec,
                            entry->kernel ? entry->kernel : "?", entry->index, entry->key,
                            entry->section->units);
@@ -18,94 +18,100 @@ static char *describe(const Layer *twin, const CacheEntry *entry)
     return text;
 }
 
-static Place hash_place(const Cache *cache, const char *units, const Layer *layer,
-                        Spelling spelling)
+static LayerAddress hash_place(const Cache *cache, const char *units, const Layer *layer,
+                               KeyVariant key_variant)
 {
-    Place place = {NULL, xasprintf("%" PRIu64, spelling_hash(layer, spelling))};
+    LayerAddress place = {NULL, xasprintf("%" PRIu64, key_variant_hash(layer, key_variant))};
     const CacheEntry *entry = cache_find(cache, (CacheAddress){units, NULL, place.key});
-    Layer twin;
-    if (entry && spelling == SPELLING_CURRENT && twins_own_hash(cache, entry, layer, &twin))
-        place.side_effect = describe(&twin, entry);
+    Layer other;
+    if (entry && key_variant == KEY_VARIANT_CURRENT &&
+        collision_other_owner(cache, entry, layer, &other))
+        place.side_effect = describe(&other, entry);
     return place;
 }
 
-// The layer in the spelling of the entry that serves it in the section, which is returned; or NULL.
+// The layer in the key variant of the entry that serves it in the section, which is returned; or
+// NULL.
 static const CacheEntry *serving_entry(const Cache *cache, const char *units, const Layer *layer,
-                                       Layer *spelt)
+                                       Layer *variant)
 {
     Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, layer, strtoll(units, NULL, 10));
     const LookupStep *step = lookup.winner;
-    const CacheEntry *entry = step && step->spelling != SPELLING_OLD_GROUPS ? step->entry : NULL;
-    *spelt = *layer;
-    if (entry && step->spelling == SPELLING_FC_4D)
-        spelling_fc_4d(layer, spelt);
+    const CacheEntry *entry =
+        step && step->key_variant != KEY_VARIANT_OLD_GROUPS ? step->entry : NULL;
+    *variant = *layer;
+    if (entry && step->key_variant == KEY_VARIANT_FC_4D)
+        key_variant_fc_4d(layer, variant);
     lookup_free(&lookup);
     return entry;
 }
 
-// Only clDNN still reads the old spelling of groups, and only flat files are for it. It keeps a
-// layer with groups apart from its twins.
-static Place flat_place(const Cache *cache, const char *units, const Layer *layer, bool may_add_old)
+// Only clDNN still reads the old key variant of groups, and only flat files are for it. It keeps a
+// layer with groups apart from the others with its hash.
+static LayerAddress flat_place(const Cache *cache, const char *units, const Layer *layer,
+                               bool may_add_old)
 {
-    Place place = hash_place(cache, units, layer, SPELLING_CURRENT);
-    if (!spelling_hash(layer, SPELLING_OLD_GROUPS))
+    LayerAddress place = hash_place(cache, units, layer, KEY_VARIANT_CURRENT);
+    if (!key_variant_hash(layer, KEY_VARIANT_OLD_GROUPS))
         return place;
-    Place old = hash_place(cache, units, layer, SPELLING_OLD_GROUPS);
+    LayerAddress old = hash_place(cache, units, layer, KEY_VARIANT_OLD_GROUPS);
     bool has_own = !place.side_effect && cache_find(cache, (CacheAddress){units, NULL, place.key});
     bool takes_old =
         cache_find(cache, (CacheAddress){units, NULL, old.key}) || (may_add_old && !has_own);
-    place_free(takes_old ? &place : &old);
+    layer_address_free(takes_old ? &place : &old);
     return takes_old ? old : place;
 }
 
 // A key, unless it would hide the hash of a layer with another bias or activation. The layer's own
 // hash will do then, if no likely layer with other groups gets as far as that.
-static Place versioned_place(const Cache *cache, const char *units, const Layer *layer)
+static LayerAddress versioned_place(const Cache *cache, const char *units, const Layer *layer)
 {
-    Place place = {identity_kind(layer), identity_key(layer)};
-    Twins twins = twins_behind_key(cache, units, layer);
-    vector_each (twin, &twins)
-        if (!place.side_effect && !twin->entry->section->kind &&
-            identity_hash(&twin->layer) != identity_hash(layer))
-            place.side_effect = describe(&twin->layer, twin->entry);
-    vector_free(&twins);
-    if (!place.side_effect || !twins_likely_have_keys(cache, units, layer))
+    LayerAddress place = {identity_kind(layer), identity_key(layer)};
+    HiddenEntries hidden = collision_hidden_by_key(cache, units, layer);
+    vector_each (other, &hidden)
+        if (!place.side_effect && !other->entry->section->kind &&
+            identity_hash(&other->layer) != identity_hash(layer))
+            place.side_effect = describe(&other->layer, other->entry);
+    vector_free(&hidden);
+    if (!place.side_effect || !collision_likely_have_keys(cache, units, layer))
         return place;
-    place_free(&place);
-    return hash_place(cache, units, layer, SPELLING_CURRENT);
+    layer_address_free(&place);
+    return hash_place(cache, units, layer, KEY_VARIANT_CURRENT);
 }
 
-Place place_to_set(const Cache *cache, const char *units, const Layer *layer, bool for_intel)
+LayerAddress layer_address_to_set(const Cache *cache, const char *units, const Layer *layer,
+                                  bool for_intel)
 {
-    Layer spelt;
-    const CacheEntry *entry = serving_entry(cache, units, layer, &spelt);
+    Layer variant;
+    const CacheEntry *entry = serving_entry(cache, units, layer, &variant);
     if (!entry && for_intel)
-        spelling_fc_4d(layer, &spelt);
+        key_variant_fc_4d(layer, &variant);
     if (cache_format(cache) == FORMAT_FLAT)
-        return flat_place(cache, units, &spelt, for_intel);
+        return flat_place(cache, units, &variant, for_intel);
     bool has_hash = entry && !entry->section->kind;
     // In a mixed file, clDNN would never see a key.
     if (has_hash &&
-        (twins_all_have_keys(cache, units, &spelt) || lookup_cldnn_reads(cache, entry))) {
-        Place place = hash_place(cache, units, &spelt, SPELLING_CURRENT);
+        (collision_all_have_keys(cache, units, &variant) || lookup_cldnn_reads(cache, entry))) {
+        LayerAddress place = hash_place(cache, units, &variant, KEY_VARIANT_CURRENT);
         if (!place.side_effect)
             return place;
-        place_free(&place);
+        layer_address_free(&place);
     }
-    return versioned_place(cache, units, &spelt);
+    return versioned_place(cache, units, &variant);
 }
 
-Place place_of_entry(const Cache *cache, const char *units, const Layer *layer)
+LayerAddress layer_address_of_entry(const Cache *cache, const char *units, const Layer *layer)
 {
-    Layer spelt;
-    const CacheEntry *entry = serving_entry(cache, units, layer, &spelt);
+    Layer variant;
+    const CacheEntry *entry = serving_entry(cache, units, layer, &variant);
     if (cache_format(cache) == FORMAT_FLAT)
-        return flat_place(cache, units, &spelt, false);
-    return entry && !entry->section->kind ? hash_place(cache, units, &spelt, SPELLING_CURRENT)
-                                          : (Place){identity_kind(&spelt), identity_key(&spelt)};
+        return flat_place(cache, units, &variant, false);
+    return entry && !entry->section->kind
+               ? hash_place(cache, units, &variant, KEY_VARIANT_CURRENT)
+               : (LayerAddress){identity_kind(&variant), identity_key(&variant)};
 }
 
-void place_free(Place *place)
+void layer_address_free(LayerAddress *place)
 {
     free(place->key);
     free(place->side_effect);

@@ -9,10 +9,12 @@ typedef struct {
     char *key;
     // Set when the edit would change what another layer finds: says which, and how.
     char *side_effect;
-} Place;
+} LayerAddress;
 
-// Where the layer's new value goes. `for_intel` has the layer spelt as Intel's programs ask for it.
-Place place_to_set(const Cache *cache, const char *units, const Layer *layer, bool for_intel);
-// The entry that serves the layer in the section, to remove or pin; there may be none at the place.
-Place place_of_entry(const Cache *cache, const char *units, const Layer *layer);
-void place_free(Place *place);
+// Where the layer's new value goes. `for_intel` picks the key variant that Intel's programs ask
+// for.
+LayerAddress layer_address_to_set(const Cache *cache, const char *units, const Layer *layer,
+                                  bool for_intel);
+// The entry that serves the layer in the section, to remove or pin; there may be none.
+LayerAddress layer_address_of_entry(const Cache *cache, const char *units, const Layer *layer);
+void layer_address_free(LayerAddress *place);

@@ -4,7 +4,7 @@
 #include "cache/edit/edit.h"
 #include "cache/format/lookup.h"
 #include "cache/format/record.h"
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -26,7 +26,7 @@ static char *value_in(const cJSON *item)
         cJSON *value = cJSON_ParseWithOpts(text, NULL, true);
         bool is_json = value && text_skip_bom(text) == text;
         cJSON_Delete(value);
-        return is_json ? style_strip(text, strlen(text)) : NULL;
+        return is_json ? whitespace_strip(text, strlen(text)) : NULL;
     }
     if (!cJSON_IsString(json_get(item, "kernel")) || !json_is_integer(json_get(item, "index")))
         return NULL;

@@ -3,30 +3,31 @@
 #include "cache/edit/convert.h"
 #include "cache/edit/edit.h"
 #include "cache/format/lookup.h"
-#include "cache/merge/merge_entry.h"
+#include "cache/merge/detect_conflicts.h"
 
 typedef struct {
     const Cache *base, *ours, *theirs;
     Edit *edit;
-    Precedence precedence;
-    Conflicts *conflicts;
-} Fold;
+    RebasePreference preference;
+    SaveConflicts *conflicts;
+} Rebase;
 
 // Returns whether an entry is left at the address.
-static bool fold_value(Fold *fold, CacheAddress address, const CacheEntry *original,
-                       const CacheEntry *mine)
+static bool rebase_value(Rebase *rebase, CacheAddress address, const CacheEntry *original,
+                         const CacheEntry *mine)
 {
-    Holding sides[] = {{fold->ours, mine}, {fold->theirs, cache_find(fold->theirs, address)}};
-    Dispute dispute = {sides, COUNT_OF(sides), &(Holding){fold->base, original},
-                       .pick = fold->precedence == OURS_STANDS ? 0 : 1};
+    SideEntry sides[] = {{rebase->ours, mine},
+                         {rebase->theirs, cache_find(rebase->theirs, address)}};
+    EntryMerge merging = {sides, COUNT_OF(sides), &(SideEntry){rebase->base, original},
+                          .pick = rebase->preference == PREFER_OURS ? 0 : 1};
     MergeRow row = {address};
-    merge_entry(&dispute, &row);
+    merge_entry(&merging, &row);
     if (row.state != ROW_CLEAN) {
-        char *base = cache_value_at(fold->base, address);
-        conflicts_add(fold->conflicts, address, base, false);
+        char *base = cache_value_at(rebase->base, address);
+        conflicts_add(rebase->conflicts, address, base, false);
         free(base);
     }
-    edit_set(fold->edit, address, row.value);
+    edit_set(rebase->edit, address, row.value);
     bool kept = row.value != NULL;
     free(row.value);
     return kept;
@@ -41,75 +42,75 @@ static size_t count_duplicates(const CacheEntry *entry)
 }
 
 // Where we removed duplicates, theirs go too, except those that match the ones we kept.
-static void fold_duplicates(Fold *fold, const CacheEntry *original, const CacheEntry *mine)
+static void rebase_duplicates(Rebase *rebase, const CacheEntry *original, const CacheEntry *mine)
 {
     if (count_duplicates(mine) >= count_duplicates(original))
         return;
-    const CacheEntry *entry = cache_find(fold->theirs, cache_address(mine));
+    const CacheEntry *entry = cache_find(rebase->theirs, cache_address(mine));
     const CacheEntry *kept = mine->next_duplicate;
     while (entry && (entry = entry->next_duplicate)) {
-        if (cache_same_value(fold->ours, kept, fold->theirs, entry))
+        if (cache_same_value(rebase->ours, kept, rebase->theirs, entry))
             kept = kept->next_duplicate;
         else
-            edit_remove(fold->edit, entry);
+            edit_remove(rebase->edit, entry);
     }
 }
 
-static void fold_entries(Fold *fold)
+static void rebase_entries(Rebase *rebase)
 {
-    for (size_t i = 0, cursor = 0; i < cache_count(fold->ours); i++) {
-        const CacheEntry *mine = cache_entry(fold->ours, i);
+    for (size_t i = 0, cursor = 0; i < cache_count(rebase->ours); i++) {
+        const CacheEntry *mine = cache_entry(rebase->ours, i);
         if (mine->shadowed_by)
             continue;
-        const CacheEntry *original = cache_find_next(fold->base, mine, &cursor);
-        if (cache_same_value(fold->base, original, fold->ours, mine) ||
-            fold_value(fold, cache_address(mine), original, mine))
-            fold_duplicates(fold, original, mine);
+        const CacheEntry *original = cache_find_next(rebase->base, mine, &cursor);
+        if (cache_same_value(rebase->base, original, rebase->ours, mine) ||
+            rebase_value(rebase, cache_address(mine), original, mine))
+            rebase_duplicates(rebase, original, mine);
     }
-    for (size_t i = 0, cursor = 0; i < cache_count(fold->base); i++) {
-        const CacheEntry *original = cache_entry(fold->base, i);
-        if (!original->shadowed_by && !cache_find_next(fold->ours, original, &cursor))
-            fold_value(fold, cache_address(original), original, NULL);
+    for (size_t i = 0, cursor = 0; i < cache_count(rebase->base); i++) {
+        const CacheEntry *original = cache_entry(rebase->base, i);
+        if (!original->shadowed_by && !cache_find_next(rebase->ours, original, &cursor))
+            rebase_value(rebase, cache_address(original), original, NULL);
     }
 }
 
-static Cache *follow_conversion(const Fold *fold, Cache *folded)
+static Cache *follow_conversion(const Rebase *rebase, Cache *rebased)
 {
-    CacheFormat format = cache_format(fold->ours);
+    CacheFormat format = cache_format(rebase->ours);
     // Without sections, a cache has no format to convert from.
-    if (format == cache_format(fold->base) || format == FORMAT_MIXED || !cache_count(fold->ours) ||
-        cache_section_count(fold->base) == 1)
-        return folded;
-    Cache *converted =
-        format == FORMAT_VERSIONED ? convert_to_versioned(folded) : convert_hashes_to_flat(folded);
-    cache_release(folded);
+    if (format == cache_format(rebase->base) || format == FORMAT_MIXED ||
+        !cache_count(rebase->ours) || cache_section_count(rebase->base) == 1)
+        return rebased;
+    Cache *converted = format == FORMAT_VERSIONED ? convert_to_versioned(rebased)
+                                                  : convert_hashes_to_flat(rebased);
+    cache_release(rebased);
     return converted;
 }
 
 Cache *rebase_changes(const Cache *base, const Cache *ours, const Cache *theirs,
-                      Precedence precedence, Conflicts *conflicts)
+                      RebasePreference preference, SaveConflicts *conflicts)
 {
     if (cache_same_text(base, ours))
         return cache_retain(theirs);
     if (cache_same_text(base, theirs))
         return cache_retain(ours);
-    Fold fold = {base, ours, theirs, edit_begin(theirs), precedence, conflicts};
+    Rebase rebase = {base, ours, theirs, edit_begin(theirs), preference, conflicts};
     if (cache_format(theirs) != FORMAT_VERSIONED)
-        edit_keep_flat(fold.edit, lookup_flat_names(ours));
-    fold_entries(&fold);
-    return follow_conversion(&fold, edit_finish(fold.edit));
+        edit_keep_flat(rebase.edit, lookup_flat_names(ours));
+    rebase_entries(&rebase);
+    return follow_conversion(&rebase, edit_finish(rebase.edit));
 }
 
 Cache *rebase_tidying(const Cache *base, const Cache *ours, const Cache *theirs)
 {
-    Fold fold = {base, ours, theirs, edit_begin(theirs)};
+    Rebase rebase = {base, ours, theirs, edit_begin(theirs)};
     for (size_t i = 0; i < cache_count(base); i++) {
         const CacheEntry *original = cache_entry(base, i);
         const CacheEntry *mine = original->next_duplicate && !original->shadowed_by
                                      ? cache_find(ours, cache_address(original))
                                      : NULL;
         if (mine)
-            fold_duplicates(&fold, original, mine);
+            rebase_duplicates(&rebase, original, mine);
     }
-    return follow_conversion(&fold, edit_finish(fold.edit));
+    return follow_conversion(&rebase, edit_finish(rebase.edit));
 }

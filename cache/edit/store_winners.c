@@ -2,9 +2,9 @@
 
 #include "base/lock.h"
 #include "cache/edit/edit.h"
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
+#include "cache/format/collisions.h"
 #include "cache/format/lookup.h"
-#include "cache/format/shared_entries.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 
@@ -13,7 +13,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool was_overtaken(const CacheRecord *stored, const Winner *winner, const StoreRules *rules)
+static bool has_faster_record(const CacheRecord *stored, const Winner *winner,
+                              const StoreRules *rules)
 {
     return stored->time_us > 0 && stored->time_us < winner->record.time_us &&
            fabs(stored->time_us - winner->known_us) > 1e-5 * stored->time_us &&
@@ -21,7 +22,7 @@ static bool was_overtaken(const CacheRecord *stored, const Winner *winner, const
 }
 
 // Records for other devices and layers stay beside ours, so only what would be lost counts.
-static StoreResult judge_replacing(const CacheAnswer *answer, const Winner *winner,
+static StoreResult check_replacing(const CacheAnswer *answer, const Winner *winner,
                                    const StoreRules *rules)
 {
     if (answer->match == MATCH_OTHER)
@@ -33,7 +34,7 @@ static StoreResult judge_replacing(const CacheAnswer *answer, const Winner *winn
         (rules->own_kernels && !strings_contain(rules->own_kernels, answer->record.kernel));
     if (foreign && !rules->replace_foreign)
         return STORE_KEPT_FOREIGN;
-    return was_overtaken(&answer->record, winner, rules) ? STORE_KEPT_FASTER : STORE_WRITTEN;
+    return has_faster_record(&answer->record, winner, rules) ? STORE_KEPT_FASTER : STORE_WRITTEN;
 }
 
 // Someone else's entry that the winner must leave as it is, though our own lookup may not meet it.
@@ -44,16 +45,16 @@ static const CacheEntry *entry_in_the_way(const Cache *cache, const Winner *winn
     char *units = xasprintf("%" PRId64, winner->units),
          *key = store_key(cache, &winner->layer, &kind);
     const CacheEntry *entry = NULL;
-    Layer twin;
+    Layer other;
     if (kind && !rules->replace_foreign) {
         entry = foreign_behind_key(cache, units, &winner->layer, rules->own_kernels);
     } else if (!kind) {
         entry = cache_find(cache, (CacheAddress){units, NULL, key});
         if (!entry)
             entry = cache_find(cache, (CacheAddress){FALLBACK_SECTION, NULL, key});
-        if (entry &&
-            (!foreign_entry(cache, entry, rules->own_kernels) ||
-             (rules->replace_foreign && !twins_own_hash(cache, entry, &winner->layer, &twin))))
+        if (entry && (!foreign_entry(cache, entry, rules->own_kernels) ||
+                      (rules->replace_foreign &&
+                       !collision_other_owner(cache, entry, &winner->layer, &other))))
             entry = NULL;
     }
     free(key);
@@ -74,7 +75,7 @@ bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rule
 }
 
 // Sets its result: what storing it in this cache does.
-static void judge_winner(const Cache *cache, Winner *winner, const StoreRules *rules)
+static void check_winner(const Cache *cache, Winner *winner, const StoreRules *rules)
 {
     winner->result = STORE_WRITTEN;
     winner->kept_kernel[0] = '\0';
@@ -86,14 +87,14 @@ static void judge_winner(const Cache *cache, Winner *winner, const StoreRules *r
         if (!step->entry ||
             !record_resolve(cache, step->entry, winner->record.device, spec, &answer))
             continue;
-        winner->result = judge_replacing(&answer, winner, rules);
-        // Under another spelling, someone else's entry goes on serving its own reader.
-        if (winner->result == STORE_KEPT_FOREIGN && step->spelling != SPELLING_CURRENT)
+        winner->result = check_replacing(&answer, winner, rules);
+        // Under another key variant, someone else's entry goes on serving its own reader.
+        if (winner->result == STORE_KEPT_FOREIGN && step->key_variant != KEY_VARIANT_CURRENT)
             winner->result = STORE_WRITTEN;
         if (winner->result != STORE_WRITTEN)
             snprintf(winner->kept_kernel, sizeof winner->kept_kernel, "%s", answer.record.kernel);
         answer_free(&answer);
-        if (step->spelling == SPELLING_CURRENT || winner->result != STORE_WRITTEN)
+        if (step->key_variant == KEY_VARIANT_CURRENT || winner->result != STORE_WRITTEN)
             break;
     }
     free(spec);
@@ -134,15 +135,15 @@ typedef struct {
     char *units, *key;
     const char *kind;
     cJSON *value;
-} Pending;
+} PendingEntry;
 
-typedef VECTOR(Pending) Pendings;
+typedef VECTOR(PendingEntry) PendingEntries;
 
-static cJSON *pending_value(Pendings *pendings, const Cache *cache, const Winner *winner)
+static cJSON *pending_value(PendingEntries *entries, const Cache *cache, const Winner *winner)
 {
-    Pending fresh = {.units = xasprintf("%" PRId64, winner->units)};
+    PendingEntry fresh = {.units = xasprintf("%" PRId64, winner->units)};
     fresh.key = store_key(cache, &winner->layer, &fresh.kind);
-    vector_each (pending, pendings) {
+    vector_each (pending, entries) {
         if (pending->kind == fresh.kind && strcmp(pending->units, fresh.units) == 0 &&
             strcmp(pending->key, fresh.key) == 0) {
             free(fresh.units);
@@ -152,40 +153,40 @@ static cJSON *pending_value(Pendings *pendings, const Cache *cache, const Winner
     }
     const CacheEntry *entry = cache_find(cache, (CacheAddress){fresh.units, fresh.kind, fresh.key});
     fresh.value = entry && entry->kernel ? value_of(cache, entry) : value_new("", 0);
-    vector_push(pendings, fresh);
+    vector_push(entries, fresh);
     return fresh.value;
 }
 
 Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules)
 {
-    Pendings pendings = {0};
+    PendingEntries entries = {0};
     for (size_t i = 0; i < count; i++) {
         Winner *winner = &winners[i];
-        judge_winner(cache, winner, rules);
+        check_winner(cache, winner, rules);
         if (winner->result != STORE_WRITTEN)
             continue;
         CacheRecord record = winner->record;
         char *spec = spec_format(&winner->layer);
         record.layer = spec;
-        value_put_record(pending_value(&pendings, cache, winner), record_to_json(&record));
+        value_put_record(pending_value(&entries, cache, winner), record_to_json(&record));
         free(spec);
     }
     Edit *edit = edit_begin(cache);
-    vector_each (pending, &pendings) {
+    vector_each (pending, &entries) {
         char *value = json_finish(pending->value);
         edit_set(edit, (CacheAddress){pending->units, pending->kind, pending->key}, value);
         free(value);
         free(pending->units);
         free(pending->key);
     }
-    vector_free(&pendings);
+    vector_free(&entries);
     return edit_finish(edit);
 }
 
 bool store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
-                   Stored *stored, Error *error)
+                   StoreSnapshots *stored, Error *error)
 {
-    *stored = (Stored){0};
+    *stored = (StoreSnapshots){0};
     int lock = cache_lock(path, error);
     if (lock < 0)
         return false;
@@ -196,13 +197,13 @@ bool store_winners(const char *path, Winner *winners, size_t count, const StoreR
               (stored->after == stored->before || cache_write(stored->after, path, error));
     file_unlock(lock, path);
     if (!ok)
-        stored_free(stored);
+        store_snapshots_free(stored);
     return ok;
 }
 
-void stored_free(Stored *stored)
+void store_snapshots_free(StoreSnapshots *stored)
 {
     cache_release(stored->before);
     cache_release(stored->after);
-    *stored = (Stored){0};
+    *stored = (StoreSnapshots){0};
 }

@@ -31,13 +31,13 @@ typedef struct {
 // What a file held when it was locked, and what it holds with the winners.
 typedef struct {
     Cache *before, *after;
-} Stored;
+} StoreSnapshots;
 
 // Locks the file, reads it again, splices the winners in and replaces it, on any thread. Creates a
 // missing file, and leaves one that can't be read as it is.
 bool store_winners(const char *path, Winner *winners, size_t count, const StoreRules *rules,
-                   Stored *stored, Error *error);
-void stored_free(Stored *stored);
+                   StoreSnapshots *stored, Error *error);
+void store_snapshots_free(StoreSnapshots *stored);
 // The same in memory: another cache, which the caller releases.
 Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules);
 // Refuses a cache that may take no winner from a device with these units.

@@ -4,7 +4,7 @@
 
 typedef struct KernelSource {
     char *fingerprint;
-    bool in_catalog, disputed;
+    bool in_catalog, ambiguous;
 } KernelSource;
 
 static void add_source(KernelSources *sources, const char *kernel, const char *fingerprint,
@@ -16,7 +16,7 @@ static void add_source(KernelSources *sources, const char *kernel, const char *f
         vector_push(&sources->kernels, (KernelSource){xstrdup(fingerprint), in_catalog});
     }
     KernelSource *source = &sources->kernels.items[position];
-    source->disputed |= !source->in_catalog && strcmp(source->fingerprint, fingerprint) != 0;
+    source->ambiguous |= !source->in_catalog && strcmp(source->fingerprint, fingerprint) != 0;
 }
 
 void sources_add_kernel(KernelSources *sources, const char *kernel, const char *fingerprint)
@@ -43,14 +43,14 @@ void sources_free(KernelSources *sources)
     map_free(&sources->positions);
 }
 
-static bool is_present(const KernelSources *sources, const CacheRecord *record)
+static bool is_current(const KernelSources *sources, const CacheRecord *record)
 {
     size_t position;
     if (!sources || !*record->fingerprint ||
         !map_get(&sources->positions, record->kernel, &position))
         return true;
     const KernelSource *source = &sources->kernels.items[position];
-    return !source->disputed && strcmp(source->fingerprint, record->fingerprint) == 0;
+    return !source->ambiguous && strcmp(source->fingerprint, record->fingerprint) == 0;
 }
 
 bool sources_comparable(const KernelSources *sources, const CacheRecord *a, const CacheRecord *b)
@@ -59,5 +59,5 @@ bool sources_comparable(const KernelSources *sources, const CacheRecord *a, cons
         return false;
     if (strcmp(a->kernel, b->kernel) == 0)
         return strcmp(a->fingerprint, b->fingerprint) == 0;
-    return is_present(sources, a) && is_present(sources, b);
+    return is_current(sources, a) && is_current(sources, b);
 }

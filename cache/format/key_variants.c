@@ -4,9 +4,9 @@
 #include "layer/identity.h"
 
 static const char *const spellings[] = {"current", "fc-4d", "old-groups"};
-const Names spelling_names = NAMES("spelling", spellings);
+const Names key_variant_names = NAMES("spelling", spellings);
 
-const char *spelling_remark(Spelling spelling)
+const char *key_variant_remark(KeyVariant key_variant)
 {
     static const char *const remarks[] = {
         NULL,
@@ -14,44 +14,45 @@ const char *spelling_remark(Spelling spelling)
         "the entry spells the groups as releases before 2020 did, so today's OpenVINO can't reach "
         "it",
     };
-    return remarks[spelling];
+    return remarks[key_variant];
 }
 
-bool spelling_fc_4d(const Layer *layer, Layer *spelt)
+bool key_variant_fc_4d(const Layer *layer, Layer *variant)
 {
     if (layer->kind != KIND_FC || layer->inputs[0].layout != LAYOUT_BF)
         return false;
-    *spelt = *layer;
-    spelt->inputs[0].rank = 4;
-    spelt->inputs[0].layout = LAYOUT_BFYX;
+    *variant = *layer;
+    variant->inputs[0].rank = 4;
+    variant->inputs[0].layout = LAYOUT_BFYX;
     return true;
 }
 
-bool spelling_fc_2d(const Layer *spelt, Layer *layer)
+bool key_variant_fc_2d(const Layer *variant, Layer *layer)
 {
-    const Tensor *input = &spelt->inputs[0];
-    if (spelt->kind != KIND_FC || input->layout != LAYOUT_BFYX)
+    const Tensor *input = &variant->inputs[0];
+    if (variant->kind != KIND_FC || input->layout != LAYOUT_BFYX)
         return false;
-    *layer = *spelt;
+    *layer = *variant;
     layer->inputs[0].layout = LAYOUT_BF;
     // It is refused unless it spans 1 in y and x.
     return layer_complete(layer, &(Error){0});
 }
 
-char *spelling_params(const Layer *layer, Spelling spelling)
+char *key_variant_params(const Layer *layer, KeyVariant key_variant)
 {
-    return spelling == SPELLING_OLD_GROUPS ? identity_old_params(layer) : identity_params(layer);
+    return key_variant == KEY_VARIANT_OLD_GROUPS ? identity_old_params(layer)
+                                                 : identity_params(layer);
 }
 
-uint64_t spelling_hash(const Layer *layer, Spelling spelling)
+uint64_t key_variant_hash(const Layer *layer, KeyVariant key_variant)
 {
-    char *params = spelling_params(layer, spelling);
+    char *params = key_variant_params(layer, key_variant);
     uint64_t hash = params ? hash_string(HASH_START, params) : 0;
     free(params);
     return hash;
 }
 
-void spelling_set_epilogue(Layer *layer, size_t form)
+void key_variant_set_epilogue(Layer *layer, size_t form)
 {
     static const Activation activations[EPILOGUE_ACTIVATIONS] = {
         {ACT_NONE},        {ACT_RELU},    {ACT_LEAKY}, {ACT_CLAMP, 0, 6},

@@ -15,7 +15,7 @@ typedef struct {
     const Cache *cache;
     CacheReader reader;
     Lookup lookup;
-} Search;
+} LookupState;
 
 CacheReader lookup_native_reader(const Cache *cache)
 {
@@ -64,8 +64,8 @@ Strings lookup_flat_names(const Cache *cache)
     return names;
 }
 
-static const CacheEntry *find_as_reader(const Search *search, CacheAddress address,
-                                        Spelling spelling)
+static const CacheEntry *find_as_reader(const LookupState *search, CacheAddress address,
+                                        KeyVariant key_variant)
 {
     if (is_cldnn(search->reader))
         return lookup_flat_entry(search->cache, address.units, address.key);
@@ -74,44 +74,46 @@ static const CacheEntry *find_as_reader(const Search *search, CacheAddress addre
         return NULL;
     if (search->reader == READER_OPENVINO)
         return entry->section->repeated ? NULL : entry;
-    // We spell each layer one way, so our own entry under another spelling is another layer's.
-    return spelling != SPELLING_CURRENT && entry->extended ? NULL : entry;
+    // We write only the current key variant, so our own entry under another is another layer's.
+    return key_variant != KEY_VARIANT_CURRENT && entry->extended ? NULL : entry;
 }
 
 // Takes over `key`.
-static void add_step(Search *search, int64_t units, const char *kind, char *key, Spelling spelling)
+static void add_step(LookupState *search, int64_t units, const char *kind, char *key,
+                     KeyVariant key_variant)
 {
-    LookupStep step = {.kind = kind, .key = key, .spelling = spelling};
+    LookupStep step = {.kind = kind, .key = key, .key_variant = key_variant};
     snprintf(step.units, sizeof step.units, "%" PRId64, units);
-    step.entry = find_as_reader(search, (CacheAddress){step.units, kind, key}, spelling);
+    step.entry = find_as_reader(search, (CacheAddress){step.units, kind, key}, key_variant);
     vector_push(&search->lookup.steps, step);
 }
 
-static void add_hash_step(Search *search, int64_t units, uint64_t hash, Spelling spelling)
+static void add_hash_step(LookupState *search, int64_t units, uint64_t hash, KeyVariant key_variant)
 {
-    add_step(search, units, NULL, xasprintf("%" PRIu64, hash), spelling);
+    add_step(search, units, NULL, xasprintf("%" PRIu64, hash), key_variant);
 }
 
-static void add_key_step(Search *search, int64_t units, const Layer *layer, Spelling spelling)
+static void add_key_step(LookupState *search, int64_t units, const Layer *layer,
+                         KeyVariant key_variant)
 {
     if (!is_cldnn(search->reader))
-        add_step(search, units, identity_kind(layer), identity_key(layer), spelling);
+        add_step(search, units, identity_kind(layer), identity_key(layer), key_variant);
 }
 
-static void search_section(Search *search, const Layer *layer, int64_t units)
+static void search_section(LookupState *search, const Layer *layer, int64_t units)
 {
-    Layer spelt;
-    bool has_4d = spelling_fc_4d(layer, &spelt);
-    add_key_step(search, units, layer, SPELLING_CURRENT);
+    Layer variant;
+    bool has_4d = key_variant_fc_4d(layer, &variant);
+    add_key_step(search, units, layer, KEY_VARIANT_CURRENT);
     if (has_4d)
-        add_key_step(search, units, &spelt, SPELLING_FC_4D);
-    add_hash_step(search, units, identity_hash(layer), SPELLING_CURRENT);
+        add_key_step(search, units, &variant, KEY_VARIANT_FC_4D);
+    add_hash_step(search, units, identity_hash(layer), KEY_VARIANT_CURRENT);
     if (has_4d)
-        add_hash_step(search, units, identity_hash(&spelt), SPELLING_FC_4D);
+        add_hash_step(search, units, identity_hash(&variant), KEY_VARIANT_FC_4D);
 }
 
 // The sections that the reader tries, in order. Returns how many.
-static size_t sections_to_try(const Search *search, int64_t units, int64_t sections[2])
+static size_t sections_to_try(const LookupState *search, int64_t units, int64_t sections[2])
 {
     char name[24];
     snprintf(name, sizeof name, "%" PRId64, units);
@@ -124,17 +126,17 @@ static size_t sections_to_try(const Search *search, int64_t units, int64_t secti
 
 Lookup lookup_layer(const Cache *cache, CacheReader reader, const Layer *layer, int64_t units)
 {
-    Search search = {cache, reader};
+    LookupState search = {cache, reader};
     int64_t sections[2];
     size_t count = sections_to_try(&search, units, sections);
-    uint64_t old_hash = spelling_hash(layer, SPELLING_OLD_GROUPS);
+    uint64_t old_hash = key_variant_hash(layer, KEY_VARIANT_OLD_GROUPS);
     // To clDNN, today's hash of a layer with groups is that of the layer without.
     if (old_hash && is_cldnn(reader))
-        add_hash_step(&search, sections[count - 1], old_hash, SPELLING_OLD_GROUPS);
+        add_hash_step(&search, sections[count - 1], old_hash, KEY_VARIANT_OLD_GROUPS);
     for (size_t i = 0; i < count; i++)
         search_section(&search, layer, sections[i]);
     for (size_t i = 0; old_hash && !is_cldnn(reader) && i < count; i++)
-        add_hash_step(&search, sections[i], old_hash, SPELLING_OLD_GROUPS);
+        add_hash_step(&search, sections[i], old_hash, KEY_VARIANT_OLD_GROUPS);
 
     vector_each (step, &search.lookup.steps)
         if (step->entry && !search.lookup.winner)

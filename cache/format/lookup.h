@@ -18,7 +18,7 @@ typedef struct {
     char units[24];
     const char *kind; // NULL for a hash
     char *key;
-    Spelling spelling;
+    KeyVariant key_variant;
     const CacheEntry *entry; // NULL when the reader finds nothing there
 } LookupStep;
 

@@ -1,6 +1,6 @@
 #include "cache/format/record.h"
 
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 #include "device/device.h"
 
 #include <string.h>
@@ -97,7 +97,7 @@ void value_set_choice(cJSON *value, const char *kernel, int64_t index)
 }
 
 // Our element, of whatever version, among those that follow the first two.
-static cJSON *find_annex(const cJSON *value)
+static cJSON *find_extension(const cJSON *value)
 {
     if (!value_is_well_formed(value))
         return NULL;
@@ -110,15 +110,15 @@ static cJSON *find_annex(const cJSON *value)
 // cJSON would round a large number, so the elements that aren't ours stay text.
 static void keep_foreign_elements(cJSON *value, const char *at, const char *end)
 {
-    const cJSON *annex = find_annex(value);
+    const cJSON *extension = find_extension(value);
     int position = 0;
     for (cJSON *item = value->child, *next; item; item = next, position++) {
         next = item->next;
         const char *start = strchr(at, position ? ',' : '[') + 1;
         cJSON_Delete(cJSON_ParseWithLengthOpts(start, (size_t)(end - start), &at, false));
-        if (position < 2 || item == annex)
+        if (position < 2 || item == extension)
             continue;
-        char *text = style_strip(start, (size_t)(at - start));
+        char *text = whitespace_strip(start, (size_t)(at - start));
         cJSON_ReplaceItemViaPointer(value, item, cJSON_CreateRaw(text));
         free(text);
     }
@@ -127,7 +127,7 @@ static void keep_foreign_elements(cJSON *value, const char *at, const char *end)
 cJSON *value_parse(const char *text, size_t length)
 {
     cJSON *value = cJSON_ParseWithLength(text, length);
-    if (value_is_well_formed(value) && cJSON_GetArraySize(value) > (find_annex(value) ? 3 : 2))
+    if (value_is_well_formed(value) && cJSON_GetArraySize(value) > (find_extension(value) ? 3 : 2))
         keep_foreign_elements(value, text, text + length);
     return value;
 }
@@ -138,20 +138,20 @@ cJSON *value_of(const Cache *cache, const CacheEntry *entry)
                        entry->span.end - entry->span.value);
 }
 
-static cJSON *known_annex(const cJSON *value)
+static cJSON *known_extension(const cJSON *value)
 {
-    cJSON *annex = find_annex(value);
-    return json_integer(annex, "tunescope") == RECORDS_VERSION ? annex : NULL;
+    cJSON *extension = find_extension(value);
+    return json_integer(extension, "tunescope") == RECORDS_VERSION ? extension : NULL;
 }
 
 bool value_is_newer(const cJSON *value)
 {
-    return json_integer(find_annex(value), "tunescope") > RECORDS_VERSION;
+    return json_integer(find_extension(value), "tunescope") > RECORDS_VERSION;
 }
 
 cJSON *value_records(const cJSON *value)
 {
-    cJSON *records = json_get(known_annex(value), "records");
+    cJSON *records = json_get(known_extension(value), "records");
     return cJSON_IsArray(records) ? records : NULL;
 }
 
@@ -180,18 +180,18 @@ bool value_has_odd_records(const cJSON *value)
     cJSON_ArrayForEach (item, records)
         if (!record_is_well_formed(item) || has_odd_field(item))
             return true;
-    return find_annex(value) && !records;
+    return find_extension(value) && !records;
 }
 
 static cJSON *require_records(cJSON *value)
 {
     if (value_records(value))
         return value_records(value);
-    cJSON_Delete(cJSON_DetachItemViaPointer(value, find_annex(value)));
-    cJSON *annex = cJSON_CreateObject();
-    json_add_integer(annex, "tunescope", RECORDS_VERSION);
-    cJSON_AddItemToArray(value, annex);
-    return cJSON_AddArrayToObject(annex, "records");
+    cJSON_Delete(cJSON_DetachItemViaPointer(value, find_extension(value)));
+    cJSON *extension = cJSON_CreateObject();
+    json_add_integer(extension, "tunescope", RECORDS_VERSION);
+    cJSON_AddItemToArray(value, extension);
+    return cJSON_AddArrayToObject(extension, "records");
 }
 
 cJSON *value_find_record(const cJSON *value, const char *device, const char *layer)
@@ -229,12 +229,12 @@ void value_put_record(cJSON *value, cJSON *record)
         cJSON_DetachItemViaPointer(records, value_find_record(value, fields.device, fields.layer)));
     cJSON_AddItemToArray(records, record);
     value_set_choice(value, fields.kernel, fields.index);
-    cJSON_DeleteItemFromObjectCaseSensitive(known_annex(value), "pinned");
+    cJSON_DeleteItemFromObjectCaseSensitive(known_extension(value), "pinned");
 }
 
 void value_drop_records(cJSON *value)
 {
-    cJSON_Delete(cJSON_DetachItemViaPointer(value, find_annex(value)));
+    cJSON_Delete(cJSON_DetachItemViaPointer(value, find_extension(value)));
 }
 
 bool value_is_pinned(const cJSON *value)
@@ -243,7 +243,7 @@ bool value_is_pinned(const cJSON *value)
     cJSON_ArrayForEach (item, records)
         if (json_bool(item, "pinned"))
             return true;
-    return json_bool(known_annex(value), "pinned");
+    return json_bool(known_extension(value), "pinned");
 }
 
 static void set_pinned(cJSON *object, bool pinned)
@@ -266,12 +266,12 @@ void value_pin(cJSON *value, const char *device, bool pinned)
                 set_pinned(item, pinned);
     } else if (pinned) {
         require_records(value);
-        set_pinned(known_annex(value), true);
+        set_pinned(known_extension(value), true);
     } else if (records && !records->child) {
         value_drop_records(value);
     }
     if (!pinned)
-        cJSON_DeleteItemFromObjectCaseSensitive(known_annex(value), "pinned");
+        cJSON_DeleteItemFromObjectCaseSensitive(known_extension(value), "pinned");
 }
 
 bool record_resolve(const Cache *cache, const CacheEntry *entry, const char *device,

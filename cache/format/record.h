@@ -14,8 +14,7 @@ typedef struct {
     const char *fingerprint;
     double time_us, spread_us;
     bool pinned;
-    // The defaults, each "KERNEL VARIANT", that it beat by far in a contest. May be
-    // NULL.
+    // The defaults, each "KERNEL VARIANT", that it beat by far in a comparison. May be NULL.
     const cJSON *compared;
 } CacheRecord;
 

@@ -33,7 +33,7 @@ typedef enum {
     FIELD_ACT,
     FIELD_BIAS,
     FIELD_TEXT,
-} Field;
+} FilterField;
 
 static const char *const fields[] = {
     "units",    "key",      "kernel", "device", "version", "kind",  "type", "layout",
@@ -59,21 +59,21 @@ static const struct {
 
 typedef struct {
     int64_t least, most;
-} Range;
+} FilterRange;
 
 typedef struct FilterTerm {
-    Field field;
+    FilterField field;
     bool negated;
     char *pattern;
     int choice;
-    Range ranges[4];
+    FilterRange ranges[4];
 } FilterTerm;
 
 // N, *, LEAST..MOST, >=N, >N, <=N or <N.
-static bool parse_range(char *text, Range *range, Error *error)
+static bool parse_range(char *text, FilterRange *range, Error *error)
 {
     static const int64_t limit = INT64_C(1) << 60;
-    *range = (Range){-limit, limit};
+    *range = (FilterRange){-limit, limit};
     if (strcmp(text, "*") == 0)
         return true;
     if (*text == '<' || *text == '>') {
@@ -106,7 +106,7 @@ static bool parse_ranges(FilterTerm *term, Error *error)
                          : wanted == 2 ? "N or YxX"
                                        : "one number, or a range such as 8..64 or >=8");
     for (; count < wanted; count++)
-        term->ranges[count] = wanted == 4 ? (Range){1, 1} : term->ranges[0];
+        term->ranges[count] = wanted == 4 ? (FilterRange){1, 1} : term->ranges[0];
     return true;
 }
 
@@ -175,7 +175,7 @@ bool filter_add(Filter *filter, const char *field, const char *value, Error *err
     int position = names_require(&filter_field_names, field, error);
     if (position < 0)
         return false;
-    FilterTerm term = {(Field)position, .pattern = xstrdup(value)};
+    FilterTerm term = {(FilterField)position, .pattern = xstrdup(value)};
     if (!parse_term(&term, error)) {
         free(term.pattern);
         return error_prefix(error, "the filter %s=%s", field, value);

@@ -29,13 +29,13 @@ struct KeyNames {
     VECTOR(KeyName *) parsed; // NULL for a malformed key
 };
 
-static KeyName *name_new(const Layer *layer, Spelling spelling)
+static KeyName *name_new(const Layer *layer, KeyVariant key_variant)
 {
     const Tensor *input = &layer->inputs[0];
     KeyName *name = xmalloc(sizeof *name);
     const Window *window = &layer->window;
     *name = (KeyName){spec_format(layer),
-                      spelling,
+                      key_variant,
                       layer->kind,
                       input->type,
                       input->layout,
@@ -61,7 +61,7 @@ static void name_free(KeyName *name)
 }
 
 // With the lock held.
-static HashName *claim_hash(KeyNames *key_names, uint64_t hash)
+static HashName *find_or_add_hash(KeyNames *key_names, uint64_t hash)
 {
     size_t position = key_names->hashed.count;
     if (!map_get_integer(&key_names->hashes, hash, &position)) {
@@ -73,10 +73,10 @@ static HashName *claim_hash(KeyNames *key_names, uint64_t hash)
 
 // Takes over the name, or with NULL gives up on the unchecked one. Returns false when another
 // thread's name came first.
-static bool settle_name(KeyNames *key_names, uint64_t hash, KeyName *name)
+static bool set_name(KeyNames *key_names, uint64_t hash, KeyName *name)
 {
     pthread_mutex_lock(&key_names->lock);
-    HashName *known = claim_hash(key_names, hash);
+    HashName *known = find_or_add_hash(key_names, hash);
     known->unchecked = NULL;
     bool first = !known->name;
     if (first)
@@ -130,9 +130,9 @@ static KeyName *checked_name(uint64_t hash, const char *spec)
     if (!spec_parse(spec, &layer, &ignored) || !layer_is_concrete(&layer))
         return NULL;
     if (hash == identity_hash(&layer))
-        return name_new(&layer, SPELLING_CURRENT);
-    if (hash && hash == spelling_hash(&layer, SPELLING_OLD_GROUPS))
-        return name_new(&layer, SPELLING_OLD_GROUPS);
+        return name_new(&layer, KEY_VARIANT_CURRENT);
+    if (hash && hash == key_variant_hash(&layer, KEY_VARIANT_OLD_GROUPS))
+        return name_new(&layer, KEY_VARIANT_OLD_GROUPS);
     return NULL;
 }
 
@@ -141,7 +141,7 @@ const KeyName *key_names_hash_name(KeyNames *key_names, uint64_t hash)
     HashName known = peek_hash(key_names, hash);
     if (!known.unchecked)
         return known.name;
-    settle_name(key_names, hash, checked_name(hash, known.unchecked));
+    set_name(key_names, hash, checked_name(hash, known.unchecked));
     return peek_hash(key_names, hash).name;
 }
 
@@ -160,7 +160,7 @@ static const KeyName *key_name(KeyNames *key_names, const char *kind, const char
         Layer layer;
         Error ignored;
         bool ok = identity_parse_key(kind, key, &layer, &ignored);
-        vector_push(&key_names->parsed, ok ? name_new(&layer, SPELLING_CURRENT) : NULL);
+        vector_push(&key_names->parsed, ok ? name_new(&layer, KEY_VARIANT_CURRENT) : NULL);
         map_set(&key_names->keys, whole, position);
     }
     const KeyName *name = key_names->parsed.items[position];
@@ -195,11 +195,11 @@ const char *key_names_kind(KeyNames *key_names, const CacheEntry *entry)
     return name ? identity_kind(&(Layer){.kind = name->kind}) : "";
 }
 
-bool key_names_add(KeyNames *key_names, const Layer *layer, Spelling spelling)
+bool key_names_add(KeyNames *key_names, const Layer *layer, KeyVariant key_variant)
 {
-    uint64_t hash = spelling_hash(layer, spelling);
+    uint64_t hash = key_variant_hash(layer, key_variant);
     return !key_names_hash_name(key_names, hash) &&
-           settle_name(key_names, hash, name_new(layer, spelling));
+           set_name(key_names, hash, name_new(layer, key_variant));
 }
 
 static void add_line(KeyNames *key_names, char *line)
@@ -208,7 +208,7 @@ static void add_line(KeyNames *key_names, char *line)
     if (!cache_parse_number(strsep(&line, "\t"), &hash) || !line)
         return;
     pthread_mutex_lock(&key_names->lock);
-    HashName *known = claim_hash(key_names, hash);
+    HashName *known = find_or_add_hash(key_names, hash);
     if (!known->name && !known->unchecked)
         known->unchecked = line;
     pthread_mutex_unlock(&key_names->lock);

@@ -21,7 +21,7 @@ enum {
 
 typedef struct {
     char *spec;
-    Spelling spelling; // SPELLING_OLD_GROUPS, or else SPELLING_CURRENT
+    KeyVariant key_variant; // KEY_VARIANT_OLD_GROUPS, or else KEY_VARIANT_CURRENT
     LayerKind kind;
     DataType type;
     Layout layout;
@@ -30,17 +30,17 @@ typedef struct {
 
 KeyNames *key_names_new(void);
 void key_names_free(KeyNames *key_names);
-// NULL for a hash without a name and for a malformed key. It lives as long as the key names.
+// NULL for a hash without a name and for a malformed key. It lives as long as `key_names`.
 const KeyName *key_names_name(KeyNames *key_names, CacheAddress address);
 const KeyName *key_names_hash_name(KeyNames *key_names, uint64_t hash);
-// Whether it has a name for the hash, without hashing a remembered one again.
+// Whether it has a name for the hash, without hashing a loaded one again.
 bool key_names_mentions(KeyNames *key_names, uint64_t hash);
-// The entry's section, or for a hash what its kernel or its name tells: "CONVOLUTION", or "". The
-// key names may be NULL.
+// The entry's section, or for a hash what its kernel or its name tells: "CONVOLUTION", or "".
+// `key_names` may be NULL.
 const char *key_names_kind(KeyNames *key_names, const CacheEntry *entry);
 
-// Remembers the layer under its hash in that spelling. Returns whether the hash is new.
-bool key_names_add(KeyNames *key_names, const Layer *layer, Spelling spelling);
+// Adds the layer under its hash in that key variant. Returns whether the hash is new.
+bool key_names_add(KeyNames *key_names, const Layer *layer, KeyVariant key_variant);
 // Adds the names in the file, if it exists. Each is hashed again before it is first given out.
 bool key_names_load(KeyNames *key_names, const char *path, Error *error);
 // Keeps the names that others have saved meanwhile.

@@ -1,10 +1,10 @@
 #include "cache/inspect/lint.h"
 
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
+#include "cache/format/collisions.h"
 #include "cache/format/lookup.h"
 #include "cache/format/record.h"
-#include "cache/format/shared_entries.h"
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 #include "cache/inspect/hash_set.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -126,7 +126,7 @@ static void lint_section(const Cache *cache, const CacheSection *section, Findin
 // cJSON reads 07 and 7.0 as 7, but the first isn't JSON and the second isn't an integer.
 static void lint_index(const Cache *cache, const CacheEntry *entry, Findings *findings)
 {
-    Slice index = style_index(cache, entry);
+    TextSlice index = whitespace_index(cache, entry);
     const char *digits = index.start + (*index.start == '-');
     size_t count = strspn(digits, "0123456789");
     if (digits + count < index.start + index.length || (*digits == '0' && count > 1))
@@ -167,7 +167,7 @@ static void lint_duplicates(const Cache *cache, const CacheEntry *first, Finding
         if (!lookup_cldnn_reads(cache, later))
             findings_add(findings, LINT_SHADOWED_DUPLICATE, false, later,
                          "an earlier entry has the same key, so this one has no effect");
-    const CacheEntry *dissenter = cache_dissenter(first);
+    const CacheEntry *dissenter = cache_conflicting_duplicate(first);
     if (dissenter && !lookup_cldnn_reads(cache, dissenter))
         findings_add(findings, LINT_CONFLICTING_DUPLICATE, true, dissenter,
                      "it says %s %" PRId64 ", but an earlier duplicate wins with %s %" PRId64,
@@ -186,11 +186,11 @@ static void report_hidden(const CacheEntry *hash, const CacheEntry *key, Finding
 // without decoding.
 static void name_hashes(Layer layer, const HashSet *hashes, KeyNames *key_names)
 {
-    static const Spelling spellings[] = {SPELLING_CURRENT, SPELLING_OLD_GROUPS};
+    static const KeyVariant spellings[] = {KEY_VARIANT_CURRENT, KEY_VARIANT_OLD_GROUPS};
     for (size_t form = 0; form < EPILOGUE_FORMS && hashes->hashes.count; form++) {
-        spelling_set_epilogue(&layer, form);
+        key_variant_set_epilogue(&layer, form);
         for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-            uint64_t hash = spelling_hash(&layer, spellings[i]);
+            uint64_t hash = key_variant_hash(&layer, spellings[i]);
             if (hash && hash_set_find(hashes, hash) != NOT_IN_SET)
                 key_names_add(key_names, &layer, spellings[i]);
         }
@@ -225,7 +225,7 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
     // clDNN knows no keys, and spells groups the old way.
     if (strcmp(entry->section->version, "flat") == 0)
         return;
-    if (name->spelling == SPELLING_OLD_GROUPS) {
+    if (name->key_variant == KEY_VARIANT_OLD_GROUPS) {
         findings_add(findings, LINT_UNREACHABLE, false, entry,
                      "the hash spells the groups as releases before 2020 did, so today's OpenVINO "
                      "never asks for it");
@@ -234,7 +234,7 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
         const CacheEntry *hiding =
             cache_find(cache, (CacheAddress){entry->section->units, identity_kind(&layer), key});
         if (hiding && !hiding->section->repeated &&
-            twins_all_have_keys(cache, entry->section->units, &layer))
+            collision_all_have_keys(cache, entry->section->units, &layer))
             report_hidden(entry, hiding, findings);
         free(key);
     }
@@ -242,7 +242,7 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
 
 void lint_cache(const Cache *cache, KeyNames *key_names, Findings *findings)
 {
-    if (cache_has_mark(cache))
+    if (cache_has_bom(cache))
         findings_add(findings, LINT_BYTE_ORDER_MARK, true, NULL,
                      "the file starts with a byte-order mark, so OpenVINO ignores all of it");
     for (size_t i = 1; i < cache_section_count(cache); i++)

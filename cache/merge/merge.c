@@ -3,7 +3,6 @@
 #include "cache/edit/edit.h"
 #include "cache/edit/rebase.h"
 #include "cache/format/lookup.h"
-#include "cache/merge/merge_entry.h"
 
 static const char *const policies[] = {"fail", "first", "last", "fastest"};
 const Names merge_policy_names = NAMES("policy", policies);
@@ -13,14 +12,14 @@ const Names row_state_names = NAMES("state", states);
 
 static void decide_row(const Merge *merge, MergeRow *row, int pick, MergePolicy policy)
 {
-    Holding *sides = xcalloc(merge->sides.count, sizeof *sides);
+    SideEntry *sides = xcalloc(merge->sides.count, sizeof *sides);
     for (size_t i = 0; i < merge->sides.count; i++)
         sides[i] =
-            (Holding){merge->sides.items[i], cache_find(merge->sides.items[i], row->address)};
-    Holding base = {merge->base, merge->base ? cache_find(merge->base, row->address) : NULL};
-    Dispute dispute = {sides,  merge->sides.count, merge->base ? &base : NULL, pick,
-                       policy, &merge->sources};
-    merge_entry(&dispute, row);
+            (SideEntry){merge->sides.items[i], cache_find(merge->sides.items[i], row->address)};
+    SideEntry base = {merge->base, merge->base ? cache_find(merge->base, row->address) : NULL};
+    EntryMerge merging = {sides,  merge->sides.count, merge->base ? &base : NULL, pick,
+                          policy, &merge->sources};
+    merge_entry(&merging, row);
     free(sides);
 }
 
@@ -28,42 +27,44 @@ static void decide_row(const Merge *merge, MergeRow *row, int pick, MergePolicy 
 typedef struct {
     bool *met; // by position: an earlier side has the entry's address
     size_t cursor;
-} Walk;
+} SideCursor;
 
 // Marks the entries of later sides at this one's address as met. Returns whether all sides agree.
-static bool meet_address(const Merge *merge, size_t side, const CacheEntry *entry, Walk *walks)
+static bool meet_address(const Merge *merge, size_t side, const CacheEntry *entry,
+                         SideCursor *cursors)
 {
     bool same = side == 0;
     for (size_t later = side + 1; later < merge->sides.count; later++) {
         const Cache *cache = merge->sides.items[later];
-        const CacheEntry *twin = cache_find_next(cache, entry, &walks[later].cursor);
-        if (twin)
-            walks[later].met[cache_position(cache, twin)] = true;
-        same = same && cache_same_value(merge->sides.items[side], entry, cache, twin);
+        const CacheEntry *other = cache_find_next(cache, entry, &cursors[later].cursor);
+        if (other)
+            cursors[later].met[cache_position(cache, other)] = true;
+        same = same && cache_same_value(merge->sides.items[side], entry, cache, other);
     }
     return same;
 }
 
 static void find_rows(Merge *merge)
 {
-    Walk *walks = xcalloc(merge->sides.count, sizeof *walks);
+    SideCursor *cursors = xcalloc(merge->sides.count, sizeof *cursors);
     for (size_t side = 0; side < merge->sides.count; side++)
-        walks[side].met = xcalloc(cache_count(merge->sides.items[side]) + 1, sizeof(bool));
+        cursors[side].met = xcalloc(cache_count(merge->sides.items[side]) + 1, sizeof(bool));
     MergeRows clean = {0};
     for (size_t side = 0; side < merge->sides.count; side++) {
         const Cache *cache = merge->sides.items[side];
         for (size_t i = 0; i < cache_count(cache); i++) {
             const CacheEntry *entry = cache_entry(cache, i);
-            if (entry->shadowed_by || walks[side].met[i] || meet_address(merge, side, entry, walks))
+            if (entry->shadowed_by || cursors[side].met[i] ||
+                meet_address(merge, side, entry, cursors))
                 continue;
             MergeRow row = {cache_address(entry)};
             decide_row(merge, &row, NO_SIDE, POLICY_FAIL);
             MergeRows *rows = row.state == ROW_CONFLICT ? &merge->rows : &clean;
             vector_push(rows, row);
         }
-        free(walks[side].met);
+        free(cursors[side].met);
     }
-    free(walks);
+    free(cursors);
     merge->contested = merge->rows.count;
     vector_each (row, &clean)
         vector_push(&merge->rows, *row);
@@ -119,7 +120,8 @@ size_t merge_apply_policy(Merge *merge, MergePolicy policy)
     return before - merge_conflicts(merge);
 }
 
-// The first side's text. An empty one gives way to the next that has any, if that is for clDNN.
+// The first side's text. If that is empty, the next side with sections is taken, if that is for
+// clDNN.
 static const Cache *starting_text(const Merge *merge)
 {
     vector_each (side, &merge->sides)

@@ -1,25 +1,7 @@
 // Merging caches, entry by entry, into the text of the first.
 #pragma once
 
-#include "cache/format/kernel_sources.h"
-
-typedef enum { POLICY_FAIL, POLICY_FIRST, POLICY_LAST, POLICY_FASTEST } MergePolicy;
-
-typedef enum {
-    ROW_CONFLICT, // the sides disagree, and nothing has settled it
-    ROW_SETTLED,  // they disagree, and a pick or a policy has settled it
-    ROW_CLEAN,    // added, removed, changed on one side, or united
-} RowState;
-
-enum { NO_SIDE = -1 };
-
-// An address at which the sides aren't all the same. cache_find gives each side's entry.
-typedef struct {
-    CacheAddress address;
-    RowState state;
-    int side;    // the one that was picked, or that a policy took; else NO_SIDE
-    char *value; // the result, as JSON; NULL when there is none, or in a conflict
-} MergeRow;
+#include "cache/merge/detect_conflicts.h"
 
 typedef VECTOR(MergeRow) MergeRows;
 

@@ -14,14 +14,15 @@ typedef struct {
     const char *start, *end;
     DamagedPieces pieces;
     bool expects_section; // the last thing read was a brace or a section's name
-} Reader;
+} DamageReader;
 
 static bool is_word(char character)
 {
     return isalnum((unsigned char)character) || character == '_';
 }
 
-static void add(Reader *reader, PieceKind kind, const char *start, const char *end, char *name)
+static void add(DamageReader *reader, PieceKind kind, const char *start, const char *end,
+                char *name)
 {
     vector_push(&reader->pieces, (DamagedPiece){kind, {start, (size_t)(end - start)}, name});
 }
@@ -42,7 +43,7 @@ static const char *quoted_name_end(const char *at)
 }
 
 // A stray quote inside a key would make its second half look like a key.
-static bool follows_half_a_key(const Reader *reader, const char *quote)
+static bool follows_half_a_key(const DamageReader *reader, const char *quote)
 {
     const char *at = quote;
     while (at > reader->start && !strchr("\"{}[] \t\r\n", at[-1]))
@@ -52,7 +53,7 @@ static bool follows_half_a_key(const Reader *reader, const char *quote)
 
 // Just past the entry that starts here, or NULL. Its key and value are whole, but not always the
 // colon between them.
-static const char *entry_end(const Reader *reader, const char *at, const char **value)
+static const char *entry_end(const DamageReader *reader, const char *at, const char **value)
 {
     const char *key_end = quoted_name_end(at), *end = NULL;
     if (!key_end || follows_half_a_key(reader, at))
@@ -66,13 +67,13 @@ static const char *entry_end(const Reader *reader, const char *at, const char **
     return whole ? end : NULL;
 }
 
-static const char *read_entry(Reader *reader, const char *at)
+static const char *read_entry(DamageReader *reader, const char *at)
 {
     const char *value, *end = entry_end(reader, at, &value);
     if (!end)
         return NULL;
     add(reader, PIECE_ENTRY, at, end, xasprintf("%.*s", (int)strcspn(at + 1, "\""), at + 1));
-    vector_last(&reader->pieces)->value = (Slice){value, (size_t)(end - value)};
+    vector_last(&reader->pieces)->value = (TextSlice){value, (size_t)(end - value)};
     reader->expects_section = false;
     return end;
 }
@@ -98,7 +99,7 @@ static const char *take_word(const char *at, Text *word)
 }
 
 // Whether a section's first member starts here: an entry, or another section.
-static bool starts_member(const Reader *reader, const char *at)
+static bool starts_member(const DamageReader *reader, const char *at)
 {
     const char *value, *end = quoted_name_end(at);
     if (!end || entry_end(reader, at, &value))
@@ -109,7 +110,7 @@ static bool starts_member(const Reader *reader, const char *at)
 
 // Where the members of the section start whose name ends here, or NULL if it is no section. The
 // brace may be missing, or lie behind stray text.
-static const char *members_start(const Reader *reader, const char *name_end)
+static const char *members_start(const DamageReader *reader, const char *name_end)
 {
     for (const char *at = name_end; at < reader->end && at < name_end + MOST_STRAY_BYTES; at++) {
         if (*at == '{')
@@ -126,11 +127,11 @@ static const char *members_start(const Reader *reader, const char *name_end)
 }
 
 // Whether the word is a field's value, or the end of one, in the records of a damaged entry.
-static bool is_in_a_record(const Reader *reader, const char *at)
+static bool is_in_a_record(const DamageReader *reader, const char *at)
 {
     if (!reader->pieces.count || vector_last(&reader->pieces)->kind != PIECE_DAMAGE)
         return false;
-    Slice before = vector_last(&reader->pieces)->text;
+    TextSlice before = vector_last(&reader->pieces)->text;
     const char *last = before.start + before.length - 1;
     if (*last == '"' && last + 1 == at && *at != '"')
         return true;
@@ -139,7 +140,7 @@ static bool is_in_a_record(const Reader *reader, const char *at)
 }
 
 // A section's name has at least one of its quotes, and may be split by one stray character.
-static const char *read_section(Reader *reader, const char *at)
+static const char *read_section(DamageReader *reader, const char *at)
 {
     Text name = {0};
     const char *end = take_word(at + (*at == '"'), &name);
@@ -175,13 +176,13 @@ static const char *read_section(Reader *reader, const char *at)
     return members;
 }
 
-static const char *line_end(const Reader *reader, const char *at)
+static const char *line_end(const DamageReader *reader, const char *at)
 {
     const char *end = memchr(at, '\n', (size_t)(reader->end - at));
     return end ? end : reader->end;
 }
 
-static const char *read_marker(Reader *reader, const char *at)
+static const char *read_marker(DamageReader *reader, const char *at)
 {
     static const struct {
         const char *start;
@@ -206,7 +207,7 @@ static const char *read_marker(Reader *reader, const char *at)
     return NULL;
 }
 
-static const char *read_other(Reader *reader, const char *at)
+static const char *read_other(DamageReader *reader, const char *at)
 {
     const char *end = at + 1;
     while (is_word(*at) && is_word(*end))
@@ -229,8 +230,8 @@ static const char *read_other(Reader *reader, const char *at)
 
 DamagedPieces damaged_read(const Text *text)
 {
-    Reader reader = {text_skip_bom(text_view(text)), text_view(text) + text->length,
-                     .expects_section = true};
+    DamageReader reader = {text_skip_bom(text_view(text)), text_view(text) + text->length,
+                           .expects_section = true};
     for (const char *at = reader.start, *next; at < reader.end; at = next) {
         next = read_marker(&reader, at);
         if (!next)

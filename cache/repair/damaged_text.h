@@ -2,7 +2,7 @@
 // entries and the names of sections are known by their own form.
 #pragma once
 
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 
 typedef enum {
     PIECE_ENTRY,
@@ -20,9 +20,9 @@ typedef enum {
 
 typedef struct {
     PieceKind kind;
-    Slice text;  // all of it; for a section, up to its brace
-    char *name;  // of an entry or a section, as it is written
-    Slice value; // of an entry
+    TextSlice text;  // all of it; for a section, up to its brace
+    char *name;      // of an entry or a section, as it is written
+    TextSlice value; // of an entry
 } DamagedPiece;
 
 typedef VECTOR(DamagedPiece) DamagedPieces;

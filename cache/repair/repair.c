@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static Cache *without_mark(const Cache *cache)
+static Cache *without_bom(const Cache *cache)
 {
     const char *text = cache_text(cache)->data;
     Text rest = {0};
@@ -64,12 +64,12 @@ static Cache *read_or_salvage(const Text *text, const char *origin, Repair *repa
 
 Cache *repair_text(Text *text, const char *origin, Repair *repair, Error *error)
 {
-    repair->had_mark = text_skip_bom(text_view(text)) != text_view(text);
+    repair->had_bom = text_skip_bom(text_view(text)) != text_view(text);
     Cache *salvaged = read_or_salvage(text, origin, repair, error);
     text_free(text);
     if (!salvaged)
         return NULL;
-    Cache *unmarked = without_mark(salvaged);
+    Cache *unmarked = without_bom(salvaged);
     Cache *repaired = with_sections_joined(unmarked, repair);
     cache_release(salvaged);
     cache_release(unmarked);

@@ -9,7 +9,7 @@ typedef struct {
     Error fault;      // the first reason why
     Salvage salvage;
     size_t rejoined; // entries moved out of repeated sections
-    bool had_mark;   // a byte-order mark
+    bool had_bom;
 } Repair;
 
 // Takes over `text`. The repair must be freed either way.

@@ -8,57 +8,58 @@
 // It takes entries whose section's name is lost. No device reads it, and lint reports it.
 static const char nameless[] = "unknown";
 
-typedef struct Section {
+typedef struct SalvagedSection {
     const char *name;
-    Slice lead, colon; // the white space before its name, and what lies between that and its brace
-    VECTOR(struct Section *) sections;
+    TextSlice lead;  // the white space before its name
+    TextSlice colon; // what lies between its name and its brace
+    VECTOR(struct SalvagedSection *) sections;
     Map positions; // of those, by name
     Text entries;
-} Section;
+} SalvagedSection;
 
 // The names that were last read at each level. Any may be NULL.
 typedef struct {
     const DamagedPiece *version, *units, *kind;
     int64_t closed; // braces since the last name or entry
-} Position;
+} SectionPath;
 
 typedef struct {
     const char *start;
     int64_t unclosed; // braces in the whole text; negative if too many close
-    Section root;
-    Position now, at_conflict, after_ours;
+    SalvagedSection root;
+    SectionPath now, at_conflict, after_ours;
     PieceKind conflict; // the last marker
-} Builder;
+} SalvageState;
 
-static Slice lead_of(const Builder *builder, const DamagedPiece *piece)
+static TextSlice lead_of(const SalvageState *state, const DamagedPiece *piece)
 {
     const char *end = piece->text.start, *at = end;
-    while (at > builder->start && (at[-1] == ' ' || at[-1] == '\t'))
+    while (at > state->start && (at[-1] == ' ' || at[-1] == '\t'))
         at--;
-    at -= at > builder->start && at[-1] == '\n';
-    at -= at > builder->start && at[-1] == '\r';
-    return (Slice){at, (size_t)(end - at)};
+    at -= at > state->start && at[-1] == '\n';
+    at -= at > state->start && at[-1] == '\r';
+    return (TextSlice){at, (size_t)(end - at)};
 }
 
 // As it is written between the name and `value`, if that is sound.
-static Slice colon_of(const DamagedPiece *piece, const char *value)
+static TextSlice colon_of(const DamagedPiece *piece, const char *value)
 {
     const char *at = piece->text.start + strlen(piece->name) + 2;
     const char *colon = at < value && at[-1] == '"' ? at + strspn(at, " \t\r\n") : NULL;
     bool sound = colon && *colon == ':' && colon + 1 + strspn(colon + 1, " \t\r\n") == value;
-    return sound ? (Slice){at, (size_t)(value - at)} : (Slice){": ", 2};
+    return sound ? (TextSlice){at, (size_t)(value - at)} : (TextSlice){": ", 2};
 }
 
-static Section *child(const Builder *builder, Section *parent, const DamagedPiece *piece,
-                      const char *otherwise)
+static SalvagedSection *child(const SalvageState *state, SalvagedSection *parent,
+                              const DamagedPiece *piece, const char *otherwise)
 {
     const char *name = piece ? piece->name : otherwise;
     size_t position = parent->sections.count;
     if (!map_get(&parent->positions, name, &position)) {
-        Section *section = xmalloc(sizeof *section);
-        *section = (Section){name, {"", 0}, {": ", 2}};
+        SalvagedSection *section = xmalloc(sizeof *section);
+        *section = (SalvagedSection){name, {"", 0}, {": ", 2}};
         if (piece) {
-            section->lead = lead_of(builder, piece);
+            section->lead = lead_of(state, piece);
             section->colon = colon_of(piece, piece->text.start + piece->text.length - 1);
         }
         map_set(&parent->positions, name, position);
@@ -73,21 +74,21 @@ static bool is_version_2(const DamagedPiece *version)
 }
 
 // A key says which version it belongs to, whatever has become of the names above it.
-static void add_entry(Builder *builder, const DamagedPiece *entry)
+static void add_entry(SalvageState *state, const DamagedPiece *entry)
 {
-    const Position *now = &builder->now;
+    const SectionPath *now = &state->now;
     bool is_hash = !entry->name[strspn(entry->name, "0123456789")];
     bool has_kind = now->kind ? !is_hash : is_version_2(now->version) && strchr(entry->name, ';');
-    Section *section = &builder->root;
+    SalvagedSection *section = &state->root;
     if (has_kind || now->version)
         section =
-            child(builder, section, has_kind == is_version_2(now->version) ? now->version : NULL,
+            child(state, section, has_kind == is_version_2(now->version) ? now->version : NULL,
                   has_kind ? "version_2" : "version_1");
-    section = child(builder, section, now->units, nameless);
+    section = child(state, section, now->units, nameless);
     if (has_kind)
-        section = child(builder, section, now->kind, nameless);
+        section = child(state, section, now->kind, nameless);
     text_separate(&section->entries, ",");
-    text_append_slice(&section->entries, lead_of(builder, entry));
+    text_append_slice(&section->entries, lead_of(state, entry));
     text_printf(&section->entries, "\"%s\"", entry->name);
     text_append_slice(&section->entries, colon_of(entry, entry->value.start));
     text_append_slice(&section->entries, entry->value);
@@ -95,51 +96,51 @@ static void add_entry(Builder *builder, const DamagedPiece *entry)
 
 // Whether the section is a flat one, after a version. Where the braces don't add up, the
 // indentation tells, if there is any.
-static bool leaves_version(const Builder *builder, const DamagedPiece *units)
+static bool leaves_version(const SalvageState *state, const DamagedPiece *units)
 {
-    const Position *now = &builder->now;
-    Slice lead = lead_of(builder, units), outer = lead_of(builder, now->version);
-    if (builder->unclosed && outer.length > 1 && strchr("\r\n", *outer.start) &&
+    const SectionPath *now = &state->now;
+    TextSlice lead = lead_of(state, units), outer = lead_of(state, now->version);
+    if (state->unclosed && outer.length > 1 && strchr("\r\n", *outer.start) &&
         strchr(" \t", outer.start[outer.length - 1]))
         return lead.length == outer.length && memcmp(lead.start, outer.start, lead.length) == 0;
-    return builder->unclosed >= 0 && now->closed >= 1 + !!now->units + !!now->kind;
+    return state->unclosed >= 0 && now->closed >= 1 + !!now->units + !!now->kind;
 }
 
-static void follow_marker(Builder *builder, PieceKind marker)
+static void follow_marker(SalvageState *state, PieceKind marker)
 {
     if (marker == PIECE_OURS) {
-        builder->at_conflict = builder->now;
-    } else if (marker == PIECE_THEIRS && builder->conflict == PIECE_OURS) {
-        builder->after_ours = builder->now;
-        builder->now = builder->at_conflict;
-    } else if (marker == PIECE_CONFLICT_END && builder->conflict == PIECE_THEIRS) {
+        state->at_conflict = state->now;
+    } else if (marker == PIECE_THEIRS && state->conflict == PIECE_OURS) {
+        state->after_ours = state->now;
+        state->now = state->at_conflict;
+    } else if (marker == PIECE_CONFLICT_END && state->conflict == PIECE_THEIRS) {
         // What follows belongs to both sides. If only one has begun a section, it goes there.
-        if (builder->now.units == builder->at_conflict.units &&
-            builder->now.kind == builder->at_conflict.kind)
-            builder->now = builder->after_ours;
+        if (state->now.units == state->at_conflict.units &&
+            state->now.kind == state->at_conflict.kind)
+            state->now = state->after_ours;
     } else {
         return;
     }
-    builder->conflict = marker;
+    state->conflict = marker;
 }
 
-static void follow(Builder *builder, const DamagedPiece *piece)
+static void follow(SalvageState *state, const DamagedPiece *piece)
 {
-    Position *now = &builder->now;
+    SectionPath *now = &state->now;
     switch (piece->kind) {
     case PIECE_ENTRY:
-        add_entry(builder, piece);
+        add_entry(state, piece);
         now->closed = 0;
         break;
     case PIECE_VERSION:
-        *now = (Position){piece};
+        *now = (SectionPath){piece};
         break;
     case PIECE_UNITS:
-        *now = (Position){now->version && !leaves_version(builder, piece) ? now->version : NULL,
-                          piece};
+        *now = (SectionPath){now->version && !leaves_version(state, piece) ? now->version : NULL,
+                             piece};
         break;
     case PIECE_KIND:
-        *now = (Position){now->version, now->units, piece};
+        *now = (SectionPath){now->version, now->units, piece};
         break;
     case PIECE_OPEN:
         now->closed--;
@@ -147,18 +148,18 @@ static void follow(Builder *builder, const DamagedPiece *piece)
     case PIECE_CLOSE:
         // An empty flat section keeps clDNN from section 24, so it stays.
         if (now->units && piece == now->units + 1 && !now->version)
-            child(builder, &builder->root, now->units, nameless);
+            child(state, &state->root, now->units, nameless);
         now->closed++;
         break;
     case PIECE_DAMAGE:
         break;
     default:
-        follow_marker(builder, piece->kind);
+        follow_marker(state, piece->kind);
     }
 }
 
 // Appends the section from its brace on, and frees what is in it.
-static void write_section(Section *section, Text *text)
+static void write_section(SalvagedSection *section, Text *text)
 {
     text_append(text, "{");
     text_append(text, text_view(&section->entries));
@@ -199,18 +200,18 @@ static void count_losses(const Text *damaged, const DamagedPieces *pieces, Salva
 Text salvage_text(const Text *damaged, Salvage *salvage)
 {
     DamagedPieces pieces = damaged_read(damaged);
-    Builder builder = {text_view(damaged), .root.lead = {"", 0}};
+    SalvageState state = {text_view(damaged), .root.lead = {"", 0}};
     for (size_t i = 0; i < damaged->length; i++)
-        builder.unclosed += (damaged->data[i] == '{') - (damaged->data[i] == '}');
+        state.unclosed += (damaged->data[i] == '{') - (damaged->data[i] == '}');
     vector_each (piece, &pieces)
-        follow(&builder, piece);
+        follow(&state, piece);
     count_losses(damaged, &pieces, salvage);
-    const Slice *first = builder.root.sections.count ? &builder.root.sections.items[0]->lead : NULL;
+    const TextSlice *first = state.root.sections.count ? &state.root.sections.items[0]->lead : NULL;
     if (first && first->length && strchr("\r\n", *first->start))
-        builder.root.lead = (Slice){first->start, strspn(first->start, "\r\n")};
+        state.root.lead = (TextSlice){first->start, strspn(first->start, "\r\n")};
     Text text = {0};
-    write_section(&builder.root, &text);
-    text_append_slice(&text, builder.root.lead);
+    write_section(&state.root, &text);
+    text_append_slice(&text, state.root.lead);
     damaged_free(&pieces);
     return text;
 }

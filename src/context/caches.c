@@ -135,7 +135,7 @@ Draft *open_caches_make_current(OpenCaches *caches, Draft *draft)
     caches->named = xstrdup(draft_path(draft));
     const OpenFile *already_open = open_caches_find_file(caches, caches->named);
     if (already_open) {
-        draft_adopt(already_open->draft, draft_cache(draft));
+        draft_rebase(already_open->draft, draft_cache(draft));
         draft_free(draft);
     }
     Draft *current = already_open ? already_open->draft : add_draft(caches, draft);
@@ -198,7 +198,7 @@ const Draft *open_caches_for_reading(Context *context, Error *error)
     const OpenCaches *caches = context->caches;
     const Draft *draft = open_caches_draft(context, error);
     if (!draft || !caches->named || caches->named_is_new || draft_has_edits(draft) ||
-        draft_next_step(draft, TRAVEL_UNDO) || file_exists(draft_path(draft)))
+        draft_next_step(draft, DIRECTION_UNDO) || file_exists(draft_path(draft)))
         return draft;
     error_errno(error, "can't read %s", draft_path(draft));
     return NULL;

@@ -103,7 +103,7 @@ typedef struct {
     Winner *winners;
     size_t count;
     const StoreRules *rules;
-    Stored stored;
+    StoreSnapshots stored;
 } Adoption;
 
 static void adopt_stored(void *state)
@@ -111,7 +111,7 @@ static void adopt_stored(void *state)
     const Adoption *adoption = state;
     const OpenFile *file = open_caches_find_file(adoption->context->caches, adoption->path);
     if (file)
-        draft_adopt_winners(file->draft, &adoption->stored, adoption->winners, adoption->count,
+        draft_apply_winners(file->draft, &adoption->stored, adoption->winners, adoption->count,
                             adoption->rules);
     adoption->context->revision++;
 }
@@ -124,6 +124,6 @@ bool open_caches_store(Context *context, Task *task, const char *path, Winner *w
         !store_winners(path, winners, count, rules, &adoption.stored, error))
         return false;
     task_call_owner(task, adopt_stored, &adoption);
-    stored_free(&adoption.stored);
+    store_snapshots_free(&adoption.stored);
     return true;
 }

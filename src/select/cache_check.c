@@ -74,7 +74,7 @@ void cache_check_read_key(const Kernel *kernel, Layer *layer)
     Layer flat;
     char *why_not_4d = NULL, *why_not_2d = NULL;
     // Intel's kernels are given the layer as the key spells it.
-    if (kernel->source && spelling_fc_2d(layer, &flat) &&
+    if (kernel->source && key_variant_fc_2d(layer, &flat) &&
         !cache_check_supports(kernel, layer, NULL, NULL, &why_not_4d) &&
         cache_check_supports(kernel, &flat, NULL, NULL, &why_not_2d))
         *layer = flat;

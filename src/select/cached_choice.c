@@ -188,8 +188,8 @@ static void note_detours(const Selector *selector, const LookupStep *step, Strin
         strings_printf(notes,
                        "the entry comes from the fallback section %s, not from section %" PRId64,
                        step->units, units);
-    if (spelling_remark(step->spelling))
-        strings_add(notes, spelling_remark(step->spelling));
+    if (key_variant_remark(step->key_variant))
+        strings_add(notes, key_variant_remark(step->key_variant));
 }
 
 static bool offer_variant(const Selector *selector, Offer *offer, Selection *selection)
@@ -208,8 +208,8 @@ static bool offer_variant(const Selector *selector, Offer *offer, Selection *sel
                               .key = xstrdup(step->key),
                               .layer = spec_format(&variant)};
         // The entry's owner judges its kernel on the layer as it spells it.
-        if (step->spelling == SPELLING_FC_4D && reader != READER_TUNESCOPE)
-            spelling_fc_4d(&variant, &choice->layer);
+        if (step->key_variant == KEY_VARIANT_FC_4D && reader != READER_TUNESCOPE)
+            key_variant_fc_4d(&variant, &choice->layer);
         applies = judge_entry(selector, cache, step->entry, &report, offer);
         offer->report = selection->entries.count;
         vector_push(&selection->entries, report);

@@ -111,7 +111,8 @@ static void add_plain_entry(Auditor *auditor, const CacheEntry *entry)
         return;
     const Kernel *kernel = catalog_find(verify_cache->catalog, entry->kernel);
     if (!verdict_usable(kernel, &layer, verify_cache->device, NULL) &&
-        spelling_fc_2d(&layer, &flat) && verdict_usable(kernel, &flat, verify_cache->device, NULL))
+        key_variant_fc_2d(&layer, &flat) &&
+        verdict_usable(kernel, &flat, verify_cache->device, NULL))
         layer = flat;
     char *spec = spec_format(&layer);
     if (answer.match == MATCH_PLAIN || answer.match == MATCH_EDITED)

@@ -136,9 +136,9 @@ static void check_three_way(const Cache *const sides[2], const Cache *base)
 {
     Merge *merge = merge_new(sides, 2, base);
     merge_apply_policy(merge, POLICY_FIRST);
-    Conflicts conflicts = {0};
+    SaveConflicts conflicts = {0};
     Cache *results[] = {merge_result(merge),
-                        rebase_changes(base, sides[0], sides[1], OURS_STANDS, &conflicts)};
+                        rebase_changes(base, sides[0], sides[1], PREFER_OURS, &conflicts)};
     const Cache *all[] = {sides[0], sides[1], base};
     for (size_t source = 0; source < COUNT_OF(all); source++) {
         for (size_t i = 0; i < cache_count(all[source]); i++) {
@@ -203,7 +203,7 @@ static Cache *read_part(const char *bytes, size_t length)
     Repair repair = {0};
     Cache *cache = cache_parse(&text, "part", &error),
           *repaired = repair_text(&copy, "part", &repair, &error);
-    assert(!repaired || !cache_has_mark(repaired));
+    assert(!repaired || !cache_has_bom(repaired));
     assert(!cache || (repaired && !repair.was_damaged && same_effect(cache, repaired)));
     assert(!repair.salvage.entries || (repaired && cache_count(repaired)));
     repair_free(&repair);
@@ -280,7 +280,7 @@ static void read_names(const Text *text)
         const KeyName *name = key_names_hash_name(key_names, hash);
         Layer layer;
         assert(!name || (spec_parse(name->spec, &layer, &error) &&
-                         spelling_hash(&layer, name->spelling) == hash));
+                         key_variant_hash(&layer, name->key_variant) == hash));
     }
     key_names_free(key_names);
 }

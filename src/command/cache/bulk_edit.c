@@ -1,6 +1,6 @@
 // The edits that sweep a whole cache: cache dedupe, prune and copy.
+#include "cache/format/collisions.h"
 #include "cache/format/lookup.h"
-#include "cache/format/shared_entries.h"
 #include "command/cache/editing.h"
 #include "command/cache/read_job.h"
 #include "command/workspace.h"
@@ -139,7 +139,7 @@ static bool would_hide_a_hash(const Cache *cache, const CacheEntry *entry, const
         !identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
         return false;
     bool hides = false;
-    Twins twins = twins_behind_key(cache, to, &layer);
+    HiddenEntries twins = collision_hidden_by_key(cache, to, &layer);
     vector_each (twin, &twins)
         hides |= strcmp(twin->entry->section->units, to) == 0 &&
                  !cache_same_value(cache, entry, cache, twin->entry);

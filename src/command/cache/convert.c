@@ -1,6 +1,6 @@
 // cache convert.
 #include "cache/edit/convert.h"
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
 #include "command/workspace.h"

@@ -30,8 +30,8 @@ static void add_names(cJSON *names, const Cache *cache, KeyNames *key_names, int
         cJSON *row = json_append_object(names);
         json_add_owned(row, "hash", xasprintf("%" PRIu64, set.hashes.items[i]));
         json_add_string(row, "layer", name->spec);
-        json_add_owned(row, "params", spelling_params(&layer, name->spelling));
-        json_add_string(row, "spelling", spelling_names.names[name->spelling]);
+        json_add_owned(row, "params", key_variant_params(&layer, name->key_variant));
+        json_add_string(row, "spelling", key_variant_names.names[name->key_variant]);
         limit--;
     }
     hash_set_free(&set);

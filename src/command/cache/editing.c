@@ -1,6 +1,6 @@
 #include "command/cache/editing.h"
 
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
 #include "cache/format/lookup.h"
 #include "command/workspace.h"
 #include "context/caches.h"

@@ -30,7 +30,7 @@ Edit *editing_edit(const Editing *editing);
 // `done` says what happened to the `changed` entries: "removed".
 void editing_commit(const Editing *editing, Cache *edited, size_t changed, const char *done);
 // The same, unless it would change the meaning of someone else's cache; see
-// cache/edit/side_effects.h.
+// cache/edit/foreign_entries.h.
 bool editing_commit_checked(const Editing *editing, Cache *edited, size_t changed, const char *done,
                             Error *error);
 // The same for an edit that is still to be finished.

@@ -1,6 +1,6 @@
 // The commands on a cache as a file: open, save, reload, recover, repair, undo and redo.
 #include "base/file.h"
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
 #include "cache/repair/repair.h"
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
@@ -186,7 +186,7 @@ static bool work_repair(ReadJob *read_job, Error *error)
     vector_each (line, &repair.salvage.lines)
         cJSON_AddItemToArray(lines, cJSON_CreateNumber((double)*line));
     json_add_integer(outcome->data, "rejoined", (int64_t)repair.rejoined);
-    cJSON_AddBoolToObject(outcome->data, "had_byte_order_mark", repair.had_mark);
+    cJSON_AddBoolToObject(outcome->data, "had_byte_order_mark", repair.had_bom);
     if (repair.was_damaged)
         outcome_note(outcome, "The first fault: %s.", repair.fault.message);
     repair_free(&repair);
@@ -207,18 +207,19 @@ static bool run_travel(Workspace *workspace, const Invocation *invocation, Outco
 {
     (void)error;
     static const char *const verbs[][2] = {{"Undid", "Would undo"}, {"Redid", "Would redo"}};
-    Travel travel = strcmp(invocation->command->name, "undo") == 0 ? TRAVEL_UNDO : TRAVEL_REDO;
+    UndoDirection direction =
+        strcmp(invocation->command->name, "undo") == 0 ? DIRECTION_UNDO : DIRECTION_REDO;
     bool dry_run = invocation_has(invocation, "dry-run");
     Draft *draft = open_caches_peek(workspace->context);
-    const char *step = draft ? draft_next_step(draft, travel) : NULL;
+    const char *step = draft ? draft_next_step(draft, direction) : NULL;
     json_add_string(outcome->data, "step", step);
     if (!step) {
         outcome->status = STATUS_NO;
         outcome_say(outcome, "There is no cache edit to %s.", invocation->command->name);
         return true;
     }
-    outcome_say(outcome, "%s %s.", verbs[travel][dry_run], step);
-    size_t overtaken = dry_run ? 0 : draft_travel(draft, travel);
+    outcome_say(outcome, "%s %s.", verbs[direction][dry_run], step);
+    size_t overtaken = dry_run ? 0 : draft_take_step(draft, direction);
     if (overtaken)
         outcome_note(outcome, "What was stored since stays, in %zu of its entries.", overtaken);
     return true;

@@ -65,7 +65,7 @@ static void add_stats(const Cache *cache, cJSON *data)
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
         shadowed += entry->shadowed_by != NULL;
-        conflicting += !entry->shadowed_by && cache_dissenter(entry);
+        conflicting += !entry->shadowed_by && cache_conflicting_duplicate(entry);
         keyed += entry->section->kind != NULL;
         malformed += !entry->kernel;
         tally_add(&units, entry->section->units, entry);

@@ -21,7 +21,7 @@ static void add_step(cJSON *steps, const Cache *cache, const Lookup *lookup, con
     rows_add_units(row, step->units);
     json_add_string(row, "kind", step->kind);
     json_add_string(row, "key", step->key);
-    json_add_string(row, "spelling", spelling_names.names[step->spelling]);
+    json_add_string(row, "spelling", key_variant_names.names[step->key_variant]);
     bool reached = !lookup->winner || step <= lookup->winner;
     json_add_string(row, "result",
                     step == lookup->winner ? "wins"
@@ -43,13 +43,13 @@ static void add_hidden(cJSON *hidden, const Cache *cache, const Lookup *lookup, 
 static void note_doubts(const LookupQuery *query, const Lookup *lookup)
 {
     const LookupStep *winner = lookup->winner;
-    if (query->reader == READER_OPENVINO && cache_has_mark(query->cache))
+    if (query->reader == READER_OPENVINO && cache_has_bom(query->cache))
         outcome_note(query->outcome,
                      "The file has a byte-order mark, so OpenVINO ignores all of it.");
     if (!winner)
         return;
-    if (spelling_remark(winner->spelling))
-        outcome_note(query->outcome, "%s.", spelling_remark(winner->spelling));
+    if (key_variant_remark(winner->key_variant))
+        outcome_note(query->outcome, "%s.", key_variant_remark(winner->key_variant));
     Findings findings = {0};
     if (winner->entry->kernel)
         cache_check_entry(query->describer.cache_check, query->cache, winner->entry,

@@ -179,8 +179,8 @@ static Cache *with_news(const Cache *result, const Cache *side, const char *path
     Cache *on_disk = cache_read_again(path, side, error);
     if (!on_disk)
         return NULL;
-    Conflicts conflicts = {0};
-    Cache *folded = rebase_changes(side, result, on_disk, OURS_STANDS, &conflicts);
+    SaveConflicts conflicts = {0};
+    Cache *folded = rebase_changes(side, result, on_disk, PREFER_OURS, &conflicts);
     cache_release(on_disk);
     if (conflicts.list.count) {
         error_set(

@@ -2,7 +2,7 @@
 #include "command/cache/merging.h"
 
 #include "base/file.h"
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
 #include "command/cache/editing.h"
 #include "command/cache/output.h"
 

@@ -1,6 +1,6 @@
 // The edits that name their entries: cache set, rm, pin and unpin.
 #include "base/number.h"
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
 #include "cache/format/record.h"
 #include "command/cache/target.h"
 #include "layer/identity.h"
@@ -130,9 +130,9 @@ static bool set_key(const Editing *editing, Edit *edit, Setting setting, Error *
     rows_add_units(editing->outcome->data, target.units);
     json_add_string(editing->outcome->data, "key", target.key);
     bool ok = set_entry(editing, edit, &target, entry, setting, error);
-    if (cache_has_mark(editing->cache) || (entry && entry->section->repeated))
+    if (cache_has_bom(editing->cache) || (entry && entry->section->repeated))
         outcome_note(editing->outcome, "OpenVINO never reads this %s: see `cache lint`.",
-                     cache_has_mark(editing->cache) ? "file" : "section");
+                     cache_has_bom(editing->cache) ? "file" : "section");
     target_free(&target);
     return ok;
 }

@@ -80,10 +80,10 @@ static bool resolve_layer(const Editing *editing, const char *argument, Purpose 
         !check_concrete(&target->layer, error))
         return false;
     target->by_layer = target->has_layer = true;
-    Place place =
-        purpose == TO_REMOVE || purpose == TO_PIN
-            ? place_of_entry(editing->cache, target->units, &target->layer)
-            : place_to_set(editing->cache, target->units, &target->layer, purpose == TO_SET_INTELS);
+    LayerAddress place = purpose == TO_REMOVE || purpose == TO_PIN
+                             ? layer_address_of_entry(editing->cache, target->units, &target->layer)
+                             : layer_address_to_set(editing->cache, target->units, &target->layer,
+                                                    purpose == TO_SET_INTELS);
     target->kind = xstrdup(place.kind);
     target->key = xstrdup(place.key);
     bool ok = !place.side_effect || purpose == TO_PIN ||
@@ -92,7 +92,7 @@ static bool resolve_layer(const Editing *editing, const char *argument, Purpose 
         error_set(error, ERROR_INPUT, "%s", place.side_effect);
         editing_refuse(draft_path(editing->draft), error);
     }
-    place_free(&place);
+    layer_address_free(&place);
     return ok;
 }
 

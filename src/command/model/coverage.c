@@ -107,8 +107,8 @@ static void describe_match(const Survey *survey, const Step *step, const Layer *
     describe_guess(step, layer, guess, &assumptions);
     if (strtoll(found->units, NULL, 10) != survey->units)
         strings_printf(&assumptions, "the fallback section %s", found->units);
-    if (found->spelling != SPELLING_CURRENT)
-        strings_add(&assumptions, spelling_remark(found->spelling));
+    if (found->key_variant != KEY_VARIANT_CURRENT)
+        strings_add(&assumptions, key_variant_remark(found->key_variant));
     json_add_owned(match, "layer", spec_format(layer));
     json_add_string(match, "units", found->units);
     json_add_string(match, "key", found->key);

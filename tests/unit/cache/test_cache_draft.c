@@ -5,7 +5,7 @@
 #include "cache/edit/convert.h"
 #include "cache/edit/draft.h"
 #include "cache/edit/edit.h"
-#include "cache/edit/history.h"
+#include "cache/edit/undo_history.h"
 
 #include <unistd.h>
 
@@ -50,17 +50,17 @@ START_TEST(undo_keeps_what_others_stored_since)
     set(theirs, "3", "[\"k\",3]");
     save(theirs, KEEP_NEITHER, NULL);
     ck_assert(draft_changed_on_disk(mine));
-    draft_adopt(mine, draft_saved(theirs));
+    draft_rebase(mine, draft_saved(theirs));
     ck_assert(draft_has_edits(mine));
     set(mine, "2", NULL);
     save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",5],\"3\":[\"k\",3]}}");
-    draft_travel(mine, TRAVEL_UNDO);
-    draft_travel(mine, TRAVEL_UNDO);
-    ck_assert_ptr_null(draft_next_step(mine, TRAVEL_UNDO));
+    draft_take_step(mine, DIRECTION_UNDO);
+    draft_take_step(mine, DIRECTION_UNDO);
+    ck_assert_ptr_null(draft_next_step(mine, DIRECTION_UNDO));
     save(mine, KEEP_NEITHER,
          "{\"8\":{\"1\":[\"k\",1],\"2\":[\"k\",2],\"2\":[\"k\",0],\"3\":[\"k\",3]}}");
-    draft_travel(mine, TRAVEL_REDO);
-    draft_travel(mine, TRAVEL_REDO);
+    draft_take_step(mine, DIRECTION_REDO);
+    draft_take_step(mine, DIRECTION_REDO);
     save(mine, KEEP_NEITHER, "{\"8\":{\"1\":[\"k\",5],\"3\":[\"k\",3]}}");
 }
 END_TEST
@@ -125,7 +125,7 @@ static void they_save(const char *key, const char *value)
 {
     set(theirs, key, value);
     save(theirs, KEEP_MINE, NULL);
-    draft_adopt(mine, draft_saved(theirs));
+    draft_rebase(mine, draft_saved(theirs));
 }
 
 START_TEST(undo_gives_way_to_a_later_change)
@@ -133,7 +133,7 @@ START_TEST(undo_gives_way_to_a_later_change)
     set(mine, "1", "[\"k\",5]");
     save(mine, KEEP_NEITHER, NULL);
     they_save("1", "[\"k\",6]");
-    ck_assert_uint_eq(draft_travel(mine, TRAVEL_UNDO), 1);
+    ck_assert_uint_eq(draft_take_step(mine, DIRECTION_UNDO), 1);
     ck_assert(!draft_has_edits(mine));
     ck_assert_int_eq(index_at("1"), 6);
 }
@@ -145,9 +145,9 @@ START_TEST(a_conflict_goes_and_comes_with_its_edit)
     set(mine, "1", "[\"k\",5]");
     they_save("1", "[\"k\",6]");
     ck_assert_uint_eq(count_conflicts(), 1);
-    draft_travel(mine, TRAVEL_UNDO);
+    draft_take_step(mine, DIRECTION_UNDO);
     ck_assert(count_conflicts() == 0 && index_at("1") == 6 && index_at("2") == 9);
-    draft_travel(mine, TRAVEL_REDO);
+    draft_take_step(mine, DIRECTION_REDO);
     ck_assert(count_conflicts() == 1 && index_at("1") == 5);
     they_save("1", "[\"k\",1]");
     ck_assert(count_conflicts() == 0 && index_at("1") == 5);
@@ -168,9 +168,9 @@ START_TEST(the_oldest_steps_are_forgotten_past_the_limit)
     enum { LENGTH = 60 << 20 };
     Text text = {memset(xcalloc(LENGTH + 1, 1), ' ', LENGTH), LENGTH, LENGTH + 1};
     Cache *large = cache_from_edited_text(&text);
-    History history = {0};
+    UndoHistory history = {0};
     for (int i = 0; i < 5; i++)
-        history_push(&history, draft_cache(mine), large, (StepNote){xasprintf("%d", i)});
+        history_push(&history, draft_cache(mine), large, (UndoNote){xasprintf("%d", i)});
     ck_assert_uint_eq(history.count, 3);
     ck_assert_str_eq(history_last_label(&history), "4");
     history_free(&history);

@@ -28,9 +28,9 @@ static Winner winner_of(const char *spec, const char *device, const char *kernel
 static StoreResult store(const char *path, Winner winner, StoreRules rules)
 {
     Error error;
-    Stored stored;
+    StoreSnapshots stored;
     assert_ok(store_winners(path, &winner, 1, &rules, &stored, &error), error);
-    stored_free(&stored);
+    store_snapshots_free(&stored);
     return winner.result;
 }
 
@@ -123,7 +123,7 @@ START_TEST(a_file_that_cannot_be_read_is_left_alone)
     char *path = scratch_file("damaged.json", damaged);
     Winner winner = winner_of(plain, "A", "a", 1);
     Error error;
-    ck_assert(!store_winners(path, &winner, 1, &(StoreRules){0}, &(Stored){0}, &error));
+    ck_assert(!store_winners(path, &winner, 1, &(StoreRules){0}, &(StoreSnapshots){0}, &error));
     assert_contains(error.message, "truncated");
     char *text = file_read_text(path, MEBIBYTE, &error);
     ck_assert_str_eq(text, damaged);

@@ -98,9 +98,9 @@ static void commit(Cache *edited)
     bool changes = !cache_same_text(before, edited);
     draft_commit(world.draft, cache_retain(edited), "edit");
     if (changes && !world.has_other && !draw(4)) {
-        check(draft_travel(world.draft, TRAVEL_UNDO) == 0);
+        check(draft_take_step(world.draft, DIRECTION_UNDO) == 0);
         check(cache_same_text(draft_cache(world.draft), before));
-        check(draft_travel(world.draft, TRAVEL_REDO) == 0);
+        check(draft_take_step(world.draft, DIRECTION_REDO) == 0);
         check(cache_same_text(draft_cache(world.draft), edited));
     }
     cache_release(edited);
@@ -121,20 +121,20 @@ static void convert(void)
     vector_free(&conversion.dropped);
 }
 
-static void travel(Travel way)
+static void direction(UndoDirection way)
 {
     if (draft_next_step(world.draft, way))
-        draft_travel(world.draft, way);
+        draft_take_step(world.draft, way);
 }
 
 static void undo(void)
 {
-    travel(TRAVEL_UNDO);
+    direction(DIRECTION_UNDO);
 }
 
 static void redo(void)
 {
-    travel(TRAVEL_REDO);
+    direction(DIRECTION_REDO);
 }
 
 static void refresh(void)
@@ -196,7 +196,7 @@ static void tune(void)
     Values value = new_value(layer);
     Winner winner = {
         world.layers[layer], UNITS, {"device", "driver", "", "k", world.next_value, NULL, "", 1}};
-    Stored stored;
+    StoreSnapshots stored;
     Error error;
     assert_ok(store_winners(world.path, &winner, 1, &(StoreRules){0}, &stored, &error), error);
     // A command may run before the job reports its winner.
@@ -205,8 +205,8 @@ static void tune(void)
         refresh();
     }
     Values mine = unsaved() & ~world.of_layer[layer];
-    draft_adopt_winners(world.draft, &stored, &winner, 1, &(StoreRules){0});
-    stored_free(&stored);
+    draft_apply_winners(world.draft, &stored, &winner, 1, &(StoreRules){0});
+    store_snapshots_free(&stored);
     check(winner.result == STORE_WRITTEN && value & in_view() & in_file());
     check(!(mine & ~in_view()));
     world.precious = (world.precious & ~world.of_layer[layer]) | value;

@@ -1,13 +1,13 @@
-#include "cache/edit/conflict.h"
+#include "cache/edit/save_conflicts.h"
 
 #include <string.h>
 
-CacheAddress conflict_address(const Conflict *conflict)
+CacheAddress conflict_address(const SaveConflict *conflict)
 {
     return (CacheAddress){conflict->units, conflict->kind, conflict->key};
 }
 
-bool conflict_is_at_base(const Conflict *conflict, const Cache *cache)
+bool conflict_is_at_base(const SaveConflict *conflict, const Cache *cache)
 {
     char *value = cache_value_at(cache, conflict_address(conflict));
     bool same =
@@ -16,16 +16,16 @@ bool conflict_is_at_base(const Conflict *conflict, const Cache *cache)
     return same;
 }
 
-void conflicts_add(Conflicts *conflicts, CacheAddress address, const char *base, bool is_own)
+void conflicts_add(SaveConflicts *conflicts, CacheAddress address, const char *base, bool is_own)
 {
     char *name = cache_address_name(address);
     size_t position = conflicts->list.count;
     if (!map_get(&conflicts->positions, name, &position)) {
         map_set(&conflicts->positions, name, position);
-        vector_push(&conflicts->list, (Conflict){xstrdup(address.units), xstrdup(address.kind),
-                                                 xstrdup(address.key), xstrdup(base), is_own});
+        vector_push(&conflicts->list, (SaveConflict){xstrdup(address.units), xstrdup(address.kind),
+                                                     xstrdup(address.key), xstrdup(base), is_own});
     }
-    Conflict *conflict = &conflicts->list.items[position];
+    SaveConflict *conflict = &conflicts->list.items[position];
     if (conflict->is_own && !is_own) {
         free(conflict->base);
         conflict->base = xstrdup(base);
@@ -34,13 +34,13 @@ void conflicts_add(Conflicts *conflicts, CacheAddress address, const char *base,
     free(name);
 }
 
-void conflicts_add_all(Conflicts *conflicts, const Conflicts *more)
+void conflicts_add_all(SaveConflicts *conflicts, const SaveConflicts *more)
 {
     vector_each (conflict, &more->list)
         conflicts_add(conflicts, conflict_address(conflict), conflict->base, conflict->is_own);
 }
 
-bool conflicts_contain(const Conflicts *conflicts, CacheAddress address)
+bool conflicts_contain(const SaveConflicts *conflicts, CacheAddress address)
 {
     char *name = cache_address_name(address);
     bool found = map_get(&conflicts->positions, name, NULL);
@@ -48,9 +48,9 @@ bool conflicts_contain(const Conflicts *conflicts, CacheAddress address)
     return found;
 }
 
-void conflicts_review(Conflicts *conflicts, const Cache *ours, const Cache *file)
+void conflicts_review(SaveConflicts *conflicts, const Cache *ours, const Cache *file)
 {
-    Conflicts left = {0};
+    SaveConflicts left = {0};
     vector_each (conflict, &conflicts->list) {
         CacheAddress address = conflict_address(conflict);
         if (!cache_same_at(ours, file, address) && !conflict_is_at_base(conflict, file))
@@ -60,7 +60,7 @@ void conflicts_review(Conflicts *conflicts, const Cache *ours, const Cache *file
     *conflicts = left;
 }
 
-void conflicts_free(Conflicts *conflicts)
+void conflicts_free(SaveConflicts *conflicts)
 {
     vector_each (conflict, &conflicts->list) {
         free(conflict->units);

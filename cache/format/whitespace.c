@@ -1,31 +1,31 @@
-#include "cache/format/style.h"
+#include "cache/format/whitespace.h"
 
 #include "cache/format/member_name.h"
 
 #include <string.h>
 
-#define LITERAL(text) ((Slice){text, sizeof(text) - 1})
+#define LITERAL(text) ((TextSlice){text, sizeof(text) - 1})
 
 static bool is_space(char byte)
 {
     return byte && (unsigned char)byte <= ' ';
 }
 
-static Slice spaces_from(const char *start)
+static TextSlice spaces_from(const char *start)
 {
     size_t length = 0;
     while (is_space(start[length]))
         length++;
-    return (Slice){start, length};
+    return (TextSlice){start, length};
 }
 
 // Something other than white space must come before.
-static Slice spaces_before(const char *end)
+static TextSlice spaces_before(const char *end)
 {
     const char *start = end;
     while (is_space(start[-1]))
         start--;
-    return (Slice){start, (size_t)(end - start)};
+    return (TextSlice){start, (size_t)(end - start)};
 }
 
 // Past the string that starts here, or else past one byte.
@@ -38,30 +38,30 @@ static const char *skip_token(const char *at)
     return at + 1;
 }
 
-void text_append_slice(Text *text, Slice slice)
+void text_append_slice(Text *text, TextSlice slice)
 {
     text_append_bytes(text, slice.start, slice.length);
 }
 
-Slice style_lead(const Cache *cache, const Span *member)
+TextSlice whitespace_lead(const Cache *cache, const Span *member)
 {
     const char *end = cache_text(cache)->data + member->start;
-    Slice lead = spaces_before(end);
+    TextSlice lead = spaces_before(end);
     const char *newline = memrchr(lead.start, '\n', lead.length);
     if (!newline)
         return lead;
     newline -= newline[-1] == '\r';
-    return (Slice){newline, (size_t)(end - newline)};
+    return (TextSlice){newline, (size_t)(end - newline)};
 }
 
-static Slice colon_of(const Cache *cache, const Span *member)
+static TextSlice colon_of(const Cache *cache, const Span *member)
 {
     const char *text = cache_text(cache)->data;
     const char *start = skip_token(text + member->start);
-    return (Slice){start, (size_t)(text + member->value - start)};
+    return (TextSlice){start, (size_t)(text + member->value - start)};
 }
 
-void style_follow(Style *style, const Cache *cache, const CacheEntry *entry)
+void whitespace_follow(Whitespace *style, const Cache *cache, const CacheEntry *entry)
 {
     style->colon = colon_of(cache, &entry->span);
     if (!entry->kernel)
@@ -73,39 +73,39 @@ void style_follow(Style *style, const Cache *cache, const CacheEntry *entry)
     style->closing = spaces_before(text + entry->span.end - 1);
 }
 
-Slice style_index(const Cache *cache, const CacheEntry *entry)
+TextSlice whitespace_index(const Cache *cache, const CacheEntry *entry)
 {
-    Style style;
-    style_follow(&style, cache, entry);
+    Whitespace style;
+    whitespace_follow(&style, cache, entry);
     const char *start = style.gap.start + style.gap.length;
-    return (Slice){start, strspn(start, "0123456789+-.eE")};
+    return (TextSlice){start, strspn(start, "0123456789+-.eE")};
 }
 
-Style style_of(const Cache *cache)
+Whitespace whitespace_of(const Cache *cache)
 {
-    Style style = {LITERAL("\n"), LITERAL("    "), LITERAL(": "),
-                   LITERAL(""),   LITERAL(" "),    LITERAL("")};
+    Whitespace style = {LITERAL("\n"), LITERAL("    "), LITERAL(": "),
+                        LITERAL(""),   LITERAL(" "),    LITERAL("")};
     if (cache_section_count(cache) < 2)
         return style;
     const Span *first = &cache_section(cache, 1)->span;
-    Slice lead = style_lead(cache, first);
+    TextSlice lead = whitespace_lead(cache, first);
     size_t line_break = strspn(lead.start, "\r\n");
-    style.newline = (Slice){lead.start, line_break};
-    style.indent = (Slice){lead.start + line_break, line_break ? lead.length - line_break : 0};
+    style.newline = (TextSlice){lead.start, line_break};
+    style.indent = (TextSlice){lead.start + line_break, line_break ? lead.length - line_break : 0};
     style.colon = colon_of(cache, first);
     if (style.colon.length == 1)
         style.gap = LITERAL("");
     return style;
 }
 
-void style_break_line(const Style *style, size_t depth, Text *text)
+void whitespace_break_line(const Whitespace *style, size_t depth, Text *text)
 {
     text_append_slice(text, style->newline);
     while (depth--)
         text_append_slice(text, style->indent);
 }
 
-void style_append_name(const Style *style, const char *name, Text *text)
+void whitespace_append_name(const Whitespace *style, const char *name, Text *text)
 {
     char *quoted = member_name_to_json(name);
     text_append(text, quoted);
@@ -113,7 +113,7 @@ void style_append_name(const Style *style, const char *name, Text *text)
     free(quoted);
 }
 
-void style_append_value(const Style *style, const char *value, Text *text)
+void whitespace_append_value(const Whitespace *style, const char *value, Text *text)
 {
     if (*value != '[') {
         text_append(text, value);
@@ -132,7 +132,7 @@ void style_append_value(const Style *style, const char *value, Text *text)
     }
 }
 
-void style_append_shifted(const Style *style, Slice json, int shift, Text *text)
+void whitespace_append_shifted(const Whitespace *style, TextSlice json, int shift, Text *text)
 {
     const char *line = json.start, *end = json.start + json.length;
     for (const char *at = line; at < end;) {
@@ -150,7 +150,7 @@ void style_append_shifted(const Style *style, Slice json, int shift, Text *text)
     text_append_bytes(text, line, (size_t)(end - line));
 }
 
-char *style_strip(const char *json, size_t length)
+char *whitespace_strip(const char *json, size_t length)
 {
     Text text = {0};
     for (const char *at = json, *next; at < json + length; at = next) {

@@ -1,8 +1,8 @@
-#include "cache/edit/side_effects.h"
+#include "cache/edit/foreign_entries.h"
 
+#include "cache/format/collisions.h"
 #include "cache/format/lookup.h"
 #include "cache/format/record.h"
-#include "cache/format/shared_entries.h"
 #include "cache/inspect/diff.h"
 #include "layer/identity.h"
 
@@ -55,13 +55,13 @@ bool foreign_cache(const Cache *cache, const Strings *own)
 const CacheEntry *foreign_behind_key(const Cache *cache, const char *units, const Layer *layer,
                                      const Strings *own)
 {
-    const CacheEntry *hidden = NULL;
-    Twins twins = twins_behind_key(cache, units, layer);
-    vector_each (twin, &twins)
-        if (!hidden && foreign_entry(cache, twin->entry, own))
-            hidden = twin->entry;
-    vector_free(&twins);
-    return hidden;
+    const CacheEntry *foreign = NULL;
+    HiddenEntries hidden = collision_hidden_by_key(cache, units, layer);
+    vector_each (other, &hidden)
+        if (!foreign && foreign_entry(cache, other->entry, own))
+            foreign = other->entry;
+    vector_free(&hidden);
+    return foreign;
 }
 
 // Counts the section's entries that clDNN wouldn't find in `after` for a device with `units`. It
@@ -79,8 +79,8 @@ static size_t count_cut_off(const Cache *before, const CacheSection *section, co
     return count;
 }
 
-static bool check_opening(const Cache *before, const Cache *after, const char *units,
-                          const Strings *own, Error *error)
+static bool check_new_section(const Cache *before, const Cache *after, const char *units,
+                              const Strings *own, Error *error)
 {
     if (lookup_flat_section(before, units) || !cache_parse_number(units, NULL))
         return true;
@@ -95,7 +95,7 @@ static bool check_opening(const Cache *before, const Cache *after, const char *u
 
 bool foreign_check_section(const Cache *cache, const char *units, const Strings *own, Error *error)
 {
-    return cache_format(cache) != FORMAT_FLAT || check_opening(cache, cache, units, own, error);
+    return cache_format(cache) != FORMAT_FLAT || check_new_section(cache, cache, units, own, error);
 }
 
 bool foreign_check_sections(const Cache *before, const Cache *after, const Strings *own,
@@ -113,7 +113,7 @@ bool foreign_check_sections(const Cache *before, const Cache *after, const Strin
     Strings flat = lookup_flat_names(after);
     bool ok = true;
     vector_each (units, &flat)
-        ok = ok && check_opening(before, after, *units, own, error);
+        ok = ok && check_new_section(before, after, *units, own, error);
     strings_free(&flat);
     return ok;
 }

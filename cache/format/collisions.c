@@ -1,4 +1,4 @@
-#include "cache/format/shared_entries.h"
+#include "cache/format/collisions.h"
 
 #include "cache/format/lookup.h"
 #include "layer/identity.h"
@@ -36,7 +36,7 @@ static const CacheEntry *key_entry(const Cache *cache, const char *units, const 
     return entry;
 }
 
-const CacheEntry *twins_find_hash(const Cache *cache, const char *units, const Layer *layer)
+const CacheEntry *collision_find_hash(const Cache *cache, const char *units, const Layer *layer)
 {
     char *hash = xasprintf("%" PRIu64, identity_hash(layer));
     const CacheEntry *entry = live_entry(cache, (CacheAddress){units, NULL, hash});
@@ -69,67 +69,70 @@ static bool have_keys(const Cache *cache, const char *units, const Layer *layer,
         (type != TYPE_F32 && type != TYPE_F16))
         return false;
     GroupCounts counts = other_groups(layer);
-    Layer twin = *layer;
+    Layer other = *layer;
     bool all = true;
     vector_each (groups, &counts) {
-        twin.groups = *groups;
-        all = all && (key_entry(cache, units, &twin) || (only_likely && !is_likely(cache, &twin)));
+        other.groups = *groups;
+        all =
+            all && (key_entry(cache, units, &other) || (only_likely && !is_likely(cache, &other)));
     }
     vector_free(&counts);
     return all;
 }
 
-bool twins_all_have_keys(const Cache *cache, const char *units, const Layer *layer)
+bool collision_all_have_keys(const Cache *cache, const char *units, const Layer *layer)
 {
     return have_keys(cache, units, layer, false);
 }
 
-bool twins_likely_have_keys(const Cache *cache, const char *units, const Layer *layer)
+bool collision_likely_have_keys(const Cache *cache, const char *units, const Layer *layer)
 {
     return have_keys(cache, units, layer, true);
 }
 
-bool twins_own_hash(const Cache *cache, const CacheEntry *entry, const Layer *layer, Layer *twin)
+bool collision_other_owner(const Cache *cache, const CacheEntry *entry, const Layer *layer,
+                           Layer *other)
 {
     bool for_depthwise = entry->kernel && strstr(entry->kernel, "depthwise");
     int64_t kernels_groups = for_depthwise ? layer->inputs[0].size[AXIS_F] : 1;
     GroupCounts counts = other_groups(layer);
     bool found = false;
-    *twin = *layer;
+    *other = *layer;
     for (size_t i = 0; !found && i < counts.count; i++) {
-        twin->groups = counts.items[i];
-        found = !key_entry(cache, entry->section->units, twin) &&
-                (twin->groups == kernels_groups || has_key_anywhere(cache, twin));
+        other->groups = counts.items[i];
+        found = !key_entry(cache, entry->section->units, other) &&
+                (other->groups == kernels_groups || has_key_anywhere(cache, other));
     }
     vector_free(&counts);
     return found;
 }
 
-static void add_if_found(const Cache *cache, const char *units, const Layer *layer, Twins *twins)
+static void add_if_found(const Cache *cache, const char *units, const Layer *layer,
+                         HiddenEntries *hidden)
 {
-    const CacheEntry *entry = twins_find_hash(cache, units, layer);
+    const CacheEntry *entry = collision_find_hash(cache, units, layer);
     if (!entry)
         entry = key_entry(cache, FALLBACK_SECTION, layer);
     if (!entry)
-        entry = twins_find_hash(cache, FALLBACK_SECTION, layer);
+        entry = collision_find_hash(cache, FALLBACK_SECTION, layer);
     if (entry)
-        vector_push(twins, (Twin){*layer, entry});
+        vector_push(hidden, (HiddenEntry){*layer, entry});
 }
 
-Twins twins_behind_key(const Cache *cache, const char *units, const Layer *layer)
+HiddenEntries collision_hidden_by_key(const Cache *cache, const char *units, const Layer *layer)
 {
-    Twins twins = {0};
+    HiddenEntries hidden = {0};
     if (key_entry(cache, units, layer))
-        return twins;
-    add_if_found(cache, units, layer, &twins);
-    Layer twin = *layer;
+        return hidden;
+    add_if_found(cache, units, layer, &hidden);
+    Layer other = *layer;
     uint64_t own_hash = identity_hash(layer);
     // An fc's hash has no bias.
     size_t forms = layer_is_convolution(layer) ? EPILOGUE_FORMS : EPILOGUE_ACTIVATIONS;
     for (size_t form = 0; layer_has_weights(layer) && form < forms; form++) {
-        spelling_set_epilogue(&twin, form);
-        if (identity_hash(&twin) != own_hash)
-            add_if_found(cache, units, &twin, &twins);
+        key_variant_set_epilogue(&other, form);
+        if (identity_hash(&other) != own_hash)
+            add_if_found(cache, units, &other, &hidden);
     }
-    return twins;
+    return hidden;
 }

@@ -1,4 +1,4 @@
-#include "cache/edit/history.h"
+#include "cache/edit/undo_history.h"
 
 #include "base/file.h"
 
@@ -7,8 +7,8 @@
 // Past this, the oldest steps are forgotten.
 #define MOST_HISTORY_BYTES (512 * MEBIBYTE)
 
-typedef struct HistoryStep {
-    StepNote note;
+typedef struct UndoStep {
+    UndoNote note;
     // Kept until the next step, so that taking back what was just done needs no parsing.
     Cache *before;
     // NULL when the next step began with it, since undoing that one gives it back.
@@ -16,7 +16,7 @@ typedef struct HistoryStep {
     // The text before the step: `middle` between that many bytes from each end of the text after.
     size_t head, tail;
     Text middle;
-} HistoryStep;
+} UndoStep;
 
 enum { BLOCK = 4096 };
 
@@ -41,25 +41,25 @@ static size_t common_tail(const char *a_end, const char *b_end, size_t most)
     return length;
 }
 
-void step_note_free(StepNote *note)
+void undo_note_free(UndoNote *note)
 {
     free(note->label);
     conflicts_free(&note->conflicts);
 }
 
-static void step_free(HistoryStep *step)
+static void step_free(UndoStep *step)
 {
-    step_note_free(&step->note);
+    undo_note_free(&step->note);
     cache_release(step->before);
     cache_release(step->after);
     text_free(&step->middle);
 }
 
-static void forget_oldest(History *history)
+static void forget_oldest(UndoHistory *history)
 {
     size_t bytes = 0, first = history->count;
     while (first && bytes < MOST_HISTORY_BYTES) {
-        const HistoryStep *step = &history->items[--first];
+        const UndoStep *step = &history->items[--first];
         // With its index, a cache takes about three times its text.
         bytes += step->middle.length + (step->after ? 3 * cache_text(step->after)->length : 0);
     }
@@ -69,9 +69,9 @@ static void forget_oldest(History *history)
     memmove(history->items, history->items + first, history->count * sizeof *history->items);
 }
 
-void history_push(History *history, const Cache *before, const Cache *after, StepNote note)
+void history_push(UndoHistory *history, const Cache *before, const Cache *after, UndoNote note)
 {
-    HistoryStep *last = history->count ? vector_last(history) : NULL;
+    UndoStep *last = history->count ? vector_last(history) : NULL;
     if (last) {
         cache_release(last->before);
         last->before = NULL;
@@ -82,7 +82,7 @@ void history_push(History *history, const Cache *before, const Cache *after, Ste
     }
     const Text *old = cache_text(before), *new = cache_text(after);
     size_t shorter = old->length < new->length ? old->length : new->length;
-    HistoryStep step = {note, cache_retain(before), cache_retain(after)};
+    UndoStep step = {note, cache_retain(before), cache_retain(after)};
     step.head = common_head(old->data, new->data, shorter);
     step.tail = common_tail(old->data + old->length, new->data + new->length, shorter - step.head);
     text_append_bytes(&step.middle, old->data + step.head, old->length - step.head - step.tail);
@@ -90,12 +90,12 @@ void history_push(History *history, const Cache *before, const Cache *after, Ste
     forget_oldest(history);
 }
 
-const char *history_last_label(const History *history)
+const char *history_last_label(const UndoHistory *history)
 {
     return history->count ? vector_last(history)->note.label : NULL;
 }
 
-static Cache *rebuild_before(const HistoryStep *step)
+static Cache *rebuild_before(const UndoStep *step)
 {
     const Text *new = cache_text(step->after);
     Text old = {0};
@@ -105,9 +105,9 @@ static Cache *rebuild_before(const HistoryStep *step)
     return cache_from_edited_text(&old);
 }
 
-StepNote history_pop(History *history, Cache **before, Cache **after)
+UndoNote history_pop(UndoHistory *history, Cache **before, Cache **after)
 {
-    HistoryStep step = history->items[--history->count];
+    UndoStep step = history->items[--history->count];
     *before = step.before ? step.before : rebuild_before(&step);
     *after = step.after;
     text_free(&step.middle);
@@ -116,7 +116,7 @@ StepNote history_pop(History *history, Cache **before, Cache **after)
     return step.note;
 }
 
-void history_free(History *history)
+void history_free(UndoHistory *history)
 {
     vector_each (step, history)
         step_free(step);
