@@ -1,6 +1,10 @@
 install_man(
   'tunescope-cache.5',
+  'tunescope-export.5',
+  'tunescope-journal.5',
   'tunescope-layers.5',
   'tunescope-manifest.5',
+  'tunescope-model.5',
+  'tunescope-profile.5',
   'tunescope.1',
 )

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the tuner itself. docs/tuning-figures.md has the method and the results.
+"""Measures the tuner itself. docs/performance.md has the method and the results.
 
 throughput   verified trials a second, beside CLBlast's xgemm tuner, with driver caches off
 convergence  ResNet-50's total time after a short run, beside a long one and a long random search

@@ -1,4 +1,4 @@
-"""Input past a limit of docs/limits.md is refused with a message that names the limit."""
+"""Input past a limit in the man pages is refused with a message that names the limit."""
 
 import json
 

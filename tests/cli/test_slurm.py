@@ -106,7 +106,8 @@ def slurm(ts):
 def test_every_layer_gets_an_entry_though_a_shard_is_killed(ts, slurm):
     layers, cache = [LAYER, *OTHER_LAYERS[:3]], "h200.json"
     write_layers(ts, layers)
-    command = blocks_of(ROOT / "docs" / "slurm.md")[0].text
+    blocks = blocks_of(ROOT / "docs" / "tuning.md")
+    (command,) = (block.text for block in blocks if block.text.startswith("tunescope-slurm"))
     array, merge = (line.split()[1] for line in slurm("sh", "-c", command).splitlines())
 
     first = f"{cache}.shards/shard-1.json.journal"

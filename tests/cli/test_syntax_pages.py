@@ -40,7 +40,7 @@ def test_the_manifests_page_names_every_feature_and_variable(ts):
         valid = re.search(r"valid: (.*)\)", ts.error("kernels", "."))[1].split(", ")
         assert set(valid) <= words
     source = (
-        (ROOT / "src" / "catalog" / "variable.c").read_text().partition("OTHER_VARIABLES(X)")[2]
+        (ROOT / "src/catalog/expression/variable.c").read_text().partition("OTHER_VARIABLES(X)")[2]
     )
     variables = re.findall(r'X\("([\w.]+)"', source)
     assert len(variables) > 20
