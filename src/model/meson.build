@@ -1,12 +1,11 @@
 model_libraries = []
 model_sources = files(
   'array.c',
-  'compare.c',
+  'coverage.c',
   'fold.c',
   'fusion/fusion.c',
   'fusion/scale.c',
   'graph.c',
-  'inference.c',
   'layers_file.c',
   'lower/edge_uses.c',
   'lower/emit.c',
@@ -46,8 +45,12 @@ model_sources = files(
   'plan/schedule.c',
   'plan/search_layouts.c',
   'plan/share_buffers.c',
+  'run/compare.c',
+  'run/inference.c',
+  'run/tensor_files.c',
+  'run/warm_up.c',
+  'settings.c',
   'shape.c',
-  'warm_up.c',
 )
 
 subdir('read')

@@ -15,22 +15,29 @@ enum { TRANSFER_SECONDS = 300, MOST_REPEATS = 1000, LEAST_REPEATS = 3 };
 struct LoadedGraph {
     const GraphSettings *settings;
     Worker *worker;
+    Executor *executor; // in place of the worker
     int buffers;
     size_t layers;
     Message answer; // the latest
 };
 
-LoadedGraph *loaded_graph_new(const GraphSettings *settings)
+LoadedGraph *loaded_graph_in_worker(const GraphSettings *settings, Worker *worker)
 {
     LoadedGraph *graph = xmalloc(sizeof *graph);
-    *graph = (LoadedGraph){settings, worker_new(settings->device, 1), .answer = message_new()};
+    *graph = (LoadedGraph){settings, worker, .answer = message_new()};
+    return graph;
+}
+
+LoadedGraph *loaded_graph_in_process(const GraphSettings *settings, Executor *executor)
+{
+    LoadedGraph *graph = loaded_graph_in_worker(settings, NULL);
+    graph->executor = executor;
     return graph;
 }
 
 void loaded_graph_free(LoadedGraph *graph)
 {
     message_free(&graph->answer);
-    worker_free(graph->worker);
     free(graph);
 }
 
@@ -47,15 +54,19 @@ static bool ask(LoadedGraph *graph, Message request, double seconds, bool alone,
 
 bool loaded_graph_add_buffer(LoadedGraph *graph, size_t bytes, Error *error)
 {
+    graph->buffers++;
+    if (graph->executor)
+        return executor_add_buffer(graph->executor, bytes, error);
     Message request = message_request("graph buffer");
     json_add_integer(request.body, "bytes", (int64_t)bytes);
-    graph->buffers++;
     return ask(graph, request, TRANSFER_SECONDS, false, error);
 }
 
 static bool transfer(LoadedGraph *graph, int buffer, char *content, size_t bytes, bool writes,
                      Error *error)
 {
+    if (graph->executor)
+        return executor_write(graph->executor, buffer, 0, bytes, content, error);
     for (size_t offset = 0; offset < bytes; offset += WIRE_PIECE_BYTES) {
         size_t length = (size_t)min_i64((int64_t)(bytes - offset), WIRE_PIECE_BYTES);
         Message request = message_request(writes ? "graph write" : "graph read");
@@ -104,39 +115,53 @@ static bool add_own(LoadedGraph *graph, const void *content, size_t bytes, int *
                       (!content || transfer(graph, *buffer, (char *)content, bytes, true, error)));
 }
 
-static bool add_weights(LoadedGraph *graph, const GraphLayer *layer, int *buffer, Error *error)
+static bool add_weights(LoadedGraph *graph, const GraphLayer *layer, WeightsLayout layout,
+                        int *buffer, Error *error)
 {
     if (!layer_has_weights(layer->layer))
         return true;
-    size_t bytes = pack_weights_bytes(layer->layer, layer->plan->weights_layout);
+    size_t bytes = pack_weights_bytes(layer->layer, layout);
     void *packed = layer->weights ? xmalloc(bytes) : NULL;
     if (packed)
-        pack_weights(layer->layer, layer->plan->weights_layout, layer->weights, packed);
+        pack_weights(layer->layer, layout, layer->weights, packed);
     bool ok = add_own(graph, packed, bytes, buffer, error);
     free(packed);
     return ok;
 }
 
-bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *error)
+static bool add_plan(LoadedGraph *graph, const GraphLayer *layer, Plan *plan, Error *error)
 {
     int buffers[BUFFER_COUNT];
     for (int id = 0; id < BUFFER_COUNT; id++)
         buffers[id] = id < layer->layer->input_count ? layer->inputs[id] : -1;
     buffers[BUFFER_OUTPUT] = layer->output;
     size_t bias_bytes = (size_t)layer_bias_count(layer->layer) * sizeof(float);
-    bool ok = add_weights(graph, layer, &buffers[BUFFER_WEIGHTS], error) &&
-              add_own(graph, layer->bias, bias_bytes, &buffers[BUFFER_BIAS], error);
-    for (size_t i = 0; ok && i < layer->plan->scratch_bytes.count; i++) {
-        ok = add_own(graph, NULL, (size_t)layer->plan->scratch_bytes.items[i],
+    size_t scales_bytes =
+        layer->layer->scaled * (size_t)layer->layer->output.size[AXIS_F] * sizeof(float);
+    bool ok = add_weights(graph, layer, plan->weights_layout, &buffers[BUFFER_WEIGHTS], error) &&
+              add_own(graph, layer->bias, bias_bytes, &buffers[BUFFER_BIAS], error) &&
+              add_own(graph, layer->scales, scales_bytes, &buffers[BUFFER_SCALES], error);
+    for (size_t i = 0; ok && i < plan->scratch_bytes.count; i++) {
+        ok = add_own(graph, NULL, (size_t)plan->scratch_bytes.items[i],
                      &buffers[BUFFER_SCRATCH + i], error);
     }
-    if (!ok)
-        return false;
+    if (!ok || graph->executor)
+        return ok && executor_add_layer(graph->executor, plan, buffers, error);
     Message request = message_request("graph layer");
-    cJSON_AddItemToObject(request.body, "plan", wire_from_plan(layer->plan));
+    cJSON_AddItemToObject(request.body, "plan", wire_from_plan(plan));
     cJSON_AddItemToObject(request.body, "buffers", cJSON_CreateIntArray(buffers, BUFFER_COUNT));
     graph->layers++;
     return ask(graph, request, 2 * graph->settings->timeout, false, error);
+}
+
+bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *error)
+{
+    Plan plan = {0};
+    bool ok = plan_make(layer->kernel, layer->layer, graph->settings->device, layer->config, &plan,
+                        error) &&
+              add_plan(graph, layer, &plan, error);
+    plan_free(&plan);
+    return ok;
 }
 
 static bool take_samples(LoadedGraph *graph, int64_t most, Samples *samples, Error *error)

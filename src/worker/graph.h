@@ -1,9 +1,11 @@
-// A whole network in one worker: buffers that its layers pass to each other, and the layers in
-// the order that they run. A kernel that crashes or hangs is an error, and ends the graph.
+// Loads a network into an executor, which is a worker's or else this process's. In a worker, a
+// kernel that crashes or hangs is an error, and ends the graph.
 #pragma once
 
-#include "catalog/plan.h"
+#include "runtime/executor.h"
 #include "worker/worker.h"
+
+enum { DEFAULT_LAYER_SECONDS = 120 };
 
 typedef struct LoadedGraph LoadedGraph;
 
@@ -15,11 +17,12 @@ typedef struct {
 } GraphSettings;
 
 typedef struct {
+    const Kernel *kernel;
     const Layer *layer;
-    const Plan *plan;
+    const Config *config;
     const int *inputs; // buffers, counted from 0 in the order that they were added
     int output;
-    const float *weights, *bias; // in their logical order; NULL for zeros
+    const float *weights, *bias, *scales; // in their logical order; NULL for zeros
 } GraphLayer;
 
 // By the host's clock, from queueing the first launch to the end of the last.
@@ -28,8 +31,9 @@ typedef struct {
     int64_t repeats;
 } GraphTiming;
 
-// The settings must outlive it.
-LoadedGraph *loaded_graph_new(const GraphSettings *settings);
+// The settings, and the worker or the executor, must outlive it.
+LoadedGraph *loaded_graph_in_worker(const GraphSettings *settings, Worker *worker);
+LoadedGraph *loaded_graph_in_process(const GraphSettings *settings, Executor *executor);
 void loaded_graph_free(LoadedGraph *graph);
 
 // A buffer of zeros. All come before the first layer.
@@ -37,11 +41,12 @@ bool loaded_graph_add_buffer(LoadedGraph *graph, size_t bytes, Error *error);
 // `values` are dense floats, in b, f, y, x order.
 bool loaded_graph_write(LoadedGraph *graph, int buffer, const Tensor *tensor, const float *values,
                         Error *error);
-bool loaded_graph_read(LoadedGraph *graph, int buffer, const Tensor *tensor, float *values,
-                       Error *error);
 // Builds the layer, gives it its weights, and runs it once.
 bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *error);
 
+// The rest is only for a graph in a worker.
+bool loaded_graph_read(LoadedGraph *graph, int buffer, const Tensor *tensor, float *values,
+                       Error *error);
 bool loaded_graph_time(LoadedGraph *graph, GraphTiming *timing, Error *error);
 // One layer alone, as a trial times it. That leaves the buffers in no useful state.
 bool loaded_graph_time_layer(LoadedGraph *graph, size_t layer, double *time_us, Error *error);

@@ -2,13 +2,13 @@
 
 #include "command/model/coverage.h"
 #include "command/model/describe.h"
-#include "command/model/planning.h"
+#include "context/planning.h"
 
 static bool run_model_summary(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                               Error *error)
 {
     (void)invocation;
-    if (!require_model(workspace, error))
+    if (!context_require_model(workspace->context, error))
         return false;
     describe_model(workspace->context->model, outcome);
     return true;
@@ -23,7 +23,7 @@ static bool plan_finish(Workspace *workspace, void *state, Outcome *outcome, Err
 {
     (void)workspace, (void)error;
     const Planning *planning = state;
-    planning_report(planning, outcome);
+    describe_plan(planning, outcome);
     if (planning->network->unsupported.count)
         outcome_note(outcome, "The plan leaves out the unsupported nodes, which `model` lists.");
     return true;
@@ -42,7 +42,7 @@ static bool run_model_plan(Workspace *workspace, const Invocation *invocation, O
 {
     (void)invocation;
     Planning *planning = xmalloc(sizeof *planning);
-    if (!planning_begin(planning, workspace, error)) {
+    if (!planning_begin(planning, workspace->context, error)) {
         plan_release(planning);
         return false;
     }

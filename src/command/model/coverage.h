@@ -1,6 +1,4 @@
-// Which of a model's layers a cache has entries for, as clDNN or OpenVINO would look them up. Their
-// keys hold layouts and padding that their own graph passes chose, which a model doesn't say, so
-// each likely choice is tried and those that match are reported.
+// `model coverage`: see model/coverage.h.
 #pragma once
 
 #include "command/workspace.h"

@@ -1,12 +1,8 @@
 #include "command/model/describe.h"
 
 #include "command/model/coverage.h"
-
-bool require_model(const Workspace *workspace, Error *error)
-{
-    return workspace->context->model ||
-           error_set(error, ERROR_USAGE, "no model is open: use --open with an .onnx or .xml file");
-}
+#include "layer/spec.h"
+#include "model/plan/form.h"
 
 void describe_shape(cJSON *object, const char *name, const Shape *shape)
 {
@@ -94,4 +90,60 @@ void describe_model_layers(const Model *model, const Selector *selector, Outcome
     describe_obstacles(&model->network, outcome);
     if (selector)
         coverage_add_to_layers(&model->network, selector, outcome);
+}
+
+static void describe_placement(const Placement *placement, cJSON *row)
+{
+    const Choice *choice = &placement->choice;
+    json_add_string(row, "name", placement->name);
+    json_add_string(row, "kind", kind_names.names[choice->layer.kind]);
+    json_add_owned(row, "layer", spec_format(&choice->layer));
+    json_add_owned(row, "summary", spec_summary(&choice->layer));
+    json_add_owned(row, "reads", form_describe(&choice->layer.inputs[0]));
+    json_add_owned(row, "writes", form_describe(&choice->layer.output));
+    json_add_string(row, "kernel", choice->kernel->name);
+    json_add_integer(row, "index", choice->index);
+    cJSON_AddItemToObject(row, "config", config_to_json(choice->kernel, &choice->config));
+    json_add_string(row, "fingerprint", choice->kernel->fingerprint);
+    json_add_string(row, "source", source_names.names[choice->source]);
+    json_add_real(row, "expected_us", placement->cost_us);
+    cJSON_AddBoolToObject(row, "measured", placement->measured);
+    if (placement->why)
+        json_add_string(row, "why", placement->why);
+}
+
+static void report_unusable(const Strings *unusable, Outcome *outcome)
+{
+    outcome->status = STATUS_NO;
+    outcome_say(outcome, "No kernel can take %s%s. `explain` says why.", unusable->items[0],
+                unusable->count > 1 ? " and other layers" : "");
+}
+
+void describe_plan(const Planning *planning, Outcome *outcome)
+{
+    const Schedule *schedule = &planning->schedule;
+    cJSON *data = outcome->data;
+    json_add_string(data, "model", planning->model->path);
+    json_add_string(data, "device", planning->device->name);
+    json_add_integer(data, "device_index", planning->device->index);
+    json_add_strings(data, "unusable", &schedule->unusable);
+    cJSON *layers = cJSON_AddArrayToObject(data, "layers");
+    cJSON *reorders = cJSON_AddArrayToObject(data, "reorders");
+    vector_each (note, &planning->passed_over)
+        outcome_note(outcome, "%s", *note);
+    if (schedule->unusable.count) {
+        report_unusable(&schedule->unusable, outcome);
+        return;
+    }
+    double expected_us = 0;
+    vector_each (placement, &schedule->placements) {
+        describe_placement(placement, json_append_object(layers));
+        if (!placement->step)
+            describe_placement(placement, json_append_object(reorders));
+        expected_us += placement->cost_us;
+    }
+    json_add_real(data, "expected_us", expected_us);
+    json_add_integer(data, "buffers", (int64_t)schedule->buffers.count);
+    json_add_integer(data, "buffer_bytes", (int64_t)schedule->bytes);
+    json_add_integer(data, "unshared_bytes", (int64_t)schedule->bytes_unshared);
 }

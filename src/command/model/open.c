@@ -1,10 +1,7 @@
 #include "command/model/open.h"
 
-#include "base/number.h"
 #include "command/model/describe.h"
-
-#include <string.h>
-#include <strings.h>
+#include "model/settings.h"
 
 typedef struct {
     char *path;
@@ -13,17 +10,10 @@ typedef struct {
     bool remembers; // the settings become the workspace's, once the model has loaded
 } Loading;
 
-static NetworkSettings copy_settings(const NetworkSettings *settings)
-{
-    NetworkSettings copy = *settings;
-    copy.shapes = strings_copy(&settings->shapes);
-    return copy;
-}
-
 static void remember(Workspace *workspace, const NetworkSettings *settings)
 {
     strings_free(&workspace->context->model_settings.shapes);
-    workspace->context->model_settings = copy_settings(settings);
+    workspace->context->model_settings = network_settings_copy(settings);
 }
 
 static bool load_work(Task *task, void *state, Error *error)
@@ -38,18 +28,15 @@ static bool load_finish(Workspace *workspace, void *state, Outcome *outcome, Err
 {
     (void)error;
     const Loading *loading = state;
-    LayerList layers = {0};
-    network_list_layers(&loading->model->network, &layers);
+    context_set_model(workspace->context, loading->model);
+    size_t count = workspace->context->layers.count;
     json_add_string(outcome->data, "file", loading->path);
-    json_add_integer(outcome->data, "count", (int64_t)layers.count);
+    json_add_integer(outcome->data, "count", (int64_t)count);
     size_t unsupported = loading->model->network.unsupported.count;
-    outcome_say(outcome, "Opened %zu layer%s from %s.", layers.count, layers.count == 1 ? "" : "s",
-                loading->path);
+    outcome_say(outcome, "Opened %zu layer%s from %s.", count, text_plural(count), loading->path);
     describe_model(loading->model, outcome);
     if (unsupported)
         outcome_note(outcome, "%zu of its nodes can't run; 'model' lists them", unsupported);
-    context_set_layers(workspace->context, &layers, loading->path);
-    workspace->context->model = model_retain(loading->model);
     if (loading->remembers)
         remember(workspace, &loading->settings);
     return true;
@@ -69,42 +56,16 @@ static const JobType load_job = {load_work, load_finish, load_release, .only_rea
 static Job *start_loading(const char *path, const NetworkSettings *settings, bool remembers)
 {
     Loading *loading = xmalloc(sizeof *loading);
-    *loading = (Loading){xstrdup(path), copy_settings(settings), NULL, remembers};
+    *loading = (Loading){xstrdup(path), network_settings_copy(settings), NULL, remembers};
     return job_new(&load_job, loading);
-}
-
-// "auto" leaves the matter to the model.
-static bool change_setting(NetworkSettings *settings, const char *name, const char *value,
-                           Error *error)
-{
-    bool automatic = strcasecmp(value, "auto") == 0;
-    if (strcmp(name, "batch") == 0) {
-        settings->batch = 0;
-        return automatic || number_parse_integer(value, 1, INT32_MAX, &settings->batch, error) ||
-               error_prefix(error, "batch");
-    }
-    if (strcmp(name, "type") == 0) {
-        const Names floats = {"type", type_names.names, TYPE_F16 + 1};
-        int type = automatic ? TYPE_F32 : names_require(&floats, value, error);
-        settings->converted = !automatic;
-        settings->type = (DataType)type;
-        return type >= 0;
-    }
-    const char *equals = strrchr(value, '=');
-    Shape shape;
-    if (automatic)
-        strings_free(&settings->shapes);
-    else
-        strings_add(&settings->shapes, value);
-    return automatic || shape_parse(equals ? equals + 1 : value, &shape, error);
 }
 
 bool model_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
-    NetworkSettings settings = copy_settings(&workspace->context->model_settings);
+    NetworkSettings settings = network_settings_copy(&workspace->context->model_settings);
     bool ok = true;
     vector_each (use, &invocation->options)
-        ok = ok && change_setting(&settings, use->option->name, use->value, error);
+        ok = ok && network_settings_change(&settings, use->option->name, use->value, error);
     if (ok)
         outcome->job = start_loading(invocation_argument(invocation, 0), &settings, false);
     strings_free(&settings.shapes);
@@ -128,8 +89,8 @@ static bool run_setting(Workspace *workspace, const Invocation *invocation, Outc
     const Model *model = workspace->context->model;
     const char *name = invocation->command->name, *value = invocation_argument(invocation, 0);
     NetworkSettings settings =
-        copy_settings(model ? &model->settings : &workspace->context->model_settings);
-    bool ok = change_setting(&settings, name, value, error);
+        network_settings_copy(model ? &model->settings : &workspace->context->model_settings);
+    bool ok = network_settings_change(&settings, name, value, error);
     if (ok && model) {
         outcome->job = start_loading(model->path, &settings, true);
     } else if (ok) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/command.h"
-#include "model/compare.h"
+#include "model/run/compare.h"
 
 // Adds outputs[], `matches` and `max_error`, which are null when nothing is expected. An output
 // matches when no element is off by more than `tolerance` times the largest magnitude expected.

@@ -2,84 +2,20 @@
 #include "command/model/commands.h"
 
 #include "base/number.h"
+#include "command/model/describe.h"
 #include "command/model/outputs.h"
-#include "command/model/planning.h"
-#include "command/model/tensors.h"
-#include "command/model/verified_plan.h"
-#include "context/tune_missing.h"
-#include "model/inference.h"
+#include "context/model_run.h"
+#include "model/run/tensor_files.h"
 
 // Those of numpy.allclose.
 #define NUMPY_RTOL 1e-5
 #define NUMPY_ATOL 1e-8
 
-enum { DEFAULT_LAYER_SECONDS = 120, MOST_REPEATS = 1000000 };
-
-typedef struct {
-    Planning planning;
-    GraphSettings settings;
-    Strings input_files, expected_files, output_files;
-    int64_t seed;
-    OutputTolerance tolerance;
-    double budget_seconds;
-    bool tunes;
-
-    Pool pool;
-    Array *inputs, *expected; // for each of the network's ports
-    size_t drawn;             // inputs that are random
-    Network bound;            // the model's with its weights, for these inputs
-    Inference inference;
-} Run;
-
-static bool load_tensors(Run *run, Error *error)
-{
-    const Model *model = run->planning.model;
-    const Network *network = &model->network;
-    run->inputs = xcalloc(network->inputs.count + 1, sizeof(Array));
-    run->expected = xcalloc(network->outputs.count, sizeof(Array));
-    if (!tensors_read(&run->input_files, network->inputs.items, network->inputs.count, "input",
-                      &run->pool, run->inputs, error) ||
-        !tensors_read(&run->expected_files, network->outputs.items, network->outputs.count,
-                      "output", &run->pool, run->expected, error) ||
-        !tensors_check_inputs(network, &run->pool, run->inputs, error) ||
-        !tensors_draw_inputs(network, (uint64_t)run->seed, &run->pool, run->inputs, &run->drawn,
-                             error))
-        return false;
-    if (!network_build(&model->graph, &model->settings, run->inputs, &run->bound, error))
-        return false;
-    planning_use_network(&run->planning, &run->bound);
-    return network_check_complete(run->planning.network, error);
-}
-
-// Only the variants that the plan takes. `tune all` tries the others too.
-static bool tune_misses(Run *run, Task *task, Error *error)
-{
-    Planning *planning = &run->planning;
-    LayerList misses = {0};
-    vector_each (placement, &planning->schedule.placements)
-        if (placement->choice.kernel && !schedule_is_tuned(&placement->choice))
-            layer_list_add(&misses, placement->name, &placement->variant);
-    bool ok = !misses.count ||
-              (tune_missing(task, planning->workspace->context, &planning->workspace->tuning,
-                            &misses, run->budget_seconds, error) &&
-               planning_schedule(planning, task, error));
-    layer_list_free(&misses);
-    return ok;
-}
+enum { MOST_REPEATS = 1000000 };
 
 static bool run_work(Task *task, void *state, Error *error)
 {
-    Run *run = state;
-    Planning *planning = &run->planning;
-    run->settings.task = task;
-    if (!load_tensors(run, error) || !planning_schedule(planning, task, error) ||
-        (run->tunes && !tune_misses(run, task, error)) ||
-        !planning_verify(planning, run->settings.timeout, task, error))
-        return false;
-    return planning->schedule.unusable.count ||
-           (inference_run(planning->network, &planning->schedule, run->inputs, &run->settings,
-                          &run->inference, error) &&
-            tensors_write(&run->output_files, planning->network, run->inference.outputs, error));
+    return model_run_execute(state, task, error);
 }
 
 static void add_time(cJSON *row, double time_us, double total_us)
@@ -88,7 +24,7 @@ static void add_time(cJSON *row, double time_us, double total_us)
     json_add_real(row, "share", time_us / total_us);
 }
 
-static void report_times(const Run *run, cJSON *data)
+static void report_times(const ModelRun *run, cJSON *data)
 {
     const Inference *inference = &run->inference;
     const Schedule *schedule = &run->planning.schedule;
@@ -132,9 +68,9 @@ static void report_untimed(const Network *network, cJSON *data)
 static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)error;
-    const Run *run = state;
+    const ModelRun *run = state;
     const Planning *planning = &run->planning;
-    planning_report(planning, outcome);
+    describe_plan(planning, outcome);
     if (planning->schedule.unusable.count) {
         for (const char *const *name = (const char *[]){"matches", "max_error", "time_us", NULL};
              *name; name++)
@@ -156,17 +92,7 @@ static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Erro
 
 static void run_release(void *state)
 {
-    Run *run = state;
-    inference_free(&run->inference);
-    network_free(&run->bound);
-    planning_free(&run->planning);
-    strings_free(&run->input_files);
-    strings_free(&run->expected_files);
-    strings_free(&run->output_files);
-    pool_free(&run->pool);
-    free(run->inputs);
-    free(run->expected);
-    free(run);
+    model_run_free(state);
 }
 
 static const JobType run_job = {run_work, run_finish, run_release, .uses_device = true};
@@ -178,7 +104,7 @@ static bool read_bound(const Invocation *invocation, const char *name, double *b
            error_set(error, ERROR_USAGE, "--%s takes a number such as 1e-4, not '%s'", name, text);
 }
 
-static bool read_tolerance(const Invocation *invocation, Run *run, Error *error)
+static bool read_tolerance(const Invocation *invocation, ModelRun *run, Error *error)
 {
     bool numpy = invocation_value(invocation, "rtol") || invocation_value(invocation, "atol");
     bool by_largest = invocation_value(invocation, "tolerance");
@@ -194,7 +120,7 @@ static bool read_tolerance(const Invocation *invocation, Run *run, Error *error)
            read_bound(invocation, "tolerance", &tolerance->of_largest, error);
 }
 
-static bool read_options(const Invocation *invocation, Run *run, Error *error)
+static bool read_options(const Invocation *invocation, ModelRun *run, Error *error)
 {
     invocation_values(invocation, "input", &run->input_files);
     invocation_values(invocation, "expect", &run->expected_files);
@@ -208,30 +134,15 @@ static bool read_options(const Invocation *invocation, Run *run, Error *error)
            tensors_check_outputs(&run->output_files, run->planning.network, error);
 }
 
-static bool check_runnable(Workspace *workspace, Run *run, Error *error)
-{
-    run->settings.device = context_real_device(workspace->context, error);
-    if (!run->settings.device)
-        return false;
-    vector_each (step, &run->planning.network->steps)
-        if (!step->view && !verdict_layer_fits(&step->layer, run->settings.device, error))
-            return error_prefix(error, "layer '%s'", step->name);
-    return workspace->context->catalog_id == CATALOG_BUILTIN ||
-           error_set(error, ERROR_USAGE,
-                     "the cldnn catalog has no source, so it can't run: use --catalog builtin");
-}
-
 bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
-    Run *run = xmalloc(sizeof *run);
-    *run = (Run){.settings.timeout = DEFAULT_LAYER_SECONDS,
-                 .seed = 1,
-                 .tunes = workspace->context->mode == TUNING_TUNE_AND_CACHE};
-    if (!planning_begin(&run->planning, workspace, error) ||
-        !read_options(invocation, run, error) || !check_runnable(workspace, run, error)) {
-        run_release(run);
+    ModelRun *run = model_run_new(workspace->context, error);
+    if (!run || !read_options(invocation, run, error) ||
+        !planning_check_runnable(&run->planning, error)) {
+        model_run_free(run);
         return false;
     }
+    run->progress = &workspace->tuning;
     outcome->job = job_new(&run_job, run);
     return true;
 }

@@ -37,7 +37,7 @@ ModelTuning *model_tuning_new(Workspace *workspace, const Invocation *invocation
     ModelTuning *tuning = xmalloc(sizeof *tuning);
     // Layers that were edited beyond the model's are tuned as a plain list.
     Error unused;
-    if (!planning_begin(&tuning->planning, workspace, &unused)) {
+    if (!planning_begin(&tuning->planning, workspace->context, &unused)) {
         model_tuning_free(tuning);
         return NULL;
     }

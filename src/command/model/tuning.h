@@ -2,7 +2,8 @@
 // first, and the reorders that the final plan inserts are tuned last.
 #pragma once
 
-#include "command/model/planning.h"
+#include "command/workspace.h"
+#include "context/planning.h"
 #include "tune/tuner.h"
 
 typedef struct {

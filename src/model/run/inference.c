@@ -1,7 +1,8 @@
-#include "model/inference.h"
+#include "model/run/inference.h"
 
 #include "model/fold.h"
-#include "model/warm_up.h"
+#include "model/run/warm_up.h"
+#include "worker/pool.h"
 
 static const Array *values_of(const Network *network, const Array *inputs, int flow)
 {
@@ -31,22 +32,24 @@ static bool add_buffers(LoadedGraph *graph, const Network *network, const Schedu
         int buffer = (int)(storage - schedule->buffers.items);
         if (!loaded_graph_add_buffer(graph, storage->bytes, error))
             return false;
-        if (storage->source != NOWHERE &&
-            !fill_buffer(graph, buffer, &storage->form, values_of(network, inputs, storage->source),
-                         error))
+        if (storage->source == NOWHERE)
+            continue;
+        const Array *values = values_of(network, inputs, storage->source);
+        bool comes_later =
+            !values->data && network->flows.items[storage->source].origin == FLOW_INPUT;
+        if (!comes_later && !fill_buffer(graph, buffer, &storage->form, values, error))
             return false;
     }
     return true;
 }
 
-static bool add_layer(LoadedGraph *graph, const Placement *placement, const Device *device,
-                      Error *error)
+static bool add_layer(LoadedGraph *graph, const Placement *placement, Error *error)
 {
     const Choice *choice = &placement->choice;
     const Step *step = placement->step;
-    Plan plan = {0};
-    GraphLayer layer = {&choice->layer,
-                        &plan,
+    GraphLayer layer = {choice->kernel,
+                        &choice->layer,
+                        &choice->config,
                         placement->inputs,
                         placement->output,
                         step ? step->weights.data : NULL,
@@ -55,10 +58,7 @@ static bool add_layer(LoadedGraph *graph, const Placement *placement, const Devi
                     (layer.bias || !layer_bias_count(layer.layer));
     bool ok =
         readable || error_set(error, ERROR_INPUT, "its weights are of a type that we can't read");
-    ok = ok && plan_make(choice->kernel, &choice->layer, device, &choice->config, &plan, error) &&
-         loaded_graph_add_layer(graph, &layer, error);
-    plan_free(&plan);
-    return ok ||
+    return (ok && loaded_graph_add_layer(graph, &layer, error)) ||
            error_prefix(error, "layer '%s', kernel %s", placement->name, choice->kernel->name);
 }
 
@@ -72,10 +72,20 @@ static bool add_layers(LoadedGraph *graph, const Schedule *schedule, const Graph
         const Placement *placement = &schedule->placements.items[i];
         task_report(settings->task, (double)i / (double)count, -1, "building %s", placement->name);
         warm_up_advance(warm_up, i);
-        ok = add_layer(graph, placement, settings->device, error);
+        ok = add_layer(graph, placement, error);
     }
     warm_up_free(warm_up);
     return ok;
+}
+
+bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *schedule,
+                    const Array *inputs, const GraphSettings *settings, Error *error)
+{
+    vector_each (placement, &schedule->placements)
+        if (!verdict_layer_fits(&placement->choice.layer, settings->device, error))
+            return error_prefix(error, "layer '%s'", placement->name);
+    return add_buffers(graph, network, schedule, inputs, error) &&
+           add_layers(graph, schedule, settings, error);
 }
 
 static bool read_outputs(LoadedGraph *graph, const Network *network, const Schedule *schedule,
@@ -104,12 +114,9 @@ bool inference_run(const Network *network, const Schedule *schedule, const Array
     size_t layers = schedule->placements.count;
     *inference = (Inference){.outputs = xcalloc(network->outputs.count, sizeof(Array)),
                              .layers_us = xcalloc(layers + 1, sizeof(double))};
-    vector_each (placement, &schedule->placements)
-        if (!verdict_layer_fits(&placement->choice.layer, settings->device, error))
-            return error_prefix(error, "layer '%s'", placement->name);
-    LoadedGraph *graph = loaded_graph_new(settings);
-    bool ok = add_buffers(graph, network, schedule, inputs, error) &&
-              add_layers(graph, schedule, settings, error);
+    WorkerPool *pool = worker_pool_on(settings->device, 1, settings->task);
+    LoadedGraph *graph = loaded_graph_in_worker(settings, worker_pool_thread(pool, 0)->worker);
+    bool ok = inference_load(graph, network, schedule, inputs, settings, error);
     task_report(settings->task, -1, -1, "timing");
     // The outputs are those of the last inference, so they show what a repeat does to them.
     ok = ok && (!layers || loaded_graph_time(graph, &inference->timing, error)) &&
@@ -117,6 +124,7 @@ bool inference_run(const Network *network, const Schedule *schedule, const Array
     for (size_t i = 0; ok && i < layers; i++)
         ok = loaded_graph_time_layer(graph, i, &inference->layers_us[i], error);
     loaded_graph_free(graph);
+    worker_pool_free(pool);
     return ok;
 }
 

@@ -1,4 +1,4 @@
-// Judges a model's output against the one that is expected.
+// Compares a model's output with the one that is expected.
 #pragma once
 
 #include "model/network.h"

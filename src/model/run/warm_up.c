@@ -1,24 +1,23 @@
-#include "model/warm_up.h"
+#include "model/run/warm_up.h"
 
 #include "base/clock.h"
 #include "base/number.h"
 #include "worker/pool.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 // A worker takes a moment to start, so it pays only for this much work that is left.
 #define WORTHWHILE_SECONDS 4.0
 
-enum { MOST_SPARES = 4, LAYERS_TO_JUDGE = 2 };
+enum { MOST_SPARES = 4, LAYERS_TO_ESTIMATE = 2 };
 
 struct WarmUp {
     const Schedule *schedule;
     const GraphSettings *settings;
     atomic_long front, back; // the placement that the graph's worker has, and the spares' lowest
     double started;
-    bool judged;
-    VECTOR(pthread_t) spares;
+    bool decided;
+    WorkerPool *spares; // or NULL
 };
 
 WarmUp *warm_up_new(const Schedule *schedule, const GraphSettings *settings)
@@ -28,33 +27,25 @@ WarmUp *warm_up_new(const Schedule *schedule, const GraphSettings *settings)
     return warm_up;
 }
 
-// Some drivers compile again at the first launch, so the layer is run too, on zeros.
-static bool rehearse(LoadedGraph *graph, const Placement *placement, const Device *device,
-                     Error *error)
-{
-    const Choice *choice = &placement->choice;
-    Plan plan = {0};
-    GraphLayer layer = {&choice->layer, &plan, placement->inputs, placement->output};
-    bool ok = plan_make(choice->kernel, &choice->layer, device, &choice->config, &plan, error) &&
-              loaded_graph_add_layer(graph, &layer, error);
-    plan_free(&plan);
-    return ok;
-}
-
-// A failure only ends this: the graph's worker meets it too, and reports it.
-static void *build_ahead(void *context)
+// Some drivers compile again at the first launch, so each layer is run too, on zeros. A failure
+// only ends this: the graph's own executor meets it too, and reports it.
+static void build_ahead(const PoolThread *thread, void *context)
 {
     WarmUp *warm_up = context;
     const Schedule *schedule = warm_up->schedule;
-    LoadedGraph *graph = loaded_graph_new(warm_up->settings);
+    LoadedGraph *graph = loaded_graph_in_worker(warm_up->settings, thread->worker);
     Error unused;
     bool ok = true;
     vector_each (buffer, &schedule->buffers)
         ok = ok && loaded_graph_add_buffer(graph, buffer->bytes, &unused);
-    for (long next; ok && (next = --warm_up->back) > warm_up->front;)
-        ok = rehearse(graph, &schedule->placements.items[next], warm_up->settings->device, &unused);
+    for (long next; ok && (next = --warm_up->back) > warm_up->front;) {
+        const Placement *placement = &schedule->placements.items[next];
+        const Choice *choice = &placement->choice;
+        GraphLayer layer = {choice->kernel, &choice->layer, &choice->config, placement->inputs,
+                            placement->output};
+        ok = loaded_graph_add_layer(graph, &layer, &unused);
+    }
     loaded_graph_free(graph);
-    return NULL;
 }
 
 // Each spare worker holds a copy of the buffers and the weights.
@@ -73,25 +64,26 @@ void warm_up_advance(WarmUp *warm_up, size_t position)
     warm_up->front = (long)position;
     if (position == 0)
         warm_up->started = clock_now();
-    if (warm_up->judged || position < LAYERS_TO_JUDGE)
+    if (warm_up->decided || position < LAYERS_TO_ESTIMATE)
         return;
     double seconds_each = (clock_now() - warm_up->started) / (double)position;
     if (seconds_each * (double)(warm_up->schedule->placements.count - position) <
         WORTHWHILE_SECONDS)
         return;
-    warm_up->judged = true;
-    for (int64_t i = count_spares(warm_up); i > 0; i--) {
-        pthread_t thread;
-        if (pthread_create(&thread, NULL, build_ahead, warm_up) == 0)
-            vector_push(&warm_up->spares, thread);
-    }
+    warm_up->decided = true;
+    int64_t spares = count_spares(warm_up);
+    if (spares < 1)
+        return;
+    const GraphSettings *settings = warm_up->settings;
+    warm_up->spares = worker_pool_on(settings->device, (size_t)spares, settings->task);
+    Error unused;
+    worker_pool_start(warm_up->spares, build_ahead, warm_up, &unused);
 }
 
 void warm_up_free(WarmUp *warm_up)
 {
     warm_up->front = (long)warm_up->schedule->placements.count;
-    vector_each (thread, &warm_up->spares)
-        pthread_join(*thread, NULL);
-    vector_free(&warm_up->spares);
+    if (warm_up->spares)
+        worker_pool_free(warm_up->spares);
     free(warm_up);
 }

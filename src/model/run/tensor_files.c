@@ -1,4 +1,4 @@
-#include "command/model/tensors.h"
+#include "model/run/tensor_files.h"
 
 #include "base/file.h"
 #include "base/random.h"

@@ -11,7 +11,11 @@ typedef struct {
     Pool pool;
 } Inference;
 
-// `inputs` has an array for each of the network's. Free the inference after a failure too.
+// Adds the schedule's buffers, in their order, and its layers. `inputs` has an array for each of
+// the network's; one without data leaves its buffer zeroed.
+bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *schedule,
+                    const Array *inputs, const GraphSettings *settings, Error *error);
+// Loads it into a worker, times it and reads its outputs. Free the inference after a failure too.
 bool inference_run(const Network *network, const Schedule *schedule, const Array *inputs,
                    const GraphSettings *settings, Inference *inference, Error *error);
 void inference_free(Inference *inference);

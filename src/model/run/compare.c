@@ -2,7 +2,7 @@
 // nearly zero is judged by the RMS of its output. But one output may hold both boxes and scores,
 // so that scale is limited by the RMS of each slice through the element: its feature, its row, its
 // sample. A flat output has no slices, so there the least quarter of the magnitudes limits it.
-#include "model/compare.h"
+#include "model/run/compare.h"
 
 #include <float.h>
 #include <math.h>

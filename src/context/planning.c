@@ -1,0 +1,172 @@
+#include "context/planning.h"
+
+#include "measure/verify_choices.h"
+#include "select/passed_over.h"
+#include "select/snapshot.h"
+
+void context_set_model(Context *context, Model *model)
+{
+    LayerList layers = {0};
+    network_list_layers(&model->network, &layers);
+    model_retain(model);
+    context_set_layers(context, &layers, model->path);
+    context->model = model;
+}
+
+bool context_require_model(const Context *context, Error *error)
+{
+    return context->model ||
+           error_set(error, ERROR_USAGE, "no model is open: use --open with an .onnx or .xml file");
+}
+
+static bool copy_overrides(Planning *planning, const LayerList *layers, Error *error)
+{
+    vector_each (named, layers) {
+        const Step *step = network_find_step(planning->network, named->name);
+        if (step && !schedule_accepts(step, &named->layer)) {
+            return error_set(error, ERROR_USAGE,
+                             "the layer '%s' has been changed in more than its layouts, so it is "
+                             "no longer the model's: open %s again",
+                             named->name, planning->model->path);
+        }
+        layer_list_add(&planning->overrides, named->name, &named->layer);
+    }
+    return true;
+}
+
+bool planning_begin(Planning *planning, Context *context, Error *error)
+{
+    *planning = (Planning){context};
+    if (!context_require_model(context, error))
+        return false;
+    planning->model = model_retain(context->model);
+    planning->network = &planning->model->network;
+    Selector selector;
+    if (!context_selector(context, &selector, error))
+        return false;
+    planning->device = selector.device;
+    return copy_overrides(planning, &context->layers, error);
+}
+
+void planning_free(Planning *planning)
+{
+    schedule_free(&planning->schedule);
+    strings_free(&planning->passed_over);
+    layer_list_free(&planning->overrides);
+    network_free(&planning->bound);
+    model_release(planning->model);
+}
+
+bool planning_check_runnable(const Planning *planning, Error *error)
+{
+    if (!context_real_device(planning->context, error))
+        return false;
+    vector_each (step, &planning->network->steps)
+        if (!step->view && !verdict_layer_fits(&step->layer, planning->device, error))
+            return error_prefix(error, "layer '%s'", step->name);
+    return planning->context->catalog_id == CATALOG_BUILTIN ||
+           error_set(error, ERROR_USAGE,
+                     "the cldnn catalog has no source, so it can't run: use --catalog builtin");
+}
+
+bool planning_bind(Planning *planning, const Array *inputs, Error *error)
+{
+    const Model *model = planning->model;
+    if (!network_build(&model->graph, &model->settings, inputs, &planning->bound, error))
+        return false;
+    planning->network = &planning->bound;
+    vector_each (named, &planning->overrides) {
+        const Step *step = network_find_step(planning->network, named->name);
+        if (step && !schedule_accepts(step, &named->layer))
+            named->layer = step->layer;
+    }
+    return network_check_complete(planning->network, error);
+}
+
+typedef struct {
+    const Planning *planning;
+    Snapshot *snapshot; // NULL after an error
+    Error *error;
+} SelectorRequest;
+
+static void copy_selector(void *context)
+{
+    SelectorRequest *request = context;
+    Selector selector;
+    if (context_selector(request->planning->context, &selector, request->error) &&
+        (selector.device == request->planning->device ||
+         error_set(request->error, ERROR_USAGE, "the device was changed meanwhile")))
+        request->snapshot = snapshot_new(&selector);
+}
+
+static void note_passed_over(Planning *planning, const Selector *selector, const Task *task)
+{
+    strings_free(&planning->passed_over);
+    vector_each (named, &planning->overrides)
+        if (!task_cancelled(task))
+            passed_over_note_all(selector, &named->layer, &planning->passed_over);
+    vector_each (placement, &planning->schedule.placements)
+        if (!placement->step && !task_cancelled(task))
+            passed_over_note_all(selector, &placement->variant, &planning->passed_over);
+}
+
+bool planning_schedule(Planning *planning, Task *task, Error *error)
+{
+    task_report(task, -1, -1, "choosing layouts");
+    SelectorRequest request = {planning, NULL, error};
+    task_call_owner(task, copy_selector, &request);
+    if (!request.snapshot)
+        return false;
+    schedule_free(&planning->schedule);
+    bool ok =
+        schedule_select(planning->network, &planning->overrides,
+                        snapshot_selector(request.snapshot), task, &planning->schedule, error);
+    note_passed_over(planning, snapshot_selector(request.snapshot), task);
+    snapshot_free(request.snapshot);
+    return ok;
+}
+
+LayerList planning_list_untuned(const Planning *planning, bool only_reorders)
+{
+    LayerList untuned = {0};
+    vector_each (placement, &planning->schedule.placements)
+        if (placement->choice.kernel && !schedule_is_tuned(&placement->choice) &&
+            !(only_reorders && placement->step))
+            layer_list_add(&untuned, placement->name, &placement->variant);
+    return untuned;
+}
+
+bool planning_tune_missing(Planning *planning, double budget_seconds, TuneProgress **shown,
+                           Task *task, Error *error)
+{
+    LayerList misses = planning_list_untuned(planning, false);
+    bool ok = !misses.count ||
+              (tune_missing(task, planning->context, shown, &misses, budget_seconds, error) &&
+               planning_schedule(planning, task, error));
+    layer_list_free(&misses);
+    return ok;
+}
+
+static bool check_schedule(ChoiceVerifier *check, const Schedule *schedule, Error *error)
+{
+    VECTOR(Choice) choices = {0};
+    vector_each (placement, &schedule->placements)
+        if (!schedule->unusable.count && choice_needs_verifying(&placement->choice))
+            vector_push(&choices, placement->choice);
+    bool ok = verify_choices(check, choices.items, choices.count, error);
+    vector_free(&choices);
+    return ok;
+}
+
+bool planning_verify(Planning *planning, double timeout_seconds, Task *task, Error *error)
+{
+    ChoiceVerifier check = {planning->device, timeout_seconds, task};
+    bool ok = check_schedule(&check, &planning->schedule, error);
+    while (ok && check.rejected)
+        ok = planning_schedule(planning, task, error) &&
+             check_schedule(&check, &planning->schedule, error);
+    vector_each (rejection, &check.rejections)
+        passed_over_add(&planning->passed_over, xstrdup(*rejection));
+    choice_verifier_free(&check);
+    return ok;
+}
