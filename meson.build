@@ -42,7 +42,7 @@ modules = [
   ['src/select', select_sources, ['catalog', 'cache'], []],
   ['src/reference', reference_sources, ['catalog'], []],
   ['src/runtime', runtime_sources, ['catalog'], opencl_api],
-  ['src/worker', worker_sources, ['reference', 'runtime'], opencl_api],
+  ['src/worker', [worker_stamp, worker_sources], ['reference', 'runtime'], opencl_api],
   ['src/measure', measure_sources, ['worker', 'select'], []],
   ['src/check', check_sources, ['measure'], []],
   ['src/tune', tune_sources, ['measure'], []],
@@ -72,7 +72,9 @@ foreach row : modules
   module += {name: declare_dependency(link_with: archive, dependencies: uses)}
 endforeach
 
-tunescope = executable('tunescope', ui_main,
+worker_program = executable('tunescope-worker', worker_main, dependencies: module['worker'],
+  implicit_include_directories: false, install: true, install_dir: worker_folder)
+tunescope = executable('tunescope', ui_main, link_depends: worker_program,
   dependencies: module['ui'], implicit_include_directories: false, install: true)
 
 install_data('scripts/tunescope-slurm', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')

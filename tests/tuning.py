@@ -70,7 +70,7 @@ def workers_of(ts):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if b"--worker" in (process / "cmdline").read_bytes():
+            if (process / "cmdline").read_bytes().startswith(b"tunescope-worker\0"):
                 if marker in (process / "environ").read_bytes():
                     found.append(int(process.name))
         except OSError:

@@ -8,7 +8,6 @@
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/tui/tui.h"
-#include "worker/worker.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -175,8 +174,6 @@ static void fill_closed_streams(void)
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], WORKER_OPTION) == 0)
-        return worker_main(argc, argv);
     fill_closed_streams();
     display_start(isatty(STDOUT_FILENO));
 

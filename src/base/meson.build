@@ -23,5 +23,6 @@ base_sources = [embedded_table] + files(
   'statistics.c',
   'task.c',
   'text.c',
+  'thread.c',
   'vector.c',
 )

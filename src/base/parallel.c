@@ -1,8 +1,8 @@
 #include "base/parallel.h"
 
+#include "base/thread.h"
 #include "base/vector.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -34,7 +34,7 @@ void parallel_for(size_t count, void (*body)(size_t index, void *context), void 
     size_t cores = parallel_cores();
     for (size_t i = 1; i < cores && i < count; i++) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, take_indices, &loop) == 0)
+        if (thread_start(&thread, take_indices, &loop))
             vector_push(&threads, thread);
     }
     take_indices(&loop);

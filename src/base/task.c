@@ -1,9 +1,8 @@
 #include "base/task.h"
 
 #include "base/text.h"
+#include "base/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -140,17 +139,9 @@ Task *task_start(void (*work)(Task *task, void *context), void *context)
         .served = PTHREAD_COND_INITIALIZER,
         .progress = {.fraction = -1, .seconds_left = -1},
     };
-    // Signals from outside belong to the main loop, so the new thread starts with them blocked.
-    static const int outside[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT, SIGPIPE};
-    sigset_t blocked, previous;
-    sigemptyset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(outside); i++)
-        sigaddset(&blocked, outside[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
     if (task->wake_descriptor < 0 || task->cancel_descriptor < 0 ||
-        pthread_create(&task->thread, NULL, run_work, task) != 0)
+        !thread_start(&task->thread, run_work, task))
         abort();
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return task;
 }
 

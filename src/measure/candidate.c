@@ -62,8 +62,7 @@ bool candidate_try(const Candidate *candidate, const TrialContext *rig, Effort e
         .wait = rig->wait,
     };
     bool ok = trial_run(rig->worker, &trial, result, error);
-    // No kernel ends its worker that way: a person did, or the system for want of memory.
-    if (ok && result->status == TRIAL_CRASHED && strstr(result->reason, "(signal 9)")) {
+    if (ok && result->killed) {
         trial_result_free(result);
         ok = trial_run(rig->worker, &trial, result, error);
     }

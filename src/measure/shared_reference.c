@@ -43,7 +43,8 @@ SharedReference *shared_reference_new(const Layer *layer, uint64_t seed, const W
     if (!check_size(bytes, error))
         return NULL;
     SharedReference *problem = xmalloc(sizeof *problem);
-    *problem = (SharedReference){++problems_made, memfd_create("reference", MFD_CLOEXEC), bytes};
+    int descriptor = descriptor_above_streams(memfd_create("reference", MFD_CLOEXEC));
+    *problem = (SharedReference){++problems_made, descriptor, bytes};
     if (compute(problem, layer, seed, wait, error))
         return problem;
     shared_reference_free(problem);

@@ -72,8 +72,9 @@ static bool ask(Attempt *attempt, Message request, Phase phase)
     attempt->aborted = status == CALL_FAILED;
     if (attempt->aborted)
         return false;
+    attempt->result->killed = status == CALL_KILLED;
     if (status != CALL_ANSWERED)
-        return fail(attempt, status == CALL_CRASHED ? TRIAL_CRASHED : TRIAL_TIMEOUT,
+        return fail(attempt, status == CALL_TIMED_OUT ? TRIAL_TIMEOUT : TRIAL_CRASHED,
                     xasprintf("%s %s", phase.subject, attempt->error->message));
     return wire_succeeded(attempt->answer.body, attempt->error) ||
            fail_as_answered(attempt, phase.failure);

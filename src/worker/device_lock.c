@@ -62,7 +62,7 @@ static int open_lock(const char *hardware)
         file_make_folders(folder, &ignored) ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
     free(path);
     free(folder);
-    return lock;
+    return descriptor_above_streams(lock);
 }
 
 // Where no lock can be had, as in a read-only home, kernels must still run.

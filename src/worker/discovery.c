@@ -77,8 +77,9 @@ static bool collect(Search *search, Process *process, const char *library, doubl
         if (status == CALL_TIMED_OUT)
             error_set(error, ERROR_DEVICE, "hangs: no answer within %.3g s (" TIMEOUT_VARIABLE ")",
                       search->seconds);
-        add_problem(search->result, library, status == CALL_CRASHED ? DRIVER_CRASHED : DRIVER_HANGS,
-                    error->message, output.data);
+        add_problem(search->result, library,
+                    status == CALL_TIMED_OUT ? DRIVER_HANGS : DRIVER_CRASHED, error->message,
+                    output.data);
         search->driver_died = true;
     }
     text_free(&output);

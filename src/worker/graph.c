@@ -47,7 +47,7 @@ static bool ask(LoadedGraph *graph, Message request, double seconds, bool alone,
     Wait wait = {graph->settings->task};
     CallStatus status = (alone ? worker_call_alone : worker_call)(graph->worker, &request, seconds,
                                                                   &wait, &graph->answer, error);
-    if (status == CALL_CRASHED || status == CALL_TIMED_OUT)
+    if (status != CALL_ANSWERED && status != CALL_FAILED)
         return error_set(error, ERROR_DEVICE, "the worker %s", error->message);
     return status == CALL_ANSWERED && wire_succeeded(graph->answer.body, error);
 }

@@ -1,6 +1,19 @@
+prefix = get_option('prefix')
+worker_folder = get_option('libexecdir') / 'tunescope'
+worker_stamp = custom_target('worker_stamp',
+  output: 'worker_stamp.c',
+  depfile: 'worker_stamp.d',
+  command: [find_program('../../scripts/stamp-worker'), meson.project_source_root(), '@OUTPUT@',
+            '@DEPFILE@', prefix / worker_folder, prefix / get_option('bindir'),
+            prefix / get_option('libdir'), 'src/base', 'src/layer', 'src/device', 'src/catalog',
+            'src/reference', 'src/runtime', 'src/worker'],
+)
+
+worker_main = files('serve/main.c')
 worker_sources = files(
   'device_lock.c',
   'discovery.c',
+  'executable.c',
   'graph.c',
   'message.c',
   'pool.c',
@@ -10,7 +23,6 @@ worker_sources = files(
   'serve/clock_check.c',
   'serve/loaded_trial.c',
   'serve/requests.c',
-  'serve/serve.c',
   'serve/served_graph.c',
   'serve/session.c',
   'serve/spin_kernel.c',

@@ -3,9 +3,8 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/parallel.h"
+#include "base/thread.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -125,8 +124,7 @@ static bool start_member(PoolMember *member)
             return false;
         wait->abort_descriptor = descriptor;
     }
-    errno = pthread_create(&member->id, NULL, run_member, member);
-    return errno == 0;
+    return thread_start(&member->id, run_member, member);
 }
 
 bool worker_pool_start(WorkerPool *pool, PoolWork *work, void *context, Error *error)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "device/drivers.h"
+#include "worker/executable.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,12 +19,16 @@
 #include <unistd.h>
 
 enum { SLICE_MILLISECONDS = 10, EXIT_MILLISECONDS = 2000, MOST_OUTPUT_BYTES = 1 << 16 };
+enum { MOST_STOPPED_SECONDS = 5, STATUS_UNKNOWN = -1 };
 enum { PARENT, CHILD };
-enum { MOST_STOPPED_SECONDS = 5 };
+
+// The descriptors that a worker has besides its standard streams.
+enum { LIFELINE_DESCRIPTOR = 3, EXECUTABLE_DESCRIPTOR = 4 };
+#define EXECUTABLE_PATH "/proc/self/fd/4"
 
 struct Process {
-    pid_t pid; // also its group's; 0 once it is reaped
-    int status;
+    pid_t pid;  // also its group's; 0 once it is reaped
+    int status; // waitpid's, or STATUS_UNKNOWN
     int socket, output, lifeline;
     atomic_bool suspended;
     LIST_ENTRY(Process) link;
@@ -33,11 +38,18 @@ static pthread_mutex_t living_mutex = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, Process) living;
 static const Process *running_alone;
 
+// A host program may reap the worker, or ignore SIGCHLD, and the number may then be another's.
+static void signal_group(const Process *process, int number)
+{
+    if (waitid(P_PID, (id_t)process->pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+        kill(-process->pid, number);
+}
+
 static void update_suspension(Process *process)
 {
     bool suspend = running_alone && running_alone != process;
     if (atomic_exchange(&process->suspended, suspend) != suspend)
-        kill(-process->pid, suspend ? SIGSTOP : SIGCONT);
+        signal_group(process, suspend ? SIGSTOP : SIGCONT);
 }
 
 void process_run_alone(const Process *process)
@@ -68,7 +80,8 @@ static void describe_start(posix_spawnattr_t *attributes)
 }
 
 // Returns 0, or the cause as an errno.
-static int spawn(pid_t *pid, const char *library, int socket, int output, int lifeline)
+static int spawn(pid_t *pid, int executable, const char *library, int socket, int output,
+                 int lifeline)
 {
     posix_spawnattr_t attributes;
     describe_start(&attributes);
@@ -77,13 +90,15 @@ static int spawn(pid_t *pid, const char *library, int socket, int output, int li
     posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, lifeline, lifeline);
+    posix_spawn_file_actions_adddup2(&actions, lifeline, LIFELINE_DESCRIPTOR);
+    posix_spawn_file_actions_adddup2(&actions, executable, EXECUTABLE_DESCRIPTOR);
+    // It must not keep a host program's pipes, sockets and locks open.
+    posix_spawn_file_actions_addclosefrom_np(&actions, EXECUTABLE_DESCRIPTOR + 1);
     Strings environment = drivers_environment(library);
     vector_push(&environment, NULL);
-    char option[] = WORKER_OPTION;
-    char *arguments[] = {program_invocation_name, option, NULL};
+    char name[] = "tunescope-worker", *arguments[] = {name, (char *)worker_build_stamp, NULL};
     int cause =
-        posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environment.items);
+        posix_spawn(pid, EXECUTABLE_PATH, &actions, &attributes, arguments, environment.items);
     strings_free(&environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
@@ -107,26 +122,48 @@ static void close_all(int a, int b, int c)
     close(c);
 }
 
+static bool move_above_streams(int ends[2])
+{
+    ends[0] = descriptor_above_streams(ends[0]);
+    ends[1] = descriptor_above_streams(ends[1]);
+    return ends[0] >= 0 && ends[1] >= 0;
+}
+
+static Process *fail_to_start(Error *error)
+{
+    error->code = ERROR_DEVICE;
+    error_prefix(error, "can't start a worker process");
+    return NULL;
+}
+
 Process *process_start(const char *library, Error *error)
 {
+    int executable = worker_executable(error);
+    if (executable < 0)
+        return fail_to_start(error);
     int sockets[2] = {-1, -1}, output[2] = {-1, -1}, lifeline[2] = {-1, -1};
     pid_t pid = 0;
     bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
-                     pipe2(output, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0;
-    int cause = connected ? spawn(&pid, library, sockets[CHILD], output[1], lifeline[0]) : errno;
+                     pipe2(output, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0 &&
+                     move_above_streams(sockets) && move_above_streams(output) &&
+                     move_above_streams(lifeline);
+    int cause = connected ? spawn(&pid, executable, library, sockets[CHILD], output[1], lifeline[0])
+                          : errno;
     if (!cause)
         arm_lifeline(lifeline[0], pid);
     close_all(sockets[CHILD], output[1], lifeline[0]);
     if (cause) {
         close_all(sockets[PARENT], output[0], lifeline[1]);
-        error_set(error, ERROR_DEVICE, "can't start a worker process: %s",
-                  cause == ENOENT ? "/proc is not mounted" : strerror(cause));
-        return NULL;
+        error_set(error, ERROR_DEVICE, "%s", strerror(cause));
+        return fail_to_start(error);
     }
     fcntl(output[0], F_SETFL, O_NONBLOCK);
     Process *process = xmalloc(sizeof *process);
-    *process = (Process){
-        .pid = pid, .socket = sockets[PARENT], .output = output[0], .lifeline = lifeline[1]};
+    *process = (Process){.pid = pid,
+                         .status = STATUS_UNKNOWN,
+                         .socket = sockets[PARENT],
+                         .output = output[0],
+                         .lifeline = lifeline[1]};
     pthread_mutex_lock(&living_mutex);
     LIST_INSERT_HEAD(&living, process, link);
     update_suspension(process);
@@ -200,14 +237,25 @@ static bool await_socket(void *context, short events)
     return error_set(call->error, ERROR_DEVICE, "didn't finish within %.3g s", call->seconds);
 }
 
-static void describe_death(int status, Error *error)
+static CallStatus describe_death(const Call *call, Error *error)
 {
-    if (WIFSIGNALED(status))
+    int status = call->process->status;
+    if (call->stopped > 0)
+        error_set(error, ERROR_DEVICE,
+                  "was stopped from outside for %.0f s, and killed (signal %d)", call->stopped,
+                  SIGKILL);
+    else if (status == STATUS_UNKNOWN)
+        error_set(error, ERROR_DEVICE,
+                  "crashed: the cause is unknown, since this program ignores SIGCHLD or reaps all "
+                  "its children");
+    else if (WIFSIGNALED(status))
         error_set(error, ERROR_DEVICE, "crashed: %s (signal %d)", strsignal(WTERMSIG(status)),
                   WTERMSIG(status));
     else
         error_set(error, ERROR_DEVICE, "crashed: the worker exited with status %d",
                   WEXITSTATUS(status));
+    bool killed = status == STATUS_UNKNOWN || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+    return killed ? CALL_KILLED : CALL_CRASHED;
 }
 
 CallStatus process_call(Process *process, const Message *request, double seconds, const Wait *wait,
@@ -220,12 +268,8 @@ CallStatus process_call(Process *process, const Message *request, double seconds
                     message_receive_waiting(process->socket, answer, &waiter);
     if (!answered)
         process_kill(process);
-    if (!answered && call.failure == CALL_CRASHED && call.stopped > 0)
-        error_set(error, ERROR_DEVICE,
-                  "was stopped from outside for %.0f s, and killed (signal %d)", call.stopped,
-                  SIGKILL);
-    else if (!answered && call.failure == CALL_CRASHED)
-        describe_death(process->status, error);
+    if (!answered && call.failure == CALL_CRASHED)
+        call.failure = describe_death(&call, error);
     read_output(process, output);
     return answered ? CALL_ANSWERED : call.failure;
 }
@@ -242,7 +286,7 @@ void process_kill(Process *process)
     pthread_mutex_lock(&living_mutex);
     LIST_REMOVE(process, link);
     pthread_mutex_unlock(&living_mutex);
-    kill(-process->pid, SIGKILL);
+    signal_group(process, SIGKILL);
     while (waitpid(process->pid, &process->status, 0) < 0 && errno == EINTR)
         continue;
     process->pid = 0;

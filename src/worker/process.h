@@ -5,7 +5,7 @@
 
 typedef struct Process Process;
 
-// Starts this program again, with one driver's library in sight, or all of them for NULL.
+// Starts tunescope-worker, with one driver's library in sight, or all of them for NULL.
 Process *process_start(const char *library, Error *error);
 // For a new process and a short request, which the socket takes at once. A death shows later.
 void process_send(Process *process, const Message *request);

@@ -43,6 +43,7 @@ typedef struct {
     Timing timing;
     double worst_error;                                   // as a share of the tolerance
     double build_seconds, verify_seconds, timing_seconds; // on the wall clock, waiting included
+    bool killed; // it crashed, but perhaps not through the kernel: see CALL_KILLED
 } TrialResult;
 
 extern const Names trial_status_names;

@@ -13,6 +13,7 @@ typedef struct Worker Worker;
 typedef enum {
     CALL_ANSWERED,
     CALL_CRASHED,
+    CALL_KILLED, // by a person or for want of memory, or it died and the cause is unknown
     CALL_TIMED_OUT,
     CALL_FAILED, // ERROR_INTERRUPTED, or ERROR_DEVICE when a new process can't open the device
 } CallStatus;
@@ -39,7 +40,3 @@ void worker_discard_dead_process(Worker *worker);
 void worker_end_process(Worker *worker);
 // Kills a process whose memory or context can't be trusted any more.
 void worker_discard_process(Worker *worker);
-
-// The program's main function when argv[1] is WORKER_OPTION.
-#define WORKER_OPTION "--worker"
-int worker_main(int argc, char **argv);

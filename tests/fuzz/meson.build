@@ -20,4 +20,4 @@ test('test_corpus',
 
 # It links only with clang and the flags that scripts/fuzz gives.
 executable('fuzzer', 'fuzzer.c', fuzz_targets, dependencies: module['ui'],
-  link_args: '-fsanitize=fuzzer', build_by_default: false)
+  link_depends: worker_program, link_args: '-fsanitize=fuzzer', build_by_default: false)

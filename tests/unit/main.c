@@ -1,13 +1,9 @@
 #include "support.h"
 
-#include "worker/worker.h"
-
 #include <errno.h>
 
-int main(int argc, char **argv)
+int main(void)
 {
-    if (argc > 1 && strcmp(argv[1], WORKER_OPTION) == 0)
-        return worker_main(argc, argv);
     scratch_create();
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, 300);

@@ -13,6 +13,7 @@ foreach source : unit_tests
     executable(name, source, link_whole: unit_support, dependencies: unit_uses,
       build_by_default: get_option('tests').enabled()),
     env: {'TUNESCOPE_SOURCE': meson.project_source_root()},
+    depends: worker_program,
     timeout: 600,
   )
 endforeach

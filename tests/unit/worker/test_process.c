@@ -5,6 +5,7 @@
 #include "worker/process.h"
 
 #include <glob.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/socket.h>
@@ -80,14 +81,14 @@ START_TEST(it_outlives_the_thread_that_started_it)
     process_free(process);
 }
 
-static void stop_children(void)
+static void signal_children(int number)
 {
     glob_t processes;
     ck_assert_int_eq(glob("/proc/[0-9]*", 0, NULL, &processes), 0);
     for (size_t i = 0; i < processes.gl_pathc; i++) {
         pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
         if (waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
-            kill(pid, SIGSTOP);
+            kill(pid, number);
     }
     globfree(&processes);
 }
@@ -97,15 +98,61 @@ START_TEST(a_stopped_worker_meets_the_deadline)
 {
     Process *process = process_start(NULL, &error);
     ck_assert_int_eq(ask(process, "nonsense", 120), CALL_ANSWERED);
-    stop_children();
+    signal_children(SIGSTOP);
     Message request = message_request("nonsense"), answer;
     text_printf(&request.bytes, "%*s", _i << 24, "");
     Text output = {0};
     ck_assert_int_eq(process_call(process, &request, 0.3, &(Wait){0}, &answer, &output, &error),
-                     CALL_CRASHED);
+                     CALL_KILLED);
     assert_contains(error.message, "was stopped from outside");
     text_free(&output);
     message_free(&request);
+    process_free(process);
+}
+END_TEST
+
+static void reap_all(int number)
+{
+    (void)number;
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+}
+
+START_TEST(a_host_may_ignore_or_reap_its_children)
+{
+    void (*handler)(int) = _i ? reap_all : SIG_IGN;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = handler}, NULL);
+    Process *process = process_start(NULL, &error);
+    ck_assert_int_eq(ask(process, "nonsense", 120), CALL_ANSWERED);
+    signal_children(SIGKILL);
+    while (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+        usleep(1000);
+    // Sending to it raises no SIGPIPE.
+    ck_assert_int_eq(ask(process, "nonsense", 120), CALL_KILLED);
+    assert_contains(error.message, "the cause is unknown");
+    process_free(process);
+
+    process = process_start(NULL, &error);
+    ck_assert_int_eq(ask(process, "nonsense", 120), CALL_ANSWERED);
+    process_free(process);
+    ck_assert_int_eq(waitpid(-1, NULL, WNOHANG), -1);
+    ck_assert(signal(SIGCHLD, SIG_DFL) == handler);
+}
+END_TEST
+
+START_TEST(it_keeps_none_of_the_hosts_descriptors_and_takes_no_standard_stream)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe(ends), 0);
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        close(stream);
+    Process *process = process_start(NULL, &error);
+    int lowest_free[3] = {dup(ends[0]), dup(ends[0]), dup(ends[0])};
+    ck_assert_int_eq(lowest_free[2], STDERR_FILENO);
+    ck_assert_int_eq(ask(process, "nonsense", 120), CALL_ANSWERED);
+    close(ends[1]);
+    struct pollfd closed = {ends[0]};
+    ck_assert_int_eq(poll(&closed, 1, 0), 1);
     process_free(process);
 }
 END_TEST
@@ -142,5 +189,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_that_runs_alone_suspends_the_others_and_their_deadlines);
     tcase_add_loop_test(tests, a_stopped_worker_meets_the_deadline, 0, 2);
     tcase_add_test(tests, a_message_that_stops_anywhere_blocks_nothing);
+    tcase_add_loop_test(tests, a_host_may_ignore_or_reap_its_children, 0, 2);
+    tcase_add_test(tests, it_keeps_none_of_the_hosts_descriptors_and_takes_no_standard_stream);
     tcase_add_test(tests, it_outlives_the_thread_that_started_it);
 }

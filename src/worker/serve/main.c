@@ -1,13 +1,12 @@
-// The worker process: it answers requests until its parent stops sending them.
-#include "worker/worker.h"
-
+// tunescope-worker: it answers requests until its parent stops sending them.
 #include "base/number.h"
+#include "worker/executable.h"
 #include "worker/serve/requests.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -61,14 +60,15 @@ static void choose_pocl_affinity(void)
     setenv("POCL_AFFINITY", can_pin ? "1" : "0", !can_pin);
 }
 
-int worker_main(int argc, char **argv)
+int main(int argc, char **argv)
 {
-    (void)argv;
-    int socket = argc == 2 ? take_socket() : -1;
-    if (socket < 0)
+    int socket = argc == 2 && strcmp(argv[1], worker_build_stamp) == 0 ? take_socket() : -1;
+    if (socket < 0) {
+        fprintf(stderr, "This is the worker of %s, and only that starts it.\n", worker_build_stamp);
         return 2;
-    // Otherwise it is listed as "exe", and each crashing kernel leaves a core file.
-    prctl(PR_SET_NAME, program_invocation_short_name);
+    }
+    // Otherwise it is listed by a descriptor's number, and each crashing kernel leaves a core file.
+    prctl(PR_SET_NAME, "tunescope");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     choose_pocl_affinity();
     Session session = {0};
