@@ -68,6 +68,14 @@ const char *invocation_argument(const Invocation *invocation, size_t position)
     return position < invocation->arguments.count ? invocation->arguments.items[position] : NULL;
 }
 
+Invocation invocation_copy(const Invocation *invocation)
+{
+    Invocation copy = {invocation->command, strings_copy(&invocation->arguments)};
+    vector_each (use, &invocation->options)
+        vector_push(&copy.options, (OptionUse){use->option, xstrdup(use->value)});
+    return copy;
+}
+
 void invocation_free(Invocation *invocation)
 {
     strings_free(&invocation->arguments);
@@ -99,4 +107,11 @@ void outcome_note(Outcome *outcome, const char *format, ...)
         notes = cJSON_AddArrayToObject(outcome->data, "notes");
     cJSON_AddItemToArray(notes, cJSON_CreateString(text_view(&note)));
     text_free(&note);
+}
+
+void outcome_take_notes(Outcome *outcome, Strings *notes)
+{
+    vector_each (note, notes)
+        outcome_note(outcome, "%s", *note);
+    strings_free(notes);
 }

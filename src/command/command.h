@@ -85,9 +85,12 @@ bool invocation_choice(const Invocation *invocation, const char *option, const N
                        int *value, Error *error);
 // NULL past the last argument.
 const char *invocation_argument(const Invocation *invocation, size_t position);
+Invocation invocation_copy(const Invocation *invocation);
 void invocation_free(Invocation *invocation);
 
 // Sets data.message: the whole text output of a command that has no renderer of its own.
 void outcome_say(Outcome *outcome, const char *format, ...) PRINTF_LIKE(2, 3);
 // Appends to data.notes, which text output prints after the rest.
 void outcome_note(Outcome *outcome, const char *format, ...) PRINTF_LIKE(2, 3);
+// The same for each of the notes, which it frees.
+void outcome_take_notes(Outcome *outcome, Strings *notes);

@@ -59,10 +59,10 @@ static void release(void *choices)
     model_choices_release(choices);
 }
 
+// It comes before a command that follows the plan, whose handler runs when it has ended.
 static Job *planning_job(Workspace *workspace)
 {
-    static const JobType type = {
-        plan, keep, release, .precedes_command = true, .returns_number = true, .only_reads = true};
+    static const JobType type = {plan, keep, release, .returns_number = true, .only_reads = true};
     Selector selector;
     Error unused; // the command meets it again, and reports it
     ModelChoices *choices =
@@ -90,6 +90,7 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     Job *job = outcome.job;
     if (job) {
         job->command = command;
+        job->invocation = invocation_copy(invocation);
         job->line = xstrdup(line);
         job->words = strings_copy(words);
         job->id = job_id;
@@ -170,29 +171,20 @@ Result dispatch_parsed(Workspace *workspace, const Parsed *parsed)
     return run_invocation(workspace, &parsed->invocation, &parsed->own_words, parsed->manner, 0);
 }
 
-static Result run_preceded(Workspace *workspace, const Job *job)
-{
-    Parsed parsed;
-    Error error;
-    Result result =
-        parse_words(&job->words, &parsed, &error)
-            ? run_invocation(workspace, &parsed.invocation, &job->words, job->manner, job->id)
-            : result_of_error(&error);
-    if (result.status == STATUS_ERROR)
-        words_explain_error(&job->words, &result.error);
-    parsed_free(&parsed);
-    return result;
-}
-
 // The result has a job if the command goes on, under the same number.
 static Result finish_job(Workspace *workspace, Job *job)
 {
-    Outcome outcome = {.data = cJSON_CreateObject()};
-    bool ok = job->succeeded && job->type->finish(workspace, job->state, &outcome, &job->error);
-    if (ok && job->type->precedes_command) {
-        cJSON_Delete(outcome.data);
-        return run_preceded(workspace, job);
+    bool ok = job->succeeded && (!job->type.finish || job->type.finish(workspace, job->state,
+                                                                       &job->outcome, &job->error));
+    if (ok && job->type.work == plan) {
+        Result result =
+            run_invocation(workspace, &job->invocation, &job->words, job->manner, job->id);
+        if (result.status == STATUS_ERROR)
+            words_explain_error(&job->words, &result.error);
+        return result;
     }
+    Outcome outcome = job->outcome;
+    job->outcome.data = NULL;
     if (task_cancelled(job->task))
         outcome.status = STATUS_INTERRUPTED;
     return make_result(workspace, job->command, job->line, ok, &outcome, &job->error);
@@ -200,7 +192,7 @@ static Result finish_job(Workspace *workspace, Job *job)
 
 static bool is_abandoned(const Job *job)
 {
-    return job->type->only_reads && task_cancelled(job->task);
+    return job->type.only_reads && task_cancelled(job->task);
 }
 
 static Result end_job(Workspace *workspace, Job *job)
@@ -215,7 +207,7 @@ static Result end_job(Workspace *workspace, Job *job)
         is_abandoned(job) && !task_continue(job->task, &error)
             ? make_result(workspace, job->command, job->line, false, &(Outcome){0}, &error)
             : finish_job(workspace, job);
-    if (!result.job && job->type->returns_number && job->id == workspace->jobs_started)
+    if (!result.job && job->type.returns_number && job->id == workspace->jobs_started)
         workspace->jobs_started--;
     result.job_id = job->id;
     result.manner = job->manner;

@@ -23,11 +23,10 @@ extern const Command cache_lookup_commands[];
 extern const Command cache_decode_commands[];
 extern const Command cache_file_commands[];
 extern const Command cache_set_commands[];
-extern const Command cache_sweep_commands[];
+extern const Command cache_bulk_commands[];
 extern const Command cache_convert_commands[];
 extern const Command cache_diff_commands[];
 extern const Command cache_merge_commands[];
-extern const Command merge_session_commands[];
 extern const Command session_commands[];
 extern const Command help_commands[];
 
@@ -60,11 +59,10 @@ const CommandGroup command_groups[] = {
     {"Reading caches", cache_decode_commands},
     {"Editing caches", cache_file_commands},
     {"Editing caches", cache_set_commands},
-    {"Editing caches", cache_sweep_commands},
+    {"Editing caches", cache_bulk_commands},
     {"Editing caches", cache_convert_commands},
     {"Comparing and merging caches", cache_diff_commands},
     {"Comparing and merging caches", cache_merge_commands},
-    {"Comparing and merging caches", merge_session_commands},
 
     {"Jobs and help", session_commands},
     {"Jobs and help", help_commands},

@@ -1,6 +1,7 @@
 #include "context/caches.h"
 
 #include "base/file.h"
+#include "cache/edit/foreign_entries.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -17,16 +18,6 @@ static void close_file(OpenFile *file)
     draft_free(file->draft);
     free(file->identity);
     strings_free(&file->recovered);
-}
-
-void merge_session_free(MergeSession *session)
-{
-    if (!session)
-        return;
-    merge_free(session->merge);
-    strings_free(&session->paths);
-    free(session->base_path);
-    free(session);
 }
 
 void open_caches_free(OpenCaches *caches)
@@ -148,6 +139,36 @@ Draft *open_caches_make_current(OpenCaches *caches, Draft *draft)
     }
     caches->files.count = kept;
     return current;
+}
+
+static bool is_foreign(Context *context, const Cache *cache)
+{
+    const Catalog *catalog =
+        cache_count(cache) ? context_catalog_by_id(context, CATALOG_BUILTIN, &(Error){0}) : NULL;
+    Strings own = catalog ? cache_check_kernel_names(catalog) : (Strings){0};
+    bool foreign = foreign_cache(cache, &own);
+    strings_free(&own);
+    return foreign;
+}
+
+const Draft *open_caches_adopt(Context *context, Draft *draft, CacheUse use, Error *error)
+{
+    OpenCaches *caches = context->caches;
+    bool exists = file_exists(draft_path(draft));
+    if (!exists && context->mode == TUNING_USE_CACHE) {
+        error_errno(error, "mode use-cache needs the cache %s", draft_path(draft));
+        draft_free(draft);
+        return NULL;
+    }
+    // The device's own cache goes on following the device.
+    bool follows_device = use == CACHE_AS_BEFORE && !caches->named;
+    draft = open_caches_make_current(caches, draft);
+    caches->named_is_new = !exists;
+    if (follows_device)
+        open_caches_name(context, NULL);
+    else if (use == CACHE_TO_TUNE && !is_foreign(context, draft_cache(draft)))
+        open_caches_tune_current(caches);
+    return draft;
 }
 
 Draft *open_caches_find(const Context *context, const char *path)

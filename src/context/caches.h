@@ -6,18 +6,8 @@
 #include "cache/edit/draft.h"
 #include "cache/edit/store_winners.h"
 #include "cache/inspect/key_names.h"
-#include "cache/merge/merge.h"
-#include "catalog/catalog.h"
 #include "context/context.h"
-#include "device/device.h"
-
-// What the `merge` commands work on.
-typedef struct {
-    Merge *merge;
-    Strings paths; // of its sides
-    char *base_path;
-    bool unsaved; // a pick or a policy since the last `merge save`
-} MergeSession;
+#include "context/merge_session.h"
 
 typedef struct {
     Draft *draft;
@@ -42,6 +32,12 @@ typedef struct OpenCaches {
     MergeSession *merge;
 } OpenCaches;
 
+typedef enum {
+    CACHE_TO_TUNE,   // it takes the winners, unless it is clDNN's or OpenVINO's
+    CACHE_TO_BROWSE, // tuning keeps the cache that it has
+    CACHE_AS_BEFORE, // it is the current one already
+} CacheUse;
+
 OpenCaches *open_caches_new(void);
 void open_caches_free(OpenCaches *caches);
 
@@ -64,7 +60,9 @@ bool open_caches_check_writable(const char *path, Error *error);
 // The current cache: the one named, else the device's file in the data folder, which may list the
 // devices. A missing file is an empty cache, but an error in mode use-cache.
 Draft *open_caches_draft(Context *context, Error *error);
-// The same if it has been read, else NULL.
+// Takes over a draft that was read with draft_open, and makes it the current cache. Returns that.
+const Draft *open_caches_adopt(Context *context, Draft *draft, CacheUse use, Error *error);
+// The current cache if it has been read, else NULL.
 Draft *open_caches_peek(const Context *context);
 // The open cache at that path, or NULL.
 Draft *open_caches_find(const Context *context, const char *path);
@@ -79,7 +77,6 @@ KeyNames *open_caches_key_names(Context *context);
 MergeSession *open_caches_merge(const Context *context);
 // Takes over the session, which may be NULL, in place of the last.
 void open_caches_set_merge(Context *context, MergeSession *session);
-void merge_session_free(MergeSession *session);
 
 // NULL when the file isn't open.
 OpenFile *open_caches_find_file(const OpenCaches *caches, const char *path);
@@ -112,6 +109,8 @@ bool open_caches_unsaved(const Context *context);
 // Saves the edits, if there are any, when a script ends. On failure, a conflict included, they go
 // to a recovery file, which the error names.
 bool open_caches_save(Context *context, Error *error);
+// Writes the edited cache to another file, which takes its place unless it is only printed.
+bool open_caches_save_as(Context *context, Draft *draft, const char *path, Error *error);
 // Whether edits are unsaved because their file couldn't be locked or written.
 bool open_caches_save_failed(const Context *context);
 // Keeps the unsaved edits, if there are any, for `cache recover`.

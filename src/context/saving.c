@@ -1,8 +1,8 @@
 // Writing the open caches to their files: the edits, and tuning winners.
 #include "base/file.h"
 #include "base/lock.h"
+#include "cache/edit/output.h"
 #include "context/caches.h"
-#include "select/cache_check.h"
 
 #include <unistd.h>
 
@@ -95,6 +95,29 @@ bool open_caches_save(Context *context, Error *error)
         return ok;
     Error cause = *error;
     return error_set(error, cause.code, "%s; `cache recover` brings the edits back", cause.message);
+}
+
+bool open_caches_save_as(Context *context, Draft *draft, const char *path, Error *error)
+{
+    OpenCaches *caches = context->caches;
+    if (file_is_stream(path) && !file_is_stdout(path))
+        return error_set(error, ERROR_USAGE,
+                         "cache save -o goes on with OUT, so %s must be a regular file", path);
+    if (!cache_output_replace(path, draft_cache(draft), draft_cache(draft), error))
+        return false;
+    Draft *copy = NULL;
+    if (!file_is_stdout(path) && !(copy = draft_open(path, false, error)))
+        return false;
+    draft_commit(draft, cache_retain(draft_saved(draft)), "cache save -o");
+    open_file_forget_recovery(open_caches_find_file(caches, draft_path(draft)));
+    if (!copy)
+        return true;
+    bool was_tuned =
+        !caches->named || (caches->tuned && open_caches_find(context, caches->tuned) == draft);
+    open_caches_make_current(caches, copy);
+    if (was_tuned)
+        open_caches_tune_current(caches);
+    return true;
 }
 
 typedef struct {

@@ -28,7 +28,7 @@ bool cache_check_is_intel(const CacheCheck *cache_check, const Kernel *kernel)
     return !kernel->source && catalog_find(cache_check->intel, kernel->name) == kernel;
 }
 
-// A cache doesn't say what its devices can do, so kernels are judged on ones that can do anything.
+// A cache doesn't say what its devices can do, so kernels are checked on ones that can do anything.
 static Device ideal_device(DeviceType type)
 {
     static char unnamed[] = "";
@@ -191,4 +191,21 @@ Findings cache_check_lint(const CacheCheck *cache_check, const Cache *cache, Key
             cache_check_entry(cache_check, cache, cache_entry(cache, i), key_names, &findings);
     findings_sort(&findings);
     return findings;
+}
+
+void cache_check_keep_findings(const CacheCheck *cache_check, const Cache *cache,
+                               KeyNames *key_names, LintCode code, CacheEntries *entries)
+{
+    Findings findings = cache_check_lint(cache_check, cache, key_names);
+    bool *found = xcalloc(cache_count(cache) + 1, sizeof *found);
+    vector_each (finding, &findings)
+        if (finding->entry && finding->code == code)
+            found[cache_position(cache, finding->entry)] = true;
+    size_t kept = 0;
+    vector_each (entry, entries)
+        if (found[cache_position(cache, *entry)])
+            entries->items[kept++] = *entry;
+    entries->count = kept;
+    free(found);
+    findings_free(&findings);
 }

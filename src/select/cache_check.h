@@ -33,3 +33,6 @@ char *cache_check_meaning(const CacheCheck *cache_check, const Cache *cache,
                           const CacheEntry *entry);
 // Every finding, sorted.
 Findings cache_check_lint(const CacheCheck *cache_check, const Cache *cache, KeyNames *key_names);
+// Keeps only the entries that have a finding with that code.
+void cache_check_keep_findings(const CacheCheck *cache_check, const Cache *cache,
+                               KeyNames *key_names, LintCode code, CacheEntries *entries);

@@ -158,12 +158,11 @@ static void check_three_way(const Cache *const sides[2], const Cache *base)
 // Applying the printed diff to the one gives the other.
 static void check_diff(Workspace *workspace, const Cache *from, const Cache *to)
 {
-    CacheCheck cache_check;
+    Describer describer;
     Error error;
     cJSON *diff = cJSON_CreateObject();
-    assert(context_cache_check(workspace->context, &cache_check, &error));
-    rows_add_diff(diff, from, to,
-                  (Describer){open_caches_key_names(workspace->context), &cache_check}, SIZE_MAX);
+    assert(rows_describer(workspace->context, &describer, &error));
+    rows_add_diff(diff, from, to, describer, SIZE_MAX);
     char *text = json_finish(diff);
     Patch patch = {0};
     // A diff nests records a little deeper than their cache does.

@@ -1,10 +1,6 @@
 // cache convert.
 #include "cache/edit/convert.h"
-#include "cache/edit/foreign_entries.h"
 #include "command/cache/editing.h"
-#include "command/cache/output.h"
-#include "command/workspace.h"
-#include "context/caches.h"
 
 #include <string.h>
 
@@ -15,7 +11,7 @@ static void report_conversion(const Editing *editing, const Conversion *conversi
     cJSON *dropped = cJSON_AddArrayToObject(outcome->data, "dropped");
     vector_each (entry, &conversion->dropped)
         cJSON_AddItemToArray(dropped,
-                             rows_entry(editing->cache, *entry, editing_describer(editing)));
+                             rows_entry(editing->editor.cache, *entry, editing_describer(editing)));
     if (conversion->rehashed)
         outcome_note(
             outcome,
@@ -45,43 +41,16 @@ static bool finish_conversion(const Editing *editing, Cache *converted, size_t c
                              : invocation_value(editing->invocation, "output");
     OpenFile *file =
         output ? open_caches_find_file(editing->workspace->context->caches, output) : NULL;
-    bool in_place = file && file->draft == editing->draft, ok = true;
+    bool in_place = file && file->draft == editing->editor.draft, ok = true;
     if (output)
         json_add_string(editing->outcome->data, "output", output);
     if (output && !in_place) {
-        ok = cache_output_replace(editing->invocation, converted, editing->cache, error);
+        ok = cache_output_replace(output, converted, editing->editor.cache, error);
         cache_release(converted);
-        converted = cache_retain(editing->cache);
+        converted = cache_retain(editing->editor.cache);
     }
     editing_commit(editing, converted, changed, "converted");
     return in_place ? open_file_save_or_fail(file, error) : ok;
-}
-
-static bool check_flat(const Editing *editing, const Cache *flat, const Conversion *conversion,
-                       Error *error)
-{
-    const char *path = draft_path(editing->draft);
-    if (cache_count(flat) && cache_format(flat) != FORMAT_FLAT)
-        return error_set(
-            error, ERROR_INPUT,
-            "%s has a section with a version's name, so it can't be flat; see `cache lint`", path);
-    const char *output = invocation_value(editing->invocation, "output");
-    if ((output && open_caches_find(editing->workspace->context, output) != editing->draft) ||
-        invocation_has(editing->invocation, SIDE_EFFECTS))
-        return true;
-    Strings own = cache_check_kernel_names(editing->cache_check.own);
-    size_t lost = 0;
-    vector_each (entry, &conversion->dropped)
-        lost += !(*entry)->shadowed_by && foreign_entry(editing->cache, *entry, &own) &&
-                strchr((*entry)->key, ';');
-    bool ok = lost
-                  ? error_set(error, ERROR_INPUT,
-                              "OpenVINO would lose %zu of its version_2 entries, for which no hash "
-                              "of their own can be found; -o OUT converts a copy",
-                              lost)
-                  : foreign_check_sections(editing->cache, flat, &own, error);
-    strings_free(&own);
-    return ok || editing_refuse(path, error);
 }
 
 static bool run_convert(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -98,14 +67,18 @@ static bool run_convert(Workspace *workspace, const Invocation *invocation, Outc
                        error))
         return false;
     Conversion conversion = {0};
-    Cache *converted = format == FORMAT_FLAT ? convert_to_flat(editing.cache, &conversion)
-                                             : convert_to_versioned(editing.cache);
-    if (format == FORMAT_FLAT && !check_flat(&editing, converted, &conversion, error)) {
+    Cache *converted = format == FORMAT_FLAT ? convert_to_flat(editing.editor.cache, &conversion)
+                                             : convert_to_versioned(editing.editor.cache);
+    const char *output = invocation_value(invocation, "output");
+    bool in_place = !output || open_caches_find(workspace->context, output) == editing.editor.draft;
+    if (format == FORMAT_FLAT && !cache_editor_check_flat(&editing.editor, converted,
+                                                          &conversion.dropped, in_place, error)) {
         vector_free(&conversion.dropped);
         cache_release(converted);
         return false;
     }
-    size_t changed = count_converted(editing.cache, (CacheFormat)format) - conversion.dropped.count;
+    size_t changed =
+        count_converted(editing.editor.cache, (CacheFormat)format) - conversion.dropped.count;
     report_conversion(&editing, &conversion);
     vector_free(&conversion.dropped);
     if (format == FORMAT_VERSIONED && changed)

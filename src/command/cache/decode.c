@@ -4,8 +4,6 @@
 #include "base/clock.h"
 #include "cache/inspect/hash_set.h"
 #include "command/cache/read_job.h"
-#include "command/workspace.h"
-#include "context/caches.h"
 #include "layer/spec.h"
 
 #include <inttypes.h>
@@ -42,57 +40,52 @@ static void remember_names(ReadJob *read_job)
 {
     char *path = open_caches_names_path();
     Error error;
-    if (!key_names_save(read_job->key_names, path, &error))
-        outcome_note(&read_job->outcome, "The names won't be remembered: %s.", error.message);
+    if (!key_names_save(read_job->describer.key_names, path, &error))
+        outcome_note(read_job->outcome, "The names won't be remembered: %s.", error.message);
     free(path);
 }
 
 static bool work(ReadJob *read_job, Error *error)
 {
+    (void)error;
     const Decoding *decoding = read_job->product;
-    Cache *cache = read_job_cache(read_job, error);
-    if (!cache)
-        return false;
-    DecodeReport report = decode_cache(cache, &decoding->hints, read_job->key_names,
+    const Cache *cache = read_job->cache;
+    KeyNames *key_names = read_job->describer.key_names;
+    DecodeReport report = decode_cache(cache, &decoding->hints, key_names,
                                        decoding->start + 0.98 * decoding->seconds, read_job->task);
     if (report.named)
         remember_names(read_job);
-    cJSON *data = read_job->outcome.data;
+    cJSON *data = read_job->outcome->data;
     json_add_integer(data, "hashes", (int64_t)report.hashes);
     json_add_integer(data, "named", (int64_t)report.named);
     json_add_integer(data, "new", (int64_t)(report.named - report.named_before));
     json_add_real(data, "candidates", report.candidates);
     json_add_real(data, "false_match_chance", decode_false_match_chance(&report));
-    if (invocation_has(&read_job->invocation, "limit"))
+    if (invocation_has(read_job->invocation, "limit"))
         json_add_integer(data, "limit", decoding->limit);
-    add_names(cJSON_AddArrayToObject(data, "names"), cache, read_job->key_names, decoding->limit);
+    add_names(cJSON_AddArrayToObject(data, "names"), cache, key_names, decoding->limit);
     json_add_real(data, "seconds", clock_now() - decoding->start);
-    cache_release(cache);
     return true;
 }
 
 static void release(void *product)
 {
-    Decoding *decoding = product;
-    if (decoding)
-        layer_list_free(&decoding->hints);
-    free(decoding);
+    layer_list_free(&((Decoding *)product)->hints);
+    free(product);
 }
 
 static bool run_decode(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    static const ReadJobType type = {work, NULL, release};
+    ReadJobType type = {work, NEEDS_FILE | NEEDS_NAMES, NULL, release};
     Decoding decoding = {.start = clock_now(), .seconds = DEFAULT_SECONDS, .limit = INT32_MAX};
     if (!invocation_duration(invocation, "budget", &decoding.seconds, error) ||
         !invocation_integer(invocation, "limit", 0, INT32_MAX, &decoding.limit, error))
         return false;
-    ReadJob *read_job =
-        read_job_start_on_file(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
+    ReadJob *read_job = read_job_start(type, workspace, invocation, outcome, error);
     if (!read_job)
         return false;
-    vector_each (layer, &workspace->context->layers)
-        layer_list_add(&decoding.hints, layer->name, &layer->layer);
+    decoding.hints = layer_list_copy(&workspace->context->layers);
     read_job->product = xmalloc(sizeof decoding);
     *(Decoding *)read_job->product = decoding;
     return true;

@@ -2,26 +2,24 @@
 #include "base/file.h"
 #include "cache/edit/patch.h"
 #include "command/cache/editing.h"
-#include "command/cache/read_job.h"
 
 typedef enum { APPLY_FAIL, APPLY_KEEP, APPLY_OVERWRITE } ApplyPolicy;
 
 static bool work_diff(ReadJob *read_job, Error *error)
 {
-    const Strings *paths = &read_job->invocation.arguments;
+    const Strings *paths = &read_job->invocation->arguments;
     int64_t limit = INT32_MAX;
-    if (!invocation_integer(&read_job->invocation, "limit", 0, INT32_MAX, &limit, error))
+    if (!invocation_integer(read_job->invocation, "limit", 0, INT32_MAX, &limit, error))
         return false;
     Cache *a =
         paths->count ? cache_read(paths->items[0], false, error) : cache_retain(read_job->saved);
-    Cache *b = !a               ? NULL
-               : read_job->open ? cache_retain(read_job->open)
-                                : cache_read(paths->items[1], false, error);
+    Cache *b = !a                ? NULL
+               : read_job->cache ? cache_retain(read_job->cache)
+                                 : cache_read(paths->items[1], false, error);
     bool ok = b != NULL;
-    json_add_integer(read_job->outcome.data, "tunescope_diff", DIFF_VERSION);
-    Describer describer = {read_job->key_names, &read_job->cache_check};
-    if (ok && rows_add_diff(read_job->outcome.data, a, b, describer, (size_t)limit))
-        read_job->outcome.status = STATUS_NO;
+    json_add_integer(read_job->outcome->data, "tunescope_diff", DIFF_VERSION);
+    if (ok && rows_add_diff(read_job->outcome->data, a, b, read_job->describer, (size_t)limit))
+        read_job->outcome->status = STATUS_NO;
     cache_release(a);
     cache_release(b);
     return ok;
@@ -30,10 +28,9 @@ static bool work_diff(ReadJob *read_job, Error *error)
 static bool run_diff(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const ReadJobType type = {work_diff, .only_reads = true};
-    unsigned needs = NEEDS_NAMES | NEEDS_CACHE_CHECK |
-                     (invocation->arguments.count < 2 ? NEEDS_OPEN_CACHE : READS_ARGUMENTS);
-    return read_job_start(&type, needs, workspace, invocation, outcome, error);
+    unsigned needs = invocation->arguments.count < 2 ? NEEDS_OPEN_CACHE : READS_ARGUMENTS;
+    ReadJobType type = {work_diff, needs | NEEDS_DESCRIBER, .only_reads = true};
+    return read_job_start(type, workspace, invocation, outcome, error);
 }
 
 static bool apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy policy,
@@ -41,20 +38,20 @@ static bool apply_patch(const Editing *editing, const Patch *patch, ApplyPolicy 
 {
     Outcome *outcome = editing->outcome;
     PatchReport report;
-    Cache *patched = patch_apply(patch, editing->cache, policy == APPLY_OVERWRITE, &report);
+    Cache *patched = patch_apply(patch, editing->editor.cache, policy == APPLY_OVERWRITE, &report);
     cJSON *conflicts = cJSON_AddArrayToObject(outcome->data, "conflicts");
     vector_each (entry, &report.unexpected)
         cJSON_AddItemToArray(conflicts,
-                             rows_entry(editing->cache, *entry, editing_describer(editing)));
+                             rows_entry(editing->editor.cache, *entry, editing_describer(editing)));
     vector_free(&report.unexpected);
     if (conflicts->child && policy == APPLY_FAIL) {
         cache_release(patched);
         outcome->status = STATUS_NO;
         outcome_note(outcome, "Nothing was applied: choose --on-conflict keep or overwrite.");
-        editing_commit(editing, cache_retain(editing->cache), 0, "changed");
+        editing_commit(editing, cache_retain(editing->editor.cache), 0, "changed");
         return true;
     }
-    if (cache_format(editing->cache) == FORMAT_FLAT && cache_format(patched) != FORMAT_FLAT)
+    if (cache_format(editing->editor.cache) == FORMAT_FLAT && cache_format(patched) != FORMAT_FLAT)
         outcome_note(outcome, "The file becomes mixed: clDNN reads its flat sections, and OpenVINO "
                               "the version_2 keys as well.");
     if (report.missing)

@@ -1,56 +1,31 @@
 // The commands on a cache as a file: open, save, reload, recover, repair, undo and redo.
 #include "base/file.h"
-#include "cache/edit/foreign_entries.h"
 #include "cache/repair/repair.h"
 #include "command/cache/editing.h"
-#include "command/cache/output.h"
-#include "command/cache/read_job.h"
 #include "command/cache/recover.h"
-#include "command/workspace.h"
-#include "context/caches.h"
 
 #include <string.h>
 
 static bool work_open(ReadJob *read_job, Error *error)
 {
-    read_job->product = draft_open(read_job->open_path, true, error);
+    read_job->product = draft_open(read_job->path, true, error);
     return read_job->product && task_continue(read_job->task, error);
-}
-
-// Someone else's cache is only ever opened to be read or edited.
-static bool is_for_tuning(const ReadJob *read_job, Workspace *workspace, const Cache *cache)
-{
-    if (!read_job->invocation.arguments.count || invocation_has(&read_job->invocation, "browse"))
-        return false;
-    const Catalog *catalog =
-        cache_count(cache) ? context_catalog_by_id(workspace->context, CATALOG_BUILTIN, &(Error){0})
-                           : NULL;
-    Strings own = catalog ? cache_check_kernel_names(catalog) : (Strings){0};
-    bool is_foreign = foreign_cache(cache, &own);
-    strings_free(&own);
-    return !is_foreign;
 }
 
 static bool finish_open(ReadJob *read_job, Workspace *workspace, Error *error)
 {
-    bool exists = file_exists(read_job->open_path);
-    if (!exists && workspace->context->mode == TUNING_USE_CACHE)
-        return error_errno(error, "mode use-cache needs the cache %s", read_job->open_path);
-    // The device's own cache goes on following the device.
-    bool follows_device =
-        !read_job->invocation.arguments.count && !workspace->context->caches->named;
-    const Draft *draft = open_caches_make_current(workspace->context->caches, read_job->product);
+    CacheUse use = invocation_has(read_job->invocation, "browse") ? CACHE_TO_BROWSE : CACHE_TO_TUNE;
+    const Draft *draft =
+        open_caches_adopt(workspace->context, read_job->product,
+                          read_job->invocation->arguments.count ? use : CACHE_AS_BEFORE, error);
     read_job->product = NULL;
-    workspace->context->caches->named_is_new = !exists;
-    if (follows_device)
-        open_caches_name(workspace->context, NULL);
-    else if (is_for_tuning(read_job, workspace, draft_cache(draft)))
-        open_caches_tune_current(workspace->context->caches);
-    cJSON *data = read_job->outcome.data;
+    if (!draft)
+        return false;
+    cJSON *data = read_job->outcome->data;
     json_add_string(data, "file", draft_path(draft));
     json_add_string(data, "format", cache_format_names.names[cache_format(draft_cache(draft))]);
     json_add_integer(data, "entries", (int64_t)cache_count(draft_cache(draft)));
-    cJSON_AddBoolToObject(data, "exists", exists);
+    cJSON_AddBoolToObject(data, "exists", file_exists(read_job->path));
     cJSON_AddBoolToObject(data, "unsaved", draft_has_edits(draft));
     return true;
 }
@@ -63,13 +38,14 @@ static void release_draft(void *draft)
 static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    static const ReadJobType type = {work_open, finish_open, release_draft, .only_reads = true};
-    const char *path = invocation_argument(invocation, 0);
-    if (!path && !workspace->context->caches->named && !context_device(workspace->context, error))
+    ReadJobType type = {work_open, NEEDS_NAMES, finish_open, release_draft, .only_reads = true};
+    char *current = NULL;
+    if (!invocation->arguments.count &&
+        !(current = open_caches_current_path(workspace->context, error)))
         return false;
-    ReadJob *read_job = read_job_start(&type, NEEDS_NAMES, workspace, invocation, outcome, error);
-    read_job->open_path =
-        path ? xstrdup(path) : open_caches_path(workspace->context, workspace->context->device);
+    ReadJob *read_job = read_job_start(type, workspace, invocation, outcome, error);
+    if (current)
+        read_job->path = current;
     return true;
 }
 
@@ -89,31 +65,6 @@ static void add_conflicts(cJSON *list, const Draft *draft, Describer describer)
     vector_free(&conflicts);
 }
 
-// The edits go to the copy, which takes the original's place unless it is only printed.
-static bool save_as(const Editing *editing, const char *path, Error *error)
-{
-    OpenCaches *caches = editing->workspace->context->caches;
-    if (file_is_stream(path) && !file_is_stdout(path))
-        return error_set(error, ERROR_USAGE,
-                         "cache save -o goes on with OUT, so %s must be a regular file", path);
-    if (!cache_output_replace(editing->invocation, editing->cache, editing->cache, error))
-        return false;
-    Draft *copy = NULL;
-    if (!file_is_stdout(path) && !(copy = draft_open(path, false, error)))
-        return false;
-    draft_commit(editing->draft, cache_retain(draft_saved(editing->draft)), "cache save -o");
-    open_file_forget_recovery(open_caches_find_file(caches, draft_path(editing->draft)));
-    if (!copy)
-        return true;
-    bool was_tuned =
-        !caches->named || (caches->tuned && open_caches_find(editing->workspace->context,
-                                                             caches->tuned) == editing->draft);
-    open_caches_make_current(caches, copy);
-    if (was_tuned)
-        open_caches_tune_current(caches);
-    return true;
-}
-
 static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
@@ -126,15 +77,13 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
     cJSON *saved = cJSON_AddArrayToObject(outcome->data, "saved");
     cJSON *conflicts = cJSON_AddArrayToObject(outcome->data, "conflicts");
     const char *output = invocation_value(invocation, "output");
-    if (output &&
-        open_caches_find_file(workspace->context->caches, output) !=
-            open_caches_find_file(workspace->context->caches, draft_path(editing.draft))) {
+    if (output && open_caches_find(workspace->context, output) != editing.editor.draft) {
         cJSON_AddItemToArray(saved, cJSON_CreateString(output));
-        return save_as(&editing, output, error);
+        return open_caches_save_as(workspace->context, editing.editor.draft, output, error);
     }
     vector_each (file, &workspace->context->caches->files) {
         if (!draft_has_edits(file->draft) &&
-            (file->draft != editing.draft || file_exists(draft_path(file->draft))))
+            (file->draft != editing.editor.draft || file_exists(draft_path(file->draft))))
             continue;
         if (!open_file_save(file, (SaveChoice)choice, error))
             return false;
@@ -164,10 +113,10 @@ static bool run_reload(Workspace *workspace, const Invocation *invocation, Outco
 
 static bool work_repair(ReadJob *read_job, Error *error)
 {
-    const Invocation *invocation = &read_job->invocation;
-    Outcome *outcome = &read_job->outcome;
+    const Invocation *invocation = read_job->invocation;
+    Outcome *outcome = read_job->outcome;
     CacheOutput output;
-    if (!cache_output_open(&output, invocation, error))
+    if (!editing_open_output(&output, invocation, error))
         return false;
     const char *path = invocation->arguments.items[0];
     Repair repair = {0};
@@ -197,8 +146,8 @@ static bool work_repair(ReadJob *read_job, Error *error)
 static bool run_repair(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    static const ReadJobType type = {work_repair, .returns_number = true};
-    return read_job_start(&type, 0, workspace, invocation, outcome, error);
+    ReadJobType type = {work_repair, .returns_number = true};
+    return read_job_start(type, workspace, invocation, outcome, error);
 }
 
 // undo and redo.

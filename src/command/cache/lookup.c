@@ -1,8 +1,6 @@
 // cache lookup: the steps that a reader takes for a layer.
 #include "cache/format/lookup.h"
 #include "command/cache/editing.h"
-#include "command/workspace.h"
-#include "context/caches.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 
@@ -52,7 +50,7 @@ static void note_doubts(const LookupQuery *query, const Lookup *lookup)
         outcome_note(query->outcome, "%s.", key_variant_remark(winner->key_variant));
     Findings findings = {0};
     if (winner->entry->kernel)
-        cache_check_entry(query->describer.cache_check, query->cache, winner->entry,
+        cache_check_entry(&query->describer.cache_check, query->cache, winner->entry,
                           query->describer.key_names, &findings);
     vector_each (finding, &findings)
         outcome_note(query->outcome, "The search ends there even if the entry can't be used: %s.",
@@ -106,19 +104,18 @@ static bool run_lookup(Workspace *workspace, const Invocation *invocation, Outco
                        Error *error)
 {
     LookupQuery query = {.outcome = outcome};
-    CacheCheck cache_check;
     Layer layer;
     int reader = -1;
     if (!context_find_layer(workspace->context, invocation->arguments.items[0], &layer, NULL,
                             error) ||
         !invocation_choice(invocation, "as", &cache_reader_names, &reader, error) ||
-        !editing_units(workspace, invocation, &query.units, error) ||
-        !context_cache_check(workspace->context, &cache_check, error) ||
+        !context_units(workspace->context, invocation_value(invocation, "units"), &query.units,
+                       error) ||
+        !rows_describer(workspace->context, &query.describer, error) ||
         !(query.cache =
               cache_to_search(workspace, invocation_argument(invocation, 1), outcome->data, error)))
         return false;
     query.reader = reader < 0 ? lookup_native_reader(query.cache) : (CacheReader)reader;
-    query.describer = (Describer){open_caches_key_names(workspace->context), &cache_check};
     Layer variant = variant_to_show(&query, &layer);
     report_lookup(&query, &variant);
     if (!layer_is_concrete(&layer))

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+bool rows_describer(Context *context, Describer *describer, Error *error)
+{
+    describer->key_names = open_caches_key_names(context);
+    return context_cache_check(context, &describer->cache_check, error);
+}
+
 static bool is_filter_field(const Option *option)
 {
     return names_find(&filter_field_names, option->name) >= 0;
@@ -37,22 +43,6 @@ static bool read_filter(const Invocation *invocation, Filter *filter, Error *err
     return true;
 }
 
-static void keep_findings(const Cache *cache, Describer describer, int code, CacheEntries *entries)
-{
-    Findings findings = cache_check_lint(describer.cache_check, cache, describer.key_names);
-    bool *found = xcalloc(cache_count(cache) + 1, sizeof *found);
-    vector_each (finding, &findings)
-        if (finding->entry && (int)finding->code == code)
-            found[cache_position(cache, finding->entry)] = true;
-    size_t kept = 0;
-    vector_each (entry, entries)
-        if (found[cache_position(cache, *entry)])
-            entries->items[kept++] = *entry;
-    entries->count = kept;
-    free(found);
-    findings_free(&findings);
-}
-
 bool rows_select(const Invocation *invocation, const Cache *cache, Describer describer,
                  CacheEntries *entries, Error *error)
 {
@@ -63,7 +53,8 @@ bool rows_select(const Invocation *invocation, const Cache *cache, Describer des
     if (ok)
         filter_select(&filter, cache, describer.key_names, entries);
     if (ok && code >= 0)
-        keep_findings(cache, describer, code, entries);
+        cache_check_keep_findings(&describer.cache_check, cache, describer.key_names,
+                                  (LintCode)code, entries);
     filter_free(&filter);
     return ok;
 }
@@ -94,7 +85,7 @@ void rows_add_value(cJSON *object, const Cache *cache, const CacheEntry *entry, 
     cJSON_AddItemToObject(object, "index",
                           entry->kernel ? cJSON_CreateNumber((double)entry->index)
                                         : cJSON_CreateNull());
-    char *meaning = cache_check_meaning(describer.cache_check, cache, entry);
+    char *meaning = cache_check_meaning(&describer.cache_check, cache, entry);
     if (meaning)
         json_add_owned(object, "meaning", meaning);
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;

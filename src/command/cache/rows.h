@@ -4,7 +4,7 @@
 #include "cache/inspect/diff.h"
 #include "cache/inspect/filter.h"
 #include "command/command.h"
-#include "select/cache_check.h"
+#include "context/caches.h"
 
 // clang-format off
 #define FILTER_OPTIONS                                                                            \
@@ -32,8 +32,10 @@
 // What gives entries their layers, and their indices a meaning.
 typedef struct {
     KeyNames *key_names;
-    const CacheCheck *cache_check;
+    CacheCheck cache_check;
 } Describer;
+
+bool rows_describer(Context *context, Describer *describer, Error *error);
 
 // Adds the entries that pass the FILTER_OPTIONS.
 bool rows_select(const Invocation *invocation, const Cache *cache, Describer describer,

@@ -55,14 +55,14 @@ typedef struct {
     Progress progress;
 } Waiting;
 
-static const JobType waiting_job;
+static bool wait_work(Task *task, void *state, Error *error);
 
 static void count_running(void *context)
 {
     Waiting *waiting = context;
     waiting->running = 0;
     vector_each (job, &waiting->workspace->jobs)
-        if ((*job)->type != &waiting_job && waiting->running++ == 0)
+        if ((*job)->type.work != wait_work && waiting->running++ == 0)
             waiting->progress = task_progress((*job)->task);
 }
 
@@ -88,8 +88,6 @@ static bool wait_finish(Workspace *workspace, void *state, Outcome *outcome, Err
     return true;
 }
 
-static const JobType waiting_job = {wait_work, wait_finish, free};
-
 static bool wait_for_jobs(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                           Error *error)
 {
@@ -98,7 +96,7 @@ static bool wait_for_jobs(Workspace *workspace, const Invocation *invocation, Ou
         return false;
     Waiting *waiting = xmalloc(sizeof *waiting);
     *waiting = (Waiting){workspace, clock_now() + seconds};
-    outcome->job = job_new(&waiting_job, waiting);
+    outcome->job = job_new(&(JobType){wait_work, wait_finish, free}, waiting);
     return true;
 }
 
