@@ -40,12 +40,12 @@ static void render_unsupported(const cJSON *data, Text *text)
 void render_model_cells(const cJSON *layer, Table *table)
 {
     Text nodes = {0};
-    const cJSON *type, *name = cJSON_GetArrayItem(data_get(layer, "nodes"), 0);
-    cJSON_ArrayForEach (type, data_get(layer, "operators")) {
+    const cJSON *type, *name = cJSON_GetArrayItem(optional_get(layer, "nodes"), 0);
+    cJSON_ArrayForEach (type, optional_get(layer, "operators")) {
         text_separate(&nodes, " + ");
         text_append(&nodes, type->valuestring);
         // The layer has its first node's name.
-        if (type != data_get(layer, "operators")->child)
+        if (type != optional_get(layer, "operators")->child)
             text_printf(&nodes, " %s", name->valuestring);
         name = name->next;
     }
