@@ -1,4 +1,5 @@
-#include "ui/batch.h"
+// Batch mode: one command, or a script.
+#include "ui/fronts.h"
 
 #include "base/file.h"
 #include "base/lookalike.h"

@@ -16,17 +16,17 @@ Console console_new(Workspace *workspace)
     return (Console){.workspace = workspace, .signal_descriptor = signals_watch()};
 }
 
-static void allow_exit(const Console *console, const char *farewell)
+static void allow_exit(const Console *console, const char *last_output)
 {
     const Workspace *workspace = console->workspace;
     // Of a script's work, only edits of a cache are ever kept.
-    bool at_stake = workspace->jobs.count || unsaved_has(workspace, UNSAVED_CACHE);
+    bool would_lose_work = workspace->jobs.count || unsaved_has(workspace, UNSAVED_CACHE);
     for (Unsaved kind = 0; console->outlives_sigint && kind < UNSAVED_COUNT; kind++)
-        at_stake |= unsaved_has(workspace, kind);
-    signals_allow_exit(at_stake                   ? EXIT_NEVER
+        would_lose_work |= unsaved_has(workspace, kind);
+    signals_allow_exit(would_lose_work            ? EXIT_NEVER
                        : console->outlives_sigint ? EXIT_UNLESS_SIGINT
                                                   : EXIT_ALWAYS,
-                       farewell);
+                       last_output);
 }
 
 void console_begin(const Console *console)
@@ -145,7 +145,7 @@ bool console_sleep(Console *console, int descriptor)
     return poll(descriptors, 2 + jobs, jobs ? PROGRESS_STEP_MS : -1) > 0 && descriptors[0].revents;
 }
 
-bool console_hear_signal(Console *console, int number)
+bool console_note_signal(Console *console, int number)
 {
     bool interrupts = number == SIGINT || number == SIGTERM || number == SIGHUP;
     // The shell forgets a SIGINT, which must not hide one of the others.
@@ -158,7 +158,7 @@ bool console_take_signals(Console *console)
 {
     bool interrupted = false;
     for (int number; (number = signals_take());)
-        interrupted |= console_hear_signal(console, number);
+        interrupted |= console_note_signal(console, number);
     return interrupted;
 }
 

@@ -41,7 +41,7 @@ void console_remark(Console *console, const char *format, ...) PRINTF_LIKE(2, 3)
 // Returns whether it is readable.
 bool console_sleep(Console *console, int descriptor);
 // A signal that interrupts sets `interruption`. Returns whether it does.
-bool console_hear_signal(Console *console, int number);
+bool console_note_signal(Console *console, int number);
 // The same for all that wait.
 bool console_take_signals(Console *console);
 // Serves the background jobs, printing what they have to say.

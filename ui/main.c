@@ -3,11 +3,9 @@
 #include "base/lock.h"
 #include "command/table.h"
 #include "command/words.h"
-#include "ui/batch.h"
-#include "ui/shell.h"
+#include "ui/fronts.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
-#include "ui/tui/tui.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -188,7 +186,7 @@ int main(int argc, char **argv)
     strings_free(&words);
     // Now that nothing can be lost, it ends as the other programs of a pipeline do.
     if (console.output == OUTPUT_CLOSED && status != STATUS_ERROR)
-        signals_obey(SIGPIPE);
+        signals_run_default(SIGPIPE);
     status = console.output == OUTPUT_FAILED ? STATUS_ERROR : status;
     if (alone)
         return status;

@@ -1,4 +1,5 @@
-#include "ui/shell.h"
+// The readline prompt without the full screen.
+#include "ui/fronts.h"
 
 #include "command/words.h"
 #include "context/caches.h"
@@ -47,10 +48,10 @@ static void abandon_line(Console *console)
 }
 
 // The shell that we return to, and later we, must each find the terminal in their own modes.
-static void give_way(int number)
+static void suspend_for_signal(int number)
 {
     rl_cleanup_after_signal();
-    signals_obey(number);
+    signals_run_default(number);
     rl_reset_after_signal();
     rl_reset_screen_size();
     rl_forced_update_display();
@@ -64,8 +65,8 @@ static bool take_signals(Console *console)
         if (number == SIGWINCH)
             rl_resize_terminal();
         else if (number == SIGTSTP || number == SIGQUIT)
-            give_way(number);
-        else if (console_hear_signal(console, number) && !must_leave(console))
+            suspend_for_signal(number);
+        else if (console_note_signal(console, number) && !must_leave(console))
             abandon_line(console);
     }
     return any;
@@ -167,7 +168,7 @@ static void offer_recovery(Console *console)
 }
 
 // Whether to leave: 'y', 'n', or EOF as from `ask`.
-static int settle_cache(Console *console)
+static int ask_about_cache(Console *console)
 {
     if (!open_caches_unsaved(console->workspace->context))
         return 'y';
@@ -187,7 +188,7 @@ static bool may_quit(Console *console)
             "The layers have changes that `layer save` hasn't saved. Quit anyway? [y/N] ",
     };
     console->workspace->quitting = false;
-    int letter = settle_cache(console);
+    int letter = ask_about_cache(console);
     for (Unsaved kind = 0; kind < UNSAVED_COUNT && letter == 'y'; kind++)
         if (questions[kind] && isatty(STDIN_FILENO) && unsaved_has(console->workspace, kind))
             letter = ask(console, questions[kind]);

@@ -20,7 +20,7 @@ static atomic_int waiting;         // the latest signal that interrupts, until i
 static _Atomic SignalExit exit_when;
 static const char *_Atomic exit_farewell;
 
-void signals_obey(int number)
+void signals_run_default(int number)
 {
     struct sigaction previous;
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &previous);
@@ -35,7 +35,7 @@ static void note_interrupt(void)
     if (!interrupted_at)
         interrupted_at = now;
     else if (now - interrupted_at >= STUCK_SECONDS)
-        signals_obey(SIGINT);
+        signals_run_default(SIGINT);
 }
 
 static void give_up(int number)
@@ -45,12 +45,12 @@ static void give_up(int number)
     if (!waiting || exit_when == EXIT_NEVER ||
         (exit_when == EXIT_UNLESS_SIGINT && waiting == SIGINT))
         return;
-    const char *farewell = exit_farewell;
+    const char *last_output = exit_farewell;
     // A full pipe must not hold up the end.
     if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) > 0)
         (void)!write(STDERR_FILENO, remark, sizeof remark - 1);
-    if (farewell && poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) > 0)
-        (void)!write(STDOUT_FILENO, farewell, strlen(farewell));
+    if (last_output && poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) > 0)
+        (void)!write(STDOUT_FILENO, last_output, strlen(last_output));
     _exit(128 + SIGINT);
 }
 
@@ -115,9 +115,9 @@ bool signals_interrupted(void)
     return waiting;
 }
 
-void signals_allow_exit(SignalExit when, const char *farewell)
+void signals_allow_exit(SignalExit when, const char *last_output)
 {
-    exit_farewell = farewell;
+    exit_farewell = last_output;
     exit_when = when;
     if (waiting && when != EXIT_NEVER)
         alarm(1);

@@ -12,12 +12,12 @@ void signals_watch_keys(bool watches);
 // Whether one that interrupts waits to be taken.
 bool signals_interrupted(void);
 // For while the main thread can't take signals, and nothing would be lost: when one that interrupts
-// has waited for a second, the program ends with status 130. `farewell`, if not NULL, is first
+// has waited for a second, the program ends with status 130. `last_output`, if not NULL, is first
 // written to standard output.
 typedef enum { EXIT_NEVER, EXIT_UNLESS_SIGINT, EXIT_ALWAYS } SignalExit;
-void signals_allow_exit(SignalExit when, const char *farewell);
+void signals_allow_exit(SignalExit when, const char *last_output);
 // The next signal that arrived, or 0.
 int signals_take(void);
 bool signals_is_ignored(int number);
 // Lets a signal do what it would if it weren't caught. A handler may call it.
-void signals_obey(int number);
+void signals_run_default(int number);

@@ -1,4 +1,4 @@
-// Locks between processes. No wait for one is silent, endless or deaf to an interrupt.
+// Locks between processes. A long wait for one is reported, has a timeout and can be interrupted.
 #pragma once
 
 #include "base/error.h"

@@ -12,11 +12,11 @@
 
 static void check_keys(const Text *bytes)
 {
-    Input input = {0};
+    KeyDecoder input = {0};
     Keys keys = {0};
     input_decode(&input, text_view(bytes), bytes->length, &keys);
-    input_give_up(&input, &keys);
-    assert(input_patience(&input) < 0 && keys.count <= bytes->length);
+    input_flush(&input, &keys);
+    assert(input_timeout(&input) < 0 && keys.count <= bytes->length);
     // No action is bound to a key without a name.
     vector_each (key, &keys)
         assert(key->x >= 0 && key->y >= 0 && !(key->pasted && *key->name));

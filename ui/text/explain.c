@@ -1,6 +1,5 @@
 // Text for layers, explain, key and compare.
 #include "ui/text/display.h"
-#include "ui/text/model.h"
 #include "ui/text/render.h"
 #include "ui/text/table.h"
 

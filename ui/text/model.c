@@ -1,5 +1,5 @@
 // Text for the commands that work on a whole model.
-#include "ui/text/model.h"
+#include "ui/text/render.h"
 
 static void append_shape(const cJSON *shape, Text *text)
 {

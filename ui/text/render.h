@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "ui/text/data.h"
+#include "ui/text/table.h"
 
 typedef struct {
     const char *command;
@@ -29,3 +30,10 @@ void render_list(const cJSON *list, Text *text);
 void render_log(const char *log, bool whole, Text *text);
 // A paragraph, broken into lines that fit 80 columns, each after `indent` spaces.
 void render_paragraph(const char *paragraph, int indent, Text *text);
+
+// The options and commands of `help`, as roff.
+void render_man_page(const cJSON *help, Text *text);
+// For a model's layer, two cells: its time in the latest run, and the nodes that it came from.
+void render_model_cells(const cJSON *layer, Table *table);
+// The layers that weren't fused, with the reasons, and the nodes that are unsupported.
+void render_model_remarks(const cJSON *data, Text *text);

@@ -1,5 +1,4 @@
 // Text for help, jobs and the history.
-#include "ui/text/manual.h"
 #include "ui/text/render.h"
 #include "ui/text/table.h"
 
@@ -60,7 +59,7 @@ static void render_overview(const cJSON *command, Text *text)
 static void render_help(const cJSON *data, Text *text)
 {
     if (strcmp(data_string(data, "format"), "roff") == 0) {
-        manual_render(data, text);
+        render_man_page(data, text);
         return;
     }
     const char *topic = data_string(data, "topic");

@@ -1,8 +1,7 @@
-#include "ui/tui/actions.h"
+// The actions that all views share, and the help that is made from the tables of actions.
+#include "ui/tui/explorer.h"
 
-#include "ui/tui/commands.h"
-#include "ui/tui/views/help.h"
-#include "ui/tui/views/pager.h"
+#include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/prompt.h"
 
 #include <limits.h>
@@ -180,8 +179,8 @@ void actions_perform(Explorer *explorer, const Action *action)
 {
     View *view = explorer_top(explorer);
     const char *missing;
-    if (view->type->settle && action->command && strchr(action->command, '{'))
-        view->type->settle(view);
+    if (view->type->finish_update && action->command && strchr(action->command, '{'))
+        view->type->finish_update(view);
     char *line = view_expand(view, action, &missing);
     if (!line)
         explorer_say(explorer, STYLE_WARNING, "%s", missing);

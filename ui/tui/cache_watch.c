@@ -1,4 +1,5 @@
-#include "ui/tui/cache_watch.h"
+// Notices, without polling, that someone else has changed the open cache's file.
+#include "ui/tui/explorer.h"
 
 #include "base/file.h"
 #include "context/caches.h"
@@ -8,19 +9,19 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-Watch watch_new(void)
+CacheWatch cache_watch_new(void)
 {
-    return (Watch){.descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC), .folder = -1};
+    return (CacheWatch){.descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC), .folder = -1};
 }
 
-void watch_free(Watch *watch)
+void cache_watch_free(CacheWatch *watch)
 {
     close(watch->descriptor);
     free(watch->path);
 }
 
 // The folder, since a careful writer replaces the file rather than changing it.
-static void follow(Watch *watch, const char *path)
+static void follow(CacheWatch *watch, const char *path)
 {
     if (watch->folder >= 0 && strcmp(watch->path, path) == 0)
         return;
@@ -48,19 +49,19 @@ static void announce(Explorer *explorer, const Draft *draft)
     vector_free(&conflicts);
 }
 
-bool watch_serve(Watch *watch, Explorer *explorer)
+bool cache_watch_serve(CacheWatch *watch, Explorer *explorer)
 {
     char events[4096];
     while (read(watch->descriptor, events, sizeof events) > 0)
-        watch->stirred = true;
+        watch->has_events = true;
     Workspace *workspace = explorer->workspace;
     const Draft *draft = open_caches_peek(workspace->context);
     if (draft)
         follow(watch, draft_path(draft));
     // A job's own writes reach the open cache by themselves.
-    if (!draft || !watch->stirred || workspace->jobs.count)
+    if (!draft || !watch->has_events || workspace->jobs.count)
         return false;
-    watch->stirred = false;
+    watch->has_events = false;
     if (!open_caches_refresh(workspace->context))
         return false;
     workspace->context->revision++;

@@ -1,12 +1,12 @@
-#include "ui/tui/confirm_unsaved.h"
+// Quitting, or opening other layers, without losing work.
 
-#include "ui/tui/commands.h"
+#include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"
 #include "ui/unsaved.h"
 
-void leaving_start(Explorer *explorer)
+void explorer_quit(Explorer *explorer)
 {
-    explorer->leaving = true;
+    explorer->exiting = true;
     runner_cancel_all(explorer);
 }
 
@@ -35,18 +35,18 @@ static const struct {
     [UNSAVED_CACHE] = {VIEW_CACHE,
                        "edits of the cache",
                        {{"y", "save and quit", "cache save; quit"},
-                        {"n", "quit without saving", .run = leaving_start}}},
+                        {"n", "quit without saving", .run = explorer_quit}}},
     [UNSAVED_MERGE] = {VIEW_MERGE,
                        "picks in the merge",
                        {{"y", "save the merge", .run = save_merge},
-                        {"n", "quit without saving", .run = leaving_start}}},
+                        {"n", "quit without saving", .run = explorer_quit}}},
     [UNSAVED_LAYERS] = {VIEW_LAYERS,
                         "changes to the layers",
                         {{"y", "save the layers", .run = save_layers},
-                         {"n", "quit without saving", .run = leaving_start}}},
+                         {"n", "quit without saving", .run = explorer_quit}}},
 };
 
-bool leaving_unsaved(const Explorer *explorer, ViewId view)
+bool view_has_unsaved(const Explorer *explorer, ViewId view)
 {
     for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++)
         if (kinds[kind].view == view)
@@ -54,10 +54,10 @@ bool leaving_unsaved(const Explorer *explorer, ViewId view)
     return false;
 }
 
-void leaving_check(Explorer *explorer)
+void confirm_quit(Explorer *explorer)
 {
     Workspace *workspace = explorer->workspace;
-    if (!workspace->quitting || explorer->leaving)
+    if (!workspace->quitting || explorer->exiting)
         return;
     workspace->quitting = false;
     Text unsaved = {0};
@@ -73,7 +73,7 @@ void leaving_check(Explorer *explorer)
         explorer_ask(explorer, "Save before quitting?",
                      xasprintf("There are unsaved %s.", unsaved.data), answers);
     else
-        leaving_start(explorer);
+        explorer_quit(explorer);
     text_free(&unsaved);
 }
 
@@ -93,7 +93,7 @@ static void run_held_line(Explorer *explorer)
     runner_run(explorer, ORIGIN_PROMPT, "%s", text_view(&explorer->held_line));
 }
 
-void leaving_run_typed(Explorer *explorer, const char *line)
+void confirm_and_run(Explorer *explorer, const char *line)
 {
     static const Answer answers[] = {
         {"y", "save the layers", .run = save_layers},

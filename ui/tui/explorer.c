@@ -19,9 +19,9 @@ void explorer_free(Explorer *explorer)
         explorer_close_question(explorer);
     for (int id = 0; id < VIEW_COUNT; id++)
         view_free(explorer->views[id]);
-    vector_each (run, &explorer->runs)
-        statements_free(&run->statements);
-    vector_free(&explorer->runs);
+    vector_each (pending, &explorer->lines)
+        statements_free(&pending->statements);
+    vector_free(&explorer->lines);
     vector_free(&explorer->overlays);
     vector_free(&explorer->questions);
     vector_free(&explorer->buttons);
@@ -101,8 +101,8 @@ void explorer_close_question(Explorer *explorer)
 
 bool explorer_is_starting(const Explorer *explorer)
 {
-    vector_each (run, &explorer->runs)
-        if (run->origin == ORIGIN_START)
+    vector_each (pending, &explorer->lines)
+        if (pending->origin == ORIGIN_START)
             return true;
     return false;
 }

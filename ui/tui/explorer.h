@@ -1,4 +1,4 @@
-// The explorer's state, which its parts share.
+// The explorer's state, and what the files of this folder offer each other and the views.
 #pragma once
 
 #include "command/words.h"
@@ -12,16 +12,16 @@ typedef enum {
     ORIGIN_START, // the explorer's own, at start: only failures are reported
     ORIGIN_KEY,
     ORIGIN_PROMPT,
-} Origin;
+} CommandOrigin;
 
 // A line of commands, which run one after another until one fails.
 typedef struct {
     Statements statements;
     size_t next;
-    Origin origin;
+    CommandOrigin origin;
     int job_id;                 // of the job that it waits for, or 0
     unsigned long keys_pressed; // when it began
-} Run;
+} CommandLine;
 
 typedef struct {
     const char *key, *label;
@@ -50,25 +50,27 @@ struct Explorer {
     VECTOR(Button) buttons;
     bool too_small;
 
-    VECTOR(Run) runs;
+    VECTOR(CommandLine) lines;
     Text held_line;     // typed, and waiting for the answer to a question
     Text echo, message; // on the status line: the latest command, and what came of it
     Style message_style;
-    Text start_errors;               // so far, since each would otherwise hide the last
-    char *output_title, *output;     // of the latest command that had much to say, or NULL
-    VECTOR(struct Output *) outputs; // that threads are turning into text
+    Text start_errors;                      // so far, since each would otherwise hide the last
+    char *output_title, *output;            // the latest long output, or NULL
+    VECTOR(struct PendingOutput *) outputs; // that threads are turning into text
 
     const Catalog *tuned_catalog; // whose kernels the latest `tune` timed, or NULL
 
-    bool heard_key; // the result that the views are hearing of is that of a key's command
+    bool result_is_from_key; // during on_result: a key ran the command
 
     const Key *key; // the one being handled
     unsigned long keys_pressed;
-    bool leaving; // as soon as the jobs have ended
+    bool exiting; // as soon as the jobs have ended
     int exit_status;
 };
 
 extern const ViewType devices_view, layers_view, tuning_view, cache_view, merge_view;
+
+// explorer.c
 
 Explorer *explorer_new(Workspace *workspace);
 void explorer_free(Explorer *explorer);
@@ -91,3 +93,90 @@ void explorer_close_question(Explorer *explorer);
 bool explorer_is_starting(const Explorer *explorer);
 // The current device, without ever waiting for the list of them. Otherwise NULL, and the reason.
 const Device *explorer_device(Explorer *explorer, Error *error);
+
+// actions.c
+
+typedef struct {
+    const char *title;
+    const Action *actions;
+} ActionGroup;
+
+enum { MAX_ACTION_GROUPS = 5 };
+
+// Those in force in the top view, in the order in which a key is looked up. Returns how many.
+size_t actions_in_force(const Explorer *explorer, ActionGroup groups[MAX_ACTION_GROUPS]);
+// The first action of the key that applies. Otherwise NULL, and if the key is bound, the reason.
+const Action *actions_find(const Explorer *explorer, const char *key, const char **missing);
+void actions_perform(Explorer *explorer, const Action *action);
+
+// For the views that give them another key.
+void actions_page_down(View *view);
+void actions_close_overlay(View *view);
+
+// runner.c
+
+// Echoes the line and runs it. Whatever follows a job in it runs when that job has ended.
+void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void runner_serve(Explorer *explorer);
+// Cancels the jobs, and drops the commands that wait.
+void runner_cancel_all(Explorer *explorer);
+
+// output.c
+
+// Takes over the result's data. The pager opens by itself only for a `pending` line, which may be
+// NULL. A large result is turned into text by a thread, and shown by output_serve.
+void output_show(Explorer *explorer, Result *result, const CommandLine *pending);
+// Readable when output_serve has something to show; or -1.
+int output_descriptor(const Explorer *explorer);
+// Returns whether it showed anything.
+bool output_serve(Explorer *explorer);
+
+// keys.c
+
+// Keys that arrived together.
+void keys_handle(Explorer *explorer, const Keys *keys);
+
+// confirm_unsaved.c
+
+// Whether the view has edits that no file has.
+bool view_has_unsaved(const Explorer *explorer, ViewId view);
+// Runs a typed line, or first asks, if it would replace unsaved layers.
+void confirm_and_run(Explorer *explorer, const char *line);
+// After `quit`: starts to leave, or asks about what is unsaved.
+void confirm_quit(Explorer *explorer);
+// Cancels the jobs. The main loop ends when they have.
+void explorer_quit(Explorer *explorer);
+
+// cache_watch.c
+
+typedef struct {
+    int descriptor; // readable when something happened in the file's folder
+    int folder;     // inotify's watch, or -1
+    char *path;
+    bool has_events;
+} CacheWatch;
+
+CacheWatch cache_watch_new(void);
+void cache_watch_free(CacheWatch *watch);
+// Follows the open cache, and merges in what others wrote to it. Returns whether it changed.
+bool cache_watch_serve(CacheWatch *watch, Explorer *explorer);
+
+// screen.c
+
+// Lays out and draws the next picture, without showing it.
+void screen_compose(Explorer *explorer);
+void screen_show(Explorer *explorer);
+
+// bars.c
+
+// The tabs, and what is open.
+void bars_draw_header(Explorer *explorer, Rect line);
+// The latest command, its message and any job's progress, on the last line of `area`. A long
+// message takes the lines above it.
+void bars_draw_status(const Explorer *explorer, Rect area);
+void bars_draw_keys(Explorer *explorer, Rect line);
+// In place of the keys while the prompt is open: the usage of the command being typed.
+void bars_draw_prompt_hint(const Explorer *explorer, Rect line);
+// A key and its label, which a click presses. `key` ends at a space.
+void bars_draw_button(Explorer *explorer, Pen *pen, const char *key, const char *label);

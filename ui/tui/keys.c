@@ -1,10 +1,7 @@
-#include "ui/tui/keys.h"
+// Sends each key to what has the keyboard: a question, the prompt or the top view.
 
 #include "ui/line_editor.h"
-#include "ui/tui/actions.h"
-#include "ui/tui/commands.h"
-#include "ui/tui/confirm_unsaved.h"
-#include "ui/tui/screen.h"
+#include "ui/tui/explorer.h"
 #include "ui/tui/terminal/terminal.h"
 #include "ui/tui/widgets/prompt.h"
 
@@ -51,7 +48,7 @@ static void press_in_command(Explorer *explorer, const Key *key)
     char *line = prompt_press(key);
     if (line && *text_trim(line)) {
         line_editor_remember(text_trim(line));
-        leaving_run_typed(explorer, text_trim(line));
+        confirm_and_run(explorer, text_trim(line));
     }
     free(line);
 }
@@ -128,7 +125,7 @@ static void use_mouse(Explorer *explorer, const Key *key)
     }
 }
 
-// Text is welcome at the prompt, and after a key that opens it.
+// Text is accepted at the prompt, and after a key that opens it.
 static bool is_stray_text(const Explorer *explorer, const Key *keys, size_t count)
 {
     if (prompt_kind() != PROMPT_CLOSED)
@@ -142,7 +139,7 @@ static bool is_stray_text(const Explorer *explorer, const Key *keys, size_t coun
 
 void keys_handle(Explorer *explorer, const Keys *keys)
 {
-    for (size_t i = 0; i < keys->count && !explorer->leaving; i++) {
+    for (size_t i = 0; i < keys->count && !explorer->exiting; i++) {
         const Key *key = &keys->items[i];
         // Keys typed ahead must find the screen that they would have found one by one.
         if (i && prompt_kind() == PROMPT_CLOSED && !key->pasted) {
@@ -161,6 +158,6 @@ void keys_handle(Explorer *explorer, const Keys *keys)
             use_mouse(explorer, key);
         else
             press(explorer, key);
-        leaving_check(explorer);
+        confirm_quit(explorer);
     }
 }

@@ -1,7 +1,7 @@
 #include "ui/tui/recovery.h"
 
 #include "context/caches.h"
-#include "ui/tui/commands.h"
+#include "ui/tui/explorer.h"
 #include "ui/unsaved.h"
 
 static void retire_script(Explorer *explorer, bool runs)

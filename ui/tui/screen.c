@@ -1,6 +1,6 @@
-#include "ui/tui/screen.h"
+// The whole screen: the tabs, the views, the status line, the key bar and any question.
+#include "ui/tui/explorer.h"
 
-#include "ui/tui/widgets/bars.h"
 #include "ui/tui/widgets/prompt.h"
 
 enum { QUESTION_WIDTH = 72 };

@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "base/random.h"
-#include "ui/tui/widgets/geometry.h"
+#include "ui/tui/terminal/geometry.h"
 
 enum { MOST_WIDTH = 400, MOST_HEIGHT = 130 };
 

@@ -5,12 +5,12 @@
 // The keys' names with spaces between them; pasted text in brackets, and `?` for a nameless key.
 static char *describe(const char *bytes, size_t piece)
 {
-    Input input = {0};
+    KeyDecoder input = {0};
     Keys keys = {0};
     Text text = {0};
     for (size_t at = 0; at < strlen(bytes); at += piece)
         input_decode(&input, bytes + at, strnlen(bytes + at, piece), &keys);
-    input_give_up(&input, &keys);
+    input_flush(&input, &keys);
     vector_each (key, &keys) {
         text_separate(&text, " ");
         if (key->pasted)
@@ -65,7 +65,7 @@ START_TEST(alt_comes_in_one_piece_and_esc_before_a_key_in_two)
 
 static bool looks_pasted(const char *bytes)
 {
-    Input input = {0};
+    KeyDecoder input = {0};
     Keys keys = {0};
     input_decode(&input, bytes, strlen(bytes), &keys);
     bool pasted = input_looks_pasted(keys.items, keys.count);

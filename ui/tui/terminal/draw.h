@@ -3,7 +3,7 @@
 
 #include "base/vector.h"
 #include "ui/text/display.h"
-#include "ui/tui/widgets/geometry.h"
+#include "ui/tui/terminal/geometry.h"
 
 typedef enum {
     STYLE_PLAIN,

@@ -8,7 +8,7 @@ enum { ESCAPE = 0x1b, DELETE = 0x7f, PROSE_DISTINCT_CHARACTERS = 4 };
 static const struct {
     const char *name;
     const char *bytes;     // for readline
-    const char *spellings; // what follows the escape byte, between spaces
+    const char *sequences; // what follows the escape byte, between spaces
 } special_keys[] = {
     {"Up", "\033[A", " [A OA "},
     {"Down", "\033[B", " [B OB "},
@@ -86,20 +86,20 @@ static void add_mouse_report(const char *report, Keys *keys)
 
 static void add_special(const char *sequence, Keys *keys)
 {
-    char *spelling = xasprintf(" %s ", sequence);
+    char *wanted = xasprintf(" %s ", sequence);
     for (size_t i = 0; i < COUNT_OF(special_keys) && !strchr(sequence, ' '); i++) {
-        if (!strstr(special_keys[i].spellings, spelling))
+        if (!strstr(special_keys[i].sequences, wanted))
             continue;
         Key key = {0};
         snprintf(key.name, sizeof key.name, "%s", special_keys[i].name);
         snprintf(key.bytes, sizeof key.bytes, "%s", special_keys[i].bytes);
         vector_push(keys, key);
     }
-    free(spelling);
+    free(wanted);
 }
 
 // `sequence` is what follows the escape byte.
-static void add_sequence(Input *input, const char *sequence, Keys *keys)
+static void add_sequence(KeyDecoder *input, const char *sequence, Keys *keys)
 {
     const unsigned char *bytes = (const unsigned char *)sequence;
     if (strcmp(sequence, "[200~") == 0 || strcmp(sequence, "[201~") == 0)
@@ -136,7 +136,7 @@ static bool is_complete(const char *sequence, size_t length)
     return length == 2 || !strchr("()*+#%", sequence[0]);
 }
 
-static void take_byte(Input *input, char byte, Keys *keys)
+static void take_byte(KeyDecoder *input, char byte, Keys *keys)
 {
     Text *unfinished = &input->unfinished;
     bool in_string = unfinished->length > 1 && opens_string(unfinished->data[1]);
@@ -158,25 +158,25 @@ static void take_byte(Input *input, char byte, Keys *keys)
     }
 }
 
-void input_decode(Input *input, const char *bytes, size_t length, Keys *keys)
+void input_decode(KeyDecoder *input, const char *bytes, size_t length, Keys *keys)
 {
     // A key with Alt arrives in one piece, so this is Esc and then a quick finger.
     if (length && input->unfinished.length == 1 && !input->pasting &&
         is_complete((char[]){bytes[0], '\0'}, 1))
-        input_give_up(input, keys);
+        input_flush(input, keys);
     for (size_t i = 0; i < length; i++)
         if (bytes[i])
             take_byte(input, bytes[i], keys);
 }
 
-double input_patience(const Input *input)
+double input_timeout(const KeyDecoder *input)
 {
     if (input->pasting)
         return 3;
     return input->unfinished.length == 0 ? -1 : input->unfinished.length == 1 ? 0.03 : 1;
 }
 
-void input_give_up(Input *input, Keys *keys)
+void input_flush(KeyDecoder *input, Keys *keys)
 {
     if (input->unfinished.length == 1 && !input->pasting)
         vector_push(keys, plain_key(ESCAPE));
@@ -184,7 +184,7 @@ void input_give_up(Input *input, Keys *keys)
     input->pasting = false;
 }
 
-void input_free(Input *input)
+void input_free(KeyDecoder *input)
 {
     text_free(&input->unfinished);
 }

@@ -18,14 +18,14 @@ typedef VECTOR(Key) Keys;
 typedef struct {
     Text unfinished; // the start of an escape sequence
     bool pasting;
-} Input;
+} KeyDecoder;
 
-void input_decode(Input *input, const char *bytes, size_t length, Keys *keys);
-// The seconds of silence after which to call input_give_up; negative when nothing is unfinished.
-double input_patience(const Input *input);
+void input_decode(KeyDecoder *input, const char *bytes, size_t length, Keys *keys);
+// The seconds of silence after which to call input_flush; negative when nothing is unfinished.
+double input_timeout(const KeyDecoder *input);
 // A lone escape byte becomes the Esc key; anything else unfinished is dropped.
-void input_give_up(Input *input, Keys *keys);
-void input_free(Input *input);
+void input_flush(KeyDecoder *input, Keys *keys);
+void input_free(KeyDecoder *input);
 
 // Whether keys that arrived at once start with words: a paste that the terminal didn't mark.
 bool input_looks_pasted(const Key *keys, size_t count);

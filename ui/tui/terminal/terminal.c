@@ -27,14 +27,14 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SI
 static struct {
     SCREEN *screen;
     struct termios shell_modes, our_modes;
-    char entering[256], leaving[256];
+    char entering[256], quitting[256];
     volatile sig_atomic_t ours;
     struct sigaction previous[NSIG];
 } terminal;
 
 static void switch_terminal(bool ours)
 {
-    const char *sequence = ours ? terminal.entering : terminal.leaving;
+    const char *sequence = ours ? terminal.entering : terminal.quitting;
     tcsetattr(STDIN_FILENO, TCSADRAIN, ours ? &terminal.our_modes : &terminal.shell_modes);
     terminal.ours = write(STDOUT_FILENO, sequence, strlen(sequence)) >= 0 && ours;
 }
@@ -61,7 +61,7 @@ static void on_stop(int number)
     bool ours = terminal.ours;
     if (ours)
         switch_terminal(false);
-    signals_obey(number);
+    signals_run_default(number);
     if (ours)
         switch_terminal(true);
     raise(SIGWINCH);
@@ -115,7 +115,7 @@ static void prepare_sequences(void)
         append_capability(&text, "rmcup");
     else
         text_append(&text, GO_BELOW);
-    snprintf(terminal.leaving, sizeof terminal.leaving, REPORTS_OFF "%s", text_view(&text));
+    snprintf(terminal.quitting, sizeof terminal.quitting, REPORTS_OFF "%s", text_view(&text));
     text_free(&text);
 }
 

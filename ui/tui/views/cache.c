@@ -56,11 +56,11 @@ static void catch_up(CacheView *view, bool waits)
     // Tuning, or an edit of a FILE, may have made another cache the current one.
     if (view->lint && (!draft || strcmp(draft_path(draft), view->linted_path) != 0))
         cache_findings_close(view);
-    RowsWish wish = {draft ? draft_cache(draft) : NULL,
-                     draft ? open_caches_key_names(view->view.workspace->context) : NULL,
-                     text_view(&list->filter), view->order, view->reversed};
+    RowsRequest request = {draft ? draft_cache(draft) : NULL,
+                           draft ? open_caches_key_names(view->view.workspace->context) : NULL,
+                           text_view(&list->filter), view->order, view->reversed};
     size_t row = list_selected(list);
-    if (cache_rows_update(&view->rows, &wish, waits, &row)) {
+    if (cache_rows_update(&view->rows, &request, waits, &row)) {
         list_restart(list, view->rows.entries.count);
         list_move(list, row == NO_ROW ? 0 : (long)row);
     }
@@ -74,7 +74,7 @@ static bool update(View *view)
     return false;
 }
 
-static void settle(View *view)
+static void finish_update(View *view)
 {
     catch_up((CacheView *)view, true);
 }
@@ -165,7 +165,7 @@ static void ask_about_conflicts(View *view, const cJSON *data)
     free(text);
 }
 
-static bool hear(View *base, const Result *result)
+static bool on_result(View *base, const Result *result)
 {
     CacheView *view = (CacheView *)base;
     const Draft *draft = open_caches_peek(base->workspace->context);
@@ -220,7 +220,7 @@ const ViewType cache_view = {
     .placeholders = cache_placeholders,
     .draw = draw,
     .update = update,
-    .settle = settle,
-    .hear = hear,
+    .finish_update = finish_update,
+    .on_result = on_result,
     .release = release,
 };

@@ -1,8 +1,8 @@
 // The keys of the Cache view.
 #include "cache/format/record.h"
-#include "ui/tui/jump.h"
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/entry_details.h"
+#include "ui/tui/views/panes.h"
 
 static const CacheEntry *selected(View *view)
 {

@@ -36,10 +36,11 @@ static void query_free(RowsQuery *query)
     free(query);
 }
 
-static bool query_meets(const RowsQuery *query, const RowsWish *wish)
+static bool query_matches(const RowsQuery *query, const RowsRequest *request)
 {
-    return query && !query->expired && query->cache == wish->cache && query->order == wish->order &&
-           query->reversed == wish->reversed && strcmp(query->text, wish->filter) == 0;
+    return query && !query->expired && query->cache == request->cache &&
+           query->order == request->order && query->reversed == request->reversed &&
+           strcmp(query->text, request->filter) == 0;
 }
 
 // Returns the query once its thread has ended.
@@ -58,12 +59,12 @@ static RowsQuery *collect(CacheRows *rows, bool waits)
     return query;
 }
 
-static void start(CacheRows *rows, const RowsWish *wish)
+static void start(CacheRows *rows, const RowsRequest *request)
 {
     RowsQuery *query = rows->running = xmalloc(sizeof *query);
-    *query = (RowsQuery){cache_retain(wish->cache), wish->key_names, xstrdup(wish->filter),
-                         wish->order, wish->reversed};
-    if (*wish->filter || wish->order != SORT_FILE || wish->reversed)
+    *query = (RowsQuery){cache_retain(request->cache), request->key_names, xstrdup(request->filter),
+                         request->order, request->reversed};
+    if (*request->filter || request->order != SORT_FILE || request->reversed)
         query->task = task_start(run_query, query);
     else
         run_query(NULL, query);
@@ -93,7 +94,7 @@ static void carry_marks(CacheRows *rows, Cache *cache)
     free(old.marks);
 }
 
-static void adopt(CacheRows *rows, RowsQuery *query, size_t *row)
+static void show_query(CacheRows *rows, RowsQuery *query, size_t *row)
 {
     const CacheEntry *selected =
         *row < rows->entries.count
@@ -114,23 +115,23 @@ static void adopt(CacheRows *rows, RowsQuery *query, size_t *row)
         *row = cache_rows_find(rows, selected, *row);
 }
 
-bool cache_rows_update(CacheRows *rows, const RowsWish *wish, bool waits, size_t *row)
+bool cache_rows_update(CacheRows *rows, const RowsRequest *request, bool waits, size_t *row)
 {
     bool changed = false;
     for (;;) {
-        if (rows->running && rows->running->task && !query_meets(rows->running, wish))
+        if (rows->running && rows->running->task && !query_matches(rows->running, request))
             task_cancel(rows->running->task);
         bool cancelled = rows->running && task_cancelled(rows->running->task);
         RowsQuery *ended = collect(rows, waits);
         if (ended && !cancelled) {
-            adopt(rows, ended, row);
+            show_query(rows, ended, row);
             changed = true;
         } else {
             query_free(ended);
         }
-        if (rows->running || !wish->cache || query_meets(rows->shown, wish))
+        if (rows->running || !request->cache || query_matches(rows->shown, request))
             return changed;
-        start(rows, wish);
+        start(rows, request);
     }
 }
 

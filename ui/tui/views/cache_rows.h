@@ -13,7 +13,7 @@ typedef struct {
     const char *filter;
     SortOrder order;
     bool reversed;
-} RowsWish;
+} RowsRequest;
 
 // A zeroed one is empty.
 typedef struct {
@@ -26,12 +26,12 @@ typedef struct {
     struct RowsQuery *shown, *running;
 } CacheRows;
 
-// Works towards the wish; with `waits`, until it is met. Returns whether the rows have changed, and
-// then moves `*row` to where its entry is now.
-bool cache_rows_update(CacheRows *rows, const RowsWish *wish, bool waits, size_t *row);
+// Works towards the request; with `waits`, until it is met. Returns whether the rows have changed,
+// and then moves `*row` to where its entry is now.
+bool cache_rows_update(CacheRows *rows, const RowsRequest *request, bool waits, size_t *row);
 // Readable when cache_rows_update has something to take; -1 while no thread works.
 int cache_rows_descriptor(const CacheRows *rows);
-// The rows must be listed again though the wish is the same, as after decoding.
+// The rows must be listed again though the request is the same, as after decoding.
 void cache_rows_expire(CacheRows *rows);
 void cache_rows_free(CacheRows *rows);
 

@@ -1,7 +1,7 @@
 #include "ui/tui/views/candidates.h"
 
 #include "ui/text/render.h"
-#include "ui/tui/times.h"
+#include "ui/tui/views/times.h"
 
 #include <string.h>
 
@@ -16,12 +16,12 @@ static void forget_what_if(CandidatesView *view)
 void candidates_clear(CandidatesView *view)
 {
     forget_what_if(view);
-    if (view->subject)
+    if (view->layer_name)
         selection_free(&view->selection);
     view->selection = (Selection){0};
     vector_free(&view->rows);
-    free(view->subject);
-    view->subject = NULL;
+    free(view->layer_name);
+    view->layer_name = NULL;
     if (view->list)
         list_restart(view->list, 0);
 }
@@ -37,7 +37,7 @@ static void add_rows(CandidatesView *view, const Selector *selector)
             row.choice = *chosen;
         else if (verdict->usable)
             row.choice = selector_choose_kernel(selector, &view->layer, verdict->kernel);
-        row.time_us = times_of_choice(workspace, run, view->subject, &row.choice);
+        row.time_us = times_of_choice(workspace, run, view->layer_name, &row.choice);
         vector_push(&view->rows, row);
     }
 }
@@ -45,11 +45,12 @@ static void add_rows(CandidatesView *view, const Selector *selector)
 void candidates_show(CandidatesView *view, const Selector *selector, const char *name,
                      const Layer *layer)
 {
-    bool same = view->subject && strcmp(view->subject, name) == 0 && candidates_selected(view);
+    bool same =
+        view->layer_name && strcmp(view->layer_name, name) == 0 && candidates_selected(view);
     char *kernel = same ? xstrdup(candidates_selected(view)->kernel->name) : NULL;
     size_t top = view->list->top;
     candidates_clear(view);
-    view->subject = xstrdup(name);
+    view->layer_name = xstrdup(name);
     view->device = selector->device;
     view->layer = *layer;
     view->selection = selector_select(selector, layer);
@@ -129,7 +130,7 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
 
 void candidates_draw(CandidatesView *view, Rect pane)
 {
-    char *title = view->subject ? xasprintf("Candidates for %s", view->subject) : NULL;
+    char *title = view->layer_name ? xasprintf("Candidates for %s", view->layer_name) : NULL;
     view_draw_list(&view->view, (size_t)(view->list - view->view.lists), pane,
                    title ? title : "Candidates",
                    title ? "The catalog has no kernel for this kind of layer." : "");

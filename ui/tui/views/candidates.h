@@ -17,7 +17,7 @@ typedef struct {
     List *list;          // the view's list of candidate_list's type
     const RunTimes *run; // of the model that the layer belongs to; may be NULL
     const Device *device;
-    char *subject; // the layer's name, or NULL
+    char *layer_name; // or NULL
     Layer layer;
     Selection selection;
     VECTOR(CandidateRow) rows; // for each verdict
@@ -28,7 +28,7 @@ typedef struct {
 
 extern const ListType candidate_list;
 
-// Judges the layer again. While its name is the same, the selected kernel stays selected.
+// Runs the selector on the layer. While its name is the same, the selected kernel stays selected.
 void candidates_show(CandidatesView *view, const Selector *selector, const char *name,
                      const Layer *layer);
 void candidates_clear(CandidatesView *view);
@@ -40,3 +40,9 @@ const CandidateRow *candidates_selected_row(const CandidatesView *view);
 // For the selected candidate; NULL when it is usable, or nothing would make it so.
 const WhatIf *candidates_what_if(CandidatesView *view);
 void candidates_draw(CandidatesView *view, Rect pane);
+
+// reasons.c
+
+void reasons_draw(CandidatesView *view, Rect pane);
+// The same in full, in the pager.
+void reasons_open(View *base);

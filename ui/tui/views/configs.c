@@ -3,14 +3,14 @@
 #include "layer/spec.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"
-#include "ui/tui/kernel_actions.h"
 #include "ui/tui/views/candidates.h"
+#include "ui/tui/views/panes.h"
 
 typedef struct {
     View view;
     ListType list_type; // with a column for each tunable
     Column columns[MAX_COLUMNS];
-    char *subject;
+    char *layer_name;
     const CandidatesView *candidates; // of the view below
     const Device *device;
     CandidateRow candidate;
@@ -71,7 +71,7 @@ static void draw(View *base, Rect area)
 {
     const ConfigsView *view = (ConfigsView *)base;
     char *title = xasprintf("Configurations of %s that fit %s", view->candidate.choice.kernel->name,
-                            view->subject);
+                            view->layer_name);
     DetailPanes panes = geometry_details(area, 2);
     view_draw_list(base, 0, panes.list, title, "None fits.");
     Rect details = draw_frame(panes.details, "Tunables", NULL, false);
@@ -87,7 +87,7 @@ static void draw(View *base, Rect area)
 
 static void release(View *view)
 {
-    free(((ConfigsView *)view)->subject);
+    free(((ConfigsView *)view)->layer_name);
 }
 
 static bool append_trial(View *base, Text *text)
@@ -96,7 +96,7 @@ static bool append_trial(View *base, Text *text)
     size_t row = list_selected(&base->lists[0]);
     if (row == NO_ROW)
         return false;
-    append_word(text, view->subject);
+    append_word(text, view->layer_name);
     text_append(text, " --kernel ");
     append_word(text, view->candidate.choice.kernel->name);
     text_printf(text, " --index %zu", row);
@@ -143,7 +143,7 @@ void kernel_browse_configs(View *base)
 {
     const CandidatesView *candidates = (CandidatesView *)base;
     ConfigsView *view = (ConfigsView *)explorer_open_overlay(base->explorer, &configs_view);
-    view->subject = xstrdup(candidates->subject);
+    view->layer_name = xstrdup(candidates->layer_name);
     view->candidates = candidates;
     view->device = candidates->device;
     view->candidate = *candidates_selected_row(candidates);

@@ -1,8 +1,8 @@
-#include "ui/tui/views/help.h"
+// The `?` page, made from the tables of actions.
 
 #include "ui/text/table.h"
-#include "ui/tui/actions.h"
-#include "ui/tui/views/pager.h"
+#include "ui/tui/explorer.h"
+#include "ui/tui/views/panes.h"
 
 #include <string.h>
 

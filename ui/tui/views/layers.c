@@ -5,9 +5,9 @@
 #include "layer/spec.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"
-#include "ui/tui/planner.h"
-#include "ui/tui/times.h"
-#include "ui/tui/views/reasons.h"
+#include "ui/tui/views/candidates.h"
+#include "ui/tui/views/planner.h"
+#include "ui/tui/views/times.h"
 #include "ui/unsaved.h"
 
 #include <math.h>
@@ -29,7 +29,7 @@ typedef struct {
     size_t chosen;         // the rows before this one are up to date
     double total_us, longest_us;
     size_t untimed;
-    size_t judged; // the layer whose candidates are shown, or NO_ROW
+    size_t shown_layer; // the layer whose candidates are shown, or NO_ROW
     Planner planner;
     RunTimes run;
     const Device *device; // that the rows are for
@@ -111,7 +111,7 @@ static void start_over(LayersView *view)
     while (view->rows.count < count)
         vector_push(&view->rows, (LayerRow){0});
     view->chosen = 0;
-    view->judged = NO_ROW;
+    view->shown_layer = NO_ROW;
     list_set_rows(&base->lists[LAYERS_PANE], count);
 }
 
@@ -119,8 +119,8 @@ static void start_over(LayersView *view)
 static bool keeps_candidates(const LayersView *view, const NamedLayer *named)
 {
     const CandidatesView *shown = &view->candidates;
-    return view->has_selector && named && shown->subject &&
-           strcmp(shown->subject, named->name) == 0 && shown->device == view->device &&
+    return view->has_selector && named && shown->layer_name &&
+           strcmp(shown->layer_name, named->name) == 0 && shown->device == view->device &&
            spec_equal(&shown->layer, &named->layer);
 }
 
@@ -146,9 +146,9 @@ static bool update(View *base)
     if (!named || !ready) {
         if (!keeps_candidates(view, named))
             candidates_clear(&view->candidates);
-        view->judged = NO_ROW;
-    } else if (view->judged != list_selected(&base->lists[LAYERS_PANE])) {
-        view->judged = list_selected(&base->lists[LAYERS_PANE]);
+        view->shown_layer = NO_ROW;
+    } else if (view->shown_layer != list_selected(&base->lists[LAYERS_PANE])) {
+        view->shown_layer = list_selected(&base->lists[LAYERS_PANE]);
         selector.planned = model_choices_find(choices, named->name);
         candidates_show(&view->candidates, &selector, named->name, &named->layer);
     }
@@ -211,7 +211,7 @@ static bool say_time(Explorer *explorer, const cJSON *layers)
     return true;
 }
 
-static bool hear(View *view, const Result *result)
+static bool on_result(View *view, const Result *result)
 {
     const char *origin = view->workspace->context->layers_origin;
     if (result_is(result, "open") && origin &&
@@ -224,7 +224,8 @@ static bool hear(View *view, const Result *result)
         if (!explorer_is_starting(view->explorer) || !view->explorer->keys_pressed)
             explorer_show(view->explorer, VIEW_LAYERS);
     }
-    if (result_is(result, "bench") && result->status == STATUS_OK && view->explorer->heard_key)
+    if (result_is(result, "bench") && result->status == STATUS_OK &&
+        view->explorer->result_is_from_key)
         return say_time(view->explorer, data_get(result->data, "layers"));
     if (result->job && strcmp(result->command->name, "tune") == 0)
         view->explorer->tuned_catalog =
@@ -265,6 +266,6 @@ const ViewType layers_view = {
     .placeholders = layers_placeholders,
     .draw = draw,
     .update = update,
-    .hear = hear,
+    .on_result = on_result,
     .release = release,
 };

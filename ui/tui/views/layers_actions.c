@@ -1,9 +1,8 @@
 // The keys of the Layers view.
 #include "layer/spec.h"
-#include "ui/tui/jump.h"
-#include "ui/tui/kernel_actions.h"
+#include "ui/tui/views/candidates.h"
 #include "ui/tui/views/layers.h"
-#include "ui/tui/views/reasons.h"
+#include "ui/tui/views/panes.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -2,7 +2,6 @@
 #include "base/number.h"
 #include "context/caches.h"
 #include "ui/text/render.h"
-#include "ui/tui/commands.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/views/entry_details.h"
 
@@ -125,7 +124,7 @@ static void draw(View *view, Rect area)
     free(title);
 }
 
-static bool hear(View *view, const Result *result)
+static bool on_result(View *view, const Result *result)
 {
     if (!result_is(result, "merge open"))
         return false;
@@ -225,5 +224,5 @@ const ViewType merge_view = {
     .placeholders = placeholders,
     .draw = draw,
     .update = update,
-    .hear = hear,
+    .on_result = on_result,
 };

@@ -1,7 +1,8 @@
-#include "ui/tui/views/pager.h"
+// Text to scroll and filter, over the current view.
+#include "ui/tui/views/panes.h"
 
 #include "base/number.h"
-#include "ui/tui/actions.h"
+#include "ui/tui/explorer.h"
 
 #include <string.h>
 

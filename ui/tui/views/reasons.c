@@ -1,8 +1,9 @@
-#include "ui/tui/views/reasons.h"
+// The pane that explains the selected candidate: why it is chosen, or each check that it fails.
+#include "ui/tui/views/candidates.h"
 
 #include "base/number.h"
 #include "layer/spec.h"
-#include "ui/tui/views/pager.h"
+#include "ui/tui/views/panes.h"
 
 #include <string.h>
 
@@ -124,7 +125,7 @@ void reasons_draw(CandidatesView *view, Rect pane)
         area.height = (int)min_i64(area.height, 3 * (int64_t)verdict->reasons.count + 3);
         draw_what_if(view, &area);
         draw_failed_checks(&verdict->reasons, area);
-    } else if (view->subject) {
+    } else if (view->layer_name) {
         draw_paragraph(&area, STYLE_PLAIN, view->selection.why);
     }
     free(title);

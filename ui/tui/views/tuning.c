@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"
-#include "ui/tui/views/pager.h"
+#include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/chart.h"
 
 #include <stdio.h>
@@ -223,7 +223,7 @@ static void open_row(View *view)
     free(text);
 }
 
-static bool hear(View *view, const Result *result)
+static bool on_result(View *view, const Result *result)
 {
     if (!result->command || strcmp(result->command->name, "tune") != 0)
         return false;
@@ -312,5 +312,5 @@ const ViewType tuning_view = {
     .placeholders = placeholders,
     .draw = draw,
     .update = update,
-    .hear = hear,
+    .on_result = on_result,
 };

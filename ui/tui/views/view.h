@@ -39,10 +39,10 @@ typedef struct {
     // Catches up with the workspace for a few milliseconds. Returns whether there is more to do.
     bool (*update)(View *view);
     // Finishes catching up, since an action is about to use the selection.
-    void (*settle)(View *view);
-    // Hears of every command's result, and of every job's start. Returns true when the view shows
-    // that result well enough by itself.
-    bool (*hear)(View *view, const Result *result);
+    void (*finish_update)(View *view);
+    // Called with every command's result, and at every job's start. Returns true when the view
+    // shows that result well enough by itself.
+    bool (*on_result)(View *view, const Result *result);
     void (*release)(View *view);
 } ViewType;
 

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "tune/progress.h"
-#include "ui/tui/widgets/geometry.h"
+#include "ui/tui/terminal/geometry.h"
 
 void chart_draw(const ItemProgress *layer, Rect area);

@@ -45,7 +45,7 @@ typedef struct {
 void list_free(List *list);
 // The rows have changed. The selection stays on its row's number, or as near as it can.
 void list_set_rows(List *list, size_t rows);
-// The rows are of another subject, so the list starts at the top with fresh widths.
+// The rows are all new, so the list starts at the top with fresh widths.
 void list_restart(List *list, size_t rows);
 void list_set_filter(List *list, const char *filter);
 // Examines rows for a few milliseconds. Returns whether any are left.

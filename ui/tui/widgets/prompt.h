@@ -3,8 +3,8 @@
 #pragma once
 
 #include "command/workspace.h"
+#include "ui/tui/terminal/geometry.h"
 #include "ui/tui/terminal/input.h"
-#include "ui/tui/widgets/geometry.h"
 
 typedef enum { PROMPT_CLOSED, PROMPT_COMMAND, PROMPT_FILTER } PromptKind;
 

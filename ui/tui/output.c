@@ -1,7 +1,8 @@
-#include "ui/tui/results.h"
+// Shows what came of a command: on the status line if it is brief, and otherwise in the pager.
+#include "ui/tui/explorer.h"
 
 #include "ui/text/render.h"
-#include "ui/tui/views/pager.h"
+#include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/prompt.h"
 
 #include <string.h>
@@ -11,13 +12,13 @@ enum { MESSAGE_MOST_LINES = 2, MESSAGE_MOST_BYTES = 220 };
 // Longer lists would hold up the keys.
 enum { QUICK_ROWS = 1000 };
 
-typedef struct Output {
+typedef struct PendingOutput {
     Result result;
     char *title, *text;
     bool opens;                 // the pager, by itself
     unsigned long keys_pressed; // when its command began
     Task *task;
-} Output;
+} PendingOutput;
 
 static bool is_large(const cJSON *data)
 {
@@ -33,7 +34,7 @@ static bool is_large(const cJSON *data)
 static void make_text(Task *task, void *context)
 {
     (void)task;
-    Output *output = context;
+    PendingOutput *output = context;
     Result *result = &output->result;
     char *text = !result->data ? xasprintf("%s%s", result->status == STATUS_ERROR ? "error: " : "",
                                            result->error.message)
@@ -58,15 +59,15 @@ static bool is_brief(const char *text)
     return lines <= MESSAGE_MOST_LINES && !strstr(text, "  ");
 }
 
-// A pane that opened under the hands of a user who has moved on would swallow their keys.
-static bool is_awaited(const Explorer *explorer, const Output *output)
+// If the user has typed on since, a pane that opened now would take keys meant for the view.
+static bool is_awaited(const Explorer *explorer, const PendingOutput *output)
 {
     return output->opens && output->keys_pressed == explorer->keys_pressed &&
            prompt_kind() == PROMPT_CLOSED;
 }
 
 // Frees the output. A message that a view has set stays.
-static void show(Explorer *explorer, Output *output)
+static void show(Explorer *explorer, PendingOutput *output)
 {
     Status status = output->result.status;
     Style style = status == STATUS_OK      ? STYLE_PLAIN
@@ -92,11 +93,12 @@ static void show(Explorer *explorer, Output *output)
     free(output);
 }
 
-void output_show(Explorer *explorer, Result *result, const Run *run)
+void output_show(Explorer *explorer, Result *result, const CommandLine *pending)
 {
-    Output *output = xmalloc(sizeof *output);
-    *output = (Output){*result, xstrdup(text_view(&explorer->echo)), .opens = run != NULL,
-                       .keys_pressed = run ? run->keys_pressed : 0};
+    PendingOutput *output = xmalloc(sizeof *output);
+    *output =
+        (PendingOutput){*result, xstrdup(text_view(&explorer->echo)), .opens = pending != NULL,
+                        .keys_pressed = pending ? pending->keys_pressed : 0};
     result->data = NULL;
     if (is_large(output->result.data)) {
         output->task = task_start(make_text, output);
@@ -114,12 +116,12 @@ int output_descriptor(const Explorer *explorer)
 
 bool output_serve(Explorer *explorer)
 {
-    Output **outputs = explorer->outputs.items;
+    PendingOutput **outputs = explorer->outputs.items;
     if (!explorer->outputs.count || !task_serve(outputs[0]->task, &(Strings){0}))
         return false;
     task_free(outputs[0]->task);
     explorer_echo(explorer, outputs[0]->title);
     show(explorer, outputs[0]);
-    memmove(outputs, outputs + 1, --explorer->outputs.count * sizeof(Output *));
+    memmove(outputs, outputs + 1, --explorer->outputs.count * sizeof(PendingOutput *));
     return true;
 }

@@ -1,4 +1,4 @@
-#include "ui/tui/widgets/geometry.h"
+#include "ui/tui/terminal/geometry.h"
 
 // From here on, a pane of half the width holds a full table.
 enum { WIDE = 150, FRAME = 2 };
@@ -128,7 +128,7 @@ void geometry_columns(const Column *columns, size_t count, int room, int *widths
         if (columns[i].flags & COLUMN_OPTIONAL)
             floors[i] = widths[i] = 0;
     squeeze(floors, count, room, widths);
-    // When even the floors don't fit, every column gives way.
+    // When even the floors don't fit, every column is narrowed.
     for (size_t i = 0; i < count; i++)
         floors[i] = 1;
     squeeze(floors, count, room, widths);

@@ -40,7 +40,7 @@ typedef struct {
 ScreenPanes geometry_screen(int width, int height);
 // The details take the `lines` that they ask for, unless the list would be left too little.
 DetailPanes geometry_details(Rect body, int lines);
-// Where space is short, the layers give way while the candidates have the focus.
+// Where space is short, the layers get less while the candidates have the focus.
 LayersPanes geometry_layers(Rect body, bool in_candidates);
 TuningPanes geometry_tuning(Rect body);
 

@@ -1,12 +1,13 @@
-#include "ui/tui/jump.h"
+// From a cache entry to its layer's candidates, and from a layer to its entry.
+#include "ui/tui/views/panes.h"
 
 #include "cache/format/record.h"
 #include "context/caches.h"
 #include "layer/spec.h"
-#include "ui/tui/actions.h"
+#include "ui/tui/explorer.h"
 #include "ui/tui/views/cache.h"
+#include "ui/tui/views/candidates.h"
 #include "ui/tui/views/entry_details.h"
-#include "ui/tui/views/reasons.h"
 
 #include <string.h>
 
@@ -14,8 +15,8 @@ typedef struct {
     CandidatesView candidates;
     Layer layer;
     char *kernel, *name; // of the entry; what to call its layer
-    bool judged;
-    Error problem; // why it isn't judged
+    bool has_selector;
+    Error problem; // why there is none
 } EntryView;
 
 // The candidates are those of the catalog that the entry's kernel comes from.
@@ -39,11 +40,11 @@ static bool update(View *base)
     Selector selector;
     if (!view_is_behind(base))
         return false;
-    bool first = !view->candidates.subject;
-    view->judged = make_selector(view, &selector);
-    if (view->judged)
+    bool first = !view->candidates.layer_name;
+    view->has_selector = make_selector(view, &selector);
+    if (view->has_selector)
         candidates_show(&view->candidates, &selector, view->name, &view->layer);
-    if (view->judged && first)
+    if (view->has_selector && first)
         candidates_select(&view->candidates, view->kernel);
     return false;
 }
@@ -55,7 +56,7 @@ static void draw(View *base, Rect area)
     Rect top = draw_frame(rect_cut_top(&area, 4), "The entry's layer", view->kernel, false);
     draw_paragraph(&top, STYLE_PLAIN, spec);
     free(spec);
-    if (!view->judged) {
+    if (!view->has_selector) {
         draw_notice(draw_frame(area, "Candidates", NULL, true), view->problem.message, "");
         return;
     }

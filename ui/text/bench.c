@@ -44,7 +44,7 @@ static void add_measured_cells(Table *table, const cJSON *row)
         table_cell(table, "-");
 }
 
-static void add_bench_row(Table *table, const cJSON *row, bool judged)
+static void add_bench_row(Table *table, const cJSON *row, bool has_baseline)
 {
     bool has_kernel = *data_string(row, "kernel");
     table_cell(table, "%s", data_string(row, "name"));
@@ -64,7 +64,7 @@ static void add_bench_row(Table *table, const cJSON *row, bool judged)
     if (optional_get(row, "change"))
         table_cell(table, "%+.1f%%%s", 100 * optional_number(row, "change"),
                    data_bool(row, "regressed") ? " SLOWER" : "");
-    else if (judged)
+    else if (has_baseline)
         table_cell(table, "-");
 }
 
@@ -91,11 +91,11 @@ static void render_bench_summary(const cJSON *data, Text *text)
 
 static void render_bench(const cJSON *data, Text *text)
 {
-    bool judged = optional_get(data, "regressions");
-    Table table = table_new(judged ? BENCH_TITLES "|Change" : BENCH_TITLES);
+    bool has_baseline = optional_get(data, "regressions");
+    Table table = table_new(has_baseline ? BENCH_TITLES "|Change" : BENCH_TITLES);
     const cJSON *row;
     cJSON_ArrayForEach (row, data_get(data, "layers"))
-        add_bench_row(&table, row, judged);
+        add_bench_row(&table, row, has_baseline);
     table_finish(&table, "", text);
     render_bench_summary(data, text);
     cJSON_ArrayForEach (row, data_get(data, "layers")) {
@@ -273,7 +273,7 @@ static void render_export(const cJSON *data, Text *text)
         text_append(text, data_string(data, "program"));
 }
 
-const Renderer run_renderers[] = {
+const Renderer bench_renderers[] = {
     {"bench", render_bench},
     {"kernel configs", render_configs},
     {"kernel inspect", render_inspect},

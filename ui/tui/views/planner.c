@@ -1,4 +1,4 @@
-#include "ui/tui/planner.h"
+#include "ui/tui/views/planner.h"
 
 #include <poll.h>
 

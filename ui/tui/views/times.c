@@ -1,4 +1,4 @@
-#include "ui/tui/times.h"
+#include "ui/tui/views/times.h"
 
 #include "layer/spec.h"
 

@@ -1,16 +1,11 @@
 // The explorer's main loop: one poll over the keys, the signals, the jobs and the cache's file.
-#include "ui/tui/tui.h"
+#include "ui/fronts.h"
 
 #include "base/clock.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
-#include "ui/tui/cache_watch.h"
-#include "ui/tui/commands.h"
-#include "ui/tui/confirm_unsaved.h"
-#include "ui/tui/keys.h"
+#include "ui/tui/explorer.h"
 #include "ui/tui/recovery.h"
-#include "ui/tui/results.h"
-#include "ui/tui/screen.h"
 #include "ui/tui/terminal/terminal.h"
 #include "ui/tui/widgets/prompt.h"
 #include "ui/unsaved.h"
@@ -28,27 +23,27 @@ enum { POLL_KEYS, POLL_SIGNALS, POLL_WATCH, POLL_VIEW, POLL_OUTPUT, POLL_JOBS };
 
 typedef struct {
     Explorer *explorer;
-    Input input;
+    KeyDecoder input;
     double input_deadline; // for the rest of an escape sequence
-    Watch watch;
+    CacheWatch watch;
     int signals;
     int stopping_signal; // the one that ends the program, or 0
-    char *parting_words; // for standard error, once the terminal is restored
+    char *exit_message;  // for standard error, once the terminal is restored
     bool urgent, stale;  // the screen must be shown now; in time
     double shown_at;
-} Loop;
+} MainLoop;
 
-static void stop(Loop *loop, int number)
+static void stop(MainLoop *loop, int number)
 {
-    if (loop->explorer->leaving && !loop->stopping_signal)
+    if (loop->explorer->exiting && !loop->stopping_signal)
         return;
     if (!loop->stopping_signal)
-        loop->parting_words = unsaved_keep(loop->explorer->workspace);
+        loop->exit_message = unsaved_keep(loop->explorer->workspace);
     loop->stopping_signal = number;
-    leaving_start(loop->explorer);
+    explorer_quit(loop->explorer);
 }
 
-static void take_signals(Loop *loop)
+static void take_signals(MainLoop *loop)
 {
     for (int number; (number = signals_take()); loop->urgent = true) {
         if (number == SIGWINCH)
@@ -58,7 +53,7 @@ static void take_signals(Loop *loop)
     }
 }
 
-static void take_keys(Loop *loop, bool readable)
+static void take_keys(MainLoop *loop, bool readable)
 {
     Keys keys = {0};
     if (readable) {
@@ -68,10 +63,10 @@ static void take_keys(Loop *loop, bool readable)
             input_decode(&loop->input, bytes, (size_t)length, &keys);
         else if (length == 0 || (errno != EINTR && errno != EAGAIN))
             stop(loop, SIGHUP);
-        double patience = input_patience(&loop->input);
-        loop->input_deadline = patience < 0 ? INFINITY : clock_now() + patience;
+        double timeout = input_timeout(&loop->input);
+        loop->input_deadline = timeout < 0 ? INFINITY : clock_now() + timeout;
     } else if (clock_now() >= loop->input_deadline) {
-        input_give_up(&loop->input, &keys);
+        input_flush(&loop->input, &keys);
         loop->input_deadline = INFINITY;
     }
     keys_handle(loop->explorer, &keys);
@@ -80,7 +75,7 @@ static void take_keys(Loop *loop, bool readable)
 }
 
 // Returns whether the views have more to do.
-static bool update_screen(Loop *loop)
+static bool update_screen(MainLoop *loop)
 {
     Explorer *explorer = loop->explorer;
     bool more = explorer_update(explorer);
@@ -93,11 +88,11 @@ static bool update_screen(Loop *loop)
     return more;
 }
 
-static void wait_for_events(Loop *loop, bool busy)
+static void wait_for_events(MainLoop *loop, bool busy)
 {
     Explorer *explorer = loop->explorer;
     struct pollfd descriptors[POLL_JOBS + MAX_JOBS] = {
-        [POLL_KEYS] = {explorer->leaving ? -1 : STDIN_FILENO, POLLIN},
+        [POLL_KEYS] = {explorer->exiting ? -1 : STDIN_FILENO, POLLIN},
         [POLL_SIGNALS] = {loop->signals, POLLIN},
         [POLL_WATCH] = {loop->watch.descriptor, POLLIN},
         [POLL_VIEW] = {explorer->views[explorer->current]->descriptor, POLLIN},
@@ -118,8 +113,8 @@ static void wait_for_events(Loop *loop, bool busy)
     runner_serve(explorer);
     loop->urgent |= explorer->workspace->jobs.count != jobs;
     loop->urgent |= output_serve(explorer);
-    loop->urgent |= watch_serve(&loop->watch, explorer);
-    leaving_check(explorer);
+    loop->urgent |= cache_watch_serve(&loop->watch, explorer);
+    confirm_quit(explorer);
 }
 
 static void open_files(Explorer *explorer, const Strings *files)
@@ -142,7 +137,7 @@ static void open_files(Explorer *explorer, const Strings *files)
 
 int tui_run(Workspace *workspace, const Strings *files)
 {
-    Loop loop = {.signals = signals_watch(), .input_deadline = INFINITY, .urgent = true};
+    MainLoop loop = {.signals = signals_watch(), .input_deadline = INFINITY, .urgent = true};
     Error error;
     if (!terminal_open(&error)) {
         fprintf(stderr, "tunescope: %s\n", error.message);
@@ -150,23 +145,23 @@ int tui_run(Workspace *workspace, const Strings *files)
     }
     draw_start();
     prompt_start(workspace);
-    loop.watch = watch_new();
+    loop.watch = cache_watch_new();
     Explorer *explorer = loop.explorer = explorer_new(workspace);
     open_files(explorer, files);
     recovery_offer(explorer);
-    while (!explorer->leaving || workspace->jobs.count || explorer->outputs.count)
+    while (!explorer->exiting || workspace->jobs.count || explorer->outputs.count)
         wait_for_events(&loop, update_screen(&loop));
 
     prompt_close();
     terminal_close();
-    char *words = loop.parting_words ? display_escaped(loop.parting_words) : NULL;
+    char *words = loop.exit_message ? display_escaped(loop.exit_message) : NULL;
     if (words)
         fprintf(stderr, "tunescope: %s\n", words);
     free(words);
-    free(loop.parting_words);
+    free(loop.exit_message);
     int status = loop.stopping_signal ? 128 + loop.stopping_signal : explorer->exit_status;
     explorer_free(explorer);
-    watch_free(&loop.watch);
+    cache_watch_free(&loop.watch);
     input_free(&loop.input);
     return status;
 }

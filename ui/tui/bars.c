@@ -1,16 +1,15 @@
-#include "ui/tui/widgets/bars.h"
+// The lines above and below the views.
 
 #include "base/number.h"
 #include "context/caches.h"
 #include "ui/text/render.h"
-#include "ui/tui/actions.h"
-#include "ui/tui/confirm_unsaved.h"
+#include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_MOST_LINES = 4, ROOMY = 110, NOVICE_KEYS = 10, LEAST_ECHO = 24 };
+enum { MESSAGE_MOST_LINES = 4, WIDE_SCREEN = 110, HINT_KEYS = 10, LEAST_ECHO = 24 };
 
 static void add_button(Explorer *explorer, int start, const Pen *pen, const char *key)
 {
@@ -28,7 +27,7 @@ void bars_draw_button(Explorer *explorer, Pen *pen, const char *key, const char 
     pen_repeat(pen, STYLE_PLAIN, 2, " ");
 }
 
-static void append_context(const Workspace *workspace, bool roomy, Text *text)
+static void append_context(const Workspace *workspace, bool wide, Text *text)
 {
     const Draft *draft = open_caches_peek(workspace->context);
     if (workspace->context->catalog_id != CATALOG_BUILTIN)
@@ -37,7 +36,7 @@ static void append_context(const Workspace *workspace, bool roomy, Text *text)
         text_separate(text, SYMBOL_DOT);
         text_append(text, workspace->context->device->name);
     }
-    if (roomy && draft) {
+    if (wide && draft) {
         text_separate(text, SYMBOL_DOT);
         text_append(text, basename(draft_path(draft)));
     }
@@ -53,12 +52,12 @@ void bars_draw_header(Explorer *explorer, Rect line)
         int start = pen.x;
         pen_printf(&pen, current ? STYLE_SELECTED : STYLE_MUTED, "%c%s ", current ? '[' : ' ', key);
         pen_printf(&pen, current ? STYLE_SELECTED : STYLE_PLAIN, "%s%s%c",
-                   explorer->views[id]->type->name, leaving_unsaved(explorer, id) ? "*" : "",
+                   explorer->views[id]->type->name, view_has_unsaved(explorer, id) ? "*" : "",
                    current ? ']' : ' ');
         add_button(explorer, start, &pen, key);
     }
     Text context = {0};
-    append_context(explorer->workspace, line.width >= ROOMY, &context);
+    append_context(explorer->workspace, line.width >= WIDE_SCREEN, &context);
     pen_cell(&pen, STYLE_MUTED, 1, 0, "");
     pen_cell(&pen, STYLE_MUTED, pen.end - pen.x - 1, COLUMN_RIGHT, text_view(&context));
     text_free(&context);
@@ -69,7 +68,7 @@ static void draw_progress(const Workspace *workspace, Pen *line, bool with_label
 {
     const Job *job = *vector_last(&workspace->jobs);
     Progress progress = task_progress(job->task);
-    int bar = progress.fraction < 0 ? 0 : line->end >= ROOMY ? 20 : 10;
+    int bar = progress.fraction < 0 ? 0 : line->end >= WIDE_SCREEN ? 20 : 10;
     const char *name = with_label && *progress.label ? progress.label : job->command->name;
     char *tail = task_cancelled(job->task) ? xstrdup("stopping")
                  : progress.seconds_left >= 0
@@ -106,9 +105,9 @@ void bars_draw_status(const Explorer *explorer, Rect area)
     Pen pen = pen_next_line(&line);
     const char *echo = text_view(&explorer->echo), *message = text_view(&explorer->message);
     if (explorer->workspace->jobs.count)
-        draw_progress(explorer->workspace, &pen, line.width >= ROOMY || !*message);
+        draw_progress(explorer->workspace, &pen, line.width >= WIDE_SCREEN || !*message);
     pen.x++;
-    // A long command gives way to a short message.
+    // A long command is cut to make room for a short message.
     int echo_width = (int)min_i64(draw_width(echo), pen.end - pen.x - 1);
     int spare = pen.end - pen.x - draw_width(message) - 3;
     if (*message && spare >= LEAST_ECHO)
@@ -116,7 +115,7 @@ void bars_draw_status(const Explorer *explorer, Rect area)
     if (*echo) {
         pen_write(&pen, STYLE_ACCENT, ":");
         pen_cell(&pen, STYLE_ACCENT, echo_width, 0, echo);
-    } else if (!*message && explorer->keys_pressed < NOVICE_KEYS)
+    } else if (!*message && explorer->keys_pressed < HINT_KEYS)
         pen_write(&pen, STYLE_MUTED,
                   "Arrows move, 1-5 change the view, / filters and : takes a command");
     pen.x += *echo ? 2 : 0;
@@ -151,8 +150,8 @@ void bars_draw_keys(Explorer *explorer, Rect line)
     Pen left = pen_next_line(&line), right = {left.end + 1, left.y, left.end};
     for (size_t i = 1; i < count; i++) {
         for (const Action *action = groups[i].actions; action->keys; action++) {
-            bool minor =
-                strchr("/:", action->keys[0]) && line.width < ROOMY && !explorer->overlays.count;
+            bool minor = strchr("/:", action->keys[0]) && line.width < WIDE_SCREEN &&
+                         !explorer->overlays.count;
             if (is_on_key_bar(explorer, action) && !minor) {
                 vector_push(&shared, action);
                 right.x -= button_width(action);

@@ -1,4 +1,5 @@
-#include "ui/text/manual.h"
+// The options and commands of `help` as the middle of tunescope(1).
+#include "ui/text/render.h"
 
 #include <string.h>
 
@@ -46,7 +47,7 @@ static void append_options(const cJSON *options, Text *text)
     }
 }
 
-void manual_render(const cJSON *help, Text *text)
+void render_man_page(const cJSON *help, Text *text)
 {
     text_append(text, ".SH OPTIONS\n");
     append_options(data_get(help, "options"), text);

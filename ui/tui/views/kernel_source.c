@@ -1,12 +1,11 @@
 // A kernel's source, in the pager or the user's editor. Before editing, a built-in one is copied to
-// the data folder, and the copy then stands in for it.
+// the data folder, and the copy is used from then on.
 #include "base/embedded.h"
 #include "base/file.h"
-#include "ui/tui/commands.h"
-#include "ui/tui/kernel_actions.h"
+#include "ui/tui/explorer.h"
 #include "ui/tui/terminal/terminal.h"
 #include "ui/tui/views/candidates.h"
-#include "ui/tui/views/pager.h"
+#include "ui/tui/views/panes.h"
 
 #include <string.h>
 

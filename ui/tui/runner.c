@@ -1,0 +1,126 @@
+// Runs commands for the explorer, serves their jobs, and shows what comes of them.
+#include "ui/tui/explorer.h"
+
+#include <string.h>
+
+static void echo_result(Explorer *explorer, const CommandLine *pending, const Result *result)
+{
+    char *line = pending ? words_join(&pending->statements.items[pending->next - 1].words) : NULL;
+    explorer_echo(explorer, line ? line : result->command->name);
+    free(line);
+}
+
+static void gather_start_error(Explorer *explorer, Error *error)
+{
+    text_separate(&explorer->start_errors, "\nerror: ");
+    text_append(&explorer->start_errors, error->message);
+    error_set(error, error->code, "%s", explorer->start_errors.data);
+}
+
+// `pending` is NULL for a job that nothing waits for.
+static void report(Explorer *explorer, const CommandLine *pending, Result *result)
+{
+    // The views themselves say that there is no device.
+    bool quiet = result->job || (pending && pending->origin == ORIGIN_START &&
+                                 (result->data || result->error.code == ERROR_DEVICE));
+    bool shown = false;
+    if (!quiet)
+        echo_result(explorer, pending, result);
+    explorer->result_is_from_key = pending && pending->origin == ORIGIN_KEY;
+    for (int id = 0; id < VIEW_COUNT; id++) {
+        View *view = explorer->views[id];
+        shown |= view->type->on_result && view->type->on_result(view, result);
+    }
+    if (!quiet && pending && pending->origin == ORIGIN_START)
+        gather_start_error(explorer, &result->error);
+    if (!quiet)
+        output_show(explorer, result, shown && !result->manner.json ? NULL : pending);
+}
+
+static void take_result(Explorer *explorer, CommandLine *pending, Result *result)
+{
+    report(explorer, pending, result);
+    if (pending) {
+        pending->job_id = result->job && !result->manner.background ? result->job->id : 0;
+        if (!result->job && result->status != STATUS_OK && !result->manner.tolerated)
+            pending->next = pending->statements.count;
+    }
+    result_free(result);
+}
+
+// Most commands need the files and the device, and would block to get them.
+static bool must_wait(const Explorer *explorer, const CommandLine *pending)
+{
+    static const char *const independent[] = {"quit", "cancel", "jobs", "help"};
+    const char *first = pending->statements.items[pending->next].words.items[0];
+    return pending->origin != ORIGIN_START && explorer_is_starting(explorer) &&
+           names_find(&(Names)NAMES("command", independent), first) < 0;
+}
+
+static void advance_lines(Explorer *explorer)
+{
+    for (size_t i = 0; i < explorer->lines.count; i++) {
+        CommandLine *pending = &explorer->lines.items[i];
+        while (!pending->job_id && pending->next < pending->statements.count &&
+               !must_wait(explorer, pending)) {
+            const Strings *words = &pending->statements.items[pending->next++].words;
+            Result result = dispatch_words(explorer->workspace, words);
+            take_result(explorer, pending, &result);
+        }
+        if (!pending->job_id && pending->next == pending->statements.count) {
+            statements_free(&pending->statements);
+            memmove(pending, pending + 1, (--explorer->lines.count - i--) * sizeof *pending);
+        }
+    }
+}
+
+void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ...)
+{
+    Text line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&line, format, arguments);
+    va_end(arguments);
+    if (origin != ORIGIN_START)
+        explorer_echo(explorer, text_view(&line));
+    CommandLine pending = {.origin = origin, .keys_pressed = explorer->keys_pressed};
+    if (words_split(text_view(&line), &pending.statements)) {
+        vector_push(&explorer->lines, pending);
+        advance_lines(explorer);
+    } else {
+        explorer_say(explorer, STYLE_BAD, "error: " OPEN_QUOTE_MESSAGE);
+        statements_free(&pending.statements);
+    }
+    text_free(&line);
+}
+
+static CommandLine *line_waiting_for(const Explorer *explorer, int job_id)
+{
+    vector_each (pending, &explorer->lines)
+        if (pending->job_id == job_id)
+            return pending;
+    return NULL;
+}
+
+void runner_serve(Explorer *explorer)
+{
+    Strings notes = {0};
+    for (bool ended = true; ended;) {
+        Result result;
+        ended = dispatch_serve(explorer->workspace, &notes, &result);
+        if (notes.count)
+            explorer_say(explorer, STYLE_PLAIN, "%s", *vector_last(&notes));
+        strings_free(&notes);
+        if (ended)
+            take_result(explorer, line_waiting_for(explorer, result.job_id), &result);
+    }
+    advance_lines(explorer);
+}
+
+void runner_cancel_all(Explorer *explorer)
+{
+    vector_each (pending, &explorer->lines)
+        while (pending->statements.count > pending->next)
+            strings_free(&pending->statements.items[--pending->statements.count].words);
+    dispatch_cancel_all(explorer->workspace);
+}
