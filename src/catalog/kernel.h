@@ -3,7 +3,6 @@
 
 #include "catalog/expression/expression.h"
 #include "catalog/params_key.h"
-#include "layer/weights_layout.h"
 
 enum { PRIORITY_USUAL = 9, PRIORITY_LAST_RESORT, PRIORITY_TUTORIAL };
 enum { MAX_SCRATCH = 8 };

@@ -1,7 +1,6 @@
 #include "catalog/params_key.h"
 
 #include "layer/features.h"
-#include "layer/weights_layout.h"
 
 static const char *const parts[] = {
     "features",        "needs",

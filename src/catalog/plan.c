@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "catalog/binding.h"
 #include "catalog/expression/variable.h"
+#include "layer/field.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -19,7 +20,9 @@ static void define(const char *prefix, const char *name, int64_t value, Text *te
 
 static void define_real(const char *name, float value, Text *text)
 {
-    text_printf(text, "#define %s (%.9ef)\n", name, value);
+    char *macro = macro_name("", name);
+    text_printf(text, "#define %s (%.9ef)\n", macro, value);
+    free(macro);
 }
 
 static void define_names(const char *prefix, const Names *names, Text *text)
@@ -50,9 +53,11 @@ static void define_layer(const Layer *layer, const Device *device, WeightsLayout
     define("", "weights_layout", weights_layout, text);
     define_real("ACT_M", layer->activation.m, text);
     define_real("ACT_N", layer->activation.n, text);
-    define_real("LRN_ALPHA", layer->lrn.alpha, text);
-    define_real("LRN_BETA", layer->lrn.beta, text);
-    define_real("LRN_OFFSET", layer->lrn.offset, text);
+    for (LayerKind kind = 0; kind < KIND_COUNT; kind++)
+        vector_each (field, fields_of(kind))
+            if (field->variable && field->form == FORM_REAL)
+                define_real(field->variable, *(const float *)((const char *)layer + field->offset),
+                            text);
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
         define("HAS", capability_names.names[capability], device_has(device, capability), text);
     for (const ConstantSet *set = constant_sets; set->prefix; set++)

@@ -1,6 +1,6 @@
 #include "check/coverage.h"
 
-#include "layer/features.h"
+#include "layer/kind.h"
 
 #include <inttypes.h>
 
@@ -26,7 +26,7 @@ Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *dev
         [COVERED_ABSENT_FEATURE] = kernel->key.sets[KEY_FEATURES] & ~features,
         [COVERED_MODE] = BIT(layer->mode),
         // Most activations can hide a wrong sum, so only their own kind seeks them all.
-        [COVERED_ACTIVATION] = layer->kind == KIND_ACTIVATION
+        [COVERED_ACTIVATION] = kind_of(layer)->only_activates
                                    ? BIT(layer->activation.function)
                                    : BIT(layer->activation.function != ACT_NONE),
     }};

@@ -1,6 +1,5 @@
 check_sources = files(
   'case_draw.c',
-  'case_params.c',
   'check_run.c',
   'coverage.c',
   'sampler.c',

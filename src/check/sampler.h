@@ -2,7 +2,7 @@
 // steered towards whatever of its key and its tunables' values the earlier ones left out.
 #pragma once
 
-#include "check/case_params.h"
+#include "check/case_draw.h"
 #include "check/coverage.h"
 
 typedef struct {

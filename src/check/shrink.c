@@ -3,6 +3,7 @@
 #include "check/shrink.h"
 
 #include "base/map.h"
+#include "layer/kind.h"
 #include "layer/spec.h"
 #include "select/verdict.h"
 
@@ -89,7 +90,7 @@ static void lower_case_param(Shrinking *shrinking, CaseParam case_param)
 static void trade_window_for_plane(Shrinking *shrinking)
 {
     const Layer *layer = &shrinking->failing->layer;
-    if (!layer_is_convolution(layer) && layer->kind != KIND_POOL)
+    if (!kind_of(layer)->windowed)
         return;
     CaseParams pointwise = shrinking->failing->case_params, unpadded = pointwise;
     for (int i = 0; i < 2; i++) {

@@ -1,6 +1,6 @@
 #include "layer/features.h"
 
-#include "base/number.h"
+#include "layer/kind.h"
 
 #include <inttypes.h>
 
@@ -31,8 +31,7 @@ static const char *const features[] = {
 };
 const Names feature_names = NAMES("feature", features);
 
-PRINTF_LIKE(3, 4)
-static bool because(bool required, Text *why, const char *format, ...)
+bool required_because(bool required, Text *why, const char *format, ...)
 {
     if (required && why) {
         va_list arguments;
@@ -48,14 +47,15 @@ static bool tensor_requires(const Layer *layer, const Tensor *tensor, const char
 {
     switch (feature) {
     case FEATURE_BATCHING:
-        return because(tensor != &layer->output && tensor->size[AXIS_B] > 1, why,
-                       "%s has a batch of %" PRId64, role, tensor->size[AXIS_B]);
+        return required_because(tensor != &layer->output && tensor->size[AXIS_B] > 1, why,
+                                "%s has a batch of %" PRId64, role, tensor->size[AXIS_B]);
     case FEATURE_DIFFERENT_TYPES:
-        return because(tensor->type != layer->output.type, why, "%s is %s and the output is %s",
-                       role, type_names.names[tensor->type], type_names.names[layer->output.type]);
+        return required_because(
+            tensor->type != layer->output.type, why, "%s is %s and the output is %s", role,
+            type_names.names[tensor->type], type_names.names[layer->output.type]);
     case FEATURE_FP16_EMULATION:
-        return because(tensor->type == TYPE_F16 && !device_has_fp16, why,
-                       "%s is f16 and the device lacks cl_khr_fp16", role);
+        return required_because(tensor->type == TYPE_F16 && !device_has_fp16, why,
+                                "%s is f16 and the device lacks cl_khr_fp16", role);
     default:
         break;
     }
@@ -64,9 +64,9 @@ static bool tensor_requires(const Layer *layer, const Tensor *tensor, const char
     for (int i = 0; i < axes; i++) {
         Axis axis = layout_axes(tensor->layout)[i];
         bool padded = tensor->before[axis] || (feature == FEATURE_PITCHES && tensor->after[axis]);
-        if (because(padded, why, "%s is padded %s %s", role,
-                    feature == FEATURE_PITCHES ? "in" : "before its start in",
-                    axis_names.names[axis]))
+        if (required_because(padded, why, "%s is padded %s %s", role,
+                             feature == FEATURE_PITCHES ? "in" : "before its start in",
+                             axis_names.names[axis]))
             return true;
     }
     return false;
@@ -82,27 +82,10 @@ static bool any_tensor_requires(const Layer *layer, Feature feature, bool device
     return tensor_requires(layer, &layer->output, "the output", feature, device_has_fp16, why);
 }
 
-static bool is_unit(Pair pair)
-{
-    return pair.y == 1 && pair.x == 1;
-}
-
-static bool broadcasts(const Layer *layer, Text *why)
-{
-    for (int i = 0; i < layer->input_count && layer->kind == KIND_ELTWISE; i++) {
-        Pair stride = i ? layer->stride2 : layer->window.stride;
-        const int64_t step[AXIS_COUNT] = {1, 1, stride.y, stride.x};
-        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-            if (because(ceil_div(layer->inputs[i].size[axis], step[axis]) <
-                            layer->output.size[axis],
-                        why, "an input is repeated along %s", axis_names.names[axis]))
-                return true;
-    }
-    return false;
-}
-
 bool features_require(const Layer *layer, bool device_has_fp16, Feature feature, Text *why)
 {
+    if (kind_of(layer)->needs_feature && kind_of(layer)->needs_feature(layer, feature, why))
+        return true;
     const Window *window = &layer->window;
     int64_t group_features = layer->inputs[0].size[AXIS_F] / layer->groups;
     bool depthwise =
@@ -115,37 +98,38 @@ bool features_require(const Layer *layer, bool device_has_fp16, Feature feature,
     case FEATURE_FP16_EMULATION:
         return any_tensor_requires(layer, feature, device_has_fp16, why);
     case FEATURE_NO_BIAS:
-        return because(layer_has_weights(layer) && layer->bias == BIAS_NONE, why,
-                       "the layer has no bias");
+        return required_because(layer_has_weights(layer) && layer->bias == BIAS_NONE, why,
+                                "the layer has no bias");
     case FEATURE_BIAS_PER_FEATURE:
-        return because(layer->bias == BIAS_PER_FEATURE, why, "each output feature has a bias");
+        return required_because(layer->bias == BIAS_PER_FEATURE, why,
+                                "each output feature has a bias");
     case FEATURE_BIAS_PER_OUTPUT:
-        return because(layer->bias == BIAS_PER_OUTPUT, why, "each output element has a bias");
+        return required_because(layer->bias == BIAS_PER_OUTPUT, why,
+                                "each output element has a bias");
     case FEATURE_DILATION:
-        return because(!is_unit(window->dilation), why, "the dilation is %" PRId64 "x%" PRId64,
-                       window->dilation.y, window->dilation.x);
+        return required_because(!pair_is_unit(window->dilation), why,
+                                "the dilation is %" PRId64 "x%" PRId64, window->dilation.y,
+                                window->dilation.x);
     case FEATURE_SPLIT:
-        return because(layer->split > 1, why, "the split is %" PRId64, layer->split);
+        return required_because(layer->split > 1, why, "the split is %" PRId64, layer->split);
     case FEATURE_TRANSPOSED:
-        return because(layer->transposed, why, "the convolution is transposed");
+        return required_because(layer->transposed, why, "the convolution is transposed");
     case FEATURE_QUANTIZATION:
-        return because(layer->scaled, why, "each output feature has a scale");
+        return required_because(layer->scaled, why, "each output feature has a scale");
     case FEATURE_DEPTHWISE:
     case FEATURE_GROUPED:
-        return because(layer->groups > 1 && depthwise == (feature == FEATURE_DEPTHWISE), why,
-                       "there are %" PRId64 " groups, with %" PRId64
-                       " of the input features in each",
-                       layer->groups, group_features);
+        return required_because(
+            layer->groups > 1 && depthwise == (feature == FEATURE_DEPTHWISE), why,
+            "there are %" PRId64 " groups, with %" PRId64 " of the input features in each",
+            layer->groups, group_features);
     case FEATURE_ZERO_POINTS:
-        return because(layer->zero_points != 0, why, "the quantisation is asymmetric");
+        return required_because(layer->zero_points != 0, why, "the quantisation is asymmetric");
     case FEATURE_STRIDE:
-        return because(!is_unit(layer->stride2) ||
-                           (layer->kind == KIND_ELTWISE && !is_unit(window->stride)),
-                       why, "an input to the element-wise step is read with a stride");
-    case FEATURE_BROADCAST:
-        return broadcasts(layer, why);
+        return required_because(!pair_is_unit(layer->stride2) ||
+                                    (!kind_of(layer)->windowed && !pair_is_unit(window->stride)),
+                                why, "an input to the element-wise step is read with a stride");
     case FEATURE_RW_OUT_OPT:
-        return because(layer->in_place, why, "the output overwrites the second input");
+        return required_because(layer->in_place, why, "the output overwrites the second input");
     default:
         return false;
     }

@@ -33,5 +33,7 @@ extern const Names feature_names;
 // Whether a concrete layer requires the feature. If so, and `why` isn't NULL, the cause is
 // appended to it: "the input is padded in x".
 bool features_require(const Layer *layer, bool device_has_fp16, Feature feature, Text *why);
+// Returns `required`, and if it holds, appends the cause as above.
+bool required_because(bool required, Text *why, const char *format, ...) PRINTF_LIKE(3, 4);
 // A bit for each feature that it requires.
 uint32_t features_of(const Layer *layer, bool device_has_fp16);

@@ -1,26 +1,36 @@
-// The fields of the layer syntax: which kinds take each, where it lives, and its default.
+// The fields of the layer syntax: where each lives in a Layer, and its default.
 #pragma once
 
 #include "layer/field_value.h"
 
+#include <stddef.h>
+
 typedef struct {
     const char *name;
-    uint32_t kinds;
     ValueForm form;
     size_t offset; // in a Layer
     const Names *names;
-    enum { FIELD_OPTIONAL, FIELD_REQUIRED } need;
+    bool required;
     bool of_tensor; // a version_2 key holds it in a tensor's text
     int input;      // the input that it describes, when that is a further one
+    // For a member of Layer that only one kind has: its name in a manifest's expressions, and so
+    // its macro. A real has only the macro.
+    const char *variable;
 } Field;
 
-// In the order of output. A default depends only on the fields before it.
-extern const Field fields[];
-extern const size_t field_count;
+#define AT(member) offsetof(Layer, member)
+
 enum { MAX_FIELDS = 64 };
 
+// In the order of output. A default depends only on the fields before it.
+typedef struct {
+    Field items[MAX_FIELDS];
+    size_t count;
+} Fields;
+
+const Fields *fields_of(LayerKind kind);
+// False for a field of an input that the layer lacks.
 bool field_applies(const Field *field, const Layer *layer);
-bool field_is_required(const Field *field, const Layer *layer);
 bool field_parse(const Field *field, const char *text, Layer *layer, Error *error);
 void field_format(const Field *field, const Layer *layer, Text *text);
 // For a layer fresh from layer_init: sets a default that follows other fields.

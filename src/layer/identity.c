@@ -2,16 +2,11 @@
 #include "layer/identity.h"
 
 #include "base/hash.h"
-#include "layer/features.h"
+#include "layer/kind.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const kinds[] = {
-    "CONVOLUTION", "FULLY_CONNECTED", "FUSED_CONV_ELTWISE", "POOLING",     "SOFT_MAX", "LRN",
-    "ACTIVATION",  "ELTWISE",         "CONCATENATION",      "ARG_MAX_MIN", "REORDER",  "PERMUTE",
-    "RESHAPE",
-};
 static const char *const types[] = {"F32", "F16", "INT8", "UINT8"};
 static const char *const layouts[] = {"BFYX", "BYXF", "YXFB", "FYXB", "B_FS_YX_FSV16", "BF", "FB"};
 
@@ -20,7 +15,8 @@ const Names identity_layout_names = NAMES("layout", layouts);
 
 const char *identity_kind(const Layer *layer)
 {
-    return layer->kind == KIND_CONV && layer->transposed ? "DECONVOLUTION" : kinds[layer->kind];
+    const KindInfo *info = kind_of(layer);
+    return layer->transposed && info->transposed_section ? info->transposed_section : info->section;
 }
 
 void identity_append_activation(const Activation *activation, Text *text)

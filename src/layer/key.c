@@ -3,7 +3,7 @@
 #include "layer/identity.h"
 
 #include "base/number.h"
-#include "layer/field.h"
+#include "layer/kind.h"
 #include "layer/spec.h"
 
 #include <ctype.h>
@@ -26,30 +26,18 @@ static void append_tensor(const Tensor *tensor, Text *key)
     }
 }
 
-static void append_convolution(const Layer *layer, Text *key)
-{
-    const Window *window = &layer->window;
-    const Pair pairs[] = {window->size, window->stride, window->dilation, window->pad_before};
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        text_printf(key, ";%" PRId64 "_%" PRId64 "_%d", pairs[i].x, pairs[i].y, i < 3);
-    text_printf(key, ";%" PRId64 ";%" PRId64, layer->split, layer->groups);
-    for (size_t i = 0; i < zero_point_names.count; i++)
-        if (layer->zero_points & BIT(i))
-            text_printf(key, ";%s", zero_point_names.names[i]);
-}
-
 static void append_fields(const Layer *layer, Text *key)
 {
     // Layers that differ in bias or activation share a key, unless the activation is all they do.
     Layer plain = *layer;
     plain.bias = layer_has_weights(layer) ? BIAS_PER_FEATURE : BIAS_NONE;
-    if (layer->kind != KIND_ACTIVATION)
+    if (!kind_of(layer)->only_activates)
         plain.activation = (Activation){ACT_NONE};
     text_printf(key, ";%s", kind_names.names[layer->kind]);
-    for (size_t i = 0; i < field_count; i++) {
-        if (!fields[i].of_tensor && field_is_stated(&fields[i], &plain)) {
-            text_printf(key, ";%s=", fields[i].name);
-            field_format(&fields[i], &plain, key);
+    vector_each (field, fields_of(layer->kind)) {
+        if (!field->of_tensor && field_is_stated(field, &plain)) {
+            text_printf(key, ";%s=", field->name);
+            field_format(field, &plain, key);
         }
     }
 }
@@ -60,9 +48,8 @@ char *identity_key(const Layer *layer)
     for (int i = 0; i < layer->input_count; i++)
         append_tensor(&layer->inputs[i], &key);
     append_tensor(&layer->output, &key);
-    if (layer->kind == KIND_CONV && !layer->transposed)
-        append_convolution(layer, &key);
-    else if (layer->kind != KIND_FC)
+    const KindInfo *info = kind_of(layer);
+    if (!info->append_openvino_key || !info->append_openvino_key(layer, &key))
         append_fields(layer, &key);
     return text_take(&key);
 }
@@ -150,10 +137,9 @@ static bool parse_field(char *part, Layer *layer, Error *error)
     char *value = strchr(part, '=');
     if (value)
         *value++ = '\0';
-    for (size_t i = 0; i < field_count && value && *value; i++)
-        if (!fields[i].of_tensor && field_applies(&fields[i], layer) &&
-            !strcmp(fields[i].name, part))
-            return field_parse(&fields[i], value, layer, error);
+    vector_each (field, fields_of(layer->kind))
+        if (value && *value && !field->of_tensor && !strcmp(field->name, part))
+            return field_parse(field, value, layer, error);
     return malformed(error, "'%s' is no parameter of %s", part, kind_names.names[layer->kind]);
 }
 
@@ -171,18 +157,21 @@ static bool parse_parts(const Strings *parts, Layer *layer, Error *error)
 
     char **rest = parts->items + count;
     size_t rest_count = parts->count - count;
+    // OpenVINO's two keys name no kind.
     int named_kind = rest_count ? names_find(&kind_names, rest[0]) : -1;
     layer_init(layer, named_kind >= 0 ? (LayerKind)named_kind : rest_count ? KIND_CONV : KIND_FC);
-    if ((int)count - 1 != layer->input_count && (layer->kind != KIND_CONCAT || count < 3))
-        return malformed(error, "%s can't have %zu tensors", identity_kind(layer), count);
     layer->input_count = (int)count - 1;
+    if (layer->input_count < kind_of(layer)->least_inputs ||
+        layer->input_count > kind_of(layer)->most_inputs)
+        return malformed(error, "%s can't have %zu tensors", identity_kind(layer), count);
     memcpy(layer->inputs, tensors, (count - 1) * sizeof *tensors);
     layer->output = tensors[count - 1];
-    DataType further = layer->kind == KIND_CONV_ELTWISE ? layer->output.type : tensors[0].type;
-    for (int i = 1; i < layer->input_count; i++)
+    for (int i = 1; i < layer->input_count; i++) {
+        DataType further = layer_is_residual(layer, i) ? layer->output.type : tensors[0].type;
         if (tensors[i].type != further)
             return malformed(error, "input %d must be %s", i + 1,
                              identity_type_names.names[further]);
+    }
 
     if (named_kind < 0)
         return rest_count == 0 || parse_convolution(rest, rest_count, layer, error);

@@ -1,20 +1,19 @@
 #include "layer/layer.h"
 
-#include <math.h>
+#include "layer/kind.h"
 
-static const char *const kinds[] = {
-    "conv",    "fc",     "conv_eltwise", "pool",    "softmax", "lrn",     "activation",
-    "eltwise", "concat", "arg_max_min",  "reorder", "permute", "reshape",
-};
+#define AS_NAME(constant, name) #name,
+#define AS_INFO(constant, name) &name##_kind,
+
+const KindInfo *const kind_table[KIND_COUNT] = {EACH_KIND(AS_INFO)};
+
+static const char *const kinds[] = {EACH_KIND(AS_NAME)};
 static const char *const activations[] = {
     "none",         "relu",       "leaky", "clamp", "sigmoid",  "tanh", "elu",    "selu",
     "hard_sigmoid", "hard_swish", "swish", "gelu",  "softplus", "abs",  "linear",
 };
 static const char *const biases[] = {"no", "yes", "output"};
-static const char *const modes[] = {
-    "none", "max",  "min", "avg",    "avg_padded", "sum",
-    "sub",  "prod", "div", "across", "within",     "log",
-};
+static const char *const modes[] = {EACH_MODE(AS_NAME)};
 static const char *const zero_points[] = {"activation_zp", "weights_zp", "compensation"};
 
 const Names kind_names = NAMES("layer kind", kinds);
@@ -25,40 +24,42 @@ const Names zero_point_names = NAMES("zero point", zero_points);
 
 void layer_init(Layer *layer, LayerKind kind)
 {
-    static const LayerMode usual_mode[KIND_COUNT] = {
-        [KIND_CONV_ELTWISE] = MODE_SUM, [KIND_POOL] = MODE_MAX,        [KIND_LRN] = MODE_ACROSS,
-        [KIND_ELTWISE] = MODE_SUM,      [KIND_ARG_MAX_MIN] = MODE_MAX,
-    };
-    bool two_inputs = kind == KIND_CONV_ELTWISE || kind == KIND_ELTWISE || kind == KIND_CONCAT;
+    const KindInfo *info = kind_table[kind];
+    bool flat = info->output_rank == OUTPUT_RANK_2;
     *layer = (Layer){
         .kind = kind,
-        .input_count = two_inputs ? 2 : 1,
-        .output = {.rank = kind == KIND_FC ? 2 : 4,
-                   .layout = kind == KIND_FC ? LAYOUT_BF : LAYOUT_BFYX},
-        .mode = usual_mode[kind],
+        .input_count = info->least_inputs,
+        .output = {.rank = flat ? 2 : 4, .layout = flat ? LAYOUT_BF : LAYOUT_BFYX},
+        .mode = info->modes[0],
+        .bias = info->weights_shape ? BIAS_PER_FEATURE : BIAS_NONE,
         .window = {.size = {1, 1}, .stride = {1, 1}, .dilation = {1, 1}},
         .groups = 1,
         .split = 1,
         .stride2 = {1, 1},
         .axis = AXIS_F,
         .axes = BIT(AXIS_F),
-        .top_k = 1,
-        .order = {AXIS_B, AXIS_F, AXIS_Y, AXIS_X},
-        .lrn = {.size = 5, .alpha = 1e-4F, .beta = 0.75F, .offset = 1},
     };
     for (int i = 0; i < LAYER_MAX_INPUTS; i++)
         layer->inputs[i].rank = 4;
-    layer->bias = layer_has_weights(layer) ? BIAS_PER_FEATURE : BIAS_NONE;
+    // A kernel gets the macros of every kind's fields, since it may serve several kinds.
+    for (LayerKind any = 0; any < KIND_COUNT; any++)
+        if (kind_table[any]->set_defaults)
+            kind_table[any]->set_defaults(layer);
 }
 
 bool layer_is_convolution(const Layer *layer)
 {
-    return layer->kind == KIND_CONV || layer->kind == KIND_CONV_ELTWISE;
+    return layer_has_weights(layer) && kind_of(layer)->windowed;
 }
 
 bool layer_has_weights(const Layer *layer)
 {
-    return layer_is_convolution(layer) || layer->kind == KIND_FC;
+    return kind_of(layer)->weights_shape != NULL;
+}
+
+bool layer_is_residual(const Layer *layer, int input)
+{
+    return input > 0 && input == kind_of(layer)->residual_input;
 }
 
 bool layer_is_concrete(const Layer *layer)
@@ -76,11 +77,7 @@ int64_t layer_total_groups(const Layer *layer)
 
 void layer_weights_shape(const Layer *layer, int64_t shape[4])
 {
-    const int64_t *input = layer->inputs[0].size;
-    shape[0] = layer->output.size[AXIS_F];
-    shape[1] = input[AXIS_F] / layer_total_groups(layer);
-    shape[2] = layer->kind == KIND_FC ? input[AXIS_Y] : layer->window.size.y;
-    shape[3] = layer->kind == KIND_FC ? input[AXIS_X] : layer->window.size.x;
+    kind_of(layer)->weights_shape(layer, shape);
 }
 
 int64_t layer_weights_count(const Layer *layer)
@@ -107,28 +104,7 @@ int64_t layer_bias_count(const Layer *layer)
 
 double layer_flops(const Layer *layer)
 {
-    double outputs = (double)tensor_count(&layer->output);
-    if (layer_has_weights(layer)) {
-        // Each weight is used once for every place that the filter visits.
-        const Tensor *visited = layer->transposed ? &layer->inputs[0] : &layer->output;
-        int64_t places = tensor_count(visited) / visited->size[AXIS_F];
-        return 2 * (double)places * (double)layer_weights_count(layer);
-    }
-    switch (layer->kind) {
-    case KIND_POOL:
-        return outputs * (double)layer->window.size.y * (double)layer->window.size.x;
-    case KIND_LRN:
-        return 2 * outputs * pow((double)layer->lrn.size, layer->mode == MODE_WITHIN ? 2 : 1);
-    case KIND_SOFTMAX:
-        return 4 * outputs;
-    case KIND_ACTIVATION:
-    case KIND_ELTWISE:
-        return outputs;
-    case KIND_ARG_MAX_MIN:
-        return (double)tensor_count(&layer->inputs[0]);
-    default:
-        return 0;
-    }
+    return kind_of(layer)->flops(layer);
 }
 
 double layer_bytes_moved(const Layer *layer)

@@ -4,22 +4,36 @@
 
 #include "layer/tensor.h"
 
-typedef enum {
-    KIND_CONV,
-    KIND_FC,
-    KIND_CONV_ELTWISE,
-    KIND_POOL,
-    KIND_SOFTMAX,
-    KIND_LRN,
-    KIND_ACTIVATION,
-    KIND_ELTWISE,
-    KIND_CONCAT,
-    KIND_ARG_MAX_MIN,
-    KIND_REORDER,
-    KIND_PERMUTE,
-    KIND_RESHAPE,
-    KIND_COUNT,
-} LayerKind;
+// The table of kinds. A row NAME needs `NAME_kind` from layer/kinds/NAME.c, and `NAME_reference`
+// from reference/kinds/NAME.c. Kernels see the positions, here and in EACH_MODE, so add at the end.
+// clang-format off
+#define EACH_KIND(X) \
+    X(KIND_CONV, conv) \
+    X(KIND_FC, fc) \
+    X(KIND_CONV_ELTWISE, conv_eltwise) \
+    X(KIND_POOL, pool) \
+    X(KIND_SOFTMAX, softmax) \
+    X(KIND_LRN, lrn) \
+    X(KIND_ACTIVATION, activation) \
+    X(KIND_ELTWISE, eltwise) \
+    X(KIND_CONCAT, concat) \
+    X(KIND_ARG_MAX_MIN, arg_max_min) \
+    X(KIND_REORDER, reorder) \
+    X(KIND_PERMUTE, permute) \
+    X(KIND_RESHAPE, reshape)
+
+// Each kind lists the modes that it takes, and says what they mean for it.
+#define EACH_MODE(X) \
+    X(MODE_NONE, none) X(MODE_MAX, max) X(MODE_MIN, min) X(MODE_AVG, avg) \
+    X(MODE_AVG_PADDED, avg_padded) X(MODE_SUM, sum) X(MODE_SUB, sub) X(MODE_PROD, prod) \
+    X(MODE_DIV, div) X(MODE_ACROSS, across) X(MODE_WITHIN, within) X(MODE_LOG, log)
+
+#define AS_CONSTANT(constant, name) constant,
+typedef enum { EACH_KIND(AS_CONSTANT) KIND_COUNT } LayerKind;
+typedef enum { EACH_MODE(AS_CONSTANT) MODE_COUNT } LayerMode;
+// clang-format on
+
+_Static_assert(KIND_COUNT < 32 && MODE_COUNT < 32, "sets of kinds and of modes have 32 bits");
 
 typedef enum {
     ACT_NONE,
@@ -47,25 +61,20 @@ typedef struct {
 
 typedef enum { BIAS_NONE, BIAS_PER_FEATURE, BIAS_PER_OUTPUT } BiasForm;
 
-typedef enum {
-    MODE_NONE,
-    MODE_MAX,        // pool, eltwise, arg_max_min
-    MODE_MIN,        // eltwise, arg_max_min
-    MODE_AVG,        // pool: over the window's elements inside the input
-    MODE_AVG_PADDED, // pool: over those inside the input and its `pad`
-    MODE_SUM,        // eltwise, conv_eltwise
-    MODE_SUB,        // eltwise
-    MODE_PROD,       // eltwise, conv_eltwise
-    MODE_DIV,        // eltwise
-    MODE_ACROSS,     // lrn: across features
-    MODE_WITHIN,     // lrn: a square within a feature
-    MODE_LOG,        // softmax: its logarithm
-    MODE_COUNT,
-} LayerMode;
-
 typedef struct {
     int64_t y, x;
 } Pair;
+
+static inline bool pair_is_unit(Pair pair)
+{
+    return pair.y == 1 && pair.x == 1;
+}
+
+// Of sizes or strides, which are 1 along b and f.
+static inline int64_t pair_along(Pair pair, Axis axis)
+{
+    return axis == AXIS_Y ? pair.y : axis == AXIS_X ? pair.x : 1;
+}
 
 typedef struct {
     Pair size, stride, dilation;
@@ -102,8 +111,10 @@ typedef struct {
     Pair stride2;  // of the second input
     bool in_place; // the output overwrites the second input
 
-    Axis axis;              // concat, arg_max_min
-    uint32_t axes;          // softmax: a bit for each axis that it sums over
+    Axis axis;     // concat, arg_max_min
+    uint32_t axes; // softmax: a bit for each axis that it sums over
+
+    // What only one kind has. That kind's fields give it to kernels.
     int64_t top_k;          // arg_max_min: the output's size along the axis
     Axis order[AXIS_COUNT]; // permute: the input axis that each output axis takes
     struct {
@@ -116,17 +127,19 @@ extern const Names kind_names, activation_names, bias_names, mode_names, zero_po
 
 // Every default of the layer syntax, with f32 and bfyx tensors that have no size yet.
 void layer_init(Layer *layer, LayerKind kind);
-// Derives the output's shape and refuses an impossible layer, with the numbers. A conv_eltwise
-// whose second input has no size gets the output's.
+// Derives the output's shape and refuses an impossible layer, with the numbers. A residual input
+// that has no size gets the output's.
 bool layer_complete(Layer *layer, Error *error);
 
 bool layer_is_convolution(const Layer *layer);
 bool layer_has_weights(const Layer *layer);
+// Whether the input is combined with the result, and so has the output's type and shape.
+bool layer_is_residual(const Layer *layer, int input);
 // No tensor has LAYOUT_ANY.
 bool layer_is_concrete(const Layer *layer);
 int64_t layer_total_groups(const Layer *layer);
-// Outputs, inputs per group, rows and columns: also for a transposed convolution, and for an fc,
-// whose filter covers its input.
+// Of a layer with weights: outputs, inputs per group, rows and columns. That holds for a transposed
+// convolution too, and for an fc, whose filter covers its input.
 void layer_weights_shape(const Layer *layer, int64_t shape[4]);
 int64_t layer_weights_count(const Layer *layer);
 DataType layer_weights_type(const Layer *layer);

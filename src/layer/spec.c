@@ -1,12 +1,12 @@
 #include "layer/spec.h"
 
 #include "base/lookalike.h"
-#include "layer/field.h"
+#include "layer/kind.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-// The text given for each field, by its position in `fields`.
+// The text given for each field, by its position among its kind's.
 typedef struct {
     LayerKind kind;
     char *values[MAX_FIELDS];
@@ -14,7 +14,7 @@ typedef struct {
 
 static void given_free(FieldTexts *given)
 {
-    for (size_t i = 0; i < field_count; i++)
+    for (size_t i = 0; i < MAX_FIELDS; i++)
         free(given->values[i]);
 }
 
@@ -50,15 +50,15 @@ bool spec_has_kind(const char *text)
 
 void spec_field_names(LayerKind kind, Strings *names)
 {
-    for (size_t i = 0; i < field_count; i++)
-        if (fields[i].kinds & BIT(kind))
-            strings_add(names, fields[i].name);
+    vector_each (field, fields_of(kind))
+        strings_add(names, field->name);
 }
 
 static int find_field(LayerKind kind, const char *name, Error *error)
 {
-    for (size_t i = 0; i < field_count; i++)
-        if (fields[i].kinds & BIT(kind) && strcmp(fields[i].name, name) == 0)
+    const Fields *fields = fields_of(kind);
+    for (size_t i = 0; i < fields->count; i++)
+        if (strcmp(fields->items[i].name, name) == 0)
             return (int)i;
     Strings valid = {0};
     spec_field_names(kind, &valid);
@@ -93,18 +93,19 @@ static bool take_words(FieldTexts *given, const Strings *words, size_t first, Er
 
 static bool build_layer(const FieldTexts *given, Layer *layer, Error *error)
 {
+    const Fields *fields = fields_of(given->kind);
     layer_init(layer, given->kind);
-    for (size_t i = 0; i < field_count; i++)
-        if (given->values[i] && fields[i].input >= layer->input_count)
-            layer->input_count = fields[i].input + 1;
-    for (size_t i = 0; i < field_count; i++) {
-        const Field *field = &fields[i];
+    for (size_t i = 0; i < fields->count; i++)
+        if (given->values[i] && fields->items[i].input >= layer->input_count)
+            layer->input_count = fields->items[i].input + 1;
+    for (size_t i = 0; i < fields->count; i++) {
+        const Field *field = &fields->items[i];
         const char *value = given->values[i];
         if (!field_applies(field, layer))
             continue;
         if (value && !field_parse(field, value, layer, error))
             return error_prefix(error, "%s=%.100s", field->name, value);
-        if (!value && field_is_required(field, layer))
+        if (!value && field->required)
             return error_set(error, ERROR_INPUT, "%s needs the field '%s'",
                              kind_names.names[layer->kind], field->name);
         if (!value)
@@ -142,10 +143,11 @@ static char *value_of(const Field *field, const Layer *layer)
 
 static FieldTexts stated_fields(const Layer *layer)
 {
+    const Fields *fields = fields_of(layer->kind);
     FieldTexts given = {.kind = layer->kind};
-    for (size_t i = 0; i < field_count; i++)
-        if (field_is_stated(&fields[i], layer))
-            given.values[i] = value_of(&fields[i], layer);
+    for (size_t i = 0; i < fields->count; i++)
+        if (field_is_stated(&fields->items[i], layer))
+            given.values[i] = value_of(&fields->items[i], layer);
     return given;
 }
 
@@ -153,10 +155,10 @@ char *spec_format(const Layer *layer)
 {
     Text spec = {0};
     text_append(&spec, kind_names.names[layer->kind]);
-    for (size_t i = 0; i < field_count; i++) {
-        if (field_is_stated(&fields[i], layer)) {
-            text_printf(&spec, " %s=", fields[i].name);
-            field_format(&fields[i], layer, &spec);
+    vector_each (field, fields_of(layer->kind)) {
+        if (field_is_stated(field, layer)) {
+            text_printf(&spec, " %s=", field->name);
+            field_format(field, layer, &spec);
         }
     }
     return text_take(&spec);
@@ -179,16 +181,17 @@ bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error 
 
 char *spec_difference(const Layer *from, const Layer *to)
 {
+    const Fields *fields = fields_of(to->kind);
     FieldTexts old = stated_fields(from), new = stated_fields(to);
     Text changes = {0};
-    for (size_t i = 0; i < field_count; i++) {
+    for (size_t i = 0; i < fields->count; i++) {
         // A field that neither states follows the others by itself.
         if (!old.values[i] && !new.values[i])
             continue;
-        char *value = value_of(&fields[i], to);
+        char *value = value_of(&fields->items[i], to);
         if (!old.values[i] || strcmp(old.values[i], value) != 0) {
             text_separate(&changes, " ");
-            text_printf(&changes, "%s=%s", fields[i].name, value);
+            text_printf(&changes, "%s=%s", fields->items[i].name, value);
         }
         free(value);
     }
@@ -201,7 +204,7 @@ char *spec_summary(const Layer *layer)
 {
     const Window *window = &layer->window;
     const int64_t *input = layer->inputs[0].size;
-    bool windowed = layer_is_convolution(layer) || layer->kind == KIND_POOL;
+    bool windowed = kind_of(layer)->windowed;
     Text text = {0};
     if (input[AXIS_B] > 1)
         text_printf(&text, "b%" PRId64 " ", input[AXIS_B]);
@@ -220,8 +223,8 @@ char *spec_summary(const Layer *layer)
         text_printf(&text, " g%" PRId64, layer_total_groups(layer));
     if (windowed || input[AXIS_Y] * input[AXIS_X] > 1)
         text_printf(&text, " %" PRId64 "x%" PRId64, input[AXIS_Y], input[AXIS_X]);
-    if (layer->kind == KIND_CONV_ELTWISE)
-        text_append(&text, layer->mode == MODE_SUM ? " +" : " *");
+    if (layer_is_residual(layer, layer->input_count - 1))
+        text_append(&text, layer->mode == MODE_PROD ? " *" : " +");
     return text_take(&text);
 }
 

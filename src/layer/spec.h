@@ -13,7 +13,7 @@ char *spec_format(const Layer *layer);
 bool spec_equal(const Layer *a, const Layer *b);
 // `layer` with some fields replaced: "layout=byxf in_pad=none".
 bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error *error);
-// The fields that turn `from` into `to`, for spec_change. The caller frees it.
+// The fields that turn `from` into `to`, of the same kind, for spec_change. The caller frees it.
 char *spec_difference(const Layer *from, const Layer *to);
 // A few words for a table: "3x3/2 64>128 56x56". The caller frees it.
 char *spec_summary(const Layer *layer);

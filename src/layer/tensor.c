@@ -11,11 +11,14 @@ static const char *const layouts[] = {
     // Only in clDNN's keys.
     "b_fs_yx_fsv4", "bf8_xy16", "bfzyx", "brfyx", "bs_f_bsv16__af8", "bs_f_bsv8__af8", "byx8_f4",
     "byxf_af32", "fs_b_yx_fsv32", "fs_bs_yx_bsv4_fsv32", "winograd_2x3_s1_data"};
+static const char *const weights_layouts[] = {"oiyx", "yxio",       "iyxo",
+                                              "oyxi", "os_i_osv16", "os_iyx_osv16"};
 
 const Names type_names = NAMES("type", types);
 const Names axis_names = NAMES("axis", axes);
 const Names layout_names = {"layout", layouts, LAYOUT_ANY + 1};
 const Names key_layout_names = NAMES("layout", layouts);
+const Names weights_layout_names = NAMES("weights layout", weights_layouts);
 
 int64_t type_bytes(DataType type)
 {

@@ -21,6 +21,17 @@ typedef enum {
     // After these come the layouts that only clDNN's keys name. No tensor has one.
 } Layout;
 
+// The orders in which a kernel can ask for its weights. The letters run from the outermost axis.
+typedef enum {
+    WEIGHTS_OIYX,
+    WEIGHTS_YXIO,
+    WEIGHTS_IYXO,
+    WEIGHTS_OYXI,
+    WEIGHTS_OS_I_OSV16,   // for fc: outputs in slices of 16, innermost; i runs over f, y and x
+    WEIGHTS_OS_IYX_OSV16, // the same order, under its name for convolutions
+    WEIGHTS_LAYOUT_COUNT,
+} WeightsLayout;
+
 typedef enum { AXIS_B, AXIS_F, AXIS_Y, AXIS_X, AXIS_COUNT } Axis;
 
 enum { FEATURE_BLOCK = 16 };
@@ -45,7 +56,7 @@ typedef struct {
 extern const Names type_names;
 extern const Names layout_names;     // those a tensor may have, `any` included
 extern const Names key_layout_names; // those a ParamsKey may have, in the same positions
-extern const Names axis_names;
+extern const Names weights_layout_names, axis_names;
 
 int64_t type_bytes(DataType type);
 bool type_is_integer(DataType type);

@@ -1,8 +1,7 @@
 #include "reference/clipping.h"
 
+#include "reference/kind.h"
 #include "reference/random_data.h"
-
-#include <math.h>
 
 static const Interval everything = {-INFINITY, INFINITY};
 
@@ -100,20 +99,24 @@ static bool is_centred(Interval open)
     return holds_zero(open) && 2 * fmin(-open.least, open.most) >= fmax(-open.least, open.most);
 }
 
+static bool rescales_sums(const Layer *layer)
+{
+    return reference_kind_of(layer)->rescale == RESCALE_SUMS;
+}
+
 int clipping_most_data_sets(const Layer *layer)
 {
     Interval open = responsive_in(layer);
-    // No change of their input moves these two's outputs.
-    bool fixed = layer->kind == KIND_SOFTMAX || layer->kind == KIND_ARG_MAX_MIN;
-    if (fixed || !(open.least < open.most) || (isinf(open.least) && isinf(open.most)))
+    if (reference_kind_of(layer)->rescale == RESCALE_NOTHING || !(open.least < open.most) ||
+        (isinf(open.least) && isinf(open.most)))
         return 0;
     bool one_sided = holds_zero(open) && isinf(open.most - open.least);
-    return !layer_has_weights(layer) || one_sided || is_centred(open) ? 1 : 2;
+    return !rescales_sums(layer) || one_sided || is_centred(open) ? 1 : 2;
 }
 
 static bool adds_second_input(const Layer *layer)
 {
-    return layer->kind == KIND_CONV_ELTWISE && layer->mode != MODE_PROD;
+    return layer_is_residual(layer, 1) && layer->mode != MODE_PROD;
 }
 
 // The factor of the products that is rescaled: the smaller, if its type has room.
@@ -127,7 +130,7 @@ static BufferId rescaled_factor(const Layer *layer)
 
 bool clipping_rescales(const Layer *layer, BufferId id)
 {
-    return !layer_has_weights(layer) || (id != BUFFER_INPUT && id != BUFFER_WEIGHTS) ||
+    return !rescales_sums(layer) || (id != BUFFER_INPUT && id != BUFFER_WEIGHTS) ||
            id == rescaled_factor(layer);
 }
 
@@ -188,7 +191,7 @@ static Rescaling move_into(Interval values, double centre, double width)
     return (Rescaling){factor, centre - factor * (values.least + values.most) / 2};
 }
 
-// Without weights an output lies among its inputs, so those move to where it responds.
+// An output lies among its inputs, so those move to where it responds.
 static int plan_inputs(const Layer *layer, Interval open, const Interval *drawn, ExtraDataSet *set)
 {
     open = overlap(open, held_by(layer->inputs[0].type));
@@ -197,17 +200,17 @@ static int plan_inputs(const Layer *layer, Interval open, const Interval *drawn,
     Interval first = drawn[BUFFER_INPUT];
     double width = fmin(fmax(first.most - first.least, 1), open.most - open.least);
     double centre = fmin(fmax(first.least, open.least), open.most - width) + width / 2;
-    bool combines =
-        layer->kind == KIND_ELTWISE && layer->mode != MODE_MAX && layer->mode != MODE_MIN;
+    const KindReference *kind = reference_kind_of(layer);
+    double neutral = 0;
+    bool combines = kind->neutral_operand && kind->neutral_operand(layer, &neutral);
     width *= combines ? 0.45 : 0.9;
     *set = unchanged();
     for (int input = 0; input < layer->input_count; input++)
         set->buffers[input] = move_into(drawn[input], centre, width);
     // The second operand stays near the value that changes nothing.
-    if (combines && (layer->mode == MODE_PROD || layer->mode == MODE_DIV))
-        set->buffers[1] = move_into(drawn[1], 1, width / (fabs(centre) + 2 * width));
-    else if (combines)
-        set->buffers[1] = move_into(drawn[1], 0, width);
+    if (combines)
+        set->buffers[1] =
+            move_into(drawn[1], neutral, neutral ? width / (fabs(centre) + 2 * width) : width);
     return 1;
 }
 
@@ -218,7 +221,7 @@ int clipping_plan(const Layer *layer, const Interval drawn[BUFFER_SCRATCH],
     int most = clipping_most_data_sets(layer);
     if (!most || (output.least >= open.least && output.most <= open.most))
         return 0;
-    int count = layer_has_weights(layer) ? plan_sums(layer, open, output, sets)
-                                         : plan_inputs(layer, open, drawn, sets);
+    int count = rescales_sums(layer) ? plan_sums(layer, open, output, sets)
+                                     : plan_inputs(layer, open, drawn, sets);
     return count < most ? count : most;
 }

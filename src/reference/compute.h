@@ -12,9 +12,6 @@ typedef struct {
 
 // The output before its activation.
 void compute_layer(const Layer *layer, const Operands *operands, float *output, const Task *task);
-// The same, for conv, conv_eltwise and fc.
-void compute_convolution(const Layer *layer, const Operands *operands, float *output,
-                         const Task *task);
 // Applies the activation in place, and returns the RMS of the values before it.
 double compute_activation(const Activation *activation, float *values, int64_t count,
                           const Task *task);

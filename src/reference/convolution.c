@@ -1,12 +1,10 @@
 // Every layer with weights, as a product of matrices in double: the weights of a group times the
 // patches of the input that its output pixels see. An fc is a 1x1 convolution of one pixel.
-#include "reference/compute.h"
+#include "reference/kind.h"
 
 #include "base/number.h"
 #include "base/parallel.h"
-#include "reference/strided_walk.h"
-
-#include <string.h>
+#include "layer/kind.h"
 
 #include "reference/vectorize.h"
 
@@ -128,7 +126,7 @@ static inline double finish_sum(const Product *product, double sum, const int64_
         sum += operands->bias[f];
     if (layer->bias == BIAS_PER_OUTPUT)
         sum += operands->bias[logical_position(&layer->output, (int64_t[]){0, f, y, x})];
-    if (layer->kind != KIND_CONV_ELTWISE)
+    if (!layer_is_residual(layer, 1))
         return sum;
     int64_t second_at[] = {b, f, y * layer->stride2.y, x * layer->stride2.x};
     double second = operands->inputs[1][logical_position(&layer->inputs[1], second_at)];
@@ -191,12 +189,12 @@ static void compute_block(size_t index, void *context)
     free(block);
 }
 
-void compute_convolution(const Layer *layer, const Operands *operands, float *output,
-                         const Task *task)
+void compute_convolution(const Computation *computation)
 {
+    const Layer *layer = computation->layer;
     const int64_t *in = layer->inputs[0].size, *out = layer->output.size;
-    Product product = {layer, operands, output, task};
-    if (layer->kind == KIND_FC) {
+    Product product = {layer, computation->operands, computation->output, computation->task};
+    if (!kind_of(layer)->windowed) {
         product.window = (Window){.size = {1, 1}, .stride = {1, 1}};
         product.input_size = (Pair){1, 1};
         product.groups = 1;

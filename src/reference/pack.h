@@ -3,7 +3,6 @@
 #pragma once
 
 #include "layer/layer.h"
-#include "layer/weights_layout.h"
 
 // Writes all tensor_bytes of an input: the values, zeros in the padding of y and x and in unused
 // lanes, and in the padding of b and f a value that spoils any result that uses it.

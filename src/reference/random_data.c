@@ -5,20 +5,11 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "reference/clipping.h"
-#include "reference/strided_walk.h"
+#include "reference/kind.h"
 
 #include <math.h>
 
 enum { VALUES_PER_TASK = 1 << 16 };
-
-// Values are uniform within centre ± reach.
-typedef struct {
-    double centre, reach;
-    DataType type;
-    bool whole;
-    bool divisor; // moved away from zero
-    bool factor;  // in the outer half of the reach, so that no product is too small to miss
-} DataRange;
 
 typedef struct {
     DataRange range;
@@ -58,7 +49,7 @@ static DataRange input_range(const Layer *layer, int input)
     const Tensor *tensor = &layer->inputs[input];
     DataRange range = {.reach = type_is_integer(layer->output.type) ? 160 : 8,
                        .type = tensor->type};
-    if (layer->kind == KIND_CONV_ELTWISE && input == 1) {
+    if (layer_is_residual(layer, input)) {
         range.reach = layer->mode == MODE_PROD ? 2 : wanted_rms(layer);
         range.factor = layer->mode == MODE_PROD;
     } else if (type_is_integer(tensor->type)) {
@@ -66,16 +57,9 @@ static DataRange input_range(const Layer *layer, int input)
     } else if (layer_has_weights(layer)) {
         range.reach = 1;
         range.factor = true;
-    } else if (layer->kind == KIND_SOFTMAX) {
-        range.centre = 96; // exp overflows unless the largest is subtracted first
-        range.reach = 3;
-    } else if (layer->kind == KIND_LRN && layer->lrn.alpha > 0) {
-        range.reach = fmin(2 / sqrtf(layer->lrn.alpha), 200); // so that the squares matter
-    } else if (layer->kind == KIND_ARG_MAX_MIN) {
-        range.reach = fmin((double)tensor->size[layer->axis] / 2, 30000);
-        range.whole = true; // so that there are ties
     }
-    range.divisor = layer->mode == MODE_DIV && input > 0;
+    if (reference_kind_of(layer)->adjust_range)
+        reference_kind_of(layer)->adjust_range(layer, input, &range);
     return range;
 }
 
@@ -149,8 +133,6 @@ int64_t draw_count(const Layer *layer, BufferId id)
         return tensor_count(&layer->output);
     if (id < BUFFER_WEIGHTS)
         return (int)id < layer->input_count ? tensor_count(&layer->inputs[id]) : 0;
-    if (!layer_has_weights(layer))
-        return 0;
     if (id == BUFFER_SCALES)
         return layer->scaled ? layer->output.size[AXIS_F] : 0;
     return id == BUFFER_WEIGHTS ? layer_weights_count(layer) : layer_bias_count(layer);

@@ -2,12 +2,9 @@
 
 #include "layer/spec.h"
 #include "reference/clipping.h"
-#include "reference/compute.h"
+#include "reference/kind.h"
 #include "reference/pack.h"
 #include "reference/random_data.h"
-
-#include <math.h>
-#include <string.h>
 
 // The block starts with one of these for each data set. The sets share what they don't rescale.
 struct Reference {
@@ -111,7 +108,7 @@ static int add_data_sets(Reference *sets, const Layer *layer, const Task *task)
         return 0;
     Interval drawn[BUFFER_SCRATCH] = {0};
     for (BufferId id = 0; id < BUFFER_SCRATCH; id++)
-        if (id == BUFFER_OUTPUT || !layer_has_weights(layer))
+        if (id == BUFFER_OUTPUT || reference_kind_of(layer)->rescale == RESCALE_INPUTS)
             drawn[id] = extent_of(reference_values(sets, id), draw_count(layer, id));
     ExtraDataSet extras[MAX_EXTRA_DATA_SETS];
     int count = clipping_plan(layer, drawn, extras);

@@ -1,9 +1,6 @@
 #include "select/implementation_map.h"
 
-bool implementation_ignores_format(LayerKind kind)
-{
-    return kind == KIND_PERMUTE || kind == KIND_REORDER || kind == KIND_RESHAPE;
-}
+#include "layer/kind.h"
 
 bool implementation_exists(const Catalog *catalog, LayerKind kind, DataType type, Layout layout)
 {
@@ -11,7 +8,7 @@ bool implementation_exists(const Catalog *catalog, LayerKind kind, DataType type
         const uint32_t *sets = (*kernel)->key.sets;
         bool takes_format =
             sets[KEY_INPUT_TYPES] & BIT(type) && sets[KEY_INPUT_LAYOUTS] & BIT(layout);
-        if ((*kernel)->kinds & BIT(kind) && (takes_format || implementation_ignores_format(kind)))
+        if ((*kernel)->kinds & BIT(kind) && (takes_format || kind_table[kind]->ignores_format))
             return true;
     }
     return false;

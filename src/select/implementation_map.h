@@ -3,8 +3,6 @@
 
 #include "catalog/catalog.h"
 
-// Permute, reorder and reshape are keyed by the engine alone, so they take every type and layout.
-bool implementation_ignores_format(LayerKind kind);
 bool implementation_exists(const Catalog *catalog, LayerKind kind, DataType type, Layout layout);
 // With the input's type and layout, and with the output's.
 bool implementation_check(const Catalog *catalog, const Layer *concrete);

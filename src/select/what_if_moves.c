@@ -1,6 +1,7 @@
 #include "select/what_if_moves.h"
 
 #include "base/number.h"
+#include "layer/kind.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,13 +25,14 @@ static void offer(Mover *mover, double cost)
     Layer *layer = &mover->next.layer;
     const Layer *old = &mover->from->layer;
     Error unused;
-    if (layer->kind == KIND_CONV_ELTWISE && layer->stride2.y == 1 && layer->stride2.x == 1)
-        layer->inputs[1].size[AXIS_B] = 0; // so that it follows the output
+    for (int i = 1; i < layer->input_count; i++)
+        if (layer_is_residual(layer, i) && pair_is_unit(layer->stride2))
+            layer->inputs[i].size[AXIS_B] = 0; // so that it follows the output
     if (layer->in_place)
         layer->inputs[1] = layer->output, layer->inputs[1].size[AXIS_B] = 0;
     mover->next.cost += cost;
     if (layer_complete(layer, &unused) &&
-        (layer->kind != KIND_FC || layer->output.rank <= old->output.rank))
+        (kind_of(layer)->output_rank != OUTPUT_RANK_2 || layer->output.rank <= old->output.rank))
         mover->visit(&mover->next, mover->context);
     mover->next = *mover->from;
 }
@@ -67,7 +69,7 @@ static void move_layouts(Mover *mover)
             if (!takes(mover, sides, KEY_INPUT_LAYOUTS, KEY_OUTPUT_LAYOUTS, layout))
                 continue;
             for (int i = 0; i < layer->input_count; i++)
-                if (sides & (i && layer->kind == KIND_CONV_ELTWISE ? OUTPUT_SIDE : INPUT_SIDE))
+                if (sides & (layer_is_residual(layer, i) ? OUTPUT_SIDE : INPUT_SIDE))
                     layer->inputs[i].layout = layout;
             if (sides & OUTPUT_SIDE)
                 layer->output.layout = layout;
@@ -142,7 +144,7 @@ static void move_features(Mover *mover)
         layer->split = groups;
         offer(mover, COST_STORAGE);
     }
-    if (layer->kind == KIND_ELTWISE) {
+    if (kind_of(layer)->broadcasts) {
         layer->window.stride = layer->stride2 = (Pair){1, 1};
         for (int i = 0; i < layer->input_count; i++)
             memcpy(layer->inputs[i].size, layer->output.size, sizeof layer->output.size);
@@ -298,6 +300,6 @@ void moves_of_shape(const Kernel *kernel, const Situation *from, MoveVisitor *vi
         if (layer_has_weights(&from->layer) || (which != SIZE_OUTPUTS && which != SIZE_FEATURES))
             move_size(&mover, which, &literals);
     vector_free(&literals);
-    if (layer_is_convolution(&from->layer) || from->layer.kind == KIND_POOL)
+    if (kind_of(&from->layer)->windowed)
         move_filter(&mover);
 }

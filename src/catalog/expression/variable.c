@@ -1,7 +1,8 @@
 #include "catalog/expression/variable.h"
 
-#include "layer/features.h"
+#include "layer/kind.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@
     X("layout", tensor->layout, &layout_names) \
     X("bytes", type_bytes(tensor->type), NULL)
 
-#define OTHER_VARIABLES(X) \
+#define LAYER_VARIABLES(X) \
     X("kind", layer->kind, &kind_names) \
     X("inputs", layer->input_count, NULL) \
     PER_SIDE(X, "k", layer->window.size) \
@@ -51,10 +52,9 @@
     PER_SIDE(X, "stride2", layer->stride2) \
     X("in_place", layer->in_place, NULL) \
     X("axis", layer->axis, &axis_names) \
-    X("axes", layer->axes, NULL) \
-    X("lrn.size", layer->lrn.size, NULL) \
-    X("top_k", layer->top_k, NULL) \
-    PER_AXIS(X, "order.", layer->order) \
+    X("axes", layer->axes, NULL)
+
+#define DEVICE_VARIABLES(X) \
     X("device.gpu", device->type == DEVICE_GPU, NULL) \
     X("device.cpu", device->type == DEVICE_CPU, NULL) \
     X("device.compute_units", device->compute_units, NULL) \
@@ -69,16 +69,20 @@
 typedef struct {
     const char *name;
     const Names *value_names;
+    ValueForm form; // with `offset`, for a field of one kind: how a Layer holds it
+    size_t offset;
 } VariableInfo;
 
 static const VariableInfo tensor_variables[] = {TENSOR_VARIABLES(DESCRIBE)};
-static const VariableInfo other_variables[] = {OTHER_VARIABLES(DESCRIBE)};
+static const VariableInfo layer_variables[] = {LAYER_VARIABLES(DESCRIBE)};
+static const VariableInfo device_variables[] = {DEVICE_VARIABLES(DESCRIBE)};
 
-// Each input's variables come first, then the output's, then the others.
+// In order: each input's variables, the output's, the layer's, those of single kinds, the device's.
 enum {
     PER_TENSOR = COUNT_OF(tensor_variables),
-    FIRST_OTHER = (LAYER_MAX_INPUTS + 1) * PER_TENSOR,
-    VARIABLE_COUNT = FIRST_OTHER + COUNT_OF(other_variables),
+    FIRST_OF_LAYER = (LAYER_MAX_INPUTS + 1) * PER_TENSOR,
+    FIRST_OF_KINDS = FIRST_OF_LAYER + COUNT_OF(layer_variables),
+    MAX_VARIABLES = FIRST_OF_KINDS + 16 * KIND_COUNT,
 };
 
 const ConstantSet constant_sets[] = {
@@ -86,31 +90,60 @@ const ConstantSet constant_sets[] = {
     {"ACT", &activation_names}, {"MODE", &mode_names},         {0},
 };
 
-static const VariableInfo *describe(size_t variable)
+// Filled once. A variable's position comes from variable_names, so the others needn't check that.
+static VariableInfo variables[MAX_VARIABLES];
+static char spelt[MAX_VARIABLES][32];
+static const char *names[MAX_VARIABLES];
+static Names all_names = {"variable", names};
+
+static void add_variable(const char *prefix, VariableInfo info)
 {
-    return variable < FIRST_OTHER ? &tensor_variables[variable % PER_TENSOR]
-                                  : &other_variables[variable - FIRST_OTHER];
+    size_t i = all_names.count++;
+    assert(i < MAX_VARIABLES);
+    snprintf(spelt[i], sizeof spelt[i], "%s%s%s", prefix, *prefix ? "." : "", info.name);
+    names[i] = spelt[i];
+    variables[i] = info;
 }
 
-static const char *names[VARIABLE_COUNT];
+static void add_field(const Field *field)
+{
+    if (field->form == FORM_AXIS_ORDER) {
+        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+            add_variable(field->variable, (VariableInfo){axis_names.names[axis], NULL, FORM_NAME,
+                                                         field->offset + axis * sizeof(Axis)});
+    } else if (field->form == FORM_PAIR) {
+        add_variable(field->variable,
+                     (VariableInfo){"y", NULL, FORM_INTEGER, field->offset + offsetof(Pair, y)});
+        add_variable(field->variable,
+                     (VariableInfo){"x", NULL, FORM_INTEGER, field->offset + offsetof(Pair, x)});
+    } else if (field->form != FORM_REAL) {
+        add_variable("",
+                     (VariableInfo){field->variable, field->form == FORM_NAME ? field->names : NULL,
+                                    field->form, field->offset});
+    }
+}
 
-static void spell_names(void)
+static void list_variables(void)
 {
     static const char *const tensors[LAYER_MAX_INPUTS + 1] = {
         "input", "input2", "input3", "input4", "input5", "input6", "input7", "input8", "output"};
-    static char spelt[FIRST_OTHER][24];
-    for (size_t i = 0; i < FIRST_OTHER; i++)
-        snprintf(spelt[i], sizeof spelt[i], "%s.%s", tensors[i / PER_TENSOR], describe(i)->name);
-    for (size_t i = 0; i < VARIABLE_COUNT; i++)
-        names[i] = i < FIRST_OTHER ? spelt[i] : describe(i)->name;
+    for (size_t i = 0; i < FIRST_OF_LAYER; i++)
+        add_variable(tensors[i / PER_TENSOR], tensor_variables[i % PER_TENSOR]);
+    for (size_t i = 0; i < COUNT_OF(layer_variables); i++)
+        add_variable("", layer_variables[i]);
+    for (LayerKind kind = 0; kind < KIND_COUNT; kind++)
+        vector_each (field, fields_of(kind))
+            if (field->variable)
+                add_field(field);
+    for (size_t i = 0; i < COUNT_OF(device_variables); i++)
+        add_variable("", device_variables[i]);
 }
 
 const Names *variable_names(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static const Names all = NAMES("variable", names);
-    pthread_once(&once, spell_names);
-    return &all;
+    pthread_once(&once, list_variables);
+    return &all_names;
 }
 
 static int64_t tensor_value(size_t position, const Tensor *tensor)
@@ -119,16 +152,35 @@ static int64_t tensor_value(size_t position, const Tensor *tensor)
     return 0;
 }
 
-static int64_t other_value(size_t position, const Layer *layer, const Device *device)
+static int64_t layer_value(size_t position, const Layer *layer)
 {
-    OTHER_VARIABLES(RETURN_IF_NEXT)
+    LAYER_VARIABLES(RETURN_IF_NEXT)
     return 0;
+}
+
+static int64_t device_value(size_t position, const Device *device)
+{
+    DEVICE_VARIABLES(RETURN_IF_NEXT)
+    return 0;
+}
+
+static int64_t field_value(const VariableInfo *info, const Layer *layer)
+{
+    const void *value = (const char *)layer + info->offset;
+    return info->form == FORM_INTEGER ? *(const int64_t *)value
+           : info->form == FORM_FLAG  ? *(const bool *)value
+                                      : *(const uint32_t *)value;
 }
 
 int64_t variable_value(size_t variable, const Layer *layer, const Device *device)
 {
-    if (variable >= FIRST_OTHER)
-        return other_value(variable - FIRST_OTHER, layer, device);
+    size_t first_of_device = all_names.count - COUNT_OF(device_variables);
+    if (variable >= first_of_device)
+        return device_value(variable - first_of_device, device);
+    if (variable >= FIRST_OF_KINDS)
+        return field_value(&variables[variable], layer);
+    if (variable >= FIRST_OF_LAYER)
+        return layer_value(variable - FIRST_OF_LAYER, layer);
     size_t tensor = variable / PER_TENSOR;
     return tensor_value(variable % PER_TENSOR,
                         tensor < LAYER_MAX_INPUTS ? &layer->inputs[tensor] : &layer->output);
@@ -136,7 +188,7 @@ int64_t variable_value(size_t variable, const Layer *layer, const Device *device
 
 const Names *variable_value_names(size_t variable)
 {
-    return describe(variable)->value_names;
+    return variables[variable].value_names;
 }
 
 bool variable_concerns(size_t variable, const Layer *layer)

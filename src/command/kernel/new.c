@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "catalog/catalog.h"
 #include "command/words.h"
+#include "layer/kind.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -17,23 +18,6 @@ enum { LONGEST_NAME = 100 };
 typedef struct {
     char *path, *content;
 } NewFile;
-
-// Under kernels/, with * for the extension.
-static const char *const starting_points[KIND_COUNT] = {
-    [KIND_CONV] = "templates/conv.*.in",
-    [KIND_FC] = "templates/fc.*.in",
-    [KIND_CONV_ELTWISE] = "templates/conv.*.in",
-    [KIND_POOL] = "pool/pool_vector.*",
-    [KIND_SOFTMAX] = "softmax/softmax_team.*",
-    [KIND_LRN] = "lrn/lrn_vector.*",
-    [KIND_ACTIVATION] = "activation/activation_vector.*",
-    [KIND_ELTWISE] = "eltwise/eltwise_vector.*",
-    [KIND_CONCAT] = "concat/concat_vector.*",
-    [KIND_ARG_MAX_MIN] = "arg_max_min/arg_max_min_team.*",
-    [KIND_REORDER] = "reorder/reorder_vector.*",
-    [KIND_PERMUTE] = "permute/permute_gather.*",
-    [KIND_RESHAPE] = "reshape/reshape_gather.*",
-};
 
 // `text` with its first `old` replaced. The caller frees it.
 static char *replaced(const char *text, const char *old, const char *new)
@@ -157,7 +141,8 @@ bool kernel_new_run(Workspace *workspace, const Invocation *invocation, Outcome 
         return false;
 
     bool skeleton = invocation_has(invocation, "skeleton"), guided = skeleton && kind == KIND_CONV;
-    const char *pattern = guided ? "templates/conv_skeleton.*.in" : starting_points[kind];
+    const char *pattern =
+        guided ? "templates/conv_skeleton.*.in" : kind_table[kind]->kernel_template;
     const char *code = starting_text(pattern, "cl"),
                *slash = text_ends_with(folder, "/") ? "" : "/";
     NewFile source = {xasprintf("%s%s%s.cl", folder, slash, name),

@@ -1,5 +1,6 @@
 // The commands that show and load the catalog.
 #include "command/workspace.h"
+#include "layer/kind.h"
 #include "select/implementation_map.h"
 
 #include <fnmatch.h>
@@ -150,13 +151,13 @@ static bool show_implementations(Workspace *workspace, const Invocation *invocat
             uint32_t layouts = 0;
             for (Layout layout = 0; layout < key_layout_names.count; layout++)
                 if (layout != LAYOUT_ANY && implementation_exists(catalog, kind, type, layout) &&
-                    (layout < LAYOUT_ANY || !implementation_ignores_format(kind)))
+                    (layout < LAYOUT_ANY || !kind_table[kind]->ignores_format))
                     layouts |= BIT(layout);
             cJSON *row = json_append_object(rows);
             json_add_string(row, "kind", kind_names.names[kind]);
             json_add_string(row, "type", type_names.names[type]);
             json_add_set(row, "layouts", &key_layout_names, layouts);
-            cJSON_AddBoolToObject(row, "engine_only", implementation_ignores_format(kind));
+            cJSON_AddBoolToObject(row, "engine_only", kind_table[kind]->ignores_format);
         }
     }
     return true;

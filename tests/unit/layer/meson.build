@@ -1,3 +1,4 @@
 unit_tests += files(
+  'test_kinds.c',
   'test_spec.c',
 )

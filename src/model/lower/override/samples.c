@@ -1,5 +1,7 @@
 #include "model/lower/override/samples.h"
 
+#include "layer/kind.h"
+
 int samples_find_axis(const Shape *shape, int64_t stride, int64_t samples)
 {
     for (int axis = 0; axis < shape->rank; axis++) {
@@ -19,45 +21,16 @@ static Shape whole_shape(const Tensor *tensor)
     return shape;
 }
 
-static bool pools_along(const Layer *layer, int axis)
-{
-    int64_t size = axis == AXIS_Y ? layer->window.size.y : layer->window.size.x;
-    int64_t stride = axis == AXIS_Y ? layer->window.stride.y : layer->window.stride.x;
-    return axis >= AXIS_Y && (size != 1 || stride != 1);
-}
-
-// The output's axis that has the entries of an input's, one for one, or NOWHERE.
-static int carry_axis(const Layer *layer, int axis)
-{
-    switch (layer->kind) {
-    case KIND_ELTWISE:
-    case KIND_REORDER:
-    case KIND_CONCAT:
-        return axis;
-    case KIND_POOL:
-        return pools_along(layer, axis) ? NOWHERE : axis;
-    case KIND_SOFTMAX:
-        return layer->axes & BIT(axis) ? NOWHERE : axis;
-    case KIND_PERMUTE:
-        for (int to = 0; to < AXIS_COUNT; to++)
-            if ((int)layer->order[to] == axis)
-                return to;
-        return NOWHERE;
-    default:
-        return axis == AXIS_B ? axis : NOWHERE;
-    }
-}
-
 // 0 where the layer mixes the input's samples.
 static int64_t carry_stride(const Layer *layer, int input, int64_t stride, int64_t samples)
 {
-    if (layer->kind == KIND_ACTIVATION || layer->kind == KIND_RESHAPE)
+    if (kind_of(layer)->keeps_order)
         return stride;
     Shape from = whole_shape(&layer->inputs[input]), to = whole_shape(&layer->output);
     int axis = samples_find_axis(&from, stride, samples);
-    int carried = axis == NOWHERE ? NOWHERE : carry_axis(layer, axis);
+    int carried = axis == NOWHERE ? NO_AXIS : kind_of(layer)->output_axis(layer, (Axis)axis);
     // A crop or a concatenation along the axis changes its size.
-    if (carried == NOWHERE || to.size[carried] != from.size[axis])
+    if (carried == NO_AXIS || to.size[carried] != from.size[axis])
         return 0;
     return stride / shape_span(&from, axis + 1, AXIS_COUNT) *
            shape_span(&to, carried + 1, AXIS_COUNT);

@@ -1,9 +1,8 @@
-// A layer as a list of small numbers, its params, which can be drawn, changed and shrunk one at a
+// A layer as a list of small numbers, which `kernel check` draws, changes and shrinks one at a
 // time while the shapes that depend on each other stay consistent. Zero is always the plainest.
 #pragma once
 
-#include "base/random.h"
-#include "catalog/kernel.h"
+#include "layer/layer.h"
 
 typedef enum {
     // Choices.
@@ -22,7 +21,7 @@ typedef enum {
     CASE_PARAM_IN_PLACE,
     CASE_PARAM_AXES,
     CASE_PARAM_BROADCAST, // a bit for each axis of each input
-    CASE_PARAM_SHUFFLE,   // seeds a permutation, a new shape, or the sizes of concatenated inputs
+    CASE_PARAM_SHUFFLE,   // seeds whatever else a kind's `sample` draws
     CASE_PARAM_PADDED_FOR_FILTER,
     // Sizes, less one.
     CASE_PARAM_FIRST_SIZE,
@@ -53,8 +52,17 @@ typedef struct {
 // Returns false when the layer would be impossible.
 bool case_params_make_layer(const CaseParams *case_params, Layer *layer);
 
-// Kinds, types and layouts come from the kernel's key. Sizes favour odd ones and those next to
-// multiples of 8 and 16.
-CaseParams case_params_draw(const Kernel *kernel, Random *random);
-// Draws one group of related params again.
-void case_params_redraw_some(CaseParams *case_params, const Kernel *kernel, Random *random);
+// For a kind's `sample`.
+
+// The two sizes from `first` on.
+Pair case_sizes(const int64_t *params, CaseParam first);
+// One of the first input's axes.
+Axis case_axis(const Layer *layer, const int64_t *params);
+// Makes a further input: a copy of `like`, with its own layout and padding.
+void case_add_input(Layer *layer, const int64_t *params, int input, const Tensor *like);
+// Gives the tensor as many elements as it had, when it is read with the stride.
+void case_spread(Tensor *tensor, Pair stride);
+// The input grows until the window fits.
+void case_set_window(Layer *layer, const int64_t *params);
+// The bias, the scales and the output's features, for a layer that has its groups.
+void case_set_weights(Layer *layer, const int64_t *params);

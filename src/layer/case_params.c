@@ -1,0 +1,115 @@
+#include "layer/case_params.h"
+
+#include "base/number.h"
+#include "layer/kind.h"
+
+Pair case_sizes(const int64_t *params, CaseParam first)
+{
+    return (Pair){1 + params[first], 1 + params[first + 1]};
+}
+
+Axis case_axis(const Layer *layer, const int64_t *params)
+{
+    return (Axis)((AXIS_F + params[CASE_PARAM_AXES]) % layer->inputs[0].rank);
+}
+
+static void set_storage(Tensor *tensor, const int64_t *params, Layout layout, CaseParam padding)
+{
+    tensor->layout = layout;
+    tensor->rank = layout_rank(layout);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        bool exists = axis < tensor->rank;
+        tensor->before[axis] = exists ? params[padding + 2 * axis] : 0;
+        tensor->after[axis] = exists ? params[padding + 2 * axis + 1] : 0;
+        tensor->size[axis] = exists ? tensor->size[axis] : 1;
+    }
+}
+
+void case_set_window(Layer *layer, const int64_t *params)
+{
+    const int64_t *pad = &params[CASE_PARAM_PAD];
+    Window *window = &layer->window;
+    *window = (Window){case_sizes(params, CASE_PARAM_WINDOW),
+                       case_sizes(params, CASE_PARAM_STRIDE),
+                       case_sizes(params, CASE_PARAM_DILATION),
+                       {pad[0], pad[1]},
+                       {pad[2], pad[3]}};
+    Tensor *input = &layer->inputs[0];
+    int64_t spans[] = {(window->size.y - 1) * window->dilation.y + 1,
+                       (window->size.x - 1) * window->dilation.x + 1};
+    for (int i = 0; i < 2; i++) {
+        int64_t before = pad[i], after = pad[2 + i];
+        Axis axis = AXIS_Y + i;
+        if (!layer->transposed)
+            input->size[axis] = max_i64(input->size[axis], spans[i] - before - after);
+        if (params[CASE_PARAM_PADDED_FOR_FILTER]) {
+            input->before[axis] += before;
+            input->after[axis] += after;
+        }
+    }
+}
+
+void case_set_weights(Layer *layer, const int64_t *params)
+{
+    static const BiasForm forms[] = {BIAS_PER_FEATURE, BIAS_NONE, BIAS_PER_OUTPUT};
+    layer->bias = forms[params[CASE_PARAM_BIAS]];
+    layer->scaled = params[CASE_PARAM_SCALED];
+    layer->inputs[0].size[AXIS_F] *= layer_total_groups(layer);
+    layer->output.size[AXIS_F] =
+        (1 + params[CASE_PARAM_OUTPUT_FEATURES]) * layer_total_groups(layer);
+}
+
+void case_add_input(Layer *layer, const int64_t *params, int input, const Tensor *like)
+{
+    int64_t layout = params[CASE_PARAM_FURTHER_LAYOUT];
+    layer->inputs[input] = *like;
+    set_storage(&layer->inputs[input], params, layout ? (Layout)(layout - 1) : like->layout,
+                CASE_PARAM_FURTHER_PADDING);
+}
+
+void case_spread(Tensor *tensor, Pair stride)
+{
+    tensor->size[AXIS_Y] = (tensor->size[AXIS_Y] - 1) * stride.y + 1;
+    tensor->size[AXIS_X] *= tensor->rank == 4 ? stride.x : 1;
+}
+
+static Activation activation_of(int64_t function)
+{
+    static const float parameters[ACT_COUNT][2] = {
+        [ACT_LEAKY] = {0.1F},        [ACT_CLAMP] = {-1, 2},     [ACT_ELU] = {1.5F},
+        [ACT_SELU] = {1.67F, 1.05F}, [ACT_LINEAR] = {-0.5F, 1}, [ACT_HARD_SIGMOID] = {0.2F, 0.5F},
+    };
+    return (Activation){(ActivationFunction)function, parameters[function][0],
+                        parameters[function][1]};
+}
+
+bool case_params_make_layer(const CaseParams *case_params, Layer *layer)
+{
+    const int64_t *params = case_params->params;
+    layer_init(layer, (LayerKind)params[CASE_PARAM_KIND]);
+    const KindInfo *info = kind_of(layer);
+    if (info->mode_count)
+        layer->mode = info->modes[params[CASE_PARAM_MODE] % info->mode_count];
+    layer->activation = activation_of(params[CASE_PARAM_ACTIVATION]);
+
+    Tensor *input = &layer->inputs[0], *output = &layer->output;
+    Pair plane = case_sizes(params, CASE_PARAM_PLANE);
+    *input = (Tensor){
+        .type = (DataType)params[CASE_PARAM_TYPE],
+        .size = {1 + params[CASE_PARAM_BATCH], 1 + params[CASE_PARAM_FEATURES], plane.y, plane.x}};
+    set_storage(input, params, (Layout)params[CASE_PARAM_LAYOUT], CASE_PARAM_INPUT_PADDING);
+
+    output->type = params[CASE_PARAM_OUTPUT_TYPE] ? (DataType)(params[CASE_PARAM_OUTPUT_TYPE] - 1)
+                                                  : input->type;
+    Layout usual =
+        info->output_rank == OUTPUT_RANK_2 && input->rank == 4 ? LAYOUT_BF : input->layout;
+    set_storage(output, params,
+                params[CASE_PARAM_OUTPUT_LAYOUT] ? (Layout)(params[CASE_PARAM_OUTPUT_LAYOUT] - 1)
+                                                 : usual,
+                CASE_PARAM_OUTPUT_PADDING);
+    if (info->sample)
+        info->sample(layer, params, &(Random){(uint64_t)params[CASE_PARAM_SHUFFLE]});
+
+    Error ignored;
+    return layer_complete(layer, &ignored);
+}

@@ -1,0 +1,3 @@
+#include "reference/kind.h"
+
+const KindReference reshape_reference = {compute_copy, RESCALE_INPUTS};
