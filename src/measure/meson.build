@@ -4,5 +4,6 @@ measure_sources = files(
   'roofline.c',
   'shared_reference.c',
   'trial.c',
+  'verify_cache.c',
   'verify_choices.c',
 )

@@ -19,6 +19,6 @@ typedef struct {
 bool choice_needs_verifying(const Choice *choice);
 // Verifies those that it applies to and hasn't yet. One that fails becomes a finding, so that the
 // selector then chooses another. That is no error, unless it is chosen again.
-bool verify_choices(ChoiceVerifier *check, const Choice *choices, size_t count, Error *error);
+bool verify_choices(ChoiceVerifier *verifier, const Choice *choices, size_t count, Error *error);
 // Also forgets the failures that may have been the machine's.
-void choice_verifier_free(ChoiceVerifier *check);
+void choice_verifier_free(ChoiceVerifier *verifier);

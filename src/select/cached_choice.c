@@ -240,3 +240,12 @@ bool cached_choose(const Selector *selector, Source source, const Variants *vari
     selection->choice = best.choice;
     return true;
 }
+
+bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog)
+{
+    const Kernel *kernel = catalog_find(catalog, record->kernel);
+    char *change = kernel ? cached_staleness(record, kernel, device) : NULL;
+    bool stale = !kernel || change;
+    free(change);
+    return stale;
+}

@@ -13,3 +13,5 @@ bool cached_validate(const Selector *selector, const CacheRecord *record, Choice
                      Error *problem);
 // What has changed since the record was measured, or NULL. The caller frees it.
 char *cached_staleness(const CacheRecord *record, const Kernel *kernel, const Device *device);
+// Whether the record was measured with another driver, or a kernel that has changed or gone.
+bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog);

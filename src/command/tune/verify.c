@@ -1,115 +1,115 @@
+// `cache verify`.
 #include "command/tune/options.h"
 #include "command/workspace.h"
 #include "context/caches.h"
 #include "tune/journal/journal.h"
-#include "tune/verify_cache.h"
-
-#include <fnmatch.h>
+#include "tune/targets/contradictions.h"
 
 #define DEFAULT_TOLERANCE 0.1
 
 typedef struct {
-    VerifyCache verify_cache;
-    char *path;
-    cJSON *report;
-} Verifying;
+    CacheVerification verification;
+    Cache *cache; // NULL until the file is read
+    char *path, *journal_path;
+} VerifyJob;
 
-static bool verify_work(Task *task, void *state, Error *error)
+static bool work(Task *task, void *state, Error *error)
 {
-    Verifying *verifying = state;
-    VerifyCache *verify_cache = &verifying->verify_cache;
-    if (!verify_cache->cache)
-        verify_cache->cache = cache_read(verifying->path, false, error);
-    return verify_cache->cache && verify_cache_run(verify_cache, task, verifying->report, error);
+    VerifyJob *job = state;
+    if (!job->cache)
+        job->cache = cache_read(job->path, false, error);
+    bool ok = job->cache && verify_cache(&job->verification, job->cache, task, error);
+    Error unwritten;
+    if (!contradictions_write(&job->verification, job->journal_path, &unwritten))
+        task_note(task, "%s, so `tune --stale` won't know of the findings", unwritten.message);
+    return ok;
 }
 
-static bool names_an_entry(const cJSON *report, const char *pattern)
+static void add_entry(const VerifiedEntry *entry, cJSON *row)
 {
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, json_get(report, "entries"))
-        if (fnmatch(pattern, json_string(entry, "kernel"), 0) == 0)
-            return true;
-    return false;
+    json_add_string(row, "key", entry->key);
+    json_add_string(row, "layer", entry->spec);
+    json_add_string(row, "kernel", entry->kernel);
+    json_add_integer(row, "index", entry->index);
+    json_add_real(row, "recorded_us", entry->recorded_us);
+    cJSON_AddBoolToObject(row, "stale", entry->stale);
+    if (entry->ran)
+        json_add_string(row, "status", trial_status_names.names[entry->trial.status]);
+    if (entry->ran && entry->trial.status == TRIAL_OK) {
+        json_add_real(row, "time_us", entry->trial.timing.median_us);
+        json_add_real(row, "spread_us", entry->trial.timing.spread_us);
+    }
+    if (entry->result != VERIFIED_NOT_YET)
+        json_add_string(row, "reason", entry->reason);
+    json_add_string(row, "result", verified_result_names.names[entry->result]);
 }
 
-static bool verify_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    (void)workspace;
-    Verifying *verifying = state;
-    // A misspelt name must not pass for a sound cache.
-    vector_each (pattern, &verifying->verify_cache.kernels)
-        if (!names_an_entry(verifying->report, *pattern) &&
-            !catalog_check_pattern(verifying->verify_cache.catalog, *pattern, error))
-            return false;
+    (void)workspace, (void)error;
+    const VerifyJob *job = state;
+    const CacheVerification *verification = &job->verification;
     cJSON *data = outcome->data;
-    json_add_string(data, "cache", verifying->path);
-    json_add_string(data, "device", verifying->verify_cache.device->name);
-    json_move_members(verifying->report, data);
-    if (json_integer(data, "wrong") + json_integer(data, "broken") + json_integer(data, "slower"))
-        outcome->status = STATUS_NO;
-    if (outcome->status == STATUS_NO || json_integer(data, "stale"))
+    json_add_string(data, "cache", job->path);
+    json_add_string(data, "device", verification->device->name);
+    cJSON *rows = cJSON_AddArrayToObject(data, "entries");
+    vector_each (entry, &verification->entries)
+        add_entry(entry, json_append_object(rows));
+    for (int result = 0; result < VERIFIED_RESULT_COUNT; result++)
+        json_add_integer(data, verified_result_names.names[result], verification->counts[result]);
+    json_add_integer(data, "stale", verification->stale);
+    json_add_integer(data, "other_devices", verification->other_devices);
+    outcome->status = cache_verification_passed(verification) ? STATUS_OK : STATUS_NO;
+    if (outcome->status == STATUS_NO || verification->stale)
         outcome_note(outcome, "`tune --stale` tunes these layers again.");
     return true;
 }
 
-static void verify_release(void *state)
+static void release(void *state)
 {
-    Verifying *verifying = state;
-    cache_release(verifying->verify_cache.cache);
-    free(verifying->verify_cache.journal_path);
-    strings_free(&verifying->verify_cache.kernels);
-    cJSON_Delete(verifying->report);
-    free(verifying->path);
-    free(verifying);
+    VerifyJob *job = state;
+    cache_verification_free(&job->verification);
+    cache_release(job->cache);
+    free(job->journal_path);
+    free(job->path);
+    free(job);
 }
 
-static const JobType verify_job = {verify_work, verify_finish, verify_release, .uses_device = true};
-
-static bool find_cache(Workspace *workspace, const Invocation *invocation, Verifying *verifying,
-                       Error *error)
+static bool find_cache(Context *context, const Invocation *invocation, VerifyJob *job, Error *error)
 {
-    verifying->path = xstrdup(invocation_argument(invocation, 0));
-    if (!verifying->path) {
-        const Draft *draft = open_caches_for_reading(workspace->context, error);
+    job->path = xstrdup(invocation_argument(invocation, 0));
+    if (!job->path) {
+        const Draft *draft = open_caches_for_reading(context, error);
         if (!draft)
             return false;
-        verifying->path = xstrdup(draft_path(draft));
-        verifying->verify_cache.cache = cache_retain(draft_cache(draft));
+        job->path = xstrdup(draft_path(draft));
+        job->cache = cache_retain(draft_cache(draft));
     }
     const char *journal = invocation_value(invocation, "journal");
-    verifying->verify_cache.journal_path =
-        journal ? xstrdup(journal) : journal_path_for(verifying->path);
+    job->journal_path = journal ? xstrdup(journal) : journal_path_for(job->path);
     return true;
-}
-
-static bool read_verify_cache(Workspace *workspace, const Invocation *invocation,
-                              VerifyCache *verify_cache, Error *error)
-{
-    invocation_values(invocation, "kernel", &verify_cache->kernels);
-    if (!share_option(invocation, "max-regression", &verify_cache->tolerance, error) ||
-        !invocation_duration(invocation, "timeout", &verify_cache->timeout_seconds, error))
-        return false;
-    verify_cache->catalog = context_catalog(workspace->context, error);
-    if (!verify_cache->catalog || !candidates_can_run(verify_cache->catalog, error))
-        return false;
-    verify_cache->device = context_real_device(workspace->context, error);
-    return verify_cache->device != NULL;
 }
 
 static bool run_verify(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    Verifying *verifying = xmalloc(sizeof *verifying);
-    *verifying = (Verifying){
-        .verify_cache = {.timeout_seconds = DEFAULT_LAUNCH_SECONDS, .tolerance = DEFAULT_TOLERANCE},
-        .report = cJSON_CreateObject(),
-    };
-    if (!read_verify_cache(workspace, invocation, &verifying->verify_cache, error) ||
-        !find_cache(workspace, invocation, verifying, error)) {
-        verify_release(verifying);
+    static const JobType verify_job = {work, finish, release, .uses_device = true};
+    Context *context = workspace->context;
+    VerifyJob *job = xcalloc(1, sizeof *job);
+    CacheVerification *verification = &job->verification;
+    verification->timeout_seconds = DEFAULT_LAUNCH_SECONDS;
+    verification->tolerance = DEFAULT_TOLERANCE;
+    invocation_values(invocation, "kernel", &verification->kernels);
+    if (!share_option(invocation, "max-regression", &verification->tolerance, error) ||
+        !invocation_duration(invocation, "timeout", &verification->timeout_seconds, error) ||
+        !(verification->catalog = context_catalog(context, error)) ||
+        !candidates_can_run(verification->catalog, error) ||
+        !(verification->device = context_real_device(context, error)) ||
+        !find_cache(context, invocation, job, error)) {
+        release(job);
         return false;
     }
-    outcome->job = job_new(&verify_job, verifying);
+    outcome->job = job_new(&verify_job, job);
     return true;
 }
 

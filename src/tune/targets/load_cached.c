@@ -3,8 +3,8 @@
 #include "cache/format/lookup.h"
 #include "layer/spec.h"
 #include "select/cached_choice.h"
-#include "tune/winner/winner.h"
 #include "tune/winner/untuned.h"
+#include "tune/winner/winner.h"
 
 #include <string.h>
 
@@ -12,15 +12,6 @@
 #define OTHER_DEVICE_DISTANCE 4.0
 
 enum { HINTS_PER_CACHE = 2 };
-
-bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog)
-{
-    const Kernel *kernel = catalog_find(catalog, record->kernel);
-    char *change = kernel ? cached_staleness(record, kernel, device) : NULL;
-    bool stale = !kernel || change;
-    free(change);
-    return stale;
-}
 
 // An entry that can't run stays in the cache until some trial on its variant passes.
 static void seek_replacement(TuneItem *item, const Layer *variant)

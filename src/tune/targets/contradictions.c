@@ -1,0 +1,20 @@
+#include "tune/targets/contradictions.h"
+
+#include "base/file.h"
+#include "tune/journal/journal.h"
+
+bool contradictions_write(const CacheVerification *verification, const char *journal_path,
+                          Error *error)
+{
+    bool ok = true, is_journal = !file_exists(journal_path);
+    vector_each (entry, &verification->entries) {
+        if (!ok || !entry->ran || entry->result == VERIFIED_OK)
+            continue;
+        is_journal = is_journal || journal_read(journal_path, NULL, NULL, NULL, NULL, error);
+        cJSON *line = journal_line(&entry->candidate, verification->device, &entry->trial);
+        json_add_real(line, JOURNAL_CONTRADICTS, entry->recorded_us);
+        ok = is_journal && journal_append(journal_path, line, error);
+        cJSON_Delete(line);
+    }
+    return ok;
+}
