@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/lookalike.h"
-#include "command/words.h"
+#include "base/words.h"
 #include "context/caches.h"
 
 #include <errno.h>

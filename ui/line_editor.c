@@ -1,8 +1,8 @@
 #include "ui/line_editor.h"
 
 #include "base/file.h"
+#include "base/words.h"
 #include "command/complete.h"
-#include "command/words.h"
 #include "ui/text/display.h"
 
 #include <stdio.h>

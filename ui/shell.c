@@ -1,7 +1,7 @@
 // The readline prompt without the full screen.
 #include "ui/fronts.h"
 
-#include "command/words.h"
+#include "base/words.h"
 #include "context/caches.h"
 #include "ui/line_editor.h"
 #include "ui/signals.h"

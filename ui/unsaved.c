@@ -1,8 +1,8 @@
 #include "ui/unsaved.h"
 
 #include "base/file.h"
+#include "base/words.h"
 #include "command/parse.h"
-#include "command/words.h"
 #include "context/caches.h"
 #include "model/layers_file.h"
 

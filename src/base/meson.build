@@ -25,4 +25,5 @@ base_sources = [embedded_table] + files(
   'text.c',
   'thread.c',
   'vector.c',
+  'words.c',
 )

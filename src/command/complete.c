@@ -1,8 +1,8 @@
 #include "command/complete.h"
 
+#include "base/words.h"
 #include "command/parse.h"
 #include "command/table.h"
-#include "command/words.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"

@@ -1,8 +1,8 @@
 #include "command/dispatch.h"
 
+#include "base/words.h"
 #include "command/overwrite.h"
 #include "command/table.h"
-#include "command/words.h"
 #include "command/workspace.h"
 #include "context/caches.h"
 #include "context/model_plan.h"

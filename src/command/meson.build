@@ -58,6 +58,5 @@ command_sources = files(
   'tune/trials.c',
   'tune/tune.c',
   'tune/verify.c',
-  'words.c',
   'workspace.c',
 )

@@ -1,8 +1,8 @@
 #include "command/overwrite.h"
 
 #include "base/file.h"
+#include "base/words.h"
 #include "command/parse.h"
-#include "command/words.h"
 #include "command/workspace.h"
 #include "context/caches.h"
 #include "model/model.h"

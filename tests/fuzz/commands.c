@@ -2,10 +2,10 @@
 // write files.
 #include "targets.h"
 
+#include "base/words.h"
 #include "command/complete.h"
 #include "command/parse.h"
 #include "command/table.h"
-#include "command/words.h"
 #include "command/workspace.h"
 
 #include <assert.h>

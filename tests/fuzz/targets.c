@@ -1,7 +1,7 @@
 #include "targets.h"
 
+#include "base/words.h"
 #include "command/dispatch.h"
-#include "command/words.h"
 #include "command/workspace.h"
 #include "ui/text/render.h"
 

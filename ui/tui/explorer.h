@@ -1,7 +1,7 @@
 // The explorer's state, and what the files of this folder offer each other and the views.
 #pragma once
 
-#include "command/words.h"
+#include "base/words.h"
 #include "command/workspace.h"
 #include "ui/tui/terminal/input.h"
 #include "ui/tui/views/view.h"

@@ -2,8 +2,8 @@
 #include "command/kernel/commands.h"
 
 #include "base/file.h"
+#include "base/words.h"
 #include "check/check_run.h"
-#include "command/words.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
 

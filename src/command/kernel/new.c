@@ -3,8 +3,8 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/words.h"
 #include "catalog/catalog.h"
-#include "command/words.h"
 #include "layer/kind.h"
 
 #include <ctype.h>

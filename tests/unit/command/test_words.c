@@ -1,9 +1,9 @@
 #include "support.h"
 
 #include "base/random.h"
+#include "base/words.h"
 #include "command/complete.h"
 #include "command/dispatch.h"
-#include "command/words.h"
 #include "command/workspace.h"
 
 static const char *const splits[][2] = {
