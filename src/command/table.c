@@ -4,10 +4,13 @@
 #include <strings.h>
 
 extern const Command device_commands[];
+extern const Command open_commands[];
+extern const Command listing_commands[];
 extern const Command layer_commands[];
 extern const Command model_commands[];
 extern const Command model_setting_commands[];
 extern const Command explain_commands[];
+extern const Command what_if_commands[];
 extern const Command compare_commands[];
 extern const Command setting_commands[];
 extern const Command catalog_commands[];
@@ -34,12 +37,15 @@ extern const Command help_commands[];
 const CommandGroup command_groups[] = {
     {"Devices", device_commands},
 
+    {"Layers", open_commands},
+    {"Layers", listing_commands},
     {"Layers", layer_commands},
 
     {"Models", model_commands},
     {"Models", model_setting_commands},
 
     {"Choosing a kernel", explain_commands},
+    {"Choosing a kernel", what_if_commands},
     {"Choosing a kernel", compare_commands},
     {"Choosing a kernel", setting_commands},
 

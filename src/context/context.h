@@ -69,7 +69,7 @@ const Device *context_real_device(Context *context, Error *error);
 void context_request_device(Context *context, const char *name);
 // Makes one of its devices the current one.
 void context_use_device(Context *context, const Device *device);
-// By index, by a part of its name, or by a profile's path.
+// By index, by a part of its name, or by a profile's path. NULL is the current one.
 const Device *context_find_device(Context *context, const char *name, Error *error);
 
 const Catalog *context_catalog(Context *context, Error *error);

@@ -43,8 +43,9 @@ bool default_device_test(const Device *device, bool runs, const Wait *wait, Tria
     return ok;
 }
 
-// Only a success is remembered: a driver may be mended, and a passing fault of one that has worked
-// must not move the user to another device and its cache. Nor does a device that is merely busy.
+// Only a success is remembered: a driver may be repaired, and a passing fault of one that has
+// worked must not move the user to another device and its cache. Nor does a device that is merely
+// busy.
 static bool find_if_builds(const Device *device, const Wait *wait, bool *builds, Error *error)
 {
     uint64_t hash = hash_string(hash_string(HASH_START, device->name), device->driver);
@@ -71,7 +72,7 @@ const Device *default_device_choose(const DeviceList *devices, const Wait *wait,
             if (!(*device)->profile_path && ((*device)->type == DEVICE_GPU) == gpus &&
                 !device_is_outdated(*device))
                 vector_push(&candidates, *device);
-    // The last has no rival, and so needs no test.
+    // The last is chosen in any case, and so needs no test.
     size_t chosen = 0;
     bool ok = true, builds = false;
     while (ok && !builds && chosen + 1 < candidates.count) {

@@ -170,6 +170,8 @@ static const Device *find_by_name(const Context *context, const char *name, Erro
 
 const Device *context_find_device(Context *context, const char *name, Error *error)
 {
+    if (!name)
+        return context_device(context, error);
     int64_t index;
     bool is_index = number_parse_integer(name, INT32_MIN, INT32_MAX, &index, error);
     if (!is_index && (text_ends_with(name, ".json") || (strpbrk(name, "./") && file_exists(name))))
@@ -233,4 +235,18 @@ const Device *context_real_device(Context *context, Error *error)
               "kernels. Choose one of `devices` to run them",
               device->profile_path);
     return NULL;
+}
+
+bool devices_is_profile(const char *path)
+{
+    // Looking into a pipe would empty it.
+    if (file_is_stream(path))
+        return false;
+    Error unused;
+    char *text = file_read_text(path, MEBIBYTE, &unused);
+    // One that lacks a field, or doesn't parse, should still get a profile's error.
+    bool is_profile = text && (strcasestr(text, "\"compute_units\"") ||
+                               strcasestr(text, "\"max_work_group_size\""));
+    free(text);
+    return is_profile;
 }

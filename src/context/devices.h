@@ -10,3 +10,5 @@ size_t devices_count_here(const Context *context);
 void devices_adopt(Context *context, Discovery *discovery);
 // Says that there is no device, why, and what to install. Returns false.
 bool devices_fail_empty(const DriverProblems *problems, Error *error);
+// Whether a JSON file is a device's profile rather than a cache. A pipe counts as a cache.
+bool devices_is_profile(const char *path);

@@ -1,10 +1,13 @@
 context_sources = files(
   'caches.c',
+  'compare.c',
   'context.c',
   'default_device.c',
   'devices.c',
+  'doctor.c',
   'edit/editor.c',
   'edit/entry_key.c',
+  'edit/layers.c',
   'edit/set_entry.c',
   'layers.c',
   'merge_session.c',
@@ -17,4 +20,5 @@ context_sources = files(
   'times.c',
   'tune_missing.c',
   'tuning.c',
+  'used_files.c',
 )

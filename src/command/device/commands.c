@@ -1,8 +1,7 @@
-// The commands that list, choose, show and save devices.
-#include "command/device/commands.h"
-
+// The commands that list, choose, show, save and check devices.
 #include "command/workspace.h"
 #include "context/devices.h"
+#include "context/doctor.h"
 
 static size_t count_runnable(const Catalog *catalog, const Device *device)
 {
@@ -86,16 +85,11 @@ static bool run_devices(Workspace *workspace, const Invocation *invocation, Outc
     return true;
 }
 
-static const Device *named_or_current(Workspace *workspace, const char *name, Error *error)
-{
-    return name ? context_find_device(workspace->context, name, error)
-                : context_device(workspace->context, error);
-}
-
 static bool run_device(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    const Device *device = named_or_current(workspace, invocation_argument(invocation, 0), error);
+    const Device *device =
+        context_find_device(workspace->context, invocation_argument(invocation, 0), error);
     if (!device)
         return false;
     context_use_device(workspace->context, device);
@@ -111,7 +105,8 @@ static bool run_device(Workspace *workspace, const Invocation *invocation, Outco
 static bool run_show(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
-    const Device *device = named_or_current(workspace, invocation_argument(invocation, 0), error);
+    const Device *device =
+        context_find_device(workspace->context, invocation_argument(invocation, 0), error);
     if (device)
         describe(workspace, device, outcome->data);
     return device;
@@ -131,6 +126,49 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
     json_add_string(outcome->data, "name", device->name);
     outcome_say(outcome, "Saved the profile of %s as %s.", device->name, path);
     return ok;
+}
+
+static bool check_machine(Task *task, void *checks, Error *error)
+{
+    return doctor_check(task, checks, error);
+}
+
+static bool report_checks(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace, (void)error;
+    const DoctorChecks *checks = state;
+    cJSON *rows = cJSON_CreateArray();
+    vector_each (check, checks) {
+        cJSON *row = json_append_object(rows);
+        json_add_string(row, "check", check->check);
+        json_add_string(row, "subject", check->name);
+        cJSON_AddBoolToObject(row, "ok", !check->fix);
+        json_add_string(row, "message", check->message);
+        json_add_string(row, "fix", check->fix);
+        if (check->has_log)
+            json_add_string(row, "log", check->log);
+        if (check->fix)
+            outcome->status = STATUS_NO;
+    }
+    cJSON_AddBoolToObject(outcome->data, "ok", outcome->status == STATUS_OK);
+    cJSON_AddItemToObject(outcome->data, "checks", rows);
+    return true;
+}
+
+static void release_checks(void *checks)
+{
+    doctor_checks_free(checks);
+    free(checks);
+}
+
+static bool run_doctor(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    static const JobType doctor_job = {check_machine, report_checks, release_checks,
+                                       .uses_device = true};
+    (void)workspace, (void)invocation, (void)error;
+    outcome->job = job_new(&doctor_job, xcalloc(1, sizeof(DoctorChecks)));
+    return true;
 }
 
 const Command device_commands[] = {
@@ -156,6 +194,6 @@ const Command device_commands[] = {
      "Check the OpenCL set-up and the data folder, and say how to fix them",
      "Checks the ICD loader, each driver, a verified test kernel on each device, and that the data "
      "folder can be written. The exit status is 1 when a check fails.",
-     doctor_run},
+     run_doctor},
     {0},
 };

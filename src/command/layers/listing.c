@@ -1,7 +1,7 @@
-#include "command/layers/listing.h"
-
+// The `layers` command.
 #include "command/model/describe.h"
 #include "command/select/describe.h"
+#include "command/workspace.h"
 #include "context/model_plan.h"
 #include "context/times.h"
 #include "layer/spec.h"
@@ -69,7 +69,8 @@ static void release(void *state)
     free(listing);
 }
 
-bool listing_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+static bool run_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
 {
     (void)invocation;
     Selector selector;
@@ -91,3 +92,11 @@ bool listing_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     job_query(outcome, list, listing, release);
     return true;
 }
+
+const Command listing_commands[] = {
+    {"layers", "", 0, 0, COMPLETE_NOTHING, NULL,
+     "List the open layers, each with its kernel and where that choice came from",
+     "A model's layers have the variants and kernels that `run` uses.", run_layers,
+     .follows_plan = true},
+    {0},
+};

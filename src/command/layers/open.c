@@ -1,28 +1,14 @@
-#include "command/layers/open.h"
-
+// The `open` command: it tells what a file is, and passes it to whatever reads that.
+#include "command/model/open.h"
 #include "base/file.h"
 #include "base/lookalike.h"
-#include "command/model/open.h"
 #include "command/table.h"
 #include "command/workspace.h"
+#include "context/devices.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
 
 #include <string.h>
-
-bool open_is_profile(const char *path)
-{
-    // Looking into a pipe would empty it.
-    if (file_is_stream(path))
-        return false;
-    Error unused;
-    char *text = file_read_text(path, MEBIBYTE, &unused);
-    // One that lacks a field, or doesn't parse, should still get a profile's error.
-    bool is_profile = text && (strcasestr(text, "\"compute_units\"") ||
-                               strcasestr(text, "\"max_work_group_size\""));
-    free(text);
-    return is_profile;
-}
 
 static bool open_json(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
@@ -31,7 +17,7 @@ static bool open_json(Workspace *workspace, const Invocation *invocation, Outcom
     // `cache open` starts a new cache, which a misspelt path to `open` must not.
     if (!file_exists(path))
         return error_errno(error, "can't read %s", path);
-    bool is_profile = open_is_profile(path);
+    bool is_profile = devices_is_profile(path);
     Invocation other = {table_find(is_profile ? "device" : "cache open"), invocation->arguments};
     // Its one option is --browse: a cache that is opened like any other file takes no winners.
     if (!is_profile)
@@ -58,7 +44,6 @@ static void note_odd_name(const LayerList *layers, Outcome *outcome)
 typedef struct {
     char *path;
     LayerList layers;
-    cJSON *data; // the notes so far
 } LayersReading;
 
 static bool read_layers(Task *task, void *state, Error *error)
@@ -72,7 +57,6 @@ static bool take_layers(Workspace *workspace, void *state, Outcome *outcome, Err
 {
     (void)error;
     LayersReading *reading = state;
-    json_move_members(reading->data, outcome->data);
     size_t count = reading->layers.count;
     json_add_string(outcome->data, "file", reading->path);
     json_add_integer(outcome->data, "count", (int64_t)count);
@@ -86,12 +70,12 @@ static void release(void *state)
 {
     LayersReading *reading = state;
     layer_list_free(&reading->layers);
-    cJSON_Delete(reading->data);
     free(reading->path);
     free(reading);
 }
 
-bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
 {
     static const JobType reading_job = {read_layers, take_layers, release, .returns_number = true,
                                         .only_reads = true};
@@ -103,7 +87,17 @@ bool open_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
     if (file_has_extension(path, ".json"))
         return open_json(workspace, invocation, outcome, error);
     LayersReading *reading = xmalloc(sizeof *reading);
-    *reading = (LayersReading){xstrdup(path), .data = cJSON_Duplicate(outcome->data, true)};
+    *reading = (LayersReading){xstrdup(path)};
     outcome->job = job_new(&reading_job, reading);
+    json_move_members(outcome->data, outcome->job->outcome.data);
     return true;
 }
+
+const Command open_commands[] = {
+    {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
+     "Open layers, a model, a cache or a profile",
+     "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
+     "or profile. Layers and models replace the layers that are open.",
+     run_open},
+    {0},
+};

@@ -1,77 +1,17 @@
 // `compare`: the choices for all layers under two devices, profiles or caches.
-#include "base/file.h"
-#include "command/layers/open.h"
+#include "context/compare.h"
 #include "command/select/describe.h"
 #include "command/workspace.h"
-#include "context/caches.h"
 #include "layer/spec.h"
-#include "model/plan/choices.h"
-#include "select/nearest.h"
-#include "select/snapshot.h"
-
-#include <string.h>
 
 enum { REPORT_EVERY = 256 };
 
 typedef struct {
-    Snapshot *snapshot;
-    ModelChoices *choices; // NULL without a model
-} Side;
-
-typedef struct {
     LayerList layers;
-    Side sides[2];
-} Comparison;
+    SelectorSide sides[2];
+} SideComparison;
 
-// Returns the side's title, or NULL.
-static const char *open_side(Workspace *workspace, const char *argument, Side *side, Error *error)
-{
-    bool is_cache = (file_exists(argument) || file_has_extension(argument, ".json")) &&
-                    !open_is_profile(argument);
-    const Device *device = is_cache ? context_device(workspace->context, error)
-                                    : context_find_device(workspace->context, argument, error);
-    const Catalog *catalog = device ? context_catalog(workspace->context, error) : NULL;
-    if (!catalog)
-        return NULL;
-    Cache *cache = NULL;
-    if (is_cache || workspace->context->mode != TUNING_DISABLED) {
-        char *path = is_cache ? xstrdup(argument) : open_caches_path(workspace->context, device);
-        cache = cache_read(path, !is_cache, error);
-        free(path);
-        if (!cache)
-            return NULL;
-    }
-    Neighbours *neighbours = NULL;
-    Selector selector =
-        context_selector_for(workspace->context, catalog, device, cache, &neighbours);
-    side->snapshot = snapshot_new(&selector);
-    if (workspace->context->model)
-        side->choices =
-            model_choices_new(workspace->context->model, &workspace->context->layers, &selector);
-    neighbours_free(neighbours);
-    cache_release(cache);
-    return is_cache ? argument : device->name;
-}
-
-static bool same_choice(const Choice *a, const Choice *b)
-{
-    if (!a->kernel || !b->kernel)
-        return a->kernel == b->kernel;
-    return a->kernel == b->kernel && spec_equal(&a->layer, &b->layer) &&
-           memcmp(&a->config, &b->config, sizeof a->config) == 0 &&
-           (a->kernel->source || a->index == b->index);
-}
-
-// Why this side doesn't use the other side's kernel.
-static char *why_not(const Selection *selection, const Kernel *kernel)
-{
-    vector_each (verdict, &selection->verdicts)
-        if (verdict->kernel == kernel && !verdict->usable)
-            return reasons_join(&verdict->reasons);
-    return NULL;
-}
-
-static bool compare_layer(const Side sides[2], const NamedLayer *named, cJSON *row)
+static bool compare_layer(const SelectorSide sides[2], const NamedLayer *named, cJSON *row)
 {
     Selection selections[2];
     for (int i = 0; i < 2; i++) {
@@ -79,7 +19,7 @@ static bool compare_layer(const Side sides[2], const NamedLayer *named, cJSON *r
         selector.planned = model_choices_find(sides[i].choices, named->name);
         selections[i] = selector_select(&selector, &named->layer);
     }
-    bool same = same_choice(&selections[0].choice, &selections[1].choice);
+    bool same = compare_same_choice(&selections[0].choice, &selections[1].choice);
     json_add_string(row, "name", named->name);
     json_add_owned(row, "layer", spec_format(&named->layer));
     cJSON_AddBoolToObject(row, "same", same);
@@ -87,7 +27,7 @@ static bool compare_layer(const Side sides[2], const NamedLayer *named, cJSON *r
         cJSON *side = cJSON_AddObjectToObject(row, i ? "b" : "a");
         describe_choice(&selections[i].choice, side);
         json_add_owned(side, "rejects_other",
-                       why_not(&selections[i], selections[!i].choice.kernel));
+                       compare_why_not(&selections[i], selections[!i].choice.kernel));
     }
     for (int i = 0; i < 2; i++)
         selection_free(&selections[i]);
@@ -96,7 +36,7 @@ static bool compare_layer(const Side sides[2], const NamedLayer *named, cJSON *r
 
 static void compare_layers(Task *task, void *state, Outcome *outcome)
 {
-    const Comparison *comparison = state;
+    const SideComparison *comparison = state;
     const LayerList *layers = &comparison->layers;
     Error cancelled;
     for (int i = 0; i < 2; i++)
@@ -116,7 +56,7 @@ static void compare_layers(Task *task, void *state, Outcome *outcome)
 
 static void release(void *state)
 {
-    Comparison *comparison = state;
+    SideComparison *comparison = state;
     for (int i = 0; i < 2; i++) {
         snapshot_free(comparison->sides[i].snapshot);
         model_choices_release(comparison->sides[i].choices);
@@ -131,10 +71,10 @@ static bool compare(Workspace *workspace, const Invocation *invocation, Outcome 
     if (!workspace->context->layers.count)
         return error_set(error, ERROR_USAGE,
                          "no layers are open to compare; try 'open example:resnet50'");
-    Comparison *comparison = xcalloc(1, sizeof *comparison);
+    SideComparison *comparison = xcalloc(1, sizeof *comparison);
     for (size_t i = 0; i < 2; i++) {
-        const char *title =
-            open_side(workspace, invocation_argument(invocation, i), &comparison->sides[i], error);
+        const char *title = compare_open_side(
+            workspace->context, invocation_argument(invocation, i), &comparison->sides[i], error);
         if (!title) {
             release(comparison);
             return false;

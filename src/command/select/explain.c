@@ -1,6 +1,5 @@
 // The commands that explain one layer. `what-if` has a file of its own.
 #include "command/select/describe.h"
-#include "command/select/what_if.h"
 #include "command/workspace.h"
 #include "context/model_plan.h"
 #include "layer/features.h"
@@ -165,7 +164,6 @@ static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome
 
 static const Option explain_options[] = {
     {"brief", NULL, "Leave out the what-ifs, which take most of the time"}, {0}};
-static const Option what_if_options[] = {{"apply", NULL, "Make the change to the open layer"}, {0}};
 
 const Command explain_commands[] = {
     {"explain", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, explain_options,
@@ -178,10 +176,5 @@ const Command explain_commands[] = {
      "It also checks the layer against the implementation map, and against the merged key of all "
      "kernels of its kind, which tells whether anything could support it.",
      show_key, .follows_plan = true},
-    {"what-if", "LAYER KERNEL", 2, ANY_NUMBER, COMPLETE_LAYER, what_if_options,
-     "Find a smallest change to the layer or the device that makes a kernel usable",
-     "Changes of layout and padding are preferred, then of type, then of shape. The search is "
-     "bounded: the status is 1 when it finds nothing.",
-     what_if_run, .follows_plan = true},
     {0},
 };

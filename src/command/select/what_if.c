@@ -1,10 +1,9 @@
-#include "command/select/what_if.h"
-
+// The `what-if` command.
+#include "select/what_if.h"
 #include "command/workspace.h"
 #include "context/model_plan.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
-#include "select/what_if.h"
 
 typedef struct {
     const Kernel *kernel;
@@ -105,7 +104,8 @@ static void release(void *state)
     free(search);
 }
 
-bool what_if_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+static bool run_what_if(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
 {
     static const JobType search_job = {find, report, release, .returns_number = true,
                                        .only_reads = true};
@@ -127,3 +127,14 @@ bool what_if_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
     outcome->job = job_new(&search_job, search);
     return true;
 }
+
+static const Option what_if_options[] = {{"apply", NULL, "Make the change to the open layer"}, {0}};
+
+const Command what_if_commands[] = {
+    {"what-if", "LAYER KERNEL", 2, ANY_NUMBER, COMPLETE_LAYER, what_if_options,
+     "Find a smallest change to the layer or the device that makes a kernel usable",
+     "Changes of layout and padding are preferred, then of type, then of shape. The search is "
+     "bounded: the status is 1 when it finds nothing.",
+     run_what_if, .follows_plan = true},
+    {0},
+};

@@ -1,31 +1,22 @@
-// `doctor`: checks what tunescope needs of a machine, and says how to fix what is missing.
-#include "command/device/commands.h"
+#include "context/doctor.h"
 
 #include "base/file.h"
-#include "command/workspace.h"
 #include "context/default_device.h"
 #include "context/devices.h"
 
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-    cJSON *checks;
-    bool failed;
-} Doctor;
-
-// A check fails when it has a fix.
-static cJSON *report(Doctor *doctor, const char *check, const char *subject, const char *message,
-                     const char *fix)
+static void report(DoctorChecks *checks, const char *check, const char *name, const char *message,
+                   const char *fix)
 {
-    cJSON *row = json_append_object(doctor->checks);
-    json_add_string(row, "check", check);
-    json_add_string(row, "subject", subject);
-    cJSON_AddBoolToObject(row, "ok", !fix);
-    json_add_string(row, "message", message);
-    json_add_string(row, "fix", fix);
-    doctor->failed |= fix != NULL;
-    return row;
+    vector_push(checks, (DoctorCheck){check, xstrdup(name), xstrdup(message), xstrdup(fix)});
+}
+
+static void attach_log(DoctorChecks *checks, const char *log)
+{
+    vector_last(checks)->has_log = true;
+    vector_last(checks)->log = xstrdup(log);
 }
 
 static const char *fix_for(const DriverProblem *problem)
@@ -56,103 +47,86 @@ static const char *fix_for(const DriverProblem *problem)
                : fixes[fault];
 }
 
-static void check_drivers(Doctor *doctor, const Discovery *discovery)
+static void check_drivers(DoctorChecks *checks, const Discovery *discovery)
 {
     const DriverProblems *problems = &discovery->problems;
     if (problems->count && problems->items[0].fault == DRIVER_NO_LOADER) {
-        report(doctor, "loader", discovery->loader ? discovery->loader : DRIVERS_LOADER,
+        report(checks, "loader", discovery->loader ? discovery->loader : DRIVERS_LOADER,
                problems->items[0].message, fix_for(problems->items));
         return;
     }
-    report(doctor, "loader", discovery->loader, "loaded", NULL);
+    report(checks, "loader", discovery->loader, "loaded", NULL);
     vector_each (problem, problems) {
-        cJSON *row = report(doctor, "drivers", drivers_place(), problem->message, fix_for(problem));
-        json_add_string(row, "log", problem->log ? problem->log : "");
+        report(checks, "drivers", drivers_place(), problem->message, fix_for(problem));
+        attach_log(checks, problem->log ? problem->log : "");
     }
     size_t count = discovery->devices.count;
     char *found = xasprintf("%zu device%s found", count, text_plural(count));
     char *fix = xasprintf("%s%s", problems->count ? "Mend a driver above, or add one. " : "",
                           drivers_advice);
-    report(doctor, "drivers", drivers_place(), found, count ? NULL : fix);
+    report(checks, "drivers", drivers_place(), found, count ? NULL : fix);
     free(fix);
     free(found);
 }
 
-static void check_device(Doctor *doctor, const Device *device, Task *task)
+static void check_device(DoctorChecks *checks, const Device *device, Task *task)
 {
     task_report(task, -1, -1, "testing %s", device->name);
     TrialResult result = {0};
     Error error;
-    if (!default_device_test(device, true, &(Wait){task}, &result, &error))
-        report(doctor, "device", device->name, error.message,
+    if (!default_device_test(device, true, &(Wait){task}, &result, &error)) {
+        report(checks, "device", device->name, error.message,
                "Check that no other program holds the device exclusively or fills its memory; a "
                "driver that was just updated may need a restart of the machine");
-    else if (result.status == TRIAL_OK)
-        report(doctor, "device", device->name, "a test convolution was built, verified and timed",
+    } else if (result.status == TRIAL_OK) {
+        report(checks, "device", device->name, "a test convolution was built, verified and timed",
                NULL);
-    else
-        json_add_string(
-            report(doctor, "device", device->name, result.reason,
-                   device_is_outdated(device)
-                       ? "It has only OpenCL 1.1, and the built-in kernels need 1.2, so it is not "
-                         "the default while there is another. " DRIVERS_AMD_ADVICE
-                       : "Check that the driver's cache under ~/.cache and the temporary "
-                         "folder can be written, and for PoCL that the linker ld is on the "
-                         "PATH. Otherwise update or reinstall the driver"),
-            "log", result.log);
+    } else {
+        report(checks, "device", device->name, result.reason,
+               device_is_outdated(device)
+                   ? "It has only OpenCL 1.1, and the built-in kernels need 1.2, so it is not "
+                     "the default while there is another. " DRIVERS_AMD_ADVICE
+                   : "Check that the driver's cache under ~/.cache and the temporary "
+                     "folder can be written, and for PoCL that the linker ld is on the "
+                     "PATH. Otherwise update or reinstall the driver");
+        attach_log(checks, result.log);
+    }
     trial_result_free(&result);
 }
 
-static void check_data_folder(Doctor *doctor)
+static void check_data_folder(DoctorChecks *checks)
 {
     char *folder = file_data_path(""), *probe = xasprintf("%sdoctor-%ld", folder, (long)getpid());
     Error error;
     bool ok = file_make_folders(folder, &error) && file_write_atomic(probe, "\n", 1, &error);
     unlink(probe);
-    report(doctor, "data folder", folder, ok ? "writable" : error.message,
+    report(checks, "data folder", folder, ok ? "writable" : error.message,
            ok ? NULL : "Make it writable and give it room, or set XDG_DATA_HOME to another folder");
     free(probe);
     free(folder);
 }
 
-static bool examine(Task *task, void *state, Error *error)
+bool doctor_check(Task *task, DoctorChecks *checks, Error *error)
 {
     task_report(task, -1, -1, "asking the OpenCL drivers");
     Discovery discovery;
     bool ok = discovery_run(&discovery, &(Wait){task}, error);
     if (ok)
-        check_drivers(state, &discovery);
+        check_drivers(checks, &discovery);
     vector_each (device, &discovery.devices)
-        check_device(state, *device, task);
-    check_data_folder(state);
+        check_device(checks, *device, task);
+    check_data_folder(checks);
     discovery_free(&discovery);
     return ok && task_continue(task, error);
 }
 
-static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+void doctor_checks_free(DoctorChecks *checks)
 {
-    (void)workspace, (void)error;
-    Doctor *doctor = state;
-    cJSON_AddBoolToObject(outcome->data, "ok", !doctor->failed);
-    cJSON_AddItemToObject(outcome->data, "checks", doctor->checks);
-    doctor->checks = NULL;
-    outcome->status = doctor->failed ? STATUS_NO : STATUS_OK;
-    return true;
-}
-
-static void release(void *state)
-{
-    Doctor *doctor = state;
-    cJSON_Delete(doctor->checks);
-    free(doctor);
-}
-
-bool doctor_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
-{
-    static const JobType doctor_job = {examine, finish, release, .uses_device = true};
-    (void)workspace, (void)invocation, (void)error;
-    Doctor *doctor = xmalloc(sizeof *doctor);
-    *doctor = (Doctor){cJSON_CreateArray()};
-    outcome->job = job_new(&doctor_job, doctor);
-    return true;
+    vector_each (check, checks) {
+        free(check->name);
+        free(check->message);
+        free(check->fix);
+        free(check->log);
+    }
+    vector_free(checks);
 }
