@@ -1,4 +1,4 @@
-#include "layer/field_value.h"
+#include "layer/field.h"
 
 #include "base/number.h"
 
@@ -15,7 +15,7 @@ static const int activation_parameters[ACT_COUNT] = {
     [ACT_SELU] = 2,  [ACT_HARD_SIGMOID] = 2, [ACT_LINEAR] = 2,
 };
 
-// Reads up to four numbers; ranges are layer_complete's business. Returns how many, or 0.
+// Reads up to four numbers; layer_complete checks their ranges. Returns how many, or 0.
 static size_t parse_numbers(const char *text, const char *separator, int64_t numbers[4],
                             const char *form, Error *error)
 {
@@ -109,8 +109,7 @@ static bool parse_axis_padding(const char *text, uint32_t *seen, Tensor *tensor,
 
 static bool parse_padding(const char *text, Tensor *tensor, Error *error)
 {
-    memset(tensor->before, 0, sizeof tensor->before);
-    memset(tensor->after, 0, sizeof tensor->after);
+    tensor_unpad(tensor);
     if (strcmp(text, "none") == 0)
         return true;
     Strings parts = strings_split(text, ",");

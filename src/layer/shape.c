@@ -77,13 +77,6 @@ static bool check_residual(Layer *layer, Tensor *second, Error *error)
     return true;
 }
 
-static bool same_buffer(const Tensor *a, const Tensor *b)
-{
-    return a->layout == b->layout && !memcmp(a->size, b->size, sizeof a->size) &&
-           !memcmp(a->before, b->before, sizeof a->before) &&
-           !memcmp(a->after, b->after, sizeof a->after) && a->type == b->type;
-}
-
 bool layer_complete(Layer *layer, Error *error)
 {
     const KindInfo *info = kind_of(layer);
@@ -104,7 +97,7 @@ bool layer_complete(Layer *layer, Error *error)
     for (int i = 1; i < layer->input_count; i++)
         if (layer_is_residual(layer, i) && !check_residual(layer, &layer->inputs[i], error))
             return false;
-    if (layer->in_place && !same_buffer(&layer->inputs[1], output))
+    if (layer->in_place && !tensor_equal(&layer->inputs[1], output))
         return error_set(error, ERROR_INPUT,
                          "in_place needs the second input to have the output's shape, "
                          "layout and padding");

@@ -31,7 +31,7 @@ static bool split_words(const char *text, Strings *words, Error *error)
 }
 
 // A no-break space is as good as any here, so it is the words that are searched for a lookalike.
-static bool blame(const char *text, Error *error)
+static bool note_lookalike(const char *text, Error *error)
 {
     char *tidy = spec_tidy(text);
     lookalike_blame(tidy, error);
@@ -131,7 +131,7 @@ bool spec_parse(const char *spec, Layer *layer, Error *error)
         kind >= 0 && take_words(&given, &words, 1, error) && build_layer(&given, layer, error);
     given_free(&given);
     strings_free(&words);
-    return ok || blame(spec, error);
+    return ok || note_lookalike(spec, error);
 }
 
 static char *value_of(const Field *field, const Layer *layer)
@@ -176,7 +176,7 @@ bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error 
         *changed = result;
     strings_free(&words);
     given_free(&given);
-    return ok || blame(changes, error);
+    return ok || note_lookalike(changes, error);
 }
 
 char *spec_difference(const Layer *from, const Layer *to)

@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *const types[] = {"f32", "f16", "i8", "u8"};
 static const char *const axes[] = {"b", "f", "y", "x"};
@@ -63,6 +64,20 @@ bool tensor_padded(const Tensor *tensor)
         if (tensor->before[axis] || tensor->after[axis])
             return true;
     return false;
+}
+
+void tensor_unpad(Tensor *tensor)
+{
+    memset(tensor->before, 0, sizeof tensor->before);
+    memset(tensor->after, 0, sizeof tensor->after);
+}
+
+bool tensor_equal(const Tensor *a, const Tensor *b)
+{
+    return a->layout == b->layout && a->type == b->type &&
+           memcmp(a->size, b->size, sizeof a->size) == 0 &&
+           memcmp(a->before, b->before, sizeof a->before) == 0 &&
+           memcmp(a->after, b->after, sizeof a->after) == 0;
 }
 
 Strides tensor_strides(const Tensor *tensor)

@@ -67,6 +67,9 @@ const Axis *layout_axes(Layout layout);
 // Elements without the padding.
 int64_t tensor_count(const Tensor *tensor);
 bool tensor_padded(const Tensor *tensor);
+void tensor_unpad(Tensor *tensor);
+// Whether the two hold the same elements at the same places of a buffer.
+bool tensor_equal(const Tensor *a, const Tensor *b);
 // For LAYOUT_ANY, those of bfyx.
 Strides tensor_strides(const Tensor *tensor);
 int64_t tensor_bytes(const Tensor *tensor);

@@ -18,7 +18,7 @@ typedef struct {
     Array constant;
     bool kept;             // an output of the graph, or read by an unsupported node
     bool from_host;        // a constant that is worked out from a run's inputs, and so no weights
-    int64_t sample_stride; // see lower/override/samples.h
+    int64_t sample_stride; // see lower/override/override.h
 } Flow;
 
 typedef struct {

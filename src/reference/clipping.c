@@ -1,7 +1,7 @@
 #include "reference/clipping.h"
 
 #include "reference/kind.h"
-#include "reference/random_data.h"
+#include "reference/pack.h"
 
 static const Interval everything = {-INFINITY, INFINITY};
 
@@ -122,8 +122,8 @@ static bool adds_second_input(const Layer *layer)
 // The factor of the products that is rescaled: the smaller, if its type has room.
 static BufferId rescaled_factor(const Layer *layer)
 {
-    return type_is_integer(layer->inputs[0].type) ||
-                   draw_count(layer, BUFFER_WEIGHTS) < draw_count(layer, BUFFER_INPUT)
+    return type_is_integer(layer->inputs[0].type) || buffer_value_count(layer, BUFFER_WEIGHTS) <
+                                                         buffer_value_count(layer, BUFFER_INPUT)
                ? BUFFER_WEIGHTS
                : BUFFER_INPUT;
 }

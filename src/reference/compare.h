@@ -1,5 +1,5 @@
-// Judges a kernel's output. Every element is compared, on all cores and at about the speed of
-// memory, so a trial and a winner get the same check.
+// Compares a kernel's output with the reference: every element, on all cores and at about the speed
+// of memory, so a trial and a winner get the same check.
 #pragma once
 
 #include "reference/reference.h"

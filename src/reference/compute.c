@@ -16,10 +16,10 @@ const KindReference *reference_kind_of(const Layer *layer)
 
 void compute_layer(const Layer *layer, const Operands *operands, float *output, const Task *task)
 {
-    reference_kind_of(layer)->compute(&(Computation){layer, operands, output, task});
+    reference_kind_of(layer)->compute(&(LayerComputation){layer, operands, output, task});
 }
 
-void compute_copy(const Computation *computation)
+void compute_copy(const LayerComputation *computation)
 {
     size_t count = (size_t)tensor_count(&computation->layer->output);
     memcpy(computation->output, computation->operands->inputs[0], count * sizeof(float));
@@ -27,9 +27,9 @@ void compute_copy(const Computation *computation)
 
 // It has one of the two functions. For `element`, a part is a single element.
 typedef struct {
-    const Computation *computation;
-    double (*element)(const Computation *computation, const int64_t *at);
-    void (*part)(const Computation *computation, const int64_t *at);
+    const LayerComputation *computation;
+    double (*element)(const LayerComputation *computation, const int64_t *at);
+    void (*part)(const LayerComputation *computation, const int64_t *at);
     Tensor parts;
     int64_t parts_per_task;
 } PartLoop;
@@ -37,7 +37,7 @@ typedef struct {
 static void run_some_parts(size_t index, void *context)
 {
     const PartLoop *loop = context;
-    const Computation *computation = loop->computation;
+    const LayerComputation *computation = loop->computation;
     int64_t first = (int64_t)index * loop->parts_per_task, at[AXIS_COUNT];
     int64_t end = min_i64(first + loop->parts_per_task, tensor_count(&loop->parts));
     logical_coordinates(&loop->parts, first, at);
@@ -66,14 +66,13 @@ static void run_parts(PartLoop *loop, uint32_t joined)
                  loop);
 }
 
-void compute_elements(const Computation *computation,
-                      double (*element)(const Computation *computation, const int64_t *at))
+void compute_elements(const LayerComputation *computation)
 {
-    run_parts(&(PartLoop){computation, .element = element}, 0);
+    run_parts(&(PartLoop){computation, reference_kind_of(computation->layer)->element}, 0);
 }
 
-void compute_parts(const Computation *computation, uint32_t joined,
-                   void (*part)(const Computation *computation, const int64_t *at))
+void compute_parts(const LayerComputation *computation, uint32_t joined,
+                   void (*part)(const LayerComputation *computation, const int64_t *at))
 {
     run_parts(&(PartLoop){computation, .part = part}, joined);
 }

@@ -189,7 +189,7 @@ static void compute_block(size_t index, void *context)
     free(block);
 }
 
-void compute_convolution(const Computation *computation)
+void compute_convolution(const LayerComputation *computation)
 {
     const Layer *layer = computation->layer;
     const int64_t *in = layer->inputs[0].size, *out = layer->output.size;

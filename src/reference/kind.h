@@ -24,17 +24,27 @@ typedef enum {
     RESCALE_NOTHING,  // no scale or shift of the input moves the output there
 } RescaleMethod;
 
+// It decides the tolerance, where no activation follows.
+typedef enum {
+    OUTPUT_COMPUTED = 1,
+    OUTPUT_MOVED,     // input values as they are, so an integer output is rounded in one way only
+    OUTPUT_POSITIONS, // whole numbers, which must be exact
+} OutputValues;
+
 typedef struct {
     const Layer *layer;
     const Operands *operands;
     float *output;
     const Task *task;
-} Computation;
+} LayerComputation;
 
 typedef struct {
-    // Every kind has these two, and nothing stands in for a missing one.
-    void (*compute)(const Computation *computation);
+    // Every kind has these three. None has a default.
+    void (*compute)(const LayerComputation *computation);
     RescaleMethod rescale;
+    OutputValues output;
+    // For compute_elements: the output at a b, f, y and x.
+    double (*element)(const LayerComputation *computation, const int64_t *at);
     // Changes an input's usual range, where mistakes wouldn't show in that one.
     void (*adjust_range)(const Layer *layer, int input, DataRange *range);
     // With RESCALE_INPUTS: whether the output lies near the first input only while the second is
@@ -47,21 +57,19 @@ EACH_KIND(DECLARE_REFERENCE)
 
 const KindReference *reference_kind_of(const Layer *layer);
 
-// For a kind's `compute`. Each of these four fills the output, on all cores where that pays.
+// For a kind's `compute`. Each of these four fills the output, and all but the first use all cores.
 
 // For a kind that keeps the logical order.
-void compute_copy(const Computation *computation);
+void compute_copy(const LayerComputation *computation);
 // For conv, conv_eltwise and fc.
-void compute_convolution(const Computation *computation);
-// `element` gives the output at a b, f, y and x.
-void compute_elements(const Computation *computation,
-                      double (*element)(const Computation *computation, const int64_t *at));
+void compute_convolution(const LayerComputation *computation);
+void compute_elements(const LayerComputation *computation);
 // For elements that are computed together, along the axes that have their bit in `joined`. `part`
 // gets the first one's position, and writes them all.
-void compute_parts(const Computation *computation, uint32_t joined,
-                   void (*part)(const Computation *computation, const int64_t *at));
+void compute_parts(const LayerComputation *computation, uint32_t joined,
+                   void (*part)(const LayerComputation *computation, const int64_t *at));
 
-static inline double input_at(const Computation *computation, int input, const int64_t *at)
+static inline double input_at(const LayerComputation *computation, int input, const int64_t *at)
 {
     const Tensor *tensor = &computation->layer->inputs[input];
     return computation->operands->inputs[input][logical_position(tensor, at)];

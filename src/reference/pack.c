@@ -6,6 +6,17 @@
 #include <math.h>
 #include <string.h>
 
+int64_t buffer_value_count(const Layer *layer, BufferId id)
+{
+    if (id == BUFFER_OUTPUT)
+        return tensor_count(&layer->output);
+    if (id < BUFFER_WEIGHTS)
+        return (int)id < layer->input_count ? tensor_count(&layer->inputs[id]) : 0;
+    if (id == BUFFER_SCALES)
+        return layer->scaled ? layer->output.size[AXIS_F] : 0;
+    return id == BUFFER_WEIGHTS ? layer_weights_count(layer) : layer_bias_count(layer);
+}
+
 typedef struct {
     DataType type;
     const void *from;

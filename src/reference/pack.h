@@ -2,8 +2,10 @@
 // dense floats: b, f, y, x for a tensor, and o, i, y, x (layer_weights_shape) for weights.
 #pragma once
 
-#include "layer/layer.h"
+#include "catalog/kernel.h"
 
+// The values in a buffer before BUFFER_SCRATCH, without padding; 0 when the layer lacks it.
+int64_t buffer_value_count(const Layer *layer, BufferId id);
 // Writes all tensor_bytes of an input: the values, zeros in the padding of y and x and in unused
 // lanes, and in the padding of b and f a value that spoils any result that uses it.
 void pack_input(const Tensor *tensor, const float *values, void *buffer);

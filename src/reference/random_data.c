@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "reference/clipping.h"
 #include "reference/kind.h"
+#include "reference/pack.h"
 
 #include <math.h>
 
@@ -127,20 +128,9 @@ static void draw_some(size_t index, void *context)
     round_values(range, values, count);
 }
 
-int64_t draw_count(const Layer *layer, BufferId id)
-{
-    if (id == BUFFER_OUTPUT)
-        return tensor_count(&layer->output);
-    if (id < BUFFER_WEIGHTS)
-        return (int)id < layer->input_count ? tensor_count(&layer->inputs[id]) : 0;
-    if (id == BUFFER_SCALES)
-        return layer->scaled ? layer->output.size[AXIS_F] : 0;
-    return id == BUFFER_WEIGHTS ? layer_weights_count(layer) : layer_bias_count(layer);
-}
-
 void draw_values(const Layer *layer, BufferId id, uint64_t seed, float *values, const Task *task)
 {
-    int64_t count = draw_count(layer, id);
+    int64_t count = buffer_value_count(layer, id);
     if (count == 0)
         return;
     uint64_t stream[] = {seed, id};

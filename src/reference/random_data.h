@@ -5,8 +5,6 @@
 #include "base/task.h"
 #include "catalog/kernel.h"
 
-// The values in a buffer before BUFFER_SCRATCH, without padding; 0 when the layer lacks it.
-int64_t draw_count(const Layer *layer, BufferId id);
 // Fills a buffer before BUFFER_OUTPUT, in logical order, with values that its type holds exactly.
 void draw_values(const Layer *layer, BufferId id, uint64_t seed, float *values, const Task *task);
 // Rounds to values that could have been drawn for that buffer.

@@ -19,7 +19,7 @@ size_t reference_bytes(const Layer *layer)
 {
     int64_t count = 0, extra_sets = clipping_most_data_sets(layer);
     for (BufferId id = 0; id < BUFFER_SCRATCH; id++)
-        count += draw_count(layer, id) * (1 + clipping_rescales(layer, id) * extra_sets);
+        count += buffer_value_count(layer, id) * (1 + clipping_rescales(layer, id) * extra_sets);
     return HEAD_BYTES + (size_t)count * sizeof(float);
 }
 
@@ -56,7 +56,7 @@ static void place_buffers(Reference *sets, const Layer *layer)
         for (BufferId id = 0; id < BUFFER_SCRATCH; id++) {
             bool own = i == 0 || clipping_rescales(layer, id);
             sets[i].starts[id] = (own ? end : sets->starts[id]) - i * (int64_t)sizeof *sets;
-            end += own * draw_count(layer, id) * (int64_t)sizeof(float);
+            end += own * buffer_value_count(layer, id) * (int64_t)sizeof(float);
         }
     }
 }
@@ -89,7 +89,7 @@ static bool rescale(const Reference *drawn, const Layer *layer, BufferId id, Res
 {
     const float *from = reference_values(drawn, id);
     float *to = values_of(set, id);
-    int64_t count = draw_count(layer, id);
+    int64_t count = buffer_value_count(layer, id);
     for (int64_t i = 0; i < count; i++)
         to[i] = (float)(from[i] * rescaling.factor + rescaling.shift);
     if (id == BUFFER_OUTPUT)
@@ -109,7 +109,7 @@ static int add_data_sets(Reference *sets, const Layer *layer, const Task *task)
     Interval drawn[BUFFER_SCRATCH] = {0};
     for (BufferId id = 0; id < BUFFER_SCRATCH; id++)
         if (id == BUFFER_OUTPUT || reference_kind_of(layer)->rescale == RESCALE_INPUTS)
-            drawn[id] = extent_of(reference_values(sets, id), draw_count(layer, id));
+            drawn[id] = extent_of(reference_values(sets, id), buffer_value_count(layer, id));
     ExtraDataSet extras[MAX_EXTRA_DATA_SETS];
     int count = clipping_plan(layer, drawn, extras);
     for (int i = 0; i < count && !task_cancelled(task); i++) {
@@ -145,8 +145,7 @@ bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, 
 static void forget_placement(Tensor *tensor)
 {
     tensor->layout = LAYOUT_ANY;
-    memset(tensor->before, 0, sizeof tensor->before);
-    memset(tensor->after, 0, sizeof tensor->after);
+    tensor_unpad(tensor);
 }
 
 static char *logical_spec(Layer layer)
@@ -168,7 +167,7 @@ bool reference_shared_by(const Layer *a, const Layer *b)
 
 size_t reference_buffer_bytes(const Layer *layer, BufferId id, WeightsLayout weights_layout)
 {
-    int64_t count = draw_count(layer, id);
+    int64_t count = buffer_value_count(layer, id);
     if (count == 0 || id == BUFFER_BIAS || id == BUFFER_SCALES)
         return (size_t)count * sizeof(float);
     if (id == BUFFER_WEIGHTS)

@@ -21,10 +21,10 @@ typedef struct {
     size_t report;
 } Offer;
 
-static bool rejected_for(Reasons *reasons, const char *subject, Error *problem)
+static bool rejected_for(Reasons *reasons, const char *what, Error *problem)
 {
     char *all = reasons_join(reasons);
-    rejected(problem, "%s: %s", subject, all);
+    rejected(problem, "%s: %s", what, all);
     free(all);
     reasons_free(reasons);
     return false;
@@ -60,13 +60,13 @@ static bool resolve_config(const Selector *selector, const CacheRecord *record, 
 }
 
 // What is wrong on the layer that it was tuned for is likely to be wrong on a borrower too.
-static bool heed_findings(const Selector *selector, const CacheRecord *record, const Choice *choice,
-                          Error *problem)
+static bool check_findings(const Selector *selector, const CacheRecord *record,
+                           const Choice *choice, Error *problem)
 {
     char *why = passed_over_reason(selector, choice);
-    Choice donor = *choice;
-    if (!why && *record->layer && spec_parse(record->layer, &donor.layer, problem))
-        why = passed_over_reason(selector, &donor);
+    Choice tuned = *choice;
+    if (!why && *record->layer && spec_parse(record->layer, &tuned.layer, problem))
+        why = passed_over_reason(selector, &tuned);
     bool fit = !why || rejected(problem, "%s", why);
     free(why);
     return fit;
@@ -87,11 +87,10 @@ bool cached_validate(const Selector *selector, const CacheRecord *record, Choice
     }
     if (!selector_allows(selector, kernel, &choice->layer))
         return rejected(problem, "%s",
-                        selector->denied && strings_match(selector->denied, kernel->name)
-                            ? "its kernel is denied"
-                            : "another kernel is forced");
+                        selector_denies(selector, kernel) ? "its kernel is denied"
+                                                          : "another kernel is forced");
     return resolve_config(selector, record, choice, problem) &&
-           heed_findings(selector, record, choice, problem);
+           check_findings(selector, record, choice, problem);
 }
 
 char *cached_staleness(const CacheRecord *record, const Kernel *kernel, const Device *device)
@@ -138,8 +137,8 @@ static char *index_meaning(const Choice *choice)
 }
 
 // Fills in the report, and the offer if the entry applies.
-static bool judge_entry(const Selector *selector, const Cache *cache, const CacheEntry *entry,
-                        EntryReport *report, Offer *offer)
+static bool examine_entry(const Selector *selector, const Cache *cache, const CacheEntry *entry,
+                          EntryReport *report, Offer *offer)
 {
     CacheAnswer answer;
     if (!record_resolve(cache, entry, selector->device->name, report->layer, &answer)) {
@@ -207,10 +206,10 @@ static bool offer_variant(const Selector *selector, Offer *offer, Selection *sel
                               .units = xstrdup(step->units),
                               .key = xstrdup(step->key),
                               .layer = spec_format(&variant)};
-        // The entry's owner judges its kernel on the layer as it spells it.
+        // The program that wrote the entry checks its kernel against the layer in that form.
         if (step->key_variant == KEY_VARIANT_FC_4D && reader != READER_TUNESCOPE)
             key_variant_fc_4d(&variant, &choice->layer);
-        applies = judge_entry(selector, cache, step->entry, &report, offer);
+        applies = examine_entry(selector, cache, step->entry, &report, offer);
         offer->report = selection->entries.count;
         vector_push(&selection->entries, report);
         note_detours(selector, step, &selection->notes);

@@ -3,7 +3,7 @@
 
 #include "cache/format/record.h"
 #include "layer/variants.h"
-#include "select/selector.h"
+#include "select/choice.h"
 
 // Reports each variant's entry, and makes the best that applies the selection's choice.
 bool cached_choose(const Selector *selector, Source source, const Variants *variants,

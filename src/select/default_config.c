@@ -1,4 +1,3 @@
-#include "select/default_config.h"
 
 #include "base/number.h"
 #include "base/random.h"
@@ -44,8 +43,8 @@ static bool try_at_distance(FitSearch *search, size_t first, int steps)
     return false;
 }
 
-bool default_config_settle(const Kernel *kernel, const Layer *layer, const Device *device,
-                           int most_tries, Config *config)
+bool default_config_fit(const Kernel *kernel, const Layer *layer, const Device *device,
+                        int most_tries, Config *config)
 {
     FitSearch search = {kernel, layer, device, *config, most_tries};
     for (size_t i = kernel->tunables.count; i-- > 0;)

@@ -51,8 +51,7 @@ static char *path_of(const KernelUse *use, const char *folder)
     Layer unpadded = *use->layer;
     for (int i = 0; i <= unpadded.input_count; i++) {
         Tensor *tensor = i < unpadded.input_count ? &unpadded.inputs[i] : &unpadded.output;
-        memset(tensor->before, 0, sizeof tensor->before);
-        memset(tensor->after, 0, sizeof tensor->after);
+        tensor_unpad(tensor);
     }
     char *key = describe(use, &unpadded);
     char *path = xasprintf("%s/%016" PRIx64 ".txt", folder, hash_string(HASH_START, key));

@@ -1,6 +1,7 @@
 select_sources = files(
   'cache_check.c',
   'cached_choice.c',
+  'choice.c',
   'default_config.c',
   'findings.c',
   'implementation_map.c',

@@ -11,7 +11,7 @@
 // What is fast on one shape says little about one that is more doublings away than this.
 #define LARGEST_DISTANCE 3.0
 
-enum { SIZE_COUNT = AXIS_COUNT + 1, MOST_DONORS_TRIED = 16 };
+enum { SIZE_COUNT = AXIS_COUNT + 1, MOST_RECORDS_TRIED = 16 };
 
 // Logarithms of the output's sizes and of the input's features.
 typedef struct {
@@ -22,20 +22,20 @@ typedef struct {
     cJSON *json; // owns what `record` points to
     CacheRecord record;
     char *variant; // its label
-} Donor;
+} TunedRecord;
 
 typedef struct {
     LogSizes shape;
-    size_t donor;
+    size_t tuned;
 } GroupMember;
 
-// The donors of one structure that beat one default, by the sum of their shapes.
+// The records of one structure that beat one default, by the sum of their shapes.
 typedef VECTOR(GroupMember) Group;
 
 struct Neighbours {
     Cache *cache;
     const Device *device;
-    VECTOR(Donor) donors;
+    VECTOR(TunedRecord) tuned_records;
     VECTOR(Group) groups;
     Map group_positions;
 };
@@ -88,7 +88,7 @@ static char *group_key(const Layer *layer, const char *default_name)
     return text_take(&key);
 }
 
-static void add_donor(const CacheEntry *entry, const CacheRecord *record, void *context)
+static void add_tuned_record(const CacheEntry *entry, const CacheRecord *record, void *context)
 {
     (void)entry;
     Neighbours *neighbours = context;
@@ -106,11 +106,12 @@ static void add_donor(const CacheEntry *entry, const CacheRecord *record, void *
             vector_push(&neighbours->groups, (Group){0});
         }
         vector_push(&neighbours->groups.items[position],
-                    (GroupMember){shape_of(&layer), neighbours->donors.count});
+                    (GroupMember){shape_of(&layer), neighbours->tuned_records.count});
         free(key);
     }
     cJSON *json = record_to_json(record);
-    vector_push(&neighbours->donors, (Donor){json, record_from_json(json), variant_label(&layer)});
+    vector_push(&neighbours->tuned_records,
+                (TunedRecord){json, record_from_json(json), variant_label(&layer)});
 }
 
 static int by_sum(const void *a, const void *b)
@@ -118,7 +119,7 @@ static int by_sum(const void *a, const void *b)
     const GroupMember *first = a, *second = b;
     if (first->shape.sum != second->shape.sum)
         return first->shape.sum < second->shape.sum ? -1 : 1;
-    return (first->donor > second->donor) - (first->donor < second->donor);
+    return (first->tuned > second->tuned) - (first->tuned < second->tuned);
 }
 
 Neighbours *neighbours_update(Neighbours *old, const Cache *cache, const Device *device)
@@ -128,7 +129,7 @@ Neighbours *neighbours_update(Neighbours *old, const Cache *cache, const Device 
     neighbours_free(old);
     Neighbours *neighbours = xmalloc(sizeof *neighbours);
     *neighbours = (Neighbours){.cache = cache_retain(cache), .device = device};
-    record_visit_all(cache, add_donor, neighbours);
+    record_visit_all(cache, add_tuned_record, neighbours);
     vector_each (group, &neighbours->groups)
         vector_sort(group, by_sum);
     return neighbours;
@@ -138,13 +139,13 @@ void neighbours_free(Neighbours *neighbours)
 {
     if (!neighbours)
         return;
-    vector_each (donor, &neighbours->donors) {
-        cJSON_Delete(donor->json);
-        free(donor->variant);
+    vector_each (tuned, &neighbours->tuned_records) {
+        cJSON_Delete(tuned->json);
+        free(tuned->variant);
     }
     vector_each (group, &neighbours->groups)
         vector_free(group);
-    vector_free(&neighbours->donors);
+    vector_free(&neighbours->tuned_records);
     vector_free(&neighbours->groups);
     map_free(&neighbours->group_positions);
     cache_release(neighbours->cache);
@@ -152,30 +153,30 @@ void neighbours_free(Neighbours *neighbours)
 }
 
 typedef struct {
-    const Donor *donor;
+    const TunedRecord *tuned;
     double distance;
-} DonorMatch;
+} RecordDistance;
 
 typedef struct {
     LogSizes shape;
-    DonorMatch nearest[MOST_DONORS_TRIED + 1]; // in order; the last is room to drop one
+    RecordDistance nearest[MOST_RECORDS_TRIED + 1]; // in order; the last is room to drop one
     size_t count;
 } Matches;
 
 // The variants of one tuned layer are equally near, and the fastest comes first.
-static bool precedes(DonorMatch a, DonorMatch b)
+static bool precedes(RecordDistance a, RecordDistance b)
 {
     return a.distance != b.distance ? a.distance < b.distance
-                                    : a.donor->record.time_us < b.donor->record.time_us;
+                                    : a.tuned->record.time_us < b.tuned->record.time_us;
 }
 
 // Returns false once no member whose sum is further away can be among the nearest, since a distance
 // is at least the difference of the sums.
 static bool consider(const Neighbours *neighbours, const GroupMember *member, Matches *matches)
 {
-    bool full = matches->count == MOST_DONORS_TRIED;
+    bool full = matches->count == MOST_RECORDS_TRIED;
     double reach = 1e-9 + (full ? matches->nearest[matches->count - 1].distance : LARGEST_DISTANCE);
-    DonorMatch match = {&neighbours->donors.items[member->donor], 0};
+    RecordDistance match = {&neighbours->tuned_records.items[member->tuned], 0};
     for (size_t i = 0; i < SIZE_COUNT; i++)
         match.distance += fabs(member->shape.sizes[i] - matches->shape.sizes[i]);
     if (match.distance <= reach) {
@@ -205,15 +206,15 @@ static void find_nearest(const Neighbours *neighbours, const Group *group, Match
 }
 
 // A comparison says nothing of a kernel or a driver that has changed since.
-static bool borrow(const Selector *selector, const Donor *donor, const Layer *variant,
+static bool borrow(const Selector *selector, const TunedRecord *tuned, const Layer *variant,
                    Choice *choice)
 {
     Choice borrowed = {.layer = *variant, .source = SOURCE_NEAREST};
     char *label = variant_label(variant);
-    bool fits = strcmp(label, donor->variant) == 0 &&
-                cached_validate(selector, &donor->record, &borrowed, &(Error){0});
+    bool fits = strcmp(label, tuned->variant) == 0 &&
+                cached_validate(selector, &tuned->record, &borrowed, &(Error){0});
     char *change =
-        fits ? cached_staleness(&donor->record, borrowed.kernel, selector->device) : NULL;
+        fits ? cached_staleness(&tuned->record, borrowed.kernel, selector->device) : NULL;
     fits = fits && !change && borrowed.kernel->tuning;
     borrowed.time_us = 0;
     if (fits)
@@ -234,10 +235,10 @@ const char *nearest_choose(const Selector *selector, const Variants *variants, C
         find_nearest(neighbours, &neighbours->groups.items[position], &matches);
     free(key);
     free(name);
-    for (const DonorMatch *match = matches.nearest; match < matches.nearest + matches.count;
+    for (const RecordDistance *match = matches.nearest; match < matches.nearest + matches.count;
          match++)
         for (size_t i = 0; i < variants->count; i++)
-            if (borrow(selector, match->donor, &variants->items[i], choice))
-                return match->donor->record.layer;
+            if (borrow(selector, match->tuned, &variants->items[i], choice))
+                return match->tuned->record.layer;
     return NULL;
 }

@@ -2,33 +2,12 @@
 
 #include "layer/spec.h"
 #include "select/cached_choice.h"
+#include "select/findings.h"
 #include "select/implementation_map.h"
 #include "select/nearest.h"
 #include "select/passed_over.h"
 
 #include <string.h>
-
-static const char *const sources[] = {"forced", "cache", "offline", "nearest", "priority"};
-const Names source_names = NAMES("source", sources);
-
-static bool is_listed(const Strings *patterns, const Kernel *kernel)
-{
-    return patterns && strings_match(patterns, kernel->name);
-}
-
-static bool force_applies(const Selector *selector, LayerKind kind)
-{
-    vector_each (kernel, &selector->catalog->kernels)
-        if ((*kernel)->kinds & BIT(kind) && is_listed(selector->forced, *kernel))
-            return true;
-    return false;
-}
-
-bool selector_allows(const Selector *selector, const Kernel *kernel, const Layer *layer)
-{
-    return !is_listed(selector->denied, kernel) &&
-           (is_listed(selector->forced, kernel) || !force_applies(selector, layer->kind));
-}
 
 // The catalog's order breaks a tie between kernels, and the variants' order one between variants.
 static int choose_by_priority(const Selector *selector, const Variants *variants, Choice *choice)
@@ -43,7 +22,7 @@ static int choose_by_priority(const Selector *selector, const Variants *variants
                 !selector_allows(selector, *kernel, variant))
                 continue;
             Choice offer = {*kernel, *variant, config, DEFAULT_INDEX, SOURCE_PRIORITY};
-            if (!passed_over_spares(selector, &offer))
+            if (!choice_is_fit(selector, &offer))
                 continue;
             best = priority;
             *choice = offer;
@@ -82,7 +61,7 @@ static void choose_alone(const Selector *selector, const Variants *variants, Sel
         (Choice){.layer = variants->items[0], .index = DEFAULT_INDEX, .source = SOURCE_PRIORITY};
     char *why = choose_unforced(selector, variants, selection);
     choice->origin = choice->source;
-    if (force_applies(selector, kind)) {
+    if (selector_forces(selector, kind)) {
         selection->why =
             why ? xasprintf("it is forced; its configuration is %s",
                             choice->source == SOURCE_PRIORITY ? "the default" : "a tuned one")
@@ -160,13 +139,13 @@ static void add_outside_reasons(const Selector *selector, Verdict *verdict)
                     "the implementation map has no entry for %s", has);
         free(has);
     }
-    if (is_listed(selector->denied, verdict->kernel))
+    if (selector_denies(selector, verdict->kernel))
         verdict->usable =
             reasons_add(&verdict->reasons, CHECK_DENIED, "-", "-", "it is on the deny list");
 }
 
 // Lower is better: usable ones by priority, then the others by how much is wrong.
-static size_t standing(const Verdict *verdict)
+static size_t sort_rank(const Verdict *verdict)
 {
     if (verdict->usable)
         return (size_t)verdict->priority;
@@ -183,7 +162,7 @@ static Verdict best_verdict(const Selector *selector, const Kernel *kernel,
     for (size_t i = 0; i < variants->count && variants->count > 1 && kernel != choice->kernel;
          i++) {
         Verdict other = verdict_of(kernel, &variants->items[i], selector->device);
-        if (standing(&other) < standing(&best)) {
+        if (sort_rank(&other) < sort_rank(&best)) {
             verdict_free(&best);
             best = other;
         } else {
@@ -202,10 +181,51 @@ static void add_verdict(Selection *selection, const Verdict *verdict)
     vector_push(&selection->verdicts, *verdict);
     Verdict *verdicts = selection->verdicts.items;
     for (; place && verdicts[place - 1].kernel != chosen &&
-           (verdict->kernel == chosen || standing(verdict) < standing(&verdicts[place - 1]));
+           (verdict->kernel == chosen || sort_rank(verdict) < sort_rank(&verdicts[place - 1]));
          place--)
         verdicts[place] = verdicts[place - 1];
     verdicts[place] = *verdict;
+}
+
+static Selector without_findings(const Selector *selector)
+{
+    Selector plain = *selector;
+    plain.ignores_findings = true;
+    plain.planned = NULL;
+    return plain;
+}
+
+static void note_finding(const Selector *selector, const Layer *layer, Strings *notes)
+{
+    if (selector->ignores_findings || !findings_revision())
+        return;
+    Selector plain = without_findings(selector);
+    Choice choice = selector_choose(&plain, layer);
+    char *why = choice.kernel ? passed_over_reason(selector, &choice) : NULL;
+    if (why)
+        passed_over_add(notes, passed_over_sentence(&choice, why));
+    free(why);
+}
+
+void passed_over_note_all(const Selector *selector, const Layer *layer, Strings *notes)
+{
+    note_finding(selector, layer, notes);
+    Selector plain = without_findings(selector);
+    Variants variants;
+    variants_of(layer, &variants);
+    Selection selection = {0};
+    cached_choose(&plain, SOURCE_CACHE, &variants, &selection);
+    vector_each (entry, &selection.entries) {
+        const Kernel *kernel = catalog_find(selector->catalog, entry->kernel);
+        // What the user has ruled out needs no note.
+        if (!entry->problem || (kernel && !selector_allows(selector, kernel, layer)))
+            continue;
+        passed_over_add(
+            notes,
+            xasprintf("Passed over the cache's entry for %s: %s%s.", entry->kernel, entry->problem,
+                      kernel ? "" : " (if it is yours, name its folder with --kernels)"));
+    }
+    selection_free(&selection);
 }
 
 Selection selector_select(const Selector *selector, const Layer *layer)
@@ -222,7 +242,7 @@ Selection selector_select(const Selector *selector, const Layer *layer)
             add_verdict(&selection, &verdict);
         }
     }
-    passed_over_note_finding(selector, layer, &selection.notes);
+    note_finding(selector, layer, &selection.notes);
     if (selection.choice.kernel && selection.choice.kernel->key_only)
         strings_printf(&selection.notes,
                        "only the key of %s is known, and not its conditions on shapes",
@@ -252,29 +272,4 @@ Choice selector_choose_kernel(const Selector *selector, const Layer *layer, cons
     Choice choice = selector_choose(&narrowed, layer);
     strings_free(&forced);
     return choice;
-}
-
-double choice_time_us(const Choice *choice)
-{
-    return choice->foreign_time ? 0 : choice->time_us;
-}
-
-void selection_free(Selection *selection)
-{
-    vector_each (verdict, &selection->verdicts)
-        verdict_free(verdict);
-    vector_free(&selection->verdicts);
-    vector_each (entry, &selection->entries) {
-        free(entry->units);
-        free(entry->key);
-        free(entry->kernel);
-        free(entry->meaning);
-        free(entry->stale);
-        free(entry->layer);
-        free(entry->problem);
-    }
-    vector_free(&selection->entries);
-    strings_free(&selection->notes);
-    free(selection->why);
-    selection->why = NULL;
 }

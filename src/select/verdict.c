@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "catalog/binding.h"
-#include "select/default_config.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -182,7 +181,7 @@ static bool validate(Verdict *verdict, const Layer *layer, const Device *device,
     size_t first = reasons ? reasons->count : 0;
     bool configured =
         binding_preferred_config(kernel, layer, device, &verdict->default_config, &error)
-            ? default_config_settle(kernel, layer, device, tries, &verdict->default_config) ||
+            ? default_config_fit(kernel, layer, device, tries, &verdict->default_config) ||
                   verdict_config_fits(kernel, layer, device, &verdict->default_config, reasons)
             : add_fault(reasons, &error);
     binding_init(&binding, kernel, layer, device, &verdict->default_config);

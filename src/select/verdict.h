@@ -7,7 +7,7 @@
 
 typedef struct {
     const Kernel *kernel;
-    Layer layer; // the concrete layer judged
+    Layer layer; // the concrete layer that it is about
     bool key_ok, usable;
     int priority;
     Config default_config; // when usable
@@ -32,3 +32,10 @@ bool verdict_config_fits(const Kernel *kernel, const Layer *layer, const Device 
                          const Config *config, Reasons *reasons);
 // Refuses, with the numbers, a layer whose buffers the device can't hold.
 bool verdict_layer_fits(const Layer *layer, const Device *device, Error *error);
+
+// default_config.c. Moves `config` to a close configuration that fits, always the same one.
+// A space of up to `most_tries` is searched whole; a larger one around the start, and then at
+// random. What fewer tries find, more find too. Returns false, leaving it alone, when it finds
+// none.
+bool default_config_fit(const Kernel *kernel, const Layer *layer, const Device *device,
+                        int most_tries, Config *config);

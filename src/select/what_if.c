@@ -10,21 +10,21 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_MOVES = 12, MOST_SIDESTEPS = 6 };
+enum { MOST_MOVES = 12, MOST_DETOURS = 6 };
 
 typedef struct {
     const Kernel *kernel;
     int start; // the distance before the move
     Situation best;
     int distance; // of `best`
-    // Moves that mend one check and break another, to go on from when nothing simply helps.
-    VECTOR(Situation) sidesteps;
+    // Moves that fix one check and break another, to go on from when nothing simply helps.
+    VECTOR(Situation) detours;
     const Situation *from;
     bool few_tries;
 } WhatIfStep;
 
-// Cost for each check mended, so that a cheap move isn't passed over for a drastic one.
-static double price(const WhatIfStep *step, const Situation *moved, int distance)
+// Per check that it fixes, so that a small move isn't passed over for a large one.
+static double cost_per_check(const WhatIfStep *step, const Situation *moved, int distance)
 {
     return (moved->cost - step->from->cost) / (step->start - distance);
 }
@@ -33,12 +33,12 @@ static void consider(const Situation *moved, void *context)
 {
     WhatIfStep *step = context;
     double to_beat =
-        step->distance < step->start ? price(step, &step->best, step->distance) : INFINITY;
-    // Judging is slow, so it is spared a move that would lose even if it mended everything.
-    if (price(step, moved, 0) >= to_beat)
+        step->distance < step->start ? cost_per_check(step, &step->best, step->distance) : INFINITY;
+    // A verdict is slow, so skip a move that would lose even if it fixed every check.
+    if (cost_per_check(step, moved, 0) >= to_beat)
         return;
     int distance = verdict_distance(step->kernel, &moved->layer, &moved->device, step->few_tries);
-    if (distance < step->start && price(step, moved, distance) < to_beat) {
+    if (distance < step->start && cost_per_check(step, moved, distance) < to_beat) {
         step->best = *moved;
         step->distance = distance;
     }
@@ -47,8 +47,8 @@ static void consider(const Situation *moved, void *context)
                   moved->layer.inputs[0].type != old->inputs[0].type ||
                   moved->layer.window.size.x != old->window.size.x ||
                   moved->layer.groups != old->groups;
-    if (distance <= step->start + 1 && relaid && step->sidesteps.count < MOST_SIDESTEPS)
-        vector_push(&step->sidesteps, *moved);
+    if (distance <= step->start + 1 && relaid && step->detours.count < MOST_DETOURS)
+        vector_push(&step->detours, *moved);
 }
 
 // Where a larger device would do, few other moves can, and each would fail slowly.
@@ -60,7 +60,7 @@ static void try_more_room(WhatIfStep *step)
 }
 
 // Takes the best move while one helps. Returns whether the kernel became usable.
-static bool descend(const Kernel *kernel, Situation *situation, bool may_sidestep)
+static bool descend(const Kernel *kernel, Situation *situation, bool may_detour)
 {
     int distance = verdict_distance(kernel, &situation->layer, &situation->device, false);
     for (int moves = 0; distance > 0 && moves < MOST_MOVES; moves++) {
@@ -68,15 +68,14 @@ static bool descend(const Kernel *kernel, Situation *situation, bool may_sideste
         if (distance == 1)
             try_more_room(&step);
         moves_of_storage(kernel, situation, consider, &step);
-        if (step.distance == distance || price(&step, &step.best, step.distance) > 2)
+        if (step.distance == distance || cost_per_check(&step, &step.best, step.distance) > 2)
             moves_of_shape(kernel, situation, consider, &step);
         bool stuck = step.distance == distance;
-        for (size_t i = 0; i < step.sidesteps.count && stuck && may_sidestep && step.distance;
-             i++) {
-            step.best = step.sidesteps.items[i];
+        for (size_t i = 0; i < step.detours.count && stuck && may_detour && step.distance; i++) {
+            step.best = step.detours.items[i];
             step.distance = descend(kernel, &step.best, false) ? 0 : distance;
         }
-        vector_free(&step.sidesteps);
+        vector_free(&step.detours);
         if (step.distance == distance)
             return false;
         *situation = step.best;

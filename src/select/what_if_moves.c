@@ -17,93 +17,88 @@ typedef struct {
     Situation next; // a copy of `from` for the next move to change
     MoveVisitor *visit;
     void *context;
-} Mover;
+} MoveGenerator;
 
 // Offers `next`, and makes it a fresh copy again.
-static void offer(Mover *mover, double cost)
+static void offer(MoveGenerator *moves, double cost)
 {
-    Layer *layer = &mover->next.layer;
-    const Layer *old = &mover->from->layer;
+    Layer *layer = &moves->next.layer;
+    const Layer *old = &moves->from->layer;
     Error unused;
     for (int i = 1; i < layer->input_count; i++)
         if (layer_is_residual(layer, i) && pair_is_unit(layer->stride2))
             layer->inputs[i].size[AXIS_B] = 0; // so that it follows the output
     if (layer->in_place)
         layer->inputs[1] = layer->output, layer->inputs[1].size[AXIS_B] = 0;
-    mover->next.cost += cost;
+    moves->next.cost += cost;
     if (layer_complete(layer, &unused) &&
         (kind_of(layer)->output_rank != OUTPUT_RANK_2 || layer->output.rank <= old->output.rank))
-        mover->visit(&mover->next, mover->context);
-    mover->next = *mover->from;
+        moves->visit(&moves->next, moves->context);
+    moves->next = *moves->from;
 }
 
 // Whether the kernel takes the type or layout on the sides that a move gives it to.
-static bool takes(const Mover *mover, Sides sides, KeyPart input, KeyPart output, unsigned member)
+static bool takes(const MoveGenerator *moves, Sides sides, KeyPart input, KeyPart output,
+                  unsigned member)
 {
-    const uint32_t *sets = mover->kernel->key.sets;
+    const uint32_t *sets = moves->kernel->key.sets;
     return (!(sides & INPUT_SIDE) || sets[input] & BIT(member)) &&
            (!(sides & OUTPUT_SIDE) || sets[output] & BIT(member));
 }
 
-static void move_types(Mover *mover)
+static void move_types(MoveGenerator *moves)
 {
-    Layer *layer = &mover->next.layer;
+    Layer *layer = &moves->next.layer;
     for (DataType type = 0; type < TYPE_COUNT; type++) {
         for (Sides sides = BOTH_SIDES; sides; sides--) {
-            if (!takes(mover, sides, KEY_INPUT_TYPES, KEY_OUTPUT_TYPES, type))
+            if (!takes(moves, sides, KEY_INPUT_TYPES, KEY_OUTPUT_TYPES, type))
                 continue;
             for (int i = 0; i < layer->input_count && sides & INPUT_SIDE; i++)
                 layer->inputs[i].type = type;
             if (sides & OUTPUT_SIDE)
                 layer->output.type = type;
-            offer(mover, COST_TYPE + (sides != BOTH_SIDES) + type_is_integer(type));
+            offer(moves, COST_TYPE + (sides != BOTH_SIDES) + type_is_integer(type));
         }
     }
 }
 
-static void move_layouts(Mover *mover)
+static void move_layouts(MoveGenerator *moves)
 {
-    Layer *layer = &mover->next.layer;
+    Layer *layer = &moves->next.layer;
     for (Layout layout = 0; layout < LAYOUT_ANY; layout++) {
         for (Sides sides = BOTH_SIDES; sides; sides--) {
-            if (!takes(mover, sides, KEY_INPUT_LAYOUTS, KEY_OUTPUT_LAYOUTS, layout))
+            if (!takes(moves, sides, KEY_INPUT_LAYOUTS, KEY_OUTPUT_LAYOUTS, layout))
                 continue;
             for (int i = 0; i < layer->input_count; i++)
                 if (sides & (layer_is_residual(layer, i) ? OUTPUT_SIDE : INPUT_SIDE))
                     layer->inputs[i].layout = layout;
             if (sides & OUTPUT_SIDE)
                 layer->output.layout = layout;
-            offer(mover, COST_STORAGE + (sides != BOTH_SIDES) * 0.5);
+            offer(moves, COST_STORAGE + (sides != BOTH_SIDES) * 0.5);
         }
     }
 }
 
-static void unpad(Tensor *tensor)
+static void move_padding(MoveGenerator *moves)
 {
-    memset(tensor->before, 0, sizeof tensor->before);
-    memset(tensor->after, 0, sizeof tensor->after);
-}
-
-static void move_padding(Mover *mover)
-{
-    Layer *layer = &mover->next.layer;
+    Layer *layer = &moves->next.layer;
     Tensor *input = &layer->inputs[0];
     for (Sides sides = OUTPUT_SIDE; sides <= BOTH_SIDES; sides++) {
         for (int i = 0; i < layer->input_count && sides & INPUT_SIDE; i++)
-            unpad(&layer->inputs[i]);
+            tensor_unpad(&layer->inputs[i]);
         if (sides & OUTPUT_SIDE)
-            unpad(&layer->output);
-        offer(mover, COST_STORAGE * (sides == BOTH_SIDES ? 2 : 1));
+            tensor_unpad(&layer->output);
+        offer(moves, COST_STORAGE * (sides == BOTH_SIDES ? 2 : 1));
     }
     // Just what the filter reads, and then more at the end, for kernels that read whole blocks.
     for (int64_t extra = 0; extra <= 32 && layer_is_convolution(layer);
          extra = extra ? 2 * extra : 1) {
-        unpad(input);
+        tensor_unpad(input);
         input->before[AXIS_Y] = layer->window.pad_before.y;
         input->before[AXIS_X] = layer->window.pad_before.x;
         input->after[AXIS_Y] = layer->window.pad_after.y + extra;
         input->after[AXIS_X] = layer->window.pad_after.x + extra;
-        offer(mover, COST_STORAGE + (double)extra / 32);
+        offer(moves, COST_STORAGE + (double)extra / 32);
     }
 }
 
@@ -129,45 +124,45 @@ static bool simplify(Layer *layer, int which)
     return true;
 }
 
-static void move_features(Mover *mover)
+static void move_features(MoveGenerator *moves)
 {
-    Layer *layer = &mover->next.layer;
+    Layer *layer = &moves->next.layer;
     for (int which = 0; simplify(layer, which); which++)
-        offer(mover, COST_MEANING);
+        offer(moves, COST_MEANING);
     for (BiasForm bias = BIAS_NONE; bias <= BIAS_PER_OUTPUT && layer_has_weights(layer); bias++) {
         layer->bias = bias;
-        offer(mover, COST_TYPE + (bias == BIAS_PER_OUTPUT));
+        offer(moves, COST_TYPE + (bias == BIAS_PER_OUTPUT));
     }
     if (layer_is_convolution(layer) && layer->groups * layer->split > 1) {
         int64_t groups = layer->groups;
         layer->groups = layer->split;
         layer->split = groups;
-        offer(mover, COST_STORAGE);
+        offer(moves, COST_STORAGE);
     }
     if (kind_of(layer)->broadcasts) {
         layer->window.stride = layer->stride2 = (Pair){1, 1};
         for (int i = 0; i < layer->input_count; i++)
             memcpy(layer->inputs[i].size, layer->output.size, sizeof layer->output.size);
-        offer(mover, COST_MEANING);
+        offer(moves, COST_MEANING);
     }
     for (int i = 0; i < layer->input_count; i++)
         layer->inputs[i].size[AXIS_B] = 1;
-    offer(mover, COST_MEANING);
+    offer(moves, COST_MEANING);
 }
 
-static void move_device(Mover *mover)
+static void move_device(MoveGenerator *moves)
 {
-    Device *device = &mover->next.device;
+    Device *device = &moves->next.device;
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
         if (!device_has(device, capability)) {
             device->capabilities |= BIT(capability);
-            offer(mover, COST_DEVICE);
+            offer(moves, COST_DEVICE);
         }
     }
     device->type = device->type == DEVICE_GPU ? DEVICE_CPU : DEVICE_GPU;
-    offer(mover, COST_DEVICE);
-    mover->next = moves_make_room(mover->from);
-    offer(mover, 0);
+    offer(moves, COST_DEVICE);
+    moves->next = moves_make_room(moves->from);
+    offer(moves, 0);
 }
 
 Situation moves_make_room(const Situation *from)
@@ -190,12 +185,12 @@ void moves_set_group_size(Device *device, int64_t size)
 void moves_of_storage(const Kernel *kernel, const Situation *from, MoveVisitor *visit,
                       void *context)
 {
-    Mover mover = {kernel, from, *from, visit, context};
-    move_types(&mover);
-    move_layouts(&mover);
-    move_padding(&mover);
-    move_features(&mover);
-    move_device(&mover);
+    MoveGenerator moves = {kernel, from, *from, visit, context};
+    move_types(&moves);
+    move_layouts(&moves);
+    move_padding(&moves);
+    move_features(&moves);
+    move_device(&moves);
 }
 
 static void add_number(Numbers *numbers, int64_t number)
@@ -230,10 +225,10 @@ typedef enum {
     SIZE_COUNT
 } Size;
 
-static void move_size(Mover *mover, Size which, const Numbers *literals)
+static void move_size(MoveGenerator *moves, Size which, const Numbers *literals)
 {
     static const Axis axes[SIZE_COUNT] = {AXIS_B, AXIS_F, AXIS_F, AXIS_F, AXIS_Y, AXIS_X, AXIS_X};
-    Layer *layer = &mover->next.layer;
+    Layer *layer = &moves->next.layer;
     Axis axis = axes[which];
     int64_t old = (which == SIZE_OUTPUTS ? &layer->output : &layer->inputs[0])->size[axis];
     Numbers sizes = {0};
@@ -252,15 +247,15 @@ static void move_size(Mover *mover, Size which, const Numbers *literals)
             layer->output.size[AXIS_F] = *size;
         if (which == SIZE_FEATURES && layer->groups == old && old > 1)
             layer->groups = *size;
-        offer(mover,
+        offer(moves,
               COST_MEANING + fabs(log2((double)*size / (double)old)) + (which == SIZE_FEATURES));
     }
     vector_free(&sizes);
 }
 
-static void move_filter(Mover *mover)
+static void move_filter(MoveGenerator *moves)
 {
-    Layer *layer = &mover->next.layer;
+    Layer *layer = &moves->next.layer;
     Window *window = &layer->window;
     for (int64_t size = 1; size <= 7; size++) {
         // A constraint often wants several things at once, which no single change would bring
@@ -270,36 +265,36 @@ static void move_filter(Mover *mover)
                 continue;
             window->size = (Pair){size, size};
             window->pad_before = window->pad_after = (Pair){(size - 1) / 2, (size - 1) / 2};
-            offer(mover, COST_MEANING * (1 + plain) + 1);
+            offer(moves, COST_MEANING * (1 + plain) + 1);
         }
     }
     for (int64_t pad = 0; pad <= 1; pad++) {
         window->pad_before = window->pad_after = (Pair){pad, pad};
-        offer(mover, COST_MEANING);
+        offer(moves, COST_MEANING);
     }
     *window =
         (Window){{layer->inputs[0].size[AXIS_Y], layer->inputs[0].size[AXIS_X]}, {1, 1}, {1, 1}};
-    offer(mover, 2 * COST_MEANING); // a filter that covers the whole input
+    offer(moves, 2 * COST_MEANING); // a filter that covers the whole input
     window->stride = (Pair){2, 2};
-    offer(mover, COST_MEANING);
+    offer(moves, COST_MEANING);
     // One group for each feature, with enough of them to count as depthwise if need be.
     for (int form = 0; form < 4 && layer_is_convolution(layer); form++) {
         int64_t features = round_up(layer->inputs[0].size[AXIS_F], form & 1 ? FEATURE_BLOCK : 1);
         layer->inputs[0].size[AXIS_F] = layer->output.size[AXIS_F] = features;
         layer->groups = form & 2 ? 1 : features;
         layer->split = form & 2 ? features : 1;
-        offer(mover, COST_MEANING + 1 + form);
+        offer(moves, COST_MEANING + 1 + form);
     }
 }
 
 void moves_of_shape(const Kernel *kernel, const Situation *from, MoveVisitor *visit, void *context)
 {
-    Mover mover = {kernel, from, *from, visit, context};
+    MoveGenerator moves = {kernel, from, *from, visit, context};
     Numbers literals = literals_of(kernel);
     for (Size which = 0; which < SIZE_COUNT; which++)
         if (layer_has_weights(&from->layer) || (which != SIZE_OUTPUTS && which != SIZE_FEATURES))
-            move_size(&mover, which, &literals);
+            move_size(&moves, which, &literals);
     vector_free(&literals);
     if (kind_of(&from->layer)->windowed)
-        move_filter(&mover);
+        move_filter(&moves);
 }

@@ -6,7 +6,7 @@
 typedef struct {
     Layer layer;
     Device device; // shares the real one's strings
-    double cost;   // how much the moves so far disturb the user: storage least, shapes most
+    double cost;   // of the moves so far: a change of storage costs least, and of shape most
 } Situation;
 
 typedef void MoveVisitor(const Situation *moved, void *context);

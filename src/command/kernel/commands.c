@@ -1,10 +1,12 @@
 #include "command/kernel/commands.h"
 
+#include "layer/layer.h"
+
+#define AS_CHOICE(constant, name) "|" #name
+
 static const Option new_options[] = {
-    {"kind",
-     "conv|fc|conv_eltwise|pool|softmax|lrn|activation|eltwise|concat|arg_max_min|reorder|"
-     "permute|reshape",
-     "The kind of layer that it computes (default conv)", COMPLETE_CHOICES},
+    {"kind", &(EACH_KIND(AS_CHOICE))[1], "The kind of layer that it computes (default conv)",
+     COMPLETE_CHOICES},
     {"dir", "DIR", "Where to write it; made if missing (default the current folder)",
      COMPLETE_PATH},
     {"skeleton", NULL, "Leave the arithmetic for you to fill in"},

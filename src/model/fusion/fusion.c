@@ -1,7 +1,5 @@
 #include "model/fusion/fusion.h"
 
-#include "model/fusion/pass.h"
-
 #include <math.h>
 
 Step *fusion_producer_of(const Fusion *fusion, int flow)
@@ -66,7 +64,7 @@ static int compare_nodes(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-static void settle_nodes(Positions *nodes)
+static void sort_unique_nodes(Positions *nodes)
 {
     vector_sort(nodes, compare_nodes);
     size_t kept = 0;
@@ -197,7 +195,7 @@ bool fusion_apply(Network *network, Error *error)
         if (step->output != NOWHERE)
             fuse(&fusion, step);
     vector_each (step, &network->steps)
-        settle_nodes(&step->nodes);
+        sort_unique_nodes(&step->nodes);
     free(fusion.producers);
     free(fusion.readers);
     return !fusion.failed;

@@ -7,3 +7,30 @@
 // A step that has joined another is left with its output NOWHERE. One that could have, but for
 // some obstacle, says why in `unfused`.
 bool fusion_apply(Network *network, Error *error);
+
+// The rest is shared by the files of this folder.
+
+typedef struct {
+    Network *network;
+    int *producers, *readers; // for each flow: a step, and a count
+    bool failed;
+    Error *error;
+} Fusion;
+
+Step *fusion_producer_of(const Fusion *fusion, int flow);
+// What made the flow's elements, through a change of shape.
+Step *fusion_origin_of(const Fusion *fusion, int flow);
+Flow *fusion_input_of(const Fusion *fusion, const Step *step, int input);
+bool fusion_same_size(const Tensor *a, const Tensor *b);
+bool fusion_is_eltwise(const Step *step, LayerMode mode);
+// Why the flow's producer can't take on more work for the flow's reader, or NULL.
+const char *fusion_obstacle(const Fusion *fusion, int flow);
+void fusion_explain(const Fusion *fusion, Step *step, const Step *host, const char *reason);
+// sort_unique_nodes drops the repeats.
+void fusion_take_nodes(Step *host, const Step *step);
+// The host, which has taken on the step's work, gives its output too.
+void fusion_absorb(Fusion *fusion, Step *host, Step *step);
+
+// scale.c. Whether it multiplies by, or adds, a constant for each feature or one for all.
+bool fusion_is_scale_or_shift(const Fusion *fusion, const Step *step);
+void fuse_scale_or_shift(Fusion *fusion, Step *step);

@@ -1,6 +1,6 @@
 // Moves products and sums with constants into the weights, or the constants, before them.
 #include "model/fold.h"
-#include "model/fusion/pass.h"
+#include "model/fusion/fusion.h"
 #include "model/magnitudes.h"
 
 bool fusion_is_scale_or_shift(const Fusion *fusion, const Step *step)

@@ -1,4 +1,4 @@
-#include "model/lower/edge_uses.h"
+#include "model/lower/passes.h"
 
 #include "model/lower/operator.h"
 

@@ -1,7 +1,7 @@
 // Flows and steps. The emit functions that an operator's name suggests are in that operator's file.
 #include "model/lower/emit.h"
 
-#include "model/lower/override/samples.h"
+#include "model/lower/override/override.h"
 
 static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array)
 {

@@ -1,4 +1,4 @@
-#include "model/lower/host_work.h"
+#include "model/lower/passes.h"
 
 #include "model/lower/emit.h"
 #include "model/lower/override/override.h"
@@ -27,7 +27,7 @@ static int find_source(const Lowering *lowering, bool settings_too)
     return 0;
 }
 
-static void hand_to_device(Lowering *lowering, int edge)
+static void upload_constant(Lowering *lowering, int edge)
 {
     Array values = lowering->operands[edge].array;
     lowering->operands[edge] = emit_source(lowering, FLOW_CONSTANT, &values);
@@ -68,7 +68,7 @@ void host_work_finish_node(Lowering *lowering)
         folded = true;
         lowering->from_input[*edge] = source;
         if (!lowering->on_host[*edge] && !output->array.integer && array_count(&output->array))
-            hand_to_device(lowering, *edge);
+            upload_constant(lowering, *edge);
     }
     if (folded && names_find(&(Names)NAMES("operator", idle), node->operation) < 0)
         list_untimed(lowering, "the host computes it beforehand, from the input", source - 1);

@@ -1,6 +1,5 @@
-#include "model/lower/inputs.h"
+#include "model/lower/passes.h"
 
-#include "model/lower/edge_uses.h"
 #include "model/lower/emit.h"
 
 #include <inttypes.h>

@@ -1,12 +1,9 @@
 #include "model/lower/lower.h"
 
 #include "base/file.h"
-#include "model/lower/edge_uses.h"
 #include "model/lower/emit.h"
-#include "model/lower/host_work.h"
-#include "model/lower/inputs.h"
 #include "model/lower/override/override.h"
-#include "model/lower/unsupported_shapes.h"
+#include "model/lower/passes.h"
 
 // A few bytes of a file can ask for any amount of work, so there are allowances: a fixed part, and
 // one that grows with the file.
@@ -14,7 +11,7 @@
 enum { DECIDING_BYTES_PER_BYTE = 4 };
 enum { FREE_STEPS = 16384, STEPS_PER_CONNECTION = 4, MOST_STEPS = 4 * MAX_LAYERS };
 
-static void give_up(Lowering *lowering, const char *reason)
+static void skip_node(Lowering *lowering, const char *reason)
 {
     Network *network = lowering->network;
     if (reason) {
@@ -57,8 +54,7 @@ static void apply_operator(Lowering *lowering, const Operator *row)
         return;
     lowering->variant = row->variant;
     Operand result = row->lower(lowering);
-    if (!lowering_failed(lowering))
-        lowering_check(lowering, shape_check(&result.array.shape, lowering->error));
+    lowering_check_shape(lowering, &result.array.shape);
     check_against_file(lowering, &result.array.shape);
     if (!lowering_failed(lowering))
         lowering_set_output(lowering, 0, result);
@@ -85,16 +81,16 @@ static bool lower_node(Lowering *lowering, const Node *node)
     lowering->state = LOWERING_OK;
     lowering->mixed = false;
     if (!row) {
-        give_up(lowering, "there is no kernel for this operator");
+        skip_node(lowering, "there is no kernel for this operator");
     } else if (lowering_count_inputs(lowering, OPERAND_UNKNOWN)) {
-        give_up(lowering, NULL);
+        skip_node(lowering, NULL);
     } else {
         apply_operator(lowering, row);
         // What the file says of the shapes after an unsupported node needn't hold for other inputs.
         if (lowering->state == LOWERING_INVALID && lowering->base && network->unsupported.count)
             lowering->state = LOWERING_UNSUPPORTED;
         if (lowering->state == LOWERING_UNSUPPORTED || lowering->state == LOWERING_REFUSED)
-            give_up(lowering, lowering->error->message);
+            skip_node(lowering, lowering->error->message);
     }
     return lowering->state != LOWERING_INVALID ||
            error_prefix(lowering->error, "%s node '%s'", node->type, node->name);

@@ -2,41 +2,18 @@
 
 #include <inttypes.h>
 
-PRINTF_LIKE(3, 0)
-static void fail(Lowering *lowering, LoweringState state, const char *format, va_list arguments)
+Operand lowering_fail(Lowering *lowering, LoweringState state, const char *format, ...)
 {
     if (lowering_failed(lowering))
-        return;
+        return UNKNOWN_OPERAND;
     Text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
     text_vprintf(&message, format, arguments);
+    va_end(arguments);
     error_set(lowering->error, ERROR_INPUT, "%s", message.data);
     text_free(&message);
     lowering->state = state;
-}
-
-Operand lowering_unsupported(Lowering *lowering, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fail(lowering, LOWERING_UNSUPPORTED, format, arguments);
-    va_end(arguments);
-    return UNKNOWN_OPERAND;
-}
-
-void lowering_refuse(Lowering *lowering, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fail(lowering, LOWERING_REFUSED, format, arguments);
-    va_end(arguments);
-}
-
-Operand lowering_invalid(Lowering *lowering, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fail(lowering, LOWERING_INVALID, format, arguments);
-    va_end(arguments);
     return UNKNOWN_OPERAND;
 }
 
@@ -45,6 +22,12 @@ bool lowering_check(Lowering *lowering, bool ok)
     if (!ok && !lowering_failed(lowering))
         lowering->state = LOWERING_INVALID;
     return !lowering_failed(lowering);
+}
+
+bool lowering_check_shape(Lowering *lowering, const Shape *shape)
+{
+    return !lowering_failed(lowering) &&
+           lowering_check(lowering, shape_check(shape, lowering->error));
 }
 
 bool lowering_failed(const Lowering *lowering)

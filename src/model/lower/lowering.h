@@ -1,8 +1,8 @@
 // What an operator has to work with. An operator infers its outputs' shapes, and either folds
 // constants or emits steps.
 //
-// The first failure sticks: after it the emit functions do nothing and return UNKNOWN_OPERAND, so
-// an operator may chain them without checks.
+// Only the first failure is kept. After it the emit functions do nothing and return
+// UNKNOWN_OPERAND, so an operator may chain them without checks.
 #pragma once
 
 #include "model/fold.h"
@@ -37,7 +37,7 @@ typedef struct Lowering {
     Network *network;
     const Graph *graph;
     Operand *operands;   // by edge
-    bool *deciding;      // by edge: see edge_uses.h
+    bool *deciding;      // by edge: see passes.h
     bool *on_host;       // likewise
     int *from_input;     // by edge: for a constant, an input that it comes from, counted from 1
     ZeroBorder *borders; // by edge; `inner` is unknown for most
@@ -51,21 +51,25 @@ typedef struct Lowering {
     const char **refusals;       // by node: why it was refused, or NULL
 
     const Node *node;
-    bool mixed;  // see samples.h
+    bool mixed;  // see samples_follow
     Pool *pool;  // for what the node folds
     int variant; // the operator's
     LoweringState state;
     Error *error;
 } Lowering;
 
+Operand lowering_fail(Lowering *lowering, LoweringState state, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 // The node is well formed, but we can't run it.
-Operand lowering_unsupported(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
+#define lowering_unsupported(lowering, ...) \
+    lowering_fail(lowering, LOWERING_UNSUPPORTED, __VA_ARGS__)
 // It would be wrong with this batch or these sizes.
-void lowering_refuse(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
+#define lowering_refuse(lowering, ...) lowering_fail(lowering, LOWERING_REFUSED, __VA_ARGS__)
 // The node is wrong, and the model with it.
-Operand lowering_invalid(Lowering *lowering, const char *format, ...) PRINTF_LIKE(2, 3);
+#define lowering_invalid(lowering, ...) lowering_fail(lowering, LOWERING_INVALID, __VA_ARGS__)
 // Takes the result of a call that was given lowering->error.
 bool lowering_check(Lowering *lowering, bool ok);
+bool lowering_check_shape(Lowering *lowering, const Shape *shape);
 bool lowering_failed(const Lowering *lowering);
 // The constant that a fold function has made, given what it returned.
 Operand lowering_folded(Lowering *lowering, bool ok, const Array *result);

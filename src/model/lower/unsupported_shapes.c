@@ -1,4 +1,4 @@
-#include "model/lower/unsupported_shapes.h"
+#include "model/lower/passes.h"
 
 #include "model/lower/emit.h"
 #include "model/lower/override/override.h"

@@ -1,4 +1,4 @@
-#include "model/plan/candidates.h"
+#include "model/plan/passes.h"
 
 #include "layer/variants.h"
 
@@ -125,7 +125,7 @@ static bool add_variants(const ScheduleRequest *request, Alternatives *all, cons
 enum { THE_OUTPUT = -1 };
 
 // For each candidate so far, the same kernel and configuration with one unpadded tensor padded as
-// some reader of its flow wants it. That spares a reorder.
+// some reader of its flow wants it. That saves a reorder.
 static void add_padded(Alternatives *all, const Step *step, int input)
 {
     const StepCandidates *candidates = &all->candidates[step - all->network->steps.items];

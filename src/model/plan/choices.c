@@ -95,7 +95,7 @@ bool model_choices_match_layers(const ModelChoices *choices, const LayerList *la
     bool same = choices->layers.count == layers->count;
     for (size_t i = 0; same && i < layers->count; i++) {
         const NamedLayer *own = &choices->layers.items[i], *other = &layers->items[i];
-        // Equal bytes spare the printing of two specs.
+        // Comparing bytes is quicker than printing two specs.
         same =
             strcmp(own->name, other->name) == 0 &&
             (memcmp((const char *)&own->layer, (const char *)&other->layer, sizeof(Layer)) == 0 ||

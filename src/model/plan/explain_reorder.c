@@ -1,4 +1,4 @@
-#include "model/plan/explain_reorder.h"
+#include "model/plan/passes.h"
 
 // The reader's cheapest way to do without the reorder, or NULL.
 static const StepCandidate *best_without(const Alternatives *all, const NeededForm *need,

@@ -1,7 +1,5 @@
 #include "model/plan/form.h"
 
-#include <string.h>
-
 // Whether the elements lie in b, f, y, x order without gaps, as 1x64x1x1 does in any layout.
 static bool is_dense(const Tensor *tensor)
 {
@@ -16,14 +14,6 @@ static bool is_dense(const Tensor *tensor)
     return dense;
 }
 
-bool form_same(const Tensor *a, const Tensor *b)
-{
-    return a->layout == b->layout && a->type == b->type &&
-           memcmp(a->size, b->size, sizeof a->size) == 0 &&
-           memcmp(a->before, b->before, sizeof a->before) == 0 &&
-           memcmp(a->after, b->after, sizeof a->after) == 0;
-}
-
 int forms_add(Forms *forms, const Tensor *tensor)
 {
     // A crop's padding is the rest of its flow.
@@ -33,7 +23,7 @@ int forms_add(Forms *forms, const Tensor *tensor)
     if (forms->count && is_dense(&form))
         return FORM_DENSE;
     for (size_t i = 0; i < forms->count; i++)
-        if (form_same(&forms->items[i], &form))
+        if (tensor_equal(&forms->items[i], &form))
             return (int)i;
     if (forms->count == MAX_FORMS)
         return -1;

@@ -16,6 +16,5 @@ typedef VECTOR(Tensor) Forms;
 int forms_add(Forms *forms, const Tensor *tensor);
 // Whether the buffer has zeros that kernels rely on and never write: padding, or unused lanes.
 bool form_has_zeros(const Tensor *form);
-bool form_same(const Tensor *a, const Tensor *b);
 // "b_fs_yx_fsv16 padded y1:1,x1:1". The caller frees it.
 char *form_describe(const Tensor *form);

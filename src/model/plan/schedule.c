@@ -1,9 +1,7 @@
 #include "model/plan/schedule.h"
 
 #include "layer/spec.h"
-#include "model/plan/explain_reorder.h"
-#include "model/plan/search_layouts.h"
-#include "model/plan/share_buffers.h"
+#include "model/plan/passes.h"
 
 // A flow in one of its forms.
 typedef struct {

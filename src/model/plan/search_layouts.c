@@ -1,7 +1,7 @@
 // Dynamic programming over the steps in order. All that matters of the past is which forms the
 // flows that are still to be read exist in, so of the plans that agree on that, the cheapest is
 // kept. The result is the optimum unless more than BEAM_WIDTH of those are left at once.
-#include "model/plan/search_layouts.h"
+#include "model/plan/passes.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "model/plan/share_buffers.h"
+#include "model/plan/passes.h"
 
 #include "model/plan/form.h"
 
@@ -12,7 +12,7 @@ typedef struct {
 static bool can_hold(const Storage *buffer, const Storage *tensor)
 {
     if (form_has_zeros(&buffer->form) || form_has_zeros(&tensor->form))
-        return form_same(&buffer->form, &tensor->form);
+        return tensor_equal(&buffer->form, &tensor->form);
     return true;
 }
 

@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "model/read/data_files.h"
 #include "model/read/formats.h"
-#include "model/read/ir_attributes.h"
 #include "model/read/ir_translate.h"
 #include "model/read/xml.h"
 

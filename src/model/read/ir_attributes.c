@@ -1,4 +1,4 @@
-#include "model/read/ir_attributes.h"
+#include "model/read/ir_translate.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "model/read/nesting.h"
+#include "model/read/onnx.h"
 
 typedef struct {
     const uint8_t *at, *end;

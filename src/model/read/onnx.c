@@ -1,7 +1,6 @@
 // Reads an ONNX model into a graph.
+#include "model/read/onnx.h"
 #include "model/read/formats.h"
-#include "model/read/nesting.h"
-#include "model/read/onnx_tensor.h"
 
 #include <inttypes.h>
 #include <string.h>

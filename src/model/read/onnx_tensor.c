@@ -1,4 +1,4 @@
-#include "model/read/onnx_tensor.h"
+#include "model/read/onnx.h"
 
 #include "base/file.h"
 #include "base/number.h"

@@ -1,3 +1,3 @@
 #include "reference/kind.h"
 
-const KindReference activation_reference = {compute_copy, RESCALE_INPUTS};
+const KindReference activation_reference = {compute_copy, RESCALE_INPUTS, OUTPUT_COMPUTED};

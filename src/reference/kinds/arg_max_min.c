@@ -15,7 +15,7 @@ static int compare_ranked(const void *left, const void *right)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-static void arg_max_min_part(const Computation *computation, const int64_t *first)
+static void arg_max_min_part(const LayerComputation *computation, const int64_t *first)
 {
     const Layer *layer = computation->layer;
     int64_t count = layer->inputs[0].size[layer->axis], at[AXIS_COUNT];
@@ -34,7 +34,7 @@ static void arg_max_min_part(const Computation *computation, const int64_t *firs
     free(ranking);
 }
 
-static void compute(const Computation *computation)
+static void compute(const LayerComputation *computation)
 {
     compute_parts(computation, BIT(computation->layer->axis), arg_max_min_part);
 }
@@ -48,4 +48,5 @@ static void adjust_range(const Layer *layer, int input, DataRange *range)
     range->whole = true;
 }
 
-const KindReference arg_max_min_reference = {compute, RESCALE_NOTHING, adjust_range};
+const KindReference arg_max_min_reference = {compute, RESCALE_NOTHING, OUTPUT_POSITIONS,
+                                             .adjust_range = adjust_range};

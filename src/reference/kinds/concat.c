@@ -1,6 +1,6 @@
 #include "reference/kind.h"
 
-static double concat_element(const Computation *computation, const int64_t *at)
+static double concat_element(const LayerComputation *computation, const int64_t *at)
 {
     const Layer *layer = computation->layer;
     int64_t from[AXIS_COUNT];
@@ -11,9 +11,5 @@ static double concat_element(const Computation *computation, const int64_t *at)
     return input_at(computation, input, from);
 }
 
-static void compute(const Computation *computation)
-{
-    compute_elements(computation, concat_element);
-}
-
-const KindReference concat_reference = {compute, RESCALE_INPUTS};
+const KindReference concat_reference = {compute_elements, RESCALE_INPUTS, OUTPUT_MOVED,
+                                        .element = concat_element};

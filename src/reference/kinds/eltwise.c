@@ -1,6 +1,6 @@
 #include "reference/kind.h"
 
-static double eltwise_operand(const Computation *computation, int input, Pair stride,
+static double eltwise_operand(const LayerComputation *computation, int input, Pair stride,
                               const int64_t *at)
 {
     int64_t steps[] = {1, 1, stride.y, stride.x}, from[AXIS_COUNT];
@@ -11,7 +11,7 @@ static double eltwise_operand(const Computation *computation, int input, Pair st
     return input_at(computation, input, from);
 }
 
-static double eltwise_element(const Computation *computation, const int64_t *at)
+static double eltwise_element(const LayerComputation *computation, const int64_t *at)
 {
     const Layer *layer = computation->layer;
     double a = eltwise_operand(computation, 0, layer->window.stride, at);
@@ -34,11 +34,6 @@ static double eltwise_element(const Computation *computation, const int64_t *at)
     }
 }
 
-static void compute(const Computation *computation)
-{
-    compute_elements(computation, eltwise_element);
-}
-
 static void adjust_range(const Layer *layer, int input, DataRange *range)
 {
     range->divisor = layer->mode == MODE_DIV && input > 0;
@@ -50,4 +45,11 @@ static bool neutral_operand(const Layer *layer, double *value)
     return layer->mode != MODE_MAX && layer->mode != MODE_MIN;
 }
 
-const KindReference eltwise_reference = {compute, RESCALE_INPUTS, adjust_range, neutral_operand};
+const KindReference eltwise_reference = {
+    compute_elements,
+    RESCALE_INPUTS,
+    OUTPUT_COMPUTED,
+    .element = eltwise_element,
+    .adjust_range = adjust_range,
+    .neutral_operand = neutral_operand,
+};

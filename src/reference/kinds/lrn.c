@@ -1,7 +1,7 @@
 #include "base/number.h"
 #include "reference/kind.h"
 
-static double lrn_element(const Computation *computation, const int64_t *at)
+static double lrn_element(const LayerComputation *computation, const int64_t *at)
 {
     const Layer *layer = computation->layer;
     int64_t first[AXIS_COUNT], last[AXIS_COUNT];
@@ -24,11 +24,6 @@ static double lrn_element(const Computation *computation, const int64_t *at)
     return input_at(computation, 0, at) / pow(base, layer->lrn.beta);
 }
 
-static void compute(const Computation *computation)
-{
-    compute_elements(computation, lrn_element);
-}
-
 // Large enough for the squares to matter.
 static void adjust_range(const Layer *layer, int input, DataRange *range)
 {
@@ -37,4 +32,10 @@ static void adjust_range(const Layer *layer, int input, DataRange *range)
         range->reach = fmin(2 / sqrtf(layer->lrn.alpha), 200);
 }
 
-const KindReference lrn_reference = {compute, RESCALE_INPUTS, adjust_range};
+const KindReference lrn_reference = {
+    compute_elements,
+    RESCALE_INPUTS,
+    OUTPUT_COMPUTED,
+    .element = lrn_element,
+    .adjust_range = adjust_range,
+};

@@ -1,6 +1,6 @@
 #include "reference/kind.h"
 
-static double permute_element(const Computation *computation, const int64_t *at)
+static double permute_element(const LayerComputation *computation, const int64_t *at)
 {
     int64_t from[AXIS_COUNT] = {0};
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
@@ -8,9 +8,5 @@ static double permute_element(const Computation *computation, const int64_t *at)
     return input_at(computation, 0, from);
 }
 
-static void compute(const Computation *computation)
-{
-    compute_elements(computation, permute_element);
-}
-
-const KindReference permute_reference = {compute, RESCALE_INPUTS};
+const KindReference permute_reference = {compute_elements, RESCALE_INPUTS, OUTPUT_MOVED,
+                                         .element = permute_element};

@@ -1,6 +1,6 @@
 #include "reference/kind.h"
 
-static double pool_element(const Computation *computation, const int64_t *at)
+static double pool_element(const LayerComputation *computation, const int64_t *at)
 {
     const Layer *layer = computation->layer;
     const Window *window = &layer->window;
@@ -28,9 +28,5 @@ static double pool_element(const Computation *computation, const int64_t *at)
     return sum / (double)(layer->mode == MODE_AVG ? inside : inside_pad);
 }
 
-static void compute(const Computation *computation)
-{
-    compute_elements(computation, pool_element);
-}
-
-const KindReference pool_reference = {compute, RESCALE_INPUTS};
+const KindReference pool_reference = {compute_elements, RESCALE_INPUTS, OUTPUT_COMPUTED,
+                                      .element = pool_element};

@@ -1,3 +1,3 @@
 #include "reference/kind.h"
 
-const KindReference reshape_reference = {compute_copy, RESCALE_INPUTS};
+const KindReference reshape_reference = {compute_copy, RESCALE_INPUTS, OUTPUT_MOVED};

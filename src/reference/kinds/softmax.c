@@ -1,6 +1,6 @@
 #include "reference/kind.h"
 
-static void softmax_part(const Computation *computation, const int64_t *at)
+static void softmax_part(const LayerComputation *computation, const int64_t *at)
 {
     const Tensor *tensor = &computation->layer->inputs[0];
     Tensor part = *tensor;
@@ -23,7 +23,7 @@ static void softmax_part(const Computation *computation, const int64_t *at)
     }
 }
 
-static void compute(const Computation *computation)
+static void compute(const LayerComputation *computation)
 {
     compute_parts(computation, computation->layer->axes, softmax_part);
 }
@@ -36,4 +36,5 @@ static void adjust_range(const Layer *layer, int input, DataRange *range)
         *range = (DataRange){.centre = 96, .reach = 3, .type = range->type};
 }
 
-const KindReference softmax_reference = {compute, RESCALE_NOTHING, adjust_range};
+const KindReference softmax_reference = {compute, RESCALE_NOTHING, OUTPUT_COMPUTED,
+                                         .adjust_range = adjust_range};

@@ -43,7 +43,8 @@ START_TEST(a_kind_has_all_that_every_kind_needs)
     }
     require(has_mode_field == (info->mode_count > 0), _i);
     const KindReference *reference = reference_kind_of(&(Layer){.kind = (LayerKind)_i});
-    require(reference->compute && reference->rescale, _i);
+    require(reference->compute && reference->rescale && reference->output, _i);
+    require((reference->compute == compute_elements) == (reference->element != NULL), _i);
 }
 END_TEST
 

@@ -3,8 +3,7 @@
 #include "../support.h"
 
 #include "base/random.h"
-#include "model/plan/search_layouts.h"
-#include "model/plan/share_buffers.h"
+#include "model/plan/passes.h"
 
 #include <math.h>
 
@@ -146,7 +145,7 @@ START_TEST(a_shared_buffer_keeps_its_tensor_and_its_zeros)
             ck_assert_int_eq(holds[placement->inputs[1]], own.placements.items[i].inputs[1]);
             ck_assert_uint_ge(buffer->bytes, tensor->bytes);
             if (form_has_zeros(&buffer->form) || form_has_zeros(&tensor->form))
-                ck_assert(form_same(&buffer->form, &tensor->form));
+                ck_assert(tensor_equal(&buffer->form, &tensor->form));
         }
         schedule_free(&own);
         schedule_free(&shared);

@@ -40,8 +40,7 @@ static bool broadcast(Lowering *lowering, const Operand *a, const Operand *b, Sh
         lowering_invalid(lowering, "%s and %s can't be broadcast", shape_text(&a->array.shape).text,
                          shape_text(&b->array.shape).text);
     }
-    return !lowering_failed(lowering) &&
-           lowering_check(lowering, shape_check(shape, lowering->error));
+    return lowering_check_shape(lowering, shape);
 }
 
 Operand emit_eltwise(Lowering *lowering, Operand a, Operand b, LayerMode mode)

@@ -134,8 +134,7 @@ static bool joined_shape(Lowering *lowering, const Operand *parts, size_t count,
                              shape_text(&parts[i].array.shape).text, axis);
         }
     }
-    return !lowering_failed(lowering) &&
-           lowering_check(lowering, shape_check(shape, lowering->error));
+    return lowering_check_shape(lowering, shape);
 }
 
 // Of two parts or more, but no more than a layer takes.

@@ -47,8 +47,7 @@ static bool read_shape(Lowering *lowering, size_t position, Shape *shape)
     *shape = (Shape){0};
     for (int i = 0; i < sizes.count && i < MAX_RANK; i++)
         shape_append(shape, sizes.items[i]);
-    return !lowering_failed(lowering) &&
-           lowering_check(lowering, shape_check(shape, lowering->error));
+    return lowering_check_shape(lowering, shape);
 }
 
 static Operand spread(Lowering *lowering, const Array *array, const Shape *shape)

@@ -11,8 +11,7 @@ static Operand reshape_to(Lowering *lowering, Operand x, Shape shape)
         open = shape.size[axis] == SIZE_DYNAMIC ? &shape.size[axis] : NULL;
     if (open)
         *open = 1;
-    if (lowering_failed(lowering) ||
-        !lowering_check(lowering, shape_check(&shape, lowering->error)))
+    if (!lowering_check_shape(lowering, &shape))
         return UNKNOWN_OPERAND;
     if (open && shape_count(&shape))
         *open = count / shape_count(&shape);

@@ -100,7 +100,7 @@ static double nearest(const Lowering *lowering, double coordinate)
                                                                 : ceil(coordinate - 0.5);
 }
 
-// With a whole scale every entry fares as the first does, so it is enough to follow that one.
+// With a whole scale every entry is mapped as the first is, so it is enough to follow that one.
 static bool repeats_along(const Lowering *lowering, double scale)
 {
     return scale >= 1 && scale == floor(scale) &&
@@ -154,8 +154,7 @@ static Operand resize(Lowering *lowering)
     Places places = find_places(lowering);
     if (!take_declared(lowering, places, &resizing))
         read_resizing(lowering, places, &resizing);
-    if (lowering_failed(lowering) ||
-        !lowering_check(lowering, shape_check(&resizing.output, lowering->error)))
+    if (!lowering_check_shape(lowering, &resizing.output))
         return UNKNOWN_OPERAND;
     if (!only_repeats(lowering, &resizing)) {
         lowering_unsupported(lowering, "only nearest-neighbour enlargement by whole factors runs");

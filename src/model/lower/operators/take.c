@@ -80,8 +80,7 @@ Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches
     result.shape.size[axis] = 0;
     vector_each (stretch, stretches)
         result.shape.size[axis] += stretch->count;
-    if (lowering_failed(lowering) ||
-        !lowering_check(lowering, shape_check(&result.shape, lowering->error)))
+    if (!lowering_check_shape(lowering, &result.shape))
         return UNKNOWN_OPERAND;
     if (!array_count(&result))
         return emit_filled(lowering, &result, fill);

@@ -2,7 +2,6 @@
 // each sample meets the shapes and the constants that it does in the base.
 #include "model/lower/operator.h"
 #include "model/lower/override/override.h"
-#include "model/lower/override/samples.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -135,7 +134,7 @@ static bool repeats_base(const Array *array, const Shape *other, const Array *ba
     return true;
 }
 
-// As when a token is expanded to the batch. Elements that only a run works out are judged then.
+// As when a token is expanded to the batch. Elements that only a run works out are checked then.
 static bool is_repeated(const Array *now, const Array *base)
 {
     if (now->shape.rank != base->shape.rank || !array_count(base))

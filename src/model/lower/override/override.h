@@ -27,3 +27,12 @@ bool batch_expected_shape(const Lowering *lowering, int edge, Shape *shape);
 void sizes_check_node(Lowering *lowering);
 // For a slice of the node's first input, as in Python.
 void sizes_check_range(Lowering *lowering, int axis, int64_t start, int64_t end, int64_t step);
+
+// samples.c follows the samples of such a batch through the layers. Element i of a flow belongs to
+// sample i / stride % samples, which no change of shape affects.
+
+// The axis that tells the samples apart, or NOWHERE if they run across two.
+int samples_find_axis(const Shape *shape, int64_t stride, int64_t samples);
+// The stride in the step's output: 0 if no input has samples. Where an element would come from
+// several samples, or from another's place, it sets the lowering's `mixed`.
+int64_t samples_follow(Lowering *lowering, const Step *step);

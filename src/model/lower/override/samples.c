@@ -1,4 +1,4 @@
-#include "model/lower/override/samples.h"
+#include "model/lower/override/override.h"
 
 #include "layer/kind.h"
 

@@ -1,9 +1,10 @@
-// The ways in which each step could run, with what each would cost.
+// The passes that make a schedule, in the order that schedule.c runs them.
 #pragma once
 
-#include "model/network.h"
 #include "model/plan/form.h"
 #include "model/plan/schedule.h"
+
+// candidates.c: the ways in which each step could run, with what each would cost.
 
 typedef struct {
     Choice choice;                        // a view has no kernel
@@ -31,3 +32,24 @@ void alternatives_free(Alternatives *all);
 double candidate_expected_us(const StepCandidate *candidate, const Device *device);
 // From the sizes alone, so that tuning a reorder never changes the plan that called for it.
 double estimate_reorder_us(const Tensor *form, const Device *device);
+
+// Picks a candidate for every step, so that the steps and the reorders between them cost least.
+// Every step must have one. Returns the position of each step's; the caller frees them.
+// NULL once the task is cancelled.
+int *search_layouts(const Alternatives *all, const Task *task);
+
+// A flow, and the form that something needs it in.
+typedef struct {
+    int flow, form;
+    const Step *reader; // NULL for an output of the graph
+    int input;          // of the reader
+    const StepCandidate *candidate;
+} NeededForm;
+
+// Why a reorder was inserted. `writer` made the flow in the form `stored`; it is NULL for an input.
+// The caller frees the text.
+char *explain_reorder(const Alternatives *all, const NeededForm *need, const Step *writer,
+                      int stored);
+
+// For a schedule with a buffer for each tensor: those that are never live together come to share.
+void share_buffers(Schedule *schedule);

@@ -1,0 +1,40 @@
+// What lower.c does around the operators, before the first node and after each.
+#pragma once
+
+#include "model/lower/lowering.h"
+
+// inputs.c: which of the graph's inputs carry data and which parameters, and their shapes.
+
+// Sets the network's inputs and its type. The arguments are network_build's.
+bool inputs_resolve(Network *network, const NetworkSettings *settings, const Array *given,
+                    Error *error);
+// If the lowering's inputs aren't the file's, gives a new base the file's batch, or where that is
+// already so, the file's other sizes.
+bool inputs_make_base(Lowering *lowering, Lowering *base);
+// Gives them their operands.
+void inputs_add_operands(Lowering *lowering);
+
+// edge_uses.c: what each edge is needed for. Each gives a flag for each edge, which the caller
+// frees.
+
+// Whether it reaches an output as data, rather than only as weights or as a setting.
+bool *edge_uses_data(const Graph *graph);
+// Whether some node can only take it, or what is folded from it, as a constant.
+bool *edge_uses_on_host(const Graph *graph);
+// Whether nodes read it only as the indices of a Gather, as an embedding does its tokens.
+bool *edge_uses_indices(const Graph *graph);
+// Whether a setting is folded from it, so that the layers can't be known without its elements. The
+// inputs must have their operands.
+bool *edge_uses_deciding(const Lowering *lowering);
+
+// host_work.c: what the host works out from inputs that operators take as weights or as positions.
+// The time of an inference leaves it out, so it is kept small, and listed.
+
+// For a node that has its outputs. Lists it if the host did its work, and uploads the results to
+// the device where the nodes after it can run there.
+void host_work_finish_node(Lowering *lowering);
+
+// unsupported_shapes.c: the shapes after a node that can't run, so that later layers can be tuned.
+
+// Gives each output that has no operand yet whatever shape can be known without the node.
+void unsupported_shapes_infer(Lowering *lowering);
