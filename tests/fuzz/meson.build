@@ -3,6 +3,7 @@ fuzz_targets = files(
   'caches.c',
   'catalog.c',
   'commands.c',
+  'findings.c',
   'journals.c',
   'layers.c',
   'models.c',

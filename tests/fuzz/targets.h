@@ -23,6 +23,7 @@ extern const FuzzTarget fuzz_targets[];
     each(profile) \
     each(cache) \
     each(cache_inputs) \
+    each(finding) \
     each(journal) \
     each(recording) \
     each(onnx) \
