@@ -9,6 +9,7 @@ catalog_sources = files(
   'manifest/manifest.c',
   'manifest/space.c',
   'manifest/stages.c',
+  'new_kernel.c',
   'params_key.c',
   'plan.c',
   'source/directive.c',

@@ -1,5 +1,6 @@
 check_sources = files(
   'case_draw.c',
+  'check_case.c',
   'check_run.c',
   'coverage.c',
   'sampler.c',

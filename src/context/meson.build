@@ -1,4 +1,5 @@
 context_sources = files(
+  'bench_layers.c',
   'caches.c',
   'compare.c',
   'context.c',
@@ -9,6 +10,8 @@ context_sources = files(
   'edit/entry_key.c',
   'edit/layers.c',
   'edit/set_entry.c',
+  'export.c',
+  'export_file.c',
   'find_layer.c',
   'merge_session.c',
   'model_plan.c',

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/map.h"
-#include "base/number.h"
 
 #include <math.h>
 #include <string.h>
@@ -110,17 +109,6 @@ void baseline_free(Baseline *baseline)
 const char *baseline_device(const Baseline *baseline)
 {
     return baseline->device;
-}
-
-bool baseline_parse_tolerance(const char *text, double *tolerance, Error *error)
-{
-    char *digits = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
-    double percent = 0;
-    bool ok = number_parse_real(digits, &percent, error) && percent >= 0;
-    free(digits);
-    *tolerance = percent / 100;
-    return ok || error_set(error, ERROR_USAGE,
-                           "--max-regression: expected a percentage such as 5%%, not '%s'", text);
 }
 
 BaselineTime baseline_find(const Baseline *baseline, const char *name, const char *spec,

@@ -1,7 +1,7 @@
-// Earlier output of `bench --json`, against which new times are judged.
+// Earlier output of `bench --json`, with which new times are compared.
 #pragma once
 
-#include "measure/trial.h"
+#include "worker/trial_result.h"
 
 typedef struct Baseline Baseline;
 
@@ -18,8 +18,6 @@ void baseline_free(Baseline *baseline);
 // The name of the device that was timed, or "".
 const char *baseline_device(const Baseline *baseline);
 
-// "5%", or just "5", as 0.05.
-bool baseline_parse_tolerance(const char *text, double *tolerance, Error *error);
 // Of the row with that spec, preferring the one with that name too. A row without a spec goes by
 // its name.
 BaselineTime baseline_find(const Baseline *baseline, const char *name, const char *spec,

@@ -1,5 +1,6 @@
 #include "measure/candidate.h"
 
+#include "layer/spec.h"
 #include "select/findings.h"
 #include "select/verdict.h"
 
@@ -14,6 +15,16 @@ bool candidates_can_run(const Catalog *catalog, Error *error)
     return error_set(error, ERROR_USAGE,
                      "the %s catalog's kernels can be explained but not run; use --catalog builtin",
                      catalog_names.names[catalog->id]);
+}
+
+char *choice_key(const Choice *choice)
+{
+    const Kernel *kernel = choice->kernel;
+    char *spec = spec_format(&choice->layer);
+    char *key = xasprintf("%s %s %" PRId64 " %s", kernel->name, kernel->fingerprint,
+                          config_index(kernel, &choice->config), spec);
+    free(spec);
+    return key;
 }
 
 bool candidate_equal(const Candidate *a, const Candidate *b)

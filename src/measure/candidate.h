@@ -1,8 +1,8 @@
 // A kernel and configuration on one concrete layer: what a trial tries.
 #pragma once
 
-#include "catalog/catalog.h"
 #include "measure/trial.h"
+#include "select/selector.h"
 
 enum { DEFAULT_LAUNCH_SECONDS = 5 };
 
@@ -22,6 +22,8 @@ typedef struct {
 
 // Fails unless some kernel of the catalog has a source.
 bool candidates_can_run(const Catalog *catalog, Error *error);
+// Equal for two choices that would run the same on one device. The caller frees it.
+char *choice_key(const Choice *choice);
 bool candidate_equal(const Candidate *a, const Candidate *b);
 bool candidate_was_found_wrong(const Candidate *candidate, const Device *device);
 // As trial_run, but a trial whose worker is killed from outside runs once more. What it finds wrong

@@ -1,5 +1,7 @@
 measure_sources = files(
   'baseline.c',
+  'bench.c',
+  'bench_trials.c',
   'candidate.c',
   'roofline.c',
   'shared_reference.c',

@@ -227,7 +227,15 @@ static bool attempt_trial(Worker *worker, const Trial *trial, bool run, TrialRes
 
 bool trial_run(Worker *worker, const Trial *trial, TrialResult *result, Error *error)
 {
-    return attempt_trial(worker, trial, true, result, error);
+    if (trial->problem || !trial->layer)
+        return attempt_trial(worker, trial, true, result, error);
+    Trial with_reference = *trial;
+    SharedReference *reference =
+        shared_reference_new(trial->layer, REFERENCE_DEFAULT_SEED, &trial->wait, error);
+    with_reference.problem = reference;
+    bool ok = reference && attempt_trial(worker, &with_reference, true, result, error);
+    shared_reference_free(reference);
+    return ok;
 }
 
 bool trial_build(Worker *worker, const Trial *trial, TrialResult *result, Error *error)

@@ -8,16 +8,17 @@
 
 typedef struct {
     const Plan *plan;
-    const Layer *layer; // the concrete one that the plan was made for
-    const SharedReference
-        *problem; // that serves the layer; NULL only for a probe, which has no output
+    const Layer *
+        layer; // the concrete one that the plan was made for; NULL for a probe, which has no output
+    const SharedReference *problem; // NULL to compute one for this trial alone
     Effort effort;
     double timeout; // for one launch, in seconds; a build gets that or the default, if longer
     Wait wait;
 } Trial;
 
 // A kernel's failure is a result. These return false, with nothing to free, only for
-// ERROR_INTERRUPTED and for ERROR_DEVICE, which means that the device is lost.
+// ERROR_INTERRUPTED, for ERROR_DEVICE, which means that the device is lost, and when they can't
+// compute the reference.
 //
 // Every trial is compared in full, and again after its timing. A worker keeps its latest programs
 // and buffers, so a trial that it has run before is cheap: alternate finalists on one worker.

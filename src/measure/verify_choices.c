@@ -6,8 +6,6 @@
 #include "select/passed_over.h"
 #include "worker/pool.h"
 
-#include <inttypes.h>
-
 typedef struct {
     const Choice *choice;
     char *key;
@@ -44,18 +42,18 @@ static bool try_choice(const PoolThread *thread, size_t position, void *state, E
 static bool add_trial(ChoiceVerifier *verifier, const Choice *choice, ChoiceTrials *round,
                       Error *error)
 {
-    char *spec = spec_format(&choice->layer);
-    char *key = xasprintf("%s %s %" PRId64 " %s", choice->kernel->name, choice->kernel->fingerprint,
-                          config_index(choice->kernel, &choice->config), spec);
+    char *key = choice_key(choice);
     size_t passed = true;
     if (!map_get(&verifier->tried, key, &passed)) {
         map_set(&verifier->tried, key, true);
         vector_push(&round->trials, (ChoiceTrial){choice, xstrdup(key)});
     }
-    if (!passed)
+    if (!passed) {
+        char *spec = spec_format(&choice->layer);
         error_set(error, ERROR_DEVICE, "%s failed to verify on %s", choice->kernel->name, spec);
+        free(spec);
+    }
     free(key);
-    free(spec);
     return passed;
 }
 

@@ -7,6 +7,7 @@ select_sources = files(
   'implementation_map.c',
   'nearest.c',
   'passed_over.c',
+  'pick.c',
   'reason.c',
   'selector.c',
   'snapshot.c',

@@ -3,6 +3,7 @@
 
 #include "layer/spec.h"
 #include "measure/baseline.h"
+#include "measure/shared_reference.h"
 #include "reference/reference.h"
 #include "worker/protocol.h"
 #include "worker/serve/requests.h"

@@ -1,4 +1,4 @@
-// kernel check: reads the options, runs a check run as a job, and reports it.
+// `kernel check`.
 #include "command/kernel/commands.h"
 
 #include "base/file.h"
@@ -7,33 +7,18 @@
 #include "command/workspace.h"
 #include "layer/spec.h"
 
-#include <string.h>
-
-enum { USUAL_CASES = 16, MOST_CASES = 1000000, USUAL_WORK = 30000000, SIMULATED_WORK = 20000 };
-// A simulator runs a kernel about ten thousand times more slowly.
-enum { SIMULATED_TIMEOUT_SECONDS = 600 };
-
 // With the checks that are off by default.
 #define OCLGRIND_COMMAND "oclgrind --data-races --uniform-writes --uninitialized"
 
-typedef struct {
-    CheckRun *check_run;
-    Strings patterns;
-} Checking;
-
-typedef VECTOR(const Kernel *) Kernels;
-
 static bool work(Task *task, void *state, Error *error)
 {
-    return check_run_run(((Checking *)state)->check_run, task, error);
+    return check_kernels(state, task, error);
 }
 
 static void release(void *state)
 {
-    Checking *checking = state;
-    check_run_free(checking->check_run);
-    strings_free(&checking->patterns);
-    free(checking);
+    check_run_free(state);
+    free(state);
 }
 
 static char *bench_command(const Kernel *kernel, const Device *device, const TestCase *test)
@@ -59,53 +44,35 @@ static char *bench_command(const Kernel *kernel, const Device *device, const Tes
     return command;
 }
 
-static void add_failure(cJSON *row, const KernelCheck *kernel_check, const Device *device)
+static void add_failure(cJSON *row, const KernelCheck *check, const Device *device)
 {
-    const Failure *failure = kernel_check->failure;
+    const CaseFailure *failure = check->failure;
     const TestCase *test = &failure->smallest;
     cJSON *object = cJSON_AddObjectToObject(row, "failure");
-    json_add_string(object, "status", trial_status_names.names[failure->status]);
-    json_add_string(object, "reason", failure->reason);
+    json_add_string(object, "status", trial_status_names.names[failure->result.status]);
+    json_add_string(object, "reason", failure->result.reason);
     json_add_owned(object, "layer", spec_format(&test->layer));
-    json_add_integer(object, "index", config_index(kernel_check->kernel, &test->config));
-    cJSON_AddItemToObject(object, "config", config_to_json(kernel_check->kernel, &test->config));
+    json_add_integer(object, "index", config_index(check->kernel, &test->config));
+    cJSON_AddItemToObject(object, "config", config_to_json(check->kernel, &test->config));
     json_add_owned(object, "first_layer", spec_format(&failure->first.layer));
-    json_add_owned(object, "command", bench_command(kernel_check->kernel, device, test));
-    json_add_string(object, "log", failure->log);
+    json_add_owned(object, "command", bench_command(check->kernel, device, test));
+    json_add_string(object, "log", failure->result.log);
 }
 
-static bool has_failed(const KernelCheck *kernel_check)
+static void add_kernel(cJSON *row, const KernelCheck *check, const Device *device)
 {
-    return kernel_check->failure || kernel_check->kernel->defect;
-}
-
-static void add_kernel_check(cJSON *rows, const KernelCheck *kernel_check, const Device *device)
-{
-    cJSON *row = json_append_object(rows);
-    bool passed = kernel_check->passed && !has_failed(kernel_check);
-    json_add_string(row, "kernel", kernel_check->kernel->name);
-    json_add_string(row, "status",
-                    passed                     ? "passed"
-                    : has_failed(kernel_check) ? "failed"
-                                               : "skipped");
-    const char *reason =
-        kernel_check->failure ? kernel_check->failure->reason : kernel_check->skipped;
-    json_add_string(row, "reason",
-                    reason || passed ? reason : "the check ended before it had run a layer");
-    json_add_integer(row, "layers", kernel_check->passed);
-    json_add_integer(row, "configs", (int64_t)kernel_check->configs.count);
-    json_add_real(row, "worst_error", kernel_check->worst_error);
-
-    Strings untested = {0};
-    if (passed)
-        coverage_gaps(&kernel_check->tested, kernel_check->kernel, device, &untested);
-    json_add_strings(row, "untested", &untested);
-    strings_free(&untested);
+    json_add_string(row, "kernel", check->kernel->name);
+    json_add_string(row, "status", kernel_check_status_names.names[check->status]);
+    json_add_string(row, "reason", check->failure ? check->failure->result.reason : check->skipped);
+    json_add_integer(row, "layers", check->passed);
+    json_add_integer(row, "configs", (int64_t)check->configs.count);
+    json_add_real(row, "worst_error", check->worst_error);
+    json_add_strings(row, "untested", &check->untested);
     cJSON *refused = cJSON_AddArrayToObject(row, "refused_options");
-    vector_each (option, &kernel_check->sampler.refused_options)
+    vector_each (option, &check->sampler.refused_options)
         cJSON_AddItemToArray(refused, cJSON_CreateString(*option));
-    if (kernel_check->failure)
-        add_failure(row, kernel_check, device);
+    if (check->failure)
+        add_failure(row, check, device);
     else
         cJSON_AddNullToObject(row, "failure");
 }
@@ -113,90 +80,47 @@ static void add_kernel_check(cJSON *rows, const KernelCheck *kernel_check, const
 static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)workspace, (void)error;
-    const Checking *checking = state;
-    const CheckRun *check_run = checking->check_run;
-    json_add_string(outcome->data, "device", check_run->device->name);
-    json_add_integer(outcome->data, "seed", (int64_t)check_run->rules.seed);
+    const CheckRun *run = state;
+    json_add_string(outcome->data, "device", run->device->name);
+    json_add_integer(outcome->data, "seed", (int64_t)run->settings.seed);
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "kernels");
-    int64_t passed = 0, failed = 0, skipped = 0;
-    bool missed = false;
-    vector_each (kernel_check, &check_run->kernel_checks) {
-        add_kernel_check(rows, kernel_check, check_run->device);
-        ++*(has_failed(kernel_check) ? &failed : kernel_check->passed ? &passed : &skipped);
-        missed |= !kernel_check->passed &&
-                  strings_contain(&checking->patterns, kernel_check->kernel->name);
-    }
-    json_add_integer(outcome->data, "passed", passed);
-    json_add_integer(outcome->data, "failed", failed);
-    json_add_integer(outcome->data, "skipped", skipped);
-    json_add_real(outcome->data, "seconds", check_run->seconds);
-    if (failed || missed || (skipped && !passed))
-        outcome->status = STATUS_NO;
+    vector_each (check, &run->kernels)
+        add_kernel(json_append_object(rows), check, run->device);
+    for (int status = 0; status < KERNEL_STATUS_COUNT; status++)
+        json_add_integer(outcome->data, kernel_check_status_names.names[status],
+                         run->counts[status]);
+    json_add_real(outcome->data, "seconds", run->seconds);
+    outcome->status = check_run_passed(run) ? STATUS_OK : STATUS_NO;
     return true;
 }
 
-static const JobType check_job = {work, finish, release, .uses_device = true};
-
-static bool read_rules(const Invocation *invocation, const Device *device, CheckRunRules *rules,
-                       Error *error)
+static bool read_settings(const Invocation *invocation, const Device *device,
+                          CheckSettings *settings, Error *error)
 {
-    bool simulated = device_is_simulated(device);
-    *rules = (CheckRunRules){
-        .cases = invocation_has(invocation, "budget") ? MOST_CASES : USUAL_CASES,
-        .most_work = simulated ? SIMULATED_WORK : USUAL_WORK,
-        .timeout = simulated ? SIMULATED_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS,
-    };
-    int64_t seed = 1;
+    *settings = check_settings_for(device, invocation_has(invocation, "budget"));
+    int64_t seed = (int64_t)settings->seed;
     bool ok =
-        invocation_integer(invocation, "layers", 1, MOST_CASES, &rules->cases, error) &&
+        invocation_integer(invocation, "layers", 1, MOST_CHECK_CASES, &settings->cases, error) &&
         invocation_integer(invocation, "seed", 0, INT64_C(1) << 53, &seed, error) &&
-        invocation_integer(invocation, "size", 1, INT64_C(1) << 40, &rules->most_work, error) &&
-        invocation_duration(invocation, "budget", &rules->budget_seconds, error) &&
-        invocation_duration(invocation, "timeout", &rules->timeout, error);
-    rules->seed = (uint64_t)seed;
+        invocation_integer(invocation, "size", 1, INT64_C(1) << 40, &settings->most_work, error) &&
+        invocation_duration(invocation, "budget", &settings->budget_seconds, error) &&
+        invocation_duration(invocation, "timeout", &settings->timeout, error);
+    settings->seed = (uint64_t)seed;
     return ok;
-}
-
-static bool find_kernels(const Catalog *catalog, const Invocation *invocation, Kernels *kernels,
-                         Error *error)
-{
-    const Strings *patterns = &invocation->arguments;
-    bool all = false;
-    vector_each (pattern, patterns) {
-        if (strcasecmp(*pattern, "all") == 0 && !catalog_find(catalog, *pattern))
-            all = true;
-        else if (!catalog_check_pattern(catalog, *pattern, error))
-            return false;
-    }
-    vector_each (kernel, &catalog->kernels) {
-        if (!all && !strings_match(patterns, (*kernel)->name))
-            continue;
-        if ((*kernel)->source_path)
-            vector_push(kernels, *kernel);
-        else if (strings_contain(patterns, (*kernel)->name))
-            return kernel_require_source(*kernel, error);
-    }
-    return kernels->count || error_set(error, ERROR_INPUT,
-                                       "none of those kernels of the %s catalog has source to run",
-                                       catalog_names.names[catalog->id]);
 }
 
 bool kernel_check_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
+    static const JobType check_job = {work, finish, release, .uses_device = true};
     const Catalog *catalog = context_catalog(workspace->context, error);
-    const Device *device = NULL;
-    Kernels kernels = {0};
-    CheckRunRules rules;
-    bool ok = catalog && find_kernels(catalog, invocation, &kernels, error) &&
-              (device = context_real_device(workspace->context, error)) &&
-              read_rules(invocation, device, &rules, error);
-    if (ok) {
-        Checking *checking = xmalloc(sizeof *checking);
-        *checking = (Checking){check_run_new(device, kernels.items, kernels.count, &rules),
-                               strings_copy(&invocation->arguments)};
-        outcome->job = job_new(&check_job, checking);
+    CheckRun *run = xcalloc(1, sizeof *run);
+    if (!catalog || !check_run_add_kernels(run, catalog, &invocation->arguments, error) ||
+        !(run->device = context_real_device(workspace->context, error)) ||
+        !read_settings(invocation, run->device, &run->settings, error)) {
+        release(run);
+        return false;
     }
-    vector_free(&kernels);
-    return ok;
+    outcome->job = job_new(&check_job, run);
+    return true;
 }

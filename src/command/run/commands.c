@@ -1,6 +1,11 @@
 #include "command/run/commands.h"
 
-#include "command/run/pick.h"
+#define PICK_OPTIONS                                                                       \
+    {"kernel", "KERNEL", "Use this kernel, rather than the one chosen", COMPLETE_KERNEL},  \
+        {"config", "NAME=VALUE,...", "Change these tunables of the chosen configuration"}, \
+    {                                                                                      \
+        "index", "N", "Use this configuration of `kernel configs`; -1 is the default one"  \
+    }
 
 static const Option bench_options[] = {
     PICK_OPTIONS,
@@ -46,17 +51,17 @@ const Command run_commands[] = {
      "cache entry are tuned first. The exit status is 1 when a layer has no usable kernel, when "
      "its kernel fails, or when it is slower than the baseline by more than both --max-regression "
      "and the noise.",
-     bench_run, .follows_plan = true},
+     run_bench, .follows_plan = true},
     {"kernel configs", "LAYER [KERNEL]", 1, 2, COMPLETE_LAYER, configs_options,
      "List a kernel's configurations, and why any is ruled out for a layer",
      "KERNEL is the layer's chosen one by default. `bench LAYER --kernel KERNEL --index N` runs "
      "any of them.",
-     configs_run, .follows_plan = true},
+     run_configs, .follows_plan = true},
     {"kernel inspect", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, inspect_options,
      "Show a layer's JIT constants, dispatch sizes, build log and resource use",
      "Builds the kernel without running it. With a profile as the device it shows what needs no "
      "build. The exit status is 1 when the kernel can't take the layer or doesn't build.",
-     inspect_run, .follows_plan = true},
+     run_inspect, .follows_plan = true},
     {"export", "LAYER [FILE]", 1, 2, COMPLETE_LAYER, export_options,
      "Write a layer's kernel as one .cl file that runs without tunescope",
      "The file has the JIT constants, the source with its includes, and a comment that starts with "
@@ -64,6 +69,6 @@ const Command run_commands[] = {
      "launches. Without a file it is printed. A kernel from --kernels is verified first, and the "
      "exit status is 1 when nothing right is left; with a profile, the file says that it is "
      "unverified.",
-     export_run, .follows_plan = true},
+     run_export, .follows_plan = true},
     {0},
 };

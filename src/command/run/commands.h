@@ -1,11 +1,19 @@
 // The commands that run a layer's kernel, or show what would run.
 #pragma once
 
-#include "command/command.h"
+#include "command/workspace.h"
+#include "select/pick.h"
 
-bool bench_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
-bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                 Error *error);
-bool inspect_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                 Error *error);
-bool export_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
+typedef bool RunHandler(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error);
+
+RunHandler run_bench, run_configs, run_inspect, run_export;
+
+// From --kernel, --config and --index. Free it either way.
+bool pick_read_request(const Invocation *invocation, PickRequest *request, Error *error);
+// Adds layer, kernel, index, config and source; without a kernel, reason and reasons.
+void pick_describe(const Pick *pick, const Layer *layer, cJSON *object);
+// For a command about one layer: picks, and describes the pick as its data. Sets STATUS_NO, and no
+// kernel, when none can be used.
+bool pick_for_command(Context *context, const char *layer_name, const Layer *layer,
+                      const PickRequest *request, Choice *choice, Outcome *outcome, Error *error);

@@ -1,8 +1,7 @@
-// `kernel configs`: a page of a kernel's configuration space, judged for one layer.
+// `kernel configs`: a page of a kernel's configuration space, checked against one layer.
 #include "command/run/commands.h"
 
 #include "base/random.h"
-#include "command/run/pick.h"
 
 enum { DEFAULT_LIMIT = 40, MOST_LIMIT = 100000, MOST_COUNTED = 20000, REPORT_EVERY = 4096 };
 
@@ -12,17 +11,16 @@ typedef struct {
     Config default_config;
     int64_t from, limit;
     bool only_valid;
-    cJSON *data;
-} Page;
+} ConfigPage;
 
-static bool fits(const Page *page, int64_t index, Reasons *reasons)
+static bool fits(const ConfigPage *page, int64_t index, Reasons *reasons)
 {
     Config config = config_at(page->choice.kernel, index);
     return verdict_config_fits(page->choice.kernel, &page->choice.layer, page->device, &config,
                                reasons);
 }
 
-static void add_config(const Page *page, int64_t index, cJSON *row)
+static void add_config(const ConfigPage *page, int64_t index, cJSON *row)
 {
     const Kernel *kernel = page->choice.kernel;
     Config config = config_at(kernel, index);
@@ -37,32 +35,32 @@ static void add_config(const Page *page, int64_t index, cJSON *row)
 }
 
 // A large space is sampled.
-static void count_valid(const Page *page, int64_t count)
+static void count_valid(const ConfigPage *page, int64_t count, cJSON *data)
 {
     bool exact = count <= MOST_COUNTED;
     int64_t tried = exact ? count : MOST_COUNTED, valid = 0;
     Random random = {1};
     for (int64_t i = 0; i < tried; i++)
         valid += fits(page, exact ? i : random_between(&random, 0, count - 1), NULL);
-    json_add_integer(page->data, "valid",
+    json_add_integer(data, "valid",
                      exact ? valid : (int64_t)((double)valid / (double)tried * (double)count));
-    cJSON_AddBoolToObject(page->data, "valid_is_exact", exact);
+    cJSON_AddBoolToObject(data, "valid_is_exact", exact);
 }
 
-static bool fill_page(Task *task, void *state, Error *error)
+static void fill_page(Task *task, void *state, Outcome *outcome)
 {
-    const Page *page = state;
+    cJSON *data = outcome->data;
+    const ConfigPage *page = state;
     const Kernel *kernel = page->choice.kernel;
     int64_t count = config_count(kernel), index = page->from;
-    json_add_integer(page->data, "count", count);
-    count_valid(page, count);
+    json_add_integer(data, "count", count);
+    count_valid(page, count, data);
     // The default of someone else's kernel is not known.
-    json_add_integer(page->data, "default_index",
+    json_add_integer(data, "default_index",
                      kernel->source ? config_index(kernel, &page->default_config) : DEFAULT_INDEX);
-    cJSON *rows = cJSON_AddArrayToObject(page->data, "configs");
-    for (int64_t shown = 0; index < count && shown < page->limit; index++) {
-        if (!task_continue(task, error))
-            return false;
+    cJSON *rows = cJSON_AddArrayToObject(data, "configs");
+    for (int64_t shown = 0; index < count && shown < page->limit && !task_cancelled(task);
+         index++) {
         if (index % REPORT_EVERY == REPORT_EVERY - 1)
             task_report(task, (double)index / (double)count, -1, "judging configurations");
         if (!page->only_valid || fits(page, index, NULL)) {
@@ -70,34 +68,20 @@ static bool fill_page(Task *task, void *state, Error *error)
             shown++;
         }
     }
-    cJSON_AddItemToObject(page->data, "next",
+    cJSON_AddItemToObject(data, "next",
                           index < count ? cJSON_CreateNumber((double)index) : cJSON_CreateNull());
-    return true;
 }
 
-static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+bool run_configs(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
-    (void)workspace, (void)error;
-    json_move_members(((Page *)state)->data, outcome->data);
-    return true;
-}
-
-static void release(void *state)
-{
-    cJSON_Delete(((Page *)state)->data);
-    free(state);
-}
-
-bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
-{
-    static const JobType page_job = {fill_page, finish, release, .only_reads = true};
-    Page page = {.limit = DEFAULT_LIMIT, .only_valid = invocation_has(invocation, "valid")};
+    ConfigPage page = {.limit = DEFAULT_LIMIT, .only_valid = invocation_has(invocation, "valid")};
     Layer layer;
-    PickWish wish = {.kernel = invocation_argument(invocation, 1)};
+    const char *name;
+    PickRequest request = {invocation->arguments.count > 1 ? invocation->arguments.items[1] : NULL};
     if (!invocation_integer(invocation, "limit", 1, MOST_LIMIT, &page.limit, error) ||
-        !context_find_layer(workspace->context, invocation_argument(invocation, 0), &layer,
-                            &wish.layer_name, error) ||
-        !pick_for_command(workspace, &layer, &wish, &page.choice, outcome, error))
+        !context_find_layer(workspace->context, invocation_argument(invocation, 0), &layer, &name,
+                            error) ||
+        !pick_for_command(workspace->context, name, &layer, &request, &page.choice, outcome, error))
         return false;
     if (!page.choice.kernel)
         return true;
@@ -106,9 +90,10 @@ bool configs_run(Workspace *workspace, const Invocation *invocation, Outcome *ou
         return false;
     page.device = workspace->context->device;
     verdict_usable(page.choice.kernel, &page.choice.layer, page.device, &page.default_config);
-    page.data = cJSON_Duplicate(outcome->data, true);
-    Page *state = xmalloc(sizeof *state);
+    ConfigPage *state = xmalloc(sizeof *state);
     *state = page;
-    outcome->job = job_new(&page_job, state);
+    job_query(outcome, fill_page, state, free);
+    // Scripts count it among the jobs.
+    outcome->job->type.returns_number = false;
     return true;
 }

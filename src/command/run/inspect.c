@@ -1,8 +1,7 @@
 // `kernel inspect`: what a kernel becomes for a layer, and what the driver makes of it.
 #include "command/run/commands.h"
 
-#include "command/run/description.h"
-#include "command/run/pick.h"
+#include "context/export.h"
 #include "measure/trial.h"
 
 #include <string.h>
@@ -11,7 +10,6 @@ typedef struct {
     const Device *device;
     Plan plan;
     double timeout;
-    cJSON *data;
     TrialResult result;
 } Inspection;
 
@@ -45,7 +43,6 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     (void)workspace, (void)error;
     Inspection *inspection = state;
     TrialResult *result = &inspection->result;
-    json_move_members(inspection->data, outcome->data);
     json_add_string(outcome->data, "status", trial_status_names.names[result->status]);
     json_add_string(outcome->data, "log", result->log);
     json_add_real(outcome->data, "build_seconds", result->build_seconds);
@@ -63,12 +60,11 @@ static void release(void *state)
 {
     Inspection *inspection = state;
     plan_free(&inspection->plan);
-    cJSON_Delete(inspection->data);
     trial_result_free(&inspection->result);
     free(inspection);
 }
 
-static Job *start_build(const Device *device, Plan plan, double timeout, const cJSON *data)
+static Job *start_build(const Device *device, Plan plan, double timeout, cJSON *data)
 {
     static const JobType inspection_job = {build, finish, release, .uses_device = true};
     if (device_has(device, CAPABILITY_INLINE_PTX)) {
@@ -78,29 +74,32 @@ static Job *start_build(const Device *device, Plan plan, double timeout, const c
         plan.options = options;
     }
     Inspection *inspection = xmalloc(sizeof *inspection);
-    *inspection = (Inspection){device, plan, timeout, cJSON_Duplicate(data, true)};
-    return job_new(&inspection_job, inspection);
+    *inspection = (Inspection){device, plan, timeout};
+    Job *job = job_new(&inspection_job, inspection);
+    json_move_members(data, job->outcome.data);
+    return job;
 }
 
-bool inspect_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+bool run_inspect(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     Layer layer;
-    PickWish wish;
+    const char *name;
+    PickRequest request;
     Choice choice;
     double timeout = DEFAULT_TIMEOUT_SECONDS;
-    if (!pick_read_wish(invocation, &wish, error) ||
-        !invocation_duration(invocation, "timeout", &timeout, error) ||
-        !context_find_layer_in_words(workspace->context, &invocation->arguments, &layer,
-                                     &wish.layer_name, error) ||
-        !pick_for_command(workspace, &layer, &wish, &choice, outcome, error))
-        return false;
-    if (!choice.kernel)
-        return true;
+    bool ok = pick_read_request(invocation, &request, error) &&
+              invocation_duration(invocation, "timeout", &timeout, error) &&
+              context_find_layer_in_words(workspace->context, &invocation->arguments, &layer, &name,
+                                          error) &&
+              pick_for_command(workspace->context, name, &layer, &request, &choice, outcome, error);
+    pick_request_free(&request);
+    if (!ok || !choice.kernel)
+        return ok;
     const Device *device = workspace->context->device;
     Plan plan;
     if (!plan_make(choice.kernel, &choice.layer, device, &choice.config, &plan, error))
         return false;
-    description_add(&choice, &plan, outcome->data);
+    export_describe_plan(&choice, &plan, outcome->data);
     add_constants(&plan, cJSON_AddObjectToObject(outcome->data, "constants"));
     json_add_string(outcome->data, "source_path", choice.kernel->source_path);
     if (invocation_has(invocation, "source"))

@@ -1,0 +1,95 @@
+#include "context/bench_layers.h"
+
+#include "base/clock.h"
+#include "context/model_plan.h"
+#include "context/times.h"
+#include "context/tune_missing.h"
+#include "model/model.h"
+
+#define FIRST_PICKS_SECONDS 0.25
+#define LATER_PICKS_SECONDS 0.02
+
+// Picking needs the owner's thread, so a long list is done a part at a time.
+static bool pick_some(LayerBench *job, double seconds, Error *error)
+{
+    Bench *bench = &job->bench;
+    if (job->context->device != bench->device || job->context->model != job->model)
+        return error_set(error, ERROR_USAGE, "the device or the model was changed meanwhile");
+    double deadline = clock_now() + seconds;
+    while (bench->rows.count < job->layers.count && clock_now() < deadline) {
+        const NamedLayer *layer = &job->layers.items[bench->rows.count];
+        Selector selector;
+        if (!context_layer_selector(job->context, layer->name, &selector, error) ||
+            !bench_add_row(bench, layer, &selector, &job->request, error))
+            return false;
+    }
+    return true;
+}
+
+bool layer_bench_prepare(LayerBench *job, Error *error)
+{
+    Context *context = job->context;
+    job->model = context->model ? model_retain(context->model) : NULL;
+    job->tunes = context->mode == TUNING_TUNE_AND_CACHE && pick_request_is_empty(&job->request);
+    job->bench.device = context_real_device(context, error);
+    return job->bench.device && pick_some(job, FIRST_PICKS_SECONDS, error);
+}
+
+typedef struct {
+    LayerBench *job;
+    Error *error;
+    bool ok;
+} PickCall;
+
+static void pick_on_owner(void *state)
+{
+    PickCall *call = state;
+    call->ok = pick_some(call->job, LATER_PICKS_SECONDS, call->error);
+}
+
+static bool pick_rest(LayerBench *job, Task *task, Error *error)
+{
+    PickCall call = {job, error, true};
+    while (call.ok && job->bench.rows.count < job->layers.count) {
+        task_report(task, (double)job->bench.rows.count / (double)job->layers.count, -1,
+                    "choosing kernels");
+        task_call_owner(task, pick_on_owner, &call);
+        call.ok = call.ok && task_continue(task, error);
+    }
+    return call.ok;
+}
+
+static bool tune_misses(LayerBench *job, Task *task, Error *error)
+{
+    LayerList misses = {0};
+    vector_each (row, &job->bench.rows)
+        if (row->pick.choice.kernel && row->pick.choice.origin != SOURCE_CACHE)
+            layer_list_add(&misses, row->layer->name, &row->layer->layer);
+    if (misses.count)
+        bench_clear_rows(&job->bench);
+    bool ok = tune_missing(task, job->context, job->tuning, &misses, job->budget_seconds, error);
+    layer_list_free(&misses);
+    return ok && pick_rest(job, task, error);
+}
+
+bool layer_bench_run(LayerBench *job, Task *task, Error *error)
+{
+    return pick_rest(job, task, error) && (!job->tunes || tune_misses(job, task, error)) &&
+           bench_run(&job->bench, task, error);
+}
+
+void layer_bench_keep_times(const LayerBench *job)
+{
+    vector_each (trial, &job->bench.trials)
+        if (trial->done && trial->result.status == TRIAL_OK)
+            bench_times_add(job->context, job->bench.device, &trial->choice,
+                            trial->result.timing.median_us);
+}
+
+void layer_bench_free(LayerBench *job)
+{
+    bench_free(&job->bench);
+    layer_list_free(&job->layers);
+    pick_request_free(&job->request);
+    model_release(job->model);
+}
