@@ -155,11 +155,15 @@ def test_a_pasted_line_break_does_not_spoil_a_filter(start):
     terminal.wait("6 matches")
 
 
-def test_a_paste_is_cut_at_its_limit(ts, start):
+def test_a_paste_that_is_cut_says_so_and_runs_only_once_it_is_edited(ts, start):
     terminal = start()
     terminal.press(":")
     (ts.folder / "long").write_text("#" * 2**14 + "beyond")
     terminal.tmux("load-buffer", ts.folder / "long", ";", "paste-buffer", "-dp")
     terminal.press("Enter")
+    terminal.wait("The paste was cut at 16 KiB")
+    terminal.press("x")
+    terminal.wait("#x", without="was cut")
+    terminal.press("Enter")
     terminal.quit()
-    assert (ts.folder / "data/tunescope/history").read_text() == "#" * 2**14 + "\n"
+    assert (ts.folder / "data/tunescope/history").read_text() == "#" * 2**14 + "x\n"

@@ -104,6 +104,8 @@ void bars_draw_status(const Explorer *explorer, Rect area)
     Rect line = rect_cut_bottom(&area, 1);
     Pen pen = pen_next_line(&line);
     const char *echo = text_view(&explorer->echo), *message = text_view(&explorer->message);
+    if (explorer->typed_ahead.count && !*message)
+        message = "your keys wait; Ctrl-c cancels";
     if (explorer->workspace->jobs.count)
         draw_progress(explorer->workspace, &pen, line.width >= WIDE_SCREEN || !*message);
     pen.x++;
@@ -182,7 +184,10 @@ void bars_draw_prompt_hint(const Explorer *explorer, Rect line)
 {
     Pen pen = pen_next_line(&line);
     const Command *command = prompt_kind() == PROMPT_COMMAND ? command_being_typed() : NULL;
-    if (command) {
+    if (prompt_paste_was_cut()) {
+        pen_printf(&pen, STYLE_BAD, " The paste was cut at %d KiB. Edit the line, or Esc cancels",
+                   LONGEST_PASTE_KIB);
+    } else if (command) {
         pen_printf(&pen, STYLE_ACCENT, " %s %s", command->name, command->arguments);
         pen_printf(&pen, STYLE_MUTED, "  %s", command->summary);
     } else if (prompt_kind() == PROMPT_COMMAND) {

@@ -25,6 +25,7 @@ void explorer_free(Explorer *explorer)
     vector_free(&explorer->overlays);
     vector_free(&explorer->questions);
     vector_free(&explorer->buttons);
+    vector_free(&explorer->typed_ahead);
     text_free(&explorer->held_line);
     text_free(&explorer->echo);
     text_free(&explorer->message);

@@ -21,6 +21,7 @@ typedef struct {
     CommandOrigin origin;
     int job_id;                 // of the job that it waits for, or 0
     unsigned long keys_pressed; // when it began
+    double started;
 } CommandLine;
 
 typedef struct {
@@ -62,7 +63,8 @@ struct Explorer {
 
     bool result_is_from_key; // during on_result: a key ran the command
 
-    const Key *key; // the one being handled
+    Keys typed_ahead; // they wait for a file to open
+    const Key *key;   // the one being handled
     unsigned long keys_pressed;
     bool exiting; // as soon as the jobs have ended
     int exit_status;
@@ -119,6 +121,8 @@ void actions_close_overlay(View *view);
 void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void runner_serve(Explorer *explorer);
+// A line whose command is opening a file or a device, or waits to; or NULL.
+const CommandLine *runner_opening(const Explorer *explorer);
 // Cancels the jobs, and drops the commands that wait.
 void runner_cancel_all(Explorer *explorer);
 
@@ -134,8 +138,9 @@ bool output_serve(Explorer *explorer);
 
 // keys.c
 
-// Keys that arrived together.
-void keys_handle(Explorer *explorer, const Keys *keys);
+// Handles the keys that were typed ahead, as far as it can, and then these, which arrived together.
+// Returns whether the screen may have changed.
+bool keys_handle(Explorer *explorer, const Keys *keys);
 
 // confirm_unsaved.c
 

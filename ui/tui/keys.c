@@ -1,5 +1,6 @@
 // Sends each key to what has the keyboard: a question, the prompt or the top view.
 
+#include "base/clock.h"
 #include "ui/line_editor.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/terminal/terminal.h"
@@ -9,6 +10,7 @@
 #include <string.h>
 
 enum { WHEEL_ROWS = 3 };
+#define QUICK_OPEN_SECONDS 1.0
 
 static bool is_named(const Key *key, const char *name)
 {
@@ -126,38 +128,81 @@ static void use_mouse(Explorer *explorer, const Key *key)
 }
 
 // Text is accepted at the prompt, and after a key that opens it.
-static bool is_stray_text(const Explorer *explorer, const Key *keys, size_t count)
+static bool is_stray_text(const Explorer *explorer, const Key *key)
 {
     if (prompt_kind() != PROMPT_CLOSED)
         return false;
-    if (keys->pasted || !input_looks_pasted(keys, count))
-        return keys->pasted;
+    if (key->pasted || !input_looks_pasted(key, key->together))
+        return key->pasted;
     const char *missing;
-    const Action *action = actions_find(explorer, keys->name, &missing);
+    const Action *action = actions_find(explorer, key->name, &missing);
     return explorer->questions.count || !action || !action->asks;
 }
 
-void keys_handle(Explorer *explorer, const Keys *keys)
+// A key that follows `:open FILE` is meant for that file. If opening takes long, the explorer
+// answers the keys that don't depend on it.
+static bool must_wait(const Explorer *explorer, const Key *key)
 {
-    for (size_t i = 0; i < keys->count && !explorer->exiting; i++) {
-        const Key *key = &keys->items[i];
+    const CommandLine *opening = runner_opening(explorer);
+    if (!opening || explorer->questions.count || explorer->too_small)
+        return false;
+    if (clock_now() < opening->started + QUICK_OPEN_SECONDS)
+        return true;
+    return prompt_kind() != PROMPT_COMMAND && !explorer->overlays.count &&
+           !(strlen(key->name) == 1 && strchr(":?q12345", key->name[0]));
+}
+
+// Returns how many keys it took: this one, or all of a paste that the terminal didn't mark.
+static size_t handle(Explorer *explorer, const Key *key)
+{
+    if (is_stray_text(explorer, key)) {
+        explorer_say(explorer, STYLE_WARNING, "pasted text is ignored here; press : or / first");
+        return key->pasted ? 1 : key->together;
+    }
+    explorer->keys_pressed++;
+    if (is_named(key, "Click") || text_starts_with(key->name, "Wheel"))
+        use_mouse(explorer, key);
+    else
+        press(explorer, key);
+    confirm_quit(explorer);
+    return 1;
+}
+
+// As in a terminal, Ctrl-c and Ctrl-z act at once and drop what was typed ahead. Returns whether
+// any key was handled.
+static bool handle_typed_ahead(Explorer *explorer, bool have_waited)
+{
+    Keys *keys = &explorer->typed_ahead;
+    size_t next = 0;
+    while (next < keys->count && !explorer->exiting) {
+        if (must_wait(explorer, &keys->items[next])) {
+            size_t urgent = next;
+            while (urgent < keys->count && !is_named(&keys->items[urgent], "Ctrl-c") &&
+                   !is_named(&keys->items[urgent], "Ctrl-z"))
+                urgent++;
+            if (urgent == keys->count)
+                break;
+            next = urgent;
+        }
         // Keys typed ahead must find the screen that they would have found one by one.
-        if (i && prompt_kind() == PROMPT_CLOSED && !key->pasted) {
+        if ((next || have_waited) && prompt_kind() == PROMPT_CLOSED && !keys->items[next].pasted) {
             explorer_update(explorer);
             screen_compose(explorer);
         }
-        if (is_stray_text(explorer, key, keys->count - i)) {
-            explorer_say(explorer, STYLE_WARNING,
-                         "pasted text is ignored here; press : or / first");
-            if (!key->pasted)
-                return;
-            continue;
-        }
-        explorer->keys_pressed++;
-        if (is_named(key, "Click") || text_starts_with(key->name, "Wheel"))
-            use_mouse(explorer, key);
-        else
-            press(explorer, key);
-        confirm_quit(explorer);
+        next += handle(explorer, &keys->items[next]);
     }
+    next = explorer->exiting ? keys->count : next;
+    if (next)
+        memmove(keys->items, keys->items + next, (keys->count -= next) * sizeof *keys->items);
+    return next > 0;
+}
+
+bool keys_handle(Explorer *explorer, const Keys *keys)
+{
+    size_t waiting = explorer->typed_ahead.count;
+    for (size_t i = 0; i < keys->count; i++) {
+        vector_push(&explorer->typed_ahead, keys->items[i]);
+        vector_last(&explorer->typed_ahead)->together = keys->count - i;
+    }
+    return handle_typed_ahead(explorer, waiting > 0) || keys->count;
 }

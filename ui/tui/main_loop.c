@@ -69,8 +69,7 @@ static void take_keys(MainLoop *loop, bool readable)
         input_flush(&loop->input, &keys);
         loop->input_deadline = INFINITY;
     }
-    keys_handle(loop->explorer, &keys);
-    loop->urgent |= keys.count > 0;
+    loop->urgent |= keys_handle(loop->explorer, &keys);
     vector_free(&keys);
 }
 
@@ -84,7 +83,8 @@ static bool update_screen(MainLoop *loop)
         loop->shown_at = clock_now();
         loop->urgent = loop->stale = false;
     }
-    loop->stale |= more;
+    // Keys that wait are tried again at each frame.
+    loop->stale |= more || explorer->typed_ahead.count;
     return more;
 }
 
@@ -113,6 +113,7 @@ static void wait_for_events(MainLoop *loop, bool busy)
     runner_serve(explorer);
     loop->urgent |= explorer->workspace->jobs.count != jobs;
     loop->urgent |= output_serve(explorer);
+    loop->urgent |= keys_handle(explorer, &(Keys){0});
     loop->urgent |= cache_watch_serve(&loop->watch, explorer);
     confirm_quit(explorer);
 }

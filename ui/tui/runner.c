@@ -1,6 +1,8 @@
 // Runs commands for the explorer, serves their jobs, and shows what comes of them.
 #include "ui/tui/explorer.h"
 
+#include "base/clock.h"
+
 #include <string.h>
 
 static void echo_result(Explorer *explorer, const CommandLine *pending, const Result *result)
@@ -83,7 +85,8 @@ void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ..
     va_end(arguments);
     if (origin != ORIGIN_START)
         explorer_echo(explorer, text_view(&line));
-    CommandLine pending = {.origin = origin, .keys_pressed = explorer->keys_pressed};
+    CommandLine pending = {
+        .origin = origin, .keys_pressed = explorer->keys_pressed, .started = clock_now()};
     if (words_split(text_view(&line), &pending.statements)) {
         vector_push(&explorer->lines, pending);
         advance_lines(explorer);
@@ -115,6 +118,22 @@ void runner_serve(Explorer *explorer)
             take_result(explorer, line_waiting_for(explorer, result.job_id), &result);
     }
     advance_lines(explorer);
+}
+
+const CommandLine *runner_opening(const Explorer *explorer)
+{
+    static const char *const openers[] = {"open", "cache open", "cache recover", "merge open",
+                                          "device"};
+    vector_each (pending, &explorer->lines) {
+        size_t current = pending->next - (pending->job_id != 0), first, last;
+        const Command *command =
+            current < pending->statements.count
+                ? parse_find_command(&pending->statements.items[current].words, &first, &last)
+                : NULL;
+        if (command && names_find(&(Names)NAMES("command", openers), command->name) >= 0)
+            return pending;
+    }
+    return NULL;
 }
 
 void runner_cancel_all(Explorer *explorer)

@@ -9,7 +9,8 @@ typedef struct {
     char name[16]; // "j", "Down", "Ctrl-d", "Click", "WheelUp"; "" for text that no binding names
     char bytes[8]; // what readline expects for it
     bool pasted;
-    int x, y; // of the mouse, from 0
+    int x, y;        // of the mouse, from 0
+    size_t together; // how many arrived at once, from this one on; keys_handle sets it
 } Key;
 
 typedef VECTOR(Key) Keys;

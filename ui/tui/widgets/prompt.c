@@ -12,13 +12,14 @@
 #include <readline/history.h>
 #include <readline/readline.h>
 
-enum { MOST_LINES = 4, LONGEST_PASTE = 1 << 14 };
+enum { MOST_LINES = 4 };
 
 static struct {
     PromptKind kind;
     const char *unread;             // of the key being pressed
     char character[MB_LEN_MAX + 1]; // the bytes so far of one that takes several
     char *finished;
+    bool paste_was_cut;
     Strings completions;
 } prompt = {.unread = ""};
 
@@ -73,6 +74,7 @@ void prompt_start(Workspace *workspace)
 void prompt_open(PromptKind kind, const char *text)
 {
     prompt.kind = kind;
+    prompt.paste_was_cut = false;
     rl_inhibit_completion = kind == PROMPT_FILTER;
     rl_callback_handler_install(kind == PROMPT_FILTER ? "/" : ":", finish_line);
     using_history();
@@ -97,6 +99,11 @@ PromptKind prompt_kind(void)
 const char *prompt_text(void)
 {
     return rl_line_buffer;
+}
+
+bool prompt_paste_was_cut(void)
+{
+    return prompt.paste_was_cut;
 }
 
 static bool is_searching(void)
@@ -137,7 +144,9 @@ static void paste(const char *bytes)
 {
     if (*bytes == '\n')
         bytes = prompt.kind == PROMPT_FILTER ? " " : ";";
-    if (rl_end < LONGEST_PASTE && !is_searching())
+    if (rl_end >= LONGEST_PASTE_KIB * 1024)
+        prompt.paste_was_cut = true;
+    else if (!is_searching())
         rl_insert_text(bytes);
 }
 
@@ -149,7 +158,10 @@ char *prompt_press(const Key *key)
         prompt_close();
     } else if (key->pasted && (!is_searching() || *bytes == '\n')) {
         paste(bytes);
+    } else if (prompt.paste_was_cut && strcmp(key->name, "Enter") == 0) {
+        return NULL;
     } else if (strcmp(key->name, "Delete") != 0 || rl_end > 0) {
+        prompt.paste_was_cut = false;
         for (prompt.unread = bytes; has_byte() && prompt.kind != PROMPT_CLOSED;)
             rl_callback_read_char();
         prompt.unread = "";

@@ -6,6 +6,8 @@
 #include "ui/tui/terminal/geometry.h"
 #include "ui/tui/terminal/input.h"
 
+enum { LONGEST_PASTE_KIB = 16 };
+
 typedef enum { PROMPT_CLOSED, PROMPT_COMMAND, PROMPT_FILTER } PromptKind;
 
 void prompt_start(Workspace *workspace);
@@ -15,6 +17,9 @@ void prompt_close(void);
 PromptKind prompt_kind(void);
 // What is typed so far.
 const char *prompt_text(void);
+// Whether the end of a paste was dropped. Enter then does nothing until another key is pressed,
+// since what is left may be a valid command that means something else.
+bool prompt_paste_was_cut(void);
 // Returns the line, which the caller frees, when the key finishes it; otherwise NULL. The prompt is
 // closed by that and by a key that cancels it.
 char *prompt_press(const Key *key);
