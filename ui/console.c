@@ -47,10 +47,7 @@ static void make_room(Console *console)
 void console_remark(Console *console, const char *format, ...)
 {
     Text raw = {0}, safe = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&raw, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&raw, format);
     display_escape(text_view(&raw), true, &safe);
     make_room(console);
     fprintf(stderr, "%s\n", safe.data);

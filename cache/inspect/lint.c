@@ -62,10 +62,7 @@ void findings_add(Findings *findings, LintCode code, bool is_error, const CacheE
                   const char *format, ...)
 {
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     vector_push(findings, (Finding){code, is_error, entry ? entry->section : NULL, entry,
                                     text_take(&message)});
 }

@@ -84,10 +84,7 @@ bool document_locate(const Document *document, const cJSON *item)
 bool document_fail(const Document *document, const cJSON *item, const char *format, ...)
 {
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     error_set(document->error, ERROR_INPUT, "%s", text_view(&message));
     text_free(&message);
     return document_locate(document, item);

@@ -20,10 +20,7 @@ static bool store(Error *error, ErrorCode code, Text *message)
 bool error_set(Error *error, ErrorCode code, const char *format, ...)
 {
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     return store(error, code, &message);
 }
 
@@ -31,10 +28,7 @@ bool error_errno(Error *error, const char *format, ...)
 {
     const char *cause = strerror(errno);
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     text_printf(&message, ": %s", cause);
     return store(error, ERROR_IO, &message);
 }
@@ -42,10 +36,7 @@ bool error_errno(Error *error, const char *format, ...)
 bool error_prefix(Error *error, const char *format, ...)
 {
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     text_printf(&message, ": %s", error->message);
     return store(error, error->code, &message);
 }

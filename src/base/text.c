@@ -29,10 +29,7 @@ void text_append_bytes(Text *text, const char *bytes, size_t length)
 
 void text_printf(Text *text, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(text, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(text, format);
 }
 
 void text_vprintf(Text *text, const char *format, va_list arguments)

@@ -15,6 +15,14 @@ void text_append(Text *text, const char *string);
 void text_append_bytes(Text *text, const char *bytes, size_t length);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+// The same with the variable arguments of the calling function, which follow `format`.
+#define text_printf_arguments(text, format)    \
+    do {                                       \
+        va_list arguments;                     \
+        va_start(arguments, format);           \
+        text_vprintf(text, format, arguments); \
+        va_end(arguments);                     \
+    } while (0)
 // Appends `separator` unless the text is empty.
 void text_separate(Text *text, const char *separator);
 // Never NULL.

@@ -21,10 +21,7 @@ void strings_add(Strings *strings, const char *text)
 void strings_printf(Strings *strings, const char *format, ...)
 {
     Text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&text, format);
     vector_push(strings, text_take(&text));
 }
 

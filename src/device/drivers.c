@@ -17,10 +17,7 @@ const char drivers_advice[] =
 void driver_problems_add(DriverProblems *problems, DriverFault fault, const char *format, ...)
 {
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     vector_push(problems, (DriverProblem){fault, text_take(&message)});
 }
 

@@ -100,10 +100,7 @@ bool opencl_check(cl_int status, Error *error, const char *what, ...)
         if (statuses[i].status == status)
             error_set(error, ERROR_DEVICE, "%s", statuses[i].name);
     Text context = {0};
-    va_list arguments;
-    va_start(arguments, what);
-    text_vprintf(&context, what, arguments);
-    va_end(arguments);
+    text_printf_arguments(&context, what);
     error_prefix(error, "%s", text_view(&context));
     text_free(&context);
     return false;

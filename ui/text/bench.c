@@ -1,7 +1,6 @@
 // Renders `bench`, `kernel configs`, `kernel inspect` and `export`.
 #include "ui/text/display.h"
 #include "ui/text/render.h"
-#include "ui/text/table.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,14 +18,6 @@ static bool render_refusal(const cJSON *pick, Text *text)
         text_printf(text, "    %s: %s\n", data_string(reason, "kernel"),
                     data_string(reason, "message"));
     return true;
-}
-
-static void append_config(const cJSON *config, Text *text)
-{
-    const cJSON *tunable;
-    cJSON_ArrayForEach (tunable, config)
-        text_printf(text, "%s%s=%.0f", tunable == config->child ? "" : ",", tunable->string,
-                    tunable->valuedouble);
 }
 
 static void add_measured_cells(Table *table, const cJSON *row)
@@ -114,7 +105,7 @@ static void add_config_row(Table *table, const cJSON *data, const cJSON *row)
 {
     int64_t index = data_integer(row, "index");
     Text config = {0}, remarks = {0};
-    append_config(data_get(row, "config"), &config);
+    render_config(data_get(row, "config"), &config);
     text_append(&remarks, index == data_integer(data, "default_index") ? "default" : "");
     if (index == data_integer(data, "index")) {
         text_separate(&remarks, ", ");
@@ -247,7 +238,7 @@ static void render_inspect(const cJSON *data, Text *text)
     text_printf(text, "%s #%" PRId64 " (%s) for %s\nConfiguration: ", data_string(data, "kernel"),
                 data_integer(data, "index"), data_string(data, "source"),
                 data_string(data, "layer"));
-    append_config(data_get(data, "config"), text);
+    render_config(data_get(data, "config"), text);
     text_printf(text, "%s\nBuild options: %s\nSource: %s%s\n\n",
                 data_get(data, "config")->child ? "" : "no tunables",
                 *data_string(data, "options") ? data_string(data, "options") : "none",

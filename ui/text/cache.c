@@ -1,6 +1,5 @@
 // The text of the `cache` commands.
 #include "ui/text/cache_rows.h"
-#include "ui/text/table.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,16 +1,7 @@
 // Text for the catalog's commands and the force and deny lists.
 #include "ui/text/render.h"
-#include "ui/text/table.h"
 
 #include <string.h>
-
-static void list_cell(const cJSON *list, Table *table)
-{
-    Text text = {0};
-    render_list(list, &text);
-    table_cell(table, "%s", text.data);
-    text_free(&text);
-}
 
 static void render_kernels(const cJSON *data, Text *text)
 {
@@ -18,7 +9,7 @@ static void render_kernels(const cJSON *data, Text *text)
     const cJSON *kernel;
     cJSON_ArrayForEach (kernel, data_get(data, "kernels")) {
         table_cell(&table, "%s", data_string(kernel, "name"));
-        list_cell(data_get(kernel, "kinds"), &table);
+        render_list_cell(data_get(kernel, "kinds"), &table);
         table_cell(&table, "%s", render_count(data_integer(kernel, "configurations"), "", ""));
         table_cell(&table, "%s",
                    *data_string(kernel, "defect")  ? "broken"
@@ -89,7 +80,7 @@ static void render_kernel(const cJSON *data, Text *text)
     cJSON_ArrayForEach (item, data_get(data, "key")) {
         if (item->child) {
             table_cell(&table, "%s", item->string);
-            list_cell(item, &table);
+            render_list_cell(item, &table);
         }
     }
     table_finish(&table, "  ", text);
@@ -163,7 +154,6 @@ static void render_lists(const cJSON *data, Text *text)
     text_append(text, ".\n");
 }
 
-extern const Renderer catalog_renderers[];
 const Renderer catalog_renderers[] = {
     {"kernel list", render_kernels},
     {"kernel show", render_kernel},

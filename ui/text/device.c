@@ -1,17 +1,8 @@
 // Renders `devices`, `device show` and `doctor`.
 #include "ui/text/display.h"
 #include "ui/text/render.h"
-#include "ui/text/table.h"
 
 #include <inttypes.h>
-
-static void add_list_cell(Table *table, const cJSON *list)
-{
-    Text names = {0};
-    render_list(list, &names);
-    table_cell(table, "%s", text_view(&names));
-    text_free(&names);
-}
 
 static void render_devices(const cJSON *data, Text *text)
 {
@@ -30,7 +21,7 @@ static void render_devices(const cJSON *data, Text *text)
         table_cell(&table, "%" PRId64, data_integer(row, "compute_units"));
         table_cell(&table, "%" PRId64 "/%" PRId64, data_integer(row, "kernels"),
                    data_integer(row, "catalog_kernels"));
-        add_list_cell(&table, data_get(row, "capabilities"));
+        render_list_cell(data_get(row, "capabilities"), &table);
     }
     table_finish(&table, "", text);
     cJSON_ArrayForEach (row, data_get(data, "problems"))
@@ -83,7 +74,7 @@ static void render_device(const cJSON *data, Text *text)
         add_text_row(&table, texts[i], data, texts[i]);
     add_limit_rows(&table, data);
     table_cell(&table, "capabilities");
-    add_list_cell(&table, data_get(data, "capabilities"));
+    render_list_cell(data_get(data, "capabilities"), &table);
     const cJSON *extensions = data_get(data, "extensions"), *extension;
     cJSON_ArrayForEach (extension, extensions) {
         table_cell(&table, "%s", extension == extensions->child ? "extensions" : "");

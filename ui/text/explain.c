@@ -1,7 +1,6 @@
 // Text for layers, explain, key and compare.
 #include "ui/text/display.h"
 #include "ui/text/render.h"
-#include "ui/text/table.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -178,7 +177,6 @@ static void render_comparison(const cJSON *data, Text *text)
                 render_count(cJSON_GetArraySize(layers), "layer", "layers"));
 }
 
-extern const Renderer explain_renderers[];
 const Renderer explain_renderers[] = {
     {"layers", render_layers},
     {"explain", render_explanation},

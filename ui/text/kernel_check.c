@@ -1,6 +1,5 @@
 // Renders `kernel check`.
 #include "ui/text/render.h"
-#include "ui/text/table.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -216,7 +216,6 @@ static void render_coverage(const cJSON *data, Text *text)
         text_printf(text, "  %s\n", item->valuestring);
 }
 
-extern const Renderer model_renderers[];
 const Renderer model_renderers[] = {
     {"model", render_model},
     {"model coverage", render_coverage},

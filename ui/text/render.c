@@ -139,6 +139,22 @@ void render_list(const cJSON *list, Text *text)
         text_append(text, "none");
 }
 
+void render_list_cell(const cJSON *list, Table *table)
+{
+    Text text = {0};
+    render_list(list, &text);
+    table_cell(table, "%s", text_view(&text));
+    text_free(&text);
+}
+
+void render_config(const cJSON *config, Text *text)
+{
+    const cJSON *tunable;
+    cJSON_ArrayForEach (tunable, config)
+        text_printf(text, "%s=%.0f%s", tunable->string, tunable->valuedouble,
+                    tunable->next ? "," : "");
+}
+
 void render_log(const char *log, bool whole, Text *text)
 {
     enum { MOST_LINES = 20 };

@@ -25,6 +25,9 @@ const char *render_clock(double seconds);
 const char *render_count(int64_t count, const char *one, const char *many);
 // A list of strings, joined by commas, or "none".
 void render_list(const cJSON *list, Text *text);
+void render_list_cell(const cJSON *list, Table *table);
+// "tile=4,unroll=2", from an object with each tunable's value.
+void render_config(const cJSON *config, Text *text);
 // A compiler's or a driver's output, indented and without its empty lines. Unless `whole`, a long
 // one is cut.
 void render_log(const char *log, bool whole, Text *text);

@@ -1,6 +1,5 @@
 // Text for help, jobs and the history.
 #include "ui/text/render.h"
-#include "ui/text/table.h"
 
 #include <inttypes.h>
 #include <string.h>

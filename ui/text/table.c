@@ -19,10 +19,7 @@ Table table_new(const char *titles)
 void table_cell(Table *table, const char *format, ...)
 {
     Text raw = {0}, cell = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&raw, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&raw, format);
     display_escape(text_view(&raw), false, &cell);
     vector_push(&table->cells, text_take(&cell));
     text_free(&raw);

@@ -77,10 +77,7 @@ void explorer_say(Explorer *explorer, Style style, const char *format, ...)
 {
     text_clear(&explorer->message);
     explorer->message_style = style;
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&explorer->message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&explorer->message, format);
 }
 
 void explorer_echo(Explorer *explorer, const char *command)

@@ -79,10 +79,7 @@ static void advance_lines(Explorer *explorer)
 void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ...)
 {
     Text line = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&line, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&line, format);
     if (origin != ORIGIN_START)
         explorer_echo(explorer, text_view(&line));
     CommandLine pending = {

@@ -95,10 +95,7 @@ void pen_write(Pen *pen, Style style, const char *text)
 void pen_printf(Pen *pen, Style style, const char *format, ...)
 {
     Text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&text, format);
     pen_write(pen, style, text_view(&text));
     text_free(&text);
 }
@@ -158,10 +155,7 @@ void draw_paragraph(Rect *area, Style style, const char *text)
 void draw_field(Rect *area, const char *label, Style style, const char *format, ...)
 {
     Text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&text, format);
     if (text.length) {
         Rect rest = *area, labels = rect_cut_left(&rest, LABEL_WIDTH);
         Pen pen = pen_next_line(&labels);

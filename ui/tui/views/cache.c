@@ -18,9 +18,8 @@ static void fill_entry(void *owner, size_t row, Cells *cells)
     const CacheView *view = owner;
     const Cache *cache = view->rows.cache;
     const CacheEntry *entry = view->rows.entries.items[row];
-    const char *layer = entry_layer(view->view.workspace, cache_address(entry));
-    bool edited =
-        entry_is_edited(cache, entry, draft_saved(open_caches_peek(view->view.workspace->context)));
+    const char *layer = entry_layer(view->view.context, cache_address(entry));
+    bool edited = entry_is_edited(cache, entry, draft_saved(open_caches_peek(view->view.context)));
     bool marked = cache_rows_is_marked(&view->rows, entry);
     Style style = marked               ? STYLE_TITLE
                   : edited             ? STYLE_WARNING
@@ -42,11 +41,11 @@ static void fill_entry(void *owner, size_t row, Cells *cells)
 // The device's own cache is opened on first sight, as a command would open it.
 static const Draft *current_draft(CacheView *view)
 {
-    Workspace *workspace = view->view.workspace;
-    if (view_is_behind(&view->view) && !open_caches_peek(workspace->context) &&
+    Context *context = view->view.context;
+    if (view_is_behind(&view->view) && !open_caches_peek(context) &&
         explorer_device(view->view.explorer, &view->problem))
-        open_caches_draft(workspace->context, &view->problem);
-    return open_caches_peek(workspace->context);
+        open_caches_draft(context, &view->problem);
+    return open_caches_peek(context);
 }
 
 static void catch_up(CacheView *view, bool waits)
@@ -57,7 +56,7 @@ static void catch_up(CacheView *view, bool waits)
     if (view->lint && (!draft || strcmp(draft_path(draft), view->linted_path) != 0))
         cache_findings_close(view);
     RowsRequest request = {draft ? draft_cache(draft) : NULL,
-                           draft ? open_caches_key_names(view->view.workspace->context) : NULL,
+                           draft ? open_caches_key_names(view->view.context) : NULL,
                            text_view(&list->filter), view->order, view->reversed};
     size_t row = list_selected(list);
     if (cache_rows_update(&view->rows, &request, waits, &row)) {
@@ -123,14 +122,14 @@ static void draw_details(const CacheView *view, Rect pane)
     if (view->rows.problem.length)
         draw_paragraph(&area, STYLE_WARNING, view->rows.problem.data);
     else if (entry)
-        entry_draw_details(view->view.workspace, view->rows.cache, entry, area);
+        entry_draw_details(view->view.context, view->rows.cache, entry, area);
     free(title);
 }
 
 static void draw(View *base, Rect area)
 {
     CacheView *view = (CacheView *)base;
-    const Draft *draft = open_caches_peek(base->workspace->context);
+    const Draft *draft = open_caches_peek(base->context);
     if (!draft || !view->rows.cache) {
         bool busy = draft || base->workspace->jobs.count;
         draw_notice(draw_frame(area, "Cache", NULL, true), busy ? "Loading" : view->problem.message,
@@ -168,7 +167,7 @@ static void ask_about_conflicts(View *view, const cJSON *data)
 static bool on_result(View *base, const Result *result)
 {
     CacheView *view = (CacheView *)base;
-    const Draft *draft = open_caches_peek(base->workspace->context);
+    const Draft *draft = open_caches_peek(base->context);
     bool about_open_cache =
         draft && strcmp(optional_string(result->data, "file"), draft_path(draft)) == 0;
     if (result_is(result, "cache decode"))
@@ -182,7 +181,7 @@ static bool on_result(View *base, const Result *result)
         cache_findings_close(view);
         // At the start, layers come first.
         if (!explorer_is_starting(base->explorer) ||
-            (!base->workspace->context->layers.count && !base->explorer->keys_pressed))
+            (!base->context->layers.count && !base->explorer->keys_pressed))
             explorer_show(base->explorer, VIEW_CACHE);
     }
     if (about_open_cache && result_is(result, "cache lint")) {

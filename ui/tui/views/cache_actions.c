@@ -48,15 +48,13 @@ static bool append_choice(View *view, Text *text)
     return true;
 }
 
-static bool has_entry(View *view, Text *text)
+static bool has_entry(View *view)
 {
-    (void)text;
     return selected(view) != NULL;
 }
 
-static bool is_pinned(View *view, Text *text)
+static bool is_pinned(View *view)
 {
-    (void)text;
     if (!selected(view) || !selected(view)->extended)
         return false;
     cJSON *value = value_of(rows_of(view)->cache, selected(view));
@@ -65,15 +63,13 @@ static bool is_pinned(View *view, Text *text)
     return pinned;
 }
 
-static bool in_findings(View *view, Text *text)
+static bool in_findings(View *view)
 {
-    (void)text;
     return view->focus == CACHE_FINDINGS && list_selected(view_focused_list(view)) != NO_ROW;
 }
 
-static bool has_findings(View *view, Text *text)
+static bool has_findings(View *view)
 {
-    (void)text;
     return ((CacheView *)view)->lint != NULL;
 }
 
@@ -137,13 +133,13 @@ static void close_findings(View *view)
 }
 
 const Placeholder cache_placeholders[] = {
-    {"entry", has_entry, "no entry is selected"},
+    {"entry", .missing = "no entry is selected", .holds = has_entry},
     {"entries", append_entries, "no entry is selected"},
     {"rows", append_rows, "no entry is selected"},
     {"choice", append_choice, ""},
-    {"pinned", is_pinned, ""},
-    {"in_findings", in_findings, ""},
-    {"findings", has_findings},
+    {"pinned", .missing = "", .holds = is_pinned},
+    {"in_findings", .missing = "", .holds = in_findings},
+    {"findings", .holds = has_findings},
     {0},
 };
 

@@ -22,7 +22,7 @@ void cache_findings_close(CacheView *view)
 void cache_findings_open(CacheView *view, const cJSON *data)
 {
     cache_findings_close(view);
-    view->linted = cache_retain(draft_cache(open_caches_peek(view->view.workspace->context)));
+    view->linted = cache_retain(draft_cache(open_caches_peek(view->view.context)));
     view->linted_path = xstrdup(data_string(data, "file"));
     view->lint = cJSON_Duplicate(data_get(data, "findings"), true);
     const cJSON *item;
@@ -68,7 +68,7 @@ bool cache_findings_draw_details(const CacheView *view, Rect pane)
 void cache_findings_jump(View *base)
 {
     CacheView *view = (CacheView *)base;
-    const Cache *cache = draft_cache(open_caches_peek(base->workspace->context));
+    const Cache *cache = draft_cache(open_caches_peek(base->context));
     const CacheEntry *entry = selected_finding(view)->entry;
     if (entry && cache != view->linted)
         entry = cache_find(cache, cache_address(entry));

@@ -28,7 +28,7 @@ void candidates_clear(CandidatesView *view)
 
 static void add_rows(CandidatesView *view, const Selector *selector)
 {
-    const Workspace *workspace = view->view.workspace;
+    const Context *context = view->view.context;
     const Choice *chosen = &view->selection.choice;
     const RunTimes *run = view->run ? view->run : &(RunTimes){0};
     vector_each (verdict, &view->selection.verdicts) {
@@ -37,7 +37,7 @@ static void add_rows(CandidatesView *view, const Selector *selector)
             row.choice = *chosen;
         else if (verdict->usable)
             row.choice = selector_choose_kernel(selector, &view->layer, verdict->kernel);
-        row.time_us = times_of_choice(workspace, run, view->layer_name, &row.choice);
+        row.time_us = times_of_choice(context, run, view->layer_name, &row.choice);
         vector_push(&view->rows, row);
     }
 }

@@ -37,9 +37,8 @@ static void fill_config(void *owner, size_t row, Cells *cells)
     choice.config = config_at(kernel, index);
     char *description = config_format(kernel, &choice.config);
     double time_us = view->outdated ? 0
-                     : is_own
-                         ? view->candidate.time_us
-                         : bench_times_find(view->view.workspace->context, view->device, &choice);
+                     : is_own       ? view->candidate.time_us
+                                    : bench_times_find(view->view.context, view->device, &choice);
     cells_add(cells, STYLE_MUTED, "%zu", row);
     cells_add(cells, STYLE_GOOD, "%s",
               is_own && view->in_use                                 ? "in use"

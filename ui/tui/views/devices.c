@@ -8,12 +8,12 @@
 static const Device *selected_device(View *view)
 {
     size_t row = list_selected(&view->lists[0]);
-    return row == NO_ROW ? NULL : view->workspace->context->devices.items[row];
+    return row == NO_ROW ? NULL : view->context->devices.items[row];
 }
 
-static void add_kernel_count(Workspace *workspace, const Device *device, CatalogId id, Cells *cells)
+static void add_kernel_count(Context *context, const Device *device, CatalogId id, Cells *cells)
 {
-    const Catalog *catalog = workspace->context->catalogs[id];
+    const Catalog *catalog = context->catalogs[id];
     size_t count = 0;
     if (!catalog) {
         cells_add(cells, STYLE_MUTED, "-");
@@ -26,16 +26,16 @@ static void add_kernel_count(Workspace *workspace, const Device *device, Catalog
 
 static void fill_device(void *owner, size_t row, Cells *cells)
 {
-    Workspace *workspace = ((View *)owner)->workspace;
-    const Device *device = workspace->context->devices.items[row];
-    bool current = device == workspace->context->device;
+    Context *context = ((View *)owner)->context;
+    const Device *device = context->devices.items[row];
+    bool current = device == context->device;
     cells_add(cells, STYLE_GOOD, "%s", current ? SYMBOL_CHOSEN : "");
     cells_add(cells, current ? STYLE_STRONG : STYLE_PLAIN, "%s", device->name);
     cells_add(cells, STYLE_PLAIN, "%s%s", device_type_names.names[device->type],
               device->profile_path ? " profile" : "");
     cells_add(cells, STYLE_PLAIN, "%ld", (long)device->compute_units);
-    add_kernel_count(workspace, device, CATALOG_BUILTIN, cells);
-    add_kernel_count(workspace, device, CATALOG_CLDNN, cells);
+    add_kernel_count(context, device, CATALOG_BUILTIN, cells);
+    add_kernel_count(context, device, CATALOG_CLDNN, cells);
     cells_add(cells, STYLE_MUTED, "%s",
               device->profile_path ? device->profile_path : device->platform);
 }
@@ -47,8 +47,8 @@ static bool update(View *view)
     Error ignored; // the Layers view reports them
     explorer_device(view->explorer, &ignored);
     for (CatalogId id = 0; id < CATALOG_COUNT; id++)
-        context_catalog_by_id(view->workspace->context, id, &ignored);
-    list_set_rows(&view->lists[0], view->workspace->context->devices.count);
+        context_catalog_by_id(view->context, id, &ignored);
+    list_set_rows(&view->lists[0], view->context->devices.count);
     return false;
 }
 
@@ -69,13 +69,9 @@ static void draw_capabilities(const Device *device, Rect *area)
 
 static void draw_words(Rect *area, const char *label, const Strings *words)
 {
-    Text text = {0};
-    vector_each (word, words) {
-        text_separate(&text, ", ");
-        text_append(&text, *word);
-    }
-    draw_field(area, label, STYLE_PLAIN, "%s", text_view(&text));
-    text_free(&text);
+    char *text = strings_join(words, 0, ", ");
+    draw_field(area, label, STYLE_PLAIN, "%s", text);
+    free(text);
 }
 
 static void draw_details(const View *view, const Device *device, Rect area)
@@ -93,11 +89,10 @@ static void draw_details(const View *view, const Device *device, Rect area)
         draw_field(&area, "memory", STYLE_PLAIN, "%ld MiB, at most %ld MiB in one buffer",
                    (long)(device->global_memory_bytes / MEBIBYTE),
                    (long)(device->max_allocation_bytes / MEBIBYTE));
-    vector_each (problem, &view->workspace->context->driver_problems)
+    vector_each (problem, &view->context->driver_problems)
         draw_field(&area, "warning", STYLE_WARNING, "%s", problem->message);
     Strings beyond = {0};
-    const Catalog *catalog =
-        view->workspace->context->catalogs[view->workspace->context->catalog_id];
+    const Catalog *catalog = view->context->catalogs[view->context->catalog_id];
     for (size_t i = 0; catalog && i < catalog->kernels.count; i++)
         if (!kernel_suits_device(catalog->kernels.items[i], device))
             strings_add(&beyond, catalog->kernels.items[i]->name);
@@ -109,13 +104,13 @@ static void draw_details(const View *view, const Device *device, Rect area)
 static void draw(View *view, Rect area)
 {
     Error error;
-    if (!view->workspace->context->devices.count) {
+    if (!view->context->devices.count) {
         explorer_device(view->explorer, &error);
         draw_notice(draw_frame(area, "Devices", NULL, true), error.message,
                     explorer_is_starting(view->explorer) ? "" : "Press o to open a profile.");
         return;
     }
-    int rows = (int)view->workspace->context->devices.count;
+    int rows = (int)view->context->devices.count;
     DetailPanes panes = geometry_details(area, area.height - 5 - (rows < 8 ? rows + 1 : 8));
     const Device *device = selected_device(view);
     view_draw_list(view, 0, panes.list, "Devices and profiles", "");

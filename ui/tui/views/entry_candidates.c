@@ -24,12 +24,11 @@ static bool make_selector(EntryView *view, Selector *selector)
 {
     View *base = &view->candidates.view;
     if (!explorer_device(base->explorer, &view->problem) ||
-        !context_selector(base->workspace->context, selector, &view->problem))
+        !context_selector(base->context, selector, &view->problem))
         return false;
     for (CatalogId id = 0; id < CATALOG_COUNT && !catalog_find(selector->catalog, view->kernel);
          id++)
-        if (!(selector->catalog =
-                  context_catalog_by_id(base->workspace->context, id, &view->problem)))
+        if (!(selector->catalog = context_catalog_by_id(base->context, id, &view->problem)))
             return false;
     return true;
 }
@@ -89,23 +88,22 @@ static bool append_named_spec(View *base, Text *text)
     return true;
 }
 
-static bool has_candidate(View *view, Text *text)
+static bool has_candidate(View *view)
 {
-    (void)text;
     return candidates_selected((CandidatesView *)view) != NULL;
 }
 
-static bool has_what_if(View *view, Text *text)
+static bool has_what_if(View *view)
 {
-    (void)text;
     const WhatIf *what_if = candidates_what_if((CandidatesView *)view);
     return what_if && *what_if->layer_changes;
 }
 
 static const Placeholder placeholders[] = {
     {"named_spec", append_named_spec, ""},
-    {"candidate", has_candidate, "no candidate is selected"},
-    {"what_if", has_what_if, "select a rejected candidate that a change of the layer would help"},
+    {"candidate", .missing = "no candidate is selected", .holds = has_candidate},
+    {"what_if", .missing = "select a rejected candidate that a change of the layer would help",
+     .holds = has_what_if},
     {0},
 };
 
@@ -129,12 +127,11 @@ static const ViewType entry_view = {
 };
 
 // A record knows the layer's bias and activation too, which a key doesn't.
-static bool find_layer(Workspace *workspace, const Cache *cache, const CacheEntry *entry,
-                       Layer *layer)
+static bool find_layer(Context *context, const Cache *cache, const CacheEntry *entry, Layer *layer)
 {
     Error ignored;
     cJSON *value = value_of(cache, entry);
-    const char *named = entry_layer(workspace, cache_address(entry));
+    const char *named = entry_layer(context, cache_address(entry));
     bool found = spec_parse(json_string(value_leading_record(value), "layer"), layer, &ignored) ||
                  (named && spec_parse(named, layer, &ignored));
     cJSON_Delete(value);
@@ -144,7 +141,7 @@ static bool find_layer(Workspace *workspace, const Cache *cache, const CacheEntr
 void jump_to_candidates(Explorer *explorer, const Cache *cache, const CacheEntry *entry)
 {
     Layer layer;
-    if (!find_layer(explorer->workspace, cache, entry, &layer)) {
+    if (!find_layer(explorer->workspace->context, cache, entry, &layer)) {
         explorer_say(explorer, STYLE_WARNING, "the entry's layer isn't known; D searches for it");
         return;
     }

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-const char *entry_layer(Workspace *workspace, CacheAddress address)
+const char *entry_layer(Context *context, CacheAddress address)
 {
-    const KeyName *name = key_names_name(open_caches_key_names(workspace->context), address);
+    const KeyName *name = key_names_name(open_caches_key_names(context), address);
     return name ? name->spec : NULL;
 }
 
@@ -32,11 +32,11 @@ double entry_time(const Cache *cache, const CacheEntry *entry)
     return time_us;
 }
 
-char *entry_meaning(Workspace *workspace, const Cache *cache, const CacheEntry *entry)
+char *entry_meaning(Context *context, const Cache *cache, const CacheEntry *entry)
 {
     CacheCheck cache_check;
     Error ignored; // the Layers view reports a catalog that doesn't load
-    char *meaning = entry->kernel && context_cache_check(workspace->context, &cache_check, &ignored)
+    char *meaning = entry->kernel && context_cache_check(context, &cache_check, &ignored)
                         ? cache_check_meaning(&cache_check, cache, entry)
                         : NULL;
     return meaning ? meaning : xstrdup("");
@@ -77,11 +77,10 @@ static void draw_records(const Cache *cache, const CacheEntry *entry, Rect *area
     cJSON_Delete(value);
 }
 
-void entry_draw_details(Workspace *workspace, const Cache *cache, const CacheEntry *entry,
-                        Rect area)
+void entry_draw_details(Context *context, const Cache *cache, const CacheEntry *entry, Rect area)
 {
-    const char *layer = entry_layer(workspace, cache_address(entry));
-    char *meaning = entry_meaning(workspace, cache, entry);
+    const char *layer = entry_layer(context, cache_address(entry));
+    char *meaning = entry_meaning(context, cache, entry);
     draw_field(&area, "layer", layer ? STYLE_PLAIN : STYLE_MUTED, "%s",
                layer                  ? layer
                : entry->section->kind ? "the key names no layer"
@@ -91,7 +90,7 @@ void entry_draw_details(Workspace *workspace, const Cache *cache, const CacheEnt
                    (long)entry->index, *meaning ? ": " : "", meaning);
     else
         draw_field(&area, "choice", STYLE_BAD, "malformed: it must be a kernel and an index");
-    draw_history(cache, entry, draft_saved(open_caches_peek(workspace->context)), &area);
+    draw_history(cache, entry, draft_saved(open_caches_peek(context)), &area);
     if (entry->extended)
         draw_records(cache, entry, &area);
     draw_field(&area, "key", STYLE_MUTED, "%s", entry->key);

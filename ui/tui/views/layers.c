@@ -40,13 +40,13 @@ typedef struct {
 const NamedLayer *layers_view_selected(const View *view)
 {
     size_t row = list_selected(&view->lists[LAYERS_PANE]);
-    return row == NO_ROW ? NULL : &view->workspace->context->layers.items[row];
+    return row == NO_ROW ? NULL : &view->context->layers.items[row];
 }
 
 static void fill_layer(void *owner, size_t position, Cells *cells)
 {
     const LayersView *view = owner;
-    const NamedLayer *named = &((View *)owner)->workspace->context->layers.items[position];
+    const NamedLayer *named = &((View *)owner)->context->layers.items[position];
     const LayerRow *row = &view->rows.items[position];
     char *summary = spec_summary(&named->layer);
     cells_add(cells, STYLE_PLAIN, "%s", named->name);
@@ -73,15 +73,15 @@ static void fill_layer(void *owner, size_t position, Cells *cells)
 // The rows keep their old choices until their turn comes, so that nothing flickers.
 static void choose_some(LayersView *view, Selector selector, const ModelChoices *choices)
 {
-    const Workspace *workspace = view->candidates.view.workspace;
+    const Context *context = view->candidates.view.context;
     double deadline = clock_now() + CHOOSING_SECONDS;
     for (; view->chosen < view->rows.count && clock_now() < deadline; view->chosen++) {
-        const NamedLayer *named = &workspace->context->layers.items[view->chosen];
+        const NamedLayer *named = &context->layers.items[view->chosen];
         selector.planned = model_choices_find(choices, named->name);
         Choice choice = selector_choose(&selector, &named->layer);
         view->rows.items[view->chosen] =
             (LayerRow){true, choice.kernel, choice.source, choice.stale,
-                       times_of_choice(workspace, &view->run, named->name, &choice)};
+                       times_of_choice(context, &view->run, named->name, &choice)};
     }
     view->total_us = view->longest_us = 0;
     view->untimed = 0;
@@ -99,15 +99,14 @@ static void choose_some(LayersView *view, Selector selector, const ModelChoices 
 static void start_over(LayersView *view)
 {
     View *base = &view->candidates.view;
-    size_t count = base->workspace->context->layers.count;
-    if (view->rows.count != count || !view->has_selector ||
-        view->device != base->workspace->context->device) {
+    size_t count = base->context->layers.count;
+    if (view->rows.count != count || !view->has_selector || view->device != base->context->device) {
         view->rows.count = 0;
         view->total_us = 0;
     }
-    view->device = base->workspace->context->device;
+    view->device = base->context->device;
     run_times_free(&view->run);
-    view->run = run_times_read(base->workspace->context->last_run);
+    view->run = run_times_read(base->context->last_run);
     while (view->rows.count < count)
         vector_push(&view->rows, (LayerRow){0});
     view->chosen = 0;
@@ -131,15 +130,14 @@ static bool update(View *base)
     view->candidates.list = &base->lists[CANDIDATES_PANE];
     view->candidates.run = &view->run;
     view->has_selector = explorer_device(base->explorer, &view->problem) &&
-                         context_selector(base->workspace->context, &selector, &view->problem);
+                         context_selector(base->context, &selector, &view->problem);
     if (view_is_behind(base))
         start_over(view);
     if (!view->has_selector)
         planner_stop(&view->planner);
-    bool ready = view->has_selector && planner_update(&view->planner, base->workspace, &selector);
+    bool ready = view->has_selector && planner_update(&view->planner, base->context, &selector);
     base->descriptor = planner_descriptor(&view->planner);
-    const ModelChoices *choices =
-        ready ? context_choices(base->workspace->context, &selector) : NULL;
+    const ModelChoices *choices = ready ? context_choices(base->context, &selector) : NULL;
     if (ready && view->chosen < view->rows.count)
         choose_some(view, selector, choices);
     const NamedLayer *named = layers_view_selected(base);
@@ -157,20 +155,18 @@ static bool update(View *base)
 
 static char *list_title(const LayersView *view)
 {
-    const Workspace *workspace = view->candidates.view.workspace;
+    const Context *context = view->candidates.view.context;
     Text title = {0};
-    text_append(&title, workspace->context->layers_origin
-                            ? basename(workspace->context->layers_origin)
-                            : "Layers");
+    text_append(&title, context->layers_origin ? basename(context->layers_origin) : "Layers");
     if (view->planner.task)
         text_printf(&title, "%schoosing layouts", SYMBOL_DOT);
     if (view->untimed < view->rows.count && view->total_us > 0)
         text_printf(&title, "%s%s in all", SYMBOL_DOT, render_time(view->total_us));
     if (view->untimed && view->total_us > 0)
         text_printf(&title, ", %zu untimed", view->untimed);
-    vector_each (pattern, &workspace->context->forced)
+    vector_each (pattern, &context->forced)
         text_printf(&title, "%sforce %s", SYMBOL_DOT, *pattern);
-    vector_each (pattern, &workspace->context->denied)
+    vector_each (pattern, &context->denied)
         text_printf(&title, "%sdeny %s", SYMBOL_DOT, *pattern);
     return text_take(&title);
 }
@@ -196,7 +192,7 @@ static void draw(View *base, Rect area)
     panes.candidates.height += panes.reasons.height;
     draw_notice(draw_frame(panes.candidates, "Candidates", NULL, base->focus == CANDIDATES_PANE),
                 view->problem.message,
-                base->workspace->context->device || explorer_is_starting(base->explorer)
+                base->context->device || explorer_is_starting(base->explorer)
                     ? ""
                     : "Press o to open a profile.");
 }
@@ -213,10 +209,10 @@ static bool say_time(Explorer *explorer, const cJSON *layers)
 
 static bool on_result(View *view, const Result *result)
 {
-    const char *origin = view->workspace->context->layers_origin;
+    const char *origin = view->context->layers_origin;
     if (result_is(result, "open") && origin &&
         strcmp(data_string(result->data, "file"), origin) == 0) {
-        view->workspace->context->layers_edited |= unsaved_is_kept(origin);
+        view->context->layers_edited |= unsaved_is_kept(origin);
         ((LayersView *)view)->rows.count = 0;
         view->focus = LAYERS_PANE;
         list_restart(&view->lists[LAYERS_PANE], 0);
@@ -228,11 +224,10 @@ static bool on_result(View *view, const Result *result)
         view->explorer->result_is_from_key)
         return say_time(view->explorer, data_get(result->data, "layers"));
     if (result->job && strcmp(result->command->name, "tune") == 0)
-        view->explorer->tuned_catalog =
-            view->workspace->context->catalogs[view->workspace->context->catalog_id];
+        view->explorer->tuned_catalog = view->context->catalogs[view->context->catalog_id];
     if (result_is(result, "layer add")) {
         update(view);
-        list_select(&view->lists[LAYERS_PANE], view->workspace->context->layers.count - 1);
+        list_select(&view->lists[LAYERS_PANE], view->context->layers.count - 1);
     }
     return false;
 }

@@ -46,12 +46,12 @@ static bool append_pattern(View *view, const Strings *patterns, Text *text)
 
 static bool append_forced(View *view, Text *text)
 {
-    return append_pattern(view, &view->workspace->context->forced, text);
+    return append_pattern(view, &view->context->forced, text);
 }
 
 static bool append_denied(View *view, Text *text)
 {
-    return append_pattern(view, &view->workspace->context->denied, text);
+    return append_pattern(view, &view->context->denied, text);
 }
 
 static bool append_what_if(View *view, Text *text)
@@ -63,9 +63,8 @@ static bool append_what_if(View *view, Text *text)
     return true;
 }
 
-static bool in_layers(View *view, Text *text)
+static bool in_layers(View *view)
 {
-    (void)text;
     return view->focus == LAYERS_PANE && layers_view_selected(view);
 }
 
@@ -88,7 +87,7 @@ const Placeholder layers_placeholders[] = {
     {"denied", append_denied, ""},
     {"what_if", append_what_if,
      "select a rejected candidate that a change of the layer would help"},
-    {"in_layers", in_layers, "select a layer in the first pane"},
+    {"in_layers", .missing = "select a layer in the first pane", .holds = in_layers},
     {0},
 };
 

@@ -13,8 +13,7 @@ enum { LISTED_SIDES = 4, SIDE_LEAST_WIDTH = 24 };
 static const MergeRow *selected_row(const View *view)
 {
     size_t row = list_selected(&view->lists[0]);
-    return row == NO_ROW ? NULL
-                         : &open_caches_merge(view->workspace->context)->merge->rows.items[row];
+    return row == NO_ROW ? NULL : &open_caches_merge(view->context)->merge->rows.items[row];
 }
 
 static char side_letter(size_t side)
@@ -38,10 +37,10 @@ static void add_side(const Merge *merge, const MergeRow *row, size_t side, Cells
 
 static void fill_row(void *owner, size_t position, Cells *cells)
 {
-    Workspace *workspace = ((View *)owner)->workspace;
-    const Merge *merge = open_caches_merge(workspace->context)->merge;
+    Context *context = ((View *)owner)->context;
+    const Merge *merge = open_caches_merge(context)->merge;
     const MergeRow *row = &merge->rows.items[position];
-    const char *layer = entry_layer(workspace, row->address);
+    const char *layer = entry_layer(context, row->address);
     if (row->state == ROW_CONFLICT)
         cells_add(cells, STYLE_BAD, "%s conflict", SYMBOL_NO);
     else if (row->state == ROW_SETTLED && row->side != NO_SIDE)
@@ -56,7 +55,7 @@ static void fill_row(void *owner, size_t position, Cells *cells)
 
 static bool update(View *view)
 {
-    const MergeSession *session = open_caches_merge(view->workspace->context);
+    const MergeSession *session = open_caches_merge(view->context);
     if (view_is_behind(view))
         list_set_rows(&view->lists[0], session ? session->merge->rows.count : 0);
     return false;
@@ -64,7 +63,7 @@ static bool update(View *view)
 
 static void draw_side(View *view, const MergeRow *row, size_t side, Rect pane)
 {
-    const MergeSession *session = open_caches_merge(view->workspace->context);
+    const MergeSession *session = open_caches_merge(view->context);
     const Cache *cache = session->merge->sides.items[side];
     const CacheEntry *entry = cache_find(cache, row->address);
     bool taken = row->side == (int)side;
@@ -75,7 +74,7 @@ static void draw_side(View *view, const MergeRow *row, size_t side, Rect pane)
         draw_paragraph(&area, STYLE_MUTED, entry ? "A malformed entry." : "No such entry.");
         return;
     }
-    char *meaning = entry_meaning(view->workspace, cache, entry);
+    char *meaning = entry_meaning(view->context, cache, entry);
     double time_us = entry_time(cache, entry);
     draw_paragraph(&area, STYLE_STRONG, entry->kernel);
     Pen pen = pen_next_line(&area);
@@ -87,10 +86,10 @@ static void draw_side(View *view, const MergeRow *row, size_t side, Rect pane)
 
 static void draw_details(View *view, const MergeRow *row, Rect pane)
 {
-    int64_t sides = (int64_t)open_caches_merge(view->workspace->context)->merge->sides.count;
+    int64_t sides = (int64_t)open_caches_merge(view->context)->merge->sides.count;
     int64_t shown = min_i64(sides, pane.width / SIDE_LEAST_WIDTH);
     int64_t first = max_i64(0, row->side - shown + 1);
-    const char *layer = entry_layer(view->workspace, row->address);
+    const char *layer = entry_layer(view->context, row->address);
     Rect heading = rect_cut_top(&pane, 1);
     Pen pen = pen_next_line(&heading);
     pen_printf(&pen, STYLE_MUTED, " %s units%s", row->address.units, SYMBOL_DOT);
@@ -102,7 +101,7 @@ static void draw_details(View *view, const MergeRow *row, Rect pane)
 
 static void draw(View *view, Rect area)
 {
-    const MergeSession *session = open_caches_merge(view->workspace->context);
+    const MergeSession *session = open_caches_merge(view->context);
     if (!session) {
         draw_notice(draw_frame(area, "Merge", NULL, true), "No merge is open",
                     "Press o and name two or more caches. Tab completes their paths.");
@@ -133,16 +132,15 @@ static bool on_result(View *view, const Result *result)
     return false;
 }
 
-static bool has_merge(View *view, Text *text)
+static bool has_merge(View *view)
 {
-    (void)text;
-    return open_caches_merge(view->workspace->context) != NULL;
+    return open_caches_merge(view->context) != NULL;
 }
 
 static bool append_conflict(View *view, Text *text)
 {
     size_t row = list_selected(&view->lists[0]);
-    if (row == NO_ROW || row >= open_caches_merge(view->workspace->context)->merge->contested)
+    if (row == NO_ROW || row >= open_caches_merge(view->context)->merge->contested)
         return false;
     text_printf(text, "%zu", row + 1);
     return true;
@@ -151,14 +149,14 @@ static bool append_conflict(View *view, Text *text)
 // After the last side, 0 opens the conflict again.
 static bool append_next_side(View *view, Text *text)
 {
-    size_t sides = open_caches_merge(view->workspace->context)->merge->sides.count;
+    size_t sides = open_caches_merge(view->context)->merge->sides.count;
     text_printf(text, "%zu", (size_t)(selected_row(view)->side + 2) % (sides + 1));
     return true;
 }
 
 static void go_to_next_conflict(View *view)
 {
-    const Merge *merge = open_caches_merge(view->workspace->context)->merge;
+    const Merge *merge = open_caches_merge(view->context)->merge;
     List *list = &view->lists[0];
     for (size_t step = 1; step < list->shown.count; step++) {
         size_t position = (list->cursor + step) % list->shown.count;
@@ -192,7 +190,7 @@ static const Column columns[] = {
 static const ListType row_list = {columns, fill_row};
 
 static const Placeholder placeholders[] = {
-    {"merge", has_merge, "no merge is open; press o to start one"},
+    {"merge", .missing = "no merge is open; press o to start one", .holds = has_merge},
     {"conflict", append_conflict, "select a conflict"},
     {"next_side", append_next_side, ""},
     {0},

@@ -59,9 +59,8 @@ static void draw(View *view, Rect area)
                    "");
 }
 
-static bool has_more_right(View *view, Text *text)
+static bool has_more_right(View *view)
 {
-    (void)text;
     const Pager *pager = (Pager *)view;
     return pager->left + pager->width < pager->longest;
 }
@@ -90,7 +89,7 @@ static const Column columns[] = {{"", 1, COLUMN_STRETCHES}, {0}};
 static const ListType line_list = {columns, fill_line, .scrolls = true};
 
 static const Placeholder placeholders[] = {
-    {"more", has_more_right, "the lines end here"},
+    {"more", .missing = "the lines end here", .holds = has_more_right},
     {0},
 };
 

@@ -11,12 +11,12 @@ static void plan(Task *task, void *choices)
     model_choices_make(choices, task, &cancelled);
 }
 
-static void end_task(Planner *planner, Workspace *workspace)
+static void end_task(Planner *planner, Context *context)
 {
     bool whole = !task_cancelled(planner->task);
     task_free(planner->task);
     if (whole)
-        context_keep_choices(workspace->context, planner->choices);
+        context_keep_choices(context, planner->choices);
     else
         model_choices_release(planner->choices);
     *planner = (Planner){0};
@@ -28,21 +28,21 @@ static bool has_ended(const Planner *planner, int wait_ms)
     return task_serve(planner->task, &(Strings){0});
 }
 
-bool planner_update(Planner *planner, Workspace *workspace, const Selector *selector)
+bool planner_update(Planner *planner, Context *context, const Selector *selector)
 {
     if (planner->task) {
-        if (!model_choices_match(planner->choices, workspace->context->model, selector))
+        if (!model_choices_match(planner->choices, context->model, selector))
             task_cancel(planner->task);
         if (!has_ended(planner, 0))
             return false;
-        end_task(planner, workspace);
+        end_task(planner, context);
     }
-    if (!(planner->choices = context_begin_choices(workspace->context, selector)))
+    if (!(planner->choices = context_begin_choices(context, selector)))
         return true;
     planner->task = task_start(plan, planner->choices);
     if (!has_ended(planner, BRIEF_WAIT_MS))
         return false;
-    end_task(planner, workspace);
+    end_task(planner, context);
     return true;
 }
 

@@ -1,7 +1,7 @@
 // Plans the open model on a thread, so that the keys are answered meanwhile.
 #pragma once
 
-#include "command/workspace.h"
+#include "context/context.h"
 #include "context/model_plan.h"
 
 typedef struct {
@@ -9,8 +9,8 @@ typedef struct {
     ModelChoices *choices;
 } Planner;
 
-// Starts or follows the planning. Returns whether the workspace's choices are up to date.
-bool planner_update(Planner *planner, Workspace *workspace, const Selector *selector);
+// Starts or follows the planning. Returns whether the context's choices are up to date.
+bool planner_update(Planner *planner, Context *context, const Selector *selector);
 // Readable when planner_update has something to do; or -1.
 int planner_descriptor(const Planner *planner);
 void planner_stop(Planner *planner);

@@ -4,15 +4,14 @@
 
 #include <string.h>
 
-double times_of_choice(const Workspace *workspace, const RunTimes *run, const char *name,
+double times_of_choice(const Context *context, const RunTimes *run, const char *name,
                        const Choice *choice)
 {
-    if (!choice->kernel || !workspace->context->device)
+    if (!choice->kernel || !context->device)
         return 0;
-    double time_us = bench_times_find(workspace->context, workspace->context->device, choice);
+    double time_us = bench_times_find(context, context->device, choice);
     time_us = time_us > 0 ? time_us : choice_time_us(choice);
-    const RunTime *in_run =
-        time_us > 0 ? NULL : run_times_find(run, name, workspace->context->device, choice);
+    const RunTime *in_run = time_us > 0 ? NULL : run_times_find(run, name, context->device, choice);
     return in_run ? in_run->time_us : time_us;
 }
 

@@ -11,6 +11,7 @@ View *view_new(const ViewType *type, Explorer *explorer)
         .type = type,
         .explorer = explorer,
         .workspace = explorer->workspace,
+        .context = explorer->workspace->context,
         .revision = explorer->workspace->context->revision - 1,
         .descriptor = -1,
     };
@@ -42,8 +43,8 @@ bool view_update(View *view)
 
 bool view_is_behind(View *view)
 {
-    bool behind = view->revision != view->workspace->context->revision;
-    view->revision = view->workspace->context->revision;
+    bool behind = view->revision != view->context->revision;
+    view->revision = view->context->revision;
     return behind;
 }
 
@@ -72,7 +73,7 @@ char *view_expand(View *view, const Action *action, const char **missing)
     for (const char *brace; (brace = strchr(rest, '{')); rest = strchr(brace, '}') + 1) {
         const Placeholder *placeholder = find_placeholder(view, brace + 1, strcspn(brace + 1, "}"));
         text_append_bytes(&line, rest, (size_t)(brace - rest));
-        if (!placeholder->append(view, &line)) {
+        if (placeholder->holds ? !placeholder->holds(view) : !placeholder->append(view, &line)) {
             *missing = placeholder->missing;
             text_free(&line);
             return NULL;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "command/dispatch.h"
+#include "command/workspace.h"
 #include "ui/tui/widgets/list.h"
 
 typedef struct Explorer Explorer;
@@ -25,6 +26,8 @@ typedef struct {
     // Appends the value as it would be typed. Returns false when there is none.
     bool (*append)(View *view, Text *text);
     const char *missing; // what to tell the user then; with NULL, the key has its usual action
+    // In place of `append`, for one that only says whether the action applies.
+    bool (*holds)(View *view);
 } Placeholder;
 
 typedef struct {
@@ -50,6 +53,7 @@ struct View {
     const ViewType *type;
     Explorer *explorer;
     Workspace *workspace;
+    Context *context; // the workspace's
     List lists[3];
     size_t list_count, focus;
     unsigned long revision; // of the workspace, when view_is_behind last said so

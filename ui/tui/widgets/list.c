@@ -13,10 +13,7 @@ enum { MEASURED_ROWS = 100, BAR_WIDTH = 10 };
 void cells_add(Cells *cells, Style style, const char *format, ...)
 {
     cells_add_bar(cells, style, -1);
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&cells->items[cells->count - 1].text, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&cells->items[cells->count - 1].text, format);
 }
 
 void cells_add_bar(Cells *cells, Style style, double fraction)
