@@ -90,7 +90,8 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     Job *job = outcome.job;
     if (job) {
         job->command = command;
-        job->invocation = invocation_copy(invocation);
+        if (!job->invocation.command)
+            job->invocation = invocation_copy(invocation);
         job->line = xstrdup(line);
         job->words = strings_copy(words);
         job->id = job_id;

@@ -33,9 +33,9 @@ struct Job {
     // Set when it starts.
     int id;
     const Command *command;
-    Invocation invocation;
-    Strings words; // the command as typed
-    char *line;    // the same
+    Invocation invocation; // unless the handler has set it, as when one command runs another
+    Strings words;         // the command as typed
+    char *line;            // the same
     Manner manner;
     Task *task;
 

@@ -96,7 +96,7 @@ void open_file_forget_recovery(OpenFile *file);
 // Where decoded names are kept. The caller frees it.
 char *open_caches_names_path(void);
 
-// Folds in what others wrote to the current cache's file, at the cost of a stat when they didn't.
+// Takes in what others wrote to the current cache's file, at the cost of a stat when they didn't.
 // Call it between commands. Returns whether the cache changed.
 bool open_caches_refresh(Context *context);
 // Stores winners in the file at `path` and shows them in the open cache, whose unsaved edits stay

@@ -52,7 +52,7 @@ bool devices_fail_empty(const DriverProblems *problems, Error *error)
     return false;
 }
 
-// The main loop can't see Ctrl-C while a wait blocks it. The signal is held back and watched for
+// The main loop can't see Ctrl-C while a wait blocks it. The signal is blocked and watched for
 // by the wait, and reaches its handler afterwards.
 static Wait block_signals(const Context *context, sigset_t *previous)
 {

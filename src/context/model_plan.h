@@ -11,6 +11,6 @@ bool context_layer_selector(Context *context, const char *name, Selector *select
 // The choices under the context's selector; NULL without a model. It blocks if it has to plan.
 ModelChoices *context_choices(Context *context, const Selector *selector);
 
-// To plan without blocking. NULL if there is no need; otherwise make them, and hand them back.
+// To plan without blocking. NULL if there is no need; otherwise make them, and keep them.
 ModelChoices *context_begin_choices(Context *context, const Selector *selector);
 void context_keep_choices(Context *context, ModelChoices *choices);

@@ -41,7 +41,7 @@ bool editing_commit_checked(const Editing *editing, Cache *edited, size_t change
                             Error *error)
 {
     bool ok = cache_editor_check(&editing->editor, edited, error);
-    // The edit held the main thread, so this is the first chance to heed Ctrl-C.
+    // The edit held the main thread, so this is the first chance to notice Ctrl-C.
     if (ok && editing->workspace->interrupted && editing->workspace->interrupted())
         ok = error_set(error, ERROR_INTERRUPTED, "interrupted");
     if (ok)

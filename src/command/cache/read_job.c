@@ -53,6 +53,7 @@ ReadJob *read_job_start(ReadJobType type, Workspace *workspace, const Invocation
         job_new(&(JobType){work, finish, release, .returns_number = type.returns_number,
                            .only_reads = type.only_reads},
                 read_job);
+    job->invocation = invocation_copy(invocation);
     *read_job = (ReadJob){type, &job->invocation, &job->outcome, .describer = describer};
     read_job->path = xstrdup(draft ? draft_path(draft) : invocation_argument(invocation, 0));
     if (draft) {

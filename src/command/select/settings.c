@@ -1,4 +1,4 @@
-// The commands that steer selection: the mode, the offline cache, the catalog and the two lists.
+// The commands that control selection: the mode, the offline cache, the catalog and the two lists.
 #include "command/workspace.h"
 
 #include <string.h>
