@@ -39,6 +39,7 @@ typedef struct {
     void (*set_defaults)(Layer *layer);
     // Refuses what only the complete output shows to be impossible.
     bool (*check)(const Layer *layer, Error *error);
+    // See layer_weights_shape. Only a kind that has weights has it.
     void (*weights_shape)(const Layer *layer, int64_t shape[4]);
     // As features_require, for what doesn't follow from the tensors and the shared fields.
     bool (*needs_feature)(const Layer *layer, Feature feature, Text *why);
@@ -51,7 +52,7 @@ typedef struct {
     // Where OpenVINO has a key for the kind: appends what follows the tensors, and returns true.
     // Otherwise the fields follow them.
     bool (*append_openvino_key)(const Layer *layer, Text *key);
-    const char *transposed_section;
+    const char *transposed_section; // in place of `section`, for transposed=yes
 
     OutputRank output_rank;
     int residual_input;   // see layer_is_residual; the first input never is one

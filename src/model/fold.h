@@ -6,7 +6,7 @@
 
 typedef double (*FoldFunction)(double a, double b);
 
-// Positions along an axis: `count` of them, `step` apart. With a negative `first`, so many fillers.
+// Positions along an axis: `count` of them, `step` apart. A negative `first` means fill values.
 typedef struct {
     int64_t first, step, count;
 } Stretch;

@@ -16,14 +16,14 @@ typedef struct {
 
 // Where the data folder can't be written, the finding lasts only as long as the process.
 void findings_add_wrong(const KernelUse *use, const char *reason);
-// A pass undoes a finding only if the drivers' settings have changed since, and so may have been to
-// blame. A race, or a fault that takes other data, passes now and then.
+// A pass undoes a finding only if the drivers' settings have changed since, and so may have been
+// the cause. A race, or a fault that takes other data, passes now and then.
 void findings_add_pass(const KernelUse *use);
 // Why it is wrong, or NULL. The caller frees it.
 char *findings_why_wrong(const KernelUse *use);
 bool findings_is_wrong(const KernelUse *use);
 
-// A crash or a failed build may be the machine's fault, so it is never stored, and is heeded only
+// A crash or a failed build may be the machine's fault, so it is never stored, and counts only
 // until findings_forget_failures.
 void findings_add_failure(const KernelUse *use, const char *reason);
 void findings_forget_failures(void);

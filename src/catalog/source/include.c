@@ -23,7 +23,7 @@ static int current_branch(const Assembly *assembly)
     return assembly->branches.count ? *vector_last(&assembly->branches) : 0;
 }
 
-// A user's file stands in for a built-in one of its name. A NULL path matches any.
+// A user's file replaces a built-in one of its name. A NULL path matches any.
 static Inclusion *find_inclusion(const Assembly *assembly, const char *name, const char *path)
 {
     vector_each (known, &assembly->inclusions)

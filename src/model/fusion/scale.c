@@ -111,7 +111,7 @@ void fuse_scale_or_shift(Fusion *fusion, Step *step)
     const char *reason = host ? fusion_obstacle(fusion, step->inputs[0]) : NULL;
     if (!host || !layer_has_weights(&host->layer))
         reason = join_chain(fusion, host, step);
-    else if (host->layer.kind == KIND_CONV_ELTWISE)
+    else if (layer_is_residual(&host->layer, host->layer.input_count - 1))
         reason = "it already has a second input";
     else if (!reason)
         reason = join_weights(fusion, host, step);

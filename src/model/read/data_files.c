@@ -79,7 +79,7 @@ static bool check_part(DataFiles *files, const DataPart *part, FILE *file, Error
 
 static bool read_part(const DataPart *part, FILE *file, Pool *pool, Array *array, Error *error)
 {
-    // The limit must speak before the bytes are read.
+    // The limit is checked before the bytes are read.
     Pool trial = *pool;
     if (!pool_spend(&trial, array_bytes(array), error))
         return false;

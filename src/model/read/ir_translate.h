@@ -1,4 +1,4 @@
-// Says OpenVINO's operations in the graph's words, which are ONNX's.
+// Translates OpenVINO's operations into the graph's operators, which are ONNX's.
 #pragma once
 
 #include "model/graph.h"
