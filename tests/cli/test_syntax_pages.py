@@ -39,10 +39,11 @@ def test_the_manifests_page_names_every_feature_and_variable(ts):
         (ts.folder / "wrong.json").write_text(f'{{"kind": "fc", "key": {{"{part}": "?"}}}}')
         valid = re.search(r"valid: (.*)\)", ts.error("kernels", "."))[1].split(", ")
         assert set(valid) <= words
-    source = (
-        (ROOT / "src/catalog/expression/variable.c").read_text().partition("OTHER_VARIABLES(X)")[2]
-    )
-    variables = re.findall(r'X\("([\w.]+)"', source)
+    source = (ROOT / "src/catalog/expression/variable.c").read_text()
+    variables = re.findall(r'X\("([\w.]+)"', source.partition("LAYER_VARIABLES(X)")[2])
+    for kind in (ROOT / "src/layer/kinds").glob("*.c"):
+        variables += re.findall(r'FORM_(?:INTEGER|FLAG|NAME),.*variable = "(.*)"', kind.read_text())
+    assert {"lrn.size", "top_k"} <= set(variables)
     assert len(variables) > 20
     assert set(variables) <= words
 
