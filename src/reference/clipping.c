@@ -210,7 +210,7 @@ static int plan_inputs(const Layer *layer, Interval open, const Interval *drawn,
     // The second operand stays near the value that changes nothing.
     if (combines)
         set->buffers[1] =
-            move_into(drawn[1], neutral, neutral ? width / (fabs(centre) + 2 * width) : width);
+            move_into(drawn[1], neutral, neutral != 0 ? width / (fabs(centre) + 2 * width) : width);
     return 1;
 }
 
