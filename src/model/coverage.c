@@ -17,7 +17,8 @@ static const LayoutPair layouts_2d[] = {{LAYOUT_BF, LAYOUT_BF}, {LAYOUT_FB, LAYO
 // A guess is a set of these.
 enum { PADDED_INPUT = 1, PADDED_OUTPUT = 2, NO_ACTIVATION = 4, NO_BIAS = 8, GUESS_COUNT = 16 };
 
-Coverage coverage_new(const Cache *cache, CacheReader reader, int64_t units, const Network *network)
+CacheCoverage coverage_new(const Cache *cache, CacheReader reader, int64_t units,
+                           const Network *network)
 {
     Window *paddings = xcalloc(network->flows.count + 1, sizeof *paddings);
     vector_each (step, &network->steps) {
@@ -30,11 +31,11 @@ Coverage coverage_new(const Cache *cache, CacheReader reader, int64_t units, con
         most->pad_after.y = max_i64(most->pad_after.y, window->pad_after.y);
         most->pad_after.x = max_i64(most->pad_after.x, window->pad_after.x);
     }
-    return (Coverage){cache, reader, units, network, paddings};
+    return (CacheCoverage){cache, reader, units, network, paddings};
 }
 
 // Pads the tensor for every convolution that reads the flow. Returns whether any needs that.
-static bool pad_for_readers(const Coverage *coverage, int flow, Tensor *tensor)
+static bool pad_for_readers(const CacheCoverage *coverage, int flow, Tensor *tensor)
 {
     const Window *window = &coverage->paddings[flow];
     tensor->before[AXIS_Y] = max_i64(tensor->before[AXIS_Y], window->pad_before.y);
@@ -45,8 +46,8 @@ static bool pad_for_readers(const Coverage *coverage, int flow, Tensor *tensor)
 }
 
 // Returns false when some part of the guess changes nothing, so that another guess gives the layer.
-static bool make_guess(const Coverage *coverage, const Step *step, LayoutPair layouts, int guess,
-                       Layer *layer)
+static bool make_guess(const CacheCoverage *coverage, const Step *step, LayoutPair layouts,
+                       int guess, Layer *layer)
 {
     *layer = step->layer;
     layer->inputs[0].layout = layouts.input;
@@ -86,8 +87,8 @@ static void describe_guess(const Step *step, const Layer *layer, int guess, Stri
         strings_add(assumptions, "the bias is not fused");
 }
 
-static CoverageMatch describe_match(const Coverage *coverage, const Step *step, const Layer *layer,
-                                    int guess, const LookupStep *found)
+static CoverageMatch describe_match(const CacheCoverage *coverage, const Step *step,
+                                    const Layer *layer, int guess, const LookupStep *found)
 {
     Strings assumptions = {0};
     describe_guess(step, layer, guess, &assumptions);
@@ -99,7 +100,7 @@ static CoverageMatch describe_match(const Coverage *coverage, const Step *step, 
                            assumptions};
 }
 
-CoverageMatches coverage_find(const Coverage *coverage, const Step *step)
+CoverageMatches coverage_find(const CacheCoverage *coverage, const Step *step)
 {
     CoverageMatches matches = {0};
     bool flat = step->layer.inputs[0].rank == 2;

@@ -12,7 +12,7 @@ typedef struct {
     int64_t units;
     const Network *network;
     Window *paddings; // for each flow, the most that the convolutions that read it have
-} Coverage;
+} CacheCoverage;
 
 typedef struct {
     Layer layer; // as it was guessed
@@ -24,8 +24,8 @@ typedef struct {
 typedef VECTOR(CoverageMatch) CoverageMatches;
 
 // The caller frees `paddings`.
-Coverage coverage_new(const Cache *cache, CacheReader reader, int64_t units,
-                      const Network *network);
+CacheCoverage coverage_new(const Cache *cache, CacheReader reader, int64_t units,
+                           const Network *network);
 // One for each entry that some guess finds, the likeliest first.
-CoverageMatches coverage_find(const Coverage *coverage, const Step *step);
+CoverageMatches coverage_find(const CacheCoverage *coverage, const Step *step);
 void coverage_matches_free(CoverageMatches *matches);

@@ -227,7 +227,7 @@ static void describe_wrong_values(const OutputCheck *check, const Tensor *output
 }
 
 bool compare_output(const Reference *reference, const Layer *layer, const void *output,
-                    double tolerance, Comparison *comparison)
+                    double tolerance, OutputErrors *comparison)
 {
     OutputCheck check = {
         .type = layer->output.type,
@@ -238,7 +238,7 @@ bool compare_output(const Reference *reference, const Layer *layer, const void *
         .first_fault = NO_FAULT,
     };
     runs_for_each(&layer->output, check_values, &check);
-    *comparison = (Comparison){check.faults, check.unwritten, .worst = check.worst};
+    *comparison = (OutputErrors){check.faults, check.unwritten, .worst = check.worst};
     Text message = {0}, place = {0};
     if (comparison->wrong)
         describe_wrong_values(&check, &layer->output, &message);

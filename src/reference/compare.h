@@ -10,9 +10,9 @@ typedef struct {
     int64_t padding_written; // elements of the padding that no longer do
     double worst;            // the largest error as a share of its tolerance; 0 for right integers
     char message[256];       // names the first fault, with got and want; empty when there is none
-} Comparison;
+} OutputErrors;
 
 // `output` is the whole buffer of the concrete layer after one launch. `tolerance` is the kernel's
 // in f32 (Plan.tolerance); layers with f16 have their own. Returns whether the output is right.
 bool compare_output(const Reference *reference, const Layer *layer, const void *output,
-                    double tolerance, Comparison *comparison);
+                    double tolerance, OutputErrors *comparison);

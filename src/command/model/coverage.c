@@ -6,7 +6,7 @@
 #include "model/coverage.h"
 
 // Returns whether there are any.
-static bool add_matches(const Coverage *coverage, const Step *step, cJSON *row)
+static bool add_matches(const CacheCoverage *coverage, const Step *step, cJSON *row)
 {
     cJSON *rows = cJSON_AddArrayToObject(row, "matches");
     CoverageMatches matches = coverage_find(coverage, step);
@@ -41,8 +41,8 @@ void coverage_add_to_layers(const Network *network, const Selector *selector, Ou
 {
     if (selector->catalog->id != CATALOG_CLDNN || !selector->cache)
         return;
-    Coverage coverage = coverage_new(selector->cache, lookup_native_reader(selector->cache),
-                                     selector->device->compute_units, network);
+    CacheCoverage coverage = coverage_new(selector->cache, lookup_native_reader(selector->cache),
+                                          selector->device->compute_units, network);
     int covered = 0, asked = 0;
     cJSON *row;
     cJSON_ArrayForEach (row, json_get(outcome->data, "layers")) {
@@ -63,14 +63,14 @@ void coverage_add_to_layers(const Network *network, const Selector *selector, Ou
 }
 
 typedef struct {
-    Coverage coverage;
+    CacheCoverage coverage;
     Model *model;
     Cache *cache;
 } CoverageQuery;
 
 static void list_matches(Task *task, void *state, Outcome *outcome)
 {
-    const Coverage *coverage = &((CoverageQuery *)state)->coverage;
+    const CacheCoverage *coverage = &((CoverageQuery *)state)->coverage;
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
     int64_t covered = 0;
     vector_each (step, &coverage->network->steps) {

@@ -256,7 +256,7 @@ static bool check_output(Session *session, const LoadedTrial *trial, cJSON *answ
     const void *output = buffer_read(session, trial->buffers[BUFFER_OUTPUT], error);
     if (!output)
         return false;
-    Comparison comparison;
+    OutputErrors comparison;
     bool right =
         compare_output(data_of(trial), &trial->layer, output, trial->plan.tolerance, &comparison);
     cJSON_AddNumberToObject(answer, "worst_error", comparison.worst);

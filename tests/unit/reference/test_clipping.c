@@ -49,7 +49,7 @@ static bool passes(const Reference *set, const Layer *layer, int64_t position, f
     values[position] += fault;
     compute_activation(&layer->activation, values, tensor_count(&layer->output), NULL);
     pack_values(&layer->output, values, buffer);
-    return compare_output(set, layer, buffer, 1e-4, &(Comparison){0});
+    return compare_output(set, layer, buffer, 1e-4, &(OutputErrors){0});
 }
 
 // A fault in a sum shrinks with the products.

@@ -11,7 +11,7 @@ typedef struct {
     Reference *reference;
     float *values;
     uint8_t *buffer;
-    Comparison comparison;
+    OutputErrors comparison;
 } Output;
 
 static Output output_of(const char *spec)
