@@ -1,10 +1,10 @@
 #include "ui/console.h"
 
 #include "base/clock.h"
+#include "context/recovery.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/text/render.h"
-#include "ui/unsaved.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -20,9 +20,10 @@ static void allow_exit(const Console *console, const char *last_output)
 {
     const Workspace *workspace = console->workspace;
     // Of a script's work, only edits of a cache are ever kept.
-    bool would_lose_work = workspace->jobs.count || unsaved_has(workspace, UNSAVED_CACHE);
+    bool would_lose_work =
+        workspace->jobs.count || context_has_unsaved(workspace->context, UNSAVED_CACHE);
     for (Unsaved kind = 0; console->outlives_sigint && kind < UNSAVED_COUNT; kind++)
-        would_lose_work |= unsaved_has(workspace, kind);
+        would_lose_work |= context_has_unsaved(workspace->context, kind);
     signals_allow_exit(would_lose_work            ? EXIT_NEVER
                        : console->outlives_sigint ? EXIT_UNLESS_SIGINT
                                                   : EXIT_ALWAYS,

@@ -65,5 +65,4 @@ ui_sources = files(
   'tui/widgets/chart.c',
   'tui/widgets/list.c',
   'tui/widgets/prompt.c',
-  'unsaved.c',
 )

@@ -3,9 +3,9 @@
 
 #include "base/words.h"
 #include "context/caches.h"
+#include "context/recovery.h"
 #include "ui/line_editor.h"
 #include "ui/signals.h"
-#include "ui/unsaved.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -119,7 +119,7 @@ static int ask(Console *console, const char *question)
 // In a pipe, the answer would take the next command's line.
 static bool may_run(Console *console, const Strings *words)
 {
-    return !isatty(STDIN_FILENO) || !unsaved_layers_at_stake(console->workspace, words) ||
+    return !isatty(STDIN_FILENO) || !dispatch_would_drop_layers(console->workspace, words) ||
            ask(console, "This replaces layers that `layer save` hasn't saved. Go on? [y/N] ") ==
                'y';
 }
@@ -147,7 +147,7 @@ static void run_line(Console *console, const char *line)
 
 static void keep_unsaved(Console *console)
 {
-    char *report = unsaved_keep(console->workspace);
+    char *report = recovery_keep(console->workspace->context);
     if (report)
         console_remark(console, "tunescope: %s", report);
     free(report);
@@ -155,16 +155,12 @@ static void keep_unsaved(Console *console)
 
 static void offer_recovery(Console *console)
 {
-    char *offer = open_caches_recovery_offer(), *script = unsaved_find_script();
-    if (offer)
-        console_remark(console, "%s", offer);
-    if (script)
-        console_remark(console,
-                       "An earlier run left unsaved layers or picks in a merge: the commands in %s "
-                       "bring them back, and so does the explorer.",
-                       script);
-    free(script);
-    free(offer);
+    for (RecoveryKind kind = RECOVERY_CACHE; kind <= RECOVERY_SESSION; kind++) {
+        char *offer = recovery_offer(console->workspace->context, kind);
+        if (offer)
+            console_remark(console, "%s", offer);
+        free(offer);
+    }
 }
 
 // Whether to leave: 'y', 'n', or EOF as from `ask`.
@@ -190,7 +186,8 @@ static bool may_quit(Console *console)
     console->workspace->quitting = false;
     int letter = ask_about_cache(console);
     for (Unsaved kind = 0; kind < UNSAVED_COUNT && letter == 'y'; kind++)
-        if (questions[kind] && isatty(STDIN_FILENO) && unsaved_has(console->workspace, kind))
+        if (questions[kind] && isatty(STDIN_FILENO) &&
+            context_has_unsaved(console->workspace->context, kind))
             letter = ask(console, questions[kind]);
     if (letter == EOF)
         keep_unsaved(console);

@@ -1,11 +1,12 @@
 #include "command/dispatch.h"
 
+#include "base/file.h"
 #include "base/words.h"
 #include "command/overwrite.h"
 #include "command/table.h"
 #include "command/workspace.h"
-#include "context/caches.h"
 #include "context/model_plan.h"
+#include "context/recovery.h"
 
 #include <string.h>
 
@@ -31,6 +32,7 @@ static Result make_result(Workspace *workspace, const Command *command, const ch
                           Outcome *outcome, const Error *error)
 {
     workspace->context->revision++;
+    recovery_discard_saved(workspace->context);
     Result result =
         ok ? (Result){.status = outcome->status, .data = outcome->data} : result_of_error(error);
     result.command = command;
@@ -288,6 +290,22 @@ Result dispatch_words(Workspace *workspace, const Strings *words)
     result.manner = parsed.manner;
     parsed_free(&parsed);
     return result;
+}
+
+bool dispatch_would_drop_layers(const Workspace *workspace, const Strings *words)
+{
+    Parsed parsed;
+    Error ignored; // running the words reports it
+    const Invocation *own = &parsed.invocation;
+    bool opens = false;
+    if (parse_words(words, &parsed, &ignored)) {
+        bool is_open = own->command && strcmp(own->command->name, "open") == 0;
+        const char *path =
+            is_open ? invocation_argument(own, 0) : invocation_value(&parsed.globals, "open");
+        opens = path && !file_has_extension(path, ".json");
+    }
+    parsed_free(&parsed);
+    return opens && context_has_unsaved(workspace->context, UNSAVED_LAYERS);
 }
 
 void result_free(Result *result)

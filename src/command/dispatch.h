@@ -21,6 +21,8 @@ Result dispatch_words(Workspace *workspace, const Strings *words);
 Result dispatch_parsed(Workspace *workspace, const Parsed *parsed);
 // Carries out one global option, such as --device 1.
 Result dispatch_setting(Workspace *workspace, const OptionUse *setting);
+// Whether the command would open other layers in place of unsaved ones.
+bool dispatch_would_drop_layers(const Workspace *workspace, const Strings *words);
 Result result_of_error(const Error *error);
 void result_free(Result *result);
 

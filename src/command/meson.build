@@ -9,7 +9,6 @@ command_sources = files(
   'cache/lookup.c',
   'cache/merge.c',
   'cache/read_job.c',
-  'cache/recover.c',
   'cache/rows.c',
   'cache/set.c',
   'command.c',

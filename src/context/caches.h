@@ -91,8 +91,6 @@ const Draft *open_caches_for_reading(Context *context, Error *error);
 bool open_file_save(OpenFile *file, SaveChoice choice, Error *error);
 // The same, but a conflict is an error.
 bool open_file_save_or_fail(OpenFile *file, Error *error);
-// Removes the recovery files that it came from.
-void open_file_forget_recovery(OpenFile *file);
 // Where decoded names are kept. The caller frees it.
 char *open_caches_names_path(void);
 
@@ -115,5 +113,3 @@ bool open_caches_save_as(Context *context, Draft *draft, const char *path, Error
 bool open_caches_save_failed(const Context *context);
 // Keeps the unsaved edits, if there are any, for `cache recover`.
 bool open_caches_write_recovery(Context *context, Error *error);
-// A sentence that offers the edits that an earlier run left, or NULL. The caller frees it.
-char *open_caches_recovery_offer(void);

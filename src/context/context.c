@@ -50,6 +50,7 @@ void context_free(Context *context)
     neighbours_free(context->neighbours);
 
     open_caches_free(context->caches);
+    strings_free(&context->recovered);
 
     bench_times_free(context->bench_times);
 

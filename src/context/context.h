@@ -49,6 +49,8 @@ struct Context {
 
     struct OpenCaches *caches; // see context/caches.h
 
+    Strings recovered; // the recovery files that the layers and the merge came from
+
     struct BenchTimes *bench_times; // see context/times.h
 
     // A wait for the drivers ends at SIGINT or SIGTERM, which are blocked meanwhile. Off by

@@ -19,6 +19,7 @@ context_sources = files(
   'offline_caches.c',
   'planning.c',
   'recovery.c',
+  'recovery_file.c',
   'save_caches.c',
   'times.c',
   'tune_missing.c',

@@ -1,85 +1,66 @@
 #include "context/recovery.h"
 
 #include "base/file.h"
+#include "base/map.h"
+#include "context/recovery_file.h"
 
 #include <dirent.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { RECOVERY_VERSION = 1 };
-
-Strings recovery_files(void)
+bool context_has_unsaved(const Context *context, Unsaved kind)
 {
-    Strings files = {0};
-    char *folder = file_data_path("recovery");
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        if (text_ends_with(entries[i]->d_name, ".json"))
-            strings_printf(&files, "%s/%s", folder, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    free(folder);
-    return files;
+    if (kind == UNSAVED_CACHE)
+        return open_caches_unsaved(context);
+    if (kind == UNSAVED_MERGE)
+        return context->caches->merge && context->caches->merge->unsaved;
+    // Trying things out on an example is nothing to keep.
+    const char *origin = context->layers_origin;
+    return context->layers_edited && !(origin && text_starts_with(origin, "example:"));
 }
 
-void recovery_free(Recovery *recovery)
+// Layers and a merge are set aside, not removed, in case they were dropped by mistake.
+bool recovery_discard(const char *file, Error *error)
 {
-    free(recovery->path);
-    cache_release(recovery->base);
-    cache_release(recovery->edited);
-    *recovery = (Recovery){0};
-}
-
-bool recovery_read(const char *file, Recovery *recovery, Error *error)
-{
-    *recovery = (Recovery){0};
-    char *text = file_read_text(file, 4096 * MEBIBYTE, error);
-    cJSON *root = text ? json_parse(text, file, error) : NULL;
-    free(text);
-    if (!root)
-        return false;
-    bool ok =
-        (json_integer(root, "tunescope_recovery") == RECOVERY_VERSION &&
-         *json_string(root, "cache")) ||
-        error_set(error, ERROR_INPUT, "%s isn't a recovery file that this release knows", file);
-    ok = ok && (recovery->base = cache_from_string(json_string(root, "base"), file, error)) &&
-         (recovery->edited = cache_from_string(json_string(root, "edited"), file, error));
-    recovery->path = xstrdup(json_string(root, "cache"));
-    cJSON_Delete(root);
-    if (!ok)
-        recovery_free(recovery);
+    char *old = xasprintf("%s.old", file);
+    bool ok = (text_ends_with(file, ".json") ? unlink(file) : rename(file, old)) == 0 ||
+              error_errno(error, "can't remove %s", file);
+    free(old);
     return ok;
 }
 
-char *recovery_text(const Draft *draft, const char *path)
+void recovery_discard_all(Strings *files)
 {
-    cJSON *root = cJSON_CreateObject();
-    json_add_integer(root, "tunescope_recovery", RECOVERY_VERSION);
-    json_add_string(root, "cache", path);
-    Cache *base = draft_base(draft);
-    json_add_string(root, "base", cache_text(base)->data);
-    cache_release(base);
-    json_add_string(root, "edited", cache_text(draft_cache(draft))->data);
-    return json_finish(root);
+    vector_each (file, files)
+        recovery_discard(*file, &(Error){0});
+    strings_free(files);
 }
 
-// The name starts with the time, for the order, and ends with the cache's, for the offer.
-static bool write_recovery(OpenFile *file, size_t number, Error *error)
+void recovery_discard_saved(Context *context)
 {
+    if (!context_has_unsaved(context, UNSAVED_LAYERS) &&
+        !context_has_unsaved(context, UNSAVED_MERGE))
+        recovery_discard_all(&context->recovered);
+}
+
+// Frees the text. The new file takes the place of the `earlier` ones. Its name starts with the
+// time, for the order, and ends with what it is about, for the offer.
+static bool write_file(const char *about, const char *extension, char *text, Strings *earlier,
+                       Error *error)
+{
+    static atomic_uint serial;
     char *folder = file_data_path("recovery");
-    char *name =
-        xstrndup(basename(file->identity), text_whole_characters(basename(file->identity), 100));
-    char *path = xasprintf("%s/%011lld-%ld-%zu_%s%s", folder, (long long)time(NULL), (long)getpid(),
-                           number, name, text_ends_with(name, ".json") ? "" : ".json");
-    char *text = recovery_text(file->draft, file->identity);
+    char *name = xstrndup(about, text_whole_characters(about, 100));
+    char *path = xasprintf("%s/%011lld-%ld-%u_%s%s", folder, (long long)time(NULL), (long)getpid(),
+                           serial++, name, text_ends_with(name, extension) ? "" : extension);
     bool ok =
         file_make_folders(folder, error) && file_write_atomic(path, text, strlen(text), error);
-    if (ok && !strings_contain(&file->recovered, path)) {
-        open_file_forget_recovery(file);
-        strings_add(&file->recovered, path);
+    if (ok) {
+        recovery_discard_all(earlier);
+        strings_add(earlier, path);
     }
     free(text);
     free(path);
@@ -91,24 +72,172 @@ static bool write_recovery(OpenFile *file, size_t number, Error *error)
 bool open_caches_write_recovery(Context *context, Error *error)
 {
     bool ok = true;
-    for (size_t i = 0; i < context->caches->files.count; i++) {
-        OpenFile *file = &context->caches->files.items[i];
+    vector_each (file, &context->caches->files)
         if (draft_has_edits(file->draft))
-            ok = write_recovery(file, i, error) && ok;
-    }
+            ok = write_file(basename(file->identity), ".json",
+                            recovery_text(file->draft, file->identity), &file->recovered, error) &&
+                 ok;
     return ok;
 }
 
-char *open_caches_recovery_offer(void)
+char *recovery_keep(Context *context)
 {
-    Strings files = recovery_files();
+    const LayerList *layers =
+        context_has_unsaved(context, UNSAVED_LAYERS) ? &context->layers : NULL;
+    const MergeSession *merge =
+        context_has_unsaved(context, UNSAVED_MERGE) ? context->caches->merge : NULL;
+    Text report = {0};
+    Error error;
+    if (!open_caches_write_recovery(context, &error))
+        text_printf(&report, "the cache's edits are lost: %s", error.message);
+    if ((layers || merge) &&
+        !write_file("unsaved", ".session", recovery_session_text(layers, merge),
+                    &context->recovered, &error)) {
+        text_separate(&report, "; ");
+        text_printf(&report, "unsaved work is lost: %s", error.message);
+    }
+    if (!report.length && (layers || merge || open_caches_unsaved(context)))
+        text_append(&report, "the unsaved edits are kept, and the next start offers them");
+    return report.data;
+}
+
+static bool is_recovered(const Context *context, const char *file)
+{
+    vector_each (open, &context->caches->files)
+        if (strings_contain(&open->recovered, file))
+            return true;
+    return strings_contain(&context->recovered, file);
+}
+
+static void add_files(const Context *context, const char *name, const char *extension,
+                      Strings *files)
+{
+    char *folder = file_data_path(name);
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        char *file = xasprintf("%s/%s", folder, entries[i]->d_name);
+        if (text_ends_with(file, extension) && !is_recovered(context, file))
+            strings_add(files, file);
+        free(file);
+        free(entries[i]);
+    }
+    free(entries);
+    free(folder);
+}
+
+void recovery_add_waiting(const Context *context, RecoveryKind kind, Strings *files)
+{
+    if (kind == RECOVERY_SESSION)
+        add_files(context, "unsaved", ".script", files);
+    add_files(context, "recovery", kind == RECOVERY_CACHE ? ".json" : ".session", files);
+}
+
+char *recovery_offer(const Context *context, RecoveryKind kind)
+{
+    Strings files = {0};
+    recovery_add_waiting(context, kind, &files);
     char *offer = NULL;
-    if (files.count) {
+    if (files.count && kind == RECOVERY_CACHE) {
         const char *name = basename(*vector_last(&files)), *mark = strchr(name, '_');
         offer = xasprintf("An earlier run left unsaved edits to %s: `cache recover` brings them "
                           "back, and `cache recover --discard` drops them.",
                           mark ? mark + 1 : name);
+    } else if (files.count) {
+        offer = xstrdup("An earlier run left unsaved layers or picks in a merge: `recover` brings "
+                        "them back, and `recover --discard` drops them.");
     }
     strings_free(&files);
     return offer;
+}
+
+static const Draft *restore_cache(OpenCaches *caches, const Recovery *recovery, const char *file,
+                                  Error *error)
+{
+    Draft *draft = draft_open(recovery->path, true, error);
+    if (!draft)
+        return NULL;
+    draft = open_caches_make_current(caches, draft);
+    draft_replay(draft, recovery->base, recovery->edited, "cache recover");
+    OpenFile *open = open_caches_find_file(caches, recovery->path);
+    strings_add(&open->recovered, file);
+    if (!draft_has_edits(draft))
+        recovery_discard_all(&open->recovered);
+    return draft;
+}
+
+// The files may have changed since, so a pick follows its entry. Returns how many have no place.
+static size_t restore_picks(MergeSession *session, const Recovery *recovery)
+{
+    Merge *merge = session->merge;
+    Map rows = {0};
+    for (size_t i = 0; i < merge->contested; i++) {
+        char *entry = cache_address_name(merge->rows.items[i].address);
+        map_set(&rows, entry, i);
+        free(entry);
+    }
+    size_t lost = 0;
+    vector_each (pick, &recovery->picks) {
+        size_t row = (size_t)pick->row - 1;
+        bool fits = (!pick->entry || map_get(&rows, pick->entry, &row)) && row < merge->contested &&
+                    pick->side >= 1 && (size_t)pick->side <= merge->sides.count;
+        if (fits)
+            merge_pick(merge, row, (int)pick->side - 1);
+        session->unsaved |= fits;
+        lost += !fits;
+    }
+    map_free(&rows);
+    return lost;
+}
+
+static bool restore_merge(Context *context, const Recovery *recovery, Strings *notes, Error *error)
+{
+    const Catalog *catalog = context_catalog_by_id(context, CATALOG_BUILTIN, error);
+    MergeSession *session =
+        catalog ? merge_session_open(&recovery->sides, recovery->merge_base, catalog, NULL, error)
+                : NULL;
+    if (!session)
+        return false;
+    size_t lost = restore_picks(session, recovery);
+    if (lost)
+        strings_printf(notes, "The files have changed, and %zu of the picks no longer apply.",
+                       lost);
+    open_caches_set_merge(context, session);
+    return true;
+}
+
+static bool restore_session(Context *context, Recovery *recovery, const char *file,
+                            Recovered *recovered, Error *error)
+{
+    if ((recovery->has_layers && context_has_unsaved(context, UNSAVED_LAYERS)) ||
+        (recovery->sides.count && context_has_unsaved(context, UNSAVED_MERGE)))
+        return error_set(
+            error, ERROR_USAGE,
+            "this would replace unsaved layers or picks; `layer save` and `merge save` keep them");
+    recovered->layers = recovery->has_layers;
+    recovered->merge =
+        recovery->sides.count && restore_merge(context, recovery, &recovered->notes, error);
+    if (!recovered->layers && !recovered->merge)
+        return error_prefix(error, "the merge can't be opened, and --discard drops its picks");
+    if (recovery->sides.count && !recovered->merge)
+        strings_printf(&recovered->notes, "The merge can't be opened: %s.", error->message);
+    if (recovered->layers) {
+        context_set_layers(context, &recovery->layers, NULL);
+        context->layers_edited = true;
+    }
+    strings_add(&context->recovered, file);
+    return true;
+}
+
+bool recovery_restore(Context *context, const char *file, Recovered *recovered, Error *error)
+{
+    *recovered = (Recovered){0};
+    Recovery recovery;
+    if (!recovery_read(file, &recovery, error))
+        return error_prefix(error, "these edits can't be read, and --discard drops them");
+    bool ok = recovery.path ? (recovered->draft =
+                                   restore_cache(context->caches, &recovery, file, error)) != NULL
+                            : restore_session(context, &recovery, file, recovered, error);
+    recovery_free(&recovery);
+    return ok;
 }

@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "cache/edit/output.h"
 #include "context/caches.h"
+#include "context/recovery.h"
 
 #include <unistd.h>
 
@@ -41,13 +42,6 @@ bool open_caches_check_tunable(const Cache *cache, const char *path, const Devic
     return ok;
 }
 
-void open_file_forget_recovery(OpenFile *file)
-{
-    vector_each (path, &file->recovered)
-        unlink(*path);
-    strings_free(&file->recovered);
-}
-
 bool open_file_save(OpenFile *file, SaveChoice choice, Error *error)
 {
     file->save_failed = !make_data_folder(draft_path(file->draft), error) ||
@@ -55,7 +49,7 @@ bool open_file_save(OpenFile *file, SaveChoice choice, Error *error)
     if (file->save_failed)
         return false;
     if (!draft_has_edits(file->draft))
-        open_file_forget_recovery(file);
+        recovery_discard_all(&file->recovered);
     return true;
 }
 
@@ -109,7 +103,7 @@ bool open_caches_save_as(Context *context, Draft *draft, const char *path, Error
     if (!file_is_stdout(path) && !(copy = draft_open(path, false, error)))
         return false;
     draft_commit(draft, cache_retain(draft_saved(draft)), "cache save -o");
-    open_file_forget_recovery(open_caches_find_file(caches, draft_path(draft)));
+    recovery_discard_all(&open_caches_find_file(caches, draft_path(draft))->recovered);
     if (!copy)
         return true;
     bool was_tuned =

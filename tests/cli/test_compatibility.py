@@ -155,6 +155,19 @@ def test_decoded_names(ts):
     assert ts.json(*words)["entries"][0]["layer"] == CONV
 
 
+def test_unsaved_layers_and_picks(ts):
+    # The script's paths were made relative.
+    store(ts, "unsaved.script", "unsaved/1798692646-9829.script")
+    shutil.copy(RELEASED / "unsaved.layers", ts.folder)
+    for index, name in enumerate(("base", "a", "my b")):
+        values = {"1": ["kernel", index], "2": ["kernel", 10 + index]}
+        (ts.folder / f"{name}.json").write_text(json.dumps({"24": values}))
+    ts.run("-c", "recover; layer save mine.layers; merge save -o merged.json")
+    assert (ts.folder / "mine.layers").read_text() == "mine: fc in=1x8 out=2\n"
+    assert entries(ts, "merged.json") == [(24, "kernel", 2), (24, "kernel", 11)]
+    ts.run("recover", status=1)
+
+
 def test_a_recovery_file(ts):
     # Its cache's path was made relative. The edit is to an entry that other.json changes too.
     store(ts, "recovery.json", "recovery/01798216281-1-0_lost.json")

@@ -195,3 +195,10 @@ def test_a_reader_that_has_gone_is_no_error(ts):
     with ts.start("cache", "merge", "c.json", "-o", "-", stdout=writer) as program:
         os.close(writer)
         assert (program.communicate()[1], program.returncode) == ("", -13)
+
+
+def test_a_cache_that_is_only_opened_takes_no_winners(ts):
+    for name in "tuned.json", "read.json":
+        (ts.folder / name).write_text("{}")
+    error = ts.error("--cache", "tuned.json", "-c", "open read.json; history save tuned.json")
+    assert "the cache that tuning writes" in error

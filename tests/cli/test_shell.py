@@ -118,7 +118,7 @@ def test_quitting_with_unsaved_picks_asks(ts, shell):
     assert "`merge save`" in session.type("quit\n", until="[y/N] ")
     os.write(session.master, b"\x04")
     assert session.program.wait() == 0
-    assert len(list((ts.folder / "data/tunescope/unsaved").glob("*.script"))) == 1
+    assert ts.json("recover")["has_merge"]
 
 
 def test_a_hang_up_keeps_the_edits_for_the_next_start(ts, shell):
@@ -137,9 +137,14 @@ def test_a_hang_up_keeps_the_layers_too(ts, shell):
     session.type("layer add mine fc in=1x8 out=2\n")
     session.program.send_signal(signal.SIGHUP)
     assert session.program.wait() == 130
-    (script,) = (ts.folder / "data/tunescope/unsaved").glob("*.script")
-    assert str(script) in shell().greeting
-    assert ts.json("-f", script)["count"] == 1
+    assert "`recover`" in shell().greeting
+    ts.run("cache", "recover", status=1)
+    assert "unsaved layers" in ts.error("-c", "layer add other fc in=1x4 out=2; recover")
+    # They are offered until they are saved.
+    ts.run("recover")
+    ts.run("-c", "recover; layer save mine.layers")
+    assert (ts.folder / "mine.layers").read_text() == "mine: fc in=1x8 out=2\n"
+    ts.run("recover", status=1)
 
 
 def test_a_hang_up_keeps_the_picks_of_a_merge_with_a_base(ts, shell):
@@ -149,10 +154,25 @@ def test_a_hang_up_keeps_the_picks_of_a_merge_with_a_base(ts, shell):
     session.type("merge open a.json b.json --base base.json; merge pick 1 2\n")
     session.program.send_signal(signal.SIGHUP)
     assert session.program.wait() == 130
-    (script,) = (ts.folder / "data/tunescope/unsaved").glob("*.script")
-    assert "--base" in script.read_text()
-    ts.run(stdin=script.read_text() + "merge save -o merged.json")
+    ts.run("-c", "recover; merge save -o merged.json")
     assert json.loads((ts.folder / "merged.json").read_text()) == {"24": {"1": ["kernel", 2]}}
+
+
+def test_a_recovered_pick_follows_its_entry(ts, shell):
+    def write_sides(*keys):
+        for index, name in enumerate("ab"):
+            entries = {key: ["kernel", index] for key in keys}
+            (ts.folder / f"{name}.json").write_text(json.dumps({"24": entries}))
+
+    write_sides("2", "3")
+    session = shell()
+    session.type("merge open a.json b.json; merge pick 1 2; merge pick 2 2\n")
+    session.program.send_signal(signal.SIGHUP)
+    assert session.program.wait() == 130
+    write_sides("1", "2")
+    recovered, listed = ts.objects("-c", "recover; merge list")
+    assert "1 of the picks" in recovered["notes"][0]
+    assert [(row["key"], row.get("side")) for row in listed["rows"]] == [("1", None), ("2", 2)]
 
 
 def test_work_that_cannot_be_kept_is_reported(ts, shell):

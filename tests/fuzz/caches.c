@@ -9,7 +9,7 @@
 #include "cache/repair/repair.h"
 #include "command/cache/editing.h"
 #include "command/workspace.h"
-#include "context/recovery.h"
+#include "context/recovery_file.h"
 #include "layer/spec.h"
 
 #include <assert.h>
@@ -285,13 +285,16 @@ static void read_names(const Text *text)
 }
 
 // The edits come back, whatever the file has become.
-static void read_recovery(const Text *text, const Cache *cache)
+static void read_recovery(const char *file, const Text *text, const Cache *cache)
 {
     Recovery recovery;
     Error error;
-    if (!recovery_read(fuzz_save("recovery.json", text), &recovery, &error))
+    if (!recovery_read(fuzz_save(file, text), &recovery, &error))
         return;
-    check_three_way((const Cache *[]){recovery.edited, cache}, recovery.base);
+    if (recovery.path)
+        check_three_way((const Cache *[]){recovery.edited, cache}, recovery.base);
+    else
+        assert(recovery.has_layers || recovery.sides.count);
     recovery_free(&recovery);
 }
 
@@ -317,7 +320,8 @@ static void read_filter(const Text *text, const Cache *cache)
     filter_free(&filter);
 }
 
-// After a 0 a diff, after a 1 decoded names, after a 2 a recovery file, and else a filter.
+// After a 0 a diff, after a 1 decoded names, after a 2 a recovery file, after a 3 a kept script,
+// and else a filter.
 void fuzz_cache_inputs(const Text *input)
 {
     if (!input->length)
@@ -329,7 +333,9 @@ void fuzz_cache_inputs(const Text *input)
     else if (input->data[0] == '1')
         read_names(&text);
     else if (input->data[0] == '2')
-        read_recovery(&text, cache);
+        read_recovery("recovery.json", &text, cache);
+    else if (input->data[0] == '3')
+        read_recovery("recovery.script", &text, cache);
     else
         read_filter(&text, cache);
     cache_release(cache);

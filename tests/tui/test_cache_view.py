@@ -155,8 +155,8 @@ def test_layers_and_picks_outlive_a_hang_up(ts, start, entries):
     terminal.press("b")
     terminal.wait("takes B")
     terminal.tmux("respawn-pane", "-k", "-c", ts.folder, "bash", "--norc", "--noprofile")
-    kept = ts.folder / "data/tunescope/unsaved"
-    terminal.wait_until(lambda _: list(kept.glob("*.script")), "the recovery file")
+    kept = ts.folder / "data/tunescope/recovery"
+    terminal.wait_until(lambda _: list(kept.glob("*.session")), "the recovery file")
     terminal.wait("shell$")
     start(until="Recover unsaved work?").press("r")
     terminal.wait(re.compile(r"takes B +1000"), "2 open conflicts")

@@ -1,8 +1,8 @@
 // Quitting, or opening other layers, without losing work.
 
+#include "context/recovery.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"
-#include "ui/unsaved.h"
 
 void explorer_quit(Explorer *explorer)
 {
@@ -50,7 +50,7 @@ bool view_has_unsaved(const Explorer *explorer, ViewId view)
 {
     for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++)
         if (kinds[kind].view == view)
-            return unsaved_has(explorer->workspace, kind);
+            return context_has_unsaved(explorer->workspace->context, kind);
     return false;
 }
 
@@ -63,7 +63,7 @@ void confirm_quit(Explorer *explorer)
     Text unsaved = {0};
     const Answer *answers = NULL; // for the first kind
     for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++) {
-        if (!unsaved_has(workspace, kind))
+        if (!context_has_unsaved(workspace->context, kind))
             continue;
         answers = answers ? answers : kinds[kind].answers;
         text_separate(&unsaved, ", and ");
@@ -83,7 +83,7 @@ static bool replaces_unsaved_layers(const Workspace *workspace, const char *line
     words_split(line, &statements);
     bool replaces = false;
     vector_each (statement, &statements)
-        replaces |= unsaved_layers_at_stake(workspace, &statement->words);
+        replaces |= dispatch_would_drop_layers(workspace, &statement->words);
     statements_free(&statements);
     return replaces;
 }

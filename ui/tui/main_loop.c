@@ -2,13 +2,13 @@
 #include "ui/fronts.h"
 
 #include "base/clock.h"
+#include "context/recovery.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/recovery.h"
 #include "ui/tui/terminal/terminal.h"
 #include "ui/tui/widgets/prompt.h"
-#include "ui/unsaved.h"
 
 #include <errno.h>
 #include <math.h>
@@ -38,7 +38,7 @@ static void stop(MainLoop *loop, int number)
     if (loop->explorer->exiting && !loop->stopping_signal)
         return;
     if (!loop->stopping_signal)
-        loop->exit_message = unsaved_keep(loop->explorer->workspace);
+        loop->exit_message = recovery_keep(loop->explorer->workspace->context);
     loop->stopping_signal = number;
     explorer_quit(loop->explorer);
 }
@@ -149,7 +149,7 @@ int tui_run(Workspace *workspace, const Strings *files)
     loop.watch = cache_watch_new();
     Explorer *explorer = loop.explorer = explorer_new(workspace);
     open_files(explorer, files);
-    recovery_offer(explorer);
+    explorer_offer_recovery(explorer);
     while (!explorer->exiting || workspace->jobs.count || explorer->outputs.count)
         wait_for_events(&loop, update_screen(&loop));
 

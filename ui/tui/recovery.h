@@ -3,4 +3,4 @@
 
 #include "ui/tui/explorer.h"
 
-void recovery_offer(Explorer *explorer);
+void explorer_offer_recovery(Explorer *explorer);

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "cache/repair/repair.h"
 #include "command/cache/editing.h"
-#include "command/cache/recover.h"
+#include "context/recovery.h"
 
 #include <string.h>
 
@@ -111,6 +111,56 @@ static bool run_reload(Workspace *workspace, const Invocation *invocation, Outco
     return true;
 }
 
+static bool restore(Context *context, const char *file, Outcome *outcome, Error *error)
+{
+    Recovered recovered;
+    if (!recovery_restore(context, file, &recovered, error))
+        return false;
+    if (recovered.draft) {
+        json_add_string(outcome->data, "file", draft_path(recovered.draft));
+        outcome_say(outcome,
+                    draft_has_edits(recovered.draft)
+                        ? "Recovered the edits to %s; `cache diff` shows them, "
+                          "and `cache save` writes them."
+                        : "%s has those edits already.",
+                    draft_path(recovered.draft));
+        return true;
+    }
+    cJSON_AddBoolToObject(outcome->data, "has_layers", recovered.layers);
+    cJSON_AddBoolToObject(outcome->data, "has_merge", recovered.merge);
+    outcome_say(outcome, "Recovered %s%s%s.",
+                recovered.layers ? "the layers, which `layer save` writes" : "",
+                recovered.layers && recovered.merge ? ", and " : "",
+                recovered.merge ? "the merge, which `merge save` writes" : "");
+    outcome_take_notes(outcome, &recovered.notes);
+    return true;
+}
+
+// recover and cache recover.
+static bool run_recover(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    const char *name = invocation->command->name;
+    Strings files = {0};
+    recovery_add_waiting(workspace->context, RECOVERY_CACHE, &files);
+    if (strcmp(name, "recover") == 0)
+        recovery_add_waiting(workspace->context, RECOVERY_SESSION, &files);
+    bool ok = true;
+    if (!files.count) {
+        outcome->status = STATUS_NO;
+        outcome_say(outcome, "There are no edits to recover.");
+    } else if (invocation_has(invocation, "discard")) {
+        ok = recovery_discard(*vector_last(&files), error);
+        outcome_say(outcome, "Dropped the edits in %s.", *vector_last(&files));
+    } else {
+        ok = restore(workspace->context, *vector_last(&files), outcome, error);
+    }
+    if (files.count > 1)
+        outcome_note(outcome, "Older edits are waiting too: run `%s` again.", name);
+    strings_free(&files);
+    return ok;
+}
+
 static bool work_repair(ReadJob *read_job, Error *error)
 {
     const Invocation *invocation = read_job->invocation;
@@ -151,8 +201,8 @@ static bool run_repair(Workspace *workspace, const Invocation *invocation, Outco
 }
 
 // undo and redo.
-static bool run_travel(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                       Error *error)
+static bool run_undo(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                     Error *error)
 {
     (void)error;
     static const char *const verbs[][2] = {{"Undid", "Would undo"}, {"Redid", "Would redo"}};
@@ -186,7 +236,7 @@ static const Option save_options[] = {
 };
 static const Option recover_options[] = {{"discard", NULL, "Drop the edits instead"}, {0}};
 static const Option repair_options[] = {OUTPUT_OPTION("The file to write"), DRY_RUN_OPTION, {0}};
-static const Option travel_options[] = {DRY_RUN_OPTION, {0}};
+static const Option undo_options[] = {DRY_RUN_OPTION, {0}};
 
 const Command cache_file_commands[] = {
     {"cache open", "[FILE]", 0, 1, COMPLETE_PATH, open_options, "Make a file the current cache",
@@ -201,16 +251,20 @@ const Command cache_file_commands[] = {
     {"cache reload", "", 0, 0, COMPLETE_NOTHING, NULL,
      "Drop the unsaved edits and read the file again", NULL, run_reload},
     {"cache recover", "", 0, 0, COMPLETE_NOTHING, recover_options,
-     "Bring back the edits that a hang-up or a failed save left", NULL, recovery_run},
+     "Bring back the edits that a hang-up or a failed save left", NULL, run_recover},
+    {"recover", "", 0, 0, COMPLETE_NOTHING, recover_options,
+     "Bring back any unsaved work that an earlier run left",
+     "Layers and the picks of a merge come first, and then what `cache recover` finds, one file at "
+     "a time. Each is offered until it is saved or dropped.",
+     run_recover},
     {"cache repair", "IN", 1, 1, COMPLETE_PATH, repair_options,
      "Rescue every whole entry of a damaged or truncated cache",
      "It also removes a byte-order mark, and joins repeated sections. A damaged file is never "
      "replaced, so OUT must then be another.",
      run_repair},
-    {"undo", "", 0, 0, COMPLETE_NOTHING, travel_options,
+    {"undo", "", 0, 0, COMPLETE_NOTHING, undo_options,
      "Take back the last edit of the current cache",
-     "What tuning or another process has stored since then stays.", run_travel},
-    {"redo", "", 0, 0, COMPLETE_NOTHING, travel_options, "Make an undone edit again", NULL,
-     run_travel},
+     "What tuning or another process has stored since then stays.", run_undo},
+    {"redo", "", 0, 0, COMPLETE_NOTHING, undo_options, "Make an undone edit again", NULL, run_undo},
     {0},
 };

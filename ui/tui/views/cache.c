@@ -177,7 +177,7 @@ static bool on_result(View *base, const Result *result)
         return true;
     }
     if (about_open_cache && (result_is(result, "cache open") || result_is(result, "open") ||
-                             result_is(result, "cache recover"))) {
+                             result_is(result, "cache recover") || result_is(result, "recover"))) {
         cache_findings_close(view);
         // At the start, layers come first.
         if (!explorer_is_starting(base->explorer) ||

@@ -8,7 +8,6 @@
 #include "ui/tui/views/candidates.h"
 #include "ui/tui/views/planner.h"
 #include "ui/tui/views/times.h"
-#include "ui/unsaved.h"
 
 #include <math.h>
 #include <string.h>
@@ -210,9 +209,9 @@ static bool say_time(Explorer *explorer, const cJSON *layers)
 static bool on_result(View *view, const Result *result)
 {
     const char *origin = view->context->layers_origin;
-    if (result_is(result, "open") && origin &&
-        strcmp(data_string(result->data, "file"), origin) == 0) {
-        view->context->layers_edited |= unsaved_is_kept(origin);
+    if ((result_is(result, "open") && origin &&
+         strcmp(data_string(result->data, "file"), origin) == 0) ||
+        (result_is(result, "recover") && optional_bool(result->data, "has_layers"))) {
         ((LayersView *)view)->rows.count = 0;
         view->focus = LAYERS_PANE;
         list_restart(&view->lists[LAYERS_PANE], 0);

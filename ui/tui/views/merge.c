@@ -125,7 +125,8 @@ static void draw(View *view, Rect area)
 
 static bool on_result(View *view, const Result *result)
 {
-    if (!result_is(result, "merge open"))
+    if (!result_is(result, "merge open") &&
+        !(result_is(result, "recover") && optional_bool(result->data, "has_merge")))
         return false;
     list_restart(&view->lists[0], 0);
     explorer_show(view->explorer, VIEW_MERGE);
