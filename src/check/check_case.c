@@ -1,4 +1,5 @@
-#include "check/check_case.h"
+// Checks a kernel on its next random case, and shrinks the case if it is the first to fail.
+#include "check/check_run.h"
 
 #include "base/clock.h"
 #include "check/shrink.h"
@@ -113,7 +114,7 @@ static bool record(const CaseRunner *runner, const TestCase *test, TrialResult *
         *check->failure = (CaseFailure){*test, *test, *result};
         check->closed = true;
     } else if (result->status == TRIAL_OK) {
-        Coverage coverage =
+        KernelCoverage coverage =
             coverage_of(check->kernel, &test->layer, runner->run->device, &test->config);
         coverage_add(&check->tested, &coverage);
         char *config = config_format(check->kernel, &test->config);

@@ -1,7 +1,6 @@
 #include "check/check_run.h"
 
 #include "base/clock.h"
-#include "check/check_case.h"
 #include "worker/pool.h"
 
 #include <math.h>

@@ -44,7 +44,7 @@ typedef struct {
 
     pthread_mutex_t lock; // of all of this
     Sampler sampler;
-    Coverage tested;
+    KernelCoverage tested;
     bool started;
     atomic_bool closed; // it needs no more cases
 } KernelCheck;
@@ -70,3 +70,8 @@ bool check_kernels(CheckRun *run, Task *task, Error *error);
 // False after a failure, and when a kernel named in full, or every kernel, went unchecked.
 bool check_run_passed(const CheckRun *run);
 void check_run_free(CheckRun *run);
+
+// A part of check_kernels, which several threads may call for one kernel. Fails when the wait ends
+// or the device is lost.
+bool check_next_case(const CheckRun *run, KernelCheck *check, Worker *worker, const Wait *wait,
+                     Error *error);

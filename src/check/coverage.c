@@ -12,11 +12,11 @@ static uint64_t choice_bit(size_t choice)
     return UINT64_C(1) << choice % TRACKED_VALUES;
 }
 
-Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,
-                     const Config *config)
+KernelCoverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,
+                           const Config *config)
 {
     uint32_t features = features_of(layer, device_has(device, CAPABILITY_FP16));
-    Coverage coverage = {{
+    KernelCoverage coverage = {{
         [COVERED_KIND] = BIT(layer->kind),
         [COVERED_FEATURE] = features,
         [COVERED_INPUT_TYPE] = BIT(layer->inputs[0].type),
@@ -35,7 +35,7 @@ Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *dev
     return coverage;
 }
 
-int coverage_gain(const Coverage *coverage, const Coverage *more)
+int coverage_gain(const KernelCoverage *coverage, const KernelCoverage *more)
 {
     int gain = 0;
     for (CoverageGroup covered = 0; covered < COVERED_COUNT; covered++)
@@ -43,7 +43,7 @@ int coverage_gain(const Coverage *coverage, const Coverage *more)
     return gain;
 }
 
-void coverage_add(Coverage *coverage, const Coverage *more)
+void coverage_add(KernelCoverage *coverage, const KernelCoverage *more)
 {
     for (CoverageGroup covered = 0; covered < COVERED_COUNT; covered++)
         coverage->sets[covered] |= more->sets[covered];
@@ -58,7 +58,7 @@ static uint32_t idle_features(const Device *device)
 }
 
 // Values with build options are left out, since the driver may have refused those.
-static void add_tunable_gaps(const Coverage *coverage, const Kernel *kernel, Strings *gaps)
+static void add_tunable_gaps(const KernelCoverage *coverage, const Kernel *kernel, Strings *gaps)
 {
     for (size_t i = 0; i < kernel->tunables.count; i++) {
         const Tunable *tunable = &kernel->tunables.items[i];
@@ -75,7 +75,7 @@ static void add_tunable_gaps(const Coverage *coverage, const Kernel *kernel, Str
     }
 }
 
-void coverage_gaps(const Coverage *coverage, const Kernel *kernel, const Device *device,
+void coverage_gaps(const KernelCoverage *coverage, const Kernel *kernel, const Device *device,
                    Strings *gaps)
 {
     const uint32_t *key = kernel->key.sets, layouts = BIT(LAYOUT_ANY) - 1;

@@ -22,14 +22,14 @@ typedef enum {
 // A zeroed one is empty.
 typedef struct {
     uint64_t sets[COVERED_COUNT];
-} Coverage;
+} KernelCoverage;
 
-Coverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,
-                     const Config *config);
+KernelCoverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,
+                           const Config *config);
 // How many traits of `more` are not in `coverage`.
-int coverage_gain(const Coverage *coverage, const Coverage *more);
-void coverage_add(Coverage *coverage, const Coverage *more);
+int coverage_gain(const KernelCoverage *coverage, const KernelCoverage *more);
+void coverage_add(KernelCoverage *coverage, const KernelCoverage *more);
 // Adds what the manifest promises, and a layer could require on this device, but the coverage
 // lacks: "dilation", "input layout byxf", "tile=64".
-void coverage_gaps(const Coverage *coverage, const Kernel *kernel, const Device *device,
+void coverage_gaps(const KernelCoverage *coverage, const Kernel *kernel, const Device *device,
                    Strings *gaps);

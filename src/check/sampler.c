@@ -115,7 +115,8 @@ static int cost_of(const Sampler *sampler, TestCase *test)
     int cost = cost_of_rejections(sampler, test) + COST_TOO_LARGE * (int)fmax(doublings, 0);
     if (cost)
         return cost;
-    Coverage coverage = coverage_of(sampler->kernel, &test->layer, sampler->device, &test->config);
+    KernelCoverage coverage =
+        coverage_of(sampler->kernel, &test->layer, sampler->device, &test->config);
     return -coverage_gain(&sampler->covered, &coverage);
 }
 
@@ -184,7 +185,8 @@ static void accept(Sampler *sampler, TestCase *test)
         verdict_usable(sampler->kernel, &test->layer, sampler->device, &usual) &&
         !uses_refused_option(sampler, &usual))
         test->config = usual;
-    Coverage coverage = coverage_of(sampler->kernel, &test->layer, sampler->device, &test->config);
+    KernelCoverage coverage =
+        coverage_of(sampler->kernel, &test->layer, sampler->device, &test->config);
     coverage_add(&sampler->covered, &coverage);
 }
 

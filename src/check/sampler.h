@@ -19,7 +19,7 @@ typedef struct {
     Numbers numbers;                      // those that the constraints mention
     VECTOR(const char *) refused_options; // no case has a configuration with one of these
     int64_t drawn;
-    Coverage covered;
+    KernelCoverage covered;
 } Sampler;
 
 // The same seed gives a kernel the same cases, whatever other kernels there are.
@@ -28,6 +28,6 @@ Sampler sampler_new(const Kernel *kernel, const Device *device, uint64_t seed, i
 bool sampler_next(Sampler *sampler, TestCase *test);
 void sampler_free(Sampler *sampler);
 
-// Makes the layer of the case's case params. Returns whether the kernel claims it, in that
+// Makes the layer from the case's parameters. Returns whether the kernel claims it, in that
 // configuration.
 bool test_case_complete(TestCase *test, const Kernel *kernel, const Device *device);

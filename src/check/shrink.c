@@ -29,7 +29,7 @@ static bool make_case(const Shrinking *shrinking, const CaseParams *case_params,
            test_case_complete(test, shrinking->kernel, shrinking->device);
 }
 
-// Adopts the case params if it still fails.
+// Keeps the parameters if their case still fails.
 static bool try_case_params(Shrinking *shrinking, const CaseParams *case_params)
 {
     TestCase test;

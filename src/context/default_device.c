@@ -15,14 +15,10 @@ static bool try_choice(const Choice *choice, const Device *device, bool runs, co
     Plan plan;
     if (!plan_make(choice->kernel, &choice->layer, device, &choice->config, &plan, error))
         return false;
-    SharedReference *problem =
-        runs ? shared_reference_new(&choice->layer, REFERENCE_DEFAULT_SEED, wait, error) : NULL;
-    Trial trial = {&plan, &choice->layer, problem, {.samples = 3}, DEFAULT_TIMEOUT_SECONDS, *wait};
+    Trial trial = {&plan, &choice->layer, NULL, {.samples = 3}, DEFAULT_TIMEOUT_SECONDS, *wait};
     Worker *worker = worker_new(device, 1);
-    bool ok = runs ? problem && trial_run(worker, &trial, result, error)
-                   : trial_build(worker, &trial, result, error);
+    bool ok = (runs ? trial_run : trial_build)(worker, &trial, result, error);
     worker_free(worker);
-    shared_reference_free(problem);
     plan_free(&plan);
     return ok;
 }

@@ -1,7 +1,6 @@
 #include "measure/bench.h"
 
 #include "layer/spec.h"
-#include "measure/bench_trials.h"
 #include "measure/candidate.h"
 #include "select/passed_over.h"
 

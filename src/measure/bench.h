@@ -7,6 +7,7 @@
 #include "measure/baseline.h"
 #include "measure/roofline.h"
 #include "select/pick.h"
+#include "worker/pool.h"
 
 typedef enum { ROOFLINE_LOAD, ROOFLINE_MEASURE, ROOFLINE_OFF } RooflineUse;
 
@@ -59,3 +60,6 @@ bool bench_baseline_applies(const Bench *bench, const LayerList *layers);
 // A cancelled run succeeds if it has timed a layer.
 bool bench_run(Bench *bench, Task *task, Error *error);
 void bench_free(Bench *bench);
+
+// A part of bench_run. After a failure, the trials that are done keep their results.
+bool bench_run_trials(Bench *bench, WorkerPool *pool, Error *error);

@@ -1,4 +1,6 @@
-#include "measure/bench_trials.h"
+// Runs the trials of a bench. The pool builds and verifies several side by side; then they are
+// timed one by one, with nothing else going on.
+#include "measure/bench.h"
 
 #include "base/clock.h"
 #include "measure/trial.h"

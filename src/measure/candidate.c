@@ -54,11 +54,11 @@ static void reconcile_with_findings(const Candidate *candidate, const Device *de
     }
 }
 
-bool candidate_try(const Candidate *candidate, const TrialContext *rig, Effort effort,
+bool candidate_try(const Candidate *candidate, const TrialContext *context, Effort effort,
                    TrialResult *result, Error *error)
 {
     Plan plan = {0};
-    if (!plan_make(candidate->kernel, candidate->layer, worker_device(rig->worker),
+    if (!plan_make(candidate->kernel, candidate->layer, worker_device(context->worker),
                    &candidate->config, &plan, error)) {
         *result = (TrialResult){
             .status = TRIAL_BUILD_FAILED, .reason = xstrdup(error->message), .log = xstrdup("")};
@@ -67,19 +67,19 @@ bool candidate_try(const Candidate *candidate, const TrialContext *rig, Effort e
     Trial trial = {
         .plan = &plan,
         .layer = candidate->layer,
-        .problem = rig->problem,
+        .reference = context->problem,
         .effort = effort,
-        .timeout = rig->timeout_seconds,
-        .wait = rig->wait,
+        .timeout = context->timeout_seconds,
+        .wait = context->wait,
     };
-    bool ok = trial_run(rig->worker, &trial, result, error);
+    bool ok = trial_run(context->worker, &trial, result, error);
     if (ok && result->killed) {
         trial_result_free(result);
-        ok = trial_run(rig->worker, &trial, result, error);
+        ok = trial_run(context->worker, &trial, result, error);
     }
     plan_free(&plan);
     if (ok)
-        reconcile_with_findings(candidate, worker_device(rig->worker), result);
+        reconcile_with_findings(candidate, worker_device(context->worker), result);
     return ok;
 }
 

@@ -28,7 +28,7 @@ bool candidate_equal(const Candidate *a, const Candidate *b);
 bool candidate_was_found_wrong(const Candidate *candidate, const Device *device);
 // As trial_run, but a trial whose worker is killed from outside runs once more. What it finds wrong
 // becomes a finding, and what has a finding fails.
-bool candidate_try(const Candidate *candidate, const TrialContext *rig, Effort effort,
+bool candidate_try(const Candidate *candidate, const TrialContext *context, Effort effort,
                    TrialResult *result, Error *error);
 // Fills in the configuration that a record or a journal line names, by `config` if that isn't NULL,
 // else by `index`. Fails unless the kernel can run it on the layer and device.

@@ -37,7 +37,7 @@ static Probes size_probes(const Device *device)
     return probes;
 }
 
-static char *spell_program(const Probes *probes, bool tensor_cores)
+static char *probe_program(const Probes *probes, bool tensor_cores)
 {
     Text program = {0};
     // A precision of 0 prints nothing for 0: "float".
@@ -56,7 +56,7 @@ static bool time_probe(Worker *worker, const Probes *probes, const char *entry, 
 {
     Launch launch = {xstrdup(entry), .dimensions = 1, .global = {items}, .local = {probes->group}};
     vector_push(&launch.arguments, BUFFER_SCRATCH);
-    Plan plan = {.program = spell_program(probes, strcmp(entry, "multiply_matrices") == 0)};
+    Plan plan = {.program = probe_program(probes, strcmp(entry, "multiply_matrices") == 0)};
     vector_push(&plan.launches, launch);
     vector_push(&plan.scratch_bytes, probes->bytes);
     Trial trial = {&plan, NULL, NULL, {3, 0.05}, DEFAULT_TIMEOUT_SECONDS, *wait};
@@ -92,7 +92,7 @@ void roofline_to_json(const Roofline *roofline, cJSON *object)
     json_add_real(object, "gb_per_s", roofline->gb_per_s);
 }
 
-static void remember(const Device *device, const Roofline *roofline)
+static void save(const Device *device, const Roofline *roofline)
 {
     cJSON *object = cJSON_CreateObject();
     json_add_integer(object, "tunescope_roofline", FORMAT_VERSION);
@@ -154,7 +154,7 @@ bool roofline_measure(Worker *worker, const Wait *wait, Roofline *roofline, Erro
             return false;
         roofline->gflops_f16 = FLOPS_PER_MMA_ITEM * turns / arithmetic_us / 1e3;
     }
-    remember(device, roofline);
+    save(device, roofline);
     return true;
 }
 

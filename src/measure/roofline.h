@@ -12,7 +12,7 @@ typedef struct {
 
 // What was last measured for this device and driver on this machine, if anything.
 bool roofline_load(const Device *device, Roofline *roofline);
-// Also remembers it, where the data folder can be written.
+// Also saves it, where the data folder can be written.
 bool roofline_measure(Worker *worker, const Wait *wait, Roofline *roofline, Error *error);
 void roofline_to_json(const Roofline *roofline, cJSON *object);
 

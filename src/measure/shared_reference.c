@@ -18,42 +18,43 @@ static bool check_size(size_t bytes, Error *error)
                                             bytes / MEBIBYTE, memory / MEBIBYTE);
 }
 
-static bool compute(const SharedReference *problem, const Layer *layer, uint64_t seed,
+static bool compute(const SharedReference *reference, const Layer *layer, uint64_t seed,
                     const Wait *wait, Error *error)
 {
     void *block = MAP_FAILED;
-    if (problem->descriptor >= 0 && ftruncate(problem->descriptor, (off_t)problem->bytes) == 0)
-        block =
-            mmap(NULL, problem->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, problem->descriptor, 0);
+    if (reference->descriptor >= 0 &&
+        ftruncate(reference->descriptor, (off_t)reference->bytes) == 0)
+        block = mmap(NULL, reference->bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                     reference->descriptor, 0);
     if (block == MAP_FAILED)
-        return error_errno(error, "can't get %zu bytes of shared memory", problem->bytes);
+        return error_errno(error, "can't get %zu bytes of shared memory", reference->bytes);
     DeviceLock *device_lock = device_lock_enter(CPU_HARDWARE_NAME, false, wait, error);
     bool ok = device_lock && reference_compute(block, layer, seed, wait->task, error);
     if (device_lock)
         device_lock_leave(device_lock);
-    munmap(block, problem->bytes);
+    munmap(block, reference->bytes);
     return ok;
 }
 
 SharedReference *shared_reference_new(const Layer *layer, uint64_t seed, const Wait *wait,
                                       Error *error)
 {
-    static atomic_int_least64_t problems_made;
+    static atomic_int_least64_t references_made;
     size_t bytes = reference_bytes(layer);
     if (!check_size(bytes, error))
         return NULL;
-    SharedReference *problem = xmalloc(sizeof *problem);
+    SharedReference *reference = xmalloc(sizeof *reference);
     int descriptor = descriptor_above_streams(memfd_create("reference", MFD_CLOEXEC));
-    *problem = (SharedReference){++problems_made, descriptor, bytes};
-    if (compute(problem, layer, seed, wait, error))
-        return problem;
-    shared_reference_free(problem);
+    *reference = (SharedReference){++references_made, descriptor, bytes};
+    if (compute(reference, layer, seed, wait, error))
+        return reference;
+    shared_reference_free(reference);
     return NULL;
 }
 
-void shared_reference_free(SharedReference *problem)
+void shared_reference_free(SharedReference *reference)
 {
-    if (problem && problem->descriptor >= 0)
-        close(problem->descriptor);
-    free(problem);
+    if (reference && reference->descriptor >= 0)
+        close(reference->descriptor);
+    free(reference);
 }

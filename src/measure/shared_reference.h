@@ -6,7 +6,7 @@
 #include "worker/wait.h"
 
 typedef struct {
-    int64_t id; // no other problem of this process has it
+    int64_t id; // no other reference of this process has it
     int descriptor;
     size_t bytes;
 } SharedReference;
@@ -17,4 +17,4 @@ enum { REFERENCE_DEFAULT_SEED = 1 };
 // may have layout=any.
 SharedReference *shared_reference_new(const Layer *layer, uint64_t seed, const Wait *wait,
                                       Error *error);
-void shared_reference_free(SharedReference *problem);
+void shared_reference_free(SharedReference *reference);

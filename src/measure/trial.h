@@ -1,4 +1,5 @@
-// One trial: build a plan, check its output against the reference, then time it.
+// One trial: build a plan, check its output against the reference, then time it. The worker's side
+// is worker/serve/served_trial.c, and the timing itself worker/serve/trial_timing.c.
 #pragma once
 
 #include "catalog/plan.h"
@@ -10,7 +11,7 @@ typedef struct {
     const Plan *plan;
     const Layer *
         layer; // the concrete one that the plan was made for; NULL for a probe, which has no output
-    const SharedReference *problem; // NULL to compute one for this trial alone
+    const SharedReference *reference; // NULL to compute one for this trial alone
     Effort effort;
     double timeout; // for one launch, in seconds; a build gets that or the default, if longer
     Wait wait;
@@ -23,5 +24,5 @@ typedef struct {
 // Every trial is compared in full, and again after its timing. A worker keeps its latest programs
 // and buffers, so a trial that it has run before is cheap: alternate finalists on one worker.
 bool trial_run(Worker *worker, const Trial *trial, TrialResult *result, Error *error);
-// The build alone, which needs no layer and no problem.
+// The build alone, which needs no layer and no reference.
 bool trial_build(Worker *worker, const Trial *trial, TrialResult *result, Error *error);

@@ -18,7 +18,7 @@ typedef struct {
     Wait wait;
     double seconds;
     bool driver_died;
-} Search;
+} DriverQuery;
 
 // Oclgrind's wrapper, and a loader that ignores its variables, show every worker the same devices.
 static bool is_listed(const DeviceList *devices, const Device *device)
@@ -63,31 +63,30 @@ static void add_answer(Discovery *discovery, const char *library, const cJSON *a
     driver_problems_free(&problems);
 }
 
-static bool collect(Search *search, Process *process, const char *library, double seconds,
+static bool collect(DriverQuery *query, Process *process, const char *library, double seconds,
                     Error *error)
 {
     Message answer;
     Text output = {0};
-    CallStatus status =
-        process_call(process, NULL, seconds, &search->wait, &answer, &output, error);
+    CallStatus status = process_call(process, NULL, seconds, &query->wait, &answer, &output, error);
     if (status == CALL_ANSWERED) {
-        add_answer(search->result, library, answer.body, output.data);
+        add_answer(query->result, library, answer.body, output.data);
         message_free(&answer);
     } else if (status != CALL_FAILED) {
         if (status == CALL_TIMED_OUT)
             error_set(error, ERROR_DEVICE, "hangs: no answer within %.3g s (" TIMEOUT_VARIABLE ")",
-                      search->seconds);
-        add_problem(search->result, library,
+                      query->seconds);
+        add_problem(query->result, library,
                     status == CALL_TIMED_OUT ? DRIVER_HANGS : DRIVER_CRASHED, error->message,
                     output.data);
-        search->driver_died = true;
+        query->driver_died = true;
     }
     text_free(&output);
     return status != CALL_FAILED;
 }
 
 // All at once, so that slow drivers share one deadline.
-static bool ask_drivers(Search *search, char *const *libraries, size_t count, Error *error)
+static bool ask_drivers(DriverQuery *query, char *const *libraries, size_t count, Error *error)
 {
     Process **processes = xcalloc(count, sizeof *processes);
     bool ok = true;
@@ -100,10 +99,10 @@ static bool ask_drivers(Search *search, char *const *libraries, size_t count, Er
             process_send(processes[i], &request);
         message_free(&request);
     }
-    double deadline = clock_now() + search->seconds;
+    double deadline = clock_now() + query->seconds;
     for (size_t i = 0; i < count; i++) {
         ok = ok &&
-             collect(search, processes[i], libraries[i], fmax(deadline - clock_now(), 0.5), error);
+             collect(query, processes[i], libraries[i], fmax(deadline - clock_now(), 0.5), error);
         // It has nothing to tidy, and some drivers take long to unload.
         if (processes[i])
             process_kill(processes[i]);
@@ -114,27 +113,27 @@ static bool ask_drivers(Search *search, char *const *libraries, size_t count, Er
 }
 
 // A loader may look where we don't, or not understand being given one library.
-static bool ask_loader(Search *search, Error *error)
+static bool ask_loader(DriverQuery *query, Error *error)
 {
-    Discovery *by_driver = search->result, plain = {by_driver->loader};
-    search->result = &plain;
-    bool ok = ask_drivers(search, (char *[]){NULL}, 1, error);
+    Discovery *by_driver = query->result, plain = {by_driver->loader};
+    query->result = &plain;
+    bool ok = ask_drivers(query, (char *[]){NULL}, 1, error);
     if (plain.devices.count || !by_driver->problems.count) {
         discovery_free(by_driver);
         *by_driver = plain;
     } else {
         discovery_free(&plain);
     }
-    search->result = by_driver;
+    query->result = by_driver;
     return ok;
 }
 
 bool discovery_run(Discovery *discovery, const Wait *wait, Error *error)
 {
     *discovery = (Discovery){0};
-    Search search = {discovery, *wait, DEFAULT_DRIVER_SECONDS};
+    DriverQuery query = {discovery, *wait, DEFAULT_DRIVER_SECONDS};
     const char *timeout = getenv(TIMEOUT_VARIABLE);
-    if (timeout && *timeout && !number_parse_duration(timeout, &search.seconds, error))
+    if (timeout && *timeout && !number_parse_duration(timeout, &query.seconds, error))
         return error_prefix(error, TIMEOUT_VARIABLE);
     if (!worker_check_environment(error))
         return false;
@@ -145,9 +144,9 @@ bool discovery_run(Discovery *discovery, const Wait *wait, Error *error)
     }
     Strings libraries = {0};
     drivers_find(&libraries, &discovery->problems);
-    bool ok = ask_drivers(&search, libraries.items, libraries.count, error);
+    bool ok = ask_drivers(&query, libraries.items, libraries.count, error);
     strings_free(&libraries);
-    return ok && (discovery->devices.count || search.driver_died || ask_loader(&search, error));
+    return ok && (discovery->devices.count || query.driver_died || ask_loader(&query, error));
 }
 
 void discovery_free(Discovery *discovery)

@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/statistics.h"
 #include "reference/pack.h"
-#include "worker/protocol.h"
+#include "worker/protocol_plan.h"
 
 #include <math.h>
 #include <string.h>

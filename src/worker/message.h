@@ -9,9 +9,18 @@ typedef struct {
     int descriptor; // an open file that travels with it, or -1; the message owns it
 } Message;
 
+// How a request to a worker ended.
+typedef enum {
+    CALL_ANSWERED,
+    CALL_CRASHED,
+    CALL_KILLED, // by a person or for want of memory, or it died and the cause is unknown
+    CALL_TIMED_OUT,
+    CALL_FAILED, // ERROR_INTERRUPTED, or ERROR_DEVICE when a new process can't open the device
+} CallStatus;
+
 // With an empty body.
 Message message_new(void);
-// For the worker's handler of that name: see worker/serve/requests.c.
+// For the worker's handler of that name: see worker/serve/dispatch.c.
 Message message_request(const char *handler);
 void message_free(Message *message);
 

@@ -198,7 +198,7 @@ typedef struct {
     Error *error;
     double used, stopped; // seconds so far, and the latest of them in which it was stopped
     CallStatus failure;   // if the call fails
-} Call;
+} ProcessCall;
 
 static bool is_stopped(const Process *process)
 {
@@ -211,7 +211,7 @@ static bool is_stopped(const Process *process)
 // A worker that somebody else has stopped gets a deadline of its own, since its kernel isn't slow.
 static bool await_socket(void *context, short events)
 {
-    Call *call = context;
+    ProcessCall *call = context;
     Process *process = call->process;
     struct pollfd watched[] = {{process->socket, events, 0}, {process->output, POLLIN, 0}};
     for (double before = clock_now(); call->used < call->seconds;) {
@@ -237,7 +237,7 @@ static bool await_socket(void *context, short events)
     return error_set(call->error, ERROR_DEVICE, "didn't finish within %.3g s", call->seconds);
 }
 
-static CallStatus describe_death(const Call *call, Error *error)
+static CallStatus describe_death(const ProcessCall *call, Error *error)
 {
     int status = call->process->status;
     if (call->stopped > 0)
@@ -261,7 +261,7 @@ static CallStatus describe_death(const Call *call, Error *error)
 CallStatus process_call(Process *process, const Message *request, double seconds, const Wait *wait,
                         Message *answer, Text *output, Error *error)
 {
-    Call call = {process, seconds, wait, output, error, .failure = CALL_CRASHED};
+    ProcessCall call = {process, seconds, wait, output, error, .failure = CALL_CRASHED};
     MessageWaiter waiter = {await_socket, &call};
     bool answered = (!request || message_send_waiting(process->socket, request, &waiter)) &&
                     await_socket(&call, POLLIN) &&

@@ -1,7 +1,8 @@
 // A worker process as its parent sees it: started, asked, waited for and killed.
 #pragma once
 
-#include "worker/worker.h"
+#include "worker/message.h"
+#include "worker/wait.h"
 
 typedef struct Process Process;
 

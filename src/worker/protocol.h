@@ -2,7 +2,6 @@
 // a CPU a kernel can overwrite the worker's memory. Free what it fills even when it refuses.
 #pragma once
 
-#include "catalog/plan.h"
 #include "device/device.h"
 #include "device/drivers.h"
 #include "worker/trial_result.h"
@@ -14,9 +13,8 @@ enum { WIRE_PIECE_BYTES = 16 << 20, WIRE_MOST_INFERENCES = 1000 };
 
 typedef VECTOR(double) Samples;
 
-// All but the constants, which the program repeats.
-cJSON *wire_from_plan(const Plan *plan);
-bool wire_to_plan(const cJSON *object, Plan *plan, Error *error);
+// An integer from 0 up to the limit.
+bool wire_read_below(const cJSON *item, int64_t limit, int64_t *value);
 
 cJSON *wire_from_effort(const Effort *effort);
 Effort wire_to_effort(const cJSON *object);

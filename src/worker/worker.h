@@ -10,14 +10,6 @@
 
 typedef struct Worker Worker;
 
-typedef enum {
-    CALL_ANSWERED,
-    CALL_CRASHED,
-    CALL_KILLED, // by a person or for want of memory, or it died and the cause is unknown
-    CALL_TIMED_OUT,
-    CALL_FAILED, // ERROR_INTERRUPTED, or ERROR_DEVICE when a new process can't open the device
-} CallStatus;
-
 // The device must outlive it. `pool_size` workers share the device's memory.
 Worker *worker_new(const Device *device, size_t pool_size);
 void worker_free(Worker *worker);

@@ -5,8 +5,8 @@
 #include "measure/baseline.h"
 #include "measure/shared_reference.h"
 #include "reference/reference.h"
-#include "worker/protocol.h"
-#include "worker/serve/requests.h"
+#include "worker/protocol_plan.h"
+#include "worker/serve/dispatch.h"
 
 #include <CL/cl_icd.h>
 #include <assert.h>
@@ -89,10 +89,10 @@ static void attach(Message *request)
 }
 
 // Whatever it is asked, a worker refuses, or gives an answer that its parent accepts.
-static void serve(Session *session, Message *request)
+static void serve(WorkerState *state, Message *request)
 {
     attach(request);
-    Message answer = requests_answer(session, request);
+    Message answer = dispatch_answer(state, request);
     const char *handler = json_string(request->body, "handler");
     Samples samples = {0};
     Error error;
@@ -108,12 +108,12 @@ static void serve(Session *session, Message *request)
     message_free(&answer);
 }
 
-static void take(Session *session, Message *message)
+static void take(WorkerState *state, Message *message)
 {
     read_plan(json_get(message->body, "plan"));
     read_timing(message->body);
     read_devices(message->body);
-    serve(session, message);
+    serve(state, message);
     message_free(message);
 }
 
@@ -123,26 +123,26 @@ void fuzz_message(const Text *input)
 {
 #define USE_MOCK(name) cl.name = mock_dispatch.cl##name;
     OPENCL_FUNCTIONS(USE_MOCK)
-    Session session = {0};
+    WorkerState state = {0};
     int ends[2], requests = 0;
     int status = socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
     assert(status == 0);
     send(ends[1], text_view(input), input->length, MSG_DONTWAIT);
     close(ends[1]);
     for (Message message; requests++ < MOST_REQUESTS && message_receive(ends[0], &message);)
-        take(&session, &message);
+        take(&state, &message);
     close(ends[0]);
 
     Strings lines = strings_split(text_view(input), "\n");
     vector_each (line, &lines)
         if (requests++ < MOST_REQUESTS)
-            take(&session, &(Message){cJSON_Parse(*line), .descriptor = -1});
+            take(&state, &(Message){cJSON_Parse(*line), .descriptor = -1});
     strings_free(&lines);
-    session_close(&session);
+    dispatch_end(&state);
 }
 
 // A layer that is as fast as its row never regresses, and one that is far slower always does.
-static void cache_check(const Baseline *baseline, const cJSON *row)
+static void check_row(const Baseline *baseline, const cJSON *row)
 {
     const char *spec = json_string(row, json_get(row, "spec") ? "spec" : "layer");
     BaselineTime found = baseline_find(baseline, json_string(row, "name"), spec, 0.05);
@@ -164,7 +164,7 @@ void fuzz_baseline(const Text *input)
     }
     cJSON *first = cJSON_Parse(text_view(input)), *row;
     cJSON_ArrayForEach (row, json_get(first, "layers"))
-        cache_check(baseline, row);
+        check_row(baseline, row);
     cJSON_Delete(first);
     baseline_free(baseline);
 }

@@ -15,16 +15,16 @@ struct Buffers {
     size_t staging_bytes;
 };
 
-static struct Buffers *buffers_of(Session *session)
+static struct Buffers *buffers_of(WorkerState *state)
 {
-    if (!session->buffers)
-        session->buffers = xcalloc(1, sizeof *session->buffers);
-    return session->buffers;
+    if (!state->buffers)
+        state->buffers = xcalloc(1, sizeof *state->buffers);
+    return state->buffers;
 }
 
-void buffers_start_round(Session *session)
+void buffers_start_round(WorkerState *state)
 {
-    buffers_of(session)->round++;
+    buffers_of(state)->round++;
 }
 
 static void buffer_free(Buffer *buffer)
@@ -53,17 +53,17 @@ static bool drop_oldest(struct Buffers *buffers)
 }
 
 // The host goes through the whole buffer, and only kernels through the part.
-static cl_int write_at(Session *session, const Buffer *buffer, size_t offset, size_t bytes,
+static cl_int write_at(WorkerState *state, const Buffer *buffer, size_t offset, size_t bytes,
                        const void *content)
 {
-    return cl.EnqueueWriteBuffer(session->runtime.queue, buffer->whole, CL_TRUE, offset, bytes,
+    return cl.EnqueueWriteBuffer(state->runtime.queue, buffer->whole, CL_TRUE, offset, bytes,
                                  content, 0, NULL, NULL);
 }
 
-static bool read_at(Session *session, const Buffer *buffer, size_t offset, size_t bytes,
+static bool read_at(WorkerState *state, const Buffer *buffer, size_t offset, size_t bytes,
                     void *content, Error *error)
 {
-    return opencl_check(cl.EnqueueReadBuffer(session->runtime.queue, buffer->whole, CL_TRUE, offset,
+    return opencl_check(cl.EnqueueReadBuffer(state->runtime.queue, buffer->whole, CL_TRUE, offset,
                                              bytes, content, 0, NULL, NULL),
                         error, "can't read a buffer back");
 }
@@ -75,10 +75,10 @@ static void draw_zone(Guard guard, uint8_t zone[GUARD_BYTES])
         memcpy(zone + at, &pattern, sizeof pattern);
 }
 
-static cl_int allocate(Session *session, Buffer *buffer)
+static cl_int allocate(WorkerState *state, Buffer *buffer)
 {
     cl_int status;
-    buffer->whole = cl.CreateBuffer(session->runtime.context, CL_MEM_READ_WRITE,
+    buffer->whole = cl.CreateBuffer(state->runtime.context, CL_MEM_READ_WRITE,
                                     buffer->bytes + 2 * buffer->guard_bytes, NULL, &status);
     if (status != CL_SUCCESS)
         return status;
@@ -86,9 +86,9 @@ static cl_int allocate(Session *session, Buffer *buffer)
         return cl.RetainMemObject(buffer->memory = buffer->whole);
     uint8_t zone[GUARD_BYTES];
     draw_zone(buffer->guard, zone);
-    status = write_at(session, buffer, 0, sizeof zone, zone);
+    status = write_at(state, buffer, 0, sizeof zone, zone);
     if (status == CL_SUCCESS)
-        status = write_at(session, buffer, sizeof zone + buffer->bytes, sizeof zone, zone);
+        status = write_at(state, buffer, sizeof zone + buffer->bytes, sizeof zone, zone);
     if (status == CL_SUCCESS)
         buffer->memory =
             cl.CreateSubBuffer(buffer->whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
@@ -105,28 +105,28 @@ static size_t guard_bytes_for(const Device *device, size_t bytes)
     return has_room && !device_is_simulated(device) ? GUARD_BYTES : 0;
 }
 
-Buffer *buffer_get(Session *session, const char *name, size_t bytes, Guard guard, Error *error)
+Buffer *buffer_get(WorkerState *state, const char *name, size_t bytes, Guard guard, Error *error)
 {
-    struct Buffers *buffers = buffers_of(session);
+    struct Buffers *buffers = buffers_of(state);
     vector_each (kept, &buffers->kept) {
         if ((*kept)->bytes == bytes && strcmp((*kept)->name, name) == 0) {
             (*kept)->last_round = buffers->round;
             return *kept;
         }
     }
-    while ((buffers->kept_bytes + bytes > session->memory_budget ||
+    while ((buffers->kept_bytes + bytes > state->memory_budget ||
             buffers->kept.count >= MOST_BUFFERS) &&
            drop_oldest(buffers))
         continue;
     Buffer *buffer = xmalloc(sizeof *buffer);
     *buffer = (Buffer){
         .bytes = bytes,
-        .guard_bytes = guard_bytes_for(session->device, bytes),
+        .guard_bytes = guard_bytes_for(state->device, bytes),
         .guard = guard,
         .name = xstrdup(name),
         .last_round = buffers->round,
     };
-    if (!opencl_check(allocate(session, buffer), error, "can't allocate %zu bytes", bytes)) {
+    if (!opencl_check(allocate(state, buffer), error, "can't allocate %zu bytes", bytes)) {
         buffer_free(buffer);
         return NULL;
     }
@@ -135,20 +135,20 @@ Buffer *buffer_get(Session *session, const char *name, size_t bytes, Guard guard
     return buffer;
 }
 
-void buffers_free(Session *session)
+void buffers_free(WorkerState *state)
 {
-    struct Buffers *buffers = buffers_of(session);
+    struct Buffers *buffers = buffers_of(state);
     vector_each (buffer, &buffers->kept)
         buffer_free(*buffer);
     vector_free(&buffers->kept);
     free(buffers->staging);
     free(buffers);
-    session->buffers = NULL;
+    state->buffers = NULL;
 }
 
-void *buffer_staging(Session *session, const Buffer *buffer)
+void *buffer_staging(WorkerState *state, const Buffer *buffer)
 {
-    struct Buffers *buffers = buffers_of(session);
+    struct Buffers *buffers = buffers_of(state);
     if (buffers->staging_bytes < buffer->bytes) {
         free(buffers->staging);
         buffers->staging = xmalloc(buffer->bytes);
@@ -171,37 +171,37 @@ static uint64_t checksum_of(const char *content, size_t bytes)
     return hash_bytes(hash_bytes(HASH_START, lanes, sizeof lanes), content + at, bytes - at);
 }
 
-bool buffer_write(Session *session, Buffer *buffer, const void *content, Error *error)
+bool buffer_write(WorkerState *state, Buffer *buffer, const void *content, Error *error)
 {
     buffer->checksum = checksum_of(content, buffer->bytes);
     buffer->written =
-        opencl_check(write_at(session, buffer, buffer->guard_bytes, buffer->bytes, content), error,
+        opencl_check(write_at(state, buffer, buffer->guard_bytes, buffer->bytes, content), error,
                      "can't write %zu bytes to the device", buffer->bytes);
     return buffer->written;
 }
 
-bool buffer_fill(Session *session, const Buffer *buffer, uint8_t byte, Error *error)
+bool buffer_fill(WorkerState *state, const Buffer *buffer, uint8_t byte, Error *error)
 {
     return opencl_check(
-        runtime_fill(&session->runtime, buffer->whole, buffer->guard_bytes, buffer->bytes, byte),
+        runtime_fill(&state->runtime, buffer->whole, buffer->guard_bytes, buffer->bytes, byte),
         error, "can't fill %zu bytes on the device", buffer->bytes);
 }
 
-const void *buffer_read(Session *session, const Buffer *buffer, Error *error)
+const void *buffer_read(WorkerState *state, const Buffer *buffer, Error *error)
 {
-    void *content = buffer_staging(session, buffer);
-    return read_at(session, buffer, buffer->guard_bytes, buffer->bytes, content, error) ? content
-                                                                                        : NULL;
+    void *content = buffer_staging(state, buffer);
+    return read_at(state, buffer, buffer->guard_bytes, buffer->bytes, content, error) ? content
+                                                                                      : NULL;
 }
 
-bool buffer_check_guards(Session *session, const Buffer *buffer, const char *what, Error *error)
+bool buffer_check_guards(WorkerState *state, const Buffer *buffer, const char *what, Error *error)
 {
     if (!buffer->guard_bytes)
         return true;
     uint8_t before[GUARD_BYTES], after[GUARD_BYTES], intact[GUARD_BYTES];
     draw_zone(buffer->guard, intact);
-    if (!read_at(session, buffer, 0, GUARD_BYTES, before, error) ||
-        !read_at(session, buffer, GUARD_BYTES + buffer->bytes, GUARD_BYTES, after, error))
+    if (!read_at(state, buffer, 0, GUARD_BYTES, before, error) ||
+        !read_at(state, buffer, GUARD_BYTES + buffer->bytes, GUARD_BYTES, after, error))
         return false;
     if (memcmp(before, intact, GUARD_BYTES) == 0 && memcmp(after, intact, GUARD_BYTES) == 0)
         return true;
@@ -213,9 +213,10 @@ bool buffer_check_guards(Session *session, const Buffer *buffer, const char *wha
                      after[gap] == intact[gap] ? "before the start" : "past the end", what);
 }
 
-bool buffer_check_unchanged(Session *session, const Buffer *buffer, const char *what, Error *error)
+bool buffer_check_unchanged(WorkerState *state, const Buffer *buffer, const char *what,
+                            Error *error)
 {
-    const void *content = buffer_read(session, buffer, error);
+    const void *content = buffer_read(state, buffer, error);
     return content &&
            (checksum_of(content, buffer->bytes) == buffer->checksum ||
             error_set(error, ERROR_INPUT, "it writes to %s, which it may only read", what));

@@ -1,4 +1,4 @@
-// Whether a device's clock can be believed, by comparing it with the host's.
+// Whether a device's clock can be trusted, by comparing it with the host's.
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 // tunescope-worker: it answers requests until its parent stops sending them.
 #include "base/number.h"
 #include "worker/executable.h"
-#include "worker/serve/requests.h"
+#include "worker/serve/dispatch.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -12,12 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool serve_request(Session *session, int socket)
+static bool serve_request(WorkerState *state, int socket)
 {
     Message request;
     if (!message_receive(socket, &request))
         return false;
-    Message answer = requests_answer(session, &request);
+    Message answer = dispatch_answer(state, &request);
     // What the driver printed belongs to this request.
     fflush(stdout);
     bool ok = message_send(socket, &answer);
@@ -71,9 +71,9 @@ int main(int argc, char **argv)
     prctl(PR_SET_NAME, "tunescope");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     choose_pocl_affinity();
-    Session session = {0};
-    while (serve_request(&session, socket))
+    WorkerState state = {0};
+    while (serve_request(&state, socket))
         continue;
-    session_close(&session);
+    dispatch_end(&state);
     return 0;
 }

@@ -1,4 +1,3 @@
 unit_tests += files(
-  'test_baseline.c',
   'test_words.c',
 )

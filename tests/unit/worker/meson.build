@@ -1,5 +1,5 @@
 unit_tests += files(
   'test_message.c',
+  'test_pool.c',
   'test_process.c',
-  'test_trial.c',
 )

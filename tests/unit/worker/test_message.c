@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "worker/message.h"
-#include "worker/protocol.h"
+#include "worker/protocol_plan.h"
 
 #include <sys/mman.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-// A worker's hold on its device, and what it keeps between requests.
+// The device that a worker has open, and what it keeps between requests.
 #pragma once
 
 #include "device/query.h"
@@ -14,15 +14,16 @@ typedef struct {
 
     struct Buffers *buffers;
     struct SpinKernel *spin_kernel;
-    struct LoadedTrial *trial;
+    struct ServedTrial *trial;
     struct Executor *executor;
     cl_command_queue plain_queue; // for inferences: profiling makes every launch dearer
-} Session;
+} WorkerState;
 
 // Serves one kind of request. The answer starts empty; after a failure it gets the error's message.
-typedef bool Handler(Session *session, const Message *request, Message *answer, Error *error);
+typedef bool RequestHandler(WorkerState *state, const Message *request, Message *answer,
+                            Error *error);
 
-Handler session_list_devices, session_open;
+RequestHandler state_list_devices, state_open_device;
 // False after a fault, from which a context never recovers.
-bool session_is_healthy(Session *session);
-void session_close(Session *session);
+bool state_device_is_healthy(WorkerState *state);
+void state_close_device(WorkerState *state);

@@ -18,7 +18,7 @@ static Discovery discovery;
 static Device *device;
 static Catalog *catalog;
 static Layer layer;
-static SharedReference *problem;
+static SharedReference *reference;
 static Worker *worker;
 static Error error;
 
@@ -34,14 +34,14 @@ static void set_up(void)
     assert_ok((catalog = catalog_load(CATALOG_BUILTIN, &folders, &error)), error);
     strings_free(&folders);
     layer = layer_from(LAYER);
-    assert_ok((problem = shared_reference_new(&layer, 1, &(Wait){0}, &error)), error);
+    assert_ok((reference = shared_reference_new(&layer, 1, &(Wait){0}, &error)), error);
     worker = worker_new(device, 1);
 }
 
 static void tear_down(void)
 {
     worker_free(worker);
-    shared_reference_free(problem);
+    shared_reference_free(reference);
     catalog_free(catalog);
     discovery_free(&discovery);
 }
@@ -53,7 +53,7 @@ static bool try_kernel(Worker *on, const char *name, Trial trial, TrialResult *r
               error);
     trial.plan = &plan;
     trial.layer = &layer;
-    trial.problem = problem;
+    trial.reference = reference;
     bool ok = trial_run(on, &trial, result, &error);
     plan_free(&plan);
     return ok;
@@ -197,8 +197,8 @@ START_TEST(a_worker_with_no_room_to_keep_buffers_makes_them_again)
     worker_free(worker);
     worker = worker_new(device, 1);
     for (uint64_t seed = 1; seed <= 3; seed++) {
-        shared_reference_free(problem);
-        assert_ok((problem = shared_reference_new(&layer, seed, &(Wait){0}, &error)), error);
+        shared_reference_free(reference);
+        assert_ok((reference = shared_reference_new(&layer, seed, &(Wait){0}, &error)), error);
         time_sound_kernel(quick);
     }
 }

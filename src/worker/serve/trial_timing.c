@@ -1,4 +1,4 @@
-#include "worker/serve/timing.h"
+#include "worker/serve/trial_timing.h"
 
 #include "base/clock.h"
 #include "worker/serve/spin_kernel.h"
@@ -16,22 +16,22 @@
 enum { MOST_QUEUED = 100, MOST_ATTEMPTS = 4, PAUSE_US = 2000 };
 
 typedef struct {
-    Session *session;
+    WorkerState *state;
     const BuiltPlan *steps;
     size_t launches; // in one run of the steps
     Error *error;
 } Stopwatch;
 
 // On a CPU, queueing is quicker than launching, and a spin kernel would take a core from the host.
-static bool uses_spin_kernel(const Session *session)
+static bool uses_spin_kernel(const WorkerState *state)
 {
-    return session->device->type != DEVICE_CPU && !session->clock.broken &&
-           !device_is_simulated(session->device);
+    return state->device->type != DEVICE_CPU && !state->clock.broken &&
+           !device_is_simulated(state->device);
 }
 
-bool timing_get_ready(Session *session, Error *error)
+bool timing_get_ready(WorkerState *state, Error *error)
 {
-    return !uses_spin_kernel(session) || spin_kernel_get_ready(session, error);
+    return !uses_spin_kernel(state) || spin_kernel_get_ready(state, error);
 }
 
 // NAN when the driver has none. A double would round a clock that counts from 1970, so times count
@@ -66,10 +66,10 @@ static ClockReading read_clocks(const Stopwatch *watch, int batch, double host_s
 static bool enqueue_batch(const Stopwatch *watch, int batch, cl_event *first, cl_event *last)
 {
     for (int i = 0; i < batch; i++)
-        if (!built_plan_enqueue(&watch->session->runtime, watch->steps, i == 0 ? first : NULL,
+        if (!built_plan_enqueue(&watch->state->runtime, watch->steps, i == 0 ? first : NULL,
                                 i == batch - 1 ? last : NULL, watch->error))
             return false;
-    return opencl_check(cl.Flush(watch->session->runtime.queue), watch->error,
+    return opencl_check(cl.Flush(watch->state->runtime.queue), watch->error,
                         "can't start the kernel");
 }
 
@@ -88,10 +88,10 @@ static bool time_plain(const Stopwatch *watch, int batch, double *total_us)
     cl_event first = NULL, last = NULL;
     double start = clock_now();
     bool ok = enqueue_batch(watch, batch, &first, &last) &&
-              runtime_finish(&watch->session->runtime, last, watch->error);
+              runtime_finish(&watch->state->runtime, last, watch->error);
     if (ok) {
         ClockReading reading = read_clocks(watch, batch, start, first, last);
-        *total_us = clock_check_accept(&watch->session->clock, &reading)
+        *total_us = clock_check_accept(&watch->state->clock, &reading)
                         ? span_us(reading.device_start, reading.device_end)
                         : fmax(reading.host_end - reading.host_start,
                                2 * DEVICE_LEAST_LAUNCH_US * reading.launches);
@@ -102,21 +102,22 @@ static bool time_plain(const Stopwatch *watch, int batch, double *total_us)
 
 // From the end of the spin kernel to the end of the last launch, or NAN. `starved` tells that the
 // device may have waited for the host.
-static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bool *starved)
+static bool time_behind_spin_kernel(const Stopwatch *watch, int batch, double *total_us,
+                                    bool *starved)
 {
     cl_event spin_kernel = NULL, last = NULL;
     double start = clock_now();
-    bool ok = spin_kernel_start(watch->session, (size_t)batch * watch->launches + 1, &spin_kernel,
+    bool ok = spin_kernel_start(watch->state, (size_t)batch * watch->launches + 1, &spin_kernel,
                                 watch->error) &&
               enqueue_batch(watch, batch, NULL, &last);
     double queueing_us = (clock_now() - start) * 1e6;
-    ok = ok && runtime_finish(&watch->session->runtime, last, watch->error);
+    ok = ok && runtime_finish(&watch->state->runtime, last, watch->error);
     double blocked_us = *total_us = NAN;
     if (ok) {
         ClockReading reading = read_clocks(watch, batch, start, spin_kernel, last);
         double unblocked = moment_us(spin_kernel, CL_PROFILING_COMMAND_END);
         double batch_us = span_us(unblocked, reading.device_end);
-        if (clock_check_accept(&watch->session->clock, &reading) &&
+        if (clock_check_accept(&watch->state->clock, &reading) &&
             unblocked >= reading.device_start &&
             device_time_is_possible(batch_us / reading.launches)) {
             blocked_us = span_us(reading.device_start, unblocked);
@@ -125,7 +126,7 @@ static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bo
     }
     release_events(spin_kernel, last);
     if (!isnan(blocked_us))
-        spin_kernel_learn(watch->session, blocked_us, queueing_us);
+        spin_kernel_learn(watch->state, blocked_us, queueing_us);
     *starved = queueing_us - blocked_us > *total_us * 0.01;
     return ok;
 }
@@ -133,13 +134,13 @@ static bool time_blocked(const Stopwatch *watch, int batch, double *total_us, bo
 static bool take_sample(const Stopwatch *watch, int batch, double *sample_us)
 {
     // A clock that is too slow shows by how little it moves in a pause of known length.
-    const ClockCheck *clock = &watch->session->clock;
+    const ClockCheck *clock = &watch->state->clock;
     if (!clock->broken && !clock->confirmed && clock->readings == 1)
         usleep(PAUSE_US);
     double total_us = NAN;
-    bool ok = true, starved = uses_spin_kernel(watch->session);
+    bool ok = true, starved = uses_spin_kernel(watch->state);
     for (int attempt = 0; ok && starved && attempt < MOST_ATTEMPTS; attempt++)
-        ok = time_blocked(watch, batch, &total_us, &starved);
+        ok = time_behind_spin_kernel(watch, batch, &total_us, &starved);
     if (ok && isnan(total_us))
         ok = time_plain(watch, batch, &total_us);
     *sample_us = total_us / batch;
@@ -151,7 +152,7 @@ static int batch_for(const Stopwatch *watch, double launch_us)
     return (int)fmax(1, fmin(BATCH_US / launch_us, MOST_QUEUED / (double)watch->launches));
 }
 
-static bool loses_at_once(const Effort *effort, double first_us)
+static bool is_clearly_slower(const Effort *effort, double first_us)
 {
     double limit = fmin(effort->give_up_us * COLD_FACTOR, effort->give_up_us + MOST_COLD_US);
     return effort->give_up_us > 0 && first_us > limit + EVENT_US;
@@ -161,7 +162,7 @@ static bool loses_at_once(const Effort *effort, double first_us)
 static bool take_samples(const Stopwatch *watch, const Effort *effort, double first_us,
                          double start, double most_seconds, Timing *timing)
 {
-    const ClockCheck *clock = &watch->session->clock;
+    const ClockCheck *clock = &watch->state->clock;
     bool was_broken = clock->broken;
     // An unconfirmed clock may be far too slow, and a batch that it sizes endless.
     if (first_us < SLOW_US && !clock->confirmed && !clock->broken &&
@@ -183,7 +184,7 @@ static bool take_samples(const Stopwatch *watch, const Effort *effort, double fi
             was_broken = true;
         }
         timing->samples_us[timing->sample_count++] = sample;
-        // Noise only ever slows a kernel, so it is judged by its best.
+        // Noise only ever slows a kernel, so its best sample counts.
         fastest = fmin(fastest, sample);
         timing->gave_up = effort->give_up_us > 0 && fastest > effort->give_up_us;
         elapsed = clock_now() - start;
@@ -192,30 +193,30 @@ static bool take_samples(const Stopwatch *watch, const Effort *effort, double fi
     return true;
 }
 
-bool timing_measure(Session *session, const BuiltPlan *steps, const Effort *effort,
+bool timing_measure(WorkerState *state, const BuiltPlan *steps, const Effort *effort,
                     double most_seconds, Timing *timing, Error *error)
 {
-    Stopwatch watch = {session, steps, 0, error};
+    Stopwatch watch = {state, steps, 0, error};
     vector_each (step, steps)
         watch.launches += !step->launch->prepares;
     if (!watch.launches)
         return error_set(error, ERROR_INPUT, "there is no launch to time");
     *timing = (Timing){.batch = 1};
-    if (!timing_get_ready(session, error))
+    if (!timing_get_ready(state, error))
         return false;
-    clock_check_begin(&session->clock);
+    clock_check_begin(&state->clock);
     double start = clock_now(), first_us;
     if (!take_sample(&watch, 1, &first_us))
         return false;
     double elapsed = clock_now() - start;
-    // One sample is enough only where the host's clock, or an earlier measurement, vouches for it.
-    bool is_vouched =
-        session->clock.confirmed || session->clock.broken || first_us > elapsed * 1e6 / 2;
-    timing->gave_up = loses_at_once(effort, first_us);
-    if (is_vouched && (timing->gave_up || elapsed > most_seconds))
+    // One sample is enough only where the host's clock, or an earlier measurement, supports it.
+    bool is_supported =
+        state->clock.confirmed || state->clock.broken || first_us > elapsed * 1e6 / 2;
+    timing->gave_up = is_clearly_slower(effort, first_us);
+    if (is_supported && (timing->gave_up || elapsed > most_seconds))
         timing->samples_us[timing->sample_count++] = first_us;
     else if (!take_samples(&watch, effort, first_us, start, most_seconds, timing))
         return false;
-    clock_check_end(&session->clock);
+    clock_check_end(&state->clock);
     return true;
 }

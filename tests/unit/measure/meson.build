@@ -1,0 +1,4 @@
+unit_tests += files(
+  'test_baseline.c',
+  'test_trial.c',
+)
