@@ -1,6 +1,5 @@
 #include "cache/edit/convert.h"
 
-#include "base/map.h"
 #include "cache/edit/edit.h"
 #include "cache/format/collisions.h"
 #include "cache/format/lookup.h"
@@ -107,32 +106,16 @@ Cache *convert_hashes_to_flat(const Cache *cache)
     return close_root(cache, &style, &text);
 }
 
-typedef struct {
-    char *units, *hash;
-    cJSON *value;
-} Rehashed;
-
-typedef struct {
-    VECTOR(Rehashed) entries;
-    Map positions;
-} Rehashing;
-
-// The value so far under the layer's hash; one that is NULL is for the caller to set.
-static cJSON **value_for(Rehashing *rehashing, const char *units, const Layer *layer)
+// A key comes before a hash in a lookup, so this value replaces one that is there.
+static cJSON **value_for(Edit *edit, const char *units, const Layer *layer)
 {
     char *hash = xasprintf("%" PRIu64, identity_hash(layer));
-    char *name = cache_address_name((CacheAddress){units, NULL, hash});
-    size_t position = rehashing->entries.count;
-    if (!map_get(&rehashing->positions, name, &position)) {
-        map_set(&rehashing->positions, name, position);
-        vector_push(&rehashing->entries, (Rehashed){xstrdup(units), xstrdup(hash)});
-    }
-    free(name);
+    cJSON **value = edit_staged_value(edit, (CacheAddress){units, NULL, hash});
     free(hash);
-    return &rehashing->entries.items[position].value;
+    return value;
 }
 
-static bool rehash_records(Rehashing *rehashing, const char *units, const cJSON *value)
+static bool rehash_records(Edit *edit, const char *units, const cJSON *value)
 {
     bool any = false;
     const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
@@ -142,7 +125,7 @@ static bool rehash_records(Rehashing *rehashing, const char *units, const cJSON 
         if (!record_is_well_formed(item) ||
             !spec_parse(json_string(item, "layer"), &layer, &ignored) || !layer_is_concrete(&layer))
             continue;
-        cJSON **moved = value_for(rehashing, units, &layer);
+        cJSON **moved = value_for(edit, units, &layer);
         if (!*moved)
             *moved = value_new("", 0);
         value_put_record(*moved, cJSON_Duplicate(item, true));
@@ -153,14 +136,14 @@ static bool rehash_records(Rehashing *rehashing, const char *units, const cJSON 
 
 // Gives the layer's hash the value, unless that is another layer's hash too and says something
 // else.
-static bool assign_hash(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
-                        const Layer *layer, const cJSON *value)
+static bool assign_hash(Edit *edit, const Cache *cache, const CacheEntry *entry, const Layer *layer,
+                        const cJSON *value)
 {
     const char *units = entry->section->units;
     const CacheEntry *there = collision_find_hash(cache, units, layer);
     if (there && collision_other_owner(cache, there, layer, &(Layer){0}))
         return cache_same_value(cache, entry, cache, there);
-    cJSON **moved = value_for(rehashing, units, layer);
+    cJSON **moved = value_for(edit, units, layer);
     if (*moved)
         return value_equal(*moved, value);
     *moved = cJSON_Duplicate(value, true);
@@ -168,57 +151,45 @@ static bool assign_hash(Rehashing *rehashing, const Cache *cache, const CacheEnt
 }
 
 // The hashes that the key hid would take effect without it, so they get its value too.
-static bool rehash_key(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry,
-                       const cJSON *value)
+static bool rehash_key(Edit *edit, const Cache *cache, const CacheEntry *entry, const cJSON *value)
 {
     Layer layer;
     if (!identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
         return false;
-    bool carried = assign_hash(rehashing, cache, entry, &layer, value);
+    bool carried = assign_hash(edit, cache, entry, &layer, value);
     for (size_t form = 1; layer_has_weights(&layer) && form < EPILOGUE_FORMS; form++) {
         key_variant_set_epilogue(&layer, form);
         if (collision_find_hash(cache, entry->section->units, &layer) ||
             collision_find_hash(cache, FALLBACK_SECTION, &layer))
-            carried &= assign_hash(rehashing, cache, entry, &layer, value);
+            carried &= assign_hash(edit, cache, entry, &layer, value);
     }
     return carried;
 }
 
-static bool rehash_entry(Rehashing *rehashing, const Cache *cache, const CacheEntry *entry)
+static bool rehash_entry(Edit *edit, const Cache *cache, const CacheEntry *entry)
 {
     if (!entry->kernel || entry->shadowed_by)
         return false;
     cJSON *value = value_of(cache, entry);
-    bool moved = rehash_records(rehashing, entry->section->units, value) ||
-                 rehash_key(rehashing, cache, entry, value);
+    bool moved =
+        rehash_records(edit, entry->section->units, value) || rehash_key(edit, cache, entry, value);
     cJSON_Delete(value);
     return moved;
 }
 
 Cache *convert_to_flat(const Cache *cache, Conversion *conversion)
 {
-    Rehashing rehashing = {0};
     Edit *edit = edit_begin(cache);
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
         if (!entry->section->kind)
             continue;
         edit_remove(edit, entry);
-        if (rehash_entry(&rehashing, cache, entry))
+        if (rehash_entry(edit, cache, entry))
             conversion->rehashed++;
         else
             vector_push(&conversion->dropped, entry);
     }
-    // A key comes before a hash in a lookup, so it replaces one that is there.
-    vector_each (moved, &rehashing.entries) {
-        char *value = json_finish(moved->value);
-        edit_set(edit, (CacheAddress){moved->units, NULL, moved->hash}, value);
-        free(value);
-        free(moved->units);
-        free(moved->hash);
-    }
-    vector_free(&rehashing.entries);
-    map_free(&rehashing.positions);
     Cache *hashes = edit_finish(edit);
     Cache *flat = convert_hashes_to_flat(hashes);
     cache_release(hashes);

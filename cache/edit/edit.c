@@ -1,5 +1,6 @@
 #include "cache/edit/edit.h"
 
+#include "base/map.h"
 #include "cache/format/lookup.h"
 #include "cache/format/whitespace.h"
 
@@ -26,12 +27,19 @@ typedef struct {
     char *text;
 } Splice;
 
+typedef struct {
+    char *units, *kind, *key;
+    cJSON *value;
+} StagedValue;
+
 struct Edit {
     const Cache *cache;
     Whitespace style;
     SectionChange *sections; // by their number
     VECTOR(Splice) splices;
     size_t count;
+    VECTOR(StagedValue) staged;
+    Map staged_positions;
     Strings flat; // see edit_keep_flat
     // The section that the last new entry went to, since the next nearly always goes there too.
     char *last_units, *last_kind;
@@ -174,6 +182,33 @@ void edit_copy(Edit *edit, CacheAddress address, const Cache *source, const Cach
     char *value = entry ? cache_value(source, entry) : NULL;
     edit_set(edit, address, value);
     free(value);
+}
+
+cJSON **edit_staged_value(Edit *edit, CacheAddress address)
+{
+    char *name = cache_address_name(address);
+    size_t position = edit->staged.count;
+    if (!map_get(&edit->staged_positions, name, &position)) {
+        map_set(&edit->staged_positions, name, position);
+        vector_push(&edit->staged, (StagedValue){xstrdup(address.units), xstrdup(address.kind),
+                                                 xstrdup(address.key)});
+    }
+    free(name);
+    return &edit->staged.items[position].value;
+}
+
+static void set_staged_values(Edit *edit)
+{
+    vector_each (staged, &edit->staged) {
+        char *value = json_finish(staged->value);
+        edit_set(edit, (CacheAddress){staged->units, staged->kind, staged->key}, value);
+        free(value);
+        free(staged->units);
+        free(staged->kind);
+        free(staged->key);
+    }
+    vector_free(&edit->staged);
+    map_free(&edit->staged_positions);
 }
 
 // `lead` goes before each member; without one, they are indented for `depth`.
@@ -324,6 +359,7 @@ static void free_members(Addition *parent)
 
 Cache *edit_finish(Edit *edit)
 {
+    set_staged_values(edit);
     // Inner sections first, since removing one may empty its parent.
     for (size_t i = cache_section_count(edit->cache); i--;)
         settle_section(edit, cache_section(edit->cache, i));

@@ -1,6 +1,7 @@
 // Changes to a cache, gathered and then spliced into its text. All else keeps its bytes.
 #pragma once
 
+#include "base/json.h"
 #include "cache/cache.h"
 
 typedef struct Edit Edit;
@@ -16,6 +17,9 @@ void edit_keep_flat(Edit *edit, Strings names);
 void edit_set(Edit *edit, CacheAddress address, const char *value);
 // The same with the value of an entry of `source`, or with none for a NULL entry.
 void edit_copy(Edit *edit, CacheAddress address, const Cache *source, const CacheEntry *entry);
+// The address's new value as a tree, for a caller that builds it up in several steps. It is NULL at
+// first and must be set; the edit then owns it. The pointer is valid until the next call.
+cJSON **edit_staged_value(Edit *edit, CacheAddress address);
 // These two change that very entry. A section goes with its last entry.
 void edit_replace(Edit *edit, const CacheEntry *entry, const char *value);
 void edit_remove(Edit *edit, const CacheEntry *entry);

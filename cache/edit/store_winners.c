@@ -130,36 +130,25 @@ char *store_key(const Cache *cache, const Layer *layer, const char **kind)
     return flat ? xasprintf("%" PRIu64, identity_hash(layer)) : identity_key(layer);
 }
 
-// The entries that the winners change, each with its value so far: several may share a key.
-typedef struct {
-    char *units, *key;
-    const char *kind;
-    cJSON *value;
-} PendingEntry;
-
-typedef VECTOR(PendingEntry) PendingEntries;
-
-static cJSON *pending_value(PendingEntries *entries, const Cache *cache, const Winner *winner)
+// Several winners may share an entry.
+static cJSON *staged_value(Edit *edit, const Cache *cache, const Winner *winner)
 {
-    PendingEntry fresh = {.units = xasprintf("%" PRId64, winner->units)};
-    fresh.key = store_key(cache, &winner->layer, &fresh.kind);
-    vector_each (pending, entries) {
-        if (pending->kind == fresh.kind && strcmp(pending->units, fresh.units) == 0 &&
-            strcmp(pending->key, fresh.key) == 0) {
-            free(fresh.units);
-            free(fresh.key);
-            return pending->value;
-        }
-    }
-    const CacheEntry *entry = cache_find(cache, (CacheAddress){fresh.units, fresh.kind, fresh.key});
-    fresh.value = entry && entry->kernel ? value_of(cache, entry) : value_new("", 0);
-    vector_push(entries, fresh);
-    return fresh.value;
+    const char *kind;
+    char *units = xasprintf("%" PRId64, winner->units),
+         *key = store_key(cache, &winner->layer, &kind);
+    CacheAddress address = {units, kind, key};
+    const CacheEntry *entry = cache_find(cache, address);
+    cJSON **value = edit_staged_value(edit, address);
+    if (!*value)
+        *value = entry && entry->kernel ? value_of(cache, entry) : value_new("", 0);
+    free(key);
+    free(units);
+    return *value;
 }
 
 Cache *store_into(const Cache *cache, Winner *winners, size_t count, const StoreRules *rules)
 {
-    PendingEntries entries = {0};
+    Edit *edit = edit_begin(cache);
     for (size_t i = 0; i < count; i++) {
         Winner *winner = &winners[i];
         check_winner(cache, winner, rules);
@@ -168,18 +157,9 @@ Cache *store_into(const Cache *cache, Winner *winners, size_t count, const Store
         CacheRecord record = winner->record;
         char *spec = spec_format(&winner->layer);
         record.layer = spec;
-        value_put_record(pending_value(&entries, cache, winner), record_to_json(&record));
+        value_put_record(staged_value(edit, cache, winner), record_to_json(&record));
         free(spec);
     }
-    Edit *edit = edit_begin(cache);
-    vector_each (pending, &entries) {
-        char *value = json_finish(pending->value);
-        edit_set(edit, (CacheAddress){pending->units, pending->kind, pending->key}, value);
-        free(value);
-        free(pending->units);
-        free(pending->key);
-    }
-    vector_free(&entries);
     return edit_finish(edit);
 }
 

@@ -16,3 +16,6 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 
 // The machine's memory, or less where a container or a scheduler has set a limit.
 size_t host_memory_bytes(void);
+// The least limit of a process's control groups (version 1 or 2) and their ancestors, or SIZE_MAX.
+// `folder` is the process's in /proc.
+size_t memory_cgroup_limit(const char *folder);

@@ -1,4 +1,5 @@
-#include "base/memory.h"
+// How much memory this process may use.
+#include "base/alloc.h"
 
 #include "base/file.h"
 #include "base/number.h"

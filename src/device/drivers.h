@@ -39,6 +39,10 @@ Strings drivers_environment(const char *library);
 // The folder, file or library where the loader is told to look.
 const char *drivers_place(void);
 
+// Of the environment variables that change what a driver does: a hash, since the values may be
+// private. Which devices a job is given changes no driver. The caller frees it.
+char *driver_settings_hash(void);
+
 #define DRIVERS_LOADER "libOpenCL.so.1"
 #define DRIVERS_AMD_ADVICE                                                                     \
     "AMD GPUs need ROCm's OpenCL, or Mesa 23.1 or later with RUSTICL_ENABLE=radeonsi; Debian " \

@@ -1,4 +1,5 @@
-#include "device/settings.h"
+// The environment variables that change what a driver does.
+#include "device/drivers.h"
 
 #include "base/hash.h"
 #include "base/text.h"

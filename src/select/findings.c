@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "device/settings.h"
+#include "device/drivers.h"
 #include "layer/spec.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "tune/journal/line.h"
 
-#include "device/settings.h"
+#include "device/drivers.h"
 #include "layer/spec.h"
 #include "select/verdict.h"
 

@@ -1,8 +1,8 @@
 // The memory limits of control groups, read from made-up trees.
 #include "support.h"
 
+#include "base/alloc.h"
 #include "base/file.h"
-#include "base/memory.h"
 
 #include <unistd.h>
 
