@@ -48,6 +48,7 @@ modules = [
   ['src/tune', tune_sources, ['measure'], []],
   ['src/model', model_sources, ['measure'], model_libraries],
   ['src/context', context_sources, ['check', 'model', 'tune'], []],
+  ['src/api', api_sources, ['context'], opencl_api],
   ['src/command', command_sources, ['context'], []],
   ['ui', ui_sources, ['command'], ui_libraries],
 ]
@@ -77,12 +78,17 @@ worker_program = executable('tunescope-worker', worker_main, dependencies: modul
 tunescope = executable('tunescope', ui_main, link_depends: worker_program,
   dependencies: module['ui'], implicit_include_directories: false, install: true)
 
+libtunescope = shared_library('tunescope', version: library_version,
+  dependencies: module['api'].as_link_whole(), link_depends: [api_exports, worker_program],
+  link_args: '-Wl,--version-script=' + api_exports, install: true)
+
 install_data('scripts/tunescope-slurm', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
 
 install_data('completions/tunescope.bash', rename: 'tunescope',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 install_data('completions/tunescope.zsh', rename: '_tunescope',
   install_dir: get_option('datadir') / 'zsh' / 'site-functions')
+install_data('examples/embed.c', install_dir: get_option('datadir') / 'doc' / 'tunescope' / 'examples')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'tunescope')
 install_data('README.md', 'CHANGELOG.md', 'LICENSE', install_dir: get_option('datadir') / 'doc' / 'tunescope')
 

@@ -7,4 +7,5 @@ install_man(
   'tunescope-model.5',
   'tunescope-profile.5',
   'tunescope.1',
+  'tunescope.3',
 )

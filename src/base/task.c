@@ -127,7 +127,7 @@ static void *run_work(void *argument)
     return NULL;
 }
 
-Task *task_start(void (*work)(Task *task, void *context), void *context)
+Task *task_try_start(void (*work)(Task *task, void *context), void *context, Error *error)
 {
     Task *task = xmalloc(sizeof *task);
     *task = (Task){
@@ -139,8 +139,21 @@ Task *task_start(void (*work)(Task *task, void *context), void *context)
         .served = PTHREAD_COND_INITIALIZER,
         .progress = {.fraction = -1, .seconds_left = -1},
     };
-    if (task->wake_descriptor < 0 || task->cancel_descriptor < 0 ||
-        !thread_start(&task->thread, run_work, task))
+    if (task->wake_descriptor >= 0 && task->cancel_descriptor >= 0 &&
+        thread_start(&task->thread, run_work, task))
+        return task;
+    error_errno(error, "can't start a thread");
+    close(task->wake_descriptor);
+    close(task->cancel_descriptor);
+    free(task);
+    return NULL;
+}
+
+Task *task_start(void (*work)(Task *task, void *context), void *context)
+{
+    Error unused;
+    Task *task = task_try_start(work, context, &unused);
+    if (!task)
         abort();
     return task;
 }

@@ -33,6 +33,8 @@ LockWatcher task_lock_watcher(Task *task);
 // For the owner.
 
 Task *task_start(void (*work)(Task *task, void *context), void *context);
+// The same, but where that aborts, since there is no thread or descriptor left, this fails.
+Task *task_try_start(void (*work)(Task *task, void *context), void *context, Error *error);
 // Readable when there is something to serve.
 int task_descriptor(const Task *task);
 // Runs the waiting calls and moves the notes to `notes`. Returns whether the work has ended.

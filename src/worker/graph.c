@@ -14,8 +14,8 @@ enum { TRANSFER_SECONDS = 300, MOST_REPEATS = 1000, LEAST_REPEATS = 3 };
 
 struct LoadedGraph {
     const GraphSettings *settings;
-    Worker *worker;
-    Executor *executor; // in place of the worker
+    Worker *worker;     // either may be NULL
+    Executor *executor; // with both, only this gets the content of buffers
     int buffers;
     size_t layers;
     Message answer; // the latest
@@ -28,9 +28,10 @@ LoadedGraph *loaded_graph_in_worker(const GraphSettings *settings, Worker *worke
     return graph;
 }
 
-LoadedGraph *loaded_graph_in_process(const GraphSettings *settings, Executor *executor)
+LoadedGraph *loaded_graph_in_process(const GraphSettings *settings, Executor *executor,
+                                     Worker *first)
 {
-    LoadedGraph *graph = loaded_graph_in_worker(settings, NULL);
+    LoadedGraph *graph = loaded_graph_in_worker(settings, first);
     graph->executor = executor;
     return graph;
 }
@@ -55,8 +56,10 @@ static bool ask(LoadedGraph *graph, Message request, double seconds, bool alone,
 bool loaded_graph_add_buffer(LoadedGraph *graph, size_t bytes, Error *error)
 {
     graph->buffers++;
-    if (graph->executor)
-        return executor_add_buffer(graph->executor, bytes, error);
+    if (graph->executor && !executor_add_buffer(graph->executor, bytes, error))
+        return false;
+    if (!graph->worker)
+        return true;
     Message request = message_request("graph buffer");
     json_add_integer(request.body, "bytes", (int64_t)bytes);
     return ask(graph, request, TRANSFER_SECONDS, false, error);
@@ -106,9 +109,8 @@ bool loaded_graph_read(LoadedGraph *graph, int buffer, const Tensor *tensor, flo
     return ok;
 }
 
-// A buffer of the layer's own, unless it has no bytes. `content` may be NULL for zeros.
-static bool add_own(LoadedGraph *graph, const void *content, size_t bytes, int *buffer,
-                    Error *error)
+bool loaded_graph_add_constant(LoadedGraph *graph, const void *content, size_t bytes, int *buffer,
+                               Error *error)
 {
     *buffer = bytes ? graph->buffers : -1;
     return !bytes || (loaded_graph_add_buffer(graph, bytes, error) &&
@@ -124,7 +126,7 @@ static bool add_weights(LoadedGraph *graph, const GraphLayer *layer, WeightsLayo
     void *packed = layer->weights ? xmalloc(bytes) : NULL;
     if (packed)
         pack_weights(layer->layer, layout, layer->weights, packed);
-    bool ok = add_own(graph, packed, bytes, buffer, error);
+    bool ok = loaded_graph_add_constant(graph, packed, bytes, buffer, error);
     free(packed);
     return ok;
 }
@@ -138,26 +140,30 @@ static bool add_plan(LoadedGraph *graph, const GraphLayer *layer, Plan *plan, Er
     size_t bias_bytes = (size_t)layer_bias_count(layer->layer) * sizeof(float);
     size_t scales_bytes =
         layer->layer->scaled * (size_t)layer->layer->output.size[AXIS_F] * sizeof(float);
-    bool ok = add_weights(graph, layer, plan->weights_layout, &buffers[BUFFER_WEIGHTS], error) &&
-              add_own(graph, layer->bias, bias_bytes, &buffers[BUFFER_BIAS], error) &&
-              add_own(graph, layer->scales, scales_bytes, &buffers[BUFFER_SCALES], error);
+    bool ok =
+        add_weights(graph, layer, plan->weights_layout, &buffers[BUFFER_WEIGHTS], error) &&
+        loaded_graph_add_constant(graph, layer->bias, bias_bytes, &buffers[BUFFER_BIAS], error) &&
+        loaded_graph_add_constant(graph, layer->scales, scales_bytes, &buffers[BUFFER_SCALES],
+                                  error);
     for (size_t i = 0; ok && i < plan->scratch_bytes.count; i++) {
-        ok = add_own(graph, NULL, (size_t)plan->scratch_bytes.items[i],
-                     &buffers[BUFFER_SCRATCH + i], error);
+        ok = loaded_graph_add_constant(graph, NULL, (size_t)plan->scratch_bytes.items[i],
+                                       &buffers[BUFFER_SCRATCH + i], error);
     }
-    if (!ok || graph->executor)
-        return ok && executor_add_layer(graph->executor, plan, buffers, error);
-    Message request = message_request("graph layer");
-    cJSON_AddItemToObject(request.body, "plan", wire_from_plan(plan));
-    cJSON_AddItemToObject(request.body, "buffers", cJSON_CreateIntArray(buffers, BUFFER_COUNT));
     graph->layers++;
-    return ask(graph, request, 2 * graph->settings->timeout, false, error);
+    if (ok && graph->worker) {
+        Message request = message_request("graph layer");
+        cJSON_AddItemToObject(request.body, "plan", wire_from_plan(plan));
+        cJSON_AddItemToObject(request.body, "buffers", cJSON_CreateIntArray(buffers, BUFFER_COUNT));
+        ok = ask(graph, request, 2 * graph->settings->timeout, false, error);
+    }
+    return ok && (!graph->executor || executor_add_layer(graph->executor, plan, buffers, error));
 }
 
 bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *error)
 {
     Plan plan = {0};
-    bool ok = plan_make(layer->kernel, layer->layer, graph->settings->device, layer->config, &plan,
+    bool ok = task_continue(graph->settings->task, error) &&
+              plan_make(layer->kernel, layer->layer, graph->settings->device, layer->config, &plan,
                         error) &&
               add_plan(graph, layer, &plan, error);
     plan_free(&plan);

@@ -33,11 +33,17 @@ typedef struct {
 
 // The settings, and the worker or the executor, must outlive it.
 LoadedGraph *loaded_graph_in_worker(const GraphSettings *settings, Worker *worker);
-LoadedGraph *loaded_graph_in_process(const GraphSettings *settings, Executor *executor);
+// Unless `first` is NULL, that worker builds and runs each layer before this process does, on
+// zeros.
+LoadedGraph *loaded_graph_in_process(const GraphSettings *settings, Executor *executor,
+                                     Worker *first);
 void loaded_graph_free(LoadedGraph *graph);
 
 // A buffer of zeros. All come before the first layer.
 bool loaded_graph_add_buffer(LoadedGraph *graph, size_t bytes, Error *error);
+// One that holds `content`, or zeros for NULL. With no bytes there is none, and `buffer` is -1.
+bool loaded_graph_add_constant(LoadedGraph *graph, const void *content, size_t bytes, int *buffer,
+                               Error *error);
 // `values` are dense floats, in b, f, y, x order.
 bool loaded_graph_write(LoadedGraph *graph, int buffer, const Tensor *tensor, const float *values,
                         Error *error);

@@ -18,7 +18,7 @@ def prefix(tmp_path_factory):
 
 
 def test_it_has_the_manual_and_the_completions(prefix):
-    expected = [f"share/man/man{page.suffix[1]}/{page.name}" for page in ROOT.glob("man/*.[15]")]
+    expected = [f"share/man/man{page.suffix[1]}/{page.name}" for page in ROOT.glob("man/*.[135]")]
     expected += [f"share/doc/tunescope/docs/{page.name}" for page in ROOT.glob("docs/*")]
     expected += [
         "share/bash-completion/completions/tunescope",
