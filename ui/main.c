@@ -173,6 +173,8 @@ static void fill_closed_streams(void)
 int main(int argc, char **argv)
 {
     fill_closed_streams();
+    // Ignoring it is inherited, and would hide why a worker died.
+    signal(SIGCHLD, SIG_DFL);
     display_start(isatty(STDOUT_FILENO));
 
     Strings words = {0};

@@ -1,6 +1,7 @@
 """The worker is a program of its own, which tunescope finds from where it is itself."""
 
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -51,6 +52,18 @@ def test_a_session_survives_the_removal_of_both(ts, folder):
         session.stdin.close()
         assert '"status":"ok"' in "".join(session.stdout.read().split())
     assert session.returncode == 0
+
+
+def test_a_crash_has_its_signal_though_the_parent_ignores_sigchld(ts, fixtures):
+    words = ["--kernels", fixtures / "kernels" / "faulty", "--force", "crashes", "bench"]
+    done = subprocess.run(
+        [ts.program, *words, "conv in=1x4x5x5 out=4 k=1"],
+        preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+        env=ts.env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and "crashed: Segmentation fault (signal 11)" in done.stdout
 
 
 def test_it_needs_no_terminal_library():
