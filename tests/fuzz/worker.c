@@ -6,7 +6,7 @@
 #include "measure/shared_reference.h"
 #include "reference/reference.h"
 #include "worker/protocol_plan.h"
-#include "worker/serve/dispatch.h"
+#include "worker/serve/requests.h"
 
 #include <CL/cl_icd.h>
 #include <assert.h>

@@ -1,8 +1,6 @@
-#include "worker/serve/dispatch.h"
+#include "worker/serve/requests.h"
 
 #include "worker/serve/buffer.h"
-#include "worker/serve/served_graph.h"
-#include "worker/serve/served_trial.h"
 #include "worker/serve/spin_kernel.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // tunescope-worker: it answers requests until its parent stops sending them.
 #include "base/number.h"
 #include "worker/executable.h"
-#include "worker/serve/dispatch.h"
+#include "worker/serve/requests.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "worker/serve/served_graph.h"
+#include "worker/serve/requests.h"
 
 #include "base/clock.h"
 #include "base/number.h"

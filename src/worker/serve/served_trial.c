@@ -1,4 +1,4 @@
-#include "worker/serve/served_trial.h"
+#include "worker/serve/requests.h"
 
 #include "layer/spec.h"
 #include "reference/compare.h"
