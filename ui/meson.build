@@ -35,7 +35,6 @@ ui_sources = files(
   'tui/keys.c',
   'tui/main_loop.c',
   'tui/output.c',
-  'tui/recovery.c',
   'tui/runner.c',
   'tui/screen.c',
   'tui/terminal/draw.c',

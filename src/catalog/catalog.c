@@ -75,6 +75,8 @@ Catalog *catalog_load(CatalogId id, const Strings *folders, Error *error)
         return NULL;
     }
     vector_sort(&catalog->kernels, compare_kernels);
+    vector_each (kernel, &catalog->kernels)
+        strings_add(&catalog->names, (*kernel)->name);
     return catalog;
 }
 
@@ -85,6 +87,7 @@ void catalog_free(Catalog *catalog)
     vector_each (kernel, &catalog->kernels)
         kernel_free(*kernel);
     vector_free(&catalog->kernels);
+    strings_free(&catalog->names);
     free(catalog);
 }
 
@@ -98,15 +101,11 @@ const Kernel *catalog_find(const Catalog *catalog, const char *name)
 
 static bool fail_unknown(const Catalog *catalog, const char *name, Error *error)
 {
-    Strings known = {0};
-    vector_each (kernel, &catalog->kernels)
-        strings_add(&known, (*kernel)->name);
-    Names names = names_from_strings("kernel", &known);
+    Names names = names_from_strings("kernel", &catalog->names);
     const char *nearest = names_nearest(&names, name);
     error_set(error, ERROR_INPUT, "the %s catalog has no kernel '%s'; %s '%s'%s",
               catalogs[catalog->id], name, nearest ? "did you mean" : "see",
               nearest ? nearest : "kernel list", nearest ? "?" : "");
-    strings_free(&known);
     return false;
 }
 

@@ -8,6 +8,7 @@ typedef enum { CATALOG_BUILTIN, CATALOG_CLDNN, CATALOG_COUNT } CatalogId;
 typedef struct {
     CatalogId id;
     VECTOR(Kernel *) kernels;
+    Strings names; // theirs, in the same order
 } Catalog;
 
 extern const Names catalog_names;

@@ -69,6 +69,7 @@ typedef struct Command {
     // Returns false, with the error set and nothing changed, for exit status 2.
     bool (*run)(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
     bool follows_plan; // an open model is planned first, as a job that can be interrupted
+    const struct ReadJobType *read_job; // if the handler is read_job_run
 } Command;
 
 // Reading options. The last use counts, and an absent option leaves the value as it is.

@@ -145,10 +145,7 @@ static bool is_foreign(Context *context, const Cache *cache)
 {
     const Catalog *catalog =
         cache_count(cache) ? context_catalog_by_id(context, CATALOG_BUILTIN, &(Error){0}) : NULL;
-    Strings own = catalog ? cache_check_kernel_names(catalog) : (Strings){0};
-    bool foreign = foreign_cache(cache, &own);
-    strings_free(&own);
-    return foreign;
+    return foreign_cache(cache, catalog ? &catalog->names : &(Strings){0});
 }
 
 const Draft *open_caches_adopt(Context *context, Draft *draft, CacheUse use, Error *error)

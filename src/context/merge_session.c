@@ -91,13 +91,13 @@ bool merge_session_check(const MergeSession *session, const Cache *result, const
     if (merge->base && cache_count(merge->base))
         return true;
     bool ok = true;
-    Strings own = cache_check_kernel_names(catalog);
+    const Strings *own = &catalog->names;
     for (size_t i = 0; ok && i < merge->sides.count; i++) {
         const Cache *side = merge->sides.items[i];
         const char *path = session->paths.items[i];
         bool is_continued = i == 0 || (output && file_is_same(path, output));
-        ok = (is_continued ? foreign_check_change(side, result, &own, error)
-                           : foreign_check_carried(side, result, &own, error)) ||
+        ok = (is_continued ? foreign_check_change(side, result, own, error)
+                           : foreign_check_carried(side, result, own, error)) ||
              cache_editor_refuse(path, error);
         if (cache_format(side) != FORMAT_VERSIONED && cache_format(result) == FORMAT_VERSIONED)
             strings_printf(notes,
@@ -105,7 +105,6 @@ bool merge_session_check(const MergeSession *session, const Cache *result, const
                            "clDNN can read too, put %s first.",
                            path);
     }
-    strings_free(&own);
     return ok;
 }
 

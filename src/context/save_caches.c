@@ -34,12 +34,9 @@ bool open_caches_check_writable(const char *path, Error *error)
 bool open_caches_check_tunable(const Cache *cache, const char *path, const Device *device,
                                const Catalog *catalog, bool overwrite, Error *error)
 {
-    Strings own = cache_check_kernel_names(catalog);
-    StoreRules rules = {&own, .replace_foreign = overwrite};
-    bool ok = store_check_cache(cache, device->compute_units, &rules, error) ||
-              error_prefix(error, "can't tune into %s", path);
-    strings_free(&own);
-    return ok;
+    StoreRules rules = {&catalog->names, .replace_foreign = overwrite};
+    return store_check_cache(cache, device->compute_units, &rules, error) ||
+           error_prefix(error, "can't tune into %s", path);
 }
 
 bool open_file_save(OpenFile *file, SaveChoice choice, Error *error)

@@ -8,14 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-Strings cache_check_kernel_names(const Catalog *catalog)
-{
-    Strings names = {0};
-    vector_each (kernel, &catalog->kernels)
-        strings_add(&names, (*kernel)->name);
-    return names;
-}
-
 const Kernel *cache_check_kernel(const CacheCheck *cache_check, const char *name, bool ours)
 {
     const Kernel *kernel = catalog_find(ours ? cache_check->own : cache_check->intel, name);

@@ -10,8 +10,6 @@ typedef struct {
     const Catalog *own, *intel;
 } CacheCheck;
 
-// The caller frees them.
-Strings cache_check_kernel_names(const Catalog *catalog);
 // The kernel of that name, or NULL. Where both catalogs have it, `ours` decides.
 const Kernel *cache_check_kernel(const CacheCheck *cache_check, const char *name, bool ours);
 bool cache_check_is_intel(const CacheCheck *cache_check, const Kernel *kernel);

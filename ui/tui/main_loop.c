@@ -6,7 +6,6 @@
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/tui/explorer.h"
-#include "ui/tui/recovery.h"
 #include "ui/tui/terminal/terminal.h"
 #include "ui/tui/widgets/prompt.h"
 
@@ -136,6 +135,25 @@ static void open_files(Explorer *explorer, const Strings *files)
     text_free(&line);
 }
 
+static void offer_recovery(Explorer *explorer)
+{
+    static const Answer for_session[] = {
+        {"r", "recover", "recover"},
+        {"d", "discard", "recover --discard"},
+        {0},
+    };
+    static const Answer for_cache[] = {
+        {"r", "recover", "cache recover"},
+        {"d", "discard", "cache recover --discard"},
+        {0},
+    };
+    char *offer;
+    if ((offer = recovery_offer(explorer->workspace->context, RECOVERY_SESSION)))
+        explorer_ask(explorer, "Recover unsaved work?", offer, for_session);
+    if ((offer = recovery_offer(explorer->workspace->context, RECOVERY_CACHE)))
+        explorer_ask(explorer, "Recover unsaved edits?", offer, for_cache);
+}
+
 int tui_run(Workspace *workspace, const Strings *files)
 {
     MainLoop loop = {.signals = signals_watch(), .input_deadline = INFINITY, .urgent = true};
@@ -149,7 +167,7 @@ int tui_run(Workspace *workspace, const Strings *files)
     loop.watch = cache_watch_new();
     Explorer *explorer = loop.explorer = explorer_new(workspace);
     open_files(explorer, files);
-    explorer_offer_recovery(explorer);
+    offer_recovery(explorer);
     while (!explorer->exiting || workspace->jobs.count || explorer->outputs.count)
         wait_for_events(&loop, update_screen(&loop));
 

@@ -193,13 +193,6 @@ static bool work_repair(ReadJob *read_job, Error *error)
     return ok;
 }
 
-static bool run_repair(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                       Error *error)
-{
-    ReadJobType type = {work_repair, .returns_number = true};
-    return read_job_start(type, workspace, invocation, outcome, error);
-}
-
 // undo and redo.
 static bool run_undo(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
@@ -261,7 +254,7 @@ const Command cache_file_commands[] = {
      "Rescue every whole entry of a damaged or truncated cache",
      "It also removes a byte-order mark, and joins repeated sections. A damaged file is never "
      "replaced, so OUT must then be another.",
-     run_repair},
+     read_job_run, .read_job = &(const ReadJobType){work_repair, .returns_number = true}},
     {"undo", "", 0, 0, COMPLETE_NOTHING, undo_options,
      "Take back the last edit of the current cache",
      "What tuning or another process has stored since then stays.", run_undo},

@@ -37,13 +37,6 @@ static bool work_stats(ReadJob *read_job, Error *error)
     return true;
 }
 
-static bool run_stats(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                      Error *error)
-{
-    ReadJobType type = {work_stats, NEEDS_FILE, .only_reads = true};
-    return read_job_start(type, workspace, invocation, outcome, error);
-}
-
 static bool work_list(ReadJob *read_job, Error *error)
 {
     const Invocation *invocation = read_job->invocation;
@@ -68,13 +61,6 @@ static bool work_list(ReadJob *read_job, Error *error)
         outcome_note(read_job->outcome, "The current cache, %s, is empty.", read_job->path);
     vector_free(&entries);
     return ok;
-}
-
-static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                     Error *error)
-{
-    ReadJobType type = {work_list, NEEDS_FILE | NEEDS_DESCRIBER, .only_reads = true};
-    return read_job_start(type, workspace, invocation, outcome, error);
 }
 
 static void add_finding(cJSON *list, const Cache *cache, const Finding *finding,
@@ -120,13 +106,6 @@ static bool work_lint(ReadJob *read_job, Error *error)
     return true;
 }
 
-static bool run_lint(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                     Error *error)
-{
-    ReadJobType type = {work_lint, NEEDS_FILE | NEEDS_DESCRIBER, .only_reads = true};
-    return read_job_start(type, workspace, invocation, outcome, error);
-}
-
 static const Option list_options[] = {
     FILTER_OPTIONS,
     {"sort", "file|units|key|kernel|index|layer", "The order of the entries", COMPLETE_CHOICES},
@@ -144,16 +123,19 @@ static const Option lint_options[] = {
 const Command cache_inspect_commands[] = {
     {"cache stats", "[FILE]", 0, 1, COMPLETE_PATH, NULL,
      "Count a cache's entries, by compute units, kind and kernel",
-     "Of duplicate keys the first takes effect, and the others are shadowed.", run_stats},
+     "Of duplicate keys the first takes effect, and the others are shadowed.", read_job_run,
+     .read_job = &(const ReadJobType){work_stats, NEEDS_FILE, .only_reads = true}},
     {"cache list", "[FILE]", 0, 1, COMPLETE_PATH, list_options,
      "List entries with their layers and what their indices mean",
      "A hash has a layer, and passes filters on layers, once `cache decode` has named it. Each "
      "line stands alone, so the output serves as a git textconv.",
-     run_list},
+     read_job_run,
+     .read_job = &(const ReadJobType){work_list, NEEDS_FILE | NEEDS_DESCRIBER, .only_reads = true}},
     {"cache lint", "[FILE]", 0, 1, COMPLETE_PATH, lint_options,
      "Find the entries that are broken, hidden or never used",
      "Each finding has a stable code and a fix. Errors give exit status 1. Intel's kernels are "
      "compared with " CLDNN_RELEASE ", so in a versioned file a mismatch is only a warning.",
-     run_lint},
+     read_job_run,
+     .read_job = &(const ReadJobType){work_lint, NEEDS_FILE | NEEDS_DESCRIBER, .only_reads = true}},
     {0},
 };

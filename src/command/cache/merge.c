@@ -104,13 +104,6 @@ static bool work_merge(ReadJob *read_job, Error *error)
     return ok;
 }
 
-static bool run_merge(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                      Error *error)
-{
-    ReadJobType type = {work_merge, NEEDS_DESCRIBER | READS_ARGUMENTS};
-    return read_job_start(type, workspace, invocation, outcome, error);
-}
-
 static MergeSession *require_session(const Workspace *workspace, Error *error)
 {
     MergeSession *session = open_caches_merge(workspace->context);
@@ -299,7 +292,7 @@ const Command cache_merge_commands[] = {
      "conflicts. While any is left, the exit "
      "status is 1, and nothing is written without --partial. As a git merge driver: cache merge "
      "--base %O %A %B -o %A --partial.",
-     run_merge},
+     read_job_run, .read_job = &(const ReadJobType){work_merge, NEEDS_DESCRIBER | READS_ARGUMENTS}},
     {"merge open", "A B...", 2, ANY_NUMBER, COMPLETE_PATH, open_options,
      "Start a merge whose conflicts are settled one by one",
      "The rules are those of `cache merge`.", run_open},

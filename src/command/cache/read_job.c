@@ -70,3 +70,9 @@ ReadJob *read_job_start(ReadJobType type, Workspace *workspace, const Invocation
     }
     return read_job;
 }
+
+bool read_job_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                  Error *error)
+{
+    return read_job_start(*invocation->command->read_job, workspace, invocation, outcome, error);
+}

@@ -16,7 +16,7 @@ typedef enum {
     READS_ARGUMENTS = 16, // each is a cache file
 } ReadJobNeeds;
 
-typedef struct {
+typedef struct ReadJobType {
     // On the job's thread. It fills the outcome.
     bool (*work)(ReadJob *read_job, Error *error);
     unsigned needs;
@@ -45,3 +45,6 @@ struct ReadJob {
 // Sets outcome->job, and returns the read job, or NULL after an error.
 ReadJob *read_job_start(ReadJobType type, Workspace *workspace, const Invocation *invocation,
                         Outcome *outcome, Error *error);
+// The handler of a command that is only a read job, which its row in the table has.
+bool read_job_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                  Error *error);

@@ -36,11 +36,9 @@ bool cache_editor_refuse(const char *path, Error *error)
 
 bool cache_editor_check(const CacheEditor *editor, const Cache *edited, Error *error)
 {
-    Strings own = cache_check_kernel_names(editor->cache_check.own);
-    bool ok =
-        editor->allows_side_effects || foreign_check_change(editor->cache, edited, &own, error);
-    strings_free(&own);
-    return ok || cache_editor_refuse(draft_path(editor->draft), error);
+    return editor->allows_side_effects ||
+           foreign_check_change(editor->cache, edited, &editor->cache_check.own->names, error) ||
+           cache_editor_refuse(draft_path(editor->draft), error);
 }
 
 bool cache_editor_check_flat(const CacheEditor *editor, const Cache *flat,
@@ -53,18 +51,17 @@ bool cache_editor_check_flat(const CacheEditor *editor, const Cache *flat,
             "%s has a section with a version's name, so it can't be flat; see `cache lint`", path);
     if (!in_place || editor->allows_side_effects)
         return true;
-    Strings own = cache_check_kernel_names(editor->cache_check.own);
+    const Strings *own = &editor->cache_check.own->names;
     size_t lost = 0;
     vector_each (entry, dropped)
-        lost += !(*entry)->shadowed_by && foreign_entry(editor->cache, *entry, &own) &&
+        lost += !(*entry)->shadowed_by && foreign_entry(editor->cache, *entry, own) &&
                 strchr((*entry)->key, ';');
     bool ok = lost
                   ? error_set(error, ERROR_INPUT,
                               "OpenVINO would lose %zu of its version_2 entries, for which no hash "
                               "of their own can be found; -o OUT converts a copy",
                               lost)
-                  : foreign_check_sections(editor->cache, flat, &own, error);
-    strings_free(&own);
+                  : foreign_check_sections(editor->cache, flat, own, error);
     return ok || cache_editor_refuse(path, error);
 }
 
