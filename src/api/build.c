@@ -257,7 +257,8 @@ static bool build_executable(void *state, Task *task, Error *error)
     build->core = api_open(build->model);
     if (!open_runtime(build, runtime, error))
         return false;
-    build->settings = (GraphSettings){runtime->device, task, DEFAULT_LAYER_SECONDS};
+    build->settings =
+        (GraphSettings){runtime->device, task, DEFAULT_LAYER_SECONDS, .no_warnings = true};
     executable->executor = executor_new(runtime);
     WorkerPool *pool = worker_pool_on(runtime->device, 1, task);
     build->graph =

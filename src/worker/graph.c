@@ -164,8 +164,13 @@ bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *
     Plan plan = {0};
     bool ok = task_continue(graph->settings->task, error) &&
               plan_make(layer->kernel, layer->layer, graph->settings->device, layer->config, &plan,
-                        error) &&
-              add_plan(graph, layer, &plan, error);
+                        error);
+    if (ok && graph->settings->no_warnings) {
+        char *options = xasprintf("%s -w", plan.options);
+        free(plan.options);
+        plan.options = options;
+    }
+    ok = ok && add_plan(graph, layer, &plan, error);
     plan_free(&plan);
     return ok;
 }

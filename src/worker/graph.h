@@ -12,8 +12,9 @@ typedef struct LoadedGraph LoadedGraph;
 typedef struct {
     const Device *device;
     Task *task;
-    double timeout;  // the seconds that one layer may take to build, or to run
-    int64_t repeats; // the inferences to time; 0 for as many as fit in about a second
+    double timeout;   // the seconds that one layer may take to build, or to run
+    int64_t repeats;  // the inferences to time; 0 for as many as fit in about a second
+    bool no_warnings; // which a compiler in this process would print
 } GraphSettings;
 
 typedef struct {
