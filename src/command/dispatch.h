@@ -1,8 +1,8 @@
 // What a front calls: run a command, then serve the jobs from its poll loop.
 #pragma once
 
-#include "command/job.h"
 #include "command/parse.h"
+#include "command/workspace.h"
 
 #include <poll.h>
 

@@ -48,11 +48,7 @@ Job *job_new(const JobType *type, void *state);
 // Sets outcome->job to a query, which takes over what the handler has put in the outcome so far.
 void job_query(Outcome *outcome, JobQuery *query, void *state, void (*release)(void *state));
 
-// For a handler that must know before it changes anything.
-bool job_may_start(const Workspace *workspace, const JobType *type, Error *error);
-
-// For the dispatcher.
-enum { MAX_JOBS = 16 };
-bool job_start(Workspace *workspace, Job *job, Error *error);
+// For job_start, in workspace.h.
+void job_start_work(Job *job);
 // One that never started, or whose work has ended.
 void job_free(Job *job);

@@ -19,3 +19,26 @@ void workspace_free(Workspace *workspace)
     strings_free(&workspace->history);
     free(workspace);
 }
+
+bool job_may_start(const Workspace *workspace, const JobType *type, Error *error)
+{
+    if (workspace->jobs.count == MAX_JOBS)
+        return error_set(error, ERROR_USAGE, "%d jobs are running already; see 'jobs'", MAX_JOBS);
+    vector_each (other, &workspace->jobs)
+        if (type->uses_device && (*other)->type.uses_device)
+            return error_set(error, ERROR_USAGE,
+                             "the device is busy with '%s'; 'wait' for that, or 'cancel' it",
+                             (*other)->line);
+    return true;
+}
+
+bool job_start(Workspace *workspace, Job *job, Error *error)
+{
+    if (!job_may_start(workspace, &job->type, error))
+        return false;
+    if (!job->id)
+        job->id = ++workspace->jobs_started;
+    job_start_work(job);
+    vector_push(&workspace->jobs, job);
+    return true;
+}

@@ -22,3 +22,9 @@ struct Workspace {
 Workspace *workspace_new(void);
 // No job may be running, not even an abandoned one.
 void workspace_free(Workspace *workspace);
+
+enum { MAX_JOBS = 16 };
+// For a handler that must know before it changes anything.
+bool job_may_start(const Workspace *workspace, const JobType *type, Error *error);
+// For the dispatcher.
+bool job_start(Workspace *workspace, Job *job, Error *error);

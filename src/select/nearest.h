@@ -3,7 +3,7 @@
 #pragma once
 
 #include "layer/variants.h"
-#include "select/selector.h"
+#include "select/choice.h"
 
 // A configuration that fits one shape loses up to a tenth for each doubling away from it, so a
 // smaller gain could turn into a loss.

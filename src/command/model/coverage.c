@@ -1,7 +1,7 @@
 #include "command/model/coverage.h"
 
-#include "command/model/describe.h"
 #include "context/caches.h"
+#include "context/planning.h"
 #include "layer/spec.h"
 #include "model/coverage.h"
 

@@ -1,0 +1,46 @@
+// Loading the catalogs on first use, and again when their folders change.
+#include "context/context.h"
+
+#include "base/file.h"
+
+static Catalog *load_catalog(Context *context, CatalogId id, const Strings *folders, Error *error)
+{
+    file_log_reads(&context->kernel_files);
+    Catalog *catalog = catalog_load(id, folders, error);
+    file_log_reads(NULL);
+    return catalog;
+}
+
+const Catalog *context_catalog_by_id(Context *context, CatalogId id, Error *error)
+{
+    if (!context->catalogs[id])
+        context->catalogs[id] = load_catalog(context, id, &context->kernel_folders, error);
+    return context->catalogs[id];
+}
+
+const Catalog *context_catalog(Context *context, Error *error)
+{
+    return context_catalog_by_id(context, context->catalog_id, error);
+}
+
+bool context_reload_catalog(Context *context, const Strings *folders, Error *error)
+{
+    Catalog *catalog = load_catalog(context, context->catalog_id, folders, error);
+    if (!catalog)
+        return false;
+    for (CatalogId id = 0; id < CATALOG_COUNT; id++) {
+        vector_push(&context->retired_catalogs, context->catalogs[id]);
+        context->catalogs[id] = NULL;
+    }
+    context->catalogs[context->catalog_id] = catalog;
+    Strings copy = strings_copy(folders);
+    strings_free(&context->kernel_folders);
+    context->kernel_folders = copy;
+    return true;
+}
+
+bool context_cache_check(Context *context, CacheCheck *cache_check, Error *error)
+{
+    return (cache_check->own = context_catalog_by_id(context, CATALOG_BUILTIN, error)) &&
+           (cache_check->intel = context_catalog_by_id(context, CATALOG_CLDNN, error));
+}

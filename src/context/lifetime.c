@@ -1,0 +1,48 @@
+// Making and freeing a context.
+#include "context/context.h"
+
+#include "context/caches.h"
+#include "context/times.h"
+#include "model/plan/choices.h"
+#include "select/nearest.h"
+
+Context *context_new(void)
+{
+    Context *context = xcalloc(1, sizeof *context);
+    context->caches = open_caches_new();
+    return context;
+}
+
+void context_free(Context *context)
+{
+    layer_list_free(&context->layers);
+    free(context->layers_origin);
+    model_choices_release(context->choices);
+    model_release(context->model);
+    cJSON_Delete(context->last_run);
+    strings_free(&context->model_settings.shapes);
+
+    vector_each (device, &context->devices)
+        device_free(*device);
+    vector_free(&context->devices);
+    driver_problems_free(&context->driver_problems);
+    free(context->requested_device);
+
+    for (CatalogId id = 0; id < CATALOG_COUNT; id++)
+        catalog_free(context->catalogs[id]);
+    vector_each (catalog, &context->retired_catalogs)
+        catalog_free(*catalog);
+    vector_free(&context->retired_catalogs);
+    strings_free(&context->kernel_folders);
+    strings_free(&context->kernel_files);
+    strings_free(&context->forced);
+    strings_free(&context->denied);
+    neighbours_free(context->neighbours);
+
+    open_caches_free(context->caches);
+    strings_free(&context->recovered);
+
+    bench_times_free(context->bench_times);
+
+    free(context);
+}
