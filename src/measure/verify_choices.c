@@ -97,7 +97,7 @@ bool verify_choices(ChoiceVerifier *verifier, const Choice *choices, size_t coun
 void choice_verifier_free(ChoiceVerifier *verifier)
 {
     if (verifier->rejections.count)
-        findings_forget_failures();
+        findings_forget_failures(verifier->device);
     strings_free(&verifier->rejections);
     map_free(&verifier->tried);
 }

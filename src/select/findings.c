@@ -19,7 +19,7 @@ enum { LARGEST_FINDING = 1 << 16, LONGEST_REASON = 300 };
 // One that has no file.
 typedef struct {
     char *path, *why;
-    bool wrong;
+    const Device *failed_on; // NULL if it is wrong
 } Unstored;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -59,10 +59,11 @@ static char *path_of(const KernelUse *use, const char *folder)
     return path;
 }
 
-static void add_unstored(const char *path, const char *what, const char *reason, bool wrong)
+static void add_unstored(const char *path, const char *what, const char *reason,
+                         const Device *failed_on)
 {
     pthread_mutex_lock(&lock);
-    vector_push(&unstored, (Unstored){xstrdup(path), xasprintf("%s: %s", what, reason), wrong});
+    vector_push(&unstored, (Unstored){xstrdup(path), xasprintf("%s: %s", what, reason), failed_on});
     changes++;
     pthread_mutex_unlock(&lock);
 }
@@ -96,7 +97,7 @@ void findings_add_wrong(const KernelUse *use, const char *reason)
     Error ignored;
     if (file_is_stream(path) || !file_make_folders(folder, &ignored) ||
         !file_write_atomic(path, text, strlen(text), &ignored))
-        add_unstored(path, "it was found wrong", reason, true);
+        add_unstored(path, "it was found wrong", reason, NULL);
     announce_change();
     free(text);
     free(settings);
@@ -120,17 +121,17 @@ void findings_add_pass(const KernelUse *use)
 void findings_add_failure(const KernelUse *use, const char *reason)
 {
     char *folder = folder_of(use->kernel), *path = path_of(use, folder);
-    add_unstored(path, "it failed to verify", reason, false);
+    add_unstored(path, "it failed to verify", reason, use->device);
     free(path);
     free(folder);
 }
 
-void findings_forget_failures(void)
+void findings_forget_failures(const Device *device)
 {
     pthread_mutex_lock(&lock);
     size_t kept = 0;
     vector_each (finding, &unstored) {
-        if (finding->wrong) {
+        if (finding->failed_on != device) {
             unstored.items[kept++] = *finding;
         } else {
             free(finding->path);
@@ -164,7 +165,8 @@ static char *look_up(const KernelUse *use, bool only_wrong)
     pthread_mutex_lock(&lock);
     char *path = has_folder || unstored.count ? path_of(use, folder) : NULL;
     vector_each (finding, &unstored)
-        if (!why && (finding->wrong || !only_wrong) && strcmp(finding->path, path) == 0)
+        if (!why && (!finding->failed_on || (!only_wrong && finding->failed_on == use->device)) &&
+            strcmp(finding->path, path) == 0)
             why = xstrdup(finding->why);
     pthread_mutex_unlock(&lock);
     if (!why && has_folder)

@@ -24,9 +24,9 @@ char *findings_why_wrong(const KernelUse *use);
 bool findings_is_wrong(const KernelUse *use);
 
 // A crash or a failed build may be the machine's fault, so it is never stored, and counts only
-// until findings_forget_failures.
+// until findings_forget_failures, and for that very Device, so that no other context sees it.
 void findings_add_failure(const KernelUse *use, const char *reason);
-void findings_forget_failures(void);
+void findings_forget_failures(const Device *device);
 // Why it is wrong or has failed, or NULL. The caller frees it.
 char *findings_why_unfit(const KernelUse *use);
 
