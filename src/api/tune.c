@@ -24,28 +24,22 @@ static bool tune(void *state, Task *task, Error *error)
     const Device *device = context_real_device(core, error);
     if (!device)
         return false;
-    TuneRequest request;
-    bool ok = request_init(&request, core, error) && candidates_can_run(request.catalog, error) &&
-              request_add_device(&request, core, device, NULL, error);
-    request.budget_seconds = call->seconds;
-    request.most_trials = call->trials;
-    vector_each (named, &core->layers) {
-        layer_list_add(&request.layers, named->name, &named->layer);
-        ok = ok && (verdict_layer_fits(&named->layer, device, error) ||
-                    error_prefix(error, "%s", named->name));
-    }
+    LayerTuning tuning;
+    bool ok = tuning_init(&tuning, core, error) && candidates_can_run(tuning.catalog, error) &&
+              tuning_add_device(&tuning, core, device, NULL, error);
+    tuning.request.budget_seconds = call->seconds;
+    tuning.request.most_trials = call->trials;
+    tuning.layers = layer_list_copy(&core->layers);
     TuneProgress *progress = NULL;
-    cJSON *report = cJSON_CreateObject();
+    TuneResult result = {0};
     call->has_result =
-        ok && request_run(&request, task, request_open_progress(&request, core, &progress), report,
-                          error);
-    call->model->tuning =
-        (tunescope_tuning){json_integer(report, "trials"), json_integer(report, "winners"),
-                           json_integer(report, "failed"), json_integer(report, "unreached"),
-                           json_number(report, "seconds")};
-    cJSON_Delete(report);
+        ok && layer_tuning_check_sizes(&tuning, error) &&
+        tuning_run(&tuning, task, tuning_show(&tuning, core, &progress), &result, error);
+    call->model->tuning = (tunescope_tuning){result.trials, result.winners, result.failed,
+                                             result.unreached, result.seconds};
+    tune_result_free(&result);
     tune_progress_free(progress);
-    tune_request_free(&request);
+    layer_tuning_free(&tuning);
     return call->has_result && task_continue(task, error);
 }
 

@@ -7,6 +7,9 @@
 
 #include <stdint.h>
 
+// A member of a set.
+#define BIT(position) (UINT32_C(1) << (position))
+
 typedef struct {
     const char *what; // "layout"
     const char *const *names;

@@ -17,6 +17,7 @@ context_sources = files(
   'merge_session.c',
   'model_plan.c',
   'model_run.c',
+  'model_tuning.c',
   'offline_caches.c',
   'planning.c',
   'recovery.c',

@@ -10,26 +10,24 @@
 typedef struct {
     Context *context;
     TuneProgress **shown;
-    TuneRequest request;
+    LayerTuning tuning;
     const LayerList *layers;
     double budget_seconds;
     TuneProgress *progress; // NULL after an error
     Error *error;
-} Opening;
+} MissingLayers;
 
-static void open_request(void *context)
+static void begin_tuning(void *context)
 {
-    Opening *opening = context;
-    if (!request_init(&opening->request, opening->context, opening->error))
+    MissingLayers *missing = context;
+    LayerTuning *tuning = &missing->tuning;
+    if (!tuning_init(tuning, missing->context, missing->error))
         return;
-    opening->request.budget_seconds = opening->budget_seconds;
-    vector_each (layer, opening->layers)
-        layer_list_add(&opening->request.layers, layer->name, &layer->layer);
-    const Device *device = context_real_device(opening->context, opening->error);
-    if (device &&
-        request_add_device(&opening->request, opening->context, device, NULL, opening->error))
-        opening->progress =
-            request_open_progress(&opening->request, opening->context, opening->shown);
+    tuning->request.budget_seconds = missing->budget_seconds;
+    tuning->layers = layer_list_copy(missing->layers);
+    const Device *device = context_real_device(missing->context, missing->error);
+    if (device && tuning_add_device(tuning, missing->context, device, NULL, missing->error))
+        missing->progress = tuning_show(tuning, missing->context, missing->shown);
 }
 
 static void end_progress(void *progress)
@@ -50,36 +48,29 @@ static double usual_budget(const LayerList *layers)
     return seconds;
 }
 
-static void note_gaps(Task *task, const cJSON *report)
-{
-    const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(report, "layers"))
-        if (!*json_string(row, "kernel"))
-            task_note(task, "%s was not tuned: %s", json_string(row, "name"),
-                      *json_string(row, "problem") ? json_string(row, "problem")
-                                                   : "the time ran out");
-}
-
 bool tune_missing(Task *task, Context *context, TuneProgress **shown, const LayerList *layers,
                   double budget_seconds, Error *error)
 {
     if (layers->count == 0)
         return true;
-    Opening opening = {.context = context,
-                       .shown = shown,
-                       .layers = layers,
-                       .budget_seconds = budget_seconds > 0 ? budget_seconds : usual_budget(layers),
-                       .error = error};
-    task_call_owner(task, open_request, &opening);
-    cJSON *report = cJSON_CreateObject();
-    bool ok = opening.progress &&
-              request_run(&opening.request, task, opening.progress, report, error) &&
+    MissingLayers missing = {.context = context,
+                             .shown = shown,
+                             .layers = layers,
+                             .budget_seconds =
+                                 budget_seconds > 0 ? budget_seconds : usual_budget(layers),
+                             .error = error};
+    task_call_owner(task, begin_tuning, &missing);
+    TuneResult result = {0};
+    bool ok = missing.progress &&
+              tuning_run(&missing.tuning, task, missing.progress, &result, error) &&
               task_continue(task, error);
-    if (ok)
-        note_gaps(task, report);
-    if (opening.progress)
-        task_call_owner(task, end_progress, opening.progress);
-    cJSON_Delete(report);
-    tune_request_free(&opening.request);
+    vector_each (item, &result.items)
+        if (ok && !item->winner)
+            task_note(task, "%s was not tuned: %s", item->name,
+                      item->problem ? item->problem : "the time ran out");
+    if (missing.progress)
+        task_call_owner(task, end_progress, missing.progress);
+    tune_result_free(&result);
+    layer_tuning_free(&missing.tuning);
     return ok;
 }

@@ -1,18 +1,23 @@
-// Makes a tuning request of what is open in the workspace.
+// Tunes layers with what a context has open: its catalog, its lists, its devices and its caches.
 #pragma once
 
 #include "context/context.h"
-#include "tune/tuner.h"
+#include "tune/targets/layers.h"
 
-// Starts the budget's clock, and sets the catalog, the lists and every default but the budget.
-bool request_init(TuneRequest *request, Context *context, Error *error);
+// On the context's thread. The caller adds the layers and the limits, and calls layer_tuning_free,
+// after a failure too.
+bool tuning_init(LayerTuning *tuning, Context *context, Error *error);
 // With no `journal_path`, the journal lies beside the device's cache.
-bool request_add_device(TuneRequest *request, Context *context, const Device *device,
-                        const char *journal_path, Error *error);
-// Gives the workspace an empty progress for the request.
-TuneProgress *request_open_progress(const TuneRequest *request, Context *context,
-                                    TuneProgress **shown);
+bool tuning_add_device(LayerTuning *tuning, Context *context, const Device *device,
+                       const char *journal_path, Error *error);
+// The same by an index, a part of a name, or "all". A profile is refused.
+bool tuning_add_named_devices(LayerTuning *tuning, Context *context, const char *name,
+                              const char *journal_path, Error *error);
+// Replaces `*shown` with the run's empty progress, and makes the cache that takes the winners the
+// current one.
+TuneProgress *tuning_show(const LayerTuning *tuning, Context *context, TuneProgress **shown);
 
-// On the job's thread: reads the caches, checks that they can be written, and tunes.
-bool request_run(TuneRequest *request, Task *task, TuneProgress *progress, cJSON *report,
-                 Error *error);
+// On the task's thread or, with a NULL task, the context's. Reads the caches, checks that they can
+// be written, and then is tuner_run.
+bool tuning_run(LayerTuning *tuning, Task *task, TuneProgress *progress, TuneResult *result,
+                Error *error);

@@ -5,8 +5,6 @@
 
 #include <stdint.h>
 
-#define BIT(position) (UINT32_C(1) << (position))
-
 typedef enum { TYPE_F32, TYPE_F16, TYPE_I8, TYPE_U8, TYPE_COUNT } DataType;
 
 typedef enum {

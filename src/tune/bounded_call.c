@@ -1,17 +1,15 @@
 #include "tune/bounded_call.h"
 
-#include "base/clock.h"
-
 #include <poll.h>
 
 enum { CHECK_MILLISECONDS = 10 };
 
-void bounded_call(BoundedWork *work, void *context, const Wait *wait, double seconds)
+void bounded_call(BoundedWork *work, void *context, const Wait *wait)
 {
-    double deadline = clock_now() + seconds;
+
     Task *task = task_start(work, context);
     for (bool ended = false; !ended;) {
-        if (!wait_continue(wait, &(Error){0}) || clock_now() > deadline)
+        if (!wait_continue(wait, &(Error){0}))
             task_cancel(task);
         poll(&(struct pollfd){task_descriptor(task), POLLIN, 0}, 1, CHECK_MILLISECONDS);
         Strings notes = {0};

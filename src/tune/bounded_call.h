@@ -5,6 +5,6 @@
 
 typedef void BoundedWork(Task *task, void *context);
 
-// Does the work with a task of its own, which is cancelled when the wait ends or after `seconds`.
+// Does the work with a task of its own, which is cancelled when the wait ends.
 // The work's notes go to the wait's task.
-void bounded_call(BoundedWork *work, void *context, const Wait *wait, double seconds);
+void bounded_call(BoundedWork *work, void *context, const Wait *wait);

@@ -1,78 +1,71 @@
 // The part of tuner.h that describes a run without starting it.
-#include "tune/tuner.h"
-
-#include "tune/run/resume.h"
-#include "tune/targets/load_cached.h"
+#include "tune/run/item.h"
 
 #include <math.h>
 
 enum { MOST_POINTS_CHECKED = 20000 };
 
-static void add_tunables(const KernelSpace *entrant, cJSON *row)
+static SpaceSummary summary_of(const KernelSpace *space, const KernelSearch *search)
 {
-    const Kernel *kernel = entrant->kernel;
-    Candidate first = space_candidate(entrant, &entrant->arm->seeds.items[0]);
-    cJSON_AddItemToObject(row, "default", config_to_json(kernel, &first.config));
-    cJSON *tunables = cJSON_AddObjectToObject(row, "tunables");
-    for (size_t i = 0; i < kernel->tunables.count; i++) {
-        const Tunable *tunable = &kernel->tunables.items[i];
-        cJSON *values = cJSON_AddArrayToObject(tunables, tunable->name);
-        vector_each (choice, &entrant->arm->space.dimensions[FIRST_TUNABLE_DIMENSION + i].allowed)
-            cJSON_AddItemToArray(values,
-                                 cJSON_CreateNumber((double)tunable->values.items[*choice]));
-    }
-}
-
-static void add_space(const KernelSpace *entrant, cJSON *row)
-{
-    const Space *space = &entrant->arm->space;
-    SpaceWalk walk = walk_start(space, &(Random){0});
+    const Space *points = &search->space;
+    SpaceWalk walk = walk_start(points, &(Random){0});
     double valid = 0;
-    for (Point point; walk.visited < MOST_POINTS_CHECKED && walk_next(&walk, space, &point);)
-        valid += space->fits(space->context, &point);
-    json_add_string(row, "kernel", entrant->kernel->name);
-    json_add_integer(row, "priority", entrant->priority);
-    cJSON_AddBoolToObject(row, "last_resort", entrant->last_resort);
-    json_add_integer(row, "variants", (int64_t)space->dimensions[VARIANT_DIMENSION].allowed.count);
-    json_add_integer(row, "points", (int64_t)walk.size);
-    json_add_integer(row, "valid", llround(valid / (double)walk.visited * (double)walk.size));
-    cJSON_AddBoolToObject(row, "estimated", walk.visited < walk.size);
-    add_tunables(entrant, row);
+    for (Point point; walk.visited < MOST_POINTS_CHECKED && walk_next(&walk, points, &point);)
+        valid += points->fits(points->context, &point);
+    TuneConfig start = kernel_space_config(space, &search->seeds.items[0]);
+    SpaceSummary summary = {
+        .kernel = xstrdup(space->kernel->name),
+        .priority = space->priority,
+        .last_resort = space->last_resort,
+        .variants = (int64_t)points->dimensions[VARIANT_DIMENSION].allowed.count,
+        .points = (int64_t)walk.size,
+        .valid = llround(valid / (double)walk.visited * (double)walk.size),
+        .estimated = walk.visited < walk.size,
+        .start = tune_config_to_json(&start),
+    };
+    for (size_t i = 0; i < space->kernel->tunables.count; i++) {
+        const TunableValues *tunable = &space->kernel->tunables.items[i];
+        vector_push(&summary.tunables, (TunableValues){xstrdup(tunable->name)});
+        vector_each (choice, &points->dimensions[FIRST_TUNABLE_DIMENSION + i].allowed)
+            tunable_add_value(vector_last(&summary.tunables), tunable->values.items[*choice]);
+    }
+    return summary;
 }
 
-static void add_item(const TuneItem *item, cJSON *row)
-{
-    json_add_string(row, "name", item->layer->name);
-    json_add_strings(row, "names", &item->names);
-    json_add_string(row, "layer", item->spec);
-    json_add_string(row, "device", item->device->name);
-    json_add_string(row, "problem", item->problem);
-    json_add_integer(row, "resumed", item->resumed);
-    cJSON *spaces = cJSON_AddArrayToObject(row, "spaces");
-    vector_each (entrant, &item->spaces)
-        add_space(*entrant, json_append_object(spaces));
-}
-
-bool tuner_dry_run(const TuneRequest *request, Task *task, cJSON *report, Error *error)
+bool tuner_dry_run(const TuneRequest *request, Task *task, DryRun *result, Error *error)
 {
     TuneItems items = items_list(request);
     bool ok = true;
-    for (size_t i = 0; i < items.count && (ok = task_continue(task, error)); i++) {
+    for (size_t i = 0; i < items.count && (ok = task_continue(task, error)); i++)
         item_prepare(items.items[i], request);
-        load_cached(items.items[i], request);
-    }
     vector_each (group, &request->groups)
         ok = ok && resume_from_journal(&items, group, request, task, error);
     if (request->only_stale)
         items_keep_stale(&items);
 
-    cJSON_AddTrueToObject(report, "dry_run");
-    cJSON *layers = cJSON_AddArrayToObject(report, "layers");
     for (size_t i = 0; ok && i < items.count; i++) {
         task_report(task, (double)i / (double)items.count, -1, "counting configurations");
-        add_item(items.items[i], json_append_object(layers));
+        const TuneItem *item = items.items[i];
+        DryRunItem row = {item_progress_of(item)};
+        vector_each (space, &item->info.spaces)
+            vector_push(&row.spaces, summary_of(space, item_search_of(item, space)));
+        vector_push(result, row);
         ok = task_continue(task, error);
     }
     items_free(&items);
     return ok;
+}
+
+void dry_run_free(DryRun *result)
+{
+    vector_each (row, result) {
+        vector_each (space, &row->spaces) {
+            free(space->kernel);
+            cJSON_Delete(space->start);
+            tunable_list_free(&space->tunables);
+        }
+        vector_free(&row->spaces);
+        item_progress_free(&row->item);
+    }
+    vector_free(result);
 }

@@ -1,56 +1,51 @@
 // The part of tuner.h that completes and frees a request.
 #include "tune/tuner.h"
 
-#include "layer/spec.h"
-#include "select/nearest.h"
+#include "base/file.h"
+#include "tune/journal/journal.h"
 
-typedef struct {
-    const Device *device;
-    LayerList *layers;
-} LayerHunt;
+#include <string.h>
 
-// Another device's record counts when this device's lookups find it: the device has changed.
-static void add_recorded_layer(const CacheEntry *entry, const CacheRecord *record, void *context)
-{
-    LayerHunt *hunt = context;
-    Layer layer;
-    Error ignored;
-    if (strtoll(cache_address(entry).units, NULL, 10) == hunt->device->compute_units &&
-        spec_parse(record->layer, &layer, &ignored) &&
-        verdict_layer_fits(&layer, hunt->device, &ignored) &&
-        !layer_list_find(hunt->layers, record->layer))
-        layer_list_add(hunt->layers, record->layer, &layer);
-}
+#define DEFAULT_BUDGET_SECONDS 30.0
 
-bool tune_request_load(TuneRequest *request, Error *error)
+bool tune_request_add_device(TuneRequest *request, const Device *device, char *store_path,
+                             const char *journal_path, Error *error)
 {
     vector_each (group, &request->groups) {
-        if (!group->cache && !(group->cache = cache_read(group->cache_path, true, error)))
-            return false;
-        group->neighbours =
-            neighbours_update(group->neighbours, group->cache, group->devices.items[0]);
-        if (request->layers_from_cache)
-            record_visit_all(group->cache, add_recorded_layer,
-                             &(LayerHunt){group->devices.items[0], &request->layers});
+        const Device *first = group->devices.items[0];
+        if (strcmp(first->name, device->name) != 0 || strcmp(first->driver, device->driver) != 0 ||
+            first->compute_units != device->compute_units)
+            continue;
+        free(store_path);
+        vector_each (known, &group->devices)
+            if (*known == device)
+                return true;
+        vector_push(&group->devices, device);
+        return true;
     }
-    return true;
+    DeviceGroup group = {
+        .store_path = store_path,
+        .journal_path = journal_path ? xstrdup(journal_path) : journal_path_for(store_path),
+    };
+    vector_push(&group.devices, device);
+    vector_push(&request->groups, group);
+    return !file_is_same(group.journal_path, store_path) ||
+           error_set(error, ERROR_USAGE, "%s can't be both the cache and the journal", store_path);
+}
+
+void tune_request_default_budget(TuneRequest *request)
+{
+    if (!request->budget_seconds && !request->most_trials &&
+        request->strategy != STRATEGY_EXHAUSTIVE)
+        request->budget_seconds = DEFAULT_BUDGET_SECONDS;
 }
 
 void tune_request_free(TuneRequest *request)
 {
     vector_each (group, &request->groups) {
         vector_free(&group->devices);
-        free(group->cache_path);
+        free(group->store_path);
         free(group->journal_path);
-        neighbours_free(group->neighbours);
-        cache_release(group->cache);
-        cache_release(group->offline);
     }
     vector_free(&request->groups);
-    layer_list_free(&request->layers);
-    layer_list_free(&request->untuned_variants);
-    strings_free(&request->forced);
-    strings_free(&request->denied);
-    strings_free(&request->kernels);
-    strings_free(&request->config_filters);
 }

@@ -1,17 +1,10 @@
 #include "tune/tuner.h"
 
 #include "base/clock.h"
-#include "tune/journal/in_flight.h"
-#include "tune/winner/winner.h"
-#include "tune/run/controls.h"
 #include "tune/bounded_call.h"
-#include "tune/run/item_progress.h"
-#include "tune/result.h"
-#include "tune/run/resume.h"
+#include "tune/journal/in_flight.h"
 #include "tune/run/schedule.h"
-#include "tune/winner/store_winners.h"
-#include "tune/run/threads.h"
-#include "tune/targets/load_cached.h"
+#include "tune/winner/winner.h"
 
 #include <math.h>
 #include <poll.h>
@@ -19,9 +12,9 @@
 #include <unistd.h>
 
 #define EXCHANGE_SECONDS 0.1
-// A layer's first trial may overrun the budget by this share, rather than leave it without a
+// An item's first trial may overrun the budget by this share, rather than leave it without a
 // winner.
-#define GRACE_SHARE 0.05
+#define OVERRUN_SHARE 0.05
 
 static bool has_time(const TuneRun *run)
 {
@@ -35,11 +28,10 @@ static void prepare_items(TuneRun *run)
         if (!has_time(run))
             return;
         item_prepare(*item, run->request);
-        load_cached(*item, run->request);
     }
 }
 
-static void introduce_items(TuneRun *run)
+static void relate_items(TuneRun *run)
 {
     if (run->request->only_stale)
         items_keep_stale(&run->items);
@@ -62,26 +54,28 @@ static void open_journals(Task *task, void *context)
     run->stopping = !ok;
 }
 
-static bool deserves_grace(const TuneRun *run)
+static bool may_overrun(const TuneRun *run)
 {
     vector_each (item, &run->items)
         if ((*item)->pending > 0 && !best_of_item(*item))
             return run_seconds(run) + run->closing_seconds <
-                   (1 + GRACE_SHARE) * run->budget_seconds;
+                   (1 + OVERRUN_SHARE) * run->budget_seconds;
     return false;
 }
 
-// Returns how long the run's own thread may sleep, or a negative time once the threads is done.
+// Returns how long the run's own thread may sleep, or a negative time once the threads are done.
 static double keep_time(TuneRun *run)
 {
     pthread_mutex_lock(&run->mutex);
     schedule_watch_clock(run);
     double left = run_seconds_left(run);
-    run->stopping |= (left == 0 && !deserves_grace(run)) || task_cancelled(run->task);
+    run->stopping |= (left == 0 && !may_overrun(run)) || task_cancelled(run->task);
     if (run->stopping)
-        threads_abort(run, NULL);
+        run_abort(run, NULL);
     double sleep = run->stopping ? EXCHANGE_SECONDS : fmax(fmin(left, EXCHANGE_SECONDS), 0.01);
-    bool active = threads_is_active(run);
+    bool active = false;
+    vector_each (thread, &run->threads)
+        active |= thread->active;
     pthread_mutex_unlock(&run->mutex);
     return active ? sleep : -1;
 }
@@ -102,7 +96,7 @@ static void supervise(TuneRun *run, TuneProgress *progress)
     }
 }
 
-// A layer that the run leaves open is done if it has a winner, and else was not reached.
+// An item that the run leaves open is done if it has a winner, and else was not reached.
 static void close_items(TuneRun *run)
 {
     vector_each (each, &run->items) {
@@ -121,17 +115,19 @@ static void close_items(TuneRun *run)
 TuneProgress *tuner_new_progress(const TuneRequest *request)
 {
     TuneProgress *progress = xmalloc(sizeof *progress);
-    *progress = (TuneProgress){
-        .budget_seconds = request->budget_seconds, .seconds_left = -1, .fraction = -1};
-    // Which layers are stale is known only once the run has read its files.
+    *progress = (TuneProgress){.budget_seconds = request->budget_seconds,
+                               .seconds_left = -1,
+                               .fraction = -1,
+                               .noun = request->target->noun};
+    // Which items are stale is known only once the run has read its files.
     TuneItems items = request->only_stale ? (TuneItems){0} : items_list(request);
     vector_each (item, &items)
-        vector_push(&progress->layers, item_progress_of(*item));
+        vector_push(&progress->items, item_progress_of(*item));
     items_free(&items);
     return progress;
 }
 
-bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, cJSON *report,
+bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, TuneResult *result,
                Error *error)
 {
     TuneRun run = {
@@ -144,10 +140,13 @@ bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, c
         .changed = PTHREAD_COND_INITIALIZER,
         .budget_seconds = request->budget_seconds,
     };
+    TuneProgress *own_progress = progress ? NULL : tuner_new_progress(request);
+    progress = progress ? progress : own_progress;
     prepare_items(&run);
-    bounded_call(open_journals, &run, &(Wait){task}, run_seconds_left(&run));
+    bounded_call(open_journals, &run,
+                 &(Wait){task, .deadline = clock_now() + run_seconds_left(&run)});
     if (!run.failed) {
-        introduce_items(&run);
+        relate_items(&run);
         controls_exchange(&run, progress);
         threads_start(&run);
         supervise(&run, progress);
@@ -161,8 +160,10 @@ bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, c
     if (run.failed)
         *error = run.error;
     else
-        report_run(&run, report);
+        *result = run_result(&run);
     items_free(&run.items);
+    vector_free(&run.threads);
+    tune_progress_free(own_progress);
     close(run.wake_descriptor);
     return !run.failed;
 }

@@ -4,10 +4,9 @@
 #include "base/file.h"
 #include "layer/spec.h"
 #include "tune/journal/export.h"
-#include "tune/winner/winner.h"
-#include "tune/run/item_progress.h"
-#include "tune/run/resume.h"
 #include "tune/search/replay.h"
+#include "tune/targets/layers.h"
+#include "tune/winner/winner.h"
 
 #include <assert.h>
 #include <math.h>
@@ -108,29 +107,32 @@ static int64_t check_exports(void)
 // The seeds' trials are of this layer, kernel and device, and of the fingerprint "f".
 static const TuneRequest *seeds_request(void)
 {
-    static char name[] = "d", path[] = JOURNAL;
+    static char name[] = "d";
     static Device device = {.name = name,
                             .driver = name,
                             .type = DEVICE_GPU,
                             .max_work_group_size = 256,
                             .max_work_item_sizes = {256, 256, 256},
                             .local_memory_bytes = 1 << 16};
-    static TuneRequest request;
-    if (request.catalog)
-        return &request;
+    static LayerTuning tuning;
+    static TuneTarget without_cache;
+    if (tuning.catalog)
+        return &tuning.request;
     Error error;
     Layer layer;
     Catalog *catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
     vector_each (kernel, &catalog->kernels)
         strcpy((*kernel)->fingerprint, "f");
-    request.catalog = catalog;
-    request.strategy = STRATEGY_RANDOM; // the others are replayed, at less cost
+    layer_tuning_init(&tuning, catalog);
+    without_cache = layer_target;
+    without_cache.load_best = NULL;
+    tuning.request.target = &without_cache;
+    tuning.request.strategy = STRATEGY_RANDOM; // the others are replayed, at less cost
     spec_parse("fc in=1x64 out=16 layout=any", &layer, &error);
-    layer_list_add(&request.layers, "layer", &layer);
-    strings_add(&request.kernels, "fc_gemv");
-    vector_push(&request.groups, (DeviceGroup){.journal_path = path});
-    vector_push(&request.groups.items[0].devices, &device);
-    return &request;
+    layer_list_add(&tuning.layers, "layer", &layer);
+    strings_add(&tuning.kernels, "fc_gemv");
+    tune_request_add_device(&tuning.request, &device, xstrdup("cache"), JOURNAL, &error);
+    return &tuning.request;
 }
 
 // Resumes, and journals one more trial: a new one, and at no other's cost.
@@ -141,7 +143,7 @@ static void check_resuming(int64_t trials)
     TuneItem *item = items.items[0];
     item_prepare(item, request);
     Error error;
-    bool resumed = resume_from_journal(&items, item->group, request, NULL, &error);
+    bool resumed = resume_from_journal(&items, item->info.group, request, NULL, &error);
     assert(resumed && item->resumed <= trials);
     assert((best_of_item(item) != NULL) == item_has_passed(item));
     ItemProgress shown = item_progress_of(item);
@@ -149,9 +151,10 @@ static void check_resuming(int64_t trials)
 
     Point point;
     if (search_propose(&item->search, &point)) {
-        Candidate next = space_candidate(item->spaces.items[0], &point);
-        assert(!item_trial(item, &next));
-        cJSON *line = journal_line(&next, item->device, &(TrialResult){.timing.median_us = 1});
+        TuneConfig next = kernel_space_config(item->info.spaces.items, &point);
+        assert(!finished_trial_find(&item->finished, &next));
+        cJSON *line = journal_line(&(JournalTrial){&next, item->info.device},
+                                   &(TrialResult){.timing.median_us = 1});
         bool appended = journal_append(JOURNAL, line, &error);
         assert(appended && check_exports() == trials + 1);
         cJSON_Delete(line);

@@ -1,8 +1,12 @@
 #include "ui/text/tune.h"
 
+#include "tune/config.h"
 #include "ui/text/table.h"
 
+#include <math.h>
 #include <string.h>
+
+#define NOTABLE_DRIFT 0.02
 
 enum { FAILURES_SHOWN = 12, LOG_LINES_SHOWN = 4 };
 
@@ -12,11 +16,12 @@ static const char *short_name(const cJSON *layer)
     return strchr(data_string(layer, "name"), '=') ? "-" : data_string(layer, "name");
 }
 
+// From times of one moment: a kept record's may be from an earlier run.
 static void cell_speed_up(Table *table, const cJSON *row)
 {
-    double before = data_number(row, "default_time_us"), after = data_number(row, "time_us");
-    if (before > 0 && after > 0)
-        table_cell(table, "%.2fx", before / after);
+    double before = json_number(row, "default_time_us");
+    if (before > 0 && json_number(row, "time_us") > 0)
+        table_cell(table, "%.2fx", before / json_number(row, "latest_us"));
     else
         table_cell(table, "-");
 }
@@ -93,6 +98,19 @@ static void append_problems(const cJSON *layers, Text *text)
         if (*optional_string(layer, "refusal"))
             text_printf(text, "%s: not stored: %s\n", data_string(layer, "name"),
                         optional_string(layer, "refusal"));
+    }
+}
+
+// Says why a speed-up isn't the ratio of the two times beside it.
+static void append_drifts(const cJSON *layers, Text *text)
+{
+    const cJSON *layer;
+    cJSON_ArrayForEach (layer, layers) {
+        double stored_us = json_number(layer, "time_us");
+        if (stored_us > 0 && fabs(json_number(layer, "latest_us") / stored_us - 1) > NOTABLE_DRIFT)
+            text_printf(text,
+                        "%s: its stored winner took %s in this run, which the speed-up is from\n",
+                        json_string(layer, "name"), render_time(json_number(layer, "latest_us")));
     }
 }
 
@@ -175,6 +193,7 @@ static void render_tune(const cJSON *data, Text *text)
         append_device(device, layers, text);
     text_printf(text, "%s in %s\n", render_count(data_integer(data, "trials"), "trial", "trials"),
                 render_clock(data_number(data, "seconds")));
+    append_drifts(layers, text);
     append_problems(layers, text);
     append_failures(layers, text);
 }
@@ -203,11 +222,13 @@ static void append_details(const cJSON *layer, Text *text)
         append_leaders(data_get(layer, "leaders"), text);
     const cJSON *importance = optional_get(layer, "importance"), *row;
     const cJSON *failures = optional_get(layer, "failures");
-    cJSON_ArrayForEach (row, importance)
-        text_printf(text, "%s  %3.0f%%  %s (best %.0f)\n",
+    cJSON_ArrayForEach (row, importance) {
+        char *best = tunable_value_format(tunable_value_from_json(json_get(row, "best_value")));
+        text_printf(text, "%s  %3.0f%%  %s (best %s)\n",
                     row == importance->child ? "\nWhat explains the leading kernel's times:\n" : "",
-                    100 * data_number(row, "share"), data_string(row, "tunable"),
-                    data_number(row, "best_value"));
+                    100 * json_number(row, "share"), json_string(row, "tunable"), best);
+        free(best);
+    }
     cJSON_ArrayForEach (row, failures) {
         text_append(text, row == failures->child ? "\nFailures:\n" : "");
         append_failure(row, INT32_MAX, text);

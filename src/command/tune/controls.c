@@ -1,34 +1,31 @@
 #include "base/number.h"
+#include "command/tune/json.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
-#include "tune/progress.h"
 
 #include <string.h>
 
 static TuneProgress *running_progress(const Workspace *workspace, Error *error)
 {
-    if (workspace->tuning && workspace->tuning->phase != TUNING_PHASE_ENDED)
+    if (tune_progress_is_running(workspace->tuning))
         return workspace->tuning;
     error_set(error, ERROR_USAGE, "no tuning is running; `tune all --background` starts one");
     return NULL;
 }
 
-// A layer of the run by its name, or any LAYER that equals one. The caller frees it.
-static char *spec_in_run(const Workspace *workspace, const char *argument, Error *error)
+// An item of the run by its name, or any LAYER that equals one.
+static const ItemProgress *find_item(const Workspace *workspace, const char *argument, Error *error)
 {
-    vector_each (shown, &workspace->tuning->layers)
-        if (strcmp(shown->name, argument) == 0)
-            return xstrdup(shown->spec);
+    const ItemProgress *item = tune_progress_find(workspace->tuning, argument);
     Layer layer;
-    if (!context_find_layer(workspace->context, argument, &layer, NULL, error))
-        return NULL;
+    if (item || !context_find_layer(workspace->context, argument, &layer, NULL, error))
+        return item;
     char *spec = spec_format(&layer);
-    vector_each (shown, &workspace->tuning->layers)
-        if (strcmp(shown->spec, spec) == 0)
-            return spec;
+    item = tune_progress_find(workspace->tuning, spec);
     free(spec);
-    error_set(error, ERROR_USAGE, "%s is not among the layers of this tuning", argument);
-    return NULL;
+    if (!item)
+        error_set(error, ERROR_USAGE, "%s is not among the layers of this tuning", argument);
+    return item;
 }
 
 static bool run_status(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -39,16 +36,15 @@ static bool run_status(Workspace *workspace, const Invocation *invocation, Outco
         return error_set(error, ERROR_USAGE,
                          "nothing has been tuned yet; `trials` shows earlier runs");
     const char *argument = invocation_argument(invocation, 0);
-    char *spec = argument ? spec_in_run(workspace, argument, error) : NULL;
-    if (argument && !spec)
+    const ItemProgress *only = argument ? find_item(workspace, argument, error) : NULL;
+    if (argument && !only)
         return false;
-    progress_to_json(progress, outcome->data);
+    tune_json_progress(outcome->data, progress);
     cJSON *layers = cJSON_AddArrayToObject(outcome->data, "layers");
-    vector_each (layer, &progress->layers)
-        if (!spec || strcmp(layer->spec, spec) == 0)
-            progress_layer_to_json(layer, spec || progress->layers.count == 1,
-                                   json_append_object(layers));
-    free(spec);
+    vector_each (item, &progress->items)
+        if (!only || strcmp(item->key, only->key) == 0)
+            tune_json_item_progress(json_append_object(layers), item,
+                                    only || progress->items.count == 1);
     return true;
 }
 
@@ -59,7 +55,7 @@ static bool run_pause(Workspace *workspace, const Invocation *invocation, Outcom
     if (!progress)
         return false;
     progress->paused = strcmp(invocation->command->name, "tune pause") == 0;
-    progress_to_json(progress, outcome->data);
+    tune_json_progress(outcome->data, progress);
     outcome_say(outcome,
                 progress->paused ? "Paused; the trials in hand still finish." : "Resumed.");
     return true;
@@ -77,18 +73,6 @@ static bool run_stop(Workspace *workspace, const Invocation *invocation, Outcome
     return true;
 }
 
-static const ItemProgress *current_layer(const TuneProgress *progress)
-{
-    if (progress->current < progress->layers.count &&
-        progress->layers.items[progress->current].state <= ITEM_TUNING &&
-        !progress->layers.items[progress->current].skip)
-        return &progress->layers.items[progress->current];
-    vector_each (layer, &progress->layers)
-        if (layer->state <= ITEM_TUNING && !layer->skip)
-            return layer;
-    return NULL;
-}
-
 static bool run_skip(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
@@ -96,15 +80,15 @@ static bool run_skip(Workspace *workspace, const Invocation *invocation, Outcome
     if (!progress)
         return false;
     const char *argument = invocation_argument(invocation, 0);
-    const ItemProgress *current = current_layer(progress);
+    const ItemProgress *current = tune_progress_current(progress);
     if (!current)
         return error_set(error, ERROR_USAGE, "no layer is left to skip");
-    char *spec = argument ? spec_in_run(workspace, argument, error) : xstrdup(current->spec);
-    if (!spec)
+    const ItemProgress *skipped = argument ? find_item(workspace, argument, error) : current;
+    if (!skipped)
         return false;
-    vector_each (layer, &progress->layers)
-        layer->skip |= strcmp(layer->spec, spec) == 0;
-    json_add_owned(outcome->data, "layer", spec);
+    vector_each (item, &progress->items)
+        item->skip |= strcmp(item->key, skipped->key) == 0;
+    json_add_string(outcome->data, "layer", skipped->key);
     outcome_say(outcome, "Skipping %s; its best so far is kept.",
                 argument ? argument : current->name);
     return true;
@@ -123,7 +107,7 @@ static bool run_extend(Workspace *workspace, const Invocation *invocation, Outco
     if (progress->budget_seconds == 0)
         return error_set(error, ERROR_USAGE, "this tuning has no budget, so it needs no more time");
     progress->budget_seconds += seconds;
-    progress_to_json(progress, outcome->data);
+    tune_json_progress(outcome->data, progress);
     outcome_say(outcome, "The budget is now %g s.", progress->budget_seconds);
     return true;
 }

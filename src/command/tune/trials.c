@@ -1,10 +1,10 @@
 #include "base/file.h"
+#include "command/tune/json.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
 #include "context/caches.h"
-#include "layer/spec.h"
-#include "layer/variants.h"
 #include "tune/journal/export.h"
+#include "tune/targets/layers.h"
 
 enum { DEFAULT_LIMIT = 50 };
 
@@ -14,21 +14,20 @@ typedef struct {
     int64_t limit;
     char *output_path; // NULL unless it exports
     int format;
-    cJSON *report;
-} Trials;
+    TrialListing listing;
+} TrialsJob;
 
 static bool list_work(Task *task, void *state, Error *error)
 {
-    Trials *trials = state;
+    TrialsJob *trials = state;
     return query_list(&trials->query, (TrialOrder)trials->order, (size_t)trials->limit, task,
-                      trials->report, error);
+                      &trials->listing, error);
 }
 
 static bool export_work(Task *task, void *state, Error *error)
 {
-    Trials *trials = state;
-    json_add_string(trials->report, "output", trials->output_path);
-    json_add_string(trials->report, "format", export_format_names.names[trials->format]);
+    TrialsJob *trials = state;
+
     Text text = {0};
     bool ok = export_trials(&trials->query, (ExportFormat)trials->format, task, &text, error) &&
               file_write_atomic(trials->output_path, text.data, text.length, error);
@@ -39,25 +38,32 @@ static bool export_work(Task *task, void *state, Error *error)
 static bool trials_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)workspace, (void)error;
-    const Trials *trials = state;
-    const TrialQuery *query = &trials->query;
+    TrialsJob *trials = state;
+    TrialQuery *query = &trials->query;
     json_add_string(outcome->data, "journal", query->journal_path);
     json_add_integer(outcome->data, "total", query->matched);
-    json_move_members(trials->report, outcome->data);
-    if (trials->output_path)
+    if (trials->output_path) {
+        json_add_string(outcome->data, "output", trials->output_path);
+        json_add_string(outcome->data, "format", export_format_names.names[trials->format]);
         outcome_say(outcome, "Wrote %lld trial%s to %s.", (long long)query->matched,
                     text_plural(query->matched), trials->output_path);
-    vector_each (note, &query->notes)
-        outcome_note(outcome, "%s", *note);
+    } else {
+        tune_json_counts(outcome->data, "counts", trials->listing.counts);
+        cJSON *lines = cJSON_AddArrayToObject(outcome->data, "trials");
+        vector_each (line, &trials->listing.lines)
+            cJSON_AddItemToArray(lines, *line);
+        vector_free(&trials->listing.lines);
+    }
+    outcome_take_notes(outcome, &query->notes);
     return true;
 }
 
 static void trials_release(void *state)
 {
-    Trials *trials = state;
+    TrialsJob *trials = state;
     query_free(&trials->query);
     free(trials->output_path);
-    cJSON_Delete(trials->report);
+    trial_listing_free(&trials->listing);
     free(trials);
 }
 
@@ -70,15 +76,8 @@ static bool read_layers(const Workspace *workspace, const Invocation *invocation
     LayerList layers = {0};
     bool ok = invocation->arguments.count == 0 ||
               context_find_layers(workspace->context, &invocation->arguments, &layers, error);
-    vector_each (layer, &layers) {
-        Variants variants;
-        variants_of(&layer->layer, &variants);
-        for (size_t i = 0; i < variants.count; i++) {
-            char *spec = spec_format(&variants.items[i]);
-            map_set(&query->layers, spec, 0);
-            free(spec);
-        }
-    }
+    vector_each (layer, &layers)
+        layer_add_journal_keys(&layer->layer, &query->keys);
     layer_list_free(&layers);
     return ok;
 }
@@ -122,7 +121,7 @@ static bool read_query(Workspace *workspace, const Invocation *invocation, Trial
            find_journal(workspace, invocation, query, error);
 }
 
-static bool read_output(const Invocation *invocation, Trials *trials, Error *error)
+static bool read_output(const Invocation *invocation, TrialsJob *trials, Error *error)
 {
     trials->output_path = xstrdup(invocation_value(invocation, "output"));
     if (!trials->output_path)
@@ -131,7 +130,7 @@ static bool read_output(const Invocation *invocation, Trials *trials, Error *err
     return invocation_choice(invocation, "format", &export_format_names, &trials->format, error);
 }
 
-static bool read_order(const Invocation *invocation, Trials *trials, Error *error)
+static bool read_order(const Invocation *invocation, TrialsJob *trials, Error *error)
 {
     return invocation_choice(invocation, "sort", &trial_order_names, &trials->order, error) &&
            invocation_integer(invocation, "limit", 0, INT64_MAX, &trials->limit, error);
@@ -140,8 +139,8 @@ static bool read_order(const Invocation *invocation, Trials *trials, Error *erro
 static bool start(Workspace *workspace, const Invocation *invocation, const JobType *type,
                   Outcome *outcome, Error *error)
 {
-    Trials *trials = xmalloc(sizeof *trials);
-    *trials = (Trials){.limit = DEFAULT_LIMIT, .report = cJSON_CreateObject()};
+    TrialsJob *trials = xmalloc(sizeof *trials);
+    *trials = (TrialsJob){.limit = DEFAULT_LIMIT};
     if (!read_query(workspace, invocation, &trials->query, error) ||
         !(type == &export_job ? read_output : read_order)(invocation, trials, error)) {
         trials_release(trials);

@@ -1,82 +1,67 @@
 #include "base/number.h"
-#include "command/model/tuning.h"
+#include "command/tune/json.h"
 #include "command/tune/options.h"
-#include "context/tuning.h"
-#include "measure/candidate.h"
+#include "command/workspace.h"
+#include "context/model_tuning.h"
 #include "tune/targets/config_filter.h"
-
-#include <string.h>
-
-#define DEFAULT_BUDGET_SECONDS 30.0
 
 enum { MOST_SHARDS = 100000 };
 
 typedef struct {
-    TuneRequest request;
+    LayerTuning tuning;
     TuneProgress *progress; // the workspace's; NULL for a dry run
     ModelTuning *model;     // NULL unless a model is open
-    cJSON *report;
-} Tuning;
+    TuneResult result;
+    DryRun dry_run;
+} TuneJob;
 
 static bool tune_work(Task *task, void *state, Error *error)
 {
-    Tuning *tuning = state;
-    if (tuning->model)
-        return model_tuning_run(tuning->model, &tuning->request, task, tuning->progress,
-                                tuning->report, error);
-    if (tuning->progress)
-        return request_run(&tuning->request, task, tuning->progress, tuning->report, error);
-    return tune_request_load(&tuning->request, error) &&
-           tuner_dry_run(&tuning->request, task, tuning->report, error);
-}
-
-static void note_outcome(const Tuning *tuning, Outcome *outcome)
-{
-    const cJSON *report = outcome->data, *device;
-    int layers = cJSON_GetArraySize(json_get(report, "layers"));
-    int64_t unreached = json_integer(report, "unreached");
-    if (layers == 0)
-        outcome_note(outcome, tuning->request.only_stale ? "No record is stale."
-                                                         : "This shard has no layers.");
-    if (unreached > 0)
-        outcome_note(outcome,
-                     "%s before %lld of %d layers had a winner. Run the command again to go on.",
-                     strcmp(json_string(report, "ending"), "budget") == 0
-                         ? "The budget is too small: it ran out"
-                         : "The run was ended",
-                     (long long)unreached, layers);
-    cJSON_ArrayForEach (device, json_get(report, "devices"))
-        if (json_bool(device, "noisy"))
-            outcome_note(outcome,
-                         "%s is noisy: a winner's times spread by %.0f%%, which hides smaller "
-                         "gains. Stop other work on it, or fix its clock.",
-                         json_string(device, "name"), 100 * json_number(device, "noise"));
+    TuneJob *job = state;
+    if (job->progress)
+        return model_tuning_run(job->model, &job->tuning, task, job->progress, &job->result, error);
+    return layer_tuning_load(&job->tuning, error) &&
+           tuner_dry_run(&job->tuning.request, task, &job->dry_run, error);
 }
 
 static bool tune_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)workspace, (void)error;
-    Tuning *tuning = state;
-    json_move_members(tuning->report, outcome->data);
-    note_outcome(tuning, outcome);
-    const cJSON *report = outcome->data;
-    bool fruitless = json_integer(report, "unreached") > 0 &&
-                     json_integer(report, "winners") == 0 &&
-                     strcmp(json_string(report, "ending"), "budget") == 0;
-    if (fruitless || json_integer(report, "failed") > 0)
-        outcome->status = STATUS_NO;
+    const TuneJob *job = state;
+    const TuneResult *result = &job->result;
+    if (job->progress)
+        tune_json_result(outcome->data, &job->tuning.request, result);
+    else
+        tune_json_dry_run(outcome->data, &job->dry_run);
+    if (result->items.count + job->dry_run.count == 0)
+        outcome_note(outcome, job->tuning.request.only_stale ? "No record is stale."
+                                                             : "This shard has no layers.");
+    if (result->unreached > 0)
+        outcome_note(outcome,
+                     "%s before %lld of %zu layers had a winner. Run the command again to go on.",
+                     result->ending == ENDING_BUDGET ? "The budget is too small: it ran out"
+                                                     : "The run was ended",
+                     (long long)result->unreached, result->items.count);
+    vector_each (group, &result->groups)
+        if (group->noisy)
+            outcome_note(outcome,
+                         "%s is noisy: a winner's times spread by %.0f%%, which hides smaller "
+                         "gains. Stop other work on it, or fix its clock.",
+                         group->device, 100 * group->noise);
+    outcome->status = tune_result_is_failure(result) ? STATUS_NO : STATUS_OK;
     return true;
 }
 
 static void tune_release(void *state)
 {
-    Tuning *tuning = state;
-    if (tuning->progress)
-        tuning->progress->phase = TUNING_PHASE_ENDED;
-    model_tuning_free(tuning->model);
-    tune_request_free(&tuning->request);
-    cJSON_Delete(tuning->report);
-    free(tuning);
+    TuneJob *job = state;
+    if (job->progress)
+        job->progress->phase = TUNING_PHASE_ENDED;
+    model_tuning_free(job->model);
+    layer_tuning_free(&job->tuning);
+    tune_result_free(&job->result);
+    dry_run_free(&job->dry_run);
+    free(job);
 }
 
 static const JobType tune_job = {tune_work, tune_finish, tune_release, .uses_device = true};
@@ -108,108 +93,86 @@ static bool read_limits(const Invocation *invocation, TuneRequest *request, Erro
         return false;
     request->strategy = (Strategy)strategy;
     request->seed = (uint64_t)seed;
-    if (!request->most_trials && request->strategy != STRATEGY_EXHAUSTIVE)
-        request->budget_seconds = DEFAULT_BUDGET_SECONDS;
+    tune_request_default_budget(request);
     return invocation_duration(invocation, "budget", &request->budget_seconds, error) &&
            invocation_duration(invocation, "timeout", &request->timeout_seconds, error);
 }
 
-static bool read_options(const Invocation *invocation, TuneRequest *request, Error *error)
+static bool read_options(const Invocation *invocation, LayerTuning *tuning, Error *error)
 {
+    TuneRequest *request = &tuning->request;
     request->only_stale = invocation_has(invocation, "stale");
     request->fresh = invocation_has(invocation, "fresh");
-    request->overwrite = invocation_has(invocation, "overwrite");
-    list_option(invocation, "config", &request->config_filters);
+    tuning->overwrite = invocation_has(invocation, "overwrite");
+    list_option(invocation, "config", &tuning->config_filters);
     return read_limits(invocation, request, error) && read_shard(invocation, request, error) &&
-           kernel_option(invocation, request->catalog, &request->kernels, error) &&
-           (config_filters_check(&request->config_filters, request->catalog, error) ||
+           kernel_option(invocation, tuning->catalog, &tuning->kernels, error) &&
+           (config_filters_check(&tuning->config_filters, tuning->catalog, error) ||
             error_prefix(error, "--config"));
 }
 
-static bool add_wished_devices(Workspace *workspace, const char *wish, const char *journal,
-                               TuneRequest *request, Error *error)
-{
-    bool all = strcasecmp(wish, "all") == 0;
-    const Device *named = context_find_device(workspace->context, all ? "0" : wish, error);
-    if (!named)
-        return error_prefix(error, "--devices");
-    if (named->profile_path)
-        return error_set(error, ERROR_DEVICE, "--devices: %s is a profile, which can't run kernels",
-                         wish);
-    vector_each (device, &workspace->context->devices)
-        if ((*device == named || (all && !(*device)->profile_path)) &&
-            !request_add_device(request, workspace->context, *device, journal, error))
-            return false;
-    return true;
-}
-
-static bool read_devices(Workspace *workspace, const Invocation *invocation, TuneRequest *request,
+static bool read_devices(Context *context, const Invocation *invocation, LayerTuning *tuning,
                          Error *error)
 {
     const char *journal = invocation_value(invocation, "journal");
-    Strings controls = {0};
-    list_option(invocation, "devices", &controls);
-    const Device *current = controls.count ? NULL
-                            : invocation_has(invocation, "dry-run")
-                                ? context_device(workspace->context, error)
-                                : context_real_device(workspace->context, error);
-    bool ok = controls.count ||
-              (current && request_add_device(request, workspace->context, current, journal, error));
-    vector_each (wish, &controls)
-        ok = ok && add_wished_devices(workspace, *wish, journal, request, error);
-    strings_free(&controls);
+    if (!invocation_has(invocation, "devices")) {
+        const Device *current = invocation_has(invocation, "dry-run")
+                                    ? context_device(context, error)
+                                    : context_real_device(context, error);
+        return current && tuning_add_device(tuning, context, current, journal, error);
+    }
+    Strings names = {0};
+    list_option(invocation, "devices", &names);
+    bool ok = true;
+    vector_each (name, &names)
+        ok = ok && tuning_add_named_devices(tuning, context, *name, journal, error);
+    strings_free(&names);
     return ok;
 }
 
-static bool read_layers(Workspace *workspace, const Invocation *invocation, TuneRequest *request,
+static bool read_layers(const Context *context, const Strings *arguments, LayerTuning *tuning,
                         Error *error)
 {
-    const Strings *arguments = &invocation->arguments;
-    bool all = arguments->count == 1 && context_means_all(workspace->context, arguments->items[0]);
-    request->layers_from_cache =
-        request->only_stale &&
-        (arguments->count == 0 || (all && workspace->context->layers.count == 0));
-    if (request->layers_from_cache)
+    bool all = arguments->count == 1 && context_means_all(context, arguments->items[0]);
+    tuning->layers_from_cache = tuning->request.only_stale &&
+                                (arguments->count == 0 || (all && context->layers.count == 0));
+    if (tuning->layers_from_cache)
         return true;
     if (arguments->count == 0)
         return error_set(error, ERROR_USAGE, "tune needs the layers to tune, or `all`");
-    return context_find_layers(workspace->context, arguments, &request->layers, error);
-}
-
-static bool check_layers_fit(const TuneRequest *request, Error *error)
-{
-    vector_each (group, &request->groups)
-        vector_each (layer, &request->layers)
-            if (!verdict_layer_fits(&layer->layer, group->devices.items[0], error))
-                return error_prefix(error, "%s", layer->name);
-    return true;
+    return context_find_layers(context, arguments, &tuning->layers, error);
 }
 
 static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
     bool dry_run = invocation_has(invocation, "dry-run");
-    if (!dry_run && workspace->tuning && workspace->tuning->phase != TUNING_PHASE_ENDED)
+    if (!dry_run && tune_progress_is_running(workspace->tuning))
         return error_set(error, ERROR_USAGE,
                          "a tuning is running; `wait` for it, or end it with `tune stop`");
     // A job that has the device may also have the progress, which must not be replaced under it.
     if (!dry_run && !job_may_start(workspace, &tune_job, error))
         return false;
-    Tuning *tuning = xmalloc(sizeof *tuning);
-    *tuning = (Tuning){.report = cJSON_CreateObject()};
-    TuneRequest *request = &tuning->request;
-    if (!request_init(request, workspace->context, error) ||
-        (!dry_run && !candidates_can_run(request->catalog, error)) ||
-        !read_options(invocation, request, error) ||
-        !read_layers(workspace, invocation, request, error) ||
-        !read_devices(workspace, invocation, request, error) || !check_layers_fit(request, error)) {
-        tune_release(tuning);
+    Context *context = workspace->context;
+    TuneJob *job = xcalloc(1, sizeof *job);
+    LayerTuning *tuning = &job->tuning;
+    if (!tuning_init(tuning, context, error) ||
+        (!dry_run && !candidates_can_run(tuning->catalog, error)) ||
+        !read_options(invocation, tuning, error) ||
+        !read_layers(context, &invocation->arguments, tuning, error) ||
+        !read_devices(context, invocation, tuning, error) ||
+        !layer_tuning_check_sizes(tuning, error)) {
+        tune_release(job);
         return false;
     }
-    tuning->model = model_tuning_new(workspace, invocation, request);
+    bool all = false;
+    vector_each (argument, &invocation->arguments)
+        all |= context_means_all(context, *argument);
+    if (!dry_run && !invocation_has(invocation, "devices"))
+        job->model = model_tuning_new(context, tuning, all);
     if (!dry_run)
-        tuning->progress = request_open_progress(request, workspace->context, &workspace->tuning);
-    outcome->job = job_new(dry_run ? &dry_run_job : &tune_job, tuning);
+        job->progress = tuning_show(tuning, context, &workspace->tuning);
+    outcome->job = job_new(dry_run ? &dry_run_job : &tune_job, job);
     return true;
 }
 

@@ -53,16 +53,14 @@ static char *mark_path(const char *folder, const cJSON *line)
     return path;
 }
 
-static cJSON *crash_line(const Candidate *candidate, const Device *device)
+static cJSON *crash_line(const JournalTrial *trial)
 {
-    return journal_line(candidate, device,
-                        &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
+    return journal_line(trial, &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
 }
 
-bool in_flight_is_suspect(const char *journal_path, const Candidate *candidate,
-                          const Device *device)
+bool in_flight_is_suspect(const char *journal_path, const JournalTrial *trial)
 {
-    cJSON *line = crash_line(candidate, device);
+    cJSON *line = crash_line(trial);
     char *folder = folder_of(journal_path), *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
     bool suspect = false;
     DIR *listing = opendir(folder);
@@ -76,13 +74,13 @@ bool in_flight_is_suspect(const char *journal_path, const Candidate *candidate,
     return suspect;
 }
 
-HeldMark in_flight_mark(const char *journal_path, const Candidate *candidate, const Device *device)
+HeldMark in_flight_mark(const char *journal_path, const JournalTrial *trial)
 {
     struct stat journal;
     HeldMark mark = {.lock = -1};
     if (stat(journal_path, &journal) != 0 || !S_ISREG(journal.st_mode))
         return mark;
-    cJSON *line = crash_line(candidate, device);
+    cJSON *line = crash_line(trial);
     char *folder = folder_of(journal_path), *path = mark_path(folder, line);
     char *json = cJSON_PrintUnformatted(line);
     Error ignored;

@@ -12,9 +12,8 @@ typedef struct {
 
 // Whether the trial was under way when another boot ended. It must then run alone, so that it is
 // never blamed for another's fault.
-bool in_flight_is_suspect(const char *journal_path, const Candidate *candidate,
-                          const Device *device);
-HeldMark in_flight_mark(const char *journal_path, const Candidate *candidate, const Device *device);
+bool in_flight_is_suspect(const char *journal_path, const JournalTrial *trial);
+HeldMark in_flight_mark(const char *journal_path, const JournalTrial *trial);
 // Removes and frees the mark.
 void in_flight_unmark(HeldMark *mark);
 // Before a run. A trial that was under way when two boots ended goes into the journal as crashed.

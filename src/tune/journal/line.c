@@ -1,8 +1,6 @@
 #include "tune/journal/line.h"
 
 #include "device/drivers.h"
-#include "layer/spec.h"
-#include "select/verdict.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,26 +19,24 @@ static void add_timing(cJSON *line, const Timing *timing)
         cJSON_AddItemToArray(samples, cJSON_CreateNumber(round(timing->samples_us[i] * 1e3) / 1e3));
 }
 
-cJSON *journal_line(const Candidate *candidate, const Device *device, const TrialResult *result)
+cJSON *journal_line(const JournalTrial *trial, const TrialResult *result)
 {
     char when[32];
     time_t now = time(NULL);
     strftime(when, sizeof when, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
-    const Kernel *kernel = candidate->kernel;
+    const TuneKernel *kernel = trial->config->kernel;
 
     cJSON *line = cJSON_CreateObject();
     json_add_integer(line, "journal", JOURNAL_VERSION);
     json_add_string(line, "at", when);
-    json_add_string(line, "device", device->name);
-    json_add_string(line, "driver", device->driver);
-    json_add_owned(line, "layer", spec_format(candidate->layer));
+    json_add_string(line, "device", trial->device->name);
+    json_add_string(line, "driver", trial->device->driver);
+    json_add_string(line, "layer", trial->config->variant->key);
     json_add_string(line, "kernel", kernel->name);
     json_add_string(line, "fingerprint", kernel->fingerprint);
-    json_add_integer(line, "index", config_index(kernel, &candidate->config));
-    cJSON_AddItemToObject(line, "config", config_to_json(kernel, &candidate->config));
-    Config usual;
-    if (verdict_usable(kernel, candidate->layer, device, &usual) &&
-        memcmp(&usual, &candidate->config, sizeof usual) == 0)
+    json_add_integer(line, "index", tune_config_index(trial->config));
+    cJSON_AddItemToObject(line, "config", tune_config_to_json(trial->config));
+    if (trial->is_default)
         cJSON_AddTrueToObject(line, "default");
     json_add_string(line, "status", trial_status_names.names[result->status]);
     if (result->status == TRIAL_OK) {
@@ -61,12 +57,12 @@ static bool is_config(const cJSON *config)
 {
     const cJSON *value;
     cJSON_ArrayForEach (value, config)
-        if (!json_is_integer(value))
+        if (!tunable_value_is_valid(value))
             return false;
-    return cJSON_IsObject(config) && cJSON_GetArraySize(config) <= MAX_TUNABLES;
+    return cJSON_IsObject(config) && cJSON_GetArraySize(config) <= MOST_TUNABLES;
 }
 
-// A resumed run puts these times into the cache.
+// A resumed run stores these times.
 static const char *timing_fault(const cJSON *line)
 {
     double time_us = json_number(line, "time_us"), spread_us = json_number(line, "spread_us");

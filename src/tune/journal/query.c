@@ -1,7 +1,5 @@
 #include "tune/journal/query.h"
 
-#include "tune/run/figures.h"
-
 #include <math.h>
 
 static const char *const orders[] = {"time", "oldest", "newest"};
@@ -17,7 +15,7 @@ static void visit_if_matching(const cJSON *line, void *context)
 {
     QueryFilter *filter = context;
     TrialQuery *query = filter->query;
-    if ((query->layers.count && !map_get(&query->layers, json_string(line, "layer"), NULL)) ||
+    if ((query->keys.count && !map_get(&query->keys, json_string(line, "layer"), NULL)) ||
         (query->kernels.count && !strings_match(&query->kernels, json_string(line, "kernel"))) ||
         (query->statuses && !(query->statuses & BIT(journal_line_status(line)))))
         return;
@@ -45,7 +43,7 @@ typedef struct {
     TrialOrder order;
     size_t limit;
     VECTOR(RankedTrial) trials;
-    int64_t counts[TRIAL_STATUS_COUNT];
+    int64_t *counts;
 } TrialRanking;
 
 static int by_rank(const void *a, const void *b)
@@ -63,42 +61,47 @@ static double rank_of(const cJSON *line, int64_t position, TrialOrder order)
     return order == ORDER_OLDEST ? (double)position : -(double)position;
 }
 
-static void keep_first(TrialRanking *listing)
+static void keep_first(TrialRanking *ranking)
 {
-    vector_sort(&listing->trials, by_rank);
-    while (listing->limit && listing->trials.count > listing->limit)
-        cJSON_Delete(listing->trials.items[--listing->trials.count].line);
+    vector_sort(&ranking->trials, by_rank);
+    while (ranking->limit && ranking->trials.count > ranking->limit)
+        cJSON_Delete(ranking->trials.items[--ranking->trials.count].line);
 }
 
 static void consider(const cJSON *line, void *context)
 {
-    TrialRanking *listing = context;
-    int64_t position = listing->query->matched;
-    listing->counts[journal_line_status(line)]++;
-    vector_push(&listing->trials, (RankedTrial){cJSON_Duplicate(line, true),
-                                                rank_of(line, position, listing->order), position});
-    if (listing->limit && listing->trials.count / 2 > listing->limit)
-        keep_first(listing);
+    TrialRanking *ranking = context;
+    int64_t position = ranking->query->matched;
+    ranking->counts[journal_line_status(line)]++;
+    vector_push(&ranking->trials, (RankedTrial){cJSON_Duplicate(line, true),
+                                                rank_of(line, position, ranking->order), position});
+    if (ranking->limit && ranking->trials.count / 2 > ranking->limit)
+        keep_first(ranking);
 }
 
-bool query_list(TrialQuery *query, TrialOrder order, size_t limit, const Task *task, cJSON *report,
-                Error *error)
+bool query_list(TrialQuery *query, TrialOrder order, size_t limit, const Task *task,
+                TrialListing *listing, Error *error)
 {
-    TrialRanking listing = {query, order, limit};
-    bool ok = query_visit(query, task, consider, &listing, error);
-    keep_first(&listing);
-    figures_add_counts(report, "counts", listing.counts);
-    cJSON *trials = cJSON_AddArrayToObject(report, "trials");
-    vector_each (trial, &listing.trials)
-        cJSON_AddItemToArray(trials, trial->line);
-    vector_free(&listing.trials);
+    TrialRanking ranking = {query, order, limit, .counts = listing->counts};
+    bool ok = query_visit(query, task, consider, &ranking, error);
+    keep_first(&ranking);
+    vector_each (trial, &ranking.trials)
+        vector_push(&listing->lines, trial->line);
+    vector_free(&ranking.trials);
     return ok;
+}
+
+void trial_listing_free(TrialListing *listing)
+{
+    vector_each (line, &listing->lines)
+        cJSON_Delete(*line);
+    vector_free(&listing->lines);
 }
 
 void query_free(TrialQuery *query)
 {
     free(query->journal_path);
-    map_free(&query->layers);
+    map_free(&query->keys);
     strings_free(&query->kernels);
     strings_free(&query->notes);
 }

@@ -8,7 +8,7 @@ typedef enum { ORDER_TIME, ORDER_OLDEST, ORDER_NEWEST } TrialOrder;
 
 typedef struct {
     char *journal_path;
-    Map layers;        // the specs of concrete layers; empty for all
+    Map keys;          // of variants; empty for all
     Strings kernels;   // shell patterns; empty for all
     uint32_t statuses; // a bit for each TrialStatus; 0 for all
 
@@ -17,12 +17,18 @@ typedef struct {
     Strings notes;
 } TrialQuery;
 
+typedef struct {
+    int64_t counts[TRIAL_STATUS_COUNT]; // of all that match
+    VECTOR(cJSON *) lines;              // as the journal has them
+} TrialListing;
+
 extern const Names trial_order_names;
 
 // As journal_read, for the trials that match.
 bool query_visit(TrialQuery *query, const Task *task, JournalVisitor *visit, void *context,
                  Error *error);
-// Adds the `counts` of each status to `report`, and the first `limit` of the `trials`; 0 for all.
-bool query_list(TrialQuery *query, TrialOrder order, size_t limit, const Task *task, cJSON *report,
-                Error *error);
+// The first `limit` of the trials; 0 for all. Free the listing after a failure too.
+bool query_list(TrialQuery *query, TrialOrder order, size_t limit, const Task *task,
+                TrialListing *listing, Error *error);
+void trial_listing_free(TrialListing *listing);
 void query_free(TrialQuery *query);

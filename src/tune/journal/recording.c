@@ -52,32 +52,19 @@ static bool was_recorded(const void *recording, const Point *point)
 
 Space recording_space(const Recording *recording)
 {
-    Space space = {.dimension_count = FIRST_TUNABLE_DIMENSION + recording->tunables.count,
-                   .fits = was_recorded,
-                   .context = recording};
-    for (size_t i = 0; i < space.dimension_count; i++) {
-        Dimension *dimension = &space.dimensions[i];
-        dimension->extent =
-            i == VARIANT_DIMENSION
-                ? 1
-                : recording->tunables.items[i - FIRST_TUNABLE_DIMENSION].values.count;
-        for (size_t choice = 0; choice < dimension->extent; choice++)
-            vector_push(&dimension->allowed, (uint16_t)choice);
-    }
+    Space space = {FIRST_TUNABLE_DIMENSION, {dimension_of(1)}, was_recorded, recording};
+    vector_each (tunable, &recording->tunables)
+        space.dimensions[space.dimension_count++] = dimension_of(tunable->values.count);
     return space;
 }
 
 void recordings_free(Recordings *recordings)
 {
     vector_each (recording, recordings) {
-        vector_each (tunable, &recording->tunables) {
-            free(tunable->name);
-            vector_free(&tunable->values);
-        }
-        vector_free(&recording->tunables);
+        tunable_list_free(&recording->tunables);
         vector_free(&recording->points);
         free(recording->device);
-        free(recording->layer);
+        free(recording->key);
         free(recording->kernel);
     }
     vector_free(recordings);

@@ -1,9 +1,8 @@
-// Spaces as they were measured: the time of each configuration of one kernel on one layer and
+// Spaces as they were measured: the time of each configuration of one kernel on one variant and
 // device. A search can be replayed on them with no device.
 #pragma once
 
 #include "tune/journal/query.h"
-#include "tune/search/space.h"
 
 #define RECORDING_TOO_LARGE \
     "more than a recording's limit of 65535 values a tunable, or 2^52 points"
@@ -11,18 +10,13 @@
 enum { RECORDING_VERSION = 1, NO_DEFAULT = -1 };
 
 typedef struct {
-    char *name;
-    VECTOR(int64_t) values;
-} RecordedTunable;
-
-typedef struct {
     int64_t index;  // counts through the recorded values, the last tunable changing fastest
     double time_us; // 0 when it failed
 } RecordedPoint;
 
 typedef struct {
-    char *device, *layer, *kernel;
-    VECTOR(RecordedTunable) tunables;
+    char *device, *key, *kernel; // the key is a file's `layer`
+    TunableList tunables;
     VECTOR(RecordedPoint) points; // by index; a configuration that isn't here is invalid
     int64_t default_index;        // of the kernel's default; NO_DEFAULT when it isn't among them
 } Recording;
@@ -31,7 +25,7 @@ typedef VECTOR(Recording) Recordings;
 
 // These two add to `recordings`, which are only fit to be freed after a failure.
 
-// One for each device, driver, layer and version of a kernel among the trials.
+// One for each device, driver, variant and version of a kernel among the trials.
 bool recordings_from_journal(TrialQuery *query, const Task *task, Recordings *recordings,
                              Error *error);
 // Those of a file that recordings_format wrote, or of a journal.

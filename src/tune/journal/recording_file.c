@@ -8,20 +8,14 @@
 
 #define VERSION_FIELD "recording"
 #define LARGEST_FILE (1024 * MEBIBYTE)
-#define LARGEST_INTEGER (INT64_C(1) << 53)
 
 static cJSON *recording_to_json(const Recording *recording)
 {
     cJSON *object = cJSON_CreateObject();
     json_add_string(object, "device", recording->device);
-    json_add_string(object, "layer", recording->layer);
+    json_add_string(object, "layer", recording->key);
     json_add_string(object, "kernel", recording->kernel);
-    cJSON *tunables = cJSON_AddObjectToObject(object, "tunables");
-    vector_each (tunable, &recording->tunables) {
-        cJSON *values = cJSON_AddArrayToObject(tunables, tunable->name);
-        vector_each (value, &tunable->values)
-            cJSON_AddItemToArray(values, cJSON_CreateNumber((double)*value));
-    }
+    cJSON_AddItemToObject(object, "tunables", tunable_list_to_json(&recording->tunables));
     if (recording->default_index != NO_DEFAULT)
         json_add_integer(object, "default", recording->default_index);
     cJSON *points = cJSON_AddArrayToObject(object, "points");
@@ -52,18 +46,17 @@ static bool read_tunable(const Document *document, const cJSON *item, Recording 
         return false;
     if (!item->child)
         return document_fail(document, item, "has no values");
-    if (recording->tunables.count == MAX_TUNABLES)
-        return document_fail(document, item, "is past the limit of %d tunables", MAX_TUNABLES);
+    if (recording->tunables.count == MOST_TUNABLES)
+        return document_fail(document, item, "is past the limit of %d tunables", MOST_TUNABLES);
     if (!recording_grow_size(size, (size_t)cJSON_GetArraySize(item)))
         return document_fail(document, item, "makes " RECORDING_TOO_LARGE);
-    vector_push(&recording->tunables, (RecordedTunable){xstrdup(item->string)});
-    RecordedTunable *tunable = vector_last(&recording->tunables);
+    vector_push(&recording->tunables, (TunableValues){xstrdup(item->string)});
+    TunableValues *tunable = vector_last(&recording->tunables);
     const cJSON *value;
     cJSON_ArrayForEach (value, item) {
-        vector_push(&tunable->values, 0);
-        if (!document_integer(document, value, -LARGEST_INTEGER, LARGEST_INTEGER,
-                              vector_last(&tunable->values)))
-            return false;
+        if (!tunable_value_is_valid(value))
+            return document_fail(document, value, "must be a number or a word");
+        tunable_add_value(tunable, tunable_value_from_json(value));
     }
     return true;
 }

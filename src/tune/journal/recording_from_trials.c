@@ -46,7 +46,7 @@ static Recorded *space_for(Recorder *recorder, const cJSON *line)
         Recorded recorded = {recording_new(line)};
         const cJSON *member;
         cJSON_ArrayForEach (member, json_get(line, "config"))
-            vector_push(&recorded.recording.tunables, (RecordedTunable){xstrdup(member->string)});
+            vector_push(&recorded.recording.tunables, (TunableValues){xstrdup(member->string)});
         vector_push(&recorder->spaces, recorded);
     }
     free(space);
@@ -57,38 +57,37 @@ static void record_line(const cJSON *line, void *recorder)
 {
     Recorded *recorded = space_for(recorder, line);
     vector_each (tunable, &recorded->recording.tunables)
-        vector_push(&tunable->values, json_integer(json_get(line, "config"), tunable->name));
+        tunable_add_value(
+            tunable, tunable_value_from_json(json_get(json_get(line, "config"), tunable->name)));
     RecordedTrial trial = {0, recorded->trials.count, journal_line_time_us(line),
                            json_bool(line, "default")};
     vector_push(&recorded->trials, trial);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
-
 // Leaves the tunable with its distinct values, and makes it the last digit of each trial's index.
-static bool count_in(Recorded *recorded, RecordedTunable *tunable, int64_t *size)
+static bool add_digit(Recorded *recorded, TunableValues *tunable, int64_t *size)
 {
-    VECTOR(int64_t) tried = {0};
-    vector_each (value, &tunable->values)
-        vector_push(&tried, *value);
-    vector_sort(&tunable->values, ascending);
-    int64_t *values = tunable->values.items;
-    size_t count = 1;
-    for (size_t i = 1; i < tried.count; i++)
-        if (values[i] != values[count - 1])
-            values[count++] = values[i];
-    tunable->values.count = count;
+    TunableValues tried = *tunable;
+    VECTOR(TunableValue) sorted = {0};
+    vector_each (value, &tried.values)
+        vector_push(&sorted, *value);
+    vector_sort(&sorted, tunable_value_compare);
+    *tunable = (TunableValues){tried.name};
+    vector_each (value, &sorted)
+        if (value == sorted.items || tunable_value_compare(value, value - 1) != 0)
+            tunable_add_value(tunable, *value);
+    const TunableValue *values = tunable->values.items;
+    size_t count = tunable->values.count;
     bool fits = recording_grow_size(size, count);
-    for (size_t i = 0; fits && i < tried.count; i++) {
-        const int64_t *place = bsearch(&tried.items[i], values, count, sizeof *values, ascending);
-        recorded->trials.items[i].index =
-            recorded->trials.items[i].index * (int64_t)count + (place - values);
+    for (size_t i = 0; i < tried.values.count; i++) {
+        const TunableValue *found =
+            bsearch(&tried.values.items[i], values, count, sizeof *values, tunable_value_compare);
+        int64_t *index = &recorded->trials.items[i].index;
+        *index = fits ? *index * (int64_t)count + (found - values) : 0;
+        free(tried.values.items[i].word);
     }
-    vector_free(&tried);
+    vector_free(&tried.values);
+    vector_free(&sorted);
     return fits;
 }
 
@@ -106,7 +105,7 @@ static bool finish(Recorded *recorded, Error *error)
     Recording *recording = &recorded->recording;
     int64_t size = 1;
     vector_each (tunable, &recording->tunables)
-        if (!count_in(recorded, tunable, &size))
+        if (!add_digit(recorded, tunable, &size))
             return error_set(error, ERROR_INPUT, "the trials of %s span " RECORDING_TOO_LARGE,
                              recording->kernel);
     vector_each (trial, &recorded->trials)

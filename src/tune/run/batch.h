@@ -1,5 +1,9 @@
-// What one thread of the threads does: it takes work from the schedule until there is none.
+// Has the target evaluate one thread's work, and journals the results.
 #pragma once
 
-// A thread's function, for a TuneThread.
-void *thread_work(void *argument);
+#include "tune/run/schedule.h"
+
+// Without the run's mutex. `setup` has all but the evaluations. Each work's `config` is tried once,
+// and then it is `finished`, with a `result` to free. Fails as the target's evaluate does, which
+// may leave some finished.
+bool batch_run(TuneRun *run, const TrialBatch *setup, Work *works, size_t count, Error *error);

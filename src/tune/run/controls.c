@@ -1,18 +1,16 @@
-#include "tune/run/controls.h"
-
+// The part of run.h that sends progress to the owner, and reads its requests.
 #include "base/clock.h"
-#include "tune/winner/winner.h"
-#include "tune/run/item_progress.h"
 #include "tune/run/schedule.h"
-#include "tune/run/threads.h"
+#include "tune/winner/winner.h"
 
 #include <math.h>
 
 typedef struct {
+    const TuneRequest *request;
     TuneProgress *progress;
-    TuneProgress update; // of its layers, those without a name have changed only their progress
-    size_t covered;      // layers with an entry
-} Exchange;
+    TuneProgress update; // of its items, those without a name have changed only their estimates
+    size_t covered;      // items with an entry
+} ProgressExchange;
 
 static double own_trials(const TuneItem *item)
 {
@@ -31,35 +29,35 @@ static double estimate_seconds_left(const TuneRun *run)
     return fmin(run_seconds_left(run), by_trials);
 }
 
-static void estimate_layer(const TuneRun *run, const TuneItem *item, double share, double left,
-                           ItemProgress *layer)
+static void estimate_item(const TuneRun *run, const TuneItem *item, double share, double left,
+                          ItemProgress *shown)
 {
-    double ahead = share * left * (double)run->thread_count;
+    double ahead = share * left * (double)run->threads.count;
     if (item->state > ITEM_TUNING) {
-        layer->fraction = 1;
-        layer->seconds_left = 0;
+        shown->fraction = 1;
+        shown->seconds_left = 0;
     } else if (isinf(left)) {
-        layer->fraction = layer->seconds_left = -1;
+        shown->fraction = shown->seconds_left = -1;
     } else {
-        layer->fraction =
+        shown->fraction =
             own_trials(item) > 0 ? item->spent_seconds / (item->spent_seconds + ahead) : 0;
-        layer->seconds_left = share * left;
+        shown->seconds_left = share * left;
     }
 }
 
-static void gather_layers(TuneRun *run, double left, Exchange *exchange)
+static void gather_items(TuneRun *run, double left, ProgressExchange *exchange)
 {
     double weights = 0;
     vector_each (item, &run->items)
         weights += item_is_open(*item) ? schedule_weight(*item) : 0;
     vector_each (each, &run->items) {
         TuneItem *item = *each;
-        ItemProgress layer = item->changed ? item_progress_of(item) : (ItemProgress){0};
+        ItemProgress shown = item->changed ? item_progress_of(item) : (ItemProgress){0};
         item->changed = false;
-        estimate_layer(run, item, weights > 0 ? schedule_weight(item) / weights : 0, left, &layer);
+        estimate_item(run, item, weights > 0 ? schedule_weight(item) / weights : 0, left, &shown);
         if (item == run->latest)
-            exchange->update.current = exchange->update.layers.count;
-        vector_push(&exchange->update.layers, layer);
+            exchange->update.current = exchange->update.items.count;
+        vector_push(&exchange->update.items, shown);
         exchange->covered += item->state > ITEM_TUNING || best_of_item(item);
         vector_each (note, &item->notes)
             task_note(run->task, "%s", *note);
@@ -67,15 +65,16 @@ static void gather_layers(TuneRun *run, double left, Exchange *exchange)
     }
 }
 
-static void gather_update(TuneRun *run, Exchange *exchange)
+static void gather_update(TuneRun *run, ProgressExchange *exchange)
 {
     TuneProgress *update = &exchange->update;
     double left = run->ended ? 0 : estimate_seconds_left(run);
-    gather_layers(run, left, exchange);
+    gather_items(run, left, exchange);
     update->phase = run->ended                             ? TUNING_PHASE_ENDED
                     : exchange->covered < run->items.count ? TUNING_PHASE_COVERING
                     : run->in_finals                       ? TUNING_PHASE_FINALS
                                                            : TUNING_PHASE_SEARCHING;
+    update->noun = run->request->target->noun;
     update->seconds = run_seconds(run);
     update->seconds_left = isinf(left) ? -1 : left;
     update->fraction = isinf(left) ? -1 : update->seconds / (update->seconds + left);
@@ -85,12 +84,12 @@ static void gather_update(TuneRun *run, Exchange *exchange)
 // On the owner's thread.
 static void swap_with_owner(void *context)
 {
-    Exchange *exchange = context;
+    ProgressExchange *exchange = context;
     TuneProgress *progress = exchange->progress, *update = &exchange->update;
-    for (size_t i = 0; i < update->layers.count; i++) {
-        if (i == progress->layers.count)
-            vector_push(&progress->layers, (ItemProgress){0});
-        ItemProgress *shown = &progress->layers.items[i], *fresh = &update->layers.items[i];
+    for (size_t i = 0; i < update->items.count; i++) {
+        if (i == progress->items.count)
+            vector_push(&progress->items, (ItemProgress){0});
+        ItemProgress *shown = &progress->items.items[i], *fresh = &update->items.items[i];
         fresh->skip = shown->skip;
         if (fresh->name) {
             item_progress_free(shown);
@@ -103,8 +102,11 @@ static void swap_with_owner(void *context)
     update->stop = progress->stop;
     update->budget_seconds = progress->budget_seconds;
     TuneProgress updated = *update;
-    updated.layers = progress->layers;
+    updated.items = progress->items;
     *progress = updated;
+    // What it asks for is read in the next exchange.
+    if (exchange->request->on_progress)
+        exchange->request->on_progress(progress, exchange->request->progress_context);
 }
 
 static void apply_controls(TuneRun *run, const TuneProgress *controls)
@@ -122,14 +124,14 @@ static void apply_controls(TuneRun *run, const TuneProgress *controls)
         run->stopping = run->stopped_by_user = true;
     for (size_t i = 0; i < run->items.count; i++) {
         TuneItem *item = run->items.items[i];
-        if (controls->layers.items[i].skip && item_is_open(item)) {
+        if (controls->items.items[i].skip && item_is_open(item)) {
             item_close(item, ITEM_SKIPPED, "skipped on request");
-            threads_abort(run, item);
+            run_abort(run, item);
         }
     }
 }
 
-static void report_progress(const TuneRun *run, const Exchange *exchange, int64_t trials)
+static void report_progress(const TuneRun *run, const ProgressExchange *exchange, int64_t trials)
 {
     const TuneProgress *update = &exchange->update;
     const char *doing = update->paused                         ? "paused"
@@ -141,7 +143,7 @@ static void report_progress(const TuneRun *run, const Exchange *exchange, int64_
 
 void controls_exchange(TuneRun *run, TuneProgress *progress)
 {
-    Exchange exchange = {progress};
+    ProgressExchange exchange = {run->request, progress};
     pthread_mutex_lock(&run->mutex);
     gather_update(run, &exchange);
     int64_t trials = run->trials;
@@ -154,5 +156,5 @@ void controls_exchange(TuneRun *run, TuneProgress *progress)
     if (!run->ended)
         apply_controls(run, &exchange.update);
     pthread_mutex_unlock(&run->mutex);
-    vector_free(&exchange.update.layers);
+    vector_free(&exchange.update.items);
 }

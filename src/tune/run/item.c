@@ -1,149 +1,80 @@
 #include "tune/run/item.h"
 
-#include "layer/spec.h"
-#include "tune/run/shard.h"
-
-#include <math.h>
-#include <string.h>
-
-// About as much arithmetic as a device does while it moves a byte.
-#define FLOPS_PER_BYTE 10
+#include "base/hash.h"
 
 enum { MOST_SIMILAR = 8 };
 
-Traits traits_of_layer(const Layer *layer)
+static bool point_fits(const void *context, const Point *point)
 {
-    const Tensor *input = &layer->inputs[0], *output = &layer->output;
-    const Window *window = &layer->window;
-    double groups = (double)layer_total_groups(layer);
-    return (Traits){{
-        log2((double)output->size[AXIS_B]),
-        log2((double)output->size[AXIS_Y] * (double)output->size[AXIS_X]) / 2,
-        log2((double)input->size[AXIS_F] / groups) / 2,
-        log2((double)output->size[AXIS_F]) / 2,
-        log2(fmax((double)(window->size.y * window->size.x), 1)),
-        log2(fmax((double)(window->stride.y * window->stride.x), 1)) / 2,
-        log2(groups),
-        8 * (double)input->type,
-    }};
+    const KernelSpace *space = context;
+    const TuneTarget *target = space->item->target;
+    TuneConfig config = kernel_space_config(space, point);
+    return !target->fits || target->fits(space->item, &config);
+}
+
+// The search takes over the points.
+static void add_search(TuneItem *item, KernelSpace *space)
+{
+    space->space.fits = point_fits;
+    space->space.context = space;
+    KernelSearch *search = search_add_kernel(&item->search, space->kernel->name, space->space);
+    space->space = (Space){0};
+    search->held_back = space->last_resort;
+    search->prior_penalty = space->prior_penalty;
+    search->hints = space->hints;
+    space->hints = (Points){0};
+    vector_push(&search->seeds, space_nearest(&search->space, &space->start));
+    vector_each (seed, &space->seeds)
+        vector_push(&search->seeds, *seed);
+}
+
+static void adopt_stored(TuneItem *item, const StoredBest *stored, BestConfig *best)
+{
+    best->stored_us = stored->time_us;
+    item->info.has_stale_record |= stored->stale;
+    if (!stored->config.kernel)
+        return;
+    best->config = stored->config;
+    best->time_us = best->recorded_us = stored->time_us;
+    best->spread_us = best->recorded_spread_us = stored->spread_us;
+    best->stale = stored->stale || stored->time_us <= 0;
+    best->was_stored = best->needs_comparison = best->has_entry = true;
+    best->defaults_beaten = stored->defaults_beaten;
+    KernelSpace *space = target_find_space(&item->info, stored->config.kernel->name);
+    if (space)
+        vector_push(&space->seeds, tune_config_point(&stored->config));
+}
+
+void item_prepare(TuneItem *item, const TuneRequest *request)
+{
+    TargetItem *info = &item->info;
+    info->target->spaces(info);
+    if (info->target->load_best)
+        info->target->load_best(info);
+    for (size_t i = 0; i < info->variant_count; i++)
+        adopt_stored(item, &info->stored[i], &item->bests[i]);
+    item->search.strategy = request->strategy;
+    item->search.random = (Random){hash_string(HASH_START, info->key) ^ request->seed};
+    vector_each (space, &info->spaces)
+        add_search(item, space);
+    item->prepared = item->changed = item->may_lack_untuned = true;
+    if (info->skip_reason)
+        item_close(item, ITEM_SKIPPED, "%s", info->skip_reason);
+    else if (info->failure)
+        item_close(item, ITEM_FAILED, "%s", info->failure);
 }
 
 double item_size(const TuneItem *item)
 {
-    const Layer *layer = &item->layer->layer;
-    return (double)item->names.count *
-           (layer_flops(layer) + FLOPS_PER_BYTE * layer_bytes_moved(layer));
-}
-
-void finished_trial_free(FinishedTrial *trial)
-{
-    free(trial->reason);
-    free(trial->log);
-}
-
-static void item_free(TuneItem *item)
-{
-    vector_each (entrant, &item->spaces)
-        free(*entrant);
-    vector_each (trial, &item->finished)
-        finished_trial_free(trial);
-    vector_each (untuned, &item->untuned_trials)
-        finished_trial_free(untuned);
-    vector_each (retry, &item->retries)
-        finished_trial_free(&retry->trial);
-    for (size_t i = 0; i < MAX_VARIANTS; i++)
-        free(item->bests[i].refusal);
-    if (item->reference)
-        shared_reference_free(item->reference);
-    search_free(&item->search);
-    vector_free(&item->spaces);
-    vector_free(&item->finished);
-    vector_free(&item->untuned_trials);
-    vector_free(&item->retries);
-    vector_free(&item->returned);
-    strings_free(&item->names);
-    strings_free(&item->notes);
-    free(item->variants);
-    free(item->problem);
-    free(item->spec);
-    free(item);
-}
-
-static TuneItems list_distinct(const LayerList *layers, const DeviceGroup *group)
-{
-    TuneItems items = {0};
-    Map positions = {0};
-    vector_each (layer, layers) {
-        char *spec = spec_format(&layer->layer);
-        size_t position = items.count;
-        if (!map_get(&positions, spec, &position)) {
-            map_set(&positions, spec, position);
-            TuneItem *item = xmalloc(sizeof *item);
-            *item = (TuneItem){
-                .group = group,
-                .device = group->devices.items[0],
-                .layer = layer,
-                .spec = xstrdup(spec),
-                .search.traits = traits_of_layer(&layer->layer),
-                .changed = true,
-            };
-            vector_push(&items, item);
-        }
-        strings_add(&items.items[position]->names, layer->name);
-        free(spec);
-    }
-    map_free(&positions);
-    return items;
-}
-
-TuneItems items_list(const TuneRequest *request)
-{
-    TuneItems items = {0};
-    vector_each (group, &request->groups) {
-        TuneItems distinct = list_distinct(&request->layers, group);
-        ShardItem *parts = xcalloc(distinct.count, sizeof *parts);
-        for (size_t i = 0; i < distinct.count; i++)
-            parts[i] = (ShardItem){distinct.items[i]->spec, item_size(distinct.items[i])};
-        if (request->shards)
-            shard_assign(parts, distinct.count, request->shards);
-        for (size_t i = 0; i < distinct.count; i++) {
-            if (parts[i].shard == request->shard)
-                vector_push(&items, distinct.items[i]);
-            else
-                item_free(distinct.items[i]);
-        }
-        free(parts);
-        vector_free(&distinct);
-    }
-    return items;
-}
-
-void items_keep_stale(TuneItems *items)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < items->count; i++) {
-        TuneItem *item = items->items[i];
-        if (item->has_stale_record || !item->variants)
-            items->items[kept++] = item;
-        else
-            item_free(item);
-    }
-    items->count = kept;
-}
-
-void items_free(TuneItems *items)
-{
-    vector_each (item, items)
-        item_free(*item);
-    vector_free(items);
+    return (double)item->names.count * item->info.size;
 }
 
 void item_find_similar(TuneItem *item, const TuneItems *items)
 {
     Search *search = &item->search;
     vector_each (other, items) {
-        if (*other == item || (*other)->group != item->group ||
-            (*other)->layer->layer.kind != item->layer->layer.kind)
+        if (*other == item || (*other)->info.group != item->info.group ||
+            (*other)->info.family != item->info.family)
             continue;
         double distance = traits_distance(&search->traits, &(*other)->search.traits);
         vector_push(&search->similar, &(*other)->search);
@@ -173,7 +104,7 @@ void item_close(TuneItem *item, ItemState state, const char *format, ...)
 
 bool item_is_open(const TuneItem *item)
 {
-    return item->variants && (item->state == ITEM_WAITING || item->state == ITEM_TUNING);
+    return item->prepared && (item->state == ITEM_WAITING || item->state == ITEM_TUNING);
 }
 
 bool item_has_passed(const TuneItem *item)
@@ -181,10 +112,45 @@ bool item_has_passed(const TuneItem *item)
     return search_best_us(&item->search) > 0;
 }
 
-KernelSpace *item_entrant(const TuneItem *item, const char *kernel)
+void item_drop_reference(TuneItem *item)
 {
-    vector_each (entrant, &item->spaces)
-        if (strcmp((*entrant)->kernel->name, kernel) == 0)
-            return *entrant;
+    if (item->reference)
+        item->info.target->free_reference(item->reference);
+    item->reference = NULL;
+    item->reference_bytes = 0;
+}
+
+KernelSearch *item_search_of(const TuneItem *item, const KernelSpace *space)
+{
+    return item->search.kernels.items[space - item->info.spaces.items];
+}
+
+KernelSearch *item_search_with(const TuneItem *item, const TuneConfig *config)
+{
+    KernelSearch *search = search_find_kernel(&item->search, config->kernel->name);
+    Point point = tune_config_point(config);
+    return search && space_holds(&search->space, &point) ? search : NULL;
+}
+
+FinishedTrial *finished_trial_find(const FinishedTrials *trials, const TuneConfig *config)
+{
+    vector_each (trial, trials)
+        if (tune_config_equal(&trial->config, config))
+            return trial;
     return NULL;
+}
+
+size_t item_fastest_trials(const TuneItem *item, const FinishedTrial **fastest, size_t most)
+{
+    size_t count = 0;
+    vector_each (trial, &item->finished) {
+        if (trial->status != TRIAL_OK ||
+            (count == most && trial->time_us >= fastest[most - 1]->time_us))
+            continue;
+        size_t place = count < most ? count++ : most - 1;
+        for (; place > 0 && fastest[place - 1]->time_us > trial->time_us; place--)
+            fastest[place] = fastest[place - 1];
+        fastest[place] = trial;
+    }
+    return count;
 }

@@ -1,13 +1,11 @@
-// A distinct layer that a run tunes on one group: what competes, and what is known so far.
+// An item that a run tunes on one group of devices: what its target says of it, and what is known
+// so far.
 #pragma once
 
-#include "layer/variants.h"
-#include "measure/candidate.h"
 #include "tune/tuner.h"
 
-// A finished trial.
 typedef struct {
-    Candidate candidate;
+    TuneConfig config;
     TrialStatus status;
     double time_us, spread_us; // 0 when it failed
     double seconds;            // into the run; 0 when it comes from the journal
@@ -15,6 +13,8 @@ typedef struct {
     bool confirmed;            // its time is from a comparison
     char *reason, *log;        // NULL unless it failed
 } FinishedTrial;
+
+typedef VECTOR(FinishedTrial) FinishedTrials;
 
 // A failure in the journal that may have been the machine's.
 typedef struct {
@@ -25,110 +25,93 @@ typedef struct {
     bool waits;    // for that probe
 } Retry;
 
-// When a winner may be stored; see untuned.h.
+// When a best may be stored; see winner/untuned.c.
 typedef struct {
     enum { STORE_NOW, STORE_AT_END, STORE_ONCE_COMPARED, STORE_NEVER } when;
-    const Kernel *faster; // for STORE_NEVER
+    const TuneKernel *faster; // for STORE_NEVER
     double faster_us;
 } StoreVerdict;
 
-// What the cache holds for a variant, or is about to.
+// What the store holds for a variant, or is about to.
 typedef struct {
-    Candidate candidate;       // its kernel is NULL when there is none
-    double time_us, spread_us; // the latest known
-    double recorded_us;        // what its record says; 0 when it has none
-    double stored_us;          // what the file is believed to say of this variant
-    bool was_stored;           // it was in the cache before the run
-    bool stale;                // its record must be written anew once it has been timed
-    bool needs_comparison;     // only a comparison can replace it
+    TuneConfig config;                      // its kernel is NULL when there is none
+    double time_us, spread_us;              // the latest known
+    double recorded_us, recorded_spread_us; // what its record says, or will; 0 when it has none
+    double stored_us;                       // what the file is believed to say of this variant
+    bool was_stored;                        // before the run
+    bool stale;                             // its record must be written anew once it is timed
+    bool needs_comparison;                  // a faster trial alone doesn't replace it
     bool confirmed;
     bool unsaved;
-    bool has_entry;   // the variant has one of its own, from before the run or from it
-    bool awaits_pass; // that entry failed, and nothing has passed since: it may be an outage
-    int compared;     // how many defaults its record names
+    bool has_entry;      // the variant has one of its own, from before the run or from it
+    bool awaits_pass;    // that entry failed, and nothing has passed since: it may be an outage
+    int defaults_beaten; // how many its record names
     StoreVerdict verdict;
-    char *refusal; // why the cache didn't take it, or NULL
+    char *refusal; // why the store didn't take it, or NULL
 } BestConfig;
 
-void finished_trial_free(FinishedTrial *trial);
-
-typedef struct TuneItem TuneItem;
-
-// What an arm of the search stands for.
 typedef struct {
-    const TuneItem *item;
-    const Kernel *kernel;
-    KernelSearch *arm;
-    int priority;
-    bool named;       // in full by --kernel, which asks for its entry even if that is slower
-    bool last_resort; // it opts out of tuning
-} KernelSpace;
+    TargetItem info;
+    Strings names;   // of all the rows that it stands for
+    size_t position; // among the run's items
+    bool prepared;
 
-struct TuneItem {
-    const DeviceGroup *group;
-    const Device *device; // the group's first
-    const NamedLayer *layer;
-    char *spec;
-    Strings names; // of all the layers that it stands for
-
-    Variants *variants; // NULL until it is prepared
-    Search search;
-    VECTOR(KernelSpace *) spaces;
-    // The choice by priority, and the one before the run: of the layer, and of each variant. A
-    // kernel is NULL where there is no choice, or the one before the run is an was_stored.
-    Candidate baseline, in_use;
-    Candidate variant_defaults[MAX_VARIANTS], variants_in_use[MAX_VARIANTS];
-    VECTOR(FinishedTrial) finished, untuned_trials;
+    Search search;                           // its kernels are in the order of the spaces
+    FinishedTrials finished, untuned_trials; // the latter are outside the search, and can't win
     VECTOR(Retry) retries;
-    BestConfig bests[MAX_VARIANTS];
-    bool has_stale_record;
+    BestConfig bests[MOST_VARIANTS];
 
     ItemState state;
     char *problem;
     Strings notes; // for the user, not yet passed on
 
     // The schedule's part.
-    int64_t begun, pending;     // trials of this run
-    int64_t resumed;            // trials from the journal
-    int64_t failure_score;      // grows with each failure of this run
-    double spent_seconds;       // by workers on its trials
-    double rerun_seconds;       // a guess at one round of one finalist
-    VECTOR(Candidate) returned; // proposed, but their thread lost its device
+    int64_t begun, pending;      // trials of this run
+    int64_t resumed;             // trials from the journal
+    int64_t failure_score;       // grows with each failure of this run
+    double spent_seconds;        // by workers on its trials
+    double rerun_seconds;        // a guess at one round of one finalist
+    VECTOR(TuneConfig) returned; // proposed, but their thread got no result
     bool may_have_challenger, in_comparison, had_final;
     bool may_lack_untuned, timing_untuned;
     bool changed; // since the progress last showed it
 
-    SharedReference *reference;
+    void *reference;
+    size_t reference_bytes;
     bool computing_reference;
-};
+} TuneItem;
 
 typedef VECTOR(TuneItem *) TuneItems;
 
-// The request's distinct layers in its shard, for each group, in the order of the request.
+// The request's distinct items in its shard, for each group, in the order of the rows.
 TuneItems items_list(const TuneRequest *request);
 // Drops the prepared items that have no stale record.
 void items_keep_stale(TuneItems *items);
 void items_free(TuneItems *items);
-// Tells each prepared item's search which others are most like it.
-void item_find_similar(TuneItem *item, const TuneItems *items);
-Traits traits_of_layer(const Layer *layer);
-// A guess at its share of the network's time, for use before anything is timed.
-double item_size(const TuneItem *item);
-
-// Finds the kernels that compete and their spaces, or else fails the item.
+// Asks the target for the spaces and for what is stored. That may close the item.
 void item_prepare(TuneItem *item, const TuneRequest *request);
+// Tells a prepared item's search which others are most like it.
+void item_find_similar(TuneItem *item, const TuneItems *items);
+// A guess at its share of the whole time, for use before anything is timed.
+double item_size(const TuneItem *item);
 // Ends its part in the run.
 void item_close(TuneItem *item, ItemState state, const char *format, ...) PRINTF_LIKE(3, 4);
 bool item_is_open(const TuneItem *item);
 // Whether any of its trials has.
 bool item_has_passed(const TuneItem *item);
+void item_drop_reference(TuneItem *item);
 
-// NULL for a kernel that doesn't compete.
-KernelSpace *item_entrant(const TuneItem *item, const char *kernel);
-// Its variant with the layouts and padding of that layer, or NULL.
-const Layer *item_variant(const TuneItem *item, const Layer *like);
-// NULL unless the candidate is in the space that is searched.
-KernelSearch *item_arm(const TuneItem *item, const Candidate *candidate);
-Point candidate_point(const Candidate *candidate);
-// The layer is NULL when the item has no such variant.
-Candidate space_candidate(const KernelSpace *entrant, const Point *point);
+KernelSearch *item_search_of(const TuneItem *item, const KernelSpace *space);
+// NULL unless the configuration is in the space that is searched.
+KernelSearch *item_search_with(const TuneItem *item, const TuneConfig *config);
+// Fills `fastest` with the fastest successes, in order, and returns how many.
+size_t item_fastest_trials(const TuneItem *item, const FinishedTrial **fastest, size_t most);
+// NULL when the configuration isn't among them.
+FinishedTrial *finished_trial_find(const FinishedTrials *trials, const TuneConfig *config);
+void finished_trial_free(FinishedTrial *trial);
+
+// item_progress.c: all but the fraction and the seconds left. The caller frees it.
+ItemProgress item_progress_of(const TuneItem *item);
+// resume.c: gives the group's open items the journal's trials that still hold. It writes nothing.
+bool resume_from_journal(const TuneItems *items, const DeviceGroup *group,
+                         const TuneRequest *request, Task *task, Error *error);

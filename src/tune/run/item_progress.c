@@ -1,43 +1,40 @@
-#include "tune/run/item_progress.h"
-
+// The part of item.h that shows an item in the progress and the result.
 #include "tune/winner/winner.h"
-#include "tune/winner/untuned.h"
-#include "tune/search/importance.h"
 
 #include <string.h>
 
 // Failures that say the same of the same kernel are shown once.
-static void add_failure(ItemProgress *layer, const FinishedTrial *trial)
+static void add_failure(ItemProgress *shown, const FinishedTrial *trial)
 {
-    const Candidate *candidate = &trial->candidate;
-    size_t shown = 0;
-    vector_each (failure, &layer->failures) {
-        shown += failure->outcome == trial->status;
-        if (shown == LOGS_PER_STATUS || (strcmp(failure->kernel, candidate->kernel->name) == 0 &&
+    const TuneConfig *config = &trial->config;
+    size_t alike = 0;
+    vector_each (failure, &shown->failures) {
+        alike += failure->outcome == trial->status;
+        if (alike == LOGS_PER_STATUS || (strcmp(failure->kernel, config->kernel->name) == 0 &&
                                          strcmp(failure->message, trial->reason) == 0))
             return;
     }
-    vector_push(&layer->failures,
-                (FailedTrial){
-                    .outcome = trial->status,
-                    .kernel = xstrdup(candidate->kernel->name),
-                    .variant = variant_label(candidate->layer),
-                    .config = config_format(candidate->kernel, &candidate->config),
-                    .message = xstrdup(trial->reason),
-                    .log = xstrdup(trial->log),
-                });
+    vector_push(&shown->failures, (FailedTrial){
+                                      .outcome = trial->status,
+                                      .kernel = xstrdup(config->kernel->name),
+                                      .variant = xstrdup(config->variant->label),
+                                      .config = tune_config_format(config),
+                                      .message = xstrdup(trial->reason),
+                                      .log = xstrdup(trial->log),
+                                  });
 }
 
-static void add_trials(ItemProgress *layer, const TuneItem *item)
+static void add_trials(ItemProgress *shown, const TuneItem *item)
 {
     double best_us = 0;
     vector_each (trial, &item->finished) {
         if (trial->status != TRIAL_OK)
-            add_failure(layer, trial);
+            add_failure(shown, trial);
         else if (best_us == 0 || trial->time_us < best_us)
             best_us = trial->time_us;
-        layer->outcomes[trial->status]++;
-        vector_push(&layer->points,
+        shown->outcomes[trial->status]++;
+        shown->new_outcomes[trial->status] += !trial->resumed;
+        vector_push(&shown->points,
                     (TrialPoint){trial->seconds, trial->time_us, best_us, trial->status});
     }
 }
@@ -49,35 +46,63 @@ static int largest_share_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static void add_importance(ItemProgress *layer, const TuneItem *item, const Candidate *best)
+static void add_importance(ItemProgress *shown, const TuneItem *item, const TuneConfig *best)
 {
-    const Kernel *kernel = best->kernel;
+    const TunableList *tunables = &best->kernel->tunables;
     double shares[MAX_DIMENSIONS];
-    if (!importance_of(item_entrant(item, kernel->name)->arm, shares))
+    if (!importance_of(search_find_kernel(&item->search, best->kernel->name), shares))
         return;
     double tunables_share = 1 - shares[VARIANT_DIMENSION];
-    for (size_t i = 0; i < kernel->tunables.count && tunables_share > 1e-9; i++)
-        vector_push(&layer->importance,
-                    (TunableImportance){xstrdup(kernel->tunables.items[i].name),
+    for (size_t i = 0; i < tunables->count && tunables_share > 1e-9; i++) {
+        TunableValue value = tune_config_value(best, i);
+        vector_push(&shown->importance,
+                    (TunableImportance){xstrdup(tunables->items[i].name),
                                         shares[FIRST_TUNABLE_DIMENSION + i] / tunables_share,
-                                        config_value(kernel, &best->config, i)});
-    vector_sort(&layer->importance, largest_share_first);
+                                        {value.number, xstrdup(value.word)}});
+    }
+    vector_sort(&shown->importance, largest_share_first);
 }
 
-static void add_leader(ItemProgress *layer, const FinishedTrial *trial, bool saved)
+static TopTrial top_trial(const TuneConfig *config, double time_us, double spread_us,
+                          bool confirmed)
 {
-    const Candidate *candidate = &trial->candidate;
-    vector_push(&layer->leaders, (TopTrial){
-                                     .kernel = xstrdup(candidate->kernel->name),
-                                     .variant = variant_label(candidate->layer),
-                                     .config = config_format(candidate->kernel, &candidate->config),
-                                     .index = config_index(candidate->kernel, &candidate->config),
-                                     .time_us = trial->time_us,
-                                     .spread_us = trial->spread_us,
-                                     .gflops = layer_flops(candidate->layer) / trial->time_us / 1e3,
-                                     .confirmed = trial->confirmed,
-                                     .saved = saved,
-                                 });
+    return (TopTrial){
+        .kernel = xstrdup(config->kernel->name),
+        .variant = xstrdup(config->variant->label),
+        .variant_key = xstrdup(config->variant->key),
+        .config = tune_config_format(config),
+        .values = tune_config_to_json(config),
+        .index = tune_config_index(config),
+        .time_us = time_us,
+        .spread_us = spread_us,
+        .gflops = config->variant->flops / time_us / 1e3,
+        .latest_us = time_us,
+        .confirmed = confirmed,
+    };
+}
+
+static TopTrial top_trial_of_best(const TuneItem *item, const BestConfig *best)
+{
+    char *refusal = untuned_refusal(item, best);
+    TopTrial top = top_trial(&best->config, refusal ? best->time_us : best->recorded_us,
+                             refusal ? best->spread_us : best->recorded_spread_us, best->confirmed);
+    top.latest_us = best->time_us;
+    top.saved = best->has_entry && !best->refusal;
+    top.kept = best->was_stored;
+    top.refusal = refusal;
+    return top;
+}
+
+static void add_bests(ItemProgress *shown, const TuneItem *item, const BestConfig *winner)
+{
+    size_t position = 0;
+    for (const BestConfig *best = item->bests; best < item->bests + MOST_VARIANTS; best++) {
+        if (best == winner)
+            position = shown->bests.count;
+        if (best_is_known(best))
+            vector_push(&shown->bests, top_trial_of_best(item, best));
+    }
+    shown->winner = winner ? &shown->bests.items[position] : NULL;
 }
 
 static int fastest_first(const void *a, const void *b)
@@ -89,37 +114,40 @@ static int fastest_first(const void *a, const void *b)
 }
 
 // The winner need not be the fastest trial, nor a trial of this run at all.
-static void add_leaders(ItemProgress *layer, const TuneItem *item)
+static void add_leaders(ItemProgress *shown, const TuneItem *item, const BestConfig *winner)
 {
-    const BestConfig *winner = best_of_item(item);
-    bool saved = winner && winner->has_entry && !winner->refusal;
+    bool saved = winner && shown->winner->saved;
     if (saved)
-        add_leader(layer,
-                   &(FinishedTrial){winner->candidate, TRIAL_OK, winner->time_us, winner->spread_us,
-                                    .confirmed = winner->confirmed},
-                   true);
+        vector_push(&shown->leaders, top_trial_of_best(item, winner));
     const FinishedTrial *fastest[MOST_LEADERS];
     size_t count = item_fastest_trials(item, fastest, MOST_LEADERS);
-    for (size_t i = 0; i < count && layer->leaders.count < MOST_LEADERS; i++)
-        if (!saved || !candidate_equal(&fastest[i]->candidate, &winner->candidate))
-            add_leader(layer, fastest[i], false);
-    vector_sort(&layer->leaders, fastest_first);
+    for (size_t i = 0; i < count && shown->leaders.count < MOST_LEADERS; i++) {
+        const FinishedTrial *trial = fastest[i];
+        if (!saved || !tune_config_equal(&trial->config, &winner->config))
+            vector_push(&shown->leaders, top_trial(&trial->config, trial->time_us, trial->spread_us,
+                                                   trial->confirmed));
+    }
+    vector_sort(&shown->leaders, fastest_first);
     if (count > 0)
-        add_importance(layer, item, &fastest[0]->candidate);
+        add_importance(shown, item, &fastest[0]->config);
 }
 
 ItemProgress item_progress_of(const TuneItem *item)
 {
-    ItemProgress layer = {
-        .name = xstrdup(item->layer->name),
-        .spec = xstrdup(item->spec),
-        .device = xstrdup(item->device->name),
-        .count = (int64_t)item->names.count,
+    ItemProgress shown = {
+        .name = xstrdup(item->info.name),
+        .names = strings_copy(&item->names),
+        .key = xstrdup(item->info.key),
+        .summary = xstrdup(item->info.summary),
+        .device = xstrdup(item->info.device->name),
         .state = item->state,
         .problem = xstrdup(item->problem),
         .default_time_us = untuned_default_us(item),
+        .resumed = item->resumed,
     };
-    add_trials(&layer, item);
-    add_leaders(&layer, item);
-    return layer;
+    const BestConfig *winner = best_of_item(item);
+    add_trials(&shown, item);
+    add_bests(&shown, item, winner);
+    add_leaders(&shown, item, winner);
+    return shown;
 }

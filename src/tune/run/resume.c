@@ -1,11 +1,8 @@
-#include "tune/run/resume.h"
-
+// The part of item.h that goes on from where earlier runs stopped.
 #include "base/file.h"
-#include "layer/spec.h"
 #include "tune/journal/journal.h"
-#include "tune/winner/winner.h"
 #include "tune/run/retry.h"
-#include "tune/winner/untuned.h"
+#include "tune/winner/winner.h"
 
 #include <string.h>
 
@@ -18,22 +15,21 @@ typedef struct {
 
 typedef struct {
     TuneItem *item;
-    const Layer *variant;
-} Place;
+    const TuneVariant *variant;
+} ItemVariant;
 
 typedef struct {
     const Device *device;
     const TuneRequest *request;
-    VECTOR(Place) places;
-    Map place_positions; // by the variant's spec
+    VECTOR(ItemVariant) variants;
+    Map variant_positions; // by the variant's key
     VECTOR(ResumedTrial) trials;
     Map trial_positions;
 } Resumption;
 
-static FinishedTrial trial_from(const cJSON *line, Candidate candidate)
+static FinishedTrial trial_from(const cJSON *line, TuneConfig config)
 {
-    FinishedTrial trial = {
-        .candidate = candidate, .status = journal_line_status(line), .resumed = true};
+    FinishedTrial trial = {.config = config, .status = journal_line_status(line), .resumed = true};
     if (trial.status == TRIAL_OK) {
         trial.time_us = json_number(line, "time_us");
         trial.spread_us = json_number(line, "spread_us");
@@ -44,12 +40,12 @@ static FinishedTrial trial_from(const cJSON *line, Candidate candidate)
     return trial;
 }
 
-// Of two lines for one candidate, the later counts.
+// Of two lines for one configuration, the later counts.
 static void remember(Resumption *resumption, const cJSON *line, ResumedTrial resumed)
 {
-    const Candidate *candidate = &resumed.trial.candidate;
-    char *key = xasprintf("%s %s %lld", json_string(line, "layer"), candidate->kernel->name,
-                          (long long)config_index(candidate->kernel, &candidate->config));
+    const TuneConfig *config = &resumed.trial.config;
+    char *key = xasprintf("%s %s %lld", json_string(line, "layer"), config->kernel->name,
+                          (long long)tune_config_index(config));
     size_t position;
     if (map_get(&resumption->trial_positions, key, &position)) {
         ResumedTrial *earlier = &resumption->trials.items[position];
@@ -64,12 +60,30 @@ static void remember(Resumption *resumption, const cJSON *line, ResumedTrial res
 }
 
 // What `cache verify` found holds until the record is written anew.
-static void heed_contradiction(TuneItem *item, const Candidate *candidate, const cJSON *line)
+static void apply_contradiction(TuneItem *item, const TuneConfig *config, const cJSON *line)
 {
-    BestConfig *best = best_of_variant(item, candidate->layer);
-    if (json_get(line, JOURNAL_CONTRADICTS) && candidate_equal(candidate, &best->candidate) &&
+    BestConfig *best = best_of_variant(item, config->variant);
+    if (json_get(line, JOURNAL_CONTRADICTS) && tune_config_equal(config, &best->config) &&
         json_number(line, JOURNAL_CONTRADICTS) == best->stored_us)
-        best->stale = item->has_stale_record = true;
+        best->stale = item->info.has_stale_record = true;
+}
+
+// Among those that compete, are stored, or run without tuning.
+static const TuneKernel *find_kernel(const TargetItem *item, const TuneVariant *variant,
+                                     const char *name)
+{
+    ptrdiff_t i = variant - item->variants;
+    const KernelSpace *space = target_find_space(item, name);
+    const TuneKernel *kernels[] = {space ? space->kernel : NULL,
+                                   item->stored[i].config.kernel,
+                                   item->baseline.kernel,
+                                   item->in_use.kernel,
+                                   item->variant_defaults[i].kernel,
+                                   item->variants_in_use[i].kernel};
+    for (size_t k = 0; k < COUNT_OF(kernels); k++)
+        if (kernels[k] && strcmp(kernels[k]->name, name) == 0)
+            return kernels[k];
+    return NULL;
 }
 
 static void resume_line(const cJSON *line, void *context)
@@ -78,53 +92,51 @@ static void resume_line(const cJSON *line, void *context)
     size_t position;
     if (strcmp(json_string(line, "device"), resumption->device->name) != 0 ||
         strcmp(json_string(line, "driver"), resumption->device->driver) != 0 ||
-        !map_get(&resumption->place_positions, json_string(line, "layer"), &position))
+        !map_get(&resumption->variant_positions, json_string(line, "layer"), &position))
         return;
-    const Place *place = &resumption->places.items[position];
+    const ItemVariant *found = &resumption->variants.items[position];
     const TuneRequest *request = resumption->request;
-    const Kernel *kernel = catalog_find(request->catalog, json_string(line, "kernel"));
+    TuneItem *item = found->item;
+    const TuneKernel *kernel =
+        find_kernel(&item->info, found->variant, json_string(line, "kernel"));
     if (!kernel || strcmp(json_string(line, "fingerprint"), kernel->fingerprint) != 0)
         return;
-    Candidate candidate = {kernel, place->variant};
-    const cJSON *config = json_get(line, "config");
-    Error ignored;
-    if ((size_t)cJSON_GetArraySize(config) != kernel->tunables.count ||
-        !config_apply_json(kernel, config, &candidate.config, &ignored))
+    TuneConfig config = {kernel, found->variant};
+    if (!tune_config_from_json(&config, json_get(line, "config")))
         return;
-    TuneItem *item = place->item;
-    heed_contradiction(item, &candidate, line);
-    if (request->fresh || (!item_arm(item, &candidate) && !untuned_includes(item, &candidate)))
+    apply_contradiction(item, &config, line);
+    if (request->fresh || (!item_search_with(item, &config) && !untuned_includes(item, &config)))
         return;
-    if (journal_line_status(line) == TRIAL_OK &&
-        candidate_was_found_wrong(&candidate, resumption->device))
+    if (journal_line_status(line) == TRIAL_OK && request->target->is_known_wrong &&
+        request->target->is_known_wrong(&item->info, &config))
         return;
-    ResumedTrial resumed = {item, trial_from(line, candidate)};
+    ResumedTrial resumed = {item, trial_from(line, config)};
     if (resumed.trial.status != TRIAL_OK)
         resumed.failure = retry_classify(line, request->timeout_seconds);
     remember(resumption, line, resumed);
 }
 
-static void add_places(Resumption *resumption, TuneItem *item)
+static void add_variants(Resumption *resumption, TuneItem *item)
 {
-    for (size_t i = 0; i < item->variants->count; i++) {
-        char *spec = spec_format(&item->variants->items[i]);
-        map_set(&resumption->place_positions, spec, resumption->places.count);
-        vector_push(&resumption->places, (Place){item, &item->variants->items[i]});
-        free(spec);
+    for (size_t i = 0; i < item->info.variant_count; i++) {
+        map_set(&resumption->variant_positions, item->info.variants[i].key,
+                resumption->variants.count);
+        vector_push(&resumption->variants, (ItemVariant){item, &item->info.variants[i]});
     }
 }
 
-static void hand_over(const Resumption *resumption)
+static void give_to_items(const Resumption *resumption)
 {
-    // A untuned that passed is timed anew.
+    // An untuned choice outside the search that passed is timed anew.
     vector_each (resumed, &resumption->trials)
-        if (resumed->trial.status == TRIAL_OK && item_arm(resumed->item, &resumed->trial.candidate))
+        if (resumed->trial.status == TRIAL_OK &&
+            item_search_with(resumed->item, &resumed->trial.config))
             best_add_trial(resumed->item, resumed->trial);
     vector_each (resumed, &resumption->trials)
         if (resumed->trial.status != TRIAL_OK)
             retry_resume(resumed->item, resumed->trial, resumed->failure, resumed->passed_before);
-    vector_each (place, &resumption->places)
-        untuned_review(place->item);
+    vector_each (found, &resumption->variants)
+        untuned_review(found->item);
 }
 
 bool resume_from_journal(const TuneItems *items, const DeviceGroup *group,
@@ -132,23 +144,23 @@ bool resume_from_journal(const TuneItems *items, const DeviceGroup *group,
 {
     Resumption resumption = {.device = group->devices.items[0], .request = request};
     vector_each (item, items)
-        if ((*item)->group == group && item_is_open(*item))
-            add_places(&resumption, *item);
+        if ((*item)->info.group == group && item_is_open(*item))
+            add_variants(&resumption, *item);
     Strings notes = {0};
     bool ok = !file_exists(group->journal_path) ||
               journal_read(group->journal_path, task, resume_line, &resumption, &notes, error);
     vector_each (note, &notes)
         task_note(task, "%s", *note);
     strings_free(&notes);
-    // A line that wasn't read may belie any that was.
+    // A line that wasn't read may contradict any that was.
     if (ok)
-        hand_over(&resumption);
+        give_to_items(&resumption);
     else
         vector_each (resumed, &resumption.trials)
             finished_trial_free(&resumed->trial);
-    vector_free(&resumption.places);
+    vector_free(&resumption.variants);
     vector_free(&resumption.trials);
-    map_free(&resumption.place_positions);
+    map_free(&resumption.variant_positions);
     map_free(&resumption.trial_positions);
     return ok;
 }

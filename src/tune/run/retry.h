@@ -17,10 +17,7 @@ FailureKind retry_classify(const cJSON *line, double timeout_seconds);
 // Takes over a resumed failure, after the item has its resumed successes. `passed_before` says
 // that an earlier line has it as one.
 void retry_resume(TuneItem *item, FinishedTrial trial, FailureKind kind, bool passed_before);
-// NULL unless the candidate failed in an earlier run, and is open to be tried again.
-Retry *retry_find(const TuneItem *item, const Candidate *candidate);
-// Whether a result confirms the earlier failure. It may run a trial, so call it without the mutex.
-bool retry_confirms(TrialStatus earlier, const TrialResult *result, const Catalog *catalog,
-                    const TrialContext *rig);
-// Once the candidate has been tried again: decides the failures that waited for it.
-void retry_conclude(TuneItem *item, const Candidate *candidate, bool confirmed);
+// NULL unless the configuration failed in an earlier run, and is open to be tried again.
+Retry *retry_find(const TuneItem *item, const TuneConfig *config);
+// Once the configuration has been tried again: decides the failures that waited for it.
+void retry_conclude(TuneItem *item, const TuneConfig *config, bool confirmed);

@@ -1,13 +1,12 @@
 #include "tune/run/schedule.h"
 
 #include "tune/winner/winner.h"
-#include "tune/winner/untuned.h"
 
 #include <math.h>
 
-// Gains shrink as trials add up, so a layer's share grows more slowly than its time.
+// Gains shrink as trials add up, so an item's share grows more slowly than its time.
 #define WEIGHT_EXPONENT 0.7
-// A thread stays with its layer, whose buffers its worker holds, unless another is well behind.
+// A thread stays with its item, whose buffers its worker holds, unless another is well behind.
 #define SAME_ITEM_FACTOR 0.85
 #define LARGEST_FINALS_SHARE 0.25
 // A finalist is built again on another worker, but most drivers keep what they have compiled.
@@ -34,16 +33,16 @@ double schedule_trials_left(const TuneRun *run, const TuneItem *item)
     double left = most > 0 ? (double)(most - item->begun) : INFINITY, unvisited = 0;
     if (run->request->strategy != STRATEGY_EXHAUSTIVE)
         return left;
-    vector_each (arm, &item->search.kernels)
-        if (!(*arm)->held_back)
-            unvisited += (double)((*arm)->walk.size - (*arm)->walk.visited);
+    vector_each (search, &item->search.kernels)
+        if (!(*search)->held_back)
+            unvisited += (double)((*search)->walk.size - (*search)->walk.visited);
     return fmin(left, unvisited);
 }
 
 static bool has_tried_every_kernel(const TuneItem *item)
 {
-    vector_each (arm, &item->search.kernels)
-        if (!(*arm)->held_back && !(*arm)->exhausted && (*arm)->tried.count == 0)
+    vector_each (search, &item->search.kernels)
+        if (!(*search)->held_back && !(*search)->exhausted && (*search)->tried.count == 0)
             return false;
     return true;
 }
@@ -62,19 +61,19 @@ static bool search_is_over(const TuneRun *run, const TuneItem *item)
 }
 
 // Kernels that opt out of tuning take part only while no other has run.
-static void admit_last_resorts(TuneItem *item)
+static void review_last_resorts(TuneItem *item)
 {
     bool others_ran = false, others_left = false;
-    vector_each (entrant, &item->spaces) {
-        if (!(*entrant)->last_resort) {
-            others_ran |= (*entrant)->arm->best_us > 0;
-            others_left |= !(*entrant)->arm->exhausted;
+    vector_each (space, &item->info.spaces) {
+        if (!space->last_resort) {
+            others_ran |= item_search_of(item, space)->best_us > 0;
+            others_left |= !item_search_of(item, space)->exhausted;
         }
     }
-    bool hopeless = others_left ? item->failure_score >= SCORE_FOR_LAST_RESORT : !item->pending;
-    vector_each (entrant, &item->spaces)
-        if ((*entrant)->last_resort && (others_ran || hopeless))
-            (*entrant)->arm->held_back = others_ran;
+    bool others_fail = others_left ? item->failure_score >= SCORE_FOR_LAST_RESORT : !item->pending;
+    vector_each (space, &item->info.spaces)
+        if (space->last_resort && (others_ran || others_fail))
+            item_search_of(item, space)->held_back = others_ran;
 }
 
 void schedule_fail_item(TuneItem *item)
@@ -85,7 +84,7 @@ void schedule_fail_item(TuneItem *item)
     }
     const FinishedTrial *first = &item->finished.items[0];
     item_close(item, ITEM_FAILED, "every trial failed (%zu of them), as %s did: %s%s",
-               item->finished.count, first->candidate.kernel->name, first->reason,
+               item->finished.count, first->config.kernel->name, first->reason,
                item->begun ? "" : "; these are the journal's, and --fresh tries them again");
 }
 
@@ -94,7 +93,7 @@ static void stop_if_all_fails(TuneRun *run, const TuneItem *failing)
 {
     int64_t failure_score = 0;
     vector_each (item, &run->items) {
-        if ((*item)->group != failing->group)
+        if ((*item)->info.group != failing->info.group)
             continue;
         if (item_has_passed(*item) || (*item)->state == ITEM_DONE)
             return;
@@ -103,8 +102,8 @@ static void stop_if_all_fails(TuneRun *run, const TuneItem *failing)
     if (failure_score < SCORE_TO_END_RUN)
         return;
     vector_each (item, &run->items)
-        if ((*item)->group == failing->group && item_is_open(*item))
-            item_close(*item, ITEM_FAILED, "stopped early; for %s, %s", failing->layer->name,
+        if ((*item)->info.group == failing->info.group && item_is_open(*item))
+            item_close(*item, ITEM_FAILED, "stopped early; for %s, %s", failing->info.name,
                        failing->problem);
 }
 
@@ -117,13 +116,15 @@ void schedule_count_trial(TuneRun *run, TuneItem *item, const TrialResult *resul
     if (result->status != TRIAL_OK)
         item->failure_score += result->status == TRIAL_TIMEOUT ? SCORE_OF_TIMEOUT : 1;
     else if (result->timing.median_us == search_best_us(&item->search))
-        item->rerun_seconds = result->timing_seconds;
+        // A batch costs as much whatever is repeated in it, and lone finalists stay built.
+        item->rerun_seconds =
+            run->request->target->largest_batch > 1 ? seconds : result->timing_seconds;
 }
 
-void schedule_return_trial(TuneItem *item, const Candidate *candidate)
+void schedule_return_trial(TuneItem *item, const TuneConfig *config)
 {
     item->begun--;
-    vector_push(&item->returned, *candidate);
+    vector_push(&item->returned, *config);
 }
 
 static double usual_trial_seconds(const TuneRun *run)
@@ -142,12 +143,12 @@ void schedule_watch_clock(TuneRun *run)
         if (item_is_open(item) && !item->had_final)
             needed += fmin((double)item->finished.count, USUAL_FINALISTS) *
                       (COMPARISON_ROUNDS * item->rerun_seconds +
-                       REBUILD_SHARE * trial_seconds / (double)run->thread_count);
+                       REBUILD_SHARE * trial_seconds / (double)run->threads.count);
     }
     needed += USUAL_FINALISTS * REBUILD_SHARE * trial_seconds;
     run->in_finals =
         run_seconds_left(run) < fmin(needed, LARGEST_FINALS_SHARE * run->budget_seconds);
-    // A thread that waits for another's last trial can hold the final meanwhile.
+    // A thread that waits for another's last trial can run the final meanwhile.
     if (run->in_finals)
         pthread_cond_broadcast(&run->changed);
 }
@@ -178,13 +179,13 @@ typedef struct {
 
 static WorkNeed need_of(const TuneRun *run, TuneItem *item)
 {
-    admit_last_resorts(item);
+    review_last_resorts(item);
     bool over = search_is_over(run, item), passed = item_has_passed(item);
     if (item->computing_reference)
         return NEED_WAIT;
     if (passed && item->may_lack_untuned)
         item->may_lack_untuned =
-            untuned_next(item, &(Candidate){0}, &(bool){has_trials_left(run, item)});
+            untuned_next(item, &(TuneConfig){0}, &(bool){has_trials_left(run, item)});
     if (passed ? item->may_lack_untuned : !over && !item->pending)
         return NEED_COVER;
     if (passed && !item->in_comparison && !item->timing_untuned) {
@@ -201,7 +202,7 @@ static WorkNeed need_of(const TuneRun *run, TuneItem *item)
 static double rank_of(const TuneRun *run, const TuneThread *thread, const TuneItem *item,
                       WorkNeed need)
 {
-    // A layer that has no entry at all goes before one that has an old one.
+    // An item that has no entry at all goes before one that has an old one.
     if (need == NEED_COVER)
         return (best_of_item(item) ? 2 : 0) + 1 / item_size(item);
     if (need != NEED_TRIAL)
@@ -228,68 +229,69 @@ static void conclude(TuneRun *run, TuneItem *item)
 
 static ItemNeed most_urgent(TuneRun *run, const TuneThread *thread)
 {
-    ItemNeed most = {.need = NEED_NOTHING};
+    ItemNeed urgent = {.need = NEED_NOTHING};
     vector_each (each, &run->items) {
         TuneItem *item = *each;
-        if (item->group != thread->group || !item_is_open(item))
+        if (item->info.group != thread->group || !item_is_open(item) ||
+            thread->holds[item->position])
             continue;
         WorkNeed need = need_of(run, item);
         double rank = rank_of(run, thread, item, need);
         if (need == NEED_NOTHING)
             conclude(run, item);
-        else if (need < most.need || (need == most.need && rank < most.rank))
-            most = (ItemNeed){item, need, rank};
+        else if (need < urgent.need || (need == urgent.need && rank < urgent.rank))
+            urgent = (ItemNeed){item, need, rank};
     }
-    return most;
+    return urgent;
 }
 
 // The untuned choices go first, since no winner is stored before they are timed.
-static WorkKind propose(const TuneRun *run, TuneItem *item, Candidate *candidate)
+static WorkKind propose(const TuneRun *run, TuneItem *item, TuneConfig *config)
 {
     bool as_trial = has_trials_left(run, item);
     Point point;
-    if (untuned_next(item, candidate, &as_trial)) {
-        point = candidate_point(candidate);
+    if (untuned_next(item, config, &as_trial)) {
+        point = tune_config_point(config);
         if (as_trial)
-            kernel_search_begin(item_arm(item, candidate), &point);
+            kernel_search_begin(item_search_with(item, config), &point);
         return as_trial ? WORK_TRIAL : WORK_UNTUNED;
     }
     if (item->returned.count > 0) {
-        *candidate = item->returned.items[--item->returned.count];
+        *config = item->returned.items[--item->returned.count];
         return WORK_TRIAL;
     }
-    const KernelSearch *arm = search_propose(&item->search, &point);
-    if (!arm)
+    const KernelSearch *search = search_propose(&item->search, &point);
+    if (!search)
         return WORK_ASK_AGAIN;
-    *candidate = space_candidate(item_entrant(item, arm->name), &point);
+    *config = kernel_space_config(target_find_space(&item->info, search->name), &point);
     return WORK_TRIAL;
 }
 
 // An exhaustive search also records a space, so it times every point with more care.
-static Effort effort_for(const TuneRun *run, TuneItem *item, const Candidate *candidate)
+static Effort effort_for(const TuneRun *run, TuneItem *item, const TuneConfig *config)
 {
-    const BestConfig *best = best_of_variant(item, candidate->layer);
-    bool contends = !best->stale && !candidate_equal(candidate, &best->candidate) &&
-                    !candidate_equal(candidate, &item->baseline);
-    double held_us = contends ? best->time_us : 0;
+    const BestConfig *best = best_of_variant(item, config->variant);
+    bool may_give_up = !best->stale && !tune_config_equal(config, &best->config) &&
+                       !tune_config_equal(config, &item->info.baseline);
+    double best_us = may_give_up ? best->time_us : 0;
     if (run->request->strategy == STRATEGY_EXHAUSTIVE)
-        return (Effort){.samples = 9, .seconds = 0.01, .give_up_us = 2 * held_us};
-    return (Effort){.samples = 5, .seconds = 0.004, .give_up_us = 1.3 * held_us};
+        return (Effort){.samples = 9, .seconds = 0.01, .give_up_us = 2 * best_us};
+    return (Effort){.samples = 5, .seconds = 0.004, .give_up_us = 1.3 * best_us};
 }
 
 Work schedule_next(TuneRun *run, const TuneThread *thread)
 {
     ItemNeed next = most_urgent(run, thread);
     TuneItem *item = next.item;
-    Work work = {.kind = WORK_ASK_AGAIN, .item = item};
-    // Concluding one layer may have closed the others.
+    Work work = {.kind = WORK_ASK_AGAIN, .item = item, .effort = COMPARISON_EFFORT};
+    // Concluding one item may have closed the others.
     if (item && !item_is_open(item))
         return work;
     if (next.need == NEED_NOTHING) {
         work.kind = WORK_NONE;
     } else if (next.need == NEED_WAIT) {
         work.kind = WORK_WAIT;
-    } else if (!item->reference) {
+    } else if (!item->reference && run->request->target->new_reference) {
         work.kind = WORK_REFERENCE;
     } else if (next.need == NEED_FINAL) {
         item->had_final = true;
@@ -300,9 +302,9 @@ Work schedule_next(TuneRun *run, const TuneThread *thread)
         if (item->may_have_challenger)
             work.kind = WORK_COMPARISON;
     } else {
-        work.kind = propose(run, item, &work.candidate);
+        work.kind = propose(run, item, &work.config);
         if (work.kind != WORK_ASK_AGAIN)
-            work.effort = effort_for(run, item, &work.candidate);
+            work.effort = effort_for(run, item, &work.config);
     }
     return work;
 }

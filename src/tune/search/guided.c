@@ -1,4 +1,4 @@
-#include "tune/search/guided.h"
+#include "tune/search/search.h"
 
 #include <math.h>
 
@@ -6,7 +6,7 @@
 // of the number of trials.
 #define OPTIMISM 1.0
 #define FAILED_KERNEL_GAP 0.7
-// How fast a layer's results lose their worth for another layer, with the distance between them.
+// How fast an item's results lose their worth for another item, with the distance between them.
 #define SIMILARITY_DECAY 0.3
 // Near the best points the surrogate is too sure: a tunable that it never saw changed there would
 // stay as it is for ever.
@@ -27,6 +27,13 @@ enum {
     CLIMBS = 3,
 };
 
+// The same kernel in a similar item's search. NULL too when it has other tunables there.
+static const KernelSearch *counterpart(const Search *similar, const KernelSearch *kernel)
+{
+    const KernelSearch *other = search_find_kernel(similar, kernel->name);
+    return other && space_is_like(&other->space, &kernel->space) ? other : NULL;
+}
+
 static double gap_in(const Search *search, const KernelSearch *kernel)
 {
     return kernel->best_us > 0 ? log(kernel->best_us / search_best_us(search)) : FAILED_KERNEL_GAP;
@@ -42,11 +49,11 @@ static bool has_result(const KernelSearch *kernel)
 
 double guided_rank(const Search *search, const KernelSearch *kernel)
 {
-    // The prior penalty counts as a little evidence, the layer's own trials as much.
+    // The prior penalty counts as a little evidence, the item's own trials as much.
     double weight = 0.1, gap = weight * kernel->prior_penalty;
     double trials = (double)kernel->tried.count;
     vector_each (similar, &search->similar) {
-        const KernelSearch *other = search_find_kernel(*similar, kernel->name);
+        const KernelSearch *other = counterpart(*similar, kernel);
         if (!other || other->tried.count == 0)
             continue;
         double similarity =
@@ -94,7 +101,7 @@ static void add_results(const Search *search, const KernelSearch *kernel, size_t
 typedef struct {
     Search *search;
     KernelSearch *kernel;
-    VECTOR(Point) parents; // the best points here and on similar layers
+    Points parents; // the best points here and on similar items
     Surrogate *surrogate;
     double uncertainty; // multiplies its deviations
     Point choice;
@@ -203,7 +210,7 @@ static void find_choice(Acquisition *acquisition)
     }
 }
 
-// What won on the nearest layers, in an earlier run or in this one.
+// What won on the nearest items, in an earlier run or in this one.
 static bool take_similar_best(const Search *search, const KernelSearch *kernel, Point *point)
 {
     vector_each (hint, &kernel->hints) {
@@ -213,7 +220,7 @@ static bool take_similar_best(const Search *search, const KernelSearch *kernel, 
     }
     int asked = 0;
     vector_each (similar, &search->similar) {
-        const KernelSearch *other = search_find_kernel(*similar, kernel->name);
+        const KernelSearch *other = counterpart(*similar, kernel);
         if (!other || other->best_us == 0 || other->tried.count < 2)
             continue;
         *point = space_nearest(&kernel->space, &other->best);
@@ -242,7 +249,7 @@ static bool mutate_best(Search *search, const KernelSearch *kernel, Point *point
 static void inherit_relevance(const Search *search, KernelSearch *kernel)
 {
     for (size_t i = 0; i < search->similar.count && !kernel->has_relevance; i++) {
-        const KernelSearch *other = search_find_kernel(search->similar.items[i], kernel->name);
+        const KernelSearch *other = counterpart(search->similar.items[i], kernel);
         if (other && other->has_relevance) {
             kernel->relevance = other->relevance;
             break;

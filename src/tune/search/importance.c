@@ -1,4 +1,4 @@
-#include "tune/search/importance.h"
+#include "tune/search/search.h"
 
 #include <math.h>
 

@@ -54,7 +54,7 @@ ReplayResult replay_run(const Recording *recording, const Replay *replay, const 
 {
     double *gaps = xcalloc(replay->seeds, sizeof *gaps), best_us = replay_best_us(recording);
     parallel_for(replay->seeds, run_seed, &(SeedRuns){recording, replay, task, gaps});
-    ReplayResult result = {0};
+    ReplayResult result = {replay->strategy};
     size_t successes = 0;
     for (size_t i = 0; i < replay->seeds; i++) {
         gaps[i] = gaps[i] > 0 ? gaps[i] / best_us - 1 : INFINITY;
@@ -65,4 +65,47 @@ ReplayResult replay_run(const Recording *recording, const Replay *replay, const 
     result.median_gap = statistics_median(gaps, replay->seeds);
     free(gaps);
     return result;
+}
+
+static ReplayedSpace replay_space(const ReplayRequest *request, const Recording *recording,
+                                  const Task *task)
+{
+    double points = (double)recording->points.count;
+    Replay replay = request->replay;
+    replay.trials = (size_t)fmax(fmin(floor(request->share * points + 1e-9), points), 1);
+    ReplayedSpace space = {recording, (int64_t)replay.trials, .best_us = replay_best_us(recording)};
+    vector_each (point, &recording->points) {
+        space.near_best +=
+            point->time_us > 0 && point->time_us / space.best_us - 1 <= replay.tolerance;
+        if (point->index == recording->default_index)
+            space.usual = point;
+    }
+    for (replay.strategy = 0; replay.strategy < strategy_names.count; replay.strategy++)
+        if (request->strategies & BIT(replay.strategy) && space.best_us > 0)
+            vector_push(&space.results, replay_run(recording, &replay, task));
+    return space;
+}
+
+bool replay_files(const ReplayRequest *request, Task *task, ReplayReport *report, Error *error)
+{
+    Recordings *recordings = &report->recordings;
+    bool ok = true;
+    vector_each (path, &request->paths)
+        ok = ok && recordings_read(*path, task, recordings, &report->notes, error);
+    for (size_t i = 0; ok && i < recordings->count; i++) {
+        task_report(task, (double)i / (double)recordings->count, -1, "replaying %zu/%zu", i + 1,
+                    recordings->count);
+        vector_push(&report->spaces, replay_space(request, &recordings->items[i], task));
+        ok = task_continue(task, error);
+    }
+    return ok;
+}
+
+void replay_report_free(ReplayReport *report)
+{
+    vector_each (space, &report->spaces)
+        vector_free(&space->results);
+    vector_free(&report->spaces);
+    recordings_free(&report->recordings);
+    strings_free(&report->notes);
 }

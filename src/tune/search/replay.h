@@ -16,11 +16,37 @@ typedef struct {
 } Replay;
 
 typedef struct {
+    Strategy strategy;
     double success_share;
     double median_gap, worst_gap; // of a run's best over the space's, as a share
 } ReplayResult;
 
+// What to replay on each space of some files.
+typedef struct {
+    Strings paths;
+    uint32_t strategies; // a bit for each
+    double share;        // of a space's points that a run may try
+    Replay replay;       // all but its strategy and trials
+} ReplayRequest;
+
+typedef struct {
+    const Recording *recording;
+    int64_t trials, near_best;
+    double best_us;
+    const RecordedPoint *usual; // the kernel's default, or NULL
+    VECTOR(ReplayResult) results;
+} ReplayedSpace;
+
+typedef struct {
+    Recordings recordings;
+    VECTOR(ReplayedSpace) spaces;
+    Strings notes;
+} ReplayReport;
+
+// Free the report after a failure too.
+bool replay_files(const ReplayRequest *request, Task *task, ReplayReport *report, Error *error);
+void replay_report_free(ReplayReport *report);
 // The time of the fastest point; 0 when all failed, and then there is nothing to replay.
 double replay_best_us(const Recording *recording);
-// No other layer's results help the search.
+// No other item's results help the search.
 ReplayResult replay_run(const Recording *recording, const Replay *replay, const Task *task);

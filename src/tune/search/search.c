@@ -1,7 +1,5 @@
 #include "tune/search/search.h"
 
-#include "tune/search/guided.h"
-
 #include <string.h>
 
 // A walk yields after this many invalid points, and a sampled space is given up after so many such

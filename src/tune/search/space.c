@@ -9,6 +9,22 @@ bool point_equal(const Point *a, const Point *b)
     return memcmp(a->choice, b->choice, sizeof a->choice) == 0;
 }
 
+Dimension dimension_of(size_t extent)
+{
+    Dimension dimension = {extent};
+    for (size_t choice = 0; choice < extent; choice++)
+        vector_push(&dimension.allowed, (uint16_t)choice);
+    return dimension;
+}
+
+bool space_is_like(const Space *space, const Space *other)
+{
+    for (size_t i = 0; i < MAX_DIMENSIONS; i++)
+        if (space->dimensions[i].extent != other->dimensions[i].extent)
+            return false;
+    return true;
+}
+
 uint64_t space_size(const Space *space)
 {
     uint64_t size = 1;

@@ -3,15 +3,18 @@
 #pragma once
 
 #include "base/random.h"
-#include "catalog/expression/expression.h"
+#include "base/vector.h"
 
-// The first dimension is the layer's variant, and has no order. The tunables follow.
-enum { VARIANT_DIMENSION, FIRST_TUNABLE_DIMENSION, MAX_DIMENSIONS = MAX_TUNABLES + 1 };
+enum { MOST_TUNABLES = 24 };
+// The first dimension is the item's variant, and has no order. The tunables follow.
+enum { VARIANT_DIMENSION, FIRST_TUNABLE_DIMENSION, MAX_DIMENSIONS = MOST_TUNABLES + 1 };
 
-// A choice means the same in the spaces of one kernel on every layer, so points carry over.
+// A choice means the same in the spaces of one kernel on every item, so points carry over.
 typedef struct {
     uint16_t choice[MAX_DIMENSIONS]; // unused dimensions are 0
 } Point;
+
+typedef VECTOR(Point) Points;
 
 typedef struct {
     size_t extent;            // choices are below it
@@ -32,9 +35,13 @@ typedef struct {
 } SpaceWalk;
 
 bool point_equal(const Point *a, const Point *b);
+// It allows every choice.
+Dimension dimension_of(size_t extent);
 
 // The combinations of allowed choices, valid or not; at most 2^62.
 uint64_t space_size(const Space *space);
+// Whether their dimensions have the same extents, so that points carry over.
+bool space_is_like(const Space *space, const Space *other);
 // Whether every choice is allowed and the point fits.
 bool space_holds(const Space *space, const Point *point);
 // Gives the dimension a random allowed choice. These two don't test validity.

@@ -13,7 +13,7 @@
 // The score expected far from any sample. The samples' own mean would flatter the unknown, since
 // they gather where it is fast.
 #define USUAL_SCORE 0.5
-// Each layer's scores may be shifted together, since its best so far is not its best.
+// Each item's scores may be shifted together, since its best so far is not its best.
 #define LAYER_SHIFT 0.1
 #define LEAST_VARIANCE 1e-4
 
@@ -31,7 +31,7 @@ struct Surrogate {
     double *falloff[MAX_DIMENSIONS];
     double *factor;     // the Cholesky factor of the samples' covariance, row by row
     double *residuals;  // the scores less the usual one, divided by the factor
-    double *likeness;   // of each sample's layer to the one in question
+    double *likeness;   // of each sample's item to the one in question
     double *projection; // working space
 };
 
@@ -73,7 +73,7 @@ static void set_falloff(Surrogate *surrogate, const Relevance *relevance)
 static void set_likeness(Surrogate *surrogate, const Relevance *relevance, const Traits *traits,
                          size_t count)
 {
-    double weight = USUAL_LAYER_WEIGHT * exp(relevance->logs[RELEVANCE_LAYER]);
+    double weight = USUAL_LAYER_WEIGHT * exp(relevance->logs[RELEVANCE_ITEM]);
     for (size_t i = 0; i < count; i++) {
         const Traits *other = surrogate->samples[i].traits;
         bool repeated = i > 0 && other == surrogate->samples[i - 1].traits;

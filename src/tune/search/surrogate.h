@@ -1,13 +1,13 @@
-// A Gaussian process that predicts one kernel's speed from the trials so far, on this layer and on
+// A Gaussian process that predicts one kernel's speed from the trials so far, on this item and on
 // similar ones. Two trials are expected to agree less with each tunable in which they differ, and
-// with the distance between their layers; how much less is learned.
+// with the distance between their items; how much less is learned.
 #pragma once
 
 #include "tune/search/space.h"
 
 enum { TRAIT_COUNT = 8 };
 
-// A layer as numbers whose differences add up to how unlike two layers are.
+// An item as numbers whose differences add up to how unlike two items are.
 typedef struct {
     double values[TRAIT_COUNT];
 } Traits;
@@ -21,9 +21,9 @@ typedef struct {
 
 typedef VECTOR(ScoredPoint) ScoredPoints;
 
-enum { RELEVANCE_LAYER = MAX_DIMENSIONS, RELEVANCE_NOISE, RELEVANCE_COUNT };
+enum { RELEVANCE_ITEM = MAX_DIMENSIONS, RELEVANCE_NOISE, RELEVANCE_COUNT };
 
-// How much each dimension, the layer and noise matter, as logarithms. Zeroed, it is the prior.
+// How much each dimension, the item and noise matter, as logarithms. Zeroed, it is the prior.
 typedef struct {
     double logs[RELEVANCE_COUNT];
 } Relevance;
@@ -36,7 +36,7 @@ typedef struct Surrogate Surrogate;
 
 double traits_distance(const Traits *a, const Traits *b);
 
-// Predicts for the layer with `traits`. The pending samples come last, and at least one isn't.
+// Predicts for the item with `traits`. The pending samples come last, and at least one isn't.
 // `relevance` takes a few random steps towards what explains the samples, so it improves with each
 // fit. The space and the samples must outlive the result.
 Surrogate *surrogate_fit(const Space *space, const Traits *traits, const ScoredPoints *samples,

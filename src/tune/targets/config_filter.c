@@ -47,14 +47,14 @@ static bool check_assignment(const char *assignment, const Catalog *catalog, Err
     return ok;
 }
 
-bool config_filters_check(const Strings *config_filters, const Catalog *catalog, Error *error)
+bool config_filters_check(const Strings *filters, const Catalog *catalog, Error *error)
 {
     bool ok = true;
-    for (size_t i = 0; ok && i < config_filters->count; i++) {
-        Strings assignments = assignments_of(config_filters->items[i]);
+    for (size_t i = 0; ok && i < filters->count; i++) {
+        Strings assignments = assignments_of(filters->items[i]);
         ok = assignments.count > 0 ||
              error_set(error, ERROR_USAGE, "'%s' is not NAME=VALUE or NAME=VALUE/VALUE",
-                       config_filters->items[i]);
+                       filters->items[i]);
         vector_each (assignment, &assignments)
             ok = ok && check_assignment(*assignment, catalog, error);
         strings_free(&assignments);
@@ -76,15 +76,15 @@ static bool lists_choice(const char *filter, const Kernel *kernel, size_t tunabl
     return listed;
 }
 
-bool config_filters_shape_space(const Strings *config_filters, const Kernel *kernel, Space *space)
+bool config_filters_shape_space(const Strings *filters, const Kernel *kernel, Space *space)
 {
-    space->dimension_count = FIRST_TUNABLE_DIMENSION + kernel->tunables.count;
+
     for (size_t i = 0; i < kernel->tunables.count; i++) {
         Dimension *dimension = &space->dimensions[FIRST_TUNABLE_DIMENSION + i];
-        dimension->extent = kernel->tunables.items[i].values.count;
+        dimension->allowed.count = 0;
         for (size_t choice = 0; choice < dimension->extent; choice++) {
             bool allowed = true;
-            vector_each (filter, config_filters)
+            vector_each (filter, filters)
                 if (names_tunable(*filter, &kernel->tunables.items[i]))
                     allowed = lists_choice(*filter, kernel, i, choice);
             if (allowed)

@@ -1,19 +1,22 @@
 #include "tune/winner/winner.h"
 
-#include "tune/winner/untuned.h"
-
 #include <math.h>
 
 #define LEAST_MARGIN 0.005
-// An was_stored's record is left as it is unless its time is off by this factor.
+// A record from before the run is left as it is unless its time is off by this factor.
 #define TOLERATED_DRIFT 1.25
 
-BestConfig *best_of_variant(TuneItem *item, const Layer *variant)
+BestConfig *best_of_variant(TuneItem *item, const TuneVariant *variant)
 {
-    return &item->bests[variant - item->variants->items];
+    return &item->bests[variant - item->info.variants];
 }
 
-static bool leads(const BestConfig *best, const BestConfig *other)
+bool best_is_known(const BestConfig *best)
+{
+    return best->recorded_us > 0 && best->verdict.when != STORE_ONCE_COMPARED;
+}
+
+static bool is_better(const BestConfig *best, const BestConfig *other)
 {
     bool refused = best->verdict.when == STORE_NEVER;
     if (refused != (other->verdict.when == STORE_NEVER))
@@ -23,47 +26,24 @@ static bool leads(const BestConfig *best, const BestConfig *other)
 
 const BestConfig *best_of_item(const TuneItem *item)
 {
-    const BestConfig *leader = NULL;
-    for (const BestConfig *each = item->bests; each < item->bests + MAX_VARIANTS; each++)
-        if (each->recorded_us > 0 && each->verdict.when != STORE_ONCE_COMPARED &&
-            (!leader || leads(each, leader)))
-            leader = each;
-    return leader;
-}
-
-FinishedTrial *item_trial(const TuneItem *item, const Candidate *candidate)
-{
-    vector_each (trial, &item->finished)
-        if (candidate_equal(&trial->candidate, candidate))
-            return trial;
-    return NULL;
-}
-
-size_t item_fastest_trials(const TuneItem *item, const FinishedTrial **fastest, size_t most)
-{
-    size_t count = 0;
-    vector_each (trial, &item->finished) {
-        if (trial->status != TRIAL_OK ||
-            (count == most && trial->time_us >= fastest[most - 1]->time_us))
-            continue;
-        size_t place = count < most ? count++ : most - 1;
-        for (; place > 0 && fastest[place - 1]->time_us > trial->time_us; place--)
-            fastest[place] = fastest[place - 1];
-        fastest[place] = trial;
-    }
-    return count;
+    const BestConfig *winner = NULL;
+    for (const BestConfig *each = item->bests; each < item->bests + MOST_VARIANTS; each++)
+        if (best_is_known(each) && (!winner || is_better(each, winner)))
+            winner = each;
+    return winner;
 }
 
 static void mark_for_writing(BestConfig *best)
 {
     best->recorded_us = best->time_us;
+    best->recorded_spread_us = best->spread_us;
     best->stale = false;
     best->unsaved = true;
 }
 
 static void set_best(BestConfig *best, const FinishedTrial *trial)
 {
-    best->candidate = trial->candidate;
+    best->config = trial->config;
     best->time_us = trial->time_us;
     best->spread_us = trial->spread_us;
     best->confirmed = trial->confirmed;
@@ -71,19 +51,17 @@ static void set_best(BestConfig *best, const FinishedTrial *trial)
     mark_for_writing(best);
 }
 
-// Selection compares the variants' records, so their times must be of one age.
+// The variants' records are compared with each other, so their times must be of one age.
 static void refresh_records(TuneItem *item)
 {
-    bool rival = false;
-    for (size_t i = 0; i < MAX_VARIANTS; i++)
-        rival |= item->bests[i].candidate.kernel && !item->bests[i].was_stored;
-    for (BestConfig *each = item->bests; each < item->bests + MAX_VARIANTS; each++) {
+    bool any_new = false;
+    for (size_t i = 0; i < MOST_VARIANTS; i++)
+        any_new |= item->bests[i].config.kernel && !item->bests[i].was_stored;
+    for (BestConfig *each = item->bests; each < item->bests + MOST_VARIANTS; each++) {
         if (!each->confirmed || each->time_us == each->recorded_us)
             continue;
-        cJSON *compared = untuned_compared(item, each);
-        bool first_comparison = each->compared == 0 && cJSON_GetArraySize(compared) > 0;
-        cJSON_Delete(compared);
-        if (rival || each->stale || first_comparison ||
+        bool first_comparison = !each->defaults_beaten && untuned_defaults_beaten(item, each);
+        if (any_new || each->stale || first_comparison ||
             fabs(log(each->time_us / each->recorded_us)) > log(TOLERATED_DRIFT))
             mark_for_writing(each);
     }
@@ -97,10 +75,10 @@ bool best_is_clearly_beaten(const FinishedTrial *trial, const BestConfig *best)
 
 static void drop_best(TuneItem *item, BestConfig *best, TrialStatus status, const char *reason)
 {
-    Candidate failed = best->candidate;
+    TuneConfig failed = best->config;
     const FinishedTrial *runner_up = NULL;
     vector_each (trial, &item->finished)
-        if (trial->status == TRIAL_OK && trial->candidate.layer == failed.layer &&
+        if (trial->status == TRIAL_OK && trial->config.variant == failed.variant &&
             (!runner_up || trial->time_us < runner_up->time_us))
             runner_up = trial;
     *best = (BestConfig){
@@ -108,21 +86,21 @@ static void drop_best(TuneItem *item, BestConfig *best, TrialStatus status, cons
     best->awaits_pass = best->has_entry && status != TRIAL_WRONG;
     if (runner_up)
         set_best(best, runner_up);
-    strings_printf(&item->notes, "%s: the cache's choice, %s, failed: %s", item->layer->name,
+    strings_printf(&item->notes, "%s: the cache's choice, %s, failed: %s", item->info.name,
                    failed.kernel->name, reason);
 }
 
 static void inform_search(TuneItem *item, const FinishedTrial *trial)
 {
-    const KernelSpace *entrant = item_entrant(item, trial->candidate.kernel->name);
-    Point point = candidate_point(&trial->candidate);
-    kernel_search_record(entrant->arm, &point, trial->time_us);
+    KernelSearch *search = search_find_kernel(&item->search, trial->config.kernel->name);
+    Point point = tune_config_point(&trial->config);
+    kernel_search_record(search, &point, trial->time_us);
     item->changed = true;
 }
 
 static void note_pass(TuneItem *item)
 {
-    for (size_t i = 0; i < MAX_VARIANTS; i++)
+    for (size_t i = 0; i < MOST_VARIANTS; i++)
         item->bests[i].awaits_pass = false;
 }
 
@@ -134,27 +112,28 @@ void best_add_trial(TuneItem *item, FinishedTrial trial)
     inform_search(item, &trial);
     if (trial.status == TRIAL_OK && !trial.resumed)
         note_pass(item);
-    BestConfig *best = best_of_variant(item, trial.candidate.layer);
-    bool holds = candidate_equal(&best->candidate, &trial.candidate);
+    BestConfig *best = best_of_variant(item, trial.config.variant);
+    bool is_best = tune_config_equal(&best->config, &trial.config);
     if (trial.status != TRIAL_OK) {
-        if (holds)
+        if (is_best)
             drop_best(item, best, trial.status, trial.reason);
-    } else if (holds) {
+    } else if (is_best) {
         best->time_us = trial.time_us;
         best->spread_us = trial.spread_us;
         if (best->stale)
             mark_for_writing(best);
-    } else if (!best->candidate.kernel ||
+    } else if (!best->config.kernel ||
                (!best->needs_comparison && best_is_clearly_beaten(&trial, best))) {
         set_best(best, &trial);
     }
 }
 
-// Gives a trial or a untuned that had passed its outcome in a comparison.
+// Replaces the result of a trial that had passed with its outcome in a comparison.
 static void revise(TuneItem *item, FinishedTrial outcome)
 {
-    FinishedTrial *searched = item_trial(item, &outcome.candidate);
-    FinishedTrial *trial = searched ? searched : untuned_trial(item, &outcome.candidate);
+    FinishedTrial *searched = finished_trial_find(&item->finished, &outcome.config);
+    FinishedTrial *trial =
+        searched ? searched : finished_trial_find(&item->untuned_trials, &outcome.config);
     if (!trial || trial->status != TRIAL_OK) {
         finished_trial_free(&outcome);
         return;
@@ -168,40 +147,40 @@ static void revise(TuneItem *item, FinishedTrial outcome)
 
 static void record_failure(TuneItem *item, const Finalist *finalist)
 {
-    const TrialResult *failure = &finalist->failure;
-    revise(item, (FinishedTrial){finalist->candidate, failure->status,
+    const FinishedTrial *failure = &finalist->failure;
+    revise(item, (FinishedTrial){finalist->config, failure->status,
                                  .reason = xstrdup(failure->reason), .log = xstrdup(failure->log)});
-    BestConfig *best = best_of_variant(item, finalist->candidate.layer);
-    if (candidate_equal(&best->candidate, &finalist->candidate))
+    BestConfig *best = best_of_variant(item, finalist->config.variant);
+    if (tune_config_equal(&best->config, &finalist->config))
         drop_best(item, best, failure->status, failure->reason);
 }
 
 static FinishedTrial outcome_of(const Comparison *comparison, const Finalist *finalist)
 {
-    return (FinishedTrial){.candidate = finalist->candidate,
+    return (FinishedTrial){.config = finalist->config,
                            .time_us = comparison_time_us(comparison, finalist),
                            .spread_us = comparison_spread_us(comparison, finalist),
                            .confirmed = true};
 }
 
 // The default needs no proof against a winner of this run, which should never be the slower one.
-static bool needs_proof(const TuneItem *item, const BestConfig *best, const Candidate *challenger)
+static bool needs_proof(const TuneItem *item, const BestConfig *best, const TuneConfig *challenger)
 {
     return best->needs_comparison &&
-           (best->was_stored || !candidate_equal(challenger, &item->baseline));
+           (best->was_stored || !tune_config_equal(challenger, &item->info.baseline));
 }
 
-static void settle_variant(const TuneItem *item, BestConfig *best, const Comparison *comparison)
+static void choose_for_variant(const TuneItem *item, BestConfig *best, const Comparison *comparison)
 {
-    const Finalist *current = comparison_find(comparison, &best->candidate), *winner = current;
+    const Finalist *current = comparison_find(comparison, &best->config), *winner = current;
     if (!current)
         return;
     for (const Finalist *each = comparison->finalists;
          each < comparison->finalists + comparison->count; each++)
-        if (!each->failed && each->candidate.layer == current->candidate.layer &&
-            item_trial(item, &each->candidate) &&
+        if (!each->failed && each->config.variant == current->config.variant &&
+            finished_trial_find(&item->finished, &each->config) &&
             comparison_time_us(comparison, each) < comparison_time_us(comparison, winner) &&
-            (!needs_proof(item, best, &each->candidate) ||
+            (!needs_proof(item, best, &each->config) ||
              comparison_beats(comparison, each, current)))
             winner = each;
     FinishedTrial outcome = outcome_of(comparison, winner);
@@ -212,15 +191,14 @@ static void settle_variant(const TuneItem *item, BestConfig *best, const Compari
     best->confirmed = best->needs_comparison = true;
 }
 
-// An entry can't be taken back, so one that loses to a choice that it hides gives way to that.
+// An entry can't be taken back, so one that loses to a choice that it hides is replaced by that.
 static void restore_untuned(TuneItem *item, const FinishedTrial *untuned,
                             const Comparison *comparison)
 {
-    BestConfig *own = best_of_variant(item, untuned->candidate.layer);
+    BestConfig *own = best_of_variant(item, untuned->config.variant);
     const BestConfig *entry = own->has_entry ? own : best_of_item(item);
-    if (!entry || !entry->has_entry || !comparison_find(comparison, &entry->candidate) ||
-        !comparison_find(comparison, &untuned->candidate) ||
-        !untuned_is_faster(item, untuned, entry))
+    if (!entry || !entry->has_entry || !comparison_find(comparison, &entry->config) ||
+        !comparison_find(comparison, &untuned->config) || !untuned_is_faster(item, untuned, entry))
         return;
     set_best(own, untuned);
     own->needs_comparison = own->has_entry = true;
@@ -240,8 +218,8 @@ void best_apply_comparison(TuneItem *item, const Comparison *comparison)
         for (size_t i = 0; i < comparison->count; i++)
             if (!comparison->finalists[i].failed)
                 note_pass(item);
-        for (size_t i = 0; i < MAX_VARIANTS; i++)
-            settle_variant(item, &item->bests[i], comparison);
+        for (size_t i = 0; i < MOST_VARIANTS; i++)
+            choose_for_variant(item, &item->bests[i], comparison);
         vector_each (untuned, &item->untuned_trials)
             restore_untuned(item, untuned, comparison);
         refresh_records(item);

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-#define ROUND_EFFORT ((Effort){.samples = 5, .seconds = 0.005})
-// A smaller gain isn't worth a changed cache file, however sure it is.
+// A smaller gain isn't worth a changed file, however sure it is.
 #define LEAST_GAIN 0.01
 
 // More rounds would add nothing when every finalist's times agree within this share.
@@ -13,33 +12,18 @@
 
 enum { LEAST_ROUNDS = 2 };
 
-const Finalist *comparison_find(const Comparison *comparison, const Candidate *candidate)
+const Finalist *comparison_find(const Comparison *comparison, const TuneConfig *config)
 {
     for (size_t i = 0; i < comparison->count; i++)
-        if (candidate_equal(&comparison->finalists[i].candidate, candidate))
+        if (tune_config_equal(&comparison->finalists[i].config, config))
             return &comparison->finalists[i];
     return NULL;
 }
 
-void comparison_add(Comparison *comparison, const Candidate *candidate)
+void comparison_add(Comparison *comparison, const TuneConfig *config)
 {
-    if (comparison->count < MOST_FINALISTS && !comparison_find(comparison, candidate))
-        comparison->finalists[comparison->count++] = (Finalist){.candidate = *candidate};
-}
-
-static bool time_once(Finalist *finalist, int round, const TrialContext *rig, Error *error)
-{
-    TrialResult result;
-    if (!candidate_try(&finalist->candidate, rig, ROUND_EFFORT, &result, error))
-        return false;
-    finalist->times_us[round] = result.timing.median_us;
-    finalist->spreads_us[round] = result.timing.spread_us;
-    finalist->failed = result.status != TRIAL_OK;
-    if (finalist->failed)
-        finalist->failure = result;
-    else
-        trial_result_free(&result);
-    return true;
+    if (comparison->count < MOST_FINALISTS && !comparison_find(comparison, config))
+        comparison->finalists[comparison->count++] = (Finalist){.config = *config};
 }
 
 static bool is_steady(const Comparison *comparison)
@@ -53,18 +37,34 @@ static bool is_steady(const Comparison *comparison)
     return comparison_is_decided(comparison);
 }
 
-bool comparison_run(Comparison *comparison, const TrialContext *rig, Error *error)
+// Every other round runs backwards, so that a steady drift favours none.
+static Finalist *in_turn(Comparison *comparison)
 {
-    for (; comparison->rounds < COMPARISON_ROUNDS && !is_steady(comparison); comparison->rounds++) {
-        for (size_t i = 0; i < comparison->count; i++) {
-            // Every other round runs backwards, so that a steady drift favours nobody.
-            size_t turn = comparison->rounds % 2 ? comparison->count - 1 - i : i;
-            Finalist *finalist = &comparison->finalists[turn];
-            if (!finalist->failed && !time_once(finalist, comparison->rounds, rig, error))
-                return false;
-        }
+    size_t turn = comparison->turn;
+    return &comparison->finalists[comparison->rounds % 2 ? comparison->count - 1 - turn : turn];
+}
+
+const TuneConfig *comparison_next(Comparison *comparison)
+{
+    while (comparison->rounds < COMPARISON_ROUNDS &&
+           (comparison->turn > 0 || !is_steady(comparison))) {
+        for (; comparison->turn < comparison->count; comparison->turn++)
+            if (!in_turn(comparison)->failed)
+                return &in_turn(comparison)->config;
+        comparison->rounds++;
+        comparison->turn = 0;
     }
-    return true;
+    return NULL;
+}
+
+void comparison_record(Comparison *comparison, FinishedTrial trial)
+{
+    Finalist *finalist = in_turn(comparison);
+    finalist->times_us[comparison->rounds] = trial.time_us;
+    finalist->spreads_us[comparison->rounds] = trial.spread_us;
+    finalist->failed = trial.status != TRIAL_OK;
+    finalist->failure = trial;
+    comparison->turn++;
 }
 
 bool comparison_is_decided(const Comparison *comparison)
@@ -76,7 +76,7 @@ void comparison_free(Comparison *comparison)
 {
     for (size_t i = 0; i < comparison->count; i++)
         if (comparison->finalists[i].failed)
-            trial_result_free(&comparison->finalists[i].failure);
+            finished_trial_free(&comparison->finalists[i].failure);
 }
 
 double comparison_time_us(const Comparison *comparison, const Finalist *finalist)

@@ -1,29 +1,35 @@
-// Times a few candidates in alternation, so that whatever disturbs the device disturbs them alike.
+// Times a few configurations in alternation, so that whatever disturbs the device disturbs them
+// alike.
 #pragma once
 
-#include "measure/candidate.h"
+#include "tune/run/item.h"
+
+#define COMPARISON_EFFORT ((Effort){.samples = 5, .seconds = 0.005})
 
 enum { COMPARISON_ROUNDS = 5, MOST_FINALISTS = 12 };
 
 typedef struct {
-    Candidate candidate;
+    TuneConfig config;
     double times_us[COMPARISON_ROUNDS], spreads_us[COMPARISON_ROUNDS];
     bool failed;
-    TrialResult failure; // when it failed
+    FinishedTrial failure; // when it failed
 } Finalist;
 
 typedef struct {
     Finalist finalists[MOST_FINALISTS];
     size_t count;
-    int rounds; // that all have completed
+    int rounds;  // that all have completed
+    size_t turn; // within the next round
 } Comparison;
 
-// Does nothing when the candidate is in already, or the comparison is full.
-void comparison_add(Comparison *comparison, const Candidate *candidate);
+// Does nothing when the configuration is in already, or the comparison is full.
+void comparison_add(Comparison *comparison, const TuneConfig *config);
 // NULL when it isn't in.
-const Finalist *comparison_find(const Comparison *comparison, const Candidate *candidate);
-// Fails as trial_run does. The rounds completed until then still count.
-bool comparison_run(Comparison *comparison, const TrialContext *rig, Error *error);
+const Finalist *comparison_find(const Comparison *comparison, const TuneConfig *config);
+// What to time next; NULL when more rounds would tell nothing.
+const TuneConfig *comparison_next(Comparison *comparison);
+// The result of that. Takes over its strings.
+void comparison_record(Comparison *comparison, FinishedTrial trial);
 // Whether enough rounds were completed to tell anything.
 bool comparison_is_decided(const Comparison *comparison);
 void comparison_free(Comparison *comparison);

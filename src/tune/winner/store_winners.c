@@ -1,110 +1,62 @@
-#include "tune/winner/store_winners.h"
-
-#include "tune/winner/untuned.h"
+// The part of run.h that gives the bests that have changed to the target.
+#include "tune/run/run.h"
+#include "tune/winner/winner.h"
 
 typedef struct {
-    VECTOR(Winner) winners;
-    VECTOR(BestConfig *) bests;
-    VECTOR(TuneItem *) items;
-    VECTOR(cJSON *) trees; // that the records point to
-} Batch;
+    VECTOR(BestToStore) bests;
+    TuneItems items; // of each
+} UnsavedBests;
 
-static void add_to_batch(Batch *batch, TuneItem *item, BestConfig *best)
+static UnsavedBests collect(TuneRun *run, const DeviceGroup *group, bool at_end)
 {
-    const Device *device = item->device;
-    const Candidate *candidate = &best->candidate;
-    const Kernel *kernel = candidate->kernel;
-    cJSON *config = config_to_json(kernel, &candidate->config);
-    cJSON *compared = untuned_compared(item, best);
-    vector_push(&batch->trees, config);
-    vector_push(&batch->trees, compared);
-    vector_push(&batch->items, item);
-    vector_push(&batch->bests, best);
-    CacheRecord record = {
-        .device = device->name,
-        .driver = device->driver,
-        .layer = "",
-        .kernel = kernel->name,
-        .index = config_index(kernel, &candidate->config),
-        .config = config,
-        .fingerprint = kernel->fingerprint,
-        .time_us = best->recorded_us,
-        .spread_us = best->spread_us,
-        .compared = compared,
-    };
-    vector_push(&batch->winners, (Winner){.layer = *candidate->layer,
-                                          .units = device->compute_units,
-                                          .record = record,
-                                          .known_us = best->stored_us});
-    best->unsaved = false;
-    best->has_entry = true;
-    best->compared = cJSON_GetArraySize(compared);
-}
-
-static Batch collect(TuneRun *run, const DeviceGroup *group, bool at_end)
-{
-    Batch batch = {0};
-    vector_each (item, &run->items) {
-        for (size_t i = 0; i < MAX_VARIANTS && (*item)->group == group; i++) {
-            BestConfig *best = &(*item)->bests[i];
-            if (best->unsaved && best->verdict.when <= (at_end ? STORE_AT_END : STORE_NOW))
-                add_to_batch(&batch, *item, best);
+    UnsavedBests unsaved = {0};
+    vector_each (each, &run->items) {
+        TuneItem *item = *each;
+        for (size_t i = 0; i < MOST_VARIANTS && item->info.group == group; i++) {
+            BestConfig *best = &item->bests[i];
+            if (!best->unsaved || best->verdict.when > (at_end ? STORE_AT_END : STORE_NOW))
+                continue;
+            uint32_t beaten = untuned_defaults_beaten(item, best);
+            vector_push(&unsaved.items, item);
+            vector_push(&unsaved.bests,
+                        (BestToStore){&item->info, best->config, best->recorded_us,
+                                      best->recorded_spread_us, best->stored_us, beaten});
+            best->unsaved = false;
+            best->has_entry = true;
+            best->defaults_beaten = __builtin_popcount(beaten);
         }
     }
-    return batch;
+    return unsaved;
 }
 
-static void take_results(const Batch *batch)
+static void take_outcome(TuneItem *item, const BestToStore *stored)
 {
-    for (size_t i = 0; i < batch->winners.count; i++) {
-        const Winner *winner = &batch->winners.items[i];
-        BestConfig *best = batch->bests.items[i];
-        batch->items.items[i]->changed = true;
-        free(best->refusal);
-        best->refusal = store_describe(winner);
-        if (winner->result == STORE_WRITTEN)
-            best->stored_us = winner->record.time_us;
-    }
-}
-
-static bool write_batch(const TuneRun *run, const DeviceGroup *group, Batch *batch, Error *error)
-{
-    const TuneRequest *request = run->request;
-    Strings own_kernels = {0};
-    KernelSources sources = {0};
-    vector_each (kernel, &request->catalog->kernels) {
-        strings_add(&own_kernels, (*kernel)->name);
-        sources_add_kernel(&sources, (*kernel)->name, (*kernel)->fingerprint);
-    }
-    StoreRules rules = {&own_kernels, request->overwrite, request->overwrite, &sources};
-    bool ok = request->store(request->store_context, run->task, group, batch->winners.items,
-                             batch->winners.count, &rules, error);
-    strings_free(&own_kernels);
-    sources_free(&sources);
-    return ok;
+    BestConfig *best = best_of_variant(item, stored->config.variant);
+    item->changed = true;
+    free(best->refusal);
+    best->refusal = stored->refusal;
+    if (!stored->refusal)
+        best->stored_us = stored->time_us;
 }
 
 static void store_group(TuneRun *run, const DeviceGroup *group, bool at_end)
 {
     pthread_mutex_lock(&run->mutex);
-    Batch batch = collect(run, group, at_end);
+    UnsavedBests unsaved = collect(run, group, at_end);
     pthread_mutex_unlock(&run->mutex);
-    if (batch.winners.count == 0)
+    if (unsaved.bests.count == 0)
         return;
     Error error;
-    bool ok = write_batch(run, group, &batch, &error);
+    bool ok = run->request->target->store_best(run->request->owner, group, unsaved.bests.items,
+                                               unsaved.bests.count, run->task, &error);
     pthread_mutex_lock(&run->mutex);
-    if (ok)
-        take_results(&batch);
-    else
+    for (size_t i = 0; ok && i < unsaved.bests.count; i++)
+        take_outcome(unsaved.items.items[i], &unsaved.bests.items[i]);
+    if (!ok)
         run_fail(run, &error);
     pthread_mutex_unlock(&run->mutex);
-    vector_each (tree, &batch.trees)
-        cJSON_Delete(*tree);
-    vector_free(&batch.trees);
-    vector_free(&batch.items);
-    vector_free(&batch.bests);
-    vector_free(&batch.winners);
+    vector_free(&unsaved.items);
+    vector_free(&unsaved.bests);
 }
 
 void store_bests(TuneRun *run, bool at_end)

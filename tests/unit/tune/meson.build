@@ -5,5 +5,6 @@ unit_tests += files(
   'test_report.c',
   'test_schedule.c',
   'test_search.c',
+  'test_targets.c',
   'test_untuned.c',
 )

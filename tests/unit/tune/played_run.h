@@ -3,10 +3,9 @@
 
 #include "../support.h"
 
-#include "tune/winner/winner.h"
 #include "tune/run/schedule.h"
-#include "tune/winner/untuned.h"
-#include "tune/targets/load_cached.h"
+#include "tune/targets/layers_internal.h"
+#include "tune/winner/winner.h"
 
 static const Device device = {.name = (char[]){"d"},
                               .driver = (char[]){"1"},
@@ -16,7 +15,7 @@ static const Device device = {.name = (char[]){"d"},
                               .max_work_item_sizes = {256, 256, 256},
                               .local_memory_bytes = 1 << 16};
 static Catalog *catalog;
-static TuneRequest request;
+static LayerTuning tuning;
 static TuneRun run;
 static TuneThread thread;
 static SharedReference reference;
@@ -25,26 +24,31 @@ static inline void start_request(int64_t trials)
 {
     Error error;
     catalog = catalog_load(CATALOG_BUILTIN, NULL, &error);
-    request = (TuneRequest){catalog, .strategy = STRATEGY_RANDOM, .most_trials = trials};
-    vector_push(&request.groups, (DeviceGroup){.cache_path = xstrdup("none/c.json")});
-    vector_push(&request.groups.items[0].devices, &device);
-    assert_ok(tune_request_load(&request, &error), error);
+    layer_tuning_init(&tuning, catalog);
+    tuning.request.strategy = STRATEGY_RANDOM;
+    tuning.request.most_trials = trials;
+    tuning.request.seed = 0;
+    tuning.request.started = 0;
+    tune_request_add_device(&tuning.request, &device, xstrdup("none/c.json"), NULL, &error);
+    vector_push(&tuning.caches, (LayerCaches){0});
+    assert_ok(layer_tuning_load(&tuning, &error), error);
 }
 
 static inline void add_layer(const char *name, const char *spec)
 {
     Layer layer = layer_from(spec);
-    layer_list_add(&request.layers, name, &layer);
+    layer_list_add(&tuning.layers, name, &layer);
 }
 
 static inline TuneItem *start_items(void)
 {
-    run = (TuneRun){&request, .items = items_list(&request), .thread_count = 1,
+    run = (TuneRun){&tuning.request, .items = items_list(&tuning.request), .threads = {&thread, 1},
                     .mutex = PTHREAD_MUTEX_INITIALIZER};
-    thread = (TuneThread){&run, request.groups.items};
+    thread =
+        (TuneThread){tuning.request.groups.items, .holds = xcalloc(run.items.count, sizeof(bool))};
     vector_each (item, &run.items) {
-        item_prepare(*item, &request);
-        load_cached(*item, &request);
+        item_prepare(*item, &tuning.request);
+
         (*item)->reference = &reference;
     }
     return run.items.items[0];
@@ -54,7 +58,7 @@ static inline TuneItem *start_items(void)
 static inline TuneItem *start_run(int layers, const char *forced, int64_t trials)
 {
     start_request(trials);
-    strings_add(&request.forced, forced);
+    strings_add(&tuning.forced, forced);
     for (int i = 0; i < layers; i++) {
         char *spec = xasprintf("fc in=1x4096 out=%d", 16 << i);
         add_layer(spec, spec);
@@ -68,7 +72,8 @@ static inline void end_run(void)
     vector_each (item, &run.items)
         (*item)->reference = NULL;
     items_free(&run.items);
-    tune_request_free(&request);
+    layer_tuning_free(&tuning);
+    free(thread.holds);
     catalog_free(catalog);
 }
 
@@ -89,11 +94,11 @@ static inline Work next_work(WorkKind expected)
     return work;
 }
 
-// For a trial or a untuned. A time of 0 is a hang.
+// For a trial, or an untuned choice. A time of 0 is a hang.
 static inline void finish_work(const Work *work, double time_us)
 {
     TrialResult result = {time_us > 0 ? TRIAL_OK : TRIAL_TIMEOUT, .timing.median_us = time_us};
-    FinishedTrial trial = {work->candidate, result.status, time_us,
+    FinishedTrial trial = {work->config, result.status, time_us,
                            .reason = time_us > 0 ? NULL : xstrdup("it hung"),
                            .log = time_us > 0 ? NULL : xstrdup("")};
     if (work->kind == WORK_UNTUNED) {
@@ -113,17 +118,19 @@ static inline Work run_trial(double time_us)
 }
 
 // The `loser` gives a wrong result. The others take as long as in their trials.
-static inline void run_comparison(const Candidate *loser)
+static inline void run_comparison(const TuneConfig *loser)
 {
     Work work = next_work(WORK_COMPARISON);
     work.comparison.rounds = COMPARISON_ROUNDS;
     for (size_t i = 0; i < work.comparison.count; i++) {
         Finalist *finalist = &work.comparison.finalists[i];
-        finalist->failed = candidate_equal(&finalist->candidate, loser);
+        finalist->failed = tune_config_equal(&finalist->config, loser);
         if (finalist->failed)
-            finalist->failure = (TrialResult){TRIAL_WRONG, xstrdup("it is off"), xstrdup("")};
+            finalist->failure =
+                (FinishedTrial){*loser, TRIAL_WRONG, .reason = xstrdup("it is off"), xstrdup("")};
         for (int round = 0; round < COMPARISON_ROUNDS && !finalist->failed; round++)
-            finalist->times_us[round] = item_trial(work.item, &finalist->candidate)->time_us;
+            finalist->times_us[round] =
+                finished_trial_find(&work.item->finished, &finalist->config)->time_us;
     }
     best_apply_comparison(work.item, &work.comparison);
     comparison_free(&work.comparison);

@@ -3,10 +3,10 @@
 #include "base/random.h"
 #include "tune/winner/winner.h"
 
-static bool challenger_wins(const double *holder_us, const double *challenger_us, int rounds)
+static bool challenger_wins(const double *current_us, const double *challenger_us, int rounds)
 {
     Comparison comparison = {.count = 2, .rounds = rounds};
-    memcpy(comparison.finalists[0].times_us, holder_us, (size_t)rounds * sizeof(double));
+    memcpy(comparison.finalists[0].times_us, current_us, (size_t)rounds * sizeof(double));
     memcpy(comparison.finalists[1].times_us, challenger_us, (size_t)rounds * sizeof(double));
     return comparison_beats(&comparison, &comparison.finalists[1], &comparison.finalists[0]);
 }
@@ -45,27 +45,25 @@ END_TEST
 // The default is faster, but not beyond the noise.
 static bool default_takes_over(bool was_stored)
 {
-    static char usual_name[] = "usual", tuned_name[] = "tuned";
-    Kernel usual = {.name = usual_name}, tuned = {.name = tuned_name};
-    Variants variants = {.count = 1, .items = {layer_from("fc in=1x8 out=8")}};
-    TuneItem item = {.variants = &variants, .baseline = {&usual, variants.items}};
-    KernelSpace entrant = {&item, &usual, search_add_kernel(&item.search, usual_name, (Space){0})};
-    vector_push(&item.spaces, &entrant);
-    vector_push(&item.finished, (FinishedTrial){item.baseline, .time_us = 120});
+    TuneKernel usual = {"usual"}, tuned = {"tuned"};
+    TuneItem item = {{&(TuneTarget){0}, .variant_count = 1}};
+    item.info.baseline = (TuneConfig){&usual, item.info.variants};
+    search_add_kernel(&item.search, usual.name, (Space){0});
+    vector_push(&item.finished, (FinishedTrial){item.info.baseline, .time_us = 120});
     BestConfig *best = item.bests;
-    *best = (BestConfig){{&tuned, variants.items},
+    *best = (BestConfig){{&tuned, item.info.variants},
                          .recorded_us = 100,
                          .was_stored = was_stored,
                          .needs_comparison = true};
     Comparison comparison = {
-        {{best->candidate, {100, 100, 100, 100, 100}}, {item.baseline, {70, 115, 90, 110, 85}}},
+        {{best->config, {100, 100, 100, 100, 100}}, {item.info.baseline, {70, 115, 90, 110, 85}}},
         .count = 2,
         .rounds = COMPARISON_ROUNDS};
     best_apply_comparison(&item, &comparison);
     vector_free(&item.finished);
-    vector_free(&item.spaces);
+
     search_free(&item.search);
-    return best->candidate.kernel == &usual;
+    return best->config.kernel == &usual;
 }
 
 START_TEST(a_new_winner_is_never_slower_than_the_default)
@@ -78,8 +76,7 @@ END_TEST
 // Each variant has a best that won a final, and one more trial: in the first variant the
 // default, which is slower, and in the others a faster one.
 typedef struct {
-    Kernel kernels[2 * MAX_VARIANTS];
-    Variants variants;
+    TuneKernel kernels[2 * MOST_VARIANTS];
     TuneItem item;
 } Field;
 
@@ -87,11 +84,11 @@ static Field *field_new(const Device *device, size_t variant_count)
 {
     Field *field = xcalloc(1, sizeof *field);
     TuneItem *item = &field->item;
-    *item = (TuneItem){.device = device, .variants = &field->variants};
-    item->baseline = (Candidate){&field->kernels[1], field->variants.items};
+    *item = (TuneItem){.info.device = device};
+    item->info.baseline = (TuneConfig){&field->kernels[1], item->info.variants};
     for (size_t i = 0; i < variant_count; i++) {
-        Candidate first = {&field->kernels[2 * i], &field->variants.items[i]};
-        Candidate second = {first.kernel + 1, first.layer};
+        TuneConfig first = {&field->kernels[2 * i], &item->info.variants[i]};
+        TuneConfig second = {first.kernel + 1, first.variant};
         double held_us = i == 0 ? 125 : 120 + (double)i;
         item->bests[i] =
             (BestConfig){first, held_us, .recorded_us = held_us, .needs_comparison = true};
@@ -109,15 +106,15 @@ static void field_free(Field *field)
     free(field);
 }
 
-START_TEST(a_duel_that_times_the_default_again_lets_it_win_its_own_variant)
+START_TEST(a_comparison_that_times_the_default_again_lets_it_win_its_own_variant)
 {
     Field *field = field_new(&(Device){.type = DEVICE_CPU}, 3);
     TuneItem *item = &field->item;
     Comparison comparison = {0};
     ck_assert(finalists_pick_challenge(item, &comparison));
-    ck_assert(comparison_find(&comparison, &item->baseline));
-    ck_assert(comparison_find(&comparison, &item->bests[0].candidate));
-    ck_assert(comparison_find(&comparison, &best_of_item(item)->candidate));
+    ck_assert(comparison_find(&comparison, &item->info.baseline));
+    ck_assert(comparison_find(&comparison, &item->bests[0].config));
+    ck_assert(comparison_find(&comparison, &best_of_item(item)->config));
     field_free(field);
 }
 END_TEST
@@ -127,7 +124,7 @@ START_TEST(a_crowded_final_has_room_for_the_default)
     Field *field = field_new(&(Device){.type = DEVICE_CPU}, 5);
     Comparison comparison = {0};
     ck_assert(finalists_pick(&field->item, &comparison));
-    ck_assert(comparison_find(&comparison, &field->item.baseline));
+    ck_assert(comparison_find(&comparison, &field->item.info.baseline));
     field_free(field);
 }
 END_TEST
@@ -138,6 +135,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_gain_must_be_sure_and_worth_having);
     tcase_add_test(tests, equals_seldom_replace_each_other);
     tcase_add_test(tests, a_new_winner_is_never_slower_than_the_default);
-    tcase_add_test(tests, a_duel_that_times_the_default_again_lets_it_win_its_own_variant);
+    tcase_add_test(tests, a_comparison_that_times_the_default_again_lets_it_win_its_own_variant);
     tcase_add_test(tests, a_crowded_final_has_room_for_the_default);
 }

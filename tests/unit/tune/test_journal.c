@@ -149,29 +149,28 @@ START_TEST(a_short_list_has_the_first_of_all_trials)
     static const int expected[][3] = {
         [ORDER_TIME] = {1, 2, 3}, [ORDER_OLDEST] = {37, 74, 10}, [ORDER_NEWEST] = {64, 27, 91}};
     TrialQuery query = {journal_of(text.data, text.length)};
-    cJSON *report = cJSON_CreateObject();
+    TrialListing listing = {0};
     Error error;
-    assert_ok(query_list(&query, (TrialOrder)_i, 3, NULL, report, &error), error);
-    const cJSON *trials = json_get(report, "trials");
-    ck_assert_int_eq(cJSON_GetArraySize(trials), 3);
+    assert_ok(query_list(&query, (TrialOrder)_i, 3, NULL, &listing, &error), error);
+    ck_assert_uint_eq(listing.lines.count, 3);
     for (int i = 0; i < 3; i++)
-        ck_assert_int_eq(json_integer(cJSON_GetArrayItem(trials, i), "time_us"), expected[_i][i]);
-    ck_assert_int_eq(json_integer(json_get(report, "counts"), "ok"), 100);
-    cJSON_Delete(report);
+        ck_assert_int_eq(json_integer(listing.lines.items[i], "time_us"), expected[_i][i]);
+    ck_assert_int_eq(listing.counts[TRIAL_OK], 100);
+    trial_listing_free(&listing);
     query_free(&query);
     text_free(&text);
 }
 END_TEST
 
-static Layer layer;
 static const Device device = {.name = (char[]){"d"}, .driver = (char[]){"1"}};
-static const Candidate candidate = {&(Kernel){.name = (char[]){"k"}}, &layer};
+static const JournalTrial trial = {
+    &(TuneConfig){&(TuneKernel){"k", ""}, &(TuneVariant){(char[]){"fc in=1x8 out=8"}}}, &device};
 
 // With a `boot`, on another machine, or on this one before it was started again. Returns its lock.
 static int start_trial(const char *path, const char *boot)
 {
-    layer = layer_from("fc in=1x8 out=8");
-    HeldMark mark = in_flight_mark(path, &candidate, &device);
+
+    HeldMark mark = in_flight_mark(path, &trial);
     ck_assert_ptr_nonnull(mark.path);
     if (boot) {
         char *earlier = xasprintf("%s.underway/%s", path, boot);
@@ -237,7 +236,7 @@ START_TEST(a_trial_that_ends_after_a_power_cut_is_cleared)
 {
     char *path = journal_of(BYTES(""));
     die_in_trial(path, "first");
-    cJSON *line = journal_line(&candidate, &device, &(TrialResult){.timing.median_us = 4});
+    cJSON *line = journal_line(&trial, &(TrialResult){.timing.median_us = 4});
     Error error;
     assert_ok(journal_append(path, line, &error), error);
     die_in_trial(path, NULL);

@@ -107,7 +107,7 @@ START_TEST(a_journal_whose_indices_would_overflow_is_refused)
     Text journal = {0}, config = {0};
     for (int value = 0; value < 7; value++) {
         text_clear(&config);
-        for (int i = 0; i < MAX_TUNABLES; i++)
+        for (int i = 0; i < MOST_TUNABLES; i++)
             text_printf(&config, "%s\"t%d\":%d", i ? "," : "", i, value);
         add_trial(&journal, config.data, "\"status\":\"ok\",\"time_us\":1");
     }

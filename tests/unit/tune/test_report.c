@@ -1,10 +1,7 @@
 // The figures of a run whose times are made up, as JSON and as text.
 #include "played_run.h"
 
-#include "tune/run/controls.h"
-#include "tune/run/item_progress.h"
-#include "tune/result.h"
-#include "tune/search/importance.h"
+#include "command/tune/json.h"
 #include "ui/text/render.h"
 
 #include <math.h>
@@ -15,8 +12,8 @@ static const double times_us[][3] = {{40, 0, 10}, {30, 20, 25}, {0, 7, 9}};
 static void play_run(void)
 {
     start_request(3);
-    request.seed = 5;
-    strings_add(&request.forced, "fc_gemv");
+    tuning.request.seed = 5;
+    strings_add(&tuning.forced, "fc_gemv");
     add_layer("twice", "fc in=1x4000 out=50");
     add_layer("once", "fc in=1x4000 out=100");
     add_layer("again", "fc in=1x4000 out=50");
@@ -32,7 +29,7 @@ static void play_run(void)
     for (size_t i = 0; i < 3; i++) {
         TuneItem *item = run.items.items[i];
         item->state = ITEM_DONE;
-        item->bests[0].spread_us = 0.5;
+        item->bests[0].spread_us = item->bests[0].recorded_spread_us = 0.5;
         item->bests[0].has_entry = true;
     }
     run.paused_since = 75;
@@ -61,8 +58,12 @@ START_TEST(the_report_counts_each_layer_as_often_as_it_occurs)
     TuneItem *once = run.items.items[1];
     once->finished.items[2].resumed = true;
     once->resumed = 1;
+    // Its record is from an earlier run.
+    run.items.items[2]->bests[0].recorded_us = 8;
     cJSON *report = cJSON_CreateObject();
-    report_run(&run, report);
+    TuneResult result = run_result(&run);
+    tune_json_result(report, &tuning.request, &result);
+    tune_result_free(&result);
     const cJSON *twice = json_get(report, "layers")->child;
     ck_assert_double_eq(json_number(twice, "gflops"), 2.0 * 4000 * 50 / 10 / 1e3);
     ck_assert_double_eq(json_number(twice, "spread_us"), 0.5);
@@ -79,7 +80,8 @@ START_TEST(the_report_counts_each_layer_as_often_as_it_occurs)
     const char *text = text_of("tune", report);
     assert_contains(text, " 2 40.0 us 10.0 us 4.00x fc_gemv  bf 2 ok, 1 timeout\n");
     assert_contains(text, " 1 30.0 us 20.0 us 1.50x fc_gemv  bf 2 ok, 1 resumed\n");
-    assert_contains(text, " 1 - 7.00 us - fc_gemv  bf 2 ok, 1 timeout\n");
+    assert_contains(text, " 1 - 8.00 us - fc_gemv  bf 2 ok, 1 timeout\n");
+    assert_contains(text, "no_default: its stored winner took 7.00 us in this run");
     assert_contains(text, "total 110 us 40.0 us 2.75x\n9 trials in 1:15\n");
     cJSON_Delete(report);
     end_run();
@@ -91,20 +93,20 @@ START_TEST(the_status_stars_the_saved_winner_with_its_final_time)
     play_run();
     // The final found the trial of 25 µs to be the faster, and didn't time the one of 20 µs again.
     TuneItem *once = run.items.items[1];
-    once->bests[0].candidate = once->finished.items[2].candidate;
-    once->bests[0].time_us = 24;
+    once->bests[0].config = once->finished.items[2].config;
+    once->bests[0].time_us = once->bests[0].recorded_us = 24;
     run.items.items[2]->state = ITEM_TUNING;
     run.items.items[2]->begun = 0;
-    TuneProgress *progress = tuner_new_progress(&request);
+    TuneProgress *progress = tuner_new_progress(&tuning.request);
     progress->budget_seconds = run.budget_seconds;
     progress->paused = true;
     controls_exchange(&run, progress);
     cJSON *status = cJSON_CreateObject();
-    progress_to_json(progress, status);
+    tune_json_progress(status, progress);
     cJSON *layers = cJSON_AddArrayToObject(status, "layers");
-    vector_each (layer, &progress->layers)
-        progress_layer_to_json(layer, layer == progress->layers.items + 1,
-                               json_append_object(layers));
+    vector_each (layer, &progress->items)
+        tune_json_item_progress(json_append_object(layers), layer,
+                                layer == progress->items.items + 1);
     ck_assert_double_eq(json_number(status, "fraction"), 0.75);
     ck_assert_double_eq(json_number(status, "trials_per_second"), 0.12);
 
@@ -115,7 +117,7 @@ START_TEST(the_status_stars_the_saved_winner_with_its_final_time)
     assert_contains(text, "\n 20.0 us 0.0% 40.0 fc_gemv ");
     assert_contains(text, "\n* 24.0 us 2.1% 33.3 fc_gemv ");
     assert_contains(text, "\n 30.0 us 0.0% 26.7 fc_gemv ");
-    ck_assert_uint_eq(progress->layers.items[1].leaders.count, 3);
+    ck_assert_uint_eq(progress->items.items[1].leaders.count, 3);
     cJSON_Delete(status);
     tune_progress_free(progress);
     end_run();
@@ -131,14 +133,14 @@ START_TEST(importance_is_the_share_of_the_variance_of_log_times)
         space.dimensions[i].extent = 2;
         vector_push(&space.dimensions[i].allowed, 0);
     }
-    KernelSearch *arm = search_add_kernel(&search, "k", space);
+    KernelSearch *kernel = search_add_kernel(&search, "k", space);
     double shares[MAX_DIMENSIONS];
     for (uint16_t i = 0; i < 8; i++) {
-        ck_assert(!importance_of(arm, shares));
+        ck_assert(!importance_of(kernel, shares));
         Point point = {{0, i & 1, i >> 1 & 1, i >> 2}};
-        kernel_search_record(arm, &point, 5 * exp2(point.choice[1] + 3 * point.choice[2]));
+        kernel_search_record(kernel, &point, 5 * exp2(point.choice[1] + 3 * point.choice[2]));
     }
-    ck_assert(importance_of(arm, shares));
+    ck_assert(importance_of(kernel, shares));
     ck_assert_double_eq_tol(shares[1], 0.1, 1e-9);
     ck_assert_double_eq_tol(shares[2], 0.9, 1e-9);
     ck_assert_double_eq_tol(shares[0] + shares[3], 0, 1e-9);

@@ -1,6 +1,5 @@
 #include "../support.h"
 
-#include "tune/search/importance.h"
 #include "tune/search/search.h"
 
 #include <math.h>

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "layer/spec.h"
 #include "select/nearest.h"
-#include "tune/winner/store_winners.h"
 
 #include <math.h>
 
@@ -25,15 +24,16 @@ static double time_of(const Kernel *kernel, const Layer *variant, const Config *
     return (double)random_between(&random, 100, 1000);
 }
 
-static double true_us(const Candidate *candidate)
+static double true_us(const TuneConfig *config)
 {
-    return time_of(candidate->kernel, candidate->layer, &candidate->config);
+    Candidate candidate = candidate_of(config);
+    return time_of(candidate.kernel, candidate.layer, &candidate.config);
 }
 
-static bool store(void *context, Task *task, const DeviceGroup *group, Winner *winners,
-                  size_t count, const StoreRules *rules, Error *error)
+static bool store(void *context, Task *task, const char *path, Winner *winners, size_t count,
+                  const StoreRules *rules, Error *error)
 {
-    (void)context, (void)task, (void)group, (void)error;
+    (void)context, (void)task, (void)path, (void)error;
     Cache *next = store_into(stored, winners, count, rules);
     cache_release(stored);
     stored = next;
@@ -57,11 +57,11 @@ static void play(int steps)
             comparison->rounds = COMPARISON_ROUNDS;
             for (size_t i = 0; i < comparison->count * COMPARISON_ROUNDS; i++) {
                 Finalist *each = &comparison->finalists[i / COMPARISON_ROUNDS];
-                each->times_us[i % COMPARISON_ROUNDS] = true_us(&each->candidate);
+                each->times_us[i % COMPARISON_ROUNDS] = true_us(&each->config);
             }
             best_apply_comparison(work.item, comparison);
         } else {
-            finish_work(&work, true_us(&work.candidate));
+            finish_work(&work, true_us(&work.config));
         }
         store_bests(&run, false);
     }
@@ -87,26 +87,27 @@ static bool tune_at_random(const char *spec, Random *random)
 {
     static const char *const kernels[] = {"*", "*", "conv_gemm_t*", "conv_wino*", "conv_re*"};
     start_request(random_between(random, 1, 12));
-    DeviceGroup *group = request.groups.items;
+    LayerCaches *caches = tuning.caches.items;
     if (stored) {
-        cache_release(group->cache);
-        group->cache = cache_retain(stored);
-        group->neighbours = neighbours_update(group->neighbours, stored, &device);
+        cache_release(caches->cache);
+        caches->cache = cache_retain(stored);
+        caches->neighbours = neighbours_update(caches->neighbours, stored, &device);
     } else {
-        stored = cache_retain(group->cache);
+        stored = cache_retain(caches->cache);
     }
-    request.store = store;
-    request.seed = random_next(random);
-    strings_add(&request.kernels, kernels[random_next(random) % COUNT_OF(kernels)]);
+    tuning.store = store;
+    tuning.request.seed = random_next(random);
+    strings_add(&tuning.kernels, kernels[random_next(random) % COUNT_OF(kernels)]);
     add_layer("l", spec);
     TuneItem *item = start_items();
     play((int)random_between(random, 1, 25));
-    check_no_slower(&item->layer->layer, group->cache);
-    for (size_t i = 0; i < item->variants->count; i++)
-        check_no_slower(&item->variants->items[i], group->cache);
+    check_no_slower(&item_layer(&item->info)->layer, caches->cache);
+    for (size_t i = 0; i < item->info.variant_count; i++)
+        check_no_slower(item->info.variants[i].handle, caches->cache);
     if (untuned_default_us(item) > 0)
-        ck_assert_double_eq(untuned_default_us(item), selected_us(&item->layer->layer, NULL));
-    bool changed = stored != group->cache;
+        ck_assert_double_eq(untuned_default_us(item),
+                            selected_us(&item_layer(&item->info)->layer, NULL));
+    bool changed = stored != caches->cache;
     end_run();
     return changed;
 }
@@ -132,12 +133,18 @@ START_TEST(before_is_absent_when_the_default_fails)
     run_trial(7);
     ck_assert_double_eq(untuned_default_us(item), 0);
     ck_assert_double_eq(best_of_item(item)->time_us, 7);
-    cJSON *compared = untuned_compared(item, best_of_item(item));
-    ck_assert_int_eq(cJSON_GetArraySize(compared), 0);
-    cJSON_Delete(compared);
+    ck_assert_uint_eq(untuned_defaults_beaten(item, best_of_item(item)), 0);
     end_run();
 }
 END_TEST
+
+static void check_compared(const CacheEntry *entry, const CacheRecord *record, void *expected)
+{
+    (void)entry;
+    char *compared = record->compared ? cJSON_PrintUnformatted(record->compared) : xstrdup("[]");
+    ck_assert_str_eq(compared, *(const char **)expected);
+    free(compared);
+}
 
 START_TEST(only_a_large_gain_that_the_final_confirms_is_lent)
 {
@@ -145,13 +152,15 @@ START_TEST(only_a_large_gain_that_the_final_confirms_is_lent)
     TuneItem *item = start_run(1, "fc_gemv", 2);
     run_trial(30);
     run_trial(winners_us[_i]);
-    cJSON *early = untuned_compared(item, best_of_item(item));
-    run_comparison(&(Candidate){0});
-    char *late = json_finish(untuned_compared(item, best_of_item(item)));
-    ck_assert_int_eq(cJSON_GetArraySize(early), 0);
-    ck_assert_str_eq(late, _i ? "[\"fc_gemv bf\"]" : "[]");
-    free(late);
-    cJSON_Delete(early);
+    ck_assert_uint_eq(untuned_defaults_beaten(item, best_of_item(item)), 0);
+    run_comparison(&(TuneConfig){0});
+    tuning.store = store;
+    stored = cache_retain(tuning.caches.items[0].cache);
+    store_bests(&run, true);
+    record_visit_all(stored, check_compared, &(const char *){_i ? "[\"fc_gemv bf\"]" : "[]"});
+    ck_assert_ptr_ne(stored, tuning.caches.items[0].cache);
+    cache_release(stored);
+    stored = NULL;
     end_run();
 }
 END_TEST

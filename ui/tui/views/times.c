@@ -18,7 +18,7 @@ double times_of_choice(const Context *context, const RunTimes *run, const char *
 static const TopTrial *find_leader(const Workspace *workspace, const char *kernel,
                                    const char *variant)
 {
-    vector_each (layer, &workspace->tuning->layers)
+    vector_each (layer, &workspace->tuning->items)
         vector_each (leader, &layer->leaders)
             if (strcmp(leader->kernel, kernel) == 0 && strcmp(leader->variant, variant) == 0 &&
                 strcmp(layer->device, workspace->context->device->name) == 0)

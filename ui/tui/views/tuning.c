@@ -1,18 +1,17 @@
-// Tuning as it happens: progress, each layer's trials, its leaders and failures, and what matters.
+// Tuning as it happens: progress, each item's trials, its leaders and failures, and what matters.
 #include "base/number.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/chart.h"
 
-#include <stdio.h>
 #include <string.h>
 
-enum { LAYERS, LEADERS, FAILURES };
+enum { ITEMS, LEADERS, FAILURES };
 
 typedef struct {
     View view;
-    size_t shown_layer; // whose leaders and failures are listed
+    size_t shown_item; // whose leaders and failures are listed
 } TuningView;
 
 static const TuneProgress *progress_of(const View *view)
@@ -20,39 +19,39 @@ static const TuneProgress *progress_of(const View *view)
     return view->workspace->tuning;
 }
 
-static const ItemProgress *selected_layer(const View *view)
+static const ItemProgress *selected_item(const View *view)
 {
-    size_t row = list_selected(&view->lists[LAYERS]);
-    return row == NO_ROW ? NULL : &progress_of(view)->layers.items[row];
+    size_t row = list_selected(&view->lists[ITEMS]);
+    return row == NO_ROW ? NULL : &progress_of(view)->items.items[row];
 }
 
-static void add_layer_progress(const ItemProgress *layer, Cells *cells)
+static void add_item_progress(const ItemProgress *item, Cells *cells)
 {
-    if (layer->state == ITEM_TUNING || layer->state == ITEM_WAITING)
-        cells_add(cells, STYLE_PLAIN, "%2.0f%% %s", 100 * layer->fraction,
-                  render_clock(layer->seconds_left));
+    if (item->state == ITEM_TUNING || item->state == ITEM_WAITING)
+        cells_add(cells, STYLE_PLAIN, "%2.0f%% %s", 100 * item->fraction,
+                  render_clock(item->seconds_left));
     else
         cells_add(cells,
-                  layer->state == ITEM_FAILED ? STYLE_BAD
-                  : layer->state == ITEM_DONE ? STYLE_GOOD
-                                              : STYLE_WARNING,
-                  "%s", item_state_names.names[layer->state]);
+                  item->state == ITEM_FAILED ? STYLE_BAD
+                  : item->state == ITEM_DONE ? STYLE_GOOD
+                                             : STYLE_WARNING,
+                  "%s", item_state_names.names[item->state]);
 }
 
-static void fill_layer(void *owner, size_t row, Cells *cells)
+static void fill_item(void *owner, size_t row, Cells *cells)
 {
-    const ItemProgress *layer = &progress_of(owner)->layers.items[row];
-    const TopTrial *best = item_progress_best(layer);
-    double best_us = best ? best->time_us : 0;
-    cells_add(cells, STYLE_PLAIN, "%s", layer->name);
-    add_layer_progress(layer, cells);
-    cells_add(cells, STYLE_PLAIN, "%s", render_time(best_us));
-    if (best_us > 0 && layer->default_time_us > 0)
-        cells_add(cells, best_us < layer->default_time_us ? STYLE_GOOD : STYLE_MUTED, "%.2f%s",
-                  layer->default_time_us / best_us, display_symbol("×", "x"));
+    const ItemProgress *item = &progress_of(owner)->items.items[row];
+    const TopTrial *best = item_progress_best(item);
+    double best_us = best ? best->latest_us : 0;
+    cells_add(cells, STYLE_PLAIN, "%s", item->name);
+    add_item_progress(item, cells);
+    cells_add(cells, STYLE_PLAIN, "%s", render_time(best ? best->time_us : 0));
+    if (best_us > 0 && item->default_time_us > 0)
+        cells_add(cells, best_us < item->default_time_us ? STYLE_GOOD : STYLE_MUTED, "%.2f%s",
+                  item->default_time_us / best_us, display_symbol("×", "x"));
     else
         cells_add(cells, STYLE_PLAIN, "-");
-    cells_add(cells, STYLE_MUTED, "%zu", layer->points.count);
+    cells_add(cells, STYLE_MUTED, "%zu", item->points.count);
 }
 
 // Leaders differ in few tunables, which a whole configuration would bury.
@@ -79,7 +78,7 @@ static void add_differences(const TopTrial *leader, const TopTrial *best, Cells 
 
 static void fill_leader(void *owner, size_t row, Cells *cells)
 {
-    const TopTrial *leader = &selected_layer(owner)->leaders.items[row];
+    const TopTrial *leader = &selected_item(owner)->leaders.items[row];
     cells_add(cells, STYLE_GOOD, "%s",
               leader->saved       ? SYMBOL_CHOSEN
               : leader->confirmed ? SYMBOL_YES
@@ -89,26 +88,26 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_PLAIN, "%s%.1f%%", display_symbol("±", "+-"),
               100 * leader->spread_us / leader->time_us);
     cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
-    add_differences(leader, item_progress_best(selected_layer(owner)), cells);
+    add_differences(leader, item_progress_best(selected_item(owner)), cells);
 }
 
 // They are listed by their reason.
-static const FailedTrial *failure_in_row(const ItemProgress *layer, size_t row)
+static const FailedTrial *failure_in_row(const ItemProgress *item, size_t row)
 {
     for (TrialStatus outcome = 0;; outcome++)
-        vector_each (failure, &layer->failures)
+        vector_each (failure, &item->failures)
             if (failure->outcome == outcome && row-- == 0)
                 return failure;
 }
 
 static void fill_failure(void *owner, size_t row, Cells *cells)
 {
-    const ItemProgress *layer = selected_layer(owner);
-    const FailedTrial *failure = failure_in_row(layer, row);
-    if (row && failure_in_row(layer, row - 1)->outcome == failure->outcome)
+    const ItemProgress *item = selected_item(owner);
+    const FailedTrial *failure = failure_in_row(item, row);
+    if (row && failure_in_row(item, row - 1)->outcome == failure->outcome)
         cells_add(cells, STYLE_PLAIN, " ");
     else
-        cells_add(cells, STYLE_BAD, "%ld %s", (long)layer->outcomes[failure->outcome],
+        cells_add(cells, STYLE_BAD, "%ld %s", (long)item->outcomes[failure->outcome],
                   trial_status_names.names[failure->outcome]);
     cells_add(cells, STYLE_PLAIN, "%s", failure->kernel);
     cells_add(cells, STYLE_MUTED, "%.*s", (int)strcspn(failure->message, "\n"), failure->message);
@@ -117,21 +116,20 @@ static void fill_failure(void *owner, size_t row, Cells *cells)
 static bool update(View *view)
 {
     TuningView *tuning = (TuningView *)view;
-    list_set_rows(&view->lists[LAYERS], progress_of(view) ? progress_of(view)->layers.count : 0);
-    const ItemProgress *layer = selected_layer(view);
-    bool same = tuning->shown_layer == list_selected(&view->lists[LAYERS]);
-    tuning->shown_layer = list_selected(&view->lists[LAYERS]);
-    (same ? list_set_rows : list_restart)(&view->lists[LEADERS], layer ? layer->leaders.count : 0);
-    (same ? list_set_rows : list_restart)(&view->lists[FAILURES],
-                                          layer ? layer->failures.count : 0);
+    list_set_rows(&view->lists[ITEMS], progress_of(view) ? progress_of(view)->items.count : 0);
+    const ItemProgress *item = selected_item(view);
+    bool same = tuning->shown_item == list_selected(&view->lists[ITEMS]);
+    tuning->shown_item = list_selected(&view->lists[ITEMS]);
+    (same ? list_set_rows : list_restart)(&view->lists[LEADERS], item ? item->leaders.count : 0);
+    (same ? list_set_rows : list_restart)(&view->lists[FAILURES], item ? item->failures.count : 0);
     return false;
 }
 
 static void draw_progress(const TuneProgress *progress, Rect line)
 {
     int64_t trials = 0;
-    vector_each (layer, &progress->layers)
-        trials += (int64_t)layer->points.count;
+    vector_each (item, &progress->items)
+        trials += (int64_t)item->points.count;
     bool ended = progress->phase == TUNING_PHASE_ENDED;
     char *figures =
         ended ? xasprintf(" took %s%s%s", render_clock(progress->seconds), SYMBOL_DOT,
@@ -149,26 +147,30 @@ static void draw_progress(const TuneProgress *progress, Rect line)
     free(figures);
 }
 
-static void draw_importance(const ItemProgress *layer, Rect pane)
+static void draw_importance(const ItemProgress *item, Rect pane)
 {
     Rect area = draw_frame(pane, "What matters", NULL, false);
     int names = 0;
-    if (!layer || !layer->importance.count) {
+    if (!item || !item->importance.count) {
         draw_paragraph(&area, STYLE_MUTED, "Each tunable's effect on the time, after more trials.");
         return;
     }
-    vector_each (tunable, &layer->importance)
-        names = (int)max_i64(names,
-                             snprintf(NULL, 0, "%s=%ld", tunable->name, (long)tunable->best_value));
+    Strings bests = {0};
+    vector_each (tunable, &item->importance) {
+        char *value = tunable_value_format(tunable->best_value);
+        strings_printf(&bests, "%s=%s", tunable->name, value);
+        names = (int)max_i64(names, (int64_t)strlen(*vector_last(&bests)));
+        free(value);
+    }
     names = (int)min_i64(names, area.width / 2);
-    vector_each (tunable, &layer->importance) {
-        char *best = xasprintf("%s=%ld", tunable->name, (long)tunable->best_value);
+    vector_each (tunable, &item->importance) {
+
         Pen pen = pen_next_line(&area);
-        pen_cell(&pen, STYLE_PLAIN, names, 0, best);
+        pen_cell(&pen, STYLE_PLAIN, names, 0, bests.items[tunable - item->importance.items]);
         pen_printf(&pen, STYLE_PLAIN, " %3.0f%% ", 100 * tunable->share);
         pen_bar(&pen, STYLE_ACCENT, pen.end - pen.x, tunable->share, false);
-        free(best);
     }
+    strings_free(&bests);
 }
 
 static void draw(View *view, Rect area)
@@ -180,40 +182,40 @@ static void draw(View *view, Rect area)
         return;
     }
     TuningPanes panes = geometry_tuning(area);
-    const ItemProgress *layer = selected_layer(view);
-    char *chart = xasprintf("Trials of %s", layer ? layer->name : "no layer");
+    const ItemProgress *item = selected_item(view);
+    char *chart = xasprintf("Trials of %s", item ? item->name : "no layer");
     draw_progress(progress_of(view), panes.progress);
-    view_draw_list(view, LAYERS, panes.layers, "Layers", "");
+    view_draw_list(view, ITEMS, panes.layers, "Layers", "");
     Rect plot =
         draw_frame(panes.chart, chart,
                    panes.chart.width < 60 ? NULL
                                           : display_symbol("• trial  ─ best so far  ✗ failed",
                                                            "o trial  = best so far  x failed"),
                    false);
-    if (layer && layer->problem && !layer->leaders.count)
-        draw_paragraph(&plot, STYLE_WARNING, layer->problem);
-    else if (layer)
-        chart_draw(layer, plot);
+    if (item && item->problem && !item->leaders.count)
+        draw_paragraph(&plot, STYLE_WARNING, item->problem);
+    else if (item)
+        chart_draw(item, plot);
     view_draw_list(view, LEADERS, panes.leaders, "Leaders", "No trial has passed yet.");
     view_draw_list(view, FAILURES, panes.failures, "Failures", "None.");
-    draw_importance(layer, panes.tunables);
+    draw_importance(item, panes.tunables);
     free(chart);
 }
 
 static void open_row(View *view)
 {
     size_t row = list_selected(view_focused_list(view));
-    const ItemProgress *layer = selected_layer(view);
+    const ItemProgress *item = selected_item(view);
     char *text = NULL;
-    if (view->focus == LAYERS) {
-        view->focus = layer && layer->failures.count ? FAILURES : LEADERS;
+    if (view->focus == ITEMS) {
+        view->focus = item && item->failures.count ? FAILURES : LEADERS;
     } else if (row != NO_ROW && view->focus == LEADERS) {
-        const TopTrial *leader = &layer->leaders.items[row];
+        const TopTrial *leader = &item->leaders.items[row];
         text = xasprintf("%s, index %ld: %s\nconfiguration %s\nlayer %s", leader->kernel,
                          (long)leader->index, render_time(leader->time_us), leader->config,
                          leader->variant);
     } else if (row != NO_ROW) {
-        const FailedTrial *failure = failure_in_row(layer, row);
+        const FailedTrial *failure = failure_in_row(item, row);
         text = xasprintf("%s %s: %s\nconfiguration %s\nlayer %s\n\n%s", failure->kernel,
                          trial_status_names.names[failure->outcome], failure->message,
                          failure->config, failure->variant, failure->log);
@@ -229,8 +231,8 @@ static bool on_result(View *view, const Result *result)
         return false;
     if (result->job) {
         explorer_show(view->explorer, VIEW_TUNING);
-        view->focus = LAYERS;
-        list_restart(&view->lists[LAYERS], 0);
+        view->focus = ITEMS;
+        list_restart(&view->lists[ITEMS], 0);
     }
     return result->data && view->explorer->current == VIEW_TUNING;
 }
@@ -238,7 +240,7 @@ static bool on_result(View *view, const Result *result)
 static bool is_running(View *view, Text *text)
 {
     (void)text;
-    return progress_of(view) && progress_of(view)->phase != TUNING_PHASE_ENDED;
+    return tune_progress_is_running(progress_of(view));
 }
 
 static bool is_paused(View *view, Text *text)
@@ -251,12 +253,12 @@ static bool is_idle(View *view, Text *text)
     return !is_running(view, text);
 }
 
-static bool append_layer(View *view, Text *text)
+static bool append_item(View *view, Text *text)
 {
-    return selected_layer(view) && append_word(text, selected_layer(view)->name);
+    return selected_item(view) && append_word(text, selected_item(view)->name);
 }
 
-static const Column layer_columns[] = {
+static const Column item_columns[] = {
     {"layer", 8, COLUMN_STRETCHES},
     {"done, left", 0, COLUMN_RIGHT},
     {"best", 0, COLUMN_RIGHT},
@@ -280,7 +282,7 @@ static const Column failure_columns[] = {
     {0},
 };
 
-static const ListType layer_list = {layer_columns, fill_layer};
+static const ListType item_list = {item_columns, fill_item};
 static const ListType leader_list = {leader_columns, fill_leader};
 static const ListType failure_list = {failure_columns, fill_failure};
 
@@ -288,7 +290,7 @@ static const Placeholder placeholders[] = {
     {"running", is_running, "nothing is being tuned; press T to start"},
     {"paused", is_paused, "tuning isn't paused"},
     {"idle", is_idle, "tuning is running already; x stops it"},
-    {"layer", append_layer, "no layer is selected"},
+    {"layer", append_item, "no layer is selected"},
     {0},
 };
 
@@ -307,7 +309,7 @@ static const Action actions[] = {
 const ViewType tuning_view = {
     .name = "Tuning",
     .size = sizeof(TuningView),
-    .lists = {&layer_list, &leader_list, &failure_list},
+    .lists = {&item_list, &leader_list, &failure_list},
     .actions = actions,
     .placeholders = placeholders,
     .draw = draw,

@@ -49,13 +49,13 @@ static void draw_axes(const Scale *scale, Rect labels)
     pen_repeat(&pen, STYLE_MUTED, scale->plot.width, display_symbol("─", "-"));
 }
 
-static void draw_best(const Scale *scale, const ItemProgress *layer)
+static void draw_best(const Scale *scale, const ItemProgress *item)
 {
     size_t trial = 0;
     for (int column = 0, previous = -1; column < scale->plot.width; column++) {
         while (trial + 1 < scale->trials && column_of(scale, trial + 1) <= column)
             trial++;
-        double best_us = layer->points.items[trial].best_us;
+        double best_us = item->points.items[trial].best_us;
         if (best_us <= 0)
             continue;
         int row = row_of(scale, best_us);
@@ -76,10 +76,10 @@ static void widen(Scale *scale, double time_us)
     }
 }
 
-void chart_draw(const ItemProgress *layer, Rect area)
+void chart_draw(const ItemProgress *item, Rect area)
 {
-    Scale scale = {.plot = area, .fastest = INFINITY, .trials = layer->points.count};
-    vector_each (point, &layer->points) {
+    Scale scale = {.plot = area, .fastest = INFINITY, .trials = item->points.count};
+    vector_each (point, &item->points) {
         widen(&scale, point->time_us);
         widen(&scale, point->best_us);
     }
@@ -91,9 +91,9 @@ void chart_draw(const ItemProgress *layer, Rect area)
     Rect labels = rect_cut_left(&scale.plot, AXIS_WIDTH);
     rect_cut_bottom(&scale.plot, 1);
     draw_axes(&scale, labels);
-    draw_best(&scale, layer);
+    draw_best(&scale, item);
     for (size_t trial = 0; trial < scale.trials; trial++) {
-        const TrialPoint *point = &layer->points.items[trial];
+        const TrialPoint *point = &item->points.items[trial];
         int column = column_of(&scale, trial);
         if (point->time_us <= 0)
             plot(&scale, column, scale.plot.height, STYLE_BAD, SYMBOL_NO);

@@ -1,7 +1,7 @@
-// A layer's trials in the order that they ran: their times, and the best so far.
+// An item's trials in the order that they ran: their times, and the best so far.
 #pragma once
 
 #include "tune/progress.h"
 #include "ui/tui/terminal/geometry.h"
 
-void chart_draw(const ItemProgress *layer, Rect area);
+void chart_draw(const ItemProgress *item, Rect area);

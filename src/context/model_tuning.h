@@ -1,0 +1,21 @@
+// What tuning a model adds to tuning its layers: the variants that fit together are tried
+// first, and the reorders that the final plan inserts are tuned last.
+#pragma once
+
+#include "context/planning.h"
+#include "context/tuning.h"
+
+typedef struct {
+    Planning planning;
+    bool with_reorders;     // the request is the plain one for all the layers
+    double reorder_seconds; // taken from the request's budget; 0 when that has no limit
+} ModelTuning;
+
+// On the context's thread, for a tuning on the device in use, before it is shown. NULL unless a
+// model is open.
+ModelTuning *model_tuning_new(Context *context, LayerTuning *tuning, bool has_all_layers);
+// Accepts NULL.
+void model_tuning_free(ModelTuning *model);
+// As tuning_run; `model` may be NULL. The reorders join the result's items.
+bool model_tuning_run(ModelTuning *model, LayerTuning *tuning, Task *task, TuneProgress *progress,
+                      TuneResult *result, Error *error);
