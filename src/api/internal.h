@@ -58,7 +58,7 @@ tunescope_status api_call(const ApiCall *call);
 tunescope_status api_fail(const Error *error);
 tunescope_status api_fail_null(const char *function);
 
-// context.c
+// device.c
 
 // The first of the cl_context's devices that is the context's.
 cl_device_id api_find_device(Context *core, cl_context target, Error *error);

@@ -2,6 +2,7 @@ api_sources = files(
   'build.c',
   'call.c',
   'context.c',
+  'device.c',
   'executable.c',
   'model.c',
   'plan.c',

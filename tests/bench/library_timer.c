@@ -45,7 +45,7 @@ int main(int argc, char **argv)
     for (int i = 3; i < argc; i += 2)
         require(!tunescope_set(tunescope, argv[i], argv[i + 1]));
     tunescope_model *model;
-    cl_device_id device;
+    cl_device_id device = NULL;
     require(!tunescope_open_model(tunescope, argv[1], &model) &&
             !tunescope_get_device(tunescope, &device));
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);

@@ -144,7 +144,11 @@ def test_it_exports_its_header_and_needs_no_terminal(installed):
     assert not re.search("curses|tinfo|readline", output_of("ldd", library))
     imported = set(re.findall(r" U (\w+)", output_of("nm", "-D", library)))
     assert "posix_spawn" in imported
-    assert not imported & {"exit", "signal", "sigaction", "setlocale", "printf", "puts", "stderr"}
+    forbidden = {"signal", "sigaction", "setlocale", "printf", "puts"}
+    # The code that counts lines for scripts/coverage has these two.
+    if "gcov" not in output_of("nm", library):
+        forbidden |= {"exit", "stderr"}
+    assert not imported & forbidden
 
 
 @pytest.mark.parametrize("compiler", ["cc -x c -std=c99", "c++ -x c++ -std=c++11"])
@@ -331,9 +335,20 @@ def test_two_contexts_on_two_threads_share_a_cache(ts):
     for out in 16, 8:
         x, w, b = draw(1, 64), draw(out, 64), draw(out)
         wanted[f"out{out}"] = x @ w.T + b
-        words += ["&", *WITH_TOY, "layer", f"fc in=1x64 out={out} layout=bf", "tune", 0, 2]
+        words += [
+            "&",
+            "get_device",
+            *WITH_TOY,
+            "layer",
+            f"fc in=1x64 out={out} layout=bf",
+            "tune",
+            0,
+            2,
+        ]
         words += ["build", save(ts, f"w{out}", w, b), "infer", save(ts, f"in{out}", x), f"out{out}"]
-    assert host(ts, *words[1:])["tuning"] == [["2", "1", "0", "0"]] * 2
+    lines = host(ts, *words[1:])
+    assert lines["device"] == [[OK, ""]] * 2
+    assert lines["tuning"] == [["2", "1", "0", "0"]] * 2
     assert len(records(ts)) == 2
     for name, y in wanted.items():
         check_output(ts, y, name=name)

@@ -1,6 +1,5 @@
 #include "command/model/commands.h"
 
-#include "command/model/coverage.h"
 #include "command/model/describe.h"
 #include "context/planning.h"
 

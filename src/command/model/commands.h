@@ -4,3 +4,5 @@
 #include "command/command.h"
 
 bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
+bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error);

@@ -1,5 +1,7 @@
-#include "command/model/coverage.h"
+// `model coverage`: see model/coverage.h.
+#include "command/model/commands.h"
 
+#include "command/model/describe.h"
 #include "context/caches.h"
 #include "context/planning.h"
 #include "layer/spec.h"
@@ -37,7 +39,7 @@ static void state_assumptions(cJSON *data)
                           cJSON_CreateStringArray(assumptions, COUNT_OF(assumptions)));
 }
 
-void coverage_add_to_layers(const Network *network, const Selector *selector, Outcome *outcome)
+void describe_coverage(const Network *network, const Selector *selector, Outcome *outcome)
 {
     if (selector->catalog->id != CATALOG_CLDNN || !selector->cache)
         return;

@@ -1,6 +1,5 @@
 #include "command/model/describe.h"
 
-#include "command/model/coverage.h"
 #include "layer/spec.h"
 #include "model/plan/form.h"
 
@@ -89,7 +88,7 @@ void describe_model_layers(const Model *model, const Selector *selector, Outcome
     json_add_string(outcome->data, "model", model->path);
     describe_obstacles(&model->network, outcome);
     if (selector)
-        coverage_add_to_layers(&model->network, selector, outcome);
+        describe_coverage(&model->network, selector, outcome);
 }
 
 static void describe_placement(const Placement *placement, cJSON *row)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/workspace.h"
-#include "context/planning.h"
+#include "context/model_run.h"
 
 // Its path, format, inputs, outputs and counts, with the nodes that are unsupported.
 void describe_model(const Model *model, Outcome *outcome);
@@ -12,5 +12,9 @@ void describe_model_layers(const Model *model, const Selector *selector, Outcome
 // The schedule: layers[], reorders[] and memory. The status is STATUS_NO when some layer has no
 // kernel.
 void describe_plan(const Planning *planning, Outcome *outcome);
+// Adds outputs[], `matches` and `max_error`, which are null when nothing is expected.
+void describe_outputs(const ModelRun *run, Outcome *outcome);
+// With the cldnn catalog, adds the cache's matches to the rows of `layers`.
+void describe_coverage(const Network *network, const Selector *selector, Outcome *outcome);
 // A list of sizes.
 void describe_shape(cJSON *object, const char *name, const Shape *shape);

@@ -1,8 +1,6 @@
-#include "command/model/outputs.h"
-
+// What `run` says about the outputs.
 #include "command/model/describe.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 // JSON has no infinity, and a script that compares the error with a bound must see a large one.
@@ -11,43 +9,22 @@ static void add_error(cJSON *object, const char *name, double error)
     json_add_real(object, name, fmin(error, 1e308));
 }
 
-static char *name_mismatch(const Array *got, const Array *wanted, const OutputComparison *result)
-{
-    if (result->place == NOWHERE) {
-        return xasprintf("its shape is %s, but %s was expected", shape_text(&got->shape).text,
-                         shape_text(&wanted->shape).text);
-    }
-    return xasprintf("element %" PRId64 " is %.7g, but %.7g was expected; %" PRId64 " of %" PRId64
-                     " are too far off",
-                     result->place, array_real(got, result->place),
-                     array_real(wanted, result->place), result->differing, array_count(got));
-}
-
 static void describe_values(const Array *output, cJSON *row)
 {
-    int64_t largest = NOWHERE, not_finite = 0;
-    double least = INFINITY, most = -INFINITY;
-    for (int64_t i = 0, count = array_count(output); i < count; i++) {
-        double value = array_real(output, i);
-        not_finite += !isfinite(value);
-        if (!isfinite(value))
-            continue;
-        largest = value > most ? i : largest;
-        least = fmin(least, value);
-        most = fmax(most, value);
-    }
+    OutputSummary summary = output_summarize(output);
     describe_shape(row, "shape", &output->shape);
-    json_add_integer(row, "not_finite", not_finite);
-    if (largest == NOWHERE)
+    json_add_integer(row, "not_finite", summary.not_finite);
+    if (summary.argmax == NOWHERE)
         return;
-    json_add_real(row, "min", least);
-    json_add_real(row, "max", most);
-    json_add_integer(row, "argmax", largest);
+    json_add_real(row, "min", summary.min);
+    json_add_real(row, "max", summary.max);
+    json_add_integer(row, "argmax", summary.argmax);
 }
 
-void outputs_report(const Network *network, const Array *outputs, const Array *expected,
-                    const OutputTolerance *tolerance, Outcome *outcome)
+void describe_outputs(const ModelRun *run, Outcome *outcome)
 {
+    const Network *network = run->planning.network;
+    const Array *outputs = run->inference.outputs, *expected = run->expected;
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "outputs");
     bool compared = false, all_match = true;
     double worst = 0;
@@ -57,13 +34,14 @@ void outputs_report(const Network *network, const Array *outputs, const Array *e
         describe_values(&outputs[i], row);
         if (!expected[i].data)
             continue;
-        OutputComparison result = output_compare(&outputs[i], &expected[i], tolerance);
+        OutputComparison result = output_compare(&outputs[i], &expected[i], &run->tolerance);
         cJSON_AddBoolToObject(row, "matches", result.matches);
         add_error(row, "max_error", result.max_error);
         add_error(row, "worst_error", result.place == NOWHERE ? INFINITY : result.error);
         add_error(row, "allowed_error", result.allowed);
         if (!result.matches)
-            json_add_owned(row, "mismatch", name_mismatch(&outputs[i], &expected[i], &result));
+            json_add_owned(row, "mismatch",
+                           output_explain_mismatch(&outputs[i], &expected[i], &result));
         compared = true;
         all_match = all_match && result.matches;
         worst = fmax(worst, result.max_error);

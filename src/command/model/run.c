@@ -3,7 +3,6 @@
 
 #include "base/number.h"
 #include "command/model/describe.h"
-#include "command/model/outputs.h"
 #include "context/model_run.h"
 #include "model/run/tensor_files.h"
 
@@ -79,8 +78,7 @@ static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Erro
     }
     report_times(run, outcome->data);
     report_untimed(planning->network, outcome->data);
-    outputs_report(planning->network, run->inference.outputs, run->expected, &run->tolerance,
-                   outcome);
+    describe_outputs(run, outcome);
     json_add_integer(outcome->data, "random_inputs", (int64_t)run->drawn);
     json_add_integer(outcome->data, "seed", run->seed);
     if (workspace->context->model == planning->model) {

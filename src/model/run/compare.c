@@ -1,10 +1,11 @@
 // Rounding leaves an error in proportion to the sums behind an element, so one that cancels to
-// nearly zero is judged by the RMS of its output. But one output may hold both boxes and scores,
+// nearly zero is held to the RMS of its output. But one output may hold both boxes and scores,
 // so that scale is limited by the RMS of each slice through the element: its feature, its row, its
 // sample. A flat output has no slices, so there the least quarter of the magnitudes limits it.
 #include "model/run/compare.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -174,4 +175,31 @@ OutputComparison output_compare(const Array *got, const Array *wanted,
     for (int axis = 0; axis < MAX_RANK; axis++)
         free(scales.slices[axis]);
     return result;
+}
+
+char *output_explain_mismatch(const Array *got, const Array *wanted, const OutputComparison *result)
+{
+    if (result->place == NOWHERE) {
+        return xasprintf("its shape is %s, but %s was expected", shape_text(&got->shape).text,
+                         shape_text(&wanted->shape).text);
+    }
+    return xasprintf("element %" PRId64 " is %.7g, but %.7g was expected; %" PRId64 " of %" PRId64
+                     " are too far off",
+                     result->place, array_real(got, result->place),
+                     array_real(wanted, result->place), result->differing, array_count(got));
+}
+
+OutputSummary output_summarize(const Array *output)
+{
+    OutputSummary summary = {NOWHERE, 0, INFINITY, -INFINITY};
+    for (int64_t i = 0, count = array_count(output); i < count; i++) {
+        double value = array_real(output, i);
+        summary.not_finite += !isfinite(value);
+        if (!isfinite(value))
+            continue;
+        summary.argmax = value > summary.max ? i : summary.argmax;
+        summary.min = fmin(summary.min, value);
+        summary.max = fmax(summary.max, value);
+    }
+    return summary;
 }

@@ -21,8 +21,17 @@ typedef struct {
     int64_t differing; // elements
 } OutputComparison;
 
+typedef struct {
+    int64_t argmax, not_finite; // argmax is NOWHERE when no element is finite
+    double min, max;            // of the finite ones
+} OutputSummary;
+
 // For the least precise type that the network, or the file that it comes from, computes in.
 OutputTolerance output_default_tolerance(const Network *network);
 // A NaN matches a NaN, and an infinity the same infinity.
 OutputComparison output_compare(const Array *got, const Array *wanted,
                                 const OutputTolerance *tolerance);
+// In a sentence, which the caller frees.
+char *output_explain_mismatch(const Array *got, const Array *wanted,
+                              const OutputComparison *result);
+OutputSummary output_summarize(const Array *output);
