@@ -67,7 +67,7 @@ bool candidate_try(const Candidate *candidate, const TrialContext *context, Effo
     Trial trial = {
         .plan = &plan,
         .layer = candidate->layer,
-        .reference = context->problem,
+        .reference = context->reference,
         .effort = effort,
         .timeout = context->timeout_seconds,
         .wait = context->wait,

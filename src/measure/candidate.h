@@ -15,7 +15,7 @@ typedef struct {
 // What is needed to try candidates of one layer.
 typedef struct {
     Worker *worker;
-    const SharedReference *problem;
+    const SharedReference *reference;
     double timeout_seconds; // of one launch
     Wait wait;
 } TrialContext;
