@@ -1,7 +1,7 @@
 // Tuning a model or a single layer.
 #include "api/internal.h"
 
-#include "context/tuning.h"
+#include "context/model_tuning.h"
 #include "measure/candidate.h"
 
 #include <math.h>
@@ -13,6 +13,32 @@ typedef struct {
     bool has_result;
 } TuneCall;
 
+static void keep_result(TuneCall *call, const TuneResult *result, Task *task)
+{
+    call->has_result = true;
+    call->model->tuning = (tunescope_tuning){result->trials, result->winners, result->failed,
+                                             result->unreached, result->seconds};
+    vector_each (item, &result->items) {
+        if (item->winner || !item->problem)
+            continue;
+        task_note(task, "%s was not tuned: %s", item->name, item->problem);
+        vector_each (failure, &item->failures)
+            task_note(task, "%s, %s: %s", item->name, failure->kernel, failure->message);
+    }
+}
+
+static bool prepare(const TuneCall *call, Context *core, LayerTuning *tuning, Error *error)
+{
+    if (!tuning_init(tuning, core, error) || !candidates_can_run(tuning->catalog, error))
+        return false;
+    tuning->request.budget_seconds = call->seconds;
+    tuning->request.most_trials = call->trials;
+    tuning->layers = layer_list_copy(&core->layers);
+    const Device *device = context_real_device(core, error);
+    return device && tuning_add_device(tuning, core, device, NULL, error) &&
+           layer_tuning_check_sizes(tuning, error);
+}
+
 static bool tune(void *state, Task *task, Error *error)
 {
     TuneCall *call = state;
@@ -21,26 +47,20 @@ static bool tune(void *state, Task *task, Error *error)
         return error_set(error, ERROR_USAGE,
                          "tuning needs a time or a number of trials, and neither may be negative");
     Context *core = api_open(call->model);
-    const Device *device = context_real_device(core, error);
-    if (!device)
-        return false;
-    LayerTuning tuning;
-    bool ok = tuning_init(&tuning, core, error) && candidates_can_run(tuning.catalog, error) &&
-              tuning_add_device(&tuning, core, device, NULL, error);
-    tuning.request.budget_seconds = call->seconds;
-    tuning.request.most_trials = call->trials;
-    tuning.layers = layer_list_copy(&core->layers);
+    LayerTuning tuning = {0};
     TuneProgress *progress = NULL;
     TuneResult result = {0};
-    call->has_result =
-        ok && layer_tuning_check_sizes(&tuning, error) &&
-        tuning_run(&tuning, task, tuning_show(&tuning, core, &progress), &result, error);
-    call->model->tuning = (tunescope_tuning){result.trials, result.winners, result.failed,
-                                             result.unreached, result.seconds};
+    bool ok = prepare(call, core, &tuning, error);
+    ModelTuning *model = ok ? model_tuning_new(core, &tuning, true) : NULL;
+    ok = ok && model_tuning_run(model, &tuning, task, tuning_show(&tuning, core, &progress),
+                                &result, error);
+    if (ok)
+        keep_result(call, &result, task);
     tune_result_free(&result);
+    model_tuning_free(model);
     tune_progress_free(progress);
     layer_tuning_free(&tuning);
-    return call->has_result && task_continue(task, error);
+    return ok && task_continue(task, error);
 }
 
 tunescope_status tunescope_tune(tunescope_model *model, double seconds, int64_t trials,

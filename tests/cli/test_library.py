@@ -114,11 +114,11 @@ def test_the_installed_example_runs_a_tuned_model_as_run_does(ts, installed):
     output_of("cc", "-Wall", "-Werror", example, "-o", ts.folder / "embed", *flags)
     x, y = two_convolutions(ts)
     np.save(ts.folder / "x.npy", x)
-    assert host(ts, "model", "model.onnx", "tune", 0, 2)["tune"] == [[OK, ""]]
+    assert host(ts, "model", "model.onnx", "tune", 0, 1)["tune"] == [[OK, ""]]
     run = ts.json(
         "--open", "model.onnx", "run", "--input", "x.npy", "--output", "y.npy", "--repeat", 1
     )
-    assert [layer["source"] for layer in run["layers"] if "why" not in layer] == ["cache"] * 2
+    assert {layer["source"] for layer in run["layers"]} == {"cache"}
 
     ts.program = str(ts.folder / "embed")
     ts.env["ASAN_OPTIONS"] = "detect_leaks=0"
@@ -309,14 +309,14 @@ def test_it_leaves_an_awkward_process_as_it_was(ts):
     comma = 'LC_NUMERIC\ncopy "de_DE"\nEND LC_NUMERIC\n'
     command = ["localedef", "-c", "-f", "ISO-8859-1", ts.folder / "comma"]
     subprocess.run(command, input=comma, text=True, capture_output=True, check=False)
-    env = {"LOCPATH": str(ts.folder), "LC_ALL": "comma", "POCL_CACHE_DIR": str(ts.folder / "pocl")}
+    env = {"LOCPATH": str(ts.folder), "LC_ALL": "comma"}
     x, spec = draw(1, 8), "activation in=1x8 act=linear:0.5:1.5 layout=bf"
     lines = script(
         ts,
         f"""
         awkward  process  set cache c.json  cancel 1000000  layer '{spec}'  tune 0 1  plan
         set kernels '{FAULTY}'  set force crashes  layer '{CONV} layout=bfyx'  tune 0 1  notes
-        process  layer '{spec.replace("1.5", "2.5")}'  build -  infer {save(ts, "in", x)} out
+        process
     """,
         env,
     )
@@ -327,7 +327,11 @@ def test_it_leaves_an_awkward_process_as_it_was(ts):
     assert "crashed" in lines["note"][-1][0]
     assert "act=linear:0.5:1.5" in lines["choice"][0][1] and lines["choice"][0][4] == "cache"
     assert ts.json("--cache", "c.json", "explain", spec)["chosen"]["source"] == "cache"
-    check_output(ts, 0.5 * x + 2.5)
+
+    # With nothing in PoCL's cache, which has to link then.
+    env["POCL_CACHE_DIR"] = str(ts.folder / "pocl")
+    host(ts, "awkward", "layer", spec, "build", "-", "infer", save(ts, "in", x), "out", env=env)
+    check_output(ts, 0.5 * x + 1.5)
 
 
 def test_two_contexts_on_two_threads_share_a_cache(ts):
