@@ -82,8 +82,8 @@ void layer_bench_keep_times(const LayerBench *job)
 {
     vector_each (trial, &job->bench.trials)
         if (trial->done && trial->result.status == TRIAL_OK)
-            bench_times_add(job->context, job->bench.device, &trial->choice,
-                            trial->result.timing.median_us);
+            times_add(&job->context->bench_times, "", job->bench.device, &trial->choice,
+                      trial->result.timing.median_us, 0);
 }
 
 void layer_bench_free(LayerBench *job)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "context/times.h"
 #include "device/drivers.h"
 #include "layer/list.h"
 #include "model/network.h"
@@ -26,7 +27,7 @@ struct Context {
     bool layers_edited;  // since they were opened or saved
 
     struct Model *model;            // that they came from, or NULL
-    cJSON *last_run;                // the data of its latest `run`, or NULL
+    MeasuredTimes run_times;        // of its latest `run`
     NetworkSettings model_settings; // for the models that are opened
     struct ModelChoices *choices;   // see context/model_plan.h
     unsigned long choices_revision; // at which they were last found to match the layers
@@ -51,7 +52,7 @@ struct Context {
 
     Strings recovered; // the recovery files that the layers and the merge came from
 
-    struct BenchTimes *bench_times; // see context/times.h
+    MeasuredTimes bench_times;
 
     // A wait for the drivers ends at SIGINT or SIGTERM, which are blocked meanwhile. Off by
     // default.

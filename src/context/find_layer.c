@@ -127,6 +127,5 @@ void context_set_layers(Context *context, LayerList *layers, const char *origin)
     context->choices = NULL;
     model_release(context->model);
     context->model = NULL;
-    cJSON_Delete(context->last_run);
-    context->last_run = NULL;
+    times_free(&context->run_times);
 }

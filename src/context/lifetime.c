@@ -2,7 +2,6 @@
 #include "context/context.h"
 
 #include "context/caches.h"
-#include "context/times.h"
 #include "model/plan/choices.h"
 #include "select/nearest.h"
 
@@ -19,7 +18,7 @@ void context_free(Context *context)
     free(context->layers_origin);
     model_choices_release(context->choices);
     model_release(context->model);
-    cJSON_Delete(context->last_run);
+    times_free(&context->run_times);
     strings_free(&context->model_settings.shapes);
 
     vector_each (device, &context->devices)
@@ -42,7 +41,7 @@ void context_free(Context *context)
     open_caches_free(context->caches);
     strings_free(&context->recovered);
 
-    bench_times_free(context->bench_times);
+    times_free(&context->bench_times);
 
     free(context);
 }

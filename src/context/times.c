@@ -2,104 +2,54 @@
 
 #include "layer/spec.h"
 
-#include <inttypes.h>
-
-struct BenchTimes {
-    Map positions;
-    VECTOR(double) times_us;
-};
-
-static char *join_key(int64_t device, const char *kernel, const char *fingerprint,
-                      const cJSON *config, const char *spec)
-{
-    char *values = cJSON_PrintUnformatted(config);
-    char *key = xasprintf("%" PRId64 " %s %s %s %s", device, kernel, fingerprint, values, spec);
-    free(values);
-    return key;
-}
-
-char *times_key(const Device *device, const Choice *choice)
+static char *key_of(const char *name, const Device *device, const Choice *choice)
 {
     const Kernel *kernel = choice->kernel;
-    cJSON *config = config_to_json(kernel, &choice->config);
-    char *spec = spec_format(&choice->layer);
-    char *key = join_key(device->index, kernel->name, kernel->fingerprint, config, spec);
+    char *config = config_format(kernel, &choice->config), *spec = spec_format(&choice->layer);
+    char *key = xasprintf("%d %s %s %s %s\n%s", device->index, kernel->name, kernel->fingerprint,
+                          config, spec, name);
     free(spec);
-    cJSON_Delete(config);
+    free(config);
     return key;
 }
 
-double bench_times_find(const Context *context, const Device *device, const Choice *choice)
+static void add(MeasuredTimes *times, MeasuredTime time)
 {
-    const BenchTimes *known = context->bench_times;
-    if (!known)
-        return 0;
-    size_t position;
-    char *key = times_key(device, choice);
-    bool found = map_get(&known->positions, key, &position);
-    free(key);
-    return found ? known->times_us.items[position] : 0;
+    map_set(&times->positions, time.key, times->all.count);
+    vector_push(&times->all, time);
 }
 
-void bench_times_add(Context *context, const Device *device, const Choice *choice, double time_us)
+void times_add(MeasuredTimes *times, const char *name, const Device *device, const Choice *choice,
+               double time_us, double share)
 {
-    if (!context->bench_times)
-        context->bench_times = xcalloc(1, sizeof *context->bench_times);
-    BenchTimes *known = context->bench_times;
-    char *key = times_key(device, choice);
-    map_set(&known->positions, key, known->times_us.count);
-    vector_push(&known->times_us, time_us);
-    free(key);
+    add(times, (MeasuredTime){key_of(name, device, choice), time_us, share});
 }
 
-void bench_times_free(BenchTimes *times)
+const MeasuredTime *times_find(const MeasuredTimes *times, const char *name, const Device *device,
+                               const Choice *choice)
 {
-    if (!times)
-        return;
-    map_free(&times->positions);
-    vector_free(&times->times_us);
-    free(times);
-}
-
-// Takes over `key`.
-static char *with_name(char *key, const char *name)
-{
-    char *named = xasprintf("%s\n%s", key, name);
-    free(key);
-    return named;
-}
-
-RunTimes run_times_read(const cJSON *run)
-{
-    RunTimes times = {0};
-    const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(run, "layers")) {
-        char *key = with_name(join_key(json_integer(run, "device_index"),
-                                       json_string(row, "kernel"), json_string(row, "fingerprint"),
-                                       json_get(row, "config"), json_string(row, "layer")),
-                              json_string(row, "name"));
-        map_set(&times.positions, key, times.times.count);
-        vector_push(&times.times,
-                    (RunTime){json_number(row, "time_us"), json_number(row, "share")});
-        free(key);
-    }
-    return times;
-}
-
-const RunTime *run_times_find(const RunTimes *times, const char *name, const Device *device,
-                              const Choice *choice)
-{
-    if (!times->times.count || !choice->kernel)
+    if (!times->all.count || !choice->kernel)
         return NULL;
     size_t position;
-    char *key = with_name(times_key(device, choice), name);
+    char *key = key_of(name, device, choice);
     bool found = map_get(&times->positions, key, &position);
     free(key);
-    return found ? &times->times.items[position] : NULL;
+    return found ? &times->all.items[position] : NULL;
 }
 
-void run_times_free(RunTimes *times)
+MeasuredTimes times_copy(const MeasuredTimes *times)
 {
+    MeasuredTimes copy = {0};
+    vector_each (time, &times->all)
+        add(&copy, (MeasuredTime){xstrdup(time->key), time->time_us, time->share});
+    return copy;
+}
+
+void times_free(MeasuredTimes *times)
+{
+    vector_each (time, &times->all)
+        free(time->key);
+    vector_free(&times->all);
     map_free(&times->positions);
-    vector_free(&times->times);
+    *times = (MeasuredTimes){0};
 }

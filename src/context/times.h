@@ -1,32 +1,26 @@
-// The times that `bench` and `run` have measured in this session. Each is found only by the device,
-// the concrete layer, the kernel's source and the configuration that it was measured with.
+// The times that `bench` or `run` has measured. Each is found only by the device, the concrete
+// layer, the kernel's source and the configuration that it was measured with.
 #pragma once
 
 #include "base/map.h"
-#include "context/context.h"
-
-// All that a time belongs to. The caller frees it.
-char *times_key(const Device *device, const Choice *choice);
-
-typedef struct BenchTimes BenchTimes;
-
-// The latest, or 0.
-double bench_times_find(const Context *context, const Device *device, const Choice *choice);
-void bench_times_add(Context *context, const Device *device, const Choice *choice, double time_us);
-void bench_times_free(BenchTimes *times);
+#include "select/selector.h"
 
 typedef struct {
-    double time_us, share;
-} RunTime;
+    char *key;
+    double time_us, share; // of a model's time
+} MeasuredTime;
 
+// A zeroed one is empty.
 typedef struct {
     Map positions;
-    VECTOR(RunTime) times;
-} RunTimes;
+    VECTOR(MeasuredTime) all;
+} MeasuredTimes;
 
-// From the data of a `run`, which may be NULL.
-RunTimes run_times_read(const cJSON *run);
-// For the model's layer of that name; or NULL.
-const RunTime *run_times_find(const RunTimes *times, const char *name, const Device *device,
-                              const Choice *choice);
-void run_times_free(RunTimes *times);
+// `name` is that of a model's layer, or "" for a layer that ran alone.
+void times_add(MeasuredTimes *times, const char *name, const Device *device, const Choice *choice,
+               double time_us, double share);
+// The latest, or NULL.
+const MeasuredTime *times_find(const MeasuredTimes *times, const char *name, const Device *device,
+                               const Choice *choice);
+MeasuredTimes times_copy(const MeasuredTimes *times);
+void times_free(MeasuredTimes *times);

@@ -3,7 +3,6 @@
 #include "command/select/describe.h"
 #include "command/workspace.h"
 #include "context/model_plan.h"
-#include "context/times.h"
 #include "layer/spec.h"
 #include "select/snapshot.h"
 
@@ -14,7 +13,7 @@ typedef struct {
     Snapshot *snapshot; // NULL without a device
     Model *model;       // these two may be NULL as well
     ModelChoices *choices;
-    RunTimes run;
+    MeasuredTimes run;
 } LayerListing;
 
 static void add_choice(const LayerListing *listing, Selector selector, const NamedLayer *named,
@@ -23,7 +22,7 @@ static void add_choice(const LayerListing *listing, Selector selector, const Nam
     selector.planned = model_choices_find(listing->choices, named->name);
     Choice choice = selector_choose(&selector, &named->layer);
     describe_choice(&choice, row);
-    const RunTime *time = run_times_find(&listing->run, named->name, selector.device, &choice);
+    const MeasuredTime *time = times_find(&listing->run, named->name, selector.device, &choice);
     if (time) {
         json_add_string(row, "run_kernel", choice.kernel->name);
         json_add_real(row, "run_us", time->time_us);
@@ -65,7 +64,7 @@ static void release(void *state)
     snapshot_free(listing->snapshot);
     model_release(listing->model);
     model_choices_release(listing->choices);
-    run_times_free(&listing->run);
+    times_free(&listing->run);
     free(listing);
 }
 
@@ -88,7 +87,7 @@ static bool run_layers(Workspace *workspace, const Invocation *invocation, Outco
         layer_list_copy(&workspace->context->layers), can_choose ? snapshot_new(&selector) : NULL,
         workspace->context->model ? model_retain(workspace->context->model) : NULL,
         can_choose ? model_choices_retain(context_choices(workspace->context, &selector)) : NULL,
-        run_times_read(workspace->context->last_run)};
+        times_copy(&workspace->context->run_times)};
     job_query(outcome, list, listing, release);
     return true;
 }

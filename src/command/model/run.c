@@ -23,7 +23,7 @@ static void add_time(cJSON *row, double time_us, double total_us)
     json_add_real(row, "share", time_us / total_us);
 }
 
-static void report_times(const ModelRun *run, cJSON *data)
+static void report_times(Context *context, const ModelRun *run, cJSON *data)
 {
     const Inference *inference = &run->inference;
     const Schedule *schedule = &run->planning.schedule;
@@ -31,6 +31,15 @@ static void report_times(const ModelRun *run, cJSON *data)
     for (size_t i = 0; i < schedule->placements.count; i++) {
         total_us += inference->layers_us[i];
         flops += layer_flops(&schedule->placements.items[i].choice.layer);
+    }
+    if (context->model == run->planning.model) {
+        times_free(&context->run_times);
+        const double *layer_us = inference->layers_us;
+        vector_each (placement, &schedule->placements) {
+            times_add(&context->run_times, placement->name, run->planning.device,
+                      &placement->choice, *layer_us, *layer_us / total_us);
+            layer_us++;
+        }
     }
     const double *time_us = inference->layers_us;
     cJSON *row, *reorder = json_get(data, "reorders")->child;
@@ -76,15 +85,11 @@ static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Erro
             cJSON_AddNullToObject(outcome->data, *name);
         return true;
     }
-    report_times(run, outcome->data);
+    report_times(workspace->context, run, outcome->data);
     report_untimed(planning->network, outcome->data);
     describe_outputs(run, outcome);
     json_add_integer(outcome->data, "random_inputs", (int64_t)run->drawn);
     json_add_integer(outcome->data, "seed", run->seed);
-    if (workspace->context->model == planning->model) {
-        cJSON_Delete(workspace->context->last_run);
-        workspace->context->last_run = cJSON_Duplicate(outcome->data, true);
-    }
     return true;
 }
 

@@ -30,14 +30,13 @@ static void add_rows(CandidatesView *view, const Selector *selector)
 {
     const Context *context = view->view.context;
     const Choice *chosen = &view->selection.choice;
-    const RunTimes *run = view->run ? view->run : &(RunTimes){0};
     vector_each (verdict, &view->selection.verdicts) {
         CandidateRow row = {0};
         if (verdict->kernel == chosen->kernel)
             row.choice = *chosen;
         else if (verdict->usable)
             row.choice = selector_choose_kernel(selector, &view->layer, verdict->kernel);
-        row.time_us = times_of_choice(context, run, view->layer_name, &row.choice);
+        row.time_us = times_of_choice(context, view->layer_name, &row.choice);
         vector_push(&view->rows, row);
     }
 }

@@ -14,8 +14,7 @@ typedef struct {
 // A view that shows candidates starts with this.
 typedef struct {
     View view;
-    List *list;          // the view's list of candidate_list's type
-    const RunTimes *run; // of the model that the layer belongs to; may be NULL
+    List *list; // the view's list of candidate_list's type
     const Device *device;
     char *layer_name; // or NULL
     Layer layer;

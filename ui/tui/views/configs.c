@@ -36,9 +36,13 @@ static void fill_config(void *owner, size_t row, Cells *cells)
     bool is_own = index == config_index(kernel, &choice.config);
     choice.config = config_at(kernel, index);
     char *description = config_format(kernel, &choice.config);
-    double time_us = view->outdated ? 0
-                     : is_own       ? view->candidate.time_us
-                                    : bench_times_find(view->view.context, view->device, &choice);
+    const MeasuredTime *benched =
+        view->outdated || is_own
+            ? NULL
+            : times_find(&view->view.context->bench_times, "", view->device, &choice);
+    double time_us = is_own && !view->outdated ? view->candidate.time_us
+                     : benched                 ? benched->time_us
+                                               : 0;
     cells_add(cells, STYLE_MUTED, "%zu", row);
     cells_add(cells, STYLE_GOOD, "%s",
               is_own && view->in_use                                 ? "in use"

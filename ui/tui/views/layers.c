@@ -30,7 +30,6 @@ typedef struct {
     size_t untimed;
     size_t shown_layer; // the layer whose candidates are shown, or NO_ROW
     Planner planner;
-    RunTimes run;
     const Device *device; // that the rows are for
     bool has_selector;
     Error problem; // why there is no selector
@@ -80,7 +79,7 @@ static void choose_some(LayersView *view, Selector selector, const ModelChoices 
         Choice choice = selector_choose(&selector, &named->layer);
         view->rows.items[view->chosen] =
             (LayerRow){true, choice.kernel, choice.source, choice.stale,
-                       times_of_choice(context, &view->run, named->name, &choice)};
+                       times_of_choice(context, named->name, &choice)};
     }
     view->total_us = view->longest_us = 0;
     view->untimed = 0;
@@ -104,8 +103,6 @@ static void start_over(LayersView *view)
         view->total_us = 0;
     }
     view->device = base->context->device;
-    run_times_free(&view->run);
-    view->run = run_times_read(base->context->last_run);
     while (view->rows.count < count)
         vector_push(&view->rows, (LayerRow){0});
     view->chosen = 0;
@@ -127,7 +124,6 @@ static bool update(View *base)
     LayersView *view = (LayersView *)base;
     Selector selector;
     view->candidates.list = &base->lists[CANDIDATES_PANE];
-    view->candidates.run = &view->run;
     view->has_selector = explorer_device(base->explorer, &view->problem) &&
                          context_selector(base->context, &selector, &view->problem);
     if (view_is_behind(base))
@@ -235,7 +231,6 @@ static void release(View *view)
 {
     candidates_clear((CandidatesView *)view);
     planner_stop(&((LayersView *)view)->planner);
-    run_times_free(&((LayersView *)view)->run);
     vector_free(&((LayersView *)view)->rows);
 }
 

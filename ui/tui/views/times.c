@@ -4,15 +4,14 @@
 
 #include <string.h>
 
-double times_of_choice(const Context *context, const RunTimes *run, const char *name,
-                       const Choice *choice)
+double times_of_choice(const Context *context, const char *name, const Choice *choice)
 {
     if (!choice->kernel || !context->device)
         return 0;
-    double time_us = bench_times_find(context, context->device, choice);
-    time_us = time_us > 0 ? time_us : choice_time_us(choice);
-    const RunTime *in_run = time_us > 0 ? NULL : run_times_find(run, name, context->device, choice);
-    return in_run ? in_run->time_us : time_us;
+    const MeasuredTime *time = times_find(&context->bench_times, "", context->device, choice);
+    if (!time && choice_time_us(choice) <= 0 && name)
+        time = times_find(&context->run_times, name, context->device, choice);
+    return time ? time->time_us : choice_time_us(choice);
 }
 
 static const TopTrial *find_leader(const Workspace *workspace, const char *kernel,

@@ -8,7 +8,6 @@
 
 // What `bench` last measured, else what the cache says, else what `run` measured for the model's
 // layer of that name.
-double times_of_choice(const Context *context, const RunTimes *run, const char *name,
-                       const Choice *choice);
+double times_of_choice(const Context *context, const char *name, const Choice *choice);
 // The best configuration of the choice's kernel and variant in the latest tuning, or NULL.
 const TopTrial *times_leader(const Explorer *explorer, const Choice *choice);
