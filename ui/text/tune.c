@@ -19,9 +19,9 @@ static const char *short_name(const cJSON *layer)
 // From times of one moment: a kept record's may be from an earlier run.
 static void cell_speed_up(Table *table, const cJSON *row)
 {
-    double before = json_number(row, "default_time_us");
-    if (before > 0 && json_number(row, "time_us") > 0)
-        table_cell(table, "%.2fx", before / json_number(row, "latest_us"));
+    double before = data_number(row, "default_time_us");
+    if (before > 0 && data_number(row, "time_us") > 0)
+        table_cell(table, "%.2fx", before / data_number(row, "latest_us"));
     else
         table_cell(table, "-");
 }
@@ -106,11 +106,11 @@ static void append_drifts(const cJSON *layers, Text *text)
 {
     const cJSON *layer;
     cJSON_ArrayForEach (layer, layers) {
-        double stored_us = json_number(layer, "time_us");
-        if (stored_us > 0 && fabs(json_number(layer, "latest_us") / stored_us - 1) > NOTABLE_DRIFT)
+        double stored_us = data_number(layer, "time_us");
+        if (stored_us > 0 && fabs(data_number(layer, "latest_us") / stored_us - 1) > NOTABLE_DRIFT)
             text_printf(text,
                         "%s: its stored winner took %s in this run, which the speed-up is from\n",
-                        json_string(layer, "name"), render_time(json_number(layer, "latest_us")));
+                        data_string(layer, "name"), render_time(data_number(layer, "latest_us")));
     }
 }
 
@@ -223,10 +223,10 @@ static void append_details(const cJSON *layer, Text *text)
     const cJSON *importance = optional_get(layer, "importance"), *row;
     const cJSON *failures = optional_get(layer, "failures");
     cJSON_ArrayForEach (row, importance) {
-        char *best = tunable_value_format(tunable_value_from_json(json_get(row, "best_value")));
+        char *best = tunable_value_format(tunable_value_from_json(data_get(row, "best_value")));
         text_printf(text, "%s  %3.0f%%  %s (best %s)\n",
                     row == importance->child ? "\nWhat explains the leading kernel's times:\n" : "",
-                    100 * json_number(row, "share"), json_string(row, "tunable"), best);
+                    100 * data_number(row, "share"), data_string(row, "tunable"), best);
         free(best);
     }
     cJSON_ArrayForEach (row, failures) {
