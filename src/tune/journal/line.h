@@ -1,4 +1,4 @@
-// One trial as a JSON object, as the journal holds it. docs/journal.md gives the members.
+// One trial as a JSON object, as the journal holds it. tunescope-journal(5) gives the members.
 #pragma once
 
 #include "device/device.h"
