@@ -29,14 +29,14 @@ int main(int argc, char **argv)
     FILE *file = fopen(argv[2], "rb");
     require(file != NULL, "can't open INPUT");
     tunescope_context *tunescope = tunescope_context_new();
-    tunescope_model *model;
     cl_device_id device;
-    require(!tunescope_open_model(tunescope, argv[1], &model), NULL);
     require(!tunescope_get_device(tunescope, &device), NULL);
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     require(queue != NULL, "can't open the device");
 
+    tunescope_model *model;
+    require(!tunescope_open_model(tunescope, argv[1], &model), NULL);
     const tunescope_tensor *t;
     const float *constants[MOST];
     for (size_t i = 0; (t = tunescope_constant(model, i)); i++) {
