@@ -47,7 +47,8 @@ modules = [
   ['src/check', check_sources, ['measure'], []],
   ['src/tune', tune_sources, ['measure'], []],
   ['src/model', model_sources, ['measure'], model_libraries],
-  ['src/context', context_sources, ['check', 'model', 'tune'], []],
+  ['src/openvino', openvino_sources, ['worker', 'cache'], opencl_api],
+  ['src/context', context_sources, ['check', 'model', 'tune', 'openvino'], []],
   ['src/api', api_sources, ['context'], opencl_api],
   ['src/command', command_sources, ['context'], []],
   ['ui', ui_sources, ['command'], ui_libraries],
@@ -75,7 +76,15 @@ endforeach
 
 worker_program = executable('tunescope-worker', worker_main, dependencies: module['worker'],
   implicit_include_directories: false, install: true, install_dir: worker_folder)
-tunescope = executable('tunescope', ui_main, link_depends: worker_program,
+# It exports the OpenCL functions that it intercepts.
+openvino_worker = executable('tunescope-openvino-worker', openvino_worker_sources,
+  dependencies: [module['openvino'], opencl_api], link_args: '-Wl,--export-dynamic-symbol=cl*',
+  implicit_include_directories: false, install: true, install_dir: worker_folder)
+null_driver = shared_module('tunescope-null-driver', null_driver_sources, null_driver_simulation,
+  dependencies: [module['openvino'], opencl_api], kwargs: null_driver_options,
+  install: true, install_dir: worker_folder)
+tunescope = executable('tunescope', ui_main,
+  link_depends: [worker_program, openvino_worker, null_driver],
   dependencies: module['ui'], implicit_include_directories: false, install: true)
 
 libtunescope = shared_library('tunescope', version: library_version,

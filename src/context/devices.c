@@ -172,6 +172,8 @@ const Device *context_find_device(Context *context, const char *name, Error *err
 {
     if (!name)
         return context_device(context, error);
+    if (text_starts_with(name, BUNDLED_PROFILE_PREFIX))
+        return open_profile(context, name, error);
     int64_t index;
     bool is_index = number_parse_integer(name, INT32_MIN, INT32_MAX, &index, error);
     if (!is_index && (text_ends_with(name, ".json") || (strpbrk(name, "./") && file_exists(name))))

@@ -18,6 +18,15 @@ typedef enum {
     CAPABILITY_COUNT,
 } Capability;
 
+typedef enum { INTEL_DP4A = 1, INTEL_XMX = 2 } IntelFeature;
+
+// What OpenVINO asks of a GPU besides.
+typedef struct {
+    uint32_t ip_version; // architecture << 22 | release << 14 | revision; 0 for other vendors
+    uint32_t features;   // IntelFeature bits
+    bool integrated;     // it shares the host's memory
+} IntelTraits;
+
 typedef struct {
     char *name, *platform, *vendor, *driver, *version; // never NULL
     DeviceType type;
@@ -29,6 +38,7 @@ typedef struct {
     int64_t vector_width;                              // floats in a native vector
     Strings extensions;
     uint32_t capabilities; // a bit for each Capability
+    IntelTraits intel;
 
     int index;          // in `devices`; -1 for a profile
     char *profile_path; // NULL for a device that is here
@@ -69,7 +79,8 @@ bool device_is_simulated(const Device *device);
 void device_free(Device *device);
 void device_list_free(DeviceList *devices);
 
-// Profiles.
+// Profiles. A path of this prefix and a name is one that is built in.
+#define BUNDLED_PROFILE_PREFIX "profile:"
 Device *device_load_profile(const char *path, Error *error);
 // `origin` names the text in errors.
 Device *device_parse_profile(const char *text, const char *origin, Error *error);

@@ -3,6 +3,7 @@
 
 #include "base/document.h"
 #include "base/file.h"
+#include "device/intel.h"
 
 enum { PROFILE_VERSION = 1, DEFAULT_VECTOR_WIDTH = 1, DEFAULT_CPU_VECTOR_WIDTH = 8 };
 
@@ -23,6 +24,9 @@ static const char *const fields[] = {
     "vector_width",
     "extensions",
     "capabilities",
+    "intel_ip_version",
+    "intel_features",
+    "integrated",
 };
 static const Names field_names = NAMES("field", fields);
 
@@ -130,7 +134,7 @@ Device *device_parse_profile(const char *text, const char *origin, Error *error)
     bool ok = read_version(&document) &&
               document_check_fields(&document, document.root, &field_names) &&
               read_identity(&document, device) && read_limits(&document, device) &&
-              read_capabilities(&document, device);
+              read_capabilities(&document, device) && intel_read_traits(&document, device);
     document_free(&document);
     if (ok)
         return device;
@@ -140,7 +144,9 @@ Device *device_parse_profile(const char *text, const char *origin, Error *error)
 
 Device *device_load_profile(const char *path, Error *error)
 {
-    char *text = file_read_text(path, MEBIBYTE, error);
+    char *text = text_starts_with(path, BUNDLED_PROFILE_PREFIX)
+                     ? intel_bundled_profile(path, error)
+                     : file_read_text(path, MEBIBYTE, error);
     Device *device = text ? device_parse_profile(text, path, error) : NULL;
     free(text);
     if (device)
@@ -169,5 +175,6 @@ cJSON *device_to_json(const Device *device)
     // Only those that no extension gives, so that deleting an extension takes its capability away.
     json_add_set(profile, "capabilities", &capability_names,
                  device->capabilities & ~capabilities_of_extensions(&device->extensions));
+    intel_write_traits(device, profile);
     return profile;
 }

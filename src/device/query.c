@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "device/intel.h"
 
 #include <CL/cl_ext.h>
 #include <endian.h>
@@ -141,6 +142,11 @@ Device *query_description(cl_device_id id)
     device->type = query_type(id);
     query_limits(id, device);
     query_capabilities(id, device);
+    if (strings_contain(&device->extensions, INTEL_ATTRIBUTES_EXTENSION))
+        device->intel = (IntelTraits){(uint32_t)device_uint(id, CL_DEVICE_IP_VERSION_INTEL),
+                                      device_ulong(id, CL_DEVICE_FEATURE_CAPABILITIES_INTEL) &
+                                          (INTEL_DP4A | INTEL_XMX),
+                                      device_uint(id, CL_DEVICE_HOST_UNIFIED_MEMORY)};
     return device;
 }
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -97,4 +98,21 @@ int worker_executable(Error *error)
     int descriptor = found;
     pthread_mutex_unlock(&mutex);
     return descriptor;
+}
+
+char *worker_file_beside(const char *name, Error *error)
+{
+    int executable = worker_executable(error);
+    if (executable < 0)
+        return NULL;
+    char link[32], target[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", executable);
+    char *folder = file_folder_of(readlink(link, target, sizeof target - 1) > 0 ? target : link);
+    char *path = xasprintf("%s/%s", folder, name);
+    free(folder);
+    if (file_exists(path))
+        return path;
+    error_set(error, ERROR_DEVICE, "%s is missing; install it together with " WORKER_NAME, path);
+    free(path);
+    return NULL;
 }

@@ -15,3 +15,5 @@ enum { WORKER_LOWEST_DESCRIPTOR = 10 };
 // The worker of this build, or -1. It stays open, so that a long run survives an upgrade; its
 // number is at least WORKER_LOWEST_DESCRIPTOR.
 int worker_executable(Error *error);
+// The path of a file that is installed beside it. The caller frees it.
+char *worker_file_beside(const char *name, Error *error);

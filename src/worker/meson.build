@@ -6,7 +6,7 @@ worker_stamp = custom_target('worker_stamp',
   command: [find_program('../../scripts/stamp-worker'), meson.project_source_root(), '@OUTPUT@',
             '@DEPFILE@', prefix / worker_folder, prefix / get_option('bindir'),
             prefix / get_option('libdir'), 'src/base', 'src/layer', 'src/device', 'src/catalog',
-            'src/reference', 'src/runtime', 'src/worker'],
+            'src/reference', 'src/runtime', 'src/worker', 'src/openvino'],
 )
 
 worker_main = files('serve/main.c')

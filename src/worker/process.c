@@ -136,9 +136,8 @@ static Process *fail_to_start(Error *error)
     return NULL;
 }
 
-Process *process_start(const char *library, Error *error)
+static Process *start_executable(int executable, const char *library, Error *error)
 {
-    int executable = worker_executable(error);
     if (executable < 0)
         return fail_to_start(error);
     int sockets[2] = {-1, -1}, output[2] = {-1, -1}, lifeline[2] = {-1, -1};
@@ -168,6 +167,27 @@ Process *process_start(const char *library, Error *error)
     LIST_INSERT_HEAD(&living, process, link);
     update_suspension(process);
     pthread_mutex_unlock(&living_mutex);
+    return process;
+}
+
+Process *process_start(const char *library, Error *error)
+{
+    return start_executable(worker_executable(error), library, error);
+}
+
+Process *process_start_program(const char *name, const char *library, Error *error)
+{
+    char *path = worker_file_beside(name, error);
+    int opened = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int executable = opened < 0 ? -1 : fcntl(opened, F_DUPFD_CLOEXEC, WORKER_LOWEST_DESCRIPTOR);
+    if (path && executable < 0)
+        error_errno(error, "can't run %s", path);
+    Process *process = start_executable(executable, library, error);
+    if (opened >= 0)
+        close(opened);
+    if (executable >= 0)
+        close(executable);
+    free(path);
     return process;
 }
 

@@ -8,6 +8,8 @@ typedef struct Process Process;
 
 // Starts tunescope-worker, with one driver's library in sight, or all of them for NULL.
 Process *process_start(const char *library, Error *error);
+// The same for another program that is installed beside it.
+Process *process_start_program(const char *name, const char *library, Error *error);
 // For a new process and a short request, which the socket takes at once. A death shows later.
 void process_send(Process *process, const Message *request);
 // Sends the request, or with NULL awaits the answer to process_send's. Appends what the process

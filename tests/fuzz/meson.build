@@ -7,6 +7,7 @@ fuzz_targets = files(
   'journals.c',
   'layers.c',
   'models.c',
+  'openvino.c',
   'targets.c',
   'terminal.c',
   'worker.c',

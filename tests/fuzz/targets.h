@@ -30,6 +30,8 @@ extern const FuzzTarget fuzz_targets[];
     each(ir) \
     each(tensor) \
     each(message) \
+    each(openvino_candidates) \
+    each(openvino_source) \
     each(baseline)
 // clang-format on
 

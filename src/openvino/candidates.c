@@ -1,0 +1,206 @@
+#include "openvino/candidates.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+// It is part of the file's name, so a new form or way of probing starts afresh.
+#define FORM "1"
+
+OvKeyCandidates *openvino_candidates_of(const OvCandidates *known, const char *key)
+{
+    vector_each (of_key, &known->keys)
+        if (key && strcmp(of_key->key, key) == 0)
+            return of_key;
+    return NULL;
+}
+
+OvCandidate *openvino_candidate_named(const OvKeyCandidates *of_key, const char *kernel)
+{
+    for (size_t i = 0; of_key && i < of_key->candidates.count; i++)
+        if (strcmp(of_key->candidates.items[i].kernel, kernel) == 0)
+            return &of_key->candidates.items[i];
+    return NULL;
+}
+
+static void free_key(OvKeyCandidates *of_key)
+{
+    vector_each (candidate, &of_key->candidates) {
+        vector_each (config, &candidate->configs)
+            free(config->config);
+        vector_free(&candidate->configs);
+        free(candidate->kernel);
+    }
+    vector_free(&of_key->candidates);
+    free(of_key->kind);
+    free(of_key->key);
+}
+
+static bool is_within(const cJSON *number, int64_t least, int64_t most)
+{
+    return json_is_integer(number) && number->valuedouble >= (double)least &&
+           number->valuedouble <= (double)most;
+}
+
+static bool parse_candidate(const cJSON *object, OvKeyCandidates *of_key)
+{
+    if (!*json_string(object, "kernel") ||
+        !is_within(json_get(object, "probed"), 0, OV_MOST_INDICES) ||
+        !is_within(json_get(object, "defaults_in_row"), 0, OV_MOST_INDICES))
+        return false;
+    vector_push(&of_key->candidates,
+                (OvCandidate){xstrdup(json_string(object, "kernel")),
+                              .probed = json_integer(object, "probed"),
+                              .defaults_in_row = json_integer(object, "defaults_in_row"),
+                              .complete = json_bool(object, "complete")});
+    OvCandidate *candidate = vector_last(&of_key->candidates);
+    const cJSON *pair;
+    cJSON_ArrayForEach (pair, json_get(object, "configs")) {
+        const cJSON *index = cJSON_GetArrayItem(pair, 0), *config = cJSON_GetArrayItem(pair, 1);
+        bool is_first = !candidate->configs.count;
+        int64_t least = is_first ? -1 : vector_last(&candidate->configs)->index + 1;
+        if (!is_within(index, least, is_first ? -1 : candidate->probed - 1) ||
+            !cJSON_IsString(config))
+            return false;
+        vector_push(&candidate->configs, (OvConfig){index->valueint, xstrdup(config->valuestring)});
+    }
+    return candidate->configs.count > 0;
+}
+
+void openvino_candidates_parse(OvCandidates *known, const char *text)
+{
+    cJSON *root = cJSON_Parse(text), *row, *candidate;
+    cJSON_ArrayForEach (row, json_get(root, "keys")) {
+        OvKeyCandidates of_key = {xstrdup(json_string(row, "kind")),
+                                  xstrdup(json_string(row, "key"))};
+        bool ok = *of_key.kind && *of_key.key && !openvino_candidates_of(known, of_key.key);
+        cJSON_ArrayForEach (candidate, json_get(row, "candidates"))
+            ok = ok && parse_candidate(candidate, &of_key);
+        if (ok && of_key.candidates.count)
+            vector_push(&known->keys, of_key);
+        else
+            free_key(&of_key);
+    }
+    cJSON_Delete(root);
+}
+
+static char *key_text(const OvKeyCandidates *of_key)
+{
+    cJSON *row = cJSON_CreateObject();
+    json_add_string(row, "kind", of_key->kind);
+    json_add_string(row, "key", of_key->key);
+    cJSON *candidates = cJSON_AddArrayToObject(row, "candidates");
+    vector_each (candidate, &of_key->candidates) {
+        cJSON *object = json_append_object(candidates);
+        json_add_string(object, "kernel", candidate->kernel);
+        json_add_integer(object, "probed", candidate->probed);
+        json_add_integer(object, "defaults_in_row", candidate->defaults_in_row);
+        cJSON_AddBoolToObject(object, "complete", candidate->complete);
+        cJSON *configs = cJSON_AddArrayToObject(object, "configs");
+        vector_each (config, &candidate->configs) {
+            cJSON *pair = cJSON_CreateArray();
+            cJSON_AddItemToArray(pair, cJSON_CreateNumber((double)config->index));
+            cJSON_AddItemToArray(pair, cJSON_CreateString(config->config));
+            cJSON_AddItemToArray(configs, pair);
+        }
+    }
+    return json_finish(row);
+}
+
+// The newest keys that fit the limit.
+char *openvino_candidates_text(const OvCandidates *known)
+{
+    Strings rows = {0};
+    vector_each (of_key, &known->keys)
+        vector_push(&rows, key_text(of_key));
+    size_t first = rows.count, size = sizeof "{\"keys\":[\n\n]}\n";
+    while (first && (size += strlen(rows.items[first - 1]) + 2) <= OV_MOST_CANDIDATE_BYTES)
+        first--;
+    char *joined = strings_join(&rows, first, ",\n");
+    char *text = xasprintf("{\"keys\":[\n%s\n]}\n", joined);
+    free(joined);
+    strings_free(&rows);
+    return text;
+}
+
+static void read_file(OvCandidates *known)
+{
+    Error error;
+    char *text = file_read_text(known->path, OV_MOST_CANDIDATE_BYTES, &error);
+    if (text)
+        openvino_candidates_parse(known, text);
+    free(text);
+}
+
+bool openvino_candidates_save(OvCandidates *known, Error *error)
+{
+    // Another process may have probed other keys meanwhile.
+    read_file(known);
+    char *folder = file_folder_of(known->path), *text = openvino_candidates_text(known);
+    bool ok = file_make_folders(folder, error) &&
+              file_write_atomic(known->path, text, strlen(text), error);
+    free(text);
+    free(folder);
+    return ok;
+}
+
+OvCandidates *openvino_candidates_open(const OvInstallation *installation, const Device *device)
+{
+    char *profile = json_finish(device_to_json(device));
+    uint64_t hash = hash_string(hash_string(installation->build, FORM), profile);
+    // These change the plugin's choices.
+    for (char **variable = environ; *variable; variable++)
+        if (text_starts_with(*variable, "OV_GPU_"))
+            hash = hash_string(hash, *variable);
+    char *name = xasprintf("openvino/%s-%016" PRIx64 ".json", installation->version, hash);
+    OvCandidates *known = xcalloc(1, sizeof *known);
+    known->path = file_data_path(name);
+    read_file(known);
+    free(name);
+    free(profile);
+    return known;
+}
+
+void openvino_candidates_free(OvCandidates *known)
+{
+    if (!known)
+        return;
+    vector_each (of_key, &known->keys)
+        free_key(of_key);
+    vector_free(&known->keys);
+    free(known->path);
+    free(known);
+}
+
+// A kernel's name is a whole string, or the end of a longer one that the linker merged it with.
+// Names of templates come along, which no layer then obeys.
+static void add_names(const Text *file, const char *prefix, Strings *names)
+{
+    const char *end = file->data + file->length;
+    for (const char *at = file->data; (at = memmem(at, (size_t)(end - at), prefix, strlen(prefix)));
+         at++) {
+        size_t length =
+            strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+        // Those with imad take only int8, and so are never looked up.
+        if (!at[length] && !strstr(at, "imad") && !strings_contain(names, at))
+            strings_add(names, at);
+    }
+}
+
+bool openvino_kernel_names(const OvInstallation *installation, const char *kind, Strings *names,
+                           Error *error)
+{
+    Text file = {0};
+    bool ok = file_read(installation->plugin, 1024 * MEBIBYTE, &file, error);
+    bool convolves = strcmp(kind, "CONVOLUTION") == 0;
+    if (ok && file.length)
+        add_names(&file, convolves ? "convolution_gpu_" : "fully_connected_gpu_", names);
+    if (ok && file.length && convolves)
+        add_names(&file, "gen9_common_conv_fwd_", names);
+    strings_sort(names);
+    text_free(&file);
+    return ok;
+}

@@ -1,0 +1,22 @@
+openvino_sources = files(
+  'candidates.c',
+  'compile.c',
+  'executed_layer.c',
+  'installation.c',
+  'kernel_source.c',
+  'layer_key.c',
+  'plugin_folder.c',
+  'probe.c',
+)
+
+openvino_worker_sources = files('worker/c_api.c', 'worker/intercept.c', 'worker/main.c',
+  'worker/tensors.c')
+
+null_driver_sources = files('null_driver/memory.c', 'null_driver/objects.c',
+  'null_driver/platform.c', 'null_driver/programs.c')
+null_driver_simulation = files('null_driver/simulation.c')
+null_driver_options = {
+  'gnu_symbol_visibility': 'hidden',
+  'link_args': '-Wl,--exclude-libs=ALL',
+  'implicit_include_directories': false,
+}
