@@ -116,7 +116,7 @@ static ScoredPoints gather_samples(Acquisition *acquisition)
     for (size_t i = 0; i < samples.count && i < PARENTS; i++)
         vector_push(&acquisition->parents, samples.items[i].point);
     vector_each (similar, &search->similar) {
-        const KernelSearch *other = search_find_kernel(*similar, acquisition->kernel->name);
+        const KernelSearch *other = counterpart(*similar, acquisition->kernel);
         // One result alone says nothing of which points are better.
         if (!other || other->best_us == 0 || other->tried.count < 2)
             continue;
