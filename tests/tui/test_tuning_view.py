@@ -74,3 +74,12 @@ def test_tuning_goes_on_in_other_views_and_its_winners_are_in_the_cache(ts, star
     terminal.wait("ended", "took")
     terminal.quit()
     assert kernels_in_cache(ts) == {"toy", "sound"}
+
+
+def test_a_kernel_that_lost_the_tuning_is_listed_with_its_best_time(start_on_device):
+    terminal = start_on_device("toy", "fc_gemv")
+    terminal.command("tune small --trials 2 --strategy random")
+    terminal.wait("[3 Tuning]", "ended", "took")
+    terminal.press("2", "Enter")
+    terminal.wait("Candidates for small", re.compile(r"[\d.]+ [µm]s with #\d"))
+    terminal.quit()

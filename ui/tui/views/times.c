@@ -19,7 +19,7 @@ static const TopTrial *find_leader(const Workspace *workspace, const char *kerne
 {
     vector_each (layer, &workspace->tuning->items)
         vector_each (leader, &layer->leaders)
-            if (strcmp(leader->kernel, kernel) == 0 && strcmp(leader->variant, variant) == 0 &&
+            if (strcmp(leader->kernel, kernel) == 0 && strcmp(leader->variant_key, variant) == 0 &&
                 strcmp(layer->device, workspace->context->device->name) == 0)
                 return leader;
     return NULL;
