@@ -81,5 +81,5 @@ def test_a_kernel_that_lost_the_tuning_is_listed_with_its_best_time(start_on_dev
     terminal.command("tune small --trials 2 --strategy random")
     terminal.wait("[3 Tuning]", "ended", "took")
     terminal.press("2", "Enter")
-    terminal.wait("Candidates for small", re.compile(r"[\d.]+ [µm]s with #\d"))
+    terminal.wait("Candidates for small", re.compile(r"priority \d · [\d.]+ [µm]s with"))
     terminal.quit()
