@@ -54,14 +54,13 @@ static bool explain_fault(const Cache *cache, size_t fault, const char *origin, 
     const char *text = text_skip_bom(cache->text.data);
     size_t skipped = (size_t)(text - cache->text.data), length = cache->text.length - skipped;
     bool is_text = strlen(text) == length;
-    cJSON *other = is_text && !cache->sections.items[0]->is_object
-                       ? cJSON_ParseWithOpts(text, NULL, true)
-                       : NULL;
+    SCOPED_JSON cJSON *other = is_text && !cache->sections.items[0]->is_object
+                                   ? cJSON_ParseWithOpts(text, NULL, true)
+                                   : NULL;
     if (other)
         refuse_other_json(origin, error);
     else
         json_syntax_error(text, length, fault - skipped, origin, error);
-    cJSON_Delete(other);
     return false;
 }
 
@@ -206,11 +205,8 @@ bool cache_same_value(const Cache *a, const CacheEntry *in_a, const Cache *b,
         return in_a == in_b;
     if (in_a->kernel && in_b->kernel && !in_a->extended && !in_b->extended)
         return in_a->index == in_b->index && strcmp(in_a->kernel, in_b->kernel) == 0;
-    char *value_a = cache_value(a, in_a), *value_b = cache_value(b, in_b);
-    bool same = strcmp(value_a, value_b) == 0;
-    free(value_a);
-    free(value_b);
-    return same;
+    SCOPED char *value_a = cache_value(a, in_a), *value_b = cache_value(b, in_b);
+    return strcmp(value_a, value_b) == 0;
 }
 
 bool cache_same_at(const Cache *a, const Cache *b, CacheAddress address)

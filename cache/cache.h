@@ -60,6 +60,11 @@ Cache *cache_from_string(const char *string, const char *origin, Error *error);
 // Another reference, to be released in its turn. Both accept NULL.
 Cache *cache_retain(const Cache *cache);
 void cache_release(Cache *cache);
+#define SCOPED_CACHE __attribute__((cleanup(cache_release_scoped)))
+static inline void cache_release_scoped(Cache **cache)
+{
+    cache_release(*cache);
+}
 
 // With `may_be_missing`, a file that isn't there is an empty cache.
 Cache *cache_read(const char *path, bool may_be_missing, Error *error);

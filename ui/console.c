@@ -47,20 +47,17 @@ static void make_room(Console *console)
 
 void console_remark(Console *console, const char *format, ...)
 {
-    Text raw = {0}, safe = {0};
+    SCOPED Text raw = {0}, safe = {0};
     text_printf_arguments(&raw, format);
     display_escape(text_view(&raw), true, &safe);
     make_room(console);
     fprintf(stderr, "%s\n", safe.data);
-    text_free(&raw);
-    text_free(&safe);
 }
 
 static void print_json(const cJSON *data, FILE *stream)
 {
-    char *json = render_json(data);
+    SCOPED char *json = render_json(data);
     fprintf(stream, "%s\n", json);
-    free(json);
 }
 
 // `json` is the stream for its JSON form, or NULL.
@@ -119,9 +116,8 @@ Status console_print(Console *console, Result *result, const char *place)
         if (data_is_checked())
             free(render_text(command, result->data));
     } else {
-        char *text = render_text(command, result->data);
+        SCOPED char *text = render_text(command, result->data);
         fputs(text, stream);
-        free(text);
     }
     flush_output(console);
     signals_allow_exit(EXIT_NEVER, NULL);
@@ -173,12 +169,11 @@ static void print_background(Console *console, Result *result)
 static bool serve(Console *console, int awaited, Result *result)
 {
     for (;;) {
-        Strings notes = {0};
+        SCOPED_STRINGS Strings notes = {0};
         Result ended;
         bool any = dispatch_serve(console->workspace, &notes, &ended);
         vector_each (note, &notes)
             console_remark(console, "note: %s", *note);
-        strings_free(&notes);
         if (!any)
             return false;
         if (ended.job_id == awaited) {

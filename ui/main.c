@@ -70,15 +70,12 @@ static Status apply_settings(Console *console, Parsed *parsed, Strings *deferred
 
 static Status run_text(Console *console, const Invocation *globals)
 {
-    Strings parts = {0};
-    Text text = {0};
+    SCOPED_STRINGS Strings parts = {0};
+    SCOPED Text text = {0};
     invocation_values(globals, "commands", &parts);
     vector_each (part, &parts)
         text_printf(&text, "%s\n", *part);
-    Status status = batch_run_text(console, text.data, "-c", invocation_has(globals, "keep-going"));
-    text_free(&text);
-    strings_free(&parts);
-    return status;
+    return batch_run_text(console, text.data, "-c", invocation_has(globals, "keep-going"));
 }
 
 static Status run_script(Console *console, const Invocation *globals)
@@ -118,7 +115,7 @@ static int run_front(Console *console, Parsed *parsed, Front front)
     console->workspace->full_screen = front == FRONT_EXPLORER;
     if (front != FRONT_EXPLORER)
         lock_set_watcher((LockWatcher){remark_wait, is_interrupted, console});
-    Strings files = {0};
+    SCOPED_STRINGS Strings files = {0};
     int status = (int)apply_settings(console, parsed, front == FRONT_EXPLORER ? &files : NULL);
     if (status == STATUS_OK)
         status = front == FRONT_COMMAND  ? (int)batch_run_command(console, parsed)
@@ -126,7 +123,6 @@ static int run_front(Console *console, Parsed *parsed, Front front)
                  : front == FRONT_SCRIPT ? (int)run_script(console, &parsed->globals)
                  : front == FRONT_SHELL  ? (int)shell_run(console)
                                          : tui_run(console->workspace, &files);
-    strings_free(&files);
     return status;
 }
 
@@ -177,7 +173,7 @@ int main(int argc, char **argv)
     signal(SIGCHLD, SIG_DFL);
     display_start(isatty(STDOUT_FILENO));
 
-    Strings words = {0};
+    SCOPED_STRINGS Strings words = {0};
     for (int i = 1; i < argc; i++)
         strings_add(&words, argv[i]);
     Console console = console_new(workspace_new());
@@ -185,7 +181,6 @@ int main(int argc, char **argv)
     bool alone = dispatch_free_abandoned(console.workspace);
     if (alone)
         workspace_free(console.workspace);
-    strings_free(&words);
     // Now that nothing can be lost, it ends as the other programs of a pipeline do.
     if (console.output == OUTPUT_CLOSED && status != STATUS_ERROR)
         signals_run_default(SIGPIPE);

@@ -45,7 +45,7 @@ void progress_bar_draw(ProgressBar *bar, const Progress *progress)
         now - bar->drawn < (terminal ? PROGRESS_STEP_MS / 2e3 : log_step_seconds))
         return;
     bar->drawn = now;
-    char *line = describe(progress);
+    SCOPED char *line = describe(progress);
     if (terminal) {
         struct winsize size = {0};
         ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
@@ -54,7 +54,6 @@ void progress_bar_draw(ProgressBar *bar, const Progress *progress)
         bar->on_screen = true;
     }
     fprintf(stderr, terminal ? "\r%s\033[K" : "%s\n", line);
-    free(line);
 }
 
 void progress_bar_clear(ProgressBar *bar)

@@ -39,7 +39,7 @@ typedef struct {
 
 static void add_seed(DecodedLayers *seeds, const Layer *layer)
 {
-    Variants *variants = xmalloc(sizeof *variants);
+    SCOPED Variants *variants = xmalloc(sizeof *variants);
     variants_of(layer, variants);
     for (size_t i = 0; i < variants->count; i++) {
         Layer variant;
@@ -47,7 +47,6 @@ static void add_seed(DecodedLayers *seeds, const Layer *layer)
         if (key_variant_fc_4d(&variants->items[i], &variant))
             vector_push(seeds, variant);
     }
-    free(variants);
 }
 
 static void seed_record(const CacheEntry *entry, const CacheRecord *record, void *seeds)
@@ -105,11 +104,10 @@ static void observe(Decoder *decoder, const DecodedLayers *layers)
 // Returns how many layers have been found since the last time.
 static size_t learn(Decoder *decoder)
 {
-    DecodedLayers found = wanted_take_found(&decoder->wanted);
+    SCOPED DecodedLayers found = wanted_take_found(&decoder->wanted);
     size_t count = found.count;
     if (count)
         observe(decoder, &found);
-    vector_free(&found);
     return count;
 }
 
@@ -137,12 +135,11 @@ static void search_variations(KindSearch *kind_search, WantedHashes *wanted)
          variation++) {
         SearchBatch batch = {wanted, model, .variation = variation};
         for (size_t i = kind_search->varied; i < model->seen_layers.count; i++) {
-            char *name = variation_name(model, &model->seen_layers.items[i], variation);
+            SCOPED char *name = variation_name(model, &model->seen_layers.items[i], variation);
             if (name && !map_get(&kind_search->variations, name, NULL)) {
                 map_set(&kind_search->variations, name, 0);
                 vector_push(&batch.items, i);
             }
-            free(name);
         }
         parallel_for(batch.items.count, run_variation, &batch);
         vector_free(&batch.items);

@@ -145,7 +145,7 @@ static void search_size(const Grid *grid, WantedHashes *wanted)
     const CostedValue *size = grid->choices[TRAIT_SIZE].items;
     const CostedValues *batches = &grid->choices[TRAIT_BATCH];
     GridSweep sweep = {grid, wanted, .values = {[TRAIT_SIZE] = size->value}};
-    PrefixGroups groups = prefix_groups_of(grid, slack);
+    SCOPED PrefixGroups groups = prefix_groups_of(grid, slack);
     vector_each (batch, batches) {
         sweep.values[TRAIT_BATCH] = batch->value;
         vector_each (group, &groups) {
@@ -156,7 +156,6 @@ static void search_size(const Grid *grid, WantedHashes *wanted)
             try_group(&sweep, grid->limit - size->cost - batch->cost);
         }
     }
-    vector_free(&groups);
     wanted->candidates += sweep.candidates;
 }
 

@@ -196,7 +196,7 @@ Prefixes prefixes_make(const Grid *grid, const PrefixGroup *group, int limit)
     find_openings(grid, group, spare - grid->choices[TRAIT_WINDOW].items->cost, &builder.openings);
     if (!builder.openings.count)
         return prefixes;
-    CostedValues windows = find_windows(grid, group, spare - builder.openings.items->cost);
+    SCOPED CostedValues windows = find_windows(grid, group, spare - builder.openings.items->cost);
     visit_inputs(&builder, &windows, count_input);
     // A long search must not run out of memory, so the costliest are left out.
     for (int cost = 0; cost <= MOST_COST; cost++) {
@@ -211,7 +211,6 @@ Prefixes prefixes_make(const Grid *grid, const PrefixGroup *group, int limit)
     prefixes.windows = xreallocarray(NULL, prefixes.count + 1, sizeof *prefixes.windows);
     prefixes.items = xreallocarray(NULL, prefixes.count + 1, sizeof *prefixes.items);
     visit_inputs(&builder, &windows, hash_input);
-    vector_free(&windows);
     return prefixes;
 }
 

@@ -10,7 +10,7 @@ enum { DIAGONAL_COST = 5 * COST_PER_BIT };
 static void search_diagonal(Grid grid, WantedHashes *wanted)
 {
     const CostedValues inputs = grid.choices[TRAIT_IN_FEATURES];
-    CostedValues biases = {0};
+    SCOPED CostedValues biases = {0};
     vector_each (bias, &grid.choices[TRAIT_BIAS])
         vector_push(&biases, *bias);
     choices_add_old_biases(&biases);
@@ -24,7 +24,6 @@ static void search_diagonal(Grid grid, WantedHashes *wanted)
         if (!features_are_part(&input->value->features))
             grid_search(&grid, wanted);
     }
-    vector_free(&biases);
 }
 
 static void favour_first(CostedValues *choices, int penalty)

@@ -40,12 +40,11 @@ static HashStep *hash_step_of(LayerKind kind, Trait trait, const TraitValue *val
         short_text_add(&buffer, "_");
         short_text_add_form(&buffer, value->form.out_type, value->form.out_layout);
     } else if (trait == TRAIT_ACTIVATION) {
-        Text text = {0};
+        SCOPED Text text = {0};
         text_printf(&text, "%s_", identity_kind(&(Layer){.kind = kind}));
         identity_append_activation(&value->activation, &text);
         short_text_add(&buffer, text.data);
         short_text_add(&buffer, "_");
-        text_free(&text);
     } else if (trait != TRAIT_WINDOW) {
         return NULL;
     } else if (window->size.y) {
@@ -239,7 +238,7 @@ CostedValues value_model_choices_at(const ValueModel *model, const SizeGroup *si
         return choices;
     }
     size_t count = known->values.count;
-    double *shares = xcalloc(count, sizeof *shares);
+    SCOPED double *shares = xcalloc(count, sizeof *shares);
     count_at_size_group(model, size_group, trait, shares);
     for (size_t i = 0; i < count; i++)
         shares[i] = shares[i] > 1 ? sqrt(shares[i]) : shares[i];
@@ -249,6 +248,5 @@ CostedValues value_model_choices_at(const ValueModel *model, const SizeGroup *si
     for (size_t i = 0; i < count; i++)
         shares[i] = local * shares[i] + (1 - local) * known->shares[i];
     choices = choices_from_shares(known, shares, most_cost);
-    free(shares);
     return choices;
 }

@@ -54,11 +54,10 @@ static bool would_hide_a_hash(const Cache *cache, const CacheEntry *entry, const
         !identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
         return false;
     bool hides = false;
-    HiddenEntries hidden = collision_hidden_by_key(cache, to, &layer);
+    SCOPED HiddenEntries hidden = collision_hidden_by_key(cache, to, &layer);
     vector_each (other, &hidden)
         hides |= strcmp(other->entry->section->units, to) == 0 &&
                  !cache_same_value(cache, entry, cache, other->entry);
-    vector_free(&hidden);
     return hides;
 }
 

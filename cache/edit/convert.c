@@ -109,9 +109,8 @@ Cache *convert_hashes_to_flat(const Cache *cache)
 // A key comes before a hash in a lookup, so this value replaces one that is there.
 static cJSON **value_for(Edit *edit, const char *units, const Layer *layer)
 {
-    char *hash = xasprintf("%" PRIu64, identity_hash(layer));
+    SCOPED char *hash = xasprintf("%" PRIu64, identity_hash(layer));
     cJSON **value = edit_staged_value(edit, (CacheAddress){units, NULL, hash});
-    free(hash);
     return value;
 }
 
@@ -170,11 +169,9 @@ static bool rehash_entry(Edit *edit, const Cache *cache, const CacheEntry *entry
 {
     if (!entry->kernel || entry->shadowed_by)
         return false;
-    cJSON *value = value_of(cache, entry);
-    bool moved =
-        rehash_records(edit, entry->section->units, value) || rehash_key(edit, cache, entry, value);
-    cJSON_Delete(value);
-    return moved;
+    SCOPED_JSON cJSON *value = value_of(cache, entry);
+    return rehash_records(edit, entry->section->units, value) ||
+           rehash_key(edit, cache, entry, value);
 }
 
 Cache *convert_to_flat(const Cache *cache, Conversion *conversion)
@@ -190,8 +187,6 @@ Cache *convert_to_flat(const Cache *cache, Conversion *conversion)
         else
             vector_push(&conversion->dropped, entry);
     }
-    Cache *hashes = edit_finish(edit);
-    Cache *flat = convert_hashes_to_flat(hashes);
-    cache_release(hashes);
-    return flat;
+    SCOPED_CACHE Cache *hashes = edit_finish(edit);
+    return convert_hashes_to_flat(hashes);
 }

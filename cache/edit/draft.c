@@ -171,11 +171,10 @@ static void rebase(Draft *draft, const Cache *on_disk)
 {
     if (on_disk == draft->saved)
         return;
-    Cache *old = draft->saved;
+    SCOPED_CACHE Cache *old = draft->saved;
     draft->saved = cache_retain(on_disk);
     set_current(draft,
                 rebase_changes(old, draft->current, on_disk, PREFER_OURS, &draft->conflicts));
-    cache_release(old);
 }
 
 void draft_rebase(Draft *draft, const Cache *on_disk)
@@ -189,14 +188,11 @@ void draft_rebase(Draft *draft, const Cache *on_disk)
 static void note_winner(Draft *draft, const Cache *before, const Winner *winner)
 {
     const char *kind;
-    char *units = xasprintf("%" PRId64, winner->units),
-         *key = store_key(before, &winner->layer, &kind);
+    SCOPED char *units = xasprintf("%" PRId64, winner->units),
+                *key = store_key(before, &winner->layer, &kind);
     CacheAddress address = {units, kind, key};
-    char *base = cache_value_at(before, address);
+    SCOPED char *base = cache_value_at(before, address);
     conflicts_add(&draft->conflicts, address, base, true);
-    free(base);
-    free(key);
-    free(units);
 }
 
 // Only what the file held before the winners counts as someone else's change. If a refresh has
@@ -220,11 +216,10 @@ bool draft_refresh(Draft *draft, Error *error)
     // Edits make little sense without the entries around them, so those outlive a removed file.
     if (draft->has_edits && !stamp.inode)
         return true;
-    Cache *on_disk = cache_read_again(draft->path, draft->saved, error);
+    SCOPED_CACHE Cache *on_disk = cache_read_again(draft->path, draft->saved, error);
     if (!on_disk)
         return false;
     rebase(draft, on_disk);
-    cache_release(on_disk);
     return true;
 }
 
@@ -250,7 +245,7 @@ Cache *draft_base(const Draft *draft)
 // Returns whether the draft may now be written.
 static bool settle_conflicts(Draft *draft, SaveChoice choice)
 {
-    CacheEntries conflicts = {0};
+    SCOPED CacheEntries conflicts = {0};
     draft_conflicts(draft, &conflicts);
     bool settled = !conflicts.count || choice != KEEP_NEITHER;
     if (choice == KEEP_THEIRS) {
@@ -260,7 +255,6 @@ static bool settle_conflicts(Draft *draft, SaveChoice choice)
                       cache_find(draft->saved, cache_address(*entry)));
         draft_commit(draft, edit_finish(edit), "keep the file's side of the conflicts");
     }
-    vector_free(&conflicts);
     return settled;
 }
 

@@ -68,7 +68,7 @@ size_t edit_count(const Edit *edit)
 
 void edit_replace(Edit *edit, const CacheEntry *entry, const char *value)
 {
-    char *old = cache_value(edit->cache, entry);
+    SCOPED char *old = cache_value(edit->cache, entry);
     if (strcmp(old, value) != 0) {
         Whitespace style = edit->style;
         whitespace_follow(&style, edit->cache, entry);
@@ -78,7 +78,6 @@ void edit_replace(Edit *edit, const CacheEntry *entry, const char *value)
                                              .text = text_take(&text)});
         edit->count++;
     }
-    free(old);
 }
 
 static void remove_member(Edit *edit, const CacheSection *parent, const Span *member)
@@ -179,30 +178,27 @@ void edit_set(Edit *edit, CacheAddress address, const char *value)
 
 void edit_copy(Edit *edit, CacheAddress address, const Cache *source, const CacheEntry *entry)
 {
-    char *value = entry ? cache_value(source, entry) : NULL;
+    SCOPED char *value = entry ? cache_value(source, entry) : NULL;
     edit_set(edit, address, value);
-    free(value);
 }
 
 cJSON **edit_staged_value(Edit *edit, CacheAddress address)
 {
-    char *name = cache_address_name(address);
+    SCOPED char *name = cache_address_name(address);
     size_t position = edit->staged.count;
     if (!map_get(&edit->staged_positions, name, &position)) {
         map_set(&edit->staged_positions, name, position);
         vector_push(&edit->staged, (StagedValue){xstrdup(address.units), xstrdup(address.kind),
                                                  xstrdup(address.key)});
     }
-    free(name);
     return &edit->staged.items[position].value;
 }
 
 static void set_staged_values(Edit *edit)
 {
     vector_each (staged, &edit->staged) {
-        char *value = json_finish(staged->value);
+        SCOPED char *value = json_finish(staged->value);
         edit_set(edit, (CacheAddress){staged->units, staged->kind, staged->key}, value);
-        free(value);
         free(staged->units);
         free(staged->kind);
         free(staged->key);

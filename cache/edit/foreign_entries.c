@@ -21,10 +21,8 @@ bool foreign_is_intel_name(const char *kernel)
 
 static bool has_records(const Cache *cache, const CacheEntry *entry)
 {
-    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
-    bool has = value_leading_record(value) != NULL;
-    cJSON_Delete(value);
-    return has;
+    SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    return value_leading_record(value) != NULL;
 }
 
 bool foreign_entry(const Cache *cache, const CacheEntry *entry, const Strings *own)
@@ -56,11 +54,10 @@ const CacheEntry *foreign_behind_key(const Cache *cache, const char *units, cons
                                      const Strings *own)
 {
     const CacheEntry *foreign = NULL;
-    HiddenEntries hidden = collision_hidden_by_key(cache, units, layer);
+    SCOPED HiddenEntries hidden = collision_hidden_by_key(cache, units, layer);
     vector_each (other, &hidden)
         if (!foreign && foreign_entry(cache, other->entry, own))
             foreign = other->entry;
-    vector_free(&hidden);
     return foreign;
 }
 
@@ -110,11 +107,10 @@ bool foreign_check_sections(const Cache *before, const Cache *after, const Strin
                              "it would become a versioned file, which clDNN can't read; a merge "
                              "keeps the flat sections when this file comes first");
     }
-    Strings flat = lookup_flat_names(after);
+    SCOPED_STRINGS Strings flat = lookup_flat_names(after);
     bool ok = true;
     vector_each (units, &flat)
         ok = ok && check_new_section(before, after, *units, own, error);
-    strings_free(&flat);
     return ok;
 }
 
@@ -139,7 +135,7 @@ static bool same_choice(const CacheEntry *a, const CacheEntry *b)
 static bool check_kernels(const Cache *before, const Cache *after, const Strings *own, bool may_add,
                           Error *error)
 {
-    Differences differences = diff_caches(before, after);
+    SCOPED Differences differences = diff_caches(before, after);
     bool ok = true, any_foreign = false;
     for (size_t i = 0; !any_foreign && i < cache_count(before); i++)
         any_foreign = foreign_entry(before, cache_entry(before, i), own);
@@ -161,7 +157,6 @@ static bool check_kernels(const Cache *before, const Cache *after, const Strings
                            entry->kernel);
         may_add = true;
     }
-    vector_free(&differences);
     return ok;
 }
 

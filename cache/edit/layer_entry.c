@@ -10,12 +10,10 @@
 
 static char *describe(const Layer *other, const CacheEntry *entry)
 {
-    char *spec = spec_format(other);
-    char *text = xasprintf("'%s' would no longer find its %s %" PRId64 " (%s in section %s)", spec,
-                           entry->kernel ? entry->kernel : "?", entry->index, entry->key,
-                           entry->section->units);
-    free(spec);
-    return text;
+    SCOPED char *spec = spec_format(other);
+    return xasprintf("'%s' would no longer find its %s %" PRId64 " (%s in section %s)", spec,
+                     entry->kernel ? entry->kernel : "?", entry->index, entry->key,
+                     entry->section->units);
 }
 
 static LayerAddress hash_place(const Cache *cache, const char *units, const Layer *layer,
@@ -67,12 +65,11 @@ static LayerAddress flat_place(const Cache *cache, const char *units, const Laye
 static LayerAddress versioned_place(const Cache *cache, const char *units, const Layer *layer)
 {
     LayerAddress place = {identity_kind(layer), identity_key(layer)};
-    HiddenEntries hidden = collision_hidden_by_key(cache, units, layer);
+    SCOPED HiddenEntries hidden = collision_hidden_by_key(cache, units, layer);
     vector_each (other, &hidden)
         if (!place.side_effect && !other->entry->section->kind &&
             identity_hash(&other->layer) != identity_hash(layer))
             place.side_effect = describe(&other->layer, other->entry);
-    vector_free(&hidden);
     if (!place.side_effect || !collision_likely_have_keys(cache, units, layer))
         return place;
     layer_address_free(&place);

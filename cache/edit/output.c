@@ -15,11 +15,10 @@ bool cache_output_write(const CacheOutput *output, const Cache *cache, const Cac
     if (!output->path)
         return true;
     if (!file_is_stream(output->path)) {
-        Cache *old = cache_read_again(output->path, known, error);
+        SCOPED_CACHE Cache *old = cache_read_again(output->path, known, error);
         if (!old)
             return error_prefix(error, "%s was not replaced, since it can't be read as a cache",
                                 output->path);
-        cache_release(old);
     }
     return cache_write(cache, output->path, error);
 }

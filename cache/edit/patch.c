@@ -23,9 +23,8 @@ static char *value_in(const cJSON *item)
 {
     if (cJSON_IsString(json_get(item, "value"))) {
         const char *text = json_string(item, "value");
-        cJSON *value = cJSON_ParseWithOpts(text, NULL, true);
+        SCOPED_JSON cJSON *value = cJSON_ParseWithOpts(text, NULL, true);
         bool is_json = value && text_skip_bom(text) == text;
-        cJSON_Delete(value);
         return is_json ? whitespace_strip(text, strlen(text)) : NULL;
     }
     if (!cJSON_IsString(json_get(item, "kernel")) || !json_is_integer(json_get(item, "index")))
@@ -50,10 +49,9 @@ static bool read_row(const cJSON *item, bool removed, Patch *patch)
 
 static bool is_first_mention(Map *seen, const PatchRow *row)
 {
-    char *name = cache_address_name(address_of(row));
+    SCOPED char *name = cache_address_name(address_of(row));
     bool is_first = !map_get(seen, name, NULL);
     map_set(seen, name, 0);
-    free(name);
     return is_first;
 }
 
@@ -81,13 +79,12 @@ static bool read_list(const cJSON *diff, const char *list, Patch *patch, Map *se
 bool patch_parse(const char *text, const char *origin, Patch *patch, Error *error)
 {
     static const char *const lists[] = {"added", "changed", "removed"};
-    cJSON *diff = json_parse(text, origin, error);
+    SCOPED_JSON cJSON *diff = json_parse(text, origin, error);
     Map seen = {0};
     bool ok = diff != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(lists); i++)
         ok = read_list(diff, lists[i], patch, &seen, error) || error_prefix(error, "%s", origin);
     map_free(&seen);
-    cJSON_Delete(diff);
     return ok;
 }
 
@@ -107,13 +104,9 @@ static bool holds(const Cache *cache, const CacheEntry *entry, const char *value
 {
     if (!value)
         return false;
-    char *text = cache_value(cache, entry);
-    cJSON *held = value_of(cache, entry), *wanted = value_parse(value, strlen(value));
-    bool same = strcmp(text, value) == 0 || value_equal(held, wanted);
-    cJSON_Delete(held);
-    cJSON_Delete(wanted);
-    free(text);
-    return same;
+    SCOPED char *text = cache_value(cache, entry);
+    SCOPED_JSON cJSON *held = value_of(cache, entry), *wanted = value_parse(value, strlen(value));
+    return strcmp(text, value) == 0 || value_equal(held, wanted);
 }
 
 Cache *patch_apply(const Patch *patch, const Cache *cache, bool overwrites, PatchReport *report)

@@ -23,9 +23,8 @@ static bool rebase_value(Rebase *rebase, CacheAddress address, const CacheEntry 
     MergeRow row = {address};
     merge_entry(&merging, &row);
     if (row.state != ROW_CLEAN) {
-        char *base = cache_value_at(rebase->base, address);
+        SCOPED char *base = cache_value_at(rebase->base, address);
         conflicts_add(rebase->conflicts, address, base, false);
-        free(base);
     }
     edit_set(rebase->edit, address, row.value);
     bool kept = row.value != NULL;

@@ -9,16 +9,13 @@ CacheAddress conflict_address(const SaveConflict *conflict)
 
 bool conflict_is_at_base(const SaveConflict *conflict, const Cache *cache)
 {
-    char *value = cache_value_at(cache, conflict_address(conflict));
-    bool same =
-        value && conflict->base ? strcmp(value, conflict->base) == 0 : value == conflict->base;
-    free(value);
-    return same;
+    SCOPED char *value = cache_value_at(cache, conflict_address(conflict));
+    return value && conflict->base ? strcmp(value, conflict->base) == 0 : value == conflict->base;
 }
 
 void conflicts_add(SaveConflicts *conflicts, CacheAddress address, const char *base, bool is_own)
 {
-    char *name = cache_address_name(address);
+    SCOPED char *name = cache_address_name(address);
     size_t position = conflicts->list.count;
     if (!map_get(&conflicts->positions, name, &position)) {
         map_set(&conflicts->positions, name, position);
@@ -31,7 +28,6 @@ void conflicts_add(SaveConflicts *conflicts, CacheAddress address, const char *b
         conflict->base = xstrdup(base);
         conflict->is_own = false;
     }
-    free(name);
 }
 
 void conflicts_add_all(SaveConflicts *conflicts, const SaveConflicts *more)
@@ -42,10 +38,8 @@ void conflicts_add_all(SaveConflicts *conflicts, const SaveConflicts *more)
 
 bool conflicts_contain(const SaveConflicts *conflicts, CacheAddress address)
 {
-    char *name = cache_address_name(address);
-    bool found = map_get(&conflicts->positions, name, NULL);
-    free(name);
-    return found;
+    SCOPED char *name = cache_address_name(address);
+    return map_get(&conflicts->positions, name, NULL);
 }
 
 void conflicts_review(SaveConflicts *conflicts, const Cache *ours, const Cache *file)

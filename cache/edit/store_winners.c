@@ -42,8 +42,8 @@ static const CacheEntry *entry_in_the_way(const Cache *cache, const Winner *winn
                                           const StoreRules *rules)
 {
     const char *kind;
-    char *units = xasprintf("%" PRId64, winner->units),
-         *key = store_key(cache, &winner->layer, &kind);
+    SCOPED char *units = xasprintf("%" PRId64, winner->units),
+                *key = store_key(cache, &winner->layer, &kind);
     const CacheEntry *entry = NULL;
     Layer other;
     if (kind && !rules->replace_foreign) {
@@ -57,8 +57,6 @@ static const CacheEntry *entry_in_the_way(const Cache *cache, const Winner *winn
                        !collision_other_owner(cache, entry, &winner->layer, &other))))
             entry = NULL;
     }
-    free(key);
-    free(units);
     return entry;
 }
 
@@ -81,7 +79,7 @@ static void check_winner(const Cache *cache, Winner *winner, const StoreRules *r
     winner->kept_kernel[0] = '\0';
     // A new key would hide a hash as surely as replace it.
     Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, &winner->layer, winner->units);
-    char *spec = spec_format(&winner->layer);
+    SCOPED char *spec = spec_format(&winner->layer);
     vector_each (step, &lookup.steps) {
         CacheAnswer answer;
         if (!step->entry ||
@@ -97,7 +95,6 @@ static void check_winner(const Cache *cache, Winner *winner, const StoreRules *r
         if (step->key_variant == KEY_VARIANT_CURRENT || winner->result != STORE_WRITTEN)
             break;
     }
-    free(spec);
     lookup_free(&lookup);
     if (winner->result != STORE_WRITTEN)
         return;
@@ -134,15 +131,13 @@ char *store_key(const Cache *cache, const Layer *layer, const char **kind)
 static cJSON *staged_value(Edit *edit, const Cache *cache, const Winner *winner)
 {
     const char *kind;
-    char *units = xasprintf("%" PRId64, winner->units),
-         *key = store_key(cache, &winner->layer, &kind);
+    SCOPED char *units = xasprintf("%" PRId64, winner->units),
+                *key = store_key(cache, &winner->layer, &kind);
     CacheAddress address = {units, kind, key};
     const CacheEntry *entry = cache_find(cache, address);
     cJSON **value = edit_staged_value(edit, address);
     if (!*value)
         *value = entry && entry->kernel ? value_of(cache, entry) : value_new("", 0);
-    free(key);
-    free(units);
     return *value;
 }
 
@@ -155,10 +150,9 @@ Cache *store_into(const Cache *cache, Winner *winners, size_t count, const Store
         if (winner->result != STORE_WRITTEN)
             continue;
         CacheRecord record = winner->record;
-        char *spec = spec_format(&winner->layer);
+        SCOPED char *spec = spec_format(&winner->layer);
         record.layer = spec;
         value_put_record(staged_value(edit, cache, winner), record_to_json(&record));
-        free(spec);
     }
     return edit_finish(edit);
 }

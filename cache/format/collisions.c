@@ -30,17 +30,15 @@ static const CacheEntry *live_entry(const Cache *cache, CacheAddress address)
 
 static const CacheEntry *key_entry(const Cache *cache, const char *units, const Layer *layer)
 {
-    char *key = identity_key(layer);
+    SCOPED char *key = identity_key(layer);
     const CacheEntry *entry = live_entry(cache, (CacheAddress){units, identity_kind(layer), key});
-    free(key);
     return entry;
 }
 
 const CacheEntry *collision_find_hash(const Cache *cache, const char *units, const Layer *layer)
 {
-    char *hash = xasprintf("%" PRIu64, identity_hash(layer));
+    SCOPED char *hash = xasprintf("%" PRIu64, identity_hash(layer));
     const CacheEntry *entry = live_entry(cache, (CacheAddress){units, NULL, hash});
-    free(hash);
     return entry;
 }
 
@@ -68,7 +66,7 @@ static bool have_keys(const Cache *cache, const char *units, const Layer *layer,
     if ((layer->kind != KIND_CONV && layer->kind != KIND_FC) ||
         (type != TYPE_F32 && type != TYPE_F16))
         return false;
-    GroupCounts counts = other_groups(layer);
+    SCOPED GroupCounts counts = other_groups(layer);
     Layer other = *layer;
     bool all = true;
     vector_each (groups, &counts) {
@@ -76,7 +74,6 @@ static bool have_keys(const Cache *cache, const char *units, const Layer *layer,
         all =
             all && (key_entry(cache, units, &other) || (only_likely && !is_likely(cache, &other)));
     }
-    vector_free(&counts);
     return all;
 }
 
@@ -95,7 +92,7 @@ bool collision_other_owner(const Cache *cache, const CacheEntry *entry, const La
 {
     bool for_depthwise = entry->kernel && strstr(entry->kernel, "depthwise");
     int64_t kernels_groups = for_depthwise ? layer->inputs[0].size[AXIS_F] : 1;
-    GroupCounts counts = other_groups(layer);
+    SCOPED GroupCounts counts = other_groups(layer);
     bool found = false;
     *other = *layer;
     for (size_t i = 0; !found && i < counts.count; i++) {
@@ -103,7 +100,6 @@ bool collision_other_owner(const Cache *cache, const CacheEntry *entry, const La
         found = !key_entry(cache, entry->section->units, other) &&
                 (other->groups == kernels_groups || has_key_anywhere(cache, other));
     }
-    vector_free(&counts);
     return found;
 }
 

@@ -50,7 +50,7 @@ static bool is_temporary_of(const char *name, const char *candidate)
 
 static void remove_temporaries(const char *path)
 {
-    char *target = file_follow_links(path), *folder = file_folder_of(target);
+    SCOPED char *target = file_follow_links(path), *folder = file_folder_of(target);
     DIR *listing = opendir(folder);
     if (listing) {
         for (const struct dirent *item; (item = readdir(listing));)
@@ -58,8 +58,6 @@ static void remove_temporaries(const char *path)
                 unlinkat(dirfd(listing), item->d_name, 0);
         closedir(listing);
     }
-    free(folder);
-    free(target);
 }
 
 int cache_lock(const char *path, Error *error)

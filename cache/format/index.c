@@ -83,13 +83,12 @@ const CacheSection *cache_find_section(const Cache *cache, CacheAddress address)
 static void mark_if_repeated(CacheSection *section, Map *seen)
 {
     const char *version = strcmp(section->version, "flat") == 0 ? "version_1" : section->version;
-    char *path = xasprintf("%s%s%s%s%s", version, section->units ? "\n" : "",
-                           section->units ? section->units : "", section->kind ? "\n" : "",
-                           section->kind ? section->kind : "");
+    SCOPED char *path = xasprintf("%s%s%s%s%s", version, section->units ? "\n" : "",
+                                  section->units ? section->units : "", section->kind ? "\n" : "",
+                                  section->kind ? section->kind : "");
     section->repeated = section->parent->repeated || map_get(seen, path, NULL);
     if (!section->repeated)
         map_set(seen, path, 0);
-    free(path);
 }
 
 // OpenVINO moves flat sections to the end of version_1, so they come after all the others.

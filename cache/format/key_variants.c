@@ -46,9 +46,8 @@ char *key_variant_params(const Layer *layer, KeyVariant key_variant)
 
 uint64_t key_variant_hash(const Layer *layer, KeyVariant key_variant)
 {
-    char *params = key_variant_params(layer, key_variant);
+    SCOPED char *params = key_variant_params(layer, key_variant);
     uint64_t hash = params ? hash_string(HASH_START, params) : 0;
-    free(params);
     return hash;
 }
 

@@ -12,10 +12,8 @@ char *member_name_from_json(const char *written, size_t length, const char *deco
         return xstrndup(written, length);
     if (!strstr(decoded, ESCAPED_NUL))
         return xstrdup(decoded);
-    char *quoted = json_finish(cJSON_CreateString(decoded));
-    char *name = xstrndup(quoted + 1, strlen(quoted) - 2);
-    free(quoted);
-    return name;
+    SCOPED char *quoted = json_finish(cJSON_CreateString(decoded));
+    return xstrndup(quoted + 1, strlen(quoted) - 2);
 }
 
 char *member_name_to_json(const char *name)
@@ -23,9 +21,8 @@ char *member_name_to_json(const char *name)
     if (strstr(name, ESCAPED_NUL)) {
         // A name from a command or a diff may have a bare quote, or a broken escape.
         char *as_held = xasprintf("\"%s\"", name);
-        cJSON *string = cJSON_ParseWithOpts(as_held, NULL, true);
+        SCOPED_JSON cJSON *string = cJSON_ParseWithOpts(as_held, NULL, true);
         bool is_json = string != NULL;
-        cJSON_Delete(string);
         if (is_json)
             return as_held;
         free(as_held);

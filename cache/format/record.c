@@ -118,9 +118,8 @@ static void keep_foreign_elements(cJSON *value, const char *at, const char *end)
         cJSON_Delete(cJSON_ParseWithLengthOpts(start, (size_t)(end - start), &at, false));
         if (position < 2 || item == extension)
             continue;
-        char *text = whitespace_strip(start, (size_t)(at - start));
+        SCOPED char *text = whitespace_strip(start, (size_t)(at - start));
         cJSON_ReplaceItemViaPointer(value, item, cJSON_CreateRaw(text));
-        free(text);
     }
 }
 
@@ -305,13 +304,12 @@ void record_visit_all(const Cache *cache, RecordVisitor *visit, void *context)
         const CacheEntry *entry = cache_entry(cache, i);
         if (!entry->extended || entry->shadowed_by)
             continue;
-        cJSON *value = value_of(cache, entry);
+        SCOPED_JSON cJSON *value = value_of(cache, entry);
         const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
         cJSON_ArrayForEach (item, records) {
             CacheRecord record = record_from_json(item);
             if (record_is_well_formed(item))
                 visit(entry, &record, context);
         }
-        cJSON_Delete(value);
     }
 }

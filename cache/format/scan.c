@@ -79,15 +79,12 @@ static const char *scan_name(Scanner *scanner)
         scanner->at = inside + length + 1;
         return keep_string(scanner, inside, (size_t)length);
     }
-    cJSON *string = parse_value(scanner);
+    SCOPED_JSON cJSON *string = parse_value(scanner);
     if (!string)
         return NULL;
-    char *held =
+    SCOPED char *held =
         member_name_from_json(inside, (size_t)(scanner->at - 1 - inside), string->valuestring);
-    const char *name = keep_string(scanner, held, strlen(held));
-    free(held);
-    cJSON_Delete(string);
-    return name;
+    return keep_string(scanner, held, strlen(held));
 }
 
 // Reads ["name", 12], or returns false having read nothing.
@@ -116,7 +113,7 @@ static bool scan_plain_entry(Scanner *scanner, CacheEntry *entry)
 
 static bool scan_any_entry(Scanner *scanner, CacheEntry *entry)
 {
-    cJSON *value = parse_value(scanner);
+    SCOPED_JSON cJSON *value = parse_value(scanner);
     if (!value)
         return false;
     const cJSON *kernel = cJSON_IsArray(value) ? value->child : NULL;
@@ -125,7 +122,6 @@ static bool scan_any_entry(Scanner *scanner, CacheEntry *entry)
         entry->index = (int64_t)kernel->next->valuedouble;
         entry->extended = kernel->next->next != NULL;
     }
-    cJSON_Delete(value);
     return true;
 }
 
@@ -173,10 +169,8 @@ static Span *scan_section(Scanner *scanner, const CacheSection *parent, const ch
     section->span = span;
     if (*scanner->at == '{')
         return scan_object(scanner, section) ? &section->span : NULL;
-    cJSON *stray = parse_value(scanner);
-    Span *scanned = stray ? &section->span : NULL;
-    cJSON_Delete(stray);
-    return scanned;
+    SCOPED_JSON cJSON *stray = parse_value(scanner);
+    return stray ? &section->span : NULL;
 }
 
 static Span *scan_member(Scanner *scanner, CacheSection *section, bool is_entry)

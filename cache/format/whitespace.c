@@ -107,10 +107,9 @@ void whitespace_break_line(const Whitespace *style, size_t depth, Text *text)
 
 void whitespace_append_name(const Whitespace *style, const char *name, Text *text)
 {
-    char *quoted = member_name_to_json(name);
+    SCOPED char *quoted = member_name_to_json(name);
     text_append(text, quoted);
     text_append_slice(text, style->colon);
-    free(quoted);
 }
 
 void whitespace_append_value(const Whitespace *style, const char *value, Text *text)

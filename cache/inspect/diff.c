@@ -3,7 +3,7 @@
 Differences diff_caches(const Cache *before, const Cache *after)
 {
     Differences differences = {0};
-    bool *kept = xcalloc(cache_count(before) + 1, sizeof *kept);
+    SCOPED bool *kept = xcalloc(cache_count(before) + 1, sizeof *kept);
     for (size_t i = 0, cursor = 0; i < cache_count(after); i++) {
         const CacheEntry *entry = cache_entry(after, i);
         const CacheEntry *old = cache_find_next(before, entry, &cursor);
@@ -15,6 +15,5 @@ Differences diff_caches(const Cache *before, const Cache *after)
     for (size_t i = 0; i < cache_count(before); i++)
         if (!kept[i] && !cache_entry(before, i)->shadowed_by)
             vector_push(&differences, (Difference){cache_entry(before, i), NULL});
-    free(kept);
     return differences;
 }

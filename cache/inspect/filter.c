@@ -130,10 +130,8 @@ static bool parse_kind(FilterTerm *term, Error *error)
 // Its name, and any of its numbers.
 static bool check_activation(const char *pattern, Error *error)
 {
-    char *name = xstrndup(pattern, strcspn(pattern, ":"));
-    bool ok = names_require(&activation_names, name, error) >= 0;
-    free(name);
-    return ok;
+    SCOPED char *name = xstrndup(pattern, strcspn(pattern, ":"));
+    return names_require(&activation_names, name, error) >= 0;
 }
 
 static bool parse_term(FilterTerm *term, Error *error)
@@ -189,7 +187,7 @@ static bool parse_word(Filter *filter, const char *word, Error *error)
     size_t length = strcspn(word, "=<>!");
     const char *sign = word + length;
     bool negated = text_starts_with(sign, "!=");
-    char *field = xstrndup(word, length);
+    SCOPED char *field = xstrndup(word, length);
     // The other fields of a spec, such as in_pad and out_type, are looked for in its text.
     bool is_text =
         !*sign ||
@@ -198,7 +196,6 @@ static bool parse_word(Filter *filter, const char *word, Error *error)
                       : filter_add(filter, field, sign + (negated ? 2 : *sign == '='), error);
     if (ok)
         vector_last(filter)->negated = negated;
-    free(field);
     return ok;
 }
 
@@ -227,14 +224,13 @@ static bool pattern_matches(const char *pattern, const char *text)
 
 static bool records_match(const FilterTerm *term, const Cache *cache, const CacheEntry *entry)
 {
-    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     bool matches = term->field == FIELD_PINNED && value_is_pinned(value) == term->choice;
     const cJSON *records = term->field == FIELD_DEVICE ? value_records(value) : NULL, *item;
     cJSON_ArrayForEach (item, records) {
         const char *device = json_string(item, "device");
         matches |= strcasestr(device, term->pattern) || pattern_matches(term->pattern, device);
     }
-    cJSON_Delete(value);
     return matches;
 }
 

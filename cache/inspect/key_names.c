@@ -153,7 +153,7 @@ bool key_names_mentions(KeyNames *key_names, uint64_t hash)
 
 static const KeyName *key_name(KeyNames *key_names, const char *kind, const char *key)
 {
-    char *whole = xasprintf("%s\n%s", kind, key);
+    SCOPED char *whole = xasprintf("%s\n%s", kind, key);
     pthread_mutex_lock(&key_names->lock);
     size_t position = key_names->parsed.count;
     if (!map_get(&key_names->keys, whole, &position)) {
@@ -165,7 +165,6 @@ static const KeyName *key_name(KeyNames *key_names, const char *kind, const char
     }
     const KeyName *name = key_names->parsed.items[position];
     pthread_mutex_unlock(&key_names->lock);
-    free(whole);
     return name;
 }
 
@@ -235,7 +234,7 @@ bool key_names_load(KeyNames *key_names, const char *path, Error *error)
 
 static bool write_names(KeyNames *key_names, const char *path, Error *error)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     text_printf(&text, "%s\n", heading);
     pthread_mutex_lock(&key_names->lock);
     vector_each (known, &key_names->hashed)
@@ -243,16 +242,13 @@ static bool write_names(KeyNames *key_names, const char *path, Error *error)
             text_printf(&text, "%" PRIu64 "\t%s\n", known->hash,
                         known->name ? known->name->spec : known->unchecked);
     pthread_mutex_unlock(&key_names->lock);
-    bool ok = file_write_atomic(path, text.data, text.length, error);
-    text_free(&text);
-    return ok;
+    return file_write_atomic(path, text.data, text.length, error);
 }
 
 bool key_names_save(KeyNames *key_names, const char *path, Error *error)
 {
-    char *folder = file_folder_of(path);
+    SCOPED char *folder = file_folder_of(path);
     int lock = file_make_folders(folder, error) ? file_lock(path, error) : -1;
-    free(folder);
     if (lock < 0)
         return false;
     bool ok = key_names_load(key_names, path, error) && write_names(key_names, path, error);

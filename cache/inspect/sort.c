@@ -51,7 +51,7 @@ void filter_sort(CacheEntries *entries, KeyNames *key_names, SortOrder order, bo
 {
     if (entries->count < 2)
         return;
-    SortKey *keys = xcalloc(entries->count, sizeof *keys);
+    SCOPED SortKey *keys = xcalloc(entries->count, sizeof *keys);
     for (size_t i = 0; i < entries->count; i++) {
         keys[i] = key_of(entries->items[i], key_names, order);
         keys[i].position = i;
@@ -59,5 +59,4 @@ void filter_sort(CacheEntries *entries, KeyNames *key_names, SortOrder order, bo
     qsort_r(keys, entries->count, sizeof *keys, compare_keys, &reversed);
     for (size_t i = 0; i < entries->count; i++)
         entries->items[i] = keys[i].entry;
-    free(keys);
 }

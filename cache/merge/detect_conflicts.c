@@ -97,7 +97,7 @@ static const cJSON *merge_record(const EntryMerge *merging, const Proposals *val
 {
     const char *device = json_string(like, "device"), *layer = json_string(like, "layer");
     const cJSON *original = value_find_record(base, device, layer);
-    Proposals proposals = {0};
+    SCOPED Proposals proposals = {0};
     vector_each (value, values) {
         const cJSON *record = value_find_record(value->item, device, layer);
         if (!value_equal(record, original))
@@ -106,9 +106,7 @@ static const cJSON *merge_record(const EntryMerge *merging, const Proposals *val
     const Proposal *chosen = !proposals.count            ? NULL
                              : records_agree(&proposals) ? agreed_record(merging, &proposals)
                                                          : resolve(merging, &proposals, row);
-    const cJSON *record = chosen ? chosen->item : original;
-    vector_free(&proposals);
-    return record;
+    return chosen ? chosen->item : original;
 }
 
 // Gives `result` each side's records, the first time that their device and layer come up.
@@ -209,11 +207,9 @@ static char *merge_values(const EntryMerge *merging, const Proposals *values, Me
     if (!values_agree(values))
         return resolve(merging, values, row) ? value_of_side(merging, row->side) : NULL;
     const SideEntry *original = merging->base;
-    cJSON *base = original && original->entry ? value_of(original->cache, original->entry) : NULL;
-    char *text =
-        merge_agreeing_values(merging, values, value_leading_record(base) ? base : NULL, row);
-    cJSON_Delete(base);
-    return text;
+    SCOPED_JSON cJSON *base =
+        original && original->entry ? value_of(original->cache, original->entry) : NULL;
+    return merge_agreeing_values(merging, values, value_leading_record(base) ? base : NULL, row);
 }
 
 static bool same_entry(const SideEntry *a, const SideEntry *b)
@@ -226,7 +222,7 @@ void merge_entry(const EntryMerge *merging, MergeRow *row)
     free(row->value);
     *row = (MergeRow){row->address, ROW_CLEAN, NO_SIDE};
     // Only a side that differs from the base counts; without a base, one that has an entry.
-    Proposals values = {0};
+    SCOPED Proposals values = {0};
     bool unanimous = true;
     for (size_t i = 0; i < merging->count; i++) {
         const SideEntry *side = &merging->sides[i];
@@ -246,7 +242,6 @@ void merge_entry(const EntryMerge *merging, MergeRow *row)
         vector_each (value, &values)
             cJSON_Delete((cJSON *)value->item);
     }
-    vector_free(&values);
     if (row->state == ROW_CONFLICT) {
         free(row->value);
         *row = (MergeRow){row->address, ROW_CONFLICT, NO_SIDE};

@@ -12,7 +12,7 @@ const Names row_state_names = NAMES("state", states);
 
 static void decide_row(const Merge *merge, MergeRow *row, int pick, MergePolicy policy)
 {
-    SideEntry *sides = xcalloc(merge->sides.count, sizeof *sides);
+    SCOPED SideEntry *sides = xcalloc(merge->sides.count, sizeof *sides);
     for (size_t i = 0; i < merge->sides.count; i++)
         sides[i] =
             (SideEntry){merge->sides.items[i], cache_find(merge->sides.items[i], row->address)};
@@ -20,7 +20,6 @@ static void decide_row(const Merge *merge, MergeRow *row, int pick, MergePolicy 
     EntryMerge merging = {sides,  merge->sides.count, merge->base ? &base : NULL, pick,
                           policy, &merge->sources};
     merge_entry(&merging, row);
-    free(sides);
 }
 
 // How far the search for rows has come in one side.
@@ -46,10 +45,10 @@ static bool meet_address(const Merge *merge, size_t side, const CacheEntry *entr
 
 static void find_rows(Merge *merge)
 {
-    SideCursor *cursors = xcalloc(merge->sides.count, sizeof *cursors);
+    SCOPED SideCursor *cursors = xcalloc(merge->sides.count, sizeof *cursors);
     for (size_t side = 0; side < merge->sides.count; side++)
         cursors[side].met = xcalloc(cache_count(merge->sides.items[side]) + 1, sizeof(bool));
-    MergeRows clean = {0};
+    SCOPED MergeRows clean = {0};
     for (size_t side = 0; side < merge->sides.count; side++) {
         const Cache *cache = merge->sides.items[side];
         for (size_t i = 0; i < cache_count(cache); i++) {
@@ -64,11 +63,9 @@ static void find_rows(Merge *merge)
         }
         free(cursors[side].met);
     }
-    free(cursors);
     merge->contested = merge->rows.count;
     vector_each (row, &clean)
         vector_push(&merge->rows, *row);
-    vector_free(&clean);
 }
 
 Merge *merge_new(const Cache *const *sides, size_t count, const Cache *base)
@@ -137,7 +134,7 @@ static Strings flat_sections(const Merge *merge)
 {
     Strings kept = {0};
     vector_each (side, &merge->sides) {
-        Strings names = lookup_flat_names(*side);
+        SCOPED_STRINGS Strings names = lookup_flat_names(*side);
         vector_each (name, &names) {
             bool removed = false;
             vector_each (other, &merge->sides)
@@ -146,7 +143,6 @@ static Strings flat_sections(const Merge *merge)
             if (!removed)
                 strings_add(&kept, *name);
         }
-        strings_free(&names);
     }
     return kept;
 }

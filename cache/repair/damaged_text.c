@@ -61,9 +61,9 @@ static const char *entry_end(const DamageReader *reader, const char *at, const c
     *value = key_end + strspn(key_end, ":,; \t\r\n");
     if (**value != '[')
         return NULL;
-    cJSON *json = cJSON_ParseWithLengthOpts(*value, (size_t)(reader->end - *value), &end, false);
+    SCOPED_JSON cJSON *json =
+        cJSON_ParseWithLengthOpts(*value, (size_t)(reader->end - *value), &end, false);
     bool whole = value_is_well_formed(json) && !memchr(*value, '\0', (size_t)(end - *value));
-    cJSON_Delete(json);
     return whole ? end : NULL;
 }
 
@@ -142,16 +142,15 @@ static bool is_in_a_record(const DamageReader *reader, const char *at)
 // A section's name has at least one of its quotes, and may be split by one stray character.
 static const char *read_section(DamageReader *reader, const char *at)
 {
-    Text name = {0};
+    SCOPED Text name = {0};
     const char *end = take_word(at + (*at == '"'), &name);
     if (*at == '"' && name.length && *end && is_word(end[1])) {
-        Text rest = {0};
+        SCOPED Text rest = {0};
         const char *rest_end = take_word(end + 1, &rest);
         if (rest_end[0] == '"' && rest_end[1 + strspn(rest_end + 1, spaces)] == ':') {
             text_append(&name, text_view(&rest));
             end = rest_end;
         }
-        text_free(&rest);
     }
     PieceKind kind = kind_of_name(text_view(&name));
     const char *members = NULL;
@@ -172,7 +171,6 @@ static const char *read_section(DamageReader *reader, const char *at)
         add(reader, kind, at, members, text_take(&name));
         reader->expects_section = true;
     }
-    text_free(&name);
     return members;
 }
 

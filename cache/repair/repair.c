@@ -28,7 +28,7 @@ static Cache *with_sections_joined(const Cache *cache, Repair *repair)
     for (size_t i = 0; i < cache_count(cache); i++)
         if (is_unread(cache, cache_entry(cache, i)->section))
             edit_remove(edit, cache_entry(cache, i));
-    Cache *cleared = edit_finish(edit);
+    SCOPED_CACHE Cache *cleared = edit_finish(edit);
     edit = edit_begin(cleared);
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
@@ -36,9 +36,7 @@ static Cache *with_sections_joined(const Cache *cache, Repair *repair)
             edit_copy(edit, cache_address(entry), cache, entry);
     }
     repair->rejoined = edit_count(edit);
-    Cache *joined = edit_finish(edit);
-    cache_release(cleared);
-    return joined;
+    return edit_finish(edit);
 }
 
 static Cache *read_or_salvage(const Text *text, const char *origin, Repair *repair, Error *error)
@@ -49,31 +47,27 @@ static Cache *read_or_salvage(const Text *text, const char *origin, Repair *repa
     if (cache)
         return cache;
     repair->was_damaged = true;
-    Text salvaged = salvage_text(text, &repair->salvage);
+    SCOPED Text salvaged = salvage_text(text, &repair->salvage);
     // Without an entry, only a cache that was cut off before its first is still one.
     const char *start = text_skip_bom(text_view(text));
-    cJSON *other = repair->salvage.entries ? NULL : cJSON_ParseWithOpts(start, NULL, true);
+    SCOPED_JSON cJSON *other =
+        repair->salvage.entries ? NULL : cJSON_ParseWithOpts(start, NULL, true);
     if (repair->salvage.entries || (!other && start[strspn(start, " \t\r\n")] == '{'))
         cache = cache_parse(&salvaged, origin, error);
     else
         *error = repair->fault;
-    cJSON_Delete(other);
-    text_free(&salvaged);
     return cache;
 }
 
 Cache *repair_text(Text *text, const char *origin, Repair *repair, Error *error)
 {
     repair->had_bom = text_skip_bom(text_view(text)) != text_view(text);
-    Cache *salvaged = read_or_salvage(text, origin, repair, error);
+    SCOPED_CACHE Cache *salvaged = read_or_salvage(text, origin, repair, error);
     text_free(text);
     if (!salvaged)
         return NULL;
-    Cache *unmarked = without_bom(salvaged);
-    Cache *repaired = with_sections_joined(unmarked, repair);
-    cache_release(salvaged);
-    cache_release(unmarked);
-    return repaired;
+    SCOPED_CACHE Cache *unmarked = without_bom(salvaged);
+    return with_sections_joined(unmarked, repair);
 }
 
 void repair_free(Repair *repair)

@@ -68,7 +68,7 @@ static bool add_constant_output(ExecutableBuild *build, const Port *port, Error 
     if (count && !port->array.data)
         return error_set(error, ERROR_INPUT, "the output '%s' has no value", port->name);
     Tensor form = api_dense_floats(count);
-    float *values = xcalloc((size_t)count, sizeof *values);
+    SCOPED float *values = xcalloc((size_t)count, sizeof *values);
     for (int64_t i = 0; i < count; i++)
         values[i] = (float)array_real(&port->array, i);
     int buffer;
@@ -76,7 +76,6 @@ static bool add_constant_output(ExecutableBuild *build, const Port *port, Error 
                                         &buffer, error);
     if (ok)
         add_port(build, true, port->name, &port->array.shape, &form, buffer);
-    free(values);
     return ok;
 }
 
@@ -120,7 +119,7 @@ static bool build_model(ExecutableBuild *build, Task *task, Error *error)
 {
     Planning planning;
     Pool pool = {0};
-    Array *inputs = list_constants(build);
+    SCOPED Array *inputs = list_constants(build);
     bool ok = planning_begin(&planning, build->core, error) &&
               planning_check_runnable(&planning, error) &&
               tensors_check_inputs(planning.network, &pool, inputs, error) &&
@@ -134,7 +133,6 @@ static bool build_model(ExecutableBuild *build, Task *task, Error *error)
         task_note(task, "%s", *note);
     planning_free(&planning);
     pool_free(&pool);
-    free(inputs);
     return ok;
 }
 
@@ -149,9 +147,8 @@ static bool choose(ExecutableBuild *build, Choice *choice, Strings *notes, Error
     passed_over_note_all(&selector, layer, notes);
     if (choice->kernel)
         return true;
-    char *spec = spec_format(layer);
+    SCOPED char *spec = spec_format(layer);
     fail_without_kernel(build, spec, error);
-    free(spec);
     return false;
 }
 
@@ -159,7 +156,7 @@ static bool choose(ExecutableBuild *build, Choice *choice, Strings *notes, Error
 static bool choose_verified(ExecutableBuild *build, Choice *choice, Task *task, Error *error)
 {
     Context *core = build->core;
-    Strings notes = {0};
+    SCOPED_STRINGS Strings notes = {0};
     bool ok = choose(build, choice, &notes, error);
     if (ok && core->mode == TUNING_TUNE_AND_CACHE && !schedule_is_tuned(choice))
         ok = tune_missing(task, core, &build->progress, &core->layers, 0, error) &&
@@ -171,7 +168,6 @@ static bool choose_verified(ExecutableBuild *build, Choice *choice, Task *task, 
         passed_over_add(&notes, xstrdup(*rejection));
     vector_each (note, &notes)
         task_note(task, "%s", *note);
-    strings_free(&notes);
     choice_verifier_free(&verifier);
     return ok;
 }

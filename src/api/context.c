@@ -57,12 +57,10 @@ static bool set_patterns(Context *core, Strings *list, const char *pattern, Erro
 
 static bool set_kernel_folders(Context *core, const char *folder, Error *error)
 {
-    Strings folders = folder ? strings_copy(&core->kernel_folders) : (Strings){0};
+    SCOPED_STRINGS Strings folders = folder ? strings_copy(&core->kernel_folders) : (Strings){0};
     if (folder && !strings_contain(&folders, folder))
         strings_add(&folders, folder);
-    bool ok = context_reload_catalog(core, &folders, error);
-    strings_free(&folders);
-    return ok;
+    return context_reload_catalog(core, &folders, error);
 }
 
 static bool set_for_models(Context *core, const char *name, const char *value, Error *error)

@@ -47,3 +47,10 @@ char *xasprintf(const char *format, ...)
     va_end(arguments);
     return or_abort(length < 0 ? NULL : text);
 }
+
+void scoped_free(void *variable)
+{
+    void *block;
+    memcpy(&block, variable, sizeof block);
+    free(block);
+}

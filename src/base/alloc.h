@@ -1,10 +1,16 @@
 // Allocation that aborts when memory runs out, so callers need no checks.
 #pragma once
 
-#include <stddef.h>
+#include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+// Before a local that has an initial value: frees it wherever its block is left. It takes a
+// pointer, or a Text or a VECTOR, whose first member is one. Strings, JSON and caches have their
+// own.
+#define SCOPED __attribute__((cleanup(scoped_free)))
+void scoped_free(void *variable);
 
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);

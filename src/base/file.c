@@ -43,15 +43,10 @@ bool file_is_same(const char *a, const char *b)
         return true;
     if (file_exists(a) || file_exists(b))
         return false;
-    char *first = file_follow_links(a), *first_folder = file_folder_of(first);
-    char *second = file_follow_links(b), *second_folder = file_folder_of(second);
-    bool same = strcmp(basename(first), basename(second)) == 0 &&
-                is_same_inode(first_folder, second_folder);
-    free(first);
-    free(first_folder);
-    free(second);
-    free(second_folder);
-    return same;
+    SCOPED char *first = file_follow_links(a), *first_folder = file_folder_of(first);
+    SCOPED char *second = file_follow_links(b), *second_folder = file_folder_of(second);
+    return strcmp(basename(first), basename(second)) == 0 &&
+           is_same_inode(first_folder, second_folder);
 }
 
 void file_log_reads(Strings *paths)
@@ -124,10 +119,8 @@ char *file_read_text(const char *path, size_t limit, Error *error)
 
 char *file_folder_of(const char *path)
 {
-    char *copy = xstrdup(path);
-    char *folder = xstrdup(dirname(copy));
-    free(copy);
-    return folder;
+    SCOPED char *copy = xstrdup(path);
+    return xstrdup(dirname(copy));
 }
 
 char *file_follow_links(const char *path)
@@ -137,10 +130,9 @@ char *file_follow_links(const char *path)
         char target[PATH_MAX] = {0};
         if (readlink(current, target, sizeof target - 1) < 0)
             break;
-        char *folder = file_folder_of(current);
+        SCOPED char *folder = file_folder_of(current);
         free(current);
         current = target[0] == '/' ? xstrdup(target) : xasprintf("%s/%s", folder, target);
-        free(folder);
     }
     return current;
 }
@@ -148,10 +140,8 @@ char *file_follow_links(const char *path)
 // The XDG rules want 0700 for the data folder, for those in it, and for any made on the way to it.
 static mode_t mode_for(const char *folder)
 {
-    char *data = file_data_path(""), *slashed = xasprintf("%s/", folder);
+    SCOPED char *data = file_data_path(""), *slashed = xasprintf("%s/", folder);
     bool is_private = text_starts_with(slashed, data) || text_starts_with(data, slashed);
-    free(slashed);
-    free(data);
     return is_private ? 0700 : 0777;
 }
 
@@ -159,9 +149,8 @@ bool file_make_folders(const char *folder, Error *error)
 {
     if (file_exists(folder))
         return true;
-    char *parent = file_folder_of(folder);
+    SCOPED char *parent = file_folder_of(folder);
     bool ok = strcmp(parent, folder) == 0 || file_make_folders(parent, error);
-    free(parent);
     if (ok && mkdir(folder, mode_for(folder)) != 0 && errno != EEXIST)
         return error_errno(error, "can't create the folder %s", folder);
     return ok;

@@ -56,13 +56,12 @@ static bool write_stream(const char *path, const char *bytes, size_t length, Err
 // A rename lasts through a power cut only once its folder is synced.
 static void sync_folder_of(const char *path)
 {
-    char *folder = file_folder_of(path);
+    SCOPED char *folder = file_folder_of(path);
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor >= 0) {
         fsync(descriptor);
         close(descriptor);
     }
-    free(folder);
 }
 
 // With the owner and permissions of `old`, which may be NULL.
@@ -83,8 +82,8 @@ static bool replace(const char *path, const struct stat *old, const char *bytes,
                     Error *error)
 {
     static atomic_uint serial;
-    char *target = file_follow_links(path);
-    char *temporary = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
+    SCOPED char *target = file_follow_links(path);
+    SCOPED char *temporary = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
     int descriptor = create_like(temporary, old);
     bool ok = descriptor >= 0 && write_and_close(descriptor, bytes, length) &&
               rename(temporary, target) == 0;
@@ -95,8 +94,6 @@ static bool replace(const char *path, const struct stat *old, const char *bytes,
                     old && descriptor < 0 ? ": can't create its replacement in that folder" : "");
         unlink(temporary);
     }
-    free(temporary);
-    free(target);
     return ok;
 }
 

@@ -96,11 +96,8 @@ char *json_finish(cJSON *root)
 
 bool json_write_file(const char *path, const cJSON *root, Error *error)
 {
-    char *printed = cJSON_Print(root), *text = xasprintf("%s\n", printed);
-    bool ok = file_write_atomic(path, text, strlen(text), error);
-    free(text);
-    free(printed);
-    return ok;
+    SCOPED char *printed = cJSON_Print(root), *text = xasprintf("%s\n", printed);
+    return file_write_atomic(path, text, strlen(text), error);
 }
 
 cJSON *json_get(const cJSON *object, const char *name)

@@ -8,6 +8,12 @@
 #include <cJSON.h>
 #include <stdint.h>
 
+#define SCOPED_JSON __attribute__((cleanup(json_delete_scoped)))
+static inline void json_delete_scoped(cJSON **item)
+{
+    cJSON_Delete(*item);
+}
+
 // Parses the whole of `text`. The error starts with "ORIGIN:LINE:COLUMN".
 cJSON *json_parse(const char *text, const char *origin, Error *error);
 // Says that `text`, of `length` bytes, stops being JSON at `offset`. Returns false.

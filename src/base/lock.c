@@ -41,11 +41,11 @@ bool lock_wait(LockWait *wait, Error *error)
     // A cancelled tuning still has its winners to store, so a usual wait is never cut short.
     if (waited >= wait->usual_hold && watcher->tell) {
         if (!wait->told) {
-            char *message = xasprintf("Waiting for %s, for up to %g s: another process holds its "
-                                      "lock.",
-                                      wait->what, most);
+            SCOPED char *message =
+                xasprintf("Waiting for %s, for up to %g s: another process holds its "
+                          "lock.",
+                          wait->what, most);
             watcher->tell(watcher->context, message);
-            free(message);
         }
         wait->told = true;
         if (watcher->is_interrupted(watcher->context))
@@ -103,11 +103,10 @@ static bool is_named(int descriptor, const char *lock_path, struct stat *held)
 {
     // Opening the folder makes an NFS client drop the names that it remembers, if they have
     // changed.
-    char *folder = file_folder_of(lock_path);
+    SCOPED char *folder = file_folder_of(lock_path);
     int listing = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (listing >= 0)
         close(listing);
-    free(folder);
     struct stat named;
     return fstat(descriptor, held) == 0 && stat(lock_path, &named) == 0 &&
            held->st_dev == named.st_dev && held->st_ino == named.st_ino;
@@ -116,7 +115,7 @@ static bool is_named(int descriptor, const char *lock_path, struct stat *held)
 // A holder removes the file before it lets go, so a lock counts only while its file has the name.
 int file_lock(const char *path, Error *error)
 {
-    char *lock_path = lock_path_for(path);
+    SCOPED char *lock_path = lock_path_for(path);
     LockWait wait = wait_for_file(path);
     struct stat held;
     int lock;
@@ -125,20 +124,17 @@ int file_lock(const char *path, Error *error)
         if (acquired && is_named(lock, lock_path, &held))
             break;
         close(lock);
-        if (!acquired || !lock_wait(&wait, error)) {
-            free(lock_path);
+        if (!acquired || !lock_wait(&wait, error))
             return -1;
-        }
     }
     if (lock < 0)
         error_errno(error, "can't write %s: can't lock %s", path, lock_path);
-    free(lock_path);
     return lock;
 }
 
 void file_unlock(int lock, const char *path)
 {
-    char *lock_path = lock_path_for(path);
+    SCOPED char *lock_path = lock_path_for(path);
     struct stat held;
     // One that holds anything is somebody's own file.
     if (is_named(lock, lock_path, &held) && held.st_size == 0)
@@ -146,5 +142,4 @@ void file_unlock(int lock, const char *path)
     // A worker that is just starting may still hold a copy of the descriptor.
     flock(lock, LOCK_UN);
     close(lock);
-    free(lock_path);
 }

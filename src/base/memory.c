@@ -13,32 +13,26 @@ enum { MOUNT_ROOT = 3, MOUNT_POINT = 4, MOUNT_TYPE_FROM_END = 3, LEAST_MOUNT_FIE
 
 static Strings read_lines(const char *folder, const char *name)
 {
-    char *path = xasprintf("%s/%s", folder, name);
-    char *text = file_read_text(path, 64 * MEBIBYTE, &(Error){0});
-    Strings lines = strings_split(text ? text : "", "\n");
-    free(text);
-    free(path);
-    return lines;
+    SCOPED char *path = xasprintf("%s/%s", folder, name);
+    SCOPED char *text = file_read_text(path, 64 * MEBIBYTE, &(Error){0});
+    return strings_split(text ? text : "", "\n");
 }
 
 // No limit is spelt "max", or as a huge number.
 static size_t read_limit(const char *folder, const char *name, size_t least)
 {
-    Strings lines = read_lines(folder, name);
+    SCOPED_STRINGS Strings lines = read_lines(folder, name);
     int64_t limit;
     if (number_parse_integer(lines.items[0], 1, INT64_MAX, &limit, &(Error){0}) &&
         (size_t)limit < least)
         least = (size_t)limit;
-    strings_free(&lines);
     return least;
 }
 
 static bool lists_memory(const char *list)
 {
-    Strings names = strings_split(list, ",");
-    bool lists = strings_contain(&names, "memory");
-    strings_free(&names);
-    return lists;
+    SCOPED_STRINGS Strings names = strings_split(list, ",");
+    return strings_contain(&names, "memory");
 }
 
 // A line of the file cgroup is ID:CONTROLLERS:PATH, and version 2 names no controllers.
@@ -46,11 +40,10 @@ static char *find_group(const Strings *groups, bool version_2)
 {
     char *path = NULL;
     vector_each (line, groups) {
-        Strings fields = strings_split(*line, ":");
+        SCOPED_STRINGS Strings fields = strings_split(*line, ":");
         if (!path && fields.count >= 3 &&
             (version_2 ? !*fields.items[1] : lists_memory(fields.items[1])))
             path = strings_join(&fields, 2, ":");
-        strings_free(&fields);
     }
     return path;
 }
@@ -71,7 +64,7 @@ static size_t limit_under(const char *point, const char *root, const char *group
     size_t shared = strcmp(root, "/") == 0 ? 0 : strlen(root);
     if (strncmp(group, root, shared) != 0 || (group[shared] && group[shared] != '/'))
         return least;
-    char *folder = xasprintf("%s%s", point, group + shared);
+    SCOPED char *folder = xasprintf("%s%s", point, group + shared);
     for (char *end = folder + strlen(folder); end; end = strrchr(folder + strlen(point), '/')) {
         *end = '\0';
         least = read_limit(folder, version_2 ? "memory.max" : "memory.limit_in_bytes", least);
@@ -79,7 +72,6 @@ static size_t limit_under(const char *point, const char *root, const char *group
         if (version_2)
             least = read_limit(folder, "memory.high", least);
     }
-    free(folder);
     return least;
 }
 
@@ -89,28 +81,25 @@ static size_t limit_of_mount(const Strings *fields, const Strings *groups, size_
     bool version_2 = strcmp(type, "cgroup2") == 0;
     if (!version_2 && !(strcmp(type, "cgroup") == 0 && lists_memory(*vector_last(fields))))
         return least;
-    char *group = find_group(groups, version_2);
+    SCOPED char *group = find_group(groups, version_2);
     char *root = fields->items[MOUNT_ROOT], *point = fields->items[MOUNT_POINT];
     unescape(root);
     unescape(point);
     if (group)
         least = limit_under(point, root, group, version_2, least);
-    free(group);
     return least;
 }
 
 size_t memory_cgroup_limit(const char *folder)
 {
-    Strings groups = read_lines(folder, "cgroup"), mounts = read_lines(folder, "mountinfo");
+    SCOPED_STRINGS Strings groups = read_lines(folder, "cgroup"),
+                           mounts = read_lines(folder, "mountinfo");
     size_t least = SIZE_MAX;
     vector_each (line, &mounts) {
-        Strings fields = strings_split(*line, " ");
+        SCOPED_STRINGS Strings fields = strings_split(*line, " ");
         if (fields.count >= LEAST_MOUNT_FIELDS)
             least = limit_of_mount(&fields, &groups, least);
-        strings_free(&fields);
     }
-    strings_free(&groups);
-    strings_free(&mounts);
     return least;
 }
 

@@ -76,7 +76,7 @@ int names_require(const Names *names, const char *word, Error *error)
     int position = names_find(names, word);
     if (position >= 0)
         return position;
-    Text message = {0};
+    SCOPED Text message = {0};
     text_printf(&message, "unknown %s '%.200s'", names->what, word);
     const char *nearest = names_nearest(names, word);
     if (nearest)
@@ -87,7 +87,6 @@ int names_require(const Names *names, const char *word, Error *error)
         text_append(&message, ")");
     }
     error_set(error, ERROR_INPUT, "%s", text_view(&message));
-    text_free(&message);
     return -1;
 }
 

@@ -30,7 +30,7 @@ static void *take_indices(void *argument)
 void parallel_for(size_t count, void (*body)(size_t index, void *context), void *context)
 {
     Loop loop = {.count = count, .body = body, .context = context};
-    VECTOR(pthread_t) threads = {0};
+    SCOPED VECTOR(pthread_t) threads = {0};
     size_t cores = parallel_cores();
     for (size_t i = 1; i < cores && i < count; i++) {
         pthread_t thread;
@@ -40,5 +40,4 @@ void parallel_for(size_t count, void (*body)(size_t index, void *context), void 
     take_indices(&loop);
     vector_each (thread, &threads)
         pthread_join(*thread, NULL);
-    vector_free(&threads);
 }

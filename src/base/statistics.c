@@ -18,20 +18,16 @@ double statistics_median(const double *values, size_t count)
 {
     if (count == 0)
         return 0;
-    double *sorted = memcpy(xcalloc(count, sizeof *sorted), values, count * sizeof *sorted);
+    SCOPED double *sorted = memcpy(xcalloc(count, sizeof *sorted), values, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, ascending);
-    double median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-    free(sorted);
-    return median;
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
 }
 
 double statistics_spread(const double *values, size_t count)
 {
     double median = statistics_median(values, count);
-    double *deviations = xcalloc(count, sizeof *deviations);
+    SCOPED double *deviations = xcalloc(count, sizeof *deviations);
     for (size_t i = 0; i < count; i++)
         deviations[i] = fabs(values[i] - median);
-    double spread = NORMAL_SCALE * statistics_median(deviations, count);
-    free(deviations);
-    return spread;
+    return NORMAL_SCALE * statistics_median(deviations, count);
 }

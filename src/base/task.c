@@ -55,14 +55,13 @@ void task_report(Task *task, double fraction, double seconds_left, const char *f
     if (!task)
         return;
     Progress progress = {.fraction = fraction, .seconds_left = seconds_left};
-    Text label = {0};
+    SCOPED Text label = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&label, format, arguments);
     va_end(arguments);
     memcpy(progress.label, label.data,
            text_whole_characters(label.data, sizeof progress.label - 1));
-    text_free(&label);
     pthread_mutex_lock(&task->mutex);
     task->progress = progress;
     unlock_and_wake(task);

@@ -50,3 +50,4 @@ char *strings_join(const Strings *strings, size_t first, const char *separator);
 Strings strings_copy(const Strings *strings);
 void strings_sort(Strings *strings);
 void strings_free(Strings *strings);
+#define SCOPED_STRINGS __attribute__((cleanup(strings_free)))

@@ -171,19 +171,17 @@ char *words_join(const Strings *words)
 {
     Text line = {0};
     vector_each (word, words) {
-        char *quoted = words_quote(*word);
+        SCOPED char *quoted = words_quote(*word);
         text_separate(&line, " ");
         text_append(&line, quoted);
-        free(quoted);
     }
     return text_take(&line);
 }
 
 void words_explain_error(const Strings *words, Error *error)
 {
-    char *line = strings_join(words, 0, " ");
+    SCOPED char *line = strings_join(words, 0, " ");
     lookalike_blame(line, error);
-    free(line);
     const char *last = words->count ? *vector_last(words) : "";
     if (strcmp(last, " ") == 0 || strcmp(last, "\t") == 0)
         error_set(error, error->code, "%s. To join lines, a backslash must be the last character",

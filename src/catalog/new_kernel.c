@@ -22,11 +22,8 @@ static char *replaced(const char *text, const char *old, const char *new)
 
 static const char *starting_text(const char *pattern, const char *extension)
 {
-    char *name = replaced(pattern, "*", extension), *path = xasprintf("kernels/%s", name);
-    const char *text = embedded_text(path);
-    free(path);
-    free(name);
-    return text;
+    SCOPED char *name = replaced(pattern, "*", extension), *path = xasprintf("kernels/%s", name);
+    return embedded_text(path);
 }
 
 static char *manifest_for(LayerKind kind, const char *pattern, bool skeleton)
@@ -34,10 +31,9 @@ static char *manifest_for(LayerKind kind, const char *pattern, bool skeleton)
     const char *text = starting_text(pattern, "json");
     char *manifest = xstrdup(text);
     if (kind == KIND_CONV_ELTWISE) {
-        char *of_kind = replaced(text, "\"conv\"", "\"conv_eltwise\"");
+        SCOPED char *of_kind = replaced(text, "\"conv\"", "\"conv_eltwise\"");
         free(manifest);
         manifest = replaced(of_kind, "\"grouped\"", "\"grouped\", \"stride\", \"rw_out_opt\"");
-        free(of_kind);
     }
     if (!skeleton)
         return manifest;
@@ -97,8 +93,8 @@ bool new_kernel_write(NewKernel *kernel, Error *error)
         guided ? "templates/conv_skeleton.*.in" : kind_table[kernel->kind]->kernel_template;
     const char *code = starting_text(pattern, "cl"),
                *slash = text_ends_with(kernel->folder, "/") ? "" : "/";
-    char *source = kernel->skeleton && !guided ? without_body(code) : xstrdup(code);
-    char *manifest = manifest_for(kernel->kind, pattern, kernel->skeleton);
+    SCOPED char *source = kernel->skeleton && !guided ? without_body(code) : xstrdup(code);
+    SCOPED char *manifest = manifest_for(kernel->kind, pattern, kernel->skeleton);
     kernel->source_path = xasprintf("%s%s%s.cl", kernel->folder, slash, kernel->name);
     kernel->manifest_path = xasprintf("%s%s%s.json", kernel->folder, slash, kernel->name);
     // The source comes first, since a manifest without one would break its whole folder.
@@ -108,7 +104,5 @@ bool new_kernel_write(NewKernel *kernel, Error *error)
         unlink(kernel->source_path);
         ok = false;
     }
-    free(source);
-    free(manifest);
     return ok;
 }

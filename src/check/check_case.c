@@ -117,9 +117,8 @@ static bool record(const CaseRunner *runner, const TestCase *test, TrialResult *
         KernelCoverage coverage =
             coverage_of(check->kernel, &test->layer, runner->run->device, &test->config);
         coverage_add(&check->tested, &coverage);
-        char *config = config_format(check->kernel, &test->config);
+        SCOPED char *config = config_format(check->kernel, &test->config);
         map_set(&check->configs, config, 0);
-        free(config);
         check->passed++;
         check->worst_error = fmax(check->worst_error, result->worst_error);
     }

@@ -35,7 +35,8 @@ static bool try_case_params(Shrinking *shrinking, const CaseParams *case_params)
     TestCase test;
     if (shrinking->stopped || !make_case(shrinking, case_params, &test))
         return false;
-    char *spec = spec_format(&test.layer), *current = spec_format(&shrinking->failing->layer);
+    SCOPED char *spec = spec_format(&test.layer),
+                *current = spec_format(&shrinking->failing->layer);
     bool fails = strcmp(spec, current) == 0;
     if (fails) { // The params that changed play no part in this layer.
         shrinking->failing->case_params = *case_params;
@@ -47,8 +48,6 @@ static bool try_case_params(Shrinking *shrinking, const CaseParams *case_params)
         if (fails)
             *shrinking->failing = test;
     }
-    free(current);
-    free(spec);
     return fails;
 }
 
@@ -67,7 +66,7 @@ static void clear_params(Shrinking *shrinking, int first, int end)
 static void lower_case_param(Shrinking *shrinking, CaseParam case_param)
 {
     CaseParams case_params = shrinking->failing->case_params;
-    VECTOR(int64_t) values = {0};
+    SCOPED VECTOR(int64_t) values = {0};
     for (int64_t value = 0; value < shrinking->failing->case_params.params[case_param]; value++) {
         TestCase test;
         case_params.params[case_param] = value;
@@ -83,7 +82,6 @@ static void lower_case_param(Shrinking *shrinking, CaseParam case_param)
         else
             low = next + 1;
     }
-    vector_free(&values);
 }
 
 // Tries the same output from a 1x1 window, and then from the same window without a pad.

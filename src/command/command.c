@@ -97,7 +97,7 @@ void outcome_say(Outcome *outcome, const char *format, ...)
 
 void outcome_note(Outcome *outcome, const char *format, ...)
 {
-    Text note = {0};
+    SCOPED Text note = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&note, format, arguments);
@@ -106,7 +106,6 @@ void outcome_note(Outcome *outcome, const char *format, ...)
     if (!notes)
         notes = cJSON_AddArrayToObject(outcome->data, "notes");
     cJSON_AddItemToArray(notes, cJSON_CreateString(text_view(&note)));
-    text_free(&note);
 }
 
 void outcome_take_notes(Outcome *outcome, Strings *notes)

@@ -24,9 +24,8 @@ static void offer(Request *request, const char *word)
 static void offer_each(Request *request, Strings *words, const char *before, const char *after)
 {
     vector_each (word, words) {
-        char *whole = xasprintf("%s%s%s", before, *word, after);
+        SCOPED char *whole = xasprintf("%s%s%s", before, *word, after);
         offer(request, whole);
-        free(whole);
     }
     strings_free(words);
 }
@@ -34,7 +33,7 @@ static void offer_each(Request *request, Strings *words, const char *before, con
 // The first words of commands, or with a `family` the second words of its commands.
 static void offer_commands(Request *request, const char *family)
 {
-    Strings names = {0};
+    SCOPED_STRINGS Strings names = {0};
     table_names(&names);
     vector_each (name, &names) {
         char *second = strchr(*name, ' ');
@@ -43,7 +42,6 @@ static void offer_commands(Request *request, const char *family)
         if (!family || (second && strcmp(*name, family) == 0))
             offer(request, family ? second : *name);
     }
-    strings_free(&names);
 }
 
 static void offer_options(Request *request, const Option *options)
@@ -102,11 +100,10 @@ static bool offer_values(Request *request, Completion completion, const char *pl
     } else if (completion == COMPLETE_COMMAND) {
         offer_commands(request, words->count > 1 ? *vector_last(words) : NULL);
     } else if (completion == COMPLETE_CHOICES) {
-        Strings choices = strings_split(placeholder, "|[] ");
+        SCOPED_STRINGS Strings choices = strings_split(placeholder, "|[] ");
         vector_each (choice, &choices)
             if (**choice)
                 offer(request, *choice);
-        strings_free(&choices);
     } else if (completion == COMPLETE_PATH && text_starts_with(request->prefix, "exa")) {
         offer_examples(request);
     }
@@ -145,7 +142,7 @@ static bool offer_next(Request *request, const Strings *words)
 bool complete_word(Workspace *workspace, const char *before, const char *prefix, Strings *matches)
 {
     // A stand-in for the word being typed shows which statement it belongs to.
-    char *text = xasprintf("%s _", before);
+    SCOPED char *text = xasprintf("%s _", before);
     Statements statements = {0};
     words_split(text, &statements);
     bool is_path = false;
@@ -155,6 +152,5 @@ bool complete_word(Workspace *workspace, const char *before, const char *prefix,
         is_path = offer_next(&(Request){workspace, prefix, matches}, words);
     }
     statements_free(&statements);
-    free(text);
     return is_path;
 }

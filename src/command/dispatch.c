@@ -88,7 +88,7 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
         outcome.job = planning_job(workspace);
     bool ok = outcome.job || (overwrite_check(workspace, invocation, &error) &&
                               command->run(workspace, invocation, &outcome, &error));
-    char *line = words_join(words);
+    SCOPED char *line = words_join(words);
     Job *job = outcome.job;
     if (job) {
         job->command = command;
@@ -111,26 +111,23 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
         result = make_result(workspace, command, line, ok, &outcome, &error);
     }
     result.manner = manner;
-    free(line);
     return result;
 }
 
 static Result run_simple(Workspace *workspace, const char *name, const Strings *arguments)
 {
     Invocation invocation = {.command = table_find(name), .arguments = *arguments};
-    Strings words = strings_split(name, " ");
+    SCOPED_STRINGS Strings words = strings_split(name, " ");
     vector_each (argument, arguments)
         strings_add(&words, *argument);
     Result result = run_invocation(workspace, &invocation, &words, (Manner){0}, 0);
-    strings_free(&words);
     return result;
 }
 
 static Result add_to_history(Workspace *workspace, const char *command, const char *value)
 {
-    char *quoted = words_quote(value);
+    SCOPED char *quoted = words_quote(value);
     strings_printf(&workspace->history, "%s %s", command, quoted);
-    free(quoted);
     workspace->context->revision++;
     return (Result){0};
 }
@@ -152,22 +149,18 @@ Result dispatch_setting(Workspace *workspace, const OptionUse *setting)
     const char *command = switches_off ? name + strlen("no-") : name;
     if (!table_find(command) || !(setting->value || switches_off))
         return (Result){0};
-    Strings arguments = {0};
+    SCOPED_STRINGS Strings arguments = {0};
     strings_add(&arguments, switches_off ? "off" : setting->value);
-    Result result = run_simple(workspace, command, &arguments);
-    strings_free(&arguments);
-    return result;
+    return run_simple(workspace, command, &arguments);
 }
 
 Result dispatch_parsed(Workspace *workspace, const Parsed *parsed)
 {
     const Command *command = parsed->invocation.command;
     if (invocation_has(&parsed->globals, "help")) {
-        Strings topic =
+        SCOPED_STRINGS Strings topic =
             command ? strings_split(command->name, " ") : strings_copy(&parsed->globals.arguments);
-        Result result = run_simple(workspace, "help", &topic);
-        strings_free(&topic);
-        return result;
+        return run_simple(workspace, "help", &topic);
     }
     if (!command)
         return (Result){0};
@@ -276,7 +269,7 @@ Result dispatch_words(Workspace *workspace, const Strings *words)
 {
     Parsed parsed;
     Error error;
-    Strings notes = {0};
+    SCOPED_STRINGS Strings notes = {0};
     Result result = parse_words(words, &parsed, &error) ? apply_settings(workspace, &parsed, &notes)
                                                         : result_of_error(&error);
     if (result.status == STATUS_OK)
@@ -286,7 +279,6 @@ Result dispatch_words(Workspace *workspace, const Strings *words)
     if (result.status == STATUS_ERROR)
         words_explain_error(words, &result.error);
     pass_notes_on(&notes, &result);
-    strings_free(&notes);
     result.manner = parsed.manner;
     parsed_free(&parsed);
     return result;
@@ -328,14 +320,13 @@ size_t dispatch_descriptors(const Workspace *workspace, struct pollfd descriptor
 bool dispatch_free_abandoned(Workspace *workspace)
 {
     size_t kept = 0;
-    Strings notes = {0};
+    SCOPED_STRINGS Strings notes = {0};
     vector_each (job, &workspace->abandoned_jobs) {
         if (task_serve((*job)->task, &notes))
             job_free(*job);
         else
             workspace->abandoned_jobs.items[kept++] = *job;
     }
-    strings_free(&notes);
     workspace->abandoned_jobs.count = kept;
     return kept == 0;
 }

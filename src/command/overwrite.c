@@ -86,10 +86,8 @@ static bool is_update(Workspace *workspace, const Invocation *invocation, const 
         return updates == UPDATES_ANY;
     if (invocation->arguments.count)
         return any_is_same(&invocation->arguments, output);
-    char *current = open_caches_current_path(workspace->context, &(Error){0});
-    bool is_current = current && file_is_same(current, output);
-    free(current);
-    return is_current;
+    SCOPED char *current = open_caches_current_path(workspace->context, &(Error){0});
+    return current && file_is_same(current, output);
 }
 
 static bool check_file(Workspace *workspace, const Invocation *invocation, const char *output,
@@ -99,11 +97,10 @@ static bool check_file(Workspace *workspace, const Invocation *invocation, const
     UsedFiles files = context_used_files(workspace->context, output, content);
     used_files_add(&files, workspace->script_path, "the running script", CONTENT_OTHER);
     vector_each (job, &workspace->jobs) {
-        Strings paths = {0};
+        SCOPED_STRINGS Strings paths = {0};
         list_paths(&(*job)->invocation, &paths, &paths);
         used_files_add_all(&files, &paths, "a running job's file",
                            writer_for((*job)->command).content);
-        strings_free(&paths);
     }
     used_files_add_all(&files, inputs, "its input",
                        content == CONTENT_CACHE ? content : CONTENT_OTHER);
@@ -121,7 +118,7 @@ static bool check_stdout(const Workspace *workspace, const Invocation *invocatio
 
 bool overwrite_check(Workspace *workspace, const Invocation *invocation, Error *error)
 {
-    Strings outputs = {0}, inputs = {0};
+    SCOPED_STRINGS Strings outputs = {0}, inputs = {0};
     list_paths(invocation, &outputs, &inputs);
     bool ok = true;
     for (size_t i = 0; i < outputs.count && ok; i++) {
@@ -134,19 +131,15 @@ bool overwrite_check(Workspace *workspace, const Invocation *invocation, Error *
         if (ok && !is_discarded && strcmp(output, "-") != 0)
             ok = check_file(workspace, invocation, output, &inputs, error);
     }
-    strings_free(&outputs);
-    strings_free(&inputs);
     return ok;
 }
 
 bool overwrite_takes_stdout(const Invocation *invocation)
 {
-    Strings outputs = {0}, inputs = {0};
+    SCOPED_STRINGS Strings outputs = {0}, inputs = {0};
     list_paths(invocation, &outputs, &inputs);
     bool takes = false;
     vector_each (output, &outputs)
         takes |= file_is_stdout(*output) && !file_is_same(*output, "/dev/null");
-    strings_free(&outputs);
-    strings_free(&inputs);
     return takes;
 }

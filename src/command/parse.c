@@ -60,9 +60,8 @@ const Command *parse_find_command(const Strings *words, size_t *first, size_t *l
 {
     for (*first = next_plain_word(words, 0); *first < words->count;
          *first = next_plain_word(words, *first + 1)) {
-        char *pair = name_pair(words, *first, last);
+        SCOPED char *pair = name_pair(words, *first, last);
         const Command *command = pair ? table_find(pair) : NULL;
-        free(pair);
         if (command)
             return command;
         *last = *first;
@@ -75,12 +74,12 @@ const Command *parse_find_command(const Strings *words, size_t *first, size_t *l
 
 static bool fail_unknown_option(const Command *command, const char *word, Error *error)
 {
-    Strings known = {0};
+    SCOPED_STRINGS Strings known = {0};
     for (const Option *option = command ? command->options : NULL; option && option->name; option++)
         strings_printf(&known, "--%s", option->name);
     for (const Option *option = global_options; option->name; option++)
         strings_printf(&known, "--%s", option->name);
-    char *name = xstrndup(word, strcspn(word, "="));
+    SCOPED char *name = xstrndup(word, strcspn(word, "="));
     Names names = names_from_strings("option", &known);
     const char *nearest = names_nearest(&names, name);
     if (nearest)
@@ -88,8 +87,6 @@ static bool fail_unknown_option(const Command *command, const char *word, Error 
     else
         error_set(error, ERROR_USAGE, "unknown option '%s'; see 'help%s%s'", name,
                   command ? " " : "", command ? command->name : "");
-    free(name);
-    strings_free(&known);
     return false;
 }
 
@@ -133,9 +130,8 @@ static bool check_arguments(const Parsed *parsed, Error *error)
 static bool fail_unknown_member(const Strings *words, size_t first, Error *error)
 {
     size_t second;
-    char *pair = name_pair(words, first, &second);
+    SCOPED char *pair = name_pair(words, first, &second);
     table_unknown(pair ? pair : words->items[first], error);
-    free(pair);
     return false;
 }
 

@@ -132,9 +132,9 @@ void table_names(Strings *names)
 
 bool table_unknown(const char *name, Error *error)
 {
-    Strings all = {0}, known = {0};
+    SCOPED_STRINGS Strings all = {0}, known = {0};
     table_names(&all);
-    char *family = xstrndup(name, strcspn(name, " "));
+    SCOPED char *family = xstrndup(name, strcspn(name, " "));
     size_t length = strlen(family);
     bool in_family = table_has_family(family);
     vector_each (command, &all) {
@@ -150,10 +150,9 @@ bool table_unknown(const char *name, Error *error)
         names_require(&names, name + length + 1, error);
         error_prefix(error, "%s", family);
     } else if (in_family) {
-        Text members = {0};
+        SCOPED Text members = {0};
         names_append_set(&names, UINT64_MAX, &members);
         error_set(error, ERROR_USAGE, "'%s' needs one of: %s", family, members.data);
-        text_free(&members);
     } else if (names_nearest(&names, name)) {
         error_set(error, ERROR_USAGE, "unknown command '%s'; did you mean '%s'?", name,
                   names_nearest(&names, name));
@@ -161,8 +160,5 @@ bool table_unknown(const char *name, Error *error)
         error_set(error, ERROR_USAGE, "unknown command '%s'; see 'help'", name);
     }
     error->code = ERROR_USAGE;
-    free(family);
-    strings_free(&known);
-    strings_free(&all);
     return false;
 }

@@ -61,7 +61,7 @@ void open_caches_return_to_tuned(Context *context)
 
 static char *device_path(const Device *device)
 {
-    Text name = {0};
+    SCOPED Text name = {0};
     bool in_word = false;
     for (const char *at = device->name; *at && name.length < 120; at++) {
         bool is_letter = isascii(*at) && isalnum(*at);
@@ -72,9 +72,7 @@ static char *device_path(const Device *device)
         in_word = is_letter;
     }
     text_append(&name, name.length ? ".json" : "device.json");
-    char *path = file_data_path(name.data);
-    text_free(&name);
-    return path;
+    return file_data_path(name.data);
 }
 
 char *open_caches_path(const Context *context, const Device *device)
@@ -90,13 +88,9 @@ char *open_caches_tuning_path(const Context *context, const Device *device)
 // Its absolute path, through any links.
 static char *identity_of(const char *path)
 {
-    char *target = file_follow_links(path), *folder = file_folder_of(target);
-    char *absolute = realpath(folder, NULL);
-    char *identity = absolute ? xasprintf("%s/%s", absolute, basename(target)) : xstrdup(target);
-    free(absolute);
-    free(folder);
-    free(target);
-    return identity;
+    SCOPED char *target = file_follow_links(path), *folder = file_folder_of(target);
+    SCOPED char *absolute = realpath(folder, NULL);
+    return absolute ? xasprintf("%s/%s", absolute, basename(target)) : xstrdup(target);
 }
 
 OpenFile *open_caches_find_file(const OpenCaches *caches, const char *path)
@@ -104,12 +98,11 @@ OpenFile *open_caches_find_file(const OpenCaches *caches, const char *path)
     vector_each (file, &caches->files)
         if (strcmp(draft_path(file->draft), path) == 0)
             return file;
-    char *identity = identity_of(path);
+    SCOPED char *identity = identity_of(path);
     OpenFile *found = NULL;
     vector_each (file, &caches->files)
         if (strcmp(file->identity, identity) == 0)
             found = file;
-    free(identity);
     return found;
 }
 
@@ -178,10 +171,8 @@ Draft *open_caches_peek(const Context *context)
 {
     if (!context->caches->named && !context->device)
         return NULL;
-    char *path = open_caches_path(context, context->device);
-    Draft *draft = open_caches_find(context, path);
-    free(path);
-    return draft;
+    SCOPED char *path = open_caches_path(context, context->device);
+    return open_caches_find(context, path);
 }
 
 char *open_caches_current_path(Context *context, Error *error)
@@ -193,7 +184,7 @@ char *open_caches_current_path(Context *context, Error *error)
 
 Draft *open_caches_draft(Context *context, Error *error)
 {
-    char *path = open_caches_current_path(context, error);
+    SCOPED char *path = open_caches_current_path(context, error);
     if (!path)
         return NULL;
     Draft *draft = open_caches_peek(context);
@@ -207,7 +198,6 @@ Draft *open_caches_draft(Context *context, Error *error)
     } else if (!draft) {
         draft = add_draft(context->caches, draft_open(path, true, error));
     }
-    free(path);
     return draft;
 }
 
@@ -246,9 +236,8 @@ KeyNames *open_caches_key_names(Context *context)
     if (!caches->names_loaded) {
         // Without the names, hashes are shown bare; `cache decode` says what is wrong.
         Error ignored;
-        char *path = open_caches_names_path();
+        SCOPED char *path = open_caches_names_path();
         key_names_load(caches->key_names, path, &ignored);
-        free(path);
         caches->names_loaded = true;
     }
     return caches->key_names;
@@ -272,9 +261,8 @@ bool open_caches_refresh(Context *context)
         return false;
     // A file that has become unreadable is reported when it is next saved.
     Error ignored;
-    Cache *before = cache_retain(draft_saved(draft));
+    SCOPED_CACHE Cache *before = cache_retain(draft_saved(draft));
     bool changed = draft_refresh(draft, &ignored) && draft_saved(draft) != before;
-    cache_release(before);
     context->revision += changed;
     return changed;
 }

@@ -17,11 +17,10 @@ const char *compare_open_side(Context *context, const char *argument, SelectorSi
     const Catalog *catalog = device ? context_catalog(context, error) : NULL;
     if (!catalog)
         return NULL;
-    Cache *cache = NULL;
+    SCOPED_CACHE Cache *cache = NULL;
     if (is_cache || context->mode != TUNING_DISABLED) {
-        char *path = is_cache ? xstrdup(argument) : open_caches_path(context, device);
+        SCOPED char *path = is_cache ? xstrdup(argument) : open_caches_path(context, device);
         cache = cache_read(path, !is_cache, error);
-        free(path);
         if (!cache)
             return NULL;
     }
@@ -31,7 +30,6 @@ const char *compare_open_side(Context *context, const char *argument, SelectorSi
     if (context->model)
         side->choices = model_choices_new(context->model, &context->layers, &selector);
     neighbours_free(neighbours);
-    cache_release(cache);
     return is_cache ? argument : device->name;
 }
 

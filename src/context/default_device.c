@@ -45,8 +45,8 @@ bool default_device_test(const Device *device, bool runs, const Wait *wait, Tria
 static bool find_if_builds(const Device *device, const Wait *wait, bool *builds, Error *error)
 {
     uint64_t hash = hash_string(hash_string(HASH_START, device->name), device->driver);
-    char *folder = file_data_path("tested-devices");
-    char *path = xasprintf("%s/%016" PRIx64, folder, hash);
+    SCOPED char *folder = file_data_path("tested-devices");
+    SCOPED char *path = xasprintf("%s/%016" PRIx64, folder, hash);
     TrialResult result = {0};
     Error ignored;
     bool is_known = file_exists(path);
@@ -55,14 +55,12 @@ static bool find_if_builds(const Device *device, const Wait *wait, bool *builds,
     if (is_tested && *builds && file_make_folders(folder, &ignored))
         file_write_atomic(path, "", 0, &ignored);
     trial_result_free(&result);
-    free(path);
-    free(folder);
     return wait_continue(wait, error);
 }
 
 const Device *default_device_choose(const DeviceList *devices, const Wait *wait, Error *error)
 {
-    VECTOR(const Device *) candidates = {0};
+    SCOPED VECTOR(const Device *) candidates = {0};
     for (int gpus = true; gpus >= false; gpus--)
         vector_each (device, devices)
             if (!(*device)->profile_path && ((*device)->type == DEVICE_GPU) == gpus &&
@@ -76,6 +74,5 @@ const Device *default_device_choose(const DeviceList *devices, const Wait *wait,
         chosen += !builds;
     }
     const Device *device = candidates.count ? candidates.items[chosen] : devices->items[0];
-    vector_free(&candidates);
     return ok ? device : NULL;
 }

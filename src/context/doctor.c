@@ -61,12 +61,10 @@ static void check_drivers(DoctorChecks *checks, const Discovery *discovery)
         attach_log(checks, problem->log ? problem->log : "");
     }
     size_t count = discovery->devices.count;
-    char *found = xasprintf("%zu device%s found", count, text_plural(count));
-    char *fix = xasprintf("%s%s", problems->count ? "Mend a driver above, or add one. " : "",
-                          drivers_advice);
+    SCOPED char *found = xasprintf("%zu device%s found", count, text_plural(count));
+    SCOPED char *fix = xasprintf("%s%s", problems->count ? "Mend a driver above, or add one. " : "",
+                                 drivers_advice);
     report(checks, "drivers", drivers_place(), found, count ? NULL : fix);
-    free(fix);
-    free(found);
 }
 
 static void check_device(DoctorChecks *checks, const Device *device, Task *task)
@@ -96,14 +94,13 @@ static void check_device(DoctorChecks *checks, const Device *device, Task *task)
 
 static void check_data_folder(DoctorChecks *checks)
 {
-    char *folder = file_data_path(""), *probe = xasprintf("%sdoctor-%ld", folder, (long)getpid());
+    SCOPED char *folder = file_data_path(""),
+                *probe = xasprintf("%sdoctor-%ld", folder, (long)getpid());
     Error error;
     bool ok = file_make_folders(folder, &error) && file_write_atomic(probe, "\n", 1, &error);
     unlink(probe);
     report(checks, "data folder", folder, ok ? "writable" : error.message,
            ok ? NULL : "Make it writable and give it room, or set XDG_DATA_HOME to another folder");
-    free(probe);
-    free(folder);
 }
 
 bool doctor_check(Task *task, DoctorChecks *checks, Error *error)

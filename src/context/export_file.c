@@ -111,16 +111,14 @@ static void append_description(const cJSON *description, Text *text)
         text_printf(text, "%s\n  \"%s\": ", member == description->child ? "{" : ",",
                     member->string);
         if (!cJSON_IsArray(member) || !member->child) {
-            char *value = cJSON_PrintUnformatted(member);
+            SCOPED char *value = cJSON_PrintUnformatted(member);
             text_append(text, value);
-            free(value);
             continue;
         }
         cJSON_ArrayForEach (item, member) {
-            char *value = cJSON_PrintUnformatted(item);
+            SCOPED char *value = cJSON_PrintUnformatted(item);
             text_printf(text, "%s\n    %s%s", item == member->child ? "[" : ",", value,
                         item->next ? "" : "\n  ]");
-            free(value);
         }
     }
     text_append(text, "\n}\n");

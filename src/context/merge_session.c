@@ -11,9 +11,9 @@
 MergeSession *merge_session_open(const Strings *paths, const char *base_path,
                                  const Catalog *catalog, Task *task, Error *error)
 {
-    Cache *base = base_path ? cache_read(base_path, false, error) : NULL;
+    SCOPED_CACHE Cache *base = base_path ? cache_read(base_path, false, error) : NULL;
     bool ok = base || !base_path;
-    Cache **sides = xcalloc(paths->count, sizeof *sides);
+    SCOPED Cache **sides = xcalloc(paths->count, sizeof *sides);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = task_continue(task, error) && (sides[i] = cache_read(paths->items[i], false, error));
     MergeSession *session = NULL;
@@ -26,8 +26,6 @@ MergeSession *merge_session_open(const Strings *paths, const char *base_path,
     }
     for (size_t i = 0; i < paths->count; i++)
         cache_release(sides[i]);
-    free(sides);
-    cache_release(base);
     return session;
 }
 
@@ -61,9 +59,8 @@ static bool read_side(const MergeSession *session, const char *word, int64_t *si
                error_prefix(error, "SIDE is a file of the merge, or its number");
     if ((*side = find_side(&session->paths, word)))
         return true;
-    char *files = strings_join(&session->paths, 0, ", ");
+    SCOPED char *files = strings_join(&session->paths, 0, ", ");
     error_set(error, ERROR_USAGE, "'%s' isn't one of the merge's files: %s", word, files);
-    free(files);
     return false;
 }
 
@@ -120,12 +117,11 @@ static const Cache *side_at(const MergeSession *session, const char *path)
 // A side may have been tuned further since the merge was opened, and that must not be lost.
 static Cache *rebase_on_disk(const Cache *result, const Cache *side, const char *path, Error *error)
 {
-    Cache *on_disk = cache_read_again(path, side, error);
+    SCOPED_CACHE Cache *on_disk = cache_read_again(path, side, error);
     if (!on_disk)
         return NULL;
     SaveConflicts conflicts = {0};
     Cache *rebased = rebase_changes(side, result, on_disk, PREFER_OURS, &conflicts);
-    cache_release(on_disk);
     if (conflicts.list.count) {
         error_set(
             error, ERROR_INPUT,
@@ -143,12 +139,12 @@ bool merge_session_save(MergeSession *session, const Cache *result, const CacheO
                         size_t *entries, Error *error)
 {
     const Cache *side = side_at(session, output->path);
-    Cache *saved = side ? rebase_on_disk(result, side, output->path, error) : cache_retain(result);
+    SCOPED_CACHE Cache *saved =
+        side ? rebase_on_disk(result, side, output->path, error) : cache_retain(result);
     bool ok = saved && cache_output_write(output, saved, side ? side : saved, error);
     if (ok) {
         session->unsaved = false;
         *entries = cache_count(saved);
     }
-    cache_release(saved);
     return ok;
 }

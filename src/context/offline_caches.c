@@ -18,12 +18,11 @@ static const Cache *offline_cache(OpenCaches *caches, const EmbeddedFile *file)
 const Cache *open_caches_offline(Context *context, const Device *device)
 {
     // A record has the name as a JSON string, which can be found without parsing the file.
-    char *quoted = json_finish(cJSON_CreateString(device->name));
+    SCOPED char *quoted = json_finish(cJSON_CreateString(device->name));
     const Cache *cache = NULL;
     for (const EmbeddedFile *file = embedded_files; file->path && !cache; file++)
         if (text_starts_with(file->path, "cache/offline/") && text_ends_with(file->path, ".json") &&
             strstr(file->text, quoted))
             cache = offline_cache(context->caches, file);
-    free(quoted);
     return cache;
 }

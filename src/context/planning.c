@@ -149,13 +149,11 @@ bool planning_tune_missing(Planning *planning, double budget_seconds, TuneProgre
 
 static bool check_schedule(ChoiceVerifier *check, const Schedule *schedule, Error *error)
 {
-    VECTOR(Choice) choices = {0};
+    SCOPED VECTOR(Choice) choices = {0};
     vector_each (placement, &schedule->placements)
         if (!schedule->unusable.count && choice_needs_verifying(&placement->choice))
             vector_push(&choices, placement->choice);
-    bool ok = verify_choices(check, choices.items, choices.count, error);
-    vector_free(&choices);
-    return ok;
+    return verify_choices(check, choices.items, choices.count, error);
 }
 
 bool planning_verify(Planning *planning, double timeout_seconds, Task *task, Error *error)

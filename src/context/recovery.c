@@ -25,11 +25,9 @@ bool context_has_unsaved(const Context *context, Unsaved kind)
 // Layers and a merge are set aside, not removed, in case they were dropped by mistake.
 bool recovery_discard(const char *file, Error *error)
 {
-    char *old = xasprintf("%s.old", file);
-    bool ok = (text_ends_with(file, ".json") ? unlink(file) : rename(file, old)) == 0 ||
-              error_errno(error, "can't remove %s", file);
-    free(old);
-    return ok;
+    SCOPED char *old = xasprintf("%s.old", file);
+    return (text_ends_with(file, ".json") ? unlink(file) : rename(file, old)) == 0 ||
+           error_errno(error, "can't remove %s", file);
 }
 
 void recovery_discard_all(Strings *files)
@@ -52,10 +50,11 @@ static bool write_file(const char *about, const char *extension, char *text, Str
                        Error *error)
 {
     static atomic_uint serial;
-    char *folder = file_data_path("recovery");
-    char *name = xstrndup(about, text_whole_characters(about, 100));
-    char *path = xasprintf("%s/%011lld-%ld-%u_%s%s", folder, (long long)time(NULL), (long)getpid(),
-                           serial++, name, text_ends_with(name, extension) ? "" : extension);
+    SCOPED char *folder = file_data_path("recovery");
+    SCOPED char *name = xstrndup(about, text_whole_characters(about, 100));
+    SCOPED char *path =
+        xasprintf("%s/%011lld-%ld-%u_%s%s", folder, (long long)time(NULL), (long)getpid(), serial++,
+                  name, text_ends_with(name, extension) ? "" : extension);
     bool ok =
         file_make_folders(folder, error) && file_write_atomic(path, text, strlen(text), error);
     if (ok) {
@@ -63,9 +62,6 @@ static bool write_file(const char *about, const char *extension, char *text, Str
         strings_add(earlier, path);
     }
     free(text);
-    free(path);
-    free(name);
-    free(folder);
     return ok;
 }
 
@@ -112,18 +108,15 @@ static bool is_recovered(const Context *context, const char *file)
 static void add_files(const Context *context, const char *name, const char *extension,
                       Strings *files)
 {
-    char *folder = file_data_path(name);
-    struct dirent **entries = NULL;
+    SCOPED char *folder = file_data_path(name);
+    SCOPED struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
-        char *file = xasprintf("%s/%s", folder, entries[i]->d_name);
+        SCOPED char *file = xasprintf("%s/%s", folder, entries[i]->d_name);
         if (text_ends_with(file, extension) && !is_recovered(context, file))
             strings_add(files, file);
-        free(file);
         free(entries[i]);
     }
-    free(entries);
-    free(folder);
 }
 
 void recovery_add_waiting(const Context *context, RecoveryKind kind, Strings *files)
@@ -135,7 +128,7 @@ void recovery_add_waiting(const Context *context, RecoveryKind kind, Strings *fi
 
 char *recovery_offer(const Context *context, RecoveryKind kind)
 {
-    Strings files = {0};
+    SCOPED_STRINGS Strings files = {0};
     recovery_add_waiting(context, kind, &files);
     char *offer = NULL;
     if (files.count && kind == RECOVERY_CACHE) {
@@ -147,7 +140,6 @@ char *recovery_offer(const Context *context, RecoveryKind kind)
         offer = xstrdup("An earlier run left unsaved layers or picks in a merge: `recover` brings "
                         "them back, and `recover --discard` drops them.");
     }
-    strings_free(&files);
     return offer;
 }
 
@@ -172,9 +164,8 @@ static size_t restore_picks(MergeSession *session, const Recovery *recovery)
     Merge *merge = session->merge;
     Map rows = {0};
     for (size_t i = 0; i < merge->contested; i++) {
-        char *entry = cache_address_name(merge->rows.items[i].address);
+        SCOPED char *entry = cache_address_name(merge->rows.items[i].address);
         map_set(&rows, entry, i);
-        free(entry);
     }
     size_t lost = 0;
     vector_each (pick, &recovery->picks) {

@@ -14,9 +14,8 @@ char *recovery_text(const Draft *draft, const char *path)
     cJSON *root = cJSON_CreateObject();
     json_add_integer(root, "tunescope_recovery", RECOVERY_VERSION);
     json_add_string(root, "cache", path);
-    Cache *base = draft_base(draft);
+    SCOPED_CACHE Cache *base = draft_base(draft);
     json_add_string(root, "base", cache_text(base)->data);
-    cache_release(base);
     json_add_string(root, "edited", cache_text(draft_cache(draft))->data);
     return json_finish(root);
 }
@@ -24,10 +23,8 @@ char *recovery_text(const Draft *draft, const char *path)
 // The next start may be in another folder.
 static cJSON *absolute_path(const char *path)
 {
-    char *absolute = realpath(path, NULL);
-    cJSON *string = cJSON_CreateString(absolute ? absolute : path);
-    free(absolute);
-    return string;
+    SCOPED char *absolute = realpath(path, NULL);
+    return cJSON_CreateString(absolute ? absolute : path);
 }
 
 static void add_merge(const MergeSession *session, cJSON *root)
@@ -40,10 +37,9 @@ static void add_merge(const MergeSession *session, cJSON *root)
         cJSON_AddItemToObject(root, "merge_base", absolute_path(session->base_path));
     for (size_t i = 0; i < session->merge->contested; i++) {
         const MergeRow *row = &session->merge->rows.items[i];
-        char *entry = cache_address_name(row->address);
+        SCOPED char *entry = cache_address_name(row->address);
         if (row->side != NO_SIDE)
             json_add_integer(picks, entry, row->side + 1);
-        free(entry);
     }
 }
 
@@ -73,9 +69,8 @@ static bool read_session(const cJSON *root, const char *file, Recovery *recovery
 
 static bool read_json(const char *file, Recovery *recovery, Error *error)
 {
-    char *text = file_read_text(file, 4096 * MEBIBYTE, error);
-    cJSON *root = text ? json_parse(text, file, error) : NULL;
-    free(text);
+    SCOPED char *text = file_read_text(file, 4096 * MEBIBYTE, error);
+    SCOPED_JSON cJSON *root = text ? json_parse(text, file, error) : NULL;
     bool ok = root != NULL, is_known = json_integer(root, "tunescope_recovery") == RECOVERY_VERSION;
     if (is_known && *json_string(root, "cache")) {
         recovery->path = xstrdup(json_string(root, "cache"));
@@ -84,7 +79,6 @@ static bool read_json(const char *file, Recovery *recovery, Error *error)
     } else if (is_known) {
         ok = read_session(root, file, recovery, error);
     }
-    cJSON_Delete(root);
     return ok;
 }
 
@@ -113,7 +107,7 @@ static bool read_statement(const Strings *words, Recovery *recovery, Error *erro
 
 static bool read_script(const char *file, Recovery *recovery, Error *error)
 {
-    char *text = file_read_text(file, 64 * MEBIBYTE, error);
+    SCOPED char *text = file_read_text(file, 64 * MEBIBYTE, error);
     Statements statements = {0};
     bool ok = text && (words_split(text, &statements) ||
                        error_set(error, ERROR_INPUT, "%s: " OPEN_QUOTE_MESSAGE, file));
@@ -121,7 +115,6 @@ static bool read_script(const char *file, Recovery *recovery, Error *error)
         ok = ok && (read_statement(&statement->words, recovery, error) ||
                     error_prefix(error, "%s:%zu", file, statement->line));
     statements_free(&statements);
-    free(text);
     return ok;
 }
 

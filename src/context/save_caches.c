@@ -10,10 +10,8 @@
 // A mistyped folder is an error, but the data folder is ours to create.
 static bool make_data_folder(const char *path, Error *error)
 {
-    char *data_folder = file_data_path("");
-    bool ok = !text_starts_with(path, data_folder) || file_make_folders(data_folder, error);
-    free(data_folder);
-    return ok;
+    SCOPED char *data_folder = file_data_path("");
+    return !text_starts_with(path, data_folder) || file_make_folders(data_folder, error);
 }
 
 bool open_caches_check_writable(const char *path, Error *error)
@@ -22,13 +20,9 @@ bool open_caches_check_writable(const char *path, Error *error)
     if (lock < 0)
         return false;
     file_unlock(lock, path);
-    char *target = file_follow_links(path), *folder = file_folder_of(target);
-    bool ok =
-        (access(folder, W_OK) == 0 && (!file_exists(path) || access(path, R_OK | W_OK) == 0)) ||
-        error_errno(error, "can't write %s", path);
-    free(folder);
-    free(target);
-    return ok;
+    SCOPED char *target = file_follow_links(path), *folder = file_folder_of(target);
+    return (access(folder, W_OK) == 0 && (!file_exists(path) || access(path, R_OK | W_OK) == 0)) ||
+           error_errno(error, "can't write %s", path);
 }
 
 bool open_caches_check_tunable(const Cache *cache, const char *path, const Device *device,
@@ -54,16 +48,14 @@ bool open_file_save_or_fail(OpenFile *file, Error *error)
 {
     if (!open_file_save(file, KEEP_NEITHER, error))
         return false;
-    CacheEntries conflicts = {0};
+    SCOPED CacheEntries conflicts = {0};
     draft_conflicts(file->draft, &conflicts);
-    bool ok = !conflicts.count ||
-              error_set(error, ERROR_INPUT,
-                        "%s was not saved: the file has changed meanwhile in %zu of the edited "
-                        "entries, such as %s in section %s",
-                        draft_path(file->draft), conflicts.count, conflicts.items[0]->key,
-                        conflicts.items[0]->section->units);
-    vector_free(&conflicts);
-    return ok;
+    return !conflicts.count ||
+           error_set(error, ERROR_INPUT,
+                     "%s was not saved: the file has changed meanwhile in %zu of the edited "
+                     "entries, such as %s in section %s",
+                     draft_path(file->draft), conflicts.count, conflicts.items[0]->key,
+                     conflicts.items[0]->section->units);
 }
 
 bool open_caches_save_failed(const Context *context)

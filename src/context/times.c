@@ -5,12 +5,10 @@
 static char *key_of(const char *name, const Device *device, const Choice *choice)
 {
     const Kernel *kernel = choice->kernel;
-    char *config = config_format(kernel, &choice->config), *spec = spec_format(&choice->layer);
-    char *key = xasprintf("%d %s %s %s %s\n%s", device->index, kernel->name, kernel->fingerprint,
-                          config, spec, name);
-    free(spec);
-    free(config);
-    return key;
+    SCOPED char *config = config_format(kernel, &choice->config),
+                *spec = spec_format(&choice->layer);
+    return xasprintf("%d %s %s %s %s\n%s", device->index, kernel->name, kernel->fingerprint, config,
+                     spec, name);
 }
 
 static void add(MeasuredTimes *times, MeasuredTime time)
@@ -31,9 +29,8 @@ const MeasuredTime *times_find(const MeasuredTimes *times, const char *name, con
     if (!times->all.count || !choice->kernel)
         return NULL;
     size_t position;
-    char *key = key_of(name, device, choice);
+    SCOPED char *key = key_of(name, device, choice);
     bool found = map_get(&times->positions, key, &position);
-    free(key);
     return found ? &times->all.items[position] : NULL;
 }
 

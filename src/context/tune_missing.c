@@ -39,9 +39,8 @@ static double usual_budget(const LayerList *layers)
 {
     Map distinct = {0};
     vector_each (layer, layers) {
-        char *spec = spec_format(&layer->layer);
+        SCOPED char *spec = spec_format(&layer->layer);
         map_set(&distinct, spec, 0);
-        free(spec);
     }
     double seconds = SECONDS_TO_START + SECONDS_PER_LAYER * (double)distinct.count;
     map_free(&distinct);

@@ -88,10 +88,9 @@ static bool add_folder(const char *folder, Strings *libraries, DriverProblems *p
     if (count < 0)
         return false;
     for (int i = 0; i < count; i++) {
-        char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
+        SCOPED char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
         if (text_ends_with(path, ".icd"))
             add_icd_file(path, libraries, problems);
-        free(path);
         free(entries[i]);
     }
     free(entries);
@@ -108,20 +107,18 @@ static void add_vendors(Strings *libraries, DriverProblems *problems)
         add_library(place, libraries);
         return;
     }
-    char *installed = xasprintf("%s/%s", vendors_folder(), place);
+    SCOPED char *installed = xasprintf("%s/%s", vendors_folder(), place);
     add_icd_file(!strchr(place, '/') && file_exists(installed) ? installed : place, libraries,
                  problems);
-    free(installed);
 }
 
 void drivers_find(Strings *libraries, DriverProblems *problems)
 {
     // Khronos' loader, and NVIDIA's, load these as well.
-    Strings listed = strings_split(variable_or("OCL_ICD_FILENAMES", ""), ":");
+    SCOPED_STRINGS Strings listed = strings_split(variable_or("OCL_ICD_FILENAMES", ""), ":");
     vector_each (library, &listed)
         if (**library)
             add_library(*library, libraries);
-    strings_free(&listed);
     add_vendors(libraries, problems);
 }
 

@@ -78,8 +78,6 @@ char *intel_bundled_profile(const char *path, Error *error)
     int position = names_require(&bundled_names, path + strlen(BUNDLED_PROFILE_PREFIX), error);
     if (position < 0)
         return NULL;
-    char *name = xasprintf("profiles/%s.json", bundled[position]);
-    char *text = xstrdup(embedded_text(name));
-    free(name);
-    return text;
+    SCOPED char *name = xasprintf("profiles/%s.json", bundled[position]);
+    return xstrdup(embedded_text(name));
 }

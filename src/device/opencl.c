@@ -99,9 +99,8 @@ bool opencl_check(cl_int status, Error *error, const char *what, ...)
     for (size_t i = 0; i < COUNT_OF(statuses); i++)
         if (statuses[i].status == status)
             error_set(error, ERROR_DEVICE, "%s", statuses[i].name);
-    Text context = {0};
+    SCOPED Text context = {0};
     text_printf_arguments(&context, what);
     error_prefix(error, "%s", text_view(&context));
-    text_free(&context);
     return false;
 }

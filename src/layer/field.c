@@ -94,11 +94,10 @@ static bool parse_mode(const char *text, Layer *layer, Error *error)
         layer->mode = (LayerMode)mode;
         return true;
     }
-    Text valid = {0};
+    SCOPED Text valid = {0};
     names_append_set(&mode_names, modes, &valid);
     error_set(error, ERROR_INPUT, "the modes of %s are %s", kind_names.names[layer->kind],
               valid.data);
-    text_free(&valid);
     return false;
 }
 
@@ -161,11 +160,8 @@ bool field_is_stated(const Field *field, const Layer *layer)
     } else {
         layer_init(&usual, layer->kind);
     }
-    Text text = {0}, usual_text = {0};
+    SCOPED Text text = {0}, usual_text = {0};
     field_format(field, layer, &text);
     field_format(field, &usual, &usual_text);
-    bool differs = strcmp(text.data, usual_text.data) != 0;
-    text_free(&text);
-    text_free(&usual_text);
-    return differs;
+    return strcmp(text.data, usual_text.data) != 0;
 }

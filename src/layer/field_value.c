@@ -19,7 +19,7 @@ static const int activation_parameters[ACT_COUNT] = {
 static size_t parse_numbers(const char *text, const char *separator, int64_t numbers[4],
                             const char *form, Error *error)
 {
-    Strings parts = strings_split(text, separator);
+    SCOPED_STRINGS Strings parts = strings_split(text, separator);
     size_t count = parts.count;
     if (count > 4)
         count = malformed(error, form);
@@ -29,7 +29,6 @@ static size_t parse_numbers(const char *text, const char *separator, int64_t num
             count = 0;
         }
     }
-    strings_free(&parts);
     return count;
 }
 
@@ -112,12 +111,11 @@ static bool parse_padding(const char *text, Tensor *tensor, Error *error)
     tensor_unpad(tensor);
     if (strcmp(text, "none") == 0)
         return true;
-    Strings parts = strings_split(text, ",");
+    SCOPED_STRINGS Strings parts = strings_split(text, ",");
     uint32_t seen = 0;
     bool ok = true;
     vector_each (part, &parts)
         ok = ok && parse_axis_padding(*part, &seen, tensor, error);
-    strings_free(&parts);
     return ok;
 }
 
@@ -145,10 +143,8 @@ static bool parse_activation_parts(const Strings *parts, Activation *activation,
 
 static bool parse_activation(const char *text, Activation *activation, Error *error)
 {
-    Strings parts = strings_split(text, ":");
-    bool ok = parse_activation_parts(&parts, activation, error);
-    strings_free(&parts);
-    return ok;
+    SCOPED_STRINGS Strings parts = strings_split(text, ":");
+    return parse_activation_parts(&parts, activation, error);
 }
 
 static bool parse_name_set(const char *text, const Names *names, uint32_t *set, Error *error)
@@ -156,12 +152,11 @@ static bool parse_name_set(const char *text, const Names *names, uint32_t *set, 
     *set = 0;
     if (strcmp(text, "none") == 0)
         return true;
-    Strings parts = strings_split(text, ",");
+    SCOPED_STRINGS Strings parts = strings_split(text, ",");
     int position = 0;
     for (size_t i = 0; i < parts.count && position >= 0; i++)
         if ((position = names_require(names, parts.items[i], error)) >= 0)
             *set |= BIT(position);
-    strings_free(&parts);
     return position >= 0;
 }
 

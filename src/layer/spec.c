@@ -23,29 +23,25 @@ static bool split_words(const char *text, Strings *words, Error *error)
     if (strlen(text) > MAX_SPEC_BYTES)
         return error_set(error, ERROR_INPUT, "the layer is longer than the limit of %d KiB",
                          MAX_SPEC_BYTES / 1024);
-    char *tidy = spec_tidy(text);
+    SCOPED char *tidy = spec_tidy(text);
     if (*tidy)
         *words = strings_split(tidy, " ");
-    free(tidy);
     return true;
 }
 
 // A no-break space is as good as any here, so it is the words that are searched for a lookalike.
 static bool note_lookalike(const char *text, Error *error)
 {
-    char *tidy = spec_tidy(text);
+    SCOPED char *tidy = spec_tidy(text);
     lookalike_blame(tidy, error);
-    free(tidy);
     return false;
 }
 
 bool spec_has_kind(const char *text)
 {
-    char *tidy = spec_tidy(text);
+    SCOPED char *tidy = spec_tidy(text);
     tidy[strcspn(tidy, " ")] = '\0';
-    bool has = names_find(&kind_names, tidy) >= 0;
-    free(tidy);
-    return has;
+    return names_find(&kind_names, tidy) >= 0;
 }
 
 void spec_field_names(LayerKind kind, Strings *names)
@@ -60,13 +56,11 @@ static int find_field(LayerKind kind, const char *name, Error *error)
     for (size_t i = 0; i < fields->count; i++)
         if (strcmp(fields->items[i].name, name) == 0)
             return (int)i;
-    Strings valid = {0};
+    SCOPED_STRINGS Strings valid = {0};
     spec_field_names(kind, &valid);
-    char *what = xasprintf("%s field", kind_names.names[kind]);
+    SCOPED char *what = xasprintf("%s field", kind_names.names[kind]);
     Names names = names_from_strings(what, &valid);
     names_require(&names, name, error);
-    free(what);
-    strings_free(&valid);
     return -1;
 }
 
@@ -188,12 +182,11 @@ char *spec_difference(const Layer *from, const Layer *to)
         // A field that neither states follows the others by itself.
         if (!old.values[i] && !new.values[i])
             continue;
-        char *value = value_of(&fields->items[i], to);
+        SCOPED char *value = value_of(&fields->items[i], to);
         if (!old.values[i] || strcmp(old.values[i], value) != 0) {
             text_separate(&changes, " ");
             text_printf(&changes, "%s=%s", fields->items[i].name, value);
         }
-        free(value);
     }
     given_free(&old);
     given_free(&new);
@@ -230,9 +223,6 @@ char *spec_summary(const Layer *layer)
 
 bool spec_equal(const Layer *a, const Layer *b)
 {
-    char *first = spec_format(a), *second = spec_format(b);
-    bool equal = strcmp(first, second) == 0;
-    free(first);
-    free(second);
-    return equal;
+    SCOPED char *first = spec_format(a), *second = spec_format(b);
+    return strcmp(first, second) == 0;
 }

@@ -57,9 +57,8 @@ static cJSON *last_bench_output(const char *text, const char *path, Error *error
 static void add_row(Baseline *baseline, const cJSON *row)
 {
     const char *spec = json_string(row, json_get(row, "spec") ? "spec" : "layer");
-    char *key = xasprintf("%s\n%s", spec, json_string(row, "name"));
+    SCOPED char *key = xasprintf("%s\n%s", spec, json_string(row, "name"));
     map_set(&baseline->positions, key, baseline->times.count);
-    free(key);
     if (!map_get(&baseline->positions, spec, NULL))
         map_set(&baseline->positions, spec, baseline->times.count);
     vector_push(&baseline->times, (BaselineTime){json_number(row, "time_us"),
@@ -90,10 +89,8 @@ Baseline *baseline_parse(const char *text, const char *path, Error *error)
 
 Baseline *baseline_load(const char *path, Error *error)
 {
-    char *text = file_read_text(path, BASELINE_LIMIT, error);
-    Baseline *baseline = text ? baseline_parse(text, path, error) : NULL;
-    free(text);
-    return baseline;
+    SCOPED char *text = file_read_text(path, BASELINE_LIMIT, error);
+    return text ? baseline_parse(text, path, error) : NULL;
 }
 
 void baseline_free(Baseline *baseline)
@@ -114,12 +111,11 @@ const char *baseline_device(const Baseline *baseline)
 BaselineTime baseline_find(const Baseline *baseline, const char *name, const char *spec,
                            double tolerance)
 {
-    char *key = xasprintf("%s\n%s", spec, name);
+    SCOPED char *key = xasprintf("%s\n%s", spec, name);
     size_t position;
     bool found = map_get(&baseline->positions, key, &position) ||
                  map_get(&baseline->positions, key + strlen(spec), &position) ||
                  map_get(&baseline->positions, spec, &position);
-    free(key);
     BaselineTime time = found ? baseline->times.items[position] : (BaselineTime){0};
     time.tolerance = tolerance;
     return time;

@@ -22,10 +22,8 @@ static BaselineTime baseline_time(const Bench *bench, const NamedLayer *layer)
 {
     if (!bench->baseline)
         return (BaselineTime){0};
-    char *spec = spec_format(&layer->layer);
-    BaselineTime time = baseline_find(bench->baseline, layer->name, spec, bench->tolerance);
-    free(spec);
-    return time;
+    SCOPED char *spec = spec_format(&layer->layer);
+    return baseline_find(bench->baseline, layer->name, spec, bench->tolerance);
 }
 
 bool bench_baseline_applies(const Bench *bench, const LayerList *layers)
@@ -49,12 +47,11 @@ bool bench_add_row(Bench *bench, const NamedLayer *layer, const Selector *select
         return false;
     }
     // Equal layers of a model may have different variants.
-    char *key = choice->kernel ? choice_key(choice) : NULL;
+    SCOPED char *key = choice->kernel ? choice_key(choice) : NULL;
     if (key && !map_get(&bench->trial_positions, key, &row.trial)) {
         map_set(&bench->trial_positions, key, row.trial);
         vector_push(&bench->trials, (BenchTrial){layer->name, *choice, row.baseline});
     }
-    free(key);
     vector_push(&bench->rows, row);
     return true;
 }

@@ -87,7 +87,7 @@ static void report(const BenchSlot *slot, double start, const char *doing)
 // One trial for each worker, from the `first` on.
 static bool run_round(Bench *bench, WorkerPool *pool, size_t first, double start, Error *error)
 {
-    BenchSlot *slots = xcalloc(worker_pool_count(pool), sizeof *slots);
+    SCOPED BenchSlot *slots = xcalloc(worker_pool_count(pool), sizeof *slots);
     size_t count = 0;
     for (; count < worker_pool_count(pool) && first + count < bench->trials.count; count++)
         slots[count] = (BenchSlot){bench, worker_pool_thread(pool, count),
@@ -109,7 +109,6 @@ static bool run_round(Bench *bench, WorkerPool *pool, size_t first, double start
         plan_free(&slot->plan);
         shared_reference_free(slot->reference);
     }
-    free(slots);
     return ok;
 }
 

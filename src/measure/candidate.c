@@ -20,11 +20,9 @@ bool candidates_can_run(const Catalog *catalog, Error *error)
 char *choice_key(const Choice *choice)
 {
     const Kernel *kernel = choice->kernel;
-    char *spec = spec_format(&choice->layer);
-    char *key = xasprintf("%s %s %" PRId64 " %s", kernel->name, kernel->fingerprint,
-                          config_index(kernel, &choice->config), spec);
-    free(spec);
-    return key;
+    SCOPED char *spec = spec_format(&choice->layer);
+    return xasprintf("%s %s %" PRId64 " %s", kernel->name, kernel->fingerprint,
+                     config_index(kernel, &choice->config), spec);
 }
 
 bool candidate_equal(const Candidate *a, const Candidate *b)
@@ -85,9 +83,8 @@ bool candidate_try(const Candidate *candidate, const TrialContext *context, Effo
 
 static bool refuse(Reasons *reasons, Error *error)
 {
-    char *joined = reasons_join(reasons);
+    SCOPED char *joined = reasons_join(reasons);
     error_set(error, ERROR_INPUT, "%s", joined);
-    free(joined);
     return false;
 }
 

@@ -78,11 +78,9 @@ static bool time_probe(Worker *worker, const Probes *probes, const char *entry, 
 static char *path_for(const Device *device)
 {
     uint64_t hash = hash_string(hash_string(HASH_START, device->name), device->driver);
-    char *name =
+    SCOPED char *name =
         xasprintf("rooflines/%016" PRIx64 "-%" PRId64 ".json", hash, device->compute_units);
-    char *path = file_data_path(name);
-    free(name);
-    return path;
+    return file_data_path(name);
 }
 
 void roofline_to_json(const Roofline *roofline, cJSON *object)
@@ -94,19 +92,16 @@ void roofline_to_json(const Roofline *roofline, cJSON *object)
 
 static void save(const Device *device, const Roofline *roofline)
 {
-    cJSON *object = cJSON_CreateObject();
+    SCOPED_JSON cJSON *object = cJSON_CreateObject();
     json_add_integer(object, "tunescope_roofline", FORMAT_VERSION);
     json_add_string(object, "device", device->name);
     json_add_string(object, "driver", device->driver);
     roofline_to_json(roofline, object);
-    char *path = path_for(device), *folder = file_folder_of(path);
+    SCOPED char *path = path_for(device), *folder = file_folder_of(path);
     // If this fails, the limits are only measured again.
     Error ignored;
     if (file_make_folders(folder, &ignored))
         json_write_file(path, object, &ignored);
-    free(folder);
-    free(path);
-    cJSON_Delete(object);
 }
 
 static bool is_possible(const Device *device, const Roofline *roofline)
@@ -123,16 +118,12 @@ static bool is_possible(const Device *device, const Roofline *roofline)
 bool roofline_load(const Device *device, Roofline *roofline)
 {
     Error ignored;
-    char *path = path_for(device), *text = file_read_text(path, MEBIBYTE, &ignored);
-    cJSON *object = text ? json_parse(text, path, &ignored) : NULL;
+    SCOPED char *path = path_for(device), *text = file_read_text(path, MEBIBYTE, &ignored);
+    SCOPED_JSON cJSON *object = text ? json_parse(text, path, &ignored) : NULL;
     *roofline = (Roofline){json_number(object, "gflops"), json_number(object, "gflops_f16"),
                            json_number(object, "gb_per_s")};
-    bool ok = json_integer(object, "tunescope_roofline") == FORMAT_VERSION &&
-              is_possible(device, roofline);
-    cJSON_Delete(object);
-    free(text);
-    free(path);
-    return ok;
+    return json_integer(object, "tunescope_roofline") == FORMAT_VERSION &&
+           is_possible(device, roofline);
 }
 
 bool roofline_measure(Worker *worker, const Wait *wait, Roofline *roofline, Error *error)

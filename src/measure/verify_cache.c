@@ -81,11 +81,10 @@ static void add_plain_entry(CacheVerification *verification, const Cache *cache,
     if (!verdict_usable(kernel, &layer, device, NULL) && key_variant_fc_2d(&layer, &flat) &&
         verdict_usable(kernel, &flat, device, NULL))
         layer = flat;
-    char *spec = spec_format(&layer);
+    SCOPED char *spec = spec_format(&layer);
     if (answer.match == MATCH_PLAIN || answer.match == MATCH_EDITED)
         add_entry(verification, entry->key,
                   &(CacheRecord){.layer = spec, .kernel = entry->kernel, .index = entry->index});
-    free(spec);
     answer_free(&answer);
 }
 

@@ -42,18 +42,16 @@ static bool try_choice(const PoolThread *thread, size_t position, void *state, E
 static bool add_trial(ChoiceVerifier *verifier, const Choice *choice, ChoiceTrials *round,
                       Error *error)
 {
-    char *key = choice_key(choice);
+    SCOPED char *key = choice_key(choice);
     size_t passed = true;
     if (!map_get(&verifier->tried, key, &passed)) {
         map_set(&verifier->tried, key, true);
         vector_push(&round->trials, (ChoiceTrial){choice, xstrdup(key)});
     }
     if (!passed) {
-        char *spec = spec_format(&choice->layer);
+        SCOPED char *spec = spec_format(&choice->layer);
         error_set(error, ERROR_DEVICE, "%s failed to verify on %s", choice->kernel->name, spec);
-        free(spec);
     }
-    free(key);
     return passed;
 }
 
@@ -63,10 +61,9 @@ static void reject(ChoiceVerifier *verifier, const ChoiceTrial *trial)
     KernelUse use = {verifier->device, choice->kernel, &choice->layer, &choice->config};
     if (trial->result.status != TRIAL_WRONG)
         findings_add_failure(&use, trial->result.reason);
-    char *why = findings_why_unfit(&use);
+    SCOPED char *why = findings_why_unfit(&use);
     vector_push(&verifier->rejections,
                 passed_over_sentence(choice, why ? why : trial->result.reason));
-    free(why);
     map_set(&verifier->tried, trial->key, false);
     verifier->rejected++;
 }

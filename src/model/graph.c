@@ -113,7 +113,7 @@ static bool find_unplaced(const Graph *graph, int current, Visit *visits, int *n
 // Adds `start` to the order, after all that it reads from. A chain may be too long for recursion.
 static bool place(const Graph *graph, int start, Visit *visits, Positions *order, Error *error)
 {
-    Positions path = {0};
+    SCOPED Positions path = {0};
     vector_push(&path, start);
     bool ok = true;
     while (ok && path.count) {
@@ -128,7 +128,6 @@ static bool place(const Graph *graph, int start, Visit *visits, Positions *order
             path.count--;
         }
     }
-    vector_free(&path);
     return ok;
 }
 
@@ -146,13 +145,13 @@ static void mark_read(Graph *graph, const Positions *edges, bool *needed)
 
 static void keep_needed(Graph *graph, const Positions *order)
 {
-    bool *needed = xcalloc(order->count + 1, sizeof *needed);
+    SCOPED bool *needed = xcalloc(order->count + 1, sizeof *needed);
     mark_read(graph, &graph->outputs, needed);
     for (size_t i = order->count; i--;)
         if (needed[order->items[i]])
             mark_read(graph, &graph->nodes.items[order->items[i]].inputs, needed);
 
-    Node *unsorted = graph->nodes.items;
+    SCOPED Node *unsorted = graph->nodes.items;
     memset(&graph->nodes, 0, sizeof graph->nodes);
     vector_each (position, order) {
         Node *node = &unsorted[*position];
@@ -165,14 +164,12 @@ static void keep_needed(Graph *graph, const Positions *order)
         else
             node_free(node);
     }
-    free(unsorted);
-    free(needed);
 }
 
 bool graph_sort(Graph *graph, Error *error)
 {
-    Visit *visits = xcalloc(graph->nodes.count + 1, sizeof *visits);
-    Positions order = {0};
+    SCOPED Visit *visits = xcalloc(graph->nodes.count + 1, sizeof *visits);
+    SCOPED Positions order = {0};
     bool ok = graph->outputs.count || error_set(error, ERROR_INPUT, "the graph has no outputs");
     for (size_t i = 0; ok && i < graph->nodes.count; i++)
         ok = visits[i].state == PLACED || place(graph, (int)i, visits, &order, error);
@@ -183,8 +180,6 @@ bool graph_sort(Graph *graph, Error *error)
     }
     if (ok)
         keep_needed(graph, &order);
-    vector_free(&order);
-    free(visits);
     return ok;
 }
 

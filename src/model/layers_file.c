@@ -55,10 +55,8 @@ static bool parse_content(char *content, NamedLayer *named, Error *error)
 // The caller frees the name.
 static bool parse_line(const Line *line, NamedLayer *named, Error *error)
 {
-    char *content = xstrndup(line->start, (size_t)(line->content_end - line->start));
-    bool ok = parse_content(content, named, error);
-    free(content);
-    return ok;
+    SCOPED char *content = xstrndup(line->start, (size_t)(line->content_end - line->start));
+    return parse_content(content, named, error);
 }
 
 // `numbers` holds the line of each name so far.
@@ -112,29 +110,25 @@ void layers_file_examples(Strings *sources)
 
 static char *read_example(const char *source, Error *error)
 {
-    Strings known = {0};
+    SCOPED_STRINGS Strings known = {0};
     layers_file_examples(&known);
     Names names = names_from_strings("example", &known);
     int position = names_require(&names, source, error);
     char *text = NULL;
     if (position >= 0) {
-        char *path =
+        SCOPED char *path =
             xasprintf("examples/%s.layers", known.items[position] + strlen(example_prefix));
         text = xstrdup(embedded_text(path));
-        free(path);
     }
-    strings_free(&known);
     return text;
 }
 
 bool layers_file_read(const char *source, LayerList *layers, Error *error)
 {
-    char *text = strncasecmp(source, example_prefix, strlen(example_prefix)) == 0
-                     ? read_example(source, error)
-                     : file_read_text(source, LARGEST_FILE_MIB * MEBIBYTE, error);
-    bool ok = text && layers_file_parse(text, source, layers, error);
-    free(text);
-    return ok;
+    SCOPED char *text = strncasecmp(source, example_prefix, strlen(example_prefix)) == 0
+                            ? read_example(source, error)
+                            : file_read_text(source, LARGEST_FILE_MIB * MEBIBYTE, error);
+    return text && layers_file_parse(text, source, layers, error);
 }
 
 static void append_span(const char *start, const char *end, Text *text)
@@ -154,13 +148,11 @@ static bool update_line(const Line *line, const NamedLayer *now, const char *new
                            ? line->content_end + strspn(line->content_end, " \t")
                            : line->start;
     if (is_its) {
-        char *spec = spec_format(&now->layer), *old_spec = spec_format(&then.layer);
+        SCOPED char *spec = spec_format(&now->layer), *old_spec = spec_format(&then.layer);
         if (strcmp(spec, old_spec) != 0) {
             text_printf(text, "%s: %s", now->name, spec);
             kept = line->content_end;
         }
-        free(old_spec);
-        free(spec);
     }
     append_span(kept, line->end, text);
     if (is_its || !has_layer(line) || kept < line->end)
@@ -177,9 +169,8 @@ char *layers_file_format(const LayerList *layers, const char *old)
         done +=
             update_line(&line, done < layers->count ? &layers->items[done] : NULL, newline, &text);
     for (; done < layers->count; done++) {
-        char *spec = spec_format(&layers->items[done].layer);
+        SCOPED char *spec = spec_format(&layers->items[done].layer);
         text_printf(&text, "%s: %s%s", layers->items[done].name, spec, newline);
-        free(spec);
     }
     return text_take(&text);
 }
@@ -188,10 +179,7 @@ bool layers_file_write(const char *path, const LayerList *layers, const char *or
 {
     bool in_place = origin && file_is_same(path, origin) && !file_is_stream(path);
     // If it can't be read, it has no comments to lose.
-    char *old = in_place ? file_read_text(path, LARGEST_FILE_MIB * MEBIBYTE, error) : NULL;
-    char *text = layers_file_format(layers, old ? old : "");
-    bool ok = file_write_atomic(path, text, strlen(text), error);
-    free(text);
-    free(old);
-    return ok;
+    SCOPED char *old = in_place ? file_read_text(path, LARGEST_FILE_MIB * MEBIBYTE, error) : NULL;
+    SCOPED char *text = layers_file_format(layers, old ? old : "");
+    return file_write_atomic(path, text, strlen(text), error);
 }

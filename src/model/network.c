@@ -28,7 +28,7 @@ char *ports_join_names(const Port *ports, size_t count)
 // Such as a Pad that the convolution after it has absorbed, or a step that fusion has emptied.
 static void drop_unread_steps(Network *network)
 {
-    bool *read = xcalloc(network->flows.count + 1, sizeof *read);
+    SCOPED bool *read = xcalloc(network->flows.count + 1, sizeof *read);
     for (size_t i = network->steps.count; i--;) {
         Step *step = &network->steps.items[i];
         if (step->output != NOWHERE && !read[step->output] &&
@@ -37,7 +37,6 @@ static void drop_unread_steps(Network *network)
         for (int input = 0; step->output != NOWHERE && input < step->layer.input_count; input++)
             read[step->inputs[input]] = true;
     }
-    free(read);
     size_t kept = 0;
     vector_each (step, &network->steps) {
         if (step->output == NOWHERE)
@@ -70,9 +69,9 @@ static void name_steps(Network *network)
     vector_each (step, &network->steps) {
         if (step->view)
             continue;
-        char *name = step->nodes.count
-                         ? name_after(&network->graph->nodes.items[step->nodes.items[0]])
-                         : xstrdup("copy");
+        SCOPED char *name = step->nodes.count
+                                ? name_after(&network->graph->nodes.items[step->nodes.items[0]])
+                                : xstrdup("copy");
         size_t count = 0;
         map_get(&uses, name, &count);
         do {
@@ -81,7 +80,6 @@ static void name_steps(Network *network)
         } while (network_find_step(network, step->name));
         map_set(&network->steps_by_name, step->name, (size_t)(step - network->steps.items));
         map_set(&uses, name, count);
-        free(name);
     }
     map_free(&uses);
 }
@@ -109,8 +107,8 @@ bool network_check_complete(const Network *network, Error *error)
     }
     if (!network->unsupported.count)
         return true;
-    Text missing = {0};
-    Strings types = {0};
+    SCOPED Text missing = {0};
+    SCOPED_STRINGS Strings types = {0};
     size_t named = 0;
     vector_each (item, &network->unsupported) {
         const Node *node = &network->graph->nodes.items[item->node];
@@ -124,8 +122,6 @@ bool network_check_complete(const Network *network, Error *error)
     if (named < network->unsupported.count)
         text_printf(&missing, "; `model` lists all %zu", network->unsupported.count);
     error_set(error, ERROR_INPUT, "the model can't run, for unsupported nodes: %s", missing.data);
-    strings_free(&types);
-    text_free(&missing);
     return false;
 }
 

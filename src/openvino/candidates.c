@@ -113,54 +113,46 @@ static char *key_text(const OvKeyCandidates *of_key)
 // The newest keys that fit the limit.
 char *openvino_candidates_text(const OvCandidates *known)
 {
-    Strings rows = {0};
+    SCOPED_STRINGS Strings rows = {0};
     vector_each (of_key, &known->keys)
         vector_push(&rows, key_text(of_key));
     size_t first = rows.count, size = sizeof "{\"keys\":[\n\n]}\n";
     while (first && (size += strlen(rows.items[first - 1]) + 2) <= OV_MOST_CANDIDATE_BYTES)
         first--;
-    char *joined = strings_join(&rows, first, ",\n");
+    SCOPED char *joined = strings_join(&rows, first, ",\n");
     char *text = xasprintf("{\"keys\":[\n%s\n]}\n", joined);
-    free(joined);
-    strings_free(&rows);
     return text;
 }
 
 static void read_file(OvCandidates *known)
 {
     Error error;
-    char *text = file_read_text(known->path, OV_MOST_CANDIDATE_BYTES, &error);
+    SCOPED char *text = file_read_text(known->path, OV_MOST_CANDIDATE_BYTES, &error);
     if (text)
         openvino_candidates_parse(known, text);
-    free(text);
 }
 
 bool openvino_candidates_save(OvCandidates *known, Error *error)
 {
     // Another process may have probed other keys meanwhile.
     read_file(known);
-    char *folder = file_folder_of(known->path), *text = openvino_candidates_text(known);
-    bool ok = file_make_folders(folder, error) &&
-              file_write_atomic(known->path, text, strlen(text), error);
-    free(text);
-    free(folder);
-    return ok;
+    SCOPED char *folder = file_folder_of(known->path), *text = openvino_candidates_text(known);
+    return file_make_folders(folder, error) &&
+           file_write_atomic(known->path, text, strlen(text), error);
 }
 
 OvCandidates *openvino_candidates_open(const OvInstallation *installation, const Device *device)
 {
-    char *profile = json_finish(device_to_json(device));
+    SCOPED char *profile = json_finish(device_to_json(device));
     uint64_t hash = hash_string(hash_string(installation->build, FORM), profile);
     // These change the plugin's choices.
     for (char **variable = environ; *variable; variable++)
         if (text_starts_with(*variable, "OV_GPU_"))
             hash = hash_string(hash, *variable);
-    char *name = xasprintf("openvino/%s-%016" PRIx64 ".json", installation->version, hash);
+    SCOPED char *name = xasprintf("openvino/%s-%016" PRIx64 ".json", installation->version, hash);
     OvCandidates *known = xcalloc(1, sizeof *known);
     known->path = file_data_path(name);
     read_file(known);
-    free(name);
-    free(profile);
     return known;
 }
 
@@ -193,7 +185,7 @@ static void add_names(const Text *file, const char *prefix, Strings *names)
 bool openvino_kernel_names(const OvInstallation *installation, const char *kind, Strings *names,
                            Error *error)
 {
-    Text file = {0};
+    SCOPED Text file = {0};
     bool ok = file_read(installation->plugin, 1024 * MEBIBYTE, &file, error);
     bool convolves = strcmp(kind, "CONVOLUTION") == 0;
     if (ok && file.length)
@@ -201,6 +193,5 @@ bool openvino_kernel_names(const OvInstallation *installation, const char *kind,
     if (ok && file.length && convolves)
         add_names(&file, "gen9_common_conv_fwd_", names);
     strings_sort(names);
-    text_free(&file);
     return ok;
 }

@@ -53,12 +53,11 @@ static void blame_malformed_entry(const Cache *cache, Error *error)
         if (entry->kernel)
             continue;
         Error failure = *error;
-        char *value = cache_value(cache, entry);
+        SCOPED char *value = cache_value(cache, entry);
         error_set(error, failure.code,
                   "%.1200s. An entry that isn't [\"kernel\", index] can cause that, and the cache "
                   "has %.60s at %.300s in section %.20s",
                   failure.message, value, entry->key, entry->section->units);
-        free(value);
         return;
     }
 }
@@ -93,7 +92,7 @@ static bool ask_worker(const OvRequest *request, const OvPluginFolder *folder, c
         return false;
     double usual = is_simulated(request) ? SIMULATED_SECONDS : REAL_SECONDS;
     Message message = write_request(request, folder);
-    Text output = {0};
+    SCOPED Text output = {0};
     CallStatus status =
         process_call(process, &message, request->seconds > 0 ? request->seconds : usual, wait,
                      answer, &output, error);
@@ -107,7 +106,6 @@ static bool ask_worker(const OvRequest *request, const OvPluginFolder *folder, c
         explain_death(request, &output, error);
     if (status == CALL_CRASHED || (refused && strstr(error->message, "can't compile")))
         blame_malformed_entry(request->cache, error);
-    text_free(&output);
     message_free(&message);
     return status == CALL_ANSWERED && !refused;
 }
@@ -116,7 +114,8 @@ static bool ask_in_new_folder(const OvRequest *request, const Wait *wait, Messag
                               Error *error)
 {
     const char *parent = getenv("TMPDIR");
-    char *path = xasprintf("%s/tunescope-openvino-XXXXXX", parent && *parent ? parent : "/tmp");
+    SCOPED char *path =
+        xasprintf("%s/tunescope-openvino-XXXXXX", parent && *parent ? parent : "/tmp");
     OvPluginFolder folder = {0};
     bool ok = (mkdtemp(path) || error_errno(error, "can't create %s", path)) &&
               openvino_write_folder(request->installation, request->cache, path, &folder, error) &&
@@ -125,13 +124,11 @@ static bool ask_in_new_folder(const OvRequest *request, const Wait *wait, Messag
               ask_worker(request, &folder, wait, answer, error);
     static const char *const files[] = {GPU_PLUGIN_NAME, "cache.json", "plugins.xml"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        char *file = xasprintf("%s/%s", path, files[i]);
+        SCOPED char *file = xasprintf("%s/%s", path, files[i]);
         unlink(file);
-        free(file);
     }
     rmdir(path);
     openvino_folder_free(&folder);
-    free(path);
     return ok;
 }
 
@@ -144,9 +141,8 @@ static void read_layers(const cJSON *rows, const Cache *cache, int64_t units, Ov
             openvino_layer_from_row(row, compiled->layers.items, compiled->layers.count);
         int length = (int)strlen(layer.name);
         for (size_t repeat = 2; map_get(&names, layer.name, NULL); repeat++) {
-            char *taken = layer.name;
+            SCOPED char *taken = layer.name;
             layer.name = xasprintf("%.*s#%zu", length, taken, repeat);
-            free(taken);
         }
         map_set(&names, layer.name, 0);
         openvino_layer_set_entry(&layer, cache, units);
@@ -186,8 +182,9 @@ OvCompiled *openvino_compile(const OvRequest *request, const Wait *wait, Error *
 {
     if (!check_request(request, error))
         return NULL;
-    Cache *cache = request->cache ? cache_retain(request->cache)
-                                  : cache_read(request->installation->cache, true, error);
+    SCOPED_CACHE Cache *cache = request->cache
+                                    ? cache_retain(request->cache)
+                                    : cache_read(request->installation->cache, true, error);
     Message answer = {.descriptor = -1};
     OvCompiled *compiled = NULL;
     if (cache && ask_in_new_folder(request, wait, &answer, error)) {
@@ -201,7 +198,6 @@ OvCompiled *openvino_compile(const OvRequest *request, const Wait *wait, Error *
         read_outputs(&answer, compiled);
     }
     message_free(&answer);
-    cache_release(cache);
     return compiled;
 }
 
@@ -231,7 +227,7 @@ const OvLayer *openvino_layer_named(const OvCompiled *compiled, const char *name
 
 Cache *openvino_cache_of(const OvChoice *choices, size_t count, int64_t units)
 {
-    char *name = xasprintf("%" PRId64, units);
+    SCOPED char *name = xasprintf("%" PRId64, units);
     cJSON *root = cJSON_CreateObject();
     cJSON *section = cJSON_AddObjectToObject(cJSON_AddObjectToObject(root, "version_2"), name);
     for (const OvChoice *choice = choices; choice && choice < choices + count; choice++) {
@@ -241,10 +237,8 @@ Cache *openvino_cache_of(const OvChoice *choices, size_t count, int64_t units)
         cJSON_AddItemToArray(value, cJSON_CreateString(choice->kernel));
         cJSON_AddItemToArray(value, cJSON_CreateNumber((double)choice->index));
     }
-    char *json = json_finish(root);
+    SCOPED char *json = json_finish(root);
     Text text = {0};
     text_append(&text, json);
-    free(json);
-    free(name);
     return cache_from_edited_text(&text);
 }

@@ -35,7 +35,7 @@ static const char *const library_places[] = {
 // The paths below `folder`, whose own name is no pattern.
 static Strings find_below(const char *folder, const char *place, const char *name)
 {
-    Text pattern = {0};
+    SCOPED Text pattern = {0};
     for (const char *at = folder; *at; at++)
         text_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
     text_printf(&pattern, "/%s/%s", place, name);
@@ -45,7 +45,6 @@ static Strings find_below(const char *folder, const char *place, const char *nam
         for (size_t i = 0; i < found.gl_pathc; i++)
             strings_add(&paths, found.gl_pathv[i]);
     globfree(&found);
-    text_free(&pattern);
     return paths;
 }
 
@@ -68,7 +67,7 @@ static char *find_library(const char *folder)
 {
     char *newest = NULL;
     for (size_t i = 0; i < COUNT_OF(library_places) && !newest; i++) {
-        Strings paths = find_below(folder, library_places[i], "libopenvino_c.so*");
+        SCOPED_STRINGS Strings paths = find_below(folder, library_places[i], "libopenvino_c.so*");
         if (!paths.count)
             paths = find_below(folder, library_places[i], "libopenvino.so*");
         vector_each (path, &paths) {
@@ -77,7 +76,6 @@ static char *find_library(const char *folder)
             free(is_newer ? newest : real);
             newest = is_newer ? real : newest;
         }
-        strings_free(&paths);
     }
     return newest;
 }
@@ -96,7 +94,7 @@ static char *find_plugin(const char *folder, const char *version)
 static OvInstallation *describe(char *library, const char *origin, Error *error)
 {
     long release = release_of(library);
-    char *folder = file_folder_of(library);
+    SCOPED char *folder = file_folder_of(library);
     OvInstallation *found = xmalloc(sizeof *found);
     *found = (OvInstallation){library, .origin = origin};
     found->version = xasprintf("%ld.%ld.%ld", release / 10000, release / 100 % 100, release % 100);
@@ -120,7 +118,6 @@ static OvInstallation *describe(char *library, const char *origin, Error *error)
                   found->version, folder);
     int64_t identity[] = {release, plugin.st_size, plugin.st_mtime};
     found->build = hash_bytes(HASH_START, identity, sizeof identity);
-    free(folder);
     if (ok)
         return found;
     openvino_installation_free(found);
@@ -132,18 +129,14 @@ static char *find_given(const char *given)
 {
     struct stat status;
     bool is_file = stat(given, &status) == 0 && !S_ISDIR(status.st_mode);
-    char *folder = is_file ? file_folder_of(given) : xstrdup(given);
+    SCOPED char *folder = is_file ? file_folder_of(given) : xstrdup(given);
     char *library = find_library(folder);
-    Strings plugins = find_below(folder, ".", GPU_PLUGIN_NAME);
-    Strings pythons = find_below(folder, ".", "python3");
+    SCOPED_STRINGS Strings plugins = find_below(folder, ".", GPU_PLUGIN_NAME);
+    SCOPED_STRINGS Strings pythons = find_below(folder, ".", "python3");
     if (!library && (plugins.count || pythons.count)) {
-        char *parent = xasprintf("%s/..", folder);
+        SCOPED char *parent = xasprintf("%s/..", folder);
         library = find_library(parent);
-        free(parent);
     }
-    strings_free(&plugins);
-    strings_free(&pythons);
-    free(folder);
     return library;
 }
 
@@ -180,10 +173,9 @@ static char *find_anywhere(const char **origin)
         library = find_library(prefixes[i]);
         *origin = "the system";
     }
-    Strings archives = find_below("/opt/intel", ".", "openvino_20*");
+    SCOPED_STRINGS Strings archives = find_below("/opt/intel", ".", "openvino_20*");
     for (size_t i = archives.count; i-- > 0 && !library;)
         library = find_library(archives.items[i]);
-    strings_free(&archives);
     return library;
 }
 

@@ -23,11 +23,10 @@ Strings kernel_source_entry_points(const char *source)
 // The line that names the template of that entry point, or NULL.
 static const char *find_heading(const char *source, const char *entry_point)
 {
-    char *mark = xasprintf(ENTRY_POINT_MARK "%s", entry_point);
+    SCOPED char *mark = xasprintf(ENTRY_POINT_MARK "%s", entry_point);
     const char *place = strstr(source, mark), *heading = NULL;
     while (place && !strchr(" \r\n", place[strlen(mark)]))
         place = strstr(place + 1, mark);
-    free(mark);
     for (const char *at = source; place && (at = strstr(at, TEMPLATE_MARK)) && at < place; at++)
         heading = at;
     return heading;
@@ -38,19 +37,17 @@ static void add_macro(const char *definition, Map *seen, Strings *macros)
     size_t length = strcspn(definition, " (\n");
     if (definition[length] == '(' && !text_starts_with(definition, "ACTIVATION_FUNC"))
         return;
-    char *name = xstrndup(definition, length);
+    SCOPED char *name = xstrndup(definition, length);
     const char *rest = definition + length;
     if (*rest == '(')
         rest += strcspn(rest, ")\n") + (rest[strcspn(rest, ")\n")] == ')');
     size_t end = strcspn(rest, "\n");
     while (end && rest[end] && rest[end - 1] == '\\')
         end += 1 + strcspn(rest + end + 1, "\n");
-    char *value = xstrndup(rest, end);
+    SCOPED char *value = xstrndup(rest, end);
     if (!map_get(seen, name, NULL))
         strings_printf(macros, "%s %s", name, text_trim(value));
     map_set(seen, name, 0);
-    free(name);
-    free(value);
 }
 
 Strings kernel_source_macros(const char *source, const char *entry_point)

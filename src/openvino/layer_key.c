@@ -245,7 +245,7 @@ static void append_hash_tensor(const OvTensor *tensor, Text *text)
 
 char *layer_key_hash(const OvLayer *layer)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     text_printf(&text, "%s_", layer->kind);
     bool known = append_activation(&layer->macros, &text);
     append_tensors(layer, append_hash_tensor, &text);
@@ -260,7 +260,5 @@ char *layer_key_hash(const OvLayer *layer)
                         window_size(layer, i, 'Y'));
         text_append(&text, "_1");
     }
-    char *hash = known ? xasprintf("%" PRIu64, hash_string(HASH_START, text.data)) : NULL;
-    text_free(&text);
-    return hash;
+    return known ? xasprintf("%" PRIu64, hash_string(HASH_START, text.data)) : NULL;
 }

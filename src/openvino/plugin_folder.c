@@ -27,27 +27,24 @@ static char *existing_folder(const char *path)
 
 bool openvino_owns_path(const OvInstallation *installation, const char *path)
 {
-    char *folder = existing_folder(path);
+    SCOPED char *folder = existing_folder(path);
     char *own[] = {existing_folder(installation->library), existing_folder(installation->plugin)};
     bool owns = false;
     for (size_t i = 0; i < COUNT_OF(own); i++) {
         owns |= folder && own[i] && strcmp(folder, own[i]) == 0;
         free(own[i]);
     }
-    free(folder);
     return owns;
 }
 
 static bool write_xml(const OvPluginFolder *folder, Error *error)
 {
-    Text xml = {0};
+    SCOPED Text xml = {0};
     text_append(&xml, "<ie>\n  <plugins>\n    <plugin name=\"GPU\" location=\"");
     for (const char *at = folder->plugin; *at; at++)
         text_printf(&xml, strchr("&<>\"\t\n\r", *at) ? "&#%d;" : "%c", *at);
     text_append(&xml, "\"/>\n  </plugins>\n</ie>\n");
-    bool ok = file_write_atomic(folder->plugins_xml, xml.data, xml.length, error);
-    text_free(&xml);
-    return ok;
+    return file_write_atomic(folder->plugins_xml, xml.data, xml.length, error);
 }
 
 static bool refuse_installation(const char *path, Error *error)
@@ -94,7 +91,7 @@ bool openvino_write_folder(const OvInstallation *installation, const Cache *cach
 
 char *openvino_folder_usage(const OvInstallation *installation, const OvPluginFolder *folder)
 {
-    char *libraries = file_folder_of(installation->library);
+    SCOPED char *libraries = file_folder_of(installation->library);
     char *usage = xasprintf(
         "In Python: core = openvino.Core(\"%s\")\n"
         "In C++: ov::Core core(\"%s\");\n"
@@ -102,7 +99,6 @@ char *openvino_folder_usage(const OvInstallation *installation, const OvPluginFo
         "If the program sets CACHE_DIR, empty that folder: its compiled models keep the old "
         "choices.",
         folder->plugins_xml, folder->plugins_xml, folder->plugin, libraries);
-    free(libraries);
     return usage;
 }
 

@@ -38,11 +38,9 @@ static OvCompiled *compile_with(const Prober *prober, const OvChoice *choices, s
                                 Error *error)
 {
     OvRequest request = prober->request;
-    Cache *cache = openvino_cache_of(choices, count, request.device->compute_units);
+    SCOPED_CACHE Cache *cache = openvino_cache_of(choices, count, request.device->compute_units);
     request.cache = cache;
-    OvCompiled *trial = openvino_compile(&request, prober->wait, error);
-    cache_release(cache);
-    return trial;
+    return openvino_compile(&request, prober->wait, error);
 }
 
 // A choice may break the whole compile. Halving finds it, and it counts as refused, provided that
@@ -194,7 +192,7 @@ bool openvino_probe_kernels(OvCandidates *known, const OvRequest *request,
         if (layer->key && !openvino_candidates_of(known, layer->key) &&
             !openvino_candidates_of(fresh, layer->key))
             vector_push(&fresh->keys, (OvKeyCandidates){xstrdup(layer->kind), xstrdup(layer->key)});
-    Prober *prober = prober_new(request, compiled, wait);
+    SCOPED Prober *prober = prober_new(request, compiled, wait);
     bool ok = !fresh->keys.count || probe_names(prober, fresh, error);
     if (ok && fresh->keys.count) {
         vector_each (of_key, &fresh->keys)
@@ -203,7 +201,6 @@ bool openvino_probe_kernels(OvCandidates *known, const OvRequest *request,
         save(known, wait);
     }
     openvino_candidates_free(fresh);
-    free(prober);
     return ok;
 }
 
@@ -252,7 +249,7 @@ bool openvino_probe_configs(OvCandidates *known, const OvRequest *request,
                             int64_t end, const Wait *wait, Error *error)
 {
     bool ok = openvino_probe_kernels(known, request, compiled, wait, error);
-    Prober *prober = prober_new(request, compiled, wait);
+    SCOPED Prober *prober = prober_new(request, compiled, wait);
     int64_t at_first = 0;
     while (ok) {
         int64_t left = 0;
@@ -268,6 +265,5 @@ bool openvino_probe_configs(OvCandidates *known, const OvRequest *request,
     }
     if (at_first)
         save(known, wait);
-    free(prober);
     return ok;
 }

@@ -239,7 +239,7 @@ bool compare_output(const Reference *reference, const Layer *layer, const void *
     };
     runs_for_each(&layer->output, check_values, &check);
     *comparison = (OutputErrors){check.faults, check.unwritten, .worst = check.worst};
-    Text message = {0}, place = {0};
+    SCOPED Text message = {0}, place = {0};
     if (comparison->wrong)
         describe_wrong_values(&check, &layer->output, &message);
 
@@ -251,7 +251,5 @@ bool compare_output(const Reference *reference, const Layer *layer, const void *
                     text_view(&place), comparison->padding_written);
     }
     snprintf(comparison->message, sizeof comparison->message, "%s", text_view(&message));
-    text_free(&message);
-    text_free(&place);
     return !comparison->wrong && !comparison->padding_written;
 }

@@ -172,7 +172,7 @@ static void compute_block(size_t index, void *context)
     const Product *product = context;
     if (task_cancelled(product->task))
         return;
-    Block *block = xmalloc(sizeof *block);
+    SCOPED Block *block = xmalloc(sizeof *block);
     place_block(product, (int64_t)index, block);
     int64_t whole_depth = product->group_inputs * product->taps, in_filter[BLOCK_DEPTH];
     for (int64_t first = 0; first < whole_depth && !task_cancelled(product->task);
@@ -186,7 +186,6 @@ static void compute_block(size_t index, void *context)
         }
     }
     finish_block(product, block);
-    free(block);
 }
 
 void compute_convolution(const LayerComputation *computation)

@@ -261,7 +261,7 @@ bool executor_enqueue(Executor *executor, const QueuePlace *place, const cl_mem 
         !switch_queue(executor, place->queue, in_order, error))
         return false;
     CommandChain chain = {executor, *place, in_order, done != NULL, executor->commands};
-    VECTOR(cl_event) waits = {0};
+    SCOPED VECTOR(cl_event) waits = {0};
     if (executor->last_event) {
         for (cl_uint i = 0; i < place->wait_count; i++)
             vector_push(&waits, place->wait_list[i]);
@@ -269,7 +269,6 @@ bool executor_enqueue(Executor *executor, const QueuePlace *place, const cl_mem 
         chain.place = (QueuePlace){place->queue, (cl_uint)waits.count, waits.items};
     }
     bool ok = enqueue_commands(&chain, ports, error);
-    vector_free(&waits);
     if (ok && done && (*done = executor->last_event))
         cl.RetainEvent(*done);
     return ok;

@@ -105,14 +105,13 @@ bool launch_enqueue(const Runtime *runtime, const BuiltLaunch *built, const Queu
         launch->local[0] ? local : NULL, place->wait_count, place->wait_list, event);
     if (status == CL_SUCCESS)
         return true;
-    Text sizes = {0};
+    SCOPED Text sizes = {0};
     append_sizes(&sizes, "global size ", launch->global, launch->dimensions);
     if (launch->local[0])
         append_sizes(&sizes, " and local size ", launch->local, launch->dimensions);
     if (status == CL_INVALID_WORK_GROUP_SIZE)
         append_group_limit(runtime, built, &sizes);
     opencl_check(status, error, "can't launch '%s' with %s", launch->entry, sizes.data);
-    text_free(&sizes);
     return false;
 }
 

@@ -47,12 +47,10 @@ static char *read_log(const Runtime *runtime, cl_program program)
 {
     size_t size = 0;
     cl.GetProgramBuildInfo(program, runtime->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *raw = xcalloc(size + 1, 1);
+    SCOPED char *raw = xcalloc(size + 1, 1);
     cl.GetProgramBuildInfo(program, runtime->id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
     const char *text = text_trim(raw);
-    char *log = xasprintf("%s%s", text, *text ? "\n" : "");
-    free(raw);
-    return log;
+    return xasprintf("%s%s", text, *text ? "\n" : "");
 }
 
 // Quotes the log's first error, which is usually the whole story.
@@ -63,7 +61,7 @@ static void explain_failure(cl_int status, const char *options, const char *log,
         line = log;
     while (line > log && line[-1] != '\n')
         line--;
-    char *quoted = xstrndup(line, strcspn(line, "\n"));
+    SCOPED char *quoted = xstrndup(line, strcspn(line, "\n"));
     quoted[text_whole_characters(quoted, MOST_QUOTED_BYTES)] = '\0';
     if (status == CL_INVALID_BUILD_OPTIONS)
         error_set(error, ERROR_DEVICE, "the driver refuses the build options '%s'", options);
@@ -71,7 +69,6 @@ static void explain_failure(cl_int status, const char *options, const char *log,
         error_set(error, ERROR_DEVICE, "it doesn't compile: %s", quoted);
     else
         opencl_check(status, error, "it doesn't compile");
-    free(quoted);
 }
 
 static bool compile(Runtime *runtime, const char *source, const char *options, CachedProgram *built,
@@ -81,10 +78,9 @@ static bool compile(Runtime *runtime, const char *source, const char *options, C
     built->program = cl.CreateProgramWithSource(runtime->context, 1, &source, NULL, &status);
     if (!opencl_check(status, error, "can't create the program"))
         return false;
-    char *all_options =
+    SCOPED char *all_options =
         xasprintf("%s%s", options, device_is_simulated(runtime->device) ? SIMULATOR_OPTIONS : "");
     status = cl.BuildProgram(built->program, 1, &runtime->id, all_options, NULL, NULL);
-    free(all_options);
     built->log = read_log(runtime, built->program);
     if (status != CL_SUCCESS)
         explain_failure(status, options, built->log, error);

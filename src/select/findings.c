@@ -36,14 +36,11 @@ static char *folder_of(const Kernel *kernel)
 
 static char *describe(const KernelUse *use, const Layer *layer)
 {
-    char *spec = spec_format(layer), *config = config_format(use->kernel, use->config);
-    char *text = xasprintf("kernel: %s\nconfig: %s\ntolerance: %g\nlayer: %s\ndevice: %s\n"
-                           "driver: %s\n",
-                           use->kernel->name, config, use->kernel->tolerance, spec,
-                           use->device->name, use->device->driver);
-    free(config);
-    free(spec);
-    return text;
+    SCOPED char *spec = spec_format(layer), *config = config_format(use->kernel, use->config);
+    return xasprintf("kernel: %s\nconfig: %s\ntolerance: %g\nlayer: %s\ndevice: %s\n"
+                     "driver: %s\n",
+                     use->kernel->name, config, use->kernel->tolerance, spec, use->device->name,
+                     use->device->driver);
 }
 
 static char *path_of(const KernelUse *use, const char *folder)
@@ -53,10 +50,8 @@ static char *path_of(const KernelUse *use, const char *folder)
         Tensor *tensor = i < unpadded.input_count ? &unpadded.inputs[i] : &unpadded.output;
         tensor_unpad(tensor);
     }
-    char *key = describe(use, &unpadded);
-    char *path = xasprintf("%s/%016" PRIx64 ".txt", folder, hash_string(HASH_START, key));
-    free(key);
-    return path;
+    SCOPED char *key = describe(use, &unpadded);
+    return xasprintf("%s/%016" PRIx64 ".txt", folder, hash_string(HASH_START, key));
 }
 
 static void add_unstored(const char *path, const char *what, const char *reason,
@@ -70,9 +65,8 @@ static void add_unstored(const char *path, const char *what, const char *reason,
 
 static void announce_change(void)
 {
-    char *folder = file_data_path(FOLDER);
+    SCOPED char *folder = file_data_path(FOLDER);
     utimensat(AT_FDCWD, folder, NULL, 0);
-    free(folder);
     changes++;
 }
 
@@ -91,39 +85,28 @@ static char *read_file(const char *path)
 
 void findings_add_wrong(const KernelUse *use, const char *reason)
 {
-    char *folder = folder_of(use->kernel), *path = path_of(use, folder);
-    char *details = describe(use, use->layer), *settings = settings_line();
-    char *text = xasprintf("%s%s\n%s", reason, settings, details);
+    SCOPED char *folder = folder_of(use->kernel), *path = path_of(use, folder);
+    SCOPED char *details = describe(use, use->layer), *settings = settings_line();
+    SCOPED char *text = xasprintf("%s%s\n%s", reason, settings, details);
     Error ignored;
     if (file_is_stream(path) || !file_make_folders(folder, &ignored) ||
         !file_write_atomic(path, text, strlen(text), &ignored))
         add_unstored(path, "it was found wrong", reason, NULL);
     announce_change();
-    free(text);
-    free(settings);
-    free(details);
-    free(path);
-    free(folder);
 }
 
 void findings_add_pass(const KernelUse *use)
 {
-    char *folder = folder_of(use->kernel), *path = path_of(use, folder);
-    char *text = read_file(path), *settings = settings_line();
+    SCOPED char *folder = folder_of(use->kernel), *path = path_of(use, folder);
+    SCOPED char *text = read_file(path), *settings = settings_line();
     if (text && !strstr(text, settings) && unlink(path) == 0)
         announce_change();
-    free(settings);
-    free(text);
-    free(path);
-    free(folder);
 }
 
 void findings_add_failure(const KernelUse *use, const char *reason)
 {
-    char *folder = folder_of(use->kernel), *path = path_of(use, folder);
+    SCOPED char *folder = folder_of(use->kernel), *path = path_of(use, folder);
     add_unstored(path, "it failed to verify", reason, use->device);
-    free(path);
-    free(folder);
 }
 
 void findings_forget_failures(const Device *device)
@@ -148,12 +131,10 @@ static char *read_stored(const char *path)
 {
     if (!file_exists(path))
         return NULL;
-    char *text = read_file(path);
+    SCOPED char *text = read_file(path);
     const char *reason = text ? text : path;
     size_t line = strcspn(reason, "\r\n"), most = text_whole_characters(reason, LONGEST_REASON);
-    char *why = xasprintf("it was found wrong: %.*s", (int)(line < most ? line : most), reason);
-    free(text);
-    return why;
+    return xasprintf("it was found wrong: %.*s", (int)(line < most ? line : most), reason);
 }
 
 static char *look_up(const KernelUse *use, bool only_wrong)
@@ -163,7 +144,7 @@ static char *look_up(const KernelUse *use, bool only_wrong)
     char *folder = folder_of(use->kernel), *why = NULL;
     bool has_folder = file_exists(folder);
     pthread_mutex_lock(&lock);
-    char *path = has_folder || unstored.count ? path_of(use, folder) : NULL;
+    SCOPED char *path = has_folder || unstored.count ? path_of(use, folder) : NULL;
     vector_each (finding, &unstored)
         if (!why && (!finding->failed_on || (!only_wrong && finding->failed_on == use->device)) &&
             strcmp(finding->path, path) == 0)
@@ -171,7 +152,6 @@ static char *look_up(const KernelUse *use, bool only_wrong)
     pthread_mutex_unlock(&lock);
     if (!why && has_folder)
         why = read_stored(path);
-    free(path);
     free(folder);
     return why;
 }
@@ -183,10 +163,8 @@ char *findings_why_wrong(const KernelUse *use)
 
 bool findings_is_wrong(const KernelUse *use)
 {
-    char *why = look_up(use, true);
-    bool wrong = why != NULL;
-    free(why);
-    return wrong;
+    SCOPED char *why = look_up(use, true);
+    return why != NULL;
 }
 
 char *findings_why_unfit(const KernelUse *use)
@@ -196,9 +174,8 @@ char *findings_why_unfit(const KernelUse *use)
 
 uint64_t findings_revision(void)
 {
-    char *folder = file_data_path(FOLDER);
+    SCOPED char *folder = file_data_path(FOLDER);
     struct stat status;
     bool stored = stat(folder, &status) == 0;
-    free(folder);
     return changes + (stored ? hash_bytes(HASH_START, &status.st_mtim, sizeof status.st_mtim) : 0);
 }

@@ -99,7 +99,7 @@ static void add_tuned_record(const CacheEntry *entry, const CacheRecord *record,
         return;
     const cJSON *name;
     cJSON_ArrayForEach (name, record->compared) {
-        char *key = group_key(&layer, cJSON_IsString(name) ? name->valuestring : "");
+        SCOPED char *key = group_key(&layer, cJSON_IsString(name) ? name->valuestring : "");
         size_t position = neighbours->groups.count;
         if (!map_get(&neighbours->group_positions, key, &position)) {
             map_set(&neighbours->group_positions, key, position);
@@ -107,7 +107,6 @@ static void add_tuned_record(const CacheEntry *entry, const CacheRecord *record,
         }
         vector_push(&neighbours->groups.items[position],
                     (GroupMember){shape_of(&layer), neighbours->tuned_records.count});
-        free(key);
     }
     cJSON *json = record_to_json(record);
     vector_push(&neighbours->tuned_records,
@@ -210,31 +209,27 @@ static bool borrow(const Selector *selector, const TunedRecord *tuned, const Lay
                    Choice *choice)
 {
     Choice borrowed = {.layer = *variant, .source = SOURCE_NEAREST};
-    char *label = variant_label(variant);
+    SCOPED char *label = variant_label(variant);
     bool fits = strcmp(label, tuned->variant) == 0 &&
                 cached_validate(selector, &tuned->record, &borrowed, &(Error){0});
-    char *change =
+    SCOPED char *change =
         fits ? cached_staleness(&tuned->record, borrowed.kernel, selector->device) : NULL;
     fits = fits && !change && borrowed.kernel->tuning;
     borrowed.time_us = 0;
     if (fits)
         *choice = borrowed;
-    free(change);
-    free(label);
     return fits;
 }
 
 const char *nearest_choose(const Selector *selector, const Variants *variants, Choice *choice)
 {
     const Neighbours *neighbours = selector->neighbours;
-    char *name = nearest_default_name(choice->kernel, &choice->layer);
-    char *key = group_key(&choice->layer, name);
+    SCOPED char *name = nearest_default_name(choice->kernel, &choice->layer);
+    SCOPED char *key = group_key(&choice->layer, name);
     Matches matches = {shape_of(&choice->layer)};
     size_t position;
     if (map_get(&neighbours->group_positions, key, &position))
         find_nearest(neighbours, &neighbours->groups.items[position], &matches);
-    free(key);
-    free(name);
     for (const RecordDistance *match = matches.nearest; match < matches.nearest + matches.count;
          match++)
         for (size_t i = 0; i < variants->count; i++)

@@ -13,21 +13,15 @@ char *passed_over_reason(const Selector *selector, const Choice *choice)
 
 bool choice_is_fit(const Selector *selector, const Choice *choice)
 {
-    char *why = passed_over_reason(selector, choice);
-    bool spared = why == NULL;
-    free(why);
-    return spared;
+    SCOPED char *why = passed_over_reason(selector, choice);
+    return why == NULL;
 }
 
 char *passed_over_name(const Choice *choice)
 {
-    char *config = config_format(choice->kernel, &choice->config);
-    char *spec = spec_format(&choice->layer);
-    char *name =
-        xasprintf("%s%s%s for %s", choice->kernel->name, *config ? " with " : "", config, spec);
-    free(spec);
-    free(config);
-    return name;
+    SCOPED char *config = config_format(choice->kernel, &choice->config);
+    SCOPED char *spec = spec_format(&choice->layer);
+    return xasprintf("%s%s%s for %s", choice->kernel->name, *config ? " with " : "", config, spec);
 }
 
 char *passed_over_sentence(const Choice *choice, const char *why)

@@ -48,7 +48,7 @@ static bool names_a_kernel_of_kind(const Selector *selector, LayerKind kind)
 
 static void select_kernel(Selector selector, const Layer *layer, const char *wanted, Pick *pick)
 {
-    Strings forced = {0};
+    SCOPED_STRINGS Strings forced = {0};
     if (wanted) {
         strings_add(&forced, wanted);
         selector.forced = &forced;
@@ -66,7 +66,6 @@ static void select_kernel(Selector selector, const Layer *layer, const char *wan
             explain_refusal(&selector, layer, &selection, pick);
         selection_free(&selection);
     }
-    strings_free(&forced);
 }
 
 static bool apply_request(const PickRequest *request, const Device *device, Choice *choice,
@@ -112,9 +111,8 @@ static void check_config(const Device *device, Pick *pick)
     Choice *choice = &pick->choice;
     Reasons reasons = {0};
     if (!verdict_config_fits(choice->kernel, &choice->layer, device, &choice->config, &reasons)) {
-        char *config = config_format(choice->kernel, &choice->config);
+        SCOPED char *config = config_format(choice->kernel, &choice->config);
         pick->why_not = xasprintf("%s can't take the layer with %s", choice->kernel->name, config);
-        free(config);
         add_refusal(pick, choice->kernel, &reasons);
         choice->kernel = NULL;
     }
@@ -124,21 +122,19 @@ static void check_config(const Device *device, Pick *pick)
 static void apply_finding(const Selector *selector, const PickRequest *request, Pick *pick)
 {
     Choice *choice = &pick->choice;
-    char *why = choice->kernel ? passed_over_reason(selector, choice) : NULL;
+    SCOPED char *why = choice->kernel ? passed_over_reason(selector, choice) : NULL;
     if (!why)
         return;
     // It is no longer passed over.
     strings_free(&pick->passed_over);
     if (request->refuses_wrong) {
-        char *name = passed_over_name(choice);
+        SCOPED char *name = passed_over_name(choice);
         pick->why_not = xasprintf("%s can't be used: %s", name, why);
         choice->kernel = NULL;
-        free(name);
     } else {
         strings_printf(&pick->passed_over, "Beware of this configuration of %s: %s.",
                        choice->kernel->name, why);
     }
-    free(why);
 }
 
 bool pick_kernel(const Selector *selector, const Layer *layer, const PickRequest *request,

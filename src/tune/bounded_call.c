@@ -12,11 +12,10 @@ void bounded_call(BoundedWork *work, void *context, const Wait *wait)
         if (!wait_continue(wait, &(Error){0}))
             task_cancel(task);
         poll(&(struct pollfd){task_descriptor(task), POLLIN, 0}, 1, CHECK_MILLISECONDS);
-        Strings notes = {0};
+        SCOPED_STRINGS Strings notes = {0};
         ended = task_serve(task, &notes);
         vector_each (note, &notes)
             task_note(wait->task, "%s", *note);
-        strings_free(&notes);
     }
     task_free(task);
 }

@@ -94,11 +94,10 @@ char *tune_config_format(const TuneConfig *config)
     Text text = {0};
     for (size_t i = 0; i < config->kernel->tunables.count; i++) {
         const TunableValues *tunable = &config->kernel->tunables.items[i];
-        char *value = tunable_value_format(tune_config_value(config, i));
+        SCOPED char *value = tunable_value_format(tune_config_value(config, i));
         text_separate(&text, ",");
         text_printf(&text, "%s=%s", tunable->name,
                     tunable->labels.count ? tunable->labels.items[config->choice[i]] : value);
-        free(value);
     }
     return text_take(&text);
 }

@@ -56,12 +56,10 @@ static int open_lock(const char *hardware)
     struct utsname host = {0};
     uname(&host);
     Error ignored;
-    char *folder = file_data_path("locks");
-    char *path = xasprintf("%s/%s-%s", folder, host.nodename, hardware);
+    SCOPED char *folder = file_data_path("locks");
+    SCOPED char *path = xasprintf("%s/%s-%s", folder, host.nodename, hardware);
     int lock =
         file_make_folders(folder, &ignored) ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
-    free(path);
-    free(folder);
     return descriptor_above_streams(lock);
 }
 

@@ -67,7 +67,7 @@ static bool collect(DriverQuery *query, Process *process, const char *library, d
                     Error *error)
 {
     Message answer;
-    Text output = {0};
+    SCOPED Text output = {0};
     CallStatus status = process_call(process, NULL, seconds, &query->wait, &answer, &output, error);
     if (status == CALL_ANSWERED) {
         add_answer(query->result, library, answer.body, output.data);
@@ -81,14 +81,13 @@ static bool collect(DriverQuery *query, Process *process, const char *library, d
                     output.data);
         query->driver_died = true;
     }
-    text_free(&output);
     return status != CALL_FAILED;
 }
 
 // All at once, so that slow drivers share one deadline.
 static bool ask_drivers(DriverQuery *query, char *const *libraries, size_t count, Error *error)
 {
-    Process **processes = xcalloc(count, sizeof *processes);
+    SCOPED Process **processes = xcalloc(count, sizeof *processes);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         Message request = message_request("list");
@@ -108,7 +107,6 @@ static bool ask_drivers(DriverQuery *query, char *const *libraries, size_t count
             process_kill(processes[i]);
         process_free(processes[i]);
     }
-    free(processes);
     return ok;
 }
 
@@ -142,10 +140,9 @@ bool discovery_run(Discovery *discovery, const Wait *wait, Error *error)
         add_problem(discovery, NULL, DRIVER_NO_LOADER, error->message, NULL);
         return true;
     }
-    Strings libraries = {0};
+    SCOPED_STRINGS Strings libraries = {0};
     drivers_find(&libraries, &discovery->problems);
     bool ok = ask_drivers(&query, libraries.items, libraries.count, error);
-    strings_free(&libraries);
     return ok && (discovery->devices.count || query.driver_died || ask_loader(&query, error));
 }
 

@@ -76,12 +76,12 @@ static int search_folders(const char *own, Error *error)
     Error farther;
     int descriptor = -1;
     for (const char *const *folder = worker_folders; descriptor < 0 && *folder; folder++) {
-        char *path = **folder == '/'            ? xasprintf("%s/" WORKER_NAME, *folder)
-                     : folder == worker_folders ? xasprintf("%s/" WORKER_NAME, own)
-                                                : xasprintf("%s/%s/" WORKER_NAME, own, *folder);
+        SCOPED char *path = **folder == '/' ? xasprintf("%s/" WORKER_NAME, *folder)
+                            : folder == worker_folders
+                                ? xasprintf("%s/" WORKER_NAME, own)
+                                : xasprintf("%s/%s/" WORKER_NAME, own, *folder);
         descriptor = open_if_usable(path, error);
         error = file_exists(path) ? &farther : error;
-        free(path);
     }
     return descriptor;
 }
@@ -91,10 +91,9 @@ int worker_executable(Error *error)
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static int found = -1;
     pthread_mutex_lock(&mutex);
-    char *own = found < 0 ? find_own_folder(error) : NULL;
+    SCOPED char *own = found < 0 ? find_own_folder(error) : NULL;
     if (own)
         found = search_folders(own, error);
-    free(own);
     int descriptor = found;
     pthread_mutex_unlock(&mutex);
     return descriptor;
@@ -107,9 +106,9 @@ char *worker_file_beside(const char *name, Error *error)
         return NULL;
     char link[32], target[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", executable);
-    char *folder = file_folder_of(readlink(link, target, sizeof target - 1) > 0 ? target : link);
+    SCOPED char *folder =
+        file_folder_of(readlink(link, target, sizeof target - 1) > 0 ? target : link);
     char *path = xasprintf("%s/%s", folder, name);
-    free(folder);
     if (file_exists(path))
         return path;
     error_set(error, ERROR_DEVICE, "%s is missing; install it together with " WORKER_NAME, path);

@@ -91,21 +91,18 @@ static bool transfer(LoadedGraph *graph, int buffer, char *content, size_t bytes
 bool loaded_graph_write(LoadedGraph *graph, int buffer, const Tensor *tensor, const float *values,
                         Error *error)
 {
-    char *content = xmalloc((size_t)tensor_bytes(tensor));
+    SCOPED char *content = xmalloc((size_t)tensor_bytes(tensor));
     pack_input(tensor, values, content);
-    bool ok = transfer(graph, buffer, content, (size_t)tensor_bytes(tensor), true, error);
-    free(content);
-    return ok;
+    return transfer(graph, buffer, content, (size_t)tensor_bytes(tensor), true, error);
 }
 
 bool loaded_graph_read(LoadedGraph *graph, int buffer, const Tensor *tensor, float *values,
                        Error *error)
 {
-    char *content = xmalloc((size_t)tensor_bytes(tensor));
+    SCOPED char *content = xmalloc((size_t)tensor_bytes(tensor));
     bool ok = transfer(graph, buffer, content, (size_t)tensor_bytes(tensor), false, error);
     if (ok)
         unpack_values(tensor, content, values);
-    free(content);
     return ok;
 }
 
@@ -123,12 +120,10 @@ static bool add_weights(LoadedGraph *graph, const GraphLayer *layer, WeightsLayo
     if (!layer_has_weights(layer->layer))
         return true;
     size_t bytes = pack_weights_bytes(layer->layer, layout);
-    void *packed = layer->weights ? xmalloc(bytes) : NULL;
+    SCOPED void *packed = layer->weights ? xmalloc(bytes) : NULL;
     if (packed)
         pack_weights(layer->layer, layout, layer->weights, packed);
-    bool ok = loaded_graph_add_constant(graph, packed, bytes, buffer, error);
-    free(packed);
-    return ok;
+    return loaded_graph_add_constant(graph, packed, bytes, buffer, error);
 }
 
 static bool add_plan(LoadedGraph *graph, const GraphLayer *layer, Plan *plan, Error *error)
@@ -195,7 +190,7 @@ static bool wants_more(const Samples *samples)
 bool loaded_graph_time(LoadedGraph *graph, GraphTiming *timing, Error *error)
 {
     int64_t asked = graph->settings->repeats, most = asked ? asked : MOST_REPEATS;
-    Samples samples = {0};
+    SCOPED Samples samples = {0};
     bool ok = true;
     while (ok && (int64_t)samples.count < most && (asked || wants_more(&samples)))
         ok = take_samples(graph, most - (int64_t)samples.count, &samples, error);
@@ -205,7 +200,6 @@ bool loaded_graph_time(LoadedGraph *graph, GraphTiming *timing, Error *error)
         timing->fastest_us = fmin(timing->fastest_us, *sample);
         timing->slowest_us = fmax(timing->slowest_us, *sample);
     }
-    vector_free(&samples);
     return ok;
 }
 

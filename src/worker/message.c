@@ -70,14 +70,12 @@ static bool send_all(int socket, const void *bytes, size_t length, int descripto
 
 bool message_send_waiting(int socket, const Message *message, const MessageWaiter *waiter)
 {
-    char *body = cJSON_PrintUnformatted(message->body);
+    SCOPED char *body = cJSON_PrintUnformatted(message->body);
     Header header = {(uint32_t)strlen(body), (uint32_t)message->bytes.length};
-    bool ok = message->bytes.length <= MOST_BYTES &&
-              send_all(socket, &header, sizeof header, message->descriptor, waiter) &&
-              send_all(socket, body, header.body_length, -1, waiter) &&
-              send_all(socket, message->bytes.data, header.bytes_length, -1, waiter);
-    free(body);
-    return ok;
+    return message->bytes.length <= MOST_BYTES &&
+           send_all(socket, &header, sizeof header, message->descriptor, waiter) &&
+           send_all(socket, body, header.body_length, -1, waiter) &&
+           send_all(socket, message->bytes.data, header.bytes_length, -1, waiter);
 }
 
 // The text grows as bytes arrive, so a length that lies allocates nothing.
@@ -110,7 +108,7 @@ bool message_receive_waiting(int socket, Message *message, const MessageWaiter *
 {
     *message = (Message){.descriptor = -1};
     Header header = {0};
-    Text text = {0};
+    SCOPED Text text = {0};
     bool ok = receive_all(socket, sizeof header, &text, &message->descriptor, waiter);
     if (ok)
         memcpy(&header, text.data, sizeof header);
@@ -119,7 +117,6 @@ bool message_receive_waiting(int socket, Message *message, const MessageWaiter *
          receive_all(socket, header.body_length, &text, &message->descriptor, waiter) &&
          receive_all(socket, header.bytes_length, &message->bytes, &message->descriptor, waiter);
     message->body = ok ? cJSON_Parse(text_view(&text)) : NULL;
-    text_free(&text);
     if (cJSON_IsObject(message->body))
         return true;
     message_free(message);

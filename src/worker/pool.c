@@ -64,13 +64,11 @@ WorkerPool *worker_pool_new(const Device *const *devices, size_t count, Task *ta
 WorkerPool *worker_pool_on(const Device *device, size_t most, Task *task)
 {
     size_t room = worker_pool_size(device);
-    VECTOR(const Device *) devices = {0};
+    SCOPED VECTOR(const Device *) devices = {0};
     do
         vector_push(&devices, device);
     while (devices.count < room && devices.count < most);
-    WorkerPool *pool = worker_pool_new(devices.items, devices.count, task);
-    vector_free(&devices);
-    return pool;
+    return worker_pool_new(devices.items, devices.count, task);
 }
 
 static void free_member(size_t index, void *members)

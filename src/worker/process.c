@@ -94,12 +94,11 @@ static int spawn(pid_t *pid, int executable, const char *library, int socket, in
     posix_spawn_file_actions_adddup2(&actions, executable, EXECUTABLE_DESCRIPTOR);
     // It must not keep a host program's pipes, sockets and locks open.
     posix_spawn_file_actions_addclosefrom_np(&actions, EXECUTABLE_DESCRIPTOR + 1);
-    Strings environment = drivers_environment(library);
+    SCOPED_STRINGS Strings environment = drivers_environment(library);
     vector_push(&environment, NULL);
     char name[] = "tunescope-worker", *arguments[] = {name, (char *)worker_build_stamp, NULL};
     int cause =
         posix_spawn(pid, EXECUTABLE_PATH, &actions, &attributes, arguments, environment.items);
-    strings_free(&environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return cause;
@@ -177,7 +176,7 @@ Process *process_start(const char *library, Error *error)
 
 Process *process_start_program(const char *name, const char *library, Error *error)
 {
-    char *path = worker_file_beside(name, error);
+    SCOPED char *path = worker_file_beside(name, error);
     int opened = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     int executable = opened < 0 ? -1 : fcntl(opened, F_DUPFD_CLOEXEC, WORKER_LOWEST_DESCRIPTOR);
     if (path && executable < 0)
@@ -187,7 +186,6 @@ Process *process_start_program(const char *name, const char *library, Error *err
         close(opened);
     if (executable >= 0)
         close(executable);
-    free(path);
     return process;
 }
 

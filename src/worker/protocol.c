@@ -61,7 +61,7 @@ void wire_add_timing(const Timing *timing, cJSON *answer)
 
 bool wire_to_timing(const cJSON *answer, Timing *timing, Error *error)
 {
-    Samples samples = {0};
+    SCOPED Samples samples = {0};
     int64_t batch;
     bool ok =
         wire_to_samples(answer, MAX_SAMPLES, &samples, error) &&
@@ -76,7 +76,6 @@ bool wire_to_timing(const cJSON *answer, Timing *timing, Error *error)
         };
         memcpy(timing->samples_us, samples.items, samples.count * sizeof *samples.items);
     }
-    vector_free(&samples);
     return ok;
 }
 

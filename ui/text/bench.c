@@ -104,7 +104,7 @@ static void render_bench(const cJSON *data, Text *text)
 static void add_config_row(Table *table, const cJSON *data, const cJSON *row)
 {
     int64_t index = data_integer(row, "index");
-    Text config = {0}, remarks = {0};
+    SCOPED Text config = {0}, remarks = {0};
     render_config(data_get(row, "config"), &config);
     text_append(&remarks, index == data_integer(data, "default_index") ? "default" : "");
     if (index == data_integer(data, "index")) {
@@ -125,8 +125,6 @@ static void add_config_row(Table *table, const cJSON *data, const cJSON *row)
     table_cell(table, "%s",
                optional_get(row, "meaning") ? optional_string(row, "meaning") : text_view(&config));
     table_cell(table, "%s", text_view(&remarks));
-    text_free(&config);
-    text_free(&remarks);
 }
 
 static void render_configs(const cJSON *data, Text *text)
@@ -155,7 +153,7 @@ static void render_configs(const cJSON *data, Text *text)
 static void add_joined_cell(Table *table, const cJSON *list, const char *separator,
                             const char *none)
 {
-    Text joined = {0};
+    SCOPED Text joined = {0};
     const cJSON *item;
     cJSON_ArrayForEach (item, list) {
         text_separate(&joined, separator);
@@ -165,7 +163,6 @@ static void add_joined_cell(Table *table, const cJSON *list, const char *separat
             text_append(&joined, cJSON_IsString(item) ? item->valuestring : "null");
     }
     table_cell(table, "%s", joined.length ? joined.data : none);
-    text_free(&joined);
 }
 
 static void render_launches(const cJSON *data, Text *text)

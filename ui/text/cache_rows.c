@@ -125,9 +125,8 @@ void cache_append_conflict(const cJSON *row, Text *text)
     int number = 0;
     cJSON_ArrayForEach (side, sides) {
         number++;
-        char *label =
+        SCOPED char *label =
             xasprintf("%s%d", number == optional_integer(row, "side") ? "* " : "", number);
         append_side(side, label, text);
-        free(label);
     }
 }

@@ -121,7 +121,7 @@ static void render_implementations(const cJSON *data, Text *text)
 {
     const cJSON *layouts = data_get(data, "layouts"), *layout;
     int type_count = cJSON_GetArraySize(data_get(data, "types"));
-    Text cell = {0};
+    SCOPED Text cell = {0};
     text_append(&cell, "kind");
     cJSON_ArrayForEach (layout, layouts)
         text_printf(&cell, "|%s", layout->valuestring);
@@ -142,7 +142,6 @@ static void render_implementations(const cJSON *data, Text *text)
     text_append(text, "A cell lists the input types that have an implementation; all is ");
     render_list(data_get(data, "types"), text);
     text_append(text, ".\n");
-    text_free(&cell);
 }
 
 static void render_lists(const cJSON *data, Text *text)

@@ -130,13 +130,11 @@ static void wrap_line(const char *line, int width, Strings *lines)
 
 void display_wrap(const char *string, int width, Strings *lines)
 {
-    char *copy = xstrdup(string);
+    SCOPED char *copy = xstrdup(string);
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
-        char *escaped = display_escaped(line);
+        SCOPED char *escaped = display_escaped(line);
         wrap_line(escaped, width, lines);
-        free(escaped);
     }
-    free(copy);
 }
 
 char *display_expand_tabs(const char *string)

@@ -29,11 +29,10 @@ static void append_all_untested(const cJSON *row, Text *text)
 {
     if (cJSON_GetArraySize(data_get(row, "untested")) <= MOST_UNTESTED)
         return;
-    Text list = {0};
+    SCOPED Text list = {0};
     render_list(data_get(row, "untested"), &list);
     text_append(text, "\nUntested:\n");
     render_paragraph(text_view(&list), 2, text);
-    text_free(&list);
 }
 
 static void append_failure(const char *kernel, const cJSON *failure, Text *text)
@@ -51,7 +50,7 @@ static void render_check(const cJSON *data, Text *text)
     Table table = table_new("kernel|result|>layers|>configs|>of tolerance|");
     const cJSON *row;
     cJSON_ArrayForEach (row, data_get(data, "kernels")) {
-        Text remark = {0};
+        SCOPED Text remark = {0};
         append_remark(row, &remark);
         table_cell(&table, "%s", data_string(row, "kernel"));
         table_cell(&table, "%s", data_string(row, "status"));
@@ -62,7 +61,6 @@ static void render_check(const cJSON *data, Text *text)
         else
             table_cell(&table, "-");
         table_cell(&table, "%s", text_view(&remark));
-        text_free(&remark);
     }
     table_finish(&table, "", text);
     if (cJSON_GetArraySize(data_get(data, "kernels")) == 1)

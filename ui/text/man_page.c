@@ -39,11 +39,10 @@ static void append_options(const cJSON *options, Text *text)
     const cJSON *option;
     cJSON_ArrayForEach (option, options) {
         const char *letter = data_string(option, "letter");
-        char *name = xasprintf("%s%s%s--%s", *letter ? "-" : "", letter, *letter ? ", " : "",
-                               data_string(option, "name"));
+        SCOPED char *name = xasprintf("%s%s%s--%s", *letter ? "-" : "", letter, *letter ? ", " : "",
+                                      data_string(option, "name"));
         append_heading(name, data_string(option, "value"), text);
         append_line(data_string(option, "help"), ".", text);
-        free(name);
     }
 }
 

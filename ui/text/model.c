@@ -39,7 +39,7 @@ static void render_unsupported(const cJSON *data, Text *text)
 
 void render_model_cells(const cJSON *layer, Table *table)
 {
-    Text nodes = {0};
+    SCOPED Text nodes = {0};
     const cJSON *type, *name = cJSON_GetArrayItem(optional_get(layer, "nodes"), 0);
     cJSON_ArrayForEach (type, optional_get(layer, "operators")) {
         text_separate(&nodes, " + ");
@@ -51,7 +51,6 @@ void render_model_cells(const cJSON *layer, Table *table)
     }
     table_cell(table, "%s", render_time(optional_number(layer, "run_us")));
     table_cell(table, "%s", text_view(&nodes));
-    text_free(&nodes);
 }
 
 void render_model_remarks(const cJSON *data, Text *text)
@@ -183,7 +182,7 @@ static void render_run(const cJSON *data, Text *text)
 
 static void add_match(Table *table, const cJSON *layer, const cJSON *match, bool first)
 {
-    Text assumptions = {0};
+    SCOPED Text assumptions = {0};
     table_cell(table, "%s", first ? data_string(layer, "name") : "");
     table_cell(table, "%s", first ? data_string(layer, "summary") : "");
     if (match) {
@@ -193,7 +192,6 @@ static void add_match(Table *table, const cJSON *layer, const cJSON *match, bool
         table_cell(table, "no entry");
     }
     table_cell(table, "%s", text_view(&assumptions));
-    text_free(&assumptions);
 }
 
 static void render_coverage(const cJSON *data, Text *text)

@@ -60,7 +60,7 @@ char *render_text(const char *command, const cJSON *data)
 // cJSON passes on DEL, the C1 controls and bytes that aren't UTF-8.
 char *render_json(const cJSON *data)
 {
-    char *json = cJSON_PrintUnformatted(data);
+    SCOPED char *json = cJSON_PrintUnformatted(data);
     Text safe = {0};
     locale_t utf8 = newlocale(LC_CTYPE_MASK, UTF8_LOCALE, NULL), previous = uselocale(utf8);
     const char *copied = json;
@@ -81,7 +81,6 @@ char *render_json(const cJSON *data)
     uselocale(previous);
     if (utf8)
         freelocale(utf8);
-    free(json);
     return text_take(&safe);
 }
 
@@ -141,10 +140,9 @@ void render_list(const cJSON *list, Text *text)
 
 void render_list_cell(const cJSON *list, Table *table)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     render_list(list, &text);
     table_cell(table, "%s", text_view(&text));
-    text_free(&text);
 }
 
 void render_config(const cJSON *config, Text *text)
@@ -171,7 +169,7 @@ void render_log(const char *log, bool whole, Text *text)
 
 void render_paragraph(const char *paragraph, int indent, Text *text)
 {
-    Strings words = strings_split(paragraph, " ");
+    SCOPED_STRINGS Strings words = strings_split(paragraph, " ");
     size_t column = 0;
     vector_each (word, &words) {
         size_t width = display_width(*word);
@@ -184,5 +182,4 @@ void render_paragraph(const char *paragraph, int indent, Text *text)
         column += (size_t)gap + width;
     }
     text_append(text, "\n");
-    strings_free(&words);
 }

@@ -31,10 +31,9 @@ static void render_command(const cJSON *command, Text *text)
     text_printf(text, "%s%s%s%s\n\n", data_string(command, "name"), *arguments ? " " : "",
                 arguments, options->child ? " [OPTIONS]" : "");
     const char *details = data_string(command, "details");
-    char *paragraph =
+    SCOPED char *paragraph =
         xasprintf("%s.%s%s", data_string(command, "summary"), *details ? " " : "", details);
     render_paragraph(paragraph, 2, text);
-    free(paragraph);
     if (options->child)
         text_append(text, "\n");
     render_options(options, text);

@@ -5,14 +5,13 @@
 Table table_new(const char *titles)
 {
     Table table = {0};
-    Strings parts = strings_split(titles, "|");
+    SCOPED_STRINGS Strings parts = strings_split(titles, "|");
     vector_each (part, &parts) {
         bool right = **part == '>';
         table.right_aligned |= (uint32_t)right << table.columns++;
         table.titled |= (*part)[right] != '\0';
         strings_add(&table.cells, *part + right);
     }
-    strings_free(&parts);
     return table;
 }
 
@@ -27,7 +26,7 @@ void table_cell(Table *table, const char *format, ...)
 
 void table_finish(Table *table, const char *indent, Text *text)
 {
-    size_t *widths = xcalloc(table->columns, sizeof *widths);
+    SCOPED size_t *widths = xcalloc(table->columns, sizeof *widths);
     for (size_t i = 0; i < table->cells.count; i++) {
         size_t width = display_width(table->cells.items[i]);
         if (width > widths[i % table->columns])
@@ -48,6 +47,5 @@ void table_finish(Table *table, const char *indent, Text *text)
             text_append(text, "\n");
         }
     }
-    free(widths);
     strings_free(&table->cells);
 }

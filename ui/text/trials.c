@@ -6,7 +6,7 @@
 
 static void cell_trial(Table *table, const cJSON *trial)
 {
-    Text detail = {0};
+    SCOPED Text detail = {0};
     const cJSON *value;
     cJSON_ArrayForEach (value, data_get(trial, "config")) {
         text_separate(&detail, ",");
@@ -17,7 +17,6 @@ static void cell_trial(Table *table, const cJSON *trial)
         text_append(&detail, optional_string(trial, "reason"));
     }
     table_cell(table, "%s", text_view(&detail));
-    text_free(&detail);
 }
 
 static void append_layer_trials(const cJSON *trials, const char *layer, Text *text)
@@ -40,20 +39,18 @@ static void append_layer_trials(const cJSON *trials, const char *layer, Text *te
 static void render_trials(const cJSON *data, Text *text)
 {
     const cJSON *trials = data_get(data, "trials"), *item;
-    Strings layers = {0};
+    SCOPED_STRINGS Strings layers = {0};
     cJSON_ArrayForEach (item, trials)
         if (!strings_contain(&layers, data_string(item, "layer")))
             strings_add(&layers, data_string(item, "layer"));
     vector_each (layer, &layers)
         append_layer_trials(trials, *layer, text);
-    strings_free(&layers);
 
     int64_t total = data_integer(data, "total");
-    Text counts = {0};
+    SCOPED Text counts = {0};
     tune_append_counts(data_get(data, "counts"), &counts);
     text_printf(text, "%s in %s%s%s", render_count(total, "trial", "trials"),
                 data_string(data, "journal"), counts.length ? ": " : "", text_view(&counts));
-    text_free(&counts);
     text_append(text, cJSON_GetArraySize(trials) < total ? " (--limit 0 lists them all)\n" : "\n");
 }
 

@@ -39,14 +39,13 @@ void tune_append_counts(const cJSON *counts, Text *text)
 
 static void cell_trials(Table *table, const cJSON *layer)
 {
-    Text trials = {0};
+    SCOPED Text trials = {0};
     tune_append_counts(data_get(layer, "trials"), &trials);
     if (optional_integer(layer, "resumed") > 0) {
         text_separate(&trials, ", ");
         text_printf(&trials, "%.0f resumed", optional_number(layer, "resumed"));
     }
     table_cell(table, "%s", trials.length ? trials.data : "none");
-    text_free(&trials);
 }
 
 static void append_log(const char *log, int most_lines, Text *text)
@@ -70,11 +69,11 @@ static void append_failure(const cJSON *failure, int log_lines, Text *text)
 // One example of each way in which each kernel failed.
 static void append_failures(const cJSON *layers, Text *text)
 {
-    Strings shown = {0};
+    SCOPED_STRINGS Strings shown = {0};
     const cJSON *layer, *failure;
     cJSON_ArrayForEach (layer, layers) {
         cJSON_ArrayForEach (failure, data_get(layer, "failures")) {
-            char *kind =
+            SCOPED char *kind =
                 xasprintf("%s %s", data_string(failure, "kernel"), data_string(failure, "status"));
             if (shown.count < FAILURES_SHOWN && !strings_contain(&shown, kind)) {
                 text_append(text,
@@ -82,10 +81,8 @@ static void append_failures(const cJSON *layers, Text *text)
                 append_failure(failure, LOG_LINES_SHOWN, text);
                 strings_add(&shown, kind);
             }
-            free(kind);
         }
     }
-    strings_free(&shown);
 }
 
 static void append_problems(const cJSON *layers, Text *text)
@@ -223,11 +220,11 @@ static void append_details(const cJSON *layer, Text *text)
     const cJSON *importance = optional_get(layer, "importance"), *row;
     const cJSON *failures = optional_get(layer, "failures");
     cJSON_ArrayForEach (row, importance) {
-        char *best = tunable_value_format(tunable_value_from_json(data_get(row, "best_value")));
+        SCOPED char *best =
+            tunable_value_format(tunable_value_from_json(data_get(row, "best_value")));
         text_printf(text, "%s  %3.0f%%  %s (best %s)\n",
                     row == importance->child ? "\nWhat explains the leading kernel's times:\n" : "",
                     100 * data_number(row, "share"), data_string(row, "tunable"), best);
-        free(best);
     }
     cJSON_ArrayForEach (row, failures) {
         text_append(text, row == failures->child ? "\nFailures:\n" : "");

@@ -181,7 +181,7 @@ void actions_perform(Explorer *explorer, const Action *action)
     const char *missing;
     if (view->type->finish_update && action->command && strchr(action->command, '{'))
         view->type->finish_update(view);
-    char *line = view_expand(view, action, &missing);
+    SCOPED char *line = view_expand(view, action, &missing);
     if (!line)
         explorer_say(explorer, STYLE_WARNING, "%s", missing);
     else if (action->run)
@@ -190,5 +190,4 @@ void actions_perform(Explorer *explorer, const Action *action)
         prompt_open(PROMPT_COMMAND, line);
     else
         runner_run(explorer, ORIGIN_KEY, "%s", line);
-    free(line);
 }

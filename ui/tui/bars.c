@@ -56,11 +56,10 @@ void bars_draw_header(Explorer *explorer, Rect line)
                    current ? ']' : ' ');
         add_button(explorer, start, &pen, key);
     }
-    Text context = {0};
+    SCOPED Text context = {0};
     append_context(explorer->workspace, line.width >= WIDE_SCREEN, &context);
     pen_cell(&pen, STYLE_MUTED, 1, 0, "");
     pen_cell(&pen, STYLE_MUTED, pen.end - pen.x - 1, COLUMN_RIGHT, text_view(&context));
-    text_free(&context);
 }
 
 // At the right end of the pen's line, which it shortens.
@@ -70,11 +69,11 @@ static void draw_progress(const Workspace *workspace, Pen *line, bool with_label
     Progress progress = task_progress(job->task);
     int bar = progress.fraction < 0 ? 0 : line->end >= WIDE_SCREEN ? 20 : 10;
     const char *name = with_label && *progress.label ? progress.label : job->command->name;
-    char *tail = task_cancelled(job->task) ? xstrdup("stopping")
-                 : progress.seconds_left >= 0
-                     ? xasprintf("%s left", render_clock(progress.seconds_left))
-                 : progress.fraction >= 0 ? xasprintf("%.0f%%", 100 * progress.fraction)
-                                          : xstrdup("running");
+    SCOPED char *tail = task_cancelled(job->task) ? xstrdup("stopping")
+                        : progress.seconds_left >= 0
+                            ? xasprintf("%s left", render_clock(progress.seconds_left))
+                        : progress.fraction >= 0 ? xasprintf("%.0f%%", 100 * progress.fraction)
+                                                 : xstrdup("running");
     int name_width = (int)min_i64(draw_width(name), line->end / 3);
     Pen pen = {line->end - name_width - bar - draw_width(tail) - 4, line->y, line->end};
     line->end = pen.x;
@@ -83,12 +82,11 @@ static void draw_progress(const Workspace *workspace, Pen *line, bool with_label
     pen.x++;
     pen_bar(&pen, STYLE_ACCENT, bar, progress.fraction, true);
     pen_printf(&pen, STYLE_PLAIN, "%s%s", bar ? " " : "", tail);
-    free(tail);
 }
 
 static void draw_long_message(const Explorer *explorer, Rect area)
 {
-    Strings lines = {0};
+    SCOPED_STRINGS Strings lines = {0};
     display_wrap(text_view(&explorer->message), rect_inside(area).width, &lines);
     Rect pane = rect_cut_bottom(&area, (int)min_i64((int64_t)lines.count, MESSAGE_MOST_LINES) + 1);
     draw_clear(pane);
@@ -96,7 +94,6 @@ static void draw_long_message(const Explorer *explorer, Rect area)
     pen_repeat(&rule, STYLE_MUTED, pane.width, display_symbol("─", "-"));
     pane = (Rect){pane.x + 1, pane.y, pane.width - 4, pane.height};
     draw_paragraph(&pane, explorer->message_style, text_view(&explorer->message));
-    strings_free(&lines);
 }
 
 void bars_draw_status(const Explorer *explorer, Rect area)
@@ -137,10 +134,8 @@ static int button_width(const Action *action)
 static bool is_on_key_bar(const Explorer *explorer, const Action *action)
 {
     const char *missing;
-    char *key = xstrndup(action->keys, strcspn(action->keys, " "));
-    bool shown = action->label && actions_find(explorer, key, &missing) == action;
-    free(key);
-    return shown;
+    SCOPED char *key = xstrndup(action->keys, strcspn(action->keys, " "));
+    return action->label && actions_find(explorer, key, &missing) == action;
 }
 
 // The view's own keys fill the left as far as there is room; the shared ones keep the right.
@@ -148,7 +143,7 @@ void bars_draw_keys(Explorer *explorer, Rect line)
 {
     ActionGroup groups[MAX_ACTION_GROUPS];
     size_t count = actions_in_force(explorer, groups);
-    VECTOR(const Action *) shared = {0};
+    SCOPED VECTOR(const Action *) shared = {0};
     Pen left = pen_next_line(&line), right = {left.end + 1, left.y, left.end};
     for (size_t i = 1; i < count; i++) {
         for (const Action *action = groups[i].actions; action->keys; action++) {
@@ -166,7 +161,6 @@ void bars_draw_keys(Explorer *explorer, Rect line)
             bars_draw_button(explorer, &left, action->keys, action->label);
     vector_each (action, &shared)
         bars_draw_button(explorer, &right, (*action)->keys, (*action)->label);
-    vector_free(&shared);
 }
 
 static const Command *command_being_typed(void)

@@ -25,18 +25,16 @@ static void follow(CacheWatch *watch, const char *path)
 {
     if (watch->folder >= 0 && strcmp(watch->path, path) == 0)
         return;
-    char *target = file_follow_links(path), *folder = file_folder_of(target);
+    SCOPED char *target = file_follow_links(path), *folder = file_folder_of(target);
     inotify_rm_watch(watch->descriptor, watch->folder);
     watch->folder = inotify_add_watch(watch->descriptor, folder, IN_CLOSE_WRITE | IN_MOVED_TO);
     free(watch->path);
     watch->path = xstrdup(path);
-    free(folder);
-    free(target);
 }
 
 static void announce(Explorer *explorer, const Draft *draft)
 {
-    CacheEntries conflicts = {0};
+    SCOPED CacheEntries conflicts = {0};
     draft_conflicts(draft, &conflicts);
     const char *name = basename(draft_path(draft));
     explorer_echo(explorer, "");
@@ -46,7 +44,6 @@ static void announce(Explorer *explorer, const Draft *draft)
     else
         explorer_say(explorer, STYLE_PLAIN, "%s changed on disk and was read again%s", name,
                      draft_has_edits(draft) ? "; your edits are kept" : "");
-    vector_free(&conflicts);
 }
 
 bool cache_watch_serve(CacheWatch *watch, Explorer *explorer)

@@ -40,19 +40,17 @@ static void press_in_filter(Explorer *explorer, const Key *key)
         list_move(list, is_named(key, "Up") ? -1 : 1);
         return;
     }
-    char *line = prompt_press(key);
+    SCOPED char *line = prompt_press(key);
     list_set_filter(list, line ? line : prompt_kind() == PROMPT_CLOSED ? "" : prompt_text());
-    free(line);
 }
 
 static void press_in_command(Explorer *explorer, const Key *key)
 {
-    char *line = prompt_press(key);
+    SCOPED char *line = prompt_press(key);
     if (line && *text_trim(line)) {
         line_editor_remember(text_trim(line));
         confirm_and_run(explorer, text_trim(line));
     }
-    free(line);
 }
 
 static void press_in_view(Explorer *explorer, const Key *key)

@@ -54,7 +54,7 @@ static void take_signals(MainLoop *loop)
 
 static void take_keys(MainLoop *loop, bool readable)
 {
-    Keys keys = {0};
+    SCOPED Keys keys = {0};
     if (readable) {
         char bytes[4096];
         ssize_t length = read(STDIN_FILENO, bytes, sizeof bytes);
@@ -69,7 +69,6 @@ static void take_keys(MainLoop *loop, bool readable)
         loop->input_deadline = INFINITY;
     }
     loop->urgent |= keys_handle(loop->explorer, &keys);
-    vector_free(&keys);
 }
 
 // Returns whether the views have more to do.
@@ -120,7 +119,7 @@ static void wait_for_events(MainLoop *loop, bool busy)
 static void open_files(Explorer *explorer, const Strings *files)
 {
     bool has_cache = false;
-    Text line = {0};
+    SCOPED Text line = {0};
     vector_each (file, files) {
         text_append(&line, "try open ");
         append_word(&line, *file);
@@ -132,7 +131,6 @@ static void open_files(Explorer *explorer, const Strings *files)
     // Otherwise the first view that needs these would read them between two keys.
     text_printf(&line, "devices\n%s", has_cache ? "" : "cache open");
     runner_run(explorer, ORIGIN_START, "%s", text_view(&line));
-    text_free(&line);
 }
 
 static void offer_recovery(Explorer *explorer)
@@ -173,10 +171,9 @@ int tui_run(Workspace *workspace, const Strings *files)
 
     prompt_close();
     terminal_close();
-    char *words = loop.exit_message ? display_escaped(loop.exit_message) : NULL;
+    SCOPED char *words = loop.exit_message ? display_escaped(loop.exit_message) : NULL;
     if (words)
         fprintf(stderr, "tunescope: %s\n", words);
-    free(words);
     free(loop.exit_message);
     int status = loop.stopping_signal ? 128 + loop.stopping_signal : explorer->exit_status;
     explorer_free(explorer);

@@ -36,15 +36,15 @@ static void make_text(Task *task, void *context)
     (void)task;
     PendingOutput *output = context;
     Result *result = &output->result;
-    char *text = !result->data ? xasprintf("%s%s", result->status == STATUS_ERROR ? "error: " : "",
-                                           result->error.message)
-                 : result->manner.json
-                     ? cJSON_Print(result->data)
-                     : render_text(result->command ? result->command->name : NULL, result->data);
+    SCOPED char *text =
+        !result->data ? xasprintf("%s%s", result->status == STATUS_ERROR ? "error: " : "",
+                                  result->error.message)
+        : result->manner.json
+            ? cJSON_Print(result->data)
+            : render_text(result->command ? result->command->name : NULL, result->data);
     for (size_t length = strlen(text); length && text[length - 1] == '\n';)
         text[--length] = '\0';
     output->text = display_expand_tabs(text);
-    free(text);
     result_free(result);
 }
 

@@ -8,7 +8,7 @@ enum { QUESTION_WIDTH = 72 };
 static void draw_question(Explorer *explorer, Rect area)
 {
     const Question *question = vector_last(&explorer->questions);
-    Strings lines = {0};
+    SCOPED_STRINGS Strings lines = {0};
     Rect pane = rect_centered(area, QUESTION_WIDTH, 0);
     display_wrap(question->text, rect_inside(pane).width, &lines);
     pane = rect_centered(area, QUESTION_WIDTH, (int)lines.count + 4);
@@ -20,15 +20,13 @@ static void draw_question(Explorer *explorer, Rect area)
     for (const Answer *answer = question->answers; answer->key; answer++)
         bars_draw_button(explorer, &pen, answer->key, answer->label);
     bars_draw_button(explorer, &pen, "Esc", "not now");
-    strings_free(&lines);
 }
 
 static void draw_too_small(Explorer *explorer, Rect whole)
 {
-    char *advice = xasprintf("It is %dx%d, and must be %dx%d; q quits.", whole.width, whole.height,
-                             LEAST_WIDTH, LEAST_HEIGHT);
+    SCOPED char *advice = xasprintf("It is %dx%d, and must be %dx%d; q quits.", whole.width,
+                                    whole.height, LEAST_WIDTH, LEAST_HEIGHT);
     draw_notice(whole, "This terminal is too small", advice);
-    free(advice);
     if (explorer->questions.count && whole.width > 12)
         draw_question(explorer, whole);
 }

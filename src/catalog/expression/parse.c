@@ -128,9 +128,8 @@ static int parse_call(Parser *parser, const char *name)
     if (function < 0)
         return NO_NODE;
     if (strcmp(functions[function], "has") == 0) {
-        char *wanted = take_name(parser);
+        SCOPED char *wanted = take_name(parser);
         int capability = names_require(&capability_names, wanted, parser->error);
-        free(wanted);
         return capability < 0 ? NO_NODE
                               : expect_after(parser, add_leaf(parser, NODE_HAS, capability), ')');
     }
@@ -149,8 +148,8 @@ static void add_names(Strings *strings, const Names *names, const char *prefix)
 // Offers the variables of the same family ("input.") if there are any, and otherwise every name.
 static int fail_unknown(Parser *parser, const char *name)
 {
-    Strings known = {0};
-    char *family = xstrndup(name, strcspn(name, ".") + 1);
+    SCOPED_STRINGS Strings known = {0};
+    SCOPED char *family = xstrndup(name, strcspn(name, ".") + 1);
     if (strchr(name, '.'))
         add_names(&known, variable_names(), family);
     bool in_family = known.count > 0;
@@ -163,16 +162,13 @@ static int fail_unknown(Parser *parser, const char *name)
     Names names = names_from_strings("variable", &known);
     names_require(&names, name, parser->error);
     if (!in_family) {
-        Text own = {0};
+        SCOPED Text own = {0};
         names_append_set(parser->locals, UINT64_MAX, &own);
         error_set(parser->error, ERROR_INPUT,
                   "%s (valid: input.*, output.*, device.*, k.y, stride.x, groups and the others in "
                   "tunescope-manifest(5); the manifest's own so far: %s)",
                   parser->error->message, own.data);
-        text_free(&own);
     }
-    free(family);
-    strings_free(&known);
     return NO_NODE;
 }
 
@@ -223,12 +219,10 @@ static int parse_operand(Parser *parser)
         return expect_after(parser, parse_choice(parser), ')');
     if (isdigit((unsigned char)*parser->at))
         return parse_number(parser);
-    char *name = take_name(parser);
-    int node = !*name                ? fail_expecting(parser, "a number, a name or '('")
-               : accept(parser, "(") ? parse_call(parser, name)
-                                     : resolve_name(parser, name);
-    free(name);
-    return node;
+    SCOPED char *name = take_name(parser);
+    return !*name                ? fail_expecting(parser, "a number, a name or '('")
+           : accept(parser, "(") ? parse_call(parser, name)
+                                 : resolve_name(parser, name);
 }
 
 static int parse_binary(Parser *parser, int least_precedence)

@@ -16,13 +16,12 @@ static bool check_local_name(Manifest *manifest, const cJSON *member)
     if (expression_reserves(member->string))
         return document_fail(document, member, "'%s' is already a variable of the layer",
                              member->string);
-    char *macro = macro_name("", member->string);
+    SCOPED char *macro = macro_name("", member->string);
     bool ok = manifest_check_name(manifest, member, &manifest->kernel->local_names) &&
               (!plan_reserves_macro(macro) ||
                document_fail(document, member,
                              "the layer's macro %s would override '%s'; give that another name",
                              macro, member->string));
-    free(macro);
     return ok;
 }
 

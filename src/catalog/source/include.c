@@ -42,7 +42,7 @@ static bool expand(Assembly *assembly, size_t position, bool quoted_only)
                          MOST_EXPANSIONS, LONGEST_SOURCE_MIB);
     Inclusion *inclusion = &assembly->inclusions.items[position];
     SourceFile file = {inclusion->path, inclusion->embedded, quoted_only};
-    char *content = source_read(file.path, file.embedded, assembly->error);
+    SCOPED char *content = source_read(file.path, file.embedded, assembly->error);
     if (!content)
         return false;
     // Which branch of an #if is taken only the compiler knows, so it gets to do the counting.
@@ -55,7 +55,6 @@ static bool expand(Assembly *assembly, size_t position, bool quoted_only)
     bool ok = assembly_append_file(assembly, &file, content);
     assembly->inclusions.items[position].open = false;
     text_append(&assembly->text, guarded ? "#endif\n" : "");
-    free(content);
     return ok;
 }
 
@@ -145,22 +144,20 @@ static IncludeResult end_search(IncludeSearch *search, const char *otherwise)
 static void look_in(IncludeSearch *search, const char *folder, const char *condition,
                     SourceFile file)
 {
-    char *path = xasprintf("%s/%s", folder, search->name);
+    SCOPED char *path = xasprintf("%s/%s", folder, search->name);
     file.path = path;
     if (search->result == INCLUDE_NOT_FOUND &&
         (file.embedded ? embedded_text(path) != NULL : file_exists(path))) {
         start_alternative(search, condition);
         end_alternative(search, condition, include_file(search->assembly, search->name, &file));
     }
-    free(path);
 }
 
 static void look_nearby(IncludeSearch *search, const SourceFile *from, bool quoted_only)
 {
-    char *folder = file_folder_of(from->path);
+    SCOPED char *folder = file_folder_of(from->path);
     look_in(search, folder, NULL, (SourceFile){NULL, from->embedded, quoted_only});
     look_in(search, "kernels/include", NULL, (SourceFile){NULL, true, quoted_only});
-    free(folder);
 }
 
 // As a driver would: the folders of -I, then the current one.
@@ -216,9 +213,6 @@ IncludeResult assembly_include(Assembly *assembly, const SourceFile *from, const
 {
     if (*target != '"' && *target != '<')
         return include_by_macro(assembly, *from, target);
-    char *name = directive_file_name(target);
-    IncludeResult result =
-        name ? include_named(assembly, from, name, *target == '"') : INCLUDE_NOT_FOUND;
-    free(name);
-    return result;
+    SCOPED char *name = directive_file_name(target);
+    return name ? include_named(assembly, from, name, *target == '"') : INCLUDE_NOT_FOUND;
 }

@@ -12,14 +12,13 @@ static Strings split_words(const char *at)
 {
     Strings words = {0};
     while (*(at += strspn(at, " \t\r\n"))) {
-        Text word = {0};
+        SCOPED Text word = {0};
         for (bool quoted = false; *at && (quoted || !isspace((unsigned char)*at)); at++) {
             quoted ^= *at == '"';
             if (*at != '"' && !text_starts_with(at, "\\\""))
                 text_append_bytes(&word, at, 1);
         }
         strings_add(&words, text_view(&word));
-        text_free(&word);
     }
     return words;
 }
@@ -30,10 +29,9 @@ static void add_folder(const Kernel *kernel, const char *folder, const char *con
     vector_push(options, (IncludeOption){NULL, xstrdup(folder), xstrdup(condition)});
     if (*folder == '/')
         return;
-    char *home = file_folder_of(kernel->manifest_path);
+    SCOPED char *home = file_folder_of(kernel->manifest_path);
     vector_push(options,
                 (IncludeOption){NULL, xasprintf("%s/%s", home, folder), xstrdup(condition)});
-    free(home);
 }
 
 static void add_macro(const char *definition, const char *condition, IncludeOptions *options)
@@ -49,7 +47,7 @@ static void add_macro(const char *definition, const char *condition, IncludeOpti
 static void add_options(Kernel *kernel, const char *text, const char *condition,
                         IncludeOptions *options)
 {
-    Strings words = split_words(text ? text : "");
+    SCOPED_STRINGS Strings words = split_words(text ? text : "");
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         if (text_starts_with(word, "-I") || text_starts_with(word, "-D")) {
@@ -66,7 +64,6 @@ static void add_options(Kernel *kernel, const char *text, const char *condition,
                                        word);
         }
     }
-    strings_free(&words);
 }
 
 IncludeOptions include_options_of(Kernel *kernel)
@@ -75,13 +72,11 @@ IncludeOptions include_options_of(Kernel *kernel)
     vector_each (stage, &kernel->stages)
         add_options(kernel, stage->options, NULL, &options);
     vector_each (tunable, &kernel->tunables) {
-        char *macro = macro_name("", tunable->name);
+        SCOPED char *macro = macro_name("", tunable->name);
         for (size_t i = 0; i < tunable->options.count; i++) {
-            char *condition = xasprintf("%s == %" PRId64, macro, tunable->values.items[i]);
+            SCOPED char *condition = xasprintf("%s == %" PRId64, macro, tunable->values.items[i]);
             add_options(kernel, tunable->options.items[i], condition, &options);
-            free(condition);
         }
-        free(macro);
     }
     return options;
 }

@@ -73,9 +73,8 @@ static char *line_mark(const FileProgress *reading)
 
 static void append_line_mark(Assembly *assembly, const FileProgress *reading)
 {
-    char *mark = line_mark(reading);
+    SCOPED char *mark = line_mark(reading);
     assembly_append(assembly, "%s", mark);
-    free(mark);
 }
 
 // An #include may name it later, and then has to know whether the compiler came this way.
@@ -86,9 +85,8 @@ static void note_file_macro(Assembly *assembly, const FileProgress *reading, con
         reading->reader.in_comment || assembly->options.count >= MOST_FILE_MACROS)
         return;
     size_t number = assembly->options.count;
-    char *mark = line_mark(reading);
+    SCOPED char *mark = line_mark(reading);
     text_printf(&assembly->text, "#define TUNESCOPE_MACRO_%zu\n%s", number, mark);
-    free(mark);
     vector_push(&assembly->options,
                 (IncludeOption){xstrdup(macro), xstrdup(value),
                                 xasprintf("defined TUNESCOPE_MACRO_%zu", number)});
@@ -111,7 +109,7 @@ static bool protect_locals(Assembly *assembly, const FileProgress *reading)
 {
     if (!reading->file->embedded || assembly->kernel->embedded)
         return true;
-    char *macro = defined_macro(reading);
+    SCOPED char *macro = defined_macro(reading);
     Names locals = names_from_strings("name", &assembly->kernel->local_names);
     int local = strpbrk(macro, "abcdefghijklmnopqrstuvwxyz") ? -1 : names_find(&locals, macro);
     if (local >= 0)
@@ -121,13 +119,12 @@ static bool protect_locals(Assembly *assembly, const FileProgress *reading)
     if (local >= 0 && is_conditional(assembly))
         text_printf(&assembly->text, "#error %s\n#line %zu\n", assembly->error->message,
                     reading->number);
-    free(macro);
     return local < 0 || is_conditional(assembly);
 }
 
 static void follow_definition(Assembly *assembly, const FileProgress *reading)
 {
-    char *macro = defined_macro(reading);
+    SCOPED char *macro = defined_macro(reading);
     const char *value = reading->reader.rest + strlen(macro);
     bool tested = reading->tested && strcmp(reading->tested, macro) == 0;
     // An include guard is no real condition.
@@ -135,7 +132,6 @@ static void follow_definition(Assembly *assembly, const FileProgress *reading)
     if (tested && reading->directives == 2 && depth && !*value)
         assembly->branches.items[depth - 1] = depth > 1 ? assembly->branches.items[depth - 2] : 0;
     note_file_macro(assembly, reading, macro, value + strspn(value, " \t"));
-    free(macro);
 }
 
 static void follow_directive(Assembly *assembly, FileProgress *reading)
@@ -160,11 +156,10 @@ static bool leave_to_driver(Assembly *assembly, const FileProgress *reading, con
 {
     if (*target == '<' || is_conditional(assembly))
         return true;
-    char *folder = file_folder_of(reading->file->path);
+    SCOPED char *folder = file_folder_of(reading->file->path);
     error_set(assembly->error, ERROR_INPUT,
               "can't include %s: it is neither in %s, nor built in, nor in a folder of -I", target,
               folder);
-    free(folder);
     return false;
 }
 
@@ -241,11 +236,10 @@ bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error)
 {
     Assembly assembly = {kernel, include_options_of(kernel), .hash = HASH_START, .error = error};
     SourceFile file = {kernel->source_path, kernel->embedded, .quoted_only = true};
-    char *content = source_read(file.path, file.embedded, error);
+    SCOPED char *content = source_read(file.path, file.embedded, error);
     if (content && assembly_append_file(&assembly, &file, content))
         kernel->source = text_take(&assembly.text);
     *hash = assembly.hash;
-    free(content);
     text_free(&assembly.text);
     include_options_free(&assembly.options);
     vector_each (inclusion, &assembly.inclusions) {

@@ -38,11 +38,10 @@ static void add_names(cJSON *names, const Cache *cache, KeyNames *key_names, int
 // The names are in the result in any case, so a data folder that can't be written is only noted.
 static void remember_names(ReadJob *read_job)
 {
-    char *path = open_caches_names_path();
+    SCOPED char *path = open_caches_names_path();
     Error error;
     if (!key_names_save(read_job->describer.key_names, path, &error))
         outcome_note(read_job->outcome, "The names won't be remembered: %s.", error.message);
-    free(path);
 }
 
 static bool work(ReadJob *read_job, Error *error)

@@ -11,17 +11,15 @@ static bool work_diff(ReadJob *read_job, Error *error)
     int64_t limit = INT32_MAX;
     if (!invocation_integer(read_job->invocation, "limit", 0, INT32_MAX, &limit, error))
         return false;
-    Cache *a =
+    SCOPED_CACHE Cache *a =
         paths->count ? cache_read(paths->items[0], false, error) : cache_retain(read_job->saved);
-    Cache *b = !a                ? NULL
-               : read_job->cache ? cache_retain(read_job->cache)
-                                 : cache_read(paths->items[1], false, error);
+    SCOPED_CACHE Cache *b = !a                ? NULL
+                            : read_job->cache ? cache_retain(read_job->cache)
+                                              : cache_read(paths->items[1], false, error);
     bool ok = b != NULL;
     json_add_integer(read_job->outcome->data, "tunescope_diff", DIFF_VERSION);
     if (ok && rows_add_diff(read_job->outcome->data, a, b, read_job->describer, (size_t)limit))
         read_job->outcome->status = STATUS_NO;
-    cache_release(a);
-    cache_release(b);
     return ok;
 }
 
@@ -74,7 +72,7 @@ static bool run_apply(Workspace *workspace, const Invocation *invocation, Outcom
                            error))
         return false;
     const char *path = invocation->arguments.items[0];
-    char *text = file_read_text(path, MOST_CACHE_BYTES, error);
+    SCOPED char *text = file_read_text(path, MOST_CACHE_BYTES, error);
     Patch patch = {0};
     Editing editing;
     bool ok = text && patch_parse(text, path, &patch, error) &&
@@ -82,7 +80,6 @@ static bool run_apply(Workspace *workspace, const Invocation *invocation, Outcom
                             outcome, error);
     ok = ok && apply_patch(&editing, &patch, (ApplyPolicy)policy, error);
     patch_free(&patch);
-    free(text);
     return ok;
 }
 

@@ -32,9 +32,9 @@ void editing_commit(const Editing *editing, Cache *edited, size_t changed, const
         cache_release(edited);
         return;
     }
-    char *label = xasprintf("%s (%zu %s)", editing->invocation->command->name, changed, done);
+    SCOPED char *label =
+        xasprintf("%s (%zu %s)", editing->invocation->command->name, changed, done);
     draft_commit(editing->editor.draft, edited, label);
-    free(label);
 }
 
 bool editing_commit_checked(const Editing *editing, Cache *edited, size_t changed, const char *done,

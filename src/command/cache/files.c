@@ -51,7 +51,7 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
 
 static void add_conflicts(cJSON *list, const Draft *draft, Describer describer)
 {
-    CacheEntries conflicts = {0};
+    SCOPED CacheEntries conflicts = {0};
     draft_conflicts(draft, &conflicts);
     vector_each (entry, &conflicts) {
         cJSON *row = json_append_object(list);
@@ -62,7 +62,6 @@ static void add_conflicts(cJSON *list, const Draft *draft, Describer describer)
         cJSON_AddItemToArray(sides, rows_side(draft_path(draft), draft_saved(draft),
                                               cache_address(*entry), describer));
     }
-    vector_free(&conflicts);
 }
 
 static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -141,7 +140,7 @@ static bool run_recover(Workspace *workspace, const Invocation *invocation, Outc
                         Error *error)
 {
     const char *name = invocation->command->name;
-    Strings files = {0};
+    SCOPED_STRINGS Strings files = {0};
     recovery_add_waiting(workspace->context, RECOVERY_CACHE, &files);
     if (strcmp(name, "recover") == 0)
         recovery_add_waiting(workspace->context, RECOVERY_SESSION, &files);
@@ -157,7 +156,6 @@ static bool run_recover(Workspace *workspace, const Invocation *invocation, Outc
     }
     if (files.count > 1)
         outcome_note(outcome, "Older edits are waiting too: run `%s` again.", name);
-    strings_free(&files);
     return ok;
 }
 
@@ -171,9 +169,9 @@ static bool work_repair(ReadJob *read_job, Error *error)
     const char *path = invocation->arguments.items[0];
     Repair repair = {0};
     Text text = {0};
-    Cache *cache = file_read(path, MOST_CACHE_BYTES, &text, error)
-                       ? repair_text(&text, path, &repair, error)
-                       : NULL;
+    SCOPED_CACHE Cache *cache = file_read(path, MOST_CACHE_BYTES, &text, error)
+                                    ? repair_text(&text, path, &repair, error)
+                                    : NULL;
     text_free(&text);
     bool ok = cache && task_continue(read_job->task, error) &&
               cache_output_write(&output, cache, cache, error);
@@ -189,7 +187,6 @@ static bool work_repair(ReadJob *read_job, Error *error)
     if (repair.was_damaged)
         outcome_note(outcome, "The first fault: %s.", repair.fault.message);
     repair_free(&repair);
-    cache_release(cache);
     return ok;
 }
 

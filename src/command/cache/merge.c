@@ -72,17 +72,15 @@ static bool write_merge(ReadJob *read_job, const MergeSession *session, const Ca
     bool is_partial = invocation_has(read_job->invocation, "partial");
     if (is_partial)
         merge_apply_policy(merge, POLICY_FIRST);
-    Cache *result = merge_result(merge);
+    SCOPED_CACHE Cache *result = merge_result(merge);
     bool writes = is_partial || !conflicts->child;
     json_add_integer(data, "entries", (int64_t)cache_count(result));
     json_add_string(data, "output", writes ? output->path : NULL);
     read_job->outcome->status = conflicts->child ? STATUS_NO : STATUS_OK;
-    bool ok = task_continue(read_job->task, error) &&
-              (!writes || check_result(session, result, read_job->describer.cache_check.own,
-                                       read_job->invocation, read_job->outcome, error)) &&
-              (!writes || cache_output_write(output, result, merge->sides.items[0], error));
-    cache_release(result);
-    return ok;
+    return task_continue(read_job->task, error) &&
+           (!writes || check_result(session, result, read_job->describer.cache_check.own,
+                                    read_job->invocation, read_job->outcome, error)) &&
+           (!writes || cache_output_write(output, result, merge->sides.items[0], error));
 }
 
 static bool work_merge(ReadJob *read_job, Error *error)
@@ -212,11 +210,10 @@ static bool run_preview(Workspace *workspace, const Invocation *invocation, Outc
     const MergeSession *session = begin_listing(workspace, invocation, &describer, &limit, error);
     if (!session)
         return false;
-    Cache *result = merge_result(session->merge);
+    SCOPED_CACHE Cache *result = merge_result(session->merge);
     json_add_integer(outcome->data, "entries", (int64_t)cache_count(result));
     rows_add_diff(outcome->data, session->merge->sides.items[0], result, describer, (size_t)limit);
     add_summary(outcome->data, session);
-    cache_release(result);
     return true;
 }
 
@@ -235,7 +232,7 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
             outcome,
             "Nothing was written: settle the conflicts with `merge pick` or `merge policy`.");
     }
-    Cache *merged = is_settled ? merge_result(session->merge) : NULL;
+    SCOPED_CACHE Cache *merged = is_settled ? merge_result(session->merge) : NULL;
     const Catalog *catalog =
         merged ? context_catalog_by_id(workspace->context, CATALOG_BUILTIN, error) : NULL;
     size_t entries = 0;
@@ -246,7 +243,6 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
         json_add_integer(outcome->data, "entries", (int64_t)entries);
         json_add_string(outcome->data, "output", output.path);
     }
-    cache_release(merged);
     cache_output_close(&output);
     return ok;
 }

@@ -26,14 +26,13 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 
 static void release(void *state)
 {
-    ReadJob *read_job = state;
+    SCOPED ReadJob *read_job = state;
     if (read_job->product)
         read_job->type.release(read_job->product);
     cache_release(read_job->cache);
     cache_release(read_job->saved);
     free(read_job->path);
     free(read_job->names_path);
-    free(read_job);
 }
 
 ReadJob *read_job_start(ReadJobType type, Workspace *workspace, const Invocation *invocation,

@@ -88,14 +88,13 @@ void rows_add_value(cJSON *object, const Cache *cache, const CacheEntry *entry, 
     char *meaning = cache_check_meaning(&describer.cache_check, cache, entry);
     if (meaning)
         json_add_owned(object, "meaning", meaning);
-    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     if (value_is_pinned(value))
         cJSON_AddTrueToObject(object, "pinned");
     if (value_has_odd_records(value) || value_is_edited(value))
         cJSON_AddTrueToObject(object, "ignores_records");
     if (value_leading_record(value))
         cJSON_AddItemToObject(object, "records", cJSON_Duplicate(value_records(value), true));
-    cJSON_Delete(value);
 }
 
 cJSON *rows_entry(const Cache *cache, const CacheEntry *entry, Describer describer)
@@ -136,7 +135,7 @@ bool rows_add_diff(cJSON *object, const Cache *a, const Cache *b, Describer desc
     size_t counts[COUNT_OF(titles)] = {0};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         lists[i] = cJSON_AddArrayToObject(object, titles[i]);
-    Differences differences = diff_caches(a, b);
+    SCOPED Differences differences = diff_caches(a, b);
     vector_each (difference, &differences) {
         const CacheEntry *before = difference->before, *after = difference->after;
         size_t list = !before ? 0 : !after ? 1 : 2;
@@ -153,7 +152,5 @@ bool rows_add_diff(cJSON *object, const Cache *a, const Cache *b, Describer desc
     cJSON *totals = cJSON_AddObjectToObject(object, "totals");
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         json_add_integer(totals, titles[i], (int64_t)counts[i]);
-    bool any = differences.count > 0;
-    vector_free(&differences);
-    return any;
+    return differences.count > 0;
 }

@@ -23,7 +23,7 @@ static void release(void *state)
 
 static char *bench_command(const Kernel *kernel, const Device *device, const TestCase *test)
 {
-    Strings words = strings_split(
+    SCOPED_STRINGS Strings words = strings_split(
         device_is_simulated(device) ? OCLGRIND_COMMAND " tunescope" : "tunescope", " ");
     strings_add(&words, "--device");
     strings_printf(&words, "%d", device->index);
@@ -39,9 +39,7 @@ static char *bench_command(const Kernel *kernel, const Device *device, const Tes
         strings_add(&words, "--config");
         vector_push(&words, config_format(kernel, &test->config));
     }
-    char *command = words_join(&words);
-    strings_free(&words);
-    return command;
+    return words_join(&words);
 }
 
 static void add_failure(cJSON *row, const KernelCheck *check, const Device *device)

@@ -11,9 +11,8 @@ static void report(const NewKernel *kernel, Outcome *outcome)
     json_add_string(outcome->data, "manifest", kernel->manifest_path);
     json_add_string(outcome->data, "source", kernel->source_path);
     outcome_say(outcome, "Wrote %s and %s", kernel->manifest_path, kernel->source_path);
-    char *quoted = words_quote(kernel->folder);
+    SCOPED char *quoted = words_quote(kernel->folder);
     outcome_note(outcome, "Next: tunescope --kernels %s kernel check %s", quoted, kernel->name);
-    free(quoted);
 
     Error ignored;
     Catalog *built_in = catalog_load(CATALOG_BUILTIN, NULL, &ignored);

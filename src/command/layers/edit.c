@@ -9,11 +9,10 @@ static bool edit_layer(Workspace *workspace, const Invocation *invocation, Outco
 {
     Context *context = workspace->context;
     const char *name = invocation_argument(invocation, 0);
-    char *words = strings_join(&invocation->arguments, 1, " ");
+    SCOPED char *words = strings_join(&invocation->arguments, 1, " ");
     const NamedLayer *named = text_ends_with(invocation->command->name, "add")
                                   ? context_add_layer(context, name, words, error)
                                   : context_change_layer(context, name, words, error);
-    free(words);
     if (!named)
         return false;
     char *spec = spec_format(&named->layer);

@@ -59,13 +59,12 @@ static void list(Task *task, void *state, Outcome *outcome)
 
 static void release(void *state)
 {
-    LayerListing *listing = state;
+    SCOPED LayerListing *listing = state;
     layer_list_free(&listing->layers);
     snapshot_free(listing->snapshot);
     model_release(listing->model);
     model_choices_release(listing->choices);
     times_free(&listing->run);
-    free(listing);
 }
 
 static bool run_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

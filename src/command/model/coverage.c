@@ -91,11 +91,10 @@ static void list_matches(Task *task, void *state, Outcome *outcome)
 
 static void release(void *state)
 {
-    CoverageQuery *query = state;
+    SCOPED CoverageQuery *query = state;
     free(query->coverage.paddings);
     model_release(query->model);
     cache_release(query->cache);
-    free(query);
 }
 
 bool run_model_coverage(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

@@ -65,7 +65,7 @@ void describe_model(const Model *model, Outcome *outcome)
 
 static void describe_step(const Step *step, const Graph *graph, cJSON *row)
 {
-    Strings names = {0}, types = {0};
+    SCOPED_STRINGS Strings names = {0}, types = {0};
     vector_each (position, &step->nodes) {
         strings_add(&names, graph->nodes.items[*position].name);
         strings_add(&types, graph->nodes.items[*position].type);
@@ -73,8 +73,6 @@ static void describe_step(const Step *step, const Graph *graph, cJSON *row)
     json_add_strings(row, "nodes", &names);
     json_add_strings(row, "operators", &types);
     json_add_strings(row, "unfused", &step->unfused);
-    strings_free(&names);
-    strings_free(&types);
 }
 
 void describe_model_layers(const Model *model, const Selector *selector, Outcome *outcome)

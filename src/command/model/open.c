@@ -44,11 +44,10 @@ static bool load_finish(Workspace *workspace, void *state, Outcome *outcome, Err
 
 static void load_release(void *state)
 {
-    Loading *loading = state;
+    SCOPED Loading *loading = state;
     model_release(loading->model);
     strings_free(&loading->settings.shapes);
     free(loading->path);
-    free(loading);
 }
 
 static const JobType load_job = {load_work, load_finish, load_release, .only_reads = true};

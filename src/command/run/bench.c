@@ -98,10 +98,9 @@ static void release(void *state)
 // "5%", or just "5", as 0.05.
 static bool parse_percentage(const char *text, double *share, Error *error)
 {
-    char *digits = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
+    SCOPED char *digits = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
     double percent = 0;
     bool ok = number_parse_real(digits, &percent, error) && percent >= 0;
-    free(digits);
     *share = percent / 100;
     return ok || error_set(error, ERROR_USAGE,
                            "--max-regression: expected a percentage such as 5%%, not '%s'", text);

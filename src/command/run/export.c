@@ -44,21 +44,19 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     if (choice_needs_verifying(choice))
         cJSON_AddBoolToObject(data, "verified", export_is_verified(export));
     export_describe_plan(choice, &plan, data);
-    char *text = export_file_text(data, &plan);
+    SCOPED char *text = export_file_text(data, &plan);
     const char *path = ((ExportJob *)state)->path;
     bool ok = !path || file_write_atomic(path, text, strlen(text), error);
     json_add_string(data, path ? "path" : "program", path ? path : text);
-    free(text);
     plan_free(&plan);
     return ok;
 }
 
 static void release(void *state)
 {
-    ExportJob *job = state;
+    SCOPED ExportJob *job = state;
     export_free(&job->export);
     free(job->path);
-    free(job);
 }
 
 bool run_export(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)

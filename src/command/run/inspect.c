@@ -16,7 +16,7 @@ typedef struct {
 // Each line is "#define NAME VALUE".
 static void add_constants(const Plan *plan, cJSON *constants)
 {
-    Strings lines = strings_split(plan->constants, "\n");
+    SCOPED_STRINGS Strings lines = strings_split(plan->constants, "\n");
     vector_each (line, &lines) {
         char *name = strchr(*line, ' '), *value = name ? strchr(++name, ' ') : NULL;
         if (value) {
@@ -24,7 +24,6 @@ static void add_constants(const Plan *plan, cJSON *constants)
             json_add_string(constants, name, value);
         }
     }
-    strings_free(&lines);
 }
 
 static bool build(Task *task, void *state, Error *error)
@@ -58,10 +57,9 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 
 static void release(void *state)
 {
-    Inspection *inspection = state;
+    SCOPED Inspection *inspection = state;
     plan_free(&inspection->plan);
     trial_result_free(&inspection->result);
-    free(inspection);
 }
 
 static Job *start_build(const Device *device, Plan plan, double timeout, cJSON *data)

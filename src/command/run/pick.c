@@ -15,13 +15,12 @@ bool pick_read_request(const Invocation *invocation, PickRequest *request, Error
 
 static void add_refusal(const Refusal *refusal, cJSON *reasons)
 {
-    cJSON *list = reasons_to_json(&refusal->reasons);
+    SCOPED_JSON cJSON *list = reasons_to_json(&refusal->reasons);
     while (list->child) {
         cJSON *reason = cJSON_DetachItemViaPointer(list, list->child);
         json_add_string(reason, "kernel", refusal->kernel->name);
         cJSON_AddItemToArray(reasons, reason);
     }
-    cJSON_Delete(list);
 }
 
 void pick_describe(const Pick *pick, const Layer *layer, cJSON *object)

@@ -56,13 +56,12 @@ static void compare_layers(Task *task, void *state, Outcome *outcome)
 
 static void release(void *state)
 {
-    SideComparison *comparison = state;
+    SCOPED SideComparison *comparison = state;
     for (int i = 0; i < 2; i++) {
         snapshot_free(comparison->sides[i].snapshot);
         model_choices_release(comparison->sides[i].choices);
     }
     layer_list_free(&comparison->layers);
-    free(comparison);
 }
 
 static bool compare(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

@@ -25,9 +25,8 @@ static bool apply(Workspace *workspace, const WhatIfSearch *search, Error *error
 {
     const WhatIf *what_if = &search->what_if;
     if (what_if_needs_device(what_if)) {
-        char *needs = what_if_describe(what_if);
+        SCOPED char *needs = what_if_describe(what_if);
         error_set(error, ERROR_USAGE, "no change to the layer alone would do; it needs %s", needs);
-        free(needs);
         return false;
     }
     NamedLayer *named = layer_list_find(&workspace->context->layers, search->name);
@@ -64,11 +63,10 @@ static void note_planned_variant(Workspace *workspace, const WhatIfSearch *searc
         !selector.planned ||
         verdict_usable(search->kernel, &selector.planned->variant, selector.device, NULL))
         return;
-    char *label = variant_label(&selector.planned->variant);
+    SCOPED char *label = variant_label(&selector.planned->variant);
     outcome_note(outcome,
                  "the model's plan runs this layer as %s with %s, and %s needs another variant",
                  label, selector.planned->choice.kernel->name, search->kernel->name);
-    free(label);
 }
 
 static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *error)
@@ -82,7 +80,7 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
         return false;
     if (strings_match(&workspace->context->denied, kernel->name))
         outcome_note(outcome, "%s is also on the deny list; 'allow' takes it off", kernel->name);
-    char *text = what_if_describe(&search->what_if);
+    SCOPED char *text = what_if_describe(&search->what_if);
     if (!*text)
         note_planned_variant(workspace, search, outcome);
     cJSON_AddItemToObject(outcome->data, "what_if", what_if_to_json(&search->what_if));
@@ -91,17 +89,15 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
                 : search->applies ? "now usable, with: "
                                   : "usable with: ",
                 text);
-    free(text);
     return true;
 }
 
 static void release(void *state)
 {
-    WhatIfSearch *search = state;
+    SCOPED WhatIfSearch *search = state;
     if (search->found)
         what_if_free(&search->what_if);
     free(search->name);
-    free(search);
 }
 
 static bool run_what_if(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

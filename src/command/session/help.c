@@ -30,7 +30,7 @@ static void add_command(const CommandGroup *group, const Command *command, cJSON
 static bool help(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     (void)workspace;
-    char *name = strings_join(&invocation->arguments, 0, " ");
+    SCOPED char *name = strings_join(&invocation->arguments, 0, " ");
     json_add_string(outcome->data, "topic", invocation->arguments.count ? name : NULL);
     json_add_string(outcome->data, "format", invocation_has(invocation, "roff") ? "roff" : "text");
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "commands");
@@ -41,21 +41,18 @@ static bool help(Workspace *workspace, const Invocation *invocation, Outcome *ou
                 add_command(group, command, json_append_object(rows));
     if (!*name)
         add_options(global_options, outcome->data);
-    bool ok = rows->child || table_unknown(name, error);
-    free(name);
-    return ok;
+    return rows->child || table_unknown(name, error);
 }
 
 static bool complete(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
     (void)error;
-    Strings matches = {0};
+    SCOPED_STRINGS Strings matches = {0};
     bool is_path = complete_word(workspace, invocation_argument(invocation, 0),
                                  invocation_argument(invocation, 1), &matches);
     json_add_strings(outcome->data, "matches", &matches);
     cJSON_AddBoolToObject(outcome->data, "path", is_path);
-    strings_free(&matches);
     return true;
 }
 

@@ -20,9 +20,8 @@ static const ItemProgress *find_item(const Workspace *workspace, const char *arg
     Layer layer;
     if (item || !context_find_layer(workspace->context, argument, &layer, NULL, error))
         return item;
-    char *spec = spec_format(&layer);
+    SCOPED char *spec = spec_format(&layer);
     item = tune_progress_find(workspace->tuning, spec);
-    free(spec);
     if (!item)
         error_set(error, ERROR_USAGE, "%s is not among the layers of this tuning", argument);
     return item;

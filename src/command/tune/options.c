@@ -10,9 +10,8 @@ bool share_option(const Invocation *invocation, const char *option, double *shar
     if (!value)
         return true;
     bool percent = text_ends_with(value, "%");
-    char *number = xstrndup(value, strlen(value) - percent);
+    SCOPED char *number = xstrndup(value, strlen(value) - percent);
     bool ok = number_parse_real(number, share, error) && *share >= 0;
-    free(number);
     *share /= percent || *share > 1 ? 100 : 1;
     return ok || error_set(error, ERROR_USAGE, "--%s takes a share such as 10%%, not '%s'", option,
                            value);
@@ -20,27 +19,24 @@ bool share_option(const Invocation *invocation, const char *option, double *shar
 
 void list_option(const Invocation *invocation, const char *option, Strings *values)
 {
-    Strings uses = {0};
+    SCOPED_STRINGS Strings uses = {0};
     invocation_values(invocation, option, &uses);
     vector_each (use, &uses) {
-        Strings parts = strings_split(*use, ",");
+        SCOPED_STRINGS Strings parts = strings_split(*use, ",");
         vector_each (part, &parts)
             strings_add(values, text_trim(*part));
-        strings_free(&parts);
     }
-    strings_free(&uses);
 }
 
 bool set_option(const Invocation *invocation, const char *option, const Names *names, uint32_t *set,
                 Error *error)
 {
-    Strings words = {0};
+    SCOPED_STRINGS Strings words = {0};
     list_option(invocation, option, &words);
     int position = 0;
     for (size_t i = 0; position >= 0 && i < words.count; i++)
         if ((position = names_require(names, words.items[i], error)) >= 0)
             *set = (i ? *set : 0) | BIT(position);
-    strings_free(&words);
     return position >= 0 || error_prefix(error, "--%s", option);
 }
 

@@ -51,10 +51,9 @@ static bool replay_finish(Workspace *workspace, void *state, Outcome *outcome, E
 
 static void replay_release(void *state)
 {
-    ReplayJob *job = state;
+    SCOPED ReplayJob *job = state;
     strings_free(&job->request.paths);
     replay_report_free(&job->report);
-    free(job);
 }
 
 static const JobType replay_job = {replay_work, replay_finish, replay_release};

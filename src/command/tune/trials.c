@@ -28,11 +28,9 @@ static bool export_work(Task *task, void *state, Error *error)
 {
     TrialsJob *trials = state;
 
-    Text text = {0};
-    bool ok = export_trials(&trials->query, (ExportFormat)trials->format, task, &text, error) &&
-              file_write_atomic(trials->output_path, text.data, text.length, error);
-    text_free(&text);
-    return ok;
+    SCOPED Text text = {0};
+    return export_trials(&trials->query, (ExportFormat)trials->format, task, &text, error) &&
+           file_write_atomic(trials->output_path, text.data, text.length, error);
 }
 
 static bool trials_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
@@ -60,11 +58,10 @@ static bool trials_finish(Workspace *workspace, void *state, Outcome *outcome, E
 
 static void trials_release(void *state)
 {
-    TrialsJob *trials = state;
+    SCOPED TrialsJob *trials = state;
     query_free(&trials->query);
     free(trials->output_path);
     trial_listing_free(&trials->listing);
-    free(trials);
 }
 
 static const JobType list_job = {list_work, trials_finish, trials_release};
@@ -102,11 +99,10 @@ static bool find_journal(Workspace *workspace, const Invocation *invocation, Tri
     if (query->journal_path)
         return true;
     // The cache isn't read: the journal matters most when that is damaged.
-    char *cache_path = open_caches_current_path(workspace->context, error);
+    SCOPED char *cache_path = open_caches_current_path(workspace->context, error);
     if (!cache_path)
         return false;
     query->journal_path = journal_path_for(cache_path);
-    free(cache_path);
     return file_exists(query->journal_path) ||
            error_set(error, ERROR_IO, "there is no journal at %s; `tune` writes it",
                      query->journal_path);

@@ -54,14 +54,13 @@ static bool tune_finish(Workspace *workspace, void *state, Outcome *outcome, Err
 
 static void tune_release(void *state)
 {
-    TuneJob *job = state;
+    SCOPED TuneJob *job = state;
     if (job->progress)
         job->progress->phase = TUNING_PHASE_ENDED;
     model_tuning_free(job->model);
     layer_tuning_free(&job->tuning);
     tune_result_free(&job->result);
     dry_run_free(&job->dry_run);
-    free(job);
 }
 
 static const JobType tune_job = {tune_work, tune_finish, tune_release, .uses_device = true};
@@ -72,11 +71,10 @@ static bool read_shard(const Invocation *invocation, TuneRequest *request, Error
     const char *value = invocation_value(invocation, "shard");
     if (!value)
         return true;
-    Strings parts = strings_split(value, "/");
+    SCOPED_STRINGS Strings parts = strings_split(value, "/");
     bool ok = parts.count == 2 &&
               number_parse_integer(parts.items[1], 1, MOST_SHARDS, &request->shards, error) &&
               number_parse_integer(parts.items[0], 1, request->shards, &request->shard, error);
-    strings_free(&parts);
     return ok || error_set(error, ERROR_USAGE,
                            "--shard takes I/N, with I from 1 to N, such as 2/4; not '%s'", value);
 }
@@ -121,12 +119,11 @@ static bool read_devices(Context *context, const Invocation *invocation, LayerTu
                                     : context_real_device(context, error);
         return current && tuning_add_device(tuning, context, current, journal, error);
     }
-    Strings names = {0};
+    SCOPED_STRINGS Strings names = {0};
     list_option(invocation, "devices", &names);
     bool ok = true;
     vector_each (name, &names)
         ok = ok && tuning_add_named_devices(tuning, context, *name, journal, error);
-    strings_free(&names);
     return ok;
 }
 

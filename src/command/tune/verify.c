@@ -67,12 +67,11 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
 
 static void release(void *state)
 {
-    VerifyJob *job = state;
+    SCOPED VerifyJob *job = state;
     cache_verification_free(&job->verification);
     cache_release(job->cache);
     free(job->journal_path);
     free(job->path);
-    free(job);
 }
 
 static bool find_cache(Context *context, const Invocation *invocation, VerifyJob *job, Error *error)

@@ -108,7 +108,7 @@ bool entry_key_resolve(const CacheEditor *editor, const char *argument, KeyPurpo
 // "3,7-9"
 static bool mark_rows(const char *rows, size_t count, bool *marked, Error *error)
 {
-    Strings ranges = strings_split(rows, ",");
+    SCOPED_STRINGS Strings ranges = strings_split(rows, ",");
     bool ok = true;
     vector_each (range, &ranges) {
         char *rest = *range;
@@ -119,7 +119,6 @@ static bool mark_rows(const char *rows, size_t count, bool *marked, Error *error
         for (int64_t row = first; row <= last; row++)
             marked[row - 1] = true;
     }
-    strings_free(&ranges);
     return ok || error_prefix(error, "--rows");
 }
 
@@ -141,13 +140,12 @@ bool entry_key_select(const CacheEditor *editor, const char *rows, const Strings
                       KeyPurpose purpose, CacheEntries *entries, Strings *notes, Error *error)
 {
     size_t count = cache_count(editor->cache);
-    bool *marked = xcalloc(count + 1, sizeof *marked);
+    SCOPED bool *marked = xcalloc(count + 1, sizeof *marked);
     bool ok = !rows || mark_rows(rows, count, marked, error);
     vector_each (argument, keys)
         ok = ok && mark_argument(editor, *argument, purpose, marked, notes, error);
     for (size_t i = 0; ok && i < count; i++)
         if (marked[i])
             vector_push(entries, cache_entry(editor->cache, i));
-    free(marked);
     return ok;
 }

@@ -40,13 +40,11 @@ const NamedLayer *context_change_layer(Context *context, const char *name, const
 bool context_remove_layers(Context *context, const Strings *rows, Error *error)
 {
     // All are found first, since removing one renumbers the rows.
-    Strings names = {0};
+    SCOPED_STRINGS Strings names = {0};
     vector_each (row, rows) {
         const NamedLayer *named = context_find_row(context, *row, error);
-        if (!named) {
-            strings_free(&names);
+        if (!named)
             return false;
-        }
         strings_add(&names, named->name);
     }
     size_t kept = 0;
@@ -58,7 +56,6 @@ bool context_remove_layers(Context *context, const Strings *rows, Error *error)
     }
     context->layers.count = kept;
     context->layers_edited = true;
-    strings_free(&names);
     return true;
 }
 

@@ -79,7 +79,7 @@ bool *edge_uses_deciding(const Lowering *lowering)
 {
     const Graph *graph = lowering->graph;
     bool *deciding = xcalloc(graph->edges.count, sizeof *deciding);
-    bool *varying = find_varying(lowering);
+    SCOPED bool *varying = find_varying(lowering);
     for (size_t i = graph->nodes.count; i--;) {
         const Node *node = &graph->nodes.items[i];
         const Operator *row = operator_find(node->operation);
@@ -91,6 +91,5 @@ bool *edge_uses_deciding(const Lowering *lowering)
                 deciding[*input] = true;
         }
     }
-    free(varying);
     return deciding;
 }

@@ -7,23 +7,21 @@
 
 static bool no_such_input(const Network *network, const char *name, Error *error)
 {
-    char *names = ports_join_names(network->inputs.items, network->inputs.count);
+    SCOPED char *names = ports_join_names(network->inputs.items, network->inputs.count);
     error_set(error, ERROR_USAGE, "--shape names '%s', but the model's inputs are: %s", name,
               names);
-    free(names);
     return false;
 }
 
 static bool apply_shape(Network *network, const char *setting, Error *error)
 {
     const char *equals = strrchr(setting, '=');
-    char *name = xstrndup(setting, equals ? (size_t)(equals - setting) : 0);
+    SCOPED char *name = xstrndup(setting, equals ? (size_t)(equals - setting) : 0);
     size_t position = 0;
     while (equals && position < network->inputs.count &&
            strcmp(network->inputs.items[position].name, name) != 0)
         position++;
     bool ok = position < network->inputs.count || no_such_input(network, name, error);
-    free(name);
     Shape shape;
     if (!ok || !shape_parse(equals ? equals + 1 : setting, &shape, error))
         return false;
@@ -64,14 +62,13 @@ static int64_t *find_symbol_sizes(const Network *network)
 // A size that --shape gives one input holds for the sizes of the same name in the others.
 static void share_named_sizes(Network *network, int first_axis)
 {
-    int64_t *sizes = find_symbol_sizes(network);
+    SCOPED int64_t *sizes = find_symbol_sizes(network);
     vector_each (port, &network->inputs) {
         Shape *shape = &port->array.shape;
         for (int axis = first_axis; axis < shape->rank; axis++)
             if (shape->size[axis] == SIZE_DYNAMIC)
                 shape->size[axis] = sizes[edge_of(network, port)->symbols[axis]];
     }
-    free(sizes);
 }
 
 // The first input with samples sets the batch. Others follow it where theirs is dynamic or the
@@ -121,7 +118,7 @@ static bool needs_shape(const Port *port)
 // Names the later inputs that need one too, so that one more try is enough.
 static bool ask_for_shape(const Network *network, const Port *port, Error *error)
 {
-    Text others = {0};
+    SCOPED Text others = {0};
     for (const Port *other = port + 1; other <= vector_last(&network->inputs); other++)
         if (needs_shape(other))
             text_printf(&others, "%s'%s'", others.length ? ", " : ", and likewise ", other->name);
@@ -129,7 +126,6 @@ static bool ask_for_shape(const Network *network, const Port *port, Error *error
               "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...%s", port->name,
               port->shaped ? shape_text(&port->array.shape).text : "of no known shape", port->name,
               text_view(&others));
-    text_free(&others);
     return false;
 }
 
@@ -144,7 +140,7 @@ static bool check_shape(const Network *network, const Port *port, Error *error)
 static void add_ports(Network *network)
 {
     const Graph *graph = network->graph;
-    bool *data = edge_uses_data(graph), *indices = edge_uses_indices(graph);
+    SCOPED bool *data = edge_uses_data(graph), *indices = edge_uses_indices(graph);
     vector_each (input, &graph->inputs) {
         const Edge *edge = &graph->edges.items[*input];
         bool tokens = indices[*input] && edge->array.shape.rank > 1;
@@ -153,8 +149,6 @@ static void add_ports(Network *network)
         if (input == graph->inputs.items)
             network->type = edge->element == ELEMENT_F16 ? TYPE_F16 : TYPE_F32;
     }
-    free(data);
-    free(indices);
 }
 
 bool inputs_resolve(Network *network, const NetworkSettings *settings, const Array *given,

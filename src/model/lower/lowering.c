@@ -6,13 +6,12 @@ Operand lowering_fail(Lowering *lowering, LoweringState state, const char *forma
 {
     if (lowering_failed(lowering))
         return UNKNOWN_OPERAND;
-    Text message = {0};
+    SCOPED Text message = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&message, format, arguments);
     va_end(arguments);
     error_set(lowering->error, ERROR_INPUT, "%s", message.data);
-    text_free(&message);
     lowering->state = state;
     return UNKNOWN_OPERAND;
 }

@@ -56,16 +56,14 @@ static bool is_understood(const Attribute *attribute, const char *entry)
 {
     if (!*entry || !attribute->text)
         return !*entry && attribute->numbers.data;
-    Strings words = strings_split(entry + 1, "|");
+    SCOPED_STRINGS Strings words = strings_split(entry + 1, "|");
     Names names = names_from_strings("word", &words);
-    bool listed = names_find(&names, attribute->text) >= 0;
-    strings_free(&words);
-    return listed;
+    return names_find(&names, attribute->text) >= 0;
 }
 
 static void check_attributes(const Operator *row, Lowering *lowering)
 {
-    Strings entries = strings_split(row->attributes ? row->attributes : "", " ");
+    SCOPED_STRINGS Strings entries = strings_split(row->attributes ? row->attributes : "", " ");
     // A hint about memory, which most operators had in opset 1.
     strings_add(&entries, "consumed_inputs");
     vector_each (attribute, &lowering->node->attributes) {
@@ -78,7 +76,6 @@ static void check_attributes(const Operator *row, Lowering *lowering)
                                  *entry ? entry + 1 : "numbers");
         }
     }
-    strings_free(&entries);
 }
 
 bool operator_check(const Operator *row, Lowering *lowering)

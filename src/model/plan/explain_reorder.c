@@ -41,13 +41,12 @@ char *explain_reorder(const Alternatives *all, const NeededForm *need, const Ste
 {
     const Forms *forms = &all->forms[need->flow];
     const char *dense = layout_names.names[forms->items[FORM_DENSE].layout];
-    char *form = form_describe(&forms->items[stored]);
+    SCOPED char *form = form_describe(&forms->items[stored]);
     Text text = {0};
     if (writer)
         text_printf(&text, "'%s' writes %s, but ", writer->name, form);
     else
         text_printf(&text, "the input arrives in %s, but ", form);
-    free(form);
     if (!need->reader)
         text_printf(&text, "an output of the model is plain %s", dense);
     else if (need->reader->view)

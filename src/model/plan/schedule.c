@@ -110,7 +110,7 @@ static void place(ScheduleBuilder *builder, const Step *step, const StepCandidat
 
 static bool place_all(const Alternatives *all, const Task *task, Schedule *schedule, Error *error)
 {
-    int *picks = search_layouts(all, task);
+    SCOPED int *picks = search_layouts(all, task);
     if (!picks)
         return task_continue(task, error);
     const Network *network = all->network;
@@ -129,15 +129,13 @@ static bool place_all(const Alternatives *all, const Task *task, Schedule *sched
         vector_free(&builder.copies[i]);
     free(builder.copies);
     free(builder.writers);
-    free(picks);
     return true;
 }
 
 static void note_unusable(Schedule *schedule, const char *name, const Layer *layer)
 {
-    char *spec = spec_format(layer);
+    SCOPED char *spec = spec_format(layer);
     strings_printf(&schedule->unusable, "%s (%s)", name, spec);
-    free(spec);
 }
 
 static bool choose_reorders(const ScheduleRequest *request, const Alternatives *all,

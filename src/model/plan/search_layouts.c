@@ -54,8 +54,8 @@ static void assign_slots(LayoutSearch *search)
     vector_each (step, &network->steps)
         for (int i = 0; i <= step->layer.input_count; i++)
             search->last_reader[flow_at(step, i)] = (int)(step - network->steps.items);
-    Positions vacant = {0};
-    bool *released = xcalloc(network->flows.count + 1, sizeof *released);
+    SCOPED Positions vacant = {0};
+    SCOPED bool *released = xcalloc(network->flows.count + 1, sizeof *released);
     vector_each (step, &network->steps) {
         for (int i = 0; i <= step->layer.input_count; i++)
             take_slot(search, flow_at(step, i), &vacant);
@@ -68,8 +68,6 @@ static void assign_slots(LayoutSearch *search)
             }
         }
     }
-    free(released);
-    vector_free(&vacant);
 }
 
 // What it costs to have the flow in that form. Constants are stored in any form beforehand.
@@ -148,7 +146,7 @@ static void offer(const LayoutSearch *search, Beam *beam, const FormSet *forms, 
 static void advance(const LayoutSearch *search, size_t position, const Beam *from, Beam *to)
 {
     const StepCandidates *candidates = &search->all->candidates[position];
-    FormSet *forms = xcalloc(search->width, sizeof *forms);
+    SCOPED FormSet *forms = xcalloc(search->width, sizeof *forms);
     to->count = 0;
     for (size_t plan = 0; plan < from->count; plan++) {
         for (size_t i = 0; i < candidates->count; i++) {
@@ -161,7 +159,6 @@ static void advance(const LayoutSearch *search, size_t position, const Beam *fro
             offer(search, to, forms, cost, (Link){(int)plan, (int)i});
         }
     }
-    free(forms);
 }
 
 int *search_layouts(const Alternatives *all, const Task *task)
@@ -172,7 +169,7 @@ int *search_layouts(const Alternatives *all, const Task *task)
     Beam fronts[2] = {{.count = 1}};
     for (size_t i = 0; i < COUNT_OF(fronts); i++)
         fronts[i].forms = xcalloc(BEAM_WIDTH * search.width + 1, sizeof(FormSet));
-    Link *links = xcalloc(steps * BEAM_WIDTH + 1, sizeof *links);
+    SCOPED Link *links = xcalloc(steps * BEAM_WIDTH + 1, sizeof *links);
     for (size_t i = 0; i < steps && !task_cancelled(task); i++) {
         Beam *next = &fronts[(i + 1) % 2];
         advance(&search, i, &fronts[i % 2], next);
@@ -182,7 +179,6 @@ int *search_layouts(const Alternatives *all, const Task *task)
     int *picks = task_cancelled(task) ? NULL : xcalloc(steps + 1, sizeof *picks), plan = 0;
     for (size_t i = steps; picks && i--; plan = links[i * BEAM_WIDTH + plan].parent)
         picks[i] = links[i * BEAM_WIDTH + plan].candidate;
-    free(links);
     free(fronts[0].forms);
     free(fronts[1].forms);
     free(search.last_reader);

@@ -47,7 +47,8 @@ void share_buffers(Schedule *schedule)
 {
     size_t count = schedule->buffers.count;
     const Storage *tensors = schedule->buffers.items;
-    int *homes = xcalloc(count + 1, sizeof *homes), *reads = xcalloc(count + 1, sizeof *reads);
+    SCOPED int *homes = xcalloc(count + 1, sizeof *homes),
+               *reads = xcalloc(count + 1, sizeof *reads);
     Shared shared = {0};
     for (size_t i = 0; i < count; i++) {
         schedule->bytes_unshared += tensors[i].bytes;
@@ -79,6 +80,4 @@ void share_buffers(Schedule *schedule)
     }
     vector_free(&shared.buffers);
     vector_free(&shared.vacant);
-    free(reads);
-    free(homes);
 }

@@ -15,31 +15,25 @@ enum { MOST_READINGS = 4 };
 
 static bool climbs_out(const char *location)
 {
-    char *slashed = xasprintf("/%s/", location);
-    bool climbs = location[0] == '/' || strstr(slashed, "/../");
-    free(slashed);
-    return climbs;
+    SCOPED char *slashed = xasprintf("/%s/", location);
+    return location[0] == '/' || strstr(slashed, "/../");
 }
 
 // Whether `path` lies under the folder of `model`, with every symbolic link followed.
 static bool lies_beside(const char *path, const char *model)
 {
-    char *folder = file_folder_of(model), *real_folder = realpath(folder, NULL);
-    char *prefix = xasprintf("%s/", real_folder && real_folder[1] ? real_folder : "");
-    bool inside = real_folder && text_starts_with(path, prefix);
-    free(prefix);
-    free(real_folder);
-    free(folder);
-    return inside;
+    SCOPED char *folder = file_folder_of(model), *real_folder = realpath(folder, NULL);
+    SCOPED char *prefix = xasprintf("%s/", real_folder && real_folder[1] ? real_folder : "");
+    return real_folder && text_starts_with(path, prefix);
 }
 
 char *data_files_locate(const DataFiles *files, const char *location, Error *error)
 {
     const char *model = files->model;
-    char *folder = file_folder_of(model), *joined = xasprintf("%s/%s", folder, location);
+    SCOPED char *folder = file_folder_of(model), *joined = xasprintf("%s/%s", folder, location);
     char *path = climbs_out(location) ? NULL : realpath(joined, NULL);
     // Download caches link both the model and its data into one store.
-    char *real_model = path ? realpath(model, NULL) : NULL;
+    SCOPED char *real_model = path ? realpath(model, NULL) : NULL;
     if (!path && !climbs_out(location)) {
         error_errno(error, "its external data file %s is missing", joined);
     } else if (!real_model || !(lies_beside(path, model) || lies_beside(path, real_model))) {
@@ -48,9 +42,6 @@ char *data_files_locate(const DataFiles *files, const char *location, Error *err
         free(path);
         path = NULL;
     }
-    free(real_model);
-    free(joined);
-    free(folder);
     return path;
 }
 
@@ -84,12 +75,11 @@ static bool read_part(const DataPart *part, FILE *file, Pool *pool, Array *array
     if (!pool_spend(&trial, array_bytes(array), error))
         return false;
     size_t length = (size_t)part->length;
-    char *bytes = xmalloc(length + 1);
+    SCOPED char *bytes = xmalloc(length + 1);
     bool ok =
         (fseeko(file, part->offset, SEEK_SET) == 0 && fread(bytes, 1, length, file) == length) ||
         error_errno(error, "can't read %s", part->path);
     ok = ok && array_decode(pool, array, part->element, bytes, length, error);
-    free(bytes);
     return ok;
 }
 
@@ -112,8 +102,8 @@ bool data_files_decode(DataFiles *files, const DataPart *part, Array *array, Err
     array->integer = element_is_integer(part->element);
     if (!array_check_length(array, part->element, (size_t)part->length, error))
         return false;
-    char *key = xasprintf("%" PRId64 " %" PRId64 " %d %s", part->offset, part->length,
-                          (int)part->element, part->path);
+    SCOPED char *key = xasprintf("%" PRId64 " %" PRId64 " %d %s", part->offset, part->length,
+                                 (int)part->element, part->path);
     size_t position;
     bool ok = map_get(&files->parts, key, &position);
     if (ok) {
@@ -122,7 +112,6 @@ bool data_files_decode(DataFiles *files, const DataPart *part, Array *array, Err
         map_set(&files->parts, key, files->decoded.count);
         vector_push(&files->decoded, array->data);
     }
-    free(key);
     return ok;
 }
 

@@ -78,7 +78,7 @@ static void append_first_name(const char *names, Text *name)
 // An edge takes its port's first name, or else its layer's.
 static int name_edge(Graph *graph, const xmlNode *layer, const xmlNode *port, PortKey key)
 {
-    Text name = {0};
+    SCOPED Text name = {0};
     append_first_name(xml_property(port, "names"), &name);
     if (!name.length) {
         const char *stem = xml_property(layer, "name");
@@ -87,9 +87,7 @@ static int name_edge(Graph *graph, const xmlNode *layer, const xmlNode *port, Po
     *strchr(key.text, ':') = '.';
     while (map_get(&graph->edges_by_name, text_view(&name), NULL))
         text_printf(&name, ":%s", key.text);
-    int edge = graph_edge(graph, text_view(&name));
-    text_free(&name);
-    return edge;
+    return graph_edge(graph, text_view(&name));
 }
 
 static bool add_port_edge(IrReader *reader, const xmlNode *layer, const xmlNode *port)
@@ -180,12 +178,11 @@ static void read_source_shape(const char *text, Edge *edge)
         edge->shaped = edge->shaped || !shape->rank;
         return;
     }
-    Strings sizes = strings_split(text, ",");
+    SCOPED_STRINGS Strings sizes = strings_split(text, ",");
     edge->shaped = sizes.count <= MAX_RANK && strcmp(text, "...") != 0;
     *shape = (Shape){0};
     for (size_t i = 0; edge->shaped && i < sizes.count; i++)
         shape_append(shape, parse_size(sizes.items[i]));
-    strings_free(&sizes);
 }
 
 // A Parameter or a Const.
@@ -225,7 +222,7 @@ static bool read_operation(IrReader *reader, const xmlNode *layer, const Positio
 
 static bool read_layer(IrReader *reader, const xmlNode *layer)
 {
-    Positions outputs = {0};
+    SCOPED Positions outputs = {0};
     bool ok = read_ports(reader, layer, "output", &outputs);
     if (is_type(layer, "Parameter") || is_type(layer, "Const"))
         ok = ok && read_source(reader, layer, &outputs);
@@ -233,7 +230,6 @@ static bool read_layer(IrReader *reader, const xmlNode *layer)
         ok = ok && read_ports(reader, layer, "input", &reader->graph->outputs);
     else
         ok = ok && read_operation(reader, layer, &outputs);
-    vector_free(&outputs);
     return ok || error_prefix(reader->error, "line %ld: layer '%s'", xml_line(layer),
                               xml_property(layer, "name"));
 }
@@ -270,12 +266,11 @@ bool ir_read_model(const char *path, const Text *content, Graph *graph, Error *e
     xmlDoc *document = xml_parse(content, error);
     if (!document)
         return false;
-    char *weights_path = xasprintf("%.*s.bin", (int)(strrchr(path, '.') - path), path);
+    SCOPED char *weights_path = xasprintf("%.*s.bin", (int)(strrchr(path, '.') - path), path);
     IrReader reader = {graph, weights_path, {path, &graph->pool}, .error = error};
     bool ok = read_net(&reader, document);
     xml_free(document);
     map_free(&reader.ports);
     data_files_free(&reader.files);
-    free(weights_path);
     return ok;
 }

@@ -78,12 +78,10 @@ static bool decode_elements(const NpyHeader *description, const char *bytes, siz
     Element element = description->element;
     if (!description->big_endian || !array_check_length(array, element, length, error))
         return array_decode(pool, array, element, bytes, length, error);
-    char *swapped = xmalloc(length + 1);
+    SCOPED char *swapped = xmalloc(length + 1);
     for (size_t i = 0, last = element_bytes(element) - 1; i < length; i++)
         swapped[i] = bytes[i ^ last];
-    bool ok = array_decode(pool, array, element, swapped, length, error);
-    free(swapped);
-    return ok;
+    return array_decode(pool, array, element, swapped, length, error);
 }
 
 static bool decode(const NpyHeader *description, const char *bytes, size_t length, Pool *pool,
@@ -119,17 +117,15 @@ bool npy_read(const Text *content, Pool *pool, Array *array, Error *error)
     if (content->length < end)
         return error_set(error, ERROR_INPUT, "it is truncated: it ends inside its header");
 
-    char *header = xstrndup(content->data + start, header_length);
+    SCOPED char *header = xstrndup(content->data + start, header_length);
     NpyHeader description = {0};
-    bool ok = parse_header(header, &description, error) &&
-              decode(&description, content->data + end, content->length - end, pool, array, error);
-    free(header);
-    return ok;
+    return parse_header(header, &description, error) &&
+           decode(&description, content->data + end, content->length - end, pool, array, error);
 }
 
 void npy_write(const Array *array, Text *content)
 {
-    Text header = {0};
+    SCOPED Text header = {0};
     text_printf(&header, "{'descr': '%s', 'fortran_order': False, 'shape': (",
                 array->integer ? "<i8" : "<f4");
     for (int i = 0; i < array->shape.rank; i++)
@@ -144,5 +140,4 @@ void npy_write(const Array *array, Text *content)
     text_append_bytes(content, version_and_length, sizeof version_and_length);
     text_append(content, header.data);
     text_append_bytes(content, array->data, array_bytes(array));
-    text_free(&header);
 }

@@ -118,11 +118,10 @@ static bool read_node(const Onnx__NodeProto *proto, DataFiles *files, Graph *gra
     const char *name = or_empty(proto->name);
     if (!*name && proto->n_output)
         name = proto->output[0];
-    char *operation = is_standard_domain(proto->domain)
-                          ? xstrdup(or_empty(proto->op_type))
-                          : xasprintf("%s.%s", proto->domain, or_empty(proto->op_type));
+    SCOPED char *operation = is_standard_domain(proto->domain)
+                                 ? xstrdup(or_empty(proto->op_type))
+                                 : xasprintf("%s.%s", proto->domain, or_empty(proto->op_type));
     Node *node = graph_add_node(graph, name, operation, operation);
-    free(operation);
     for (size_t i = 0; i < proto->n_input; i++)
         vector_push(&node->inputs, optional_edge(graph, proto->input[i]));
     for (size_t i = 0; i < proto->n_output; i++)

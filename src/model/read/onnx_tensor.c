@@ -43,13 +43,11 @@ static bool decode_external(const Onnx__TensorProto *tensor, Element element, Da
     const char *location = external_entry(tensor, "location");
     if (!location)
         return error_set(error, ERROR_INPUT, "its external data has no location");
-    char *path = data_files_locate(files, location, error);
+    SCOPED char *path = data_files_locate(files, location, error);
     DataPart part = {path, 0, array_count(array) * (int64_t)element_bytes(element), element};
-    bool ok = path && external_number(tensor, "offset", &part.offset, error) &&
-              external_number(tensor, "length", &part.length, error) &&
-              data_files_decode(files, &part, array, error);
-    free(path);
-    return ok;
+    return path && external_number(tensor, "offset", &part.offset, error) &&
+           external_number(tensor, "length", &part.length, error) &&
+           data_files_decode(files, &part, array, error);
 }
 
 // Narrow types are stored one to a wider integer.
@@ -57,12 +55,10 @@ static bool decode_field(const void *field, size_t count, size_t width, Element 
                          Array *array, Error *error)
 {
     size_t size = element_bytes(element);
-    char *bytes = xcalloc(count + 1, size);
+    SCOPED char *bytes = xcalloc(count + 1, size);
     for (size_t i = 0; i < count; i++)
         memcpy(bytes + i * size, (const char *)field + i * width, size);
-    bool ok = array_decode(pool, array, element, bytes, count * size, error);
-    free(bytes);
-    return ok;
+    return array_decode(pool, array, element, bytes, count * size, error);
 }
 
 static bool decode_fields(const Onnx__TensorProto *tensor, Element element, Pool *pool,
@@ -143,8 +139,7 @@ bool onnx_write_tensor(const Array *array, const char *name, Text *content, Erro
     tensor.data_type = array->integer ? ONNX__TENSOR_PROTO__DATA_TYPE__INT64
                                       : ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT;
     tensor.raw_data = (ProtobufCBinaryData){array_bytes(array), array->data};
-    uint8_t *bytes = xmalloc(onnx__tensor_proto__get_packed_size(&tensor));
+    SCOPED uint8_t *bytes = xmalloc(onnx__tensor_proto__get_packed_size(&tensor));
     text_append_bytes(content, (const char *)bytes, onnx__tensor_proto__pack(&tensor, bytes));
-    free(bytes);
     return true;
 }

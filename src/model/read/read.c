@@ -33,7 +33,7 @@ bool read_is_model(const char *path)
 
 bool read_model(const char *path, Graph *graph, Error *error)
 {
-    Text content = {0};
+    SCOPED Text content = {0};
     bool xml = file_has_extension(path, ".xml");
     bool ok = read_filled(path, xml ? LARGEST_XML : LARGEST_FILE, &content, error);
     if (ok) {
@@ -41,13 +41,12 @@ bool read_model(const char *path, Graph *graph, Error *error)
                  : onnx_read_model(path, &content, graph, error);
         ok = (ok && graph_sort(graph, error)) || error_prefix(error, "%s", path);
     }
-    text_free(&content);
     return ok;
 }
 
 bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error *error)
 {
-    Text content = {0};
+    SCOPED Text content = {0};
     *name = NULL;
     bool ok = read_filled(path, LARGEST_FILE, &content, error);
     if (ok) {
@@ -57,7 +56,6 @@ bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error 
                  : onnx_read_tensor(path, &content, pool, array, name, error);
         ok = ok || error_prefix(error, "%s", path);
     }
-    text_free(&content);
     return ok;
 }
 
@@ -70,21 +68,18 @@ bool write_tensor_check(const char *path, Error *error)
     if (!file_has_extension(path, ".npy") && !file_has_extension(path, ".pb"))
         return error_set(error, ERROR_USAGE, "can't tell the format of %s: end it in .npy or .pb",
                          path);
-    char *folder = file_folder_of(path);
-    bool ok = file_exists(folder) || error_errno(error, "can't write %s", path);
-    free(folder);
-    return ok;
+    SCOPED char *folder = file_folder_of(path);
+    return file_exists(folder) || error_errno(error, "can't write %s", path);
 }
 
 bool write_tensor(const char *path, const Array *array, const char *name, Error *error)
 {
-    Text content = {0};
+    SCOPED Text content = {0};
     bool ok = true;
     if (!file_has_extension(path, ".pb"))
         npy_write(array, &content);
     else
         ok = onnx_write_tensor(array, name, &content, error);
     ok = ok && file_write_atomic(path, content.data, content.length, error);
-    text_free(&content);
     return ok;
 }

@@ -76,17 +76,16 @@ static bool check_name(const Given *file, const Port *ports, size_t count, const
     const char *equals = strchr(file->path, '=');
     if (file->port != NOWHERE || !equals || file_exists(file->path) || !file_exists(equals + 1))
         return true;
-    char *names = ports_join_names(ports, count);
+    SCOPED char *names = ports_join_names(ports, count);
     error_set(error, ERROR_USAGE, "the model has no %s '%.*s', only: %s", role,
               (int)(equals - file->path), file->path, names);
-    free(names);
     return false;
 }
 
 bool tensors_read(const Strings *files, const Port *ports, size_t count, const char *role,
                   Pool *pool, Array *arrays, Error *error)
 {
-    Given *given = split_names(files, ports, count);
+    SCOPED Given *given = split_names(files, ports, count);
     bool ok = true;
     for (Given *file = given; ok && file->path; file++) {
         ok = check_name(file, ports, count, role, error) &&
@@ -101,7 +100,6 @@ bool tensors_read(const Strings *files, const Port *ports, size_t count, const c
             arrays[file->port] = file->array;
         free(file->own_name);
     }
-    free(given);
     return ok;
 }
 
@@ -202,13 +200,12 @@ static bool write_outputs(const Strings *files, const Network *network, const Ar
                           Error *error)
 {
     const Port *ports = network->outputs.items;
-    Given *given = split_names(files, ports, network->outputs.count);
+    SCOPED Given *given = split_names(files, ports, network->outputs.count);
     bool ok = assign_ports(given, ports, network->outputs.count, "output", error);
     for (const Given *file = given; ok && file->path; file++) {
         ok = outputs ? write_tensor(file->path, &outputs[file->port], ports[file->port].name, error)
                      : write_tensor_check(file->path, error);
     }
-    free(given);
     return ok;
 }
 

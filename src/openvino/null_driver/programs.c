@@ -85,12 +85,11 @@ static cl_kernel clone_kernel(cl_kernel handle, cl_int *status)
 
 static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count)
 {
-    Strings names = kernel_source_entry_points(((NullObject *)program)->bytes);
+    SCOPED_STRINGS Strings names = kernel_source_entry_points(((NullObject *)program)->bytes);
     for (size_t i = 0; kernels && i < names.count && i < room; i++)
         kernels[i] = create_kernel(program, names.items[i], NULL);
     if (count)
         *count = (cl_uint)names.count;
-    strings_free(&names);
     return CL_SUCCESS;
 }
 

@@ -12,11 +12,9 @@ static int first_element;
 // Intel's archives leave it to setupvars.sh to show the loader their TBB.
 static void load_bundled_tbb(const char *library)
 {
-    char *folder = file_folder_of(library);
-    char *path = xasprintf("%s/../../3rdparty/tbb/lib/libtbb.so.12", folder);
+    SCOPED char *folder = file_folder_of(library);
+    SCOPED char *path = xasprintf("%s/../../3rdparty/tbb/lib/libtbb.so.12", folder);
     dlopen(path, RTLD_NOW);
-    free(path);
-    free(folder);
 }
 
 // Type 4 is f32 since the API lost its "undefined" type, and was f16 before.
@@ -58,8 +56,8 @@ bool c_api_check(int status, Error *error, const char *what)
     if (status == 0)
         return true;
     const char *whole = last_message();
-    Strings lines = strings_split(whole ? whole : "", "\n");
-    Text message = {0};
+    SCOPED_STRINGS Strings lines = strings_split(whole ? whole : "", "\n");
+    SCOPED Text message = {0};
     vector_each (line, &lines) {
         const char *trimmed = text_trim(*line);
         if (*trimmed && !is_source_place(trimmed)) {
@@ -70,8 +68,6 @@ bool c_api_check(int status, Error *error, const char *what)
     if (!message.length)
         text_printf(&message, "%s (status %d)", lines.items[0], status);
     error_set(error, ERROR_INPUT, "%s: %s", what, message.data);
-    text_free(&message);
-    strings_free(&lines);
     return false;
 }
 

@@ -93,13 +93,12 @@ EXPORTED cl_program clCreateProgramWithSource(cl_context context, cl_uint count,
     Text source = {0};
     for (cl_uint i = 0; i < count; i++)
         text_append_bytes(&source, parts[i], lengths && lengths[i] ? lengths[i] : strlen(parts[i]));
-    Strings names = kernel_source_entry_points(text_view(&source));
+    SCOPED_STRINGS Strings names = kernel_source_entry_points(text_view(&source));
     pthread_mutex_lock(&mutex);
     vector_each (name, &names)
         map_set(&program_of_entry_point, *name, programs.count);
     vector_push(&programs, (InterceptedProgram){handle, text_take(&source)});
     pthread_mutex_unlock(&mutex);
-    strings_free(&names);
     return handle;
 }
 

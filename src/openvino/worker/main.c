@@ -82,7 +82,7 @@ static const char *lost_name(const WorkerRun *run, const CApiCounters *counters,
 static void join_launches(WorkerRun *run, const CApiCounters *counters)
 {
     size_t total = run->launches.count;
-    ExecutedLayer *starting = xcalloc(total + 1, sizeof *starting);
+    SCOPED ExecutedLayer *starting = xcalloc(total + 1, sizeof *starting);
     vector_each (counter, counters) {
         size_t first = 0, count = intercept_decode(counter->device_us, &first);
         if (counter->status == C_API_EXECUTED && count && first + count <= total &&
@@ -99,7 +99,6 @@ static void join_launches(WorkerRun *run, const CApiCounters *counters)
         if (layer.counter || !text_starts_with(entry_point, "reorder_weights"))
             vector_push(&run->layers, layer);
     }
-    free(starting);
     // Where oneDNN's launches went unseen, its layers come last.
     vector_each (counter, counters)
         if (counter->status == C_API_EXECUTED &&
@@ -188,9 +187,9 @@ static void describe_layer(const WorkerRun *run, const ExecutedLayer *layer, cJS
     json_add_string(row, "type", counter ? counter->type : "");
     json_add_string(row, "kernel", counter ? counter->kernel : "");
     json_add_string(row, "options", launch->options);
-    Strings macros = kernel_source_macros(launch->source, layer->count ? launch->entry_point : "");
+    SCOPED_STRINGS Strings macros =
+        kernel_source_macros(launch->source, layer->count ? launch->entry_point : "");
     json_add_strings(row, "macros", &macros);
-    strings_free(&macros);
     const size_t *global = launch->global, *local = launch->local;
     json_add_owned(row, "global", xasprintf("%zux%zux%zu", global[0], global[1], global[2]));
     json_add_owned(row, "local", xasprintf("%zux%zux%zu", local[0], local[1], local[2]));

@@ -45,13 +45,12 @@ static bool has_rank(const ModelPort *input)
 
 static bool apply_shape(ModelPorts *inputs, const cJSON *given, Error *error)
 {
-    Strings names = {0};
+    SCOPED_STRINGS Strings names = {0};
     vector_each (input, inputs)
         strings_add(&names, input->name);
     Names known = names_from_strings("input", &names);
     const char *name = json_string(given, "name");
     int position = !*name && inputs->count == 1 ? 0 : names_require(&known, name, error);
-    strings_free(&names);
     if (position < 0)
         return *name ? false : error_prefix(error, "a shape needs the name of its input");
     const cJSON *sizes = json_get(given, "sizes");

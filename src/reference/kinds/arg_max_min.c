@@ -20,7 +20,7 @@ static void arg_max_min_part(const LayerComputation *computation, const int64_t 
     const Layer *layer = computation->layer;
     int64_t count = layer->inputs[0].size[layer->axis], at[AXIS_COUNT];
     memcpy(at, first, sizeof at);
-    RankedElement *ranking = xcalloc((size_t)count, sizeof *ranking);
+    SCOPED RankedElement *ranking = xcalloc((size_t)count, sizeof *ranking);
     for (int64_t i = 0; i < count; i++) {
         at[layer->axis] = i;
         double value = input_at(computation, 0, at);
@@ -31,7 +31,6 @@ static void arg_max_min_part(const LayerComputation *computation, const int64_t 
         at[layer->axis] = i;
         computation->output[logical_position(&layer->output, at)] = (float)ranking[i].position;
     }
-    free(ranking);
 }
 
 static void compute(const LayerComputation *computation)

@@ -50,9 +50,8 @@ static void write_line(const cJSON *line, void *context)
 
 static void append_json(cJSON *item, Text *text)
 {
-    char *json = cJSON_PrintUnformatted(item);
+    SCOPED char *json = cJSON_PrintUnformatted(item);
     text_append(text, json);
-    free(json);
     cJSON_Delete(item);
 }
 
@@ -89,10 +88,9 @@ static void append_csv_head(const TrialExport *export)
     for (size_t i = 0; i < COUNT_OF(csv_fields); i++)
         text_printf(export->text, "%s%s", i ? "," : "", csv_fields[i]);
     vector_each (tunable, &export->tunables) {
-        char *title = xasprintf("config.%s", *tunable);
+        SCOPED char *title = xasprintf("config.%s", *tunable);
         text_append(export->text, ",");
         append_csv_text(title, true, export->text);
-        free(title);
     }
     text_append(export->text, "\r\n");
 }

@@ -34,11 +34,9 @@ static char *folder_of(const char *journal_path)
 
 static uint64_t trial_of(const cJSON *line)
 {
-    char *space = journal_line_space(line);
-    char *config = cJSON_PrintUnformatted(json_get(line, "config"));
+    SCOPED char *space = journal_line_space(line);
+    SCOPED char *config = cJSON_PrintUnformatted(json_get(line, "config"));
     uint64_t hash = hash_string(hash_string(HASH_START, space), config);
-    free(config);
-    free(space);
     return hash;
 }
 
@@ -46,11 +44,9 @@ static uint64_t trial_of(const cJSON *line)
 static char *mark_path(const char *folder, const cJSON *line)
 {
     Error ignored;
-    char *boot = file_read_text(BOOT_ID_PATH, LARGEST_MARK, &ignored);
-    char *path = xasprintf("%s/%016" PRIx64 "-%s", folder, trial_of(line),
-                           boot ? text_trim(boot) : "unknown");
-    free(boot);
-    return path;
+    SCOPED char *boot = file_read_text(BOOT_ID_PATH, LARGEST_MARK, &ignored);
+    return xasprintf("%s/%016" PRIx64 "-%s", folder, trial_of(line),
+                     boot ? text_trim(boot) : "unknown");
 }
 
 static cJSON *crash_line(const JournalTrial *trial)
@@ -60,17 +56,15 @@ static cJSON *crash_line(const JournalTrial *trial)
 
 bool in_flight_is_suspect(const char *journal_path, const JournalTrial *trial)
 {
-    cJSON *line = crash_line(trial);
-    char *folder = folder_of(journal_path), *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
+    SCOPED_JSON cJSON *line = crash_line(trial);
+    SCOPED char *folder = folder_of(journal_path),
+                *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
     bool suspect = false;
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         suspect |= text_starts_with(entry->d_name, prefix);
     if (listing)
         closedir(listing);
-    free(prefix);
-    free(folder);
-    cJSON_Delete(line);
     return suspect;
 }
 
@@ -80,9 +74,9 @@ HeldMark in_flight_mark(const char *journal_path, const JournalTrial *trial)
     HeldMark mark = {.lock = -1};
     if (stat(journal_path, &journal) != 0 || !S_ISREG(journal.st_mode))
         return mark;
-    cJSON *line = crash_line(trial);
+    SCOPED_JSON cJSON *line = crash_line(trial);
     char *folder = folder_of(journal_path), *path = mark_path(folder, line);
-    char *json = cJSON_PrintUnformatted(line);
+    SCOPED char *json = cJSON_PrintUnformatted(line);
     Error ignored;
     if (file_make_folders(folder, &ignored) &&
         file_write_atomic(path, json, strlen(json), &ignored)) {
@@ -91,9 +85,7 @@ HeldMark in_flight_mark(const char *journal_path, const JournalTrial *trial)
     } else {
         free(path);
     }
-    free(json);
     free(folder);
-    cJSON_Delete(line);
     return mark;
 }
 
@@ -122,14 +114,12 @@ static bool is_held(const char *path)
 static Mark read_mark(const char *folder, char *path)
 {
     Error ignored;
-    char *text = file_read_text(path, LARGEST_MARK, &ignored);
+    SCOPED char *text = file_read_text(path, LARGEST_MARK, &ignored);
     Mark mark = {path, cJSON_Parse(text), .cleared = true};
-    free(text);
     if (!journal_line_fault(mark.line)) {
-        char *of_this_boot = mark_path(folder, mark.line);
+        SCOPED char *of_this_boot = mark_path(folder, mark.line);
         mark.trial = trial_of(mark.line);
         mark.cleared = text_starts_with(path, of_this_boot);
-        free(of_this_boot);
     }
     return mark;
 }
@@ -137,7 +127,7 @@ static Mark read_mark(const char *folder, char *path)
 static Marks read_marks(const char *journal_path)
 {
     Marks marks = {0};
-    char *folder = folder_of(journal_path);
+    SCOPED char *folder = folder_of(journal_path);
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         char *path = xasprintf("%s/%s", folder, entry->d_name);
@@ -148,7 +138,6 @@ static Marks read_marks(const char *journal_path)
     }
     if (listing)
         closedir(listing);
-    free(folder);
     return marks;
 }
 
@@ -182,7 +171,7 @@ static bool blame_if_repeated(const char *journal_path, Marks *marks, const Mark
 
 bool in_flight_review(const char *journal_path, Task *task, Error *error)
 {
-    Marks marks = read_marks(journal_path);
+    SCOPED Marks marks = read_marks(journal_path);
     bool ok = marks.count == 0 || !file_exists(journal_path) ||
               journal_read(journal_path, task, clear_if_ended, &marks, NULL, error);
     vector_each (mark, &marks)
@@ -193,7 +182,6 @@ bool in_flight_review(const char *journal_path, Task *task, Error *error)
         cJSON_Delete(mark->line);
         free(mark->path);
     }
-    vector_free(&marks);
     return ok;
 }
 
@@ -204,7 +192,6 @@ bool in_flight_froze(const cJSON *line)
 
 void in_flight_tidy(const char *journal_path)
 {
-    char *folder = folder_of(journal_path);
+    SCOPED char *folder = folder_of(journal_path);
     rmdir(folder);
-    free(folder);
 }

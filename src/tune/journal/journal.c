@@ -184,10 +184,9 @@ bool journal_read(const char *path, const Task *task, JournalVisitor *visit, voi
     if (!start_reading(path, &reading, error))
         return false;
     while (!task_cancelled(task) && next_line(&reading) && reading.length <= LONGEST_LINE) {
-        cJSON *line = parse_line(&reading);
+        SCOPED_JSON cJSON *line = parse_line(&reading);
         if (line && visit)
             visit(line, context);
-        cJSON_Delete(line);
     }
     bool ok = task_continue(task, error) && check_reading(path, &reading, error);
     if (ok && notes)
@@ -208,14 +207,13 @@ static bool mend_end(int descriptor, off_t size)
     if (ends_line(last))
         return true;
     off_t length = min_i64(size, (int64_t)LONGEST_LINE + 1);
-    char *end = xmalloc((size_t)length);
+    SCOPED char *end = xmalloc((size_t)length);
     bool ok = pread(descriptor, end, (size_t)length, size - length) == length;
     off_t tail = 0;
     while (ok && tail < length && !ends_line(end[length - tail - 1]))
         tail++;
     ok = ok && (is_torn(end + length - tail, (size_t)tail) ? ftruncate(descriptor, size - tail) == 0
                                                            : write(descriptor, "\n", 1) == 1);
-    free(end);
     return ok;
 }
 
@@ -236,20 +234,15 @@ static bool append_text(const char *path, const char *text, Error *error)
 
 bool journal_prepare(const char *path, Error *error)
 {
-    char *folder = file_folder_of(path);
-    bool ok = file_make_folders(folder, error) && append_text(path, "", error);
-    free(folder);
-    return ok;
+    SCOPED char *folder = file_folder_of(path);
+    return file_make_folders(folder, error) && append_text(path, "", error);
 }
 
 bool journal_append(const char *path, const cJSON *line, Error *error)
 {
-    char *json = cJSON_PrintUnformatted(line), *text = xasprintf("%s\n", json);
-    bool ok = strlen(text) <= LONGEST_LINE
-                  ? append_text(path, text, error)
-                  : error_set(error, ERROR_INPUT, "a trial of %.100s is longer than " LINE_LIMIT,
-                              json_string(line, "kernel"));
-    free(text);
-    free(json);
-    return ok;
+    SCOPED char *json = cJSON_PrintUnformatted(line), *text = xasprintf("%s\n", json);
+    return strlen(text) <= LONGEST_LINE
+               ? append_text(path, text, error)
+               : error_set(error, ERROR_INPUT, "a trial of %.100s is longer than " LINE_LIMIT,
+                           json_string(line, "kernel"));
 }

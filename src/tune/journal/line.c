@@ -93,10 +93,8 @@ TrialStatus journal_line_status(const cJSON *line)
 
 bool journal_line_has_this_environment(const cJSON *line)
 {
-    char *hash = driver_settings_hash();
-    bool same = strcmp(json_string(line, "environment"), hash) == 0;
-    free(hash);
-    return same;
+    SCOPED char *hash = driver_settings_hash();
+    return strcmp(json_string(line, "environment"), hash) == 0;
 }
 
 double journal_line_time_us(const cJSON *line)

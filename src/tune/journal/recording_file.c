@@ -29,11 +29,9 @@ void recordings_format(const Recordings *recordings, Text *text)
 {
     text_printf(text, "{\"" VERSION_FIELD "\":%d,\"spaces\":[", RECORDING_VERSION);
     vector_each (recording, recordings) {
-        cJSON *object = recording_to_json(recording);
-        char *json = cJSON_PrintUnformatted(object);
+        SCOPED_JSON cJSON *object = recording_to_json(recording);
+        SCOPED char *json = cJSON_PrintUnformatted(object);
         text_printf(text, "%s\n%s", recording == recordings->items ? "" : ",", json);
-        free(json);
-        cJSON_Delete(object);
     }
     text_append(text, "\n]}\n");
 }
@@ -117,13 +115,12 @@ static bool read_spaces(const Document *document, Recordings *recordings)
 static bool read_recording(const char *path, Recordings *recordings, Error *error)
 {
     Document document = {0};
-    char *text = file_read_text(path, LARGEST_FILE, error);
+    SCOPED char *text = file_read_text(path, LARGEST_FILE, error);
     bool ok = text &&
               (document_parse(&document, text, path, error) ||
                error_prefix(error, "neither a journal nor a recording")) &&
               read_spaces(&document, recordings);
     document_free(&document);
-    free(text);
     return ok;
 }
 

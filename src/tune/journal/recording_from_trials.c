@@ -22,24 +22,22 @@ typedef struct {
 // A manifest may gain or lose a tunable and keep its fingerprint, and is then another space.
 static char *space_of(const cJSON *line)
 {
-    Strings names = {0};
+    SCOPED_STRINGS Strings names = {0};
     const cJSON *member;
     cJSON_ArrayForEach (member, json_get(line, "config"))
         strings_add(&names, member->string);
     strings_sort(&names);
-    char *context = journal_line_space(line);
+    SCOPED char *context = journal_line_space(line);
     Text space = {0};
     text_append(&space, context);
     vector_each (name, &names)
         text_printf(&space, "%s\n", *name);
-    free(context);
-    strings_free(&names);
     return text_take(&space);
 }
 
 static Recorded *space_for(Recorder *recorder, const cJSON *line)
 {
-    char *space = space_of(line);
+    SCOPED char *space = space_of(line);
     size_t position = recorder->spaces.count;
     if (!map_get(&recorder->positions, space, &position)) {
         map_set(&recorder->positions, space, position);
@@ -49,7 +47,6 @@ static Recorded *space_for(Recorder *recorder, const cJSON *line)
             vector_push(&recorded.recording.tunables, (TunableValues){xstrdup(member->string)});
         vector_push(&recorder->spaces, recorded);
     }
-    free(space);
     return &recorder->spaces.items[position];
 }
 
@@ -68,7 +65,7 @@ static void record_line(const cJSON *line, void *recorder)
 static bool add_digit(Recorded *recorded, TunableValues *tunable, int64_t *size)
 {
     TunableValues tried = *tunable;
-    VECTOR(TunableValue) sorted = {0};
+    SCOPED VECTOR(TunableValue) sorted = {0};
     vector_each (value, &tried.values)
         vector_push(&sorted, *value);
     vector_sort(&sorted, tunable_value_compare);
@@ -87,7 +84,6 @@ static bool add_digit(Recorded *recorded, TunableValues *tunable, int64_t *size)
         free(tried.values.items[i].word);
     }
     vector_free(&tried.values);
-    vector_free(&sorted);
     return fits;
 }
 

@@ -21,7 +21,7 @@ static JournalTrial journal_trial_of(const Work *work)
 static void append_to_journal(TuneRun *run, const Work *work)
 {
     JournalTrial trial = journal_trial_of(work);
-    cJSON *line = journal_line(&trial, &work->result);
+    SCOPED_JSON cJSON *line = journal_line(&trial, &work->result);
     if (work->result.status == TRIAL_TIMEOUT)
         json_add_real(line, "timeout_seconds", run->request->timeout_seconds);
     if (work->confirms_failure)
@@ -32,7 +32,6 @@ static void append_to_journal(TuneRun *run, const Work *work)
         run_fail(run, &error);
         pthread_mutex_unlock(&run->mutex);
     }
-    cJSON_Delete(line);
 }
 
 // Every failure is journalled: a finalist that fails now must not win a later run either.
@@ -58,7 +57,7 @@ static bool evaluate(TuneRun *run, const TrialBatch *setup, Work **works, size_t
     TrialBatch batch = *setup;
     batch.evaluations = xcalloc(count, sizeof *batch.evaluations);
     batch.count = count;
-    HeldMark *marks = xcalloc(count, sizeof *marks);
+    SCOPED HeldMark *marks = xcalloc(count, sizeof *marks);
     (works[0]->suspect ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&run->device_use);
     double began = clock_now();
     for (size_t i = 0; i < count; i++) {
@@ -84,7 +83,6 @@ static bool evaluate(TuneRun *run, const TrialBatch *setup, Work **works, size_t
         works[i]->seconds += (clock_now() - began) / (double)count;
     pthread_rwlock_unlock(&run->device_use);
     free(batch.evaluations);
-    free(marks);
     size_t half = count / 2;
     return split ? evaluate(run, setup, works, half, error) &&
                        evaluate(run, setup, works + half, count - half, error)
@@ -93,7 +91,7 @@ static bool evaluate(TuneRun *run, const TrialBatch *setup, Work **works, size_t
 
 bool batch_run(TuneRun *run, const TrialBatch *setup, Work *works, size_t count, Error *error)
 {
-    VECTOR(Work *) together = {0};
+    SCOPED VECTOR(Work *) together = {0};
     bool ok = true;
     for (Work *work = works; ok && work < works + count; work++) {
         JournalTrial trial = journal_trial_of(work);
@@ -105,6 +103,5 @@ bool batch_run(TuneRun *run, const TrialBatch *setup, Work *works, size_t count,
             vector_push(&together, work);
     }
     ok = ok && (!together.count || evaluate(run, setup, together.items, together.count, error));
-    vector_free(&together);
     return ok;
 }

@@ -68,7 +68,7 @@ static int largest_first(const void *a, const void *b)
 // shards. That depends on nothing but the set of items, so machines that never talk agree on it.
 static void keep_shard(TuneItems *items, int64_t shard, int64_t shards)
 {
-    TuneItems order = {0};
+    SCOPED TuneItems order = {0};
     vector_each (item, items)
         vector_push(&order, *item);
     vector_sort(&order, largest_first);
@@ -78,20 +78,18 @@ static void keep_shard(TuneItems *items, int64_t shard, int64_t shards)
             item_free(order.items[i]);
         }
     }
-    vector_free(&order);
 }
 
 TuneItems items_list(const TuneRequest *request)
 {
     TuneItems items = {0};
     vector_each (group, &request->groups) {
-        TuneItems distinct = list_distinct(request, group);
+        SCOPED TuneItems distinct = list_distinct(request, group);
         if (request->shards)
             keep_shard(&distinct, request->shard, request->shards);
         vector_each (item, &distinct)
             if (*item)
                 vector_push(&items, *item);
-        vector_free(&distinct);
     }
     for (size_t i = 0; i < items.count; i++)
         items.items[i]->position = i;

@@ -44,8 +44,8 @@ static FinishedTrial trial_from(const cJSON *line, TuneConfig config)
 static void remember(Resumption *resumption, const cJSON *line, ResumedTrial resumed)
 {
     const TuneConfig *config = &resumed.trial.config;
-    char *key = xasprintf("%s %s %lld", json_string(line, "layer"), config->kernel->name,
-                          (long long)tune_config_index(config));
+    SCOPED char *key = xasprintf("%s %s %lld", json_string(line, "layer"), config->kernel->name,
+                                 (long long)tune_config_index(config));
     size_t position;
     if (map_get(&resumption->trial_positions, key, &position)) {
         ResumedTrial *earlier = &resumption->trials.items[position];
@@ -56,7 +56,6 @@ static void remember(Resumption *resumption, const cJSON *line, ResumedTrial res
         map_set(&resumption->trial_positions, key, resumption->trials.count);
         vector_push(&resumption->trials, resumed);
     }
-    free(key);
 }
 
 // What `cache verify` found holds until the record is written anew.
@@ -146,12 +145,11 @@ bool resume_from_journal(const TuneItems *items, const DeviceGroup *group,
     vector_each (item, items)
         if ((*item)->info.group == group && item_is_open(*item))
             add_variants(&resumption, *item);
-    Strings notes = {0};
+    SCOPED_STRINGS Strings notes = {0};
     bool ok = !file_exists(group->journal_path) ||
               journal_read(group->journal_path, task, resume_line, &resumption, &notes, error);
     vector_each (note, &notes)
         task_note(task, "%s", *note);
-    strings_free(&notes);
     // A line that wasn't read may contradict any that was.
     if (ok)
         give_to_items(&resumption);

@@ -31,11 +31,10 @@ FailureKind retry_classify(const cJSON *line, double timeout_seconds)
 static uint64_t cause_of(const FinishedTrial *trial)
 {
     uint64_t cause = hash_string(HASH_START + trial->status, trial->config.kernel->name);
-    Strings words = strings_split(trial->reason, " ");
+    SCOPED_STRINGS Strings words = strings_split(trial->reason, " ");
     vector_each (word, &words)
         if (!strpbrk(*word, "/0123456789"))
             cause = hash_string(cause, *word);
-    strings_free(&words);
     return cause;
 }
 

@@ -52,7 +52,7 @@ static GroupResult group_result(const TuneRun *run, const DeviceGroup *group,
 {
     GroupResult result = {xstrdup(group->devices.items[0]->name), xstrdup(group->store_path),
                           xstrdup(group->journal_path), (int64_t)group->devices.count};
-    VECTOR(double) noises = {0};
+    SCOPED VECTOR(double) noises = {0};
     vector_each (item, &run->items) {
         const ItemProgress *row = &rows[(*item)->position];
         if ((*item)->info.group != group || !row->winner || row->default_time_us == 0)
@@ -66,7 +66,6 @@ static GroupResult group_result(const TuneRun *run, const DeviceGroup *group,
     }
     result.noise = statistics_median(noises.items, noises.count);
     result.noisy = result.noise > TOLERATED_NOISE;
-    vector_free(&noises);
     return result;
 }
 

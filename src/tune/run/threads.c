@@ -281,7 +281,7 @@ static int64_t threads_per_device(const TuneRequest *request, const Device *devi
 
 void threads_start(TuneRun *run)
 {
-    VECTOR(const Device *) devices = {0};
+    SCOPED VECTOR(const Device *) devices = {0};
     vector_each (group, &run->request->groups) {
         vector_each (device, &group->devices) {
             for (int64_t i = threads_per_device(run->request, *device); i > 0; i--) {
@@ -293,7 +293,6 @@ void threads_start(TuneRun *run)
         }
     }
     run->pool = worker_pool_new(devices.items, devices.count, run->task);
-    vector_free(&devices);
     Error error;
     if (worker_pool_start(run->pool, thread_work, run, &error))
         return;

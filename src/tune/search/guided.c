@@ -83,7 +83,7 @@ static int compare_scores(const void *a, const void *b)
 static void add_results(const Search *search, const KernelSearch *kernel, size_t most,
                         ScoredPoints *samples)
 {
-    ScoredPoints all = {0};
+    SCOPED ScoredPoints all = {0};
     vector_each (tried, &kernel->tried) {
         double score = tried->time_us > 0 ? kernel->best_us / tried->time_us : 0;
         if (!tried->pending)
@@ -95,7 +95,6 @@ static void add_results(const Search *search, const KernelSearch *kernel, size_t
         size_t position = i < top ? i : top + (i - top) * (all.count - top) / (taken - top);
         vector_push(samples, all.items[position]);
     }
-    vector_free(&all);
 }
 
 typedef struct {
@@ -263,7 +262,7 @@ bool guided_propose(Search *search, KernelSearch *kernel, Point *point)
     if (take_similar_best(search, kernel, point))
         return true;
     Acquisition acquisition = {.search = search, .kernel = kernel, .improvement = -1};
-    ScoredPoints samples = gather_samples(&acquisition);
+    SCOPED ScoredPoints samples = gather_samples(&acquisition);
     bool modelled = samples.count >= LEAST_SAMPLES;
     if (modelled) {
         vector_each (tried, &kernel->tried)
@@ -275,7 +274,6 @@ bool guided_propose(Search *search, KernelSearch *kernel, Point *point)
         find_choice(&acquisition);
         surrogate_free(acquisition.surrogate);
     }
-    vector_free(&samples);
     vector_free(&acquisition.parents);
     *point = acquisition.choice;
     return modelled ? acquisition.improvement >= 0 : mutate_best(search, kernel, point);

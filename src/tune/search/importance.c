@@ -17,7 +17,7 @@ typedef VECTOR(Residual) Residuals;
 // Fits the dimension's effects to what the others leave unexplained. Returns their sum of squares.
 static double refit(Residuals *results, size_t dimension, size_t extent, double *effects)
 {
-    double *sums = xcalloc(extent, sizeof *sums), *counts = xcalloc(extent, sizeof *counts);
+    SCOPED double *sums = xcalloc(extent, sizeof *sums), *counts = xcalloc(extent, sizeof *counts);
     vector_each (result, results) {
         uint16_t choice = result->point->choice[dimension];
         result->residual += effects[choice];
@@ -34,8 +34,6 @@ static double refit(Residuals *results, size_t dimension, size_t extent, double 
         result->residual -= effect;
         squares += (effect - mean) * (effect - mean);
     }
-    free(sums);
-    free(counts);
     return squares;
 }
 
@@ -43,7 +41,7 @@ static double refit(Residuals *results, size_t dimension, size_t extent, double 
 // alone would credit one with another's effect.
 bool importance_of(const KernelSearch *kernel, double shares[MAX_DIMENSIONS])
 {
-    Residuals results = {0};
+    SCOPED Residuals results = {0};
     double mean = 0, total = 0;
     vector_each (tried, &kernel->tried)
         if (tried->time_us > 0)
@@ -67,6 +65,5 @@ bool importance_of(const KernelSearch *kernel, double shares[MAX_DIMENSIONS])
         shares[i] = explained ? shares[i] / total : 0;
         free(effects[i]);
     }
-    vector_free(&results);
     return explained;
 }

@@ -169,13 +169,12 @@ double search_best_us(const Search *search)
 void search_free(Search *search)
 {
     vector_each (each, &search->kernels) {
-        KernelSearch *kernel = *each;
+        SCOPED KernelSearch *kernel = *each;
         space_free(&kernel->space);
         vector_free(&kernel->seeds);
         vector_free(&kernel->hints);
         vector_free(&kernel->tried);
         map_free(&kernel->positions);
-        free(kernel);
     }
     vector_free(&search->kernels);
     vector_free(&search->similar);

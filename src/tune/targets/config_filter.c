@@ -24,7 +24,7 @@ static bool names_tunable(const char *filter, const Tunable *tunable)
 
 static bool check_assignment(const char *assignment, const Catalog *catalog, Error *error)
 {
-    Strings others = {0};
+    SCOPED_STRINGS Strings others = {0};
     bool named = false, ok = false;
     vector_each (kernel, &catalog->kernels) {
         vector_each (tunable, &(*kernel)->tunables) {
@@ -38,12 +38,10 @@ static bool check_assignment(const char *assignment, const Catalog *catalog, Err
     }
     if (!named) {
         Names names = names_from_strings("tunable", &others);
-        char *name = xstrndup(assignment, strcspn(assignment, "="));
+        SCOPED char *name = xstrndup(assignment, strcspn(assignment, "="));
         if (names_require(&names, name, error) >= 0)
             error_set(error, ERROR_USAGE, "the tunable '%s' is spelt in another case", name);
-        free(name);
     }
-    strings_free(&others);
     return ok;
 }
 
@@ -51,20 +49,19 @@ bool config_filters_check(const Strings *filters, const Catalog *catalog, Error 
 {
     bool ok = true;
     for (size_t i = 0; ok && i < filters->count; i++) {
-        Strings assignments = assignments_of(filters->items[i]);
+        SCOPED_STRINGS Strings assignments = assignments_of(filters->items[i]);
         ok = assignments.count > 0 ||
              error_set(error, ERROR_USAGE, "'%s' is not NAME=VALUE or NAME=VALUE/VALUE",
                        filters->items[i]);
         vector_each (assignment, &assignments)
             ok = ok && check_assignment(*assignment, catalog, error);
-        strings_free(&assignments);
     }
     return ok;
 }
 
 static bool lists_choice(const char *filter, const Kernel *kernel, size_t tunable, size_t choice)
 {
-    Strings assignments = assignments_of(filter);
+    SCOPED_STRINGS Strings assignments = assignments_of(filter);
     bool listed = false;
     vector_each (assignment, &assignments) {
         Config config = {0};
@@ -72,7 +69,6 @@ static bool lists_choice(const char *filter, const Kernel *kernel, size_t tunabl
         listed |= config_apply(kernel, *assignment, &config, &ignored) &&
                   config.choice[tunable] == choice;
     }
-    strings_free(&assignments);
     return listed;
 }
 

@@ -12,10 +12,10 @@ bool contradictions_write(const CacheVerification *verification, const char *jou
         if (!ok || !entry->ran || entry->result == VERIFIED_OK)
             continue;
         is_journal = is_journal || journal_read(journal_path, NULL, NULL, NULL, NULL, error);
-        cJSON *line = layer_journal_line(&entry->candidate, verification->device, &entry->trial);
+        SCOPED_JSON cJSON *line =
+            layer_journal_line(&entry->candidate, verification->device, &entry->trial);
         json_add_real(line, JOURNAL_CONTRADICTS, entry->recorded_us);
         ok = is_journal && journal_append(journal_path, line, error);
-        cJSON_Delete(line);
     }
     return ok;
 }

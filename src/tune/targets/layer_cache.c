@@ -221,9 +221,8 @@ static Winner winner_of(const BestToStore *best)
         if (!(best->defaults_beaten & BIT(i)))
             continue;
         Candidate usual = candidate_of(&item->variant_defaults[i]);
-        char *name = nearest_default_name(usual.kernel, usual.layer);
+        SCOPED char *name = nearest_default_name(usual.kernel, usual.layer);
         cJSON_AddItemToArray(compared, cJSON_CreateString(name));
-        free(name);
     }
     CacheRecord record = {
         .device = item->device->name,
@@ -247,13 +246,13 @@ bool layer_store_best(void *owner, const DeviceGroup *group, BestToStore *bests,
                       Task *task, Error *error)
 {
     const LayerTuning *tuning = owner;
-    Strings own_kernels = {0};
+    SCOPED_STRINGS Strings own_kernels = {0};
     KernelSources sources = {0};
     vector_each (kernel, &tuning->tune_kernels) {
         strings_add(&own_kernels, kernel->name);
         sources_add_kernel(&sources, kernel->name, kernel->fingerprint);
     }
-    Winner *winners = xcalloc(count, sizeof *winners);
+    SCOPED Winner *winners = xcalloc(count, sizeof *winners);
     for (size_t i = 0; i < count; i++)
         winners[i] = winner_of(&bests[i]);
     StoreRules rules = {&own_kernels, tuning->overwrite, tuning->overwrite, &sources};
@@ -264,8 +263,6 @@ bool layer_store_best(void *owner, const DeviceGroup *group, BestToStore *bests,
         cJSON_Delete((cJSON *)winners[i].record.config);
         cJSON_Delete((cJSON *)winners[i].record.compared);
     }
-    free(winners);
-    strings_free(&own_kernels);
     sources_free(&sources);
     return ok;
 }

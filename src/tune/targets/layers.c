@@ -266,8 +266,7 @@ void layer_add_journal_keys(const Layer *layer, Map *keys)
     Variants variants;
     variants_of(layer, &variants);
     for (size_t i = 0; i < variants.count; i++) {
-        char *spec = spec_format(&variants.items[i]);
+        SCOPED char *spec = spec_format(&variants.items[i]);
         map_set(keys, spec, 0);
-        free(spec);
     }
 }

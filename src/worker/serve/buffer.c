@@ -137,12 +137,11 @@ Buffer *buffer_get(WorkerState *state, const char *name, size_t bytes, Guard gua
 
 void buffers_free(WorkerState *state)
 {
-    struct Buffers *buffers = buffers_of(state);
+    SCOPED struct Buffers *buffers = buffers_of(state);
     vector_each (buffer, &buffers->kept)
         buffer_free(*buffer);
     vector_free(&buffers->kept);
     free(buffers->staging);
-    free(buffers);
     state->buffers = NULL;
 }
 

@@ -50,12 +50,11 @@ bool served_graph_read(WorkerState *state, const Message *request, Message *answ
     size_t bytes = size_in(request, "bytes");
     if (bytes > WIRE_PIECE_BYTES)
         return error_set(error, ERROR_USAGE, "%zu bytes are more than one piece", bytes);
-    char *content = xmalloc(bytes);
+    SCOPED char *content = xmalloc(bytes);
     bool ok = executor_read(executor_of(state), (int)size_in(request, "buffer"),
                             size_in(request, "offset"), bytes, content, error);
     if (ok)
         text_append_bytes(&answer->bytes, content, bytes);
-    free(content);
     return ok;
 }
 

@@ -24,14 +24,13 @@ typedef struct ServedTrial {
 
 void served_trial_free(WorkerState *state)
 {
-    ServedTrial *trial = state->trial;
+    SCOPED ServedTrial *trial = state->trial;
     if (!trial)
         return;
     built_plan_free(&trial->steps);
     plan_free(&trial->plan);
     if (trial->reference)
         munmap(trial->reference, trial->reference_bytes);
-    free(trial);
     state->trial = NULL;
 }
 
@@ -53,11 +52,10 @@ bool served_trial_build(WorkerState *state, const Message *request, Message *ans
 {
     served_trial_free(state);
     ServedTrial *trial = state->trial = xcalloc(1, sizeof *trial);
-    Text log = {0};
+    SCOPED Text log = {0};
     bool ok = wire_to_plan(json_get(request->body, "plan"), &trial->plan, error) &&
               built_plan_create(&state->runtime, &trial->plan, &trial->steps, &log, error);
     json_add_string(answer->body, "log", text_view(&log));
-    text_free(&log);
     cJSON *resources = cJSON_AddArrayToObject(answer->body, "resources");
     vector_each (step, &trial->steps)
         describe_resources(state, step, json_append_object(resources));
@@ -116,9 +114,8 @@ static bool load_operand(WorkerState *state, ServedTrial *trial, BufferId id, Er
         return true;
     if (id == BUFFER_OUTPUT)
         return (trial->buffers[id] = buffer_get(state, "output", bytes, GUARD_OUTPUT, error));
-    char *name = name_operand(trial, id);
+    SCOPED char *name = name_operand(trial, id);
     const Buffer *buffer = trial->buffers[id] = buffer_get(state, name, bytes, GUARD_INPUT, error);
-    free(name);
     return buffer && (buffer->written || write_buffer(state, trial, id, error));
 }
 

@@ -75,11 +75,10 @@ void spin_kernel_learn(WorkerState *state, double blocked_us, double queueing_us
 
 void spin_kernel_free(WorkerState *state)
 {
-    struct SpinKernel *spin_kernel = state->spin_kernel;
+    SCOPED struct SpinKernel *spin_kernel = state->spin_kernel;
     if (spin_kernel && spin_kernel->kernel)
         cl.ReleaseKernel(spin_kernel->kernel);
     if (spin_kernel && spin_kernel->result)
         cl.ReleaseMemObject(spin_kernel->result);
-    free(spin_kernel);
     state->spin_kernel = NULL;
 }

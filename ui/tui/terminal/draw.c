@@ -59,10 +59,8 @@ void draw_finish(int x, int y)
 
 int draw_width(const char *text)
 {
-    char *escaped = display_escaped(text);
-    int width = (int)display_width(escaped);
-    free(escaped);
-    return width;
+    SCOPED char *escaped = display_escaped(text);
+    return (int)display_width(escaped);
 }
 
 Pen pen_next_line(Rect *area)
@@ -83,21 +81,19 @@ static void put(Pen *pen, Style style, const char *escaped, int room)
 
 void pen_write(Pen *pen, Style style, const char *text)
 {
-    char *escaped = display_escaped(text);
+    SCOPED char *escaped = display_escaped(text);
     int room = pen->end - pen->x;
     bool fits = (int)display_width(escaped) <= room;
     put(pen, style, escaped, fits ? room : room - 1);
     if (!fits)
         put(pen, style, SYMBOL_MORE, pen->end - pen->x);
-    free(escaped);
 }
 
 void pen_printf(Pen *pen, Style style, const char *format, ...)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     text_printf_arguments(&text, format);
     pen_write(pen, style, text_view(&text));
-    text_free(&text);
 }
 
 void pen_repeat(Pen *pen, Style style, int count, const char *symbol)
@@ -117,7 +113,7 @@ void pen_repeat(Pen *pen, Style style, int count, const char *symbol)
 void pen_cell(Pen *pen, Style style, int width, unsigned flags, const char *text)
 {
     Pen cell = {pen->x, pen->y, (int)min_i64(pen->x + width, pen->end)};
-    char *escaped = display_escaped(text);
+    SCOPED char *escaped = display_escaped(text);
     int spare = cell.end - cell.x - (int)display_width(escaped);
     if (flags & COLUMN_RIGHT)
         pen_repeat(&cell, style, spare, " ");
@@ -127,7 +123,6 @@ void pen_cell(Pen *pen, Style style, int width, unsigned flags, const char *text
         pen_write(&cell, style, escaped);
     pen_repeat(&cell, style, width, " ");
     pen->x = cell.x;
-    free(escaped);
 }
 
 void pen_bar(Pen *pen, Style style, int width, double fraction, bool track)
@@ -142,19 +137,18 @@ void pen_bar(Pen *pen, Style style, int width, double fraction, bool track)
 
 void draw_paragraph(Rect *area, Style style, const char *text)
 {
-    Strings lines = {0};
+    SCOPED_STRINGS Strings lines = {0};
     display_wrap(text, area->width, &lines);
     for (size_t i = 0; i < lines.count && area->height; i++) {
         Pen pen = pen_next_line(area);
         bool cut = !area->height && i + 1 < lines.count;
         pen_printf(&pen, style, "%s%s", lines.items[i], cut ? SYMBOL_MORE : "");
     }
-    strings_free(&lines);
 }
 
 void draw_field(Rect *area, const char *label, Style style, const char *format, ...)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     text_printf_arguments(&text, format);
     if (text.length) {
         Rect rest = *area, labels = rect_cut_left(&rest, LABEL_WIDTH);
@@ -163,12 +157,11 @@ void draw_field(Rect *area, const char *label, Style style, const char *format, 
         draw_paragraph(&rest, style, text.data);
         rect_cut_top(area, area->height - rest.height);
     }
-    text_free(&text);
 }
 
 void draw_notice(Rect area, const char *headline, const char *advice)
 {
-    Strings lines = {0};
+    SCOPED_STRINGS Strings lines = {0};
     int width = (int)min_i64(area.width, 72);
     display_wrap(headline, width, &lines);
     size_t headlines = lines.count;
@@ -180,7 +173,6 @@ void draw_notice(Rect area, const char *headline, const char *advice)
         pen.x += (area.width - draw_width(lines.items[i])) / 2;
         pen_write(&pen, i < headlines ? STYLE_STRONG : STYLE_PLAIN, lines.items[i]);
     }
-    strings_free(&lines);
 }
 
 void draw_clear(Rect area)

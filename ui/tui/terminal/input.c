@@ -86,7 +86,7 @@ static void add_mouse_report(const char *report, Keys *keys)
 
 static void add_special(const char *sequence, Keys *keys)
 {
-    char *wanted = xasprintf(" %s ", sequence);
+    SCOPED char *wanted = xasprintf(" %s ", sequence);
     for (size_t i = 0; i < COUNT_OF(special_keys) && !strchr(sequence, ' '); i++) {
         if (!strstr(special_keys[i].sequences, wanted))
             continue;
@@ -95,7 +95,6 @@ static void add_special(const char *sequence, Keys *keys)
         snprintf(key.bytes, sizeof key.bytes, "%s", special_keys[i].bytes);
         vector_push(keys, key);
     }
-    free(wanted);
 }
 
 // `sequence` is what follows the escape byte.

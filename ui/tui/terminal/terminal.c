@@ -104,7 +104,7 @@ static void append_capability(Text *text, const char *name)
 
 static void prepare_sequences(void)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     append_capability(&text, "smcup");
     append_capability(&text, "civis");
     snprintf(terminal.entering, sizeof terminal.entering, "%s" REPORTS_ON, text_view(&text));
@@ -116,7 +116,6 @@ static void prepare_sequences(void)
     else
         text_append(&text, GO_BELOW);
     snprintf(terminal.quitting, sizeof terminal.quitting, REPORTS_OFF "%s", text_view(&text));
-    text_free(&text);
 }
 
 bool terminal_open(Error *error)
@@ -175,7 +174,7 @@ void terminal_suspend(void)
 bool terminal_edit(const char *path, bool (*meanwhile)(void *context), void *context, Error *error)
 {
     // The variables may hold options, so a shell splits them.
-    char *script = xstrdup("exec ${VISUAL:-${EDITOR:-vi}} \"$1\""), *file = xstrdup(path);
+    SCOPED char *script = xstrdup("exec ${VISUAL:-${EDITOR:-vi}} \"$1\""), *file = xstrdup(path);
     char shell[] = "sh", option[] = "-c";
     char *arguments[] = {shell, option, script, shell, file, NULL};
     // Ctrl-C belongs to the editor meanwhile.
@@ -190,8 +189,6 @@ bool terminal_edit(const char *path, bool (*meanwhile)(void *context), void *con
     sigaction(SIGINT, &interrupt, NULL);
     switch_terminal(true);
     terminal_repaint();
-    free(script);
-    free(file);
     return (!failure && status == 0) ||
            error_set(error, ERROR_IO, "the editor failed on %s; check $VISUAL and $EDITOR", path);
 }

@@ -115,15 +115,15 @@ static void draw_details(const CacheView *view, Rect pane)
     const CacheEntry *entry = cache_view_selected(view);
     if (view->view.focus == CACHE_FINDINGS && cache_findings_draw_details(view, pane))
         return;
-    char *title = entry ? xasprintf("Row %zu%s%s", cache_position(view->rows.cache, entry) + 1,
-                                    SYMBOL_DOT, entry->section->version)
-                        : xstrdup("Entry");
+    SCOPED char *title = entry
+                             ? xasprintf("Row %zu%s%s", cache_position(view->rows.cache, entry) + 1,
+                                         SYMBOL_DOT, entry->section->version)
+                             : xstrdup("Entry");
     Rect area = draw_frame(pane, view->rows.problem.length ? "Filter" : title, NULL, false);
     if (view->rows.problem.length)
         draw_paragraph(&area, STYLE_WARNING, view->rows.problem.data);
     else if (entry)
         entry_draw_details(view->view.context, view->rows.cache, entry, area);
-    free(title);
 }
 
 static void draw(View *base, Rect area)
@@ -136,7 +136,7 @@ static void draw(View *base, Rect area)
                     "Press o to open a cache.");
         return;
     }
-    char *title = list_title(view, draft);
+    SCOPED char *title = list_title(view, draft);
     if (!cache_count(view->rows.cache)) {
         draw_notice(draw_frame(area, title, NULL, true), "This cache is empty",
                     "Press 2 and then t to tune a layer into it, or o to open another,\n"
@@ -149,7 +149,6 @@ static void draw(View *base, Rect area)
             view_draw_list(base, CACHE_FINDINGS, findings, "Lint findings", "Nothing is wrong.");
         draw_details(view, panes.details);
     }
-    free(title);
 }
 
 static void ask_about_conflicts(View *view, const cJSON *data)
@@ -159,9 +158,8 @@ static void ask_about_conflicts(View *view, const cJSON *data)
         {"t", "keep theirs", "cache save --keep theirs"},
         {0},
     };
-    char *text = render_text("cache save", data);
+    SCOPED char *text = render_text("cache save", data);
     explorer_ask(view->explorer, "The file has changed too", xstrdup(text_trim(text)), answers);
-    free(text);
 }
 
 static bool on_result(View *base, const Result *result)

@@ -57,10 +57,8 @@ static bool is_pinned(View *view)
 {
     if (!selected(view) || !selected(view)->extended)
         return false;
-    cJSON *value = value_of(rows_of(view)->cache, selected(view));
-    bool pinned = value_is_pinned(value);
-    cJSON_Delete(value);
-    return pinned;
+    SCOPED_JSON cJSON *value = value_of(rows_of(view)->cache, selected(view));
+    return value_is_pinned(value);
 }
 
 static bool in_findings(View *view)
@@ -96,7 +94,7 @@ static void toggle_all_marks(View *view)
 static void sort_by(CacheView *view, SortOrder order, bool reversed)
 {
     List *list = &view->view.lists[CACHE_ENTRIES];
-    Text command = {0};
+    SCOPED Text command = {0};
     view->order = order;
     view->reversed = reversed;
     list_select(list, 0);
@@ -107,7 +105,6 @@ static void sort_by(CacheView *view, SortOrder order, bool reversed)
         append_word(&command, list->filter.data);
     }
     explorer_echo(view->view.explorer, command.data);
-    text_free(&command);
 }
 
 static void sort_by_next(View *base)

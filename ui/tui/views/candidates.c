@@ -46,7 +46,7 @@ void candidates_show(CandidatesView *view, const Selector *selector, const char 
 {
     bool same =
         view->layer_name && strcmp(view->layer_name, name) == 0 && candidates_selected(view);
-    char *kernel = same ? xstrdup(candidates_selected(view)->kernel->name) : NULL;
+    SCOPED char *kernel = same ? xstrdup(candidates_selected(view)->kernel->name) : NULL;
     size_t top = view->list->top;
     candidates_clear(view);
     view->layer_name = xstrdup(name);
@@ -59,7 +59,6 @@ void candidates_show(CandidatesView *view, const Selector *selector, const char 
         view->list->top = top;
         candidates_select(view, kernel);
     }
-    free(kernel);
 }
 
 void candidates_select(CandidatesView *view, const char *kernel)
@@ -129,11 +128,10 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
 
 void candidates_draw(CandidatesView *view, Rect pane)
 {
-    char *title = view->layer_name ? xasprintf("Candidates for %s", view->layer_name) : NULL;
+    SCOPED char *title = view->layer_name ? xasprintf("Candidates for %s", view->layer_name) : NULL;
     view_draw_list(&view->view, (size_t)(view->list - view->view.lists), pane,
                    title ? title : "Candidates",
                    title ? "The catalog has no kernel for this kind of layer." : "");
-    free(title);
 }
 
 static const Column columns[] = {

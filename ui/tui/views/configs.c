@@ -35,7 +35,7 @@ static void fill_config(void *owner, size_t row, Cells *cells)
     int64_t index = (int64_t)row;
     bool is_own = index == config_index(kernel, &choice.config);
     choice.config = config_at(kernel, index);
-    char *description = config_format(kernel, &choice.config);
+    SCOPED char *description = config_format(kernel, &choice.config);
     const MeasuredTime *benched =
         view->outdated || is_own
             ? NULL
@@ -52,7 +52,6 @@ static void fill_config(void *owner, size_t row, Cells *cells)
     for (size_t i = 0; i < kernel->tunables.count; i++)
         cells_add(cells, STYLE_PLAIN, "%ld", (long)config_value(kernel, &choice.config, i));
     cells_add(cells, STYLE_PLAIN, "%s", description);
-    free(description);
 }
 
 static bool update(View *base)
@@ -73,19 +72,17 @@ static bool update(View *base)
 static void draw(View *base, Rect area)
 {
     const ConfigsView *view = (ConfigsView *)base;
-    char *title = xasprintf("Configurations of %s that fit %s", view->candidate.choice.kernel->name,
-                            view->layer_name);
+    SCOPED char *title = xasprintf("Configurations of %s that fit %s",
+                                   view->candidate.choice.kernel->name, view->layer_name);
     DetailPanes panes = geometry_details(area, 2);
     view_draw_list(base, 0, panes.list, title, "None fits.");
     Rect details = draw_frame(panes.details, "Tunables", NULL, false);
     size_t row = list_selected(&base->lists[0]);
     if (row != NO_ROW) {
         Config config = config_at(view->candidate.choice.kernel, (int64_t)row);
-        char *text = config_describe(view->candidate.choice.kernel, &config);
+        SCOPED char *text = config_describe(view->candidate.choice.kernel, &config);
         draw_paragraph(&details, STYLE_PLAIN, *text ? text : "The kernel has none.");
-        free(text);
     }
-    free(title);
 }
 
 static void release(View *view)

@@ -69,9 +69,8 @@ static void draw_capabilities(const Device *device, Rect *area)
 
 static void draw_words(Rect *area, const char *label, const Strings *words)
 {
-    char *text = strings_join(words, 0, ", ");
+    SCOPED char *text = strings_join(words, 0, ", ");
     draw_field(area, label, STYLE_PLAIN, "%s", text);
-    free(text);
 }
 
 static void draw_details(const View *view, const Device *device, Rect area)
@@ -91,14 +90,13 @@ static void draw_details(const View *view, const Device *device, Rect area)
                    (long)(device->max_allocation_bytes / MEBIBYTE));
     vector_each (problem, &view->context->driver_problems)
         draw_field(&area, "warning", STYLE_WARNING, "%s", problem->message);
-    Strings beyond = {0};
+    SCOPED_STRINGS Strings beyond = {0};
     const Catalog *catalog = view->context->catalogs[view->context->catalog_id];
     for (size_t i = 0; catalog && i < catalog->kernels.count; i++)
         if (!kernel_suits_device(catalog->kernels.items[i], device))
             strings_add(&beyond, catalog->kernels.items[i]->name);
     draw_words(&area, "can't run", &beyond);
     draw_words(&area, "extensions", &device->extensions);
-    strings_free(&beyond);
 }
 
 static void draw(View *view, Rect area)

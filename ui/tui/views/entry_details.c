@@ -26,10 +26,8 @@ double entry_time(const Cache *cache, const CacheEntry *entry)
 {
     if (!entry->extended)
         return 0;
-    cJSON *value = value_of(cache, entry);
-    double time_us = json_number(value_leading_record(value), "time_us");
-    cJSON_Delete(value);
-    return time_us;
+    SCOPED_JSON cJSON *value = value_of(cache, entry);
+    return json_number(value_leading_record(value), "time_us");
 }
 
 char *entry_meaning(Context *context, const Cache *cache, const CacheEntry *entry)
@@ -80,7 +78,7 @@ static void draw_records(const Cache *cache, const CacheEntry *entry, Rect *area
 void entry_draw_details(Context *context, const Cache *cache, const CacheEntry *entry, Rect area)
 {
     const char *layer = entry_layer(context, cache_address(entry));
-    char *meaning = entry_meaning(context, cache, entry);
+    SCOPED char *meaning = entry_meaning(context, cache, entry);
     draw_field(&area, "layer", layer ? STYLE_PLAIN : STYLE_MUTED, "%s",
                layer                  ? layer
                : entry->section->kind ? "the key names no layer"
@@ -94,5 +92,4 @@ void entry_draw_details(Context *context, const Cache *cache, const CacheEntry *
     if (entry->extended)
         draw_records(cache, entry, &area);
     draw_field(&area, "key", STYLE_MUTED, "%s", entry->key);
-    free(meaning);
 }

@@ -35,12 +35,11 @@ void help_open(View *view)
 {
     ActionGroup groups[MAX_ACTION_GROUPS];
     size_t count = actions_in_force(view->explorer, groups);
-    Text text = {0};
+    SCOPED Text text = {0};
     for (size_t i = 0; i < count; i++)
         append_group(&groups[i], &text);
     text_append(&text, "Click a tab, a row or the key bar; a click on the selected row is Enter. "
                        "Hold Shift to select text with the mouse.\n"
                        "Type :help for every command.");
     pager_open(view->explorer, "Keys", text_view(&text));
-    text_free(&text);
 }

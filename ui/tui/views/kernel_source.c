@@ -25,28 +25,22 @@ static bool serve_jobs(void *context)
 // A copy from an earlier run may hold the user's work, so it is kept.
 static bool copy_embedded(const char *path, const char *folder, Error *error)
 {
-    char *copy = xasprintf("%s/%s", folder, basename(path));
+    SCOPED char *copy = xasprintf("%s/%s", folder, basename(path));
     const char *text = embedded_text(path);
-    bool copied = file_exists(copy) || file_write_atomic(copy, text, strlen(text), error);
-    free(copy);
-    return copied;
+    return file_exists(copy) || file_write_atomic(copy, text, strlen(text), error);
 }
 
 static bool edit_copy(Explorer *explorer, const Kernel *kernel, Error *error)
 {
-    char *name = xasprintf("kernels/%s", kernel->name), *folder = file_data_path(name);
-    char *source = xasprintf("%s/%s", folder, basename(kernel->source_path));
-    char *quoted = words_quote(folder);
+    SCOPED char *name = xasprintf("kernels/%s", kernel->name), *folder = file_data_path(name);
+    SCOPED char *source = xasprintf("%s/%s", folder, basename(kernel->source_path));
+    SCOPED char *quoted = words_quote(folder);
     bool edited = file_make_folders(folder, error) &&
                   copy_embedded(kernel->manifest_path, folder, error) &&
                   copy_embedded(kernel->source_path, folder, error) &&
                   terminal_edit(source, serve_jobs, explorer, error);
     if (edited)
         runner_run(explorer, ORIGIN_KEY, "kernels %s", quoted);
-    free(quoted);
-    free(source);
-    free(folder);
-    free(name);
     return edited;
 }
 

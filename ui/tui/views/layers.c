@@ -176,9 +176,8 @@ static void draw(View *base, Rect area)
         return;
     }
     LayersPanes panes = geometry_layers(area, base->focus == CANDIDATES_PANE);
-    char *title = list_title(view);
+    SCOPED char *title = list_title(view);
     view_draw_list(base, LAYERS_PANE, panes.layers, title, "");
-    free(title);
     if (view->has_selector) {
         candidates_draw(&view->candidates, panes.candidates);
         reasons_draw(&view->candidates, panes.reasons);

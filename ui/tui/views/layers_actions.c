@@ -15,11 +15,10 @@ static bool append_layer(View *view, Text *text)
 // Without the kind, which can't be changed.
 static bool append_fields(View *view, Text *text)
 {
-    char *spec =
+    SCOPED char *spec =
         layers_view_selected(view) ? spec_format(&layers_view_selected(view)->layer) : NULL;
     if (spec)
         text_append(text, strchr(spec, ' ') + 1);
-    free(spec);
     return layers_view_selected(view) != NULL;
 }
 

@@ -67,21 +67,20 @@ static void draw_side(View *view, const MergeRow *row, size_t side, Rect pane)
     const Cache *cache = session->merge->sides.items[side];
     const CacheEntry *entry = cache_find(cache, row->address);
     bool taken = row->side == (int)side;
-    char *title = xasprintf("%c %s", side_letter(side), basename(session->paths.items[side]));
+    SCOPED char *title =
+        xasprintf("%c %s", side_letter(side), basename(session->paths.items[side]));
     Rect area = draw_frame(pane, title, taken ? "taken" : NULL, taken);
-    free(title);
     if (!entry || !entry->kernel) {
         draw_paragraph(&area, STYLE_MUTED, entry ? "A malformed entry." : "No such entry.");
         return;
     }
-    char *meaning = entry_meaning(view->context, cache, entry);
+    SCOPED char *meaning = entry_meaning(view->context, cache, entry);
     double time_us = entry_time(cache, entry);
     draw_paragraph(&area, STYLE_STRONG, entry->kernel);
     Pen pen = pen_next_line(&area);
     pen_printf(&pen, STYLE_PLAIN, "index %ld%s%s", (long)entry->index, SYMBOL_DOT,
                time_us > 0 ? render_time(time_us) : "not timed");
     draw_paragraph(&area, STYLE_PLAIN, meaning);
-    free(meaning);
 }
 
 static void draw_details(View *view, const MergeRow *row, Rect pane)
@@ -109,7 +108,7 @@ static void draw(View *view, Rect area)
     }
     const Merge *merge = session->merge;
     size_t open = merge_conflicts(merge);
-    char *title = xasprintf(
+    SCOPED char *title = xasprintf(
         "%s%s%s, %s%s%s", session->unsaved ? "* unsaved" : "", session->unsaved ? SYMBOL_DOT : "",
         render_count((int64_t)open, "open conflict", "open conflicts"),
         render_count((int64_t)(merge->contested - open), "settled", "settled"), SYMBOL_DOT,
@@ -120,7 +119,6 @@ static void draw(View *view, Rect area)
     view_draw_list(view, 0, panes.list, title, "The files agree on every entry.");
     if (row)
         draw_details(view, row, panes.details);
-    free(title);
 }
 
 static bool on_result(View *view, const Result *result)

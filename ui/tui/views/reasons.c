@@ -13,8 +13,8 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
     const Kernel *kernel = verdict->kernel;
     bool chosen = kernel == choice->kernel;
     const Choice *own = &candidates_selected_row(view)->choice;
-    char *config = config_describe(kernel, &own->config);
-    char *spec = spec_format(&own->layer);
+    SCOPED char *config = config_describe(kernel, &own->config);
+    SCOPED char *spec = spec_format(&own->layer);
     if (chosen || !choice->kernel)
         draw_field(&area, "because", STYLE_PLAIN, "%s", view->selection.why);
     else
@@ -25,8 +25,6 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
     draw_field(&area, "layer", STYLE_PLAIN, "%s", spec);
     draw_field(&area, "tunables", STYLE_PLAIN, "%s", config);
     draw_field(&area, "kernel", STYLE_PLAIN, "%s", kernel->summary ? kernel->summary : "");
-    free(config);
-    free(spec);
 }
 
 static void draw_what_if(CandidatesView *view, Rect *area)
@@ -34,26 +32,23 @@ static void draw_what_if(CandidatesView *view, Rect *area)
     const WhatIf *what_if = candidates_what_if(view);
     if (!what_if)
         return;
-    char *description = what_if_describe(what_if);
+    SCOPED char *description = what_if_describe(what_if);
     bool applies = *what_if->layer_changes;
-    char *text = xasprintf("usable with: %s%s", description, applies ? "  (y applies it)" : "");
-    Strings lines = {0};
+    SCOPED char *text =
+        xasprintf("usable with: %s%s", description, applies ? "  (y applies it)" : "");
+    SCOPED_STRINGS Strings lines = {0};
     display_wrap(text, area->width, &lines);
     Rect strip = rect_cut_bottom(area, (int)min_i64((int64_t)lines.count, 2));
     draw_paragraph(&strip, STYLE_GOOD, text);
-    strings_free(&lines);
-    free(text);
-    free(description);
 }
 
 // A constraint's sentence says more than its expression. The values that end it are shown apart.
 static char *supported_in_words(const Reason *reason)
 {
-    char *values = xasprintf(" (%s)", reason->layer_has);
+    SCOPED char *values = xasprintf(" (%s)", reason->layer_has);
     bool has_sentence =
         reason->check == CHECK_CONSTRAINT && text_ends_with(reason->message, values);
     size_t length = strlen(reason->message) - strlen(values);
-    free(values);
     return has_sentence ? xstrndup(reason->message, length) : xstrdup(reason->kernel_supports);
 }
 
@@ -70,9 +65,8 @@ static void draw_reason(const Reason *reason, Rect *area, int check_width, int h
     Rect has = rect_cut_left(&supports, compares ? has_width : 0);
     rect_cut_left(&supports, compares ? COLUMN_GAP : 0);
     draw_paragraph(&has, STYLE_WARNING, compares ? reason->layer_has : "");
-    char *wanted = compares ? supported_in_words(reason) : xstrdup(reason->message);
+    SCOPED char *wanted = compares ? supported_in_words(reason) : xstrdup(reason->message);
     draw_paragraph(&supports, STYLE_PLAIN, wanted);
-    free(wanted);
     rect_cut_top(area, area->height - (int)min_i64(has.height, supports.height));
 }
 
@@ -117,7 +111,7 @@ static char *title_of(const CandidatesView *view, const Verdict *verdict)
 void reasons_draw(CandidatesView *view, Rect pane)
 {
     const Verdict *verdict = candidates_selected(view);
-    char *title = verdict ? title_of(view, verdict) : xstrdup("Why");
+    SCOPED char *title = verdict ? title_of(view, verdict) : xstrdup("Why");
     Rect area = draw_frame(pane, title, NULL, false);
     if (verdict && verdict->usable) {
         draw_usable(view, verdict, area);
@@ -128,7 +122,6 @@ void reasons_draw(CandidatesView *view, Rect pane)
     } else if (view->layer_name) {
         draw_paragraph(&area, STYLE_PLAIN, view->selection.why);
     }
-    free(title);
 }
 
 void reasons_open(View *base)
@@ -136,20 +129,16 @@ void reasons_open(View *base)
     CandidatesView *view = (CandidatesView *)base;
     const Verdict *verdict = candidates_selected(view);
     const WhatIf *what_if = candidates_what_if(view);
-    char *title = title_of(view, verdict), *spec = spec_format(&verdict->layer);
-    Text text = {0};
+    SCOPED char *title = title_of(view, verdict), *spec = spec_format(&verdict->layer);
+    SCOPED Text text = {0};
     text_printf(&text, "%s\n%s\n\n", spec, view->selection.why);
     vector_each (reason, &verdict->reasons)
         text_printf(&text, "%s %s: %s\n    layer has: %s\n    kernel supports: %s\n", SYMBOL_NO,
                     check_names.names[reason->check], reason->message, reason->layer_has,
                     reason->kernel_supports);
-    char *description = what_if ? what_if_describe(what_if) : NULL;
+    SCOPED char *description = what_if ? what_if_describe(what_if) : NULL;
     if (description)
         text_printf(&text, "\nusable with: %s\n\n", description);
     text_append(&text, verdict->kernel->summary ? verdict->kernel->summary : "");
     pager_open(base->explorer, title, text_view(&text));
-    text_free(&text);
-    free(description);
-    free(spec);
-    free(title);
 }

@@ -61,8 +61,9 @@ static void add_differences(const TopTrial *leader, const TopTrial *best, Cells 
         cells_add(cells, STYLE_PLAIN, "%s", leader->config);
         return;
     }
-    Strings own = strings_split(leader->config, ","), bests = strings_split(best->config, ",");
-    Text text = {0};
+    SCOPED_STRINGS Strings own = strings_split(leader->config, ","),
+                           bests = strings_split(best->config, ",");
+    SCOPED Text text = {0};
     text_append(&text, strcmp(leader->variant, best->variant) != 0 ? "another layout" : "");
     vector_each (setting, &own) {
         if (!strings_contain(&bests, *setting)) {
@@ -71,9 +72,6 @@ static void add_differences(const TopTrial *leader, const TopTrial *best, Cells 
         }
     }
     cells_add(cells, STYLE_MUTED, "but %s", text_view(&text));
-    text_free(&text);
-    strings_free(&own);
-    strings_free(&bests);
 }
 
 static void fill_leader(void *owner, size_t row, Cells *cells)
@@ -131,7 +129,7 @@ static void draw_progress(const TuneProgress *progress, Rect line)
     vector_each (item, &progress->items)
         trials += (int64_t)item->points.count;
     bool ended = progress->phase == TUNING_PHASE_ENDED;
-    char *figures =
+    SCOPED char *figures =
         ended ? xasprintf(" took %s%s%s", render_clock(progress->seconds), SYMBOL_DOT,
                           render_count(trials, "trial", "trials"))
               : xasprintf(" %s left of %s%s%s, %.1f a second", render_clock(progress->seconds_left),
@@ -144,7 +142,6 @@ static void draw_progress(const TuneProgress *progress, Rect line)
                paused ? "paused" : tuning_phase_names.names[progress->phase]);
     pen_bar(&pen, style, line.width - 58, ended ? 1 : progress->fraction, true);
     pen_write(&pen, STYLE_PLAIN, figures);
-    free(figures);
 }
 
 static void draw_importance(const ItemProgress *item, Rect pane)
@@ -155,12 +152,11 @@ static void draw_importance(const ItemProgress *item, Rect pane)
         draw_paragraph(&area, STYLE_MUTED, "Each tunable's effect on the time, after more trials.");
         return;
     }
-    Strings bests = {0};
+    SCOPED_STRINGS Strings bests = {0};
     vector_each (tunable, &item->importance) {
-        char *value = tunable_value_format(tunable->best_value);
+        SCOPED char *value = tunable_value_format(tunable->best_value);
         strings_printf(&bests, "%s=%s", tunable->name, value);
         names = (int)max_i64(names, (int64_t)strlen(*vector_last(&bests)));
-        free(value);
     }
     names = (int)min_i64(names, area.width / 2);
     vector_each (tunable, &item->importance) {
@@ -170,7 +166,6 @@ static void draw_importance(const ItemProgress *item, Rect pane)
         pen_printf(&pen, STYLE_PLAIN, " %3.0f%% ", 100 * tunable->share);
         pen_bar(&pen, STYLE_ACCENT, pen.end - pen.x, tunable->share, false);
     }
-    strings_free(&bests);
 }
 
 static void draw(View *view, Rect area)
@@ -183,7 +178,7 @@ static void draw(View *view, Rect area)
     }
     TuningPanes panes = geometry_tuning(area);
     const ItemProgress *item = selected_item(view);
-    char *chart = xasprintf("Trials of %s", item ? item->name : "no layer");
+    SCOPED char *chart = xasprintf("Trials of %s", item ? item->name : "no layer");
     draw_progress(progress_of(view), panes.progress);
     view_draw_list(view, ITEMS, panes.layers, "Layers", "");
     Rect plot =
@@ -199,14 +194,13 @@ static void draw(View *view, Rect area)
     view_draw_list(view, LEADERS, panes.leaders, "Leaders", "No trial has passed yet.");
     view_draw_list(view, FAILURES, panes.failures, "Failures", "None.");
     draw_importance(item, panes.tunables);
-    free(chart);
 }
 
 static void open_row(View *view)
 {
     size_t row = list_selected(view_focused_list(view));
     const ItemProgress *item = selected_item(view);
-    char *text = NULL;
+    SCOPED char *text = NULL;
     if (view->focus == ITEMS) {
         view->focus = item && item->failures.count ? FAILURES : LEADERS;
     } else if (row != NO_ROW && view->focus == LEADERS) {
@@ -222,7 +216,6 @@ static void open_row(View *view)
     }
     if (text)
         pager_open(view->explorer, view->focus == LEADERS ? "Leader" : "Failed trial", text);
-    free(text);
 }
 
 static bool on_result(View *view, const Result *result)

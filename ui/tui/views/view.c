@@ -87,9 +87,8 @@ bool append_word(Text *text, const char *word)
 {
     if (!word)
         return false;
-    char *quoted = words_quote(word);
+    SCOPED char *quoted = words_quote(word);
     text_append(text, quoted);
-    free(quoted);
     return true;
 }
 

@@ -44,14 +44,13 @@ void list_free(List *list)
 static bool matches_filter(const List *list, size_t row, Cells *cells)
 {
     fill_cells(list, row, cells);
-    char *words = xstrdup(text_view(&list->filter));
+    SCOPED char *words = xstrdup(text_view(&list->filter));
     bool found = true;
     for (char *rest = words, *word; found && (word = strsep(&rest, " "));) {
         found = false;
         for (size_t i = 0; i < cells->count && !found; i++)
             found = strcasestr(text_view(&cells->items[i].text), word) != NULL;
     }
-    free(words);
     return found;
 }
 
@@ -219,20 +218,19 @@ static void draw_rows(List *list, Rect area, bool focused)
 
 static void draw_position(const List *list)
 {
-    char *position = list->type->scrolls
-                         ? xasprintf(" %zu-%zu of %zu ", list->top + 1,
-                                     list->top + (size_t)list->area.height, list->shown.count)
-                         : xasprintf(" %zu of %zu%s ", list->cursor + 1, list->shown.count,
-                                     list->examined < list->rows ? " so far" : "");
+    SCOPED char *position =
+        list->type->scrolls ? xasprintf(" %zu-%zu of %zu ", list->top + 1,
+                                        list->top + (size_t)list->area.height, list->shown.count)
+                            : xasprintf(" %zu of %zu%s ", list->cursor + 1, list->shown.count,
+                                        list->examined < list->rows ? " so far" : "");
     int end = list->pane.x + list->pane.width - 2;
     Pen pen = {end - draw_width(position), list->pane.y + list->pane.height - 1, end};
     pen_write(&pen, STYLE_MUTED, position);
-    free(position);
 }
 
 void list_draw(List *list, Rect pane, const char *title, bool focused, const char *advice)
 {
-    char *filter = list->filter.length ? xasprintf("/%s", list->filter.data) : NULL;
+    SCOPED char *filter = list->filter.length ? xasprintf("/%s", list->filter.data) : NULL;
     Rect inside = draw_frame(pane, title, filter, focused);
     list->pane = pane;
     list->area = (Rect){0};
@@ -247,5 +245,4 @@ void list_draw(List *list, Rect pane, const char *title, bool focused, const cha
         draw_paragraph(&inside, STYLE_MUTED, advice);
     if (list->shown.count > (size_t)list->area.height)
         draw_position(list);
-    free(filter);
 }

@@ -192,14 +192,12 @@ Operand emit_concat(Lowering *lowering, const Operand *parts, size_t count, int 
 static Operand concat(Lowering *lowering)
 {
     size_t count = lowering->node->inputs.count;
-    Operand *parts = xcalloc(count, sizeof *parts);
+    SCOPED Operand *parts = xcalloc(count, sizeof *parts);
     for (size_t i = 0; i < count; i++)
         parts[i] = lowering_input(lowering, i);
     int rank = parts[0].array.shape.rank;
     int axis = lowering_axis(lowering, node_integer(lowering->node, "axis", 1), rank);
-    Operand result = emit_concat(lowering, parts, count, axis);
-    free(parts);
-    return result;
+    return emit_concat(lowering, parts, count, axis);
 }
 
 const Operator arrange_operators[] = {

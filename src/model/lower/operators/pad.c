@@ -62,7 +62,7 @@ static Operand pad_axis(Lowering *lowering, Operand operand, int axis, const Pad
         cropped = max_i64(-before, 0);
         size = min_i64(size, end) - cropped;
     }
-    Stretches stretches = {0};
+    SCOPED Stretches stretches = {0};
     for (; position < end && !lowering_failed(lowering);
          position += vector_last(&stretches)->count) {
         Stretch next = stretch_from(padding->mode, position - cropped, size);
@@ -72,9 +72,7 @@ static Operand pad_axis(Lowering *lowering, Operand operand, int axis, const Pad
         if (stretches.count > MOST_STRETCHES)
             lowering_unsupported(lowering, "its pads are many times the size of their axis");
     }
-    Operand result = emit_take(lowering, operand, axis, &stretches, padding->value);
-    vector_free(&stretches);
-    return result;
+    return emit_take(lowering, operand, axis, &stretches, padding->value);
 }
 
 static void note_border(Lowering *lowering, Operand inner, const Padding *padding)

@@ -162,7 +162,7 @@ static Operand gather(Lowering *lowering)
         !lowering_examine(lowering, &indices))
         return emit_missing(lowering, &result);
 
-    Stretches stretches = {0};
+    SCOPED Stretches stretches = {0};
     int64_t size = input->size[axis];
     for (int64_t i = 0, count = array_count(&indices); i < count && !lowering_failed(lowering);
          i++) {
@@ -174,7 +174,6 @@ static Operand gather(Lowering *lowering)
             add_position(&stretches, index < 0 ? index + size : index);
     }
     Operand taken = emit_take(lowering, x, axis, &stretches, 0);
-    vector_free(&stretches);
     return emit_reshape(taken, &result.shape);
 }
 

@@ -197,11 +197,10 @@ static void check_output(Lowering *lowering, int edge)
     if (base->kind == OPERAND_UNKNOWN) {
         refuse(lowering, "its output can't be checked");
     } else if (!has_expected_shape(lowering, edge)) {
-        char *consequence =
+        SCOPED char *consequence =
             xasprintf("its output of %s would become %s", shape_text(&base->array.shape).text,
                       shape_text(&now->array.shape).text);
         refuse(lowering, consequence);
-        free(consequence);
     }
 }
 
