@@ -33,8 +33,6 @@ const TopTrial *times_leader(const Explorer *explorer, const Choice *choice)
                               : NULL;
     if (!tuned || strcmp(tuned->fingerprint, choice->kernel->fingerprint) != 0)
         return NULL;
-    char *variant = spec_format(&choice->layer);
-    const TopTrial *leader = find_leader(workspace, choice->kernel->name, variant);
-    free(variant);
-    return leader;
+    SCOPED char *variant = spec_format(&choice->layer);
+    return find_leader(workspace, choice->kernel->name, variant);
 }
