@@ -2,7 +2,7 @@
 
 #include "cache/format/lookup.h"
 #include "openvino/kernel_source.h"
-#include "openvino/layer_key.h"
+#include "openvino/layer_internal.h"
 
 #include <ctype.h>
 #include <inttypes.h>

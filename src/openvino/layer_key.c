@@ -1,4 +1,4 @@
-#include "openvino/layer_key.h"
+#include "openvino/layer_internal.h"
 
 #include "base/hash.h"
 #include "openvino/kernel_source.h"

@@ -1,4 +1,5 @@
-// The key and the hash that the plugin looked up for a layer, rebuilt from its kernel's macros.
+// For executed_layer.c: the key and the hash that the plugin looked up for a layer, which
+// layer_key.c rebuilds from its kernel's macros.
 #pragma once
 
 #include "openvino/executed_layer.h"
