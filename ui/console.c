@@ -1,7 +1,7 @@
 #include "ui/console.h"
 
 #include "base/clock.h"
-#include "context/recovery.h"
+#include "context/cache/recovery.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/text/render.h"

@@ -2,8 +2,8 @@
 #include "ui/fronts.h"
 
 #include "base/words.h"
+#include "context/cache/recovery.h"
 #include "context/caches.h"
-#include "context/recovery.h"
 #include "ui/line_editor.h"
 #include "ui/signals.h"
 

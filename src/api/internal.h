@@ -1,7 +1,7 @@
 // What the library's handles hold, and how a call from a foreign program enters the core.
 #pragma once
 
-#include "context/planning.h"
+#include "context/model/planning.h"
 #include "runtime/executor.h"
 
 #include "api/tunescope.h"

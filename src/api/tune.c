@@ -1,7 +1,7 @@
 // Tuning a model or a single layer.
 #include "api/internal.h"
 
-#include "context/model_tuning.h"
+#include "context/model/model_tuning.h"
 #include "measure/candidate.h"
 
 #include <math.h>

@@ -5,8 +5,8 @@
 #include "command/overwrite.h"
 #include "command/table.h"
 #include "command/workspace.h"
-#include "context/model_plan.h"
-#include "context/recovery.h"
+#include "context/cache/recovery.h"
+#include "context/model/model_plan.h"
 
 #include <string.h>
 

@@ -6,8 +6,8 @@
 #include "cache/edit/draft.h"
 #include "cache/edit/store_winners.h"
 #include "cache/inspect/key_names.h"
+#include "context/cache/merge_session.h"
 #include "context/context.h"
-#include "context/merge_session.h"
 
 typedef struct {
     Draft *draft;

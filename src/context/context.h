@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "context/times.h"
+#include "context/bench/times.h"
 #include "device/drivers.h"
 #include "layer/list.h"
 #include "model/network.h"
@@ -29,7 +29,7 @@ struct Context {
     struct Model *model;            // that they came from, or NULL
     MeasuredTimes run_times;        // of its latest `run`
     NetworkSettings model_settings; // for the models that are opened
-    struct ModelChoices *choices;   // see context/model_plan.h
+    struct ModelChoices *choices;   // see context/model/model_plan.h
     unsigned long choices_revision; // at which they were last found to match the layers
 
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "context/default_device.h"
+#include "context/device/default_device.h"
 #include "device/drivers.h"
 
 #include <signal.h>

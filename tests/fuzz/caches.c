@@ -9,7 +9,7 @@
 #include "cache/repair/repair.h"
 #include "command/cache/editing.h"
 #include "command/workspace.h"
-#include "context/recovery_file.h"
+#include "context/cache/recovery_file.h"
 #include "layer/spec.h"
 
 #include <assert.h>

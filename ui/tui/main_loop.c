@@ -2,7 +2,7 @@
 #include "ui/fronts.h"
 
 #include "base/clock.h"
-#include "context/recovery.h"
+#include "context/cache/recovery.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
 #include "ui/tui/explorer.h"

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "cache/repair/repair.h"
 #include "command/cache/editing.h"
-#include "context/recovery.h"
+#include "context/cache/recovery.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // The commands that list, choose, show, save and check devices.
 #include "command/workspace.h"
+#include "context/device/doctor.h"
 #include "context/devices.h"
-#include "context/doctor.h"
 
 static size_t count_runnable(const Catalog *catalog, const Device *device)
 {

@@ -2,7 +2,7 @@
 #include "command/model/describe.h"
 #include "command/select/describe.h"
 #include "command/workspace.h"
-#include "context/model_plan.h"
+#include "context/model/model_plan.h"
 #include "layer/spec.h"
 #include "select/snapshot.h"
 

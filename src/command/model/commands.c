@@ -1,7 +1,7 @@
 #include "command/model/commands.h"
 
 #include "command/model/describe.h"
-#include "context/planning.h"
+#include "context/model/planning.h"
 
 static bool run_model_summary(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                               Error *error)

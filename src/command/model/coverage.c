@@ -3,7 +3,7 @@
 
 #include "command/model/describe.h"
 #include "context/caches.h"
-#include "context/planning.h"
+#include "context/model/planning.h"
 #include "layer/spec.h"
 #include "model/coverage.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/workspace.h"
-#include "context/model_run.h"
+#include "context/model/model_run.h"
 
 // Its path, format, inputs, outputs and counts, with the nodes that are unsupported.
 void describe_model(const Model *model, Outcome *outcome);

@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "command/model/describe.h"
-#include "context/model_run.h"
+#include "context/model/model_run.h"
 #include "model/run/tensor_files.h"
 
 // Those of numpy.allclose.

@@ -2,7 +2,7 @@
 #include "command/run/commands.h"
 
 #include "base/number.h"
-#include "context/bench_layers.h"
+#include "context/bench/bench_layers.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 

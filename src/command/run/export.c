@@ -2,7 +2,7 @@
 #include "command/run/commands.h"
 
 #include "base/file.h"
-#include "context/export.h"
+#include "context/export/export.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // `kernel inspect`: what a kernel becomes for a layer, and what the driver makes of it.
 #include "command/run/commands.h"
 
-#include "context/export.h"
+#include "context/export/export.h"
 #include "measure/trial.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // The options that pick a kernel, and the JSON of a pick.
 #include "command/run/commands.h"
 
-#include "context/model_plan.h"
+#include "context/model/model_plan.h"
 #include "layer/spec.h"
 
 bool pick_read_request(const Invocation *invocation, PickRequest *request, Error *error)

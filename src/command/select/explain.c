@@ -1,7 +1,7 @@
 // The commands that explain one layer. `what-if` has a file of its own.
 #include "command/select/describe.h"
 #include "command/workspace.h"
-#include "context/model_plan.h"
+#include "context/model/model_plan.h"
 #include "layer/features.h"
 #include "layer/identity.h"
 #include "layer/spec.h"

@@ -1,7 +1,7 @@
 // The `what-if` command.
 #include "select/what_if.h"
 #include "command/workspace.h"
-#include "context/model_plan.h"
+#include "context/model/model_plan.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 

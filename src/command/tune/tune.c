@@ -2,7 +2,7 @@
 #include "command/tune/json.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
-#include "context/model_tuning.h"
+#include "context/model/model_tuning.h"
 #include "tune/targets/config_filter.h"
 
 enum { MOST_SHARDS = 100000 };

@@ -1,7 +1,7 @@
 // One layer's candidate kernels, and why the selected one is or isn't usable.
 #pragma once
 
-#include "context/times.h"
+#include "context/bench/times.h"
 #include "select/what_if.h"
 #include "ui/tui/views/view.h"
 

@@ -1,5 +1,5 @@
 // The configurations of one kernel that fit one layer, to browse and to time.
-#include "context/times.h"
+#include "context/bench/times.h"
 #include "layer/spec.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"

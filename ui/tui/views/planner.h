@@ -2,7 +2,7 @@
 #pragma once
 
 #include "context/context.h"
-#include "context/model_plan.h"
+#include "context/model/model_plan.h"
 
 typedef struct {
     Task *task; // NULL unless it is planning

@@ -2,7 +2,7 @@
 // from another kernel, configuration, variant or device.
 #pragma once
 
-#include "context/times.h"
+#include "context/bench/times.h"
 #include "tune/progress.h"
 #include "ui/tui/explorer.h"
 

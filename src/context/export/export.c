@@ -1,6 +1,6 @@
-#include "context/export.h"
+#include "context/export/export.h"
 
-#include "context/model_plan.h"
+#include "context/model/model_plan.h"
 #include "measure/trial.h"
 #include "select/passed_over.h"
 

@@ -1,4 +1,4 @@
-#include "context/tuning.h"
+#include "context/tuning/tuning.h"
 
 #include "base/clock.h"
 #include "context/caches.h"

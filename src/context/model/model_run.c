@@ -1,4 +1,4 @@
-#include "context/model_run.h"
+#include "context/model/model_run.h"
 
 #include "model/run/tensor_files.h"
 

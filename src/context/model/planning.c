@@ -1,4 +1,4 @@
-#include "context/planning.h"
+#include "context/model/planning.h"
 
 #include "measure/verify_choices.h"
 #include "select/passed_over.h"

@@ -1,4 +1,4 @@
-#include "context/merge_session.h"
+#include "context/cache/merge_session.h"
 
 #include "base/file.h"
 #include "base/number.h"

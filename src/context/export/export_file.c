@@ -1,5 +1,5 @@
 // The exported .cl file: a comment of JSON that says how to launch the kernel, then its program.
-#include "context/export.h"
+#include "context/export/export.h"
 
 #include "reference/reference.h"
 

@@ -1,7 +1,7 @@
 // A run of the open model: its tensor files, its verified plan, and its inferences in a worker.
 #pragma once
 
-#include "context/planning.h"
+#include "context/model/planning.h"
 #include "model/run/compare.h"
 #include "model/run/inference.h"
 

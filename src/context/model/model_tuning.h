@@ -2,8 +2,8 @@
 // first, and the reorders that the final plan inserts are tuned last.
 #pragma once
 
-#include "context/planning.h"
-#include "context/tuning.h"
+#include "context/model/planning.h"
+#include "context/tuning/tuning.h"
 
 typedef struct {
     Planning planning;

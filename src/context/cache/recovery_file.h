@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cache/edit/draft.h"
-#include "context/merge_session.h"
+#include "context/cache/merge_session.h"
 #include "layer/list.h"
 
 typedef struct {

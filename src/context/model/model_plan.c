@@ -1,4 +1,4 @@
-#include "context/model_plan.h"
+#include "context/model/model_plan.h"
 
 static bool are_current(Context *context, const Selector *selector)
 {

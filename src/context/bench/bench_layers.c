@@ -1,9 +1,9 @@
-#include "context/bench_layers.h"
+#include "context/bench/bench_layers.h"
 
 #include "base/clock.h"
-#include "context/model_plan.h"
-#include "context/times.h"
-#include "context/tune_missing.h"
+#include "context/bench/times.h"
+#include "context/model/model_plan.h"
+#include "context/tuning/tune_missing.h"
 #include "model/model.h"
 
 #define FIRST_PICKS_SECONDS 0.25

@@ -1,4 +1,4 @@
-#include "context/times.h"
+#include "context/bench/times.h"
 
 #include "layer/spec.h"
 

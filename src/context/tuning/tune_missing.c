@@ -1,7 +1,7 @@
-#include "context/tune_missing.h"
+#include "context/tuning/tune_missing.h"
 
 #include "base/map.h"
-#include "context/tuning.h"
+#include "context/tuning/tuning.h"
 #include "layer/spec.h"
 
 #define SECONDS_PER_LAYER 4.0

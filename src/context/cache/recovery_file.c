@@ -1,4 +1,4 @@
-#include "context/recovery_file.h"
+#include "context/cache/recovery_file.h"
 
 #include "base/file.h"
 #include "base/json.h"

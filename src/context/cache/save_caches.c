@@ -2,8 +2,8 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "cache/edit/output.h"
+#include "context/cache/recovery.h"
 #include "context/caches.h"
-#include "context/recovery.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
-#include "context/recovery.h"
+#include "context/cache/recovery.h"
 
 #include "base/file.h"
 #include "base/map.h"
-#include "context/recovery_file.h"
+#include "context/cache/recovery_file.h"
 
 #include <dirent.h>
 #include <stdatomic.h>

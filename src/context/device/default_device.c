@@ -1,4 +1,4 @@
-#include "context/default_device.h"
+#include "context/device/default_device.h"
 
 #include "base/file.h"
 #include "base/hash.h"

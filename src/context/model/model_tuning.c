@@ -1,4 +1,4 @@
-#include "context/model_tuning.h"
+#include "context/model/model_tuning.h"
 
 #include "base/clock.h"
 

@@ -1,7 +1,7 @@
-#include "context/doctor.h"
+#include "context/device/doctor.h"
 
 #include "base/file.h"
-#include "context/default_device.h"
+#include "context/device/default_device.h"
 #include "context/devices.h"
 
 #include <string.h>
