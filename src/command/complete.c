@@ -4,6 +4,7 @@
 #include "command/parse.h"
 #include "command/table.h"
 #include "command/workspace.h"
+#include "context/rows.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"
 
@@ -61,6 +62,12 @@ static void offer_examples(Request *request)
 
 static void offer_layers(Request *request, const Strings *words)
 {
+    const Context *context = request->workspace->context;
+    if (context_row_kind(context) != ROWS_LAYERS) {
+        vector_each (name, context_row_names(context))
+            offer(request, *name);
+        return;
+    }
     // After a kind, a spec is being typed.
     for (size_t i = 1; i < words->count; i++) {
         int kind = names_find(&kind_names, words->items[i]);
@@ -71,7 +78,7 @@ static void offer_layers(Request *request, const Strings *words)
             return;
         }
     }
-    vector_each (named, &request->workspace->context->layers)
+    vector_each (named, &context->layers)
         if (text_starts_with(named->name, request->prefix))
             strings_add(request->matches, named->name);
 }

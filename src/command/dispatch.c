@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "command/overwrite.h"
+#include "command/rows.h"
 #include "command/table.h"
 #include "command/workspace.h"
 #include "context/cache/recovery.h"
@@ -64,7 +65,8 @@ static void release(void *choices)
 // It comes before a command that follows the plan, whose handler runs when it has ended.
 static Job *planning_job(Workspace *workspace)
 {
-    static const JobType type = {plan, keep, release, .returns_number = true, .only_reads = true};
+    static const JobType type = {
+        plan, keep, release, .returns_number = true, .only_reads = true, .precedes_command = true};
     Selector selector;
     Error unused; // the command meets it again, and reports it
     ModelChoices *choices =
@@ -84,10 +86,10 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     if (!job_id)
         open_caches_refresh(workspace->context);
     // In the background, the next command could change what this one is about.
-    if (command->follows_plan && !job_id && !manner.background)
+    if (command->follows_plan && !job_id && !manner.background && !rows_operations(workspace))
         outcome.job = planning_job(workspace);
     bool ok = outcome.job || (overwrite_check(workspace, invocation, &error) &&
-                              command->run(workspace, invocation, &outcome, &error));
+                              rows_run(workspace, invocation, &outcome, &error));
     SCOPED char *line = words_join(words);
     Job *job = outcome.job;
     if (job) {
@@ -172,13 +174,14 @@ static Result finish_job(Workspace *workspace, Job *job)
 {
     bool ok = job->succeeded && (!job->type.finish || job->type.finish(workspace, job->state,
                                                                        &job->outcome, &job->error));
-    if (ok && job->type.work == plan) {
+    if (ok && job->type.precedes_command && task_continue(job->task, &job->error)) {
         Result result =
             run_invocation(workspace, &job->invocation, &job->words, job->manner, job->id);
         if (result.status == STATUS_ERROR)
             words_explain_error(&job->words, &result.error);
         return result;
     }
+    ok = ok && !job->type.precedes_command;
     Outcome outcome = job->outcome;
     job->outcome.data = NULL;
     if (task_cancelled(job->task))

@@ -19,6 +19,8 @@ typedef struct {
     // The work writes no file and never calls its owner. So when it is cancelled the command ends
     // at once, and the thread is left to end by itself.
     bool only_reads;
+    // It prepares what the handler needs, and the command is dispatched again when it has ended.
+    bool precedes_command;
 } JobType;
 
 // Work that only reads, and fills in the command's outcome.

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "command/workspace.h"
 #include "context/caches.h"
+#include "context/openvino.h"
 #include "context/used_files.h"
 
 #include <string.h>
@@ -129,7 +130,8 @@ bool overwrite_check(Workspace *workspace, const Invocation *invocation, Error *
         else if (!is_discarded && file_is_stdout(output))
             ok = check_stdout(workspace, invocation, error);
         if (ok && !is_discarded && strcmp(output, "-") != 0)
-            ok = check_file(workspace, invocation, output, &inputs, error);
+            ok = context_check_not_installed(workspace->context, output, error) &&
+                 check_file(workspace, invocation, output, &inputs, error);
     }
     return ok;
 }

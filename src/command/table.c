@@ -79,7 +79,8 @@ const CommandGroup command_groups[] = {
 const Option global_options[] = {
     {"device", "N|NAME|PROFILE.json",
      "The device; by default a GPU that can build the kernels, if there is one", COMPLETE_DEVICE},
-    {"catalog", "builtin|cldnn", "Whose kernels are the candidates", COMPLETE_CHOICES},
+    {"openvino", "DIR", "The OpenVINO to ask, where it isn't found without", COMPLETE_PATH},
+    {"catalog", "builtin|cldnn|openvino", "Whose kernels are the candidates", COMPLETE_CHOICES},
     {"kernels", "DIR", "More kernels, from the manifests in DIR; repeatable", COMPLETE_PATH},
     {"mode", "default|disabled|use-cache|tune-and-cache",
      "Which caches are read, and what a miss does", COMPLETE_CHOICES},

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cache/edit/foreign_entries.h"
+#include "context/openvino.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -75,9 +76,19 @@ static char *device_path(const Device *device)
     return file_data_path(name.data);
 }
 
+// The current cache, unless that depends on the device.
+static const char *fixed_path(const Context *context)
+{
+    const OvSession *openvino = &context->openvino;
+    return !context->caches->named && openvino->selected && openvino->installation
+               ? openvino->installation->cache
+               : context->caches->named;
+}
+
 char *open_caches_path(const Context *context, const Device *device)
 {
-    return context->caches->named ? xstrdup(context->caches->named) : device_path(device);
+    const char *path = fixed_path(context);
+    return path ? xstrdup(path) : device_path(device);
 }
 
 char *open_caches_tuning_path(const Context *context, const Device *device)
@@ -169,7 +180,7 @@ Draft *open_caches_find(const Context *context, const char *path)
 
 Draft *open_caches_peek(const Context *context)
 {
-    if (!context->caches->named && !context->device)
+    if (!fixed_path(context) && (!context->device || context->openvino.selected))
         return NULL;
     SCOPED char *path = open_caches_path(context, context->device);
     return open_caches_find(context, path);
@@ -177,7 +188,8 @@ Draft *open_caches_peek(const Context *context)
 
 char *open_caches_current_path(Context *context, Error *error)
 {
-    if (!context->caches->named && !context_device(context, error))
+    if (!context->caches->named && (context->openvino.selected ? !context_openvino(context, error)
+                                                               : !context_device(context, error)))
         return NULL;
     return open_caches_path(context, context->device);
 }
@@ -219,8 +231,9 @@ const Cache *open_caches_current(Context *context, Error *error)
         return NULL;
     bool creates = context->mode == TUNING_TUNE_AND_CACHE && !draft_has_edits(draft) &&
                    !file_exists(draft_path(draft));
-    if (creates && !open_file_save(open_caches_find_file(context->caches, draft_path(draft)),
-                                   KEEP_NEITHER, error))
+    if (creates &&
+        !open_file_save(context, open_caches_find_file(context->caches, draft_path(draft)),
+                        KEEP_NEITHER, error))
         return NULL;
     return draft_cache(draft);
 }

@@ -43,8 +43,8 @@ void open_caches_free(OpenCaches *caches);
 
 // Names the current cache, as --cache does, without reading it.
 void open_caches_name(Context *context, const char *path);
-// The cache that a device reads: the one named, else its own in the data folder. The caller frees
-// it.
+// The cache that a device reads: the one named, else the plugin's own under the openvino catalog,
+// else the device's own in the data folder. The caller frees it.
 char *open_caches_path(const Context *context, const Device *device);
 // The same for the current device, which may list the devices. NULL after an error.
 char *open_caches_current_path(Context *context, Error *error);
@@ -88,9 +88,9 @@ void open_caches_tune_current(OpenCaches *caches);
 // that is missing is likely mistyped.
 const Draft *open_caches_for_reading(Context *context, Error *error);
 // Saves it, creating the data folder if it belongs there.
-bool open_file_save(OpenFile *file, SaveChoice choice, Error *error);
+bool open_file_save(const Context *context, OpenFile *file, SaveChoice choice, Error *error);
 // The same, but a conflict is an error.
-bool open_file_save_or_fail(OpenFile *file, Error *error);
+bool open_file_save_or_fail(const Context *context, OpenFile *file, Error *error);
 // Where decoded names are kept. The caller frees it.
 char *open_caches_names_path(void);
 

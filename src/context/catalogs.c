@@ -18,8 +18,19 @@ const Catalog *context_catalog_by_id(Context *context, CatalogId id, Error *erro
     return context->catalogs[id];
 }
 
+const char *context_catalog_name(const Context *context)
+{
+    return context->openvino.selected ? "openvino" : catalog_names.names[context->catalog_id];
+}
+
 const Catalog *context_catalog(Context *context, Error *error)
 {
+    if (context->openvino.selected) {
+        error_set(error, ERROR_USAGE,
+                  "this needs the builtin or the cldnn catalog, and the catalog is openvino; "
+                  "'explain LAYER' lists the plugin's kernels");
+        return NULL;
+    }
     return context_catalog_by_id(context, context->catalog_id, error);
 }
 

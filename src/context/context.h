@@ -7,6 +7,7 @@
 #include "device/drivers.h"
 #include "layer/list.h"
 #include "model/network.h"
+#include "openvino/installation.h"
 #include "select/cache_check.h"
 #include "select/selector.h"
 
@@ -19,12 +20,32 @@ typedef enum {
     TUNING_TUNE_AND_CACHE
 } TuningMode;
 
+typedef enum { ROWS_LAYERS, ROWS_OPENVINO, ROW_KIND_COUNT } RowKind;
+
+// See context/rows.h. A zeroed one is none.
+typedef struct {
+    RowKind kind;
+    Strings names; // unique
+    void *state;   // the kind's own
+    void (*release)(void *state);
+} Rows;
+
+// See context/openvino.h.
+typedef struct {
+    bool selected; // it is the catalog; `catalog_id` is then cldnn, whose caches it reads
+    OvInstallation *installation; // NULL until one is needed
+    char *model;                  // one that only OpenVINO has read, or NULL
+    NetworkSettings settings;     // of that
+    struct OvCompilation *latest;
+} OvSession;
+
 struct Context {
     unsigned long revision; // grows whenever a command or a job may have changed something
 
     LayerList layers;
     char *layers_origin; // the file or example that they came from, or NULL
     bool layers_edited;  // since they were opened or saved
+    Rows rows;           // that were opened in place of layers
 
     struct Model *model;            // that they came from, or NULL
     MeasuredTimes run_times;        // of its latest `run`
@@ -39,6 +60,7 @@ struct Context {
     char *requested_device; // a --device that no command has needed yet
 
     CatalogId catalog_id;
+    OvSession openvino;
     Catalog *catalogs[CATALOG_COUNT];
     VECTOR(Catalog *) retired_catalogs; // replaced by a reload, but jobs may still use them
     Strings kernel_folders;
@@ -75,6 +97,9 @@ void context_use_device(Context *context, const Device *device);
 // By index, by a part of its name, or by a profile's path. NULL is the current one.
 const Device *context_find_device(Context *context, const char *name, Error *error);
 
+// "builtin", "cldnn" or "openvino".
+const char *context_catalog_name(const Context *context);
+// Refuses the openvino catalog, whose kernels only the plugin knows.
 const Catalog *context_catalog(Context *context, Error *error);
 const Catalog *context_catalog_by_id(Context *context, CatalogId id, Error *error);
 

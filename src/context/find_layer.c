@@ -1,8 +1,8 @@
 // What a LAYER argument means.
 #include "context/context.h"
 
-#include "base/lookalike.h"
-#include "base/number.h"
+#include "context/openvino.h"
+#include "context/rows.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
 #include "model/plan/choices.h"
@@ -13,6 +13,12 @@ static const char none_open[] = "no layers are open; try 'open example:resnet50'
 
 NamedLayer *context_find_row(const Context *context, const char *argument, Error *error)
 {
+    if (context_row_kind(context) != ROWS_LAYERS) {
+        error_set(error, ERROR_USAGE,
+                  "this command can't take the row '%s', which isn't one of tunescope's own layers",
+                  argument);
+        return NULL;
+    }
     const LayerList *layers = &context->layers;
     NamedLayer *named = layer_list_find(layers, argument);
     if (named)
@@ -21,22 +27,13 @@ NamedLayer *context_find_row(const Context *context, const char *argument, Error
         error_set(error, ERROR_USAGE, "there is no layer '%s': %s", argument, none_open);
         return NULL;
     }
-    int64_t row;
-    if (*argument && !argument[strspn(argument, "-0123456789")]) {
-        if (number_parse_integer(argument, 1, (int64_t)layers->count, &row, error))
-            return &layers->items[row - 1];
-        error_prefix(error, "no such row");
-        return NULL;
-    }
-    Strings known = {0};
+    Strings names = {0};
     vector_each (layer, layers)
-        strings_add(&known, layer->name);
-    Names names = names_from_strings("layer", &known);
-    int position = names_require(&names, argument, error);
-    strings_free(&known);
-    if (position < 0)
-        lookalike_blame(argument, error);
-    return position < 0 ? NULL : &layers->items[position];
+        strings_add(&names, layer->name);
+    size_t position;
+    bool found = rows_find(&names, argument, &position, error);
+    strings_free(&names);
+    return found ? &layers->items[position] : NULL;
 }
 
 bool context_find_layer(const Context *context, const char *argument, Layer *layer,
@@ -128,4 +125,6 @@ void context_set_layers(Context *context, LayerList *layers, const char *origin)
     model_release(context->model);
     context->model = NULL;
     times_free(&context->run_times);
+    rows_free(&context->rows);
+    context_close_openvino_model(context);
 }

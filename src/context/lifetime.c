@@ -2,6 +2,8 @@
 #include "context/context.h"
 
 #include "context/caches.h"
+#include "context/openvino.h"
+#include "context/rows.h"
 #include "model/plan/choices.h"
 #include "select/nearest.h"
 
@@ -16,6 +18,9 @@ void context_free(Context *context)
 {
     layer_list_free(&context->layers);
     free(context->layers_origin);
+    rows_free(&context->rows);
+    context_close_openvino_model(context);
+    openvino_installation_free(context->openvino.installation);
     model_choices_release(context->choices);
     model_release(context->model);
     times_free(&context->run_times);

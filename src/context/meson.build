@@ -24,6 +24,8 @@ context_sources = files(
   'model/model_run.c',
   'model/model_tuning.c',
   'model/planning.c',
+  'openvino.c',
+  'rows.c',
   'selector.c',
   'tuning/tune_missing.c',
   'tuning/tuning.c',

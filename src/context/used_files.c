@@ -49,6 +49,8 @@ static void add_open_files(UsedFiles *files, const Context *context)
     add_caches(files, context);
     if (context->model)
         used_files_add_all(files, &context->model->files, "the open model's file", CONTENT_OTHER);
+    else if (context->openvino.model || context->rows.kind)
+        used_files_add(files, context->layers_origin, "the open file", CONTENT_OTHER);
     else
         used_files_add(files, context->layers_origin, "the open layer file", CONTENT_LAYERS);
     vector_each (device, &context->devices)

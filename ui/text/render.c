@@ -16,6 +16,7 @@ extern const Renderer explain_renderers[];
 extern const Renderer kernel_check_renderers[];
 extern const Renderer merge_renderers[];
 extern const Renderer model_renderers[];
+extern const Renderer openvino_layers_renderers[];
 extern const Renderer bench_renderers[];
 extern const Renderer session_renderers[];
 extern const Renderer trials_renderers[];
@@ -25,7 +26,7 @@ extern const Renderer tune_renderers[];
 static const Renderer *const renderers[] = {
     cache_renderers,        catalog_renderers, device_renderers, explain_renderers,
     kernel_check_renderers, merge_renderers,   model_renderers,  bench_renderers,
-    session_renderers,      trials_renderers,  tune_renderers,
+    session_renderers,      trials_renderers,  tune_renderers,   openvino_layers_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };
@@ -42,7 +43,11 @@ static const Renderer *find_renderer(const char *command)
 char *render_text(const char *command, const cJSON *data)
 {
     Text raw = {0}, safe = {0};
-    const Renderer *renderer = find_renderer(command);
+    const char *row_kind = optional_string(data, "row_kind");
+    char *for_rows = *row_kind && command ? xasprintf("%s %s", row_kind, command) : NULL;
+    const Renderer *renderer = find_renderer(for_rows);
+    renderer = renderer ? renderer : find_renderer(command);
+    free(for_rows);
     if (renderer)
         renderer->render(data, &raw);
     else if (*optional_string(data, "message"))

@@ -10,8 +10,8 @@ typedef struct {
     void (*render)(const cJSON *data, Text *text);
 } Renderer;
 
-// The command's renderer, or else data.message; then data.notes. Control bytes are escaped, so the
-// result is safe for a terminal. The caller frees it.
+// The renderer named "ROW_KIND COMMAND", or else the command's, or else data.message; then
+// data.notes. Control bytes are escaped, so the result is safe for a terminal. The caller frees it.
 char *render_text(const char *command, const cJSON *data);
 
 // On one line, as valid UTF-8 without the characters that a terminal obeys. The caller frees it.
@@ -40,3 +40,7 @@ void render_man_page(const cJSON *help, Text *text);
 void render_model_cells(const cJSON *layer, Table *table);
 // The layers that weren't fused, with the reasons, and the nodes that are unsupported.
 void render_model_remarks(const cJSON *data, Text *text);
+// Cells of one of OpenVINO's layers: "bfyx > b_fs_yx_fsv16", which the caller frees; and the state
+// of its entry, or "-" if it never reads the cache.
+char *render_openvino_layouts(const cJSON *layer);
+const char *render_openvino_entry(const cJSON *layer);

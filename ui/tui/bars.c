@@ -31,7 +31,7 @@ static void append_context(const Workspace *workspace, bool wide, Text *text)
 {
     const Draft *draft = open_caches_peek(workspace->context);
     if (workspace->context->catalog_id != CATALOG_BUILTIN)
-        text_append(text, catalog_names.names[workspace->context->catalog_id]);
+        text_append(text, context_catalog_name(workspace->context));
     if (workspace->context->device) {
         text_separate(text, SYMBOL_DOT);
         text_append(text, workspace->context->device->name);

@@ -74,13 +74,24 @@ static void release(void *state)
     free(reading);
 }
 
+static bool only_openvino_reads(const char *path)
+{
+    static const char *const endings[] = {".tflite", ".pb", ".pbtxt", ".meta", ".pdmodel"};
+    char *saved_model = xasprintf("%s/saved_model.pb", path);
+    bool reads = file_exists(saved_model);
+    free(saved_model);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        reads |= file_has_extension(path, endings[i]);
+    return reads;
+}
+
 static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
     static const JobType reading_job = {read_layers, take_layers, release, .returns_number = true,
                                         .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
-    if (read_is_model(path))
+    if (read_is_model(path) || (workspace->context->openvino.selected && only_openvino_reads(path)))
         return model_open(workspace, invocation, outcome, error);
     if (!model_options_unused(workspace, invocation, outcome, error))
         return false;

@@ -1,6 +1,7 @@
 #include "command/model/open.h"
 
 #include "command/model/describe.h"
+#include "context/openvino.h"
 #include "model/settings.h"
 
 typedef struct {
@@ -8,6 +9,7 @@ typedef struct {
     NetworkSettings settings;
     Model *model;
     bool remembers; // the settings become the workspace's, once the model has loaded
+    Error failure;  // of model_reopen
 } Loading;
 
 static void remember(Workspace *workspace, const NetworkSettings *settings)
@@ -59,14 +61,62 @@ static Job *start_loading(const char *path, const NetworkSettings *settings, boo
     return job_new(&load_job, loading);
 }
 
+// One that only OpenVINO can read is closed, and the catalog changes all the same.
+static bool reload_work(Task *task, void *state, Error *error)
+{
+    Loading *loading = state;
+    load_work(task, loading, &loading->failure);
+    return task_continue(task, error);
+}
+
+static bool reload_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)error;
+    const Loading *loading = state;
+    if (loading->model) {
+        context_set_model(workspace->context, loading->model);
+    } else {
+        context_set_layers(workspace->context, &(LayerList){0}, NULL);
+        outcome_note(outcome, "the model was closed: %s", loading->failure.message);
+    }
+    return true;
+}
+
+void model_reopen(const Workspace *workspace, Outcome *outcome)
+{
+    const OvSession *session = &workspace->context->openvino;
+    outcome->job = start_loading(session->model, &session->settings, false);
+    outcome->job->type.work = reload_work;
+    outcome->job->type.finish = reload_finish;
+    json_move_members(outcome->data, outcome->job->outcome.data);
+}
+
+static bool open_with(Workspace *workspace, const char *path, const NetworkSettings *settings,
+                      bool remembers, Outcome *outcome, Error *error)
+{
+    Context *context = workspace->context;
+    if (!context->openvino.selected) {
+        outcome->job = start_loading(path, settings, remembers);
+        return true;
+    }
+    if (!context_open_for_openvino(context, path, settings, error))
+        return false;
+    if (remembers)
+        remember(workspace, settings);
+    json_add_string(outcome->data, "file", context->openvino.model);
+    outcome_say(outcome, "Opened %s for OpenVINO %s.", context->openvino.model,
+                context->openvino.installation->version);
+    return true;
+}
+
 bool model_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     NetworkSettings settings = network_settings_copy(&workspace->context->model_settings);
     bool ok = true;
     vector_each (use, &invocation->options)
         ok = ok && network_settings_change(&settings, use->option->name, use->value, error);
-    if (ok)
-        outcome->job = start_loading(invocation_argument(invocation, 0), &settings, false);
+    ok = ok &&
+         open_with(workspace, invocation_argument(invocation, 0), &settings, false, outcome, error);
     strings_free(&settings.shapes);
     return ok;
 }
@@ -85,13 +135,14 @@ bool model_options_unused(const Workspace *workspace, const Invocation *invocati
 static bool run_setting(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
-    const Model *model = workspace->context->model;
+    const NetworkSettings *current;
+    const char *model = context_open_model(workspace->context, &current);
     const char *name = invocation->command->name, *value = invocation_argument(invocation, 0);
     NetworkSettings settings =
-        network_settings_copy(model ? &model->settings : &workspace->context->model_settings);
+        network_settings_copy(model ? current : &workspace->context->model_settings);
     bool ok = network_settings_change(&settings, name, value, error);
     if (ok && model) {
-        outcome->job = start_loading(model->path, &settings, true);
+        ok = open_with(workspace, model, &settings, true, outcome, error);
     } else if (ok) {
         remember(workspace, &settings);
         outcome_say(outcome, "Models will be opened with %s %s.", name, value);
@@ -115,6 +166,8 @@ const Command model_setting_commands[] = {
     {"shape", "[NAME=]SHAPE|auto", 1, 1, COMPLETE_NOTHING, NULL, "Set the shape of a model's input",
      REOPENS "Without a name it is the first input's. 'auto' forgets every shape.", run_setting},
     {"type", "f32|f16|auto", 1, 1, COMPLETE_CHOICES, NULL, "Set the type that models run in",
-     REOPENS "With 'auto' it is f16 if the first input is, and otherwise f32.", run_setting},
+     REOPENS "With 'auto' it is f16 if the first input is, and otherwise f32. Under the openvino "
+             "catalog it is the inference precision, which the plugin otherwise chooses.",
+     run_setting},
     {0},
 };

@@ -1,5 +1,7 @@
 // The commands that control selection: the mode, the offline cache, the catalog and the two lists.
+#include "command/model/open.h"
 #include "command/workspace.h"
+#include "context/openvino.h"
 
 #include <string.h>
 
@@ -39,10 +41,32 @@ static bool set_offline(Workspace *workspace, const Invocation *invocation, Outc
 static bool set_catalog(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
-    int id = (int)workspace->context->catalog_id;
-    if (!read_choice(invocation, &catalog_names, &id, outcome, error))
+    static const char *const choices[] = {"builtin", "cldnn", "openvino"};
+    const Names names = NAMES("catalog", choices);
+    Context *context = workspace->context;
+    int choice = names_find(&names, context_catalog_name(context));
+    if (!read_choice(invocation, &names, &choice, outcome, error))
         return false;
-    workspace->context->catalog_id = (CatalogId)id;
+    context->openvino.selected = choice == CATALOG_COUNT;
+    context->catalog_id = context->openvino.selected ? CATALOG_CLDNN : (CatalogId)choice;
+    if (!context->openvino.selected && context->openvino.model)
+        model_reopen(workspace, outcome);
+    return true;
+}
+
+static bool set_openvino(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                         Error *error)
+{
+    const char *folder = invocation_argument(invocation, 0);
+    if (folder && !context_use_openvino(workspace->context, folder, error))
+        return false;
+    const OvInstallation *found = context_openvino(workspace->context, error);
+    if (!found)
+        return false;
+    json_add_string(outcome->data, "version", found->version);
+    json_add_string(outcome->data, "plugin", found->plugin);
+    json_add_string(outcome->data, "cache", found->cache);
+    outcome_say(outcome, "OpenVINO %s, from %s: %s", found->version, found->origin, found->plugin);
     return true;
 }
 
@@ -126,9 +150,16 @@ const Command setting_commands[] = {
      set_mode},
     {"offline", "[on|off]", 0, 1, COMPLETE_CHOICES, NULL,
      "Show or set whether the built-in offline caches are read", NULL, set_offline},
-    {"catalog", "[builtin|cldnn]", 0, 1, COMPLETE_CHOICES, NULL,
+    {"catalog", "[builtin|cldnn|openvino]", 0, 1, COMPLETE_CHOICES, NULL,
      "Show or set whose kernels are the candidates",
-     "cldnn predicts what clDNN itself chooses. Its kernels can be explained, but not run.",
+     "cldnn predicts what clDNN itself chooses. Its kernels can be explained, but not run. "
+     "openvino asks the installed OpenVINO's GPU plugin about the open model, on a GPU or on a "
+     "profile, which is simulated. Unless a cache is named, it reads the plugin's own.",
      set_catalog},
+    {"openvino", "[DIR]", 0, 1, COMPLETE_PATH, NULL, "Show or set which OpenVINO is asked",
+     "DIR is any folder from the installation's prefix down to its libraries. By default it is "
+     "looked for in the virtual environment, the conda prefix, INTEL_OPENVINO_DIR, the Python on "
+     "PATH, and the system.",
+     set_openvino},
     {0},
 };

@@ -1,0 +1,55 @@
+// The commands that work on OpenVINO's layers, and the compile that comes before them.
+#include "command/openvino/listing.h"
+#include "command/workspace.h"
+
+static bool compile(Task *task, void *compilation, Error *error)
+{
+    return compilation_run(compilation, task, error);
+}
+
+static bool keep(Workspace *workspace, void *compilation, Outcome *outcome, Error *error)
+{
+    (void)outcome, (void)error;
+    context_keep_compilation(workspace->context, compilation);
+    return true;
+}
+
+static void release(void *compilation)
+{
+    compilation_release(compilation);
+}
+
+static bool prepare(Workspace *workspace, Outcome *outcome, Error *error)
+{
+    if (context_compilation(workspace->context))
+        return true;
+    OvCompilation *compilation = context_new_compilation(workspace->context, NULL, error);
+    if (!compilation)
+        return false;
+    JobType type = {compile,
+                    keep,
+                    release,
+                    .returns_number = true,
+                    .precedes_command = true,
+                    .uses_device = !compilation->request.device->profile_path};
+    outcome->job = job_new(&type, compilation);
+    return true;
+}
+
+// Unless a handler is unprepared, context_compilation has the compile for it.
+static const RowCommand commands[] = {
+    // Listing and explaining.
+    {"layers", openvino_list_layers},
+
+    // Measuring and comparing.
+
+    // Editing.
+
+    // Tuning.
+
+    {0},
+};
+
+const RowOperations openvino_rows = {"openvino", "OpenVINO's layers",
+                                     "'catalog builtin' goes back to tunescope's own", commands,
+                                     prepare};

@@ -1,0 +1,62 @@
+#include "command/rows.h"
+
+#include "command/workspace.h"
+#include "context/rows.h"
+
+#include <string.h>
+
+extern const RowOperations openvino_rows;
+
+static const RowOperations *const operations[ROW_KIND_COUNT] = {
+    [ROWS_OPENVINO] = &openvino_rows,
+};
+
+// Their own handlers would answer for layers that aren't shown.
+static const char *const about_layers[] = {
+    "bench", "compare",   "explain",        "export",     "kernel configs", "kernel inspect",
+    "key",   "layer add", "layer rm",       "layer save", "layer set",      "layers",
+    "model", "run",       "model coverage", "model plan", "tune",
+};
+
+const RowOperations *rows_operations(const Workspace *workspace)
+{
+    return operations[context_row_kind(workspace->context)];
+}
+
+const RowCommand *rows_command(const Workspace *workspace, const char *command)
+{
+    const RowOperations *rows = rows_operations(workspace);
+    for (const RowCommand *own = rows ? rows->commands : NULL; own && own->command; own++)
+        if (strcmp(own->command, command) == 0)
+            return own;
+    return NULL;
+}
+
+bool rows_run_ordinary(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
+{
+    cJSON_DeleteItemFromObject(outcome->data, "row_kind");
+    return invocation->command->run(workspace, invocation, outcome, error);
+}
+
+bool rows_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    const char *name = invocation->command->name;
+    const RowOperations *rows = rows_operations(workspace);
+    const RowCommand *own = rows_command(workspace, name);
+    if (rows && !own && names_find(&(Names)NAMES("command", about_layers), name) >= 0)
+        return error_set(error, ERROR_USAGE, "'%s' doesn't work on %s; %s", name, rows->noun,
+                         rows->advice);
+    if (!rows || !own)
+        return rows_run_ordinary(workspace, invocation, outcome, error);
+    if (rows->prepare && !own->unprepared && !rows->prepare(workspace, outcome, error))
+        return false;
+    if (outcome->job)
+        return true;
+    json_add_string(outcome->data, "row_kind", rows->name);
+    bool ok = own->run(workspace, invocation, outcome, error);
+    // The job's data becomes the result.
+    if (outcome->job && json_get(outcome->data, "row_kind"))
+        json_add_string(outcome->job->outcome.data, "row_kind", rows->name);
+    return ok;
+}

@@ -1,0 +1,14 @@
+// Rows that aren't tunescope's own layers. A context shows one kind at a time; command/rows.h says
+// what the commands do with each.
+#pragma once
+
+#include "context/context.h"
+
+RowKind context_row_kind(const Context *context);
+// Takes over `rows` in place of the open layers, model or rows. `origin` is their file.
+void context_set_rows(Context *context, Rows *rows, const char *origin);
+// In order. OpenVINO's are those of its latest compile, so there may be none yet.
+const Strings *context_row_names(const Context *context);
+// Finds one of `names` by its name, or by its number from 1.
+bool rows_find(const Strings *names, const char *argument, size_t *position, Error *error);
+void rows_free(Rows *rows);
