@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "command/workspace.h"
 #include "context/caches.h"
-#include "context/openvino.h"
 #include "context/used_files.h"
 
 #include <string.h>

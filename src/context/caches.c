@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "cache/edit/foreign_entries.h"
-#include "context/openvino.h"
 
 #include <ctype.h>
 #include <string.h>

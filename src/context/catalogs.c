@@ -2,6 +2,7 @@
 #include "context/context.h"
 
 #include "base/file.h"
+#include "openvino/plugin_folder.h"
 
 static Catalog *load_catalog(Context *context, CatalogId id, const Strings *folders, Error *error)
 {
@@ -54,4 +55,31 @@ bool context_cache_check(Context *context, CacheCheck *cache_check, Error *error
 {
     return (cache_check->own = context_catalog_by_id(context, CATALOG_BUILTIN, error)) &&
            (cache_check->intel = context_catalog_by_id(context, CATALOG_CLDNN, error));
+}
+
+bool context_use_openvino(Context *context, const char *folder, Error *error)
+{
+    OvInstallation *found = openvino_find(folder, error);
+    if (!found)
+        return false;
+    openvino_installation_free(context->openvino.installation);
+    context->openvino.installation = found;
+    return true;
+}
+
+const OvInstallation *context_openvino(Context *context, Error *error)
+{
+    if (!context->openvino.installation)
+        context_use_openvino(context, NULL, error);
+    return context->openvino.installation;
+}
+
+bool context_check_not_installed(const Context *context, const char *path, Error *error)
+{
+    const OvInstallation *installation = context->openvino.installation;
+    return !installation || !openvino_owns_path(installation, path) ||
+           error_set(error, ERROR_USAGE,
+                     "%s belongs to the installed OpenVINO, which is never written; make a copy "
+                     "with 'cache save -o FILE', and use that with --cache",
+                     path);
 }

@@ -103,6 +103,13 @@ const char *context_catalog_name(const Context *context);
 const Catalog *context_catalog(Context *context, Error *error);
 const Catalog *context_catalog_by_id(Context *context, CatalogId id, Error *error);
 
+// The installed OpenVINO, which is looked for on first use. Valid until the next command.
+const OvInstallation *context_openvino(Context *context, Error *error);
+// Looks in that folder, or with NULL in the usual places. A failure changes nothing.
+bool context_use_openvino(Context *context, const char *folder, Error *error);
+// Refuses a path among the installation's libraries, which are never written.
+bool context_check_not_installed(const Context *context, const char *path, Error *error);
+
 // Both catalogs, to check cache entries against.
 bool context_cache_check(Context *context, CacheCheck *cache_check, Error *error);
 
@@ -122,6 +129,8 @@ bool context_find_layer(const Context *context, const char *argument, Layer *lay
 // The same for a command's arguments, which may be the words of an unquoted spec.
 bool context_find_layer_in_words(const Context *context, const Strings *arguments, Layer *layer,
                                  const char **name, Error *error);
+// Finds one of `names` by its name, or by its number from 1.
+bool rows_find(const Strings *names, const char *argument, size_t *position, Error *error);
 // An open layer, by its name or row number.
 NamedLayer *context_find_row(const Context *context, const char *argument, Error *error);
 // Takes over `layers` in place of the open ones.

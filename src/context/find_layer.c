@@ -1,6 +1,8 @@
 // What a LAYER argument means.
 #include "context/context.h"
 
+#include "base/lookalike.h"
+#include "base/number.h"
 #include "context/openvino.h"
 #include "context/rows.h"
 #include "layer/identity.h"
@@ -10,6 +12,26 @@
 #include <string.h>
 
 static const char none_open[] = "no layers are open; try 'open example:resnet50'";
+
+bool rows_find(const Strings *names, const char *argument, size_t *position, Error *error)
+{
+    for (*position = 0; *position < names->count; ++*position)
+        if (strcmp(names->items[*position], argument) == 0)
+            return true;
+    int64_t row;
+    if (*argument && !argument[strspn(argument, "-0123456789")]) {
+        if (!number_parse_integer(argument, 1, (int64_t)names->count, &row, error))
+            return error_prefix(error, "no such row");
+        *position = (size_t)row - 1;
+        return true;
+    }
+    Names known = names_from_strings("layer", names);
+    int found = names_require(&known, argument, error);
+    if (found < 0)
+        lookalike_blame(argument, error);
+    *position = (size_t)found;
+    return found >= 0;
+}
 
 NamedLayer *context_find_row(const Context *context, const char *argument, Error *error)
 {

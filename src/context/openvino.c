@@ -1,42 +1,13 @@
 #include "context/openvino.h"
 
 #include "context/caches.h"
-#include "context/rows.h"
 #include "model/model.h"
 #include "model/settings.h"
-#include "openvino/plugin_folder.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 enum { TIMED_INFERENCES = 20 };
-
-bool context_use_openvino(Context *context, const char *folder, Error *error)
-{
-    OvInstallation *found = openvino_find(folder, error);
-    if (!found)
-        return false;
-    openvino_installation_free(context->openvino.installation);
-    context->openvino.installation = found;
-    return true;
-}
-
-const OvInstallation *context_openvino(Context *context, Error *error)
-{
-    if (!context->openvino.installation)
-        context_use_openvino(context, NULL, error);
-    return context->openvino.installation;
-}
-
-bool context_check_not_installed(const Context *context, const char *path, Error *error)
-{
-    const OvInstallation *installation = context->openvino.installation;
-    return !installation || !openvino_owns_path(installation, path) ||
-           error_set(error, ERROR_USAGE,
-                     "%s belongs to the installed OpenVINO, which is never written; make a copy "
-                     "with 'cache save -o FILE', and use that with --cache",
-                     path);
-}
 
 void context_close_openvino_model(Context *context)
 {

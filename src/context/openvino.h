@@ -18,12 +18,6 @@ typedef struct OvCompilation {
     atomic_int references;
 } OvCompilation;
 
-// Looks for it on first use. Valid until the next command.
-const OvInstallation *context_openvino(Context *context, Error *error);
-// Looks in that folder, or with NULL in the usual places. A failure changes nothing.
-bool context_use_openvino(Context *context, const char *folder, Error *error);
-// Refuses a path among the installation's libraries, which are never written.
-bool context_check_not_installed(const Context *context, const char *path, Error *error);
 // Makes it the open model, in place of any layers. It isn't compiled until that is needed.
 bool context_open_for_openvino(Context *context, const char *path, const NetworkSettings *settings,
                                Error *error);

@@ -9,6 +9,4 @@ RowKind context_row_kind(const Context *context);
 void context_set_rows(Context *context, Rows *rows, const char *origin);
 // In order. OpenVINO's are those of its latest compile, so there may be none yet.
 const Strings *context_row_names(const Context *context);
-// Finds one of `names` by its name, or by its number from 1.
-bool rows_find(const Strings *names, const char *argument, size_t *position, Error *error);
 void rows_free(Rows *rows);

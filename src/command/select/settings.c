@@ -1,7 +1,6 @@
 // The commands that control selection: the mode, the offline cache, the catalog and the two lists.
 #include "command/model/open.h"
 #include "command/workspace.h"
-#include "context/openvino.h"
 
 #include <string.h>
 

@@ -4,7 +4,6 @@
 #include "cache/edit/output.h"
 #include "context/cache/recovery.h"
 #include "context/caches.h"
-#include "context/openvino.h"
 
 #include <unistd.h>
 
