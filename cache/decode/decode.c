@@ -63,7 +63,7 @@ static void gather_seeds(const Cache *cache, const LayerList *hints, DecodedLaye
     vector_each (hint, hints)
         add_seed(seeds, &hint->layer);
     record_visit_all(cache, seed_record, seeds);
-    Map keys = {0};
+    SCOPED_WITH(map_free) Map keys = {0};
     for (size_t i = 0; i < cache_count(cache); i++) {
         const CacheEntry *entry = cache_entry(cache, i);
         Layer layer;
@@ -74,7 +74,6 @@ static void gather_seeds(const Cache *cache, const LayerList *hints, DecodedLaye
         if (identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
             add_seed(seeds, &layer);
     }
-    map_free(&keys);
 }
 
 // As it is, and with each bias and activation, in both spellings.

@@ -136,10 +136,11 @@ static Cache *uncover_conflicts(const Draft *draft, const UndoNote *step, Cache 
 size_t draft_take_step(Draft *draft, UndoDirection direction)
 {
     Cache *before, *after;
+    SCOPED_WITH(undo_note_free)
     UndoNote step =
         history_pop(direction == DIRECTION_UNDO ? &draft->undo : &draft->redo, &before, &after);
     UndoNote inverse = note_step(draft, step.label);
-    SaveConflicts superseded = {0};
+    SCOPED_WITH(conflicts_free) SaveConflicts superseded = {0};
     Cache *reached = rebase_changes(after, before, draft->current, PREFER_THEIRS, &superseded);
     // Once it is saved, a step is undone by a new edit, so its old conflicts no longer apply.
     if (step.saves != draft->saves) {
@@ -154,8 +155,6 @@ size_t draft_take_step(Draft *draft, UndoDirection direction)
                  inverse);
     set_current(draft, reached);
     size_t count = superseded.list.count;
-    conflicts_free(&superseded);
-    undo_note_free(&step);
     cache_release(before);
     cache_release(after);
     return count;

@@ -33,6 +33,7 @@ static LayerAddress hash_place(const Cache *cache, const char *units, const Laye
 static const CacheEntry *serving_entry(const Cache *cache, const char *units, const Layer *layer,
                                        Layer *variant)
 {
+    SCOPED_WITH(lookup_free)
     Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, layer, strtoll(units, NULL, 10));
     const LookupStep *step = lookup.winner;
     const CacheEntry *entry =
@@ -40,7 +41,6 @@ static const CacheEntry *serving_entry(const Cache *cache, const char *units, co
     *variant = *layer;
     if (entry && step->key_variant == KEY_VARIANT_FC_4D)
         key_variant_fc_4d(layer, variant);
-    lookup_free(&lookup);
     return entry;
 }
 

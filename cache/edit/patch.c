@@ -80,11 +80,10 @@ bool patch_parse(const char *text, const char *origin, Patch *patch, Error *erro
 {
     static const char *const lists[] = {"added", "changed", "removed"};
     SCOPED_JSON cJSON *diff = json_parse(text, origin, error);
-    Map seen = {0};
+    SCOPED_WITH(map_free) Map seen = {0};
     bool ok = diff != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(lists); i++)
         ok = read_list(diff, lists[i], patch, &seen, error) || error_prefix(error, "%s", origin);
-    map_free(&seen);
     return ok;
 }
 

@@ -94,12 +94,11 @@ static void mark_if_repeated(CacheSection *section, Map *seen)
 // OpenVINO moves flat sections to the end of version_1, so they come after all the others.
 static void mark_repeated_sections(Cache *cache)
 {
-    Map seen = {0};
+    SCOPED_WITH(map_free) Map seen = {0};
     for (int flat = 0; flat < 2; flat++)
         vector_each (section, &cache->sections)
             if ((*section)->parent && (strcmp((*section)->version, "flat") == 0) == flat)
                 mark_if_repeated(*section, &seen);
-    map_free(&seen);
 }
 
 // From last to first, so that the first of a kind ends up at the head of its duplicates. Slots are

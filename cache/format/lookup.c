@@ -155,8 +155,7 @@ void lookup_free(Lookup *lookup)
 const CacheEntry *lookup_entry(const Cache *cache, CacheReader reader, const Layer *layer,
                                int64_t units)
 {
-    Lookup lookup = lookup_layer(cache, reader, layer, units);
+    SCOPED_WITH(lookup_free) Lookup lookup = lookup_layer(cache, reader, layer, units);
     const CacheEntry *entry = lookup.winner ? lookup.winner->entry : NULL;
-    lookup_free(&lookup);
     return entry;
 }

@@ -199,7 +199,7 @@ static void count_losses(const Text *damaged, const DamagedPieces *pieces, Salva
 
 Text salvage_text(const Text *damaged, Salvage *salvage)
 {
-    DamagedPieces pieces = damaged_read(damaged);
+    SCOPED_WITH(damaged_free) DamagedPieces pieces = damaged_read(damaged);
     SalvageState state = {text_view(damaged), .root.lead = {"", 0}};
     for (size_t i = 0; i < damaged->length; i++)
         state.unclosed += (damaged->data[i] == '{') - (damaged->data[i] == '}');
@@ -212,6 +212,5 @@ Text salvage_text(const Text *damaged, Salvage *salvage)
     Text text = {0};
     write_section(&state.root, &text);
     text_append_slice(&text, state.root.lead);
-    damaged_free(&pieces);
     return text;
 }

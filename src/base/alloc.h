@@ -11,6 +11,8 @@
 // own.
 #define SCOPED __attribute__((cleanup(scoped_free)))
 void scoped_free(void *variable);
+// The same for a struct, with the function that takes its address and frees it.
+#define SCOPED_WITH(function) __attribute__((cleanup(function)))
 
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);

@@ -64,11 +64,10 @@ static char *explain_miss(const Kernel *kernel, const TestCase *nearest, const D
 {
     if (tensor_count(&nearest->layer.output) == 0)
         return xstrdup("its key allows no layer");
-    Verdict verdict = verdict_of(kernel, &nearest->layer, device);
+    SCOPED_WITH(verdict_free) Verdict verdict = verdict_of(kernel, &nearest->layer, device);
     char *why = verdict.usable
                     ? xstrdup("the driver refuses the build options of its configurations")
                     : reasons_join(&verdict.reasons);
-    verdict_free(&verdict);
     return why;
 }
 

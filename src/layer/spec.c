@@ -120,10 +120,9 @@ bool spec_parse(const char *spec, Layer *layer, Error *error)
         kind = names_require(&kind_names, words.items[0], error);
     else
         error_set(error, ERROR_INPUT, "the layer is empty; try 'conv in=1x3x8x8 out=16 k=3'");
-    FieldTexts given = {.kind = (LayerKind)kind};
+    SCOPED_WITH(given_free) FieldTexts given = {.kind = (LayerKind)kind};
     bool ok =
         kind >= 0 && take_words(&given, &words, 1, error) && build_layer(&given, layer, error);
-    given_free(&given);
     strings_free(&words);
     return ok || note_lookalike(spec, error);
 }
@@ -163,13 +162,12 @@ bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error 
     Strings words = {0};
     if (!split_words(changes, &words, error))
         return false;
-    FieldTexts given = stated_fields(layer);
+    SCOPED_WITH(given_free) FieldTexts given = stated_fields(layer);
     Layer result;
     bool ok = take_words(&given, &words, 0, error) && build_layer(&given, &result, error);
     if (ok)
         *changed = result;
     strings_free(&words);
-    given_free(&given);
     return ok || note_lookalike(changes, error);
 }
 

@@ -92,7 +92,7 @@ bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *
                        int64_t index, Error *error)
 {
     const Kernel *kernel = candidate->kernel;
-    Verdict verdict = verdict_of(kernel, candidate->layer, device);
+    SCOPED_WITH(verdict_free) Verdict verdict = verdict_of(kernel, candidate->layer, device);
     candidate->config = verdict.default_config;
     bool ok = verdict.usable || refuse(&verdict.reasons, error);
     if (ok && !kernel->source)
@@ -106,6 +106,5 @@ bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *
     if (ok && !verdict_config_fits(kernel, candidate->layer, device, &candidate->config,
                                    &verdict.reasons))
         ok = refuse(&verdict.reasons, error);
-    verdict_free(&verdict);
     return ok;
 }

@@ -115,11 +115,11 @@ static bool place(const Graph *graph, int start, Visit *visits, Positions *order
 {
     SCOPED Positions path = {0};
     vector_push(&path, start);
-    bool ok = true;
-    while (ok && path.count) {
+    while (path.count) {
         int current = *vector_last(&path), next;
         visits[current].state = ENTERED;
-        ok = find_unplaced(graph, current, visits, &next, error);
+        if (!find_unplaced(graph, current, visits, &next, error))
+            return false;
         if (next != NOWHERE) {
             vector_push(&path, next);
         } else {
@@ -128,7 +128,7 @@ static bool place(const Graph *graph, int start, Visit *visits, Positions *order
             path.count--;
         }
     }
-    return ok;
+    return true;
 }
 
 static void mark_read(Graph *graph, const Positions *edges, bool *needed)

@@ -35,8 +35,10 @@ static bool has_layer(const Line *line)
     return line->content_end > line->start;
 }
 
-static bool parse_content(char *content, NamedLayer *named, Error *error)
+// The caller frees the name.
+static bool parse_line(const Line *line, NamedLayer *named, Error *error)
 {
+    SCOPED char *content = xstrndup(line->start, (size_t)(line->content_end - line->start));
     // A spec has colons too, but only after its first =.
     char *colon = memrchr(content, ':', strcspn(content, "="));
     if (!colon) {
@@ -50,13 +52,6 @@ static bool parse_content(char *content, NamedLayer *named, Error *error)
         return false;
     named->name = xstrdup(name);
     return true;
-}
-
-// The caller frees the name.
-static bool parse_line(const Line *line, NamedLayer *named, Error *error)
-{
-    SCOPED char *content = xstrndup(line->start, (size_t)(line->content_end - line->start));
-    return parse_content(content, named, error);
 }
 
 // `numbers` holds the line of each name so far.
@@ -87,13 +82,12 @@ static bool check_count(const char *text, const char *origin, Error *error)
 
 bool layers_file_parse(const char *text, const char *origin, LayerList *layers, Error *error)
 {
-    Map numbers = {0};
+    SCOPED_WITH(map_free) Map numbers = {0};
     bool ok = check_count(text, origin, error);
     size_t number = 1;
     for (Line line = line_at(text); *line.start && ok; line = line_at(line.next), number++)
         ok = !has_layer(&line) || add_line(&line, number, &numbers, layers, error) ||
              error_prefix(error, "%s:%zu", origin, number);
-    map_free(&numbers);
     if (!ok)
         layer_list_free(layers);
     return ok;
@@ -114,13 +108,11 @@ static char *read_example(const char *source, Error *error)
     layers_file_examples(&known);
     Names names = names_from_strings("example", &known);
     int position = names_require(&names, source, error);
-    char *text = NULL;
-    if (position >= 0) {
-        SCOPED char *path =
-            xasprintf("examples/%s.layers", known.items[position] + strlen(example_prefix));
-        text = xstrdup(embedded_text(path));
-    }
-    return text;
+    if (position < 0)
+        return NULL;
+    SCOPED char *path =
+        xasprintf("examples/%s.layers", known.items[position] + strlen(example_prefix));
+    return xstrdup(embedded_text(path));
 }
 
 bool layers_file_read(const char *source, LayerList *layers, Error *error)
@@ -129,11 +121,6 @@ bool layers_file_read(const char *source, LayerList *layers, Error *error)
                             ? read_example(source, error)
                             : file_read_text(source, LARGEST_FILE_MIB * MEBIBYTE, error);
     return text && layers_file_parse(text, source, layers, error);
-}
-
-static void append_span(const char *start, const char *end, Text *text)
-{
-    text_append_bytes(text, start, (size_t)(end - start));
 }
 
 // Returns whether the line is that of `now`, which may be NULL. If not, only its comment is kept.
@@ -154,7 +141,7 @@ static bool update_line(const Line *line, const NamedLayer *now, const char *new
             kept = line->content_end;
         }
     }
-    append_span(kept, line->end, text);
+    text_append_bytes(text, kept, (size_t)(line->end - kept));
     if (is_its || !has_layer(line) || kept < line->end)
         text_append(text, newline);
     return is_its;

@@ -50,22 +50,19 @@ static void drop_unread_steps(Network *network)
 // The node's name, as far as a layer may have it.
 static char *name_after(const Node *node)
 {
-    char *name = xstrndup(node->name, text_whole_characters(node->name, LONGEST_NAME));
+    SCOPED char *name = xstrndup(node->name, text_whole_characters(node->name, LONGEST_NAME));
     bool legible = text_is_utf8(name);
     for (char *at = name; *at; at++)
         if (iscntrl((unsigned char)*at) || strchr(" :#=", *at) || (!legible && !isascii(*at)))
             *at = '_';
     Error unused;
-    if (layer_name_check(name, &unused) && *name != '-')
-        return name;
-    char *prefixed = xasprintf("node_%s", name);
-    free(name);
-    return prefixed;
+    bool is_valid = layer_name_check(name, &unused) && *name != '-';
+    return xasprintf("%s%s", is_valid ? "" : "node_", name);
 }
 
 static void name_steps(Network *network)
 {
-    Map uses = {0};
+    SCOPED_WITH(map_free) Map uses = {0};
     vector_each (step, &network->steps) {
         if (step->view)
             continue;
@@ -81,7 +78,6 @@ static void name_steps(Network *network)
         map_set(&network->steps_by_name, step->name, (size_t)(step - network->steps.items));
         map_set(&uses, name, count);
     }
-    map_free(&uses);
 }
 
 bool network_build(const Graph *graph, const NetworkSettings *settings, const Array *given,
@@ -109,20 +105,18 @@ bool network_check_complete(const Network *network, Error *error)
         return true;
     SCOPED Text missing = {0};
     SCOPED_STRINGS Strings types = {0};
-    size_t named = 0;
     vector_each (item, &network->unsupported) {
         const Node *node = &network->graph->nodes.items[item->node];
-        if (strings_contain(&types, node->type) || named == MOST_NAMED)
+        if (strings_contain(&types, node->type) || types.count == MOST_NAMED)
             continue;
         strings_add(&types, node->type);
         text_separate(&missing, "; ");
         text_printf(&missing, "%s (node '%s'): %s", node->type, node->name, item->reason);
-        named++;
     }
-    if (named < network->unsupported.count)
+    if (types.count < network->unsupported.count)
         text_printf(&missing, "; `model` lists all %zu", network->unsupported.count);
-    error_set(error, ERROR_INPUT, "the model can't run, for unsupported nodes: %s", missing.data);
-    return false;
+    return error_set(error, ERROR_INPUT, "the model can't run, forunsupported nodes: %s",
+                     missing.data);
 }
 
 void network_list_layers(const Network *network, LayerList *layers)

@@ -60,11 +60,10 @@ static void select_kernel(Selector selector, const Layer *layer, const char *wan
         passed_over_note_all(&selector, layer, &pick->passed_over);
         // With nothing else left, what was found wrong can still be inspected and tried again.
         selector.ignores_findings = !selector_choose(&selector, layer).kernel;
-        Selection selection = selector_select(&selector, layer);
+        SCOPED_WITH(selection_free) Selection selection = selector_select(&selector, layer);
         pick->choice = selection.choice;
         if (!pick->choice.kernel)
             explain_refusal(&selector, layer, &selection, pick);
-        selection_free(&selection);
     }
 }
 
@@ -109,14 +108,13 @@ static void move_to_fitting_variant(const Layer *layer, const Device *device, Ch
 static void check_config(const Device *device, Pick *pick)
 {
     Choice *choice = &pick->choice;
-    Reasons reasons = {0};
+    SCOPED_WITH(reasons_free) Reasons reasons = {0};
     if (!verdict_config_fits(choice->kernel, &choice->layer, device, &choice->config, &reasons)) {
         SCOPED char *config = config_format(choice->kernel, &choice->config);
         pick->why_not = xasprintf("%s can't take the layer with %s", choice->kernel->name, config);
         add_refusal(pick, choice->kernel, &reasons);
         choice->kernel = NULL;
     }
-    reasons_free(&reasons);
 }
 
 static void apply_finding(const Selector *selector, const PickRequest *request, Pick *pick)

@@ -45,8 +45,8 @@ static void add_problem(Discovery *discovery, const char *library, DriverFault f
 static void add_answer(Discovery *discovery, const char *library, const cJSON *answer,
                        const char *log)
 {
-    DeviceList devices = {0};
-    DriverProblems problems = {0};
+    SCOPED_WITH(device_list_free) DeviceList devices = {0};
+    SCOPED_WITH(driver_problems_free) DriverProblems problems = {0};
     wire_to_devices(answer, &devices, &problems);
     vector_each (device, &devices) {
         if (is_listed(&discovery->devices, *device))
@@ -59,8 +59,6 @@ static void add_answer(Discovery *discovery, const char *library, const cJSON *a
     vector_each (problem, &problems)
         add_problem(discovery, problem->fault == DRIVER_NO_LOADER ? NULL : library, problem->fault,
                     problem->message, log);
-    device_list_free(&devices);
-    driver_problems_free(&problems);
 }
 
 static bool collect(DriverQuery *query, Process *process, const char *library, double seconds,
@@ -90,13 +88,12 @@ static bool ask_drivers(DriverQuery *query, char *const *libraries, size_t count
     SCOPED Process **processes = xcalloc(count, sizeof *processes);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        Message request = message_request("list");
+        SCOPED_WITH(message_free) Message request = message_request("list");
         json_add_string(request.body, "library", libraries[i]);
         processes[i] = process_start(libraries[i], error);
         ok = processes[i] != NULL;
         if (ok)
             process_send(processes[i], &request);
-        message_free(&request);
     }
     double deadline = clock_now() + query->seconds;
     for (size_t i = 0; i < count; i++) {

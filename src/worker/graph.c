@@ -156,7 +156,7 @@ static bool add_plan(LoadedGraph *graph, const GraphLayer *layer, Plan *plan, Er
 
 bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *error)
 {
-    Plan plan = {0};
+    SCOPED_WITH(plan_free) Plan plan = {0};
     bool ok = task_continue(graph->settings->task, error) &&
               plan_make(layer->kernel, layer->layer, graph->settings->device, layer->config, &plan,
                         error);
@@ -165,9 +165,7 @@ bool loaded_graph_add_layer(LoadedGraph *graph, const GraphLayer *layer, Error *
         free(plan.options);
         plan.options = options;
     }
-    ok = ok && add_plan(graph, layer, &plan, error);
-    plan_free(&plan);
-    return ok;
+    return ok && add_plan(graph, layer, &plan, error);
 }
 
 static bool take_samples(LoadedGraph *graph, int64_t most, Samples *samples, Error *error)

@@ -73,13 +73,12 @@ static bool asks_for_once(const char *path)
 {
     Error ignored;
     char *content = source_read(path, false, &ignored), *rest = content;
-    DirectiveReader reader = {0};
+    SCOPED_WITH(directive_reader_free) DirectiveReader reader = {0};
     bool once = false;
     while (rest && !once) {
         directive_read(&reader, strsep(&rest, "\n"));
         once = directive_is_pragma_once(&reader);
     }
-    directive_reader_free(&reader);
     free(content);
     return once;
 }

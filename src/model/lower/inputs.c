@@ -8,9 +8,8 @@
 static bool no_such_input(const Network *network, const char *name, Error *error)
 {
     SCOPED char *names = ports_join_names(network->inputs.items, network->inputs.count);
-    error_set(error, ERROR_USAGE, "--shape names '%s', but the model's inputs are: %s", name,
-              names);
-    return false;
+    return error_set(error, ERROR_USAGE, "--shape names'%s', but the model's inputs are: %s", name,
+                     names);
 }
 
 static bool apply_shape(Network *network, const char *setting, Error *error)
@@ -122,11 +121,10 @@ static bool ask_for_shape(const Network *network, const Port *port, Error *error
     for (const Port *other = port + 1; other <= vector_last(&network->inputs); other++)
         if (needs_shape(other))
             text_printf(&others, "%s'%s'", others.length ? ", " : ", and likewise ", other->name);
-    error_set(error, ERROR_USAGE,
-              "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...%s", port->name,
-              port->shaped ? shape_text(&port->array.shape).text : "of no known shape", port->name,
-              text_view(&others));
-    return false;
+    return error_set(
+        error, ERROR_USAGE, "the input '%s' is %s: fixits sizes with --shape %s=SIZExSIZE...%s",
+        port->name, port->shaped ? shape_text(&port->array.shape).text : "of no known shape",
+        port->name, text_view(&others));
 }
 
 static bool check_shape(const Network *network, const Port *port, Error *error)

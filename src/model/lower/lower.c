@@ -118,15 +118,6 @@ static void add_output(Lowering *lowering, int position)
     vector_push(&network->outputs, port);
 }
 
-static void add_constants(Lowering *lowering)
-{
-    for (size_t i = 0; i < lowering->graph->edges.count; i++) {
-        const Edge *edge = &lowering->graph->edges.items[i];
-        if (edge->constant)
-            lowering->operands[i] = (Operand){OPERAND_CONSTANT, edge->array};
-    }
-}
-
 static void set_allowances(Lowering *lowering)
 {
     Pool *pool = &lowering->network->deciding;
@@ -147,7 +138,9 @@ static void begin(Lowering *lowering)
     lowering->refusals = xcalloc(graph->nodes.count + 1, sizeof *lowering->refusals);
     lowering->on_host = edge_uses_on_host(graph);
     set_allowances(lowering);
-    add_constants(lowering);
+    for (size_t i = 0; i < graph->edges.count; i++)
+        if (graph->edges.items[i].constant)
+            lowering->operands[i] = (Operand){OPERAND_CONSTANT, graph->edges.items[i].array};
     inputs_add_operands(lowering);
     lowering->deciding = edge_uses_deciding(lowering);
 }
@@ -167,7 +160,9 @@ static void lowering_free(Lowering *lowering)
 static bool lower_nodes(Lowering *lowering) // NOLINT(misc-no-recursion)
 {
     const Network *network = lowering->network;
+    SCOPED_WITH(network_free)
     Network original = {network->graph, network->type, .pool.dry = network->pool.dry};
+    SCOPED_WITH(lowering_free)
     Lowering base = {&original, network->graph, .error = lowering->error};
     bool overridden = inputs_make_base(lowering, &base);
     bool ok = !overridden || lower_nodes(&base);
@@ -176,8 +171,6 @@ static bool lower_nodes(Lowering *lowering) // NOLINT(misc-no-recursion)
     vector_each (node, &lowering->graph->nodes)
         ok = ok && lower_node(lowering, node);
     lowering->base = NULL;
-    lowering_free(&base);
-    network_free(&original);
     return ok;
 }
 
@@ -185,12 +178,11 @@ bool lower_graph(Network *network, const NetworkSettings *settings, const Array 
                  Error *error)
 {
     const Graph *graph = network->graph;
-    Lowering lowering = {network, graph, .error = error};
+    SCOPED_WITH(lowering_free) Lowering lowering = {network, graph, .error = error};
     bool ok = inputs_resolve(network, settings, given, error) && lower_nodes(&lowering);
     for (size_t i = 0; ok && i < graph->outputs.count; i++) {
         add_output(&lowering, graph->outputs.items[i]);
         ok = !lowering_failed(&lowering);
     }
-    lowering_free(&lowering);
     return ok;
 }

@@ -7,10 +7,7 @@ Operand lowering_fail(Lowering *lowering, LoweringState state, const char *forma
     if (lowering_failed(lowering))
         return UNKNOWN_OPERAND;
     SCOPED Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     error_set(lowering->error, ERROR_INPUT, "%s", message.data);
     lowering->state = state;
     return UNKNOWN_OPERAND;

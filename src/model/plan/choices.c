@@ -42,21 +42,11 @@ void model_choices_release(ModelChoices *choices)
     free(choices);
 }
 
-static void keep_placements(ModelChoices *choices, const Schedule *schedule, const Map *open)
-{
-    vector_each (placement, &schedule->placements) {
-        if (!placement->step || !map_get(open, placement->name, NULL))
-            continue;
-        map_set(&choices->positions, placement->name, choices->planned.count);
-        vector_push(&choices->planned, (PlannedChoice){placement->choice, placement->variant});
-    }
-}
-
 bool model_choices_make(ModelChoices *choices, const Task *task, Error *error)
 {
     const Network *network = &choices->model->network;
-    LayerList overrides = {0};
-    Map open = {0};
+    SCOPED_WITH(layer_list_free) LayerList overrides = {0};
+    SCOPED_WITH(map_free) Map open = {0};
     for (size_t i = 0; i < choices->layers.count && !task_cancelled(task); i++) {
         const NamedLayer *named = &choices->layers.items[i];
         const Step *step = network_find_step(network, named->name);
@@ -65,16 +55,18 @@ bool model_choices_make(ModelChoices *choices, const Task *task, Error *error)
             map_set(&open, named->name, 0);
         }
     }
-    Schedule schedule;
-    bool ok = schedule_select(network, &overrides, snapshot_selector(choices->snapshot), task,
-                              &schedule, error) &&
-              task_continue(task, error);
-    if (ok)
-        keep_placements(choices, &schedule, &open);
-    schedule_free(&schedule);
-    layer_list_free(&overrides);
-    map_free(&open);
-    return ok;
+    SCOPED_WITH(schedule_free) Schedule schedule = {0};
+    if (!schedule_select(network, &overrides, snapshot_selector(choices->snapshot), task, &schedule,
+                         error) ||
+        !task_continue(task, error))
+        return false;
+    vector_each (placement, &schedule.placements) {
+        if (!placement->step || !map_get(&open, placement->name, NULL))
+            continue;
+        map_set(&choices->positions, placement->name, choices->planned.count);
+        vector_push(&choices->planned, (PlannedChoice){placement->choice, placement->variant});
+    }
+    return true;
 }
 
 const PlannedChoice *model_choices_find(const ModelChoices *choices, const char *name)

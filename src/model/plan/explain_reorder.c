@@ -15,9 +15,8 @@ static void explain_reader(const Alternatives *all, const NeededForm *need, int 
 {
     const StepCandidate *chosen = need->candidate, *direct = best_without(all, need, stored);
     const Tensor *wanted = &all->forms[need->flow].items[need->form];
-    char *form = form_describe(wanted);
+    SCOPED char *form = form_describe(wanted);
     text_printf(text, "'%s' reads %s", need->reader->name, form);
-    free(form);
     if (!direct) {
         text_printf(text, ": no %s variant of it reads the tensor as it is",
                     chosen->timed ? "tuned" : "usable");

@@ -165,17 +165,18 @@ bool schedule_make(const ScheduleRequest *request, Schedule *schedule, Error *er
 {
     *schedule = (Schedule){0};
     const Network *network = request->network;
-    Alternatives all;
-    bool ok = alternatives_find(request, &all, error);
-    for (size_t i = 0; ok && i < network->steps.count; i++)
+    SCOPED_WITH(alternatives_free) Alternatives all = {0};
+    if (!alternatives_find(request, &all, error))
+        return false;
+    for (size_t i = 0; i < network->steps.count; i++)
         if (!all.candidates[i].count)
             note_unusable(schedule, network->steps.items[i].name, &network->steps.items[i].layer);
-    if (ok && !schedule->unusable.count && (ok = place_all(&all, request->task, schedule, error))) {
-        share_buffers(schedule);
-        ok = choose_reorders(request, &all, schedule, error);
-    }
-    alternatives_free(&all);
-    return ok;
+    if (schedule->unusable.count)
+        return true;
+    if (!place_all(&all, request->task, schedule, error))
+        return false;
+    share_buffers(schedule);
+    return choose_reorders(request, &all, schedule, error);
 }
 
 static bool choose_with_selector(void *selector, Choice *choices, size_t count, Error *error)

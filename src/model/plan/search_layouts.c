@@ -103,16 +103,12 @@ static double apply(const LayoutSearch *search, size_t position, const StepCandi
     return cost;
 }
 
-static size_t find_dearest(const Beam *beam)
+static size_t find_costliest(const Beam *beam)
 {
     size_t costliest = 0;
-    double most = beam->costs[0];
-    for (size_t place = 1; place < beam->count; place++) {
-        if (beam->costs[place] > most) {
-            most = beam->costs[place];
+    for (size_t place = 1; place < beam->count; place++)
+        if (beam->costs[place] > beam->costs[costliest])
             costliest = place;
-        }
-    }
     return costliest;
 }
 
@@ -133,14 +129,14 @@ static void offer(const LayoutSearch *search, Beam *beam, const FormSet *forms, 
         place = beam->costliest;
     if (place < beam->count && beam->costs[place] <= cost)
         return;
-    bool moves_dearest = place == beam->count || place == beam->costliest;
+    bool moves_costliest = place == beam->count || place == beam->costliest;
     beam->count += place == beam->count;
     beam->costs[place] = cost;
     beam->hashes[place] = hash;
     beam->links[place] = link;
     memcpy(beam->forms + place * search->width, forms, bytes);
-    if (beam->count == BEAM_WIDTH && moves_dearest)
-        beam->costliest = find_dearest(beam);
+    if (beam->count == BEAM_WIDTH && moves_costliest)
+        beam->costliest = find_costliest(beam);
 }
 
 static void advance(const LayoutSearch *search, size_t position, const Beam *from, Beam *to)

@@ -1,7 +1,5 @@
 #include "model/plan/passes.h"
 
-#include "model/plan/form.h"
-
 typedef struct {
     VECTOR(Storage) buffers;
     Positions vacant;

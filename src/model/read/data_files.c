@@ -76,11 +76,9 @@ static bool read_part(const DataPart *part, FILE *file, Pool *pool, Array *array
         return false;
     size_t length = (size_t)part->length;
     SCOPED char *bytes = xmalloc(length + 1);
-    bool ok =
-        (fseeko(file, part->offset, SEEK_SET) == 0 && fread(bytes, 1, length, file) == length) ||
-        error_errno(error, "can't read %s", part->path);
-    ok = ok && array_decode(pool, array, part->element, bytes, length, error);
-    return ok;
+    if (fseeko(file, part->offset, SEEK_SET) != 0 || fread(bytes, 1, length, file) != length)
+        return error_errno(error, "can't read %s", part->path);
+    return array_decode(pool, array, part->element, bytes, length, error);
 }
 
 static bool decode_new(DataFiles *files, const DataPart *part, Array *array, Error *error)

@@ -99,7 +99,7 @@ static bool add_port_edge(IrReader *reader, const xmlNode *layer, const xmlNode 
     edge->array.integer = *precision && (strchr("IU", *precision) || !strcmp(precision, "BOOL"));
     // A port without sizes is a scalar, or of any rank. Only a source says which.
     edge->shaped = xml_child(port, "dim");
-    for (const xmlNode *size = xml_child(port, "dim"); size; size = xml_next_alike(size)) {
+    xml_each (size, port, "dim") {
         edge->shaped = edge->array.shape.rank < MAX_RANK;
         if (edge->shaped)
             shape_append(&edge->array.shape, parse_size(xml_text(size->children)));
@@ -109,15 +109,11 @@ static bool add_port_edge(IrReader *reader, const xmlNode *layer, const xmlNode 
 
 static bool connect_edges(IrReader *reader, const xmlNode *net)
 {
-    for (const xmlNode *layer = xml_child(xml_child(net, "layers"), "layer"); layer;
-         layer = xml_next_alike(layer)) {
-        for (const xmlNode *port = xml_child(xml_child(layer, "output"), "port"); port;
-             port = xml_next_alike(port))
+    xml_each (layer, xml_child(net, "layers"), "layer")
+        xml_each (port, xml_child(layer, "output"), "port")
             if (!add_port_edge(reader, layer, port))
                 return false;
-    }
-    for (const xmlNode *link = xml_child(xml_child(net, "edges"), "edge"); link;
-         link = xml_next_alike(link)) {
+    xml_each (link, xml_child(net, "edges"), "edge") {
         const char *layer = xml_property(link, "from-layer"),
                    *port = xml_property(link, "from-port");
         int edge;
@@ -135,8 +131,7 @@ static bool connect_edges(IrReader *reader, const xmlNode *net)
 
 static bool read_ports(IrReader *reader, const xmlNode *layer, const char *side, Positions *edges)
 {
-    for (const xmlNode *port = xml_child(xml_child(layer, side), "port"); port;
-         port = xml_next_alike(port)) {
+    xml_each (port, xml_child(layer, side), "port") {
         int edge;
         if (!port_edge(reader, key_of(xml_property(layer, "id"), xml_property(port, "id")),
                        &edge)) {
@@ -255,9 +250,8 @@ static bool read_net(IrReader *reader, const xmlDoc *document)
     }
 
     bool ok = connect_edges(reader, net);
-    for (const xmlNode *layer = xml_child(xml_child(net, "layers"), "layer"); ok && layer;
-         layer = xml_next_alike(layer))
-        ok = read_layer(reader, layer);
+    xml_each (layer, xml_child(net, "layers"), "layer")
+        ok = ok && read_layer(reader, layer);
     return ok;
 }
 

@@ -189,9 +189,8 @@ bool onnx_read_model(const char *path, const Text *content, Graph *graph, Error 
                   content->data[0] == 0x08 ? "it is truncated or damaged: not a whole ONNX model"
                                            : "it is not an ONNX model");
     }
-    DataFiles files = {path, &graph->pool};
+    SCOPED_WITH(data_files_free) DataFiles files = {path, &graph->pool};
     ok = ok && read_version(model, graph, error) && read_graph(model->graph, &files, graph, error);
-    data_files_free(&files);
     if (model)
         onnx__model_proto__free_unpacked(model, NULL);
     return ok;

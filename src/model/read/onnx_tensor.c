@@ -50,38 +50,34 @@ static bool decode_external(const Onnx__TensorProto *tensor, Element element, Da
            data_files_decode(files, &part, array, error);
 }
 
+typedef struct {
+    const void *items;
+    size_t count, width;
+} RepeatedField;
+
 // Narrow types are stored one to a wider integer.
-static bool decode_field(const void *field, size_t count, size_t width, Element element, Pool *pool,
-                         Array *array, Error *error)
+static RepeatedField field_of(const Onnx__TensorProto *tensor, Element element)
 {
-    size_t size = element_bytes(element);
-    SCOPED char *bytes = xcalloc(count + 1, size);
-    for (size_t i = 0; i < count; i++)
-        memcpy(bytes + i * size, (const char *)field + i * width, size);
-    return array_decode(pool, array, element, bytes, count * size, error);
+    if (element == ELEMENT_F32)
+        return (RepeatedField){tensor->float_data, tensor->n_float_data, 4};
+    if (element == ELEMENT_F64)
+        return (RepeatedField){tensor->double_data, tensor->n_double_data, 8};
+    if (element == ELEMENT_I64)
+        return (RepeatedField){tensor->int64_data, tensor->n_int64_data, 8};
+    if (element == ELEMENT_U32 || element == ELEMENT_U64)
+        return (RepeatedField){tensor->uint64_data, tensor->n_uint64_data, 8};
+    return (RepeatedField){tensor->int32_data, tensor->n_int32_data, 4};
 }
 
 static bool decode_fields(const Onnx__TensorProto *tensor, Element element, Pool *pool,
                           Array *array, Error *error)
 {
-    switch (element) {
-    case ELEMENT_F32:
-        return decode_field(tensor->float_data, tensor->n_float_data, 4, element, pool, array,
-                            error);
-    case ELEMENT_F64:
-        return decode_field(tensor->double_data, tensor->n_double_data, 8, element, pool, array,
-                            error);
-    case ELEMENT_I64:
-        return decode_field(tensor->int64_data, tensor->n_int64_data, 8, element, pool, array,
-                            error);
-    case ELEMENT_U32:
-    case ELEMENT_U64:
-        return decode_field(tensor->uint64_data, tensor->n_uint64_data, 8, element, pool, array,
-                            error);
-    default:
-        return decode_field(tensor->int32_data, tensor->n_int32_data, 4, element, pool, array,
-                            error);
-    }
+    RepeatedField field = field_of(tensor, element);
+    size_t size = element_bytes(element);
+    SCOPED char *bytes = xcalloc(field.count + 1, size);
+    for (size_t i = 0; i < field.count; i++)
+        memcpy(bytes + i * size, (const char *)field.items + i * field.width, size);
+    return array_decode(pool, array, element, bytes, field.count * size, error);
 }
 
 bool onnx_decode_tensor(const Onnx__TensorProto *tensor, DataFiles *files, Array *array,
@@ -115,9 +111,8 @@ bool onnx_read_tensor(const char *path, const Text *content, Pool *pool, Array *
         error_set(error, ERROR_INPUT,
                   "it is neither a .npy file nor an ONNX tensor of numbers, or it is truncated");
     }
-    DataFiles files = {path, pool};
+    SCOPED_WITH(data_files_free) DataFiles files = {path, pool};
     ok = ok && onnx_decode_tensor(tensor, &files, array, error);
-    data_files_free(&files);
     if (ok)
         *name = xstrdup(tensor->name);
     if (tensor)

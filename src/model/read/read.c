@@ -35,28 +35,23 @@ bool read_model(const char *path, Graph *graph, Error *error)
 {
     SCOPED Text content = {0};
     bool xml = file_has_extension(path, ".xml");
-    bool ok = read_filled(path, xml ? LARGEST_XML : LARGEST_FILE, &content, error);
-    if (ok) {
-        ok = xml ? ir_read_model(path, &content, graph, error)
-                 : onnx_read_model(path, &content, graph, error);
-        ok = (ok && graph_sort(graph, error)) || error_prefix(error, "%s", path);
-    }
-    return ok;
+    if (!read_filled(path, xml ? LARGEST_XML : LARGEST_FILE, &content, error))
+        return false;
+    bool ok = (xml ? ir_read_model : onnx_read_model)(path, &content, graph, error);
+    return (ok && graph_sort(graph, error)) || error_prefix(error, "%s", path);
 }
 
 bool read_tensor(const char *path, Pool *pool, Array *array, char **name, Error *error)
 {
     SCOPED Text content = {0};
     *name = NULL;
-    bool ok = read_filled(path, LARGEST_FILE, &content, error);
-    if (ok) {
-        ok = npy_recognizes(&content) || file_has_extension(path, ".npy") ||
-                     file_has_extension(path, ".npz")
-                 ? npy_read(&content, pool, array, error)
-                 : onnx_read_tensor(path, &content, pool, array, name, error);
-        ok = ok || error_prefix(error, "%s", path);
-    }
-    return ok;
+    if (!read_filled(path, LARGEST_FILE, &content, error))
+        return false;
+    bool npy = npy_recognizes(&content) || file_has_extension(path, ".npy") ||
+               file_has_extension(path, ".npz");
+    bool ok = npy ? npy_read(&content, pool, array, error)
+                  : onnx_read_tensor(path, &content, pool, array, name, error);
+    return ok || error_prefix(error, "%s", path);
 }
 
 bool write_tensor_check(const char *path, Error *error)
@@ -75,11 +70,9 @@ bool write_tensor_check(const char *path, Error *error)
 bool write_tensor(const char *path, const Array *array, const char *name, Error *error)
 {
     SCOPED Text content = {0};
-    bool ok = true;
     if (!file_has_extension(path, ".pb"))
         npy_write(array, &content);
-    else
-        ok = onnx_write_tensor(array, name, &content, error);
-    ok = ok && file_write_atomic(path, content.data, content.length, error);
-    return ok;
+    else if (!onnx_write_tensor(array, name, &content, error))
+        return false;
+    return file_write_atomic(path, content.data, content.length, error);
 }

@@ -49,8 +49,14 @@ static void refuse_doctype(void *context, const xmlChar *name, const xmlChar *pu
     CALL(xmlStopParser)(parser);
 }
 
-static xmlDoc *parse(const Text *content, Error *error)
+xmlDoc *xml_parse(const Text *content, Error *error)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    if (!library) {
+        error_set(error, ERROR_IO, "reading it needs %s: install libxml2", LIBRARY);
+        return NULL;
+    }
     error_set(error, ERROR_INPUT, "it is not XML");
     FirstError first_error = {error};
     xmlParserCtxt *parser = CALL(xmlNewParserCtxt)();
@@ -67,15 +73,6 @@ static xmlDoc *parse(const Text *content, Error *error)
         return document;
     xml_free(document);
     return NULL;
-}
-
-xmlDoc *xml_parse(const Text *content, Error *error)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_library);
-    if (!library)
-        error_set(error, ERROR_IO, "reading it needs %s: install libxml2", LIBRARY);
-    return library ? parse(content, error) : NULL;
 }
 
 void xml_free(xmlDoc *document)

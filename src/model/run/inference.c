@@ -15,14 +15,12 @@ static const Array *values_of(const Network *network, const Array *inputs, int f
 static bool fill_buffer(LoadedGraph *graph, int buffer, const Tensor *form, const Array *values,
                         Error *error)
 {
-    Pool pool = {0};
+    if (!values->data)
+        return error_set(error, ERROR_INPUT, "a constant is of a type that we can't read");
+    SCOPED_WITH(pool_free) Pool pool = {0};
     Array reals = {values->shape, false, values->data};
-    bool ok =
-        values->data || error_set(error, ERROR_INPUT, "a constant is of a type that we can't read");
-    ok = ok && (!values->integer || fold_expand(&pool, values, &reals, error)) &&
-         loaded_graph_write(graph, buffer, form, reals.data, error);
-    pool_free(&pool);
-    return ok;
+    return (!values->integer || fold_expand(&pool, values, &reals, error)) &&
+           loaded_graph_write(graph, buffer, form, reals.data, error);
 }
 
 static bool add_buffers(LoadedGraph *graph, const Network *network, const Schedule *schedule,

@@ -17,11 +17,10 @@ static bool serve_request(WorkerState *state, int socket)
     Message request;
     if (!message_receive(socket, &request))
         return false;
-    Message answer = dispatch_answer(state, &request);
+    SCOPED_WITH(message_free) Message answer = dispatch_answer(state, &request);
     // What the driver printed belongs to this request.
     fflush(stdout);
     bool ok = message_send(socket, &answer);
-    message_free(&answer);
     message_free(&request);
     return ok;
 }

@@ -67,11 +67,9 @@ bool served_graph_add_layer(WorkerState *state, const Message *request, Message 
         const cJSON *position = cJSON_GetArrayItem(json_get(request->body, "buffers"), id);
         buffers[id] = position ? position->valueint : -1;
     }
-    Plan plan = {0};
-    bool ok = wire_to_plan(json_get(request->body, "plan"), &plan, error) &&
-              executor_add_layer(executor_of(state), &plan, buffers, error);
-    plan_free(&plan);
-    return ok;
+    SCOPED_WITH(plan_free) Plan plan = {0};
+    return wire_to_plan(json_get(request->body, "plan"), &plan, error) &&
+           executor_add_layer(executor_of(state), &plan, buffers, error);
 }
 
 // An event tells whether the inference ended normally, but costs time, so few get one.

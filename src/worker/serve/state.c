@@ -22,8 +22,8 @@ static void explain_missing_driver(const char *library, DriverProblems *problems
 bool state_list_devices(WorkerState *state, const Message *request, Message *answer, Error *error)
 {
     (void)state;
-    DeviceList devices = {0};
-    DriverProblems problems = {0};
+    SCOPED_WITH(device_list_free) DeviceList devices = {0};
+    SCOPED_WITH(driver_problems_free) DriverProblems problems = {0};
     if (opencl_load(error))
         query_devices(&devices, &problems);
     else
@@ -32,8 +32,6 @@ bool state_list_devices(WorkerState *state, const Message *request, Message *ans
     if (*library && !devices.count && !problems.count)
         explain_missing_driver(library, &problems);
     wire_add_devices(&devices, &problems, answer->body);
-    device_list_free(&devices);
-    driver_problems_free(&problems);
     return true;
 }
 

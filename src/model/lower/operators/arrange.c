@@ -154,13 +154,13 @@ static Operand add_concat(Lowering *lowering, const Operand *parts, size_t count
 static Operand fold_parts(Lowering *lowering, const Operand *parts, size_t count, int axis,
                           const Shape *shape)
 {
-    Array result = {*shape, true}, *arrays = xcalloc(count, sizeof *arrays);
+    Array result = {*shape, true};
+    SCOPED Array *arrays = xcalloc(count, sizeof *arrays);
     for (size_t i = 0; i < count; i++) {
         arrays[i] = parts[i].array;
         result.integer = result.integer && arrays[i].integer;
     }
     bool ok = fold_concat(lowering->pool, arrays, count, axis, &result, lowering->error);
-    free(arrays);
     return lowering_folded(lowering, ok, &result);
 }
 

@@ -1,4 +1,5 @@
 // Operators that make constants, and those that exporters apply only to shapes and weights.
+#include "base/number.h"
 #include "model/lower/emit.h"
 
 #include <math.h>
@@ -21,8 +22,7 @@ static Operand integers(Lowering *lowering, const int64_t *values, int count)
 static int bound(const Node *node, const char *name, int fallback, int rank)
 {
     int64_t axis = node_integer(node, name, fallback);
-    axis += axis < 0 ? rank : 0;
-    return axis < 0 ? 0 : axis > rank ? rank : (int)axis;
+    return (int)clamp_i64(axis < 0 ? axis + rank : axis, 0, rank);
 }
 
 static Operand shape_of(Lowering *lowering)
