@@ -15,7 +15,7 @@ enum { HOUSEKEEPING_SECONDS = 300, MOST_SAMPLING_SECONDS = 3 };
 #define RELAUNCHED "the kernel, when launched again,"
 
 static const char *const statuses[TRIAL_STATUS_COUNT] = {
-    "ok", "build_failed", "launch_failed", "wrong", "crashed", "timeout",
+    "ok", "build_failed", "launch_failed", "wrong", "crashed", "timeout", "refused",
 };
 const Names trial_status_names = NAMES("status", statuses);
 

@@ -5,6 +5,7 @@ openvino_sources = files(
   'installation.c',
   'kernel_source.c',
   'layer_key.c',
+  'outputs.c',
   'plugin_folder.c',
   'probe.c',
 )

@@ -83,6 +83,8 @@ Point tune_config_point(const TuneConfig *config)
 
 int64_t tune_config_index(const TuneConfig *config)
 {
+    if (config->kernel->index_of)
+        return config->kernel->index_of(config);
     uint64_t index = 0;
     for (size_t i = 0; i < config->kernel->tunables.count; i++)
         index = index * config->kernel->tunables.items[i].values.count + config->choice[i];

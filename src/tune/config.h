@@ -18,11 +18,14 @@ typedef struct {
 
 typedef VECTOR(TunableValues) TunableList;
 
+typedef struct TuneConfig TuneConfig;
+
 typedef struct {
     const char *name;
     const char *fingerprint; // the journal's trials of another fingerprint are ignored
     TunableList tunables;    // at most MOST_TUNABLES
     const void *handle;      // the target's
+    int64_t (*index_of)(const TuneConfig *config); // NULL unless it numbers them in its own way
 } TuneKernel;
 
 // A form of an item that has a stored best of its own, such as a layer in one layout.
@@ -34,11 +37,11 @@ typedef struct {
     const void *handle; // the target's
 } TuneVariant;
 
-typedef struct {
+struct TuneConfig {
     const TuneKernel *kernel; // NULL for no configuration
     const TuneVariant *variant;
     uint16_t choice[MOST_TUNABLES]; // a position in each tunable's values; the rest are 0
-} TuneConfig;
+};
 
 // Whether the item is a string or a finite number.
 bool tunable_value_is_valid(const cJSON *item);
@@ -58,7 +61,7 @@ void tunable_list_free(TunableList *tunables);
 
 bool tune_config_equal(const TuneConfig *a, const TuneConfig *b);
 Point tune_config_point(const TuneConfig *config);
-// Counts through the kernel's values, the last tunable changing fastest.
+// Counts through the kernel's values, the last tunable changing fastest; or else its index_of.
 int64_t tune_config_index(const TuneConfig *config);
 // "tile=8,mode=fast". The caller frees it.
 char *tune_config_format(const TuneConfig *config);

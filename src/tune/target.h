@@ -121,6 +121,7 @@ typedef struct {
     double time_us, spread_us;
     double replaces_us;       // the time that the store is believed to have for the variant, or 0
     uint32_t defaults_beaten; // a bit for each variant_defaults that it beat by notable_gain
+    bool confirmed;           // its time is from a comparison
     char *refusal;            // for the target to set, allocated, when the store didn't take it
 } BestToStore;
 

@@ -139,6 +139,7 @@ bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, T
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .budget_seconds = request->budget_seconds,
+        .closing_seconds = request->reserved_seconds,
     };
     TuneProgress *own_progress = progress ? NULL : tuner_new_progress(request);
     progress = progress ? progress : own_progress;

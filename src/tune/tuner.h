@@ -13,14 +13,15 @@ typedef struct {
 
     Strategy strategy;
     uint64_t seed;
-    double started;         // by clock_now: when the budget began to run
-    double budget_seconds;  // 0 for no limit
-    double timeout_seconds; // of one launch
-    int64_t most_trials;    // new ones, for each item; 0 for no limit
-    int64_t workers;        // on all devices together; 0 for as many as there is room for
-    int64_t shard, shards;  // from 1; both 0 for all items
-    bool only_stale;        // leave out the items that have no stale record
-    bool fresh;             // ignore the journal's trials
+    double started;          // by clock_now: when the budget began to run
+    double budget_seconds;   // 0 for no limit
+    double reserved_seconds; // of the budget, for what the caller does after the run
+    double timeout_seconds;  // of one launch
+    int64_t most_trials;     // new ones, for each item; 0 for no limit
+    int64_t workers;         // on all devices together; 0 for as many as there is room for
+    int64_t shard, shards;   // from 1; both 0 for all items
+    bool only_stale;         // leave out the items that have no stale record
+    bool fresh;              // ignore the journal's trials
 
     // May be NULL. Called about ten times a second on the thread that owns the progress, and may
     // set its controls.

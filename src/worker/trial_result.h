@@ -10,6 +10,7 @@ typedef enum {
     TRIAL_WRONG,
     TRIAL_CRASHED,
     TRIAL_TIMEOUT,
+    TRIAL_REFUSED, // the target ran something else in its place
     TRIAL_STATUS_COUNT,
 } TrialStatus;
 

@@ -125,15 +125,20 @@ CallStatus worker_call(Worker *worker, Message *request, double seconds, const W
     return status;
 }
 
+DeviceLock *worker_lock_device(Worker *worker, const Wait *wait, Error *error)
+{
+    return ensure_process(worker, wait, error)
+               ? device_lock_enter(worker->hardware, true, wait, error)
+               : NULL;
+}
+
 CallStatus worker_call_alone(Worker *worker, Message *request, double seconds, const Wait *wait,
                              Message *answer, Error *error)
 {
     // A simulator's time isn't worth protecting.
     if (device_is_simulated(worker->device))
         return worker_call(worker, request, seconds, wait, answer, error);
-    DeviceLock *device_lock = ensure_process(worker, wait, error)
-                                  ? device_lock_enter(worker->hardware, true, wait, error)
-                                  : NULL;
+    DeviceLock *device_lock = worker_lock_device(worker, wait, error);
     if (!device_lock) {
         message_free(request);
         return CALL_FAILED;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "worker/device_lock.h"
 #include "worker/message.h"
 #include "worker/wait.h"
 
@@ -24,6 +25,8 @@ CallStatus worker_call(Worker *worker, Message *request, double seconds, const W
 // call. On a CPU device this process's other workers are suspended meanwhile.
 CallStatus worker_call_alone(Worker *worker, Message *request, double seconds, const Wait *wait,
                              Message *answer, Error *error);
+// Takes the lock that such a call holds, for work that another process does on the device.
+DeviceLock *worker_lock_device(Worker *worker, const Wait *wait, Error *error);
 // Moves what the driver has printed so far to the end of `log`.
 void worker_take_output(Worker *worker, Text *log);
 // Call it before a series of requests, so that a process killed while idle isn't blamed on them.

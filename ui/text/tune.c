@@ -75,7 +75,8 @@ static void append_failures(const cJSON *layers, Text *text)
         cJSON_ArrayForEach (failure, data_get(layer, "failures")) {
             SCOPED char *kind =
                 xasprintf("%s %s", data_string(failure, "kernel"), data_string(failure, "status"));
-            if (shown.count < FAILURES_SHOWN && !strings_contain(&shown, kind)) {
+            bool is_fault = strcmp(data_string(failure, "status"), "refused") != 0;
+            if (is_fault && shown.count < FAILURES_SHOWN && !strings_contain(&shown, kind)) {
                 text_append(text,
                             shown.count ? "" : "\nFailures (`trials --status failed` has all):\n");
                 append_failure(failure, LOG_LINES_SHOWN, text);
@@ -177,6 +178,33 @@ static void render_dry_run(const cJSON *layers, Text *text)
     append_problems(layers, text);
 }
 
+static void append_network_times(const char *what, const cJSON *before, const cJSON *after,
+                                 const char *field, Text *text)
+{
+    text_printf(text, "  %s: %s", what, render_time(data_number(before, field)));
+    if (data_number(after, field) > 0)
+        text_printf(text, " before, %s after, %.2fx", render_time(data_number(after, field)),
+                    data_number(before, field) / data_number(after, field));
+    text_append(text, "\n");
+}
+
+// The closing comparison of a plugin's tuning.
+static void append_network(const cJSON *network, Text *text)
+{
+    const cJSON *before = data_get(network, "before"), *after = data_get(network, "after");
+    int64_t changed = data_integer(network, "changed");
+    if (*data_string(network, "taken_back"))
+        text_printf(text, "The winners were taken back: %s\n", data_string(network, "taken_back"));
+    else if (!changed)
+        text_append(text, "Nothing beat the plugin's choices, so no entry has changed.\n");
+    else
+        text_printf(text, "%s changed%s.\n", render_count(changed, "entry has", "entries have"),
+                    data_integer(network, "rounds") ? "" : ", not yet checked all together");
+    text_append(text, "The whole network, as measured:\n");
+    append_network_times("an inference", before, after, "inference_us", text);
+    append_network_times("its kernels ", before, after, "kernels_us", text);
+}
+
 static void render_tune(const cJSON *data, Text *text)
 {
     const cJSON *layers = data_get(data, "layers"), *device;
@@ -190,6 +218,8 @@ static void render_tune(const cJSON *data, Text *text)
         append_device(device, layers, text);
     text_printf(text, "%s in %s\n", render_count(data_integer(data, "trials"), "trial", "trials"),
                 render_clock(data_number(data, "seconds")));
+    if (optional_get(data, "network"))
+        append_network(data_get(data, "network"), text);
     append_drifts(layers, text);
     append_problems(layers, text);
     append_failures(layers, text);

@@ -1,5 +1,6 @@
 // The commands that work on OpenVINO's layers, and the compile that comes before them.
 #include "command/openvino/listing.h"
+#include "command/openvino/tune.h"
 #include "command/workspace.h"
 
 static bool compile(Task *task, void *compilation, Error *error)
@@ -46,6 +47,7 @@ static const RowCommand commands[] = {
     // Editing.
 
     // Tuning.
+    {"tune", openvino_tune, .unprepared = true},
 
     {0},
 };

@@ -9,8 +9,7 @@ static void add_estimate(cJSON *object, const char *name, double value)
         json_add_real(object, name, value);
 }
 
-// Null for 0, which stands for no time.
-static void add_time(cJSON *object, const char *name, double time)
+void tune_json_time(cJSON *object, const char *name, double time)
 {
     add_estimate(object, name, time > 0 ? time : -1);
 }
@@ -19,7 +18,8 @@ void tune_json_counts(cJSON *object, const char *name, const int64_t counts[TRIA
 {
     cJSON *statuses = cJSON_AddObjectToObject(object, name);
     for (size_t i = 0; i < TRIAL_STATUS_COUNT; i++)
-        json_add_integer(statuses, trial_status_names.names[i], counts[i]);
+        if (i != TRIAL_REFUSED || counts[i] > 0)
+            json_add_integer(statuses, trial_status_names.names[i], counts[i]);
 }
 
 static cJSON *add_identity(cJSON *row, const ItemProgress *item)
@@ -82,7 +82,7 @@ static void add_item_result(cJSON *row, const ItemProgress *item)
         cJSON_AddNullToObject(row, "index");
         cJSON_AddNullToObject(row, "time_us");
     }
-    add_time(row, "default_time_us", item->default_time_us);
+    tune_json_time(row, "default_time_us", item->default_time_us);
     cJSON *variants = cJSON_AddArrayToObject(row, "variants");
     vector_each (best, &item->bests)
         add_best(json_append_object(variants), best);
@@ -103,9 +103,9 @@ void tune_json_result(cJSON *data, const TuneRequest *request, const TuneResult 
         json_add_integer(row, "count", group->device_count);
         json_add_string(row, "cache", group->store_path);
         json_add_string(row, "journal", group->journal_path);
-        add_time(row, "default_time_us", group->default_time_us);
-        add_time(row, "time_us", group->time_us);
-        add_time(row, "latest_us", group->latest_us);
+        tune_json_time(row, "default_time_us", group->default_time_us);
+        tune_json_time(row, "time_us", group->time_us);
+        tune_json_time(row, "latest_us", group->latest_us);
         json_add_real(row, "noise", group->noise);
         cJSON_AddBoolToObject(row, "noisy", group->noisy);
     }
@@ -118,7 +118,7 @@ void tune_json_result(cJSON *data, const TuneRequest *request, const TuneResult 
     json_add_integer(data, "workers", result->workers);
     json_add_integer(data, "trials", result->trials);
     json_add_real(data, "seconds", result->seconds);
-    add_time(data, "budget_seconds", result->budget_seconds);
+    tune_json_time(data, "budget_seconds", result->budget_seconds);
 }
 
 void tune_json_dry_run(cJSON *data, const DryRun *dry_run)
@@ -148,7 +148,7 @@ void tune_json_progress(cJSON *data, const TuneProgress *progress)
 {
     json_add_string(data, "phase", tuning_phase_names.names[progress->phase]);
     cJSON_AddBoolToObject(data, "paused", progress->paused);
-    add_time(data, "budget_seconds", progress->budget_seconds);
+    tune_json_time(data, "budget_seconds", progress->budget_seconds);
     json_add_real(data, "seconds", progress->seconds);
     add_estimate(data, "seconds_left", progress->seconds_left);
     add_estimate(data, "fraction", progress->fraction);
@@ -188,9 +188,9 @@ void tune_json_item_progress(cJSON *row, const ItemProgress *item, bool detailed
     add_estimate(row, "fraction", item->fraction);
     add_estimate(row, "seconds_left", item->seconds_left);
     json_add_string(row, "kernel", best ? best->kernel : NULL);
-    add_time(row, "time_us", best ? best->time_us : 0);
-    add_time(row, "latest_us", best ? best->latest_us : 0);
-    add_time(row, "default_time_us", item->default_time_us);
+    tune_json_time(row, "time_us", best ? best->time_us : 0);
+    tune_json_time(row, "latest_us", best ? best->latest_us : 0);
+    tune_json_time(row, "default_time_us", item->default_time_us);
     tune_json_counts(row, "trials", item->outcomes);
     if (detailed)
         add_details(row, item);

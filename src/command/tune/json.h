@@ -4,6 +4,8 @@
 #include "tune/tuner.h"
 
 // An object with the count of each status.
+// Null for 0, which stands for no time.
+void tune_json_time(cJSON *object, const char *name, double time);
 void tune_json_counts(cJSON *object, const char *name, const int64_t counts[TRIAL_STATUS_COUNT]);
 void tune_json_result(cJSON *data, const TuneRequest *request, const TuneResult *result);
 void tune_json_dry_run(cJSON *data, const DryRun *dry_run);

@@ -9,7 +9,8 @@
 FailureKind retry_classify(const cJSON *line, double timeout_seconds)
 {
     TrialStatus status = journal_line_status(line);
-    if (in_flight_froze(line) || (status == TRIAL_WRONG && json_get(line, JOURNAL_CONTRADICTS)))
+    if (in_flight_froze(line) || status == TRIAL_REFUSED ||
+        (status == TRIAL_WRONG && json_get(line, JOURNAL_CONTRADICTS)))
         return FAILURE_FINAL;
     if (status == TRIAL_WRONG && !json_get(line, "environment"))
         return FAILURE_OF_UNKNOWN_SETTINGS;

@@ -18,9 +18,9 @@ static UnsavedBests collect(TuneRun *run, const DeviceGroup *group, bool at_end)
                 continue;
             uint32_t beaten = untuned_defaults_beaten(item, best);
             vector_push(&unsaved.items, item);
-            vector_push(&unsaved.bests,
-                        (BestToStore){&item->info, best->config, best->recorded_us,
-                                      best->recorded_spread_us, best->stored_us, beaten});
+            vector_push(&unsaved.bests, (BestToStore){&item->info, best->config, best->recorded_us,
+                                                      best->recorded_spread_us, best->stored_us,
+                                                      beaten, best->confirmed});
             best->unsaved = false;
             best->has_entry = true;
             best->defaults_beaten = __builtin_popcount(beaten);

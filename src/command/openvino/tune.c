@@ -1,0 +1,143 @@
+#include "command/openvino/tune.h"
+
+#include "command/tune/json.h"
+#include "command/tune/options.h"
+#include "command/tune/run.h"
+#include "command/workspace.h"
+#include "context/caches.h"
+#include "context/openvino.h"
+#include "context/tuning/plugin/plugin.h"
+
+#include <string.h>
+
+// A trial compiles the whole model.
+#define DEFAULT_BUDGET_SECONDS 300.0
+
+typedef struct {
+    PluginTuning tuning;
+    OvCompilation *compilation; // owns what the tuning's model points to
+    TuneProgress *progress;     // the workspace's; NULL for a dry run
+    TuneResult result;
+    DryRun dry_run;
+} PluginTuneJob;
+
+static bool work(Task *task, void *state, Error *error)
+{
+    PluginTuneJob *job = state;
+    return job->progress ? plugin_tuning_run(&job->tuning, task, job->progress, &job->result, error)
+                         : plugin_tuning_dry_run(&job->tuning, task, &job->dry_run, error);
+}
+
+static void add_network_time(cJSON *network, const char *name, NetworkTime time)
+{
+    cJSON *object = cJSON_AddObjectToObject(network, name);
+    tune_json_time(object, "inference_us", time.inference_us);
+    tune_json_time(object, "kernels_us", time.kernels_us);
+}
+
+static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)error;
+    const PluginTuneJob *job = state;
+    const NetworkCheck *check = &job->tuning.check;
+    tune_report(&job->tuning.request, &job->result, job->progress ? NULL : &job->dry_run, outcome);
+    if (!job->progress)
+        return true;
+    open_caches_refresh(workspace->context);
+    cJSON *network = cJSON_AddObjectToObject(outcome->data, "network");
+    add_network_time(network, "before", check->before);
+    add_network_time(network, "after", check->after);
+    json_add_integer(network, "rounds", check->rounds);
+    json_add_integer(network, "changed", check->changed);
+    json_add_string(network, "blind", check->blind);
+    json_add_string(network, "taken_back", check->taken_back);
+    if (check->blind)
+        outcome_note(outcome,
+                     "The check of the outputs is blind: %s, so a kernel with wrong results could "
+                     "have passed. Check the tuned model on real inputs.",
+                     check->blind);
+    if (check->taken_back)
+        outcome->status = STATUS_NO;
+    return true;
+}
+
+static void release(void *state)
+{
+    SCOPED PluginTuneJob *job = state;
+    if (job->progress)
+        job->progress->phase = TUNING_PHASE_ENDED;
+    plugin_tuning_free(&job->tuning);
+    compilation_release(job->compilation);
+    tune_result_free(&job->result);
+    dry_run_free(&job->dry_run);
+}
+
+static bool read_options(const Invocation *invocation, PluginTuning *tuning, Error *error)
+{
+    static const char *const others[] = {"devices", "workers", "stale"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (invocation_has(invocation, others[i]))
+            return error_set(error, ERROR_USAGE, "--%s doesn't apply to OpenVINO's layers",
+                             others[i]);
+    if (!invocation->arguments.count)
+        return error_set(error, ERROR_USAGE, "tune needs the layers to tune, or `all`");
+    if (!strings_contain(&invocation->arguments, "all"))
+        tuning->rows = strings_copy(&invocation->arguments);
+    tuning->overwrite = invocation_has(invocation, "overwrite");
+    invocation_values(invocation, "kernel", &tuning->kernels);
+    list_option(invocation, "config", &tuning->config_filters);
+    if (!tune_read_limits(invocation, &tuning->request, error))
+        return false;
+    if (tuning->request.budget_seconds && !invocation_has(invocation, "budget"))
+        tuning->request.budget_seconds = DEFAULT_BUDGET_SECONDS;
+    return true;
+}
+
+static bool read_model(Context *context, const Invocation *invocation, PluginTuneJob *job,
+                       Error *error)
+{
+    PluginTuning *tuning = &job->tuning;
+    bool dry_run = invocation_has(invocation, "dry-run");
+    if (!(job->compilation = context_new_compilation(context, NULL, error)))
+        return false;
+    tuning->model = job->compilation->request;
+    const Device *device = tuning->model.device;
+    if (!dry_run && device->profile_path)
+        return error_set(error, ERROR_DEVICE,
+                         "%s is simulated: it shows the plugin's choices, but has no times to tune "
+                         "by. Tune on the GPU itself",
+                         device->profile_path);
+    if (!dry_run && !context->caches->named)
+        return error_set(error, ERROR_USAGE,
+                         "the plugin's own cache is never written: name a file for the winners "
+                         "with --cache FILE or `cache open FILE`. A new one starts as a copy");
+    SCOPED char *path = open_caches_path(context, device);
+    const Draft *draft = open_caches_find(context, path);
+    if (draft && draft_has_edits(draft))
+        tuning->cache = cache_retain(draft_cache(draft));
+    return tune_request_add_device(&tuning->request, device, xstrdup(path),
+                                   invocation_value(invocation, "journal"), error) &&
+           (dry_run || open_caches_check_writable(path, error));
+}
+
+bool openvino_tune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                   Error *error)
+{
+    bool dry_run = invocation_has(invocation, "dry-run");
+    JobType type = {work, finish, release, .uses_device = !dry_run};
+    if (!dry_run && !tune_may_start(workspace, &type, error))
+        return false;
+    PluginTuneJob *job = xcalloc(1, sizeof *job);
+    plugin_tuning_init(&job->tuning);
+    if (!read_options(invocation, &job->tuning, error) ||
+        !read_model(workspace->context, invocation, job, error)) {
+        release(job);
+        return false;
+    }
+    if (!dry_run) {
+        tune_progress_free(workspace->tuning);
+        job->progress = workspace->tuning = tuner_new_progress(&job->tuning.request);
+    }
+    outcome->job = job_new(&type, job);
+    return true;
+}
