@@ -100,6 +100,26 @@ void task_call_owner(Task *task, void (*function)(void *context), void *context)
     pthread_mutex_unlock(&task->mutex);
 }
 
+typedef struct {
+    OwnerStep *step;
+    void *context;
+    Error *error;
+    bool ok;
+} OwnerRequest;
+
+static void take_step(void *context)
+{
+    OwnerRequest *request = context;
+    request->ok = request->step(request->context, request->error);
+}
+
+bool task_ask_owner(Task *task, OwnerStep *step, void *context, Error *error)
+{
+    OwnerRequest request = {step, context, error};
+    task_call_owner(task, take_step, &request);
+    return request.ok;
+}
+
 static void note_wait(void *task, const char *message)
 {
     task_note(task, "%s", message);

@@ -27,6 +27,9 @@ void task_note(Task *task, const char *format, ...) PRINTF_LIKE(2, 3);
 // Runs `function` on the owner's thread and waits for it: the only way to touch shared state.
 // Any thread of the work may call it, also after cancellation.
 void task_call_owner(Task *task, void (*function)(void *context), void *context);
+// The same for a function that can fail.
+typedef bool OwnerStep(void *context, Error *error);
+bool task_ask_owner(Task *task, OwnerStep *step, void *context, Error *error);
 // Notes a wait for a lock, and ends it on cancellation. The work's first thread has it already.
 LockWatcher task_lock_watcher(Task *task);
 

@@ -6,7 +6,6 @@ enum { CHECK_MILLISECONDS = 10 };
 
 void bounded_call(BoundedWork *work, void *context, const Wait *wait)
 {
-
     Task *task = task_start(work, context);
     for (bool ended = false; !ended;) {
         if (!wait_continue(wait, &(Error){0}))

@@ -34,7 +34,7 @@ static SpaceSummary summary_of(const KernelSpace *space, const KernelSearch *sea
 
 bool tuner_dry_run(const TuneRequest *request, Task *task, DryRun *result, Error *error)
 {
-    TuneItems items = items_list(request);
+    SCOPED_WITH(items_free) TuneItems items = items_list(request);
     bool ok = true;
     for (size_t i = 0; i < items.count && (ok = task_continue(task, error)); i++)
         item_prepare(items.items[i], request);
@@ -52,7 +52,6 @@ bool tuner_dry_run(const TuneRequest *request, Task *task, DryRun *result, Error
         vector_push(result, row);
         ok = task_continue(task, error);
     }
-    items_free(&items);
     return ok;
 }
 

@@ -24,11 +24,8 @@ static bool has_time(const TuneRun *run)
 // Whatever the budget doesn't reach stays unprepared, and is reported as such.
 static void prepare_items(TuneRun *run)
 {
-    vector_each (item, &run->items) {
-        if (!has_time(run))
-            return;
-        item_prepare(*item, run->request);
-    }
+    for (size_t i = 0; i < run->items.count && has_time(run); i++)
+        item_prepare(run->items.items[i], run->request);
 }
 
 static void relate_items(TuneRun *run)
@@ -120,10 +117,10 @@ TuneProgress *tuner_new_progress(const TuneRequest *request)
                                .fraction = -1,
                                .noun = request->target->noun};
     // Which items are stale is known only once the run has read its files.
+    SCOPED_WITH(items_free)
     TuneItems items = request->only_stale ? (TuneItems){0} : items_list(request);
     vector_each (item, &items)
         vector_push(&progress->items, item_progress_of(*item));
-    items_free(&items);
     return progress;
 }
 

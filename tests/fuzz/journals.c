@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "layer/spec.h"
-#include "tune/journal/export.h"
+#include "tune/journal/query.h"
 #include "tune/search/replay.h"
 #include "tune/targets/layers.h"
 #include "tune/winner/winner.h"

@@ -3,7 +3,7 @@
 #include "command/tune/options.h"
 #include "command/workspace.h"
 #include "context/caches.h"
-#include "tune/journal/export.h"
+#include "tune/journal/query.h"
 #include "tune/targets/layers.h"
 
 enum { DEFAULT_LIMIT = 50 };

@@ -3,7 +3,7 @@
 #include "command/tune/options.h"
 #include "command/workspace.h"
 #include "context/model/model_tuning.h"
-#include "tune/targets/config_filter.h"
+#include "tune/targets/layers.h"
 
 enum { MOST_SHARDS = 100000 };
 

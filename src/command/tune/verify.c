@@ -3,7 +3,7 @@
 #include "command/workspace.h"
 #include "context/caches.h"
 #include "tune/journal/journal.h"
-#include "tune/targets/contradictions.h"
+#include "tune/targets/layers.h"
 
 #define DEFAULT_TOLERANCE 0.1
 

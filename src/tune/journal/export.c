@@ -1,4 +1,5 @@
-#include "tune/journal/export.h"
+// A journal's trials in the formats that other tools read.
+#include "tune/journal/query.h"
 
 #include "tune/journal/recording.h"
 
@@ -178,21 +179,16 @@ static void append_t4_result(const TrialExport *export, const cJSON *line)
     append_json(result, export->text);
 }
 
-static bool export_recording(TrialQuery *query, const Task *task, Text *text, Error *error)
-{
-    Recordings recordings = {0};
-    bool ok = recordings_from_journal(query, task, &recordings, error);
-    if (ok)
-        recordings_format(&recordings, text);
-    recordings_free(&recordings);
-    return ok;
-}
-
 bool export_trials(TrialQuery *query, ExportFormat format, const Task *task, Text *text,
                    Error *error)
 {
-    if (format == EXPORT_RECORDING)
-        return export_recording(query, task, text, error);
+    if (format == EXPORT_RECORDING) {
+        SCOPED_WITH(recordings_free) Recordings recordings = {0};
+        if (!recordings_from_journal(query, task, &recordings, error))
+            return false;
+        recordings_format(&recordings, text);
+        return true;
+    }
     bool csv = format == EXPORT_CSV;
     TrialExport export = {text, csv ? append_csv_row : append_t4_result};
     bool ok = query_visit(query, task, count_line, &export, error);

@@ -36,8 +36,7 @@ static uint64_t trial_of(const cJSON *line)
 {
     SCOPED char *space = journal_line_space(line);
     SCOPED char *config = cJSON_PrintUnformatted(json_get(line, "config"));
-    uint64_t hash = hash_string(hash_string(HASH_START, space), config);
-    return hash;
+    return hash_string(hash_string(HASH_START, space), config);
 }
 
 // The trial's mark in this boot.
@@ -54,38 +53,45 @@ static cJSON *crash_line(const JournalTrial *trial)
     return journal_line(trial, &(TrialResult){TRIAL_CRASHED, (char[]){REASON}, (char[]){""}});
 }
 
+// Of the files in the folder, if there is one, but for the hidden ones.
+static Strings names_in(const char *folder)
+{
+    Strings names = {0};
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            strings_add(&names, entry->d_name);
+    if (listing)
+        closedir(listing);
+    return names;
+}
+
 bool in_flight_is_suspect(const char *journal_path, const JournalTrial *trial)
 {
     SCOPED_JSON cJSON *line = crash_line(trial);
-    SCOPED char *folder = folder_of(journal_path),
-                *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
-    bool suspect = false;
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        suspect |= text_starts_with(entry->d_name, prefix);
-    if (listing)
-        closedir(listing);
-    return suspect;
+    SCOPED char *folder = folder_of(journal_path);
+    SCOPED char *prefix = xasprintf("%016" PRIx64 "-", trial_of(line));
+    SCOPED_STRINGS Strings names = names_in(folder);
+    vector_each (name, &names)
+        if (text_starts_with(*name, prefix))
+            return true;
+    return false;
 }
 
 HeldMark in_flight_mark(const char *journal_path, const JournalTrial *trial)
 {
     struct stat journal;
-    HeldMark mark = {.lock = -1};
     if (stat(journal_path, &journal) != 0 || !S_ISREG(journal.st_mode))
-        return mark;
+        return (HeldMark){.lock = -1};
     SCOPED_JSON cJSON *line = crash_line(trial);
-    char *folder = folder_of(journal_path), *path = mark_path(folder, line);
+    SCOPED char *folder = folder_of(journal_path), *path = mark_path(folder, line);
     SCOPED char *json = cJSON_PrintUnformatted(line);
     Error ignored;
-    if (file_make_folders(folder, &ignored) &&
-        file_write_atomic(path, json, strlen(json), &ignored)) {
-        mark = (HeldMark){path, open(path, O_RDWR | O_CLOEXEC)};
-        flock(mark.lock, LOCK_EX | LOCK_NB);
-    } else {
-        free(path);
-    }
-    free(folder);
+    if (!file_make_folders(folder, &ignored) ||
+        !file_write_atomic(path, json, strlen(json), &ignored))
+        return (HeldMark){.lock = -1};
+    HeldMark mark = {xstrdup(path), open(path, O_RDWR | O_CLOEXEC)};
+    flock(mark.lock, LOCK_EX | LOCK_NB);
     return mark;
 }
 
@@ -109,13 +115,13 @@ static bool is_held(const char *path)
     return held;
 }
 
-// Takes over `path`. A mark of this boot is cleared: its tuner was killed, but the machine lived.
+// A mark of this boot is cleared: its tuner was killed, but the machine lived.
 // So is one that was never completed, since its trial didn't start.
-static Mark read_mark(const char *folder, char *path)
+static Mark read_mark(const char *folder, const char *path)
 {
     Error ignored;
     SCOPED char *text = file_read_text(path, LARGEST_MARK, &ignored);
-    Mark mark = {path, cJSON_Parse(text), .cleared = true};
+    Mark mark = {xstrdup(path), cJSON_Parse(text), .cleared = true};
     if (!journal_line_fault(mark.line)) {
         SCOPED char *of_this_boot = mark_path(folder, mark.line);
         mark.trial = trial_of(mark.line);
@@ -128,16 +134,12 @@ static Marks read_marks(const char *journal_path)
 {
     Marks marks = {0};
     SCOPED char *folder = folder_of(journal_path);
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        char *path = xasprintf("%s/%s", folder, entry->d_name);
-        if (entry->d_name[0] != '.' && !is_held(path))
+    SCOPED_STRINGS Strings names = names_in(folder);
+    vector_each (name, &names) {
+        SCOPED char *path = xasprintf("%s/%s", folder, *name);
+        if (!is_held(path))
             vector_push(&marks, read_mark(folder, path));
-        else
-            free(path);
     }
-    if (listing)
-        closedir(listing);
     return marks;
 }
 

@@ -1,6 +1,6 @@
 // A trial that freezes the machine never reaches the journal, so every resumed run would try it
-// again. Each trial therefore has a mark on disk while it is under way: a file in JOURNAL.in
-// flight, named after the trial and the machine's boot.
+// again. Each trial therefore has a mark on disk while it is under way: a file in
+// JOURNAL.underway, named after the trial and the machine's boot.
 #pragma once
 
 #include "tune/journal/journal.h"

@@ -152,7 +152,7 @@ static void note_problems(const char *path, const JournalReader *reading, String
 static bool start_reading(const char *path, JournalReader *reading, Error *error)
 {
     struct stat file;
-    // Opening a named pipe would already recorded its writer away from another reader.
+    // Opening a named pipe would already take its writer away from another reader.
     if (stat(path, &file) == 0 && S_ISFIFO(file.st_mode))
         return error_set(error, ERROR_INPUT, "%s is a pipe, and a journal must be a file", path);
     int descriptor = open_locked(path, O_RDONLY, LOCK_SH, &file, error);
@@ -208,13 +208,13 @@ static bool mend_end(int descriptor, off_t size)
         return true;
     off_t length = min_i64(size, (int64_t)LONGEST_LINE + 1);
     SCOPED char *end = xmalloc((size_t)length);
-    bool ok = pread(descriptor, end, (size_t)length, size - length) == length;
+    if (pread(descriptor, end, (size_t)length, size - length) != length)
+        return false;
     off_t tail = 0;
-    while (ok && tail < length && !ends_line(end[length - tail - 1]))
+    while (tail < length && !ends_line(end[length - tail - 1]))
         tail++;
-    ok = ok && (is_torn(end + length - tail, (size_t)tail) ? ftruncate(descriptor, size - tail) == 0
-                                                           : write(descriptor, "\n", 1) == 1);
-    return ok;
+    return is_torn(end + length - tail, (size_t)tail) ? ftruncate(descriptor, size - tail) == 0
+                                                      : write(descriptor, "\n", 1) == 1;
 }
 
 static bool append_text(const char *path, const char *text, Error *error)

@@ -32,3 +32,12 @@ bool query_list(TrialQuery *query, TrialOrder order, size_t limit, const Task *t
                 TrialListing *listing, Error *error);
 void trial_listing_free(TrialListing *listing);
 void query_free(TrialQuery *query);
+
+// export.c: a journal's trials in the formats that other tools read.
+typedef enum { EXPORT_CSV, EXPORT_T4, EXPORT_RECORDING } ExportFormat;
+
+extern const Names export_format_names;
+
+// Appends the whole file to `text`. `query->matched` then says how many trials it has.
+bool export_trials(TrialQuery *query, ExportFormat format, const Task *task, Text *text,
+                   Error *error);

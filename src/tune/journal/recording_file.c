@@ -114,20 +114,18 @@ static bool read_spaces(const Document *document, Recordings *recordings)
 
 static bool read_recording(const char *path, Recordings *recordings, Error *error)
 {
-    Document document = {0};
+    SCOPED_WITH(document_free) Document document = {0};
     SCOPED char *text = file_read_text(path, LARGEST_FILE, error);
-    bool ok = text &&
-              (document_parse(&document, text, path, error) ||
-               error_prefix(error, "neither a journal nor a recording")) &&
-              read_spaces(&document, recordings);
-    document_free(&document);
-    return ok;
+    return text &&
+           (document_parse(&document, text, path, error) ||
+            error_prefix(error, "neither a journal nor a recording")) &&
+           read_spaces(&document, recordings);
 }
 
 bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
                      Error *error)
 {
-    TrialQuery query = {xstrdup(path)};
+    SCOPED_WITH(query_free) TrialQuery query = {xstrdup(path)};
     bool ok = recordings_from_journal(&query, task, recordings, error);
     if (!ok && error->code == ERROR_INPUT && query.matched == 0)
         ok = read_recording(path, recordings, error);
@@ -136,6 +134,5 @@ bool recordings_read(const char *path, const Task *task, Recordings *recordings,
                        "%s has no trial to replay; `trials --journal` tells what is in it", path);
     vector_each (note, &query.notes)
         strings_add(notes, *note);
-    query_free(&query);
     return ok;
 }

@@ -1,4 +1,5 @@
-#include "tune/run/batch.h"
+// Has the target evaluate one thread's work, and journals the results.
+#include "tune/run/schedule.h"
 
 #include "base/clock.h"
 #include "tune/journal/in_flight.h"
@@ -54,18 +55,18 @@ static void take_result(TuneRun *run, const TrialBatch *setup, Work *work,
 static bool evaluate(TuneRun *run, const TrialBatch *setup, Work **works, size_t count,
                      Error *error)
 {
-    TrialBatch batch = *setup;
-    batch.evaluations = xcalloc(count, sizeof *batch.evaluations);
-    batch.count = count;
+    SCOPED Evaluation *evaluations = xcalloc(count, sizeof *evaluations);
     SCOPED HeldMark *marks = xcalloc(count, sizeof *marks);
+    TrialBatch batch = *setup;
+    batch.evaluations = evaluations;
+    batch.count = count;
     (works[0]->suspect ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&run->device_use);
     double began = clock_now();
     for (size_t i = 0; i < count; i++) {
         const Work *work = works[i];
         const TargetItem *item = &work->item->info;
         JournalTrial trial = journal_trial_of(work);
-        batch.evaluations[i] =
-            (Evaluation){item, work->item->reference, work->config, work->effort};
+        evaluations[i] = (Evaluation){item, work->item->reference, work->config, work->effort};
         marks[i] = work->kind == WORK_COMPARISON
                        ? (HeldMark){.lock = -1}
                        : in_flight_mark(item->group->journal_path, &trial);
@@ -74,15 +75,14 @@ static bool evaluate(TuneRun *run, const TrialBatch *setup, Work **works, size_t
     bool split = ok && batch.failed_together && count > 1;
     for (size_t i = 0; i < count; i++) {
         if (split)
-            trial_result_free(&batch.evaluations[i].result);
+            trial_result_free(&evaluations[i].result);
         else if (ok)
-            take_result(run, setup, works[i], &batch.evaluations[i].result);
+            take_result(run, setup, works[i], &evaluations[i].result);
         in_flight_unmark(&marks[i]);
     }
     for (size_t i = 0; i < count; i++)
         works[i]->seconds += (clock_now() - began) / (double)count;
     pthread_rwlock_unlock(&run->device_use);
-    free(batch.evaluations);
     size_t half = count / 2;
     return split ? evaluate(run, setup, works, half, error) &&
                        evaluate(run, setup, works + half, count - half, error)
@@ -92,16 +92,14 @@ static bool evaluate(TuneRun *run, const TrialBatch *setup, Work **works, size_t
 bool batch_run(TuneRun *run, const TrialBatch *setup, Work *works, size_t count, Error *error)
 {
     SCOPED VECTOR(Work *) together = {0};
-    bool ok = true;
-    for (Work *work = works; ok && work < works + count; work++) {
+    for (Work *work = works; work < works + count; work++) {
         JournalTrial trial = journal_trial_of(work);
         work->suspect = work->kind != WORK_COMPARISON &&
                         in_flight_is_suspect(work->item->info.group->journal_path, &trial);
-        if (work->suspect)
-            ok = evaluate(run, setup, &work, 1, error);
-        else
+        if (!work->suspect)
             vector_push(&together, work);
+        else if (!evaluate(run, setup, &work, 1, error))
+            return false;
     }
-    ok = ok && (!together.count || evaluate(run, setup, together.items, together.count, error));
-    return ok;
+    return !together.count || evaluate(run, setup, together.items, together.count, error);
 }

@@ -12,11 +12,6 @@ typedef struct {
     size_t covered;      // items with an entry
 } ProgressExchange;
 
-static double own_trials(const TuneItem *item)
-{
-    return (double)item->finished.count - (double)item->resumed;
-}
-
 // By the budget, or by the trials that are left if those will end it sooner.
 static double estimate_seconds_left(const TuneRun *run)
 {
@@ -39,8 +34,8 @@ static void estimate_item(const TuneRun *run, const TuneItem *item, double share
     } else if (isinf(left)) {
         shown->fraction = shown->seconds_left = -1;
     } else {
-        shown->fraction =
-            own_trials(item) > 0 ? item->spent_seconds / (item->spent_seconds + ahead) : 0;
+        bool has_run = (int64_t)item->finished.count > item->resumed;
+        shown->fraction = has_run ? item->spent_seconds / (item->spent_seconds + ahead) : 0;
         shown->seconds_left = share * left;
     }
 }

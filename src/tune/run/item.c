@@ -92,10 +92,7 @@ void item_find_similar(TuneItem *item, const TuneItems *items)
 void item_close(TuneItem *item, ItemState state, const char *format, ...)
 {
     Text problem = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&problem, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&problem, format);
     free(item->problem);
     item->problem = text_take(&problem);
     item->state = state;

@@ -35,7 +35,7 @@ static void item_free(TuneItem *item)
 static TuneItems list_distinct(const TuneRequest *request, const DeviceGroup *group)
 {
     TuneItems items = {0};
-    Map positions = {0};
+    SCOPED_WITH(map_free) Map positions = {0};
     for (size_t row = 0, rows = request->target->row_count(request->owner); row < rows; row++) {
         TuneItem *item = xmalloc(sizeof *item);
         *item = (TuneItem){{request->target, request->owner, row, group, group->devices.items[0]},
@@ -52,7 +52,6 @@ static TuneItems list_distinct(const TuneRequest *request, const DeviceGroup *gr
         if (repeats)
             item_free(item);
     }
-    map_free(&positions);
     return items;
 }
 

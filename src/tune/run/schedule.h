@@ -50,3 +50,10 @@ void schedule_extend(TuneRun *run, double budget_seconds);
 double schedule_weight(const TuneItem *item);
 // How many more trials it may get, as far as is known; infinite when only time limits it.
 double schedule_trials_left(const TuneRun *run, const TuneItem *item);
+
+// batch.c: has the target evaluate one thread's work, and journals the results.
+
+// Without the run's mutex. `setup` has all but the evaluations. Each work's `config` is tried once,
+// and then it is `finished`, with a `result` to free. Fails as the target's evaluate does, which
+// may leave some finished.
+bool batch_run(TuneRun *run, const TrialBatch *setup, Work *works, size_t count, Error *error);

@@ -3,8 +3,8 @@
 // comparison stays for its next finalist, so that all its rounds run on one worker.
 #include "base/number.h"
 #include "base/parallel.h"
-#include "tune/run/batch.h"
 #include "tune/run/retry.h"
+#include "tune/run/schedule.h"
 #include "tune/winner/winner.h"
 
 #include <math.h>

@@ -31,6 +31,7 @@ static void run_seed(size_t seed, void *context)
 {
     const SeedRuns *runs = context;
     const Replay *replay = runs->replay;
+    SCOPED_WITH(search_free)
     Search search = {.strategy = replay->strategy, .random = {replay->first_seed + seed}};
     KernelSearch *kernel =
         search_add_kernel(&search, runs->recording->kernel, recording_space(runs->recording));
@@ -47,12 +48,12 @@ static void run_seed(size_t seed, void *context)
     while (finished < kernel->tried.count)
         finish_trial(runs->recording, kernel, finished++);
     runs->found_us[seed] = kernel->best_us;
-    search_free(&search);
 }
 
 ReplayResult replay_run(const Recording *recording, const Replay *replay, const Task *task)
 {
-    double *gaps = xcalloc(replay->seeds, sizeof *gaps), best_us = replay_best_us(recording);
+    SCOPED double *gaps = xcalloc(replay->seeds, sizeof *gaps);
+    double best_us = replay_best_us(recording);
     parallel_for(replay->seeds, run_seed, &(SeedRuns){recording, replay, task, gaps});
     ReplayResult result = {replay->strategy};
     size_t successes = 0;
@@ -63,7 +64,6 @@ ReplayResult replay_run(const Recording *recording, const Replay *replay, const 
     }
     result.success_share = (double)successes / (double)replay->seeds;
     result.median_gap = statistics_median(gaps, replay->seeds);
-    free(gaps);
     return result;
 }
 

@@ -1,4 +1,4 @@
-// SeedRuns a strategy against a recorded space, many times, to see how surely it finds the best.
+// Runs a strategy against a recorded space, many times, to see how surely it finds the best.
 #pragma once
 
 #include "base/task.h"

@@ -18,8 +18,8 @@ static PointKey key_of(const KernelSearch *kernel, const Point *point)
     PointKey key = {0};
     char *next = key.text;
     for (size_t i = 0; i < kernel->space.dimension_count; i++)
-        for (int state = 0; state < 16; state += 6)
-            *next++ = (char)('0' + (point->choice[i] >> state & 63));
+        for (int shift = 0; shift < 16; shift += 6)
+            *next++ = (char)('0' + (point->choice[i] >> shift & 63));
     return key;
 }
 

@@ -1,4 +1,6 @@
-#include "tune/targets/config_filter.h"
+// Limits on tunables, as `tune --config` gives them: each is "NAME=VALUE" or "NAME=VALUE/VALUE".
+// A kernel without the tunable is left as it is.
+#include "tune/targets/layers.h"
 
 #include "catalog/config.h"
 
@@ -47,16 +49,16 @@ static bool check_assignment(const char *assignment, const Catalog *catalog, Err
 
 bool config_filters_check(const Strings *filters, const Catalog *catalog, Error *error)
 {
-    bool ok = true;
-    for (size_t i = 0; ok && i < filters->count; i++) {
-        SCOPED_STRINGS Strings assignments = assignments_of(filters->items[i]);
-        ok = assignments.count > 0 ||
-             error_set(error, ERROR_USAGE, "'%s' is not NAME=VALUE or NAME=VALUE/VALUE",
-                       filters->items[i]);
+    vector_each (filter, filters) {
+        SCOPED_STRINGS Strings assignments = assignments_of(*filter);
+        if (!assignments.count)
+            return error_set(error, ERROR_USAGE, "'%s' is not NAME=VALUE or NAME=VALUE/VALUE",
+                             *filter);
         vector_each (assignment, &assignments)
-            ok = ok && check_assignment(*assignment, catalog, error);
+            if (!check_assignment(*assignment, catalog, error))
+                return false;
     }
-    return ok;
+    return true;
 }
 
 static bool lists_choice(const char *filter, const Kernel *kernel, size_t tunable, size_t choice)

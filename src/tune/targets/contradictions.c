@@ -1,8 +1,8 @@
-#include "tune/targets/contradictions.h"
+// Tells later tunings which records `cache verify` found wrong, broken or slower.
+#include "tune/targets/layers.h"
 
 #include "base/file.h"
 #include "tune/journal/journal.h"
-#include "tune/targets/layers.h"
 
 bool contradictions_write(const CacheVerification *verification, const char *journal_path,
                           Error *error)

@@ -247,7 +247,7 @@ bool layer_store_best(void *owner, const DeviceGroup *group, BestToStore *bests,
 {
     const LayerTuning *tuning = owner;
     SCOPED_STRINGS Strings own_kernels = {0};
-    KernelSources sources = {0};
+    SCOPED_WITH(sources_free) KernelSources sources = {0};
     vector_each (kernel, &tuning->tune_kernels) {
         strings_add(&own_kernels, kernel->name);
         sources_add_kernel(&sources, kernel->name, kernel->fingerprint);
@@ -263,6 +263,5 @@ bool layer_store_best(void *owner, const DeviceGroup *group, BestToStore *bests,
         cJSON_Delete((cJSON *)winners[i].record.config);
         cJSON_Delete((cJSON *)winners[i].record.compared);
     }
-    sources_free(&sources);
     return ok;
 }

@@ -165,12 +165,11 @@ static bool device_works(const TrialBatch *batch)
         choice.kernel ? shared_reference_new(&layer, REFERENCE_DEFAULT_SEED, &batch->wait, &error)
                       : NULL;
     TrialContext context = {batch->worker, reference, batch->timeout_seconds, batch->wait};
-    TrialResult result = {0};
+    SCOPED_WITH(trial_result_free) TrialResult result = {0};
     bool passed = reference &&
                   candidate_try(&(Candidate){choice.kernel, &choice.layer, choice.config}, &context,
                                 (Effort){0}, &result, &error) &&
                   result.status == TRIAL_OK;
-    trial_result_free(&result);
     shared_reference_free(reference);
     return passed;
 }

@@ -3,8 +3,11 @@
 #pragma once
 
 #include "cache/edit/store_winners.h"
+#include "catalog/catalog.h"
 #include "layer/list.h"
 #include "measure/candidate.h"
+#include "measure/verify_cache.h"
+#include "tune/search/space.h"
 #include "tune/tuner.h"
 
 // What a group of devices reads.
@@ -51,3 +54,17 @@ cJSON *layer_journal_line(const Candidate *candidate, const Device *device,
                           const TrialResult *result);
 // Adds the journal's keys of the layer's variants.
 void layer_add_journal_keys(const Layer *layer, Map *keys);
+
+// config_filter.c: limits on tunables, as `tune --config` gives them: each is "NAME=VALUE" or
+// "NAME=VALUE/VALUE". A kernel without the tunable is left as it is.
+
+// That each is well formed, and that some kernel has its tunable with each of its values.
+bool config_filters_check(const Strings *filters, const Catalog *catalog, Error *error);
+// Narrows the tunables' dimensions. Returns false when one of them is left with no value.
+bool config_filters_shape_space(const Strings *filters, const Kernel *kernel, Space *space);
+
+// contradictions.c: tells later tunings which records `cache verify` found wrong, broken or slower.
+
+// Appends each trial that contradicts its record to the journal.
+bool contradictions_write(const CacheVerification *verification, const char *journal_path,
+                          Error *error);
