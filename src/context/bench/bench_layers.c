@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "context/bench/times.h"
 #include "context/model/model_plan.h"
-#include "context/tuning/tune_missing.h"
+#include "context/tuning/tuning.h"
 #include "model/model.h"
 
 #define FIRST_PICKS_SECONDS 0.25
@@ -35,41 +35,32 @@ bool layer_bench_prepare(LayerBench *job, Error *error)
     return job->bench.device && pick_some(job, FIRST_PICKS_SECONDS, error);
 }
 
-typedef struct {
-    LayerBench *job;
-    Error *error;
-    bool ok;
-} PickCall;
-
-static void pick_on_owner(void *state)
+static bool pick_on_owner(void *job, Error *error)
 {
-    PickCall *call = state;
-    call->ok = pick_some(call->job, LATER_PICKS_SECONDS, call->error);
+    return pick_some(job, LATER_PICKS_SECONDS, error);
 }
 
 static bool pick_rest(LayerBench *job, Task *task, Error *error)
 {
-    PickCall call = {job, error, true};
-    while (call.ok && job->bench.rows.count < job->layers.count) {
+    while (job->bench.rows.count < job->layers.count) {
         task_report(task, (double)job->bench.rows.count / (double)job->layers.count, -1,
                     "choosing kernels");
-        task_call_owner(task, pick_on_owner, &call);
-        call.ok = call.ok && task_continue(task, error);
+        if (!task_ask_owner(task, pick_on_owner, job, error) || !task_continue(task, error))
+            return false;
     }
-    return call.ok;
+    return true;
 }
 
 static bool tune_misses(LayerBench *job, Task *task, Error *error)
 {
-    LayerList misses = {0};
+    SCOPED_WITH(layer_list_free) LayerList misses = {0};
     vector_each (row, &job->bench.rows)
         if (row->pick.choice.kernel && row->pick.choice.origin != SOURCE_CACHE)
             layer_list_add(&misses, row->layer->name, &row->layer->layer);
     if (misses.count)
         bench_clear_rows(&job->bench);
-    bool ok = tune_missing(task, job->context, job->tuning, &misses, job->budget_seconds, error);
-    layer_list_free(&misses);
-    return ok && pick_rest(job, task, error);
+    return tune_missing(task, job->context, job->tuning, &misses, job->budget_seconds, error) &&
+           pick_rest(job, task, error);
 }
 
 bool layer_bench_run(LayerBench *job, Task *task, Error *error)

@@ -30,8 +30,7 @@ const MeasuredTime *times_find(const MeasuredTimes *times, const char *name, con
         return NULL;
     size_t position;
     SCOPED char *key = key_of(name, device, choice);
-    bool found = map_get(&times->positions, key, &position);
-    return found ? &times->all.items[position] : NULL;
+    return map_get(&times->positions, key, &position) ? &times->all.items[position] : NULL;
 }
 
 MeasuredTimes times_copy(const MeasuredTimes *times)

@@ -60,8 +60,7 @@ static bool read_side(const MergeSession *session, const char *word, int64_t *si
     if ((*side = find_side(&session->paths, word)))
         return true;
     SCOPED char *files = strings_join(&session->paths, 0, ", ");
-    error_set(error, ERROR_USAGE, "'%s' isn't one of the merge's files: %s", word, files);
-    return false;
+    return error_set(error, ERROR_USAGE, "'%s' isn't one of the merge's files: %s", word, files);
 }
 
 bool merge_session_pick(MergeSession *session, const char *row_word, const char *side_word,
@@ -120,19 +119,15 @@ static Cache *rebase_on_disk(const Cache *result, const Cache *side, const char 
     SCOPED_CACHE Cache *on_disk = cache_read_again(path, side, error);
     if (!on_disk)
         return NULL;
-    SaveConflicts conflicts = {0};
-    Cache *rebased = rebase_changes(side, result, on_disk, PREFER_OURS, &conflicts);
-    if (conflicts.list.count) {
-        error_set(
-            error, ERROR_INPUT,
-            "%s has changed since `merge open`, in %zu of the entries that the merge changes; "
-            "save to another file, and merge the two",
-            path, conflicts.list.count);
-        cache_release(rebased);
-        rebased = NULL;
-    }
-    conflicts_free(&conflicts);
-    return rebased;
+    SCOPED_WITH(conflicts_free) SaveConflicts conflicts = {0};
+    SCOPED_CACHE Cache *rebased = rebase_changes(side, result, on_disk, PREFER_OURS, &conflicts);
+    if (!conflicts.list.count)
+        return cache_retain(rebased);
+    error_set(error, ERROR_INPUT,
+              "%s has changed since `merge open`, in %zu of the entries that the merge changes; "
+              "save to another file, and merge the two",
+              path, conflicts.list.count);
+    return NULL;
 }
 
 bool merge_session_save(MergeSession *session, const Cache *result, const CacheOutput *output,
@@ -141,10 +136,9 @@ bool merge_session_save(MergeSession *session, const Cache *result, const CacheO
     const Cache *side = side_at(session, output->path);
     SCOPED_CACHE Cache *saved =
         side ? rebase_on_disk(result, side, output->path, error) : cache_retain(result);
-    bool ok = saved && cache_output_write(output, saved, side ? side : saved, error);
-    if (ok) {
-        session->unsaved = false;
-        *entries = cache_count(saved);
-    }
-    return ok;
+    if (!saved || !cache_output_write(output, saved, side ? side : saved, error))
+        return false;
+    session->unsaved = false;
+    *entries = cache_count(saved);
+    return true;
 }

@@ -108,13 +108,12 @@ static bool read_statement(const Strings *words, Recovery *recovery, Error *erro
 static bool read_script(const char *file, Recovery *recovery, Error *error)
 {
     SCOPED char *text = file_read_text(file, 64 * MEBIBYTE, error);
-    Statements statements = {0};
+    SCOPED_WITH(statements_free) Statements statements = {0};
     bool ok = text && (words_split(text, &statements) ||
                        error_set(error, ERROR_INPUT, "%s: " OPEN_QUOTE_MESSAGE, file));
     vector_each (statement, &statements)
         ok = ok && (read_statement(&statement->words, recovery, error) ||
                     error_prefix(error, "%s:%zu", file, statement->line));
-    statements_free(&statements);
     return ok;
 }
 

@@ -47,14 +47,13 @@ static bool find_if_builds(const Device *device, const Wait *wait, bool *builds,
     uint64_t hash = hash_string(hash_string(HASH_START, device->name), device->driver);
     SCOPED char *folder = file_data_path("tested-devices");
     SCOPED char *path = xasprintf("%s/%016" PRIx64, folder, hash);
-    TrialResult result = {0};
+    SCOPED_WITH(trial_result_free) TrialResult result = {0};
     Error ignored;
     bool is_known = file_exists(path);
     bool is_tested = !is_known && default_device_test(device, false, wait, &result, &ignored);
     *builds = !is_tested || result.status == TRIAL_OK;
     if (is_tested && *builds && file_make_folders(folder, &ignored))
         file_write_atomic(path, "", 0, &ignored);
-    trial_result_free(&result);
     return wait_continue(wait, error);
 }
 

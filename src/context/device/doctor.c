@@ -70,7 +70,7 @@ static void check_drivers(DoctorChecks *checks, const Discovery *discovery)
 static void check_device(DoctorChecks *checks, const Device *device, Task *task)
 {
     task_report(task, -1, -1, "testing %s", device->name);
-    TrialResult result = {0};
+    SCOPED_WITH(trial_result_free) TrialResult result = {0};
     Error error;
     if (!default_device_test(device, true, &(Wait){task}, &result, &error)) {
         report(checks, "device", device->name, error.message,
@@ -89,7 +89,6 @@ static void check_device(DoctorChecks *checks, const Device *device, Task *task)
                      "PATH. Otherwise update or reinstall the driver");
         attach_log(checks, result.log);
     }
-    trial_result_free(&result);
 }
 
 static void check_data_folder(DoctorChecks *checks)
@@ -106,14 +105,13 @@ static void check_data_folder(DoctorChecks *checks)
 bool doctor_check(Task *task, DoctorChecks *checks, Error *error)
 {
     task_report(task, -1, -1, "asking the OpenCL drivers");
-    Discovery discovery;
+    SCOPED_WITH(discovery_free) Discovery discovery = {0};
     bool ok = discovery_run(&discovery, &(Wait){task}, error);
     if (ok)
         check_drivers(checks, &discovery);
     vector_each (device, &discovery.devices)
         check_device(checks, *device, task);
     check_data_folder(checks);
-    discovery_free(&discovery);
     return ok && task_continue(task, error);
 }
 

@@ -78,19 +78,17 @@ static bool resolve_layer(const CacheEditor *editor, const char *argument, KeyPu
         !check_concrete(&found->layer, error))
         return false;
     found->by_layer = found->has_layer = true;
+    SCOPED_WITH(layer_address_free)
     LayerAddress place = purpose == TO_REMOVE || purpose == TO_PIN
                              ? layer_address_of_entry(editor->cache, found->units, &found->layer)
                              : layer_address_to_set(editor->cache, found->units, &found->layer,
                                                     purpose == TO_SET_INTELS);
     found->kind = xstrdup(place.kind);
     found->key = xstrdup(place.key);
-    bool ok = !place.side_effect || purpose == TO_PIN || editor->allows_side_effects;
-    if (!ok) {
-        error_set(error, ERROR_INPUT, "%s", place.side_effect);
-        cache_editor_refuse(draft_path(editor->draft), error);
-    }
-    layer_address_free(&place);
-    return ok;
+    if (!place.side_effect || purpose == TO_PIN || editor->allows_side_effects)
+        return true;
+    error_set(error, ERROR_INPUT, "%s", place.side_effect);
+    return cache_editor_refuse(draft_path(editor->draft), error);
 }
 
 bool entry_key_resolve(const CacheEditor *editor, const char *argument, KeyPurpose purpose,
@@ -125,15 +123,15 @@ static bool mark_rows(const char *rows, size_t count, bool *marked, Error *error
 static bool mark_argument(const CacheEditor *editor, const char *argument, KeyPurpose purpose,
                           bool *marked, Strings *notes, Error *error)
 {
-    EntryKey found;
-    bool ok = entry_key_resolve(editor, argument, purpose, &found, error);
-    const CacheEntry *entry = ok ? cache_find(editor->cache, entry_key_address(&found)) : NULL;
-    if (ok && !entry)
+    SCOPED_WITH(entry_key_free) EntryKey found = {0};
+    if (!entry_key_resolve(editor, argument, purpose, &found, error))
+        return false;
+    const CacheEntry *entry = cache_find(editor->cache, entry_key_address(&found));
+    if (!entry)
         strings_printf(notes, "Section %s has no entry for %s.", found.units, argument);
     for (; entry; entry = purpose == TO_REMOVE ? entry->next_duplicate : NULL)
         marked[cache_position(editor->cache, entry)] = true;
-    entry_key_free(&found);
-    return ok;
+    return true;
 }
 
 bool entry_key_select(const CacheEditor *editor, const char *rows, const Strings *keys,

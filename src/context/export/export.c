@@ -17,10 +17,9 @@ bool export_pick(Export *export, Error *error)
     return pick_kernel(&selector, &export->layer, &export->request, &export->pick, error);
 }
 
-static void pick_on_owner(void *state)
+static bool pick_on_owner(void *export, Error *error)
 {
-    Export *export = state;
-    export->picked = export_pick(export, &export->error);
+    return export_pick(export, error);
 }
 
 bool export_is_verified(const Export *export)
@@ -59,11 +58,8 @@ bool export_verify(Export *export, Task *task, Error *error)
             return false;
         if (!verifier->rejected)
             break;
-        task_call_owner(task, pick_on_owner, export);
-        if (!export->picked) {
-            *error = export->error;
+        if (!task_ask_owner(task, pick_on_owner, export, error))
             return false;
-        }
     }
     gather_notes(export);
     return true;

@@ -17,8 +17,6 @@ typedef struct {
     Pick pick;
     Strings notes;
     ChoiceVerifier verifier; // it has the device
-    bool picked;             // else `error` says why not
-    Error error;
 } Export;
 
 // On the owner's thread.

@@ -126,7 +126,8 @@ static void append_description(const cJSON *description, Text *text)
 
 char *export_file_text(const cJSON *description, const Plan *plan)
 {
-    Text json = {0}, file = {0};
+    SCOPED Text json = {0};
+    Text file = {0};
     append_description(description, &json);
     text_printf(&file, "%s/* tunescope-launch\n", introduction);
     // JSON may escape a slash, and so no string ends the comment.
@@ -134,6 +135,5 @@ char *export_file_text(const cJSON *description, const Plan *plan)
         text_printf(&file, json.data[i] == '/' && json.data[i - 1] == '*' ? "\\%c" : "%c",
                     json.data[i]);
     text_printf(&file, "*/\n\n%s", plan->program);
-    text_free(&json);
     return text_take(&file);
 }

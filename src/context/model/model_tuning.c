@@ -46,14 +46,13 @@ static bool find_untuned_variants(const Planning *planning, LayerTuning *tuning,
                                   Error *error)
 {
     Selector plain = {tuning->catalog, planning->device, &tuning->forced, &tuning->denied};
-    Schedule schedule = {0};
+    SCOPED_WITH(schedule_free) Schedule schedule = {0};
     task_report(task, -1, -1, "choosing layouts");
     bool ok =
         schedule_select(planning->network, &planning->overrides, &plain, task, &schedule, error);
     vector_each (placement, &schedule.placements)
         if (placement->step)
             layer_list_add(&tuning->untuned_variants, placement->name, &placement->variant);
-    schedule_free(&schedule);
     return ok;
 }
 
@@ -93,8 +92,6 @@ bool model_tuning_run(ModelTuning *model, LayerTuning *tuning, Task *task, TuneP
         return true;
     if (!planning_schedule(&model->planning, task, error))
         return error->code == ERROR_INTERRUPTED;
-    LayerList reorders = planning_list_untuned(&model->planning, true);
-    bool ok = !reorders.count || tune_reorders(tuning, reorders, ended, task, result, error);
-    layer_list_free(&reorders);
-    return ok;
+    SCOPED_WITH(layer_list_free) LayerList reorders = planning_list_untuned(&model->planning, true);
+    return !reorders.count || tune_reorders(tuning, reorders, ended, task, result, error);
 }

@@ -85,18 +85,19 @@ bool planning_bind(Planning *planning, const Array *inputs, Error *error)
 
 typedef struct {
     const Planning *planning;
-    Snapshot *snapshot; // NULL after an error
-    Error *error;
+    Snapshot *snapshot;
 } SelectorRequest;
 
-static void copy_selector(void *context)
+static bool copy_selector(void *context, Error *error)
 {
     SelectorRequest *request = context;
     Selector selector;
-    if (context_selector(request->planning->context, &selector, request->error) &&
-        (selector.device == request->planning->device ||
-         error_set(request->error, ERROR_USAGE, "the device was changed meanwhile")))
-        request->snapshot = snapshot_new(&selector);
+    if (!context_selector(request->planning->context, &selector, error))
+        return false;
+    if (selector.device != request->planning->device)
+        return error_set(error, ERROR_USAGE, "the device was changed meanwhile");
+    request->snapshot = snapshot_new(&selector);
+    return true;
 }
 
 static void note_passed_over(Planning *planning, const Selector *selector, const Task *task)
@@ -113,9 +114,8 @@ static void note_passed_over(Planning *planning, const Selector *selector, const
 bool planning_schedule(Planning *planning, Task *task, Error *error)
 {
     task_report(task, -1, -1, "choosing layouts");
-    SelectorRequest request = {planning, NULL, error};
-    task_call_owner(task, copy_selector, &request);
-    if (!request.snapshot)
+    SelectorRequest request = {planning};
+    if (!task_ask_owner(task, copy_selector, &request, error))
         return false;
     schedule_free(&planning->schedule);
     bool ok =
@@ -139,12 +139,10 @@ LayerList planning_list_untuned(const Planning *planning, bool only_reorders)
 bool planning_tune_missing(Planning *planning, double budget_seconds, TuneProgress **shown,
                            Task *task, Error *error)
 {
-    LayerList misses = planning_list_untuned(planning, false);
-    bool ok = !misses.count ||
-              (tune_missing(task, planning->context, shown, &misses, budget_seconds, error) &&
-               planning_schedule(planning, task, error));
-    layer_list_free(&misses);
-    return ok;
+    SCOPED_WITH(layer_list_free) LayerList misses = planning_list_untuned(planning, false);
+    return !misses.count ||
+           (tune_missing(task, planning->context, shown, &misses, budget_seconds, error) &&
+            planning_schedule(planning, task, error));
 }
 
 static bool check_schedule(ChoiceVerifier *check, const Schedule *schedule, Error *error)
@@ -158,6 +156,7 @@ static bool check_schedule(ChoiceVerifier *check, const Schedule *schedule, Erro
 
 bool planning_verify(Planning *planning, double timeout_seconds, Task *task, Error *error)
 {
+    SCOPED_WITH(choice_verifier_free)
     ChoiceVerifier check = {planning->device, timeout_seconds, task};
     bool ok = check_schedule(&check, &planning->schedule, error);
     while (ok && check.rejected)
@@ -165,6 +164,5 @@ bool planning_verify(Planning *planning, double timeout_seconds, Task *task, Err
              check_schedule(&check, &planning->schedule, error);
     vector_each (rejection, &check.rejections)
         passed_over_add(&planning->passed_over, xstrdup(*rejection));
-    choice_verifier_free(&check);
     return ok;
 }

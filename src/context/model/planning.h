@@ -1,7 +1,7 @@
 // Plans the open model, perhaps on a task. Each schedule is made with the selector of that moment.
 #pragma once
 
-#include "context/tuning/tune_missing.h"
+#include "context/tuning/tuning.h"
 #include "model/model.h"
 #include "model/plan/schedule.h"
 

@@ -1,7 +1,7 @@
-#include "context/tuning/tune_missing.h"
+// Tuning on behalf of another job: `bench` and `run` do it on a miss, in mode tune-and-cache.
+#include "context/tuning/tuning.h"
 
 #include "base/map.h"
-#include "context/tuning/tuning.h"
 #include "layer/spec.h"
 
 #define SECONDS_PER_LAYER 4.0
@@ -14,20 +14,20 @@ typedef struct {
     const LayerList *layers;
     double budget_seconds;
     TuneProgress *progress; // NULL after an error
-    Error *error;
 } MissingLayers;
 
-static void begin_tuning(void *context)
+static bool begin_tuning(void *context, Error *error)
 {
     MissingLayers *missing = context;
     LayerTuning *tuning = &missing->tuning;
-    if (!tuning_init(tuning, missing->context, missing->error))
-        return;
+    if (!tuning_init(tuning, missing->context, error))
+        return false;
     tuning->request.budget_seconds = missing->budget_seconds;
     tuning->layers = layer_list_copy(missing->layers);
-    const Device *device = context_real_device(missing->context, missing->error);
-    if (device && tuning_add_device(tuning, missing->context, device, NULL, missing->error))
+    const Device *device = context_real_device(missing->context, error);
+    if (device && tuning_add_device(tuning, missing->context, device, NULL, error))
         missing->progress = tuning_show(tuning, missing->context, missing->shown);
+    return missing->progress;
 }
 
 static void end_progress(void *progress)
@@ -37,14 +37,12 @@ static void end_progress(void *progress)
 
 static double usual_budget(const LayerList *layers)
 {
-    Map distinct = {0};
+    SCOPED_WITH(map_free) Map distinct = {0};
     vector_each (layer, layers) {
         SCOPED char *spec = spec_format(&layer->layer);
         map_set(&distinct, spec, 0);
     }
-    double seconds = SECONDS_TO_START + SECONDS_PER_LAYER * (double)distinct.count;
-    map_free(&distinct);
-    return seconds;
+    return SECONDS_TO_START + SECONDS_PER_LAYER * (double)distinct.count;
 }
 
 bool tune_missing(Task *task, Context *context, TuneProgress **shown, const LayerList *layers,
@@ -52,15 +50,10 @@ bool tune_missing(Task *task, Context *context, TuneProgress **shown, const Laye
 {
     if (layers->count == 0)
         return true;
-    MissingLayers missing = {.context = context,
-                             .shown = shown,
-                             .layers = layers,
-                             .budget_seconds =
-                                 budget_seconds > 0 ? budget_seconds : usual_budget(layers),
-                             .error = error};
-    task_call_owner(task, begin_tuning, &missing);
-    TuneResult result = {0};
-    bool ok = missing.progress &&
+    MissingLayers missing = {context, shown, .layers = layers};
+    missing.budget_seconds = budget_seconds > 0 ? budget_seconds : usual_budget(layers);
+    SCOPED_WITH(tune_result_free) TuneResult result = {0};
+    bool ok = task_ask_owner(task, begin_tuning, &missing, error) &&
               tuning_run(&missing.tuning, task, missing.progress, &result, error) &&
               task_continue(task, error);
     vector_each (item, &result.items)
@@ -69,7 +62,6 @@ bool tune_missing(Task *task, Context *context, TuneProgress **shown, const Laye
                       item->problem ? item->problem : "the time ran out");
     if (missing.progress)
         task_call_owner(task, end_progress, missing.progress);
-    tune_result_free(&result);
     layer_tuning_free(&missing.tuning);
     return ok;
 }
