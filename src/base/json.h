@@ -25,6 +25,10 @@ char *json_finish(cJSON *root);
 // Writes it indented, as file_write_atomic does.
 bool json_write_file(const char *path, const cJSON *root, Error *error);
 
+// Declares `item` as each element of an array, or member of an object, in turn. NULL has none.
+#define json_each(item, parent) \
+    for (const cJSON *(item) = cJSON_GetArrayItem(parent, 0); (item); (item) = (item)->next)
+
 // Members, by their exact name. One that is missing or of another type gives "", 0 or false.
 cJSON *json_get(const cJSON *object, const char *name);
 const char *json_string(const cJSON *object, const char *name);
