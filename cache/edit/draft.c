@@ -18,7 +18,7 @@ typedef struct {
 struct Draft {
     char *path;
     Cache *saved, *current;
-    bool has_edits;
+    bool has_edits, is_copy;
     FileStamp stamp; // from before `saved` was read
     size_t saves;
     SaveConflicts conflicts; // with our side kept for now
@@ -65,6 +65,21 @@ void draft_free(Draft *draft)
     cache_release(draft->current);
     free(draft->path);
     free(draft);
+}
+
+void draft_start_from(Draft *draft, const Cache *start)
+{
+    history_free(&draft->undo);
+    history_free(&draft->redo);
+    cache_release(draft->saved);
+    draft->saved = start ? cache_retain(start) : cache_from_string("", draft->path, &(Error){0});
+    draft->is_copy = start != NULL;
+    set_current(draft, cache_retain(draft->saved));
+}
+
+bool draft_is_copy(const Draft *draft)
+{
+    return draft->is_copy && !file_exists(draft->path);
 }
 
 const char *draft_path(const Draft *draft)
@@ -178,6 +193,9 @@ static void rebase(Draft *draft, const Cache *on_disk)
 
 void draft_rebase(Draft *draft, const Cache *on_disk)
 {
+    if (draft_is_copy(draft))
+        return;
+    draft->is_copy = false;
     rebase(draft, on_disk);
     // Someone may have written since, so the next refresh compares the bytes.
     draft->stamp = (FileStamp){.size = -1};
@@ -213,8 +231,9 @@ bool draft_refresh(Draft *draft, Error *error)
     FileStamp stamp = stamp_of(draft->path);
     draft->stamp = stamp;
     // Edits make little sense without the entries around them, so those outlive a removed file.
-    if (draft->has_edits && !stamp.inode)
+    if ((draft->has_edits || draft->is_copy) && !stamp.inode)
         return true;
+    draft->is_copy = false;
     SCOPED_CACHE Cache *on_disk = cache_read_again(draft->path, draft->saved, error);
     if (!on_disk)
         return false;
@@ -269,7 +288,7 @@ static bool write_current(Draft *draft, Error *error)
     cache_release(draft->saved);
     draft->saved = cache_retain(draft->current);
     draft->stamp = stamp_of(draft->path);
-    draft->has_edits = false;
+    draft->has_edits = draft->is_copy = false;
     draft->saves++;
     conflicts_free(&draft->conflicts);
     return true;

@@ -12,6 +12,11 @@ typedef enum { DIRECTION_UNDO, DIRECTION_REDO } UndoDirection;
 
 Draft *draft_open(const char *path, bool may_be_missing, Error *error);
 void draft_free(Draft *draft);
+// For a missing file without edits: it counts as holding `start` until it is written, or with NULL
+// as empty again. This forgets the steps to undo.
+void draft_start_from(Draft *draft, const Cache *start);
+// Whether it counts so now.
+bool draft_is_copy(const Draft *draft);
 
 const char *draft_path(const Draft *draft);
 // With the edits. It is valid until the draft changes, unless retained.

@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/installed.h"
 #include "base/lookalike.h"
 
 #include <errno.h>
@@ -147,6 +148,8 @@ static mode_t mode_for(const char *folder)
 
 bool file_make_folders(const char *folder, Error *error)
 {
+    if (!file_check_not_installed(folder, error))
+        return false;
     if (file_exists(folder))
         return true;
     SCOPED char *parent = file_folder_of(folder);

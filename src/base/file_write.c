@@ -1,6 +1,8 @@
 // Replacing a file so that nothing is lost.
 #include "base/file.h"
 
+#include "base/installed.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -101,6 +103,8 @@ bool file_write_atomic(const char *path, const char *bytes, size_t length, Error
 {
     if (file_is_stream(path))
         return write_stream(path, bytes, length, error);
+    if (!file_check_not_installed(path, error))
+        return false;
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists ? eaccess(path, W_OK) != 0 : errno != ENOENT)

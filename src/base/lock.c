@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/installed.h"
 #include "base/number.h"
 
 #include <errno.h>
@@ -115,6 +116,8 @@ static bool is_named(int descriptor, const char *lock_path, struct stat *held)
 // A holder removes the file before it lets go, so a lock counts only while its file has the name.
 int file_lock(const char *path, Error *error)
 {
+    if (!file_check_not_installed(path, error))
+        return -1;
     SCOPED char *lock_path = lock_path_for(path);
     LockWait wait = wait_for_file(path);
     struct stat held;

@@ -12,6 +12,7 @@ base_sources = [embedded_table] + files(
   'error.c',
   'file.c',
   'file_write.c',
+  'installed.c',
   'json.c',
   'lock.c',
   'lookalike.c',

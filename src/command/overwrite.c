@@ -1,6 +1,7 @@
 #include "command/overwrite.h"
 
 #include "base/file.h"
+#include "base/installed.h"
 #include "command/workspace.h"
 #include "context/caches.h"
 #include "context/used_files.h"
@@ -129,7 +130,7 @@ bool overwrite_check(Workspace *workspace, const Invocation *invocation, Error *
         else if (!is_discarded && file_is_stdout(output))
             ok = check_stdout(workspace, invocation, error);
         if (ok && !is_discarded && strcmp(output, "-") != 0)
-            ok = context_check_not_installed(workspace->context, output, error) &&
+            ok = (file_is_stream(output) || file_check_not_installed(output, error)) &&
                  check_file(workspace, invocation, output, &inputs, error);
     }
     return ok;

@@ -18,6 +18,7 @@ static void close_file(OpenFile *file)
     draft_free(file->draft);
     free(file->identity);
     strings_free(&file->recovered);
+    openvino_installation_free(file->folder_for);
 }
 
 void open_caches_free(OpenCaches *caches)
@@ -151,6 +152,20 @@ static bool is_foreign(Context *context, const Cache *cache)
     return foreign_cache(cache, catalog ? &catalog->names : &(Strings){0});
 }
 
+// The plugin reads a file in place of its own, so an empty one would change other layers' kernels.
+static bool start_missing_file(Context *context, Draft *draft, Error *error)
+{
+    bool copies = context->openvino.selected;
+    if (copies == draft_is_copy(draft) || draft_has_edits(draft) || file_exists(draft_path(draft)))
+        return true;
+    const OvInstallation *installation = copies ? context_openvino(context, error) : NULL;
+    SCOPED_CACHE Cache *own = installation ? cache_read(installation->cache, true, error) : NULL;
+    if (copies && !own)
+        return false;
+    draft_start_from(draft, own);
+    return true;
+}
+
 const Draft *open_caches_adopt(Context *context, Draft *draft, CacheUse use, Error *error)
 {
     OpenCaches *caches = context->caches;
@@ -160,13 +175,17 @@ const Draft *open_caches_adopt(Context *context, Draft *draft, CacheUse use, Err
         draft_free(draft);
         return NULL;
     }
+    if (!start_missing_file(context, draft, error)) {
+        draft_free(draft);
+        return NULL;
+    }
     // The device's own cache goes on following the device.
     bool follows_device = use == CACHE_AS_BEFORE && !caches->named;
     draft = open_caches_make_current(caches, draft);
     caches->named_is_new = !exists;
     if (follows_device)
         open_caches_name(context, NULL);
-    else if (use == CACHE_TO_TUNE && !is_foreign(context, draft_cache(draft)))
+    else if (use == CACHE_TO_TUNE && (!exists || !is_foreign(context, draft_cache(draft))))
         open_caches_tune_current(caches);
     return draft;
 }
@@ -209,7 +228,7 @@ Draft *open_caches_draft(Context *context, Error *error)
     } else if (!draft) {
         draft = add_draft(context->caches, draft_open(path, true, error));
     }
-    return draft;
+    return draft && start_missing_file(context, draft, error) ? draft : NULL;
 }
 
 const Draft *open_caches_for_reading(Context *context, Error *error)
@@ -217,7 +236,8 @@ const Draft *open_caches_for_reading(Context *context, Error *error)
     const OpenCaches *caches = context->caches;
     const Draft *draft = open_caches_draft(context, error);
     if (!draft || !caches->named || caches->named_is_new || draft_has_edits(draft) ||
-        draft_next_step(draft, DIRECTION_UNDO) || file_exists(draft_path(draft)))
+        draft_is_copy(draft) || draft_next_step(draft, DIRECTION_UNDO) ||
+        file_exists(draft_path(draft)))
         return draft;
     error_errno(error, "can't read %s", draft_path(draft));
     return NULL;
@@ -230,9 +250,8 @@ const Cache *open_caches_current(Context *context, Error *error)
         return NULL;
     bool creates = context->mode == TUNING_TUNE_AND_CACHE && !draft_has_edits(draft) &&
                    !file_exists(draft_path(draft));
-    if (creates &&
-        !open_file_save(context, open_caches_find_file(context->caches, draft_path(draft)),
-                        KEEP_NEITHER, error))
+    if (creates && !open_file_save(open_caches_find_file(context->caches, draft_path(draft)),
+                                   KEEP_NEITHER, error))
         return NULL;
     return draft_cache(draft);
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *identity;    // its absolute path, through any links
     Strings recovered; // the recovery files whose edits it holds, to remove once they are saved
     bool save_failed;  // the last time that it was tried
+    OvInstallation *folder_for; // the next save makes its plugin folder beside the file; or NULL
 } OpenFile;
 
 typedef struct {
@@ -58,7 +59,8 @@ bool open_caches_check_tunable(const Cache *cache, const char *path, const Devic
 // Whether winners could be stored there, to ask before tuning: it can be read, locked and written.
 bool open_caches_check_writable(const char *path, Error *error);
 // The current cache: the one named, else the device's file in the data folder, which may list the
-// devices. A missing file is an empty cache, but an error in mode use-cache.
+// devices. A missing file is an empty cache, or under the openvino catalog a copy of the plugin's
+// own, but an error in mode use-cache.
 Draft *open_caches_draft(Context *context, Error *error);
 // Takes over a draft that was read with draft_open, and makes it the current cache. Returns that.
 const Draft *open_caches_adopt(Context *context, Draft *draft, CacheUse use, Error *error);
@@ -88,9 +90,9 @@ void open_caches_tune_current(OpenCaches *caches);
 // that is missing is likely mistyped.
 const Draft *open_caches_for_reading(Context *context, Error *error);
 // Saves it, creating the data folder if it belongs there.
-bool open_file_save(const Context *context, OpenFile *file, SaveChoice choice, Error *error);
+bool open_file_save(OpenFile *file, SaveChoice choice, Error *error);
 // The same, but a conflict is an error.
-bool open_file_save_or_fail(const Context *context, OpenFile *file, Error *error);
+bool open_file_save_or_fail(OpenFile *file, Error *error);
 // Where decoded names are kept. The caller frees it.
 char *open_caches_names_path(void);
 

@@ -2,7 +2,6 @@
 #include "context/context.h"
 
 #include "base/file.h"
-#include "openvino/plugin_folder.h"
 
 static Catalog *load_catalog(Context *context, CatalogId id, const Strings *folders, Error *error)
 {
@@ -72,14 +71,4 @@ const OvInstallation *context_openvino(Context *context, Error *error)
     if (!context->openvino.installation)
         context_use_openvino(context, NULL, error);
     return context->openvino.installation;
-}
-
-bool context_check_not_installed(const Context *context, const char *path, Error *error)
-{
-    const OvInstallation *installation = context->openvino.installation;
-    return !installation || !openvino_owns_path(installation, path) ||
-           error_set(error, ERROR_USAGE,
-                     "%s belongs to the installed OpenVINO, which is never written; make a copy "
-                     "with 'cache save -o FILE', and use that with --cache",
-                     path);
 }

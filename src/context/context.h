@@ -107,8 +107,6 @@ const Catalog *context_catalog_by_id(Context *context, CatalogId id, Error *erro
 const OvInstallation *context_openvino(Context *context, Error *error);
 // Looks in that folder, or with NULL in the usual places. A failure changes nothing.
 bool context_use_openvino(Context *context, const char *folder, Error *error);
-// Refuses a path among the installation's libraries, which are never written.
-bool context_check_not_installed(const Context *context, const char *path, Error *error);
 
 // Both catalogs, to check cache entries against.
 bool context_cache_check(Context *context, CacheCheck *cache_check, Error *error);

@@ -1,6 +1,7 @@
 #include "openvino/compile.h"
 
 #include "base/file.h"
+#include "base/installed.h"
 #include "base/map.h"
 #include "openvino/plugin_folder.h"
 #include "openvino/protocol.h"
@@ -116,11 +117,12 @@ static bool ask_in_new_folder(const OvRequest *request, const Wait *wait, Messag
     const char *parent = getenv("TMPDIR");
     SCOPED char *path =
         xasprintf("%s/tunescope-openvino-XXXXXX", parent && *parent ? parent : "/tmp");
-    OvPluginFolder folder = {0};
-    bool ok = (mkdtemp(path) || error_errno(error, "can't create %s", path)) &&
-              openvino_write_folder(request->installation, request->cache, path, &folder, error) &&
-              (request->cache || symlink(request->installation->cache, folder.cache) == 0 ||
-               error_errno(error, "can't make the link %s", folder.cache)) &&
+    if (!mkdtemp(path))
+        return error_errno(error, "can't create %s", path);
+    OvPluginFolder folder = openvino_name_folder(request->installation, NULL, path);
+    const char *cache = request->cache ? folder.cache : request->installation->cache;
+    bool ok = (!request->cache || cache_write(request->cache, cache, error)) &&
+              openvino_write_folder(request->installation, cache, &folder, error) &&
               ask_worker(request, &folder, wait, answer, error);
     static const char *const files[] = {GPU_PLUGIN_NAME, "cache.json", "plugins.xml"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "openvino/protocol.h"
+#include "base/installed.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -5,4 +5,3 @@
 #define OPENVINO_WORKER_NAME "tunescope-openvino-worker"
 #define NULL_DRIVER_NAME "libtunescope-null-driver.so"
 #define NULL_DRIVER_PROFILE_VARIABLE "TUNESCOPE_NULL_DRIVER_PROFILE"
-#define GPU_PLUGIN_NAME "libopenvino_intel_gpu_plugin.so"

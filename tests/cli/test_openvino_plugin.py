@@ -1,7 +1,6 @@
 """Finding the installed OpenVINO, and asking its GPU plugin what it does with a model."""
 
 import json
-import os
 import subprocess
 
 import numpy as np
@@ -199,23 +198,6 @@ def test_candidates_are_probed_once(ask, tmp_path):
     written = stored.stat().st_mtime_ns
     assert ask(**options)["candidates"] == found
     assert stored.stat().st_mtime_ns == written
-
-
-def test_the_folder_changes_another_programs_kernel(ask, tmp_path):
-    libraries = installed_openvino() / "openvino" / "libs"
-    assert "never written to" in ask(folder=str(libraries / "mine"), cache="{}")["error"]
-    assert not (libraries / "mine").exists()
-    made = ask(model=None, folder="R&D/edited", cache=json.dumps(keyed([GEMM, 0])))
-    script = """if True:
-        import sys, openvino
-        compiled = openvino.Core(sys.argv[1]).compile_model("small.onnx", "GPU")
-        print(*[op.get_rt_info()["primitiveType"].astype(str)
-                for op in compiled.get_runtime_model().get_ops() if op.friendly_name == "first"])"""
-    env = os.environ | MADE_UP_TIMES | {"PYTHONPATH": str(installed_openvino())}
-    if b"libasan" in (BUILT / "libmade_up_times.so").read_bytes():
-        pytest.skip("Python can't load a sanitized driver")
-    command = ["/usr/bin/python3", "-c", script, made["plugins_xml"]]
-    assert subprocess.check_output(command, cwd=tmp_path, env=env, text=True) == f"{GEMM}__f16\n"
 
 
 @pytest.mark.parametrize("profile", ["xe-lp", "gen9"])

@@ -50,7 +50,7 @@ static bool finish_conversion(const Editing *editing, Cache *converted, size_t c
         converted = cache_retain(editing->editor.cache);
     }
     editing_commit(editing, converted, changed, "converted");
-    return in_place ? open_file_save_or_fail(editing->workspace->context, file, error) : ok;
+    return in_place ? open_file_save_or_fail(file, error) : ok;
 }
 
 static bool run_convert(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

@@ -84,7 +84,7 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
         if (!draft_has_edits(file->draft) &&
             (file->draft != editing.editor.draft || file_exists(draft_path(file->draft))))
             continue;
-        if (!open_file_save(workspace->context, file, (SaveChoice)choice, error))
+        if (!open_file_save(file, (SaveChoice)choice, error))
             return false;
         if (draft_has_edits(file->draft))
             add_conflicts(conflicts, file->draft, editing_describer(&editing));

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "cache/edit/foreign_entries.h"
 #include "context/cache/recovery_file.h"
 
 #include <dirent.h>
@@ -150,6 +151,10 @@ static const Draft *restore_cache(OpenCaches *caches, const Recovery *recovery, 
     if (!draft)
         return NULL;
     draft = open_caches_make_current(caches, draft);
+    // Without the entries around them, edits to OpenVINO's cache would change other layers.
+    if (!file_exists(recovery->path) && !draft_has_edits(draft) &&
+        foreign_cache(recovery->base, &(Strings){0}))
+        draft_start_from(draft, recovery->base);
     draft_replay(draft, recovery->base, recovery->edited, "cache recover");
     OpenFile *open = open_caches_find_file(caches, recovery->path);
     strings_add(&open->recovered, file);

@@ -4,6 +4,7 @@
 #include "cache/edit/output.h"
 #include "context/cache/recovery.h"
 #include "context/caches.h"
+#include "openvino/plugin_folder.h"
 
 #include <unistd.h>
 
@@ -33,21 +34,32 @@ bool open_caches_check_tunable(const Cache *cache, const char *path, const Devic
            error_prefix(error, "can't tune into %s", path);
 }
 
-bool open_file_save(const Context *context, OpenFile *file, SaveChoice choice, Error *error)
+static bool write_plugin_folder(OpenFile *file, Error *error)
 {
-    file->save_failed = !context_check_not_installed(context, draft_path(file->draft), error) ||
-                        !make_data_folder(draft_path(file->draft), error) ||
+    const char *path = draft_path(file->draft);
+    OvPluginFolder folder = openvino_name_folder(file->folder_for, path, NULL);
+    bool ok = openvino_write_folder(file->folder_for, path, &folder, error);
+    openvino_folder_free(&folder);
+    openvino_installation_free(file->folder_for);
+    file->folder_for = NULL;
+    return ok || error_prefix(error, "%s is saved, but has no folder for your program", path);
+}
+
+bool open_file_save(OpenFile *file, SaveChoice choice, Error *error)
+{
+    file->save_failed = !make_data_folder(draft_path(file->draft), error) ||
                         !draft_save(file->draft, choice, error);
     if (file->save_failed)
         return false;
-    if (!draft_has_edits(file->draft))
-        recovery_discard_all(&file->recovered);
-    return true;
+    if (draft_has_edits(file->draft))
+        return true;
+    recovery_discard_all(&file->recovered);
+    return !file->folder_for || write_plugin_folder(file, error);
 }
 
-bool open_file_save_or_fail(const Context *context, OpenFile *file, Error *error)
+bool open_file_save_or_fail(OpenFile *file, Error *error)
 {
-    if (!open_file_save(context, file, KEEP_NEITHER, error))
+    if (!open_file_save(file, KEEP_NEITHER, error))
         return false;
     SCOPED CacheEntries conflicts = {0};
     draft_conflicts(file->draft, &conflicts);
@@ -72,7 +84,7 @@ bool open_caches_save(Context *context, Error *error)
     bool ok = true;
     vector_each (file, &context->caches->files) {
         if (draft_has_edits(file->draft))
-            ok = open_file_save_or_fail(context, file, error) && ok;
+            ok = open_file_save_or_fail(file, error) && ok;
     }
     Error ignored;
     if (ok || !open_caches_write_recovery(context, &ignored))

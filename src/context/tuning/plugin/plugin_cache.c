@@ -1,9 +1,9 @@
 // The cache.json that takes the plugin's winners.
 #include "base/file.h"
+#include "base/installed.h"
 #include "base/lock.h"
 #include "cache/edit/edit.h"
 #include "context/tuning/plugin/plugin_internal.h"
-#include "openvino/plugin_folder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -61,11 +61,9 @@ bool plugin_cache_open(PluginTuning *tuning, bool only_reads, Error *error)
     const char *path = store_path(tuning);
     const OvInstallation *installation = tuning->model.installation;
     if (!only_reads &&
-        (openvino_owns_path(installation, path) ||
-         openvino_owns_path(installation, tuning->request.groups.items->journal_path)))
-        return error_set(error, ERROR_USAGE,
-                         "the cache or its journal would lie in the OpenVINO installation, which "
-                         "is never written to: name another file");
+        (!file_check_not_installed(path, error) ||
+         !file_check_not_installed(tuning->request.groups.items->journal_path, error)))
+        return false;
     if (!tuning->cache)
         tuning->cache = cache_read(file_exists(path) ? path : installation->cache, true, error);
     if (!tuning->cache)
