@@ -2,20 +2,48 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "openvino/kernel_source.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 // It is part of the file's name, so a new form or way of probing starts afresh.
-#define FORM "1"
+#define FORM "2"
 
-OvKeyCandidates *openvino_candidates_of(const OvCandidates *known, const char *key)
+static bool has_macro_starting(const OvLayer *layer, int operation, const char *part)
+{
+    SCOPED char *prefix = xasprintf("FUSED_OP%d_%s", operation, part);
+    vector_each (macro, &layer->macros)
+        if (text_starts_with(*macro, prefix))
+            return true;
+    return false;
+}
+
+char *openvino_layer_fusion(const OvLayer *layer)
+{
+    Text fusion = {0};
+    const char *bias = macros_find(&layer->macros, "BIAS_TERM");
+    text_append(&fusion, bias && strcmp(bias, "0") != 0 ? "bias" : "");
+    for (int i = 0; has_macro_starting(layer, i, ""); i++) {
+        text_separate(&fusion, " ");
+        text_append(&fusion, has_macro_starting(layer, i, "INPUT0") ? "fused_with_input" : "fused");
+    }
+    return text_take(&fusion);
+}
+
+static OvKeyCandidates *find_key(const OvCandidates *known, const char *key, const char *fusion)
 {
     vector_each (of_key, &known->keys)
-        if (key && strcmp(of_key->key, key) == 0)
+        if (strcmp(of_key->key, key) == 0 && strcmp(of_key->fusion, fusion) == 0)
             return of_key;
     return NULL;
+}
+
+OvKeyCandidates *openvino_candidates_of(const OvCandidates *known, const OvLayer *layer)
+{
+    SCOPED char *fusion = openvino_layer_fusion(layer);
+    return layer->key ? find_key(known, layer->key, fusion) : NULL;
 }
 
 OvCandidate *openvino_candidate_named(const OvKeyCandidates *of_key, const char *kernel)
@@ -37,6 +65,7 @@ static void free_key(OvKeyCandidates *of_key)
     vector_free(&of_key->candidates);
     free(of_key->kind);
     free(of_key->key);
+    free(of_key->fusion);
 }
 
 static bool is_within(const cJSON *number, int64_t least, int64_t most)
@@ -75,8 +104,9 @@ void openvino_candidates_parse(OvCandidates *known, const char *text)
     cJSON *root = cJSON_Parse(text), *row, *candidate;
     cJSON_ArrayForEach (row, json_get(root, "keys")) {
         OvKeyCandidates of_key = {xstrdup(json_string(row, "kind")),
-                                  xstrdup(json_string(row, "key"))};
-        bool ok = *of_key.kind && *of_key.key && !openvino_candidates_of(known, of_key.key);
+                                  xstrdup(json_string(row, "key")),
+                                  xstrdup(json_string(row, "fusion"))};
+        bool ok = *of_key.kind && *of_key.key && !find_key(known, of_key.key, of_key.fusion);
         cJSON_ArrayForEach (candidate, json_get(row, "candidates"))
             ok = ok && parse_candidate(candidate, &of_key);
         if (ok && of_key.candidates.count)
@@ -92,6 +122,7 @@ static char *key_text(const OvKeyCandidates *of_key)
     cJSON *row = cJSON_CreateObject();
     json_add_string(row, "kind", of_key->kind);
     json_add_string(row, "key", of_key->key);
+    json_add_string(row, "fusion", of_key->fusion);
     cJSON *candidates = cJSON_AddArrayToObject(row, "candidates");
     vector_each (candidate, &of_key->candidates) {
         cJSON *object = json_append_object(candidates);
@@ -182,6 +213,20 @@ static void add_names(const Text *file, const char *prefix, Strings *names)
     }
 }
 
+// A kernel may have a template for each type, whose name is its own with _fp16 or _fp32.
+static void drop_typed_templates(Strings *names)
+{
+    Strings kept = {0};
+    vector_each (name, names) {
+        bool is_typed = text_ends_with(*name, "_fp16") || text_ends_with(*name, "_fp32");
+        SCOPED char *stem = xstrndup(*name, strlen(*name) - strlen("_fp16"));
+        if (!is_typed || !strings_contain(names, stem))
+            strings_add(&kept, *name);
+    }
+    strings_free(names);
+    *names = kept;
+}
+
 bool openvino_kernel_names(const OvInstallation *installation, const char *kind, Strings *names,
                            Error *error)
 {
@@ -192,6 +237,7 @@ bool openvino_kernel_names(const OvInstallation *installation, const char *kind,
         add_names(&file, convolves ? "convolution_gpu_" : "fully_connected_gpu_", names);
     if (ok && file.length && convolves)
         add_names(&file, "gen9_common_conv_fwd_", names);
+    drop_typed_templates(names);
     strings_sort(names);
     return ok;
 }

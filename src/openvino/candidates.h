@@ -20,8 +20,9 @@ typedef struct {
     bool complete;            // further indices are taken to give nothing new
 } OvCandidate;
 
+// Layers with one key share an entry, but some kernels refuse a bias or fused operations.
 typedef struct {
-    char *kind, *key;
+    char *kind, *key, *fusion;
     VECTOR(OvCandidate) candidates; // by name
 } OvKeyCandidates;
 
@@ -34,8 +35,10 @@ typedef struct {
 // What is known so far. A file that is missing or damaged counts as empty.
 OvCandidates *openvino_candidates_open(const OvInstallation *installation, const Device *device);
 void openvino_candidates_free(OvCandidates *known);
-// NULL for a key that hasn't been probed, and for a kernel that doesn't accept it.
-OvKeyCandidates *openvino_candidates_of(const OvCandidates *known, const char *key);
+// What a layer does that its key leaves out: "bias fused fused_with_input". The caller frees it.
+char *openvino_layer_fusion(const OvLayer *layer);
+// NULL for a layer that hasn't been probed, and for a kernel that doesn't accept it.
+OvKeyCandidates *openvino_candidates_of(const OvCandidates *known, const OvLayer *layer);
 OvCandidate *openvino_candidate_named(const OvKeyCandidates *of_key, const char *kernel);
 // The plugin's kernels of that kind, from the strings in its file.
 bool openvino_kernel_names(const OvInstallation *installation, const char *kind, Strings *names,
@@ -44,12 +47,13 @@ bool openvino_kernel_names(const OvInstallation *installation, const char *kind,
 // Both probe only what isn't known, on all cores, and save what they learn. `compiled` is the
 // request's, whose cache doesn't matter. A real GPU is simulated for it where that chooses alike.
 
-// The kernels for every key of the model, with their default configurations.
+// The kernels for every layer of the model, with their default configurations.
 bool openvino_probe_kernels(OvCandidates *known, const OvRequest *request,
                             const OvCompiled *compiled, const Wait *wait, Error *error);
-// That, and then the indices below `end`. A NULL key or kernel stands for all.
+// That, and then the indices below `end`. A NULL kernel stands for all, and a NULL layer for the
+// first of each key.
 bool openvino_probe_configs(OvCandidates *known, const OvRequest *request,
-                            const OvCompiled *compiled, const char *key, const char *kernel,
+                            const OvCompiled *compiled, const OvLayer *layer, const char *kernel,
                             int64_t end, const Wait *wait, Error *error);
 
 // The file. Parsing adds the keys that `known` lacks, and skips those that are malformed.

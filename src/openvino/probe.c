@@ -1,5 +1,6 @@
 #include "openvino/candidates.h"
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/parallel.h"
 
@@ -8,10 +9,16 @@
 // An index past the end gives the default configuration, and some spaces repeat themselves first.
 enum { MOST_DEFAULTS_IN_ROW = 6, MOST_WITHOUT_NEW = 128, MOST_AT_ONCE = 8 };
 
-// One compile.
 typedef struct {
-    VECTOR(OvChoice) choices;
-    char **configs; // for each choice: what it gave, or NULL if it wasn't obeyed
+    const OvLayer *layer;
+    const char *kernel;
+    int64_t index;
+    char *config; // what it gave, or NULL if it wasn't obeyed
+} Probe;
+
+// One compile. Layers that share a key get the same choice.
+typedef struct {
+    VECTOR(Probe) probes;
     bool failed;
     Error error;
 } ProbeRound;
@@ -34,9 +41,28 @@ static const OvLayer *first_with_key(const OvCompiled *compiled, const char *key
     return NULL;
 }
 
-static OvCompiled *compile_with(const Prober *prober, const OvChoice *choices, size_t count,
+// A choice can change a layer's name, by adding or removing a reorder.
+static const OvLayer *same_layer(const OvCompiled *trial, const OvLayer *layer)
+{
+    SCOPED char *fusion = openvino_layer_fusion(layer);
+    const OvLayer *named = openvino_layer_named(trial, layer->name);
+    if (named && named->key && strcmp(named->key, layer->key) == 0)
+        return named;
+    vector_each (other, &trial->layers) {
+        SCOPED char *other_fusion = openvino_layer_fusion(other);
+        if (other->key && strcmp(other->key, layer->key) == 0 && strcmp(fusion, other_fusion) == 0)
+            return other;
+    }
+    return named;
+}
+
+static OvCompiled *compile_with(const Prober *prober, const Probe *probes, size_t count,
                                 Error *error)
 {
+    SCOPED OvChoice *choices = xcalloc(count + 1, sizeof *choices);
+    for (size_t i = 0; i < count; i++)
+        choices[i] = (OvChoice){probes[i].layer->kind, probes[i].layer->key, probes[i].kernel,
+                                probes[i].index};
     OvRequest request = prober->request;
     SCOPED_CACHE Cache *cache = openvino_cache_of(choices, count, request.device->compute_units);
     request.cache = cache;
@@ -45,25 +71,20 @@ static OvCompiled *compile_with(const Prober *prober, const OvChoice *choices, s
 
 // A choice may break the whole compile. Halving finds it, and it counts as refused, provided that
 // the model still compiles without it.
-static bool try_choices(const Prober *prober, const OvChoice *choices, size_t count, char **configs,
-                        Error *error)
+static bool try_choices(const Prober *prober, Probe *probes, size_t count, Error *error)
 {
-    OvCompiled *trial = compile_with(prober, choices, count, error);
+    OvCompiled *trial = compile_with(prober, probes, count, error);
     if (!trial && (error->code == ERROR_INTERRUPTED || error->code == ERROR_IO || count == 0))
         return false;
     if (!trial && count == 1)
-        return try_choices(prober, NULL, 0, NULL, error);
+        return try_choices(prober, NULL, 0, error);
     if (!trial)
-        return try_choices(prober, choices, count / 2, configs, error) &&
-               try_choices(prober, choices + count / 2, count - count / 2, configs + count / 2,
-                           error);
+        return try_choices(prober, probes, count / 2, error) &&
+               try_choices(prober, probes + count / 2, count - count / 2, error);
     for (size_t i = 0; i < count; i++) {
-        const OvLayer *layer = first_with_key(trial, choices[i].key);
-        if (!layer)
-            layer =
-                openvino_layer_named(trial, first_with_key(prober->compiled, choices[i].key)->name);
-        if (layer && strcmp(layer->kernel, choices[i].kernel) == 0)
-            configs[i] = xstrdup(layer->config);
+        const OvLayer *layer = same_layer(trial, probes[i].layer);
+        if (layer && strcmp(layer->kernel, probes[i].kernel) == 0)
+            probes[i].config = xstrdup(layer->config);
     }
     openvino_compiled_free(trial);
     return true;
@@ -73,10 +94,8 @@ static void run_round(size_t position, void *context)
 {
     Prober *prober = context;
     ProbeRound *round = &prober->rounds[position];
-    round->configs = xcalloc(round->choices.count + 1, sizeof *round->configs);
-    round->failed =
-        round->choices.count && !try_choices(prober, round->choices.items, round->choices.count,
-                                             round->configs, &round->error);
+    round->failed = round->probes.count &&
+                    !try_choices(prober, round->probes.items, round->probes.count, &round->error);
 }
 
 // Simulating a real GPU saves building its kernels. It is trusted if it makes the same choices.
@@ -103,10 +122,9 @@ static bool prepare(Prober *prober, Error *error)
     return wait_continue(prober->wait, error);
 }
 
-// Runs the rounds that are set up, and hands each choice and its outcome to `take`, in order.
+// Runs the rounds that are set up, and hands each probe to `take`, in order.
 static bool run_rounds(Prober *prober, OvCandidates *known,
-                       void (*take)(OvKeyCandidates *, const OvChoice *, const char *config),
-                       Error *error)
+                       void (*take)(OvKeyCandidates *, const Probe *), Error *error)
 {
     bool ok = prepare(prober, error);
     if (ok)
@@ -115,15 +133,12 @@ static bool run_rounds(Prober *prober, OvCandidates *known,
         if (ok && round->failed)
             *error = round->error;
         ok = ok && !round->failed;
-        for (size_t i = 0; round->configs && i < round->choices.count; i++) {
-            const OvChoice *choice = &round->choices.items[i];
+        vector_each (probe, &round->probes) {
             if (ok)
-                take(openvino_candidates_of(known, choice->key), choice, round->configs[i]);
-            free(round->configs[i]);
+                take(openvino_candidates_of(known, probe->layer), probe);
+            free(probe->config);
         }
-        vector_free(&round->choices);
-        free(round->configs);
-        round->configs = NULL;
+        vector_free(&round->probes);
     }
     return ok;
 }
@@ -145,16 +160,17 @@ static void save(OvCandidates *known, const Wait *wait)
         task_note(wait->task, "The candidates will be probed again next time: %s", error.message);
 }
 
-static void take_kernel(OvKeyCandidates *of_key, const OvChoice *choice, const char *config)
+static void take_kernel(OvKeyCandidates *of_key, const Probe *probe)
 {
-    if (!config)
+    if (!probe->config)
         return;
-    OvCandidate candidate = {xstrdup(choice->kernel)};
-    vector_push(&candidate.configs, (OvConfig){-1, xstrdup(config)});
+    OvCandidate candidate = {xstrdup(probe->kernel)};
+    vector_push(&candidate.configs, (OvConfig){-1, xstrdup(probe->config)});
     vector_push(&of_key->candidates, candidate);
 }
 
-static bool probe_names(Prober *prober, OvCandidates *fresh, Error *error)
+// `layers` has one for each of the fresh keys.
+static bool probe_names(Prober *prober, OvCandidates *fresh, const OvLayer **layers, Error *error)
 {
     static const char *const kinds[] = {"CONVOLUTION", "FULLY_CONNECTED"};
     Strings names[COUNT_OF(kinds)] = {0};
@@ -169,13 +185,16 @@ static bool probe_names(Prober *prober, OvCandidates *fresh, Error *error)
                 strings_add(&names[k], layer->kernel);
         total = names[k].count > total ? names[k].count : total;
     }
+    double start = clock_now();
     for (size_t first = 0; first < total && ok; first += prober->width) {
-        task_report(prober->wait->task, (double)first / (double)total, -1, "probing kernels");
-        vector_each (of_key, &fresh->keys) {
-            const Strings *own = &names[strcmp(of_key->kind, kinds[0]) != 0];
+        task_report(prober->wait->task, (double)first / (double)total,
+                    first ? (clock_now() - start) / (double)first * (double)(total - first) : -1,
+                    "probing OpenVINO's kernels, once for this model");
+        for (size_t k = 0; k < fresh->keys.count; k++) {
+            const Strings *own = &names[strcmp(layers[k]->kind, kinds[0]) != 0];
             for (size_t i = 0; i < prober->width && first + i < own->count; i++)
-                vector_push(&prober->rounds[i].choices,
-                            (OvChoice){of_key->kind, of_key->key, own->items[first + i], -1});
+                vector_push(&prober->rounds[i].probes,
+                            (Probe){layers[k], own->items[first + i], -1});
         }
         ok = run_rounds(prober, fresh, take_kernel, error);
     }
@@ -188,12 +207,17 @@ bool openvino_probe_kernels(OvCandidates *known, const OvRequest *request,
                             const OvCompiled *compiled, const Wait *wait, Error *error)
 {
     OvCandidates *fresh = xcalloc(1, sizeof *fresh);
-    vector_each (layer, &compiled->layers)
-        if (layer->key && !openvino_candidates_of(known, layer->key) &&
-            !openvino_candidates_of(fresh, layer->key))
-            vector_push(&fresh->keys, (OvKeyCandidates){xstrdup(layer->kind), xstrdup(layer->key)});
+    SCOPED const OvLayer **layers = xcalloc(compiled->layers.count + 1, sizeof(OvLayer *));
+    vector_each (layer, &compiled->layers) {
+        if (!layer->key || openvino_candidates_of(known, layer) ||
+            openvino_candidates_of(fresh, layer))
+            continue;
+        layers[fresh->keys.count] = layer;
+        vector_push(&fresh->keys, (OvKeyCandidates){xstrdup(layer->kind), xstrdup(layer->key),
+                                                    openvino_layer_fusion(layer)});
+    }
     SCOPED Prober *prober = prober_new(request, compiled, wait);
-    bool ok = !fresh->keys.count || probe_names(prober, fresh, error);
+    bool ok = !fresh->keys.count || probe_names(prober, fresh, layers, error);
     if (ok && fresh->keys.count) {
         vector_each (of_key, &fresh->keys)
             vector_push(&known->keys, *of_key);
@@ -204,9 +228,10 @@ bool openvino_probe_kernels(OvCandidates *known, const OvRequest *request,
     return ok;
 }
 
-static void take_config(OvKeyCandidates *of_key, const OvChoice *choice, const char *config)
+static void take_config(OvKeyCandidates *of_key, const Probe *probe)
 {
-    OvCandidate *candidate = openvino_candidate_named(of_key, choice->kernel);
+    const char *config = probe->config;
+    OvCandidate *candidate = openvino_candidate_named(of_key, probe->kernel);
     if (candidate->complete)
         return;
     const OvConfig *same = NULL;
@@ -215,19 +240,19 @@ static void take_config(OvKeyCandidates *of_key, const OvChoice *choice, const c
             same = other;
     candidate->defaults_in_row = same && same->index < 0 ? candidate->defaults_in_row + 1 : 0;
     if (config && !same)
-        vector_push(&candidate->configs, (OvConfig){choice->index, xstrdup(config)});
-    candidate->probed = choice->index + 1;
+        vector_push(&candidate->configs, (OvConfig){probe->index, xstrdup(config)});
+    candidate->probed = probe->index + 1;
     // This kernel refuses long runs of its thousands of indices, so nothing shows where they end.
     bool is_sparse = text_starts_with(candidate->kernel, "fully_connected_gpu_bf_tiled");
-    int64_t without_new = choice->index - vector_last(&candidate->configs)->index;
+    int64_t without_new = probe->index - vector_last(&candidate->configs)->index;
     candidate->complete = candidate->probed >= OV_MOST_INDICES ||
                           (!is_sparse && (candidate->defaults_in_row >= MOST_DEFAULTS_IN_ROW ||
                                           without_new >= MOST_WITHOUT_NEW));
 }
 
-// Gives the key's next indices to the rounds. Returns how many are left, at most.
-static int64_t plan_indices(Prober *prober, const OvKeyCandidates *of_key, const char *kernel,
-                            int64_t end)
+// Gives the layer's next indices to the rounds. Returns how many are left, at most.
+static int64_t plan_indices(Prober *prober, const OvLayer *layer, const OvKeyCandidates *of_key,
+                            const char *kernel, int64_t end)
 {
     size_t planned = 0;
     int64_t left = 0;
@@ -237,15 +262,14 @@ static int64_t plan_indices(Prober *prober, const OvKeyCandidates *of_key, const
         left += max_i64(end - candidate->probed, 0);
         for (int64_t index = candidate->probed; index < end && planned < prober->width; index++) {
             ProbeRound *round = &prober->rounds[planned++];
-            vector_push(&round->choices,
-                        (OvChoice){of_key->kind, of_key->key, candidate->kernel, index});
+            vector_push(&round->probes, (Probe){layer, candidate->kernel, index});
         }
     }
     return left;
 }
 
 bool openvino_probe_configs(OvCandidates *known, const OvRequest *request,
-                            const OvCompiled *compiled, const char *key, const char *kernel,
+                            const OvCompiled *compiled, const OvLayer *layer, const char *kernel,
                             int64_t end, const Wait *wait, Error *error)
 {
     bool ok = openvino_probe_kernels(known, request, compiled, wait, error);
@@ -253,10 +277,10 @@ bool openvino_probe_configs(OvCandidates *known, const OvRequest *request,
     int64_t at_first = 0;
     while (ok) {
         int64_t left = 0;
-        vector_each (of_key, &known->keys)
-            if (first_with_key(compiled, of_key->key) && (!key || strcmp(of_key->key, key) == 0))
-                left = max_i64(left,
-                               plan_indices(prober, of_key, kernel, min_i64(end, OV_MOST_INDICES)));
+        vector_each (each, &compiled->layers)
+            if (each->key && each == (layer ? layer : first_with_key(compiled, each->key)))
+                left = max_i64(left, plan_indices(prober, each, openvino_candidates_of(known, each),
+                                                  kernel, min_i64(end, OV_MOST_INDICES)));
         if (!left)
             break;
         at_first = max_i64(at_first, left);
