@@ -28,6 +28,7 @@ command_sources = files(
   'model/open.c',
   'model/outputs.c',
   'model/run.c',
+  'openvino/explain.c',
   'openvino/listing.c',
   'openvino/rows.c',
   'openvino/tune.c',

@@ -25,6 +25,7 @@ context_sources = files(
   'model/model_tuning.c',
   'model/planning.c',
   'openvino.c',
+  'openvino_explanation.c',
   'rows.c',
   'selector.c',
   'tuning/plugin/plugin.c',

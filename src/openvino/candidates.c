@@ -11,9 +11,9 @@
 // It is part of the file's name, so a new form or way of probing starts afresh.
 #define FORM "2"
 
-static bool has_macro_starting(const OvLayer *layer, int operation, const char *part)
+static bool has_macro_starting(const OvLayer *layer, const char *stem, int operation)
 {
-    SCOPED char *prefix = xasprintf("FUSED_OP%d_%s", operation, part);
+    SCOPED char *prefix = xasprintf("%s%d_", stem, operation);
     vector_each (macro, &layer->macros)
         if (text_starts_with(*macro, prefix))
             return true;
@@ -25,9 +25,10 @@ char *openvino_layer_fusion(const OvLayer *layer)
     Text fusion = {0};
     const char *bias = macros_find(&layer->macros, "BIAS_TERM");
     text_append(&fusion, bias && strcmp(bias, "0") != 0 ? "bias" : "");
-    for (int i = 0; has_macro_starting(layer, i, ""); i++) {
+    for (int i = 0; has_macro_starting(layer, "FUSED_OP", i); i++) {
         text_separate(&fusion, " ");
-        text_append(&fusion, has_macro_starting(layer, i, "INPUT0") ? "fused_with_input" : "fused");
+        text_append(&fusion,
+                    has_macro_starting(layer, "FUSED_OP_", i) ? "fused_with_input" : "fused");
     }
     return text_take(&fusion);
 }
@@ -207,8 +208,9 @@ static void add_names(const Text *file, const char *prefix, Strings *names)
          at++) {
         size_t length =
             strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-        // Those with imad take only int8, and so are never looked up.
-        if (!at[length] && !strstr(at, "imad") && !strings_contain(names, at))
+        // These take only int8 input, and so are never looked up.
+        bool is_int8 = strstr(at, "imad") || strstr(at, "gpu_MMAD") || strstr(at, "gpu_mmad_b_fs_");
+        if (!at[length] && !is_int8 && !strings_contain(names, at))
             strings_add(names, at);
     }
 }

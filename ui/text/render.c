@@ -16,6 +16,7 @@ extern const Renderer explain_renderers[];
 extern const Renderer kernel_check_renderers[];
 extern const Renderer merge_renderers[];
 extern const Renderer model_renderers[];
+extern const Renderer openvino_explain_renderers[];
 extern const Renderer openvino_layers_renderers[];
 extern const Renderer bench_renderers[];
 extern const Renderer session_renderers[];
@@ -24,9 +25,19 @@ extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
-    cache_renderers,        catalog_renderers, device_renderers, explain_renderers,
-    kernel_check_renderers, merge_renderers,   model_renderers,  bench_renderers,
-    session_renderers,      trials_renderers,  tune_renderers,   openvino_layers_renderers,
+    cache_renderers,
+    catalog_renderers,
+    device_renderers,
+    explain_renderers,
+    kernel_check_renderers,
+    merge_renderers,
+    model_renderers,
+    bench_renderers,
+    session_renderers,
+    trials_renderers,
+    tune_renderers,
+    openvino_layers_renderers,
+    openvino_explain_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

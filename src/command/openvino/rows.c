@@ -1,4 +1,5 @@
 // The commands that work on OpenVINO's layers, and the compile that comes before them.
+#include "command/openvino/explain.h"
 #include "command/openvino/listing.h"
 #include "command/openvino/tune.h"
 #include "command/workspace.h"
@@ -41,6 +42,9 @@ static bool prepare(Workspace *workspace, Outcome *outcome, Error *error)
 static const RowCommand commands[] = {
     // Listing and explaining.
     {"layers", openvino_list_layers},
+    {"explain", openvino_explain_row},
+    {"key", openvino_show_key},
+    {"kernel configs", openvino_list_configs},
 
     // Measuring and comparing.
 
