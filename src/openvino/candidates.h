@@ -37,6 +37,9 @@ OvCandidates *openvino_candidates_open(const OvInstallation *installation, const
 void openvino_candidates_free(OvCandidates *known);
 // What a layer does that its key leaves out: "bias fused fused_with_input". The caller frees it.
 char *openvino_layer_fusion(const OvLayer *layer);
+// A layer that reads the cache, in a compile with another cache, or NULL. A choice can change its
+// name, by adding or removing a reorder.
+const OvLayer *openvino_same_layer(const OvCompiled *trial, const OvLayer *layer);
 // NULL for a layer that hasn't been probed, and for a kernel that doesn't accept it.
 OvKeyCandidates *openvino_candidates_of(const OvCandidates *known, const OvLayer *layer);
 OvCandidate *openvino_candidate_named(const OvKeyCandidates *of_key, const char *kernel);

@@ -14,11 +14,11 @@ typedef struct {
     const char *kernel;
     int64_t index;
     char *config; // what it gave, or NULL if it wasn't obeyed
-} Probe;
+} KernelProbe;
 
 // One compile. Layers that share a key get the same choice.
 typedef struct {
-    VECTOR(Probe) probes;
+    VECTOR(KernelProbe) probes;
     bool failed;
     Error error;
 } ProbeRound;
@@ -41,8 +41,7 @@ static const OvLayer *first_with_key(const OvCompiled *compiled, const char *key
     return NULL;
 }
 
-// A choice can change a layer's name, by adding or removing a reorder.
-static const OvLayer *same_layer(const OvCompiled *trial, const OvLayer *layer)
+const OvLayer *openvino_same_layer(const OvCompiled *trial, const OvLayer *layer)
 {
     SCOPED char *fusion = openvino_layer_fusion(layer);
     const OvLayer *named = openvino_layer_named(trial, layer->name);
@@ -56,7 +55,7 @@ static const OvLayer *same_layer(const OvCompiled *trial, const OvLayer *layer)
     return named;
 }
 
-static OvCompiled *compile_with(const Prober *prober, const Probe *probes, size_t count,
+static OvCompiled *compile_with(const Prober *prober, const KernelProbe *probes, size_t count,
                                 Error *error)
 {
     SCOPED OvChoice *choices = xcalloc(count + 1, sizeof *choices);
@@ -71,7 +70,7 @@ static OvCompiled *compile_with(const Prober *prober, const Probe *probes, size_
 
 // A choice may break the whole compile. Halving finds it, and it counts as refused, provided that
 // the model still compiles without it.
-static bool try_choices(const Prober *prober, Probe *probes, size_t count, Error *error)
+static bool try_choices(const Prober *prober, KernelProbe *probes, size_t count, Error *error)
 {
     OvCompiled *trial = compile_with(prober, probes, count, error);
     if (!trial && (error->code == ERROR_INTERRUPTED || error->code == ERROR_IO || count == 0))
@@ -82,7 +81,7 @@ static bool try_choices(const Prober *prober, Probe *probes, size_t count, Error
         return try_choices(prober, probes, count / 2, error) &&
                try_choices(prober, probes + count / 2, count - count / 2, error);
     for (size_t i = 0; i < count; i++) {
-        const OvLayer *layer = same_layer(trial, probes[i].layer);
+        const OvLayer *layer = openvino_same_layer(trial, probes[i].layer);
         if (layer && strcmp(layer->kernel, probes[i].kernel) == 0)
             probes[i].config = xstrdup(layer->config);
     }
@@ -124,7 +123,7 @@ static bool prepare(Prober *prober, Error *error)
 
 // Runs the rounds that are set up, and hands each probe to `take`, in order.
 static bool run_rounds(Prober *prober, OvCandidates *known,
-                       void (*take)(OvKeyCandidates *, const Probe *), Error *error)
+                       void (*take)(OvKeyCandidates *, const KernelProbe *), Error *error)
 {
     bool ok = prepare(prober, error);
     if (ok)
@@ -160,7 +159,7 @@ static void save(OvCandidates *known, const Wait *wait)
         task_note(wait->task, "The candidates will be probed again next time: %s", error.message);
 }
 
-static void take_kernel(OvKeyCandidates *of_key, const Probe *probe)
+static void take_kernel(OvKeyCandidates *of_key, const KernelProbe *probe)
 {
     if (!probe->config)
         return;
@@ -194,7 +193,7 @@ static bool probe_names(Prober *prober, OvCandidates *fresh, const OvLayer **lay
             const Strings *own = &names[strcmp(layers[k]->kind, kinds[0]) != 0];
             for (size_t i = 0; i < prober->width && first + i < own->count; i++)
                 vector_push(&prober->rounds[i].probes,
-                            (Probe){layers[k], own->items[first + i], -1});
+                            (KernelProbe){layers[k], own->items[first + i], -1});
         }
         ok = run_rounds(prober, fresh, take_kernel, error);
     }
@@ -228,7 +227,7 @@ bool openvino_probe_kernels(OvCandidates *known, const OvRequest *request,
     return ok;
 }
 
-static void take_config(OvKeyCandidates *of_key, const Probe *probe)
+static void take_config(OvKeyCandidates *of_key, const KernelProbe *probe)
 {
     const char *config = probe->config;
     OvCandidate *candidate = openvino_candidate_named(of_key, probe->kernel);
@@ -262,7 +261,7 @@ static int64_t plan_indices(Prober *prober, const OvLayer *layer, const OvKeyCan
         left += max_i64(end - candidate->probed, 0);
         for (int64_t index = candidate->probed; index < end && planned < prober->width; index++) {
             ProbeRound *round = &prober->rounds[planned++];
-            vector_push(&round->probes, (Probe){layer, candidate->kernel, index});
+            vector_push(&round->probes, (KernelProbe){layer, candidate->kernel, index});
         }
     }
     return left;

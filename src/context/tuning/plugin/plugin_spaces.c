@@ -97,7 +97,7 @@ static void add_spaces(TargetItem *item)
     SCOPED char *input = openvino_tensor_text(&layer->input);
     const char *layout = strchr(input, ' ') + 1;
     target_add_variant(item, xstrdup(layer->key), xstrndup(layout, strcspn(layout, " ")));
-    const OvKeyCandidates *of_key = openvino_candidates_of(tuning->candidates, layer->key);
+    const OvKeyCandidates *of_key = openvino_candidates_of(tuning->candidates, layer);
     add_space(item, layer->kernel, of_key);
     if (of_key)
         vector_each (candidate, &of_key->candidates)
