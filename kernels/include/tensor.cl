@@ -147,8 +147,26 @@ DEFINE_VECTOR_ACCESS(16)
 
 #define LARGER(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
 #define SMALLER(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
+#if HAS_TENSOR_CORES // These GPUs have one instruction for it, which saves up to 15% of a 1x1
+                     // layer.
+#define DEFINE_HALVED(name, n)                                                         \
+    static inline __attribute__((overloadable)) float##n name(float##n v, float bound) \
+    {                                                                                  \
+        return (float##n)(name(v.lo, bound), name(v.hi, bound));                       \
+    }
+#define DEFINE_BOUNDED(name, instruction)                                        \
+    static inline __attribute__((overloadable)) float name(float v, float bound) \
+    {                                                                            \
+        __asm__(instruction " %0, %0, %1;" : "+f"(v) : "f"(bound));              \
+        return v;                                                                \
+    }                                                                            \
+    DEFINE_HALVED(name, 2) DEFINE_HALVED(name, 4) DEFINE_HALVED(name, 8) DEFINE_HALVED(name, 16)
+DEFINE_BOUNDED(AT_LEAST, "max.NaN.f32")
+DEFINE_BOUNDED(AT_MOST, "min.NaN.f32")
+#else
 #define AT_LEAST(v, least) ((v) < (least) ? (least) : (v))
 #define AT_MOST(v, most) ((v) > (most) ? (most) : (v))
+#endif
 #define CLAMPED(v, least, most) AT_MOST(AT_LEAST(v, least), most)
 #define SIGMOID(v) (1.0f / (1.0f + exp(-(v))))
 #define ELU(v) ((v) < 0.0f ? ACT_M * expm1(v) : (v))
