@@ -68,11 +68,11 @@ static void print_error(Console *console, const Error *error, const char *place,
         error_prefix(&placed, "%s", place);
     console_remark(console, "tunescope: %s", placed.message);
     if (json) {
-        cJSON *data = cJSON_CreateObject(), *object = cJSON_AddObjectToObject(data, "error");
+        SCOPED_JSON cJSON *data = cJSON_CreateObject();
+        cJSON *object = cJSON_AddObjectToObject(data, "error");
         json_add_string(object, "code", error_code_name(placed.code));
         json_add_string(object, "message", placed.message);
         print_json(data, json);
-        cJSON_Delete(data);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/words.h"
-#include "command/complete.h"
+#include "command/table.h"
 #include "ui/text/display.h"
 
 #include <stdio.h>

@@ -1,6 +1,5 @@
 // Reads the command line, and starts the front that it asks for.
 #include "base/file.h"
-#include "base/lock.h"
 #include "base/words.h"
 #include "command/table.h"
 #include "ui/fronts.h"
@@ -44,8 +43,7 @@ static Status apply_setting(Console *console, const OptionUse *setting)
     console_await(console, &result);
     if (result.status != STATUS_OK)
         return console_print(console, &result, NULL);
-    const cJSON *note;
-    cJSON_ArrayForEach (note, json_get(result.data, "notes"))
+    json_each (note, json_get(result.data, "notes"))
         console_remark(console, "note: %s", note->valuestring);
     result_free(&result);
     return STATUS_OK;
@@ -116,14 +114,14 @@ static int run_front(Console *console, Parsed *parsed, Front front)
     if (front != FRONT_EXPLORER)
         lock_set_watcher((LockWatcher){remark_wait, is_interrupted, console});
     SCOPED_STRINGS Strings files = {0};
-    int status = (int)apply_settings(console, parsed, front == FRONT_EXPLORER ? &files : NULL);
-    if (status == STATUS_OK)
-        status = front == FRONT_COMMAND  ? (int)batch_run_command(console, parsed)
-                 : front == FRONT_TEXT   ? (int)run_text(console, &parsed->globals)
-                 : front == FRONT_SCRIPT ? (int)run_script(console, &parsed->globals)
-                 : front == FRONT_SHELL  ? (int)shell_run(console)
-                                         : tui_run(console->workspace, &files);
-    return status;
+    Status status = apply_settings(console, parsed, front == FRONT_EXPLORER ? &files : NULL);
+    if (status != STATUS_OK)
+        return (int)status;
+    return front == FRONT_COMMAND  ? (int)batch_run_command(console, parsed)
+           : front == FRONT_TEXT   ? (int)run_text(console, &parsed->globals)
+           : front == FRONT_SCRIPT ? (int)run_script(console, &parsed->globals)
+           : front == FRONT_SHELL  ? (int)shell_run(console)
+                                   : tui_run(console->workspace, &files);
 }
 
 static Status print_version(Console *console)
@@ -138,24 +136,20 @@ static Status print_version(Console *console)
 
 static int run_words(Console *console, const Strings *words)
 {
-    Parsed parsed;
+    SCOPED_WITH(parsed_free) Parsed parsed = {0};
     Front front = FRONT_COMMAND;
     Error error;
     bool ok = parse_words(words, &parsed, &error);
     bool asks_help = invocation_has(&parsed.globals, "help");
     console->json = parsed.manner.json;
-    int status;
     if (!ok || (!asks_help && !choose_front(&parsed, &front, &error))) {
         words_explain_error(words, &error);
-        status = (int)console_print_error(console, &error, NULL);
-    } else if (invocation_has(&parsed.globals, "version")) {
-        status = (int)print_version(console);
-    } else {
-        status = asks_help ? (int)batch_run_command(console, &parsed)
-                           : run_front(console, &parsed, front);
+        return (int)console_print_error(console, &error, NULL);
     }
-    parsed_free(&parsed);
-    return status;
+    if (invocation_has(&parsed.globals, "version"))
+        return (int)print_version(console);
+    return asks_help ? (int)batch_run_command(console, &parsed)
+                     : run_front(console, &parsed, front);
 }
 
 // Otherwise the next file opened would become a standard stream, and be written to as one.

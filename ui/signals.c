@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,7 +17,7 @@ static int ends[2] = {-1, -1};
 static atomic_long interrupted_at; // in seconds, while a SIGINT waits to be taken; else 0
 static atomic_int waiting;         // the latest signal that interrupts, until it is taken
 static _Atomic SignalExit exit_when;
-static const char *_Atomic exit_farewell;
+static const char *_Atomic exit_output;
 
 void signals_run_default(int number)
 {
@@ -45,7 +44,7 @@ static void give_up(int number)
     if (!waiting || exit_when == EXIT_NEVER ||
         (exit_when == EXIT_UNLESS_SIGINT && waiting == SIGINT))
         return;
-    const char *last_output = exit_farewell;
+    const char *last_output = exit_output;
     // A full pipe must not hold up the end.
     if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) > 0)
         (void)!write(STDERR_FILENO, remark, sizeof remark - 1);
@@ -117,7 +116,7 @@ bool signals_interrupted(void)
 
 void signals_allow_exit(SignalExit when, const char *last_output)
 {
-    exit_farewell = last_output;
+    exit_output = last_output;
     exit_when = when;
     if (waiting && when != EXIT_NEVER)
         alarm(1);

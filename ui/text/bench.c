@@ -13,8 +13,7 @@ static bool render_refusal(const cJSON *pick, Text *text)
     if (*data_string(pick, "kernel"))
         return false;
     text_printf(text, "%s\n", data_string(pick, "reason"));
-    const cJSON *reason;
-    cJSON_ArrayForEach (reason, data_get(pick, "reasons"))
+    json_each (reason, data_get(pick, "reasons"))
         text_printf(text, "    %s: %s\n", data_string(reason, "kernel"),
                     data_string(reason, "message"));
     return true;
@@ -84,12 +83,11 @@ static void render_bench(const cJSON *data, Text *text)
 {
     bool has_baseline = optional_get(data, "regressions");
     Table table = table_new(has_baseline ? BENCH_TITLES "|Change" : BENCH_TITLES);
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "layers"))
+    json_each (row, data_get(data, "layers"))
         add_bench_row(&table, row, has_baseline);
     table_finish(&table, "", text);
     render_bench_summary(data, text);
-    cJSON_ArrayForEach (row, data_get(data, "layers")) {
+    json_each (row, data_get(data, "layers")) {
         if (!optional_get(row, "reason"))
             continue;
         text_printf(text, "%s: ", data_string(row, "name"));
@@ -114,8 +112,7 @@ static void add_config_row(Table *table, const cJSON *data, const cJSON *row)
                               : strcmp(source, "priority") == 0 ? "planned"
                                                                 : "cached");
     }
-    const cJSON *reason;
-    cJSON_ArrayForEach (reason, data_get(row, "reasons")) {
+    json_each (reason, data_get(row, "reasons")) {
         text_separate(&remarks, "; ");
         text_append(&remarks, data_string(reason, "message"));
     }
@@ -141,8 +138,7 @@ static void render_configs(const cJSON *data, Text *text)
     else
         text_printf(text, "The default is %" PRId64 ".\n", data_integer(data, "default_index"));
     Table table = table_new("|>Index|Configuration|");
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "configs"))
+    json_each (row, data_get(data, "configs"))
         add_config_row(&table, data, row);
     table_finish(&table, "", text);
     if (data_integer(data, "next"))
@@ -154,8 +150,7 @@ static void add_joined_cell(Table *table, const cJSON *list, const char *separat
                             const char *none)
 {
     SCOPED Text joined = {0};
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
+    json_each (item, list) {
         text_separate(&joined, separator);
         if (cJSON_IsNumber(item))
             text_printf(&joined, "%.0f", item->valuedouble);
@@ -168,8 +163,7 @@ static void add_joined_cell(Table *table, const cJSON *list, const char *separat
 static void render_launches(const cJSON *data, Text *text)
 {
     Table table = table_new("Launch|Global size|Local size|Arguments");
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "launches")) {
+    json_each (row, data_get(data, "launches")) {
         table_cell(&table, "%s%s", data_string(row, "entry"),
                    data_bool(row, "prepare") ? " (once)" : "");
         add_joined_cell(&table, data_get(row, "global"), "x", "");
@@ -179,7 +173,7 @@ static void render_launches(const cJSON *data, Text *text)
     table_finish(&table, "", text);
     text_append(text, "\n");
     table = table_new("Buffer|>Bytes|Type|Layout|Shape");
-    cJSON_ArrayForEach (row, data_get(data, "buffers")) {
+    json_each (row, data_get(data, "buffers")) {
         table_cell(&table, "%s", data_string(row, "name"));
         table_cell(&table, "%" PRId64, data_integer(row, "bytes"));
         table_cell(&table, "%s", optional_string(row, "type"));
@@ -194,8 +188,7 @@ static void render_build(const cJSON *data, Text *text)
     if (optional_get(data, "resources")) {
         Table table =
             table_new("Resource use|>Local bytes|>Private bytes|>Largest group|>Multiple");
-        const cJSON *row;
-        cJSON_ArrayForEach (row, optional_get(data, "resources")) {
+        json_each (row, optional_get(data, "resources")) {
             table_cell(&table, "%s", data_string(row, "entry"));
             table_cell(&table, "%" PRId64, data_integer(row, "local_memory_bytes"));
             table_cell(&table, "%" PRId64, data_integer(row, "private_memory_bytes"));
@@ -215,8 +208,7 @@ static void render_constants(const cJSON *constants, Text *text)
 {
     text_append(text, "\nJIT constants:");
     size_t column = LINE_WIDTH;
-    const cJSON *constant;
-    cJSON_ArrayForEach (constant, constants) {
+    json_each (constant, constants) {
         size_t width = strlen(constant->string) + strlen(constant->valuestring) + 2;
         if (column + width > LINE_WIDTH) {
             text_append(text, "\n   ");

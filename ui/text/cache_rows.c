@@ -47,8 +47,8 @@ void cache_append_value(const cJSON *row, Text *text)
 
 static void append_records(const cJSON *row, const char *mark, Text *text)
 {
-    const cJSON *records = optional_get(row, "records"), *record;
-    cJSON_ArrayForEach (record, records) {
+    const cJSON *records = optional_get(row, "records");
+    json_each (record, records) {
         text_printf(text, "%s    %s  ", mark, render_time(data_number(record, "time_us")));
         cache_append_value(record, text);
         text_append(text, "  on ");
@@ -78,14 +78,14 @@ void cache_append_entry(const cJSON *row, const char *mark, Text *text)
 void cache_append_diff(const cJSON *data, Text *text)
 {
     const cJSON *added = data_get(data, "added"), *removed = data_get(data, "removed");
-    const cJSON *changed = data_get(data, "changed"), *totals = data_get(data, "totals"), *row;
-    cJSON_ArrayForEach (row, changed) {
+    const cJSON *changed = data_get(data, "changed"), *totals = data_get(data, "totals");
+    json_each (row, changed) {
         append_line(row, data_get(row, "before"), "< ", text);
         cache_append_entry(row, "> ", text);
     }
-    cJSON_ArrayForEach (row, removed)
+    json_each (row, removed)
         cache_append_entry(row, "- ", text);
-    cJSON_ArrayForEach (row, added)
+    json_each (row, added)
         cache_append_entry(row, "+ ", text);
     int64_t counts[] = {data_integer(totals, "added"), data_integer(totals, "removed"),
                         data_integer(totals, "changed")};
@@ -121,9 +121,9 @@ void cache_append_conflict(const cJSON *row, Text *text)
     text_append(text, "\n");
     if (optional_get(row, "base"))
         append_side(optional_get(row, "base"), "base", text);
-    const cJSON *sides = data_get(row, "sides"), *side;
+    const cJSON *sides = data_get(row, "sides");
     int number = 0;
-    cJSON_ArrayForEach (side, sides) {
+    json_each (side, sides) {
         number++;
         SCOPED char *label =
             xasprintf("%s%d", number == optional_integer(row, "side") ? "* " : "", number);

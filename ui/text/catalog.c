@@ -6,8 +6,7 @@
 static void render_kernels(const cJSON *data, Text *text)
 {
     Table table = table_new("kernel|kind|>configurations||summary");
-    const cJSON *kernel;
-    cJSON_ArrayForEach (kernel, data_get(data, "kernels")) {
+    json_each (kernel, data_get(data, "kernels")) {
         table_cell(&table, "%s", data_string(kernel, "name"));
         render_list_cell(data_get(kernel, "kinds"), &table);
         table_cell(&table, "%s", render_count(data_integer(kernel, "configurations"), "", ""));
@@ -23,8 +22,7 @@ static void render_kernels(const cJSON *data, Text *text)
 static void render_constraints(const cJSON *data, const char *limits, Text *text)
 {
     bool titled = false;
-    const cJSON *constraint;
-    cJSON_ArrayForEach (constraint, data_get(data, "constraints")) {
+    json_each (constraint, data_get(data, "constraints")) {
         if (strcmp(data_string(constraint, "limits"), limits) != 0)
             continue;
         if (!titled)
@@ -37,17 +35,16 @@ static void render_constraints(const cJSON *data, const char *limits, Text *text
 
 static void render_space(const cJSON *data, Text *text)
 {
-    const cJSON *tunable, *value;
     if (data_get(data, "tunables")->child)
         text_printf(
             text, "\nSpace: %s\n",
             render_count(data_integer(data, "configurations"), "configuration", "configurations"));
-    cJSON_ArrayForEach (tunable, data_get(data, "tunables")) {
+    json_each (tunable, data_get(data, "tunables")) {
         text_printf(text, "  %s: ", data_string(tunable, "name"));
         if (data_get(tunable, "labels")->child)
             render_list(data_get(tunable, "labels"), text);
         else
-            cJSON_ArrayForEach (value, data_get(tunable, "values"))
+            json_each (value, data_get(tunable, "values"))
                 text_printf(text, "%.0f%s", value->valuedouble, value->next ? ", " : "");
         text_append(text, "\n");
         if (*data_string(tunable, "default"))
@@ -55,13 +52,12 @@ static void render_space(const cJSON *data, Text *text)
     }
     if (data_get(data, "values")->child)
         text_append(text, "\nValues\n");
-    cJSON_ArrayForEach (value, data_get(data, "values"))
+    json_each (value, data_get(data, "values"))
         text_printf(text, "  %s = %s\n", value->string, value->valuestring);
 }
 
 static void render_kernel(const cJSON *data, Text *text)
 {
-    const cJSON *item;
     text_printf(text, "%s (", data_string(data, "name"));
     render_list(data_get(data, "kinds"), text);
     text_printf(text, "), from %s%s\n", data_bool(data, "builtin") ? "the built-in " : "",
@@ -77,7 +73,7 @@ static void render_kernel(const cJSON *data, Text *text)
         text_append(text, "  It opts out of tuning.\n");
     text_printf(text, "\nPriority: %s\n\nIt supports\n", data_string(data, "priority"));
     Table table = table_new("|");
-    cJSON_ArrayForEach (item, data_get(data, "key")) {
+    json_each (item, data_get(data, "key")) {
         if (item->child) {
             table_cell(&table, "%s", item->string);
             render_list_cell(item, &table);
@@ -89,7 +85,7 @@ static void render_kernel(const cJSON *data, Text *text)
     render_constraints(data, "configurations", text);
     if (data_bool(data, "runnable"))
         text_append(text, "\nStages\n");
-    cJSON_ArrayForEach (item, data_get(data, "stages")) {
+    json_each (item, data_get(data, "stages")) {
         text_printf(text, "  %s(", data_string(item, "entry"));
         render_list(data_get(item, "args"), text);
         text_printf(text, ")%s\n", data_bool(item, "timed") ? "" : ", once and untimed");
@@ -109,8 +105,7 @@ static void render_folders(const cJSON *data, Text *text)
 
 static bool list_has(const cJSON *list, const char *name)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list)
+    json_each (item, list)
         if (strcmp(item->valuestring, name) == 0)
             return true;
     return false;
@@ -119,16 +114,16 @@ static bool list_has(const cJSON *list, const char *name)
 // A row for each kind and a column for each layout; a cell lists the types.
 static void render_implementations(const cJSON *data, Text *text)
 {
-    const cJSON *layouts = data_get(data, "layouts"), *layout;
+    const cJSON *layouts = data_get(data, "layouts");
     int type_count = cJSON_GetArraySize(data_get(data, "types"));
     SCOPED Text cell = {0};
     text_append(&cell, "kind");
-    cJSON_ArrayForEach (layout, layouts)
+    json_each (layout, layouts)
         text_printf(&cell, "|%s", layout->valuestring);
     Table table = table_new(cell.data);
     for (const cJSON *first = data_get(data, "impls")->child, *row = first; first; first = row) {
         table_cell(&table, "%s", data_string(first, "kind"));
-        cJSON_ArrayForEach (layout, layouts) {
+        json_each (layout, layouts) {
             int found = 0;
             text_clear(&cell);
             row = first;

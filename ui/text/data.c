@@ -21,8 +21,7 @@ static void report(const cJSON *object, const char *name, const char *fault)
     if (!log)
         return;
     fprintf(log, "'%s' %s in {", name, fault);
-    const cJSON *field;
-    cJSON_ArrayForEach (field, object)
+    json_each (field, object)
         fprintf(log, "%s%s", field->string ? field->string : "?", field->next ? " " : "");
     fputs("}\n", log);
     fclose(log);

@@ -7,8 +7,7 @@
 static void render_devices(const cJSON *data, Text *text)
 {
     Table table = table_new("|>#|Device|Platform|Type|>Units|>Kernels|Capabilities");
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "devices")) {
+    json_each (row, data_get(data, "devices")) {
         bool is_profile = *data_string(row, "profile");
         table_cell(&table, "%s", data_bool(row, "current") ? "*" : "");
         if (is_profile)
@@ -24,7 +23,7 @@ static void render_devices(const cJSON *data, Text *text)
         render_list_cell(data_get(row, "capabilities"), &table);
     }
     table_finish(&table, "", text);
-    cJSON_ArrayForEach (row, data_get(data, "problems"))
+    json_each (row, data_get(data, "problems"))
         text_printf(text, "Left out: %s\n", row->valuestring);
 }
 
@@ -75,8 +74,8 @@ static void render_device(const cJSON *data, Text *text)
     add_limit_rows(&table, data);
     table_cell(&table, "capabilities");
     render_list_cell(data_get(data, "capabilities"), &table);
-    const cJSON *extensions = data_get(data, "extensions"), *extension;
-    cJSON_ArrayForEach (extension, extensions) {
+    const cJSON *extensions = data_get(data, "extensions");
+    json_each (extension, extensions) {
         table_cell(&table, "%s", extension == extensions->child ? "extensions" : "");
         table_cell(&table, "%s", extension->valuestring);
     }
@@ -85,8 +84,7 @@ static void render_device(const cJSON *data, Text *text)
 
 static void render_doctor(const cJSON *data, Text *text)
 {
-    const cJSON *check;
-    cJSON_ArrayForEach (check, data_get(data, "checks")) {
+    json_each (check, data_get(data, "checks")) {
         bool ok = data_bool(check, "ok");
         text_printf(text, "%s %s %s: %s\n",
                     ok ? display_symbol("✓", "ok  ") : display_symbol("✗", "FAIL"),

@@ -48,8 +48,7 @@ static void append_failure(const char *kernel, const cJSON *failure, Text *text)
 static void render_check(const cJSON *data, Text *text)
 {
     Table table = table_new("kernel|result|>layers|>configs|>of tolerance|");
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "kernels")) {
+    json_each (row, data_get(data, "kernels")) {
         SCOPED Text remark = {0};
         append_remark(row, &remark);
         table_cell(&table, "%s", data_string(row, "kernel"));
@@ -65,7 +64,7 @@ static void render_check(const cJSON *data, Text *text)
     table_finish(&table, "", text);
     if (cJSON_GetArraySize(data_get(data, "kernels")) == 1)
         append_all_untested(data_get(data, "kernels")->child, text);
-    cJSON_ArrayForEach (row, data_get(data, "kernels"))
+    json_each (row, data_get(data, "kernels"))
         if (cJSON_IsObject(data_get(row, "failure")))
             append_failure(data_string(row, "kernel"), data_get(row, "failure"), text);
     text_printf(text,

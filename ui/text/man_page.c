@@ -36,8 +36,7 @@ static void append_line(const char *line, const char *ending, Text *text)
 
 static void append_options(const cJSON *options, Text *text)
 {
-    const cJSON *option;
-    cJSON_ArrayForEach (option, options) {
+    json_each (option, options) {
         const char *letter = data_string(option, "letter");
         SCOPED char *name = xasprintf("%s%s%s--%s", *letter ? "-" : "", letter, *letter ? ", " : "",
                                       data_string(option, "name"));
@@ -52,8 +51,7 @@ void render_man_page(const cJSON *help, Text *text)
     append_options(data_get(help, "options"), text);
     text_append(text, ".SH COMMANDS\n");
     const char *group = "";
-    const cJSON *command;
-    cJSON_ArrayForEach (command, data_get(help, "commands")) {
+    json_each (command, data_get(help, "commands")) {
         if (strcmp(data_string(command, "group"), group) != 0)
             text_printf(text, ".SS %s\n", group = data_string(command, "group"));
         append_heading(data_string(command, "name"), data_string(command, "arguments"), text);

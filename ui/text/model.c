@@ -3,8 +3,7 @@
 
 static void append_shape(const cJSON *shape, Text *text)
 {
-    const cJSON *size;
-    cJSON_ArrayForEach (size, shape)
+    json_each (size, shape)
         text_printf(text, "%s%.0f", size == shape->child ? "" : "x", size->valuedouble);
     if (!shape->child)
         text_append(text, cJSON_IsArray(shape) ? "scalar" : "shape unknown");
@@ -23,25 +22,23 @@ static void render_unsupported(const cJSON *data, Text *text)
                 render_count(count_of(data, "unsupported"), "node is unsupported",
                              "nodes are unsupported"));
     Table table = table_new("||");
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "unsupported")) {
+    json_each (row, data_get(data, "unsupported")) {
         table_cell(&table, "%s", data_string(row, "node"));
         table_cell(&table, "%s", data_string(row, "type"));
         table_cell(&table, "%s", data_string(row, "reason"));
     }
     table_finish(&table, "  ", text);
-    if (data_integer(data, "unreached")) {
+    if (data_integer(data, "unreached"))
         text_printf(
             text, "Without their shapes, %s no layer.\n",
             render_count(data_integer(data, "unreached"), "later node has", "later nodes have"));
-    }
 }
 
 void render_model_cells(const cJSON *layer, Table *table)
 {
     SCOPED Text nodes = {0};
-    const cJSON *type, *name = cJSON_GetArrayItem(optional_get(layer, "nodes"), 0);
-    cJSON_ArrayForEach (type, optional_get(layer, "operators")) {
+    const cJSON *name = cJSON_GetArrayItem(optional_get(layer, "nodes"), 0);
+    json_each (type, optional_get(layer, "operators")) {
         text_separate(&nodes, " + ");
         text_append(&nodes, type->valuestring);
         // The layer has its first node's name.
@@ -56,9 +53,8 @@ void render_model_cells(const cJSON *layer, Table *table)
 void render_model_remarks(const cJSON *data, Text *text)
 {
     const char *heading = "\n";
-    const cJSON *row, *reason;
-    cJSON_ArrayForEach (row, data_get(data, "layers")) {
-        cJSON_ArrayForEach (reason, optional_get(row, "unfused")) {
+    json_each (row, data_get(data, "layers")) {
+        json_each (reason, optional_get(row, "unfused")) {
             text_printf(text, "%s%s: %s\n", heading, data_string(row, "name"), reason->valuestring);
             heading = "";
         }
@@ -68,8 +64,7 @@ void render_model_remarks(const cJSON *data, Text *text)
 
 static void render_ports(const cJSON *ports, const char *role, Text *text)
 {
-    const cJSON *port;
-    cJSON_ArrayForEach (port, ports) {
+    json_each (port, ports) {
         text_printf(text, "  %s %s: ", role, data_string(port, "name"));
         append_shape(data_get(port, "shape"), text);
         text_append(text, optional_bool(port, "parameter") ? " (a parameter)\n" : "\n");
@@ -93,8 +88,7 @@ static void render_placements(const cJSON *data, bool timed, Text *text)
 {
     Table table = table_new(timed ? "name|kind|shape|writes|kernel|source|>time|>share"
                                   : "name|kind|shape|writes|kernel|source|>time");
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "layers")) {
+    json_each (row, data_get(data, "layers")) {
         for (const char *const *field =
                  (const char *[]){"name", "kind", "summary", "writes", "kernel", "source", NULL};
              *field; field++)
@@ -106,7 +100,7 @@ static void render_placements(const cJSON *data, bool timed, Text *text)
     }
     table_finish(&table, "", text);
     text_append(text, "\n");
-    cJSON_ArrayForEach (row, data_get(data, "reorders"))
+    json_each (row, data_get(data, "reorders"))
         text_printf(text, "%s: %s\n", data_string(row, "name"), data_string(row, "why"));
     text_printf(text, "%s; %s of %.1f MiB, against %.1f MiB unshared\n",
                 render_count(count_of(data, "reorders"), "reorder", "reorders"),
@@ -136,14 +130,12 @@ static void render_output(const cJSON *output, Text *text)
     text_printf(text, "%s (", data_string(output, "name"));
     append_shape(data_get(output, "shape"), text);
     text_append(text, ")");
-    if (optional_get(output, "max")) {
+    if (optional_get(output, "max"))
         text_printf(text, ": %g to %g, largest at %.0f", data_number(output, "min"),
                     optional_number(output, "max"), data_number(output, "argmax"));
-    }
-    if (data_integer(output, "not_finite")) {
+    if (data_integer(output, "not_finite"))
         text_printf(text, "; %s not finite",
                     render_count(data_integer(output, "not_finite"), "element is", "elements are"));
-    }
     if (optional_bool(output, "matches")) {
         double allowed = data_number(output, "allowed_error");
         text_printf(text, "; matches, off by at most %.3g (%.0f%% of the tolerance)",
@@ -166,17 +158,14 @@ static void render_run(const cJSON *data, Text *text)
                     data_number(data, "repeats"), render_time(data_number(data, "fastest_us")),
                     render_time(data_number(data, "slowest_us")), data_number(data, "gflops"));
     }
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "not_timed")) {
+    json_each (row, data_get(data, "not_timed"))
         text_printf(text, "not timed: %s (%s): %s\n", data_string(row, "node"),
                     data_string(row, "type"), data_string(row, "reason"));
-    }
-    if (data_integer(data, "random_inputs")) {
+    if (data_integer(data, "random_inputs"))
         text_printf(text, "%s random, from seed %.0f\n",
                     render_count(data_integer(data, "random_inputs"), "input is", "inputs are"),
                     data_number(data, "seed"));
-    }
-    cJSON_ArrayForEach (row, data_get(data, "outputs"))
+    json_each (row, data_get(data, "outputs"))
         render_output(row, text);
 }
 
@@ -197,12 +186,11 @@ static void add_match(Table *table, const cJSON *layer, const cJSON *match, bool
 static void render_coverage(const cJSON *data, Text *text)
 {
     Table table = table_new("name|shape|entry|assuming");
-    const cJSON *layer, *item;
-    cJSON_ArrayForEach (layer, data_get(data, "layers")) {
+    json_each (layer, data_get(data, "layers")) {
         const cJSON *matches = data_get(layer, "matches");
         if (!matches->child)
             add_match(&table, layer, NULL, true);
-        cJSON_ArrayForEach (item, matches)
+        json_each (item, matches)
             add_match(&table, layer, item, item == matches->child);
     }
     table_finish(&table, "", text);
@@ -210,7 +198,7 @@ static void render_coverage(const cJSON *data, Text *text)
                 data_number(data, "covered"),
                 render_count(count_of(data, "layers"), "layer has", "layers have"),
                 data_number(data, "units"), data_string(data, "reader"));
-    cJSON_ArrayForEach (item, data_get(data, "assumptions"))
+    json_each (item, data_get(data, "assumptions"))
         text_printf(text, "  %s\n", item->valuestring);
 }
 

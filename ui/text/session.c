@@ -15,8 +15,7 @@ static const char usage[] =
 
 static void render_options(const cJSON *options, Text *text)
 {
-    const cJSON *option;
-    cJSON_ArrayForEach (option, options) {
+    json_each (option, options) {
         const char *letter = data_string(option, "letter"), *value = data_string(option, "value");
         text_printf(text, "  %s%s%s--%s%s%s\n", *letter ? "-" : "", letter, *letter ? ", " : "",
                     data_string(option, "name"), *value ? " " : "", value);
@@ -81,13 +80,13 @@ static void render_help(const cJSON *data, Text *text)
 
 static void render_jobs(const cJSON *data, Text *text)
 {
-    const cJSON *jobs = data_get(data, "jobs"), *job;
+    const cJSON *jobs = data_get(data, "jobs");
     if (!jobs->child) {
         text_append(text, "No jobs are running.\n");
         return;
     }
     Table table = table_new(">job|command|>left|doing");
-    cJSON_ArrayForEach (job, jobs) {
+    json_each (job, jobs) {
         table_cell(&table, "%" PRId64, data_integer(job, "id"));
         table_cell(&table, "%s", data_string(job, "command"));
         table_cell(&table, "%s",
@@ -101,8 +100,7 @@ static void render_jobs(const cJSON *data, Text *text)
 
 static void render_lines(const cJSON *lines, Text *text)
 {
-    const cJSON *line;
-    cJSON_ArrayForEach (line, lines)
+    json_each (line, lines)
         text_printf(text, "%s\n", line->valuestring);
 }
 

@@ -17,11 +17,9 @@ Table table_new(const char *titles)
 
 void table_cell(Table *table, const char *format, ...)
 {
-    Text raw = {0}, cell = {0};
+    SCOPED Text raw = {0};
     text_printf_arguments(&raw, format);
-    display_escape(text_view(&raw), false, &cell);
-    vector_push(&table->cells, text_take(&cell));
-    text_free(&raw);
+    vector_push(&table->cells, display_escaped(text_view(&raw)));
 }
 
 void table_finish(Table *table, const char *indent, Text *text)

@@ -1,4 +1,3 @@
-#include "ui/text/table.h"
 #include "ui/text/tune.h"
 
 #include <math.h>
@@ -7,11 +6,7 @@
 static void cell_trial(Table *table, const cJSON *trial)
 {
     SCOPED Text detail = {0};
-    const cJSON *value;
-    cJSON_ArrayForEach (value, data_get(trial, "config")) {
-        text_separate(&detail, ",");
-        text_printf(&detail, "%s=%.0f", value->string, value->valuedouble);
-    }
+    render_config(data_get(trial, "config"), &detail);
     if (*optional_string(trial, "reason")) {
         text_separate(&detail, ": ");
         text_append(&detail, optional_string(trial, "reason"));
@@ -23,8 +18,7 @@ static void append_layer_trials(const cJSON *trials, const char *layer, Text *te
 {
     text_printf(text, "%s\n", layer);
     Table table = table_new(">time|>spread|kernel|configuration");
-    const cJSON *trial;
-    cJSON_ArrayForEach (trial, trials) {
+    json_each (trial, trials) {
         if (strcmp(data_string(trial, "layer"), layer) != 0)
             continue;
         double time_us = optional_number(trial, "time_us");
@@ -38,9 +32,9 @@ static void append_layer_trials(const cJSON *trials, const char *layer, Text *te
 
 static void render_trials(const cJSON *data, Text *text)
 {
-    const cJSON *trials = data_get(data, "trials"), *item;
+    const cJSON *trials = data_get(data, "trials");
     SCOPED_STRINGS Strings layers = {0};
-    cJSON_ArrayForEach (item, trials)
+    json_each (item, trials)
         if (!strings_contain(&layers, data_string(item, "layer")))
             strings_add(&layers, data_string(item, "layer"));
     vector_each (layer, &layers)
@@ -66,8 +60,7 @@ static void cell_gap(Table *table, const cJSON *result, const char *name)
 
 static void render_replay(const cJSON *data, Text *text)
 {
-    const cJSON *space, *result;
-    cJSON_ArrayForEach (space, data_get(data, "spaces")) {
+    json_each (space, data_get(data, "spaces")) {
         text_printf(text, "%s on %s\n%s\n  %s, %.0f near the best (%s); %s a run\n",
                     data_string(space, "kernel"), data_string(space, "device"),
                     data_string(space, "layer"),
@@ -75,7 +68,7 @@ static void render_replay(const cJSON *data, Text *text)
                     data_number(space, "near_best"), render_time(data_number(space, "best_us")),
                     render_count(data_integer(space, "trials"), "trial", "trials"));
         Table table = table_new("strategy|>successes|>median|>worst");
-        cJSON_ArrayForEach (result, data_get(space, "strategies")) {
+        json_each (result, data_get(space, "strategies")) {
             table_cell(&table, "%s", data_string(result, "strategy"));
             table_cell(&table, "%.0f%%", 100 * data_number(result, "success_share"));
             cell_gap(&table, result, "median_gap");
@@ -107,8 +100,8 @@ static void append_finding(const cJSON *entry, Text *text)
 
 static void render_verify(const cJSON *data, Text *text)
 {
-    const cJSON *entries = data_get(data, "entries"), *entry;
-    cJSON_ArrayForEach (entry, entries)
+    const cJSON *entries = data_get(data, "entries");
+    json_each (entry, entries)
         append_finding(entry, text);
     text_printf(text, "%s for %s", render_count(cJSON_GetArraySize(entries), "entry", "entries"),
                 data_string(data, "device"));

@@ -1,7 +1,6 @@
 #include "ui/text/tune.h"
 
 #include "tune/config.h"
-#include "ui/text/table.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,8 +27,7 @@ static void cell_speed_up(Table *table, const cJSON *row)
 
 void tune_append_counts(const cJSON *counts, Text *text)
 {
-    const cJSON *count;
-    cJSON_ArrayForEach (count, counts) {
+    json_each (count, counts) {
         if (count->valuedouble > 0) {
             text_separate(text, ", ");
             text_printf(text, "%.0f %s", count->valuedouble, count->string);
@@ -70,9 +68,8 @@ static void append_failure(const cJSON *failure, int log_lines, Text *text)
 static void append_failures(const cJSON *layers, Text *text)
 {
     SCOPED_STRINGS Strings shown = {0};
-    const cJSON *layer, *failure;
-    cJSON_ArrayForEach (layer, layers) {
-        cJSON_ArrayForEach (failure, data_get(layer, "failures")) {
+    json_each (layer, layers) {
+        json_each (failure, data_get(layer, "failures")) {
             SCOPED char *kind =
                 xasprintf("%s %s", data_string(failure, "kernel"), data_string(failure, "status"));
             bool is_fault = strcmp(data_string(failure, "status"), "refused") != 0;
@@ -88,8 +85,7 @@ static void append_failures(const cJSON *layers, Text *text)
 
 static void append_problems(const cJSON *layers, Text *text)
 {
-    const cJSON *layer;
-    cJSON_ArrayForEach (layer, layers) {
+    json_each (layer, layers) {
         if (*data_string(layer, "problem"))
             text_printf(text, "%s: %s\n", data_string(layer, "name"),
                         data_string(layer, "problem"));
@@ -102,8 +98,7 @@ static void append_problems(const cJSON *layers, Text *text)
 // Says why a speed-up isn't the ratio of the two times beside it.
 static void append_drifts(const cJSON *layers, Text *text)
 {
-    const cJSON *layer;
-    cJSON_ArrayForEach (layer, layers) {
+    json_each (layer, layers) {
         double stored_us = data_number(layer, "time_us");
         if (stored_us > 0 && fabs(data_number(layer, "latest_us") / stored_us - 1) > NOTABLE_DRIFT)
             text_printf(text,
@@ -136,9 +131,8 @@ static void append_device(const cJSON *device, const cJSON *layers, Text *text)
 {
     text_printf(text, "%s, into %s\n", data_string(device, "name"), data_string(device, "cache"));
     Table table = table_new("layer|shape|>n|>before|>after|>speed-up|winner|layout|trials");
-    const cJSON *layer;
     int rows = 0;
-    cJSON_ArrayForEach (layer, layers) {
+    json_each (layer, layers) {
         if (strcmp(data_string(layer, "device"), data_string(device, "name")) == 0) {
             add_result(&table, layer);
             rows++;
@@ -160,10 +154,9 @@ static void append_device(const cJSON *device, const cJSON *layers, Text *text)
 static void render_dry_run(const cJSON *layers, Text *text)
 {
     Table table = table_new("layer|kernel|>priority|>layouts|>points|>valid");
-    const cJSON *layer, *space;
-    cJSON_ArrayForEach (layer, layers) {
+    json_each (layer, layers) {
         const cJSON *spaces = data_get(layer, "spaces");
-        cJSON_ArrayForEach (space, spaces) {
+        json_each (space, spaces) {
             table_cell(&table, "%s", space == spaces->child ? data_string(layer, "name") : "");
             table_cell(&table, "%s%s", data_string(space, "kernel"),
                        data_bool(space, "last_resort") ? " (if no other runs)" : "");
@@ -207,14 +200,14 @@ static void append_network(const cJSON *network, Text *text)
 
 static void render_tune(const cJSON *data, Text *text)
 {
-    const cJSON *layers = data_get(data, "layers"), *device;
+    const cJSON *layers = data_get(data, "layers");
     if (cJSON_GetArraySize(layers) == 0)
         return;
     if (optional_bool(data, "dry_run")) {
         render_dry_run(layers, text);
         return;
     }
-    cJSON_ArrayForEach (device, data_get(data, "devices"))
+    json_each (device, data_get(data, "devices"))
         append_device(device, layers, text);
     text_printf(text, "%s in %s\n", render_count(data_integer(data, "trials"), "trial", "trials"),
                 render_clock(data_number(data, "seconds")));
@@ -227,9 +220,8 @@ static void render_tune(const cJSON *data, Text *text)
 
 static void append_leaders(const cJSON *leaders, Text *text)
 {
-    const cJSON *row;
     Table table = table_new(" |>time|>spread|>GFLOP/s|kernel|layout|configuration");
-    cJSON_ArrayForEach (row, leaders) {
+    json_each (row, leaders) {
         table_cell(&table, "%s", data_bool(row, "saved") ? "*" : "");
         table_cell(&table, "%s", render_time(data_number(row, "time_us")));
         table_cell(&table, "%.1f%%",
@@ -247,16 +239,16 @@ static void append_details(const cJSON *layer, Text *text)
 {
     if (cJSON_GetArraySize(optional_get(layer, "leaders")) > 0)
         append_leaders(data_get(layer, "leaders"), text);
-    const cJSON *importance = optional_get(layer, "importance"), *row;
+    const cJSON *importance = optional_get(layer, "importance");
     const cJSON *failures = optional_get(layer, "failures");
-    cJSON_ArrayForEach (row, importance) {
+    json_each (row, importance) {
         SCOPED char *best =
             tunable_value_format(tunable_value_from_json(data_get(row, "best_value")));
         text_printf(text, "%s  %3.0f%%  %s (best %s)\n",
                     row == importance->child ? "\nWhat explains the leading kernel's times:\n" : "",
                     100 * data_number(row, "share"), data_string(row, "tunable"), best);
     }
-    cJSON_ArrayForEach (row, failures) {
+    json_each (row, failures) {
         text_append(text, row == failures->child ? "\nFailures:\n" : "");
         append_failure(row, INT32_MAX, text);
     }
@@ -273,8 +265,8 @@ static void render_status(const cJSON *data, Text *text)
                 data_bool(data, "paused") ? " (paused)" : "", clock_if_known(data, "seconds"),
                 clock_if_known(data, "seconds_left"), data_number(data, "trials_per_second"));
     Table table = table_new("layer|state|>done|>left|>before|>best|>speed-up|kernel|trials");
-    const cJSON *layers = data_get(data, "layers"), *layer;
-    cJSON_ArrayForEach (layer, layers) {
+    const cJSON *layers = data_get(data, "layers");
+    json_each (layer, layers) {
         table_cell(&table, "%s", data_string(layer, "name"));
         table_cell(&table, "%s", data_string(layer, "state"));
         if (cJSON_IsNumber(data_get(layer, "fraction")))
@@ -290,7 +282,7 @@ static void render_status(const cJSON *data, Text *text)
     }
     table_finish(&table, "", text);
     append_problems(layers, text);
-    cJSON_ArrayForEach (layer, layers)
+    json_each (layer, layers)
         append_details(layer, text);
 }
 

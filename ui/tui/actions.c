@@ -164,12 +164,10 @@ const Action *actions_find(const Explorer *explorer, const char *key, const char
     *missing = NULL;
     for (size_t i = 0; i < count && !*missing; i++) {
         for (const Action *action = groups[i].actions; action->keys; action++) {
-            char *line =
+            SCOPED char *line =
                 has_key(action, key) ? view_expand(explorer_top(explorer), action, missing) : NULL;
-            if (line) {
-                free(line);
+            if (line)
                 return action;
-            }
         }
     }
     return NULL;

@@ -165,13 +165,11 @@ void bars_draw_keys(Explorer *explorer, Rect line)
 
 static const Command *command_being_typed(void)
 {
-    Statements statements = {0};
+    SCOPED_WITH(statements_free) Statements statements = {0};
     words_split(prompt_text(), &statements);
     const Strings *words = statements.count ? &vector_last(&statements)->words : NULL;
     size_t first, last;
-    const Command *command = words ? parse_find_command(words, &first, &last) : NULL;
-    statements_free(&statements);
-    return command;
+    return words ? parse_find_command(words, &first, &last) : NULL;
 }
 
 void bars_draw_prompt_hint(const Explorer *explorer, Rect line)

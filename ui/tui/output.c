@@ -23,8 +23,7 @@ typedef struct PendingOutput {
 static bool is_large(const cJSON *data)
 {
     size_t rows = 0;
-    const cJSON *member;
-    cJSON_ArrayForEach (member, data)
+    json_each (member, data)
         for (const cJSON *row = member->child; row && rows <= QUICK_ROWS; row = row->next)
             rows++;
     return rows > QUICK_ROWS;

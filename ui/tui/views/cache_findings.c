@@ -25,8 +25,7 @@ void cache_findings_open(CacheView *view, const cJSON *data)
     view->linted = cache_retain(draft_cache(open_caches_peek(view->view.context)));
     view->linted_path = xstrdup(data_string(data, "file"));
     view->lint = cJSON_Duplicate(data_get(data, "findings"), true);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, view->lint) {
+    json_each (item, view->lint) {
         size_t position = (size_t)optional_integer(item, "row") - 1;
         bool has_entry = position < cache_count(view->linted);
         vector_push(&view->findings,

@@ -17,13 +17,12 @@ typedef struct RowsQuery {
 static void run_query(Task *task, void *context)
 {
     RowsQuery *query = context;
-    Filter filter = {0};
+    SCOPED_WITH(filter_free) Filter filter = {0};
     if (!filter_parse(&filter, query->text, &query->error))
         filter_free(&filter);
     filter_select(&filter, query->cache, query->key_names, &query->entries);
     if (!task_cancelled(task) && (query->order != SORT_FILE || query->reversed))
         filter_sort(&query->entries, query->key_names, query->order, query->reversed);
-    filter_free(&filter);
 }
 
 static void query_free(RowsQuery *query)

@@ -1,7 +1,6 @@
 #include "ui/tui/views/candidates.h"
 
 #include "ui/text/render.h"
-#include "ui/tui/views/times.h"
 
 #include <string.h>
 

@@ -3,6 +3,8 @@
 
 #include "context/bench/times.h"
 #include "select/what_if.h"
+#include "tune/progress.h"
+#include "ui/tui/explorer.h"
 #include "ui/tui/views/view.h"
 
 // What `bench --kernel` would run for a candidate, and how long that takes if it is known.
@@ -45,3 +47,12 @@ void candidates_draw(CandidatesView *view, Rect pane);
 void reasons_draw(CandidatesView *view, Rect pane);
 // The same in full, in the pager.
 void reasons_open(View *base);
+
+// times.c: how long a choice takes on the current device; 0 when that isn't known. No time is ever
+// taken from another kernel, configuration, variant or device.
+
+// What `bench` last measured, else what the cache says, else what `run` measured for the model's
+// layer of that name.
+double times_of_choice(const Context *context, const char *name, const Choice *choice);
+// The best configuration of the choice's kernel and variant in the latest tuning, or NULL.
+const TopTrial *times_leader(const Explorer *explorer, const Choice *choice);

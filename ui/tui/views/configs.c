@@ -1,8 +1,6 @@
 // The configurations of one kernel that fit one layer, to browse and to time.
-#include "context/bench/times.h"
 #include "layer/spec.h"
 #include "ui/text/render.h"
-#include "ui/tui/explorer.h"
 #include "ui/tui/views/candidates.h"
 #include "ui/tui/views/panes.h"
 

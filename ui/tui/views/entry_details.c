@@ -1,8 +1,6 @@
 #include "ui/tui/views/entry_details.h"
 
-#include "cache/format/record.h"
 #include "context/caches.h"
-#include "select/cache_check.h"
 #include "ui/text/render.h"
 
 #include <string.h>
@@ -62,8 +60,8 @@ static void draw_history(const Cache *cache, const CacheEntry *entry, const Cach
 
 static void draw_records(const Cache *cache, const CacheEntry *entry, Rect *area)
 {
-    cJSON *value = value_of(cache, entry), *item;
-    cJSON_ArrayForEach (item, value_records(value)) {
+    SCOPED_JSON cJSON *value = value_of(cache, entry);
+    json_each (item, value_records(value)) {
         if (!record_is_well_formed(item))
             continue;
         CacheRecord record = record_from_json(item);
@@ -72,7 +70,6 @@ static void draw_records(const Cache *cache, const CacheEntry *entry, Rect *area
     }
     if (value_is_pinned(value))
         draw_field(area, "pinned", STYLE_PLAIN, "tuning won't replace it");
-    cJSON_Delete(value);
 }
 
 void entry_draw_details(Context *context, const Cache *cache, const CacheEntry *entry, Rect area)

@@ -1,7 +1,6 @@
 // The `?` page, made from the tables of actions.
 
 #include "ui/text/table.h"
-#include "ui/tui/explorer.h"
 #include "ui/tui/views/panes.h"
 
 #include <string.h>

@@ -2,7 +2,6 @@
 // the data folder, and the copy is used from then on.
 #include "base/embedded.h"
 #include "base/file.h"
-#include "ui/tui/explorer.h"
 #include "ui/tui/terminal/terminal.h"
 #include "ui/tui/views/candidates.h"
 #include "ui/tui/views/panes.h"

@@ -7,7 +7,6 @@
 #include "ui/tui/explorer.h"
 #include "ui/tui/views/candidates.h"
 #include "ui/tui/views/planner.h"
-#include "ui/tui/views/times.h"
 
 #include <math.h>
 #include <string.h>

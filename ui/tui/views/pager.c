@@ -2,7 +2,6 @@
 #include "ui/tui/views/panes.h"
 
 #include "base/number.h"
-#include "ui/tui/explorer.h"
 
 #include <string.h>
 

@@ -1,4 +1,6 @@
-#include "ui/tui/views/times.h"
+// How long a choice takes on the current device; 0 when that isn't known. No time is ever taken
+// from another kernel, configuration, variant or device.
+#include "ui/tui/views/candidates.h"
 
 #include "layer/spec.h"
 

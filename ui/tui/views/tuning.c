@@ -1,7 +1,6 @@
 // Tuning as it happens: progress, each item's trials, its leaders and failures, and what matters.
 #include "base/number.h"
 #include "ui/text/render.h"
-#include "ui/tui/explorer.h"
 #include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/chart.h"
 
@@ -230,20 +229,19 @@ static bool on_result(View *view, const Result *result)
     return result->data && view->explorer->current == VIEW_TUNING;
 }
 
-static bool is_running(View *view, Text *text)
+static bool is_running(View *view)
 {
-    (void)text;
     return tune_progress_is_running(progress_of(view));
 }
 
-static bool is_paused(View *view, Text *text)
+static bool is_paused(View *view)
 {
-    return is_running(view, text) && progress_of(view)->paused;
+    return is_running(view) && progress_of(view)->paused;
 }
 
-static bool is_idle(View *view, Text *text)
+static bool is_idle(View *view)
 {
-    return !is_running(view, text);
+    return !is_running(view);
 }
 
 static bool append_item(View *view, Text *text)
@@ -280,9 +278,9 @@ static const ListType leader_list = {leader_columns, fill_leader};
 static const ListType failure_list = {failure_columns, fill_failure};
 
 static const Placeholder placeholders[] = {
-    {"running", is_running, "nothing is being tuned; press T to start"},
-    {"paused", is_paused, "tuning isn't paused"},
-    {"idle", is_idle, "tuning is running already; x stops it"},
+    {"running", .missing = "nothing is being tuned; press T to start", .holds = is_running},
+    {"paused", .missing = "tuning isn't paused", .holds = is_paused},
+    {"idle", .missing = "tuning is running already; x stops it", .holds = is_idle},
     {"layer", append_item, "no layer is selected"},
     {0},
 };

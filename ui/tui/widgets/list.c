@@ -59,7 +59,7 @@ bool list_work(List *list)
     bool filtered = list->filter.length && !list->type->own_filter;
     bool slow = filtered || list->type->keep;
     double deadline = clock_now() + WORK_SECONDS;
-    Cells cells = {0};
+    SCOPED_WITH(cells_free) Cells cells = {0};
     while (list->examined < list->rows && !(slow && clock_now() > deadline)) {
         size_t row = list->examined++;
         if ((list->type->keep && !list->type->keep(list->owner, row)) ||
@@ -71,7 +71,6 @@ bool list_work(List *list)
             list->wanted = NO_ROW;
         vector_push(&list->shown, row);
     }
-    cells_free(&cells);
     return list->examined < list->rows;
 }
 
@@ -188,7 +187,7 @@ static void draw_row(const List *list, Pen pen, const int *widths, const Cells *
 
 static void draw_rows(List *list, Rect area, bool focused)
 {
-    Cells cells = {0};
+    SCOPED_WITH(cells_free) Cells cells = {0};
     size_t count = 0;
     bool titled = false;
     for (; list->type->columns[count].title; count++)
@@ -213,7 +212,6 @@ static void draw_rows(List *list, Rect area, bool focused)
         fill_cells(list, list->shown.items[position], &cells);
         draw_row(list, pen, widths, &cells, selected && focused);
     }
-    cells_free(&cells);
 }
 
 static void draw_position(const List *list)
