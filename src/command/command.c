@@ -87,10 +87,7 @@ void invocation_free(Invocation *invocation)
 void outcome_say(Outcome *outcome, const char *format, ...)
 {
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     cJSON_DeleteItemFromObjectCaseSensitive(outcome->data, "message");
     json_add_owned(outcome->data, "message", text_take(&message));
 }
@@ -98,10 +95,7 @@ void outcome_say(Outcome *outcome, const char *format, ...)
 void outcome_note(Outcome *outcome, const char *format, ...)
 {
     SCOPED Text note = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&note, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&note, format);
     cJSON *notes = json_get(outcome->data, "notes");
     if (!notes)
         notes = cJSON_AddArrayToObject(outcome->data, "notes");

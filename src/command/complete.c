@@ -1,8 +1,8 @@
-#include "command/complete.h"
+// Completion from the command table, for both readline prompts.
+#include "command/table.h"
 
 #include "base/words.h"
 #include "command/parse.h"
-#include "command/table.h"
 #include "command/workspace.h"
 #include "context/rows.h"
 #include "layer/spec.h"

@@ -17,7 +17,6 @@ command_sources = files(
   'dispatch.c',
   'job.c',
   'kernel/check.c',
-  'kernel/commands.c',
   'kernel/new.c',
   'layers/edit.c',
   'layers/listing.c',

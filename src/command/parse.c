@@ -83,11 +83,10 @@ static bool fail_unknown_option(const Command *command, const char *word, Error 
     Names names = names_from_strings("option", &known);
     const char *nearest = names_nearest(&names, name);
     if (nearest)
-        error_set(error, ERROR_USAGE, "unknown option '%s'; did you mean '%s'?", name, nearest);
-    else
-        error_set(error, ERROR_USAGE, "unknown option '%s'; see 'help%s%s'", name,
-                  command ? " " : "", command ? command->name : "");
-    return false;
+        return error_set(error, ERROR_USAGE, "unknown option '%s'; did you mean '%s'?", name,
+                         nearest);
+    return error_set(error, ERROR_USAGE, "unknown option '%s'; see 'help%s%s'", name,
+                     command ? " " : "", command ? command->name : "");
 }
 
 static bool take_option(const Strings *words, size_t *position, Parsed *parsed, Error *error)
@@ -131,8 +130,7 @@ static bool fail_unknown_member(const Strings *words, size_t first, Error *error
 {
     size_t second;
     SCOPED char *pair = name_pair(words, first, &second);
-    table_unknown(pair ? pair : words->items[first], error);
-    return false;
+    return table_unknown(pair ? pair : words->items[first], error);
 }
 
 // Before the words are parsed, which may fail.

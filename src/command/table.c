@@ -14,7 +14,8 @@ extern const Command what_if_commands[];
 extern const Command compare_commands[];
 extern const Command setting_commands[];
 extern const Command catalog_commands[];
-extern const Command kernel_writing_commands[];
+extern const Command kernel_new_commands[];
+extern const Command kernel_check_commands[];
 extern const Command run_commands[];
 extern const Command tune_commands[];
 extern const Command steering_commands[];
@@ -50,7 +51,8 @@ const CommandGroup command_groups[] = {
     {"Choosing a kernel", setting_commands},
 
     {"Kernels", catalog_commands},
-    {"Kernels", kernel_writing_commands},
+    {"Kernels", kernel_new_commands},
+    {"Kernels", kernel_check_commands},
 
     {"Running", run_commands},
 

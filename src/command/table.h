@@ -21,3 +21,9 @@ bool table_has_family(const char *word);
 void table_names(Strings *names);
 // Says that there is no such command, with the nearest name. Returns false.
 bool table_unknown(const char *name, Error *error);
+
+// complete.c: completion from the command table, for both readline prompts.
+
+// Adds the words that start with `prefix` and could follow the text `before` it. Returns true when
+// a path belongs there, which readline completes by itself.
+bool complete_word(Workspace *workspace, const char *before, const char *prefix, Strings *matches);

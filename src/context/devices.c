@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "context/device/default_device.h"
 #include "device/drivers.h"
 
 #include <signal.h>

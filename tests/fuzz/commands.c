@@ -3,7 +3,6 @@
 #include "targets.h"
 
 #include "base/words.h"
-#include "command/complete.h"
 #include "command/parse.h"
 #include "command/table.h"
 #include "command/workspace.h"

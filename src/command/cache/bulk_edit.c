@@ -6,18 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool begin_on_file(Editing *editing, Workspace *workspace, const Invocation *invocation,
-                          Outcome *outcome, Error *error)
-{
-    return editing_begin(editing, invocation_argument(invocation, 0), workspace, invocation,
-                         outcome, error);
-}
-
 static bool run_dedupe(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
     Editing editing;
-    if (!begin_on_file(&editing, workspace, invocation, outcome, error))
+    if (!editing_begin_on_file(&editing, workspace, invocation, outcome, error))
         return false;
     size_t removed;
     Cache *edited = bulk_dedupe(editing.editor.cache, &removed);
@@ -88,17 +81,16 @@ static bool run_prune(Workspace *workspace, const Invocation *invocation, Outcom
             error, ERROR_USAGE,
             "cache prune needs a filter, such as --kernel GLOB; --key '*' removes everything");
     Editing editing;
-    if (!begin_on_file(&editing, workspace, invocation, outcome, error))
+    if (!editing_begin_on_file(&editing, workspace, invocation, outcome, error))
         return false;
     // Linting takes seconds in a large cache.
     if (invocation_has(invocation, "finding") && cache_count(editing.editor.cache))
         return read_job_start(linting, workspace, invocation, outcome, error);
-    CacheEntries entries = {0};
+    SCOPED CacheEntries entries = {0};
     if (!rows_select(invocation, editing.editor.cache, editing_describer(&editing), &entries,
                      error))
         return false;
     prune(&editing, &entries);
-    vector_free(&entries);
     return true;
 }
 
@@ -116,15 +108,14 @@ static bool run_copy(Workspace *workspace, const Invocation *invocation, Outcome
         return error_set(error, ERROR_USAGE,
                          "cache copy needs two different sections, as --from N --to N");
     Editing editing;
-    CacheEntries entries = {0};
-    if (!begin_on_file(&editing, workspace, invocation, outcome, error) ||
+    SCOPED CacheEntries entries = {0};
+    if (!editing_begin_on_file(&editing, workspace, invocation, outcome, error) ||
         !rows_select(invocation, editing.editor.cache, editing_describer(&editing), &entries,
                      error))
         return false;
     SectionCopy copy = {from, to, names_sections(invocation), invocation_has(invocation, "move"),
                         invocation_has(invocation, "overwrite")};
     Cache *edited = bulk_copy(editing.editor.cache, &entries, &copy);
-    vector_free(&entries);
     if (copy.kept)
         outcome_note(outcome, "Section %s keeps its own value for %zu; --overwrite replaces those.",
                      to, copy.kept);

@@ -63,8 +63,7 @@ static bool run_convert(Workspace *workspace, const Invocation *invocation, Outc
     if (format < 0)
         return error_set(error, ERROR_USAGE, "cache convert needs --to flat or --to versioned");
     Editing editing;
-    if (!editing_begin(&editing, invocation_argument(invocation, 0), workspace, invocation, outcome,
-                       error))
+    if (!editing_begin_on_file(&editing, workspace, invocation, outcome, error))
         return false;
     Conversion conversion = {0};
     Cache *converted = format == FORMAT_FLAT ? convert_to_flat(editing.editor.cache, &conversion)

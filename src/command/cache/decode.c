@@ -18,7 +18,7 @@ typedef struct {
 
 static void add_names(cJSON *names, const Cache *cache, KeyNames *key_names, int64_t limit)
 {
-    HashSet set = hash_set_of(cache);
+    SCOPED_WITH(hash_set_free) HashSet set = hash_set_of(cache);
     for (size_t i = 0; i < set.hashes.count && limit; i++) {
         const KeyName *name = key_names_hash_name(key_names, set.hashes.items[i]);
         Layer layer;
@@ -32,7 +32,6 @@ static void add_names(cJSON *names, const Cache *cache, KeyNames *key_names, int
         json_add_string(row, "spelling", key_variant_names.names[name->key_variant]);
         limit--;
     }
-    hash_set_free(&set);
 }
 
 // The names are in the result in any case, so a data folder that can't be written is only noted.

@@ -16,11 +16,12 @@ static bool work_diff(ReadJob *read_job, Error *error)
     SCOPED_CACHE Cache *b = !a                ? NULL
                             : read_job->cache ? cache_retain(read_job->cache)
                                               : cache_read(paths->items[1], false, error);
-    bool ok = b != NULL;
+    if (!b)
+        return false;
     json_add_integer(read_job->outcome->data, "tunescope_diff", DIFF_VERSION);
-    if (ok && rows_add_diff(read_job->outcome->data, a, b, read_job->describer, (size_t)limit))
+    if (rows_add_diff(read_job->outcome->data, a, b, read_job->describer, (size_t)limit))
         read_job->outcome->status = STATUS_NO;
-    return ok;
+    return true;
 }
 
 static bool run_diff(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -73,14 +74,12 @@ static bool run_apply(Workspace *workspace, const Invocation *invocation, Outcom
         return false;
     const char *path = invocation->arguments.items[0];
     SCOPED char *text = file_read_text(path, MOST_CACHE_BYTES, error);
-    Patch patch = {0};
+    SCOPED_WITH(patch_free) Patch patch = {0};
     Editing editing;
-    bool ok = text && patch_parse(text, path, &patch, error) &&
-              editing_begin(&editing, invocation_argument(invocation, 1), workspace, invocation,
-                            outcome, error);
-    ok = ok && apply_patch(&editing, &patch, (ApplyPolicy)policy, error);
-    patch_free(&patch);
-    return ok;
+    return text && patch_parse(text, path, &patch, error) &&
+           editing_begin(&editing, invocation_argument(invocation, 1), workspace, invocation,
+                         outcome, error) &&
+           apply_patch(&editing, &patch, (ApplyPolicy)policy, error);
 }
 
 static const Option diff_options[] = {

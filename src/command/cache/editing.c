@@ -12,6 +12,13 @@ bool editing_begin(Editing *editing, const char *path, Workspace *workspace,
     return cache_editor_open(&editing->editor, path, error);
 }
 
+bool editing_begin_on_file(Editing *editing, Workspace *workspace, const Invocation *invocation,
+                           Outcome *outcome, Error *error)
+{
+    return editing_begin(editing, invocation_argument(invocation, 0), workspace, invocation,
+                         outcome, error);
+}
+
 Describer editing_describer(const Editing *editing)
 {
     return (Describer){open_caches_key_names(editing->workspace->context),

@@ -21,6 +21,9 @@ typedef struct {
 // On the cache at `path`, which becomes the current one; with NULL, on the current one.
 bool editing_begin(Editing *editing, const char *path, Workspace *workspace,
                    const Invocation *invocation, Outcome *outcome, Error *error);
+// The same with the first argument, if there is one, as the path.
+bool editing_begin_on_file(Editing *editing, Workspace *workspace, const Invocation *invocation,
+                           Outcome *outcome, Error *error);
 Describer editing_describer(const Editing *editing);
 // Takes over `edited` and makes it one step to undo, or with --dry-run shows the difference.
 // `done` says what happened to the `changed` entries: "removed".

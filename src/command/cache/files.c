@@ -167,12 +167,11 @@ static bool work_repair(ReadJob *read_job, Error *error)
     if (!editing_open_output(&output, invocation, error))
         return false;
     const char *path = invocation->arguments.items[0];
-    Repair repair = {0};
-    Text text = {0};
+    SCOPED_WITH(repair_free) Repair repair = {0};
+    SCOPED Text text = {0};
     SCOPED_CACHE Cache *cache = file_read(path, MOST_CACHE_BYTES, &text, error)
                                     ? repair_text(&text, path, &repair, error)
                                     : NULL;
-    text_free(&text);
     bool ok = cache && task_continue(read_job->task, error) &&
               cache_output_write(&output, cache, cache, error);
     cache_output_close(&output);
@@ -186,7 +185,6 @@ static bool work_repair(ReadJob *read_job, Error *error)
     cJSON_AddBoolToObject(outcome->data, "had_byte_order_mark", repair.had_bom);
     if (repair.was_damaged)
         outcome_note(outcome, "The first fault: %s.", repair.fault.message);
-    repair_free(&repair);
     return ok;
 }
 

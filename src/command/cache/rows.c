@@ -1,7 +1,5 @@
 #include "command/cache/rows.h"
 
-#include "cache/format/record.h"
-
 #include <string.h>
 
 bool rows_describer(Context *context, Describer *describer, Error *error)
@@ -46,17 +44,16 @@ static bool read_filter(const Invocation *invocation, Filter *filter, Error *err
 bool rows_select(const Invocation *invocation, const Cache *cache, Describer describer,
                  CacheEntries *entries, Error *error)
 {
-    Filter filter = {0};
+    SCOPED_WITH(filter_free) Filter filter = {0};
     int code = -1;
-    bool ok = read_filter(invocation, &filter, error) &&
-              invocation_choice(invocation, "finding", &lint_code_names, &code, error);
-    if (ok)
-        filter_select(&filter, cache, describer.key_names, entries);
-    if (ok && code >= 0)
+    if (!read_filter(invocation, &filter, error) ||
+        !invocation_choice(invocation, "finding", &lint_code_names, &code, error))
+        return false;
+    filter_select(&filter, cache, describer.key_names, entries);
+    if (code >= 0)
         cache_check_keep_findings(&describer.cache_check, cache, describer.key_names,
                                   (LintCode)code, entries);
-    filter_free(&filter);
-    return ok;
+    return true;
 }
 
 void rows_add_units(cJSON *object, const char *units)

@@ -20,7 +20,7 @@ static bool run_set(Workspace *workspace, const Invocation *invocation, Outcome 
     if (!editing_begin(&editing, NULL, workspace, invocation, outcome, error))
         return false;
     Edit *edit = edit_begin(editing.editor.cache);
-    EntryKey found = {0};
+    SCOPED_WITH(entry_key_free) EntryKey found = {0};
     bool ok = rows ? set_entry_in_rows(&editing.editor, edit, rows, setting, error)
                    : set_entry_by_key(&editing.editor, edit, invocation->arguments.items[0],
                                       setting, &found, error);
@@ -28,7 +28,6 @@ static bool run_set(Workspace *workspace, const Invocation *invocation, Outcome 
         rows_add_units(outcome->data, found.units);
         json_add_string(outcome->data, "key", found.key);
     }
-    entry_key_free(&found);
     outcome_take_notes(outcome, &notes);
     if (ok)
         return editing_finish(&editing, edit, "set", error);
@@ -45,7 +44,7 @@ static bool run_on_entries(Workspace *workspace, const Invocation *invocation, O
     if (!rows && !invocation->arguments.count)
         return error_set(error, ERROR_USAGE, "%s needs a KEY or --rows", name);
     Editing editing;
-    CacheEntries entries = {0};
+    SCOPED CacheEntries entries = {0};
     Strings notes = {0};
     bool ok = editing_begin(&editing, NULL, workspace, invocation, outcome, error) &&
               entry_key_select(&editing.editor, rows, &invocation->arguments,
@@ -62,7 +61,6 @@ static bool run_on_entries(Workspace *workspace, const Invocation *invocation, O
                              invocation_value(invocation, "tuned-on"), pins);
     }
     outcome->status = entries.count ? STATUS_OK : STATUS_NO;
-    vector_free(&entries);
     const char *done = pins ? "pinned" : "unpinned";
     return editing_finish(&editing, edit, removes ? "removed" : done, error);
 }

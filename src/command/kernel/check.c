@@ -1,6 +1,4 @@
 // `kernel check`.
-#include "command/kernel/commands.h"
-
 #include "base/file.h"
 #include "base/words.h"
 #include "check/check_run.h"
@@ -107,7 +105,7 @@ static bool read_settings(const Invocation *invocation, const Device *device,
     return ok;
 }
 
-bool kernel_check_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+static bool run_check(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
 {
     static const JobType check_job = {work, finish, release, .uses_device = true};
@@ -122,3 +120,30 @@ bool kernel_check_run(Workspace *workspace, const Invocation *invocation, Outcom
     outcome->job = job_new(&check_job, run);
     return true;
 }
+
+static const Option options[] = {
+    {"layers", "N", "The layers for each kernel (default 16, or as many as --budget allows)"},
+    {"budget", "TIME", "Stop after this long; kernels take turns, so they share it evenly"},
+    {"seed", "N", "Draw other layers (default 1)"},
+    {"size", "N",
+     "The most multiply-adds in a layer, unless its constraints need more (default "
+     "30000000, or 20000 in Oclgrind)"},
+    {"timeout", "TIME",
+     "The most that one launch may take (default 30s); a build gets at least 30s"},
+    {0},
+};
+
+const Command kernel_check_commands[] = {
+    {"kernel check", "KERNEL... | all", 1, ANY_NUMBER, COMPLETE_KERNEL, options,
+     "Test kernels on random layers that they claim to handle",
+     "Draws layers from each kernel's own key and constraints, runs each in one of its "
+     "configurations, and compares every output with the host reference. The layers are chosen to "
+     "cover every kind, feature, type, layout and tunable value; whatever stays untested is "
+     "listed. A failure is shrunk to a small layer, and comes with the bench command that repeats "
+     "it. KERNEL may be a shell pattern. A kernel that the device can't use is skipped, and so is "
+     "a build option that the driver refuses. Under oclgrind, whatever the simulator reports is a "
+     "failure. The status is 1 after a failure, or when a kernel named in full, or every kernel, "
+     "went unchecked.",
+     run_check},
+    {0},
+};

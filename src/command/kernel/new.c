@@ -1,9 +1,8 @@
 // `kernel new`.
-#include "command/kernel/commands.h"
-
 #include "base/words.h"
 #include "catalog/catalog.h"
 #include "catalog/new_kernel.h"
+#include "command/command.h"
 
 static void report(const NewKernel *kernel, Outcome *outcome)
 {
@@ -22,7 +21,7 @@ static void report(const NewKernel *kernel, Outcome *outcome)
     json_add_string(outcome->data, "kind", kind_names.names[kernel->kind]);
 }
 
-bool kernel_new_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+static bool run_new(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                     Error *error)
 {
     (void)workspace;
@@ -43,3 +42,23 @@ bool kernel_new_run(Workspace *workspace, const Invocation *invocation, Outcome 
     free(kernel.source_path);
     return ok;
 }
+
+#define AS_CHOICE(constant, name) "|" #name
+
+static const Option options[] = {
+    {"kind", &(EACH_KIND(AS_CHOICE))[1], "The kind of layer that it computes (default conv)",
+     COMPLETE_CHOICES},
+    {"dir", "DIR", "Where to write it; made if missing (default the current folder)",
+     COMPLETE_PATH},
+    {"skeleton", NULL, "Leave the arithmetic for you to fill in"},
+    {0},
+};
+
+const Command kernel_new_commands[] = {
+    {"kernel new", "NAME", 1, 1, COMPLETE_NOTHING, options, "Write a new kernel to start from",
+     "Writes DIR/NAME.json and DIR/NAME.cl: a correct kernel with a small space to tune. It never "
+     "overwrites a file. For conv, --skeleton gives the skeleton of convolution_tutorial. Load the "
+     "kernel with `kernels DIR`, which takes every .json file there for a manifest.",
+     run_new},
+    {0},
+};

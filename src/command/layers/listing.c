@@ -1,7 +1,6 @@
 // The `layers` command.
 #include "command/model/describe.h"
 #include "command/select/describe.h"
-#include "command/workspace.h"
 #include "context/model/model_plan.h"
 #include "layer/spec.h"
 #include "select/snapshot.h"

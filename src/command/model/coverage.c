@@ -3,7 +3,6 @@
 
 #include "command/model/describe.h"
 #include "context/caches.h"
-#include "context/model/planning.h"
 #include "layer/spec.h"
 #include "model/coverage.h"
 
@@ -11,7 +10,7 @@
 static bool add_matches(const CacheCoverage *coverage, const Step *step, cJSON *row)
 {
     cJSON *rows = cJSON_AddArrayToObject(row, "matches");
-    CoverageMatches matches = coverage_find(coverage, step);
+    SCOPED_WITH(coverage_matches_free) CoverageMatches matches = coverage_find(coverage, step);
     vector_each (match, &matches) {
         cJSON *item = json_append_object(rows);
         json_add_owned(item, "layer", spec_format(&match->layer));
@@ -21,7 +20,6 @@ static bool add_matches(const CacheCoverage *coverage, const Step *step, cJSON *
         json_add_integer(item, "index", match->entry->index);
         json_add_strings(item, "assumptions", &match->assumptions);
     }
-    coverage_matches_free(&matches);
     return rows->child;
 }
 

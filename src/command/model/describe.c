@@ -3,19 +3,12 @@
 #include "layer/spec.h"
 #include "model/plan/form.h"
 
-void describe_shape(cJSON *object, const char *name, const Shape *shape)
-{
-    cJSON *sizes = cJSON_AddArrayToObject(object, name);
-    for (int axis = 0; axis < shape->rank; axis++)
-        cJSON_AddItemToArray(sizes, cJSON_CreateNumber((double)shape->size[axis]));
-}
-
 static cJSON *describe_port(const Port *port, cJSON *list)
 {
     cJSON *row = json_append_object(list);
     json_add_string(row, "name", port->name);
     if (port->shaped)
-        describe_shape(row, "shape", &port->array.shape);
+        json_add_integers(row, "shape", port->array.shape.size, (size_t)port->array.shape.rank);
     else
         cJSON_AddNullToObject(row, "shape");
     return row;
@@ -109,13 +102,6 @@ static void describe_placement(const Placement *placement, cJSON *row)
         json_add_string(row, "why", placement->why);
 }
 
-static void report_unusable(const Strings *unusable, Outcome *outcome)
-{
-    outcome->status = STATUS_NO;
-    outcome_say(outcome, "No kernel can take %s%s. `explain` says why.", unusable->items[0],
-                unusable->count > 1 ? " and other layers" : "");
-}
-
 void describe_plan(const Planning *planning, Outcome *outcome)
 {
     const Schedule *schedule = &planning->schedule;
@@ -129,7 +115,10 @@ void describe_plan(const Planning *planning, Outcome *outcome)
     vector_each (note, &planning->passed_over)
         outcome_note(outcome, "%s", *note);
     if (schedule->unusable.count) {
-        report_unusable(&schedule->unusable, outcome);
+        outcome->status = STATUS_NO;
+        outcome_say(outcome, "No kernel can take %s%s. `explain` says why.",
+                    schedule->unusable.items[0],
+                    schedule->unusable.count > 1 ? " and other layers" : "");
         return;
     }
     double expected_us = 0;

@@ -16,5 +16,3 @@ void describe_plan(const Planning *planning, Outcome *outcome);
 void describe_outputs(const ModelRun *run, Outcome *outcome);
 // With the cldnn catalog, adds the cache's matches to the rows of `layers`.
 void describe_coverage(const Network *network, const Selector *selector, Outcome *outcome);
-// A list of sizes.
-void describe_shape(cJSON *object, const char *name, const Shape *shape);

@@ -12,7 +12,7 @@ static void add_error(cJSON *object, const char *name, double error)
 static void describe_values(const Array *output, cJSON *row)
 {
     OutputSummary summary = output_summarize(output);
-    describe_shape(row, "shape", &output->shape);
+    json_add_integers(row, "shape", output->shape.size, (size_t)output->shape.rank);
     json_add_integer(row, "not_finite", summary.not_finite);
     if (summary.argmax == NOWHERE)
         return;

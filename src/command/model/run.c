@@ -3,7 +3,6 @@
 
 #include "base/number.h"
 #include "command/model/describe.h"
-#include "context/model/model_run.h"
 #include "model/run/tensor_files.h"
 
 // Those of numpy.allclose.
@@ -80,9 +79,9 @@ static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Erro
     const Planning *planning = &run->planning;
     describe_plan(planning, outcome);
     if (planning->schedule.unusable.count) {
-        for (const char *const *name = (const char *[]){"matches", "max_error", "time_us", NULL};
-             *name; name++)
-            cJSON_AddNullToObject(outcome->data, *name);
+        cJSON_AddNullToObject(outcome->data, "matches");
+        cJSON_AddNullToObject(outcome->data, "max_error");
+        cJSON_AddNullToObject(outcome->data, "time_us");
         return true;
     }
     report_times(workspace->context, run, outcome->data);

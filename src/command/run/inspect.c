@@ -82,7 +82,7 @@ bool run_inspect(Workspace *workspace, const Invocation *invocation, Outcome *ou
 {
     Layer layer;
     const char *name;
-    PickRequest request;
+    SCOPED_WITH(pick_request_free) PickRequest request = {0};
     Choice choice;
     double timeout = DEFAULT_TIMEOUT_SECONDS;
     bool ok = pick_read_request(invocation, &request, error) &&
@@ -90,7 +90,6 @@ bool run_inspect(Workspace *workspace, const Invocation *invocation, Outcome *ou
               context_find_layer_in_words(workspace->context, &invocation->arguments, &layer, &name,
                                           error) &&
               pick_for_command(workspace->context, name, &layer, &request, &choice, outcome, error);
-    pick_request_free(&request);
     if (!ok || !choice.kernel)
         return ok;
     const Device *device = workspace->context->device;

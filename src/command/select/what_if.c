@@ -26,8 +26,8 @@ static bool apply(Workspace *workspace, const WhatIfSearch *search, Error *error
     const WhatIf *what_if = &search->what_if;
     if (what_if_needs_device(what_if)) {
         SCOPED char *needs = what_if_describe(what_if);
-        error_set(error, ERROR_USAGE, "no change to the layer alone would do; it needs %s", needs);
-        return false;
+        return error_set(error, ERROR_USAGE, "no change to the layer alone would do; it needs %s",
+                         needs);
     }
     NamedLayer *named = layer_list_find(&workspace->context->layers, search->name);
     if (!named)

@@ -1,5 +1,4 @@
 // `help` and `complete`, from the command table.
-#include "command/complete.h"
 #include "command/table.h"
 
 #include <string.h>

@@ -115,11 +115,10 @@ static bool save_history(Workspace *workspace, const Invocation *invocation, Out
     SCOPED Text script = {0};
     vector_each (line, &workspace->history)
         text_printf(&script, "%s\n", *line);
-    bool ok = file_write_atomic(path, text_view(&script), script.length, error);
     json_add_string(outcome->data, "file", path);
     json_add_integer(outcome->data, "count", (int64_t)workspace->history.count);
     outcome_say(outcome, "Saved the history in %s; 'tunescope -f' runs it again.", path);
-    return ok;
+    return file_write_atomic(path, text_view(&script), script.length, error);
 }
 
 static bool quit(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)

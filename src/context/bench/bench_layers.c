@@ -1,10 +1,8 @@
 #include "context/bench/bench_layers.h"
 
 #include "base/clock.h"
-#include "context/bench/times.h"
 #include "context/model/model_plan.h"
 #include "context/tuning/tuning.h"
-#include "model/model.h"
 
 #define FIRST_PICKS_SECONDS 0.25
 #define LATER_PICKS_SECONDS 0.02

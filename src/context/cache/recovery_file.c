@@ -1,7 +1,6 @@
 #include "context/cache/recovery_file.h"
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/words.h"
 #include "model/layers_file.h"
 
@@ -56,11 +55,10 @@ char *recovery_session_text(const LayerList *layers, const MergeSession *session
 
 static bool read_session(const cJSON *root, const char *file, Recovery *recovery, Error *error)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, json_get(root, "merge"))
+    json_each (item, json_get(root, "merge"))
         strings_add(&recovery->sides, cJSON_IsString(item) ? item->valuestring : "");
     recovery->merge_base = xstrdup(cJSON_GetStringValue(json_get(root, "merge_base")));
-    cJSON_ArrayForEach (item, json_get(root, "picks"))
+    json_each (item, json_get(root, "picks"))
         vector_push(&recovery->picks,
                     (RecoveryPick){xstrdup(item->string), .side = item->valueint});
     recovery->has_layers = cJSON_IsString(json_get(root, "layers"));

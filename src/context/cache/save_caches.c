@@ -1,9 +1,6 @@
 // Writing the open caches to their files: the edits, and tuning winners.
 #include "base/file.h"
-#include "base/lock.h"
-#include "cache/edit/output.h"
 #include "context/cache/recovery.h"
-#include "context/caches.h"
 #include "openvino/plugin_folder.h"
 
 #include <unistd.h>

@@ -1,9 +1,9 @@
-#include "context/device/default_device.h"
+// Which device is used when none is named, and the kernel that tests a device.
+#include "context/devices.h"
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "layer/spec.h"
-#include "select/selector.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,6 @@
 #include "context/device/doctor.h"
 
 #include "base/file.h"
-#include "context/device/default_device.h"
 #include "context/devices.h"
 
 #include <string.h>

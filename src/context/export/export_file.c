@@ -106,8 +106,7 @@ static const char introduction[] =
 // One member a line, and one line for each buffer and launch.
 static void append_description(const cJSON *description, Text *text)
 {
-    const cJSON *member, *item;
-    cJSON_ArrayForEach (member, description) {
+    json_each (member, description) {
         text_printf(text, "%s\n  \"%s\": ", member == description->child ? "{" : ",",
                     member->string);
         if (!cJSON_IsArray(member) || !member->child) {
@@ -115,7 +114,7 @@ static void append_description(const cJSON *description, Text *text)
             text_append(text, value);
             continue;
         }
-        cJSON_ArrayForEach (item, member) {
+        json_each (item, member) {
             SCOPED char *value = cJSON_PrintUnformatted(item);
             text_printf(text, "%s\n    %s%s", item == member->child ? "[" : ",", value,
                         item->next ? "" : "\n  ]");

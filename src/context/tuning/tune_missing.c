@@ -1,7 +1,6 @@
 // Tuning on behalf of another job: `bench` and `run` do it on a miss, in mode tune-and-cache.
 #include "context/tuning/tuning.h"
 
-#include "base/map.h"
 #include "layer/spec.h"
 
 #define SECONDS_PER_LAYER 4.0

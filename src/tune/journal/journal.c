@@ -1,7 +1,6 @@
 #include "tune/journal/journal.h"
 
 #include "base/file.h"
-#include "base/lock.h"
 #include "base/lookalike.h"
 #include "base/number.h"
 

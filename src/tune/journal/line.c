@@ -55,8 +55,7 @@ cJSON *journal_line(const JournalTrial *trial, const TrialResult *result)
 
 static bool is_config(const cJSON *config)
 {
-    const cJSON *value;
-    cJSON_ArrayForEach (value, config)
+    json_each (value, config)
         if (!tunable_value_is_valid(value))
             return false;
     return cJSON_IsObject(config) && cJSON_GetArraySize(config) <= MOST_TUNABLES;

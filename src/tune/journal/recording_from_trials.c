@@ -23,8 +23,7 @@ typedef struct {
 static char *space_of(const cJSON *line)
 {
     SCOPED_STRINGS Strings names = {0};
-    const cJSON *member;
-    cJSON_ArrayForEach (member, json_get(line, "config"))
+    json_each (member, json_get(line, "config"))
         strings_add(&names, member->string);
     strings_sort(&names);
     SCOPED char *context = journal_line_space(line);
@@ -42,8 +41,7 @@ static Recorded *space_for(Recorder *recorder, const cJSON *line)
     if (!map_get(&recorder->positions, space, &position)) {
         map_set(&recorder->positions, space, position);
         Recorded recorded = {recording_new(line)};
-        const cJSON *member;
-        cJSON_ArrayForEach (member, json_get(line, "config"))
+        json_each (member, json_get(line, "config"))
             vector_push(&recorded.recording.tunables, (TunableValues){xstrdup(member->string)});
         vector_push(&recorder->spaces, recorded);
     }

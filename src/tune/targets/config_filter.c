@@ -2,8 +2,6 @@
 // A kernel without the tunable is left as it is.
 #include "tune/targets/layers.h"
 
-#include "catalog/config.h"
-
 #include <string.h>
 
 // The filter's values, each as an assignment for config_apply.

@@ -1,7 +1,6 @@
 // Which of the catalog's kernels compete for a layer, and on which of its variants.
 #include "layer/spec.h"
 #include "layer/variants.h"
-#include "tune/targets/layers.h"
 #include "tune/targets/layers_internal.h"
 
 // Each step down in priority is presumed to cost this much, as a logarithm of time.

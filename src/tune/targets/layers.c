@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "layer/spec.h"
-#include "layer/variants.h"
 #include "select/nearest.h"
 #include "tune/bounded_call.h"
 #include "tune/journal/line.h"

@@ -2,8 +2,8 @@
 
 #include "base/random.h"
 #include "base/words.h"
-#include "command/complete.h"
 #include "command/dispatch.h"
+#include "command/table.h"
 #include "command/workspace.h"
 
 static const char *const splits[][2] = {

@@ -1,7 +1,6 @@
 // The cache.json that takes the plugin's winners.
 #include "base/file.h"
 #include "base/installed.h"
-#include "base/lock.h"
 #include "cache/edit/edit.h"
 #include "context/tuning/plugin/plugin_internal.h"
 
