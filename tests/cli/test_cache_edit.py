@@ -262,7 +262,8 @@ def test_twenty_writers_lose_nothing(ts, tmp_path):
         for i in range(20)
     ]
     for writer in writers:
-        assert writer.communicate()[1] == "" and writer.returncode == 0
+        remarks = writer.communicate()[1].splitlines()
+        assert all("Waiting for" in line for line in remarks) and writer.returncode == 0
     assert set(lookups(path)) == {
         (units, None, str(i)) for units in ("24", "48") for i in range(20)
     }

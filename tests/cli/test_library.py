@@ -33,7 +33,7 @@ def host(ts, *words, env=None):
         timeout=300,
         check=False,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     lines = defaultdict(list)
     for line in done.stdout.splitlines():
         first, tab, rest = line.partition("\t")
