@@ -22,6 +22,7 @@ ui_sources = files(
   'text/man_page.c',
   'text/merge.c',
   'text/model.c',
+  'text/openvino_bench.c',
   'text/openvino_explain.c',
   'text/openvino_layers.c',
   'text/render.c',

@@ -27,6 +27,8 @@ command_sources = files(
   'model/open.c',
   'model/outputs.c',
   'model/run.c',
+  'openvino/bench.c',
+  'openvino/changes.c',
   'openvino/explain.c',
   'openvino/listing.c',
   'openvino/rows.c',

@@ -1,7 +1,7 @@
 // Comparing the choices for the open layers under two devices, profiles or caches.
 #pragma once
 
-#include "context/context.h"
+#include "context/openvino.h"
 #include "model/plan/choices.h"
 #include "select/snapshot.h"
 
@@ -15,6 +15,10 @@ typedef struct {
 // side's title, or NULL.
 const char *compare_open_side(Context *context, const char *argument, SelectorSide *side,
                               Error *error);
+// Under the openvino catalog: the open model's compile, which hasn't run, with that cache, device,
+// profile or folder of an installation in place of the current one. The caller frees the title.
+OvCompilation *compare_open_compilation(Context *context, const char *argument, char **title,
+                                        Error *error);
 bool compare_same_choice(const Choice *a, const Choice *b);
 // Why the selection can't use the other side's kernel, or NULL. The caller frees it.
 char *compare_why_not(const Selection *selection, const Kernel *kernel);

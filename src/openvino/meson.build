@@ -4,6 +4,7 @@ openvino_sources = files(
   'executed_layer.c',
   'installation.c',
   'kernel_source.c',
+  'layer_changes.c',
   'layer_key.c',
   'outputs.c',
   'plugin_folder.c',

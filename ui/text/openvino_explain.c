@@ -64,12 +64,11 @@ static void render_usable(const cJSON *candidate, bool chosen, Text *text)
 // Most refusals are far misses, so each shows only its first reason.
 static void render_candidates(const cJSON *candidates, Text *text)
 {
-    const cJSON *candidate;
     SCOPED Text unexplained = {0};
     Table table = table_new("|");
     const char *release = "";
     text_append(text, "\nCandidates\n");
-    cJSON_ArrayForEach (candidate, candidates) {
+    json_each (candidate, candidates) {
         const cJSON *reasons = data_get(candidate, "reasons");
         if (data_bool(candidate, "usable")) {
             render_usable(candidate, candidate == candidates->child, text);
@@ -135,8 +134,7 @@ static void render_configs(const cJSON *data, Text *text)
                 render_count(data_integer(data, "indices_probed"), "index", "indices"),
                 data_bool(data, "complete") ? "; later ones seem to give nothing new" : "");
     Table table = table_new(">Index|Configuration|");
-    const cJSON *row;
-    cJSON_ArrayForEach (row, data_get(data, "configs")) {
+    json_each (row, data_get(data, "configs")) {
         const char *config = data_string(row, "configuration");
         bool is_default = data_integer(row, "index") < 0;
         bool runs = strcmp(config, data_string(data, "running")) == 0;

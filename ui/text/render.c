@@ -16,6 +16,7 @@ extern const Renderer explain_renderers[];
 extern const Renderer kernel_check_renderers[];
 extern const Renderer merge_renderers[];
 extern const Renderer model_renderers[];
+extern const Renderer openvino_bench_renderers[];
 extern const Renderer openvino_explain_renderers[];
 extern const Renderer openvino_layers_renderers[];
 extern const Renderer bench_renderers[];
@@ -38,6 +39,7 @@ static const Renderer *const renderers[] = {
     tune_renderers,
     openvino_layers_renderers,
     openvino_explain_renderers,
+    openvino_bench_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

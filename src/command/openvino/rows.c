@@ -1,4 +1,6 @@
 // The commands that work on OpenVINO's layers, and the compile that comes before them.
+#include "command/openvino/bench.h"
+#include "command/openvino/changes.h"
 #include "command/openvino/explain.h"
 #include "command/openvino/listing.h"
 #include "command/openvino/tune.h"
@@ -47,6 +49,8 @@ static const RowCommand commands[] = {
     {"kernel configs", openvino_list_configs},
 
     // Measuring and comparing.
+    {"bench", openvino_bench, .unprepared = true},
+    {"compare", openvino_compare, .unprepared = true},
 
     // Editing.
 

@@ -76,6 +76,13 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     vector_each (row, &bench->rows)
         if (row->result || !row->pick.choice.kernel)
             add_row(bench, row, json_append_object(rows));
+    bench_describe_totals(bench, outcome);
+    return true;
+}
+
+void bench_describe_totals(Bench *bench, Outcome *outcome)
+{
+    cJSON *data = outcome->data;
     json_add_real(data, "total_time_us", bench->total_time_us);
     json_add_integer(data, "failed", bench->failed);
     if (bench->has_roofline)
@@ -86,7 +93,6 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     }
     outcome_take_notes(outcome, &bench->notes);
     outcome->status = bench->failed || bench->regressed ? STATUS_NO : STATUS_OK;
-    return true;
 }
 
 static void release(void *state)
@@ -116,15 +122,14 @@ static bool read_baseline(const Invocation *invocation, Bench *bench, Error *err
            (!path || (bench->baseline = baseline_load(path, error)));
 }
 
-static bool read_options(const Invocation *invocation, LayerBench *job, Error *error)
+bool bench_read_options(const Invocation *invocation, Bench *bench, PickRequest *request,
+                        Error *error)
 {
-    Bench *bench = &job->bench;
     int64_t seed = (int64_t)bench->seed;
     int roofline_use = ROOFLINE_LOAD;
-    bool ok = pick_read_request(invocation, &job->request, error) &&
+    bool ok = pick_read_request(invocation, request, error) &&
               invocation_duration(invocation, "timeout", &bench->timeout, error) &&
               invocation_duration(invocation, "duration", &bench->effort.seconds, error) &&
-              invocation_duration(invocation, "budget", &job->budget_seconds, error) &&
               invocation_integer(invocation, "seed", 0, INT64_MAX, &seed, error) &&
               invocation_choice(invocation, "roofline", &roofline_use_names, &roofline_use, error);
     bench->seed = (uint64_t)seed;
@@ -137,7 +142,8 @@ bool run_bench(Workspace *workspace, const Invocation *invocation, Outcome *outc
     static const JobType bench_job = {work, finish, release, .uses_device = true};
     LayerBench *job = xmalloc(sizeof *job);
     *job = (LayerBench){workspace->context, .bench = bench_new(), .tuning = &workspace->tuning};
-    bool ok = read_options(invocation, job, error) &&
+    bool ok = bench_read_options(invocation, &job->bench, &job->request, error) &&
+              invocation_duration(invocation, "budget", &job->budget_seconds, error) &&
               context_find_layers(job->context, &invocation->arguments, &job->layers, error) &&
               layer_bench_prepare(job, error);
     // A baseline that applies to nothing would let every regression through.

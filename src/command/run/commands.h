@@ -2,12 +2,18 @@
 #pragma once
 
 #include "command/workspace.h"
-#include "select/pick.h"
+#include "measure/bench.h"
 
 typedef bool RunHandler(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error);
 
 RunHandler run_bench, run_configs, run_inspect, run_export;
+
+// Reads all options of `bench` but --budget. Free both either way.
+bool bench_read_options(const Invocation *invocation, Bench *bench, PickRequest *request,
+                        Error *error);
+// Adds what follows the rows, with the notes, and sets the status.
+void bench_describe_totals(Bench *bench, Outcome *outcome);
 
 // From --kernel, --config and --index. Free it either way.
 bool pick_read_request(const Invocation *invocation, PickRequest *request, Error *error);

@@ -1,0 +1,281 @@
+#include "context/bench/openvino_bench.h"
+
+#include "base/map.h"
+#include "context/openvino_explanation.h"
+#include "layer/identity.h"
+#include "openvino/outputs.h"
+#include "worker/worker.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_INFERENCES = 10000 };
+// A quarter of normal samples are more than so many spreads below their median.
+#define QUARTILE_SPREADS 0.6745
+
+static DeviceLock *lock_device(const Device *device, Task *task, Error *error)
+{
+    Worker *worker = worker_new(device, 1);
+    DeviceLock *lock = worker_lock_device(worker, &(Wait){task}, error);
+    worker_free(worker);
+    return lock;
+}
+
+bool compilation_run_alone(OvCompilation *compilation, Task *task, Error *error)
+{
+    const Device *device = compilation->request.device;
+    DeviceLock *lock = NULL;
+    bool ok = (device->index < 0 || (lock = lock_device(device, task, error))) &&
+              compilation_run(compilation, task, error);
+    if (lock)
+        device_lock_leave(lock);
+    return ok;
+}
+
+bool openvino_bench_prepare(OvBench *job, Context *context, Error *error)
+{
+    job->compilation = context_new_compilation(context, NULL, error);
+    if (!job->compilation)
+        return false;
+    OvRequest *request = &job->compilation->request;
+    request->seed = (uint32_t)job->bench.seed;
+    request->wants_outputs = !pick_request_is_empty(&job->request);
+    if (request->device->index < 0)
+        return error_set(error, ERROR_DEVICE,
+                         "'%s' is simulated, so it has no times; 'layers' shows its kernels, and "
+                         "'devices' the GPUs that are here",
+                         request->device->name);
+    return !job->request.kernel ||
+           openvino_require_kernel(request->installation, job->request.kernel, error);
+}
+
+static void add_row(OvBench *job, const OvLayer *layer)
+{
+    SCOPED char *output = openvino_tensor_text(&layer->output);
+    OvBenchRow row = {layer, layer, "ok",
+                      .spec = layer->key ? xstrdup(layer->key)
+                                         : xasprintf("%s %s", layer->type, output),
+                      .index = layer->entry.state == OV_ENTRY_OBEYED ? layer->entry.index : -1};
+    Layer parsed;
+    if (layer->key && identity_parse_key(layer->kind, layer->key, &parsed, &(Error){0}))
+        row.flops = layer_flops(&parsed);
+    if (job->bench.baseline)
+        row.baseline =
+            baseline_find(job->bench.baseline, layer->name, row.spec, job->bench.tolerance);
+    vector_push(&job->rows, row);
+}
+
+static bool add_rows(OvBench *job, Error *error)
+{
+    const OvCompilation *compilation = job->compilation;
+    vector_each (argument, &job->arguments) {
+        if (strcmp(*argument, "all") == 0 && !strings_contain(&compilation->names, "all")) {
+            vector_each (layer, &compilation->compiled->layers)
+                if (layer->key || pick_request_is_empty(&job->request))
+                    add_row(job, layer);
+            continue;
+        }
+        const OvLayer *layer = compilation_find_layer(compilation, *argument, error);
+        if (!layer)
+            return false;
+        add_row(job, layer);
+    }
+    if (!job->rows.count)
+        return error_set(error, ERROR_USAGE, "no layer of this model reads the cache");
+    // A baseline that applies to nothing would let every regression through.
+    vector_each (row, &job->rows)
+        if (!job->bench.baseline || row->baseline.time_us > 0)
+            return true;
+    return error_set(error, ERROR_INPUT, "the baseline has a time for none of these layers");
+}
+
+static void fail_row(OvBenchRow *row, const char *status, const char *reason)
+{
+    if (row->timed)
+        *row = (OvBenchRow){row->layer, NULL, status, xstrdup(reason), row->spec, row->index};
+}
+
+static const char *wanted_kernel(const OvBench *job, const OvBenchRow *row)
+{
+    return job->request.kernel ? job->request.kernel : row->layer->kernel;
+}
+
+// The rows get the alternative, and other layers keep the entries that they obey.
+static Cache *alternative_cache(const OvBench *job, int64_t index)
+{
+    VECTOR(OvChoice) choices = {0};
+    Map taken = {0};
+    size_t rows = job->rows.count;
+    const OvCompiled *compiled = job->compilation->compiled;
+    for (size_t i = 0; i < rows + compiled->layers.count; i++) {
+        const OvLayer *layer =
+            i < rows ? job->rows.items[i].layer : &compiled->layers.items[i - rows];
+        if (!layer->key || map_get(&taken, layer->key, NULL) ||
+            (i >= rows && layer->entry.state != OV_ENTRY_OBEYED))
+            continue;
+        map_set(&taken, layer->key, 0);
+        vector_push(&choices,
+                    (OvChoice){layer->kind, layer->key,
+                               i < rows ? wanted_kernel(job, &job->rows.items[i]) : layer->kernel,
+                               i < rows ? index : layer->entry.index});
+    }
+    Cache *cache = openvino_cache_of(choices.items, choices.count,
+                                     job->compilation->request.device->compute_units);
+    vector_free(&choices);
+    map_free(&taken);
+    return cache;
+}
+
+static const OvCompiled *compile_again(OvBench *job, const OvRequest *request, Task *task,
+                                       Error *error)
+{
+    OvCompiled *compiled = openvino_compile(request, &(Wait){task}, error);
+    if (compiled)
+        vector_push(&job->further, compiled);
+    return compiled;
+}
+
+// Compiles the rows' kernels with their default configurations, and runs them on other inputs. That
+// shows an index without effect, and outputs that couldn't show a wrong kernel.
+static bool note_doubts(OvBench *job, OvRequest request, Task *task, Error *error)
+{
+    SCOPED_CACHE Cache *cache = alternative_cache(job, -1);
+    request.cache = cache;
+    request.inferences = 0;
+    request.seed++;
+    const OvCompiled *other = compile_again(job, &request, task, error);
+    if (!other)
+        return task_continue(task, error);
+    const char *blind = openvino_outputs_blind(job->compilation->compiled, other);
+    if (blind)
+        strings_printf(&job->bench.notes, "the model's outputs couldn't show a wrong kernel: %s",
+                       blind);
+    vector_each (row, &job->rows) {
+        const OvLayer *same = row->timed ? openvino_same_layer(other, row->layer) : NULL;
+        if (row->index >= 0 && same && strcmp(same->config, row->timed->config) == 0)
+            strings_printf(&job->bench.notes,
+                           "for %s, index %" PRId64 " gives the default configuration, as one that "
+                           "is out of range does",
+                           row->layer->name, row->index);
+    }
+    return true;
+}
+
+static bool time_alternative(OvBench *job, const OvRequest *request, Task *task, Error *error)
+{
+    task_report(task, -1, -1, "compiling the alternative");
+    const OvCompiled *trial = compile_again(job, request, task, error);
+    if (!trial && !task_continue(task, error))
+        return false;
+    SCOPED char *where = NULL;
+    bool wrong = trial && openvino_output_error(job->compilation->compiled, trial, &where) > 1;
+    bool any = false;
+    vector_each (row, &job->rows) {
+        row->index = job->request.has_index ? job->request.index : -1;
+        if (!row->layer->key)
+            fail_row(row, "unusable", openvino_cache_use_reason(row->layer->cache_use));
+        const OvLayer *same = trial && row->timed ? openvino_same_layer(trial, row->layer) : NULL;
+        SCOPED char *refusal = xasprintf("%s refuses the layer%s", wanted_kernel(job, row),
+                                         row->index < 0 ? "" : ", or that index");
+        if (!trial)
+            fail_row(row, "failed", error->message);
+        else if (!same || strcmp(same->kernel, wanted_kernel(job, row)) != 0)
+            fail_row(row, "unusable", refusal);
+        else if (wrong)
+            fail_row(row, "wrong", where ? where : "the model's outputs differ");
+        else
+            row->timed = same;
+        any |= row->timed != NULL;
+    }
+    return !any || note_doubts(job, *request, task, error);
+}
+
+static bool has_regressed(const OvBenchRow *row)
+{
+    const OvLayer *timed = row->timed;
+    return timed &&
+           baseline_regressed(&row->baseline,
+                              &(Timing){timed->time_us,
+                                        timed->spread_us,
+                                        {timed->time_us - QUARTILE_SPREADS * timed->spread_us},
+                                        1});
+}
+
+// A row takes its new time if `replaces`, or if it had regressed and is now faster.
+static bool time_again(OvBench *job, const OvRequest *request, bool replaces, Task *task,
+                       Error *error)
+{
+    task_report(task, -1, -1, "timing again");
+    const OvCompiled *again = compile_again(job, request, task, error);
+    vector_each (row, &job->rows) {
+        const OvLayer *same =
+            again && row->timed ? openvino_layer_named(again, row->timed->name) : NULL;
+        if (same && same->time_us > 0 &&
+            (replaces || (has_regressed(row) && same->time_us < row->timed->time_us)))
+            row->timed = same;
+    }
+    return again;
+}
+
+static bool time_rows(OvBench *job, Task *task, Error *error)
+{
+    if (!compilation_run(job->compilation, task, error) || !add_rows(job, error))
+        return false;
+    OvRequest request = job->compilation->request;
+    double wanted =
+        job->bench.effort.seconds * 1e6 / fmax(job->compilation->compiled->inference_us, 1);
+    bool is_longer = job->has_duration && wanted > request.inferences;
+    if (is_longer)
+        request.inferences = (int)fmin(wanted, MOST_INFERENCES);
+    SCOPED_CACHE Cache *cache =
+        pick_request_is_empty(&job->request)
+            ? NULL
+            : alternative_cache(job, job->request.has_index ? job->request.index : -1);
+    request.cache = cache ? cache : request.cache;
+    if (cache ? !time_alternative(job, &request, task, error)
+              : is_longer && !time_again(job, &request, true, task, error))
+        return false;
+    vector_each (row, &job->rows)
+        if (has_regressed(row))
+            return time_again(job, &request, false, task, error);
+    return true;
+}
+
+bool openvino_bench_run(OvBench *job, Task *task, Error *error)
+{
+    DeviceLock *lock = lock_device(job->compilation->request.device, task, error);
+    bool ok = lock && time_rows(job, task, error);
+    if (lock)
+        device_lock_leave(lock);
+    vector_each (row, &job->rows) {
+        if (row->timed && row->timed->time_us <= 0)
+            fail_row(
+                row, "untimed",
+                job->compilation->compiled->stand_ins
+                    ? "with open sizes the plugin swaps kernels as it runs; give --batch or --shape"
+                    : "the driver gave no time for it");
+        row->regressed = has_regressed(row);
+        job->bench.regressed += row->regressed;
+        job->bench.failed += !row->timed;
+        job->bench.total_time_us += row->timed ? row->timed->time_us : 0;
+    }
+    return ok;
+}
+
+void openvino_bench_free(OvBench *job)
+{
+    vector_each (row, &job->rows) {
+        free(row->reason);
+        free(row->spec);
+    }
+    vector_each (compiled, &job->further)
+        openvino_compiled_free(*compiled);
+    vector_free(&job->rows);
+    vector_free(&job->further);
+    strings_free(&job->arguments);
+    pick_request_free(&job->request);
+    bench_free(&job->bench);
+    compilation_release(job->compilation);
+    free(job);
+}
