@@ -43,6 +43,7 @@ cache_sources = files(
   'inspect/stats.c',
   'merge/detect_conflicts.c',
   'merge/merge.c',
+  'merge/three_way_check.c',
   'repair/damaged_text.c',
   'repair/repair.c',
   'repair/salvage.c',

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "cache/edit/foreign_entries.h"
 #include "cache/edit/rebase.h"
+#include "cache/merge/three_way_check.h"
 #include "context/edit/editor.h"
 
 #include <string.h>
@@ -83,11 +84,11 @@ bool merge_session_check(const MergeSession *session, const Cache *result, const
                          const char *output, Strings *notes, Error *error)
 {
     const Merge *merge = session->merge;
-    // With an ancestor, the other sides' changes are edits that someone made to this very file.
-    if (merge->base && cache_count(merge->base))
-        return true;
-    bool ok = true;
     const Strings *own = &catalog->names;
+    if (three_way_shares_foreign_base(merge, own))
+        return three_way_check(merge, result, own, error) ||
+               cache_editor_refuse(session->paths.items[0], error);
+    bool ok = true;
     for (size_t i = 0; ok && i < merge->sides.count; i++) {
         const Cache *side = merge->sides.items[i];
         const char *path = session->paths.items[i];
