@@ -17,6 +17,7 @@ model_sources = files(
   'lower/operators/activation.c',
   'lower/operators/arithmetic.c',
   'lower/operators/arrange.c',
+  'lower/operators/cast.c',
   'lower/operators/constant.c',
   'lower/operators/convolution.c',
   'lower/operators/enlarge.c',

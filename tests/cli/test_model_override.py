@@ -275,3 +275,16 @@ def test_one_shape_serves_the_inputs_whose_sizes_have_the_same_names(ts):
     inputs = [net.input(1, 4, name=name, declared=["n", "length"]) for name in "ab"]
     opened = ts.json("open", net.save(ts.folder, net.node("Sum", inputs)), "--shape", "2x9")
     assert [port["shape"] for port in opened["inputs"]] == [[2, 9], [2, 9]]
+
+
+@pytest.mark.parametrize("operator, number", [("Div", 49), ("Div", 48), ("Mul", 1 / 49)])
+def test_a_sum_over_its_old_count_is_refused_with_another_shape(ts, operator, number):
+    def unsupported(number, shape):
+        net = Onnx()
+        total = net.node("Flatten", [net.node("ReduceSum", [net.input(1, 2, 7, 7), [2, 3]])])
+        model = net.save(ts.folder, net.node(operator, [total, np.float32(number)]))
+        return ts.json("--open", model, "--shape", shape, "model", status=None)["unsupported"]
+
+    assert "a sum of 49 elements, which now has 64" in str(unsupported(number, "1x2x8x8"))
+    assert not unsupported(number, "1x3x7x7")
+    assert not unsupported(255, "1x2x8x8")

@@ -56,13 +56,12 @@ bool *edge_uses_indices(const Graph *graph)
     return indices;
 }
 
-// Whether its elements depend on the data that a run is given.
-static bool *find_varying(const Lowering *lowering)
+// Whether its elements depend on the data that a run is given. Without operands, any input is data.
+static bool *find_varying(const Graph *graph, const Operand *operands)
 {
-    const Graph *graph = lowering->graph;
     bool *varying = xcalloc(graph->edges.count, sizeof *varying);
     vector_each (input, &graph->inputs)
-        varying[*input] = lowering->operands[*input].kind == OPERAND_FLOW;
+        varying[*input] = !operands || operands[*input].kind == OPERAND_FLOW;
     vector_each (node, &graph->nodes) {
         bool varies = false;
         vector_each (input, &node->inputs)
@@ -79,7 +78,7 @@ bool *edge_uses_deciding(const Lowering *lowering)
 {
     const Graph *graph = lowering->graph;
     bool *deciding = xcalloc(graph->edges.count, sizeof *deciding);
-    SCOPED bool *varying = find_varying(lowering);
+    SCOPED bool *varying = find_varying(graph, lowering->operands);
     for (size_t i = graph->nodes.count; i--;) {
         const Node *node = &graph->nodes.items[i];
         const Operator *row = operator_find(node->operation);
@@ -92,4 +91,21 @@ bool *edge_uses_deciding(const Lowering *lowering)
         }
     }
     return deciding;
+}
+
+bool edge_uses_wider_than_f16(const Graph *graph)
+{
+    SCOPED bool *widened = xcalloc(graph->edges.count, sizeof *widened);
+    SCOPED bool *varying = find_varying(graph, NULL);
+    vector_each (node, &graph->nodes) {
+        vector_each (input, &node->inputs)
+            if (*input != NOWHERE && widened[*input])
+                return true;
+        int64_t to = strcmp(node->operation, "Cast") == 0 ? node_integer(node, "to", -1) : -1;
+        bool widens = to == ELEMENT_F32 || to == ELEMENT_F64 || to == ELEMENT_BF16;
+        vector_each (output, &node->outputs)
+            if (*output != NOWHERE)
+                widened[*output] = widens && varying[*output];
+    }
+    return false;
 }

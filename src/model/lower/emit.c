@@ -3,10 +3,10 @@
 
 #include "model/lower/override/override.h"
 
-static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array)
+static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array, DataType type)
 {
     Network *network = lowering->network;
-    Flow flow = {shape_to_tensor(&array->shape, network->type), origin, *array};
+    Flow flow = {shape_to_tensor(&array->shape, type), origin, *array};
     vector_push(&network->flows, flow);
     return (int)network->flows.count - 1;
 }
@@ -14,7 +14,8 @@ static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array)
 Operand emit_source(Lowering *lowering, FlowOrigin origin, const Array *array)
 {
     Array shaped = {array->shape, array->integer};
-    return (Operand){OPERAND_FLOW, shaped, add_flow(lowering, origin, &shaped)};
+    return (Operand){OPERAND_FLOW, shaped,
+                     add_flow(lowering, origin, &shaped, lowering->network->type)};
 }
 
 Operand emit_missing(Lowering *lowering, const Array *array)
@@ -74,7 +75,7 @@ static Operand add_step(Lowering *lowering, Step *step)
                                 lowering->most_steps);
     }
     Array array = {shape_of_tensor(&step->layer.output)};
-    step->output = add_flow(lowering, FLOW_COMPUTED, &array);
+    step->output = add_flow(lowering, FLOW_COMPUTED, &array, step->layer.output.type);
     lowering->network->flows.items[step->output].sample_stride = samples_follow(lowering, step);
     if (lowering->node && !step->view)
         vector_push(&step->nodes, (int)(lowering->node - lowering->graph->nodes.items));
@@ -87,7 +88,7 @@ static Operand add_reshape(Lowering *lowering, Operand operand, bool view)
     Step step = {.view = view, .inputs = {operand.flow}};
     layer_init(&step.layer, KIND_RESHAPE);
     step.layer.inputs[0] = lowering->network->flows.items[operand.flow].tensor;
-    step.layer.output = shape_to_tensor(&operand.array.shape, lowering->network->type);
+    step.layer.output = shape_to_tensor(&operand.array.shape, step.layer.inputs[0].type);
     if (!lowering_check(lowering, layer_complete(&step.layer, lowering->error)))
         return UNKNOWN_OPERAND;
     return add_step(lowering, &step);
@@ -113,12 +114,12 @@ Step emit_begin(LayerKind kind)
 static int flow_for(Lowering *lowering, Operand operand, const Tensor *tensor)
 {
     if (operand.kind == OPERAND_CONSTANT)
-        return add_flow(lowering, FLOW_CONSTANT, &operand.array);
+        return add_flow(lowering, FLOW_CONSTANT, &operand.array, tensor->type);
     Shape wanted = shape_of_tensor(tensor), stored = emit_as_stored(lowering, operand).array.shape;
     return shape_equal(&wanted, &stored) ? operand.flow : add_reshape(lowering, operand, true).flow;
 }
 
-void emit_read(Lowering *lowering, Step *step, Operand operand)
+static void read_as(Lowering *lowering, Step *step, Operand operand, DataType type)
 {
     if (operand.array.integer)
         lowering_unsupported(lowering, "it computes with integers; only floating point runs");
@@ -127,7 +128,7 @@ void emit_read(Lowering *lowering, Step *step, Operand operand)
     if (lowering_failed(lowering))
         return;
     Layer *layer = &step->layer;
-    Tensor tensor = shape_to_tensor(&operand.array.shape, lowering->network->type);
+    Tensor tensor = shape_to_tensor(&operand.array.shape, type);
     step->inputs[layer->input_count] = flow_for(lowering, operand, &tensor);
     // Layouts of 2-D tensors matter only to the layer that multiplies them.
     if (tensor.rank == 4 || layer->kind == KIND_FC)
@@ -135,6 +136,24 @@ void emit_read(Lowering *lowering, Step *step, Operand operand)
     layer->inputs[layer->input_count++] = tensor;
     layer->output.type = tensor.type;
     layer->output.layout = tensor.layout;
+}
+
+Operand emit_convert(Lowering *lowering, Operand operand, DataType type)
+{
+    if (operand.kind != OPERAND_FLOW)
+        return operand;
+    DataType own = lowering->network->flows.items[operand.flow].tensor.type;
+    if (own == type)
+        return operand;
+    Step step = emit_begin(KIND_REORDER);
+    read_as(lowering, &step, emit_as_stored(lowering, operand), own);
+    step.layer.output.type = type;
+    return emit_reshape(emit_finish(lowering, &step), &operand.array.shape);
+}
+
+void emit_read(Lowering *lowering, Step *step, Operand operand)
+{
+    read_as(lowering, step, emit_convert(lowering, operand, lowering->type), lowering->type);
 }
 
 void emit_keep_plain(Step *step)

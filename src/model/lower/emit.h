@@ -15,6 +15,8 @@ Operand emit_filled(Lowering *lowering, const Array *like, double value);
 Operand emit_reshape(Operand operand, const Shape *shape);
 // A real copy, into a flow of its own.
 Operand emit_copy(Lowering *lowering, Operand operand);
+// A flow's values in another type. A constant has none until a step reads it.
+Operand emit_convert(Lowering *lowering, Operand operand, DataType type);
 
 // A step whose layouts are left open. Add its inputs, set its layer's fields, and finish it.
 Step emit_begin(LayerKind kind);

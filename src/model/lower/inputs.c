@@ -145,7 +145,9 @@ static void add_ports(Network *network)
         vector_push(&network->inputs, (Port){edge->name, edge->array, NOWHERE, edge->shaped,
                                              !data[*input], data[*input] || tokens});
         if (input == graph->inputs.items)
-            network->type = edge->element == ELEMENT_F16 ? TYPE_F16 : TYPE_F32;
+            network->type = edge->element == ELEMENT_F16 && !edge_uses_wider_than_f16(graph)
+                                ? TYPE_F16
+                                : TYPE_F32;
     }
 }
 

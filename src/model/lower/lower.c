@@ -53,7 +53,8 @@ static void apply_operator(Lowering *lowering, const Operator *row)
     if (!operator_check(row, lowering))
         return;
     lowering->variant = row->variant;
-    Operand result = row->lower(lowering);
+    lowering->type = lowering->network->type;
+    Operand result = emit_convert(lowering, row->lower(lowering), lowering->network->type);
     lowering_check_shape(lowering, &result.array.shape);
     check_against_file(lowering, &result.array.shape);
     if (!lowering_failed(lowering))

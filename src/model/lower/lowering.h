@@ -54,6 +54,9 @@ typedef struct Lowering {
     bool mixed;  // see samples_follow
     Pool *pool;  // for what the node folds
     int variant; // the operator's
+    // What the node computes in: the network's type, unless its operator needs f32 for values
+    // on the way. Its inputs and its output are then converted.
+    DataType type;
     LoweringState state;
     Error *error;
 } Lowering;

@@ -6,10 +6,10 @@
 const Operator *operator_find(const char *name)
 {
     static const Operator *const tables[] = {
-        activation_operators,  arithmetic_operators, arrange_operators, constant_operators,
-        convolution_operators, enlarge_operators,    matrix_operators,  pad_operators,
-        pool_operators,        reduce_operators,     reshape_operators, resize_operators,
-        slice_operators,
+        activation_operators, arithmetic_operators,  arrange_operators, cast_operators,
+        constant_operators,   convolution_operators, enlarge_operators, matrix_operators,
+        pad_operators,        pool_operators,        reduce_operators,  reshape_operators,
+        resize_operators,     slice_operators,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operator *row = tables[i]; row->name; row++)

@@ -26,9 +26,9 @@ typedef struct {
 
 // Each is ended by one without a name.
 extern const Operator activation_operators[], arithmetic_operators[], arrange_operators[],
-    constant_operators[], convolution_operators[], enlarge_operators[], matrix_operators[],
-    pad_operators[], pool_operators[], reduce_operators[], reshape_operators[], resize_operators[],
-    slice_operators[];
+    cast_operators[], constant_operators[], convolution_operators[], enlarge_operators[],
+    matrix_operators[], pad_operators[], pool_operators[], reduce_operators[], reshape_operators[],
+    resize_operators[], slice_operators[];
 
 // NULL for an operation that we lack.
 const Operator *operator_find(const char *name);

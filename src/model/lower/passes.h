@@ -26,6 +26,8 @@ bool *edge_uses_indices(const Graph *graph);
 // Whether a setting is folded from it, so that the layers can't be known without its elements. The
 // inputs must have their operands.
 bool *edge_uses_deciding(const Lowering *lowering);
+// For the graph as a whole: whether it casts data to a type of more range, and computes with that.
+bool edge_uses_wider_than_f16(const Graph *graph);
 
 // host_work.c: what the host works out from inputs that operators take as weights or as positions.
 // The time of an inference leaves it out, so it is kept small, and listed.

@@ -110,6 +110,9 @@ static Operand align_to_axis(Lowering *lowering, Operand operand, int rank)
 
 static Operand combine(Lowering *lowering)
 {
+    // In f16, a partial sum may overflow although the result fits.
+    if (lowering->variant == MODE_SUM && lowering->node->inputs.count > 2)
+        lowering->type = TYPE_F32;
     Operand result = lowering_input(lowering, 0);
     for (size_t i = 1; i < lowering->node->inputs.count; i++) {
         Operand next =
@@ -137,6 +140,7 @@ static Operand divide(Lowering *lowering)
 
 static Operand average(Lowering *lowering)
 {
+    lowering->type = TYPE_F32; // for the sum
     Operand count = emit_scalar(lowering, (double)lowering->node->inputs.count);
     return emit_binary(lowering, combine(lowering), count, MODE_DIV);
 }

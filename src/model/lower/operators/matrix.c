@@ -25,7 +25,7 @@ static Operand fully_connected(Lowering *lowering, Operand a, Operand weights)
 }
 
 // No layer multiplies two computed matrices, or a stack of them, so this forms every product and
-// then sums them.
+// then sums them. That takes f32, as the sums within an fc do.
 static Operand sum_of_products(Lowering *lowering, Operand a, Operand b)
 {
     Shape *left = &a.array.shape, *right = &b.array.shape;
@@ -33,6 +33,7 @@ static Operand sum_of_products(Lowering *lowering, Operand a, Operand b)
         lowering_unsupported(lowering, "its operands have too many axes");
     if (lowering_failed(lowering))
         return UNKNOWN_OPERAND;
+    lowering->type = TYPE_F32;
     shape_append(left, 1);
     shape_append(right, right->size[right->rank - 1]);
     right->size[right->rank - 2] = right->size[right->rank - 3];

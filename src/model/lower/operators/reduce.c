@@ -38,6 +38,9 @@ Operand emit_reduce(Lowering *lowering, Operand operand, uint32_t axes, LayerMod
         Shape rows = {4,
                       {1, shape_span(&shape, 0, first), shape_span(&shape, first, end),
                        shape_span(&shape, end, shape.rank)}};
+        // In f16, a partial sum may overflow although the result fits.
+        if (mode == MODE_SUM && end > first && axes >> end)
+            lowering->type = TYPE_F32;
         if (rows.size[AXIS_Y] != 1)
             operand = pool_whole(lowering, emit_reshape(operand, &rows), BIT(AXIS_Y), mode);
         for (int axis = first; axis < end; axis++)

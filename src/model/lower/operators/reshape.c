@@ -128,47 +128,7 @@ static Operand dropout(Lowering *lowering)
     return x;
 }
 
-static double truth_of(double value, double unused)
-{
-    (void)unused;
-    return value != 0;
-}
-
-static Operand cast_constant(Lowering *lowering, Operand x, Element target)
-{
-    Array result = {x.array.shape, element_is_integer(target)};
-    if (target == ELEMENT_BOOL)
-        return emit_fold(lowering, x, x, truth_of, &result);
-    if (target == ELEMENT_F16 || target == ELEMENT_BF16)
-        return emit_fold(lowering, x, emit_scalar(lowering, target), fold_round, &result);
-    bool narrows = result.integer && element_bytes(target) < sizeof(int64_t);
-    if (result.integer == x.array.integer && !narrows)
-        return x;
-    bool ok = fold_expand(lowering->pool, &x.array, &result, lowering->error);
-    if (ok && narrows)
-        array_narrow(&result, target);
-    return lowering_folded(lowering, ok, &result);
-}
-
-// Every flow has the network's type, and an integer input is converted as it is loaded.
-static Operand cast(Lowering *lowering)
-{
-    Operand x = lowering_input(lowering, 0);
-    int64_t target = node_integer(lowering->node, "to", ELEMENT_OTHER);
-    if (target < 0 || target >= ELEMENT_OTHER)
-        return lowering_unsupported(lowering, "it converts to a type that we don't have");
-    if (x.kind == OPERAND_CONSTANT)
-        return cast_constant(lowering, x, (Element)target);
-    bool widens = x.array.integer && (target == ELEMENT_I32 || target == ELEMENT_I64);
-    x.array.integer = element_is_integer((Element)target);
-    if (x.array.integer && !widens)
-        return lowering_unsupported(lowering, "it converts computed values to integers");
-    return x;
-}
-
 const Operator reshape_operators[] = {
-    // The last two count only for types of 8 bits and fewer.
-    {"Cast", cast, "D", "to saturate round_mode=up|down|nearest"},
     {"Dropout", dropout, "Dss", "is_test ratio seed"},
     {"Flatten", flatten, "D", "axis"},
     {"Identity", identity, "D"},

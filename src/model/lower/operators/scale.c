@@ -34,7 +34,7 @@ Operand emit_scale(Lowering *lowering, Operand operand, Operand constant, bool d
         (divides ? magnitudes_of : magnitudes_of_factors)(lowering->network, &constant.array);
     if (divides)
         range = (Magnitudes){1 / range.most, 1 / range.least};
-    Magnitudes type = magnitudes_of_type(lowering->network->type);
+    Magnitudes type = magnitudes_of_type(lowering->type);
     int parts = 1;
     if (range.least < type.least || range.most > type.most) {
         double bits = -log2(type.least) - 2; // the last part takes what the others round off

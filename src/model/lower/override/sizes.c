@@ -3,6 +3,7 @@
 #include "model/lower/operator.h"
 #include "model/lower/override/override.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -106,8 +107,52 @@ static bool keeps_old_size(const Change *input, const Change *output)
     return false;
 }
 
+// The ReduceSum that gives the edge its values, perhaps in another shape; or NULL.
+static const Node *sum_behind(const Graph *graph, int edge)
+{
+    static const char *const passing[] = {"Cast",    "Flatten", "Identity",
+                                          "Reshape", "Squeeze", "Unsqueeze"};
+    while (edge != NOWHERE && graph->edges.items[edge].producer != NOWHERE) {
+        const Node *node = &graph->nodes.items[graph->edges.items[edge].producer];
+        if (names_find(&(Names)NAMES("operator", passing), node->operation) < 0)
+            return strcmp(node->operation, "ReduceSum") == 0 ? node : NULL;
+        edge = node->inputs.items[0];
+    }
+    return NULL;
+}
+
+// How many elements each of its results adds up, or 0.
+static int64_t count_terms(const Lowering *lowering, const Node *sum)
+{
+    const Operand *in = &lowering->operands[sum->inputs.items[0]];
+    const Operand *out = &lowering->operands[sum->outputs.items[0]];
+    bool known =
+        in->kind == OPERAND_FLOW && out->kind == OPERAND_FLOW && shape_count(&out->array.shape);
+    return known ? shape_count(&in->array.shape) / shape_count(&out->array.shape) : 0;
+}
+
+// A mean or a variance that is written as a sum and a division has the old size in its constant.
+static void check_mean(Lowering *lowering, size_t position)
+{
+    const Node *sum = sum_behind(lowering->graph, lowering->node->inputs.items[position]);
+    Operand number = lowering_input(lowering, !position);
+    if (!sum || number.kind != OPERAND_CONSTANT || !number.array.data ||
+        array_count(&number.array) != 1 || override_changes_constant(lowering, !position))
+        return;
+    int64_t old = count_terms(lowering->base, sum), now = count_terms(lowering, sum);
+    double value = array_real(&number.array, 0), divisor = is(lowering, "Div") ? value : 1 / value;
+    for (int64_t count = old; old != now && count > 1 && count >= old - 1; count--)
+        if (fabs(divisor / (double)count - 1) < 1e-3)
+            lowering_refuse(lowering, "it divides by %g a sum of %ld elements, which now has %ld",
+                            divisor, (long)old, (long)now);
+}
+
 void sizes_check_node(Lowering *lowering)
 {
+    if (is(lowering, "Div") || is(lowering, "Mul"))
+        check_mean(lowering, 0);
+    if (is(lowering, "Mul"))
+        check_mean(lowering, 1);
     Change input;
     int edge = lowering->node->outputs.items[0];
     if (edge == NOWHERE || !find_change(lowering, &input) ||
