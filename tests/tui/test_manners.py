@@ -24,6 +24,15 @@ def test_the_example_opens_by_default_even_without_a_driver(without_drivers, ter
     terminal.quit()
 
 
+def test_changes_to_the_example_are_unsaved_work(without_drivers, terminal):
+    terminal.start(until="example:resnet50")
+    terminal.command("layer add mine fc in=1x8 out=8")
+    terminal.wait("mine")
+    terminal.press("q")
+    terminal.wait("unsaved changes to the layers")
+    terminal.quit("n")
+
+
 def test_help_has_the_keys_of_the_view(start):
     terminal = start("cache.json")
     terminal.press("?")

@@ -18,9 +18,7 @@ bool context_has_unsaved(const Context *context, Unsaved kind)
         return open_caches_unsaved(context);
     if (kind == UNSAVED_MERGE)
         return context->caches->merge && context->caches->merge->unsaved;
-    // Trying things out on an example is nothing to keep.
-    const char *origin = context->layers_origin;
-    return context->layers_edited && !(origin && text_starts_with(origin, "example:"));
+    return context->layers_edited;
 }
 
 // Layers and a merge are set aside, not removed, in case they were dropped by mistake.
