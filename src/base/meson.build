@@ -7,6 +7,7 @@ embedded_table = custom_target('embedded_files',
 
 base_sources = [embedded_table] + files(
   'alloc.c',
+  'clock.c',
   'document.c',
   'embedded.c',
   'error.c',

@@ -1,5 +1,6 @@
 #include "base/task.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/thread.h"
 
@@ -139,7 +140,9 @@ static void *run_work(void *argument)
 {
     Task *task = argument;
     lock_set_watcher(task_lock_watcher(task));
+    clock_watch_begin();
     task->work(task, task->context);
+    clock_watch_end();
     pthread_mutex_lock(&task->mutex);
     task->ended = true;
     unlock_and_wake(task);

@@ -204,8 +204,8 @@ static bool clocked(bool (*stage)(TrialRun *run), TrialRun *run, double *seconds
     return ok;
 }
 
-static bool run_phases(Worker *worker, const Trial *trial, bool runs, TrialResult *result,
-                       Error *error)
+static bool run_phases_once(Worker *worker, const Trial *trial, bool runs, TrialResult *result,
+                            Error *error)
 {
     *result = (TrialResult){0};
     worker_discard_dead_process(worker);
@@ -221,6 +221,23 @@ static bool run_phases(Worker *worker, const Trial *trial, bool runs, TrialResul
     if (run.aborted)
         trial_result_free(result);
     return !run.aborted;
+}
+
+// What stops this program may stop the worker too, in the middle of a sample or of a launch that it
+// watches. The trial then tells nothing of the kernel's speed, and is repeated.
+static bool run_phases(Worker *worker, const Trial *trial, bool runs, TrialResult *result,
+                       Error *error)
+{
+    enum { MOST_REPEATS = 3 };
+    for (int repeats = 0;; repeats++) {
+        double stopped = clock_stopped_seconds();
+        if (!run_phases_once(worker, trial, runs, result, error))
+            return false;
+        bool is_timed = result->timing.sample_count || result->status == TRIAL_TIMEOUT;
+        if (!is_timed || clock_stopped_seconds() == stopped || repeats == MOST_REPEATS)
+            return true;
+        trial_result_free(result);
+    }
 }
 
 bool trial_run(Worker *worker, const Trial *trial, TrialResult *result, Error *error)
