@@ -273,6 +273,16 @@ def test_a_recording_replays_as_its_journal_does(ts):
     assert whole.splitlines()[4].split() == ["exhaustive", "100%", "+0.0%", "+0.0%"]
 
     text = (ts.folder / "r.json").read_text()
+    renamed = json.loads(text.replace('"name":"a"', '"name":"z"'))
+    (ts.folder / "sorted.json").write_text(json.dumps(renamed, sort_keys=True))
+    assert ts.json("trials", "replay", "sorted.json", "--seeds", 10)["spaces"] == [space]
+    old = renamed["spaces"][0]
+    old["tunables"] = {tunable["name"]: tunable["values"] for tunable in old["tunables"]}
+    (ts.folder / "old.json").write_text(json.dumps(renamed | {"recording": 1}))
+    assert ts.json("trials", "replay", "old.json", "--seeds", 10)["spaces"] == [space]
+    (ts.folder / "old.json").write_text(json.dumps(renamed | {"recording": 1}, sort_keys=True))
+    assert "members sorted" in ts.error("trials", "replay", "old.json")
+
     (ts.folder / "r.json").write_text(text.replace("[199,", "[200,"))
     assert "r.json:2" in ts.error("trials", "replay", "r.json")
     (ts.folder / "empty").touch()

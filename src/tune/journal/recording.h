@@ -7,7 +7,7 @@
 #define RECORDING_TOO_LARGE \
     "more than a recording's limit of 65535 values a tunable, or 2^52 points"
 
-enum { RECORDING_VERSION = 1, NO_DEFAULT = -1 };
+enum { RECORDING_VERSION = 2, NO_DEFAULT = -1 };
 
 typedef struct {
     int64_t index;  // counts through the recorded values, the last tunable changing fastest

@@ -5,9 +5,24 @@
 #include "base/file.h"
 
 #include <math.h>
+#include <string.h>
 
 #define VERSION_FIELD "recording"
 #define LARGEST_FILE (1024 * MEBIBYTE)
+
+// A list, since the indices depend on its order, and tools sort the members of an object.
+static void add_tunables(cJSON *object, const TunableList *tunables)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, "tunables");
+    SCOPED_JSON cJSON *by_name = tunable_list_to_json(tunables);
+    const cJSON *values;
+    cJSON_ArrayForEach (values, by_name) {
+        cJSON *tunable = cJSON_CreateObject();
+        json_add_string(tunable, "name", values->string);
+        cJSON_AddItemToObject(tunable, "values", cJSON_Duplicate(values, true));
+        cJSON_AddItemToArray(list, tunable);
+    }
+}
 
 static cJSON *recording_to_json(const Recording *recording)
 {
@@ -15,7 +30,7 @@ static cJSON *recording_to_json(const Recording *recording)
     json_add_string(object, "device", recording->device);
     json_add_string(object, "layer", recording->key);
     json_add_string(object, "kernel", recording->kernel);
-    cJSON_AddItemToObject(object, "tunables", tunable_list_to_json(&recording->tunables));
+    add_tunables(object, &recording->tunables);
     if (recording->default_index != NO_DEFAULT)
         json_add_integer(object, "default", recording->default_index);
     cJSON *points = cJSON_AddArrayToObject(object, "points");
@@ -37,8 +52,8 @@ void recordings_format(const Recordings *recordings, Text *text)
 }
 
 // Multiplies `size` by the number of its values.
-static bool read_tunable(const Document *document, const cJSON *item, Recording *recording,
-                         int64_t *size)
+static bool read_values(const Document *document, const char *name, const cJSON *item,
+                        Recording *recording, int64_t *size)
 {
     if (!document_expect(document, item, cJSON_Array))
         return false;
@@ -48,7 +63,7 @@ static bool read_tunable(const Document *document, const cJSON *item, Recording 
         return document_fail(document, item, "is past the limit of %d tunables", MOST_TUNABLES);
     if (!recording_grow_size(size, (size_t)cJSON_GetArraySize(item)))
         return document_fail(document, item, "makes " RECORDING_TOO_LARGE);
-    vector_push(&recording->tunables, (TunableValues){xstrdup(item->string)});
+    vector_push(&recording->tunables, (TunableValues){xstrdup(name)});
     TunableValues *tunable = vector_last(&recording->tunables);
     const cJSON *value;
     cJSON_ArrayForEach (value, item) {
@@ -57,6 +72,39 @@ static bool read_tunable(const Document *document, const cJSON *item, Recording 
         tunable_add_value(tunable, tunable_value_from_json(value));
     }
     return true;
+}
+
+// In version 1, it is a member of an object.
+static bool read_tunable(const Document *document, const cJSON *item, Recording *recording,
+                         int64_t *size)
+{
+    if (item->string)
+        return read_values(document, item->string, item, recording, size);
+    return document_expect(document, item, cJSON_Object) &&
+           document_require(document, item, "name", cJSON_String) &&
+           document_require(document, item, "values", cJSON_Array) &&
+           read_values(document, json_string(item, "name"), json_get(item, "values"), recording,
+                       size);
+}
+
+static bool is_sorted(const cJSON *object)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach (member, object)
+        if (member->next && strcmp(member->string, member->next->string) > 0)
+            return false;
+    return true;
+}
+
+// Version 1 was written with `points` last, so a space whose members are sorted has been through a
+// tool. That matters once two tunables have a choice of values.
+static bool has_lost_order(const cJSON *space)
+{
+    const cJSON *tunables = json_get(space, "tunables"), *values;
+    int with_choice = 0;
+    cJSON_ArrayForEach (values, tunables)
+        with_choice += cJSON_GetArraySize(values) > 1;
+    return with_choice > 1 && is_sorted(space) && is_sorted(tunables);
 }
 
 static bool read_point(const Document *document, const cJSON *item, int64_t size,
@@ -76,10 +124,15 @@ static bool read_point(const Document *document, const cJSON *item, int64_t size
 
 static bool read_space(const Document *document, const cJSON *item, Recordings *recordings)
 {
+    bool by_name = json_integer(document->root, VERSION_FIELD) == 1;
     if (!document_expect(document, item, cJSON_Object) ||
-        !document_require(document, item, "tunables", cJSON_Object) ||
+        !document_require(document, item, "tunables", by_name ? cJSON_Object : cJSON_Array) ||
         !document_require(document, item, "points", cJSON_Array))
         return false;
+    if (by_name && has_lost_order(item))
+        return document_fail(document, item,
+                             "has had its members sorted, which loses the order of the tunables "
+                             "that version 1 depends on; use the original, or export it again");
     vector_push(recordings, recording_new(item));
     Recording *recording = vector_last(recordings);
     int64_t size = 1;
@@ -102,9 +155,10 @@ static bool read_spaces(const Document *document, Recordings *recordings)
     if (!version)
         return error_set(document->error, ERROR_INPUT, "%s is neither a journal nor a recording",
                          document->origin);
-    if (json_integer(document->root, VERSION_FIELD) != RECORDING_VERSION)
+    int64_t number = json_integer(document->root, VERSION_FIELD);
+    if (number < 1 || number > RECORDING_VERSION)
         return document_fail(document, version,
-                             "must be the number %d: this release reads no other version",
+                             "must be the number 1 or %d: this release reads no other version",
                              RECORDING_VERSION);
     bool ok = document_require(document, document->root, "spaces", cJSON_Array);
     cJSON_ArrayForEach (item, json_get(document->root, "spaces"))

@@ -6,6 +6,7 @@
 
 #define SPACE(members) "{\"recording\":1,\"spaces\":[{" members "}]}"
 #define CLEAN "\"tunables\":{\"a\":[1,2]},\"points\":[[0,3],[1,0]]"
+#define LISTED "\"tunables\":[{\"name\":\"a\",\"values\":[1,2]}],\"points\":[[0,3],[1,0]]"
 #define WRITTEN(members) "{\"device\":\"\",\"layer\":\"\",\"kernel\":\"\"," members "}"
 
 // The file as it would be written again, or else the error. Frees `path`. Valid until the next
@@ -28,12 +29,14 @@ static const char *rewritten(char *path)
 }
 
 static const char *const files[][2] = {
-    {SPACE(CLEAN), WRITTEN(CLEAN)},
-    {"\xEF\xBB\xBF\r\n\t" SPACE("\r\n" CLEAN " ") "\r\n\r\n", WRITTEN(CLEAN)},
+    {SPACE(CLEAN), WRITTEN(LISTED)},
+    {"\xEF\xBB\xBF\r\n\t" SPACE("\r\n" CLEAN " ") "\r\n\r\n", WRITTEN(LISTED)},
     {"at,device\r\n", "neither a journal nor a recording"},
     {"{\"version_2\": {}}", "neither a journal nor a recording"},
     {"{\"recording\":1,\"spaces\":[", "truncated"},
-    {"{\"recording\":2}", "reads no other version"},
+    {"{\"recording\":2,\"spaces\":[{" LISTED "}]}", WRITTEN(LISTED)},
+    {"{\"recording\":2,\"spaces\":[{\"tunables\":[{}],\"points\":[]}]}", "'name' is missing"},
+    {"{\"recording\":3}", "reads no other version"},
     {SPACE("\"points\":[]"), "'tunables' is missing"},
     {SPACE("\"tunables\":{},\"points\":[]"), "has no points"},
     {SPACE("\"tunables\":{\"a\":[]},\"points\":[]"), "tunables.a: has no values"},
@@ -64,9 +67,10 @@ START_TEST(a_journal_gives_each_configuration_its_latest_time)
     add_trial(&journal, "\"a\":2,\"b\":1", "\"status\":\"wrong\",\"time_us\":1");
     add_trial(&journal, "\"spaces\":2,\"recording\":1", "\"status\":\"ok\",\"time_us\":2");
     const char *text = rewritten(scratch_file("journal", journal.data));
-    assert_contains(text, WRITTEN("\"tunables\":{\"a\":[2,8],\"b\":[0,1]},\"default\":3,"
+    assert_contains(text, WRITTEN("\"tunables\":[{\"name\":\"a\",\"values\":[2,8]},"
+                                  "{\"name\":\"b\",\"values\":[0,1]}],\"default\":3,"
                                   "\"points\":[[0,6],[1,0],[3,7]]"));
-    assert_contains(text, "{\"spaces\":[2],\"recording\":[1]},\"points\":[[0,2]]");
+    assert_contains(text, "{\"name\":\"recording\",\"values\":[1]}],\"points\":[[0,2]]");
     text_free(&journal);
 }
 END_TEST
