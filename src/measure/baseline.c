@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "device/device.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,7 +22,7 @@ struct Baseline {
 static bool is_timed(const cJSON *row)
 {
     double time_us = json_number(row, "time_us");
-    return time_us > 0 && isnormal((float)time_us);
+    return cJSON_IsNumber(json_get(row, "time_us")) && !isinf((float)time_us);
 }
 
 static bool is_bench_output(const cJSON *object)
@@ -74,7 +75,12 @@ Baseline *baseline_parse(const char *text, const char *path, Error *error)
     *baseline = (Baseline){xstrdup(json_string(output, "device"))};
     bool ok = true;
     cJSON_ArrayForEach (row, json_get(output, "layers")) {
-        if (is_timed(row))
+        if (is_timed(row) && !device_time_is_possible(json_number(row, "time_us")))
+            ok = error_set(error, ERROR_INPUT,
+                           "%s: no kernel runs in the %g us of '%.200s', so the clock that timed "
+                           "this baseline was broken; record it again",
+                           path, json_number(row, "time_us"), json_string(row, "name"));
+        else if (is_timed(row))
             add_row(baseline, row);
         else if (cJSON_IsString(json_get(row, "time_us")))
             ok = error_set(error, ERROR_INPUT, "%s: the time_us of '%.200s' is text, not a number",

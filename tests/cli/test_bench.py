@@ -88,9 +88,13 @@ def test_baseline(ts, faulty):
     words = (*faulty, "bench", "conv in=1x16x24x24 out=16 k=3", "--kernel", "sound", *QUICK)
     saved = ts.json(*words)
     assert judge(1e9, status=0)["change"] < 0
-    assert judge(1e-3, "--max-regression", "5%", status=1)["regressed"]
-    assert not judge(1e-3, "--max-regression", "1e15%", status=0)["regressed"]
+    assert judge(0.06, "--max-regression", "5%", status=1)["regressed"]
+    assert not judge(0.06, "--max-regression", "1e15%", status=0)["regressed"]
 
+    for impossible in (0, 0.001, -3):
+        rows = [saved["layers"][0], {"name": "other", "time_us": impossible}]
+        (ts.folder / "broken.json").write_text(json.dumps({"layers": rows}))
+        assert f"{impossible} us of 'other'" in ts.error(*words, "--baseline", "broken.json")
     assert "none of these layers" in ts.error("bench", SMALL, "--baseline", "base.json")
     assert "percentage" in ts.error(*words, "--baseline", "base.json", "--max-regression", "x")
     for content, cause in (("{}", "no timed layers"), ('{"layers": [', "invalid JSON")):
