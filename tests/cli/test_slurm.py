@@ -42,6 +42,7 @@ GPUS = "Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n"
 # The page's command, made small: 24 points of the toy kernel in the first shard, 3 in the others.
 SMALL_TUNESCOPE = """#!/bin/bash
 [[ $1 == cache ]] && exec "{program}" "$@"
+[[ $2 == device ]] && exec echo '{{"type":"gpu"}}'
 spare=0
 ((SLURM_ARRAY_TASK_ID == 1)) && spare=0/1/2/3/4/5/6/7
 exec "{program}" "$@" --kernels "{toy}" --kernel toy --strategy exhaustive --workers 1 \\
@@ -168,3 +169,21 @@ def test_the_script_names_what_is_wrong(ts):
     assert "usage:" in complaint()
     assert "go after --" in complaint("--budget", "1m")
     assert "positive number" in complaint("--shards", "0", "--open", "x", "--cache", "c")
+
+
+def test_a_shard_without_its_gpu_tunes_nothing(ts):
+    def job(*words, **variables):
+        env = ts.env | {"SLURM_ARRAY_TASK_ID": "1", "SLURM_CPUS_ON_NODE": "1"} | variables
+        return subprocess.run([SCRIPT, *words], env=env, cwd=ts.folder, capture_output=True)
+
+    shard = ("--run-shard", ts.program, ".", write_layers(ts, [LAYER]), "2", "--dry-run")
+    done = job(*shard, SLURM_JOB_GPUS="0")
+    assert done.returncode == 2 and b"OpenCL finds none" in done.stderr
+    assert not list(ts.folder.glob("shard-*"))
+    assert job(*shard, "--device=0", SLURM_JOB_GPUS="0").returncode == 0
+    # No GPU was asked for, but the other shard's node had one.
+    assert job(*shard).returncode == 0
+    for name, text in ("base.json", ""), ("shard-2.json", ""), ("shard-2.type", "gpu\n"):
+        (ts.folder / name).write_text(text)
+    done = job("--run-merge", ts.program, ".", "2", "c.json")
+    assert done.returncode == 2 and b"shard 1 ran on a node without a GPU" in done.stderr
