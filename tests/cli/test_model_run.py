@@ -151,7 +151,7 @@ def test_an_integer_input_refuses_what_its_type_cannot_hold(ts):
     net = Onnx()
     y = net.node("Cast", [net.input(2, 3)], np.zeros((2, 3)), to=onnx.TensorProto.FLOAT)
     net.ports[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
-    assert "'x' takes integers, but its file holds 0.02" in ts.error(*net.run_words(ts.folder, y))
+    assert "'x' takes integers, but was given 0.02" in ts.error(*net.run_words(ts.folder, y))
     for value in -1, 256:
         net.inputs[0].array = np.full((2, 3), value)
         assert f"holds {value}, which its type can't" in ts.error(*net.run_words(ts.folder, y))
@@ -191,7 +191,7 @@ def test_bad_tensor_files_name_the_cause(ts, relu):
     (ts.folder / "cut.npy").write_bytes((ts.folder / "x.npy").read_bytes()[:-4])
     (ts.folder / "text.pb").write_text("1, 2, 3")
     for words, cause in [
-        (["--input", "wide.npy"], "has the shape 1x3, but its file holds 2x4"),
+        (["--input", "wide.npy"], "has the shape 1x3, but was given 2x4"),
         (["--input", "complex.npy"], "'<c8' is not a real number"),
         (["--input", "cut.npy"], "wrong size"),
         (["--input", "text.pb"], "neither a .npy file nor an ONNX tensor"),

@@ -71,7 +71,7 @@ const Command model_commands[] = {
      "input without a file gets seeded random values. The time is the median wall time of an "
      "inference whose input is already on the device; each layer is then timed alone, for the "
      "profile. Work on an input that the host does beforehand is listed as not timed. By default "
-     "each element is judged by its own size and that of the elements like it. In mode "
+     "an element's allowed error depends on its own size and that of the elements like it. In mode "
      "tune-and-cache, layers without an entry are tuned first. Exits with 1 when "
      "an output differs from what --expect gives, or no kernel can take some layer.",
      run_model},

@@ -62,7 +62,7 @@ static void fill_page(Task *task, void *state, Outcome *outcome)
     for (int64_t shown = 0; index < count && shown < page->limit && !task_cancelled(task);
          index++) {
         if (index % REPORT_EVERY == REPORT_EVERY - 1)
-            task_report(task, (double)index / (double)count, -1, "judging configurations");
+            task_report(task, (double)index / (double)count, -1, "checking configurations");
         if (!page->only_valid || fits(page, index, NULL)) {
             add_config(page, index, json_append_object(rows));
             shown++;

@@ -88,7 +88,8 @@ static bool compare(Workspace *workspace, const Invocation *invocation, Outcome 
 const Command compare_commands[] = {
     {"compare", "A B", 2, 2, COMPLETE_DEVICE, NULL,
      "Show how the choices for the open layers differ between two devices, profiles or caches",
-     "A device or a profile is judged with its saved cache, and a cache with the current device. "
+     "A device or a profile chooses with its saved cache, and a cache is used on the current "
+     "device. "
      "A pipe is read as a cache. The status is 1 when any choice differs.",
      compare},
     {0},

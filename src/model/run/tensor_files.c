@@ -130,8 +130,8 @@ static bool check_whole(const Port *port, Element element, const Array *given, E
         double value = array_real(given, i);
         if (!holds(element, value)) {
             return error_set(error, ERROR_INPUT,
-                             "the input '%s' takes integers, but its file holds %g%s", port->name,
-                             value, value == trunc(value) ? ", which its type can't" : "");
+                             "the input '%s' takes integers, but was given %g%s", port->name, value,
+                             value == trunc(value) ? ", which its type can't" : "");
         }
     }
     return true;
@@ -148,7 +148,7 @@ bool tensors_check_inputs(const Network *network, Pool *pool, Array *inputs, Err
         if (!allows(&port->array.shape, edge, &given.shape)) {
             return error_set(
                 error, ERROR_INPUT,
-                "the input '%s' has the shape %s, but its file holds %s: see --batch and --shape",
+                "the input '%s' has the shape %s, but was given %s: see --batch and --shape",
                 port->name, shape_text(&port->array.shape).text, shape_text(&given.shape).text);
         }
         if (port->array.integer && !check_whole(port, edge->element, &given, error))
