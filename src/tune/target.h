@@ -131,6 +131,9 @@ struct TuneTarget {
     size_t most_workers;  // on a device, unless the request says; 0 for as many as have room
     size_t variant_codes; // each variant's code is below it; 0 when they are their positions
     double notable_gain;  // a factor, for BestToStore; 0 for none
+    // Where a round of a comparison costs as much as a trial: how many trials of an item come
+    // between two challenges, until the finals.
+    int64_t trials_per_challenge;
 
     size_t (*row_count)(const void *owner);
     // Cheap, and the same on every machine.

@@ -67,6 +67,7 @@ typedef struct {
 
     // The schedule's part.
     int64_t begun, pending;      // trials of this run
+    int64_t next_challenge;      // the value of `begun` from which there may be one
     int64_t resumed;             // trials from the journal
     int64_t failure_score;       // grows with each failure of this run
     double spent_seconds;        // by workers on its trials

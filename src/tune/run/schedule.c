@@ -191,7 +191,8 @@ static WorkNeed need_of(const TuneRun *run, TuneItem *item)
     if (passed && !item->in_comparison && !item->timing_untuned) {
         if (!item->had_final && (run->in_finals || (over && !item->pending)))
             return NEED_FINAL;
-        if (item->may_have_challenger)
+        if (item->may_have_challenger &&
+ (over || run->in_finals || item->begun >= item->next_challenge))
             return NEED_CHALLENGE;
     }
     if (!over)
@@ -299,8 +300,10 @@ Work schedule_next(TuneRun *run, const TuneThread *thread)
             work.kind = WORK_COMPARISON;
     } else if (next.need == NEED_CHALLENGE) {
         item->may_have_challenger = finalists_pick_challenge(item, &work.comparison);
-        if (item->may_have_challenger)
+        if (item->may_have_challenger) {
             work.kind = WORK_COMPARISON;
+            item->next_challenge = item->begun + run->request->target->trials_per_challenge;
+        }
     } else {
         work.kind = propose(run, item, &work.config);
         if (work.kind != WORK_ASK_AGAIN)

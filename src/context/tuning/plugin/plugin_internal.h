@@ -9,7 +9,8 @@ typedef struct {
     int64_t index_count;
     int64_t odd_index;        // the baseline's, where it is not below the count
     const OvCandidate *known; // NULL if it wasn't probed
-    bool only_baseline;       // the user left it out, or the plugin ignores it on this item
+    int refusals_in_row;
+    bool only_baseline;       // the user left it out, or it has nothing more for this item
 } PluginKernel;
 
 typedef struct {

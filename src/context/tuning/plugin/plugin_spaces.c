@@ -133,6 +133,7 @@ const TuneTarget plugin_target = {
     .noun = "layer",
     .largest_batch = SIZE_MAX,
     .most_workers = 1,
+    .trials_per_challenge = 20,
     .row_count = count_rows,
     .key = describe_item,
     .spaces = add_spaces,

@@ -11,7 +11,8 @@
 #define TRIAL_TIMING_SECONDS 0.2
 
 // Finding the layer at fault costs several compiles, so a kernel isn't let fail on all of them.
-enum { MOST_FAILURES = 3, LEAST_INFERENCES = 5, MOST_INFERENCES = 100 };
+enum { MOST_FAILURES = 3 };
+enum { MOST_REFUSALS_IN_ROW = 8, LEAST_INFERENCES = 5, MOST_INFERENCES = 100 };
 
 OvCompiled *plugin_compile_timed(const PluginTuning *tuning, const Cache *cache,
                                  double timing_seconds, Worker *worker, const Wait *wait,
@@ -123,6 +124,17 @@ static void fail(Evaluation *evaluation, TrialStatus status, char *reason)
     evaluation->result.reason = reason;
 }
 
+// A kernel that is ignored with its default doesn't accept the item, and one whose indices keep
+// giving nothing new has few that do.
+static void count_refusals(const Evaluation *evaluation, bool obeyed)
+{
+    PluginKernel *kernel = (PluginKernel *)evaluation->config.kernel->handle;
+    kernel->refusals_in_row =
+        evaluation->result.status == TRIAL_REFUSED ? kernel->refusals_in_row + 1 : 0;
+    kernel->only_baseline |= kernel->refusals_in_row >= MOST_REFUSALS_IN_ROW ||
+                             (!obeyed && tune_config_index(&evaluation->config) < 0);
+}
+
 // An item's time is the mean of its layers'.
 static void read_result(PluginTuning *tuning, Evaluation *evaluation, const OvCompiled *compiled)
 {
@@ -142,10 +154,6 @@ static void read_result(PluginTuning *tuning, Evaluation *evaluation, const OvCo
         obeyed && !is_baseline(evaluation) ? first_alike(tuning, evaluation, compiled) : config;
     if (!obeyed) {
         fail(evaluation, TRIAL_REFUSED, xstrdup("the plugin ignores this entry"));
-        PluginItem *state = evaluation->item->state;
-        vector_each (kernel, &state->kernels)
-            (*kernel)->only_baseline |=
-                &(*kernel)->kernel == config->kernel && tune_config_index(config) < 0;
     } else if (!tune_config_equal(first, config)) {
         fail(evaluation, TRIAL_REFUSED,
              xasprintf("it gives the same configuration as index %" PRId64,
@@ -156,6 +164,7 @@ static void read_result(PluginTuning *tuning, Evaluation *evaluation, const OvCo
         evaluation->result.timing = (Timing){sum_us / count, spreads_us / count, .batch = 1};
         record_of(tuning, evaluation)->passed = true;
     }
+    count_refusals(evaluation, obeyed);
 }
 
 // Gives the evaluations that are not worth a compile their result, and returns the others' cache.
