@@ -195,7 +195,7 @@ static void append_network(const cJSON *network, Text *text)
                     data_integer(network, "rounds") ? "" : ", not yet checked all together");
     text_append(text, "The whole network, as measured:\n");
     append_network_times("an inference", before, after, "inference_us", text);
-    append_network_times("its kernels ", before, after, "kernels_us", text);
+    append_network_times("its kernels", before, after, "kernels_us", text);
 }
 
 static void render_tune(const cJSON *data, Text *text)

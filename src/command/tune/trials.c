@@ -1,10 +1,15 @@
 #include "base/file.h"
+#include "command/rows.h"
 #include "command/tune/json.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
 #include "context/caches.h"
+#include "context/openvino.h"
+#include "context/rows.h"
 #include "tune/journal/query.h"
 #include "tune/targets/layers.h"
+
+#include <string.h>
 
 enum { DEFAULT_LIMIT = 50 };
 
@@ -67,9 +72,32 @@ static void trials_release(void *state)
 static const JobType list_job = {list_work, trials_finish, trials_release};
 static const JobType export_job = {export_work, trials_finish, trials_release};
 
+static bool names_plugin_rows(const Workspace *workspace, const Invocation *invocation)
+{
+    return invocation->arguments.count && context_row_kind(workspace->context) == ROWS_OPENVINO;
+}
+
+static bool read_plugin_rows(Context *context, const Strings *rows, TrialQuery *query, Error *error)
+{
+    vector_each (row, rows) {
+        if (strcmp(*row, "all") == 0) {
+            vector_each (layer, &context_compilation(context)->compiled->layers)
+                map_set(&query->keys, layer->key ? layer->key : layer->name, 0);
+            continue;
+        }
+        const OvLayer *layer = compilation_find_layer(context_compilation(context), *row, error);
+        if (!layer)
+            return false;
+        map_set(&query->keys, layer->key ? layer->key : layer->name, 0);
+    }
+    return true;
+}
+
 static bool read_layers(const Workspace *workspace, const Invocation *invocation, TrialQuery *query,
                         Error *error)
 {
+    if (names_plugin_rows(workspace, invocation))
+        return read_plugin_rows(workspace->context, &invocation->arguments, query, error);
     LayerList layers = {0};
     bool ok = invocation->arguments.count == 0 ||
               context_find_layers(workspace->context, &invocation->arguments, &layers, error);
@@ -135,6 +163,9 @@ static bool read_order(const Invocation *invocation, TrialsJob *trials, Error *e
 static bool start(Workspace *workspace, const Invocation *invocation, const JobType *type,
                   Outcome *outcome, Error *error)
 {
+    // Only a compile knows the keys of the plugin's rows.
+    if (names_plugin_rows(workspace, invocation) && !context_compilation(workspace->context))
+        return rows_operations(workspace)->prepare(workspace, outcome, error);
     TrialsJob *trials = xmalloc(sizeof *trials);
     *trials = (TrialsJob){.limit = DEFAULT_LIMIT};
     if (!read_query(workspace, invocation, &trials->query, error) ||
@@ -162,7 +193,7 @@ static bool run_export(Workspace *workspace, const Invocation *invocation, Outco
     {"journal", "FILE", "Read this journal rather than the current cache's", COMPLETE_PATH}, \
         {"kernel", "GLOB", "Only these kernels; repeatable", COMPLETE_KERNEL},               \
     {                                                                                        \
-        "status", "ok|failed|build_failed|launch_failed|wrong|crashed|timeout",              \
+        "status", "ok|failed|build_failed|launch_failed|wrong|crashed|timeout|refused",      \
             "Only trials that ended so; repeatable", COMPLETE_CHOICES                        \
     }
 

@@ -1,11 +1,8 @@
-#include "base/number.h"
-#include "command/tune/json.h"
 #include "command/tune/options.h"
+#include "command/tune/run.h"
 #include "command/workspace.h"
 #include "context/model/model_tuning.h"
 #include "tune/targets/layers.h"
-
-enum { MOST_SHARDS = 100000 };
 
 typedef struct {
     LayerTuning tuning;
@@ -28,27 +25,7 @@ static bool tune_finish(Workspace *workspace, void *state, Outcome *outcome, Err
 {
     (void)workspace, (void)error;
     const TuneJob *job = state;
-    const TuneResult *result = &job->result;
-    if (job->progress)
-        tune_json_result(outcome->data, &job->tuning.request, result);
-    else
-        tune_json_dry_run(outcome->data, &job->dry_run);
-    if (result->items.count + job->dry_run.count == 0)
-        outcome_note(outcome, job->tuning.request.only_stale ? "No record is stale."
-                                                             : "This shard has no layers.");
-    if (result->unreached > 0)
-        outcome_note(outcome,
-                     "%s before %lld of %zu layers had a winner. Run the command again to go on.",
-                     result->ending == ENDING_BUDGET ? "The budget is too small: it ran out"
-                                                     : "The run was ended",
-                     (long long)result->unreached, result->items.count);
-    vector_each (group, &result->groups)
-        if (group->noisy)
-            outcome_note(outcome,
-                         "%s is noisy: a winner's times spread by %.0f%%, which hides smaller "
-                         "gains. Stop other work on it, or fix its clock.",
-                         group->device, 100 * group->noise);
-    outcome->status = tune_result_is_failure(result) ? STATUS_NO : STATUS_OK;
+    tune_report(&job->tuning.request, &job->result, job->progress ? NULL : &job->dry_run, outcome);
     return true;
 }
 
@@ -66,36 +43,6 @@ static void tune_release(void *state)
 static const JobType tune_job = {tune_work, tune_finish, tune_release, .uses_device = true};
 static const JobType dry_run_job = {tune_work, tune_finish, tune_release};
 
-static bool read_shard(const Invocation *invocation, TuneRequest *request, Error *error)
-{
-    const char *value = invocation_value(invocation, "shard");
-    if (!value)
-        return true;
-    SCOPED_STRINGS Strings parts = strings_split(value, "/");
-    bool ok = parts.count == 2 &&
-              number_parse_integer(parts.items[1], 1, MOST_SHARDS, &request->shards, error) &&
-              number_parse_integer(parts.items[0], 1, request->shards, &request->shard, error);
-    return ok || error_set(error, ERROR_USAGE,
-                           "--shard takes I/N, with I from 1 to N, such as 2/4; not '%s'", value);
-}
-
-static bool read_limits(const Invocation *invocation, TuneRequest *request, Error *error)
-{
-    int strategy = STRATEGY_GUIDED;
-    int64_t seed = (int64_t)request->seed;
-    if (!invocation_choice(invocation, "strategy", &strategy_names, &strategy, error) ||
-        !invocation_integer(invocation, "seed", 0, INT64_MAX, &seed, error) ||
-        !invocation_integer(invocation, "trials", 1, INT32_MAX, &request->most_trials, error) ||
-        !invocation_integer(invocation, "workers", 1, MOST_TUNING_WORKERS, &request->workers,
-                            error))
-        return false;
-    request->strategy = (Strategy)strategy;
-    request->seed = (uint64_t)seed;
-    tune_request_default_budget(request);
-    return invocation_duration(invocation, "budget", &request->budget_seconds, error) &&
-           invocation_duration(invocation, "timeout", &request->timeout_seconds, error);
-}
-
 static bool read_options(const Invocation *invocation, LayerTuning *tuning, Error *error)
 {
     TuneRequest *request = &tuning->request;
@@ -103,7 +50,7 @@ static bool read_options(const Invocation *invocation, LayerTuning *tuning, Erro
     request->fresh = invocation_has(invocation, "fresh");
     tuning->overwrite = invocation_has(invocation, "overwrite");
     list_option(invocation, "config", &tuning->config_filters);
-    return read_limits(invocation, request, error) && read_shard(invocation, request, error) &&
+    return tune_read_limits(invocation, request, error) &&
            kernel_option(invocation, tuning->catalog, &tuning->kernels, error) &&
            (config_filters_check(&tuning->config_filters, tuning->catalog, error) ||
             error_prefix(error, "--config"));
@@ -144,11 +91,7 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
                      Error *error)
 {
     bool dry_run = invocation_has(invocation, "dry-run");
-    if (!dry_run && tune_progress_is_running(workspace->tuning))
-        return error_set(error, ERROR_USAGE,
-                         "a tuning is running; `wait` for it, or end it with `tune stop`");
-    // A job that has the device may also have the progress, which must not be replaced under it.
-    if (!dry_run && !job_may_start(workspace, &tune_job, error))
+    if (!dry_run && !tune_may_start(workspace, &tune_job, error))
         return false;
     Context *context = workspace->context;
     TuneJob *job = xcalloc(1, sizeof *job);
@@ -200,7 +143,9 @@ const Command tune_commands[] = {
      "run's only when it is faster beyond the noise. Every trial goes to a journal, so the same "
      "command goes on where an interrupted one stopped. With --stale and no layers, it takes "
      "those of the cache's records. Exits with 1 when no kernel passes for some layer, or the "
-     "budget is too small for any.",
+     "budget is too small for any. Under the openvino catalog it tunes the plugin's kernels for "
+     "the open model, into the file that --cache names: each trial compiles the model, the default "
+     "budget is 5m, and --timeout limits a whole compile.",
      run_tune},
     {0},
 };

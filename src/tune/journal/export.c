@@ -135,6 +135,7 @@ static void add_t4_outcome(const cJSON *line, cJSON *result)
         [TRIAL_WRONG] = "correctness",
         [TRIAL_CRASHED] = "runtime",
         [TRIAL_TIMEOUT] = "timeout",
+        [TRIAL_REFUSED] = "constraints",
     };
     TrialStatus status = journal_line_status(line);
     json_add_string(result, "invalidity", invalidities[status]);

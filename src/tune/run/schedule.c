@@ -192,7 +192,7 @@ static WorkNeed need_of(const TuneRun *run, TuneItem *item)
         if (!item->had_final && (run->in_finals || (over && !item->pending)))
             return NEED_FINAL;
         if (item->may_have_challenger &&
- (over || run->in_finals || item->begun >= item->next_challenge))
+            (over || run->in_finals || item->begun >= item->next_challenge))
             return NEED_CHALLENGE;
     }
     if (!over)

@@ -1,6 +1,7 @@
 unit_tests += files(
   'test_comparison.c',
   'test_journal.c',
+  'test_plugin_outputs.c',
   'test_recording.c',
   'test_report.c',
   'test_schedule.c',

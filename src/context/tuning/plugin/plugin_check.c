@@ -89,10 +89,13 @@ static char *compare(PluginTuning *tuning, Task *task, double deadline)
         return NULL;
     check->before = time_of(&before, check->rounds);
     check->after = time_of(&after, check->rounds);
-    // Beyond the kernels' times, only more launches can cost the host more; the rest is its noise.
-    bool slower = is_always_slower(after.kernels_us, before.kernels_us, check->rounds) ||
-                  (after.launches > before.launches &&
-                   is_always_slower(after.inference_us, before.inference_us, check->rounds));
+    // The host's clock is noisier. It counts with more launches, or a loss above the kernels' gain.
+    bool host_counts =
+        after.launches > before.launches || check->after.inference_us - check->before.inference_us >
+                                                check->before.kernels_us - check->after.kernels_us;
+    bool slower =
+        is_always_slower(after.kernels_us, before.kernels_us, check->rounds) ||
+        (host_counts && is_always_slower(after.inference_us, before.inference_us, check->rounds));
     return slower ? xstrdup("the whole network was slower with them") : NULL;
 }
 

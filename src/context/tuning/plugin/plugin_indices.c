@@ -8,8 +8,6 @@
 
 // Most kernels have an index for each scheduling option, which only Intel's compiler is given.
 enum { MODES = 3, LARGEST_BLOCK = 60, BLOCKS = 47 };
-// After its values the first tunable has two more: index -1, and a baseline's index past the end.
-enum { SPECIAL_VALUES = 2 };
 
 // In the order of the plugin's loops.
 static const struct {
@@ -48,19 +46,22 @@ static int64_t index_of(const TuneConfig *config)
 {
     const PluginKernel *kernel = config->kernel->handle;
     const TunableList *tunables = &config->kernel->tunables;
-    size_t ordinary = tunables->items[0].values.count - SPECIAL_VALUES;
-    if (config->choice[0] >= ordinary && (config->choice[1] || config->choice[2]))
-        return -2;
-    if (config->choice[0] >= ordinary)
-        return config->choice[0] == ordinary ? -1 : kernel->odd_index;
+    const char *word = tune_config_value(config, 0).word;
+    for (size_t i = 1; i < tunables->count; i++) {
+        const char *other = tune_config_value(config, i).word;
+        if (word && other ? strcmp(word, other) != 0 : word != other)
+            return -2;
+    }
+    if (word)
+        return *word == '#' ? kernel->odd_index : -1;
     if (tunables->count == 1)
         return config->choice[0];
     if (number_of(config, 0) * number_of(config, 1) > LARGEST_BLOCK)
         return -2;
     int64_t block = config->choice[1];
     for (size_t width = 0; width < config->choice[0]; width++)
-        vector_each (height, &tunables->items[1].values)
-            block += block_tunables[0].values[width] * height->number <= LARGEST_BLOCK;
+        for (const int *height = block_tunables[1].values; *height; height++)
+            block += block_tunables[0].values[width] * *height <= LARGEST_BLOCK;
     return block * (kernel->index_count / BLOCKS) + config->choice[2];
 }
 
@@ -109,8 +110,11 @@ PluginKernel *plugin_kernel_new(const char *name, const PluginTuning *tuning,
     }
     kernel->odd_index = baseline_index >= kernel->index_count ? baseline_index : -2;
     SCOPED char *usual = xstrdup("default"), *odd = xasprintf("#%" PRId64, kernel->odd_index);
-    tunable_add_value(tunables->items, (TunableValue){.word = usual});
-    tunable_add_value(tunables->items, (TunableValue){.word = odd});
+    // These stand for index -1 and for a baseline's index past the end, if every tunable has them.
+    vector_each (tunable, tunables) {
+        tunable_add_value(tunable, (TunableValue){.word = usual});
+        tunable_add_value(tunable, (TunableValue){.word = odd});
+    }
     return kernel;
 }
 

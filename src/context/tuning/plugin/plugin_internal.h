@@ -10,7 +10,7 @@ typedef struct {
     int64_t odd_index;        // the baseline's, where it is not below the count
     const OvCandidate *known; // NULL if it wasn't probed
     int refusals_in_row;
-    bool only_baseline;       // the user left it out, or it has nothing more for this item
+    bool only_baseline; // the user left it out, or it has nothing more for this item
 } PluginKernel;
 
 typedef struct {

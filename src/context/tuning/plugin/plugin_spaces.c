@@ -77,8 +77,8 @@ static void add_space(TargetItem *item, const char *name, const OvKeyCandidates 
     kernel->only_baseline = !wanted;
     vector_push(&state->kernels, kernel);
     KernelSpace *space = target_add_space(item, &kernel->kernel);
-    if (kernel->odd_index < 0)
-        space->space.dimensions[FIRST_TUNABLE_DIMENSION].allowed.count--;
+    for (size_t i = 0; kernel->odd_index < 0 && i < kernel->kernel.tunables.count; i++)
+        space->space.dimensions[FIRST_TUNABLE_DIMENSION + i].allowed.count--;
     TuneConfig start = {&kernel->kernel, item->variants};
     plugin_config_set_index(&start, index);
     space->start = tune_config_point(&start);
