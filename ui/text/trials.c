@@ -1,3 +1,4 @@
+#include "tune/config.h"
 #include "ui/text/tune.h"
 
 #include <math.h>
