@@ -58,10 +58,8 @@ static bool explain_fault(const Cache *cache, size_t fault, const char *origin, 
                                    ? cJSON_ParseWithOpts(text, NULL, true)
                                    : NULL;
     if (other)
-        refuse_other_json(origin, error);
-    else
-        json_syntax_error(text, length, fault - skipped, origin, error);
-    return false;
+        return refuse_other_json(origin, error);
+    return json_syntax_error(text, length, fault - skipped, origin, error);
 }
 
 Cache *cache_parse(Text *text, const char *origin, Error *error)
@@ -162,6 +160,12 @@ const CacheEntry *cache_entry(const Cache *cache, size_t position)
 size_t cache_position(const Cache *cache, const CacheEntry *entry)
 {
     return (size_t)(entry - cache->entries.items);
+}
+
+const CacheEntry *cache_next(const Cache *cache, const CacheEntry *entry)
+{
+    size_t next = entry ? cache_position(cache, entry) + 1 : 0;
+    return next < cache->entries.count ? &cache->entries.items[next] : NULL;
 }
 
 size_t cache_section_count(const Cache *cache)

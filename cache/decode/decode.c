@@ -53,8 +53,7 @@ static void seed_record(const CacheEntry *entry, const CacheRecord *record, void
 {
     (void)entry;
     Layer layer;
-    Error ignored;
-    if (spec_parse(record->layer, &layer, &ignored))
+    if (spec_parse(record->layer, &layer, IGNORE_ERROR))
         add_seed(seeds, &layer);
 }
 
@@ -64,14 +63,10 @@ static void gather_seeds(const Cache *cache, const LayerList *hints, DecodedLaye
         add_seed(seeds, &hint->layer);
     record_visit_all(cache, seed_record, seeds);
     SCOPED_WITH(map_free) Map keys = {0};
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         Layer layer;
-        Error ignored;
-        if (!entry->section->kind || map_get(&keys, entry->key, NULL))
-            continue;
-        map_set(&keys, entry->key, 0);
-        if (identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
+        if (entry->section->kind && map_add(&keys, entry->key, NULL) &&
+            identity_parse_key(entry->section->kind, entry->key, &layer, IGNORE_ERROR))
             add_seed(seeds, &layer);
     }
 }
@@ -104,10 +99,9 @@ static void observe(Decoder *decoder, const DecodedLayers *layers)
 static size_t learn(Decoder *decoder)
 {
     SCOPED DecodedLayers found = wanted_take_found(&decoder->wanted);
-    size_t count = found.count;
-    if (count)
+    if (found.count)
         observe(decoder, &found);
-    return count;
+    return found.count;
 }
 
 static bool report_and_continue(WantedHashes *wanted)
@@ -135,10 +129,8 @@ static void search_variations(KindSearch *kind_search, WantedHashes *wanted)
         SearchBatch batch = {wanted, model, .variation = variation};
         for (size_t i = kind_search->varied; i < model->seen_layers.count; i++) {
             SCOPED char *name = variation_name(model, &model->seen_layers.items[i], variation);
-            if (name && !map_get(&kind_search->variations, name, NULL)) {
-                map_set(&kind_search->variations, name, 0);
+            if (name && map_add(&kind_search->variations, name, NULL))
                 vector_push(&batch.items, i);
-            }
         }
         parallel_for(batch.items.count, run_variation, &batch);
         vector_free(&batch.items);

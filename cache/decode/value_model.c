@@ -66,8 +66,7 @@ uint32_t value_model_expect(ValueModel *model, Trait trait, const TraitValue *va
     TraitValueModel *known = &model->traits[trait];
     uint64_t hash = hash_bytes(HASH_START, value, sizeof *value);
     size_t position = known->values.count;
-    if (!map_get_integer(&known->positions, hash, &position)) {
-        map_set_integer(&known->positions, hash, position);
+    if (map_add_integer(&known->positions, hash, &position)) {
         vector_push(&known->values,
                     (WeightedValue){*value, .hash_step = hash_step_of(model->kind, trait, value)});
         if (trait == TRAIT_SIZE)
@@ -230,8 +229,8 @@ CostedValues value_model_choices_at(const ValueModel *model, const SizeGroup *si
                                     Trait trait, int most_cost)
 {
     const TraitValueModel *known = &model->traits[trait];
-    CostedValues choices = {0};
     if (!size_group->seen_layers.count) {
+        CostedValues choices = {0};
         for (size_t i = 0; i < known->choices.count && known->choices.items[i].cost <= most_cost;
              i++)
             vector_push(&choices, known->choices.items[i]);
@@ -247,6 +246,5 @@ CostedValues value_model_choices_at(const ValueModel *model, const SizeGroup *si
            local = most_local_share * seen / (seen + 2);
     for (size_t i = 0; i < count; i++)
         shares[i] = local * shares[i] + (1 - local) * known->shares[i];
-    choices = choices_from_shares(known, shares, most_cost);
-    return choices;
+    return choices_from_shares(known, shares, most_cost);
 }

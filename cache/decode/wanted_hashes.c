@@ -25,8 +25,7 @@ static void load_known_name(size_t number, void *context)
     uint64_t hash = wanted->set.hashes.items[number];
     const KeyName *name = wanted_done(wanted) ? NULL : key_names_hash_name(wanted->key_names, hash);
     Layer layer;
-    Error ignored;
-    if (name && spec_parse(name->spec, &layer, &ignored))
+    if (name && spec_parse(name->spec, &layer, IGNORE_ERROR))
         add_found(wanted, &layer);
     wanted->named += key_names_mentions(wanted->key_names, hash);
 }
@@ -39,8 +38,7 @@ void wanted_init(WantedHashes *wanted, const Cache *cache, KeyNames *key_names, 
     pthread_mutex_init(&wanted->lock, NULL);
     size_t count = wanted->set.hashes.count;
     wanted->depthwise = xcalloc(count + 1, sizeof *wanted->depthwise);
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         int64_t number = hash_set_find_entry(&wanted->set, entry);
         if (number != NOT_IN_SET && entry->kernel && strstr(entry->kernel, "depthwise"))
             wanted->depthwise[number] = true;

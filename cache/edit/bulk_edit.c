@@ -12,11 +12,9 @@ Cache *bulk_dedupe(const Cache *cache, size_t *removed)
 {
     Edit *edit = edit_begin(cache);
     edit_keep_flat(edit, lookup_flat_names(cache));
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache)
         if (entry->shadowed_by && !lookup_cldnn_reads(cache, entry))
             edit_remove(edit, entry);
-    }
     *removed = edit_count(edit);
     return edit_finish(edit);
 }
@@ -51,26 +49,26 @@ static bool would_hide_a_hash(const Cache *cache, const CacheEntry *entry, const
 {
     Layer layer;
     if (!entry->section->kind ||
-        !identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
+        !identity_parse_key(entry->section->kind, entry->key, &layer, IGNORE_ERROR))
         return false;
-    bool hides = false;
     SCOPED HiddenEntries hidden = collision_hidden_by_key(cache, to, &layer);
     vector_each (other, &hidden)
-        hides |= strcmp(other->entry->section->units, to) == 0 &&
-                 !cache_same_value(cache, entry, cache, other->entry);
-    return hides;
+        if (strcmp(other->entry->section->units, to) == 0 &&
+            !cache_same_value(cache, entry, cache, other->entry))
+            return true;
+    return false;
 }
 
 // A move of everything takes the section along, and a copy of a flat section is flat.
 static Strings flat_after_copy(const Cache *cache, const SectionCopy *copy)
 {
-    Strings flat = lookup_flat_names(cache), kept = {0};
+    SCOPED_STRINGS Strings flat = lookup_flat_names(cache);
+    Strings kept = {0};
     vector_each (name, &flat)
         if (strcmp(*name, copy->from) != 0 || !copy->whole_section)
             strings_add(&kept, *name);
     if (strings_contain(&flat, copy->from))
         strings_add(&kept, copy->to);
-    strings_free(&flat);
     return kept;
 }
 

@@ -96,8 +96,8 @@ static bool can_be_flat(const CacheSection *section)
 Cache *convert_hashes_to_flat(const Cache *cache)
 {
     bool can = cache_format(cache) != FORMAT_FLAT && cache_section_count(cache) > 1;
-    for (size_t i = 0; i < cache_count(cache); i++)
-        can = can && can_be_flat(cache_entry(cache, i)->section);
+    cache_each (entry, cache)
+        can = can && can_be_flat(entry->section);
     if (!can)
         return cache_retain(cache);
     Whitespace style = whitespace_of(cache);
@@ -110,8 +110,7 @@ Cache *convert_hashes_to_flat(const Cache *cache)
 static cJSON **value_for(Edit *edit, const char *units, const Layer *layer)
 {
     SCOPED char *hash = xasprintf("%" PRIu64, identity_hash(layer));
-    cJSON **value = edit_staged_value(edit, (CacheAddress){units, NULL, hash});
-    return value;
+    return edit_staged_value(edit, (CacheAddress){units, NULL, hash});
 }
 
 static bool rehash_records(Edit *edit, const char *units, const cJSON *value)
@@ -120,9 +119,9 @@ static bool rehash_records(Edit *edit, const char *units, const cJSON *value)
     const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
     cJSON_ArrayForEach (item, records) {
         Layer layer;
-        Error ignored;
         if (!record_is_well_formed(item) ||
-            !spec_parse(json_string(item, "layer"), &layer, &ignored) || !layer_is_concrete(&layer))
+            !spec_parse(json_string(item, "layer"), &layer, IGNORE_ERROR) ||
+            !layer_is_concrete(&layer))
             continue;
         cJSON **moved = value_for(edit, units, &layer);
         if (!*moved)
@@ -153,7 +152,7 @@ static bool assign_hash(Edit *edit, const Cache *cache, const CacheEntry *entry,
 static bool rehash_key(Edit *edit, const Cache *cache, const CacheEntry *entry, const cJSON *value)
 {
     Layer layer;
-    if (!identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
+    if (!identity_parse_key(entry->section->kind, entry->key, &layer, IGNORE_ERROR))
         return false;
     bool carried = assign_hash(edit, cache, entry, &layer, value);
     for (size_t form = 1; layer_has_weights(&layer) && form < EPILOGUE_FORMS; form++) {
@@ -177,8 +176,7 @@ static bool rehash_entry(Edit *edit, const Cache *cache, const CacheEntry *entry
 Cache *convert_to_flat(const Cache *cache, Conversion *conversion)
 {
     Edit *edit = edit_begin(cache);
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         if (!entry->section->kind)
             continue;
         edit_remove(edit, entry);

@@ -151,9 +151,8 @@ static Addition *section_for(Edit *edit, CacheAddress address)
 
 static void add_entry(Edit *edit, CacheAddress address, const char *value)
 {
-    bool same_kind = address.kind && edit->last_kind ? strcmp(address.kind, edit->last_kind) == 0
-                                                     : address.kind == edit->last_kind;
-    if (!edit->last_section || !same_kind || strcmp(address.units, edit->last_units) != 0) {
+    if (!text_equal(address.units, edit->last_units) ||
+        !text_equal(address.kind, edit->last_kind)) {
         free(edit->last_units);
         free(edit->last_kind);
         edit->last_units = xstrdup(address.units);
@@ -186,11 +185,9 @@ cJSON **edit_staged_value(Edit *edit, CacheAddress address)
 {
     SCOPED char *name = cache_address_name(address);
     size_t position = edit->staged.count;
-    if (!map_get(&edit->staged_positions, name, &position)) {
-        map_set(&edit->staged_positions, name, position);
+    if (map_add(&edit->staged_positions, name, &position))
         vector_push(&edit->staged, (StagedValue){xstrdup(address.units), xstrdup(address.kind),
                                                  xstrdup(address.key)});
-    }
     return &edit->staged.items[position].value;
 }
 

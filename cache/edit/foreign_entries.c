@@ -53,12 +53,11 @@ bool foreign_cache(const Cache *cache, const Strings *own)
 const CacheEntry *foreign_behind_key(const Cache *cache, const char *units, const Layer *layer,
                                      const Strings *own)
 {
-    const CacheEntry *foreign = NULL;
     SCOPED HiddenEntries hidden = collision_hidden_by_key(cache, units, layer);
     vector_each (other, &hidden)
-        if (!foreign && foreign_entry(cache, other->entry, own))
-            foreign = other->entry;
-    return foreign;
+        if (foreign_entry(cache, other->entry, own))
+            return other->entry;
+    return NULL;
 }
 
 // Counts the section's entries that clDNN wouldn't find in `after` for a device with `units`. It
@@ -108,10 +107,10 @@ bool foreign_check_sections(const Cache *before, const Cache *after, const Strin
                              "keeps the flat sections when this file comes first");
     }
     SCOPED_STRINGS Strings flat = lookup_flat_names(after);
-    bool ok = true;
     vector_each (units, &flat)
-        ok = ok && check_new_section(before, after, *units, own, error);
-    return ok;
+        if (!check_new_section(before, after, *units, own, error))
+            return false;
+    return true;
 }
 
 // Someone else's entry that the difference's new value replaces or hides, or NULL.
@@ -122,42 +121,43 @@ static const CacheEntry *displaced_by(const Cache *before, const Difference *dif
     Layer layer;
     if (!old && !entry->section->kind)
         old = cache_find(before, (CacheAddress){FALLBACK_SECTION, NULL, entry->key});
-    else if (!old && identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
+    else if (!old && identity_parse_key(entry->section->kind, entry->key, &layer, IGNORE_ERROR))
         return foreign_behind_key(before, entry->section->units, &layer, own);
     return old && foreign_entry(before, old, own) ? old : NULL;
 }
 
 static bool same_choice(const CacheEntry *a, const CacheEntry *b)
 {
-    return a && a->kernel && strcmp(a->kernel, b->kernel) == 0 && a->index == b->index;
+    return a && text_equal(a->kernel, b->kernel) && a->index == b->index;
 }
 
 static bool check_kernels(const Cache *before, const Cache *after, const Strings *own, bool may_add,
                           Error *error)
 {
     SCOPED Differences differences = diff_caches(before, after);
-    bool ok = true, any_foreign = false;
+    bool any_foreign = false;
     for (size_t i = 0; !any_foreign && i < cache_count(before); i++)
         any_foreign = foreign_entry(before, cache_entry(before, i), own);
-    for (size_t i = 0; ok && any_foreign && i < differences.count; i++) {
+    for (size_t i = 0; any_foreign && i < differences.count; i++) {
         const Difference *difference = &differences.items[i];
         const CacheEntry *entry = difference->after;
         if (!entry || !is_ours(after, entry, own) || same_choice(difference->before, entry))
             continue;
         const CacheEntry *displaced = displaced_by(before, difference, own);
         if (displaced)
-            ok = error_set(error, ERROR_INPUT,
-                           "tunescope's %s would take the place of %s %ld, which clDNN or "
-                           "OpenVINO finds in section %s",
-                           entry->kernel, displaced->kernel, (long)displaced->index,
-                           displaced->section->units);
-        else if (!may_add && foreign_cache(before, own))
-            ok = error_set(error, ERROR_INPUT,
-                           "it is clDNN's or OpenVINO's cache, and they don't have tunescope's %s",
-                           entry->kernel);
+            return error_set(error, ERROR_INPUT,
+                             "tunescope's %s would take the place of %s %ld, which clDNN or "
+                             "OpenVINO finds in section %s",
+                             entry->kernel, displaced->kernel, (long)displaced->index,
+                             displaced->section->units);
+        if (!may_add && foreign_cache(before, own))
+            return error_set(
+                error, ERROR_INPUT,
+                "it is clDNN's or OpenVINO's cache, and they don't have tunescope's %s",
+                entry->kernel);
         may_add = true;
     }
-    return ok;
+    return true;
 }
 
 bool foreign_check_change(const Cache *before, const Cache *after, const Strings *own, Error *error)

@@ -33,8 +33,8 @@ static LayerAddress hash_place(const Cache *cache, const char *units, const Laye
 static const CacheEntry *serving_entry(const Cache *cache, const char *units, const Layer *layer,
                                        Layer *variant)
 {
-    SCOPED_WITH(lookup_free)
-    Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, layer, strtoll(units, NULL, 10));
+    int64_t count = strtoll(units, NULL, 10);
+    SCOPED_WITH(lookup_free) Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, layer, count);
     const LookupStep *step = lookup.winner;
     const CacheEntry *entry =
         step && step->key_variant != KEY_VARIANT_OLD_GROUPS ? step->entry : NULL;

@@ -47,14 +47,6 @@ static bool read_row(const cJSON *item, bool removed, Patch *patch)
     return row.units && row.key && (removed ? row.before : row.after);
 }
 
-static bool is_first_mention(Map *seen, const PatchRow *row)
-{
-    SCOPED char *name = cache_address_name(address_of(row));
-    bool is_first = !map_get(seen, name, NULL);
-    map_set(seen, name, 0);
-    return is_first;
-}
-
 static bool read_list(const cJSON *diff, const char *list, Patch *patch, Map *seen, Error *error)
 {
     const cJSON *items = json_get(diff, list), *item;
@@ -68,7 +60,8 @@ static bool read_list(const cJSON *diff, const char *list, Patch *patch, Map *se
             return error_set(error, ERROR_INPUT,
                              "row %" PRId64 " of '%s' lacks its units, key, kernel or index", count,
                              list);
-        if (!is_first_mention(seen, vector_last(&patch->rows)))
+        SCOPED char *name = cache_address_name(address_of(vector_last(&patch->rows)));
+        if (!map_add(seen, name, NULL))
             return error_set(error, ERROR_INPUT, "row %" PRId64 " of '%s' repeats a key", count,
                              list);
     }

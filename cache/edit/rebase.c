@@ -22,14 +22,13 @@ static bool rebase_value(Rebase *rebase, CacheAddress address, const CacheEntry 
                           .pick = rebase->preference == PREFER_OURS ? 0 : 1};
     MergeRow row = {address};
     merge_entry(&merging, &row);
+    SCOPED char *value = row.value;
     if (row.state != ROW_CLEAN) {
         SCOPED char *base = cache_value_at(rebase->base, address);
         conflicts_add(rebase->conflicts, address, base, false);
     }
-    edit_set(rebase->edit, address, row.value);
-    bool kept = row.value != NULL;
-    free(row.value);
-    return kept;
+    edit_set(rebase->edit, address, value);
+    return value != NULL;
 }
 
 static size_t count_duplicates(const CacheEntry *entry)
@@ -103,8 +102,7 @@ Cache *rebase_changes(const Cache *base, const Cache *ours, const Cache *theirs,
 Cache *rebase_tidying(const Cache *base, const Cache *ours, const Cache *theirs)
 {
     Rebase rebase = {base, ours, theirs, edit_begin(theirs)};
-    for (size_t i = 0; i < cache_count(base); i++) {
-        const CacheEntry *original = cache_entry(base, i);
+    cache_each (original, base) {
         const CacheEntry *mine = original->next_duplicate && !original->shadowed_by
                                      ? cache_find(ours, cache_address(original))
                                      : NULL;

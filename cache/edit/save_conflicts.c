@@ -10,18 +10,16 @@ CacheAddress conflict_address(const SaveConflict *conflict)
 bool conflict_is_at_base(const SaveConflict *conflict, const Cache *cache)
 {
     SCOPED char *value = cache_value_at(cache, conflict_address(conflict));
-    return value && conflict->base ? strcmp(value, conflict->base) == 0 : value == conflict->base;
+    return text_equal(value, conflict->base);
 }
 
 void conflicts_add(SaveConflicts *conflicts, CacheAddress address, const char *base, bool is_own)
 {
     SCOPED char *name = cache_address_name(address);
     size_t position = conflicts->list.count;
-    if (!map_get(&conflicts->positions, name, &position)) {
-        map_set(&conflicts->positions, name, position);
+    if (map_add(&conflicts->positions, name, &position))
         vector_push(&conflicts->list, (SaveConflict){xstrdup(address.units), xstrdup(address.kind),
                                                      xstrdup(address.key), xstrdup(base), is_own});
-    }
     SaveConflict *conflict = &conflicts->list.items[position];
     if (conflict->is_own && !is_own) {
         free(conflict->base);

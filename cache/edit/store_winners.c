@@ -44,20 +44,17 @@ static const CacheEntry *entry_in_the_way(const Cache *cache, const Winner *winn
     const char *kind;
     SCOPED char *units = xasprintf("%" PRId64, winner->units),
                 *key = store_key(cache, &winner->layer, &kind);
-    const CacheEntry *entry = NULL;
-    Layer other;
-    if (kind && !rules->replace_foreign) {
-        entry = foreign_behind_key(cache, units, &winner->layer, rules->own_kernels);
-    } else if (!kind) {
-        entry = cache_find(cache, (CacheAddress){units, NULL, key});
-        if (!entry)
-            entry = cache_find(cache, (CacheAddress){FALLBACK_SECTION, NULL, key});
-        if (entry && (!foreign_entry(cache, entry, rules->own_kernels) ||
-                      (rules->replace_foreign &&
-                       !collision_other_owner(cache, entry, &winner->layer, &other))))
-            entry = NULL;
-    }
-    return entry;
+    if (kind)
+        return rules->replace_foreign
+                   ? NULL
+                   : foreign_behind_key(cache, units, &winner->layer, rules->own_kernels);
+    const CacheEntry *entry = cache_find(cache, (CacheAddress){units, NULL, key});
+    if (!entry)
+        entry = cache_find(cache, (CacheAddress){FALLBACK_SECTION, NULL, key});
+    if (!entry || !foreign_entry(cache, entry, rules->own_kernels))
+        return NULL;
+    bool is_anothers = collision_other_owner(cache, entry, &winner->layer, &(Layer){0});
+    return rules->replace_foreign && !is_anothers ? NULL : entry;
 }
 
 bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rules, Error *error)
@@ -67,8 +64,7 @@ bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rule
                          "it is clDNN's or OpenVINO's cache, and they don't have tunescope's "
                          "kernels; leave out --cache or name another file, or store them there all "
                          "the same with `tune --overwrite`");
-    char name[24];
-    snprintf(name, sizeof name, "%" PRId64, units);
+    SCOPED char *name = xasprintf("%" PRId64, units);
     return foreign_check_section(cache, name, rules->own_kernels, error);
 }
 
@@ -102,7 +98,7 @@ static void check_winner(const Cache *cache, Winner *winner, const StoreRules *r
     if (in_the_way) {
         winner->result = STORE_KEPT_FOREIGN;
         snprintf(winner->kept_kernel, sizeof winner->kept_kernel, "%s", in_the_way->kernel);
-    } else if (!store_check_cache(cache, winner->units, rules, &(Error){0})) {
+    } else if (!store_check_cache(cache, winner->units, rules, IGNORE_ERROR)) {
         winner->result = STORE_REFUSED;
     }
 }

@@ -31,15 +31,13 @@ static const CacheEntry *live_entry(const Cache *cache, CacheAddress address)
 static const CacheEntry *key_entry(const Cache *cache, const char *units, const Layer *layer)
 {
     SCOPED char *key = identity_key(layer);
-    const CacheEntry *entry = live_entry(cache, (CacheAddress){units, identity_kind(layer), key});
-    return entry;
+    return live_entry(cache, (CacheAddress){units, identity_kind(layer), key});
 }
 
 const CacheEntry *collision_find_hash(const Cache *cache, const char *units, const Layer *layer)
 {
     SCOPED char *hash = xasprintf("%" PRIu64, identity_hash(layer));
-    const CacheEntry *entry = live_entry(cache, (CacheAddress){units, NULL, hash});
-    return entry;
+    return live_entry(cache, (CacheAddress){units, NULL, hash});
 }
 
 static bool has_key_anywhere(const Cache *cache, const Layer *layer)
@@ -93,14 +91,14 @@ bool collision_other_owner(const Cache *cache, const CacheEntry *entry, const La
     bool for_depthwise = entry->kernel && strstr(entry->kernel, "depthwise");
     int64_t kernels_groups = for_depthwise ? layer->inputs[0].size[AXIS_F] : 1;
     SCOPED GroupCounts counts = other_groups(layer);
-    bool found = false;
     *other = *layer;
-    for (size_t i = 0; !found && i < counts.count; i++) {
+    for (size_t i = 0; i < counts.count; i++) {
         other->groups = counts.items[i];
-        found = !key_entry(cache, entry->section->units, other) &&
-                (other->groups == kernels_groups || has_key_anywhere(cache, other));
+        if (!key_entry(cache, entry->section->units, other) &&
+            (other->groups == kernels_groups || has_key_anywhere(cache, other)))
+            return true;
     }
-    return found;
+    return false;
 }
 
 static void add_if_found(const Cache *cache, const char *units, const Layer *layer,

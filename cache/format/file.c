@@ -14,29 +14,22 @@
 static bool read_text(const char *path, bool may_be_missing, Text *text, Error *error)
 {
     struct stat status;
-    if (may_be_missing && stat(path, &status) != 0 && errno == ENOENT)
-        return true;
-    if (file_read(path, MOST_CACHE_BYTES, text, error))
-        return true;
-    text_free(text);
-    return false;
+    bool missing = may_be_missing && stat(path, &status) != 0 && errno == ENOENT;
+    return missing || file_read(path, MOST_CACHE_BYTES, text, error);
 }
 
 Cache *cache_read(const char *path, bool may_be_missing, Error *error)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     return read_text(path, may_be_missing, &text, error) ? cache_parse(&text, path, error) : NULL;
 }
 
 Cache *cache_read_again(const char *path, const Cache *known, Error *error)
 {
-    Text text = {0};
+    SCOPED Text text = {0};
     if (!read_text(path, true, &text, error))
         return NULL;
-    if (!cache_has_text(known, &text))
-        return cache_parse(&text, path, error);
-    text_free(&text);
-    return cache_retain(known);
+    return cache_has_text(known, &text) ? cache_retain(known) : cache_parse(&text, path, error);
 }
 
 // file_write_atomic names them NAME.PROCESS-SERIAL.tmp.
@@ -52,12 +45,12 @@ static void remove_temporaries(const char *path)
 {
     SCOPED char *target = file_follow_links(path), *folder = file_folder_of(target);
     DIR *listing = opendir(folder);
-    if (listing) {
-        for (const struct dirent *item; (item = readdir(listing));)
-            if (is_temporary_of(basename(target), item->d_name))
-                unlinkat(dirfd(listing), item->d_name, 0);
-        closedir(listing);
-    }
+    if (!listing)
+        return;
+    for (const struct dirent *item; (item = readdir(listing));)
+        if (is_temporary_of(basename(target), item->d_name))
+            unlinkat(dirfd(listing), item->d_name, 0);
+    closedir(listing);
 }
 
 int cache_lock(const char *path, Error *error)

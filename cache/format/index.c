@@ -6,14 +6,9 @@
 
 #include <string.h>
 
-static bool same_name(const char *a, const char *b)
-{
-    return a == b || (a && b && strcmp(a, b) == 0);
-}
-
 static bool section_has(const CacheSection *section, CacheAddress address)
 {
-    return same_name(section->units, address.units) && same_name(section->kind, address.kind);
+    return text_equal(section->units, address.units) && text_equal(section->kind, address.kind);
 }
 
 // Eight bytes at a time: opening a large file is mostly this and scanning.
@@ -86,9 +81,7 @@ static void mark_if_repeated(CacheSection *section, Map *seen)
     SCOPED char *path = xasprintf("%s%s%s%s%s", version, section->units ? "\n" : "",
                                   section->units ? section->units : "", section->kind ? "\n" : "",
                                   section->kind ? section->kind : "");
-    section->repeated = section->parent->repeated || map_get(seen, path, NULL);
-    if (!section->repeated)
-        map_set(seen, path, 0);
+    section->repeated = section->parent->repeated || !map_add(seen, path, NULL);
 }
 
 // OpenVINO moves flat sections to the end of version_1, so they come after all the others.

@@ -11,10 +11,8 @@ static void add_source(KernelSources *sources, const char *kernel, const char *f
                        bool in_catalog)
 {
     size_t position = sources->kernels.count;
-    if (!map_get(&sources->positions, kernel, &position)) {
-        map_set(&sources->positions, kernel, position);
+    if (map_add(&sources->positions, kernel, &position))
         vector_push(&sources->kernels, (KernelSource){xstrdup(fingerprint), in_catalog});
-    }
     KernelSource *source = &sources->kernels.items[position];
     source->ambiguous |= !source->in_catalog && strcmp(source->fingerprint, fingerprint) != 0;
 }

@@ -35,7 +35,7 @@ bool key_variant_fc_2d(const Layer *variant, Layer *layer)
     *layer = *variant;
     layer->inputs[0].layout = LAYOUT_BF;
     // It is refused unless it spans 1 in y and x.
-    return layer_complete(layer, &(Error){0});
+    return layer_complete(layer, IGNORE_ERROR);
 }
 
 char *key_variant_params(const Layer *layer, KeyVariant key_variant)
@@ -47,8 +47,7 @@ char *key_variant_params(const Layer *layer, KeyVariant key_variant)
 uint64_t key_variant_hash(const Layer *layer, KeyVariant key_variant)
 {
     SCOPED char *params = key_variant_params(layer, key_variant);
-    uint64_t hash = params ? hash_string(HASH_START, params) : 0;
-    return hash;
+    return params ? hash_string(HASH_START, params) : 0;
 }
 
 void key_variant_set_epilogue(Layer *layer, size_t form)

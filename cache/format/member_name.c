@@ -20,12 +20,10 @@ char *member_name_to_json(const char *name)
 {
     if (strstr(name, ESCAPED_NUL)) {
         // A name from a command or a diff may have a bare quote, or a broken escape.
-        char *as_held = xasprintf("\"%s\"", name);
+        SCOPED char *as_held = xasprintf("\"%s\"", name);
         SCOPED_JSON cJSON *string = cJSON_ParseWithOpts(as_held, NULL, true);
-        bool is_json = string != NULL;
-        if (is_json)
-            return as_held;
-        free(as_held);
+        if (string)
+            return xstrdup(as_held);
     }
     return json_finish(cJSON_CreateString(name));
 }

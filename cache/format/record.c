@@ -300,8 +300,7 @@ void answer_free(CacheAnswer *answer)
 
 void record_visit_all(const Cache *cache, RecordVisitor *visit, void *context)
 {
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         if (!entry->extended || entry->shadowed_by)
             continue;
         SCOPED_JSON cJSON *value = value_of(cache, entry);

@@ -201,12 +201,11 @@ static bool parse_word(Filter *filter, const char *word, Error *error)
 
 bool filter_parse(Filter *filter, const char *text, Error *error)
 {
-    char *copy = xstrdup(text), *rest;
-    bool ok = true;
-    for (char *word = strtok_r(copy, " \t", &rest); word && ok; word = strtok_r(NULL, " \t", &rest))
-        ok = parse_word(filter, word, error);
-    free(copy);
-    return ok;
+    SCOPED_STRINGS Strings words = strings_split(text, " \t");
+    vector_each (word, &words)
+        if (**word && !parse_word(filter, *word, error))
+            return false;
+    return true;
 }
 
 void filter_free(Filter *filter)
@@ -306,8 +305,7 @@ static bool term_passes(const FilterTerm *term, const Cache *cache, KeyNames *ke
 void filter_select(const Filter *filter, const Cache *cache, KeyNames *key_names,
                    CacheEntries *entries)
 {
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         bool passes = true;
         vector_each (term, filter)
             passes = passes && term_passes(term, cache, key_names, entry) != term->negated;

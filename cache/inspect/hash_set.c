@@ -8,12 +8,11 @@ static bool hash_of(const CacheEntry *entry, uint64_t *hash)
 HashSet hash_set_of(const Cache *cache)
 {
     HashSet set = {0};
-    for (size_t i = 0; i < cache_count(cache); i++) {
+    cache_each (entry, cache) {
         uint64_t hash;
-        if (hash_of(cache_entry(cache, i), &hash) && !map_get_integer(&set.numbers, hash, NULL)) {
-            map_set_integer(&set.numbers, hash, set.hashes.count);
+        size_t number = set.hashes.count;
+        if (hash_of(entry, &hash) && map_add_integer(&set.numbers, hash, &number))
             vector_push(&set.hashes, hash);
-        }
     }
     return set;
 }

@@ -64,10 +64,8 @@ static void name_free(KeyName *name)
 static HashName *find_or_add_hash(KeyNames *key_names, uint64_t hash)
 {
     size_t position = key_names->hashed.count;
-    if (!map_get_integer(&key_names->hashes, hash, &position)) {
-        map_set_integer(&key_names->hashes, hash, position);
+    if (map_add_integer(&key_names->hashes, hash, &position))
         vector_push(&key_names->hashed, (HashName){hash});
-    }
     return &key_names->hashed.items[position];
 }
 
@@ -126,8 +124,7 @@ void key_names_free(KeyNames *key_names)
 static KeyName *checked_name(uint64_t hash, const char *spec)
 {
     Layer layer;
-    Error ignored;
-    if (!spec_parse(spec, &layer, &ignored) || !layer_is_concrete(&layer))
+    if (!spec_parse(spec, &layer, IGNORE_ERROR) || !layer_is_concrete(&layer))
         return NULL;
     if (hash == identity_hash(&layer))
         return name_new(&layer, KEY_VARIANT_CURRENT);
@@ -156,12 +153,10 @@ static const KeyName *key_name(KeyNames *key_names, const char *kind, const char
     SCOPED char *whole = xasprintf("%s\n%s", kind, key);
     pthread_mutex_lock(&key_names->lock);
     size_t position = key_names->parsed.count;
-    if (!map_get(&key_names->keys, whole, &position)) {
+    if (map_add(&key_names->keys, whole, &position)) {
         Layer layer;
-        Error ignored;
-        bool ok = identity_parse_key(kind, key, &layer, &ignored);
+        bool ok = identity_parse_key(kind, key, &layer, IGNORE_ERROR);
         vector_push(&key_names->parsed, ok ? name_new(&layer, KEY_VARIANT_CURRENT) : NULL);
-        map_set(&key_names->keys, whole, position);
     }
     const KeyName *name = key_names->parsed.items[position];
     pthread_mutex_unlock(&key_names->lock);

@@ -38,12 +38,10 @@ static int by_entries(const void *a, const void *b)
 
 CacheStats cache_stats(const Cache *cache)
 {
-    HashSet hashes = hash_set_of(cache);
+    SCOPED_WITH(hash_set_free) HashSet hashes = hash_set_of(cache);
     CacheStats stats = {(int64_t)cache_count(cache), .hashes = (int64_t)hashes.hashes.count};
-    hash_set_free(&hashes);
     EntryCounter units = {&stats.by_units}, kinds = {&stats.by_kind}, kernels = {&stats.by_kernel};
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         stats.shadowed += entry->shadowed_by != NULL;
         stats.conflicting += !entry->shadowed_by && cache_conflicting_duplicate(entry);
         stats.keys += entry->section->kind != NULL;

@@ -142,8 +142,8 @@ static void keep_leading_record(cJSON *result, const cJSON *model)
         value_put_record(result, cJSON_Duplicate(record, true));
 }
 
-static char *merge_records(const EntryMerge *merging, const Proposals *values, const cJSON *base,
-                           MergeRow *row)
+static cJSON *merge_records(const EntryMerge *merging, const Proposals *values, const cJSON *base,
+                            MergeRow *row)
 {
     const cJSON *model = first_or_last(values, merging->policy)->item;
     cJSON *result = cJSON_Duplicate(model, true);
@@ -154,7 +154,7 @@ static char *merge_records(const EntryMerge *merging, const Proposals *values, c
     }
     gather_records(merging, values, base, result, row);
     keep_leading_record(result, model);
-    return json_finish(result);
+    return result;
 }
 
 static char *value_of_side(const EntryMerge *merging, int side)
@@ -180,7 +180,7 @@ static bool values_agree(const Proposals *values)
 static char *merge_agreeing_values(const EntryMerge *merging, const Proposals *values,
                                    const cJSON *base, MergeRow *row)
 {
-    Proposals recorded = {0};
+    SCOPED Proposals recorded = {0};
     const Proposal *pinned = NULL, *fullest = values->items;
     vector_each (value, values) {
         if (value_leading_record(value->item))
@@ -192,13 +192,9 @@ static char *merge_agreeing_values(const EntryMerge *merging, const Proposals *v
     }
     if (!recorded.count)
         return value_of_side(merging, (pinned ? pinned : fullest)->side);
-    char *text = merge_records(merging, &recorded, base, row);
-    vector_free(&recorded);
-    if (!pinned)
-        return text;
-    cJSON *merged = value_parse(text, strlen(text));
-    free(text);
-    value_pin(merged, NULL, true);
+    cJSON *merged = merge_records(merging, &recorded, base, row);
+    if (pinned)
+        value_pin(merged, NULL, true);
     return json_finish(merged);
 }
 

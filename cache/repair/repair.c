@@ -25,16 +25,14 @@ static bool is_unread(const Cache *cache, const CacheSection *section)
 static Cache *with_sections_joined(const Cache *cache, Repair *repair)
 {
     Edit *edit = edit_begin(cache);
-    for (size_t i = 0; i < cache_count(cache); i++)
-        if (is_unread(cache, cache_entry(cache, i)->section))
-            edit_remove(edit, cache_entry(cache, i));
+    cache_each (entry, cache)
+        if (is_unread(cache, entry->section))
+            edit_remove(edit, entry);
     SCOPED_CACHE Cache *cleared = edit_finish(edit);
     edit = edit_begin(cleared);
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache)
         if (is_unread(cache, entry->section) && !entry->shadowed_by)
             edit_copy(edit, cache_address(entry), cache, entry);
-    }
     repair->rejoined = edit_count(edit);
     return edit_finish(edit);
 }
@@ -53,10 +51,9 @@ static Cache *read_or_salvage(const Text *text, const char *origin, Repair *repa
     SCOPED_JSON cJSON *other =
         repair->salvage.entries ? NULL : cJSON_ParseWithOpts(start, NULL, true);
     if (repair->salvage.entries || (!other && start[strspn(start, " \t\r\n")] == '{'))
-        cache = cache_parse(&salvaged, origin, error);
-    else
-        *error = repair->fault;
-    return cache;
+        return cache_parse(&salvaged, origin, error);
+    *error = repair->fault;
+    return NULL;
 }
 
 Cache *repair_text(Text *text, const char *origin, Repair *repair, Error *error)

@@ -1,8 +1,20 @@
 // Making a cache that every reader takes out of one that is damaged.
 #pragma once
 
+#include "base/text.h"
+#include "base/vector.h"
 #include "cache/cache.h"
-#include "cache/repair/salvage.h"
+
+// salvage.c: writing the whole entries of a damaged text out again, each in its section.
+
+typedef struct {
+    size_t entries;
+    size_t lost_bytes;
+    VECTOR(size_t) lines; // where something was left out, counting from 1
+} Salvage;
+
+// The text of a cache, in which entries and sections keep their indentation.
+Text salvage_text(const Text *damaged, Salvage *salvage);
 
 typedef struct {
     bool was_damaged; // it wasn't JSON

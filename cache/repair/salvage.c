@@ -1,4 +1,4 @@
-#include "cache/repair/salvage.h"
+#include "cache/repair/repair.h"
 
 #include "base/map.h"
 #include "cache/repair/damaged_text.h"
@@ -55,14 +55,13 @@ static SalvagedSection *child(const SalvageState *state, SalvagedSection *parent
 {
     const char *name = piece ? piece->name : otherwise;
     size_t position = parent->sections.count;
-    if (!map_get(&parent->positions, name, &position)) {
+    if (map_add(&parent->positions, name, &position)) {
         SalvagedSection *section = xmalloc(sizeof *section);
         *section = (SalvagedSection){name, {"", 0}, {": ", 2}};
         if (piece) {
             section->lead = lead_of(state, piece);
             section->colon = colon_of(piece, piece->text.start + piece->text.length - 1);
         }
-        map_set(&parent->positions, name, position);
         vector_push(&parent->sections, section);
     }
     return parent->sections.items[position];

@@ -2,7 +2,7 @@
 #include "api/internal.h"
 
 #include "context/caches.h"
-#include "model/settings.h"
+#include "model/model.h"
 
 tunescope_context *tunescope_context_new(void)
 {

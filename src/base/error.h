@@ -18,6 +18,9 @@ typedef struct {
     char message[2048];
 } Error;
 
+// For a caller that only asks whether a call succeeds.
+#define IGNORE_ERROR (&(Error){0})
+
 // These return false, so that `return error_set(...)` ends a failing function.
 bool error_set(Error *error, ErrorCode code, const char *format, ...) PRINTF_LIKE(3, 4);
 // An ERROR_IO that ends with the description of errno.

@@ -37,7 +37,8 @@ static void grow(Map *map)
     free(old.slots);
 }
 
-static void set(Map *map, const char *key, uint64_t hash, size_t value)
+// The key's slot, which gets the key if it is empty.
+static MapSlot *take_slot(Map *map, const char *key, uint64_t hash)
 {
     if (4 * map->count >= 3 * map->capacity)
         grow(map);
@@ -46,7 +47,18 @@ static void set(Map *map, const char *key, uint64_t hash, size_t value)
         *slot = (MapSlot){.key = key == integer_key ? integer_key : xstrdup(key), .hash = hash};
         map->count++;
     }
-    slot->value = value;
+    return slot;
+}
+
+static bool add(Map *map, const char *key, uint64_t hash, size_t *value)
+{
+    size_t count = map->count;
+    MapSlot *slot = take_slot(map, key, hash);
+    if (value && map->count > count)
+        slot->value = *value;
+    else if (value)
+        *value = slot->value;
+    return map->count > count;
 }
 
 static bool get(const Map *map, const char *key, uint64_t hash, size_t *value)
@@ -61,7 +73,12 @@ static bool get(const Map *map, const char *key, uint64_t hash, size_t *value)
 
 void map_set(Map *map, const char *key, size_t value)
 {
-    set(map, key, hash_string(HASH_START, key), value);
+    take_slot(map, key, hash_string(HASH_START, key))->value = value;
+}
+
+bool map_add(Map *map, const char *key, size_t *value)
+{
+    return add(map, key, hash_string(HASH_START, key), value);
 }
 
 bool map_get(const Map *map, const char *key, size_t *value)
@@ -75,9 +92,9 @@ static uint64_t hash_integer(uint64_t key)
     return key * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-void map_set_integer(Map *map, uint64_t key, size_t value)
+bool map_add_integer(Map *map, uint64_t key, size_t *value)
 {
-    set(map, integer_key, hash_integer(key), value);
+    return add(map, integer_key, hash_integer(key), value);
 }
 
 bool map_get_integer(const Map *map, uint64_t key, size_t *value)

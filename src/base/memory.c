@@ -14,7 +14,7 @@ enum { MOUNT_ROOT = 3, MOUNT_POINT = 4, MOUNT_TYPE_FROM_END = 3, LEAST_MOUNT_FIE
 static Strings read_lines(const char *folder, const char *name)
 {
     SCOPED char *path = xasprintf("%s/%s", folder, name);
-    SCOPED char *text = file_read_text(path, 64 * MEBIBYTE, &(Error){0});
+    SCOPED char *text = file_read_text(path, 64 * MEBIBYTE, IGNORE_ERROR);
     return strings_split(text ? text : "", "\n");
 }
 
@@ -23,7 +23,7 @@ static size_t read_limit(const char *folder, const char *name, size_t least)
 {
     SCOPED_STRINGS Strings lines = read_lines(folder, name);
     int64_t limit;
-    if (number_parse_integer(lines.items[0], 1, INT64_MAX, &limit, &(Error){0}) &&
+    if (number_parse_integer(lines.items[0], 1, INT64_MAX, &limit, IGNORE_ERROR) &&
         (size_t)limit < least)
         least = (size_t)limit;
     return least;

@@ -32,6 +32,8 @@ char *text_take(Text *text);
 void text_clear(Text *text);
 void text_free(Text *text);
 
+// Either may be NULL.
+bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
 // "s" unless there is exactly one.

@@ -1,5 +1,5 @@
 // The distributions of a case's parameters. Each draw_ function sets some that belong together.
-#include "check/case_draw.h"
+#include "check/sampler.h"
 
 #include "base/number.h"
 #include "layer/kind.h"

@@ -2,7 +2,7 @@
 #include "check/check_run.h"
 
 #include "base/clock.h"
-#include "check/shrink.h"
+#include "check/sampler.h"
 #include "select/verdict.h"
 
 #include <math.h>
@@ -31,16 +31,14 @@ static bool run_plan(CaseRunner *runner, const Plan *plan, const Layer *layer, T
 
 static bool run_case(CaseRunner *runner, const TestCase *test, TrialResult *result)
 {
-    Plan plan;
+    SCOPED_WITH(plan_free) Plan plan = {0};
     Error error;
     if (!plan_make(runner->check->kernel, &test->layer, runner->run->device, &test->config, &plan,
                    &error)) {
         *result = (TrialResult){TRIAL_BUILD_FAILED, xstrdup(error.message), xstrdup("")};
         return true;
     }
-    bool ran = run_plan(runner, &plan, &test->layer, result);
-    plan_free(&plan);
-    return ran;
+    return run_plan(runner, &plan, &test->layer, result);
 }
 
 // An option that can't even build an empty kernel says nothing about this one.
@@ -65,10 +63,8 @@ static char *explain_miss(const Kernel *kernel, const TestCase *nearest, const D
     if (tensor_count(&nearest->layer.output) == 0)
         return xstrdup("its key allows no layer");
     SCOPED_WITH(verdict_free) Verdict verdict = verdict_of(kernel, &nearest->layer, device);
-    char *why = verdict.usable
-                    ? xstrdup("the driver refuses the build options of its configurations")
-                    : reasons_join(&verdict.reasons);
-    return why;
+    return verdict.usable ? xstrdup("the driver refuses the build options of its configurations")
+                          : reasons_join(&verdict.reasons);
 }
 
 static bool draw_case(CaseRunner *runner, TestCase *test)

@@ -2,8 +2,10 @@
 // steered towards whatever of its key and its tunables' values the earlier ones left out.
 #pragma once
 
-#include "check/case_draw.h"
+#include "base/random.h"
+#include "catalog/kernel.h"
 #include "check/coverage.h"
+#include "layer/case_params.h"
 
 typedef struct {
     CaseParams case_params;
@@ -31,3 +33,22 @@ void sampler_free(Sampler *sampler);
 // Makes the layer from the case's parameters. Returns whether the kernel claims it, in that
 // configuration.
 bool test_case_complete(TestCase *test, const Kernel *kernel, const Device *device);
+
+// shrink.c: makes a failing test case as plain and small as it can be while it still fails.
+
+typedef enum { PROBE_PASSES, PROBE_FAILS, PROBE_STOP } ProbeResult;
+
+// Runs a case. PROBE_STOP ends the shrinking with what it has.
+typedef ProbeResult (*Probe)(const TestCase *test, void *context);
+
+// Leaves in `test` the last case that failed. Only cases that the kernel claims are probed, each
+// once, and in the same configuration where that fits.
+void shrink_case(TestCase *test, const Kernel *kernel, const Device *device, Probe probe,
+                 void *context);
+
+// case_draw.c: draws the parameters of a test case at random.
+// Kinds, types and layouts come from the kernel's key. Sizes favour odd ones and those next to
+// multiples of 8 and 16.
+CaseParams case_params_draw(const Kernel *kernel, Random *random);
+// Draws one group of related params again.
+void case_params_redraw_some(CaseParams *case_params, const Kernel *kernel, Random *random);

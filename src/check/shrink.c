@@ -1,6 +1,6 @@
 // Each probe builds a program, so the order is what removes most with the fewest probes: whole
 // stretches of params first, and then each size by bisection.
-#include "check/shrink.h"
+#include "check/sampler.h"
 
 #include "base/map.h"
 #include "layer/kind.h"
@@ -37,18 +37,17 @@ static bool try_case_params(Shrinking *shrinking, const CaseParams *case_params)
         return false;
     SCOPED char *spec = spec_format(&test.layer),
                 *current = spec_format(&shrinking->failing->layer);
-    bool fails = strcmp(spec, current) == 0;
-    if (fails) { // The params that changed play no part in this layer.
+    if (strcmp(spec, current) == 0) { // The params that changed play no part in this layer.
         shrinking->failing->case_params = *case_params;
-    } else if (!map_get(&shrinking->probed, spec, NULL)) {
-        map_set(&shrinking->probed, spec, 0);
-        ProbeResult result = shrinking->probe(&test, shrinking->context);
-        shrinking->stopped = result == PROBE_STOP;
-        fails = result == PROBE_FAILS;
-        if (fails)
-            *shrinking->failing = test;
+        return true;
     }
-    return fails;
+    if (!map_add(&shrinking->probed, spec, NULL))
+        return false;
+    ProbeResult result = shrinking->probe(&test, shrinking->context);
+    shrinking->stopped = result == PROBE_STOP;
+    if (result == PROBE_FAILS)
+        *shrinking->failing = test;
+    return result == PROBE_FAILS;
 }
 
 // Zeroes the params from `first` to before `end` at once or, failing that, half by half.

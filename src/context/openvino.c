@@ -2,7 +2,6 @@
 
 #include "context/caches.h"
 #include "model/model.h"
-#include "model/settings.h"
 
 #include <string.h>
 #include <sys/stat.h>

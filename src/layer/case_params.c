@@ -110,6 +110,5 @@ bool case_params_make_layer(const CaseParams *case_params, Layer *layer)
     if (info->sample)
         info->sample(layer, params, &(Random){(uint64_t)params[CASE_PARAM_SHUFFLE]});
 
-    Error ignored;
-    return layer_complete(layer, &ignored);
+    return layer_complete(layer, IGNORE_ERROR);
 }

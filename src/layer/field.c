@@ -96,9 +96,8 @@ static bool parse_mode(const char *text, Layer *layer, Error *error)
     }
     SCOPED Text valid = {0};
     names_append_set(&mode_names, modes, &valid);
-    error_set(error, ERROR_INPUT, "the modes of %s are %s", kind_names.names[layer->kind],
-              valid.data);
-    return false;
+    return error_set(error, ERROR_INPUT, "the modes of %s are %s", kind_names.names[layer->kind],
+                     valid.data);
 }
 
 bool field_parse(const Field *field, const char *text, Layer *layer, Error *error)

@@ -48,10 +48,8 @@ bool bench_add_row(Bench *bench, const NamedLayer *layer, const Selector *select
     }
     // Equal layers of a model may have different variants.
     SCOPED char *key = choice->kernel ? choice_key(choice) : NULL;
-    if (key && !map_get(&bench->trial_positions, key, &row.trial)) {
-        map_set(&bench->trial_positions, key, row.trial);
+    if (key && map_add(&bench->trial_positions, key, &row.trial))
         vector_push(&bench->trials, (BenchTrial){layer->name, *choice, row.baseline});
-    }
     vector_push(&bench->rows, row);
     return true;
 }

@@ -55,11 +55,10 @@ static void reconcile_with_findings(const Candidate *candidate, const Device *de
 bool candidate_try(const Candidate *candidate, const TrialContext *context, Effort effort,
                    TrialResult *result, Error *error)
 {
-    Plan plan = {0};
+    SCOPED_WITH(plan_free) Plan plan = {0};
     if (!plan_make(candidate->kernel, candidate->layer, worker_device(context->worker),
                    &candidate->config, &plan, error)) {
-        *result = (TrialResult){
-            .status = TRIAL_BUILD_FAILED, .reason = xstrdup(error->message), .log = xstrdup("")};
+        *result = (TrialResult){TRIAL_BUILD_FAILED, xstrdup(error->message), xstrdup("")};
         return true;
     }
     Trial trial = {
@@ -75,7 +74,6 @@ bool candidate_try(const Candidate *candidate, const TrialContext *context, Effo
         trial_result_free(result);
         ok = trial_run(context->worker, &trial, result, error);
     }
-    plan_free(&plan);
     if (ok)
         reconcile_with_findings(candidate, worker_device(context->worker), result);
     return ok;
@@ -84,8 +82,7 @@ bool candidate_try(const Candidate *candidate, const TrialContext *context, Effo
 static bool refuse(Reasons *reasons, Error *error)
 {
     SCOPED char *joined = reasons_join(reasons);
-    error_set(error, ERROR_INPUT, "%s", joined);
-    return false;
+    return error_set(error, ERROR_INPUT, "%s", joined);
 }
 
 bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *config,
@@ -94,17 +91,18 @@ bool candidate_restore(Candidate *candidate, const Device *device, const cJSON *
     const Kernel *kernel = candidate->kernel;
     SCOPED_WITH(verdict_free) Verdict verdict = verdict_of(kernel, candidate->layer, device);
     candidate->config = verdict.default_config;
-    bool ok = verdict.usable || refuse(&verdict.reasons, error);
-    if (ok && !kernel->source)
-        ok = error_set(error, ERROR_INPUT, "%s has no source", kernel->name);
-    else if (ok && config)
-        ok = config_apply_json(kernel, config, &candidate->config, error);
-    else if (ok && (index < DEFAULT_INDEX || index >= config_count(kernel)))
-        ok = error_set(error, ERROR_INPUT, "%s has no configuration %" PRId64, kernel->name, index);
-    else if (ok && index != DEFAULT_INDEX)
+    if (!verdict.usable)
+        return refuse(&verdict.reasons, error);
+    if (!kernel->source)
+        return error_set(error, ERROR_INPUT, "%s has no source", kernel->name);
+    if (config && !config_apply_json(kernel, config, &candidate->config, error))
+        return false;
+    if (!config && (index < DEFAULT_INDEX || index >= config_count(kernel)))
+        return error_set(error, ERROR_INPUT, "%s has no configuration %" PRId64, kernel->name,
+                         index);
+    if (!config && index != DEFAULT_INDEX)
         candidate->config = config_at(kernel, index);
-    if (ok && !verdict_config_fits(kernel, candidate->layer, device, &candidate->config,
-                                   &verdict.reasons))
-        ok = refuse(&verdict.reasons, error);
-    return ok;
+    return verdict_config_fits(kernel, candidate->layer, device, &candidate->config,
+                               &verdict.reasons) ||
+           refuse(&verdict.reasons, error);
 }

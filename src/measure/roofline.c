@@ -56,22 +56,19 @@ static bool time_probe(Worker *worker, const Probes *probes, const char *entry, 
 {
     Launch launch = {xstrdup(entry), .dimensions = 1, .global = {items}, .local = {probes->group}};
     vector_push(&launch.arguments, BUFFER_SCRATCH);
-    Plan plan = {.program = probe_program(probes, strcmp(entry, "multiply_matrices") == 0)};
+    bool tensor_cores = strcmp(entry, "multiply_matrices") == 0;
+    SCOPED_WITH(plan_free) Plan plan = {.program = probe_program(probes, tensor_cores)};
     vector_push(&plan.launches, launch);
     vector_push(&plan.scratch_bytes, probes->bytes);
     Trial trial = {&plan, NULL, NULL, {3, 0.05}, DEFAULT_TIMEOUT_SECONDS, *wait};
-    TrialResult result;
-    bool ok = trial_run(worker, &trial, &result, error);
-    plan_free(&plan);
-    if (!ok)
+    SCOPED_WITH(trial_result_free) TrialResult result = {0};
+    if (!trial_run(worker, &trial, &result, error))
         return false;
     *best_us = INFINITY;
     for (int i = 0; i < result.timing.sample_count; i++)
         *best_us = fmin(*best_us, result.timing.samples_us[i]);
-    ok = result.status == TRIAL_OK ||
-         error_set(error, ERROR_DEVICE, "the probe %s failed: %s", entry, result.reason);
-    trial_result_free(&result);
-    return ok;
+    return result.status == TRIAL_OK ||
+           error_set(error, ERROR_DEVICE, "the probe %s failed: %s", entry, result.reason);
 }
 
 // Machines that share a data folder may give a device of one name different numbers of cores.
@@ -99,9 +96,8 @@ static void save(const Device *device, const Roofline *roofline)
     roofline_to_json(roofline, object);
     SCOPED char *path = path_for(device), *folder = file_folder_of(path);
     // If this fails, the limits are only measured again.
-    Error ignored;
-    if (file_make_folders(folder, &ignored))
-        json_write_file(path, object, &ignored);
+    if (file_make_folders(folder, IGNORE_ERROR))
+        json_write_file(path, object, IGNORE_ERROR);
 }
 
 static bool is_possible(const Device *device, const Roofline *roofline)
@@ -117,9 +113,8 @@ static bool is_possible(const Device *device, const Roofline *roofline)
 
 bool roofline_load(const Device *device, Roofline *roofline)
 {
-    Error ignored;
-    SCOPED char *path = path_for(device), *text = file_read_text(path, MEBIBYTE, &ignored);
-    SCOPED_JSON cJSON *object = text ? json_parse(text, path, &ignored) : NULL;
+    SCOPED char *path = path_for(device), *text = file_read_text(path, MEBIBYTE, IGNORE_ERROR);
+    SCOPED_JSON cJSON *object = text ? json_parse(text, path, IGNORE_ERROR) : NULL;
     *roofline = (Roofline){json_number(object, "gflops"), json_number(object, "gflops_f16"),
                            json_number(object, "gb_per_s")};
     return json_integer(object, "tunescope_roofline") == FORMAT_VERSION &&

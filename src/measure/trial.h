@@ -9,8 +9,7 @@
 
 typedef struct {
     const Plan *plan;
-    const Layer *
-        layer; // the concrete one that the plan was made for; NULL for a probe, which has no output
+    const Layer *layer;               // the plan's; NULL for a probe, which has no output
     const SharedReference *reference; // NULL to compute one for this trial alone
     Effort effort;
     double timeout; // for one launch, in seconds; a build gets that or the default, if longer

@@ -72,10 +72,9 @@ static void add_plain_entry(CacheVerification *verification, const Cache *cache,
     CacheAddress address = cache_address(entry);
     Layer layer, flat;
     CacheAnswer answer;
-    Error ignored;
     if (entry->shadowed_by || !kernel || !address.kind ||
         strtoll(address.units, NULL, 10) != device->compute_units ||
-        !identity_parse_key(address.kind, address.key, &layer, &ignored) ||
+        !identity_parse_key(address.kind, address.key, &layer, IGNORE_ERROR) ||
         !record_resolve(cache, entry, "", "", &answer))
         return;
     if (!verdict_usable(kernel, &layer, device, NULL) && key_variant_fc_2d(&layer, &flat) &&
@@ -175,8 +174,8 @@ static bool run_group(const PoolThread *thread, size_t first, void *state, Error
 bool verify_cache(CacheVerification *verification, const Cache *cache, Task *task, Error *error)
 {
     record_visit_all(cache, add_record, verification);
-    for (size_t i = 0; i < cache_count(cache); i++)
-        add_plain_entry(verification, cache, cache_entry(cache, i));
+    cache_each (entry, cache)
+        add_plain_entry(verification, cache, entry);
     vector_each (pattern, &verification->kernels)
         if (!check_pattern(verification, *pattern, error))
             return false;

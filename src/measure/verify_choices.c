@@ -44,15 +44,12 @@ static bool add_trial(ChoiceVerifier *verifier, const Choice *choice, ChoiceTria
 {
     SCOPED char *key = choice_key(choice);
     size_t passed = true;
-    if (!map_get(&verifier->tried, key, &passed)) {
-        map_set(&verifier->tried, key, true);
+    if (map_add(&verifier->tried, key, &passed))
         vector_push(&round->trials, (ChoiceTrial){choice, xstrdup(key)});
-    }
-    if (!passed) {
-        SCOPED char *spec = spec_format(&choice->layer);
-        error_set(error, ERROR_DEVICE, "%s failed to verify on %s", choice->kernel->name, spec);
-    }
-    return passed;
+    if (passed)
+        return true;
+    SCOPED char *spec = spec_format(&choice->layer);
+    return error_set(error, ERROR_DEVICE, "%s failed to verify on %s", choice->kernel->name, spec);
 }
 
 static void reject(ChoiceVerifier *verifier, const ChoiceTrial *trial)

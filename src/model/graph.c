@@ -6,10 +6,8 @@
 int graph_edge(Graph *graph, const char *name)
 {
     size_t position = graph->edges.count;
-    if (!map_get(&graph->edges_by_name, name, &position)) {
-        map_set(&graph->edges_by_name, name, position);
+    if (map_add(&graph->edges_by_name, name, &position))
         vector_push(&graph->edges, (Edge){.name = xstrdup(name), .producer = NOWHERE});
-    }
     return (int)position;
 }
 

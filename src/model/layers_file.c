@@ -58,15 +58,12 @@ static bool parse_line(const Line *line, NamedLayer *named, Error *error)
 static bool add_line(const Line *line, size_t number, Map *numbers, LayerList *layers, Error *error)
 {
     NamedLayer named;
-    size_t earlier;
     if (!parse_line(line, &named, error))
         return false;
     vector_push(layers, named);
-    if (map_get(numbers, named.name, &earlier))
-        return error_set(error, ERROR_INPUT, "the name '%.200s' is already used on line %zu",
-                         named.name, earlier);
-    map_set(numbers, named.name, number);
-    return true;
+    return map_add(numbers, named.name, &number) ||
+           error_set(error, ERROR_INPUT, "the name '%.200s' is already used on line %zu",
+                     named.name, number);
 }
 
 // A layer takes far more memory than its line, so they are counted first. A line without a colon
@@ -127,8 +124,7 @@ bool layers_file_read(const char *source, LayerList *layers, Error *error)
 static bool update_line(const Line *line, const NamedLayer *now, const char *newline, Text *text)
 {
     NamedLayer then = {0};
-    Error unused;
-    bool is_its = now && has_layer(line) && parse_line(line, &then, &unused) &&
+    bool is_its = now && has_layer(line) && parse_line(line, &then, IGNORE_ERROR) &&
                   strcmp(then.name, now->name) == 0;
     free(then.name);
     const char *kept = has_layer(line) && !is_its

@@ -6,8 +6,7 @@
 Model *model_load(const char *path, const NetworkSettings *settings, Error *error)
 {
     Model *model = xmalloc(sizeof *model);
-    *model = (Model){xstrdup(path), *settings, .references = 1};
-    model->settings.shapes = strings_copy(&settings->shapes);
+    *model = (Model){xstrdup(path), network_settings_copy(settings), .references = 1};
     file_log_reads(&model->files);
     bool is_read = read_model(path, &model->graph, error);
     file_log_reads(NULL);

@@ -55,8 +55,7 @@ static char *name_after(const Node *node)
     for (char *at = name; *at; at++)
         if (iscntrl((unsigned char)*at) || strchr(" :#=", *at) || (!legible && !isascii(*at)))
             *at = '_';
-    Error unused;
-    bool is_valid = layer_name_check(name, &unused) && *name != '-';
+    bool is_valid = layer_name_check(name, IGNORE_ERROR) && *name != '-';
     return xasprintf("%s%s", is_valid ? "" : "node_", name);
 }
 

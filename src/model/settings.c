@@ -1,4 +1,4 @@
-#include "model/settings.h"
+#include "model/model.h"
 
 #include "base/number.h"
 

@@ -87,17 +87,16 @@ ShapeText shape_text(const Shape *shape)
 bool shape_parse(const char *text, Shape *shape, Error *error)
 {
     *shape = (Shape){0};
-    char *copy = xstrdup(text), *rest = copy;
+    SCOPED char *copy = xstrdup(text);
     for (char *sign = copy; (sign = strstr(sign, "×"));) { // two bytes in UTF-8
         sign[0] = 'x';
         sign[1] = ' ';
     }
     bool ok = true;
-    for (char *word; ok && (word = strsep(&rest, "xX,"));) {
+    for (char *word, *rest = copy; ok && (word = strsep(&rest, "xX,"));) {
         ok = shape->rank < MAX_RANK && number_parse_integer(text_trim(word), 1, INT32_MAX,
                                                             &shape->size[shape->rank++], error);
     }
-    free(copy);
     if (!ok)
         return error_set(error, ERROR_USAGE, "'%s' is not a shape such as 1x3x224x224", text);
     return shape_check(shape, error);

@@ -1,4 +1,4 @@
-#include "reference/compare.h"
+#include "reference/reference.h"
 
 #include "base/number.h"
 #include "reference/clipping.h"

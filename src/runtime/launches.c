@@ -111,8 +111,7 @@ bool launch_enqueue(const Runtime *runtime, const BuiltLaunch *built, const Queu
         append_sizes(&sizes, " and local size ", launch->local, launch->dimensions);
     if (status == CL_INVALID_WORK_GROUP_SIZE)
         append_group_limit(runtime, built, &sizes);
-    opencl_check(status, error, "can't launch '%s' with %s", launch->entry, sizes.data);
-    return false;
+    return opencl_check(status, error, "can't launch '%s' with %s", launch->entry, sizes.data);
 }
 
 bool built_plan_enqueue(Runtime *runtime, const BuiltPlan *plan, cl_event *first, cl_event *last,

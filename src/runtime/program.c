@@ -54,7 +54,7 @@ static char *read_log(const Runtime *runtime, cl_program program)
 }
 
 // Quotes the log's first error, which is usually the whole story.
-static void explain_failure(cl_int status, const char *options, const char *log, Error *error)
+static bool explain_failure(cl_int status, const char *options, const char *log, Error *error)
 {
     const char *line = strcasestr(log, "error:");
     if (!line)
@@ -64,11 +64,10 @@ static void explain_failure(cl_int status, const char *options, const char *log,
     SCOPED char *quoted = xstrndup(line, strcspn(line, "\n"));
     quoted[text_whole_characters(quoted, MOST_QUOTED_BYTES)] = '\0';
     if (status == CL_INVALID_BUILD_OPTIONS)
-        error_set(error, ERROR_DEVICE, "the driver refuses the build options '%s'", options);
-    else if (*quoted)
-        error_set(error, ERROR_DEVICE, "it doesn't compile: %s", quoted);
-    else
-        opencl_check(status, error, "it doesn't compile");
+        return error_set(error, ERROR_DEVICE, "the driver refuses the build options '%s'", options);
+    if (*quoted)
+        return error_set(error, ERROR_DEVICE, "it doesn't compile: %s", quoted);
+    return opencl_check(status, error, "it doesn't compile");
 }
 
 static bool compile(Runtime *runtime, const char *source, const char *options, CachedProgram *built,
@@ -82,9 +81,7 @@ static bool compile(Runtime *runtime, const char *source, const char *options, C
         xasprintf("%s%s", options, device_is_simulated(runtime->device) ? SIMULATOR_OPTIONS : "");
     status = cl.BuildProgram(built->program, 1, &runtime->id, all_options, NULL, NULL);
     built->log = read_log(runtime, built->program);
-    if (status != CL_SUCCESS)
-        explain_failure(status, options, built->log, error);
-    return status == CL_SUCCESS;
+    return status == CL_SUCCESS || explain_failure(status, options, built->log, error);
 }
 
 cl_program program_build(Runtime *runtime, const char *source, const char *options, Text *log,

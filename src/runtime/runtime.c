@@ -28,9 +28,8 @@ cl_int runtime_fill(Runtime *runtime, cl_mem memory, size_t offset, size_t bytes
     // clEnqueueFillBuffer came with 1.2, and Oclgrind takes what it wrote for uninitialised.
     if (device_opencl_version(runtime->device) < 12 || device_is_simulated(runtime->device)) {
         SCOPED void *content = memset(xmalloc(bytes), byte, bytes);
-        cl_int status = cl.EnqueueWriteBuffer(runtime->queue, memory, CL_TRUE, offset, bytes,
-                                              content, 0, NULL, NULL);
-        return status;
+        return cl.EnqueueWriteBuffer(runtime->queue, memory, CL_TRUE, offset, bytes, content, 0,
+                                     NULL, NULL);
     }
     // A wider pattern is faster.
     uint8_t pattern[] = {byte, byte, byte, byte};

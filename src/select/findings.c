@@ -80,7 +80,7 @@ static char *settings_line(void)
 // NULL when it is absent or unreadable.
 static char *read_file(const char *path)
 {
-    return file_is_stream(path) ? NULL : file_read_text(path, LARGEST_FINDING, &(Error){0});
+    return file_is_stream(path) ? NULL : file_read_text(path, LARGEST_FINDING, IGNORE_ERROR);
 }
 
 void findings_add_wrong(const KernelUse *use, const char *reason)
@@ -88,9 +88,8 @@ void findings_add_wrong(const KernelUse *use, const char *reason)
     SCOPED char *folder = folder_of(use->kernel), *path = path_of(use, folder);
     SCOPED char *details = describe(use, use->layer), *settings = settings_line();
     SCOPED char *text = xasprintf("%s%s\n%s", reason, settings, details);
-    Error ignored;
-    if (file_is_stream(path) || !file_make_folders(folder, &ignored) ||
-        !file_write_atomic(path, text, strlen(text), &ignored))
+    if (file_is_stream(path) || !file_make_folders(folder, IGNORE_ERROR) ||
+        !file_write_atomic(path, text, strlen(text), IGNORE_ERROR))
         add_unstored(path, "it was found wrong", reason, NULL);
     announce_change();
 }

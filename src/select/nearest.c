@@ -93,18 +93,15 @@ static void add_tuned_record(const CacheEntry *entry, const CacheRecord *record,
     (void)entry;
     Neighbours *neighbours = context;
     Layer layer;
-    Error unused;
     if (!record->compared || strcmp(record->device, neighbours->device->name) != 0 ||
-        !spec_parse(record->layer, &layer, &unused))
+        !spec_parse(record->layer, &layer, IGNORE_ERROR))
         return;
     const cJSON *name;
     cJSON_ArrayForEach (name, record->compared) {
         SCOPED char *key = group_key(&layer, cJSON_IsString(name) ? name->valuestring : "");
         size_t position = neighbours->groups.count;
-        if (!map_get(&neighbours->group_positions, key, &position)) {
-            map_set(&neighbours->group_positions, key, position);
+        if (map_add(&neighbours->group_positions, key, &position))
             vector_push(&neighbours->groups, (Group){0});
-        }
         vector_push(&neighbours->groups.items[position],
                     (GroupMember){shape_of(&layer), neighbours->tuned_records.count});
     }
@@ -211,7 +208,7 @@ static bool borrow(const Selector *selector, const TunedRecord *tuned, const Lay
     Choice borrowed = {.layer = *variant, .source = SOURCE_NEAREST};
     SCOPED char *label = variant_label(variant);
     bool fits = strcmp(label, tuned->variant) == 0 &&
-                cached_validate(selector, &tuned->record, &borrowed, &(Error){0});
+                cached_validate(selector, &tuned->record, &borrowed, IGNORE_ERROR);
     SCOPED char *change =
         fits ? cached_staleness(&tuned->record, borrowed.kernel, selector->device) : NULL;
     fits = fits && !change && borrowed.kernel->tuning;

@@ -55,11 +55,11 @@ static int open_lock(const char *hardware)
 {
     struct utsname host = {0};
     uname(&host);
-    Error ignored;
     SCOPED char *folder = file_data_path("locks");
     SCOPED char *path = xasprintf("%s/%s-%s", folder, host.nodename, hardware);
-    int lock =
-        file_make_folders(folder, &ignored) ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+    int lock = file_make_folders(folder, IGNORE_ERROR)
+                   ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)
+                   : -1;
     return descriptor_above_streams(lock);
 }
 

@@ -26,12 +26,12 @@ static char *find_own_folder(Error *error)
         return NULL;
     }
     uintptr_t here = (uintptr_t)worker_build_stamp;
-    char *line = NULL, *folder = NULL, *dash;
+    SCOPED char *line = NULL;
+    char *folder = NULL, *dash;
     for (size_t room = 0; !folder && getline(&line, &room, maps) > 0;)
         if (strtoull(line, &dash, 16) <= here && here < strtoull(dash + 1, NULL, 16) &&
             strchr(line, '/'))
             folder = file_folder_of(strchr(line, '/'));
-    free(line);
     fclose(maps);
     if (!folder)
         error_set(error, ERROR_DEVICE, "this program's file is not in /proc/self/maps");
@@ -108,10 +108,9 @@ char *worker_file_beside(const char *name, Error *error)
     snprintf(link, sizeof link, "/proc/self/fd/%d", executable);
     SCOPED char *folder =
         file_folder_of(readlink(link, target, sizeof target - 1) > 0 ? target : link);
-    char *path = xasprintf("%s/%s", folder, name);
+    SCOPED char *path = xasprintf("%s/%s", folder, name);
     if (file_exists(path))
-        return path;
+        return xstrdup(path);
     error_set(error, ERROR_DEVICE, "%s is missing; install it together with " WORKER_NAME, path);
-    free(path);
     return NULL;
 }

@@ -47,7 +47,7 @@ size_t worker_pool_size(const Device *device)
     if (device->type != DEVICE_CPU && !device_is_simulated(device))
         bytes = min_i64(bytes, device->global_memory_bytes / 2);
     int64_t most;
-    read_most_workers(&most, &(Error){0});
+    read_most_workers(&most, IGNORE_ERROR);
     int64_t cores = min_i64((int64_t)parallel_cores(), most);
     return (size_t)max_i64(1, min_i64(cores, bytes / BYTES_PER_WORKER));
 }

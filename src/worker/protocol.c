@@ -63,31 +63,29 @@ bool wire_to_timing(const cJSON *answer, Timing *timing, Error *error)
 {
     SCOPED Samples samples = {0};
     int64_t batch;
-    bool ok =
-        wire_to_samples(answer, MAX_SAMPLES, &samples, error) &&
-        (wire_read_below(json_get(answer, "batch"), INT32_MAX, &batch) || wire_fail_damaged(error));
-    if (ok) {
-        *timing = (Timing){
-            .median_us = statistics_median(samples.items, samples.count),
-            .spread_us = statistics_spread(samples.items, samples.count),
-            .sample_count = (int)samples.count,
-            .batch = (int)batch,
-            .gave_up = json_bool(answer, "gave_up"),
-        };
-        memcpy(timing->samples_us, samples.items, samples.count * sizeof *samples.items);
-    }
-    return ok;
+    if (!wire_to_samples(answer, MAX_SAMPLES, &samples, error))
+        return false;
+    if (!wire_read_below(json_get(answer, "batch"), INT32_MAX, &batch))
+        return wire_fail_damaged(error);
+    *timing = (Timing){
+        .median_us = statistics_median(samples.items, samples.count),
+        .spread_us = statistics_spread(samples.items, samples.count),
+        .sample_count = (int)samples.count,
+        .batch = (int)batch,
+        .gave_up = json_bool(answer, "gave_up"),
+    };
+    memcpy(timing->samples_us, samples.items, samples.count * sizeof *samples.items);
+    return true;
 }
 
 void wire_add_devices(const DeviceList *devices, const DriverProblems *problems, cJSON *answer)
 {
     cJSON *list = cJSON_AddArrayToObject(answer, "devices");
     vector_each (device, devices) {
-        cJSON *found = json_append_object(list), *profile = device_to_json(*device);
-        json_add_owned(found, "profile", cJSON_PrintUnformatted(profile));
+        cJSON *found = json_append_object(list);
+        json_add_owned(found, "profile", json_finish(device_to_json(*device)));
         json_add_integer(found, "platform_index", (*device)->platform_index);
         json_add_integer(found, "device_index", (*device)->device_index);
-        cJSON_Delete(profile);
     }
     list = cJSON_AddArrayToObject(answer, "problems");
     vector_each (problem, problems) {

@@ -81,21 +81,19 @@ static CallStatus exchange(Worker *worker, const Message *request, double second
 
 static bool open_device(Worker *worker, const Wait *wait, Error *error)
 {
-    Message request = message_request("open"), answer;
+    SCOPED_WITH(message_free) Message request = message_request("open");
+    SCOPED_WITH(message_free) Message answer = {.descriptor = -1};
     json_add_string(request.body, "name", worker->device->name);
     cJSON_AddBoolToObject(request.body, "cpu", worker->device->type == DEVICE_CPU);
     json_add_integer(request.body, "platform_index", worker->device->platform_index);
     json_add_integer(request.body, "device_index", worker->device->device_index);
     json_add_integer(request.body, "memory_budget", worker->memory_budget);
     CallStatus status = exchange(worker, &request, OPEN_SECONDS, wait, &answer, error);
-    message_free(&request);
     if (status != CALL_ANSWERED)
         return status == CALL_FAILED ? false : error_prefix(error, "its driver");
-    bool ok = wire_succeeded(answer.body, error);
     free(worker->hardware);
     worker->hardware = xstrdup(json_string(answer.body, "hardware"));
-    message_free(&answer);
-    return ok;
+    return wire_succeeded(answer.body, error);
 }
 
 static bool ensure_process(Worker *worker, const Wait *wait, Error *error)

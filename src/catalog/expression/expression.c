@@ -159,10 +159,9 @@ void expression_append_values(const Expression *expression, Scope *scope, const 
 {
     vector_each (node, &expression->nodes) {
         int64_t value;
-        Error unused;
         if (node->type < NODE_VARIABLE || node->type > NODE_HAS ||
             appears_earlier(expression, node) ||
-            !evaluate(expression, node, scope, &value, &unused))
+            !evaluate(expression, node, scope, &value, IGNORE_ERROR))
             continue;
         size_t which = (size_t)node->value;
         const Names *value_names = node->type == NODE_VARIABLE ? variable_value_names(which) : NULL;

@@ -71,8 +71,7 @@ static bool include_again(Assembly *assembly, const Inclusion *known, bool quote
 
 static bool asks_for_once(const char *path)
 {
-    Error ignored;
-    char *content = source_read(path, false, &ignored), *rest = content;
+    char *content = source_read(path, false, IGNORE_ERROR), *rest = content;
     SCOPED_WITH(directive_reader_free) DirectiveReader reader = {0};
     bool once = false;
     while (rest && !once) {

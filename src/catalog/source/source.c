@@ -157,10 +157,9 @@ static bool leave_to_driver(Assembly *assembly, const FileProgress *reading, con
     if (*target == '<' || is_conditional(assembly))
         return true;
     SCOPED char *folder = file_folder_of(reading->file->path);
-    error_set(assembly->error, ERROR_INPUT,
-              "can't include %s: it is neither in %s, nor built in, nor in a folder of -I", target,
-              folder);
-    return false;
+    return error_set(assembly->error, ERROR_INPUT,
+                     "can't include %s: it is neither in %s, nor built in, nor in a folder of -I",
+                     target, folder);
 }
 
 // A line #include "FILE" counts even in a comment, since stored fingerprints cover that file.

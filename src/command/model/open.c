@@ -2,7 +2,7 @@
 
 #include "command/model/describe.h"
 #include "context/openvino.h"
-#include "model/settings.h"
+#include "model/model.h"
 
 typedef struct {
     char *path;

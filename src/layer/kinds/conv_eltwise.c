@@ -14,8 +14,7 @@ static void sample(Layer *layer, const int64_t *params, Random *random)
 {
     conv_sample(layer, params, random);
     // The second input follows the output, once that has its shape.
-    Error unused;
-    if (!layer_complete(layer, &unused))
+    if (!layer_complete(layer, IGNORE_ERROR))
         return;
     layer->in_place = params[CASE_PARAM_IN_PLACE];
     if (layer->in_place) {

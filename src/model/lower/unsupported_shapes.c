@@ -53,11 +53,10 @@ void unsupported_shapes_infer(Lowering *lowering)
         if (edge == NOWHERE || lowering->operands[edge].kind != OPERAND_UNKNOWN)
             continue;
         Array array = {.integer = lowering->graph->edges.items[edge].array.integer};
-        Error unused;
         bool known = (i == 0 && infer_shape(lowering, &array.shape)) ||
                      batch_expected_shape(lowering, edge, &array.shape) ||
                      lowering_declared_shape(lowering, i, &array.shape);
-        if (!known || !shape_check(&array.shape, &unused))
+        if (!known || !shape_check(&array.shape, IGNORE_ERROR))
             continue;
         lowering->operands[edge] = constants && constants == node->inputs.count
                                        ? (Operand){OPERAND_CONSTANT, array}

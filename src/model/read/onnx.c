@@ -42,8 +42,7 @@ static int number_symbol(Graph *graph, const char *name)
     if (!*name || strcmp(name, "?") == 0 || strcmp(name, "None") == 0)
         return 0;
     size_t number = graph->symbols.count + 1;
-    if (!map_get(&graph->symbols, name, &number))
-        map_set(&graph->symbols, name, number);
+    map_add(&graph->symbols, name, &number);
     return (int)number;
 }
 

@@ -1,7 +1,6 @@
 #include "model/run/inference.h"
 
 #include "model/fold.h"
-#include "model/run/warm_up.h"
 #include "worker/pool.h"
 
 static const Array *values_of(const Network *network, const Array *inputs, int flow)

@@ -19,3 +19,15 @@ bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *
 bool inference_run(const Network *network, const Schedule *schedule, const Array *inputs,
                    const GraphSettings *settings, Inference *inference, Error *error);
 void inference_free(Inference *inference);
+
+// warm_up.c: builds a schedule's programs on other workers, from the last backwards, while the
+// graph's own worker goes forwards. Drivers keep what they compile on disk, so it then finds them
+// ready.
+
+typedef struct WarmUp WarmUp;
+
+WarmUp *warm_up_new(const Schedule *schedule, const GraphSettings *settings);
+// Call it before the graph's worker takes each placement. The others start once builds prove slow.
+void warm_up_advance(WarmUp *warm_up, size_t position);
+// Waits for the builds that are under way.
+void warm_up_free(WarmUp *warm_up);

@@ -1,4 +1,4 @@
-#include "model/run/warm_up.h"
+#include "model/run/inference.h"
 
 #include "base/clock.h"
 #include "base/number.h"
@@ -34,16 +34,15 @@ static void build_ahead(const PoolThread *thread, void *context)
     WarmUp *warm_up = context;
     const Schedule *schedule = warm_up->schedule;
     LoadedGraph *graph = loaded_graph_in_worker(warm_up->settings, thread->worker);
-    Error unused;
     bool ok = true;
     vector_each (buffer, &schedule->buffers)
-        ok = ok && loaded_graph_add_buffer(graph, buffer->bytes, &unused);
+        ok = ok && loaded_graph_add_buffer(graph, buffer->bytes, IGNORE_ERROR);
     for (long next; ok && (next = --warm_up->back) > warm_up->front;) {
         const Placement *placement = &schedule->placements.items[next];
         const Choice *choice = &placement->choice;
         GraphLayer layer = {choice->kernel, &choice->layer, &choice->config, placement->inputs,
                             placement->output};
-        ok = loaded_graph_add_layer(graph, &layer, &unused);
+        ok = loaded_graph_add_layer(graph, &layer, IGNORE_ERROR);
     }
     loaded_graph_free(graph);
 }
@@ -76,14 +75,12 @@ void warm_up_advance(WarmUp *warm_up, size_t position)
         return;
     const GraphSettings *settings = warm_up->settings;
     warm_up->spares = worker_pool_on(settings->device, (size_t)spares, settings->task);
-    Error unused;
-    worker_pool_start(warm_up->spares, build_ahead, warm_up, &unused);
+    worker_pool_start(warm_up->spares, build_ahead, warm_up, IGNORE_ERROR);
 }
 
 void warm_up_free(WarmUp *warm_up)
 {
     warm_up->front = (long)warm_up->schedule->placements.count;
-    if (warm_up->spares)
-        worker_pool_free(warm_up->spares);
+    worker_pool_free(warm_up->spares);
     free(warm_up);
 }

@@ -1,7 +1,7 @@
 #include "worker/serve/requests.h"
 
 #include "worker/serve/buffer.h"
-#include "worker/serve/spin_kernel.h"
+#include "worker/serve/trial_timing.h"
 
 #include <string.h>
 

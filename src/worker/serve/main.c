@@ -14,15 +14,13 @@
 
 static bool serve_request(WorkerState *state, int socket)
 {
-    Message request;
+    SCOPED_WITH(message_free) Message request = {.descriptor = -1};
     if (!message_receive(socket, &request))
         return false;
     SCOPED_WITH(message_free) Message answer = dispatch_answer(state, &request);
     // What the driver printed belongs to this request.
     fflush(stdout);
-    bool ok = message_send(socket, &answer);
-    message_free(&request);
-    return ok;
+    return message_send(socket, &answer);
 }
 
 // The socket arrives as standard input, where the programs that a driver starts would inherit it.

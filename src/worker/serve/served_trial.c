@@ -1,7 +1,7 @@
 #include "worker/serve/requests.h"
 
 #include "layer/spec.h"
-#include "reference/compare.h"
+#include "reference/reference.h"
 #include "worker/protocol_plan.h"
 #include "worker/serve/buffer.h"
 #include "worker/serve/trial_timing.h"
@@ -122,8 +122,7 @@ static bool load_operand(WorkerState *state, ServedTrial *trial, BufferId id, Er
 static bool load_scratch(WorkerState *state, ServedTrial *trial, size_t position, Error *error)
 {
     size_t bytes = (size_t)trial->plan.scratch_bytes.items[position];
-    char name[32];
-    snprintf(name, sizeof name, "scratch %zu", position);
+    SCOPED char *name = xasprintf("scratch %zu", position);
     return !bytes || (trial->buffers[BUFFER_SCRATCH + position] =
                           buffer_get(state, name, bytes, GUARD_SCRATCH, error));
 }

@@ -1,4 +1,4 @@
-#include "worker/serve/spin_kernel.h"
+#include "worker/serve/trial_timing.h"
 
 #include "base/embedded.h"
 

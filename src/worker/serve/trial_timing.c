@@ -1,7 +1,6 @@
 #include "worker/serve/trial_timing.h"
 
 #include "base/clock.h"
-#include "worker/serve/spin_kernel.h"
 
 #include <math.h>
 #include <unistd.h>

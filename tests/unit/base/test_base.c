@@ -14,10 +14,10 @@ START_TEST(a_map_takes_integers_too)
 {
     Map map = {0};
     for (uint64_t i = 0; i < 2000; i++)
-        map_set_integer(&map, i % 1000 << 54, i);
+        ck_assert(map_add_integer(&map, i % 1000 << 54, &(size_t){i}) == (i < 1000));
     ck_assert_uint_eq(map.count, 1000);
     for (size_t i = 0, value; i < 1000; i++)
-        ck_assert(map_get_integer(&map, (uint64_t)i << 54, &value) && value == i + 1000);
+        ck_assert(map_get_integer(&map, (uint64_t)i << 54, &value) && value == i);
     ck_assert(!map_get_integer(&map, 1, NULL));
     map_free(&map);
 }

@@ -3,7 +3,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/manifest/manifest.h"
-#include "check/shrink.h"
+#include "check/sampler.h"
 #include "layer/spec.h"
 #include "select/verdict.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/embedded.h"
 #include "catalog/catalog.h"
-#include "check/case_draw.h"
+#include "check/sampler.h"
 #include "layer/identity.h"
 #include "layer/kind.h"
 #include "layer/spec.h"

@@ -1,9 +1,9 @@
 #include "support.h"
 
 #include "reference/clipping.h"
-#include "reference/compare.h"
 #include "reference/compute.h"
 #include "reference/pack.h"
+#include "reference/reference.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "reference/compare.h"
 #include "reference/pack.h"
+#include "reference/reference.h"
 
 #include <math.h>
 
