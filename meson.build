@@ -47,7 +47,7 @@ modules = [
   ['src/check', check_sources, ['measure'], []],
   ['src/tune', tune_sources, ['measure'], []],
   ['src/model', model_sources, ['measure'], model_libraries],
-  ['src/openvino', openvino_sources, ['worker', 'cache'], opencl_api],
+  ['src/openvino', openvino_sources, ['model'], opencl_api + model_libraries],
   ['src/context', context_sources, ['check', 'model', 'tune', 'openvino'], []],
   ['src/api', api_sources, ['context'], opencl_api],
   ['src/command', command_sources, ['context'], []],

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/lookalike.h"
 #include "base/words.h"
+#include "command/typed_line.h"
 #include "context/caches.h"
 
 #include <errno.h>
@@ -169,7 +170,12 @@ Status batch_run_command(Console *console, const Parsed *parsed)
 Status batch_run_text(Console *console, const char *text, const char *origin, bool keep_going)
 {
     Script script = {console, origin, keep_going};
-    take_bytes(&script, text, strlen(text));
+    Statements message = {0};
+    if (typed_line_is_message(text) && typed_line_split(text, &message))
+        run_statements(&script, &message, message.count);
+    else
+        take_bytes(&script, text, strlen(text));
+    statements_free(&message);
     take_end(&script);
     return finish(&script);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "command/table.h"
+#include "command/typed_line.h"
 #include "ui/text/display.h"
 
 #include <stdio.h>
@@ -112,6 +113,9 @@ static void load_history(void)
     for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));) {
         if (line[strspn(line, " \t")]) {
             add_history(line);
+            // The file has a line for each command, and the message's lines are none.
+            if (strchr(line, '\n') && typed_line_is_message(line))
+                return;
             count++;
         }
     }

@@ -21,6 +21,7 @@ ui_sources = files(
   'text/kernel_check.c',
   'text/man_page.c',
   'text/merge.c',
+  'text/message.c',
   'text/model.c',
   'text/openvino_bench.c',
   'text/openvino_explain.c',

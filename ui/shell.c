@@ -2,6 +2,7 @@
 #include "ui/fronts.h"
 
 #include "base/words.h"
+#include "command/typed_line.h"
 #include "context/cache/recovery.h"
 #include "context/caches.h"
 #include "ui/line_editor.h"
@@ -127,7 +128,7 @@ static bool may_run(Console *console, const Strings *words)
 static void run_line(Console *console, const char *line)
 {
     Statements statements = {0};
-    bool goes_on = words_split(line, &statements);
+    bool goes_on = typed_line_split(line, &statements);
     if (!goes_on)
         console_remark(console, "tunescope: " OPEN_QUOTE_MESSAGE);
     for (size_t i = 0; i < statements.count && goes_on && !console->workspace->quitting; i++) {

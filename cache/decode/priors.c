@@ -37,13 +37,23 @@ static void expect_forms(ValueModel *model)
         Layout layout, out_layout;
         double prior;
     } forms[] = {
-        {KIND_CONV, LAYOUT_BFYX, LAYOUT_BFYX, 20}, {KIND_CONV, LAYOUT_FSV16, LAYOUT_FSV16, 8},
-        {KIND_CONV, LAYOUT_BYXF, LAYOUT_BYXF, 4},  {KIND_CONV, LAYOUT_YXFB, LAYOUT_YXFB, 4},
-        {KIND_CONV, LAYOUT_BFYX, LAYOUT_FSV16, 1}, {KIND_CONV, LAYOUT_FSV16, LAYOUT_BFYX, 0.2},
-        {KIND_FC, LAYOUT_BFYX, LAYOUT_BF, 8},      {KIND_FC, LAYOUT_BFYX, LAYOUT_FB, 8},
-        {KIND_FC, LAYOUT_YXFB, LAYOUT_FB, 4},      {KIND_FC, LAYOUT_BF, LAYOUT_BF, 2},
-        {KIND_FC, LAYOUT_FB, LAYOUT_FB, 1},        {KIND_FC, LAYOUT_BYXF, LAYOUT_BF, 1},
-        {KIND_FC, LAYOUT_BYXF, LAYOUT_FB, 1},      {KIND_FC, LAYOUT_YXFB, LAYOUT_BF, 1},
+        {KIND_CONV, LAYOUT_BFYX, LAYOUT_BFYX, 20},
+        {KIND_CONV, LAYOUT_FSV16, LAYOUT_FSV16, 8},
+        {KIND_CONV, LAYOUT_BYXF, LAYOUT_BYXF, 4},
+        {KIND_CONV, LAYOUT_YXFB, LAYOUT_YXFB, 4},
+        {KIND_CONV, LAYOUT_BFYX, LAYOUT_FSV16, 1},
+        {KIND_CONV, LAYOUT_FSV16, LAYOUT_BFYX, 0.2},
+        {KIND_CONV, LAYOUT_FS_B_YX_FSV32, LAYOUT_FS_B_YX_FSV32, 1},
+        {KIND_CONV, LAYOUT_BFYX, LAYOUT_FS_B_YX_FSV32, 0.2},
+        {KIND_FC, LAYOUT_FS_B_YX_FSV32, LAYOUT_BF, 0.5},
+        {KIND_FC, LAYOUT_BFYX, LAYOUT_BF, 8},
+        {KIND_FC, LAYOUT_BFYX, LAYOUT_FB, 8},
+        {KIND_FC, LAYOUT_YXFB, LAYOUT_FB, 4},
+        {KIND_FC, LAYOUT_BF, LAYOUT_BF, 2},
+        {KIND_FC, LAYOUT_FB, LAYOUT_FB, 1},
+        {KIND_FC, LAYOUT_BYXF, LAYOUT_BF, 1},
+        {KIND_FC, LAYOUT_BYXF, LAYOUT_FB, 1},
+        {KIND_FC, LAYOUT_YXFB, LAYOUT_BF, 1},
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         for (DataType type = TYPE_F32; type <= TYPE_F16 && forms[i].kind == model->kind; type++)

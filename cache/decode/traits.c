@@ -107,8 +107,9 @@ void short_text_add_form(ShortText *buffer, DataType type, Layout layout)
 {
     short_text_add(buffer, identity_type_names.names[type]);
     short_text_add(buffer, "_");
-    short_text_add(buffer,
-                   layout == LAYOUT_FSV16 ? "BFYX_F16" : identity_layout_names.names[layout]);
+    char spelling[LAYOUT_SPELLING_BYTES];
+    identity_spell_layout(layout, true, spelling);
+    short_text_add(buffer, spelling);
     short_text_add(buffer, "_");
 }
 

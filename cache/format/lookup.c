@@ -105,6 +105,8 @@ static void search_section(LookupState *search, const Layer *layer, int64_t unit
     Layer variant;
     bool has_4d = key_variant_fc_4d(layer, &variant);
     add_key_step(search, units, layer, KEY_VARIANT_CURRENT);
+    if (layer->zero_points && search->reader == READER_TUNESCOPE)
+        add_step(search, units, identity_kind(layer), identity_old_key(layer), KEY_VARIANT_CURRENT);
     if (has_4d)
         add_key_step(search, units, &variant, KEY_VARIANT_FC_4D);
     add_hash_step(search, units, identity_hash(layer), KEY_VARIANT_CURRENT);

@@ -16,7 +16,7 @@ static const char *const codes[] = {
     "byte-order-mark",    "malformed-section",   "section-name",       "repeated-section",
     "malformed-entry",    "malformed-key",       "malformed-records",  "conflicting-duplicate",
     "shadowed-duplicate", "hidden-by-version-2", "unreachable",        "edited-records",
-    "unknown-kernel",     "unsupported-layer",   "index-out-of-range",
+    "unknown-kernel",     "unsupported-layer",   "index-out-of-range", "never-read",
 };
 const Names lint_code_names = NAMES("lint code", codes);
 
@@ -34,6 +34,7 @@ static const char *const fixes[LINT_CODE_COUNT] = {
     [LINT_HIDDEN_BY_VERSION_2] =
         "edit the version_2 entry, or `cache prune --finding hidden-by-version-2`",
     [LINT_UNREACHABLE] = "`cache set` its layer again, or `cache prune --finding unreachable`",
+    [LINT_NEVER_READ] = "leave it for an earlier release, or `cache prune --finding never-read`",
     [LINT_EDITED_RECORDS] = "`cache set` keeps the edit and drops the records",
     [LINT_UNKNOWN_KERNEL] =
         "`cache set` mends a misspelling; leave a later release's, and give --kernels for your own",
@@ -206,7 +207,7 @@ static void lint_readable_keys(const Cache *cache, KeyNames *key_names, Findings
             continue;
         name_hashes(layer, &hashes, key_names);
         char *key = identity_key(&layer);
-        if (strcmp(key, entry->key) != 0 && !layer.zero_points)
+        if (strcmp(key, entry->key) != 0)
             findings_add(findings, LINT_UNREACHABLE, false, entry, "a lookup spells this key %s",
                          key);
         free(key);

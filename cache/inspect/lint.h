@@ -19,6 +19,7 @@ typedef enum {
     LINT_UNKNOWN_KERNEL,
     LINT_UNSUPPORTED_LAYER,
     LINT_INDEX_RANGE,
+    LINT_NEVER_READ,
     LINT_CODE_COUNT,
 } LintCode;
 

@@ -152,14 +152,23 @@ bool document_name(const Document *document, const cJSON *item, const Names *nam
     return *value >= 0 || document_locate(document, item);
 }
 
-bool document_set(const Document *document, const cJSON *item, const Names *names, uint32_t *set)
+bool document_wide_set(const Document *document, const cJSON *item, const Names *names,
+                       uint64_t *set)
 {
     bool is_list = cJSON_IsArray(item);
     for (item = is_list ? item->child : item; item; item = is_list ? item->next : NULL) {
         int position = 0;
         if (!document_name(document, item, names, &position))
             return false;
-        *set |= UINT32_C(1) << position;
+        *set |= UINT64_C(1) << position;
     }
     return true;
+}
+
+bool document_set(const Document *document, const cJSON *item, const Names *names, uint32_t *set)
+{
+    uint64_t wide = *set;
+    bool ok = document_wide_set(document, item, names, &wide);
+    *set = (uint32_t)wide;
+    return ok;
 }

@@ -32,3 +32,5 @@ bool document_integer(const Document *document, const cJSON *item, int64_t least
 bool document_name(const Document *document, const cJSON *item, const Names *names, int *value);
 // A list of names, or one name, as a bit for each.
 bool document_set(const Document *document, const cJSON *item, const Names *names, uint32_t *set);
+bool document_wide_set(const Document *document, const cJSON *item, const Names *names,
+                       uint64_t *set);

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "catalog/manifest/manifest.h"
+#include "catalog/openvino_kernels.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -65,7 +66,15 @@ Catalog *catalog_load(CatalogId id, const Strings *folders, Error *error)
 {
     Catalog *catalog = xcalloc(1, sizeof *catalog);
     catalog->id = id;
+    catalog->release = id == CATALOG_CLDNN ? CLDNN_RELEASE : "tunescope " TUNESCOPE_VERSION;
     bool ok = true;
+    if (id == CATALOG_CLDNN) {
+        catalog->successor = xmalloc(sizeof *catalog);
+        *catalog->successor = (Catalog){id, .release = OPENVINO_RELEASE};
+        ok = openvino_kernels_load(&catalog->successor->kernels, error);
+        vector_each (kernel, &catalog->successor->kernels)
+            strings_add(&catalog->successor->names, (*kernel)->name);
+    }
     for (const EmbeddedFile *file = embedded_files; file->path && ok; file++)
         ok = !belongs_to(id, file->path) || add_kernel(catalog, file->path, true, error);
     for (size_t i = 0; folders && i < folders->count && ok; i++)
@@ -88,6 +97,7 @@ void catalog_free(Catalog *catalog)
         kernel_free(*kernel);
     vector_free(&catalog->kernels);
     strings_free(&catalog->names);
+    catalog_free(catalog->successor);
     free(catalog);
 }
 
@@ -99,13 +109,22 @@ const Kernel *catalog_find(const Catalog *catalog, const char *name)
     return NULL;
 }
 
+char *catalog_title(const Catalog *catalog)
+{
+    return catalog->id == CATALOG_CLDNN && !catalog->successor
+               ? xstrdup(catalog->release)
+               : xasprintf("the %s catalog", catalogs[catalog->id]);
+}
+
 static bool fail_unknown(const Catalog *catalog, const char *name, Error *error)
 {
     Names names = names_from_strings("kernel", &catalog->names);
     const char *nearest = names_nearest(&names, name);
-    error_set(error, ERROR_INPUT, "the %s catalog has no kernel '%s'; %s '%s'%s",
-              catalogs[catalog->id], name, nearest ? "did you mean" : "see",
-              nearest ? nearest : "kernel list", nearest ? "?" : "");
+    char *title = catalog_title(catalog);
+    error_set(error, ERROR_INPUT, "%s has no kernel '%s'; %s '%s'%s", title, name,
+              nearest ? "did you mean" : "see", nearest ? nearest : "kernel list",
+              nearest ? "?" : "");
+    free(title);
     return false;
 }
 

@@ -5,19 +5,24 @@
 
 typedef enum { CATALOG_BUILTIN, CATALOG_CLDNN, CATALOG_COUNT } CatalogId;
 
-typedef struct {
+typedef struct Catalog {
     CatalogId id;
-    VECTOR(Kernel *) kernels;
-    Strings names; // theirs, in the same order
+    KernelSet kernels;
+    Strings names;             // theirs, in the same order
+    struct Catalog *successor; // of cldnn: today's kernels, which versioned caches name
+    const char *release;       // whose kernels they are, for messages
 } Catalog;
 
 extern const Names catalog_names;
-// The release that the cldnn catalog describes, for messages.
+// The releases that the cldnn catalog and its successor describe, for messages.
 #define CLDNN_RELEASE "clDNN 2019"
+#define OPENVINO_RELEASE "OpenVINO 2026"
 
 // The embedded kernels, and those in `folders`, which replace embedded ones of the same name.
 Catalog *catalog_load(CatalogId id, const Strings *folders, Error *error);
 void catalog_free(Catalog *catalog);
+// "the builtin catalog", or a successor's release. The caller frees it.
+char *catalog_title(const Catalog *catalog);
 // NULL when there is none of that name.
 const Kernel *catalog_find(const Catalog *catalog, const char *name);
 // The same, with an error that gives the nearest name.

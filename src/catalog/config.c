@@ -76,6 +76,9 @@ char *config_describe(const Kernel *kernel, const Config *config)
             text_append(&text, parts.items[i]);
     }
     strings_free(&parts);
+    size_t index = (size_t)config_index(kernel, config);
+    if (index < kernel->index_remarks.count && *kernel->index_remarks.items[index])
+        text_printf(&text, ", %s", kernel->index_remarks.items[index]);
     return text_take(&text);
 }
 
@@ -85,7 +88,9 @@ static bool assign(const Kernel *kernel, const char *name, const char *value, bo
 {
     Names names = tunable_names(kernel);
     if (!names.count)
-        return error_set(error, ERROR_INPUT, "%s has no tunables, so no '%s'", kernel->name, name);
+        return error_set(error, ERROR_INPUT, "%s has no tunables, so no '%s'%s%s", kernel->name,
+                         name, kernel->index_meaning ? ": " : "",
+                         kernel->index_meaning ? kernel->index_meaning : "");
     int position = names_require(&names, name, error);
     if (position < 0)
         return error_prefix(error, "%s", kernel->name);

@@ -33,6 +33,7 @@ static void space_free(Kernel *kernel)
     vector_free(&kernel->constraints);
     strings_free(&kernel->local_names);
     free(kernel->index_meaning);
+    strings_free(&kernel->index_remarks);
 }
 
 void kernel_free(Kernel *kernel)

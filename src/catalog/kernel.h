@@ -65,6 +65,7 @@ typedef struct {
     VECTOR(Value) values;
     Strings local_names; // of the tunables, then of the values
     char *index_meaning;
+    Strings index_remarks; // what its first indices do besides, or ""
 
     WeightsLayout weights_layout;
     Strings buffer_names; // by BufferId
@@ -72,6 +73,8 @@ typedef struct {
     VECTOR(Stage) stages; // those that prepare come first
     double tolerance;     // in f32
 } Kernel;
+
+typedef VECTOR(Kernel *) KernelSet;
 
 void kernel_free(Kernel *kernel);
 // The numbers written in its constraints, in order: the sizes and multiples that it may want.

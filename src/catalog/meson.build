@@ -10,6 +10,7 @@ catalog_sources = files(
   'manifest/space.c',
   'manifest/stages.c',
   'new_kernel.c',
+  'openvino_kernels.c',
   'params_key.c',
   'plan.c',
   'source/directive.c',

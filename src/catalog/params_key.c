@@ -16,7 +16,7 @@ const Names *params_key_names(KeyPart part)
     return part == KEY_FEATURES         ? &feature_names
            : part == KEY_CAPABILITIES   ? &capability_names
            : part < KEY_INPUT_LAYOUTS   ? &type_names
-           : part < KEY_WEIGHTS_LAYOUTS ? &key_layout_names
+           : part < KEY_WEIGHTS_LAYOUTS ? &layout_names
                                         : &weights_layout_names;
 }
 
@@ -28,11 +28,11 @@ ParamsKey params_key_of_layer(const Layer *concrete, const Device *device)
         [KEY_CAPABILITIES] = device->capabilities,
         [KEY_OUTPUT_TYPES] = BIT(concrete->output.type),
         [KEY_WEIGHTS_TYPES] = layer_has_weights(concrete) ? BIT(layer_weights_type(concrete)) : 0,
-        [KEY_OUTPUT_LAYOUTS] = BIT(concrete->output.layout),
+        [KEY_OUTPUT_LAYOUTS] = WIDE_BIT(concrete->output.layout),
     }};
     for (int i = 0; i < concrete->input_count; i++) {
         key.sets[KEY_INPUT_TYPES] |= BIT(concrete->inputs[i].type);
-        key.sets[KEY_INPUT_LAYOUTS] |= BIT(concrete->inputs[i].layout);
+        key.sets[KEY_INPUT_LAYOUTS] |= WIDE_BIT(concrete->inputs[i].layout);
     }
     return key;
 }
@@ -49,7 +49,7 @@ uint32_t params_key_failures(const ParamsKey *kernel, const ParamsKey *layer)
 {
     uint32_t failures = 0;
     for (KeyPart part = 0; part < KEY_PART_COUNT; part++) {
-        uint32_t supported = kernel->sets[part], has = layer->sets[part];
+        uint64_t supported = kernel->sets[part], has = layer->sets[part];
         bool passes = part == KEY_CAPABILITIES   ? !(supported & ~has)
                       : part < KEY_INPUT_LAYOUTS ? !(has & ~supported)
                                                  : (has & supported) || has == supported;

@@ -20,7 +20,7 @@ typedef enum {
 } KeyPart;
 
 typedef struct {
-    uint32_t sets[KEY_PART_COUNT];
+    uint64_t sets[KEY_PART_COUNT];
 } ParamsKey;
 
 // As a manifest spells the parts.

@@ -61,7 +61,7 @@ static void define_layer(const Layer *layer, const Device *device, WeightsLayout
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
         define("HAS", capability_names.names[capability], device_has(device, capability), text);
     for (const ConstantSet *set = constant_sets; set->prefix; set++)
-        define_names(set->prefix, set->names == &key_layout_names ? &layout_names : set->names,
+        define_names(set->prefix, set->names == &layout_names ? &own_layout_names : set->names,
                      text);
     define_names("WEIGHTS_LAYOUT", &weights_layout_names, text);
 }

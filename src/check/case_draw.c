@@ -32,14 +32,14 @@ static int64_t seldom(const CaseDraw *draw, int64_t one_time_in, int64_t most)
 }
 
 // The position of one of the set's bits below `limit`, or 0 when it has none.
-static int64_t member_of(const CaseDraw *draw, uint32_t set, int limit)
+static int64_t member_of(const CaseDraw *draw, uint64_t set, int limit)
 {
     set &= BIT(limit) - 1;
     if (!set)
         return 0;
-    for (int64_t skipped = up_to(draw, __builtin_popcount(set) - 1); skipped > 0; skipped--)
+    for (int64_t skipped = up_to(draw, __builtin_popcountll(set) - 1); skipped > 0; skipped--)
         set &= set - 1;
-    return __builtin_ctz(set);
+    return __builtin_ctzll(set);
 }
 
 // A size of up to about `most`, less one.
@@ -71,7 +71,7 @@ static void draw_kind(const CaseDraw *draw)
 
 static void draw_types(const CaseDraw *draw)
 {
-    const uint32_t *sets = draw->kernel->key.sets;
+    const uint64_t *sets = draw->kernel->key.sets;
     draw->params[CASE_PARAM_TYPE] = member_of(draw, sets[KEY_INPUT_TYPES], TYPE_COUNT);
     // Floats are what networks mostly use.
     if (type_is_integer((DataType)draw->params[CASE_PARAM_TYPE]))
@@ -82,7 +82,7 @@ static void draw_types(const CaseDraw *draw)
 
 static void draw_layouts(const CaseDraw *draw)
 {
-    const uint32_t *sets = draw->kernel->key.sets;
+    const uint64_t *sets = draw->kernel->key.sets;
     bool often = drawn_kind(draw)->converts_layout;
     draw->params[CASE_PARAM_LAYOUT] = member_of(draw, sets[KEY_INPUT_LAYOUTS], LAYOUT_ANY);
     draw->params[CASE_PARAM_OUTPUT_LAYOUT] =

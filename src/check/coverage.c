@@ -78,11 +78,11 @@ static void add_tunable_gaps(const KernelCoverage *coverage, const Kernel *kerne
 void coverage_gaps(const KernelCoverage *coverage, const Kernel *kernel, const Device *device,
                    Strings *gaps)
 {
-    const uint32_t *key = kernel->key.sets, layouts = BIT(LAYOUT_ANY) - 1;
+    const uint64_t *key = kernel->key.sets, layouts = BIT(LAYOUT_ANY) - 1;
     const struct {
         const char *prefix;
         const Names *names;
-        uint32_t set;
+        uint64_t set;
     } promises[] = {
         [COVERED_KIND] = {"", &kind_names, kernel->kinds},
         [COVERED_FEATURE] = {"", &feature_names, key[KEY_FEATURES] & ~idle_features(device)},

@@ -63,9 +63,9 @@ static int cost_of_rejections(const Sampler *sampler, const TestCase *test)
 {
     const Kernel *kernel = sampler->kernel;
     ParamsKey required = params_key_of_layer(&test->layer, sampler->device);
-    int cost = COST_LAYER *
-               (__builtin_popcount(params_key_failures(&kernel->key, &required)) +
-                __builtin_popcount(required.sets[KEY_FEATURES] & ~kernel->key.sets[KEY_FEATURES]));
+    int cost = COST_LAYER * (__builtin_popcount(params_key_failures(&kernel->key, &required)) +
+                             __builtin_popcountll(required.sets[KEY_FEATURES] &
+                                                  ~kernel->key.sets[KEY_FEATURES]));
     Binding binding;
     binding_init(&binding, kernel, &test->layer, sampler->device, &test->config);
     vector_each (constraint, &kernel->constraints) {

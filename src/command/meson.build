@@ -46,6 +46,7 @@ command_sources = files(
   'select/compare.c',
   'select/describe.c',
   'select/explain.c',
+  'select/message.c',
   'select/settings.c',
   'select/what_if.c',
   'session/help.c',
@@ -59,5 +60,6 @@ command_sources = files(
   'tune/trials.c',
   'tune/tune.c',
   'tune/verify.c',
+  'typed_line.c',
   'workspace.c',
 )

@@ -56,8 +56,9 @@ struct Context {
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed
     bool devices_listed;
     DriverProblems driver_problems;
-    const Device *device;   // NULL until one is needed
-    char *requested_device; // a --device that no command has needed yet
+    DeviceList intel_devices; // see context/intel_device.h
+    const Device *device;     // NULL until one is needed
+    char *requested_device;   // a --device that no command has needed yet
 
     CatalogId catalog_id;
     OvSession openvino;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "device/clinfo.h"
 #include "device/drivers.h"
 
 #include <signal.h>
@@ -167,6 +168,15 @@ static const Device *find_by_name(const Context *context, const char *name, Erro
     return fail_with_choices(context, error);
 }
 
+// "FILE#N"
+static bool names_listed_device(const char *name)
+{
+    char *file = device_profile_file(name);
+    bool is_part = strcmp(file, name) != 0;
+    free(file);
+    return is_part;
+}
+
 const Device *context_find_device(Context *context, const char *name, Error *error)
 {
     if (!name)
@@ -175,7 +185,8 @@ const Device *context_find_device(Context *context, const char *name, Error *err
         return open_profile(context, name, error);
     int64_t index;
     bool is_index = number_parse_integer(name, INT32_MIN, INT32_MAX, &index, error);
-    if (!is_index && (text_ends_with(name, ".json") || (strpbrk(name, "./") && file_exists(name))))
+    if (!is_index && (text_ends_with(name, ".json") || (strpbrk(name, "./") && file_exists(name)) ||
+                      names_listed_device(name)))
         return open_profile(context, name, error);
     if (!require_devices(context, error))
         return NULL;
@@ -240,13 +251,15 @@ const Device *context_real_device(Context *context, Error *error)
 
 bool devices_is_profile(const char *path)
 {
+    if (names_listed_device(path))
+        return true;
     // Looking into a pipe would empty it.
     if (file_is_stream(path))
         return false;
     Error unused;
     char *text = file_read_text(path, MEBIBYTE, &unused);
     // One that lacks a field, or doesn't parse, should still get a profile's error.
-    bool is_profile = text && (strcasestr(text, "\"compute_units\"") ||
+    bool is_profile = text && (clinfo_recognises(text) || strcasestr(text, "\"compute_units\"") ||
                                strcasestr(text, "\"max_work_group_size\""));
     free(text);
     return is_profile;

@@ -58,6 +58,23 @@ NamedLayer *context_find_row(const Context *context, const char *argument, Error
     return found ? &layers->items[position] : NULL;
 }
 
+// An fc's output is a matrix. Where it has the input's very shape in a 4-D layout, a reorder, an
+// activation or a softmax is at least as likely.
+static bool parse_key(const char *key, Layer *layer, Error *error)
+{
+    char *as_reorder = xasprintf("%s;reorder", key);
+    bool is_ambiguous = identity_key_is_bare(key) &&
+                        identity_parse_key(NULL, as_reorder, layer, error) &&
+                        layer->output.rank == 4;
+    free(as_reorder);
+    if (is_ambiguous)
+        return error_set(error, ERROR_INPUT,
+                         "the key names no kind, and several fit its tensors: end it with "
+                         "';reorder', ';activation', ';softmax' or ';fc', or give `explain` the "
+                         "whole message that it came from");
+    return identity_parse_key(NULL, key, layer, error) || error_prefix(error, "the key");
+}
+
 bool context_find_layer(const Context *context, const char *argument, Layer *layer,
                         const char **name, Error *error)
 {
@@ -65,8 +82,7 @@ bool context_find_layer(const Context *context, const char *argument, Layer *lay
         *name = argument;
     if (!layer_list_find(&context->layers, argument)) {
         if (strchr(argument, ';'))
-            return identity_parse_key(NULL, argument, layer, error) ||
-                   error_prefix(error, "the key");
+            return parse_key(argument, layer, error);
         if (strchr(argument, '=') || spec_has_kind(argument))
             return spec_parse(argument, layer, error);
     }

@@ -29,6 +29,7 @@ void context_free(Context *context)
     vector_each (device, &context->devices)
         device_free(*device);
     vector_free(&context->devices);
+    device_list_free(&context->intel_devices);
     driver_problems_free(&context->driver_problems);
     free(context->requested_device);
 

@@ -20,6 +20,7 @@ context_sources = files(
   'export/export.c',
   'export/export_file.c',
   'find_layer.c',
+  'intel_device.c',
   'lifetime.c',
   'model/model_plan.c',
   'model/model_run.c',

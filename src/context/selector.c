@@ -1,7 +1,9 @@
 // The selector for the current device, catalog, cache and mode.
 #include "context/context.h"
 
+#include "cache/format/lookup.h"
 #include "context/caches.h"
+#include "context/intel_device.h"
 #include "select/nearest.h"
 
 static const char *const modes[] = {"default", "disabled", "use-cache", "tune-and-cache"};
@@ -10,6 +12,11 @@ const Names tuning_mode_names = NAMES("mode", modes);
 Selector context_selector_for(Context *context, const Catalog *catalog, const Device *device,
                               const Cache *cache, Neighbours **neighbours)
 {
+    // OpenVINO's GPU plugin never runs on a CPU, where every entry would fail for want of
+    // sub-groups.
+    if (catalog->id == CATALOG_CLDNN && device->type == DEVICE_CPU && !device->profile_path &&
+        cache && cache_count(cache) && cache_format(cache) != FORMAT_FLAT)
+        device = context_intel_device(context, NULL, strtoll(FALLBACK_SECTION, NULL, 10));
     Selector selector = {catalog, device, &context->forced, &context->denied, cache};
     TuningMode mode = context->mode;
     bool ours = catalog->id == CATALOG_BUILTIN;

@@ -44,6 +44,13 @@ static void add_caches(UsedFiles *files, const Context *context)
     }
 }
 
+static void add_profile(UsedFiles *files, const char *path)
+{
+    char *file = path ? device_profile_file(path) : NULL;
+    used_files_add(files, file, "the open profile", CONTENT_OTHER);
+    free(file);
+}
+
 static void add_open_files(UsedFiles *files, const Context *context)
 {
     add_caches(files, context);
@@ -54,8 +61,8 @@ static void add_open_files(UsedFiles *files, const Context *context)
     else
         used_files_add(files, context->layers_origin, "the open layer file", CONTENT_LAYERS);
     vector_each (device, &context->devices)
-        used_files_add(files, (*device)->profile_path, "the open profile", CONTENT_OTHER);
-    used_files_add(files, context->requested_device, "the open profile", CONTENT_OTHER);
+        add_profile(files, (*device)->profile_path);
+    add_profile(files, context->requested_device);
     used_files_add_all(files, &context->kernel_files, "the kernel's file", CONTENT_OTHER);
 }
 

@@ -54,6 +54,13 @@ uint32_t capabilities_of_extensions(const Strings *extensions)
     return set;
 }
 
+uint32_t capabilities_of_nvidia(int64_t generation)
+{
+    enum { FIRST_WITH_TENSOR_CORES = 8 };
+    return UINT32_C(1) << CAPABILITY_INLINE_PTX | (uint32_t)(generation >= FIRST_WITH_TENSOR_CORES)
+                                                      << CAPABILITY_TENSOR_CORES;
+}
+
 int device_opencl_version(const Device *device)
 {
     const char *digits = device->version + strcspn(device->version, "0123456789");
@@ -83,6 +90,7 @@ void device_free(Device *device)
     free(device->version);
     strings_free(&device->extensions);
     free(device->profile_path);
+    strings_free(&device->listed_with);
     free(device->icd);
     free(device);
 }

@@ -40,8 +40,9 @@ typedef struct {
     uint32_t capabilities; // a bit for each Capability
     IntelTraits intel;
 
-    int index;          // in `devices`; -1 for a profile
-    char *profile_path; // NULL for a device that is here
+    int index;           // in `devices`; -1 for a profile
+    char *profile_path;  // NULL for a device that is here
+    Strings listed_with; // all the devices in clinfo's output that it came from: "#0 NAME"
     // Where a worker finds it again.
     char *icd; // the driver's library, or NULL for whatever the loader finds
     int platform_index, device_index;
@@ -70,6 +71,10 @@ const char *capability_origin(Capability capability);
 // `names` is a list, as a driver or clinfo gives it.
 void device_add_extensions(Device *device, const char *names);
 uint32_t capabilities_of_extensions(const Strings *extensions);
+// PoCL's CUDA driver has NVIDIA's queries, but not its compiler, which this extension shows.
+#define NVIDIA_COMPILER_EXTENSION "cl_nv_compiler_options"
+// What that compiler gives a GPU of this major compute capability.
+uint32_t capabilities_of_nvidia(int64_t generation);
 // 12 for OpenCL 1.2; 0 if it doesn't say.
 int device_opencl_version(const Device *device);
 // Whether its OpenCL is older than the 1.2 that the built-in kernels are written for.
@@ -81,7 +86,10 @@ void device_list_free(DeviceList *devices);
 
 // Profiles. A path of this prefix and a name is one that is built in.
 #define BUNDLED_PROFILE_PREFIX "profile:"
+// The file may also be clinfo's output, and then "FILE#N" or "FILE#NAME" names one of its devices.
 Device *device_load_profile(const char *path, Error *error);
+// The path without such an ending. The caller frees it.
+char *device_profile_file(const char *path);
 // `origin` names the text in errors.
 Device *device_parse_profile(const char *text, const char *origin, Error *error);
 // A profile's content.

@@ -1,4 +1,6 @@
 device_sources = files(
+  'clinfo.c',
+  'clinfo_fields.c',
   'device.c',
   'drivers.c',
   'intel.c',

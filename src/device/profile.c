@@ -3,7 +3,10 @@
 
 #include "base/document.h"
 #include "base/file.h"
+#include "device/clinfo.h"
 #include "device/intel.h"
+
+#include <string.h>
 
 enum { PROFILE_VERSION = 1, DEFAULT_VECTOR_WIDTH = 1, DEFAULT_CPU_VECTOR_WIDTH = 8 };
 
@@ -124,7 +127,7 @@ static bool read_capabilities(const Document *document, Device *device)
     return document_set(document, others, &capability_names, &device->capabilities);
 }
 
-Device *device_parse_profile(const char *text, const char *origin, Error *error)
+static Device *parse_json(const char *text, const char *origin, Error *error)
 {
     Document document;
     if (!document_parse(&document, text, origin, error))
@@ -142,13 +145,55 @@ Device *device_parse_profile(const char *text, const char *origin, Error *error)
     return NULL;
 }
 
+static Device *parse(const char *text, const char *origin, const char *wanted, Error *error)
+{
+    if (!clinfo_recognises(text)) {
+        if (!wanted)
+            return parse_json(text, origin, error);
+        error_set(error, ERROR_USAGE, "%s isn't clinfo's output, so it has no #%s", origin, wanted);
+        return NULL;
+    }
+    Strings names = {0};
+    cJSON *profile = clinfo_profile(text, wanted, &names, error);
+    char *json = profile ? json_finish(profile) : NULL;
+    Device *device = json ? parse_json(json, origin, error) : NULL;
+    if (!json)
+        error_prefix(error, "%s", origin);
+    if (device)
+        device->listed_with = names;
+    else
+        strings_free(&names);
+    free(json);
+    return device;
+}
+
+Device *device_parse_profile(const char *text, const char *origin, Error *error)
+{
+    return parse(text, origin, NULL, error);
+}
+
+char *device_profile_file(const char *path)
+{
+    for (const char *mark = strchr(path, '#'); mark && !file_exists(path);
+         mark = strchr(mark + 1, '#')) {
+        char *file = xstrndup(path, (size_t)(mark - path));
+        if (file_exists(file))
+            return file;
+        free(file);
+    }
+    return xstrdup(path);
+}
+
 Device *device_load_profile(const char *path, Error *error)
 {
+    char *file = device_profile_file(path);
+    const char *ending = path + strlen(file);
     char *text = text_starts_with(path, BUNDLED_PROFILE_PREFIX)
                      ? intel_bundled_profile(path, error)
-                     : file_read_text(path, MEBIBYTE, error);
-    Device *device = text ? device_parse_profile(text, path, error) : NULL;
+                     : file_read_text(file, MEBIBYTE, error);
+    Device *device = text ? parse(text, file, *ending ? ending + 1 : NULL, error) : NULL;
     free(text);
+    free(file);
     if (device)
         device->profile_path = xstrdup(path);
     return device;

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { FIRST_TENSOR_CORE_GENERATION = 8, MOST_PLATFORMS = 64, MOST_DEVICES = 256 };
+enum { MOST_PLATFORMS = 64, MOST_DEVICES = 256 };
 
 // Some drivers pad their names with spaces. Frees `text`.
 static char *trimmed(char *text)
@@ -111,12 +111,9 @@ static void query_capabilities(cl_device_id id, Device *device)
     device->capabilities = capabilities_of_extensions(&device->extensions);
     if (device_uint(id, CL_DEVICE_IMAGE_SUPPORT))
         device->capabilities |= UINT32_C(1) << CAPABILITY_IMAGES;
-    // PoCL's CUDA driver has NVIDIA's queries, but not its compiler.
-    if (!strings_contain(&device->extensions, "cl_nv_compiler_options"))
-        return;
-    device->capabilities |= UINT32_C(1) << CAPABILITY_INLINE_PTX;
-    if (device_uint(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= FIRST_TENSOR_CORE_GENERATION)
-        device->capabilities |= UINT32_C(1) << CAPABILITY_TENSOR_CORES;
+    if (strings_contain(&device->extensions, NVIDIA_COMPILER_EXTENSION))
+        device->capabilities |=
+            capabilities_of_nvidia(device_uint(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV));
 }
 
 cl_platform_id query_platform(cl_device_id id)

@@ -4,14 +4,21 @@
 #include "base/hash.h"
 #include "layer/kind.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 static const char *const types[] = {"F32", "F16", "INT8", "UINT8"};
-static const char *const layouts[] = {"BFYX", "BYXF", "YXFB", "FYXB", "B_FS_YX_FSV16", "BF", "FB"};
 
 const Names identity_type_names = NAMES("type", types);
-const Names identity_layout_names = NAMES("layout", layouts);
+
+void identity_spell_layout(Layout layout, bool for_hash, char spelling[LAYOUT_SPELLING_BYTES])
+{
+    const char *name = for_hash && layout == LAYOUT_FSV16 ? "bfyx_f16" : layout_names.names[layout];
+    // The x of "2x3" stays small.
+    for (size_t i = 0; i == 0 || name[i - 1]; i++)
+        spelling[i] = text_starts_with(name + i, "x3") ? 'x' : (char)toupper(name[i]);
+}
 
 const char *identity_kind(const Layer *layer)
 {
@@ -34,8 +41,9 @@ void identity_append_activation(const Activation *activation, Text *text)
 // The old spelling divides the size in f, but not the pitches.
 static void append_tensor(const Tensor *tensor, int64_t feature_divisor, Text *text)
 {
-    text_printf(text, "%s_%s_", types[tensor->type],
-                tensor->layout == LAYOUT_FSV16 ? "BFYX_F16" : layouts[tensor->layout]);
+    char layout[LAYOUT_SPELLING_BYTES];
+    identity_spell_layout(tensor->layout, true, layout);
+    text_printf(text, "%s_%s_", types[tensor->type], layout);
     int64_t pitch = 1;
     for (int i = 0; i < layout_rank(tensor->layout); i++) {
         Axis axis = layout_axes(tensor->layout)[i];

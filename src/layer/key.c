@@ -17,8 +17,9 @@ enum { CONVOLUTION_PARTS = 6 };
 static void append_tensor(const Tensor *tensor, Text *key)
 {
     text_separate(key, ";");
-    text_printf(key, "%s_%s", identity_type_names.names[tensor->type],
-                identity_layout_names.names[tensor->layout]);
+    char layout[LAYOUT_SPELLING_BYTES];
+    identity_spell_layout(tensor->layout, false, layout);
+    text_printf(key, "%s_%s", identity_type_names.names[tensor->type], layout);
     for (int i = 0; i < layout_rank(tensor->layout); i++) {
         Axis axis = layout_axes(tensor->layout)[i];
         text_printf(key, "_v%" PRId64 "_p%" PRId64 "_%" PRId64, tensor->size[axis],
@@ -54,6 +55,20 @@ char *identity_key(const Layer *layer)
     return text_take(&key);
 }
 
+char *identity_old_key(const Layer *layer)
+{
+    Layer plain = *layer;
+    plain.zero_points = layer->transposed ? layer->zero_points : 0;
+    Text key = {0};
+    char *start = identity_key(&plain);
+    text_append(&key, start);
+    free(start);
+    for (size_t i = 0; i < zero_point_names.count; i++)
+        if (layer->zero_points & ~plain.zero_points & BIT(i))
+            text_printf(&key, ";%s", zero_point_names.names[i]);
+    return text_take(&key);
+}
+
 // Reads `prefix` and then a number, moving `*at` past both.
 static bool take_number(const char **at, const char *prefix, int64_t *number)
 {
@@ -73,9 +88,13 @@ static bool parse_tensor(char *text, Tensor *tensor, Error *error)
         return malformed(error, "'%s' is not TYPE_LAYOUT followed by sizes", text);
     *layout_name++ = *sizes = '\0';
     int type = names_require(&identity_type_names, text, error);
-    int layout = type < 0 ? -1 : names_require(&identity_layout_names, layout_name, error);
+    if (type >= 0 && strpbrk(layout_name, "Zz"))
+        return malformed(error, "%s has more than the 4 dimensions that a layer has", layout_name);
+    int layout = type < 0 ? -1 : names_require(&layout_names, layout_name, error);
     if (layout < 0)
         return false;
+    if (layout == LAYOUT_ANY || layout_rank((Layout)layout) > AXIS_COUNT)
+        return malformed(error, "no key has the layout %s", layout_name);
     *sizes = '_';
     *tensor = (Tensor){(DataType)type, (Layout)layout, layout_rank((Layout)layout), {1, 1, 1, 1}};
     const char *at = sizes;
@@ -104,6 +123,9 @@ static bool parse_convolution(char **parts, size_t count, Layer *layer, Error *e
 {
     Window *window = &layer->window;
     Pair *pairs[] = {&window->size, &window->stride, &window->dilation, &window->pad_before};
+    for (int position; count && (position = names_find(&zero_point_names, *parts)) >= 0;
+         parts++, count--)
+        layer->zero_points |= BIT(position);
     if (count < CONVOLUTION_PARTS)
         return malformed(error, "a convolution's key has 8 parts, but this has %zu", count + 2);
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
@@ -118,6 +140,7 @@ static bool parse_convolution(char **parts, size_t count, Layer *layer, Error *e
     if (!number_parse_integer(parts[4], 1, INT32_MAX, &layer->split, error) ||
         !number_parse_integer(parts[5], 1, INT32_MAX, &layer->groups, error))
         return error_prefix(error, "split and groups");
+    // See identity_old_key.
     for (size_t i = CONVOLUTION_PARTS; i < count; i++) {
         int position = names_require(&zero_point_names, parts[i], error);
         if (position < 0)
@@ -179,6 +202,12 @@ static bool parse_parts(const Strings *parts, Layer *layer, Error *error)
         if (!parse_field(rest[i], layer, error))
             return false;
     return true;
+}
+
+bool identity_key_is_bare(const char *key)
+{
+    const char *second = strchr(key, ';');
+    return second && !strchr(second + 1, ';') && strstr(second, "_v");
 }
 
 bool identity_parse_key(const char *kind, const char *key, Layer *layer, Error *error)

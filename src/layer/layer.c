@@ -70,6 +70,17 @@ bool layer_is_concrete(const Layer *layer)
     return layer->output.layout != LAYOUT_ANY;
 }
 
+bool layer_require_own_layouts(const Layer *layer, Error *error)
+{
+    for (int i = 0; i <= layer->input_count; i++) {
+        Layout layout = i < layer->input_count ? layer->inputs[i].layout : layer->output.layout;
+        if (layout > LAYOUT_ANY)
+            return error_set(error, ERROR_INPUT, "a layer in %s can be explained but not run",
+                             layout_names.names[layout]);
+    }
+    return true;
+}
+
 int64_t layer_total_groups(const Layer *layer)
 {
     return layer->groups * layer->split;

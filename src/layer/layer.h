@@ -137,6 +137,8 @@ bool layer_has_weights(const Layer *layer);
 bool layer_is_residual(const Layer *layer, int input);
 // No tensor has LAYOUT_ANY.
 bool layer_is_concrete(const Layer *layer);
+// Fails for a layer with one of the layouts that only Intel's kernels know.
+bool layer_require_own_layouts(const Layer *layer, Error *error);
 int64_t layer_total_groups(const Layer *layer);
 // Of a layer with weights: outputs, inputs per group, rows and columns. That holds for a transposed
 // convolution too, and for an fc, whose filter covers its input.

@@ -17,6 +17,10 @@ static bool complete_tensor(Tensor *tensor, const char *role, Error *error)
         size[AXIS_Y] = size[AXIS_X] = 1;
     if (tensor->layout != LAYOUT_ANY)
         tensor->rank = layout_rank(tensor->layout);
+    if (tensor->rank > AXIS_COUNT)
+        return error_set(error, ERROR_INPUT,
+                         "the %s's layout %s has 5 dimensions, and a layer has 4", role,
+                         layout_names.names[tensor->layout]);
     double elements = 1;
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         const char *name = axis_names.names[axis];

@@ -7,18 +7,43 @@
 
 static const char *const types[] = {"f32", "f16", "i8", "u8"};
 static const char *const axes[] = {"b", "f", "y", "x"};
-static const char *const layouts[] = {
-    "bfyx", "byxf", "yxfb", "fyxb", "b_fs_yx_fsv16", "bf", "fb", "any",
-    // Only in clDNN's keys.
-    "b_fs_yx_fsv4", "bf8_xy16", "bfzyx", "brfyx", "bs_f_bsv16__af8", "bs_f_bsv8__af8", "byx8_f4",
-    "byxf_af32", "fs_b_yx_fsv32", "fs_bs_yx_bsv4_fsv32", "winograd_2x3_s1_data"};
+// Each layout, with its rank and its axes, innermost first, as OpenVINO's keys list them. The 2-D
+// layouts go on with their axes of size 1, so that all four have a pitch.
+// clang-format off
+#define EACH_LAYOUT(L) \
+    L(bfyx, 4, X, Y, F, B) L(byxf, 4, F, X, Y, B) L(yxfb, 4, B, F, X, Y) L(fyxb, 4, B, X, Y, F) \
+    L(b_fs_yx_fsv16, 4, X, Y, F, B) L(bf, 2, F, B, X, Y) L(fb, 2, B, F, X, Y) \
+    L(any, 4, X, Y, F, B) \
+    L(b_fs_yx_fsv4, 4, X, Y, F, B) L(bf8_xy16, 4, X, Y, F, B) L(bfzyx, 5, X, Y, F, B) \
+    L(brfyx, 5, X, Y, F, B) L(bs_f_bsv16__af8, 2, F, B, X, Y) L(bs_f_bsv8__af8, 2, F, B, X, Y) \
+    L(byx8_f4, 4, F, X, Y, B) L(byxf_af32, 4, F, X, Y, B) L(fs_b_yx_fsv32, 4, X, Y, B, F) \
+    L(fs_bs_yx_bsv4_fsv32, 4, X, Y, F, B) L(winograd_2x3_s1_data, 4, F, Y, X, B) \
+    L(byfx, 4, X, F, Y, B) L(bxfy, 4, Y, F, X, B) L(fbyx, 4, X, Y, B, F) \
+    L(b_fs_yx_fsv2, 4, X, Y, F, B) L(b_fs_yx_fsv8, 4, X, Y, F, B) L(b_fs_yx_fsv32, 4, X, Y, F, B) \
+    L(bs_fs_yx_bsv4_fsv2, 4, X, Y, F, B) L(bs_fs_yx_bsv4_fsv4, 4, X, Y, F, B) \
+    L(bs_fs_yx_bsv8_fsv2, 4, X, Y, F, B) L(bs_fs_yx_bsv8_fsv4, 4, X, Y, F, B) \
+    L(bs_fs_yx_bsv16_fsv2, 4, X, Y, F, B) L(bs_fs_yx_bsv16_fsv4, 4, X, Y, F, B) \
+    L(bs_fs_yx_bsv16_fsv8, 4, X, Y, F, B) L(bs_fs_yx_bsv16_fsv16, 4, X, Y, F, B) \
+    L(bs_fs_yx_bsv16_fsv32, 4, X, Y, F, B) L(bs_fs_yx_bsv32_fsv16, 4, X, Y, F, B) \
+    L(bs_fs_yx_bsv32_fsv32, 4, X, Y, F, B) L(nv12, 4, X, Y, F, B) L(image_2d_rgba, 4, X, Y, F, B)
+#define AS_NAME(name, ...) #name,
+#define AS_ORDER(name, rank, a, b, c, d) {rank, {AXIS_##a, AXIS_##b, AXIS_##c, AXIS_##d}},
+// clang-format on
+
+static const char *const layouts[] = {EACH_LAYOUT(AS_NAME)};
+static const struct {
+    int64_t rank;
+    Axis axes[AXIS_COUNT];
+} orders[] = {EACH_LAYOUT(AS_ORDER)};
+_Static_assert(COUNT_OF(layouts) <= 64, "a set of layouts has 64 bits");
+
 static const char *const weights_layouts[] = {"oiyx", "yxio",       "iyxo",
                                               "oyxi", "os_i_osv16", "os_iyx_osv16"};
 
 const Names type_names = NAMES("type", types);
 const Names axis_names = NAMES("axis", axes);
-const Names layout_names = {"layout", layouts, LAYOUT_ANY + 1};
-const Names key_layout_names = NAMES("layout", layouts);
+const Names own_layout_names = {"layout", layouts, LAYOUT_ANY + 1};
+const Names layout_names = NAMES("layout", layouts);
 const Names weights_layout_names = NAMES("weights layout", weights_layouts);
 
 int64_t type_bytes(DataType type)
@@ -33,23 +58,12 @@ bool type_is_integer(DataType type)
 
 int64_t layout_rank(Layout layout)
 {
-    return layout == LAYOUT_BF || layout == LAYOUT_FB ? 2 : 4;
+    return orders[layout].rank;
 }
 
 const Axis *layout_axes(Layout layout)
 {
-    // The 2-D layouts go on with their axes of size 1, so that all four have a pitch.
-    static const Axis orders[][AXIS_COUNT] = {
-        [LAYOUT_BFYX] = {AXIS_X, AXIS_Y, AXIS_F, AXIS_B},
-        [LAYOUT_BYXF] = {AXIS_F, AXIS_X, AXIS_Y, AXIS_B},
-        [LAYOUT_YXFB] = {AXIS_B, AXIS_F, AXIS_X, AXIS_Y},
-        [LAYOUT_FYXB] = {AXIS_B, AXIS_X, AXIS_Y, AXIS_F},
-        [LAYOUT_FSV16] = {AXIS_X, AXIS_Y, AXIS_F, AXIS_B},
-        [LAYOUT_BF] = {AXIS_F, AXIS_B, AXIS_X, AXIS_Y},
-        [LAYOUT_FB] = {AXIS_B, AXIS_F, AXIS_X, AXIS_Y},
-        [LAYOUT_ANY] = {AXIS_X, AXIS_Y, AXIS_F, AXIS_B},
-    };
-    return orders[layout];
+    return orders[layout].axes;
 }
 
 int64_t tensor_count(const Tensor *tensor)

@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+// There are more than 32 layouts.
+#define WIDE_BIT(position) (UINT64_C(1) << (position))
+
 typedef enum { TYPE_F32, TYPE_F16, TYPE_I8, TYPE_U8, TYPE_COUNT } DataType;
 
 typedef enum {
@@ -16,7 +19,8 @@ typedef enum {
     LAYOUT_BF,
     LAYOUT_FB,
     LAYOUT_ANY, // stands for several concrete layers: see layer/variants.h
-    // After these come the layouts that only clDNN's keys name. No tensor has one.
+    // After these come Intel's other layouts. A layer with one can be explained, but not run.
+    LAYOUT_FS_B_YX_FSV32 = LAYOUT_ANY + 9,
 } Layout;
 
 // The orders in which a kernel can ask for its weights. The letters run from the outermost axis.
@@ -52,12 +56,13 @@ typedef struct {
 } Strides;
 
 extern const Names type_names;
-extern const Names layout_names;     // those a tensor may have, `any` included
-extern const Names key_layout_names; // those a ParamsKey may have, in the same positions
+extern const Names layout_names;
+extern const Names own_layout_names; // the first of those, up to `any`: what kernels are told
 extern const Names weights_layout_names, axis_names;
 
 int64_t type_bytes(DataType type);
 bool type_is_integer(DataType type);
+// 5 for a layout that a ParamsKey may name, but no tensor has.
 int64_t layout_rank(Layout layout);
 // The layout's axes, innermost first, as clDNN lists them; there are layout_rank() of them.
 const Axis *layout_axes(Layout layout);

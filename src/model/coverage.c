@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "model/plan/form.h"
+#include "select/intel_entries.h"
 
 typedef struct {
     Layout input, output;
@@ -109,7 +110,8 @@ CoverageMatches coverage_find(const CacheCoverage *coverage, const Step *step)
     for (size_t i = 0; i < (flat ? COUNT_OF(layouts_2d) : COUNT_OF(layouts_4d)); i++) {
         for (int guess = 0; guess < GUESS_COUNT; guess++) {
             Layer layer;
-            if (!make_guess(coverage, step, layouts[i], guess, &layer))
+            if (!make_guess(coverage, step, layouts[i], guess, &layer) ||
+                (coverage->reader == READER_OPENVINO && intel_never_reads(&layer, NULL)))
                 continue;
             Lookup lookup =
                 lookup_layer(coverage->cache, coverage->reader, &layer, coverage->units);

@@ -1,6 +1,7 @@
 #include "openvino/executed_layer.h"
 
 #include "cache/format/lookup.h"
+#include "layer/tensor.h"
 #include "openvino/kernel_source.h"
 #include "openvino/layer_internal.h"
 
@@ -22,6 +23,18 @@ const char *openvino_cache_use_reason(OvCacheUse use)
     return reasons[use];
 }
 
+int openvino_tensor_place(const OvTensor *tensor, int position)
+{
+    int layout = names_find(&layout_names, tensor->layout);
+    if (layout >= 0 && tensor->rank <= AXIS_COUNT && tensor->rank == layout_rank((Layout)layout))
+        for (int i = 0; i < tensor->rank; i++)
+            if (layout_axes((Layout)layout)[i] == (Axis)position)
+                return i;
+    if (position && strcmp(tensor->layout, "BZYXF") == 0)
+        return position == 1 ? 0 : tensor->rank - position;
+    return tensor->rank - 1 - position;
+}
+
 char *openvino_tensor_text(const OvTensor *tensor)
 {
     Text text = {0};
@@ -29,20 +42,8 @@ char *openvino_tensor_text(const OvTensor *tensor)
         text_printf(&text, "%s %s ", tensor->type, tensor->layout);
     for (size_t i = 0; i < text.length; i++)
         text.data[i] = (char)tolower((unsigned char)text.data[i]);
-    // Sizes are shown as batch, features, then space. These layouts hold them in another order.
-    static const struct {
-        const char *layout;
-        int order[4];
-    } others[] = {{"BYXF", {3, 0, 2, 1}},
-                  {"YXFB", {0, 1, 3, 2}},
-                  {"FYXB", {0, 3, 2, 1}},
-                  {"FB", {0, 1}},
-                  {"FS_B_YX_FSV32", {2, 3, 1, 0}}};
     for (int i = 0; i < tensor->rank; i++) {
-        int64_t size = tensor->size[tensor->rank - 1 - i];
-        for (size_t j = 0; j < COUNT_OF(others) && i < 4; j++)
-            if (strcmp(tensor->layout, others[j].layout) == 0)
-                size = tensor->size[others[j].order[i]];
+        int64_t size = tensor->size[openvino_tensor_place(tensor, i)];
         text_append(&text, i ? "x" : "");
         if (size)
             text_printf(&text, "%" PRId64, size);

@@ -49,6 +49,8 @@ typedef struct {
 
 // Why it never reads the cache; NULL if it does.
 const char *openvino_cache_use_reason(OvCacheUse use);
+// Where the arrays hold a position of the shape, which is batch, features, then space.
+int openvino_tensor_place(const OvTensor *tensor, int position);
 // "f16 b_fs_yx_fsv16 1x64x56x56", with ? for an open size; "" if unknown. The caller frees it.
 char *openvino_tensor_text(const OvTensor *tensor);
 // The plugin's lookup: key then hash, in the device's section and then in 24. `cache` may be NULL.

@@ -1,11 +1,16 @@
 openvino_sources = files(
   'candidates.c',
   'compile.c',
+  'counter_reports.c',
+  'counters.c',
+  'counters_match.c',
+  'error_message.c',
   'executed_layer.c',
   'installation.c',
   'kernel_source.c',
   'layer_changes.c',
   'layer_key.c',
+  'message_meaning.c',
   'outputs.c',
   'plugin_folder.c',
   'probe.c',
@@ -22,3 +27,5 @@ null_driver_options = {
   'link_args': '-Wl,--exclude-libs=ALL',
   'implicit_include_directories': false,
 }
+
+openvino_sources += files(xml.found() ? 'exec_graph.c' : 'exec_graph_absent.c')

@@ -131,6 +131,8 @@ bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, 
     if (layer->zero_points)
         return error_set(error, ERROR_INPUT,
                          "a layer with zero_points can be explained but not run");
+    if (!layer_require_own_layouts(layer, error))
+        return false;
     place_buffers(reference, layer);
     for (BufferId id = 0; id < BUFFER_OUTPUT; id++)
         draw_values(layer, id, seed, values_of(reference, id), task);

@@ -3,10 +3,16 @@
 #include "cache/format/key_variants.h"
 #include "cache/format/record.h"
 #include "layer/spec.h"
+#include "select/intel_entries.h"
 #include "select/selector.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+CacheCheck cache_check_in(const CacheCheck *cache_check, const CacheSection *section)
+{
+    return (CacheCheck){cache_check->own, intel_catalog_for(cache_check->intel, section)};
+}
 
 const Kernel *cache_check_kernel(const CacheCheck *cache_check, const char *name, bool ours)
 {
@@ -88,10 +94,11 @@ static const cJSON *recorded_config(const cJSON *value)
 char *cache_check_meaning(const CacheCheck *cache_check, const Cache *cache,
                           const CacheEntry *entry)
 {
+    CacheCheck check = cache_check_in(cache_check, entry->section);
     const Kernel *kernel =
-        entry->kernel ? cache_check_kernel(cache_check, entry->kernel, entry->extended) : NULL;
+        entry->kernel ? cache_check_kernel(&check, entry->kernel, entry->extended) : NULL;
     if (!kernel || !kernel->tunables.count)
-        return NULL;
+        return kernel && !kernel->source ? xstrdup(kernel->index_meaning) : NULL;
     cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     bool known = entry->index >= 0 && entry->index < config_count(kernel);
     Config config = config_at(kernel, known ? entry->index : 0);
@@ -104,7 +111,7 @@ char *cache_check_meaning(const CacheCheck *cache_check, const Cache *cache,
     return config_describe(kernel, &config);
 }
 
-// How sure a mismatch is. Only a flat file is known to be for the release that the catalog has.
+// How sure a mismatch is. A versioned file may be for any release since 2020.
 typedef struct {
     bool is_error;
     const char *release;
@@ -154,15 +161,23 @@ void cache_check_entry(const CacheCheck *cache_check, const Cache *cache, const 
     if (entry->index < DEFAULT_INDEX)
         findings_add(findings, LINT_INDEX_RANGE, true, entry,
                      "the index is %" PRId64 ", but -1 is the least there is", entry->index);
-    const Kernel *kernel = cache_check_kernel(cache_check, entry->kernel, entry->extended);
-    if (!kernel) {
-        findings_add(findings, LINT_UNKNOWN_KERNEL, false, entry,
-                     "neither " CLDNN_RELEASE " nor tunescope has a kernel '%s'", entry->kernel);
+    CacheCheck check = cache_check_in(cache_check, entry->section);
+    const Kernel *kernel = cache_check_kernel(&check, entry->kernel, entry->extended);
+    bool is_intel = kernel && cache_check_is_intel(&check, kernel);
+    bool was_intel = !kernel && catalog_find(cache_check->intel, entry->kernel);
+    const char *unread = is_intel || was_intel ? intel_never_reads_entry(entry) : NULL;
+    if (unread) {
+        findings_add(findings, LINT_NEVER_READ, false, entry, "%s", unread);
         return;
     }
-    bool is_intel = cache_check_is_intel(cache_check, kernel);
+    if (!kernel) {
+        findings_add(findings, LINT_UNKNOWN_KERNEL, false, entry,
+                     "neither %s nor tunescope has a kernel '%s'%s", check.intel->release,
+                     entry->kernel, was_intel ? "; " CLDNN_RELEASE " had it" : "");
+        return;
+    }
     Strictness strictness = {!is_intel || strcmp(entry->section->version, "flat") == 0,
-                             is_intel ? CLDNN_RELEASE : "tunescope " TUNESCOPE_VERSION};
+                             (is_intel ? check.intel : check.own)->release};
     cache_check_index(kernel, cache, entry, strictness, findings);
     Layer layer;
     char *why_not = NULL;

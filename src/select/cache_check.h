@@ -10,6 +10,8 @@ typedef struct {
     const Catalog *own, *intel;
 } CacheCheck;
 
+// For the entries of a section: see intel_catalog_for.
+CacheCheck cache_check_in(const CacheCheck *cache_check, const CacheSection *section);
 // The kernel of that name, or NULL. Where both catalogs have it, `ours` decides.
 const Kernel *cache_check_kernel(const CacheCheck *cache_check, const char *name, bool ours);
 bool cache_check_is_intel(const CacheCheck *cache_check, const Kernel *kernel);

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "cache/format/lookup.h"
 #include "layer/spec.h"
+#include "select/intel_entries.h"
 #include "select/passed_over.h"
 
 #include <inttypes.h>
@@ -78,9 +79,12 @@ bool cached_validate(const Selector *selector, const CacheRecord *record, Choice
     const Catalog *catalog = selector->catalog;
     const Kernel *kernel = choice->kernel = catalog_find(catalog, record->kernel);
     choice->time_us = record->time_us;
-    if (!kernel)
-        return rejected(problem, "the %s catalog has no kernel %s",
-                        catalog_names.names[catalog->id], record->kernel);
+    if (!kernel) {
+        char *title = catalog_title(catalog);
+        rejected(problem, "%s has no kernel %s", title, record->kernel);
+        free(title);
+        return false;
+    }
     if (!verdict_usable(kernel, &choice->layer, selector->device, &choice->config)) {
         Verdict verdict = verdict_of(kernel, &choice->layer, selector->device);
         return rejected_for(&verdict.reasons, "its kernel can't take the layer", problem);
@@ -131,8 +135,9 @@ static char *index_meaning(const Choice *choice)
     const Kernel *kernel = choice->kernel;
     if (choice->index == DEFAULT_INDEX)
         return xstrdup("the kernel's default");
-    bool known =
-        kernel->tunables.count && choice->index >= 0 && choice->index < config_count(kernel);
+    if (!kernel->tunables.count)
+        return kernel->source ? NULL : xstrdup(kernel->index_meaning);
+    bool known = choice->index >= 0 && choice->index < config_count(kernel);
     return known ? config_describe(kernel, &choice->config) : NULL;
 }
 
@@ -148,7 +153,15 @@ static bool examine_entry(const Selector *selector, const Cache *cache, const Ca
     }
     Error problem;
     Choice *choice = &offer->choice;
-    bool applies = cached_validate(selector, &answer.record, choice, &problem);
+    Selector reader = *selector;
+    // The user's kernels are only in the catalog itself.
+    const Kernel *known = catalog_find(selector->catalog, answer.record.kernel);
+    if (!known || known->embedded)
+        reader.catalog = intel_catalog_for(selector->catalog, entry->section);
+    bool is_openvino = reader.catalog != selector->catalog;
+    const char *unread = is_openvino ? intel_never_reads(&choice->layer, selector->device) : NULL;
+    bool applies = unread ? rejected(&problem, "%s", unread)
+                          : cached_validate(&reader, &answer.record, choice, &problem);
     report->kernel = xstrdup(answer.record.kernel);
     report->index = applies ? choice->index : answer.record.index;
     // Layers that differ in bias or activation share an entry.
@@ -168,13 +181,9 @@ static bool examine_entry(const Selector *selector, const Cache *cache, const Ca
         offer->trust = trust_of(&answer, selector->device, choice->stale);
         offer->conditions = conditions_of(&answer.record, choice->kernel, choice->stale);
     } else {
-        bool newer_release =
-            selector->catalog->id == CATALOG_CLDNN && cache_format(cache) != FORMAT_FLAT;
         report->problem =
             xasprintf("%s%s", problem.message,
-                      newer_release ? " (in " CLDNN_RELEASE "; the later release that "
-                                      "wrote this file may well accept it)"
-                                    : "");
+                      is_openvino && choice->kernel ? " (in " OPENVINO_RELEASE ")" : "");
     }
     answer_free(&answer);
     return applies;

@@ -5,9 +5,9 @@
 bool implementation_exists(const Catalog *catalog, LayerKind kind, DataType type, Layout layout)
 {
     vector_each (kernel, &catalog->kernels) {
-        const uint32_t *sets = (*kernel)->key.sets;
+        const uint64_t *sets = (*kernel)->key.sets;
         bool takes_format =
-            sets[KEY_INPUT_TYPES] & BIT(type) && sets[KEY_INPUT_LAYOUTS] & BIT(layout);
+            sets[KEY_INPUT_TYPES] & BIT(type) && sets[KEY_INPUT_LAYOUTS] & WIDE_BIT(layout);
         if ((*kernel)->kinds & BIT(kind) && (takes_format || kind_table[kind]->ignores_format))
             return true;
     }
@@ -29,7 +29,7 @@ bool implementation_check_io_eq(const Catalog *catalog, const Layer *concrete)
 ParamsKey implementation_merged_key(const Catalog *catalog, LayerKind kind)
 {
     ParamsKey merged = {0};
-    uint32_t all_need = UINT32_MAX;
+    uint64_t all_need = UINT64_MAX;
     vector_each (kernel, &catalog->kernels) {
         if ((*kernel)->kinds & BIT(kind)) {
             merged = params_key_merge(&merged, &(*kernel)->key);

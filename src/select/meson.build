@@ -5,6 +5,7 @@ select_sources = files(
   'default_config.c',
   'findings.c',
   'implementation_map.c',
+  'intel_entries.c',
   'nearest.c',
   'passed_over.c',
   'pick.c',

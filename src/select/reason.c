@@ -30,7 +30,7 @@ bool reasons_add(Reasons *reasons, int check, const char *layer_has, const char 
     return false;
 }
 
-static void describe_features(uint32_t missing, const Layer *layer, const Device *device,
+static void describe_features(uint64_t missing, const Layer *layer, const Device *device,
                               Text *text)
 {
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
@@ -43,7 +43,7 @@ static void describe_features(uint32_t missing, const Layer *layer, const Device
     }
 }
 
-static void describe_capabilities(uint32_t missing, const Device *device, Text *text)
+static void describe_capabilities(uint64_t missing, const Device *device, Text *text)
 {
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
         if (missing & BIT(capability))
@@ -60,7 +60,7 @@ void reasons_add_key_failures(Reasons *reasons, const ParamsKey *kernel, const L
     for (KeyPart part = 0; part < KEY_PART_COUNT; part++) {
         if (!(failures & BIT(part)))
             continue;
-        uint32_t has = required.sets[part], supports = kernel->sets[part];
+        uint64_t has = required.sets[part], supports = kernel->sets[part];
         Text has_text = {0}, supports_text = {0}, message = {0};
         names_append_set(params_key_names(part), part == KEY_FEATURES ? has & ~supports : has,
                          &has_text);

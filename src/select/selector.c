@@ -236,8 +236,15 @@ Selection selector_select(const Selector *selector, const Layer *layer)
     choose_alone(selector, &variants, &selection);
     if (follows_plan(selector))
         explain_plan(selector, &selection);
+    // A versioned cache names today's kernel, which takes the place of its namesake of 2019.
+    const Kernel *chosen = selection.choice.kernel;
+    if (chosen && catalog_find(selector->catalog, chosen->name) != chosen)
+        vector_push(&selection.verdicts,
+                    verdict_of(chosen, &selection.choice.layer, selector->device));
     vector_each (kernel, &selector->catalog->kernels) {
-        if ((*kernel)->kinds & BIT(layer->kind)) {
+        bool is_replaced =
+            chosen && *kernel != chosen && strcmp((*kernel)->name, chosen->name) == 0;
+        if ((*kernel)->kinds & BIT(layer->kind) && !is_replaced) {
             Verdict verdict = best_verdict(selector, *kernel, &variants, &selection.choice);
             add_verdict(&selection, &verdict);
         }

@@ -175,6 +175,10 @@ static bool validate(Verdict *verdict, const Layer *layer, const Device *device,
     bool ok = meets_constraints(&binding, false, reasons);
     if (!ok && !reasons)
         return false;
+    // One input of several is enough to pass the key.
+    if (kernel->source && (verdict->key_ok || !reasons) &&
+        !layer_require_own_layouts(layer, &error))
+        return reasons_add(reasons, CHECK_CONSTRAINT, "-", "-", "%s", error.message);
     if (kernel->source && !verdict_layer_fits(layer, device, &error))
         return reasons_add(reasons, CHECK_RESOURCES, "-", "-", "%s", error.message);
 
@@ -238,8 +242,8 @@ int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *dev
 {
     ParamsKey required = params_key_of_layer(layer, device);
     uint32_t failures = params_key_failures(&kernel->key, &required) & ~BIT(KEY_FEATURES);
-    uint32_t features = required.sets[KEY_FEATURES] & ~kernel->key.sets[KEY_FEATURES];
-    int distance = __builtin_popcount(failures) + __builtin_popcount(features);
+    uint64_t features = required.sets[KEY_FEATURES] & ~kernel->key.sets[KEY_FEATURES];
+    int distance = __builtin_popcount(failures) + __builtin_popcountll(features);
     Binding binding;
     binding_init(&binding, kernel, layer, device, &(Config){0});
     vector_each (constraint, &kernel->constraints)

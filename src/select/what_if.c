@@ -165,13 +165,13 @@ static bool keep_needed_changes(const Kernel *kernel, const Layer *layer, const 
 bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device, WhatIf *what_if)
 {
     *what_if = (WhatIf){0};
-    const uint32_t *sets = kernel->key.sets;
+    const uint64_t *sets = kernel->key.sets;
     uint32_t real_layouts = BIT(LAYOUT_ANY) - 1;
     if (kernel->defect || !(kernel->kinds & BIT(layer->kind)) ||
         !(sets[KEY_INPUT_LAYOUTS] & real_layouts) || !(sets[KEY_OUTPUT_LAYOUTS] & real_layouts))
         return false;
     Situation situation = {.device = *device};
-    situation.device.capabilities |= sets[KEY_CAPABILITIES];
+    situation.device.capabilities |= (uint32_t)sets[KEY_CAPABILITIES];
     situation.layer = closest_variant(kernel, layer, &situation.device);
     if (!descend(kernel, &situation, true))
         return false;

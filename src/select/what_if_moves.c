@@ -41,9 +41,9 @@ static void offer(MoveGenerator *moves, double cost)
 static bool takes(const MoveGenerator *moves, Sides sides, KeyPart input, KeyPart output,
                   unsigned member)
 {
-    const uint32_t *sets = moves->kernel->key.sets;
-    return (!(sides & INPUT_SIDE) || sets[input] & BIT(member)) &&
-           (!(sides & OUTPUT_SIDE) || sets[output] & BIT(member));
+    const uint64_t *sets = moves->kernel->key.sets;
+    return (!(sides & INPUT_SIDE) || sets[input] & WIDE_BIT(member)) &&
+           (!(sides & OUTPUT_SIDE) || sets[output] & WIDE_BIT(member));
 }
 
 static void move_types(MoveGenerator *moves)

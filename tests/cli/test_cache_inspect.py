@@ -163,7 +163,7 @@ def test_list_filters(ts, tmp_path):
     assert dict(zip(FILTERS, rows, strict=True)) == FILTERS
     entries = lists[0]["entries"]
     assert entries[0]["layer"] == SPEC(3)
-    assert entries[0]["meaning"] == "block 4x2, prefetch 8, default mode"
+    assert entries[0]["meaning"] == "block 4x2, prefetch 8"
     assert (entries[3]["units"], entries[3]["key"], entries[3]["layer"]) == (48, "7", None)
     for term, cause in [("kernal=x", "kernel"), ("in=1x2x3", "BxFxYxX"), ("act!=rleu", "relu")]:
         assert cause in ts.error("cache", "list", path, "--where", term)
@@ -233,7 +233,7 @@ def test_lint_finds_each_fault(ts, tmp_path, hash_of):
             ("4", [GEMM, "1"]),
             ("05", [GEMM, 0]),
             ("6", [GEMM, 0, {"tunescope": 1, "records": [5]}]),
-            ("7", ["convolution_gpu_mmad_blocks", 5000]),
+            ("7", ["convolution_gpu_imad", 5000]),
         ]
     )
     content = {
@@ -265,7 +265,7 @@ def test_lint_finds_each_fault(ts, tmp_path, hash_of):
         ("warning", "index-out-of-range", "1"),
     ]
     assert all(f["fix"] for f in findings)
-    assert all("clDNN 2019" in f["message"] for f in findings[-3:])
+    assert all("OpenVINO 2026" in f["message"] for f in findings[-3:])
 
     flat = write(tmp_path / "flat.json", {"24": {"1": [OSV16, 1128]}})
     assert ts.json("cache", "lint", flat, status=1)["findings"][0]["severity"] == "error"

@@ -310,7 +310,7 @@ def test_lint_takes_the_keys_of_other_releases_for_what_they_are(ts, tmp_path):
     findings = ts.json("cache", "lint", path, status=1)["findings"]
     assert [(f["key"], f["severity"], "`cache rm`" in f["fix"]) for f in findings] == [
         (tensors + ";3", "error", True),
-        *[(key, "warning", False) for key in later],
+        *[(key, "warning", False) for key in later[::-1] + kinds["FUSED_CONV_ELTWISE"]],
     ]
 
 

@@ -8,6 +8,7 @@ fuzz_targets = files(
   'layers.c',
   'models.c',
   'openvino.c',
+  'pasted.c',
   'targets.c',
   'terminal.c',
   'worker.c',

@@ -32,6 +32,9 @@ extern const FuzzTarget fuzz_targets[];
     each(message) \
     each(openvino_candidates) \
     each(openvino_source) \
+    each(clinfo) \
+    each(openvino_message) \
+    each(counters) \
     each(baseline)
 // clang-format on
 

@@ -146,7 +146,8 @@ static void render_lookup(const cJSON *data, Text *text)
     cJSON_ArrayForEach (row, steps)
         append_step(row, ++number, text);
     if (!cJSON_IsObject(data_get(data, "winner"))) {
-        text_append(text, "No entry, so priority decides.\n");
+        text_append(text,
+                    *data_string(data, "never_read") ? "" : "No entry, so priority decides.\n");
         return;
     }
     text_append(text, "Winner:\n");

@@ -95,6 +95,12 @@ static void render_entry(const cJSON *data, const cJSON *entry, Text *text)
 
 static void render_explanation(const cJSON *data, Text *text)
 {
+    if (optional_get(data, "report")) {
+        render_message_report(optional_get(data, "report"), text);
+        if (!optional_get(data, "device"))
+            return;
+        text_append(text, "\n");
+    }
     const cJSON *chosen = data_get(data, "chosen"), *entries = data_get(data, "entries"), *item;
     render_identity(data, text);
     text_append(text, "\nCandidates\n");

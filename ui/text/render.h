@@ -34,6 +34,8 @@ void render_log(const char *log, bool whole, Text *text);
 // A paragraph, broken into lines that fit 80 columns, each after `indent` spaces.
 void render_paragraph(const char *paragraph, int indent, Text *text);
 
+// What `explain` decoded from one of OpenVINO's error messages.
+void render_message_report(const cJSON *report, Text *text);
 // The options and commands of `help`, as roff.
 void render_man_page(const cJSON *help, Text *text);
 // For a model's layer, two cells: its time in the latest run, and the nodes that it came from.

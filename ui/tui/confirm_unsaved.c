@@ -1,5 +1,6 @@
 // Quitting, or opening other layers, without losing work.
 
+#include "command/typed_line.h"
 #include "context/cache/recovery.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"
@@ -80,7 +81,7 @@ void confirm_quit(Explorer *explorer)
 static bool replaces_unsaved_layers(const Workspace *workspace, const char *line)
 {
     Statements statements = {0};
-    words_split(line, &statements);
+    typed_line_split(line, &statements);
     bool replaces = false;
     vector_each (statement, &statements)
         replaces |= dispatch_would_drop_layers(workspace, &statement->words);

@@ -2,6 +2,7 @@
 #include "ui/tui/explorer.h"
 
 #include "base/clock.h"
+#include "command/typed_line.h"
 
 #include <string.h>
 
@@ -84,7 +85,7 @@ void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ..
         explorer_echo(explorer, text_view(&line));
     CommandLine pending = {
         .origin = origin, .keys_pressed = explorer->keys_pressed, .started = clock_now()};
-    if (words_split(text_view(&line), &pending.statements)) {
+    if (typed_line_split(text_view(&line), &pending.statements)) {
         vector_push(&explorer->lines, pending);
         advance_lines(explorer);
     } else {

@@ -86,8 +86,8 @@ enum {
 };
 
 const ConstantSet constant_sets[] = {
-    {"TYPE", &type_names},      {"LAYOUT", &key_layout_names}, {"KIND", &kind_names},
-    {"ACT", &activation_names}, {"MODE", &mode_names},         {0},
+    {"TYPE", &type_names},      {"LAYOUT", &layout_names}, {"KIND", &kind_names},
+    {"ACT", &activation_names}, {"MODE", &mode_names},     {0},
 };
 
 // Filled once. A variable's position comes from variable_names, so the others needn't check that.

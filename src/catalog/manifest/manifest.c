@@ -73,10 +73,10 @@ static bool read_key(Manifest *manifest)
         return false;
     for (KeyPart part = 0; part < KEY_PART_COUNT; part++) {
         const cJSON *list = json_get(key, key_part_names.names[part]);
-        uint32_t *set = &manifest->kernel->key.sets[part];
-        if (!document_set(document, list, params_key_names(part), set))
+        uint64_t *set = &manifest->kernel->key.sets[part];
+        if (!document_wide_set(document, list, params_key_names(part), set))
             return false;
-        if (params_key_names(part) == &key_layout_names && *set & BIT(LAYOUT_ANY))
+        if (params_key_names(part) == &layout_names && *set & BIT(LAYOUT_ANY))
             return document_fail(document, list, "a key lists concrete layouts, and not 'any'");
     }
     return true;

@@ -134,7 +134,8 @@ const Command cache_inspect_commands[] = {
     {"cache lint", "[FILE]", 0, 1, COMPLETE_PATH, lint_options,
      "Find the entries that are broken, hidden or never used",
      "Each finding has a stable code and a fix. Errors give exit status 1. Intel's kernels are "
-     "compared with " CLDNN_RELEASE ", so in a versioned file a mismatch is only a warning.",
+     "compared with " CLDNN_RELEASE " in a flat section, and with today's OpenVINO in a versioned "
+     "one, where a mismatch is only a warning.",
      read_job_run,
      .read_job = &(const ReadJobType){work_lint, NEEDS_FILE | NEEDS_DESCRIBER, .only_reads = true}},
     {0},

@@ -1,8 +1,10 @@
 // cache lookup: the steps that a reader takes for a layer.
 #include "cache/format/lookup.h"
+#include "cache/edit/foreign_entries.h"
 #include "command/cache/editing.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
+#include "select/intel_entries.h"
 
 typedef struct {
     Cache *cache;
@@ -10,10 +12,11 @@ typedef struct {
     int64_t units;
     Describer describer;
     Outcome *outcome;
+    const char *unread; // why the reader never looks, or NULL
 } LookupQuery;
 
-static void add_step(cJSON *steps, const Cache *cache, const Lookup *lookup, const LookupStep *step,
-                     Describer describer)
+static void add_step(cJSON *steps, const LookupQuery *query, const Lookup *lookup,
+                     const LookupStep *step)
 {
     cJSON *row = json_append_object(steps);
     rows_add_units(row, step->units);
@@ -22,19 +25,20 @@ static void add_step(cJSON *steps, const Cache *cache, const Lookup *lookup, con
     json_add_string(row, "spelling", key_variant_names.names[step->key_variant]);
     bool reached = !lookup->winner || step <= lookup->winner;
     json_add_string(row, "result",
-                    step == lookup->winner ? "wins"
-                    : step->entry          ? "hidden"
-                    : reached              ? "miss"
-                                           : "not reached");
+                    query->unread            ? "never read"
+                    : step == lookup->winner ? "wins"
+                    : step->entry            ? "hidden"
+                    : reached                ? "miss"
+                                             : "not reached");
     if (step->entry)
-        rows_add_value(row, cache, step->entry, describer);
+        rows_add_value(row, query->cache, step->entry, query->describer);
 }
 
 static void add_hidden(cJSON *hidden, const Cache *cache, const Lookup *lookup, Describer describer)
 {
     vector_each (step, &lookup->steps)
         for (const CacheEntry *entry = step->entry; entry; entry = entry->next_duplicate)
-            if (entry != lookup->winner->entry)
+            if (lookup->winner && entry != lookup->winner->entry)
                 cJSON_AddItemToArray(hidden, rows_entry(cache, entry, describer));
 }
 
@@ -75,12 +79,17 @@ static void report_lookup(const LookupQuery *query, const Layer *layer)
     cJSON *data = query->outcome->data;
     Describer describer = query->describer;
     Lookup lookup = lookup_layer(cache, query->reader, layer, query->units);
+    if (query->unread) {
+        lookup.winner = NULL;
+        outcome_note(query->outcome, "No entry counts: %s.", query->unread);
+    }
+    json_add_string(data, "never_read", query->unread);
     json_add_owned(data, "layer", spec_format(layer));
     json_add_integer(data, "units", query->units);
     json_add_string(data, "reader", cache_reader_names.names[query->reader]);
     cJSON *steps = cJSON_AddArrayToObject(data, "steps");
     vector_each (step, &lookup.steps)
-        add_step(steps, cache, &lookup, step, describer);
+        add_step(steps, query, &lookup, step);
     cJSON_AddItemToObject(data, "winner",
                           lookup.winner ? rows_entry(cache, lookup.winner->entry, describer)
                                         : cJSON_CreateNull());
@@ -88,6 +97,22 @@ static void report_lookup(const LookupQuery *query, const Layer *layer)
     note_doubts(query, &lookup);
     query->outcome->status = lookup.winner ? STATUS_OK : STATUS_NO;
     lookup_free(&lookup);
+}
+
+// Our own caches are versioned too, and we read their entries for any layer.
+static void decide_if_read(Context *context, LookupQuery *query, const Layer *layer, bool was_asked)
+{
+    const Device *device =
+        context->requested_device ? context_device(context, &(Error){0}) : context->device;
+    if (query->reader == READER_OPENVINO)
+        query->unread = intel_never_reads(
+            layer, device && device->compute_units == query->units ? device : NULL);
+    const CacheEntry *entry = lookup_entry(query->cache, READER_TUNESCOPE, layer, query->units);
+    if (query->unread && !was_asked && entry && entry->kernel &&
+        (entry->extended || !foreign_is_intel_name(entry->kernel))) {
+        query->reader = READER_TUNESCOPE;
+        query->unread = NULL;
+    }
 }
 
 // FILE, or else the current cache. The caller releases it.
@@ -117,6 +142,7 @@ static bool run_lookup(Workspace *workspace, const Invocation *invocation, Outco
         return false;
     query.reader = reader < 0 ? lookup_native_reader(query.cache) : (CacheReader)reader;
     Layer variant = variant_to_show(&query, &layer);
+    decide_if_read(workspace->context, &query, &variant, reader >= 0);
     report_lookup(&query, &variant);
     if (!layer_is_concrete(&layer))
         outcome_note(outcome,

@@ -85,6 +85,17 @@ static bool run_devices(Workspace *workspace, const Invocation *invocation, Outc
     return true;
 }
 
+static void note_listed_devices(const Device *device, Outcome *outcome)
+{
+    if (device->listed_with.count < 2)
+        return;
+    char *names = strings_join(&device->listed_with, 0, ", ");
+    char *file = device_profile_file(device->profile_path);
+    outcome_note(outcome, "The file lists %s; choose one as in '%s#1'.", names, file);
+    free(file);
+    free(names);
+}
+
 static bool run_device(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
@@ -99,6 +110,7 @@ static bool run_device(Workspace *workspace, const Invocation *invocation, Outco
                     device->profile_path);
     else
         outcome_say(outcome, "The device is %d, %s.", device->index, device->name);
+    note_listed_devices(device, outcome);
     return true;
 }
 
@@ -107,9 +119,11 @@ static bool run_show(Workspace *workspace, const Invocation *invocation, Outcome
 {
     const Device *device =
         context_find_device(workspace->context, invocation_argument(invocation, 0), error);
-    if (device)
-        describe(workspace, device, outcome->data);
-    return device;
+    if (!device)
+        return false;
+    describe(workspace, device, outcome->data);
+    note_listed_devices(device, outcome);
+    return true;
 }
 
 static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -181,7 +195,9 @@ const Command device_commands[] = {
     {"device", "[N|NAME|PROFILE.json]", 0, 1, COMPLETE_DEVICE, NULL,
      "Choose the device, or say which it is",
      "N is an index of `devices`, counting from 0. NAME is a part of a device's or a platform's "
-     "name, or gpu or cpu. A profile explains choices but runs nothing. The default is the first "
+     "name, or gpu or cpu. A profile explains choices but runs nothing. A file with clinfo's "
+     "output is a profile too, "
+     "of its first GPU; FILE#N or FILE#NAME is another of its devices. The default is the first "
      "GPU that can build the built-in kernels, else the first other device that can.",
      run_device},
     {"device show", "[N|NAME|PROFILE.json]", 0, 1, COMPLETE_DEVICE, NULL,

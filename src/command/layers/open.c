@@ -15,9 +15,9 @@ static bool open_json(Workspace *workspace, const Invocation *invocation, Outcom
 {
     const char *path = invocation_argument(invocation, 0);
     // `cache open` starts a new cache, which a misspelt path to `open` must not.
-    if (!file_exists(path))
-        return error_errno(error, "can't read %s", path);
     bool is_profile = devices_is_profile(path);
+    if (!is_profile && !file_exists(path))
+        return error_errno(error, "can't read %s", path);
     Invocation other = {table_find(is_profile ? "device" : "cache open"), invocation->arguments};
     // Its one option is --browse: a cache that is opened like any other file takes no winners.
     if (!is_profile)
@@ -95,7 +95,8 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
         return model_open(workspace, invocation, outcome, error);
     if (!model_options_unused(workspace, invocation, outcome, error))
         return false;
-    if (file_has_extension(path, ".json"))
+    if (file_has_extension(path, ".json") ||
+        (!file_has_extension(path, ".layers") && devices_is_profile(path)))
         return open_json(workspace, invocation, outcome, error);
     LayersReading *reading = xmalloc(sizeof *reading);
     *reading = (LayersReading){xstrdup(path)};
@@ -108,7 +109,7 @@ const Command open_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
      "Open layers, a model, a cache or a profile",
      "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
-     "or profile. Layers and models replace the layers that are open.",
+     "or profile, or clinfo's output. Layers and models replace the layers that are open.",
      run_open},
     {0},
 };

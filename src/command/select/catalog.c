@@ -1,5 +1,6 @@
 // The commands that show and load the catalog.
 #include "command/workspace.h"
+#include "context/caches.h"
 #include "layer/kind.h"
 #include "select/implementation_map.h"
 
@@ -66,8 +67,18 @@ static bool show_kernel(Workspace *workspace, const Invocation *invocation, Outc
                         Error *error)
 {
     const Catalog *catalog = context_catalog(workspace->context, error);
-    const Kernel *kernel =
-        catalog ? catalog_require(catalog, invocation_argument(invocation, 0), error) : NULL;
+    const char *name = invocation_argument(invocation, 0);
+    // A versioned cache means today's kernel of that name.
+    const Draft *draft = open_caches_peek(workspace->context);
+    bool is_versioned =
+        draft && cache_count(draft_cache(draft)) && cache_format(draft_cache(draft)) != FORMAT_FLAT;
+    if (catalog && catalog->successor && catalog_find(catalog->successor, name) &&
+        (is_versioned || !catalog_find(catalog, name))) {
+        catalog = catalog->successor;
+        outcome_note(outcome, "This is the kernel of %s; its priority isn't known.",
+                     catalog->release);
+    }
+    const Kernel *kernel = catalog ? catalog_require(catalog, name, error) : NULL;
     if (!kernel)
         return false;
     cJSON *data = outcome->data;
@@ -148,15 +159,15 @@ static bool show_implementations(Workspace *workspace, const Invocation *invocat
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "impls");
     for (LayerKind kind = 0; kind < KIND_COUNT; kind++) {
         for (DataType type = 0; type < TYPE_COUNT; type++) {
-            uint32_t layouts = 0;
-            for (Layout layout = 0; layout < key_layout_names.count; layout++)
+            uint64_t layouts = 0;
+            for (Layout layout = 0; layout < layout_names.count; layout++)
                 if (layout != LAYOUT_ANY && implementation_exists(catalog, kind, type, layout) &&
                     (layout < LAYOUT_ANY || !kind_table[kind]->ignores_format))
-                    layouts |= BIT(layout);
+                    layouts |= WIDE_BIT(layout);
             cJSON *row = json_append_object(rows);
             json_add_string(row, "kind", kind_names.names[kind]);
             json_add_string(row, "type", type_names.names[type]);
-            json_add_set(row, "layouts", &key_layout_names, layouts);
+            json_add_set(row, "layouts", &layout_names, layouts);
             cJSON_AddBoolToObject(row, "engine_only", kind_table[kind]->ignores_format);
         }
     }

@@ -1,5 +1,6 @@
 // The commands that explain one layer. `what-if` has a file of its own.
 #include "command/select/describe.h"
+#include "command/select/message.h"
 #include "command/workspace.h"
 #include "context/model/model_plan.h"
 #include "layer/features.h"
@@ -91,8 +92,8 @@ static void add_candidates(const LayerQuery *query, cJSON *data)
     }
 }
 
-static bool explain(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                    Error *error)
+static bool explain_layer(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                          Error *error)
 {
     LayerQuery query;
     cJSON *data = outcome->data;
@@ -110,11 +111,19 @@ static bool explain(Workspace *workspace, const Invocation *invocation, Outcome 
     cJSON *entries = cJSON_AddArrayToObject(data, "entries");
     vector_each (entry, &selection->entries)
         cJSON_AddItemToArray(entries, describe_entry(entry));
-    json_add_strings(data, "notes", &selection->notes);
+    if (!json_get(data, "notes"))
+        cJSON_AddArrayToObject(data, "notes");
+    outcome_take_notes(outcome, &selection->notes);
     if (!invocation_has(invocation, "brief"))
         start_what_ifs(&query, outcome);
     selection_free(selection);
     return true;
+}
+
+static bool explain(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                    Error *error)
+{
+    return message_explain(workspace, invocation, outcome, explain_layer, error);
 }
 
 static void add_required_features(const Layer *layer, const Device *device, cJSON *data)
@@ -169,7 +178,10 @@ const Command explain_commands[] = {
     {"explain", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, explain_options,
      "Show every candidate kernel with its failed checks, and why one is chosen",
      "It also reports each cache entry for the layer, with the reason when it doesn't apply. The "
-     "status is 1 when no kernel is usable.",
+     "status is 1 when no kernel is usable. In place of LAYER it takes OpenVINO's \"Could not find "
+     "a "
+     "suitable kernel\" or \"No layout format available\" message, or a file of up to 16 MiB with "
+     "one.",
      explain, .follows_plan = true},
     {"key", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, NULL,
      "Show the ParamsKey that a layer requires, and why",

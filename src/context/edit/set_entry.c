@@ -2,8 +2,10 @@
 
 #include "base/number.h"
 #include "cache/edit/foreign_entries.h"
+#include "cache/format/lookup.h"
 #include "cache/format/record.h"
 #include "layer/identity.h"
+#include "select/intel_entries.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -47,13 +49,25 @@ static bool check_setting(const EntryKey *found, const EntrySetting *setting, Er
 
 static bool require_kernel(const CacheEditor *editor, const EntrySetting *setting, Error *error)
 {
-    bool looks_like_intel = strstr(setting->name, "_gpu_") != NULL;
     return setting->kernel ||
-           catalog_require(looks_like_intel ? editor->cache_check.intel : editor->cache_check.own,
+           catalog_require(foreign_is_intel_name(setting->name) ? setting->intel
+                                                                : editor->cache_check.own,
                            setting->name, error);
 }
 
-// A bare key may be for a release that we don't know, so what is wrong with it is only noted.
+// Only today's OpenVINO is known never to look.
+static bool check_is_read(const CacheEditor *editor, const EntryKey *found,
+                          const EntrySetting *setting, Error *error)
+{
+    bool for_openvino = setting->intel != editor->cache_check.intel &&
+                        catalog_find(setting->intel, setting->name) == setting->kernel;
+    const char *unread =
+        for_openvino && found->has_layer ? intel_never_reads(&found->layer, NULL) : NULL;
+    return !unread || error_set(error, ERROR_INPUT, "%s", unread);
+}
+
+// A bare key may be for a release that we don't know, so what is wrong with it is only noted,
+// unless the kernel is known to be gone.
 static bool read_setting(const CacheEditor *editor, const EntryKey *found, EntrySetting *setting,
                          Error *error)
 {
@@ -68,10 +82,12 @@ static bool read_setting(const CacheEditor *editor, const EntryKey *found, Entry
                  : index && !number_parse_integer(index, DEFAULT_INDEX, MOST_INDEX, &setting->index,
                                                   error))
         return false;
-    if (require_kernel(editor, setting, error) && check_setting(found, setting, error))
+    if (require_kernel(editor, setting, error) && check_is_read(editor, found, setting, error) &&
+        check_setting(found, setting, error))
         return true;
     Error cause = *error;
-    if ((found->by_layer || tunables) && !setting->anyway)
+    bool was_removed = !setting->kernel && catalog_find(editor->cache_check.intel, setting->name);
+    if ((found->by_layer || tunables || was_removed) && !setting->anyway)
         return error_set(error, cause.code, "%s; --anyway sets it all the same", cause.message);
     if (!setting->notes->count)
         strings_printf(setting->notes, "Check the entry: %s%s", cause.message,
@@ -88,6 +104,19 @@ static char *value_with(const Cache *cache, const CacheEntry *entry, const Entry
     return json_finish(value);
 }
 
+// A new hash goes into the flat section of its name, where there is one.
+static void find_kernel(const CacheEditor *editor, const EntryKey *found, const CacheEntry *entry,
+                        EntrySetting *setting)
+{
+    bool is_flat = entry ? strcmp(entry->section->version, "flat") == 0
+                         : !found->kind && (cache_format(editor->cache) == FORMAT_FLAT ||
+                                            lookup_flat_section(editor->cache, found->units));
+    CacheCheck check = editor->cache_check;
+    setting->intel = check.intel = is_flat ? check.intel : check.intel->successor;
+    setting->kernel = cache_check_kernel(&check, setting->name, false);
+    setting->index = DEFAULT_INDEX;
+}
+
 static bool set_entry(const CacheEditor *editor, Edit *edit, EntryKey *found,
                       const CacheEntry *entry, EntrySetting setting, Error *error)
 {
@@ -97,6 +126,7 @@ static bool set_entry(const CacheEditor *editor, Edit *edit, EntryKey *found,
             "%s is a flat file, which can't hold a version_2 key; give the layer's hash "
             "or its spec, or run `cache convert --to versioned` first",
             draft_path(editor->draft));
+    find_kernel(editor, found, entry, &setting);
     if (setting.kernel && found->has_layer && !found->by_layer)
         cache_check_read_key(setting.kernel, &found->layer);
     if (!read_setting(editor, found, &setting, error))
@@ -110,19 +140,12 @@ static bool set_entry(const CacheEditor *editor, Edit *edit, EntryKey *found,
     return true;
 }
 
-static void find_kernel(const CacheEditor *editor, EntrySetting *setting)
-{
-    setting->kernel = cache_check_kernel(&editor->cache_check, setting->name, false);
-    setting->index = DEFAULT_INDEX;
-}
-
 bool set_entry_by_key(const CacheEditor *editor, Edit *edit, const char *key, EntrySetting setting,
                       EntryKey *found, Error *error)
 {
-    find_kernel(editor, &setting);
-    // A kernel that no catalog has may be a later release's.
-    bool for_intel = setting.kernel ? cache_check_is_intel(&editor->cache_check, setting.kernel)
-                                    : foreign_is_intel_name(setting.name);
+    const Kernel *kernel = cache_check_kernel(&editor->cache_check, setting.name, false);
+    bool for_intel = kernel ? cache_check_is_intel(&editor->cache_check, kernel)
+                            : foreign_is_intel_name(setting.name);
     if (!entry_key_resolve(editor, key, for_intel ? TO_SET_INTELS : TO_SET_OURS, found, error))
         return false;
     const CacheEntry *entry = cache_find(editor->cache, entry_key_address(found));
@@ -136,7 +159,6 @@ bool set_entry_by_key(const CacheEditor *editor, Edit *edit, const char *key, En
 bool set_entry_in_rows(const CacheEditor *editor, Edit *edit, const char *rows,
                        EntrySetting setting, Error *error)
 {
-    find_kernel(editor, &setting);
     CacheEntries entries = {0};
     bool ok = entry_key_select(editor, rows, &(Strings){0}, TO_PIN, &entries, NULL, error);
     for (size_t i = 0; ok && i < entries.count; i++) {

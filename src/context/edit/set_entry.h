@@ -11,6 +11,7 @@ typedef struct {
     Strings *notes;
 
     // The functions fill these in.
+    const Catalog *intel; // of the release that reads the entry
     const Kernel *kernel; // NULL when no catalog has it
     int64_t index;
 } EntrySetting;

@@ -78,14 +78,14 @@ static bool append_openvino_key(const Layer *layer, Text *key)
 {
     if (layer->transposed)
         return false;
+    for (size_t i = 0; i < zero_point_names.count; i++)
+        if (layer->zero_points & BIT(i))
+            text_printf(key, ";%s", zero_point_names.names[i]);
     const Window *window = &layer->window;
     const Pair pairs[] = {window->size, window->stride, window->dilation, window->pad_before};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         text_printf(key, ";%" PRId64 "_%" PRId64 "_%d", pairs[i].x, pairs[i].y, i < 3);
     text_printf(key, ";%" PRId64 ";%" PRId64, layer->split, layer->groups);
-    for (size_t i = 0; i < zero_point_names.count; i++)
-        if (layer->zero_points & BIT(i))
-            text_printf(key, ";%s", zero_point_names.names[i]);
     return true;
 }
 

@@ -99,7 +99,7 @@ START_TEST(every_suggestion_works)
         Layer layer = random_layer(&random), changed;
         vector_each (kernel, &catalog->kernels) {
             WhatIf what_if;
-            uint32_t layouts =
+            uint64_t layouts =
                 (*kernel)->key.sets[KEY_INPUT_LAYOUTS] & (*kernel)->key.sets[KEY_OUTPUT_LAYOUTS];
             if (!((*kernel)->kinds & BIT(layer.kind)) ||
                 usable_on(catalog, *kernel, &layer, &device))

@@ -1,8 +1,10 @@
 // From a cache entry to its layer's candidates, and from a layer to its entry.
 #include "ui/tui/views/panes.h"
 
+#include "base/number.h"
 #include "cache/format/record.h"
 #include "context/caches.h"
+#include "context/intel_device.h"
 #include "layer/spec.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/views/cache.h"
@@ -14,7 +16,9 @@
 typedef struct {
     CandidatesView candidates;
     Layer layer;
-    char *kernel, *name; // of the entry; what to call its layer
+    char *kernel, *name;     // of the entry; what to call its layer
+    int64_t units;           // of its section
+    const char *device_name; // that it is judged on
     bool has_selector;
     Error problem; // why there is none
 } EntryView;
@@ -26,10 +30,13 @@ static bool make_selector(EntryView *view, Selector *selector)
     if (!explorer_device(base->explorer, &view->problem) ||
         !context_selector(base->context, selector, &view->problem))
         return false;
-    for (CatalogId id = 0; id < CATALOG_COUNT && !catalog_find(selector->catalog, view->kernel);
+    for (CatalogId id = 0; id <= CATALOG_CLDNN && !catalog_find(selector->catalog, view->kernel);
          id++)
         if (!(selector->catalog = context_catalog_by_id(base->context, id, &view->problem)))
             return false;
+    if (selector->catalog->id == CATALOG_CLDNN)
+        selector->device = context_intel_device(base->context, selector->device, view->units);
+    view->device_name = selector->device->name;
     return true;
 }
 
@@ -53,7 +60,9 @@ static void draw(View *base, Rect area)
     EntryView *view = (EntryView *)base;
     char *spec = spec_format(&view->layer);
     Rect top = draw_frame(rect_cut_top(&area, 4), "The entry's layer", view->kernel, false);
-    draw_paragraph(&top, STYLE_PLAIN, spec);
+    char *line = xasprintf("%s, on %s", spec, view->device_name);
+    draw_paragraph(&top, STYLE_PLAIN, view->has_selector ? line : spec);
+    free(line);
     free(spec);
     if (!view->has_selector) {
         draw_notice(draw_frame(area, "Candidates", NULL, true), view->problem.message, "");
@@ -148,6 +157,8 @@ void jump_to_candidates(Explorer *explorer, const Cache *cache, const CacheEntry
     EntryView *view = (EntryView *)explorer_open_overlay(explorer, &entry_view);
     view->candidates.list = &view->candidates.view.lists[0];
     view->layer = layer;
+    view->device_name = "";
+    view->units = clamp_i64(strtoll(entry->section->units, NULL, 10), 1, INT32_MAX);
     view->kernel = xstrdup(entry->kernel ? entry->kernel : "");
     view->name = xasprintf("row_%zu", cache_position(cache, entry) + 1);
 }

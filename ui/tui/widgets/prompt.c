@@ -142,8 +142,8 @@ static const char *whole_character(const Key *key)
 // A line break separates commands or words, but never finishes the line.
 static void paste(const char *bytes)
 {
-    if (*bytes == '\n')
-        bytes = prompt.kind == PROMPT_FILTER ? " " : ";";
+    if (*bytes == '\n' && prompt.kind == PROMPT_FILTER)
+        bytes = " ";
     if (rl_end >= LONGEST_PASTE_KIB * 1024)
         prompt.paste_was_cut = true;
     else if (!is_searching())
@@ -211,11 +211,14 @@ static void break_line(const char *line, size_t cursor, int width, Strings *rows
 void prompt_draw(Rect area, int *x, int *y)
 {
     Text line = {0};
-    char *before = xstrndup(rl_line_buffer, (size_t)rl_point);
+    char *typed = xstrdup(rl_line_buffer);
+    for (char *at = typed; (at = strchr(at, '\n'));)
+        *at = ';';
+    char *before = xstrndup(typed, (size_t)rl_point);
     display_escape(rl_display_prompt, false, &line);
     display_escape(before, false, &line);
     size_t cursor = line.length;
-    display_escape(rl_line_buffer + strlen(before), false, &line);
+    display_escape(typed + strlen(before), false, &line);
 
     Strings rows = {0};
     break_line(text_view(&line), cursor, area.width, &rows, x, y);
@@ -231,4 +234,5 @@ void prompt_draw(Rect area, int *x, int *y)
     strings_free(&rows);
     text_free(&line);
     free(before);
+    free(typed);
 }
