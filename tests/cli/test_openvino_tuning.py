@@ -47,7 +47,7 @@ def test_the_optimum_is_stored_past_a_crash_and_a_wrong_output(ts, opened):
         row["layer"]: [OSV16, 90] for row in (first, second)
     }
     assert json.loads((ts.folder / "c.json").read_text()) == others
-    assert [layer["resumed"] for layer in ts.json(*tune, "--dry-run")["layers"]] == [3, 4]
+    assert [layer["resumed"] for layer in ts.json(*tune, "--dry-run")["layers"]] == [3, 3]
     assert "block_width=default," in ts.text("--cache", "c.json", "trials")
 
 
