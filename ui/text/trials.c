@@ -1,4 +1,3 @@
-#include "tune/config.h"
 #include "ui/text/tune.h"
 
 #include <math.h>

@@ -67,28 +67,31 @@ static bool has_key(const OvLayer *layer, const char *key)
     return layer->key && strcmp(layer->key, key) == 0;
 }
 
-static bool is_added(const PluginTuning *tuning, const OvLayer *layer)
+// The reorders that run just before the layer, or with a `step` of 1 just after it.
+static ptrdiff_t reorders_beside(const OvCompiled *compiled, const OvLayer *layer, ptrdiff_t step)
 {
-    return !layer->key && !openvino_layer_named(tuning->start, layer->name);
+    ptrdiff_t count = 0, at = layer - compiled->layers.items + step;
+    for (; at >= 0 && at < (ptrdiff_t)compiled->layers.count; at += step, count++)
+        if (!text_starts_with(compiled->layers.items[at].kernel, "reorder"))
+            break;
+    return count;
 }
 
-// With the rows that its kernel brings: those beside it that the start lacks, and the reorder of a
-// fully connected layer's input, which one kernel needs and another doesn't.
-static double time_with_reorders(const PluginTuning *tuning, const OvCompiled *compiled,
-                                 const OvLayer *layer)
+// With the reorders that a candidate adds. They are counted, since they change the names of rows.
+// Some fully connected kernels reorder their input and others don't, so there all of those count.
+static double time_with_reorders(const Evaluation *evaluation, const OvCompiled *compiled,
+                                 const OvLayer *layer, const OvLayer *at_start)
 {
-    const OvLayer *first = compiled->layers.items, *end = first + compiled->layers.count;
-    bool reorders = strcmp(layer->kind, "FULLY_CONNECTED") == 0;
-    double time_us = layer->time_us, after_us = 0;
-    for (const OvLayer *at = layer; at > first; at--) {
-        if (!is_added(tuning, at - 1) && !(reorders && text_starts_with(at[-1].kernel, "reorder")))
-            break;
-        time_us += at[-1].time_us;
+    const OvCompiled *start = ((const PluginTuning *)evaluation->item->owner)->start;
+    double time_us = layer->time_us;
+    for (ptrdiff_t step = -1; step <= 1; step += 2) {
+        ptrdiff_t count = reorders_beside(compiled, layer, step);
+        if (step > 0 || strcmp(layer->kind, "FULLY_CONNECTED") != 0)
+            count = is_baseline(evaluation) ? 0 : count - reorders_beside(start, at_start, step);
+        for (; count > 0; count--)
+            time_us += layer[count * step].time_us;
     }
-    const OvLayer *next = layer + 1;
-    for (; next < end && is_added(tuning, next); next++)
-        after_us += next->time_us;
-    return time_us + (next < end && next->key ? 0 : after_us);
+    return time_us;
 }
 
 static char *signature_of(const OvCompiled *compiled, const char *key)
@@ -141,11 +144,16 @@ static void read_result(PluginTuning *tuning, Evaluation *evaluation, const OvCo
     const TuneConfig *config = &evaluation->config;
     double count = 0, sum_us = 0, spreads_us = 0;
     bool obeyed = is_baseline(evaluation), timed = true;
-    vector_each (layer, &compiled->layers) {
-        if (!has_key(layer, evaluation->item->key))
+    vector_each (at_start, &tuning->start->layers) {
+        if (!has_key(at_start, evaluation->item->key))
             continue;
+        const OvLayer *layer = openvino_same_layer(compiled, at_start);
+        if (!layer || !layer->key) {
+            timed = false;
+            continue;
+        }
         count++;
-        sum_us += time_with_reorders(tuning, compiled, layer);
+        sum_us += time_with_reorders(evaluation, compiled, layer, at_start);
         spreads_us += layer->spread_us;
         obeyed |= strcmp(layer->kernel, config->kernel->name) == 0;
         timed &= device_time_is_possible(layer->time_us);
@@ -158,7 +166,7 @@ static void read_result(PluginTuning *tuning, Evaluation *evaluation, const OvCo
         fail(evaluation, TRIAL_REFUSED,
              xasprintf("it gives the same configuration as index %" PRId64,
                        tune_config_index(first)));
-    } else if (!timed || count == 0) {
+    } else if (!timed) {
         fail(evaluation, TRIAL_LAUNCH_FAILED, xstrdup("the driver gives no time for it"));
     } else {
         evaluation->result.timing = (Timing){sum_us / count, spreads_us / count, .batch = 1};
