@@ -78,7 +78,7 @@ static ptrdiff_t reorders_beside(const OvCompiled *compiled, const OvLayer *laye
 }
 
 // With the reorders that a candidate adds. They are counted, since they change the names of rows.
-// Some fully connected kernels reorder their input and others don't, so there all of those count.
+// Fully connected kernels differ in the layouts that they read and write, so theirs all count.
 static double time_with_reorders(const Evaluation *evaluation, const OvCompiled *compiled,
                                  const OvLayer *layer, const OvLayer *at_start)
 {
@@ -86,7 +86,9 @@ static double time_with_reorders(const Evaluation *evaluation, const OvCompiled 
     double time_us = layer->time_us;
     for (ptrdiff_t step = -1; step <= 1; step += 2) {
         ptrdiff_t count = reorders_beside(compiled, layer, step);
-        if (step > 0 || strcmp(layer->kind, "FULLY_CONNECTED") != 0)
+        const OvLayer *next = layer + count + 1;
+        bool are_nexts = step > 0 && next <= vector_last(&compiled->layers) && next->key;
+        if (are_nexts || strcmp(layer->kind, "FULLY_CONNECTED") != 0)
             count = is_baseline(evaluation) ? 0 : count - reorders_beside(start, at_start, step);
         for (; count > 0; count--)
             time_us += layer[count * step].time_us;
