@@ -8,10 +8,23 @@
 #include <inttypes.h>
 #include <string.h>
 
+const OvLayer *compilation_find_layer_or_key(const OvCompilation *compilation, const char *argument,
+                                             Error *error)
+{
+    const OvLayer *named = compilation_find_layer(compilation, argument, error);
+    if (named)
+        return named;
+    vector_each (layer, &compilation->compiled->layers)
+        if ((layer->key && strcmp(layer->key, argument) == 0) ||
+            (layer->hash && strcmp(layer->hash, argument) == 0))
+            return layer;
+    return NULL;
+}
+
 OvExplanation *openvino_explanation_new(Context *context, const char *row, Error *error)
 {
     OvCompilation *compilation = context_compilation(context);
-    const OvLayer *layer = compilation_find_layer(compilation, row, error);
+    const OvLayer *layer = compilation_find_layer_or_key(compilation, row, error);
     const Catalog *cldnn = layer ? context_catalog_by_id(context, CATALOG_CLDNN, error) : NULL;
     if (!cldnn)
         return NULL;

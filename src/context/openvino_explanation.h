@@ -25,7 +25,10 @@ typedef struct {
     char *why;
 } OvExplanation;
 
-// For a row of the current compilation, which it retains.
+// A row by its name or number, or the first with that key or hash.
+const OvLayer *compilation_find_layer_or_key(const OvCompilation *compilation, const char *argument,
+                                             Error *error);
+// For such a row of the current compilation, which it retains.
 OvExplanation *openvino_explanation_new(Context *context, const char *row, Error *error);
 // Whether the layer reads the cache, and its candidates aren't known yet.
 bool openvino_explanation_needs_probe(const OvExplanation *explanation);

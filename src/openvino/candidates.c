@@ -11,9 +11,9 @@
 // It is part of the file's name, so a new form or way of probing starts afresh.
 #define FORM "2"
 
-static bool has_macro_starting(const OvLayer *layer, const char *stem, int operation)
+static bool has_fused_operation(const OvLayer *layer, int position)
 {
-    SCOPED char *prefix = xasprintf("%s%d_", stem, operation);
+    SCOPED char *prefix = xasprintf("FUSED_OP%d_", position);
     vector_each (macro, &layer->macros)
         if (text_starts_with(*macro, prefix))
             return true;
@@ -25,10 +25,9 @@ char *openvino_layer_fusion(const OvLayer *layer)
     Text fusion = {0};
     const char *bias = macros_find(&layer->macros, "BIAS_TERM");
     text_append(&fusion, bias && strcmp(bias, "0") != 0 ? "bias" : "");
-    for (int i = 0; has_macro_starting(layer, "FUSED_OP", i); i++) {
+    for (int i = 0; has_fused_operation(layer, i); i++) {
         text_separate(&fusion, " ");
-        text_append(&fusion,
-                    has_macro_starting(layer, "FUSED_OP_", i) ? "fused_with_input" : "fused");
+        text_append(&fusion, "fused");
     }
     return text_take(&fusion);
 }

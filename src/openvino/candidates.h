@@ -20,7 +20,7 @@ typedef struct {
     bool complete;            // further indices are taken to give nothing new
 } OvCandidate;
 
-// Layers with one key share an entry, but some kernels refuse a bias or fused operations.
+// Layers with one key share an entry, but kernels also check the bias and the fused operations.
 typedef struct {
     char *kind, *key, *fusion;
     VECTOR(OvCandidate) candidates; // by name
@@ -35,7 +35,7 @@ typedef struct {
 // What is known so far. A file that is missing or damaged counts as empty.
 OvCandidates *openvino_candidates_open(const OvInstallation *installation, const Device *device);
 void openvino_candidates_free(OvCandidates *known);
-// What a layer does that its key leaves out: "bias fused fused_with_input". The caller frees it.
+// What a layer does that its key leaves out: "bias fused fused". The caller frees it.
 char *openvino_layer_fusion(const OvLayer *layer);
 // A layer that reads the cache, in a compile with another cache, or NULL. A choice can change its
 // name, by adding or removing a reorder.

@@ -133,7 +133,7 @@ bool openvino_show_key(Workspace *workspace, const Invocation *invocation, Outco
     const OvCompilation *compilation = context_compilation(workspace->context);
     const OvLayer *layer =
         names_one_row(invocation, error)
-            ? compilation_find_layer(compilation, invocation_argument(invocation, 0), error)
+            ? compilation_find_layer_or_key(compilation, invocation_argument(invocation, 0), error)
             : NULL;
     if (!layer)
         return false;
@@ -200,4 +200,25 @@ bool openvino_list_configs(Workspace *workspace, const Invocation *invocation, O
     query.kernel = xstrdup(kernel ? kernel : layer->kernel);
     outcome->job = start((JobType){configs_work, configs_finish, release}, query);
     return true;
+}
+
+bool openvino_refuse_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                          Error *error)
+{
+    (void)workspace, (void)outcome;
+    return error_set(
+        error, ERROR_USAGE,
+        "'%s' doesn't work on OpenVINO, which only a cache entry can steer; 'bench "
+        "LAYER --kernel KERNEL' tries a kernel, and 'cache set LAYER KERNEL INDEX' keeps it",
+        invocation->command->name);
+}
+
+bool openvino_refuse_what_if(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                             Error *error)
+{
+    (void)workspace, (void)invocation, (void)outcome;
+    return error_set(error, ERROR_USAGE,
+                     "'what-if' doesn't work on OpenVINO, which doesn't say why a kernel refuses a "
+                     "layer; under 'catalog cldnn' it answers for " CLDNN_RELEASE
+                     ", given the layer's key");
 }

@@ -47,6 +47,9 @@ static const RowCommand commands[] = {
     {"explain", openvino_explain_row},
     {"key", openvino_show_key},
     {"kernel configs", openvino_list_configs},
+    {"force", openvino_refuse_list, .unprepared = true},
+    {"deny", openvino_refuse_list, .unprepared = true},
+    {"what-if", openvino_refuse_what_if, .unprepared = true},
 
     // Measuring and comparing.
     {"bench", openvino_bench, .unprepared = true},

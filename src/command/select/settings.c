@@ -50,6 +50,8 @@ static bool set_catalog(Workspace *workspace, const Invocation *invocation, Outc
     context->catalog_id = context->openvino.selected ? CATALOG_CLDNN : (CatalogId)choice;
     if (!context->openvino.selected && context->openvino.model)
         model_reopen(workspace, outcome);
+    if (context->openvino.selected && (context->forced.count || context->denied.count))
+        outcome_note(outcome, "the force and deny lists don't apply to OpenVINO's kernels");
     return true;
 }
 

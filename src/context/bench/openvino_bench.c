@@ -242,6 +242,20 @@ static bool time_rows(OvBench *job, Task *task, Error *error)
     return true;
 }
 
+static void note_baseline(OvBench *job)
+{
+    int missing = 0;
+    vector_each (row, &job->rows)
+        missing += row->timed && row->baseline.time_us <= 0;
+    if (missing)
+        strings_printf(&job->bench.notes, "The baseline has no time for %d of the layers.",
+                       missing);
+    const char *other = baseline_device(job->bench.baseline);
+    if (*other && strcmp(other, job->compilation->request.device->name) != 0)
+        strings_printf(&job->bench.notes, "The baseline was measured on another device: %s.",
+                       other);
+}
+
 bool openvino_bench_run(OvBench *job, Task *task, Error *error)
 {
     DeviceLock *lock = lock_device(job->compilation->request.device, task, error);
@@ -260,6 +274,8 @@ bool openvino_bench_run(OvBench *job, Task *task, Error *error)
         job->bench.failed += !row->timed;
         job->bench.total_time_us += row->timed ? row->timed->time_us : 0;
     }
+    if (job->bench.baseline)
+        note_baseline(job);
     return ok;
 }
 
