@@ -45,10 +45,9 @@ static bool goes_on(Script *script)
 
 static void fail_at(Script *script, size_t line, const Error *error)
 {
-    char *place = xasprintf("%s:%zu", script->origin, line);
+    SCOPED char *place = xasprintf("%s:%zu", script->origin, line);
     count_status(script, console_print_error(script->console, error, place));
     script->stopped = true;
-    free(place);
 }
 
 static bool check_size(Script *script, const Statement *statement)
@@ -74,7 +73,7 @@ static void run_statement(Script *script, const Statement *statement)
     console_begin(console);
     Result result = dispatch_words(console->workspace, &statement->words);
     console_await(console, &result);
-    char *place = xasprintf("%s:%zu", script->origin, statement->line);
+    SCOPED char *place = xasprintf("%s:%zu", script->origin, statement->line);
     Status status = console_print(console, &result, place);
     if (!result.manner.tolerated || status == STATUS_INTERRUPTED)
         count_status(script, status);
@@ -82,7 +81,6 @@ static void run_statement(Script *script, const Statement *statement)
         console_remark(console,
                        "tunescope: %s: the answer to '%s' is no, so the script stops at line %zu",
                        place, result.command->name, statement->line);
-    free(place);
 }
 
 // Runs the first `count`.
@@ -95,17 +93,16 @@ static void run_statements(Script *script, const Statements *statements, size_t 
 
 static void take_bytes(Script *script, const char *bytes, size_t length)
 {
-    Statements statements = {0};
+    SCOPED_WITH(statements_free) Statements statements = {0};
     splitter_feed(&script->splitter, bytes, length, &statements);
     run_statements(script, &statements, statements.count);
-    statements_free(&statements);
     if (goes_on(script))
         check_size(script, &script->splitter.statement);
 }
 
 static void take_end(Script *script)
 {
-    Statements last = {0};
+    SCOPED_WITH(statements_free) Statements last = {0};
     if (splitter_end(&script->splitter, &last)) {
         run_statements(script, &last, last.count);
     } else if (goes_on(script)) {
@@ -113,7 +110,6 @@ static void take_end(Script *script)
         error_set(&error, ERROR_USAGE, OPEN_QUOTE_MESSAGE);
         fail_at(script, last.items[0].line, &error);
     }
-    statements_free(&last);
 }
 
 // Edits are written after status 0 or 1, and never after an error or an interrupt. Those that a

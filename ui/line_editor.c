@@ -59,13 +59,10 @@ static int is_escaped(char *line, int position)
 // `quote` is the one that is open before the text, or 0.
 static char *unquote(const char *text, int quote)
 {
-    char *typed = xasprintf("%.1s%s", (char[]){(char)quote, '\0'}, text);
-    Statements statements = {0};
+    SCOPED char *typed = xasprintf("%.1s%s", (char[]){(char)quote, '\0'}, text);
+    SCOPED_WITH(statements_free) Statements statements = {0};
     words_split(typed, &statements);
-    char *word = xstrdup(statements.count ? statements.items[0].words.items[0] : text);
-    statements_free(&statements);
-    free(typed);
-    return word;
+    return xstrdup(statements.count ? statements.items[0].words.items[0] : text);
 }
 
 // readline's own quoting breaks on a name that holds a quote.
@@ -86,8 +83,8 @@ static char **complete(const char *text, int start, int end)
     (void)end;
     // An opening quote belongs to the word, and not to what comes before it.
     int quote = rl_completion_quote_character;
-    char *before = xstrndup(rl_line_buffer, (size_t)(start - (quote && start)));
-    char *prefix = unquote(text, quote);
+    SCOPED char *before = xstrndup(rl_line_buffer, (size_t)(start - (quote && start)));
+    SCOPED char *prefix = unquote(text, quote);
     bool is_path = complete_word(current_workspace, before, prefix, &matches);
     rl_attempted_completion_over = true;
     if (matches.count == 1 && text_ends_with(matches.items[0], "="))
@@ -97,17 +94,14 @@ static char **complete(const char *text, int start, int end)
         rl_filename_completion_desired |= strpbrk(*match, SPECIAL_CHARACTERS) != NULL;
     char **list = rl_completion_matches(prefix, is_path ? next_path : next_match);
     strings_free(&matches);
-    free(prefix);
-    free(before);
     return list;
 }
 
 // read_history would drop a last line that has no line break, and appending would then spoil it.
 static void load_history(void)
 {
-    Error unused;
-    char *path = file_data_path("history");
-    char *text = file_read_text(path, HISTORY_MOST_MIB * MEBIBYTE, &unused);
+    SCOPED char *path = file_data_path("history");
+    SCOPED char *text = file_read_text(path, HISTORY_MOST_MIB * MEBIBYTE, IGNORE_ERROR);
     bool unfinished = text && *text && !text_ends_with(text, "\n");
     size_t count = 0;
     for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));) {
@@ -121,8 +115,6 @@ static void load_history(void)
     }
     if (unfinished || count > HISTORY_LINES)
         write_history(path);
-    free(text);
-    free(path);
 }
 
 void line_editor_start(Workspace *workspace)
@@ -150,10 +142,7 @@ void line_editor_remember(const char *line)
         return;
     add_history(line);
     // The history is a convenience, so a data folder that can't be written is no error.
-    char *folder = file_data_path(""), *path = file_data_path("history");
-    Error unused;
-    if (file_make_folders(folder, &unused) && append_history(1, path) != 0)
+    SCOPED char *folder = file_data_path(""), *path = file_data_path("history");
+    if (file_make_folders(folder, IGNORE_ERROR) && append_history(1, path) != 0)
         write_history(path);
-    free(folder);
-    free(path);
 }

@@ -111,10 +111,8 @@ static char *read_line(Console *console, const char *prompt)
 // The first letter of the answer, in lower case; EOF when there is nobody to give one.
 static int ask(Console *console, const char *question)
 {
-    char *answer = read_line(console, question);
-    int letter = answer ? tolower((unsigned char)*text_trim(answer)) : EOF;
-    free(answer);
-    return letter;
+    SCOPED char *answer = read_line(console, question);
+    return answer ? tolower((unsigned char)*text_trim(answer)) : EOF;
 }
 
 // In a pipe, the answer would take the next command's line.
@@ -148,19 +146,17 @@ static void run_line(Console *console, const char *line)
 
 static void keep_unsaved(Console *console)
 {
-    char *report = recovery_keep(console->workspace->context);
+    SCOPED char *report = recovery_keep(console->workspace->context);
     if (report)
         console_remark(console, "tunescope: %s", report);
-    free(report);
 }
 
 static void offer_recovery(Console *console)
 {
     for (RecoveryKind kind = RECOVERY_CACHE; kind <= RECOVERY_SESSION; kind++) {
-        char *offer = recovery_offer(console->workspace->context, kind);
+        SCOPED char *offer = recovery_offer(console->workspace->context, kind);
         if (offer)
             console_remark(console, "%s", offer);
-        free(offer);
     }
 }
 
@@ -208,7 +204,7 @@ Status shell_run(Console *console)
 
     for (bool leaving = false; !leaving;) {
         workspace->quitting = false;
-        char *line = read_line(console, "tunescope> ");
+        SCOPED char *line = read_line(console, "tunescope> ");
         if (line) {
             line_editor_remember(line);
             run_line(console, line);
@@ -218,7 +214,6 @@ Status shell_run(Console *console)
             keep_unsaved(console);
         else
             leaving = (!line || workspace->quitting) && may_quit(console);
-        free(line);
     }
     dispatch_cancel_all(workspace);
     console_drain(console);

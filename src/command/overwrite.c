@@ -87,7 +87,7 @@ static bool is_update(Workspace *workspace, const Invocation *invocation, const 
         return updates == UPDATES_ANY;
     if (invocation->arguments.count)
         return any_is_same(&invocation->arguments, output);
-    SCOPED char *current = open_caches_current_path(workspace->context, &(Error){0});
+    SCOPED char *current = open_caches_current_path(workspace->context, IGNORE_ERROR);
     return current && file_is_same(current, output);
 }
 

@@ -148,7 +148,7 @@ Draft *open_caches_make_current(OpenCaches *caches, Draft *draft)
 static bool is_foreign(Context *context, const Cache *cache)
 {
     const Catalog *catalog =
-        cache_count(cache) ? context_catalog_by_id(context, CATALOG_BUILTIN, &(Error){0}) : NULL;
+        cache_count(cache) ? context_catalog_by_id(context, CATALOG_BUILTIN, IGNORE_ERROR) : NULL;
     return foreign_cache(cache, catalog ? &catalog->names : &(Strings){0});
 }
 
@@ -266,9 +266,8 @@ KeyNames *open_caches_key_names(Context *context)
     OpenCaches *caches = context->caches;
     if (!caches->names_loaded) {
         // Without the names, hashes are shown bare; `cache decode` says what is wrong.
-        Error ignored;
         SCOPED char *path = open_caches_names_path();
-        key_names_load(caches->key_names, path, &ignored);
+        key_names_load(caches->key_names, path, IGNORE_ERROR);
         caches->names_loaded = true;
     }
     return caches->key_names;
@@ -291,9 +290,8 @@ bool open_caches_refresh(Context *context)
     if (!draft || !draft_changed_on_disk(draft))
         return false;
     // A file that has become unreadable is reported when it is next saved.
-    Error ignored;
     SCOPED_CACHE Cache *before = cache_retain(draft_saved(draft));
-    bool changed = draft_refresh(draft, &ignored) && draft_saved(draft) != before;
+    bool changed = draft_refresh(draft, IGNORE_ERROR) && draft_saved(draft) != before;
     context->revision += changed;
     return changed;
 }

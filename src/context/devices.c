@@ -36,7 +36,7 @@ void devices_adopt(Context *context, Discovery *discovery)
 
 bool devices_fail_empty(const DriverProblems *problems, Error *error)
 {
-    Text causes = {0};
+    SCOPED Text causes = {0};
     vector_each (problem, problems) {
         text_separate(&causes, "; ");
         text_append(&causes, problem->message);
@@ -44,12 +44,11 @@ bool devices_fail_empty(const DriverProblems *problems, Error *error)
     if (!problems->count)
         text_printf(&causes, "%s has no driver", drivers_place());
     bool no_loader = problems->count && problems->items[0].fault == DRIVER_NO_LOADER;
-    error_set(error, ERROR_DEVICE,
-              "no OpenCL device was found: %.1500s. %s. Without a device, --device PROFILE.json "
-              "still explains choices",
-              text_view(&causes), no_loader ? drivers_loader_advice : drivers_advice);
-    text_free(&causes);
-    return false;
+    return error_set(
+        error, ERROR_DEVICE,
+        "no OpenCL device was found: %.1500s. %s. Without a device, --device PROFILE.json "
+        "still explains choices",
+        text_view(&causes), no_loader ? drivers_loader_advice : drivers_advice);
 }
 
 // The main loop can't see Ctrl-C while a wait blocks it. The signal is blocked and watched for
@@ -93,11 +92,8 @@ static bool require_devices(Context *context, Error *error)
 
 static bool same_content(const Device *a, const Device *b)
 {
-    cJSON *first = device_to_json(a), *second = device_to_json(b);
-    bool same = cJSON_Compare(first, second, true);
-    cJSON_Delete(first);
-    cJSON_Delete(second);
-    return same;
+    SCOPED_JSON cJSON *first = device_to_json(a), *second = device_to_json(b);
+    return cJSON_Compare(first, second, true);
 }
 
 // Read each time, so that an edited profile takes effect.
@@ -119,7 +115,7 @@ static const Device *open_profile(Context *context, const char *path, Error *err
 
 static const Device *fail_with_choices(const Context *context, Error *error)
 {
-    Text message = {0};
+    SCOPED Text message = {0};
     text_printf(&message, "%s; the devices are", error->message);
     for (size_t i = 0; i < devices_count_here(context); i++)
         text_printf(&message, "%s %zu '%s' (%s)", i ? "," : "", i, context->devices.items[i]->name,
@@ -127,7 +123,6 @@ static const Device *fail_with_choices(const Context *context, Error *error)
     vector_each (problem, &context->driver_problems)
         text_printf(&message, "; %s", problem->message);
     error_set(error, ERROR_USAGE, "%s", message.data);
-    text_free(&message);
     return NULL;
 }
 
@@ -256,11 +251,8 @@ bool devices_is_profile(const char *path)
     // Looking into a pipe would empty it.
     if (file_is_stream(path))
         return false;
-    Error unused;
-    char *text = file_read_text(path, MEBIBYTE, &unused);
+    SCOPED char *text = file_read_text(path, MEBIBYTE, IGNORE_ERROR);
     // One that lacks a field, or doesn't parse, should still get a profile's error.
-    bool is_profile = text && (clinfo_recognises(text) || strcasestr(text, "\"compute_units\"") ||
-                               strcasestr(text, "\"max_work_group_size\""));
-    free(text);
-    return is_profile;
+    return text && (clinfo_recognises(text) || strcasestr(text, "\"compute_units\"") ||
+                    strcasestr(text, "\"max_work_group_size\""));
 }

@@ -113,15 +113,13 @@ bool context_find_layer_in_words(const Context *context, const Strings *argument
     if (arguments->count == 1)
         return context_find_layer(context, arguments->items[0], layer, name, error);
     size_t used = 0;
-    char *spec = take_spec(arguments, &used);
-    bool ok = used == arguments->count
-                  ? spec_parse(spec, layer, error)
-                  : error_set(error, ERROR_USAGE, "expected one layer, but '%s' follows '%s'",
-                              arguments->items[used], spec);
+    SCOPED char *spec = take_spec(arguments, &used);
     if (name)
         *name = "";
-    free(spec);
-    return ok;
+    return used == arguments->count
+               ? spec_parse(spec, layer, error)
+               : error_set(error, ERROR_USAGE, "expected one layer, but '%s' follows '%s'",
+                           arguments->items[used], spec);
 }
 
 bool context_means_all(const Context *context, const char *argument)
@@ -134,7 +132,7 @@ bool context_find_layers(const Context *context, const Strings *arguments, Layer
 {
     bool ok = true;
     for (size_t position = 0; position < arguments->count && ok;) {
-        char *argument = take_spec(arguments, &position);
+        SCOPED char *argument = take_spec(arguments, &position);
         Layer layer;
         const char *name;
         if (context_means_all(context, argument)) {
@@ -144,7 +142,6 @@ bool context_find_layers(const Context *context, const Strings *arguments, Layer
         } else if ((ok = context_find_layer(context, argument, &layer, &name, error))) {
             layer_list_add(layers, name, &layer);
         }
-        free(argument);
     }
     return ok;
 }

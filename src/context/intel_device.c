@@ -12,7 +12,7 @@ const Device *context_intel_device(Context *context, const Device *device, int64
             return *known;
     Device *profile = device_load_profile(units > GEN9_MOST_UNITS ? BUNDLED_PROFILE_PREFIX "xe-lp"
                                                                   : BUNDLED_PROFILE_PREFIX "gen9",
-                                          &(Error){0});
+                                          IGNORE_ERROR);
     profile->compute_units = units;
     vector_push(&context->intel_devices, profile);
     return profile;

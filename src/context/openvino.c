@@ -130,7 +130,7 @@ void context_keep_compilation(Context *context, OvCompilation *compilation)
 OvCompilation *context_compilation(Context *context)
 {
     OvCompilation *latest = context->openvino.latest;
-    OvCompilation *now = latest ? context_new_compilation(context, NULL, &(Error){0}) : NULL;
+    OvCompilation *now = latest ? context_new_compilation(context, NULL, IGNORE_ERROR) : NULL;
     const OvRequest *a = now ? &now->request : NULL, *b = latest ? &latest->request : NULL;
     bool same = now && is_of_open_model(context, latest) && a->device == b->device &&
                 strcmp(now->model_version, latest->model_version) == 0 &&

@@ -47,7 +47,7 @@ static Reasons reasons_of_2019(const OvExplanation *explanation, const char *nam
     const OvLayer *row = explanation->layer;
     const Kernel *kernel = catalog_find(explanation->cldnn, name);
     Layer layer;
-    if (!kernel || !identity_parse_key(row->kind, row->key, &layer, &(Error){0}))
+    if (!kernel || !identity_parse_key(row->kind, row->key, &layer, IGNORE_ERROR))
         return (Reasons){0};
     const char *bias = macros_find(&row->macros, "BIAS_TERM");
     layer.bias = bias && strcmp(bias, "0") != 0 ? BIAS_PER_FEATURE : BIAS_NONE;

@@ -34,9 +34,8 @@ static void add_caches(UsedFiles *files, const Context *context)
     vector_each (file, &caches->files)
         add_cache(files, draft_path(file->draft), "the open cache");
     vector_each (device, &context->devices) {
-        char *path = open_caches_tuning_path(context, *device);
+        SCOPED char *path = open_caches_tuning_path(context, *device);
         add_cache(files, path, "the device's cache");
-        free(path);
     }
     if (caches->merge) {
         used_files_add_all(files, &caches->merge->paths, "the open merge's file", CONTENT_CACHE);
@@ -69,23 +68,18 @@ static void add_open_files(UsedFiles *files, const Context *context)
 // Whether or not it is open, a file that has a journal beside it holds hours of tuning.
 static void add_tuned_cache(UsedFiles *files, const char *output)
 {
-    char *target = file_follow_links(output), *journal = journal_path_for(target);
+    SCOPED char *target = file_follow_links(output), *journal = journal_path_for(target);
     if (file_exists(target) && file_exists(journal))
         used_files_add(files, target, "a tuned cache,", CONTENT_CACHE);
-    free(journal);
-    free(target);
 }
 
 // The devices' own caches have no names until the devices are listed.
 static void list_devices_for(Context *context, const char *output)
 {
-    char *target = file_follow_links(output), *folder = file_folder_of(target);
-    char *data_folder = file_data_path("");
+    SCOPED char *target = file_follow_links(output), *folder = file_folder_of(target);
+    SCOPED char *data_folder = file_data_path("");
     if (!context->caches->tuned && file_is_same(folder, data_folder))
-        context_device(context, &(Error){0});
-    free(data_folder);
-    free(folder);
-    free(target);
+        context_device(context, IGNORE_ERROR);
 }
 
 UsedFiles context_used_files(Context *context, const char *output, FileContent content)

@@ -8,7 +8,7 @@ void bounded_call(BoundedWork *work, void *context, const Wait *wait)
 {
     Task *task = task_start(work, context);
     for (bool ended = false; !ended;) {
-        if (!wait_continue(wait, &(Error){0}))
+        if (!wait_continue(wait, IGNORE_ERROR))
             task_cancel(task);
         poll(&(struct pollfd){task_descriptor(task), POLLIN, 0}, 1, CHECK_MILLISECONDS);
         SCOPED_STRINGS Strings notes = {0};

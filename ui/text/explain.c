@@ -7,13 +7,13 @@
 
 static void render_layers(const cJSON *data, Text *text)
 {
-    const cJSON *layers = data_get(data, "layers"), *layer;
+    const cJSON *layers = data_get(data, "layers");
     bool model = optional_get(data, "model");
     if (!layers->child && !model)
         return;
     Table table = table_new(model ? ">#|name|shape|kernel|layout|source|>time|>in run|nodes"
                                   : ">#|name|shape|kernel|layout|source|>time");
-    cJSON_ArrayForEach (layer, layers) {
+    json_each (layer, layers) {
         table_cell(&table, "%" PRId64, data_integer(layer, "row"));
         table_cell(&table, "%s", data_string(layer, "name"));
         table_cell(&table, "%s", data_string(layer, "summary"));
@@ -48,8 +48,7 @@ static void render_identity(const cJSON *data, Text *text)
 
 static void render_reasons(const cJSON *reasons, Text *text)
 {
-    const cJSON *reason;
-    cJSON_ArrayForEach (reason, reasons)
+    json_each (reason, reasons)
         text_printf(text, "      %s: %s\n", data_string(reason, "check"),
                     data_string(reason, "message"));
 }
@@ -101,14 +100,14 @@ static void render_explanation(const cJSON *data, Text *text)
             return;
         text_append(text, "\n");
     }
-    const cJSON *chosen = data_get(data, "chosen"), *entries = data_get(data, "entries"), *item;
+    const cJSON *chosen = data_get(data, "chosen"), *entries = data_get(data, "entries");
     render_identity(data, text);
     text_append(text, "\nCandidates\n");
-    cJSON_ArrayForEach (item, data_get(data, "candidates"))
+    json_each (item, data_get(data, "candidates"))
         render_candidate(data, item, text);
     if (entries->child)
         text_append(text, "\nCache entries\n");
-    cJSON_ArrayForEach (item, entries)
+    json_each (item, entries)
         render_entry(data, item, text);
     if (!cJSON_IsObject(chosen)) {
         text_printf(text, "\nchosen   none: %s\n", data_string(data, "why"));
@@ -124,13 +123,13 @@ static void render_explanation(const cJSON *data, Text *text)
 
 static void render_key(const cJSON *data, Text *text)
 {
-    const cJSON *merged = data_get(data, "merged"), *item;
+    const cJSON *merged = data_get(data, "merged");
     const cJSON *capabilities = data_get(data_get(data, "requires"), "needs");
     render_identity(data, text);
     text_printf(text, "params   %s\n\nIt requires\n", data_string(data, "params"));
-    cJSON_ArrayForEach (item, data_get(data, "features"))
+    json_each (item, data_get(data, "features"))
         text_printf(text, "  %s: %s\n", data_string(item, "feature"), data_string(item, "why"));
-    cJSON_ArrayForEach (item, data_get(data, "requires")) {
+    json_each (item, data_get(data, "requires")) {
         if (!item->child || strcmp(item->string, "features") == 0 || item == capabilities)
             continue;
         text_printf(text, "  %s: ", item->string);
@@ -166,11 +165,11 @@ static void render_side(const cJSON *row, const char *name, Table *table)
 
 static void render_comparison(const cJSON *data, Text *text)
 {
-    const cJSON *layers = data_get(data, "layers"), *row;
+    const cJSON *layers = data_get(data, "layers");
     text_printf(text, "A  %s\nB  %s\n\n", data_string(data, "a"), data_string(data, "b"));
     if (data_integer(data, "different")) {
         Table table = table_new("layer||kernel|layout|source|>time|");
-        cJSON_ArrayForEach (row, layers) {
+        json_each (row, layers) {
             if (!data_bool(row, "same")) {
                 render_side(row, "a", &table);
                 render_side(row, "b", &table);

@@ -6,8 +6,7 @@
 static void render_padding(const cJSON *tensor, const char *side, Text *text)
 {
     Text list = {0};
-    const cJSON *item;
-    cJSON_ArrayForEach (item, data_get(tensor, side))
+    json_each (item, data_get(tensor, side))
         text_printf(&list, "%s%.0f", list.length ? "," : "", item->valuedouble);
     if (strpbrk(text_view(&list), "123456789"))
         text_printf(text, ", padded %s by %s", side + strlen("pad_"), list.data);
@@ -20,15 +19,14 @@ void render_message_report(const cJSON *report, Text *text)
     text_printf(text, "OpenVINO found no %s for %s\nkind     %s%s%s\n",
                 *data_string(report, "key") ? "kernel" : "layout", data_string(report, "node"),
                 *kind ? kind : "not named", *operation ? ", from the model's " : "", operation);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, data_get(report, "tensors")) {
+    json_each (item, data_get(report, "tensors")) {
         text_printf(text, "%-8s %s", data_string(item, "role"), data_string(item, "text"));
         render_padding(item, "pad_before", text);
         render_padding(item, "pad_after", text);
         text_append(text, "\n");
     }
     const char *label = "requires";
-    cJSON_ArrayForEach (item, data_get(report, "features")) {
+    json_each (item, data_get(report, "features")) {
         text_printf(text, "%-8s %s: %s\n", label, data_string(item, "feature"),
                     data_string(item, "why"));
         label = "";

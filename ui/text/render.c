@@ -55,7 +55,8 @@ static const Renderer *find_renderer(const char *command)
 
 char *render_text(const char *command, const cJSON *data)
 {
-    Text raw = {0}, safe = {0};
+    SCOPED Text raw = {0};
+    Text safe = {0};
     const char *row_kind = optional_string(data, "row_kind");
     char *for_rows = *row_kind && command ? xasprintf("%s %s", row_kind, command) : NULL;
     const Renderer *renderer = find_renderer(for_rows);
@@ -65,13 +66,11 @@ char *render_text(const char *command, const cJSON *data)
         renderer->render(data, &raw);
     else if (*optional_string(data, "message"))
         text_printf(&raw, "%s\n", optional_string(data, "message"));
-    const cJSON *note;
     // A printed export holds its own notes, and must still compile.
     const cJSON *notes = optional_get(data, "program") ? NULL : optional_get(data, "notes");
-    cJSON_ArrayForEach (note, notes)
+    json_each (note, notes)
         text_printf(&raw, "note: %s\n", note->valuestring);
     display_escape(text_view(&raw), true, &safe);
-    text_free(&raw);
     return text_take(&safe);
 }
 
@@ -149,8 +148,7 @@ const char *render_count(int64_t count, const char *one, const char *many)
 
 void render_list(const cJSON *list, Text *text)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list)
+    json_each (item, list)
         text_printf(text, "%s%s", item->valuestring, item->next ? ", " : "");
     if (!list || !list->child)
         text_append(text, "none");
@@ -165,8 +163,7 @@ void render_list_cell(const cJSON *list, Table *table)
 
 void render_config(const cJSON *config, Text *text)
 {
-    const cJSON *tunable;
-    cJSON_ArrayForEach (tunable, config)
+    json_each (tunable, config)
         text_printf(text, "%s=%.0f%s", tunable->string, tunable->valuedouble,
                     tunable->next ? "," : "");
 }

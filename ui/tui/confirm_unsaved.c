@@ -61,7 +61,7 @@ void confirm_quit(Explorer *explorer)
     if (!workspace->quitting || explorer->exiting)
         return;
     workspace->quitting = false;
-    Text unsaved = {0};
+    SCOPED Text unsaved = {0};
     const Answer *answers = NULL; // for the first kind
     for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++) {
         if (!context_has_unsaved(workspace->context, kind))
@@ -75,7 +75,6 @@ void confirm_quit(Explorer *explorer)
                      xasprintf("There are unsaved %s.", unsaved.data), answers);
     else
         explorer_quit(explorer);
-    text_free(&unsaved);
 }
 
 static bool replaces_unsaved_layers(const Workspace *workspace, const char *line)

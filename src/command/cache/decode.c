@@ -22,8 +22,7 @@ static void add_names(cJSON *names, const Cache *cache, KeyNames *key_names, int
     for (size_t i = 0; i < set.hashes.count && limit; i++) {
         const KeyName *name = key_names_hash_name(key_names, set.hashes.items[i]);
         Layer layer;
-        Error ignored;
-        if (!name || !spec_parse(name->spec, &layer, &ignored))
+        if (!name || !spec_parse(name->spec, &layer, IGNORE_ERROR))
             continue;
         cJSON *row = json_append_object(names);
         json_add_owned(row, "hash", xasprintf("%" PRIu64, set.hashes.items[i]));

@@ -17,17 +17,15 @@ static void describe(Workspace *workspace, const Device *device, cJSON *row)
         cJSON_AddNullToObject(row, "index");
     else
         json_add_integer(row, "index", device->index);
-    cJSON *profile = device_to_json(device);
+    SCOPED_JSON cJSON *profile = device_to_json(device);
     cJSON_DeleteItemFromObject(profile, "tunescope_profile");
     cJSON_DeleteItemFromObject(profile, "capabilities");
     json_move_members(profile, row);
-    cJSON_Delete(profile);
     json_add_set(row, "capabilities", &capability_names, device->capabilities);
     json_add_string(row, "profile", device->profile_path);
     cJSON_AddBoolToObject(row, "current", device == workspace->context->device);
     // A broken manifest is no reason not to see the devices.
-    Error ignored;
-    const Catalog *catalog = context_catalog(workspace->context, &ignored);
+    const Catalog *catalog = context_catalog(workspace->context, IGNORE_ERROR);
     if (catalog) {
         json_add_integer(row, "kernels", (int64_t)count_runnable(catalog, device));
         json_add_integer(row, "catalog_kernels", (int64_t)catalog->kernels.count);
@@ -133,13 +131,11 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
     if (!device)
         return false;
     const char *path = invocation_argument(invocation, 0);
-    cJSON *profile = device_to_json(device);
-    bool ok = json_write_file(path, profile, error);
-    cJSON_Delete(profile);
+    SCOPED_JSON cJSON *profile = device_to_json(device);
     json_add_string(outcome->data, "path", path);
     json_add_string(outcome->data, "name", device->name);
     outcome_say(outcome, "Saved the profile of %s as %s.", device->name, path);
-    return ok;
+    return json_write_file(path, profile, error);
 }
 
 static bool check_machine(Task *task, void *checks, Error *error)

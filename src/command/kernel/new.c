@@ -13,8 +13,7 @@ static void report(const NewKernel *kernel, Outcome *outcome)
     SCOPED char *quoted = words_quote(kernel->folder);
     outcome_note(outcome, "Next: tunescope --kernels %s kernel check %s", quoted, kernel->name);
 
-    Error ignored;
-    Catalog *built_in = catalog_load(CATALOG_BUILTIN, NULL, &ignored);
+    Catalog *built_in = catalog_load(CATALOG_BUILTIN, NULL, IGNORE_ERROR);
     if (built_in && catalog_find(built_in, kernel->name))
         outcome_note(outcome, "Once loaded, it replaces the built-in kernel of that name.");
     catalog_free(built_in);

@@ -59,7 +59,7 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
     const PluginComparison *comparison = state;
     const OvCompiled *a = comparison->sides[0]->compiled, *b = comparison->sides[1]->compiled;
     SCOPED_STRINGS Strings outputs = {0};
-    VECTOR(ComparedLayer) both = {0};
+    SCOPED VECTOR(ComparedLayer) both = {0};
     for (int i = 0; i < 2; i++) {
         json_add_string(outcome->data, i ? "b" : "a", comparison->titles[i]);
         vector_each (layer, &(i ? b : a)->layers) {
@@ -70,14 +70,12 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
         }
     }
     SCOPED long *matches = openvino_match_layers(a, b);
-    LayerChanges changes = layer_changes_find(both.items, a->layers.count,
-                                              both.items ? both.items + a->layers.count : NULL,
-                                              b->layers.count, matches);
+    SCOPED LayerChanges changes = layer_changes_find(
+        both.items, a->layers.count, both.items ? both.items + a->layers.count : NULL,
+        b->layers.count, matches);
     changes_describe(&changes, outcome);
     if (a->stand_ins)
         outcome_note(outcome, "the model has open sizes; --batch or --shape gives other choices");
-    vector_free(&changes);
-    vector_free(&both);
     return true;
 }
 

@@ -116,20 +116,18 @@ static bool reload(Workspace *workspace, const Invocation *invocation, Outcome *
 {
     // The old catalog outlives the reload, so the two can be compared.
     const Catalog *old = workspace->context->catalogs[workspace->context->catalog_id];
-    Strings folders = strings_copy(&workspace->context->kernel_folders);
+    SCOPED_STRINGS Strings folders = strings_copy(&workspace->context->kernel_folders);
     vector_each (folder, &invocation->arguments)
         if (!strings_contain(&folders, *folder))
             strings_add(&folders, *folder);
-    bool ok = context_reload_catalog(workspace->context, &folders, error);
-    strings_free(&folders);
-    if (!ok)
+    if (!context_reload_catalog(workspace->context, &folders, error))
         return false;
     const Catalog *catalog = workspace->context->catalogs[workspace->context->catalog_id];
     vector_each (folder, &invocation->arguments)
         if (!has_kernel_from(catalog, *folder))
             outcome_note(outcome, "no kernel comes from %s: each needs a manifest, NAME.json",
                          *folder);
-    Strings own = {0}, changed = {0};
+    SCOPED_STRINGS Strings own = {0}, changed = {0};
     vector_each (kernel, &catalog->kernels) {
         const Kernel *before = old ? catalog_find(old, (*kernel)->name) : NULL;
         if (!(*kernel)->embedded)
@@ -142,8 +140,6 @@ static bool reload(Workspace *workspace, const Invocation *invocation, Outcome *
     json_add_strings(outcome->data, "folders", &workspace->context->kernel_folders);
     json_add_strings(outcome->data, "kernels", &own);
     json_add_strings(outcome->data, "changed", &changed);
-    strings_free(&own);
-    strings_free(&changed);
     return true;
 }
 

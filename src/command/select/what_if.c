@@ -57,9 +57,8 @@ static bool report_no_change(const Kernel *kernel, const Layer *layer, Outcome *
 static void note_planned_variant(Workspace *workspace, const WhatIfSearch *search, Outcome *outcome)
 {
     Selector selector;
-    Error unused;
     if (!workspace->context->model ||
-        !context_layer_selector(workspace->context, search->name, &selector, &unused) ||
+        !context_layer_selector(workspace->context, search->name, &selector, IGNORE_ERROR) ||
         !selector.planned ||
         verdict_usable(search->kernel, &selector.planned->variant, selector.device, NULL))
         return;

@@ -58,7 +58,7 @@ static void add_row(OvBench *job, const OvLayer *layer)
                                          : xasprintf("%s %s", layer->type, output),
                       .index = layer->entry.state == OV_ENTRY_OBEYED ? layer->entry.index : -1};
     Layer parsed;
-    if (layer->key && identity_parse_key(layer->kind, layer->key, &parsed, &(Error){0}))
+    if (layer->key && identity_parse_key(layer->kind, layer->key, &parsed, IGNORE_ERROR))
         row.flops = layer_flops(&parsed);
     if (job->bench.baseline)
         row.baseline =
@@ -104,8 +104,8 @@ static const char *wanted_kernel(const OvBench *job, const OvBenchRow *row)
 // The rows get the alternative, and other layers keep the entries that they obey.
 static Cache *alternative_cache(const OvBench *job, int64_t index)
 {
-    VECTOR(OvChoice) choices = {0};
-    Map taken = {0};
+    SCOPED VECTOR(OvChoice) choices = {0};
+    SCOPED_WITH(map_free) Map taken = {0};
     size_t rows = job->rows.count;
     const OvCompiled *compiled = job->compilation->compiled;
     for (size_t i = 0; i < rows + compiled->layers.count; i++) {
@@ -120,11 +120,8 @@ static Cache *alternative_cache(const OvBench *job, int64_t index)
                                i < rows ? wanted_kernel(job, &job->rows.items[i]) : layer->kernel,
                                i < rows ? index : layer->entry.index});
     }
-    Cache *cache = openvino_cache_of(choices.items, choices.count,
-                                     job->compilation->request.device->compute_units);
-    vector_free(&choices);
-    map_free(&taken);
-    return cache;
+    return openvino_cache_of(choices.items, choices.count,
+                             job->compilation->request.device->compute_units);
 }
 
 static const OvCompiled *compile_again(OvBench *job, const OvRequest *request, Task *task,

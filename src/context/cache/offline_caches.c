@@ -9,8 +9,7 @@ static const Cache *offline_cache(OpenCaches *caches, const EmbeddedFile *file)
     vector_each (offline, &caches->offline)
         if (offline->text == file->text)
             return offline->cache;
-    Error ignored;
-    Cache *cache = cache_from_string(file->text, file->path, &ignored);
+    Cache *cache = cache_from_string(file->text, file->path, IGNORE_ERROR);
     vector_push(&caches->offline, (OfflineCache){file->text, cache});
     return cache;
 }

@@ -32,7 +32,7 @@ bool recovery_discard(const char *file, Error *error)
 void recovery_discard_all(Strings *files)
 {
     vector_each (file, files)
-        recovery_discard(*file, &(Error){0});
+        recovery_discard(*file, IGNORE_ERROR);
     strings_free(files);
 }
 
@@ -129,17 +129,15 @@ char *recovery_offer(const Context *context, RecoveryKind kind)
 {
     SCOPED_STRINGS Strings files = {0};
     recovery_add_waiting(context, kind, &files);
-    char *offer = NULL;
-    if (files.count && kind == RECOVERY_CACHE) {
-        const char *name = basename(*vector_last(&files)), *mark = strchr(name, '_');
-        offer = xasprintf("An earlier run left unsaved edits to %s: `cache recover` brings them "
-                          "back, and `cache recover --discard` drops them.",
-                          mark ? mark + 1 : name);
-    } else if (files.count) {
-        offer = xstrdup("An earlier run left unsaved layers or picks in a merge: `recover` brings "
-                        "them back, and `recover --discard` drops them.");
-    }
-    return offer;
+    if (!files.count)
+        return NULL;
+    if (kind == RECOVERY_SESSION)
+        return xstrdup("An earlier run left unsaved layers or picks in a merge: `recover` brings "
+                       "them back, and `recover --discard` drops them.");
+    const char *name = basename(*vector_last(&files)), *mark = strchr(name, '_');
+    return xasprintf("An earlier run left unsaved edits to %s: `cache recover` brings them "
+                     "back, and `cache recover --discard` drops them.",
+                     mark ? mark + 1 : name);
 }
 
 static const Draft *restore_cache(OpenCaches *caches, const Recovery *recovery, const char *file,
@@ -165,7 +163,7 @@ static const Draft *restore_cache(OpenCaches *caches, const Recovery *recovery, 
 static size_t restore_picks(MergeSession *session, const Recovery *recovery)
 {
     Merge *merge = session->merge;
-    Map rows = {0};
+    SCOPED_WITH(map_free) Map rows = {0};
     for (size_t i = 0; i < merge->contested; i++) {
         SCOPED char *entry = cache_address_name(merge->rows.items[i].address);
         map_set(&rows, entry, i);
@@ -180,7 +178,6 @@ static size_t restore_picks(MergeSession *session, const Recovery *recovery)
         session->unsaved |= fits;
         lost += !fits;
     }
-    map_free(&rows);
     return lost;
 }
 
@@ -226,12 +223,11 @@ static bool restore_session(Context *context, Recovery *recovery, const char *fi
 bool recovery_restore(Context *context, const char *file, Recovered *recovered, Error *error)
 {
     *recovered = (Recovered){0};
-    Recovery recovery;
+    SCOPED_WITH(recovery_free) Recovery recovery = {0};
     if (!recovery_read(file, &recovery, error))
         return error_prefix(error, "these edits can't be read, and --discard drops them");
-    bool ok = recovery.path ? (recovered->draft =
-                                   restore_cache(context->caches, &recovery, file, error)) != NULL
-                            : restore_session(context, &recovery, file, recovered, error);
-    recovery_free(&recovery);
-    return ok;
+    if (!recovery.path)
+        return restore_session(context, &recovery, file, recovered, error);
+    recovered->draft = restore_cache(context->caches, &recovery, file, error);
+    return recovered->draft;
 }

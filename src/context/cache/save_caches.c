@@ -83,8 +83,7 @@ bool open_caches_save(Context *context, Error *error)
         if (draft_has_edits(file->draft))
             ok = open_file_save_or_fail(file, error) && ok;
     }
-    Error ignored;
-    if (ok || !open_caches_write_recovery(context, &ignored))
+    if (ok || !open_caches_write_recovery(context, IGNORE_ERROR))
         return ok;
     Error cause = *error;
     return error_set(error, cause.code, "%s; `cache recover` brings the edits back", cause.message);

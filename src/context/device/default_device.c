@@ -48,12 +48,11 @@ static bool find_if_builds(const Device *device, const Wait *wait, bool *builds,
     SCOPED char *folder = file_data_path("tested-devices");
     SCOPED char *path = xasprintf("%s/%016" PRIx64, folder, hash);
     SCOPED_WITH(trial_result_free) TrialResult result = {0};
-    Error ignored;
     bool is_known = file_exists(path);
-    bool is_tested = !is_known && default_device_test(device, false, wait, &result, &ignored);
+    bool is_tested = !is_known && default_device_test(device, false, wait, &result, IGNORE_ERROR);
     *builds = !is_tested || result.status == TRIAL_OK;
-    if (is_tested && *builds && file_make_folders(folder, &ignored))
-        file_write_atomic(path, "", 0, &ignored);
+    if (is_tested && *builds && file_make_folders(folder, IGNORE_ERROR))
+        file_write_atomic(path, "", 0, IGNORE_ERROR);
     return wait_continue(wait, error);
 }
 

@@ -17,12 +17,11 @@ static bool index_of_tunables(const EntryKey *found, const char *tunables, Entry
                               Error *error)
 {
     Config config = {0};
-    char *why_not = NULL;
+    SCOPED char *why_not = NULL;
     // Tunables that aren't named keep their default for the layer.
     if (found->has_layer &&
         !cache_check_supports(setting->kernel, &found->layer, NULL, &config, &why_not))
         config = (Config){0};
-    free(why_not);
     if (!config_apply(setting->kernel, tunables, &config, error))
         return false;
     setting->index = config_index(setting->kernel, &config);
@@ -38,13 +37,11 @@ static bool check_setting(const EntryKey *found, const EntrySetting *setting, Er
                          "%s has indices 0 to %" PRId64 ", and -1 for its default", kernel->name,
                          config_count(kernel) - 1);
     Config config = config_at(kernel, has_config ? setting->index : 0);
-    char *why_not = NULL;
-    bool ok =
-        !found->has_layer ||
-        cache_check_supports(kernel, &found->layer, has_config ? &config : NULL, NULL, &why_not) ||
-        error_set(error, ERROR_INPUT, "%s can't take this layer: %s", kernel->name, why_not);
-    free(why_not);
-    return ok;
+    SCOPED char *why_not = NULL;
+    return !found->has_layer ||
+           cache_check_supports(kernel, &found->layer, has_config ? &config : NULL, NULL,
+                                &why_not) ||
+           error_set(error, ERROR_INPUT, "%s can't take this layer: %s", kernel->name, why_not);
 }
 
 static bool require_kernel(const CacheEditor *editor, const EntrySetting *setting, Error *error)
@@ -131,12 +128,11 @@ static bool set_entry(const CacheEditor *editor, Edit *edit, EntryKey *found,
         cache_check_read_key(setting.kernel, &found->layer);
     if (!read_setting(editor, found, &setting, error))
         return false;
-    char *value = value_with(editor->cache, entry, &setting);
+    SCOPED char *value = value_with(editor->cache, entry, &setting);
     if (entry)
         edit_replace(edit, entry, value);
     else
         edit_set(edit, entry_key_address(found), value);
-    free(value);
     return true;
 }
 
@@ -159,7 +155,7 @@ bool set_entry_by_key(const CacheEditor *editor, Edit *edit, const char *key, En
 bool set_entry_in_rows(const CacheEditor *editor, Edit *edit, const char *rows,
                        EntrySetting setting, Error *error)
 {
-    CacheEntries entries = {0};
+    SCOPED CacheEntries entries = {0};
     bool ok = entry_key_select(editor, rows, &(Strings){0}, TO_PIN, &entries, NULL, error);
     for (size_t i = 0; ok && i < entries.count; i++) {
         const CacheEntry *entry = entries.items[i];
@@ -169,7 +165,6 @@ bool set_entry_in_rows(const CacheEditor *editor, Edit *edit, const char *rows,
         ok = set_entry(editor, edit, &found, entry, setting, error) ||
              error_prefix(error, "row %zu", cache_position(editor->cache, entry) + 1);
     }
-    vector_free(&entries);
     return ok;
 }
 
@@ -178,12 +173,9 @@ void set_entry_pinned(const Cache *cache, Edit *edit, const CacheEntry *entry, c
 {
     if (!entry->kernel)
         return;
-    cJSON *value = value_of(cache, entry), *old = cJSON_Duplicate(value, true);
+    SCOPED_JSON cJSON *value = value_of(cache, entry), *old = cJSON_Duplicate(value, true);
     value_pin(value, device, pinned);
-    bool same = value_equal(old, value);
-    char *text = json_finish(value);
-    if (!same)
+    SCOPED char *text = cJSON_PrintUnformatted(value);
+    if (!value_equal(old, value))
         edit_replace(edit, entry, text);
-    free(text);
-    cJSON_Delete(old);
 }

@@ -30,8 +30,7 @@ ModelChoices *context_choices(Context *context, const Selector *selector)
 {
     ModelChoices *fresh = context_begin_choices(context, selector);
     if (fresh) {
-        Error unused;
-        model_choices_make(fresh, NULL, &unused);
+        model_choices_make(fresh, NULL, IGNORE_ERROR);
         context_keep_choices(context, fresh);
     }
     return context->model ? context->choices : NULL;

@@ -19,7 +19,7 @@ ModelTuning *model_tuning_new(Context *context, LayerTuning *tuning, bool has_al
         return NULL;
     ModelTuning *model = xmalloc(sizeof *model);
     // Layers that were edited beyond the model's are tuned as a plain list.
-    if (!planning_begin(&model->planning, context, &(Error){0})) {
+    if (!planning_begin(&model->planning, context, IGNORE_ERROR)) {
         model_tuning_free(model);
         return NULL;
     }

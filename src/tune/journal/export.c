@@ -33,8 +33,7 @@ static void count_line(const cJSON *line, void *context)
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
         export->varied[i] |=
             strcmp(json_string(line, contexts[i]), json_string(export->first, contexts[i])) != 0;
-    const cJSON *member;
-    cJSON_ArrayForEach (member, json_get(line, "config"))
+    json_each (member, json_get(line, "config"))
         if (!strings_contain(&export->tunables, member->string))
             strings_add(&export->tunables, member->string);
 }
@@ -121,8 +120,7 @@ static void add_t4_times(const cJSON *line, cJSON *result)
     json_add_real(times, "framework", 0);
     json_add_real(times, "search_algorithm", 0);
     cJSON *runtimes = cJSON_AddArrayToObject(times, "runtimes");
-    const cJSON *sample;
-    cJSON_ArrayForEach (sample, json_get(line, "samples_us"))
+    json_each (sample, json_get(line, "samples_us"))
         cJSON_AddItemToArray(runtimes, cJSON_CreateNumber(sample->valuedouble / 1e3));
 }
 

@@ -42,8 +42,7 @@ static uint64_t trial_of(const cJSON *line)
 // The trial's mark in this boot.
 static char *mark_path(const char *folder, const cJSON *line)
 {
-    Error ignored;
-    SCOPED char *boot = file_read_text(BOOT_ID_PATH, LARGEST_MARK, &ignored);
+    SCOPED char *boot = file_read_text(BOOT_ID_PATH, LARGEST_MARK, IGNORE_ERROR);
     return xasprintf("%s/%016" PRIx64 "-%s", folder, trial_of(line),
                      boot ? text_trim(boot) : "unknown");
 }
@@ -86,9 +85,8 @@ HeldMark in_flight_mark(const char *journal_path, const JournalTrial *trial)
     SCOPED_JSON cJSON *line = crash_line(trial);
     SCOPED char *folder = folder_of(journal_path), *path = mark_path(folder, line);
     SCOPED char *json = cJSON_PrintUnformatted(line);
-    Error ignored;
-    if (!file_make_folders(folder, &ignored) ||
-        !file_write_atomic(path, json, strlen(json), &ignored))
+    if (!file_make_folders(folder, IGNORE_ERROR) ||
+        !file_write_atomic(path, json, strlen(json), IGNORE_ERROR))
         return (HeldMark){.lock = -1};
     HeldMark mark = {xstrdup(path), open(path, O_RDWR | O_CLOEXEC)};
     flock(mark.lock, LOCK_EX | LOCK_NB);
@@ -119,8 +117,7 @@ static bool is_held(const char *path)
 // So is one that was never completed, since its trial didn't start.
 static Mark read_mark(const char *folder, const char *path)
 {
-    Error ignored;
-    SCOPED char *text = file_read_text(path, LARGEST_MARK, &ignored);
+    SCOPED char *text = file_read_text(path, LARGEST_MARK, IGNORE_ERROR);
     Mark mark = {xstrdup(path), cJSON_Parse(text), .cleared = true};
     if (!journal_line_fault(mark.line)) {
         SCOPED char *of_this_boot = mark_path(folder, mark.line);

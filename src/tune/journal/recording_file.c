@@ -15,8 +15,7 @@ static void add_tunables(cJSON *object, const TunableList *tunables)
 {
     cJSON *list = cJSON_AddArrayToObject(object, "tunables");
     SCOPED_JSON cJSON *by_name = tunable_list_to_json(tunables);
-    const cJSON *values;
-    cJSON_ArrayForEach (values, by_name) {
+    json_each (values, by_name) {
         cJSON *tunable = cJSON_CreateObject();
         json_add_string(tunable, "name", values->string);
         cJSON_AddItemToObject(tunable, "values", cJSON_Duplicate(values, true));
@@ -65,8 +64,7 @@ static bool read_values(const Document *document, const char *name, const cJSON 
         return document_fail(document, item, "makes " RECORDING_TOO_LARGE);
     vector_push(&recording->tunables, (TunableValues){xstrdup(name)});
     TunableValues *tunable = vector_last(&recording->tunables);
-    const cJSON *value;
-    cJSON_ArrayForEach (value, item) {
+    json_each (value, item) {
         if (!tunable_value_is_valid(value))
             return document_fail(document, value, "must be a number or a word");
         tunable_add_value(tunable, tunable_value_from_json(value));
@@ -89,8 +87,7 @@ static bool read_tunable(const Document *document, const cJSON *item, Recording 
 
 static bool is_sorted(const cJSON *object)
 {
-    const cJSON *member;
-    cJSON_ArrayForEach (member, object)
+    json_each (member, object)
         if (member->next && strcmp(member->string, member->next->string) > 0)
             return false;
     return true;
@@ -100,9 +97,9 @@ static bool is_sorted(const cJSON *object)
 // tool. That matters once two tunables have a choice of values.
 static bool has_lost_order(const cJSON *space)
 {
-    const cJSON *tunables = json_get(space, "tunables"), *values;
+    const cJSON *tunables = json_get(space, "tunables");
     int with_choice = 0;
-    cJSON_ArrayForEach (values, tunables)
+    json_each (values, tunables)
         with_choice += cJSON_GetArraySize(values) > 1;
     return with_choice > 1 && is_sorted(space) && is_sorted(tunables);
 }
@@ -136,11 +133,10 @@ static bool read_space(const Document *document, const cJSON *item, Recordings *
     vector_push(recordings, recording_new(item));
     Recording *recording = vector_last(recordings);
     int64_t size = 1;
-    const cJSON *member;
-    cJSON_ArrayForEach (member, json_get(item, "tunables"))
+    json_each (member, json_get(item, "tunables"))
         if (!read_tunable(document, member, recording, &size))
             return false;
-    cJSON_ArrayForEach (member, json_get(item, "points"))
+    json_each (member, json_get(item, "points"))
         if (!read_point(document, member, size, recording))
             return false;
     if (recording->points.count == 0)
@@ -151,7 +147,7 @@ static bool read_space(const Document *document, const cJSON *item, Recordings *
 
 static bool read_spaces(const Document *document, Recordings *recordings)
 {
-    const cJSON *version = json_get(document->root, VERSION_FIELD), *item;
+    const cJSON *version = json_get(document->root, VERSION_FIELD);
     if (!version)
         return error_set(document->error, ERROR_INPUT, "%s is neither a journal nor a recording",
                          document->origin);
@@ -161,7 +157,7 @@ static bool read_spaces(const Document *document, Recordings *recordings)
                              "must be the number 1 or %d: this release reads no other version",
                              RECORDING_VERSION);
     bool ok = document_require(document, document->root, "spaces", cJSON_Array);
-    cJSON_ArrayForEach (item, json_get(document->root, "spaces"))
+    json_each (item, json_get(document->root, "spaces"))
         ok = ok && read_space(document, item, recordings);
     return ok;
 }

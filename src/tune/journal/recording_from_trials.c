@@ -38,8 +38,7 @@ static Recorded *space_for(Recorder *recorder, const cJSON *line)
 {
     SCOPED char *space = space_of(line);
     size_t position = recorder->spaces.count;
-    if (!map_get(&recorder->positions, space, &position)) {
-        map_set(&recorder->positions, space, position);
+    if (map_add(&recorder->positions, space, &position)) {
         Recorded recorded = {recording_new(line)};
         json_each (member, json_get(line, "config"))
             vector_push(&recorded.recording.tunables, (TunableValues){xstrdup(member->string)});

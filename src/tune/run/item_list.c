@@ -43,11 +43,9 @@ static TuneItems list_distinct(const TuneRequest *request, const DeviceGroup *gr
                            .changed = true};
         request->target->key(&item->info);
         item->search.traits = item->info.traits;
-        bool repeats = map_get(&positions, item->info.key, &item->position);
-        if (!repeats) {
-            map_set(&positions, item->info.key, item->position);
+        bool repeats = !map_add(&positions, item->info.key, &item->position);
+        if (!repeats)
             vector_push(&items, item);
-        }
         strings_add(&items.items[item->position]->names, item->info.name);
         if (repeats)
             item_free(item);

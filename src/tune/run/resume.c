@@ -46,16 +46,15 @@ static void remember(Resumption *resumption, const cJSON *line, ResumedTrial res
     const TuneConfig *config = &resumed.trial.config;
     SCOPED char *key = xasprintf("%s %s %lld", json_string(line, "layer"), config->kernel->name,
                                  (long long)tune_config_index(config));
-    size_t position;
-    if (map_get(&resumption->trial_positions, key, &position)) {
-        ResumedTrial *earlier = &resumption->trials.items[position];
-        resumed.passed_before = earlier->passed_before || earlier->trial.status == TRIAL_OK;
-        finished_trial_free(&earlier->trial);
-        *earlier = resumed;
-    } else {
-        map_set(&resumption->trial_positions, key, resumption->trials.count);
+    size_t position = resumption->trials.count;
+    if (map_add(&resumption->trial_positions, key, &position)) {
         vector_push(&resumption->trials, resumed);
+        return;
     }
+    ResumedTrial *earlier = &resumption->trials.items[position];
+    resumed.passed_before = earlier->passed_before || earlier->trial.status == TRIAL_OK;
+    finished_trial_free(&earlier->trial);
+    *earlier = resumed;
 }
 
 // What `cache verify` found holds until the record is written anew.

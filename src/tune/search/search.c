@@ -33,10 +33,8 @@ static TriedPoint *tried_at(KernelSearch *kernel, const Point *point)
 {
     PointKey key = key_of(kernel, point);
     size_t position = kernel->tried.count;
-    if (!map_get(&kernel->positions, key.text, &position)) {
-        map_set(&kernel->positions, key.text, position);
+    if (map_add(&kernel->positions, key.text, &position))
         vector_push(&kernel->tried, (TriedPoint){.point = *point, .pending = true});
-    }
     return &kernel->tried.items[position];
 }
 

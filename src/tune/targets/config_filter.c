@@ -65,8 +65,7 @@ static bool lists_choice(const char *filter, const Kernel *kernel, size_t tunabl
     bool listed = false;
     vector_each (assignment, &assignments) {
         Config config = {0};
-        Error ignored;
-        listed |= config_apply(kernel, *assignment, &config, &ignored) &&
+        listed |= config_apply(kernel, *assignment, &config, IGNORE_ERROR) &&
                   config.choice[tunable] == choice;
     }
     return listed;

@@ -22,10 +22,9 @@ static void add_recorded_layer(const CacheEntry *entry, const CacheRecord *recor
 {
     RecordedLayers *recorded = context;
     Layer layer;
-    Error ignored;
     if (strtoll(cache_address(entry).units, NULL, 10) == recorded->device->compute_units &&
-        spec_parse(record->layer, &layer, &ignored) &&
-        verdict_layer_fits(&layer, recorded->device, &ignored) &&
+        spec_parse(record->layer, &layer, IGNORE_ERROR) &&
+        verdict_layer_fits(&layer, recorded->device, IGNORE_ERROR) &&
         !layer_list_find(recorded->layers, record->layer))
         layer_list_add(recorded->layers, record->layer, &layer);
 }
@@ -74,9 +73,8 @@ static StoredBest stored_best(TargetItem *item, const Layer *variant, const Cach
         stored.stale = record_is_stale(record, item->device, lists.catalog);
     }
     Candidate candidate = {catalog_find(lists.catalog, record->kernel), variant};
-    Error ignored;
     if (candidate.kernel && selector_allows(&lists, candidate.kernel, variant) &&
-        candidate_restore(&candidate, item->device, record->config, record->index, &ignored)) {
+        candidate_restore(&candidate, item->device, record->config, record->index, IGNORE_ERROR)) {
         stored.stale |= candidate_was_found_wrong(&candidate, item->device);
         stored.config = item_config(item, candidate.kernel, variant, &candidate.config);
     } else {
@@ -161,10 +159,9 @@ static void collect_hint(const CacheEntry *entry, const CacheRecord *record, voi
     KernelSpace *space = target_find_space(item, record->kernel);
     Layer layer;
     Config config = {0};
-    Error ignored;
-    if (!space || !record->config || !spec_parse(record->layer, &layer, &ignored) ||
+    if (!space || !record->config || !spec_parse(record->layer, &layer, IGNORE_ERROR) ||
         !layer_is_concrete(&layer) ||
-        !config_apply_json(space->kernel->handle, record->config, &config, &ignored))
+        !config_apply_json(space->kernel->handle, record->config, &config, IGNORE_ERROR))
         return;
     Traits traits = traits_of_layer(&layer);
     double distance = traits_distance(&item->traits, &traits);

@@ -58,12 +58,11 @@ static bool update(View *base)
 static void draw(View *base, Rect area)
 {
     EntryView *view = (EntryView *)base;
-    char *spec = spec_format(&view->layer);
+    SCOPED char *spec = spec_format(&view->layer);
     Rect top = draw_frame(rect_cut_top(&area, 4), "The entry's layer", view->kernel, false);
     char *line = xasprintf("%s, on %s", spec, view->device_name);
     draw_paragraph(&top, STYLE_PLAIN, view->has_selector ? line : spec);
     free(line);
-    free(spec);
     if (!view->has_selector) {
         draw_notice(draw_frame(area, "Candidates", NULL, true), view->problem.message, "");
         return;
@@ -91,9 +90,8 @@ static void apply_what_if(View *base)
 static bool append_named_spec(View *base, Text *text)
 {
     const EntryView *view = (EntryView *)base;
-    char *spec = spec_format(&view->layer);
+    SCOPED char *spec = spec_format(&view->layer);
     text_printf(text, "%s %s", view->name, spec);
-    free(spec);
     return true;
 }
 
@@ -138,13 +136,10 @@ static const ViewType entry_view = {
 // A record knows the layer's bias and activation too, which a key doesn't.
 static bool find_layer(Context *context, const Cache *cache, const CacheEntry *entry, Layer *layer)
 {
-    Error ignored;
-    cJSON *value = value_of(cache, entry);
+    SCOPED_JSON cJSON *value = value_of(cache, entry);
     const char *named = entry_layer(context, cache_address(entry));
-    bool found = spec_parse(json_string(value_leading_record(value), "layer"), layer, &ignored) ||
-                 (named && spec_parse(named, layer, &ignored));
-    cJSON_Delete(value);
-    return found;
+    return spec_parse(json_string(value_leading_record(value), "layer"), layer, IGNORE_ERROR) ||
+           (named && spec_parse(named, layer, IGNORE_ERROR));
 }
 
 void jump_to_candidates(Explorer *explorer, const Cache *cache, const CacheEntry *entry)
@@ -167,7 +162,8 @@ void jump_to_candidates(Explorer *explorer, const Cache *cache, const CacheEntry
 static const CacheEntry *find_entry(const Cache *cache, const Selection *selection)
 {
     const CacheEntry *found = NULL;
-    char *chosen = selection->choice.kernel ? spec_format(&selection->choice.layer) : xstrdup("");
+    SCOPED char *chosen =
+        selection->choice.kernel ? spec_format(&selection->choice.layer) : xstrdup("");
     vector_each (report, &selection->entries) {
         if (report->source != SOURCE_CACHE || (found && strcmp(report->layer, chosen) != 0))
             continue;
@@ -178,7 +174,6 @@ static const CacheEntry *find_entry(const Cache *cache, const Selection *selecti
                 found = entry;
         }
     }
-    free(chosen);
     return found;
 }
 

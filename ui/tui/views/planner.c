@@ -7,8 +7,7 @@ enum { BRIEF_WAIT_MS = 40 };
 
 static void plan(Task *task, void *choices)
 {
-    Error cancelled;
-    model_choices_make(choices, task, &cancelled);
+    model_choices_make(choices, task, IGNORE_ERROR);
 }
 
 static void end_task(Planner *planner, Context *context)

@@ -199,10 +199,9 @@ static void break_line(const char *line, size_t cursor, int width, Strings *rows
         const char *end = display_skip(start, width - 1);
         strings_printf(rows, "%.*s", (int)(end - start), start);
         if (line + cursor >= start) {
-            char *before = xstrndup(start, (size_t)(line + cursor - start));
+            SCOPED char *before = xstrndup(start, (size_t)(line + cursor - start));
             *x = (int)min_i64(draw_width(before), width - 1);
             *y = (int)rows->count - 1;
-            free(before);
         }
         start = end;
     } while (*start);
@@ -220,7 +219,7 @@ void prompt_draw(Rect area, int *x, int *y)
     size_t cursor = line.length;
     display_escape(typed + strlen(before), false, &line);
 
-    Strings rows = {0};
+    SCOPED_STRINGS Strings rows = {0};
     break_line(text_view(&line), cursor, area.width, &rows, x, y);
     Rect strip = rect_cut_bottom(&area, (int)min_i64((int64_t)rows.count, MOST_LINES));
     int first = (int)max_i64(0, *y + 1 - strip.height);
@@ -231,8 +230,5 @@ void prompt_draw(Rect area, int *x, int *y)
     }
     if (prompt.completions.count)
         draw_completions(area);
-    strings_free(&rows);
-    text_free(&line);
-    free(before);
     free(typed);
 }
