@@ -46,6 +46,7 @@ class Reader:
             "HOME": str(ts.folder),
             "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache")),
         }
+        self.prelude = ""
         files = FIXTURES / "guides" / page.stem
         if files.is_dir():
             shutil.copytree(files, self.folder, dirs_exist_ok=True)
@@ -54,7 +55,7 @@ class Reader:
 
     def type(self, commands, status=0, stdin=""):
         done = subprocess.run(
-            ["bash", "-e", "-o", "pipefail", "-c", commands],
+            ["bash", "-e", "-o", "pipefail", "-c", self.prelude + commands],
             cwd=self.folder,
             env=self.env,
             input=stdin,

@@ -22,6 +22,14 @@ def installed_openvino():
     return Path(folder)
 
 
+def python_on_made_up_gpu():
+    """The environment in which tunescope and Python both find that OpenVINO and that GPU."""
+    if b"libasan" in (BUILT / "libmade_up_times.so").read_bytes():
+        pytest.skip("Python can't load a sanitized driver")
+    folder = str(installed_openvino())
+    return MADE_UP_TIMES | {"PYTHONPATH": folder, "VIRTUAL_ENV": folder}
+
+
 def small_network(path, batch=1):
     """x, 3x3 convolution with ReLU, grouped 1x1 convolution, fully connected, y."""
     random = np.random.default_rng(1)
@@ -43,3 +51,25 @@ def small_network(path, batch=1):
     )
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), path)
     return weights
+
+
+def save_chain(path, nodes, weights, shape):
+    """Each of `nodes` is (operator, name, attributes), and takes the next of the weights' shapes."""
+    random = np.random.default_rng(1)
+    tensors = ["x"] + [f"t{i}" for i in range(len(nodes))]
+    graph = helper.make_graph(
+        [
+            helper.make_node(
+                op, [tensors[i], f"w{i}"][: 1 + (i < len(weights))], [out], name, **rest
+            )
+            for i, ((op, name, rest), out) in enumerate(zip(nodes, tensors[1:], strict=True))
+        ],
+        "chain",
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info(tensors[-1], TensorProto.FLOAT, None)],
+        [
+            numpy_helper.from_array(random.uniform(-1, 1, size).astype("f"), f"w{i}")
+            for i, size in enumerate(weights)
+        ],
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), path)

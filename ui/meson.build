@@ -24,6 +24,7 @@ ui_sources = files(
   'text/message.c',
   'text/model.c',
   'text/openvino_bench.c',
+  'text/openvino_edit.c',
   'text/openvino_explain.c',
   'text/openvino_layers.c',
   'text/render.c',

@@ -13,10 +13,11 @@
 #include <string.h>
 
 static const char *const codes[] = {
-    "byte-order-mark",    "malformed-section",   "section-name",       "repeated-section",
-    "malformed-entry",    "malformed-key",       "malformed-records",  "conflicting-duplicate",
-    "shadowed-duplicate", "hidden-by-version-2", "unreachable",        "edited-records",
-    "unknown-kernel",     "unsupported-layer",   "index-out-of-range", "never-read",
+    "byte-order-mark",    "malformed-section",       "section-name",       "repeated-section",
+    "malformed-entry",    "malformed-key",           "malformed-records",  "conflicting-duplicate",
+    "shadowed-duplicate", "hidden-by-version-2",     "unreachable",        "edited-records",
+    "unknown-kernel",     "unsupported-layer",       "index-out-of-range", "never-read",
+    "crashes-plugin",     "arbitrary-configuration", "ignored-entry",      "ignored-index",
 };
 const Names lint_code_names = NAMES("lint code", codes);
 
@@ -41,6 +42,11 @@ static const char *const fixes[LINT_CODE_COUNT] = {
     [LINT_UNSUPPORTED_LAYER] =
         "`explain LAYER` lists the kernels that can take it, for `cache set`",
     [LINT_INDEX_RANGE] = "`cache set` gives another index; -1 is the kernel's default",
+    [LINT_CRASHES_PLUGIN] = "`cache rm ROW` removes it, and `cache set ROW KERNEL` replaces it",
+    [LINT_ARBITRARY_CONFIGURATION] = "`cache set ROW KERNEL INDEX` writes it properly",
+    [LINT_IGNORED_ENTRY] =
+        "`explain ROW` lists the kernels that take it, for `cache set ROW KERNEL`",
+    [LINT_IGNORED_INDEX] = "`kernel configs KERNEL ROW` lists the indices, for `cache set`",
 };
 
 const char *lint_fix(const Finding *finding)
@@ -53,6 +59,10 @@ const char *lint_fix(const Finding *finding)
          foreign_is_intel_name(finding->entry->kernel));
     if (may_be_newer && !finding->is_error)
         return "leave it as it is, unless you know that your release of OpenVINO can't use it";
+    if (lint_needs_plugin(finding->code) && !finding->is_error)
+        return "none is needed: the plugin's own file has it too";
+    if (finding->code == LINT_CRASHES_PLUGIN && !finding->entry)
+        return "mend the other errors, or start again from a copy of the plugin's own file";
     if (finding->code == LINT_REPEATED_SECTION && finding->is_for_cldnn)
         return "clDNN reads it, so leave it unless the file is only for OpenVINO; then `cache "
                "convert --to versioned`, and `cache repair`";

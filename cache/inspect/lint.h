@@ -20,6 +20,11 @@ typedef enum {
     LINT_UNSUPPORTED_LAYER,
     LINT_INDEX_RANGE,
     LINT_NEVER_READ,
+    // These take a model, and the installed plugin.
+    LINT_CRASHES_PLUGIN,
+    LINT_ARBITRARY_CONFIGURATION,
+    LINT_IGNORED_ENTRY,
+    LINT_IGNORED_INDEX,
     LINT_CODE_COUNT,
 } LintCode;
 
@@ -35,6 +40,11 @@ typedef struct {
 typedef VECTOR(Finding) Findings;
 
 extern const Names lint_code_names;
+
+static inline bool lint_needs_plugin(LintCode code)
+{
+    return code >= LINT_CRASHES_PLUGIN;
+}
 
 // Adds all that can be told without a catalog; select/cache_check.h adds the rest.
 void lint_cache(const Cache *cache, KeyNames *key_names, Findings *findings);

@@ -1,6 +1,5 @@
 #include "openvino/executed_layer.h"
 
-#include "cache/format/lookup.h"
 #include "layer/tensor.h"
 #include "openvino/kernel_source.h"
 #include "openvino/layer_internal.h"
@@ -170,7 +169,7 @@ static const CacheEntry *find_at(const Cache *cache, CacheAddress address)
     return entry && !entry->section->repeated && !is_nameless ? entry : NULL;
 }
 
-const CacheEntry *openvino_find_entry(const Cache *cache, const OvLayer *layer, int64_t units)
+Lookup openvino_lookup(const Cache *cache, const OvLayer *layer, int64_t units)
 {
     char own[24];
     snprintf(own, sizeof own, "%" PRId64, units);
@@ -178,9 +177,25 @@ const CacheEntry *openvino_find_entry(const Cache *cache, const OvLayer *layer, 
                                       {own, NULL, layer->hash},
                                       {FALLBACK_SECTION, layer->kind, layer->key},
                                       {FALLBACK_SECTION, NULL, layer->hash}};
-    const CacheEntry *entry = NULL;
-    for (size_t i = 0; cache && i < COUNT_OF(addresses) && !entry; i++)
-        entry = find_at(cache, addresses[i]);
+    size_t count = COUNT_OF(addresses) / (strcmp(own, FALLBACK_SECTION) == 0 ? 2 : 1);
+    Lookup lookup = {0};
+    for (const CacheAddress *at = addresses; cache && at < addresses + count; at++) {
+        LookupStep step = {"", at->kind, xstrdup(at->key), .entry = find_at(cache, *at)};
+        snprintf(step.units, sizeof step.units, "%s", at->units);
+        if (step.key)
+            vector_push(&lookup.steps, step);
+    }
+    vector_each (step, &lookup.steps)
+        if (step->entry && !lookup.winner)
+            lookup.winner = step;
+    return lookup;
+}
+
+const CacheEntry *openvino_find_entry(const Cache *cache, const OvLayer *layer, int64_t units)
+{
+    Lookup lookup = openvino_lookup(cache, layer, units);
+    const CacheEntry *entry = lookup.winner ? lookup.winner->entry : NULL;
+    lookup_free(&lookup);
     return entry;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "cache/cache.h"
+#include "cache/format/lookup.h"
 
 enum { OV_MOST_RANK = 9 };
 
@@ -54,6 +54,8 @@ int openvino_tensor_place(const OvTensor *tensor, int position);
 // "f16 b_fs_yx_fsv16 1x64x56x56", with ? for an open size; "" if unknown. The caller frees it.
 char *openvino_tensor_text(const OvTensor *tensor);
 // The plugin's lookup: key then hash, in the device's section and then in 24. `cache` may be NULL.
+Lookup openvino_lookup(const Cache *cache, const OvLayer *layer, int64_t units);
+// Its winner's entry, or NULL.
 const CacheEntry *openvino_find_entry(const Cache *cache, const OvLayer *layer, int64_t units);
 
 // From a row of the worker's answer, without its entry. `earlier` are the layers before it.

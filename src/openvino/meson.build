@@ -1,11 +1,14 @@
 openvino_sources = files(
   'candidates.c',
+  'check_entries.c',
   'compile.c',
   'counter_reports.c',
   'counters.c',
   'counters_match.c',
   'error_message.c',
   'executed_layer.c',
+  'find_config.c',
+  'guarded_compile.c',
   'installation.c',
   'kernel_source.c',
   'layer_changes.c',
@@ -14,6 +17,7 @@ openvino_sources = files(
   'outputs.c',
   'plugin_folder.c',
   'probe.c',
+  'set_entry.c',
 )
 
 openvino_worker_sources = files('worker/c_api.c', 'worker/intercept.c', 'worker/main.c',

@@ -4,12 +4,14 @@ import re
 
 import pytest
 from guide import PAGES, Reader, blocks_of
+from openvino_plugin import python_on_made_up_gpu
 
-# The tutorial has a test of its own, which also checks where it leads.
+# The two tutorials have tests of their own, which also check where they lead.
 WITH_EXAMPLES = [
     page
     for page in PAGES
-    if page.stem != "add-a-kernel" and any(block.runs for block in blocks_of(page))
+    if page.stem not in ("add-a-kernel", "openvino")
+    and any(block.runs for block in blocks_of(page))
 ]
 
 
@@ -18,6 +20,20 @@ def test_the_examples_run(ts, page):
     reader = Reader(ts, page)
     outputs = [reader.follow(block) for block in blocks_of(page) if block.runs]
     assert any(outputs)
+
+
+def test_the_openvino_guide_leads_to_a_verified_edit(ts):
+    (page,) = [page for page in PAGES if page.stem == "openvino"]
+    function, *steps = blocks_of(page)
+    reader = Reader(ts, page)
+    reader.env |= python_on_made_up_gpu()
+    reader.prelude = function.text + 'python3() { /usr/bin/python3 "$@"; }\n'
+    listed, timed, edited, verified = map(reader.follow, steps)
+    kernel = "fully_connected_gpu_bf_io_gemm"
+    assert re.search("classifier .* 100 µs", listed) and kernel not in listed
+    assert f"✓ {kernel}" in timed and re.search(f"{kernel} .* 30(.0)? µs", timed)
+    assert f"the plugin obeys {kernel}" in edited
+    assert verified == f"classifier {kernel}__f16\n"
 
 
 def anchors_of(page):

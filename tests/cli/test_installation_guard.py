@@ -21,6 +21,7 @@ def installed(ts):
     for name in (
         f"wheel/openvino/libs/{PLUGIN}",
         "wheel/openvino/libs/libopenvino_c.so.2640",
+        "m.onnx",
         "wheel/openvino/tools/ovc.py",
         "conda/lib/libopenvino.so.2026.4.0",
         f"conda/lib/openvino-2026.4.0/{PLUGIN}",
@@ -42,6 +43,8 @@ def installed(ts):
         ("--cache", "wheel/openvino/libs/cache.json", *SET),
         ("--cache", "link.json", *SET),
         (*OPENVINO, *SET),
+        (*OPENVINO, "--open", "m.onnx", "cache", "set", "conv1", "convolution_gpu_ref"),
+        (*OPENVINO, "--cache", "mine.json", "cache", "save", "--plugin-folder", "conda/lib"),
         ("--cache", "conda/lib/openvino-2026.4.0/new.json", "tune", "fc in=1x8 out=8"),
         ("--cache", "mine.json", "cache", "save", "-o", "link.json"),
         ("cache", "merge", "mine.json", "link.json", "-o", "link.json"),

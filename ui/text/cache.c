@@ -170,7 +170,7 @@ static void append_some(const cJSON *rows, const char *title, Text *text)
         text_printf(text, "  ... and %s\n", render_count(count - MOST_LISTED, "more", "more"));
 }
 
-static void render_edit(const cJSON *data, Text *text)
+void cache_append_edit(const cJSON *data, Text *text)
 {
     bool dry_run = data_bool(data, "dry_run");
     if (dry_run)
@@ -182,7 +182,7 @@ static void render_edit(const cJSON *data, Text *text)
                 data_string(data, "action"), *output ? output : data_string(data, "file"));
 }
 
-static void render_save(const cJSON *data, Text *text)
+void cache_append_save(const cJSON *data, Text *text)
 {
     const cJSON *saved = data_get(data, "saved"), *conflicts = data_get(data, "conflicts"), *row;
     cJSON_ArrayForEach (row, saved)
@@ -243,21 +243,21 @@ static void render_decode(const cJSON *data, Text *text)
 
 const Renderer cache_renderers[] = {
     {"cache open", render_open},
-    {"cache save", render_save},
+    {"cache save", cache_append_save},
     {"cache repair", render_repair},
     {"cache stats", render_stats},
     {"cache list", render_entries},
     {"cache lint", render_lint},
     {"cache lookup", render_lookup},
-    {"cache set", render_edit},
-    {"cache rm", render_edit},
-    {"cache pin", render_edit},
-    {"cache unpin", render_edit},
-    {"cache dedupe", render_edit},
-    {"cache prune", render_edit},
-    {"cache copy", render_edit},
-    {"cache convert", render_edit},
-    {"cache apply", render_edit},
+    {"cache set", cache_append_edit},
+    {"cache rm", cache_append_edit},
+    {"cache pin", cache_append_edit},
+    {"cache unpin", cache_append_edit},
+    {"cache dedupe", cache_append_edit},
+    {"cache prune", cache_append_edit},
+    {"cache copy", cache_append_edit},
+    {"cache convert", cache_append_edit},
+    {"cache apply", cache_append_edit},
     {"cache diff", cache_append_diff},
     {"cache decode", render_decode},
     {0},

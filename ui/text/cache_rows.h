@@ -15,5 +15,8 @@ void cache_append_value(const cJSON *row, Text *text);
 void cache_append_entry(const cJSON *row, const char *mark, Text *text);
 // `added`, `removed` and `changed`, and their totals.
 void cache_append_diff(const cJSON *data, Text *text);
+// The results of an edit, and of `cache save`.
+void cache_append_edit(const cJSON *data, Text *text);
+void cache_append_save(const cJSON *data, Text *text);
 // An address and what each side has there.
 void cache_append_conflict(const cJSON *row, Text *text);

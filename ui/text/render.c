@@ -17,6 +17,7 @@ extern const Renderer kernel_check_renderers[];
 extern const Renderer merge_renderers[];
 extern const Renderer model_renderers[];
 extern const Renderer openvino_bench_renderers[];
+extern const Renderer openvino_edit_renderers[];
 extern const Renderer openvino_explain_renderers[];
 extern const Renderer openvino_layers_renderers[];
 extern const Renderer bench_renderers[];
@@ -26,19 +27,13 @@ extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
-    cache_renderers,
-    catalog_renderers,
-    device_renderers,
-    explain_renderers,
-    kernel_check_renderers,
-    merge_renderers,
-    model_renderers,
-    bench_renderers,
-    session_renderers,
-    trials_renderers,
-    tune_renderers,
-    openvino_layers_renderers,
-    openvino_explain_renderers,
+    cache_renderers,          catalog_renderers,
+    device_renderers,         explain_renderers,
+    kernel_check_renderers,   merge_renderers,
+    model_renderers,          bench_renderers,
+    session_renderers,        trials_renderers,
+    tune_renderers,           openvino_layers_renderers,
+    openvino_edit_renderers,  openvino_explain_renderers,
     openvino_bench_renderers,
 };
 

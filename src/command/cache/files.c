@@ -70,6 +70,8 @@ static bool run_save(Workspace *workspace, const Invocation *invocation, Outcome
     static const char *const choices[] = {"neither", "mine", "theirs"};
     int choice = KEEP_NEITHER;
     Editing editing;
+    if (invocation_has(invocation, "plugin-folder") && !workspace->context->openvino.selected)
+        return error_set(error, ERROR_USAGE, "--plugin-folder needs --catalog openvino");
     if (!invocation_choice(invocation, "keep", &(Names)NAMES("side", choices), &choice, error) ||
         !editing_begin(&editing, NULL, workspace, invocation, outcome, error))
         return false;
@@ -220,6 +222,9 @@ static const Option save_options[] = {
     {"keep", "mine|theirs", "Whose value to keep where the file has changed an edited entry too",
      COMPLETE_CHOICES},
     OUTPUT_OPTION("Save under this name instead, and go on with that file"),
+    {"plugin-folder", "DIR",
+     "Under the openvino catalog: where to make the folder that lets your program read it",
+     COMPLETE_PATH},
     {0},
 };
 static const Option recover_options[] = {{"discard", NULL, "Drop the edits instead"}, {0}};

@@ -80,17 +80,15 @@ static void add_finding(cJSON *list, const Cache *cache, const Finding *finding,
     json_add_string(row, "fix", lint_fix(finding));
 }
 
-static bool work_lint(ReadJob *read_job, Error *error)
+bool read_job_report_findings(ReadJob *read_job, const Findings *findings, Error *error)
 {
     int code = -1;
     if (!invocation_choice(read_job->invocation, "code", &lint_code_names, &code, error))
         return false;
     const Cache *cache = read_job->cache;
     cJSON *data = read_job->outcome->data, *list = cJSON_AddArrayToObject(data, "findings");
-    Findings findings =
-        cache_check_lint(&read_job->describer.cache_check, cache, read_job->describer.key_names);
     int64_t errors = 0, warnings = 0;
-    vector_each (finding, &findings) {
+    vector_each (finding, findings) {
         if (code >= 0 && (int)finding->code != code)
             continue;
         add_finding(list, cache, finding, read_job->describer);
@@ -102,8 +100,17 @@ static bool work_lint(ReadJob *read_job, Error *error)
     cJSON_AddBoolToObject(data, "all", code >= 0);
     if (errors || (warnings && invocation_has(read_job->invocation, "strict")))
         read_job->outcome->status = STATUS_NO;
-    findings_free(&findings);
     return true;
+}
+
+static bool work_lint(ReadJob *read_job, Error *error)
+{
+    const Describer *describer = &read_job->describer;
+    Findings findings =
+        cache_check_lint(&describer->cache_check, read_job->cache, describer->key_names);
+    bool ok = read_job_report_findings(read_job, &findings, error);
+    findings_free(&findings);
+    return ok;
 }
 
 static const Option list_options[] = {
@@ -135,7 +142,8 @@ const Command cache_inspect_commands[] = {
      "Find the entries that are broken, hidden or never used",
      "Each finding has a stable code and a fix. Errors give exit status 1. Intel's kernels are "
      "compared with " CLDNN_RELEASE " in a flat section, and with today's OpenVINO in a versioned "
-     "one, where a mismatch is only a warning.",
+     "one, where a mismatch is only a warning. Under the openvino catalog with a model open, the "
+     "plugin also shows which entries it ignores, misreads or crashes on.",
      read_job_run,
      .read_job = &(const ReadJobType){work_lint, NEEDS_FILE | NEEDS_DESCRIBER, .only_reads = true}},
     {0},

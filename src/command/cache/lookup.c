@@ -6,15 +6,6 @@
 #include "layer/variants.h"
 #include "select/intel_entries.h"
 
-typedef struct {
-    Cache *cache;
-    CacheReader reader;
-    int64_t units;
-    Describer describer;
-    Outcome *outcome;
-    const char *unread; // why the reader never looks, or NULL
-} LookupQuery;
-
 static void add_step(cJSON *steps, const LookupQuery *query, const Lookup *lookup,
                      const LookupStep *step)
 {
@@ -73,29 +64,34 @@ static Layer variant_to_show(const LookupQuery *query, const Layer *layer)
     return variants.items[0];
 }
 
-static void report_lookup(const LookupQuery *query, const Layer *layer)
+void rows_add_lookup(const LookupQuery *query, Lookup *lookup)
 {
     const Cache *cache = query->cache;
     cJSON *data = query->outcome->data;
     Describer describer = query->describer;
-    Lookup lookup = lookup_layer(cache, query->reader, layer, query->units);
     if (query->unread) {
-        lookup.winner = NULL;
+        lookup->winner = NULL;
         outcome_note(query->outcome, "No entry counts: %s.", query->unread);
     }
     json_add_string(data, "never_read", query->unread);
-    json_add_owned(data, "layer", spec_format(layer));
     json_add_integer(data, "units", query->units);
     json_add_string(data, "reader", cache_reader_names.names[query->reader]);
     cJSON *steps = cJSON_AddArrayToObject(data, "steps");
-    vector_each (step, &lookup.steps)
-        add_step(steps, query, &lookup, step);
+    vector_each (step, &lookup->steps)
+        add_step(steps, query, lookup, step);
     cJSON_AddItemToObject(data, "winner",
-                          lookup.winner ? rows_entry(cache, lookup.winner->entry, describer)
-                                        : cJSON_CreateNull());
-    add_hidden(cJSON_AddArrayToObject(data, "hidden"), cache, &lookup, describer);
+                          lookup->winner ? rows_entry(cache, lookup->winner->entry, describer)
+                                         : cJSON_CreateNull());
+    add_hidden(cJSON_AddArrayToObject(data, "hidden"), cache, lookup, describer);
+    query->outcome->status = lookup->winner ? STATUS_OK : STATUS_NO;
+}
+
+static void report_lookup(const LookupQuery *query, const Layer *layer)
+{
+    Lookup lookup = lookup_layer(query->cache, query->reader, layer, query->units);
+    json_add_owned(query->outcome->data, "layer", spec_format(layer));
+    rows_add_lookup(query, &lookup);
     note_doubts(query, &lookup);
-    query->outcome->status = lookup.winner ? STATUS_OK : STATUS_NO;
     lookup_free(&lookup);
 }
 

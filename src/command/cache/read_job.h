@@ -48,3 +48,5 @@ ReadJob *read_job_start(ReadJobType type, Workspace *workspace, const Invocation
 // The handler of a command that is only a read job, which its row in the table has.
 bool read_job_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                   Error *error);
+// The result of `cache lint`, for findings in the job's cache.
+bool read_job_report_findings(ReadJob *read_job, const Findings *findings, Error *error);

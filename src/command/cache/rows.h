@@ -1,6 +1,7 @@
 // Entries as command data, and the options that choose them.
 #pragma once
 
+#include "cache/format/lookup.h"
 #include "cache/inspect/diff.h"
 #include "cache/inspect/filter.h"
 #include "command/command.h"
@@ -57,3 +58,15 @@ cJSON *rows_side(const char *file, const Cache *cache, CacheAddress address, Des
 // `added`, `removed` and `changed`, each with at most `limit` rows. Returns whether there are any.
 bool rows_add_diff(cJSON *object, const Cache *a, const Cache *b, Describer describer,
                    size_t limit);
+
+typedef struct {
+    Cache *cache;
+    CacheReader reader;
+    int64_t units;
+    Describer describer;
+    Outcome *outcome;
+    const char *unread; // why the reader never looks, or NULL
+} LookupQuery;
+
+// The result of `cache lookup`, but for `file` and `layer`.
+void rows_add_lookup(const LookupQuery *query, Lookup *lookup);

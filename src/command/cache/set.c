@@ -96,7 +96,9 @@ const Command cache_set_commands[] = {
      "Give an entry a kernel and a configuration",
      "KEY is a hash, a version_2 key, or a layer's name or spec; --rows takes its place. The "
      "entry's records are dropped. A layer or named tunables must pass the catalog's checks; with "
-     "a bare key and index, a mismatch is only noted.",
+     "a bare key and index, a mismatch is only noted. Under the openvino catalog KEY may be a row: "
+     "the model is compiled again, what the plugin wouldn't obey is refused, and a folder beside "
+     "the cache lets your program read it.",
      run_set},
     {"cache rm", "[KEY...]", 0, ANY_NUMBER, COMPLETE_LAYER, rm_options,
      "Remove entries, with their duplicates",

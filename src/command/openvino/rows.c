@@ -1,6 +1,7 @@
 // The commands that work on OpenVINO's layers, and the compile that comes before them.
 #include "command/openvino/bench.h"
 #include "command/openvino/changes.h"
+#include "command/openvino/edit.h"
 #include "command/openvino/explain.h"
 #include "command/openvino/listing.h"
 #include "command/openvino/tune.h"
@@ -56,6 +57,11 @@ static const RowCommand commands[] = {
     {"compare", openvino_compare, .unprepared = true},
 
     // Editing.
+    {"cache set", openvino_cache_set, .unprepared = true},
+    {"cache rm", openvino_cache_rm, .unprepared = true},
+    {"cache save", openvino_cache_save, .unprepared = true},
+    {"cache lint", openvino_cache_lint, .unprepared = true},
+    {"cache lookup", openvino_cache_lookup, .unprepared = true},
 
     // Tuning.
     {"tune", openvino_tune, .unprepared = true},
