@@ -120,10 +120,9 @@ static char *why_chosen(const OvExplanation *explanation)
     if (!layer->key)
         return openvino_why_no_lookup(layer);
     if (layer->entry.state == OV_ENTRY_NONE)
-        return xasprintf("the cache has no entry for its key%s, in the device's section (%" PRId64
-                         ") or in " FALLBACK_SECTION ", so the plugin takes its own first choice",
-                         layer->hash ? " or its hash" : "",
-                         explanation->compilation->request.device->compute_units);
+        return xasprintf("neither the device's section nor the fallback, " FALLBACK_SECTION
+                         ", has an entry for its key%s, so the plugin takes its own first choice",
+                         layer->hash ? " or its hash" : "");
     if (layer->entry.state == OV_ENTRY_OBEYED) {
         bool is_default = layer->entry.index >= 0 && running &&
                           strcmp(running->configs.items[0].config, layer->config) == 0;
@@ -191,7 +190,7 @@ char *openvino_why_no_lookup(const OvLayer *layer)
     return xasprintf("%s. With OV_GPU_USE_ONEDNN=0 in the environment, of tunescope and of your "
                      "program, the plugin runs its own kernels instead, and its convolutions and "
                      "fully connected layers read the cache. Those leave the matrix units idle, so "
-                     "measure both",
+                     "measure both. OpenVINO 2024 ignores that variable",
                      reason);
 }
 

@@ -98,6 +98,9 @@ static bool explain_finish(Workspace *workspace, void *state, Outcome *outcome, 
     json_add_string(chosen, "configuration", layer->config);
     json_add_string(chosen, "source", obeyed ? "cache" : "priority");
     json_add_string(data, "why", explanation->why);
+    if (explanation->compilation->compiled->stand_ins)
+        outcome_note(outcome, "the model has open sizes, which few kernels accept; --batch or "
+                              "--shape gives other keys and candidates");
     if (openvino_explanation_needs_probe(explanation))
         outcome_note(outcome,
                      "the other candidates aren't known yet; without --brief they are probed");

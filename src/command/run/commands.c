@@ -50,12 +50,14 @@ const Command run_commands[] = {
      "roofline, which is measured once for each device. In mode tune-and-cache, layers without a "
      "cache entry are tuned first. The exit status is 1 when a layer has no usable kernel, when "
      "its kernel fails, or when it is slower than the baseline by more than both --max-regression "
-     "and the noise.",
+     "and the noise. Under the openvino catalog the times are the plugin's own, and --kernel or "
+     "--index is checked against the model's outputs with the current cache.",
      run_bench, .follows_plan = true},
     {"kernel configs", "LAYER [KERNEL]", 1, 2, COMPLETE_LAYER, configs_options,
      "List a kernel's configurations, and why any is ruled out for a layer",
      "KERNEL is the layer's chosen one by default. `bench LAYER --kernel KERNEL --index N` runs "
-     "any of them.",
+     "any of them. Under the openvino catalog each index of the page is probed, once, by a "
+     "compile.",
      run_configs, .follows_plan = true},
     {"kernel inspect", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, inspect_options,
      "Show a layer's JIT constants, dispatch sizes, build log and resource use",

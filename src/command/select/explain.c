@@ -172,21 +172,25 @@ static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome
 }
 
 static const Option explain_options[] = {
-    {"brief", NULL, "Leave out the what-ifs, which take most of the time"}, {0}};
+    {"brief", NULL,
+     "Leave out the what-ifs, which take most of the time; for OpenVINO, don't probe"},
+    {0}};
 
 const Command explain_commands[] = {
     {"explain", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, explain_options,
      "Show every candidate kernel with its failed checks, and why one is chosen",
      "It also reports each cache entry for the layer, with the reason when it doesn't apply. The "
      "status is 1 when no kernel is usable. In place of LAYER it takes OpenVINO's \"Could not find "
-     "a "
-     "suitable kernel\" or \"No layout format available\" message, or a file of up to 16 MiB with "
-     "one.",
+     "a suitable kernel\" or \"No layout format available\" message, or a file of up to 16 MiB "
+     "with one. Under the openvino catalog LAYER is a row or its key, and the first use on a model "
+     "compiles it once for each of the plugin's kernels, to find those that accept its layers.",
      explain, .follows_plan = true},
     {"key", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, NULL,
      "Show the ParamsKey that a layer requires, and why",
      "It also checks the layer against the implementation map, and against the merged key of all "
-     "kernels of its kind, which tells whether anything could support it.",
+     "kernels of its kind, which tells whether anything could support it. Under the openvino "
+     "catalog it shows a row's true key, hash and entry, and the status is 1 if the row never "
+     "reads the cache.",
      show_key, .follows_plan = true},
     {0},
 };
