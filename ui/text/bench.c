@@ -63,8 +63,7 @@ static void render_bench_summary(const cJSON *data, Text *text)
     const cJSON *roofline = optional_get(data, "roofline");
     int timed = cJSON_GetArraySize(data_get(data, "layers")) - (int)data_integer(data, "failed");
     if (timed > 1)
-        text_printf(text, "%d layers take %s in all.\n", timed,
-                    render_time(data_number(data, "total_time_us")));
+        text_printf(text, "%d layers take %s in all.\n", timed, data_time(data, "total_time_us"));
     if (timed)
         text_printf(text, "Verified on %s", data_string(data, "device"));
     if (roofline)
@@ -129,10 +128,9 @@ static void render_configs(const cJSON *data, Text *text)
     if (render_refusal(data, text))
         return;
     text_printf(text, "%s has %s; %s%s for %s. ", data_string(data, "kernel"),
-                render_count(data_integer(data, "count"), "configuration", "configurations"),
+                data_count(data, "count", "configuration", "configurations"),
                 data_bool(data, "valid_is_exact") ? "" : "about ",
-                render_count(data_integer(data, "valid"), "is valid", "are valid"),
-                data_string(data, "layer"));
+                data_count(data, "valid", "is valid", "are valid"), data_string(data, "layer"));
     if (data_integer(data, "default_index") < 0)
         text_append(text, "The default is not known.\n");
     else

@@ -49,7 +49,7 @@ static void append_records(const cJSON *row, const char *mark, Text *text)
 {
     const cJSON *records = optional_get(row, "records");
     json_each (record, records) {
-        text_printf(text, "%s    %s  ", mark, render_time(data_number(record, "time_us")));
+        text_printf(text, "%s    %s  ", mark, data_time(record, "time_us"));
         cache_append_value(record, text);
         text_append(text, "  on ");
         cache_append_field(record, "device", text);

@@ -9,7 +9,7 @@ static void render_kernels(const cJSON *data, Text *text)
     json_each (kernel, data_get(data, "kernels")) {
         table_cell(&table, "%s", data_string(kernel, "name"));
         render_list_cell(data_get(kernel, "kinds"), &table);
-        table_cell(&table, "%s", render_count(data_integer(kernel, "configurations"), "", ""));
+        table_cell(&table, "%s", data_count(kernel, "configurations", "", ""));
         table_cell(&table, "%s",
                    *data_string(kernel, "defect")  ? "broken"
                    : data_bool(kernel, "key_only") ? "key only"
@@ -36,9 +36,8 @@ static void render_constraints(const cJSON *data, const char *limits, Text *text
 static void render_space(const cJSON *data, Text *text)
 {
     if (data_get(data, "tunables")->child)
-        text_printf(
-            text, "\nSpace: %s\n",
-            render_count(data_integer(data, "configurations"), "configuration", "configurations"));
+        text_printf(text, "\nSpace: %s\n",
+                    data_count(data, "configurations", "configuration", "configurations"));
     json_each (tunable, data_get(data, "tunables")) {
         text_printf(text, "  %s: ", data_string(tunable, "name"));
         if (data_get(tunable, "labels")->child)

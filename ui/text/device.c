@@ -57,7 +57,7 @@ static void add_limit_rows(Table *table, const cJSON *data)
                data_integer(data, "max_work_group_size"), sizes->valueint, sizes->next->valueint,
                sizes->next->next->valueint);
     table_cell(table, "native vector");
-    table_cell(table, "%s", render_count(data_integer(data, "vector_width"), "float", "floats"));
+    table_cell(table, "%s", data_count(data, "vector_width", "float", "floats"));
     add_bytes_row(table, "local memory", data, "local_memory_bytes");
     add_bytes_row(table, "global memory", data, "global_memory_bytes");
     add_bytes_row(table, "largest buffer", data, "max_allocation_bytes");

@@ -82,7 +82,7 @@ static void render_entry(const cJSON *data, const cJSON *entry, Text *text)
     if (*data_string(entry, "meaning"))
         text_printf(text, " (%s)", data_string(entry, "meaning"));
     if (data_number(entry, "time_us") > 0)
-        text_printf(text, ", %s", render_time(data_number(entry, "time_us")));
+        text_printf(text, ", %s", data_time(entry, "time_us"));
     text_append(text, "\n");
     if (has_variants(data))
         text_printf(text, "      for %s\n", data_string(entry, "layer"));

@@ -5,13 +5,11 @@ enum { MOST_CONFLICTS = 20 };
 
 static void render_summary(const cJSON *data, Text *text)
 {
-    text_printf(text, "%s, %s, %s.\n",
-                render_count(data_integer(data, "open"), "open conflict", "open conflicts"),
-                render_count(data_integer(data, "settled"), "settled", "settled"),
-                render_count(data_integer(data, "clean"), "other difference", "other differences"));
+    text_printf(text, "%s, %s, %s.\n", data_count(data, "open", "open conflict", "open conflicts"),
+                data_count(data, "settled", "settled", "settled"),
+                data_count(data, "clean", "other difference", "other differences"));
     if (*optional_string(data, "output"))
-        text_printf(text, "Wrote %s to %s.\n",
-                    render_count(data_integer(data, "entries"), "entry", "entries"),
+        text_printf(text, "Wrote %s to %s.\n", data_count(data, "entries", "entry", "entries"),
                     optional_string(data, "output"));
 }
 
@@ -44,8 +42,7 @@ static void render_rows(const cJSON *data, Text *text)
 static void render_preview(const cJSON *data, Text *text)
 {
     cache_append_diff(data, text);
-    text_printf(text, "The result has %s. ",
-                render_count(data_integer(data, "entries"), "entry", "entries"));
+    text_printf(text, "The result has %s. ", data_count(data, "entries", "entry", "entries"));
     render_summary(data, text);
 }
 

@@ -29,9 +29,8 @@ static void render_unsupported(const cJSON *data, Text *text)
     }
     table_finish(&table, "  ", text);
     if (data_integer(data, "unreached"))
-        text_printf(
-            text, "Without their shapes, %s no layer.\n",
-            render_count(data_integer(data, "unreached"), "later node has", "later nodes have"));
+        text_printf(text, "Without their shapes, %s no layer.\n",
+                    data_count(data, "unreached", "later node has", "later nodes have"));
 }
 
 void render_model_cells(const cJSON *layer, Table *table)
@@ -74,11 +73,10 @@ static void render_ports(const cJSON *ports, const char *role, Text *text)
 static void render_model(const cJSON *data, Text *text)
 {
     text_printf(text, "%s (%s): %s as %s, %s, %.3g GFLOP in %s\n", data_string(data, "model"),
-                data_string(data, "format"),
-                render_count(data_integer(data, "nodes"), "node", "nodes"),
-                render_count(data_integer(data, "layer_count"), "layer", "layers"),
-                render_count(data_integer(data, "weights"), "weight", "weights"),
-                data_number(data, "gflop"), data_string(data, "type"));
+                data_string(data, "format"), data_count(data, "nodes", "node", "nodes"),
+                data_count(data, "layer_count", "layer", "layers"),
+                data_count(data, "weights", "weight", "weights"), data_number(data, "gflop"),
+                data_string(data, "type"));
     render_ports(data_get(data, "inputs"), "input ", text);
     render_ports(data_get(data, "outputs"), "output", text);
     render_unsupported(data, text);
@@ -104,7 +102,7 @@ static void render_placements(const cJSON *data, bool timed, Text *text)
         text_printf(text, "%s: %s\n", data_string(row, "name"), data_string(row, "why"));
     text_printf(text, "%s; %s of %.1f MiB, against %.1f MiB unshared\n",
                 render_count(count_of(data, "reorders"), "reorder", "reorders"),
-                render_count(data_integer(data, "buffers"), "buffer", "buffers"),
+                data_count(data, "buffers", "buffer", "buffers"),
                 data_number(data, "buffer_bytes") / 0x1p20,
                 data_number(data, "unshared_bytes") / 0x1p20);
 }
@@ -121,8 +119,8 @@ static void render_plan(const cJSON *data, Text *text)
     if (render_unusable(data, text))
         return;
     render_placements(data, false, text);
-    text_printf(text, "About %s on %s; ~ marks a rough estimate\n",
-                render_time(data_number(data, "expected_us")), data_string(data, "device"));
+    text_printf(text, "About %s on %s; ~ marks a rough estimate\n", data_time(data, "expected_us"),
+                data_string(data, "device"));
 }
 
 static void render_output(const cJSON *output, Text *text)
@@ -135,7 +133,7 @@ static void render_output(const cJSON *output, Text *text)
                     optional_number(output, "max"), data_number(output, "argmax"));
     if (data_integer(output, "not_finite"))
         text_printf(text, "; %s not finite",
-                    render_count(data_integer(output, "not_finite"), "element is", "elements are"));
+                    data_count(output, "not_finite", "element is", "elements are"));
     if (optional_bool(output, "matches")) {
         double allowed = data_number(output, "allowed_error");
         text_printf(text, "; matches, off by at most %.3g (%.0f%% of the tolerance)",
@@ -154,16 +152,16 @@ static void render_run(const cJSON *data, Text *text)
     if (count_of(data, "layers")) {
         render_placements(data, true, text);
         text_printf(text, "%s per inference on %s (median of %.0f, %s to %s; %.1f GFLOP/s)\n",
-                    render_time(data_number(data, "time_us")), data_string(data, "device"),
-                    data_number(data, "repeats"), render_time(data_number(data, "fastest_us")),
-                    render_time(data_number(data, "slowest_us")), data_number(data, "gflops"));
+                    data_time(data, "time_us"), data_string(data, "device"),
+                    data_number(data, "repeats"), data_time(data, "fastest_us"),
+                    data_time(data, "slowest_us"), data_number(data, "gflops"));
     }
     json_each (row, data_get(data, "not_timed"))
         text_printf(text, "not timed: %s (%s): %s\n", data_string(row, "node"),
                     data_string(row, "type"), data_string(row, "reason"));
     if (data_integer(data, "random_inputs"))
         text_printf(text, "%s random, from seed %.0f\n",
-                    render_count(data_integer(data, "random_inputs"), "input is", "inputs are"),
+                    data_count(data, "random_inputs", "input is", "inputs are"),
                     data_number(data, "seed"));
     json_each (row, data_get(data, "outputs"))
         render_output(row, text);

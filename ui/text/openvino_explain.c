@@ -130,8 +130,7 @@ static void render_configs(const cJSON *data, Text *text)
         return;
     }
     text_printf(text, "%s for %s, with %s probed%s.\n", data_string(data, "kernel"),
-                data_string(data, "name"),
-                render_count(data_integer(data, "indices_probed"), "index", "indices"),
+                data_string(data, "name"), data_count(data, "indices_probed", "index", "indices"),
                 data_bool(data, "complete") ? "; later ones seem to give nothing new" : "");
     Table table = table_new(">Index|Configuration|");
     json_each (row, data_get(data, "configs")) {

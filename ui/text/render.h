@@ -23,6 +23,9 @@ const char *render_time(double microseconds);
 const char *render_clock(double seconds);
 // "1 entry", "11,875 entries". Valid for the next few calls.
 const char *render_count(int64_t count, const char *one, const char *many);
+// A field of the data as a time, or as a count.
+#define data_time(object, name) render_time(data_number(object, name))
+#define data_count(object, name, one, many) render_count(data_integer(object, name), one, many)
 // A list of strings, joined by commas, or "none".
 void render_list(const cJSON *list, Text *text);
 void render_list_cell(const cJSON *list, Table *table);

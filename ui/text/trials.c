@@ -63,10 +63,9 @@ static void render_replay(const cJSON *data, Text *text)
     json_each (space, data_get(data, "spaces")) {
         text_printf(text, "%s on %s\n%s\n  %s, %.0f near the best (%s); %s a run\n",
                     data_string(space, "kernel"), data_string(space, "device"),
-                    data_string(space, "layer"),
-                    render_count(data_integer(space, "points"), "point", "points"),
-                    data_number(space, "near_best"), render_time(data_number(space, "best_us")),
-                    render_count(data_integer(space, "trials"), "trial", "trials"));
+                    data_string(space, "layer"), data_count(space, "points", "point", "points"),
+                    data_number(space, "near_best"), data_time(space, "best_us"),
+                    data_count(space, "trials", "trial", "trials"));
         Table table = table_new("strategy|>successes|>median|>worst");
         json_each (result, data_get(space, "strategies")) {
             table_cell(&table, "%s", data_string(result, "strategy"));
@@ -78,8 +77,7 @@ static void render_replay(const cJSON *data, Text *text)
         text_append(text, "\n");
     }
     text_printf(text, "A success ends within %g%% of the best; %s each.\n",
-                100 * data_number(data, "within"),
-                render_count(data_integer(data, "seeds"), "run", "runs"));
+                100 * data_number(data, "within"), data_count(data, "seeds", "run", "runs"));
 }
 
 static void append_finding(const cJSON *entry, Text *text)
@@ -92,8 +90,8 @@ static void append_finding(const cJSON *entry, Text *text)
                 data_string(entry, "layer"), data_string(entry, "kernel"),
                 data_number(entry, "index"));
     if (optional_number(entry, "time_us") > 0)
-        text_printf(text, "%s now, %s in the cache\n", render_time(data_number(entry, "time_us")),
-                    render_time(data_number(entry, "recorded_us")));
+        text_printf(text, "%s now, %s in the cache\n", data_time(entry, "time_us"),
+                    data_time(entry, "recorded_us"));
     else
         text_printf(text, "%s\n", data_string(entry, "reason"));
 }
@@ -111,7 +109,7 @@ static void render_verify(const cJSON *data, Text *text)
             text_printf(text, ", %.0f %s", data_number(data, counts[i]), counts[i]);
     if (data_integer(data, "other_devices") > 0)
         text_printf(text, "; left out %s of other devices",
-                    render_count(data_integer(data, "other_devices"), "record", "records"));
+                    data_count(data, "other_devices", "record", "records"));
     text_append(text, "\n");
 }
 

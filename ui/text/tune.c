@@ -103,7 +103,7 @@ static void append_drifts(const cJSON *layers, Text *text)
         if (stored_us > 0 && fabs(data_number(layer, "latest_us") / stored_us - 1) > NOTABLE_DRIFT)
             text_printf(text,
                         "%s: its stored winner took %s in this run, which the speed-up is from\n",
-                        data_string(layer, "name"), render_time(data_number(layer, "latest_us")));
+                        data_string(layer, "name"), data_time(layer, "latest_us"));
     }
 }
 
@@ -113,8 +113,8 @@ static void add_result(Table *table, const cJSON *layer)
     table_cell(table, "%s", short_name(layer));
     table_cell(table, "%s", data_string(layer, "summary"));
     table_cell(table, "%.0f", data_number(layer, "count"));
-    table_cell(table, "%s", render_time(data_number(layer, "default_time_us")));
-    table_cell(table, "%s", render_time(data_number(layer, "time_us")));
+    table_cell(table, "%s", data_time(layer, "default_time_us"));
+    table_cell(table, "%s", data_time(layer, "time_us"));
     cell_speed_up(table, layer);
     if (*kernel)
         table_cell(table, "%s #%.0f%s", kernel, data_number(layer, "index"),
@@ -142,8 +142,8 @@ static void append_device(const cJSON *device, const cJSON *layers, Text *text)
         table_cell(&table, "total");
         table_cell(&table, "%s", "");
         table_cell(&table, "%s", "");
-        table_cell(&table, "%s", render_time(data_number(device, "default_time_us")));
-        table_cell(&table, "%s", render_time(data_number(device, "time_us")));
+        table_cell(&table, "%s", data_time(device, "default_time_us"));
+        table_cell(&table, "%s", data_time(device, "time_us"));
         cell_speed_up(&table, device);
         for (int i = 0; i < 3; i++)
             table_cell(&table, "%s", "");
@@ -174,9 +174,9 @@ static void render_dry_run(const cJSON *layers, Text *text)
 static void append_network_times(const char *what, const cJSON *before, const cJSON *after,
                                  const char *field, Text *text)
 {
-    text_printf(text, "  %s: %s", what, render_time(data_number(before, field)));
+    text_printf(text, "  %s: %s", what, data_time(before, field));
     if (data_number(after, field) > 0)
-        text_printf(text, " before, %s after, %.2fx", render_time(data_number(after, field)),
+        text_printf(text, " before, %s after, %.2fx", data_time(after, field),
                     data_number(before, field) / data_number(after, field));
     text_append(text, "\n");
 }
@@ -209,7 +209,7 @@ static void render_tune(const cJSON *data, Text *text)
     }
     json_each (device, data_get(data, "devices"))
         append_device(device, layers, text);
-    text_printf(text, "%s in %s\n", render_count(data_integer(data, "trials"), "trial", "trials"),
+    text_printf(text, "%s in %s\n", data_count(data, "trials", "trial", "trials"),
                 render_clock(data_number(data, "seconds")));
     if (optional_get(data, "network"))
         append_network(data_get(data, "network"), text);
@@ -223,7 +223,7 @@ static void append_leaders(const cJSON *leaders, Text *text)
     Table table = table_new(" |>time|>spread|>GFLOP/s|kernel|layout|configuration");
     json_each (row, leaders) {
         table_cell(&table, "%s", data_bool(row, "saved") ? "*" : "");
-        table_cell(&table, "%s", render_time(data_number(row, "time_us")));
+        table_cell(&table, "%s", data_time(row, "time_us"));
         table_cell(&table, "%.1f%%",
                    100 * data_number(row, "spread_us") / data_number(row, "time_us"));
         table_cell(&table, "%.1f", data_number(row, "gflops"));
@@ -274,8 +274,8 @@ static void render_status(const cJSON *data, Text *text)
         else
             table_cell(&table, "?");
         table_cell(&table, "%s", clock_if_known(layer, "seconds_left"));
-        table_cell(&table, "%s", render_time(data_number(layer, "default_time_us")));
-        table_cell(&table, "%s", render_time(data_number(layer, "time_us")));
+        table_cell(&table, "%s", data_time(layer, "default_time_us"));
+        table_cell(&table, "%s", data_time(layer, "time_us"));
         cell_speed_up(&table, layer);
         table_cell(&table, "%s", data_string(layer, "kernel"));
         cell_trials(&table, layer);

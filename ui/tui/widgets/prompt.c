@@ -209,11 +209,11 @@ static void break_line(const char *line, size_t cursor, int width, Strings *rows
 
 void prompt_draw(Rect area, int *x, int *y)
 {
-    Text line = {0};
-    char *typed = xstrdup(rl_line_buffer);
+    SCOPED Text line = {0};
+    SCOPED char *typed = xstrdup(rl_line_buffer);
     for (char *at = typed; (at = strchr(at, '\n'));)
         *at = ';';
-    char *before = xstrndup(typed, (size_t)rl_point);
+    SCOPED char *before = xstrndup(typed, (size_t)rl_point);
     display_escape(rl_display_prompt, false, &line);
     display_escape(before, false, &line);
     size_t cursor = line.length;
@@ -230,5 +230,4 @@ void prompt_draw(Rect area, int *x, int *y)
     }
     if (prompt.completions.count)
         draw_completions(area);
-    free(typed);
 }
