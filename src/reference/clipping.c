@@ -104,9 +104,28 @@ static bool rescales_sums(const Layer *layer)
     return reference_kind_of(layer)->rescale == RESCALE_SUMS;
 }
 
-int clipping_most_data_sets(const Layer *layer)
+static bool adds_second_input(const Layer *layer)
 {
-    Interval open = responsive_in(layer);
+    return layer_is_residual(layer, 1) && layer->mode != MODE_PROD;
+}
+
+static bool can_shift_sums(const Layer *layer)
+{
+    return layer->bias != BIAS_NONE || adds_second_input(layer);
+}
+
+// Rescaling fails where only a shift would do, and for integers, whose weights shrink to zero.
+static bool needs_dominant_taps(const Layer *layer, Interval open)
+{
+    if (!layer_has_weights(layer) || !(open.least < open.most))
+        return false;
+    bool whole = type_is_integer(layer->inputs[0].type) && !layer->scaled;
+    return (whole && isfinite(open.most - open.least)) ||
+           (!holds_zero(open) && !can_shift_sums(layer));
+}
+
+static int most_rescaled_sets(const Layer *layer, Interval open)
+{
     if (reference_kind_of(layer)->rescale == RESCALE_NOTHING || !(open.least < open.most) ||
         (isinf(open.least) && isinf(open.most)))
         return 0;
@@ -114,9 +133,15 @@ int clipping_most_data_sets(const Layer *layer)
     return !rescales_sums(layer) || one_sided || is_centred(open) ? 1 : 2;
 }
 
-static bool adds_second_input(const Layer *layer)
+static int tap_patterns(const Layer *layer, Interval open)
 {
-    return layer_is_residual(layer, 1) && layer->mode != MODE_PROD;
+    return needs_dominant_taps(layer, open) ? dominant_tap_patterns(layer) : 0;
+}
+
+int clipping_most_data_sets(const Layer *layer)
+{
+    Interval open = responsive_in(layer);
+    return most_rescaled_sets(layer, open) + tap_patterns(layer, open);
 }
 
 // The factor of the products that is rescaled: the smaller, if its type has room.
@@ -131,7 +156,7 @@ static BufferId rescaled_factor(const Layer *layer)
 bool clipping_rescales(const Layer *layer, BufferId id)
 {
     return !rescales_sums(layer) || (id != BUFFER_INPUT && id != BUFFER_WEIGHTS) ||
-           id == rescaled_factor(layer);
+           id == rescaled_factor(layer) || needs_dominant_taps(layer, responsive_in(layer));
 }
 
 static ExtraDataSet unchanged(void)
@@ -168,7 +193,7 @@ static int plan_sums(const Layer *layer, Interval open, Interval sums, ExtraData
         return 1;
     }
     double room = fmax(-open.least, open.most);
-    if (holds_zero(open) || (layer->bias == BIAS_NONE && !adds_second_input(layer))) {
+    if (holds_zero(open) || !can_shift_sums(layer)) {
         // Each sum has the right sign in one of the two.
         double factor = shrink(layer, size, room);
         sets[0] = multiply_sums(layer, -factor);
@@ -183,6 +208,19 @@ static int plan_sums(const Layer *layer, Interval open, Interval sums, ExtraData
     if (layer->mode == MODE_PROD)
         sets[0].buffers[BUFFER_INPUT + 1] = (Rescaling){0, 1};
     return 1;
+}
+
+// The sums go to the larger side of zero, and nothing is added to them.
+static ExtraDataSet plan_dominant_taps(const Layer *layer, Interval open, int pattern)
+{
+    double sign = open.most >= -open.least ? 1 : -1;
+    double nearest = fmax(sign > 0 ? open.least : -open.most, 0);
+    double reach = fmin((fmax(open.most, -open.least) - nearest) / 2, fmax(nearest, 32));
+    ExtraDataSet set = unchanged();
+    set.target = (SumTarget){pattern, sign * (nearest + reach), reach};
+    set.buffers[BUFFER_BIAS].factor = 0;
+    set.buffers[BUFFER_INPUT + 1] = (Rescaling){0, layer->mode == MODE_PROD};
+    return set;
 }
 
 static Rescaling move_into(Interval values, double centre, double width)
@@ -218,10 +256,13 @@ int clipping_plan(const Layer *layer, const Interval drawn[BUFFER_SCRATCH],
                   ExtraDataSet sets[MAX_EXTRA_DATA_SETS])
 {
     Interval open = responsive_in(layer), output = drawn[BUFFER_OUTPUT];
-    int most = clipping_most_data_sets(layer);
+    int most = most_rescaled_sets(layer, open);
     if (!most || (output.least >= open.least && output.most <= open.most))
         return 0;
     int count = rescales_sums(layer) ? plan_sums(layer, open, output, sets)
                                      : plan_inputs(layer, open, drawn, sets);
-    return count < most ? count : most;
+    count = count < most ? count : most;
+    for (int pattern = tap_patterns(layer, open); pattern > 0; pattern--)
+        sets[count++] = plan_dominant_taps(layer, open, pattern);
+    return count;
 }

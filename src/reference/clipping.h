@@ -4,8 +4,9 @@
 #pragma once
 
 #include "catalog/kernel.h"
+#include "reference/dominant_taps.h"
 
-enum { MAX_EXTRA_DATA_SETS = 2, F16_LARGEST = 65504 };
+enum { MAX_EXTRA_DATA_SETS = 2 + MAX_TAP_PATTERNS, F16_LARGEST = 65504 };
 
 typedef struct {
     double least, most;
@@ -21,6 +22,7 @@ typedef struct {
     // Unless rounding interferes, the output before its activation is the drawn one's times this.
     // 0 when it has to be computed.
     double output_factor;
+    SumTarget target; // applied after the rescaling, if it has a pattern
 } ExtraDataSet;
 
 // The steepest slope: the most by which it magnifies an error.

@@ -15,6 +15,7 @@ typedef struct {
     bool whole;
     bool divisor; // moved away from zero
     bool factor;  // in the outer half of the reach, so that no product is too small to miss
+    bool nonzero; // an integer factor, where a zero would hide a product that is left out
 } DataRange;
 
 // How the data is rescaled to bring outputs to where an activation doesn't clip: see clipping.h.

@@ -4,6 +4,7 @@ reference_sources = files(
   'compare.c',
   'compute.c',
   'convolution.c',
+  'dominant_taps.c',
   'kinds/activation.c',
   'kinds/arg_max_min.c',
   'kinds/concat.c',

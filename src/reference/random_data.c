@@ -55,6 +55,7 @@ static DataRange input_range(const Layer *layer, int input)
         range.factor = layer->mode == MODE_PROD;
     } else if (type_is_integer(tensor->type)) {
         range = integer_range(tensor->type, needs_small_integers(layer) ? 2 : 128);
+        range.nonzero = layer_has_weights(layer);
     } else if (layer_has_weights(layer)) {
         range.reach = 1;
         range.factor = true;
@@ -75,9 +76,9 @@ static DataRange weights_range(const Layer *layer)
 {
     DataRange range = {.reach = sqrt(3) * wanted_rms(layer) / sum_gain(layer),
                        .type = layer_weights_type(layer)};
-    // Whatever lies within a half rounds to zero.
     if (type_is_integer(range.type) && needs_small_integers(layer)) {
         range.reach = fmin(0.5 + 0.7 * range.reach, 127);
+        range.nonzero = true;
         return range;
     }
     range.factor = true;
@@ -123,7 +124,7 @@ static void draw_some(size_t index, void *context)
             range.centre + range.reach * (range.factor ? (unit + copysign(1, unit)) / 2 : unit);
         if (range.divisor)
             value += copysign(1, value);
-        values[i] = (float)value;
+        values[i] = (float)(range.nonzero && fabs(value) < 1 ? copysign(1, value) : value);
     }
     round_values(range, values, count);
 }

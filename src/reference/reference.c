@@ -52,7 +52,7 @@ static void place_buffers(Reference *sets, const Layer *layer)
 {
     memset(sets, 0, HEAD_BYTES);
     int64_t end = HEAD_BYTES;
-    for (int i = 0; i <= clipping_most_data_sets(layer); i++) {
+    for (int i = 0, extra_sets = clipping_most_data_sets(layer); i <= extra_sets; i++) {
         for (BufferId id = 0; id < BUFFER_SCRATCH; id++) {
             bool own = i == 0 || clipping_rescales(layer, id);
             sets[i].starts[id] = (own ? end : sets->starts[id]) - i * (int64_t)sizeof *sets;
@@ -101,6 +101,14 @@ static bool rescale(const Reference *drawn, const Layer *layer, BufferId id, Res
     return exact;
 }
 
+static void apply_target(Reference *set, const Layer *layer, const SumTarget *target)
+{
+    dominant_taps_apply(layer, target, values_of(set, BUFFER_INPUT), values_of(set, BUFFER_WEIGHTS),
+                        values_of(set, BUFFER_SCALES));
+    for (BufferId id = 0; id < BUFFER_OUTPUT; id++)
+        draw_round(layer, id, values_of(set, id), buffer_value_count(layer, id));
+}
+
 // Every output is still without its activation.
 static int add_data_sets(Reference *sets, const Layer *layer, const Task *task)
 {
@@ -117,6 +125,8 @@ static int add_data_sets(Reference *sets, const Layer *layer, const Task *task)
         for (BufferId id = 0; id < BUFFER_OUTPUT; id++)
             if (clipping_rescales(layer, id))
                 exact &= rescale(sets, layer, id, extras[i].buffers[id], &sets[1 + i]);
+        if (extras[i].target.pattern)
+            apply_target(&sets[1 + i], layer, &extras[i].target);
         if (exact)
             rescale(sets, layer, BUFFER_OUTPUT, (Rescaling){extras[i].output_factor}, &sets[1 + i]);
         else

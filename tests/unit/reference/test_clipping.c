@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "base/random.h"
+#include "layer/spec.h"
 #include "reference/clipping.h"
 #include "reference/compute.h"
 #include "reference/pack.h"
@@ -107,6 +109,104 @@ START_TEST(a_fault_shows_where_the_type_saturates)
 }
 END_TEST
 
+// What a kernel's mistake amounts to: one output loses its sum, or one product of it.
+static bool loss_shows(const Reference *reference, const Layer *layer, int64_t position,
+                       int64_t weight)
+{
+    int64_t count = layer_weights_count(layer);
+    SCOPED float *kept = xcalloc((size_t)count, sizeof *kept);
+    bool shows = false, has_any = false;
+    for (int i = 0; i < reference_data_sets(reference) && !shows; i++) {
+        const Reference *set = reference_data_set(reference, i);
+        const float *weights = reference_values(set, BUFFER_WEIGHTS);
+        for (int64_t j = 0; j < count; j++)
+            kept[j] = weight < 0 || j == weight ? weights[j] : 0;
+        float lost[64];
+        Operands operands = {{reference_values(set, BUFFER_INPUT), reference_values(set, 1)},
+                             kept,
+                             NULL,
+                             reference_values(set, BUFFER_SCALES)};
+        compute_layer(layer, &operands, lost, NULL);
+        has_any |= lost[position] != 0;
+        shows = !passes(set, layer, position, -lost[position]);
+    }
+    return shows || !has_any; // an output may meet only padding
+}
+
+START_TEST(a_lost_sum_shows_without_a_bias_through_a_clamp_that_excludes_zero)
+{
+    static const char *const specs[] = {
+        "fc in=1x64 out=32",
+        "fc in=2x3x2x2 out=9 type=f16",
+        "fc in=2x64 out=9 type=i8",
+        "conv in=1x3x4x4 out=3 k=3 pad=1",
+        "conv in=1x2x3x3 out=2 k=3 pad=2",
+        "conv in=1x4x3x3 out=4 k=2 pad=1 groups=4",
+        "conv in=1x2x5x5 out=2 k=2 pad=2 dilation=2 stride=2",
+        "conv in=1x2x2x2 out=2 k=3 stride=2 transposed=yes",
+        "conv in=1x5x4x4 out=3 k=3 pad=1 type=u8 out_type=f32 scale=yes",
+        "conv_eltwise in=1x4x4x4 out=3 k=1 mode=prod",
+    };
+    static const char *const clamps[] = {"5:6", "-90:-70", "1:1000"};
+    for (size_t i = 0; i < COUNT_OF(specs) * COUNT_OF(clamps); i++) {
+        SCOPED char *spec = xasprintf("%s bias=no act=clamp:%s", specs[i / COUNT_OF(clamps)],
+                                      clamps[i % COUNT_OF(clamps)]);
+        Layer layer = layer_from(spec);
+        SCOPED Reference *reference = xmalloc(reference_bytes(&layer));
+        Error error;
+        assert_ok(reference_compute(reference, &layer, i, NULL, &error), error);
+        for (int64_t position = 0; position < tensor_count(&layer.output); position++)
+            if (!loss_shows(reference, &layer, position, -1))
+                ck_abort_msg("%s: output %d is hidden", spec, (int)position);
+    }
+}
+END_TEST
+
+START_TEST(every_output_of_any_window_meets_one_dominant_tap)
+{
+    Random random = {1};
+    int checked = 0;
+    for (int i = 0; i < 3000; i++) {
+        int n[6];
+        for (int j = 0; j < 6; j++)
+            n[j] = (int)(random_unit(&random) * (j < 4 ? 7 : 3));
+        SCOPED char *spec = xasprintf(
+            "conv in=1x2x1x%d out=1 k=1x%d pad=0x%d stride=1x%d dilation=1x%d transposed=%s "
+            "bias=no act=clamp:5:6",
+            1 + n[0], 1 + n[1], n[2], 1 + n[4], 1 + n[5], n[3] % 2 ? "yes" : "no");
+        Layer layer;
+        Error error;
+        if (!spec_parse(spec, &layer, &error))
+            continue;
+        checked++;
+        SCOPED Reference *reference = xmalloc(reference_bytes(&layer));
+        assert_ok(reference_compute(reference, &layer, (uint64_t)i, NULL, &error), error);
+        for (int64_t position = 0; position < tensor_count(&layer.output); position++)
+            if (!loss_shows(reference, &layer, position, -1))
+                ck_abort_msg("%s: output %d is hidden", spec, (int)position);
+    }
+    ck_assert_int_gt(checked, 1000);
+}
+END_TEST
+
+START_TEST(one_lost_product_shows)
+{
+    static const char *const specs[] = {"out=4 act=clamp:5:6", "out=4 type=i8",
+                                        "out=4 type=u8 act=relu", "out=4 type=i8 act=clamp:0:6"};
+    SCOPED char *spec = xasprintf("fc in=1x65 bias=no %s", specs[_i]);
+    Layer layer = layer_from(spec);
+    SCOPED Reference *reference = xmalloc(reference_bytes(&layer));
+    Error error;
+    assert_ok(reference_compute(reference, &layer, 1, NULL, &error), error);
+    for (int weight = 0; weight < 4 * 65; weight++) {
+        float product = reference_values(reference, BUFFER_WEIGHTS)[weight] *
+                        reference_values(reference, BUFFER_INPUT)[weight % 65];
+        if (product == 0 || !loss_shows(reference, &layer, weight / 65, weight))
+            ck_abort_msg("%s: weight %d is hidden", spec, weight);
+    }
+}
+END_TEST
+
 START_TEST(no_product_is_too_small_to_miss)
 {
     Layer layer = layer_from("conv in=1x16x12x12 out=16 k=3 pad=1 act=relu");
@@ -152,6 +252,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_fault_in_any_output_shows_through_any_activation, 0,
                         COUNT_OF(layers));
     tcase_add_test(tests, a_fault_shows_where_the_type_saturates);
+    tcase_add_test(tests, a_lost_sum_shows_without_a_bias_through_a_clamp_that_excludes_zero);
+    tcase_add_test(tests, every_output_of_any_window_meets_one_dominant_tap);
+    tcase_add_loop_test(tests, one_lost_product_shows, 0, 4);
     tcase_add_test(tests, no_product_is_too_small_to_miss);
     tcase_add_test(tests, the_gain_is_the_steepest_slope);
 }
