@@ -1,5 +1,6 @@
 context_sources = files(
   'bench/bench_layers.c',
+  'bench/openvino_alternative.c',
   'bench/openvino_bench.c',
   'bench/times.c',
   'cache/merge_session.c',

@@ -114,6 +114,7 @@ def test_bench_gives_the_plugins_times_and_checks_an_alternative(ts):
     again = ts.json(*bench, "first", "second", "--baseline", "base.json", status=1)
     assert [(row["change"], row["regressed"]) for row in again["layers"]] == [(1, True), (0, False)]
 
+    assert "needs one layer" in ts.error(*bench, "all", "--config", "PREFETCH=2")
     direct = ["all", "--kernel", "convolution_gpu_bfyx_direct_10_12_16"]
     wrong = ts.json(*bench, *direct, env={"MADE_UP_WRONG": "direct_10"}, status=1)
     assert [row["status"] for row in wrong["layers"]] == ["wrong", "unusable", "unusable"]

@@ -69,11 +69,11 @@ static void release(void *job)
 
 static bool check_options(const Invocation *invocation, const Bench *bench, Error *error)
 {
-    if (invocation_has(invocation, "config"))
-        return error_set(
-            error, ERROR_USAGE,
-            "OpenVINO's kernels take --index, not --config; 'kernel configs' lists what "
-            "each index means");
+    if (invocation_has(invocation, "config") && invocation_has(invocation, "index"))
+        return error_set(error, ERROR_USAGE, "give --config or --index, not both");
+    // The plugin reads an index as an int.
+    if (!invocation_integer(invocation, "index", -1, INT32_MAX, &(int64_t){0}, error))
+        return false;
     const char *unused = invocation_has(invocation, "timeout")     ? "timeout"
                          : invocation_has(invocation, "budget")    ? "budget"
                          : bench->roofline_use == ROOFLINE_MEASURE ? "roofline measure"

@@ -1,12 +1,10 @@
 #include "context/bench/openvino_bench.h"
 
-#include "base/map.h"
+#include "context/bench/openvino_internal.h"
 #include "context/openvino_explanation.h"
 #include "layer/identity.h"
-#include "openvino/outputs.h"
 #include "worker/worker.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -90,104 +88,6 @@ static bool add_rows(OvBench *job, Error *error)
     return error_set(error, ERROR_INPUT, "the baseline has a time for none of these layers");
 }
 
-static void fail_row(OvBenchRow *row, const char *status, const char *reason)
-{
-    if (row->timed)
-        *row = (OvBenchRow){row->layer, NULL, status, xstrdup(reason), row->spec, row->index};
-}
-
-static const char *wanted_kernel(const OvBench *job, const OvBenchRow *row)
-{
-    return job->request.kernel ? job->request.kernel : row->layer->kernel;
-}
-
-// The rows get the alternative, and other layers keep the entries that they obey.
-static Cache *alternative_cache(const OvBench *job, int64_t index)
-{
-    SCOPED VECTOR(OvChoice) choices = {0};
-    SCOPED_WITH(map_free) Map taken = {0};
-    size_t rows = job->rows.count;
-    const OvCompiled *compiled = job->compilation->compiled;
-    for (size_t i = 0; i < rows + compiled->layers.count; i++) {
-        const OvLayer *layer =
-            i < rows ? job->rows.items[i].layer : &compiled->layers.items[i - rows];
-        if (!layer->key || map_get(&taken, layer->key, NULL) ||
-            (i >= rows && layer->entry.state != OV_ENTRY_OBEYED))
-            continue;
-        map_set(&taken, layer->key, 0);
-        vector_push(&choices,
-                    (OvChoice){layer->kind, layer->key,
-                               i < rows ? wanted_kernel(job, &job->rows.items[i]) : layer->kernel,
-                               i < rows ? index : layer->entry.index});
-    }
-    return openvino_cache_of(choices.items, choices.count,
-                             job->compilation->request.device->compute_units);
-}
-
-static const OvCompiled *compile_again(OvBench *job, const OvRequest *request, Task *task,
-                                       Error *error)
-{
-    OvCompiled *compiled = openvino_compile(request, &(Wait){task}, error);
-    if (compiled)
-        vector_push(&job->further, compiled);
-    return compiled;
-}
-
-// Compiles the rows' kernels with their default configurations, and runs them on other inputs. That
-// shows an index without effect, and outputs that couldn't show a wrong kernel.
-static bool note_doubts(OvBench *job, OvRequest request, Task *task, Error *error)
-{
-    SCOPED_CACHE Cache *cache = alternative_cache(job, -1);
-    request.cache = cache;
-    request.inferences = 0;
-    request.seed++;
-    const OvCompiled *other = compile_again(job, &request, task, error);
-    if (!other)
-        return task_continue(task, error);
-    const char *blind = openvino_outputs_blind(job->compilation->compiled, other);
-    if (blind)
-        strings_printf(&job->bench.notes, "the model's outputs couldn't show a wrong kernel: %s",
-                       blind);
-    vector_each (row, &job->rows) {
-        const OvLayer *same = row->timed ? openvino_same_layer(other, row->layer) : NULL;
-        if (row->index >= 0 && same && strcmp(same->config, row->timed->config) == 0)
-            strings_printf(&job->bench.notes,
-                           "for %s, index %" PRId64 " gives the default configuration, as one that "
-                           "is out of range does",
-                           row->layer->name, row->index);
-    }
-    return true;
-}
-
-static bool time_alternative(OvBench *job, const OvRequest *request, Task *task, Error *error)
-{
-    task_report(task, -1, -1, "compiling the alternative");
-    const OvCompiled *trial = compile_again(job, request, task, error);
-    if (!trial && !task_continue(task, error))
-        return false;
-    SCOPED char *where = NULL;
-    bool wrong = trial && openvino_output_error(job->compilation->compiled, trial, &where) > 1;
-    bool any = false;
-    vector_each (row, &job->rows) {
-        row->index = job->request.has_index ? job->request.index : -1;
-        if (!row->layer->key)
-            fail_row(row, "unusable", openvino_cache_use_reason(row->layer->cache_use));
-        const OvLayer *same = trial && row->timed ? openvino_same_layer(trial, row->layer) : NULL;
-        SCOPED char *refusal = xasprintf("%s refuses the layer%s", wanted_kernel(job, row),
-                                         row->index < 0 ? "" : ", or that index");
-        if (!trial)
-            fail_row(row, "failed", error->message);
-        else if (!same || strcmp(same->kernel, wanted_kernel(job, row)) != 0)
-            fail_row(row, "unusable", refusal);
-        else if (wrong)
-            fail_row(row, "wrong", where ? where : "the model's outputs differ");
-        else
-            row->timed = same;
-        any |= row->timed != NULL;
-    }
-    return !any || note_doubts(job, *request, task, error);
-}
-
 static bool has_regressed(const OvBenchRow *row)
 {
     const OvLayer *timed = row->timed;
@@ -204,7 +104,7 @@ static bool time_again(OvBench *job, const OvRequest *request, bool replaces, Ta
                        Error *error)
 {
     task_report(task, -1, -1, "timing again");
-    const OvCompiled *again = compile_again(job, request, task, error);
+    const OvCompiled *again = ov_bench_compile(job, request, task, error);
     vector_each (row, &job->rows) {
         const OvLayer *same =
             again && row->timed ? openvino_layer_named(again, row->timed->name) : NULL;
@@ -217,7 +117,8 @@ static bool time_again(OvBench *job, const OvRequest *request, bool replaces, Ta
 
 static bool time_rows(OvBench *job, Task *task, Error *error)
 {
-    if (!compilation_run(job->compilation, task, error) || !add_rows(job, error))
+    if (!compilation_run(job->compilation, task, error) || !add_rows(job, error) ||
+        (job->request.config && !ov_bench_find_index(job, task, error)))
         return false;
     OvRequest request = job->compilation->request;
     double wanted =
@@ -228,9 +129,9 @@ static bool time_rows(OvBench *job, Task *task, Error *error)
     SCOPED_CACHE Cache *cache =
         pick_request_is_empty(&job->request)
             ? NULL
-            : alternative_cache(job, job->request.has_index ? job->request.index : -1);
+            : ov_bench_alternative_cache(job, job->request.has_index ? job->request.index : -1);
     request.cache = cache ? cache : request.cache;
-    if (cache ? !time_alternative(job, &request, task, error)
+    if (cache ? !ov_bench_time_alternative(job, &request, task, error)
               : is_longer && !time_again(job, &request, true, task, error))
         return false;
     vector_each (row, &job->rows)
@@ -261,7 +162,7 @@ bool openvino_bench_run(OvBench *job, Task *task, Error *error)
         device_lock_leave(lock);
     vector_each (row, &job->rows) {
         if (row->timed && row->timed->time_us <= 0)
-            fail_row(
+            ov_bench_fail_row(
                 row, "untimed",
                 job->compilation->compiled->stand_ins
                     ? "with open sizes the plugin swaps kernels as it runs; give --batch or --shape"
