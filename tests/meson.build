@@ -15,8 +15,6 @@ executable('host_runner', 'fixtures/host_runner.c', dependencies: module['comman
   build_by_default: get_option('tests').enabled())
 
 built_for_tests = {'build_by_default': get_option('tests').enabled()}
-executable('ask_openvino', 'fixtures/openvino/ask.c', dependencies: module['openvino'],
-  link_depends: [worker_program, openvino_worker, null_driver], kwargs: built_for_tests)
 shared_module('made_up_times', null_driver_sources, 'fixtures/openvino/made_up_times.c',
   dependencies: [module['openvino'], opencl_api], kwargs: null_driver_options + built_for_tests)
 shared_module('pocl_as_gpu', 'fixtures/openvino/pocl_as_gpu.c', dependencies: opencl_api,

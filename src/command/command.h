@@ -41,6 +41,7 @@ typedef struct {
     bool json;         // --json
     bool background;   // --background
     bool takes_stdout; // an output goes there, so the result goes to the standard error
+    bool unrecorded;   // the front asked it for itself, so it stays out of the history
 } Manner;
 
 typedef enum {

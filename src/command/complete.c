@@ -7,6 +7,7 @@
 #include "context/rows.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"
+#include "openvino/candidates.h"
 
 #include <string.h>
 
@@ -83,6 +84,26 @@ static void offer_layers(Request *request, const Strings *words)
             strings_add(request->matches, named->name);
 }
 
+static void offer_plugin_kernels(Request *request)
+{
+    static const char *const kinds[] = {"CONVOLUTION", "FULLY_CONNECTED"};
+    Error unused;
+    const OvInstallation *installation = context_openvino(request->workspace->context, &unused);
+    for (size_t i = 0; installation && i < COUNT_OF(kinds); i++) {
+        Strings names = {0};
+        openvino_kernel_names(installation, kinds[i], &names, &unused);
+        offer_each(request, &names, "", "");
+    }
+}
+
+static void offer_profiles(Request *request)
+{
+    DeviceList profiles = device_bundled_profiles();
+    vector_each (profile, &profiles)
+        offer(request, (*profile)->profile_path);
+    device_list_free(&profiles);
+}
+
 static bool offer_values(Request *request, Completion completion, const char *placeholder,
                          const Strings *words)
 {
@@ -92,6 +113,8 @@ static bool offer_values(Request *request, Completion completion, const char *pl
         offer_layers(request, words);
         if (strstr(placeholder, "all"))
             offer(request, "all");
+    } else if (completion == COMPLETE_KERNEL && workspace->context->openvino.selected) {
+        offer_plugin_kernels(request);
     } else if (completion == COMPLETE_KERNEL && context_catalog(workspace->context, &unused)) {
         vector_each (kernel, &workspace->context->catalogs[workspace->context->catalog_id]->kernels)
             offer(request, (*kernel)->name);
@@ -104,6 +127,8 @@ static bool offer_values(Request *request, Completion completion, const char *pl
                 offer(request, (*device)->name);
         }
         offer_each(request, &indices, "", "");
+        if (text_starts_with(request->prefix, "pro"))
+            offer_profiles(request);
     } else if (completion == COMPLETE_COMMAND) {
         offer_commands(request, words->count > 1 ? *vector_last(words) : NULL);
     } else if (completion == COMPLETE_CHOICES) {

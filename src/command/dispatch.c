@@ -29,6 +29,7 @@ static bool is_replayable(const Command *command)
     return names_find(&(Names)NAMES("command", passing), command->name) < 0;
 }
 
+// `line` is for the history, and may be NULL.
 static Result make_result(Workspace *workspace, const Command *command, const char *line, bool ok,
                           Outcome *outcome, const Error *error)
 {
@@ -39,7 +40,7 @@ static Result make_result(Workspace *workspace, const Command *command, const ch
     result.command = command;
     if (!ok)
         cJSON_Delete(outcome->data);
-    else if (result.status <= STATUS_NO && is_replayable(command))
+    else if (line && result.status <= STATUS_NO && is_replayable(command))
         strings_printf(&workspace->history, "%s%s", result.status == STATUS_NO ? "try " : "", line);
     return result;
 }
@@ -110,7 +111,8 @@ static Result run_invocation(Workspace *workspace, const Invocation *invocation,
     } else {
         if (job)
             job_free(job);
-        result = make_result(workspace, command, line, ok, &outcome, &error);
+        result =
+            make_result(workspace, command, manner.unrecorded ? NULL : line, ok, &outcome, &error);
     }
     result.manner = manner;
     return result;
@@ -186,7 +188,8 @@ static Result finish_job(Workspace *workspace, Job *job)
     job->outcome.data = NULL;
     if (task_cancelled(job->task))
         outcome.status = STATUS_INTERRUPTED;
-    return make_result(workspace, job->command, job->line, ok, &outcome, &job->error);
+    return make_result(workspace, job->command, job->manner.unrecorded ? NULL : job->line, ok,
+                       &outcome, &job->error);
 }
 
 static bool is_abandoned(const Job *job)

@@ -49,7 +49,7 @@ bool rows_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
                          rows->advice);
     if (!rows || !own)
         return rows_run_ordinary(workspace, invocation, outcome, error);
-    if (rows->prepare && !own->unprepared && !rows->prepare(workspace, outcome, error))
+    if (rows->prepare && !own->unprepared && !rows->prepare(workspace, invocation, outcome, error))
         return false;
     if (outcome->job)
         return true;

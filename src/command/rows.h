@@ -21,7 +21,7 @@ typedef struct {
     const RowCommand *commands; // ended by one without a name
     // May be NULL. Sets outcome->job if the rows are out of date, to a job whose type has
     // `precedes_command`.
-    bool (*prepare)(Workspace *workspace, Outcome *outcome, Error *error);
+    CommandHandler *prepare;
 } RowOperations;
 
 // NULL for tunescope's own layers.

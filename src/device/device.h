@@ -90,6 +90,7 @@ void device_list_free(DeviceList *devices);
 Device *device_load_profile(const char *path, Error *error);
 // The path without such an ending. The caller frees it.
 char *device_profile_file(const char *path);
+DeviceList device_bundled_profiles(void);
 // `origin` names the text in errors.
 Device *device_parse_profile(const char *text, const char *origin, Error *error);
 // A profile's content.

@@ -81,3 +81,13 @@ char *intel_bundled_profile(const char *path, Error *error)
     SCOPED char *name = xasprintf("profiles/%s.json", bundled[position]);
     return xstrdup(embedded_text(name));
 }
+
+DeviceList device_bundled_profiles(void)
+{
+    DeviceList profiles = {0};
+    for (size_t i = 0; i < COUNT_OF(bundled); i++) {
+        SCOPED char *path = xasprintf(BUNDLED_PROFILE_PREFIX "%s", bundled[i]);
+        vector_push(&profiles, device_load_profile(path, &(Error){0}));
+    }
+    return profiles;
+}

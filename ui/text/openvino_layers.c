@@ -14,8 +14,8 @@ static char *layout_of(const char *tensor)
 
 char *render_openvino_layouts(const cJSON *layer)
 {
-    char *input = layout_of(data_string(layer, "input_tensor"));
-    char *output = layout_of(data_string(layer, "output_tensor"));
+    char *input = layout_of(optional_string(layer, "input_tensor"));
+    char *output = layout_of(optional_string(layer, "output_tensor"));
     char *both = *input && strcmp(input, output) != 0 ? xasprintf("%s > %s", input, output)
                                                       : xstrdup(output);
     free(input);
@@ -25,7 +25,7 @@ char *render_openvino_layouts(const cJSON *layer)
 
 const char *render_openvino_entry(const cJSON *layer)
 {
-    return *data_string(layer, "key") ? data_string(layer, "entry") : "-";
+    return *optional_string(layer, "key") ? data_string(layer, "entry") : "-";
 }
 
 static void render_remarks(const cJSON *data, Text *text)

@@ -8,7 +8,19 @@ Explorer *explorer_new(Workspace *workspace)
     *explorer = (Explorer){.workspace = workspace, .current = VIEW_LAYERS, .previous = VIEW_LAYERS};
     for (int id = 0; id < VIEW_COUNT; id++)
         explorer->views[id] = view_new(types[id], explorer);
+    explorer->hidden_layers = view_new(&rows_view, explorer);
+    explorer_follow_rows(explorer);
     return explorer;
+}
+
+void explorer_follow_rows(Explorer *explorer)
+{
+    View *shown = explorer->views[VIEW_LAYERS];
+    if ((shown->type == &rows_view) == (rows_operations(explorer->workspace) != NULL))
+        return;
+    explorer->views[VIEW_LAYERS] = explorer->hidden_layers;
+    explorer->hidden_layers = shown;
+    explorer->views[VIEW_LAYERS]->type->restart(explorer->views[VIEW_LAYERS]);
 }
 
 void explorer_free(Explorer *explorer)
@@ -19,6 +31,7 @@ void explorer_free(Explorer *explorer)
         explorer_close_question(explorer);
     for (int id = 0; id < VIEW_COUNT; id++)
         view_free(explorer->views[id]);
+    view_free(explorer->hidden_layers);
     vector_each (pending, &explorer->lines)
         statements_free(&pending->statements);
     vector_free(&explorer->lines);

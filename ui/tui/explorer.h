@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/words.h"
+#include "command/rows.h"
 #include "command/workspace.h"
 #include "ui/tui/terminal/input.h"
 #include "ui/tui/views/view.h"
@@ -12,6 +13,7 @@ typedef enum {
     ORIGIN_START, // the explorer's own, at start: only failures are reported
     ORIGIN_KEY,
     ORIGIN_PROMPT,
+    ORIGIN_VIEW, // a view's query: it isn't reported or recorded, and yields to the user's commands
 } CommandOrigin;
 
 // A line of commands, which run one after another until one fails.
@@ -45,6 +47,7 @@ typedef struct {
 struct Explorer {
     Workspace *workspace;
     View *views[VIEW_COUNT];
+    View *hidden_layers; // of layers_view and rows_view, the one that isn't among those
     ViewId current, previous;
     VECTOR(View *) overlays;    // results, help and the like, the last on top
     VECTOR(Question) questions; // the last is being asked
@@ -61,7 +64,8 @@ struct Explorer {
 
     const Catalog *tuned_catalog; // whose kernels the latest `tune` timed, or NULL
 
-    bool result_is_from_key; // during on_result: a key ran the command
+    CommandOrigin result_origin; // during on_result
+    bool query_was_displaced;    // a view's was cancelled for a command, and not by the user
 
     Keys typed_ahead; // they wait for a file to open
     const Key *key;   // the one being handled
@@ -70,7 +74,7 @@ struct Explorer {
     int exit_status;
 };
 
-extern const ViewType devices_view, layers_view, tuning_view, cache_view, merge_view;
+extern const ViewType devices_view, layers_view, rows_view, tuning_view, cache_view, merge_view;
 
 // explorer.c
 
@@ -78,6 +82,8 @@ Explorer *explorer_new(Workspace *workspace);
 void explorer_free(Explorer *explorer);
 // The view that has the keys: the top overlay, else the current one.
 View *explorer_top(const Explorer *explorer);
+// Puts the Layers view for the open kind of row in its place.
+void explorer_follow_rows(Explorer *explorer);
 // Brings the views in sight up to date. Returns whether they have more to do.
 bool explorer_update(Explorer *explorer);
 // Closes the overlays too.

@@ -126,7 +126,8 @@ static void open_files(Explorer *explorer, const Strings *files)
         text_append(&line, "\n");
         has_cache |= text_ends_with(*file, ".json");
     }
-    if (!files->count && !explorer->workspace->context->layers.count)
+    const Context *context = explorer->workspace->context;
+    if (!files->count && !context->layers.count && !context->openvino.selected)
         text_append(&line, "open example:resnet50\n");
     // Otherwise the first view that needs these would read them between two keys.
     text_printf(&line, "devices\n%s", has_cache ? "" : "cache open");

@@ -24,17 +24,19 @@ static void gather_start_error(Explorer *explorer, Error *error)
 static void report(Explorer *explorer, const CommandLine *pending, Result *result)
 {
     // The views themselves say that there is no device.
-    bool quiet = result->job || (pending && pending->origin == ORIGIN_START &&
-                                 (result->data || result->error.code == ERROR_DEVICE));
+    CommandOrigin origin = pending ? pending->origin : ORIGIN_PROMPT;
+    bool quiet = result->job || origin == ORIGIN_VIEW ||
+                 (origin == ORIGIN_START && (result->data || result->error.code == ERROR_DEVICE));
     bool shown = false;
     if (!quiet)
         echo_result(explorer, pending, result);
-    explorer->result_is_from_key = pending && pending->origin == ORIGIN_KEY;
+    explorer->result_origin = origin;
+    explorer_follow_rows(explorer);
     for (int id = 0; id < VIEW_COUNT; id++) {
         View *view = explorer->views[id];
         shown |= view->type->on_result && view->type->on_result(view, result);
     }
-    if (!quiet && pending && pending->origin == ORIGIN_START)
+    if (!quiet && origin == ORIGIN_START)
         gather_start_error(explorer, &result->error);
     if (!quiet)
         output_show(explorer, result, shown && !result->manner.json ? NULL : pending);
@@ -51,13 +53,53 @@ static void take_result(Explorer *explorer, CommandLine *pending, Result *result
     result_free(result);
 }
 
+static const Job *running_query(const Explorer *explorer)
+{
+    vector_each (job, &explorer->workspace->jobs)
+        if ((*job)->manner.unrecorded)
+            return *job;
+    return NULL;
+}
+
+// A query that prepares the rows may have taken minutes, so it goes on unless the command makes it
+// pointless. Any other query ends first, and its view asks again.
+static bool waits_for_query(Explorer *explorer, const Strings *words)
+{
+    static const char *const changing[] = {"batch", "cache open", "catalog", "device", "mode",
+                                           "open",  "openvino",   "shape",   "type"};
+    const Job *query = running_query(explorer);
+    if (!query || task_cancelled(query->task))
+        return query;
+    size_t first, last;
+    const Command *command = parse_find_command(words, &first, &last);
+    if (query->type.precedes_command && command &&
+        names_find(&(Names)NAMES("command", changing), command->name) < 0)
+        return rows_command(explorer->workspace, command->name);
+    explorer->query_was_displaced = true;
+    task_cancel(query->task);
+    return true;
+}
+
 // Most commands need the files and the device, and would block to get them.
-static bool must_wait(const Explorer *explorer, const CommandLine *pending)
+static bool must_wait(Explorer *explorer, const CommandLine *pending)
 {
     static const char *const independent[] = {"quit", "cancel", "jobs", "help"};
-    const char *first = pending->statements.items[pending->next].words.items[0];
-    return pending->origin != ORIGIN_START && explorer_is_starting(explorer) &&
-           names_find(&(Names)NAMES("command", independent), first) < 0;
+    const Strings *words = &pending->statements.items[pending->next].words;
+    return pending->origin != ORIGIN_START &&
+           names_find(&(Names)NAMES("command", independent), words->items[0]) < 0 &&
+           (explorer_is_starting(explorer) || waits_for_query(explorer, words));
+}
+
+static Result dispatch_query(Explorer *explorer, const Strings *words)
+{
+    Parsed parsed;
+    Error error;
+    bool ok = parse_words(words, &parsed, &error);
+    parsed.manner.unrecorded = true;
+    explorer->query_was_displaced = false;
+    Result result = ok ? dispatch_parsed(explorer->workspace, &parsed) : result_of_error(&error);
+    parsed_free(&parsed);
+    return result;
 }
 
 static void advance_lines(Explorer *explorer)
@@ -67,7 +109,9 @@ static void advance_lines(Explorer *explorer)
         while (!pending->job_id && pending->next < pending->statements.count &&
                !must_wait(explorer, pending)) {
             const Strings *words = &pending->statements.items[pending->next++].words;
-            Result result = dispatch_words(explorer->workspace, words);
+            Result result = pending->origin == ORIGIN_VIEW
+                                ? dispatch_query(explorer, words)
+                                : dispatch_words(explorer->workspace, words);
             take_result(explorer, pending, &result);
         }
         if (!pending->job_id && pending->next == pending->statements.count) {
@@ -81,7 +125,7 @@ void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ..
 {
     Text line = {0};
     text_printf_arguments(&line, format);
-    if (origin != ORIGIN_START)
+    if (origin != ORIGIN_START && origin != ORIGIN_VIEW)
         explorer_echo(explorer, text_view(&line));
     CommandLine pending = {
         .origin = origin, .keys_pressed = explorer->keys_pressed, .started = clock_now()};

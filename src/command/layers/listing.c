@@ -90,10 +90,17 @@ static bool run_layers(Workspace *workspace, const Invocation *invocation, Outco
     return true;
 }
 
+static const Option options[] = {
+    {"timeout", "TIME", "After which OpenVINO counts as hung (default 2m simulated, 20m on a GPU)"},
+    {0},
+};
+
 const Command listing_commands[] = {
-    {"layers", "", 0, 0, COMPLETE_NOTHING, NULL,
+    {"layers", "", 0, 0, COMPLETE_NOTHING, options,
      "List the open layers, each with its kernel and where that choice came from",
-     "A model's layers have the variants and kernels that `run` uses.", run_layers,
-     .follows_plan = true},
+     "A model's layers have the variants and kernels that `run` uses. Under the openvino catalog "
+     "they are the layers that the plugin launches, each with its cache key and whether its entry "
+     "was obeyed; a real GPU also gives their times.",
+     run_layers, .follows_plan = true},
     {0},
 };

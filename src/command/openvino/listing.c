@@ -14,6 +14,7 @@ static void describe_entry(const OvLayer *layer, cJSON *row)
     cJSON *found = cJSON_AddObjectToObject(row, "found");
     json_add_string(found, "units", entry->units);
     json_add_string(found, "version", entry->by_hash ? "version_1" : "version_2");
+    json_add_string(found, "kind", entry->by_hash ? NULL : layer->kind);
     json_add_string(found, "key", entry->by_hash ? layer->hash : layer->key);
     json_add_string(found, "kernel", entry->kernel);
     json_add_integer(found, "index", entry->index);
@@ -57,6 +58,13 @@ bool openvino_list_layers(Workspace *workspace, const Invocation *invocation, Ou
                                                     : open_caches_path(context, request->device));
     if (compiled->inference_us > 0)
         json_add_real(data, "inference_us", compiled->inference_us);
+    if (!compiled->simulated && !request->device->intel.ip_version)
+        outcome_note(outcome,
+                     "%s isn't an Intel GPU, so the plugin has only its generic kernels; "
+                     "--device profile:gen9, profile:xe-lp or profile:arc shows what one would run",
+                     request->device->name);
+    if (context->forced.count || context->denied.count)
+        outcome_note(outcome, "the plugin doesn't follow the force and deny lists");
     if (compiled->stand_ins)
         outcome_note(outcome,
                      "the model has open sizes, so it was compiled dynamic and run at %s. With "

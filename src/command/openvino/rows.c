@@ -6,10 +6,11 @@
 #include "command/openvino/listing.h"
 #include "command/openvino/tune.h"
 #include "command/workspace.h"
+#include "context/bench/openvino_bench.h"
 
 static bool compile(Task *task, void *compilation, Error *error)
 {
-    return compilation_run(compilation, task, error);
+    return compilation_run_alone(compilation, task, error);
 }
 
 static bool keep(Workspace *workspace, void *compilation, Outcome *outcome, Error *error)
@@ -24,13 +25,27 @@ static void release(void *compilation)
     compilation_release(compilation);
 }
 
-static bool prepare(Workspace *workspace, Outcome *outcome, Error *error)
+static bool prepare(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                    Error *error)
 {
-    if (context_compilation(workspace->context))
+    Context *context = workspace->context;
+    double seconds = 0;
+    if (!invocation_duration(invocation, "timeout", &seconds, error))
+        return false;
+    if (context_compilation(context))
         return true;
-    OvCompilation *compilation = context_new_compilation(workspace->context, NULL, error);
+    OvCompilation *compilation = context_new_compilation(context, NULL, error);
+    if (!compilation && error->code == ERROR_DEVICE && context->devices_listed &&
+        !context->device) {
+        Error cause = *error;
+        error_set(error, cause.code,
+                  "OpenVINO's GPU plugin needs a GPU. To simulate one, use --device "
+                  "profile:gen9, profile:xe-lp or profile:arc. Otherwise: %.1800s",
+                  cause.message);
+    }
     if (!compilation)
         return false;
+    compilation->request.seconds = seconds;
     JobType type = {compile,
                     keep,
                     release,

@@ -165,7 +165,7 @@ static bool start(Workspace *workspace, const Invocation *invocation, const JobT
 {
     // Only a compile knows the keys of the plugin's rows.
     if (names_plugin_rows(workspace, invocation) && !context_compilation(workspace->context))
-        return rows_operations(workspace)->prepare(workspace, outcome, error);
+        return rows_operations(workspace)->prepare(workspace, invocation, outcome, error);
     TrialsJob *trials = xmalloc(sizeof *trials);
     *trials = (TrialsJob){.limit = DEFAULT_LIMIT};
     if (!read_query(workspace, invocation, &trials->query, error) ||

@@ -79,6 +79,15 @@ LayersPanes geometry_layers(Rect body, bool in_candidates)
     return panes;
 }
 
+LayersPanes geometry_rows(Rect body, bool in_candidates)
+{
+    if (body.width < WIDE)
+        return geometry_layers(body, in_candidates);
+    Rect bottom = rect_cut_bottom(&body, clamp(body.height * 40 / 100, 10, 20));
+    Rect candidates = rect_cut_left(&bottom, bottom.width * 55 / 100);
+    return (LayersPanes){body, candidates, bottom};
+}
+
 TuningPanes geometry_tuning(Rect body)
 {
     TuningPanes panes;

@@ -42,6 +42,8 @@ ScreenPanes geometry_screen(int width, int height);
 DetailPanes geometry_details(Rect body, int lines);
 // Where space is short, the layers get less while the candidates have the focus.
 LayersPanes geometry_layers(Rect body, bool in_candidates);
+// The same for rows with long names and configurations, which always get the whole width.
+LayersPanes geometry_rows(Rect body, bool in_candidates);
 TuningPanes geometry_tuning(Rect body);
 
 typedef enum {

@@ -179,7 +179,8 @@ static bool on_result(View *base, const Result *result)
         cache_findings_close(view);
         // At the start, layers come first.
         if (!explorer_is_starting(base->explorer) ||
-            (!base->context->layers.count && !base->explorer->keys_pressed))
+            (!base->context->layers.count && !base->context->layers_origin &&
+             !base->context->openvino.selected && !base->explorer->keys_pressed))
             explorer_show(base->explorer, VIEW_CACHE);
     }
     if (about_open_cache && result_is(result, "cache lint")) {

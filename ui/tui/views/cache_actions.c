@@ -3,6 +3,7 @@
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/entry_details.h"
 #include "ui/tui/views/panes.h"
+#include "ui/tui/views/rows.h"
 
 static const CacheEntry *selected(View *view)
 {
@@ -121,7 +122,10 @@ static void reverse_order(View *base)
 
 static void show_candidates(View *view)
 {
-    jump_to_candidates(view->explorer, rows_of(view)->cache, selected(view));
+    if (view->context->openvino.selected && view->explorer->views[VIEW_LAYERS]->type == &rows_view)
+        jump_to_row(view->explorer->views[VIEW_LAYERS], selected(view));
+    else
+        jump_to_candidates(view->explorer, rows_of(view)->cache, selected(view));
 }
 
 static void close_findings(View *view)

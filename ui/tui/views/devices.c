@@ -5,10 +5,44 @@
 
 #include <string.h>
 
+typedef struct {
+    View view;
+    DeviceList bundled;          // the built-in profiles
+    VECTOR(const Device *) rows; // the context's other devices, and then those
+} DevicesView;
+
 static const Device *selected_device(View *view)
 {
     size_t row = list_selected(&view->lists[0]);
-    return row == NO_ROW ? NULL : view->context->devices.items[row];
+    return row == NO_ROW ? NULL : ((DevicesView *)view)->rows.items[row];
+}
+
+static bool is_bundled(const Device *device)
+{
+    return device->profile_path && text_starts_with(device->profile_path, BUNDLED_PROFILE_PREFIX);
+}
+
+static void list_devices(DevicesView *view)
+{
+    const Device *current = view->view.context->device;
+    if (!view->bundled.count)
+        view->bundled = device_bundled_profiles();
+    view->rows.count = 0;
+    vector_each (device, &view->view.context->devices)
+        if (!is_bundled(*device))
+            vector_push(&view->rows, *device);
+    vector_each (profile, &view->bundled) {
+        bool is_current =
+            current && is_bundled(current) && strcmp(current->name, (*profile)->name) == 0;
+        vector_push(&view->rows, is_current ? current : *profile);
+    }
+    list_set_rows(&view->view.lists[0], view->rows.count);
+}
+
+static void release(View *view)
+{
+    device_list_free(&((DevicesView *)view)->bundled);
+    vector_free(&((DevicesView *)view)->rows);
 }
 
 static void add_kernel_count(Context *context, const Device *device, CatalogId id, Cells *cells)
@@ -27,7 +61,7 @@ static void add_kernel_count(Context *context, const Device *device, CatalogId i
 static void fill_device(void *owner, size_t row, Cells *cells)
 {
     Context *context = ((View *)owner)->context;
-    const Device *device = context->devices.items[row];
+    const Device *device = ((DevicesView *)owner)->rows.items[row];
     bool current = device == context->device;
     cells_add(cells, STYLE_GOOD, "%s", current ? SYMBOL_CHOSEN : "");
     cells_add(cells, current ? STYLE_STRONG : STYLE_PLAIN, "%s", device->name);
@@ -48,7 +82,7 @@ static bool update(View *view)
     explorer_device(view->explorer, &ignored);
     for (CatalogId id = 0; id < CATALOG_COUNT; id++)
         context_catalog_by_id(view->context, id, &ignored);
-    list_set_rows(&view->lists[0], view->context->devices.count);
+    list_devices((DevicesView *)view);
     return false;
 }
 
@@ -91,7 +125,9 @@ static void draw_details(const View *view, const Device *device, Rect area)
     vector_each (problem, &view->context->driver_problems)
         draw_field(&area, "warning", STYLE_WARNING, "%s", problem->message);
     SCOPED_STRINGS Strings beyond = {0};
-    const Catalog *catalog = view->context->catalogs[view->context->catalog_id];
+    const Catalog *catalog = view->context->openvino.selected
+                                 ? NULL
+                                 : view->context->catalogs[view->context->catalog_id];
     for (size_t i = 0; catalog && i < catalog->kernels.count; i++)
         if (!kernel_suits_device(catalog->kernels.items[i], device))
             strings_add(&beyond, catalog->kernels.items[i]->name);
@@ -104,11 +140,12 @@ static void draw(View *view, Rect area)
     Error error;
     if (!view->context->devices.count) {
         explorer_device(view->explorer, &error);
-        draw_notice(draw_frame(area, "Devices", NULL, true), error.message,
+        view_draw_list(view, 0, rect_cut_bottom(&area, 6), "Built-in profiles", "");
+        draw_notice(draw_frame(area, "Devices", NULL, false), error.message,
                     explorer_is_starting(view->explorer) ? "" : "Press o to open a profile.");
         return;
     }
-    int rows = (int)view->context->devices.count;
+    int rows = (int)((DevicesView *)view)->rows.count;
     DetailPanes panes = geometry_details(area, area.height - 5 - (rows < 8 ? rows + 1 : 8));
     const Device *device = selected_device(view);
     view_draw_list(view, 0, panes.list, "Devices and profiles", "");
@@ -156,10 +193,11 @@ static const Action actions[] = {
 
 const ViewType devices_view = {
     .name = "Devices",
-    .size = sizeof(View),
+    .size = sizeof(DevicesView),
     .lists = {&device_list},
     .actions = actions,
     .placeholders = placeholders,
     .draw = draw,
     .update = update,
+    .release = release,
 };

@@ -200,21 +200,32 @@ static bool say_time(Explorer *explorer, const cJSON *layers)
     return true;
 }
 
-static bool on_result(View *view, const Result *result)
+static void restart(View *view)
+{
+    ((LayersView *)view)->rows.count = 0;
+    view->revision--;
+    view->focus = LAYERS_PANE;
+    list_restart(&view->lists[LAYERS_PANE], 0);
+}
+
+void layers_show_opened(View *view, const Result *result)
 {
     const char *origin = view->context->layers_origin;
-    if ((result_is(result, "open") && origin &&
-         strcmp(data_string(result->data, "file"), origin) == 0) ||
-        (result_is(result, "recover") && optional_bool(result->data, "has_layers"))) {
-        ((LayersView *)view)->rows.count = 0;
-        view->focus = LAYERS_PANE;
-        list_restart(&view->lists[LAYERS_PANE], 0);
-        list_set_filter(&view->lists[LAYERS_PANE], "");
-        if (!explorer_is_starting(view->explorer) || !view->explorer->keys_pressed)
-            explorer_show(view->explorer, VIEW_LAYERS);
-    }
+    if (!(result_is(result, "open") && origin &&
+          strcmp(data_string(result->data, "file"), origin) == 0) &&
+        !(result_is(result, "recover") && optional_bool(result->data, "has_layers")))
+        return;
+    view->type->restart(view);
+    list_set_filter(&view->lists[LAYERS_PANE], "");
+    if (!explorer_is_starting(view->explorer) || !view->explorer->keys_pressed)
+        explorer_show(view->explorer, VIEW_LAYERS);
+}
+
+static bool on_result(View *view, const Result *result)
+{
+    layers_show_opened(view, result);
     if (result_is(result, "bench") && result->status == STATUS_OK &&
-        view->explorer->result_is_from_key)
+        view->explorer->result_origin == ORIGIN_KEY)
         return say_time(view->explorer, data_get(result->data, "layers"));
     if (result->job && strcmp(result->command->name, "tune") == 0)
         view->explorer->tuned_catalog = view->context->catalogs[view->context->catalog_id];
@@ -254,5 +265,6 @@ const ViewType layers_view = {
     .draw = draw,
     .update = update,
     .on_result = on_result,
+    .restart = restart,
     .release = release,
 };

@@ -11,3 +11,5 @@ extern const Placeholder layers_placeholders[];
 
 // NULL when there is none.
 const NamedLayer *layers_view_selected(const View *view);
+// If the command opened layers or rows: restarts the view, of either type, and goes to it.
+void layers_show_opened(View *view, const Result *result);

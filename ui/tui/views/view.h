@@ -46,6 +46,8 @@ typedef struct {
     // Called with every command's result, and at every job's start. Returns true when the view
     // shows that result well enough by itself.
     bool (*on_result)(View *view, const Result *result);
+    // Forgets what it showed.
+    void (*restart)(View *view);
     void (*release)(View *view);
 } ViewType;
 

@@ -1,0 +1,207 @@
+// Draws rows that aren't tunescope's own layers, the candidates for one, and its details.
+#include "ui/tui/views/rows.h"
+
+#include "ui/text/render.h"
+#include "ui/tui/explorer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static Style entry_style(const cJSON *layer)
+{
+    const char *entry = optional_string(layer, "entry");
+    return strcmp(entry, "obeyed") == 0    ? STYLE_GOOD
+           : strcmp(entry, "ignored") == 0 ? STYLE_BAD
+                                           : STYLE_MUTED;
+}
+
+static void fill_row(void *owner, size_t position, Cells *cells)
+{
+    const RowsView *view = owner;
+    const cJSON *layer = view->rows.items[position].layer;
+    SCOPED char *layouts = render_openvino_layouts(layer);
+    double time_us = optional_number(layer, "time_us");
+    // OpenVINO adds this to most convolutions' names, and the column keeps their ends.
+    const char *name = data_string(layer, "name"), *suffix = "/WithoutBiases";
+    int length = (int)(strlen(name) - (text_ends_with(name, suffix) ? strlen(suffix) : 0));
+    cells_add(cells, STYLE_PLAIN, "%.*s", length, name);
+    cells_add(cells, STYLE_PLAIN, "%s", data_string(layer, "kernel"));
+    cells_add(cells, entry_style(layer), "%s", render_openvino_entry(layer));
+    cells_add(cells, STYLE_PLAIN, "%s", render_time(time_us));
+    cells_add(cells, STYLE_MUTED, "%s", layouts);
+    cells_add_bar(cells, STYLE_ACCENT, time_us > 0 ? time_us / view->longest_us : 0);
+    cells_add(cells, STYLE_MUTED, "%s", optional_string(layer, "configuration"));
+    cells_add(cells, STYLE_MUTED, "%s %s", name, optional_string(layer, "type"));
+}
+
+static void fill_candidate(void *owner, size_t position, Cells *cells)
+{
+    const RowsView *view = owner;
+    const RowCandidate *row = &view->candidates.items[position];
+    const cJSON *layer = view->rows.items[view->shown_row].layer;
+    const char *kernel = data_string(row->candidate, "kernel");
+    const char *config = optional_string(row->config, "configuration");
+    bool usable = data_bool(row->candidate, "usable");
+    bool runs = strcmp(kernel, data_string(layer, "kernel")) == 0 &&
+                (!row->config || strcmp(config, optional_string(layer, "configuration")) == 0);
+    cells_add(cells, usable ? STYLE_GOOD : STYLE_MUTED, "%s",
+              runs     ? SYMBOL_CHOSEN
+              : usable ? SYMBOL_YES
+                       : SYMBOL_NO);
+    cells_add(cells, runs ? STYLE_STRONG : usable ? STYLE_PLAIN : STYLE_MUTED, "%s", kernel);
+    if (row->config)
+        cells_add(cells, STYLE_PLAIN, "%" PRId64, data_integer(row->config, "index"));
+    else
+        cells_add(cells, STYLE_PLAIN, "%s", "");
+    cells_add(cells, STYLE_MUTED, "%s",
+              usable ? config : optional_string(row->candidate, "reason"));
+}
+
+static void draw_text(Rect *area, const char *label, const cJSON *object, const char *field)
+{
+    draw_field(area, label, STYLE_PLAIN, "%s", optional_string(object, field));
+}
+
+static void draw_entry(const cJSON *layer, Rect *area)
+{
+    const cJSON *found = optional_get(layer, "found");
+    if (cJSON_IsObject(found))
+        draw_field(area, "entry", entry_style(layer), "%s: %s %" PRId64 " (%s, section %s)",
+                   data_string(layer, "entry"),
+                   *data_string(found, "kernel") ? data_string(found, "kernel") : "(malformed)",
+                   data_integer(found, "index"),
+                   strcmp(data_string(found, "version"), "version_1") == 0 ? "hash" : "key",
+                   data_string(found, "units"));
+    else if (*optional_string(layer, "key"))
+        draw_field(area, "entry", STYLE_MUTED, "none in the cache");
+    else
+        draw_field(area, "entry", STYLE_MUTED, "%s", optional_string(layer, "no_lookup"));
+}
+
+static void draw_details(const RowsView *view, Rect pane)
+{
+    const cJSON *layer = rows_view_layer(&view->view);
+    const RowCandidate *selected = rows_view_candidate(&view->view);
+    if (selected && view->view.focus == CANDIDATES_PANE) {
+        Rect area = draw_frame(pane, data_string(selected->candidate, "kernel"), NULL, false);
+        draw_text(&area, "refused", selected->candidate, "reason");
+        draw_text(&area, "it gives", selected->config, "configuration");
+        draw_field(&area, "runs now", STYLE_PLAIN, "%s %s", data_string(layer, "kernel"),
+                   optional_string(layer, "configuration"));
+        draw_entry(layer, &area);
+        return;
+    }
+    Rect area = draw_frame(pane, layer ? data_string(layer, "name") : "Details",
+                           optional_string(layer, "type"), false);
+    double time_us = optional_number(layer, "time_us");
+    draw_entry(layer, &area);
+    draw_text(&area, "config", layer, "configuration");
+    draw_text(&area, "key", layer, "key");
+    draw_text(&area, "input", layer, "input_tensor");
+    draw_text(&area, "output", layer, "output_tensor");
+    draw_text(&area, "kernel", layer, "kernel");
+    if (time_us > 0)
+        draw_field(&area, "time", STYLE_PLAIN, "%s, %.1f%% of all", render_time(time_us),
+                   100 * time_us / view->total_us);
+    draw_text(&area, "hash", layer, "hash");
+    const cJSON *note;
+    cJSON_ArrayForEach (note, optional_get(view->listing, "notes"))
+        draw_field(&area, "note", STYLE_WARNING, "%s", note->valuestring);
+}
+
+static char *list_title(const RowsView *view)
+{
+    const char *origin = view->view.context->layers_origin;
+    Text title = {0};
+    text_append(&title, origin ? basename(origin) : "Layers");
+    if (!view->is_current)
+        text_printf(&title, "%sout of date", SYMBOL_DOT);
+    if (optional_bool(view->listing, "simulated"))
+        text_printf(&title, "%ssimulated", SYMBOL_DOT);
+    if (view->total_us > 0)
+        text_printf(&title, "%s%s in all", SYMBOL_DOT, render_time(view->total_us));
+    return text_take(&title);
+}
+
+static void draw_no_rows(const RowsView *view, Rect area)
+{
+    area = draw_frame(area, "Layers", NULL, true);
+    if (!view->problem || explorer_is_starting(view->view.explorer)) {
+        draw_notice(area, "Loading", "Ctrl-c cancels.");
+        return;
+    }
+    SCOPED char *advice = xasprintf("%s\n\n%s", view->problem,
+                                    view->problem_is_device
+                                        ? "Press 1 to choose a device or a profile, r to try again."
+                                        : "Press o to open a file, r to try again.");
+    draw_notice(area, "There are no layers to show", advice);
+}
+
+static void draw(View *base, Rect area)
+{
+    RowsView *view = (RowsView *)base;
+    if (!view->listing) {
+        draw_no_rows(view, area);
+        return;
+    }
+    SCOPED char *title = list_title(view);
+    // Without candidates, the rows have their room.
+    if (!optional_get(view->rows.count ? view->rows.items[0].layer : NULL, "entry")) {
+        DetailPanes panes = geometry_details(area, 3);
+        base->focus = LAYERS_PANE;
+        view_draw_list(base, LAYERS_PANE, panes.list, title, "");
+        draw_details(view, panes.details);
+        return;
+    }
+    LayersPanes panes = geometry_rows(area, base->focus == CANDIDATES_PANE);
+    view_draw_list(base, LAYERS_PANE, panes.layers, title, "");
+    SCOPED char *problem =
+        view->explain_problem ? xasprintf("Press r to try again: %s", view->explain_problem) : NULL;
+    view_draw_list(base, CANDIDATES_PANE, panes.candidates, "Candidates",
+                   !rows_view_explains(base) ? "An entry can't change this layer's kernel."
+                   : problem                 ? problem
+                                             : "Asking which kernels accept the layer");
+    draw_details(view, panes.reasons);
+}
+
+static void release(View *base)
+{
+    rows_view_clear(base);
+    vector_free(&((RowsView *)base)->rows);
+    vector_free(&((RowsView *)base)->candidates);
+}
+
+static const Column row_columns[] = {
+    {"name", 22, COLUMN_KEEPS_END},
+    {"kernel", 20, COLUMN_KEEPS_END},
+    {"entry"},
+    {"time", 0, COLUMN_RIGHT},
+    {"layout", 13, COLUMN_KEEPS_END},
+    {"", 5, COLUMN_OPTIONAL},
+    {"configuration", 24, COLUMN_OPTIONAL | COLUMN_STRETCHES},
+    {0},
+};
+
+static const Column candidate_columns[] = {
+    {" "},
+    {"kernel", 24, COLUMN_KEEPS_END},
+    {"index", 0, COLUMN_RIGHT},
+    {"configuration, or why not", 30, COLUMN_STRETCHES},
+    {0},
+};
+
+static const ListType row_list = {row_columns, fill_row};
+static const ListType row_candidate_list = {candidate_columns, fill_candidate};
+
+const ViewType rows_view = {
+    .name = "Layers",
+    .size = sizeof(RowsView),
+    .lists = {&row_list, &row_candidate_list},
+    .actions = rows_actions,
+    .placeholders = rows_placeholders,
+    .draw = draw,
+    .update = rows_view_update,
+    .on_result = rows_view_on_result,
+    .restart = rows_view_clear,
+    .release = release,
+};

@@ -1,0 +1,49 @@
+// The Layers view while it shows rows that aren't tunescope's own layers. It knows them only by the
+// results of `layers` and `explain`, so it serves every kind of row.
+#pragma once
+
+#include "cache/cache.h"
+#include "ui/tui/views/layers.h"
+
+typedef struct {
+    const cJSON *candidate, *config; // in an explanation; the second may be NULL
+} RowCandidate;
+
+typedef struct {
+    const cJSON *layer; // in the listing
+    cJSON *explanation; // NULL until it has been asked for
+} ListedRow;
+
+typedef struct {
+    View view;
+    cJSON *listing;
+    VECTOR(ListedRow) rows;
+    double total_us, longest_us;
+    bool is_current;        // otherwise the rows, if any, are those from before a change
+    char *problem;          // why there are none
+    bool problem_is_device; // so that another device may help
+
+    VECTOR(RowCandidate) candidates;
+    size_t shown_row;      // whose candidates those are, or NO_ROW
+    size_t explained_row;  // that `explain` is running for, or NO_ROW
+    char *explain_problem; // it isn't tried again unasked
+} RowsView;
+
+extern const Action rows_actions[];
+extern const Placeholder rows_placeholders[];
+
+// NULL when there is none.
+const cJSON *rows_view_layer(const View *view);
+const RowCandidate *rows_view_candidate(const View *view);
+// Whether the selected row has candidates to ask for.
+bool rows_view_explains(const View *view);
+
+// rows_queries.c: keeping up with the workspace.
+bool rows_view_update(View *view);
+bool rows_view_on_result(View *view, const Result *result);
+// Drops the errors, so that what failed is tried again.
+void rows_view_retry(View *view);
+void rows_view_clear(View *view);
+
+// From an entry of the open cache to the first row that finds it.
+void jump_to_row(View *view, const CacheEntry *entry);

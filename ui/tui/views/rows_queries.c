@@ -1,0 +1,207 @@
+// Where the rows view gets its rows and candidates. Whatever is slow runs as a command of its own.
+#include "command/rows.h"
+#include "command/table.h"
+#include "ui/text/data.h"
+#include "ui/tui/explorer.h"
+#include "ui/tui/views/rows.h"
+
+#include <math.h>
+#include <string.h>
+
+const cJSON *rows_view_layer(const View *view)
+{
+    size_t row = list_selected(&view->lists[LAYERS_PANE]);
+    return row == NO_ROW ? NULL : ((const RowsView *)view)->rows.items[row].layer;
+}
+
+const RowCandidate *rows_view_candidate(const View *view)
+{
+    size_t row = list_selected(&view->lists[CANDIDATES_PANE]);
+    return row == NO_ROW ? NULL : &((const RowsView *)view)->candidates.items[row];
+}
+
+bool rows_view_explains(const View *view)
+{
+    return *optional_string(rows_view_layer(view), "key") &&
+           rows_command(view->workspace, "explain");
+}
+
+static void set_text(char **text, const char *value)
+{
+    free(*text);
+    *text = xstrdup(value);
+}
+
+static void forget_explanations(RowsView *view)
+{
+    vector_each (row, &view->rows) {
+        cJSON_Delete(row->explanation);
+        row->explanation = NULL;
+    }
+    view->candidates.count = 0;
+    view->shown_row = view->explained_row = NO_ROW;
+    set_text(&view->explain_problem, NULL);
+    list_restart(&view->view.lists[CANDIDATES_PANE], 0);
+}
+
+// Takes over `listing`, which may be NULL.
+static void set_listing(RowsView *view, cJSON *listing)
+{
+    forget_explanations(view);
+    cJSON_Delete(view->listing);
+    view->listing = listing;
+    view->rows.count = 0;
+    view->total_us = view->longest_us = 0;
+    const cJSON *layer;
+    cJSON_ArrayForEach (layer, optional_get(listing, "layers")) {
+        vector_push(&view->rows, (ListedRow){layer});
+        view->total_us += optional_number(layer, "time_us");
+        view->longest_us = fmax(view->longest_us, optional_number(layer, "time_us"));
+    }
+    view->view.lists[LAYERS_PANE].measured = false;
+    list_set_rows(&view->view.lists[LAYERS_PANE], view->rows.count);
+}
+
+// An edit can add or remove a reorder, so the selection follows the row's name.
+static void replace_listing(RowsView *view, cJSON *listing)
+{
+    SCOPED char *selected = xstrdup(optional_string(rows_view_layer(&view->view), "name"));
+    set_listing(view, listing);
+    List *list = &view->view.lists[LAYERS_PANE];
+    for (size_t i = 0; i < view->rows.count; i++)
+        if (strcmp(data_string(view->rows.items[i].layer, "name"), selected) == 0)
+            list->wanted = i;
+    list_set_rows(list, view->rows.count);
+}
+
+static void set_problem(RowsView *view, const Error *error)
+{
+    set_listing(view, NULL);
+    set_text(&view->problem, error->message);
+    view->problem_is_device = error->code == ERROR_DEVICE;
+}
+
+void rows_view_clear(View *base)
+{
+    RowsView *view = (RowsView *)base;
+    set_listing(view, NULL);
+    set_text(&view->problem, NULL);
+    view->is_current = false;
+    base->revision--;
+    base->focus = LAYERS_PANE;
+    list_restart(&base->lists[LAYERS_PANE], 0);
+}
+
+void rows_view_retry(View *base)
+{
+    set_text(&((RowsView *)base)->explain_problem, NULL);
+    base->revision--;
+}
+
+// Takes the rows if they can be had at once.
+static void read_rows(RowsView *view)
+{
+    View *base = &view->view;
+    Outcome outcome = {cJSON_CreateObject()};
+    Error error;
+    set_text(&view->problem, NULL);
+    bool needs_device = rows_operations(base->workspace)->prepare;
+    if ((needs_device && !explorer_device(base->explorer, &error)) ||
+        !rows_run(base->workspace, &(Invocation){table_find("layers")}, &outcome, &error))
+        set_problem(view, &error);
+    view->is_current = !view->problem && !outcome.job;
+    if (outcome.job)
+        job_free(outcome.job);
+    if (view->is_current && !cJSON_Compare(view->listing, outcome.data, true))
+        replace_listing(view, outcome.data);
+    else
+        cJSON_Delete(outcome.data);
+}
+
+static void show_candidates(RowsView *view, size_t row)
+{
+    const ListedRow *listed = row == NO_ROW ? NULL : &view->rows.items[row];
+    const cJSON *explanation = listed ? listed->explanation : NULL;
+    size_t running = 0;
+    const cJSON *candidate, *config;
+    view->shown_row = row;
+    view->candidates.count = 0;
+    cJSON_ArrayForEach (candidate, optional_get(explanation, "candidates")) {
+        const cJSON *configs = optional_get(candidate, "configs");
+        bool runs =
+            strcmp(data_string(candidate, "kernel"), data_string(listed->layer, "kernel")) == 0;
+        running = runs ? view->candidates.count : running;
+        if (!cJSON_GetArraySize(configs))
+            vector_push(&view->candidates, (RowCandidate){candidate});
+        cJSON_ArrayForEach (config, configs) {
+            if (runs && strcmp(data_string(config, "configuration"),
+                               optional_string(listed->layer, "configuration")) == 0)
+                running = view->candidates.count;
+            vector_push(&view->candidates, (RowCandidate){candidate, config});
+        }
+    }
+    List *list = &view->view.lists[CANDIDATES_PANE];
+    list_restart(list, view->candidates.count);
+    if (view->candidates.count && !list->filter.length)
+        list_select(list, running);
+}
+
+bool rows_view_update(View *base)
+{
+    RowsView *view = (RowsView *)base;
+    if (view_is_behind(base))
+        read_rows(view);
+    size_t row = list_selected(&base->lists[LAYERS_PANE]);
+    if (row != view->shown_row)
+        show_candidates(view, row);
+    // The user's own commands come first, and their times must stay true.
+    if (base->workspace->jobs.count || base->explorer->exiting || view->problem)
+        return false;
+    if (!view->is_current) {
+        runner_run(base->explorer, ORIGIN_VIEW, "layers");
+        return true;
+    }
+    if (!rows_view_explains(base) || view->rows.items[row].explanation || view->explain_problem)
+        return false;
+    view->explained_row = row;
+    runner_run(base->explorer, ORIGIN_VIEW, "explain %zu", row + 1);
+    return true;
+}
+
+static void take_explanation(RowsView *view, const Result *result)
+{
+    size_t row = view->explained_row;
+    view->explained_row = NO_ROW;
+    if (row == NO_ROW)
+        return;
+    if (!result->data) {
+        set_text(&view->explain_problem, result->error.message);
+        return;
+    }
+    view->rows.items[row].explanation = cJSON_Duplicate(result->data, true);
+    if (row == view->shown_row)
+        show_candidates(view, row);
+}
+
+bool rows_view_on_result(View *base, const Result *result)
+{
+    RowsView *view = (RowsView *)base;
+    Explorer *explorer = base->explorer;
+    layers_show_opened(base, result);
+    // These may have probed more configurations.
+    if (result_is(result, "kernel configs") || result_is(result, "tune"))
+        forget_explanations(view);
+    if (result->job || explorer->result_origin != ORIGIN_VIEW)
+        return false;
+    bool is_listing = strcmp(result->command->name, "layers") == 0;
+    if (result->status == STATUS_INTERRUPTED && explorer->query_was_displaced)
+        view->explained_row = NO_ROW;
+    else if (!is_listing)
+        take_explanation(view, result);
+    else if (!result->data)
+        set_problem(view, &result->error);
+    // Its own failure is no change, after which it would try again.
+    if (view->problem)
+        base->revision = base->context->revision;
+    return true;
+}
