@@ -14,6 +14,7 @@ ui_sources = files(
   'text/cache.c',
   'text/cache_rows.c',
   'text/catalog.c',
+  'text/counters.c',
   'text/data.c',
   'text/device.c',
   'text/display.c',

@@ -30,6 +30,7 @@ command_sources = files(
   'openvino/bench.c',
   'openvino/cache_job.c',
   'openvino/changes.c',
+  'openvino/counters.c',
   'openvino/edit.c',
   'openvino/explain.c',
   'openvino/listing.c',

@@ -1,5 +1,7 @@
 #include "command/rows.h"
 
+#include "command/openvino/counters.h"
+#include "command/select/message.h"
 #include "command/workspace.h"
 #include "context/rows.h"
 
@@ -9,6 +11,7 @@ extern const RowOperations openvino_rows;
 
 static const RowOperations *const operations[ROW_KIND_COUNT] = {
     [ROWS_OPENVINO] = &openvino_rows,
+    [ROWS_COUNTERS] = &counter_rows,
 };
 
 // Their own handlers would answer for layers that aren't shown.
@@ -44,6 +47,11 @@ bool rows_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
     const char *name = invocation->command->name;
     const RowOperations *rows = rows_operations(workspace);
     const RowCommand *own = rows_command(workspace, name);
+    // What OpenVINO printed is read whatever is open.
+    if (strcmp(name, "compare") == 0 && counters_are_given(workspace, invocation))
+        return counters_compare(workspace, invocation, outcome, error);
+    if (rows && strcmp(name, "explain") == 0 && message_is_given(workspace, invocation))
+        return rows_run_ordinary(workspace, invocation, outcome, error);
     if (rows && !own && names_find(&(Names)NAMES("command", about_layers), name) >= 0)
         return error_set(error, ERROR_USAGE, "'%s' doesn't work on %s; %s", name, rows->noun,
                          rows->advice);

@@ -13,9 +13,10 @@
 bool clinfo_recognises(const char *text)
 {
     static const char *const marks[] = {"Number of platforms", "Max compute units",
-                                        "CL_DEVICE_MAX_COMPUTE_UNITS", "-- Device "};
+                                        "CL_DEVICE_MAX_COMPUTE_UNITS", "-- Device ",
+                                        "Max\u00a0compute"};
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        const char *mark = strstr(text, marks[i]), *start = mark;
+        const char *start = strstr(text, marks[i]);
         while (start && start > text && !strchr("\r\n#", start[-1]))
             start--;
         // A layer file's comment, or a profile's name, may quote clinfo.

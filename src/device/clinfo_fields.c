@@ -179,6 +179,23 @@ static bool read_lines(const Strings *lines, ClinfoDevices *devices, Error *erro
     return true;
 }
 
+// Without a terminal's colours, and with spaces for a web page's no-break ones.
+static char *plain_text(const char *text)
+{
+    Text plain = {0};
+    for (const char *at = text; *at; at++) {
+        if (text_starts_with(at, "\033[")) {
+            at += 1 + strspn(at + 2, "0123456789;");
+            at += at[1] != '\0';
+        } else {
+            bool is_space = text_starts_with(at, "\u00a0");
+            text_append_bytes(&plain, is_space ? " " : at, 1);
+            at += is_space;
+        }
+    }
+    return text_take(&plain);
+}
+
 bool clinfo_read_fields(const char *text, ClinfoDevices *devices, Error *error)
 {
     // A shell's prompt or a driver's warnings may come before and after.
@@ -193,10 +210,7 @@ bool clinfo_read_fields(const char *text, ClinfoDevices *devices, Error *error)
         cJSON_Delete(root);
         return ok;
     }
-    // Web pages turn the indentation into no-break spaces.
-    char *plain = xstrdup(text);
-    for (char *at = plain; (at = strstr(at, "\u00a0"));)
-        at[0] = at[1] = ' ';
+    char *plain = plain_text(text);
     Strings lines = strings_split(plain, "\r\n");
     bool ok = read_lines(&lines, devices, error);
     strings_free(&lines);

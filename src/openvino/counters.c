@@ -32,7 +32,7 @@ bool openvino_is_counters_file(const char *path)
         return false;
     char *start = xcalloc(LOOKED_AT_BYTES + 1, 1);
     bool found = fread(start, 1, LOOKED_AT_BYTES, file) &&
-                 (form_of(text_skip_bom(start)) != NO_COUNTERS || strstr(start, "[Step 1/1"));
+                 (form_of(text_skip_bom(start)) != NO_COUNTERS || strstr(start, "/11] "));
     fclose(file);
     free(start);
     return found;
@@ -180,6 +180,18 @@ bool openvino_counters_read(const char *path, OvCounters *counters, Error *error
         text && (openvino_counters_parse(text, counters, error) || error_prefix(error, "%s", path));
     free(text);
     return ok;
+}
+
+void openvino_counters_drop_idle(OvCounters *counters)
+{
+    size_t kept = 0;
+    vector_each (layer, &counters->layers) {
+        if (*layer->kernel && strcmp(layer->status, "executed") == 0)
+            counters->layers.items[kept++] = *layer;
+        else
+            counter_free(layer);
+    }
+    counters->layers.count = kept;
 }
 
 void openvino_counters_free(OvCounters *counters)

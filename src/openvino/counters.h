@@ -31,6 +31,8 @@ bool openvino_is_counters_file(const char *path);
 bool openvino_counters_read(const char *path, OvCounters *counters, Error *error);
 bool openvino_counters_parse(const char *text, OvCounters *counters, Error *error);
 void openvino_counters_free(OvCounters *counters);
+// Removes the layers that ran no kernel.
+void openvino_counters_drop_idle(OvCounters *counters);
 
 // For each layer of `a`, the position of the same layer in `b`, or -1. The caller frees it.
 long *openvino_counters_match(const OvCounters *a, const OvCounters *b);

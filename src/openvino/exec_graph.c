@@ -9,6 +9,7 @@ typedef struct {
     const xmlNode *layer;
     long order; // of its launch
     size_t position;
+    bool is_result;
 } LaunchedNode;
 
 static int compare_order(const void *left, const void *right)
@@ -26,7 +27,7 @@ static char *describe_output(const xmlNode *layer, const xmlNode *data)
                 xml_property(data, "outputLayouts"));
     for (const xmlNode *size = xml_child(xml_child(xml_child(layer, "output"), "port"), "dim");
          size; size = xml_next_alike(size), separator = "x") {
-        char *number = xstrdup(xml_text(size));
+        char *number = xstrdup(xml_text(size->children));
         const char *trimmed = text_trim(number);
         text_printf(&text, "%s%s", separator, strcmp(trimmed, "-1") == 0 ? "?" : trimmed);
         free(number);
@@ -34,7 +35,7 @@ static char *describe_output(const xmlNode *layer, const xmlNode *data)
     return text_take(&text);
 }
 
-static bool add_layer(const xmlNode *layer, CounterBuilder *builder, Error *error)
+static bool add_layer(const xmlNode *layer, bool is_last, CounterBuilder *builder, Error *error)
 {
     const xmlNode *data = xml_child(layer, "data");
     const char *time = xml_property(data, "execTimeMcs");
@@ -44,6 +45,10 @@ static bool add_layer(const xmlNode *layer, CounterBuilder *builder, Error *erro
                       .exec_type = xml_property(data, "primitiveType"),
                       .output = output,
                       .nodes = xml_property(data, "originalLayersNames")};
+    // The layer before a Result takes the output's name here, but has its own in the counters.
+    SCOPED char *first_node = xstrndup(row.nodes, strcspn(row.nodes, ","));
+    if (is_last && *first_node)
+        row.name = first_node;
     // Without profiling, every layer says so, also those that run.
     bool is_timed = *time && strcmp(time, "not_executed") != 0;
     if (!is_timed && strcmp(row.exec_type, "undef") == 0)
@@ -70,13 +75,17 @@ bool counters_read_graph(const char *text, CounterBuilder *builder, Error *error
                               layers.count};
         // A Result repeats the kernel and the time of the layer before it, and constants never run.
         const char *type = xml_property(layer, "type");
-        if (strcmp(type, "Result") != 0 && strcmp(type, "Const") != 0)
+        found.is_result = strcmp(type, "Result") == 0;
+        if (strcmp(type, "Const") != 0)
             vector_push(&layers, found);
     }
     vector_sort(&layers, compare_order);
     bool ok = true;
-    vector_each (found, &layers)
-        ok = ok && add_layer(found->layer, builder, error);
+    vector_each (found, &layers) {
+        bool is_last =
+            found != vector_last(&layers) && found[1].is_result && found[1].order == found->order;
+        ok = ok && (found->is_result || add_layer(found->layer, is_last, builder, error));
+    }
     vector_free(&layers);
     xml_free(document);
     return ok;

@@ -83,7 +83,9 @@ def test_every_form_gives_the_same_device(ts, text):
     forms = [text, raw, as_json, f"me@box:~$ clinfo --json\n{as_json}\nme@box:~$ "]
     forms += ["\ufeff" + text.replace("\n", "\r\n"), textwrap.indent(text, "> ")]
     forms += ["\n".join(" ".join(line.split()) for line in text.splitlines())]
-    forms += [text.replace("  ", "\u00a0 ")] + [wrapped(text, width) for width in range(61, 84)]
+    forms += [text.replace(" ", "\u00a0"), text.replace("  No", "  \x1b[31mNo\x1b[0m")] + [
+        wrapped(text, width) for width in range(61, 84)
+    ]
     for form in forms:
         assert shown(ts, form, ARC) == ARC, form
 

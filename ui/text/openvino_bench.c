@@ -111,5 +111,6 @@ static void render_changes(const cJSON *data, Text *text)
 const Renderer openvino_bench_renderers[] = {
     {"openvino bench", render_bench},
     {"openvino compare", render_changes},
+    {"counters compare", render_changes},
     {0},
 };

@@ -11,6 +11,7 @@
 
 extern const Renderer cache_renderers[];
 extern const Renderer catalog_renderers[];
+extern const Renderer counter_renderers[];
 extern const Renderer device_renderers[];
 extern const Renderer explain_renderers[];
 extern const Renderer kernel_check_renderers[];
@@ -27,14 +28,14 @@ extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
-    cache_renderers,          catalog_renderers,
-    device_renderers,         explain_renderers,
-    kernel_check_renderers,   merge_renderers,
-    model_renderers,          bench_renderers,
-    session_renderers,        trials_renderers,
-    tune_renderers,           openvino_layers_renderers,
-    openvino_edit_renderers,  openvino_explain_renderers,
-    openvino_bench_renderers,
+    cache_renderers,         catalog_renderers,
+    device_renderers,        explain_renderers,
+    kernel_check_renderers,  merge_renderers,
+    model_renderers,         bench_renderers,
+    session_renderers,       trials_renderers,
+    tune_renderers,          openvino_layers_renderers,
+    openvino_edit_renderers, openvino_explain_renderers,
+    counter_renderers,       openvino_bench_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

@@ -2,11 +2,13 @@
 #include "command/model/open.h"
 #include "base/file.h"
 #include "base/lookalike.h"
+#include "command/openvino/counters.h"
 #include "command/table.h"
 #include "command/workspace.h"
 #include "context/devices.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
+#include "openvino/counters.h"
 
 #include <string.h>
 
@@ -91,6 +93,8 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
     static const JobType reading_job = {read_layers, take_layers, release, .returns_number = true,
                                         .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
+    if (openvino_is_counters_file(path))
+        return counters_open(workspace, invocation, outcome, error);
     if (read_is_model(path) || (workspace->context->openvino.selected && only_openvino_reads(path)))
         return model_open(workspace, invocation, outcome, error);
     if (!model_options_unused(workspace, invocation, outcome, error))
@@ -109,7 +113,9 @@ const Command open_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
      "Open layers, a model, a cache or a profile",
      "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
-     "or profile, or clinfo's output. Layers and models replace the layers that are open.",
+     "or profile, or clinfo's output. benchmark_app's counters (-pc, or a CSV or JSON report) and "
+     "an execution graph, of up to 64 MiB, open as rows with kernels and times. Layers, models and "
+     "those replace the layers that are open.",
      run_open},
     {0},
 };

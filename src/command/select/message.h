@@ -3,6 +3,7 @@
 
 #include "command/command.h"
 
+bool message_is_given(const Workspace *workspace, const Invocation *invocation);
 // Adds the message's `report` to the outcome, and runs `explain_layer` on the layer that it names,
 // if it names one. Other arguments go to `explain_layer` as they are.
 bool message_explain(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

@@ -1,0 +1,173 @@
+#include "command/openvino/counters.h"
+
+#include "command/openvino/changes.h"
+#include "command/workspace.h"
+#include "context/rows.h"
+#include "openvino/counters.h"
+
+#include <string.h>
+
+typedef struct {
+    Strings paths;
+    OvCounters files[2];
+} CounterReading;
+
+static bool read_files(Task *task, void *state, Error *error)
+{
+    CounterReading *reading = state;
+    for (size_t i = 0; i < reading->paths.count; i++) {
+        task_report(task, -1, -1, "reading %s", reading->paths.items[i]);
+        if (!openvino_counters_read(reading->paths.items[i], &reading->files[i], error))
+            return false;
+    }
+    return true;
+}
+
+static void release(void *state)
+{
+    SCOPED CounterReading *reading = state;
+    for (size_t i = 0; i < COUNT_OF(reading->files); i++)
+        openvino_counters_free(&reading->files[i]);
+    strings_free(&reading->paths);
+}
+
+static bool start_reading(const Invocation *invocation, Outcome *outcome,
+                          bool (*finish)(Workspace *, void *, Outcome *, Error *))
+{
+    CounterReading *reading = xcalloc(1, sizeof *reading);
+    reading->paths = strings_copy(&invocation->arguments);
+    outcome->job =
+        job_new(&(JobType){read_files, finish, release, .returns_number = true, .only_reads = true},
+                reading);
+    return true;
+}
+
+static bool take_rows(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)error;
+    CounterReading *reading = state, *kept = xcalloc(1, sizeof *kept);
+    const char *path = reading->paths.items[0];
+    kept->files[0] = reading->files[0];
+    reading->files[0] = (OvCounters){0};
+    Rows rows = {ROWS_COUNTERS, .state = kept, .release = release};
+    vector_each (layer, &kept->files[0].layers)
+        strings_add(&rows.names, layer->name);
+    json_add_string(outcome->data, "file", path);
+    json_add_integer(outcome->data, "count", (int64_t)rows.names.count);
+    outcome_say(outcome, "Opened %zu layer%s of an OpenVINO run from %s.", rows.names.count,
+                text_plural(rows.names.count), path);
+    context_set_rows(workspace->context, &rows, path);
+    return true;
+}
+
+bool counters_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                   Error *error)
+{
+    (void)workspace, (void)error;
+    return start_reading(invocation, outcome, take_rows);
+}
+
+static const OvCounters *open_counters(const Workspace *workspace)
+{
+    return ((const CounterReading *)workspace->context->rows.state)->files;
+}
+
+static void describe(const OvCounters *counters, const OvCounter *layer, cJSON *row)
+{
+    json_add_integer(row, "row", layer - counters->layers.items + 1);
+    json_add_string(row, "name", layer->name);
+    json_add_string(row, "type", layer->type);
+    json_add_string(row, "status", layer->status);
+    json_add_string(row, "kernel", *layer->kernel ? layer->kernel : NULL);
+    json_add_string(row, "precision", *layer->precision ? layer->precision : NULL);
+    if (layer->time_us > 0)
+        json_add_real(row, "time_us", layer->time_us);
+    if (counters->is_graph) {
+        json_add_string(row, "output_tensor", layer->output);
+        json_add_string(row, "fused", layer->nodes);
+    }
+}
+
+static bool list_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    (void)invocation, (void)error;
+    const OvCounters *counters = open_counters(workspace);
+    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
+    double total = 0;
+    vector_each (layer, &counters->layers) {
+        describe(counters, layer, json_append_object(rows));
+        total += layer->time_us;
+    }
+    json_add_real(outcome->data, "time_us", total);
+    json_add_integer(outcome->data, "requests", counters->requests);
+    if (total == 0)
+        outcome_note(outcome, "the file has no times; benchmark_app measures them with -pc");
+    return true;
+}
+
+static bool explain_row(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                        Error *error)
+{
+    const OvCounters *counters = open_counters(workspace);
+    SCOPED char *name = strings_join(&invocation->arguments, 0, " ");
+    size_t position;
+    if (!rows_find(&workspace->context->rows.names, name, &position, error))
+        return false;
+    const OvCounter *layer = &counters->layers.items[position];
+    describe(counters, layer, outcome->data);
+    cJSON_AddArrayToObject(outcome->data, "candidates");
+    if (*layer->kernel)
+        json_add_string(cJSON_AddObjectToObject(outcome->data, "chosen"), "kernel", layer->kernel);
+    else
+        cJSON_AddNullToObject(outcome->data, "chosen");
+    outcome_note(outcome, "the file has no keys or candidates; for those, open the model with "
+                          "--catalog openvino");
+    return true;
+}
+
+static const RowCommand commands[] = {{"layers", list_layers}, {"explain", explain_row}, {0}};
+
+const RowOperations counter_rows = {"counters", "the layers of a finished OpenVINO run",
+                                    "open a model or layers", commands};
+
+bool counters_are_given(const Workspace *workspace, const Invocation *invocation)
+{
+    (void)workspace;
+    vector_each (path, &invocation->arguments)
+        if (openvino_is_counters_file(*path))
+            return true;
+    return false;
+}
+
+static bool report_changes(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace, (void)error;
+    CounterReading *reading = state;
+    OvCounters *a = &reading->files[0], *b = &reading->files[1];
+    VECTOR(ComparedLayer) both = {0};
+    for (size_t i = 0; i < COUNT_OF(reading->files); i++) {
+        json_add_string(outcome->data, i ? "b" : "a", reading->paths.items[i]);
+        // A graph leaves out the layers that were fused away, which the counters list.
+        openvino_counters_drop_idle(&reading->files[i]);
+        vector_each (layer, &reading->files[i].layers)
+            vector_push(&both, (ComparedLayer){layer->name, layer->kernel, layer->precision,
+                                               layer->output, layer->time_us});
+    }
+    SCOPED long *matches = openvino_counters_match(a, b);
+    LayerChanges changes = layer_changes_find(both.items, a->layers.count,
+                                              both.items ? both.items + a->layers.count : NULL,
+                                              b->layers.count, matches);
+    json_add_string(outcome->data, "row_kind", counter_rows.name);
+    changes_describe(&changes, outcome);
+    vector_free(&changes);
+    vector_free(&both);
+    return true;
+}
+
+bool counters_compare(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                      Error *error)
+{
+    (void)workspace, (void)error;
+    return start_reading(invocation, outcome, report_changes);
+}
