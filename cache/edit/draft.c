@@ -72,7 +72,7 @@ void draft_start_from(Draft *draft, const Cache *start)
     history_free(&draft->undo);
     history_free(&draft->redo);
     cache_release(draft->saved);
-    draft->saved = start ? cache_retain(start) : cache_from_string("", draft->path, &(Error){0});
+    draft->saved = start ? cache_retain(start) : cache_from_string("", draft->path, IGNORE_ERROR);
     draft->is_copy = start != NULL;
     set_current(draft, cache_retain(draft->saved));
 }

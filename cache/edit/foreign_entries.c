@@ -6,8 +6,6 @@
 #include "cache/inspect/diff.h"
 #include "layer/identity.h"
 
-#include <string.h>
-
 bool foreign_is_intel_name(const char *kernel)
 {
     static const char *const prefixes[] = {"convolution_gpu_", "fully_connected_gpu_",

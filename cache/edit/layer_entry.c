@@ -6,7 +6,6 @@
 #include "layer/spec.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static char *describe(const Layer *other, const CacheEntry *entry)
 {

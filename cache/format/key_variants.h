@@ -2,7 +2,6 @@
 // "spelling".
 #pragma once
 
-#include "base/names.h"
 #include "layer/layer.h"
 
 typedef enum {

@@ -7,7 +7,6 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <strings.h>
 
 typedef enum {
     FIELD_UNITS,

@@ -1,9 +1,5 @@
 #include "cache/merge/detect_conflicts.h"
 
-#include "cache/format/record.h"
-
-#include <string.h>
-
 // One side's change, to a whole entry or to one record.
 typedef struct {
     int side;

@@ -25,8 +25,7 @@ typedef struct {
 static bool is_edit_of(const Cache *side, const Cache *base, const Strings *own)
 {
     size_t foreign = 0, kept = 0;
-    for (size_t i = 0; i < cache_count(base); i++) {
-        const CacheEntry *entry = cache_entry(base, i);
+    cache_each (entry, base) {
         if (foreign_entry(base, entry, own)) {
             foreign++;
             kept += cache_find(side, cache_address(entry)) != NULL;
@@ -107,7 +106,7 @@ static bool check_key(const ThreeWayCheck *check, const CacheEntry *entry)
     const char *units = entry->section->units;
     Layer layer;
     if (!entry->section->kind || !cache_parse_number(units, NULL) ||
-        !identity_parse_key(entry->section->kind, entry->key, &layer, &(Error){0}))
+        !identity_parse_key(entry->section->kind, entry->key, &layer, IGNORE_ERROR))
         return true;
     bool ok = check_query(check, (CacheQuery){units, .layer = &layer});
     vector_each (side, &check->merge->sides) {

@@ -1,8 +1,6 @@
 // Making a cache that every reader takes out of one that is damaged.
 #pragma once
 
-#include "base/text.h"
-#include "base/vector.h"
 #include "cache/cache.h"
 
 // salvage.c: writing the whole entries of a damaged text out again, each in its section.

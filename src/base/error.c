@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 // Takes `message`. It is built apart from the error, so arguments may point into the old message.

@@ -8,7 +8,6 @@
 #include <libgen.h>
 #include <limits.h>
 #include <pwd.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -109,13 +108,12 @@ bool file_read(const char *path, size_t limit, Text *content, Error *error)
 
 char *file_read_text(const char *path, size_t limit, Error *error)
 {
-    Text content = {0};
-    if (!read_path(path, limit, true, &content, error)) {
-        text_free(&content);
+    SCOPED Text content = {0};
+    if (!read_path(path, limit, true, &content, error))
         return NULL;
-    }
-    const char *start = text_skip_bom(content.data);
-    return memmove(content.data, start, strlen(start) + 1);
+    char *text = text_take(&content);
+    const char *start = text_skip_bom(text);
+    return memmove(text, start, strlen(start) + 1);
 }
 
 char *file_folder_of(const char *path)

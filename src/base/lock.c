@@ -7,8 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,9 +26,9 @@ void lock_set_watcher(LockWatcher watcher)
 bool lock_wait(LockWait *wait, Error *error)
 {
     const LockWatcher *watcher = &wait->watcher;
-    const char *wish = getenv(TIMEOUT_VARIABLE);
+    const char *setting = getenv(TIMEOUT_VARIABLE);
     double most = wait->most_seconds;
-    if (wish && *wish && !number_parse_duration(wish, &most, error))
+    if (setting && *setting && !number_parse_duration(setting, &most, error))
         return error_prefix(error, TIMEOUT_VARIABLE);
     if (wait->started <= 0)
         wait->started = clock_now();
@@ -83,9 +81,8 @@ bool lock_descriptor(int descriptor, int operation, const char *path, Error *err
 
 static char *lock_path_for(const char *path)
 {
-    char *target = file_follow_links(path), *lock_path = xasprintf("%s.lock", target);
-    free(target);
-    return lock_path;
+    SCOPED char *target = file_follow_links(path);
+    return xasprintf("%s.lock", target);
 }
 
 static int open_lock_file(const char *lock_path)

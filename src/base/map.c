@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct MapSlot {

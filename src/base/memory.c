@@ -1,5 +1,4 @@
 // How much memory this process may use.
-#include "base/alloc.h"
 
 #include "base/file.h"
 #include "base/number.h"

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 enum { LONGEST_COMPARED = 80, MOST_LISTED = 32 };
 

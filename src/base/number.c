@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 bool number_parse_integer(const char *text, int64_t least, int64_t most, int64_t *value,

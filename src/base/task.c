@@ -57,10 +57,7 @@ void task_report(Task *task, double fraction, double seconds_left, const char *f
         return;
     Progress progress = {.fraction = fraction, .seconds_left = seconds_left};
     SCOPED Text label = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&label, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&label, format);
     memcpy(progress.label, label.data,
            text_whole_characters(label.data, sizeof progress.label - 1));
     pthread_mutex_lock(&task->mutex);
@@ -73,10 +70,7 @@ void task_note(Task *task, const char *format, ...)
     if (!task)
         return;
     Text note = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&note, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&note, format);
     pthread_mutex_lock(&task->mutex);
     vector_push(&task->notes, text_take(&note));
     unlock_and_wake(task);
@@ -173,8 +167,7 @@ Task *task_try_start(void (*work)(Task *task, void *context), void *context, Err
 
 Task *task_start(void (*work)(Task *task, void *context), void *context)
 {
-    Error unused;
-    Task *task = task_try_start(work, context, &unused);
+    Task *task = task_try_start(work, context, IGNORE_ERROR);
     if (!task)
         abort();
     return task;
@@ -187,8 +180,7 @@ int task_descriptor(const Task *task)
 
 bool task_serve(Task *task, Strings *notes)
 {
-    eventfd_t ignored;
-    eventfd_read(task->wake_descriptor, &ignored);
+    eventfd_read(task->wake_descriptor, &(eventfd_t){0});
     pthread_mutex_lock(&task->mutex);
     Call *call = task->call;
     if (call && !call->done) {

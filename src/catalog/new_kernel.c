@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/words.h"
 #include "layer/kind.h"
 
 #include <ctype.h>
@@ -26,23 +25,21 @@ static const char *starting_text(const char *pattern, const char *extension)
     return embedded_text(path);
 }
 
-static char *manifest_for(LayerKind kind, const char *pattern, bool skeleton)
+static char *manifest_for(LayerKind kind, const char *pattern)
 {
     const char *text = starting_text(pattern, "json");
-    char *manifest = xstrdup(text);
-    if (kind == KIND_CONV_ELTWISE) {
-        SCOPED char *of_kind = replaced(text, "\"conv\"", "\"conv_eltwise\"");
-        free(manifest);
-        manifest = replaced(of_kind, "\"grouped\"", "\"grouped\", \"stride\", \"rw_out_opt\"");
-    }
-    if (!skeleton)
-        return manifest;
-    // A kernel that computes nothing yet must never be chosen by its priority.
+    if (kind != KIND_CONV_ELTWISE)
+        return xstrdup(text);
+    SCOPED char *of_kind = replaced(text, "\"conv\"", "\"conv_eltwise\"");
+    return replaced(of_kind, "\"grouped\"", "\"grouped\", \"stride\", \"rw_out_opt\"");
+}
+
+// A kernel that computes nothing yet must never be chosen by its priority.
+static char *with_last_priority(const char *manifest)
+{
     const char *priority = strstr(manifest, "\"priority\"");
-    char *last = xasprintf("%.*s\"priority\": \"tutorial\"%s", (int)(priority - manifest), manifest,
-                           strchr(priority, ','));
-    free(manifest);
-    return last;
+    return xasprintf("%.*s\"priority\": \"tutorial\"%s", (int)(priority - manifest), manifest,
+                     strchr(priority, ','));
 }
 
 // The entry point is the last function of every starting point.
@@ -94,7 +91,8 @@ bool new_kernel_write(NewKernel *kernel, Error *error)
     const char *code = starting_text(pattern, "cl"),
                *slash = text_ends_with(kernel->folder, "/") ? "" : "/";
     SCOPED char *source = kernel->skeleton && !guided ? without_body(code) : xstrdup(code);
-    SCOPED char *manifest = manifest_for(kernel->kind, pattern, kernel->skeleton);
+    SCOPED char *usual = manifest_for(kernel->kind, pattern);
+    SCOPED char *manifest = kernel->skeleton ? with_last_priority(usual) : xstrdup(usual);
     kernel->source_path = xasprintf("%s%s%s.cl", kernel->folder, slash, kernel->name);
     kernel->manifest_path = xasprintf("%s%s%s.json", kernel->folder, slash, kernel->name);
     // The source comes first, since a manifest without one would break its whole folder.

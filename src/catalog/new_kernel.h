@@ -1,7 +1,6 @@
 // Writes a kernel for a user to start from: a template, or a copy of the kind's built-in kernel.
 #pragma once
 
-#include "base/error.h"
 #include "layer/layer.h"
 
 typedef struct {

@@ -2,7 +2,6 @@
 #include "check/check_run.h"
 
 #include "base/clock.h"
-#include "check/sampler.h"
 #include "select/verdict.h"
 
 #include <math.h>

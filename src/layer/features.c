@@ -33,12 +33,8 @@ const Names feature_names = NAMES("feature", features);
 
 bool required_because(bool required, Text *why, const char *format, ...)
 {
-    if (required && why) {
-        va_list arguments;
-        va_start(arguments, format);
-        text_vprintf(why, format, arguments);
-        va_end(arguments);
-    }
+    if (required && why)
+        text_printf_arguments(why, format);
     return required;
 }
 

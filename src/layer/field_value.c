@@ -119,32 +119,27 @@ static bool parse_padding(const char *text, Tensor *tensor, Error *error)
     return ok;
 }
 
-static bool parse_activation_parts(const Strings *parts, Activation *activation, Error *error)
+static bool parse_activation(const char *text, Activation *activation, Error *error)
 {
-    int function = names_require(&activation_names, parts->items[0], error);
+    SCOPED_STRINGS Strings parts = strings_split(text, ":");
+    int function = names_require(&activation_names, parts.items[0], error);
     if (function < 0)
         return false;
     *activation = (Activation){.function = (ActivationFunction)function};
     int needed = activation_parameters[function];
-    if ((int)parts->count != needed + 1)
-        return error_set(error, ERROR_INPUT, "expected %s%s", parts->items[0],
+    if ((int)parts.count != needed + 1)
+        return error_set(error, ERROR_INPUT, "expected %s%s", parts.items[0],
                          function == ACT_CLAMP ? ":LO:HI"
                          : needed == 2         ? ":M:N"
                          : needed == 1         ? ":M"
                                                : " alone");
-    if ((needed > 0 && !parse_real(parts->items[1], &activation->m, error)) ||
-        (needed > 1 && !parse_real(parts->items[2], &activation->n, error)))
+    if ((needed > 0 && !parse_real(parts.items[1], &activation->m, error)) ||
+        (needed > 1 && !parse_real(parts.items[2], &activation->n, error)))
         return false;
     if (function == ACT_CLAMP && activation->m > activation->n)
         return error_set(error, ERROR_INPUT, "the lower bound %g is above the upper bound %g",
                          activation->m, activation->n);
     return true;
-}
-
-static bool parse_activation(const char *text, Activation *activation, Error *error)
-{
-    SCOPED_STRINGS Strings parts = strings_split(text, ":");
-    return parse_activation_parts(&parts, activation, error);
 }
 
 static bool parse_name_set(const char *text, const Names *names, uint32_t *set, Error *error)

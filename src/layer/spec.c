@@ -33,8 +33,7 @@ static bool split_words(const char *text, Strings *words, Error *error)
 static bool note_lookalike(const char *text, Error *error)
 {
     SCOPED char *tidy = spec_tidy(text);
-    lookalike_blame(tidy, error);
-    return false;
+    return lookalike_blame(tidy, error);
 }
 
 bool spec_has_kind(const char *text)
@@ -112,7 +111,7 @@ static bool build_layer(const FieldTexts *given, Layer *layer, Error *error)
 
 bool spec_parse(const char *spec, Layer *layer, Error *error)
 {
-    Strings words = {0};
+    SCOPED_STRINGS Strings words = {0};
     if (!split_words(spec, &words, error))
         return false;
     int kind = -1;
@@ -123,7 +122,6 @@ bool spec_parse(const char *spec, Layer *layer, Error *error)
     SCOPED_WITH(given_free) FieldTexts given = {.kind = (LayerKind)kind};
     bool ok =
         kind >= 0 && take_words(&given, &words, 1, error) && build_layer(&given, layer, error);
-    strings_free(&words);
     return ok || note_lookalike(spec, error);
 }
 
@@ -159,7 +157,7 @@ char *spec_format(const Layer *layer)
 
 bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error *error)
 {
-    Strings words = {0};
+    SCOPED_STRINGS Strings words = {0};
     if (!split_words(changes, &words, error))
         return false;
     SCOPED_WITH(given_free) FieldTexts given = stated_fields(layer);
@@ -167,27 +165,24 @@ bool spec_change(const Layer *layer, const char *changes, Layer *changed, Error 
     bool ok = take_words(&given, &words, 0, error) && build_layer(&given, &result, error);
     if (ok)
         *changed = result;
-    strings_free(&words);
     return ok || note_lookalike(changes, error);
 }
 
 char *spec_difference(const Layer *from, const Layer *to)
 {
     const Fields *fields = fields_of(to->kind);
-    FieldTexts old = stated_fields(from), new = stated_fields(to);
+    SCOPED_WITH(given_free) FieldTexts old = stated_fields(from), new = stated_fields(to);
     Text changes = {0};
     for (size_t i = 0; i < fields->count; i++) {
         // A field that neither states follows the others by itself.
         if (!old.values[i] && !new.values[i])
             continue;
         SCOPED char *value = value_of(&fields->items[i], to);
-        if (!old.values[i] || strcmp(old.values[i], value) != 0) {
+        if (!text_equal(old.values[i], value)) {
             text_separate(&changes, " ");
             text_printf(&changes, "%s=%s", fields->items[i].name, value);
         }
     }
-    given_free(&old);
-    given_free(&new);
     return text_take(&changes);
 }
 

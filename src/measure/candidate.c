@@ -2,7 +2,6 @@
 
 #include "layer/spec.h"
 #include "select/findings.h"
-#include "select/verdict.h"
 
 #include <inttypes.h>
 #include <string.h>

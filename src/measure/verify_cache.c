@@ -5,7 +5,6 @@
 #include "layer/spec.h"
 #include "reference/reference.h"
 #include "select/cached_choice.h"
-#include "select/verdict.h"
 #include "worker/pool.h"
 
 #include <fnmatch.h>

@@ -1,7 +1,6 @@
 #include "model/graph.h"
 
 #include <string.h>
-#include <strings.h>
 
 int graph_edge(Graph *graph, const char *name)
 {

@@ -3,7 +3,6 @@
 #include "base/number.h"
 
 #include <string.h>
-#include <strings.h>
 
 NetworkSettings network_settings_copy(const NetworkSettings *settings)
 {

@@ -2,7 +2,6 @@
 // that of a program which links the library: tunescope's own main process never has one.
 #pragma once
 
-#include "base/text.h"
 #include "device/device.h"
 #include "device/opencl.h"
 

@@ -26,9 +26,8 @@ char *passed_over_name(const Choice *choice)
 
 char *passed_over_sentence(const Choice *choice, const char *why)
 {
-    char *name = passed_over_name(choice), *sentence = xasprintf("Passed over %s: %s.", name, why);
-    free(name);
-    return sentence;
+    SCOPED char *name = passed_over_name(choice);
+    return xasprintf("Passed over %s: %s.", name, why);
 }
 
 void passed_over_add(Strings *notes, char *sentence)

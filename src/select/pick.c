@@ -38,14 +38,6 @@ static void explain_refusal(const Selector *selector, const Layer *layer, Select
         add_refusal(pick, verdict->kernel, &verdict->reasons);
 }
 
-static bool names_a_kernel_of_kind(const Selector *selector, LayerKind kind)
-{
-    vector_each (kernel, &selector->catalog->kernels)
-        if ((*kernel)->kinds & BIT(kind) && strings_match(selector->forced, (*kernel)->name))
-            return true;
-    return false;
-}
-
 static void select_kernel(Selector selector, const Layer *layer, const char *wanted, Pick *pick)
 {
     SCOPED_STRINGS Strings forced = {0};
@@ -53,18 +45,18 @@ static void select_kernel(Selector selector, const Layer *layer, const char *wan
         strings_add(&forced, wanted);
         selector.forced = &forced;
     }
-    if (wanted && !names_a_kernel_of_kind(&selector, layer->kind)) {
+    if (wanted && !selector_forces(&selector, layer->kind)) {
         pick->why_not =
             xasprintf("%s is not a kernel for %s layers", wanted, kind_names.names[layer->kind]);
-    } else {
-        passed_over_note_all(&selector, layer, &pick->passed_over);
-        // With nothing else left, what was found wrong can still be inspected and tried again.
-        selector.ignores_findings = !selector_choose(&selector, layer).kernel;
-        SCOPED_WITH(selection_free) Selection selection = selector_select(&selector, layer);
-        pick->choice = selection.choice;
-        if (!pick->choice.kernel)
-            explain_refusal(&selector, layer, &selection, pick);
+        return;
     }
+    passed_over_note_all(&selector, layer, &pick->passed_over);
+    // With nothing else left, what was found wrong can still be inspected and tried again.
+    selector.ignores_findings = !selector_choose(&selector, layer).kernel;
+    SCOPED_WITH(selection_free) Selection selection = selector_select(&selector, layer);
+    pick->choice = selection.choice;
+    if (!pick->choice.kernel)
+        explain_refusal(&selector, layer, &selection, pick);
 }
 
 static bool apply_request(const PickRequest *request, const Device *device, Choice *choice,

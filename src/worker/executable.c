@@ -1,7 +1,6 @@
 #include "worker/executable.h"
 
 #include "base/file.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

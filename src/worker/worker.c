@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "worker/device_lock.h"
 #include "worker/process.h"
 #include "worker/protocol.h"
 

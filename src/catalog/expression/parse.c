@@ -51,14 +51,6 @@ static int fail_too_deep(Parser *parser)
     return NO_NODE;
 }
 
-static int fail_too_long(Parser *parser)
-{
-    parser->too_large = true;
-    error_set(parser->error, ERROR_INPUT, "the expression has more than %d operands and operators",
-              MAX_EXPRESSION_TERMS);
-    return NO_NODE;
-}
-
 static int fail_expecting(Parser *parser, const char *expected)
 {
     if (*parser->at)
@@ -86,9 +78,12 @@ static int add_operation(Parser *parser, NodeType type, int count, const int *op
         if (nodes[operands[i]].height >= node->height)
             node->height = nodes[operands[i]].height + 1;
     }
-    if (position >= MAX_EXPRESSION_TERMS)
-        return fail_too_long(parser);
-    return node->height > MAX_HEIGHT ? fail_too_deep(parser) : position;
+    if (position < MAX_EXPRESSION_TERMS)
+        return node->height > MAX_HEIGHT ? fail_too_deep(parser) : position;
+    parser->too_large = true;
+    error_set(parser->error, ERROR_INPUT, "the expression has more than %d operands and operators",
+              MAX_EXPRESSION_TERMS);
+    return NO_NODE;
 }
 
 static void skip_spaces(Parser *parser)

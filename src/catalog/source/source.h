@@ -1,7 +1,6 @@
 // A kernel's files, which are either built in or on this machine.
 #pragma once
 
-#include "base/error.h"
 #include "catalog/kernel.h"
 
 // The caller frees it.

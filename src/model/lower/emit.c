@@ -20,8 +20,7 @@ Operand emit_source(Lowering *lowering, FlowOrigin origin, const Array *array)
 
 Operand emit_missing(Lowering *lowering, const Array *array)
 {
-    Error unused;
-    if (shape_check(&array->shape, &unused))
+    if (shape_check(&array->shape, IGNORE_ERROR))
         lowering_set_output(lowering, 0, emit_source(lowering, FLOW_MISSING, array));
     return UNKNOWN_OPERAND;
 }

@@ -224,9 +224,8 @@ bool inputs_make_base(Lowering *lowering, Lowering *base)
         }
         vector_push(&base->network->inputs, old);
     }
-    Error unused;
     vector_each (port, &base->network->inputs)
-        differs = differs && shape_check(&port->array.shape, &unused);
+        differs = differs && shape_check(&port->array.shape, IGNORE_ERROR);
     return differs;
 }
 

@@ -1,7 +1,6 @@
 // The forms that a flow can be stored in: a layout, and zeros around its rows and columns.
 #pragma once
 
-#include "base/vector.h"
 #include "layer/tensor.h"
 
 // A set of a flow's forms has a bit for each.

@@ -1,10 +1,6 @@
 #include "model/read/ir_translate.h"
 
-#include "base/text.h"
-
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 // A later one may define more.
 enum { NEWEST_OPSET = 17 };

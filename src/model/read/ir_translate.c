@@ -1,7 +1,6 @@
 #include "model/read/ir_translate.h"
 
 #include <string.h>
-#include <strings.h>
 
 typedef struct {
     const char *type, *operation;

@@ -77,9 +77,8 @@ static bool check_name(const Given *file, const Port *ports, size_t count, const
     if (file->port != NOWHERE || !equals || file_exists(file->path) || !file_exists(equals + 1))
         return true;
     SCOPED char *names = ports_join_names(ports, count);
-    error_set(error, ERROR_USAGE, "the model has no %s '%.*s', only: %s", role,
-              (int)(equals - file->path), file->path, names);
-    return false;
+    return error_set(error, ERROR_USAGE, "the model has no %s '%.*s', only: %s", role,
+                     (int)(equals - file->path), file->path, names);
 }
 
 bool tensors_read(const Strings *files, const Port *ports, size_t count, const char *role,

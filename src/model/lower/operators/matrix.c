@@ -39,9 +39,8 @@ static Operand sum_of_products(Lowering *lowering, Operand a, Operand b)
     right->size[right->rank - 2] = right->size[right->rank - 3];
     right->size[right->rank - 3] = 1;
     Shape shape;
-    Error unused;
     if (shape_broadcast(left, right, &shape) &&
-        (!shape_check(&shape, &unused) || shape_count(&shape) > LAYER_MAX_RUN_ELEMENTS))
+        (!shape_check(&shape, IGNORE_ERROR) || shape_count(&shape) > LAYER_MAX_RUN_ELEMENTS))
         lowering_unsupported(lowering, "its second operand is not one constant matrix, and large");
     Operand products = emit_binary(lowering, a, b, MODE_PROD);
     if (lowering_failed(lowering))
