@@ -4,7 +4,6 @@
 #include "cache/decode/searches.h"
 
 #include "base/number.h"
-#include "cache/decode/prefixes.h"
 
 // With fewer prefixes than this, a table costs more to make than it saves.
 enum { TABLE_WORTH = HASH_STEP_CLASSES + 16 };

@@ -1,4 +1,4 @@
-#include "cache/decode/prefixes.h"
+#include "cache/decode/searches.h"
 
 #include "base/hash.h"
 

@@ -99,8 +99,7 @@ bool traits_to_layer(LayerKind kind, const TraitValue *const values[TRAIT_COUNT]
         layer->bias = BIAS_NONE;
     if (bias > 0)
         layer->groups = layer->output.size[AXIS_F] / bias;
-    Error ignored;
-    return layer->groups > 0 && layer_complete(layer, &ignored);
+    return layer->groups > 0 && layer_complete(layer, IGNORE_ERROR);
 }
 
 void short_text_add_form(ShortText *buffer, DataType type, Layout layout)

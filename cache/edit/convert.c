@@ -116,8 +116,8 @@ static cJSON **value_for(Edit *edit, const char *units, const Layer *layer)
 static bool rehash_records(Edit *edit, const char *units, const cJSON *value)
 {
     bool any = false;
-    const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
-    cJSON_ArrayForEach (item, records) {
+    const cJSON *records = value_leading_record(value) ? value_records(value) : NULL;
+    json_each (item, records) {
         Layer layer;
         if (!record_is_well_formed(item) ||
             !spec_parse(json_string(item, "layer"), &layer, IGNORE_ERROR) ||

@@ -150,10 +150,9 @@ static Cache *uncover_conflicts(const Draft *draft, const UndoNote *step, Cache 
 
 size_t draft_take_step(Draft *draft, UndoDirection direction)
 {
-    Cache *before, *after;
-    SCOPED_WITH(undo_note_free)
-    UndoNote step =
-        history_pop(direction == DIRECTION_UNDO ? &draft->undo : &draft->redo, &before, &after);
+    SCOPED_CACHE Cache *before = NULL, *after = NULL;
+    UndoHistory *from = direction == DIRECTION_UNDO ? &draft->undo : &draft->redo;
+    SCOPED_WITH(undo_note_free) UndoNote step = history_pop(from, &before, &after);
     UndoNote inverse = note_step(draft, step.label);
     SCOPED_WITH(conflicts_free) SaveConflicts superseded = {0};
     Cache *reached = rebase_changes(after, before, draft->current, PREFER_THEIRS, &superseded);
@@ -169,10 +168,7 @@ size_t draft_take_step(Draft *draft, UndoDirection direction)
     history_push(direction == DIRECTION_UNDO ? &draft->redo : &draft->undo, draft->current, reached,
                  inverse);
     set_current(draft, reached);
-    size_t count = superseded.list.count;
-    cache_release(before);
-    cache_release(after);
-    return count;
+    return superseded.list.count;
 }
 
 bool draft_changed_on_disk(const Draft *draft)
@@ -228,10 +224,9 @@ void draft_apply_winners(Draft *draft, const StoreSnapshots *stored, Winner *win
 
 bool draft_refresh(Draft *draft, Error *error)
 {
-    FileStamp stamp = stamp_of(draft->path);
-    draft->stamp = stamp;
+    draft->stamp = stamp_of(draft->path);
     // Edits make little sense without the entries around them, so those outlive a removed file.
-    if ((draft->has_edits || draft->is_copy) && !stamp.inode)
+    if ((draft->has_edits || draft->is_copy) && !draft->stamp.inode)
         return true;
     draft->is_copy = false;
     SCOPED_CACHE Cache *on_disk = cache_read_again(draft->path, draft->saved, error);

@@ -49,12 +49,12 @@ static bool read_row(const cJSON *item, bool removed, Patch *patch)
 
 static bool read_list(const cJSON *diff, const char *list, Patch *patch, Map *seen, Error *error)
 {
-    const cJSON *items = json_get(diff, list), *item;
+    const cJSON *items = json_get(diff, list);
     if (!cJSON_IsArray(items) || json_integer(diff, "tunescope_diff") > DIFF_VERSION)
         return error_set(error, ERROR_INPUT,
                          "it isn't what this release's `cache diff --json` prints");
     int64_t count = 0, total = json_integer(json_get(diff, "totals"), list);
-    cJSON_ArrayForEach (item, items) {
+    json_each (item, items) {
         count++;
         if (!read_row(item, strcmp(list, "removed") == 0, patch))
             return error_set(error, ERROR_INPUT,

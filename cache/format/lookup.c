@@ -117,8 +117,7 @@ static void search_section(LookupState *search, const Layer *layer, int64_t unit
 // The sections that the reader tries, in order. Returns how many.
 static size_t sections_to_try(const LookupState *search, int64_t units, int64_t sections[2])
 {
-    char name[24];
-    snprintf(name, sizeof name, "%" PRId64, units);
+    SCOPED char *name = xasprintf("%" PRId64, units);
     sections[0] = units;
     sections[1] = FALLBACK_UNITS;
     bool falls_back = search->reader == READER_OPENVINO ||

@@ -175,8 +175,8 @@ static bool has_odd_field(const cJSON *record)
 
 bool value_has_odd_records(const cJSON *value)
 {
-    const cJSON *records = value_records(value), *item;
-    cJSON_ArrayForEach (item, records)
+    const cJSON *records = value_records(value);
+    json_each (item, records)
         if (!record_is_well_formed(item) || has_odd_field(item))
             return true;
     return find_extension(value) && !records;
@@ -238,8 +238,8 @@ void value_drop_records(cJSON *value)
 
 bool value_is_pinned(const cJSON *value)
 {
-    const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
-    cJSON_ArrayForEach (item, records)
+    const cJSON *records = value_leading_record(value) ? value_records(value) : NULL;
+    json_each (item, records)
         if (json_bool(item, "pinned"))
             return true;
     return json_bool(known_extension(value), "pinned");
@@ -304,8 +304,8 @@ void record_visit_all(const Cache *cache, RecordVisitor *visit, void *context)
         if (!entry->extended || entry->shadowed_by)
             continue;
         SCOPED_JSON cJSON *value = value_of(cache, entry);
-        const cJSON *records = value_leading_record(value) ? value_records(value) : NULL, *item;
-        cJSON_ArrayForEach (item, records) {
+        const cJSON *records = value_leading_record(value) ? value_records(value) : NULL;
+        json_each (item, records) {
             CacheRecord record = record_from_json(item);
             if (record_is_well_formed(item))
                 visit(entry, &record, context);

@@ -224,8 +224,8 @@ static bool records_match(const FilterTerm *term, const Cache *cache, const Cach
 {
     SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     bool matches = term->field == FIELD_PINNED && value_is_pinned(value) == term->choice;
-    const cJSON *records = term->field == FIELD_DEVICE ? value_records(value) : NULL, *item;
-    cJSON_ArrayForEach (item, records) {
+    const cJSON *records = term->field == FIELD_DEVICE ? value_records(value) : NULL;
+    json_each (item, records) {
         const char *device = json_string(item, "device");
         matches |= strcasestr(device, term->pattern) || pattern_matches(term->pattern, device);
     }

@@ -110,8 +110,8 @@ static void gather_records(const EntryMerge *merging, const Proposals *values, c
                            cJSON *result, MergeRow *row)
 {
     vector_each (value, values) {
-        const cJSON *records = value_records(value->item), *item;
-        cJSON_ArrayForEach (item, records) {
+        const cJSON *records = value_records(value->item);
+        json_each (item, records) {
             if (!record_is_well_formed(item) ||
                 value_find_record(result, json_string(item, "device"), json_string(item, "layer")))
                 continue;

@@ -72,21 +72,19 @@ static size_t line_after(const char *text, size_t tokens)
 bool document_locate(const Document *document, const cJSON *item)
 {
     size_t tokens = 0;
-    Text path = {0};
+    SCOPED Text path = {0};
     find_item(document->root, item, &tokens, &path);
     if (path.length)
         error_prefix(document->error, "%s", path.data);
-    text_free(&path);
     return error_prefix(document->error, "%s:%zu", document->origin,
                         line_after(document->text, tokens));
 }
 
 bool document_fail(const Document *document, const cJSON *item, const char *format, ...)
 {
-    Text message = {0};
+    SCOPED Text message = {0};
     text_printf_arguments(&message, format);
     error_set(document->error, ERROR_INPUT, "%s", text_view(&message));
-    text_free(&message);
     return document_locate(document, item);
 }
 
@@ -115,8 +113,7 @@ bool document_check_fields(const Document *document, const cJSON *object, const 
 {
     if (!document_expect(document, object, cJSON_Object))
         return false;
-    const cJSON *member;
-    cJSON_ArrayForEach (member, object) {
+    json_each (member, object) {
         int field = names_require(fields, member->string, document->error);
         if (field < 0)
             return document_locate(document, member);

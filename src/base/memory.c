@@ -37,14 +37,12 @@ static bool lists_memory(const char *list)
 // A line of the file cgroup is ID:CONTROLLERS:PATH, and version 2 names no controllers.
 static char *find_group(const Strings *groups, bool version_2)
 {
-    char *path = NULL;
     vector_each (line, groups) {
         SCOPED_STRINGS Strings fields = strings_split(*line, ":");
-        if (!path && fields.count >= 3 &&
-            (version_2 ? !*fields.items[1] : lists_memory(fields.items[1])))
-            path = strings_join(&fields, 2, ":");
+        if (fields.count >= 3 && (version_2 ? !*fields.items[1] : lists_memory(fields.items[1])))
+            return strings_join(&fields, 2, ":");
     }
-    return path;
+    return NULL;
 }
 
 // mountinfo spells a space as \040, and a backslash as \134.
@@ -84,9 +82,7 @@ static size_t limit_of_mount(const Strings *fields, const Strings *groups, size_
     char *root = fields->items[MOUNT_ROOT], *point = fields->items[MOUNT_POINT];
     unescape(root);
     unescape(point);
-    if (group)
-        least = limit_under(point, root, group, version_2, least);
-    return least;
+    return group ? limit_under(point, root, group, version_2, least) : least;
 }
 
 size_t memory_cgroup_limit(const char *folder)

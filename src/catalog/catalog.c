@@ -47,9 +47,8 @@ static bool add_folder(Catalog *catalog, const char *folder, Error *error)
         return error_errno(error, "can't read the kernel folder %s", folder);
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
+        SCOPED char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
         ok = ok && add_kernel(catalog, path, false, error);
-        free(path);
         free(entries[i]);
     }
     free(entries);
@@ -120,11 +119,10 @@ static bool fail_unknown(const Catalog *catalog, const char *name, Error *error)
 {
     Names names = names_from_strings("kernel", &catalog->names);
     const char *nearest = names_nearest(&names, name);
-    char *title = catalog_title(catalog);
+    SCOPED char *title = catalog_title(catalog);
     error_set(error, ERROR_INPUT, "%s has no kernel '%s'; %s '%s'%s", title, name,
               nearest ? "did you mean" : "see", nearest ? nearest : "kernel list",
               nearest ? "?" : "");
-    free(title);
     return false;
 }
 

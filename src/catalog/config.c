@@ -67,7 +67,7 @@ char *config_describe(const Kernel *kernel, const Config *config)
         return config_format(kernel, config);
     Text text = {0};
     Names names = tunable_names(kernel);
-    Strings parts = strings_split(kernel->index_meaning, "{}");
+    SCOPED_STRINGS Strings parts = strings_split(kernel->index_meaning, "{}");
     for (size_t i = 0; i < parts.count; i++) {
         int tunable = i % 2 ? names_find(&names, parts.items[i]) : -1;
         if (tunable >= 0)
@@ -75,7 +75,6 @@ char *config_describe(const Kernel *kernel, const Config *config)
         else
             text_append(&text, parts.items[i]);
     }
-    strings_free(&parts);
     size_t index = (size_t)config_index(kernel, config);
     if (index < kernel->index_remarks.count && *kernel->index_remarks.items[index])
         text_printf(&text, ", %s", kernel->index_remarks.items[index]);
@@ -105,32 +104,27 @@ static bool assign(const Kernel *kernel, const char *name, const char *value, bo
         config->choice[position] = (uint16_t)choice;
         return true;
     }
-    Text valid = {0};
+    SCOPED Text valid = {0};
     for (size_t i = 0; i < tunable->values.count; i++) {
         text_separate(&valid, ", ");
         append_choice(tunable, i, &valid);
     }
-    error_set(error, ERROR_INPUT, "%s: %s can't be '%s' (valid: %s)", kernel->name, tunable->name,
-              value, valid.data);
-    text_free(&valid);
-    return false;
+    return error_set(error, ERROR_INPUT, "%s: %s can't be '%s' (valid: %s)", kernel->name,
+                     tunable->name, value, valid.data);
 }
 
 bool config_apply(const Kernel *kernel, const char *assignments, Config *config, Error *error)
 {
-    Strings parts = strings_split(assignments, ",");
-    bool ok = true;
-    for (size_t i = 0; i < parts.count && ok && *assignments; i++) {
+    SCOPED_STRINGS Strings parts = strings_split(assignments, ",");
+    for (size_t i = 0; i < parts.count && *assignments; i++) {
         char *name = parts.items[i], *value = strchr(name, '=');
-        if (value) {
-            *value++ = '\0';
-            ok = assign(kernel, text_trim(name), text_trim(value), true, config, error);
-        } else {
-            ok = error_set(error, ERROR_INPUT, "expected NAME=VALUE, but found '%s'", name);
-        }
+        if (!value)
+            return error_set(error, ERROR_INPUT, "expected NAME=VALUE, but found '%s'", name);
+        *value++ = '\0';
+        if (!assign(kernel, text_trim(name), text_trim(value), true, config, error))
+            return false;
     }
-    strings_free(&parts);
-    return ok;
+    return true;
 }
 
 cJSON *config_to_json(const Kernel *kernel, const Config *config)
@@ -145,12 +139,9 @@ bool config_apply_json(const Kernel *kernel, const cJSON *object, Config *config
 {
     if (!cJSON_IsObject(object))
         return error_set(error, ERROR_INPUT, "the configuration is not a JSON object");
-    const cJSON *member;
-    cJSON_ArrayForEach (member, object) {
-        char *value = cJSON_PrintUnformatted(member);
-        bool ok = assign(kernel, member->string, value, false, config, error);
-        free(value);
-        if (!ok)
+    json_each (member, object) {
+        SCOPED char *value = cJSON_PrintUnformatted(member);
+        if (!assign(kernel, member->string, value, false, config, error))
             return false;
     }
     return true;

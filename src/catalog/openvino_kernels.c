@@ -30,24 +30,22 @@ static void add_to_key(cJSON *key, const cJSON *part)
         cJSON_DeleteItemFromObjectCaseSensitive(key, part->string);
         json_add_set(key, part->string, &layout_names, ~WIDE_BIT(LAYOUT_ANY));
     }
-    const cJSON *member;
-    cJSON_ArrayForEach (member, part)
+    json_each (member, part)
         cJSON_AddItemToArray(json_get(key, part->string), cJSON_Duplicate(member, true));
 }
 
 static void apply_change(cJSON *manifest, const cJSON *change)
 {
     const char *name = change->string;
-    const cJSON *part;
     if (strcmp(name, "key") == 0) {
-        cJSON_ArrayForEach (part, change)
+        json_each (part, change)
             replace(json_get(manifest, "key"), part->string, cJSON_Duplicate(part, true));
     } else if (strcmp(name, "adds") == 0) {
-        cJSON_ArrayForEach (part, change)
+        json_each (part, change)
             add_to_key(json_get(manifest, "key"), part);
     } else if (strcmp(name, "tunables") == 0) {
         cJSON *tunables = cJSON_CreateObject();
-        cJSON_ArrayForEach (part, change) {
+        json_each (part, change) {
             const cJSON *old = json_get(json_get(manifest, name), part->string);
             replace(tunables, part->string,
                     cJSON_Duplicate(cJSON_IsString(part) ? old : part, true));
@@ -67,20 +65,17 @@ static Kernel *load_kernel(const cJSON *changes, Error *error)
 {
     const char *like =
         *json_string(changes, "like") ? json_string(changes, "like") : changes->string;
-    char *path = xasprintf("kernels/cldnn/%s.json", like);
+    SCOPED char *path = xasprintf("kernels/cldnn/%s.json", like);
     cJSON *manifest = cJSON_Parse(embedded_text(path));
-    const cJSON *item;
-    cJSON_ArrayForEach (item, changes)
+    json_each (item, changes)
         apply_change(manifest, item);
-    char *text = json_finish(manifest);
+    SCOPED char *text = json_finish(manifest);
     Kernel *kernel = manifest_parse(text, CHANGES_PATH, true, error);
-    free(text);
-    free(path);
     if (!kernel)
         return NULL;
     free(kernel->name);
     kernel->name = xstrdup(changes->string);
-    cJSON_ArrayForEach (item, json_get(changes, "index_remarks"))
+    json_each (item, json_get(changes, "index_remarks"))
         strings_add(&kernel->index_remarks, item->valuestring);
     return kernel;
 }

@@ -12,17 +12,15 @@
 // A bare literal wherever possible, so that a kernel can paste it: float##WIDTH.
 static void define(const char *prefix, const char *name, int64_t value, Text *text)
 {
-    char *macro = macro_name(prefix, name);
+    SCOPED char *macro = macro_name(prefix, name);
     text_printf(text, value < 0 ? "#define %s (%" PRId64 ")\n" : "#define %s %" PRId64 "\n", macro,
                 value);
-    free(macro);
 }
 
 static void define_real(const char *name, float value, Text *text)
 {
-    char *macro = macro_name("", name);
+    SCOPED char *macro = macro_name("", name);
     text_printf(text, "#define %s (%.9ef)\n", macro, value);
-    free(macro);
 }
 
 static void define_names(const char *prefix, const Names *names, Text *text)
@@ -36,9 +34,8 @@ static void define_locals(Binding *binding, Text *text)
     const Strings *names = &binding->kernel->local_names;
     for (size_t i = 0; i < names->count; i++) {
         int64_t value;
-        Error unused;
         // A value that is meaningless for this layer is left out, and only its use fails.
-        if (binding->scope.local(&binding->scope, i, &value, &unused))
+        if (binding->scope.local(&binding->scope, i, &value, IGNORE_ERROR))
             define("", names->items[i], value, text);
     }
 }
@@ -83,13 +80,12 @@ static void list_layer_macros(void)
     Layer layer;
     layer_init(&layer, KIND_CONCAT);
     layer.input_count = LAYER_MAX_INPUTS;
-    Text text = {0};
+    SCOPED Text text = {0};
     define_layer(&layer, &(Device){0}, WEIGHTS_OIYX, &text);
     for (char *rest = text.data; *rest; strsep(&rest, "\n")) {
         rest += strlen("#define ");
         map_set(&layer_macros, strsep(&rest, " "), 0);
     }
-    text_free(&text);
 }
 
 bool plan_reserves_macro(const char *macro)

@@ -22,11 +22,10 @@ Sampler sampler_new(const Kernel *kernel, const Device *device, uint64_t seed, i
 {
     uint64_t mixed = hash_string(hash_bytes(HASH_START, &seed, sizeof seed), kernel->name);
     Sampler sampler = {kernel, device, most_work, {mixed}};
-    Numbers mentioned = kernel_constraint_numbers(kernel);
+    SCOPED Numbers mentioned = kernel_constraint_numbers(kernel);
     vector_each (number, &mentioned)
         if (*number > 1 && *number <= LARGEST_NUMBER)
             vector_push(&sampler.numbers, *number);
-    vector_free(&mentioned);
     return sampler;
 }
 
@@ -70,8 +69,7 @@ static int cost_of_rejections(const Sampler *sampler, const TestCase *test)
     binding_init(&binding, kernel, &test->layer, sampler->device, &test->config);
     vector_each (constraint, &kernel->constraints) {
         int64_t holds;
-        Error ignored;
-        if (!binding_evaluate(&binding, constraint->requirement, &holds, &ignored) || !holds)
+        if (!binding_evaluate(&binding, constraint->requirement, &holds, IGNORE_ERROR) || !holds)
             cost += constraint->tuned ? COST_CONFIG : COST_LAYER;
     }
     bool fits = !cost && !uses_refused_option(sampler, &test->config) &&
@@ -87,8 +85,7 @@ static double simulated_work(const Sampler *sampler, const TestCase *test)
     double work_items = 0;
     vector_each (stage, &sampler->kernel->stages) {
         StageSizes sizes;
-        Error ignored;
-        if (!binding_stage_sizes(&binding, stage, &sizes, &ignored) || sizes.skipped)
+        if (!binding_stage_sizes(&binding, stage, &sizes, IGNORE_ERROR) || sizes.skipped)
             continue;
         double items = 1;
         for (int i = 0; i < stage->dimensions; i++)

@@ -87,10 +87,8 @@ char *identity_params(const Layer *layer)
 
 uint64_t identity_hash(const Layer *layer)
 {
-    char *params = identity_params(layer);
-    uint64_t hash = hash_string(HASH_START, params);
-    free(params);
-    return hash;
+    SCOPED char *params = identity_params(layer);
+    return hash_string(HASH_START, params);
 }
 
 char *identity_old_params(const Layer *layer)

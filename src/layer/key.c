@@ -60,9 +60,8 @@ char *identity_old_key(const Layer *layer)
     Layer plain = *layer;
     plain.zero_points = layer->transposed ? layer->zero_points : 0;
     Text key = {0};
-    char *start = identity_key(&plain);
+    SCOPED char *start = identity_key(&plain);
     text_append(&key, start);
-    free(start);
     for (size_t i = 0; i < zero_point_names.count; i++)
         if (layer->zero_points & ~plain.zero_points & BIT(i))
             text_printf(&key, ";%s", zero_point_names.names[i]);
@@ -214,10 +213,8 @@ bool identity_parse_key(const char *kind, const char *key, Layer *layer, Error *
 {
     if (strlen(key) > MAX_SPEC_BYTES)
         return malformed(error, "it is longer than the limit of %d KiB", MAX_SPEC_BYTES / 1024);
-    Strings parts = strings_split(key, ";");
-    bool ok = parse_parts(&parts, layer, error);
-    strings_free(&parts);
-    if (!ok)
+    SCOPED_STRINGS Strings parts = strings_split(key, ";");
+    if (!parse_parts(&parts, layer, error))
         return false;
     if (kind && strcmp(kind, identity_kind(layer)) != 0)
         return malformed(error, "the key is one of %s, not of %s", identity_kind(layer), kind);

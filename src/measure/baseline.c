@@ -27,8 +27,7 @@ static bool is_timed(const cJSON *row)
 
 static bool is_bench_output(const cJSON *object)
 {
-    const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(object, "layers"))
+    json_each (row, json_get(object, "layers"))
         if (is_timed(row) || cJSON_IsString(json_get(row, "time_us")))
             return true;
     return false;
@@ -60,21 +59,20 @@ static void add_row(Baseline *baseline, const cJSON *row)
     const char *spec = json_string(row, json_get(row, "spec") ? "spec" : "layer");
     SCOPED char *key = xasprintf("%s\n%s", spec, json_string(row, "name"));
     map_set(&baseline->positions, key, baseline->times.count);
-    if (!map_get(&baseline->positions, spec, NULL))
-        map_set(&baseline->positions, spec, baseline->times.count);
+    map_add(&baseline->positions, spec, &(size_t){baseline->times.count});
     vector_push(&baseline->times, (BaselineTime){json_number(row, "time_us"),
                                                  fmax(json_number(row, "spread_us"), 0)});
 }
 
 Baseline *baseline_parse(const char *text, const char *path, Error *error)
 {
-    cJSON *output = last_bench_output(text, path, error), *row;
+    SCOPED_JSON cJSON *output = last_bench_output(text, path, error);
     if (!output)
         return NULL;
     Baseline *baseline = xmalloc(sizeof *baseline);
     *baseline = (Baseline){xstrdup(json_string(output, "device"))};
     bool ok = true;
-    cJSON_ArrayForEach (row, json_get(output, "layers")) {
+    json_each (row, json_get(output, "layers")) {
         if (is_timed(row) && !device_time_is_possible(json_number(row, "time_us")))
             ok = error_set(error, ERROR_INPUT,
                            "%s: no kernel runs in the %g us of '%.200s', so the clock that timed "
@@ -86,7 +84,6 @@ Baseline *baseline_parse(const char *text, const char *path, Error *error)
             ok = error_set(error, ERROR_INPUT, "%s: the time_us of '%.200s' is text, not a number",
                            path, json_string(row, "name"));
     }
-    cJSON_Delete(output);
     if (ok)
         return baseline;
     baseline_free(baseline);

@@ -215,8 +215,7 @@ static bool run_phases_once(Worker *worker, const Trial *trial, bool runs, Trial
         clocked(measure, &run, &result->timing_seconds);
     if (result->status != TRIAL_OK)
         result->timing = (Timing){0};
-    result->log = xstrdup(text_view(&run.log));
-    text_free(&run.log);
+    result->log = text_take(&run.log);
     message_free(&run.answer);
     if (run.aborted)
         trial_result_free(result);

@@ -75,11 +75,9 @@ static bool make_guess(const CacheCoverage *coverage, const Step *step, LayoutPa
 
 static void describe_guess(const Step *step, const Layer *layer, int guess, Strings *assumptions)
 {
-    char *input = form_describe(&layer->inputs[0]), *output = form_describe(&layer->output);
+    SCOPED char *input = form_describe(&layer->inputs[0]), *output = form_describe(&layer->output);
     strings_printf(assumptions, "input %s", input);
     strings_printf(assumptions, "output %s", output);
-    free(input);
-    free(output);
     if (step->layer.kind == KIND_CONV_ELTWISE)
         strings_add(assumptions, "the residual is not in the key");
     if (guess & NO_ACTIVATION)
@@ -106,23 +104,22 @@ CoverageMatches coverage_find(const CacheCoverage *coverage, const Step *step)
     CoverageMatches matches = {0};
     bool flat = step->layer.inputs[0].rank == 2;
     const LayoutPair *layouts = flat ? layouts_2d : layouts_4d;
-    Strings seen = {0};
+    SCOPED_STRINGS Strings seen = {0};
     for (size_t i = 0; i < (flat ? COUNT_OF(layouts_2d) : COUNT_OF(layouts_4d)); i++) {
         for (int guess = 0; guess < GUESS_COUNT; guess++) {
             Layer layer;
             if (!make_guess(coverage, step, layouts[i], guess, &layer) ||
                 (coverage->reader == READER_OPENVINO && intel_never_reads(&layer, NULL)))
                 continue;
+            SCOPED_WITH(lookup_free)
             Lookup lookup =
                 lookup_layer(coverage->cache, coverage->reader, &layer, coverage->units);
             if (lookup.winner && !strings_contain(&seen, lookup.winner->key)) {
                 strings_add(&seen, lookup.winner->key);
                 vector_push(&matches, describe_match(coverage, step, &layer, guess, lookup.winner));
             }
-            lookup_free(&lookup);
         }
     }
-    strings_free(&seen);
     return matches;
 }
 

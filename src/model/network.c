@@ -1,7 +1,7 @@
 #include "model/network.h"
 
 #include "model/fusion/fusion.h"
-#include "model/lower/lower.h"
+#include "model/lower/passes.h"
 
 #include <ctype.h>
 #include <string.h>

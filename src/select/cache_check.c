@@ -59,25 +59,22 @@ bool cache_check_supports(const Kernel *kernel, const Layer *layer, const Config
         if (verdict_usable(kernel, layer, &devices[i], default_config) &&
             (!config || verdict_config_fits(kernel, layer, &devices[i], config, NULL)))
             return true;
-    Verdict verdict = verdict_of(kernel, layer, devices);
+    SCOPED_WITH(verdict_free) Verdict verdict = verdict_of(kernel, layer, devices);
     if (verdict.usable && config)
         verdict_config_fits(kernel, layer, devices, config, &verdict.reasons);
     *why_not = reasons_join(&verdict.reasons);
-    verdict_free(&verdict);
     return false;
 }
 
 void cache_check_read_key(const Kernel *kernel, Layer *layer)
 {
     Layer flat;
-    char *why_not_4d = NULL, *why_not_2d = NULL;
+    SCOPED char *why_not_4d = NULL, *why_not_2d = NULL;
     // Intel's kernels are given the layer as the key spells it.
     if (kernel->source && key_variant_fc_2d(layer, &flat) &&
         !cache_check_supports(kernel, layer, NULL, NULL, &why_not_4d) &&
         cache_check_supports(kernel, &flat, NULL, NULL, &why_not_2d))
         *layer = flat;
-    free(why_not_4d);
-    free(why_not_2d);
 }
 
 bool cache_check_knows_indices(const Kernel *kernel)
@@ -99,13 +96,11 @@ char *cache_check_meaning(const CacheCheck *cache_check, const Cache *cache,
         entry->kernel ? cache_check_kernel(&check, entry->kernel, entry->extended) : NULL;
     if (!kernel || !kernel->tunables.count)
         return kernel && !kernel->source ? xstrdup(kernel->index_meaning) : NULL;
-    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     bool known = entry->index >= 0 && entry->index < config_count(kernel);
     Config config = config_at(kernel, known ? entry->index : 0);
-    Error ignored;
     if (recorded_config(value))
-        known = config_apply_json(kernel, recorded_config(value), &config, &ignored);
-    cJSON_Delete(value);
+        known = config_apply_json(kernel, recorded_config(value), &config, IGNORE_ERROR);
     if (!known)
         return entry->index == DEFAULT_INDEX ? xstrdup("the kernel's default") : NULL;
     return config_describe(kernel, &config);
@@ -120,7 +115,7 @@ typedef struct {
 static void cache_check_index(const Kernel *kernel, const Cache *cache, const CacheEntry *entry,
                               Strictness strictness, Findings *findings)
 {
-    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     Config config = {0};
     Error error;
     if (recorded_config(value)) {
@@ -133,7 +128,6 @@ static void cache_check_index(const Kernel *kernel, const Cache *cache, const Ca
                      "%s has indices 0 to %" PRId64 " in %s, but this is %" PRId64, kernel->name,
                      config_count(kernel) - 1, strictness.release, entry->index);
     }
-    cJSON_Delete(value);
 }
 
 // The layer to check the entry's kernel on: its newest record's, or else its key's.
@@ -142,16 +136,15 @@ static bool layer_of(const Kernel *kernel, const Cache *cache, const CacheEntry 
 {
     const KeyName *name =
         entry->section->kind ? key_names_name(key_names, cache_address(entry)) : NULL;
-    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     const cJSON *record = value_leading_record(value);
-    Error ignored;
     // A hash leaves out the groups, so even a named one doesn't tell enough.
-    bool known = (record || name) &&
-                 spec_parse(record ? json_string(record, "layer") : name->spec, layer, &ignored) &&
-                 layer_is_concrete(layer);
+    bool known =
+        (record || name) &&
+        spec_parse(record ? json_string(record, "layer") : name->spec, layer, IGNORE_ERROR) &&
+        layer_is_concrete(layer);
     if (known && !record)
         cache_check_read_key(kernel, layer);
-    cJSON_Delete(value);
     return known;
 }
 
@@ -180,22 +173,21 @@ void cache_check_entry(const CacheCheck *cache_check, const Cache *cache, const 
                              (is_intel ? check.intel : check.own)->release};
     cache_check_index(kernel, cache, entry, strictness, findings);
     Layer layer;
-    char *why_not = NULL;
+    SCOPED char *why_not = NULL;
     if (layer_of(kernel, cache, entry, key_names, &layer) &&
         !cache_check_supports(kernel, &layer, NULL, NULL, &why_not))
         findings_add(findings, LINT_UNSUPPORTED_LAYER, false, entry,
                      "in %s, %s can't take this layer: %s", strictness.release, kernel->name,
                      why_not);
-    free(why_not);
 }
 
 Findings cache_check_lint(const CacheCheck *cache_check, const Cache *cache, KeyNames *key_names)
 {
     Findings findings = {0};
     lint_cache(cache, key_names, &findings);
-    for (size_t i = 0; i < cache_count(cache); i++)
-        if (cache_entry(cache, i)->kernel)
-            cache_check_entry(cache_check, cache, cache_entry(cache, i), key_names, &findings);
+    cache_each (entry, cache)
+        if (entry->kernel)
+            cache_check_entry(cache_check, cache, entry, key_names, &findings);
     findings_sort(&findings);
     return findings;
 }
@@ -203,8 +195,8 @@ Findings cache_check_lint(const CacheCheck *cache_check, const Cache *cache, Key
 void cache_check_keep_findings(const CacheCheck *cache_check, const Cache *cache,
                                KeyNames *key_names, LintCode code, CacheEntries *entries)
 {
-    Findings findings = cache_check_lint(cache_check, cache, key_names);
-    bool *found = xcalloc(cache_count(cache) + 1, sizeof *found);
+    SCOPED_WITH(findings_free) Findings findings = cache_check_lint(cache_check, cache, key_names);
+    SCOPED bool *found = xcalloc(cache_count(cache) + 1, sizeof *found);
     vector_each (finding, &findings)
         if (finding->entry && finding->code == code)
             found[cache_position(cache, finding->entry)] = true;
@@ -213,6 +205,4 @@ void cache_check_keep_findings(const CacheCheck *cache_check, const Cache *cache
         if (found[cache_position(cache, *entry)])
             entries->items[kept++] = *entry;
     entries->count = kept;
-    free(found);
-    findings_free(&findings);
 }

@@ -24,11 +24,9 @@ typedef struct {
 
 static bool rejected_for(Reasons *reasons, const char *what, Error *problem)
 {
-    char *all = reasons_join(reasons);
-    rejected(problem, "%s: %s", what, all);
-    free(all);
+    SCOPED char *all = reasons_join(reasons);
     reasons_free(reasons);
-    return false;
+    return rejected(problem, "%s: %s", what, all);
 }
 
 static bool resolve_config(const Selector *selector, const CacheRecord *record, Choice *choice,
@@ -64,13 +62,11 @@ static bool resolve_config(const Selector *selector, const CacheRecord *record, 
 static bool check_findings(const Selector *selector, const CacheRecord *record,
                            const Choice *choice, Error *problem)
 {
-    char *why = passed_over_reason(selector, choice);
+    SCOPED char *why = passed_over_reason(selector, choice);
     Choice tuned = *choice;
     if (!why && *record->layer && spec_parse(record->layer, &tuned.layer, problem))
         why = passed_over_reason(selector, &tuned);
-    bool fit = !why || rejected(problem, "%s", why);
-    free(why);
-    return fit;
+    return !why || rejected(problem, "%s", why);
 }
 
 bool cached_validate(const Selector *selector, const CacheRecord *record, Choice *choice,
@@ -80,9 +76,8 @@ bool cached_validate(const Selector *selector, const CacheRecord *record, Choice
     const Kernel *kernel = choice->kernel = catalog_find(catalog, record->kernel);
     choice->time_us = record->time_us;
     if (!kernel) {
-        char *title = catalog_title(catalog);
+        SCOPED char *title = catalog_title(catalog);
         rejected(problem, "%s has no kernel %s", title, record->kernel);
-        free(title);
         return false;
     }
     if (!verdict_usable(kernel, &choice->layer, selector->device, &choice->config)) {
@@ -207,23 +202,22 @@ static bool offer_variant(const Selector *selector, Offer *offer, Selection *sel
     CacheReader reader =
         selector->catalog->id == CATALOG_CLDNN ? lookup_native_reader(cache) : READER_TUNESCOPE;
     const Layer variant = choice->layer;
-    Lookup lookup = lookup_layer(cache, reader, &variant, selector->device->compute_units);
+    int64_t units = selector->device->compute_units;
+    SCOPED_WITH(lookup_free) Lookup lookup = lookup_layer(cache, reader, &variant, units);
     const LookupStep *step = lookup.winner;
-    bool applies = false;
-    if (step) {
-        EntryReport report = {.source = choice->source,
-                              .units = xstrdup(step->units),
-                              .key = xstrdup(step->key),
-                              .layer = spec_format(&variant)};
-        // The program that wrote the entry checks its kernel against the layer in that form.
-        if (step->key_variant == KEY_VARIANT_FC_4D && reader != READER_TUNESCOPE)
-            key_variant_fc_4d(&variant, &choice->layer);
-        applies = examine_entry(selector, cache, step->entry, &report, offer);
-        offer->report = selection->entries.count;
-        vector_push(&selection->entries, report);
-        note_detours(selector, step, &selection->notes);
-    }
-    lookup_free(&lookup);
+    if (!step)
+        return false;
+    EntryReport report = {.source = choice->source,
+                          .units = xstrdup(step->units),
+                          .key = xstrdup(step->key),
+                          .layer = spec_format(&variant)};
+    // The program that wrote the entry checks its kernel against the layer in that form.
+    if (step->key_variant == KEY_VARIANT_FC_4D && reader != READER_TUNESCOPE)
+        key_variant_fc_4d(&variant, &choice->layer);
+    bool applies = examine_entry(selector, cache, step->entry, &report, offer);
+    offer->report = selection->entries.count;
+    vector_push(&selection->entries, report);
+    note_detours(selector, step, &selection->notes);
     return applies;
 }
 
@@ -252,8 +246,6 @@ bool cached_choose(const Selector *selector, Source source, const Variants *vari
 bool record_is_stale(const CacheRecord *record, const Device *device, const Catalog *catalog)
 {
     const Kernel *kernel = catalog_find(catalog, record->kernel);
-    char *change = kernel ? cached_staleness(record, kernel, device) : NULL;
-    bool stale = !kernel || change;
-    free(change);
-    return stale;
+    SCOPED char *change = kernel ? cached_staleness(record, kernel, device) : NULL;
+    return !kernel || change;
 }

@@ -29,9 +29,8 @@ static _Atomic uint64_t changes; // by this process
 // Few kernels have a folder, so most look-ups end here.
 static char *folder_of(const Kernel *kernel)
 {
-    char *name = xasprintf(FOLDER "/%s", kernel->fingerprint), *folder = file_data_path(name);
-    free(name);
-    return folder;
+    SCOPED char *name = xasprintf(FOLDER "/%s", kernel->fingerprint);
+    return file_data_path(name);
 }
 
 static char *describe(const KernelUse *use, const Layer *layer)
@@ -46,10 +45,9 @@ static char *describe(const KernelUse *use, const Layer *layer)
 static char *path_of(const KernelUse *use, const char *folder)
 {
     Layer unpadded = *use->layer;
-    for (int i = 0; i <= unpadded.input_count; i++) {
-        Tensor *tensor = i < unpadded.input_count ? &unpadded.inputs[i] : &unpadded.output;
-        tensor_unpad(tensor);
-    }
+    for (int i = 0; i < unpadded.input_count; i++)
+        tensor_unpad(&unpadded.inputs[i]);
+    tensor_unpad(&unpadded.output);
     SCOPED char *key = describe(use, &unpadded);
     return xasprintf("%s/%016" PRIx64 ".txt", folder, hash_string(HASH_START, key));
 }
@@ -72,9 +70,8 @@ static void announce_change(void)
 
 static char *settings_line(void)
 {
-    char *hash = driver_settings_hash(), *line = xasprintf("\nenvironment: %s", hash);
-    free(hash);
-    return line;
+    SCOPED char *hash = driver_settings_hash();
+    return xasprintf("\nenvironment: %s", hash);
 }
 
 // NULL when it is absent or unreadable.
@@ -140,7 +137,8 @@ static char *look_up(const KernelUse *use, bool only_wrong)
 {
     if (!use->kernel->source)
         return NULL;
-    char *folder = folder_of(use->kernel), *why = NULL;
+    SCOPED char *folder = folder_of(use->kernel);
+    char *why = NULL;
     bool has_folder = file_exists(folder);
     pthread_mutex_lock(&lock);
     SCOPED char *path = has_folder || unstored.count ? path_of(use, folder) : NULL;
@@ -149,10 +147,7 @@ static char *look_up(const KernelUse *use, bool only_wrong)
             strcmp(finding->path, path) == 0)
             why = xstrdup(finding->why);
     pthread_mutex_unlock(&lock);
-    if (!why && has_folder)
-        why = read_stored(path);
-    free(folder);
-    return why;
+    return why || !has_folder ? why : read_stored(path);
 }
 
 char *findings_why_wrong(const KernelUse *use)

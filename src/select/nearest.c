@@ -42,9 +42,8 @@ struct Neighbours {
 
 char *nearest_default_name(const Kernel *kernel, const Layer *variant)
 {
-    char *label = variant_label(variant), *name = xasprintf("%s %s", kernel->name, label);
-    free(label);
-    return name;
+    SCOPED char *label = variant_label(variant);
+    return xasprintf("%s %s", kernel->name, label);
 }
 
 static LogSizes shape_of(const Layer *layer)
@@ -96,8 +95,7 @@ static void add_tuned_record(const CacheEntry *entry, const CacheRecord *record,
     if (!record->compared || strcmp(record->device, neighbours->device->name) != 0 ||
         !spec_parse(record->layer, &layer, IGNORE_ERROR))
         return;
-    const cJSON *name;
-    cJSON_ArrayForEach (name, record->compared) {
+    json_each (name, record->compared) {
         SCOPED char *key = group_key(&layer, cJSON_IsString(name) ? name->valuestring : "");
         size_t position = neighbours->groups.count;
         if (map_add(&neighbours->group_positions, key, &position))

@@ -21,10 +21,7 @@ bool reasons_add(Reasons *reasons, int check, const char *layer_has, const char 
     if (!reasons)
         return false;
     Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&message, format);
     vector_push(reasons,
                 (Reason){check, text_take(&message), xstrdup(layer_has), xstrdup(kernel_supports)});
     return false;

@@ -59,7 +59,7 @@ static void choose_alone(const Selector *selector, const Variants *variants, Sel
     Choice *choice = &selection->choice;
     *choice =
         (Choice){.layer = variants->items[0], .index = DEFAULT_INDEX, .source = SOURCE_PRIORITY};
-    char *why = choose_unforced(selector, variants, selection);
+    SCOPED char *why = choose_unforced(selector, variants, selection);
     choice->origin = choice->source;
     if (selector_forces(selector, kind)) {
         selection->why =
@@ -67,11 +67,10 @@ static void choose_alone(const Selector *selector, const Variants *variants, Sel
                             choice->source == SOURCE_PRIORITY ? "the default" : "a tuned one")
                 : xstrdup("no forced kernel can take this layer");
         choice->source = SOURCE_FORCED;
-        free(why);
         return;
     }
     selection->why =
-        why ? why
+        why ? xstrdup(why)
             : xasprintf("no %s kernel of the %s catalog can take this layer",
                         kind_names.names[kind], catalog_names.names[selector->catalog->id]);
     if (selector->forced && selector->forced->count)
@@ -105,26 +104,23 @@ static void explain_plan(const Selector *selector, Selection *selection)
     const PlannedChoice *planned = selector->planned;
     const Choice *alone = &selection->choice;
     if (alone->kernel && !spec_equal(&alone->layer, &planned->variant)) {
-        char *label = variant_label(&alone->layer);
+        SCOPED char *label = variant_label(&alone->layer);
         strings_printf(&selection->notes,
                        "on its own the layer would get %s as %s; the model's plan takes the "
                        "variant that costs least together with its neighbours and their reorders",
                        alone->kernel->name, label);
-        free(label);
     }
     if (!spec_equal(&planned->choice.layer, &planned->variant))
         strings_add(&selection->notes,
                     "the model's plan pads a buffer as a neighbour wants it, to spare a reorder");
-    Selection own = {0};
+    SCOPED_WITH(selection_free) Selection own = {0};
     choose_alone(selector, &(Variants){{planned->variant}, 1}, &own);
     free(selection->why);
     selection->why = xasprintf("for the variant in the model's plan, %s", own.why);
-    selection_free(&own);
-    char *spec = spec_format(&planned->variant);
+    SCOPED char *spec = spec_format(&planned->variant);
     vector_each (entry, &selection->entries)
         entry->chosen = !entry->problem && entry->source == planned->choice.origin &&
                         strcmp(entry->layer, spec) == 0;
-    free(spec);
     selection->choice = planned->choice;
 }
 
@@ -132,12 +128,11 @@ static void add_outside_reasons(const Selector *selector, Verdict *verdict)
 {
     const Layer *layer = &verdict->layer;
     if (!implementation_check(selector->catalog, layer)) {
-        char *has = xasprintf("%s %s %s", kind_names.names[layer->kind],
-                              type_names.names[layer->inputs[0].type],
-                              layout_names.names[layer->inputs[0].layout]);
+        SCOPED char *has = xasprintf("%s %s %s", kind_names.names[layer->kind],
+                                     type_names.names[layer->inputs[0].type],
+                                     layout_names.names[layer->inputs[0].layout]);
         reasons_add(&verdict->reasons, CHECK_IMPLEMENTATION_MAP, has, "-",
                     "the implementation map has no entry for %s", has);
-        free(has);
     }
     if (selector_denies(selector, verdict->kernel))
         verdict->usable =
@@ -201,10 +196,9 @@ static void note_finding(const Selector *selector, const Layer *layer, Strings *
         return;
     Selector plain = without_findings(selector);
     Choice choice = selector_choose(&plain, layer);
-    char *why = choice.kernel ? passed_over_reason(selector, &choice) : NULL;
+    SCOPED char *why = choice.kernel ? passed_over_reason(selector, &choice) : NULL;
     if (why)
         passed_over_add(notes, passed_over_sentence(&choice, why));
-    free(why);
 }
 
 void passed_over_note_all(const Selector *selector, const Layer *layer, Strings *notes)
@@ -213,7 +207,7 @@ void passed_over_note_all(const Selector *selector, const Layer *layer, Strings 
     Selector plain = without_findings(selector);
     Variants variants;
     variants_of(layer, &variants);
-    Selection selection = {0};
+    SCOPED_WITH(selection_free) Selection selection = {0};
     cached_choose(&plain, SOURCE_CACHE, &variants, &selection);
     vector_each (entry, &selection.entries) {
         const Kernel *kernel = catalog_find(selector->catalog, entry->kernel);
@@ -225,7 +219,6 @@ void passed_over_note_all(const Selector *selector, const Layer *layer, Strings 
             xasprintf("Passed over the cache's entry for %s: %s%s.", entry->kernel, entry->problem,
                       kernel ? "" : " (if it is yours, name its folder with --kernels)"));
     }
-    selection_free(&selection);
 }
 
 Selection selector_select(const Selector *selector, const Layer *layer)
@@ -261,22 +254,18 @@ Choice selector_choose(const Selector *selector, const Layer *layer)
 {
     if (follows_plan(selector))
         return selector->planned->choice;
-    Selection selection = {0};
+    SCOPED_WITH(selection_free) Selection selection = {0};
     Variants variants;
     list_variants(selector, layer, &variants);
     choose_alone(selector, &variants, &selection);
-    Choice choice = selection.choice;
-    selection_free(&selection);
-    return choice;
+    return selection.choice;
 }
 
 Choice selector_choose_kernel(const Selector *selector, const Layer *layer, const Kernel *kernel)
 {
-    Strings forced = {0};
+    SCOPED_STRINGS Strings forced = {0};
     strings_add(&forced, kernel->name);
     Selector narrowed = *selector;
     narrowed.forced = &forced;
-    Choice choice = selector_choose(&narrowed, layer);
-    strings_free(&forced);
-    return choice;
+    return selector_choose(&narrowed, layer);
 }

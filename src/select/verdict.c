@@ -24,10 +24,9 @@ static bool meets_constraint(Binding *binding, const Constraint *constraint, Rea
         return add_fault(reasons, &error);
     if (holds || !reasons)
         return holds;
-    char *values = binding_describe(binding, constraint->requirement);
+    SCOPED char *values = binding_describe(binding, constraint->requirement);
     reasons_add(reasons, CHECK_CONSTRAINT, values, expression_text(constraint->requirement),
                 "%s%s%s%s", constraint->reason, *values ? " (" : "", values, *values ? ")" : "");
-    free(values);
     return false;
 }
 
@@ -150,7 +149,7 @@ static bool rank(Binding *binding, int *priority, Reasons *reasons)
 // Clears the faults from `first` on: arithmetic on a layer that is ruled out anyway means nothing.
 static void drop_faults(Reasons *reasons, size_t first)
 {
-    Reasons faults = {0};
+    SCOPED_WITH(reasons_free) Reasons faults = {0};
     size_t kept = first;
     for (size_t i = first; i < reasons->count; i++) {
         if (reasons->items[i].check == CHECK_RESOURCES)
@@ -159,7 +158,6 @@ static void drop_faults(Reasons *reasons, size_t first)
             vector_push(&faults, reasons->items[i]);
     }
     reasons->count = kept;
-    reasons_free(&faults);
 }
 
 // Everything after the key. With NULL `reasons` it stops at the first failure.

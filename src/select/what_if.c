@@ -131,8 +131,7 @@ static char *join_without(const Strings *words, size_t left_out)
 static bool works(const Kernel *kernel, const Layer *layer, const char *changes,
                   const Device *device, Layer *changed)
 {
-    Error unused;
-    if (!spec_change(layer, changes, changed, &unused))
+    if (!spec_change(layer, changes, changed, IGNORE_ERROR))
         return false;
     Variants variants;
     variants_of(changed, &variants);
@@ -146,19 +145,16 @@ static bool works(const Kernel *kernel, const Layer *layer, const char *changes,
 static bool keep_needed_changes(const Kernel *kernel, const Layer *layer, const Situation *found,
                                 WhatIf *what_if)
 {
-    char *all = spec_difference(layer, &found->layer);
-    Strings words = strings_split(all, " ");
-    free(all);
+    SCOPED char *all = spec_difference(layer, &found->layer);
+    SCOPED_STRINGS Strings words = strings_split(all, " ");
     for (size_t i = words.count; i-- > 0;) {
-        char *fewer = join_without(&words, i);
+        SCOPED char *fewer = join_without(&words, i);
         if (*words.items[i] && works(kernel, layer, fewer, &found->device, &what_if->layer)) {
             *words.items[i] = '\0';
             i = words.count; // one that was kept may have been needed only because of this
         }
-        free(fewer);
     }
     what_if->layer_changes = join_without(&words, words.count);
-    strings_free(&words);
     return works(kernel, layer, what_if->layer_changes, &found->device, &what_if->layer);
 }
 

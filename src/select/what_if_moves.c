@@ -24,14 +24,13 @@ static void offer(MoveGenerator *moves, double cost)
 {
     Layer *layer = &moves->next.layer;
     const Layer *old = &moves->from->layer;
-    Error unused;
     for (int i = 1; i < layer->input_count; i++)
         if (layer_is_residual(layer, i) && pair_is_unit(layer->stride2))
             layer->inputs[i].size[AXIS_B] = 0; // so that it follows the output
     if (layer->in_place)
         layer->inputs[1] = layer->output, layer->inputs[1].size[AXIS_B] = 0;
     moves->next.cost += cost;
-    if (layer_complete(layer, &unused) &&
+    if (layer_complete(layer, IGNORE_ERROR) &&
         (kind_of(layer)->output_rank != OUTPUT_RANK_2 || layer->output.rank <= old->output.rank))
         moves->visit(&moves->next, moves->context);
     moves->next = *moves->from;
@@ -203,12 +202,12 @@ static void add_number(Numbers *numbers, int64_t number)
 
 static Numbers literals_of(const Kernel *kernel)
 {
-    Numbers literals = {0}, written = kernel_constraint_numbers(kernel);
+    Numbers literals = {0};
+    SCOPED Numbers written = kernel_constraint_numbers(kernel);
     add_number(&literals, 1);
     vector_each (number, &written)
         if (*number > 0 && *number <= 1 << 16 && literals.count < MOST_LITERALS)
             add_number(&literals, *number);
-    vector_free(&written);
     for (int64_t usual = 2; usual <= 64; usual *= 2)
         add_number(&literals, usual);
     return literals;
@@ -231,7 +230,7 @@ static void move_size(MoveGenerator *moves, Size which, const Numbers *literals)
     Layer *layer = &moves->next.layer;
     Axis axis = axes[which];
     int64_t old = (which == SIZE_OUTPUTS ? &layer->output : &layer->inputs[0])->size[axis];
-    Numbers sizes = {0};
+    SCOPED Numbers sizes = {0};
     vector_each (literal, literals) {
         add_number(&sizes, *literal);
         add_number(&sizes, round_up(old, *literal));
@@ -250,7 +249,6 @@ static void move_size(MoveGenerator *moves, Size which, const Numbers *literals)
         offer(moves,
               COST_MEANING + fabs(log2((double)*size / (double)old)) + (which == SIZE_FEATURES));
     }
-    vector_free(&sizes);
 }
 
 static void move_filter(MoveGenerator *moves)
@@ -290,11 +288,10 @@ static void move_filter(MoveGenerator *moves)
 void moves_of_shape(const Kernel *kernel, const Situation *from, MoveVisitor *visit, void *context)
 {
     MoveGenerator moves = {kernel, from, *from, visit, context};
-    Numbers literals = literals_of(kernel);
+    SCOPED Numbers literals = literals_of(kernel);
     for (Size which = 0; which < SIZE_COUNT; which++)
         if (layer_has_weights(&from->layer) || (which != SIZE_OUTPUTS && which != SIZE_FEATURES))
             move_size(&moves, which, &literals);
-    vector_free(&literals);
     if (kind_of(&from->layer)->windowed)
         move_filter(&moves);
 }

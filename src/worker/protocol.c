@@ -41,8 +41,7 @@ bool wire_succeeded(const cJSON *answer, Error *error)
 bool wire_to_samples(const cJSON *answer, size_t most, Samples *samples, Error *error)
 {
     size_t count = 0;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, json_get(answer, "samples_us")) {
+    json_each (item, json_get(answer, "samples_us")) {
         double sample = cJSON_GetNumberValue(item);
         if (++count > most || !isnormal((float)sample) || sample < 0)
             return wire_fail_damaged(error);
@@ -97,8 +96,7 @@ void wire_add_devices(const DeviceList *devices, const DriverProblems *problems,
 
 void wire_to_devices(const cJSON *answer, DeviceList *devices, DriverProblems *problems)
 {
-    const cJSON *found;
-    cJSON_ArrayForEach (found, json_get(answer, "devices")) {
+    json_each (found, json_get(answer, "devices")) {
         Error error;
         Device *device = device_parse_profile(json_string(found, "profile"), "a device", &error);
         if (!device) {
@@ -109,7 +107,7 @@ void wire_to_devices(const cJSON *answer, DeviceList *devices, DriverProblems *p
         device->device_index = (int)json_integer(found, "device_index");
         vector_push(devices, device);
     }
-    cJSON_ArrayForEach (found, json_get(answer, "problems")) {
+    json_each (found, json_get(answer, "problems")) {
         int64_t fault;
         bool known = wire_read_below(json_get(found, "fault"), DRIVER_FAULT_COUNT, &fault);
         driver_problems_add(problems, known ? (DriverFault)fault : DRIVER_CRASHED, "%s",

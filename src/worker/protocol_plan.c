@@ -31,8 +31,7 @@ static bool read_launch(const cJSON *object, Launch *launch)
 {
     launch->entry = xstrdup(json_string(object, "entry"));
     launch->prepares = json_bool(object, "prepares");
-    const cJSON *argument;
-    cJSON_ArrayForEach (argument, json_get(object, "arguments")) {
+    json_each (argument, json_get(object, "arguments")) {
         int64_t id;
         if (!wire_read_below(argument, BUFFER_COUNT, &id))
             return false;
@@ -58,12 +57,11 @@ bool wire_to_plan(const cJSON *object, Plan *plan, Error *error)
         .weights_layout = ok ? (WeightsLayout)layout : WEIGHTS_OIYX,
         .tolerance = json_number(object, "tolerance"),
     };
-    const cJSON *item;
-    cJSON_ArrayForEach (item, json_get(object, "scratch_bytes")) {
+    json_each (item, json_get(object, "scratch_bytes")) {
         vector_push(&plan->scratch_bytes, 0);
         ok = ok && wire_read_below(item, INT64_MAX, vector_last(&plan->scratch_bytes));
     }
-    cJSON_ArrayForEach (item, json_get(object, "launches")) {
+    json_each (item, json_get(object, "launches")) {
         vector_push(&plan->launches, (Launch){0});
         ok = ok && read_launch(item, vector_last(&plan->launches));
     }

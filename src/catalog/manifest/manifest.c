@@ -25,12 +25,11 @@ bool manifest_expression(Manifest *manifest, const cJSON *item, Expression **exp
     Document *document = &manifest->document;
     if (!cJSON_IsString(item) && !json_is_integer(item))
         return document_fail(document, item, "expected an expression: a string or a whole number");
-    char *text =
+    SCOPED char *text =
         cJSON_IsString(item) ? xstrdup(item->valuestring) : xasprintf("%.0f", item->valuedouble);
     Names locals = names_from_strings("value", &manifest->kernel->local_names);
     bool too_large;
     *expression = expression_parse(text, &locals, &too_large, document->error);
-    free(text);
     if (*expression)
         return true;
     document_locate(document, item);
@@ -129,9 +128,8 @@ static void take_fingerprint(Manifest *manifest)
     Kernel *kernel = manifest->kernel;
     uint64_t hash = manifest->source_hash;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        char *json = cJSON_PrintUnformatted(json_get(manifest->document.root, parts[i]));
+        SCOPED char *json = cJSON_PrintUnformatted(json_get(manifest->document.root, parts[i]));
         hash = hash_string(hash, json ? json : "-");
-        free(json);
     }
     vector_each (tunable, &kernel->tunables)
         vector_each (option, &tunable->options)
@@ -148,10 +146,9 @@ static bool read_source(Manifest *manifest)
         return false;
     if (!kernel->stages.count)
         return !source || document_fail(document, source, "a kernel with source needs 'stages'");
-    char *folder = file_folder_of(kernel->manifest_path);
+    SCOPED char *folder = file_folder_of(kernel->manifest_path);
     kernel->source_path = source ? xasprintf("%s/%s", folder, source->valuestring)
                                  : xasprintf("%s/%s.cl", folder, kernel->name);
-    free(folder);
     return source_assemble(kernel, &manifest->source_hash, document->error) ||
            document_locate(document, source ? source : json_get(document->root, "stages"));
 }
@@ -189,8 +186,6 @@ Kernel *manifest_parse(const char *text, const char *path, bool embedded, Error 
 
 Kernel *manifest_load(const char *path, bool embedded, Error *error)
 {
-    char *text = source_read(path, embedded, error);
-    Kernel *kernel = text ? manifest_parse(text, path, embedded, error) : NULL;
-    free(text);
-    return kernel;
+    SCOPED char *text = source_read(path, embedded, error);
+    return text ? manifest_parse(text, path, embedded, error) : NULL;
 }

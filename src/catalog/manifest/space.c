@@ -30,8 +30,7 @@ static bool read_words(Manifest *manifest, const cJSON *list, size_t count, Stri
     const Document *document = &manifest->document;
     if (!document_expect(document, list, cJSON_Array))
         return false;
-    const cJSON *word;
-    cJSON_ArrayForEach (word, list) {
+    json_each (word, list) {
         if (!document_expect(document, word, cJSON_String))
             return false;
         strings_add(words, word->valuestring);
@@ -45,8 +44,7 @@ static bool read_choices(Manifest *manifest, const cJSON *list, Tunable *tunable
     const Document *document = &manifest->document;
     if (!list->child || cJSON_GetArraySize(list) > MOST_VALUES)
         return document_fail(document, list, "expected from 1 to %d values", MOST_VALUES);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
+    json_each (item, list) {
         int64_t value = 0;
         if (!document_integer(document, item, INT32_MIN, INT32_MAX, &value))
             return false;
@@ -125,10 +123,10 @@ static bool read_constraint(Manifest *manifest, const cJSON *item)
 static bool read_each(Manifest *manifest, const char *field, int type,
                       bool (*read)(Manifest *manifest, const cJSON *item))
 {
-    const cJSON *container = json_get(manifest->document.root, field), *item;
+    const cJSON *container = json_get(manifest->document.root, field);
     if (!document_expect(&manifest->document, container, type))
         return false;
-    cJSON_ArrayForEach (item, container)
+    json_each (item, container)
         if (!read(manifest, item))
             return false;
     return true;

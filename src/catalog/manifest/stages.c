@@ -13,10 +13,10 @@ static bool read_buffers(Manifest *manifest)
     for (size_t i = 0; i < COUNT_OF(layer_buffers); i++)
         strings_add(&kernel->buffer_names, layer_buffers[i]);
 
-    const cJSON *scratch = json_get(document->root, "scratch"), *member;
+    const cJSON *scratch = json_get(document->root, "scratch");
     if (!document_expect(document, scratch, cJSON_Object))
         return false;
-    cJSON_ArrayForEach (member, scratch) {
+    json_each (member, scratch) {
         Expression *bytes = NULL;
         if (kernel->scratch_bytes.count == MAX_SCRATCH)
             return document_fail(document, member, "more than %d scratch buffers", MAX_SCRATCH);
@@ -32,8 +32,7 @@ static bool read_buffers(Manifest *manifest)
 static bool read_arguments(Manifest *manifest, const cJSON *list, Stage *stage)
 {
     Names buffers = names_from_strings("argument", &manifest->kernel->buffer_names);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
+    json_each (item, list) {
         int buffer = 0;
         if (!document_name(&manifest->document, item, &buffers, &buffer))
             return false;
@@ -54,8 +53,7 @@ static bool read_sizes(Manifest *manifest, const cJSON *list, int dimensions, Ex
     if (list && cJSON_GetArraySize(list) != dimensions)
         return document_fail(&manifest->document, list, "expected %d sizes, as in 'global'",
                              dimensions);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list)
+    json_each (item, list)
         if (!manifest_expression(manifest, item, sizes++))
             return false;
     return true;
@@ -88,8 +86,7 @@ static bool read_stage_list(Manifest *manifest, const cJSON *list, bool prepares
 {
     if (!document_expect(&manifest->document, list, cJSON_Array))
         return false;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
+    json_each (item, list) {
         if (manifest->kernel->stages.count == MOST_STAGES)
             return document_fail(&manifest->document, item, "more than %d stages", MOST_STAGES);
         vector_push(&manifest->kernel->stages, (Stage){.prepares = prepares});

@@ -71,14 +71,13 @@ static bool include_again(Assembly *assembly, const Inclusion *known, bool quote
 
 static bool asks_for_once(const char *path)
 {
-    char *content = source_read(path, false, IGNORE_ERROR), *rest = content;
+    SCOPED char *content = source_read(path, false, IGNORE_ERROR);
     SCOPED_WITH(directive_reader_free) DirectiveReader reader = {0};
     bool once = false;
-    while (rest && !once) {
+    for (char *rest = content; rest && !once;) {
         directive_read(&reader, strsep(&rest, "\n"));
         once = directive_is_pragma_once(&reader);
     }
-    free(content);
     return once;
 }
 

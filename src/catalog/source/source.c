@@ -32,10 +32,7 @@ char *source_read(const char *path, bool embedded, Error *error)
 void assembly_append(Assembly *assembly, const char *format, ...)
 {
     size_t start = assembly->text.length;
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&assembly->text, format, arguments);
-    va_end(arguments);
+    text_printf_arguments(&assembly->text, format);
     if (!assembly->repeating)
         assembly->hash = hash_string(assembly->hash, text_view(&assembly->text) + start);
 }
@@ -126,10 +123,9 @@ static void follow_definition(Assembly *assembly, const FileProgress *reading)
 {
     SCOPED char *macro = defined_macro(reading);
     const char *value = reading->reader.rest + strlen(macro);
-    bool tested = reading->tested && strcmp(reading->tested, macro) == 0;
     // An include guard is no real condition.
     size_t depth = assembly->branches.count;
-    if (tested && reading->directives == 2 && depth && !*value)
+    if (text_equal(reading->tested, macro) && reading->directives == 2 && depth && !*value)
         assembly->branches.items[depth - 1] = depth > 1 ? assembly->branches.items[depth - 2] : 0;
     note_file_macro(assembly, reading, macro, value + strspn(value, " \t"));
 }
@@ -216,19 +212,16 @@ bool assembly_append_file(Assembly *assembly, const SourceFile *file, const char
 {
     FileProgress reading = {file};
     append_line_mark(assembly, &reading);
-    char *copy = xstrdup(content), *rest = copy;
+    SCOPED char *copy = xstrdup(content);
     bool ok = true;
-    while (rest && *rest && ok) {
+    for (char *rest = copy; rest && *rest && ok;) {
         char *line = strsep(&rest, "\n");
         reading.number++;
         ok = trim_line(line, assembly->error) && append_line(assembly, &reading, line);
     }
-    if (!ok)
-        error_prefix(assembly->error, "%s:%zu", file->path, reading.number);
     directive_reader_free(&reading.reader);
     free(reading.tested);
-    free(copy);
-    return ok;
+    return ok || error_prefix(assembly->error, "%s:%zu", file->path, reading.number);
 }
 
 bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error)

@@ -34,10 +34,9 @@ static bool pad_for_filter(Layer *layer)
     input->before[AXIS_X] = max_i64(old.before[AXIS_X], window->pad_before.x);
     input->after[AXIS_Y] = max_i64(old.after[AXIS_Y], window->pad_after.y);
     input->after[AXIS_X] = max_i64(old.after[AXIS_X], window->pad_after.x);
-    Error unused;
     return (memcmp(old.before, input->before, sizeof old.before) != 0 ||
             memcmp(old.after, input->after, sizeof old.after) != 0) &&
-           layer_complete(layer, &unused);
+           layer_complete(layer, IGNORE_ERROR);
 }
 
 // A first layer may read bfyx and write any layout. Each variant is followed by the same with its

@@ -1,9 +1,8 @@
-#include "model/lower/lower.h"
+#include "model/lower/passes.h"
 
 #include "base/file.h"
 #include "model/lower/emit.h"
 #include "model/lower/override/override.h"
-#include "model/lower/passes.h"
 
 // A few bytes of a file can ask for any amount of work, so there are allowances: a fixed part, and
 // one that grows with the file.

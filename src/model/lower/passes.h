@@ -1,7 +1,12 @@
-// What lower.c does around the operators, before the first node and after each.
+// lower.c, and what it does around the operators, before the first node and after each.
 #pragma once
 
 #include "model/lower/lowering.h"
+
+// lower.c: turns a graph's nodes into steps, one node after another.
+// Fills a network that has only its graph. The arguments are network_build's.
+bool lower_graph(Network *network, const NetworkSettings *settings, const Array *given,
+                 Error *error);
 
 // inputs.c: which of the graph's inputs carry data and which parameters, and their shapes.
 

@@ -48,12 +48,6 @@ static int find_vacant(const Given *given, const Port *ports, size_t count, cons
     return NOWHERE;
 }
 
-static bool too_many(const char *path, size_t count, const char *role, Error *error)
-{
-    return error_set(error, ERROR_USAGE, "%s is one file too many: the model has %zu %s%s", path,
-                     count, role, text_plural(count));
-}
-
 // Files with names choose first, wherever they stand.
 static bool assign_ports(Given *given, const Port *ports, size_t count, const char *role,
                          Error *error)
@@ -65,7 +59,8 @@ static bool assign_ports(Given *given, const Port *ports, size_t count, const ch
         if (file->port == NOWHERE)
             file->port = find_vacant(given, ports, count, NULL);
         if (file->port == NOWHERE)
-            return too_many(file->path, count, role, error);
+            return error_set(error, ERROR_USAGE, "%s is one file too many: the model has %zu %s%s",
+                             file->path, count, role, text_plural(count));
     }
     return true;
 }
@@ -194,9 +189,7 @@ bool tensors_draw_inputs(const Network *network, uint64_t seed, Pool *pool, Arra
     return true;
 }
 
-// With NULL outputs, it only checks the files' names.
-static bool write_outputs(const Strings *files, const Network *network, const Array *outputs,
-                          Error *error)
+bool tensors_write(const Strings *files, const Network *network, const Array *outputs, Error *error)
 {
     const Port *ports = network->outputs.items;
     SCOPED Given *given = split_names(files, ports, network->outputs.count);
@@ -210,10 +203,5 @@ static bool write_outputs(const Strings *files, const Network *network, const Ar
 
 bool tensors_check_outputs(const Strings *files, const Network *network, Error *error)
 {
-    return write_outputs(files, network, NULL, error);
-}
-
-bool tensors_write(const Strings *files, const Network *network, const Array *outputs, Error *error)
-{
-    return write_outputs(files, network, outputs, error);
+    return tensors_write(files, network, NULL, error);
 }

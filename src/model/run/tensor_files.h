@@ -16,5 +16,6 @@ bool tensors_draw_inputs(const Network *network, uint64_t seed, Pool *pool, Arra
 
 // That each of `files` could be written, for an output of its own.
 bool tensors_check_outputs(const Strings *files, const Network *network, Error *error);
+// With NULL outputs, it only checks that.
 bool tensors_write(const Strings *files, const Network *network, const Array *outputs,
                    Error *error);
