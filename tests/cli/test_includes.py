@@ -22,7 +22,9 @@ def forbidden(path):
 
 def test_the_tuner_knows_layers_only_through_its_targets():
     tuner = ROOT / "src" / "tune"
-    sources = [path for path in tuner.rglob("*.[ch]") if path.parent.name != "targets"]
+    sources = [
+        path for path in tuner.rglob("*.[ch]") if "targets" not in path.relative_to(tuner).parts
+    ]
     assert tuner / "tuner.c" in sources
     assert {path.name: forbidden(path) for path in sources if forbidden(path)} == {}
     assert "layer/layer.h" in forbidden(tuner / "targets" / "layers.c")

@@ -6,7 +6,7 @@
 #include "command/workspace.h"
 #include "context/caches.h"
 #include "context/openvino.h"
-#include "context/tuning/plugin/plugin.h"
+#include "tune/targets/plugin/plugin.h"
 
 #include <string.h>
 

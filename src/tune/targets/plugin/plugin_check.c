@@ -2,8 +2,8 @@
 // together, and errors that pass alone may add up.
 #include "base/clock.h"
 #include "base/statistics.h"
-#include "context/tuning/plugin/plugin_internal.h"
 #include "openvino/outputs.h"
+#include "tune/targets/plugin/plugin_internal.h"
 
 #include <math.h>
 

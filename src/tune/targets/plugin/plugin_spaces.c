@@ -1,6 +1,6 @@
 // The plugin's items, and what may be tried on each.
 #include "base/number.h"
-#include "context/tuning/plugin/plugin_internal.h"
+#include "tune/targets/plugin/plugin_internal.h"
 
 #include <math.h>
 #include <string.h>

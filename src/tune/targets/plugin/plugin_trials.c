@@ -1,8 +1,8 @@
 // One compile of the model as a trial of many items.
 #include "base/clock.h"
 #include "base/number.h"
-#include "context/tuning/plugin/plugin_internal.h"
 #include "openvino/outputs.h"
+#include "tune/targets/plugin/plugin_internal.h"
 
 #include <inttypes.h>
 #include <math.h>

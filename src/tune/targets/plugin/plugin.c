@@ -1,8 +1,8 @@
 // What comes before the plugin's trials: the first compile, the rows, and their candidates.
 #include "base/clock.h"
 #include "base/number.h"
-#include "context/tuning/plugin/plugin_internal.h"
 #include "openvino/outputs.h"
+#include "tune/targets/plugin/plugin_internal.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
