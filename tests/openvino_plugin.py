@@ -54,7 +54,7 @@ def small_network(path, batch=1):
 
 
 def save_chain(path, nodes, weights, shape):
-    """Each of `nodes` is (operator, name, attributes), and takes the next of the weights' shapes."""
+    """Each node is (operator, name, attributes), and takes the next of the weights, by shape."""
     random = np.random.default_rng(1)
     tensors = ["x"] + [f"t{i}" for i in range(len(nodes))]
     graph = helper.make_graph(

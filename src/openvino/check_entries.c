@@ -7,15 +7,21 @@
 
 typedef VECTOR(const OvLayer *) OvLayerList;
 
-// Each layer gets its kernel with the default index, or with the one after its entry's.
-static OvCompiled *compile_other_index(OvRequest request, const OvLayerList *layers, bool next,
+// Indices come in threes, one for each compiler mode, which are in range or refused together.
+static int64_t neighbour_of(int64_t index)
+{
+    return index % 3 == 2 ? index - 1 : index + 1;
+}
+
+// Each layer gets its kernel with the default index, or with the neighbour of its entry's.
+static OvCompiled *compile_other_index(OvRequest request, const OvLayerList *layers, bool neighbour,
                                        const Wait *wait, Error *error)
 {
     SCOPED VECTOR(OvChoice) choices = {0};
     vector_each (item, layers) {
         const OvLayer *layer = *item;
         vector_push(&choices, (OvChoice){layer->kind, layer->key, layer->kernel,
-                                         next ? layer->entry.index + 1 : -1});
+                                         neighbour ? neighbour_of(layer->entry.index) : -1});
     }
     SCOPED_CACHE Cache *cache =
         openvino_cache_of(choices.items, choices.count, request.device->compute_units);
@@ -31,14 +37,12 @@ static const char *config_in(const OvCompiled *other, const OvLayer *layer)
 }
 
 // An index may well stand for the default configuration. It is in range if it is the first, or if
-// the next gives something else. This kernel also refuses indices within its range, in runs of
-// three that differ only in a compiler option.
-static bool is_accepted(const OvLayer *layer, const char *next)
+// its neighbour gives something else. One kernel refuses indices within its range, even the first.
+static bool is_accepted(const OvLayer *layer, const char *neighbour)
 {
-    bool next_differs = next && strcmp(next, layer->config) != 0;
-    if (text_starts_with(layer->kernel, "fully_connected_gpu_bf_tiled"))
-        return next_differs && text_starts_with(next, layer->config);
-    return layer->entry.index == 0 || (layer->entry.index > 0 && next_differs);
+    bool is_sparse = text_starts_with(layer->kernel, "fully_connected_gpu_bf_tiled");
+    return (layer->entry.index == 0 && !is_sparse) ||
+           (layer->entry.index >= 0 && neighbour && strcmp(neighbour, layer->config) != 0);
 }
 
 bool openvino_find_ignored_indices(const OvRequest *request, const OvCompiled *compiled,
@@ -119,7 +123,7 @@ static void lint_layer(PluginLint *lint, const OvLayer *layer, const CacheEntry 
     else if (strings_contain(&lint->ignored_indices, layer->key))
         findings_add(lint->findings, LINT_IGNORED_INDEX, is_error, entry,
                      "%s runs %s, but in its default configuration: index %" PRId64
-                     " is out of range or refused",
+                     " is out of range, refused or without effect",
                      layer->name, entry->kernel, entry->index);
 }
 

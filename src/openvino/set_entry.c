@@ -65,11 +65,12 @@ static bool accepts_kernel(const OvSetting *setting)
 static bool refuse_index(const OvSetting *setting, int64_t index, const OvLayer *after,
                          Error *error)
 {
-    return error_set(error, ERROR_INPUT,
-                     "the plugin would ignore index %" PRId64 " of %s for %s, as out of range or "
-                     "refused, and run %s with %s. Index -1 is the kernel's default, and `kernel "
-                     "configs` lists the others",
-                     index, setting->kernel, setting->layer->name, after->kernel, after->config);
+    return error_set(
+        error, ERROR_INPUT,
+        "the plugin would ignore index %" PRId64
+        " of %s for %s, and run %s with %s: it is out of range, refused or without effect. Index "
+        "-1 is the kernel's default, and `kernel configs` lists the others",
+        index, setting->kernel, setting->layer->name, after->kernel, after->config);
 }
 
 // The first layer that finds an entry which stops the compile, or NULL.

@@ -25,8 +25,8 @@ bool openvino_remove_entries(const OvRequest *request, const OvCompiled *before,
                              OvEdit *edit, Error *error);
 void openvino_edit_free(OvEdit *edit);
 
-// The least index at which the kernel has the settings: "PREFETCH=2,block_width=4". A name may be
-// the end of a macro's, in any case. It probes as far as it must.
+// The index at which the kernel has the settings, "PREFETCH=2,block_width=4", and is otherwise
+// closest to its default. A name may be the end of a macro's, in any case. It probes as it must.
 bool openvino_find_config(OvCandidates *known, const OvRequest *request, const OvCompiled *compiled,
                           const OvLayer *layer, const char *kernel, const char *settings,
                           int64_t *index, const Wait *wait, Error *error);

@@ -35,6 +35,16 @@ def test_the_openvino_guide_leads_to_a_verified_edit(ts):
     assert f"the plugin obeys {kernel}" in edited
     assert verified == f"classifier {kernel}__f16\n"
 
+    # These need the candidates too, which take long to probe.
+    (ts.folder / "tuned.json").write_text("{}")
+    edit = "2>&1 ov cache set classifier fully_connected_gpu_"
+    cause, kernels = reader.type(edit + "yxfb_ref", status=2).split("take this layer: ")
+    assert "would ignore fully_connected_gpu_yxfb_ref for classifier" in cause
+    assert kernel in kernels and "yxfb" not in kernels
+    assert "no setting 'tile'" in reader.type(edit + "bf_tiled tile=2", status=2)
+    assert (ts.folder / "tuned.json").read_text() == "{}"
+    assert "bf_tiled, index -1" in reader.type(edit + "bf_tiled tile_k=2,TILE_B=1")
+
 
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)

@@ -95,8 +95,9 @@ def test_set_names_the_rows_that_share_the_key_and_can_be_undone(ts, ov):
 
 def test_an_ignored_index_and_a_layer_without_a_lookup_are_refused(ts, ov):
     before = write_cache(ts, a=[GEMM, 0])
-    script = f"try cache set a {GEMM} 3; try cache set 1 {GEMM}"
-    *_, index, pool = ts.objects(*ov, "-c", script)
+    script = f"try cache set a {GEMM} 3; try cache set 1 {GEMM}; cache set a {GEMM} 2 --dry-run"
+    *_, index, pool, last = ts.objects(*ov, "-c", script)
+    assert last["layers"][0]["configuration"].endswith("-cl-no-subgroup-ifp")
     assert f"would ignore index 3 of {GEMM}" in index["error"]["message"]
     assert "only convolutions and fully connected" in pool["error"]["message"]
     assert (ts.folder / "c.json").read_text() == before

@@ -25,6 +25,7 @@ def test_the_optimum_is_stored_past_a_crash_and_a_wrong_output(ts, opened):
     tune += ["--kernel", OSV16, "--kernel", "*bfyx_gemm_like", "--kernel", "*direct_10_12_16"]
     result = ts.json(*tune, env={"MADE_UP_WRONG": "gemm_like", "MADE_UP_CRASH": "direct_10"})
 
+    assert (ts.folder / result["folder"] / "cache.json").resolve() == ts.folder / "c.json"
     first, second = result["layers"]
     assert (first["default_time_us"], second["default_time_us"]) == (100, 110)
     for layer in first, second:

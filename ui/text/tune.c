@@ -216,6 +216,8 @@ static void render_tune(const cJSON *data, Text *text)
     append_drifts(layers, text);
     append_problems(layers, text);
     append_failures(layers, text);
+    if (optional_get(data, "usage"))
+        text_printf(text, "\n%s\n", data_string(data, "usage"));
 }
 
 static void append_leaders(const cJSON *leaders, Text *text)

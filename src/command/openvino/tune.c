@@ -1,5 +1,7 @@
 #include "command/openvino/tune.h"
 
+#include "base/file.h"
+#include "command/openvino/edit.h"
 #include "command/tune/json.h"
 #include "command/tune/options.h"
 #include "command/tune/run.h"
@@ -37,7 +39,6 @@ static void add_network_time(cJSON *network, const char *name, NetworkTime time)
 
 static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    (void)error;
     const PluginTuneJob *job = state;
     const NetworkCheck *check = &job->tuning.check;
     tune_report(&job->tuning.request, &job->result, job->progress ? NULL : &job->dry_run, outcome);
@@ -58,7 +59,13 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
                      check->blind);
     if (check->taken_back)
         outcome->status = STATUS_NO;
-    return true;
+    // Another cache or catalog may have been chosen meanwhile.
+    const Draft *current = open_caches_draft(workspace->context, &(Error){0});
+    bool is_current =
+        workspace->context->openvino.selected && current &&
+        file_is_same(draft_path(current), job->tuning.request.groups.items->store_path);
+    return !check->changed || check->taken_back || !is_current ||
+           openvino_report_folder(workspace, NULL, outcome, error);
 }
 
 static void release(void *state)
