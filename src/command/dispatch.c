@@ -6,6 +6,7 @@
 #include "command/rows.h"
 #include "command/table.h"
 #include "command/workspace.h"
+#include "context/cache/missing_cache.h"
 #include "context/cache/recovery.h"
 #include "context/model/model_plan.h"
 
@@ -29,12 +30,24 @@ static bool is_replayable(const Command *command)
     return names_find(&(Names)NAMES("command", passing), command->name) < 0;
 }
 
+static void note_missing_cache(const Workspace *workspace, const Command *command, Outcome *outcome)
+{
+    static const char *const others[] = {"model plan", "run"};
+    if (!command->follows_plan && names_find(&(Names)NAMES("command", others), command->name) < 0)
+        return;
+    SCOPED char *note = missing_cache_note(workspace->context);
+    if (note)
+        outcome_note(outcome, "%s", note);
+}
+
 // `line` is for the history, and may be NULL.
 static Result make_result(Workspace *workspace, const Command *command, const char *line, bool ok,
                           Outcome *outcome, const Error *error)
 {
     workspace->context->revision++;
     recovery_discard_saved(workspace->context);
+    if (ok)
+        note_missing_cache(workspace, command, outcome);
     Result result =
         ok ? (Result){.status = outcome->status, .data = outcome->data} : result_of_error(error);
     result.command = command;

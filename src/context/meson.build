@@ -4,6 +4,7 @@ context_sources = files(
   'bench/openvino_bench.c',
   'bench/times.c',
   'cache/merge_session.c',
+  'cache/missing_cache.c',
   'cache/offline_caches.c',
   'cache/recovery.c',
   'cache/recovery_file.c',

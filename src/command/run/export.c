@@ -2,13 +2,15 @@
 #include "command/run/commands.h"
 
 #include "base/file.h"
+#include "context/cache/missing_cache.h"
 #include "context/export/export.h"
 
 #include <string.h>
 
 typedef struct {
     Export export;
-    char *path; // NULL to print the file
+    char *path;       // NULL to print the file
+    char *cache_note; // or NULL
 } ExportJob;
 
 static bool work(Task *task, void *state, Error *error)
@@ -20,6 +22,8 @@ static bool work(Task *task, void *state, Error *error)
     vector_each (note, &job->export.notes)
         if (!job->path && job->export.pick.choice.kernel)
             task_note(task, "%s", *note);
+    if (!job->path && job->export.pick.choice.kernel && job->cache_note)
+        task_note(task, "%s", job->cache_note);
     return task_continue(task, error);
 }
 
@@ -57,6 +61,7 @@ static void release(void *state)
     SCOPED ExportJob *job = state;
     export_free(&job->export);
     free(job->path);
+    free(job->cache_note);
 }
 
 bool run_export(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
@@ -77,6 +82,7 @@ bool run_export(Workspace *workspace, const Invocation *invocation, Outcome *out
         release(job);
         return false;
     }
+    job->cache_note = missing_cache_note(workspace->context);
     outcome->job = job_new(&export_job, job);
     return true;
 }
