@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from networks import Onnx
 from openvino_plugin import MADE_UP_TIMES, installed_openvino, small_network
 
 KEY = (
@@ -64,3 +65,26 @@ def test_it_goes_on_after_a_hang_and_a_refusal(ts, plugin, terminal):
     terminal.command("mode disabled; open small.onnx")
     terminal.wait(re.compile(r"first +\S+osv32 +none +100 µs"))
     terminal.quit()
+
+
+def test_a_candidate_is_timed_and_becomes_the_entry(ts, plugin, terminal):
+    """A fully connected layer has the fewest kernels to probe."""
+    net = Onnx()
+    net.save(ts.folder, net.node("Gemm", [net.input(1, 64), net.draw(64, 16)], net.draw(1, 16)))
+    (model,) = set(ts.folder.rglob("*.onnx")) - {ts.folder / "small.onnx"}
+    terminal.resize(200, 50)
+    terminal.start(*plugin, model, env=variables(MADE_UP_TIMES), until="in all")
+    terminal.filter("FullyConnected")
+    terminal.wait(
+        re.compile(r"★ +fully_connected"), re.compile(r"✓ +fully_connected_gpu_bfyx_ref")
+    )
+    terminal.press("Enter")
+    terminal.filter("bfyx_ref")
+    terminal.press("b")
+    terminal.wait("--kernel fully_connected_gpu_bfyx_ref", "1.00 ms")
+    terminal.press("q", "Enter")
+    terminal.wait(re.compile(r"bfyx_ref +obeyed +1.00 ms"), "Cache*")
+    terminal.press("w")
+    terminal.wait("4 Cache ", without="Cache*")
+    entries = json.loads((ts.folder / "mine.json").read_text())["version_2"]["96"]
+    assert list(entries["FULLY_CONNECTED"].values()) == [["fully_connected_gpu_bfyx_ref", -1]]
