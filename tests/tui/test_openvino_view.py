@@ -75,9 +75,7 @@ def test_a_candidate_is_timed_and_becomes_the_entry(ts, plugin, terminal):
     terminal.resize(200, 50)
     terminal.start(*plugin, model, env=variables(MADE_UP_TIMES), until="in all")
     terminal.filter("FullyConnected")
-    terminal.wait(
-        re.compile(r"★ +fully_connected"), re.compile(r"✓ +fully_connected_gpu_bfyx_ref")
-    )
+    terminal.wait(re.compile(r"★ +fully_connected"), re.compile(r"✓ +fully_connected_gpu_bfyx_ref"))
     terminal.press("Enter")
     terminal.filter("bfyx_ref")
     terminal.press("b")
@@ -88,3 +86,15 @@ def test_a_candidate_is_timed_and_becomes_the_entry(ts, plugin, terminal):
     terminal.wait("4 Cache ", without="Cache*")
     entries = json.loads((ts.folder / "mine.json").read_text())["version_2"]["96"]
     assert list(entries["FULLY_CONNECTED"].values()) == [["fully_connected_gpu_bfyx_ref", -1]]
+
+
+def test_counters_are_rows_too(ts, without_drivers, terminal):
+    (ts.folder / "counters.csv").write_text(
+        "layerName;execStatus;layerType;execType;realTime (ms);cpuTime (ms)\n"
+        f"stem;EXECUTED;Convolution;{GEMM}__f16;0.25;0.01\n"
+    )
+    terminal.start("counters.csv", until=re.compile(r"stem +Convolution +\S+gemm_like +250 µs"))
+    terminal.press("t")
+    terminal.wait("these rows can't be run again", without="t tune")
+    terminal.command("open example:resnet50")
+    terminal.wait("conv1", "shape")

@@ -18,8 +18,11 @@ static void render_devices(const cJSON *data, Text *text)
         table_cell(&table, "%s", data_string(row, is_profile ? "profile" : "platform"));
         table_cell(&table, "%s", data_string(row, "type"));
         table_cell(&table, "%" PRId64, data_integer(row, "compute_units"));
-        table_cell(&table, "%" PRId64 "/%" PRId64, data_integer(row, "kernels"),
-                   data_integer(row, "catalog_kernels"));
+        if (optional_get(row, "kernels"))
+            table_cell(&table, "%" PRId64 "/%" PRId64, data_integer(row, "kernels"),
+                       data_integer(row, "catalog_kernels"));
+        else
+            table_cell(&table, "-");
         render_list_cell(data_get(row, "capabilities"), &table);
     }
     table_finish(&table, "", text);

@@ -34,6 +34,18 @@ static void fill_row(void *owner, size_t position, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%s %s", name, optional_string(layer, "type"));
 }
 
+static void fill_timed_row(void *owner, size_t position, Cells *cells)
+{
+    const RowsView *view = owner;
+    const cJSON *layer = view->rows.items[position].layer;
+    double time_us = optional_number(layer, "time_us");
+    cells_add(cells, STYLE_PLAIN, "%s", data_string(layer, "name"));
+    cells_add(cells, STYLE_MUTED, "%s", optional_string(layer, "type"));
+    cells_add(cells, STYLE_PLAIN, "%s", data_string(layer, "kernel"));
+    cells_add(cells, STYLE_PLAIN, "%s", render_time(time_us));
+    cells_add_bar(cells, STYLE_ACCENT, time_us > 0 ? time_us / view->longest_us : 0);
+}
+
 static void fill_candidate(void *owner, size_t position, Cells *cells)
 {
     const RowsView *view = owner;
@@ -146,7 +158,7 @@ static void draw(View *base, Rect area)
     }
     SCOPED char *title = list_title(view);
     // Without candidates, the rows have their room.
-    if (!optional_get(view->rows.count ? view->rows.items[0].layer : NULL, "entry")) {
+    if (base->lists[LAYERS_PANE].type == &timed_row_list) {
         DetailPanes panes = geometry_details(area, 3);
         base->focus = LAYERS_PANE;
         view_draw_list(base, LAYERS_PANE, panes.list, title, "");
@@ -190,7 +202,14 @@ static const Column candidate_columns[] = {
     {0},
 };
 
-static const ListType row_list = {row_columns, fill_row};
+static const Column timed_row_columns[] = {
+    {"name", 22, COLUMN_KEEPS_END},   {"type", 11},
+    {"kernel", 20, COLUMN_KEEPS_END}, {"time", 0, COLUMN_RIGHT},
+    {"", 5, COLUMN_OPTIONAL},         {0},
+};
+
+const ListType row_list = {row_columns, fill_row};
+const ListType timed_row_list = {timed_row_columns, fill_timed_row};
 static const ListType row_candidate_list = {candidate_columns, fill_candidate};
 
 const ViewType rows_view = {

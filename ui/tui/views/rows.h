@@ -29,6 +29,8 @@ typedef struct {
     char *explain_problem; // it isn't tried again unasked
 } RowsView;
 
+// For rows that have cache entries, and for those that have only a kernel and a time.
+extern const ListType row_list, timed_row_list;
 extern const Action rows_actions[];
 extern const Placeholder rows_placeholders[];
 

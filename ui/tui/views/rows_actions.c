@@ -34,6 +34,16 @@ static bool in_layers(View *view)
     return view->focus == LAYERS_PANE && rows_view_layer(view);
 }
 
+static bool has_candidates(View *view)
+{
+    return in_layers(view) && view->lists[LAYERS_PANE].type == &row_list;
+}
+
+static bool can_run(View *view)
+{
+    return rows_command(view->workspace, "bench");
+}
+
 static bool has_entry(View *view)
 {
     return cJSON_IsObject(optional_get(rows_view_layer(view), "found"));
@@ -95,6 +105,8 @@ const Placeholder rows_placeholders[] = {
     {"usable", append_usable, "select a usable candidate"},
     {"choice", append_choice, "select a usable candidate"},
     {"in_layers", .missing = "select a layer in the first pane", .holds = in_layers},
+    {"candidates", .missing = "these rows have no candidates", .holds = has_candidates},
+    {"runs", .missing = "these rows can't be run again; open the model", .holds = can_run},
     {"entry", .missing = "the layer finds no entry in the cache", .holds = has_entry},
     {"problem", .missing = "nothing has failed", .holds = has_problem},
     {0},
@@ -102,17 +114,18 @@ const Placeholder rows_placeholders[] = {
 
 const Action rows_actions[] = {
     {"r", "retry", "Try again what failed or was cancelled", "{problem}", .run = rows_view_retry},
-    {"Enter", "candidates", "Go to the layer's candidates", "{in_layers}", .run = enter_candidates},
+    {"Enter", "candidates", "Go to the layer's candidates", "{candidates}",
+     .run = enter_candidates},
     {"Enter", "set entry", "On a candidate: make it the layer's entry",
      "cache set {layer} {choice}"},
     {"e", NULL, "The same, to be finished at the prompt", "cache set {layer} {choice}",
      .asks = true},
-    {"t", "tune", "Tune the layer", "tune {layer}"},
-    {"T", "tune all", "Tune every layer", "tune all{in_layers}"},
+    {"t", "tune", "Tune the layer", "tune {layer}{runs}"},
+    {"T", "tune all", "Tune every layer", "tune all{runs}{in_layers}"},
     {"T", NULL, "Among the candidates: tune with this one only", "tune {layer} --kernel {usable}"},
-    {"b", "time", "Time the layer", "bench {layer}{in_layers}"},
+    {"b", "time", "Time the layer", "bench {layer}{runs}{in_layers}"},
     {"b", "time", "Among the candidates: time this one", "bench {layer} --kernel {usable}"},
-    {"B", NULL, "Time every layer", "bench all"},
+    {"B", NULL, "Time every layer", "bench all{runs}"},
     {"c", "configs", "List the candidate's configurations", "kernel configs {layer} {usable}"},
     {"C", "entry", "Go to the layer's cache entry; Enter there comes back", "{entry}",
      .run = show_entry},

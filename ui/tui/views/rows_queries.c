@@ -58,6 +58,8 @@ static void set_listing(RowsView *view, cJSON *listing)
         view->total_us += optional_number(layer, "time_us");
         view->longest_us = fmax(view->longest_us, optional_number(layer, "time_us"));
     }
+    bool has_entries = view->rows.count && optional_get(view->rows.items[0].layer, "entry");
+    view->view.lists[LAYERS_PANE].type = has_entries ? &row_list : &timed_row_list;
     view->view.lists[LAYERS_PANE].measured = false;
     list_set_rows(&view->view.lists[LAYERS_PANE], view->rows.count);
 }
