@@ -32,6 +32,8 @@ def test_the_optimum_is_stored_past_a_crash_and_a_wrong_output(ts, opened):
         assert (layer["kernel"], layer["index"], layer["time_us"]) == (OSV16, 90, 40)
         assert layer["config"] == {"block_width": 4, "block_height": 2, "prefetch": 3}
         assert layer["confirmed"]
+    assert first["gflops"] == pytest.approx(2 * 8 * 12 * 12 * 4 * 9 / 40e3, rel=1e-3)
+    assert second["gflops"] == pytest.approx(2 * 6 * 12 * 12 * 4 / 40e3, rel=1e-3)
     assert {failure["kernel"]: failure["status"] for failure in first["failures"]} == {
         "convolution_gpu_bfyx_gemm_like": "wrong",
         "convolution_gpu_bfyx_direct_10_12_16": "crashed",

@@ -1,5 +1,6 @@
 #include "ui/text/render.h"
 
+#include "tune/config.h"
 #include "ui/text/display.h"
 
 #include <inttypes.h>
@@ -159,9 +160,10 @@ void render_list_cell(const cJSON *list, Table *table)
 
 void render_config(const cJSON *config, Text *text)
 {
-    json_each (tunable, config)
-        text_printf(text, "%s=%.0f%s", tunable->string, tunable->valuedouble,
-                    tunable->next ? "," : "");
+    json_each (tunable, config) {
+        SCOPED char *value = tunable_value_format(tunable_value_from_json(tunable));
+        text_printf(text, "%s=%s%s", tunable->string, value, tunable->next ? "," : "");
+    }
 }
 
 void render_log(const char *log, bool whole, Text *text)

@@ -1,5 +1,6 @@
 // The plugin's items, and what may be tried on each.
 #include "base/number.h"
+#include "openvino/kernel_source.h"
 #include "tune/targets/plugin/plugin_internal.h"
 
 #include <math.h>
@@ -88,6 +89,17 @@ static void add_space(TargetItem *item, const char *name, const OvKeyCandidates 
         item->stored[0].config = item->baseline = start;
 }
 
+static double flops_of(const OvLayer *layer)
+{
+    static const char *const factors[] = {"IFM_NUM", "SIZE_X", "SIZE_Y", "SIZE_Z"};
+    double flops = 2 * element_count(&layer->output);
+    for (size_t i = 0; i < COUNT_OF(factors); i++) {
+        const char *value = macros_find(&layer->macros, "FILTER_%s", factors[i]);
+        flops *= value ? strtod(value, NULL) : 1;
+    }
+    return flops;
+}
+
 static void add_spaces(TargetItem *item)
 {
     const PluginTuning *tuning = item->owner;
@@ -96,7 +108,8 @@ static void add_spaces(TargetItem *item)
     state->layer = layer;
     SCOPED char *input = openvino_tensor_text(&layer->input);
     const char *layout = strchr(input, ' ') + 1;
-    target_add_variant(item, xstrdup(layer->key), xstrndup(layout, strcspn(layout, " ")));
+    target_add_variant(item, xstrdup(layer->key), xstrndup(layout, strcspn(layout, " ")))->flops =
+        flops_of(layer);
     const OvKeyCandidates *of_key = openvino_candidates_of(tuning->candidates, layer);
     add_space(item, layer->kernel, of_key);
     if (of_key)
