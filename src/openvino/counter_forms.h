@@ -21,7 +21,8 @@ typedef struct {
 
 bool counters_add(CounterBuilder *builder, const CounterRow *row, Error *error);
 void counters_end_request(CounterBuilder *builder);
-// A number in the unit that `label` names in brackets, else in microseconds; or Python's H:MM:SS.
+// A number in milliseconds if `label` says so before any colon, else in microseconds; or Python's
+// H:MM:SS.
 bool counters_parse_time(const char *label, const char *value, double *time_us, Error *error);
 
 bool counters_read_text(const char *text, CounterBuilder *builder, Error *error);

@@ -135,14 +135,17 @@ static bool read_csv_row(const Strings *header, const Strings *fields, CounterBu
     row.status = field_of(header, fields, "execStatus", &title);
     row.type = field_of(header, fields, "layerType", &title);
     row.exec_type = field_of(header, fields, "execType", &title);
-    if (!fields->count || *fields->items[0] == '#' ||
+    if (!fields->count || (fields->count == 1 && strchr("#`", *fields->items[0])) ||
         (row.name && text_starts_with(row.name, "Total") && !(row.status && *row.status)))
         return true;
     const char *time = field_of(header, fields, "realTime", &title);
     if (!row.name || !row.status || !row.exec_type || !time)
         return error_set(error, ERROR_INPUT,
                          "a row needs its layerName, execStatus, execType and realTime");
-    return counters_parse_time(title, time, &row.time_us, error) &&
+    // The tools write milliseconds, but a column may have been converted and renamed.
+    const char *unit =
+        strcasestr(title, "us") || strstr(title, "µs") || strstr(title, "μs") ? "" : "ms";
+    return counters_parse_time(unit, time, &row.time_us, error) &&
            counters_add(builder, &row, error);
 }
 

@@ -44,6 +44,8 @@ bool counters_parse_time(const char *label, const char *value, double *time_us, 
     char *number = xstrdup(value), *comma = strchr(number, ',');
     if (comma)
         *comma = '.';
+    const char *unit = strcasestr(label, "ms");
+    bool is_in_ms = unit && unit < label + strcspn(label, ":");
     Strings parts = strings_split(number, ":");
     double total = 0, part = 0;
     bool ok = parts.count == 1 || parts.count == 3;
@@ -51,7 +53,7 @@ bool counters_parse_time(const char *label, const char *value, double *time_us, 
         ok = number_parse_real(text_trim(parts.items[i]), &part, error) && part >= 0 && part < 1e12;
         total = total * 60 + part;
     }
-    *time_us = total * (parts.count == 3 ? 1e6 : strstr(label, "ms)") ? 1e3 : 1);
+    *time_us = total * (parts.count == 3 ? 1e6 : is_in_ms ? 1e3 : 1);
     strings_free(&parts);
     free(number);
     return ok || error_set(error, ERROR_INPUT, "'%.40s' is not a time", value);

@@ -40,6 +40,7 @@ def test_the_reports_of_both_tools(ts, pasted):
     spreadsheet = "Run of Monday\r\n\r\n" + csv.replace(";0.", ";0,").replace(";1.", ";1,")
     for form in csv, python, by_time + "Total time: 1.39 milliseconds\n", spreadsheet:
         assert rows(ts, form) == ROWS
+    assert rows(ts, "```\n" + csv.replace("Time (ms)", "TIME（MS）") + "```\n") == ROWS
     assert rows(ts, csv.replace("stem relu", "a;b"))[1][0] == "a;b"
     nodes = [
         dict(

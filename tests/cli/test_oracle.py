@@ -52,16 +52,10 @@ def test_explain_reports_the_entry_of_a_real_cache(ts, shared):
     keys = list(section)[::40]
     script = "".join(f"try explain --brief '{key}'\n" for key in keys)
     options = ["--catalog", "cldnn", "--device", shared / "profiles/gen9.json", "--cache", path]
-    outcomes = set()
     for key, answer in zip(keys, ts.objects(*options, stdin=script), strict=True):
         [entry] = answer["entries"]
         assert [entry["kernel"], entry["index"]] == section[key]
-        if entry["applies"]:
-            assert (answer["chosen"]["kernel"], answer["chosen"]["source"]) == (
-                entry["kernel"],
-                "cache",
-            )
-        else:
-            assert "clDNN 2019" in entry["problem"]
-        outcomes.add(entry["applies"])
-    assert outcomes == {True, False}
+        assert (answer["chosen"]["kernel"], answer["chosen"]["source"]) == (
+            entry["kernel"],
+            "cache",
+        )

@@ -25,3 +25,8 @@ def test_at_the_shells_prompt(without_drivers, terminal, traceback):
     terminal.paste(traceback)
     terminal.press("Enter")
     terminal.wait(DECODED, without="unknown command")
+
+
+def test_counters_are_rows_of_the_explorer(start, fixtures):
+    terminal = start(fixtures / "pasted/counters.csv", until="stem relu")
+    terminal.wait("jit:ir", "1.25 ms")
