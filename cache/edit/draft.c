@@ -132,8 +132,8 @@ const char *draft_next_step(const Draft *draft, UndoDirection direction)
 }
 
 // Where the file has changed since the step, and the step takes back the edit that hid that, the
-// file's value shows. Takes over `reached`.
-static Cache *uncover_conflicts(const Draft *draft, const UndoNote *step, Cache *reached)
+// file's value shows.
+static Cache *uncover_conflicts(const Draft *draft, const UndoNote *step, const Cache *reached)
 {
     Edit *edit = edit_begin(reached);
     vector_each (conflict, &draft->conflicts.list) {
@@ -143,9 +143,7 @@ static Cache *uncover_conflicts(const Draft *draft, const UndoNote *step, Cache 
             !conflict_is_at_base(conflict, draft->current))
             edit_copy(edit, address, draft->saved, cache_find(draft->saved, address));
     }
-    Cache *uncovered = edit_finish(edit);
-    cache_release(reached);
-    return uncovered;
+    return edit_finish(edit);
 }
 
 size_t draft_take_step(Draft *draft, UndoDirection direction)
@@ -155,15 +153,16 @@ size_t draft_take_step(Draft *draft, UndoDirection direction)
     SCOPED_WITH(undo_note_free) UndoNote step = history_pop(from, &before, &after);
     UndoNote inverse = note_step(draft, step.label);
     SCOPED_WITH(conflicts_free) SaveConflicts superseded = {0};
-    Cache *reached = rebase_changes(after, before, draft->current, PREFER_THEIRS, &superseded);
+    SCOPED_CACHE Cache *rebased =
+        rebase_changes(after, before, draft->current, PREFER_THEIRS, &superseded);
     // Once it is saved, a step is undone by a new edit, so its old conflicts no longer apply.
     if (step.saves != draft->saves) {
         conflicts_free(&step.conflicts);
     } else if (!step.had_edits) {
-        cache_release(reached);
-        reached = cache_retain(draft->saved);
+        cache_release(rebased);
+        rebased = cache_retain(draft->saved);
     }
-    reached = uncover_conflicts(draft, &step, reached);
+    Cache *reached = uncover_conflicts(draft, &step, rebased);
     conflicts_add_all(&draft->conflicts, &step.conflicts);
     history_push(direction == DIRECTION_UNDO ? &draft->redo : &draft->undo, draft->current, reached,
                  inverse);

@@ -64,12 +64,10 @@ static size_t count_cut_off(const Cache *before, const CacheSection *section, co
                             const char *units, const Strings *own)
 {
     size_t count = 0;
-    for (size_t i = 0; section && i < cache_count(before); i++) {
-        const CacheEntry *entry = cache_entry(before, i);
+    cache_each (entry, before)
         count += entry->section == section && lookup_cldnn_reads(before, entry) &&
                  foreign_entry(before, entry, own) && foreign_is_intel_name(entry->kernel) &&
                  !lookup_flat_entry(after, units, entry->key);
-    }
     return count;
 }
 

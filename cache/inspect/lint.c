@@ -148,13 +148,12 @@ static void lint_value(const Cache *cache, const CacheEntry *entry, Findings *fi
     if (entry->kernel) {
         lint_index(cache, entry, findings);
     } else {
-        char *text = cache_value(cache, entry);
+        SCOPED char *text = cache_value(cache, entry);
         findings_add(findings, LINT_MALFORMED_ENTRY, true, entry,
                      "its value is %.*s, and should be [\"kernel\", index]",
                      (int)text_whole_characters(text, 60), text);
-        free(text);
     }
-    cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
+    SCOPED_JSON cJSON *value = entry->extended ? value_of(cache, entry) : NULL;
     if (value_has_odd_records(value))
         findings_add(
             findings, LINT_MALFORMED_RECORDS, false, entry, "%s",
@@ -165,7 +164,6 @@ static void lint_value(const Cache *cache, const CacheEntry *entry, Findings *fi
         findings_add(findings, LINT_EDITED_RECORDS, false, entry,
                      "%s %" PRId64 " matches none of its records, so they are all ignored",
                      entry->kernel, entry->index);
-    cJSON_Delete(value);
 }
 
 // The conflict is reported once for each key, on the first duplicate that disagrees.
@@ -208,19 +206,16 @@ static void name_hashes(Layer layer, const HashSet *hashes, KeyNames *key_names)
 static void lint_readable_keys(const Cache *cache, KeyNames *key_names, Findings *findings)
 {
     HashSet hashes = hash_set_of(cache);
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         Layer layer;
-        Error ignored;
         if (!entry->section->kind || entry->shadowed_by ||
-            !identity_parse_key(entry->section->kind, entry->key, &layer, &ignored))
+            !identity_parse_key(entry->section->kind, entry->key, &layer, IGNORE_ERROR))
             continue;
         name_hashes(layer, &hashes, key_names);
-        char *key = identity_key(&layer);
+        SCOPED char *key = identity_key(&layer);
         if (strcmp(key, entry->key) != 0)
             findings_add(findings, LINT_UNREACHABLE, false, entry, "a lookup spells this key %s",
                          key);
-        free(key);
     }
     hash_set_free(&hashes);
 }
@@ -229,7 +224,6 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
                             Findings *findings)
 {
     Layer layer;
-    Error ignored;
     // clDNN knows no keys, and spells groups the old way.
     if (strcmp(entry->section->version, "flat") == 0)
         return;
@@ -237,14 +231,13 @@ static void lint_named_hash(const Cache *cache, const CacheEntry *entry, const K
         findings_add(findings, LINT_UNREACHABLE, false, entry,
                      "the hash spells the groups as releases before 2020 did, so today's OpenVINO "
                      "never asks for it");
-    } else if (spec_parse(name->spec, &layer, &ignored)) {
-        char *key = identity_key(&layer);
+    } else if (spec_parse(name->spec, &layer, IGNORE_ERROR)) {
+        SCOPED char *key = identity_key(&layer);
         const CacheEntry *hiding =
             cache_find(cache, (CacheAddress){entry->section->units, identity_kind(&layer), key});
         if (hiding && !hiding->section->repeated &&
             collision_all_have_keys(cache, entry->section->units, &layer))
             report_hidden(entry, hiding, findings);
-        free(key);
     }
 }
 
@@ -256,8 +249,7 @@ void lint_cache(const Cache *cache, KeyNames *key_names, Findings *findings)
     for (size_t i = 1; i < cache_section_count(cache); i++)
         lint_section(cache, cache_section(cache, i), findings);
     lint_readable_keys(cache, key_names, findings);
-    for (size_t i = 0; i < cache_count(cache); i++) {
-        const CacheEntry *entry = cache_entry(cache, i);
+    cache_each (entry, cache) {
         lint_value(cache, entry, findings);
         if (entry->shadowed_by)
             continue;

@@ -37,8 +37,7 @@ static const char *quoted_name_end(const char *at)
         return NULL;
     if (!memchr(at, '\\', (size_t)(end - at)))
         return end + 1;
-    cJSON *name = cJSON_ParseWithLength(at, (size_t)(end + 1 - at));
-    cJSON_Delete(name);
+    SCOPED_JSON cJSON *name = cJSON_ParseWithLength(at, (size_t)(end + 1 - at));
     return name ? end + 1 : NULL;
 }
 

@@ -120,10 +120,9 @@ static bool fail_unknown(const Catalog *catalog, const char *name, Error *error)
     Names names = names_from_strings("kernel", &catalog->names);
     const char *nearest = names_nearest(&names, name);
     SCOPED char *title = catalog_title(catalog);
-    error_set(error, ERROR_INPUT, "%s has no kernel '%s'; %s '%s'%s", title, name,
-              nearest ? "did you mean" : "see", nearest ? nearest : "kernel list",
-              nearest ? "?" : "");
-    return false;
+    return error_set(error, ERROR_INPUT, "%s has no kernel'%s'; %s '%s'%s", title, name,
+                     nearest ? "did you mean" : "see", nearest ? nearest : "kernel list",
+                     nearest ? "?" : "");
 }
 
 const Kernel *catalog_require(const Catalog *catalog, const char *name, Error *error)

@@ -170,11 +170,8 @@ static char *logical_spec(Layer layer)
 
 bool reference_shared_by(const Layer *a, const Layer *b)
 {
-    char *spec_a = logical_spec(*a), *spec_b = logical_spec(*b);
-    bool shared = strcmp(spec_a, spec_b) == 0;
-    free(spec_a);
-    free(spec_b);
-    return shared;
+    SCOPED char *spec_a = logical_spec(*a), *spec_b = logical_spec(*b);
+    return strcmp(spec_a, spec_b) == 0;
 }
 
 size_t reference_buffer_bytes(const Layer *layer, BufferId id, WeightsLayout weights_layout)

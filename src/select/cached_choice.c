@@ -77,8 +77,7 @@ bool cached_validate(const Selector *selector, const CacheRecord *record, Choice
     choice->time_us = record->time_us;
     if (!kernel) {
         SCOPED char *title = catalog_title(catalog);
-        rejected(problem, "%s has no kernel %s", title, record->kernel);
-        return false;
+        return rejected(problem, "%s has no kernel %s", title, record->kernel);
     }
     if (!verdict_usable(kernel, &choice->layer, selector->device, &choice->config)) {
         Verdict verdict = verdict_of(kernel, &choice->layer, selector->device);
