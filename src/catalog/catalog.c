@@ -120,7 +120,7 @@ static bool fail_unknown(const Catalog *catalog, const char *name, Error *error)
     Names names = names_from_strings("kernel", &catalog->names);
     const char *nearest = names_nearest(&names, name);
     SCOPED char *title = catalog_title(catalog);
-    return error_set(error, ERROR_INPUT, "%s has no kernel'%s'; %s '%s'%s", title, name,
+    return error_set(error, ERROR_INPUT, "%s has no kernel '%s'; %s '%s'%s", title, name,
                      nearest ? "did you mean" : "see", nearest ? nearest : "kernel list",
                      nearest ? "?" : "");
 }

@@ -114,7 +114,7 @@ bool network_check_complete(const Network *network, Error *error)
     }
     if (types.count < network->unsupported.count)
         text_printf(&missing, "; `model` lists all %zu", network->unsupported.count);
-    return error_set(error, ERROR_INPUT, "the model can't run, forunsupported nodes: %s",
+    return error_set(error, ERROR_INPUT, "the model can't run, for unsupported nodes: %s",
                      missing.data);
 }
 

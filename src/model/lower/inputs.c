@@ -8,7 +8,7 @@
 static bool no_such_input(const Network *network, const char *name, Error *error)
 {
     SCOPED char *names = ports_join_names(network->inputs.items, network->inputs.count);
-    return error_set(error, ERROR_USAGE, "--shape names'%s', but the model's inputs are: %s", name,
+    return error_set(error, ERROR_USAGE, "--shape names '%s', but the model's inputs are: %s", name,
                      names);
 }
 
@@ -122,7 +122,7 @@ static bool ask_for_shape(const Network *network, const Port *port, Error *error
         if (needs_shape(other))
             text_printf(&others, "%s'%s'", others.length ? ", " : ", and likewise ", other->name);
     return error_set(
-        error, ERROR_USAGE, "the input '%s' is %s: fixits sizes with --shape %s=SIZExSIZE...%s",
+        error, ERROR_USAGE, "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...%s",
         port->name, port->shaped ? shape_text(&port->array.shape).text : "of no known shape",
         port->name, text_view(&others));
 }
