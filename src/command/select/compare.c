@@ -89,8 +89,9 @@ const Command compare_commands[] = {
     {"compare", "A B", 2, 2, COMPLETE_DEVICE, NULL,
      "Show how the choices for the open layers differ between two devices, profiles or caches",
      "A device or a profile chooses with its saved cache, and a cache is used on the current "
-     "device. "
-     "A pipe is read as a cache. A and B may also be two files of benchmark_app's counters or "
+     "device. A pipe is read as a cache. Under the openvino catalog the plugin compiles both "
+     "sides, and a side may be the folder of another OpenVINO. "
+     "A and B may also be two files of benchmark_app's counters or "
      "execution graphs, and then nothing need be open. The status is 1 when any choice differs.",
      compare},
     {0},
