@@ -111,6 +111,10 @@ static void lint_layer(PluginLint *lint, const OvLayer *layer, const CacheEntry 
     else if (cache_has_bom(cache))
         findings_add(lint->findings, LINT_IGNORED_ENTRY, true, entry,
                      "%s would find %s, but for the byte-order mark", layer->name, value);
+    else if (*value == '{')
+        findings_add(lint->findings, LINT_IGNORED_ENTRY, true, entry,
+                     "%s finds %s, which is no array, so the plugin runs %s", layer->name, value,
+                     layer->kernel);
     else if (!entry->kernel ||
              (layer->entry.state == OV_ENTRY_OBEYED && has_real_index(cache, entry)))
         findings_add(lint->findings, LINT_ARBITRARY_CONFIGURATION, true, entry,

@@ -18,12 +18,13 @@ bool openvino_entry_crashes(const OvGuardedCompile *guarded, const CacheEntry *e
     return has_entry(&guarded->crashing, entry);
 }
 
-// The plugin takes the first element for a name without a check. With a string there, or in place
-// of the array, it only misreads the rest.
+// The plugin takes the first element for a name without a check. With a string there, as an
+// object's first name is, or in place of the array, it only misreads the rest.
 static bool is_fatal_form(const Cache *cache, const CacheEntry *entry)
 {
     SCOPED char *value = cache_value(cache, entry);
-    return !entry->kernel && !text_starts_with(value, "[\"") && *value != '"';
+    return !entry->kernel && !text_starts_with(value, "[\"") && !text_starts_with(value, "{\"") &&
+           *value != '"';
 }
 
 // An unknown kernel ends the lookup where the entry did, and leaves the default.
