@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/lookalike.h"
-#include "base/words.h"
 #include "command/typed_line.h"
 #include "context/caches.h"
 

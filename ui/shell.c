@@ -1,10 +1,8 @@
 // The readline prompt without the full screen.
 #include "ui/fronts.h"
 
-#include "base/words.h"
 #include "command/typed_line.h"
 #include "context/cache/recovery.h"
-#include "context/caches.h"
 #include "ui/line_editor.h"
 #include "ui/signals.h"
 

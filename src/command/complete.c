@@ -54,13 +54,6 @@ static void offer_options(Request *request, const Option *options)
     offer_each(request, &names, "--", "");
 }
 
-static void offer_examples(Request *request)
-{
-    Strings examples = {0};
-    layers_file_examples(&examples);
-    offer_each(request, &examples, "", "");
-}
-
 static void offer_layers(Request *request, const Strings *words)
 {
     const Context *context = request->workspace->context;
@@ -87,11 +80,11 @@ static void offer_layers(Request *request, const Strings *words)
 static void offer_plugin_kernels(Request *request)
 {
     static const char *const kinds[] = {"CONVOLUTION", "FULLY_CONNECTED"};
-    Error unused;
-    const OvInstallation *installation = context_openvino(request->workspace->context, &unused);
+    const OvInstallation *installation =
+        context_openvino(request->workspace->context, IGNORE_ERROR);
     for (size_t i = 0; installation && i < COUNT_OF(kinds); i++) {
         Strings names = {0};
-        openvino_kernel_names(installation, kinds[i], &names, &unused);
+        openvino_kernel_names(installation, kinds[i], &names, IGNORE_ERROR);
         offer_each(request, &names, "", "");
     }
 }
@@ -108,14 +101,13 @@ static bool offer_values(Request *request, Completion completion, const char *pl
                          const Strings *words)
 {
     Workspace *workspace = request->workspace;
-    Error unused;
     if (completion == COMPLETE_LAYER) {
         offer_layers(request, words);
         if (strstr(placeholder, "all"))
             offer(request, "all");
     } else if (completion == COMPLETE_KERNEL && workspace->context->openvino.selected) {
         offer_plugin_kernels(request);
-    } else if (completion == COMPLETE_KERNEL && context_catalog(workspace->context, &unused)) {
+    } else if (completion == COMPLETE_KERNEL && context_catalog(workspace->context, IGNORE_ERROR)) {
         vector_each (kernel, &workspace->context->catalogs[workspace->context->catalog_id]->kernels)
             offer(request, (*kernel)->name);
     } else if (completion == COMPLETE_DEVICE) {
@@ -137,7 +129,9 @@ static bool offer_values(Request *request, Completion completion, const char *pl
             if (**choice)
                 offer(request, *choice);
     } else if (completion == COMPLETE_PATH && text_starts_with(request->prefix, "exa")) {
-        offer_examples(request);
+        Strings examples = {0};
+        layers_file_examples(&examples);
+        offer_each(request, &examples, "", "");
     }
     return (completion == COMPLETE_PATH || completion == COMPLETE_DEVICE) &&
            !request->matches->count;
@@ -175,14 +169,11 @@ bool complete_word(Workspace *workspace, const char *before, const char *prefix,
 {
     // A stand-in for the word being typed shows which statement it belongs to.
     SCOPED char *text = xasprintf("%s _", before);
-    Statements statements = {0};
+    SCOPED_WITH(statements_free) Statements statements = {0};
     words_split(text, &statements);
-    bool is_path = false;
-    if (statements.count) {
-        Strings *words = &vector_last(&statements)->words;
-        free(words->items[--words->count]);
-        is_path = offer_next(&(Request){workspace, prefix, matches}, words);
-    }
-    statements_free(&statements);
-    return is_path;
+    if (!statements.count)
+        return false;
+    Strings *words = &vector_last(&statements)->words;
+    free(words->items[--words->count]);
+    return offer_next(&(Request){workspace, prefix, matches}, words);
 }

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "device/clinfo.h"
-#include "device/drivers.h"
 
 #include <signal.h>
 #include <string.h>

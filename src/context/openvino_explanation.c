@@ -1,9 +1,7 @@
 #include "context/openvino_explanation.h"
 
-#include "cache/format/lookup.h"
 #include "layer/identity.h"
 #include "openvino/kernel_source.h"
-#include "select/verdict.h"
 
 #include <inttypes.h>
 #include <string.h>

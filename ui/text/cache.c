@@ -8,7 +8,7 @@ enum { EXAMPLES = 5, MOST_LISTED = 20 };
 
 static const char *entries_in(const cJSON *data, const char *field)
 {
-    return render_count(data_integer(data, field), "entry", "entries");
+    return data_count(data, field, "entry", "entries");
 }
 
 static void render_open(const cJSON *data, Text *text)
@@ -25,12 +25,10 @@ static void append_breakdown(const cJSON *rows, const char *field, Text *text)
 {
     if (!rows->child)
         return;
-    char *titles = xasprintf("%s|>entries|>shadowed", field);
+    SCOPED char *titles = xasprintf("%s|>entries|>shadowed", field);
     Table table = table_new(titles);
-    free(titles);
-    const cJSON *row;
-    cJSON_ArrayForEach (row, rows) {
-        Text name = {0};
+    json_each (row, rows) {
+        SCOPED Text name = {0};
         if (strcmp(field, "units") == 0)
             cache_append_units(row, &name);
         else
@@ -38,7 +36,6 @@ static void append_breakdown(const cJSON *rows, const char *field, Text *text)
         table_cell(&table, "%s", name.length ? name.data : "(unknown)");
         table_cell(&table, "%" PRId64, data_integer(row, "entries"));
         table_cell(&table, "%" PRId64, data_integer(row, "shadowed"));
-        text_free(&name);
     }
     text_append(text, "\n");
     table_finish(&table, "  ", text);
@@ -65,8 +62,8 @@ static void render_stats(const cJSON *data, Text *text)
 
 static void render_entries(const cJSON *data, Text *text)
 {
-    const cJSON *rows = data_get(data, "entries"), *row;
-    cJSON_ArrayForEach (row, rows)
+    const cJSON *rows = data_get(data, "entries");
+    json_each (row, rows)
         cache_append_entry(row, "", text);
     int64_t unlisted = data_integer(data, "matched") - cJSON_GetArraySize(rows);
     if (unlisted)
@@ -117,8 +114,8 @@ static void render_lint(const cJSON *data, Text *text)
     for (const cJSON *finding = data_get(data, "findings")->child; finding;)
         finding = append_group(finding, data_bool(data, "all"), text);
     text_printf(text, "%s: %s, %s.\n", data_string(data, "file"),
-                render_count(data_integer(data, "errors"), "error", "errors"),
-                render_count(data_integer(data, "warnings"), "warning", "warnings"));
+                data_count(data, "errors", "error", "errors"),
+                data_count(data, "warnings", "warning", "warnings"));
 }
 
 static void append_step(const cJSON *step, int number, Text *text)
@@ -141,9 +138,9 @@ static void render_lookup(const cJSON *data, Text *text)
     text_printf(text, "%s\nas %s looks it up for %" PRId64 " compute units:\n",
                 data_string(data, "layer"), data_string(data, "reader"),
                 data_integer(data, "units"));
-    const cJSON *steps = data_get(data, "steps"), *hidden = data_get(data, "hidden"), *row;
+    const cJSON *steps = data_get(data, "steps"), *hidden = data_get(data, "hidden");
     int number = 0;
-    cJSON_ArrayForEach (row, steps)
+    json_each (row, steps)
         append_step(row, ++number, text);
     if (!cJSON_IsObject(data_get(data, "winner"))) {
         text_append(text,
@@ -154,7 +151,7 @@ static void render_lookup(const cJSON *data, Text *text)
     cache_append_entry(data_get(data, "winner"), "  ", text);
     if (hidden->child)
         text_append(text, "It hides:\n");
-    cJSON_ArrayForEach (row, hidden)
+    json_each (row, hidden)
         cache_append_entry(row, "  ", text);
 }
 
@@ -184,10 +181,10 @@ void cache_append_edit(const cJSON *data, Text *text)
 
 void cache_append_save(const cJSON *data, Text *text)
 {
-    const cJSON *saved = data_get(data, "saved"), *conflicts = data_get(data, "conflicts"), *row;
-    cJSON_ArrayForEach (row, saved)
+    const cJSON *saved = data_get(data, "saved"), *conflicts = data_get(data, "conflicts");
+    json_each (row, saved)
         text_printf(text, "Saved %s.\n", row->valuestring);
-    cJSON_ArrayForEach (row, conflicts)
+    json_each (row, conflicts)
         cache_append_conflict(row, text);
     if (conflicts->child)
         text_append(text,
@@ -199,13 +196,12 @@ void cache_append_save(const cJSON *data, Text *text)
 
 static void render_repair(const cJSON *data, Text *text)
 {
-    const cJSON *lines = data_get(data, "lost_lines"), *line;
+    const cJSON *lines = data_get(data, "lost_lines");
     if (lines->child) {
         text_printf(text, "Left out %s that made no whole entry, from line%s",
-                    render_count(data_integer(data, "lost_bytes"), "byte", "bytes"),
-                    lines->child->next ? "s" : "");
+                    data_count(data, "lost_bytes", "byte", "bytes"), lines->child->next ? "s" : "");
         int listed = 0;
-        cJSON_ArrayForEach (line, lines)
+        json_each (line, lines)
             if (listed++ < MOST_LISTED)
                 text_printf(text, "%s %.0f", line == lines->child ? "" : ",", line->valuedouble);
         text_append(text, listed > MOST_LISTED ? " and more.\n" : ".\n");
@@ -223,17 +219,16 @@ static void render_repair(const cJSON *data, Text *text)
 
 static void render_decode(const cJSON *data, Text *text)
 {
-    const cJSON *names = data_get(data, "names"), *name;
+    const cJSON *names = data_get(data, "names");
     int listed = 0, most = optional_get(data, "limit") ? INT32_MAX : MOST_LISTED;
-    cJSON_ArrayForEach (name, names)
+    json_each (name, names)
         if (listed++ < most)
             text_printf(text, "%20s  %s\n", data_string(name, "hash"), data_string(name, "layer"));
     double hashes = data_number(data, "hashes");
-    text_printf(text, "%s of %s (%.1f%%), %s.\n",
-                render_count(data_integer(data, "named"), "named", "named"),
-                render_count(data_integer(data, "hashes"), "hash", "hashes"),
+    text_printf(text, "%s of %s (%.1f%%), %s.\n", data_count(data, "named", "named", "named"),
+                data_count(data, "hashes", "hash", "hashes"),
                 hashes > 0 ? 100 * data_number(data, "named") / hashes : 0,
-                render_count(data_integer(data, "new"), "of them new", "of them new"));
+                data_count(data, "new", "of them new", "of them new"));
     text_printf(text,
                 "It tried %.3g candidates in %.1f s. The chance that any new name is a false match "
                 "is %.1g.\n",

@@ -14,13 +14,10 @@ static char *layout_of(const char *tensor)
 
 char *render_openvino_layouts(const cJSON *layer)
 {
-    char *input = layout_of(optional_string(layer, "input_tensor"));
-    char *output = layout_of(optional_string(layer, "output_tensor"));
-    char *both = *input && strcmp(input, output) != 0 ? xasprintf("%s > %s", input, output)
-                                                      : xstrdup(output);
-    free(input);
-    free(output);
-    return both;
+    SCOPED char *input = layout_of(optional_string(layer, "input_tensor"));
+    SCOPED char *output = layout_of(optional_string(layer, "output_tensor"));
+    return *input && strcmp(input, output) != 0 ? xasprintf("%s > %s", input, output)
+                                                : xstrdup(output);
 }
 
 const char *render_openvino_entry(const cJSON *layer)
@@ -30,9 +27,8 @@ const char *render_openvino_entry(const cJSON *layer)
 
 static void render_remarks(const cJSON *data, Text *text)
 {
-    const cJSON *layer;
-    Strings reasons = {0};
-    cJSON_ArrayForEach (layer, data_get(data, "layers")) {
+    SCOPED_STRINGS Strings reasons = {0};
+    json_each (layer, data_get(data, "layers")) {
         const cJSON *found = data_get(layer, "found");
         const char *reason = data_string(layer, "no_lookup");
         if (strcmp(data_string(layer, "entry"), "ignored") == 0)
@@ -45,18 +41,16 @@ static void render_remarks(const cJSON *data, Text *text)
     }
     vector_each (reason, &reasons)
         text_printf(text, "An entry of - means no lookup: %s.\n", *reason);
-    strings_free(&reasons);
 }
 
 static void render_layers(const cJSON *data, Text *text)
 {
-    const cJSON *layer;
     bool timed = !data_bool(data, "simulated");
     Table table = table_new(timed ? ">#|name|output|layout|kernel|entry|>time|configuration"
                                   : ">#|name|output|layout|kernel|entry|configuration");
-    cJSON_ArrayForEach (layer, data_get(data, "layers")) {
+    json_each (layer, data_get(data, "layers")) {
         const char *shape = strrchr(data_string(layer, "output_tensor"), ' ');
-        char *layouts = render_openvino_layouts(layer);
+        SCOPED char *layouts = render_openvino_layouts(layer);
         table_cell(&table, "%" PRId64, data_integer(layer, "row"));
         table_cell(&table, "%s", data_string(layer, "name"));
         table_cell(&table, "%s", shape ? shape + 1 : "");
@@ -66,7 +60,6 @@ static void render_layers(const cJSON *data, Text *text)
         if (timed)
             table_cell(&table, "%s", render_time(optional_number(layer, "time_us")));
         table_cell(&table, "%s", data_string(layer, "configuration"));
-        free(layouts);
     }
     table_finish(&table, "", text);
     text_printf(text, "\nOpenVINO %s on %s%s, with %s.\n", data_string(data, "openvino"),

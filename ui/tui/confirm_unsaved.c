@@ -79,12 +79,11 @@ void confirm_quit(Explorer *explorer)
 
 static bool replaces_unsaved_layers(const Workspace *workspace, const char *line)
 {
-    Statements statements = {0};
+    SCOPED_WITH(statements_free) Statements statements = {0};
     typed_line_split(line, &statements);
     bool replaces = false;
     vector_each (statement, &statements)
         replaces |= dispatch_would_drop_layers(workspace, &statement->words);
-    statements_free(&statements);
     return replaces;
 }
 

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "context/cache/recovery.h"
 #include "ui/signals.h"
-#include "ui/text/display.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/terminal/terminal.h"
 #include "ui/tui/widgets/prompt.h"

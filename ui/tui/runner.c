@@ -8,9 +8,9 @@
 
 static void echo_result(Explorer *explorer, const CommandLine *pending, const Result *result)
 {
-    char *line = pending ? words_join(&pending->statements.items[pending->next - 1].words) : NULL;
+    SCOPED char *line =
+        pending ? words_join(&pending->statements.items[pending->next - 1].words) : NULL;
     explorer_echo(explorer, line ? line : result->command->name);
-    free(line);
 }
 
 static void gather_start_error(Explorer *explorer, Error *error)
@@ -123,7 +123,7 @@ static void advance_lines(Explorer *explorer)
 
 void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ...)
 {
-    Text line = {0};
+    SCOPED Text line = {0};
     text_printf_arguments(&line, format);
     if (origin != ORIGIN_START && origin != ORIGIN_VIEW)
         explorer_echo(explorer, text_view(&line));
@@ -136,7 +136,6 @@ void runner_run(Explorer *explorer, CommandOrigin origin, const char *format, ..
         explorer_say(explorer, STYLE_BAD, "error: " OPEN_QUOTE_MESSAGE);
         statements_free(&pending.statements);
     }
-    text_free(&line);
 }
 
 static CommandLine *line_waiting_for(const Explorer *explorer, int job_id)

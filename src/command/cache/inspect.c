@@ -21,7 +21,7 @@ static bool work_stats(ReadJob *read_job, Error *error)
 {
     (void)error;
     cJSON *data = read_job->outcome->data;
-    CacheStats stats = cache_stats(read_job->cache);
+    SCOPED_WITH(cache_stats_free) CacheStats stats = cache_stats(read_job->cache);
     json_add_string(data, "format", cache_format_names.names[cache_format(read_job->cache)]);
     json_add_integer(data, "entries", stats.entries);
     json_add_integer(data, "distinct", stats.entries - stats.shadowed);
@@ -33,7 +33,6 @@ static bool work_stats(ReadJob *read_job, Error *error)
     add_counts(cJSON_AddArrayToObject(data, "by_units"), "units", &stats.by_units);
     add_counts(cJSON_AddArrayToObject(data, "by_kind"), "kind", &stats.by_kind);
     add_counts(cJSON_AddArrayToObject(data, "by_kernel"), "kernel", &stats.by_kernel);
-    cache_stats_free(&stats);
     return true;
 }
 
@@ -46,7 +45,7 @@ static bool work_list(ReadJob *read_job, Error *error)
         !invocation_integer(invocation, "limit", 0, INT32_MAX, &limit, error))
         return false;
     Describer describer = read_job->describer;
-    CacheEntries entries = {0};
+    SCOPED CacheEntries entries = {0};
     const Cache *cache = read_job->cache;
     bool ok = rows_select(invocation, cache, describer, &entries, error);
     filter_sort(&entries, read_job->describer.key_names, (SortOrder)order,
@@ -59,7 +58,6 @@ static bool work_list(ReadJob *read_job, Error *error)
     }
     if (read_job->saved && !cache_count(cache))
         outcome_note(read_job->outcome, "The current cache, %s, is empty.", read_job->path);
-    vector_free(&entries);
     return ok;
 }
 
@@ -106,10 +104,10 @@ bool read_job_report_findings(ReadJob *read_job, const Findings *findings, Error
 static bool work_lint(ReadJob *read_job, Error *error)
 {
     const Describer *describer = &read_job->describer;
+    SCOPED_WITH(findings_free)
     Findings findings =
         cache_check_lint(&describer->cache_check, read_job->cache, describer->key_names);
     bool ok = read_job_report_findings(read_job, &findings, error);
-    findings_free(&findings);
     return ok;
 }
 

@@ -1,5 +1,4 @@
 // cache lookup: the steps that a reader takes for a layer.
-#include "cache/format/lookup.h"
 #include "cache/edit/foreign_entries.h"
 #include "command/cache/editing.h"
 #include "layer/spec.h"
@@ -43,14 +42,13 @@ static void note_doubts(const LookupQuery *query, const Lookup *lookup)
         return;
     if (key_variant_remark(winner->key_variant))
         outcome_note(query->outcome, "%s.", key_variant_remark(winner->key_variant));
-    Findings findings = {0};
+    SCOPED_WITH(findings_free) Findings findings = {0};
     if (winner->entry->kernel)
         cache_check_entry(&query->describer.cache_check, query->cache, winner->entry,
                           query->describer.key_names, &findings);
     vector_each (finding, &findings)
         outcome_note(query->outcome, "The search ends there even if the entry can't be used: %s.",
                      finding->message);
-    findings_free(&findings);
 }
 
 // Of the variants of layout=any, the first that has an entry.
@@ -88,18 +86,18 @@ void rows_add_lookup(const LookupQuery *query, Lookup *lookup)
 
 static void report_lookup(const LookupQuery *query, const Layer *layer)
 {
+    SCOPED_WITH(lookup_free)
     Lookup lookup = lookup_layer(query->cache, query->reader, layer, query->units);
     json_add_owned(query->outcome->data, "layer", spec_format(layer));
     rows_add_lookup(query, &lookup);
     note_doubts(query, &lookup);
-    lookup_free(&lookup);
 }
 
 // Our own caches are versioned too, and we read their entries for any layer.
 static void decide_if_read(Context *context, LookupQuery *query, const Layer *layer, bool was_asked)
 {
     const Device *device =
-        context->requested_device ? context_device(context, &(Error){0}) : context->device;
+        context->requested_device ? context_device(context, IGNORE_ERROR) : context->device;
     if (query->reader == READER_OPENVINO)
         query->unread = intel_never_reads(
             layer, device && device->compute_units == query->units ? device : NULL);

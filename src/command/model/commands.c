@@ -1,7 +1,6 @@
 #include "command/model/commands.h"
 
 #include "command/model/describe.h"
-#include "context/model/planning.h"
 
 static bool run_model_summary(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                               Error *error)

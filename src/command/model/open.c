@@ -2,7 +2,6 @@
 
 #include "command/model/describe.h"
 #include "context/openvino.h"
-#include "model/model.h"
 
 typedef struct {
     char *path;

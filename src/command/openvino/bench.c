@@ -1,4 +1,5 @@
-#include "command/openvino/bench.h"
+// `bench` for OpenVINO's layers.
+#include "command/openvino/handlers.h"
 
 #include "command/run/commands.h"
 #include "context/bench/openvino_bench.h"

@@ -76,7 +76,7 @@ static void add_rows(const OvCacheJob *job, cJSON *data)
 // A file of the user's own may never have had the plugin's entries.
 static void note_missing_entries(const OvCacheJob *job, Outcome *outcome)
 {
-    SCOPED_CACHE Cache *own = cache_read(job->request.installation->cache, true, &(Error){0});
+    SCOPED_CACHE Cache *own = cache_read(job->request.installation->cache, true, IGNORE_ERROR);
     size_t lost = 0;
     vector_each (layer, &job->before->layers)
         lost += openvino_find_entry(own, layer, job->units) &&

@@ -1,6 +1,6 @@
-#include "command/openvino/explain.h"
+// `explain`, `key` and `kernel configs` for OpenVINO's layers.
+#include "command/openvino/handlers.h"
 
-#include "command/openvino/listing.h"
 #include "command/workspace.h"
 #include "context/openvino_explanation.h"
 

@@ -1,4 +1,5 @@
-#include "command/openvino/listing.h"
+// OpenVINO's layers as JSON.
+#include "command/openvino/handlers.h"
 
 #include "command/workspace.h"
 #include "context/caches.h"

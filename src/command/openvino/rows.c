@@ -1,10 +1,7 @@
 // The commands that work on OpenVINO's layers, and the compile that comes before them.
-#include "command/openvino/bench.h"
 #include "command/openvino/changes.h"
 #include "command/openvino/edit.h"
-#include "command/openvino/explain.h"
-#include "command/openvino/listing.h"
-#include "command/openvino/tune.h"
+#include "command/openvino/handlers.h"
 #include "command/workspace.h"
 #include "context/bench/openvino_bench.h"
 

@@ -1,4 +1,4 @@
-#include "command/openvino/tune.h"
+#include "command/openvino/handlers.h"
 
 #include "base/file.h"
 #include "command/openvino/edit.h"

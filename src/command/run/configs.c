@@ -24,14 +24,13 @@ static void add_config(const ConfigPage *page, int64_t index, cJSON *row)
 {
     const Kernel *kernel = page->choice.kernel;
     Config config = config_at(kernel, index);
-    Reasons reasons = {0};
+    SCOPED_WITH(reasons_free) Reasons reasons = {0};
     json_add_integer(row, "index", index);
     cJSON_AddItemToObject(row, "config", config_to_json(kernel, &config));
     if (kernel->index_meaning)
         json_add_owned(row, "meaning", config_describe(kernel, &config));
     cJSON_AddBoolToObject(row, "valid", fits(page, index, &reasons));
     cJSON_AddItemToObject(row, "reasons", reasons_to_json(&reasons));
-    reasons_free(&reasons);
 }
 
 // A large space is sampled.

@@ -142,13 +142,12 @@ static void add_required_features(const Layer *layer, const Device *device, cJSO
 static void add_merged_key(const Selector *selector, const Layer *variant, cJSON *data)
 {
     ParamsKey merged = implementation_merged_key(selector->catalog, variant->kind);
-    Reasons reasons = {0};
+    SCOPED_WITH(reasons_free) Reasons reasons = {0};
     reasons_add_key_failures(&reasons, &merged, variant, selector->device);
     cJSON *summary = cJSON_AddObjectToObject(data, "merged");
     cJSON_AddItemToObject(summary, "key", params_key_to_json(&merged));
     cJSON_AddBoolToObject(summary, "supports", reasons.count == 0);
     cJSON_AddItemToObject(summary, "reasons", reasons_to_json(&reasons));
-    reasons_free(&reasons);
 }
 
 static bool show_key(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

@@ -98,12 +98,10 @@ static bool read_layers(const Workspace *workspace, const Invocation *invocation
 {
     if (names_plugin_rows(workspace, invocation))
         return read_plugin_rows(workspace->context, &invocation->arguments, query, error);
-    LayerList layers = {0};
-    bool ok = invocation->arguments.count == 0 ||
-              context_find_layers(workspace->context, &invocation->arguments, &layers, error);
+    SCOPED_WITH(layer_list_free) LayerList layers = {0};
+    bool ok = context_find_layers(workspace->context, &invocation->arguments, &layers, error);
     vector_each (layer, &layers)
         layer_add_journal_keys(&layer->layer, &query->keys);
-    layer_list_free(&layers);
     return ok;
 }
 
@@ -160,33 +158,23 @@ static bool read_order(const Invocation *invocation, TrialsJob *trials, Error *e
            invocation_integer(invocation, "limit", 0, INT64_MAX, &trials->limit, error);
 }
 
-static bool start(Workspace *workspace, const Invocation *invocation, const JobType *type,
-                  Outcome *outcome, Error *error)
+// trials and trials export.
+static bool run_trials(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
+                       Error *error)
 {
+    bool exports = strcmp(invocation->command->name, "trials export") == 0;
     // Only a compile knows the keys of the plugin's rows.
     if (names_plugin_rows(workspace, invocation) && !context_compilation(workspace->context))
         return rows_operations(workspace)->prepare(workspace, invocation, outcome, error);
     TrialsJob *trials = xmalloc(sizeof *trials);
     *trials = (TrialsJob){.limit = DEFAULT_LIMIT};
     if (!read_query(workspace, invocation, &trials->query, error) ||
-        !(type == &export_job ? read_output : read_order)(invocation, trials, error)) {
+        !(exports ? read_output : read_order)(invocation, trials, error)) {
         trials_release(trials);
         return false;
     }
-    outcome->job = job_new(type, trials);
+    outcome->job = job_new(exports ? &export_job : &list_job, trials);
     return true;
-}
-
-static bool run_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                     Error *error)
-{
-    return start(workspace, invocation, &list_job, outcome, error);
-}
-
-static bool run_export(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                       Error *error)
-{
-    return start(workspace, invocation, &export_job, outcome, error);
 }
 
 #define FILTER_OPTIONS                                                                       \
@@ -214,11 +202,11 @@ static const Option export_options[] = {
 const Command trials_commands[] = {
     {"trials", "[LAYER...]", 0, ANY_NUMBER, COMPLETE_LAYER, list_options,
      "List the trials in the tuning journal",
-     "A failed trial comes with its reason and, in JSON, its build log.", run_list},
+     "A failed trial comes with its reason and, in JSON, its build log.", run_trials},
     {"trials export", "[LAYER...] -o FILE", 0, ANY_NUMBER, COMPLETE_LAYER, export_options,
      "Write trials as CSV, in the T4 results format, or as a recording",
      "T4 is the auto-tuning results format that Kernel Tuner's tools read. A recording keeps only "
      "each configuration's time, for `trials replay`.",
-     run_export},
+     run_trials},
     {0},
 };

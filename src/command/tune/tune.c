@@ -2,7 +2,6 @@
 #include "command/tune/run.h"
 #include "command/workspace.h"
 #include "context/model/model_tuning.h"
-#include "tune/targets/layers.h"
 
 typedef struct {
     LayerTuning tuning;

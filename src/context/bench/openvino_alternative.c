@@ -1,7 +1,6 @@
 // Timing OpenVINO's layers with another kernel or index than the cache gives them.
 #include "context/bench/openvino_internal.h"
 
-#include "base/map.h"
 #include "openvino/outputs.h"
 #include "openvino/set_entry.h"
 

@@ -3,7 +3,6 @@
 #include "context/bench/openvino_internal.h"
 #include "context/openvino_explanation.h"
 #include "layer/identity.h"
-#include "worker/worker.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "context/cache/recovery.h"
 
 #include "base/file.h"
-#include "base/map.h"
 #include "cache/edit/foreign_entries.h"
 #include "context/cache/recovery_file.h"
 

@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "cache/edit/foreign_entries.h"
 #include "cache/format/lookup.h"
-#include "cache/format/record.h"
 #include "layer/identity.h"
 #include "select/intel_entries.h"
 

@@ -75,7 +75,7 @@ static const char *const completions[][3] = {
     {"explain conv in=1x1x1x1 ", "d", "dilation="},
     {"explain 1 ", "--b", "--brief"},
     {"explain 1 ", "--cat", "--catalog"},
-    {"explain 1 --catalog ", "", "builtin cldnn"},
+    {"explain 1 --catalog ", "", "builtin cldnn openvino"},
     {"what-if 1 ", "conv_re", "conv_ref"},
     {"force ", "fc_re", "fc_ref"},
     {"mode ", "u", "use-cache"},

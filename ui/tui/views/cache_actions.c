@@ -1,7 +1,6 @@
 // The keys of the Cache view.
 #include "cache/format/record.h"
 #include "ui/tui/views/cache.h"
-#include "ui/tui/views/entry_details.h"
 #include "ui/tui/views/panes.h"
 #include "ui/tui/views/rows.h"
 

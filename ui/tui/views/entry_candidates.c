@@ -2,11 +2,9 @@
 #include "ui/tui/views/panes.h"
 
 #include "base/number.h"
-#include "cache/format/record.h"
 #include "context/caches.h"
 #include "context/intel_device.h"
 #include "layer/spec.h"
-#include "ui/tui/explorer.h"
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/candidates.h"
 #include "ui/tui/views/entry_details.h"

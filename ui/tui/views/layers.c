@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "layer/spec.h"
 #include "ui/text/render.h"
-#include "ui/tui/explorer.h"
 #include "ui/tui/views/candidates.h"
 #include "ui/tui/views/planner.h"
 
@@ -45,10 +44,9 @@ static void fill_layer(void *owner, size_t position, Cells *cells)
     const LayersView *view = owner;
     const NamedLayer *named = &((View *)owner)->context->layers.items[position];
     const LayerRow *row = &view->rows.items[position];
-    char *summary = spec_summary(&named->layer);
+    SCOPED char *summary = spec_summary(&named->layer);
     cells_add(cells, STYLE_PLAIN, "%s", named->name);
     cells_add(cells, STYLE_MUTED, "%s", summary);
-    free(summary);
     if (!row->known)
         return;
     if (!row->kernel) {
@@ -195,8 +193,8 @@ static bool say_time(Explorer *explorer, const cJSON *layers)
 {
     const cJSON *only = cJSON_GetArraySize(layers) == 1 ? layers->child : NULL;
     if (only)
-        explorer_say(explorer, STYLE_PLAIN, "%s, %.1f GFLOP/s",
-                     render_time(data_number(only, "time_us")), data_number(only, "gflops"));
+        explorer_say(explorer, STYLE_PLAIN, "%s, %.1f GFLOP/s", data_time(only, "time_us"),
+                     data_number(only, "gflops"));
     return true;
 }
 

@@ -116,8 +116,7 @@ static void draw_details(const RowsView *view, Rect pane)
         draw_field(&area, "time", STYLE_PLAIN, "%s, %.1f%% of all", render_time(time_us),
                    100 * time_us / view->total_us);
     draw_text(&area, "hash", layer, "hash");
-    const cJSON *note;
-    cJSON_ArrayForEach (note, optional_get(view->listing, "notes"))
+    json_each (note, optional_get(view->listing, "notes"))
         draw_field(&area, "note", STYLE_WARNING, "%s", note->valuestring);
 }
 

@@ -1,5 +1,4 @@
 // Where the rows view gets its rows and candidates. Whatever is slow runs as a command of its own.
-#include "command/rows.h"
 #include "command/table.h"
 #include "ui/text/data.h"
 #include "ui/tui/explorer.h"
@@ -52,8 +51,7 @@ static void set_listing(RowsView *view, cJSON *listing)
     view->listing = listing;
     view->rows.count = 0;
     view->total_us = view->longest_us = 0;
-    const cJSON *layer;
-    cJSON_ArrayForEach (layer, optional_get(listing, "layers")) {
+    json_each (layer, optional_get(listing, "layers")) {
         vector_push(&view->rows, (ListedRow){layer});
         view->total_us += optional_number(layer, "time_us");
         view->longest_us = fmax(view->longest_us, optional_number(layer, "time_us"));
@@ -125,17 +123,16 @@ static void show_candidates(RowsView *view, size_t row)
     const ListedRow *listed = row == NO_ROW ? NULL : &view->rows.items[row];
     const cJSON *explanation = listed ? listed->explanation : NULL;
     size_t running = 0;
-    const cJSON *candidate, *config;
     view->shown_row = row;
     view->candidates.count = 0;
-    cJSON_ArrayForEach (candidate, optional_get(explanation, "candidates")) {
+    json_each (candidate, optional_get(explanation, "candidates")) {
         const cJSON *configs = optional_get(candidate, "configs");
         bool runs =
             strcmp(data_string(candidate, "kernel"), data_string(listed->layer, "kernel")) == 0;
         running = runs ? view->candidates.count : running;
         if (!cJSON_GetArraySize(configs))
             vector_push(&view->candidates, (RowCandidate){candidate});
-        cJSON_ArrayForEach (config, configs) {
+        json_each (config, configs) {
             if (runs && strcmp(data_string(config, "configuration"),
                                optional_string(listed->layer, "configuration")) == 0)
                 running = view->candidates.count;

@@ -1,6 +1,0 @@
-// `bench` for OpenVINO's layers.
-#pragma once
-
-#include "command/rows.h"
-
-CommandHandler openvino_bench;
