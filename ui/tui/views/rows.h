@@ -41,11 +41,11 @@ const RowCandidate *rows_view_candidate(const View *view);
 bool rows_view_explains(const View *view);
 
 // rows_queries.c: keeping up with the workspace.
-bool rows_view_update(View *view);
-bool rows_view_on_result(View *view, const Result *result);
+bool rows_view_update(View *base);
+bool rows_view_on_result(View *base, const Result *result);
 // Drops the errors, so that what failed is tried again.
-void rows_view_retry(View *view);
-void rows_view_clear(View *view);
+void rows_view_retry(View *base);
+void rows_view_clear(View *base);
 
 // From an entry of the open cache to the first row that finds it.
 void jump_to_row(View *view, const CacheEntry *entry);

@@ -145,6 +145,16 @@ static void show_candidates(RowsView *view, size_t row)
         list_select(list, running);
 }
 
+// The user's commands come first, and their times must stay true. Probing takes every core.
+static bool must_yield(const RowsView *view)
+{
+    vector_each (job, &view->view.workspace->jobs)
+        if (view->is_current || (*job)->type.uses_device || (*job)->type.precedes_command ||
+            (*job)->manner.unrecorded)
+            return true;
+    return false;
+}
+
 bool rows_view_update(View *base)
 {
     RowsView *view = (RowsView *)base;
@@ -153,8 +163,7 @@ bool rows_view_update(View *base)
     size_t row = list_selected(&base->lists[LAYERS_PANE]);
     if (row != view->shown_row)
         show_candidates(view, row);
-    // The user's own commands come first, and their times must stay true.
-    if (base->workspace->jobs.count || base->explorer->exiting || view->problem)
+    if (must_yield(view) || base->explorer->exiting || view->problem)
         return false;
     if (!view->is_current) {
         runner_run(base->explorer, ORIGIN_VIEW, "layers");
