@@ -95,7 +95,7 @@ static bool read_options(const Invocation *invocation, PluginTuning *tuning, Err
     list_option(invocation, "config", &tuning->config_filters);
     if (!tune_read_limits(invocation, &tuning->request, error))
         return false;
-    if (tuning->request.budget_seconds && !invocation_has(invocation, "budget"))
+    if (tuning->request.budget_seconds > 0 && !invocation_has(invocation, "budget"))
         tuning->request.budget_seconds = DEFAULT_BUDGET_SECONDS;
     return true;
 }

@@ -82,7 +82,7 @@ static bool match_kernels(PluginTuning *tuning, Error *error)
 static Wait wait_for_share(const PluginTuning *tuning, Task *task, double share)
 {
     double budget = tuning->request.budget_seconds;
-    return (Wait){task, .deadline = budget ? tuning->request.started + share * budget : 0};
+    return (Wait){task, .deadline = budget > 0 ? tuning->request.started + share * budget : 0};
 }
 
 static bool find_candidates(PluginTuning *tuning, const Wait *wait, Error *error)
@@ -151,7 +151,7 @@ static bool compile_start(PluginTuning *tuning, Task *task, Error *error)
         return false;
     tuning->check.blind = openvino_outputs_blind(tuning->start, other);
     openvino_compiled_free(other);
-    if (!tuning->request.timeout_seconds)
+    if (tuning->request.timeout_seconds == 0)
         tuning->request.timeout_seconds = LEAST_TIMEOUT_SECONDS + TIMEOUT_FACTOR * first_seconds;
     return true;
 }

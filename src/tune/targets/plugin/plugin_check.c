@@ -123,7 +123,7 @@ bool plugin_check_network(PluginTuning *tuning, Task *task, TuneResult *result, 
 {
     NetworkCheck *check = &tuning->check;
     double began = clock_now();
-    double left = result->budget_seconds ? result->budget_seconds - result->seconds : INFINITY;
+    double left = result->budget_seconds > 0 ? result->budget_seconds - result->seconds : INFINITY;
     check->before = (NetworkTime){tuning->start->inference_us, kernels_us_of(tuning->start)};
     if (tuning->winners.count)
         check->taken_back = compare(tuning, task, began + left);
