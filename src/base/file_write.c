@@ -1,4 +1,4 @@
-// Replacing a file so that nothing is lost.
+// Replacing a file so that nothing is lost, and making folders.
 #include "base/file.h"
 
 #include "base/installed.h"
@@ -109,4 +109,25 @@ bool file_write_atomic(const char *path, const char *bytes, size_t length, Error
     if (exists ? eaccess(path, W_OK) != 0 : errno != ENOENT)
         return error_errno(error, "can't write %s", path);
     return replace(path, exists ? &old : NULL, bytes, length, error);
+}
+
+// The XDG rules want 0700 for the data folder, for those in it, and for any made on the way to it.
+static mode_t mode_for(const char *folder)
+{
+    SCOPED char *data = file_data_path(""), *slashed = xasprintf("%s/", folder);
+    bool is_private = text_starts_with(slashed, data) || text_starts_with(data, slashed);
+    return is_private ? 0700 : 0777;
+}
+
+bool file_make_folders(const char *folder, Error *error)
+{
+    if (!file_check_not_installed(folder, error))
+        return false;
+    if (file_exists(folder))
+        return true;
+    SCOPED char *parent = file_folder_of(folder);
+    bool ok = strcmp(parent, folder) == 0 || file_make_folders(parent, error);
+    if (ok && mkdir(folder, mode_for(folder)) != 0 && errno != EEXIST)
+        return error_errno(error, "can't create the folder %s", folder);
+    return ok;
 }

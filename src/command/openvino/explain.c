@@ -133,7 +133,7 @@ bool openvino_explain_row(Workspace *workspace, const Invocation *invocation, Ou
 bool openvino_show_key(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    const OvCompilation *compilation = context_compilation(workspace->context);
+    const OvCompilation *compilation = workspace->context->openvino.latest;
     const OvLayer *layer =
         names_one_row(invocation, error)
             ? compilation_find_layer_or_key(compilation, invocation_argument(invocation, 0), error)

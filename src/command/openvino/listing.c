@@ -45,7 +45,7 @@ bool openvino_list_layers(Workspace *workspace, const Invocation *invocation, Ou
 {
     (void)invocation, (void)error;
     Context *context = workspace->context;
-    const OvCompilation *compilation = context_compilation(context);
+    const OvCompilation *compilation = context->openvino.latest;
     const OvRequest *request = &compilation->request;
     const OvCompiled *compiled = compilation->compiled;
     cJSON *data = outcome->data, *rows = cJSON_AddArrayToObject(data, "layers");

@@ -53,7 +53,8 @@ static bool prepare(Workspace *workspace, const Invocation *invocation, Outcome 
     return true;
 }
 
-// Unless a handler is unprepared, context_compilation has the compile for it.
+// Unless a handler is unprepared, the context's latest compile is of what is open. It doesn't ask
+// context_compilation again, since the model's file may have changed since.
 static const RowCommand commands[] = {
     // Listing and explaining.
     {"layers", openvino_list_layers},

@@ -81,11 +81,11 @@ static bool read_plugin_rows(Context *context, const Strings *rows, TrialQuery *
 {
     vector_each (row, rows) {
         if (strcmp(*row, "all") == 0) {
-            vector_each (layer, &context_compilation(context)->compiled->layers)
+            vector_each (layer, &context->openvino.latest->compiled->layers)
                 map_set(&query->keys, layer->key ? layer->key : layer->name, 0);
             continue;
         }
-        const OvLayer *layer = compilation_find_layer(context_compilation(context), *row, error);
+        const OvLayer *layer = compilation_find_layer(context->openvino.latest, *row, error);
         if (!layer)
             return false;
         map_set(&query->keys, layer->key ? layer->key : layer->name, 0);
