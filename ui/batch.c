@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/lookalike.h"
-#include "command/typed_line.h"
+#include "ui/typed_line.h"
 #include "context/caches.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "command/table.h"
-#include "command/typed_line.h"
+#include "ui/typed_line.h"
 #include "ui/text/display.h"
 
 #include <stdio.h>

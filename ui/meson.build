@@ -73,4 +73,5 @@ ui_sources = files(
   'tui/widgets/chart.c',
   'tui/widgets/list.c',
   'tui/widgets/prompt.c',
+  'typed_line.c',
 )

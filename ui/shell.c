@@ -1,7 +1,7 @@
 // The readline prompt without the full screen.
 #include "ui/fronts.h"
 
-#include "command/typed_line.h"
+#include "ui/typed_line.h"
 #include "context/cache/recovery.h"
 #include "ui/line_editor.h"
 #include "ui/signals.h"

@@ -63,6 +63,5 @@ command_sources = files(
   'tune/trials.c',
   'tune/tune.c',
   'tune/verify.c',
-  'typed_line.c',
   'workspace.c',
 )

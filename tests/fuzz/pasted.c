@@ -1,7 +1,7 @@
 // What other programs printed: clinfo, OpenVINO's error messages and benchmark_app.
 #include "targets.h"
 
-#include "command/typed_line.h"
+#include "ui/typed_line.h"
 #include "device/device.h"
 #include "openvino/counters.h"
 #include "openvino/message_meaning.h"

@@ -1,6 +1,6 @@
 // Quitting, or opening other layers, without losing work.
 
-#include "command/typed_line.h"
+#include "ui/typed_line.h"
 #include "context/cache/recovery.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"

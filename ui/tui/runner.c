@@ -2,7 +2,7 @@
 #include "ui/tui/explorer.h"
 
 #include "base/clock.h"
-#include "command/typed_line.h"
+#include "ui/typed_line.h"
 
 #include <string.h>
 

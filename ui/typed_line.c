@@ -1,4 +1,4 @@
-#include "command/typed_line.h"
+#include "ui/typed_line.h"
 
 #include "openvino/error_message.h"
 
