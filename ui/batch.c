@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/lookalike.h"
-#include "ui/typed_line.h"
 #include "context/caches.h"
+#include "ui/typed_line.h"
 
 #include <errno.h>
 #include <signal.h>

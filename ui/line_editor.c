@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "command/table.h"
-#include "ui/typed_line.h"
 #include "ui/text/display.h"
+#include "ui/typed_line.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 // The readline prompt without the full screen.
 #include "ui/fronts.h"
 
-#include "ui/typed_line.h"
 #include "context/cache/recovery.h"
 #include "ui/line_editor.h"
 #include "ui/signals.h"
+#include "ui/typed_line.h"
 
 #include <ctype.h>
 #include <signal.h>

@@ -1,4 +1,5 @@
 check_sources = files(
+  'case_command.c',
   'case_draw.c',
   'check_case.c',
   'check_run.c',

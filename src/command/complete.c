@@ -4,10 +4,7 @@
 #include "base/words.h"
 #include "command/parse.h"
 #include "command/workspace.h"
-#include "context/rows.h"
-#include "layer/spec.h"
-#include "model/layers_file.h"
-#include "openvino/candidates.h"
+#include "context/completion.h"
 
 #include <string.h>
 
@@ -19,17 +16,7 @@ typedef struct {
 
 static void offer(Request *request, const char *word)
 {
-    if (text_starts_with(word, request->prefix) && !strings_contain(request->matches, word))
-        strings_add(request->matches, word);
-}
-
-static void offer_each(Request *request, Strings *words, const char *before, const char *after)
-{
-    vector_each (word, words) {
-        SCOPED char *whole = xasprintf("%s%s%s", before, *word, after);
-        offer(request, whole);
-    }
-    strings_free(words);
+    completion_offer(word, request->prefix, request->matches);
 }
 
 // The first words of commands, or with a `family` the second words of its commands.
@@ -48,79 +35,24 @@ static void offer_commands(Request *request, const char *family)
 
 static void offer_options(Request *request, const Option *options)
 {
-    Strings names = {0};
-    for (; options && options->name; options++)
-        strings_add(&names, options->name);
-    offer_each(request, &names, "--", "");
-}
-
-static void offer_layers(Request *request, const Strings *words)
-{
-    const Context *context = request->workspace->context;
-    if (context_row_kind(context) != ROWS_LAYERS) {
-        vector_each (name, context_row_names(context))
-            offer(request, *name);
-        return;
+    for (; options && options->name; options++) {
+        SCOPED char *word = xasprintf("--%s", options->name);
+        offer(request, word);
     }
-    // After a kind, a spec is being typed.
-    for (size_t i = 1; i < words->count; i++) {
-        int kind = names_find(&kind_names, words->items[i]);
-        if (kind >= 0) {
-            Strings fields = {0};
-            spec_field_names((LayerKind)kind, &fields);
-            offer_each(request, &fields, "", "=");
-            return;
-        }
-    }
-    vector_each (named, &context->layers)
-        if (text_starts_with(named->name, request->prefix))
-            strings_add(request->matches, named->name);
-}
-
-static void offer_plugin_kernels(Request *request)
-{
-    static const char *const kinds[] = {"CONVOLUTION", "FULLY_CONNECTED"};
-    const OvInstallation *installation =
-        context_openvino(request->workspace->context, IGNORE_ERROR);
-    for (size_t i = 0; installation && i < COUNT_OF(kinds); i++) {
-        Strings names = {0};
-        openvino_kernel_names(installation, kinds[i], &names, IGNORE_ERROR);
-        offer_each(request, &names, "", "");
-    }
-}
-
-static void offer_profiles(Request *request)
-{
-    DeviceList profiles = device_bundled_profiles();
-    vector_each (profile, &profiles)
-        offer(request, (*profile)->profile_path);
-    device_list_free(&profiles);
 }
 
 static bool offer_values(Request *request, Completion completion, const char *placeholder,
                          const Strings *words)
 {
-    Workspace *workspace = request->workspace;
+    Context *context = request->workspace->context;
     if (completion == COMPLETE_LAYER) {
-        offer_layers(request, words);
+        complete_layer(context, words, request->prefix, request->matches);
         if (strstr(placeholder, "all"))
             offer(request, "all");
-    } else if (completion == COMPLETE_KERNEL && workspace->context->openvino.selected) {
-        offer_plugin_kernels(request);
-    } else if (completion == COMPLETE_KERNEL && context_catalog(workspace->context, IGNORE_ERROR)) {
-        vector_each (kernel, &workspace->context->catalogs[workspace->context->catalog_id]->kernels)
-            offer(request, (*kernel)->name);
+    } else if (completion == COMPLETE_KERNEL) {
+        complete_kernel(context, request->prefix, request->matches);
     } else if (completion == COMPLETE_DEVICE) {
-        Strings indices = {0};
-        vector_each (device, &workspace->context->devices) {
-            if ((*device)->index >= 0)
-                strings_printf(&indices, "%d", (*device)->index);
-            if (*request->prefix)
-                offer(request, (*device)->name);
-        }
-        offer_each(request, &indices, "", "");
-        if (text_starts_with(request->prefix, "pro"))
-            offer_profiles(request);
+        complete_device(context, request->prefix, request->matches);
     } else if (completion == COMPLETE_COMMAND) {
         offer_commands(request, words->count > 1 ? *vector_last(words) : NULL);
     } else if (completion == COMPLETE_CHOICES) {
@@ -128,10 +60,8 @@ static bool offer_values(Request *request, Completion completion, const char *pl
         vector_each (choice, &choices)
             if (**choice)
                 offer(request, *choice);
-    } else if (completion == COMPLETE_PATH && text_starts_with(request->prefix, "exa")) {
-        Strings examples = {0};
-        layers_file_examples(&examples);
-        offer_each(request, &examples, "", "");
+    } else if (completion == COMPLETE_PATH) {
+        complete_example(request->prefix, request->matches);
     }
     return (completion == COMPLETE_PATH || completion == COMPLETE_DEVICE) &&
            !request->matches->count;

@@ -1,5 +1,6 @@
 #include "context/openvino.h"
 
+#include "base/file.h"
 #include "context/caches.h"
 #include "model/model.h"
 
@@ -185,4 +186,15 @@ void compilation_release(OvCompilation *compilation)
     strings_free(&compilation->settings.shapes);
     free(compilation->model_version);
     free(compilation);
+}
+
+bool only_openvino_reads(const char *path)
+{
+    static const char *const endings[] = {".tflite", ".pb", ".pbtxt", ".meta", ".pdmodel"};
+    char *saved_model = xasprintf("%s/saved_model.pb", path);
+    bool reads = file_exists(saved_model);
+    free(saved_model);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        reads |= file_has_extension(path, endings[i]);
+    return reads;
 }

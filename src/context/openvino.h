@@ -18,6 +18,8 @@ typedef struct OvCompilation {
     atomic_int references;
 } OvCompilation;
 
+// Whether it is a model of TensorFlow's or Paddle's, by its name.
+bool only_openvino_reads(const char *path);
 // Makes it the open model, in place of any layers. It isn't compiled until that is needed.
 bool context_open_for_openvino(Context *context, const char *path, const NetworkSettings *settings,
                                Error *error);

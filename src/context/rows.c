@@ -28,3 +28,25 @@ void rows_free(Rows *rows)
     strings_free(&rows->names);
     *rows = (Rows){0};
 }
+
+static void release_counters(void *counters)
+{
+    openvino_counters_free(counters);
+    free(counters);
+}
+
+void context_set_counters(Context *context, OvCounters *counters, const char *origin)
+{
+    OvCounters *kept = xmalloc(sizeof *kept);
+    *kept = *counters;
+    *counters = (OvCounters){0};
+    Rows rows = {ROWS_COUNTERS, .state = kept, .release = release_counters};
+    vector_each (layer, &kept->layers)
+        strings_add(&rows.names, layer->name);
+    context_set_rows(context, &rows, origin);
+}
+
+const OvCounters *context_counters(const Context *context)
+{
+    return context->rows.state;
+}

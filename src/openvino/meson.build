@@ -17,6 +17,7 @@ openvino_sources = files(
   'outputs.c',
   'plugin_folder.c',
   'probe.c',
+  'run_comparison.c',
   'set_entry.c',
 )
 

@@ -1,10 +1,10 @@
 // What other programs printed: clinfo, OpenVINO's error messages and benchmark_app.
 #include "targets.h"
 
-#include "ui/typed_line.h"
 #include "device/device.h"
 #include "openvino/counters.h"
 #include "openvino/message_meaning.h"
+#include "ui/typed_line.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // Quitting, or opening other layers, without losing work.
 
-#include "ui/typed_line.h"
 #include "context/cache/recovery.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"
+#include "ui/typed_line.h"
 
 void explorer_quit(Explorer *explorer)
 {

@@ -1,12 +1,8 @@
 // `kernel check`.
-#include "base/file.h"
-#include "base/words.h"
+#include "check/case_command.h"
 #include "check/check_run.h"
 #include "command/workspace.h"
 #include "layer/spec.h"
-
-// With the checks that are off by default.
-#define OCLGRIND_COMMAND "oclgrind --data-races --uniform-writes --uninitialized"
 
 static bool work(Task *task, void *state, Error *error)
 {
@@ -17,27 +13,6 @@ static void release(void *state)
 {
     check_run_free(state);
     free(state);
-}
-
-static char *bench_command(const Kernel *kernel, const Device *device, const TestCase *test)
-{
-    SCOPED_STRINGS Strings words = strings_split(
-        device_is_simulated(device) ? OCLGRIND_COMMAND " tunescope" : "tunescope", " ");
-    strings_add(&words, "--device");
-    strings_printf(&words, "%d", device->index);
-    if (!kernel->embedded) {
-        strings_add(&words, "--kernels");
-        vector_push(&words, file_folder_of(kernel->manifest_path));
-    }
-    strings_add(&words, "--force");
-    strings_add(&words, kernel->name);
-    strings_add(&words, "bench");
-    vector_push(&words, spec_format(&test->layer));
-    if (kernel->tunables.count) {
-        strings_add(&words, "--config");
-        vector_push(&words, config_format(kernel, &test->config));
-    }
-    return words_join(&words);
 }
 
 static void add_failure(cJSON *row, const KernelCheck *check, const Device *device)
@@ -51,7 +26,7 @@ static void add_failure(cJSON *row, const KernelCheck *check, const Device *devi
     json_add_integer(object, "index", config_index(check->kernel, &test->config));
     cJSON_AddItemToObject(object, "config", config_to_json(check->kernel, &test->config));
     json_add_owned(object, "first_layer", spec_format(&failure->first.layer));
-    json_add_owned(object, "command", bench_command(check->kernel, device, test));
+    json_add_owned(object, "command", case_bench_command(check->kernel, device, test));
     json_add_string(object, "log", failure->result.log);
 }
 

@@ -6,6 +6,7 @@
 #include "command/table.h"
 #include "command/workspace.h"
 #include "context/devices.h"
+#include "context/openvino.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
 #include "openvino/counters.h"
@@ -74,17 +75,6 @@ static void release(void *state)
     layer_list_free(&reading->layers);
     free(reading->path);
     free(reading);
-}
-
-static bool only_openvino_reads(const char *path)
-{
-    static const char *const endings[] = {".tflite", ".pb", ".pbtxt", ".meta", ".pdmodel"};
-    char *saved_model = xasprintf("%s/saved_model.pb", path);
-    bool reads = file_exists(saved_model);
-    free(saved_model);
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        reads |= file_has_extension(path, endings[i]);
-    return reads;
 }
 
 static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome *outcome,

@@ -1,77 +1,30 @@
 // What the cache commands on OpenVINO's layers share, and the two that only read: lint and lookup.
 #include "command/openvino/edit.h"
 
-#include "context/edit/editor.h"
-#include "context/rows.h"
-
 #include <string.h>
 
-// A row's number is short, and a hash is 64 bits.
-enum { MOST_ROW_DIGITS = 9 };
-
-bool openvino_means_row(const Workspace *workspace, const char *argument)
+static void release(void *job)
 {
-    const NetworkSettings *settings;
-    if (!argument || !context_open_model(workspace->context, &settings))
-        return false;
-    size_t digits = strspn(argument, "0123456789");
-    return strings_contain(context_row_names(workspace->context), argument) ||
-           !(strchr(argument, ';') || strstr(argument, " in=") ||
-             (digits > MOST_ROW_DIGITS && !argument[digits]));
-}
-
-static void release(void *product)
-{
-    SCOPED OvCacheJob *job = product;
-    compilation_release(job->compilation);
-    openvino_guarded_free(&job->guarded);
-    openvino_edit_free(&job->edit);
-    strings_free(&job->names);
+    openvino_cache_job_free(job);
 }
 
 OvCacheJob *openvino_start_cache_job(ReadJobType type, Workspace *workspace,
                                      const Invocation *invocation, Outcome *outcome, Error *error)
 {
-    Context *context = workspace->context;
-    OvCompilation *compilation =
-        context->mode == TUNING_DISABLED ? NULL : compilation_retain(context_compilation(context));
-    int64_t units;
+    OvCacheJob *job =
+        openvino_cache_job_new(workspace->context, invocation_value(invocation, "units"), error);
     type.release = release;
     type.returns_number = true;
     type.needs |= NEEDS_DESCRIBER;
-    ReadJob *read_job = NULL;
-    if ((!compilation && !(compilation = context_new_compilation(context, NULL, error))) ||
-        !context_units(context, invocation_value(invocation, "units"), &units, error) ||
-        !(read_job = read_job_start(type, workspace, invocation, outcome, error))) {
-        compilation_release(compilation);
+    ReadJob *read_job = job ? read_job_start(type, workspace, invocation, outcome, error) : NULL;
+    if (!read_job) {
+        openvino_cache_job_free(job);
         return NULL;
     }
-    outcome->job->type.uses_device = !compilation->request.device->profile_path;
-    OvCacheJob *job = read_job->product = xmalloc(sizeof *job);
-    *job = (OvCacheJob){compilation, compilation->request, .units = units};
+    outcome->job->type.uses_device = !job->request.device->profile_path;
+    read_job->product = job;
     job->request.cache = read_job->cache;
-    job->request.inferences = 0;
     return job;
-}
-
-bool openvino_find_rows(ReadJob *read_job, size_t count, Error *error)
-{
-    OvCacheJob *job = read_job->product;
-    task_report(read_job->task, -1, -1, "compiling with OpenVINO %s",
-                job->request.installation->version);
-    if (!job->compilation->compiled &&
-        !openvino_compile_guarded(&job->request, &(Wait){read_job->task}, &job->guarded, error))
-        return false;
-    job->before = job->guarded.compiled ? job->guarded.compiled : job->compilation->compiled;
-    SCOPED_STRINGS Strings all = {0};
-    vector_each (layer, &job->before->layers)
-        strings_add(&all, layer->name);
-    for (size_t i = 0, position; i < count; i++) {
-        if (!rows_find(&all, read_job->invocation->arguments.items[i], &position, error))
-            return false;
-        strings_add(&job->names, all.items[position]);
-    }
-    return true;
 }
 
 static bool work_lint(ReadJob *read_job, Error *error)
@@ -109,7 +62,8 @@ static bool work_lookup(ReadJob *read_job, Error *error)
     const char *path = invocation_argument(read_job->invocation, 1);
     SCOPED_CACHE Cache *cache =
         path ? cache_read(path, false, error) : cache_retain(read_job->cache);
-    if (!cache || !openvino_find_rows(read_job, 1, error))
+    if (!cache ||
+        !openvino_find_rows(job, read_job->invocation->arguments.items, 1, read_job->task, error))
         return false;
     const OvLayer *layer = openvino_layer_named(job->before, job->names.items[0]);
     Lookup lookup = openvino_lookup(cache, layer, job->units);
@@ -136,7 +90,7 @@ static bool work_lookup(ReadJob *read_job, Error *error)
 bool openvino_cache_lookup(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                            Error *error)
 {
-    if (!openvino_means_row(workspace, invocation->arguments.items[0]))
+    if (!openvino_means_row(workspace->context, invocation->arguments.items[0]))
         return rows_run_ordinary(workspace, invocation, outcome, error);
     const char *reader = invocation_value(invocation, "as");
     if (reader && strcmp(reader, cache_reader_names.names[READER_OPENVINO]) != 0)

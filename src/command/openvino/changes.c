@@ -58,22 +58,10 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
     (void)workspace, (void)error;
     const PluginComparison *comparison = state;
     const OvCompiled *a = comparison->sides[0]->compiled, *b = comparison->sides[1]->compiled;
-    SCOPED_STRINGS Strings outputs = {0};
-    SCOPED VECTOR(ComparedLayer) both = {0};
-    for (int i = 0; i < 2; i++) {
-        json_add_string(outcome->data, i ? "b" : "a", comparison->titles[i]);
-        vector_each (layer, &(i ? b : a)->layers) {
-            vector_push(&outputs, openvino_tensor_text(&layer->output));
-            vector_push(&both,
-                        (ComparedLayer){layer->name, layer->kernel, layer->config,
-                                        *vector_last(&outputs), layer->time_us, layer->spread_us});
-        }
-    }
-    SCOPED long *matches = openvino_match_layers(a, b);
-    SCOPED LayerChanges changes = layer_changes_find(
-        both.items, a->layers.count, both.items ? both.items + a->layers.count : NULL,
-        b->layers.count, matches);
-    changes_describe(&changes, outcome);
+    json_add_string(outcome->data, "a", comparison->titles[0]);
+    json_add_string(outcome->data, "b", comparison->titles[1]);
+    SCOPED_WITH(run_comparison_free) RunComparison runs = run_comparison_of_compiles(a, b);
+    changes_describe(&runs.changes, outcome);
     if (a->stand_ins)
         outcome_note(outcome, "the model has open sizes; --batch or --shape gives other choices");
     return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/rows.h"
-#include "openvino/layer_changes.h"
+#include "openvino/run_comparison.h"
 
 // Adds layers, different and retimed, and sets the status. Times alone leave it at 0.
 void changes_describe(const LayerChanges *changes, Outcome *outcome);

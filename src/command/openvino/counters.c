@@ -3,9 +3,6 @@
 #include "command/openvino/changes.h"
 #include "command/workspace.h"
 #include "context/rows.h"
-#include "openvino/counters.h"
-
-#include <string.h>
 
 typedef struct {
     Strings paths;
@@ -45,18 +42,14 @@ static bool start_reading(const Invocation *invocation, Outcome *outcome,
 static bool take_rows(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)error;
-    CounterReading *reading = state, *kept = xcalloc(1, sizeof *kept);
+    CounterReading *reading = state;
     const char *path = reading->paths.items[0];
-    kept->files[0] = reading->files[0];
-    reading->files[0] = (OvCounters){0};
-    Rows rows = {ROWS_COUNTERS, .state = kept, .release = release};
-    vector_each (layer, &kept->files[0].layers)
-        strings_add(&rows.names, layer->name);
+    size_t count = reading->files[0].layers.count;
     json_add_string(outcome->data, "file", path);
-    json_add_integer(outcome->data, "count", (int64_t)rows.names.count);
-    outcome_say(outcome, "Opened %zu layer%s of an OpenVINO run from %s.", rows.names.count,
-                text_plural(rows.names.count), path);
-    context_set_rows(workspace->context, &rows, path);
+    json_add_integer(outcome->data, "count", (int64_t)count);
+    outcome_say(outcome, "Opened %zu layer%s of an OpenVINO run from %s.", count,
+                text_plural(count), path);
+    context_set_counters(workspace->context, &reading->files[0], path);
     return true;
 }
 
@@ -65,11 +58,6 @@ bool counters_open(Workspace *workspace, const Invocation *invocation, Outcome *
 {
     (void)workspace, (void)error;
     return start_reading(invocation, outcome, take_rows);
-}
-
-static const OvCounters *open_counters(const Workspace *workspace)
-{
-    return ((const CounterReading *)workspace->context->rows.state)->files;
 }
 
 static void describe(const OvCounters *counters, const OvCounter *layer, cJSON *row)
@@ -92,7 +80,7 @@ static bool list_layers(Workspace *workspace, const Invocation *invocation, Outc
                         Error *error)
 {
     (void)invocation, (void)error;
-    const OvCounters *counters = open_counters(workspace);
+    const OvCounters *counters = context_counters(workspace->context);
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
     double total = 0;
     vector_each (layer, &counters->layers) {
@@ -109,7 +97,7 @@ static bool list_layers(Workspace *workspace, const Invocation *invocation, Outc
 static bool explain_row(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error)
 {
-    const OvCounters *counters = open_counters(workspace);
+    const OvCounters *counters = context_counters(workspace->context);
     SCOPED char *name = strings_join(&invocation->arguments, 0, " ");
     size_t position;
     if (!rows_find(&workspace->context->rows.names, name, &position, error))
@@ -144,24 +132,12 @@ static bool report_changes(Workspace *workspace, void *state, Outcome *outcome, 
 {
     (void)workspace, (void)error;
     CounterReading *reading = state;
-    OvCounters *a = &reading->files[0], *b = &reading->files[1];
-    VECTOR(ComparedLayer) both = {0};
-    for (size_t i = 0; i < COUNT_OF(reading->files); i++) {
-        json_add_string(outcome->data, i ? "b" : "a", reading->paths.items[i]);
-        // A graph leaves out the layers that were fused away, which the counters list.
-        openvino_counters_drop_idle(&reading->files[i]);
-        vector_each (layer, &reading->files[i].layers)
-            vector_push(&both, (ComparedLayer){layer->name, layer->kernel, layer->precision,
-                                               layer->output, layer->time_us});
-    }
-    SCOPED long *matches = openvino_counters_match(a, b);
-    LayerChanges changes = layer_changes_find(both.items, a->layers.count,
-                                              both.items ? both.items + a->layers.count : NULL,
-                                              b->layers.count, matches);
+    json_add_string(outcome->data, "a", reading->paths.items[0]);
+    json_add_string(outcome->data, "b", reading->paths.items[1]);
     json_add_string(outcome->data, "row_kind", counter_rows.name);
-    changes_describe(&changes, outcome);
-    vector_free(&changes);
-    vector_free(&both);
+    SCOPED_WITH(run_comparison_free)
+    RunComparison runs = run_comparison_of_counters(&reading->files[0], &reading->files[1]);
+    changes_describe(&runs.changes, outcome);
     return true;
 }
 

@@ -4,48 +4,17 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "command/cache/editing.h"
-#include "openvino/plugin_folder.h"
-
-#include <string.h>
+#include "context/cache/program_folder.h"
 
 bool openvino_report_folder(Workspace *workspace, const char *place, Outcome *outcome, Error *error)
 {
-    Context *context = workspace->context;
-    const OvInstallation *installation = context_openvino(context, error);
-    const Draft *draft = installation ? open_caches_draft(context, error) : NULL;
-    if (!draft)
+    SCOPED_WITH(program_folder_free) ProgramFolder program = {0};
+    if (!program_folder_provide(workspace->context, place, &program, error))
         return false;
-    const char *path = draft_path(draft);
-    OpenFile *file = open_caches_find_file(context->caches, path);
-    bool waits = draft_has_edits(draft);
-    OvPluginFolder folder = openvino_name_folder(installation, path, place);
-    if (waits) {
-        openvino_installation_free(file->folder_for);
-        file->folder_for = openvino_installation_copy(installation);
-    }
-    bool ok = waits || (open_file_save(file, KEEP_NEITHER, error) &&
-                        openvino_write_folder(installation, path, &folder, error));
-    SCOPED char *usage = openvino_folder_usage(installation, &folder);
-    json_add_string(outcome->data, "folder", folder.folder);
-    json_add_string(outcome->data, "plugins_xml", folder.plugins_xml);
-    json_add_owned(
-        outcome->data, "usage",
-        xasprintf("To make your program read %s%s:\n%s", path,
-                  waits ? " (a script saves it as it ends; at a prompt, `cache save`)" : "",
-                  usage));
-    openvino_folder_free(&folder);
-    return ok;
-}
-
-static bool is_touched(const OvCacheJob *job, const OvLayer *after, const OvLayer *before)
-{
-    vector_each (name, &job->names) {
-        const char *key = openvino_layer_named(job->before, *name)->key;
-        if (key && after->key && strcmp(key, after->key) == 0)
-            return true;
-    }
-    return !before || strcmp(before->kernel, after->kernel) != 0 ||
-           strcmp(before->config, after->config) != 0;
+    json_add_string(outcome->data, "folder", program.files.folder);
+    json_add_string(outcome->data, "plugins_xml", program.files.plugins_xml);
+    json_add_string(outcome->data, "usage", program.usage);
+    return true;
 }
 
 // The rows with the edited keys, and any that changed with them, such as a reorder.
@@ -55,7 +24,7 @@ static void add_rows(const OvCacheJob *job, cJSON *data)
     cJSON *rows = cJSON_AddArrayToObject(data, "layers");
     vector_each (after, &compiled->layers) {
         const OvLayer *before = openvino_layer_named(job->before, after->name);
-        if (!is_touched(job, after, before))
+        if (!openvino_edit_touches(job, after, before))
             continue;
         cJSON *row = json_append_object(rows);
         json_add_string(row, "name", after->name);
@@ -73,14 +42,9 @@ static void add_rows(const OvCacheJob *job, cJSON *data)
             cJSON_AddItemToArray(gone, cJSON_CreateString(before->name));
 }
 
-// A file of the user's own may never have had the plugin's entries.
 static void note_missing_entries(const OvCacheJob *job, Outcome *outcome)
 {
-    SCOPED_CACHE Cache *own = cache_read(job->request.installation->cache, true, IGNORE_ERROR);
-    size_t lost = 0;
-    vector_each (layer, &job->before->layers)
-        lost += openvino_find_entry(own, layer, job->units) &&
-                !openvino_find_entry(job->edit.edited, layer, job->units);
+    size_t lost = openvino_count_lost_entries(job);
     if (lost)
         outcome_note(outcome,
                      "This file takes the place of the plugin's own, which has entries for %zu "
@@ -97,7 +61,7 @@ static const char *configuration_of(const Invocation *invocation)
 static bool work_set(ReadJob *read_job, Error *error)
 {
     OvCacheJob *job = read_job->product;
-    if (!openvino_find_rows(read_job, 1, error))
+    if (!openvino_find_rows(job, read_job->invocation->arguments.items, 1, read_job->task, error))
         return false;
     const OvLayer *layer = openvino_layer_named(job->before, job->names.items[0]);
     const char *kernel = read_job->invocation->arguments.items[1];
@@ -121,7 +85,8 @@ static bool work_set(ReadJob *read_job, Error *error)
 static bool work_rm(ReadJob *read_job, Error *error)
 {
     OvCacheJob *job = read_job->product;
-    return openvino_find_rows(read_job, read_job->invocation->arguments.count, error) &&
+    const Strings *rows = &read_job->invocation->arguments;
+    return openvino_find_rows(job, rows->items, rows->count, read_job->task, error) &&
            openvino_remove_entries(&job->request, job->before, &job->names, job->units,
                                    invocation_has(read_job->invocation, SIDE_EFFECTS),
                                    &(Wait){read_job->task}, &job->edit, error) &&
@@ -163,7 +128,7 @@ static bool start_edit(bool (*work)(ReadJob *, Error *), Workspace *workspace,
 static bool names_rows(const Workspace *workspace, const Invocation *invocation)
 {
     return !invocation_has(invocation, "rows") && !invocation_has(invocation, "kind") &&
-           openvino_means_row(workspace, invocation_argument(invocation, 0));
+           openvino_means_row(workspace->context, invocation_argument(invocation, 0));
 }
 
 bool openvino_cache_set(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -212,11 +177,8 @@ bool openvino_cache_save(Workspace *workspace, const Invocation *invocation, Out
     const Draft *draft = open_caches_draft(workspace->context, error);
     if (!draft)
         return false;
-    if (place) {
-        OpenFile *file = open_caches_find_file(workspace->context->caches, draft_path(draft));
-        openvino_installation_free(file->folder_for);
-        file->folder_for = NULL;
-    }
+    if (place)
+        program_folder_cancel(workspace->context, draft);
     if (!invocation->command->run(workspace, invocation, outcome, error))
         return false;
     const char *path = draft_path(open_caches_peek(workspace->context));

@@ -7,10 +7,7 @@
 #include "command/tune/run.h"
 #include "command/workspace.h"
 #include "context/caches.h"
-#include "context/openvino.h"
-#include "tune/targets/plugin/plugin.h"
-
-#include <string.h>
+#include "context/tuning/plugin_tuning.h"
 
 // A trial compiles the whole model.
 #define DEFAULT_BUDGET_SECONDS 300.0
@@ -100,33 +97,6 @@ static bool read_options(const Invocation *invocation, PluginTuning *tuning, Err
     return true;
 }
 
-static bool read_model(Context *context, const Invocation *invocation, PluginTuneJob *job,
-                       Error *error)
-{
-    PluginTuning *tuning = &job->tuning;
-    bool dry_run = invocation_has(invocation, "dry-run");
-    if (!(job->compilation = context_new_compilation(context, NULL, error)))
-        return false;
-    tuning->model = job->compilation->request;
-    const Device *device = tuning->model.device;
-    if (!dry_run && device->profile_path)
-        return error_set(error, ERROR_DEVICE,
-                         "%s is simulated: it shows the plugin's choices, but has no times to tune "
-                         "by. Tune on the GPU itself",
-                         device->profile_path);
-    if (!dry_run && !context->caches->named)
-        return error_set(error, ERROR_USAGE,
-                         "the plugin's own cache is never written: name a file for the winners "
-                         "with --cache FILE or `cache open FILE`. A new one starts as a copy");
-    SCOPED char *path = open_caches_path(context, device);
-    const Draft *draft = open_caches_find(context, path);
-    if (draft && draft_has_edits(draft))
-        tuning->cache = cache_retain(draft_cache(draft));
-    return tune_request_add_device(&tuning->request, device, xstrdup(path),
-                                   invocation_value(invocation, "journal"), error) &&
-           (dry_run || open_caches_check_writable(path, error));
-}
-
 bool openvino_tune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                    Error *error)
 {
@@ -137,7 +107,9 @@ bool openvino_tune(Workspace *workspace, const Invocation *invocation, Outcome *
     PluginTuneJob *job = xcalloc(1, sizeof *job);
     plugin_tuning_init(&job->tuning);
     if (!read_options(invocation, &job->tuning, error) ||
-        !read_model(workspace->context, invocation, job, error)) {
+        !(job->compilation = context_new_compilation(workspace->context, NULL, error)) ||
+        !plugin_tuning_prepare(&job->tuning, workspace->context, job->compilation,
+                               invocation_value(invocation, "journal"), dry_run, error)) {
         release(job);
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "command/workspace.h"
+#include "context/pasted_message.h"
 #include "context/rows.h"
 #include "layer/identity.h"
 #include "layer/spec.h"
@@ -70,21 +71,10 @@ static bool report(Context *context, const char *text, Outcome *outcome, char **
     return ok;
 }
 
-static bool names_file(const Context *context, const char *words)
-{
-    Error unused;
-    return file_exists(words) && !context_find_layer(context, words, &(Layer){0}, NULL, &unused) &&
-           !rows_find(context_row_names(context), words, &(size_t){0}, &unused);
-}
-
 bool message_is_given(const Workspace *workspace, const Invocation *invocation)
 {
     SCOPED char *words = strings_join(&invocation->arguments, 0, " ");
-    // OpenVINO's rows have no names until the model is compiled, so the file's content decides.
-    if (!names_file(workspace->context, words) || file_is_stream(words))
-        return file_is_stream(words) || openvino_message_found(words);
-    SCOPED char *text = file_read_text(words, OV_MOST_MESSAGE_BYTES, &(Error){0});
-    return text && openvino_message_found(text);
+    return words_give_message(workspace->context, words);
 }
 
 bool message_explain(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -92,7 +82,7 @@ bool message_explain(Workspace *workspace, const Invocation *invocation, Outcome
                      Error *error)
 {
     char *words = strings_join(&invocation->arguments, 0, " "), *spec = NULL;
-    bool is_file = names_file(workspace->context, words);
+    bool is_file = words_name_file(workspace->context, words);
     if (!is_file && !openvino_message_found(words)) {
         if (identity_key_is_bare(words))
             outcome_note(outcome, "The key names no kind, so it is taken for an fc, as in a cache. "

@@ -1,6 +1,7 @@
 // The commands that control selection: the mode, the offline cache, the catalog and the two lists.
 #include "command/model/open.h"
 #include "command/workspace.h"
+#include "context/kernel_lists.h"
 
 #include <string.h>
 
@@ -71,19 +72,6 @@ static bool set_openvino(Workspace *workspace, const Invocation *invocation, Out
     return true;
 }
 
-static bool remove_pattern(Strings *list, const char *pattern)
-{
-    size_t kept = 0, count = list->count;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(list->items[i], pattern) == 0)
-            free(list->items[i]);
-        else
-            list->items[kept++] = list->items[i];
-    }
-    list->count = kept;
-    return kept < count;
-}
-
 static void report_lists(const Workspace *workspace, Outcome *outcome)
 {
     json_add_strings(outcome->data, "forced", &workspace->context->forced);
@@ -94,16 +82,9 @@ static bool add_patterns(Workspace *workspace, const Invocation *invocation, Out
                          Error *error)
 {
     bool forces = strcmp(invocation->command->name, "force") == 0;
-    const Catalog *catalog = context_catalog(workspace->context, error);
-    if (!catalog)
-        return false;
-    vector_each (pattern, &invocation->arguments)
-        if (!catalog_check_pattern(catalog, *pattern, error))
-            return false;
     Strings *list = forces ? &workspace->context->forced : &workspace->context->denied;
-    vector_each (pattern, &invocation->arguments)
-        if (!strings_contain(list, *pattern))
-            strings_add(list, *pattern);
+    if (!kernel_lists_add(workspace->context, list, &invocation->arguments, error))
+        return false;
     report_lists(workspace, outcome);
     return true;
 }
@@ -112,22 +93,10 @@ static bool allow(Workspace *workspace, const Invocation *invocation, Outcome *o
                   Error *error)
 {
     (void)error;
-    vector_each (pattern, &invocation->arguments) {
-        bool everything = strcasecmp(*pattern, "all") == 0;
-        bool was_forced = remove_pattern(&workspace->context->forced, *pattern);
-        if (!remove_pattern(&workspace->context->denied, *pattern) && !was_forced && !everything) {
-            bool through_glob = strings_match(&workspace->context->forced, *pattern) ||
-                                strings_match(&workspace->context->denied, *pattern);
-            outcome_note(outcome, "'%s' is %s", *pattern,
-                         through_glob ? "listed only through a glob; allow the glob itself"
-                                      : "on neither list");
-            outcome->status = STATUS_NO;
-        }
-        if (everything) {
-            strings_free(&workspace->context->forced);
-            strings_free(&workspace->context->denied);
-        }
-    }
+    Strings unlisted = {0};
+    kernel_lists_allow(workspace->context, &invocation->arguments, &unlisted);
+    outcome->status = unlisted.count ? STATUS_NO : STATUS_OK;
+    outcome_take_notes(outcome, &unlisted);
     report_lists(workspace, outcome);
     return true;
 }

@@ -1,42 +1,12 @@
 // The `what-if` command.
-#include "select/what_if.h"
+#include "context/edit/what_if.h"
 #include "command/workspace.h"
-#include "context/model/model_plan.h"
-#include "layer/spec.h"
-#include "layer/variants.h"
-
-typedef struct {
-    const Kernel *kernel;
-    const Device *device;
-    Layer layer;
-    char *name;
-    bool applies, found;
-    WhatIf what_if;
-} WhatIfSearch;
 
 static bool find(Task *task, void *state, Error *error)
 {
     WhatIfSearch *search = state;
     search->found = what_if_find(search->kernel, &search->layer, search->device, &search->what_if);
     return task_continue(task, error);
-}
-
-static bool apply(Workspace *workspace, const WhatIfSearch *search, Error *error)
-{
-    const WhatIf *what_if = &search->what_if;
-    if (what_if_needs_device(what_if)) {
-        SCOPED char *needs = what_if_describe(what_if);
-        return error_set(error, ERROR_USAGE, "no change to the layer alone would do; it needs %s",
-                         needs);
-    }
-    NamedLayer *named = layer_list_find(&workspace->context->layers, search->name);
-    if (!named)
-        return error_set(error, ERROR_USAGE, "--apply needs an open layer; 'layer add' opens one");
-    if (!spec_equal(&named->layer, &search->layer))
-        return error_set(error, ERROR_USAGE, "the layer was changed meanwhile");
-    named->layer = what_if->layer;
-    workspace->context->layers_edited |= *what_if->layer_changes != '\0';
-    return true;
 }
 
 static bool report_no_change(const Kernel *kernel, const Layer *layer, Outcome *outcome)
@@ -53,21 +23,6 @@ static bool report_no_change(const Kernel *kernel, const Layer *layer, Outcome *
     return true;
 }
 
-// A kernel that takes some variant of a model's layer may still not take the one that runs.
-static void note_planned_variant(Workspace *workspace, const WhatIfSearch *search, Outcome *outcome)
-{
-    Selector selector;
-    if (!workspace->context->model ||
-        !context_layer_selector(workspace->context, search->name, &selector, IGNORE_ERROR) ||
-        !selector.planned ||
-        verdict_usable(search->kernel, &selector.planned->variant, selector.device, NULL))
-        return;
-    SCOPED char *label = variant_label(&selector.planned->variant);
-    outcome_note(outcome,
-                 "the model's plan runs this layer as %s with %s, and %s needs another variant",
-                 label, selector.planned->choice.kernel->name, search->kernel->name);
-}
-
 static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     const WhatIfSearch *search = state;
@@ -75,13 +30,14 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
     json_add_string(outcome->data, "kernel", kernel->name);
     if (!search->found)
         return report_no_change(kernel, &search->layer, outcome);
-    if (search->applies && !apply(workspace, search, error))
+    if (search->applies && !what_if_apply(workspace->context, search, error))
         return false;
     if (strings_match(&workspace->context->denied, kernel->name))
         outcome_note(outcome, "%s is also on the deny list; 'allow' takes it off", kernel->name);
     SCOPED char *text = what_if_describe(&search->what_if);
-    if (!*text)
-        note_planned_variant(workspace, search, outcome);
+    SCOPED char *note = *text ? NULL : what_if_plan_note(workspace->context, search);
+    if (note)
+        outcome_note(outcome, "%s", note);
     cJSON_AddItemToObject(outcome->data, "what_if", what_if_to_json(&search->what_if));
     outcome_say(outcome, "%s is %s%s", kernel->name,
                 !*text            ? "usable as things are."
@@ -91,12 +47,9 @@ static bool report(Workspace *workspace, void *state, Outcome *outcome, Error *e
     return true;
 }
 
-static void release(void *state)
+static void release(void *search)
 {
-    SCOPED WhatIfSearch *search = state;
-    if (search->found)
-        what_if_free(&search->what_if);
-    free(search->name);
+    what_if_search_free(search);
 }
 
 static bool run_what_if(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -104,21 +57,12 @@ static bool run_what_if(Workspace *workspace, const Invocation *invocation, Outc
 {
     static const JobType search_job = {find, report, release, .returns_number = true,
                                        .only_reads = true};
-    Layer layer;
-    const char *name;
     Strings layer_words = invocation->arguments;
-    const char *kernel_name = layer_words.items[--layer_words.count];
-    const Catalog *catalog = context_catalog(workspace->context, error);
-    const Kernel *kernel = catalog ? catalog_require(catalog, kernel_name, error) : NULL;
-    if (!kernel ||
-        !context_find_layer_in_words(workspace->context, &layer_words, &layer, &name, error))
+    const char *kernel = layer_words.items[--layer_words.count];
+    WhatIfSearch *search = what_if_search_new(workspace->context, &layer_words, kernel, error);
+    if (!search)
         return false;
-    const Device *device = context_device(workspace->context, error);
-    if (!device)
-        return false;
-    WhatIfSearch *search = xmalloc(sizeof *search);
-    *search =
-        (WhatIfSearch){kernel, device, layer, xstrdup(name), invocation_has(invocation, "apply")};
+    search->applies = invocation_has(invocation, "apply");
     outcome->job = job_new(&search_job, search);
     return true;
 }

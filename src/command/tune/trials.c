@@ -3,11 +3,9 @@
 #include "command/tune/json.h"
 #include "command/tune/options.h"
 #include "command/workspace.h"
-#include "context/caches.h"
 #include "context/openvino.h"
 #include "context/rows.h"
-#include "tune/journal/query.h"
-#include "tune/targets/layers.h"
+#include "context/tuning/trial_query.h"
 
 #include <string.h>
 
@@ -77,34 +75,6 @@ static bool names_plugin_rows(const Workspace *workspace, const Invocation *invo
     return invocation->arguments.count && context_row_kind(workspace->context) == ROWS_OPENVINO;
 }
 
-static bool read_plugin_rows(Context *context, const Strings *rows, TrialQuery *query, Error *error)
-{
-    vector_each (row, rows) {
-        if (strcmp(*row, "all") == 0) {
-            vector_each (layer, &context->openvino.latest->compiled->layers)
-                map_set(&query->keys, layer->key ? layer->key : layer->name, 0);
-            continue;
-        }
-        const OvLayer *layer = compilation_find_layer(context->openvino.latest, *row, error);
-        if (!layer)
-            return false;
-        map_set(&query->keys, layer->key ? layer->key : layer->name, 0);
-    }
-    return true;
-}
-
-static bool read_layers(const Workspace *workspace, const Invocation *invocation, TrialQuery *query,
-                        Error *error)
-{
-    if (names_plugin_rows(workspace, invocation))
-        return read_plugin_rows(workspace->context, &invocation->arguments, query, error);
-    SCOPED_WITH(layer_list_free) LayerList layers = {0};
-    bool ok = context_find_layers(workspace->context, &invocation->arguments, &layers, error);
-    vector_each (layer, &layers)
-        layer_add_journal_keys(&layer->layer, &query->keys);
-    return ok;
-}
-
 static bool read_statuses(const Invocation *invocation, TrialQuery *query, Error *error)
 {
     enum { ANY_FAILURE = TRIAL_STATUS_COUNT };
@@ -118,29 +88,14 @@ static bool read_statuses(const Invocation *invocation, TrialQuery *query, Error
     return ok;
 }
 
-static bool find_journal(Workspace *workspace, const Invocation *invocation, TrialQuery *query,
-                         Error *error)
-{
-    query->journal_path = xstrdup(invocation_value(invocation, "journal"));
-    if (query->journal_path)
-        return true;
-    // The cache isn't read: the journal matters most when that is damaged.
-    SCOPED char *cache_path = open_caches_current_path(workspace->context, error);
-    if (!cache_path)
-        return false;
-    query->journal_path = journal_path_for(cache_path);
-    return file_exists(query->journal_path) ||
-           error_set(error, ERROR_IO, "there is no journal at %s; `tune` writes it",
-                     query->journal_path);
-}
-
 static bool read_query(Workspace *workspace, const Invocation *invocation, TrialQuery *query,
                        Error *error)
 {
     invocation_values(invocation, "kernel", &query->kernels);
-    return read_layers(workspace, invocation, query, error) &&
+    return trial_query_add_layers(workspace->context, &invocation->arguments, query, error) &&
            read_statuses(invocation, query, error) &&
-           find_journal(workspace, invocation, query, error);
+           trial_query_find_journal(workspace->context, invocation_value(invocation, "journal"),
+                                    query, error);
 }
 
 static bool read_output(const Invocation *invocation, TrialsJob *trials, Error *error)

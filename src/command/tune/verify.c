@@ -1,28 +1,13 @@
 // `cache verify`.
 #include "command/tune/options.h"
 #include "command/workspace.h"
-#include "context/caches.h"
-#include "tune/journal/journal.h"
-#include "tune/targets/layers.h"
+#include "context/tuning/verify_job.h"
 
 #define DEFAULT_TOLERANCE 0.1
 
-typedef struct {
-    CacheVerification verification;
-    Cache *cache; // NULL until the file is read
-    char *path, *journal_path;
-} VerifyJob;
-
-static bool work(Task *task, void *state, Error *error)
+static bool work(Task *task, void *job, Error *error)
 {
-    VerifyJob *job = state;
-    if (!job->cache)
-        job->cache = cache_read(job->path, false, error);
-    bool ok = job->cache && verify_cache(&job->verification, job->cache, task, error);
-    Error unwritten;
-    if (!contradictions_write(&job->verification, job->journal_path, &unwritten))
-        task_note(task, "%s, so `tune --stale` won't know of the findings", unwritten.message);
-    return ok;
+    return verify_job_run(job, task, error);
 }
 
 static void add_entry(const VerifiedEntry *entry, cJSON *row)
@@ -65,35 +50,15 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     return true;
 }
 
-static void release(void *state)
+static void release(void *job)
 {
-    SCOPED VerifyJob *job = state;
-    cache_verification_free(&job->verification);
-    cache_release(job->cache);
-    free(job->journal_path);
-    free(job->path);
-}
-
-static bool find_cache(Context *context, const Invocation *invocation, VerifyJob *job, Error *error)
-{
-    job->path = xstrdup(invocation_argument(invocation, 0));
-    if (!job->path) {
-        const Draft *draft = open_caches_for_reading(context, error);
-        if (!draft)
-            return false;
-        job->path = xstrdup(draft_path(draft));
-        job->cache = cache_retain(draft_cache(draft));
-    }
-    const char *journal = invocation_value(invocation, "journal");
-    job->journal_path = journal ? xstrdup(journal) : journal_path_for(job->path);
-    return true;
+    verify_job_free(job);
 }
 
 static bool run_verify(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
     static const JobType verify_job = {work, finish, release, .uses_device = true};
-    Context *context = workspace->context;
     VerifyJob *job = xcalloc(1, sizeof *job);
     CacheVerification *verification = &job->verification;
     verification->timeout_seconds = DEFAULT_LAUNCH_SECONDS;
@@ -101,10 +66,8 @@ static bool run_verify(Workspace *workspace, const Invocation *invocation, Outco
     invocation_values(invocation, "kernel", &verification->kernels);
     if (!share_option(invocation, "max-regression", &verification->tolerance, error) ||
         !invocation_duration(invocation, "timeout", &verification->timeout_seconds, error) ||
-        !(verification->catalog = context_catalog(context, error)) ||
-        !candidates_can_run(verification->catalog, error) ||
-        !(verification->device = context_real_device(context, error)) ||
-        !find_cache(context, invocation, job, error)) {
+        !verify_job_prepare(job, workspace->context, invocation_argument(invocation, 0),
+                            invocation_value(invocation, "journal"), error)) {
         release(job);
         return false;
     }

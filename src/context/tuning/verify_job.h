@@ -1,0 +1,19 @@
+// Verifying a cache on the current device, with the findings going to its journal.
+#pragma once
+
+#include "context/context.h"
+#include "measure/verify_cache.h"
+#include "tune/targets/layers.h"
+
+typedef struct {
+    CacheVerification verification;
+    Cache *cache; // NULL until the file is read
+    char *path, *journal_path;
+} VerifyJob;
+
+// A NULL path is the current cache with its edits, and a NULL journal is the cache's.
+bool verify_job_prepare(VerifyJob *job, Context *context, const char *path, const char *journal,
+                        Error *error);
+// On any thread.
+bool verify_job_run(VerifyJob *job, Task *task, Error *error);
+void verify_job_free(VerifyJob *job);
