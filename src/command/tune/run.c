@@ -41,6 +41,7 @@ bool tune_read_limits(const Invocation *invocation, TuneRequest *request, Error 
         return false;
     request->strategy = (Strategy)strategy;
     request->seed = (uint64_t)seed;
+    request->fresh = invocation_has(invocation, "fresh");
     tune_request_default_budget(request);
     return invocation_duration(invocation, "budget", &request->budget_seconds, error) &&
            invocation_duration(invocation, "timeout", &request->timeout_seconds, error) &&

@@ -46,7 +46,6 @@ static bool read_options(const Invocation *invocation, LayerTuning *tuning, Erro
 {
     TuneRequest *request = &tuning->request;
     request->only_stale = invocation_has(invocation, "stale");
-    request->fresh = invocation_has(invocation, "fresh");
     tuning->overwrite = invocation_has(invocation, "overwrite");
     list_option(invocation, "config", &tuning->config_filters);
     return tune_read_limits(invocation, request, error) &&
