@@ -154,7 +154,7 @@ def test_an_integer_input_refuses_what_its_type_cannot_hold(ts):
     assert "'x' takes integers, but was given 0.02" in ts.error(*net.run_words(ts.folder, y))
     for value in -1, 256:
         net.inputs[0].array = np.full((2, 3), value)
-        assert f"holds {value}, which its type can't" in ts.error(*net.run_words(ts.folder, y))
+        assert f"given {value}, which its type can't hold" in ts.error(*net.run_words(ts.folder, y))
 
 
 def test_a_long_network_whose_builds_are_slow_gets_spare_workers_and_still_matches(ts):

@@ -51,6 +51,7 @@ def test_the_optimum_is_stored_past_a_crash_and_a_wrong_output(ts, opened):
     }
     assert json.loads((ts.folder / "c.json").read_text()) == others
     assert [layer["resumed"] for layer in ts.json(*tune, "--dry-run")["layers"]] == [3, 3]
+    assert [row["resumed"] for row in ts.json(*tune, "--dry-run", "--fresh")["layers"]] == [0, 0]
     assert "block_width=default," in ts.text("--cache", "c.json", "trials")
 
 

@@ -125,7 +125,7 @@ static bool check_whole(const Port *port, Element element, const Array *given, E
         if (!holds(element, value)) {
             return error_set(error, ERROR_INPUT,
                              "the input '%s' takes integers, but was given %g%s", port->name, value,
-                             value == trunc(value) ? ", which its type can't" : "");
+                             value == trunc(value) ? ", which its type can't hold" : "");
         }
     }
     return true;
