@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 
+#include <string.h>
+
 static Catalog *load_catalog(Context *context, CatalogId id, const Strings *folders, Error *error)
 {
     file_log_reads(&context->kernel_files);
@@ -71,4 +73,40 @@ const OvInstallation *context_openvino(Context *context, Error *error)
     if (!context->openvino.installation)
         context_use_openvino(context, NULL, error);
     return context->openvino.installation;
+}
+
+static bool has_kernel_from(const Catalog *catalog, const char *folder)
+{
+    vector_each (kernel, &catalog->kernels)
+        if (!(*kernel)->embedded && text_starts_with((*kernel)->manifest_path, folder))
+            return true;
+    return false;
+}
+
+bool context_add_kernels(Context *context, const Strings *added, Strings *own, Strings *changed,
+                         Strings *notes, Error *error)
+{
+    // The old catalog outlives the reload, so the two can be compared.
+    const Catalog *old = context->catalogs[context->catalog_id];
+    SCOPED_STRINGS Strings folders = strings_copy(&context->kernel_folders);
+    vector_each (folder, added)
+        if (!strings_contain(&folders, *folder))
+            strings_add(&folders, *folder);
+    if (!context_reload_catalog(context, &folders, error))
+        return false;
+    const Catalog *catalog = context->catalogs[context->catalog_id];
+    vector_each (folder, added)
+        if (!has_kernel_from(catalog, *folder))
+            strings_printf(notes, "no kernel comes from %s: each needs a manifest, NAME.json",
+                           *folder);
+    vector_each (kernel, &catalog->kernels) {
+        const Kernel *before = old ? catalog_find(old, (*kernel)->name) : NULL;
+        if (!(*kernel)->embedded)
+            strings_add(own, (*kernel)->name);
+        if (before && strcmp(before->fingerprint, (*kernel)->fingerprint) != 0)
+            strings_add(changed, (*kernel)->name);
+        if ((*kernel)->defect)
+            strings_printf(notes, "%s can't be used: %s", (*kernel)->name, (*kernel)->defect);
+    }
+    return true;
 }

@@ -114,6 +114,10 @@ bool context_cache_check(Context *context, CacheCheck *cache_check, Error *error
 
 // Loads the current catalog again, with `folders`, which replace the context's on success.
 bool context_reload_catalog(Context *context, const Strings *folders, Error *error);
+// The same with its folders and `added`. Lists the kernels that aren't built in, and those that
+// have changed.
+bool context_add_kernels(Context *context, const Strings *added, Strings *own, Strings *changed,
+                         Strings *notes, Error *error);
 
 // A selector for the current device, catalog, mode and lists. Valid until the next command.
 bool context_selector(Context *context, Selector *selector, Error *error);

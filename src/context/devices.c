@@ -255,3 +255,11 @@ bool devices_is_profile(const char *path)
     return text && (clinfo_recognises(text) || strcasestr(text, "\"compute_units\"") ||
                     strcasestr(text, "\"max_work_group_size\""));
 }
+
+size_t devices_count_kernels(const Catalog *catalog, const Device *device)
+{
+    size_t count = 0;
+    vector_each (kernel, &catalog->kernels)
+        count += kernel_suits_device(*kernel, device);
+    return count;
+}

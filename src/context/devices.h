@@ -23,3 +23,6 @@ const Device *default_device_choose(const DeviceList *devices, const Wait *wait,
 // Builds a built-in convolution and, with `runs`, verifies and times it.
 bool default_device_test(const Device *device, bool runs, const Wait *wait, TrialResult *result,
                          Error *error);
+
+// Those that need no capability that the device lacks.
+size_t devices_count_kernels(const Catalog *catalog, const Device *device);

@@ -198,3 +198,17 @@ bool only_openvino_reads(const char *path)
         reads |= file_has_extension(path, endings[i]);
     return reads;
 }
+
+OvCompilation *context_new_listing_compilation(Context *context, Error *error)
+{
+    OvCompilation *compilation = context_new_compilation(context, NULL, error);
+    if (!compilation && error->code == ERROR_DEVICE && context->devices_listed &&
+        !context->device) {
+        Error cause = *error;
+        error_set(error, cause.code,
+                  "OpenVINO's GPU plugin needs a GPU. To simulate one, use --device "
+                  "profile:gen9, profile:xe-lp or profile:arc. Otherwise: %.1800s",
+                  cause.message);
+    }
+    return compilation;
+}

@@ -29,6 +29,8 @@ const char *context_open_model(const Context *context, const NetworkSettings **s
 // A compile of the open model with the current cache and its edits, which hasn't run. With a NULL
 // device it is for the current one, which may list the devices.
 OvCompilation *context_new_compilation(Context *context, const Device *device, Error *error);
+// The same for the current device. If there is none, the error says how to simulate one.
+OvCompilation *context_new_listing_compilation(Context *context, Error *error);
 // Retains one that has run as the latest, unless another model has been opened since.
 void context_keep_compilation(Context *context, OvCompilation *compilation);
 // The latest, if nothing that it depends on has changed; else NULL. Valid until the next command.

@@ -19,6 +19,15 @@ const OvLayer *compilation_find_layer_or_key(const OvCompilation *compilation, c
     return NULL;
 }
 
+Strings compilation_rows_with_same_key(const OvCompilation *compilation, const OvLayer *layer)
+{
+    Strings others = {0};
+    vector_each (other, &compilation->compiled->layers)
+        if (other != layer && layer->key && other->key && strcmp(other->key, layer->key) == 0)
+            strings_add(&others, other->name);
+    return others;
+}
+
 OvExplanation *openvino_explanation_new(Context *context, const char *row, Error *error)
 {
     OvCompilation *compilation = context_compilation(context);
@@ -211,4 +220,22 @@ bool openvino_require_kernel(const OvInstallation *installation, const char *ker
     if (found >= 0 && strcmp(kernels.items[found], kernel) != 0)
         return error_set(error, ERROR_USAGE, "the kernel is spelt %s", kernels.items[found]);
     return found >= 0 || error_prefix(error, "OpenVINO %s", installation->version);
+}
+
+int64_t openvino_page_configs(const OvVerdict *verdict, int64_t from, int64_t limit,
+                              OvConfigPage *page)
+{
+    const OvCandidate *candidate = verdict->candidate;
+    int64_t next = candidate && !candidate->complete ? candidate->probed : -1, shown = 0;
+    for (size_t i = 0; candidate && i < candidate->configs.count; i++) {
+        const OvConfig *config = &candidate->configs.items[i];
+        if (from && config->index < from)
+            continue;
+        if (config->index >= 0 && shown++ == limit) {
+            next = config->index;
+            break;
+        }
+        vector_push(page, config);
+    }
+    return next;
 }

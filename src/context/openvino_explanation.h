@@ -28,7 +28,9 @@ typedef struct {
 // A row by its name or number, or the first with that key or hash.
 const OvLayer *compilation_find_layer_or_key(const OvCompilation *compilation, const char *argument,
                                              Error *error);
-// For such a row of the current compilation, which it retains.
+// The names of the others. The caller frees them.
+Strings compilation_rows_with_same_key(const OvCompilation *compilation, const OvLayer *layer);
+// For a row of the current compilation, which it retains.
 OvExplanation *openvino_explanation_new(Context *context, const char *row, Error *error);
 // Whether the layer reads the cache, and its candidates aren't known yet.
 bool openvino_explanation_needs_probe(const OvExplanation *explanation);
@@ -39,6 +41,12 @@ bool openvino_explanation_run(OvExplanation *explanation, bool probes, Task *tas
 const OvVerdict *openvino_explanation_configs(OvExplanation *explanation, const char *kernel,
                                               int64_t end, Task *task, Error *error);
 void openvino_explanation_free(OvExplanation *explanation);
+
+typedef VECTOR(const OvConfig *) OvConfigPage;
+// Adds up to `limit` configurations, starting at index `from`; from 0, the default too. Returns the
+// index at which the next page starts, or -1.
+int64_t openvino_page_configs(const OvVerdict *verdict, int64_t from, int64_t limit,
+                              OvConfigPage *page);
 
 // The caller frees both. Why the layer never reads the cache, and what would make it; or NULL.
 char *openvino_why_no_lookup(const OvLayer *layer);

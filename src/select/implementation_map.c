@@ -39,3 +39,13 @@ ParamsKey implementation_merged_key(const Catalog *catalog, LayerKind kind)
     merged.sets[KEY_CAPABILITIES] &= all_need;
     return merged;
 }
+
+uint64_t implementation_layouts(const Catalog *catalog, LayerKind kind, DataType type)
+{
+    uint64_t layouts = 0;
+    for (Layout layout = 0; layout < layout_names.count; layout++)
+        if (layout != LAYOUT_ANY && implementation_exists(catalog, kind, type, layout) &&
+            (layout < LAYOUT_ANY || !kind_table[kind]->ignores_format))
+            layouts |= WIDE_BIT(layout);
+    return layouts;
+}

@@ -4,6 +4,8 @@
 #include "catalog/catalog.h"
 
 bool implementation_exists(const Catalog *catalog, LayerKind kind, DataType type, Layout layout);
+// The set of layouts for which it does.
+uint64_t implementation_layouts(const Catalog *catalog, LayerKind kind, DataType type);
 // With the input's type and layout, and with the output's.
 bool implementation_check(const Catalog *catalog, const Layer *concrete);
 bool implementation_check_io_eq(const Catalog *catalog, const Layer *concrete);

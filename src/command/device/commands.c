@@ -3,14 +3,6 @@
 #include "context/device/doctor.h"
 #include "context/devices.h"
 
-static size_t count_runnable(const Catalog *catalog, const Device *device)
-{
-    size_t count = 0;
-    vector_each (kernel, &catalog->kernels)
-        count += kernel_suits_device(*kernel, device);
-    return count;
-}
-
 static void describe(Workspace *workspace, const Device *device, cJSON *row)
 {
     if (device->profile_path)
@@ -27,7 +19,7 @@ static void describe(Workspace *workspace, const Device *device, cJSON *row)
     // A broken manifest is no reason not to see the devices.
     const Catalog *catalog = context_catalog(workspace->context, IGNORE_ERROR);
     if (catalog) {
-        json_add_integer(row, "kernels", (int64_t)count_runnable(catalog, device));
+        json_add_integer(row, "kernels", (int64_t)devices_count_kernels(catalog, device));
         json_add_integer(row, "catalog_kernels", (int64_t)catalog->kernels.count);
     }
 }

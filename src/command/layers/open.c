@@ -1,17 +1,15 @@
 // The `open` command: it tells what a file is, and passes it to whatever reads that.
 #include "command/model/open.h"
 #include "base/file.h"
-#include "base/lookalike.h"
 #include "command/openvino/counters.h"
 #include "command/table.h"
 #include "command/workspace.h"
 #include "context/devices.h"
+#include "context/edit/layers.h"
 #include "context/openvino.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
 #include "openvino/counters.h"
-
-#include <string.h>
 
 static bool open_json(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                       Error *error)
@@ -28,20 +26,6 @@ static bool open_json(Workspace *workspace, const Invocation *invocation, Outcom
     bool ok = other.command->run(workspace, &other, outcome, error);
     vector_free(&other.options);
     return ok;
-}
-
-// Such a name opens, but typing it would never find its layer.
-static void note_odd_name(const LayerList *layers, Outcome *outcome)
-{
-    vector_each (named, layers) {
-        const char *odd = text_is_utf8(named->name)
-                              ? lookalike_find(named->name, strlen(named->name))
-                              : "bytes of another encoding; save the file as UTF-8";
-        if (odd) {
-            outcome_note(outcome, "the name '%s' holds %s", named->name, odd);
-            return;
-        }
-    }
 }
 
 typedef struct {
@@ -64,7 +48,9 @@ static bool take_layers(Workspace *workspace, void *state, Outcome *outcome, Err
     json_add_string(outcome->data, "file", reading->path);
     json_add_integer(outcome->data, "count", (int64_t)count);
     outcome_say(outcome, "Opened %zu layer%s from %s.", count, text_plural(count), reading->path);
-    note_odd_name(&reading->layers, outcome);
+    SCOPED char *odd = layers_odd_name_note(&reading->layers);
+    if (odd)
+        outcome_note(outcome, "%s", odd);
     context_set_layers(workspace->context, &reading->layers, reading->path);
     return true;
 }

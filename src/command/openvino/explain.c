@@ -27,10 +27,7 @@ static void describe_row(const OvCompilation *compilation, const OvLayer *layer,
     json_add_integer(data, "units", compilation->request.device->compute_units);
     json_add_string(data, "section", layer->kind);
     cJSON_AddBoolToObject(data, "reads_cache", layer->key != NULL);
-    SCOPED_STRINGS Strings others = {0};
-    vector_each (other, &compilation->compiled->layers)
-        if (other != layer && layer->key && other->key && strcmp(other->key, layer->key) == 0)
-            strings_add(&others, other->name);
+    SCOPED_STRINGS Strings others = compilation_rows_with_same_key(compilation, layer);
     json_add_strings(data, "same_key", &others);
 }
 
@@ -159,24 +156,16 @@ static bool configs_finish(Workspace *workspace, void *state, Outcome *outcome, 
     (void)workspace, (void)error;
     const RowQuery *query = state;
     const OvLayer *layer = query->explanation->layer;
-    const OvCandidate *candidate = query->verdict->candidate;
     cJSON *data = outcome->data;
     json_add_string(data, "name", layer->name);
     describe_usability(query->verdict, data);
     json_add_string(data, "running",
                     strcmp(query->kernel, layer->kernel) == 0 ? layer->config : NULL);
     cJSON *configs = cJSON_AddArrayToObject(data, "configs");
-    int64_t next = candidate && !candidate->complete ? candidate->probed : -1, shown = 0;
-    for (size_t i = 0; candidate && i < candidate->configs.count; i++) {
-        const OvConfig *config = &candidate->configs.items[i];
-        if (query->from && config->index < query->from)
-            continue;
-        if (config->index >= 0 && shown++ == query->limit) {
-            next = config->index;
-            break;
-        }
-        add_config(config, configs);
-    }
+    SCOPED OvConfigPage page = {0};
+    int64_t next = openvino_page_configs(query->verdict, query->from, query->limit, &page);
+    vector_each (config, &page)
+        add_config(*config, configs);
     cJSON_AddItemToObject(data, "next",
                           next < 0 ? cJSON_CreateNull() : cJSON_CreateNumber((double)next));
     outcome->status = query->verdict->usable ? STATUS_OK : STATUS_NO;

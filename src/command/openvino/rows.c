@@ -31,15 +31,7 @@ static bool prepare(Workspace *workspace, const Invocation *invocation, Outcome 
         return false;
     if (context_compilation(context))
         return true;
-    OvCompilation *compilation = context_new_compilation(context, NULL, error);
-    if (!compilation && error->code == ERROR_DEVICE && context->devices_listed &&
-        !context->device) {
-        Error cause = *error;
-        error_set(error, cause.code,
-                  "OpenVINO's GPU plugin needs a GPU. To simulate one, use --device "
-                  "profile:gen9, profile:xe-lp or profile:arc. Otherwise: %.1800s",
-                  cause.message);
-    }
+    OvCompilation *compilation = context_new_listing_compilation(context, error);
     if (!compilation)
         return false;
     compilation->request.seconds = seconds;

@@ -5,7 +5,6 @@
 #include "select/implementation_map.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 static void describe_kernel(const Kernel *kernel, cJSON *object)
 {
@@ -103,40 +102,14 @@ static bool show_kernel(Workspace *workspace, const Invocation *invocation, Outc
     return true;
 }
 
-static bool has_kernel_from(const Catalog *catalog, const char *folder)
-{
-    vector_each (kernel, &catalog->kernels)
-        if (!(*kernel)->embedded && text_starts_with((*kernel)->manifest_path, folder))
-            return true;
-    return false;
-}
-
 static bool reload(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                    Error *error)
 {
-    // The old catalog outlives the reload, so the two can be compared.
-    const Catalog *old = workspace->context->catalogs[workspace->context->catalog_id];
-    SCOPED_STRINGS Strings folders = strings_copy(&workspace->context->kernel_folders);
-    vector_each (folder, &invocation->arguments)
-        if (!strings_contain(&folders, *folder))
-            strings_add(&folders, *folder);
-    if (!context_reload_catalog(workspace->context, &folders, error))
+    SCOPED_STRINGS Strings own = {0}, changed = {0}, notes = {0};
+    if (!context_add_kernels(workspace->context, &invocation->arguments, &own, &changed, &notes,
+                             error))
         return false;
-    const Catalog *catalog = workspace->context->catalogs[workspace->context->catalog_id];
-    vector_each (folder, &invocation->arguments)
-        if (!has_kernel_from(catalog, *folder))
-            outcome_note(outcome, "no kernel comes from %s: each needs a manifest, NAME.json",
-                         *folder);
-    SCOPED_STRINGS Strings own = {0}, changed = {0};
-    vector_each (kernel, &catalog->kernels) {
-        const Kernel *before = old ? catalog_find(old, (*kernel)->name) : NULL;
-        if (!(*kernel)->embedded)
-            strings_add(&own, (*kernel)->name);
-        if (before && strcmp(before->fingerprint, (*kernel)->fingerprint) != 0)
-            strings_add(&changed, (*kernel)->name);
-        if ((*kernel)->defect)
-            outcome_note(outcome, "%s can't be used: %s", (*kernel)->name, (*kernel)->defect);
-    }
+    outcome_take_notes(outcome, &notes);
     json_add_strings(outcome->data, "folders", &workspace->context->kernel_folders);
     json_add_strings(outcome->data, "kernels", &own);
     json_add_strings(outcome->data, "changed", &changed);
@@ -155,15 +128,11 @@ static bool show_implementations(Workspace *workspace, const Invocation *invocat
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "impls");
     for (LayerKind kind = 0; kind < KIND_COUNT; kind++) {
         for (DataType type = 0; type < TYPE_COUNT; type++) {
-            uint64_t layouts = 0;
-            for (Layout layout = 0; layout < layout_names.count; layout++)
-                if (layout != LAYOUT_ANY && implementation_exists(catalog, kind, type, layout) &&
-                    (layout < LAYOUT_ANY || !kind_table[kind]->ignores_format))
-                    layouts |= WIDE_BIT(layout);
             cJSON *row = json_append_object(rows);
             json_add_string(row, "kind", kind_names.names[kind]);
             json_add_string(row, "type", type_names.names[type]);
-            json_add_set(row, "layouts", &layout_names, layouts);
+            json_add_set(row, "layouts", &layout_names,
+                         implementation_layouts(catalog, kind, type));
             cJSON_AddBoolToObject(row, "engine_only", kind_table[kind]->ignores_format);
         }
     }

@@ -72,19 +72,6 @@ static bool read_devices(Context *context, const Invocation *invocation, LayerTu
     return ok;
 }
 
-static bool read_layers(const Context *context, const Strings *arguments, LayerTuning *tuning,
-                        Error *error)
-{
-    bool all = arguments->count == 1 && context_means_all(context, arguments->items[0]);
-    tuning->layers_from_cache = tuning->request.only_stale &&
-                                (arguments->count == 0 || (all && context->layers.count == 0));
-    if (tuning->layers_from_cache)
-        return true;
-    if (arguments->count == 0)
-        return error_set(error, ERROR_USAGE, "tune needs the layers to tune, or `all`");
-    return context_find_layers(context, arguments, &tuning->layers, error);
-}
-
 static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                      Error *error)
 {
@@ -97,7 +84,7 @@ static bool run_tune(Workspace *workspace, const Invocation *invocation, Outcome
     if (!tuning_init(tuning, context, error) ||
         (!dry_run && !candidates_can_run(tuning->catalog, error)) ||
         !read_options(invocation, tuning, error) ||
-        !read_layers(context, &invocation->arguments, tuning, error) ||
+        !tuning_add_layers(tuning, context, &invocation->arguments, error) ||
         !read_devices(context, invocation, tuning, error) ||
         !layer_tuning_check_sizes(tuning, error)) {
         tune_release(job);

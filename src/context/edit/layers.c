@@ -1,9 +1,12 @@
 #include "context/edit/layers.h"
 
 #include "base/file.h"
+#include "base/lookalike.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
+
+#include <string.h>
 
 const NamedLayer *context_add_layer(Context *context, const char *name, const char *spec,
                                     Error *error)
@@ -69,4 +72,16 @@ bool context_save_layers(Context *context, const char *path, Error *error)
         return false;
     context->layers_edited &= file_is_stream(path);
     return true;
+}
+
+char *layers_odd_name_note(const LayerList *layers)
+{
+    vector_each (named, layers) {
+        const char *odd = text_is_utf8(named->name)
+                              ? lookalike_find(named->name, strlen(named->name))
+                              : "bytes of another encoding; save the file as UTF-8";
+        if (odd)
+            return xasprintf("the name '%s' holds %s", named->name, odd);
+    }
+    return NULL;
 }

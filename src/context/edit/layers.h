@@ -11,3 +11,6 @@ const NamedLayer *context_change_layer(Context *context, const char *name, const
                                        Error *error);
 bool context_remove_layers(Context *context, const Strings *rows, Error *error);
 bool context_save_layers(Context *context, const char *path, Error *error);
+
+// Of a name that opens, but that typing would never find; or NULL. The caller frees it.
+char *layers_odd_name_note(const LayerList *layers);

@@ -82,3 +82,16 @@ bool tuning_run(LayerTuning *tuning, Task *task, TuneProgress *progress, TuneRes
     }
     return ok && tuner_run(&tuning->request, task, progress, result, error);
 }
+
+bool tuning_add_layers(LayerTuning *tuning, const Context *context, const Strings *arguments,
+                       Error *error)
+{
+    bool all = arguments->count == 1 && context_means_all(context, arguments->items[0]);
+    tuning->layers_from_cache = tuning->request.only_stale &&
+                                (arguments->count == 0 || (all && context->layers.count == 0));
+    if (tuning->layers_from_cache)
+        return true;
+    if (arguments->count == 0)
+        return error_set(error, ERROR_USAGE, "tune needs the layers to tune, or `all`");
+    return context_find_layers(context, arguments, &tuning->layers, error);
+}

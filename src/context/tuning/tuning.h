@@ -33,3 +33,7 @@ bool tuning_run(LayerTuning *tuning, Task *task, TuneProgress *progress, TuneRes
 // is replaced by the run's progress.
 bool tune_missing(Task *task, Context *context, TuneProgress **shown, const LayerList *layers,
                   double budget_seconds, Error *error);
+
+// LAYER... | all. When only stale layers are tuned, none means those of the cache's records.
+bool tuning_add_layers(LayerTuning *tuning, const Context *context, const Strings *arguments,
+                       Error *error);
