@@ -15,6 +15,8 @@ command_sources = files(
   'complete.c',
   'device/commands.c',
   'dispatch.c',
+  'dispatch_jobs.c',
+  'dispatch_words.c',
   'job.c',
   'kernel/check.c',
   'kernel/new.c',
