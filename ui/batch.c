@@ -1,9 +1,9 @@
 // Batch mode: one command, or a script.
-#include "ui/fronts.h"
+#include "ui/front_ends.h"
 
 #include "base/file.h"
 #include "base/lookalike.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/typed_line.h"
 
 #include <errno.h>

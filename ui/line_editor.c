@@ -1,7 +1,7 @@
 #include "ui/line_editor.h"
 
 #include "base/file.h"
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/table.h"
 #include "ui/text/display.h"
 #include "ui/typed_line.h"

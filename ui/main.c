@@ -1,8 +1,8 @@
 // Reads the command line, and starts the front that it asks for.
 #include "base/file.h"
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/table.h"
-#include "ui/fronts.h"
+#include "ui/front_ends.h"
 #include "ui/signals.h"
 #include "ui/text/display.h"
 

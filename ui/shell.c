@@ -1,5 +1,5 @@
 // The readline prompt without the full screen.
-#include "ui/fronts.h"
+#include "ui/front_ends.h"
 
 #include "context/cache/recovery.h"
 #include "ui/line_editor.h"

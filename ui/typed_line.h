@@ -1,7 +1,7 @@
 // A line from a prompt, or from -c.
 #pragma once
 
-#include "base/words.h"
+#include "base/shell_words.h"
 
 // Whether it is one of OpenVINO's error messages, pasted with no quotes around it.
 bool typed_line_is_message(const char *line);

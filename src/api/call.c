@@ -4,7 +4,7 @@
 #include "api/internal.h"
 
 #include "base/clock.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 #include <fenv.h>
 #include <locale.h>

@@ -1,7 +1,7 @@
 // Contexts and their settings.
 #include "api/internal.h"
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "model/model.h"
 
 tunescope_context *tunescope_context_new(void)

@@ -1,7 +1,7 @@
 #include "check/case_command.h"
 
 #include "base/file.h"
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "layer/spec.h"
 
 // With the checks that are off by default.

@@ -1,7 +1,7 @@
 // Completion from the command table, for both readline prompts.
 #include "command/table.h"
 
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/parse.h"
 #include "command/workspace.h"
 #include "context/completion.h"

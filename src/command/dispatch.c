@@ -1,7 +1,7 @@
 // Runs one command, and makes its result.
 #include "command/dispatch_internal.h"
 
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/overwrite.h"
 #include "command/rows.h"
 #include "context/cache/missing_cache.h"

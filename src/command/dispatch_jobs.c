@@ -1,7 +1,7 @@
 // Serves the running jobs, and ends them.
 #include "command/dispatch_internal.h"
 
-#include "base/words.h"
+#include "base/shell_words.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 #include "command/dispatch_internal.h"
 
 #include "base/file.h"
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/table.h"
+#include "context/cache/caches.h"
 #include "context/cache/recovery.h"
-#include "context/caches.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "command/workspace.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "context/used_files.h"
 
 #include <string.h>

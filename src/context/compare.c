@@ -1,8 +1,8 @@
 #include "context/compare.h"
 
 #include "base/file.h"
-#include "context/caches.h"
-#include "context/devices.h"
+#include "context/cache/caches.h"
+#include "context/device/devices.h"
 #include "layer/spec.h"
 #include "select/nearest.h"
 

@@ -56,7 +56,7 @@ struct Context {
     DeviceList devices; // those that are here, then the profiles opened; none is ever removed
     bool devices_listed;
     DriverProblems driver_problems;
-    DeviceList intel_devices; // see context/intel_device.h
+    DeviceList intel_devices; // see context/device/intel_device.h
     const Device *device;     // NULL until one is needed
     char *requested_device;   // a --device that no command has needed yet
 
@@ -71,7 +71,7 @@ struct Context {
     bool offline_disabled;
     struct Neighbours *neighbours;
 
-    struct OpenCaches *caches; // see context/caches.h
+    struct OpenCaches *caches; // see context/cache/caches.h
 
     Strings recovered; // the recovery files that the layers and the merge came from
 

@@ -1,7 +1,7 @@
 // Making and freeing a context.
 #include "context/context.h"
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "context/openvino.h"
 #include "context/rows.h"
 #include "model/plan/choices.h"

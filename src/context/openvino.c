@@ -1,7 +1,7 @@
 #include "context/openvino.h"
 
 #include "base/file.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "model/model.h"
 
 #include <string.h>

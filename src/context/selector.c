@@ -2,8 +2,8 @@
 #include "context/context.h"
 
 #include "cache/format/lookup.h"
-#include "context/caches.h"
-#include "context/intel_device.h"
+#include "context/cache/caches.h"
+#include "context/device/intel_device.h"
 #include "select/nearest.h"
 
 static const char *const modes[] = {"default", "disabled", "use-cache", "tune-and-cache"};

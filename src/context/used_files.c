@@ -1,7 +1,7 @@
 #include "context/used_files.h"
 
 #include "base/file.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "model/model.h"
 #include "tune/journal/journal.h"
 

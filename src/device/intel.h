@@ -1,7 +1,7 @@
 // The members of a profile that describe an Intel GPU, and the profiles that are built in.
 #pragma once
 
-#include "base/document.h"
+#include "base/json_document.h"
 #include "device/device.h"
 
 #define INTEL_ATTRIBUTES_EXTENSION "cl_intel_device_attribute_query"

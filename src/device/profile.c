@@ -1,8 +1,8 @@
 // A profile: a device as a JSON file. Workers describe the devices they find in the same form.
 #include "device/device.h"
 
-#include "base/document.h"
 #include "base/file.h"
+#include "base/json_document.h"
 #include "device/clinfo.h"
 #include "device/intel.h"
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "base/json.h"
-#include "base/words.h"
+#include "base/shell_words.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // write files.
 #include "targets.h"
 
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/parse.h"
 #include "command/table.h"
 #include "command/workspace.h"

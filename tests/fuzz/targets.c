@@ -1,6 +1,6 @@
 #include "targets.h"
 
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/dispatch.h"
 #include "command/workspace.h"
 #include "ui/text/render.h"

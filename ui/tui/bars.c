@@ -1,7 +1,7 @@
 // The lines above and below the views.
 
 #include "base/number.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"

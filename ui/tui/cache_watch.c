@@ -2,7 +2,7 @@
 #include "ui/tui/explorer.h"
 
 #include "base/file.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/text/render.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // The explorer's state, and what the files of this folder offer each other and the views.
 #pragma once
 
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/rows.h"
 #include "command/workspace.h"
 #include "ui/tui/terminal/input.h"

@@ -1,5 +1,5 @@
 // The explorer's main loop: one poll over the keys, the signals, the jobs and the cache's file.
-#include "ui/fronts.h"
+#include "ui/front_ends.h"
 
 #include "base/clock.h"
 #include "context/cache/recovery.h"

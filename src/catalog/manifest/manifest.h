@@ -1,7 +1,7 @@
 // Reading a kernel's manifest. man/tunescope-manifest.5 describes the format.
 #pragma once
 
-#include "base/document.h"
+#include "base/json_document.h"
 #include "catalog/kernel.h"
 
 // `path` ends in NAME.json. The kernel's source is read from beside it.

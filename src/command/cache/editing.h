@@ -1,7 +1,7 @@
 // What the commands that change caches share.
 #pragma once
 
-#include "cache/edit/output.h"
+#include "cache/edit/replace_file.h"
 #include "command/cache/read_job.h"
 #include "context/edit/editor.h"
 

@@ -3,7 +3,7 @@
 
 #include "command/cache/rows.h"
 #include "command/workspace.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 typedef struct ReadJob ReadJob;
 

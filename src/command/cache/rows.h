@@ -5,7 +5,7 @@
 #include "cache/inspect/diff.h"
 #include "cache/inspect/filter.h"
 #include "command/command.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 // clang-format off
 #define FILTER_OPTIONS                                                                            \

@@ -1,7 +1,7 @@
 // The commands that list, choose, show, save and check devices.
 #include "command/workspace.h"
+#include "context/device/devices.h"
 #include "context/device/doctor.h"
-#include "context/devices.h"
 
 static void describe(Workspace *workspace, const Device *device, cJSON *row)
 {

@@ -1,5 +1,5 @@
 // `kernel new`.
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "catalog/catalog.h"
 #include "catalog/new_kernel.h"
 #include "command/command.h"

@@ -4,7 +4,7 @@
 #include "command/openvino/counters.h"
 #include "command/table.h"
 #include "command/workspace.h"
-#include "context/devices.h"
+#include "context/device/devices.h"
 #include "context/edit/layers.h"
 #include "context/openvino.h"
 #include "model/layers_file.h"

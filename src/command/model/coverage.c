@@ -2,7 +2,7 @@
 #include "command/model/commands.h"
 
 #include "command/model/describe.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "layer/spec.h"
 #include "model/coverage.h"
 

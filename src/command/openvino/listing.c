@@ -2,7 +2,7 @@
 #include "command/openvino/handlers.h"
 
 #include "command/workspace.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 static void describe_entry(const OvLayer *layer, cJSON *row)
 {

@@ -6,7 +6,7 @@
 #include "command/tune/options.h"
 #include "command/tune/run.h"
 #include "command/workspace.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "context/tuning/plugin_tuning.h"
 
 // A trial compiles the whole model.

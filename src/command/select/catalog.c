@@ -1,6 +1,6 @@
 // The commands that show and load the catalog.
 #include "command/workspace.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "layer/kind.h"
 #include "select/implementation_map.h"
 

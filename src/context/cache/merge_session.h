@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/task.h"
-#include "cache/edit/output.h"
+#include "cache/edit/replace_file.h"
 #include "cache/merge/merge.h"
 #include "catalog/catalog.h"
 

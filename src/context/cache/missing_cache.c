@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/names.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 #include <dirent.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // The caches that are built into the program.
 #include "base/embedded.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 #include <string.h>
 

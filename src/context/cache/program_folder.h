@@ -1,7 +1,7 @@
 // The folder that lets the user's OpenVINO program read the current cache.
 #pragma once
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "openvino/plugin_folder.h"
 
 typedef struct {

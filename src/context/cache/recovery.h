@@ -2,7 +2,7 @@
 // save. A file stays until its work is saved or dropped.
 #pragma once
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 typedef enum { UNSAVED_CACHE, UNSAVED_MERGE, UNSAVED_LAYERS, UNSAVED_COUNT } Unsaved;
 

@@ -1,7 +1,7 @@
 #include "context/cache/recovery_file.h"
 
 #include "base/file.h"
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "model/layers_file.h"
 
 #include <string.h>

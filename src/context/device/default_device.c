@@ -1,5 +1,5 @@
 // Which device is used when none is named, and the kernel that tests a device.
-#include "context/devices.h"
+#include "context/device/devices.h"
 
 #include "base/file.h"
 #include "base/hash.h"

@@ -1,7 +1,7 @@
 #include "context/device/doctor.h"
 
 #include "base/file.h"
-#include "context/devices.h"
+#include "context/device/devices.h"
 
 #include <string.h>
 #include <unistd.h>

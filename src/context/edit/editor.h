@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cache/edit/edit.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 #define SIDE_EFFECTS "allow-side-effects"
 

@@ -1,6 +1,6 @@
 #include "context/tuning/plugin_tuning.h"
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 bool plugin_tuning_prepare(PluginTuning *tuning, Context *context, const OvCompilation *compilation,
                            const char *journal, bool dry_run, Error *error)

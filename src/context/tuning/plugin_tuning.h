@@ -2,7 +2,7 @@
 #pragma once
 
 #include "context/openvino.h"
-#include "tune/targets/plugin/plugin.h"
+#include "tune/targets/openvino/plugin.h"
 
 // Gives it the model, the device and the cache. The compilation must outlive it, and `journal` may
 // be NULL. Only a dry run takes a simulated device, or the plugin's own cache.

@@ -1,7 +1,7 @@
 #include "context/tuning/trial_query.h"
 
 #include "base/file.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "context/openvino.h"
 #include "context/rows.h"
 #include "tune/targets/layers.h"

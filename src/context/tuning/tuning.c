@@ -1,7 +1,7 @@
 #include "context/tuning/tuning.h"
 
 #include "base/clock.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "context/tuning/verify_job.h"
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "tune/journal/journal.h"
 
 static bool find_cache(Context *context, const char *path, const char *journal, VerifyJob *job,

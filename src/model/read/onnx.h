@@ -10,8 +10,8 @@ Element onnx_element(int64_t data_type);
 bool onnx_decode_tensor(const Onnx__TensorProto *tensor, DataFiles *files, Array *array,
                         Error *error);
 
-// nesting.c. protobuf-c parses by recursion with no limit of its own, so a file must pass this
-// first.
+// onnx_depth_limit.c. protobuf-c parses by recursion with no limit of its own, so a file must pass
+// this first.
 
 // Google's parsers, and so ONNX's own tools, stop at the same depth.
 enum { MAX_NESTING = 100 };

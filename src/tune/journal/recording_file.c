@@ -1,8 +1,8 @@
 // The part of recording.h that reads and writes files.
 #include "tune/journal/recording.h"
 
-#include "base/document.h"
 #include "base/file.h"
+#include "base/json_document.h"
 
 #include <math.h>
 #include <string.h>

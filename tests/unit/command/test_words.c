@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "base/random.h"
-#include "base/words.h"
+#include "base/shell_words.h"
 #include "command/dispatch.h"
 #include "command/table.h"
 #include "command/workspace.h"

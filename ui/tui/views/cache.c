@@ -1,7 +1,7 @@
 // The open cache's entries, with their layers decoded.
 #include "ui/tui/views/cache.h"
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/text/render.h"
 #include "ui/tui/views/entry_details.h"
 

@@ -1,5 +1,5 @@
 // The Cache view's second pane: what `cache lint` found, each finding leading to its entry.
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/text/data.h"
 #include "ui/tui/views/cache.h"
 

@@ -2,8 +2,8 @@
 #include "ui/tui/views/panes.h"
 
 #include "base/number.h"
-#include "context/caches.h"
-#include "context/intel_device.h"
+#include "context/cache/caches.h"
+#include "context/device/intel_device.h"
 #include "layer/spec.h"
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/candidates.h"

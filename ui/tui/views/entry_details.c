@@ -1,6 +1,6 @@
 #include "ui/tui/views/entry_details.h"
 
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/text/render.h"
 
 #include <string.h>

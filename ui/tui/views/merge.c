@@ -1,6 +1,6 @@
 // The files of a merge side by side, conflicts first.
 #include "base/number.h"
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/text/render.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/views/entry_details.h"

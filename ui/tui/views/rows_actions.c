@@ -1,5 +1,5 @@
 // The keys of the Layers view for rows that aren't tunescope's own layers.
-#include "context/caches.h"
+#include "context/cache/caches.h"
 #include "ui/text/data.h"
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/rows.h"

@@ -1,4 +1,4 @@
-#include "context/devices.h"
+#include "context/device/devices.h"
 
 #include "base/file.h"
 #include "base/number.h"

@@ -1,7 +1,7 @@
 // The plugin's items, and what may be tried on each.
 #include "base/number.h"
 #include "openvino/kernel_source.h"
-#include "tune/targets/plugin/plugin_internal.h"
+#include "tune/targets/openvino/plugin_internal.h"
 
 #include <math.h>
 #include <string.h>

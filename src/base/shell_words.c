@@ -1,4 +1,4 @@
-#include "base/words.h"
+#include "base/shell_words.h"
 
 #include "base/lookalike.h"
 

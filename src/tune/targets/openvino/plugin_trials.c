@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "openvino/outputs.h"
-#include "tune/targets/plugin/plugin_internal.h"
+#include "tune/targets/openvino/plugin_internal.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "cache/edit/output.h"
+#include "cache/edit/replace_file.h"
 
 #include "base/file.h"
 #include "base/lock.h"

@@ -1,7 +1,7 @@
 // What the files of the plugin's target share.
 #pragma once
 
-#include "tune/targets/plugin/plugin.h"
+#include "tune/targets/openvino/plugin.h"
 
 // A kernel as it competes for one item.
 typedef struct {

@@ -1,4 +1,4 @@
-#include "context/caches.h"
+#include "context/cache/caches.h"
 
 #include "base/file.h"
 #include "cache/edit/foreign_entries.h"

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "cache/edit/edit.h"
-#include "tune/targets/plugin/plugin_internal.h"
+#include "tune/targets/openvino/plugin_internal.h"
 
 #include <inttypes.h>
 #include <stdio.h>

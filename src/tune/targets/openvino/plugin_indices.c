@@ -1,7 +1,7 @@
 // The plugin's indices as tunables. The table only bounds and arranges a search: each trial's
 // compile shows what its index really gave.
 #include "base/number.h"
-#include "tune/targets/plugin/plugin_internal.h"
+#include "tune/targets/openvino/plugin_internal.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "context/intel_device.h"
+#include "context/device/intel_device.h"
 
 enum { GEN9_MOST_UNITS = 72 };
 

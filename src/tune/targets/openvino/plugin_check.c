@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/statistics.h"
 #include "openvino/outputs.h"
-#include "tune/targets/plugin/plugin_internal.h"
+#include "tune/targets/openvino/plugin_internal.h"
 
 #include <math.h>
 
