@@ -91,7 +91,7 @@ size_t cache_position(const Cache *cache, const CacheEntry *entry);
 // The entry after that one, the first for NULL, and NULL after the last.
 const CacheEntry *cache_next(const Cache *cache, const CacheEntry *entry);
 #define cache_each(entry, cache) \
-    for (const CacheEntry *entry = NULL; (entry = cache_next(cache, entry));)
+    for (const CacheEntry *(entry) = NULL; ((entry) = cache_next(cache, entry));)
 size_t cache_section_count(const Cache *cache);
 const CacheSection *cache_section(const Cache *cache, size_t position);
 

@@ -35,7 +35,7 @@ bool tune_request_add_device(TuneRequest *request, const Device *device, char *s
 
 void tune_request_default_budget(TuneRequest *request)
 {
-    if (!request->budget_seconds && !request->most_trials &&
+    if (request->budget_seconds == 0 && !request->most_trials &&
         request->strategy != STRATEGY_EXHAUSTIVE)
         request->budget_seconds = DEFAULT_BUDGET_SECONDS;
 }

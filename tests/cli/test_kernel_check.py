@@ -162,6 +162,7 @@ def test_the_subgroup_kernel_runs_on_intels_runtime_in_both_types(ts, intel_runt
 
 
 @needs_oclgrind
+@pytest.mark.external
 def test_oclgrind_finds_nothing_in_the_built_in_kernels(ts):
     status, rows = in_oclgrind(ts, "all", "--layers", "1", "--size", "10000")
     assert status == 0, [row for row in rows.values() if row["failure"]]

@@ -103,7 +103,7 @@ def slurm(ts):
         shutil.rmtree(folder)
 
 
-@pytest.mark.slurm
+@pytest.mark.external
 def test_every_layer_gets_an_entry_though_a_shard_is_killed(ts, slurm):
     layers, cache = [LAYER, *OTHER_LAYERS[:3]], "h200.json"
     write_layers(ts, layers)

@@ -18,7 +18,10 @@ static void render_layers(const cJSON *data, Text *text)
         table_cell(&table, "%s", data_string(layer, "type"));
         table_cell(&table, "%s", *kernel ? kernel : "none");
         table_cell(&table, "%s", render_time(time));
-        table_cell(&table, time > 0 ? "%.1f%%" : "", time > 0 ? 100 * time / total : 0);
+        if (time > 0)
+            table_cell(&table, "%.1f%%", 100 * time / total);
+        else
+            table_cell(&table, "%s", "");
         table_cell(&table, "%s", data_string(layer, is_graph ? "output_tensor" : "precision"));
     }
     table_finish(&table, "", text);

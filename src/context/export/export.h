@@ -27,6 +27,6 @@ bool export_is_verified(const Export *export);
 void export_free(Export *export);
 
 // Adds options, buffers[] and launches[]: the plan, in terms that need no tunescope.
-void export_describe_plan(const Choice *choice, const Plan *plan, cJSON *description);
+void export_describe_plan(const Choice *choice, const Plan *plan, cJSON *object);
 // The text of the file. The caller frees it.
 char *export_file_text(const cJSON *description, const Plan *plan);

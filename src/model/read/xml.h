@@ -19,7 +19,7 @@ const xmlNode *xml_root(const xmlDoc *document, const char *name);
 const xmlNode *xml_next_alike(const xmlNode *node);
 // Declares `child` as each child element of that name in turn.
 #define xml_each(child, parent, name) \
-    for (const xmlNode *child = xml_child(parent, name); child; child = xml_next_alike(child))
+    for (const xmlNode *(child) = xml_child(parent, name); (child); (child) = xml_next_alike(child))
 // Both give "" when there is none. `node` may be NULL.
 const char *xml_text(const xmlNode *node);
 const char *xml_property(const xmlNode *node, const char *name);
