@@ -69,10 +69,10 @@ static int choose_taps(const FilterAxis *axis, uint8_t *chosen)
         if (tap < 0)
             continue;
         int pass = count_met(axis, tap, passes, BIT(0)) > 0;
-        chosen[tap] |= BIT(pass);
+        chosen[tap] |= (uint8_t)BIT(pass);
         needed = pass ? 2 : needed;
         for (int64_t output = 0; output < axis->outputs; output++)
-            passes[output] |= meets_input(axis, tap, output) << pass;
+            passes[output] |= (uint8_t)(meets_input(axis, tap, output) << pass);
     }
     return needed;
 }
