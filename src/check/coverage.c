@@ -94,7 +94,7 @@ void coverage_gaps(const KernelCoverage *coverage, const Kernel *kernel, const D
     };
     for (size_t covered = 0; covered < COUNT_OF(promises); covered++)
         for (size_t bit = 0; bit < promises[covered].names->count; bit++)
-            if (promises[covered].set & ~coverage->sets[covered] & BIT(bit))
+            if (promises[covered].set & ~coverage->sets[covered] & WIDE_BIT(bit))
                 strings_printf(gaps, "%s%s", promises[covered].prefix,
                                promises[covered].names->names[bit]);
     add_tunable_gaps(coverage, kernel, gaps);

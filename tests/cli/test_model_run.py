@@ -218,7 +218,7 @@ def test_a_forced_kernel_that_crashes_is_named_and_nothing_runs(ts, fixtures):
     net = Onnx()
     model = net.save(ts.folder, net.conv(net.input(1, 2, 4, 4), 2))
     faulty = ["--kernels", fixtures / "kernels" / "faulty", "--force", "crashes"]
-    run = ts.json(*faulty, "--open", model, "run", status=1)
+    run = ts.json(*faulty, "--open", model, "run", status=1, env={"ASAN_OPTIONS": "handle_segv=0"})
     assert run["time_us"] is None and run["unusable"][0].startswith("Conv1")
     assert "Passed over crashes" in run["notes"][0] and "signal 11" in run["notes"][0]
 

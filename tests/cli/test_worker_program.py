@@ -59,7 +59,7 @@ def test_a_crash_has_its_signal_though_the_parent_ignores_sigchld(ts, fixtures):
     done = subprocess.run(
         [ts.program, *words, "conv in=1x4x5x5 out=4 k=1"],
         preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
-        env=ts.env,
+        env=ts.env | {"ASAN_OPTIONS": "handle_segv=0"},
         capture_output=True,
         text=True,
     )
