@@ -1,4 +1,4 @@
-"""Every command shows the variant, kernel and configuration that `run` uses, and only their time."""
+"""Every command shows the variant, kernel and configuration that `run` uses, and their time."""
 
 import json
 import random
