@@ -3,6 +3,8 @@ catalog_sources = files(
   'catalog.c',
   'config.c',
   'expression/expression.c',
+  'expression/name.c',
+  'expression/operand.c',
   'expression/parse.c',
   'expression/variable.c',
   'kernel.c',

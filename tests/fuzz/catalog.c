@@ -58,7 +58,7 @@ void fuzz_expression(const Text *input)
     bool too_large;
     if (!evaluate(text_view(input), &value, &too_large))
         return;
-    char *larger = xasprintf("0 ? 1 / 0 : ~min(%s, hi)", text_view(input));
+    char *larger = xasprintf("0 ? 1 / 0 : ~min(int(%s), hi)", text_view(input));
     bool has_value = evaluate(larger, &again, &too_large);
     assert(has_value ? again == ~value : too_large);
     free(larger);

@@ -1,10 +1,7 @@
-// Evaluating a parsed expression, with every overflow caught.
+// Evaluating a parsed expression.
 #include "catalog/expression/tree.h"
 
-#include "base/number.h"
 #include "catalog/expression/variable.h"
-
-#include <inttypes.h>
 
 void expression_free(Expression *expression)
 {
@@ -12,6 +9,9 @@ void expression_free(Expression *expression)
         return;
     free(expression->text);
     vector_free(&expression->nodes);
+    vector_each (literal, &expression->literals)
+        free((char *)literal->word);
+    vector_free(&expression->literals);
     free(expression);
 }
 
@@ -20,115 +20,169 @@ const char *expression_text(const Expression *expression)
     return expression->text;
 }
 
-// Returns the fault, or NULL.
-static const char *divide(NodeType type, int64_t a, int64_t b, int64_t *result)
+// The state of evaluating one expression.
+typedef struct {
+    const Expression *expression;
+    Scope *scope;
+    Error *error;
+} Evaluator;
+
+static bool evaluate(const Evaluator *evaluator, int position, Operand *value);
+
+static bool fail(const Evaluator *evaluator, const char *fault)
 {
-    if (b == 0)
-        return "division by zero";
-    if (a == INT64_MIN && b == -1)
-        return "overflow";
-    int64_t ceiling = a / b + (a % b != 0 && (a < 0) == (b < 0));
-    *result = type == NODE_DIVIDE ? a / b : type == NODE_REMAINDER ? a % b : ceiling;
-    return type == NODE_ROUND_UP && __builtin_mul_overflow(ceiling, b, result) ? "overflow" : NULL;
+    return error_set(evaluator->error, ERROR_INPUT, "%s in '%.200s'", fault,
+                     evaluator->expression->text);
 }
 
-static const char *calculate(NodeType type, int64_t a, int64_t b, int64_t *result)
+static bool calculate(const Evaluator *evaluator, NodeType type, Operand a, Operand b,
+                      Operand *result)
 {
-    bool overflow = false;
-    // clang-format off
-    switch (type) {
-    case NODE_NEGATE:     overflow = __builtin_sub_overflow((int64_t)0, a, result); break;
-    case NODE_ADD:        overflow = __builtin_add_overflow(a, b, result); break;
-    case NODE_SUBTRACT:   overflow = __builtin_sub_overflow(a, b, result); break;
-    case NODE_MULTIPLY:   overflow = __builtin_mul_overflow(a, b, result); break;
-    case NODE_NOT:        *result = !a; break;
-    case NODE_COMPLEMENT: *result = ~a; break;
-    case NODE_OR:         *result = a || b; break;
-    case NODE_AND:        *result = a && b; break;
-    case NODE_BIT_OR:     *result = a | b; break;
-    case NODE_BIT_XOR:    *result = a ^ b; break;
-    case NODE_BIT_AND:    *result = a & b; break;
-    case NODE_EQUAL:      *result = a == b; break;
-    case NODE_UNEQUAL:    *result = a != b; break;
-    case NODE_LESS:       *result = a < b; break;
-    case NODE_AT_MOST:    *result = a <= b; break;
-    case NODE_GREATER:    *result = a > b; break;
-    case NODE_AT_LEAST:   *result = a >= b; break;
-    case NODE_MIN:        *result = min_i64(a, b); break;
-    case NODE_MAX:        *result = max_i64(a, b); break;
-    // clang-format on
-    case NODE_SHIFT_LEFT:
-        overflow = b < 0 || b > 62 || __builtin_mul_overflow(a, INT64_C(1) << b, result);
-        break;
-    case NODE_SHIFT_RIGHT:
-        overflow = b < 0 || b > 63;
-        *result = overflow ? 0 : a >> b;
-        break;
-    default:
-        return divide(type, a, b, result);
+    const char *fault = operand_calculate(type, a, b, result);
+    return !fault || fail(evaluator, fault);
+}
+
+static bool to_integer(Operand operand, int64_t *value)
+{
+    Operand whole;
+    bool ok = !operand_calculate(NODE_INT, operand, integer_operand(0), &whole) &&
+              operand_real(whole) == operand_real(operand);
+    *value = whole.integer;
+    return ok;
+}
+
+static bool find_in_range(const Evaluator *evaluator, const ExpressionNode *range, Operand wanted,
+                          Operand *found)
+{
+    int64_t parts[3], value;
+    for (int i = 0; i < 3; i++) {
+        Operand part;
+        if (!evaluate(evaluator, range->operands[i], &part))
+            return false;
+        if (!to_integer(part, &parts[i]) || (i == 2 && !parts[i]))
+            return fail(evaluator, "a range needs whole numbers and a step other than 0");
     }
-    return overflow ? "overflow" : NULL;
-}
-
-static bool evaluate(const Expression *expression, const ExpressionNode *node, Scope *scope,
-                     int64_t *value, Error *error);
-
-// Each operand is evaluated once, and none after a comparison that fails. `last` gets the latest.
-static bool evaluate_chain(const Expression *expression, const ExpressionNode *node, Scope *scope,
-                           int64_t *holds, int64_t *last, Error *error)
-{
-    const ExpressionNode *nodes = expression->nodes.items, *first = &nodes[node->operands[0]];
-    int64_t left = 0;
-    *holds = true;
-    if (node->chained ? !evaluate_chain(expression, first, scope, holds, &left, error)
-                      : !evaluate(expression, first, scope, &left, error))
-        return false;
-    if (!*holds)
-        return true;
-    if (!evaluate(expression, &nodes[node->operands[1]], scope, last, error))
-        return false;
-    calculate(node->type, left, *last, holds);
+    int64_t start = parts[0], stop = parts[1], step = parts[2];
+    *found = integer_operand(
+        to_integer(wanted, &value) &&
+        (step > 0 ? start <= value && value < stop : stop < value && value <= start) &&
+        ((__int128)value - start) % step == 0);
     return true;
 }
 
-static bool evaluate(const Expression *expression, const ExpressionNode *node, Scope *scope,
-                     int64_t *value, Error *error)
+static bool find_member(const Evaluator *evaluator, int position, Operand wanted, Operand *found)
 {
+    const ExpressionNode *node = &evaluator->expression->nodes.items[position];
+    if (node->type == NODE_RANGE)
+        return find_in_range(evaluator, node, wanted, found);
+    if (node->type != NODE_LIST)
+        return evaluate(evaluator, position, found) &&
+               calculate(evaluator, NODE_EQUAL, wanted, *found, found);
+    *found = integer_operand(0);
+    for (int i = 0; node->operands[i] != NO_NODE && !found->integer; i++)
+        if (!find_member(evaluator, node->operands[i], wanted, found))
+            return false;
+    return true;
+}
+
+// Each operand is evaluated once, and none after a comparison that fails. `last` gets the latest.
+static bool evaluate_chain(const Evaluator *evaluator, const ExpressionNode *node, Operand *holds,
+                           Operand *last)
+{
+    const ExpressionNode *first = &evaluator->expression->nodes.items[node->operands[0]];
+    Operand left = {0};
+    *holds = integer_operand(1);
+    if (node->chained ? !evaluate_chain(evaluator, first, holds, &left)
+                      : !evaluate(evaluator, node->operands[0], &left))
+        return false;
+    if (!holds->integer)
+        return true;
+    if (node->type != NODE_IN)
+        return evaluate(evaluator, node->operands[1], last) &&
+               calculate(evaluator, node->type, left, *last, holds);
+    bool ok = find_member(evaluator, node->operands[1], left, holds);
+    holds->integer ^= node->value;
+    return ok;
+}
+
+static bool evaluate(const Evaluator *evaluator, int position, Operand *value)
+{
+    const ExpressionNode *node = &evaluator->expression->nodes.items[position];
+    Scope *scope = evaluator->scope;
+    size_t which = (size_t)node->value;
+    *value = integer_operand(node->value);
     switch (node->type) {
     case NODE_NUMBER:
     case NODE_CONSTANT:
-        *value = node->value;
+        return true;
+    case NODE_LITERAL:
+        *value = evaluator->expression->literals.items[which];
         return true;
     case NODE_VARIABLE:
-        *value = variable_value((size_t)node->value, scope->layer, scope->device);
+        value->integer = variable_value(which, scope->layer, scope->device);
         return true;
     case NODE_HAS:
-        *value = device_has(scope->device, (Capability)node->value);
+        value->integer = device_has(scope->device, (Capability)node->value);
         return true;
     case NODE_LOCAL:
-        return scope->local(scope, (size_t)node->value, value, error);
+        return (scope->typed_local && scope->typed_local(scope, which, value)) ||
+               scope->local(scope, which, &value->integer, evaluator->error);
     default:
         break;
     }
-    const ExpressionNode *nodes = expression->nodes.items;
-    int64_t a, b = 0;
-    if (node->chained)
-        return evaluate_chain(expression, node, scope, value, &b, error);
-    if (!evaluate(expression, &nodes[node->operands[0]], scope, &a, error))
+    Operand a, b = {0};
+    if (node->chained || node->type == NODE_IN)
+        return evaluate_chain(evaluator, node, value, &b);
+    if (!evaluate(evaluator, node->operands[0], &a))
         return false;
+    bool holds = operand_is_true(a);
     if (node->type == NODE_CHOICE)
-        return evaluate(expression, &nodes[node->operands[a ? 1 : 2]], scope, value, error);
-    bool decided = (node->type == NODE_AND && !a) || (node->type == NODE_OR && a);
-    if (node->operands[1] != NO_NODE && !decided &&
-        !evaluate(expression, &nodes[node->operands[1]], scope, &b, error))
+        return evaluate(evaluator, node->operands[holds ? 1 : 2], value);
+    if (node->type == NODE_EITHER || node->type == NODE_BOTH) {
+        *value = a;
+        return holds == (node->type == NODE_EITHER) ||
+               evaluate(evaluator, node->operands[1], value);
+    }
+    bool decided = (node->type == NODE_AND && !holds) || (node->type == NODE_OR && holds);
+    if (node->operands[1] != NO_NODE && !decided && !evaluate(evaluator, node->operands[1], &b))
         return false;
-    const char *fault = calculate(node->type, a, b, value);
-    return !fault || error_set(error, ERROR_INPUT, "%s in '%.200s'", fault, expression->text);
+    return calculate(evaluator, node->type, a, b, value);
+}
+
+bool expression_evaluate_operand(const Expression *expression, Scope *scope, Operand *value,
+                                 Error *error)
+{
+    return evaluate(&(Evaluator){expression, scope, error}, (int)expression->nodes.count - 1,
+                    value);
 }
 
 bool expression_evaluate(const Expression *expression, Scope *scope, int64_t *value, Error *error)
 {
-    return evaluate(expression, vector_last(&expression->nodes), scope, value, error);
+    Operand operand;
+    if (!expression_evaluate_operand(expression, scope, &operand, error))
+        return false;
+    *value = operand.integer;
+    if (operand.type == OPERAND_INTEGER || to_integer(operand, value))
+        return true;
+    SCOPED Text text = {0};
+    operand_append(operand, &text);
+    return error_set(error, ERROR_INPUT, "'%.200s' comes to %s, which is not a whole number",
+                     expression->text, text.data);
+}
+
+bool expression_check_for_problem(const Expression *expression, Error *error)
+{
+    vector_each (node, &expression->nodes) {
+        const char *name =
+            node->type == NODE_VARIABLE ? variable_names()->names[node->value] : NULL;
+        if (name && !text_starts_with(name, "device."))
+            return error_set(error, ERROR_INPUT, "'%s' is no size, tunable or value of the problem",
+                             name);
+    }
+    return !expression->compares_inside_bitwise ||
+           error_set(error, ERROR_INPUT,
+                     "C and Python differ on a comparison next to &, | or ^: add brackets, as in "
+                     "(x & 1) == 0");
 }
 
 bool expression_uses_local(const Expression *expression, size_t position)
@@ -158,10 +212,11 @@ void expression_append_values(const Expression *expression, Scope *scope, const 
                               Text *text)
 {
     vector_each (node, &expression->nodes) {
-        int64_t value;
+        Operand value;
         if (node->type < NODE_VARIABLE || node->type > NODE_HAS ||
             appears_earlier(expression, node) ||
-            !evaluate(expression, node, scope, &value, IGNORE_ERROR))
+            !evaluate(&(Evaluator){expression, scope, IGNORE_ERROR},
+                      (int)(node - expression->nodes.items), &value))
             continue;
         size_t which = (size_t)node->value;
         const Names *value_names = node->type == NODE_VARIABLE ? variable_value_names(which) : NULL;
@@ -170,9 +225,10 @@ void expression_append_values(const Expression *expression, Scope *scope, const 
             text_printf(text, "has(%s)", capability_names.names[which]);
         else
             text_append(text, (node->type == NODE_LOCAL ? locals : variable_names())->names[which]);
+        text_append(text, " = ");
         if (value_names)
-            text_printf(text, " = %s", value_names->names[value]);
+            text_append(text, value_names->names[value.integer]);
         else
-            text_printf(text, " = %" PRId64, value);
+            operand_append(value, text);
     }
 }

@@ -1,4 +1,5 @@
-// The integer expressions of a manifest: parsed once, evaluated for each layer and configuration.
+// The expressions of a manifest or a problem: parsed once, evaluated for each layer and
+// configuration.
 #pragma once
 
 #include "device/device.h"
@@ -11,18 +12,36 @@ typedef VECTOR(int64_t) Numbers;
 enum { MAX_TUNABLES = 24, MAX_LOCALS = 128 };
 enum { MAX_EXPRESSION_DEPTH = 64, MAX_EXPRESSION_TERMS = 4096 };
 
+typedef enum { OPERAND_INTEGER, OPERAND_REAL, OPERAND_WORD } OperandType;
+
+typedef struct {
+    OperandType type;
+    int64_t integer;
+    double real;
+    const char *word; // owned by the expression or the scope
+} Operand;
+
 typedef struct Scope {
     const Layer *layer;
     const Device *device;
     // Gives a local's value when an expression first needs it.
     bool (*local)(struct Scope *scope, size_t position, int64_t *value, Error *error);
+    // May be NULL. It is asked first, and answers only for a local that is a real or a word.
+    bool (*typed_local)(struct Scope *scope, size_t position, Operand *value);
 } Scope;
 
 // `too_large` tells a broken limit from other errors.
 Expression *expression_parse(const char *text, const Names *locals, bool *too_large, Error *error);
 void expression_free(Expression *expression);
 const char *expression_text(const Expression *expression);
+// Fails unless the value is a whole number.
 bool expression_evaluate(const Expression *expression, Scope *scope, int64_t *value, Error *error);
+bool expression_evaluate_operand(const Expression *expression, Scope *scope, Operand *value,
+                                 Error *error);
+// Of a number of either type.
+double operand_real(Operand number);
+// Refuses a layer's variables, and what C and Python would bracket differently: x & 1 == 0.
+bool expression_check_for_problem(const Expression *expression, Error *error);
 bool expression_uses_local(const Expression *expression, size_t position);
 // Those written as digits.
 void expression_add_numbers(const Expression *expression, Numbers *numbers);

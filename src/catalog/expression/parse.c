@@ -1,8 +1,6 @@
 #include "catalog/expression/tree.h"
 
 #include "base/lookalike.h"
-#include "catalog/expression/variable.h"
-#include "catalog/kernel.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -20,7 +18,8 @@ typedef struct {
     Error *error;
 } Parser;
 
-enum { COMPARISON = 7 };
+// Python's `or`, `and` and `not` bind less tightly than any of C's operators.
+enum { EITHER = 1, BOTH, NEGATION, COMPARISON = 9 };
 
 // C's precedence, but for the comparisons, which share one and form chains. A symbol comes before
 // those that are its prefix.
@@ -29,16 +28,18 @@ static const struct {
     int precedence;
     NodeType type;
 } operators[] = {
-    {"||", 1, NODE_OR},         {"&&", 2, NODE_AND},         {"==", 7, NODE_EQUAL},
-    {"!=", 7, NODE_UNEQUAL},    {"<=", 7, NODE_AT_MOST},     {">=", 7, NODE_AT_LEAST},
-    {"<<", 8, NODE_SHIFT_LEFT}, {">>", 8, NODE_SHIFT_RIGHT}, {"|", 3, NODE_BIT_OR},
-    {"^", 4, NODE_BIT_XOR},     {"&", 5, NODE_BIT_AND},      {"<", 7, NODE_LESS},
-    {">", 7, NODE_GREATER},     {"+", 9, NODE_ADD},          {"-", 9, NODE_SUBTRACT},
-    {"*", 10, NODE_MULTIPLY},   {"/", 10, NODE_DIVIDE},      {"%", 10, NODE_REMAINDER},
+    {"or", EITHER, NODE_EITHER}, {"and", BOTH, NODE_BOTH},    {"in", 9, NODE_IN},
+    {"not", 9, NODE_IN},         {"||", 4, NODE_OR},          {"&&", 5, NODE_AND},
+    {"==", 9, NODE_EQUAL},       {"!=", 9, NODE_UNEQUAL},     {"<=", 9, NODE_AT_MOST},
+    {">=", 9, NODE_AT_LEAST},    {"<<", 10, NODE_SHIFT_LEFT}, {">>", 10, NODE_SHIFT_RIGHT},
+    {"|", 6, NODE_BIT_OR},       {"^", 7, NODE_BIT_XOR},      {"&", 8, NODE_BIT_AND},
+    {"<", 9, NODE_LESS},         {">", 9, NODE_GREATER},      {"+", 11, NODE_ADD},
+    {"-", 11, NODE_SUBTRACT},    {"*", 12, NODE_MULTIPLY},    {"//", 12, NODE_FLOOR_DIVIDE},
+    {"/", 12, NODE_DIVIDE},      {"%", 12, NODE_REMAINDER},
 };
 
 // From NODE_MIN on, then `has`.
-static const char *const functions[] = {"min", "max", "ceil_div", "round_up", "has"};
+static const char *const functions[] = {"min", "max", "ceil_div", "round_up", "abs", "int", "has"};
 
 static int parse_choice(Parser *parser);
 
@@ -92,10 +93,22 @@ static void skip_spaces(Parser *parser)
         parser->at++;
 }
 
-static bool accept(Parser *parser, const char *symbol)
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character == '.';
+}
+
+// A word must be whole.
+static bool is_next(Parser *parser, const char *symbol)
 {
     skip_spaces(parser);
-    bool found = text_starts_with(parser->at, symbol);
+    return text_starts_with(parser->at, symbol) &&
+           !(isalpha((unsigned char)*symbol) && is_name_character(parser->at[strlen(symbol)]));
+}
+
+static bool accept(Parser *parser, const char *symbol)
+{
+    bool found = is_next(parser, symbol);
     parser->at += found ? strlen(symbol) : 0;
     return found;
 }
@@ -112,7 +125,7 @@ static char *take_name(Parser *parser)
 {
     skip_spaces(parser);
     const char *start = parser->at;
-    while (isalnum((unsigned char)*parser->at) || *parser->at == '_' || *parser->at == '.')
+    while (is_name_character(*parser->at))
         parser->at++;
     return xstrndup(start, (size_t)(parser->at - start));
 }
@@ -128,70 +141,47 @@ static int parse_call(Parser *parser, const char *name)
         return capability < 0 ? NO_NODE
                               : expect_after(parser, add_leaf(parser, NODE_HAS, capability), ')');
     }
-    int first = expect_after(parser, parse_choice(parser), ',');
-    int second = first == NO_NODE ? NO_NODE : expect_after(parser, parse_choice(parser), ')');
-    return add_operation(parser, (NodeType)(NODE_MIN + function), 2, (int[]){first, second});
-}
-
-static void add_names(Strings *strings, const Names *names, const char *prefix)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (text_starts_with(names->names[i], prefix))
-            strings_add(strings, names->names[i]);
-}
-
-// Offers the variables of the same family ("input.") if there are any, and otherwise every name.
-static int fail_unknown(Parser *parser, const char *name)
-{
-    SCOPED_STRINGS Strings known = {0};
-    SCOPED char *family = xstrndup(name, strcspn(name, ".") + 1);
-    if (strchr(name, '.'))
-        add_names(&known, variable_names(), family);
-    bool in_family = known.count > 0;
-    if (!in_family) {
-        add_names(&known, parser->locals, "");
-        add_names(&known, variable_names(), "");
-        for (const ConstantSet *set = constant_sets; set->prefix; set++)
-            add_names(&known, set->names, "");
+    NodeType type = (NodeType)(NODE_MIN + function);
+    int node = parse_choice(parser);
+    if (type >= NODE_ABS)
+        return add_operation(parser, type, 1, (int[]){expect_after(parser, node, ')')});
+    node = expect_after(parser, node, ',');
+    while (node != NO_NODE) {
+        node = add_operation(parser, type, 2, (int[]){node, parse_choice(parser)});
+        if (type > NODE_MAX || !accept(parser, ","))
+            break;
     }
-    Names names = names_from_strings("variable", &known);
-    names_require(&names, name, parser->error);
-    if (!in_family) {
-        SCOPED Text own = {0};
-        names_append_set(parser->locals, UINT64_MAX, &own);
-        error_set(parser->error, ERROR_INPUT,
-                  "%s (valid: input.*, output.*, device.*, k.y, stride.x, groups and the others in "
-                  "tunescope-manifest(5); the manifest's own so far: %s)",
-                  parser->error->message, own.data);
-    }
-    return NO_NODE;
+    return expect_after(parser, node, ')');
 }
 
-static int resolve_name(Parser *parser, const char *name)
+static int add_literal(Parser *parser, Operand literal)
 {
-    int position = names_find(parser->locals, name);
-    if (position >= 0)
-        return add_leaf(parser, NODE_LOCAL, position);
-    if ((position = names_find(variable_names(), name)) >= 0)
-        return add_leaf(parser, NODE_VARIABLE, position);
-    for (const ConstantSet *set = constant_sets; set->prefix; set++)
-        if ((position = names_find(set->names, name)) >= 0)
-            return add_leaf(parser, NODE_CONSTANT, position);
-    for (int priority = PRIORITY_LAST_RESORT; priority <= PRIORITY_TUTORIAL; priority++)
-        if (strcasecmp(name, priority_name(priority)) == 0)
-            return add_leaf(parser, NODE_CONSTANT, priority);
-    return fail_unknown(parser, name);
+    vector_push(&parser->expression->literals, literal);
+    return add_leaf(parser, NODE_LITERAL, (int64_t)parser->expression->literals.count - 1);
 }
 
 static int parse_number(Parser *parser)
 {
     char *end;
+    bool real = strspn(parser->at + strspn(parser->at, "0123456789"), ".eE");
     errno = 0;
-    int64_t number = strtoll(parser->at, &end, 0);
-    if (errno || isalnum((unsigned char)*end) || *end == '.')
-        return fail_expecting(parser, "a whole number that fits 64 bits");
+    double fraction = real ? strtod(parser->at, &end) : 0;
+    int64_t number = real ? 0 : strtoll(parser->at, &end, 0);
+    if (errno || is_name_character(*end))
+        return fail_expecting(parser, real ? "a real number" : "a whole number that fits 64 bits");
     parser->at = end;
-    return add_leaf(parser, NODE_NUMBER, number);
+    return real ? add_literal(parser, (Operand){OPERAND_REAL, .real = fraction})
+                : add_leaf(parser, NODE_NUMBER, number);
+}
+
+static int parse_word(Parser *parser)
+{
+    const char *start = parser->at + 1, *end = strchr(start, *parser->at);
+    if (!end)
+        return fail_expecting(parser, "a word between two quotes");
+    parser->at = end + 1;
+    return add_literal(parser,
+                       (Operand){OPERAND_WORD, .word = xstrndup(start, (size_t)(end - start))});
 }
 
 static int descend(Parser *parser, int (*parse)(Parser *parser))
@@ -199,6 +189,26 @@ static int descend(Parser *parser, int (*parse)(Parser *parser))
     int node = parser->depth++ > MAX_EXPRESSION_DEPTH ? fail_too_deep(parser) : parse(parser);
     parser->depth--;
     return node;
+}
+
+static int parse_primary(Parser *parser)
+{
+    if (accept(parser, "("))
+        return expect_after(parser, parse_choice(parser), ')');
+    if (isdigit((unsigned char)parser->at[*parser->at == '.']))
+        return parse_number(parser);
+    if (*parser->at == '"' || *parser->at == '\'')
+        return parse_word(parser);
+    SCOPED char *name = take_name(parser);
+    if (!*name)
+        return fail_expecting(parser, "a number, a name or '('");
+    if (accept(parser, "("))
+        return parse_call(parser, name);
+    NodeType type;
+    int value;
+    return expression_resolve_name(parser->locals, name, &type, &value, parser->error)
+               ? add_leaf(parser, type, value)
+               : NO_NODE;
 }
 
 static int parse_operand(Parser *parser)
@@ -210,45 +220,108 @@ static int parse_operand(Parser *parser)
                                  (int[]){descend(parser, parse_operand)});
     if (accept(parser, "+"))
         return descend(parser, parse_operand);
-    if (accept(parser, "("))
-        return expect_after(parser, parse_choice(parser), ')');
-    if (isdigit((unsigned char)*parser->at))
-        return parse_number(parser);
-    SCOPED char *name = take_name(parser);
-    return !*name                ? fail_expecting(parser, "a number, a name or '('")
-           : accept(parser, "(") ? parse_call(parser, name)
-                                 : resolve_name(parser, name);
+    int base = parse_primary(parser);
+    if (base == NO_NODE || !accept(parser, "**"))
+        return base;
+    return add_operation(parser, NODE_POWER, 2, (int[]){base, descend(parser, parse_operand)});
 }
 
-static int parse_binary(Parser *parser, int least_precedence)
+// A balanced tree, so that a long list is not a deep one.
+static int add_list(Parser *parser, const int *members, size_t count)
 {
-    int left = parse_operand(parser);
-    for (bool compared = false; left != NO_NODE;) {
-        skip_spaces(parser);
+    if (count < 3)
+        return add_operation(parser, NODE_LIST, (int)count, members);
+    int first = add_list(parser, members, count / 2);
+    int second = add_list(parser, members + count / 2, count - count / 2);
+    return add_operation(parser, NODE_LIST, 2, (int[]){first, second});
+}
+
+// What follows `in`.
+static int parse_members(Parser *parser)
+{
+    bool range = accept(parser, "range");
+    const char *end = accept(parser, "(")   ? ")"
+                      : range               ? NULL
+                      : accept(parser, "[") ? "]"
+                      : accept(parser, "{") ? "}"
+                                            : NULL;
+    if (!end)
+        return fail_expecting(parser, "a list such as [1, 2], or range(START, STOP)");
+    SCOPED VECTOR(int) members = {0};
+    while (!accept(parser, end)) {
+        int member = parse_choice(parser);
+        if (!is_next(parser, end))
+            member = expect_after(parser, member, ',');
+        if (member == NO_NODE)
+            return NO_NODE;
+        vector_push(&members, member);
+    }
+    if (!range)
+        return add_list(parser, members.items, members.count);
+    if (members.count < 1 || members.count > 3)
+        return fail_expecting(parser, "one to three numbers in the range that ends");
+    int start = members.count > 1 ? members.items[0] : add_leaf(parser, NODE_CONSTANT, 0);
+    int step = members.count > 2 ? members.items[2] : add_leaf(parser, NODE_CONSTANT, 1);
+    return add_operation(parser, NODE_RANGE, 3,
+                         (int[]){start, members.items[members.count > 1], step});
+}
+
+static int parse_negation(Parser *parser);
+
+// `compared` tells whether the result is a comparison outside any brackets.
+static int parse_binary(Parser *parser, int least_precedence, bool *compared)
+{
+    // A tunable may be called `not`.
+    bool negated = least_precedence <= NEGATION && names_find(parser->locals, "not") < 0 &&
+                   accept(parser, "not");
+    int left = negated ? descend(parser, parse_negation) : parse_operand(parser);
+    for (*compared = false; left != NO_NODE;) {
         size_t i = 0;
-        while (i < COUNT_OF(operators) && !text_starts_with(parser->at, operators[i].symbol))
+        while (i < COUNT_OF(operators) && !is_next(parser, operators[i].symbol))
             i++;
         if (i == COUNT_OF(operators) || operators[i].precedence < least_precedence)
             break;
+        NodeType type = operators[i].type;
+        bool absent = *parser->at == 'n', right_compared = false;
         parser->at += strlen(operators[i].symbol);
-        int right = parse_binary(parser, operators[i].precedence + 1);
-        left = add_operation(parser, operators[i].type, 2, (int[]){left, right});
+        if (absent && !accept(parser, "in"))
+            return fail_expecting(parser, "'in'");
+        int right = type == NODE_IN
+                        ? parse_members(parser)
+                        : parse_binary(parser, operators[i].precedence + 1, &right_compared);
+        if ((left = add_operation(parser, type, 2, (int[]){left, right})) == NO_NODE)
+            break;
         bool compares = operators[i].precedence == COMPARISON;
-        if (left != NO_NODE)
-            parser->expression->nodes.items[left].chained = compared && compares;
-        compared = compares;
+        ExpressionNode *node = &parser->expression->nodes.items[left];
+        node->value = absent;
+        // A list is no operand for a further comparison.
+        node->chained = *compared && compares &&
+                        parser->expression->nodes.items[node->operands[0]].type != NODE_IN;
+        if (type >= NODE_BIT_OR && type <= NODE_BIT_AND && (*compared || right_compared))
+            parser->expression->compares_inside_bitwise = true;
+        *compared = compares;
     }
     return left;
 }
 
+static int parse_negation(Parser *parser)
+{
+    return add_operation(parser, NODE_NOT, 1, (int[]){parse_binary(parser, NEGATION, &(bool){0})});
+}
+
+// C ? YES : NO, or YES if C else NO.
 static int parse_conditional(Parser *parser)
 {
-    int condition = parse_binary(parser, 1);
-    if (condition == NO_NODE || !accept(parser, "?"))
-        return condition;
-    int yes = expect_after(parser, parse_choice(parser), ':');
-    int no = yes == NO_NODE ? NO_NODE : parse_choice(parser);
-    return add_operation(parser, NODE_CHOICE, 3, (int[]){condition, yes, no});
+    int first = parse_binary(parser, EITHER, &(bool){0});
+    bool python = first != NO_NODE && accept(parser, "if");
+    if (first == NO_NODE || (!python && !accept(parser, "?")))
+        return first;
+    int second = parse_choice(parser);
+    if (second != NO_NODE && !accept(parser, python ? "else" : ":"))
+        return fail_expecting(parser, python ? "'else'" : "':'");
+    int no = second == NO_NODE ? NO_NODE : parse_choice(parser);
+    return add_operation(parser, NODE_CHOICE, 3,
+                         (int[]){python ? second : first, python ? first : second, no});
 }
 
 static int parse_choice(Parser *parser)
@@ -270,9 +343,4 @@ Expression *expression_parse(const char *text, const Names *locals, bool *too_la
     expression_free(expression);
     lookalike_blame(text, error);
     return NULL;
-}
-
-bool expression_reserves(const char *name)
-{
-    return names_find(variable_names(), name) >= 0;
 }

@@ -6,10 +6,16 @@
 typedef enum {
     NODE_NUMBER,
     NODE_CONSTANT, // a number with a name, such as bfyx
+    NODE_LITERAL,  // a real or a word
     NODE_VARIABLE,
     NODE_LOCAL,
     NODE_HAS,
     NODE_CHOICE,
+    NODE_EITHER, // Python's `or` and `and`, which give one of their operands
+    NODE_BOTH,
+    NODE_IN,    // an operand, and a NODE_LIST or a NODE_RANGE; its value is 1 for `not in`
+    NODE_LIST,  // one or two parts, each a member or a further list
+    NODE_RANGE, // start, stop and step
     NODE_NEGATE,
     NODE_NOT,
     NODE_COMPLEMENT,
@@ -31,17 +37,21 @@ typedef enum {
     NODE_MULTIPLY,
     NODE_DIVIDE,
     NODE_REMAINDER,
+    NODE_FLOOR_DIVIDE,
+    NODE_POWER,
     NODE_MIN,
     NODE_MAX,
     NODE_CEIL_DIV,
     NODE_ROUND_UP,
+    NODE_ABS,
+    NODE_INT,
 } NodeType;
 
 enum { NO_NODE = -1 };
 
 typedef struct {
     NodeType type;
-    int64_t value;   // a number, or which variable, local or capability
+    int64_t value;   // a number, or which literal, variable, local or capability
     int operands[3]; // positions in `nodes`, or NO_NODE
     int height;
     bool chained; // the `<= c` of a <= b <= c: its first operand is the comparison before it
@@ -50,4 +60,20 @@ typedef struct {
 struct Expression {
     char *text;
     VECTOR(ExpressionNode) nodes; // the root is last
+    VECTOR(Operand) literals;
+    bool compares_inside_bitwise; // without brackets
 };
+
+// Gives the leaf that a name stands for.
+bool expression_resolve_name(const Names *locals, const char *name, NodeType *type, int *value,
+                             Error *error);
+// Applies an operator that needs all its operands; a unary one ignores `b`. Returns the fault, or
+// NULL.
+const char *operand_calculate(NodeType type, Operand a, Operand b, Operand *result);
+bool operand_is_true(Operand operand);
+void operand_append(Operand operand, Text *text);
+
+static inline Operand integer_operand(int64_t value)
+{
+    return (Operand){OPERAND_INTEGER, value};
+}

@@ -60,6 +60,24 @@ static const struct {
     {"input.pitch.y + input.offset", 180},
     {"input.layout == byxf && act == relu && kind == conv && weights.type == f32", 1},
     {"has(fp16) + 2 * has(subgroups) + 4 * device.gpu + device.compute_units", 29},
+    {"-7 // 2 * 10 + 7 // 2", -37},
+    {"-2 ** 2 + 2 ** 3 ** 2", 508},
+    {"2 ** -1 == 0.5 and 7 / 2 == 3 and 7 * 1.0 / 2 == 3.5", 1},
+    {"0 or 5", 5},
+    {"3 and 4", 4},
+    {"1 or 0 and 0", 1},
+    {"0 and 1 // 0", 0},
+    {"not 1 == 2", 1},
+    {"not 0 and 0", 0},
+    {"not not tile", 1},
+    {"1 if tile > 8 else 2 if tile > 7 else 3", 3},
+    {"tile in [1, 2, 3, 3 + 4, 5,] and tile not in (1, 2) and not tile in {}", 1},
+    {"1 < tile in [7]", 1},
+    {"tile in range(8) and tile in range(9, 0, -2) and tile not in range(0, 9, 2)", 1},
+    {"tile in range(1, 7)", 0},
+    {"True + True + False", 2},
+    {"'a' == \"a\" != 'b' and 'a' != 1 and 'b' in ['a', 'b']", 1},
+    {"min(4, 3, 2) + max(1, 2, 3, 4) + abs(-10) + int(-2.9) + 1e2 + .5 * 2", 115},
     {"last_resort < tutorial", 1},
     {"\tMIN(Input.F,\r\n Last_Resort) + (ACT == RELU) ", 11},
 };
@@ -81,6 +99,17 @@ static const char *const faults[][2] = {
     {"1 ? 2", "expected ':'"},
     {"min(1)", "expected ','"},
     {"1.5", "whole number"},
+    {"'a'", "whole number"},
+    {"'a", "two quotes"},
+    {"'a' < 'b'", "a word used as a number"},
+    {"1.5 & 1", "only integers"},
+    {"1 // 0", "division by zero"},
+    {"2 ** 63", "overflow"},
+    {"1 in 2", "expected a list"},
+    {"1 not 2", "expected 'in'"},
+    {"1 if 2", "expected 'else'"},
+    {"1 in range(1, 2, 0)", "step other than 0"},
+    {"1 order", "expected an operator"},
     {"99999999999999999999", "whole number"},
     {"mim(1, 2)", "did you mean 'min'"},
     {"input.feet", "input.pitch.f"},
@@ -104,6 +133,51 @@ START_TEST(a_fault_names_its_cause)
     Error error;
     ck_assert(!evaluate(faults[_i][0], &value, &error));
     assert_contains(error.message, faults[_i][1]);
+}
+END_TEST
+
+static bool real_and_word(Scope *scope, size_t position, Operand *value)
+{
+    (void)scope;
+    if (position < 2)
+        *value = position ? (Operand){OPERAND_WORD, .word = "float4"}
+                          : (Operand){OPERAND_REAL, .real = 0.25};
+    return position < 2;
+}
+
+START_TEST(a_local_may_be_a_real_or_a_word)
+{
+    static const char *const names[] = {"N", "type", "n"};
+    Names locals = NAMES("value", names);
+    Scope scope = {.local = seven, .typed_local = real_and_word};
+    Error error;
+    Expression *expression =
+        expression_parse("type == 'float4' and N * n", &locals, &(bool){0}, &error);
+    Operand value;
+    assert_ok(expression_evaluate_operand(expression, &scope, &value, &error), error);
+    ck_assert_double_eq(operand_real(value), 1.75);
+    SCOPED Text text = {0};
+    expression_append_values(expression, &scope, &locals, &text);
+    ck_assert_str_eq(text.data, "type = 'float4', N = 0.25, n = 7");
+    expression_free(expression);
+}
+END_TEST
+
+static const char *const in_problems[][2] = {
+    {"(6 & 3) == 2 and (1 < 2) | (2 < 3) and device.gpu", NULL},
+    {"6 & 3 == 2", "add brackets"},
+    {"2 == 6 | 3", "add brackets"},
+    {"groups > 1", "'groups' is no size"},
+};
+
+START_TEST(a_problem_takes_nothing_that_could_be_misread)
+{
+    Error error;
+    Expression *expression = expression_parse(in_problems[_i][0], &(Names){0}, &(bool){0}, &error);
+    ck_assert_int_eq(expression_check_for_problem(expression, &error), !in_problems[_i][1]);
+    if (in_problems[_i][1])
+        assert_contains(error.message, in_problems[_i][1]);
+    expression_free(expression);
 }
 END_TEST
 
@@ -145,5 +219,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, an_expression_may_reach_each_limit_but_not_pass_it);
     tcase_add_loop_test(tests, an_expression_means_what_it_does_in_c, 0, COUNT_OF(cases));
+    tcase_add_test(tests, a_local_may_be_a_real_or_a_word);
+    tcase_add_loop_test(tests, a_problem_takes_nothing_that_could_be_misread, 0,
+                        COUNT_OF(in_problems));
     tcase_add_loop_test(tests, a_fault_names_its_cause, 0, COUNT_OF(faults));
 }
