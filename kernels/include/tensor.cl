@@ -29,6 +29,9 @@ typedef half weights_t;
 #elif INPUT_TYPE == TYPE_I8
 typedef char input_t;
 typedef char weights_t;
+#elif INPUT_TYPE == TYPE_I32
+typedef int input_t;
+typedef int weights_t;
 #else
 typedef uchar input_t;
 typedef char weights_t;
@@ -40,6 +43,8 @@ typedef float output_t;
 typedef half output_t;
 #elif OUTPUT_TYPE == TYPE_I8
 typedef char output_t;
+#elif OUTPUT_TYPE == TYPE_I32
+typedef int output_t;
 #else
 typedef uchar output_t;
 #endif
@@ -77,7 +82,15 @@ typedef uchar output_t;
 #endif
 
 // Loads and stores. `type` is always a constant, so one branch is left. A vector needs no more
-// alignment than its elements. Integers are rounded to the nearest even, and saturated.
+// alignment than its elements. Integers are rounded to the nearest even. Bytes saturate. An
+// i32 that no float holds exactly is NaN as a value, and INT_MIN in a buffer.
+
+#define LARGEST_EXACT_INTEGER 16777216
+#define FROM_I32(n, v)                                                                      \
+    (((v) >= -LARGEST_EXACT_INTEGER) & ((v) <= LARGEST_EXACT_INTEGER) ? convert_float##n(v) \
+                                                                      : (float##n)NAN)
+#define TO_I32(n, v) \
+    (fabs(v) <= (float)LARGEST_EXACT_INTEGER ? convert_int##n(rint(v)) : (int##n)INT_MIN)
 
 typedef float floats1;
 
@@ -89,6 +102,8 @@ static inline float load_typed1(int type, const __global void *buffer, int index
         return vload_half(0, (const __global half *)buffer + index);
     if (type == TYPE_I8)
         return ((const __global char *)buffer)[index];
+    if (type == TYPE_I32)
+        return FROM_I32(, ((const __global int *)buffer)[index]);
     return ((const __global uchar *)buffer)[index];
 }
 
@@ -100,6 +115,8 @@ static inline void store_typed1(int type, __global void *buffer, int index, floa
         vstore_half(value, 0, (__global half *)buffer + index);
     else if (type == TYPE_I8)
         ((__global char *)buffer)[index] = convert_char_sat_rte(value);
+    else if (type == TYPE_I32)
+        ((__global int *)buffer)[index] = TO_I32(, value);
     else
         ((__global uchar *)buffer)[index] = convert_uchar_sat_rte(value);
 }
@@ -115,6 +132,8 @@ static inline void store_typed1(int type, __global void *buffer, int index, floa
             return vload_half##n(0, (const __global half *)buffer + index);                       \
         if (type == TYPE_I8)                                                                      \
             return convert_float##n(vload##n(0, (const __global char *)buffer + index));          \
+        if (type == TYPE_I32)                                                                     \
+            return FROM_I32(n, vload##n(0, (const __global int *)buffer + index));                \
         return convert_float##n(vload##n(0, (const __global uchar *)buffer + index));             \
     }                                                                                             \
                                                                                                   \
@@ -126,6 +145,8 @@ static inline void store_typed1(int type, __global void *buffer, int index, floa
             vstore_half##n(value, 0, (__global half *)buffer + index);                            \
         else if (type == TYPE_I8)                                                                 \
             vstore##n(convert_char##n##_sat_rte(value), 0, (__global char *)buffer + index);      \
+        else if (type == TYPE_I32)                                                                \
+            vstore##n(TO_I32(n, value), 0, (__global int *)buffer + index);                       \
         else                                                                                      \
             vstore##n(convert_uchar##n##_sat_rte(value), 0, (__global uchar *)buffer + index);    \
     }
@@ -169,6 +190,8 @@ DEFINE_BOUNDED(AT_MOST, "min.NaN.f32")
 #endif
 #define CLAMPED(v, least, most) AT_MOST(AT_LEAST(v, least), most)
 #define SIGMOID(v) (1.0f / (1.0f + exp(-(v))))
+#define GELU(v) (0.5f * (v) * (1.0f + quick_erf((v)*M_SQRT1_2_F)))
+#define GELU_TANH(v) ((v)*SIGMOID((v) * (1.59576912f + 0.0713548163f * (v) * (v))))
 #define ELU(v) ((v) < 0.0f ? ACT_M * expm1(v) : (v))
 
 #if ACT == ACT_NONE
@@ -194,7 +217,10 @@ DEFINE_BOUNDED(AT_MOST, "min.NaN.f32")
 #elif ACT == ACT_SWISH
 #define ACTIVATE(v) ((v)*SIGMOID(v))
 #elif ACT == ACT_GELU
-#define ACTIVATE(v) (0.5f * (v) * (1.0f + erf((v)*M_SQRT1_2_F)))
+#include "erf.cl"
+#define ACTIVATE(v) GELU(v)
+#elif ACT == ACT_GELU_TANH
+#define ACTIVATE(v) GELU_TANH(v)
 #elif ACT == ACT_SOFTPLUS
 #define ACTIVATE(v) (AT_LEAST(v, 0.0f) + log1p(exp(-fabs(v))))
 #elif ACT == ACT_ABS

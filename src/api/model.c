@@ -7,7 +7,7 @@
 #include <string.h>
 
 static_assert((int)TUNESCOPE_F16 == TYPE_F16 && (int)TUNESCOPE_I8 == TYPE_I8 &&
-                  (int)TUNESCOPE_U8 == TYPE_U8 && TYPE_COUNT == 4,
+                  (int)TUNESCOPE_U8 == TYPE_U8 && (int)TUNESCOPE_I32 == TYPE_I32 && TYPE_COUNT == 5,
               "tunescope_type follows DataType");
 static_assert(sizeof((tunescope_tensor){0}).shape == sizeof((Shape){0}).size, "a shape must fit");
 

@@ -145,7 +145,15 @@ tunescope_status tunescope_tune(tunescope_model *model, double seconds, int64_t 
 
 /* Running */
 
-typedef enum { TUNESCOPE_F32, TUNESCOPE_F16, TUNESCOPE_I8, TUNESCOPE_U8 } tunescope_type;
+/* A model's integers and booleans are I32, and exact from -2^24 to 2^24. A result beyond that is
+ * INT32_MIN, which tunescope_unpack gives as NaN. */
+typedef enum {
+    TUNESCOPE_F32,
+    TUNESCOPE_F16,
+    TUNESCOPE_I8,
+    TUNESCOPE_U8,
+    TUNESCOPE_I32
+} tunescope_type;
 
 typedef struct {
     const char *name;

@@ -12,9 +12,11 @@
     }
 #define SHAPE_OF(number) \
     TENSOR_FIELD("in" #number, FORM_SHAPE, inputs[(number)-1], NULL, (number)-1)
-#define STORAGE_OF(number)                                                                    \
-    TENSOR_FIELD("in" #number "_layout", FORM_NAME, inputs[(number)-1].layout, &layout_names, \
-                 (number)-1),                                                                 \
+#define STORAGE_OF(number)                                                                        \
+    TENSOR_FIELD("in" #number "_type", FORM_NAME, inputs[(number)-1].type, &type_names,           \
+                 (number)-1),                                                                     \
+        TENSOR_FIELD("in" #number "_layout", FORM_NAME, inputs[(number)-1].layout, &layout_names, \
+                     (number)-1),                                                                 \
         TENSOR_FIELD("in" #number "_pad", FORM_PADDING, inputs[(number)-1], NULL, (number)-1)
 
 // A kind's own fields come between these two lists.
@@ -54,7 +56,8 @@ static void add_fields(const Field *list, LayerKind kind)
     const KindInfo *info = kind_table[kind];
     Fields *fields = &fields_by_kind[kind];
     for (const Field *field = list; field->name; field++) {
-        if (field->input >= info->most_inputs)
+        if (field->input >= info->most_inputs ||
+            (field->input && field->names == &type_names && !info->mixes_types))
             continue;
         assert(fields->count < MAX_FIELDS);
         Field *added = &fields->items[fields->count++];
@@ -128,6 +131,13 @@ static Layout usual_output_layout(const Layer *layer)
     return rank == OUTPUT_RANK_2 && input->layout != LAYOUT_ANY ? LAYOUT_BF : input->layout;
 }
 
+DataType field_usual_type(const Layer *layer, int input)
+{
+    if (layer_is_residual(layer, input))
+        return layer->output.type;
+    return input == kind_of(layer)->index_input ? TYPE_I32 : layer->inputs[0].type;
+}
+
 void field_derive(const Field *field, Layer *layer)
 {
     Tensor *input = &layer->inputs[field->input];
@@ -138,6 +148,8 @@ void field_derive(const Field *field, Layer *layer)
         layer->output.type = layer->inputs[0].type;
     } else if (field->offset == AT(output.layout)) {
         layer->output.layout = usual_output_layout(layer);
+    } else if (field->input && field->names == &type_names) {
+        input->type = field_usual_type(layer, field->input);
     } else if (field->names == &layout_names) {
         input->layout = layout_like(field->input ? partner : NULL, input->rank);
     } else if (field->input && field->form == FORM_SHAPE) {

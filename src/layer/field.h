@@ -54,6 +54,8 @@ const Fields *fields_of(LayerKind kind);
 bool field_applies(const Field *field, const Layer *layer);
 bool field_parse(const Field *field, const char *text, Layer *layer, Error *error);
 void field_format(const Field *field, const Layer *layer, Text *text);
+// Of a further input. Only a kind that mixes types can have another.
+DataType field_usual_type(const Layer *layer, int input);
 // For a layer fresh from layer_init: sets a default that follows other fields.
 void field_derive(const Field *field, Layer *layer);
 // Whether a spec must state the field.

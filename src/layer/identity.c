@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const types[] = {"F32", "F16", "INT8", "UINT8"};
+static const char *const types[] = {"F32", "F16", "INT8", "UINT8", "INT32"};
 
 const Names identity_type_names = NAMES("type", types);
 
@@ -29,11 +29,12 @@ const char *identity_kind(const Layer *layer)
 void identity_append_activation(const Activation *activation, Text *text)
 {
     static const char *const functions[ACT_COUNT] = {
-        "NONE",     "RELU",     "RELU_NEGATIVE_SLOPE",
-        "CLAMP",    "LOGISTIC", "HYPERBOLIC_TAN",
-        "ELU",      "SELU",     "HARD_SIGMOID",
-        "HSWISH",   "SWISH",    "GELU",
-        "SOFTPLUS", "ABS",      "LINEAR",
+        "NONE",      "RELU",     "RELU_NEGATIVE_SLOPE",
+        "CLAMP",     "LOGISTIC", "HYPERBOLIC_TAN",
+        "ELU",       "SELU",     "HARD_SIGMOID",
+        "HSWISH",    "SWISH",    "GELU",
+        "SOFTPLUS",  "ABS",      "LINEAR",
+        "GELU_TANH",
     };
     text_printf(text, "m%g_n%g_%s", activation->m, activation->n, functions[activation->function]);
 }

@@ -188,8 +188,8 @@ static bool parse_parts(const Strings *parts, Layer *layer, Error *error)
         return malformed(error, "%s can't have %zu tensors", identity_kind(layer), count);
     memcpy(layer->inputs, tensors, (count - 1) * sizeof *tensors);
     layer->output = tensors[count - 1];
-    for (int i = 1; i < layer->input_count; i++) {
-        DataType further = layer_is_residual(layer, i) ? layer->output.type : tensors[0].type;
+    for (int i = 1; i < layer->input_count && !kind_of(layer)->mixes_types; i++) {
+        DataType further = field_usual_type(layer, i);
         if (tensors[i].type != further)
             return malformed(error, "input %d must be %s", i + 1,
                              identity_type_names.names[further]);

@@ -56,6 +56,9 @@ typedef struct {
 
     OutputRank output_rank;
     int residual_input;   // see layer_is_residual; the first input never is one
+    int index_input;      // it holds positions in the first input, and so is i32 by default
+    bool mixes_types;     // each input has a field for its type
+    bool takes_integers;  // a model's i32 tensors may pass through it
     bool windowed;        // a Window slides over the first input
     bool joins_inputs;    // no further input's shape follows from the first's
     bool broadcasts;      // inputs are repeated up to the output's shape

@@ -10,7 +10,7 @@ const KindInfo *const kind_table[KIND_COUNT] = {EACH_KIND(AS_INFO)};
 static const char *const kinds[] = {EACH_KIND(AS_NAME)};
 static const char *const activations[] = {
     "none",         "relu",       "leaky", "clamp", "sigmoid",  "tanh", "elu",    "selu",
-    "hard_sigmoid", "hard_swish", "swish", "gelu",  "softplus", "abs",  "linear",
+    "hard_sigmoid", "hard_swish", "swish", "gelu",  "softplus", "abs",  "linear", "gelu_tanh",
 };
 static const char *const biases[] = {"no", "yes", "output"};
 static const char *const modes[] = {EACH_MODE(AS_NAME)};

@@ -50,7 +50,8 @@ typedef enum {
     ACT_GELU,         // x (1 + erf(x / sqrt 2)) / 2
     ACT_SOFTPLUS,     // ln(1 + e^x)
     ACT_ABS,
-    ACT_LINEAR, // m x + n
+    ACT_LINEAR,    // m x + n
+    ACT_GELU_TANH, // x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2
     ACT_COUNT,
 } ActivationFunction;
 

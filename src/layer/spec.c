@@ -104,8 +104,8 @@ static bool build_layer(const FieldTexts *given, Layer *layer, Error *error)
         if (!value)
             field_derive(field, layer);
     }
-    for (int i = 1; i < layer->input_count; i++)
-        layer->inputs[i].type = layer->inputs[0].type;
+    for (int i = 1; i < layer->input_count && !kind_of(layer)->mixes_types; i++)
+        layer->inputs[i].type = field_usual_type(layer, i);
     return layer_complete(layer, error);
 }
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const types[] = {"f32", "f16", "i8", "u8"};
+static const char *const types[] = {"f32", "f16", "i8", "u8", "i32"};
 static const char *const axes[] = {"b", "f", "y", "x"};
 // Each layout, with its rank and its axes, innermost first, as OpenVINO's keys list them. The 2-D
 // layouts go on with their axes of size 1, so that all four have a pitch.
@@ -48,12 +48,12 @@ const Names weights_layout_names = NAMES("weights layout", weights_layouts);
 
 int64_t type_bytes(DataType type)
 {
-    return type == TYPE_F32 ? 4 : type == TYPE_F16 ? 2 : 1;
+    return type == TYPE_F32 || type == TYPE_I32 ? 4 : type == TYPE_F16 ? 2 : 1;
 }
 
 bool type_is_integer(DataType type)
 {
-    return type == TYPE_I8 || type == TYPE_U8;
+    return type == TYPE_I8 || type == TYPE_U8 || type == TYPE_I32;
 }
 
 int64_t layout_rank(Layout layout)

@@ -8,7 +8,11 @@
 // There are more than 32 layouts.
 #define WIDE_BIT(position) (UINT64_C(1) << (position))
 
-typedef enum { TYPE_F32, TYPE_F16, TYPE_I8, TYPE_U8, TYPE_COUNT } DataType;
+typedef enum { TYPE_F32, TYPE_F16, TYPE_I8, TYPE_U8, TYPE_I32, TYPE_COUNT } DataType;
+
+// Values are computed as floats, which hold every integer up to this. An i32 beyond it reads as
+// NaN, and is stored as INT32_MIN, so that it is never mistaken for a number.
+enum { LARGEST_EXACT_INTEGER = 1 << 24 };
 
 typedef enum {
     LAYOUT_BFYX,

@@ -48,6 +48,8 @@ static inline double activate(ActivationFunction function, double m, double n, d
         return x / (1 + exp(-x));
     case ACT_GELU:
         return x * (1 + erf(x * M_SQRT1_2)) / 2;
+    case ACT_GELU_TANH:
+        return x / (1 + exp(-2 * M_2_SQRTPI * M_SQRT1_2 * (x + 0.044715 * x * x * x)));
     case ACT_SOFTPLUS:
         return fmax(x, 0) + log1p(exp(-fabs(x)));
     case ACT_ABS:

@@ -24,6 +24,7 @@ double activation_gain(const Activation *activation)
     case ACT_SWISH:
         return 1.1;
     case ACT_GELU:
+    case ACT_GELU_TANH:
         return 1.13;
     default:
         return 1;

@@ -142,7 +142,8 @@ static void check_values(const ElementRun *run, void *context)
     const float *want = check->want + run->logical;
     run_load(run, check->type, check->output, got);
     if (type_is_integer(check->type)) {
-        float least = check->type == TYPE_I8 ? -128 : 0, most = least + 255;
+        float least = check->type == TYPE_I32 ? -INFINITY : check->type == TYPE_I8 ? -128 : 0;
+        float most = check->type == TYPE_I32 ? INFINITY : least + 255;
         for (int64_t i = 0; i < run->length; i++)
             saturated[i] = want[i] < least ? least : want[i] > most ? most : want[i];
         if (check->tolerance.rounded)

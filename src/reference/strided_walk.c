@@ -104,6 +104,10 @@ static void load(ElementRun run, DataType type, const void *restrict buffer, flo
         values[i] = ((const int8_t *)buffer)[run.first + i * run.step];
     for (int64_t i = 0; type == TYPE_U8 && i < run.length; i++)
         values[i] = ((const uint8_t *)buffer)[run.first + i * run.step];
+    for (int64_t i = 0; type == TYPE_I32 && i < run.length; i++) {
+        int64_t whole = ((const int32_t *)buffer)[run.first + i * run.step];
+        values[i] = llabs(whole) <= LARGEST_EXACT_INTEGER ? (float)whole : NAN;
+    }
 }
 
 ALSO_FOR("avx512f", "avx2")
@@ -118,6 +122,9 @@ static void store(ElementRun run, DataType type, const float *restrict values,
         ((int8_t *)buffer)[run.first + i * run.step] = (int8_t)saturate(values[i], -128, 127);
     for (int64_t i = 0; type == TYPE_U8 && i < run.length; i++)
         ((uint8_t *)buffer)[run.first + i * run.step] = (uint8_t)saturate(values[i], 0, 255);
+    for (int64_t i = 0; type == TYPE_I32 && i < run.length; i++)
+        ((int32_t *)buffer)[run.first + i * run.step] =
+            fabsf(values[i]) <= LARGEST_EXACT_INTEGER ? (int32_t)nearbyintf(values[i]) : INT32_MIN;
 }
 
 void run_load(const ElementRun *run, DataType type, const void *buffer, float *values)
@@ -132,7 +139,7 @@ void run_store(const ElementRun *run, DataType type, const float *values, void *
 
 void values_round(DataType type, float *values, int64_t count)
 {
-    uint16_t buffer[RUN_MAX_LENGTH];
+    uint32_t buffer[RUN_MAX_LENGTH];
     for (int64_t done = 0; type != TYPE_F32 && done < count; done += RUN_MAX_LENGTH) {
         ElementRun run = {.step = 1, .length = min_i64(RUN_MAX_LENGTH, count - done)};
         store(run, type, values + done, buffer);

@@ -17,7 +17,7 @@ void runs_for_each(const Tensor *tensor, void (*body)(const ElementRun *run, voi
                    void *context);
 
 void run_load(const ElementRun *run, DataType type, const void *buffer, float *values);
-// Rounds to the nearest, ties to even. Integers saturate.
+// Rounds to the nearest, ties to even. Bytes saturate; for i32 see LARGEST_EXACT_INTEGER.
 void run_store(const ElementRun *run, DataType type, const float *values, void *buffer);
 // Replaces each value by what a buffer of that type would hold.
 void values_round(DataType type, float *values, int64_t count);

@@ -15,8 +15,11 @@ static void set_defaults(Layer *layer)
 
 static bool shape(Layer *layer, Error *error)
 {
-    static const int64_t exact_up_to[] = {
-        [TYPE_F32] = 1 << 24, [TYPE_F16] = 2048, [TYPE_I8] = INT8_MAX, [TYPE_U8] = UINT8_MAX};
+    static const int64_t exact_up_to[] = {[TYPE_F32] = LARGEST_EXACT_INTEGER,
+                                          [TYPE_I32] = LARGEST_EXACT_INTEGER,
+                                          [TYPE_F16] = 2048,
+                                          [TYPE_I8] = INT8_MAX,
+                                          [TYPE_U8] = UINT8_MAX};
     int64_t positions = layer->inputs[0].size[layer->axis];
     if (layer->top_k < 1 || layer->top_k > positions)
         return error_set(error, ERROR_INPUT,
@@ -60,4 +63,5 @@ const KindInfo arg_max_min_kind = {
     MODES(MODE_MAX, MODE_MIN),
     .set_defaults = set_defaults,
     .sample = sample,
+    .takes_integers = true,
 };

@@ -45,4 +45,5 @@ const KindInfo concat_kind = {
     .output_axis = axis_kept,
     .sample = sample,
     .joins_inputs = true,
+    .takes_integers = true,
 };

@@ -51,4 +51,5 @@ const KindInfo permute_kind = {
     .set_defaults = set_defaults,
     .sample = sample,
     .ignores_format = true,
+    .takes_integers = true,
 };

@@ -12,4 +12,5 @@ const KindInfo reorder_kind = {
     .output_axis = axis_kept,
     .ignores_format = true,
     .converts_layout = true,
+    .takes_integers = true,
 };

@@ -49,4 +49,5 @@ const KindInfo reshape_kind = {
     .output_rank = OUTPUT_RANK_STATED,
     .keeps_order = true,
     .ignores_format = true,
+    .takes_integers = true,
 };

@@ -108,6 +108,7 @@ START_TEST(activations_match_tabulated_values)
         {{ACT_HARD_SIGMOID, 0.3F, 0.5F}, 0.2F, 1},
         {{ACT_HARD_SWISH}, -1 / 3.0F, 5 / 3.0F},
         {{ACT_SWISH}, -0.2689414F, 1.7615942F},
+        {{ACT_GELU_TANH}, -0.1588080F, 1.9545977F},
         {{ACT_GELU}, -0.1586553F, 1.9544997F},
         {{ACT_SOFTPLUS}, 0.3132617F, 2.126928F},
         {{ACT_ABS}, 1, 2},
