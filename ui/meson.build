@@ -62,6 +62,8 @@ ui_sources = files(
   'tui/views/layers_actions.c',
   'tui/views/merge.c',
   'tui/views/pager.c',
+  'tui/views/picker.c',
+  'tui/views/picks.c',
   'tui/views/planner.c',
   'tui/views/reasons.c',
   'tui/views/rows.c',

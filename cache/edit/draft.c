@@ -1,5 +1,6 @@
 #include "cache/edit/draft.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/lock.h"
 #include "cache/edit/edit.h"
@@ -104,7 +105,7 @@ bool draft_has_edits(const Draft *draft)
 
 static UndoNote note_step(const Draft *draft, const char *label)
 {
-    UndoNote note = {xstrdup(label), draft->saves, draft->has_edits};
+    UndoNote note = {xstrdup(label), draft->saves, draft->has_edits, clock_now()};
     conflicts_add_all(&note.conflicts, &draft->conflicts);
     return note;
 }
@@ -126,9 +127,20 @@ void draft_replay(Draft *draft, const Cache *base, const Cache *edited, const ch
         draft, rebase_changes(base, edited, draft->current, PREFER_OURS, &draft->conflicts), label);
 }
 
+static const UndoNote *next_note(const Draft *draft, UndoDirection direction)
+{
+    return history_last_note(direction == DIRECTION_UNDO ? &draft->undo : &draft->redo);
+}
+
 const char *draft_next_step(const Draft *draft, UndoDirection direction)
 {
-    return history_last_label(direction == DIRECTION_UNDO ? &draft->undo : &draft->redo);
+    const UndoNote *note = next_note(draft, direction);
+    return note ? note->label : NULL;
+}
+
+double draft_next_step_time(const Draft *draft, UndoDirection direction)
+{
+    return next_note(draft, direction)->when;
 }
 
 // Where the file has changed since the step, and the step takes back the edit that hid that, the

@@ -29,6 +29,8 @@ bool draft_has_edits(const Draft *draft);
 void draft_commit(Draft *draft, Cache *edited, const char *label);
 // The label of the step that would be undone or redone, or NULL when there is none.
 const char *draft_next_step(const Draft *draft, UndoDirection direction);
+// When that step, which must be there, was last made or taken back, by clock_now.
+double draft_next_step_time(const Draft *draft, UndoDirection direction);
 // Takes that step. What has reached the file since stays, be it a winner or another process's
 // change; the result counts the entries that the step left alone for that reason.
 size_t draft_take_step(Draft *draft, UndoDirection direction);

@@ -90,9 +90,9 @@ void history_push(UndoHistory *history, const Cache *before, const Cache *after,
     forget_oldest(history);
 }
 
-const char *history_last_label(const UndoHistory *history)
+const UndoNote *history_last_note(const UndoHistory *history)
 {
-    return history->count ? vector_last(history)->note.label : NULL;
+    return history->count ? &vector_last(history)->note : NULL;
 }
 
 static Cache *rebuild_before(const UndoStep *step)

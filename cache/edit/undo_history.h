@@ -11,13 +11,14 @@ typedef struct {
     char *label;
     size_t saves; // how often the draft had been written
     bool had_edits;
+    double when; // it was noted, by clock_now
     SaveConflicts conflicts;
 } UndoNote;
 
 // Takes over the note.
 void history_push(UndoHistory *history, const Cache *before, const Cache *after, UndoNote note);
-// The last step's label, or NULL when there is none.
-const char *history_last_label(const UndoHistory *history);
+// The last step's, or NULL when there is none.
+const UndoNote *history_last_note(const UndoHistory *history);
 // Takes off the last step, which must be there. The caller frees the note and releases both caches.
 UndoNote history_pop(UndoHistory *history, Cache **before, Cache **after);
 void history_free(UndoHistory *history);

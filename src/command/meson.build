@@ -56,6 +56,7 @@ command_sources = files(
   'select/what_if.c',
   'session/help.c',
   'session/session.c',
+  'session/undo.c',
   'table.c',
   'tune/controls.c',
   'tune/json.c',

@@ -43,9 +43,10 @@ struct Context {
     unsigned long revision; // grows whenever a command or a job may have changed something
 
     LayerList layers;
-    char *layers_origin; // the file or example that they came from, or NULL
-    bool layers_edited;  // since they were opened or saved
-    Rows rows;           // that were opened in place of layers
+    char *layers_origin;                // the file or example that they came from, or NULL
+    bool layers_edited;                 // since they were opened or saved
+    struct LayerHistory *layer_history; // see context/edit/layer_history.h; NULL until an edit
+    Rows rows;                          // that were opened in place of layers
 
     struct Model *model;            // that they came from, or NULL
     MeasuredTimes run_times;        // of its latest `run`

@@ -3,6 +3,7 @@
 
 #include "base/lookalike.h"
 #include "base/number.h"
+#include "context/edit/layer_history.h"
 #include "context/openvino.h"
 #include "context/rows.h"
 #include "layer/identity.h"
@@ -155,6 +156,7 @@ void context_set_layers(Context *context, LayerList *layers, const char *origin)
     free(context->layers_origin);
     context->layers_origin = copy;
     context->layers_edited = false;
+    layer_history_clear(context);
     model_choices_release(context->choices);
     context->choices = NULL;
     model_release(context->model);

@@ -2,6 +2,7 @@
 #include "context/context.h"
 
 #include "context/cache/caches.h"
+#include "context/edit/layer_history.h"
 #include "context/openvino.h"
 #include "context/rows.h"
 #include "model/plan/choices.h"
@@ -17,6 +18,7 @@ Context *context_new(void)
 void context_free(Context *context)
 {
     layer_list_free(&context->layers);
+    layer_history_clear(context);
     free(context->layers_origin);
     rows_free(&context->rows);
     context_close_openvino_model(context);

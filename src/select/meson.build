@@ -14,5 +14,6 @@ select_sources = files(
   'snapshot.c',
   'verdict.c',
   'what_if.c',
+  'what_if_better.c',
   'what_if_moves.c',
 )

@@ -65,10 +65,11 @@ static bool descend(const Kernel *kernel, Situation *situation, bool may_detour)
     int distance = verdict_distance(kernel, &situation->layer, &situation->device, false);
     for (int moves = 0; distance > 0 && moves < MOST_MOVES; moves++) {
         WhatIfStep step = {kernel, distance, *situation, distance, .from = situation};
-        if (distance == 1)
+        if (distance == 1 && !situation->keeps_maths)
             try_more_room(&step);
         moves_of_storage(kernel, situation, consider, &step);
-        if (step.distance == distance || cost_per_check(&step, &step.best, step.distance) > 2)
+        if (!situation->keeps_maths &&
+            (step.distance == distance || cost_per_check(&step, &step.best, step.distance) > 2))
             moves_of_shape(kernel, situation, consider, &step);
         bool stuck = step.distance == distance;
         for (size_t i = 0; i < step.detours.count && stuck && may_detour && step.distance; i++) {
@@ -141,6 +142,19 @@ static bool works(const Kernel *kernel, const Layer *layer, const char *changes,
     return false;
 }
 
+// Every kind names these fields alike: layout, out_layout, in_pad, in2_pad. `pad` is the filter's.
+static char *join_maths_changes(const Strings *words)
+{
+    Text text = {0};
+    vector_each (word, words) {
+        if (**word && !strstr(*word, "layout=") && !strstr(*word, "_pad=")) {
+            text_separate(&text, " ");
+            text_append(&text, *word);
+        }
+    }
+    return text_take(&text);
+}
+
 // Drops each change that turns out not to be needed, and proves the rest as a user would type it.
 static bool keep_needed_changes(const Kernel *kernel, const Layer *layer, const Situation *found,
                                 WhatIf *what_if)
@@ -155,10 +169,12 @@ static bool keep_needed_changes(const Kernel *kernel, const Layer *layer, const 
         }
     }
     what_if->layer_changes = join_without(&words, words.count);
+    what_if->maths_changes = join_maths_changes(&words);
     return works(kernel, layer, what_if->layer_changes, &found->device, &what_if->layer);
 }
 
-bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device, WhatIf *what_if)
+static bool search(const Kernel *kernel, const Layer *layer, const Device *device, bool keeps_maths,
+                   WhatIf *what_if)
 {
     *what_if = (WhatIf){0};
     const uint64_t *sets = kernel->key.sets;
@@ -166,7 +182,7 @@ bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device
     if (kernel->defect || !(kernel->kinds & BIT(layer->kind)) ||
         !(sets[KEY_INPUT_LAYOUTS] & real_layouts) || !(sets[KEY_OUTPUT_LAYOUTS] & real_layouts))
         return false;
-    Situation situation = {.device = *device};
+    Situation situation = {.device = *device, .keeps_maths = keeps_maths};
     situation.device.capabilities |= (uint32_t)sets[KEY_CAPABILITIES];
     situation.layer = closest_variant(kernel, layer, &situation.device);
     if (!descend(kernel, &situation, true))
@@ -185,6 +201,30 @@ bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device
     if (needed->local_memory_bytes != device->local_memory_bytes)
         what_if->local_memory_bytes = needed->local_memory_bytes;
     return true;
+}
+
+bool what_if_find(const Kernel *kernel, const Layer *layer, const Device *device, WhatIf *what_if)
+{
+    bool found = search(kernel, layer, device, false, what_if);
+    WhatIf harmless;
+    // The search is greedy, so a change of the maths may have hidden several harmless ones.
+    if ((found && !*what_if->maths_changes) || !search(kernel, layer, device, true, &harmless))
+        return found;
+    what_if_free(what_if);
+    *what_if = harmless;
+    return true;
+}
+
+bool what_if_find_harmless(const Kernel *kernel, const Layer *layer, const Device *device,
+                           WhatIf *what_if)
+{
+    if (kernel->key.sets[KEY_CAPABILITIES] & ~device->capabilities ||
+        !search(kernel, layer, device, true, what_if))
+        return false;
+    if (!*what_if->maths_changes)
+        return true;
+    what_if_free(what_if);
+    return false;
 }
 
 bool what_if_needs_device(const WhatIf *what_if)
@@ -228,6 +268,8 @@ cJSON *what_if_to_json(const WhatIf *what_if)
     cJSON *object = cJSON_CreateObject();
     json_add_owned(object, "text", what_if_describe(what_if));
     json_add_string(object, "changes", what_if->layer_changes);
+    cJSON_AddBoolToObject(object, "keeps_maths", !*what_if->maths_changes);
+    json_add_string(object, "maths_changes", what_if->maths_changes);
     json_add_owned(object, "layer", spec_format(&what_if->layer));
     if (!what_if_needs_device(what_if)) {
         cJSON_AddNullToObject(object, "device");
@@ -247,5 +289,6 @@ cJSON *what_if_to_json(const WhatIf *what_if)
 void what_if_free(WhatIf *what_if)
 {
     free(what_if->layer_changes);
-    what_if->layer_changes = NULL;
+    free(what_if->maths_changes);
+    what_if->layer_changes = what_if->maths_changes = NULL;
 }

@@ -185,9 +185,12 @@ void moves_of_storage(const Kernel *kernel, const Situation *from, MoveVisitor *
                       void *context)
 {
     MoveGenerator moves = {kernel, from, *from, visit, context};
-    move_types(&moves);
+    if (!from->keeps_maths)
+        move_types(&moves);
     move_layouts(&moves);
     move_padding(&moves);
+    if (from->keeps_maths)
+        return;
     move_features(&moves);
     move_device(&moves);
 }

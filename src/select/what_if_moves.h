@@ -5,8 +5,9 @@
 
 typedef struct {
     Layer layer;
-    Device device; // shares the real one's strings
-    double cost;   // of the moves so far: a change of storage costs least, and of shape most
+    Device device;    // shares the real one's strings
+    double cost;      // of the moves so far: a change of storage costs least, and of shape most
+    bool keeps_maths; // only layouts and padding may change
 } Situation;
 
 typedef void MoveVisitor(const Situation *moved, void *context);

@@ -357,7 +357,7 @@ def test_a_dry_run_of_undo_takes_no_step(ts, path):
     text = ts.text(
         "--cache", path, "-c", "cache rm --units 24 1; undo -n; try redo; cache stats c.json"
     )
-    assert "Would undo cache rm (1 removed)" in text and "no cache edit to redo" in text
+    assert "Would undo cache rm (1 removed)" in text and "no edit to redo" in text
     assert "leaves out the unsaved edits to c.json" in text
     assert len(lookups(path)) == 2
 

@@ -10,8 +10,8 @@ def test_a_rejected_kernel_is_explained_and_its_what_if_gets_it_chosen(ts, start
     terminal.filter("gpu_bfyx_f16")
     terminal.wait(
         "Why not convolution_gpu_bfyx_f16 ",
-        re.compile(r"layer has +kernel supports"),
-        re.compile(r"✗ input_layout +bfyx +b_fs_yx_fsv16"),
+        re.compile(r"layer has +but the kernel"),
+        re.compile(r"✗ input_layout +bfyx +supports b_fs_yx_fsv16"),
         "usable with: layout=b_fs_yx_fsv16",
     )
     terminal.press("y")

@@ -69,9 +69,11 @@ static void render_candidate(const cJSON *data, const cJSON *candidate, Text *te
     text_printf(text, "%s%s\n", optional_bool(candidate, "forced") ? "  (forced)" : "",
                 data_bool(candidate, "key_only") ? "  (key only)" : "");
     render_reasons(data_get(candidate, "reasons"), text);
-    const char *what_if = optional_string(optional_get(candidate, "what_if"), "text");
-    if (*what_if)
-        text_printf(text, "      usable with: %s\n", what_if);
+    const cJSON *what_if = optional_get(candidate, "what_if");
+    if (*optional_string(what_if, "text"))
+        text_printf(text, "      %s with: %s\n",
+                    data_bool(what_if, "keeps_maths") ? "usable" : "only for other maths,",
+                    data_string(what_if, "text"));
 }
 
 static void render_entry(const cJSON *data, const cJSON *entry, Text *text)
@@ -182,10 +184,38 @@ static void render_comparison(const cJSON *data, Text *text)
                 render_count(cJSON_GetArraySize(layers), "layer", "layers"));
 }
 
+char *render_ranked_kernel(const cJSON *choice)
+{
+    const char *kernel = data_string(choice, "kernel");
+    return !*kernel ? xstrdup("no kernel")
+           : data_number(choice, "time_us") > 0
+               ? xasprintf("%s (%s)", kernel, data_time(choice, "time_us"))
+               : xasprintf("%s (priority %s)", kernel, data_string(choice, "priority_name"));
+}
+
+static void render_what_if(const cJSON *data, Text *text)
+{
+    const cJSON *layers = optional_get(data, "layers");
+    if (!layers) {
+        text_printf(text, "%s\n", data_string(data, "message"));
+        return;
+    }
+    Table table = table_new(layers->child ? "layer|has|would get|with" : "|");
+    json_each (row, layers) {
+        SCOPED char *now = render_ranked_kernel(data_get(row, "now"));
+        SCOPED char *then = render_ranked_kernel(data_get(row, "then"));
+        table_cell(&table, "%s", data_string(row, "name"));
+        table_cell(&table, "%s", now);
+        table_cell(&table, "%s", then);
+        table_cell(&table, "%s", data_string(row, "changes"));
+    }
+    table_finish(&table, "", text);
+    text_printf(text, "Another layout or padding %s a better kernel for %d of %s.\n",
+                data_bool(data, "applied") ? "got" : "would get", cJSON_GetArraySize(layers),
+                data_count(data, "searched", "layer", "layers"));
+}
+
 const Renderer explain_renderers[] = {
-    {"layers", render_layers},
-    {"explain", render_explanation},
-    {"key", render_key},
-    {"compare", render_comparison},
-    {0},
+    {"layers", render_layers},   {"explain", render_explanation}, {"key", render_key},
+    {"what-if", render_what_if}, {"compare", render_comparison},  {0},
 };

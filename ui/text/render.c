@@ -143,6 +143,11 @@ const char *render_count(int64_t count, const char *one, const char *many)
     return briefly("%s%s%s", group_digits(count), *noun ? " " : "", noun);
 }
 
+const char *render_index(int64_t index)
+{
+    return index < 0 ? "default" : briefly("#%" PRId64, index);
+}
+
 void render_list(const cJSON *list, Text *text)
 {
     json_each (item, list)

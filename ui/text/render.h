@@ -23,6 +23,8 @@ const char *render_time(double microseconds);
 const char *render_clock(double seconds);
 // "1 entry", "11,875 entries". Valid for the next few calls.
 const char *render_count(int64_t count, const char *one, const char *many);
+// "#412", or "default" for index -1. Valid for the next few calls.
+const char *render_index(int64_t index);
 // A field of the data as a time, or as a count.
 #define data_time(object, name) render_time(data_number(object, name))
 #define data_count(object, name, one, many) render_count(data_integer(object, name), one, many)
@@ -37,6 +39,8 @@ void render_log(const char *log, bool whole, Text *text);
 // A paragraph, broken into lines that fit 80 columns, each after `indent` spaces.
 void render_paragraph(const char *paragraph, int indent, Text *text);
 
+// A side of `what-if all`: "conv_ref (priority 8)", or with its time. The caller frees it.
+char *render_ranked_kernel(const cJSON *choice);
 // What `explain` decoded from one of OpenVINO's error messages.
 void render_message_report(const cJSON *report, Text *text);
 // The options and commands of `help`, as roff.

@@ -2,6 +2,7 @@
 #include "ui/tui/explorer.h"
 
 #include "ui/tui/views/panes.h"
+#include "ui/tui/views/picks.h"
 #include "ui/tui/widgets/prompt.h"
 
 #include <limits.h>
@@ -122,8 +123,10 @@ static const Action moving_actions[] = {
 static const Action general_actions[] = {
     {":", "command", "Type a command; Tab completes and Ctrl-r searches", "", .asks = true},
     {"o", NULL, "Open layers, a model, a cache or a profile", "open ", .asks = true},
+    {"K", NULL, "Pick the catalog of kernels", .run = pick_catalog},
+    {"V", NULL, "Pick the device, or a profile", .run = pick_device},
     {"O", NULL, "Show the latest long output", .run = show_output},
-    {"u", NULL, "Undo an edit of the cache", "undo"},
+    {"u", NULL, "Undo an edit of the layers or the cache", "undo"},
     {"U Ctrl-r", NULL, "Redo it", "redo"},
     {"w", NULL, "Save the cache", "cache save"},
     {"H", NULL, "Save the commands so far as a script", "history save ", .asks = true},

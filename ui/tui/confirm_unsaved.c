@@ -107,3 +107,12 @@ void confirm_and_run(Explorer *explorer, const char *line)
     else
         run_held_line(explorer);
 }
+
+void confirm_line(Explorer *explorer, const char *title, char *text, const char *line)
+{
+    // Not y, which may have asked for it, and is easily pressed twice.
+    static const Answer answers[] = {{"c", "change it", .run = run_held_line}, {0}};
+    text_clear(&explorer->held_line);
+    text_append(&explorer->held_line, line);
+    explorer_ask(explorer, title, text, answers);
+}

@@ -154,6 +154,8 @@ bool keys_handle(Explorer *explorer, const Keys *keys);
 bool view_has_unsaved(const Explorer *explorer, ViewId view);
 // Runs a typed line, or first asks, if it would replace unsaved layers.
 void confirm_and_run(Explorer *explorer, const char *line);
+// Asks before it runs the line. Takes over `text`.
+void confirm_line(Explorer *explorer, const char *title, char *text, const char *line);
 // After `quit`: starts to leave, or asks about what is unsaved.
 void confirm_quit(Explorer *explorer);
 // Cancels the jobs. The main loop ends when they have.

@@ -142,8 +142,11 @@ static bool is_stray_text(const Explorer *explorer, const Key *key)
 static bool must_wait(const Explorer *explorer, const Key *key)
 {
     const CommandLine *opening = runner_opening(explorer);
-    if (!opening || explorer->questions.count || explorer->too_small)
+    if (explorer->questions.count || explorer->too_small)
         return false;
+    if (!opening)
+        return explorer_top(explorer)->waits && prompt_kind() == PROMPT_CLOSED &&
+               !is_named(key, "Esc") && !is_named(key, "q");
     if (clock_now() < opening->started + QUICK_OPEN_SECONDS)
         return true;
     return prompt_kind() != PROMPT_COMMAND && !explorer->overlays.count &&

@@ -36,6 +36,11 @@ static void report(Explorer *explorer, const CommandLine *pending, Result *resul
         View *view = explorer->views[id];
         shown |= view->type->on_result && view->type->on_result(view, result);
     }
+    // One may close itself, or open another.
+    for (size_t i = explorer->overlays.count; i-- > 0;) {
+        View *view = i < explorer->overlays.count ? explorer->overlays.items[i] : NULL;
+        shown |= view && view->type->on_result && view->type->on_result(view, result);
+    }
     if (!quiet && origin == ORIGIN_START)
         gather_start_error(explorer, &result->error);
     if (!quiet)

@@ -190,30 +190,6 @@ static bool work_repair(ReadJob *read_job, Error *error)
     return ok;
 }
 
-// undo and redo.
-static bool run_undo(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
-                     Error *error)
-{
-    (void)error;
-    static const char *const verbs[][2] = {{"Undid", "Would undo"}, {"Redid", "Would redo"}};
-    UndoDirection direction =
-        strcmp(invocation->command->name, "undo") == 0 ? DIRECTION_UNDO : DIRECTION_REDO;
-    bool dry_run = invocation_has(invocation, "dry-run");
-    Draft *draft = open_caches_peek(workspace->context);
-    const char *step = draft ? draft_next_step(draft, direction) : NULL;
-    json_add_string(outcome->data, "step", step);
-    if (!step) {
-        outcome->status = STATUS_NO;
-        outcome_say(outcome, "There is no cache edit to %s.", invocation->command->name);
-        return true;
-    }
-    outcome_say(outcome, "%s %s.", verbs[direction][dry_run], step);
-    size_t overtaken = dry_run ? 0 : draft_take_step(draft, direction);
-    if (overtaken)
-        outcome_note(outcome, "What was stored since stays, in %zu of its entries.", overtaken);
-    return true;
-}
-
 static const Option open_options[] = {
     {"browse", NULL, "Only to read or edit it: tuning keeps the cache that it has"},
     {0},
@@ -229,7 +205,6 @@ static const Option save_options[] = {
 };
 static const Option recover_options[] = {{"discard", NULL, "Drop the edits instead"}, {0}};
 static const Option repair_options[] = {OUTPUT_OPTION("The file to write"), DRY_RUN_OPTION, {0}};
-static const Option undo_options[] = {DRY_RUN_OPTION, {0}};
 
 const Command cache_file_commands[] = {
     {"cache open", "[FILE]", 0, 1, COMPLETE_PATH, open_options, "Make a file the current cache",
@@ -255,9 +230,5 @@ const Command cache_file_commands[] = {
      "It also removes a byte-order mark, and joins repeated sections. A damaged file is never "
      "replaced, so OUT must then be another.",
      read_job_run, .read_job = &(const ReadJobType){work_repair, .returns_number = true}},
-    {"undo", "", 0, 0, COMPLETE_NOTHING, undo_options,
-     "Take back the last edit of the current cache",
-     "What tuning or another process has stored since then stays.", run_undo},
-    {"redo", "", 0, 0, COMPLETE_NOTHING, undo_options, "Make an undone edit again", NULL, run_undo},
     {0},
 };

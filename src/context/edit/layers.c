@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/lookalike.h"
+#include "context/edit/layer_history.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
@@ -22,9 +23,20 @@ const NamedLayer *context_add_layer(Context *context, const char *name, const ch
               context_find_layer(context, spec, &layer, NULL, error);
     if (!ok)
         return NULL;
-    layer_list_add(layers, name, &layer);
-    context->layers_edited = true;
+    SCOPED char *label = xasprintf("layer add (%s)", name);
+    layer_history_begin(context, label);
+    layer_history_add(context, name, &layer);
     return vector_last(layers);
+}
+
+void context_replace_layer(Context *context, NamedLayer *named, const Layer *layer,
+                           const char *command)
+{
+    if (spec_equal(&named->layer, layer))
+        return;
+    SCOPED char *label = xasprintf("%s (%s)", command, named->name);
+    layer_history_begin(context, label);
+    layer_history_set(context, named, layer);
 }
 
 const NamedLayer *context_change_layer(Context *context, const char *name, const char *changes,
@@ -35,8 +47,7 @@ const NamedLayer *context_change_layer(Context *context, const char *name, const
     if (!named || !(spec_has_kind(changes) ? spec_parse(changes, &layer, error)
                                            : spec_change(&named->layer, changes, &layer, error)))
         return NULL;
-    named->layer = layer;
-    context->layers_edited = true;
+    context_replace_layer(context, named, &layer, "layer set");
     return named;
 }
 
@@ -50,15 +61,12 @@ bool context_remove_layers(Context *context, const Strings *rows, Error *error)
             return false;
         strings_add(&names, named->name);
     }
-    size_t kept = 0;
-    vector_each (named, &context->layers) {
-        if (strings_contain(&names, named->name))
-            free(named->name);
-        else
-            context->layers.items[kept++] = *named;
-    }
-    context->layers.count = kept;
-    context->layers_edited = true;
+    SCOPED char *label = names.count == 1 ? xasprintf("layer rm (%s)", names.items[0])
+                                          : xasprintf("layer rm (%zu layers)", names.count);
+    layer_history_begin(context, label);
+    for (size_t i = context->layers.count; i-- > 0;)
+        if (strings_contain(&names, context->layers.items[i].name))
+            layer_history_remove(context, &context->layers.items[i]);
     return true;
 }
 
@@ -70,7 +78,8 @@ bool context_save_layers(Context *context, const char *path, Error *error)
         return error_set(error, ERROR_USAGE, "%s is not a .layers file; choose another name", path);
     if (!layers_file_write(path, &context->layers, context->layers_origin, error))
         return false;
-    context->layers_edited &= file_is_stream(path);
+    if (!file_is_stream(path))
+        layer_history_note_saved(context);
     return true;
 }
 

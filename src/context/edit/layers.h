@@ -9,6 +9,9 @@ const NamedLayer *context_add_layer(Context *context, const char *name, const ch
 // `changes` are FIELD=VALUE words, or a whole spec.
 const NamedLayer *context_change_layer(Context *context, const char *name, const char *changes,
                                        Error *error);
+// One step to undo, named for the command; or nothing, if the layer stays the same.
+void context_replace_layer(Context *context, NamedLayer *named, const Layer *layer,
+                           const char *command);
 bool context_remove_layers(Context *context, const Strings *rows, Error *error);
 bool context_save_layers(Context *context, const char *path, Error *error);
 

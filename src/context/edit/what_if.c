@@ -1,5 +1,6 @@
 #include "context/edit/what_if.h"
 
+#include "context/edit/layers.h"
 #include "context/model/model_plan.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
@@ -21,6 +22,19 @@ WhatIfSearch *what_if_search_new(Context *context, const Strings *layer_words,
     return search;
 }
 
+NamedLayer *what_if_find_open(Context *context, const char *name, const Layer *searched,
+                              Error *error)
+{
+    NamedLayer *named = layer_list_find(&context->layers, name);
+    if (!named)
+        error_set(error, ERROR_USAGE, "--apply needs an open layer; 'layer add' opens one");
+    else if (!spec_equal(&named->layer, searched))
+        error_set(error, ERROR_USAGE, "the layer was changed meanwhile");
+    else
+        return named;
+    return NULL;
+}
+
 bool what_if_apply(Context *context, const WhatIfSearch *search, Error *error)
 {
     const WhatIf *what_if = &search->what_if;
@@ -29,13 +43,15 @@ bool what_if_apply(Context *context, const WhatIfSearch *search, Error *error)
         return error_set(error, ERROR_USAGE, "no change to the layer alone would do; it needs %s",
                          needs);
     }
-    NamedLayer *named = layer_list_find(&context->layers, search->name);
+    NamedLayer *named = what_if_find_open(context, search->name, &search->layer, error);
     if (!named)
-        return error_set(error, ERROR_USAGE, "--apply needs an open layer; 'layer add' opens one");
-    if (!spec_equal(&named->layer, &search->layer))
-        return error_set(error, ERROR_USAGE, "the layer was changed meanwhile");
-    named->layer = what_if->layer;
-    context->layers_edited |= *what_if->layer_changes != '\0';
+        return false;
+    if (*what_if->maths_changes && !search->anyway)
+        return error_set(error, ERROR_USAGE,
+                         "%s needs %s, which changes what %s computes; --anyway applies it all "
+                         "the same",
+                         search->kernel->name, what_if->maths_changes, named->name);
+    context_replace_layer(context, named, &what_if->layer, "what-if");
     return true;
 }
 

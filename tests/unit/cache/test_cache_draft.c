@@ -172,7 +172,7 @@ START_TEST(the_oldest_steps_are_forgotten_past_the_limit)
     for (int i = 0; i < 5; i++)
         history_push(&history, draft_cache(mine), large, (UndoNote){xasprintf("%d", i)});
     ck_assert_uint_eq(history.count, 3);
-    ck_assert_str_eq(history_last_label(&history), "4");
+    ck_assert_str_eq(history_last_note(&history)->label, "4");
     history_free(&history);
     cache_release(large);
 }

@@ -47,6 +47,8 @@ void candidates_draw(CandidatesView *view, Rect pane);
 void reasons_draw(CandidatesView *view, Rect pane);
 // The same in full, in the pager.
 void reasons_open(View *base);
+// Asks before it applies a what-if that changes what the layer computes.
+void reasons_confirm_what_if(View *base);
 
 // times.c: how long a choice takes on the current device; 0 when that isn't known. No time is ever
 // taken from another kernel, configuration, variant or device.

@@ -3,6 +3,7 @@
 #include "ui/tui/views/candidates.h"
 #include "ui/tui/views/layers.h"
 #include "ui/tui/views/panes.h"
+#include "ui/tui/views/picks.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -62,6 +63,11 @@ static bool append_what_if(View *view, Text *text)
     return true;
 }
 
+static bool keeps_maths(View *view)
+{
+    return !*candidates_what_if((CandidatesView *)view)->maths_changes;
+}
+
 static bool in_layers(View *view)
 {
     return view->focus == LAYERS_PANE && layers_view_selected(view);
@@ -86,13 +92,17 @@ const Placeholder layers_placeholders[] = {
     {"denied", append_denied, ""},
     {"what_if", append_what_if,
      "select a rejected candidate that a change of the layer would help"},
+    {"harmless", .missing = "", .holds = keeps_maths},
     {"in_layers", .missing = "select a layer in the first pane", .holds = in_layers},
     {0},
 };
 
 const Action layers_actions[] = {
     {"Enter", "candidates", "Go to the layer's candidates", "{in_layers}", .run = enter_candidates},
-    {"y", "apply what-if", "Change the layer as the what-if says", "layer set {layer} {what_if}"},
+    {"y", "apply what-if", "Change the layout or padding as the what-if says",
+     "layer set {layer} {what_if}{harmless}"},
+    {"y", "change the maths", "For any other what-if: ask, and then change the layer",
+     "{layer}{what_if}", .run = reasons_confirm_what_if},
     {"t", "tune", "Tune the layer", "tune {layer}"},
     {"T", "tune all", "Tune every layer", "tune all{in_layers}"},
     {"T", NULL, "Among the candidates: tune with this one only", "tune {layer} --kernel {usable}"},
@@ -110,6 +120,8 @@ const Action layers_actions[] = {
     {"i", NULL, "Its key, constraints and tunables", "kernel show {kernel}"},
     {"E", "$EDITOR", "Edit its source, then reload it", "{kernel}", .run = kernel_edit_source},
     {"Enter", NULL, "On a candidate: every reason in full", "{kernel}", .run = reasons_open},
+    {"Y", NULL, "List the changes of layout and padding that get layers better kernels",
+     .run = pick_better_kernels},
     {"B", NULL, "Time every layer", "bench all"},
     {"R", NULL, "Run the whole model", "run"},
     {"x", NULL, "Explain the layer in full", "explain {layer}"},

@@ -27,19 +27,33 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
     draw_field(&area, "kernel", STYLE_PLAIN, "%s", kernel->summary ? kernel->summary : "");
 }
 
-static void draw_what_if(CandidatesView *view, Rect *area)
+// NULL when there is none. The caller frees it.
+static char *what_if_in_words(CandidatesView *view)
 {
     const WhatIf *what_if = candidates_what_if(view);
     if (!what_if)
-        return;
+        return NULL;
     SCOPED char *description = what_if_describe(what_if);
-    bool applies = *what_if->layer_changes;
-    SCOPED char *text =
-        xasprintf("usable with: %s%s", description, applies ? "  (y applies it)" : "");
+    if (*what_if->maths_changes)
+        return xasprintf("only for other maths, with: %s", description);
+    return xasprintf("usable with: %s%s", description,
+                     *what_if->layer_changes ? "  (same result; y applies it)" : "");
+}
+
+static int wrapped_lines(const char *text, int width)
+{
     SCOPED_STRINGS Strings lines = {0};
-    display_wrap(text, area->width, &lines);
-    Rect strip = rect_cut_bottom(area, (int)min_i64((int64_t)lines.count, 2));
-    draw_paragraph(&strip, STYLE_GOOD, text);
+    display_wrap(text, (int)max_i64(width, 1), &lines);
+    return (int)lines.count;
+}
+
+static void draw_what_if(CandidatesView *view, Rect *area)
+{
+    SCOPED char *text = what_if_in_words(view);
+    if (!text)
+        return;
+    Rect strip = rect_cut_bottom(area, (int)min_i64(wrapped_lines(text, area->width), 2));
+    draw_paragraph(&strip, *view->what_if.maths_changes ? STYLE_WARNING : STYLE_GOOD, text);
 }
 
 // A constraint's sentence says more than its expression. The values that end it are shown apart.
@@ -49,7 +63,17 @@ static char *supported_in_words(const Reason *reason)
     bool has_sentence =
         reason->check == CHECK_CONSTRAINT && text_ends_with(reason->message, values);
     size_t length = strlen(reason->message) - strlen(values);
-    return has_sentence ? xstrndup(reason->message, length) : xstrdup(reason->kernel_supports);
+    return has_sentence ? xstrndup(reason->message, length)
+                        : xasprintf("%s %s", reason->check < KEY_PART_COUNT ? "supports" : "needs",
+                                    reason->kernel_supports);
+}
+
+// Other failures concern no value of the layer, and then their message takes both columns.
+static bool compares_values(const Reason *reason)
+{
+    return *reason->layer_has && strcmp(reason->layer_has, "-") != 0 &&
+           strcmp(reason->kernel_supports, "-") != 0 && reason->check != KEY_CAPABILITIES &&
+           reason->check != CHECK_RESOURCES;
 }
 
 static void draw_reason(const Reason *reason, Rect *area, int check_width, int has_width)
@@ -60,8 +84,7 @@ static void draw_reason(const Reason *reason, Rect *area, int check_width, int h
     pen.end--;
     pen_write(&pen, STYLE_BAD, SYMBOL_NO);
     pen_printf(&pen, STYLE_PLAIN, " %s", check_names.names[reason->check]);
-    // Some failures compare nothing, and then their message takes both columns.
-    bool compares = *reason->layer_has && strcmp(reason->layer_has, "-") != 0;
+    bool compares = compares_values(reason);
     Rect has = rect_cut_left(&supports, compares ? has_width : 0);
     rect_cut_left(&supports, compares ? COLUMN_GAP : 0);
     draw_paragraph(&has, STYLE_WARNING, compares ? reason->layer_has : "");
@@ -76,13 +99,14 @@ static void draw_failed_checks(const Reasons *reasons, Rect area)
     vector_each (reason, reasons) {
         check_width = (int)max_i64(check_width,
                                    draw_width(check_names.names[reason->check]) + 2 + COLUMN_GAP);
-        has_width = (int)max_i64(has_width, draw_width(reason->layer_has));
+        if (compares_values(reason))
+            has_width = (int)max_i64(has_width, draw_width(reason->layer_has));
     }
     has_width = (int)min_i64(has_width, (area.width - check_width) / 2);
     Pen pen = pen_next_line(&area);
     pen_cell(&pen, STYLE_MUTED, check_width, 0, "  check");
     pen_cell(&pen, STYLE_MUTED, has_width + COLUMN_GAP, 0, "layer has");
-    pen_write(&pen, STYLE_MUTED, "kernel supports");
+    pen_write(&pen, STYLE_MUTED, "but the kernel");
     for (size_t i = 0; i < reasons->count && area.height; i++) {
         int after = (int)(reasons->count - i - 1);
         if (area.height == 1 && after) {
@@ -128,17 +152,36 @@ void reasons_open(View *base)
 {
     CandidatesView *view = (CandidatesView *)base;
     const Verdict *verdict = candidates_selected(view);
-    const WhatIf *what_if = candidates_what_if(view);
+    const Kernel *chosen = view->selection.choice.kernel;
     SCOPED char *title = title_of(view, verdict), *spec = spec_format(&verdict->layer);
+    SCOPED char *what_if = what_if_in_words(view);
     SCOPED Text text = {0};
-    text_printf(&text, "%s\n%s\n\n", spec, view->selection.why);
     vector_each (reason, &verdict->reasons)
-        text_printf(&text, "%s %s: %s\n    layer has: %s\n    kernel supports: %s\n", SYMBOL_NO,
-                    check_names.names[reason->check], reason->message, reason->layer_has,
-                    reason->kernel_supports);
-    SCOPED char *description = what_if ? what_if_describe(what_if) : NULL;
-    if (description)
-        text_printf(&text, "\nusable with: %s\n\n", description);
+        text_printf(&text, "%s %s: %s\n", SYMBOL_NO, check_names.names[reason->check],
+                    reason->message);
+    if (what_if)
+        text_printf(&text, "%s\n", what_if);
+    if (verdict->usable && chosen != verdict->kernel)
+        text_printf(&text, "It passes every check, and has priority %s.\n",
+                    priority_name(verdict->priority));
+    text_separate(&text, "\n");
+    text_printf(&text, "%s is chosen: %s\n\n%s\n", chosen ? chosen->name : "Nothing",
+                view->selection.why, spec);
     text_append(&text, verdict->kernel->summary ? verdict->kernel->summary : "");
     pager_open(base->explorer, title, text_view(&text));
+}
+
+void reasons_confirm_what_if(View *base)
+{
+    CandidatesView *view = (CandidatesView *)base;
+    const WhatIf *what_if = candidates_what_if(view);
+    SCOPED char *name = words_quote(view->layer_name), *before = spec_format(&view->layer);
+    SCOPED char *line = xasprintf("layer set %s %s", name, what_if->layer_changes);
+    SCOPED char *after = spec_format(&what_if->layer);
+    confirm_line(base->explorer, "Change what the layer computes?",
+                 xasprintf("With %s, %s gives other results%s.\n\nnow:  %s\nthen: %s",
+                           what_if->maths_changes, view->layer_name,
+                           base->context->model ? ", and the model can't run it" : "", before,
+                           after),
+                 line);
 }

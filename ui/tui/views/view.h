@@ -59,6 +59,7 @@ struct View {
     List lists[3];
     size_t list_count, focus;
     unsigned long revision; // of the workspace, when view_is_behind last said so
+    bool waits;             // for a command that fills it; so do the keys that are meant for it
     int descriptor;         // wakes the main loop when it is readable; or -1
 };
 

@@ -169,6 +169,20 @@ static void measure_columns(List *list, size_t count, Cells *cells)
     }
 }
 
+int list_wanted_width(List *list)
+{
+    SCOPED_WITH(cells_free) Cells cells = {0};
+    size_t count = 0;
+    while (list->type->columns[count].title)
+        count++;
+    if (list->shown.count)
+        measure_columns(list, count, &cells);
+    int width = -rect_inside((Rect){0}).width - COLUMN_GAP;
+    for (size_t i = 0; i < count; i++)
+        width += list->widths[i] ? list->widths[i] + COLUMN_GAP : 0;
+    return width;
+}
+
 static void draw_row(const List *list, Pen pen, const int *widths, const Cells *cells, bool lit)
 {
     for (size_t i = 0; i < cells->count; i++) {

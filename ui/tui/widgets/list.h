@@ -59,5 +59,7 @@ void list_move(List *list, long steps);
 // Selects the row on that line of the screen. Returns whether it was selected already.
 bool list_click(List *list, int y);
 
+// The width of a pane in which nothing would be cut, going by the rows in sight and the next few.
+int list_wanted_width(List *list);
 // Draws the frame, with the position and the filter, and the rows. An empty list shows `advice`.
 void list_draw(List *list, Rect pane, const char *title, bool focused, const char *advice);
