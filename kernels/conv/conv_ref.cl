@@ -9,6 +9,7 @@ __kernel void convolve(const __global input_t *input, const __global weights_t *
     if (get_global_id(0) >= OUTPUT_COUNT)
         return;
     Place at = place_numbered(get_global_id(0), SIZE_OF(OUTPUT), OUTPUT_LAYOUT);
-    store_output(direct_sum(input, weights, at.b, at.f, at.y, at.x), at.b, at.f, at.y, at.x,
-                 EPILOGUE_ARGUMENTS);
+    sum_t sum =
+        direct_sum_around(input, weights, at.b, at.f, at.y, at.x, INPUT_ZERO, WEIGHTS_ZERO(at.f));
+    store_output(sum, at.b, at.f, at.y, at.x, EPILOGUE_ARGUMENTS);
 }

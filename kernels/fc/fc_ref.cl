@@ -12,7 +12,8 @@ __kernel void connect(const __global input_t *input, const __global weights_t *w
     for (int f = 0; f < INPUT_F; f++)
         for (int y = 0; y < INPUT_Y; y++)
             for (int x = 0; x < INPUT_X; x++)
-                sum += (sum_t)LOAD(INPUT, input, INDEX_OF(INPUT, at.b, f, y, x)) *
-                       (sum_t)LOAD(WEIGHTS, weights, WEIGHTS_INDEX(at.f, f, y, x));
+                sum += ((sum_t)LOAD(INPUT, input, INDEX_OF(INPUT, at.b, f, y, x)) - INPUT_ZERO) *
+                       ((sum_t)LOAD(WEIGHTS, weights, WEIGHTS_INDEX(at.f, f, y, x)) -
+                        WEIGHTS_ZERO(at.f));
     store_output(sum, at.b, at.f, 0, 0, EPILOGUE_ARGUMENTS);
 }

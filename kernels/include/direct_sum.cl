@@ -10,8 +10,10 @@ static inline int source_of(int output, int tap, int stride, int dilation, int p
     return (output - shift) % stride == 0 ? (output - shift) / stride : -1;
 }
 
-static inline sum_t direct_sum(const __global input_t *input, const __global weights_t *weights,
-                               int b, int f, int output_y, int output_x)
+// Of a quantised layer, with these zero points.
+static inline sum_t direct_sum_around(const __global input_t *input,
+                                      const __global weights_t *weights, int b, int f, int output_y,
+                                      int output_x, int input_zero, int weights_zero)
 {
     int first_feature = f / (OUTPUT_F / GROUPS) * WEIGHTS_I;
     sum_t sum = 0;
@@ -23,9 +25,13 @@ static inline sum_t direct_sum(const __global input_t *input, const __global wei
                 continue;
             // A NaN is final. Stopping there keeps a tensor that is full of them cheap.
             for (int i = 0; i < WEIGHTS_I && sum == sum; i++)
-                sum += (sum_t)LOAD(INPUT, input, INDEX_OF(INPUT, b, first_feature + i, y, x)) *
-                       (sum_t)LOAD(WEIGHTS, weights, WEIGHTS_INDEX(f, i, row, column));
+                sum += ((sum_t)LOAD(INPUT, input, INDEX_OF(INPUT, b, first_feature + i, y, x)) -
+                        input_zero) *
+                       ((sum_t)LOAD(WEIGHTS, weights, WEIGHTS_INDEX(f, i, row, column)) -
+                        weights_zero);
         }
     }
     return sum;
 }
+
+#define direct_sum(input, weights, b, f, y, x) direct_sum_around(input, weights, b, f, y, x, 0, 0)

@@ -35,13 +35,28 @@ typedef float sum_t;
     (FEATURES_ADJOIN(OUTPUT, width) && FEATURES_ADJOIN(INPUT2, width) && !BIAS_PER_OUTPUT)
 #define COLUMNS_WHOLE (OUTPUT_PITCH_X == 1 && INPUT2_PITCH_X == 1 && STRIDE2_X == 1)
 #else
+#define SECOND_INPUT(width, b, f, y, x) 0.0f
 #define COMBINE(width, value, b, f, y, x) (value)
 #define FEATURES_WHOLE(width) (FEATURES_ADJOIN(OUTPUT, width) && !BIAS_PER_OUTPUT)
 #define COLUMNS_WHOLE (OUTPUT_PITCH_X == 1)
 #endif
 
+// With quantized=yes, a finish function ends here. Its lanes span `features` features.
+#include "quantized.cl"
+#if QUANTIZED
+#define FINISH_QUANTIZED(width, features, sums)                                   \
+    REQUANTIZE(FLOATS(width), sums,                                               \
+               PASTE(load_typed, features)(TYPE_F32, scales, QUANT_FEATURES + f), \
+               BIAS ? PASTE(load_typed, features)(TYPE_F32, bias, f) : 0.0f,      \
+               SECOND_INPUT(width, b, f, y, x));                                  \
+    return sums
+#else
+#define FINISH_QUANTIZED(width, features, sums)
+#endif
+
 static inline float finish_output(float sum, int b, int f, int y, int x, EPILOGUE_PARAMETERS)
 {
+    FINISH_QUANTIZED(1, 1, sum);
     if (SCALED)
         sum *= scales[f];
     if (BIAS)
@@ -72,6 +87,7 @@ static inline void store_features1(float sum, int b, int f, int y, int x, EPILOG
     static inline float##n finish_features##n(float##n sums, int b, int f, int y, int x, \
                                               EPILOGUE_PARAMETERS)                       \
     {                                                                                    \
+        FINISH_QUANTIZED(n, n, sums);                                                    \
         if (SCALED)                                                                      \
             sums *= vload##n(0, scales + f);                                             \
         if (BIAS)                                                                        \
@@ -83,6 +99,7 @@ static inline void store_features1(float sum, int b, int f, int y, int x, EPILOG
     static inline float##n finish_columns##n(float##n sums, int b, int f, int y, int x,  \
                                              EPILOGUE_PARAMETERS)                        \
     {                                                                                    \
+        FINISH_QUANTIZED(n, 1, sums);                                                    \
         if (SCALED)                                                                      \
             sums *= scales[f];                                                           \
         if (BIAS_PER_OUTPUT)                                                             \

@@ -1,6 +1,7 @@
 // Builds a model, or a single layer, into an executor in the caller's cl_context.
 #include "api/internal.h"
 
+#include "layer/quantized.h"
 #include "layer/spec.h"
 #include "measure/candidate.h"
 #include "measure/verify_choices.h"
@@ -187,7 +188,7 @@ static bool load_layer(ExecutableBuild *build, const Choice *choice, Error *erro
     const float *const *next = build->constants;
     loaded.weights = layer_has_weights(layer) ? *next++ : NULL;
     loaded.bias = layer_bias_count(layer) ? *next++ : NULL;
-    loaded.scales = layer->scaled ? *next : NULL;
+    loaded.scales = layer_scales_count(layer) ? *next : NULL;
     if (!ok || !loaded_graph_add_layer(build->graph, &loaded, error))
         return error_prefix(error, "kernel %s", choice->kernel->name);
     for (int i = 0; i < layer->input_count; i++) {

@@ -1,6 +1,7 @@
 // Opening models and single layers, and describing their tensors.
 #include "api/internal.h"
 
+#include "layer/quantized.h"
 #include "layer/spec.h"
 
 #include <assert.h>
@@ -96,7 +97,7 @@ static bool parse_layer(void *state, Task *task, Error *error)
         add_constant(model, "weights", &weights);
     }
     add_constant(model, "bias", &(Shape){1, {layer_bias_count(layer)}});
-    add_constant(model, "scales", &(Shape){1, {layer->scaled ? layer->output.size[AXIS_F] : 0}});
+    add_constant(model, "scales", &(Shape){1, {layer_scales_count(layer)}});
     return true;
 }
 

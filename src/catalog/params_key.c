@@ -1,6 +1,7 @@
 #include "catalog/params_key.h"
 
 #include "layer/features.h"
+#include "layer/quantized.h"
 
 static const char *const parts[] = {
     "features",        "needs",
@@ -30,7 +31,7 @@ ParamsKey params_key_of_layer(const Layer *concrete, const Device *device)
         [KEY_WEIGHTS_TYPES] = layer_has_weights(concrete) ? BIT(layer_weights_type(concrete)) : 0,
         [KEY_OUTPUT_LAYOUTS] = WIDE_BIT(concrete->output.layout),
     }};
-    for (int i = 0; i < concrete->input_count; i++) {
+    for (int i = 0; i < layer_data_inputs(concrete); i++) {
         key.sets[KEY_INPUT_TYPES] |= BIT(concrete->inputs[i].type);
         key.sets[KEY_INPUT_LAYOUTS] |= WIDE_BIT(concrete->inputs[i].layout);
     }

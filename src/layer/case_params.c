@@ -59,6 +59,18 @@ void case_set_weights(Layer *layer, const int64_t *params)
         (1 + params[CASE_PARAM_OUTPUT_FEATURES]) * layer_total_groups(layer);
 }
 
+void case_set_quantized(Layer *layer, const int64_t *params)
+{
+    DataType type = layer->inputs[0].type;
+    if (!params[CASE_PARAM_QUANTIZED] || !type_is_integer(type) || layer->bias == BIAS_PER_OUTPUT)
+        return;
+    layer->quantized = true;
+    layer->scaled = false;
+    layer->weights_zp = params[CASE_PARAM_WEIGHTS_ZP];
+    layer->dynamic =
+        params[CASE_PARAM_DYNAMIC] && type == TYPE_U8 && kind_of(layer)->most_inputs == 1;
+}
+
 void case_add_input(Layer *layer, const int64_t *params, int input, const Tensor *like)
 {
     int64_t layout = params[CASE_PARAM_FURTHER_LAYOUT];

@@ -1,6 +1,7 @@
 #include "layer/features.h"
 
 #include "layer/kind.h"
+#include "layer/quantized.h"
 
 #include <inttypes.h>
 
@@ -28,6 +29,9 @@ static const char *const features[] = {
     "stride",
     "broadcast",
     "rw_out_opt",
+    "quantized",
+    "weights_zp",
+    "dynamic",
 };
 const Names feature_names = NAMES("feature", features);
 
@@ -71,7 +75,7 @@ static bool tensor_requires(const Layer *layer, const Tensor *tensor, const char
 static bool any_tensor_requires(const Layer *layer, Feature feature, bool device_has_fp16,
                                 Text *why)
 {
-    for (int i = 0; i < layer->input_count; i++)
+    for (int i = 0; i < layer_data_inputs(layer); i++)
         if (tensor_requires(layer, &layer->inputs[i], i ? "a further input" : "the input", feature,
                             device_has_fp16, why))
             return true;
@@ -124,6 +128,12 @@ bool features_require(const Layer *layer, bool device_has_fp16, Feature feature,
         return required_because(!pair_is_unit(layer->stride2) ||
                                     (!kind_of(layer)->windowed && !pair_is_unit(window->stride)),
                                 why, "an input to the element-wise step is read with a stride");
+    case FEATURE_QUANTIZED:
+        return required_because(layer->quantized, why, "the layer has scales and zero points");
+    case FEATURE_WEIGHTS_ZP:
+        return required_because(layer->weights_zp, why, "the weights have zero points");
+    case FEATURE_DYNAMIC:
+        return required_because(layer->dynamic, why, "a scale and a zero point are an input");
     case FEATURE_RW_OUT_OPT:
         return required_because(layer->in_place, why, "the output overwrites the second input");
     default:

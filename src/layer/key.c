@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "layer/kind.h"
+#include "layer/quantized.h"
 #include "layer/spec.h"
 
 #include <ctype.h>
@@ -46,7 +47,7 @@ static void append_fields(const Layer *layer, Text *key)
 char *identity_key(const Layer *layer)
 {
     Text key = {0};
-    for (int i = 0; i < layer->input_count; i++)
+    for (int i = 0; i < layer_data_inputs(layer); i++)
         append_tensor(&layer->inputs[i], &key);
     append_tensor(&layer->output, &key);
     const KindInfo *info = kind_of(layer);

@@ -66,6 +66,7 @@ typedef struct {
     bool ignores_format;  // clDNN's implementation map has it for every type and layout
     bool only_activates;  // so its key holds the activation, and `kernel check` seeks them all
     bool converts_layout; // so `kernel check` mostly gives the output another layout
+    bool quantizes;       // it always has the scales and zero points of layer/quantized.h
     bool matrix_sized;    // `kernel check` draws many features and samples, and few pixels
 } KindInfo;
 

@@ -20,7 +20,10 @@
     X(KIND_ARG_MAX_MIN, arg_max_min) \
     X(KIND_REORDER, reorder) \
     X(KIND_PERMUTE, permute) \
-    X(KIND_RESHAPE, reshape)
+    X(KIND_RESHAPE, reshape) \
+    X(KIND_QUANTIZE, quantize) \
+    X(KIND_QUANTIZE_ELTWISE, quantize_eltwise) \
+    X(KIND_QUANTIZE_RANGE, quantize_range)
 
 // Each kind lists the modes that it takes, and says what they mean for it.
 #define EACH_MODE(X) \
@@ -100,6 +103,8 @@ typedef struct {
     BiasForm bias;
     bool scaled;          // the sum is multiplied by a scale per output feature
     uint32_t zero_points; // a bit for each of zero_point_names: only OpenVINO's keys have them
+    // See layer/quantized.h. `dynamic` serves the kind quantize too.
+    bool quantized, weights_zp, dynamic;
 
     // conv, conv_eltwise, pool. An eltwise uses only the stride, for its first input.
     Window window;

@@ -85,6 +85,8 @@ bool layer_complete(Layer *layer, Error *error)
 {
     const KindInfo *info = kind_of(layer);
     Tensor *output = &layer->output;
+    if (!quantized_complete(layer, error))
+        return false;
     for (int i = 0; i < layer->input_count; i++)
         if (!layer_is_residual(layer, i) &&
             !complete_tensor(&layer->inputs[i], i ? "further input" : "input", error))

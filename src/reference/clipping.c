@@ -2,6 +2,7 @@
 
 #include "reference/kind.h"
 #include "reference/pack.h"
+#include "reference/quantized.h"
 
 static const Interval everything = {-INFINITY, INFINITY};
 
@@ -29,6 +30,16 @@ double activation_gain(const Activation *activation)
     default:
         return 1;
     }
+}
+
+Interval interval_of(const float *values, int64_t count)
+{
+    float least = INFINITY, most = -INFINITY;
+    for (int64_t i = 0; i < count; i++) {
+        least = values[i] < least ? values[i] : least;
+        most = values[i] > most ? values[i] : most;
+    }
+    return (Interval){least, most};
 }
 
 static Interval overlap(Interval a, Interval b)
@@ -141,6 +152,8 @@ static int tap_patterns(const Layer *layer, Interval open)
 
 int clipping_most_data_sets(const Layer *layer)
 {
+    if (layer_is_quantized(layer))
+        return quantized_data_sets(layer) - 1;
     Interval open = responsive_in(layer);
     return most_rescaled_sets(layer, open) + tap_patterns(layer, open);
 }
@@ -156,6 +169,8 @@ static BufferId rescaled_factor(const Layer *layer)
 
 bool clipping_rescales(const Layer *layer, BufferId id)
 {
+    if (layer_is_quantized(layer))
+        return (int)id >= layer_data_inputs(layer) && id != BUFFER_WEIGHTS;
     return !rescales_sums(layer) || (id != BUFFER_INPUT && id != BUFFER_WEIGHTS) ||
            id == rescaled_factor(layer) || needs_dominant_taps(layer, responsive_in(layer));
 }
@@ -184,6 +199,13 @@ static double shrink(const Layer *layer, double size, double room)
 {
     double least = layer->inputs[0].type == TYPE_F16 ? 0x1p-8 : 0x1p-40;
     return size <= room ? 1 : fmax(exp2(floor(log2(room / size))), least);
+}
+
+double clipping_shrink(const Layer *layer, Interval values)
+{
+    Interval open = responsive(&layer->activation, everything);
+    double room = fmax(-open.least, open.most);
+    return room > 0 ? shrink(layer, fmax(-values.least, values.most), room) : 1;
 }
 
 static int plan_sums(const Layer *layer, Interval open, Interval sums, ExtraDataSet *sets)

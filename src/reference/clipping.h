@@ -25,6 +25,7 @@ typedef struct {
     SumTarget target; // applied after the rescaling, if it has a pattern
 } ExtraDataSet;
 
+Interval interval_of(const float *values, int64_t count);
 // The steepest slope: the most by which it magnifies an error.
 double activation_gain(const Activation *activation);
 
@@ -35,5 +36,8 @@ bool clipping_rescales(const Layer *layer, BufferId id);
 // Returns how many sets it takes.
 int clipping_plan(const Layer *layer, const Interval drawn[BUFFER_SCRATCH],
                   ExtraDataSet sets[MAX_EXTRA_DATA_SETS]);
+// The power of two that brings such values, or else their negatives, to where the activation
+// responds.
+double clipping_shrink(const Layer *layer, Interval values);
 // Whether the activation is flat at both ends.
 bool clipping_is_two_sided(const Activation *activation);

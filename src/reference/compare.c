@@ -1,6 +1,7 @@
 #include "reference/reference.h"
 
 #include "base/number.h"
+#include "layer/quantized.h"
 #include "reference/clipping.h"
 #include "reference/kind.h"
 
@@ -56,6 +57,8 @@ static Tolerance tolerance_of(const Layer *layer, double share, double rms)
     if (layer->scaled || values == OUTPUT_MOVED)
         return (Tolerance){layer->scaled ? 1 : 0.25f, .rounded = true};
     // The nearest integer, or either neighbour where float arithmetic can't tell which is nearer.
+    if (layer_is_quantized(layer))
+        return (Tolerance){(float)(0.501 + 1e-4 * rms)};
     if (type_is_integer(input))
         return (Tolerance){(float)(0.5 + 0.001 * fmax(gain, 1))};
     return (Tolerance){(float)(0.5 + share * rms), (float)share};

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/parallel.h"
 #include "layer/kind.h"
+#include "reference/quantized.h"
 
 #include "reference/vectorize.h"
 
@@ -66,6 +67,7 @@ static void gather_patches(const Product *product, int64_t first, int64_t depth,
 {
     int64_t plane = product->input_size.y * product->input_size.x;
     int64_t tiles = ceil_div(block->pixels, TILE_PIXELS);
+    float zero = quantized_input_zero(product->layer, product->operands);
     for (int64_t step = 0; step < depth; step++) {
         int64_t tap = (first + step) / product->group_inputs;
         int64_t feature = (first + step) % product->group_inputs;
@@ -76,7 +78,7 @@ static void gather_patches(const Product *product, int64_t first, int64_t depth,
         for (int64_t tile = 0; tile < tiles; tile++) {
             for (int lane = 0; lane < TILE_PIXELS; lane++) {
                 int64_t source = block->sources[tile * TILE_PIXELS + lane];
-                block->patches[tile][step][lane] = source == OUTSIDE ? 0 : input[source];
+                block->patches[tile][step][lane] = source == OUTSIDE ? 0 : input[source] - zero;
             }
         }
     }
@@ -90,8 +92,9 @@ static void gather_weights(const Product *product, int64_t first_row, int64_t de
         int64_t feature = block->first_feature + min_i64(first_row + row, block->features - 1);
         const float *filter =
             product->operands->weights + feature * product->group_inputs * product->taps;
+        float zero = quantized_weights_zero(product->layer, product->operands, feature);
         for (int64_t step = 0; step < depth; step++)
-            block->weights[row][step] = filter[in_filter[step]];
+            block->weights[row][step] = filter[in_filter[step]] - zero;
     }
 }
 
@@ -120,16 +123,20 @@ static inline double finish_sum(const Product *product, double sum, const int64_
     const Layer *layer = product->layer;
     const Operands *operands = product->operands;
     int64_t b = at[AXIS_B], f = at[AXIS_F], y = at[AXIS_Y], x = at[AXIS_X];
+    int64_t second_at[] = {b, f, y * layer->stride2.y, x * layer->stride2.x};
+    bool combines = layer_is_residual(layer, 1);
+    float second =
+        combines ? operands->inputs[1][logical_position(&layer->inputs[1], second_at)] : 0;
+    if (layer->quantized)
+        return quantized_finish_sum(layer, operands, sum, f, second);
     if (layer->scaled)
         sum *= operands->scales[f];
     if (layer->bias == BIAS_PER_FEATURE)
         sum += operands->bias[f];
     if (layer->bias == BIAS_PER_OUTPUT)
         sum += operands->bias[logical_position(&layer->output, (int64_t[]){0, f, y, x})];
-    if (!layer_is_residual(layer, 1))
+    if (!combines)
         return sum;
-    int64_t second_at[] = {b, f, y * layer->stride2.y, x * layer->stride2.x};
-    double second = operands->inputs[1][logical_position(&layer->inputs[1], second_at)];
     return layer->mode == MODE_PROD ? sum * second : sum + second;
 }
 

@@ -70,6 +70,10 @@ void compute_elements(const LayerComputation *computation);
 void compute_parts(const LayerComputation *computation, uint32_t joined,
                    void (*part)(const LayerComputation *computation, const int64_t *at));
 
+// In kinds/eltwise.c: an input's element for an output's, read with a stride and broadcast.
+double eltwise_operand(const LayerComputation *computation, int input, Pair stride,
+                       const int64_t *at);
+
 static inline double input_at(const LayerComputation *computation, int input, const int64_t *at)
 {
     const Tensor *tensor = &computation->layer->inputs[input];

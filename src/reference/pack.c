@@ -1,6 +1,7 @@
 #include "reference/pack.h"
 
 #include "base/number.h"
+#include "layer/quantized.h"
 #include "reference/strided_walk.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@ int64_t buffer_value_count(const Layer *layer, BufferId id)
     if (id < BUFFER_WEIGHTS)
         return (int)id < layer->input_count ? tensor_count(&layer->inputs[id]) : 0;
     if (id == BUFFER_SCALES)
-        return layer->scaled ? layer->output.size[AXIS_F] : 0;
+        return layer_scales_count(layer);
     return id == BUFFER_WEIGHTS ? layer_weights_count(layer) : layer_bias_count(layer);
 }
 

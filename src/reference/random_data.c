@@ -36,7 +36,7 @@ static double wanted_rms(const Layer *layer)
 // where its activation responds.
 static bool needs_small_integers(const Layer *layer)
 {
-    return layer_has_weights(layer) && !layer->scaled &&
+    return layer_has_weights(layer) && !layer->scaled && !layer->quantized &&
            (layer->output.type != TYPE_F32 || clipping_is_two_sided(&layer->activation));
 }
 
@@ -50,7 +50,7 @@ static DataRange input_range(const Layer *layer, int input)
     const Tensor *tensor = &layer->inputs[input];
     DataRange range = {.reach = type_is_integer(layer->output.type) ? 160 : 8,
                        .type = tensor->type};
-    if (layer_is_residual(layer, input)) {
+    if (layer_is_residual(layer, input) && !layer->quantized) {
         range.reach = layer->mode == MODE_PROD ? 2 : wanted_rms(layer);
         range.factor = layer->mode == MODE_PROD;
     } else if (type_is_integer(tensor->type)) {

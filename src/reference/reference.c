@@ -4,6 +4,7 @@
 #include "reference/clipping.h"
 #include "reference/kind.h"
 #include "reference/pack.h"
+#include "reference/quantized.h"
 #include "reference/random_data.h"
 
 // The block starts with one of these for each data set. The sets share what they don't rescale.
@@ -61,7 +62,7 @@ static void place_buffers(Reference *sets, const Layer *layer)
     }
 }
 
-static void compute_output(Reference *set, const Layer *layer, const Task *task)
+static Operands operands_of(const Reference *set, const Layer *layer)
 {
     Operands operands = {
         .weights = reference_values(set, BUFFER_WEIGHTS),
@@ -70,17 +71,13 @@ static void compute_output(Reference *set, const Layer *layer, const Task *task)
     };
     for (int input = 0; input < layer->input_count; input++)
         operands.inputs[input] = reference_values(set, BUFFER_INPUT + input);
-    compute_layer(layer, &operands, values_of(set, BUFFER_OUTPUT), task);
+    return operands;
 }
 
-static Interval extent_of(const float *values, int64_t count)
+static void compute_output(Reference *set, const Layer *layer, const Task *task)
 {
-    float least = INFINITY, most = -INFINITY;
-    for (int64_t i = 0; i < count; i++) {
-        least = values[i] < least ? values[i] : least;
-        most = values[i] > most ? values[i] : most;
-    }
-    return (Interval){least, most};
+    Operands operands = operands_of(set, layer);
+    compute_layer(layer, &operands, values_of(set, BUFFER_OUTPUT), task);
 }
 
 // Returns whether nothing had to be rounded.
@@ -117,7 +114,7 @@ static int add_data_sets(Reference *sets, const Layer *layer, const Task *task)
     Interval drawn[BUFFER_SCRATCH] = {0};
     for (BufferId id = 0; id < BUFFER_SCRATCH; id++)
         if (id == BUFFER_OUTPUT || reference_kind_of(layer)->rescale == RESCALE_INPUTS)
-            drawn[id] = extent_of(reference_values(sets, id), buffer_value_count(layer, id));
+            drawn[id] = interval_of(reference_values(sets, id), buffer_value_count(layer, id));
     ExtraDataSet extras[MAX_EXTRA_DATA_SETS];
     int count = clipping_plan(layer, drawn, extras);
     for (int i = 0; i < count && !task_cancelled(task); i++) {
@@ -135,6 +132,35 @@ static int add_data_sets(Reference *sets, const Layer *layer, const Task *task)
     return count;
 }
 
+// A quantised layer's sets differ only in their scales, so its sums are computed once.
+static void compute_quantized(Reference *sets, const Layer *layer, uint64_t seed, const Task *task)
+{
+    float *values[1 + MAX_EXTRA_DATA_SETS][BUFFER_SCRATCH];
+    int count = quantized_data_sets(layer);
+    for (int i = 0; i < count; i++)
+        for (BufferId id = 0; id < BUFFER_SCRATCH; id++)
+            values[i][id] = values_of(&sets[i], id);
+    quantized_draw(layer, seed, values[0]);
+    compute_output(sets, layer, task);
+    int64_t outputs = tensor_count(&layer->output);
+    float factor = (float)clipping_shrink(layer, interval_of(values[0][BUFFER_OUTPUT], outputs));
+    for (int i = 1; i < count; i++) {
+        for (BufferId id = 0; id < BUFFER_SCRATCH; id++)
+            if (clipping_rescales(layer, id))
+                memcpy(values[i][id], values[0][id],
+                       (size_t)buffer_value_count(layer, id) * sizeof(float));
+        quantized_multiply(layer, i == 1 ? -factor : factor, values[i]);
+    }
+    sets->data_sets = count;
+    for (int i = 0; i < count; i++) {
+        float *output = values[i][BUFFER_OUTPUT];
+        sets[i].rms = compute_activation(&layer->activation, output, outputs, task);
+        quantized_fit_output(layer, i == 2 ? 1.25 : 0.98, values[i]);
+        Operands operands = operands_of(&sets[i], layer);
+        sets[i].rms *= quantized_output(layer, &operands, false, output, outputs);
+    }
+}
+
 bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, const Task *task,
                        Error *error)
 {
@@ -146,6 +172,10 @@ bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, 
     place_buffers(reference, layer);
     for (BufferId id = 0; id < BUFFER_OUTPUT; id++)
         draw_values(layer, id, seed, values_of(reference, id), task);
+    if (layer_is_quantized(layer)) {
+        compute_quantized(reference, layer, seed, task);
+        return task_continue(task, error);
+    }
     compute_output(reference, layer, task);
     reference->data_sets = 1 + add_data_sets(reference, layer, task);
     for (Reference *set = reference; set < reference + reference->data_sets; set++)

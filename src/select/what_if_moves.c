@@ -117,6 +117,7 @@ static bool simplify(Layer *layer, int which)
     case 7: layer->in_place = false; break;
     case 8: layer->activation = (Activation){ACT_NONE}; break;
     case 9: layer->ceil_mode = false; break;
+    case 10: layer->quantized = layer->weights_zp = layer->dynamic = false; break;
     default: return false;
     }
     // clang-format on

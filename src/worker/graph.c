@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/statistics.h"
+#include "layer/quantized.h"
 #include "reference/pack.h"
 #include "worker/protocol_plan.h"
 
@@ -133,8 +134,7 @@ static bool add_plan(LoadedGraph *graph, const GraphLayer *layer, Plan *plan, Er
         buffers[id] = id < layer->layer->input_count ? layer->inputs[id] : -1;
     buffers[BUFFER_OUTPUT] = layer->output;
     size_t bias_bytes = (size_t)layer_bias_count(layer->layer) * sizeof(float);
-    size_t scales_bytes =
-        layer->layer->scaled * (size_t)layer->layer->output.size[AXIS_F] * sizeof(float);
+    size_t scales_bytes = (size_t)layer_scales_count(layer->layer) * sizeof(float);
     bool ok =
         add_weights(graph, layer, plan->weights_layout, &buffers[BUFFER_WEIGHTS], error) &&
         loaded_graph_add_constant(graph, layer->bias, bias_bytes, &buffers[BUFFER_BIAS], error) &&

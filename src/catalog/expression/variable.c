@@ -44,6 +44,9 @@
     X("bias", layer->bias != BIAS_NONE, NULL) \
     X("bias.per_output", layer->bias == BIAS_PER_OUTPUT, NULL) \
     X("scaled", layer->scaled, NULL) \
+    X("quantized", layer->quantized, NULL) \
+    X("quantized.weights_zp", layer->weights_zp, NULL) \
+    X("quantized.dynamic", layer->dynamic, NULL) \
     X("act", layer->activation.function, &activation_names) \
     X("weights.type", layer_weights_type(layer), &type_names) \
     X("weights.bytes", type_bytes(layer_weights_type(layer)), NULL) \

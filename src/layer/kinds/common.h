@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "layer/case_params.h"
 #include "layer/kind.h"
+#include "layer/quantized.h"
 
 #include <inttypes.h>
 
@@ -13,6 +14,9 @@
 #define OUTPUT_FEATURES_FIELD \
     {"out", FORM_INTEGER, AT(output.size[AXIS_F]), .required = true, .of_tensor = true}
 #define EPILOGUE_FIELDS {"bias", FORM_NAME, AT(bias), &bias_names}, {"scale", FORM_FLAG, AT(scaled)}
+#define QUANTIZED_FIELDS \
+    {"quantized", FORM_FLAG, AT(quantized)}, {"weights_zp", FORM_FLAG, AT(weights_zp)}
+#define DYNAMIC_FIELD {"dynamic", FORM_FLAG, AT(dynamic)}
 #define WINDOW_FIELDS \
     {"k", FORM_PAIR, AT(window.size), .required = true}, {"stride", FORM_PAIR, AT(window.stride)}, \
     {"dilation", FORM_PAIR, AT(window.dilation)}, {"pad", FORM_PAD, AT(window)}
@@ -39,6 +43,11 @@ double flops_of_weights(const Layer *layer);
 
 int axis_kept(const Layer *layer, Axis axis);
 int axis_kept_if_batch(const Layer *layer, Axis axis);
+
+// eltwise.c has these for quantize_eltwise too.
+bool eltwise_shape(Layer *layer, Error *error);
+bool eltwise_needs_feature(const Layer *layer, Feature feature, Text *why);
+void eltwise_sample_broadcast(Layer *layer, const int64_t *params, Random *random);
 
 // conv.c has these for conv_eltwise too.
 bool conv_check(const Layer *layer, Error *error);

@@ -7,6 +7,8 @@ static const Field fields[] = {
     CONVOLUTION_FIELDS,
     EPILOGUE_FIELDS,
     {"zero_points", FORM_NAME_SET, AT(zero_points), &zero_point_names},
+    QUANTIZED_FIELDS,
+    DYNAMIC_FIELD,
     {0},
 };
 
@@ -55,7 +57,8 @@ void conv_add_variants(const Layer *layer, Variants *variants)
     variants->count = 0;
     vector_each (variant, &unpadded) {
         variants->items[variants->count++] = *variant;
-        if (!layer->transposed && pad_for_filter(variant))
+        // A buffer's padding holds zeros, where a quantised layer needs its zero point.
+        if (!layer->transposed && !layer->quantized && pad_for_filter(variant))
             variants->items[variants->count++] = *variant;
     }
 }
@@ -70,6 +73,7 @@ void conv_sample(Layer *layer, const int64_t *params, Random *random)
         layer->extra = (Pair){params[CASE_PARAM_EXTRA], params[CASE_PARAM_EXTRA + 1]};
     case_set_window(layer, params);
     case_set_weights(layer, params);
+    case_set_quantized(layer, params);
 }
 
 // key.c reads it back.

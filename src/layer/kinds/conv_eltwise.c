@@ -7,6 +7,7 @@ static const Field fields[] = {
     {"stride2", FORM_PAIR, AT(stride2)},
     {"in_place", FORM_FLAG, AT(in_place)},
     EPILOGUE_FIELDS,
+    QUANTIZED_FIELDS,
     {0},
 };
 

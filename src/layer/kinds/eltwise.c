@@ -14,7 +14,7 @@ static int64_t strided_size(const Layer *layer, int input, Axis axis)
     return ceil_div(layer->inputs[input].size[axis], pair_along(stride, axis));
 }
 
-static bool shape(Layer *layer, Error *error)
+bool eltwise_shape(Layer *layer, Error *error)
 {
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         int64_t first = strided_size(layer, 0, axis), second = strided_size(layer, 1, axis);
@@ -25,7 +25,7 @@ static bool shape(Layer *layer, Error *error)
     return true;
 }
 
-static bool needs_feature(const Layer *layer, Feature feature, Text *why)
+bool eltwise_needs_feature(const Layer *layer, Feature feature, Text *why)
 {
     for (int i = 0; i < layer->input_count && feature == FEATURE_BROADCAST; i++)
         for (Axis axis = 0; axis < AXIS_COUNT; axis++)
@@ -35,13 +35,18 @@ static bool needs_feature(const Layer *layer, Feature feature, Text *why)
     return false;
 }
 
-static void sample(Layer *layer, const int64_t *params, Random *random)
+void eltwise_sample_broadcast(Layer *layer, const int64_t *params, Random *random)
 {
     (void)random;
     case_add_input(layer, params, 1, &layer->inputs[0]);
     for (int bit = 0; bit < 2 * AXIS_COUNT; bit++)
         if (params[CASE_PARAM_BROADCAST] & BIT(bit))
             layer->inputs[bit < AXIS_COUNT].size[bit % AXIS_COUNT] = 1;
+}
+
+static void sample(Layer *layer, const int64_t *params, Random *random)
+{
+    eltwise_sample_broadcast(layer, params, random);
     layer->window.stride = case_sizes(params, CASE_PARAM_STRIDE);
     layer->stride2 = case_sizes(params, CASE_PARAM_STRIDE2);
     case_spread(&layer->inputs[0], layer->window.stride);
@@ -54,11 +59,11 @@ const KindInfo eltwise_kind = {
     .least_inputs = 2,
     .most_inputs = 2,
     .fields = fields,
-    .shape = shape,
+    .shape = eltwise_shape,
     .flops = flops_one_per_output,
     .output_axis = axis_kept,
     MODES(MODE_SUM, MODE_SUB, MODE_PROD, MODE_DIV, MODE_MAX, MODE_MIN),
-    .needs_feature = needs_feature,
+    .needs_feature = eltwise_needs_feature,
     .sample = sample,
     .broadcasts = true,
 };

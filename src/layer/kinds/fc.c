@@ -2,9 +2,7 @@
 #include "layer/kinds/common.h"
 
 static const Field fields[] = {
-    OUTPUT_FEATURES_FIELD,
-    EPILOGUE_FIELDS,
-    {0},
+    OUTPUT_FEATURES_FIELD, EPILOGUE_FIELDS, QUANTIZED_FIELDS, DYNAMIC_FIELD, {0},
 };
 
 static bool shape(Layer *layer, Error *error)
@@ -26,6 +24,7 @@ static void sample(Layer *layer, const int64_t *params, Random *random)
 {
     (void)random;
     case_set_weights(layer, params);
+    case_set_quantized(layer, params);
 }
 
 // The tensors are the whole key.

@@ -1,7 +1,7 @@
 #include "reference/kind.h"
 
-static double eltwise_operand(const LayerComputation *computation, int input, Pair stride,
-                              const int64_t *at)
+double eltwise_operand(const LayerComputation *computation, int input, Pair stride,
+                       const int64_t *at)
 {
     int64_t steps[] = {1, 1, stride.y, stride.x}, from[AXIS_COUNT];
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {

@@ -72,7 +72,7 @@ static const char *const completions[][3] = {
     {"layer ", "s", "set save"},
     {"help layer ", "a", "add"},
     {"explain ", "res5c", "res5c_2a res5c_2b res5c_2c"},
-    {"explain conv in=1x1x1x1 ", "d", "dilation="},
+    {"explain conv in=1x1x1x1 ", "d", "dilation= dynamic="},
     {"explain 1 ", "--b", "--brief"},
     {"explain 1 ", "--cat", "--catalog"},
     {"explain 1 --catalog ", "", "builtin cldnn openvino"},
