@@ -133,6 +133,14 @@ const Kernel *catalog_require(const Catalog *catalog, const char *name, Error *e
     return kernel;
 }
 
+bool catalog_has_kind(const Catalog *catalog, LayerKind kind)
+{
+    for (size_t i = 0; catalog && i < catalog->kernels.count; i++)
+        if (catalog->kernels.items[i]->kinds & BIT(kind))
+            return true;
+    return false;
+}
+
 bool catalog_check_pattern(const Catalog *catalog, const char *pattern, Error *error)
 {
     vector_each (kernel, &catalog->kernels)

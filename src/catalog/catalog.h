@@ -27,5 +27,7 @@ char *catalog_title(const Catalog *catalog);
 const Kernel *catalog_find(const Catalog *catalog, const char *name);
 // The same, with an error that gives the nearest name.
 const Kernel *catalog_require(const Catalog *catalog, const char *name, Error *error);
+// Whether any of its kernels is for the kind. Accepts NULL.
+bool catalog_has_kind(const Catalog *catalog, LayerKind kind);
 // That a name or shell pattern matches some kernel.
 bool catalog_check_pattern(const Catalog *catalog, const char *pattern, Error *error);

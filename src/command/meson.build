@@ -1,5 +1,6 @@
 command_sources = files(
   'cache/bulk_edit.c',
+  'cache/choices.c',
   'cache/convert.c',
   'cache/decode.c',
   'cache/diff.c',
@@ -32,6 +33,7 @@ command_sources = files(
   'openvino/bench.c',
   'openvino/cache_job.c',
   'openvino/changes.c',
+  'openvino/choices.c',
   'openvino/counters.c',
   'openvino/edit.c',
   'openvino/explain.c',

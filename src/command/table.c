@@ -27,6 +27,7 @@ extern const Command cache_lookup_commands[];
 extern const Command cache_decode_commands[];
 extern const Command cache_file_commands[];
 extern const Command undo_commands[];
+extern const Command cache_choices_commands[];
 extern const Command cache_set_commands[];
 extern const Command cache_bulk_commands[];
 extern const Command cache_convert_commands[];
@@ -68,6 +69,7 @@ const CommandGroup command_groups[] = {
     {"Reading caches", cache_decode_commands},
     {"Editing caches", cache_file_commands},
     {"Editing caches", undo_commands},
+    {"Editing caches", cache_choices_commands},
     {"Editing caches", cache_set_commands},
     {"Editing caches", cache_bulk_commands},
     {"Editing caches", cache_convert_commands},

@@ -20,6 +20,7 @@ context_sources = files(
   'device/intel_device.c',
   'edit/better_kernels.c',
   'edit/editor.c',
+  'edit/entry_choices.c',
   'edit/entry_key.c',
   'edit/layer_history.c',
   'edit/layers.c',

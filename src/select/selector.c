@@ -71,6 +71,9 @@ static void choose_alone(const Selector *selector, const Variants *variants, Sel
     }
     selection->why =
         why ? xstrdup(why)
+        : !catalog_has_kind(selector->catalog, kind)
+            ? xasprintf("the %s catalog doesn't cover %s layers",
+                        catalog_names.names[selector->catalog->id], kind_names.names[kind])
             : xasprintf("no %s kernel of the %s catalog can take this layer",
                         kind_names.names[kind], catalog_names.names[selector->catalog->id]);
     if (selector->forced && selector->forced->count)

@@ -96,7 +96,7 @@ def test_a_tuned_layout_that_is_worth_its_reorders_and_a_pinned_one(ts):
     net = Onnx()
     model = net.save(ts.folder, net.conv(net.input(1, 5, 4, 4), 18))
     plan = plan_with_records(ts, model, dict(bfyx=500, byxf=9))
-    assert "it takes 9.0 us that way and 500.0 us without" in plan["reorders"][0]["why"]
+    assert "it takes 9.0 us then, against 500.0 us on" in plan["reorders"][0]["why"]
     plan = plan_with_records(ts, model, dict(bfyx=9, byxf=500), pinned="byxf")
     assert [layer["writes"] for layer in plan["layers"]] == ["byxf", "byxf", "bfyx"]
 

@@ -9,7 +9,7 @@ from os import kill
 
 def edit_index(terminal, index):
     """Ctrl-w rubs out the index that the prompt offers."""
-    terminal.type(f"e\x17{index}\r")
+    terminal.type(f"E\x17{index}\r")
 
 
 def test_the_openvino_cache_is_filtered_edited_and_saved(ts, shared, start):
@@ -45,7 +45,7 @@ def test_a_saved_history_gives_the_same_cache_in_batch_mode(ts, start, entries):
     terminal.press("*")
     terminal.wait("5 marked")
     edit_index(terminal, 5)
-    terminal.type("e\x15cache set nonsense\r")
+    terminal.type("E\x15cache set nonsense\r")
     terminal.wait("error:")
     terminal.type("Hedits.script\r")
     terminal.press("q")

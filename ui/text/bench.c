@@ -39,7 +39,8 @@ static void add_bench_row(Table *table, const cJSON *row, bool has_baseline)
     bool has_kernel = *data_string(row, "kernel");
     table_cell(table, "%s", data_string(row, "name"));
     if (has_kernel)
-        table_cell(table, "%s #%" PRId64, data_string(row, "kernel"), data_integer(row, "index"));
+        table_cell(table, "%s %s", data_string(row, "kernel"),
+                   render_index(data_integer(row, "index")));
     else
         table_cell(table, "-");
     table_cell(table, "%s", optional_string(row, "variant"));
@@ -222,8 +223,8 @@ static void render_inspect(const cJSON *data, Text *text)
 {
     if (render_refusal(data, text))
         return;
-    text_printf(text, "%s #%" PRId64 " (%s) for %s\nConfiguration: ", data_string(data, "kernel"),
-                data_integer(data, "index"), data_string(data, "source"),
+    text_printf(text, "%s %s (%s) for %s\nConfiguration: ", data_string(data, "kernel"),
+                render_index(data_integer(data, "index")), data_string(data, "source"),
                 data_string(data, "layer"));
     render_config(data_get(data, "config"), text);
     text_printf(text, "%s\nBuild options: %s\nSource: %s%s\n\n",
@@ -244,8 +245,8 @@ static void render_export(const cJSON *data, Text *text)
     if (render_refusal(data, text))
         return;
     if (optional_get(data, "path"))
-        text_printf(text, "Wrote %s #%" PRId64 " for %s to %s.\n", data_string(data, "kernel"),
-                    data_integer(data, "index"), data_string(data, "layer"),
+        text_printf(text, "Wrote %s %s for %s to %s.\n", data_string(data, "kernel"),
+                    render_index(data_integer(data, "index")), data_string(data, "layer"),
                     optional_string(data, "path"));
     else
         text_append(text, data_string(data, "program"));

@@ -72,13 +72,6 @@ static void render_entries(const cJSON *data, Text *text)
         text_append(text, "No entries.\n");
 }
 
-static bool same_group(const cJSON *a, const cJSON *b)
-{
-    return b && strcmp(data_string(a, "code"), data_string(b, "code")) == 0 &&
-           strcmp(data_string(a, "severity"), data_string(b, "severity")) == 0 &&
-           strcmp(data_string(a, "fix"), data_string(b, "fix")) == 0;
-}
-
 static void append_finding(const cJSON *finding, Text *text)
 {
     text_append(text, "  ");
@@ -91,11 +84,8 @@ static void append_finding(const cJSON *finding, Text *text)
 }
 
 // Returns the first finding of the next group.
-static const cJSON *append_group(const cJSON *first, bool all, Text *text)
+static const cJSON *append_group(const cJSON *first, int64_t count, bool all, Text *text)
 {
-    int64_t count = 0;
-    for (const cJSON *finding = first; same_group(first, finding); finding = finding->next)
-        count++;
     text_printf(text, "%s %s: %s\n", data_string(first, "severity"), data_string(first, "code"),
                 render_count(count, "finding", "findings"));
     const cJSON *finding = first;
@@ -111,8 +101,9 @@ static const cJSON *append_group(const cJSON *first, bool all, Text *text)
 
 static void render_lint(const cJSON *data, Text *text)
 {
-    for (const cJSON *finding = data_get(data, "findings")->child; finding;)
-        finding = append_group(finding, data_bool(data, "all"), text);
+    const cJSON *finding = data_get(data, "findings")->child;
+    json_each (group, data_get(data, "groups"))
+        finding = append_group(finding, data_integer(group, "count"), data_bool(data, "all"), text);
     text_printf(text, "%s: %s, %s.\n", data_string(data, "file"),
                 data_count(data, "errors", "error", "errors"),
                 data_count(data, "warnings", "warning", "warnings"));

@@ -10,7 +10,8 @@ static void add_bench_row(const cJSON *row, Table *table)
     double time_us = data_number(row, "time_us"), gflops = data_number(row, "gflops");
     SCOPED Text remarks = {0};
     table_cell(table, "%s", data_string(row, "name"));
-    table_cell(table, "%s #%" PRId64, data_string(row, "kernel"), data_integer(row, "index"));
+    table_cell(table, "%s %s", data_string(row, "kernel"),
+               render_index(data_integer(row, "index")));
     table_cell(table, "%s", data_string(row, "source"));
     if (time_us > 0) {
         table_cell(table, "%s", render_time(time_us));

@@ -11,6 +11,7 @@
 #include <wchar.h>
 
 extern const Renderer cache_renderers[];
+extern const Renderer cache_choices_renderers[];
 extern const Renderer catalog_renderers[];
 extern const Renderer counter_renderers[];
 extern const Renderer device_renderers[];
@@ -37,6 +38,7 @@ static const Renderer *const renderers[] = {
     tune_renderers,          openvino_layers_renderers,
     openvino_edit_renderers, openvino_explain_renderers,
     counter_renderers,       openvino_bench_renderers,
+    cache_choices_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

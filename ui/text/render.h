@@ -41,6 +41,10 @@ void render_paragraph(const char *paragraph, int indent, Text *text);
 
 // A side of `what-if all`: "conv_ref (priority 8)", or with its time. The caller frees it.
 char *render_ranked_kernel(const cJSON *choice);
+// Of `cache choices`: whether the entry has the kernel, and the configuration unless that is NULL;
+// and what to say beside a kernel.
+bool choices_is_current(const cJSON *data, const char *kernel, const cJSON *config);
+const char *choices_remark(const cJSON *candidate);
 // What `explain` decoded from one of OpenVINO's error messages.
 void render_message_report(const cJSON *report, Text *text);
 // The options and commands of `help`, as roff.

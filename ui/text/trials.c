@@ -24,7 +24,8 @@ static void append_layer_trials(const cJSON *trials, const char *layer, Text *te
         double time_us = optional_number(trial, "time_us");
         table_cell(&table, "%s", time_us > 0 ? render_time(time_us) : data_string(trial, "status"));
         table_cell(&table, "%s", render_time(optional_number(trial, "spread_us")));
-        table_cell(&table, "%s #%.0f", data_string(trial, "kernel"), data_number(trial, "index"));
+        table_cell(&table, "%s %s", data_string(trial, "kernel"),
+                   render_index(data_integer(trial, "index")));
         cell_trial(&table, trial);
     }
     table_finish(&table, "  ", text);
@@ -86,9 +87,9 @@ static void append_finding(const cJSON *entry, Text *text)
     bool stale = data_bool(entry, "stale"), passed = strcmp(result, "ok") == 0;
     if (strcmp(result, "unchecked") == 0 || (passed && !stale))
         return;
-    text_printf(text, "%s%s: %s\n  %s #%.0f: ", result, stale ? ", stale" : "",
+    text_printf(text, "%s%s: %s\n  %s %s: ", result, stale ? ", stale" : "",
                 data_string(entry, "layer"), data_string(entry, "kernel"),
-                data_number(entry, "index"));
+                render_index(data_integer(entry, "index")));
     if (optional_number(entry, "time_us") > 0)
         text_printf(text, "%s now, %s in the cache\n", data_time(entry, "time_us"),
                     data_time(entry, "recorded_us"));

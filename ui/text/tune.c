@@ -117,7 +117,7 @@ static void add_result(Table *table, const cJSON *layer)
     table_cell(table, "%s", data_time(layer, "time_us"));
     cell_speed_up(table, layer);
     if (*kernel)
-        table_cell(table, "%s #%.0f%s", kernel, data_number(layer, "index"),
+        table_cell(table, "%s %s%s", kernel, render_index(data_integer(layer, "index")),
                    strcmp(entry, "kept") == 0      ? " (kept)"
                    : strcmp(entry, "refused") == 0 ? " (not stored)"
                                                    : "");
@@ -229,7 +229,8 @@ static void append_leaders(const cJSON *leaders, Text *text)
         table_cell(&table, "%.1f%%",
                    100 * data_number(row, "spread_us") / data_number(row, "time_us"));
         table_cell(&table, "%.1f", data_number(row, "gflops"));
-        table_cell(&table, "%s #%.0f", data_string(row, "kernel"), data_number(row, "index"));
+        table_cell(&table, "%s %s", data_string(row, "kernel"),
+                   render_index(data_integer(row, "index")));
         table_cell(&table, "%s", data_string(row, "variant"));
         table_cell(&table, "%s", data_string(row, "config"));
     }

@@ -78,6 +78,23 @@ static void add_finding(cJSON *list, const Cache *cache, const Finding *finding,
     json_add_string(row, "fix", lint_fix(finding));
 }
 
+// Findings come sorted, so a group is a run of them.
+static void count_in_group(cJSON *groups, const cJSON *finding)
+{
+    static const char *const shared[] = {"code", "severity", "fix"};
+    cJSON *group = groups->child ? groups->child->prev : NULL;
+    for (size_t i = 0; i < COUNT_OF(shared) && group; i++)
+        if (strcmp(json_string(group, shared[i]), json_string(finding, shared[i])) != 0)
+            group = NULL;
+    if (!group) {
+        group = json_append_object(groups);
+        for (size_t i = 0; i < COUNT_OF(shared); i++)
+            json_add_string(group, shared[i], json_string(finding, shared[i]));
+        cJSON_AddNumberToObject(group, "count", 0);
+    }
+    cJSON_SetNumberHelper(json_get(group, "count"), json_number(group, "count") + 1);
+}
+
 bool read_job_report_findings(ReadJob *read_job, const Findings *findings, Error *error)
 {
     int code = -1;
@@ -85,11 +102,13 @@ bool read_job_report_findings(ReadJob *read_job, const Findings *findings, Error
         return false;
     const Cache *cache = read_job->cache;
     cJSON *data = read_job->outcome->data, *list = cJSON_AddArrayToObject(data, "findings");
+    cJSON *groups = cJSON_AddArrayToObject(data, "groups");
     int64_t errors = 0, warnings = 0;
     vector_each (finding, findings) {
         if (code >= 0 && (int)finding->code != code)
             continue;
         add_finding(list, cache, finding, read_job->describer);
+        count_in_group(groups, list->child->prev);
         errors += finding->is_error;
         warnings += !finding->is_error;
     }

@@ -63,6 +63,7 @@ static const RowCommand commands[] = {
 
     // Editing.
     {"cache set", openvino_cache_set, .unprepared = true},
+    {"cache choices", openvino_cache_choices, .unprepared = true},
     {"cache rm", openvino_cache_rm, .unprepared = true},
     {"cache save", openvino_cache_save, .unprepared = true},
     {"cache lint", openvino_cache_lint, .unprepared = true},

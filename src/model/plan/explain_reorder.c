@@ -27,12 +27,23 @@ static void explain_reader(const Alternatives *all, const NeededForm *need, int 
         text_append(text, ", going by times measured elsewhere");
         return;
     }
-    text_printf(text, ": %s %.1f us that way and %.1f us without, and the reorder about %.1f us",
-                chosen->timed ? "it takes" : "by priority it should take",
-                candidate_expected_us(chosen, all->device),
-                candidate_expected_us(direct, all->device), reorder_us);
-    if (direct->cost_us < chosen->cost_us + reorder_us)
-        text_append(text, "; the layers around it gain the rest");
+    double with_us = candidate_expected_us(chosen, all->device);
+    double without_us = candidate_expected_us(direct, all->device);
+    // An estimate knows only the layer's size, so it says nothing about kernels.
+    if (chosen->timed && direct->timed)
+        text_printf(text, ": it takes %.1f us then, against %.1f us on the tensor as it is",
+                    with_us, without_us);
+    else if (chosen->timed)
+        text_printf(text, ": it takes %.1f us then, and isn't tuned for the tensor as it is",
+                    with_us);
+    else if (chosen->choice.kernel != direct->choice.kernel)
+        text_printf(text, ", to run %s in place of %s", chosen->choice.kernel->name,
+                    direct->choice.kernel->name);
+    else
+        text_append(text, ", to match the layers around it");
+    text_printf(text, "; the reorder takes about %.1f us", reorder_us);
+    if (chosen->timed && direct->timed && direct->cost_us < chosen->cost_us + reorder_us)
+        text_append(text, ", which the layers around it make up for");
 }
 
 char *explain_reorder(const Alternatives *all, const NeededForm *need, const Step *writer,

@@ -44,13 +44,16 @@ static bool screen_is_sound(int width, int height)
 static bool layers_are_sound(int width, int height)
 {
     Rect body = geometry_screen(width, height).body;
-    for (int in_candidates = 0; in_candidates < 2; in_candidates++) {
-        LayersPanes panes = geometry_layers(body, in_candidates);
+    for (int form = 0; form < 6; form++) {
+        bool in_candidates = form % 2;
+        int wanted = 80 + form / 2 * 45;
+        LayersPanes panes = geometry_layers(body, in_candidates, wanted, 100);
         Rect all[] = {panes.layers, panes.candidates, panes.reasons};
         int lines = in_candidates ? 7 : 4;
         if (!tiles(body, all, COUNT_OF(all)) ||
             !has_room(panes.layers, 70, in_candidates ? 1 : 7) ||
-            !has_room(panes.candidates, 60, lines) || !has_room(panes.reasons, 60, lines))
+            (panes.layers.width < wanted && panes.layers.width < width) ||
+            !has_room(panes.candidates, width - 4, lines) || !has_room(panes.reasons, 56, lines))
             return false;
     }
     return true;

@@ -64,28 +64,22 @@ DetailPanes geometry_details(Rect body, int lines)
     return (DetailPanes){body, details};
 }
 
-LayersPanes geometry_layers(Rect body, bool in_candidates)
+LayersPanes geometry_layers(Rect body, bool in_candidates, int layers_width, int layers_count)
 {
+    enum { LEAST_REASONS_WIDTH = 60 };
     LayersPanes panes;
-    if (body.width >= WIDE) {
-        panes.layers = rect_cut_left(&body, body.width * 57 / 100);
-        panes.reasons = rect_cut_bottom(&body, body.height * 45 / 100);
-    } else {
-        int layers = in_candidates ? body.height - 18 : body.height;
-        panes.layers = rect_cut_top(&body, clamp(layers, FRAME + 1, body.height * 43 / 100));
-        panes.reasons = rect_cut_bottom(&body, clamp((body.height + 1) / 2, 0, 12));
+    int wanted = clamp(layers_count, 3, body.height) + FRAME + 1;
+    if (body.width >= WIDE && layers_width + LEAST_REASONS_WIDTH <= body.width) {
+        panes.candidates = rect_cut_bottom(&body, clamp(body.height * 42 / 100, 8, 26));
+        panes.layers = rect_cut_left(&body, clamp(layers_width, body.width / 2, body.width));
+        panes.reasons = body;
+        return panes;
     }
+    int layers = in_candidates ? clamp(body.height - 18, 0, wanted) : wanted;
+    panes.layers = rect_cut_top(&body, clamp(layers, FRAME + 1, body.height * 43 / 100));
+    panes.reasons = rect_cut_bottom(&body, clamp((body.height + 1) / 2, 0, 11));
     panes.candidates = body;
     return panes;
-}
-
-LayersPanes geometry_rows(Rect body, bool in_candidates)
-{
-    if (body.width < WIDE)
-        return geometry_layers(body, in_candidates);
-    Rect bottom = rect_cut_bottom(&body, clamp(body.height * 40 / 100, 10, 20));
-    Rect candidates = rect_cut_left(&bottom, bottom.width * 55 / 100);
-    return (LayersPanes){body, candidates, bottom};
 }
 
 TuningPanes geometry_tuning(Rect body)

@@ -40,10 +40,10 @@ typedef struct {
 ScreenPanes geometry_screen(int width, int height);
 // The details take the `lines` that they ask for, unless the list would be left too little.
 DetailPanes geometry_details(Rect body, int lines);
-// Where space is short, the layers get less while the candidates have the focus.
-LayersPanes geometry_layers(Rect body, bool in_candidates);
-// The same for rows with long names and configurations, which always get the whole width.
-LayersPanes geometry_rows(Rect body, bool in_candidates);
+// The candidates, whose lines are longest, always get the whole width. The reasons wrap, so they go
+// beside the layers if those leave room. Where space is short, the layers get less while the
+// candidates have the focus.
+LayersPanes geometry_layers(Rect body, bool in_candidates, int layers_width, int layers_count);
 TuningPanes geometry_tuning(Rect body);
 
 typedef enum {

@@ -9,6 +9,10 @@ enum { CACHE_ENTRIES, CACHE_FINDINGS };
 typedef struct {
     const cJSON *item;       // as `cache lint` gave it
     const CacheEntry *entry; // in the cache that was linted; NULL for a section or the file
+    size_t heading;          // the row of its code
+    // A heading stands before the findings of a code, and has the first one's item.
+    size_t count; // of those; 0 in a finding
+    bool is_open;
 } ShownFinding;
 
 typedef struct {
@@ -39,3 +43,5 @@ void cache_findings_close(CacheView *view);
 // Returns false when no finding is selected.
 bool cache_findings_draw_details(const CacheView *view, Rect pane);
 void cache_findings_jump(View *base);
+bool cache_findings_on_code(View *base);
+void cache_findings_fold(View *base);

@@ -2,6 +2,7 @@
 #include "cache/format/record.h"
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/panes.h"
+#include "ui/tui/views/picks.h"
 #include "ui/tui/views/rows.h"
 
 static const CacheEntry *selected(View *view)
@@ -127,6 +128,13 @@ static void show_candidates(View *view)
         jump_to_candidates(view->explorer, rows_of(view)->cache, selected(view));
 }
 
+static void pick_for_entries(View *view)
+{
+    SCOPED Text target = {0};
+    append_rows(view, &target);
+    pick_entry(view->explorer, target.data);
+}
+
 static void close_findings(View *view)
 {
     cache_findings_close((CacheView *)view);
@@ -139,17 +147,21 @@ const Placeholder cache_placeholders[] = {
     {"choice", append_choice, ""},
     {"pinned", .missing = "", .holds = is_pinned},
     {"in_findings", .missing = "", .holds = in_findings},
+    {"on_code", .missing = "", .holds = cache_findings_on_code},
     {"findings", .holds = has_findings},
     {0},
 };
 
 const Action cache_actions[] = {
+    {"Enter", "fold", "On a code: show or hide its findings", "{on_code}",
+     .run = cache_findings_fold},
     {"Enter", "go to entry", "On a finding: go to its entry", "{in_findings}",
      .run = cache_findings_jump},
     {"Enter", "candidates", "See the candidates for its layer", "{entry}", .run = show_candidates},
     {"q L", "close lint", "Close the findings", "{findings}", .run = close_findings},
-    {"e", "edit", "Edit the entry, or the marked ones", "cache set {entries} {choice}",
-     .asks = true},
+    {"e", "edit", "Pick a kernel and a configuration for the entry, or the marked ones", "{rows}",
+     .run = pick_for_entries},
+    {"E", NULL, "Type them at the prompt", "cache set {entries} {choice}", .asks = true},
     {"d Delete", "delete", "Delete it, or the marked ones", "cache rm {entries}"},
     {"u", "undo", "Undo an edit", "undo"},
     {"w", "save", "Save", "cache save"},

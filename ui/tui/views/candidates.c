@@ -113,9 +113,9 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
         cells_add(cells, STYLE_GOOD, "chosen: %s%s%s", source_names.names[choice->source], dot,
                   time);
     else if (leader)
-        cells_add(cells, STYLE_PLAIN, "usable, priority %s%s%s with #%ld",
+        cells_add(cells, STYLE_PLAIN, "usable, priority %s%s%s with %s",
                   priority_name(verdict->priority), SYMBOL_DOT, render_time(leader->time_us),
-                  (long)leader->index);
+                  render_index(leader->index));
     else if (verdict->usable)
         cells_add(cells, STYLE_PLAIN, "usable, priority %s%s%s", priority_name(verdict->priority),
                   dot, time);

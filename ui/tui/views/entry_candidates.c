@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "context/cache/caches.h"
 #include "context/device/intel_device.h"
+#include "context/edit/entry_choices.h"
 #include "layer/spec.h"
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/candidates.h"
@@ -131,19 +132,10 @@ static const ViewType entry_view = {
     .release = release,
 };
 
-// A record knows the layer's bias and activation too, which a key doesn't.
-static bool find_layer(Context *context, const Cache *cache, const CacheEntry *entry, Layer *layer)
-{
-    SCOPED_JSON cJSON *value = value_of(cache, entry);
-    const char *named = entry_layer(context, cache_address(entry));
-    return spec_parse(json_string(value_leading_record(value), "layer"), layer, IGNORE_ERROR) ||
-           (named && spec_parse(named, layer, IGNORE_ERROR));
-}
-
 void jump_to_candidates(Explorer *explorer, const Cache *cache, const CacheEntry *entry)
 {
     Layer layer;
-    if (!find_layer(explorer->workspace->context, cache, entry, &layer)) {
+    if (!entry_find_layer(explorer->workspace->context, cache, entry, &layer)) {
         explorer_say(explorer, STYLE_WARNING, "the entry's layer isn't known; D searches for it");
         return;
     }

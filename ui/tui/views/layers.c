@@ -49,6 +49,12 @@ static void fill_layer(void *owner, size_t position, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%s", summary);
     if (!row->known)
         return;
+    const Context *context = ((View *)owner)->context;
+    if (!row->kernel &&
+        !catalog_has_kind(context->catalogs[context->catalog_id], named->layer.kind)) {
+        cells_add(cells, STYLE_MUTED, "not in this catalog");
+        return;
+    }
     if (!row->kernel) {
         cells_add(cells, STYLE_BAD, "%s none usable", SYMBOL_NO);
         return;
@@ -163,6 +169,13 @@ static char *list_title(const LayersView *view)
     return text_take(&title);
 }
 
+LayersPanes layers_view_panes(View *view, Rect area)
+{
+    List *list = &view->lists[LAYERS_PANE];
+    return geometry_layers(area, view->focus == CANDIDATES_PANE, list_wanted_width(list),
+                           (int)list->rows);
+}
+
 static void draw(View *base, Rect area)
 {
     LayersView *view = (LayersView *)base;
@@ -172,7 +185,7 @@ static void draw(View *base, Rect area)
                     "Press a to add a layer by hand.");
         return;
     }
-    LayersPanes panes = geometry_layers(area, base->focus == CANDIDATES_PANE);
+    LayersPanes panes = layers_view_panes(base, area);
     SCOPED char *title = list_title(view);
     view_draw_list(base, LAYERS_PANE, panes.layers, title, "");
     if (view->has_selector) {
@@ -180,7 +193,7 @@ static void draw(View *base, Rect area)
         reasons_draw(&view->candidates, panes.reasons);
         return;
     }
-    panes.candidates.height += panes.reasons.height;
+    draw_frame(panes.reasons, "Why", NULL, false);
     draw_notice(draw_frame(panes.candidates, "Candidates", NULL, base->focus == CANDIDATES_PANE),
                 view->problem.message,
                 base->context->device || explorer_is_starting(base->explorer)

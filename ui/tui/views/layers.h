@@ -13,3 +13,4 @@ extern const Placeholder layers_placeholders[];
 const NamedLayer *layers_view_selected(const View *view);
 // If the command opened layers or rows: restarts the view, of either type, and goes to it.
 void layers_show_opened(View *view, const Result *result);
+LayersPanes layers_view_panes(View *view, Rect area);

@@ -7,3 +7,5 @@ void pick_catalog(View *view);
 void pick_device(View *view);
 // The result of `what-if all`.
 void pick_better_kernels(View *view);
+// A kernel and then a configuration for the entries that `target` names, as `cache set` takes it.
+void pick_entry(Explorer *explorer, const char *target);

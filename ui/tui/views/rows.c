@@ -164,7 +164,7 @@ static void draw(View *base, Rect area)
         draw_details(view, panes.details);
         return;
     }
-    LayersPanes panes = geometry_rows(area, base->focus == CANDIDATES_PANE);
+    LayersPanes panes = layers_view_panes(base, area);
     view_draw_list(base, LAYERS_PANE, panes.layers, title, "");
     SCOPED char *problem =
         view->explain_problem ? xasprintf("Press r to try again: %s", view->explain_problem) : NULL;

@@ -2,6 +2,7 @@
 #include "context/cache/caches.h"
 #include "ui/text/data.h"
 #include "ui/tui/views/cache.h"
+#include "ui/tui/views/picks.h"
 #include "ui/tui/views/rows.h"
 
 #include <inttypes.h>
@@ -59,6 +60,19 @@ static void enter_candidates(View *view)
     view->focus = CANDIDATES_PANE;
 }
 
+static bool is_editable(View *view)
+{
+    return rows_command(view->workspace, "cache choices") &&
+           !*optional_string(rows_view_layer(view), "no_lookup");
+}
+
+static void pick_for_row(View *view)
+{
+    SCOPED Text target = {0};
+    append_layer(view, &target);
+    pick_entry(view->explorer, target.data);
+}
+
 static const CacheEntry *found_entry(const View *view, const cJSON *layer)
 {
     const cJSON *found = optional_get(layer, "found");
@@ -107,6 +121,7 @@ const Placeholder rows_placeholders[] = {
     {"in_layers", .missing = "select a layer in the first pane", .holds = in_layers},
     {"candidates", .missing = "these rows have no candidates", .holds = has_candidates},
     {"runs", .missing = "these rows can't be run again; open the model", .holds = can_run},
+    {"editable", .missing = "no cache entry can change this row", .holds = is_editable},
     {"entry", .missing = "the layer finds no entry in the cache", .holds = has_entry},
     {"problem", .missing = "nothing has failed", .holds = has_problem},
     {0},
@@ -118,7 +133,9 @@ const Action rows_actions[] = {
      .run = enter_candidates},
     {"Enter", "set entry", "On a candidate: make it the layer's entry",
      "cache set {layer} {choice}"},
-    {"e", NULL, "The same, to be finished at the prompt", "cache set {layer} {choice}",
+    {"e", "edit entry", "Pick a kernel and a configuration for its entry", "{layer}{editable}",
+     .run = pick_for_row},
+    {"E", NULL, "On a candidate: type the entry at the prompt", "cache set {layer} {choice}",
      .asks = true},
     {"t", "tune", "Tune the layer", "tune {layer}{runs}"},
     {"T", "tune all", "Tune every layer", "tune all{runs}{in_layers}"},

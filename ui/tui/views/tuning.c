@@ -1,5 +1,7 @@
 // Tuning as it happens: progress, each item's trials, its leaders and failures, and what matters.
 #include "base/number.h"
+#include "layer/spec.h"
+#include "layer/variants.h"
 #include "ui/text/render.h"
 #include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/chart.h"
@@ -53,6 +55,13 @@ static void fill_item(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%zu", item->points.count);
 }
 
+// The caller frees it.
+static char *layout_of(const char *variant)
+{
+    Layer layer;
+    return spec_parse(variant, &layer, IGNORE_ERROR) ? variant_label(&layer) : xstrdup(variant);
+}
+
 // Leaders differ in few tunables, which a whole configuration would bury.
 static void add_differences(const TopTrial *leader, const TopTrial *best, Cells *cells)
 {
@@ -63,14 +72,16 @@ static void add_differences(const TopTrial *leader, const TopTrial *best, Cells 
     SCOPED_STRINGS Strings own = strings_split(leader->config, ","),
                            bests = strings_split(best->config, ",");
     SCOPED Text text = {0};
-    text_append(&text, strcmp(leader->variant, best->variant) != 0 ? "another layout" : "");
     vector_each (setting, &own) {
         if (!strings_contain(&bests, *setting)) {
             text_separate(&text, ",");
             text_append(&text, *setting);
         }
     }
-    cells_add(cells, STYLE_MUTED, "but %s", text_view(&text));
+    SCOPED char *layout =
+        strcmp(leader->variant, best->variant) != 0 ? layout_of(leader->variant) : NULL;
+    cells_add(cells, STYLE_MUTED, "as the first%s%s%s%s", layout ? ", in " : "",
+              layout ? layout : "", text.length ? ", with " : "", text_view(&text));
 }
 
 static void fill_leader(void *owner, size_t row, Cells *cells)

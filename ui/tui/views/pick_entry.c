@@ -1,0 +1,82 @@
+// Editing a cache entry by picking from the results of `cache choices`.
+#include "ui/tui/views/picks.h"
+
+#include "ui/text/render.h"
+#include "ui/tui/views/picker.h"
+
+#include <inttypes.h>
+
+static const PickerType config_picker;
+
+// "cache VERB TARGET KERNEL". The caller frees it.
+static char *command_for(const char *verb, const cJSON *data, const char *kernel)
+{
+    SCOPED_STRINGS Strings words = {0};
+    strings_add(&words, "cache");
+    strings_add(&words, verb);
+    json_each (word, data_get(data, "target"))
+        strings_add(&words, word->valuestring);
+    strings_add(&words, kernel);
+    return words_join(&words);
+}
+
+static void fill_configs(Picker *picker, const cJSON *data)
+{
+    const char *kernel = data_string(data, "kernel");
+    SCOPED char *set = command_for("set", data, kernel),
+                *list = command_for("choices", data, kernel);
+    picker_set_title(picker, "Configurations of %s", kernel);
+    json_each (config, data_get(data, "configs")) {
+        SCOPED char *index = xasprintf("%" PRId64, data_integer(config, "index"));
+        SCOPED char *command = xasprintf("%s %s", set, index);
+        const char *text = data_string(config, "configuration");
+        bool current = choices_is_current(data, kernel, config);
+        picker_add(picker, (PickItem){current ? SYMBOL_CHOSEN : NULL,
+                                      {index, text},
+                                      command,
+                                      text,
+                                      .is_current = current});
+    }
+    SCOPED char *more = xasprintf("%s --from %" PRId64, list, optional_integer(data, "next"));
+    if (cJSON_IsNumber(data_get(data, "next")))
+        picker_add(picker, (PickItem){NULL, {"more"}, more, .opens = &config_picker});
+}
+
+static void fill_kernels(Picker *picker, const cJSON *data)
+{
+    const char *layer = optional_string(data, *optional_string(data, "layer") ? "layer" : "name");
+    picker_set_title(picker, "Kernels of %s for %s", data_string(data, "catalog"),
+                     *layer ? layer : data_count(data, "entries", "entry", "entries"));
+    json_each (candidate, data_get(data, "candidates")) {
+        const char *kernel = data_string(candidate, "kernel"), *remark = choices_remark(candidate);
+        bool usable = data_bool(candidate, "usable");
+        SCOPED char *command = usable ? command_for("choices", data, kernel) : NULL;
+        const char *mark = !usable                                  ? SYMBOL_NO
+                           : choices_is_current(data, kernel, NULL) ? SYMBOL_CHOSEN
+                           : optional_bool(data, "unchecked")       ? "?"
+                                                                    : SYMBOL_YES;
+        SCOPED char *details = xasprintf("%s%s%s", kernel, *remark ? ": " : "", remark);
+        picker_add(picker, (PickItem){mark,
+                                      {kernel, remark},
+                                      command,
+                                      details,
+                                      &config_picker,
+                                      usable && choices_is_current(data, kernel, NULL)});
+    }
+}
+
+static const PickerType config_picker = {{{" "}, {"index", 0, COLUMN_RIGHT}, {"configuration", 20}},
+                                         "No configuration fits.",
+                                         "cache choices",
+                                         fill_configs};
+
+static const PickerType kernel_picker = {{{" "}, {"kernel", 40, COLUMN_KEEPS_END}, {"", 16}},
+                                         "The catalog has no kernel of this kind.",
+                                         "cache choices",
+                                         fill_kernels};
+
+void pick_entry(Explorer *explorer, const char *target)
+{
+    SCOPED char *line = xasprintf("cache choices %s", target);
+    picker_open(explorer, &kernel_picker, "Kernels", line);
+}
