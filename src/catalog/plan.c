@@ -55,6 +55,9 @@ static void define_layer(const Layer *layer, const Device *device, WeightsLayout
             if (field->variable && field->form == FORM_REAL)
                 define_real(field->variable, *(const float *)((const char *)layer + field->offset),
                             text);
+    text_append(text, "#define CHAIN_EXPR ");
+    formula_format_source(&layer->formula, text);
+    text_append(text, "\n");
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
         define("HAS", capability_names.names[capability], device_has(device, capability), text);
     for (const ConstantSet *set = constant_sets; set->prefix; set++)

@@ -17,6 +17,7 @@ typedef enum {
     FORM_SHAPE,      // Tensor
     FORM_PADDING,    // Tensor: y1:1,x1:1
     FORM_ACTIVATION, // Activation
+    FORM_FORMULA,    // Formula
     FORM_AXIS_SET,   // uint32_t: letters
     FORM_AXIS_ORDER, // Axis[4]
 } ValueForm;
@@ -35,7 +36,7 @@ typedef struct {
     bool of_tensor; // a version_2 key holds it in a tensor's text
     int input;      // the input that it describes, when that is a further one
     // For a member of Layer that only one kind has: its name in a manifest's expressions, and so
-    // its macro. A real has only the macro.
+    // its macro. A real or a formula has only the macro.
     const char *variable;
 } Field;
 

@@ -5,7 +5,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #define malformed(error, form) error_set(error, ERROR_INPUT, "expected %s", form)
@@ -199,22 +198,13 @@ bool field_value_parse(ValueForm form, const Names *names, const char *text, voi
         return parse_padding(text, value, error);
     case FORM_ACTIVATION:
         return parse_activation(text, value, error);
+    case FORM_FORMULA:
+        return formula_parse(text, value, error);
     case FORM_AXIS_SET:
         return parse_axes(text, value, NULL, error);
     default:
         return parse_axes(text, &(uint32_t){0}, value, error);
     }
-}
-
-// The fewest digits that read back as the same float.
-static void format_real(float value, Text *text)
-{
-    char digits[32];
-    int precision = 6;
-    do
-        snprintf(digits, sizeof digits, "%.*g", precision++, value);
-    while (strtof(digits, NULL) != value && precision <= FLT_DECIMAL_DIG);
-    text_append(text, digits);
 }
 
 static void format_pair(Pair pair, Text *text)
@@ -239,7 +229,7 @@ static void format_activation(const Activation *activation, Text *text)
     text_append(text, activation_names.names[activation->function]);
     for (int i = 0; i < activation_parameters[activation->function]; i++) {
         text_append(text, ":");
-        format_real(i ? activation->n : activation->m, text);
+        format_float(i ? activation->n : activation->m, text);
     }
 }
 
@@ -259,7 +249,7 @@ void field_value_format(ValueForm form, const Names *names, const void *value, T
         text_printf(text, "%" PRId64, *(const int64_t *)value);
         break;
     case FORM_REAL:
-        format_real(*(const float *)value, text);
+        format_float(*(const float *)value, text);
         break;
     case FORM_FLAG:
         text_append(text, *(const bool *)value ? "yes" : "no");
@@ -284,6 +274,9 @@ void field_value_format(ValueForm form, const Names *names, const void *value, T
         break;
     case FORM_ACTIVATION:
         format_activation(value, text);
+        break;
+    case FORM_FORMULA:
+        formula_format(value, text);
         break;
     case FORM_AXIS_SET:
         format_set(&axis_names, *(const uint32_t *)value, "", text);

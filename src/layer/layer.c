@@ -1,5 +1,6 @@
 #include "layer/layer.h"
 
+#include "base/number.h"
 #include "layer/kind.h"
 
 #define AS_NAME(constant, name) #name,
@@ -125,5 +126,9 @@ double layer_bytes_moved(const Layer *layer)
                     layer_bias_count(layer) * type_bytes(TYPE_F32);
     for (int i = 0; i < layer->input_count; i++)
         bytes += tensor_count(&layer->inputs[i]) * type_bytes(layer->inputs[i].type);
+    // A gather reads only the entries that it takes.
+    if (kind_of(layer)->index_input)
+        bytes -= max_i64(tensor_count(&layer->inputs[0]) - tensor_count(&layer->output), 0) *
+                 type_bytes(layer->inputs[0].type);
     return (double)bytes;
 }

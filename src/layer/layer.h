@@ -2,6 +2,7 @@
 // its kind uses, then call layer_complete. man/tunescope-layers.5 defines what each kind computes.
 #pragma once
 
+#include "layer/formula/formula.h"
 #include "layer/tensor.h"
 
 // The table of kinds. A row NAME needs `NAME_kind` from layer/kinds/NAME.c, and `NAME_reference`
@@ -23,13 +24,20 @@
     X(KIND_RESHAPE, reshape) \
     X(KIND_QUANTIZE, quantize) \
     X(KIND_QUANTIZE_ELTWISE, quantize_eltwise) \
-    X(KIND_QUANTIZE_RANGE, quantize_range)
+    X(KIND_QUANTIZE_RANGE, quantize_range) \
+    X(KIND_CHAIN, chain) \
+    X(KIND_NORM, norm) \
+    X(KIND_GATHER, gather) \
+    X(KIND_RESIZE, resize) \
+    X(KIND_CUMSUM, cumsum)
 
 // Each kind lists the modes that it takes, and says what they mean for it.
 #define EACH_MODE(X) \
     X(MODE_NONE, none) X(MODE_MAX, max) X(MODE_MIN, min) X(MODE_AVG, avg) \
     X(MODE_AVG_PADDED, avg_padded) X(MODE_SUM, sum) X(MODE_SUB, sub) X(MODE_PROD, prod) \
-    X(MODE_DIV, div) X(MODE_ACROSS, across) X(MODE_WITHIN, within) X(MODE_LOG, log)
+    X(MODE_DIV, div) X(MODE_ACROSS, across) X(MODE_WITHIN, within) X(MODE_LOG, log) \
+    X(MODE_LAYER, layer) X(MODE_RMS, rms) X(MODE_L2, l2) X(MODE_NEAREST, nearest) \
+    X(MODE_BILINEAR, bilinear)
 
 #define AS_CONSTANT(constant, name) constant,
 typedef enum { EACH_KIND(AS_CONSTANT) KIND_COUNT } LayerKind;
@@ -85,7 +93,16 @@ typedef struct {
     Pair pad_before, pad_after;
 } Window;
 
-enum { LAYER_MAX_INPUTS = 8 };
+// How a resize places its outputs in its input, and which neighbour `nearest` takes.
+typedef enum {
+    GRID_HALF_PIXEL,
+    GRID_ASYMMETRIC,
+    GRID_ALIGN_CORNERS,
+    GRID_TF_HALF_PIXEL
+} ResizeGrid;
+typedef enum { ROUND_HALF_DOWN, ROUND_HALF_UP, ROUND_FLOOR, ROUND_CEIL } ResizeRounding;
+
+enum { LAYER_MAX_INPUTS = FORMULA_MAX_INPUTS };
 // Kernels index with `int`, so a layer that is run has no buffer with more elements.
 #define LAYER_MAX_RUN_ELEMENTS INT64_C(0x7fffffff)
 
@@ -117,8 +134,8 @@ typedef struct {
     Pair stride2;  // of the second input
     bool in_place; // the output overwrites the second input
 
-    Axis axis;     // concat, arg_max_min
-    uint32_t axes; // softmax: a bit for each axis that it sums over
+    Axis axis;     // concat, arg_max_min, gather, cumsum
+    uint32_t axes; // softmax, norm: a bit for each axis that it sums over
 
     // What only one kind has. That kind's fields give it to kernels.
     int64_t top_k;          // arg_max_min: the output's size along the axis
@@ -126,7 +143,18 @@ typedef struct {
     struct {
         int64_t size;
         float alpha, beta, offset;
-    } lrn; // x / (offset + alpha / window elements × sum of squares)^beta
+    } lrn;           // x / (offset + alpha / window elements × sum of squares)^beta
+    Formula formula; // chain
+    float epsilon;   // norm
+    struct {
+        Pair size;
+        Pair times, over; // the scale; where `times` is 0, it follows from the sizes
+        ResizeGrid grid;
+        ResizeRounding rounding;
+    } resize;
+    struct {
+        bool exclusive, reverse;
+    } cumsum;
 } Layer;
 
 extern const Names kind_names, activation_names, bias_names, mode_names, zero_point_names;
@@ -153,6 +181,10 @@ int64_t layer_weights_count(const Layer *layer);
 DataType layer_weights_type(const Layer *layer);
 // With BIAS_PER_OUTPUT, one for each f, y and x of the output, in that order.
 int64_t layer_bias_count(const Layer *layer);
+// Of a resize: where an output along y or x lies in the input, between 0 and the last entry.
+double layer_resize_source(const Layer *layer, Axis axis, int64_t position);
+// The entry that `nearest` takes there.
+double resize_round(ResizeRounding rounding, double source);
 // The arithmetic of one run, a multiply-add counting two, and the least bytes that it moves.
 double layer_flops(const Layer *layer);
 double layer_bytes_moved(const Layer *layer);

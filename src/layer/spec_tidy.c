@@ -10,6 +10,10 @@ static bool inside_word(const Text *before, char letter, const char *after)
     const char *last = &before->data[before->length - 1];
     if (strchr("=,:", *last) || strchr("=,:", letter))
         return true;
+    const char *space = strrchr(before->data, ' ');
+    if (text_starts_with(space ? space + 1 : before->data, "expr=") &&
+        (strchr("+-*/(", *last) || strchr("+-*/()", letter)))
+        return true;
     // As in "1 x 3".
     return letter == 'x' ? isdigit((unsigned char)*last) && !isalpha((unsigned char)*after)
                          : *last == 'x' && before->length > 1 && isdigit((unsigned char)last[-1]) &&

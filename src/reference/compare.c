@@ -29,6 +29,7 @@ typedef struct {
     const void *output;
     const float *want;
     Tolerance tolerance;
+    bool nan_is_any; // see mark_uncertain in kind.h
     _Atomic float worst;
 
     pthread_mutex_t lock; // of the rest
@@ -116,7 +117,7 @@ static void note_wrong_values(OutputCheck *check, const ElementRun *run, const f
 {
     int64_t faults = 0, unwritten = 0, first = 0;
     for (int64_t i = run->length - 1; i >= 0; i--) {
-        if (overflows_rightly(check, got[i], want[i]))
+        if (overflows_rightly(check, got[i], want[i]) || (check->nan_is_any && isnan(want[i])))
             continue;
         float share = share_of_tolerance(check->tolerance, got[i], want[i]);
         note_share(check, share);
@@ -238,6 +239,7 @@ bool compare_output(const Reference *reference, const Layer *layer, const void *
         .output = output,
         .want = reference_values(reference, BUFFER_OUTPUT),
         .tolerance = tolerance_of(layer, tolerance, reference_rms(reference)),
+        .nan_is_any = reference_kind_of(layer)->mark_uncertain != NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .first_fault = NO_FAULT,
     };

@@ -51,6 +51,9 @@ typedef struct {
     // With RESCALE_INPUTS: whether the output lies near the first input only while the second is
     // near some value, and which.
     bool (*neutral_operand)(const Layer *layer, double *value);
+    // For a kind whose result may hang on a rounding: makes those outputs NaN, which stands for
+    // any value. Returns the others' usual magnitude, which takes the place of their RMS.
+    double (*mark_uncertain)(const LayerComputation *computation);
 } KindReference;
 
 #define DECLARE_REFERENCE(constant, name) extern const KindReference name##_reference;
@@ -78,6 +81,15 @@ static inline double input_at(const LayerComputation *computation, int input, co
 {
     const Tensor *tensor = &computation->layer->inputs[input];
     return computation->operands->inputs[input][logical_position(tensor, at)];
+}
+
+// The input is repeated along its axes of size 1.
+static inline double broadcast_at(const LayerComputation *computation, int input, const int64_t *at)
+{
+    int64_t from[AXIS_COUNT];
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        from[axis] = computation->layer->inputs[input].size[axis] == 1 ? 0 : at[axis];
+    return input_at(computation, input, from);
 }
 
 // Unlike fmax, it keeps a NaN.

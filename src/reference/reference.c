@@ -78,6 +78,9 @@ static void compute_output(Reference *set, const Layer *layer, const Task *task)
 {
     Operands operands = operands_of(set, layer);
     compute_layer(layer, &operands, values_of(set, BUFFER_OUTPUT), task);
+    if (reference_kind_of(layer)->mark_uncertain)
+        set->rms = reference_kind_of(layer)->mark_uncertain(
+            &(LayerComputation){layer, &operands, values_of(set, BUFFER_OUTPUT), task});
 }
 
 // Returns whether nothing had to be rounded.
@@ -178,9 +181,11 @@ bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, 
     }
     compute_output(reference, layer, task);
     reference->data_sets = 1 + add_data_sets(reference, layer, task);
-    for (Reference *set = reference; set < reference + reference->data_sets; set++)
-        set->rms = compute_activation(&layer->activation, values_of(set, BUFFER_OUTPUT),
-                                      tensor_count(&layer->output), task);
+    for (Reference *set = reference; set < reference + reference->data_sets; set++) {
+        double rms = compute_activation(&layer->activation, values_of(set, BUFFER_OUTPUT),
+                                        tensor_count(&layer->output), task);
+        set->rms = reference_kind_of(layer)->mark_uncertain ? set->rms : rms;
+    }
     return task_continue(task, error);
 }
 

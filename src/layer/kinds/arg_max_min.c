@@ -39,11 +39,6 @@ static double flops(const Layer *layer)
     return (double)tensor_count(&layer->inputs[0]);
 }
 
-static int output_axis(const Layer *layer, Axis axis)
-{
-    return axis == layer->axis ? NO_AXIS : (int)axis;
-}
-
 static void sample(Layer *layer, const int64_t *params, Random *random)
 {
     (void)random;
@@ -59,7 +54,7 @@ const KindInfo arg_max_min_kind = {
     .fields = fields,
     .shape = shape,
     .flops = flops,
-    .output_axis = output_axis,
+    .output_axis = axis_kept_if_other,
     MODES(MODE_MAX, MODE_MIN),
     .set_defaults = set_defaults,
     .sample = sample,

@@ -82,6 +82,24 @@ bool shape_windowed(Layer *layer, Error *error)
            slide_window(layer, AXIS_Y, error) && slide_window(layer, AXIS_X, error);
 }
 
+bool needs_broadcast(const Layer *layer, Feature feature, Text *why)
+{
+    for (int i = 0; i < layer->input_count && feature == FEATURE_BROADCAST; i++)
+        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+            if (required_because(layer->inputs[i].size[axis] < layer->output.size[axis], why,
+                                 "an input is repeated along %s", axis_names.names[axis]))
+                return true;
+    return false;
+}
+
+void sample_broadcast_input(Layer *layer, const int64_t *params, int input, Random *random)
+{
+    case_add_input(layer, params, input, &layer->inputs[0]);
+    for (Axis axis = 0; axis < AXIS_COUNT && params[CASE_PARAM_BROADCAST]; axis++)
+        if (random_next(random) % 2)
+            layer->inputs[input].size[axis] = 1;
+}
+
 double flops_none(const Layer *layer)
 {
     (void)layer;
@@ -105,6 +123,16 @@ int axis_kept(const Layer *layer, Axis axis)
 {
     (void)layer;
     return (int)axis;
+}
+
+int axis_kept_if_other(const Layer *layer, Axis axis)
+{
+    return axis == layer->axis ? NO_AXIS : (int)axis;
+}
+
+int axis_kept_if_not_summed(const Layer *layer, Axis axis)
+{
+    return layer->axes & BIT(axis) ? NO_AXIS : (int)axis;
 }
 
 int axis_kept_if_batch(const Layer *layer, Axis axis)

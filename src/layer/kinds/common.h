@@ -37,12 +37,20 @@ bool shape_like_input(Layer *layer, Error *error);
 // The output's features are the input's, unless the layer has weights.
 bool shape_windowed(Layer *layer, Error *error);
 
+// Whether an input is smaller than the output, for a kind that repeats it.
+bool needs_broadcast(const Layer *layer, Feature feature, Text *why);
+// For a kind's `sample`: a further input of the first one's shape, but for some axes of size 1.
+void sample_broadcast_input(Layer *layer, const int64_t *params, int input, Random *random);
+
 double flops_none(const Layer *layer);
 double flops_one_per_output(const Layer *layer);
 double flops_of_weights(const Layer *layer);
 
 int axis_kept(const Layer *layer, Axis axis);
 int axis_kept_if_batch(const Layer *layer, Axis axis);
+// All but the layer's `axis`, or its `axes`.
+int axis_kept_if_other(const Layer *layer, Axis axis);
+int axis_kept_if_not_summed(const Layer *layer, Axis axis);
 
 // eltwise.c has these for quantize_eltwise too.
 bool eltwise_shape(Layer *layer, Error *error);

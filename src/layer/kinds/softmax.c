@@ -12,11 +12,6 @@ static double flops(const Layer *layer)
     return 4 * flops_one_per_output(layer);
 }
 
-static int output_axis(const Layer *layer, Axis axis)
-{
-    return layer->axes & BIT(axis) ? NO_AXIS : (int)axis;
-}
-
 static void sample(Layer *layer, const int64_t *params, Random *random)
 {
     (void)random;
@@ -33,7 +28,7 @@ const KindInfo softmax_kind = {
     .fields = fields,
     .shape = shape_like_input,
     .flops = flops,
-    .output_axis = output_axis,
+    .output_axis = axis_kept_if_not_summed,
     MODES(MODE_NONE, MODE_LOG),
     .sample = sample,
 };
