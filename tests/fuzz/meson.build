@@ -7,6 +7,7 @@ fuzz_targets = files(
   'journals.c',
   'layers.c',
   'models.c',
+  'opencl_c.c',
   'openvino.c',
   'pasted.c',
   'targets.c',

@@ -1,0 +1,22 @@
+// An OpenCL C program as a compiler would see it, for questions about its kernels.
+#pragma once
+
+#include "base/vector.h"
+
+typedef struct ParsedSource ParsedSource;
+
+typedef struct {
+    const char *text;
+    const char *name;    // for messages
+    const char *options; // of the build; may be NULL
+    const char *folder;  // where relative paths start; NULL for the current one
+} SourceText;
+
+// It never fails: what can't be read is a reason for every kernel. Threads may share the result.
+ParsedSource *parsed_source_new(const SourceText *source);
+void parsed_source_free(ParsedSource *parsed);
+// The paths of the files that it included.
+const Strings *parsed_source_includes(const ParsedSource *parsed);
+// Why the kernel's result could depend on the local size, or NULL if it can't, on any driver. A
+// plain data race is not seen. The caller frees it.
+char *parsed_source_local_size_use(const ParsedSource *parsed, const char *entry);
