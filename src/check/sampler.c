@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "catalog/binding.h"
+#include "layer/kind.h"
 #include "select/verdict.h"
 
 #include <limits.h>
@@ -37,8 +38,10 @@ void sampler_free(Sampler *sampler)
 
 static bool make_layer(TestCase *test)
 {
-    return case_params_make_layer(&test->case_params, &test->layer) &&
-           (!layer_has_weights(&test->layer) || tensor_count(&test->layer.output) >= FEWEST_SUMS);
+    if (!case_params_make_layer(&test->case_params, &test->layer))
+        return false;
+    bool sums = layer_has_weights(&test->layer) || kind_of(&test->layer)->multiplies_matrices;
+    return !sums || tensor_count(&test->layer.output) >= FEWEST_SUMS;
 }
 
 bool test_case_complete(TestCase *test, const Kernel *kernel, const Device *device)
@@ -92,7 +95,9 @@ static double simulated_work(const Sampler *sampler, const TestCase *test)
             items *= (double)sizes.global[i];
         work_items += items;
     }
-    int64_t terms = layer_weights_count(&test->layer) / test->layer.output.size[AXIS_F];
+    int64_t terms = layer_weights_count(&test->layer) / layer_output_features(&test->layer);
+    if (kind_of(&test->layer)->multiplies_matrices)
+        terms = (int64_t)layer_flops(&test->layer) / 2 / tensor_count(&test->layer.output);
     return work_items * (double)max_i64(terms / 4, 8);
 }
 

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "layer/kind.h"
 
+#include <string.h>
+
 Pair case_sizes(const int64_t *params, CaseParam first)
 {
     return (Pair){1 + params[first], 1 + params[first + 1]};
@@ -71,6 +73,11 @@ void case_set_quantized(Layer *layer, const int64_t *params)
         params[CASE_PARAM_DYNAMIC] && type == TYPE_U8 && kind_of(layer)->most_inputs == 1;
 }
 
+void case_set_size(Tensor *tensor, int64_t b, int64_t f, int64_t y, int64_t x)
+{
+    memcpy(tensor->size, (int64_t[]){b, f, y, x}, sizeof tensor->size);
+}
+
 void case_add_input(Layer *layer, const int64_t *params, int input, const Tensor *like)
 {
     int64_t layout = params[CASE_PARAM_FURTHER_LAYOUT];
@@ -93,6 +100,34 @@ static Activation activation_of(int64_t function)
     };
     return (Activation){(ActivationFunction)function, parameters[function][0],
                         parameters[function][1]};
+}
+
+// A part of a larger tensor, whose axes lie in another order. Mostly x stays innermost, and often
+// the pitches are multiples of eight, as in a network.
+static void draw_view(Tensor *tensor, Random *random)
+{
+    if (tensor->layout != LAYOUT_BFYX || tensor_padded(tensor) || random_next(random) % 2)
+        return;
+    Axis order[AXIS_COUNT] = {AXIS_X, AXIS_Y, AXIS_F, AXIS_B};
+    int64_t fixed = random_next(random) % 4 != 0, pitch = 1;
+    int64_t unit = random_next(random) % 2 ? 8 : 1;
+    for (int64_t i = 0; i < AXIS_COUNT; i++) {
+        int64_t other = i < fixed ? i : random_between(random, i, AXIS_COUNT - 1);
+        Axis axis = order[other];
+        order[other] = order[i];
+        int64_t margin = random_next(random) % 3 ? 0 : i ? 1 : unit;
+        tensor->view.pitch[axis] = pitch;
+        tensor->view.offset += random_between(random, 0, 1) * margin * pitch;
+        pitch *= tensor->size[axis] + margin;
+    }
+}
+
+static bool add_views(Layer *layer, Random *random)
+{
+    for (int i = 0; i < layer->input_count; i++)
+        draw_view(&layer->inputs[i], random);
+    draw_view(&layer->output, random);
+    return layer_complete(layer, IGNORE_ERROR);
 }
 
 bool case_params_make_layer(const CaseParams *case_params, Layer *layer)
@@ -119,8 +154,10 @@ bool case_params_make_layer(const CaseParams *case_params, Layer *layer)
                 params[CASE_PARAM_OUTPUT_LAYOUT] ? (Layout)(params[CASE_PARAM_OUTPUT_LAYOUT] - 1)
                                                  : usual,
                 CASE_PARAM_OUTPUT_PADDING);
+    Random random = {(uint64_t)params[CASE_PARAM_SHUFFLE]};
     if (info->sample)
-        info->sample(layer, params, &(Random){(uint64_t)params[CASE_PARAM_SHUFFLE]});
+        info->sample(layer, params, &random);
 
-    return layer_complete(layer, IGNORE_ERROR);
+    return layer_complete(layer, IGNORE_ERROR) &&
+           (!info->takes_views || !params[CASE_PARAM_SHUFFLE] || add_views(layer, &random));
 }

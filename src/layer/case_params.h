@@ -61,6 +61,7 @@ bool case_params_make_layer(const CaseParams *case_params, Layer *layer);
 Pair case_sizes(const int64_t *params, CaseParam first);
 // One of the first input's axes.
 Axis case_axis(const Layer *layer, const int64_t *params);
+void case_set_size(Tensor *tensor, int64_t b, int64_t f, int64_t y, int64_t x);
 // Makes a further input: a copy of `like`, with its own layout and padding.
 void case_add_input(Layer *layer, const int64_t *params, int input, const Tensor *like);
 // Gives the tensor as many elements as it had, when it is read with the stride.

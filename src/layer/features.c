@@ -32,6 +32,7 @@ static const char *const features[] = {
     "quantized",
     "weights_zp",
     "dynamic",
+    "views",
 };
 const Names feature_names = NAMES("feature", features);
 
@@ -56,6 +57,8 @@ static bool tensor_requires(const Layer *layer, const Tensor *tensor, const char
     case FEATURE_FP16_EMULATION:
         return required_because(tensor->type == TYPE_F16 && !device_has_fp16, why,
                                 "%s is f16 and the device lacks cl_khr_fp16", role);
+    case FEATURE_VIEWS:
+        return required_because(tensor_is_view(tensor), why, "%s is a strided view", role);
     default:
         break;
     }
@@ -96,6 +99,7 @@ bool features_require(const Layer *layer, bool device_has_fp16, Feature feature,
     case FEATURE_OFFSET:
     case FEATURE_DIFFERENT_TYPES:
     case FEATURE_FP16_EMULATION:
+    case FEATURE_VIEWS:
         return any_tensor_requires(layer, feature, device_has_fp16, why);
     case FEATURE_NO_BIAS:
         return required_because(layer_has_weights(layer) && layer->bias == BIAS_NONE, why,

@@ -28,6 +28,7 @@ typedef enum {
     FEATURE_QUANTIZED,
     FEATURE_WEIGHTS_ZP,
     FEATURE_DYNAMIC,
+    FEATURE_VIEWS,
     FEATURE_COUNT,
 } Feature;
 

@@ -49,6 +49,15 @@ static const Field last_fields[] = {
     {0},
 };
 
+static const Field view_fields[] = {
+    {"in_view", FORM_VIEW, AT(inputs[0].view)},
+    {"in2_view", FORM_VIEW, AT(inputs[1].view), .input = 1},
+    {"in3_view", FORM_VIEW, AT(inputs[2].view), .input = 2},
+    {"in4_view", FORM_VIEW, AT(inputs[3].view), .input = 3},
+    {"out_view", FORM_VIEW, AT(output.view)},
+    {0},
+};
+
 static Fields fields_by_kind[KIND_COUNT];
 
 static void add_fields(const Field *list, LayerKind kind)
@@ -72,6 +81,8 @@ static void list_fields(void)
         add_fields(first_fields, kind);
         add_fields(kind_table[kind]->fields, kind);
         add_fields(last_fields, kind);
+        if (kind_table[kind]->takes_views)
+            add_fields(view_fields, kind);
     }
 }
 
@@ -135,6 +146,8 @@ DataType field_usual_type(const Layer *layer, int input)
 {
     if (layer_is_residual(layer, input))
         return layer->output.type;
+    if (input == kind_of(layer)->mask_input)
+        return TYPE_F32;
     return input == kind_of(layer)->index_input ? TYPE_I32 : layer->inputs[0].type;
 }
 

@@ -20,6 +20,7 @@ typedef enum {
     FORM_FORMULA,    // Formula
     FORM_AXIS_SET,   // uint32_t: letters
     FORM_AXIS_ORDER, // Axis[4]
+    FORM_VIEW,       // StridedView: four pitches with commas, and +OFFSET
 } ValueForm;
 
 // `names` serves FORM_NAME and FORM_NAME_SET. The text is in lower case.

@@ -118,6 +118,28 @@ static bool parse_padding(const char *text, Tensor *tensor, Error *error)
     return ok;
 }
 
+static bool parse_view(const char *text, StridedView *view, Error *error)
+{
+    static const char form[] =
+        "pitches for b, f, y and x, and perhaps an offset, as in 0,8,96,1+32";
+    *view = (StridedView){0};
+    if (strcmp(text, "none") == 0)
+        return true;
+    SCOPED_STRINGS Strings parts = strings_split(text, "+");
+    size_t count = parse_numbers(parts.items[0], ",", view->pitch, form, error);
+    if (!count)
+        return false;
+    bool valid = count == AXIS_COUNT && parts.count <= 2, steps = false;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        valid = valid && view->pitch[axis] >= 0;
+        steps = steps || view->pitch[axis];
+    }
+    if (!valid || !steps)
+        return malformed(error, form);
+    return parts.count == 1 ||
+           number_parse_integer(parts.items[1], 0, INT32_MAX, &view->offset, error);
+}
+
 static bool parse_activation(const char *text, Activation *activation, Error *error)
 {
     SCOPED_STRINGS Strings parts = strings_split(text, ":");
@@ -196,6 +218,8 @@ bool field_value_parse(ValueForm form, const Names *names, const char *text, voi
         return parse_shape(text, value, error);
     case FORM_PADDING:
         return parse_padding(text, value, error);
+    case FORM_VIEW:
+        return parse_view(text, value, error);
     case FORM_ACTIVATION:
         return parse_activation(text, value, error);
     case FORM_FORMULA:
@@ -222,6 +246,18 @@ static void format_pad(const Window *window, Text *text)
     else
         text_printf(text, "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64, before.y, before.x,
                     after.y, after.x);
+}
+
+static void format_view(const StridedView *view, Text *text)
+{
+    if (!tensor_is_view(&(Tensor){.view = *view})) {
+        text_append(text, "none");
+        return;
+    }
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        text_printf(text, "%s%" PRId64, axis ? "," : "", view->pitch[axis]);
+    if (view->offset)
+        text_printf(text, "+%" PRId64, view->offset);
 }
 
 static void format_activation(const Activation *activation, Text *text)
@@ -271,6 +307,9 @@ void field_value_format(ValueForm form, const Names *names, const void *value, T
         break;
     case FORM_PADDING:
         tensor_append_padding(value, text);
+        break;
+    case FORM_VIEW:
+        format_view(value, text);
         break;
     case FORM_ACTIVATION:
         format_activation(value, text);

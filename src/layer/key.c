@@ -189,12 +189,6 @@ static bool parse_parts(const Strings *parts, Layer *layer, Error *error)
         return malformed(error, "%s can't have %zu tensors", identity_kind(layer), count);
     memcpy(layer->inputs, tensors, (count - 1) * sizeof *tensors);
     layer->output = tensors[count - 1];
-    for (int i = 1; i < layer->input_count && !kind_of(layer)->mixes_types; i++) {
-        DataType further = field_usual_type(layer, i);
-        if (tensors[i].type != further)
-            return malformed(error, "input %d must be %s", i + 1,
-                             identity_type_names.names[further]);
-    }
 
     if (named_kind < 0)
         return rest_count == 0 || parse_convolution(rest, rest_count, layer, error);
@@ -219,6 +213,12 @@ bool identity_parse_key(const char *kind, const char *key, Layer *layer, Error *
         return false;
     if (kind && strcmp(kind, identity_kind(layer)) != 0)
         return malformed(error, "the key is one of %s, not of %s", identity_kind(layer), kind);
+    for (int i = 1; i < layer->input_count && !kind_of(layer)->mixes_types; i++) {
+        DataType further = field_usual_type(layer, i);
+        if (layer->inputs[i].type != further)
+            return malformed(error, "input %d must be %s", i + 1,
+                             identity_type_names.names[further]);
+    }
     Tensor stated = layer->output;
     if (!layer_complete(layer, error))
         return false;

@@ -41,6 +41,10 @@ typedef struct {
     bool (*check)(const Layer *layer, Error *error);
     // See layer_weights_shape. Only a kind that has weights has it.
     void (*weights_shape)(const Layer *layer, int64_t shape[4]);
+    // Where the second input may take the weights' place, and moves the residual one further.
+    bool (*has_weights)(const Layer *layer);
+    // Appends the sizes for spec_summary, where features and pixels wouldn't describe the layer.
+    void (*summarize)(const Layer *layer, Text *text);
     // As features_require, for what doesn't follow from the tensors and the shared fields.
     bool (*needs_feature)(const Layer *layer, Feature feature, Text *why);
     // Adds to the variants that layout=any has for every kind, which are one for each layout.
@@ -57,6 +61,7 @@ typedef struct {
     OutputRank output_rank;
     int residual_input;   // see layer_is_residual; the first input never is one
     int index_input;      // it holds positions in the first input, and so is i32 by default
+    int mask_input;       // it is f32, since the lowest float would be minus infinity in f16
     bool mixes_types;     // each input has a field for its type
     bool takes_integers;  // a model's i32 tensors may pass through it
     bool windowed;        // a Window slides over the first input
@@ -68,6 +73,9 @@ typedef struct {
     bool converts_layout; // so `kernel check` mostly gives the output another layout
     bool quantizes;       // it always has the scales and zero points of layer/quantized.h
     bool matrix_sized;    // `kernel check` draws many features and samples, and few pixels
+    bool takes_views;     // its tensors may be strided views
+    // Its tensors are stacks of matrices along b and f, and it sums over further inputs' rows.
+    bool multiplies_matrices;
 } KindInfo;
 
 #define MODES(...) \

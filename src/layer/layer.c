@@ -32,7 +32,7 @@ void layer_init(Layer *layer, LayerKind kind)
         .input_count = info->least_inputs,
         .output = {.rank = flat ? 2 : 4, .layout = flat ? LAYOUT_BF : LAYOUT_BFYX},
         .mode = info->modes[0],
-        .bias = info->weights_shape ? BIAS_PER_FEATURE : BIAS_NONE,
+        .bias = info->weights_shape && !info->has_weights ? BIAS_PER_FEATURE : BIAS_NONE,
         .window = {.size = {1, 1}, .stride = {1, 1}, .dilation = {1, 1}},
         .groups = 1,
         .split = 1,
@@ -55,12 +55,25 @@ bool layer_is_convolution(const Layer *layer)
 
 bool layer_has_weights(const Layer *layer)
 {
-    return kind_of(layer)->weights_shape != NULL;
+    const KindInfo *info = kind_of(layer);
+    return info->weights_shape && (!info->has_weights || info->has_weights(layer));
 }
 
 bool layer_is_residual(const Layer *layer, int input)
 {
-    return input > 0 && input == kind_of(layer)->residual_input;
+    const KindInfo *info = kind_of(layer);
+    bool operand_before = info->has_weights && !info->has_weights(layer);
+    return input > 0 && input == info->residual_input + operand_before;
+}
+
+int layer_residual_input(const Layer *layer)
+{
+    return layer_is_residual(layer, layer->input_count - 1) ? layer->input_count - 1 : 0;
+}
+
+int64_t layer_output_features(const Layer *layer)
+{
+    return layer->output.size[kind_of(layer)->multiplies_matrices ? AXIS_X : AXIS_F];
 }
 
 bool layer_is_concrete(const Layer *layer)
@@ -111,7 +124,7 @@ int64_t layer_bias_count(const Layer *layer)
     const int64_t *size = layer->output.size;
     if (layer->bias == BIAS_PER_OUTPUT)
         return size[AXIS_F] * size[AXIS_Y] * size[AXIS_X];
-    return layer->bias == BIAS_PER_FEATURE ? size[AXIS_F] : 0;
+    return layer->bias == BIAS_PER_FEATURE ? layer_output_features(layer) : 0;
 }
 
 double layer_flops(const Layer *layer)

@@ -29,7 +29,9 @@
     X(KIND_NORM, norm) \
     X(KIND_GATHER, gather) \
     X(KIND_RESIZE, resize) \
-    X(KIND_CUMSUM, cumsum)
+    X(KIND_CUMSUM, cumsum) \
+    X(KIND_MATMUL, matmul) \
+    X(KIND_ATTENTION, attention)
 
 // Each kind lists the modes that it takes, and says what they mean for it.
 #define EACH_MODE(X) \
@@ -72,6 +74,17 @@ typedef struct {
 } Activation;
 
 typedef enum { BIAS_NONE, BIAS_PER_FEATURE, BIAS_PER_OUTPUT } BiasForm;
+
+// What an attention's mask does: it is added to the scores, or keeps or drops where it isn't 0.
+typedef enum { MASK_ADD, MASK_KEEP, MASK_DROP } MaskUse;
+// What a query gives whose scores are all minus infinity.
+typedef enum {
+    EMPTY_NAN,
+    EMPTY_ZERO,
+    EMPTY_MEAN,           // of the values, since minus infinity counts as the lowest float
+    EMPTY_ZERO_IF_LOWEST, // the lowest float counts as minus infinity
+} EmptyRow;
+enum { ATTENTION_QUERIES, ATTENTION_KEYS, ATTENTION_VALUES, ATTENTION_MASK };
 
 typedef struct {
     int64_t y, x;
@@ -155,6 +168,15 @@ typedef struct {
     struct {
         bool exclusive, reverse;
     } cumsum;
+    int64_t weight_columns; // matmul: 0 where the second operand is an input
+    struct {
+        float scale;   // 0 becomes 1 / sqrt(depth)
+        float softcap; // unless 0, a score becomes softcap × tanh(score / softcap)
+        MaskUse mask;
+        bool causal; // query i sees the keys up to i + past
+        int64_t past;
+        EmptyRow empty;
+    } attention;
 } Layer;
 
 extern const Names kind_names, activation_names, bias_names, mode_names, zero_point_names;
@@ -169,6 +191,10 @@ bool layer_is_convolution(const Layer *layer);
 bool layer_has_weights(const Layer *layer);
 // Whether the input is combined with the result, and so has the output's type and shape.
 bool layer_is_residual(const Layer *layer, int input);
+// The position of that input, or 0 for a layer without one.
+int layer_residual_input(const Layer *layer);
+// Each has its own weights, bias and scale. They are the output's f, or a matmul's columns.
+int64_t layer_output_features(const Layer *layer);
 // No tensor has LAYOUT_ANY.
 bool layer_is_concrete(const Layer *layer);
 // Fails for a layer with one of the layouts that only Intel's kernels know.

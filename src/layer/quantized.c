@@ -9,7 +9,7 @@ bool layer_is_quantized(const Layer *layer)
 
 int64_t layer_scales_count(const Layer *layer)
 {
-    int64_t features = layer->output.size[AXIS_F];
+    int64_t features = layer_output_features(layer);
     if (!layer_is_quantized(layer))
         return layer->scaled * features;
     return QUANT_FEATURES + (layer->quantized + layer->weights_zp) * features;

@@ -40,7 +40,7 @@ static bool complete_tensor(Tensor *tensor, const char *role, Error *error)
                          "the %s is too large: %" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64
                          " makes %.3g elements, and the limit is %.3g",
                          role, size[0], size[1], size[2], size[3], elements, MOST_ELEMENTS);
-    return true;
+    return tensor_complete_view(tensor, error) || error_prefix(error, "the %s's view", role);
 }
 
 static bool check_weights(const Layer *layer, Error *error)

@@ -202,6 +202,10 @@ char *spec_summary(const Layer *layer)
             text_printf(&text, "/%" PRId64, window->stride.y);
         text_append(&text, layer->transposed ? "T " : " ");
     }
+    if (kind_of(layer)->summarize) {
+        kind_of(layer)->summarize(layer, &text);
+        return text_take(&text);
+    }
     text_printf(&text, "%" PRId64, input[AXIS_F]);
     if (layer->output.size[AXIS_F] != input[AXIS_F] || layer_has_weights(layer))
         text_printf(&text, ">%" PRId64, layer->output.size[AXIS_F]);

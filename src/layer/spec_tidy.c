@@ -8,7 +8,7 @@
 static bool inside_word(const Text *before, char letter, const char *after)
 {
     const char *last = &before->data[before->length - 1];
-    if (strchr("=,:", *last) || strchr("=,:", letter))
+    if (strchr("=,:+", *last) || strchr("=,:+", letter))
         return true;
     const char *space = strrchr(before->data, ' ');
     if (text_starts_with(space ? space + 1 : before->data, "expr=") &&

@@ -86,16 +86,76 @@ void tensor_unpad(Tensor *tensor)
     memset(tensor->after, 0, sizeof tensor->after);
 }
 
+bool tensor_is_view(const Tensor *tensor)
+{
+    const int64_t *pitch = tensor->view.pitch;
+    return pitch[AXIS_B] || pitch[AXIS_F] || pitch[AXIS_Y] || pitch[AXIS_X];
+}
+
+// Each axis must step past all that the axes with shorter steps reach.
+static bool view_overlaps(const Tensor *tensor)
+{
+    const int64_t *size = tensor->size, *pitch = tensor->view.pitch;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        double reach = 0;
+        for (Axis other = 0; other < AXIS_COUNT; other++)
+            if (other != axis && pitch[other] <= pitch[axis])
+                reach += (double)(size[other] - 1) * (double)pitch[other];
+        if (size[axis] > 1 && (double)pitch[axis] <= reach)
+            return true;
+    }
+    return false;
+}
+
+bool tensor_complete_view(Tensor *tensor, Error *error)
+{
+    StridedView *view = &tensor->view;
+    if (!tensor_is_view(tensor))
+        return true;
+    if (tensor->layout != LAYOUT_BFYX || tensor_padded(tensor))
+        return error_set(error, ERROR_INPUT, "it needs the layout bfyx, and no padding");
+    if (view_overlaps(tensor))
+        return error_set(error, ERROR_INPUT,
+                         "its pitches are too short to keep the elements apart");
+    bool dense = view->offset == 0;
+    double last = (double)view->offset;
+    int64_t pitch = 1;
+    for (int axis = AXIS_X; axis >= AXIS_B; pitch *= tensor->size[axis--]) {
+        if (tensor->size[axis] == 1)
+            view->pitch[axis] = axis == AXIS_X;
+        dense = dense && (tensor->size[axis] == 1 || view->pitch[axis] == pitch);
+        last += (double)(tensor->size[axis] - 1) * (double)view->pitch[axis];
+    }
+    if (dense)
+        *view = (StridedView){0};
+    return dense || last < INT32_MAX ||
+           error_set(error, ERROR_INPUT, "it spans more than %d elements", INT32_MAX);
+}
+
 bool tensor_equal(const Tensor *a, const Tensor *b)
 {
     return a->layout == b->layout && a->type == b->type &&
            memcmp(a->size, b->size, sizeof a->size) == 0 &&
            memcmp(a->before, b->before, sizeof a->before) == 0 &&
-           memcmp(a->after, b->after, sizeof a->after) == 0;
+           memcmp(a->after, b->after, sizeof a->after) == 0 &&
+           memcmp(&a->view, &b->view, sizeof a->view) == 0;
+}
+
+// The buffer ends with the view's last element.
+static Strides view_strides(const Tensor *tensor)
+{
+    Strides strides = {.offset = tensor->view.offset, .elements = tensor->view.offset + 1};
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        strides.pitch[axis] = tensor->view.pitch[axis];
+        strides.elements += (tensor->size[axis] - 1) * strides.pitch[axis];
+    }
+    return strides;
 }
 
 Strides tensor_strides(const Tensor *tensor)
 {
+    if (tensor_is_view(tensor))
+        return view_strides(tensor);
     bool blocked = tensor->layout == LAYOUT_FSV16;
     Strides strides = {
         .elements = blocked ? FEATURE_BLOCK : 1,

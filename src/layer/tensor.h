@@ -42,12 +42,19 @@ typedef enum { AXIS_B, AXIS_F, AXIS_Y, AXIS_X, AXIS_COUNT } Axis;
 
 enum { FEATURE_BLOCK = 16 };
 
+// A place for each element within a larger buffer, as in a transpose or a slice of another tensor.
+typedef struct {
+    int64_t pitch[AXIS_COUNT]; // all 0 for a tensor that is no view
+    int64_t offset;
+} StridedView;
+
 typedef struct {
     DataType type;
     Layout layout;
     int64_t rank; // 4, or 2 when it is BxF; then y and x are 1
     int64_t size[AXIS_COUNT];
     int64_t before[AXIS_COUNT], after[AXIS_COUNT]; // the buffer's padding
+    StridedView view;                              // in place of bfyx's own pitches
 } Tensor;
 
 // Steps through a buffer, in elements. In a blocked layout, pitch[AXIS_F] steps between blocks.
@@ -75,6 +82,10 @@ const Axis *layout_axes(Layout layout);
 int64_t tensor_count(const Tensor *tensor);
 bool tensor_padded(const Tensor *tensor);
 void tensor_unpad(Tensor *tensor);
+bool tensor_is_view(const Tensor *tensor);
+// Gives a view its one spelling, which is none if it places the elements as bfyx does. Fails where
+// two elements could share a place, or the tensor has padding or another layout.
+bool tensor_complete_view(Tensor *tensor, Error *error);
 // Whether the two hold the same elements at the same places of a buffer.
 bool tensor_equal(const Tensor *a, const Tensor *b);
 // For LAYOUT_ANY, those of bfyx.

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "layer/kind.h"
 #include "measure/trial.h"
 
 #include <inttypes.h>
@@ -146,7 +147,8 @@ bool roofline_measure(Worker *worker, const Wait *wait, Roofline *roofline, Erro
 
 static double arithmetic_time_us(const Roofline *roofline, const Layer *layer)
 {
-    bool on_tensor_cores = layer_has_weights(layer) && layer->inputs[0].type == TYPE_F16;
+    bool on_tensor_cores = (layer_has_weights(layer) || kind_of(layer)->multiplies_matrices) &&
+                           layer->inputs[0].type == TYPE_F16;
     return layer_flops(layer) / (on_tensor_cores ? roofline->gflops_f16 : roofline->gflops) / 1e3;
 }
 

@@ -118,7 +118,7 @@ static bool rescales_sums(const Layer *layer)
 
 static bool adds_second_input(const Layer *layer)
 {
-    return layer_is_residual(layer, 1) && layer->mode != MODE_PROD;
+    return layer_residual_input(layer) && layer->mode != MODE_PROD;
 }
 
 static bool can_shift_sums(const Layer *layer)
@@ -161,6 +161,8 @@ int clipping_most_data_sets(const Layer *layer)
 // The factor of the products that is rescaled: the smaller, if its type has room.
 static BufferId rescaled_factor(const Layer *layer)
 {
+    if (!layer_has_weights(layer))
+        return BUFFER_INPUT;
     return type_is_integer(layer->inputs[0].type) || buffer_value_count(layer, BUFFER_WEIGHTS) <
                                                          buffer_value_count(layer, BUFFER_INPUT)
                ? BUFFER_WEIGHTS
@@ -190,7 +192,7 @@ static ExtraDataSet multiply_sums(const Layer *layer, double factor)
     set.buffers[rescaled_factor(layer)].factor = layer->scaled ? copysign(1, factor) : factor;
     set.buffers[BUFFER_SCALES].factor = fabs(factor);
     if (adds_second_input(layer))
-        set.buffers[BUFFER_INPUT + 1].factor = factor;
+        set.buffers[layer_residual_input(layer)].factor = factor;
     return set;
 }
 
@@ -226,7 +228,7 @@ static int plan_sums(const Layer *layer, Interval open, Interval sums, ExtraData
     double reach = fmin(size, (open.most - open.least) / 2);
     sets[0] = multiply_sums(layer, shrink(layer, size, reach));
     sets[0].output_factor = 0;
-    sets[0].buffers[layer->bias == BIAS_NONE ? BUFFER_INPUT + 1 : BUFFER_BIAS].shift =
+    sets[0].buffers[layer->bias == BIAS_NONE ? layer_residual_input(layer) : BUFFER_BIAS].shift =
         open.least > 0 ? open.least + reach : open.most - reach;
     if (layer->mode == MODE_PROD)
         sets[0].buffers[BUFFER_INPUT + 1] = (Rescaling){0, 1};

@@ -216,6 +216,30 @@ static int64_t count_padding_written(OutputCheck *check, const Tensor *output, T
     return check->faults;
 }
 
+static void poison_run(const ElementRun *run, void *context)
+{
+    const OutputCheck *check = context;
+    int64_t bytes = type_bytes(check->type);
+    for (int64_t i = 0; i < run->length; i++)
+        memset((char *)check->output + (run->first + i * run->step) * bytes,
+               reference_poison(check->type), (size_t)bytes);
+}
+
+// In a copy of the buffer whose view is poisoned again, nothing else may be left.
+static int64_t count_gaps_written(OutputCheck *check, const Tensor *output, Text *first_place)
+{
+    Tensor whole = {output->type, .size = {1, 1, 1, tensor_strides(output).elements}};
+    SCOPED void *copy = xmalloc((size_t)tensor_bytes(output));
+    check->output = memcpy(copy, check->output, (size_t)tensor_bytes(output));
+    check->faults = 0;
+    check->first_fault = NO_FAULT;
+    runs_for_each(output, poison_run, check);
+    runs_for_each(&whole, check_padding, check);
+    if (check->faults)
+        text_printf(first_place, "element %" PRId64 " of its buffer", check->first_fault);
+    return check->faults;
+}
+
 static void describe_wrong_values(const OutputCheck *check, const Tensor *output, Text *text)
 {
     text_append(text, "the output at ");
@@ -249,7 +273,9 @@ bool compare_output(const Reference *reference, const Layer *layer, const void *
     if (comparison->wrong)
         describe_wrong_values(&check, &layer->output, &message);
 
-    comparison->padding_written = count_padding_written(&check, &layer->output, &place);
+    comparison->padding_written = tensor_is_view(&layer->output)
+                                      ? count_gaps_written(&check, &layer->output, &place)
+                                      : count_padding_written(&check, &layer->output, &place);
     if (comparison->padding_written) {
         text_separate(&message, "; ");
         text_printf(&message,

@@ -140,7 +140,7 @@ void dominant_taps_apply(const Layer *layer, const SumTarget *target, float *inp
 {
     FilterAxis y = filter_axis(layer, AXIS_Y), x = filter_axis(layer, AXIS_X);
     SCOPED bool *large = find_pattern(&y, &x, target->pattern);
-    int64_t outputs = layer->output.size[AXIS_F], taps = y.taps * x.taps;
+    int64_t outputs = layer_output_features(layer), taps = y.taps * x.taps;
     int64_t features = layer_weights_count(layer) / outputs / taps, plane = y.inputs * x.inputs;
     bool whole = type_is_integer(layer->inputs[0].type);
     // The large product is `factor` in the input times `weight`; scales then give it its size.

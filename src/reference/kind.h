@@ -48,6 +48,8 @@ typedef struct {
     double (*element)(const LayerComputation *computation, const int64_t *at);
     // Changes an input's usual range, where mistakes wouldn't show in that one.
     void (*adjust_range)(const Layer *layer, int input, DataRange *range);
+    // Changes an input's drawn values, where no range describes them.
+    void (*adjust_values)(const Layer *layer, int input, float *values);
     // With RESCALE_INPUTS: whether the output lies near the first input only while the second is
     // near some value, and which.
     bool (*neutral_operand)(const Layer *layer, double *value);

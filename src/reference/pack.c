@@ -58,9 +58,11 @@ void unpack_values(const Tensor *tensor, const void *buffer, float *values)
 
 void pack_input(const Tensor *tensor, const float *values, void *buffer)
 {
-    if (tensor_strides(tensor).elements != tensor_count(tensor))
+    int64_t elements = tensor_strides(tensor).elements;
+    if (elements != tensor_count(tensor))
         memset(buffer, 0, (size_t)tensor_bytes(tensor));
-    Tensor with_neighbours = *tensor;
+    Tensor with_neighbours =
+        tensor_is_view(tensor) ? (Tensor){tensor->type, .size = {1, 1, 1, elements}} : *tensor;
     for (Axis axis = AXIS_B; axis <= AXIS_F; axis++) {
         with_neighbours.size[axis] += tensor->before[axis] + tensor->after[axis];
         with_neighbours.before[axis] = with_neighbours.after[axis] = 0;

@@ -7,7 +7,7 @@
 // The values in a buffer before BUFFER_SCRATCH, without padding; 0 when the layer lacks it.
 int64_t buffer_value_count(const Layer *layer, BufferId id);
 // Writes all tensor_bytes of an input: the values, zeros in the padding of y and x and in unused
-// lanes, and in the padding of b and f a value that spoils any result that uses it.
+// lanes, and in the padding of b and f or the gaps of a view a value that spoils any result.
 void pack_input(const Tensor *tensor, const float *values, void *buffer);
 // Writes the values alone, and leaves the padding as it is.
 void pack_values(const Tensor *tensor, const float *values, void *buffer);

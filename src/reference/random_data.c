@@ -68,7 +68,7 @@ static DataRange input_range(const Layer *layer, int input)
 // The RMS of a sum when the weights' is 1.
 static double sum_gain(const Layer *layer)
 {
-    int64_t terms = layer_weights_count(layer) / layer->output.size[AXIS_F];
+    int64_t terms = layer_weights_count(layer) / layer_output_features(layer);
     return sqrt((double)terms) * range_rms(input_range(layer, 0));
 }
 
@@ -138,6 +138,8 @@ void draw_values(const Layer *layer, BufferId id, uint64_t seed, float *values, 
     Drawing drawing = {range_of(layer, id), hash_bytes(HASH_START, stream, sizeof stream), values,
                        count, task};
     parallel_for((size_t)ceil_div(count, VALUES_PER_TASK), draw_some, &drawing);
+    if (id < BUFFER_WEIGHTS && reference_kind_of(layer)->adjust_values && !task_cancelled(task))
+        reference_kind_of(layer)->adjust_values(layer, (int)id, values);
 }
 
 void draw_round(const Layer *layer, BufferId id, float *values, int64_t count)

@@ -192,6 +192,7 @@ bool reference_compute(Reference *reference, const Layer *layer, uint64_t seed, 
 static void forget_placement(Tensor *tensor)
 {
     tensor->layout = LAYOUT_ANY;
+    tensor->view = (StridedView){0};
     tensor_unpad(tensor);
 }
 

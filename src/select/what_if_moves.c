@@ -89,6 +89,12 @@ static void move_padding(MoveGenerator *moves)
             tensor_unpad(&layer->output);
         offer(moves, COST_STORAGE * (sides == BOTH_SIDES ? 2 : 1));
     }
+    if (kind_of(layer)->takes_views) {
+        for (int i = 0; i < layer->input_count; i++)
+            layer->inputs[i].view = (StridedView){0};
+        layer->output.view = (StridedView){0};
+        offer(moves, COST_STORAGE);
+    }
     // Just what the filter reads, and then more at the end, for kernels that read whole blocks.
     for (int64_t extra = 0; extra <= 32 && layer_is_convolution(layer);
          extra = extra ? 2 * extra : 1) {

@@ -12,6 +12,8 @@ LAYERS = {
     "conv_eltwise": "in=1x4x8x8 out=4 k=3 in_place=yes",
     "pool": "in=1x4x8x8 k=2",
     "softmax": "in=1x8",
+    "matmul": "in=1x1x4x8 out=4",
+    "attention": "in=1x1x4x8 in2=1x1x4x8 in3=1x1x4x8",
     "lrn": "in=1x8x4x4",
     "activation": "in=1x8 act=relu",
     "eltwise": "in=1x8",

@@ -57,6 +57,10 @@ bool eltwise_shape(Layer *layer, Error *error);
 bool eltwise_needs_feature(const Layer *layer, Feature feature, Text *why);
 void eltwise_sample_broadcast(Layer *layer, const int64_t *params, Random *random);
 
+// matmul.c has these for attention too.
+bool shape_check_matrices(const Layer *layer, int inputs, Error *error);
+int axis_kept_unless_x(const Layer *layer, Axis axis);
+
 // conv.c has these for conv_eltwise too.
 bool conv_check(const Layer *layer, Error *error);
 void conv_weights_shape(const Layer *layer, int64_t shape[4]);

@@ -29,6 +29,8 @@ static int64_t carry_stride(const Layer *layer, int input, int64_t stride, int64
     Shape from = whole_shape(&layer->inputs[input]), to = whole_shape(&layer->output);
     int axis = samples_find_axis(&from, stride, samples);
     int carried = axis == NOWHERE ? NO_AXIS : kind_of(layer)->output_axis(layer, (Axis)axis);
+    if (input && axis == AXIS_Y && kind_of(layer)->multiplies_matrices)
+        return 0;
     // A crop or a concatenation along the axis changes its size.
     if (carried == NO_AXIS || to.size[carried] != from.size[axis])
         return 0;
