@@ -69,17 +69,15 @@ static void run_statement(Script *script, const Statement *statement)
         console->interruption = SIGPIPE;
         return;
     }
-    console_begin(console);
-    Result result = dispatch_words(console->workspace, &statement->words);
-    console_await(console, &result);
     SCOPED char *place = xasprintf("%s:%zu", script->origin, statement->line);
-    Status status = console_print(console, &result, place);
+    Result result = console_run(console, statement, place);
+    Status status = result.status;
     if (!result.manner.tolerated || status == STATUS_INTERRUPTED)
         count_status(script, status);
     if (status == STATUS_NO && script->stopped)
         console_remark(console,
                        "tunescope: %s: the answer to '%s' is no, so the script stops at line %zu",
-                       place, result.command->name, statement->line);
+                       place, result.command ? result.command->name : "|", statement->line);
 }
 
 // Runs the first `count`.

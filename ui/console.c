@@ -156,7 +156,7 @@ bool console_take_signals(Console *console)
     return interrupted;
 }
 
-static void print_background(Console *console, Result *result)
+void console_print_background(Console *console, Result *result)
 {
     Status status = console_print(console, result, NULL);
     // A job that `cancel` ended is no failure, and a signal is noticed by itself.
@@ -180,7 +180,7 @@ static bool serve(Console *console, int awaited, Result *result)
             *result = ended;
             return true;
         }
-        print_background(console, &ended);
+        console_print_background(console, &ended);
     }
 }
 
@@ -226,6 +226,6 @@ void console_drain(Console *console)
         if (console->interruption)
             dispatch_cancel_all(console->workspace);
         Result result = follow(console, console->workspace->jobs.items[0]);
-        print_background(console, &result);
+        console_print_background(console, &result);
     }
 }

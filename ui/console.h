@@ -1,6 +1,7 @@
 // Running commands on the standard streams: what batch mode and the shell share.
 #pragma once
 
+#include "base/shell_words.h"
 #include "command/dispatch.h"
 #include "command/workspace.h"
 #include "ui/progress_bar.h"
@@ -15,6 +16,7 @@ typedef struct {
     Workspace *workspace;
     bool json;
     bool outlives_sigint; // as the shell does
+    bool pages;           // a long result of a statement goes through the pager
     int signal_descriptor;
     int interruption;         // the signal that last interrupted it, or 0
     Status background_status; // the worst of the background jobs that have ended
@@ -46,5 +48,13 @@ bool console_note_signal(Console *console, int number);
 bool console_take_signals(Console *console);
 // Serves the background jobs, printing what they have to say.
 void console_serve(Console *console);
+// Prints and frees the result of one that has ended.
+void console_print_background(Console *console, Result *result);
 // Waits for all of them.
 void console_drain(Console *console);
+
+// console_statement.c
+
+// Runs the statement, and prints its result or sends it where the statement says. What it returns
+// has no data any more.
+Result console_run(Console *console, const Statement *statement, const char *place);

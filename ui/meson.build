@@ -5,9 +5,12 @@ ui_libraries = [
 ui_main = files('main.c')
 ui_sources = files(
   'batch.c',
+  'child.c',
   'console.c',
+  'console_statement.c',
   'line_editor.c',
   'progress_bar.c',
+  'redirect.c',
   'shell.c',
   'signals.c',
   'text/bench.c',

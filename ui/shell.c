@@ -130,11 +130,9 @@ static void run_line(Console *console, const char *line)
     for (size_t i = 0; i < statements.count && goes_on && !console->workspace->quitting; i++) {
         if (!may_run(console, &statements.items[i].words))
             break;
-        console_begin(console);
-        Result result = dispatch_words(console->workspace, &statements.items[i].words);
-        console_await(console, &result);
+        Result result = console_run(console, &statements.items[i], NULL);
         console_take_signals(console);
-        goes_on = (console_print(console, &result, NULL) == STATUS_OK || result.manner.tolerated) &&
+        goes_on = (result.status == STATUS_OK || result.manner.tolerated) &&
                   !console->interruption && !must_leave(console);
     }
     statements_free(&statements);
@@ -193,6 +191,7 @@ Status shell_run(Console *console)
 {
     Workspace *workspace = console->workspace;
     console->outlives_sigint = true;
+    console->pages = isatty(STDIN_FILENO) && !text_equal(getenv("TERM"), "dumb");
     line_editor_start(workspace);
     // Standard output stays clean for a program that reads it.
     rl_outstream = isatty(STDOUT_FILENO) ? stdout : stderr;

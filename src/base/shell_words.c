@@ -1,9 +1,12 @@
 #include "base/shell_words.h"
 
 #include "base/lookalike.h"
+#include "base/names.h"
 
 #include <ctype.h>
 #include <string.h>
+
+static const char *const operators[] = {"|", ">", ">>"}; // by RedirectKind
 
 static void start_word(Splitter *splitter)
 {
@@ -45,8 +48,23 @@ static void add_plain_byte(Splitter *splitter, char byte)
 
 static void end_word(Splitter *splitter)
 {
+    Statement *statement = &splitter->statement;
     if (splitter->in_word)
-        strings_add(&splitter->statement.words, text_view(&splitter->word));
+        strings_add(statement->redirects.count ? &vector_last(&statement->redirects)->words
+                                               : &statement->words,
+                    text_view(&splitter->word));
+    splitter->in_word = false;
+}
+
+// If the word so far is an operator, and the next byte doesn't make it something else.
+static void end_operator(Splitter *splitter, char next)
+{
+    if (!splitter->in_word || splitter->word_is_quoted || !splitter->statement.words.count)
+        return;
+    int kind = names_find(&(Names)NAMES("operator", operators), text_view(&splitter->word));
+    if (kind < 0 || (kind == REDIRECT_WRITE && next && strchr(">=0123456789", next)))
+        return;
+    vector_push(&splitter->statement.redirects, (Redirect){(RedirectKind)kind});
     splitter->in_word = false;
 }
 
@@ -94,6 +112,7 @@ static void take_unquoted(Splitter *splitter, char byte, Statements *statements)
 
 static void take_byte(Splitter *splitter, char byte, Statements *statements)
 {
+    end_operator(splitter, byte);
     if (splitter->after_backslash)
         take_escaped(splitter, byte);
     else if (byte == '\\' && splitter->quote != '\'')
@@ -123,6 +142,7 @@ void splitter_feed(Splitter *splitter, const char *bytes, size_t length, Stateme
 bool splitter_end(Splitter *splitter, Statements *statements)
 {
     bool closed = !splitter->quote;
+    end_operator(splitter, '\0');
     if (splitter->after_backslash)
         add_byte(splitter, '\\', true);
     end_statement(splitter, statements);
@@ -132,7 +152,7 @@ bool splitter_end(Splitter *splitter, Statements *statements)
 
 void splitter_free(Splitter *splitter)
 {
-    strings_free(&splitter->statement.words);
+    statement_free(&splitter->statement);
     text_free(&splitter->word);
     *splitter = (Splitter){0};
 }
@@ -144,10 +164,18 @@ bool words_split(const char *text, Statements *statements)
     return splitter_end(&splitter, statements);
 }
 
+void statement_free(Statement *statement)
+{
+    strings_free(&statement->words);
+    vector_each (redirect, &statement->redirects)
+        strings_free(&redirect->words);
+    vector_free(&statement->redirects);
+}
+
 void statements_free(Statements *statements)
 {
     vector_each (statement, statements)
-        strings_free(&statement->words);
+        statement_free(statement);
     vector_free(statements);
 }
 
@@ -178,10 +206,29 @@ char *words_join(const Strings *words)
     return text_take(&line);
 }
 
+char *statement_join(const Statement *statement)
+{
+    Text line = {0};
+    SCOPED char *command = words_join(&statement->words);
+    text_append(&line, command);
+    vector_each (redirect, &statement->redirects) {
+        SCOPED char *words = words_join(&redirect->words);
+        text_printf(&line, " %s %s", operators[redirect->kind], words);
+    }
+    return text_take(&line);
+}
+
 void words_explain_error(const Strings *words, Error *error)
 {
     SCOPED char *line = strings_join(words, 0, " ");
     lookalike_blame(line, error);
+    const char *joined = NULL;
+    vector_each (word, words)
+        joined =
+            strpbrk(*word, "|>") && !strpbrk(*word, "= ") && !strchr("|>", **word) ? *word : joined;
+    if (joined && strstr(error->message, joined))
+        error_set(error, error->code, "%s (to redirect, put a space before | or >)",
+                  error->message);
     const char *last = words->count ? *vector_last(words) : "";
     if (strcmp(last, " ") == 0 || strcmp(last, "\t") == 0)
         error_set(error, error->code, "%s. To join lines, a backslash must be the last character",

@@ -5,10 +5,19 @@
 #include "base/text.h"
 #include "base/vector.h"
 
+typedef enum { REDIRECT_PIPE, REDIRECT_WRITE, REDIRECT_APPEND } RedirectKind;
+
+// `|`, `>` or `>>`, and the words after it.
+typedef struct {
+    RedirectKind kind;
+    Strings words;
+} Redirect;
+
 typedef struct {
     Strings words;
     size_t line; // where it starts, counting from 1
     size_t size; // of its words, with a space between each two
+    VECTOR(Redirect) redirects;
 } Statement;
 
 typedef VECTOR(Statement) Statements;
@@ -23,7 +32,8 @@ typedef struct {
 } Splitter;
 
 // Adds the statements that the bytes finish, by a line break or a `;`. A `#` that starts a word
-// starts a comment. The bytes hold no NUL.
+// starts a comment. `|`, `>` and `>>` redirect only at the start of a word, and `>` not before a
+// digit or `=`, so names and filters such as `--out >=64` need no quotes. The bytes hold no NUL.
 void splitter_feed(Splitter *splitter, const char *bytes, size_t length, Statements *statements);
 // Adds the unfinished statement, and frees the splitter. Returns false when a quote is open in it.
 bool splitter_end(Splitter *splitter, Statements *statements);
@@ -33,9 +43,11 @@ void splitter_free(Splitter *splitter);
 
 // The same for a whole text.
 bool words_split(const char *text, Statements *statements);
+void statement_free(Statement *statement);
 void statements_free(Statements *statements);
 // The word as it must be typed. The caller frees it.
 char *words_quote(const char *word);
 char *words_join(const Strings *words);
+char *statement_join(const Statement *statement);
 // Adds to the error of a command any mistake in its words that can't be seen on the screen.
 void words_explain_error(const Strings *words, Error *error);

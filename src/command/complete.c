@@ -1,8 +1,9 @@
 // Completion from the command table, for both readline prompts.
 #include "command/table.h"
 
+#include "base/file.h"
 #include "base/shell_words.h"
-#include "command/parse.h"
+#include "command/dispatch.h"
 #include "command/workspace.h"
 #include "context/completion.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     Workspace *workspace;
     const char *prefix;
     Strings *matches;
+    const Strings *line; // the words before it
 } Request;
 
 static void offer(Request *request, const char *word)
@@ -41,12 +43,37 @@ static void offer_options(Request *request, const Option *options)
     }
 }
 
+// The line's own --open hasn't been carried out, so its file is read into a workspace of its own.
+static void offer_layers(Request *request, const Strings *words)
+{
+    static const char *const settings[] = {"batch", "shape", "open"};
+    SCOPED_STRINGS Strings opening = {0};
+    for (size_t i = 0; i < request->line->count; i++) {
+        const char *word = request->line->items[i], *equals = strchr(word, '=');
+        const Option *option = parse_is_option(word) ? parse_find_option(NULL, word) : NULL;
+        const char *value = equals                         ? equals + 1
+                            : i + 1 < request->line->count ? request->line->items[i + 1]
+                                                           : NULL;
+        if (option && value && !file_is_stream(value) &&
+            names_find(&(Names)NAMES("setting", settings), option->name) >= 0)
+            strings_printf(&opening, "--%s=%s", option->name, value);
+    }
+    Workspace *own = opening.count ? workspace_new() : NULL;
+    Result result = own ? dispatch_words(own, &opening) : (Result){0};
+    bool opened = own && own->context->layers_origin;
+    complete_layer((opened ? own : request->workspace)->context, words, request->prefix,
+                   request->matches);
+    result_free(&result);
+    if (own)
+        workspace_free(own);
+}
+
 static bool offer_values(Request *request, Completion completion, const char *placeholder,
                          const Strings *words)
 {
     Context *context = request->workspace->context;
     if (completion == COMPLETE_LAYER) {
-        complete_layer(context, words, request->prefix, request->matches);
+        offer_layers(request, words);
         if (strstr(placeholder, "all"))
             offer(request, "all");
     } else if (completion == COMPLETE_KERNEL) {
@@ -103,7 +130,9 @@ bool complete_word(Workspace *workspace, const char *before, const char *prefix,
     words_split(text, &statements);
     if (!statements.count)
         return false;
+    if (vector_last(&statements)->redirects.count)
+        return true;
     Strings *words = &vector_last(&statements)->words;
     free(words->items[--words->count]);
-    return offer_next(&(Request){workspace, prefix, matches}, words);
+    return offer_next(&(Request){workspace, prefix, matches, words}, words);
 }

@@ -136,6 +136,24 @@ bool overwrite_check(Workspace *workspace, const Invocation *invocation, Error *
     return ok;
 }
 
+bool overwrite_check_redirect(Workspace *workspace, const Invocation *invocation, const char *path,
+                              Error *error)
+{
+    static const Command plain_writer = {"redirect"};
+    SCOPED_STRINGS Strings paths = {0};
+    if (file_is_same(path, "/dev/null"))
+        return true;
+    if (file_is_stdout(path) && workspace->full_screen)
+        return error_set(error, ERROR_USAGE, "the explorer has no standard output; name a file");
+    if (invocation->command)
+        list_paths(invocation, &paths, &paths);
+    vector_each (argument, &invocation->arguments)
+        if (file_exists(*argument))
+            strings_add(&paths, *argument);
+    return (file_is_stream(path) || file_check_not_installed(path, error)) &&
+           check_file(workspace, &(Invocation){&plain_writer}, path, &paths, error);
+}
+
 bool overwrite_takes_stdout(const Invocation *invocation)
 {
     SCOPED_STRINGS Strings outputs = {0}, inputs = {0};

@@ -8,3 +8,6 @@
 bool overwrite_check(Workspace *workspace, const Invocation *invocation, Error *error);
 // Whether one of its outputs is the standard output, which must then carry nothing else.
 bool overwrite_takes_stdout(const Invocation *invocation);
+// For a front that sends the command's result to a file. Any argument counts as an input.
+bool overwrite_check_redirect(Workspace *workspace, const Invocation *invocation, const char *path,
+                              Error *error);

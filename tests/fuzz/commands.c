@@ -38,7 +38,8 @@ static void check_quoting(const Statement *statement)
     Statements again = {0};
     assert(words_split(line, &again) && again.count == 1);
     assert_same_words(&again.items[0].words, &statement->words);
-    assert(again.items[0].size == statement->size);
+    assert(!again.items[0].redirects.count);
+    assert(again.items[0].size == statement->size || statement->redirects.count);
     statements_free(&again);
     free(line);
 }

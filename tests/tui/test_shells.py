@@ -14,13 +14,17 @@ COMPLETIONS = {
     "--mode use": "--mode use-cache X",
     "explain conv in=1x3x8x8 dil": "explain conv in=1x3x8x8 dilation=X",
     "open my": "open my\\ net.layers X",
+    "--open my\\ net.layers explain fi": "--open my\\ net.layers explain first X",
+    "--open='my net.layers' tune od": "--open='my net.layers' tune odd\\$\\(name\\)\\;1 X",
     "cache lint my\\ n": "cache lint my\\ net.layers X",
 }
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_the_shells_complete_from_the_command_table(ts, terminal, shell):
-    (ts.folder / "my net.layers").touch()
+    (ts.folder / "my net.layers").write_text(
+        "first: fc in=1x2 out=2\nodd$(name);1: fc in=1x2 out=3"
+    )
     (ts.folder / "tunescope").symlink_to(ts.program)
     (ts.folder / "_tunescope").symlink_to(ROOT / "completions/tunescope.zsh")
     if shell == "zsh":

@@ -100,6 +100,12 @@ char *render_json(const cJSON *data)
     return text_take(&safe);
 }
 
+void render_result(const char *command, const cJSON *data, bool json, Text *text)
+{
+    SCOPED char *rendered = json ? render_json(data) : render_text(command, data);
+    text_printf(text, "%s%s", rendered, json ? "\n" : "");
+}
+
 PRINTF_LIKE(1, 2)
 static const char *briefly(const char *format, ...)
 {

@@ -16,6 +16,8 @@ char *render_text(const char *command, const cJSON *data);
 
 // On one line, as valid UTF-8 without the characters that a terminal obeys. The caller frees it.
 char *render_json(const cJSON *data);
+// Appends either of those, as it is printed.
+void render_result(const char *command, const cJSON *data, bool json, Text *text);
 
 // "19.6 µs", "1.23 ms" or "2.10 s"; "-" for 0. Valid for the next few calls.
 const char *render_time(double microseconds);

@@ -137,6 +137,8 @@ void runner_cancel_all(Explorer *explorer);
 // Takes over the result's data. The pager opens by itself only for a `pending` line, which may be
 // NULL. A large result is turned into text by a thread, and shown by output_serve.
 void output_show(Explorer *explorer, Result *result, const CommandLine *pending);
+// In its place, for a statement with `|` or `>`. It sets the result's status if that fails.
+void output_redirect(Explorer *explorer, Result *result, const CommandLine *pending);
 // Readable when output_serve has something to show; or -1.
 int output_descriptor(const Explorer *explorer);
 // Returns whether it showed anything.

@@ -1,6 +1,8 @@
 // Shows what came of a command: on the status line if it is brief, and otherwise in the pager.
 #include "ui/tui/explorer.h"
 
+#include "base/clock.h"
+#include "ui/redirect.h"
 #include "ui/text/render.h"
 #include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/prompt.h"
@@ -11,6 +13,8 @@
 enum { MESSAGE_MOST_LINES = 2, MESSAGE_MOST_BYTES = 220 };
 // Longer lists would hold up the keys.
 enum { QUICK_ROWS = 1000 };
+// The keys wait for a program after `|`.
+enum { FILTER_SECONDS = 5 };
 
 typedef struct PendingOutput {
     Result result;
@@ -106,6 +110,44 @@ void output_show(Explorer *explorer, Result *result, const CommandLine *pending)
         make_text(NULL, output);
         show(explorer, output);
     }
+}
+
+static bool is_in_time(void *deadline)
+{
+    poll(NULL, 0, CHILD_CHECK_MS);
+    return clock_now() < *(double *)deadline;
+}
+
+void output_redirect(Explorer *explorer, Result *result, const CommandLine *pending)
+{
+    const Statement *statement = &pending->statements.items[pending->next - 1];
+    SCOPED Text text = {0}, shown = {0};
+    render_result(result->command ? result->command->name : NULL, result->data, result->manner.json,
+                  &text);
+    double deadline = clock_now() + FILTER_SECONDS;
+    Error error;
+    Status status = redirect_send(explorer->workspace, statement, &text, &shown,
+                                  (ChildWatch){is_in_time, &deadline, true}, &error);
+    const Redirect *last = vector_last(&statement->redirects);
+    result->status = status > result->status ? status : result->status;
+    text_clear(&explorer->message);
+    if (status == STATUS_ERROR)
+        explorer_say(explorer, STYLE_BAD, "error: %s%s; O shows the output", error.message,
+                     clock_now() < deadline ? "" : " (only tunescope --shell waits for slow ones)");
+    else if (last->kind != REDIRECT_PIPE && status == STATUS_OK)
+        text_printf(&shown, "Wrote %s.", last->words.items[0]);
+    else if (!shown.length)
+        text_append(&shown, "There is no output.");
+    Text *kept = status == STATUS_ERROR ? &text : &shown;
+    while (kept->length && kept->data[kept->length - 1] == '\n')
+        kept->data[--kept->length] = '\0';
+    PendingOutput *output = xmalloc(sizeof *output);
+    *output = (PendingOutput){{.status = result->status},
+                              xstrdup(text_view(&explorer->echo)),
+                              display_expand_tabs(text_view(kept)),
+                              status != STATUS_ERROR,
+                              pending->keys_pressed};
+    show(explorer, output);
 }
 
 int output_descriptor(const Explorer *explorer)

@@ -2,6 +2,7 @@
 #include "ui/tui/explorer.h"
 
 #include "base/clock.h"
+#include "ui/redirect.h"
 #include "ui/typed_line.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@
 static void echo_result(Explorer *explorer, const CommandLine *pending, const Result *result)
 {
     SCOPED char *line =
-        pending ? words_join(&pending->statements.items[pending->next - 1].words) : NULL;
+        pending ? statement_join(&pending->statements.items[pending->next - 1]) : NULL;
     explorer_echo(explorer, line ? line : result->command->name);
 }
 
@@ -43,7 +44,9 @@ static void report(Explorer *explorer, const CommandLine *pending, Result *resul
     }
     if (!quiet && origin == ORIGIN_START)
         gather_start_error(explorer, &result->error);
-    if (!quiet)
+    if (!quiet && pending && redirect_takes(&pending->statements.items[pending->next - 1], result))
+        output_redirect(explorer, result, pending);
+    else if (!quiet)
         output_show(explorer, result, shown && !result->manner.json ? NULL : pending);
 }
 
@@ -107,16 +110,25 @@ static Result dispatch_query(Explorer *explorer, const Strings *words)
     return result;
 }
 
+static Result dispatch_statement(Explorer *explorer, const Statement *statement)
+{
+    Manner manner;
+    Error error;
+    return redirect_check(explorer->workspace, statement, &manner, &error)
+               ? dispatch_words(explorer->workspace, &statement->words)
+               : (Result){.status = STATUS_ERROR, .error = error, .manner = manner};
+}
+
 static void advance_lines(Explorer *explorer)
 {
     for (size_t i = 0; i < explorer->lines.count; i++) {
         CommandLine *pending = &explorer->lines.items[i];
         while (!pending->job_id && pending->next < pending->statements.count &&
                !must_wait(explorer, pending)) {
-            const Strings *words = &pending->statements.items[pending->next++].words;
+            const Statement *statement = &pending->statements.items[pending->next++];
             Result result = pending->origin == ORIGIN_VIEW
-                                ? dispatch_query(explorer, words)
-                                : dispatch_words(explorer->workspace, words);
+                                ? dispatch_query(explorer, &statement->words)
+                                : dispatch_statement(explorer, statement);
             take_result(explorer, pending, &result);
         }
         if (!pending->job_id && pending->next == pending->statements.count) {
@@ -186,6 +198,6 @@ void runner_cancel_all(Explorer *explorer)
 {
     vector_each (pending, &explorer->lines)
         while (pending->statements.count > pending->next)
-            strings_free(&pending->statements.items[--pending->statements.count].words);
+            statement_free(&pending->statements.items[--pending->statements.count]);
     dispatch_cancel_all(explorer->workspace);
 }

@@ -42,27 +42,29 @@ static void fill_configs(Picker *picker, const cJSON *data)
         picker_add(picker, (PickItem){NULL, {"more"}, more, .opens = &config_picker});
 }
 
+static void add_kernel(Picker *picker, const cJSON *data, const cJSON *candidate, bool current)
+{
+    const char *kernel = data_string(candidate, "kernel"), *remark = choices_remark(candidate);
+    bool usable = data_bool(candidate, "usable");
+    SCOPED char *command = usable ? command_for("choices", data, kernel) : NULL;
+    const char *mark = !usable                            ? SYMBOL_NO
+                       : current                          ? SYMBOL_CHOSEN
+                       : optional_bool(data, "unchecked") ? "?"
+                                                          : SYMBOL_YES;
+    SCOPED char *details = xasprintf("%s%s%s", kernel, *remark ? ": " : "", remark);
+    picker_add(picker, (PickItem){mark, {kernel, remark}, command, details, &config_picker});
+}
+
+// The entry's own kernel comes first, so that the others that fit are just below it.
 static void fill_kernels(Picker *picker, const cJSON *data)
 {
     const char *layer = optional_string(data, *optional_string(data, "layer") ? "layer" : "name");
     picker_set_title(picker, "Kernels of %s for %s", data_string(data, "catalog"),
                      *layer ? layer : data_count(data, "entries", "entry", "entries"));
-    json_each (candidate, data_get(data, "candidates")) {
-        const char *kernel = data_string(candidate, "kernel"), *remark = choices_remark(candidate);
-        bool usable = data_bool(candidate, "usable");
-        SCOPED char *command = usable ? command_for("choices", data, kernel) : NULL;
-        const char *mark = !usable                                  ? SYMBOL_NO
-                           : choices_is_current(data, kernel, NULL) ? SYMBOL_CHOSEN
-                           : optional_bool(data, "unchecked")       ? "?"
-                                                                    : SYMBOL_YES;
-        SCOPED char *details = xasprintf("%s%s%s", kernel, *remark ? ": " : "", remark);
-        picker_add(picker, (PickItem){mark,
-                                      {kernel, remark},
-                                      command,
-                                      details,
-                                      &config_picker,
-                                      usable && choices_is_current(data, kernel, NULL)});
-    }
+    for (int current = 1; current >= 0; current--)
+        json_each (candidate, data_get(data, "candidates"))
+            if (choices_is_current(data, data_string(candidate, "kernel"), NULL) == current)
+                add_kernel(picker, data, candidate, current);
 }
 
 static const PickerType config_picker = {{{" "}, {"index", 0, COLUMN_RIGHT}, {"configuration", 20}},
