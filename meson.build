@@ -47,7 +47,7 @@ modules = [
   ['src/check', check_sources, ['measure'], []],
   ['src/model', model_sources, ['measure'], model_libraries],
   ['src/openvino', openvino_sources, ['model'], opencl_api + model_libraries],
-  ['src/tune', tune_sources, ['openvino'], []],
+  ['src/tune', tune_sources, ['openvino'], [dependency('zlib')]],
   ['src/context', context_sources, ['check', 'model', 'tune', 'openvino'], []],
   ['src/api', api_sources, ['context'], opencl_api],
   ['src/command', command_sources, ['context'], []],

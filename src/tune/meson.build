@@ -10,6 +10,7 @@ tune_sources = files(
   'journal/recording.c',
   'journal/recording_file.c',
   'journal/recording_from_trials.c',
+  'journal/recording_import.c',
   'progress.c',
   'request.c',
   'result.c',

@@ -62,9 +62,11 @@ static void cell_gap(Table *table, const cJSON *result, const char *name)
 static void render_replay(const cJSON *data, Text *text)
 {
     json_each (space, data_get(data, "spaces")) {
-        text_printf(text, "%s on %s\n%s\n  %s, %.0f near the best (%s); %s a run\n",
-                    data_string(space, "kernel"), data_string(space, "device"),
-                    data_string(space, "layer"), data_count(space, "points", "point", "points"),
+        // Other tuners' files may name neither.
+        const char *device = data_string(space, "device"), *layer = data_string(space, "layer");
+        text_printf(text, "%s%s%s\n%s%s  %s, %.0f near the best (%s); %s a run\n",
+                    data_string(space, "kernel"), *device ? " on " : "", device, layer,
+                    *layer ? "\n" : "", data_count(space, "points", "point", "points"),
                     data_number(space, "near_best"), data_time(space, "best_us"),
                     data_count(space, "trials", "trial", "trials"));
         Table table = table_new("strategy|>successes|>median|>worst");

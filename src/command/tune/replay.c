@@ -98,8 +98,9 @@ static const Option replay_options[] = {
 const Command replay_commands[] = {
     {"trials replay", "FILE...", 1, ANY_NUMBER, COMPLETE_PATH, replay_options,
      "Compare search strategies on recorded spaces, with no device",
-     "A FILE is a journal, or a recording from `trials export`. Each kernel, layer and device in "
-     "it is a space; `tune --strategy exhaustive` records one in full. A run starts from the "
+     "A FILE is a journal, a recording from `trials export`, a Kernel Tuner cache or a T4 file; "
+     "all but a journal may be gzipped. Each kernel, layer and device in it is a space; `tune "
+     "--strategy exhaustive` records one in full. A run starts from the "
      "kernel's default, as `tune` does, but has no other layer's results to learn from.",
      run_replay},
     {0},

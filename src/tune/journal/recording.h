@@ -2,6 +2,7 @@
 // device. A search can be replayed on them with no device.
 #pragma once
 
+#include "base/json_document.h"
 #include "tune/journal/query.h"
 
 #define RECORDING_TOO_LARGE \
@@ -28,12 +29,32 @@ typedef VECTOR(Recording) Recordings;
 // One for each device, driver, variant and version of a kernel among the trials.
 bool recordings_from_journal(TrialQuery *query, const Task *task, Recordings *recordings,
                              Error *error);
-// Those of a file that recordings_format wrote, or of a journal.
+// Those of a file that recordings_format wrote, a journal, a Kernel Tuner cache or a T4 file.
 bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
                      Error *error);
 
 void recordings_format(const Recordings *recordings, Text *text);
 void recordings_free(Recordings *recordings);
+
+// Makes recordings of trials, as they come. A zeroed one is empty.
+typedef struct {
+    VECTOR(struct Recorded) spaces;
+    Map positions;
+} Recorder;
+
+// `line` names the space and the configuration as a journal's does.
+void recorder_add(Recorder *recorder, const cJSON *line, double time_us);
+// Empties the recorder into `recordings`. `ok` is whether the trials were read without an error.
+bool recorder_finish(Recorder *recorder, bool ok, const char *origin, Recordings *recordings,
+                     Error *error);
+
+// recording_import.c: Kernel Tuner's caches, and T4 files.
+bool recording_is_foreign(const cJSON *root);
+// For one that isn't JSON as Python or an ended run left it. It changes the text, and sets no
+// error.
+bool recording_parse_foreign(Text *text, const char *path, Document *document, Strings *notes,
+                             Error *error);
+bool recordings_import(const Document *document, Recordings *recordings);
 
 // An empty one, of the object's `device`, `layer` and `kernel`.
 Recording recording_new(const cJSON *object);

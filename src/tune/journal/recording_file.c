@@ -2,12 +2,13 @@
 #include "tune/journal/recording.h"
 
 #include "base/file.h"
-#include "base/json_document.h"
 
 #include <math.h>
 #include <string.h>
+#include <zlib.h>
 
 #define VERSION_FIELD "recording"
+#define NO_KNOWN_FORMAT "neither a journal nor a recording, a Kernel Tuner cache or a T4 file"
 #define LARGEST_FILE (1024 * MEBIBYTE)
 
 // A list, since the indices depend on its order, and tools sort the members of an object.
@@ -149,8 +150,7 @@ static bool read_spaces(const Document *document, Recordings *recordings)
 {
     const cJSON *version = json_get(document->root, VERSION_FIELD);
     if (!version)
-        return error_set(document->error, ERROR_INPUT, "%s is neither a journal nor a recording",
-                         document->origin);
+        return error_set(document->error, ERROR_INPUT, "%s is " NO_KNOWN_FORMAT, document->origin);
     int64_t number = json_integer(document->root, VERSION_FIELD);
     if (number < 1 || number > RECORDING_VERSION)
         return document_fail(document, version,
@@ -162,14 +162,50 @@ static bool read_spaces(const Document *document, Recordings *recordings)
     return ok;
 }
 
-static bool read_recording(const char *path, Recordings *recordings, Error *error)
+// T4 files are published so.
+static bool read_gzip(const char *path, Text *text, Error *error)
+{
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return error_errno(error, "can't read %s", path);
+    char block[1 << 16];
+    for (int length;
+         text->length <= LARGEST_FILE && (length = gzread(file, block, sizeof block)) > 0;)
+        text_append_bytes(text, block, (size_t)length);
+    int status;
+    const char *message = gzerror(file, &status);
+    if (status != Z_OK)
+        error_set(error, ERROR_INPUT, "can't decompress %s", message);
+    gzclose(file);
+    return status == Z_OK &&
+           (text->length <= LARGEST_FILE ||
+            error_set(error, ERROR_INPUT, "%s comes to more than the limit of 1 GiB", path));
+}
+
+static bool read_text(const char *path, Text *text, Error *error)
+{
+    if (file_has_extension(path, ".gz"))
+        return read_gzip(path, text, error);
+    if (file_has_extension(path, ".xz"))
+        return error_set(error, ERROR_INPUT, "%s is compressed with xz: run unxz on it first",
+                         path);
+    SCOPED char *content = file_read_text(path, LARGEST_FILE, error);
+    text_append(text, content ? content : "");
+    return content != NULL;
+}
+
+static bool read_recording(const char *path, Recordings *recordings, Strings *notes, Error *error)
 {
     SCOPED_WITH(document_free) Document document = {0};
-    SCOPED char *text = file_read_text(path, LARGEST_FILE, error);
-    return text &&
-           (document_parse(&document, text, path, error) ||
-            error_prefix(error, "neither a journal nor a recording")) &&
-           read_spaces(&document, recordings);
+    SCOPED Text text = {0};
+    if (!read_text(path, &text, error))
+        return false;
+    if (!document_parse(&document, text_view(&text), path, error) &&
+        !recording_parse_foreign(&text, path, &document, notes, error))
+        return error_prefix(error, NO_KNOWN_FORMAT);
+    return !json_get(document.root, VERSION_FIELD) && recording_is_foreign(document.root)
+               ? recordings_import(&document, recordings)
+               : read_spaces(&document, recordings);
 }
 
 bool recordings_read(const char *path, const Task *task, Recordings *recordings, Strings *notes,
@@ -178,7 +214,7 @@ bool recordings_read(const char *path, const Task *task, Recordings *recordings,
     SCOPED_WITH(query_free) TrialQuery query = {xstrdup(path)};
     bool ok = recordings_from_journal(&query, task, recordings, error);
     if (!ok && error->code == ERROR_INPUT && query.matched == 0)
-        ok = read_recording(path, recordings, error);
+        ok = read_recording(path, recordings, notes, error);
     else if (ok && query.matched == 0)
         ok = error_set(error, ERROR_INPUT,
                        "%s has no trial to replay; `trials --journal` tells what is in it", path);

@@ -1,4 +1,4 @@
-// The part of recording.h that makes recordings of a journal's trials.
+// The part of recording.h that makes recordings of trials.
 #include "tune/journal/recording.h"
 
 typedef struct {
@@ -9,15 +9,10 @@ typedef struct {
 } RecordedTrial;
 
 // A recording in the making. Each tunable lists the value of every trial, in order.
-typedef struct {
+typedef struct Recorded {
     Recording recording;
     VECTOR(RecordedTrial) trials;
 } Recorded;
-
-typedef struct {
-    VECTOR(Recorded) spaces;
-    Map positions;
-} Recorder;
 
 // A manifest may gain or lose a tunable and keep its fingerprint, and is then another space.
 static char *space_of(const cJSON *line)
@@ -47,14 +42,13 @@ static Recorded *space_for(Recorder *recorder, const cJSON *line)
     return &recorder->spaces.items[position];
 }
 
-static void record_line(const cJSON *line, void *recorder)
+void recorder_add(Recorder *recorder, const cJSON *line, double time_us)
 {
     Recorded *recorded = space_for(recorder, line);
     vector_each (tunable, &recorded->recording.tunables)
         tunable_add_value(
             tunable, tunable_value_from_json(json_get(json_get(line, "config"), tunable->name)));
-    RecordedTrial trial = {0, recorded->trials.count, journal_line_time_us(line),
-                           json_bool(line, "default")};
+    RecordedTrial trial = {0, recorded->trials.count, time_us, json_bool(line, "default")};
     vector_push(&recorded->trials, trial);
 }
 
@@ -111,17 +105,28 @@ static bool finish(Recorded *recorded, Error *error)
     return true;
 }
 
+bool recorder_finish(Recorder *recorder, bool ok, const char *origin, Recordings *recordings,
+                     Error *error)
+{
+    vector_each (recorded, &recorder->spaces) {
+        ok = ok && (finish(recorded, error) || error_prefix(error, "%s", origin));
+        vector_push(recordings, recorded->recording);
+        vector_free(&recorded->trials);
+    }
+    vector_free(&recorder->spaces);
+    map_free(&recorder->positions);
+    return ok;
+}
+
+static void record_line(const cJSON *line, void *recorder)
+{
+    recorder_add(recorder, line, journal_line_time_us(line));
+}
+
 bool recordings_from_journal(TrialQuery *query, const Task *task, Recordings *recordings,
                              Error *error)
 {
     Recorder recorder = {0};
     bool ok = query_visit(query, task, record_line, &recorder, error);
-    vector_each (recorded, &recorder.spaces) {
-        ok = ok && (finish(recorded, error) || error_prefix(error, "%s", query->journal_path));
-        vector_push(recordings, recorded->recording);
-        vector_free(&recorded->trials);
-    }
-    vector_free(&recorder.spaces);
-    map_free(&recorder.positions);
-    return ok;
+    return recorder_finish(&recorder, ok, query->journal_path, recordings, error);
 }
