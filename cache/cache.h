@@ -7,6 +7,9 @@
 
 #define MOST_CACHE_BYTES ((size_t)1 << 30)
 
+// The kind of section for the winners of problems, which are no layers.
+#define PROBLEM_SECTION "PROBLEM"
+
 typedef struct Cache Cache;
 
 typedef enum { FORMAT_FLAT, FORMAT_VERSIONED, FORMAT_MIXED } CacheFormat;
@@ -97,6 +100,10 @@ const CacheSection *cache_section(const Cache *cache, size_t position);
 
 // The section, at the entries' level, that readers look in for the address; or NULL.
 const CacheSection *cache_find_section(const Cache *cache, CacheAddress address);
+static inline bool section_is_of_problems(const CacheSection *section)
+{
+    return text_equal(section->kind, PROBLEM_SECTION);
+}
 // Whether the section is at the entries' level.
 bool section_holds_entries(const CacheSection *section);
 

@@ -213,7 +213,7 @@ static void note_winner(Draft *draft, const Cache *before, const Winner *winner)
 {
     const char *kind;
     SCOPED char *units = xasprintf("%" PRId64, winner->units),
-                *key = store_key(before, &winner->layer, &kind);
+                *key = store_winner_key(before, winner, &kind);
     CacheAddress address = {units, kind, key};
     SCOPED char *base = cache_value_at(before, address);
     conflicts_add(&draft->conflicts, address, base, true);

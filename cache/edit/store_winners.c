@@ -68,11 +68,31 @@ bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rule
     return foreign_check_section(cache, name, rules->own_kernels, error);
 }
 
+static void check_problem_winner(const Cache *cache, Winner *winner, const StoreRules *rules)
+{
+    SCOPED char *units = xasprintf("%" PRId64, winner->units);
+    const CacheEntry *entry =
+        cache_find(cache, (CacheAddress){units, PROBLEM_SECTION, winner->problem_key});
+    CacheAnswer answer;
+    if (cache_format(cache) == FORMAT_FLAT) {
+        winner->result = STORE_REFUSED;
+    } else if (entry &&
+               record_resolve(cache, entry, winner->record.device, winner->record.layer, &answer)) {
+        winner->result = check_replacing(&answer, winner, rules);
+        snprintf(winner->kept_kernel, sizeof winner->kept_kernel, "%s", answer.record.kernel);
+        answer_free(&answer);
+    }
+}
+
 // Sets its result: what storing it in this cache does.
 static void check_winner(const Cache *cache, Winner *winner, const StoreRules *rules)
 {
     winner->result = STORE_WRITTEN;
     winner->kept_kernel[0] = '\0';
+    if (winner->problem_key) {
+        check_problem_winner(cache, winner, rules);
+        return;
+    }
     // A new key would hide a hash as surely as replace it.
     Lookup lookup = lookup_layer(cache, READER_TUNESCOPE, &winner->layer, winner->units);
     SCOPED char *spec = spec_format(&winner->layer);
@@ -123,12 +143,32 @@ char *store_key(const Cache *cache, const Layer *layer, const char **kind)
     return flat ? xasprintf("%" PRIu64, identity_hash(layer)) : identity_key(layer);
 }
 
+char *store_winner_key(const Cache *cache, const Winner *winner, const char **kind)
+{
+    *kind = PROBLEM_SECTION;
+    return winner->problem_key ? xstrdup(winner->problem_key)
+                               : store_key(cache, &winner->layer, kind);
+}
+
+// Each version of a problem has a record of its own, since an earlier one may be another folder's.
+static void drop_old_versions(cJSON *value, const char *device)
+{
+    enum { MOST_VERSIONS = 16 };
+    cJSON *records = value_records(value);
+    for (int i = cJSON_GetArraySize(records), versions = 0; i-- > 0;) {
+        const cJSON *record = cJSON_GetArrayItem(records, i);
+        if (strcmp(json_string(record, "device"), device) == 0 && !json_bool(record, "pinned") &&
+            ++versions > MOST_VERSIONS)
+            cJSON_DeleteItemFromArray(records, i);
+    }
+}
+
 // Several winners may share an entry.
 static cJSON *staged_value(Edit *edit, const Cache *cache, const Winner *winner)
 {
     const char *kind;
     SCOPED char *units = xasprintf("%" PRId64, winner->units),
-                *key = store_key(cache, &winner->layer, &kind);
+                *key = store_winner_key(cache, winner, &kind);
     CacheAddress address = {units, kind, key};
     const CacheEntry *entry = cache_find(cache, address);
     cJSON **value = edit_staged_value(edit, address);
@@ -146,9 +186,12 @@ Cache *store_into(const Cache *cache, Winner *winners, size_t count, const Store
         if (winner->result != STORE_WRITTEN)
             continue;
         CacheRecord record = winner->record;
-        SCOPED char *spec = spec_format(&winner->layer);
-        record.layer = spec;
-        value_put_record(staged_value(edit, cache, winner), record_to_json(&record));
+        SCOPED char *spec = winner->problem_key ? NULL : spec_format(&winner->layer);
+        record.layer = spec ? spec : record.layer;
+        cJSON *value = staged_value(edit, cache, winner);
+        value_put_record(value, record_to_json(&record));
+        if (winner->problem_key)
+            drop_old_versions(value, record.device);
     }
     return edit_finish(edit);
 }

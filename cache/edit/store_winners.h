@@ -15,8 +15,9 @@ typedef enum {
 typedef struct {
     Layer layer; // concrete
     int64_t units;
-    CacheRecord record; // its `layer` is filled in from the layer above
-    double known_us;    // the time of the record that it is meant to replace, or 0
+    CacheRecord record;      // its `layer` is filled in from the layer above
+    double known_us;         // the time of the record that it is meant to replace, or 0
+    const char *problem_key; // in place of the layer; the record then has its `layer` already
 
     StoreResult result;
     char kept_kernel[128]; // what the entry still names, unless it was written
@@ -44,6 +45,8 @@ Cache *store_into(const Cache *cache, Winner *winners, size_t count, const Store
 bool store_check_cache(const Cache *cache, int64_t units, const StoreRules *rules, Error *error);
 // Why it wasn't written, or NULL if it was. The caller frees it.
 char *store_describe(const Winner *winner);
+// Where the winner goes: store_key, or its problem's. The caller frees it.
+char *store_winner_key(const Cache *cache, const Winner *winner, const char **kind);
 // The key that the layer gets in this cache: its hash in a flat one, where `kind` is set to NULL,
 // and else its version_2 key. The caller frees it.
 char *store_key(const Cache *cache, const Layer *layer, const char **kind);

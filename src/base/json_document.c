@@ -55,29 +55,41 @@ static const char *skip_token(const char *at)
     return *at ? at + 1 : at;
 }
 
-// cJSON keeps no positions, so the line is found by skipping as many names and values in the text.
-static size_t line_after(const char *text, size_t tokens)
+// cJSON keeps no positions, so a place is found by skipping as many names and values in the text.
+static const char *skip_tokens(const char *text, size_t tokens)
 {
     const char *at = text_skip_bom(text);
     while (*at && (tokens || is_between_tokens(*at))) {
         tokens -= !is_between_tokens(*at);
         at = is_between_tokens(*at) ? at + 1 : skip_token(at);
     }
-    size_t line = 1;
-    for (; text < at; text++)
-        line += *text == '\n';
-    return line;
+    return at;
+}
+
+const char *document_text_of(const Document *document, const cJSON *item)
+{
+    size_t tokens = item->string != NULL;
+    SCOPED Text path = {0};
+    find_item(document->root, item, &tokens, &path);
+    return skip_tokens(document->text, tokens);
+}
+
+char *document_place(const Document *document, const cJSON *item)
+{
+    size_t tokens = 0, line = 1;
+    SCOPED Text path = {0};
+    find_item(document->root, item, &tokens, &path);
+    const char *start = skip_tokens(document->text, tokens);
+    for (const char *at = document->text; at < start; at++)
+        line += *at == '\n';
+    return xasprintf("%s:%zu%s%s", document->origin, line, path.length ? ": " : "",
+                     text_view(&path));
 }
 
 bool document_locate(const Document *document, const cJSON *item)
 {
-    size_t tokens = 0;
-    SCOPED Text path = {0};
-    find_item(document->root, item, &tokens, &path);
-    if (path.length)
-        error_prefix(document->error, "%s", path.data);
-    return error_prefix(document->error, "%s:%zu", document->origin,
-                        line_after(document->text, tokens));
+    SCOPED char *place = document_place(document, item);
+    return error_prefix(document->error, "%s", place);
 }
 
 bool document_fail(const Document *document, const cJSON *item, const char *format, ...)

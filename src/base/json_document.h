@@ -15,6 +15,10 @@ typedef struct {
 bool document_parse(Document *document, const char *text, const char *origin, Error *error);
 void document_free(Document *document);
 
+// "FILE:LINE: stages[0].args", for an error that is found later. The caller frees it.
+char *document_place(const Document *document, const cJSON *item);
+// The text from where the item's value starts.
+const char *document_text_of(const Document *document, const cJSON *item);
 // Both return false. `document_locate` adds the place to an error that is already set.
 bool document_fail(const Document *document, const cJSON *item, const char *format, ...)
     PRINTF_LIKE(3, 4);

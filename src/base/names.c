@@ -12,10 +12,15 @@ Names names_from_strings(const char *what, const Strings *strings)
 
 int names_find(const Names *names, const char *word)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (strcasecmp(names->names[i], word) == 0)
+    int found = -1;
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcasecmp(names->names[i], word) != 0)
+            continue;
+        if (strcmp(names->names[i], word) == 0)
             return (int)i;
-    return -1;
+        found = found < 0 ? (int)i : found;
+    }
+    return found;
 }
 
 static bool same_letter(char a, char b)

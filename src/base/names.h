@@ -23,7 +23,7 @@ typedef struct {
 
 // A view of `strings`, valid while they are unchanged.
 Names names_from_strings(const char *what, const Strings *strings);
-// The word's position, ignoring case, or -1.
+// The word's position, or -1. Case matters only between names that differ in nothing else.
 int names_find(const Names *names, const char *word);
 // The same, with an error that gives the nearest name and, when they are few, all of them.
 int names_require(const Names *names, const char *word, Error *error);

@@ -19,21 +19,48 @@ static bool local_value(Scope *scope, size_t position, int64_t *value, Error *er
     }
     const Expression *expression =
         kernel->values.items[position - kernel->tunables.count].expression;
-    if (!binding->known[position] &&
-        !expression_evaluate(expression, scope, &binding->values[position], error))
+    if (binding->states[position] != VALUE_KNOWN &&
+        !expression_evaluate(expression, scope, &binding->values[position].integer, error))
         return false;
-    binding->known[position] = true;
-    *value = binding->values[position];
+    binding->states[position] = VALUE_KNOWN;
+    *value = binding->values[position].integer;
     return true;
+}
+
+// A value that fails is left to local_value, which gives the error.
+static bool problem_local_value(Scope *scope, size_t position, Operand *value)
+{
+    Binding *binding = (Binding *)scope;
+    const Kernel *kernel = binding->kernel;
+    if (position < kernel->tunables.count) {
+        *value = config_operand(kernel, binding->config, position);
+        return true;
+    }
+    size_t which = position - kernel->tunables.count;
+    const Expression *expression = kernel->values.items[which].expression;
+    if (!expression) {
+        *value = kernel->given[which];
+        return true;
+    }
+    if (binding->states[position] == VALUE_UNKNOWN) {
+        Error error;
+        bool ok =
+            expression_evaluate_operand(expression, scope, &binding->values[position], &error);
+        binding->states[position] = ok ? VALUE_KNOWN : VALUE_FAILED;
+    }
+    if (binding->states[position] == VALUE_KNOWN)
+        *value = binding->values[position];
+    return binding->states[position] == VALUE_KNOWN;
 }
 
 void binding_init(Binding *binding, const Kernel *kernel, const Layer *layer, const Device *device,
                   const Config *config)
 {
-    binding->scope = (Scope){layer, device, local_value};
+    binding->scope =
+        (Scope){layer, device, local_value, kernel->is_problem ? problem_local_value : NULL};
     binding->kernel = kernel;
     binding->config = config;
-    memset(binding->known, 0, sizeof binding->known);
+    memset(binding->states, VALUE_UNKNOWN, sizeof binding->states);
 }
 
 bool binding_evaluate(Binding *binding, const Expression *expression, int64_t *value, Error *error)
@@ -49,9 +76,8 @@ char *binding_describe(Binding *binding, const Expression *expression)
     return text_take(&text);
 }
 
-// A NULL expression leaves the size as it is.
-static bool evaluate_size(Binding *binding, const Expression *expression, int64_t least,
-                          int64_t *size, Error *error)
+bool binding_size(Binding *binding, const Expression *expression, int64_t least, int64_t *size,
+                  Error *error)
 {
     if (!expression)
         return true;
@@ -69,19 +95,26 @@ bool binding_stage_sizes(Binding *binding, const Stage *stage, StageSizes *sizes
         return false;
     int64_t unit = stage->local[0] != NULL;
     *sizes = (StageSizes){!wanted, {1, 1, 1}, {unit, unit, unit}, 0};
+    int driver_sides = 0;
     for (int i = 0; i < stage->dimensions && wanted; i++) {
-        if (!evaluate_size(binding, stage->global[i], 1, &sizes->global[i], error) ||
-            !evaluate_size(binding, stage->local[i], 1, &sizes->local[i], error))
+        if (!binding_size(binding, stage->global[i], 1, &sizes->global[i], error) ||
+            !binding_size(binding, stage->local[i], !binding->kernel->is_problem, &sizes->local[i],
+                          error) ||
+            !binding_size(binding, stage->offset[i], 0, &sizes->offset[i], error))
             return false;
-        if (sizes->local[i])
+        driver_sides += !sizes->local[i];
+        if (sizes->local[i] && !stage->exact_global)
             sizes->global[i] = round_up(sizes->global[i], sizes->local[i]);
     }
-    return !wanted || evaluate_size(binding, stage->local_memory, 0, &sizes->local_memory, error);
+    if (driver_sides && driver_sides < stage->dimensions)
+        return error_set(error, ERROR_INPUT,
+                         "local sizes must be all 0, for the driver's choice, or none of them");
+    return !wanted || binding_size(binding, stage->local_memory, 0, &sizes->local_memory, error);
 }
 
 bool binding_scratch_bytes(Binding *binding, size_t scratch, int64_t *bytes, Error *error)
 {
-    return evaluate_size(binding, binding->kernel->scratch_bytes.items[scratch], 0, bytes, error);
+    return binding_size(binding, binding->kernel->scratch_bytes.items[scratch], 0, bytes, error);
 }
 
 static uint16_t nearest_choice(const Tunable *tunable, int64_t wanted)
@@ -98,6 +131,8 @@ bool binding_preferred_config(const Kernel *kernel, const Layer *layer, const De
                               Config *config, Error *error)
 {
     *config = (Config){0};
+    for (size_t i = 0; i < kernel->tunables.count; i++)
+        config->choice[i] = kernel->tunables.items[i].default_choice;
     for (size_t i = 0; i < kernel->tunables.count; i++) {
         const Tunable *tunable = &kernel->tunables.items[i];
         if (!tunable->preferred)

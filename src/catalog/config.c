@@ -35,12 +35,42 @@ int64_t config_value(const Kernel *kernel, const Config *config, size_t tunable)
     return kernel->tunables.items[tunable].values.items[config->choice[tunable]];
 }
 
+Operand config_operand(const Kernel *kernel, const Config *config, size_t tunable)
+{
+    const Tunable *which = &kernel->tunables.items[tunable];
+    return which->operands.count ? which->operands.items[config->choice[tunable]]
+                                 : (Operand){.integer = config_value(kernel, config, tunable)};
+}
+
+void tunable_append_value(const Tunable *tunable, size_t choice, Text *text)
+{
+    if (tunable->spellings.count)
+        text_append(text, tunable->spellings.items[choice]);
+    else
+        text_printf(text, "%" PRId64, tunable->values.items[choice]);
+}
+
+int tunable_find_value(const Tunable *tunable, const char *text)
+{
+    for (size_t i = 0; i < tunable->spellings.count; i++)
+        if (strcmp(tunable->spellings.items[i], text) == 0)
+            return (int)i;
+    char *end;
+    const Operand *operands = tunable->operands.items;
+    double number = operands ? strtod(text, &end) : (double)strtoll(text, &end, 10);
+    for (size_t i = 0; i < tunable->values.count && *text && !*end; i++)
+        if (operands ? operands[i].type != OPERAND_WORD && operand_real(operands[i]) == number
+                     : (double)tunable->values.items[i] == number)
+            return (int)i;
+    return -1;
+}
+
 static void append_choice(const Tunable *tunable, size_t choice, Text *text)
 {
     if (tunable->labels.count)
         text_append(text, tunable->labels.items[choice]);
     else
-        text_printf(text, "%" PRId64, tunable->values.items[choice]);
+        tunable_append_value(tunable, choice, text);
 }
 
 char *config_format(const Kernel *kernel, const Config *config)
@@ -96,10 +126,7 @@ static bool assign(const Kernel *kernel, const char *name, const char *value, bo
     const Tunable *tunable = &kernel->tunables.items[position];
     Names labels = names_from_strings("label", &tunable->labels);
     int choice = may_be_label ? names_find(&labels, value) : -1;
-    char *end;
-    int64_t number = strtoll(value, &end, 10);
-    for (size_t i = 0; i < tunable->values.count && choice < 0 && *value && !*end; i++)
-        choice = tunable->values.items[i] == number ? (int)i : -1;
+    choice = choice < 0 ? tunable_find_value(tunable, value) : choice;
     if (choice >= 0) {
         config->choice[position] = (uint16_t)choice;
         return true;
@@ -130,8 +157,14 @@ bool config_apply(const Kernel *kernel, const char *assignments, Config *config,
 cJSON *config_to_json(const Kernel *kernel, const Config *config)
 {
     cJSON *object = cJSON_CreateObject();
-    for (size_t i = 0; i < kernel->tunables.count; i++)
-        json_add_integer(object, kernel->tunables.items[i].name, config_value(kernel, config, i));
+    for (size_t i = 0; i < kernel->tunables.count; i++) {
+        const char *name = kernel->tunables.items[i].name;
+        Operand value = config_operand(kernel, config, i);
+        if (value.type == OPERAND_WORD)
+            json_add_string(object, name, value.word);
+        else
+            cJSON_AddNumberToObject(object, name, operand_real(value));
+    }
     return object;
 }
 
@@ -140,7 +173,9 @@ bool config_apply_json(const Kernel *kernel, const cJSON *object, Config *config
     if (!cJSON_IsObject(object))
         return error_set(error, ERROR_INPUT, "the configuration is not a JSON object");
     json_each (member, object) {
-        SCOPED char *value = cJSON_PrintUnformatted(member);
+        SCOPED char *value = kernel->is_problem && cJSON_IsString(member)
+                                 ? xstrdup(member->valuestring)
+                                 : cJSON_PrintUnformatted(member);
         if (!assign(kernel, member->string, value, false, config, error))
             return false;
     }

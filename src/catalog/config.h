@@ -15,6 +15,12 @@ int64_t config_count(const Kernel *kernel);
 Config config_at(const Kernel *kernel, int64_t index);
 int64_t config_index(const Kernel *kernel, const Config *config);
 int64_t config_value(const Kernel *kernel, const Config *config, size_t tunable);
+// The same for a problem's tunable, which may be a real or a word.
+Operand config_operand(const Kernel *kernel, const Config *config, size_t tunable);
+// As the source gets it.
+void tunable_append_value(const Tunable *tunable, size_t choice, Text *text);
+// The position of the value with that spelling, or that number; -1 when there is none.
+int tunable_find_value(const Tunable *tunable, const char *text);
 
 // "tile_m=64,tile_n=32". The caller frees it.
 char *config_format(const Kernel *kernel, const Config *config);

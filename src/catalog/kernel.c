@@ -8,6 +8,7 @@ static void stage_free(Stage *stage)
     for (size_t i = 0; i < COUNT_OF(stage->global); i++) {
         expression_free(stage->global[i]);
         expression_free(stage->local[i]);
+        expression_free(stage->offset[i]);
     }
     expression_free(stage->local_memory);
     expression_free(stage->when);
@@ -18,6 +19,8 @@ static void space_free(Kernel *kernel)
     vector_each (tunable, &kernel->tunables) {
         free(tunable->name);
         vector_free(&tunable->values);
+        vector_free(&tunable->operands);
+        strings_free(&tunable->spellings);
         strings_free(&tunable->labels);
         strings_free(&tunable->options);
         expression_free(tunable->preferred);
@@ -55,6 +58,7 @@ void kernel_free(Kernel *kernel)
     free(kernel->source_path);
     free(kernel->source);
     free(kernel->defect);
+    free(kernel->options);
     free(kernel);
 }
 
@@ -64,6 +68,16 @@ Numbers kernel_constraint_numbers(const Kernel *kernel)
     vector_each (constraint, &kernel->constraints)
         expression_add_numbers(constraint->requirement, &numbers);
     return numbers;
+}
+
+uint32_t kernel_tunables_in(const Kernel *kernel, const Expression *expression)
+{
+    size_t tunables = kernel->tunables.count;
+    uint32_t set = 0;
+    for (size_t i = 0; expression && i < kernel->local_names.count; i++)
+        if (expression_uses_local(expression, i))
+            set |= i < tunables ? BIT(i) : kernel->values.items[i - tunables].tunables;
+    return set;
 }
 
 bool kernel_suits_device(const Kernel *kernel, const Device *device)

@@ -11,12 +11,18 @@ typedef struct {
     char *name;
     VECTOR(int64_t) values;
     Strings labels, options; // one for each value, or empty
-    Expression *preferred;   // NULL for the first value
+    Expression *preferred;   // NULL for `default_choice`
+    uint16_t default_choice;
+    // Where a problem's values aren't all integers, each as expressions and the source get it.
+    // `values` then only counts them.
+    VECTOR(Operand) operands;
+    Strings spellings;
+    bool no_macro; // the source doesn't get it
 } Tunable;
 
 typedef struct {
-    Expression *expression;
-    bool tuned; // it depends on a tunable
+    Expression *expression; // NULL for a variable of a problem's sizes
+    uint32_t tunables;      // a bit for each that it depends on
 } Value;
 
 typedef struct {
@@ -44,6 +50,9 @@ typedef struct {
     Expression *global[3], *local[3]; // local[0] is NULL when the driver chooses
     Expression *local_memory, *when;  // may be NULL
     char *options;
+    // Only in a problem.
+    Expression *offset[3]; // may be NULL
+    bool exact_global;     // it isn't rounded up to the local size
 } Stage;
 
 typedef struct {
@@ -72,6 +81,11 @@ typedef struct {
     VECTOR(Expression *) scratch_bytes;
     VECTOR(Stage) stages; // those that prepare come first
     double tolerance;     // in f32
+
+    // A problem's kernel (problem/problem.h) has no layer.
+    bool is_problem;
+    char *options;        // for the whole program; may be NULL
+    const Operand *given; // the size's variables, which are its first values
 } Kernel;
 
 typedef VECTOR(Kernel *) KernelSet;
@@ -79,6 +93,8 @@ typedef VECTOR(Kernel *) KernelSet;
 void kernel_free(Kernel *kernel);
 // The numbers written in its constraints, in order: the sizes and multiples that it may want.
 Numbers kernel_constraint_numbers(const Kernel *kernel);
+// A bit for each tunable that the expression, which may be NULL, depends on.
+uint32_t kernel_tunables_in(const Kernel *kernel, const Expression *expression);
 // Whether it could take some layer there: it has no defect, and needs nothing that the device
 // lacks.
 bool kernel_suits_device(const Kernel *kernel, const Device *device);

@@ -9,6 +9,7 @@ catalog_sources = files(
   'expression/variable.c',
   'kernel.c',
   'manifest/manifest.c',
+  'manifest/problem_tunables.c',
   'manifest/space.c',
   'manifest/stages.c',
   'new_kernel.c',

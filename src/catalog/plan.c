@@ -1,7 +1,6 @@
 #include "catalog/plan.h"
 
 #include "base/map.h"
-#include "catalog/binding.h"
 #include "catalog/expression/variable.h"
 #include "layer/field.h"
 
@@ -98,12 +97,32 @@ bool plan_reserves_macro(const char *macro)
     return map_get(&layer_macros, macro, NULL);
 }
 
-static void add_options(const char *options, Text *text)
+void plan_add_options(const char *options, Text *text)
 {
     if (options && *options) {
         text_separate(text, " ");
         text_append(text, options);
     }
+}
+
+void plan_add_tunable_options(const Kernel *kernel, const Config *config, Text *text)
+{
+    for (size_t i = 0; i < kernel->tunables.count; i++)
+        if (kernel->tunables.items[i].options.count)
+            plan_add_options(kernel->tunables.items[i].options.items[config->choice[i]], text);
+}
+
+Launch plan_launch_of(const Stage *stage, const StageSizes *sizes)
+{
+    return (Launch){
+        .entry = xstrdup(stage->entry),
+        .prepares = stage->prepares,
+        .dimensions = stage->dimensions,
+        .global = {sizes->global[0], sizes->global[1], sizes->global[2]},
+        .local = {sizes->local[0], sizes->local[1], sizes->local[2]},
+        .local_memory = sizes->local_memory,
+        .offset = {sizes->offset[0], sizes->offset[1], sizes->offset[2]},
+    };
 }
 
 static bool add_launch(Binding *binding, const Stage *stage, Plan *plan, Text *options,
@@ -114,18 +133,11 @@ static bool add_launch(Binding *binding, const Stage *stage, Plan *plan, Text *o
         return false;
     if (sizes.skipped)
         return true;
-    Launch launch = {
-        .entry = xstrdup(stage->entry),
-        .prepares = stage->prepares,
-        .dimensions = stage->dimensions,
-        .global = {sizes.global[0], sizes.global[1], sizes.global[2]},
-        .local = {sizes.local[0], sizes.local[1], sizes.local[2]},
-        .local_memory = sizes.local_memory,
-    };
+    Launch launch = plan_launch_of(stage, &sizes);
     vector_each (argument, &stage->arguments)
         vector_push(&launch.arguments, *argument);
     vector_push(&plan->launches, launch);
-    add_options(stage->options, options);
+    plan_add_options(stage->options, options);
     return true;
 }
 
@@ -142,10 +154,7 @@ static bool add_work(Binding *binding, Plan *plan, Text *options, Error *error)
             return false;
     if (!plan->launches.count || vector_last(&plan->launches)->prepares)
         return error_set(error, ERROR_INPUT, "'when' leaves out every timed stage");
-    for (size_t i = 0; i < kernel->tunables.count; i++)
-        if (kernel->tunables.items[i].options.count)
-            add_options(kernel->tunables.items[i].options.items[binding->config->choice[i]],
-                        options);
+    plan_add_tunable_options(kernel, binding->config, options);
     return true;
 }
 

@@ -17,6 +17,8 @@
     each(CreateBuffer) each(CreateSubBuffer) each(RetainMemObject) each(ReleaseMemObject) \
     each(GetMemObjectInfo) each(EnqueueCopyBuffer) \
     each(EnqueueReadBuffer) each(EnqueueWriteBuffer) each(EnqueueFillBuffer) \
+    each(CreateImage) each(EnqueueReadImage) each(EnqueueWriteImage) \
+    each(CreateSampler) each(ReleaseSampler) each(GetKernelArgInfo) \
     each(CreateProgramWithSource) each(BuildProgram) each(GetProgramBuildInfo) \
     each(ReleaseProgram) \
     each(CreateKernel) each(GetKernelInfo) each(GetKernelWorkGroupInfo) each(SetKernelArg) \

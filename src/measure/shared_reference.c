@@ -9,44 +9,47 @@
 #include <unistd.h>
 
 // Shared memory is taken only as it is touched, and running out then would kill the program.
-static bool check_size(size_t bytes, Error *error)
+static bool check_size(const char *what, size_t bytes, Error *error)
 {
     size_t memory = host_memory_bytes();
     return bytes <= memory / 2 || error_set(error, ERROR_INPUT,
-                                            "verifying the layer takes %zu MiB, more than half of "
+                                            "verifying %s takes %zu MiB, more than half of "
                                             "the %zu MiB of memory that are allowed",
-                                            bytes / MEBIBYTE, memory / MEBIBYTE);
+                                            what, bytes / MEBIBYTE, memory / MEBIBYTE);
 }
 
-static bool compute(const SharedReference *reference, const Layer *layer, uint64_t seed,
-                    const Wait *wait, Error *error)
+SharedReference *shared_reference_map(const char *what, size_t bytes, char **block, Error *error)
 {
-    void *block = MAP_FAILED;
-    if (reference->descriptor >= 0 &&
-        ftruncate(reference->descriptor, (off_t)reference->bytes) == 0)
-        block = mmap(NULL, reference->bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                     reference->descriptor, 0);
-    if (block == MAP_FAILED)
-        return error_errno(error, "can't get %zu bytes of shared memory", reference->bytes);
-    DeviceLock *device_lock = device_lock_enter(CPU_HARDWARE_NAME, false, wait, error);
-    bool ok = device_lock && reference_compute(block, layer, seed, wait->task, error);
-    if (device_lock)
-        device_lock_leave(device_lock);
-    munmap(block, reference->bytes);
-    return ok;
+    static atomic_int_least64_t references_made;
+    if (!check_size(what, bytes, error))
+        return NULL;
+    SharedReference *reference = xmalloc(sizeof *reference);
+    int descriptor = descriptor_above_streams(memfd_create("reference", MFD_CLOEXEC));
+    *reference = (SharedReference){++references_made, descriptor, bytes};
+    *block = MAP_FAILED;
+    if (descriptor >= 0 && ftruncate(descriptor, (off_t)bytes) == 0)
+        *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (*block != MAP_FAILED)
+        return reference;
+    error_errno(error, "can't get %zu bytes of shared memory", bytes);
+    shared_reference_free(reference);
+    return NULL;
 }
 
 SharedReference *shared_reference_new(const Layer *layer, uint64_t seed, const Wait *wait,
                                       Error *error)
 {
-    static atomic_int_least64_t references_made;
-    size_t bytes = reference_bytes(layer);
-    if (!check_size(bytes, error))
+    char *block;
+    SharedReference *reference =
+        shared_reference_map("the layer", reference_bytes(layer), &block, error);
+    if (!reference)
         return NULL;
-    SharedReference *reference = xmalloc(sizeof *reference);
-    int descriptor = descriptor_above_streams(memfd_create("reference", MFD_CLOEXEC));
-    *reference = (SharedReference){++references_made, descriptor, bytes};
-    if (compute(reference, layer, seed, wait, error))
+    DeviceLock *device_lock = device_lock_enter(CPU_HARDWARE_NAME, false, wait, error);
+    bool ok = device_lock && reference_compute((void *)block, layer, seed, wait->task, error);
+    if (device_lock)
+        device_lock_leave(device_lock);
+    munmap(block, reference->bytes);
+    if (ok)
         return reference;
     shared_reference_free(reference);
     return NULL;

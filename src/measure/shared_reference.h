@@ -17,4 +17,6 @@ enum { REFERENCE_DEFAULT_SEED = 1 };
 // may have layout=any.
 SharedReference *shared_reference_new(const Layer *layer, uint64_t seed, const Wait *wait,
                                       Error *error);
+// One of zeros, for the caller to fill through `block` and then unmap. `what` names it in errors.
+SharedReference *shared_reference_map(const char *what, size_t bytes, char **block, Error *error);
 void shared_reference_free(SharedReference *reference);

@@ -102,7 +102,10 @@ static bool load(TrialRun *run)
     cJSON_AddBoolToObject(request.body, "timed", trial->effort.samples > 0);
     if (trial->reference) {
         json_add_integer(request.body, "reference", trial->reference->id);
-        json_add_owned(request.body, "layer", spec_format(trial->layer));
+        if (trial->memory)
+            memory_plan_send(trial->memory, &request);
+        else
+            json_add_owned(request.body, "layer", spec_format(trial->layer));
         request.descriptor = fcntl(trial->reference->descriptor, F_DUPFD_CLOEXEC, 0);
     }
     return ask(run, request,

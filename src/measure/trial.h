@@ -4,6 +4,7 @@
 
 #include "catalog/plan.h"
 #include "measure/shared_reference.h"
+#include "worker/memory_plan.h"
 #include "worker/trial_result.h"
 #include "worker/worker.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     Effort effort;
     double timeout; // for one launch, in seconds; a build gets that or the default, if longer
     Wait wait;
+    const MemoryPlan *memory; // a problem's, in place of a layer; its data is in the reference
 } Trial;
 
 // A kernel's failure is a result. These return false, with nothing to free, only for

@@ -5,6 +5,7 @@ reference_sources = files(
   'compute.c',
   'convolution.c',
   'dominant_taps.c',
+  'expected.c',
   'kinds/activation.c',
   'kinds/arg_max_min.c',
   'kinds/attention.c',
@@ -33,5 +34,6 @@ reference_sources = files(
   'quantized_data.c',
   'random_data.c',
   'reference.c',
+  'scalar.c',
   'strided_walk.c',
 )

@@ -95,14 +95,16 @@ bool launch_enqueue(const Runtime *runtime, const BuiltLaunch *built, const Queu
                     cl_event *event, Error *error)
 {
     const Launch *launch = built->launch;
-    size_t global[3], local[3];
+    size_t global[3], local[3], offset[3];
     for (int axis = 0; axis < launch->dimensions; axis++) {
         global[axis] = (size_t)launch->global[axis];
         local[axis] = (size_t)launch->local[axis];
+        offset[axis] = (size_t)launch->offset[axis];
     }
+    bool has_offset = launch->offset[0] || launch->offset[1] || launch->offset[2];
     cl_int status = cl.EnqueueNDRangeKernel(
-        place->queue, built->kernel, (cl_uint)launch->dimensions, NULL, global,
-        launch->local[0] ? local : NULL, place->wait_count, place->wait_list, event);
+        place->queue, built->kernel, (cl_uint)launch->dimensions, has_offset ? offset : NULL,
+        global, launch->local[0] ? local : NULL, place->wait_count, place->wait_list, event);
     if (status == CL_SUCCESS)
         return true;
     SCOPED Text sizes = {0};

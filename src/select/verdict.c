@@ -39,8 +39,7 @@ static bool meets_constraints(Binding *binding, bool tuned, Reasons *reasons)
     return met;
 }
 
-// A limit of 0 is unknown.
-static bool within_limit(const char *what, double needed, int64_t limit, Reasons *reasons)
+bool verdict_within_limit(const char *what, double needed, int64_t limit, Reasons *reasons)
 {
     if (needed <= (double)limit || limit == 0)
         return true;
@@ -63,14 +62,14 @@ static bool stage_fits(Binding *binding, const Stage *stage, Reasons *reasons)
     if (sizes.skipped)
         return true;
     double work_items = (double)sizes.local[0] * (double)sizes.local[1] * (double)sizes.local[2];
-    bool fits =
-        within_limit("work-items in a group", work_items, device->max_work_group_size, reasons);
+    bool fits = verdict_within_limit("work-items in a group", work_items,
+                                     device->max_work_group_size, reasons);
     for (int i = 0; i < stage->dimensions && fits; i++)
-        fits = within_limit("work-items along one side of a group", (double)sizes.local[i],
-                            device->max_work_item_sizes[i], reasons);
+        fits = verdict_within_limit("work-items along one side of a group", (double)sizes.local[i],
+                                    device->max_work_item_sizes[i], reasons);
     // Some devices really have no local memory, so its limit is never unknown.
-    return within_limit("bytes of local memory", (double)sizes.local_memory,
-                        max_i64(device->local_memory_bytes, 1), reasons) &&
+    return verdict_within_limit("bytes of local memory", (double)sizes.local_memory,
+                                max_i64(device->local_memory_bytes, 1), reasons) &&
            fits;
 }
 
@@ -91,8 +90,8 @@ bool verdict_config_fits(const Kernel *kernel, const Layer *layer, const Device 
         Error error;
         if (!binding_scratch_bytes(&binding, i, &bytes, &error))
             return add_fault(reasons, &error);
-        fits &= within_limit("bytes in a scratch buffer", (double)bytes,
-                             device->max_allocation_bytes, reasons);
+        fits &= verdict_within_limit("bytes in a scratch buffer", (double)bytes,
+                                     device->max_allocation_bytes, reasons);
     }
     return fits;
 }

@@ -30,6 +30,8 @@ int verdict_distance(const Kernel *kernel, const Layer *layer, const Device *dev
 // a layer that the kernel can take. With NULL `reasons` it stops at the first failure.
 bool verdict_config_fits(const Kernel *kernel, const Layer *layer, const Device *device,
                          const Config *config, Reasons *reasons);
+// `what` is its unit: "bytes of local memory". A limit of 0 is unknown.
+bool verdict_within_limit(const char *what, double needed, int64_t limit, Reasons *reasons);
 // Refuses, with the numbers, a layer whose buffers the device can't hold.
 bool verdict_layer_fits(const Layer *layer, const Device *device, Error *error);
 

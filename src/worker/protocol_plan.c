@@ -9,6 +9,7 @@ static void add_launch(cJSON *object, const Launch *launch)
         cJSON_AddItemToArray(arguments, cJSON_CreateNumber(*argument));
     json_add_integers(object, "global", launch->global, (size_t)launch->dimensions);
     json_add_integers(object, "local", launch->local, (size_t)launch->dimensions);
+    json_add_integers(object, "offset", launch->offset, (size_t)launch->dimensions);
 }
 
 cJSON *wire_from_plan(const Plan *plan)
@@ -38,11 +39,14 @@ static bool read_launch(const cJSON *object, Launch *launch)
         vector_push(&launch->arguments, (int)id);
     }
     const cJSON *global = json_get(object, "global"), *local = json_get(object, "local");
+    const cJSON *offset = json_get(object, "offset");
     launch->dimensions = cJSON_GetArraySize(global);
     bool ok = launch->dimensions >= 1 && launch->dimensions <= 3;
     for (int axis = 0; ok && axis < launch->dimensions; axis++)
         ok = wire_read_below(cJSON_GetArrayItem(global, axis), INT64_MAX, &launch->global[axis]) &&
-             wire_read_below(cJSON_GetArrayItem(local, axis), INT64_MAX, &launch->local[axis]);
+             wire_read_below(cJSON_GetArrayItem(local, axis), INT64_MAX, &launch->local[axis]) &&
+             (!offset ||
+              wire_read_below(cJSON_GetArrayItem(offset, axis), INT64_MAX, &launch->offset[axis]));
     return ok;
 }
 

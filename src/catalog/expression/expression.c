@@ -111,6 +111,9 @@ static bool evaluate(const Evaluator *evaluator, int position, Operand *value)
     Scope *scope = evaluator->scope;
     size_t which = (size_t)node->value;
     *value = integer_operand(node->value);
+    if ((node->type == NODE_VARIABLE || node->type == NODE_HAS) && scope->typed_local &&
+        !scope->device)
+        return fail(evaluator, "nothing may depend on the device");
     switch (node->type) {
     case NODE_NUMBER:
     case NODE_CONSTANT:

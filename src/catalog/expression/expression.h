@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct Scope {
     const Layer *layer;
-    const Device *device;
+    const Device *device; // NULL where nothing may depend on it
     // Gives a local's value when an expression first needs it.
     bool (*local)(struct Scope *scope, size_t position, int64_t *value, Error *error);
     // May be NULL. It is asked first, and answers only for a local that is a real or a word.
@@ -32,6 +32,8 @@ typedef struct Scope {
 
 // `too_large` tells a broken limit from other errors.
 Expression *expression_parse(const char *text, const Names *locals, bool *too_large, Error *error);
+// It knows only the locals and the device, and passes expression_check_for_problem.
+Expression *expression_parse_for_problem(const char *text, const Names *locals, Error *error);
 void expression_free(Expression *expression);
 const char *expression_text(const Expression *expression);
 // Fails unless the value is a whole number.

@@ -40,21 +40,21 @@ static bool fail_unknown(const Names *locals, const char *name, Error *error)
     return false;
 }
 
-// A problem may have both N and n.
-static int find_local(const Names *locals, const char *name)
+static const char *const truths[] = {"false", "true"};
+
+bool expression_problem_knows(const Names *locals, const char *name, Error *error)
 {
-    for (size_t i = 0; i < locals->count; i++)
-        if (strcmp(locals->names[i], name) == 0)
-            return (int)i;
-    return names_find(locals, name);
+    return text_starts_with(name, "device.") ||
+           names_find(&(Names)NAMES("truth", truths), name) >= 0 ||
+           names_require(&(Names){"size, tunable or value", locals->names, locals->count}, name,
+                         error) >= 0;
 }
 
 bool expression_resolve_name(const Names *locals, const char *name, NodeType *type, int *value,
                              Error *error)
 {
-    static const char *const truths[] = {"false", "true"};
     *type = NODE_LOCAL;
-    if ((*value = find_local(locals, name)) >= 0)
+    if ((*value = names_find(locals, name)) >= 0)
         return true;
     *type = NODE_VARIABLE;
     if ((*value = names_find(variable_names(), name)) >= 0)

@@ -14,7 +14,7 @@ typedef struct {
     const char *at;
     const Names *locals;
     int depth;
-    bool too_large;
+    bool too_large, for_problem;
     Error *error;
 } Parser;
 
@@ -206,6 +206,8 @@ static int parse_primary(Parser *parser)
         return parse_call(parser, name);
     NodeType type;
     int value;
+    if (parser->for_problem && !expression_problem_knows(parser->locals, name, parser->error))
+        return NO_NODE;
     return expression_resolve_name(parser->locals, name, &type, &value, parser->error)
                ? add_leaf(parser, type, value)
                : NO_NODE;
@@ -329,11 +331,16 @@ static int parse_choice(Parser *parser)
     return descend(parser, parse_conditional);
 }
 
-Expression *expression_parse(const char *text, const Names *locals, bool *too_large, Error *error)
+static Expression *parse_whole(const char *text, const Names *locals, bool for_problem,
+                               bool *too_large, Error *error)
 {
     Expression *expression = xcalloc(1, sizeof *expression);
     expression->text = xstrdup(text);
-    Parser parser = {.expression = expression, .at = text, .locals = locals, .error = error};
+    Parser parser = {.expression = expression,
+                     .at = text,
+                     .locals = locals,
+                     .for_problem = for_problem,
+                     .error = error};
     int root = parse_choice(&parser);
     if (root != NO_NODE && *parser.at)
         root = fail_expecting(&parser, "an operator");
@@ -342,5 +349,19 @@ Expression *expression_parse(const char *text, const Names *locals, bool *too_la
         return expression;
     expression_free(expression);
     lookalike_blame(text, error);
+    return NULL;
+}
+
+Expression *expression_parse(const char *text, const Names *locals, bool *too_large, Error *error)
+{
+    return parse_whole(text, locals, false, too_large, error);
+}
+
+Expression *expression_parse_for_problem(const char *text, const Names *locals, Error *error)
+{
+    Expression *expression = parse_whole(text, locals, true, &(bool){false}, error);
+    if (!expression || expression_check_for_problem(expression, error))
+        return expression;
+    expression_free(expression);
     return NULL;
 }

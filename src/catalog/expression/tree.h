@@ -64,6 +64,8 @@ struct Expression {
     bool compares_inside_bitwise; // without brackets
 };
 
+// A problem has no layer, so a name such as `groups` or `max` is its own or a mistake.
+bool expression_problem_knows(const Names *locals, const char *name, Error *error);
 // Gives the leaf that a name stands for.
 bool expression_resolve_name(const Names *locals, const char *name, NodeType *type, int *value,
                              Error *error);

@@ -23,11 +23,16 @@ bool manifest_expression(Manifest *manifest, const cJSON *item, Expression **exp
     if (!item)
         return true;
     Document *document = &manifest->document;
-    if (!cJSON_IsString(item) && !json_is_integer(item))
+    bool is_problem = manifest->kernel->is_problem;
+    if (!cJSON_IsString(item) && !(is_problem ? cJSON_IsNumber(item) : json_is_integer(item)))
         return document_fail(document, item, "expected an expression: a string or a whole number");
-    SCOPED char *text =
-        cJSON_IsString(item) ? xstrdup(item->valuestring) : xasprintf("%.0f", item->valuedouble);
+    SCOPED char *text = cJSON_IsString(item)    ? xstrdup(item->valuestring)
+                        : json_is_integer(item) ? xasprintf("%.0f", item->valuedouble)
+                                                : cJSON_PrintUnformatted(item);
     Names locals = names_from_strings("value", &manifest->kernel->local_names);
+    if (is_problem)
+        return (*expression = expression_parse_for_problem(text, &locals, document->error)) ||
+               document_locate(document, item);
     bool too_large;
     *expression = expression_parse(text, &locals, &too_large, document->error);
     if (*expression)
@@ -51,14 +56,15 @@ bool manifest_string(Manifest *manifest, const cJSON *item, char **string)
 bool manifest_check_name(Manifest *manifest, const cJSON *member, const Strings *taken)
 {
     const char *name = member->string;
-    bool plain = isalpha((unsigned char)*name);
+    bool is_problem = manifest->kernel->is_problem;
+    bool plain = isalpha((unsigned char)*name) || (is_problem && *name == '_');
     for (const char *at = name; *at; at++)
         plain = plain && (isalnum((unsigned char)*at) || *at == '_');
     if (!plain)
         return document_fail(&manifest->document, member,
                              "a name is a letter followed by letters, digits and _");
     Names names = names_from_strings("name", taken);
-    if (names_find(&names, name) >= 0)
+    if (is_problem ? strings_contain(taken, name) : names_find(&names, name) >= 0)
         return document_fail(&manifest->document, member, "the name '%s' is already taken", name);
     return true;
 }

@@ -13,6 +13,8 @@ static bool check_local_name(Manifest *manifest, const cJSON *member)
     const Document *document = &manifest->document;
     if (manifest->kernel->local_names.count == MAX_LOCALS)
         return document_fail(document, member, "more than %d tunables and values", MAX_LOCALS);
+    if (manifest->kernel->is_problem)
+        return manifest_check_name(manifest, member, &manifest->kernel->local_names);
     if (expression_reserves(member->string))
         return document_fail(document, member, "'%s' is already a variable of the layer",
                              member->string);
@@ -44,6 +46,8 @@ static bool read_choices(Manifest *manifest, const cJSON *list, Tunable *tunable
     const Document *document = &manifest->document;
     if (!list->child || cJSON_GetArraySize(list) > MOST_VALUES)
         return document_fail(document, list, "expected from 1 to %d values", MOST_VALUES);
+    if (manifest->kernel->is_problem)
+        return manifest_read_operands(manifest, list, tunable);
     json_each (item, list) {
         int64_t value = 0;
         if (!document_integer(document, item, INT32_MIN, INT32_MAX, &value))
@@ -58,19 +62,23 @@ static bool read_choices(Manifest *manifest, const cJSON *list, Tunable *tunable
 
 static bool read_tunable(Manifest *manifest, const cJSON *member)
 {
-    static const char *const fields[] = {"values", "default", "labels", "options"};
+    static const char *const fields[] = {"values", "default", "labels", "options", "macro"};
     const Document *document = &manifest->document;
     Kernel *kernel = manifest->kernel;
     if (kernel->tunables.count == MAX_TUNABLES)
         return document_fail(document, member, "more than %d tunables", MAX_TUNABLES);
+    Names names = {"field", fields, COUNT_OF(fields) - !kernel->is_problem};
+    bool is_bare = kernel->is_problem && cJSON_IsArray(member);
     if (!check_local_name(manifest, member) ||
-        !document_check_fields(document, member, &(Names)NAMES("field", fields)) ||
-        !document_require(document, member, "values", cJSON_Array))
+        !(is_bare || (document_check_fields(document, member, &names) &&
+                      document_require(document, member, "values", cJSON_Array) &&
+                      document_expect(document, json_get(member, "macro"), cJSON_True))))
         return false;
     strings_add(&kernel->local_names, member->string);
     vector_push(&kernel->tunables, (Tunable){.name = xstrdup(member->string)});
     Tunable *tunable = vector_last(&kernel->tunables);
-    if (!read_choices(manifest, json_get(member, "values"), tunable))
+    tunable->no_macro = cJSON_IsFalse(json_get(member, "macro"));
+    if (!read_choices(manifest, is_bare ? member : json_get(member, "values"), tunable))
         return false;
     if (config_count(kernel) > MOST_CONFIGURATIONS)
         return document_fail(document, member, "the space has more than 2^49 configurations");
@@ -79,14 +87,15 @@ static bool read_tunable(Manifest *manifest, const cJSON *member)
            read_words(manifest, json_get(member, "options"), count, &tunable->options);
 }
 
-static bool depends_on_tunables(const Kernel *kernel, const Expression *expression)
+static bool declare_variables(Manifest *manifest)
 {
-    size_t tunables = kernel->tunables.count;
-    for (size_t i = 0; i < kernel->local_names.count; i++)
-        if ((i < tunables || kernel->values.items[i - tunables].tuned) &&
-            expression_uses_local(expression, i))
-            return true;
-    return false;
+    json_each (member, manifest->variables) {
+        if (!check_local_name(manifest, member))
+            return false;
+        vector_push(&manifest->kernel->values, (Value){0});
+        strings_add(&manifest->kernel->local_names, member->string);
+    }
+    return true;
 }
 
 static bool read_value(Manifest *manifest, const cJSON *member)
@@ -96,7 +105,7 @@ static bool read_value(Manifest *manifest, const cJSON *member)
     if (!check_local_name(manifest, member) ||
         !manifest_expression(manifest, member, &value.expression))
         return false;
-    value.tuned = depends_on_tunables(kernel, value.expression);
+    value.tunables = kernel_tunables_in(kernel, value.expression);
     vector_push(&kernel->values, value);
     strings_add(&kernel->local_names, member->string);
     return true;
@@ -109,13 +118,17 @@ static bool read_constraint(Manifest *manifest, const cJSON *item)
     Constraint constraint = {0};
     if (manifest->kernel->constraints.count == MOST_CONSTRAINTS)
         return document_fail(document, item, "more than %d constraints", MOST_CONSTRAINTS);
-    if (!document_check_fields(document, item, &(Names)NAMES("field", fields)) ||
-        !document_require(document, item, "require", cJSON_String | cJSON_Number) ||
-        !document_require(document, item, "reason", cJSON_String) ||
-        !manifest_expression(manifest, json_get(item, "require"), &constraint.requirement))
+    bool is_problem = manifest->kernel->is_problem, is_bare = is_problem && cJSON_IsString(item);
+    bool has_reason = !is_problem || json_get(item, "reason");
+    if (!(is_bare || (document_check_fields(document, item, &(Names)NAMES("field", fields)) &&
+                      document_require(document, item, "require", cJSON_String | cJSON_Number))) ||
+        (has_reason && !document_require(document, item, "reason", cJSON_String)) ||
+        !manifest_expression(manifest, is_bare ? item : json_get(item, "require"),
+                             &constraint.requirement))
         return false;
-    constraint.reason = xstrdup(json_string(item, "reason"));
-    constraint.tuned = depends_on_tunables(manifest->kernel, constraint.requirement);
+    constraint.reason = has_reason ? xstrdup(json_string(item, "reason"))
+                                   : xasprintf("needs %s", expression_text(constraint.requirement));
+    constraint.tuned = is_problem || kernel_tunables_in(manifest->kernel, constraint.requirement);
     vector_push(&manifest->kernel->constraints, constraint);
     return true;
 }
@@ -137,13 +150,15 @@ bool manifest_read_space(Manifest *manifest)
     const cJSON *root = manifest->document.root;
     Kernel *kernel = manifest->kernel;
     if (!read_each(manifest, "tunables", cJSON_Object, read_tunable) ||
-        !read_each(manifest, "values", cJSON_Object, read_value) ||
+        !declare_variables(manifest) || !read_each(manifest, "values", cJSON_Object, read_value) ||
         !read_each(manifest, "constraints", cJSON_Array, read_constraint))
         return false;
     // Defaults come last, since they may use the values.
     vector_each (tunable, &kernel->tunables) {
         const cJSON *member = json_get(json_get(root, "tunables"), tunable->name);
-        if (!manifest_expression(manifest, json_get(member, "default"), &tunable->preferred))
+        const cJSON *item = json_get(member, "default");
+        if (!(kernel->is_problem ? manifest_read_problem_default(manifest, item, tunable)
+                                 : manifest_expression(manifest, item, &tunable->preferred)))
             return false;
     }
     return manifest_string(manifest, json_get(root, "index_meaning"), &kernel->index_meaning);

@@ -1,8 +1,6 @@
 // A manifest's scratch buffers and stages.
 #include "catalog/manifest/manifest.h"
 
-enum { MOST_STAGES = 256 };
-
 static bool read_buffers(Manifest *manifest)
 {
     static const char *const layer_buffers[BUFFER_SCRATCH] = {
@@ -59,13 +57,10 @@ static bool read_sizes(Manifest *manifest, const cJSON *list, int dimensions, Ex
     return true;
 }
 
-static bool read_stage(Manifest *manifest, const cJSON *item, Stage *stage)
+bool manifest_read_launch(Manifest *manifest, const cJSON *item, Stage *stage)
 {
-    static const char *const fields[] = {"entry",        "args",    "global", "local",
-                                         "local_memory", "options", "when"};
     const Document *document = &manifest->document;
-    if (!document_check_fields(document, item, &(Names)NAMES("field", fields)) ||
-        !document_require(document, item, "entry", cJSON_String) ||
+    if (!document_require(document, item, "entry", cJSON_String) ||
         !document_require(document, item, "args", cJSON_Array) ||
         !document_require(document, item, "global", cJSON_Array))
         return false;
@@ -75,11 +70,20 @@ static bool read_stage(Manifest *manifest, const cJSON *item, Stage *stage)
         return document_fail(document, global, "expected one to three sizes");
     return manifest_string(manifest, json_get(item, "entry"), &stage->entry) &&
            manifest_string(manifest, json_get(item, "options"), &stage->options) &&
-           read_arguments(manifest, json_get(item, "args"), stage) &&
            read_sizes(manifest, global, stage->dimensions, stage->global) &&
            read_sizes(manifest, json_get(item, "local"), stage->dimensions, stage->local) &&
+           read_sizes(manifest, json_get(item, "offset"), stage->dimensions, stage->offset) &&
            manifest_expression(manifest, json_get(item, "local_memory"), &stage->local_memory) &&
            manifest_expression(manifest, json_get(item, "when"), &stage->when);
+}
+
+static bool read_stage(Manifest *manifest, const cJSON *item, Stage *stage)
+{
+    static const char *const fields[] = {"entry",        "args",    "global", "local",
+                                         "local_memory", "options", "when"};
+    return document_check_fields(&manifest->document, item, &(Names)NAMES("field", fields)) &&
+           manifest_read_launch(manifest, item, stage) &&
+           read_arguments(manifest, json_get(item, "args"), stage);
 }
 
 static bool read_stage_list(Manifest *manifest, const cJSON *list, bool prepares)

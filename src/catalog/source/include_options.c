@@ -69,12 +69,16 @@ static void add_options(Kernel *kernel, const char *text, const char *condition,
 IncludeOptions include_options_of(Kernel *kernel)
 {
     IncludeOptions options = {0};
+    add_options(kernel, kernel->options, NULL, &options);
     vector_each (stage, &kernel->stages)
         add_options(kernel, stage->options, NULL, &options);
     vector_each (tunable, &kernel->tunables) {
-        SCOPED char *macro = macro_name("", tunable->name);
+        SCOPED char *macro =
+            kernel->is_problem ? xstrdup(tunable->name) : macro_name("", tunable->name);
         for (size_t i = 0; i < tunable->options.count; i++) {
-            SCOPED char *condition = xasprintf("%s == %" PRId64, macro, tunable->values.items[i]);
+            SCOPED char *condition =
+                kernel->is_problem ? xasprintf("TUNESCOPE_CHOICE_%s == %zu", macro, i)
+                                   : xasprintf("%s == %" PRId64, macro, tunable->values.items[i]);
             add_options(kernel, tunable->options.items[i], condition, &options);
         }
     }

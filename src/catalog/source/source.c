@@ -101,9 +101,24 @@ static char *defined_macro(const FileProgress *reading)
     return xstrndup(rest, directive_name_length(rest));
 }
 
+// Otherwise every configuration would be the same program, and noise would pick the winner.
+static bool protect_tunables(Assembly *assembly, const FileProgress *reading)
+{
+    SCOPED char *macro = defined_macro(reading);
+    vector_each (tunable, &assembly->kernel->tunables)
+        if (assembly->kernel->tuning && !tunable->no_macro && !is_conditional(assembly) &&
+            strcmp(tunable->name, macro) == 0)
+            return error_set(assembly->error, ERROR_INPUT,
+                             "this #define overrides the tunable %s: put it inside #ifndef %s",
+                             macro, macro);
+    return true;
+}
+
 // Before a #define of a built-in file. Inside an #if, only the compiler knows whether it counts.
 static bool protect_locals(Assembly *assembly, const FileProgress *reading)
 {
+    if (assembly->kernel->is_problem)
+        return protect_tunables(assembly, reading);
     if (!reading->file->embedded || assembly->kernel->embedded)
         return true;
     SCOPED char *macro = defined_macro(reading);
@@ -227,7 +242,7 @@ bool assembly_append_file(Assembly *assembly, const SourceFile *file, const char
 bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error)
 {
     Assembly assembly = {kernel, include_options_of(kernel), .hash = HASH_START, .error = error};
-    SourceFile file = {kernel->source_path, kernel->embedded, .quoted_only = true};
+    SourceFile file = {kernel->source_path, kernel->embedded, .quoted_only = !kernel->is_problem};
     SCOPED char *content = source_read(file.path, file.embedded, error);
     if (content && assembly_append_file(&assembly, &file, content))
         kernel->source = text_take(&assembly.text);

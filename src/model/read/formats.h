@@ -15,4 +15,6 @@ bool ir_read_model(const char *path, const Text *content, Graph *graph, Error *e
 
 bool npy_recognizes(const Text *content);
 bool npy_read(const Text *content, Pool *pool, Array *array, Error *error);
+// Leaves of the file only its elements, in their own type, little-endian and in C's order.
+bool npy_unwrap(Text *content, Element *element, Error *error);
 void npy_write(const Array *array, Text *content);

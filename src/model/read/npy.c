@@ -101,7 +101,8 @@ static bool decode(const NpyHeader *description, const char *bytes, size_t lengt
            fold_transpose(pool, &reversed, order, array, error);
 }
 
-bool npy_read(const Text *content, Pool *pool, Array *array, Error *error)
+// Gives where the elements start.
+static bool read_header(const Text *content, NpyHeader *description, size_t *elements, Error *error)
 {
     if (!npy_recognizes(content))
         return error_set(error, ERROR_INPUT,
@@ -118,9 +119,50 @@ bool npy_read(const Text *content, Pool *pool, Array *array, Error *error)
         return error_set(error, ERROR_INPUT, "it is truncated: it ends inside its header");
 
     SCOPED char *header = xstrndup(content->data + start, header_length);
+    *elements = end;
+    return parse_header(header, description, error);
+}
+
+bool npy_read(const Text *content, Pool *pool, Array *array, Error *error)
+{
     NpyHeader description = {0};
-    return parse_header(header, &description, error) &&
-           decode(&description, content->data + end, content->length - end, pool, array, error);
+    size_t start = 0;
+    return read_header(content, &description, &start, error) &&
+           decode(&description, content->data + start, content->length - start, pool, array, error);
+}
+
+// Where the element at that position in C's order lies in Fortran's.
+static size_t fortran_position(const Shape *shape, size_t position)
+{
+    size_t found = 0;
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        size_t size = (size_t)shape->size[axis];
+        found = found * size + position % size;
+        position /= size;
+    }
+    return found;
+}
+
+bool npy_unwrap(Text *content, Element *element, Error *error)
+{
+    NpyHeader header = {0};
+    size_t start = 0;
+    if (!read_header(content, &header, &start, error) ||
+        !array_check_length(&(Array){header.shape}, header.element, content->length - start, error))
+        return false;
+    *element = header.element;
+    content->length -= start;
+    memmove(content->data, content->data + start, content->length + 1);
+    if (!header.fortran_order && !header.big_endian)
+        return true;
+    size_t width = element_bytes(*element), swap = header.big_endian ? width - 1 : 0;
+    SCOPED char *stored = memcpy(xmalloc(content->length + 1), content->data, content->length);
+    for (size_t i = 0; i < content->length / width; i++) {
+        size_t from = header.fortran_order ? fortran_position(&header.shape, i) : i;
+        for (size_t byte = 0; byte < width; byte++)
+            content->data[i * width + byte] = stored[from * width + (byte ^ swap)];
+    }
+    return true;
 }
 
 void npy_write(const Array *array, Text *content)

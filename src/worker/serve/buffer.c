@@ -5,7 +5,7 @@
 #include <string.h>
 
 // A multiple of every driver's alignment for a sub-buffer.
-enum { GUARD_BYTES = 1 << 16, MOST_BUFFERS = 512, LANES = 4 };
+enum { GUARD_BYTES = 1 << 16, MOST_BUFFERS = 512 };
 
 struct Buffers {
     VECTOR(Buffer *) kept;
@@ -156,23 +156,9 @@ void *buffer_staging(WorkerState *state, const Buffer *buffer)
     return buffers->staging;
 }
 
-// FNV-1a on whole words in independent lanes, for the speed of memory. The shift brings the high
-// bits down, where two flipped signs would otherwise cancel.
-static uint64_t checksum_of(const char *content, size_t bytes)
-{
-    uint64_t lanes[LANES] = {0}, words[LANES];
-    size_t at = 0;
-    for (; at + sizeof words <= bytes; at += sizeof words) {
-        memcpy(words, content + at, sizeof words);
-        for (size_t i = 0; i < LANES; i++)
-            lanes[i] = (lanes[i] ^ lanes[i] >> 32 ^ words[i]) * HASH_PRIME;
-    }
-    return hash_bytes(hash_bytes(HASH_START, lanes, sizeof lanes), content + at, bytes - at);
-}
-
 bool buffer_write(WorkerState *state, Buffer *buffer, const void *content, Error *error)
 {
-    buffer->checksum = checksum_of(content, buffer->bytes);
+    buffer->checksum = hash_block(HASH_START, content, buffer->bytes);
     buffer->written =
         opencl_check(write_at(state, buffer, buffer->guard_bytes, buffer->bytes, content), error,
                      "can't write %zu bytes to the device", buffer->bytes);
@@ -217,6 +203,6 @@ bool buffer_check_unchanged(WorkerState *state, const Buffer *buffer, const char
 {
     const void *content = buffer_read(state, buffer, error);
     return content &&
-           (checksum_of(content, buffer->bytes) == buffer->checksum ||
+           (hash_block(HASH_START, content, buffer->bytes) == buffer->checksum ||
             error_set(error, ERROR_INPUT, "it writes to %s, which it may only read", what));
 }

@@ -114,7 +114,7 @@ bool served_graph_time_layer(WorkerState *state, const Message *request, Message
     if (!layer)
         return error_set(error, ERROR_USAGE, "the graph has no such layer");
     Timing timing;
-    if (!timing_measure(state, layer, &LAYER_EFFORT, MOST_LAYER_SECONDS, &timing, error))
+    if (!timing_measure(state, layer, NULL, &LAYER_EFFORT, MOST_LAYER_SECONDS, &timing, error))
         return false;
     wire_add_timing(&timing, answer->body);
     return true;

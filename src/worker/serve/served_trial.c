@@ -20,6 +20,7 @@ typedef struct ServedTrial {
     size_t reference_bytes;
     int data_set; // they are loaded from the last to the first, which is the one that is timed
     Buffer *buffers[BUFFER_COUNT];
+    BoundMemory *memory; // a problem has this in place of the layer, the reference and the buffers
 } ServedTrial;
 
 void served_trial_free(WorkerState *state)
@@ -29,6 +30,7 @@ void served_trial_free(WorkerState *state)
         return;
     built_plan_free(&trial->steps);
     plan_free(&trial->plan);
+    bound_memory_free(trial->memory);
     if (trial->reference)
         munmap(trial->reference, trial->reference_bytes);
     state->trial = NULL;
@@ -148,13 +150,26 @@ static bool check_local_memory(const WorkerState *state, const BuiltLaunch *step
                      step->launch->entry, used, state->device->local_memory_bytes);
 }
 
+// The use of local memory includes the arguments', so it is checked after they are set.
+static bool load_problem(WorkerState *state, ServedTrial *trial, const Message *request,
+                         Error *error)
+{
+    bool ok = (trial->memory = bound_memory_new(state, request, &trial->steps, error));
+    vector_each (step, &trial->steps)
+        ok = ok && check_local_memory(state, step, error);
+    return trial->loaded =
+               ok && (!json_bool(request->body, "timed") || timing_get_ready(state, error));
+}
+
 bool served_trial_load(WorkerState *state, const Message *request, Message *answer, Error *error)
 {
     ServedTrial *trial = state->trial;
     bool next = trial && trial->loaded && trial->data_set > 0;
-    if (!next && (!trial || trial->loaded || trial->reference))
+    if (!next && (!trial || trial->loaded || trial->reference || trial->memory))
         return error_set(error, ERROR_USAGE, "no trial has just been built");
     buffers_start_round(state);
+    if (json_get(request->body, "memory"))
+        return load_problem(state, trial, request, error);
     trial->data_set -= next;
     trial->prepared = false;
     bool ok = next || !json_get(request->body, "reference") || map_reference(trial, request, error);
@@ -209,7 +224,9 @@ static bool launch(WorkerState *state, ServedTrial *trial, double watched_second
 {
     bool first = !trial->prepared;
     trial->prepared = true;
-    if (!poison_output(state, trial, error) || (first && !clear_scratch(state, trial, error)))
+    if (trial->memory
+            ? !bound_memory_reset(state, trial->memory, first, error)
+            : !poison_output(state, trial, error) || (first && !clear_scratch(state, trial, error)))
         return false;
     if (first && watched_seconds > 0)
         return run_watched(state, &trial->steps, watched_seconds, answer, error);
@@ -263,7 +280,7 @@ bool served_trial_check(WorkerState *state, const Message *request, Message *ans
     const ServedTrial *trial = require_loaded(state, error);
     if (!trial)
         return false;
-    bool ok = true;
+    bool ok = !trial->memory || bound_memory_check(state, trial->memory, answer->body, error);
     for (int id = 0; ok && id < BUFFER_COUNT; id++)
         ok = !trial->buffers[id] || check_buffer(state, trial->buffers[id], id, error);
     ok = ok && (!trial->reference || check_output(state, trial, answer->body, error));
@@ -282,8 +299,10 @@ bool served_trial_time(WorkerState *state, const Message *request, Message *answ
         return false;
     Effort effort = wire_to_effort(json_get(request->body, "effort"));
     Timing timing;
-    if (!timing_measure(state, &trial->steps, &effort, json_number(request->body, "most_seconds"),
-                        &timing, error))
+    const BoundMemory *restored =
+        bound_memory_needs_restoring(trial->memory) ? trial->memory : NULL;
+    if (!timing_measure(state, &trial->steps, restored, &effort,
+                        json_number(request->body, "most_seconds"), &timing, error))
         return false;
     wire_add_timing(&timing, answer->body);
     return timing.gave_up || served_trial_launch(state, request, answer, error);

@@ -19,6 +19,7 @@ typedef struct {
     const BuiltPlan *steps;
     size_t launches; // in one run of the steps
     Error *error;
+    const BoundMemory *restored;
 } Stopwatch;
 
 // On a CPU, queueing is quicker than launching, and a spin kernel would take a core from the host.
@@ -130,6 +131,11 @@ static bool time_behind_spin_kernel(const Stopwatch *watch, int batch, double *t
     return ok;
 }
 
+static bool restore(const Stopwatch *watch)
+{
+    return !watch->restored || bound_memory_restore(watch->state, watch->restored, watch->error);
+}
+
 static bool take_sample(const Stopwatch *watch, int batch, double *sample_us)
 {
     // A clock that is too slow shows by how little it moves in a pause of known length.
@@ -139,15 +145,17 @@ static bool take_sample(const Stopwatch *watch, int batch, double *sample_us)
     double total_us = NAN;
     bool ok = true, starved = uses_spin_kernel(watch->state);
     for (int attempt = 0; ok && starved && attempt < MOST_ATTEMPTS; attempt++)
-        ok = time_behind_spin_kernel(watch, batch, &total_us, &starved);
+        ok = restore(watch) && time_behind_spin_kernel(watch, batch, &total_us, &starved);
     if (ok && isnan(total_us))
-        ok = time_plain(watch, batch, &total_us);
+        ok = restore(watch) && time_plain(watch, batch, &total_us);
     *sample_us = total_us / batch;
     return ok;
 }
 
 static int batch_for(const Stopwatch *watch, double launch_us)
 {
+    if (watch->restored)
+        return 1;
     return (int)fmax(1, fmin(BATCH_US / launch_us, MOST_QUEUED / (double)watch->launches));
 }
 
@@ -192,10 +200,10 @@ static bool take_samples(const Stopwatch *watch, const Effort *effort, double fi
     return true;
 }
 
-bool timing_measure(WorkerState *state, const BuiltPlan *steps, const Effort *effort,
-                    double most_seconds, Timing *timing, Error *error)
+bool timing_measure(WorkerState *state, const BuiltPlan *steps, const BoundMemory *restored,
+                    const Effort *effort, double most_seconds, Timing *timing, Error *error)
 {
-    Stopwatch watch = {state, steps, 0, error};
+    Stopwatch watch = {state, steps, 0, error, restored};
     vector_each (step, steps)
         watch.launches += !step->launch->prepares;
     if (!watch.launches)

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "runtime/launches.h"
-#include "worker/serve/state.h"
+#include "worker/serve/bound_memory.h"
 #include "worker/trial_result.h"
 
 // Builds what timing needs, so that it isn't built while others wait for the device.
 bool timing_get_ready(WorkerState *state, Error *error);
 // Takes no new sample after `most_seconds`. The median and the spread are left to the parent.
-bool timing_measure(WorkerState *state, const BuiltPlan *steps, const Effort *effort,
-                    double most_seconds, Timing *timing, Error *error);
+// `restored` is NULL unless the steps change their own data. It is then restored, untimed, before
+// each run of them.
+bool timing_measure(WorkerState *state, const BuiltPlan *steps, const BoundMemory *restored,
+                    const Effort *effort, double most_seconds, Timing *timing, Error *error);
 
 // spin_kernel.c: a kernel that keeps the device busy while the host queues a batch of launches
 // behind it. Builds it, the first time.

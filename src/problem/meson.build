@@ -1,0 +1,17 @@
+problem_sources = files(
+  'count.c',
+  'data.c',
+  'expected_outputs.c',
+  'plan.c',
+  'problem.c',
+  'read/arguments.c',
+  'read/buffers.c',
+  'read/contents.c',
+  'read/programs.c',
+  'read/read.c',
+  'read/sizes.c',
+  'reference.c',
+  'rules.c',
+  'trial.c',
+  'winners.c',
+)

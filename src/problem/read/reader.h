@@ -1,0 +1,39 @@
+// What the readers of a problem's parts share. Tunables, values, constraints and launch sizes are
+// read by the manifest's.
+#pragma once
+
+#include "catalog/manifest/manifest.h"
+#include "problem/problem.h"
+
+typedef struct {
+    Manifest manifest; // its kernel is that of the program being read
+    const Document *document;
+    Problem *problem;
+    char *folder;
+    Strings buffer_names;
+    uint64_t hash; // of what all sizes share
+    size_t arguments;
+} ProblemReader;
+
+// From the problem's folder. The caller frees it.
+char *reader_path(const ProblemReader *reader, const char *name);
+// Whether the item is a number, or a string that is only a number, which may have 64 bits.
+bool reader_constant(const cJSON *item, ScalarValue *value);
+bool reader_check_holds(const ProblemReader *reader, const cJSON *item, ScalarType type,
+                        ScalarValue value);
+
+// arguments.c
+bool reader_arguments(ProblemReader *reader, const cJSON *list, ProblemStage *stage);
+// programs.c: the problem's own program, and its reference.
+bool reader_programs(ProblemReader *reader);
+// sizes.c: each size, with its buffers. The programs have been read.
+bool reader_sizes(ProblemReader *reader);
+// A number that depends on the size alone.
+bool reader_evaluate(ProblemReader *reader, const ProblemSize *size, const cJSON *item,
+                     ScalarValue *value);
+// buffers.c: adds one to the size. The hash goes on with what it holds.
+bool reader_buffer(ProblemReader *reader, ProblemSize *size, const cJSON *item, uint64_t *hash);
+// contents.c: a buffer's data, expected content and tolerance. It has its type and role, and its
+// size unless a file is to give that.
+bool reader_contents(ProblemReader *reader, const ProblemSize *size, const cJSON *item,
+                     ProblemBuffer *buffer, uint64_t *hash);

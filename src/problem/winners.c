@@ -1,0 +1,77 @@
+#include "problem/winners.h"
+
+#include "problem/rules.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+char *problem_record_name(const ProblemSize *size)
+{
+    return xasprintf("%s #%s", size->spec, size->kernel.fingerprint);
+}
+
+static bool has_record_of(const cJSON *value, const Device *device)
+{
+    json_each (record, value_records(value))
+        if (strcmp(json_string(record, "device"), device->name) == 0)
+            return true;
+    return false;
+}
+
+static ProblemWinner winner_of(const CacheAnswer *answer, const ProblemSize *size,
+                               const Device *device)
+{
+    const CacheRecord *record = &answer->record;
+    const Kernel *kernel = &size->kernel;
+    ProblemWinner winner = {0};
+    if (answer->match == MATCH_OTHER)
+        return (ProblemWinner){
+            .stale = has_record_of(answer->value, device)
+                         ? "the source, the data or the problem has changed since it was tuned"
+                         : NULL};
+    if (answer->match != MATCH_RECORD || !record->config)
+        return (ProblemWinner){.stale = "its entry was written by hand, and was never verified"};
+    if ((size_t)cJSON_GetArraySize(record->config) != kernel->tunables.count ||
+        !config_apply_json(kernel, record->config, &winner.config, IGNORE_ERROR))
+        return (ProblemWinner){.stale = "the tunables no longer have the winner's values"};
+    if (!problem_config_fits(size, device, &winner.config, NULL))
+        return (ProblemWinner){.stale = "the winner is now ruled out"};
+    return (ProblemWinner){
+        true,
+        winner.config,
+        record->time_us,
+        record->spread_us,
+        record->pinned,
+        strcmp(record->driver, device->driver) != 0 ? "it was tuned with another driver" : NULL};
+}
+
+ProblemWinner problem_find_winner(const Cache *cache, const ProblemSize *size, const Device *device)
+{
+    SCOPED char *units = xasprintf("%" PRId64, device->compute_units),
+                *name = problem_record_name(size);
+    const CacheEntry *entry =
+        cache ? cache_find(cache, (CacheAddress){units, PROBLEM_SECTION, size->key}) : NULL;
+    CacheAnswer answer;
+    if (!entry || !record_resolve(cache, entry, device->name, name, &answer))
+        return (ProblemWinner){0};
+    ProblemWinner winner = winner_of(&answer, size, device);
+    answer_free(&answer);
+    return winner;
+}
+
+bool problem_check_cache(const Cache *cache, const char *path, Error *error)
+{
+    return cache_format(cache) != FORMAT_FLAT ||
+           error_set(error, ERROR_INPUT,
+                     "can't tune into %s: it is a flat cache or no cache at all; name another file "
+                     "with --cache",
+                     path);
+}
+
+bool problem_choose(const Cache *cache, const ProblemSize *size, const Device *device,
+                    ProblemChoice *choice, Error *error)
+{
+    choice->winner = problem_find_winner(cache, size, device);
+    choice->config = choice->winner.config;
+    return choice->winner.found || problem_default_config(size, device, &choice->config, error);
+}
