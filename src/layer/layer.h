@@ -207,6 +207,10 @@ int64_t layer_weights_count(const Layer *layer);
 DataType layer_weights_type(const Layer *layer);
 // With BIAS_PER_OUTPUT, one for each f, y and x of the output, in that order.
 int64_t layer_bias_count(const Layer *layer);
+// What it computes, as a formula of one input.
+Formula activation_formula(const Activation *activation);
+// What an eltwise in that mode computes, as the text of a formula.
+const char *eltwise_formula_text(LayerMode mode);
 // Of a resize: where an output along y or x lies in the input, between 0 and the last entry.
 double layer_resize_source(const Layer *layer, Axis axis, int64_t position);
 // The entry that `nearest` takes there.

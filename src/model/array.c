@@ -65,7 +65,8 @@ bool array_allocate(Pool *pool, Array *array, Error *error)
     if (!shape_check(&array->shape, error) || !pool_spend(pool, array_bytes(array), error))
         return false;
     size_t bytes = array_bytes(array);
-    if (pool->dry && (bytes > LIST_BYTES || pool->list_bytes > ALL_LISTS_BYTES))
+    if (pool->dry && array_count(array) > 1 &&
+        (bytes > LIST_BYTES || pool->list_bytes > ALL_LISTS_BYTES))
         return true;
     pool->list_bytes += bytes;
     take_block(pool, array);

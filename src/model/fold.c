@@ -1,6 +1,5 @@
 #include "model/fold.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -100,6 +99,43 @@ bool fold_combine(Pool *pool, const Array *a, const Array *b, FoldFunction funct
     return true;
 }
 
+bool fold_formula(Pool *pool, const Formula *formula, const Array *arrays, size_t count,
+                  Array *result, Error *error)
+{
+    BroadcastCursor walks[FORMULA_MAX_INPUTS];
+    bool known = true;
+    for (size_t i = 0; i < count; i++) {
+        walks[i] = walk_broadcast(&arrays[i], &result->shape);
+        known = known && arrays[i].data;
+    }
+    if (!prepare(pool, known, result, error))
+        return false;
+    for (int64_t element = 0, end = elements_to_fill(result); element < end; element++) {
+        double inputs[FORMULA_MAX_INPUTS];
+        for (size_t i = 0; i < count; i++)
+            inputs[i] = array_real(&arrays[i], walk_next(&walks[i]));
+        array_set_real(result, element, formula_evaluate(formula, inputs));
+    }
+    return true;
+}
+
+bool fold_gather(Pool *pool, const Array *array, const Array *positions, int axis, Array *result,
+                 Error *error)
+{
+    if (!prepare(pool, array->data && positions->data, result, error))
+        return false;
+    BroadcastCursor from = walk_broadcast(array, &result->shape),
+                    at = walk_broadcast(positions, &result->shape);
+    int64_t pitch = from.step[axis], size = array->shape.size[axis];
+    from.step[axis] = 0;
+    for (int64_t i = 0, count = elements_to_fill(result); i < count; i++) {
+        int64_t position = array_integer(positions, walk_next(&at));
+        copy_element(result, i, array,
+                     walk_next(&from) + pitch * (position < 0 ? position + size : position));
+    }
+    return true;
+}
+
 bool fold_transpose(Pool *pool, const Array *array, const int *order, Array *result, Error *error)
 {
     if (!prepare(pool, array->data, result, error))
@@ -190,11 +226,6 @@ double fold_min(double a, double b)
 
 double fold_round(double value, double element)
 {
-    if (value == 0 || !isfinite(value))
-        return value;
-    bool half = element == ELEMENT_F16;
-    int least = half ? -14 : FLT_MIN_EXP - 1, most = half ? 15 : FLT_MAX_EXP - 1;
-    int unit = (ilogb(value) > least ? ilogb(value) : least) - (half ? 10 : 7);
-    double rounded = ldexp(nearbyint(ldexp(value, -unit)), unit);
-    return fabs(rounded) < ldexp(2, most) ? rounded : copysign(INFINITY, value);
+    return term_apply(element == ELEMENT_F16 ? TERM_f16 : TERM_bf16,
+                      (double[MAX_TERM_OPERANDS]){value});
 }

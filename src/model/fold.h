@@ -2,6 +2,7 @@
 // caller has set. Where an operand's elements are unknown, so are the result's.
 #pragma once
 
+#include "layer/formula/formula.h"
 #include "model/array.h"
 
 typedef double (*FoldFunction)(double a, double b);
@@ -18,6 +19,12 @@ bool fold_expand(Pool *pool, const Array *array, Array *result, Error *error);
 // Element by element, with broadcasting.
 bool fold_combine(Pool *pool, const Array *a, const Array *b, FoldFunction function, Array *result,
                   Error *error);
+// Likewise, with an array for each of the formula's inputs.
+bool fold_formula(Pool *pool, const Formula *formula, const Array *arrays, size_t count,
+                  Array *result, Error *error);
+// What a `gather` layer computes. All three have one rank, and the positions lie in the axis.
+bool fold_gather(Pool *pool, const Array *array, const Array *positions, int axis, Array *result,
+                 Error *error);
 // The result's axis i is the array's order[i].
 bool fold_transpose(Pool *pool, const Array *array, const int *order, Array *result, Error *error);
 // The array's entries at those positions along an axis.

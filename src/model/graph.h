@@ -26,6 +26,7 @@ typedef struct {
     char *name;
     char *text;    // NULL for numbers
     Array numbers; // a number, a list or a tensor; without data for anything else, such as a graph
+    Element element; // of a tensor
 } Attribute;
 
 typedef struct {

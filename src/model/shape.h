@@ -19,6 +19,12 @@ bool shape_check(const Shape *shape, Error *error);
 int64_t shape_count(const Shape *shape);
 // The product of the sizes from `first` up to, but not including, `end`.
 int64_t shape_span(const Shape *shape, int first, int end);
+// A bit for each axis from `first` on.
+static inline uint32_t axes_from(int first, int rank)
+{
+    return first < rank ? BIT(rank) - BIT(first) : 0;
+}
+
 bool shape_equal(const Shape *a, const Shape *b);
 bool shape_is_dynamic(const Shape *shape);
 // The rank must be below MAX_RANK.

@@ -8,6 +8,15 @@ static const Field fields[] = {
     {0},
 };
 
+const char *eltwise_formula_text(LayerMode mode)
+{
+    static const char *const texts[MODE_COUNT] = {
+        [MODE_SUM] = "in+in2", [MODE_SUB] = "in-in2",      [MODE_PROD] = "in*in2",
+        [MODE_DIV] = "in/in2", [MODE_MAX] = "max(in,in2)", [MODE_MIN] = "min(in,in2)",
+    };
+    return texts[mode];
+}
+
 static int64_t strided_size(const Layer *layer, int input, Axis axis)
 {
     Pair stride = input ? layer->stride2 : layer->window.stride;

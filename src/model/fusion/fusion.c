@@ -169,6 +169,8 @@ static void recognize_gate(Fusion *fusion, Step *step)
 
 static void fuse(Fusion *fusion, Step *step)
 {
+    if (fuse_into_norm(fusion, step))
+        return;
     if (step->layer.kind == KIND_ACTIVATION)
         fuse_activation(fusion, step);
     else if (fusion_is_scale_or_shift(fusion, step))
@@ -191,9 +193,12 @@ bool fusion_apply(Network *network, Error *error)
     }
     vector_each (step, &network->steps)
         recognize_gate(&fusion, step);
+    fusion_recognize_activations(&fusion);
     vector_each (step, &network->steps)
         if (step->output != NOWHERE)
             fuse(&fusion, step);
+    fusion_widen_norms(&fusion);
+    fusion_form_chains(&fusion);
     vector_each (step, &network->steps)
         sort_unique_nodes(&step->nodes);
     free(fusion.producers);

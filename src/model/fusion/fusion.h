@@ -31,6 +31,15 @@ void fusion_take_nodes(Step *host, const Step *step);
 // The host, which has taken on the step's work, gives its output too.
 void fusion_absorb(Fusion *fusion, Step *host, Step *step);
 
+// chain.c. Turns each activation that is spelt out, such as GELU, into one step. It comes first.
+void fusion_recognize_activations(Fusion *fusion);
+// Joins the element-wise steps that no other layer has taken. It comes last.
+void fusion_form_chains(Fusion *fusion);
+
+// norm.c. Whether the step was a gain or a bias that the norm before it has taken.
+bool fuse_into_norm(Fusion *fusion, Step *step);
+void fusion_widen_norms(Fusion *fusion);
+
 // scale.c. Whether it multiplies by, or adds, a constant for each feature or one for all.
 bool fusion_is_scale_or_shift(const Fusion *fusion, const Step *step);
 void fuse_scale_or_shift(Fusion *fusion, Step *step);

@@ -93,6 +93,64 @@ bool *edge_uses_deciding(const Lowering *lowering)
     return deciding;
 }
 
+#define IS_AMONG(node, operators) (names_find(&(Names)NAMES("", operators), (node)->operation) >= 0)
+
+static const char *const comparing[] = {"Equal", "Greater", "GreaterOrEqual", "IsFinite", "IsInf",
+                                        "IsNaN", "Less",    "LessOrEqual",    "NotEqual"};
+
+bool *edge_uses_exact(const Graph *graph)
+{
+    static const char *const rounding[] = {"Ceil", "Floor", "Mod", "Round", "Sign"};
+    static const char *const passing[] = {"Abs",      "Add",     "Cast", "Clip",     "Div",
+                                          "Identity", "Max",     "Min",  "Mul",      "Neg",
+                                          "Reshape",  "Squeeze", "Sub",  "Unsqueeze"};
+    bool *exact = xcalloc(graph->edges.count, sizeof *exact);
+    for (size_t i = graph->nodes.count; i--;) {
+        const Node *node = &graph->nodes.items[i];
+        int64_t to = node_integer(node, "to", ELEMENT_OTHER);
+        bool decides = IS_AMONG(node, rounding) || IS_AMONG(node, comparing) ||
+                       (to >= ELEMENT_I8 && to <= ELEMENT_BOOL && IS_AMONG(node, passing)) ||
+                       (IS_AMONG(node, passing) && node_gives_any(node, exact));
+        vector_each (input, &node->inputs)
+            if (*input != NOWHERE && decides)
+                exact[*input] = true;
+    }
+    return exact;
+}
+
+static Element element_given(const Node *node, size_t output, const Element *elements)
+{
+    static const char *const counting[] = {"ArgMax", "ArgMin", "Shape", "Size"};
+    static const char *const following_last[] = {"CastLike", "OneHot", "Where"};
+    int64_t to = node_integer(node, "to", -1);
+    if (to >= 0 && to < ELEMENT_OTHER)
+        return (Element)to;
+    if (IS_AMONG(node, comparing))
+        return ELEMENT_BOOL;
+    const Attribute *value = node_attribute(node, "value");
+    if (value && node->inputs.count <= 1 && text_starts_with(node->operation, "Constant"))
+        return value->element;
+    if (output || IS_AMONG(node, counting) || !node->inputs.count)
+        return output && strcmp(node->operation, "TopK") != 0 && node->inputs.count &&
+                       *node->inputs.items != NOWHERE
+                   ? elements[*node->inputs.items]
+                   : ELEMENT_I64;
+    int input = IS_AMONG(node, following_last) ? *vector_last(&node->inputs) : *node->inputs.items;
+    return input == NOWHERE ? ELEMENT_OTHER : elements[input];
+}
+
+Element *edge_elements(const Graph *graph)
+{
+    Element *elements = xcalloc(graph->edges.count, sizeof *elements);
+    for (size_t i = 0; i < graph->edges.count; i++)
+        elements[i] = graph->edges.items[i].element;
+    vector_each (node, &graph->nodes)
+        for (size_t i = 0; i < node->outputs.count; i++)
+            if (node->outputs.items[i] != NOWHERE)
+                elements[node->outputs.items[i]] = element_given(node, i, elements);
+    return elements;
+}
+
 bool edge_uses_wider_than_f16(const Graph *graph)
 {
     SCOPED bool *widened = xcalloc(graph->edges.count, sizeof *widened);

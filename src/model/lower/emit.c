@@ -1,6 +1,7 @@
 // Flows and steps. The emit functions that an operator's name suggests are in that operator's file.
 #include "model/lower/emit.h"
 
+#include "layer/kind.h"
 #include "model/lower/override/override.h"
 
 static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array, DataType type)
@@ -14,8 +15,8 @@ static int add_flow(Lowering *lowering, FlowOrigin origin, const Array *array, D
 Operand emit_source(Lowering *lowering, FlowOrigin origin, const Array *array)
 {
     Array shaped = {array->shape, array->integer};
-    return (Operand){OPERAND_FLOW, shaped,
-                     add_flow(lowering, origin, &shaped, lowering->network->type)};
+    DataType type = array->integer ? TYPE_I32 : lowering->network->type;
+    return (Operand){OPERAND_FLOW, shaped, add_flow(lowering, origin, &shaped, type)};
 }
 
 Operand emit_missing(Lowering *lowering, const Array *array)
@@ -73,7 +74,7 @@ static Operand add_step(Lowering *lowering, Step *step)
         return lowering_invalid(lowering, "the nodes so far make more than %zu layers and reshapes",
                                 lowering->most_steps);
     }
-    Array array = {shape_of_tensor(&step->layer.output)};
+    Array array = {shape_of_tensor(&step->layer.output), step->layer.output.type == TYPE_I32};
     step->output = add_flow(lowering, FLOW_COMPUTED, &array, step->layer.output.type);
     lowering->network->flows.items[step->output].sample_stride = samples_follow(lowering, step);
     if (lowering->node && !step->view)
@@ -95,9 +96,7 @@ static Operand add_reshape(Lowering *lowering, Operand operand, bool view)
 
 Operand emit_copy(Lowering *lowering, Operand operand)
 {
-    Operand copy = emit_reshape(add_reshape(lowering, operand, false), &operand.array.shape);
-    copy.array.integer = operand.array.integer;
-    return copy;
+    return emit_reshape(add_reshape(lowering, operand, false), &operand.array.shape);
 }
 
 Step emit_begin(LayerKind kind)
@@ -118,9 +117,9 @@ static int flow_for(Lowering *lowering, Operand operand, const Tensor *tensor)
     return shape_equal(&wanted, &stored) ? operand.flow : add_reshape(lowering, operand, true).flow;
 }
 
-static void read_as(Lowering *lowering, Step *step, Operand operand, DataType type)
+void emit_read_as(Lowering *lowering, Step *step, Operand operand, DataType type)
 {
-    if (operand.array.integer)
+    if (operand.array.integer && !kind_of(&step->layer)->takes_integers)
         lowering_unsupported(lowering, "it computes with integers; only floating point runs");
     if (!shape_count(&operand.array.shape))
         lowering_unsupported(lowering, "it computes with an empty tensor");
@@ -139,20 +138,21 @@ static void read_as(Lowering *lowering, Step *step, Operand operand, DataType ty
 
 Operand emit_convert(Lowering *lowering, Operand operand, DataType type)
 {
-    if (operand.kind != OPERAND_FLOW)
+    if (operand.kind != OPERAND_FLOW || operand.array.integer)
         return operand;
     DataType own = lowering->network->flows.items[operand.flow].tensor.type;
     if (own == type)
         return operand;
     Step step = emit_begin(KIND_REORDER);
-    read_as(lowering, &step, emit_as_stored(lowering, operand), own);
+    emit_read_as(lowering, &step, emit_as_stored(lowering, operand), own);
     step.layer.output.type = type;
     return emit_reshape(emit_finish(lowering, &step), &operand.array.shape);
 }
 
 void emit_read(Lowering *lowering, Step *step, Operand operand)
 {
-    read_as(lowering, step, emit_convert(lowering, operand, lowering->type), lowering->type);
+    DataType type = operand.array.integer ? TYPE_I32 : lowering->type;
+    emit_read_as(lowering, step, emit_convert(lowering, operand, type), type);
 }
 
 void emit_keep_plain(Step *step)

@@ -38,20 +38,6 @@ static void upload_constant(Lowering *lowering, int edge)
     batch_locate_samples(lowering, edge);
 }
 
-// An integer input becomes floats as it is loaded.
-static void list_conversion(Lowering *lowering, const Operand *output)
-{
-    if (!lowering_has_input(lowering, 0) || output->array.integer)
-        return;
-    Operand input = lowering_input(lowering, 0);
-    if (input.kind != OPERAND_FLOW || !input.array.integer)
-        return;
-    vector_each (port, &lowering->network->inputs)
-        if (port->flow == input.flow)
-            list_untimed(lowering, "the host converts the input",
-                         (int)(port - lowering->network->inputs.items));
-}
-
 void host_work_finish_node(Lowering *lowering)
 {
     const Node *node = lowering->node;
@@ -61,8 +47,6 @@ void host_work_finish_node(Lowering *lowering)
         if (*edge == NOWHERE || !lowering->graph->edges.items[*edge].read)
             continue;
         const Operand *output = &lowering->operands[*edge];
-        if (output->kind == OPERAND_FLOW)
-            list_conversion(lowering, output);
         if (!source || output->kind != OPERAND_CONSTANT)
             continue;
         folded = true;

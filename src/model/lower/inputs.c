@@ -141,9 +141,9 @@ static void add_ports(Network *network)
     SCOPED bool *data = edge_uses_data(graph), *indices = edge_uses_indices(graph);
     vector_each (input, &graph->inputs) {
         const Edge *edge = &graph->edges.items[*input];
-        bool tokens = indices[*input] && edge->array.shape.rank > 1;
-        vector_push(&network->inputs, (Port){edge->name, edge->array, NOWHERE, edge->shaped,
-                                             !data[*input], data[*input] || tokens});
+        bool batched = indices[*input] ? edge->array.shape.rank > 1 : data[*input];
+        vector_push(&network->inputs,
+                    (Port){edge->name, edge->array, NOWHERE, edge->shaped, !data[*input], batched});
         if (input == graph->inputs.items)
             network->type = edge->element == ELEMENT_F16 && !edge_uses_wider_than_f16(graph)
                                 ? TYPE_F16

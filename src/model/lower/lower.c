@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "model/lower/emit.h"
 #include "model/lower/override/override.h"
+#include "model/lower/patterns/pattern.h"
 
 // A few bytes of a file can ask for any amount of work, so there are allowances: a fixed part, and
 // one that grows with the file.
@@ -46,6 +47,14 @@ static void check_against_file(Lowering *lowering, const Shape *inferred)
     }
 }
 
+static Operand lower_or_recognize(Lowering *lowering, const Operator *row)
+{
+    Operand result;
+    return pattern_norm(lowering, &result) || pattern_rotation(lowering, &result)
+               ? result
+               : row->lower(lowering);
+}
+
 static void apply_operator(Lowering *lowering, const Operator *row)
 {
     const Node *node = lowering->node;
@@ -53,7 +62,8 @@ static void apply_operator(Lowering *lowering, const Operator *row)
         return;
     lowering->variant = row->variant;
     lowering->type = lowering->network->type;
-    Operand result = emit_convert(lowering, row->lower(lowering), lowering->network->type);
+    Operand result =
+        emit_convert(lowering, lower_or_recognize(lowering, row), lowering->network->type);
     lowering_check_shape(lowering, &result.array.shape);
     check_against_file(lowering, &result.array.shape);
     if (!lowering_failed(lowering))
@@ -137,6 +147,8 @@ static void begin(Lowering *lowering)
     lowering->from_input = xcalloc(graph->edges.count, sizeof *lowering->from_input);
     lowering->refusals = xcalloc(graph->nodes.count + 1, sizeof *lowering->refusals);
     lowering->on_host = edge_uses_on_host(graph);
+    lowering->exact = edge_uses_exact(graph);
+    lowering->elements = edge_elements(graph);
     set_allowances(lowering);
     for (size_t i = 0; i < graph->edges.count; i++)
         if (graph->edges.items[i].constant)
@@ -152,6 +164,8 @@ static void lowering_free(Lowering *lowering)
     free(lowering->from_input);
     free(lowering->refusals);
     free(lowering->on_host);
+    free(lowering->exact);
+    free(lowering->elements);
     free(lowering->symbol_sizes);
     free(lowering->deciding);
 }

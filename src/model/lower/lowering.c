@@ -193,6 +193,24 @@ bool lowering_declared_shape(const Lowering *lowering, size_t output, Shape *sha
     return edge->shaped;
 }
 
+Element lowering_input_element(const Lowering *lowering, size_t position)
+{
+    return lowering->elements[lowering->node->inputs.items[position]];
+}
+
+Element lowering_output_element(const Lowering *lowering)
+{
+    return lowering_is_read(lowering, 0) ? lowering->elements[lowering->node->outputs.items[0]]
+                                         : ELEMENT_OTHER;
+}
+
+bool lowering_is_read(const Lowering *lowering, size_t output)
+{
+    const Positions *outputs = &lowering->node->outputs;
+    return output < outputs->count && outputs->items[output] != NOWHERE &&
+           lowering->graph->edges.items[outputs->items[output]].read;
+}
+
 void lowering_set_output(Lowering *lowering, size_t position, Operand operand)
 {
     const Positions *outputs = &lowering->node->outputs;

@@ -39,6 +39,8 @@ typedef struct Lowering {
     Operand *operands;   // by edge
     bool *deciding;      // by edge: see passes.h
     bool *on_host;       // likewise
+    bool *exact;         // likewise
+    Element *elements;   // likewise
     int *from_input;     // by edge: for a constant, an input that it comes from, counted from 1
     ZeroBorder *borders; // by edge; `inner` is unknown for most
     size_t most_steps;
@@ -108,5 +110,10 @@ int lowering_axis(Lowering *lowering, int64_t axis, int rank);
 uint32_t lowering_axes(Lowering *lowering, const IntegerList *list, int rank);
 // What the file says of an output's shape, for the inputs in use. It may have dynamic sizes.
 bool lowering_declared_shape(const Lowering *lowering, size_t output, Shape *shape);
+// The type that the file gives, or implies for, the node's input or its first output.
+Element lowering_input_element(const Lowering *lowering, size_t position);
+Element lowering_output_element(const Lowering *lowering);
+// Whether anything reads that output of the node.
+bool lowering_is_read(const Lowering *lowering, size_t output);
 // For an output after the first, or one whose shape is known although its node is unsupported.
 void lowering_set_output(Lowering *lowering, size_t position, Operand operand);

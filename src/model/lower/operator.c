@@ -9,7 +9,8 @@ const Operator *operator_find(const char *name)
         activation_operators, arithmetic_operators,  arrange_operators, cast_operators,
         constant_operators,   convolution_operators, enlarge_operators, matrix_operators,
         pad_operators,        pool_operators,        reduce_operators,  reshape_operators,
-        resize_operators,     slice_operators,
+        resize_operators,     function_operators,    gather_operators,  norm_operators,
+        rotary_operators,     scatter_operators,     top_k_operators,   slice_operators,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operator *row = tables[i]; row->name; row++)

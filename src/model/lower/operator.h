@@ -6,7 +6,6 @@
 typedef enum {
     ROLE_NONE = 0,
     ROLE_DATA = 'D',
-    ROLE_FOLDED = 'F', // data, but only constants will do
     ROLE_WEIGHTS = 'W',
     ROLE_SETTING = 'S',  // its values decide which layers there are: a shape, an axis, a bound
     ROLE_MEASURED = 'M', // only its shape counts
@@ -28,7 +27,8 @@ typedef struct {
 extern const Operator activation_operators[], arithmetic_operators[], arrange_operators[],
     cast_operators[], constant_operators[], convolution_operators[], enlarge_operators[],
     matrix_operators[], pad_operators[], pool_operators[], reduce_operators[], reshape_operators[],
-    resize_operators[], slice_operators[];
+    resize_operators[], function_operators[], gather_operators[], norm_operators[],
+    rotary_operators[], scatter_operators[], top_k_operators[], slice_operators[];
 
 // NULL for an operation that we lack.
 const Operator *operator_find(const char *name);

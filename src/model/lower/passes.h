@@ -31,6 +31,10 @@ bool *edge_uses_indices(const Graph *graph);
 // Whether a setting is folded from it, so that the layers can't be known without its elements. The
 // inputs must have their operands.
 bool *edge_uses_deciding(const Lowering *lowering);
+// Whether it is rounded or compared, soon enough that its last digit decides a result.
+bool *edge_uses_exact(const Graph *graph);
+// Not a flag: the type of each edge's elements, as far as integers' widths and truths go.
+Element *edge_elements(const Graph *graph);
 // For the graph as a whole: whether it casts data to a type of more range, and computes with that.
 bool edge_uses_wider_than_f16(const Graph *graph);
 

@@ -109,6 +109,8 @@ static bool read_attribute(const Onnx__AttributeProto *attribute, DataFiles *fil
     if (strcmp(name, "to") == 0 && numbers.data && array_count(&numbers) == 1)
         numbers = list_of(pool, &(int64_t){onnx_element(array_integer(&numbers, 0))}, 1, true);
     node_add_numbers(node, name, &numbers);
+    vector_last(&node->attributes)->element =
+        attribute->t ? onnx_element(attribute->t->data_type) : ELEMENT_OTHER;
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "model/run/inference.h"
 
 #include "model/fold.h"
+#include "model/run/tensor_files.h"
 #include "worker/pool.h"
 
 static const Array *values_of(const Network *network, const Array *inputs, int flow)
@@ -81,7 +82,8 @@ bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *
     vector_each (placement, &schedule->placements)
         if (!verdict_layer_fits(&placement->choice.layer, settings->device, error))
             return error_prefix(error, "layer '%s'", placement->name);
-    return add_buffers(graph, network, schedule, inputs, error) &&
+    return tensors_check_positions(network, inputs, error) &&
+           add_buffers(graph, network, schedule, inputs, error) &&
            add_layers(graph, schedule, settings, error);
 }
 
@@ -96,10 +98,11 @@ static bool read_outputs(LoadedGraph *graph, const Network *network, const Sched
             return error_set(error, ERROR_INPUT, "the output '%s' has no value", port->name);
         if (port->flow == NOWHERE)
             continue;
-        output->integer = false;
-        if (!array_allocate(&inference->pool, output, error) ||
+        Array reals = {output->shape};
+        if (!array_allocate(&inference->pool, &reals, error) ||
             !loaded_graph_read(graph, schedule->outputs.items[i],
-                               &network->flows.items[port->flow].tensor, output->data, error))
+                               &network->flows.items[port->flow].tensor, reals.data, error) ||
+            !tensors_finish_output(port, &reals, &inference->pool, output, error))
             return false;
     }
     return true;

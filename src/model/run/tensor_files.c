@@ -5,6 +5,7 @@
 #include "model/fold.h"
 #include "model/read/read.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -127,6 +128,48 @@ static bool check_whole(const Port *port, Element element, const Array *given, E
                              "the input '%s' takes integers, but was given %g%s", port->name, value,
                              value == trunc(value) ? ", which its type can't hold" : "");
         }
+        if (!port->parameter && fabs(value) > LARGEST_EXACT_INTEGER) {
+            return error_set(
+                error, ERROR_INPUT,
+                "the input '%s' holds %.0f, but integers on a device must lie within ±%d",
+                port->name, value, LARGEST_EXACT_INTEGER);
+        }
+    }
+    return true;
+}
+
+// The fewest entries of any table that the input holds positions in, or 0.
+static int64_t entries_for(const Network *network, const Port *port)
+{
+    if (port->flow == NOWHERE || !port->array.integer)
+        return 0;
+    SCOPED bool *same = xcalloc(network->flows.count, sizeof *same);
+    int64_t found = 0;
+    same[port->flow] = true;
+    vector_each (step, &network->steps) {
+        const Layer *layer = &step->layer;
+        same[step->output] =
+            same[step->inputs[0]] && (layer->kind == KIND_RESHAPE || layer->kind == KIND_PERMUTE);
+        if (layer->kind == KIND_GATHER && same[step->inputs[1]] &&
+            (!found || layer->inputs[0].size[layer->axis] < found))
+            found = layer->inputs[0].size[layer->axis];
+    }
+    return found;
+}
+
+bool tensors_check_positions(const Network *network, const Array *inputs, Error *error)
+{
+    for (size_t i = 0; i < network->inputs.count; i++) {
+        const Port *port = &network->inputs.items[i];
+        int64_t size = inputs[i].data ? entries_for(network, port) : 0;
+        for (int64_t at = 0, count = size ? array_count(&inputs[i]) : 0; at < count; at++) {
+            int64_t index = array_integer(&inputs[i], at);
+            if (index < -size || index >= size)
+                return error_set(error, ERROR_INPUT,
+                                 "in the input '%s', index %" PRId64
+                                 " is outside its axis of %" PRId64,
+                                 port->name, index, size);
+        }
     }
     return true;
 }
@@ -154,9 +197,20 @@ bool tensors_check_inputs(const Network *network, Pool *pool, Array *inputs, Err
     return true;
 }
 
-// Data lies in -1..1, or is bytes. Weights are scaled to keep it there, and lists are positive,
+// Bytes are a picture's, positions lie in their table, and other integers are taken for a mask.
+static double integers_below(const Network *network, size_t input)
+{
+    int64_t entries = entries_for(network, &network->inputs.items[input]);
+    Element element = network->graph->edges.items[network->graph->inputs.items[input]].element;
+    return entries                 ? (double)entries
+           : element == ELEMENT_U8 ? 256
+           : element == ELEMENT_I8 ? 128
+                                   : 2;
+}
+
+// Data lies in -1..1. Weights are scaled to keep it there, and lists are positive,
 // as a variance must be.
-static void draw(const Port *port, Random *random, Array *array)
+static void draw(const Port *port, double end, Random *random, Array *array)
 {
     const Shape *shape = &array->shape;
     bool list = port->parameter && shape->rank <= 1;
@@ -165,7 +219,7 @@ static void draw(const Port *port, Random *random, Array *array)
     for (int64_t i = 0, count = array_count(array); i < count; i++) {
         double unit = random_unit(random);
         array_set_real(array, i,
-                       array->integer ? 256 * unit
+                       array->integer ? end * unit
                        : list         ? unit
                                       : scale * (2 * unit - 1));
     }
@@ -183,10 +237,25 @@ bool tensors_draw_inputs(const Network *network, uint64_t seed, Pool *pool, Arra
         inputs[i] = port->array;
         if (!array_allocate(pool, &inputs[i], error))
             return false;
-        draw(port, &random, &inputs[i]);
+        draw(port, integers_below(network, i), &random, &inputs[i]);
         ++*drawn;
     }
     return true;
+}
+
+bool tensors_finish_output(const Port *port, const Array *reals, Pool *pool, Array *output,
+                           Error *error)
+{
+    *output = *reals;
+    output->integer = port->array.integer;
+    for (int64_t i = 0, count = output->integer ? array_count(reals) : 0; i < count; i++)
+        if (!(fabs(array_real(reals, i)) <= LARGEST_EXACT_INTEGER))
+            return error_set(error, ERROR_INPUT,
+                             "element %" PRId64
+                             " of the output '%s' has no value: an integer on the way went beyond "
+                             "±%d or was divided by 0, or an index was outside its axis",
+                             i, port->name, LARGEST_EXACT_INTEGER);
+    return !output->integer || fold_expand(pool, reals, output, error);
 }
 
 bool tensors_write(const Strings *files, const Network *network, const Array *outputs, Error *error)

@@ -1,4 +1,4 @@
-// Activations. Those that no layer has are put together from the others.
+// Activations. Those that no layer has are formulas.
 #include "model/lower/emit.h"
 
 #include <float.h>
@@ -13,11 +13,18 @@ static float finite_float(double value)
 Operand emit_activation(Lowering *lowering, Operand operand, ActivationFunction function, double m,
                         double n)
 {
+    if (isnan(m) || isnan(n))
+        return lowering_unsupported(lowering, "one of its settings is NaN");
+    Activation activation = {function, finite_float(m), finite_float(n)};
+    if (operand.array.integer || operand.kind == OPERAND_CONSTANT) {
+        Formula formula = activation_formula(&activation);
+        SCOPED Text text = {0};
+        formula_format(&formula, &text);
+        return EMIT_FORMULA(lowering, operand.array.integer, text.data, operand);
+    }
     Step step = emit_begin(KIND_ACTIVATION);
     emit_read(lowering, &step, emit_as_stored(lowering, operand));
-    if (isnan(m) || isnan(n))
-        lowering_unsupported(lowering, "one of its settings is NaN");
-    step.layer.activation = (Activation){function, finite_float(m), finite_float(n)};
+    step.layer.activation = activation;
     return emit_reshape(emit_finish(lowering, &step), &operand.array.shape);
 }
 
@@ -83,48 +90,32 @@ static Operand clip(Lowering *lowering)
     return emit_fold(lowering, raised, emit_scalar(lowering, most), fold_min, &x.array);
 }
 
-static Operand linear(Lowering *lowering, Operand operand, double slope, double offset)
+// The formula's second input is the number.
+static Operand with_number(Lowering *lowering, const char *text, double number)
 {
-    return emit_activation(lowering, operand, ACT_LINEAR, slope, offset);
+    return EMIT_FORMULA(lowering, false, text, lowering_input(lowering, 0),
+                        emit_scalar(lowering, number));
 }
 
 static Operand swish(Lowering *lowering)
 {
     double slope = lowering_real(lowering, "alpha", 1, 1);
-    if (slope == 1)
-        return plain(lowering);
-    Operand x = lowering_input(lowering, 0);
-    Operand gate = emit_activation(lowering, linear(lowering, x, slope, 0), ACT_SIGMOID, 0, 0);
-    return emit_binary(lowering, x, gate, MODE_PROD);
+    return slope == 1 ? plain(lowering) : with_number(lowering, "in*sigmoid(in2*in)", slope);
 }
 
-// The approximation is x sigmoid(2 sqrt(2 / pi) (x + 0.044715 x^3)).
 static Operand gelu(Lowering *lowering)
 {
-    if (!node_says(lowering->node, "approximate", "tanh"))
-        return plain(lowering);
-    double scale = 2 * sqrt(2 / M_PI);
-    Operand x = lowering_input(lowering, 0), square = emit_binary(lowering, x, x, MODE_PROD);
-    Operand inner =
-        emit_binary(lowering, x, linear(lowering, square, scale * 0.044715, scale), MODE_PROD);
-    return emit_binary(lowering, x, emit_activation(lowering, inner, ACT_SIGMOID, 0, 0), MODE_PROD);
+    if (node_says(lowering->node, "approximate", "tanh"))
+        lowering->variant = ACT_GELU_TANH;
+    return plain(lowering);
 }
 
-static Operand mish(Lowering *lowering)
+static Operand biased(Lowering *lowering)
 {
-    Operand gate = emit_activation(lowering, plain(lowering), ACT_TANH, 0, 0);
-    return emit_binary(lowering, lowering_input(lowering, 0), gate, MODE_PROD);
-}
-
-static Operand softsign(Lowering *lowering)
-{
-    Operand divisor = linear(lowering, plain(lowering), 1, 1);
-    return emit_binary(lowering, lowering_input(lowering, 0), divisor, MODE_DIV);
-}
-
-static Operand negative_part(Lowering *lowering, Operand x)
-{
-    return emit_binary(lowering, x, emit_scalar(lowering, 0), MODE_MIN);
+    Operand x = lowering_input(lowering, 0);
+    if (lowering_has_input(lowering, 1))
+        x = emit_binary(lowering, x, lowering_input(lowering, 1), MODE_SUM);
+    return emit_activation(lowering, x, lowering->variant, 0, 0);
 }
 
 static Operand celu(Lowering *lowering)
@@ -132,25 +123,12 @@ static Operand celu(Lowering *lowering)
     double alpha = node_real(lowering->node, "alpha", 1);
     if (!(alpha > 0))
         return lowering_unsupported(lowering, "its alpha is not positive");
-    Operand x = lowering_input(lowering, 0);
-    if (alpha >= 1)
-        return emit_activation(lowering, linear(lowering, x, 1 / alpha, 0), ACT_SELU, 1, alpha);
-    // A positive x over alpha could overflow, so it takes another way.
-    Operand below = linear(lowering, negative_part(lowering, x), 1 / alpha, 0);
-    below = emit_activation(lowering, below, ACT_SELU, 1, alpha);
-    return emit_binary(lowering, emit_activation(lowering, x, ACT_RELU, 0, 0), below, MODE_SUM);
+    return with_number(lowering, "where(lt(in,0),in2*expm1(in/in2),in)", alpha);
 }
 
-// A slope this steep turns any positive difference of normal floats into 1.
 static Operand thresholded_relu(Lowering *lowering)
 {
-    Operand x = lowering_input(lowering, 0);
-    double alpha = node_real(lowering->node, "alpha", 1);
-    Operand excess = linear(lowering, x, 1, -alpha);
-    Operand gate = emit_activation(lowering, excess, ACT_HARD_SIGMOID, 0x1p126, 0);
-    // Minus infinity times a closed gate would be NaN.
-    Operand raised = emit_binary(lowering, x, emit_scalar(lowering, fmin(alpha - 1, 0)), MODE_MAX);
-    return emit_binary(lowering, raised, gate, MODE_PROD);
+    return with_number(lowering, "where(le(in,in2),0,in)", node_real(lowering->node, "alpha", 1));
 }
 
 // The least and the greatest of the slopes, where those are known.
@@ -169,14 +147,6 @@ static bool find_range(Lowering *lowering, double *least, double *most)
     return *least <= *most;
 }
 
-static bool has_zero(const Array *array)
-{
-    for (int64_t i = 0, count = array_count(array); i < count; i++)
-        if (array_real(array, i) == 0)
-            return true;
-    return false;
-}
-
 static Operand prelu(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0), slope = lowering_input(lowering, 1);
@@ -191,11 +161,7 @@ static Operand prelu(Lowering *lowering)
     bool known = find_range(lowering, &least, &most);
     if (known && least == most)
         return emit_activation(lowering, x, ACT_LEAKY, least, 0);
-    // A slope of 0 would turn infinity into NaN.
-    if (known && most <= 1 && !has_zero(&slope.array))
-        return emit_binary(lowering, x, emit_binary(lowering, x, slope, MODE_PROD), MODE_MAX);
-    Operand below = emit_binary(lowering, negative_part(lowering, x), slope, MODE_PROD);
-    return emit_binary(lowering, emit_activation(lowering, x, ACT_RELU, 0, 0), below, MODE_SUM);
+    return EMIT_FORMULA(lowering, x.array.integer, "where(lt(in,0),in*in2,in)", x, slope);
 }
 
 const Operator activation_operators[] = {
@@ -207,15 +173,16 @@ const Operator activation_operators[] = {
     {"HardSigmoid", hard_sigmoid, "Dss", "alpha beta", ACT_HARD_SIGMOID},
     {"HardSwish", plain, "D", NULL, ACT_HARD_SWISH},
     {"LeakyRelu", with_alpha, "D", "alpha", ACT_LEAKY},
-    {"Mish", mish, "D", NULL, ACT_SOFTPLUS},
     {"PRelu", prelu, "DS"},
     {"Relu", plain, "D", NULL, ACT_RELU},
     {"Selu", selu, "Dss", "alpha gamma", ACT_SELU},
     {"Sigmoid", plain, "D", NULL, ACT_SIGMOID},
     {"Softplus", plain, "D", NULL, ACT_SOFTPLUS},
-    {"Softsign", softsign, "D", NULL, ACT_ABS},
     {"Swish", swish, "Ds", "alpha", ACT_SWISH},
     {"Tanh", plain, "D", NULL, ACT_TANH},
     {"ThresholdedRelu", thresholded_relu, "D", "alpha"},
+    {"com.microsoft.BiasGelu", biased, "DD", NULL, ACT_GELU},
+    {"com.microsoft.FastGelu", biased, "Dd", NULL, ACT_GELU_TANH},
+    {"com.microsoft.Gelu", plain, "D", NULL, ACT_GELU},
     {0},
 };

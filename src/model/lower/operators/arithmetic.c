@@ -13,27 +13,6 @@ Operand emit_fold(Lowering *lowering, Operand a, Operand b, FoldFunction functio
     return lowering_folded(lowering, ok, &result);
 }
 
-// Joins neighbouring axes along which the two shapes broadcast alike.
-static void join_axes(Shape *a, Shape *b)
-{
-    Shape first = {0}, second = {0};
-    for (int i = 0; i < a->rank; i++) {
-        int last = first.rank - 1;
-        if (a->size[i] == 1 && b->size[i] == 1)
-            continue;
-        if (last >= 0 && (first.size[last] == 1) == (a->size[i] == 1) &&
-            (second.size[last] == 1) == (b->size[i] == 1)) {
-            first.size[last] *= a->size[i];
-            second.size[last] *= b->size[i];
-        } else {
-            shape_append(&first, a->size[i]);
-            shape_append(&second, b->size[i]);
-        }
-    }
-    *a = first;
-    *b = second;
-}
-
 static bool broadcast(Lowering *lowering, const Operand *a, const Operand *b, Shape *shape)
 {
     if (!shape_broadcast(&a->array.shape, &b->array.shape, shape)) {
@@ -46,23 +25,12 @@ static bool broadcast(Lowering *lowering, const Operand *a, const Operand *b, Sh
 Operand emit_eltwise(Lowering *lowering, Operand a, Operand b, LayerMode mode)
 {
     Shape shape;
-    if (!broadcast(lowering, &a, &b, &shape))
+    Operand operands[] = {a, b};
+    if (!emit_align(lowering, operands, COUNT_OF(operands), &shape))
         return UNKNOWN_OPERAND;
-    a.array.shape = shape_widen(&a.array.shape, shape.rank);
-    b.array.shape = shape_widen(&b.array.shape, shape.rank);
-    // Where joining leaves too many axes, the broadcast along the outermost is carried out first.
-    while (a.array.shape.rank > AXIS_COUNT && !lowering_failed(lowering)) {
-        join_axes(&a.array.shape, &b.array.shape);
-        const int64_t *first = a.array.shape.size, *second = b.array.shape.size;
-        int axis = first[0] == second[0];
-        if (a.array.shape.rank > AXIS_COUNT && first[axis] == 1)
-            a = emit_repeat(lowering, a, axis, second[axis], false);
-        else if (a.array.shape.rank > AXIS_COUNT)
-            b = emit_repeat(lowering, b, axis, first[axis], false);
-    }
     Step step = emit_begin(KIND_ELTWISE);
-    emit_read(lowering, &step, a);
-    emit_read(lowering, &step, b);
+    emit_read(lowering, &step, operands[0]);
+    emit_read(lowering, &step, operands[1]);
     step.layer.mode = mode;
     return emit_reshape(emit_finish(lowering, &step), &shape);
 }
@@ -81,6 +49,11 @@ Operand emit_binary(Lowering *lowering, Operand a, Operand b, LayerMode mode)
         return emit_fold(lowering, a, b, functions[mode], &result);
     if (!shape_count(&shape))
         return emit_filled(lowering, &result, 0);
+    if (a.array.integer || b.array.integer) {
+        bool divides = mode == MODE_DIV && result.integer;
+        return EMIT_FORMULA(lowering, result.integer,
+                            divides ? "quotient(in,in2)" : eltwise_formula_text(mode), a, b);
+    }
 
     // Fusion looks for a sum or a product with a constant second.
     if (mode != MODE_SUB && mode != MODE_DIV && a.kind == OPERAND_CONSTANT) {
@@ -119,23 +92,24 @@ static Operand combine(Lowering *lowering)
             align_to_axis(lowering, lowering_input(lowering, i), result.array.shape.rank);
         result = emit_binary(lowering, result, next, lowering->variant);
     }
-    return result;
-}
-
-static double floor_divide(double a, double b)
-{
-    return floor(a / b);
+    return lowering->variant == MODE_MAX || lowering->variant == MODE_MIN
+               ? result
+               : emit_wrap(lowering, result);
 }
 
 // ONNX rounds a quotient of integers towards zero, and IR by default down.
 static Operand divide(Lowering *lowering)
 {
     Operand a = lowering_input(lowering, 0), b = lowering_input(lowering, 1);
-    Operand quotient = combine(lowering);
-    bool floors = a.kind == OPERAND_CONSTANT && b.kind == OPERAND_CONSTANT &&
-                  quotient.array.integer && node_integer(lowering->node, "m_pythondiv", 0) &&
-                  lowering->graph->dialect == DIALECT_OPENVINO;
-    return floors ? emit_fold(lowering, a, b, floor_divide, &quotient.array) : quotient;
+    if (a.array.integer && b.array.integer && node_integer(lowering->node, "m_pythondiv", 0) &&
+        lowering->graph->dialect == DIALECT_OPENVINO)
+        return EMIT_FORMULA(lowering, true, "quotient(in-mod(in,in2),in2)", a, b);
+    // A product with the reciprocal may fall just short of a whole quotient.
+    if (!a.array.integer && b.kind == OPERAND_CONSTANT &&
+        node_gives_any(lowering->node, lowering->exact))
+        return EMIT_FORMULA(lowering, false, "in/in2", a,
+                            align_to_axis(lowering, b, a.array.shape.rank));
+    return combine(lowering);
 }
 
 static Operand average(Lowering *lowering)
@@ -148,14 +122,9 @@ static Operand average(Lowering *lowering)
 static Operand negate(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0);
-    if (x.kind == OPERAND_FLOW)
+    if (x.kind == OPERAND_FLOW && !x.array.integer)
         return emit_activation(lowering, x, ACT_LINEAR, -1, 0);
-    return emit_fold(lowering, emit_scalar(lowering, -1), x, fold_multiply, &x.array);
-}
-
-static Operand reciprocal(Lowering *lowering)
-{
-    return emit_binary(lowering, emit_scalar(lowering, 1), lowering_input(lowering, 0), MODE_DIV);
+    return emit_wrap(lowering, EMIT_FORMULA(lowering, x.array.integer, "-in", x));
 }
 
 static double inverse_root(double value, double epsilon)
@@ -229,7 +198,6 @@ const Operator arithmetic_operators[] = {
     {"Min", combine, "D+", NULL, MODE_MIN},
     {"Mul", combine, "DD", "axis broadcast", MODE_PROD},
     {"Neg", negate, "D"},
-    {"Reciprocal", reciprocal, "D"},
     {"Sub", combine, "DD", "axis broadcast", MODE_SUB},
     {"Sum", combine, "D+", NULL, MODE_SUM},
     {0},

@@ -77,7 +77,14 @@ static Operand expand(Lowering *lowering)
         return UNKNOWN_OPERAND;
     if (x.kind == OPERAND_CONSTANT && shape_broadcast(&x.array.shape, &wanted, &shape))
         return spread(lowering, &x.array, &shape);
-    return emit_binary(lowering, x, emit_filled(lowering, &(Array){wanted}, -0.0), MODE_SUM);
+    // The rest adds -0, which changes nothing, along the axes that grow.
+    Shape own = shape_widen(&x.array.shape, wanted.rank);
+    for (int axis = 0; axis < wanted.rank; axis++)
+        wanted.size[axis] = wanted.size[axis] == own.size[axis] ? 1 : wanted.size[axis];
+    if (shape_count(&wanted) == 1 && shape_broadcast(&x.array.shape, &wanted, &shape))
+        return emit_reshape(x, &shape);
+    return emit_binary(lowering, x, emit_filled(lowering, &(Array){wanted, x.array.integer}, -0.0),
+                       MODE_SUM);
 }
 
 static Operand range(Lowering *lowering)
@@ -98,72 +105,6 @@ static Operand range(Lowering *lowering)
     for (int64_t i = 0; result.data && i < result.shape.size[0]; i++)
         array_set_real(&result, i, start + (double)i * delta);
     return lowering_folded(lowering, ok, &result);
-}
-
-static double root(double a, double unused)
-{
-    (void)unused;
-    return sqrt(a);
-}
-
-static double floor_of(double a, double unused)
-{
-    (void)unused;
-    return floor(a);
-}
-
-static double ceiling_of(double a, double unused)
-{
-    return -floor_of(-a, unused);
-}
-
-static double equal(double a, double b)
-{
-    return a == b;
-}
-
-static double modulo(double a, double b)
-{
-    double rest = fmod(a, b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-static double if_set(double value, double condition)
-{
-    return condition != 0 ? value : -0.0;
-}
-
-static double unless_set(double value, double condition)
-{
-    return condition != 0 ? -0.0 : value;
-}
-
-static Operand combine(Lowering *lowering, size_t first, size_t second, FoldFunction function)
-{
-    Operand a = lowering_input(lowering, first), b = lowering_input(lowering, second);
-    Array result = {.integer = a.array.integer};
-    if (!shape_broadcast(&a.array.shape, &b.array.shape, &result.shape))
-        lowering_invalid(lowering, "its inputs can't be broadcast");
-    if (lowering_count_inputs(lowering, OPERAND_FLOW))
-        lowering_unsupported(lowering, "there is no kernel for it; it only folds constants");
-    return emit_fold(lowering, a, b, function, &result);
-}
-
-enum { FOLD_CEIL, FOLD_EQUAL, FOLD_FLOOR, FOLD_MOD, FOLD_POW, FOLD_SQRT };
-
-// Of one input or two.
-static Operand function_of_constants(Lowering *lowering)
-{
-    static const FoldFunction functions[] = {ceiling_of, equal, floor_of, modulo, pow, root};
-    bool truncates = node_integer(lowering->node, "fmod", 0);
-    return combine(lowering, 0, lowering_has_input(lowering, 1),
-                   truncates ? fmod : functions[lowering->variant]);
-}
-
-static Operand where(Lowering *lowering)
-{
-    Operand chosen = combine(lowering, 1, 0, if_set);
-    return emit_binary(lowering, chosen, combine(lowering, 2, 0, unless_set), MODE_SUM);
 }
 
 // Of a list, as when a shape's sizes are multiplied.
@@ -187,20 +128,13 @@ static Operand reduce_product(Lowering *lowering)
 }
 
 const Operator constant_operators[] = {
-    {"Ceil", function_of_constants, "F", NULL, FOLD_CEIL},
     {"Constant", constant, "", "value value_float value_floats value_int value_ints"},
     {"ConstantOfShape", constant_of_shape, "S", "value"},
-    {"Equal", function_of_constants, "FF", NULL, FOLD_EQUAL},
     // IR's third input counts only in another mode.
     {"Expand", expand, "DSw", "mode=numpy|bidirectional"},
-    {"Floor", function_of_constants, "F", NULL, FOLD_FLOOR},
-    {"Mod", function_of_constants, "FF", "fmod", FOLD_MOD},
-    {"Pow", function_of_constants, "FF", NULL, FOLD_POW},
     {"Range", range, "SSS", "stash_type to"},
     {"ReduceProd", reduce_product, "Ss", "axes keepdims noop_with_empty_axes"},
     {"Shape", shape_of, "M", "end start to"},
     {"Size", size_of, "M"},
-    {"Sqrt", function_of_constants, "F", NULL, FOLD_SQRT},
-    {"Where", where, "FFF"},
     {0},
 };

@@ -50,7 +50,32 @@ static Operand depth_to_space(Lowering *lowering)
     return emit_reshape(emit_transpose(lowering, emit_reshape(x, &split), order), &shape);
 }
 
+static Operand one_hot(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0), off = lowering_input(lowering, 2), on = off;
+    const Shape input = x.array.shape;
+    int64_t depth = lowering_integer(lowering, "depth", 1, 0);
+    int axis = lowering_axis(lowering, node_integer(lowering->node, "axis", -1), input.rank + 1);
+    // ONNX has one list of the two values, and IR an input for each.
+    bool apart = lowering_has_input(lowering, 3);
+    if (input.rank == MAX_RANK || array_count(&off.array) != (apart ? 1 : 2) ||
+        (!apart && off.array.shape.rank != 1))
+        return lowering_invalid(lowering, "it needs two values, and room for another axis");
+    on = apart ? on : emit_take(lowering, on, 0, &(Stretches){&(Stretch){1, 1, 1}, 1}, 0);
+    off = apart ? lowering_input(lowering, 3)
+                : emit_take(lowering, off, 0, &(Stretches){&(Stretch){0, 1, 1}, 1}, 0);
+    Shape shape = {0};
+    for (int i = 0; i <= input.rank; i++)
+        shape_append(&shape, i == axis ? 1 : input.size[i - (i > axis)]);
+    bool wraps = !apart || node_says(lowering->node, "negative_indices_mode", "normalize");
+    return EMIT_FORMULA(lowering, on.array.integer,
+                        "t:trunc(in),where(or(eq(t,in2),eq(t+in3,in2)),in4,in5)",
+                        emit_reshape(x, &shape), emit_positions(lowering, depth, axis, shape.rank),
+                        emit_scalar(lowering, wraps ? (double)depth : 0), on, off);
+}
+
 const Operator enlarge_operators[] = {
+    {"OneHot", one_hot, "DSDd", "axis negative_indices_mode=ignore_negative|normalize"},
     {"DepthToSpace", depth_to_space, "D", "blocksize mode=DCR|CRD|blocks_first|depth_first"},
     {"Tile", tile, "DS"},
     {0},

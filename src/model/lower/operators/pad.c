@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 // Each time that a pad goes round its axis again adds one.
-enum { MOST_STRETCHES = 64 };
+enum { MOST_STRETCHES = 4096 };
 
 typedef enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_SYMMETRIC, PAD_WRAP } PadMode;
 

@@ -3,12 +3,6 @@
 
 #include <math.h>
 
-// The axes from `first` on.
-static uint32_t axes_from(int first, int rank)
-{
-    return first < rank ? BIT(rank) - BIT(first) : 0;
-}
-
 // Over the rows, the columns or both of a 4-D operand.
 static Operand pool_whole(Lowering *lowering, Operand operand, uint32_t axes, LayerMode mode)
 {
@@ -23,12 +17,40 @@ static Operand pool_whole(Lowering *lowering, Operand operand, uint32_t axes, La
         float count = (float)(layer->window.size.y * layer->window.size.x);
         layer->activation = (Activation){ACT_LINEAR, count, 0};
     }
-    return emit_finish(lowering, &step);
+    return emit_finish_or_fold(lowering, &step);
 }
 
+// A pool's sum is a mean times a count, which isn't exact, so sums are the last of running ones.
+// NOLINTNEXTLINE(misc-no-recursion)
+static Operand reduce_integers(Lowering *lowering, Operand x, uint32_t axes, LayerMode mode)
+{
+    if (mode == MODE_MAX) {
+        lowering->type = TYPE_F32;
+        x = emit_reduce(lowering, EMIT_FORMULA(lowering, false, "in", x), axes, mode);
+        return EMIT_FORMULA(lowering, true, "in", x);
+    }
+    double count = 1;
+    for (int axis = 0; axis < x.array.shape.rank; axis++) {
+        int64_t size = x.array.shape.size[axis];
+        if (!(axes & BIT(axis)) || size == 1)
+            continue;
+        if (!size)
+            return lowering_unsupported(lowering, "it computes with an empty tensor");
+        count *= (double)size;
+        x = emit_cumsum(lowering, x, axis, false, false);
+        x = emit_take(lowering, x, axis, &(Stretches){&(Stretch){size - 1, 1, 1}, 1}, 0);
+    }
+    return mode == MODE_SUM
+               ? x
+               : EMIT_FORMULA(lowering, true, "quotient(in,in2)", x, emit_scalar(lowering, count));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
 Operand emit_reduce(Lowering *lowering, Operand operand, uint32_t axes, LayerMode mode)
 {
     Shape shape = operand.array.shape;
+    if (operand.array.integer)
+        return reduce_integers(lowering, operand, axes, mode);
     if (shape.rank == 4 && axes && !(axes & (BIT(AXIS_B) | BIT(AXIS_F))))
         return pool_whole(lowering, operand, axes, mode);
     // Each run of neighbouring axes becomes the rows of one pool.
@@ -66,6 +88,54 @@ static bool infer_axes(const Lowering *lowering, const Shape *input, uint32_t *a
     return kept == output.rank;
 }
 
+enum {
+    REDUCE_MAX,
+    REDUCE_MEAN,
+    REDUCE_SUM,
+    REDUCE_MIN,
+    REDUCE_L1,
+    REDUCE_L2,
+    REDUCE_SQUARES,
+    REDUCE_LOG_SUM,
+    REDUCE_LOG_SUM_EXP
+};
+
+// Each is a maximum, a mean or a sum, between two formulas.
+static Operand reduce_as(Lowering *lowering, Operand x, uint32_t axes)
+{
+    static const struct {
+        LayerMode mode;
+        const char *before, *after;
+    } recipes[] = {
+        {MODE_MAX},
+        {MODE_AVG},
+        {MODE_SUM},
+        {MODE_MAX, "-in", "-in"},
+        {MODE_SUM, "abs(in)"},
+        {MODE_SUM, "in*in", "sqrt(in)"},
+        {MODE_SUM, "in*in"},
+        {MODE_SUM, NULL, "log(in)"},
+    };
+    int variant = lowering->variant;
+    bool integer = x.array.integer;
+    if (variant > REDUCE_L1)
+        lowering->type = TYPE_F32; // for the squares and the sums
+    if (variant == REDUCE_LOG_SUM_EXP) {
+        Operand most = EMIT_FORMULA(lowering, false, "where(lt(abs(in),inf),in,0)",
+                                    emit_reduce(lowering, x, axes, MODE_MAX));
+        Operand sum = emit_reduce(lowering, EMIT_FORMULA(lowering, false, "exp(in-in2)", x, most),
+                                  axes, MODE_SUM);
+        return EMIT_FORMULA(lowering, false, "log(in)+in2", sum, most);
+    }
+    if (recipes[variant].before)
+        x = EMIT_FORMULA(lowering, integer, recipes[variant].before, x);
+    x = emit_reduce(lowering, x, axes, recipes[variant].mode);
+    if (integer && (variant == REDUCE_L2 || variant == REDUCE_LOG_SUM))
+        return lowering_unsupported(lowering,
+                                    "it computes with integers; only floating point runs");
+    return recipes[variant].after ? EMIT_FORMULA(lowering, integer, recipes[variant].after, x) : x;
+}
+
 static Operand reduce(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0);
@@ -77,7 +147,7 @@ static Operand reduce(Lowering *lowering)
         if (list.count <= 0 && !node_integer(lowering->node, "noop_with_empty_axes", 0))
             axes = axes_from(0, input->rank);
     }
-    Operand result = emit_reduce(lowering, x, axes, lowering->variant);
+    Operand result = reduce_as(lowering, x, axes);
     if (node_integer(lowering->node, "keepdims", 1))
         return result;
     Shape shape = {0};
@@ -179,9 +249,15 @@ const Operator reduce_operators[] = {
     {"GlobalMaxPool", global_pool, "D", NULL, MODE_MAX},
     {"LogSoftmax", softmax, "D", "axis", MODE_LOG},
     {"LRN", lrn, "Ds", "alpha beta bias size"},
-    {"ReduceMax", reduce, "Ds", REDUCTION, MODE_MAX},
-    {"ReduceMean", reduce, "Ds", REDUCTION, MODE_AVG},
-    {"ReduceSum", reduce, "Ds", REDUCTION, MODE_SUM},
+    {"ReduceMax", reduce, "Ds", REDUCTION, REDUCE_MAX},
+    {"ReduceL1", reduce, "Ds", REDUCTION, REDUCE_L1},
+    {"ReduceL2", reduce, "Ds", REDUCTION, REDUCE_L2},
+    {"ReduceLogSum", reduce, "Ds", REDUCTION, REDUCE_LOG_SUM},
+    {"ReduceLogSumExp", reduce, "Ds", REDUCTION, REDUCE_LOG_SUM_EXP},
+    {"ReduceMin", reduce, "Ds", REDUCTION, REDUCE_MIN},
+    {"ReduceSumSquare", reduce, "Ds", REDUCTION, REDUCE_SQUARES},
+    {"ReduceMean", reduce, "Ds", REDUCTION, REDUCE_MEAN},
+    {"ReduceSum", reduce, "Ds", REDUCTION, REDUCE_SUM},
     {"Softmax", softmax, "D", "axis", MODE_NONE},
     {0},
 };

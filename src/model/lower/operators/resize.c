@@ -1,15 +1,8 @@
-// Resizing. It runs where it only repeats entries: nearest neighbour, by whole factors.
-#include "model/lower/emit.h"
+// The operators that resize: their sizes and scales. resample.c does the rest.
+#include "model/lower/operators/resample.h"
 #include "model/lower/override/override.h"
 
 #include <math.h>
-
-#define RULE "coordinate_transformation_mode"
-
-typedef struct {
-    Shape input, output;
-    double scales[MAX_RANK]; // as the coordinates use them, which the sizes may have rounded off
-} Resizing;
 
 // Where the node has its settings.
 typedef struct {
@@ -41,6 +34,20 @@ static double common_scale(const Node *node, const Array *sizes, const int *axes
     return scale;
 }
 
+static void read_region(Lowering *lowering, const int *axes, int count, Resizing *resizing)
+{
+    Array region;
+    if (!node_says(lowering->node, RULE, "tf_crop_and_resize") ||
+        !lowering_setting(lowering, "roi", 1, &region))
+        return;
+    if (!region.data || array_count(&region) != 2 * (int64_t)count)
+        lowering_invalid(lowering, "it needs a start and an end for each axis");
+    for (int i = 0; i < count && !lowering_failed(lowering); i++) {
+        resizing->starts[axes[i]] = array_real(&region, i);
+        resizing->ends[axes[i]] = array_real(&region, count + i);
+    }
+}
+
 static void read_resizing(Lowering *lowering, Places places, Resizing *resizing)
 {
     const Shape *input = &resizing->input;
@@ -58,6 +65,7 @@ static void read_resizing(Lowering *lowering, Places places, Resizing *resizing)
         axes[i] = lowering_axis(lowering, list.count > 0 ? list.items[i] : i, input->rank);
     if (lowering_failed(lowering))
         return;
+    read_region(lowering, axes, count, resizing);
     double common = sized ? common_scale(lowering->node, &sizes, axes, input) : 0;
     Operand base;
     bool rebatched =
@@ -75,39 +83,6 @@ static void read_resizing(Lowering *lowering, Places places, Resizing *resizing)
     }
 }
 
-// Where a position of the output lies in the input; NaN by a rule that never repeats entries.
-static double locate(const Lowering *lowering, double position, double scale)
-{
-    const Node *node = lowering->node;
-    if (lowering->graph->opset < 11 || node_says(node, RULE, "asymmetric"))
-        return position / scale;
-    if (node_says(node, RULE, "tf_half_pixel_for_nn"))
-        return (position + 0.5) / scale;
-    if (node_says(node, RULE, "align_corners") || node_says(node, RULE, "tf_crop_and_resize"))
-        return NAN;
-    return (position + 0.5) / scale - 0.5;
-}
-
-static double nearest(const Lowering *lowering, double coordinate)
-{
-    const Node *node = lowering->node;
-    if (lowering->graph->opset < 11 || node_says(node, "nearest_mode", "floor") ||
-        node_says(node, "nearest_mode", "simple"))
-        return floor(coordinate);
-    if (node_says(node, "nearest_mode", "ceil"))
-        return ceil(coordinate);
-    return node_says(node, "nearest_mode", "round_prefer_ceil") ? floor(coordinate + 0.5)
-                                                                : ceil(coordinate - 0.5);
-}
-
-// With a whole scale every entry is mapped as the first is, so it is enough to follow that one.
-static bool repeats_along(const Lowering *lowering, double scale)
-{
-    return scale >= 1 && scale == floor(scale) &&
-           nearest(lowering, locate(lowering, 0, scale)) == 0 &&
-           nearest(lowering, locate(lowering, scale - 1, scale)) == 0;
-}
-
 static bool pads_first(Lowering *lowering, const char *name)
 {
     IntegerList pads = lowering_list(lowering, name, NO_INPUT);
@@ -115,16 +90,6 @@ static bool pads_first(Lowering *lowering, const char *name)
     for (int i = 0; i < pads.count; i++)
         padded = padded || pads.items[i];
     return padded;
-}
-
-static bool only_repeats(const Lowering *lowering, const Resizing *resizing)
-{
-    const Node *node = lowering->node;
-    bool repeats = (!node_attribute(node, "mode") || node_says(node, "mode", "nearest")) &&
-                   !node_integer(node, "align_corners", 0);
-    for (int axis = 0; repeats && axis < resizing->input.rank; axis++)
-        repeats = repeats_along(lowering, resizing->scales[axis]);
-    return repeats;
 }
 
 // Without the .bin, an IR file still says what comes out.
@@ -146,7 +111,7 @@ static Operand resize(Lowering *lowering)
     Operand x = lowering_input(lowering, 0);
     Resizing resizing = {x.array.shape, x.array.shape};
     for (int axis = 0; axis < x.array.shape.rank; axis++)
-        resizing.scales[axis] = 1;
+        resizing.scales[axis] = resizing.ends[axis] = 1;
     if (pads_first(lowering, "pads_begin") || pads_first(lowering, "pads_end"))
         return lowering_unsupported(lowering, "it pads its input first");
     if (!array_count(&x.array))
@@ -156,16 +121,16 @@ static Operand resize(Lowering *lowering)
         read_resizing(lowering, places, &resizing);
     if (!lowering_check_shape(lowering, &resizing.output))
         return UNKNOWN_OPERAND;
-    if (!only_repeats(lowering, &resizing)) {
-        lowering_unsupported(lowering, "only nearest-neighbour enlargement by whole factors runs");
-        return emit_missing(lowering, &(Array){resizing.output});
+    if (node_says(lowering->node, "mode", "area") ||
+        (x.array.integer && !resample_is_nearest(lowering->node))) {
+        lowering_unsupported(lowering, "it averages areas, or interpolates integers");
+        return emit_missing(lowering, &(Array){resizing.output, x.array.integer});
     }
-    for (int axis = resizing.input.rank; axis--;)
-        x = emit_repeat(lowering, x, axis, (int64_t)resizing.scales[axis], false);
-    return x;
+    if (!shape_count(&resizing.output))
+        return emit_filled(lowering, &(Array){resizing.output, x.array.integer}, 0);
+    return resample(lowering, x, &resizing);
 }
 
-// Those that count only in other modes than nearest are known too, so that the shape is.
 #define SHARED_ATTRIBUTES                                                           \
     "antialias axes cubic_coeff_a "                                                 \
     "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil|simple " RULE     \

@@ -1,4 +1,4 @@
-// Slices, splits and gathers, at positions that are constant.
+// Slices and splits, at positions that are constant.
 #include "model/lower/emit.h"
 
 #include "base/number.h"
@@ -130,55 +130,7 @@ static Operand split(Lowering *lowering)
     return first;
 }
 
-// Any position starts a stretch, and a later one that keeps its step extends it. Neighbours crop
-// in one piece, so a pair takes another step only at the start.
-static void add_position(Stretches *stretches, int64_t position)
-{
-    Stretch *last = stretches->count ? vector_last(stretches) : NULL;
-    if (last && last->count == 1 && stretches->count == 1 && position > last->first)
-        last->step = position - last->first;
-    if (last && position == last->first + last->count * last->step)
-        last->count++;
-    else
-        vector_push(stretches, (Stretch){position, 1, 1});
-}
-
-static Operand gather(Lowering *lowering)
-{
-    Operand x = lowering_input(lowering, 0);
-    const Shape *input = &x.array.shape;
-    int axis = lowering_axis(lowering, lowering_integer(lowering, "axis", 2, 0), input->rank);
-    Array indices = lowering_input(lowering, 1).array, result = {.integer = x.array.integer};
-    if (input->rank - 1 + indices.shape.rank > MAX_RANK ||
-        node_integer(lowering->node, "batch_dims", 0))
-        lowering_unsupported(lowering, "it has batch axes, or too many axes");
-    if (lowering_failed(lowering))
-        return UNKNOWN_OPERAND;
-    for (int i = 0; i < input->rank; i++)
-        for (int j = 0; j < (i == axis ? indices.shape.rank : 1); j++)
-            shape_append(&result.shape, i == axis ? indices.shape.size[j] : input->size[i]);
-    // As in an embedding, whose indices are the model's input.
-    if (!lowering_setting(lowering, "indices", 1, &indices) ||
-        !lowering_examine(lowering, &indices))
-        return emit_missing(lowering, &result);
-
-    SCOPED Stretches stretches = {0};
-    int64_t size = input->size[axis];
-    for (int64_t i = 0, count = array_count(&indices); i < count && !lowering_failed(lowering);
-         i++) {
-        int64_t index = array_integer(&indices, i);
-        if (index < -size || index >= size)
-            lowering_invalid(lowering, "index %" PRId64 " is outside its axis of %" PRId64, index,
-                             size);
-        else
-            add_position(&stretches, index < 0 ? index + size : index);
-    }
-    Operand taken = emit_take(lowering, x, axis, &stretches, 0);
-    return emit_reshape(taken, &result.shape);
-}
-
 const Operator slice_operators[] = {
-    {"Gather", gather, "DSs", "axis batch_dims"},
     {"Slice", slice, "Dssss", "axes ends starts"},
     {"Split", split, "Dss", "axis num_outputs split"},
     {"StridedSlice", strided_slice, "DSSs",

@@ -12,7 +12,9 @@ static const char *const ignoring_rank[] = {
     "Abs", "Add", "Cast", "Celu", "Clip", "Div", "Dropout", "Elu", "Gelu", "HardSigmoid",
     "HardSwish", "Identity", "LeakyRelu", "MatMul", "Max", "Mean", "Min", "Mish", "Mul", "Neg",
     "Reciprocal", "Relu", "Reshape", "Selu", "Sigmoid", "Softplus", "Softsign", "Sub", "Sum",
-    "Swish", "Tanh", "ThresholdedRelu",
+    "Swish", "Tanh", "ThresholdedRelu", "And", "Ceil", "Cos", "Equal", "Erf", "Exp", "Floor",
+    "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Log", "Not", "Or", "Pow", "Round", "Sin",
+    "Sqrt", "Where",
 };
 // Their settings decide nothing but the output's shape, which is checked.
 static const char *const only_sizing[] = {"Expand", "Interpolate", "Reshape", "Resize", "Tile"};

@@ -31,6 +31,8 @@ static int64_t carry_stride(const Layer *layer, int input, int64_t stride, int64
     int carried = axis == NOWHERE ? NO_AXIS : kind_of(layer)->output_axis(layer, (Axis)axis);
     if (input && axis == AXIS_Y && kind_of(layer)->multiplies_matrices)
         return 0;
+    if (input && input == kind_of(layer)->index_input && axis != NOWHERE)
+        carried = axis;
     // A crop or a concatenation along the axis changes its size.
     if (carried == NO_AXIS || to.size[carried] != from.size[axis])
         return 0;

@@ -85,7 +85,8 @@ static bool gathers_alike(Lowering *lowering, const Change *input)
     int axis = lowering_axis(lowering, lowering_integer(lowering, "axis", 2, 0), input->now.rank);
     Array indices = lowering_input(lowering, 1).array;
     return !changes(input, axis) || lowering->from_input[lowering->node->inputs.items[1]] ||
-           (array_count(&indices) == 1 && array_integer(&indices, 0) <= 0);
+           lowering_input(lowering, 1).kind == OPERAND_FLOW ||
+           (indices.data && array_count(&indices) == 1 && array_integer(&indices, 0) <= 0);
 }
 
 // Exporters write a global pool as one whose window has the input's size.
