@@ -32,6 +32,7 @@ ui_sources = files(
   'text/openvino_edit.c',
   'text/openvino_explain.c',
   'text/openvino_layers.c',
+  'text/problem.c',
   'text/render.c',
   'text/session.c',
   'text/table.c',

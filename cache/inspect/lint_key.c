@@ -54,6 +54,8 @@ void lint_key(const CacheEntry *entry, Findings *findings)
 {
     Layer layer;
     Error error;
+    if (section_is_of_problems(entry->section))
+        return;
     if (!entry->section->kind) {
         if (!cache_parse_number(entry->key, NULL))
             findings_add(findings, LINT_MALFORMED_KEY, true, entry,

@@ -1,6 +1,7 @@
 #include "command/rows.h"
 
 #include "command/openvino/counters.h"
+#include "command/problem/handlers.h"
 #include "command/select/message.h"
 #include "command/workspace.h"
 #include "context/rows.h"
@@ -12,6 +13,7 @@ extern const RowOperations openvino_rows;
 static const RowOperations *const operations[ROW_KIND_COUNT] = {
     [ROWS_OPENVINO] = &openvino_rows,
     [ROWS_COUNTERS] = &counter_rows,
+    [ROWS_PROBLEMS] = &problem_rows,
 };
 
 // Their own handlers would answer for layers that aren't shown.

@@ -1,5 +1,6 @@
 #include "context/completion.h"
 
+#include "context/problems.h"
 #include "context/rows.h"
 #include "layer/spec.h"
 #include "model/layers_file.h"
@@ -59,6 +60,12 @@ static void offer_plugin_kernels(Context *context, const char *prefix, Strings *
 
 void complete_kernel(Context *context, const char *prefix, Strings *matches)
 {
+    if (context_problems(context)) {
+        vector_each (problem, &context_problems(context)->problems)
+            vector_each (stage, &(*problem)->program.kernel->stages)
+                completion_offer(stage->entry, prefix, matches);
+        return;
+    }
     if (context->openvino.selected) {
         offer_plugin_kernels(context, prefix, matches);
         return;

@@ -20,7 +20,7 @@ typedef enum {
     TUNING_TUNE_AND_CACHE
 } TuningMode;
 
-typedef enum { ROWS_LAYERS, ROWS_OPENVINO, ROWS_COUNTERS, ROW_KIND_COUNT } RowKind;
+typedef enum { ROWS_LAYERS, ROWS_OPENVINO, ROWS_COUNTERS, ROWS_PROBLEMS, ROW_KIND_COUNT } RowKind;
 
 // See context/rows.h. A zeroed one is none.
 typedef struct {

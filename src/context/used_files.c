@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "context/cache/caches.h"
+#include "context/problems.h"
 #include "model/model.h"
 #include "tune/journal/journal.h"
 
@@ -59,6 +60,9 @@ static void add_open_files(UsedFiles *files, const Context *context)
         used_files_add(files, context->layers_origin, "the open file", CONTENT_OTHER);
     else
         used_files_add(files, context->layers_origin, "the open layer file", CONTENT_LAYERS);
+    if (context_problems(context))
+        vector_each (problem, &context_problems(context)->problems)
+            used_files_add_all(files, &(*problem)->files, "the open problem's file", CONTENT_OTHER);
     vector_each (device, &context->devices)
         add_profile(files, (*device)->profile_path);
     add_profile(files, context->requested_device);

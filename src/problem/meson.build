@@ -1,4 +1,5 @@
 problem_sources = files(
+  'bench.c',
   'count.c',
   'data.c',
   'expected_outputs.c',

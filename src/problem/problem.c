@@ -57,6 +57,7 @@ void problem_free(Problem *problem)
     program_free(&problem->program);
     program_free(&problem->reference);
     strings_free(&problem->variables);
+    strings_free(&problem->files);
     cJSON_Delete(problem->captured);
     free(problem->name);
     free(problem->path);
@@ -80,6 +81,12 @@ Verification problem_verification(const ProblemSize *size)
         if (role_is_output(buffer->memory.role) && verification_of(size, buffer) > last)
             last = verification_of(size, buffer);
     return last;
+}
+
+char *problem_size_summary(const ProblemSize *size)
+{
+    const char *rest = size->spec + strlen(size->problem->name);
+    return xstrdup(rest + (*rest == ' '));
 }
 
 char *problem_entries(const ProblemProgram *program)

@@ -73,6 +73,7 @@ struct Problem {
     char *name, *path;
     char *summary, *untunable; // may be NULL
     cJSON *captured;           // may be NULL
+    Strings files;             // all that it was read from
     Strings variables;         // of the sizes; the kernels' first values
     ProblemProgram program, reference;
     VECTOR(ProblemSize) sizes; // at least one
@@ -93,5 +94,7 @@ void problem_free(Problem *problem);
 Verification problem_verification(const ProblemSize *size);
 // "the default configuration's output", "want.npy". The caller frees it.
 char *problem_describe_verification(const ProblemSize *size);
+// "w=640 h=480". The caller frees it.
+char *problem_size_summary(const ProblemSize *size);
 // "reduce, finish". The caller frees it.
 char *problem_entries(const ProblemProgram *program);

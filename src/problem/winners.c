@@ -23,7 +23,6 @@ static ProblemWinner winner_of(const CacheAnswer *answer, const ProblemSize *siz
 {
     const CacheRecord *record = &answer->record;
     const Kernel *kernel = &size->kernel;
-    ProblemWinner winner = {0};
     if (answer->match == MATCH_OTHER)
         return (ProblemWinner){
             .stale = has_record_of(answer->value, device)
@@ -31,18 +30,17 @@ static ProblemWinner winner_of(const CacheAnswer *answer, const ProblemSize *siz
                          : NULL};
     if (answer->match != MATCH_RECORD || !record->config)
         return (ProblemWinner){.stale = "its entry was written by hand, and was never verified"};
+    ProblemWinner winner = {
+        .time_us = record->time_us, .spread_us = record->spread_us, .pinned = record->pinned};
     if ((size_t)cJSON_GetArraySize(record->config) != kernel->tunables.count ||
         !config_apply_json(kernel, record->config, &winner.config, IGNORE_ERROR))
-        return (ProblemWinner){.stale = "the tunables no longer have the winner's values"};
-    if (!problem_config_fits(size, device, &winner.config, NULL))
-        return (ProblemWinner){.stale = "the winner is now ruled out"};
-    return (ProblemWinner){
-        true,
-        winner.config,
-        record->time_us,
-        record->spread_us,
-        record->pinned,
-        strcmp(record->driver, device->driver) != 0 ? "it was tuned with another driver" : NULL};
+        winner.stale = "the tunables no longer have the winner's values";
+    else if (!problem_config_fits(size, device, &winner.config, NULL))
+        winner.stale = "the winner is now ruled out";
+    winner.found = !winner.stale;
+    if (winner.found && strcmp(record->driver, device->driver) != 0)
+        winner.stale = "it was tuned with another driver";
+    return winner;
 }
 
 ProblemWinner problem_find_winner(const Cache *cache, const ProblemSize *size, const Device *device)

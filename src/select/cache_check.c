@@ -88,9 +88,25 @@ static const cJSON *recorded_config(const cJSON *value)
     return record_from_json(value_leading_record(value)).config;
 }
 
+// Only its record tells, since no catalog has a problem's kernel.
+static char *problem_meaning(const Cache *cache, const CacheEntry *entry)
+{
+    SCOPED_JSON cJSON *value = value_of(cache, entry);
+    Text text = {0};
+    json_each (tunable, recorded_config(value)) {
+        SCOPED char *json = cJSON_PrintUnformatted(tunable);
+        text_separate(&text, ",");
+        text_printf(&text, "%s=%s", tunable->string,
+                    cJSON_IsString(tunable) ? tunable->valuestring : json);
+    }
+    return text.data;
+}
+
 char *cache_check_meaning(const CacheCheck *cache_check, const Cache *cache,
                           const CacheEntry *entry)
 {
+    if (section_is_of_problems(entry->section))
+        return problem_meaning(cache, entry);
     CacheCheck check = cache_check_in(cache_check, entry->section);
     const Kernel *kernel =
         entry->kernel ? cache_check_kernel(&check, entry->kernel, entry->extended) : NULL;
@@ -151,6 +167,8 @@ static bool layer_of(const Kernel *kernel, const Cache *cache, const CacheEntry 
 void cache_check_entry(const CacheCheck *cache_check, const Cache *cache, const CacheEntry *entry,
                        KeyNames *key_names, Findings *findings)
 {
+    if (section_is_of_problems(entry->section))
+        return;
     if (entry->index < DEFAULT_INDEX)
         findings_add(findings, LINT_INDEX_RANGE, true, entry,
                      "the index is %" PRId64 ", but -1 is the least there is", entry->index);

@@ -18,9 +18,11 @@ static SpaceSummary summary_of(const KernelSpace *space, const KernelSearch *sea
         .priority = space->priority,
         .last_resort = space->last_resort,
         .variants = (int64_t)points->dimensions[VARIANT_DIMENSION].allowed.count,
-        .points = (int64_t)walk.size,
-        .valid = llround(valid / (double)walk.visited * (double)walk.size),
-        .estimated = walk.visited < walk.size,
+        .points = (int64_t)space_size(points),
+        .valid =
+            llround(points->valid_count > 0 ? points->valid_count
+                                            : valid / (double)walk.visited * (double)walk.size),
+        .estimated = points->listed.count ? points->valid_count > 0 : walk.visited < walk.size,
         .start = tune_config_to_json(&start),
     };
     for (size_t i = 0; i < space->kernel->tunables.count; i++) {

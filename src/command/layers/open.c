@@ -2,6 +2,7 @@
 #include "command/model/open.h"
 #include "base/file.h"
 #include "command/openvino/counters.h"
+#include "command/problem/handlers.h"
 #include "command/table.h"
 #include "command/workspace.h"
 #include "context/device/devices.h"
@@ -69,6 +70,9 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
     static const JobType reading_job = {read_layers, take_layers, release, .returns_number = true,
                                         .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
+    if (!read_is_model(path) && problem_is_file(path))
+        return model_options_unused(workspace, invocation, outcome, error) &&
+               problem_open(workspace, invocation, outcome, error);
     if (openvino_is_counters_file(path))
         return counters_open(workspace, invocation, outcome, error);
     if (read_is_model(path) || (workspace->context->openvino.selected && only_openvino_reads(path)))
@@ -87,9 +91,10 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
 
 const Command open_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
-     "Open layers, a model, a cache or a profile",
+     "Open layers, a model, a problem, a cache or a profile",
      "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
-     "or profile, or clinfo's output. benchmark_app's counters (-pc, or a CSV or JSON report) and "
+     "or profile, a .json problem (see tunescope-problem(5)), or clinfo's output. benchmark_app's "
+     "counters (-pc, or a CSV or JSON report) and "
      "an execution graph, of up to 64 MiB, open as rows with kernels and times. Layers, models and "
      "those replace the layers that are open.",
      run_open},

@@ -1,13 +1,35 @@
 // The commands that run a layer's kernel, or show what would run.
 #pragma once
 
+#include "catalog/plan.h"
 #include "command/workspace.h"
+#include "context/problems.h"
 #include "measure/bench.h"
 
 typedef bool RunHandler(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                         Error *error);
 
 RunHandler run_bench, run_configs, run_inspect, run_export;
+
+// For `kernel configs`.
+typedef struct {
+    const Device *device;
+    Choice choice;
+    Config default_config;
+    bool has_default;
+    ProblemSet *set; // for a problem's size, in place of the choice's layer
+    const ProblemSize *size;
+    int64_t from, limit;
+    bool only_valid;
+} ConfigPage;
+
+// Reads the last three from the options, and starts the job that fills the page.
+bool config_page_start(ConfigPage page, const Invocation *invocation, Outcome *outcome,
+                       Error *error);
+// For `kernel inspect`: adds the constants and the source, and starts the build, which takes over
+// the plan.
+bool inspect_plan(const Kernel *kernel, const Device *device, Plan *plan,
+                  const Invocation *invocation, Outcome *outcome, Error *error);
 
 // Reads all options of `bench` but --budget. Free both either way.
 bool bench_read_options(const Invocation *invocation, Bench *bench, PickRequest *request,

@@ -78,34 +78,42 @@ static Job *start_build(const Device *device, Plan plan, double timeout, cJSON *
     return job;
 }
 
+bool inspect_plan(const Kernel *kernel, const Device *device, Plan *plan,
+                  const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    double timeout = DEFAULT_TIMEOUT_SECONDS;
+    if (!invocation_duration(invocation, "timeout", &timeout, error))
+        return false;
+    add_constants(plan, cJSON_AddObjectToObject(outcome->data, "constants"));
+    json_add_string(outcome->data, "source_path", kernel->source_path);
+    if (invocation_has(invocation, "source"))
+        json_add_string(outcome->data, "code", kernel->source);
+    if (device->profile_path) {
+        outcome_note(outcome,
+                     "A profile can't build, so there is no build log and no resource use.");
+        return true;
+    }
+    outcome->job = start_build(device, *plan, timeout, outcome->data);
+    *plan = (Plan){0};
+    return true;
+}
+
 bool run_inspect(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     Layer layer;
     const char *name;
     SCOPED_WITH(pick_request_free) PickRequest request = {0};
     Choice choice;
-    double timeout = DEFAULT_TIMEOUT_SECONDS;
     bool ok = pick_read_request(invocation, &request, error) &&
-              invocation_duration(invocation, "timeout", &timeout, error) &&
               context_find_layer_in_words(workspace->context, &invocation->arguments, &layer, &name,
                                           error) &&
               pick_for_command(workspace->context, name, &layer, &request, &choice, outcome, error);
     if (!ok || !choice.kernel)
         return ok;
     const Device *device = workspace->context->device;
-    Plan plan;
+    SCOPED_WITH(plan_free) Plan plan = {0};
     if (!plan_make(choice.kernel, &choice.layer, device, &choice.config, &plan, error))
         return false;
     export_describe_plan(&choice, &plan, outcome->data);
-    add_constants(&plan, cJSON_AddObjectToObject(outcome->data, "constants"));
-    json_add_string(outcome->data, "source_path", choice.kernel->source_path);
-    if (invocation_has(invocation, "source"))
-        json_add_string(outcome->data, "code", choice.kernel->source);
-    if (!device->profile_path) {
-        outcome->job = start_build(device, plan, timeout, outcome->data);
-        return true;
-    }
-    outcome_note(outcome, "A profile can't build, so there is no build log and no resource use.");
-    plan_free(&plan);
-    return true;
+    return inspect_plan(choice.kernel, device, &plan, invocation, outcome, error);
 }

@@ -49,3 +49,36 @@ bool kernel_option(const Invocation *invocation, const Catalog *catalog, Strings
             return error_prefix(error, "--kernel");
     return true;
 }
+
+static bool add_named_devices(Context *context, const char *name, DeviceChoices *devices,
+                              Error *error)
+{
+    bool all = strcasecmp(name, "all") == 0;
+    const Device *named = context_find_device(context, all ? "0" : name, error);
+    if (!named)
+        return error_prefix(error, "--devices");
+    if (named->profile_path)
+        return error_set(error, ERROR_DEVICE, "--devices: %s is a profile, which can't run kernels",
+                         name);
+    vector_each (device, &context->devices)
+        if (*device == named || (all && !(*device)->profile_path))
+            vector_push(devices, *device);
+    return true;
+}
+
+bool devices_option(Context *context, const Invocation *invocation, DeviceChoices *devices,
+                    Error *error)
+{
+    if (!invocation_has(invocation, "devices")) {
+        vector_push(devices, invocation_has(invocation, "dry-run")
+                                 ? context_device(context, error)
+                                 : context_real_device(context, error));
+        return *vector_last(devices);
+    }
+    SCOPED_STRINGS Strings names = {0};
+    list_option(invocation, "devices", &names);
+    vector_each (name, &names)
+        if (!add_named_devices(context, *name, devices, error))
+            return false;
+    return true;
+}

@@ -1,11 +1,17 @@
 // The kinds of option that several tuning commands take.
 #pragma once
 
-#include "catalog/catalog.h"
 #include "command/command.h"
+#include "context/context.h"
 
 enum { MOST_TUNING_WORKERS = 256 };
 
+typedef VECTOR(const Device *) DeviceChoices;
+
+// Those of --devices, each an index, a part of a name or "all"; or else the current one. Only a dry
+// run may have a profile.
+bool devices_option(Context *context, const Invocation *invocation, DeviceChoices *devices,
+                    Error *error);
 // "10%", "10" or "0.1": a bare number up to 1 is the share itself.
 bool share_option(const Invocation *invocation, const char *option, double *share, Error *error);
 // Each use of the option, whose value is a list with commas.

@@ -57,18 +57,11 @@ static bool read_options(const Invocation *invocation, LayerTuning *tuning, Erro
 static bool read_devices(Context *context, const Invocation *invocation, LayerTuning *tuning,
                          Error *error)
 {
-    const char *journal = invocation_value(invocation, "journal");
-    if (!invocation_has(invocation, "devices")) {
-        const Device *current = invocation_has(invocation, "dry-run")
-                                    ? context_device(context, error)
-                                    : context_real_device(context, error);
-        return current && tuning_add_device(tuning, context, current, journal, error);
-    }
-    SCOPED_STRINGS Strings names = {0};
-    list_option(invocation, "devices", &names);
-    bool ok = true;
-    vector_each (name, &names)
-        ok = ok && tuning_add_named_devices(tuning, context, *name, journal, error);
+    SCOPED DeviceChoices devices = {0};
+    bool ok = devices_option(context, invocation, &devices, error);
+    vector_each (device, &devices)
+        ok = ok && tuning_add_device(tuning, context, *device,
+                                     invocation_value(invocation, "journal"), error);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cache/edit/foreign_entries.h"
+#include "context/problems.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -76,6 +77,14 @@ static char *device_path(const Device *device)
     return file_data_path(name.data);
 }
 
+// Where winners go unless a cache is named. The caller frees it.
+static char *usual_path(const Context *context, const Device *device)
+{
+    const ProblemSet *problems = context_problems(context);
+    return problems && problems->winners_path ? xstrdup(problems->winners_path)
+                                              : device_path(device);
+}
+
 // The current cache, unless that depends on the device.
 static const char *fixed_path(const Context *context)
 {
@@ -88,12 +97,12 @@ static const char *fixed_path(const Context *context)
 char *open_caches_path(const Context *context, const Device *device)
 {
     const char *path = fixed_path(context);
-    return path ? xstrdup(path) : device_path(device);
+    return path ? xstrdup(path) : usual_path(context, device);
 }
 
 char *open_caches_tuning_path(const Context *context, const Device *device)
 {
-    return context->caches->tuned ? xstrdup(context->caches->tuned) : device_path(device);
+    return context->caches->tuned ? xstrdup(context->caches->tuned) : usual_path(context, device);
 }
 
 // Its absolute path, through any links.

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "context/cache/caches.h"
 #include "context/openvino.h"
+#include "context/problems.h"
 #include "context/rows.h"
 #include "tune/targets/layers.h"
 
@@ -24,11 +25,23 @@ static bool add_plugin_rows(Context *context, const Strings *rows, TrialQuery *q
     return true;
 }
 
+static bool add_problem_rows(const ProblemSet *set, const Strings *arguments, TrialQuery *query,
+                             Error *error)
+{
+    SCOPED RowPositions rows = {0};
+    bool ok = problem_set_find_rows(set, arguments->count ? arguments : &set->names, &rows, error);
+    vector_each (row, &rows)
+        map_set(&query->keys, set->rows.items[*row]->spec, 0);
+    return ok;
+}
+
 bool trial_query_add_layers(Context *context, const Strings *arguments, TrialQuery *query,
                             Error *error)
 {
     if (context_row_kind(context) == ROWS_OPENVINO)
         return add_plugin_rows(context, arguments, query, error);
+    if (context_problems(context))
+        return add_problem_rows(context_problems(context), arguments, query, error);
     SCOPED_WITH(layer_list_free) LayerList layers = {0};
     bool ok = context_find_layers(context, arguments, &layers, error);
     vector_each (layer, &layers)

@@ -3,9 +3,7 @@
 #include "base/clock.h"
 #include "context/cache/caches.h"
 
-#include <string.h>
-
-static bool store_in_context(void *context, Task *task, const char *path, Winner *winners,
+bool tuning_store_in_context(void *context, Task *task, const char *path, Winner *winners,
                              size_t count, const StoreRules *rules, Error *error)
 {
     return open_caches_store(context, task, path, winners, count, rules, error);
@@ -22,7 +20,7 @@ bool tuning_init(LayerTuning *tuning, Context *context, Error *error)
     tuning->request.started = started;
     tuning->forced = strings_copy(&context->forced);
     tuning->denied = strings_copy(&context->denied);
-    tuning->store = store_in_context;
+    tuning->store = tuning_store_in_context;
     tuning->store_context = context;
     return true;
 }
@@ -42,23 +40,6 @@ bool tuning_add_device(LayerTuning *tuning, Context *context, const Device *devi
     if (!context->offline_disabled)
         caches.offline = cache_retain(open_caches_offline(context, device));
     vector_push(&tuning->caches, caches);
-    return true;
-}
-
-bool tuning_add_named_devices(LayerTuning *tuning, Context *context, const char *name,
-                              const char *journal_path, Error *error)
-{
-    bool all = strcasecmp(name, "all") == 0;
-    const Device *named = context_find_device(context, all ? "0" : name, error);
-    if (!named)
-        return error_prefix(error, "--devices");
-    if (named->profile_path)
-        return error_set(error, ERROR_DEVICE, "--devices: %s is a profile, which can't run kernels",
-                         name);
-    vector_each (device, &context->devices)
-        if ((*device == named || (all && !(*device)->profile_path)) &&
-            !tuning_add_device(tuning, context, *device, journal_path, error))
-            return false;
     return true;
 }
 

@@ -12,9 +12,9 @@ bool tuning_init(LayerTuning *tuning, Context *context, Error *error);
 // With no `journal_path`, the journal lies beside the device's cache.
 bool tuning_add_device(LayerTuning *tuning, Context *context, const Device *device,
                        const char *journal_path, Error *error);
-// The same by an index, a part of a name, or "all". A profile is refused.
-bool tuning_add_named_devices(LayerTuning *tuning, Context *context, const char *name,
-                              const char *journal_path, Error *error);
+// For a tuning's `store`, with the context.
+bool tuning_store_in_context(void *context, Task *task, const char *path, Winner *winners,
+                             size_t count, const StoreRules *rules, Error *error);
 // Replaces `*shown` with the run's empty progress, and makes the cache that takes the winners the
 // current one.
 TuneProgress *tuning_show(const LayerTuning *tuning, Context *context, TuneProgress **shown);

@@ -1,6 +1,7 @@
 // What a problem's buffer starts with, what it must end with, and how closely.
 #include "problem/read/reader.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "problem/data.h"
 
@@ -26,6 +27,7 @@ static bool read_file(ProblemReader *reader, const ProblemSize *size, const cJSO
     // A capture has thousands of files, which nobody edits. They are checked when they are used.
     if (reader->problem->captured && memory->bytes) {
         *hash = hash_string(*hash, item->valuestring);
+        file_log_read(data->path);
         return true;
     }
     SCOPED Text content = {0};

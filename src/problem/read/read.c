@@ -96,7 +96,10 @@ Problem *problem_parse(const char *text, const char *path, Error *error)
     problem->name = xstrndup(file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
     problem->path = xstrdup(path);
     reader.folder = file_folder_of(path);
+    strings_add(&problem->files, path);
+    file_log_reads(&problem->files);
     bool ok = read_problem(&reader);
+    file_log_reads(NULL);
     document_free(&reader.manifest.document);
     strings_free(&reader.buffer_names);
     free(reader.folder);

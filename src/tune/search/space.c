@@ -62,6 +62,8 @@ void space_mutate(const Space *space, size_t dimension, Random *random, Point *p
 
 Point space_sample(const Space *space, Random *random)
 {
+    if (space->listed.count)
+        return space->listed.items[random_next(random) % space->listed.count];
     Point point = {0};
     for (size_t i = 0; i < space->dimension_count; i++)
         space_mutate(space, i, random, &point);
@@ -72,11 +74,12 @@ void space_free(Space *space)
 {
     for (size_t i = 0; i < space->dimension_count; i++)
         vector_free(&space->dimensions[i].allowed);
+    vector_free(&space->listed);
 }
 
 SpaceWalk walk_start(const Space *space, Random *random)
 {
-    SpaceWalk walk = {.size = space_size(space)};
+    SpaceWalk walk = {.size = space->listed.count ? space->listed.count : space_size(space)};
     for (size_t i = 0; random && i < COUNT_OF(walk.keys); i++)
         walk.keys[i] = random_next(random) | 1;
     return walk;
@@ -103,6 +106,10 @@ bool walk_next(SpaceWalk *walk, const Space *space, Point *point)
         return false;
     uint64_t position = walk->keys[0] ? shuffle(walk, walk->visited) : walk->visited;
     walk->visited++;
+    if (space->listed.count) {
+        *point = space->listed.items[position];
+        return true;
+    }
     *point = (Point){0};
     for (size_t i = space->dimension_count; i-- > 0;) {
         const Dimension *dimension = &space->dimensions[i];

@@ -1,5 +1,5 @@
 // The points that a search may try: a choice in each dimension, and a test of validity. A space is
-// sampled and walked, never listed, so it may have billions of points.
+// sampled and walked, and need not be listed, so it may have billions of points.
 #pragma once
 
 #include "base/random.h"
@@ -26,6 +26,9 @@ typedef struct {
     Dimension dimensions[MAX_DIMENSIONS];
     bool (*fits)(const void *context, const Point *point);
     const void *context;
+    // A sparse space lists its valid points, and is sampled and walked through them alone.
+    Points listed;
+    double valid_count; // where they are only a sample: about how many there are
 } Space;
 
 // Visits each combination of allowed choices once.

@@ -5,6 +5,7 @@
 #include "select/nearest.h"
 #include "tune/bounded_call.h"
 #include "tune/journal/line.h"
+#include "tune/targets/manifest_kernel.h"
 
 #include <assert.h>
 #include <math.h>
@@ -192,18 +193,6 @@ const TuneTarget layer_target = {
     .device_works = device_works,
     .free_item = free_item,
 };
-
-static TuneKernel tune_kernel_of(const Kernel *kernel)
-{
-    TuneKernel described = {kernel->name, kernel->fingerprint, .handle = kernel};
-    vector_each (tunable, &kernel->tunables) {
-        TunableValues values = {xstrdup(tunable->name), .labels = strings_copy(&tunable->labels)};
-        vector_each (value, &tunable->values)
-            tunable_add_value(&values, (TunableValue){(double)*value});
-        vector_push(&described.tunables, values);
-    }
-    return described;
-}
 
 void layer_tuning_init(LayerTuning *tuning, const Catalog *catalog)
 {
