@@ -59,6 +59,37 @@ void fusion_take_nodes(Step *host, const Step *step)
         vector_push(&host->nodes, *node);
 }
 
+void fusion_note_nodes(Step *host, const Step *step)
+{
+    vector_each (node, &step->nodes) {
+        bool known = false;
+        vector_each (own, &host->nodes)
+            known = known || *own == *node;
+        if (!known)
+            vector_push(&host->nodes, *node);
+    }
+}
+
+void fusion_count_readers(Fusion *fusion)
+{
+    Network *network = fusion->network;
+    for (size_t i = 0; i < network->flows.count; i++) {
+        fusion->producers[i] = NOWHERE;
+        fusion->readers[i] = 0;
+    }
+    for (size_t i = network->steps.count; i--;) {
+        Step *step = &network->steps.items[i];
+        if (step->output != NOWHERE && !fusion->readers[step->output] &&
+            !network->flows.items[step->output].kept)
+            step->output = NOWHERE;
+        if (step->output == NOWHERE)
+            continue;
+        fusion->producers[step->output] = (int)i;
+        for (int input = 0; input < step->layer.input_count; input++)
+            fusion->readers[step->inputs[input]]++;
+    }
+}
+
 static int compare_nodes(const void *a, const void *b)
 {
     return *(const int *)a - *(const int *)b;
@@ -136,7 +167,7 @@ static void fuse_residual(Fusion *fusion, Step *step)
         fusion_explain(fusion, step, host, reason);
     }
     if (!step->unfused.count && step->layer.mode == MODE_SUM && step->nodes.count == 1)
-        strings_add(&step->unfused, "not fused: no convolution computes either input");
+        strings_add(&step->unfused, "not fused: no convolution or product is free to add it");
 }
 
 // The activation that x times this one is, or ACT_NONE.
@@ -184,23 +215,19 @@ bool fusion_apply(Network *network, Error *error)
     size_t flows = network->flows.count;
     Fusion fusion = {network, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int)),
                      .error = error};
-    for (size_t i = 0; i < flows; i++)
-        fusion.producers[i] = NOWHERE;
-    vector_each (step, &network->steps) {
-        fusion.producers[step->output] = (int)(step - network->steps.items);
-        for (int i = 0; i < step->layer.input_count; i++)
-            fusion.readers[step->inputs[i]]++;
-    }
+    fusion_count_readers(&fusion);
     vector_each (step, &network->steps)
         recognize_gate(&fusion, step);
     fusion_recognize_activations(&fusion);
     vector_each (step, &network->steps)
-        if (step->output != NOWHERE)
+        if (step->output != NOWHERE && !fuse_into_product(&fusion, step))
             fuse(&fusion, step);
     fusion_widen_norms(&fusion);
     fusion_form_chains(&fusion);
     vector_each (step, &network->steps)
         sort_unique_nodes(&step->nodes);
+    fusion_make_views(&fusion);
+    fusion_merge_projections(&fusion);
     free(fusion.producers);
     free(fusion.readers);
     return !fusion.failed;

@@ -28,6 +28,10 @@ const char *fusion_obstacle(const Fusion *fusion, int flow);
 void fusion_explain(const Fusion *fusion, Step *step, const Step *host, const char *reason);
 // sort_unique_nodes drops the repeats.
 void fusion_take_nodes(Step *host, const Step *step);
+// Once the nodes are sorted: adds the step's, and the host keeps its name.
+void fusion_note_nodes(Step *host, const Step *step);
+// Works out the producers and the readers anew, and drops the steps that nothing reads.
+void fusion_count_readers(Fusion *fusion);
 // The host, which has taken on the step's work, gives its output too.
 void fusion_absorb(Fusion *fusion, Step *host, Step *step);
 
@@ -43,3 +47,16 @@ void fusion_widen_norms(Fusion *fusion);
 // scale.c. Whether it multiplies by, or adds, a constant for each feature or one for all.
 bool fusion_is_scale_or_shift(const Fusion *fusion, const Step *step);
 void fuse_scale_or_shift(Fusion *fusion, Step *step);
+// Moves the step's constant into the host's weights and bias, or says why it can't.
+const char *fusion_join_weights(Fusion *fusion, Step *host, const Step *step);
+
+// products.c. Whether it is a matmul, or an fc that could be one.
+bool fusion_is_product(const Step *step);
+void fusion_make_matmul(Step *step);
+// Whether a product has taken on the step.
+bool fuse_into_product(Fusion *fusion, Step *step);
+
+// views.c, and then projections.c. They come last, since a step's tensors then differ from its
+// flows'.
+void fusion_make_views(Fusion *fusion);
+void fusion_merge_projections(Fusion *fusion);

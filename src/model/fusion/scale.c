@@ -29,7 +29,7 @@ static void combine_rows(Fusion *fusion, Array *array, int64_t rows, Array list,
 static void fold_into_weights(Fusion *fusion, Step *host, const Step *step)
 {
     Array values = fusion_input_of(fusion, step, 1)->constant;
-    int64_t features = host->layer.output.size[AXIS_F];
+    int64_t features = layer_output_features(&host->layer);
     bool scales = step->layer.mode == MODE_PROD;
     if (scales)
         combine_rows(fusion, &host->weights, features, values, fold_multiply);
@@ -55,15 +55,15 @@ static void fold_into_constant(Fusion *fusion, Step *host, const Step *step)
 static const char *const no_weights = "it has no weights or bias to take this";
 static const char *const out_of_range = "its constant is too large or too small to move there";
 
-static const char *join_weights(Fusion *fusion, Step *host, const Step *step)
+const char *fusion_join_weights(Fusion *fusion, Step *host, const Step *step)
 {
     Network *network = fusion->network;
     const Array *values = &fusion_input_of(fusion, step, 1)->constant;
     if (!magnitudes_are_moderate(network, values) ||
         !magnitudes_are_moderate(network, &host->bias) ||
         (step->layer.mode == MODE_PROD &&
-         !magnitudes_allow_product(network, &host->weights, host->layer.output.size[AXIS_F], values,
-                                   true)))
+         !magnitudes_allow_product(network, &host->weights, layer_output_features(&host->layer),
+                                   values, true)))
         return out_of_range;
     fold_into_weights(fusion, host, step);
     return NULL;
@@ -113,8 +113,10 @@ void fuse_scale_or_shift(Fusion *fusion, Step *step)
         reason = join_chain(fusion, host, step);
     else if (layer_is_residual(&host->layer, host->layer.input_count - 1))
         reason = "it already has a second input";
+    else if (!reason && host->layer.kind == KIND_MATMUL)
+        reason = "its constant is not one for each column";
     else if (!reason)
-        reason = join_weights(fusion, host, step);
+        reason = fusion_join_weights(fusion, host, step);
     if (reason)
         fusion_explain(fusion, step, host, reason);
     else

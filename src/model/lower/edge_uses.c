@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-bool *edge_uses_data(const Graph *graph)
+bool *edge_uses_data(const Graph *graph, bool operands_too)
 {
     bool *data = xcalloc(graph->edges.count, sizeof *data);
     vector_each (output, &graph->outputs)
@@ -16,7 +16,8 @@ bool *edge_uses_data(const Graph *graph)
         const Operator *row = operator_find(node->operation);
         vector_each (input, &node->inputs) {
             Role role = operator_role(row, (size_t)(input - node->inputs.items));
-            if (*input != NOWHERE && role != ROLE_WEIGHTS && role != ROLE_SETTING)
+            if (*input != NOWHERE && role != ROLE_WEIGHTS && role != ROLE_SETTING &&
+                (operands_too || role != ROLE_OPERAND))
                 data[*input] = true;
         }
     }

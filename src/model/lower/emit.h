@@ -39,6 +39,8 @@ Operand emit_list(Lowering *lowering, int64_t count, bool integer);
 // 0, 1, 2 and so on, along one axis of a shape of that rank.
 Operand emit_positions(Lowering *lowering, int64_t count, int axis, int rank);
 
+// Joins neighbouring axes along which the operands, which have one rank, broadcast alike.
+void operands_join_axes(Operand *operands, size_t count);
 // Gives the operands of an element-wise step shapes that a layer can broadcast, and the result's.
 bool emit_align(Lowering *lowering, Operand *operands, size_t count, Shape *shape);
 // With broadcasting: `text` is a chain's expr, and has an operand for each of its inputs.
@@ -64,6 +66,13 @@ Operand emit_scale(Lowering *lowering, Operand operand, Operand constant, bool d
 Operand emit_reduce(Lowering *lowering, Operand operand, uint32_t axes, LayerMode mode);
 // The result's axis i is the operand's order[i].
 Operand emit_transpose(Lowering *lowering, Operand operand, const int *order);
+Operand emit_swap_last_axes(Lowering *lowering, Operand operand);
+// That order, for a Transpose node.
+bool transpose_order(Lowering *lowering, int order[MAX_RANK]);
+// As in NumPy, of operands with two axes or more.
+Operand emit_matmul(Lowering *lowering, Operand a, Operand b, bool b_transposed);
+// The labels of each of an Einsum's inputs, and then the output's.
+Strings einsum_parts(const Node *node);
 Operand emit_concat(Lowering *lowering, const Operand *parts, size_t count, int axis);
 // The entries at those positions along an axis.
 Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches *stretches,
@@ -85,6 +94,9 @@ typedef struct {
     Operand partners, signs, angles;
 } Rotation;
 Rotation emit_rotation(Lowering *lowering, int64_t size, int64_t rotated, bool interleaved);
+// Of an operand with four axes, by tables that have an entry for each feature.
+Operand emit_rotated(Lowering *lowering, Operand operand, const Rotation *lists, Operand cosines,
+                     Operand sines);
 // Repeats each entry along the axis, or with `whole`, the axis as a whole.
 Operand emit_repeat(Lowering *lowering, Operand operand, int axis, int64_t times, bool whole);
 // The operand with that axis as its second, and at most four in all.

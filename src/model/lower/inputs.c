@@ -138,9 +138,12 @@ static bool check_shape(const Network *network, const Port *port, Error *error)
 static void add_ports(Network *network)
 {
     const Graph *graph = network->graph;
-    SCOPED bool *data = edge_uses_data(graph), *indices = edge_uses_indices(graph);
+    SCOPED bool *data = edge_uses_data(graph, false), *multiplied = edge_uses_data(graph, true);
+    SCOPED bool *indices = edge_uses_indices(graph);
     vector_each (input, &graph->inputs) {
         const Edge *edge = &graph->edges.items[*input];
+        // Such as an attention's keys, where a single matrix would be weights.
+        data[*input] |= multiplied[*input] && (edge->array.shape.rank > 2 || edge->array.integer);
         bool batched = indices[*input] ? edge->array.shape.rank > 1 : data[*input];
         vector_push(&network->inputs,
                     (Port){edge->name, edge->array, NOWHERE, edge->shaped, !data[*input], batched});
@@ -246,6 +249,8 @@ void inputs_add_operands(Lowering *lowering)
         }
         lowering->operands[edge] = emit_source(lowering, FLOW_INPUT, &port->array);
         port->flow = lowering->operands[edge].flow;
+        if (lowering->masking[edge] && !port->array.integer)
+            network->flows.items[port->flow].tensor.type = TYPE_F32;
         if (lowering->samples > 1 && has_samples(port, lowering->samples))
             network->flows.items[port->flow].sample_stride = shape_span(shape, 1, shape->rank);
     }

@@ -50,7 +50,8 @@ static void check_against_file(Lowering *lowering, const Shape *inferred)
 static Operand lower_or_recognize(Lowering *lowering, const Operator *row)
 {
     Operand result;
-    return pattern_norm(lowering, &result) || pattern_rotation(lowering, &result)
+    return pattern_norm(lowering, &result) || pattern_rotation(lowering, &result) ||
+                   pattern_attention(lowering, &result)
                ? result
                : row->lower(lowering);
 }
@@ -61,9 +62,9 @@ static void apply_operator(Lowering *lowering, const Operator *row)
     if (!operator_check(row, lowering))
         return;
     lowering->variant = row->variant;
-    lowering->type = lowering->network->type;
-    Operand result =
-        emit_convert(lowering, lower_or_recognize(lowering, row), lowering->network->type);
+    DataType type = node_gives_any(node, lowering->masking) ? TYPE_F32 : lowering->network->type;
+    lowering->type = type;
+    Operand result = emit_convert(lowering, lower_or_recognize(lowering, row), type);
     lowering_check_shape(lowering, &result.array.shape);
     check_against_file(lowering, &result.array.shape);
     if (!lowering_failed(lowering))
@@ -148,6 +149,7 @@ static void begin(Lowering *lowering)
     lowering->refusals = xcalloc(graph->nodes.count + 1, sizeof *lowering->refusals);
     lowering->on_host = edge_uses_on_host(graph);
     lowering->exact = edge_uses_exact(graph);
+    lowering->masking = edge_uses_masking(graph);
     lowering->elements = edge_elements(graph);
     set_allowances(lowering);
     for (size_t i = 0; i < graph->edges.count; i++)
@@ -165,6 +167,7 @@ static void lowering_free(Lowering *lowering)
     free(lowering->refusals);
     free(lowering->on_host);
     free(lowering->exact);
+    free(lowering->masking);
     free(lowering->elements);
     free(lowering->symbol_sizes);
     free(lowering->deciding);

@@ -40,6 +40,7 @@ typedef struct Lowering {
     bool *deciding;      // by edge: see passes.h
     bool *on_host;       // likewise
     bool *exact;         // likewise
+    bool *masking;       // likewise
     Element *elements;   // likewise
     int *from_input;     // by edge: for a constant, an input that it comes from, counted from 1
     ZeroBorder *borders; // by edge; `inner` is unknown for most

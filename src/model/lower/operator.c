@@ -6,11 +6,18 @@
 const Operator *operator_find(const char *name)
 {
     static const Operator *const tables[] = {
-        activation_operators, arithmetic_operators,  arrange_operators, cast_operators,
-        constant_operators,   convolution_operators, enlarge_operators, matrix_operators,
-        pad_operators,        pool_operators,        reduce_operators,  reshape_operators,
-        resize_operators,     function_operators,    gather_operators,  norm_operators,
-        rotary_operators,     scatter_operators,     top_k_operators,   slice_operators,
+        activation_operators, arithmetic_operators,
+        arrange_operators,    cast_operators,
+        constant_operators,   convolution_operators,
+        attention_operators,  microsoft_attention_operators,
+        einsum_operators,     enlarge_operators,
+        matrix_operators,     pad_operators,
+        pool_operators,       reduce_operators,
+        reshape_operators,    resize_operators,
+        function_operators,   gather_operators,
+        norm_operators,       rotary_operators,
+        scatter_operators,    top_k_operators,
+        slice_operators,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operator *row = tables[i]; row->name; row++)
@@ -59,7 +66,7 @@ static bool is_understood(const Attribute *attribute, const char *entry)
         return !*entry && attribute->numbers.data;
     SCOPED_STRINGS Strings words = strings_split(entry + 1, "|");
     Names names = names_from_strings("word", &words);
-    return names_find(&names, attribute->text) >= 0;
+    return entry[1] == '*' || names_find(&names, attribute->text) >= 0;
 }
 
 static void check_attributes(const Operator *row, Lowering *lowering)

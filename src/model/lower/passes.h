@@ -22,8 +22,9 @@ void inputs_add_operands(Lowering *lowering);
 // edge_uses.c: what each edge is needed for. Each gives a flag for each edge, which the caller
 // frees.
 
-// Whether it reaches an output as data, rather than only as weights or as a setting.
-bool *edge_uses_data(const Graph *graph);
+// Whether it reaches an output as data, rather than only as weights or as a setting. The second
+// operand of a product counts only with `operands_too`.
+bool *edge_uses_data(const Graph *graph, bool operands_too);
 // Whether some node can only take it, or what is folded from it, as a constant.
 bool *edge_uses_on_host(const Graph *graph);
 // Whether nodes read it only as the indices of a Gather, as an embedding does its tokens.
@@ -33,6 +34,9 @@ bool *edge_uses_indices(const Graph *graph);
 bool *edge_uses_deciding(const Lowering *lowering);
 // Whether it is rounded or compared, soon enough that its last digit decides a result.
 bool *edge_uses_exact(const Graph *graph);
+// Whether it goes into an attention's mask, and so must keep the lowest float apart from minus
+// infinity. This one is in attention/mask_edges.c.
+bool *edge_uses_masking(const Graph *graph);
 // Not a flag: the type of each edge's elements, as far as integers' widths and truths go.
 Element *edge_elements(const Graph *graph);
 // For the graph as a whole: whether it casts data to a type of more range, and computes with that.

@@ -1,6 +1,6 @@
 #include "model/plan/passes.h"
 
-#include "layer/variants.h"
+#include "layer/kind.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,12 +24,18 @@ double estimate_reorder_us(const Tensor *form, const Device *device)
     return estimate_us(0, 2 * (double)tensor_bytes(form), device);
 }
 
+// A layer that takes views has places in its flows' dense buffers, whatever their shapes are.
+static int form_of(Alternatives *all, const Layer *layer, int flow, const Tensor *tensor)
+{
+    return kind_of(layer)->takes_views ? FORM_DENSE : forms_add(&all->forms[flow], tensor);
+}
+
 static void add(Alternatives *all, const Step *step, StepCandidate candidate)
 {
     const Layer *layer = &candidate.choice.layer;
-    bool fits = (candidate.output = forms_add(&all->forms[step->output], &layer->output)) >= 0;
+    bool fits = (candidate.output = form_of(all, layer, step->output, &layer->output)) >= 0;
     for (int i = 0; i < layer->input_count; i++) {
-        candidate.inputs[i] = forms_add(&all->forms[step->inputs[i]], &layer->inputs[i]);
+        candidate.inputs[i] = form_of(all, layer, step->inputs[i], &layer->inputs[i]);
         fits = fits && candidate.inputs[i] >= 0;
     }
     if (fits)
@@ -172,7 +178,8 @@ bool alternatives_find(const ScheduleRequest *request, Alternatives *all, Error 
     vector_each (step, &network->steps) {
         if (!task_continue(request->task, error))
             return false;
-        for (int input = THE_OUTPUT; !step->view && input < step->layer.input_count && input < 2;
+        bool dense = step->view || kind_of(&step->layer)->takes_views;
+        for (int input = THE_OUTPUT; !dense && input < step->layer.input_count && input < 2;
              input++)
             add_padded(all, step, input);
     }

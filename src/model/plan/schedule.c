@@ -1,5 +1,6 @@
 #include "model/plan/schedule.h"
 
+#include "layer/kind.h"
 #include "layer/spec.h"
 #include "model/plan/passes.h"
 
@@ -33,6 +34,8 @@ static void copy_form(Tensor *to, const Tensor *from)
 
 bool schedule_accepts(const Step *step, const Layer *layer)
 {
+    if (kind_of(&step->layer)->takes_views)
+        return spec_equal(&step->layer, layer);
     Layer reformed = step->layer;
     bool same_ranks = reformed.output.rank == layer->output.rank;
     copy_form(&reformed.output, &layer->output);

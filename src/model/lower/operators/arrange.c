@@ -91,17 +91,23 @@ Operand emit_transpose(Lowering *lowering, Operand operand, const int *order)
     return emit_reshape(operand, &result.shape);
 }
 
-static Operand transpose(Lowering *lowering)
+bool transpose_order(Lowering *lowering, int order[MAX_RANK])
 {
-    Operand x = lowering_input(lowering, 0);
-    int rank = x.array.shape.rank, order[MAX_RANK];
+    int rank = lowering_input(lowering, 0).array.shape.rank;
     IntegerList list = lowering_list(lowering, "perm", 1);
     if (list.count > 0 &&
         (list.count != rank || lowering_axes(lowering, &list, rank) != BIT(rank) - 1))
-        return lowering_invalid(lowering, "its order doesn't name each of %d axes once", rank);
+        lowering_invalid(lowering, "its order doesn't name each of %d axes once", rank);
     for (int i = 0; i < rank; i++)
         order[i] = list.count > 0 ? lowering_axis(lowering, list.items[i], rank) : rank - 1 - i;
-    return emit_transpose(lowering, x, order);
+    return !lowering_failed(lowering);
+}
+
+static Operand transpose(Lowering *lowering)
+{
+    int order[MAX_RANK];
+    transpose_order(lowering, order);
+    return emit_transpose(lowering, lowering_input(lowering, 0), order);
 }
 
 static Operand shuffle_channels(Lowering *lowering)

@@ -44,8 +44,7 @@ static uint32_t spanning(const Operand *operands, size_t count, int axis)
     return set;
 }
 
-// Joins neighbouring axes along which the operands broadcast alike.
-static void join_axes(Operand *operands, size_t count)
+void operands_join_axes(Operand *operands, size_t count)
 {
     int rank = 0;
     uint32_t last = 0;
@@ -71,7 +70,7 @@ bool emit_align(Lowering *lowering, Operand *operands, size_t count, Shape *shap
         operands[i].array.shape = shape_widen(&operands[i].array.shape, shape->rank);
     // Where joining leaves too many axes, the broadcast along the outermost is carried out first.
     while (!lowering_failed(lowering) && operands[0].array.shape.rank > AXIS_COUNT) {
-        join_axes(operands, count);
+        operands_join_axes(operands, count);
         if (operands[0].array.shape.rank <= AXIS_COUNT)
             break;
         int axis = spanning(operands, count, 0) == BIT(count) - 1;

@@ -1,7 +1,8 @@
-// Matrix products: a fully connected layer where the second operand is one constant matrix.
+// Matrix products: a fully connected layer where the second operand is one constant matrix, and
+// otherwise a matmul.
 #include "model/lower/emit.h"
 
-static Operand swap_last_axes(Lowering *lowering, Operand operand)
+Operand emit_swap_last_axes(Lowering *lowering, Operand operand)
 {
     int order[MAX_RANK], rank = operand.array.shape.rank;
     for (int i = 0; i < rank; i++)
@@ -24,37 +25,51 @@ static Operand fully_connected(Lowering *lowering, Operand a, Operand weights)
     return emit_reshape(emit_finish(lowering, &step), &shape);
 }
 
-// No layer multiplies two computed matrices, or a stack of them, so this forms every product and
-// then sums them. That takes f32, as the sums within an fc do.
-static Operand sum_of_products(Lowering *lowering, Operand a, Operand b)
+// A layer has two axes for the stack. Where more are left once those that broadcast alike are
+// joined, an operand is repeated along the outermost. Both have one rank, and get four axes.
+static void join_stacks(Lowering *lowering, Operand operands[2])
 {
-    Shape *left = &a.array.shape, *right = &b.array.shape;
-    if (left->rank == MAX_RANK || right->rank == MAX_RANK)
-        lowering_unsupported(lowering, "its operands have too many axes");
-    if (lowering_failed(lowering))
-        return UNKNOWN_OPERAND;
-    lowering->type = TYPE_F32;
-    shape_append(left, 1);
-    shape_append(right, right->size[right->rank - 1]);
-    right->size[right->rank - 2] = right->size[right->rank - 3];
-    right->size[right->rank - 3] = 1;
-    Shape shape;
-    if (shape_broadcast(left, right, &shape) &&
-        (!shape_check(&shape, IGNORE_ERROR) || shape_count(&shape) > LAYER_MAX_RUN_ELEMENTS))
-        lowering_unsupported(lowering, "its second operand is not one constant matrix, and large");
-    Operand products = emit_binary(lowering, a, b, MODE_PROD);
-    if (lowering_failed(lowering))
-        return UNKNOWN_OPERAND;
-    Operand sums = emit_reduce(lowering, products, BIT(shape.rank - 2), MODE_SUM);
-    shape.size[shape.rank - 2] = shape.size[shape.rank - 1];
-    shape.rank--;
-    return emit_reshape(sums, &shape);
+    while (operands[0].array.shape.rank > AXIS_COUNT && !lowering_failed(lowering)) {
+        Shape old[] = {operands[0].array.shape, operands[1].array.shape};
+        operands[0].array.shape.rank = operands[1].array.shape.rank = old[0].rank - 2;
+        operands_join_axes(operands, 2);
+        for (int i = 0; i < 2; i++)
+            for (int axis = old[i].rank - 2; axis < old[i].rank; axis++)
+                shape_append(&operands[i].array.shape, old[i].size[axis]);
+        const int64_t *left = operands[0].array.shape.size, *right = operands[1].array.shape.size;
+        int axis = left[0] == right[0], single = right[axis] == 1;
+        if (operands[0].array.shape.rank > AXIS_COUNT)
+            operands[single] =
+                emit_repeat(lowering, operands[single], axis, left[axis] * right[axis], false);
+    }
 }
 
-// Both have two axes or more.
-static Operand multiply(Lowering *lowering, Operand a, Operand b, bool b_transposed)
+static Operand multiply_stacks(Lowering *lowering, Operand a, Operand b)
 {
-    const Shape *left = &a.array.shape, *right = &b.array.shape;
+    Shape left = a.array.shape, right = b.array.shape, shape;
+    left.size[left.rank - 1] = right.size[right.rank - 2] = 1;
+    if (!shape_broadcast(&left, &right, &shape)) {
+        return lowering_invalid(lowering, "the stacks of %s and %s can't be broadcast",
+                                shape_text(&a.array.shape).text, shape_text(&b.array.shape).text);
+    }
+    if (!lowering_check_shape(lowering, &shape))
+        return UNKNOWN_OPERAND;
+    Operand operands[] = {a, b};
+    for (int i = 0; i < 2; i++)
+        operands[i].array.shape = shape_widen(&operands[i].array.shape, shape.rank);
+    join_stacks(lowering, operands);
+    Step step = emit_begin(KIND_MATMUL);
+    for (int i = 0; i < 2; i++) {
+        operands[i].array.shape = shape_widen(&operands[i].array.shape, AXIS_COUNT);
+        emit_read(lowering, &step, operands[i]);
+    }
+    emit_keep_plain(&step);
+    return emit_reshape(emit_finish(lowering, &step), &shape);
+}
+
+Operand emit_matmul(Lowering *lowering, Operand a, Operand b, bool b_transposed)
+{
+    Shape *left = &a.array.shape, *right = &b.array.shape;
     if (lowering_failed(lowering))
         return UNKNOWN_OPERAND;
     if (left->size[left->rank - 1] != right->size[right->rank - (b_transposed ? 1 : 2)]) {
@@ -64,9 +79,14 @@ static Operand multiply(Lowering *lowering, Operand a, Operand b, bool b_transpo
     }
     if (!shape_count(left) || !shape_count(right))
         return lowering_unsupported(lowering, "it computes with an empty tensor");
-    if (b.kind == OPERAND_CONSTANT && right->rank == 2 && !b.array.integer)
-        return fully_connected(lowering, a, b_transposed ? b : swap_last_axes(lowering, b));
-    return sum_of_products(lowering, a, b_transposed ? swap_last_axes(lowering, b) : b);
+    if (b.kind == OPERAND_CONSTANT && shape_span(right, 0, right->rank - 2) == 1 &&
+        !b.array.integer) {
+        *left = shape_widen(left, left->rank > right->rank ? left->rank : right->rank);
+        *right = shape_widen(right, 2);
+        return fully_connected(lowering, a, b_transposed ? b : emit_swap_last_axes(lowering, b));
+    }
+    b = b_transposed ? emit_swap_last_axes(lowering, b) : b;
+    return lowering_failed(lowering) ? UNKNOWN_OPERAND : multiply_stacks(lowering, a, b);
 }
 
 // As in NumPy, a vector is a row on the left and a column on the right, and then loses that axis.
@@ -79,11 +99,11 @@ static Operand matmul(Lowering *lowering)
     if (row)
         a.array.shape = shape_widen(&a.array.shape, 2);
     else if (node_integer(lowering->node, "transA", 0))
-        a = swap_last_axes(lowering, a);
+        a = emit_swap_last_axes(lowering, a);
     if (column)
         shape_append(&b.array.shape, 1);
     Operand product =
-        multiply(lowering, a, b, !column && node_integer(lowering->node, "transB", 0));
+        emit_matmul(lowering, a, b, !column && node_integer(lowering->node, "transB", 0));
     if (lowering_failed(lowering))
         return UNKNOWN_OPERAND;
     Shape *shape = &product.array.shape;
@@ -112,6 +132,6 @@ static Operand gemm(Lowering *lowering)
 
 const Operator matrix_operators[] = {
     {"Gemm", gemm, "DWw", "alpha beta broadcast transA transB"},
-    {"MatMul", matmul, "DW", "transA transB"},
+    {"MatMul", matmul, "DO", "transA transB"},
     {0},
 };

@@ -18,6 +18,14 @@ Rotation emit_rotation(Lowering *lowering, int64_t size, int64_t rotated, bool i
     return lists;
 }
 
+Operand emit_rotated(Lowering *lowering, Operand operand, const Rotation *lists, Operand cosines,
+                     Operand sines)
+{
+    Operand partners = emit_gather(lowering, operand, lists->partners, 3, 0);
+    return EMIT_FORMULA(lowering, false, "where(in5,in*in2+in3*in5*in4,in)", operand, cosines,
+                        partners, sines, lists->signs);
+}
+
 // The cosines or the sines, for each sample, position and feature.
 static Operand read_table(Lowering *lowering, size_t input, Operand angles, int heads_axis)
 {
@@ -54,9 +62,7 @@ static Operand rotary_embedding(Lowering *lowering)
     int heads_axis = shape.rank == 4 ? 1 : 2;
     Operand cosines = read_table(lowering, 1, lists.angles, heads_axis);
     Operand sines = read_table(lowering, 2, lists.angles, heads_axis);
-    Operand partners = emit_gather(lowering, x, lists.partners, 3, 0);
-    Operand result = EMIT_FORMULA(lowering, false, "where(in5,in*in2+in3*in5*in4,in)", x, cosines,
-                                  partners, sines, lists.signs);
+    Operand result = emit_rotated(lowering, x, &lists, cosines, sines);
     if (!shape_equal(&result.array.shape, &x.array.shape))
         return lowering_invalid(lowering, "its tables don't fit its input");
     return emit_reshape(result, &shape);

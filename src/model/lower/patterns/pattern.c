@@ -32,7 +32,7 @@ int pattern_source(const Lowering *lowering, int edge)
 const Node *pattern_producer(const Lowering *lowering, int edge, const char *operation)
 {
     const Node *node = producer_of(lowering, pattern_source(lowering, edge));
-    return node && strcmp(node->operation, operation) == 0 ? node : NULL;
+    return node && (!operation || strcmp(node->operation, operation) == 0) ? node : NULL;
 }
 
 int pattern_input(const Lowering *lowering, const Node *node, size_t position)

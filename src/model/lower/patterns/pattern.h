@@ -9,12 +9,15 @@
 bool pattern_norm(Lowering *lowering, Operand *result);
 // The second half of the last axis, negated, and then the first.
 bool pattern_rotation(Lowering *lowering, Operand *result);
+// From the product of queries and keys to that with the values: see attention/.
+bool pattern_attention(Lowering *lowering, Operand *result);
 
 // pattern.c has the rest. An edge may be NOWHERE, which matches nothing.
 
 // The edge whose values this one only passes on, in the same or a wider type.
 int pattern_source(const Lowering *lowering, int edge);
-// The node that computes the edge's source, if it is of that operation and was lowered.
+// The node that computes the edge's source, if it was lowered and is of that operation, or with
+// NULL of any.
 const Node *pattern_producer(const Lowering *lowering, int edge, const char *operation);
 // The source of its input, or NOWHERE. The node may be NULL.
 int pattern_input(const Lowering *lowering, const Node *node, size_t position);
