@@ -8,22 +8,25 @@
 
 #define TILES ((OUTPUT_X + PIXELS - 1) / PIXELS)
 #define TILE_REACH ((PIXELS - 1) * STRIDE_X + (K_X - 1) * DILATION_X + 1)
-// Columns that may be read, the buffer's own padding included.
-#define READABLE(x) ((uint)((x) + INPUT_BEFORE_X) < INPUT_BEFORE_X + INPUT_X + INPUT_AFTER_X)
+// Columns that may be read, the buffer's own padding included unless its zeros mean something else.
+#define READABLE(x)                    \
+    (QUANTIZED ? (uint)(x) < INPUT_X \
+               : (uint)((x) + INPUT_BEFORE_X) < INPUT_BEFORE_X + INPUT_X + INPUT_AFTER_X)
 
 // `input` is at column 0 of the features from f, and x is the window's first column.
 INLINE void accumulate_row(vector_t *tile, const __global input_t *input,
-                           const __global weights_t *weights, int f, int x, bool at_border)
+                           const __global weights_t *weights, int f, int x, bool at_border,
+ float input_zero, vector_t weights_zeros)
 {
     // Only in byxf can the last vector reach past the buffer.
     const int count = INPUT_LAYOUT == LAYOUT_BYXF && INPUT_F % LANES != 0 ? INPUT_F - f : LANES;
     vector_t factors[K_X];
     UNROLLED (kx, K_X)
-        factors[kx] = LOAD_VECTOR(LANES, WEIGHTS, weights, WEIGHTS_INDEX(0, 0, 0, kx));
+        factors[kx] = LOAD_VECTOR(LANES, WEIGHTS, weights, WEIGHTS_INDEX(0, 0, 0, kx)) - weights_zeros;
     UNROLLED (column, TILE_REACH) {
         if (at_border && !READABLE(x + column))
             continue;
-        const vector_t value = load_some(input, (x + column) * INPUT_PITCH_X, count);
+        const vector_t value = load_some(input, (x + column) * INPUT_PITCH_X, count) - input_zero;
         UNROLLED (kx, K_X) {
             const int start = column - kx * DILATION_X;
             if (start >= 0 && start % STRIDE_X == 0 && start / STRIDE_X < PIXELS)
@@ -38,12 +41,15 @@ INLINE void convolve_tile(const __global input_t *input, const __global weights_
     vector_t tile[PIXELS];
     UNROLLED (p, PIXELS)
         tile[p] = 0;
+    vector_t weights_zeros = 0;
+    UNROLLED (i, QUANTIZED_WEIGHTS_ZP ? LANES : 0)
+        ((float *)&weights_zeros)[i] = WEIGHTS_ZERO(min(f + i, OUTPUT_F - 1));
     ROLLED (ky, K_Y) {
         const int row = y * STRIDE_Y - PAD_TOP + ky * DILATION_Y;
         if ((uint)row < INPUT_Y)
             accumulate_row(tile, input + INDEX_OF(INPUT, b, f, row, 0),
                            weights + WEIGHTS_INDEX(f, 0, ky, 0), f, x * STRIDE_X - PAD_LEFT,
-                           at_border);
+                           at_border, INPUT_ZERO, weights_zeros);
     }
     if (FEATURES_WHOLE(LANES) && f + LANES <= OUTPUT_F && x + PIXELS <= OUTPUT_X) {
         UNROLLED (p, PIXELS)

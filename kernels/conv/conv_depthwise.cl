@@ -14,21 +14,21 @@
 typedef FLOATS(WIDTH) Values;
 
 // As [tap][feature], in f32.
-__kernel void pack_weights(const __global weights_t *weights, __global float *packed)
+__kernel void pack_weights(const __global weights_t *weights, const __global float *scales, __global float *packed)
 {
     int f = get_global_id(0) % OUTPUT_F, tap = get_global_id(0) / OUTPUT_F;
-    packed[tap * OUTPUT_F + f] = LOAD(WEIGHTS, weights, f * TAPS + tap);
+    packed[tap * OUTPUT_F + f] = LOAD(WEIGHTS, weights, f * TAPS + tap) - WEIGHTS_ZERO(f);
 }
 
-INLINE Values load_input(const __global input_t *input, int b, int f, int y, int x)
+INLINE Values load_input(const __global input_t *input, int b, int f, int y, int x, float zero)
 {
     if (((uint)y >= INPUT_Y) | ((uint)x >= INPUT_X))
         return 0;
     int index = INDEX_OF(INPUT, b, f / GROUP_OUTPUTS, y, x);
 #if WIDTH == 4
-    return load_run(INPUT_TYPE, input, index);
+    return load_run(INPUT_TYPE, input, index) - zero;
 #else
-    return LOAD(INPUT, input, index);
+    return LOAD(INPUT, input, index) - zero;
 #endif
 }
 
@@ -75,7 +75,7 @@ __kernel WORK_GROUP void convolve(const __global input_t *restrict input,
         Values line[PATCH_X];
         UNROLLED (i, PATCH_X)
             line[i] =
-                load_input(input, b, f, y * STRIDE_Y + row - PAD_TOP, x * STRIDE_X + i - PAD_LEFT);
+                load_input(input, b, f, y * STRIDE_Y + row - PAD_TOP, x * STRIDE_X + i - PAD_LEFT, INPUT_ZERO);
         UNROLLED (i, BLOCK_Y) {
             int reach = row - i * STRIDE_Y;
             if (reach >= 0 && reach % DILATION_Y == 0 && reach / DILATION_Y < K_Y)

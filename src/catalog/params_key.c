@@ -32,7 +32,9 @@ ParamsKey params_key_of_layer(const Layer *concrete, const Device *device)
         [KEY_OUTPUT_LAYOUTS] = WIDE_BIT(concrete->output.layout),
     }};
     for (int i = 0; i < layer_data_inputs(concrete); i++) {
-        key.sets[KEY_INPUT_TYPES] |= BIT(concrete->inputs[i].type);
+        // A quantised layer's residual has the output's type, whatever the kernel multiplies.
+        if (i == 0 || !concrete->quantized)
+            key.sets[KEY_INPUT_TYPES] |= BIT(concrete->inputs[i].type);
         key.sets[KEY_INPUT_LAYOUTS] |= WIDE_BIT(concrete->inputs[i].layout);
     }
     return key;

@@ -8,7 +8,7 @@ static const char *const capabilities[CAPABILITY_COUNT] = {
     "fp16",          "fp64",
     "subgroups",     "subgroups_short",
     "khr_subgroups", "required_subgroup_size",
-    "images",        "inline_ptx",
+    "images", "avx512_vnni", "avx_vnni",       "inline_ptx",
     "tensor_cores",
 };
 static const char *const origins[CAPABILITY_COUNT] = {
@@ -19,6 +19,8 @@ static const char *const origins[CAPABILITY_COUNT] = {
     [CAPABILITY_KHR_SUBGROUPS] = "cl_khr_subgroups",
     [CAPABILITY_REQUIRED_SUBGROUP_SIZE] = "cl_intel_required_subgroup_size",
     [CAPABILITY_IMAGES] = "image support",
+    [CAPABILITY_AVX512_VNNI] = "a CPU with AVX-512 VNNI",
+    [CAPABILITY_AVX_VNNI] = "a CPU with AVX-VNNI",
     [CAPABILITY_INLINE_PTX] = "NVIDIA's compiler",
     [CAPABILITY_TENSOR_CORES] = "NVIDIA compute capability 8.0 or later",
 };

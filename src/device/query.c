@@ -8,6 +8,9 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 enum { MOST_PLATFORMS = 64, MOST_DEVICES = 256 };
 
@@ -102,6 +105,20 @@ static void query_limits(cl_device_id id, Device *device)
     free(sizes);
 }
 
+// A CPU device is the host's processor, and no driver tells of these instructions.
+static uint32_t capabilities_of_host(void)
+{
+    uint32_t set = 0;
+#ifdef __x86_64__
+    unsigned features, unused;
+    if (__builtin_cpu_supports("avx512vnni"))
+        set |= UINT32_C(1) << CAPABILITY_AVX512_VNNI;
+    if (__get_cpuid_count(7, 1, &features, &unused, &unused, &unused) && features & bit_AVXVNNI)
+        set |= UINT32_C(1) << CAPABILITY_AVX_VNNI;
+#endif
+    return set;
+}
+
 static void query_capabilities(cl_device_id id, Device *device)
 {
     char *extensions = device_text(id, CL_DEVICE_EXTENSIONS);
@@ -111,6 +128,8 @@ static void query_capabilities(cl_device_id id, Device *device)
     device->capabilities = capabilities_of_extensions(&device->extensions);
     if (device_uint(id, CL_DEVICE_IMAGE_SUPPORT))
         device->capabilities |= UINT32_C(1) << CAPABILITY_IMAGES;
+    if (device->type == DEVICE_CPU)
+        device->capabilities |= capabilities_of_host();
     if (strings_contain(&device->extensions, NVIDIA_COMPILER_EXTENSION))
         device->capabilities |=
             capabilities_of_nvidia(device_uint(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV));
