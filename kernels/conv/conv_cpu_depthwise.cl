@@ -9,20 +9,21 @@
 #define TILES ((OUTPUT_X + PIXELS - 1) / PIXELS)
 #define TILE_REACH ((PIXELS - 1) * STRIDE_X + (K_X - 1) * DILATION_X + 1)
 // Columns that may be read, the buffer's own padding included unless its zeros mean something else.
-#define READABLE(x)                    \
+#define READABLE(x)                  \
     (QUANTIZED ? (uint)(x) < INPUT_X \
                : (uint)((x) + INPUT_BEFORE_X) < INPUT_BEFORE_X + INPUT_X + INPUT_AFTER_X)
 
 // `input` is at column 0 of the features from f, and x is the window's first column.
 INLINE void accumulate_row(vector_t *tile, const __global input_t *input,
                            const __global weights_t *weights, int f, int x, bool at_border,
- float input_zero, vector_t weights_zeros)
+                           float input_zero, vector_t weights_zeros)
 {
     // Only in byxf can the last vector reach past the buffer.
     const int count = INPUT_LAYOUT == LAYOUT_BYXF && INPUT_F % LANES != 0 ? INPUT_F - f : LANES;
     vector_t factors[K_X];
     UNROLLED (kx, K_X)
-        factors[kx] = LOAD_VECTOR(LANES, WEIGHTS, weights, WEIGHTS_INDEX(0, 0, 0, kx)) - weights_zeros;
+        factors[kx] =
+            LOAD_VECTOR(LANES, WEIGHTS, weights, WEIGHTS_INDEX(0, 0, 0, kx)) - weights_zeros;
     UNROLLED (column, TILE_REACH) {
         if (at_border && !READABLE(x + column))
             continue;

@@ -1,6 +1,6 @@
 // Convolutions and fully connected layers of i8 or u8 for CPUs, with output features in the lanes
-// of a vector. Each step multiplies one quad of every pixel, broadcast, by a quad of weights in each
-// lane: see int8_product.cl.
+// of a vector. Each step multiplies one quad of every pixel, broadcast, by a quad of weights in
+// each lane: see int8_product.cl.
 //
 //   LANES, VECTORS, PIXELS   the register tile: PIXELS pixels by VECTORS vectors of features
 //   TILES                    tiles of a work-item, which share their weights
@@ -72,6 +72,12 @@ INLINE void accumulate(ints_t tile[PIXELS][SUMS], int first_pixel, int group,
     Window windows[PIXELS];
     UNROLLED (p, PIXELS)
         windows[p] = window_of(min(first_pixel + p, ALL_PIXELS - 1), group);
+    ints_t flip = (int)FLIP_QUAD;
+#ifdef ADD_PAIRS // A constant is applied before the broadcast, which then can't be part of the
+                 // load.
+    if (FLIP_QUAD)
+        __asm__("" : "+v"(flip));
+#endif
     ROLLED (run, RUNS) {
         const __global uint *runs[PIXELS];
         UNROLLED (p, PIXELS) {
@@ -83,7 +89,7 @@ INLINE void accumulate(ints_t tile[PIXELS][SUMS], int first_pixel, int group,
             if (PREFETCHES)
                 PREFETCH(weights + ahead);
             UNROLLED (p, PIXELS) {
-                const ints_t inputs = (ints_t)((int)runs[p][i]) ^ (int)FLIP_QUAD;
+                const ints_t inputs = (ints_t)((int)runs[p][i]) ^ flip;
                 UNROLLED (v, SUMS)
                     tile[p][v] = add_products(tile[p][v], inputs,
                                               v < VECTORS ? weights[v] : (ints_t)((int)EACH_BYTE));
@@ -124,10 +130,10 @@ SEPARATE void convolve_item(int item, const __global uint *restrict source,
                     QUANTIZED_WEIGHTS_ZP ? tile[p][v] - zeros[v] * tile[p][SUMS - 1] : tile[p][v]);
     }
     ROLLED (v, VECTORS)
-        store_pixels((const vector_t *)sums + v, VECTORS,
-                     min(tiles * PIXELS, ALL_PIXELS - first_pixel),
-                     features_within(f + v * LANES, group * GROUP_OUTPUTS, (group + 1) * GROUP_OUTPUTS),
-                     first_pixel, EPILOGUE_ARGUMENTS);
+        store_pixels(
+            (const vector_t *)sums + v, VECTORS, min(tiles * PIXELS, ALL_PIXELS - first_pixel),
+            features_within(f + v * LANES, group * GROUP_OUTPUTS, (group + 1) * GROUP_OUTPUTS),
+            first_pixel, EPILOGUE_ARGUMENTS);
 }
 
 __kernel void convolve(const __global uint *input, const __global uint *staged,

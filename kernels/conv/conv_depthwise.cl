@@ -14,7 +14,8 @@
 typedef FLOATS(WIDTH) Values;
 
 // As [tap][feature], in f32.
-__kernel void pack_weights(const __global weights_t *weights, const __global float *scales, __global float *packed)
+__kernel void pack_weights(const __global weights_t *weights, const __global float *scales,
+                           __global float *packed)
 {
     int f = get_global_id(0) % OUTPUT_F, tap = get_global_id(0) / OUTPUT_F;
     packed[tap * OUTPUT_F + f] = LOAD(WEIGHTS, weights, f * TAPS + tap) - WEIGHTS_ZERO(f);
@@ -74,8 +75,8 @@ __kernel WORK_GROUP void convolve(const __global input_t *restrict input,
     UNROLLED (row, PATCH_Y) {
         Values line[PATCH_X];
         UNROLLED (i, PATCH_X)
-            line[i] =
-                load_input(input, b, f, y * STRIDE_Y + row - PAD_TOP, x * STRIDE_X + i - PAD_LEFT, INPUT_ZERO);
+            line[i] = load_input(input, b, f, y * STRIDE_Y + row - PAD_TOP,
+                                 x * STRIDE_X + i - PAD_LEFT, INPUT_ZERO);
         UNROLLED (i, BLOCK_Y) {
             int reach = row - i * STRIDE_Y;
             if (reach >= 0 && reach % DILATION_Y == 0 && reach / DILATION_Y < K_Y)

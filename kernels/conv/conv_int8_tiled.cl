@@ -24,7 +24,7 @@ typedef uint wide_t;
 #define WEIGHT_FETCHES (TILE_N * TILE_K / 4)
 #define SHARE_OF(fetches) (((fetches) + THREADS - 1) / THREADS)
 #define FETCH(i) ((uint)get_local_id(0) + (i)*THREADS)
-#define FOR_FETCHES(i, fetches)      \
+#define FOR_FETCHES(i, fetches)     \
     UNROLLED (i, SHARE_OF(fetches)) \
         if ((fetches) % THREADS == 0 || FETCH(i) < (fetches))
 
@@ -57,7 +57,8 @@ INLINE uint quad_of(uint4 quads, int which)
 __kernel void pack_weights(const __global weights_t *weights, __global uint *packed)
 {
     const uint id = get_global_id(0), panel = id / (TILE_N * PASSES * TILE_K);
-    const int column = panel % PANELS * TILE_N + id % TILE_N, step = id / TILE_N % (PASSES * TILE_K);
+    const int column = panel % PANELS * TILE_N + id % TILE_N,
+              step = id / TILE_N % (PASSES * TILE_K);
     packed[id] = column < GROUP_OUTPUTS
                      ? weights_quad(weights, panel / PANELS * GROUP_OUTPUTS + column, step)
                      : 0;
@@ -87,12 +88,14 @@ INLINE void store_four(int4 raw, int row_sum, uint pixel, int group, int column,
         sums[i] = (int)quad_of(as_uint4(raw), i) - ZERO_BYTE * weights_sums[own] -
                   WEIGHTS_ZERO(own) * row_sum;
     }
-    store_feature_run((float4)(sums[0], sums[1], sums[2], sums[3]), b, group, column, y, x, EPILOGUE_ARGUMENTS);
+    store_feature_run((float4)(sums[0], sums[1], sums[2], sums[3]), b, group, column, y, x,
+                      EPILOGUE_ARGUMENTS);
 }
 
-__kernel WORK_GROUP void multiply(const __global uint *restrict input, const __global uint *restrict staged,
-         const __global uint4 *restrict packed, const __global int *restrict weights_sums,
-         EPILOGUE_PARAMETERS)
+__kernel WORK_GROUP void multiply(const __global uint *restrict input,
+                                  const __global uint *restrict staged,
+                                  const __global uint4 *restrict packed,
+                                  const __global int *restrict weights_sums, EPILOGUE_PARAMETERS)
 {
     __local uint4 inputs[2][TILE_K][ROW_FOURS], weights[2][WEIGHT_FETCHES];
     const uint panel = get_group_id(0) % (GROUPS * PANELS), group = panel / PANELS;
@@ -100,8 +103,8 @@ __kernel WORK_GROUP void multiply(const __global uint *restrict input, const __g
     const int lane_m = get_local_id(0) / LANES_N, lane_n = get_local_id(0) % LANES_N;
     const uint outside = ZERO_BYTE * EACH_BYTE;
     Window windows[SHARE_OF(INPUT_FETCHES)];
-    FOR_FETCHES (i, INPUT_FETCHES)
-        windows[i] = window_of(min(first_pixel + FETCH(i) / (TILE_K / WIDE), ALL_PIXELS - 1u), group);
+    FOR_FETCHES(i, INPUT_FETCHES)
+    windows[i] = window_of(min(first_pixel + FETCH(i) / (TILE_K / WIDE), ALL_PIXELS - 1u), group);
 
     int4 sums[BLOCK_M][BLOCK_N / 4] = {{0}};
     int row_sums[BLOCK_M] = {0};
@@ -110,37 +113,42 @@ __kernel WORK_GROUP void multiply(const __global uint *restrict input, const __g
         wide_t next_inputs[SHARE_OF(INPUT_FETCHES)];
         uint4 next_weights[SHARE_OF(WEIGHT_FETCHES)];
         if (pass < PASSES) {
-            FOR_FETCHES (i, INPUT_FETCHES)
-                next_inputs[i] = fetch_input(STAGED ? staged : input, windows[i],
-                                             pass * TILE_K + FETCH(i) % (TILE_K / WIDE) * WIDE, outside);
-            FOR_FETCHES (i, WEIGHT_FETCHES)
-                next_weights[i] = packed[(panel * PASSES + pass) * WEIGHT_FETCHES + FETCH(i)];
+            FOR_FETCHES(i, INPUT_FETCHES)
+            next_inputs[i] =
+                fetch_input(STAGED ? staged : input, windows[i],
+                            pass * TILE_K + FETCH(i) % (TILE_K / WIDE) * WIDE, outside);
+            FOR_FETCHES(i, WEIGHT_FETCHES)
+            next_weights[i] = packed[(panel * PASSES + pass) * WEIGHT_FETCHES + FETCH(i)];
         }
         if (pass > 0) {
             UNROLLED (k, TILE_K) {
                 UNROLLED (m, BLOCK_M) {
-                    const uint quad = quad_of(inputs[~pass & 1][k][m / 4 * LANES_M + lane_m], m % 4);
+                    const uint quad =
+                        quad_of(inputs[~pass & 1][k][m / 4 * LANES_M + lane_m], m % 4);
                     UNROLLED (n, BLOCK_N / 4)
-                        sums[m][n] = add_four(sums[m][n], quad,
-                                              weights[~pass & 1][k * (TILE_N / 4) + n * LANES_N + lane_n]);
+                        sums[m][n] =
+                            add_four(sums[m][n], quad,
+                                     weights[~pass & 1][k * (TILE_N / 4) + n * LANES_N + lane_n]);
                     if (QUANTIZED_WEIGHTS_ZP)
                         row_sums[m] = add_products(row_sums[m], quad, EACH_BYTE);
                 }
             }
         }
         if (pass < PASSES) {
-            FOR_FETCHES (i, INPUT_FETCHES)
-                UNROLLED (k, WIDE)
-                    ((__local uint *)inputs[pass & 1][FETCH(i) % (TILE_K / WIDE) * WIDE + k])[FETCH(i) / (TILE_K / WIDE)] =
-                        quad_of((uint4)next_inputs[i], k);
-            FOR_FETCHES (i, WEIGHT_FETCHES)
-                weights[pass & 1][FETCH(i)] = next_weights[i];
+            FOR_FETCHES(i, INPUT_FETCHES)
+            UNROLLED (k, WIDE)
+                ((__local uint *)inputs[pass & 1][FETCH(i) % (TILE_K / WIDE) * WIDE +
+                                                  k])[FETCH(i) / (TILE_K / WIDE)] =
+                    quad_of((uint4)next_inputs[i], k);
+            FOR_FETCHES(i, WEIGHT_FETCHES)
+            weights[pass & 1][FETCH(i)] = next_weights[i];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     UNROLLED (m, BLOCK_M)
         UNROLLED (n, BLOCK_N / 4)
-            store_four(sums[m][n], row_sums[m], first_pixel + (m / 4 * LANES_M + lane_m) * 4 + m % 4,
-                       group, panel % PANELS * TILE_N + (n * LANES_N + lane_n) * 4, weights_sums,
+            store_four(sums[m][n], row_sums[m],
+                       first_pixel + (m / 4 * LANES_M + lane_m) * 4 + m % 4, group,
+                       panel % PANELS * TILE_N + (n * LANES_N + lane_n) * 4, weights_sums,
                        EPILOGUE_ARGUMENTS);
 }

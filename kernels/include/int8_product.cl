@@ -100,7 +100,10 @@ __kernel void stage_input(const __global input_t *restrict input, const __global
             uint quad = 0;
             UNROLLED (lane, 4)
                 if (WEIGHTS_I % 4 == 0 || i + lane < WEIGHTS_I)
-                    quad |= (uint)(inside ? (uchar)input[INDEX_OF(INPUT, b, f + i + lane, y, x)] ^ FLIP : zero) << 8 * lane;
+                    quad |=
+                        (uint)(inside ? (uchar)input[INDEX_OF(INPUT, b, f + i + lane, y, x)] ^ FLIP
+                                      : zero)
+                        << 8 * lane;
             staged[(first + pixel) * PIXEL_QUADS + i / 4] = quad;
         }
     }

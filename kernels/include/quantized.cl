@@ -26,25 +26,37 @@
 
 #define OUTPUT_IS_INTEGER (OUTPUT_TYPE == TYPE_I8 || OUTPUT_TYPE == TYPE_U8)
 
+// Rounds, adds the zero point and saturates. Saturating first keeps a product before it from being
+// fused with the rounding.
+#define ONTO_STEPS(v, zero, least, most)                   \
+    do {                                                   \
+        v = CLAMPED(v, (least) - (zero), (most) - (zero)); \
+        v = (v + ROUNDER) + ((zero)-ROUNDER);              \
+    } while (0)
+#define ONTO_OUTPUT(v, zero) \
+    ONTO_STEPS(v, zero, LEAST_BYTE(OUTPUT_TYPE), LEAST_BYTE(OUTPUT_TYPE) + 255)
+
 #define SCALED_SECOND(type, second) \
     fma(second, (type)scales[QUANT_SECOND_SCALE], (type)scales[QUANT_SECOND_SHIFT])
 #define QUANTIZED_COMBINE(type, first, second)                                           \
     (MODE == MODE_PROD ? (first)*scales[QUANT_FIRST_SCALE] * SCALED_SECOND(type, second) \
                        : fma(first, (type)scales[QUANT_FIRST_SCALE], SCALED_SECOND(type, second)))
 
-// It changes `sums`. Only the store is left to saturate them.
-#define REQUANTIZE(type, sums, scale, bias, second)                                      \
-    do {                                                                                 \
-        if (QUANTIZED_DYNAMIC)                                                           \
-            sums = fma(sums, (type)(scale)*RANGE_SCALE, (type)(bias));                   \
-        else                                                                             \
-            sums = (sums + (bias)) * (scale);                                            \
-        if (KIND == KIND_CONV_ELTWISE) {                                                 \
-            sums = rint(sums) + scales[QUANT_MIDDLE_ZERO];                               \
-            sums = CLAMPED(sums, scales[QUANT_MIDDLE_LEAST], scales[QUANT_MIDDLE_MOST]); \
-            sums = QUANTIZED_COMBINE(type, sums, (type)(second));                        \
-        }                                                                                \
-        sums = ACTIVATE(sums);                                                           \
-        if (OUTPUT_IS_INTEGER)                                                           \
-            sums = rint(sums * scales[QUANT_OUTPUT_SCALE]) + scales[QUANT_OUTPUT_ZERO];  \
+// It changes `sums`.
+#define REQUANTIZE(type, sums, scale, bias, second)                                 \
+    do {                                                                            \
+        if (QUANTIZED_DYNAMIC)                                                      \
+            sums = fma(sums, (type)(scale)*RANGE_SCALE, (type)(bias));              \
+        else                                                                        \
+            sums = (sums + (bias)) * (scale);                                       \
+        if (KIND == KIND_CONV_ELTWISE) {                                            \
+            ONTO_STEPS(sums, scales[QUANT_MIDDLE_ZERO], scales[QUANT_MIDDLE_LEAST], \
+                       scales[QUANT_MIDDLE_MOST]);                                  \
+            sums = QUANTIZED_COMBINE(type, sums, (type)(second));                   \
+        }                                                                           \
+        sums = ACTIVATE(sums);                                                      \
+        if (OUTPUT_IS_INTEGER) {                                                    \
+            sums *= scales[QUANT_OUTPUT_SCALE];                                     \
+            ONTO_OUTPUT(sums, scales[QUANT_OUTPUT_ZERO]);                           \
+        }                                                                           \
     } while (0)

@@ -94,6 +94,17 @@ typedef uchar output_t;
 
 typedef float floats1;
 
+// Adding this rounds a float below 2^22 to a whole number, which its low bits then hold. PoCL's own
+// rint and saturating conversions take one lane at a time.
+#define ROUNDER 0x1.8p23f
+#define LEAST_BYTE(type) ((type) == TYPE_I8 ? -128.0f : 0.0f)
+#define WITHIN(v, least, most) ((v) < (least) ? (least) : (v) > (most) ? (most) : (v))
+#define TO_BYTES(n, type, v)                                                                     \
+    (DEVICE_CPU ? convert_uchar##n(                                                              \
+                      as_uint##n(WITHIN(v, LEAST_BYTE(type), LEAST_BYTE(type) + 255) + ROUNDER)) \
+     : (type) == TYPE_I8 ? as_uchar##n(convert_char##n##_sat_rte(v))                             \
+                         : convert_uchar##n##_sat_rte(v))
+
 static inline float load_typed1(int type, const __global void *buffer, int index)
 {
     if (type == TYPE_F32)
@@ -113,16 +124,15 @@ static inline void store_typed1(int type, __global void *buffer, int index, floa
         ((__global float *)buffer)[index] = value;
     else if (type == TYPE_F16)
         vstore_half(value, 0, (__global half *)buffer + index);
-    else if (type == TYPE_I8)
-        ((__global char *)buffer)[index] = convert_char_sat_rte(value);
     else if (type == TYPE_I32)
         ((__global int *)buffer)[index] = TO_I32(, value);
     else
-        ((__global uchar *)buffer)[index] = convert_uchar_sat_rte(value);
+        ((__global uchar *)buffer)[index] = TO_BYTES(, type, value);
 }
 
 #define DEFINE_VECTOR_ACCESS(n)                                                                   \
     typedef float##n floats##n;                                                                   \
+    typedef uchar##n __attribute__((aligned(1))) unaligned_bytes##n;                              \
                                                                                                   \
     static inline float##n load_typed##n(int type, const __global void *buffer, int index)        \
     {                                                                                             \
@@ -143,12 +153,13 @@ static inline void store_typed1(int type, __global void *buffer, int index, floa
             vstore##n(value, 0, (__global float *)buffer + index);                                \
         else if (type == TYPE_F16)                                                                \
             vstore_half##n(value, 0, (__global half *)buffer + index);                            \
-        else if (type == TYPE_I8)                                                                 \
-            vstore##n(convert_char##n##_sat_rte(value), 0, (__global char *)buffer + index);      \
         else if (type == TYPE_I32)                                                                \
             vstore##n(TO_I32(n, value), 0, (__global int *)buffer + index);                       \
+        else if (DEVICE_CPU) /* PoCL's vstore takes one byte at a time. */                        \
+            *(__global unaligned_bytes##n *)((__global uchar *)buffer + index) =                  \
+                TO_BYTES(n, type, value);                                                         \
         else                                                                                      \
-            vstore##n(convert_uchar##n##_sat_rte(value), 0, (__global uchar *)buffer + index);    \
+            vstore##n(TO_BYTES(n, type, value), 0, (__global uchar *)buffer + index);             \
     }
 
 DEFINE_VECTOR_ACCESS(2)

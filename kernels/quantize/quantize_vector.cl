@@ -27,7 +27,7 @@ DEFINE_LOAD_LANES(load_first, INPUT, LANE_STEP(INPUT))
 DEFINE_LOAD_LANES(load_second, INPUT2, LANE_STEP(INPUT2))
 
 __kernel void quantize(const __global input_t *input, const __global void *input2,
-                       const __global float *scales, __global output_t *output)
+                       const __global float *restrict scales, __global output_t *output)
 {
     Place at;
     if (!lanes_start(&at))
@@ -38,9 +38,10 @@ __kernel void quantize(const __global input_t *input, const __global void *input
     else
         values *= scales[QUANT_FIRST_SCALE];
     values = activate(values);
-    if (QUANTIZED_DYNAMIC)
-        values = rint(values / RANGE_SCALE) + RANGE_ZERO;
-    else if (OUTPUT_IS_INTEGER)
-        values = rint(values / scales[QUANT_OUTPUT_SCALE]) + scales[QUANT_OUTPUT_ZERO];
+    if (OUTPUT_IS_INTEGER) {
+        const float zero = QUANTIZED_DYNAMIC ? RANGE_ZERO : scales[QUANT_OUTPUT_ZERO];
+        values /= QUANTIZED_DYNAMIC ? RANGE_SCALE : scales[QUANT_OUTPUT_SCALE];
+        ONTO_OUTPUT(values, zero);
+    }
     store_lanes(output, at, values);
 }

@@ -8,7 +8,8 @@ static const char *const capabilities[CAPABILITY_COUNT] = {
     "fp16",          "fp64",
     "subgroups",     "subgroups_short",
     "khr_subgroups", "required_subgroup_size",
-    "images", "avx512_vnni", "avx_vnni",       "inline_ptx",
+    "images",        "avx512_vnni",
+    "avx_vnni",      "inline_ptx",
     "tensor_cores",
 };
 static const char *const origins[CAPABILITY_COUNT] = {
