@@ -1,6 +1,6 @@
 #include "model/network.h"
 
-#include "model/fusion/fusion.h"
+#include "model/fusion/quantized.h"
 #include "model/lower/passes.h"
 
 #include <ctype.h>
@@ -86,9 +86,13 @@ bool network_build(const Graph *graph, const NetworkSettings *settings, const Ar
     if (!lower_graph(network, settings, given, error))
         return false;
     drop_unread_steps(network);
+    fusion_read_bytes(network);
+    drop_unread_steps(network);
     if (!fusion_apply(network, error))
         return false;
     drop_unread_steps(network);
+    if (!fusion_pack_quantized(network, error))
+        return false;
     name_steps(network);
     return network->steps_by_name.count <= MAX_LAYERS ||
            error_set(error, ERROR_INPUT, "it makes more than %d layers", MAX_LAYERS);

@@ -3,6 +3,7 @@
 
 #include "layer/list.h"
 #include "model/graph.h"
+#include "model/quantization.h"
 
 typedef enum {
     FLOW_COMPUTED,
@@ -19,6 +20,7 @@ typedef struct {
     bool kept;             // an output of the graph, or read by an unsupported node
     bool from_host;        // a constant that is worked out from a run's inputs, and so no weights
     int64_t sample_stride; // see lower/override/override.h
+    ByteSource bytes;
 } Flow;
 
 typedef struct {
@@ -29,6 +31,8 @@ typedef struct {
     Array weights, bias;                  // in the order of layer_weights_shape
     Positions nodes;                      // those that it came from, in order
     Strings unfused;                      // why it isn't part of an earlier layer
+    StepQuantization quantization;
+    Array scales; // of a quantised layer: see layer/quantized.h
 } Step;
 
 // An input or an output of the graph.
@@ -62,6 +66,7 @@ typedef struct {
     VECTOR(Untimed) untimed;
     size_t unreached; // nodes whose inputs have no shape, for an unsupported one before them
     size_t examined;  // elements of constants: see magnitudes.h
+    double roundings; // of tensors to 8 bits; one to 16 bits counts for its share of the variance
     Strings notes;
     Map steps_by_name;
     Pool deciding; // the folded constants that shapes, axes and other settings come from

@@ -16,12 +16,22 @@ import numpy as np
 EXPORTERS = {"script": dict(dynamo=False, opset_version=17), "dynamo": dict(dynamo=True)}
 AS_IR = ("vit_tiny-script", "vit_shallow-dynamo", "convnext-script")
 
+AS_INT8 = ("resnet18-script", "resnet50-script")
+# A format, the types of activations and of weights, and whether weights have a scale a feature.
+QUANTISERS = {
+    "qdq": ("QDQ", "QInt8", "QInt8", True),
+    "qoperator": ("QOperator", "QUInt8", "QInt8", True),
+    "qdq_u8": ("QDQ", "QUInt8", "QUInt8", False),
+    "dynamic": (None, None, "QUInt8", False),
+}
+
 
 def parse_arguments():
     parser = driver.new_parser(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--export", nargs="*", metavar="NETWORK", help="make these, or all")
     parser.add_argument("--convert", action="store_true", help="make the IR files")
+    parser.add_argument("--quantise", nargs="*", metavar="FOLDER", help="make int8 forms of these")
     parser.add_argument("--only", default="*", metavar="GLOB", help="check only these folders")
     parser.add_argument("--type", default="f32")
     return parser.parse_args()
@@ -68,6 +78,38 @@ def convert(root):
             (folder / file.name).write_bytes(file.read_bytes())
 
 
+def quantise(root, names):
+    import onnx
+    from onnxruntime import quantization as q
+
+    class Samples(q.CalibrationDataReader):
+        def __init__(self, inputs):
+            self.left = [inputs]
+
+        def get_next(self):
+            return self.left.pop() if self.left else None
+
+    for name in names or AS_INT8:
+        source = root / name / "model.onnx"
+        ports = enumerate(onnx.load(source).graph.input)
+        inputs = {port.name: np.load(root / name / f"input{i}.npy") for i, port in ports}
+        for label, (form, activations, weights, per_channel) in QUANTISERS.items():
+            folder = root / f"{name}-{label}"
+            if (folder / "want0.npy").exists():
+                continue
+            folder.mkdir(exist_ok=True)
+            path = folder / "model.onnx"
+            options = dict(per_channel=per_channel, weight_type=q.QuantType[weights])
+            if form:
+                options.update(
+                    quant_format=q.QuantFormat[form], activation_type=q.QuantType[activations]
+                )
+                q.quantize_static(source, path, Samples(inputs), **options)
+            else:
+                q.quantize_dynamic(source, path, **options)
+            record_outputs(folder, inputs)
+
+
 def check(arguments, folder):
     """Prints a row, and returns whether the outputs match."""
     model = next(path for path in folder.glob("model.*") if path.suffix in (".onnx", ".xml"))
@@ -93,7 +135,9 @@ def main():
         export(arguments.folder, arguments.export)
     if arguments.convert:
         convert(arguments.folder)
-    if arguments.export is not None or arguments.convert:
+    if arguments.quantise is not None:
+        quantise(arguments.folder, arguments.quantise)
+    if arguments.export is not None or arguments.convert or arguments.quantise is not None:
         return
     folders = sorted(path.parent for path in arguments.folder.glob("*/want0.npy"))
     print("| Network | Matches | Largest error | Layers | Untuned, ms |\n|---|---|--:|--:|--:|")

@@ -75,6 +75,5 @@ def test_a_dynamic_size_is_known_only_where_an_input_fixes_it(ts):
 
 def test_a_model_with_an_unknown_length_opens(ts, shared):
     opened = ts.json("open", shared / "cases" / "unknown-length" / "model.onnx")
-    unsupported = [node["type"] for node in opened["unsupported"]]
-    assert unsupported == ["DynamicQuantizeLinear", "MatMulInteger"]
+    assert opened["unsupported"] == []
     assert opened["outputs"][0]["shape"] == []

@@ -34,7 +34,8 @@ void describe_outputs(const ModelRun *run, Outcome *outcome)
         describe_values(&outputs[i], row);
         if (!expected[i].data)
             continue;
-        OutputComparison result = output_compare(&outputs[i], &expected[i], &run->tolerance);
+        OutputTolerance tolerance = output_tolerance_of(network, i, run->tolerance);
+        OutputComparison result = output_compare(&outputs[i], &expected[i], &tolerance);
         cJSON_AddBoolToObject(row, "matches", result.matches);
         add_error(row, "max_error", result.max_error);
         add_error(row, "worst_error", result.place == NOWHERE ? INFINITY : result.error);

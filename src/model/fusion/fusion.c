@@ -1,5 +1,7 @@
 #include "model/fusion/fusion.h"
 
+#include "model/fusion/quantized.h"
+
 #include <math.h>
 
 Step *fusion_producer_of(const Fusion *fusion, int flow)
@@ -131,6 +133,8 @@ static const char *residual_obstacle(const Fusion *fusion, const Step *step, con
     const Layer *sum = &step->layer;
     if (host->layer.kind == KIND_CONV_ELTWISE)
         return "it already has a second input";
+    if (host->layer.dynamic)
+        return "its second input is its scale";
     if (host->layer.transposed)
         return "it is transposed";
     if (!fusion_same_size(&sum->inputs[0], &sum->inputs[1]))
@@ -138,8 +142,7 @@ static const char *residual_obstacle(const Fusion *fusion, const Step *step, con
     return fusion_obstacle(fusion, step->inputs[input]);
 }
 
-// The convolution takes the sum's place, where the other input is ready too.
-static void join_residual(Fusion *fusion, Step *host, Step *step, int input)
+void fusion_join_residual(Fusion *fusion, Step *host, Step *step, int input)
 {
     Step fused = *host, sum = *step;
     Layer *layer = &fused.layer;
@@ -161,7 +164,7 @@ static void fuse_residual(Fusion *fusion, Step *step)
             continue;
         const char *reason = residual_obstacle(fusion, step, host, input);
         if (!reason) {
-            join_residual(fusion, host, step, input);
+            fusion_join_residual(fusion, host, step, input);
             return;
         }
         fusion_explain(fusion, step, host, reason);
@@ -221,7 +224,8 @@ bool fusion_apply(Network *network, Error *error)
     fusion_recognize_activations(&fusion);
     vector_each (step, &network->steps)
         if (step->output != NOWHERE && !fuse_into_product(&fusion, step))
-            fuse(&fusion, step);
+            fuse(&fusion, fusion_move_before_view(&fusion, step));
+    fuse_quantize_steps(&fusion);
     fusion_widen_norms(&fusion);
     fusion_form_chains(&fusion);
     vector_each (step, &network->steps)

@@ -43,6 +43,8 @@ void fusion_form_chains(Fusion *fusion);
 // norm.c. Whether the step was a gain or a bias that the norm before it has taken.
 bool fuse_into_norm(Fusion *fusion, Step *step);
 void fusion_widen_norms(Fusion *fusion);
+// The convolution takes the place of the sum, whose other input is ready there too.
+void fusion_join_residual(Fusion *fusion, Step *host, Step *step, int input);
 
 // scale.c. Whether it multiplies by, or adds, a constant for each feature or one for all.
 bool fusion_is_scale_or_shift(const Fusion *fusion, const Step *step);

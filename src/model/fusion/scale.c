@@ -33,6 +33,8 @@ static void fold_into_weights(Fusion *fusion, Step *host, const Step *step)
     bool scales = step->layer.mode == MODE_PROD;
     if (scales)
         combine_rows(fusion, &host->weights, features, values, fold_multiply);
+    if (scales && host->layer.quantized)
+        combine_rows(fusion, &host->quantization.weights_scales, features, values, fold_multiply);
     if (!scales && host->layer.bias == BIAS_NONE) {
         host->layer.bias = BIAS_PER_FEATURE;
         host->bias = (Array){{1, {features}}};

@@ -50,10 +50,13 @@ static void check_against_file(Lowering *lowering, const Shape *inferred)
 static Operand lower_or_recognize(Lowering *lowering, const Operator *row)
 {
     Operand result;
-    return pattern_norm(lowering, &result) || pattern_rotation(lowering, &result) ||
-                   pattern_attention(lowering, &result)
-               ? result
-               : row->lower(lowering);
+    if (pattern_norm(lowering, &result) || pattern_rotation(lowering, &result) ||
+        pattern_attention(lowering, &result) || quantized_match_scaled_product(lowering, &result))
+        return result;
+    size_t first = lowering->network->steps.count;
+    result = row->lower(lowering);
+    quantized_weights_find(lowering, first);
+    return result;
 }
 
 static void apply_operator(Lowering *lowering, const Operator *row)
@@ -122,6 +125,9 @@ static void add_output(Lowering *lowering, int position)
     // A graph that only reshapes its input still has a layer to run.
     if (operand.kind == OPERAND_FLOW && network->flows.items[operand.flow].origin == FLOW_INPUT)
         operand = emit_copy(lowering, operand);
+    // Quantised tensors are floats between nodes.
+    if (operand.kind == OPERAND_FLOW && network->roundings > 0)
+        operand.array.integer |= element_is_integer(edge->element);
     Port port = {edge->name, operand.array, operand.kind == OPERAND_FLOW ? operand.flow : NOWHERE,
                  .shaped = operand.kind != OPERAND_UNKNOWN};
     if (port.flow != NOWHERE)

@@ -38,12 +38,16 @@ Operand lowering_folded(Lowering *lowering, bool ok, const Array *result)
 
 bool lowering_has_input(const Lowering *lowering, size_t position)
 {
+    if (lowering->substitutes)
+        return position < lowering->substitute_count;
     const Positions *inputs = &lowering->node->inputs;
     return position < inputs->count && inputs->items[position] != NOWHERE;
 }
 
 Operand lowering_input(const Lowering *lowering, size_t position)
 {
+    if (lowering->substitutes)
+        return lowering->substitutes[position];
     return lowering->operands[lowering->node->inputs.items[position]];
 }
 

@@ -60,6 +60,9 @@ typedef struct Lowering {
     // What the node computes in: the network's type, unless its operator needs f32 for values
     // on the way. Its inputs and its output are then converted.
     DataType type;
+    // Where a node is lowered as another operator: the inputs that this one gets, or NULL.
+    const Operand *substitutes;
+    size_t substitute_count;
     LoweringState state;
     Error *error;
 } Lowering;

@@ -49,6 +49,13 @@ bool edge_uses_wider_than_f16(const Graph *graph);
 // the device where the nodes after it can run there.
 void host_work_finish_node(Lowering *lowering);
 
+// operators/quantized_*.c: what turns a quantised model's float nodes into integer layers.
+
+// Whether the node ends a dynamically quantised product, which is then lowered as a whole.
+bool quantized_match_scaled_product(Lowering *lowering, Operand *result);
+// Notes in the node's steps, from `first` on, whether their weights were dequantised from bytes.
+void quantized_weights_find(Lowering *lowering, size_t first);
+
 // unsupported_shapes.c: the shapes after a node that can't run, so that later layers can be tuned.
 
 // Gives each output that has no operand yet whatever shape can be known without the node.

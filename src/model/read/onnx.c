@@ -106,7 +106,8 @@ static bool read_attribute(const Onnx__AttributeProto *attribute, DataFiles *fil
         numbers = list_of(pool, attribute->ints, attribute->n_ints, true);
     }
     // A cast's target is an Element, in any format.
-    if (strcmp(name, "to") == 0 && numbers.data && array_count(&numbers) == 1)
+    bool names_type = strcmp(name, "to") == 0 || strcmp(name, "output_dtype") == 0;
+    if (names_type && numbers.data && array_count(&numbers) == 1)
         numbers = list_of(pool, &(int64_t){onnx_element(array_integer(&numbers, 0))}, 1, true);
     node_add_numbers(node, name, &numbers);
     vector_last(&node->attributes)->element =
@@ -131,6 +132,10 @@ static bool read_node(const Onnx__NodeProto *proto, DataFiles *files, Graph *gra
     for (size_t i = 0; i < proto->n_attribute; i++)
         if (!read_attribute(proto->attribute[i], files, node, error))
             return false;
+    // A zero point's type is that of what is quantised with it.
+    const Onnx__TensorProto *value = proto->n_attribute ? proto->attribute[0]->t : NULL;
+    if (value && node->outputs.count && node->outputs.items[0] != NOWHERE)
+        graph->edges.items[node->outputs.items[0]].element = onnx_element(value->data_type);
     return true;
 }
 

@@ -35,7 +35,25 @@ OutputTolerance output_default_tolerance(const Network *network)
         halves = halves || (strcmp(node->operation, "Cast") == 0 &&
                             is_short(node_integer(node, "to", ELEMENT_OTHER)));
     }
-    return halves ? for_halves : for_floats;
+    OutputTolerance tolerance = halves ? for_halves : for_floats;
+    // The last bit decides a rounding now and then, and a step's difference there decides more in
+    // the next layer. So each rounding may come to differ by a step, independently of the others.
+    tolerance.steps = sqrt(network->roundings);
+    return tolerance;
+}
+
+OutputTolerance output_tolerance_of(const Network *network, size_t output,
+                                    OutputTolerance tolerance)
+{
+    const Port *port = &network->outputs.items[output];
+    const ByteSource *source =
+        port->flow == NOWHERE ? NULL : &network->flows.items[port->flow].bytes;
+    if (source && source->exists)
+        tolerance.step = fabsf(source->quantization.scale);
+    // Other integers are worked out exactly, and one that is off by one is another index or size.
+    if (port->array.integer && tolerance.of_scale > 0)
+        return (OutputTolerance){tolerance.step * tolerance.steps};
+    return tolerance;
 }
 
 typedef struct {
@@ -46,6 +64,7 @@ typedef struct {
 typedef struct {
     const Shape *shape;
     double largest, whole;
+    double least, most;        // of the ordinary values and zero
     double lower;              // stands in for the slices that are too small
     Moments *slices[MAX_RANK]; // for each entry of an axis; NULL where a slice is too small
 } Scales;
@@ -104,6 +123,8 @@ static Scales find_scales(const Array *wanted)
         if (!(value > 0 && value <= limit))
             continue;
         add_value(&whole, value);
+        scales.least = fmin(scales.least, array_real(wanted, i));
+        scales.most = fmax(scales.most, array_real(wanted, i));
         for (int axis = 0; axis < shape->rank; axis++)
             if (scales.slices[axis])
                 add_value(slice_at(&scales, axis, i), value);
@@ -137,7 +158,11 @@ static double allowed_at(const OutputTolerance *tolerance, const Scales *scales,
         own = fmin(own + tolerance->of_scale * scale_at(scales, index),
                    tolerance->of_element * scales->largest);
     }
-    return tolerance->absolute + own + tolerance->of_largest * scales->largest;
+    double step = tolerance->step;
+    if (tolerance->steps > 0 && step == 0 && scales->whole > 0)
+        step = (scales->most - scales->least) / UINT8_MAX * scale_at(scales, index) / scales->whole;
+    return tolerance->absolute + own + tolerance->steps * step +
+           tolerance->of_largest * scales->largest;
 }
 
 static double error_of(double value, double want)
@@ -154,9 +179,6 @@ OutputComparison output_compare(const Array *got, const Array *wanted,
         return (OutputComparison){.max_error = INFINITY, .place = NOWHERE};
     Scales scales = find_scales(wanted);
     OutputComparison result = {0};
-    // Integers are worked out exactly, and one that is off by one is another index or size.
-    const OutputTolerance exact = {0};
-    tolerance = got->integer && tolerance->of_scale > 0 ? &exact : tolerance;
     double worst = -1;
     for (int64_t i = 0, count = array_count(got); i < count; i++) {
         double want = array_real(wanted, i), error = error_of(array_real(got, i), want);

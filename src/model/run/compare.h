@@ -10,6 +10,9 @@ typedef struct {
     double of_element; // times its expected magnitude
     double of_scale;   // times the magnitude of the elements like it: see compare.c
     double of_largest; // times the largest expected magnitude
+    // For a quantised model, besides: so many steps of the output. Where that has no step of its
+    // own, it is what 8 bits over the expected range would give.
+    double steps, step;
 } OutputTolerance;
 
 typedef struct {
@@ -28,6 +31,9 @@ typedef struct {
 
 // For the least precise type that the network, or the file that it comes from, computes in.
 OutputTolerance output_default_tolerance(const Network *network);
+// For one of the network's outputs.
+OutputTolerance output_tolerance_of(const Network *network, size_t output,
+                                    OutputTolerance tolerance);
 // A NaN matches a NaN, and an infinity the same infinity.
 OutputComparison output_compare(const Array *got, const Array *wanted,
                                 const OutputTolerance *tolerance);

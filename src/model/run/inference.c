@@ -51,7 +51,8 @@ static bool add_layer(LoadedGraph *graph, const Placement *placement, Error *err
                         placement->inputs,
                         placement->output,
                         step ? step->weights.data : NULL,
-                        step ? step->bias.data : NULL};
+                        step ? step->bias.data : NULL,
+                        step ? step->scales.data : NULL};
     bool readable = (layer.weights || !layer_has_weights(layer.layer)) &&
                     (layer.bias || !layer_bias_count(layer.layer));
     bool ok =

@@ -84,10 +84,10 @@ static Operand align_to_axis(Lowering *lowering, Operand operand, int rank)
 static Operand combine(Lowering *lowering)
 {
     // In f16, a partial sum may overflow although the result fits.
-    if (lowering->variant == MODE_SUM && lowering->node->inputs.count > 2)
+    if (lowering->variant == MODE_SUM && lowering_has_input(lowering, 2))
         lowering->type = TYPE_F32;
     Operand result = lowering_input(lowering, 0);
-    for (size_t i = 1; i < lowering->node->inputs.count; i++) {
+    for (size_t i = 1; lowering_has_input(lowering, i); i++) {
         Operand next =
             align_to_axis(lowering, lowering_input(lowering, i), result.array.shape.rank);
         result = emit_binary(lowering, result, next, lowering->variant);

@@ -197,7 +197,8 @@ Operand emit_concat(Lowering *lowering, const Operand *parts, size_t count, int 
 
 static Operand concat(Lowering *lowering)
 {
-    size_t count = lowering->node->inputs.count;
+    size_t count =
+        lowering->substitutes ? lowering->substitute_count : lowering->node->inputs.count;
     SCOPED Operand *parts = xcalloc(count, sizeof *parts);
     for (size_t i = 0; i < count; i++)
         parts[i] = lowering_input(lowering, i);

@@ -86,8 +86,10 @@ void window_absorb_border(Lowering *lowering, Step *step)
     Pair before = {window->pad_before.y + border->before.y,
                    window->pad_before.x + border->before.x};
     Pair after = {window->pad_after.y + border->after.y, window->pad_after.x + border->after.x};
-    if (border->inner.kind == OPERAND_UNKNOWN || !array_count(&border->inner.array) ||
-        max_i64(before.y, after.y) >= span.y || max_i64(before.x, after.x) >= span.x)
+    // A quantised operator's pad is its zero point.
+    if (lowering->substitutes || border->inner.kind == OPERAND_UNKNOWN ||
+        !array_count(&border->inner.array) || max_i64(before.y, after.y) >= span.y ||
+        max_i64(before.x, after.x) >= span.x)
         return;
     window->pad_before = before;
     window->pad_after = after;
