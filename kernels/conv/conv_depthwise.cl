@@ -26,7 +26,12 @@ INLINE Values load_input(const __global input_t *input, int b, int f, int y, int
     if (((uint)y >= INPUT_Y) | ((uint)x >= INPUT_X))
         return 0;
     int index = INDEX_OF(INPUT, b, f / GROUP_OUTPUTS, y, x);
-#if WIDTH == 4
+#if WIDTH == 4 && INPUT_BYTES == 1
+    const uint quad = *(const __global uint *)(input + index);
+    return (INPUT_TYPE == TYPE_I8 ? convert_float4(as_char4(quad))
+                                  : convert_float4(as_uchar4(quad))) -
+           zero;
+#elif WIDTH == 4
     return load_run(INPUT_TYPE, input, index) - zero;
 #else
     return LOAD(INPUT, input, index) - zero;
