@@ -1,6 +1,7 @@
 """ONNX's own tests of its operators, from Debian's libonnx-testdata."""
 
 import fnmatch
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,16 @@ from onnx import numpy_helper
 DATA = Path("/usr/share/libonnx-testdata/data")
 SUITES = ["node", "pytorch-converted", "pytorch-operator"]
 OPERATORS = """
-    Abs Add AveragePool BatchNormalization Celu Clip Concat Conv ConvTranspose DepthToSpace Div
-    Dropout Elu Flatten Gather Gemm GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity
-    LRN LeakyRelu LogSoftmax MatMul Max MaxPool Mean Min Mul Neg PRelu Pad Reciprocal ReduceMax
-    ReduceMean ReduceSum Relu Reshape Selu Sigmoid Slice Softmax Softplus Softsign Split Squeeze Sub
-    Sum Tanh ThresholdedRelu Tile Transpose Unsqueeze Upsample
+    Abs Acos Acosh Add And ArgMax ArgMin Asin Asinh Atan Atanh AveragePool BatchNormalization Cast
+    CastLike Ceil Celu Clip Concat Conv ConvTranspose Cos Cosh CumSum DepthToSpace Div Dropout Elu
+    Equal Erf Exp Expand Flatten Floor Gather GatherElements GatherND Gemm GlobalAveragePool
+    GlobalMaxPool Greater GreaterOrEqual HardSigmoid HardSwish Identity InstanceNormalization IsInf
+    IsNaN LRN LayerNormalization LeakyRelu Less LessOrEqual Log LogSoftmax MatMul Max MaxPool Mean
+    MeanVarianceNormalization Min Mod Mul Neg Not OneHot Or PRelu Pad Pow Range Reciprocal ReduceL1
+    ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceSum ReduceSumSquare
+    Relu Reshape Resize Round Scatter ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin Sinh
+    Slice Softmax Softplus Softsign Split Sqrt Squeeze Sub Sum Tan Tanh ThresholdedRelu Tile TopK
+    Transpose Trilu Unsqueeze Upsample Where Xor
 """.split()
 # ONNX's runner allows 1e-3 of the value and 1e-7 besides. The second is widened by a rounding of
 # the output's largest value, since sums in another order differ by that much.
@@ -50,13 +56,29 @@ class Case:
                 return False
         return True
 
+    def misleads(self):
+        """Why its files aren't what to expect, or None."""
+        if "BFLOAT16" in self.name:
+            return "its files hold bfloat16 as uint16"
+        if re.search("operator_add(_|c)", self.name):
+            return "its doubles are too large for a float"
+        if re.search("downsample_scales_.*_align_corners", self.name):
+            return "it aligns corners to a fractional size, unlike ONNX Runtime and PyTorch"
+        return None
+
     def exclusion(self):
         """Why the test is outside the claim, or None."""
         if not self.has_only_tensors():
             return "an input is a sequence or an optional, not a tensor"
         inputs, outputs = self.arrays("input"), self.arrays("output")
-        if outputs[0].dtype != np.float32 or inputs[0].dtype != np.float32:
-            return "the data is not float32"
+        if self.misleads():
+            return self.misleads()
+        if any(array.dtype == object for array in inputs + outputs):
+            return "the data is text"
+        if self.name == "test_maxpool_2d_uint8":
+            return "a pool of integers"
+        if "window" in self.name:
+            return "a Range whose length is an input that is also data"
         if inputs[0].size == 0 and self.operators[-1].startswith("Reduce"):
             return "a reduction over an empty tensor, which no OpenCL buffer can hold"
         if "training" in self.name:

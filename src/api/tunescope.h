@@ -170,7 +170,7 @@ typedef struct {
 
 /* What tunescope_build must be given, always as dense floats. A layer has those that it needs of
  * "weights" (outputs, inputs of a group, rows, columns), "bias" and "scales". A model has only the
- * inputs that its operators take as weights, indices or settings, and usually none. */
+ * inputs that its operators take as weights or settings, and usually none. */
 const tunescope_tensor *tunescope_constant(const tunescope_model *model, size_t index);
 
 /* Chooses as `tunescope run` does, verifies users' kernels in workers, and builds the kernels in

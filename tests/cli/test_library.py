@@ -253,19 +253,27 @@ def test_outputs_that_no_layer_writes_and_an_input_that_is_a_setting(ts):
     x, unused = net.input(1, 8), net.input(1, 3, name="unused")
     net.ports.append(helper.make_tensor_value_info("order", TensorProto.INT64, [2]))
     y = net.relu(x)
+    net.ports.append(helper.make_tensor_value_info("ids", TensorProto.INT64, [2]))
     table = net.draw(3, 2)
     outputs = [
         y,
         net.reshape(y, 2, 4),
         net.reshape(x, 4, 2),
         net.node("Shape", [x], np.int64([1, 8])),
-        net.node("Gather", [table, Value("order", None)], table[[2, 0]]),
+        net.node("Gather", [table, Value("ids", None)], table[[2, 0]]),
+        net.node("Tile", [table, Value("order", None)], np.tile(table, [2, 1])),
     ]
     net.save(ts.folder, *outputs)
-    words = "build", save(ts, "c", [2, 0]), "infer", save(ts, "in", x.array, unused.array), "out"
+    words = (
+        "build",
+        save(ts, "c", [2, 1]),
+        "infer",
+        save(ts, "in", x.array, unused.array, [2, -3]),
+        "out",
+    )
     lines = host(ts, "model", "model.onnx", *words, "build", save(ts, "half", [0.5, 0]))
     assert lines["constant"][0][:2] == ["order", "2"]
-    assert [row[1] for row in lines["output"]] == ["1x8", "2x4", "4x2", "2", "2x2"]
+    assert [row[1] for row in lines["output"]] == ["1x8", "2x4", "4x2", "2", "2x2", "6x2"]
     check_output(ts, *(output.array for output in outputs), tolerance=0)
     assert lines["build"][1][0] == INPUT and "'order' takes integers" in lines["build"][1][1]
 

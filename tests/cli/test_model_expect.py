@@ -99,10 +99,10 @@ def test_a_detectors_scores_are_not_judged_by_its_boxes(ts, runner, shared):
         assert mismatch.endswith("160000 of 168000 are too far off")
 
 
-def test_the_layers_after_an_embedding_are_timed(ts, shared):
+def test_an_embedding_and_the_layers_after_it_are_timed(ts, shared):
     run = run_case(ts, shared, "host-folding")
-    assert run["matches"] and [layer["name"] for layer in run["layers"]] == ["add", "square", "fc"]
-    assert [(row["type"], row["input"]) for row in run["not_timed"]] == [("Gather", "ids")]
+    assert run["matches"] and [layer["name"] for layer in run["layers"]] == ["lookup", "add", "fc"]
+    assert run["not_timed"] == []
 
 
 def test_what_the_host_does_with_an_input_is_reported_as_not_timed(ts):
@@ -117,8 +117,13 @@ def test_what_the_host_does_with_an_input_is_reported_as_not_timed(ts):
     y = net.node("Mul", [y, row], x.array @ -weights.array * row.array)
     words = net.run_words(ts.folder, y, row)
     run = ts.json(*words)
-    assert run["matches"] and [layer["name"] for layer in run["layers"]] == ["MatMul1", "Mul1"]
+    assert run["matches"] and [layer["name"] for layer in run["layers"]] == [
+        "Cast1",
+        "MatMul1",
+        "Gather1",
+        "Mul1",
+    ]
     untimed = [(row["node"], row["input"]) for row in run["not_timed"]]
-    assert untimed == [("Cast1", "x"), ("Neg1", "w"), ("MatMul1", "w"), ("Gather1", "ids")]
-    line = "not timed: Gather1 (Gather): the host computes it beforehand, from the input 'ids'\n"
+    assert untimed == [("Neg1", "w"), ("MatMul1", "w")]
+    line = "not timed: Neg1 (Neg): the host computes it beforehand, from the input 'w'\n"
     assert line in ts.text(*words)

@@ -142,36 +142,27 @@ def test_zero_padding_and_a_gate_join_their_convolution(ts, layers):
     assert layer["operators"] == ["Pad", "Conv", "Sigmoid", "Mul"]
 
 
-@pytest.mark.parametrize("mode, unsupported", [("nearest", []), ("linear", ["Resize"])])
-def test_a_resize_gives_its_shape_even_where_it_cannot_run(ts, layers, mode, unsupported):
+@pytest.mark.parametrize("mode, words", [("nearest", ""), ("linear", " mode=bilinear")])
+def test_a_resize_is_one_layer(ts, layers, mode, words):
     net = Onnx()
     scales = net.node("Clip", [[0.0, 0.0, 2.0, 9.0], 1.0, 3.0])
     y = net.node("Resize", [net.input(1, 2, 4, 4), np.float32([]), scales], mode=mode)
     listing = layers(net.save(ts.folder, net.node("Conv", [y, net.draw(3, 2, 1, 1)])))
     assert listing["layers"][-1]["input"] == [1, 2, 8, 12]
-    assert [node["type"] for node in listing["unsupported"]] == unsupported
+    assert listing["layers"][0]["spec"] == f"resize in=1x2x4x4 size=8x12{words} layout=any"
 
 
 def test_an_unsupported_node_hides_only_what_has_no_shape(ts, layers):
     net = Onnx()
     y = net.conv(net.input(1, 2, 4, 4), 3)
-    y = net.conv(net.node("Erf", [y], y.array), 5)
+    y = net.conv(net.node("Hardmax", [y], y.array), 5)
     model = net.save(ts.folder, net.relu(net.node("Mystery", [y], y.array)))
     listing = layers(model)
     assert column(listing, "name") == ["Conv1", "Conv2"]
-    assert [node["type"] for node in listing["unsupported"]] == ["Erf", "Mystery"]
+    assert [node["type"] for node in listing["unsupported"]] == ["Hardmax", "Mystery"]
     assert listing["unreached"] == 1
     message = ts.error("--open", model, "run")
-    assert "Erf (node 'Erf1')" in message and "Mystery" in message
-
-
-def test_shapes_cross_an_embedding_and_operators_that_broadcast(ts, layers):
-    net = Onnx()
-    rows = net.node("Gather", [net.draw(9, 4), net.input(1, 5, name="tokens")])
-    y = net.node("Where", [net.node("Less", [net.input(3, 1, 1), 0.0]), rows, 0.0])
-    listing = layers(net.save(ts.folder, net.node("MatMul", [y, net.draw(4, 2)])))
-    assert column(listing, "spec") == ["fc in=15x4 out=2 bias=no layout=any"]
-    assert [node["type"] for node in listing["unsupported"]] == ["Gather", "Less", "Where"]
+    assert "Hardmax (node 'Hardmax1')" in message and "Mystery" in message
 
 
 def test_the_text_of_a_model_its_layers_and_its_plan(ts, fixtures):

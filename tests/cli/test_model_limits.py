@@ -5,8 +5,8 @@ import resource
 
 import numpy as np
 import pytest
-from networks import Ir, Onnx
-from onnx import TensorProto
+from networks import Ir, Onnx, Value
+from onnx import TensorProto, helper
 
 LARGE = 2**30
 # A sanitized program takes about 300 MiB by itself. What these files declare takes 4 GiB and more.
@@ -72,10 +72,13 @@ def shared_slopes(net):
     return y
 
 
-def many_reversals(net):
-    y, lists = net.input(64, 2), [net.constant([n]) for n in (-1, -99, 0, -1)]
+def many_scatters(net):
+    y, lists = (
+        net.input(64, 2),
+        [net.constant(np.zeros([200, 1], np.int64)), net.input(200, 2, name="u")],
+    )
     for _ in range(200):
-        y = net.node("Slice", [y, *lists])
+        y = net.node("ScatterND", [y, *lists], reduction="add")
     return y
 
 
@@ -93,7 +96,7 @@ def many_reversals(net):
             "settings come from would take more than the limit of 16 MiB",
         ),
         (shared_slopes, "more than the limit of 16 MiB"),
-        (many_reversals, "make more than 21184 layers and reshapes"),
+        (many_scatters, "make more than 19584 layers and reshapes"),
     ],
 )
 def test_a_model_past_a_limit(ts, open_cheaply, build, cause):
@@ -132,7 +135,10 @@ def test_external_data_may_lie_past_4_gib(ts):
 
 def test_a_sum_of_too_many_layers(ts, open_cheaply):
     net = Onnx()
-    y = net.node("Max", [net.input(1)] * 100002)
+    y, axis = net.input(2), net.constant(0)
+    for _ in range(100001):
+        net.nodes.append(helper.make_node("CumSum", [y.name, axis.name], [f"y{len(net.nodes)}"]))
+        y = Value(net.nodes[-1].output[0], None)
     assert "more than 100000 layers" in open_cheaply(net.save(ts.folder, y), status=2)
 
 

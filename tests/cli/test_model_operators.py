@@ -2,7 +2,6 @@
 for the kernels, so nothing here builds one."""
 
 import math
-import re
 
 import numpy as np
 import onnx
@@ -24,8 +23,7 @@ def assert_close(got, wanted):
 def test_each_of_onnxs_own_tests_passes_or_is_refused(runner):
     passed, wrong = 0, []
     for case in find_cases(["*"]):
-        # Those in bfloat16 store it as uint16, and these sums have doubles too large for a float.
-        if not case.has_only_tensors() or re.search("BFLOAT16|operator_add(_|c)", case.name):
+        if not case.has_only_tensors() or case.misleads():
             continue
         try:
             files, count = case.files("input"), len(case.files("output"))
@@ -35,7 +33,7 @@ def test_each_of_onnxs_own_tests_passes_or_is_refused(runner):
             met = not case.has_our_operators() or case.exclusion()
         if not met:
             wrong.append(case.name)
-    assert wrong == [] and passed > 380
+    assert wrong == [] and passed > 740
 
 
 def run_onnx(runner, operator, inputs=(), opset=19, x=X, **attributes):
@@ -233,7 +231,7 @@ REFUSED_ONNX = [
     ("Relu", [], dict(slope=0.5), "we don't know its attribute 'slope'"),
     ("Relu", [X], {}, "we don't know what its input 2 means"),
     ("Add", [None], {}, "its input 2 is missing"),
-    ("Add", [[1]], {}, "it computes with integers"),
+    ("Gather", [f32([0])], {}, "its indices are not integers"),
     ("Add", [f32([1, 2])], {}, "1x4x3x7 and 2 can't be broadcast"),
     ("Relu", [], dict(domain="com.example"), "com.example.Relu (node 'Relu1'): there is no kernel"),
     ("Elu", [], dict(alpha="2"), "its alpha is 2, but we know only numbers"),
@@ -263,14 +261,13 @@ REFUSED_ONNX = [
     ("Slice", [[0], [1], [0, 1]], {}, "as many starts as ends, axes and steps"),
     ("Slice", [[0], [1], [0], [0]], {}, "its step is 0"),
     ("Gather", [[1]], {}, "index 1 is outside its axis of 1"),
-    ("Pad", [[0, 0, 0, 999, 0, 0, 0, 0]], dict(mode="wrap"), "many times the size"),
-    ("Pad", [[0, 0, 0, 150, 0, 0, 0, 0]], dict(mode="reflect"), "more than 64 separate runs"),
+    ("Pad", [[0, 0, 0, 99999, 0, 0, 0, 0]], dict(mode="wrap"), "many times the size"),
     ("Pad", [[0, 0, 0, -4, 0, 0, 0, -4]], {}, "an axis of 7 can't be padded by -4 and -4"),
-    ("Resize", [None, f32([1, 1, 2.1, 1])], {}, "by whole factors"),
-    ("Resize", [None, f32([1, 1, 3, 1])], dict(nearest_mode="floor"), "by whole factors"),
-    ("Resize", [None, f32([1, 1, 2, 2])], dict(coordinate_transformation_mode="align_corners"),
-     "by whole factors"),
-    ("Cast", [], dict(to=TensorProto.BOOL), "it converts computed values to integers"),
+    ("TopK", [[8]], {}, "it takes 8 entries of an axis of 7"),
+    ("GatherND", [[[0, 4]]], {}, "index 4 is outside its axis of 4"),
+    ("ScatterND", [[[1]], X], {}, "an index is outside its axis"),
+    ("GroupNormalization", [f32([1] * 4)] * 2, dict(num_groups=3), "3 groups don't divide"),
+    ("LSTM", [], {}, "LSTM (node 'LSTM1'): there is no kernel"),
     ("Cast", [], dict(to=TensorProto.STRING), "a type that we don't have"),
     ("Dropout", [f32(0.5), True], {}, "it is in training mode"),
     ("ConstantOfShape", [], dict(value=FLOAT8), "its value is of another type"),

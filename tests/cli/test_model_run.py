@@ -51,7 +51,7 @@ def test_a_channel_shuffle_and_a_chain_of_scales(ts):
     run = ts.json(*net.run_words(ts.folder, joined))
     assert run["matches"]
     kinds = [layer["kind"] for layer in run["layers"]]
-    assert kinds == ["permute", "eltwise", "eltwise", "concat", "concat"]
+    assert kinds == ["permute", "chain", "concat", "concat"]
 
 
 def test_layouts_that_disagree_get_an_explained_reorder(ts):

@@ -77,8 +77,9 @@ static float locate(const Lowering *lowering, const Resizing *resizing, int axis
     if (grid != GRID_HALF_PIXEL)
         return grid == GRID_ALIGN_CORNERS ? at * (input - 1) / (output - 1)
                                           : (grid == GRID_ASYMMETRIC ? at : at + 0.5F) / scale;
-    bool centred = node_says(node, RULE, "half_pixel_symmetric");
-    return (centred ? input / 2 * (1 - output / (scale * input)) : 0) + (at + 0.5F) / scale - 0.5F;
+    if (!node_says(node, RULE, "half_pixel_symmetric"))
+        return (at + 0.5F) / scale - 0.5F;
+    return (float)(input / 2 * (1 - output / (scale * input)) + (at + 0.5) / scale - 0.5);
 }
 
 static double clamp_to_axis(const Resizing *resizing, int axis, double source)
@@ -237,15 +238,15 @@ Operand resample(Lowering *lowering, Operand x, const Resizing *resizing)
 {
     const Shape *input = &resizing->input;
     int rank = input->rank;
-    bool kept = true;
+    // The runtimes copy, whatever the scales.
+    if (shape_equal(input, &resizing->output) &&
+        !node_says(lowering->node, RULE, "tf_crop_and_resize"))
+        return x;
     for (int axis = 0; axis < rank; axis++) {
-        kept = kept && is_kept(resizing, axis);
         // Each position is looked at.
         if (!lowering_examine(lowering, &(Array){{1, {resizing->output.size[axis] / 4}}}))
             return UNKNOWN_OPERAND;
     }
-    if (kept)
-        return x;
     Shape planes = *input;
     if (rank > AXIS_COUNT)
         planes = (Shape){4,

@@ -18,7 +18,7 @@ static Operand crop(Lowering *lowering, Operand operand, int axis, int64_t first
     return emit_reshape(emit_finish(lowering, &step), &shape);
 }
 
-// Crops and fills, which are then joined.
+// Crops, repeats of one entry and fills, which are then joined.
 static Operand take_pieces(Lowering *lowering, Operand operand, int axis,
                            const Stretches *stretches, double fill)
 {
@@ -27,9 +27,13 @@ static Operand take_pieces(Lowering *lowering, Operand operand, int axis,
         const Stretch *stretch = &stretches->items[i];
         Array piece = operand.array;
         piece.shape.size[axis] = stretch->count;
-        pieces[i] = stretch->first < 0
-                        ? emit_filled(lowering, &piece, fill)
-                        : crop(lowering, operand, axis, stretch->first, stretch->count);
+        int64_t copies = stretch->step ? 1 : stretch->count;
+        if (stretch->first < 0)
+            pieces[i] = emit_filled(lowering, &piece, fill);
+        else
+            pieces[i] = emit_repeat(
+                lowering, crop(lowering, operand, axis, stretch->first, stretch->count / copies),
+                axis, copies, false);
     }
     return lowering_failed(lowering) ? UNKNOWN_OPERAND
                                      : emit_concat(lowering, pieces, stretches->count, axis);
@@ -46,14 +50,15 @@ static Operand take_entries(Lowering *lowering, Operand operand, int axis,
     return emit_gather(lowering, operand, positions, axis, 0);
 }
 
-// Where there is a fill, the others are whole runs.
-static bool takes_pieces(const Stretches *stretches)
+// A gather takes anything in one launch, but can't fill, and needs a list as long as the axis.
+static bool takes_pieces(const Stretches *stretches, int64_t count)
 {
-    bool fills = false;
-    vector_each (stretch, stretches)
+    bool fills = false, simple = true;
+    vector_each (stretch, stretches) {
         fills = fills || stretch->first < 0;
-    return fills ||
-           (stretches->count == 1 && (stretches->items->step == 1 || stretches->items->count == 1));
+        simple = simple && (stretch->step == 0 || stretch->step == 1 || stretch->count == 1);
+    }
+    return simple && (fills || stretches->count == 1 || count > LARGEST_EXACT_INTEGER);
 }
 
 Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches *stretches,
@@ -67,7 +72,7 @@ Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches
         return UNKNOWN_OPERAND;
     if (!array_count(&result))
         return emit_filled(lowering, &result, fill);
-    if (operand.kind == OPERAND_FLOW && takes_pieces(stretches))
+    if (operand.kind == OPERAND_FLOW && takes_pieces(stretches, result.shape.size[axis]))
         return take_pieces(lowering, operand, axis, stretches, fill);
     if (operand.kind == OPERAND_FLOW)
         return take_entries(lowering, operand, axis, stretches, result.shape.size[axis]);

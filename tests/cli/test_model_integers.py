@@ -1,0 +1,157 @@
+"""Integer and boolean tensors, chains, gathers and resizes."""
+
+import numpy as np
+import pytest
+from host_runner import Refused
+from networks import Onnx, Value
+from onnx import TensorProto, helper, mapping
+
+f32, i64 = np.float32, np.int64
+
+
+def given(net, name, array):
+    kind = mapping.NP_TYPE_TO_TENSOR_TYPE[array.dtype]
+    net.ports.append(helper.make_tensor_value_info(name, kind, array.shape))
+    net.inputs.append(Value(name, array))
+    return net.inputs[-1]
+
+
+def on_host(runner, net, y, *options):
+    arrays = [value.array for value in net.inputs]
+    return runner.run(net.save(runner.folder, y), arrays, options=options)[0]
+
+
+@pytest.mark.parametrize("options", [(), ("--f16",)])
+def test_integers_are_exact(runner, options):
+    net = Onnx()
+    a = given(net, "a", i64([[50257, -4099, 16_000_001]]))
+    y = net.node("Concat", [net.node("Div", [a, i64(41)]), net.node("Mod", [a, i64(-7)])], axis=0)
+    got = on_host(runner, net, net.node("ReduceSum", [y, [1]], keepdims=0), *options)
+    assert got.dtype == i64 and got.tolist() == [1225 - 99 + 390243, sum(a.array[0] % -7)]
+
+
+def test_bytes_wrap_round(runner):
+    net = Onnx(14)
+    y = net.node("Add", [given(net, "a", np.uint8([200, 3])), np.uint8(100)])
+    assert on_host(runner, net, net.node("Cast", [y], to=TensorProto.FLOAT)).tolist() == [44, 103]
+
+
+@pytest.mark.parametrize(
+    "value, cause",
+    [(2**24 + 1, "holds 16777217, but integers on a device"), (4099, "went beyond ±16777216")],
+)
+def test_an_integer_that_does_not_fit_is_an_error(runner, value, cause):
+    net = Onnx()
+    a = given(net, "a", i64([value]))
+    with pytest.raises(Refused, match=cause):
+        on_host(runner, net, net.node("Mod", [net.node("Mul", [a, a]), i64(10)]))
+
+
+def test_a_quotient_that_is_rounded_is_a_true_one(runner):
+    net = Onnx()
+    x = given(net, "x", f32(41 * np.arange(99)))
+    y = net.node("Floor", [net.node("Div", [x, f32(41)])])
+    assert on_host(runner, net, y).tolist() == list(range(99))
+
+
+def test_an_index_outside_its_table_is_reported(runner):
+    net = Onnx()
+    ids = net.node("Unsqueeze", [given(net, "ids", i64([[0, -6]])), [0]])
+    with pytest.raises(Refused, match="input 'ids', index -6 is outside its axis of 5"):
+        on_host(runner, net, net.node("Gather", [net.draw(5, 3), ids]))
+
+
+def test_random_inputs_lie_in_their_tables(runner):
+    net = Onnx()
+    y = net.node("Gather", [f32([3, 4, 5]), given(net, "ids", np.zeros([1, 99], i64))])
+    assert set(runner.run(net.save(runner.folder, y), [])[0].flat) == {3, 4, 5}
+
+
+def test_tokens_take_another_batch(runner):
+    net, ids = Onnx(), i64([[1, 2], [4, 0], [3, 3]])
+    table = net.draw(5, 3)
+    y = net.node("Gather", [table, given(net, "ids", ids[:1])])
+    (got,) = runner.run(net.save(runner.folder, y), [ids], options=["--batch=3"])
+    assert np.array_equal(got, table[ids])
+
+
+def test_of_two_updates_the_last_counts(runner):
+    for constant in False, True:
+        net, indices = Onnx(), i64([[1, -1], [0, 0], [1, 2]])
+        x = given(net, "x", np.zeros([2, 3], "f"))
+        y = net.node(
+            "ScatterND", [x, indices if constant else given(net, "i", indices), f32([7, 8, 9])]
+        )
+        assert on_host(runner, net, y).tolist() == [[8, 0, 0], [0, 0, 9]]
+
+
+def test_a_long_reversal_and_reflection(runner):
+    net = Onnx()
+    x = net.input(2, 700)
+    y = net.node(
+        "Pad", [net.node("Slice", [x, [-1], [-999], [1], [-1]]), [0, 300, 0, 1500]], mode="reflect"
+    )
+    assert np.array_equal(
+        on_host(runner, net, y), np.pad(x.array[:, ::-1], [(0, 0), (300, 1500)], "reflect")
+    )
+
+
+def test_any_graph_of_element_wise_nodes_keeps_its_values(runner):
+    """However the chains are cut, by their limits and by values that others read."""
+    functions = dict(Add=np.add, Sub=np.subtract, Mul=np.multiply, Max=np.maximum)
+    for seed in range(30):
+        net, random = Onnx(), np.random.default_rng(seed)
+        shapes = [
+            np.where(random.random(5) < 0.5, 1, [2, 3, 2, 2, 3])[seed % 4 :] for _ in range(11)
+        ]
+        values = [net.input(*shape.tolist(), name=f"x{i}") for i, shape in enumerate(shapes)]
+        for _ in range(60):
+            a, b = values[-1 - random.integers(3)], values[random.integers(len(values))]
+            name = random.choice(list(functions))
+            y = net.node(name, [a, b], functions[name](a.array, b.array))
+            values.append(net.node("Sin", [y], np.sin(y.array)))
+        outputs = values[-1], values[40]
+        got = runner.run(net.save(runner.folder, *outputs), [x.array for x in net.inputs], 2)
+        for array, output in zip(got, outputs, strict=True):
+            np.testing.assert_allclose(array, output.array, 1e-4, 1e-5)
+
+
+def test_tokens_masks_and_top_k_on_the_device(ts):
+    net = Onnx()
+    ids, mask = (
+        given(net, "ids", i64([[2050, -1, 7, 7] * 5])),
+        given(net, "mask", np.arange(20)[None] % 3 > 0),
+    )
+    table = f32(np.arange(3000) % 1000)
+    found = net.node("Gather", [table, ids])
+    scores = np.where(mask.array, table[ids.array], -np.inf)
+    order = np.argsort(-scores, kind="stable")[:, :12]
+    best = net.node("TopK", [net.node("Where", [mask, found, -np.inf]), [12]], scores[0, order])
+    net.nodes[-1].output.append("order")
+    after = net.node("Add", [ids, i64(1)], ids.array + 1)
+    run = ts.json(
+        "--type",
+        "f16",
+        *net.run_words(ts.folder, best, Value("order", order), after),
+        "--tolerance",
+        0,
+    )
+    assert run["matches"] and run["not_timed"] == []
+    assert "arg_max_min_radix" in [layer["kernel"] for layer in run["layers"]]
+
+
+def test_a_computed_index_outside_its_table_reads_nothing(ts):
+    net = Onnx()
+    ids = given(net, "ids", i64([0, 3, -4, 16_000_000, 2]))
+    y = net.node(
+        "Gather", [f32([5, 6, 7]), net.node("Abs", [ids])], f32([5, np.nan, np.nan, np.nan, 7])
+    )
+    run = ts.json(*net.run_words(ts.folder, y))
+    assert run["matches"] and run["outputs"][0]["not_finite"] == 3
+
+
+@pytest.mark.parametrize("name", ["elementwise-math", "resize-linear", "long-reflect"])
+def test_a_reported_model(runner, shared, name):
+    case = shared / "cases" / name
+    (got,) = runner.run_files(case / "model.onnx", [case / "x.npy"])
+    np.testing.assert_allclose(got, np.load(case / "want.npy"), 1e-5, 1e-5)
