@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from host_runner import Refused
-from networks import Onnx, Value
+from networks import Ir, Onnx, Value
 from onnx import TensorProto, helper, mapping
 
 f32, i64 = np.float32, np.int64
@@ -94,6 +94,17 @@ def test_a_long_reversal_and_reflection(runner):
     assert np.array_equal(
         on_host(runner, net, y), np.pad(x.array[:, ::-1], [(0, 0), (300, 1500)], "reflect")
     )
+
+
+def test_irs_roll_and_scatter(runner):
+    ir, x = Ir(), f32(np.arange(12).reshape(3, 4))
+    source = ir.layer("Parameter", [], x.shape, element_type="f32")
+    y = ir.layer("Roll", [source, ir.constant(i64([1, -5])), ir.constant(i64([0, 1]))], x.shape)
+    lists = i64([2]), f32([[-1], [-2], [-3]]), i64(1)
+    ir.layer("Result", [ir.layer("ScatterUpdate", [y, *map(ir.constant, lists)], x.shape)], None)
+    wanted = np.roll(x, (1, -5), (0, 1))
+    wanted[:, 2] = -1, -2, -3
+    assert np.array_equal(runner.run(ir.save(runner.folder), [x])[0], wanted)
 
 
 def test_any_graph_of_element_wise_nodes_keeps_its_values(runner):

@@ -75,7 +75,7 @@ def test_the_layers_that_are_listed_are_those_of_a_run(ts):
     net = Onnx()
     y = net.node("Div", [net.input(1, 4), net.node("Mul", [f32(1e-3), f32(1e-3)])])
     listing = ts.json("--open", net.save(ts.folder, y), "--type", "f16", "layers")
-    assert [layer["spec"].split()[2] for layer in listing["layers"]] == ["expr=in*512*1953.1248"]
+    assert [layer["spec"].split()[2] for layer in listing["layers"]] == ["expr=in*1024*976.5624"]
 
 
 def test_a_dead_feature_costs_no_layer(ts):

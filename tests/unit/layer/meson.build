@@ -1,4 +1,5 @@
 unit_tests += files(
+  'test_formula.c',
   'test_kinds.c',
   'test_spec.c',
 )

@@ -198,9 +198,29 @@ static Operand gather_tuples(Lowering *lowering)
     return emit_gather(lowering, emit_reshape(x, &joined), positions, first, first);
 }
 
+// IR's, as in a shifted window.
+static Operand roll(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0);
+    IntegerList shifts = lowering_list(lowering, "shift", 1),
+                axes = lowering_list(lowering, "axes", 2);
+    if (shifts.count != 1 && shifts.count != axes.count)
+        return lowering_invalid(lowering, "it needs one shift, or one for each axis");
+    for (int i = 0; i < axes.count && !lowering_failed(lowering); i++) {
+        int axis = lowering_axis(lowering, axes.items[i], x.array.shape.rank);
+        int64_t size = x.array.shape.size[axis];
+        int64_t moved = size ? (shifts.items[shifts.count > 1 ? i : 0] % size + size) % size : 0;
+        Stretch parts[] = {{size - moved, 1, moved}, {0, 1, size - moved}};
+        if (moved)
+            x = emit_take(lowering, x, axis, &(Stretches){parts, COUNT_OF(parts)}, 0);
+    }
+    return x;
+}
+
 const Operator gather_operators[] = {
     {"Gather", gather, "DDs", "axis batch_dims"},
     {"GatherElements", gather_elements, "DD", "axis"},
     {"GatherND", gather_tuples, "DD", "batch_dims"},
+    {"Roll", roll, "DSS"},
     {0},
 };

@@ -98,7 +98,7 @@ static double nearest_entry(const Lowering *lowering, const Resizing *resizing, 
 static double filter_scale(const Lowering *lowering, const Resizing *resizing, int axis)
 {
     const Node *node = lowering->node;
-    bool heeded = lowering->graph->dialect == DIALECT_ONNX || node_says(node, "mode", "linear");
+    bool heeded = lowering->graph->dialect == DIALECT_ONNX; // OpenVINO's CPU plugin ignores it
     bool smooths = is_pillow(node) ||
                    (heeded && node_integer(node, "antialias", 0) && !resample_is_nearest(node));
     return smooths ? fmin(resizing->scales[axis], 1) : 1;
@@ -162,7 +162,7 @@ static bool fit_layer(const Lowering *lowering, const Resizing *resizing, Layer 
 
 static double filter_weight(const Node *node, double distance)
 {
-    double a = node_real(node, "cubic_coeff_a", -0.75), d = fabs(distance);
+    double a = is_pillow(node) ? -0.5 : node_real(node, "cubic_coeff_a", -0.75), d = fabs(distance);
     if (!is_cubic(node))
         return fmax(1 - d, 0);
     return d <= 1  ? ((a + 2) * d - (a + 3)) * d * d + 1

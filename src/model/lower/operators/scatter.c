@@ -137,11 +137,30 @@ static Operand scatter_elements(Lowering *lowering)
     return emit_reshape(scatter(lowering, parts), &shape);
 }
 
+// IR's, which replaces whole entries along an axis.
+static Operand scatter_entries(Lowering *lowering)
+{
+    Operand x = lowering_input(lowering, 0), positions = lowering_input(lowering, 1),
+            updates = lowering_input(lowering, 2);
+    int axis =
+        lowering_axis(lowering, lowering_integer(lowering, "axis", 3, 0), x.array.shape.rank);
+    Operand data = in_three_axes(x, axis);
+    Shape shape = data.array.shape;
+    shape.size[1] = array_count(&positions.array);
+    if (!lowering_check_shape(lowering, &shape) ||
+        shape_count(&shape) != array_count(&updates.array) || !positions.array.integer)
+        return lowering_invalid(lowering, "it needs an update for each index");
+    Scattering parts = {data, emit_reshape(positions, &(Shape){3, {1, shape.size[1], 1}}),
+                        emit_reshape(updates, &shape)};
+    return emit_reshape(scatter(lowering, parts), &x.array.shape);
+}
+
 #define REDUCTION "reduction=none|add|sum|mul|prod|max|min"
 
 const Operator scatter_operators[] = {
     {"Scatter", scatter_elements, "DDD", "axis"},
     {"ScatterElements", scatter_elements, "DDDs", "axis use_init_val " REDUCTION},
     {"ScatterND", scatter_tuples, "DDD", REDUCTION},
+    {"ScatterUpdate", scatter_entries, "DDDS"},
     {0},
 };
