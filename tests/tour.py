@@ -23,7 +23,7 @@ OPAQUE = re.compile(r"\.(config|constants)$")
 # Numbers that are whole only by chance.
 REAL = re.compile(
     r"(\b|_)(us|seconds|per_s|per_second|share|gflops?|error|fraction|noise|chance|within|gap|change"
-    r"|regression|tolerance)(\b|_)|^(min|max)$"
+    r"|regression|tolerance|factor|speed_up)(\b|_)|^(min|max)$"
 )
 TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
 TYPES |= {dict: "object", type(None): "any"}

@@ -35,6 +35,11 @@ __kernel void read_memory(__global READ_VECTOR *data)
         *first = sum;
 }
 
+// What is left is the cost of a launch.
+__kernel void do_nothing(__global float *data)
+{
+}
+
 #ifdef TENSOR_CORES
 // Each instruction has a warp multiply a 16x16 matrix of halves by a 16x8 one.
 __kernel void multiply_matrices(__global float *data)

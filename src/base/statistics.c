@@ -30,3 +30,10 @@ double statistics_spread(const double *values, size_t count)
         deviations[i] = fabs(values[i] - median);
     return NORMAL_SCALE * statistics_median(deviations, count);
 }
+
+Margin statistics_margin(double time, double spread, double other_time, double other_spread)
+{
+    double faster = fmin(time, other_time);
+    double noise = fmax(2 * hypot(spread, other_spread) / faster, 0.01);
+    return (Margin){other_time / time, noise, fabs(other_time - time) / faster > noise};
+}

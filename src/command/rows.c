@@ -3,6 +3,7 @@
 #include "command/openvino/counters.h"
 #include "command/problem/handlers.h"
 #include "command/select/message.h"
+#include "command/times/row_listing.h"
 #include "command/workspace.h"
 #include "context/rows.h"
 
@@ -20,7 +21,7 @@ static const RowOperations *const operations[ROW_KIND_COUNT] = {
 static const char *const about_layers[] = {
     "bench", "compare",   "explain",        "export",     "kernel configs", "kernel inspect",
     "key",   "layer add", "layer rm",       "layer save", "layer set",      "layers",
-    "model", "run",       "model coverage", "model plan", "tune",
+    "model", "run",       "model coverage", "model plan", "tune",           "race",
 };
 
 const RowOperations *rows_operations(const Workspace *workspace)
@@ -44,6 +45,35 @@ bool rows_run_ordinary(Workspace *workspace, const Invocation *invocation, Outco
     return invocation->command->run(workspace, invocation, outcome, error);
 }
 
+static bool run_own(const RowCommand *own, Workspace *workspace, const Invocation *invocation,
+                    Outcome *outcome, Error *error)
+{
+    const RowOperations *rows = rows_operations(workspace);
+    if (rows->prepare && !own->unprepared && !rows->prepare(workspace, invocation, outcome, error))
+        return false;
+    if (outcome->job)
+        return true;
+    json_add_string(outcome->data, "row_kind", rows->name);
+    bool ok = own->run(workspace, invocation, outcome, error);
+    // The job's data becomes the result.
+    if (outcome->job && json_get(outcome->data, "row_kind"))
+        json_add_string(outcome->job->outcome.data, "row_kind", rows->name);
+    return ok;
+}
+
+TimeSources rows_time_sources(const Workspace *workspace)
+{
+    const RowOperations *rows = rows_operations(workspace);
+    return !rows || rows->timed_row
+               ? context_time_sources(workspace->context)
+               : (TimeSources){.baseline = workspace->context->times->baseline};
+}
+
+bool rows_list(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    return run_own(rows_command(workspace, "layers"), workspace, invocation, outcome, error);
+}
+
 bool rows_run(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
 {
     const char *name = invocation->command->name;
@@ -59,14 +89,6 @@ bool rows_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
                          rows->advice);
     if (!rows || !own)
         return rows_run_ordinary(workspace, invocation, outcome, error);
-    if (rows->prepare && !own->unprepared && !rows->prepare(workspace, invocation, outcome, error))
-        return false;
-    if (outcome->job)
-        return true;
-    json_add_string(outcome->data, "row_kind", rows->name);
-    bool ok = own->run(workspace, invocation, outcome, error);
-    // The job's data becomes the result.
-    if (outcome->job && json_get(outcome->data, "row_kind"))
-        json_add_string(outcome->job->outcome.data, "row_kind", rows->name);
-    return ok;
+    return strcmp(name, "layers") == 0 ? row_listing_run(workspace, invocation, outcome, error)
+                                       : run_own(own, workspace, invocation, outcome, error);
 }

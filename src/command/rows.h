@@ -4,6 +4,7 @@
 #pragma once
 
 #include "command/command.h"
+#include "context/times/timed_row.h"
 
 typedef bool CommandHandler(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                             Error *error);
@@ -22,6 +23,9 @@ typedef struct {
     // May be NULL. Sets outcome->job if the rows are out of date, to a job whose type has
     // `precedes_command`.
     CommandHandler *prepare;
+    // May be NULL, and then only the names, kernels and times of `layers` are known. The row at
+    // that position of `layers`, for its times, headroom and past tuning.
+    TimedRow (*timed_row)(Context *context, size_t position);
 } RowOperations;
 
 // NULL for tunescope's own layers.
@@ -30,5 +34,10 @@ const RowOperations *rows_operations(const Workspace *workspace);
 const RowCommand *rows_command(const Workspace *workspace, const char *command);
 // For the dispatcher: prepares the rows, runs their handler or the command's own, or refuses.
 CommandHandler rows_run;
+// Prepares another kind's rows and runs its `layers` handler, whatever the command: every row in
+// order, without what `layers` adds about times.
+CommandHandler rows_list;
+// Rows without `timed_row` may have been timed on any device, so only the baseline applies to them.
+TimeSources rows_time_sources(const Workspace *workspace);
 // For a row's handler whose arguments turn out not to be about a row.
 CommandHandler rows_run_ordinary;

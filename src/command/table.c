@@ -17,6 +17,9 @@ extern const Command catalog_commands[];
 extern const Command kernel_new_commands[];
 extern const Command kernel_check_commands[];
 extern const Command run_commands[];
+extern const Command race_commands[];
+extern const Command times_commands[];
+extern const Command history_commands[];
 extern const Command tune_commands[];
 extern const Command steering_commands[];
 extern const Command trials_commands[];
@@ -57,9 +60,12 @@ const CommandGroup command_groups[] = {
     {"Kernels", kernel_check_commands},
 
     {"Running", run_commands},
+    {"Running", race_commands},
+    {"Running", times_commands},
 
     {"Tuning", tune_commands},
     {"Tuning", steering_commands},
+    {"Tuning", history_commands},
     {"Tuning", trials_commands},
     {"Tuning", replay_commands},
     {"Tuning", verify_commands},

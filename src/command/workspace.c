@@ -13,6 +13,7 @@ Workspace *workspace_new(void)
 void workspace_free(Workspace *workspace)
 {
     tune_progress_free(workspace->tuning);
+    tune_progress_free(workspace->past_tuning);
     context_free(workspace->context);
     vector_free(&workspace->jobs);
     vector_free(&workspace->abandoned_jobs);

@@ -7,7 +7,8 @@
 
 struct Workspace {
     Context *context;
-    struct TuneProgress *tuning; // the running or latest tuning, or NULL
+    struct TuneProgress *tuning;      // the running or latest tuning, or NULL
+    struct TuneProgress *past_tuning; // from the latest `tune history`, or NULL
 
     VECTOR(Job *) jobs;           // running
     VECTOR(Job *) abandoned_jobs; // cancelled and reported, but their threads haven't ended

@@ -76,7 +76,7 @@ struct Context {
 
     Strings recovered; // the recovery files that the layers and the merge came from
 
-    MeasuredTimes bench_times;
+    struct KeptTimes *times; // see context/times/kept_times.h
 
     // A wait for the drivers ends at SIGINT or SIGTERM, which are blocked meanwhile. Off by
     // default.

@@ -5,6 +5,7 @@
 #include "context/edit/layer_history.h"
 #include "context/openvino.h"
 #include "context/rows.h"
+#include "context/times/kept_times.h"
 #include "model/plan/choices.h"
 #include "select/nearest.h"
 
@@ -12,6 +13,7 @@ Context *context_new(void)
 {
     Context *context = xcalloc(1, sizeof *context);
     context->caches = open_caches_new();
+    context->times = xcalloc(1, sizeof *context->times);
     return context;
 }
 
@@ -49,7 +51,7 @@ void context_free(Context *context)
     open_caches_free(context->caches);
     strings_free(&context->recovered);
 
-    times_free(&context->bench_times);
+    kept_times_free(context->times);
 
     free(context);
 }

@@ -5,6 +5,7 @@
 #include "device/device.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 // A slowdown is clear when this share of the samples is so many spreads above the baseline.
@@ -14,9 +15,11 @@
 #define BASELINE_LIMIT (256 * MEBIBYTE)
 
 struct Baseline {
+    atomic_int references;
     char *device;
     VECTOR(BaselineTime) times;
     Map positions; // by "SPEC\nNAME", and by "SPEC" for the first of each
+    Map named;     // the same by the name alone
 };
 
 static bool is_timed(const cJSON *row)
@@ -60,17 +63,24 @@ static void add_row(Baseline *baseline, const cJSON *row)
     SCOPED char *key = xasprintf("%s\n%s", spec, json_string(row, "name"));
     map_set(&baseline->positions, key, baseline->times.count);
     map_add(&baseline->positions, spec, &(size_t){baseline->times.count});
+    map_add(&baseline->named, json_string(row, "name"), &(size_t){baseline->times.count});
     vector_push(&baseline->times, (BaselineTime){json_number(row, "time_us"),
                                                  fmax(json_number(row, "spread_us"), 0)});
+    char *kernel = vector_last(&baseline->times)->kernel;
+    const char *name = json_string(row, "kernel");
+    memcpy(kernel, name, text_whole_characters(name, sizeof baseline->times.items->kernel - 1));
 }
 
 Baseline *baseline_parse(const char *text, const char *path, Error *error)
 {
     SCOPED_JSON cJSON *output = last_bench_output(text, path, error);
-    if (!output)
-        return NULL;
+    return output ? baseline_from_json(output, path, error) : NULL;
+}
+
+Baseline *baseline_from_json(const cJSON *output, const char *path, Error *error)
+{
     Baseline *baseline = xmalloc(sizeof *baseline);
-    *baseline = (Baseline){xstrdup(json_string(output, "device"))};
+    *baseline = (Baseline){1, xstrdup(json_string(output, "device"))};
     bool ok = true;
     json_each (row, json_get(output, "layers")) {
         if (is_timed(row) && !device_time_is_possible(json_number(row, "time_us")))
@@ -96,10 +106,18 @@ Baseline *baseline_load(const char *path, Error *error)
     return text ? baseline_parse(text, path, error) : NULL;
 }
 
+Baseline *baseline_retain(Baseline *baseline)
+{
+    if (baseline)
+        atomic_fetch_add(&baseline->references, 1);
+    return baseline;
+}
+
 void baseline_free(Baseline *baseline)
 {
-    if (!baseline)
+    if (!baseline || atomic_fetch_sub(&baseline->references, 1) > 1)
         return;
+    map_free(&baseline->named);
     free(baseline->device);
     vector_free(&baseline->times);
     map_free(&baseline->positions);
@@ -122,6 +140,24 @@ BaselineTime baseline_find(const Baseline *baseline, const char *name, const cha
     BaselineTime time = found ? baseline->times.items[position] : (BaselineTime){0};
     time.tolerance = tolerance;
     return time;
+}
+
+BaselineTime baseline_find_changed(const Baseline *baseline, const char *name, const char *spec)
+{
+    SCOPED char *key = xasprintf("%s\n%s", spec ? spec : "", name);
+    size_t position;
+    bool found = map_get(&baseline->positions, key, &position) ||
+                 map_get(&baseline->named, name, &position) ||
+                 (spec && map_get(&baseline->positions, spec, &position));
+    return found ? baseline->times.items[position] : (BaselineTime){0};
+}
+
+double baseline_total_us(const Baseline *baseline)
+{
+    double total_us = 0;
+    vector_each (time, &baseline->times)
+        total_us += time->time_us;
+    return total_us;
 }
 
 bool baseline_regressed(const BaselineTime *baseline, const Timing *timing)

@@ -3,6 +3,7 @@ measure_sources = files(
   'bench.c',
   'bench_trials.c',
   'candidate.c',
+  'headroom.c',
   'roofline.c',
   'shared_reference.c',
   'trial.c',

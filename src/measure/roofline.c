@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
-#include "layer/kind.h"
 #include "measure/trial.h"
 
 #include <inttypes.h>
@@ -73,7 +72,7 @@ static bool time_probe(Worker *worker, const Probes *probes, const char *entry, 
 }
 
 // Machines that share a data folder may give a device of one name different numbers of cores.
-static char *path_for(const Device *device)
+char *roofline_path(const Device *device)
 {
     uint64_t hash = hash_string(hash_string(HASH_START, device->name), device->driver);
     SCOPED char *name =
@@ -81,11 +80,18 @@ static char *path_for(const Device *device)
     return file_data_path(name);
 }
 
+Roofline roofline_from_json(const cJSON *object)
+{
+    return (Roofline){json_number(object, "gflops"), json_number(object, "gflops_f16"),
+                      json_number(object, "gb_per_s"), fmax(json_number(object, "launch_us"), 0)};
+}
+
 void roofline_to_json(const Roofline *roofline, cJSON *object)
 {
     json_add_real(object, "gflops", roofline->gflops);
     json_add_real(object, "gflops_f16", roofline->gflops_f16);
     json_add_real(object, "gb_per_s", roofline->gb_per_s);
+    json_add_real(object, "launch_us", roofline->launch_us);
 }
 
 static void save(const Device *device, const Roofline *roofline)
@@ -95,7 +101,7 @@ static void save(const Device *device, const Roofline *roofline)
     json_add_string(object, "device", device->name);
     json_add_string(object, "driver", device->driver);
     roofline_to_json(roofline, object);
-    SCOPED char *path = path_for(device), *folder = file_folder_of(path);
+    SCOPED char *path = roofline_path(device), *folder = file_folder_of(path);
     // If this fails, the limits are only measured again.
     if (file_make_folders(folder, IGNORE_ERROR))
         json_write_file(path, object, IGNORE_ERROR);
@@ -114,10 +120,9 @@ static bool is_possible(const Device *device, const Roofline *roofline)
 
 bool roofline_load(const Device *device, Roofline *roofline)
 {
-    SCOPED char *path = path_for(device), *text = file_read_text(path, MEBIBYTE, IGNORE_ERROR);
+    SCOPED char *path = roofline_path(device), *text = file_read_text(path, MEBIBYTE, IGNORE_ERROR);
     SCOPED_JSON cJSON *object = text ? json_parse(text, path, IGNORE_ERROR) : NULL;
-    *roofline = (Roofline){json_number(object, "gflops"), json_number(object, "gflops_f16"),
-                           json_number(object, "gb_per_s")};
+    *roofline = roofline_from_json(object);
     return json_integer(object, "tunescope_roofline") == FORMAT_VERSION &&
            is_possible(device, roofline);
 }
@@ -141,24 +146,22 @@ bool roofline_measure(Worker *worker, const Wait *wait, Roofline *roofline, Erro
             return false;
         roofline->gflops_f16 = FLOPS_PER_MMA_ITEM * turns / arithmetic_us / 1e3;
     }
+    // Some clocks can't time so little, and then launching bounds nothing.
+    if (!time_probe(worker, &probes, "do_nothing", probes.group, wait, &roofline->launch_us,
+                    error)) {
+        if (error->code == ERROR_INTERRUPTED)
+            return false;
+        roofline->launch_us = 0;
+    }
     save(device, roofline);
     return true;
 }
 
-static double arithmetic_time_us(const Roofline *roofline, const Layer *layer)
+bool roofline_measure_alone(const Device *device, Task *task, Roofline *roofline, Error *error)
 {
-    bool on_tensor_cores = (layer_has_weights(layer) || kind_of(layer)->multiplies_matrices) &&
-                           layer->inputs[0].type == TYPE_F16;
-    return layer_flops(layer) / (on_tensor_cores ? roofline->gflops_f16 : roofline->gflops) / 1e3;
-}
-
-double roofline_time_us(const Roofline *roofline, const Layer *layer)
-{
-    return fmax(arithmetic_time_us(roofline, layer),
-                layer_bytes_moved(layer) / roofline->gb_per_s / 1e3);
-}
-
-bool roofline_is_memory_bound(const Roofline *roofline, const Layer *layer)
-{
-    return roofline_time_us(roofline, layer) > arithmetic_time_us(roofline, layer);
+    task_report(task, -1, -1, "measuring the device's roofline");
+    Worker *worker = worker_new(device, 1);
+    bool ok = roofline_measure(worker, &(Wait){task}, roofline, error);
+    worker_free(worker);
+    return ok;
 }

@@ -34,6 +34,16 @@ int openvino_tensor_place(const OvTensor *tensor, int position)
     return tensor->rank - 1 - position;
 }
 
+double openvino_tensor_bytes(const OvTensor *tensor)
+{
+    // A type ends in its number of bits.
+    double bytes =
+        tensor->rank ? strtod(tensor->type + strcspn(tensor->type, "123456789"), NULL) / 8 : 0;
+    for (int i = 0; i < tensor->rank; i++)
+        bytes *= (double)tensor->size[i];
+    return bytes;
+}
+
 char *openvino_tensor_text(const OvTensor *tensor)
 {
     Text text = {0};

@@ -53,6 +53,8 @@ const char *openvino_cache_use_reason(OvCacheUse use);
 int openvino_tensor_place(const OvTensor *tensor, int position);
 // "f16 b_fs_yx_fsv16 1x64x56x56", with ? for an open size; "" if unknown. The caller frees it.
 char *openvino_tensor_text(const OvTensor *tensor);
+// Without its padding; 0 when the kernel doesn't tell.
+double openvino_tensor_bytes(const OvTensor *tensor);
 // The plugin's lookup: key then hash, in the device's section and then in 24. `cache` may be NULL.
 Lookup openvino_lookup(const Cache *cache, const OvLayer *layer, int64_t units);
 // Its winner's entry, or NULL.

@@ -1,11 +1,13 @@
 #include "tune/progress.h"
 
+#include "tune/search/search.h"
+
 #include <string.h>
 
 static const char *const phases[] = {"covering", "searching", "finals", "ended"};
 const Names tuning_phase_names = NAMES("phase", phases);
 
-static const char *const states[] = {"waiting", "tuning", "done", "skipped", "failed"};
+static const char *const states[] = {"waiting", "tuning", "done", "skipped", "failed", "stopped"};
 const Names item_state_names = NAMES("state", states);
 
 const TopTrial *item_progress_best(const ItemProgress *item)
@@ -14,6 +16,49 @@ const TopTrial *item_progress_best(const ItemProgress *item)
         if (leader->saved)
             return leader;
     return item->leaders.count ? &item->leaders.items[0] : NULL;
+}
+
+Margin item_progress_margin(const ItemProgress *item)
+{
+    const TopTrial *best = item_progress_best(item);
+    return best && best->latest_us > 0 && item->default_time_us > 0
+               ? statistics_margin(best->latest_us, best->spread_us, item->default_time_us,
+                                   item->default_spread_us)
+               : (Margin){0};
+}
+
+bool item_progress_lists_failure(const ItemProgress *item, TrialStatus outcome, const char *kernel,
+                                 const char *message)
+{
+    size_t alike = 0;
+    vector_each (failure, &item->failures) {
+        alike += failure->outcome == outcome;
+        if (alike == LOGS_PER_STATUS ||
+            (strcmp(failure->kernel, kernel) == 0 && strcmp(failure->message, message) == 0))
+            return false;
+    }
+    return true;
+}
+
+static int largest_share_first(const void *a, const void *b)
+{
+    double first = ((const TunableImportance *)a)->share,
+           second = ((const TunableImportance *)b)->share;
+    return (first < second) - (first > second);
+}
+
+void item_progress_set_importance(ItemProgress *item, const KernelSearch *search, const cJSON *best)
+{
+    double shares[MAX_DIMENSIONS];
+    if (!importance_of(search, shares) || shares[VARIANT_DIMENSION] >= 1 - 1e-9)
+        return;
+    const double *share = &shares[FIRST_TUNABLE_DIMENSION];
+    json_each (tunable, best)
+        vector_push(&item->importance,
+                    (TunableImportance){xstrdup(tunable->string),
+                                        *share++ / (1 - shares[VARIANT_DIMENSION]),
+                                        {tunable->valuedouble, xstrdup(tunable->valuestring)}});
+    vector_sort(&item->importance, largest_share_first);
 }
 
 static void top_trials_free(TopTrials *trials)

@@ -3,8 +3,11 @@
 // as controls. It outlives the run.
 #pragma once
 
+#include "base/statistics.h"
 #include "tune/config.h"
 #include "worker/trial_result.h"
+
+#include <time.h>
 
 typedef enum {
     TUNING_PHASE_COVERING, // giving every item a first verified entry
@@ -18,7 +21,8 @@ typedef enum {
     ITEM_TUNING,
     ITEM_DONE,
     ITEM_SKIPPED,
-    ITEM_FAILED, // no kernel is usable, or none passed
+    ITEM_FAILED,  // no kernel is usable, or none passed
+    ITEM_STOPPED, // it has a winner, but the user ended the run before it was done
 } ItemState;
 
 enum { MOST_LEADERS = 10, LOGS_PER_STATUS = 8 };
@@ -67,6 +71,8 @@ typedef struct {
     char *problem;                 // why it failed or was skipped, or NULL
     double fraction, seconds_left; // of the share of the budget that it is expected to get
     double default_time_us;        // 0 while unknown
+    double default_spread_us;
+    time_t tuned_at; // of a past tuning: when it last measured anything
     int64_t outcomes[TRIAL_STATUS_COUNT], new_outcomes[TRIAL_STATUS_COUNT];
     int64_t resumed; // trials from the journal, which only `outcomes` counts
     VECTOR(TrialPoint) points;
@@ -76,6 +82,8 @@ typedef struct {
     VECTOR(FailedTrial) failures;         // the first few of each outcome
     VECTOR(TunableImportance) importance; // the largest first; empty until there are enough trials
 } ItemProgress;
+
+struct KernelSearch;
 
 typedef struct TuneProgress {
     TuningPhase phase;
@@ -93,6 +101,15 @@ extern const Names tuning_phase_names, item_state_names;
 
 // The saved winner; else the fastest trial; else NULL.
 const TopTrial *item_progress_best(const ItemProgress *item);
+// That best against the default; zeroed unless both have a time.
+Margin item_progress_margin(const ItemProgress *item);
+// Whether to add such a failure. Those that say the same of the same kernel are listed once.
+bool item_progress_lists_failure(const ItemProgress *item, TrialStatus outcome, const char *kernel,
+                                 const char *message);
+// From the leading kernel's trials. `best` is its best configuration, in the order of the
+// dimensions.
+void item_progress_set_importance(ItemProgress *item, const struct KernelSearch *search,
+                                  const cJSON *best);
 void item_progress_free(ItemProgress *item);
 // These three accept NULL.
 bool tune_progress_is_running(const TuneProgress *progress);

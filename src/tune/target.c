@@ -50,6 +50,15 @@ TuneConfig kernel_space_config(const KernelSpace *space, const Point *point)
     return config;
 }
 
+bool target_is_default(const TargetItem *item, const TuneConfig *config)
+{
+    if (item->target->is_default)
+        return item->target->is_default(item, config);
+    const KernelSpace *space = target_find_space(item, config->kernel->name);
+    Point point = tune_config_point(config);
+    return space && point_equal(&point, &space->start);
+}
+
 void target_item_free(TargetItem *item)
 {
     if (item->target->free_item)

@@ -175,4 +175,6 @@ KernelSpace *target_add_space(TargetItem *item, const TuneKernel *kernel);
 const TuneVariant *target_find_variant(const TargetItem *item, uint16_t code);
 KernelSpace *target_find_space(const TargetItem *item, const char *kernel);
 TuneConfig kernel_space_config(const KernelSpace *space, const Point *point);
+// Whether it is its kernel's default.
+bool target_is_default(const TargetItem *item, const TuneConfig *config);
 void target_item_free(TargetItem *item);

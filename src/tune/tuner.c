@@ -93,14 +93,15 @@ static void supervise(TuneRun *run, TuneProgress *progress)
     }
 }
 
-// An item that the run leaves open is done if it has a winner, and else was not reached.
+// An item that the run leaves open without a winner was not reached.
 static void close_items(TuneRun *run)
 {
     vector_each (each, &run->items) {
         TuneItem *item = *each;
         if (item->state > ITEM_TUNING)
             continue;
-        item->state = best_of_item(item) ? ITEM_DONE : ITEM_WAITING;
+        bool cut_short = run->stopped_by_user || task_cancelled(run->task);
+        item->state = !best_of_item(item) ? ITEM_WAITING : cut_short ? ITEM_STOPPED : ITEM_DONE;
         item->changed = true;
         if (item->state == ITEM_WAITING && item->finished.count > 0 && !item_has_passed(item) &&
             !run->stopped_by_user && !task_cancelled(run->task))
@@ -150,6 +151,8 @@ bool tuner_run(const TuneRequest *request, Task *task, TuneProgress *progress, T
         supervise(&run, progress);
         threads_join(&run);
         store_bests(&run, true);
+        if (request->keeps_comparisons)
+            keep_comparisons(&run);
     }
     vector_each (group, &request->groups)
         in_flight_tidy(group->journal_path);

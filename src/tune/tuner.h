@@ -22,6 +22,7 @@ typedef struct {
     int64_t shard, shards;   // from 1; both 0 for all items
     bool only_stale;         // leave out the items that have no stale record
     bool fresh;              // ignore the journal's trials
+    bool keeps_comparisons;  // in the devices' timings files, for a later session to show
 
     // May be NULL. Called about ten times a second on the thread that owns the progress, and may
     // set its controls.

@@ -1,6 +1,6 @@
 // Renders `bench`, `kernel configs`, `kernel inspect` and `export`.
 #include "ui/text/display.h"
-#include "ui/text/render.h"
+#include "ui/text/times.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static void add_measured_cells(Table *table, const cJSON *row)
     table_cell(table, "%.1f", data_number(row, "gb_per_s"));
     if (optional_get(row, "roofline_share"))
         table_cell(table, "%.0f%% %s", 100 * optional_number(row, "roofline_share"),
-                   strcmp(data_string(row, "bound"), "memory") == 0 ? "mem" : "alu");
+                   render_bound(data_string(row, "bound")));
     else
         table_cell(table, "-");
 }

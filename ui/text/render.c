@@ -25,12 +25,15 @@ extern const Renderer openvino_explain_renderers[];
 extern const Renderer openvino_layers_renderers[];
 extern const Renderer problem_renderers[];
 extern const Renderer bench_renderers[];
+extern const Renderer race_renderers[];
+extern const Renderer times_renderers[];
 extern const Renderer session_renderers[];
 extern const Renderer trials_renderers[];
 extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
+    race_renderers,          times_renderers,
     cache_renderers,         catalog_renderers,
     device_renderers,        explain_renderers,
     kernel_check_renderers,  merge_renderers,
@@ -62,10 +65,15 @@ char *render_text(const char *command, const cJSON *data)
     const Renderer *renderer = find_renderer(for_rows);
     renderer = renderer ? renderer : find_renderer(command);
     free(for_rows);
-    if (renderer)
+    // This table and the evidence are the same for every kind of row.
+    if (text_equal(command, "layers") && optional_bool(data, "about_times"))
+        render_times_table(data, &raw);
+    else if (renderer)
         renderer->render(data, &raw);
     else if (*optional_string(data, "message"))
         text_printf(&raw, "%s\n", optional_string(data, "message"));
+    if (optional_get(data, "evidence"))
+        render_evidence(data, &raw);
     // A printed export holds its own notes, and must still compile.
     const cJSON *notes = optional_get(data, "program") ? NULL : optional_get(data, "notes");
     json_each (note, notes)
@@ -107,8 +115,7 @@ void render_result(const char *command, const cJSON *data, bool json, Text *text
     text_printf(text, "%s%s", rendered, json ? "\n" : "");
 }
 
-PRINTF_LIKE(1, 2)
-static const char *briefly(const char *format, ...)
+const char *render_briefly(const char *format, ...)
 {
     static _Thread_local char slots[SLOT_COUNT][SLOT_SIZE];
     static _Thread_local size_t next;
@@ -128,33 +135,33 @@ const char *render_time(double microseconds)
                        : microseconds < 999.5e3 ? "ms"
                                                 : "s";
     double value = microseconds / (microseconds < 999.5 ? 1 : microseconds < 999.5e3 ? 1e3 : 1e6);
-    return briefly("%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
+    return render_briefly("%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
 }
 
 const char *render_clock(double seconds)
 {
     long whole = lround(fmax(seconds, 0));
     if (whole < 3600)
-        return briefly("%ld:%02ld", whole / 60, whole % 60);
-    return briefly("%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+        return render_briefly("%ld:%02ld", whole / 60, whole % 60);
+    return render_briefly("%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 static const char *group_digits(int64_t number)
 {
     if (number < 1000)
-        return briefly("%" PRId64, number);
-    return briefly("%s,%03" PRId64, group_digits(number / 1000), number % 1000);
+        return render_briefly("%" PRId64, number);
+    return render_briefly("%s,%03" PRId64, group_digits(number / 1000), number % 1000);
 }
 
 const char *render_count(int64_t count, const char *one, const char *many)
 {
     const char *noun = count == 1 ? one : many;
-    return briefly("%s%s%s", group_digits(count), *noun ? " " : "", noun);
+    return render_briefly("%s%s%s", group_digits(count), *noun ? " " : "", noun);
 }
 
 const char *render_index(int64_t index)
 {
-    return index < 0 ? "default" : briefly("#%" PRId64, index);
+    return index < 0 ? "default" : render_briefly("#%" PRId64, index);
 }
 
 void render_list(const cJSON *list, Text *text)

@@ -19,6 +19,8 @@ char *render_json(const cJSON *data);
 // Appends either of those, as it is printed.
 void render_result(const char *command, const cJSON *data, bool json, Text *text);
 
+// Up to 95 bytes, which are valid for the next few calls of this and of those below.
+const char *render_briefly(const char *format, ...) PRINTF_LIKE(1, 2);
 // "19.6 µs", "1.23 ms" or "2.10 s"; "-" for 0. Valid for the next few calls.
 const char *render_time(double microseconds);
 // "0:41" or "1:02:03". Valid for the next few calls.
@@ -47,6 +49,10 @@ char *render_ranked_kernel(const cJSON *choice);
 // and what to say beside a kernel.
 bool choices_is_current(const cJSON *data, const char *kernel, const cJSON *config);
 const char *choices_remark(const cJSON *candidate);
+// `layers` with a sort, a grouping or a baseline, whatever the kind of row.
+void render_times_table(const cJSON *data, Text *text);
+// What `explain` knows from measurements, if anything.
+void render_evidence(const cJSON *data, Text *text);
 // What `explain` decoded from one of OpenVINO's error messages.
 void render_message_report(const cJSON *report, Text *text);
 // The options and commands of `help`, as roff.

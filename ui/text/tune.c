@@ -289,7 +289,38 @@ static void render_status(const cJSON *data, Text *text)
         append_details(layer, text);
 }
 
+static void render_history(const cJSON *data, Text *text)
+{
+    const cJSON *layers = data_get(data, "layers");
+    if (!layers->child) {
+        text_append(text, "The journal has no such trials on this device.\n");
+        return;
+    }
+    Table table = table_new("layer|tuned|>default|>best|>speed-up|margin|kernel|trials");
+    json_each (layer, layers) {
+        double noise = data_number(layer, "noise");
+        table_cell(&table, "%s", data_string(layer, "name"));
+        table_cell(&table, "%s", data_string(layer, "when"));
+        table_cell(&table, "%s", data_time(layer, "default_time_us"));
+        table_cell(&table, "%s", data_time(layer, "time_us"));
+        cell_speed_up(&table, layer);
+        table_cell(&table, "%s",
+                   noise > 0 ? render_briefly("%s the noise (%.0f%%)",
+                                              data_bool(layer, "is_clear") ? "beyond" : "within",
+                                              100 * noise)
+                             : "-");
+        table_cell(&table, "%s%s", data_string(layer, "kernel"),
+                   data_bool(layer, "saved") || !*data_string(layer, "kernel") ? ""
+                                                                               : " (not in use)");
+        cell_trials(&table, layer);
+    }
+    table_finish(&table, "", text);
+    json_each (layer, layers)
+        append_details(layer, text);
+}
+
 const Renderer tune_renderers[] = {
+    {"tune history", render_history},
     {"tune", render_tune},
     {"tune status", render_status},
     {0},

@@ -1,6 +1,7 @@
 // Quitting, or opening other layers, without losing work.
 
 #include "context/cache/recovery.h"
+#include "tune/progress.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/widgets/prompt.h"
 #include "ui/typed_line.h"
@@ -61,6 +62,14 @@ void confirm_quit(Explorer *explorer)
     if (!workspace->quitting || explorer->exiting)
         return;
     workspace->quitting = false;
+    if (tune_progress_is_running(workspace->tuning) && !workspace->tuning->stop) {
+        static const Answer stop[] = {{"y", "stop and quit", "try tune stop; quit"}, {0}};
+        explorer_ask(explorer, "Stop tuning?",
+                     xstrdup("A tuning is running. Its winners so far are kept, and the next one "
+                             "goes on from its trials."),
+                     stop);
+        return;
+    }
     SCOPED Text unsaved = {0};
     const Answer *answers = NULL; // for the first kind
     for (Unsaved kind = 0; kind < UNSAVED_COUNT; kind++) {

@@ -6,6 +6,7 @@ Explorer *explorer_new(Workspace *workspace)
                                                       &cache_view, &merge_view};
     Explorer *explorer = xmalloc(sizeof *explorer);
     *explorer = (Explorer){.workspace = workspace, .current = VIEW_LAYERS, .previous = VIEW_LAYERS};
+    workspace->context->times->read_by_front = true;
     for (int id = 0; id < VIEW_COUNT; id++)
         explorer->views[id] = view_new(types[id], explorer);
     explorer->hidden_layers = view_new(&rows_view, explorer);
@@ -32,6 +33,8 @@ void explorer_free(Explorer *explorer)
     for (int id = 0; id < VIEW_COUNT; id++)
         view_free(explorer->views[id]);
     view_free(explorer->hidden_layers);
+    times_reader_stop(&explorer->reader);
+    row_table_clear(&explorer->times.table);
     vector_each (pending, &explorer->lines)
         statements_free(&pending->statements);
     vector_free(&explorer->lines);

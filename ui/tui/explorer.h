@@ -5,6 +5,7 @@
 #include "command/rows.h"
 #include "command/workspace.h"
 #include "ui/tui/terminal/input.h"
+#include "ui/tui/views/times_table.h"
 #include "ui/tui/views/view.h"
 
 typedef enum { VIEW_DEVICES, VIEW_LAYERS, VIEW_TUNING, VIEW_CACHE, VIEW_MERGE, VIEW_COUNT } ViewId;
@@ -24,6 +25,7 @@ typedef struct {
     int job_id;                 // of the job that it waits for, or 0
     unsigned long keys_pressed; // when it began
     double started;
+    bool is_queued; // it has said that it waits for the device
 } CommandLine;
 
 typedef struct {
@@ -44,6 +46,14 @@ typedef struct {
     char key[16];
 } Button;
 
+typedef struct {
+    TimesReading *reading;
+    Task *task;           // that makes it, or NULL
+    const Device *device; // these two are the context's, as the files were last looked at
+    unsigned long revision;
+    double started, due;
+} TimesReader;
+
 struct Explorer {
     Workspace *workspace;
     View *views[VIEW_COUNT];
@@ -62,7 +72,8 @@ struct Explorer {
     char *output_title, *output;            // the latest long output, or NULL
     VECTOR(struct PendingOutput *) outputs; // that threads are turning into text
 
-    const Catalog *tuned_catalog; // whose kernels the latest `tune` timed, or NULL
+    TimesReader reader;
+    TimesTable times;
 
     CommandOrigin result_origin; // during on_result
     bool query_was_displaced;    // a view's was cancelled for a command, and not by the user
@@ -176,6 +187,15 @@ CacheWatch cache_watch_new(void);
 void cache_watch_free(CacheWatch *watch);
 // Follows the open cache, and merges in what others wrote to it. Returns whether it changed.
 bool cache_watch_serve(CacheWatch *watch, Explorer *explorer);
+
+// times_reader.c
+
+// Starts a reading that is due, and takes in one that has ended. Returns whether it did the latter.
+bool times_reader_serve(Explorer *explorer);
+// Whether a command that shows times should wait. None waits for what is still being measured.
+bool times_reader_is_behind(Explorer *explorer);
+void times_reader_stop(TimesReader *reader);
+bool explorer_device_is_busy(const Explorer *explorer);
 
 // screen.c
 

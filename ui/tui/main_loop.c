@@ -17,7 +17,7 @@
 // Keys are answered at once, but progress is shown no more often than this.
 #define FRAME_SECONDS 0.1
 
-enum { POLL_KEYS, POLL_SIGNALS, POLL_WATCH, POLL_VIEW, POLL_OUTPUT, POLL_JOBS };
+enum { POLL_KEYS, POLL_SIGNALS, POLL_WATCH, POLL_VIEW, POLL_OUTPUT, POLL_TIMES, POLL_JOBS };
 
 typedef struct {
     Explorer *explorer;
@@ -88,12 +88,16 @@ static bool update_screen(MainLoop *loop)
 static void wait_for_events(MainLoop *loop, bool busy)
 {
     Explorer *explorer = loop->explorer;
+    if (times_reader_serve(explorer))
+        busy = loop->urgent = true;
     struct pollfd descriptors[POLL_JOBS + MAX_JOBS] = {
         [POLL_KEYS] = {explorer->exiting ? -1 : STDIN_FILENO, POLLIN},
         [POLL_SIGNALS] = {loop->signals, POLLIN},
         [POLL_WATCH] = {loop->watch.descriptor, POLLIN},
         [POLL_VIEW] = {explorer->views[explorer->current]->descriptor, POLLIN},
         [POLL_OUTPUT] = {output_descriptor(explorer), POLLIN},
+        [POLL_TIMES] = {explorer->reader.task ? task_descriptor(explorer->reader.task) : -1,
+                        POLLIN},
     };
     size_t jobs = dispatch_descriptors(explorer->workspace, descriptors + POLL_JOBS);
     double until =
@@ -104,6 +108,7 @@ static void wait_for_events(MainLoop *loop, bool busy)
     for (size_t i = 0; i < jobs; i++)
         loop->stale |= descriptors[POLL_JOBS + i].revents != 0;
     loop->urgent |= descriptors[POLL_VIEW].revents != 0;
+    loop->urgent |= times_reader_serve(explorer);
     take_signals(loop);
     take_keys(loop, descriptors[POLL_KEYS].revents != 0);
     jobs = explorer->workspace->jobs.count;

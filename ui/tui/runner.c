@@ -88,14 +88,40 @@ static bool waits_for_query(Explorer *explorer, const Strings *words)
     return true;
 }
 
+static bool is_among(const Names *names, const Command *command)
+{
+    return command && names_find(names, command->name) >= 0;
+}
+
+// What is timed queues for the device, and what shows times waits until they are read.
+static bool waits_for_times(Explorer *explorer, CommandLine *pending, const Strings *words)
+{
+    static const char *const timing[] = {"bench", "race", "run"};
+    static const char *const showing[] = {"baseline", "explain",  "layers",   "race",
+                                          "report",   "roofline", "timeline", "tune history"};
+    const Names timing_names = NAMES("command", timing);
+    size_t first, last;
+    const Command *command = parse_find_command(words, &first, &last);
+    vector_each (job, &explorer->workspace->jobs) {
+        if (!is_among(&timing_names, command) ||
+            !((*job)->type.uses_device || is_among(&timing_names, (*job)->command)))
+            continue;
+        if (!pending->is_queued)
+            explorer_say(explorer, STYLE_PLAIN, "queued behind '%s'", (*job)->line);
+        return pending->is_queued = true;
+    }
+    return is_among(&(Names)NAMES("command", showing), command) && times_reader_is_behind(explorer);
+}
+
 // Most commands need the files and the device, and would block to get them.
-static bool must_wait(Explorer *explorer, const CommandLine *pending)
+static bool must_wait(Explorer *explorer, CommandLine *pending)
 {
     static const char *const independent[] = {"quit", "cancel", "jobs", "help"};
     const Strings *words = &pending->statements.items[pending->next].words;
     return pending->origin != ORIGIN_START &&
            names_find(&(Names)NAMES("command", independent), words->items[0]) < 0 &&
-           (explorer_is_starting(explorer) || waits_for_query(explorer, words));
+           (explorer_is_starting(explorer) || waits_for_query(explorer, words) ||
+            waits_for_times(explorer, pending, words));
 }
 
 static Result dispatch_query(Explorer *explorer, const Strings *words)

@@ -1,29 +1,22 @@
 // The `layers` command.
 #include "command/model/describe.h"
 #include "command/select/describe.h"
-#include "context/model/model_plan.h"
+#include "command/times/row_listing.h"
+#include "command/workspace.h"
 #include "layer/spec.h"
-#include "select/snapshot.h"
-
-enum { REPORT_EVERY = 256 };
 
 typedef struct {
-    LayerList layers;
-    Snapshot *snapshot; // NULL without a device
-    Model *model;       // these two may be NULL as well
-    ModelChoices *choices;
-    MeasuredTimes run;
+    RowListing rows;
+    Model *model; // may be NULL
+    bool is_arranged;
 } LayerListing;
 
-static void add_choice(const LayerListing *listing, Selector selector, const NamedLayer *named,
-                       cJSON *row)
+static void add_choice(const RowListing *rows, const char *name, const Choice *choice, cJSON *row)
 {
-    selector.planned = model_choices_find(listing->choices, named->name);
-    Choice choice = selector_choose(&selector, &named->layer);
-    describe_choice(&choice, row);
-    const MeasuredTime *time = times_find(&listing->run, named->name, selector.device, &choice);
+    describe_choice(choice, row);
+    const MeasuredTime *time = times_find(&rows->run, name, rows->device, choice);
     if (time) {
-        json_add_string(row, "run_kernel", choice.kernel->name);
+        json_add_string(row, "run_kernel", choice->kernel->name);
         json_add_real(row, "run_us", time->time_us);
         json_add_real(row, "run_share", time->share);
     }
@@ -31,66 +24,59 @@ static void add_choice(const LayerListing *listing, Selector selector, const Nam
 
 static void list(Task *task, void *state, Outcome *outcome)
 {
-    const LayerListing *listing = state;
-    const Selector *selector = listing->snapshot ? snapshot_selector(listing->snapshot) : NULL;
-    cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");
-    for (size_t i = 0; i < listing->layers.count && !task_cancelled(task); i++) {
-        if (i % REPORT_EVERY == 0)
-            task_report(task, (double)i / (double)listing->layers.count, -1, "choosing kernels");
-        const NamedLayer *named = &listing->layers.items[i];
+    LayerListing *listing = state;
+    RowListing *rows = &listing->rows;
+    cJSON *list = cJSON_AddArrayToObject(outcome->data, "layers");
+    for (size_t i = 0; i < rows->layers.count; i++) {
+        if (task_cancelled(task))
+            return;
+        const NamedLayer *named = &rows->layers.items[i];
         const Layer *layer = &named->layer;
-        cJSON *row = json_append_object(rows);
+        Choice choice = row_listing_add_layer(rows, task);
+        cJSON *row = json_append_object(list);
         json_add_integer(row, "row", (int64_t)i + 1);
         json_add_string(row, "name", named->name);
         json_add_string(row, "kind", kind_names.names[layer->kind]);
-        json_add_owned(row, "spec", spec_format(layer));
+        json_add_string(row, "spec", vector_last(&rows->table.rows)->spec);
         json_add_owned(row, "summary", spec_summary(layer));
         json_add_integers(row, "input", layer->inputs[0].size, (size_t)layer->inputs[0].rank);
         json_add_integers(row, "output", layer->output.size, (size_t)layer->output.rank);
-        if (selector)
-            add_choice(listing, *selector, named, row);
-        else
-            describe_choice(&(Choice){0}, row);
+        add_choice(rows, named->name, &choice, row);
     }
     if (listing->model)
-        describe_model_layers(listing->model, selector, outcome);
+        describe_model_layers(listing->model,
+                              rows->snapshot ? snapshot_selector(rows->snapshot) : NULL, outcome);
+    row_listing_finish(rows, task);
+    row_listing_describe(rows, listing->is_arranged, outcome);
 }
 
 static void release(void *state)
 {
     SCOPED LayerListing *listing = state;
-    layer_list_free(&listing->layers);
-    snapshot_free(listing->snapshot);
+    row_listing_free(&listing->rows);
     model_release(listing->model);
-    model_choices_release(listing->choices);
-    times_free(&listing->run);
 }
 
 static bool run_layers(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                        Error *error)
 {
-    (void)invocation;
-    Selector selector;
-    bool needs_device = workspace->context->layers.count || workspace->context->requested_device;
-    bool can_choose = needs_device && context_selector(workspace->context, &selector, error);
-    if (needs_device && !can_choose) {
-        if (error->code != ERROR_DEVICE || workspace->context->requested_device)
-            return false;
-        outcome_note(outcome, "no kernels are shown: %s", error->message);
-    }
-    if (!workspace->context->layers.count)
-        outcome_note(outcome, "no layers are open; try 'open example:resnet50'");
+    Model *model = workspace->context->model;
     LayerListing *listing = xmalloc(sizeof *listing);
-    *listing = (LayerListing){
-        layer_list_copy(&workspace->context->layers), can_choose ? snapshot_new(&selector) : NULL,
-        workspace->context->model ? model_retain(workspace->context->model) : NULL,
-        can_choose ? model_choices_retain(context_choices(workspace->context, &selector)) : NULL,
-        times_copy(&workspace->context->run_times)};
-    job_query(outcome, list, listing, release);
-    return true;
+    *listing = (LayerListing){.model = model ? model_retain(model) : NULL,
+                              .is_arranged = row_listing_is_arranged(invocation)};
+    bool ok = row_listing_begin(workspace, invocation, &listing->rows, outcome, error);
+    if (ok && !outcome->job)
+        job_query(outcome, list, listing, release);
+    else
+        release(listing);
+    return ok;
 }
 
 static const Option options[] = {
+    {"sort", "row|time|share|headroom|change|kernel|name",
+     "What comes first; headroom is the time to gain, and change is from the baseline",
+     COMPLETE_CHOICES},
+    {"group", "none|equal|kernel|kind", "Fold such layers into one row", COMPLETE_CHOICES},
     {"timeout", "TIME", "After which OpenVINO counts as hung (default 2m simulated, 20m on a GPU)"},
     {0},
 };
@@ -100,7 +86,9 @@ const Command listing_commands[] = {
      "List the open layers, each with its kernel and where that choice came from",
      "A model's layers have the variants and kernels that `run` uses. Under the openvino catalog "
      "they are the layers that the plugin launches, each with its cache key and whether its entry "
-     "was obeyed; a real GPU also gives their times.",
+     "was obeyed; a real GPU also gives their times. With --sort, --group or a pinned baseline, "
+     "the table has each row's latest time on this device, its rate, its share of the roofline and "
+     "what bounds it.",
      run_layers, .follows_plan = true},
     {0},
 };

@@ -58,6 +58,7 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     json_add_string(data, "openvino", request->installation->version);
     cJSON_AddBoolToObject(data, "alternative", request->wants_outputs);
     bench_describe_totals(bench, outcome);
+    openvino_bench_keep_times(job, workspace->context);
     if (!request->wants_outputs)
         context_keep_compilation(workspace->context, job->compilation);
     return true;

@@ -1,6 +1,7 @@
 // `explain`, `key` and `kernel configs` for OpenVINO's layers.
 #include "command/openvino/handlers.h"
 
+#include "command/times/describe.h"
 #include "command/workspace.h"
 #include "context/openvino_explanation.h"
 
@@ -74,7 +75,7 @@ static bool explain_work(Task *task, void *state, Error *error)
 
 static bool explain_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    (void)workspace, (void)error;
+    (void)error;
     const OvExplanation *explanation = ((RowQuery *)state)->explanation;
     const OvLayer *layer = explanation->layer;
     cJSON *data = outcome->data;
@@ -95,6 +96,12 @@ static bool explain_finish(Workspace *workspace, void *state, Outcome *outcome, 
     json_add_string(chosen, "configuration", layer->config);
     json_add_string(chosen, "source", obeyed ? "cache" : "priority");
     json_add_string(data, "why", explanation->why);
+    SCOPED_WITH(timed_row_free)
+    TimedRow timed =
+        timed_row_of_plugin_layer(layer, explanation->compilation->request.installation);
+    // Without a probe, the other kernels aren't known to be unusable.
+    if (layer->key && !openvino_explanation_needs_probe(explanation))
+        describe_evidence(workspace->context, &timed, data);
     if (explanation->compilation->compiled->stand_ins)
         outcome_note(outcome, "the model has open sizes, which few kernels accept; --batch or "
                               "--shape gives other keys and candidates");

@@ -2,6 +2,7 @@
 #include "command/openvino/changes.h"
 #include "command/openvino/edit.h"
 #include "command/openvino/handlers.h"
+#include "command/times/race.h"
 #include "command/workspace.h"
 #include "context/bench/openvino_bench.h"
 
@@ -45,6 +46,18 @@ static bool prepare(Workspace *workspace, const Invocation *invocation, Outcome 
     return true;
 }
 
+static TimedRow timed_row(Context *context, size_t position)
+{
+    const OvCompilation *latest = context->openvino.latest;
+    return timed_row_of_plugin_layer(&latest->compiled->layers.items[position],
+                                     latest->request.installation);
+}
+
+static bool race(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    return race_start(workspace, invocation, race_prepare_plugin, outcome, error);
+}
+
 // Unless a handler is unprepared, the context's latest compile is of what is open. It doesn't ask
 // context_compilation again, since the model's file may have changed since.
 static const RowCommand commands[] = {
@@ -59,6 +72,7 @@ static const RowCommand commands[] = {
 
     // Measuring and comparing.
     {"bench", openvino_bench, .unprepared = true},
+    {"race", race, .unprepared = true},
     {"compare", openvino_compare, .unprepared = true},
 
     // Editing.
@@ -75,6 +89,9 @@ static const RowCommand commands[] = {
     {0},
 };
 
-const RowOperations openvino_rows = {"openvino", "OpenVINO's layers",
-                                     "'catalog builtin' goes back to tunescope's own", commands,
-                                     prepare};
+const RowOperations openvino_rows = {"openvino",
+                                     "OpenVINO's layers",
+                                     "'catalog builtin' goes back to tunescope's own",
+                                     commands,
+                                     prepare,
+                                     timed_row};

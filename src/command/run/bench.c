@@ -5,6 +5,7 @@
 #include "context/bench/bench_layers.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
+#include "measure/headroom.h"
 
 #include <string.h>
 
@@ -21,11 +22,10 @@ static void add_timing(const Bench *bench, const BenchRow *row, cJSON *object)
     json_add_real(object, "spread_us", timing->spread_us);
     json_add_real(object, "gb_per_s", layer_bytes_moved(layer) / time_us / 1e3);
     if (bench->has_roofline) {
-        json_add_real(object, "roofline_share",
-                      roofline_time_us(&bench->roofline, layer) / time_us);
-        json_add_string(object, "bound",
-                        roofline_is_memory_bound(&bench->roofline, layer) ? "memory"
-                                                                          : "arithmetic");
+        Headroom headroom = headroom_of(&bench->roofline, workload_of_layer(layer), time_us);
+        json_add_real(object, "roofline_share", headroom.share);
+        json_add_string(object, "bound", bound_names.names[headroom.bound]);
+        json_add_real(object, "gain_us", headroom.gain_us);
     }
     json_add_integer(object, "samples", timing->sample_count);
     json_add_integer(object, "launches_per_sample", timing->batch);

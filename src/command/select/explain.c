@@ -1,6 +1,7 @@
 // The commands that explain one layer. `what-if` has a file of its own.
 #include "command/select/describe.h"
 #include "command/select/message.h"
+#include "command/times/describe.h"
 #include "command/workspace.h"
 #include "context/model/model_plan.h"
 #include "layer/features.h"
@@ -108,6 +109,12 @@ static bool explain_layer(Workspace *workspace, const Invocation *invocation, Ou
         outcome->status = STATUS_NO;
     }
     json_add_string(data, "why", selection->why);
+    SCOPED_WITH(timed_row_free)
+    TimedRow timed =
+        timed_row_of_choice(json_string(data, "name"), &query.layer, &selection->choice,
+                            &query.selector, &workspace->context->run_times);
+    timed_row_add_variants(&timed, &query.layer);
+    describe_evidence(workspace->context, &timed, data);
     cJSON *entries = cJSON_AddArrayToObject(data, "entries");
     vector_each (entry, &selection->entries)
         cJSON_AddItemToArray(entries, describe_entry(entry));

@@ -33,7 +33,7 @@ static bool run_status(Workspace *workspace, const Invocation *invocation, Outco
     const TuneProgress *progress = workspace->tuning;
     if (!progress)
         return error_set(error, ERROR_USAGE,
-                         "nothing has been tuned yet; `trials` shows earlier runs");
+                         "nothing has been tuned yet; `tune history` shows earlier runs");
     const char *argument = invocation_argument(invocation, 0);
     const ItemProgress *only = argument ? find_item(workspace, argument, error) : NULL;
     if (argument && !only)

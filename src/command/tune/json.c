@@ -191,6 +191,11 @@ void tune_json_item_progress(cJSON *row, const ItemProgress *item, bool detailed
     tune_json_time(row, "time_us", best ? best->time_us : 0);
     tune_json_time(row, "latest_us", best ? best->latest_us : 0);
     tune_json_time(row, "default_time_us", item->default_time_us);
+    Margin margin = item_progress_margin(item);
+    tune_json_time(row, "speed_up", margin.factor);
+    tune_json_time(row, "noise", margin.noise);
+    cJSON_AddBoolToObject(row, "is_clear", margin.is_clear);
+    cJSON_AddBoolToObject(row, "saved", best && best->saved);
     tune_json_counts(row, "trials", item->outcomes);
     if (detailed)
         add_details(row, item);

@@ -31,6 +31,7 @@ static bool read_shard(const Invocation *invocation, TuneRequest *request, Error
 
 bool tune_read_limits(const Invocation *invocation, TuneRequest *request, Error *error)
 {
+    request->keeps_comparisons = true;
     int strategy = STRATEGY_GUIDED;
     int64_t seed = (int64_t)request->seed;
     if (!invocation_choice(invocation, "strategy", &strategy_names, &strategy, error) ||

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "context/model/model_plan.h"
+#include "context/times/kept_times.h"
 #include "context/tuning/tuning.h"
 
 #define FIRST_PICKS_SECONDS 0.25
@@ -69,10 +70,18 @@ bool layer_bench_run(LayerBench *job, Task *task, Error *error)
 
 void layer_bench_keep_times(const LayerBench *job)
 {
-    vector_each (trial, &job->bench.trials)
-        if (trial->done && trial->result.status == TRIAL_OK)
-            times_add(&job->context->bench_times, "", job->bench.device, &trial->choice,
-                      trial->result.timing.median_us, 0);
+    const Bench *bench = &job->bench;
+    SCOPED_JSON cJSON *lines = cJSON_CreateArray();
+    vector_each (trial, &bench->trials) {
+        const Choice *choice = &trial->choice;
+        Candidate candidate = {choice->kernel, &choice->layer, choice->config};
+        if (trial->done)
+            timings_add_line(lines, layer_journal_line(&candidate, bench->device, &trial->result),
+                             TIMED_BY_BENCH);
+    }
+    context_keep_timings(job->context, bench->device, lines);
+    if (bench->has_roofline)
+        context_keep_roofline(job->context, bench->device, &bench->roofline);
 }
 
 void layer_bench_free(LayerBench *job)

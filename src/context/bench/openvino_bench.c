@@ -2,7 +2,8 @@
 
 #include "context/bench/openvino_internal.h"
 #include "context/openvino_explanation.h"
-#include "layer/identity.h"
+#include "context/times/timed_row.h"
+#include "tune/targets/openvino/plugin.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,14 +50,14 @@ bool openvino_bench_prepare(OvBench *job, Context *context, Error *error)
 
 static void add_row(OvBench *job, const OvLayer *layer)
 {
-    SCOPED char *output = openvino_tensor_text(&layer->output);
-    OvBenchRow row = {layer, layer, "ok",
-                      .spec = layer->key ? xstrdup(layer->key)
-                                         : xasprintf("%s %s", layer->type, output),
+    SCOPED_WITH(timed_row_free)
+    TimedRow timed = timed_row_of_plugin_layer(layer, job->compilation->request.installation);
+    OvBenchRow row = {layer,
+                      layer,
+                      "ok",
+                      .spec = xstrdup(timed.spec),
+                      .flops = timed.work.flops,
                       .index = layer->entry.state == OV_ENTRY_OBEYED ? layer->entry.index : -1};
-    Layer parsed;
-    if (layer->key && identity_parse_key(layer->kind, layer->key, &parsed, IGNORE_ERROR))
-        row.flops = layer_flops(&parsed);
     if (job->bench.baseline)
         row.baseline =
             baseline_find(job->bench.baseline, layer->name, row.spec, job->bench.tolerance);
@@ -174,6 +175,23 @@ bool openvino_bench_run(OvBench *job, Task *task, Error *error)
     if (job->bench.baseline)
         note_baseline(job);
     return ok;
+}
+
+void openvino_bench_keep_times(const OvBench *job, Context *context)
+{
+    const OvRequest *request = &job->compilation->request;
+    SCOPED_JSON cJSON *lines = cJSON_CreateArray();
+    vector_each (row, &job->rows) {
+        if (!row->timed || !row->layer->key)
+            continue;
+        // Another kernel may bring a reorder, and with it another key.
+        OvLayer timed = *row->timed;
+        timed.key = row->layer->key;
+        timings_add_line(lines,
+                         plugin_journal_line(request, &timed, row->index < 0 ? -1 : row->index),
+                         TIMED_BY_BENCH);
+    }
+    context_keep_timings(context, request->device, lines);
 }
 
 void openvino_bench_free(OvBench *job)

@@ -32,6 +32,8 @@ typedef struct {
 bool openvino_bench_prepare(OvBench *job, Context *context, Error *error);
 // On any thread.
 bool openvino_bench_run(OvBench *job, Task *task, Error *error);
+// On the owner's thread: gives the times to the context.
+void openvino_bench_keep_times(const OvBench *job, Context *context);
 void openvino_bench_free(OvBench *job);
 // As compilation_run, but no other tunescope times anything on its GPU meanwhile.
 bool compilation_run_alone(OvCompilation *compilation, Task *task, Error *error);

@@ -20,7 +20,7 @@ static void add(MeasuredTimes *times, MeasuredTime time)
 void times_add(MeasuredTimes *times, const char *name, const Device *device, const Choice *choice,
                double time_us, double share)
 {
-    add(times, (MeasuredTime){key_of(name, device, choice), time_us, share});
+    add(times, (MeasuredTime){key_of(name, device, choice), time_us, share, time(NULL)});
 }
 
 const MeasuredTime *times_find(const MeasuredTimes *times, const char *name, const Device *device,
@@ -37,7 +37,7 @@ MeasuredTimes times_copy(const MeasuredTimes *times)
 {
     MeasuredTimes copy = {0};
     vector_each (time, &times->all)
-        add(&copy, (MeasuredTime){xstrdup(time->key), time->time_us, time->share});
+        add(&copy, (MeasuredTime){xstrdup(time->key), time->time_us, time->share, time->at});
     return copy;
 }
 

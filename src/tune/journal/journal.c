@@ -176,24 +176,49 @@ static bool check_reading(const char *path, const JournalReader *reading, Error 
                      path, reading->first_damage.data);
 }
 
+static void visit_lines(JournalReader *reading, const Task *task, JournalVisitor *visit,
+                        void *context)
+{
+    while (!task_cancelled(task) && next_line(reading) && reading->length <= LONGEST_LINE) {
+        SCOPED_JSON cJSON *line = parse_line(reading);
+        if (line && visit)
+            visit(line, context);
+    }
+}
+
+static void end_reading(JournalReader *reading)
+{
+    text_free(&reading->damaged_lines);
+    text_free(&reading->first_damage);
+    free(reading->text);
+    fclose(reading->file);
+}
+
+void journal_read_end(const char *path, size_t most_bytes, const Task *task, JournalVisitor *visit,
+                      void *context)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return;
+    off_t bytes = min_i64(status.st_size, (int64_t)most_bytes);
+    JournalReader reading = {file, bytes, xmalloc(BUFSIZ), .capacity = BUFSIZ};
+    if (fseeko(file, status.st_size - bytes, SEEK_SET) == 0)
+        visit_lines(&reading, task, visit, context);
+    end_reading(&reading);
+}
+
 bool journal_read(const char *path, const Task *task, JournalVisitor *visit, void *context,
                   Strings *notes, Error *error)
 {
     JournalReader reading = {0};
     if (!start_reading(path, &reading, error))
         return false;
-    while (!task_cancelled(task) && next_line(&reading) && reading.length <= LONGEST_LINE) {
-        SCOPED_JSON cJSON *line = parse_line(&reading);
-        if (line && visit)
-            visit(line, context);
-    }
+    visit_lines(&reading, task, visit, context);
     bool ok = task_continue(task, error) && check_reading(path, &reading, error);
     if (ok && notes)
         note_problems(path, &reading, notes);
-    text_free(&reading.damaged_lines);
-    text_free(&reading.first_damage);
-    free(reading.text);
-    fclose(reading.file);
+    end_reading(&reading);
     return ok;
 }
 

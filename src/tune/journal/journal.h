@@ -15,6 +15,10 @@ typedef void JournalVisitor(const cJSON *line, void *context);
 // A file that is no journal at all is an ERROR_INPUT.
 bool journal_read(const char *path, const Task *task, JournalVisitor *visit, void *context,
                   Strings *notes, Error *error);
+// The same for the file's last `most_bytes`, without waiting for its writers. It visits what it can
+// read, and reports nothing.
+void journal_read_end(const char *path, size_t most_bytes, const Task *task, JournalVisitor *visit,
+                      void *context);
 
 // These two cut off a torn last line, so read the file first, which refuses what is no journal.
 

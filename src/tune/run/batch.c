@@ -4,19 +4,10 @@
 #include "base/clock.h"
 #include "tune/journal/in_flight.h"
 
-static bool is_default(const TuneItem *item, const TuneConfig *config)
-{
-    if (item->info.target->is_default)
-        return item->info.target->is_default(&item->info, config);
-    const KernelSpace *space = target_find_space(&item->info, config->kernel->name);
-    Point point = tune_config_point(config);
-    return space && point_equal(&point, &space->start);
-}
-
 static JournalTrial journal_trial_of(const Work *work)
 {
     return (JournalTrial){&work->config, work->item->info.device,
-                          is_default(work->item, &work->config)};
+                          target_is_default(&work->item->info, &work->config)};
 }
 
 static void append_to_journal(TuneRun *run, const Work *work)

@@ -52,8 +52,9 @@ typedef struct {
 
 typedef struct {
     TargetItem info;
-    Strings names;   // of all the rows that it stands for
-    size_t position; // among the run's items
+    Strings names;       // of all the rows that it stands for
+    VECTOR(size_t) rows; // the same, by their numbers
+    size_t position;     // among the run's items
     bool prepared;
 
     Search search;                           // its kernels are in the order of the spaces

@@ -27,6 +27,7 @@ static void item_free(TuneItem *item)
     vector_free(&item->retries);
     vector_free(&item->returned);
     strings_free(&item->names);
+    vector_free(&item->rows);
     strings_free(&item->notes);
     free(item->problem);
     free(item);
@@ -47,6 +48,7 @@ static TuneItems list_distinct(const TuneRequest *request, const DeviceGroup *gr
         if (!repeats)
             vector_push(&items, item);
         strings_add(&items.items[item->position]->names, item->info.name);
+        vector_push(&items.items[item->position]->rows, row);
         if (repeats)
             item_free(item);
     }

@@ -1,19 +1,11 @@
 // The part of item.h that shows an item in the progress and the result.
 #include "tune/winner/winner.h"
 
-#include <string.h>
-
-// Failures that say the same of the same kernel are shown once.
 static void add_failure(ItemProgress *shown, const FinishedTrial *trial)
 {
     const TuneConfig *config = &trial->config;
-    size_t alike = 0;
-    vector_each (failure, &shown->failures) {
-        alike += failure->outcome == trial->status;
-        if (alike == LOGS_PER_STATUS || (strcmp(failure->kernel, config->kernel->name) == 0 &&
-                                         strcmp(failure->message, trial->reason) == 0))
-            return;
-    }
+    if (!item_progress_lists_failure(shown, trial->status, config->kernel->name, trial->reason))
+        return;
     vector_push(&shown->failures, (FailedTrial){
                                       .outcome = trial->status,
                                       .kernel = xstrdup(config->kernel->name),
@@ -39,28 +31,11 @@ static void add_trials(ItemProgress *shown, const TuneItem *item)
     }
 }
 
-static int largest_share_first(const void *a, const void *b)
-{
-    double first = ((const TunableImportance *)a)->share,
-           second = ((const TunableImportance *)b)->share;
-    return (first < second) - (first > second);
-}
-
 static void add_importance(ItemProgress *shown, const TuneItem *item, const TuneConfig *best)
 {
-    const TunableList *tunables = &best->kernel->tunables;
-    double shares[MAX_DIMENSIONS];
-    if (!importance_of(search_find_kernel(&item->search, best->kernel->name), shares))
-        return;
-    double tunables_share = 1 - shares[VARIANT_DIMENSION];
-    for (size_t i = 0; i < tunables->count && tunables_share > 1e-9; i++) {
-        TunableValue value = tune_config_value(best, i);
-        vector_push(&shown->importance,
-                    (TunableImportance){xstrdup(tunables->items[i].name),
-                                        shares[FIRST_TUNABLE_DIMENSION + i] / tunables_share,
-                                        {value.number, xstrdup(value.word)}});
-    }
-    vector_sort(&shown->importance, largest_share_first);
+    SCOPED_JSON cJSON *values = tune_config_to_json(best);
+    item_progress_set_importance(shown, search_find_kernel(&item->search, best->kernel->name),
+                                 values);
 }
 
 static TopTrial top_trial(const TuneConfig *config, double time_us, double spread_us,
@@ -134,6 +109,7 @@ static void add_leaders(ItemProgress *shown, const TuneItem *item, const BestCon
 
 ItemProgress item_progress_of(const TuneItem *item)
 {
+    const FinishedTrial *untuned = untuned_default(item);
     ItemProgress shown = {
         .name = xstrdup(item->info.name),
         .names = strings_copy(&item->names),
@@ -142,7 +118,8 @@ ItemProgress item_progress_of(const TuneItem *item)
         .device = xstrdup(item->info.device->name),
         .state = item->state,
         .problem = xstrdup(item->problem),
-        .default_time_us = untuned_default_us(item),
+        .default_time_us = untuned ? untuned->time_us : 0,
+        .default_spread_us = untuned ? untuned->spread_us : 0,
         .resumed = item->resumed,
     };
     const BestConfig *winner = best_of_item(item);

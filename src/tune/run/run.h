@@ -62,3 +62,5 @@ void threads_join(TuneRun *run);
 void controls_exchange(TuneRun *run, TuneProgress *progress);
 // winner/store_winners.c: a file that can't be written fails the run.
 void store_bests(TuneRun *run, bool at_end);
+// winner/keep_comparisons.c: for a run that has ended.
+void keep_comparisons(const TuneRun *run);

@@ -15,7 +15,7 @@ typedef struct {
 } TriedPoint;
 
 // One kernel's part of a search.
-typedef struct {
+typedef struct KernelSearch {
     const char *name; // by which similar searches find it
     Space space;
     double prior_penalty; // how much slower than the best it is presumed to be, as a logarithm

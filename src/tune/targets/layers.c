@@ -248,6 +248,15 @@ cJSON *layer_journal_line(const Candidate *candidate, const Device *device,
     return line;
 }
 
+TuneConfig layer_item_chosen(const TargetItem *item, const Selector *selector)
+{
+    Choice choice = selector_choose(selector, &item_layer(item)->layer);
+    const Layer *variant = selector->planned ? &selector->planned->variant : &choice.layer;
+    TuneConfig config =
+        choice.kernel ? item_config(item, choice.kernel, variant, &choice.config) : (TuneConfig){0};
+    return config.kernel && fits(item, &config) ? config : (TuneConfig){0};
+}
+
 void layer_add_journal_keys(const Layer *layer, Map *keys)
 {
     Variants variants;

@@ -52,6 +52,8 @@ void layer_tuning_free(LayerTuning *tuning);
 // A journal's line for a trial that no tuning made. The caller deletes it.
 cJSON *layer_journal_line(const Candidate *candidate, const Device *device,
                           const TrialResult *result);
+// What the selector chooses for the item, in the variant that is tuned; maybe no configuration.
+TuneConfig layer_item_chosen(const TargetItem *item, const Selector *selector);
 // Adds the journal's keys of the layer's variants.
 void layer_add_journal_keys(const Layer *layer, Map *keys);
 

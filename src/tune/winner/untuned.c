@@ -34,10 +34,9 @@ static const FinishedTrial *result_of(const TuneItem *item, const TuneConfig *co
     return trial ? trial : finished_trial_find(&item->untuned_trials, config);
 }
 
-double untuned_default_us(const TuneItem *item)
+const FinishedTrial *untuned_default(const TuneItem *item)
 {
-    const FinishedTrial *result = result_of(item, &item->info.baseline);
-    return result ? result->time_us : 0;
+    return result_of(item, &item->info.baseline);
 }
 
 static size_t list_needed(const TuneItem *item, const TuneConfig *needed[MOST_UNTUNED])

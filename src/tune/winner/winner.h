@@ -35,8 +35,8 @@ bool finalists_pick(TuneItem *item, Comparison *comparison);
 // has no trial left for, is timed outside the search, and can't win.
 
 bool untuned_includes(const TuneItem *item, const TuneConfig *config);
-// The time of the baseline; 0 when it failed or hasn't been timed.
-double untuned_default_us(const TuneItem *item);
+// The result of the baseline; NULL until it has been tried.
+const FinishedTrial *untuned_default(const TuneItem *item);
 // Gives the next one that must be timed, if any. `as_trial` says whether the search has trials
 // left, and then whether this is one.
 bool untuned_next(const TuneItem *item, TuneConfig *config, bool *as_trial);

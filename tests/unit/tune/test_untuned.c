@@ -104,8 +104,8 @@ static bool tune_at_random(const char *spec, Random *random)
     check_no_slower(&item_layer(&item->info)->layer, caches->cache);
     for (size_t i = 0; i < item->info.variant_count; i++)
         check_no_slower(item->info.variants[i].handle, caches->cache);
-    if (untuned_default_us(item) > 0)
-        ck_assert_double_eq(untuned_default_us(item),
+    if (untuned_default(item) && untuned_default(item)->time_us > 0)
+        ck_assert_double_eq(untuned_default(item)->time_us,
                             selected_us(&item_layer(&item->info)->layer, NULL));
     bool changed = stored != caches->cache;
     end_run();
@@ -131,7 +131,7 @@ START_TEST(before_is_absent_when_the_default_fails)
     TuneItem *item = start_run(1, "fc_gemv", 2);
     run_trial(0);
     run_trial(7);
-    ck_assert_double_eq(untuned_default_us(item), 0);
+    ck_assert(!untuned_default(item) || untuned_default(item)->time_us == 0);
     ck_assert_double_eq(best_of_item(item)->time_us, 7);
     ck_assert_uint_eq(untuned_defaults_beaten(item, best_of_item(item)), 0);
     end_run();

@@ -1,16 +1,18 @@
 // One layer's candidate kernels, and why the selected one is or isn't usable.
 #pragma once
 
-#include "context/bench/times.h"
 #include "select/what_if.h"
-#include "tune/progress.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/views/view.h"
 
-// What `bench --kernel` would run for a candidate, and how long that takes if it is known.
+// What `bench --kernel` would run for a candidate, and what is known of its times.
 typedef struct {
     Choice choice; // without a kernel for a rejected one
-    double time_us;
+    TimedRow timed;
+    RowTime best; // of the kernel, on any variant; for the chosen one, of what it runs
+    int64_t best_index;
+    bool best_is_own;   // it is the time of `choice`
+    TrialStatus status; // unless something has passed, how its latest measurement ended
 } CandidateRow;
 
 // A view that shows candidates starts with this.
@@ -22,7 +24,13 @@ typedef struct {
     Layer layer;
     Selection selection;
     VECTOR(CandidateRow) rows; // for each verdict
-    size_t what_if_row;        // the candidate that the next two are for, or NO_ROW
+    TimedRow timed;            // of the choice
+    Evidence evidence;         // its pointers only say whether there was something
+    char *evidence_text;
+    double scale_us; // of the bars; 0 when no candidate has a time
+    int bar_width;
+    unsigned long times_changes; // of the context's times, when they were last taken
+    size_t what_if_row;          // the candidate that the next two are for, or NO_ROW
     bool has_what_if;
     WhatIf what_if;
 } CandidatesView;
@@ -50,11 +58,9 @@ void reasons_open(View *base);
 // Asks before it applies a what-if that changes what the layer computes.
 void reasons_confirm_what_if(View *base);
 
-// times.c: how long a choice takes on the current device; 0 when that isn't known. No time is ever
-// taken from another kernel, configuration, variant or device.
+// candidate_times.c
 
-// What `bench` last measured, else what the cache says, else what `run` measured for the model's
-// layer of that name.
-double times_of_choice(const Context *context, const char *name, const Choice *choice);
-// The best configuration of the choice's kernel and variant in the latest tuning, or NULL.
-const TopTrial *times_leader(const Explorer *explorer, const Choice *choice);
+// Looks up the candidates' times, and sorts them by those.
+void candidates_take_times(CandidatesView *view);
+// For the selected usable candidate: how it compares, if anything is measured.
+void candidates_draw_evidence(const CandidatesView *view, Rect *area);

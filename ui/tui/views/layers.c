@@ -17,16 +17,13 @@ typedef struct {
     const Kernel *kernel; // NULL when none can be used
     Source source;
     bool stale;
-    double time_us;
 } LayerRow;
 
 typedef struct {
     CandidatesView candidates;
     VECTOR(LayerRow) rows; // one for each layer
     size_t chosen;         // the rows before this one are up to date
-    double total_us, longest_us;
-    size_t untimed;
-    size_t shown_layer; // the layer whose candidates are shown, or NO_ROW
+    size_t shown_layer;    // the layer whose candidates are shown, or NO_ROW
     Planner planner;
     const Device *device; // that the rows are for
     bool has_selector;
@@ -45,8 +42,13 @@ static void fill_layer(void *owner, size_t position, Cells *cells)
     const NamedLayer *named = &((View *)owner)->context->layers.items[position];
     const LayerRow *row = &view->rows.items[position];
     SCOPED char *summary = spec_summary(&named->layer);
-    cells_add(cells, STYLE_PLAIN, "%s", named->name);
-    cells_add(cells, STYLE_MUTED, "%s", summary);
+    bool is_mixed = times_table_is_mixed(owner, position);
+    RowGrouping grouping = ((View *)owner)->explorer->times.table.grouping;
+    times_table_add_name(owner, position, named->name, cells);
+    cells_add(cells, STYLE_MUTED, "%s",
+              !is_mixed                   ? summary
+              : grouping == GROUP_BY_KIND ? kind_names.names[named->layer.kind]
+                                          : "");
     if (!row->known)
         return;
     const Context *context = ((View *)owner)->context;
@@ -62,37 +64,51 @@ static void fill_layer(void *owner, size_t position, Cells *cells)
     Style style = row->stale                       ? STYLE_WARNING
                   : row->source == SOURCE_PRIORITY ? STYLE_MUTED
                                                    : STYLE_GOOD;
-    cells_add(cells, STYLE_PLAIN, "%s", row->kernel->name);
-    cells_add(cells, style, "%s", row->stale ? "stale" : source_names.names[row->source]);
-    cells_add(cells, STYLE_PLAIN, "%s", render_time(row->time_us));
-    if (row->time_us > 0) {
-        cells_add(cells, STYLE_PLAIN, "%.1f%%", 100 * row->time_us / view->total_us);
-        cells_add_bar(cells, STYLE_ACCENT, row->time_us / view->longest_us);
-    }
+    cells_add(cells, STYLE_PLAIN, "%s",
+              is_mixed && grouping == GROUP_BY_KIND ? "" : row->kernel->name);
+    cells_add(cells, style, "%s",
+              is_mixed     ? ""
+              : row->stale ? "stale"
+                           : source_names.names[row->source]);
+    times_table_add_cells(owner, position, cells);
 }
+
+static const Column columns[] = {
+    {"name", 9}, {"shape", 22}, {"kernel", 18, COLUMN_KEEPS_END | COLUMN_STRETCHES},
+    {"source"},  {"time"},      {0},
+};
+
+// The shape and the source.
+#define MINOR_COLUMNS (BIT(1) | BIT(3))
+
+static const ListType layer_list = {columns, fill_layer};
 
 // The rows keep their old choices until their turn comes, so that nothing flickers.
 static void choose_some(LayersView *view, Selector selector, const ModelChoices *choices)
 {
-    const Context *context = view->candidates.view.context;
+    View *base = &view->candidates.view;
+    Context *context = base->context;
+    RowTable *table = &base->explorer->times.table;
+    TimeSources sources = context_time_sources(context);
     double deadline = clock_now() + CHOOSING_SECONDS;
+    size_t first = view->chosen;
     for (; view->chosen < view->rows.count && clock_now() < deadline; view->chosen++) {
         const NamedLayer *named = &context->layers.items[view->chosen];
         selector.planned = model_choices_find(choices, named->name);
         Choice choice = selector_choose(&selector, &named->layer);
         view->rows.items[view->chosen] =
-            (LayerRow){true, choice.kernel, choice.source, choice.stale,
-                       times_of_choice(context, named->name, &choice)};
+            (LayerRow){true, choice.kernel, choice.source, choice.stale};
+        TimedRow *timed = &table->rows.items[view->chosen];
+        timed_row_free(timed);
+        *timed = timed_row_of_choice(named->name, &named->layer, &choice, &selector,
+                                     &context->run_times);
+        timed_row_update(timed, &sources);
     }
-    view->total_us = view->longest_us = 0;
-    view->untimed = 0;
-    vector_each (row, &view->rows) {
-        view->total_us += row->time_us;
-        view->longest_us = fmax(view->longest_us, row->time_us);
-        view->untimed += row->time_us <= 0;
-    }
-    List *list = &view->candidates.view.lists[LAYERS_PANE];
+    // A long list is summed and sorted only at the start and at the end.
+    List *list = &base->lists[LAYERS_PANE];
     list->measured = false;
+    if (first == 0 || view->chosen == view->rows.count)
+        times_table_arrange(base);
     if (view->chosen == view->rows.count && list->filter.length)
         list_set_rows(list, view->rows.count);
 }
@@ -100,14 +116,17 @@ static void choose_some(LayersView *view, Selector selector, const ModelChoices 
 static void start_over(LayersView *view)
 {
     View *base = &view->candidates.view;
+    RowTable *table = &base->explorer->times.table;
     size_t count = base->context->layers.count;
     if (view->rows.count != count || !view->has_selector || view->device != base->context->device) {
         view->rows.count = 0;
-        view->total_us = 0;
+        row_table_clear(table);
     }
     view->device = base->context->device;
-    while (view->rows.count < count)
+    while (view->rows.count < count) {
         vector_push(&view->rows, (LayerRow){0});
+        vector_push(&table->rows, (TimedRow){0});
+    }
     view->chosen = 0;
     view->shown_layer = NO_ROW;
     list_set_rows(&base->lists[LAYERS_PANE], count);
@@ -138,6 +157,8 @@ static bool update(View *base)
     const ModelChoices *choices = ready ? context_choices(base->context, &selector) : NULL;
     if (ready && view->chosen < view->rows.count)
         choose_some(view, selector, choices);
+    times_table_update(base);
+    times_table_set_columns(base, &layer_list, MINOR_COLUMNS);
     const NamedLayer *named = layers_view_selected(base);
     if (!named || !ready) {
         if (!keeps_candidates(view, named))
@@ -158,10 +179,7 @@ static char *list_title(const LayersView *view)
     text_append(&title, context->layers_origin ? basename(context->layers_origin) : "Layers");
     if (view->planner.task)
         text_printf(&title, "%schoosing layouts", SYMBOL_DOT);
-    if (view->untimed < view->rows.count && view->total_us > 0)
-        text_printf(&title, "%s%s in all", SYMBOL_DOT, render_time(view->total_us));
-    if (view->untimed && view->total_us > 0)
-        text_printf(&title, ", %zu untimed", view->untimed);
+    times_table_append_title(&view->candidates.view, &title);
     vector_each (pattern, &context->forced)
         text_printf(&title, "%sforce %s", SYMBOL_DOT, *pattern);
     vector_each (pattern, &context->denied)
@@ -173,7 +191,7 @@ LayersPanes layers_view_panes(View *view, Rect area)
 {
     List *list = &view->lists[LAYERS_PANE];
     return geometry_layers(area, view->focus == CANDIDATES_PANE, list_wanted_width(list),
-                           (int)list->rows);
+                           (int)(list->order.count ? list->order.count : list->rows));
 }
 
 static void draw(View *base, Rect area)
@@ -214,6 +232,7 @@ static bool say_time(Explorer *explorer, const cJSON *layers)
 static void restart(View *view)
 {
     ((LayersView *)view)->rows.count = 0;
+    row_table_clear(&view->explorer->times.table);
     view->revision--;
     view->focus = LAYERS_PANE;
     list_restart(&view->lists[LAYERS_PANE], 0);
@@ -238,13 +257,11 @@ static bool on_result(View *view, const Result *result)
     if (result_is(result, "bench") && result->status == STATUS_OK &&
         view->explorer->result_origin == ORIGIN_KEY)
         return say_time(view->explorer, data_get(result->data, "layers"));
-    if (result->job && strcmp(result->command->name, "tune") == 0)
-        view->explorer->tuned_catalog = view->context->catalogs[view->context->catalog_id];
     if (result_is(result, "layer add")) {
         update(view);
-        list_select(&view->lists[LAYERS_PANE], view->context->layers.count - 1);
+        times_table_select(view, view->context->layers.count - 1);
     }
-    return false;
+    return times_on_result(view, result);
 }
 
 static void release(View *view)
@@ -253,19 +270,6 @@ static void release(View *view)
     planner_stop(&((LayersView *)view)->planner);
     vector_free(&((LayersView *)view)->rows);
 }
-
-static const Column columns[] = {
-    {"name", 9},
-    {"shape", 22},
-    {"kernel", 18, COLUMN_KEEPS_END | COLUMN_STRETCHES},
-    {"source"},
-    {"time", 0, COLUMN_RIGHT},
-    {"share", 0, COLUMN_RIGHT},
-    {"", 5, COLUMN_OPTIONAL},
-    {0},
-};
-
-static const ListType layer_list = {columns, fill_layer};
 
 const ViewType layers_view = {
     .name = "Layers",

@@ -7,6 +7,11 @@
 // Text to scroll and filter.
 void pager_open(Explorer *explorer, const char *title, const char *text);
 void help_open(View *view);
+// These take the results of `race` and `roofline`.
+void race_open(Explorer *explorer, const cJSON *data);
+void roofline_open(Explorer *explorer, const cJSON *data);
+// Selects the row of that name in Layers, and goes there.
+void jump_to_layer(Explorer *explorer, const char *name);
 
 // These take a CandidatesView with a selected candidate.
 void kernel_browse_configs(View *base);

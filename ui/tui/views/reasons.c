@@ -15,6 +15,7 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
     const Choice *own = &candidates_selected_row(view)->choice;
     SCOPED char *config = config_describe(kernel, &own->config);
     SCOPED char *spec = spec_format(&own->layer);
+    candidates_draw_evidence(view, &area);
     if (chosen || !choice->kernel)
         draw_field(&area, "because", STYLE_PLAIN, "%s", view->selection.why);
     else
@@ -22,6 +23,8 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
                    view->selection.why);
     vector_each (note, &view->selection.notes)
         draw_field(&area, "note", STYLE_WARNING, "%s", *note);
+    if (chosen)
+        times_draw_row(&view->timed, &area);
     draw_field(&area, "layer", STYLE_PLAIN, "%s", spec);
     draw_field(&area, "tunables", STYLE_PLAIN, "%s", config);
     draw_field(&area, "kernel", STYLE_PLAIN, "%s", kernel->summary ? kernel->summary : "");
@@ -164,6 +167,8 @@ void reasons_open(View *base)
     if (verdict->usable && chosen != verdict->kernel)
         text_printf(&text, "It passes every check, and has priority %s.\n",
                     priority_name(verdict->priority));
+    if (chosen == verdict->kernel)
+        text_printf(&text, "Measured: %s.\n", view->evidence_text);
     text_separate(&text, "\n");
     text_printf(&text, "%s is chosen: %s\n\n%s\n", chosen ? chosen->name : "Nothing",
                 view->selection.why, spec);

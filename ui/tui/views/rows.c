@@ -1,10 +1,11 @@
 // Draws rows that aren't tunescope's own layers, the candidates for one, and its details.
 #include "ui/tui/views/rows.h"
 
-#include "ui/text/render.h"
+#include "ui/text/times.h"
 #include "ui/tui/explorer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static Style entry_style(const cJSON *layer)
@@ -15,22 +16,37 @@ static Style entry_style(const cJSON *layer)
                                            : STYLE_MUTED;
 }
 
+static const TimedRow *timed_row_at(const RowsView *view, size_t row)
+{
+    static const TimedRow none;
+    const RowTable *table = &view->view.explorer->times.table;
+    return row < table->rows.count ? &table->rows.items[row] : &none;
+}
+
+static const char *kernel_or_kind(const RowsView *view, size_t row)
+{
+    bool by_kind = view->view.explorer->times.table.grouping == GROUP_BY_KIND &&
+                   times_table_is_mixed(&view->view, row);
+    return by_kind ? timed_row_at(view, row)->kind
+                   : data_string(view->rows.items[row].layer, "kernel");
+}
+
 static void fill_row(void *owner, size_t position, Cells *cells)
 {
     const RowsView *view = owner;
     const cJSON *layer = view->rows.items[position].layer;
     SCOPED char *layouts = render_openvino_layouts(layer);
-    double time_us = optional_number(layer, "time_us");
     // OpenVINO adds this to most convolutions' names, and the column keeps their ends.
     const char *name = data_string(layer, "name"), *suffix = "/WithoutBiases";
     int length = (int)(strlen(name) - (text_ends_with(name, suffix) ? strlen(suffix) : 0));
-    cells_add(cells, STYLE_PLAIN, "%.*s", length, name);
-    cells_add(cells, STYLE_PLAIN, "%s", data_string(layer, "kernel"));
-    cells_add(cells, entry_style(layer), "%s", render_openvino_entry(layer));
-    cells_add(cells, STYLE_PLAIN, "%s", render_time(time_us));
-    cells_add(cells, STYLE_MUTED, "%s", layouts);
-    cells_add_bar(cells, STYLE_ACCENT, time_us > 0 ? time_us / view->longest_us : 0);
-    cells_add(cells, STYLE_MUTED, "%s", optional_string(layer, "configuration"));
+    SCOPED char *short_name = xstrndup(name, (size_t)length);
+    bool is_mixed = times_table_is_mixed(owner, position);
+    times_table_add_name(owner, position, short_name, cells);
+    cells_add(cells, STYLE_PLAIN, "%s", kernel_or_kind(view, position));
+    cells_add(cells, entry_style(layer), "%s", is_mixed ? "" : render_openvino_entry(layer));
+    cells_add(cells, STYLE_MUTED, "%s", is_mixed ? "" : layouts);
+    times_table_add_cells(owner, position, cells);
+    cells_add(cells, STYLE_MUTED, "%s", is_mixed ? "" : optional_string(layer, "configuration"));
     cells_add(cells, STYLE_MUTED, "%s %s", name, optional_string(layer, "type"));
 }
 
@@ -38,12 +54,49 @@ static void fill_timed_row(void *owner, size_t position, Cells *cells)
 {
     const RowsView *view = owner;
     const cJSON *layer = view->rows.items[position].layer;
-    double time_us = optional_number(layer, "time_us");
-    cells_add(cells, STYLE_PLAIN, "%s", data_string(layer, "name"));
+    times_table_add_name(owner, position, data_string(layer, "name"), cells);
     cells_add(cells, STYLE_MUTED, "%s", optional_string(layer, "type"));
-    cells_add(cells, STYLE_PLAIN, "%s", data_string(layer, "kernel"));
-    cells_add(cells, STYLE_PLAIN, "%s", render_time(time_us));
-    cells_add_bar(cells, STYLE_ACCENT, time_us > 0 ? time_us / view->longest_us : 0);
+    cells_add(cells, STYLE_PLAIN, "%s", kernel_or_kind(view, position));
+    times_table_add_cells(owner, position, cells);
+}
+
+// Of its configuration if it has one, else the kernel's best; or NULL.
+static const KnownTime *known_for(const RowsView *view, const RowCandidate *row)
+{
+    const TimedRow *timed = timed_row_at(view, view->shown_row);
+    const KnownTimes *known = rows_time_sources(view->view.workspace).known;
+    const char *kernel = data_string(row->candidate, "kernel");
+    if (!timed->keys.count || !data_bool(row->candidate, "usable"))
+        return NULL;
+    return row->config ? known_find(known, timed->keys.items[0], kernel, timed->fingerprint, NULL,
+                                    data_integer(row->config, "index"))
+                       : timed_row_best(timed, known, kernel);
+}
+
+static double candidates_scale_us(const RowsView *view)
+{
+    double fastest_us = INFINITY, slowest_us = 0;
+    vector_each (row, &view->candidates) {
+        RowTime time = row_time_of(known_for(view, row));
+        fastest_us = time.time_us > 0 ? fmin(fastest_us, time.time_us) : fastest_us;
+        slowest_us = fmax(slowest_us, time.time_us + time.spread_us);
+    }
+    return bar_scale_us(fastest_us, slowest_us);
+}
+
+static void add_known_time(const RowsView *view, const RowCandidate *row, Cells *cells)
+{
+    enum { BAR_WIDTH = 12 };
+    const KnownTime *known = known_for(view, row);
+    SCOPED char *bar =
+        known && known->time_us > 0
+            ? render_time_bar(known->time_us, known->spread_us, view->scale_us, BAR_WIDTH)
+            : NULL;
+    cells_add(cells, bar ? STYLE_PLAIN : STYLE_BAD, "%s",
+              bar     ? render_time(known->time_us)
+              : known ? trial_status_names.names[known->status]
+                      : "");
+    cells_add(cells, STYLE_ACCENT, "%s", bar ? bar : "");
 }
 
 static void fill_candidate(void *owner, size_t position, Cells *cells)
@@ -65,6 +118,7 @@ static void fill_candidate(void *owner, size_t position, Cells *cells)
         cells_add(cells, STYLE_PLAIN, "%" PRId64, data_integer(row->config, "index"));
     else
         cells_add(cells, STYLE_PLAIN, "%s", "");
+    add_known_time(view, row, cells);
     cells_add(cells, STYLE_MUTED, "%s",
               usable ? config : optional_string(row->candidate, "reason"));
 }
@@ -90,6 +144,24 @@ static void draw_entry(const cJSON *layer, Rect *area)
         draw_field(area, "entry", STYLE_MUTED, "%s", optional_string(layer, "no_lookup"));
 }
 
+// Rows with entries have other kernels, which are known once they are explained.
+static void draw_evidence(const RowsView *view, const TimedRow *timed, Rect *area)
+{
+    if (!timed->keys.count || timed->time.time_us <= 0 ||
+        (view->has_entries && !view->candidates.count))
+        return;
+    SCOPED_STRINGS Strings usable = {0};
+    vector_each (row, &view->candidates) {
+        const char *kernel = data_string(row->candidate, "kernel");
+        if (data_bool(row->candidate, "usable") && !strings_contain(&usable, kernel))
+            strings_add(&usable, kernel);
+    }
+    Evidence evidence =
+        evidence_find(timed, rows_time_sources(view->view.workspace).known, &usable);
+    SCOPED char *text = evidence_describe(&evidence, display_symbol("×", "x"), time(NULL));
+    times_draw_evidence(&evidence, text, area);
+}
+
 static void draw_details(const RowsView *view, Rect pane)
 {
     const cJSON *layer = rows_view_layer(&view->view);
@@ -105,16 +177,15 @@ static void draw_details(const RowsView *view, Rect pane)
     }
     Rect area = draw_frame(pane, layer ? data_string(layer, "name") : "Details",
                            optional_string(layer, "type"), false);
-    double time_us = optional_number(layer, "time_us");
+    const TimedRow *timed = timed_row_at(view, list_selected(&view->view.lists[LAYERS_PANE]));
+    draw_evidence(view, timed, &area);
     draw_entry(layer, &area);
+    times_draw_row(timed, &area);
     draw_text(&area, "config", layer, "configuration");
     draw_text(&area, "key", layer, "key");
     draw_text(&area, "input", layer, "input_tensor");
     draw_text(&area, "output", layer, "output_tensor");
     draw_text(&area, "kernel", layer, "kernel");
-    if (time_us > 0)
-        draw_field(&area, "time", STYLE_PLAIN, "%s, %.1f%% of all", render_time(time_us),
-                   100 * time_us / view->total_us);
     draw_text(&area, "hash", layer, "hash");
     json_each (note, optional_get(view->listing, "notes"))
         draw_field(&area, "note", STYLE_WARNING, "%s", note->valuestring);
@@ -129,8 +200,7 @@ static char *list_title(const RowsView *view)
         text_printf(&title, "%sout of date", SYMBOL_DOT);
     if (optional_bool(view->listing, "simulated"))
         text_printf(&title, "%ssimulated", SYMBOL_DOT);
-    if (view->total_us > 0)
-        text_printf(&title, "%s%s in all", SYMBOL_DOT, render_time(view->total_us));
+    times_table_append_title(&view->view, &title);
     return text_take(&title);
 }
 
@@ -157,8 +227,8 @@ static void draw(View *base, Rect area)
     }
     SCOPED char *title = list_title(view);
     // Without candidates, the rows have their room.
-    if (base->lists[LAYERS_PANE].type == &timed_row_list) {
-        DetailPanes panes = geometry_details(area, 3);
+    if (!view->has_entries) {
+        DetailPanes panes = geometry_details(area, area.height > 30 ? 8 : 5);
         base->focus = LAYERS_PANE;
         view_draw_list(base, LAYERS_PANE, panes.list, title, "");
         draw_details(view, panes.details);
@@ -166,6 +236,7 @@ static void draw(View *base, Rect area)
     }
     LayersPanes panes = layers_view_panes(base, area);
     view_draw_list(base, LAYERS_PANE, panes.layers, title, "");
+    view->scale_us = candidates_scale_us(view);
     SCOPED char *problem =
         view->explain_problem ? xasprintf("Press r to try again: %s", view->explain_problem) : NULL;
     view_draw_list(base, CANDIDATES_PANE, panes.candidates, "Candidates",
@@ -186,9 +257,8 @@ static const Column row_columns[] = {
     {"name", 22, COLUMN_KEEPS_END},
     {"kernel", 20, COLUMN_KEEPS_END},
     {"entry"},
-    {"time", 0, COLUMN_RIGHT},
-    {"layout", 13, COLUMN_KEEPS_END},
-    {"", 5, COLUMN_OPTIONAL},
+    {"layout", 13, COLUMN_KEEPS_END | COLUMN_OPTIONAL},
+    {"time"},
     {"configuration", 24, COLUMN_OPTIONAL | COLUMN_STRETCHES},
     {0},
 };
@@ -197,19 +267,28 @@ static const Column candidate_columns[] = {
     {" "},
     {"kernel", 24, COLUMN_KEEPS_END},
     {"index", 0, COLUMN_RIGHT},
+    {"", 0, COLUMN_RIGHT},
+    {"", 0, COLUMN_OPTIONAL},
     {"configuration, or why not", 30, COLUMN_STRETCHES},
     {0},
 };
 
 static const Column timed_row_columns[] = {
-    {"name", 22, COLUMN_KEEPS_END},   {"type", 11},
-    {"kernel", 20, COLUMN_KEEPS_END}, {"time", 0, COLUMN_RIGHT},
-    {"", 5, COLUMN_OPTIONAL},         {0},
+    {"name", 22, COLUMN_KEEPS_END}, {"type", 11}, {"kernel", 20, COLUMN_KEEPS_END}, {"time"}, {0},
 };
 
-const ListType row_list = {row_columns, fill_row};
-const ListType timed_row_list = {timed_row_columns, fill_timed_row};
+static const ListType row_list = {row_columns, fill_row};
+static const ListType timed_row_list = {timed_row_columns, fill_timed_row};
 static const ListType row_candidate_list = {candidate_columns, fill_candidate};
+
+void rows_view_set_columns(View *view)
+{
+    // The entry and the type give way.
+    if (((RowsView *)view)->has_entries)
+        times_table_set_columns(view, &row_list, BIT(2));
+    else
+        times_table_set_columns(view, &timed_row_list, BIT(1));
+}
 
 const ViewType rows_view = {
     .name = "Layers",

@@ -18,19 +18,18 @@ typedef struct {
     View view;
     cJSON *listing;
     VECTOR(ListedRow) rows;
-    double total_us, longest_us;
+    bool has_entries;       // and so candidates; otherwise they have only a kernel and a time
     bool is_current;        // otherwise the rows, if any, are those from before a change
     char *problem;          // why there are none
     bool problem_is_device; // so that another device may help
 
     VECTOR(RowCandidate) candidates;
+    double scale_us;       // of their bars, as they were last drawn
     size_t shown_row;      // whose candidates those are, or NO_ROW
     size_t explained_row;  // that `explain` is running for, or NO_ROW
     char *explain_problem; // it isn't tried again unasked
 } RowsView;
 
-// For rows that have cache entries, and for those that have only a kernel and a time.
-extern const ListType row_list, timed_row_list;
 extern const Action rows_actions[];
 extern const Placeholder rows_placeholders[];
 
@@ -39,6 +38,9 @@ const cJSON *rows_view_layer(const View *view);
 const RowCandidate *rows_view_candidate(const View *view);
 // Whether the selected row has candidates to ask for.
 bool rows_view_explains(const View *view);
+
+// After the rows or their times have changed.
+void rows_view_set_columns(View *view);
 
 // rows_queries.c: keeping up with the workspace.
 bool rows_view_update(View *base);

@@ -37,7 +37,7 @@ static bool in_layers(View *view)
 
 static bool has_candidates(View *view)
 {
-    return in_layers(view) && view->lists[LAYERS_PANE].type == &row_list;
+    return in_layers(view) && ((RowsView *)view)->has_entries;
 }
 
 static bool can_run(View *view)
@@ -137,11 +137,14 @@ const Action rows_actions[] = {
      .run = pick_for_row},
     {"E", NULL, "On a candidate: type the entry at the prompt", "cache set {layer} {choice}",
      .asks = true},
+    {"r", "race", "Time every usable kernel on the layer, side by side", "race {layer}{runs}"},
     {"t", "tune", "Tune the layer", "tune {layer}{runs}"},
     {"T", "tune all", "Tune every layer", "tune all{runs}{in_layers}"},
     {"T", NULL, "Among the candidates: tune with this one only", "tune {layer} --kernel {usable}"},
     {"b", "time", "Time the layer", "bench {layer}{runs}{in_layers}"},
     {"b", "time", "Among the candidates: time this one", "bench {layer} --kernel {usable}"},
+    TIMES_ACTIONS,
+    {"A", NULL, "Race every layer", "race all{runs}"},
     {"B", NULL, "Time every layer", "bench all{runs}"},
     {"c", "configs", "List the candidate's configurations", "kernel configs {layer} {usable}"},
     {"C", "entry", "Go to the layer's cache entry; Enter there comes back", "{entry}",

@@ -1,10 +1,10 @@
 // Where the rows view gets its rows and candidates. Whatever is slow runs as a command of its own.
 #include "command/table.h"
+#include "command/times/row_listing.h"
 #include "ui/text/data.h"
 #include "ui/tui/explorer.h"
 #include "ui/tui/views/rows.h"
 
-#include <math.h>
 #include <string.h>
 
 const cJSON *rows_view_layer(const View *view)
@@ -50,16 +50,23 @@ static void set_listing(RowsView *view, cJSON *listing)
     cJSON_Delete(view->listing);
     view->listing = listing;
     view->rows.count = 0;
-    view->total_us = view->longest_us = 0;
-    json_each (layer, optional_get(listing, "layers")) {
+    json_each (layer, optional_get(listing, "layers"))
         vector_push(&view->rows, (ListedRow){layer});
-        view->total_us += optional_number(layer, "time_us");
-        view->longest_us = fmax(view->longest_us, optional_number(layer, "time_us"));
-    }
-    bool has_entries = view->rows.count && optional_get(view->rows.items[0].layer, "entry");
-    view->view.lists[LAYERS_PANE].type = has_entries ? &row_list : &timed_row_list;
+    view->has_entries = view->rows.count && optional_get(view->rows.items[0].layer, "entry");
+    row_table_clear(&view->view.explorer->times.table);
+    rows_view_set_columns(&view->view);
     view->view.lists[LAYERS_PANE].measured = false;
     list_set_rows(&view->view.lists[LAYERS_PANE], view->rows.count);
+}
+
+// While the listing is that of the open rows.
+static void take_times(View *base)
+{
+    TimesTable *times = &base->explorer->times;
+    row_table_clear(&times->table);
+    row_listing_add_listed(base->workspace, ((RowsView *)base)->listing, &times->table);
+    times->changes = base->context->times->changes - 1;
+    times_table_update(base);
 }
 
 // An edit can add or remove a reorder, so the selection follows the row's name.
@@ -107,7 +114,7 @@ static void read_rows(RowsView *view)
     set_text(&view->problem, NULL);
     bool needs_device = rows_operations(base->workspace)->prepare;
     if ((needs_device && !explorer_device(base->explorer, &error)) ||
-        !rows_run(base->workspace, &(Invocation){table_find("layers")}, &outcome, &error))
+        !rows_list(base->workspace, &(Invocation){table_find("layers")}, &outcome, &error))
         set_problem(view, &error);
     view->is_current = !view->problem && !outcome.job;
     if (outcome.job)
@@ -116,6 +123,8 @@ static void read_rows(RowsView *view)
         replace_listing(view, outcome.data);
     else
         cJSON_Delete(outcome.data);
+    if (view->is_current)
+        take_times(base);
 }
 
 static void show_candidates(RowsView *view, size_t row)
@@ -148,6 +157,8 @@ static void show_candidates(RowsView *view, size_t row)
 // The user's commands come first, and their times must stay true. Probing takes every core.
 static bool must_yield(const RowsView *view)
 {
+    if (times_reader_is_behind(view->view.explorer))
+        return true;
     vector_each (job, &view->view.workspace->jobs)
         if (view->is_current || (*job)->type.uses_device || (*job)->type.precedes_command ||
             (*job)->manner.unrecorded)
@@ -160,6 +171,8 @@ bool rows_view_update(View *base)
     RowsView *view = (RowsView *)base;
     if (view_is_behind(base))
         read_rows(view);
+    times_table_update(base);
+    rows_view_set_columns(base);
     size_t row = list_selected(&base->lists[LAYERS_PANE]);
     if (row != view->shown_row)
         show_candidates(view, row);
@@ -197,11 +210,15 @@ bool rows_view_on_result(View *base, const Result *result)
     Explorer *explorer = base->explorer;
     layers_show_opened(base, result);
     // These may have probed more configurations.
-    if (result_is(result, "kernel configs") || result_is(result, "tune"))
+    if (result_is(result, "kernel configs") || result_is(result, "tune") ||
+        result_is(result, "race"))
         forget_explanations(view);
-    if (result->job || explorer->result_origin != ORIGIN_VIEW)
-        return false;
+    if (explorer->result_origin != ORIGIN_VIEW)
+        return times_on_result(base, result);
+    // Other views have queries too.
     bool is_listing = strcmp(result->command->name, "layers") == 0;
+    if (result->job || (!is_listing && strcmp(result->command->name, "explain") != 0))
+        return false;
     if (result->status == STATUS_INTERRUPTED && explorer->query_was_displaced)
         view->explained_row = NO_ROW;
     else if (!is_listing)

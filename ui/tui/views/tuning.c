@@ -1,9 +1,12 @@
-// Tuning as it happens: progress, each item's trials, its leaders and failures, and what matters.
+// Tuning as it happens, or as the journal has it: progress, each item's trials, its leaders and
+// failures, and what matters.
 #include "base/number.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
-#include "ui/text/render.h"
+#include "ui/text/times.h"
+#include "ui/tui/views/layers.h"
 #include "ui/tui/views/panes.h"
+#include "ui/tui/views/tuning_panes.h"
 #include "ui/tui/widgets/chart.h"
 
 #include <string.h>
@@ -13,11 +16,23 @@ enum { ITEMS, LEADERS, FAILURES };
 typedef struct {
     View view;
     size_t shown_item; // whose leaders and failures are listed
+    bool wants_past;   // though this session has tuned
+    bool past_is_current, past_is_asked;
+    char *past_problem; // why there is none, or NULL
+    unsigned long times_changes;
 } TuningView;
+
+static bool shows_past(const View *view)
+{
+    return !view->workspace->tuning || ((const TuningView *)view)->wants_past;
+}
 
 static const TuneProgress *progress_of(const View *view)
 {
-    return view->workspace->tuning;
+    const TuneProgress *past = view->workspace->past_tuning;
+    if (!shows_past(view))
+        return view->workspace->tuning;
+    return past && past->items.count && !((const TuningView *)view)->past_problem ? past : NULL;
 }
 
 static const ItemProgress *selected_item(const View *view)
@@ -26,9 +41,15 @@ static const ItemProgress *selected_item(const View *view)
     return row == NO_ROW ? NULL : &progress_of(view)->items.items[row];
 }
 
-static void add_item_progress(const ItemProgress *item, Cells *cells)
+static void add_item_progress(const ItemProgress *item, bool has_ended, Cells *cells)
 {
-    if (item->state == ITEM_TUNING || item->state == ITEM_WAITING)
+    SCOPED char *date = item->tuned_at ? evidence_date(item->tuned_at, time(NULL)) : NULL;
+    if (date && item->state == ITEM_DONE)
+        cells_add(cells, STYLE_PLAIN, "%s",
+                  date + (text_starts_with(date, "on ") ? strlen("on ") : 0));
+    else if (item->state == ITEM_WAITING && has_ended)
+        cells_add(cells, STYLE_WARNING, "unreached");
+    else if (item->state == ITEM_TUNING || item->state == ITEM_WAITING)
         cells_add(cells, STYLE_PLAIN, "%2.0f%% %s", 100 * item->fraction,
                   render_clock(item->seconds_left));
     else
@@ -43,13 +64,13 @@ static void fill_item(void *owner, size_t row, Cells *cells)
 {
     const ItemProgress *item = &progress_of(owner)->items.items[row];
     const TopTrial *best = item_progress_best(item);
-    double best_us = best ? best->latest_us : 0;
+    Margin margin = item_progress_margin(item);
     cells_add(cells, STYLE_PLAIN, "%s", item->name);
-    add_item_progress(item, cells);
+    add_item_progress(item, !tune_progress_is_running(progress_of(owner)), cells);
     cells_add(cells, STYLE_PLAIN, "%s", render_time(best ? best->time_us : 0));
-    if (best_us > 0 && item->default_time_us > 0)
-        cells_add(cells, best_us < item->default_time_us ? STYLE_GOOD : STYLE_MUTED, "%.2f%s",
-                  item->default_time_us / best_us, display_symbol("×", "x"));
+    if (margin.factor > 0)
+        cells_add(cells, margin.is_clear && margin.factor > 1 ? STYLE_GOOD : STYLE_MUTED, "%s",
+                  render_factor(margin.factor));
     else
         cells_add(cells, STYLE_PLAIN, "-");
     cells_add(cells, STYLE_MUTED, "%zu", item->points.count);
@@ -93,8 +114,7 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
                                   : "");
     cells_add(cells, leader->saved ? STYLE_STRONG : STYLE_PLAIN, "%s", leader->kernel);
     cells_add(cells, STYLE_PLAIN, "%s", render_time(leader->time_us));
-    cells_add(cells, STYLE_PLAIN, "%s%.1f%%", display_symbol("±", "+-"),
-              100 * leader->spread_us / leader->time_us);
+    cells_add(cells, STYLE_PLAIN, "%s", render_spread(leader->time_us, leader->spread_us));
     cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
     add_differences(leader, item_progress_best(selected_item(owner)), cells);
 }
@@ -121,7 +141,26 @@ static void fill_failure(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%.*s", (int)strcspn(failure->message, "\n"), failure->message);
 }
 
-static bool update(View *view)
+// Only one view's query runs at a time.
+static void ask_for_past(TuningView *tuning)
+{
+    View *view = &tuning->view;
+    tuning->past_is_current &= tuning->times_changes == view->context->times->changes;
+    if (tuning->past_is_current || tuning->past_is_asked || explorer_is_starting(view->explorer) ||
+        view->explorer->exiting)
+        return;
+    vector_each (job, &view->workspace->jobs)
+        if ((*job)->manner.unrecorded)
+            return;
+    tuning->past_is_current = !explorer_device(view->explorer, IGNORE_ERROR);
+    if (tuning->past_is_current || times_reader_is_behind(view->explorer))
+        return;
+    tuning->times_changes = view->context->times->changes;
+    tuning->past_is_current = tuning->past_is_asked = true;
+    runner_run(view->explorer, ORIGIN_VIEW, "tune history");
+}
+
+static void set_rows(View *view)
 {
     TuningView *tuning = (TuningView *)view;
     list_set_rows(&view->lists[ITEMS], progress_of(view) ? progress_of(view)->items.count : 0);
@@ -130,66 +169,36 @@ static bool update(View *view)
     tuning->shown_item = list_selected(&view->lists[ITEMS]);
     (same ? list_set_rows : list_restart)(&view->lists[LEADERS], item ? item->leaders.count : 0);
     (same ? list_set_rows : list_restart)(&view->lists[FAILURES], item ? item->failures.count : 0);
+}
+
+static const ListType item_list, past_item_list;
+
+static bool update(View *view)
+{
+    if (shows_past(view))
+        ask_for_past((TuningView *)view);
+    view->lists[ITEMS].type = shows_past(view) ? &past_item_list : &item_list;
+    set_rows(view);
     return false;
-}
-
-static void draw_progress(const TuneProgress *progress, Rect line)
-{
-    int64_t trials = 0;
-    vector_each (item, &progress->items)
-        trials += (int64_t)item->points.count;
-    bool ended = progress->phase == TUNING_PHASE_ENDED;
-    SCOPED char *figures =
-        ended ? xasprintf(" took %s%s%s", render_clock(progress->seconds), SYMBOL_DOT,
-                          render_count(trials, "trial", "trials"))
-              : xasprintf(" %s left of %s%s%s, %.1f a second", render_clock(progress->seconds_left),
-                          render_clock(progress->budget_seconds), SYMBOL_DOT,
-                          render_count(trials, "trial", "trials"), progress->trials_per_second);
-    bool paused = progress->paused && !ended;
-    Style style = ended ? STYLE_GOOD : paused ? STYLE_WARNING : STYLE_ACCENT;
-    Pen pen = pen_next_line(&line);
-    pen_printf(&pen, STYLE_STRONG, " %-10s",
-               paused ? "paused" : tuning_phase_names.names[progress->phase]);
-    pen_bar(&pen, style, line.width - 58, ended ? 1 : progress->fraction, true);
-    pen_write(&pen, STYLE_PLAIN, figures);
-}
-
-static void draw_importance(const ItemProgress *item, Rect pane)
-{
-    Rect area = draw_frame(pane, "What matters", NULL, false);
-    int names = 0;
-    if (!item || !item->importance.count) {
-        draw_paragraph(&area, STYLE_MUTED, "Each tunable's effect on the time, after more trials.");
-        return;
-    }
-    SCOPED_STRINGS Strings bests = {0};
-    vector_each (tunable, &item->importance) {
-        SCOPED char *value = tunable_value_format(tunable->best_value);
-        strings_printf(&bests, "%s=%s", tunable->name, value);
-        names = (int)max_i64(names, (int64_t)strlen(*vector_last(&bests)));
-    }
-    names = (int)min_i64(names, area.width / 2);
-    vector_each (tunable, &item->importance) {
-
-        Pen pen = pen_next_line(&area);
-        pen_cell(&pen, STYLE_PLAIN, names, 0, bests.items[tunable - item->importance.items]);
-        pen_printf(&pen, STYLE_PLAIN, " %3.0f%% ", 100 * tunable->share);
-        pen_bar(&pen, STYLE_ACCENT, pen.end - pen.x, tunable->share, false);
-    }
 }
 
 static void draw(View *view, Rect area)
 {
     if (!progress_of(view)) {
-        draw_notice(draw_frame(area, "Tuning", NULL, true), "Nothing has been tuned yet",
-                    "Press T to tune every layer, or 2 and then t to tune one.\n"
-                    "Tuning goes on while you use the other views.");
+        const TuningView *tuning = (TuningView *)view;
+        bool is_reading = tuning->past_is_asked || !tuning->past_is_current;
+        draw_notice(draw_frame(area, "Tuning", NULL, true),
+                    is_reading ? "Reading the journal" : "Nothing has been tuned yet",
+                    tuning->past_problem
+                        ? tuning->past_problem
+                        : "Press T to tune every layer, or 2 and then t to tune one.\n"
+                          "Tuning goes on while you use the other views.");
         return;
     }
     TuningPanes panes = geometry_tuning(area);
     const ItemProgress *item = selected_item(view);
     SCOPED char *chart = xasprintf("Trials of %s", item ? item->name : "no layer");
-    draw_progress(progress_of(view), panes.progress);
+    (shows_past(view) ? tuning_draw_past : tuning_draw_progress)(progress_of(view), panes.progress);
     view_draw_list(view, ITEMS, panes.layers, "Layers", "");
     Rect plot =
         draw_frame(panes.chart, chart,
@@ -201,9 +210,10 @@ static void draw(View *view, Rect area)
         draw_paragraph(&plot, STYLE_WARNING, item->problem);
     else if (item)
         chart_draw(item, plot);
-    view_draw_list(view, LEADERS, panes.leaders, "Leaders", "No trial has passed yet.");
+    SCOPED char *leaders = tuning_leaders_title(item);
+    view_draw_list(view, LEADERS, panes.leaders, leaders, "No trial has passed yet.");
     view_draw_list(view, FAILURES, panes.failures, "Failures", "None.");
-    draw_importance(item, panes.tunables);
+    tuning_draw_importance(item, panes.tunables);
 }
 
 static void open_row(View *view)
@@ -228,12 +238,48 @@ static void open_row(View *view)
         pager_open(view->explorer, view->focus == LEADERS ? "Leader" : "Failed trial", text);
 }
 
+// It starts on the layer that is selected in Layers.
+static void take_past(TuningView *tuning, const Result *result)
+{
+    View *view = &tuning->view;
+    const RowTable *table = &view->explorer->times.table;
+    size_t row = list_selected(&view->explorer->views[VIEW_LAYERS]->lists[LAYERS_PANE]);
+    bool is_first = !view->lists[ITEMS].rows;
+    tuning->past_is_asked = false;
+    free(tuning->past_problem);
+    tuning->past_problem = result->status == STATUS_ERROR ? xstrdup(result->error.message) : NULL;
+    set_rows(view);
+    if (!is_first || !shows_past(view) || !progress_of(view) || row >= table->rows.count ||
+        !table->rows.items[row].name)
+        return;
+    vector_each (item, &progress_of(view)->items)
+        if (strings_contain(&item->names, table->rows.items[row].name))
+            list_select(&view->lists[ITEMS], (size_t)(item - progress_of(view)->items.items));
+    set_rows(view);
+}
+
+static void toggle_past(View *view)
+{
+    TuningView *tuning = (TuningView *)view;
+    tuning->wants_past = !tuning->wants_past;
+    list_restart(&view->lists[ITEMS], 0);
+    if (tuning->wants_past)
+        explorer_echo(view->explorer, "tune history");
+    set_rows(view);
+}
+
 static bool on_result(View *view, const Result *result)
 {
+    TuningView *tuning = (TuningView *)view;
+    if (!result->job && result->command && strcmp(result->command->name, "tune history") == 0)
+        take_past(tuning, result);
+    else if (!result->job && view->explorer->result_origin != ORIGIN_VIEW)
+        tuning->past_is_current = false;
     if (!result->command || strcmp(result->command->name, "tune") != 0)
         return false;
     if (result->job) {
         explorer_show(view->explorer, VIEW_TUNING);
+        tuning->wants_past = false;
         view->focus = ITEMS;
         list_restart(&view->lists[ITEMS], 0);
     }
@@ -242,17 +288,27 @@ static bool on_result(View *view, const Result *result)
 
 static bool is_running(View *view)
 {
-    return tune_progress_is_running(progress_of(view));
+    return tune_progress_is_running(view->workspace->tuning);
 }
 
 static bool is_paused(View *view)
 {
-    return is_running(view) && progress_of(view)->paused;
+    return is_running(view) && view->workspace->tuning->paused;
 }
 
 static bool is_idle(View *view)
 {
     return !is_running(view);
+}
+
+static bool has_tuned(View *view)
+{
+    return view->workspace->tuning;
+}
+
+static void release(View *view)
+{
+    free(((TuningView *)view)->past_problem);
 }
 
 static bool append_item(View *view, Text *text)
@@ -263,6 +319,14 @@ static bool append_item(View *view, Text *text)
 static const Column item_columns[] = {
     {"layer", 8, COLUMN_STRETCHES},
     {"done, left", 0, COLUMN_RIGHT},
+    {"best", 0, COLUMN_RIGHT},
+    {"gain", 0, COLUMN_RIGHT | COLUMN_OPTIONAL},
+    {"trials", 0, COLUMN_RIGHT | COLUMN_OPTIONAL},
+    {0},
+};
+static const Column past_item_columns[] = {
+    {"layer", 8, COLUMN_STRETCHES},
+    {"tuned", 0, COLUMN_RIGHT},
     {"best", 0, COLUMN_RIGHT},
     {"gain", 0, COLUMN_RIGHT | COLUMN_OPTIONAL},
     {"trials", 0, COLUMN_RIGHT | COLUMN_OPTIONAL},
@@ -285,6 +349,7 @@ static const Column failure_columns[] = {
 };
 
 static const ListType item_list = {item_columns, fill_item};
+static const ListType past_item_list = {past_item_columns, fill_item};
 static const ListType leader_list = {leader_columns, fill_leader};
 static const ListType failure_list = {failure_columns, fill_failure};
 
@@ -292,6 +357,8 @@ static const Placeholder placeholders[] = {
     {"running", .missing = "nothing is being tuned; press T to start", .holds = is_running},
     {"paused", .missing = "tuning isn't paused", .holds = is_paused},
     {"idle", .missing = "tuning is running already; x stops it", .holds = is_idle},
+    {"tuned", .missing = "this session hasn't tuned, so these are the past ones",
+     .holds = has_tuned},
     {"layer", append_item, "no layer is selected"},
     {0},
 };
@@ -305,6 +372,8 @@ static const Action actions[] = {
     {"x", "stop", "Stop, and keep the winners so far", "tune stop{running}"},
     {"+", "30s more", "Extend the budget", "tune extend 30s{running}"},
     {"Enter", "log", "Open a failure's log or a leader", "{layer}", .run = open_row},
+    {"P", "past/now", "Switch between this session's tuning and all that the journal has",
+     "{tuned}", .run = toggle_past},
     {0},
 };
 
@@ -317,4 +386,5 @@ const ViewType tuning_view = {
     .draw = draw,
     .update = update,
     .on_result = on_result,
+    .release = release,
 };

@@ -23,6 +23,11 @@ void cells_add_bar(Cells *cells, Style style, double fraction)
     cells->items[cells->count++].bar = fraction;
 }
 
+void cells_span(Cells *cells)
+{
+    cells->spanning = cells->count;
+}
+
 static void cells_free(Cells *cells)
 {
     for (size_t i = 0; i < MAX_COLUMNS; i++)
@@ -31,12 +36,13 @@ static void cells_free(Cells *cells)
 
 static void fill_cells(const List *list, size_t row, Cells *cells)
 {
-    cells->count = 0;
+    cells->count = cells->spanning = 0;
     list->type->fill(list->owner, row, cells);
 }
 
 void list_free(List *list)
 {
+    vector_free(&list->order);
     vector_free(&list->shown);
     text_free(&list->filter);
 }
@@ -54,28 +60,37 @@ static bool matches_filter(const List *list, size_t row, Cells *cells)
     return found;
 }
 
+static size_t listed_rows(const List *list)
+{
+    return list->order.count ? list->order.count : list->rows;
+}
+
 bool list_work(List *list)
 {
     bool filtered = list->filter.length && !list->type->own_filter;
     bool slow = filtered || list->type->keep;
     double deadline = clock_now() + WORK_SECONDS;
     SCOPED_WITH(cells_free) Cells cells = {0};
-    while (list->examined < list->rows && !(slow && clock_now() > deadline)) {
-        size_t row = list->examined++;
+    while (list->examined < listed_rows(list) && !(slow && clock_now() > deadline)) {
+        size_t row = list->order.count ? list->order.items[list->examined] : list->examined;
+        list->examined++;
         if ((list->type->keep && !list->type->keep(list->owner, row)) ||
             (filtered && !matches_filter(list, row, &cells)))
             continue;
-        if (list->wanted != NO_ROW)
+        if (list->order.count ? row == list->wanted : list->wanted != NO_ROW)
             list->cursor = list->shown.count;
-        if (row >= list->wanted)
+        if (list->order.count ? row == list->wanted : row >= list->wanted)
             list->wanted = NO_ROW;
         vector_push(&list->shown, row);
     }
-    return list->examined < list->rows;
+    if (list->order.count && list->examined == list->order.count)
+        list->wanted = NO_ROW;
+    return list->examined < listed_rows(list);
 }
 
 static void examine_again(List *list, size_t rows, size_t wanted)
 {
+    list->order.count = rows == list->rows ? list->order.count : 0;
     list->rows = rows;
     list->wanted = wanted;
     list->examined = list->shown.count = list->cursor = 0;
@@ -87,11 +102,24 @@ void list_set_rows(List *list, size_t rows)
     examine_again(list, rows, list->wanted != NO_ROW ? list->wanted : list_selected(list));
 }
 
-void list_restart(List *list, size_t rows)
+void list_set_order(List *list, const size_t *order, size_t count)
+{
+    list->order.count = 0;
+    for (size_t i = 0; i < count; i++)
+        vector_push(&list->order, order[i]);
+    list_set_rows(list, list->rows);
+}
+
+void list_forget_widths(List *list)
 {
     memset(list->widths, 0, sizeof list->widths);
     list->measured = false;
-    list->top = 0;
+}
+
+void list_restart(List *list, size_t rows)
+{
+    list_forget_widths(list);
+    list->top = list->order.count = 0;
     examine_again(list, rows, NO_ROW);
 }
 
@@ -160,7 +188,7 @@ static void measure_columns(List *list, size_t count, Cells *cells)
     size_t end = list->top + (size_t)list->area.height + ahead;
     for (size_t position = list->top; position < end && position < list->shown.count; position++) {
         fill_cells(list, list->shown.items[position], cells);
-        for (size_t i = 0; i < cells->count && i < count; i++) {
+        for (size_t i = 0; i < cells->count && i < count && i + 1 != cells->spanning; i++) {
             const char *text = text_view(&cells->items[i].text);
             int width = cells->items[i].bar >= 0 ? BAR_WIDTH : draw_width(text);
             width = (int)max_i64(width, draw_width(list->type->columns[i].title));
@@ -187,6 +215,13 @@ static void draw_row(const List *list, Pen pen, const int *widths, const Cells *
 {
     for (size_t i = 0; i < cells->count; i++) {
         Style style = lit ? STYLE_SELECTED : cells->items[i].style;
+        if (i + 1 == cells->spanning) {
+            const char *last = i + 1 < cells->count ? text_view(&cells->items[i + 1].text) : "";
+            pen_cell(&pen, style, pen.end - pen.x - draw_width(last) - (*last != '\0'), 0,
+                     text_view(&cells->items[i].text));
+            pen_printf(&pen, style, "%s%s", *last ? " " : "", last);
+            break;
+        }
         if (!widths[i])
             continue;
         if (cells->items[i].bar >= 0)
@@ -215,7 +250,7 @@ static void draw_rows(List *list, Rect area, bool focused)
     memcpy(widths, list->widths, sizeof widths);
     geometry_columns(list->type->columns, count, area.width, widths);
 
-    for (cells.count = 0; cells.count < count;)
+    for (cells.count = cells.spanning = 0; cells.count < count;)
         cells_add(&cells, STYLE_MUTED, "%s", list->type->columns[cells.count].title);
     draw_row(list, pen_next_line(&titles), widths, &cells, false);
     for (size_t position = list->top; area.height && position < list->shown.count; position++) {
@@ -234,7 +269,7 @@ static void draw_position(const List *list)
         list->type->scrolls ? xasprintf(" %zu-%zu of %zu ", list->top + 1,
                                         list->top + (size_t)list->area.height, list->shown.count)
                             : xasprintf(" %zu of %zu%s ", list->cursor + 1, list->shown.count,
-                                        list->examined < list->rows ? " so far" : "");
+                                        list->examined < listed_rows(list) ? " so far" : "");
     int end = list->pane.x + list->pane.width - 2;
     Pen pen = {end - draw_width(position), list->pane.y + list->pane.height - 1, end};
     pen_write(&pen, STYLE_MUTED, position);
@@ -248,7 +283,7 @@ void list_draw(List *list, Rect pane, const char *title, bool focused, const cha
     list->area = (Rect){0};
     if (list->shown.count)
         draw_rows(list, inside, focused);
-    else if (list->examined < list->rows)
+    else if (list->examined < listed_rows(list))
         draw_notice(inside, "Searching", "");
     else if (filter)
         draw_notice(inside, "Nothing matches the filter",

@@ -13,10 +13,13 @@ typedef struct {
         double bar; // the share of the cell to fill, or negative for text
     } items[MAX_COLUMNS];
     size_t count;
+    size_t spanning; // the number of the cell that takes the rest of the row, from 1; or 0
 } Cells;
 
 void cells_add(Cells *cells, Style style, const char *format, ...) PRINTF_LIKE(3, 4);
 void cells_add_bar(Cells *cells, Style style, double fraction);
+// The latest cell takes the rest of the row, but for the text of one more at its end.
+void cells_span(Cells *cells);
 
 typedef struct {
     const Column *columns; // ended by one without a title
@@ -32,6 +35,7 @@ typedef struct {
     const ListType *type;
     void *owner;
     size_t rows;          // the owner's
+    VECTOR(size_t) order; // those of them to list; empty for all, as they come
     size_t examined;      // of those, so far
     VECTOR(size_t) shown; // those that passed
     size_t cursor, top;   // positions in `shown`
@@ -47,6 +51,11 @@ void list_free(List *list);
 void list_set_rows(List *list, size_t rows);
 // The rows are all new, so the list starts at the top with fresh widths.
 void list_restart(List *list, size_t rows);
+// Lists only these rows, in this order, until their number changes or the list restarts; with none,
+// all. The selection stays on its row if that is among them.
+void list_set_order(List *list, const size_t *order, size_t count);
+// The columns are other ones, or may have become narrower.
+void list_forget_widths(List *list);
 void list_set_filter(List *list, const char *filter);
 // Examines rows for a few milliseconds. Returns whether any are left.
 bool list_work(List *list);

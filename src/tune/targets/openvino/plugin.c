@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 // A trial may build every kernel anew, where the first compile found them in the driver's cache.
@@ -107,10 +106,14 @@ static bool find_candidates(PluginTuning *tuning, const Wait *wait, Error *error
     return true;
 }
 
+char *plugin_fingerprint(const OvInstallation *installation)
+{
+    return xasprintf("%016" PRIx64, installation->build);
+}
+
 static bool begin(PluginTuning *tuning, bool only_reads, Error *error)
 {
-    snprintf(tuning->fingerprint, sizeof tuning->fingerprint, "%016" PRIx64,
-             tuning->model.installation->build);
+    tuning->fingerprint = plugin_fingerprint(tuning->model.installation);
     tuning->model.seed = (uint32_t)tuning->request.seed;
     return (plugin_check_filters(&tuning->config_filters, error) ||
             error_prefix(error, "--config")) &&
@@ -183,8 +186,18 @@ bool plugin_tuning_dry_run(PluginTuning *tuning, Task *task, DryRun *result, Err
            tuner_dry_run(&tuning->request, task, result, error);
 }
 
+bool plugin_tuning_race(PluginTuning *tuning, Race *race, Task *task, Error *error)
+{
+    if (!begin(tuning, true, error) || !compile_start(tuning, task, error) ||
+        !find_candidates(tuning, &(Wait){task}, error))
+        return false;
+    tuning->model.seconds = tuning->request.timeout_seconds;
+    return race_run(race, &tuning->request, task, error);
+}
+
 void plugin_tuning_free(PluginTuning *tuning)
 {
+    free(tuning->fingerprint);
     tune_request_free(&tuning->request);
     cache_release(tuning->cache);
     Strings *lists[] = {&tuning->rows, &tuning->kernels, &tuning->config_filters,

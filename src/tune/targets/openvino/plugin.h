@@ -3,7 +3,7 @@
 #pragma once
 
 #include "openvino/candidates.h"
-#include "tune/tuner.h"
+#include "tune/race.h"
 
 // Of the whole network.
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     NetworkCheck check;
 
     // The target's own.
-    char fingerprint[24];
+    char *fingerprint;
     OvCompiled *start; // with `cache`
     double compile_seconds;
     VECTOR(const OvLayer *) layers; // the rows
@@ -61,4 +61,11 @@ void plugin_tuning_init(PluginTuning *tuning);
 bool plugin_tuning_run(PluginTuning *tuning, Task *task, TuneProgress *progress, TuneResult *result,
                        Error *error);
 bool plugin_tuning_dry_run(PluginTuning *tuning, Task *task, DryRun *result, Error *error);
+// It blocks too, and writes no cache.
+bool plugin_tuning_race(PluginTuning *tuning, Race *race, Task *task, Error *error);
 void plugin_tuning_free(PluginTuning *tuning);
+
+// Of all its kernels, in the journal. The caller frees it.
+char *plugin_fingerprint(const OvInstallation *installation);
+// A journal's line for a layer that no tuning timed. It has a key. The caller deletes it.
+cJSON *plugin_journal_line(const OvRequest *request, const OvLayer *layer, int64_t index);

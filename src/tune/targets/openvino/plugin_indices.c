@@ -152,3 +152,16 @@ bool plugin_config_passes(const TuneConfig *config, const Strings *filters)
     }
     return true;
 }
+
+cJSON *plugin_journal_line(const OvRequest *request, const OvLayer *layer, int64_t index)
+{
+    SCOPED char *fingerprint = plugin_fingerprint(request->installation);
+    SCOPED PluginKernel *kernel = plugin_kernel_new(
+        layer->kernel, &(PluginTuning){.model = *request, .fingerprint = fingerprint}, NULL, index);
+    TuneConfig config = {&kernel->kernel, &(TuneVariant){layer->key}};
+    plugin_config_set_index(&config, index);
+    cJSON *line = journal_line(&(JournalTrial){&config, request->device, index < 0},
+                               &(TrialResult){.timing = {layer->time_us, layer->spread_us}});
+    tunable_list_free(&kernel->kernel.tunables);
+    return line;
+}
