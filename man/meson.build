@@ -5,6 +5,7 @@ install_man(
   'tunescope-layers.5',
   'tunescope-manifest.5',
   'tunescope-model.5',
+  'tunescope-problem.5',
   'tunescope-profile.5',
   'tunescope.1',
   'tunescope.3',

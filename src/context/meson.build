@@ -54,5 +54,6 @@ context_sources = files(
   'tuning/tune_missing.c',
   'tuning/tuning.c',
   'tuning/verify_job.c',
+  'tuning/verify_problems.c',
   'used_files.c',
 )

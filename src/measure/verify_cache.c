@@ -24,22 +24,28 @@ static void conclude(VerifiedEntry *entry, VerifiedResult result, const char *re
     entry->reason = xstrdup(reason);
 }
 
-static void add_entry(CacheVerification *verification, const char *key, const CacheRecord *record)
+static void add_entry(CacheVerification *verification, const CacheEntry *stored,
+                      const CacheRecord *record)
 {
     const Catalog *catalog = verification->catalog;
     const Device *device = verification->device;
     if (verification->kernels.count && !strings_match(&verification->kernels, record->kernel))
         return;
     VerifiedEntry entry = {
-        .key = xstrdup(key),
+        .key = xstrdup(stored->key),
         .spec = xstrdup(record->layer),
         .kernel = xstrdup(record->kernel),
         .index = record->index,
         .recorded_us = record->time_us,
         .recorded_spread_us = record->spread_us,
-        .stale = record->time_us > 0 && record_is_stale(record, device, catalog),
+        .is_problem = section_is_of_problems(stored->section),
         .candidate = {catalog_find(catalog, record->kernel), &entry.layer},
     };
+    if (entry.is_problem) {
+        vector_push(&verification->entries, entry);
+        return;
+    }
+    entry.stale = record->time_us > 0 && record_is_stale(record, device, catalog);
     Error error;
     bool ok = spec_parse(record->layer, &entry.layer, &error) &&
               (layer_is_concrete(&entry.layer) ||
@@ -56,7 +62,7 @@ static void add_record(const CacheEntry *entry, const CacheRecord *record, void 
 {
     CacheVerification *verification = context;
     if (strcmp(record->device, verification->device->name) == 0)
-        add_entry(verification, entry->key, record);
+        add_entry(verification, entry, record);
     else
         verification->other_devices++;
 }
@@ -81,7 +87,7 @@ static void add_plain_entry(CacheVerification *verification, const Cache *cache,
         layer = flat;
     SCOPED char *spec = spec_format(&layer);
     if (answer.match == MATCH_PLAIN || answer.match == MATCH_EDITED)
-        add_entry(verification, entry->key,
+        add_entry(verification, entry,
                   &(CacheRecord){.layer = spec, .kernel = entry->kernel, .index = entry->index});
     answer_free(&answer);
 }
@@ -99,7 +105,8 @@ static void group_by_reference(VerifiedEntry *entries, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         entries[i].candidate.layer = &entries[i].layer;
-        entries[i].group = entries[i].result == VERIFIED_NOT_YET ? i : SIZE_MAX;
+        entries[i].group =
+            entries[i].result == VERIFIED_NOT_YET && !entries[i].is_problem ? i : SIZE_MAX;
         for (size_t j = 0; j < i && entries[i].group == i; j++)
             if (entries[j].group == j && reference_shared_by(&entries[i].layer, &entries[j].layer))
                 entries[i].group = j;
@@ -183,11 +190,18 @@ bool verify_cache(CacheVerification *verification, const Cache *cache, Task *tas
     WorkerPool *pool = worker_pool_on(verification->device, count, task);
     bool ok = worker_pool_for_each(pool, count, run_group, &(VerificationRun){verification}, error);
     worker_pool_free(pool);
+    cache_verification_count(verification);
+    return ok || error->code == ERROR_INTERRUPTED;
+}
+
+void cache_verification_count(CacheVerification *verification)
+{
+    memset(verification->counts, 0, sizeof verification->counts);
+    verification->stale = 0;
     vector_each (entry, &verification->entries) {
         verification->counts[entry->result]++;
         verification->stale += entry->stale;
     }
-    return ok || error->code == ERROR_INTERRUPTED;
 }
 
 bool cache_verification_passed(const CacheVerification *verification)

@@ -22,6 +22,9 @@ typedef struct {
     Layer layer;
     Candidate candidate;
     size_t group; // the first entry that can share its reference
+    // A problem's winner is left unchecked, for a caller that has the problem to set the rest.
+    bool is_problem;
+    const void *problem_size;
 
     VerifiedResult result;
     char *reason; // why it is wrong or broken
@@ -46,6 +49,8 @@ extern const Names verified_result_names;
 // Fills in the entries and the counts. A cancelled verification succeeds with what it has, and
 // one that fails keeps it too.
 bool verify_cache(CacheVerification *verification, const Cache *cache, Task *task, Error *error);
+// Takes the counts again.
+void cache_verification_count(CacheVerification *verification);
 // Whether none is wrong, broken or slower.
 bool cache_verification_passed(const CacheVerification *verification);
 void cache_verification_free(CacheVerification *verification);

@@ -46,6 +46,37 @@ static void count_values(ExpectedOutput *output)
     }
 }
 
+// In x += dt * v, an error in v is tiny beside x. So the usual tolerance is a share of what the
+// kernel changes, as far as rounding allows.
+static double share_of_change(const ExpectedOutput *output, double usual_size)
+{
+    enum { MOST_SAMPLES = 1 << 16 };
+    const double least = 1.0 / 25;
+    const Memory *memory = output->memory;
+    ScalarType type = memory->rule.type.scalar;
+    if (memory->poisoned || !output->buffer->usual_tolerance || type == SCALAR_HALF)
+        return 1;
+    SCOPED VECTOR(double) changes = {0};
+    size_t count = (size_t)memory->bytes / width_of(output);
+    for (size_t i = 0; i < count; i += count / MOST_SAMPLES | 1) {
+        double change =
+            (double)(scalar_load(type, output->want, i) - scalar_load(type, output->first, i));
+        if (change != 0)
+            vector_push(&changes, change);
+    }
+    double usual = expected_usual_size((VectorType){SCALAR_DOUBLE, 1}, (const char *)changes.items,
+                                       changes.count * sizeof(double));
+    return usual > 0 && usual < usual_size ? fmax(usual / usual_size, least) : 1;
+}
+
+static void scale_tolerance(const ExpectedOutput *output)
+{
+    ElementRule *rule = &output->memory->rule;
+    double usual = expected_usual_size(rule->type, output->want, (size_t)output->memory->bytes);
+    rule->relative *= share_of_change(output, usual);
+    rule->absolute = fmax(rule->absolute, rule->relative * usual);
+}
+
 bool expected_output_examine(ExpectedOutput *output, const char *maker, Error *error)
 {
     Memory *memory = output->memory;
@@ -53,10 +84,7 @@ bool expected_output_examine(ExpectedOutput *output, const char *maker, Error *e
     if (output->again || scalar_is_real(memory->rule.type.scalar))
         count_values(output);
     if (output->buffer->scaled && memory->rule.relative > 0)
-        memory->rule.absolute =
-            fmax(memory->rule.absolute,
-                 memory->rule.relative *
-                     expected_usual_size(memory->rule.type, output->want, (size_t)memory->bytes));
+        scale_tolerance(output);
     Error cause;
     if (!output->again || agrees(output, output->again, &cause))
         return true;

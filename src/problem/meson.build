@@ -11,6 +11,7 @@ problem_sources = files(
   'read/programs.c',
   'read/read.c',
   'read/sizes.c',
+  'read/stages.c',
   'reference.c',
   'rules.c',
   'trial.c',

@@ -29,6 +29,8 @@ static void program_free(ProblemProgram *program)
     vector_each (stage, &program->stages)
         stage_free(stage);
     vector_free(&program->stages);
+    if (program->borrows_source)
+        program->kernel->source = NULL;
     kernel_free(program->kernel);
 }
 
@@ -42,6 +44,7 @@ static void size_free(ProblemSize *size)
     }
     vector_free(&size->buffers);
     vector_free(&size->variables);
+    free(size->known_default);
     free(size->name);
     free(size->spec);
     free(size->key);

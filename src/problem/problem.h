@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     Kernel *kernel;              // NULL for no program; evaluate with a size's copy of it
     VECTOR(ProblemStage) stages; // one for each of the kernel's
+    bool borrows_source;         // see problem/shared_sources.h
 } ProblemProgram;
 
 typedef enum { DATA_NONE, DATA_RANDOM, DATA_CONSTANT, DATA_FILE } DataKind;
@@ -54,7 +55,8 @@ typedef struct {
     Memory memory;     // without positions in a block
     Expression *count; // of a scratch buffer that depends on the configuration or the device
     BufferData first, expected;
-    bool scaled; // the relative tolerance applies to the usual size of its values as well
+    bool scaled;          // the relative tolerance applies to the usual size of its values as well
+    bool usual_tolerance; // the problem gives none
 } ProblemBuffer;
 
 typedef struct {
@@ -66,7 +68,8 @@ typedef struct {
     // covers all that decides a configuration's time or verdict.
     Kernel kernel, reference;
     VECTOR(ProblemBuffer) buffers;
-    double flops, bytes; // of one run; flops is 0 when unknown
+    struct KnownDefault *known_default; // see problem/rules.c
+    double flops, bytes;                // of one run; flops is 0 when unknown
 } ProblemSize;
 
 struct Problem {

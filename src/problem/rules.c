@@ -4,6 +4,10 @@
 #include "problem/plan.h"
 #include "select/verdict.h"
 
+#include <ctype.h>
+#include <pthread.h>
+#include <string.h>
+
 enum { NEARBY_TRIES = 3000, QUICK_COUNT = 2000 };
 
 static bool add_fault(Reasons *reasons, const Error *error)
@@ -103,9 +107,39 @@ static int distance(const Config *a, const Config *b)
     return steps;
 }
 
+// A search of a sparse space may take seconds, and a list of rows asks at every change.
+struct KnownDefault {
+    const Device *device;
+    bool found;
+    Config config;
+    Error error;
+};
+
+static void search_default(const ProblemSize *size, const Config *wanted,
+                           struct KnownDefault *known)
+{
+    SCOPED_WITH(config_count_free)
+    ConfigCount count = problem_count_configs(size, known->device, NULL, QUICK_COUNT, NULL);
+    if (!count.configs.count && !count.exact) {
+        config_count_free(&count);
+        count = problem_count_configs(size, known->device, NULL, CONFIG_COUNT_THOROUGH, NULL);
+    }
+    vector_each (other, &count.configs) {
+        if (!known->found || distance(other, wanted) < distance(&known->config, wanted))
+            known->config = *other;
+        known->found = true;
+    }
+    if (!known->found)
+        error_set(&known->error, ERROR_INPUT, "%s: %s",
+                  count.exact ? "every configuration is ruled out"
+                              : "no valid configuration was found",
+                  count.ruled_out.items->example.message);
+}
+
 bool problem_default_config(const ProblemSize *size, const Device *device, Config *config,
                             Error *error)
 {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     Config wanted;
     if (!binding_preferred_config(&size->kernel, NULL, device, &wanted, error))
         return error_prefix(error, "a tunable's default");
@@ -113,20 +147,48 @@ bool problem_default_config(const ProblemSize *size, const Device *device, Confi
     if (default_config_fit(&size->kernel, NULL, device, NEARBY_TRIES, config) &&
         problem_config_fits(size, device, config, NULL))
         return true;
-    SCOPED_WITH(config_count_free)
-    ConfigCount count = problem_count_configs(size, device, NULL, QUICK_COUNT, NULL);
-    if (!count.configs.count && !count.exact) {
-        config_count_free(&count);
-        count = problem_count_configs(size, device, NULL, CONFIG_COUNT_THOROUGH, NULL);
+    pthread_mutex_lock(&mutex);
+    struct KnownDefault **known = &((ProblemSize *)size)->known_default;
+    if (!*known || (*known)->device != device) {
+        *known = xreallocarray(*known, 1, sizeof **known);
+        **known = (struct KnownDefault){device};
+        search_default(size, &wanted, *known);
     }
-    if (!count.configs.count)
-        return error_set(error, ERROR_INPUT, "%s: %s",
-                         count.exact ? "every configuration is ruled out"
-                                     : "no valid configuration was found",
-                         count.ruled_out.items->example.message);
-    *config = count.configs.items[0];
-    vector_each (other, &count.configs)
-        if (distance(other, &wanted) < distance(config, &wanted))
-            *config = *other;
-    return true;
+    bool found = (*known)->found;
+    *config = found ? (*known)->config : wanted;
+    if (!found)
+        *error = (*known)->error;
+    pthread_mutex_unlock(&mutex);
+    return found;
+}
+
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static bool mentions(const char *text, const char *name)
+{
+    for (const char *at = text; at && (at = strstr(at, name)); at++)
+        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
+            return true;
+    return false;
+}
+
+Strings problem_unused_tunables(const Problem *problem)
+{
+    const Kernel *kernel = problem->program.kernel;
+    uint32_t used = problem_launch_tunables(problem->sizes.items);
+    vector_each (stage, &problem->program.stages)
+        vector_each (part, &stage->options)
+            used |= kernel_tunables_in(kernel, part->expression);
+    Strings unused = {0};
+    for (size_t i = 0; i < kernel->tunables.count; i++) {
+        const Tunable *tunable = &kernel->tunables.items[i];
+        if (!(used & BIT(i)) && !tunable->options.count &&
+            (tunable->no_macro || (!mentions(kernel->source, tunable->name) &&
+                                   !mentions(kernel->options, tunable->name))))
+            strings_add(&unused, tunable->name);
+    }
+    return unused;
 }

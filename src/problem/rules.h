@@ -1,5 +1,5 @@
 // Which of a problem's configurations may run at a size on a device, and why the others may not.
-// All of it is pure, so any thread may call it.
+// Any thread may call it.
 #pragma once
 
 #include "base/task.h"
@@ -16,6 +16,9 @@ uint32_t problem_launch_tunables(const ProblemSize *size);
 // why none does.
 bool problem_default_config(const ProblemSize *size, const Device *device, Config *config,
                             Error *error);
+
+// Those that neither the source nor a launch uses, most likely through a misspelling.
+Strings problem_unused_tunables(const Problem *problem);
 
 // count.c
 

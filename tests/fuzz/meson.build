@@ -10,6 +10,7 @@ fuzz_targets = files(
   'opencl_c.c',
   'openvino.c',
   'pasted.c',
+  'problem.c',
   'targets.c',
   'terminal.c',
   'worker.c',

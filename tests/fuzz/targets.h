@@ -20,6 +20,7 @@ extern const FuzzTarget fuzz_targets[];
     each(terminal) \
     each(expression) \
     each(manifest) \
+    each(problem) \
     each(opencl_c) \
     each(profile) \
     each(cache) \

@@ -1,6 +1,6 @@
 # One program for each file. Each folder adds its files to `unit_tests`.
 unit_tests = []
-foreach folder : ['base', 'cache', 'catalog', 'check', 'command', 'context', 'layer', 'measure', 'model', 'reference', 'select', 'tui', 'tune', 'worker']
+foreach folder : ['base', 'cache', 'catalog', 'check', 'command', 'context', 'layer', 'measure', 'model', 'problem', 'reference', 'select', 'tui', 'tune', 'worker']
   subdir(folder)
 endforeach
 

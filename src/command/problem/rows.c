@@ -2,6 +2,7 @@
 #include "command/problem/handlers.h"
 
 #include "command/workspace.h"
+#include "problem/rules.h"
 
 typedef struct {
     char *path;
@@ -24,6 +25,11 @@ static bool take_problem(Workspace *workspace, void *state, Outcome *outcome, Er
     json_add_integer(outcome->data, "count", (int64_t)count);
     outcome_say(outcome, "Opened the problem %s, with %zu size%s.", reading->path, count,
                 text_plural(count));
+    SCOPED_STRINGS Strings unused = problem_unused_tunables(reading->problem);
+    SCOPED char *names = strings_join(&unused, 0, ", ");
+    if (unused.count)
+        outcome_note(outcome, "%s: neither the source nor a stage uses the tunable%s %s.",
+                     reading->path, text_plural(unused.count), names);
     ProblemSet *set = problem_set_new();
     problem_set_add(set, reading->problem);
     reading->problem = NULL;

@@ -38,8 +38,15 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     json_add_string(data, "cache", job->path);
     json_add_string(data, "device", verification->device->name);
     cJSON *rows = cJSON_AddArrayToObject(data, "entries");
-    vector_each (entry, &verification->entries)
+    bool lacks_problem = false;
+    vector_each (entry, &verification->entries) {
         add_entry(entry, json_append_object(rows));
+        lacks_problem |= entry->is_problem && !entry->problem_size && !entry->stale;
+    }
+    if (lacks_problem)
+        outcome_note(
+            outcome,
+            "A problem's winner is checked only while that version of the problem is open.");
     for (int result = 0; result < VERIFIED_RESULT_COUNT; result++)
         json_add_integer(data, verified_result_names.names[result], verification->counts[result]);
     json_add_integer(data, "stale", verification->stale);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "cache/edit/layer_entry.h"
+#include "context/problems.h"
 #include "layer/identity.h"
 
 #include <inttypes.h>
@@ -97,6 +98,15 @@ bool entry_key_resolve(const CacheEditor *editor, const char *argument, KeyPurpo
     *found = (EntryKey){section_name(editor, error)};
     if (!found->units)
         return false;
+    const ProblemSet *problems = context_problems(editor->context);
+    size_t row;
+    if (problems && (purpose == TO_REMOVE || purpose == TO_PIN) &&
+        strings_contain(&problems->names, argument) &&
+        rows_find(&problems->names, argument, &row, error)) {
+        found->kind = xstrdup(PROBLEM_SECTION);
+        found->key = xstrdup(problems->rows.items[row]->key);
+        return true;
+    }
     bool is_key = !argument[strspn(argument, "0123456789")] || strchr(argument, ';') ||
                   editor->kind || find_verbatim(editor->cache, found->units, argument);
     return is_key ? resolve_key(editor, argument, found, error)

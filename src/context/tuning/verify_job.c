@@ -22,6 +22,8 @@ bool verify_job_prepare(VerifyJob *job, Context *context, const char *path, cons
                         Error *error)
 {
     CacheVerification *verification = &job->verification;
+    job->problems =
+        context_problems(context) ? problem_set_retain(context_problems(context)) : NULL;
     return (verification->catalog = context_catalog(context, error)) &&
            candidates_can_run(verification->catalog, error) &&
            (verification->device = context_real_device(context, error)) &&
@@ -32,7 +34,8 @@ bool verify_job_run(VerifyJob *job, Task *task, Error *error)
 {
     if (!job->cache)
         job->cache = cache_read(job->path, false, error);
-    bool ok = job->cache && verify_cache(&job->verification, job->cache, task, error);
+    bool ok = job->cache && verify_cache(&job->verification, job->cache, task, error) &&
+              (!job->problems || verify_job_run_problems(job, task, error));
     Error unwritten;
     if (!contradictions_write(&job->verification, job->journal_path, &unwritten))
         task_note(task, "%s, so `tune --stale` won't know of the findings", unwritten.message);
@@ -42,6 +45,7 @@ bool verify_job_run(VerifyJob *job, Task *task, Error *error)
 void verify_job_free(VerifyJob *job)
 {
     cache_verification_free(&job->verification);
+    problem_set_release(job->problems);
     cache_release(job->cache);
     free(job->journal_path);
     free(job->path);

@@ -133,6 +133,7 @@ static bool read_tolerance(const Document *document, const cJSON *own, ProblemBu
             : item && !read_bound(document, item, 1, &relative))
         return false;
     buffer->scaled = !cJSON_IsObject(item);
+    buffer->usual_tolerance = !item;
     rule->relative = is_real || own ? relative : 0;
     rule->absolute = fmax(absolute, is_real ? finest_steps[rule->type.scalar - SCALAR_HALF]
                                     : own   ? 0

@@ -1,73 +1,10 @@
-// A problem's program and its reference's: their source, their options and their stages.
+// A problem's program and its reference's: their sources and their entries.
 #include "problem/read/reader.h"
 
 #include "base/hash.h"
 #include "catalog/source/source.h"
 
 #include <string.h>
-
-// "-DW={w}" has the value of w, and {{ is a brace.
-static bool read_options(ProblemReader *reader, const cJSON *item, ProblemStage *stage)
-{
-    Names locals = names_from_strings("value", &reader->manifest.kernel->local_names);
-    for (const char *at = item ? item->valuestring : ""; *at;) {
-        size_t plain = strcspn(at, "{");
-        bool is_brace = text_starts_with(at + plain, "{{");
-        vector_push(&stage->options, (OptionsPart){xstrndup(at, plain + is_brace)});
-        at += plain + (is_brace ? 2 : 0);
-        if (is_brace || !*at)
-            continue;
-        size_t length = strcspn(++at, "}");
-        if (!at[length])
-            return document_fail(reader->document, item, "a { has no }; write {{ for a brace");
-        SCOPED char *text = xstrndup(at, length);
-        Expression **expression = &vector_last(&stage->options)->expression;
-        if (!(*expression = expression_parse_for_problem(text, &locals, reader->document->error)))
-            return document_locate(reader->document, item);
-        at += length + 1;
-    }
-    return true;
-}
-
-static bool read_stage(ProblemReader *reader, ProblemProgram *program, const cJSON *item,
-                       bool prepares, bool has_source)
-{
-    static const char *const fields[] = {"entry",        "args",   "global",       "local",
-                                         "local_memory", "offset", "round_global", "options",
-                                         "when",         "source"};
-    const Document *document = reader->document;
-    if (program->stages.count == MOST_STAGES)
-        return document_fail(document, item, "more than %d stages", MOST_STAGES);
-    vector_push(&program->kernel->stages, (Stage){.prepares = prepares});
-    vector_push(&program->stages, (ProblemStage){0});
-    Stage *stage = vector_last(&program->kernel->stages);
-    stage->exact_global = cJSON_IsFalse(json_get(item, "round_global"));
-    return document_check_fields(document, item,
-                                 &(Names){"field", fields, COUNT_OF(fields) - !has_source}) &&
-           document_expect(document, json_get(item, "round_global"), cJSON_True) &&
-           manifest_read_launch(&reader->manifest, item, stage) &&
-           read_options(reader, json_get(item, "options"), vector_last(&program->stages)) &&
-           reader_arguments(reader, json_get(item, "args"), vector_last(&program->stages));
-}
-
-static bool read_stage_list(ProblemReader *reader, ProblemProgram *program, const cJSON *list,
-                            bool prepares)
-{
-    if (!document_expect(reader->document, list, cJSON_Array))
-        return false;
-    json_each (item, list)
-        if (!read_stage(reader, program, item, prepares, false))
-            return false;
-    return prepares || list->child ||
-           document_fail(reader->document, list, "expected at least one stage");
-}
-
-static bool read_stages(ProblemReader *reader, ProblemProgram *program, const cJSON *owner)
-{
-    return document_require(reader->document, owner, "stages", cJSON_Array) &&
-           read_stage_list(reader, program, json_get(owner, "prepare"), true) &&
-           read_stage_list(reader, program, json_get(owner, "stages"), false);
-}
 
 static bool start_program(ProblemReader *reader, ProblemProgram *program, const cJSON *options)
 {
@@ -107,15 +44,51 @@ static bool check_entries(ProblemReader *reader, const Kernel *kernel, const cJS
     return true;
 }
 
-static bool read_source(ProblemReader *reader, Kernel *kernel, const cJSON *source)
+// All that source_assemble looks at.
+static char *source_key(const Kernel *kernel)
+{
+    Text key = {0};
+    text_printf(&key, "%s\n%s\n", kernel->source_path, kernel->options ? kernel->options : "");
+    vector_each (stage, &kernel->stages)
+        text_printf(&key, "%s\n", stage->options ? stage->options : "");
+    vector_each (tunable, &kernel->tunables) {
+        if (!tunable->no_macro || tunable->options.count)
+            text_printf(&key, "%s\n", tunable->name);
+        vector_each (option, &tunable->options)
+            text_printf(&key, " %s\n", *option);
+    }
+    return text_take(&key);
+}
+
+static bool assemble(ProblemReader *reader, ProblemProgram *program, uint64_t *hash)
+{
+    Kernel *kernel = program->kernel;
+    SCOPED char *key = reader->shared && kernel->tuning ? source_key(kernel) : NULL;
+    size_t position;
+    if (key && map_get(&reader->shared->positions, key, &position)) {
+        kernel->source = (char *)reader->shared->sources.items[position].text;
+        *hash = reader->shared->sources.items[position].hash;
+        return program->borrows_source = true;
+    }
+    if (!source_assemble(kernel, hash, reader->document->error))
+        return false;
+    if (key) {
+        reader->source_key = xstrdup(key);
+        reader->source_hash = *hash;
+    }
+    return true;
+}
+
+static bool read_source(ProblemReader *reader, ProblemProgram *program, const cJSON *source)
 {
     const Document *document = reader->document;
+    Kernel *kernel = program->kernel;
     if (!document_expect(document, source, cJSON_String))
         return false;
     SCOPED char *usual = xasprintf("%s.cl", kernel->name);
     kernel->source_path = reader_path(reader, source ? source->valuestring : usual);
     uint64_t hash;
-    if (!source_assemble(kernel, &hash, document->error))
+    if (!assemble(reader, program, &hash))
         return document_locate(document, source ? source : document->root);
     reader->hash = hash_bytes(reader->hash, &hash, sizeof hash);
     return !kernel->defect || document_fail(document, document->root, "%s", kernel->defect);
@@ -128,16 +101,16 @@ static bool read_reference_stages(ProblemReader *reader, const cJSON *item, cons
     const Document *document = reader->document;
     ProblemProgram *program = &reader->problem->reference;
     if (cJSON_IsArray(item))
-        return read_stage_list(reader, program, item, false);
+        return reader_stage_list(reader, program, item, false);
     if (json_get(item, "args") || json_get(item, "global"))
-        return read_stage(reader, program, item, false, true);
+        return reader_stage(reader, program, item, false, true);
     bool has_stages = json_get(item, "stages");
     if (!cJSON_IsString(item) &&
         !document_check_fields(document, item,
                                &(Names){"field", fields, COUNT_OF(fields) - has_stages}))
         return false;
     if (!document_expect(document, entry, cJSON_String) ||
-        !read_stages(reader, program, has_stages ? item : document->root))
+        !reader_stages(reader, program, has_stages ? item : document->root))
         return false;
     if (!entry)
         return true;
@@ -160,7 +133,7 @@ static bool read_reference(ProblemReader *reader, const cJSON *item)
     ProblemProgram *program = &reader->problem->reference;
     return start_program(reader, program, options ? options : json_get(root, "options")) &&
            read_reference_stages(reader, item, entry) &&
-           read_source(reader, program->kernel, source ? source : json_get(root, "source")) &&
+           read_source(reader, program, source ? source : json_get(root, "source")) &&
            check_entry(reader, program->kernel, entry) &&
            check_entries(reader, program->kernel,
                          cJSON_IsArray(item) ? item : json_get(item, "stages"));
@@ -171,8 +144,8 @@ bool reader_programs(ProblemReader *reader)
     const cJSON *root = reader->document->root, *reference = json_get(root, "reference");
     ProblemProgram *program = &reader->problem->program;
     return start_program(reader, program, json_get(root, "options")) &&
-           read_stages(reader, program, root) &&
-           read_source(reader, program->kernel, json_get(root, "source")) &&
+           reader_stages(reader, program, root) &&
+           read_source(reader, program, json_get(root, "source")) &&
            check_entries(reader, program->kernel, json_get(root, "prepare")) &&
            check_entries(reader, program->kernel, json_get(root, "stages")) &&
            (!reference || read_reference(reader, reference));

@@ -86,9 +86,11 @@ static bool read_problem(ProblemReader *reader)
            reader_sizes(reader);
 }
 
-Problem *problem_parse(const char *text, const char *path, Error *error)
+Problem *problem_parse_sharing(const char *text, const char *path, SharedSources *shared,
+                               Error *error)
 {
-    ProblemReader reader = {.document = &reader.manifest.document, .hash = HASH_START};
+    ProblemReader reader = {
+        .document = &reader.manifest.document, .hash = HASH_START, .shared = shared};
     if (!document_parse(&reader.manifest.document, text, path, error))
         return NULL;
     const char *file = basename(path), *dot = strrchr(file, '.');
@@ -103,9 +105,26 @@ Problem *problem_parse(const char *text, const char *path, Error *error)
     document_free(&reader.manifest.document);
     strings_free(&reader.buffer_names);
     free(reader.folder);
+    if (ok && reader.source_key) {
+        map_set(&shared->positions, reader.source_key, shared->sources.count);
+        vector_push(&shared->sources,
+                    (SharedSource){problem->program.kernel->source, reader.source_hash});
+    }
+    free(reader.source_key);
     if (!ok)
         problem_free(problem);
     return ok ? problem : NULL;
+}
+
+void shared_sources_free(SharedSources *shared)
+{
+    map_free(&shared->positions);
+    vector_free(&shared->sources);
+}
+
+Problem *problem_parse(const char *text, const char *path, Error *error)
+{
+    return problem_parse_sharing(text, path, NULL, error);
 }
 
 Problem *problem_load(const char *path, Error *error)

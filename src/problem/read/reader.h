@@ -3,7 +3,7 @@
 #pragma once
 
 #include "catalog/manifest/manifest.h"
-#include "problem/problem.h"
+#include "problem/shared_sources.h"
 
 typedef struct {
     Manifest manifest; // its kernel is that of the program being read
@@ -13,6 +13,9 @@ typedef struct {
     Strings buffer_names;
     uint64_t hash; // of what all sizes share
     size_t arguments;
+    SharedSources *shared; // may be NULL
+    char *source_key;      // under which the program's source is yet to be shared, or NULL
+    uint64_t source_hash;
 } ProblemReader;
 
 // From the problem's folder. The caller frees it.
@@ -24,6 +27,13 @@ bool reader_check_holds(const ProblemReader *reader, const cJSON *item, ScalarTy
 
 // arguments.c
 bool reader_arguments(ProblemReader *reader, const cJSON *list, ProblemStage *stage);
+// stages.c: one stage, which in a reference may also name a source; a list of them; and the
+// `prepare` and `stages` of an object.
+bool reader_stage(ProblemReader *reader, ProblemProgram *program, const cJSON *item, bool prepares,
+                  bool has_source);
+bool reader_stage_list(ProblemReader *reader, ProblemProgram *program, const cJSON *list,
+                       bool prepares);
+bool reader_stages(ProblemReader *reader, ProblemProgram *program, const cJSON *owner);
 // programs.c: the problem's own program, and its reference.
 bool reader_programs(ProblemReader *reader);
 // sizes.c: each size, with its buffers. The programs have been read.

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "tune/journal/journal.h"
+#include "tune/targets/problems.h"
 
 bool contradictions_write(const CacheVerification *verification, const char *journal_path,
                           Error *error)
@@ -13,7 +14,10 @@ bool contradictions_write(const CacheVerification *verification, const char *jou
             continue;
         is_journal = is_journal || journal_read(journal_path, NULL, NULL, NULL, NULL, error);
         SCOPED_JSON cJSON *line =
-            layer_journal_line(&entry->candidate, verification->device, &entry->trial);
+            entry->is_problem
+                ? problem_journal_line(entry->problem_size, verification->device,
+                                       &entry->candidate.config, &entry->trial)
+                : layer_journal_line(&entry->candidate, verification->device, &entry->trial);
         json_add_real(line, JOURNAL_CONTRADICTS, entry->recorded_us);
         ok = is_journal && journal_append(journal_path, line, error);
     }
