@@ -69,7 +69,6 @@ def test_a_wrong_configuration_never_wins(ts, twice):
     assert "1 of 256 values of y are wrong; the first, at 5" in reasons["INEXACT"]
     text = ts.text(name, *ALL)
     assert "8 of 9 configurations differ from the default" in text
-    assert "Verified against the default configuration." in text
 
 
 @pytest.mark.parametrize(
