@@ -9,7 +9,7 @@ bool fusion_is_product(const Step *step)
     // Only an fc reads a feature map in any layout.
     const Tensor *input = &step->layer.inputs[0];
     return !type_is_integer(input->type) && !step->layer.scaled &&
-           (input->size[AXIS_F] == 1 || input->size[AXIS_Y] * input->size[AXIS_X] == 1);
+           (input->size[AXIS_F] == 1 || input->size[AXIS_Y] == 1);
 }
 
 void fusion_make_matmul(Step *step)
