@@ -189,13 +189,16 @@ def test_a_block_shares_a_scale(runner):
     check(runner, net, net.node("DequantizeLinear", [q, scales], whole * each, **blocks))
 
 
-def test_a_table_of_bytes_is_looked_up(runner):
+def test_a_table_of_bytes_is_looked_up(ts, runner):
     net = QuantisedOnnx(weights=np.uint8, per_feature=False, symmetric=False)
     net.ports.append(helper.make_tensor_value_info("tokens", TensorProto.INT64, [1, 5]))
     net.inputs.append(tokens := Value("tokens", np.int64([[3, 0, 19, 7, 3]])))
     table = net.weights(20, 12)
     rows = net.node("Gather", [table.value, tokens], table.value.array[tokens.array])
-    check(runner, net, net.dequantise(Quantised(rows, table.steps)))
+    y = net.dequantise(Quantised(rows, table.steps))
+    check(runner, net, y)
+    layers = specs(ts, net, y)
+    assert kinds(layers) == "gather quantize" and " type=u8" in layers[0]
 
 
 def test_onnxs_own_tests_are_met_exactly(runner):
@@ -242,16 +245,21 @@ def test_a_device_rounds_ties_to_even_before_it_adds_the_zero_point(ts):
     assert ts.json(*net.run_words(ts.folder, y))["max_error"] == 0
 
 
-def test_expect_allows_the_root_of_the_roundings_in_steps(ts):
+def test_expect_allows_what_roundings_explain(ts):
     net = QuantisedOnnx()
     x = net.qdq(net.input(1, 4, 6, 6))
-    for _ in range(3):
+    for _ in range(2):
         x = net.dequantise(last := net.quantise(net.qdq_conv(x, 4, 3)))
     assert ts.json(*net.run_words(ts.folder, x))["max_error"] < 1e-6
-    for steps, status in (2, 0), (3, 1):
+
+    def mismatch(place, steps, status):
         off = Value(x.name, x.array.copy())
-        off.array[0, 1, 2, 3] += steps * last.steps.scale
-        assert ts.json(*net.run_words(ts.folder, off), status=status)["matches"] == (status == 0)
+        off.array[place] += steps * last.steps.scale
+        return ts.json(*net.run_words(ts.folder, off), status=status)["outputs"][0].get("mismatch")
+
+    assert mismatch((0, 1, 2, 3), 3, 0) is None
+    assert "1 of 144 are too far off" in mismatch((0, 1, 2, 3), 4, 1)
+    assert "rounding explains only 0.926" in mismatch(..., 2, 1)
 
 
 def test_the_reported_quantised_model_matches(runner, shared):

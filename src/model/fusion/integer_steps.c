@@ -169,20 +169,43 @@ static bool replace_quantize(IntegerPass *pass, const Step *step)
     return true;
 }
 
+// Whether it only gives integers another shape, or makes them floats.
+static bool passes_on(const Step *step)
+{
+    const Tensor *input = &step->layer.inputs[0];
+    return step->view || (step->layer.kind == KIND_REORDER && input->type == TYPE_I32 &&
+                          !tensor_padded(input) && !tensor_is_view(input));
+}
+
+// The flow's whole numbers as bytes, in some shape. A table that they come from is kept in bytes.
+static int narrowed(IntegerPass *pass, int flow, DataType type, const Positions *nodes)
+{
+    const Step *steps = pass->network->steps.items;
+    while (pass->last[flow] != NOWHERE && passes_on(&steps[pass->last[flow]]))
+        flow = steps[pass->last[flow]].inputs[0];
+    Step gather = pass->last[flow] == NOWHERE ? (Step){0} : steps[pass->last[flow]];
+    if (gather.layer.kind != KIND_GATHER || flow_at(pass, gather.inputs[0])->origin != FLOW_CONSTANT)
+        return add_step(pass, step_on(pass, KIND_REORDER, flow, type), nodes);
+    Flow table = *flow_at(pass, gather.inputs[0]);
+    table.tensor.type = gather.layer.inputs[0].type = gather.layer.output.type = type;
+    vector_push(&pass->network->flows, table);
+    gather.inputs[0] = (int)pass->network->flows.count - 1;
+    return add_step(pass, gather, &gather.nodes);
+}
+
 static void note_dequantize(IntegerPass *pass, Step *step)
 {
-    ByteSource source = source_of(pass, step, 0);
     DataType type = step->quantization.whole_type;
-    if (has_sources(pass, step) && same_quantization(source.quantization, UNQUANTIZED)) {
-        read_bytes(pass, step, 0);
-        source.flow = step->inputs[0];
-    } else if (is_byte(type)) {
-        source.flow =
-            add_step(pass, step_on(pass, KIND_REORDER, step->inputs[0], type), &step->nodes);
-    } else {
-        return;
+    if (!source_of(pass, step, 0).exists && is_byte(type)) {
+        int bytes = narrowed(pass, step->inputs[0], type, &step->nodes);
+        flow_at(pass, step->inputs[0])->bytes = (ByteSource){true, bytes, UNQUANTIZED};
     }
-    flow_at(pass, step->output)->bytes = (ByteSource){true, source.flow, step->quantization.input};
+    if (!has_sources(pass, step) ||
+        !same_quantization(source_of(pass, step, 0).quantization, UNQUANTIZED))
+        return;
+    read_bytes(pass, step, 0);
+    flow_at(pass, step->output)->bytes =
+        (ByteSource){true, step->inputs[0], step->quantization.input};
 }
 
 // A mean is dequantised after it is taken.

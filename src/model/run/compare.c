@@ -4,6 +4,8 @@
 // sample. A flat output has no slices, so there the least quarter of the magnitudes limits it.
 #include "model/run/compare.h"
 
+#include "base/number.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -36,9 +38,7 @@ OutputTolerance output_default_tolerance(const Network *network)
                             is_short(node_integer(node, "to", ELEMENT_OTHER)));
     }
     OutputTolerance tolerance = halves ? for_halves : for_floats;
-    // The last bit decides a rounding now and then, and a step's difference there decides more in
-    // the next layer. So each rounding may come to differ by a step, independently of the others.
-    tolerance.steps = sqrt(network->roundings);
+    tolerance.roundings = network->roundings;
     return tolerance;
 }
 
@@ -52,7 +52,7 @@ OutputTolerance output_tolerance_of(const Network *network, size_t output,
         tolerance.step = fabsf(source->quantization.scale);
     // Other integers are worked out exactly, and one that is off by one is another index or size.
     if (port->array.integer && tolerance.of_scale > 0)
-        return (OutputTolerance){tolerance.step * tolerance.steps};
+        return (OutputTolerance){.roundings = tolerance.step ? tolerance.roundings : 0, tolerance.step};
     return tolerance;
 }
 
@@ -158,11 +158,30 @@ static double allowed_at(const OutputTolerance *tolerance, const Scales *scales,
         own = fmin(own + tolerance->of_scale * scale_at(scales, index),
                    tolerance->of_element * scales->largest);
     }
-    double step = tolerance->step;
-    if (tolerance->steps > 0 && step == 0 && scales->whole > 0)
-        step = (scales->most - scales->least) / UINT8_MAX * scale_at(scales, index) / scales->whole;
-    return tolerance->absolute + own + tolerance->steps * step +
-           tolerance->of_largest * scales->largest;
+    return tolerance->absolute + own + tolerance->of_largest * scales->largest;
+}
+
+static double step_at(const OutputTolerance *tolerance, const Scales *scales, int64_t index)
+{
+    if (tolerance->roundings == 0 || tolerance->step > 0 || scales->whole == 0)
+        return tolerance->step;
+    return (scales->most - scales->least) / UINT8_MAX * scale_at(scales, index) / scales->whole;
+}
+
+typedef struct {
+    double each, rms;
+} StepsAllowed;
+
+// The last bit decides a rounding now and then, and a step's difference there decides more in the
+// next layer. In the end two right runs round independently, so each tensor adds twice a rounding's
+// variance of 1/12 of a squared step. Such noise passes these bounds once in a thousand runs. But
+// no rounding adds more than one step.
+static StepsAllowed steps_allowed(double roundings, int64_t count)
+{
+    double deviation = sqrt(roundings / 6), runs = 1000;
+    double each = deviation * sqrt(2 * log(runs * (double)count));
+    return (StepsAllowed){fmin(each, fmax(roundings, sqrt(roundings))),
+                          deviation * (1 + sqrt(2 * log(runs) / (double)count))};
 }
 
 static double error_of(double value, double want)
@@ -179,10 +198,16 @@ OutputComparison output_compare(const Array *got, const Array *wanted,
         return (OutputComparison){.max_error = INFINITY, .place = NOWHERE};
     Scales scales = find_scales(wanted);
     OutputComparison result = {0};
+    StepsAllowed steps = steps_allowed(tolerance->roundings, max_i64(array_count(got), 1));
+    Moments in_steps = {0};
     double worst = -1;
     for (int64_t i = 0, count = array_count(got); i < count; i++) {
         double want = array_real(wanted, i), error = error_of(array_real(got, i), want);
         double allowed = allowed_at(tolerance, &scales, i, want);
+        double step = step_at(tolerance, &scales, i);
+        if (step > 0 && isfinite(error))
+            add_value(&in_steps, fmax(error - allowed, 0) / step);
+        allowed += steps.each * step;
         double share = error == 0 ? 0 : isinf(error) ? INFINITY : error / allowed;
         result.differing += share > 1;
         result.max_error = fmax(result.max_error, error);
@@ -193,7 +218,9 @@ OutputComparison output_compare(const Array *got, const Array *wanted,
             result.allowed = allowed;
         }
     }
-    result.matches = !result.differing;
+    result.rms_steps = rms_of(&in_steps);
+    result.allowed_rms_steps = steps.rms;
+    result.matches = !result.differing && result.rms_steps <= steps.rms;
     for (int axis = 0; axis < MAX_RANK; axis++)
         free(scales.slices[axis]);
     return result;
@@ -204,6 +231,10 @@ char *output_explain_mismatch(const Array *got, const Array *wanted, const Outpu
     if (result->place == NOWHERE) {
         return xasprintf("its shape is %s, but %s was expected", shape_text(&got->shape).text,
                          shape_text(&wanted->shape).text);
+    }
+    if (!result->differing) {
+        return xasprintf("its errors have an RMS of %.3g quantisation steps, but rounding explains "
+                         "only %.3g", result->rms_steps, result->allowed_rms_steps);
     }
     return xasprintf("element %" PRId64 " is %.7g, but %.7g was expected; %" PRId64 " of %" PRId64
                      " are too far off",

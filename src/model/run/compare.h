@@ -10,9 +10,9 @@ typedef struct {
     double of_element; // times its expected magnitude
     double of_scale;   // times the magnitude of the elements like it: see compare.c
     double of_largest; // times the largest expected magnitude
-    // For a quantised model, besides: so many steps of the output. Where that has no step of its
-    // own, it is what 8 bits over the expected range would give.
-    double steps, step;
+    // For a quantised model, besides, some steps of the output, by how many tensors are rounded.
+    // Without a step of its own, it has what 8 bits over the expected range would give.
+    double roundings, step;
 } OutputTolerance;
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     int64_t place;
     double error, allowed;
     int64_t differing; // elements
+    double rms_steps, allowed_rms_steps; // of a quantised model's errors
 } OutputComparison;
 
 typedef struct {
