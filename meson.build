@@ -98,7 +98,7 @@ install_data('completions/tunescope.bash', rename: 'tunescope',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 install_data('completions/tunescope.zsh', rename: '_tunescope',
   install_dir: get_option('datadir') / 'zsh' / 'site-functions')
-install_data('examples/embed.c', install_dir: get_option('datadir') / 'doc' / 'tunescope' / 'examples')
+install_subdir('examples', install_dir: get_option('datadir') / 'doc' / 'tunescope')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'tunescope')
 install_data('README.md', 'CHANGELOG.md', 'LICENSE', install_dir: get_option('datadir') / 'doc' / 'tunescope')
 
