@@ -33,6 +33,7 @@ ui_sources = files(
   'text/openvino_explain.c',
   'text/openvino_layers.c',
   'text/problem.c',
+  'text/problem_export.c',
   'text/race.c',
   'text/render.c',
   'text/roofline_plot.c',

@@ -67,7 +67,7 @@ bool new_kernel_check_name(const char *name, Error *error)
     return true;
 }
 
-static bool create(const char *path, const char *content, Error *error)
+bool new_kernel_create_file(const char *path, const char *content, Error *error)
 {
     FILE *stream = fopen(path, "wxe");
     if (!stream && errno == EEXIST)
@@ -96,9 +96,9 @@ bool new_kernel_write(NewKernel *kernel, Error *error)
     kernel->source_path = xasprintf("%s%s%s.cl", kernel->folder, slash, kernel->name);
     kernel->manifest_path = xasprintf("%s%s%s.json", kernel->folder, slash, kernel->name);
     // The source comes first, since a manifest without one would break its whole folder.
-    bool ok =
-        file_make_folders(kernel->folder, error) && create(kernel->source_path, source, error);
-    if (ok && !create(kernel->manifest_path, manifest, error)) {
+    bool ok = file_make_folders(kernel->folder, error) &&
+              new_kernel_create_file(kernel->source_path, source, error);
+    if (ok && !new_kernel_create_file(kernel->manifest_path, manifest, error)) {
         unlink(kernel->source_path);
         ok = false;
     }

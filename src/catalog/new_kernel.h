@@ -11,5 +11,7 @@ typedef struct {
 } NewKernel;
 
 bool new_kernel_check_name(const char *name, Error *error);
+// Refuses a file that exists.
+bool new_kernel_create_file(const char *path, const char *content, Error *error);
 // It makes the folder if need be, and never overwrites a file.
 bool new_kernel_write(NewKernel *kernel, Error *error);

@@ -45,6 +45,7 @@ command_sources = files(
   'problem/bench.c',
   'problem/describe.c',
   'problem/explain.c',
+  'problem/export.c',
   'problem/rows.c',
   'problem/tune.c',
   'rows.c',

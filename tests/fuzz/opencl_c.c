@@ -1,6 +1,6 @@
 #include "targets.h"
 
-#include "catalog/opencl_c/parsed_source.h"
+#include "catalog/opencl_c/signature.h"
 
 #include <assert.h>
 
@@ -9,6 +9,13 @@ static bool is_free(const char *text, const char *options)
     ParsedSource *parsed = parsed_source_new(&(SourceText){text, "fuzz.cl", options});
     SCOPED char *reason = parsed_source_local_size_use(parsed, "k");
     assert(!reason || *reason);
+    SCOPED_STRINGS Strings kernels = parsed_source_kernels(parsed);
+    for (size_t i = 0; i < kernels.count && i < 4; i++) {
+        SCOPED_WITH(kernel_signature_free)
+        KernelSignature signature = kernel_signature_read(parsed, kernels.items[i]);
+        vector_each (parameter, &signature.parameters)
+            assert(parameter->types.count > 0 && parameter->bounds < 3);
+    }
     parsed_source_free(parsed);
     return !reason;
 }

@@ -24,6 +24,7 @@ extern const Renderer openvino_edit_renderers[];
 extern const Renderer openvino_explain_renderers[];
 extern const Renderer openvino_layers_renderers[];
 extern const Renderer problem_renderers[];
+extern const Renderer problem_export_renderers[];
 extern const Renderer bench_renderers[];
 extern const Renderer race_renderers[];
 extern const Renderer times_renderers[];
@@ -42,7 +43,8 @@ static const Renderer *const renderers[] = {
     tune_renderers,          openvino_layers_renderers,
     openvino_edit_renderers, openvino_explain_renderers,
     counter_renderers,       openvino_bench_renderers,
-    problem_renderers,       cache_choices_renderers,
+    problem_renderers,       problem_export_renderers,
+    cache_choices_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

@@ -96,6 +96,7 @@ static void note_name(DeclarationReader *reader, const SourceToken *token, uint8
     Symbol *symbol = token->symbol;
     BuiltinKind kind = symbol->builtin.kind;
     declaration->is_typedef |= token_is(token, "typedef");
+    declaration->is_enum |= token_is(token, "enum");
     declaration->is_overload |=
         token_is(token, "overloadable") || token_is(token, "__overloadable__");
     if (kind == BUILTIN_KEYWORD || kind == BUILTIN_QUALIFIER || kind == BUILTIN_TYPE)
@@ -108,6 +109,8 @@ static void note_name(DeclarationReader *reader, const SourceToken *token, uint8
                     (declaration->is_typedef && followers & FOLLOWED_BY_ATTRIBUTE);
     else if (!state->braces)
         declared |= declaration->is_typedef;
+    else
+        declared |= declaration->is_enum && (token[-1].sign == '{' || token[-1].sign == ',');
     size_t number = reader->parsed->declarations.count;
     if (declared && !(symbol->declarations.count && *vector_last(&symbol->declarations) == number))
         vector_push(&symbol->declarations, number);

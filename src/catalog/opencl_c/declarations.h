@@ -9,7 +9,7 @@ typedef struct {
     size_t start, end; // in the preprocessor's output
     bool is_function, has_body, is_typedef;
     bool is_certain; // no undecided branch holds it or its head
-    bool is_overload;
+    bool is_overload, is_enum;
 } Declaration;
 
 // What may come after a token, in any branch.

@@ -2,26 +2,10 @@
 
 #include "base/file.h"
 #include "catalog/expression/variable.h"
+#include "catalog/source/build_options.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-
-// Without their quotes.
-static Strings split_words(const char *at)
-{
-    Strings words = {0};
-    while (*(at += strspn(at, " \t\r\n"))) {
-        SCOPED Text word = {0};
-        for (bool quoted = false; *at && (quoted || !isspace((unsigned char)*at)); at++) {
-            quoted ^= *at == '"';
-            if (*at != '"' && !text_starts_with(at, "\\\""))
-                text_append_bytes(&word, at, 1);
-        }
-        strings_add(&words, text_view(&word));
-    }
-    return words;
-}
 
 static void add_folder(const Kernel *kernel, const char *folder, const char *condition,
                        IncludeOptions *options)
@@ -47,7 +31,7 @@ static void add_macro(const char *definition, const char *condition, IncludeOpti
 static void add_options(Kernel *kernel, const char *text, const char *condition,
                         IncludeOptions *options)
 {
-    SCOPED_STRINGS Strings words = split_words(text ? text : "");
+    SCOPED_STRINGS Strings words = build_options_split(text ? text : "");
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         if (text_starts_with(word, "-I") || text_starts_with(word, "-D")) {

@@ -3,6 +3,7 @@
 #include "catalog/catalog.h"
 #include "catalog/new_kernel.h"
 #include "command/command.h"
+#include "problem/draft/draft.h"
 
 static void report(const NewKernel *kernel, Outcome *outcome)
 {
@@ -20,6 +21,33 @@ static void report(const NewKernel *kernel, Outcome *outcome)
     json_add_string(outcome->data, "kind", kind_names.names[kernel->kind]);
 }
 
+static bool run_draft(const Invocation *invocation, const char *folder, Outcome *outcome,
+                      Error *error)
+{
+    if (invocation_has(invocation, "kind") || invocation_has(invocation, "skeleton"))
+        return error_set(error, ERROR_USAGE,
+                         "--from drafts a problem, which has no --kind or --skeleton");
+    DraftRequest request = {
+        invocation_value(invocation, "from"), folder, invocation_argument(invocation, 0),
+        invocation_value(invocation, "entry"), invocation_value(invocation, "options")};
+    SCOPED_WITH(problem_draft_free) ProblemDraft draft = {0};
+    if (!problem_draft_write(&request, &draft, error))
+        return false;
+    json_add_string(outcome->data, "kernel", draft.name);
+    json_add_string(outcome->data, "manifest", draft.path);
+    json_add_string(outcome->data, "source", request.source_path);
+    json_add_string(outcome->data, "kind", "problem");
+    json_add_string(outcome->data, "entry", draft.entry);
+    cJSON_AddBoolToObject(outcome->data, "opens", !draft.fault);
+    outcome_say(outcome, "Wrote %s, a draft for %s. Check these:", draft.path, draft.entry);
+    outcome_take_notes(outcome, &draft.to_check);
+    if (draft.fault)
+        outcome_note(outcome, "It doesn't open yet: %s", draft.fault);
+    SCOPED char *quoted = words_quote(draft.path);
+    outcome_note(outcome, "Next: tunescope --open %s tune all", quoted);
+    return true;
+}
+
 static bool run_new(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                     Error *error)
 {
@@ -29,6 +57,12 @@ static bool run_new(Workspace *workspace, const Invocation *invocation, Outcome 
     int kind = KIND_CONV;
     if (folder && !*folder)
         return error_set(error, ERROR_USAGE, "--dir is empty; the current folder is '.'");
+    if (invocation_has(invocation, "from"))
+        return run_draft(invocation, folder ? folder : ".", outcome, error);
+    if (!name || invocation_has(invocation, "entry") || invocation_has(invocation, "options"))
+        return error_set(error, ERROR_USAGE,
+                         name ? "--entry and --options need --from"
+                              : "kernel new needs a NAME, or --from FILE.cl");
     if (!new_kernel_check_name(name, error) ||
         !invocation_choice(invocation, "kind", &kind_names, &kind, error))
         return false;
@@ -50,14 +84,19 @@ static const Option options[] = {
     {"dir", "DIR", "Where to write it; made if missing (default the current folder)",
      COMPLETE_PATH},
     {"skeleton", NULL, "Leave the arithmetic for you to fill in"},
+    {"from", "FILE.cl", "Draft a problem for a kernel that you already have", COMPLETE_PATH},
+    {"entry", "KERNEL", "Which kernel of that file (default the one called NAME, or the first)"},
+    {"options", "TEXT", "The build options that the file needs"},
     {0},
 };
 
 const Command kernel_new_commands[] = {
-    {"kernel new", "NAME", 1, 1, COMPLETE_NOTHING, options, "Write a new kernel to start from",
+    {"kernel new", "[NAME]", 0, 1, COMPLETE_NOTHING, options, "Write a new kernel to start from",
      "Writes DIR/NAME.json and DIR/NAME.cl: a correct kernel with a small space to tune. It never "
      "overwrites a file. For conv, --skeleton gives the skeleton of convolution_tutorial. Load the "
-     "kernel with `kernels DIR`, which takes every .json file there for a manifest.",
+     "kernel with `kernels DIR`, which takes every .json file there for a manifest.\n"
+     "With --from, it writes only DIR/NAME.json: a problem, guessed from the kernel's signature "
+     "and macros, with a list of what to check. NAME is then the file's, unless given.",
      run_new},
     {0},
 };

@@ -9,7 +9,7 @@
 extern const RowOperations problem_rows;
 
 CommandHandler problem_open, problem_list_rows, problem_explain, problem_list_configs,
-    problem_inspect, problem_bench, problem_tune;
+    problem_inspect, problem_export, problem_bench, problem_tune;
 
 // describe.c
 

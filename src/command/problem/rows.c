@@ -87,6 +87,7 @@ static const RowCommand commands[] = {
     {"explain", problem_explain},
     {"kernel configs", problem_list_configs},
     {"kernel inspect", problem_inspect},
+    {"export", problem_export},
     {"bench", problem_bench},
     {"tune", problem_tune},
     {0},
