@@ -4,6 +4,7 @@
 //   WIDTH   the neighbouring outputs that a work-item computes as one vector
 //   GROUP   the work-items in a work-group
 #include "lanes.cl"
+#include "loops.cl"
 
 enum { HALF_PIXEL, ASYMMETRIC, ALIGN_CORNERS, TF_HALF_PIXEL };
 enum { HALF_DOWN, HALF_UP, FLOOR, CEIL };
@@ -79,14 +80,54 @@ static inline lanes_t resize_row(const __global input_t *input, Place at, int y)
     return blend(lanes_from_array(left), lanes_from_array(right), lanes_from_array(shares));
 }
 
+// Where rows are enlarged, one vector of the input holds all that a vector of outputs needs. A CPU
+// then picks lanes from a register, rather than elements from memory.
+#define COLUMNS_OVER (RESIZE_TIMES_X ? RESIZE_OVER_X : INPUT_X)
+#define COLUMNS_TIMES (RESIZE_TIMES_X ? RESIZE_TIMES_X : OUTPUT_X)
+#define SHUFFLES                                                                                  \
+    (!DEVICE_GPU && WALK == LAYOUT_BFYX && WIDTH >= 8 && INPUT_X >= WIDTH && OUTPUT_X >= WIDTH && \
+     (WIDTH - 1) * COLUMNS_OVER <= (WIDTH - 3) * COLUMNS_TIMES &&                                 \
+     (WIDTH - 1) * INPUT_X <= (WIDTH - 3) * OUTPUT_X)
+
+#if SHUFFLES
+static inline lanes_t resize_by_shuffles(const __global input_t *input, Place at, Neighbours rows)
+{
+    int start = min(COLUMNS(at.x).first, INPUT_X - WIDTH);
+    lanes_t window =
+        LOAD_VECTOR(WIDTH, INPUT, input, INDEX_OF(INPUT, at.b, at.f, rows.first, start));
+    if (MODE != MODE_NEAREST)
+        window =
+            blend(window,
+                  LOAD_VECTOR(WIDTH, INPUT, input, INDEX_OF(INPUT, at.b, at.f, rows.second, start)),
+                  rows.share);
+    uint left[WIDTH], right[WIDTH];
+    float shares[WIDTH];
+#pragma clang loop unroll(disable) vectorize(enable) vectorize_width(WIDTH)
+    for (int lane = 0; lane < WIDTH; lane++) {
+        Neighbours columns = COLUMNS(at.x + lane);
+        left[lane] = columns.first - start;
+        right[lane] = columns.second - start;
+        shares[lane] = columns.share;
+    }
+    lanes_t first = shuffle(window, lanes_from_array(left));
+    return MODE == MODE_NEAREST
+               ? first
+               : blend(first, shuffle(window, lanes_from_array(right)), lanes_from_array(shares));
+}
+#endif
+
 __kernel void resize(const __global input_t *input, __global output_t *output)
 {
     Place at;
     if (!lanes_start(&at))
         return;
     Neighbours rows = ROWS(at.y);
+#if SHUFFLES
+    lanes_t lanes = resize_by_shuffles(input, at, rows);
+#else
     lanes_t lanes = resize_row(input, at, rows.first);
     if (MODE != MODE_NEAREST)
         lanes = blend(lanes, resize_row(input, at, rows.second), rows.share);
+#endif
     store_lanes(output, at, lanes);
 }

@@ -12,6 +12,7 @@ model_sources = files(
   'fusion/quantized_constants.c',
   'fusion/requantize.c',
   'fusion/scale.c',
+  'fusion/transposes.c',
   'fusion/views.c',
   'graph.c',
   'index_map.c',

@@ -1,5 +1,7 @@
 """Integer and boolean tensors, chains, gathers and resizes."""
 
+import math
+
 import numpy as np
 import pytest
 from host_runner import Refused
@@ -159,6 +161,29 @@ def test_a_computed_index_outside_its_table_reads_nothing(ts):
     )
     run = ts.json(*net.run_words(ts.folder, y))
     assert run["matches"] and run["outputs"][0]["not_finite"] == 3
+
+
+FUNCTIONS = dict(
+    Abs=np.abs, Sign=np.sign, Floor=np.floor, Ceil=np.ceil, Round=np.rint, Sqrt=np.sqrt, Exp=np.exp,
+    Log=np.log, Erf=np.vectorize(math.erf), Sin=np.sin, Cos=np.cos, Tan=np.tan, Atan=np.arctan,
+    Tanh=np.tanh, Asinh=np.arcsinh, IsNaN=np.isnan, IsInf=np.isinf, Reciprocal=np.reciprocal,
+)  # fmt: skip
+
+
+def test_functions_on_the_device_at_the_values_that_verification_leaves_out(ts):
+    """Each row takes one function, so that they share a kernel."""
+    net = Onnx()
+    x = given(
+        net, "x", f32([[0, -0.0, 0.5, -1.5, 2.5, 1e-20, -3.95, 80, np.inf, -np.inf, np.nan] * 3])
+    )
+    row, y = np.arange(len(FUNCTIONS))[:, None], x
+    rows = given(net, "row", row)
+    with np.errstate(all="ignore"):
+        for number, (name, function) in enumerate(FUNCTIONS.items()):
+            value = net.node("Cast", [net.node(name, [x])], to=TensorProto.FLOAT)
+            wanted = f32(np.where(row == number, function(np.float64(x.array)), y.array))
+            y = net.node("Where", [net.node("Equal", [rows, number]), value, y], wanted)
+    assert ts.json(*net.run_words(ts.folder, y), "--rtol", 2e-6, "--atol", 0)["matches"]
 
 
 @pytest.mark.parametrize("name", ["elementwise-math", "resize-linear", "long-reflect"])

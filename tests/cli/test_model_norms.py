@@ -115,6 +115,36 @@ def test_a_norm_over_features_needs_no_transposes_and_takes_the_sum_before_it(lo
     ]
 
 
+def test_a_convnext_block_is_a_norm_and_two_convolutions(lowered):
+    net = Onnx(17)
+    x, gain, scale = net.input(2, 5, 3, 4), net.draw(5), net.draw(5, 1, 1)
+    y = net.transpose(x, 0, 2, 3, 1)
+    y = net.node("LayerNormalization", [y, gain], standardized(y.array, -1) * gain)
+    for shape in (5, 12), (12, 5):
+        weights, bias = net.draw(*shape), net.draw(shape[1])
+        y = net.node("Add", [bias, net.node("MatMul", [y, weights])], y.array @ weights + bias)
+        y = with_erf(net, y) if shape[1] == 12 else net.transpose(y, 0, 3, 1, 2)
+    y = net.add(net.node("Mul", [y, scale], y.array * scale), x)
+    assert lowered(net, y, y.array) == [
+        "norm in=2x5x3x4 in2=1x5x1x1 layout=any",
+        "conv in=2x5x3x4 out=12 k=1 act=gelu layout=any",
+        "conv_eltwise in=2x12x3x4 out=5 k=1 layout=any",
+    ]
+
+
+def test_the_angles_of_late_positions_are_right_in_f16(runner):
+    net = Onnx()
+    x, frequencies = net.input(1, 1, 3), f32([[[1], [0.3162], [0.1]]])
+    net.ports[0].type.tensor_type.elem_type = 7
+    x.array = np.int64([[[2049, 4099, 30001]]])
+    angles = net.node("MatMul", [frequencies, net.node("Cast", [x], to=1)])
+    angles = net.node("Transpose", [angles], perm=[0, 2, 1])
+    y = net.node("Sin", [net.node("Concat", [angles, angles], axis=-1)])
+    (got,) = runner.run(net.save(runner.folder, y), [x.array], options=["--f16"])
+    wanted = np.sin(frequencies @ f32(x.array)).transpose(0, 2, 1)
+    np.testing.assert_allclose(got, np.tile(wanted, 2), atol=1e-3)
+
+
 def test_torchs_normalize_keeps_a_row_of_zeros(lowered):
     net = Onnx()
     x = net.input(2, 7)
@@ -133,7 +163,7 @@ GAIN = f32([1, 2, 3, 4, 5])
 @pytest.mark.parametrize(
     "kind, inputs, data, wanted",
     [
-        ("MVN", [np.int64([-1, 2])], dict(eps=0.5, normalize_variance="true", eps_mode="INSIDE_SQRT"),
+        ("MVN", [np.int64([-1, 2])], dict(eps=0.5, eps_mode="INSIDE_SQRT"),
          standardized(X, (2, 3), 0.5)),
         ("MVN", [np.int64([1])], dict(eps=0.5, normalize_variance="true", eps_mode="OUTSIDE_SQRT"),
          (X - X.mean(1, keepdims=True)) / (X.std(1, keepdims=True) + 0.5)),

@@ -46,8 +46,7 @@ static void check_for_a_run(const Model *model)
     }
     vector_each (flow, &network.flows)
         assert(flow->origin != FLOW_CONSTANT ||
-               (!flow->constant.integer &&
-                array_count(&flow->constant) == tensor_count(&flow->tensor)));
+               array_count(&flow->constant) == tensor_count(&flow->tensor));
     network_free(&network);
     free(given);
 }

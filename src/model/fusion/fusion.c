@@ -203,7 +203,7 @@ static void recognize_gate(Fusion *fusion, Step *step)
 
 static void fuse(Fusion *fusion, Step *step)
 {
-    if (fuse_into_norm(fusion, step))
+    if (fuse_into_norm(fusion, step) || fusion_drop_transposes(fusion, step))
         return;
     if (step->layer.kind == KIND_ACTIVATION)
         fuse_activation(fusion, step);
@@ -226,7 +226,8 @@ bool fusion_apply(Network *network, Error *error)
         if (step->output != NOWHERE && !fuse_into_product(&fusion, step))
             fuse(&fusion, fusion_move_before_view(&fusion, step));
     fuse_quantize_steps(&fusion);
-    fusion_widen_norms(&fusion);
+    vector_each (step, &network->steps)
+        fusion_take_addend(&fusion, step);
     fusion_form_chains(&fusion);
     vector_each (step, &network->steps)
         sort_unique_nodes(&step->nodes);

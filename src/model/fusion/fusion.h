@@ -42,7 +42,11 @@ void fusion_form_chains(Fusion *fusion);
 
 // norm.c. Whether the step was a gain or a bias that the norm before it has taken.
 bool fuse_into_norm(Fusion *fusion, Step *step);
-void fusion_widen_norms(Fusion *fusion);
+// For a step that may be a norm, once the other layers have taken the sums that they can.
+void fusion_take_addend(Fusion *fusion, Step *norm);
+
+// transposes.c. Whether the step was a transpose that undid an earlier one, and both are gone.
+bool fusion_drop_transposes(Fusion *fusion, Step *back);
 // The convolution takes the place of the sum, whose other input is ready there too.
 void fusion_join_residual(Fusion *fusion, Step *host, Step *step, int input);
 

@@ -1,4 +1,4 @@
-// Moves into a norm its gain and its bias, the sum before it, and a pair of transposes around it.
+// Moves into a norm its gain and its bias, and the sum before it.
 #include "model/fold.h"
 #include "model/fusion/fusion.h"
 #include "model/magnitudes.h"
@@ -90,19 +90,13 @@ bool fuse_into_norm(Fusion *fusion, Step *step)
     return false;
 }
 
-// The step that only this one reads its first input from, if it is of that kind.
-static Step *step_before(const Fusion *fusion, const Step *step, LayerKind kind)
+void fusion_take_addend(Fusion *fusion, Step *norm)
 {
-    Step *before = fusion_producer_of(fusion, step->inputs[0]);
-    return before && before->layer.kind == kind && !fusion_obstacle(fusion, step->inputs[0])
-               ? before
-               : NULL;
-}
-
-static void take_addend(Fusion *fusion, Step *norm)
-{
-    Step *sum = step_before(fusion, norm, KIND_ELTWISE);
-    if (!fusion_is_eltwise(sum, MODE_SUM) || norm->layer.input_count != ADDEND)
+    if (norm->output == NOWHERE || norm->layer.kind != KIND_NORM ||
+        norm->layer.input_count != ADDEND)
+        return;
+    Step *sum = fusion_producer_of(fusion, norm->inputs[0]);
+    if (!fusion_is_eltwise(sum, MODE_SUM) || fusion_obstacle(fusion, norm->inputs[0]))
         return;
     int whole = !fusion_same_size(&sum->layer.inputs[0], &sum->layer.output);
     if (!fusion_same_size(&sum->layer.inputs[whole], &sum->layer.output))
@@ -111,53 +105,4 @@ static void take_addend(Fusion *fusion, Step *norm)
     add_input(fusion, norm, sum, !whole);
     fusion_take_nodes(norm, sum);
     sum->output = NOWHERE;
-}
-
-// Whether the input is a constant that varies along one axis at most, and so needs no transposing.
-static bool is_list(const Flow *flow)
-{
-    int varying = 0;
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        varying += flow->tensor.size[axis] > 1;
-    return is_constant(flow) && varying <= 1;
-}
-
-// To normalise over features, ConvNeXt moves them last and then back.
-static void drop_transposes(Fusion *fusion, Step *back)
-{
-    Step *norm = step_before(fusion, back, KIND_NORM);
-    Step *there = norm ? step_before(fusion, norm, KIND_PERMUTE) : NULL;
-    bool cancels = there && norm->layer.groups == 1;
-    for (Axis axis = 0; cancels && axis < AXIS_COUNT; axis++)
-        cancels = there->layer.order[back->layer.order[axis]] == axis;
-    for (int i = GAIN; cancels && i < norm->layer.input_count; i++)
-        cancels = is_list(fusion_input_of(fusion, norm, i));
-    if (!cancels)
-        return;
-    const Layer old = norm->layer;
-    Layer *layer = &norm->layer;
-    norm->inputs[0] = there->inputs[0];
-    layer->axes = 0;
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-        Axis from = back->layer.order[axis];
-        layer->axes |= old.axes & BIT(from) ? BIT(axis) : 0;
-        layer->output.size[axis] = old.output.size[from];
-        for (int i = 0; i < layer->input_count; i++)
-            fusion_input_of(fusion, norm, i)->tensor.size[axis] = layer->inputs[i].size[axis] =
-                old.inputs[i].size[from];
-    }
-    layer->activation = back->layer.activation;
-    fusion_take_nodes(norm, there);
-    there->output = NOWHERE;
-    fusion_absorb(fusion, norm, back);
-}
-
-void fusion_widen_norms(Fusion *fusion)
-{
-    vector_each (step, &fusion->network->steps)
-        if (step->output != NOWHERE && step->layer.kind == KIND_PERMUTE)
-            drop_transposes(fusion, step);
-    vector_each (step, &fusion->network->steps)
-        if (step->output != NOWHERE && step->layer.kind == KIND_NORM)
-            take_addend(fusion, step);
 }

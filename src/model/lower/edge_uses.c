@@ -119,6 +119,37 @@ bool *edge_uses_exact(const Graph *graph)
     return exact;
 }
 
+// As opposed to the outer product of positions and frequencies.
+static bool has_matrix_of_weights(const Graph *graph, const Node *node)
+{
+    if (strcmp(node->operation, "MatMul") != 0 || node->inputs.count < 2 ||
+        node->inputs.items[1] == NOWHERE)
+        return false;
+    const Edge *second = &graph->edges.items[node->inputs.items[1]];
+    return second->constant && second->array.shape.rank == 2 && second->array.shape.size[0] > 1;
+}
+
+bool *edge_uses_angles(const Graph *graph)
+{
+    static const char *const periodic[] = {"Cos", "Sin"};
+    static const char *const passing[] = {"Add",     "Cast",      "Concat",   "Div",
+                                          "Expand",  "MatMul",    "Mul",      "Reshape",
+                                          "Squeeze", "Transpose", "Unsqueeze"};
+    bool *angles = xcalloc(graph->edges.count, sizeof *angles);
+    for (size_t i = graph->nodes.count; i--;) {
+        const Node *node = &graph->nodes.items[i];
+        if (!IS_AMONG(node, periodic) && !node_gives_any(node, angles))
+            continue;
+        vector_each (input, &node->inputs) {
+            int producer = *input == NOWHERE ? NOWHERE : graph->edges.items[*input].producer;
+            const Node *before = producer == NOWHERE ? NULL : &graph->nodes.items[producer];
+            if (before && IS_AMONG(before, passing) && !has_matrix_of_weights(graph, before))
+                angles[*input] = true;
+        }
+    }
+    return angles;
+}
+
 static Element element_given(const Node *node, size_t output, const Element *elements)
 {
     static const char *const counting[] = {"ArgMax", "ArgMin", "Shape", "Size"};

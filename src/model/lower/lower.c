@@ -65,7 +65,8 @@ static void apply_operator(Lowering *lowering, const Operator *row)
     if (!operator_check(row, lowering))
         return;
     lowering->variant = row->variant;
-    DataType type = node_gives_any(node, lowering->masking) ? TYPE_F32 : lowering->network->type;
+    bool wide = node_gives_any(node, lowering->masking) || node_gives_any(node, lowering->angles);
+    DataType type = wide ? TYPE_F32 : lowering->network->type;
     lowering->type = type;
     Operand result = emit_convert(lowering, lower_or_recognize(lowering, row), type);
     lowering_check_shape(lowering, &result.array.shape);
@@ -154,6 +155,7 @@ static void begin(Lowering *lowering)
     lowering->from_input = xcalloc(graph->edges.count, sizeof *lowering->from_input);
     lowering->refusals = xcalloc(graph->nodes.count + 1, sizeof *lowering->refusals);
     lowering->on_host = edge_uses_on_host(graph);
+    lowering->angles = edge_uses_angles(graph);
     lowering->exact = edge_uses_exact(graph);
     lowering->masking = edge_uses_masking(graph);
     lowering->elements = edge_elements(graph);
@@ -172,6 +174,7 @@ static void lowering_free(Lowering *lowering)
     free(lowering->from_input);
     free(lowering->refusals);
     free(lowering->on_host);
+    free(lowering->angles);
     free(lowering->exact);
     free(lowering->masking);
     free(lowering->elements);

@@ -39,6 +39,7 @@ typedef struct Lowering {
     Operand *operands;   // by edge
     bool *deciding;      // by edge: see passes.h
     bool *on_host;       // likewise
+    bool *angles;        // likewise
     bool *exact;         // likewise
     bool *masking;       // likewise
     Element *elements;   // likewise

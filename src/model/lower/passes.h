@@ -37,6 +37,9 @@ bool *edge_uses_exact(const Graph *graph);
 // Whether it goes into an attention's mask, and so must keep the lowest float apart from minus
 // infinity. This one is in attention/mask_edges.c.
 bool *edge_uses_masking(const Graph *graph);
+// Whether it is part of working out an angle, as of a position. In f16, 1000 radians are off by
+// 0.25.
+bool *edge_uses_angles(const Graph *graph);
 // Not a flag: the type of each edge's elements, as far as integers' widths and truths go.
 Element *edge_elements(const Graph *graph);
 // For the graph as a whole: whether it casts data to a type of more range, and computes with that.

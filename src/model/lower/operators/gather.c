@@ -3,7 +3,10 @@
 
 #include <inttypes.h>
 
-// A run finds those that are computed.
+// The elements of a longer list aren't known until the model is run.
+enum { LONGEST_RUN = 4096 };
+
+// Those that are computed are checked on the device.
 static void check_positions(Lowering *lowering, const Operand *positions, int64_t size)
 {
     const Array *array = &positions->array;
@@ -73,6 +76,22 @@ Operand emit_gather_along(Lowering *lowering, Operand data, Operand positions, i
     return emit_reshape(emit_finish(lowering, &step), &result.shape);
 }
 
+// Whether the positions are a run of neighbours, which a crop takes, and often without a copy.
+static bool find_run(const Operand *positions, int64_t size, Stretch *run)
+{
+    const Array *list = &positions->array;
+    int64_t count = array_count(list);
+    if (positions->kind != OPERAND_CONSTANT || !list->data || !list->integer || !count ||
+        count > LONGEST_RUN)
+        return false;
+    int64_t first = array_integer(list, 0);
+    *run = (Stretch){first < 0 ? first + size : first, 1, count};
+    bool adjoin = run->first >= 0 && run->first <= size - count;
+    for (int64_t i = 1; adjoin && i < count; i++)
+        adjoin = array_integer(list, i) == first + i;
+    return adjoin;
+}
+
 Operand emit_gather(Lowering *lowering, Operand data, Operand positions, int axis, int batch_axes)
 {
     const Shape *input = &data.array.shape, *list = &positions.array.shape;
@@ -86,6 +105,9 @@ Operand emit_gather(Lowering *lowering, Operand data, Operand positions, int axi
             shape_append(&shape, i == axis ? list->size[j] : input->size[i]);
     if (!lowering_check_shape(lowering, &shape))
         return UNKNOWN_OPERAND;
+    Stretch run;
+    if (!batch_axes && find_run(&positions, input->size[axis], &run))
+        return emit_reshape(emit_take(lowering, data, axis, &(Stretches){&run, 1}, 0), &shape);
     int64_t count = shape_span(list, batch_axes, list->rank);
     if (batch_axes || input->rank != AXIS_COUNT || list->rank > 1) {
         Shape parts = {3,
@@ -116,22 +138,6 @@ static int read_batch_axes(Lowering *lowering, const Shape *input, const Shape *
     return fits ? (int)count : 0;
 }
 
-// One entry is a crop, which other layers can often read in place.
-static Operand take_one(Lowering *lowering, Operand x, Operand position, int axis)
-{
-    const Shape *input = &x.array.shape;
-    check_positions(lowering, &position, input->size[axis]);
-    if (lowering_failed(lowering))
-        return UNKNOWN_OPERAND;
-    int64_t index = array_integer(&position.array, 0);
-    Stretch one = {index < 0 ? index + input->size[axis] : index, 1, 1};
-    Shape shape = {0};
-    for (int i = 0; i < input->rank; i++)
-        if (i != axis || position.array.shape.rank)
-            shape_append(&shape, i == axis ? 1 : input->size[i]);
-    return emit_reshape(emit_take(lowering, x, axis, &(Stretches){&one, 1}, 0), &shape);
-}
-
 static Operand gather(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0), positions = lowering_input(lowering, 1);
@@ -139,9 +145,6 @@ static Operand gather(Lowering *lowering)
     int axis =
         lowering_axis(lowering, lowering_integer(lowering, "axis", 2, 0), x.array.shape.rank);
     int batch_axes = read_batch_axes(lowering, &x.array.shape, &list->shape, axis);
-    if (positions.kind == OPERAND_CONSTANT && list->data && array_count(list) == 1 &&
-        list->shape.rank <= 1 && !batch_axes)
-        return take_one(lowering, x, positions, axis);
     return emit_gather(lowering, x, positions, axis, batch_axes);
 }
 
