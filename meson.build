@@ -49,7 +49,8 @@ modules = [
   ['src/problem', problem_sources, ['model'], opencl_api],
   ['src/openvino', openvino_sources, ['model'], opencl_api + model_libraries],
   ['src/tune', tune_sources, ['openvino', 'problem'], [dependency('zlib')]],
-  ['src/context', context_sources, ['check', 'model', 'tune', 'openvino'], []],
+  ['src/capture', capture_sources, ['problem'], opencl_api],
+  ['src/context', context_sources, ['check', 'model', 'tune', 'capture', 'openvino'], []],
   ['src/api', api_sources, ['context'], opencl_api],
   ['src/command', command_sources, ['context'], []],
   ['ui', ui_sources, ['command'], ui_libraries],
@@ -84,8 +85,15 @@ openvino_worker = executable('tunescope-openvino-worker', openvino_worker_source
 null_driver = shared_module('tunescope-null-driver', null_driver_sources, null_driver_simulation,
   dependencies: [module['openvino'], opencl_api], kwargs: null_driver_options,
   install: true, install_dir: worker_folder)
+# It is loaded into other people's programs, so it links nothing of ours.
+opencl_layer_code = static_library('opencl_layer', opencl_layer_sources,
+  dependencies: [module['capture'].partial_dependency(compile_args: true), opencl_api[0]],
+  gnu_symbol_visibility: 'hidden', implicit_include_directories: false)
+opencl_layer = shared_library('tunescope-layer', link_whole: opencl_layer_code,
+  dependencies: dependency('threads'), link_args: '-Wl,-z,nodelete',
+  install: true, install_dir: worker_folder)
 tunescope = executable('tunescope', ui_main,
-  link_depends: [worker_program, openvino_worker, null_driver],
+  link_depends: [worker_program, openvino_worker, null_driver, opencl_layer],
   dependencies: module['ui'], implicit_include_directories: false, install: true)
 
 libtunescope = shared_library('tunescope', version: library_version,

@@ -1,5 +1,6 @@
 install_man(
   'tunescope-cache.5',
+  'tunescope-capture.5',
   'tunescope-export.5',
   'tunescope-journal.5',
   'tunescope-layers.5',

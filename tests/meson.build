@@ -19,3 +19,7 @@ shared_module('made_up_times', null_driver_sources, 'fixtures/openvino/made_up_t
   dependencies: [module['openvino'], opencl_api], kwargs: null_driver_options + built_for_tests)
 shared_module('pocl_as_gpu', 'fixtures/openvino/pocl_as_gpu.c', dependencies: opencl_api,
   kwargs: built_for_tests)
+executable('opencl_program', 'fixtures/capture/opencl_program.c',
+  dependencies: [opencl, dependency('threads')], kwargs: built_for_tests)
+shared_module('watching_layer', 'fixtures/capture/watching_layer.c', dependencies: opencl_api,
+  kwargs: built_for_tests)

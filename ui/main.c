@@ -1,6 +1,7 @@
 // Reads the command line, and starts the front that it asks for.
 #include "base/file.h"
 #include "base/shell_words.h"
+#include "command/capture/front.h"
 #include "command/table.h"
 #include "ui/front_ends.h"
 #include "ui/signals.h"
@@ -10,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 typedef enum { FRONT_COMMAND, FRONT_TEXT, FRONT_SCRIPT, FRONT_SHELL, FRONT_EXPLORER } Front;
@@ -108,6 +110,18 @@ static bool is_interrupted(void *console)
     return console_take_signals(console);
 }
 
+// Whoever started us sees the end of a captured program as it would have seen the program's own.
+static int run_one_command(Console *console, const Parsed *parsed)
+{
+    Status status = batch_run_command(console, parsed);
+    int number = console->workspace->program_front->ending_signal;
+    if (number && !parsed->manner.tolerated) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        signals_run_default(number);
+    }
+    return (int)status;
+}
+
 static int run_front(Console *console, Parsed *parsed, Front front)
 {
     console->workspace->full_screen = front == FRONT_EXPLORER;
@@ -117,7 +131,7 @@ static int run_front(Console *console, Parsed *parsed, Front front)
     Status status = apply_settings(console, parsed, front == FRONT_EXPLORER ? &files : NULL);
     if (status != STATUS_OK)
         return (int)status;
-    return front == FRONT_COMMAND  ? (int)batch_run_command(console, parsed)
+    return front == FRONT_COMMAND  ? run_one_command(console, parsed)
            : front == FRONT_TEXT   ? (int)run_text(console, &parsed->globals)
            : front == FRONT_SCRIPT ? (int)run_script(console, &parsed->globals)
            : front == FRONT_SHELL  ? (int)shell_run(console)
@@ -163,6 +177,10 @@ static void fill_closed_streams(void)
 int main(int argc, char **argv)
 {
     fill_closed_streams();
+    ProgramFront program_front = {0};
+    for (int number = 1; number < NSIG; number++)
+        if (signals_is_ignored(number))
+            sigaddset(&program_front.ignored_signals, number);
     // Ignoring it is inherited, and would hide why a worker died.
     signal(SIGCHLD, SIG_DFL);
     display_start(isatty(STDOUT_FILENO));
@@ -171,6 +189,7 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++)
         strings_add(&words, argv[i]);
     Console console = console_new(workspace_new());
+    console.workspace->program_front = &program_front;
     int status = run_words(&console, &words);
     bool alone = dispatch_free_abandoned(console.workspace);
     if (alone)

@@ -17,6 +17,7 @@ ui_sources = files(
   'text/cache.c',
   'text/cache_choices.c',
   'text/cache_rows.c',
+  'text/capture.c',
   'text/catalog.c',
   'text/counters.c',
   'text/data.c',

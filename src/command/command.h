@@ -71,6 +71,7 @@ typedef struct Command {
     bool (*run)(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error);
     bool follows_plan; // an open model is planned first, as a job that can be interrupted
     const struct ReadJobType *read_job; // if the handler is read_job_run
+    bool runs_program; // its last argument, and what follows, is a program that gets the streams
 } Command;
 
 // Reading options. The last use counts, and an absent option leaves the value as it is.

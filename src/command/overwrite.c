@@ -56,6 +56,9 @@ static void add_readings(const OptionUse *use, Strings *paths)
 
 static void list_paths(const Invocation *invocation, Strings *outputs, Strings *inputs)
 {
+    // What a program reads and writes is its own affair, and a capture guards its folder itself.
+    if (invocation->command->runs_program)
+        return;
     Writer writer = writer_for(invocation->command);
     for (size_t i = 0; i < invocation->arguments.count; i++) {
         if (i + 1 == writer.argument)
@@ -158,7 +161,7 @@ bool overwrite_takes_stdout(const Invocation *invocation)
 {
     SCOPED_STRINGS Strings outputs = {0}, inputs = {0};
     list_paths(invocation, &outputs, &inputs);
-    bool takes = false;
+    bool takes = invocation->command->runs_program;
     vector_each (output, &outputs)
         takes |= file_is_stdout(*output) && !file_is_same(*output, "/dev/null");
     return takes;

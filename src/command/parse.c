@@ -169,6 +169,11 @@ bool parse_words(const Strings *words, Parsed *parsed, Error *error)
             if (!take_option(words, &i, parsed, error))
                 return false;
         } else if (command && i > first) {
+            // Or we would take the program's options for ours.
+            if (command->runs_program && !options_ended && i + 1 < words->count &&
+                (int)parsed->invocation.arguments.count + 1 >= command->least_arguments)
+                return error_set(error, ERROR_USAGE, "put -- before the program; usage: %s %s",
+                                 command->name, command->arguments);
             strings_add(&parsed->invocation.arguments, word);
             strings_add(&parsed->own_words, word);
         } else {

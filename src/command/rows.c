@@ -1,5 +1,6 @@
 #include "command/rows.h"
 
+#include "command/capture/rows.h"
 #include "command/openvino/counters.h"
 #include "command/problem/handlers.h"
 #include "command/select/message.h"
@@ -79,6 +80,8 @@ bool rows_run(Workspace *workspace, const Invocation *invocation, Outcome *outco
     const char *name = invocation->command->name;
     const RowOperations *rows = rows_operations(workspace);
     const RowCommand *own = rows_command(workspace, name);
+    if (invocation_has(invocation, "tunable") && !capture_mark_rows(workspace, invocation, error))
+        return false;
     // What OpenVINO printed is read whatever is open.
     if (strcmp(name, "compare") == 0 && counters_are_given(workspace, invocation))
         return counters_compare(workspace, invocation, outcome, error);

@@ -25,6 +25,7 @@ extern const Command steering_commands[];
 extern const Command trials_commands[];
 extern const Command replay_commands[];
 extern const Command verify_commands[];
+extern const Command capture_commands[];
 extern const Command cache_inspect_commands[];
 extern const Command cache_lookup_commands[];
 extern const Command cache_decode_commands[];
@@ -69,6 +70,8 @@ const CommandGroup command_groups[] = {
     {"Tuning", trials_commands},
     {"Tuning", replay_commands},
     {"Tuning", verify_commands},
+
+    {"Running programs", capture_commands},
 
     {"Reading caches", cache_inspect_commands},
     {"Reading caches", cache_lookup_commands},

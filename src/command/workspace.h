@@ -13,10 +13,11 @@ struct Workspace {
     VECTOR(Job *) jobs;           // running
     VECTOR(Job *) abandoned_jobs; // cancelled and reported, but their threads haven't ended
     int jobs_started;
-    Strings history;           // the commands that succeeded, as a script
-    const char *script_path;   // that the commands come from, or NULL
-    bool full_screen;          // the explorer has the standard output
-    bool (*interrupted)(void); // whether a signal waits for the front; may be NULL
+    Strings history;                    // the commands that succeeded, as a script
+    const char *script_path;            // that the commands come from, or NULL
+    bool full_screen;                   // the explorer has the standard output
+    bool (*interrupted)(void);          // whether a signal waits for the front; may be NULL
+    struct ProgramFront *program_front; // see command/capture/front.h
     bool quitting;
 };
 

@@ -11,6 +11,7 @@ context_sources = files(
   'cache/recovery.c',
   'cache/recovery_file.c',
   'cache/save_caches.c',
+  'captures.c',
   'catalogs.c',
   'compare.c',
   'completion.c',

@@ -1,5 +1,6 @@
 #include "context/problems.h"
 
+#include "capture/capture.h"
 #include "context/cache/caches.h"
 #include "context/rows.h"
 
@@ -34,6 +35,7 @@ void problem_set_release(ProblemSet *set)
     vector_free(&set->rows);
     strings_free(&set->names);
     free(set->winners_path);
+    capture_free(set->capture);
     free(set);
 }
 

@@ -11,8 +11,9 @@ typedef struct {
     atomic_int references;
     VECTOR(Problem *) problems;
     VECTOR(const ProblemSize *) rows;
-    Strings names;      // the rows', from context_set_problems on
-    char *winners_path; // the cache unless one is named; NULL for the device's own
+    Strings names;           // the rows', from context_set_problems on
+    char *winners_path;      // the cache unless one is named; NULL for the device's own
+    struct Capture *capture; // that they came from, or NULL; see context/captures.h
 } ProblemSet;
 
 typedef VECTOR(size_t) RowPositions;

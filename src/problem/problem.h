@@ -85,6 +85,8 @@ struct Problem {
 typedef enum { AGAINST_FILE, AGAINST_CONSTANT, AGAINST_REFERENCE, AGAINST_DEFAULT } Verification;
 
 extern const Names role_names, verification_names;
+// In the order of OpenCL's numbers, from CL_R, CL_SNORM_INT8 and CL_ADDRESS_NONE.
+extern const Names channel_order_names, channel_type_names, addressing_names;
 
 // Whether the file means to be a problem, though it may be a broken one.
 bool problem_is_file(const char *path);

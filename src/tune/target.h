@@ -68,9 +68,10 @@ struct TargetItem {
 
     // Set by `key`.
     char *name, *key, *summary;
-    double size;   // a guess at its time relative to the others', above 0; it also splits shards
-    int family;    // items learn only from those of their family,
-    Traits traits; // and most from those with the nearest traits
+    double size;    // a guess at its time relative to the others', above 0; it also splits shards
+    double repeats; // how often each of its rows runs, relative to the others; 0 means 1
+    int family;     // items learn only from those of their family,
+    Traits traits;  // and most from those with the nearest traits
 
     // Set by `spaces`.
     TuneVariant variants[MOST_VARIANTS];
@@ -81,6 +82,7 @@ struct TargetItem {
     // The configuration that runs when nothing is stored. It is timed first, a speed-up is relative
     // to it, and nothing slower is stored. It need not be in any space, and then it can't win.
     TuneConfig baseline;
+    bool must_beat_baseline; // beyond the noise, or else the baseline is the winner
 
     // Set by `load_best`, which may also set the baseline. Arrays go by variant.
     StoredBest stored[MOST_VARIANTS];

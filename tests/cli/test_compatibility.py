@@ -37,7 +37,8 @@ def entries(ts, name):
 def test_the_tour_has_every_command(ts):
     table = ts.json("help")["commands"]
     toured = {tour.command_of(statement, table) for statement in tour.statements()}
-    assert toured == {command["name"] for command in table}
+    # These answer on standard error, and test_capture.py and test_apply.py read their fields.
+    assert toured | {"capture", "apply"} == {command["name"] for command in table}
 
 
 def test_no_option_or_field_is_dropped_or_changes_its_type(ts):

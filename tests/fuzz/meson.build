@@ -1,6 +1,7 @@
 fuzz_targets = files(
   '../fixtures/mock_driver.c',
   'caches.c',
+  'captures.c',
   'catalog.c',
   'commands.c',
   'findings.c',
@@ -25,4 +26,4 @@ test('test_corpus',
 
 # It links only with clang and the flags that scripts/fuzz gives.
 executable('fuzzer', 'fuzzer.c', fuzz_targets, dependencies: module['ui'],
-  link_depends: worker_program, link_args: '-fsanitize=fuzzer', build_by_default: false)
+  link_with: opencl_layer_code, link_depends: worker_program, link_args: '-fsanitize=fuzzer', build_by_default: false)

@@ -25,6 +25,8 @@ extern const FuzzTarget fuzz_targets[];
     each(profile) \
     each(cache) \
     each(cache_inputs) \
+    each(capture) \
+    each(includes) \
     each(finding) \
     each(journal) \
     each(recording) \

@@ -1,11 +1,11 @@
 # One program for each file. Each folder adds its files to `unit_tests`.
 unit_tests = []
-foreach folder : ['base', 'cache', 'catalog', 'check', 'command', 'context', 'layer', 'measure', 'model', 'problem', 'reference', 'select', 'tui', 'tune', 'worker']
+foreach folder : ['base', 'cache', 'capture', 'catalog', 'check', 'command', 'context', 'layer', 'measure', 'model', 'problem', 'reference', 'select', 'tui', 'tune', 'worker']
   subdir(folder)
 endforeach
 
 fs = import('fs')
-unit_uses = [check, module['ui']]
+unit_uses = [check, module['ui'], declare_dependency(link_with: opencl_layer_code)]
 unit_support = static_library('unit_support', 'main.c', 'support.c', dependencies: unit_uses)
 foreach source : unit_tests
   name = fs.stem(source)

@@ -1,9 +1,11 @@
 // Renders the commands on a problem's rows.
 #include "tune/config.h"
+#include "ui/text/capture.h"
 #include "ui/text/display.h"
 #include "ui/text/tune.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 // Without the problem's name, which the row's says or the user knows.
@@ -63,6 +65,10 @@ static void append_row_remarks(const cJSON *row, Text *text)
 
 static void render_rows(const cJSON *data, Text *text)
 {
+    if (optional_get(data, "capture")) {
+        render_profile(data, INT_MAX, text);
+        return;
+    }
     const cJSON *rows = data_get(data, "layers");
     Table table = table_new(">#|name|entry|size|source|>time|configuration");
     json_each (row, rows) {

@@ -12,6 +12,7 @@
 
 extern const Renderer cache_renderers[];
 extern const Renderer cache_choices_renderers[];
+extern const Renderer capture_renderers[];
 extern const Renderer catalog_renderers[];
 extern const Renderer counter_renderers[];
 extern const Renderer device_renderers[];
@@ -34,16 +35,27 @@ extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
-    race_renderers,          times_renderers,
-    cache_renderers,         catalog_renderers,
-    device_renderers,        explain_renderers,
-    kernel_check_renderers,  merge_renderers,
-    model_renderers,         bench_renderers,
-    session_renderers,       trials_renderers,
-    tune_renderers,          openvino_layers_renderers,
-    openvino_edit_renderers, openvino_explain_renderers,
-    counter_renderers,       openvino_bench_renderers,
-    problem_renderers,       problem_export_renderers,
+    capture_renderers,
+    race_renderers,
+    times_renderers,
+    cache_renderers,
+    catalog_renderers,
+    device_renderers,
+    explain_renderers,
+    kernel_check_renderers,
+    merge_renderers,
+    model_renderers,
+    bench_renderers,
+    session_renderers,
+    trials_renderers,
+    tune_renderers,
+    openvino_layers_renderers,
+    openvino_edit_renderers,
+    openvino_explain_renderers,
+    counter_renderers,
+    openvino_bench_renderers,
+    problem_renderers,
+    problem_export_renderers,
     cache_choices_renderers,
 };
 

@@ -2,6 +2,7 @@
 #include "ui/front_ends.h"
 
 #include "base/clock.h"
+#include "command/capture/front.h"
 #include "context/cache/recovery.h"
 #include "ui/signals.h"
 #include "ui/tui/explorer.h"
@@ -165,6 +166,7 @@ int tui_run(Workspace *workspace, const Strings *files)
         fprintf(stderr, "tunescope: %s\n", error.message);
         return STATUS_ERROR;
     }
+    workspace->program_front->lend_terminal = terminal_lend;
     draw_start();
     prompt_start(workspace);
     loop.watch = cache_watch_new();

@@ -1,6 +1,8 @@
 // The `open` command: it tells what a file is, and passes it to whatever reads that.
 #include "command/model/open.h"
 #include "base/file.h"
+#include "capture/folder.h"
+#include "command/capture/rows.h"
 #include "command/openvino/counters.h"
 #include "command/problem/handlers.h"
 #include "command/table.h"
@@ -70,6 +72,9 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
     static const JobType reading_job = {read_layers, take_layers, release, .returns_number = true,
                                         .only_reads = true};
     const char *path = invocation_argument(invocation, 0);
+    if (capture_is_folder(path))
+        return model_options_unused(workspace, invocation, outcome, error) &&
+               capture_open_folder(workspace, invocation, outcome, error);
     if (!read_is_model(path) && problem_is_file(path))
         return model_options_unused(workspace, invocation, outcome, error) &&
                problem_open(workspace, invocation, outcome, error);
@@ -91,7 +96,7 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
 
 const Command open_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
-     "Open layers, a model, a problem, a cache or a profile",
+     "Open layers, a model, a problem, a capture, a cache or a profile",
      "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
      "or profile, a .json problem (see tunescope-problem(5)), or clinfo's output. benchmark_app's "
      "counters (-pc, or a CSV or JSON report) and "

@@ -1,6 +1,7 @@
 // Opening a problem, listing its rows, and the table of the commands that work on them.
 #include "command/problem/handlers.h"
 
+#include "command/capture/rows.h"
 #include "command/workspace.h"
 #include "problem/rules.h"
 
@@ -79,6 +80,8 @@ bool problem_list_rows(Workspace *workspace, const Invocation *invocation, Outco
             json_add_real(row, "time_us", chosen.choice.winner.time_us);
         free(chosen.refusal);
     }
+    if (set->capture)
+        capture_describe_rows(set, cache, outcome->data);
     return true;
 }
 

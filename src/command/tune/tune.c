@@ -99,6 +99,7 @@ static const Option tune_options[] = {
     {"timeout", "TIME", "After which a launch counts as hung (default 5s)"},
     {"kernel", "GLOB", "Tune only these kernels; repeatable", COMPLETE_KERNEL},
     {"config", "NAME=V/V,...", "Limit tunables to these values"},
+    {"tunable", "NAME=V,V...", "Of a capture: make this -D option tunable, for good; repeatable"},
     {"strategy", "guided|random|exhaustive", "How to search (default guided)", COMPLETE_CHOICES},
     {"trials", "N", "At most N new trials for each layer"},
     {"seed", "N", "Of the search's random choices (default 1)"},

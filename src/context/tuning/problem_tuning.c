@@ -7,7 +7,7 @@ void problem_tuning_add_rows(ProblemTuning *tuning, const ProblemSet *set, const
 {
     vector_each (row, rows)
         vector_push(&tuning->rows,
-                    (ProblemTuningRow){set->names.items[*row], set->rows.items[*row], 1});
+                    (ProblemTuningRow){set->names.items[*row], set->rows.items[*row]});
 }
 
 bool problem_tuning_add_device(ProblemTuning *tuning, Context *context, const Device *device,

@@ -118,19 +118,18 @@ static bool read_value(ProblemReader *reader, const cJSON *item, int depth, Prob
            document_fail(document, item, "an argument has at most %d bytes", LARGEST_VALUE);
 }
 
+static const char *const modes[] = {"none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"};
+const Names addressing_names = NAMES("addressing", modes);
+
 static bool read_sampler(ProblemReader *reader, const cJSON *item, SamplerSettings *settings)
 {
     static const char *const fields[] = {"normalized", "addressing", "filter"};
-    // In the order of OpenCL's numbers.
-    static const char *const modes[] = {"none", "clamp_to_edge", "clamp", "repeat",
-                                        "mirrored_repeat"};
     static const char *const filters[] = {"nearest", "linear"};
     const Document *document = reader->document;
     int mode = CL_ADDRESS_CLAMP_TO_EDGE - CL_ADDRESS_NONE, filter = 0;
     bool ok = document_check_fields(document, item, &(Names)NAMES("field", fields)) &&
               document_expect(document, json_get(item, "normalized"), cJSON_True) &&
-              document_name(document, json_get(item, "addressing"),
-                            &(Names)NAMES("addressing", modes), &mode) &&
+              document_name(document, json_get(item, "addressing"), &addressing_names, &mode) &&
               document_name(document, json_get(item, "filter"), &(Names)NAMES("filter", filters),
                             &filter);
     *settings = (SamplerSettings){json_bool(item, "normalized"), (uint32_t)(CL_ADDRESS_NONE + mode),

@@ -26,6 +26,8 @@ static const char *const channel_types[] = {
     "UNORM_SHORT_555", "UNORM_INT_101010", "SIGNED_INT8",    "SIGNED_INT16", "SIGNED_INT32",
     "UNSIGNED_INT8",   "UNSIGNED_INT16",   "UNSIGNED_INT32", "HALF_FLOAT",   "FLOAT",
 };
+const Names channel_order_names = NAMES("channel order", orders);
+const Names channel_type_names = NAMES("channel type", channel_types);
 static const ScalarType channel_scalars[COUNT_OF(channel_types)] = {
     SCALAR_CHAR,   SCALAR_SHORT,  SCALAR_UCHAR, SCALAR_USHORT, SCALAR_USHORT,
     SCALAR_USHORT, SCALAR_UINT,   SCALAR_CHAR,  SCALAR_SHORT,  SCALAR_INT,
@@ -75,10 +77,8 @@ static bool read_image(ProblemReader *reader, const ProblemSize *size, const cJS
     if (!document_check_fields(document, item, &(Names)NAMES("field", fields)) ||
         !read_count(reader, size, item, "width", 1, LARGEST_SIDE, &image->width) ||
         !read_count(reader, size, item, "height", 1, LARGEST_SIDE, &image->height) ||
-        !document_name(document, json_get(item, "order"), &(Names)NAMES("channel order", orders),
-                       &order) ||
-        !document_name(document, json_get(item, "channel_type"),
-                       &(Names)NAMES("channel type", channel_types), &type))
+        !document_name(document, json_get(item, "order"), &channel_order_names, &order) ||
+        !document_name(document, json_get(item, "channel_type"), &channel_type_names, &type))
         return false;
     image->order = (uint32_t)(CL_R + order);
     image->channel_type = (uint32_t)(CL_SNORM_INT8 + type);

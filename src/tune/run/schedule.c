@@ -23,7 +23,8 @@ enum {
 
 double schedule_weight(const TuneItem *item)
 {
-    double time_us = (double)item->names.count * search_best_us(&item->search);
+    double time_us =
+        (double)item->names.count * fmax(item->info.repeats, 1) * search_best_us(&item->search);
     return time_us > 0 ? pow(time_us, WEIGHT_EXPONENT) : 1;
 }
 

@@ -64,6 +64,23 @@ static void list_valid_points(TargetItem *item, Space *space)
     space->valid_count = count.complete ? 0 : count.valid;
 }
 
+static void add_capture_rules(TargetItem *item, KernelSpace *space, const Config *usual)
+{
+    const ProblemSize *size = problem_item_size(item);
+    const cJSON *captured = size->problem->captured;
+    const char *device = json_string(captured, "device");
+    item->must_beat_baseline = true;
+    if (!item->skip_reason && *device && strcmp(device, item->device->name) != 0)
+        item->skip_reason = xasprintf("it was captured on %s; tune it with that --device", device);
+    json_each (seed, json_get(captured, "seeds")) {
+        Config config = *usual;
+        if (cJSON_IsString(seed) &&
+            config_apply(&size->kernel, seed->valuestring, &config, IGNORE_ERROR) &&
+            problem_config_fits(size, item->device, &config, NULL))
+            vector_push(&space->seeds, point_of(item, &config));
+    }
+}
+
 void problem_item_spaces(TargetItem *item)
 {
     const ProblemTuning *tuning = item->owner;
@@ -81,6 +98,8 @@ void problem_item_spaces(TargetItem *item)
     item->baseline = problem_item_config(item, &usual);
     KernelSpace *space = target_add_space(item, kernel);
     space->start = point_of(item, &usual);
+    if (size->problem->captured)
+        add_capture_rules(item, space, &usual);
     if (!config_filters_shape_space(&tuning->config_filters, &size->kernel, &space->space)) {
         item->failure = xstrdup("its tunables lack the values of --config");
         space_free(&space->space);

@@ -58,7 +58,8 @@ static void set_key(TargetItem *item)
     item->name = xstrdup(row_of(item)->name);
     item->key = xstrdup(size->spec);
     item->summary = problem_size_summary(size);
-    item->size = row_of(item)->weight * (1 + size->flops + FLOPS_PER_BYTE * size->bytes);
+    item->repeats = fmax(json_number(size->problem->captured, "launches"), 1);
+    item->size = item->repeats * (1 + size->flops + FLOPS_PER_BYTE * size->bytes);
     while (tuning->rows.items[item->family].size->problem != size->problem)
         item->family++;
     item->traits = problem_size_traits(size);

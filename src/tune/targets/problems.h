@@ -10,7 +10,6 @@
 typedef struct {
     const char *name;
     const ProblemSize *size;
-    double weight;   // how often it runs, relative to the others
     Strings remarks; // on what its check covers, once it has a reference
 } ProblemTuningRow;
 

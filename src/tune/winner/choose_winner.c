@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define LEAST_MARGIN 0.005
+#define SURE_MARGIN 0.05
+#define CPU_SURE_MARGIN 0.3
 // A record from before the run is left as it is unless its time is off by this factor.
 #define TOLERATED_DRIFT 1.25
 
@@ -73,6 +75,16 @@ bool best_is_clearly_beaten(const FinishedTrial *trial, const BestConfig *best)
     return best->time_us - trial->time_us > fmax(noise, LEAST_MARGIN * best->time_us);
 }
 
+// Until the final, which settles smaller gains. One lucky trial among many must not replace it.
+static bool keeps_baseline(const TuneItem *item, const FinishedTrial *trial, const BestConfig *best)
+{
+    double margin = item->info.device->type == DEVICE_CPU ? CPU_SURE_MARGIN : SURE_MARGIN;
+    return item->info.must_beat_baseline &&
+           tune_config_equal(&best->config, &item->info.baseline) &&
+           best->time_us - trial->time_us <=
+               fmax(2 * hypot(trial->spread_us, best->spread_us), margin * best->time_us);
+}
+
 static void drop_best(TuneItem *item, BestConfig *best, TrialStatus status, const char *reason)
 {
     TuneConfig failed = best->config;
@@ -123,7 +135,8 @@ void best_add_trial(TuneItem *item, FinishedTrial trial)
         if (best->stale)
             mark_for_writing(best);
     } else if (!best->config.kernel ||
-               (!best->needs_comparison && best_is_clearly_beaten(&trial, best))) {
+               (!best->needs_comparison && best_is_clearly_beaten(&trial, best) &&
+                !keeps_baseline(item, &trial, best))) {
         set_best(best, &trial);
     }
 }
@@ -183,6 +196,10 @@ static void choose_for_variant(const TuneItem *item, BestConfig *best, const Com
             (!needs_proof(item, best, &each->config) ||
              comparison_beats(comparison, each, current)))
             winner = each;
+    const Finalist *baseline =
+        item->info.must_beat_baseline ? comparison_find(comparison, &item->info.baseline) : NULL;
+    if (baseline && !baseline->failed && !comparison_beats(comparison, winner, baseline))
+        winner = baseline;
     FinishedTrial outcome = outcome_of(comparison, winner);
     if (winner != current)
         set_best(best, &outcome);

@@ -5,6 +5,7 @@
 
 #include <curses.h>
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -168,6 +169,28 @@ void terminal_suspend(void)
 {
     // The whole group, as the terminal would do it, so that a wrapping script stops too.
     kill(0, SIGTSTP);
+}
+
+void terminal_lend(bool lends)
+{
+    if (lends) {
+        switch_terminal(false);
+        return;
+    }
+    // The program may have left any modes behind.
+    struct termios any_key = terminal.shell_modes;
+    any_key.c_lflag &= ~(tcflag_t)(ICANON | ECHO | ISIG);
+    tcsetattr(STDIN_FILENO, TCSAFLUSH, &any_key);
+    fputs("\nPress a key to return to tunescope.", stdout);
+    fflush(stdout);
+    struct pollfd key = {STDIN_FILENO, POLLIN, 0};
+    while (!signals_interrupted() && poll(&key, 1, -1) < 0 && errno == EINTR)
+        continue;
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    puts("");
+    fflush(stdout);
+    switch_terminal(true);
+    terminal_repaint();
 }
 
 bool terminal_edit(const char *path, bool (*meanwhile)(void *context), void *context, Error *error)

@@ -1,0 +1,36 @@
+// Whether a captured launch's local size may be changed, and to what.
+#pragma once
+
+#include "capture/capture.h"
+#include "catalog/opencl_c/parsed_source.h"
+
+#define LEFT_ALONE "its local size is left alone: "
+
+typedef struct {
+    const CapturedProgram *program;
+    char *options;
+    ParsedSource *parsed;
+} SourceReading;
+
+// Many launches share a source, which is read once. A zeroed one is empty.
+typedef VECTOR(SourceReading) SourceReadings;
+
+void source_readings_free(SourceReadings *readings);
+
+// Both give NULL, or a reason that the caller frees.
+
+// Why no winner at all may be applied to a launch that is built with these options.
+char *local_size_unseen_input(SourceReadings *readings, const CapturedLaunch *launch,
+                              const char *options);
+// Why its result could then depend on the local size.
+char *local_size_dependence(SourceReadings *readings, const CapturedLaunch *launch,
+                            const char *options);
+
+typedef struct {
+    VECTOR(int64_t) sizes[3]; // rising, with the program's own among them
+    int64_t least_items, most_items;
+} LocalCandidates;
+
+// Divisors of the global size within the kernel's limits.
+LocalCandidates local_size_candidates(const CapturedLaunch *launch);
+void local_candidates_free(LocalCandidates *candidates);

@@ -1,0 +1,156 @@
+"""Tuning a capture, and `apply`: where a winner is used, and where it never is."""
+
+import json
+import shutil
+import sys
+
+import pytest
+from captures import OPTIONS, SOURCES, plain_output, program, run, set_winner, watched
+from program import Tunescope
+
+FEW = "--config", "local_x=8,local_y=2"
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory):
+    """A capture whose winner has another local size and -DSTEPS=1, and what `tune` said."""
+    ts = Tunescope(tmp_path_factory.mktemp("tuned"))
+    shutil.copytree(SOURCES / "include", ts.folder / "include")
+    run(ts, "capture", local_program(binary="cache.bin"))
+    result = ts.json("--open", "c", "tune", "all", "--tunable", "STEPS=1,13", *FEW)
+    return ts.folder, result["layers"][0]
+
+
+def local_program(*source, **settings):
+    return program(*source, **{"options": "-I include -DSTEPS=2000"} | settings)
+
+
+@pytest.fixture
+def ts(tuned, tmp_path):
+    shutil.copytree(tuned[0], tmp_path, dirs_exist_ok=True)
+    return Tunescope(tmp_path)
+
+
+def launches(ts, *source, **settings):
+    """The local sizes that the driver gets under `apply`. Nothing is run."""
+    words = watched(local_program(*source, way="timed", **settings), DROPS_LAUNCHES=1)
+    return [line.split()[1] for line in run(ts, "apply", words)[1] if line.startswith("launch")]
+
+
+def test_the_right_configuration_wins_and_the_wrong_one_is_caught(tuned):
+    row = tuned[1]
+    assert row["config"] == {"local_x": 8, "local_y": 2, "STEPS": 1}
+    assert row["trials"]["wrong"] == 1
+
+
+@pytest.mark.parametrize("way", ["threads", "clone", "all_kernels", "user_event", "aliased"])
+def test_the_winner_runs_on_other_data_with_the_same_result(ts, way):
+    words = local_program(way=way, seed=9, factor=5, launches=2)
+    output, lines, result = run(ts, "apply", watched(words))
+    assert output == plain_output(ts, words)
+    count = 6 if way == "threads" else 2
+    assert lines.count("launch 8x2") == result["applied"] == count
+    assert "build -I include -DSTEPS=1" in lines
+    assert result["layers"][0]["change"] == "local 8x2, -DSTEPS=1"
+
+
+def test_any_other_launch_passes_through(ts):
+    assert launches(ts) == ["8x2"]
+    assert launches(ts, **{"global": "64,32"}) == ["2x1"]
+    assert launches(ts, **{"global": "64,16,1"}, local="2,1,1") == ["2x1"]
+    assert launches(ts, offset="0,1") == ["2x1"]
+    assert launches(ts, local="4,1") == ["4x1"]
+    assert launches(ts, local="") == ["0x0"]
+    other = "-I include -DSTEPS=1"
+    assert launches(ts, options=other, first_options="-I include -DSTEPS=2000") == ["2x1"]
+    assert launches(ts, first_options=other) == ["8x2"]
+    (ts.folder / "other.cl").write_text((SOURCES / "scale.cl").read_text() + "\n")
+    assert launches(ts, then="other.cl") == ["8x2", "2x1"]
+    with open(ts.folder / "include" / "place.h", "a") as header:
+        header.write("// changed\n")
+    assert launches(ts) == ["2x1"]
+
+
+def test_another_device_passes_through(ts):
+    words = watched(local_program(way="timed"), DROPS_LAUNCHES=1, POCL_DEVICES="basic")
+    _, lines, result = run(ts, "apply", words)
+    assert "launch 2x1" in lines and "no launch had" in result["notes"][0]
+
+
+def test_a_binary_that_the_captured_source_gave_gets_its_winner(ts):
+    set_winner(ts.folder / "c", STEPS=2000)
+    assert launches(ts, binary="cache.bin") == ["8x2"]
+    for path in (ts.folder / "c" / "programs").glob("*.binary"):
+        path.write_bytes(path.read_bytes()[:-1] + b"?")
+    assert launches(ts, binary="cache.bin") == ["2x1"]
+
+
+def test_a_refused_launch_is_made_again_as_it_was(ts):
+    words = local_program(launches=3)
+    output, lines, result = run(ts, "apply", watched(words, REFUSED_LOCAL=8))
+    assert output == plain_output(ts, words)
+    assert [line for line in lines if "launch" in line] == ["launch 8x2"] + ["launch 2x1"] * 3
+    assert result["applied"] == 0 and "refused" in result["notes"][0]
+
+
+def test_an_edited_problem_or_source_is_not_applied(ts):
+    path = ts.folder / "c" / "scale.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"tolerance": 0.5}))
+    assert "'tolerance'" in run(ts, "apply", ["true"])[2]["layers"][0]["reason"]
+    path.unlink()
+    (source,) = (ts.folder / "c" / "programs").glob("*.cl")
+    source.write_text(source.read_text() + " ")
+    assert launches(ts) == ["2x1"]
+    assert "changed since the capture" in ts.error("--open", "c", "layers")
+
+
+def test_a_local_size_that_matters_stays_whatever_the_files_say(ts):
+    """The captured data can't show it: the local id counts only for another factor."""
+    (ts.folder / "ids.cl").write_text(
+        (SOURCES / "scale.cl").read_text().replace("== 13", "== 13) + (factor == 4 ? UNUSED_ID : 0")
+    )
+    (row,) = run(ts, "capture", local_program("ids.cl"), folder="d")[2]["layers"]
+    assert "get_local_id" in row["reason"]
+    path = ts.folder / "d" / "scale.json"
+    problem = json.loads(path.read_text())
+    problem["tunables"]["local_x"]["values"] = [2, 8]
+    path.write_text(json.dumps(problem))
+    assert "get_local_id" in ts.text("--open", "d", "tune", "all")
+    ts.run("--open", "d", "tune", "all", "--tunable", "STEPS=1")
+    words = local_program("ids.cl", factor=4)
+    output, lines, result = run(ts, "apply", watched(words), folder="d")
+    assert result["layers"][0]["change"] == "-DSTEPS=1" and "launch 2x1" in lines
+    assert output == plain_output(ts, words)
+    set_winner(ts.folder / "d", local_x=8)
+    output, lines, result = run(ts, "apply", watched(words), folder="d")
+    assert result["applied"] == 0 and "launch 2x1" in lines
+
+
+def test_only_the_programs_own_options_can_be_marked(ts):
+    assert "they have STEPS" in ts.error("--open", "c", "tune", "all", "--tunable", "TILE=1,2")
+    assert "NAME=VALUE" in ts.error("--open", "c", "tune", "all", "--tunable", "STEPS")
+
+
+PYOPENCL = """
+import numpy as np, pyopencl as cl, sys
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context)
+program = cl.Program(context, open(sys.argv[1]).read()).build(sys.argv[2])
+data = np.arange(1024, dtype="u4") + int(sys.argv[3])
+buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
+for _ in range(3):
+    program.scale(queue, (1024,), None, buffer, buffer, np.uint32(3))
+cl.enqueue_copy(queue, data, buffer)
+print(data.sum())
+"""
+
+
+def test_pyopencl(ts):
+    pytest.importorskip("pyopencl")
+    words = [sys.executable, "-c", PYOPENCL, SOURCES / "scale.cl", OPTIONS]
+    output, _, result = run(ts, "capture", [*words, 0], folder="p")
+    assert int(output) == 27 * sum(range(1024))
+    assert [(row["launches"], row["local"]) for row in result["layers"]] == [(3, None)]
+    ts.run("--open", "p", "tune", "all", "--tunable", "STEPS=1", "--config", "local_x=64,STEPS=1")
+    output, _, result = run(ts, "apply", [*words, 5], folder="p")
+    assert int(output) == 27 * sum(range(5, 1029)) and result["applied"] == 3
