@@ -37,7 +37,7 @@ static void note_disagreement(const ProblemTuneJob *job, const ProblemTuningRow 
             right += item->outcomes[TRIAL_OK];
         }
     }
-    if (wrong >= right && right && problem_verification(row->size) == AGAINST_DEFAULT)
+    if (wrong > right && right && problem_verification(row->size) == AGAINST_DEFAULT)
         outcome_note(
             outcome,
             "%s: %lld of %lld configurations differ from the default, which is taken to be right. "
