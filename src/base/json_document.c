@@ -74,6 +74,12 @@ const char *document_text_of(const Document *document, const cJSON *item)
     return skip_tokens(document->text, tokens);
 }
 
+bool document_has_point(const Document *document, const cJSON *item)
+{
+    const char *text = cJSON_IsNumber(item) ? document_text_of(document, item) : "";
+    return text[strspn(text, "-0123456789")] == '.';
+}
+
 char *document_place(const Document *document, const cJSON *item)
 {
     size_t tokens = 0, line = 1;

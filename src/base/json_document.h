@@ -19,6 +19,8 @@ void document_free(Document *document);
 char *document_place(const Document *document, const cJSON *item);
 // The text from where the item's value starts.
 const char *document_text_of(const Document *document, const cJSON *item);
+// Whether it is a number written with a decimal point: cJSON reads 2.0 as it reads 2.
+bool document_has_point(const Document *document, const cJSON *item);
 // Both return false. `document_locate` adds the place to an error that is already set.
 bool document_fail(const Document *document, const cJSON *item, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -15,6 +15,7 @@ problem_sources = files(
   'read/arguments.c',
   'read/buffers.c',
   'read/contents.c',
+  'read/identity.c',
   'read/programs.c',
   'read/read.c',
   'read/sizes.c',

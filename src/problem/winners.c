@@ -7,7 +7,7 @@
 
 char *problem_record_name(const ProblemSize *size)
 {
-    return xasprintf("%s #%s", size->spec, size->kernel.fingerprint);
+    return xasprintf("%s #%s", size->key, size->kernel.fingerprint);
 }
 
 static bool has_record_of(const cJSON *value, const Device *device)

@@ -17,7 +17,7 @@ typedef struct {
 // `cache` may be NULL.
 ProblemWinner problem_find_winner(const Cache *cache, const ProblemSize *size,
                                   const Device *device);
-// What a record has as its `layer`: the size's spec and its fingerprint. The caller frees it.
+// What a record has as its `layer`: the size's key and its fingerprint. The caller frees it.
 char *problem_record_name(const ProblemSize *size);
 // Refuses a file that isn't a versioned cache, such as clDNN's, or some other JSON.
 bool problem_check_cache(const Cache *cache, const char *path, Error *error);

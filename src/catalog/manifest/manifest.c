@@ -26,8 +26,12 @@ bool manifest_expression(Manifest *manifest, const cJSON *item, Expression **exp
     bool is_problem = manifest->kernel->is_problem;
     if (!cJSON_IsString(item) && !(is_problem ? cJSON_IsNumber(item) : json_is_integer(item)))
         return document_fail(document, item, "expected an expression: a string or a whole number");
+    // What divides a value of 2.0 must not truncate.
+    bool is_real = is_problem && item->string &&
+                   json_get(json_get(document->root, "values"), item->string) == item &&
+                   document_has_point(document, item);
     SCOPED char *text = cJSON_IsString(item)    ? xstrdup(item->valuestring)
-                        : json_is_integer(item) ? xasprintf("%.0f", item->valuedouble)
+                        : json_is_integer(item) ? xasprintf("%.*f", is_real, item->valuedouble)
                                                 : cJSON_PrintUnformatted(item);
     Names locals = names_from_strings("value", &manifest->kernel->local_names);
     if (is_problem)

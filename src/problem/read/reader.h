@@ -41,6 +41,9 @@ bool reader_sizes(ProblemReader *reader);
 // A number that depends on the size alone.
 bool reader_evaluate(ProblemReader *reader, const ProblemSize *size, const cJSON *item,
                      ScalarValue *value);
+// identity.c: its spec and key; and its fingerprint, from a hash of the sources and its buffers.
+void reader_name_size(ProblemSize *size);
+void reader_take_fingerprint(const ProblemReader *reader, ProblemSize *size, uint64_t hash);
 // buffers.c: adds one to the size. The hash goes on with what it holds.
 bool reader_buffer(ProblemReader *reader, ProblemSize *size, const cJSON *item, uint64_t *hash);
 // contents.c: a buffer's data, expected content and tolerance. It has its type and role, and its

@@ -1,4 +1,4 @@
-// A problem's sizes: their variables, their identity, and what must hold between their buffers.
+// A problem's sizes: their variables, and what must hold between their buffers.
 #include "problem/read/reader.h"
 
 #include "base/hash.h"
@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_SIZES = 256 };
@@ -36,11 +35,13 @@ bool reader_evaluate(ProblemReader *reader, const ProblemSize *size, const cJSON
 }
 
 // A string is an expression of numbers alone: "1 << 20".
-static bool read_variable(const Document *document, const cJSON *item, Operand *value)
+static bool read_variable(const Document *document, const cJSON *item, bool has_point,
+                          Operand *value)
 {
     if (cJSON_IsNumber(item) && isfinite(item->valuedouble)) {
-        *value = json_is_integer(item) ? (Operand){.integer = (int64_t)item->valuedouble}
-                                       : (Operand){OPERAND_REAL, .real = item->valuedouble};
+        *value = json_is_integer(item) && !has_point
+                     ? (Operand){.integer = (int64_t)item->valuedouble}
+                     : (Operand){OPERAND_REAL, .real = item->valuedouble};
         return true;
     }
     if (!cJSON_IsString(item))
@@ -67,41 +68,18 @@ static bool read_variables(ProblemReader *reader, const cJSON *item, ProblemSize
         if (!strings_contain(names, member->string) || json_get(item, member->string) != member)
             return document_fail(document, member,
                                  "every size must have the first one's variables, once each");
+    // Finding a number's text reads all before it, so that starts at the size.
+    cJSON unnamed = {.type = cJSON_Object, .child = item ? item->child : NULL};
+    Document own = {.text = item ? document_text_of(document, item) : "", .root = &unnamed};
     vector_each (name, names) {
         vector_push(&size->variables, (Operand){0});
         if (!document_require(document, item, *name, cJSON_Number | cJSON_String) ||
-            !read_variable(document, json_get(item, *name), vector_last(&size->variables)))
+            !read_variable(document, json_get(item, *name),
+                           document_has_point(&own, json_get(item, *name)),
+                           vector_last(&size->variables)))
             return false;
     }
     return true;
-}
-
-static char *spell_identity(const ProblemSize *size, const char *separator, bool with_name)
-{
-    Text text = {0};
-    text_append(&text, size->problem->name);
-    for (size_t i = 0; i < size->variables.count; i++) {
-        Operand value = size->variables.items[i];
-        text_printf(&text, "%s%s=", separator, size->problem->variables.items[i]);
-        if (value.type == OPERAND_INTEGER)
-            text_printf(&text, "%" PRId64, value.integer);
-        else
-            text_printf(&text, "%.15g", value.real);
-    }
-    if (with_name)
-        text_printf(&text, "%s%s", separator, size->name);
-    return text_take(&text);
-}
-
-// Sizes with the same variables may still have different data, and their names tell them apart.
-static void set_identity(ProblemSize *size)
-{
-    SCOPED char *plain = spell_identity(size, " ", false);
-    bool taken = false;
-    vector_each (other, &size->problem->sizes)
-        taken |= text_equal(other->spec, plain);
-    size->spec = spell_identity(size, " ", taken);
-    size->key = spell_identity(size, ";", taken);
 }
 
 static bool is_used(const ProblemSize *size, size_t buffer, bool by_prepare)
@@ -141,9 +119,12 @@ static bool check_buffer(ProblemReader *reader, const ProblemSize *size, size_t 
 static bool read_buffers(ProblemReader *reader, ProblemSize *size, uint64_t *hash)
 {
     const cJSON *buffers = json_get(reader->document->root, "buffers");
-    json_each (item, buffers)
-        if (!reader_buffer(reader, size, item, hash))
+    json_each (item, buffers) {
+        uint64_t own = HASH_START;
+        if (!reader_buffer(reader, size, item, &own))
             return false;
+        *hash += own;
+    }
     size_t position = 0;
     bool has_output = false;
     json_each (item, buffers) {
@@ -172,35 +153,6 @@ static bool read_cost(ProblemReader *reader, const ProblemSize *size, const char
            document_fail(reader->document, item, "it comes to %g", *cost);
 }
 
-static uint64_t hash_json(uint64_t hash, const cJSON *item)
-{
-    SCOPED char *json = cJSON_PrintUnformatted(item);
-    return hash_string(hash, json ? json : "-");
-}
-
-// Not which configurations there are, so that trials outlast a longer list of values.
-static void take_fingerprint(const ProblemReader *reader, ProblemSize *size, uint64_t hash)
-{
-    static const char *const parts[] = {"options", "values", "prepare", "stages", "reference"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        hash = hash_json(hash, json_get(reader->document->root, parts[i]));
-    SCOPED Text text = {0};
-    text_append(&text, size->key + strlen(size->problem->name));
-    vector_each (tunable, &size->kernel.tunables) {
-        text_printf(&text, "\n%s %d ", tunable->name, tunable->no_macro);
-        vector_each (option, &tunable->options)
-            text_printf(&text, "%s;", *option);
-        if (problem_verification(size) < AGAINST_REFERENCE)
-            continue;
-        if (tunable->preferred)
-            text_append(&text, expression_text(tunable->preferred));
-        else
-            tunable_append_value(tunable, tunable->default_choice, &text);
-    }
-    snprintf(size->kernel.fingerprint, sizeof size->kernel.fingerprint, "%016" PRIx64,
-             hash_string(hash, text_view(&text)));
-}
-
 // `item` is NULL for a problem without sizes.
 static bool read_size(ProblemReader *reader, const cJSON *item)
 {
@@ -220,11 +172,11 @@ static bool read_size(ProblemReader *reader, const cJSON *item)
     size->kernel = *problem->program.kernel;
     size->reference = problem->reference.kernel ? *problem->reference.kernel : (Kernel){0};
     size->kernel.given = size->reference.given = size->variables.items;
-    set_identity(size);
+    reader_name_size(size);
     uint64_t hash = reader->hash;
     if (read_buffers(reader, size, &hash) && read_cost(reader, size, "flops", &size->flops) &&
         read_cost(reader, size, "bytes", &size->bytes)) {
-        take_fingerprint(reader, size, hash);
+        reader_take_fingerprint(reader, size, hash);
         return true;
     }
     Error *error = reader->document->error, cause = *error;

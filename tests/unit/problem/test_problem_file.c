@@ -204,6 +204,35 @@ START_TEST(a_fingerprint_covers_what_decides_a_trial)
     }
 }
 
+START_TEST(the_order_of_members_counts_for_nothing)
+{
+    Problem *first = problem_from(
+        "`sizes`: {`a`: {`w`: 2, `h`: 4}}, `tunables`: {`t`: [1], `u`: [2]}, " WITH_OUTPUT(
+            "`value`: 0}, `x`: {`type`: `int`, `count`: 1, `role`: `input`"));
+    Problem *second =
+        problem_from("`sizes`: {`b`: {`h`: 4, `w`: 2}}, `tunables`: {`u`: [2], `t`: [1]}, "
+                     "`stages`: [{`args`: [`y`], `entry`: `k`, `global`: [8]}],"
+                     "`buffers`: {`x`: {`type`: `int`, `count`: 1, `role`: `input`}, `y`: "
+                     "{`value`: 0, `type`: `float`, `count`: 8, `role`: `output`}}");
+    ck_assert_str_eq(first->sizes.items->key, "p;h=4;w=2");
+    ck_assert_str_eq(second->sizes.items->key, "p;h=4;w=2");
+    ck_assert_str_eq(first->sizes.items->kernel.fingerprint,
+                     second->sizes.items->kernel.fingerprint);
+    problem_free(first);
+    problem_free(second);
+}
+
+START_TEST(a_number_with_a_point_is_a_real)
+{
+    Problem *problem = problem_from(
+        "`sizes`: {`a`: {`n`: 1, `dt`: 1.0}}, `values`: {`m`: 1, `h`: 1.0}, " WITH_ARGUMENT(
+            "{`float4`: [`n / 2`, `dt / 2`, `m / 4`, `h / 4`]}"));
+    SCOPED_WITH(problem_plan_free) ProblemPlan plan = plan_of(problem, "");
+    static const float want[] = {0, 0.5f, 0, 0.25f};
+    ck_assert_mem_eq(plan.memory.values.data, want, sizeof want);
+    problem_free(problem);
+}
+
 START_TEST(a_header_is_included_as_often_as_the_source_asks)
 {
     Error error;
@@ -245,6 +274,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, values_are_laid_out_as_in_c);
     tcase_add_loop_test(tests, random_data_fills_its_range, 0, SCALAR_TYPE_COUNT);
     tcase_add_test(tests, a_fingerprint_covers_what_decides_a_trial);
+    tcase_add_test(tests, the_order_of_members_counts_for_nothing);
+    tcase_add_test(tests, a_number_with_a_point_is_a_real);
     tcase_add_test(tests, a_header_is_included_as_often_as_the_source_asks);
     tcase_add_test(tests, problems_share_a_source_with_the_same_options);
 }
