@@ -35,6 +35,7 @@ ui_sources = files(
   'text/openvino_layers.c',
   'text/problem.c',
   'text/problem_export.c',
+  'text/problem_tune.c',
   'text/race.c',
   'text/render.c',
   'text/roofline_plot.c',

@@ -69,6 +69,7 @@ def test_a_wrong_configuration_never_wins(ts, twice):
     assert "1 of 256 values of y are wrong; the first, at 5" in reasons["INEXACT"]
     text = ts.text(name, *ALL)
     assert "8 of 9 configurations differ from the default" in text
+    assert "fault=0 (kept)" in text and "Verified against the default configuration." in text
 
 
 @pytest.mark.parametrize(
@@ -235,12 +236,12 @@ def test_winners_are_cache_entries(ts, twice):
     assert sources() == [("cache", False)] * 2
     # Another version of the problem gets a record beside the first one's.
     twice("RIGHT", sizes=sizes, x={"range": [0, 1]})
-    assert sources() == [("default", True)] * 2
+    assert sources() == [("priority", True)] * 2
     assert ts.json(name, "--cache", "w.json", "tune", "--stale", "--trials", 1)["winners"] == 2
     twice("RIGHT", sizes=sizes)
     assert sources() == [("cache", False)] * 2
     assert ts.json(name, "--cache", "w.json", "cache", "rm", "large")["changed"] == 1
-    assert sources() == [("cache", False), ("default", False)]
+    assert sources() == [("cache", False), ("priority", False)]
 
 
 def test_nothing_else_is_overwritten(ts, twice):

@@ -1,8 +1,9 @@
 // Renders the commands on a problem's rows.
+#include "ui/text/problem.h"
+
 #include "tune/config.h"
 #include "ui/text/capture.h"
 #include "ui/text/display.h"
-#include "ui/text/tune.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -16,7 +17,7 @@ static void cell_size(Table *table, const cJSON *row)
     table_cell(table, "%s", size.length ? size.data : "-");
 }
 
-static void cell_config(Table *table, const cJSON *row, const char *otherwise, const char *after)
+void problem_cell_config(Table *table, const cJSON *row, const char *otherwise, const char *after)
 {
     SCOPED Text config = {0};
     render_config(optional_get(row, "config"), &config);
@@ -27,8 +28,14 @@ static void cell_config(Table *table, const cJSON *row, const char *otherwise, c
                after);
 }
 
-// Rows that share their verification share a line.
-static void append_verifications(const cJSON *rows, const char *verb, bool only_timed, Text *text)
+// A problem has one kernel, so the choice by priority is its default configuration.
+static const char *source_of(const cJSON *row)
+{
+    return strcmp(data_string(row, "source"), "priority") == 0 ? "default"
+                                                               : data_string(row, "source");
+}
+
+void problem_append_verifications(const cJSON *rows, const char *verb, bool only_timed, Text *text)
 {
     SCOPED_STRINGS Strings kinds = {0};
     json_each (row, rows)
@@ -76,13 +83,12 @@ static void render_rows(const cJSON *data, Text *text)
         table_cell(&table, "%s", data_string(row, "name"));
         table_cell(&table, "%s", data_string(row, "entry"));
         cell_size(&table, row);
-        table_cell(&table, "%s%s", data_string(row, "source"),
-                   data_bool(row, "stale") ? " (stale)" : "");
+        table_cell(&table, "%s%s", source_of(row), data_bool(row, "stale") ? " (stale)" : "");
         table_cell(&table, "%s", render_time(optional_number(row, "time_us")));
-        cell_config(&table, row, "(none is valid)", "");
+        problem_cell_config(&table, row, "(none is valid)", "");
     }
     table_finish(&table, "", text);
-    append_verifications(rows, "Outputs are compared with", false, text);
+    problem_append_verifications(rows, "Outputs are compared with", false, text);
     json_each (row, rows) {
         if (optional_get(row, "untunable"))
             text_printf(text, "%s has nothing to tune: %s\n", data_string(row, "name"),
@@ -170,7 +176,7 @@ static void add_bench_row(Table *table, const cJSON *row, bool has_baseline)
 {
     double time_us = data_number(row, "time_us");
     table_cell(table, "%s", data_string(row, "name"));
-    table_cell(table, "%s", data_string(row, "source"));
+    table_cell(table, "%s", source_of(row));
     table_cell(table, "%s", time_us > 0 ? render_time(time_us) : data_string(row, "status"));
     if (time_us > 0)
         table_cell(table, "%s%.1f%%", display_symbol("±", "+-"),
@@ -180,17 +186,14 @@ static void add_bench_row(Table *table, const cJSON *row, bool has_baseline)
     static const char *const rates[] = {"gflops", "gb_per_s"};
     for (size_t i = 0; i < COUNT_OF(rates); i++) {
         double rate = optional_number(row, rates[i]);
-        if (rate > 0)
-            table_cell(table, "%.1f", rate);
-        else
-            table_cell(table, "-");
+        table_cell(table, "%s", rate > 0 ? render_briefly("%.1f", rate) : "-");
     }
     if (optional_get(row, "change"))
         table_cell(table, "%+.1f%%%s", 100 * optional_number(row, "change"),
                    data_bool(row, "regressed") ? " SLOWER" : "");
     else if (has_baseline)
         table_cell(table, "-");
-    cell_config(table, row, "-", "");
+    problem_cell_config(table, row, "-", "");
 }
 
 #define BENCH_TITLES "Row|Source|>Time|>Spread|>GFLOP/s|>GB/s"
@@ -205,7 +208,7 @@ static void render_bench(const cJSON *data, Text *text)
         add_bench_row(&table, row, has_baseline);
     table_finish(&table, "", text);
     SCOPED char *verb = xasprintf("Verified on %s against", data_string(data, "device"));
-    append_verifications(rows, verb, true, text);
+    problem_append_verifications(rows, verb, true, text);
     if (has_baseline)
         text_printf(text, "%s slower than the baseline by more than %g%% and the noise.\n",
                     data_count(data, "regressions", "row is", "rows are"),
@@ -218,5 +221,6 @@ const Renderer problem_renderers[] = {
     {"problem layers", render_rows},
     {"problem explain", render_explanation},
     {"problem bench", render_bench},
+    {"problem tune", problem_render_tuning},
     {0},
 };

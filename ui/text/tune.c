@@ -16,7 +16,7 @@ static const char *short_name(const cJSON *layer)
 }
 
 // From times of one moment: a kept record's may be from an earlier run.
-static void cell_speed_up(Table *table, const cJSON *row)
+void tune_cell_speed_up(Table *table, const cJSON *row)
 {
     double before = data_number(row, "default_time_us");
     if (before > 0 && data_number(row, "time_us") > 0)
@@ -35,7 +35,7 @@ void tune_append_counts(const cJSON *counts, Text *text)
     }
 }
 
-static void cell_trials(Table *table, const cJSON *layer)
+void tune_cell_trials(Table *table, const cJSON *layer)
 {
     SCOPED Text trials = {0};
     tune_append_counts(data_get(layer, "trials"), &trials);
@@ -107,6 +107,13 @@ static void append_drifts(const cJSON *layers, Text *text)
     }
 }
 
+void tune_append_remarks(const cJSON *layers, Text *text)
+{
+    append_drifts(layers, text);
+    append_problems(layers, text);
+    append_failures(layers, text);
+}
+
 static void add_result(Table *table, const cJSON *layer)
 {
     const char *kernel = data_string(layer, "kernel"), *entry = optional_string(layer, "entry");
@@ -115,7 +122,7 @@ static void add_result(Table *table, const cJSON *layer)
     table_cell(table, "%.0f", data_number(layer, "count"));
     table_cell(table, "%s", data_time(layer, "default_time_us"));
     table_cell(table, "%s", data_time(layer, "time_us"));
-    cell_speed_up(table, layer);
+    tune_cell_speed_up(table, layer);
     if (*kernel)
         table_cell(table, "%s %s%s", kernel, render_index(data_integer(layer, "index")),
                    strcmp(entry, "kept") == 0      ? " (kept)"
@@ -124,7 +131,7 @@ static void add_result(Table *table, const cJSON *layer)
     else
         table_cell(table, "(%s)", data_string(layer, "state"));
     table_cell(table, "%s", optional_string(layer, "variant"));
-    cell_trials(table, layer);
+    tune_cell_trials(table, layer);
 }
 
 static void append_device(const cJSON *device, const cJSON *layers, Text *text)
@@ -144,7 +151,7 @@ static void append_device(const cJSON *device, const cJSON *layers, Text *text)
         table_cell(&table, "%s", "");
         table_cell(&table, "%s", data_time(device, "default_time_us"));
         table_cell(&table, "%s", data_time(device, "time_us"));
-        cell_speed_up(&table, device);
+        tune_cell_speed_up(&table, device);
         for (int i = 0; i < 3; i++)
             table_cell(&table, "%s", "");
     }
@@ -213,9 +220,7 @@ static void render_tune(const cJSON *data, Text *text)
                 render_clock(data_number(data, "seconds")));
     if (optional_get(data, "network"))
         append_network(data_get(data, "network"), text);
-    append_drifts(layers, text);
-    append_problems(layers, text);
-    append_failures(layers, text);
+    tune_append_remarks(layers, text);
     if (optional_get(data, "usage"))
         text_printf(text, "\n%s\n", data_string(data, "usage"));
 }
@@ -279,9 +284,9 @@ static void render_status(const cJSON *data, Text *text)
         table_cell(&table, "%s", clock_if_known(layer, "seconds_left"));
         table_cell(&table, "%s", data_time(layer, "default_time_us"));
         table_cell(&table, "%s", data_time(layer, "time_us"));
-        cell_speed_up(&table, layer);
+        tune_cell_speed_up(&table, layer);
         table_cell(&table, "%s", data_string(layer, "kernel"));
-        cell_trials(&table, layer);
+        tune_cell_trials(&table, layer);
     }
     table_finish(&table, "", text);
     append_problems(layers, text);
@@ -303,7 +308,7 @@ static void render_history(const cJSON *data, Text *text)
         table_cell(&table, "%s", data_string(layer, "when"));
         table_cell(&table, "%s", data_time(layer, "default_time_us"));
         table_cell(&table, "%s", data_time(layer, "time_us"));
-        cell_speed_up(&table, layer);
+        tune_cell_speed_up(&table, layer);
         table_cell(&table, "%s",
                    noise > 0 ? render_briefly("%s the noise (%.0f%%)",
                                               data_bool(layer, "is_clear") ? "beyond" : "within",
@@ -312,7 +317,7 @@ static void render_history(const cJSON *data, Text *text)
         table_cell(&table, "%s%s", data_string(layer, "kernel"),
                    data_bool(layer, "saved") || !*data_string(layer, "kernel") ? ""
                                                                                : " (not in use)");
-        cell_trials(&table, layer);
+        tune_cell_trials(&table, layer);
     }
     table_finish(&table, "", text);
     json_each (layer, layers)

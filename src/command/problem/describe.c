@@ -5,6 +5,20 @@
 
 #include <string.h>
 
+// Where a layer has its input's or output's shape: the elements of the first such buffer.
+static void add_shape(const ProblemSize *size, bool of_output, cJSON *row)
+{
+    int64_t count = 0;
+    vector_each (buffer, &size->buffers) {
+        const Memory *memory = &buffer->memory;
+        if (!count && memory->parent == NO_PARENT &&
+            (memory->role == ROLE_INPUT_OUTPUT ||
+             memory->role == (of_output ? ROLE_OUTPUT : ROLE_INPUT)))
+            count = memory->bytes / (int64_t)vector_type_bytes(memory->rule.type);
+    }
+    json_add_integers(row, of_output ? "output" : "input", &count, count > 0);
+}
+
 void problem_describe_size(const char *name, const ProblemSize *size, cJSON *row)
 {
     const Problem *problem = size->problem;
@@ -18,6 +32,8 @@ void problem_describe_size(const char *name, const ProblemSize *size, cJSON *row
     for (size_t i = 0; i < size->variables.count; i++)
         cJSON_AddNumberToObject(variables, problem->variables.items[i],
                                 operand_real(size->variables.items[i]));
+    add_shape(size, false, row);
+    add_shape(size, true, row);
     cJSON_AddNumberToObject(row, "flops", size->flops);
     cJSON_AddNumberToObject(row, "bytes", size->bytes);
     json_add_string(row, "verified_against", verification_names.names[problem_verification(size)]);
@@ -35,7 +51,7 @@ void problem_describe_choice(const ProblemBenchRow *chosen, cJSON *row)
                     chosen->refusal        ? NULL
                     : chosen->is_named     ? "forced"
                     : choice->winner.found ? "cache"
-                                           : "default");
+                                           : "priority");
     cJSON_AddBoolToObject(row, "stale", choice->winner.stale != NULL);
     if (choice->winner.stale)
         json_add_string(row, "stale_reason", choice->winner.stale);

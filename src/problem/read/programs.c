@@ -94,6 +94,24 @@ static bool read_source(ProblemReader *reader, ProblemProgram *program, const cJ
     return !kernel->defect || document_fail(document, document->root, "%s", kernel->defect);
 }
 
+static bool is_stage(const cJSON *reference)
+{
+    return json_get(reference, "args") || json_get(reference, "global");
+}
+
+// Without arguments of its own it borrows those of the problem's only stage.
+static bool read_reference_stage(ProblemReader *reader, cJSON *item)
+{
+    const cJSON *stage = json_get(reader->document->root, "stages")->child;
+    bool borrows = !json_get(item, "args") && !stage->next;
+    if (borrows)
+        cJSON_AddItemReferenceToObject(item, "args", json_get(stage, "args"));
+    bool ok = reader_stage(reader, &reader->problem->reference, item, false, true);
+    if (borrows)
+        cJSON_DeleteItemFromObjectCaseSensitive(item, "args");
+    return ok;
+}
+
 // Without stages of its own it has the problem's, in another source or with another entry.
 static bool read_reference_stages(ProblemReader *reader, const cJSON *item, const cJSON *entry)
 {
@@ -102,8 +120,8 @@ static bool read_reference_stages(ProblemReader *reader, const cJSON *item, cons
     ProblemProgram *program = &reader->problem->reference;
     if (cJSON_IsArray(item))
         return reader_stage_list(reader, program, item, false);
-    if (json_get(item, "args") || json_get(item, "global"))
-        return reader_stage(reader, program, item, false, true);
+    if (is_stage(item))
+        return read_reference_stage(reader, (cJSON *)item);
     bool has_stages = json_get(item, "stages");
     if (!cJSON_IsString(item) &&
         !document_check_fields(document, item,
@@ -127,7 +145,7 @@ static bool read_reference(ProblemReader *reader, const cJSON *item)
 {
     const cJSON *root = reader->document->root;
     const cJSON *source = json_get(item, "source"), *entry = json_get(item, "entry");
-    const cJSON *options = json_get(item, "args") ? NULL : json_get(item, "options");
+    const cJSON *options = is_stage(item) ? NULL : json_get(item, "options");
     if (cJSON_IsString(item))
         *(text_ends_with(item->valuestring, ".cl") ? &source : &entry) = item;
     ProblemProgram *program = &reader->problem->reference;

@@ -71,8 +71,10 @@ static bool create_image(WorkerState *state, const Memory *memory, cl_mem *image
 {
     cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, (size_t)memory->image.width,
                                  (size_t)memory->image.height};
+    // A device can read some formats that it can't write.
     cl_int status;
-    *image = cl.CreateImage(state->runtime.context, CL_MEM_READ_WRITE,
+    *image = cl.CreateImage(state->runtime.context,
+                            memory->role == ROLE_INPUT ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE,
                             &(cl_image_format){memory->image.order, memory->image.channel_type},
                             &description, NULL, &status);
     return opencl_check(status, error, "the device can't make the image %s", memory->name);

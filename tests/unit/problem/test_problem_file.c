@@ -233,6 +233,24 @@ START_TEST(a_number_with_a_point_is_a_real)
     problem_free(problem);
 }
 
+START_TEST(a_reference_takes_what_it_lacks_from_the_problem)
+{
+    static const char *const references[] = {"`plain`", "{`entry`: `plain`}",
+                                             "{`entry`: `plain`, `global`: [1]}"};
+    SCOPED char *members = xasprintf(WITH("`reference`: %s"), references[_i]);
+    Error error;
+    Problem *problem = parse_with_source(members, "k plain\n", &error);
+    assert_ok(problem, error);
+    SCOPED_WITH(problem_plan_free) ProblemPlan plan = {0};
+    assert_ok(problem_plan_make(problem->sizes.items, &problem->reference, &test_device,
+                                &(Config){0}, &plan, &error),
+              error);
+    ck_assert_str_eq(plan.plan.launches.items->entry, "plain");
+    ck_assert(plan.memory.arguments.count == 1 &&
+              plan.plan.launches.items->global[0] == (_i < 2 ? 8 : 1));
+    problem_free(problem);
+}
+
 START_TEST(a_header_is_included_as_often_as_the_source_asks)
 {
     Error error;
@@ -276,6 +294,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_fingerprint_covers_what_decides_a_trial);
     tcase_add_test(tests, the_order_of_members_counts_for_nothing);
     tcase_add_test(tests, a_number_with_a_point_is_a_real);
+    tcase_add_loop_test(tests, a_reference_takes_what_it_lacks_from_the_problem, 0, 3);
     tcase_add_test(tests, a_header_is_included_as_often_as_the_source_asks);
     tcase_add_test(tests, problems_share_a_source_with_the_same_options);
 }
