@@ -18,6 +18,7 @@ static ProblemWinner find_stored(const CapturedLaunch *launch, const Cache *cach
     Device device = {.name = (char *)launch->device,
                      .driver = (char *)launch->driver,
                      .compute_units = json_integer(launch->record, "compute_units"),
+                     .capabilities = UINT32_MAX,
                      .max_work_group_size = INT_MAX,
                      .max_work_item_sizes = {INT_MAX, INT_MAX, INT_MAX},
                      .local_memory_bytes = INT_MAX};
