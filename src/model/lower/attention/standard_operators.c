@@ -135,6 +135,8 @@ static Operand fit_stack(Lowering *lowering, Operand operand, const Shape *stack
         !shape_equal(&both, &whole))
         return lowering_invalid(lowering, "%s can't be broadcast to its stack",
                                 shape_text(&own).text);
+    if (!lowering_check_shape(lowering, &whole))
+        return UNKNOWN_OPERAND;
     Shape four = shape_widen(&whole, AXIS_COUNT);
     four.size[AXIS_B] = shape_span(&whole, 0, rank - 3);
     TracedOperand traced = {operand, index_map_dense(shape_count(&own)), own, 1};

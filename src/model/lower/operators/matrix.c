@@ -54,6 +54,8 @@ static Operand multiply_stacks(Lowering *lowering, Operand a, Operand b)
     }
     if (!lowering_check_shape(lowering, &shape))
         return UNKNOWN_OPERAND;
+    if (!array_count(&a.array) || !array_count(&b.array))
+        return emit_filled(lowering, &(Array){shape, a.array.integer}, 0);
     Operand operands[] = {a, b};
     for (int i = 0; i < 2; i++)
         operands[i].array.shape = shape_widen(&operands[i].array.shape, shape.rank);
@@ -77,9 +79,7 @@ Operand emit_matmul(Lowering *lowering, Operand a, Operand b, bool b_transposed)
             lowering, "its weights have the wrong size: %s%s, for an input of %s",
             shape_text(right).text, b_transposed ? " transposed" : "", shape_text(left).text);
     }
-    if (!shape_count(left) || !shape_count(right))
-        return lowering_unsupported(lowering, "it computes with an empty tensor");
-    if (b.kind == OPERAND_CONSTANT && shape_span(right, 0, right->rank - 2) == 1 &&
+    if (shape_count(left) && shape_count(right) && b.kind == OPERAND_CONSTANT && shape_span(right, 0, right->rank - 2) == 1 &&
         !b.array.integer) {
         *left = shape_widen(left, left->rank > right->rank ? left->rank : right->rank);
         *right = shape_widen(right, 2);
