@@ -63,7 +63,9 @@ def softmax(net, scores, guarded=False):
     weights = net.node("Softmax", [scores], weights_of(scores.array), axis=-1)
     if not guarded:
         return weights
-    return where(net, net.node("IsNaN", [weights], np.isnan(weights.array)), number(net, 0), weights)
+    return where(
+        net, net.node("IsNaN", [weights], np.isnan(weights.array)), number(net, 0), weights
+    )
 
 
 def operands(net, heads=2):
@@ -162,7 +164,9 @@ def test_windows_have_a_bias_and_a_mask_that_repeats_over_the_batch(runner, ts):
 def test_einsums_a_soft_cap_and_a_scaled_mask_are_recognised(runner, ts):
     net = Onnx(17)
     q, k, v = operands(net)
-    scores = net.node("Einsum", [q, k], q.array @ k.array.swapaxes(2, 3), equation="bhid,bhjd->bhij")
+    scores = net.node(
+        "Einsum", [q, k], q.array @ k.array.swapaxes(2, 3), equation="bhid,bhjd->bhij"
+    )
     scores = net.mul(net.node("Tanh", [scores], np.tanh(scores.array)), number(net, 3))
     weights = softmax(net, net.mul(net.add(scores, net.constant(net.draw(4, 5))), number(net, 2)))
     y = net.node("Einsum", [weights, v], weights.array @ v.array, equation="...ij,...jd->...id")
@@ -261,10 +265,7 @@ def test_onnx_runtimes_operators_with_lengths(runner, name):
 def test_openvinos_operator_broadcasts_its_stack(runner):
     net, ir = Onnx(), Ir()
     arrays = [net.draw(2, 3, 2, 4, 3), net.draw(1, 3, 1, 5, 3), net.draw(1, 3, 1, 5, 2)]
-    inputs = [
-        ir.layer("Parameter", [], a.shape, shape=",".join(map(str, a.shape)), element_type="f32")
-        for a in arrays
-    ]
+    inputs = [ir.layer("Parameter", [], a.shape, element_type="f32") for a in arrays]
     mask = net.draw(2, 1, 1, 4, 5)
     inputs += [ir.constant(mask), ir.constant(np.array(0.3, np.float32))]
     y = ir.layer("ScaledDotProductAttention", inputs, (2, 3, 2, 4, 2), "opset13", causal="false")

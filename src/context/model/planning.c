@@ -1,5 +1,6 @@
 #include "context/model/planning.h"
 
+#include "layer/kind.h"
 #include "measure/verify_choices.h"
 #include "select/passed_over.h"
 #include "select/snapshot.h"
@@ -25,9 +26,13 @@ static bool copy_overrides(Planning *planning, const LayerList *layers, Error *e
         const Step *step = network_find_step(planning->network, named->name);
         if (step && !schedule_accepts(step, &named->layer)) {
             return error_set(error, ERROR_USAGE,
-                             "the layer '%s' has been changed in more than its layouts, so it is "
+                             "the layer '%s' has been changed%s, so it is "
                              "no longer the model's: open %s again",
-                             named->name, planning->model->path);
+                             named->name,
+                             kind_of(&step->layer)->takes_views
+                                 ? ", though its kind keeps its layouts"
+                                 : " in more than its layouts",
+                             planning->model->path);
         }
         layer_list_add(&planning->overrides, named->name, &named->layer);
     }

@@ -3,4 +3,5 @@ unit_tests += files(
   'test_compare.c',
   'test_compute.c',
   'test_pack.c',
+  'test_products.c',
 )

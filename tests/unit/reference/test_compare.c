@@ -107,6 +107,7 @@ static const char *const padded_outputs[] = {
     "reorder in=2x3x2x2 out_pad=b1:0,f0:2,y1:1,x2:1",
     "reorder in=1x3x2x2 out_layout=b_fs_yx_fsv16 out_pad=f14:1,x0:1 out_type=f16",
     "reorder in=2x3x1x2 out_layout=fyxb out_pad=b0:1,y1:0 out_type=i8",
+    "matmul in=1x2x3x4 out=2 out_view=0,2,7,1+3",
     "reorder in=3x2 out_layout=fb out_pad=b1:1,f1:0",
 };
 

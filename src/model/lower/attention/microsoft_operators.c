@@ -64,7 +64,8 @@ static Operand attend(Lowering *lowering, const Operand operands[3], int64_t pas
     Step step = begin_attention(lowering);
     if (node_integer(lowering->node, "unidirectional", 0) && queries[AXIS_Y] > 1) {
         if (keys != past + queries[AXIS_Y])
-            lowering_unsupported(lowering, "it is causal, but its queries and new keys differ in number");
+            lowering_unsupported(lowering,
+                                 "it is causal, but its queries and new keys differ in number");
         step.layer.attention.causal = true;
         step.layer.attention.past = past;
     }

@@ -90,7 +90,8 @@ bool traced_fit(TracedOperand *traced, const Shape *whole, const Shape *stack,
                 const RepeatRule rules[AXIS_COUNT])
 {
     IndexMap axes[MAX_RANK];
-    if (!shape_check(whole, IGNORE_ERROR) || !index_map_broadcast(&traced->map, &traced->shape, whole) ||
+    if (!shape_check(whole, IGNORE_ERROR) ||
+        !index_map_broadcast(&traced->map, &traced->shape, whole) ||
         !index_map_split(&traced->map, stack, axes))
         return false;
     traced->map = (IndexMap){0};

@@ -79,8 +79,8 @@ Operand emit_matmul(Lowering *lowering, Operand a, Operand b, bool b_transposed)
             lowering, "its weights have the wrong size: %s%s, for an input of %s",
             shape_text(right).text, b_transposed ? " transposed" : "", shape_text(left).text);
     }
-    if (shape_count(left) && shape_count(right) && b.kind == OPERAND_CONSTANT && shape_span(right, 0, right->rank - 2) == 1 &&
-        !b.array.integer) {
+    if (shape_count(left) && shape_count(right) && b.kind == OPERAND_CONSTANT &&
+        shape_span(right, 0, right->rank - 2) == 1 && !b.array.integer) {
         *left = shape_widen(left, left->rank > right->rank ? left->rank : right->rank);
         *right = shape_widen(right, 2);
         return fully_connected(lowering, a, b_transposed ? b : emit_swap_last_axes(lowering, b));
