@@ -28,7 +28,7 @@ static bool local_value(Scope *scope, size_t position, int64_t *value, Error *er
 }
 
 // A value that fails is left to local_value, which gives the error.
-static bool problem_local_value(Scope *scope, size_t position, Operand *value)
+static bool problem_local_value(Scope *scope, size_t position, ExpressionOperand *value)
 {
     Binding *binding = (Binding *)scope;
     const Kernel *kernel = binding->kernel;

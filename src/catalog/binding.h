@@ -8,7 +8,7 @@ typedef struct {
     const Kernel *kernel;
     const Config *config;
     // A value is evaluated when first needed, so that it can't fail where nothing uses it.
-    Operand values[MAX_LOCALS];
+    ExpressionOperand values[MAX_LOCALS];
     enum __attribute__((packed)) { VALUE_UNKNOWN, VALUE_KNOWN, VALUE_FAILED } states[MAX_LOCALS];
 } Binding;
 

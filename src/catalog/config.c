@@ -35,11 +35,12 @@ int64_t config_value(const Kernel *kernel, const Config *config, size_t tunable)
     return kernel->tunables.items[tunable].values.items[config->choice[tunable]];
 }
 
-Operand config_operand(const Kernel *kernel, const Config *config, size_t tunable)
+ExpressionOperand config_operand(const Kernel *kernel, const Config *config, size_t tunable)
 {
     const Tunable *which = &kernel->tunables.items[tunable];
-    return which->operands.count ? which->operands.items[config->choice[tunable]]
-                                 : (Operand){.integer = config_value(kernel, config, tunable)};
+    return which->operands.count
+               ? which->operands.items[config->choice[tunable]]
+               : (ExpressionOperand){.integer = config_value(kernel, config, tunable)};
 }
 
 void tunable_append_value(const Tunable *tunable, size_t choice, Text *text)
@@ -56,7 +57,7 @@ int tunable_find_value(const Tunable *tunable, const char *text)
         if (strcmp(tunable->spellings.items[i], text) == 0)
             return (int)i;
     char *end;
-    const Operand *operands = tunable->operands.items;
+    const ExpressionOperand *operands = tunable->operands.items;
     double number = operands ? strtod(text, &end) : (double)strtoll(text, &end, 10);
     for (size_t i = 0; i < tunable->values.count && *text && !*end; i++)
         if (operands ? operands[i].type != OPERAND_WORD && operand_real(operands[i]) == number
@@ -159,7 +160,7 @@ cJSON *config_to_json(const Kernel *kernel, const Config *config)
     cJSON *object = cJSON_CreateObject();
     for (size_t i = 0; i < kernel->tunables.count; i++) {
         const char *name = kernel->tunables.items[i].name;
-        Operand value = config_operand(kernel, config, i);
+        ExpressionOperand value = config_operand(kernel, config, i);
         if (value.type == OPERAND_WORD)
             json_add_string(object, name, value.word);
         else

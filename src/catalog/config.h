@@ -16,7 +16,7 @@ Config config_at(const Kernel *kernel, int64_t index);
 int64_t config_index(const Kernel *kernel, const Config *config);
 int64_t config_value(const Kernel *kernel, const Config *config, size_t tunable);
 // The same for a problem's tunable, which may be a real or a word.
-Operand config_operand(const Kernel *kernel, const Config *config, size_t tunable);
+ExpressionOperand config_operand(const Kernel *kernel, const Config *config, size_t tunable);
 // As the source gets it.
 void tunable_append_value(const Tunable *tunable, size_t choice, Text *text);
 // The position of the value with that spelling, or that number; -1 when there is none.

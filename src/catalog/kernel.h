@@ -15,7 +15,7 @@ typedef struct {
     uint16_t default_choice;
     // Where a problem's values aren't all integers, each as expressions and the source get it.
     // `values` then only counts them.
-    VECTOR(Operand) operands;
+    VECTOR(ExpressionOperand) operands;
     Strings spellings;
     bool no_macro; // the source doesn't get it
 } Tunable;
@@ -84,8 +84,8 @@ typedef struct {
 
     // A problem's kernel (problem/problem.h) has no layer.
     bool is_problem;
-    char *options;        // for the whole program; may be NULL
-    const Operand *given; // the size's variables, which are its first values
+    char *options;                  // for the whole program; may be NULL
+    const ExpressionOperand *given; // the size's variables, which are its first values
 } Kernel;
 
 typedef VECTOR(Kernel *) KernelSet;

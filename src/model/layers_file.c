@@ -94,7 +94,8 @@ void layers_file_examples(Strings *sources)
 {
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
         const char *name = basename(file->path);
-        if (text_starts_with(file->path, "examples/") && file_has_extension(name, ".layers"))
+        if (text_starts_with(file->path, "examples/") &&
+            (file_has_extension(name, ".layers") || file_has_extension(name, ".json")))
             strings_printf(sources, "%s%.*s", example_prefix, (int)strcspn(name, "."), name);
     }
 }
@@ -109,6 +110,8 @@ static char *read_example(const char *source, Error *error)
         return NULL;
     SCOPED char *path =
         xasprintf("examples/%s.layers", known.items[position] + strlen(example_prefix));
+    if (!embedded_text(path))
+        error_set(error, ERROR_USAGE, "%s is a problem, and has no layers", known.items[position]);
     return xstrdup(embedded_text(path));
 }
 

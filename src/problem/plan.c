@@ -7,7 +7,7 @@ bool problem_argument_compute(Binding *binding, const ProblemArgument *argument,
                               Error *error)
 {
     vector_each (scalar, &argument->computed) {
-        Operand result;
+        ExpressionOperand result;
         if (!expression_evaluate_operand(scalar->expression, &binding->scope, &result, error))
             return error_prefix(error, "%s", argument->argument.place);
         ScalarValue value =
@@ -61,7 +61,7 @@ static bool add_stage_options(Binding *binding, const ProblemStage *stage, Text 
 {
     SCOPED Text text = {0};
     vector_each (part, &stage->options) {
-        Operand value;
+        ExpressionOperand value;
         text_append(&text, part->text);
         if (!part->expression)
             continue;

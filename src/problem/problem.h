@@ -63,7 +63,7 @@ typedef struct {
     const Problem *problem;
     char *name;
     char *spec, *key; // "blur w=640 h=480", and the same for a cache
-    VECTOR(Operand) variables;
+    VECTOR(ExpressionOperand) variables;
     // Copies that own nothing, and whose expressions see the variables. The kernel's fingerprint
     // covers all that decides a configuration's time or verdict.
     Kernel kernel, reference;

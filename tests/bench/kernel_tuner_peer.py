@@ -12,6 +12,7 @@ import math
 import multiprocessing
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -47,6 +48,9 @@ class Problem:
     def evaluate(self, expression, config=None):
         functions = {"ceil_div": lambda a, b: -(-a // b)}
         return eval(str(expression), functions, self.size | dict(config or {}))
+
+    def with_size(self, expression):
+        return re.sub(r"\w+", lambda word: str(self.size.get(word[0], word[0])), expression)
 
     def argument(self, given):
         if isinstance(given, dict):
@@ -122,7 +126,7 @@ def run_kernel_tuner(name, device, strategy, seconds, seed):
         lambda config: tuple(problem.evaluate(each, config) for each in problem.stage["global"]),
         problem.arguments,
         problem.tunables,
-        restrictions=lambda config: all(problem.evaluate(c, config) for c in problem.constraints),
+        restrictions=[problem.with_size(each) for each in problem.constraints],
         block_size_names=list(problem.stage["local"]),
         answer=[answer] + [None] * (len(problem.arguments) - 1),
         atol=1e-3 * math.sqrt(numpy.mean(answer**2)),

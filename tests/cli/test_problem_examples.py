@@ -52,3 +52,16 @@ def test_an_example_tunes_and_a_configuration_that_skips_work_never_wins(ts, nam
     (row,) = ts.json("--open", f"{name}.json", "--cache", "c.json", "tune", "all")["layers"]
     assert row["config"]["SKIP"] == 0
     assert {(t["config"]["SKIP"], t["status"]) for t in journal(ts)} == {(0, "ok"), (1, "wrong")}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_example_is_built_in(ts, name):
+    fields = ("name", "spec", "entry", "config")
+    built_in, from_file = (
+        [[row[field] for field in fields] for row in ts.json("--open", path, "layers")["layers"]]
+        for path in (f"example:{name}", EXAMPLES / f"{name}.json")
+    )
+    assert built_in == from_file
+    assert [row[0] for row in built_in] == list(
+        json.loads((EXAMPLES / f"{name}.json").read_text())["sizes"]
+    )

@@ -14,7 +14,7 @@ typedef struct {
     Error *error;
 } Translator;
 
-void operand_append_c(Operand operand, Text *text)
+void operand_append_c(ExpressionOperand operand, Text *text)
 {
     if (operand.type == OPERAND_REAL) {
         text_printf(text, "(%.16e)", operand.real);
@@ -68,7 +68,7 @@ static char *translate_constant(const Translator *translator, int position, Oper
 {
     Expression part = *translator->expression;
     part.nodes.count = (size_t)position + 1;
-    Operand value;
+    ExpressionOperand value;
     if (!expression_evaluate_operand(&part, translator->translation->scope, &value, IGNORE_ERROR))
         return xstrdup("tsx_fail(&ok)");
     Text text = {0};

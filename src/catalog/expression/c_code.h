@@ -21,4 +21,4 @@ bool expression_varies(const Expression *expression, const CTranslation *transla
 bool expression_to_c(const Expression *expression, const CTranslation *translation, CodeUse use,
                      CCode *code, Error *error);
 // A literal that means the same in C and C++, whatever bytes a word has.
-void operand_append_c(Operand operand, Text *text);
+void operand_append_c(ExpressionOperand operand, Text *text);

@@ -27,7 +27,7 @@ typedef struct {
     Error *error;
 } Evaluator;
 
-static bool evaluate(const Evaluator *evaluator, int position, Operand *value);
+static bool evaluate(const Evaluator *evaluator, int position, ExpressionOperand *value);
 
 static bool fail(const Evaluator *evaluator, const char *fault)
 {
@@ -35,28 +35,28 @@ static bool fail(const Evaluator *evaluator, const char *fault)
                      evaluator->expression->text);
 }
 
-static bool calculate(const Evaluator *evaluator, NodeType type, Operand a, Operand b,
-                      Operand *result)
+static bool calculate(const Evaluator *evaluator, NodeType type, ExpressionOperand a,
+                      ExpressionOperand b, ExpressionOperand *result)
 {
     const char *fault = operand_calculate(type, a, b, result);
     return !fault || fail(evaluator, fault);
 }
 
-static bool to_integer(Operand operand, int64_t *value)
+static bool to_integer(ExpressionOperand operand, int64_t *value)
 {
-    Operand whole;
+    ExpressionOperand whole;
     bool ok = !operand_calculate(NODE_INT, operand, integer_operand(0), &whole) &&
               operand_real(whole) == operand_real(operand);
     *value = whole.integer;
     return ok;
 }
 
-static bool find_in_range(const Evaluator *evaluator, const ExpressionNode *range, Operand wanted,
-                          Operand *found)
+static bool find_in_range(const Evaluator *evaluator, const ExpressionNode *range,
+                          ExpressionOperand wanted, ExpressionOperand *found)
 {
     int64_t parts[3], value;
     for (int i = 0; i < 3; i++) {
-        Operand part;
+        ExpressionOperand part;
         if (!evaluate(evaluator, range->operands[i], &part))
             return false;
         if (!to_integer(part, &parts[i]) || (i == 2 && !parts[i]))
@@ -70,7 +70,8 @@ static bool find_in_range(const Evaluator *evaluator, const ExpressionNode *rang
     return true;
 }
 
-static bool find_member(const Evaluator *evaluator, int position, Operand wanted, Operand *found)
+static bool find_member(const Evaluator *evaluator, int position, ExpressionOperand wanted,
+                        ExpressionOperand *found)
 {
     const ExpressionNode *node = &evaluator->expression->nodes.items[position];
     if (node->type == NODE_RANGE)
@@ -86,11 +87,11 @@ static bool find_member(const Evaluator *evaluator, int position, Operand wanted
 }
 
 // Each operand is evaluated once, and none after a comparison that fails. `last` gets the latest.
-static bool evaluate_chain(const Evaluator *evaluator, const ExpressionNode *node, Operand *holds,
-                           Operand *last)
+static bool evaluate_chain(const Evaluator *evaluator, const ExpressionNode *node,
+                           ExpressionOperand *holds, ExpressionOperand *last)
 {
     const ExpressionNode *first = &evaluator->expression->nodes.items[node->operands[0]];
-    Operand left = {0};
+    ExpressionOperand left = {0};
     *holds = integer_operand(1);
     if (node->chained ? !evaluate_chain(evaluator, first, holds, &left)
                       : !evaluate(evaluator, node->operands[0], &left))
@@ -105,7 +106,7 @@ static bool evaluate_chain(const Evaluator *evaluator, const ExpressionNode *nod
     return ok;
 }
 
-static bool evaluate(const Evaluator *evaluator, int position, Operand *value)
+static bool evaluate(const Evaluator *evaluator, int position, ExpressionOperand *value)
 {
     const ExpressionNode *node = &evaluator->expression->nodes.items[position];
     Scope *scope = evaluator->scope;
@@ -133,7 +134,7 @@ static bool evaluate(const Evaluator *evaluator, int position, Operand *value)
     default:
         break;
     }
-    Operand a, b = {0};
+    ExpressionOperand a, b = {0};
     if (node->chained || node->type == NODE_IN)
         return evaluate_chain(evaluator, node, value, &b);
     if (!evaluate(evaluator, node->operands[0], &a))
@@ -152,8 +153,8 @@ static bool evaluate(const Evaluator *evaluator, int position, Operand *value)
     return calculate(evaluator, node->type, a, b, value);
 }
 
-bool expression_evaluate_operand(const Expression *expression, Scope *scope, Operand *value,
-                                 Error *error)
+bool expression_evaluate_operand(const Expression *expression, Scope *scope,
+                                 ExpressionOperand *value, Error *error)
 {
     return evaluate(&(Evaluator){expression, scope, error}, (int)expression->nodes.count - 1,
                     value);
@@ -161,7 +162,7 @@ bool expression_evaluate_operand(const Expression *expression, Scope *scope, Ope
 
 bool expression_evaluate(const Expression *expression, Scope *scope, int64_t *value, Error *error)
 {
-    Operand operand;
+    ExpressionOperand operand;
     if (!expression_evaluate_operand(expression, scope, &operand, error))
         return false;
     *value = operand.integer;
@@ -215,7 +216,7 @@ void expression_append_values(const Expression *expression, Scope *scope, const 
                               Text *text)
 {
     vector_each (node, &expression->nodes) {
-        Operand value;
+        ExpressionOperand value;
         if (node->type < NODE_VARIABLE || node->type > NODE_HAS ||
             appears_earlier(expression, node) ||
             !evaluate(&(Evaluator){expression, scope, IGNORE_ERROR},

@@ -19,7 +19,7 @@ typedef struct {
     int64_t integer;
     double real;
     const char *word; // owned by the expression or the scope
-} Operand;
+} ExpressionOperand;
 
 typedef struct Scope {
     const Layer *layer;
@@ -27,7 +27,7 @@ typedef struct Scope {
     // Gives a local's value when an expression first needs it.
     bool (*local)(struct Scope *scope, size_t position, int64_t *value, Error *error);
     // May be NULL. It is asked first, and answers only for a local that is a real or a word.
-    bool (*typed_local)(struct Scope *scope, size_t position, Operand *value);
+    bool (*typed_local)(struct Scope *scope, size_t position, ExpressionOperand *value);
 } Scope;
 
 // `too_large` tells a broken limit from other errors.
@@ -38,10 +38,10 @@ void expression_free(Expression *expression);
 const char *expression_text(const Expression *expression);
 // Fails unless the value is a whole number.
 bool expression_evaluate(const Expression *expression, Scope *scope, int64_t *value, Error *error);
-bool expression_evaluate_operand(const Expression *expression, Scope *scope, Operand *value,
-                                 Error *error);
+bool expression_evaluate_operand(const Expression *expression, Scope *scope,
+                                 ExpressionOperand *value, Error *error);
 // Of a number of either type.
-double operand_real(Operand number);
+double operand_real(ExpressionOperand number);
 // Refuses a layer's variables, and what C and Python would bracket differently: x & 1 == 0.
 bool expression_check_for_problem(const Expression *expression, Error *error);
 bool expression_uses_local(const Expression *expression, size_t position);

@@ -70,7 +70,7 @@ static const char *calculate_integers(NodeType type, int64_t a, int64_t b, int64
     return overflow ? "overflow" : NULL;
 }
 
-static const char *calculate_reals(NodeType type, double a, double b, Operand *result)
+static const char *calculate_reals(NodeType type, double a, double b, ExpressionOperand *result)
 {
     if (type >= NODE_EQUAL && type <= NODE_AT_LEAST) {
         *result = integer_operand(0);
@@ -99,11 +99,12 @@ static const char *calculate_reals(NodeType type, double a, double b, Operand *r
     default:                return "a real number where only integers will do";
     }
     // clang-format on
-    *result = (Operand){OPERAND_REAL, .real = real};
+    *result = (ExpressionOperand){OPERAND_REAL, .real = real};
     return isfinite(real) ? NULL : "no finite result";
 }
 
-const char *operand_calculate(NodeType type, Operand a, Operand b, Operand *result)
+const char *operand_calculate(NodeType type, ExpressionOperand a, ExpressionOperand b,
+                              ExpressionOperand *result)
 {
     *result = integer_operand(0);
     if (type == NODE_NOT || type == NODE_AND || type == NODE_OR) {
@@ -123,17 +124,17 @@ const char *operand_calculate(NodeType type, Operand a, Operand b, Operand *resu
     return calculate_integers(type, a.integer, b.integer, &result->integer);
 }
 
-double operand_real(Operand number)
+double operand_real(ExpressionOperand number)
 {
     return number.type == OPERAND_REAL ? number.real : (double)number.integer;
 }
 
-bool operand_is_true(Operand operand)
+bool operand_is_true(ExpressionOperand operand)
 {
     return operand.type == OPERAND_WORD ? *operand.word != '\0' : operand_real(operand) != 0;
 }
 
-void operand_append(Operand operand, Text *text)
+void operand_append(ExpressionOperand operand, Text *text)
 {
     if (operand.type == OPERAND_WORD)
         text_printf(text, "'%s'", operand.word);

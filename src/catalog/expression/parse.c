@@ -154,7 +154,7 @@ static int parse_call(Parser *parser, const char *name)
     return expect_after(parser, node, ')');
 }
 
-static int add_literal(Parser *parser, Operand literal)
+static int add_literal(Parser *parser, ExpressionOperand literal)
 {
     vector_push(&parser->expression->literals, literal);
     return add_leaf(parser, NODE_LITERAL, (int64_t)parser->expression->literals.count - 1);
@@ -170,7 +170,7 @@ static int parse_number(Parser *parser)
     if (errno || is_name_character(*end))
         return fail_expecting(parser, real ? "a real number" : "a whole number that fits 64 bits");
     parser->at = end;
-    return real ? add_literal(parser, (Operand){OPERAND_REAL, .real = fraction})
+    return real ? add_literal(parser, (ExpressionOperand){OPERAND_REAL, .real = fraction})
                 : add_leaf(parser, NODE_NUMBER, number);
 }
 
@@ -180,8 +180,8 @@ static int parse_word(Parser *parser)
     if (!end)
         return fail_expecting(parser, "a word between two quotes");
     parser->at = end + 1;
-    return add_literal(parser,
-                       (Operand){OPERAND_WORD, .word = xstrndup(start, (size_t)(end - start))});
+    return add_literal(
+        parser, (ExpressionOperand){OPERAND_WORD, .word = xstrndup(start, (size_t)(end - start))});
 }
 
 static int descend(Parser *parser, int (*parse)(Parser *parser))

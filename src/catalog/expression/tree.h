@@ -60,7 +60,7 @@ typedef struct {
 struct Expression {
     char *text;
     VECTOR(ExpressionNode) nodes; // the root is last
-    VECTOR(Operand) literals;
+    VECTOR(ExpressionOperand) literals;
     bool compares_inside_bitwise; // without brackets
 };
 
@@ -71,11 +71,12 @@ bool expression_resolve_name(const Names *locals, const char *name, NodeType *ty
                              Error *error);
 // Applies an operator that needs all its operands; a unary one ignores `b`. Returns the fault, or
 // NULL.
-const char *operand_calculate(NodeType type, Operand a, Operand b, Operand *result);
-bool operand_is_true(Operand operand);
-void operand_append(Operand operand, Text *text);
+const char *operand_calculate(NodeType type, ExpressionOperand a, ExpressionOperand b,
+                              ExpressionOperand *result);
+bool operand_is_true(ExpressionOperand operand);
+void operand_append(ExpressionOperand operand, Text *text);
 
-static inline Operand integer_operand(int64_t value)
+static inline ExpressionOperand integer_operand(int64_t value)
 {
-    return (Operand){OPERAND_INTEGER, value};
+    return (ExpressionOperand){OPERAND_INTEGER, value};
 }

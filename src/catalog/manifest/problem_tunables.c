@@ -33,12 +33,13 @@ static char *spelling_of(const cJSON *item, bool is_real)
                                  : cJSON_PrintUnformatted(item);
 }
 
-static Operand operand_of(const cJSON *item, bool is_real, const char *spelling)
+static ExpressionOperand operand_of(const cJSON *item, bool is_real, const char *spelling)
 {
     if (cJSON_IsString(item))
-        return (Operand){OPERAND_WORD, .word = spelling};
-    return is_real && cJSON_IsNumber(item) ? (Operand){OPERAND_REAL, .real = item->valuedouble}
-                                           : (Operand){.integer = strtoll(spelling, NULL, 10)};
+        return (ExpressionOperand){OPERAND_WORD, .word = spelling};
+    return is_real && cJSON_IsNumber(item)
+               ? (ExpressionOperand){OPERAND_REAL, .real = item->valuedouble}
+               : (ExpressionOperand){.integer = strtoll(spelling, NULL, 10)};
 }
 
 // It becomes the rest of a #define's line.
@@ -60,7 +61,7 @@ bool manifest_read_operands(Manifest *manifest, const cJSON *list, Tunable *tuna
         if (strings_contain(&tunable->spellings, spelling))
             return document_fail(document, item, "the value is listed twice");
         strings_add(&tunable->spellings, spelling);
-        Operand operand = operand_of(item, is_real, *vector_last(&tunable->spellings));
+        ExpressionOperand operand = operand_of(item, is_real, *vector_last(&tunable->spellings));
         only_integers &= operand.type == OPERAND_INTEGER;
         vector_push(&tunable->operands, operand);
         vector_push(&tunable->values, operand.integer);

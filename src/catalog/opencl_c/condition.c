@@ -68,7 +68,7 @@ static ConditionValue calculate(const SourceToken *token, NodeType type, Conditi
     bool is_unsigned =
         a.is_unsigned || (b.is_unsigned && type != NODE_SHIFT_LEFT && type != NODE_SHIFT_RIGHT);
     bool is_truth = type == NODE_NOT || (type >= NODE_EQUAL && type <= NODE_AT_LEAST);
-    Operand result;
+    ExpressionOperand result;
     bool known =
         !operand_calculate(type, integer_operand(a.value), integer_operand(b.value), &result) &&
         !(is_unsigned && (a.value < 0 || b.value < 0 || result.integer < 0));

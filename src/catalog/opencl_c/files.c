@@ -18,6 +18,7 @@ void preprocessor_open_text(Preprocessor *preprocessor, const char *path, const 
 {
     size_t file = preprocessor->files.count, length = strlen(text);
     SourceTokens tokens = {0};
+    preprocessor->bytes += length;
     if (length > LARGEST_SOURCE_MIB * MEBIBYTE)
         preprocessor_doubt(preprocessor, NULL, "%s is larger than %d MiB", path,
                            LARGEST_SOURCE_MIB);
@@ -126,7 +127,7 @@ void preprocessor_include(Preprocessor *preprocessor, const SourceToken *line, s
     }
     // Looking for a file takes as long as reading many tokens.
     if (!preprocessor_spend(preprocessor,
-                            256 * (preprocessor->files.count + preprocessor->folders.count)))
+                            256 + 16 * (preprocessor->files.count + preprocessor->folders.count)))
         return;
     SCOPED char *path = find_include(preprocessor, line, name, quoted);
     if (!path)

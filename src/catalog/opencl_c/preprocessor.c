@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-// In tokens copied and bytes spelled. The largest real programs take a few million.
-enum { MOST_WORK = 1 << 26 };
+// In tokens copied and bytes spelled. OpenVINO's programs take about one for each of their bytes.
+enum { FREE_WORK = 1 << 22, WORK_PER_BYTE = 32, MOST_WORK = 1 << 26 };
 
 void preprocessor_doubt(Preprocessor *preprocessor, const SourceToken *place, const char *format,
                         ...)
@@ -20,8 +20,10 @@ void preprocessor_doubt(Preprocessor *preprocessor, const SourceToken *place, co
 
 bool preprocessor_spend(Preprocessor *preprocessor, size_t work)
 {
-    if ((preprocessor->work += work) > MOST_WORK) {
-        preprocessor_doubt(preprocessor, NULL, "it expands to more than %d tokens", MOST_WORK);
+    size_t most = FREE_WORK + WORK_PER_BYTE * preprocessor->bytes;
+    most = most < MOST_WORK ? most : MOST_WORK;
+    if ((preprocessor->work += work) > most) {
+        preprocessor_doubt(preprocessor, NULL, "it expands to more than %zu tokens", most);
         preprocessor->stopped = true;
     }
     return !preprocessor->stopped;

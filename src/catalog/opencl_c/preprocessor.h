@@ -64,9 +64,9 @@ typedef struct {
     bool in_invocation;   // directives are being read among a macro's arguments
     SourceTokens pending; // read from the files, but not yet expanded
     SourceTokens output;
-    size_t work;
-    bool stopped; // by a limit
-    char *doubt;  // the first reason why the compiler may see something else than `output`
+    size_t work, bytes; // done, and read
+    bool stopped;       // by a limit
+    char *doubt;        // the first reason why the compiler may see something else than `output`
 } Preprocessor;
 
 // Which possibility each undecided macro has, in one of the ways to expand some text.

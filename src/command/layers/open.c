@@ -98,7 +98,8 @@ const Command open_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
      "Open layers, a model, a problem, a capture, a cache or a profile",
      "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
-     "or profile, a .json problem (see tunescope-problem(5)), or clinfo's output. benchmark_app's "
+     "or profile, a .json problem (see tunescope-problem(5); example:stencil is one), or clinfo's "
+     "output. benchmark_app's "
      "counters (-pc, or a CSV or JSON report) and "
      "an execution graph, of up to 64 MiB, open as rows with kernels and times. Layers, models and "
      "those replace the layers that are open.",

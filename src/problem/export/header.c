@@ -45,16 +45,17 @@ static void append_choice(const ExportedWinner *winner, size_t number, LookupPar
     text_append(text, "    distance = 1");
     for (size_t i = 0; i < problem->variables.count; i++) {
         const char *name = problem->variables.items[i];
-        Operand value = winner->size->variables.items[i];
+        ExpressionOperand value = winner->size->variables.items[i];
         bool word = winner_code_variable_type(problem, i) == OPERAND_WORD;
         text_printf(&arguments, "%s_, ", name);
         text_printf(text, word ? " * (strcmp(%s_, " : " * tsx_distance((double)%s_, (double)",
                     name);
-        operand_append_c(word && !value.word ? (Operand){OPERAND_WORD, .word = ""} : value, text);
+        operand_append_c(
+            word && !value.word ? (ExpressionOperand){OPERAND_WORD, .word = ""} : value, text);
         text_append(text, word ? ") ? 1e9 : 1)" : ")");
     }
     text_append(text, ";\n    if ((nearest < 1 || distance < nearest) && tsx_is_device(device, ");
-    operand_append_c((Operand){OPERAND_WORD, .word = winner->device->name}, text);
+    operand_append_c((ExpressionOperand){OPERAND_WORD, .word = winner->device->name}, text);
     text_printf(text,
                 ") &&\n        %s_winner_%zu(%s&tried)) {\n        *launch = tried;\n"
                 "        launch->exact = distance <= 1;\n        nearest = distance;\n    }\n",

@@ -70,7 +70,7 @@ static void add_winner(cJSON *row, const ExportedWinner *winner)
     json_add_string(row, "size", size->name);
     cJSON *variables = cJSON_AddObjectToObject(row, "variables");
     for (size_t i = 0; i < size->variables.count; i++) {
-        Operand value = size->variables.items[i];
+        ExpressionOperand value = size->variables.items[i];
         const char *name = size->problem->variables.items[i];
         if (value.type == OPERAND_WORD)
             json_add_string(variables, name, value.word);

@@ -39,7 +39,7 @@ static void write_word(WinnerWriter *writer, const char *before, const char *wor
                        const char *after)
 {
     text_append(writer->text, before);
-    operand_append_c((Operand){OPERAND_WORD, .word = word}, writer->text);
+    operand_append_c((ExpressionOperand){OPERAND_WORD, .word = word}, writer->text);
     text_append(writer->text, after);
 }
 

@@ -14,7 +14,7 @@ static char *spell(const ProblemSize *size, bool is_key, bool with_name)
     strings_add(&parts, size->problem->name);
     for (size_t i = 0; i < size->variables.count; i++) {
         const char *name = size->problem->variables.items[i];
-        Operand value = size->variables.items[i];
+        ExpressionOperand value = size->variables.items[i];
         if (value.type == OPERAND_INTEGER)
             strings_printf(&parts, "%s=%" PRId64, name, value.integer);
         else

@@ -12,6 +12,7 @@ static bool start_program(ProblemReader *reader, ProblemProgram *program, const 
     kernel->name = xstrdup(reader->problem->name);
     kernel->manifest_path = xstrdup(reader->problem->path);
     kernel->is_problem = true;
+    kernel->embedded = reader->embedded;
     kernel->tuning = program == &reader->problem->program;
     return manifest_read_space(&reader->manifest) &&
            manifest_string(&reader->manifest, options, &kernel->options);

@@ -1,6 +1,7 @@
 // A problem's file as a whole.
 #include "problem/read/reader.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "catalog/source/source.h"
@@ -86,11 +87,13 @@ static bool read_problem(ProblemReader *reader)
            reader_sizes(reader);
 }
 
-Problem *problem_parse_sharing(const char *text, const char *path, SharedSources *shared,
-                               Error *error)
+static Problem *parse(const char *text, const char *path, bool embedded, SharedSources *shared,
+                      Error *error)
 {
-    ProblemReader reader = {
-        .document = &reader.manifest.document, .hash = HASH_START, .shared = shared};
+    ProblemReader reader = {.document = &reader.manifest.document,
+                            .hash = HASH_START,
+                            .shared = shared,
+                            .embedded = embedded};
     if (!document_parse(&reader.manifest.document, text, path, error))
         return NULL;
     const char *file = basename(path), *dot = strrchr(file, '.');
@@ -98,7 +101,8 @@ Problem *problem_parse_sharing(const char *text, const char *path, SharedSources
     problem->name = xstrndup(file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
     problem->path = xstrdup(path);
     reader.folder = file_folder_of(path);
-    strings_add(&problem->files, path);
+    if (!embedded)
+        strings_add(&problem->files, path);
     file_log_reads(&problem->files);
     bool ok = read_problem(&reader);
     file_log_reads(NULL);
@@ -116,6 +120,12 @@ Problem *problem_parse_sharing(const char *text, const char *path, SharedSources
     return ok ? problem : NULL;
 }
 
+Problem *problem_parse_sharing(const char *text, const char *path, SharedSources *shared,
+                               Error *error)
+{
+    return parse(text, path, false, shared, error);
+}
+
 void shared_sources_free(SharedSources *shared)
 {
     map_free(&shared->positions);
@@ -127,8 +137,20 @@ Problem *problem_parse(const char *text, const char *path, Error *error)
     return problem_parse_sharing(text, path, NULL, error);
 }
 
+// The built-in file behind example:NAME, or NULL. The caller frees it.
+static char *example_path(const char *path)
+{
+    SCOPED char *file = text_starts_with(path, "example:")
+                            ? xasprintf("examples/%s.json", strchr(path, ':') + 1)
+                            : NULL;
+    return file && embedded_text(file) ? xstrdup(file) : NULL;
+}
+
 Problem *problem_load(const char *path, Error *error)
 {
+    SCOPED char *example = example_path(path);
+    if (example)
+        return parse(embedded_text(example), example, true, NULL, error);
     SCOPED char *text = source_read(path, false, error);
     return text ? problem_parse(text, path, error) : NULL;
 }
@@ -146,6 +168,9 @@ static bool has_member(const char *text, const char *quoted_name)
 // By its text, so that a broken one gets the errors of a problem and not those of a cache.
 bool problem_is_file(const char *path)
 {
+    SCOPED char *example = example_path(path);
+    if (example)
+        return true;
     struct stat status;
     SCOPED Text content = {0};
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||

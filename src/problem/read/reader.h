@@ -16,6 +16,7 @@ typedef struct {
     SharedSources *shared; // may be NULL
     char *source_key;      // under which the program's source is yet to be shared, or NULL
     uint64_t source_hash;
+    bool embedded; // it is one of the examples
 } ProblemReader;
 
 // From the problem's folder. The caller frees it.

@@ -20,7 +20,7 @@ bool reader_evaluate(ProblemReader *reader, const ProblemSize *size, const cJSON
     if (!manifest_expression(&reader->manifest, item, &expression))
         return false;
     Binding binding;
-    Operand result = {0};
+    ExpressionOperand result = {0};
     binding_init(&binding, &size->kernel, NULL, NULL, &(Config){0});
     bool ok = !kernel_tunables_in(&size->kernel, expression) ||
               error_set(document->error, ERROR_INPUT,
@@ -36,12 +36,12 @@ bool reader_evaluate(ProblemReader *reader, const ProblemSize *size, const cJSON
 
 // A string is an expression of numbers alone: "1 << 20".
 static bool read_variable(const Document *document, const cJSON *item, bool has_point,
-                          Operand *value)
+                          ExpressionOperand *value)
 {
     if (cJSON_IsNumber(item) && isfinite(item->valuedouble)) {
         *value = json_is_integer(item) && !has_point
-                     ? (Operand){.integer = (int64_t)item->valuedouble}
-                     : (Operand){OPERAND_REAL, .real = item->valuedouble};
+                     ? (ExpressionOperand){.integer = (int64_t)item->valuedouble}
+                     : (ExpressionOperand){OPERAND_REAL, .real = item->valuedouble};
         return true;
     }
     if (!cJSON_IsString(item))
@@ -72,7 +72,7 @@ static bool read_variables(ProblemReader *reader, const cJSON *item, ProblemSize
     cJSON unnamed = {.type = cJSON_Object, .child = item ? item->child : NULL};
     Document own = {.text = item ? document_text_of(document, item) : "", .root = &unnamed};
     vector_each (name, names) {
-        vector_push(&size->variables, (Operand){0});
+        vector_push(&size->variables, (ExpressionOperand){0});
         if (!document_require(document, item, *name, cJSON_Number | cJSON_String) ||
             !read_variable(document, json_get(item, *name),
                            document_has_point(&own, json_get(item, *name)),

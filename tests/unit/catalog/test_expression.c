@@ -136,12 +136,12 @@ START_TEST(a_fault_names_its_cause)
 }
 END_TEST
 
-static bool real_and_word(Scope *scope, size_t position, Operand *value)
+static bool real_and_word(Scope *scope, size_t position, ExpressionOperand *value)
 {
     (void)scope;
     if (position < 2)
-        *value = position ? (Operand){OPERAND_WORD, .word = "float4"}
-                          : (Operand){OPERAND_REAL, .real = 0.25};
+        *value = position ? (ExpressionOperand){OPERAND_WORD, .word = "float4"}
+                          : (ExpressionOperand){OPERAND_REAL, .real = 0.25};
     return position < 2;
 }
 
@@ -153,7 +153,7 @@ START_TEST(a_local_may_be_a_real_or_a_word)
     Error error;
     Expression *expression =
         expression_parse("type == 'float4' and N * n", &locals, &(bool){0}, &error);
-    Operand value;
+    ExpressionOperand value;
     assert_ok(expression_evaluate_operand(expression, &scope, &value, &error), error);
     ck_assert_double_eq(operand_real(value), 1.75);
     SCOPED Text text = {0};
