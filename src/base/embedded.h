@@ -1,4 +1,4 @@
-// The files that are built into the program: kernels, offline caches and example networks.
+// The files that are built into the program: kernels, offline caches, examples and the report.
 #pragma once
 
 #include <stddef.h>

@@ -2,7 +2,7 @@ embedded_table = custom_target('embedded_files',
   output: 'embedded_files.c',
   depfile: 'embedded_files.d',
   command: [find_program('../../scripts/embed'), meson.project_source_root(), '@OUTPUT@',
-            '@DEPFILE@', 'cache/offline', 'examples', 'kernels', 'profiles'],
+            '@DEPFILE@', 'cache/offline', 'examples', 'kernels', 'profiles', 'ui/report'],
 )
 
 base_sources = [embedded_table] + files(

@@ -27,6 +27,7 @@ static const Writer writers[] = {
     {"device save", 1},
     {"export", 2},
     {"history save", 1},
+    {"report", 1},
     {"layer save", 1, CONTENT_LAYERS, UPDATES_ANY},
     {"cache convert", 0, CONTENT_CACHE, UPDATES_ARGUMENTS},
     {"cache merge", 0, CONTENT_CACHE, UPDATES_ARGUMENTS},

@@ -37,6 +37,7 @@ extern const Command cache_bulk_commands[];
 extern const Command cache_convert_commands[];
 extern const Command cache_diff_commands[];
 extern const Command cache_merge_commands[];
+extern const Command report_commands[];
 extern const Command session_commands[];
 extern const Command help_commands[];
 
@@ -63,6 +64,7 @@ const CommandGroup command_groups[] = {
     {"Running", run_commands},
     {"Running", race_commands},
     {"Running", times_commands},
+    {"Running", report_commands},
 
     {"Tuning", tune_commands},
     {"Tuning", steering_commands},

@@ -20,6 +20,14 @@ static bool has_fused_operation(const OvLayer *layer, int position)
     return false;
 }
 
+int openvino_count_fused(const OvLayer *layer)
+{
+    int count = 0;
+    while (has_fused_operation(layer, count))
+        count++;
+    return count;
+}
+
 char *openvino_layer_fusion(const OvLayer *layer)
 {
     Text fusion = {0};

@@ -35,6 +35,8 @@ typedef struct {
 // What is known so far. A file that is missing or damaged counts as empty.
 OvCandidates *openvino_candidates_open(const OvInstallation *installation, const Device *device);
 void openvino_candidates_free(OvCandidates *known);
+// The operations that the plugin has fused into it, besides a bias.
+int openvino_count_fused(const OvLayer *layer);
 // What a layer does that its key leaves out: "bias fused fused". The caller frees it.
 char *openvino_layer_fusion(const OvLayer *layer);
 // A layer that reads the cache, in a compile with another cache, or NULL. A choice can change its

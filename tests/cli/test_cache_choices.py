@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from openvino_plugin import installed_openvino, small_network
+from networks import Onnx
+from openvino_plugin import installed_openvino
 
 LAYER = "conv in=1x64x56x56 out=64 k=3 pad=1 type=f16 in_pad=y1:1,x1:1"
 GEMM = "convolution_gpu_bfyx_gemm_like"
@@ -69,11 +70,13 @@ def test_lint_counts_its_findings_by_code(ts):
 
 
 def test_the_plugin_answers_for_a_row_and_for_its_entry(ts):
-    small_network(ts.folder / "small.onnx")
+    net = Onnx()
+    net.save(ts.folder, net.node("Gemm", [net.input(1, 64), net.draw(64, 16)], net.draw(1, 16)))
+    (ts.folder / "c.json").write_text('{"version_2": {}}')
     words = [*OPEN, "--catalog", "openvino", "--openvino", installed_openvino()]
-    script = "cache set last fully_connected_gpu_bfyx_ref -1; cache choices --rows 1"
-    row = ts.json(*words, "--open", "small.onnx", "-c", script)
-    assert row["target"] == ["y.0"] and row["simulated"]
+    script = "cache set 1 fully_connected_gpu_bfyx_ref -1; cache choices --rows 1"
+    edit, row = ts.objects(*words, "--type", "f32", "--open", "model.onnx", "-c", script)
+    assert row["target"] == [edit["layers"][0]["name"]] and row["simulated"]
     assert "fully_connected_gpu_bfyx_ref" in usable(row)
     # Without a model, the catalog does.
     assert ts.json(*words, "cache", "choices", "--rows", 1)["catalog"] == "OpenVINO 2026"

@@ -91,3 +91,20 @@ def test_the_shell_pages_only_long_output(without_drivers, terminal):
     terminal.start("--shell", env="PAGER=/nowhere", until="tunescope>")
     terminal.type("help\r")
     terminal.wait("--version")
+
+
+def test_a_problem_s_configuration_is_picked_to_be_tuned(ts, without_drivers, terminal):
+    problem = {
+        "problem": 1,
+        "tunables": {"width": [1, 2, 4]},
+        "constraints": ["width != 2"],
+        "buffers": {"y": {"type": "float", "count": 4, "role": "output"}},
+        "stages": [{"entry": "k", "args": ["y"], "global": [4], "local": ["width"]}],
+    }
+    (ts.folder / "k.json").write_text(json.dumps(problem))
+    (ts.folder / "k.cl").write_text("__kernel void k(__global float *y) {}")
+    terminal.start("--device", "profile:gen9", "k.json", until="width=1")
+    terminal.press("e")
+    terminal.wait("Try a configuration on k", "width=4", without="width=2")
+    terminal.press("j", "Enter")
+    terminal.wait(":tune k --config width=4")

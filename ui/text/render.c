@@ -30,33 +30,35 @@ extern const Renderer bench_renderers[];
 extern const Renderer race_renderers[];
 extern const Renderer times_renderers[];
 extern const Renderer session_renderers[];
+extern const Renderer timeline_renderers[];
 extern const Renderer trials_renderers[];
 extern const Renderer tune_renderers[];
 
 // Each list is ended by a renderer without a command.
 static const Renderer *const renderers[] = {
-    capture_renderers,
-    race_renderers,
-    times_renderers,
     cache_renderers,
+    cache_choices_renderers,
+    capture_renderers,
     catalog_renderers,
+    counter_renderers,
     device_renderers,
     explain_renderers,
     kernel_check_renderers,
     merge_renderers,
     model_renderers,
-    bench_renderers,
-    session_renderers,
-    trials_renderers,
-    tune_renderers,
-    openvino_layers_renderers,
+    openvino_bench_renderers,
     openvino_edit_renderers,
     openvino_explain_renderers,
-    counter_renderers,
-    openvino_bench_renderers,
+    openvino_layers_renderers,
     problem_renderers,
     problem_export_renderers,
-    cache_choices_renderers,
+    bench_renderers,
+    race_renderers,
+    times_renderers,
+    session_renderers,
+    timeline_renderers,
+    trials_renderers,
+    tune_renderers,
 };
 
 enum { LINE_WIDTH = 80, SLOT_SIZE = 96, SLOT_COUNT = 16 };

@@ -179,7 +179,8 @@ static bool handle_typed_ahead(Explorer *explorer, bool have_waited)
         if (must_wait(explorer, &keys->items[next])) {
             size_t urgent = next;
             while (urgent < keys->count && !is_named(&keys->items[urgent], "Ctrl-c") &&
-                   !is_named(&keys->items[urgent], "Ctrl-z"))
+                   !is_named(&keys->items[urgent], "Ctrl-z") &&
+                   !(explorer_top(explorer)->waits && is_named(&keys->items[urgent], "Esc")))
                 urgent++;
             if (urgent == keys->count)
                 break;

@@ -123,7 +123,12 @@ void describe_plan(const Planning *planning, Outcome *outcome)
     }
     double expected_us = 0;
     vector_each (placement, &schedule->placements) {
-        describe_placement(placement, json_append_object(layers));
+        cJSON *row = json_append_object(layers);
+        const MeasuredTime *run = times_find(&planning->context->run_times, placement->name,
+                                             planning->device, &placement->choice);
+        describe_placement(placement, row);
+        if (run)
+            json_add_real(row, "run_us", run->time_us);
         if (!placement->step)
             describe_placement(placement, json_append_object(reorders));
         expected_us += placement->cost_us;

@@ -3,6 +3,7 @@
 
 #include "command/workspace.h"
 #include "context/cache/caches.h"
+#include "openvino/candidates.h"
 
 static void describe_entry(const OvLayer *layer, cJSON *row)
 {
@@ -33,6 +34,7 @@ void openvino_describe_layer(const OvCompiled *compiled, const OvLayer *layer, c
     json_add_string(row, "key", layer->key);
     json_add_string(row, "hash", layer->hash);
     json_add_string(row, "no_lookup", openvino_cache_use_reason(layer->cache_use));
+    json_add_integer(row, "fused_operations", openvino_count_fused(layer));
     describe_entry(layer, row);
     if (layer->time_us > 0) {
         json_add_real(row, "time_us", layer->time_us);

@@ -38,6 +38,11 @@ static void add_layer(EntryChoices *choices, const Layer *layer)
 static bool add_entry(EntryChoices *choices, const CacheEditor *editor, const CacheEntry *entry,
                       Error *error)
 {
+    if (text_equal(entry->section->kind, PROBLEM_SECTION))
+        return error_set(
+            error, ERROR_USAGE,
+            "this is a problem's winner, which must pass its checks; open the problem, "
+            "and pick on its row");
     const Catalog *catalog =
         entry_catalog(&editor->cache_check, entry, editor->context->catalog_id);
     if (choices->catalog && catalog != choices->catalog)

@@ -4,19 +4,19 @@
 
 #include <string.h>
 
-typedef enum { CHANGE_INSERT, CHANGE_REMOVE, CHANGE_REPLACE } LayerChangeKind;
+typedef enum { CHANGE_INSERT, CHANGE_REMOVE, CHANGE_REPLACE } LayerEditKind;
 
 typedef struct {
-    LayerChangeKind kind;
+    LayerEditKind kind;
     size_t position;
     NamedLayer named; // what goes there; only an insertion has a name
-} LayerChange;
+} LayerEdit;
 
 typedef struct {
     char *label;
     double when;
-    bool edited;                 // the layers count as unsaved once it is taken
-    VECTOR(LayerChange) changes; // made from the last to the first
+    bool edited;               // the layers count as unsaved once it is taken
+    VECTOR(LayerEdit) changes; // made from the last to the first
 } LayerStep;
 
 typedef VECTOR(LayerStep) LayerSteps;
@@ -26,7 +26,7 @@ struct LayerHistory {
 };
 
 // Returns the change that takes it back.
-static LayerChange make_change(LayerList *layers, LayerChange change)
+static LayerEdit make_change(LayerList *layers, LayerEdit change)
 {
     if (change.kind == CHANGE_INSERT)
         vector_push(layers, change.named);
@@ -35,16 +35,16 @@ static LayerChange make_change(LayerList *layers, LayerChange change)
     NamedLayer old = *at;
     if (change.kind == CHANGE_REPLACE) {
         at->layer = change.named.layer;
-        return (LayerChange){CHANGE_REPLACE, change.position, {NULL, old.layer}};
+        return (LayerEdit){CHANGE_REPLACE, change.position, {NULL, old.layer}};
     }
     if (change.kind == CHANGE_REMOVE) {
         memmove(at, at + 1, behind);
         layers->count--;
-        return (LayerChange){CHANGE_INSERT, change.position, old};
+        return (LayerEdit){CHANGE_INSERT, change.position, old};
     }
     memmove(at + 1, at, behind);
     *at = change.named;
-    return (LayerChange){CHANGE_REMOVE, change.position};
+    return (LayerEdit){CHANGE_REMOVE, change.position};
 }
 
 static void steps_free(LayerSteps *steps)
@@ -69,7 +69,7 @@ void layer_history_begin(Context *context, const char *label)
     context->layers_edited = true;
 }
 
-static void record(Context *context, LayerChange change)
+static void record(Context *context, LayerEdit change)
 {
     LayerStep *step = vector_last(&context->layer_history->steps[DIRECTION_UNDO]);
     vector_push(&step->changes, make_change(&context->layers, change));
@@ -77,18 +77,18 @@ static void record(Context *context, LayerChange change)
 
 void layer_history_add(Context *context, const char *name, const Layer *layer)
 {
-    record(context, (LayerChange){CHANGE_INSERT, context->layers.count, {xstrdup(name), *layer}});
+    record(context, (LayerEdit){CHANGE_INSERT, context->layers.count, {xstrdup(name), *layer}});
 }
 
 void layer_history_set(Context *context, NamedLayer *named, const Layer *layer)
 {
     record(context,
-           (LayerChange){CHANGE_REPLACE, (size_t)(named - context->layers.items), {NULL, *layer}});
+           (LayerEdit){CHANGE_REPLACE, (size_t)(named - context->layers.items), {NULL, *layer}});
 }
 
 void layer_history_remove(Context *context, NamedLayer *named)
 {
-    record(context, (LayerChange){CHANGE_REMOVE, (size_t)(named - context->layers.items)});
+    record(context, (LayerEdit){CHANGE_REMOVE, (size_t)(named - context->layers.items)});
 }
 
 const char *layer_history_next(const Context *context, UndoDirection direction, double *when)

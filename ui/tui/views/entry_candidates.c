@@ -18,6 +18,8 @@ typedef struct {
     char *kernel, *name;     // of the entry; what to call its layer
     int64_t units;           // of its section
     const char *device_name; // that it is judged on
+    CatalogId catalog;
+    bool is_for_openvino; // and so of that catalog's successor
     bool has_selector;
     Error problem; // why there is none
 } EntryView;
@@ -27,12 +29,11 @@ static bool make_selector(EntryView *view, Selector *selector)
 {
     View *base = &view->candidates.view;
     if (!explorer_device(base->explorer, &view->problem) ||
-        !context_selector(base->context, selector, &view->problem))
+        !context_selector(base->context, selector, &view->problem) ||
+        !(selector->catalog = context_catalog_by_id(base->context, view->catalog, &view->problem)))
         return false;
-    for (CatalogId id = 0; id <= CATALOG_CLDNN && !catalog_find(selector->catalog, view->kernel);
-         id++)
-        if (!(selector->catalog = context_catalog_by_id(base->context, id, &view->problem)))
-            return false;
+    if (view->is_for_openvino)
+        selector->catalog = selector->catalog->successor;
     if (selector->catalog->id == CATALOG_CLDNN)
         selector->device = context_intel_device(base->context, selector->device, view->units);
     view->device_name = selector->device->name;
@@ -139,7 +140,17 @@ void jump_to_candidates(Explorer *explorer, const Cache *cache, const CacheEntry
         explorer_say(explorer, STYLE_WARNING, "the entry's layer isn't known; D searches for it");
         return;
     }
+    Context *context = explorer->workspace->context;
+    CacheCheck check;
+    Error error;
+    if (!context_cache_check(context, &check, &error)) {
+        explorer_say(explorer, STYLE_BAD, "error: %s", error.message);
+        return;
+    }
+    const Catalog *catalog = entry_catalog(&check, entry, context->catalog_id);
     EntryView *view = (EntryView *)explorer_open_overlay(explorer, &entry_view);
+    view->catalog = catalog->id;
+    view->is_for_openvino = catalog == check.intel->successor;
     view->candidates.list = &view->candidates.view.lists[0];
     view->layer = layer;
     view->device_name = "";

@@ -12,6 +12,7 @@ void race_open(Explorer *explorer, const cJSON *data);
 void roofline_open(Explorer *explorer, const cJSON *data);
 // Selects the row of that name in Layers, and goes there.
 void jump_to_layer(Explorer *explorer, const char *name);
+void timeline_open(View *view);
 
 // These take a CandidatesView with a selected candidate.
 void kernel_browse_configs(View *base);

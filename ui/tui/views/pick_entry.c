@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { PROBLEM_PAGE = 5000 };
+
 static const PickerType config_picker;
 
 // "cache VERB TARGET KERNEL". The caller frees it.
@@ -81,4 +83,44 @@ void pick_entry(Explorer *explorer, const char *target)
 {
     SCOPED char *line = xasprintf("cache choices %s", target);
     picker_open(explorer, &kernel_picker, "Kernels", line);
+}
+
+static const PickerType problem_picker;
+
+static void fill_problem_configs(Picker *picker, const cJSON *data)
+{
+    SCOPED char *row = words_quote(data_string(data, "name"));
+    picker_set_title(picker, "Try a configuration on %s; it is kept if it wins",
+                     data_string(data, "name"));
+    json_each (config, data_get(data, "configs")) {
+        SCOPED Text values = {0};
+        render_config(data_get(config, "config"), &values);
+        SCOPED char *index = xasprintf("%" PRId64, data_integer(config, "index"));
+        SCOPED char *quoted = words_quote(text_view(&values));
+        SCOPED char *command = xasprintf("tune %s --config %s", row, quoted);
+        bool current =
+            cJSON_Compare(data_get(config, "config"), optional_get(data, "config"), true);
+        if (values.length)
+            picker_add(picker, (PickItem){current ? SYMBOL_CHOSEN : NULL,
+                                          {index, values.data},
+                                          command,
+                                          values.data,
+                                          .is_current = current});
+    }
+    SCOPED char *more = xasprintf("kernel configs %s --valid --limit %d --from %" PRId64, row,
+                                  PROBLEM_PAGE, optional_integer(data, "next"));
+    if (cJSON_IsNumber(data_get(data, "next")))
+        picker_add(picker, (PickItem){NULL, {"more"}, more, .opens = &problem_picker});
+}
+
+static const PickerType problem_picker = {
+    {{" "}, {"index", 0, COLUMN_RIGHT}, {"configuration", 20}},
+    "There is no configuration to choose.",
+    "kernel configs",
+    fill_problem_configs};
+
+void pick_problem_config(Explorer *explorer, const char *row)
+{
+    SCOPED char *line = xasprintf("kernel configs %s --valid --limit %d", row, PROBLEM_PAGE);
+    picker_open(explorer, &problem_picker, "Configurations", line);
 }

@@ -1,5 +1,6 @@
 // The keys of the Layers view for rows that aren't tunescope's own layers.
 #include "context/cache/caches.h"
+#include "context/problems.h"
 #include "ui/text/data.h"
 #include "ui/tui/views/cache.h"
 #include "ui/tui/views/picks.h"
@@ -62,15 +63,17 @@ static void enter_candidates(View *view)
 
 static bool is_editable(View *view)
 {
-    return rows_command(view->workspace, "cache choices") &&
-           !*optional_string(rows_view_layer(view), "no_lookup");
+    return context_problems(view->context) ||
+           (rows_command(view->workspace, "cache choices") &&
+            !*optional_string(rows_view_layer(view), "no_lookup"));
 }
 
 static void pick_for_row(View *view)
 {
     SCOPED Text target = {0};
     append_layer(view, &target);
-    pick_entry(view->explorer, target.data);
+    (context_problems(view->context) ? pick_problem_config : pick_entry)(view->explorer,
+                                                                         target.data);
 }
 
 static const CacheEntry *found_entry(const View *view, const cJSON *layer)
@@ -133,7 +136,7 @@ const Action rows_actions[] = {
      .run = enter_candidates},
     {"Enter", "set entry", "On a candidate: make it the layer's entry",
      "cache set {layer} {choice}"},
-    {"e", "edit entry", "Pick a kernel and a configuration for its entry", "{layer}{editable}",
+    {"e", "pick", "Pick a kernel and a configuration for the row", "{layer}{editable}",
      .run = pick_for_row},
     {"E", NULL, "On a candidate: type the entry at the prompt", "cache set {layer} {choice}",
      .asks = true},
