@@ -68,7 +68,8 @@ function showRoofline() {
   const roof = report.listing.roofline;
   const placed = rows.filter(row => row.timing?.gflops > 0 && row.timing.gb_per_s > 0 && row.timing.bound);
   if (!roof || !placed.length)
-    return addTo("roofline", remark("No layer has both a time on this device and a known amount of arithmetic. `bench all` times them."));
+    return addTo("roofline", remark("No layer has both a time on this device and a known amount of arithmetic. ",
+      html("code", {}, "bench all"), " times them."));
   const intensity = row => row.timing.gflops / row.timing.gb_per_s;
   const peaks = [["f32", roof.gflops]];
   if (roof.gflops_f16 > roof.gflops && placed.some(row => row.spec?.includes("type=f16")))
@@ -99,7 +100,9 @@ function showRoofline() {
   const bounds = [...new Set(placed.map(row => row.timing.bound))];
   addTo("roofline",
     remark(`The limits are ${figure(roof.gflops)} GFLOP/s and ${figure(roof.gb_per_s)} GB/s. A larger dot takes more time. Bound by `,
-      bounds.map(bound => html("span", {class: bound}, ` \u25cf ${bound}`)), "."),
+      bounds.map(bound => html("span", {class: bound}, ` \u25cf ${bound}`)), ".",
+      placed.some(row => row.timing.roofline_share > 1) &&
+        " A layer lies above the line if its kernel saves arithmetic, as Winograd's does, or its data stays in a cache."),
     chart("Roofline", 360, draw), caption);
 }
 
@@ -143,5 +146,5 @@ function showTuning() {
   addTo("tuning", items.length
     ? [remark("Each dot is a trial and \u00d7 a failed one. The line is the best so far, and the dashes are the default."),
        html("div", {class: "cards"}, items.map(tuningCard))]
-    : remark("The journal has no trials of these layers on this device. `tune all` makes some."));
+    : remark("The journal has no trials of these layers on this device. ", html("code", {}, "tune all"), " makes some."));
 }
