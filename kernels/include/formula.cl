@@ -13,7 +13,7 @@
 static inline lanes_t formula_mod(lanes_t a, lanes_t b)
 {
     lanes_t rest = fmod(a, b);
-    return (rest != 0.0f) & ((rest < 0.0f) != (b < 0.0f)) ? rest + b : rest;
+    return ((rest != 0.0f) & ((rest < 0.0f) != (b < 0.0f))) ? rest + b : rest;
 }
 
 // A GPU's division may fall just short of a whole number, so the remainder is taken off first.
@@ -21,7 +21,7 @@ static inline lanes_t formula_quotient(lanes_t a, lanes_t b)
 {
     a = trunc(a), b = trunc(b);
     lanes_t whole = a - fmod(a, b), guess = rint(whole / b);
-    return isfinite(whole) & isfinite(b) ? guess + rint(fma(-guess, b, whole) / b) : trunc(a / b);
+    return (isfinite(whole) & isfinite(b)) ? guess + rint(fma(-guess, b, whole) / b) : trunc(a / b);
 }
 
 // Keeps the upper bits of the fraction, with ties to even.
@@ -38,6 +38,22 @@ static inline lanes_t formula_f16(lanes_t a)
            : fabs(a) >= 65520.0f ? a * INFINITY
                                  : round_off(a, 13);
 }
+
+// PoCL 3.1 gets a vector's small lanes wrong when another is huge, so those go one by one.
+#define DEFINE_PERIODIC(name)                                                       \
+    static inline lanes_t formula_##name(lanes_t a)                                 \
+    {                                                                               \
+        if (WIDTH == 1 || DEVICE_GPU || !any(fabs(a) > 1e4f))                       \
+            return name(a);                                                         \
+        float values[WIDTH];                                                        \
+        lanes_to_array(a, values);                                                  \
+        _Pragma("unroll 1") for (int lane = 0; lane < WIDTH; lane++) values[lane] = \
+            name(values[lane]);                                                     \
+        return lanes_from_array(values);                                            \
+    }
+DEFINE_PERIODIC(sin)
+DEFINE_PERIODIC(cos)
+DEFINE_PERIODIC(tan)
 
 #define formula_number(value) ((lanes_t)(value))
 #define formula_add(a, b) (a + b)
@@ -75,9 +91,6 @@ static inline lanes_t formula_f16(lanes_t a)
 #define formula_exp exp
 #define formula_expm1 expm1
 #define formula_log log
-#define formula_sin sin
-#define formula_cos cos
-#define formula_tan tan
 #define formula_asin asin
 #define formula_acos acos
 #define formula_atan atan

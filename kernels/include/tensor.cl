@@ -86,9 +86,9 @@ typedef uchar output_t;
 // i32 that no float holds exactly is NaN as a value, and INT_MIN in a buffer.
 
 #define LARGEST_EXACT_INTEGER 16777216
-#define FROM_I32(n, v)                                                                      \
-    (((v) >= -LARGEST_EXACT_INTEGER) & ((v) <= LARGEST_EXACT_INTEGER) ? convert_float##n(v) \
-                                                                      : (float##n)NAN)
+#define FROM_I32(n, v)                                                                        \
+    ((((v) >= -LARGEST_EXACT_INTEGER) & ((v) <= LARGEST_EXACT_INTEGER)) ? convert_float##n(v) \
+                                                                        : (float##n)NAN)
 #define TO_I32(n, v) \
     (fabs(v) <= (float)LARGEST_EXACT_INTEGER ? convert_int##n(rint(v)) : (int##n)INT_MIN)
 

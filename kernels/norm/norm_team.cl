@@ -83,24 +83,19 @@ INLINE lanes_t only_in_box(lanes_t lanes, int vector)
     return lanes_from_array(numbers) < (float)lanes_in_box(vector) ? lanes : (lanes_t)0;
 }
 
-#define SUM1(v) (v)
-#define SUM2(v) ((v).lo + (v).hi)
-#define SUM4(v) SUM2((v).lo + (v).hi)
-#define SUM8(v) SUM4((v).lo + (v).hi)
-#define SUM16(v) SUM8((v).lo + (v).hi)
-
 // Each lane gets the sum of its segment.
 INLINE lanes_t sum_segments(lanes_t lanes)
 {
-    if (SEGMENT == 1 || SEGMENT == WIDTH)
-        return SEGMENT == 1 ? lanes : (lanes_t)(PASTE(SUM, WIDTH)(lanes));
+    if (SEGMENT == 1)
+        return lanes;
     float values[WIDTH], sums[WIDTH];
     lanes_to_array(lanes, values);
-    UNROLLED (lane, WIDTH) {
-        sums[lane] = 0;
-        UNROLLED (other, SEGMENT)
-            sums[lane] += values[lane / SEGMENT * SEGMENT + other];
-    }
+    UNROLLED (round, 4)
+        UNROLLED (lane, WIDTH)
+            if (1 << round < SEGMENT && lane % (2 << round) == 0)
+                values[lane] += values[(lane + (1 << round)) % WIDTH];
+    UNROLLED (lane, WIDTH)
+        sums[lane] = values[lane / SEGMENT * SEGMENT];
     return lanes_from_array(sums);
 }
 

@@ -65,9 +65,11 @@ static bool *find_varying(const Graph *graph, const Operand *operands)
         varying[*input] = !operands || operands[*input].kind == OPERAND_FLOW;
     vector_each (node, &graph->nodes) {
         bool varies = false;
+        const Operator *row = operator_find(node->operation);
         vector_each (input, &node->inputs)
-            varies = varies || (*input != NOWHERE && varying[*input]);
-        varies = varies && operator_role(operator_find(node->operation), 0) != ROLE_MEASURED;
+            varies = varies ||
+                     (*input != NOWHERE && varying[*input] &&
+                      operator_role(row, (size_t)(input - node->inputs.items)) != ROLE_MEASURED);
         vector_each (output, &node->outputs)
             if (*output != NOWHERE)
                 varying[*output] = varies;
