@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from host_runner import Refused
-from networks import Value, convolve, softmax, windows
+from networks import Ir, Value, convolve, softmax, windows
 from onnx import TensorProto, helper
 from onnx_cases import find_cases
 from quantised import Quantised, QuantisedOnnx, Steps, f32, steps_for
@@ -199,6 +199,36 @@ def test_a_table_of_bytes_is_looked_up(ts, runner):
     check(runner, net, y)
     layers = specs(ts, net, y)
     assert kinds(layers) == "gather quantize" and " type=u8" in layers[0]
+
+
+def test_openvinos_fake_quantize_makes_integer_layers_where_it_can(ts, runner):
+    ir, source = Ir(), QuantisedOnnx(symmetric=False)
+    x = source.draw(1, 3, 5, 5)
+
+    def fake(layer, array, low, high, levels=256):
+        bounds = [ir.constant(f32(bound).reshape(1, -1, 1, 1)) for bound in (low, high) * 2]
+        low, step = (np.reshape(v, (-1, 1, 1)) for v in (low, (high - low) / (levels - 1)))
+        array = np.clip(np.rint((array - low) / step), 0, levels - 1) * step + low
+        return ir.layer("FakeQuantize", [layer, *bounds], array.shape, levels=levels), array
+
+    def floats(array):
+        return ir.layer("Convert", [ir.constant(array)], array.shape, destination_type="f32")
+
+    layer = ir.layer("Parameter", [], x.shape, element_type="f32")
+    layer, y = fake(layer, x, -0.8, 155 * 0.008)
+    weights = source.weights(4, 3, 3, 3)
+    shape, steps = weights.reals.shape, weights.steps
+    reals = [floats(weights.value.array), floats(steps.zero.reshape(4, 1, 1, 1))]
+    reals = [ir.layer("Subtract", reals, shape), ir.constant(steps.scale.reshape(4, 1, 1, 1))]
+    window = dict(strides="1,1", dilations="1,1", pads_begin="1,1", pads_end="1,1")
+    y = convolve(y, weights.reals, 1, [1] * 4)
+    layer = ir.layer("Convolution", [layer, ir.layer("Multiply", reals, shape)], y.shape, **window)
+    layer, y = fake(layer, y, -1.0, 1.55)
+    layer, y = fake(layer, y, np.array([-0.513, -0.377, 0.111, -1.01]), 0.7037, levels=16)
+    ir.layer("Result", [layer], None)
+    np.testing.assert_allclose(runner.run(ir.save(ts.folder), [x])[0], y, 1e-5, 1e-6)
+    layers = [row["spec"] for row in ts.json("--open", "model.xml", "layers")["layers"]]
+    assert kinds(layers) == "quantize conv quantize chain" and "weights_zp=yes" in layers[1]
 
 
 def test_onnxs_own_tests_are_met_exactly(runner):

@@ -3,71 +3,23 @@
 #include "model/fusion/quantized.h"
 
 #include "layer/quantized.h"
-
-typedef struct {
-    Network *network;
-    int *replaced; // for each flow that there was at the start: the one to read instead
-    int *last;     // likewise: the position of its step in the new list, or NOWHERE
-} IntegerPass;
-
-static Flow *flow_at(const IntegerPass *pass, int flow)
-{
-    return &pass->network->flows.items[flow];
-}
+#include "model/fusion/step_list.h"
 
 static bool is_byte(DataType type)
 {
     return type == TYPE_I8 || type == TYPE_U8;
 }
 
-// It takes the step's nodes.
-static void keep_step(IntegerPass *pass, Step *step)
+static ByteSource source_of(const StepList *list, const Step *step, int input)
 {
-    pass->last[step->output] = (int)pass->network->steps.count;
-    vector_push(&pass->network->steps, *step);
+    return flow_at(list, step->inputs[input])->bytes;
 }
 
-// Adds a step like that one, for the same nodes, with a new flow for its output.
-static int add_step(IntegerPass *pass, Step step, const Positions *nodes)
+static void read_bytes(StepList *list, Step *step, int input)
 {
-    Shape shape = shape_of_tensor(&step.layer.output);
-    vector_push(&pass->network->flows, (Flow){shape_to_tensor(&shape, step.layer.output.type)});
-    step.output = (int)pass->network->flows.count - 1;
-    step.nodes = (Positions){0};
-    step.unfused = (Strings){0};
-    for (size_t i = 0; !step.view && i < nodes->count; i++)
-        vector_push(&step.nodes, nodes->items[i]);
-    vector_push(&pass->network->steps, step);
-    return step.output;
-}
-
-static Step view_of(const IntegerPass *pass, int flow, const Tensor *like)
-{
-    Step view = {.view = true, .inputs = {flow}};
-    Shape shape = shape_of_tensor(like);
-    layer_init(&view.layer, KIND_RESHAPE);
-    view.layer.inputs[0] = flow_at(pass, flow)->tensor;
-    view.layer.output = shape_to_tensor(&shape, view.layer.inputs[0].type);
-    return view;
-}
-
-// The flow's elements in the tensor's shape.
-static int in_shape(IntegerPass *pass, int flow, const Tensor *like)
-{
-    Shape own = shape_of_tensor(&flow_at(pass, flow)->tensor), wanted = shape_of_tensor(like);
-    return shape_equal(&own, &wanted) ? flow : add_step(pass, view_of(pass, flow, like), NULL);
-}
-
-static ByteSource source_of(const IntegerPass *pass, const Step *step, int input)
-{
-    return flow_at(pass, step->inputs[input])->bytes;
-}
-
-static void read_bytes(IntegerPass *pass, Step *step, int input)
-{
-    Tensor floats = flow_at(pass, step->inputs[input])->tensor;
-    step->inputs[input] = in_shape(pass, source_of(pass, step, input).flow, &floats);
-    step->layer.inputs[input].type = flow_at(pass, step->inputs[input])->tensor.type;
+    Tensor floats = flow_at(list, step->inputs[input])->tensor;
+    step->inputs[input] = step_list_in_shape(list, source_of(list, step, input).flow, &floats);
+    step->layer.inputs[input].type = flow_at(list, step->inputs[input])->tensor.type;
 }
 
 static bool same_quantization(Quantization a, Quantization b)
@@ -76,24 +28,24 @@ static bool same_quantization(Quantization a, Quantization b)
 }
 
 // Whether bytes of one type hold all of its inputs, with scales that are known beforehand.
-static bool has_sources(const IntegerPass *pass, const Step *step)
+static bool has_sources(const StepList *list, const Step *step)
 {
     for (int i = 0; i < step->layer.input_count; i++) {
-        ByteSource source = source_of(pass, step, i), first = source_of(pass, step, 0);
+        ByteSource source = source_of(list, step, i), first = source_of(list, step, 0);
         if (!source.exists || source.dynamic ||
-            flow_at(pass, source.flow)->tensor.type != flow_at(pass, first.flow)->tensor.type)
+            flow_at(list, source.flow)->tensor.type != flow_at(list, first.flow)->tensor.type)
             return false;
     }
     return true;
 }
 
 // Whether its output's elements are among its inputs', the same ones in bytes as in floats.
-static bool picks_elements(const IntegerPass *pass, const Step *step)
+static bool picks_elements(const StepList *list, const Step *step)
 {
     const Layer *layer = &step->layer;
-    Quantization first = source_of(pass, step, 0).quantization;
+    Quantization first = source_of(list, step, 0).quantization;
     for (int i = 1; i < layer->input_count; i++)
-        if (!same_quantization(first, source_of(pass, step, i).quantization))
+        if (!same_quantization(first, source_of(list, step, i).quantization))
             return false;
     if (layer->kind == KIND_POOL)
         return layer->mode == MODE_MAX && pair_is_unit(layer->window.dilation) && first.fixed &&
@@ -105,67 +57,56 @@ static bool picks_elements(const IntegerPass *pass, const Step *step)
            (layer->kind == KIND_REORDER && layer->output.type == layer->inputs[0].type);
 }
 
-static void add_byte_copy(IntegerPass *pass, const Step *step)
+static void add_byte_copy(StepList *list, const Step *step)
 {
     Step copy = *step;
-    ByteSource source = source_of(pass, step, 0);
+    ByteSource source = source_of(list, step, 0);
     for (int i = 0; i < step->layer.input_count; i++)
-        read_bytes(pass, &copy, i);
+        read_bytes(list, &copy, i);
     copy.layer.output.type = copy.layer.inputs[0].type;
-    source.flow = add_step(pass, copy, &step->nodes);
-    flow_at(pass, step->output)->bytes = source;
-}
-
-// A layer of that kind on the flow, which keeps its shape.
-static Step step_on(const IntegerPass *pass, LayerKind kind, int flow, DataType output)
-{
-    Step step = {.inputs = {flow}};
-    layer_init(&step.layer, kind);
-    Tensor tensor = flow_at(pass, flow)->tensor;
-    tensor.layout = tensor.rank == AXIS_COUNT ? LAYOUT_ANY : tensor.layout;
-    step.layer.inputs[0] = step.layer.output = tensor;
-    step.layer.output.type = output;
-    return step;
+    source.flow = step_list_add(list, copy, &step->nodes);
+    flow_at(list, step->output)->bytes = source;
 }
 
 // The bytes for a flow that has a source, in the step's output type, scale and zero point.
-static int requantized(IntegerPass *pass, int flow, const Step *quantize)
+static int requantized(StepList *list, int flow, const Step *quantize)
 {
-    ByteSource source = flow_at(pass, flow)->bytes;
+    ByteSource source = flow_at(list, flow)->bytes;
     DataType type = quantize->layer.output.type;
-    Tensor floats = flow_at(pass, flow)->tensor;
-    source.flow = in_shape(pass, source.flow, &floats);
-    if (flow_at(pass, source.flow)->tensor.type == type &&
+    Tensor floats = flow_at(list, flow)->tensor;
+    source.flow = step_list_in_shape(list, source.flow, &floats);
+    if (flow_at(list, source.flow)->tensor.type == type &&
         same_quantization(source.quantization, quantize->quantization.output))
         return source.flow;
-    Step step = step_on(pass, KIND_QUANTIZE, source.flow, type);
+    Step step = step_on_flow(list, KIND_QUANTIZE, source.flow, type);
     step.quantization =
         (StepQuantization){source.quantization, .output = quantize->quantization.output};
-    return add_step(pass, step, &quantize->nodes);
+    return step_list_add(list, step, &quantize->nodes);
 }
 
-// Returns whether other steps give its output. A concatenation's parts are quantised on their own.
-static bool replace_quantize(IntegerPass *pass, const Step *step)
+// Returns whether another flow, `result`, stands for its output. A concatenation's parts are
+// quantised on their own.
+static bool replace_quantize(StepList *list, const Step *step, int *result)
 {
-    int *result = &pass->replaced[step->output], position = pass->last[step->inputs[0]];
+    int position = list->positions[step->inputs[0]];
     if (step->layer.dynamic)
         return false;
-    if (has_sources(pass, step)) {
-        pass->network->roundings -=
-            same_quantization(source_of(pass, step, 0).quantization, step->quantization.output);
-        *result = requantized(pass, step->inputs[0], step);
+    if (has_sources(list, step)) {
+        list->network->roundings -=
+            same_quantization(source_of(list, step, 0).quantization, step->quantization.output);
+        *result = requantized(list, step->inputs[0], step);
         return true;
     }
     if (position == NOWHERE)
         return false;
-    Step concat = pass->network->steps.items[position];
-    if (concat.layer.kind != KIND_CONCAT || !has_sources(pass, &concat))
+    Step concat = list->network->steps.items[position];
+    if (concat.layer.kind != KIND_CONCAT || !has_sources(list, &concat))
         return false;
     for (int i = 0; i < concat.layer.input_count; i++) {
-        concat.inputs[i] = requantized(pass, concat.inputs[i], step);
+        concat.inputs[i] = requantized(list, concat.inputs[i], step);
         concat.layer.inputs[i].type = concat.layer.output.type = step->layer.output.type;
     }
-    *result = add_step(pass, concat, &concat.nodes);
+    *result = step_list_add(list, concat, &concat.nodes);
     return true;
 }
 
@@ -178,55 +119,56 @@ static bool passes_on(const Step *step)
 }
 
 // The flow's whole numbers as bytes, in some shape. A table that they come from is kept in bytes.
-static int narrowed(IntegerPass *pass, int flow, DataType type, const Positions *nodes)
+static int narrowed(StepList *list, int flow, DataType type, const Positions *nodes)
 {
-    const Step *steps = pass->network->steps.items;
-    while (pass->last[flow] != NOWHERE && passes_on(&steps[pass->last[flow]]))
-        flow = steps[pass->last[flow]].inputs[0];
-    Step gather = pass->last[flow] == NOWHERE ? (Step){0} : steps[pass->last[flow]];
-    if (gather.layer.kind != KIND_GATHER || flow_at(pass, gather.inputs[0])->origin != FLOW_CONSTANT)
-        return add_step(pass, step_on(pass, KIND_REORDER, flow, type), nodes);
-    Flow table = *flow_at(pass, gather.inputs[0]);
+    const Step *steps = list->network->steps.items;
+    while (list->positions[flow] != NOWHERE && passes_on(&steps[list->positions[flow]]))
+        flow = steps[list->positions[flow]].inputs[0];
+    Step gather = list->positions[flow] == NOWHERE ? (Step){0} : steps[list->positions[flow]];
+    if (gather.layer.kind != KIND_GATHER ||
+        flow_at(list, gather.inputs[0])->origin != FLOW_CONSTANT)
+        return step_list_add(list, step_on_flow(list, KIND_REORDER, flow, type), nodes);
+    Flow table = *flow_at(list, gather.inputs[0]);
     table.tensor.type = gather.layer.inputs[0].type = gather.layer.output.type = type;
-    vector_push(&pass->network->flows, table);
-    gather.inputs[0] = (int)pass->network->flows.count - 1;
-    return add_step(pass, gather, &gather.nodes);
+    vector_push(&list->network->flows, table);
+    gather.inputs[0] = (int)list->network->flows.count - 1;
+    return step_list_add(list, gather, &gather.nodes);
 }
 
-static void note_dequantize(IntegerPass *pass, Step *step)
+static void note_dequantize(StepList *list, Step *step)
 {
     DataType type = step->quantization.whole_type;
-    if (!source_of(pass, step, 0).exists && is_byte(type)) {
-        int bytes = narrowed(pass, step->inputs[0], type, &step->nodes);
-        flow_at(pass, step->inputs[0])->bytes = (ByteSource){true, bytes, UNQUANTIZED};
+    if (!source_of(list, step, 0).exists && is_byte(type)) {
+        int bytes = narrowed(list, step->inputs[0], type, &step->nodes);
+        flow_at(list, step->inputs[0])->bytes = (ByteSource){true, bytes, UNQUANTIZED};
     }
-    if (!has_sources(pass, step) ||
-        !same_quantization(source_of(pass, step, 0).quantization, UNQUANTIZED))
+    if (!has_sources(list, step) ||
+        !same_quantization(source_of(list, step, 0).quantization, UNQUANTIZED))
         return;
-    read_bytes(pass, step, 0);
-    flow_at(pass, step->output)->bytes =
+    read_bytes(list, step, 0);
+    flow_at(list, step->output)->bytes =
         (ByteSource){true, step->inputs[0], step->quantization.input};
 }
 
 // A mean is dequantised after it is taken.
-static void pool_bytes(IntegerPass *pass, Step *step)
+static void pool_bytes(StepList *list, Step *step)
 {
-    Quantization quantization = source_of(pass, step, 0).quantization;
+    Quantization quantization = source_of(list, step, 0).quantization;
     Step pool = *step;
-    read_bytes(pass, &pool, 0);
+    read_bytes(list, &pool, 0);
     pool.layer.output.type = TYPE_F32;
-    Step scale =
-        step_on(pass, KIND_QUANTIZE, add_step(pass, pool, &step->nodes), step->layer.output.type);
+    Step scale = step_on_flow(list, KIND_QUANTIZE, step_list_add(list, pool, &step->nodes),
+                              step->layer.output.type);
     step->layer = scale.layer;
     step->inputs[0] = scale.inputs[0];
     step->quantization.input = quantization;
 }
 
-static void multiply_bytes(IntegerPass *pass, Step *step)
+static void multiply_bytes(StepList *list, Step *step)
 {
-    ByteSource source = source_of(pass, step, 0);
+    ByteSource source = source_of(list, step, 0);
     Layer *layer = &step->layer;
-    read_bytes(pass, step, 0);
+    read_bytes(list, step, 0);
     step->quantization.input = source.quantization;
     step->inputs[1] = source.range;
     layer->quantized = true;
@@ -243,44 +185,45 @@ static bool scales_bytes(const Step *step)
             pair_is_unit(layer->window.stride) && pair_is_unit(layer->stride2));
 }
 
-static void convert_step(IntegerPass *pass, Step *step)
+static void convert_step(StepList *list, Step *step)
 {
     Layer *layer = &step->layer;
     bool plain = layer->activation.function == ACT_NONE;
     if (layer->kind == KIND_QUANTIZE) {
         if (!is_byte(layer->output.type))
-            note_dequantize(pass, step);
+            note_dequantize(list, step);
     } else if (layer->kind == KIND_REORDER && is_byte(layer->inputs[0].type)) {
-        flow_at(pass, step->output)->bytes = (ByteSource){true, step->inputs[0], UNQUANTIZED};
+        flow_at(list, step->output)->bytes = (ByteSource){true, step->inputs[0], UNQUANTIZED};
     } else if (step->quantization.weights_scales.shape.rank && layer->kind != KIND_MATMUL &&
-               source_of(pass, step, 0).exists) {
-        multiply_bytes(pass, step);
-    } else if (step->view && source_of(pass, step, 0).exists) {
-        flow_at(pass, step->output)->bytes = source_of(pass, step, 0);
-    } else if (!has_sources(pass, step) || type_is_integer(layer->output.type)) {
+               source_of(list, step, 0).exists) {
+        multiply_bytes(list, step);
+    } else if (step->view && source_of(list, step, 0).exists) {
+        flow_at(list, step->output)->bytes = source_of(list, step, 0);
+    } else if (!has_sources(list, step) || type_is_integer(layer->output.type)) {
         return;
-    } else if (plain && picks_elements(pass, step)) {
-        add_byte_copy(pass, step);
+    } else if (plain && picks_elements(list, step)) {
+        add_byte_copy(list, step);
     } else if (plain && layer->kind == KIND_POOL && layer->mode == MODE_AVG &&
                pair_is_unit(layer->window.dilation)) {
-        pool_bytes(pass, step);
+        pool_bytes(list, step);
     } else if (scales_bytes(step)) {
-        step->quantization.input = source_of(pass, step, 0).quantization;
-        step->quantization.second = source_of(pass, step, layer->input_count - 1).quantization;
+        step->quantization.input = source_of(list, step, 0).quantization;
+        step->quantization.second = source_of(list, step, layer->input_count - 1).quantization;
         layer->kind = layer->kind == KIND_ELTWISE ? KIND_QUANTIZE_ELTWISE : KIND_QUANTIZE;
         for (int i = 0; i < layer->input_count; i++)
-            read_bytes(pass, step, i);
+            read_bytes(list, step, i);
     }
 }
 
 void fusion_read_bytes(Network *network)
 {
     size_t flows = network->flows.count, count = network->steps.count;
-    SCOPED int *replaced = xcalloc(flows + 1, sizeof(int)), *last = xcalloc(flows + 1, sizeof(int));
-    IntegerPass pass = {network, replaced, last};
+    SCOPED int *replaced = xcalloc(flows + 1, sizeof(int)),
+               *positions = xcalloc(flows + 1, sizeof(int));
+    StepList list = {network, positions};
     for (size_t i = 0; i < flows; i++) {
         replaced[i] = (int)i;
-        last[i] = NOWHERE;
+        positions[i] = NOWHERE;
     }
     SCOPED Step *steps = network->steps.items;
     network->steps = (__typeof__(network->steps)){0};
@@ -288,11 +231,11 @@ void fusion_read_bytes(Network *network)
         for (int i = 0; i < step->layer.input_count; i++)
             step->inputs[i] = replaced[step->inputs[i]];
         if (step->layer.kind == KIND_QUANTIZE && is_byte(step->layer.output.type) &&
-            replace_quantize(&pass, step)) {
+            replace_quantize(&list, step, &replaced[step->output])) {
             step_free(step);
             continue;
         }
-        convert_step(&pass, step);
-        keep_step(&pass, step);
+        convert_step(&list, step);
+        step_list_keep(&list, step);
     }
 }

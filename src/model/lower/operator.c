@@ -17,8 +17,8 @@ const Operator *operator_find(const char *name)
         function_operators,   gather_operators,
         norm_operators,       rotary_operators,
         scatter_operators,    top_k_operators,
-        slice_operators,      quantize_operators,
-        quantized_operators,
+        slice_operators,      fake_quantize_operators,
+        quantize_operators,   quantized_operators,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operator *row = tables[i]; row->name; row++)

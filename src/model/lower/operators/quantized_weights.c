@@ -121,6 +121,45 @@ void quantized_weights_note(Lowering *lowering, size_t first, const QuantizeInpu
     }
 }
 
+// As a list. Returns whether it has one value, or one for each output feature: that is, for each
+// of the weights' leading entries, or with `last`, for each entry of their last axis.
+static bool make_list(Operand *operand, const Shape *weights, bool last)
+{
+    Shape *shape = &operand->array.shape;
+    if (operand->kind != OPERAND_CONSTANT || shape->rank > weights->rank)
+        return false;
+    Shape wide = shape_widen(shape, weights->rank);
+    int leading = 0;
+    while (!last && leading < wide.rank && wide.size[leading] == weights->size[leading])
+        leading++;
+    *shape = (Shape){1, {shape_count(&wide)}};
+    return shape->size[0] == 1 ||
+           shape->size[0] == (last ? wide.size[wide.rank - 1] : shape_span(&wide, 0, leading));
+}
+
+// IR spells dequantised weights out, as (Convert(bytes) - zero points) × scales.
+static bool find_spelt_out(const Lowering *lowering, int edge, int axis, QuantizeInputs *inputs)
+{
+    const Graph *graph = lowering->graph;
+    int rank = lowering->operands[edge].array.shape.rank;
+    const Node *reshape = axis == 0 ? edge_producer(graph, edge, "Reshape") : NULL;
+    const Node *scaling = edge_producer(graph, reshape ? node_input(reshape, 0) : edge, "Mul");
+    if (!scaling || (axis != 0 && rank != 2))
+        return false;
+    const Node *shift = edge_producer(graph, node_input(scaling, 0), "Sub");
+    const Node *cast = edge_producer(graph, node_input(shift ? shift : scaling, 0), "Cast");
+    const Node *zeros = shift ? edge_producer(graph, node_input(shift, 1), "Cast") : NULL;
+    if (!cast || (shift && !zeros) || node_integer(cast, "to", 0) != ELEMENT_F32)
+        return false;
+    *inputs = quantize_inputs(lowering, zeros ? zeros : cast, 0, NO_INPUT, zeros ? 0 : NO_INPUT);
+    inputs->scale = lowering->operands[node_input(scaling, 1)];
+    inputs->axis = axis;
+    const Shape *weights = &lowering->operands[node_input(cast, 0)].array.shape;
+    return inputs->element == edge_element(graph, node_input(cast, 0)) &&
+           shape_count(weights) == array_count(&lowering->operands[edge].array) &&
+           make_list(&inputs->scale, weights, axis) && make_list(&inputs->zero, weights, axis);
+}
+
 void quantized_weights_find(Lowering *lowering, size_t first)
 {
     static const char *const with_weights[] = {"Conv", "ConvTranspose", "Gemm", "MatMul"};
@@ -143,8 +182,9 @@ void quantized_weights_find(Lowering *lowering, size_t first)
         edge = node_input(transpose, 0);
     }
     const Node *dequantize = edge_producer(graph, edge, "DequantizeLinear");
-    if (!dequantize)
-        return;
-    QuantizeInputs inputs = quantize_inputs(lowering, dequantize, 0, 1, 2);
-    quantized_weights_note(lowering, first, &inputs, rank, axis);
+    QuantizeInputs inputs;
+    if (dequantize)
+        inputs = quantize_inputs(lowering, dequantize, 0, 1, 2);
+    if (dequantize || find_spelt_out(lowering, edge, axis, &inputs))
+        quantized_weights_note(lowering, first, &inputs, rank, axis);
 }
