@@ -85,6 +85,7 @@ ui_sources = files(
   'tui/views/roofline.c',
   'tui/views/rows.c',
   'tui/views/rows_actions.c',
+  'tui/views/rows_configs.c',
   'tui/views/rows_queries.c',
   'tui/views/timeline.c',
   'tui/views/times_actions.c',

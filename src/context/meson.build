@@ -46,6 +46,7 @@ context_sources = files(
   'times/evidence.c',
   'times/kept_times.c',
   'times/past_tuning.c',
+  'times/problem_times.c',
   'times/race_job.c',
   'times/row_table.c',
   'times/timed_row.c',

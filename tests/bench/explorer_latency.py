@@ -30,6 +30,7 @@ FILTERING = [
 ]
 SORTING = [key for _ in range(6) for key in ("s", DOWN, DOWN, "r", PAGE_DOWN, "r")]
 EDITING = [DOWN, "d", "u"] * 5
+TIMES = ["2", *[key for order in ">>=>>=>==" for key in (order, DOWN, DOWN)], "4"]
 VIEWS = [key for view in "12354" for key in (view, DOWN, DOWN, "k", "k")]
 
 
@@ -72,7 +73,7 @@ def measure(session, started, tuning_seconds):
     session.read_until("covering")
     deadline = time.monotonic() + tuning_seconds
     while time.monotonic() < deadline:
-        keys = VIEWS + SCROLLING + FILTERING
+        keys = VIEWS + TIMES + SCROLLING + FILTERING
         times["while tuning into it"] += [time_key(session, key) for key in keys]
     print("\n| Keys | Count | Median, ms | 99th percentile | Longest |\n|---|---|---|---|---|")
     for name, some in times.items():

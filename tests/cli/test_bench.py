@@ -27,8 +27,9 @@ def test_figures_follow_from_the_time_and_the_roofline_is_remembered(ts, faulty)
     flops, least_bytes = 2 * 120 * 27, 4 * (90 + 108 + 4 + 120)
     assert row["gflops"] == pytest.approx(flops / row["time_us"] / 1e3, rel=1e-4)
     assert row["gb_per_s"] == pytest.approx(least_bytes / row["time_us"] / 1e3, rel=0.02)
+    rates = row["gflops"] / roofline["gflops"], row["gb_per_s"] / roofline["gb_per_s"]
     assert row["roofline_share"] == pytest.approx(
-        max(row["gflops"] / roofline["gflops"], row["gb_per_s"] / roofline["gb_per_s"]), rel=1e-3
+        max(*rates, roofline["launch_us"] / row["time_us"]), rel=1e-3
     )
     (file,) = (ts.folder / "data" / "tunescope" / "rooflines").iterdir()
     file.write_text(json.dumps(json.loads(file.read_text()) | {"gflops": 12345}))

@@ -2,10 +2,10 @@
 
 import json
 import shutil
-from functools import reduce
 
 import pytest
 import tour
+from journals import fnv_1a
 from tour import RELEASED
 
 DEVICE = "pthread-skylake-avx512-Intel(R) Xeon(R) Processor @ 2.60GHz"
@@ -126,10 +126,6 @@ def test_a_profile(ts):
     saved["capabilities"].insert(0, "fp64")  # implied by an extension
     shown = ts.json("device", "show", "profile.json")
     assert {name: shown[name] for name in saved} == saved
-
-
-def fnv_1a(text):
-    return reduce(lambda h, b: (h ^ b) * 0x100000001B3 % 2**64, text.encode(), 0xCBF29CE484222325)
 
 
 def test_a_baseline_and_a_roofline(ts):

@@ -333,6 +333,7 @@ def test_a_gpus_roofline_counts_what_its_probes_do(ts):
             "gflops": 2 * turns / LAUNCH_US / 1e3,
             "gflops_f16": 2 * 16 * 8 * 16 / 32 * turns / LAUNCH_US / 1e3,
             "gb_per_s": (128 << 10) / LAUNCH_US / 1e3,
+            "launch_us": LAUNCH_US,
         },
         rel=1e-5,
     )

@@ -36,7 +36,7 @@ def test_the_figures_of_bench(ts):
     bench += ("--duration", "1ms")
     ts.run(*bench[:-3], "l0", "--duration", "1ms")
     [remembered] = (ts.folder / "data/tunescope/rooflines").glob("*.json")
-    peaks = {"gflops": 2, "gb_per_s": 0.5}
+    peaks = {"gflops": 2, "gb_per_s": 0.5, "launch_us": 1}
     remembered.write_text(json.dumps(json.loads(remembered.read_text()) | peaks))
     before = [3.0e6, 2.0e6, 5.0e6]
     rows = [{"name": f"l{i}", "spec": specs[i], "time_us": before[i]} for i in range(3)]

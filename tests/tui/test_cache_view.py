@@ -262,7 +262,7 @@ def test_tuning_leaves_a_cache_that_was_opened_to_be_read(ts, terminal):
     terminal.press("2")
     terminal.wait("Candidates for one")
     terminal.press("T")
-    terminal.wait(":tune all", "1 trial")
+    terminal.wait(":tune all", "ended", "1 trial")
     terminal.press("4")
     terminal.wait("fc_ref", without="Lint findings")
     terminal.quit()

@@ -69,8 +69,7 @@ def test_a_measured_time_leaves_with_its_kernel_or_configuration(ts, terminal):
     terminal.wait("Verified on")
     terminal.press("q")
     terminal.command("allow all; force fc_ref")
-    screen = terminal.wait("chosen: forced", row("toy", "usable"))
-    assert not re.search(r"toy +usable.* [µm]s", screen)
+    terminal.wait("chosen: forced", row("toy", "usable,", "s", "with #3"))
 
 
 def test_a_key_times_one_configuration_and_gives_its_rate(ts, terminal):
@@ -84,8 +83,9 @@ def test_a_key_times_one_configuration_and_gives_its_rate(ts, terminal):
     terminal.press("g", "b")
     said = re.compile(r"([\d.]+ [µm]s), ([\d.]+) GFLOP/s")
     time, rate = said.search(terminal.wait(said)).groups()
+    best = f"The best of 1 tried is #0, at {time} (bench, today)"
     wanted = 2 * 512 * 512 / microseconds(time) / 1e3
     assert float(rate) == pytest.approx(wanted, abs=0.051 + 0.006 * wanted)
-    assert len(re.findall(r"│.*[µm]s ", terminal.wait(row("▸", "0", time)))) == 1
+    assert len(re.findall(r"│.*[µm]s ", terminal.wait(row("▸", "0", time), best))) == 2
     terminal.press("q")
     terminal.wait("Candidates for", without="in all")

@@ -76,7 +76,7 @@ static void render_totals(const cJSON *data, Text *text)
     const cJSON *total = data_get(data, "total"), *timing = data_get(total, "timing");
     const cJSON *baseline = optional_get(total, "baseline");
     if (cJSON_IsObject(timing))
-        text_printf(text, "%s in all", data_time(timing, "time_us"));
+        text_printf(text, "%s in all", data_time(timing, "total_us"));
     if (optional_number(timing, "gain_us") > 0)
         text_printf(text, ", of which %s lie above the roofline's least",
                     data_time(timing, "gain_us"));

@@ -2,6 +2,7 @@
 #include "command/problem/handlers.h"
 
 #include "command/run/commands.h"
+#include "context/times/problem_times.h"
 #include "context/tuning/problem_tuning.h"
 
 #define SECONDS_FOR_A_MISS 10.0
@@ -82,8 +83,9 @@ static void add_row(Bench *bench, const ProblemBenchRow *row, cJSON *object)
 
 static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
-    (void)workspace, (void)error;
+    (void)error;
     ProblemBenchJob *job = state;
+    context_keep_problem_times(workspace->context, &job->rows, job->bench.device);
     json_add_string(outcome->data, "device", job->bench.device->name);
     json_add_string(outcome->data, "driver", job->bench.device->driver);
     cJSON *rows = cJSON_AddArrayToObject(outcome->data, "layers");

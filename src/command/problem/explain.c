@@ -2,6 +2,8 @@
 #include "command/problem/handlers.h"
 
 #include "command/run/commands.h"
+#include "command/times/describe.h"
+#include "context/times/problem_times.h"
 #include "problem/rules.h"
 #include "tune/targets/manifest_kernel.h"
 
@@ -93,6 +95,9 @@ bool problem_explain(Workspace *workspace, const Invocation *invocation, Outcome
     describe_tunables(size, context->device, outcome->data);
     if (!describe_chosen(&chosen, context->device, outcome->data, error))
         return false;
+    SCOPED_WITH(timed_row_free)
+    TimedRow timed = timed_row_of_problem(chosen.name, size, refusal ? NULL : &chosen.choice);
+    describe_evidence(context, &timed, outcome->data);
     SpaceQuery *query = xmalloc(sizeof *query);
     *query = (SpaceQuery){problem_set_retain(context_problems(context)), size, context->device};
     job_query(outcome, describe_space, query, release);

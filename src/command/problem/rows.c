@@ -2,7 +2,9 @@
 #include "command/problem/handlers.h"
 
 #include "command/capture/rows.h"
+#include "command/times/race.h"
 #include "command/workspace.h"
+#include "context/times/problem_times.h"
 #include "problem/rules.h"
 
 typedef struct {
@@ -85,8 +87,14 @@ bool problem_list_rows(Workspace *workspace, const Invocation *invocation, Outco
     return true;
 }
 
+static bool race(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)
+{
+    return race_start(workspace, invocation, race_prepare_problems, outcome, error);
+}
+
 static const RowCommand commands[] = {
     {"layers", problem_list_rows},
+    {"race", race},
     {"explain", problem_explain},
     {"kernel configs", problem_list_configs},
     {"kernel inspect", problem_inspect},
@@ -97,4 +105,4 @@ static const RowCommand commands[] = {
 };
 
 const RowOperations problem_rows = {"problem", "a problem's rows", "open a model or layers",
-                                    commands};
+                                    commands, .timed_row = context_timed_problem};

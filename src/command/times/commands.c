@@ -35,13 +35,14 @@ static void place_rows(Task *task, void *state, Outcome *outcome)
 static bool run_roofline(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
                          Error *error)
 {
-    const Device *device = context_real_device(workspace->context, error);
+    const Device *device = context_device(workspace->context, error);
     TimesJob *job = xmalloc(sizeof *job);
     *job = (TimesJob){{.table = {.sort = ROW_SORT_HEADROOM, .grouping = GROUP_EQUAL}}};
     bool ok = device && row_listing_begin(workspace, invocation, &job->listing, outcome, error);
     if (ok && !outcome->job && job->listing.sources.roofline.gflops <= 0)
         ok = error_set(error, ERROR_DEVICE, "there is no roofline: %s",
                        !job->listing.device          ? "these rows weren't timed here"
+                       : device->profile_path        ? "a profile can't measure it"
                        : device_is_simulated(device) ? "the device is a simulator"
                                                      : "the device is too busy to measure it");
     if (!ok || outcome->job) {

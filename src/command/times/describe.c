@@ -39,7 +39,8 @@ static void add_timing(const RowTable *table, const RowGroup *group, cJSON *timi
     double time_us = group->time.time_us;
     add_time(timing, &group->time);
     json_add_integer(timing, "timed", (int64_t)group->timed);
-    json_add_real(timing, "share", time_us / table->total.time.time_us);
+    json_add_real(timing, "total_us", group->total_us);
+    json_add_real(timing, "share", group->total_us / table->total.total_us);
     add_figure(timing, "gflops", group->flops / time_us / 1e3);
     add_figure(timing, "gb_per_s", group->bytes / time_us / 1e3);
     if (group->rated_us <= 0)
@@ -52,8 +53,7 @@ static void add_timing(const RowTable *table, const RowGroup *group, cJSON *timi
 
 static void add_baseline(const RowGroup *group, cJSON *baseline)
 {
-    json_add_real(baseline, "time_us",
-                  group->compared ? group->compared_before.time_us : group->baseline_us);
+    json_add_real(baseline, "time_us", group->compared ? group->compared_us : group->baseline_us);
     json_add_integer(baseline, "compared", (int64_t)group->compared);
     if (!group->compared)
         return;

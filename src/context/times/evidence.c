@@ -118,7 +118,8 @@ char *evidence_describe(const Evidence *evidence, const char *times, time_t now)
     if (evidence->own.time_us <= 0)
         return xstrdup("it hasn't been timed on this device");
     if (!evidence->rival)
-        return xstrdup(!evidence->others   ? "it is the only usable kernel"
+        return xstrdup(!evidence->others
+                           ? "no other kernel is usable, and no other configuration has a time"
                        : evidence->untimed ? "no other kernel has a time on this device"
                                            : "every other usable kernel has failed");
     append_comparison(evidence, times, &text);

@@ -15,10 +15,10 @@ static const char *or_empty(const char *text)
 }
 
 // Equal layers share their measurement, so spreads add up rather than cancel.
-static void add_time(RowTime *sum, double time_us, double spread_us)
+static void add_time(RowTime *sum, double launches, double time_us, double spread_us)
 {
-    sum->time_us += time_us;
-    sum->spread_us += spread_us;
+    sum->time_us += launches * time_us;
+    sum->spread_us += launches * spread_us;
 }
 
 static void add_row(RowGroup *group, const RowTable *table, size_t position)
@@ -35,19 +35,22 @@ static void add_row(RowGroup *group, const RowTable *table, size_t position)
     if (time->time_us <= 0)
         return;
     group->timed++;
-    add_time(&group->time, time->time_us, time->spread_us);
+    double launches = fmax(row->launches, 1);
+    group->total_us += launches * time->time_us;
+    add_time(&group->time, 1, time->time_us, time->spread_us);
     group->flops += row->work.flops;
     group->bytes += row->work.bytes;
     if (row->headroom.least_us > 0) {
         group->rated_us += time->time_us;
         group->headroom.least_us += row->headroom.least_us;
-        group->headroom.gain_us += row->headroom.gain_us;
+        group->headroom.gain_us += launches * row->headroom.gain_us;
         group->headroom.share = group->headroom.least_us / group->rated_us;
     }
     if (row->baseline.time_us > 0) {
         group->compared++;
-        add_time(&group->compared_now, time->time_us, time->spread_us);
-        add_time(&group->compared_before, row->baseline.time_us, row->baseline.spread_us);
+        group->compared_us += row->baseline.time_us;
+        add_time(&group->compared_now, launches, time->time_us, time->spread_us);
+        add_time(&group->compared_before, launches, row->baseline.time_us, row->baseline.spread_us);
     }
 }
 
@@ -68,7 +71,7 @@ static double weight_of(const RowGroup *group, RowSort sort)
     if (sort == ROW_SORT_CHANGE)
         return group->compared ? fabs(group->compared_now.time_us - group->compared_before.time_us)
                                : -1;
-    return group->time.time_us;
+    return group->total_us;
 }
 
 static int compare_groups(const void *a, const void *b, void *context)
@@ -84,7 +87,7 @@ static int compare_groups(const void *a, const void *b, void *context)
                             ? strcmp(or_empty(rows[0]->kernel), or_empty(rows[1]->kernel))
                             : weight_of(second, table->sort) - weight_of(first, table->sort);
     if (difference == 0)
-        difference = second->time.time_us - first->time.time_us;
+        difference = second->total_us - first->total_us;
     if (difference == 0)
         difference = (double)positions[0] - (double)positions[1];
     return (difference > 0) - (difference < 0);

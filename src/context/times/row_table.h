@@ -27,13 +27,14 @@ typedef enum {
 typedef struct {
     size_t row; // that stands for it: the slowest, or else the first
     size_t count, timed;
-    RowTime time;
+    RowTime time;        // of one launch of each
+    double total_us;     // of all their launches, like the time to gain and the last two
     double flops, bytes; // of the timed rows
     Headroom headroom;
-    double rated_us;                       // the time of the rows that have a headroom
-    size_t compared;                       // rows with a time now, and one in the baseline
-    RowTime compared_now, compared_before; // of those
-    double baseline_us;                    // of all that the baseline has
+    double rated_us;                 // the time of the rows that have a headroom
+    size_t compared;                 // rows with a time now, and one in the baseline
+    double compared_us, baseline_us; // the baseline's times of those, and of all that it has
+    RowTime compared_now, compared_before;
 } RowGroup;
 
 // A zeroed one is empty. It owns its rows.

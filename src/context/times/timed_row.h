@@ -26,6 +26,7 @@ typedef struct {
     char *fingerprint;      // of all its kernels, unless it has the next
     const Catalog *catalog; // of its kernels
     Workload work;
+    double launches;     // of a captured program; 0 counts as one
     RowTime given;       // by a cache's record, or by a run of the model
     bool given_is_fresh; // measured along with the listing, so nothing else is preferred
 

@@ -82,7 +82,7 @@ static void draw(View *base, Rect area)
     const cJSON *total = data_get(data_get(view->data, "total"), "timing");
     SCOPED char *title = xasprintf("Headroom%s%s of %s to gain", SYMBOL_DOT,
                                    render_time(optional_number(total, "gain_us")),
-                                   render_time(optional_number(total, "time_us")));
+                                   render_time(optional_number(total, "total_us")));
     view_draw_list(base, 0, list, view->layers.count ? title : "Headroom",
                    "No layer has a time yet. B times them all.");
     SCOPED char *launch = xasprintf("a launch takes %s", render_time(view->roofline.launch_us));

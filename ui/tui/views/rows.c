@@ -16,7 +16,7 @@ static Style entry_style(const cJSON *layer)
                                            : STYLE_MUTED;
 }
 
-static const TimedRow *timed_row_at(const RowsView *view, size_t row)
+const TimedRow *rows_view_timed(const RowsView *view, size_t row)
 {
     static const TimedRow none;
     const RowTable *table = &view->view.explorer->times.table;
@@ -27,7 +27,7 @@ static const char *kernel_or_kind(const RowsView *view, size_t row)
 {
     bool by_kind = view->view.explorer->times.table.grouping == GROUP_BY_KIND &&
                    times_table_is_mixed(&view->view, row);
-    return by_kind ? timed_row_at(view, row)->kind
+    return by_kind ? rows_view_timed(view, row)->kind
                    : data_string(view->rows.items[row].layer, "kernel");
 }
 
@@ -44,8 +44,8 @@ static void fill_row(void *owner, size_t position, Cells *cells)
     times_table_add_name(owner, position, short_name, cells);
     cells_add(cells, STYLE_PLAIN, "%s", kernel_or_kind(view, position));
     cells_add(cells, entry_style(layer), "%s", is_mixed ? "" : render_openvino_entry(layer));
-    cells_add(cells, STYLE_MUTED, "%s", is_mixed ? "" : layouts);
     times_table_add_cells(owner, position, cells);
+    cells_add(cells, STYLE_MUTED, "%s", is_mixed ? "" : layouts);
     cells_add(cells, STYLE_MUTED, "%s", is_mixed ? "" : optional_string(layer, "configuration"));
     cells_add(cells, STYLE_MUTED, "%s %s", name, optional_string(layer, "type"));
 }
@@ -55,15 +55,18 @@ static void fill_timed_row(void *owner, size_t position, Cells *cells)
     const RowsView *view = owner;
     const cJSON *layer = view->rows.items[position].layer;
     times_table_add_name(owner, position, data_string(layer, "name"), cells);
-    cells_add(cells, STYLE_MUTED, "%s", optional_string(layer, "type"));
+    cells_add(cells, STYLE_MUTED, "%s",
+              optional_string(layer, optional_get(layer, "type") ? "type" : "source"));
     cells_add(cells, STYLE_PLAIN, "%s", kernel_or_kind(view, position));
     times_table_add_cells(owner, position, cells);
+    if (*optional_string(layer, "configuration"))
+        cells_add(cells, STYLE_MUTED, "%s", optional_string(layer, "configuration"));
 }
 
 // Of its configuration if it has one, else the kernel's best; or NULL.
 static const KnownTime *known_for(const RowsView *view, const RowCandidate *row)
 {
-    const TimedRow *timed = timed_row_at(view, view->shown_row);
+    const TimedRow *timed = rows_view_timed(view, view->shown_row);
     const KnownTimes *known = rows_time_sources(view->view.workspace).known;
     const char *kernel = data_string(row->candidate, "kernel");
     if (!timed->keys.count || !data_bool(row->candidate, "usable"))
@@ -177,15 +180,18 @@ static void draw_details(const RowsView *view, Rect pane)
     }
     Rect area = draw_frame(pane, layer ? data_string(layer, "name") : "Details",
                            optional_string(layer, "type"), false);
-    const TimedRow *timed = timed_row_at(view, list_selected(&view->view.lists[LAYERS_PANE]));
+    const TimedRow *timed = rows_view_timed(view, list_selected(&view->view.lists[LAYERS_PANE]));
     draw_evidence(view, timed, &area);
     draw_entry(layer, &area);
     times_draw_row(timed, &area);
+    draw_text(&area, "refused", layer, "reason");
+    draw_text(&area, "stale", layer, "stale_reason");
     draw_text(&area, "config", layer, "configuration");
     draw_text(&area, "key", layer, "key");
     draw_text(&area, "input", layer, "input_tensor");
     draw_text(&area, "output", layer, "output_tensor");
     draw_text(&area, "kernel", layer, "kernel");
+    draw_text(&area, "checked", layer, "verification");
     draw_text(&area, "hash", layer, "hash");
     json_each (note, optional_get(view->listing, "notes"))
         draw_field(&area, "note", STYLE_WARNING, "%s", note->valuestring);
@@ -227,7 +233,7 @@ static void draw(View *base, Rect area)
     }
     SCOPED char *title = list_title(view);
     // Without candidates, the rows have their room.
-    if (!view->has_entries) {
+    if (!rows_view_has_candidates(view)) {
         DetailPanes panes = geometry_details(area, area.height > 30 ? 8 : 5);
         base->focus = LAYERS_PANE;
         view_draw_list(base, LAYERS_PANE, panes.list, title, "");
@@ -236,6 +242,12 @@ static void draw(View *base, Rect area)
     }
     LayersPanes panes = layers_view_panes(base, area);
     view_draw_list(base, LAYERS_PANE, panes.layers, title, "");
+    if (!view->has_entries) {
+        view_draw_list(base, CANDIDATES_PANE, panes.candidates, "Configurations tried",
+                       "None yet on this device: b times the row, and t tunes it.");
+        draw_details(view, panes.reasons);
+        return;
+    }
     view->scale_us = candidates_scale_us(view);
     SCOPED char *problem =
         view->explain_problem ? xasprintf("Press r to try again: %s", view->explain_problem) : NULL;
@@ -257,8 +269,8 @@ static const Column row_columns[] = {
     {"name", 22, COLUMN_KEEPS_END},
     {"kernel", 20, COLUMN_KEEPS_END},
     {"entry"},
-    {"layout", 13, COLUMN_KEEPS_END | COLUMN_OPTIONAL},
     {"time"},
+    {"layout", 13, COLUMN_KEEPS_END},
     {"configuration", 24, COLUMN_OPTIONAL | COLUMN_STRETCHES},
     {0},
 };
@@ -277,15 +289,34 @@ static const Column timed_row_columns[] = {
     {"name", 22, COLUMN_KEEPS_END}, {"type", 11}, {"kernel", 20, COLUMN_KEEPS_END}, {"time"}, {0},
 };
 
+static const Column tunable_row_columns[] = {
+    {"name", 16, COLUMN_KEEPS_END},
+    {"source"},
+    {"kernel", 14, COLUMN_KEEPS_END},
+    {"time"},
+    {"configuration", 20, COLUMN_OPTIONAL | COLUMN_STRETCHES},
+    {0},
+};
+
 static const ListType row_list = {row_columns, fill_row};
 static const ListType timed_row_list = {timed_row_columns, fill_timed_row};
+static const ListType tunable_row_list = {tunable_row_columns, fill_timed_row};
 static const ListType row_candidate_list = {candidate_columns, fill_candidate};
+
+bool rows_view_has_candidates(const RowsView *view)
+{
+    return view->has_entries || rows_view_timed(view, 0)->keys.count;
+}
 
 void rows_view_set_columns(View *view)
 {
-    // The entry and the type give way.
+    view->lists[CANDIDATES_PANE].type =
+        ((RowsView *)view)->has_entries ? &row_candidate_list : &tried_config_list;
+    // The entry, the layout and the type give way.
     if (((RowsView *)view)->has_entries)
-        times_table_set_columns(view, &row_list, BIT(2));
+        times_table_set_columns(view, &row_list, BIT(2) | BIT(4));
+    else if (rows_view_has_candidates((RowsView *)view))
+        times_table_set_columns(view, &tunable_row_list, BIT(1));
     else
         times_table_set_columns(view, &timed_row_list, BIT(1));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cache/cache.h"
+#include "context/times/timed_row.h"
 #include "ui/tui/views/layers.h"
 
 typedef struct {
@@ -15,19 +16,27 @@ typedef struct {
 } ListedRow;
 
 typedef struct {
+    int64_t index;
+    char *values, *reason; // as JSON; NULL unless it failed
+    RowTime time;
+    bool runs, is_default;
+} TriedConfig;
+
+typedef struct {
     View view;
     cJSON *listing;
     VECTOR(ListedRow) rows;
-    bool has_entries;       // and so candidates; otherwise they have only a kernel and a time
+    bool has_entries;       // and so other kernels as candidates
     bool is_current;        // otherwise the rows, if any, are those from before a change
     char *problem;          // why there are none
     bool problem_is_device; // so that another device may help
 
     VECTOR(RowCandidate) candidates;
-    double scale_us;       // of their bars, as they were last drawn
-    size_t shown_row;      // whose candidates those are, or NO_ROW
-    size_t explained_row;  // that `explain` is running for, or NO_ROW
-    char *explain_problem; // it isn't tried again unasked
+    VECTOR(TriedConfig) configs; // in their place, for rows without entries
+    double scale_us;             // of their bars, as they were last drawn
+    size_t shown_row;            // whose candidates those are, or NO_ROW
+    size_t explained_row;        // that `explain` is running for, or NO_ROW
+    char *explain_problem;       // it isn't tried again unasked
 } RowsView;
 
 extern const Action rows_actions[];
@@ -41,6 +50,18 @@ bool rows_view_explains(const View *view);
 
 // After the rows or their times have changed.
 void rows_view_set_columns(View *view);
+
+// An empty one when there is none.
+const TimedRow *rows_view_timed(const RowsView *view, size_t row);
+// Whether they can have any, of either sort.
+bool rows_view_has_candidates(const RowsView *view);
+
+// rows_configs.c
+extern const ListType tried_config_list;
+void rows_view_list_configs(RowsView *view);
+void rows_view_forget_configs(RowsView *view);
+// The selected one, while its pane has the focus; else NULL.
+const TriedConfig *rows_view_config(const View *base);
 
 // rows_queries.c: keeping up with the workspace.
 bool rows_view_update(View *base);

@@ -31,6 +31,19 @@ static bool append_choice(View *view, Text *text)
     return true;
 }
 
+static bool append_index(View *view, Text *text)
+{
+    const TriedConfig *config = rows_view_config(view);
+    if (config)
+        text_printf(text, "%" PRId64, config->index);
+    return config;
+}
+
+static bool has_one_kernel(View *view)
+{
+    return !((RowsView *)view)->has_entries && rows_command(view->workspace, "kernel configs");
+}
+
 static bool in_layers(View *view)
 {
     return view->focus == LAYERS_PANE && rows_view_layer(view);
@@ -38,7 +51,7 @@ static bool in_layers(View *view)
 
 static bool has_candidates(View *view)
 {
-    return in_layers(view) && ((RowsView *)view)->has_entries;
+    return in_layers(view) && rows_view_has_candidates((RowsView *)view);
 }
 
 static bool can_run(View *view)
@@ -121,6 +134,8 @@ const Placeholder rows_placeholders[] = {
     {"layer", append_layer, "there is no layer"},
     {"usable", append_usable, "select a usable candidate"},
     {"choice", append_choice, "select a usable candidate"},
+    {"index", append_index, "select a configuration"},
+    {"one_kernel", .missing = "select a usable candidate", .holds = has_one_kernel},
     {"in_layers", .missing = "select a layer in the first pane", .holds = in_layers},
     {"candidates", .missing = "these rows have no candidates", .holds = has_candidates},
     {"runs", .missing = "these rows can't be run again; open the model", .holds = can_run},
@@ -145,10 +160,12 @@ const Action rows_actions[] = {
     {"T", "tune all", "Tune every layer", "tune all{runs}{in_layers}"},
     {"T", NULL, "Among the candidates: tune with this one only", "tune {layer} --kernel {usable}"},
     {"b", "time", "Time the layer", "bench {layer}{runs}{in_layers}"},
+    {"b", "time", "Among the configurations: time this one", "bench {layer} --index {index}"},
     {"b", "time", "Among the candidates: time this one", "bench {layer} --kernel {usable}"},
     TIMES_ACTIONS,
     {"A", NULL, "Race every layer", "race all{runs}"},
     {"B", NULL, "Time every layer", "bench all{runs}"},
+    {"c", "configs", "List a problem's configurations", "kernel configs {layer}{one_kernel}"},
     {"c", "configs", "List the candidate's configurations", "kernel configs {layer} {usable}"},
     {"C", "entry", "Go to the layer's cache entry; Enter there comes back", "{entry}",
      .run = show_entry},

@@ -16,7 +16,8 @@ const cJSON *rows_view_layer(const View *view)
 const RowCandidate *rows_view_candidate(const View *view)
 {
     size_t row = list_selected(&view->lists[CANDIDATES_PANE]);
-    return row == NO_ROW ? NULL : &((const RowsView *)view)->candidates.items[row];
+    const RowsView *rows = (const RowsView *)view;
+    return row < rows->candidates.count ? &rows->candidates.items[row] : NULL;
 }
 
 bool rows_view_explains(const View *view)
@@ -38,6 +39,7 @@ static void forget_explanations(RowsView *view)
         row->explanation = NULL;
     }
     view->candidates.count = 0;
+    rows_view_forget_configs(view);
     view->shown_row = view->explained_row = NO_ROW;
     set_text(&view->explain_problem, NULL);
     list_restart(&view->view.lists[CANDIDATES_PANE], 0);
@@ -63,10 +65,15 @@ static void set_listing(RowsView *view, cJSON *listing)
 static void take_times(View *base)
 {
     TimesTable *times = &base->explorer->times;
-    row_table_clear(&times->table);
+    vector_each (row, &times->table.rows)
+        timed_row_free(row);
+    times->table.rows.count = 0;
     row_listing_add_listed(base->workspace, ((RowsView *)base)->listing, &times->table);
     times->changes = base->context->times->changes - 1;
     times_table_update(base);
+    RowsView *view = (RowsView *)base;
+    if (!view->has_entries)
+        rows_view_list_configs(view);
 }
 
 // An edit can add or remove a reorder, so the selection follows the row's name.
@@ -112,7 +119,7 @@ static void read_rows(RowsView *view)
     Outcome outcome = {cJSON_CreateObject()};
     Error error;
     set_text(&view->problem, NULL);
-    bool needs_device = rows_operations(base->workspace)->prepare;
+    bool needs_device = rows_operations(base->workspace)->timed_row;
     if ((needs_device && !explorer_device(base->explorer, &error)) ||
         !rows_list(base->workspace, &(Invocation){table_find("layers")}, &outcome, &error))
         set_problem(view, &error);
@@ -150,6 +157,8 @@ static void show_candidates(RowsView *view, size_t row)
     }
     List *list = &view->view.lists[CANDIDATES_PANE];
     list_restart(list, view->candidates.count);
+    if (!view->has_entries)
+        rows_view_list_configs(view);
     if (view->candidates.count && !list->filter.length)
         list_select(list, running);
 }
@@ -171,7 +180,8 @@ bool rows_view_update(View *base)
     RowsView *view = (RowsView *)base;
     if (view_is_behind(base))
         read_rows(view);
-    times_table_update(base);
+    if (times_table_update(base) && !view->has_entries)
+        rows_view_list_configs(view);
     rows_view_set_columns(base);
     size_t row = list_selected(&base->lists[LAYERS_PANE]);
     if (row != view->shown_row)

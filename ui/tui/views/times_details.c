@@ -55,6 +55,9 @@ void times_draw_row(const TimedRow *row, Rect *area)
             text_printf(&text, ", %s", render_rate(row->work.flops / time->time_us / 1e3, 0, ""));
         if (row->work.bytes > 0)
             text_printf(&text, ", %s", render_rate(0, row->work.bytes / time->time_us / 1e3, ""));
+        if (row->launches > 1)
+            text_printf(&text, ", for each of %s",
+                        render_count((int64_t)row->launches, "launch", "launches"));
         draw_field(area, "time", STYLE_PLAIN, "%s (%s)", text.data, times_origin(time));
     }
     if (baseline->time_us > 0)

@@ -46,7 +46,7 @@ static const RowGroup *group_of(const View *view, size_t row)
 static double bar_us(const RowTable *table, const RowGroup *group)
 {
     return table->sort == ROW_SORT_HEADROOM && table->total.rated_us > 0 ? group->headroom.gain_us
-                                                                         : group->time.time_us;
+                                                                         : group->total_us;
 }
 
 void times_table_arrange(View *view)
@@ -55,10 +55,12 @@ void times_table_arrange(View *view)
     RowTable *table = &times->table;
     List *list = &view->lists[LAYERS_PANE];
     size_t selected = list->wanted != NO_ROW ? list->wanted : list_selected(list);
-    // Whoever is at the top of a sorted list wants to see what is first.
-    bool stays_on_top = table->sort != ROW_SORT_ROW && list->cursor == 0 &&
-                        list->wanted == NO_ROW && view->focus == LAYERS_PANE &&
-                        !view->explorer->overlays.count;
+    // Until the first row has a figure to be sorted by, the selection is on the top, not on a
+    // layer.
+    const RowGroup *first = table->groups.count ? table->groups.items : &(RowGroup){0};
+    bool stays_on_top = list->cursor == 0 && list->wanted == NO_ROW &&
+                        ((table->sort == ROW_SORT_HEADROOM && first->rated_us <= 0) ||
+                         (table->sort == ROW_SORT_TIME && !first->timed));
     row_table_arrange(table);
     SCOPED VECTOR(size_t) order = {0};
     times->longest_us = 0;
@@ -134,6 +136,8 @@ void times_table_set_columns(View *view, const ListType *own, uint32_t minor_col
             *column = times_columns[each];
             if (shown & BIT(TIMES_GAIN) && (each == TIMES_ROOFLINE || each == TIMES_BAR))
                 column->flags = 0;
+            if (each == TIMES_SHARE && own->columns[i + 1].title)
+                column->flags |= COLUMN_OPTIONAL;
             column++;
         }
     }
@@ -181,16 +185,16 @@ static void add_cell(const TimesTable *times, const RowGroup *group, TimesColumn
     if (column == TIMES_TIME)
         cells_add(cells, STYLE_PLAIN, "%s", render_time(time_us));
     else if (column == TIMES_BEFORE)
-        cells_add(
-            cells, STYLE_MUTED, "%s",
-            render_time(group->compared ? group->compared_before.time_us : group->baseline_us));
+        cells_add(cells, STYLE_MUTED, "%s",
+                  render_time(group->compared ? group->compared_us : group->baseline_us));
     else if (column == TIMES_CHANGE)
         add_change(group, cells);
     else if (column == TIMES_BAR)
         cells_add_bar(cells, STYLE_ACCENT,
                       times->longest_us > 0 ? bar_us(&times->table, group) / times->longest_us : 0);
     else if (column == TIMES_SHARE && time_us > 0)
-        cells_add(cells, STYLE_PLAIN, "%.1f%%", 100 * time_us / times->table.total.time.time_us);
+        cells_add(cells, STYLE_PLAIN, "%.1f%%",
+                  100 * group->total_us / times->table.total.total_us);
     else if (column == TIMES_GAIN && *bound)
         cells_add(cells, STYLE_STRONG, "%s", render_time(group->headroom.gain_us));
     else if (column == TIMES_ROOFLINE && *bound)
@@ -218,7 +222,7 @@ void times_table_append_title(const View *view, Text *title)
     const RowTable *table = &times_of(view)->table;
     const RowGroup *total = &table->total;
     if (total->timed)
-        text_printf(title, "%s%s in all", SYMBOL_DOT, render_time(total->time.time_us));
+        text_printf(title, "%s%s in all", SYMBOL_DOT, render_time(total->total_us));
     if (total->timed && total->timed < total->count)
         text_printf(title, ", %zu untimed", total->count - total->timed);
     if (total->compared) {
