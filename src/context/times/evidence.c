@@ -81,7 +81,7 @@ static void append_dates(const Evidence *evidence, time_t now, Text *text)
     SCOPED char *other = evidence_date(evidence->rival->at, now);
     if (!evidence->own.at)
         text_printf(text, ", by its time in the %s and the other's measured %s",
-                    evidence->own.by == TIMED_BY_CACHE ? "cache" : "model", other);
+                    evidence->own.by == TIMED_BY_CACHE ? "cache" : "last run", other);
     else if (strcmp(own, other) == 0)
         text_printf(text, ", measured %s", own);
     else

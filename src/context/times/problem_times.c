@@ -1,5 +1,6 @@
 #include "context/times/problem_times.h"
 
+#include "capture/capture.h"
 #include "context/tuning/problem_tuning.h"
 
 // The winner, the default, and the best of the rest.
@@ -29,6 +30,16 @@ TimedRow timed_row_of_problem(const char *name, const ProblemSize *size,
     return row;
 }
 
+// Of one launch in the program, which ran the default.
+static RowTime captured_time(const Capture *capture, const Problem *problem, const Device *device)
+{
+    vector_each (launch, &capture->launches)
+        if (launch->problem == problem && !launch->edit && launch->launches > 0 &&
+            text_equal(launch->device, device->name) && text_equal(launch->driver, device->driver))
+            return (RowTime){launch->time_us / (double)launch->launches, .by = TIMED_BY_RUN};
+    return (RowTime){0};
+}
+
 TimedRow context_timed_problem(Context *context, size_t position)
 {
     const ProblemSet *set = context_problems(context);
@@ -37,7 +48,10 @@ TimedRow context_timed_problem(Context *context, size_t position)
     ProblemChoice choice;
     bool runs = context_problem_cache(context, &cache, IGNORE_ERROR) &&
                 problem_choose(cache, size, context->device, &choice, IGNORE_ERROR);
-    return timed_row_of_problem(set->names.items[position], size, runs ? &choice : NULL);
+    TimedRow row = timed_row_of_problem(set->names.items[position], size, runs ? &choice : NULL);
+    if (runs && !choice.winner.found && set->capture)
+        row.given = captured_time(set->capture, size->problem, context->device);
+    return row;
 }
 
 void context_keep_problem_times(Context *context, const ProblemBenchRows *rows,

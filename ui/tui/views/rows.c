@@ -50,13 +50,22 @@ static void fill_row(void *owner, size_t position, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%s %s", name, optional_string(layer, "type"));
 }
 
+// A row with one kernel has no priorities to choose by.
+static const char *source_of(const cJSON *layer)
+{
+    const char *source = optional_string(layer, "source");
+    return optional_bool(layer, "stale")     ? "stale"
+           : strcmp(source, "priority") == 0 ? "default"
+                                             : source;
+}
+
 static void fill_timed_row(void *owner, size_t position, Cells *cells)
 {
     const RowsView *view = owner;
     const cJSON *layer = view->rows.items[position].layer;
     times_table_add_name(owner, position, data_string(layer, "name"), cells);
     cells_add(cells, STYLE_MUTED, "%s",
-              optional_string(layer, optional_get(layer, "type") ? "type" : "source"));
+              optional_get(layer, "type") ? optional_string(layer, "type") : source_of(layer));
     cells_add(cells, STYLE_PLAIN, "%s", kernel_or_kind(view, position));
     times_table_add_cells(owner, position, cells);
     if (*optional_string(layer, "configuration"))
@@ -184,7 +193,9 @@ static void draw_details(const RowsView *view, Rect pane)
     draw_evidence(view, timed, &area);
     draw_entry(layer, &area);
     times_draw_row(timed, &area);
-    draw_text(&area, "refused", layer, "reason");
+    draw_text(&area, timed->kernel ? "local size" : "refused", layer, "reason");
+    draw_text(&area, "apply", layer,
+              *optional_string(layer, "change") ? "change" : "passes_through");
     draw_text(&area, "stale", layer, "stale_reason");
     draw_text(&area, "config", layer, "configuration");
     draw_text(&area, "key", layer, "key");

@@ -54,7 +54,7 @@ static void set_listing(RowsView *view, cJSON *listing)
     view->rows.count = 0;
     json_each (layer, optional_get(listing, "layers"))
         vector_push(&view->rows, (ListedRow){layer});
-    view->has_entries = view->rows.count && optional_get(view->rows.items[0].layer, "entry");
+    view->has_entries = view->rows.count && optional_get(view->rows.items[0].layer, "found");
     row_table_clear(&view->view.explorer->times.table);
     rows_view_set_columns(&view->view);
     view->view.lists[LAYERS_PANE].measured = false;
