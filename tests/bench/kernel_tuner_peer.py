@@ -7,6 +7,7 @@ ever a tuner's best is timed again here, in alternating rounds, so neither's clo
 Kernel Tuner's seconds start at tune_kernel, after its imports; tunescope's start with its process.
 """
 
+import importlib
 import json
 import math
 import multiprocessing
@@ -109,18 +110,18 @@ class Launcher:
         return output
 
 
-def run_kernel_tuner(name, device, strategy, seconds, seed):
-    """Its passing trials, as (seconds, time, configuration)."""
+def tune_kernel(name, device, strategy, seed, cache, started):
     os.environ.update(NO_CACHES)
     warnings.simplefilter("ignore")
     import kernel_tuner
 
+    importlib.import_module(f"kernel_tuner.strategies.{strategy}")
     problem = Problem(name)
     answer = Launcher(problem, device).answer()
     random.seed(seed)
     numpy.random.seed(seed)
-    start = time.time()
-    results, _ = kernel_tuner.tune_kernel(
+    started.send(time.time())
+    kernel_tuner.tune_kernel(
         problem.stage["entry"],
         problem.source,
         lambda config: tuple(problem.evaluate(each, config) for each in problem.stage["global"]),
@@ -134,16 +135,38 @@ def run_kernel_tuner(name, device, strategy, seconds, seed):
         platform=device[0],
         device=device[1],
         strategy=strategy,
-        strategy_options={"time_limit": seconds, "max_fevals": 10**6},
+        strategy_options=None if strategy == "brute_force" else {"max_fevals": 10**6},
+        cache=str(cache),
         quiet=True,
     )
+
+
+def run_kernel_tuner(arguments, problem, device, strategy, seed):
+    """Its passing trials, as (seconds, time, configuration). Its default strategy takes no time
+    limit, so each is ended from outside."""
+    spawning = multiprocessing.get_context("spawn")
+    receiver, sender = spawning.Pipe(duplex=False)
+    with tempfile.TemporaryDirectory() as folder:
+        cache = Path(folder) / "cache.json"
+        tuner = spawning.Process(
+            target=tune_kernel, args=(problem.path.stem, device, strategy, seed, cache, sender)
+        )
+        tuner.start()
+        sender.close()
+        start = receiver.recv()
+        tuner.join(arguments.seconds)
+        if tuner.exitcode:
+            sys.exit(f"Kernel Tuner's {strategy} failed")
+        tuner.kill()
+        tuner.join()
+        entries = re.findall(r'^"[^"]*": (\{".*\})[,}]$', cache.read_text(), re.MULTILINE)
     return [
         (
             datetime.fromisoformat(r["timestamp"]).timestamp() - start,
             r["time"],
             {n: r[n] for n in problem.tunables},
         )
-        for r in results
+        for r in map(json.loads, entries)
         if isinstance(r.get("time"), float)
     ]
 
@@ -199,10 +222,7 @@ def compare(arguments, name, device, seed):
     problem = Problem(name)
     runs = {"tunescope": run_tunescope(arguments, problem, seed)}
     for strategy in arguments.strategies.split(","):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            runs[strategy] = pool.apply(
-                run_kernel_tuner, (name, device, strategy, arguments.seconds, seed)
-            )
+        runs[strategy] = run_kernel_tuner(arguments, problem, device, strategy, seed)
     # Neither gains from a trial that ends after the deadline.
     runs = {
         tuner: [t for t in trials if t[0] <= arguments.seconds] for tuner, trials in runs.items()
