@@ -1,5 +1,6 @@
 #include "problem/plan.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -93,8 +94,39 @@ static bool add_stage(Binding *binding, const Stage *stage, const ProblemStage *
     return add_stage_options(binding, extra, options, error);
 }
 
-static char *spell_tunables(const Kernel *kernel, const Config *config)
+static bool is_name_character(char character)
 {
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static bool mentions(const char *text, const char *name)
+{
+    for (const char *at = text; at && (at = strstr(at, name)); at++)
+        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
+            return true;
+    return false;
+}
+
+bool problem_names_tunable(const Kernel *kernel, const char *options, const Tunable *tunable)
+{
+    bool named = mentions(kernel->source, tunable->name) || mentions(options, tunable->name);
+    vector_each (other, &kernel->tunables)
+        vector_each (word, &other->spellings)
+            named = named || mentions(*word, tunable->name);
+    return named;
+}
+
+// A name may be pasted together, or be in a file that only the driver reads.
+static bool may_hide_names(const char *text)
+{
+    return strstr(text, "##") || strstr(text, "include");
+}
+
+// With `options`, it leaves out those that can't matter to the compiler, so that configurations
+// which differ only in their launches share one build.
+static char *spell_tunables(const Kernel *kernel, const Config *config, const char *options)
+{
+    bool needs_all = !options || may_hide_names(kernel->source) || may_hide_names(options);
     Text text = {0};
     for (size_t i = 0; i < kernel->tunables.count; i++) {
         const Tunable *tunable = &kernel->tunables.items[i];
@@ -102,7 +134,7 @@ static char *spell_tunables(const Kernel *kernel, const Config *config)
         if (tunable->options.count)
             text_printf(&text, "#define TUNESCOPE_CHOICE_%s %d\n", tunable->name,
                         config->choice[i]);
-        if (tunable->no_macro)
+        if (tunable->no_macro || !(needs_all || problem_names_tunable(kernel, options, tunable)))
             continue;
         text_printf(&text, "#undef %s\n#define %s ", tunable->name, tunable->name);
         tunable_append_value(tunable, config->choice[i], &text);
@@ -144,8 +176,9 @@ bool problem_plan_make(const ProblemSize *size, const ProblemProgram *program, c
     plan_add_tunable_options(kernel, config, &options);
     plan->plan.kernel = xstrdup(kernel->name);
     plan->plan.options = text_take(&options);
-    plan->plan.constants = spell_tunables(kernel, config);
-    plan->plan.program = xasprintf("%s%s", plan->plan.constants, kernel->source);
+    plan->plan.constants = spell_tunables(kernel, config, NULL);
+    SCOPED char *needed = spell_tunables(kernel, config, plan->plan.options);
+    plan->plan.program = xasprintf("%s%s", needed, kernel->source);
     return true;
 }
 

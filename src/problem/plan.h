@@ -5,8 +5,9 @@
 #include "problem/problem.h"
 
 typedef struct {
-    // Its `constants` define the tunables, and its program starts with them. As -D options they
-    // would also change the driver's own headers, where a name such as `x` breaks the build.
+    // Its `constants` define the tunables, and its program starts with those that it may use. As -D
+    // options they would also change the driver's own headers, where a name such as `x` breaks the
+    // build.
     Plan plan;
     MemoryPlan memory; // without positions in a block
 } ProblemPlan;
@@ -18,6 +19,8 @@ void problem_plan_free(ProblemPlan *plan);
 
 // Parts of it, for the rules.
 
+// Whether the source, the options, which may be NULL, or a word of another tunable has its name.
+bool problem_names_tunable(const Kernel *kernel, const char *options, const Tunable *tunable);
 // Writes the value's computed parts into `bytes`, which may be NULL.
 bool problem_argument_compute(Binding *binding, const ProblemArgument *argument, char *bytes,
                               Error *error);

@@ -4,9 +4,7 @@
 #include "problem/plan.h"
 #include "select/verdict.h"
 
-#include <ctype.h>
 #include <pthread.h>
-#include <string.h>
 
 enum { NEARBY_TRIES = 3000, QUICK_COUNT = 2000 };
 
@@ -162,19 +160,6 @@ bool problem_default_config(const ProblemSize *size, const Device *device, Confi
     return found;
 }
 
-static bool is_name_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
-static bool mentions(const char *text, const char *name)
-{
-    for (const char *at = text; at && (at = strstr(at, name)); at++)
-        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
-            return true;
-    return false;
-}
-
 Strings problem_unused_tunables(const Problem *problem)
 {
     const Kernel *kernel = problem->program.kernel;
@@ -186,8 +171,7 @@ Strings problem_unused_tunables(const Problem *problem)
     for (size_t i = 0; i < kernel->tunables.count; i++) {
         const Tunable *tunable = &kernel->tunables.items[i];
         if (!(used & BIT(i)) && !tunable->options.count &&
-            (tunable->no_macro || (!mentions(kernel->source, tunable->name) &&
-                                   !mentions(kernel->options, tunable->name))))
+            (tunable->no_macro || !problem_names_tunable(kernel, kernel->options, tunable)))
             strings_add(&unused, tunable->name);
     }
     return unused;

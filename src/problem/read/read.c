@@ -165,7 +165,8 @@ static bool has_member(const char *text, const char *quoted_name)
     return false;
 }
 
-// By its text, so that a broken one gets the errors of a problem and not those of a cache.
+// By its text, so that a broken one gets the errors of a problem and not those of a cache, which
+// may have a winner under the key "problem".
 bool problem_is_file(const char *path)
 {
     SCOPED char *example = example_path(path);
@@ -178,7 +179,7 @@ bool problem_is_file(const char *path)
         !file_read(path, LARGEST_FILE_MIB * MEBIBYTE, &content, IGNORE_ERROR))
         return false;
     const char *text = text_skip_bom(text_view(&content));
-    return text[strspn(text, " \t\r\n")] == '{' &&
+    return text[strspn(text, " \t\r\n")] == '{' && !has_member(text, "\"version_2\"") &&
            (has_member(text, "\"problem\"") ||
             (has_member(text, "\"buffers\"") && has_member(text, "\"stages\"")));
 }

@@ -251,6 +251,34 @@ START_TEST(a_reference_takes_what_it_lacks_from_the_problem)
     problem_free(problem);
 }
 
+START_TEST(only_macros_that_the_source_may_use_change_the_program)
+{
+    static const struct {
+        const char *source;
+        bool same;
+    } sources[] = {{"k my_tile tiles", true},
+                   {"k (tile)", false},
+                   {"k ti ## le", false},
+                   {"k\n#include <driver.h>", false}};
+    Error error;
+    Problem *problem =
+        parse_with_source(WITH("`tunables`: {`tile`: [1, 2]}"), sources[_i].source, &error);
+    assert_ok(problem, error);
+    SCOPED_WITH(problem_plan_free)
+    ProblemPlan first = plan_of(problem, ""),
+                second = plan_of(problem, "tile=2");
+    ck_assert((strcmp(first.plan.program, second.plan.program) == 0) == sources[_i].same);
+    problem_free(problem);
+}
+
+START_TEST(a_cache_is_no_problem)
+{
+    SCOPED char *cache = scratch_file(
+        "c.json", "{\"version_2\": {\"2\": {\"PROBLEM\": {\"problem\": [\"problem\", 0]}}}}");
+    SCOPED char *broken = scratch_file("b.json", "{\"problem\" : 1,,");
+    ck_assert(!problem_is_file(cache) && problem_is_file(broken));
+}
+
 START_TEST(a_header_is_included_as_often_as_the_source_asks)
 {
     Error error;
@@ -295,6 +323,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_order_of_members_counts_for_nothing);
     tcase_add_test(tests, a_number_with_a_point_is_a_real);
     tcase_add_loop_test(tests, a_reference_takes_what_it_lacks_from_the_problem, 0, 3);
+    tcase_add_loop_test(tests, only_macros_that_the_source_may_use_change_the_program, 0, 4);
+    tcase_add_test(tests, a_cache_is_no_problem);
     tcase_add_test(tests, a_header_is_included_as_often_as_the_source_asks);
     tcase_add_test(tests, problems_share_a_source_with_the_same_options);
 }
