@@ -1,10 +1,12 @@
 """Users' own kernels: their arguments, their verification and their winners."""
 
 import json
+import re
 import shutil
 
 import numpy as np
 import pytest
+from paths import ROOT
 
 FAULTS = "RIGHT SKIPS_LAST OVERRUNS CHANGES_INPUT ONE_NAN INEXACT IDLE ZEROS ADDS HALF_DONE ROOT"
 FAULT = {name: number for number, name in enumerate(FAULTS.split())}
@@ -271,7 +273,8 @@ def test_a_sparse_space_of_billions_is_explained_and_searched(ts, twice):
         ts.json(name, "tune", "all", "--trials", 9, "--workers", 1)["layers"][0]["trials"]["ok"]
         == 3
     )
-    assert "needs a == b (a = 10, b = 5)" in bench(ts, name, "--config", "a=10", status=1)["reason"]
+    refused = bench(ts, name, "--config", "a=10,b=5", status=1)
+    assert "needs a == b (a = 10, b = 5)" in refused["reason"]
 
 
 def test_the_text_of_each_command(ts, twice, fixtures):
@@ -286,3 +289,17 @@ def test_the_text_of_each_command(ts, twice, fixtures):
     assert "twice(y, x, 256, 0)  global 256, local 1" in ts.text(*profile, name, "explain", "small")
     assert "matches neither" in ts.error(name, "tune", "all", "--kernel", "conv*")
     assert "doesn't work on a problem's rows" in ts.error(name, "run")
+
+
+def test_the_man_page_has_a_valid_example_and_names_every_field(ts):
+    page = (ROOT / "man" / "tunescope-problem.5").read_text()
+    example = json.loads(re.search(r"^\.nf\n(.*?)^\.fi$", page, re.M | re.S)[1])
+    (ts.folder / "blur.cl").write_text("blur rows")
+    (ts.folder / "blur.json").write_text(json.dumps(example))
+    assert ts.json("--device", "profile:arc", "blur.json", "explain", "hd")["valid"] == 8
+    for part in (example, example["buffers"]["src"], example["stages"][0]):
+        part["?"] = 1
+        (ts.folder / "blur.json").write_text(json.dumps(example))
+        fields = re.search(r"valid: (.*)\)", ts.error("blur.json", "layers"))[1].split(", ")
+        assert set(fields) <= set(re.findall(r"\w+", page))
+        del part["?"]

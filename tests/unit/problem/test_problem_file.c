@@ -265,8 +265,7 @@ START_TEST(only_macros_that_the_source_may_use_change_the_program)
         parse_with_source(WITH("`tunables`: {`tile`: [1, 2]}"), sources[_i].source, &error);
     assert_ok(problem, error);
     SCOPED_WITH(problem_plan_free)
-    ProblemPlan first = plan_of(problem, ""),
-                second = plan_of(problem, "tile=2");
+    ProblemPlan first = plan_of(problem, ""), second = plan_of(problem, "tile=2");
     ck_assert((strcmp(first.plan.program, second.plan.program) == 0) == sources[_i].same);
     problem_free(problem);
 }
