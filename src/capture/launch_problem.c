@@ -203,6 +203,7 @@ cJSON *launch_problem_json(const Capture *capture, const CapturedLaunch *launch,
     cJSON *captured = cJSON_AddObjectToObject(problem, "captured");
     json_add_string(captured, "device", launch->device);
     json_add_integer(captured, "launches", launch->launches);
+    json_add_real(captured, "time_us", launch->time_us / (double)launch->launches);
     if (frees_local)
         add_seeds(launch, cJSON_AddArrayToObject(captured, "seeds"));
     return problem;

@@ -4,7 +4,7 @@
 #include "capture/defines.h"
 #include "capture/launch_problem.h"
 #include "capture/local_size.h"
-#include "problem/problem.h"
+#include "problem/winners.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -37,7 +37,7 @@ static cJSON *read_json(const char *path, Error *error)
 }
 
 // A number only where that keeps its spelling: 010, 1.0 and 4u must reach the source as they are.
-static cJSON *value_of(const char *spelling)
+static cJSON *json_of_spelling(const char *spelling)
 {
     int64_t number = strtoll(spelling, NULL, 10);
     SCOPED char *again = xasprintf("%" PRId64, number);
@@ -69,8 +69,8 @@ static cJSON *make_default(cJSON *tunables, const char *name, const char *own)
         is_listed |= strcmp(spelling, own) == 0;
     }
     if (!is_listed && cJSON_IsArray(values))
-        cJSON_AddItemToArray(values, value_of(own));
-    set_member(tunable, "default", value_of(own));
+        cJSON_AddItemToArray(values, json_of_spelling(own));
+    set_member(tunable, "default", json_of_spelling(own));
     return tunable;
 }
 
@@ -145,6 +145,19 @@ static void settle_tunables(Capture *capture, SourceReadings *readings, Captured
     set_member(json, "untunable", cJSON_CreateString(reason));
 }
 
+static void take_mismatch(CapturedLaunch *launch, const char *problem_path, cJSON *json)
+{
+    SCOPED char *path = xasprintf(MISMATCH_FILE, problem_path);
+    if (!file_exists(path))
+        return;
+    SCOPED char *tried = file_read_text(path, MEBIBYTE, IGNORE_ERROR);
+    free(launch->fixed_local);
+    launch->fixed_local = xasprintf("a trial (%.200s) gave other bytes than the program did, so it "
+                                    "may have a data race",
+                                    tried ? tried : "?");
+    set_member(json, "untunable", cJSON_CreateString(launch->fixed_local));
+}
+
 static bool load_problem(Capture *capture, SourceReadings *readings, CapturedLaunch *launch,
                          Strings *notes, Error *error)
 {
@@ -160,6 +173,7 @@ static bool load_problem(Capture *capture, SourceReadings *readings, CapturedLau
     launch->edit = find_edit(json, original);
     set_member(json, "captured", cJSON_Duplicate(json_get(original, "captured"), true));
     settle_tunables(capture, readings, launch, json);
+    take_mismatch(launch, path, json);
     SCOPED char *text = cJSON_Print(json);
     launch->problem = problem_parse(text, path, error);
     if (!launch->problem && exists) // for an error with the file's own lines
@@ -192,7 +206,7 @@ static bool mark_file(const char *path, const char *name, const Strings *values,
         return false;
     cJSON *tunables = json_get(json, "tunables"), *list = cJSON_CreateArray();
     vector_each (value, values)
-        cJSON_AddItemToArray(list, value_of(*value));
+        cJSON_AddItemToArray(list, json_of_spelling(*value));
     set_member(tunables, name, list);
     if (cJSON_GetArraySize(json_get(make_default(tunables, name, own), "values")) == 1)
         cJSON_DeleteItemFromObjectCaseSensitive(tunables, name);

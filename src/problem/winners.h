@@ -19,6 +19,9 @@ ProblemWinner problem_find_winner(const Cache *cache, const ProblemSize *size,
                                   const Device *device);
 // What a record has as its `layer`: the size's key and its fingerprint. The caller frees it.
 char *problem_record_name(const ProblemSize *size);
+// Beside a captured problem, this file says that a trial with the program's own options gave other
+// bytes than the program did. Its kernel then has a race, so no winner is safe.
+#define MISMATCH_FILE "%s.mismatch"
 // Refuses a file that isn't a versioned cache, such as clDNN's, or some other JSON.
 bool problem_check_cache(const Cache *cache, const char *path, Error *error);
 

@@ -1,6 +1,8 @@
 """Tuning a capture, and `apply`: where a winner is used, and where it never is."""
 
+import importlib.util
 import json
+import os
 import shutil
 import sys
 
@@ -8,7 +10,7 @@ import pytest
 from captures import OPTIONS, SOURCES, plain_output, program, run, set_winner, watched
 from program import Tunescope
 
-FEW = "--config", "local_x=8,local_y=2"
+FEW = "--workers", 1, "--config", "local_x=8,local_y=2"
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +20,7 @@ def tuned(tmp_path_factory):
     shutil.copytree(SOURCES / "include", ts.folder / "include")
     run(ts, "capture", local_program(binary="cache.bin"))
     result = ts.json("--open", "c", "tune", "all", "--tunable", "STEPS=1,13", *FEW)
+    set_winner(ts.folder / "c", local_x=8, local_y=2, STEPS=1)  # whatever the times were
     return ts.folder, result["layers"][0]
 
 
@@ -37,10 +40,10 @@ def launches(ts, *source, **settings):
     return [line.split()[1] for line in run(ts, "apply", words)[1] if line.startswith("launch")]
 
 
-def test_the_right_configuration_wins_and_the_wrong_one_is_caught(tuned):
+def test_a_value_that_changes_the_result_never_wins(tuned):
     row = tuned[1]
-    assert row["config"] == {"local_x": 8, "local_y": 2, "STEPS": 1}
-    assert row["trials"]["wrong"] == 1
+    assert row["config"]["STEPS"] in (1, 2000)
+    assert (row["trials"]["ok"], row["trials"]["wrong"]) == (2, 1)
 
 
 @pytest.mark.parametrize("way", ["threads", "clone", "all_kernels", "user_event", "aliased"])
@@ -116,7 +119,8 @@ def test_a_local_size_that_matters_stays_whatever_the_files_say(ts):
     problem["tunables"]["local_x"]["values"] = [2, 8]
     path.write_text(json.dumps(problem))
     assert "get_local_id" in ts.text("--open", "d", "tune", "all")
-    ts.run("--open", "d", "tune", "all", "--tunable", "STEPS=1")
+    ts.run("--open", "d", "tune", "all", "--tunable", "STEPS=1", "--workers", 1)
+    set_winner(ts.folder / "d", STEPS=1)
     words = local_program("ids.cl", factor=4)
     output, lines, result = run(ts, "apply", watched(words), folder="d")
     assert result["layers"][0]["change"] == "-DSTEPS=1" and "launch 2x1" in lines
@@ -124,6 +128,20 @@ def test_a_local_size_that_matters_stays_whatever_the_files_say(ts):
     set_winner(ts.folder / "d", local_x=8)
     output, lines, result = run(ts, "apply", watched(words), folder="d")
     assert result["applied"] == 0 and "launch 2x1" in lines
+
+
+def test_a_race_that_a_trial_shows_rules_every_winner_out(ts):
+    """On one thread, the order of the items depends only on the shape of the groups."""
+    (ts.folder / "race.cl").write_text(
+        "kernel void scale(global uint *out, global uint *in, uint factor)"
+        "{ *out = *out * 31 + get_global_id(0); }"
+    )
+    env = {"POCL_DEVICES": "basic"}
+    run(ts, "capture", program("race.cl"), folder="r", env=env)
+    tuned = ts.json("--open", "r", "tune", "all", *FEW, env=env, status=None)
+    assert tuned["layers"][0]["trials"]["wrong"] == 1
+    (row,) = run(ts, "apply", ["true"], folder="r")[2]["layers"]
+    assert "(local_x=8,local_y=2) gave other bytes" in row["reason"]
 
 
 def test_only_the_programs_own_options_can_be_marked(ts):
@@ -146,11 +164,13 @@ print(data.sum())
 
 
 def test_pyopencl(ts):
-    pytest.importorskip("pyopencl")
+    if "ASAN_OPTIONS" in os.environ or not importlib.util.find_spec("pyopencl"):
+        pytest.skip("needs pyopencl, and a layer that Python can load")
     words = [sys.executable, "-c", PYOPENCL, SOURCES / "scale.cl", OPTIONS]
     output, _, result = run(ts, "capture", [*words, 0], folder="p")
     assert int(output) == 27 * sum(range(1024))
     assert [(row["launches"], row["local"]) for row in result["layers"]] == [(3, None)]
-    ts.run("--open", "p", "tune", "all", "--tunable", "STEPS=1", "--config", "local_x=64,STEPS=1")
+    ts.run("--open", "p", "tune", "all", "--workers", 1, "--config", "local_x=64")
+    set_winner(ts.folder / "p", local_x=64)
     output, _, result = run(ts, "apply", [*words, 5], folder="p")
     assert int(output) == 27 * sum(range(5, 1029)) and result["applied"] == 3

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import signal
 import stat
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,7 +79,9 @@ def test_an_image_a_sampler_and_a_null_buffer_replay(ts):
     pixels = DATA.view("u1")[: ITEMS * 4].reshape(16, 64, 4).astype("u4")
     wanted = np.concatenate([pixels[:, :1], pixels[:, :-1]], axis=1) * 3
     assert np.array_equal(saved(ts, "expect")[0][: ITEMS * 4], wanted.ravel())
-    assert ts.json("--open", "c", "bench", "all")["layers"][0]["status"] == "ok"
+    ts.run("--open", "c", "tune", "all", "--trials", 1)
+    (row,) = run(ts, "apply", ["true"])[2]["layers"]
+    assert row["reason"] == "nothing beat the program's own choice"
 
 
 def test_linked_units_keep_their_own_macros(ts):
@@ -138,6 +142,14 @@ def test_an_empty_capture_fails_and_names_the_remedy(ts):
         assert "ocl-icd 2.3" in run(ts, "capture", words, status=2)[2]["error"]["message"]
     result = run(ts, "capture", program(launches=0), status=2)[2]
     assert "launched no kernel" in result["error"]["message"]
+
+
+def test_a_loader_that_ignores_layers_is_named(ts):
+    found = subprocess.check_output(["ldd", BUILT / "opencl_program"], text=True)
+    loader = Path(re.search(r"libOpenCL.so.1 => (\S+)", found)[1]).read_bytes()
+    (ts.folder / "libOpenCL.so.1").write_bytes(loader.replace(b"OPENCL_LAYERS", b"OPENCL_UNUSED"))
+    result = run(ts, "capture", program(), status=2, env={"LD_LIBRARY_PATH": str(ts.folder)})[2]
+    assert f"{ts.folder}/libOpenCL.so.1, ignores layers" in result["error"]["message"]
 
 
 def test_other_layers_stay(ts):

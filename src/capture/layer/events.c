@@ -32,7 +32,7 @@ bool events_wait(cl_command_queue queue, cl_event event)
         return false;
     next.clFlush(queue);
     for (long waited = 0, step = 50; !has_ended(event); waited += step) {
-        if (waited > MOST_WAIT_MICROSECONDS)
+        if (waited > MOST_WAIT_MICROSECONDS || open_user_events > 0)
             return false;
         step = waited > 1000 ? 1000 : step;
         nanosleep(&(struct timespec){0, step * 1000}, NULL);

@@ -18,6 +18,8 @@ void profile_describe_launch(const Capture *capture, const CapturedLaunch *launc
         json_add_string(row, "entry", launch->entry);
     json_add_integer(row, "launches", launch->launches);
     json_add_integer(row, "first_launch", (int64_t)launch->number);
+    if (!json_get(row, "time_us"))
+        json_add_real(row, "time_us", launch->time_us / (double)launch->launches);
     json_add_real(row, "total_us", launch->time_us);
     json_add_real(row, "share", capture_share(capture, launch));
     json_add_string(row, "captured_on", launch->device);

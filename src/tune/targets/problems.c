@@ -1,6 +1,7 @@
 #include "tune/targets/problems.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "problem/rules.h"
 #include "problem/trial.h"
 #include "tune/journal/line.h"
@@ -88,9 +89,18 @@ static ProblemRunner runner_of(const TrialBatch *batch)
     return (ProblemRunner){batch->worker, batch->timeout_seconds, batch->wait};
 }
 
-static void *new_reference(const TrialBatch *batch, size_t *bytes, Error *error)
+static void add_remark(const TrialBatch *batch, const char *remark)
 {
     ProblemTuning *tuning = batch->owner;
+    Strings *remarks = &row_of(batch->evaluations->item)->remarks;
+    pthread_mutex_lock(&tuning->mutex);
+    if (!strings_contain(remarks, remark))
+        strings_add(remarks, remark);
+    pthread_mutex_unlock(&tuning->mutex);
+}
+
+static void *new_reference(const TrialBatch *batch, size_t *bytes, Error *error)
+{
     ProblemTuningRow *row = row_of(batch->evaluations->item);
     ProblemRunner runner = runner_of(batch);
     ProblemReference *reference =
@@ -98,11 +108,8 @@ static void *new_reference(const TrialBatch *batch, size_t *bytes, Error *error)
     if (!reference)
         return NULL;
     *bytes = reference->shared->bytes;
-    pthread_mutex_lock(&tuning->mutex);
     vector_each (remark, &reference->remarks)
-        if (!strings_contain(&row->remarks, *remark))
-            strings_add(&row->remarks, *remark);
-    pthread_mutex_unlock(&tuning->mutex);
+        add_remark(batch, *remark);
     return reference;
 }
 
@@ -111,13 +118,36 @@ static void free_reference(void *reference)
     problem_reference_free(reference);
 }
 
+static bool record_mismatch(const TrialBatch *batch, const Config *config, Error *error)
+{
+    const ProblemSize *size = problem_item_size(batch->evaluations->item);
+    const Kernel *kernel = &size->kernel;
+    for (size_t i = 0; i < kernel->tunables.count; i++)
+        if (!kernel->tunables.items[i].no_macro &&
+            config->choice[i] != kernel->tunables.items[i].default_choice)
+            return true;
+    SCOPED char *path = xasprintf(MISMATCH_FILE, size->problem->path);
+    SCOPED char *tried = config_format(kernel, config);
+    add_remark(batch, "with the program's own options it gave other bytes than the program did, as "
+                      "a data race would, so `apply` leaves it alone");
+    if (file_write_atomic(path, tried, strlen(tried), error))
+        return true;
+    // Winners must not be stored without it.
+    trial_result_free(&batch->evaluations->result);
+    error->code = ERROR_DEVICE;
+    return false;
+}
+
 static bool evaluate(TrialBatch *batch, Error *error)
 {
     Evaluation *only = batch->evaluations;
     ProblemRunner runner = runner_of(batch);
     Config config = problem_config_of(&only->config);
-    return problem_try(only->reference, &problem_item_size(only->item)->problem->program, &config,
-                       &runner, only->effort, &only->result, error);
+    const Problem *problem = problem_item_size(only->item)->problem;
+    return problem_try(only->reference, &problem->program, &config, &runner, only->effort,
+                       &only->result, error) &&
+           (!problem->captured || only->result.status != TRIAL_WRONG ||
+            record_mismatch(batch, &config, error));
 }
 
 static bool device_works(const TrialBatch *batch)

@@ -129,6 +129,9 @@ void best_add_trial(TuneItem *item, FinishedTrial trial)
     if (trial.status != TRIAL_OK) {
         if (is_best)
             drop_best(item, best, trial.status, trial.reason);
+        if (item->info.must_beat_baseline && tune_config_equal(&trial.config, &item->info.baseline))
+            item_close(item, ITEM_FAILED, "the default, which a winner must beat, failed: %s",
+                       trial.reason);
     } else if (is_best) {
         best->time_us = trial.time_us;
         best->spread_us = trial.spread_us;

@@ -208,11 +208,48 @@ START_TEST(the_results_of_shards_join_to_that_of_the_whole)
 }
 END_TEST
 
+static void demanding_spaces(TargetItem *item)
+{
+    stencil_spaces(item);
+    item->must_beat_baseline = true;
+}
+
+// In the search all seem 4% faster than the default, and in a comparison 0.5%. Only on the first
+// row do they stay so, and on the second the default fails.
+static bool evaluate_with_luck(TrialBatch *batch, Error *error)
+{
+    (void)error;
+    Evaluation *only = batch->evaluations;
+    bool is_default = tune_config_equal(&only->config, &only->item->baseline);
+    bool is_compared = only->effort.seconds == 0.005 && only->item->row > 0;
+    if (is_default && only->item->row == 1)
+        only->result = (TrialResult){TRIAL_WRONG, xstrdup("it is off"), xstrdup("")};
+    else
+        only->result.timing.median_us = is_default ? 100 : is_compared ? 99.5 : 96;
+    return true;
+}
+
+START_TEST(a_target_may_demand_that_winners_beat_the_default_beyond_noise)
+{
+    TuneTarget target = stencil_target;
+    target.spaces = demanding_spaces;
+    target.evaluate = evaluate_with_luck;
+    start(&target, 1);
+    tune(0);
+    ck_assert_double_eq(fake.entries[0].time_us, 96);
+    ck_assert_ptr_null(fake.entries[1].values);
+    for (size_t i = 2; i < FAKE_ROWS; i++)
+        ck_assert_double_eq(fake.entries[i].time_us, 100);
+    end();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, items_that_run_alone_reach_their_optimum_over_two_runs, 0, 2);
     tcase_add_test(tests, one_trial_times_every_item_and_a_crash_is_traced_to_its_cause);
     tcase_add_test(tests, batches_resume_from_the_journal_on_several_workers);
+    tcase_add_test(tests, a_target_may_demand_that_winners_beat_the_default_beyond_noise);
     tcase_add_test(tests, a_kept_winner_has_its_records_time);
     tcase_add_test(tests, a_callback_on_the_callers_thread_stops_the_run);
     tcase_add_test(tests, the_results_of_shards_join_to_that_of_the_whole);
