@@ -143,12 +143,17 @@ def test_a_block_with_grouped_heads_is_three_layers(runner, ts):
 
 
 def test_another_batch_keeps_the_samples_apart(runner):
+    def with_token(net, x):
+        token = net.draw(1, 1, 6)
+        joined = np.concatenate([token.repeat(len(x.array), 0), x.array], 1)
+        return block(net, net.node("Concat", [token, x], joined, axis=1))
+
     one, three = Onnx(17), Onnx(17)
-    model = one.save(runner.folder, block(one, one.input(1, 5, 6)))
+    model = one.save(runner.folder, with_token(one, one.input(1, 5, 6)))
     three.draw(1, 5, 6)  # so that the weights are the same
     x = Value("x", np.random.default_rng(3).uniform(-1, 1, (3, 5, 6)).astype(np.float32))
     (got,) = runner.run(model, [x.array], options=["--batch=3"])
-    np.testing.assert_allclose(got, block(three, x).array, 0, 1e-5)
+    np.testing.assert_allclose(got, with_token(three, x).array, 0, 1e-5)
 
 
 def test_windows_have_a_bias_and_a_mask_that_repeats_over_the_batch(runner, ts):

@@ -65,6 +65,7 @@ KEPT = [
     nodes(("Pad", [[0, 1, 0, 0, 0, 0, 2, 0]]), ("Slice", [[1], [9], [1], [2]])),
     lambda net, x: net.node("Reshape", [x, sizes(net, batch_of(net, x), -1)]),
     with_token,
+    nodes(("Concat", [Onnx().draw(1, *SAMPLE)], dict(axis=1))),
 ]  # fmt: skip
 REFUSED = [
     (nodes(MEAN, ("Reshape", [[-1]]), ("Gather", [[[0, 1, 2, 3]]])), "Gather1"),
@@ -82,7 +83,6 @@ REFUSED = [
     (nodes(("Expand", [[4, 4, 2, 3]])), "Expand1"),
     (nodes(("Add", [Onnx().draw(4, 1, 1, 1)])), "Add1"),
     (nodes(("Concat", [Onnx().draw(1, *SAMPLE)], dict(axis=0))), "Concat1"),
-    (nodes(("Concat", [Onnx().draw(1, *SAMPLE)], dict(axis=1))), "Concat"),
     (nodes(("Pad", [[1, 0, 0, 0, 0, 0, 0, 0]])), "Pad1"),
     (nodes(("Transpose", [], dict(perm=[1, 0, 2, 3])), ("LRN", [], dict(size=3))), "LRN1"),
     (lambda net, x: net.node("Div", [x, net.node("Cast", [batch_of(net, x)], to=1)]), "Div1"),

@@ -4,12 +4,9 @@
 
 bool fusion_is_product(const Step *step)
 {
-    if (!step || step->layer.kind != KIND_FC)
-        return step && step->layer.kind == KIND_MATMUL;
-    // Only an fc reads a feature map in any layout.
-    const Tensor *input = &step->layer.inputs[0];
-    return !type_is_integer(input->type) && !step->layer.scaled &&
-           (input->size[AXIS_F] == 1 || input->size[AXIS_Y] == 1);
+    const Layer *layer = step ? &step->layer : NULL;
+    return layer && (layer->kind == KIND_MATMUL ||
+                     (layer->kind == KIND_FC && !type_is_integer(layer->inputs[0].type)));
 }
 
 void fusion_make_matmul(Step *step)

@@ -1,5 +1,6 @@
 // Operators that move elements: transposes and concatenation.
 #include "model/lower/emit.h"
+#include "model/lower/override/override.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -204,6 +205,15 @@ static Operand concat(Lowering *lowering)
         parts[i] = lowering_input(lowering, i);
     int rank = parts[0].array.shape.rank;
     int axis = lowering_axis(lowering, node_integer(lowering->node, "axis", 1), rank);
+    // With one sample in the file, a constant such as a class token is every sample's.
+    bool repeats = axis && batch_is_overridden(lowering) && lowering->base->samples == 1;
+    int64_t batch = 1;
+    for (size_t i = 0; repeats && i < count; i++)
+        batch = parts[i].kind == OPERAND_FLOW ? parts[i].array.shape.size[0] : batch;
+    for (size_t i = 0; batch == lowering->samples && i < count; i++)
+        if (parts[i].kind == OPERAND_CONSTANT && parts[i].array.shape.size[0] == 1 &&
+            !lowering->from_input[lowering->node->inputs.items[i]])
+            parts[i] = emit_repeat(lowering, parts[i], 0, batch, true);
     return emit_concat(lowering, parts, count, axis);
 }
 
