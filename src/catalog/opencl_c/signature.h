@@ -3,26 +3,7 @@
 #pragma once
 
 #include "catalog/opencl_c/open_macros.h"
-#include "catalog/opencl_c/parsed_source.h"
-
-typedef enum {
-    PARAMETER_VALUE,
-    PARAMETER_BUFFER,
-    PARAMETER_LOCAL,
-    PARAMETER_IMAGE,
-    PARAMETER_SAMPLER
-} ParameterKind;
-
-typedef struct {
-    char *name;
-    ParameterKind kind;
-    // A built-in type such as "uint4", or the members of a struct. A name that leads to neither is
-    // kept. An image has that of its pixels.
-    Strings types;
-    bool is_struct;
-    bool read, written;
-    int bounds; // the dimension whose global id it is compared with, or -1
-} SignatureParameter;
+#include "catalog/opencl_c/parameter.h"
 
 typedef struct {
     VECTOR(SignatureParameter) parameters;

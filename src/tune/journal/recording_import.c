@@ -114,7 +114,7 @@ static bool read_cache_entry(const Document *document, const cJSON *entry, Recor
         return document_fail(document, entry, "has no 'time', which is all that can be replayed");
     // It was ruled out without a trial.
     if (text_equal(json_string(entry, fault), "InvalidConfig") &&
-        !json_number(entry, "compile_time"))
+        json_number(entry, "compile_time") == 0)
         return true;
     SCOPED_JSON cJSON *line = cJSON_CreateObject();
     json_add_string(line, "device", json_string(root, "device_name"));
@@ -165,7 +165,7 @@ static bool read_t4_time(const Document *document, const cJSON *result, double *
         }
     double each = microseconds_in(unit);
     int count = cJSON_GetArraySize(runtimes);
-    if (!each)
+    if (each == 0)
         return document_fail(document, result, "has its time in the unknown unit '%s'", unit);
     if (!time && !count)
         return document_fail(document, result, "has no measurement named 'time', and no runtimes");
@@ -184,11 +184,11 @@ static bool read_t4_result(const Document *document, const cJSON *result, Record
     const cJSON *times = json_get(result, "times"), *correctness = json_get(result, "correctness");
     const char *invalidity = json_string(result, "invalidity");
     bool ours = json_get(times, "compilation") && json_get(times, "compilation_time");
-    if (!ours && text_equal(invalidity, "constraints") && !json_number(times, "compilation") &&
-        !json_number(times, "compilation_time"))
+    if (!ours && text_equal(invalidity, "constraints") && json_number(times, "compilation") == 0 &&
+        json_number(times, "compilation_time") == 0)
         return true;
-    bool wrong =
-        cJSON_IsFalse(correctness) || (cJSON_IsNumber(correctness) && !correctness->valuedouble);
+    bool wrong = cJSON_IsFalse(correctness) ||
+                 (cJSON_IsNumber(correctness) && correctness->valuedouble == 0);
     double time_us = 0;
     if (text_equal(invalidity, "correct") && !wrong && !read_t4_time(document, result, &time_us))
         return false;
