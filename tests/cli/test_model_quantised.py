@@ -109,6 +109,44 @@ def test_a_dynamic_product_takes_its_scales_bias_and_activation(ts, runner, sett
     assert "dynamic=yes act=relu type=u8 out_type=f32" in layers[2]
 
 
+def test_a_dynamic_product_may_store_bytes(ts, runner):
+    net = QuantisedOnnx()
+    y = net.dynamic_product(net.input(6, 16), net.weights(16, 24, axis=1))
+    y = net.qdq(net.add(y, net.constant(net.draw(24))))
+    check(runner, net, y)
+    assert kinds(specs(ts, net, y)) == "quantize_range quantize fc quantize"
+
+
+@pytest.mark.parametrize("network", [qdq_network, operator_network])
+def test_another_batch_gives_each_sample_its_result(runner, network):
+    net = QuantisedOnnx()
+    y = network(net)
+    y = net.dequantise(y) if isinstance(y, Quantised) else y
+    x = np.concatenate([net.inputs[0].array] * 3)
+    [got] = runner.run(net.save(runner.folder, y), [x], options=[f"--batch={len(x)}"])
+    np.testing.assert_allclose(got, np.concatenate([y.array] * 3), 1e-5, 1e-5)
+
+
+def test_another_size_keeps_the_integer_layers(ts):
+    net = QuantisedOnnx()
+    y = net.dequantise(operator_network(net))
+    layers = specs(ts, net, y, options=["--shape", "1x4x16x14"])
+    assert kinds(layers) == kinds(specs(ts, net, y)) and "in=1x4x16x14" in layers[1]
+
+
+def test_f16_stores_only_the_floats_of_a_quantised_model_as_halves(ts, runner):
+    net = QuantisedOnnx()
+    y = qdq_network(net)
+    layers = specs(ts, net, y, options=["--type", "f16"])
+    assert ["f16" in spec for spec in layers] == [True] + [False] * 7 + [True]
+    net = QuantisedOnnx()
+    x = net.input(1, 4, 6, 6)
+    x.array[...] = np.float16(x.array)
+    y = net.qdq(net.qdq_conv(net.qdq(x), 4, 3))
+    [got] = runner.run(net.save(runner.folder, y), [x.array], options=["--f16"])
+    np.testing.assert_allclose(got, y.array, 1e-3)
+
+
 def test_a_dynamic_convolution_pads_with_its_zero_point(ts, runner):
     net = QuantisedOnnx(weights=np.uint8, per_feature=False, symmetric=False)
     x = net.input(1, 3, 6, 6)

@@ -92,7 +92,7 @@ static bool pack_features(Pool *pool, Step *step, float divisor, Error *error)
             scales[features + f] = (float)array_real(&known->weights_zeros, f);
         if (layer->bias != BIAS_NONE) {
             double real = array_real(&step->bias, f);
-            array_set_real(&bias, f, layer->dynamic ? real : in_steps(real, sum_step));
+            array_set_real(&bias, f, layer->dynamic ? real / divisor : in_steps(real, sum_step));
         }
     }
     step->weights = weights;

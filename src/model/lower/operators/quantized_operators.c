@@ -4,6 +4,7 @@
 
 #include "model/lower/operators/window.h"
 #include "model/lower/passes.h"
+#include "model/lower/patterns/pattern.h"
 
 #include <string.h>
 
@@ -183,7 +184,9 @@ bool quantized_match_scaled_product(Lowering *lowering, Operand *result)
         const Node *quantize =
             product ? edge_producer(graph, node_input(product, 0), "DynamicQuantizeLinear") : NULL;
         if (!quantize || quantize->outputs.count < 3 || lowering_input(lowering, i).array.integer ||
-            lowering->operands[sums].kind != OPERAND_FLOW || node_input(product, 2) == NOWHERE ||
+            !pattern_producer(lowering, sums, product->operation) ||
+            !pattern_producer(lowering, node_input(product, 0), quantize->operation) ||
+            node_input(product, 2) == NOWHERE ||
             node_input(product, 0) != quantize->outputs.items[0] ||
             node_input(product, 2) != quantize->outputs.items[2])
             continue;
