@@ -187,3 +187,14 @@ void problem_plan_free(ProblemPlan *plan)
     plan_free(&plan->plan);
     memory_plan_free(&plan->memory);
 }
+
+void problem_launch_add_sizes(const Launch *launch, cJSON *object)
+{
+    size_t dimensions = (size_t)launch->dimensions;
+    json_add_integers(object, "global", launch->global, dimensions);
+    if (launch->local[0])
+        json_add_integers(object, "local", launch->local, dimensions);
+    else
+        cJSON_AddNullToObject(object, "local");
+    json_add_integers(object, "offset", launch->offset, dimensions);
+}

@@ -16,6 +16,8 @@ typedef struct {
 bool problem_plan_make(const ProblemSize *size, const ProblemProgram *program, const Device *device,
                        const Config *config, ProblemPlan *plan, Error *error);
 void problem_plan_free(ProblemPlan *plan);
+// global, local (null for the driver's choice) and offset.
+void problem_launch_add_sizes(const Launch *launch, cJSON *object);
 
 // Parts of it, for the rules.
 

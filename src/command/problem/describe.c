@@ -95,15 +95,9 @@ static char *argument_text(const Argument *argument, const MemoryPlan *memory)
 
 static void describe_launch(const ProblemPlan *plan, const Launch *launch, cJSON *row)
 {
-    size_t dimensions = (size_t)launch->dimensions;
     json_add_string(row, "entry", launch->entry);
     cJSON_AddBoolToObject(row, "prepare", launch->prepares);
-    json_add_integers(row, "global", launch->global, dimensions);
-    if (launch->local[0])
-        json_add_integers(row, "local", launch->local, dimensions);
-    else
-        cJSON_AddNullToObject(row, "local");
-    json_add_integers(row, "offset", launch->offset, dimensions);
+    problem_launch_add_sizes(launch, row);
     SCOPED_STRINGS Strings arguments = {0};
     vector_each (argument, &plan->memory.arguments)
         if (&plan->plan.launches.items[argument->launch] == launch)

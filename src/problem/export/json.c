@@ -42,15 +42,9 @@ static void add_launches(cJSON *row, const ProblemPlan *plan)
     cJSON *stages = cJSON_AddArrayToObject(row, "stages");
     vector_each (launch, &plan->plan.launches) {
         cJSON *item = json_append_object(stages);
-        size_t dimensions = (size_t)launch->dimensions;
         json_add_string(item, "entry", launch->entry);
         cJSON_AddBoolToObject(item, "prepares", launch->prepares);
-        json_add_integers(item, "global", launch->global, dimensions);
-        if (launch->local[0])
-            json_add_integers(item, "local", launch->local, dimensions);
-        else
-            cJSON_AddNullToObject(item, "local");
-        json_add_integers(item, "offset", launch->offset, dimensions);
+        problem_launch_add_sizes(launch, item);
         SCOPED Numbers bytes = {0};
         vector_each (argument, &plan->memory.arguments)
             if (&plan->plan.launches.items[argument->launch] == launch)
