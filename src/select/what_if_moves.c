@@ -53,7 +53,7 @@ static void move_types(MoveGenerator *moves)
             if (!takes(moves, sides, KEY_INPUT_TYPES, KEY_OUTPUT_TYPES, type))
                 continue;
             for (int i = 0; i < layer->input_count && sides & INPUT_SIDE; i++)
-                layer->inputs[i].type = type;
+                layer->inputs[i].type = i && i == kind_of(layer)->index_input ? TYPE_I32 : type;
             if (sides & OUTPUT_SIDE)
                 layer->output.type = type;
             offer(moves, COST_TYPE + (sides != BOTH_SIDES) + type_is_integer(type));

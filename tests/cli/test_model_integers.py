@@ -87,6 +87,13 @@ def test_of_two_updates_the_last_counts(runner):
         assert on_host(runner, net, y).tolist() == [[8, 0, 0], [0, 0, 9]]
 
 
+def test_a_scatter_into_a_corner(runner):
+    net = Onnx()
+    x = given(net, "x", np.ones([2, 3], "f"))
+    y = net.node("ScatterElements", [x, given(net, "i", i64([[1, 0]])), f32([[7, 8]])])
+    assert on_host(runner, net, y).tolist() == [[1, 8, 1], [7, 1, 1]]
+
+
 def test_a_long_reversal_and_reflection(runner):
     net = Onnx()
     x = net.input(2, 700)

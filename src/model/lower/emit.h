@@ -77,6 +77,8 @@ Operand emit_concat(Lowering *lowering, const Operand *parts, size_t count, int 
 // The entries at those positions along an axis.
 Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches *stretches,
                   double fill);
+// So many neighbours, from `first` on.
+Operand emit_crop(Lowering *lowering, Operand operand, int axis, int64_t first, int64_t count);
 // ONNX's Gather. The first `batch_axes` of the two go together.
 Operand emit_gather(Lowering *lowering, Operand data, Operand positions, int axis, int batch_axes);
 // One entry for each position. The two have one rank, and are broadcast along the other axes.

@@ -61,9 +61,8 @@ static Operand one_hot(Lowering *lowering)
     if (input.rank == MAX_RANK || array_count(&off.array) != (apart ? 1 : 2) ||
         (!apart && off.array.shape.rank != 1))
         return lowering_invalid(lowering, "it needs two values, and room for another axis");
-    on = apart ? on : emit_take(lowering, on, 0, &(Stretches){&(Stretch){1, 1, 1}, 1}, 0);
-    off = apart ? lowering_input(lowering, 3)
-                : emit_take(lowering, off, 0, &(Stretches){&(Stretch){0, 1, 1}, 1}, 0);
+    on = apart ? on : emit_crop(lowering, on, 0, 1, 1);
+    off = apart ? lowering_input(lowering, 3) : emit_crop(lowering, off, 0, 0, 1);
     Shape shape = {0};
     for (int i = 0; i <= input.rank; i++)
         shape_append(&shape, i == axis ? 1 : input.size[i - (i > axis)]);

@@ -159,7 +159,7 @@ static Operand gather_elements(Lowering *lowering)
             lowering_invalid(lowering, "its indices of %s don't fit its input",
                              shape_text(list).text);
         else if (i != axis && list->size[i] < x.array.shape.size[i])
-            x = emit_take(lowering, x, i, &(Stretches){&(Stretch){0, 1, list->size[i]}, 1}, 0);
+            x = emit_crop(lowering, x, i, 0, list->size[i]);
     }
     if (!list->rank)
         return lowering_invalid(lowering, "its indices are a scalar");
@@ -175,8 +175,7 @@ Operand emit_flat_positions(Lowering *lowering, Operand tuples, const Shape *inp
                                 shape_text(&tuples.array.shape).text, shape_text(input).text);
     Operand flat = emit_scalar(lowering, 0);
     for (int i = 0; i < length; i++) {
-        Operand part =
-            emit_take(lowering, tuples, shape.rank, &(Stretches){&(Stretch){i, 1, 1}, 1}, 0);
+        Operand part = emit_crop(lowering, tuples, shape.rank, i, 1);
         flat = EMIT_FORMULA(lowering, true,
                             "where(and(ge(in2,-in3),lt(in2,in3)),in*in3+mod(in2,in3),in4)", flat,
                             part, emit_scalar(lowering, (double)input->size[first + i]),

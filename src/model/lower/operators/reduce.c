@@ -38,7 +38,7 @@ static Operand reduce_integers(Lowering *lowering, Operand x, uint32_t axes, Lay
             return lowering_unsupported(lowering, "it computes with an empty tensor");
         count *= (double)size;
         x = emit_cumsum(lowering, x, axis, false, false);
-        x = emit_take(lowering, x, axis, &(Stretches){&(Stretch){size - 1, 1, 1}, 1}, 0);
+        x = emit_crop(lowering, x, axis, size - 1, 1);
     }
     return mode == MODE_SUM
                ? x
@@ -118,6 +118,9 @@ static Operand reduce_as(Lowering *lowering, Operand x, uint32_t axes)
     };
     int variant = lowering->variant;
     bool integer = x.array.integer;
+    if (integer && variant > REDUCE_L1 && variant != REDUCE_SQUARES)
+        return lowering_unsupported(lowering,
+                                    "it computes with integers; only floating point runs");
     if (variant > REDUCE_L1)
         lowering->type = TYPE_F32; // for the squares and the sums
     if (variant == REDUCE_LOG_SUM_EXP) {
@@ -130,9 +133,6 @@ static Operand reduce_as(Lowering *lowering, Operand x, uint32_t axes)
     if (recipes[variant].before)
         x = EMIT_FORMULA(lowering, integer, recipes[variant].before, x);
     x = emit_reduce(lowering, x, axes, recipes[variant].mode);
-    if (integer && (variant == REDUCE_L2 || variant == REDUCE_LOG_SUM))
-        return lowering_unsupported(lowering,
-                                    "it computes with integers; only floating point runs");
     return recipes[variant].after ? EMIT_FORMULA(lowering, integer, recipes[variant].after, x) : x;
 }
 

@@ -69,9 +69,8 @@ static Operand combine_updates(Lowering *lowering, Scattering parts, const char 
         "where(and(ge(in3,-in5),lt(in3,in5)),where(eq(mod(in3,in5),in4),%s,in),nan)", combination);
     Operand entries = emit_positions(lowering, size, 1, 3);
     for (int64_t i = 0; i < count && !lowering_failed(lowering); i++) {
-        Stretches one = {&(Stretch){i, 1, 1}, 1};
-        Operand update = emit_take(lowering, parts.updates, 1, &one, 0);
-        Operand position = emit_take(lowering, parts.positions, 1, &one, 0);
+        Operand update = emit_crop(lowering, parts.updates, 1, i, 1);
+        Operand position = emit_crop(lowering, parts.positions, 1, i, 1);
         result = EMIT_FORMULA(lowering, result.array.integer, text, result, update, position,
                               entries, emit_scalar(lowering, (double)size));
     }
@@ -128,13 +127,23 @@ static Operand scatter_elements(Lowering *lowering)
     if (!shape_equal(&covered, &updates.array.shape) || covered.rank != shape.rank ||
         !positions.array.integer)
         return lowering_invalid(lowering, "it needs an update for each index");
-    covered.size[axis] = shape.size[axis];
-    if (!shape_equal(&covered, &shape) || !node_integer(lowering->node, "use_init_val", 1))
-        return lowering_unsupported(lowering,
-                                    "its indices don't span the other axes, or it drops its input");
+    if (!node_integer(lowering->node, "use_init_val", 1))
+        return lowering_unsupported(lowering, "it leaves its input out of the reduction");
+    // The indices may cover only a corner of the input. The rest is set aside, and joined again.
+    Operand rests[MAX_RANK];
+    for (int i = 0; i < shape.rank; i++) {
+        int64_t part = i == axis ? shape.size[i] : covered.size[i];
+        if (part > shape.size[i] || lowering_failed(lowering))
+            return lowering_invalid(lowering, "its indices don't fit its input");
+        rests[i] = emit_crop(lowering, x, i, part, shape.size[i] - part);
+        x = emit_crop(lowering, x, i, 0, part);
+    }
     Scattering parts = {in_three_axes(x, axis), in_three_axes(positions, axis),
                         in_three_axes(updates, axis)};
-    return emit_reshape(scatter(lowering, parts), &shape);
+    x = emit_reshape(scatter(lowering, parts), &x.array.shape);
+    for (int i = shape.rank; i--;)
+        x = emit_concat(lowering, (Operand[]){x, rests[i]}, 2, i);
+    return x;
 }
 
 // IR's, which replaces whole entries along an axis.

@@ -80,3 +80,10 @@ Operand emit_take(Lowering *lowering, Operand operand, int axis, const Stretches
         fold_take(lowering->pool, &operand.array, axis, stretches, fill, &result, lowering->error);
     return lowering_folded(lowering, ok, &result);
 }
+
+Operand emit_crop(Lowering *lowering, Operand operand, int axis, int64_t first, int64_t count)
+{
+    if (count == operand.array.shape.size[axis])
+        return operand;
+    return emit_take(lowering, operand, axis, &(Stretches){&(Stretch){first, 1, count}, 1}, 0);
+}
