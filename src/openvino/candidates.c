@@ -25,7 +25,8 @@ int openvino_count_fused(const OvLayer *layer)
     int count = 0;
     while (has_fused_operation(layer, count))
         count++;
-    return count;
+    // An activation that follows a convolution may become the convolution's own.
+    return count + (layer->kind && macros_find(&layer->macros, "ACTIVATION_FUNC_0"));
 }
 
 char *openvino_layer_fusion(const OvLayer *layer)

@@ -62,6 +62,9 @@ def test_openvino_s_timeline_has_its_launches(ts):
     assert re.match(
         r"it turns f32 .* into f16 .*, as 'first' reads", timeline["steps"][0]["reorder"]
     )
+    assert (
+        "1 more operation" in timeline["steps"][1]["fusion"] and not timeline["steps"][2]["fusion"]
+    )
     assert (timeline["order"], timeline["untimed"], report["rows"]) == ("launch", 4, 4)
 
 

@@ -56,7 +56,7 @@ function showTimeline() {
     remark(count(steps.length, "step"),
       order === "list" ? " as listed" : order === "first launch" ? " by first launch" : " in the order that they run",
       total ? ", with widths by time." : ". None is timed, so all are equally wide.",
-      estimated > 0 && ` ${estimated} pale ones are estimates.`, total > 0 && untimed > 0 && ` ${untimed} without a time have no width.`),
+      estimated > 0 && ` The pale ones (${estimated}) are estimates.`, total > 0 && untimed > 0 && ` Steps without a time (${untimed}) have no width.`),
     chart("Timeline", 82, width => [steps.map((step, i) => drawStep(step, i, width)), total > 0 && axis(width)]),
     caption,
     reasons("R: reorders", step => [step.reorder]),
@@ -90,7 +90,7 @@ function showRoofline() {
       label(0, 10, "start", "GFLOP/s"), label(width - 14, 354, "end", "FLOP for each byte moved"),
       peaks.map(([type, peak]) => [
         svg("polyline", {class: "curve", points: [x(low), y(low * roof.gb_per_s), x(peak / roof.gb_per_s), y(peak), x(high), y(peak)].join(" ")}),
-        label(width - 16, y(peak) - 5, "end", `${figure(peak)} GFLOP/s in ${type}`)]),
+        label(x(peak / roof.gb_per_s) - 4, y(peak) - 4, "end", `${figure(peak)} GFLOP/s in ${type}`)]),
       [...placed].sort((a, b) => b.timing.share - a.timing.share).map(row => {
         const tell = () => caption.replaceChildren(visible(text(row)));
         return svg("circle", {class: "point " + row.timing.bound, cx: x(intensity(row)), cy: y(row.timing.gflops),

@@ -112,9 +112,9 @@ static const Option report_options[] = {
 const Command report_commands[] = {
     {"timeline", "", 0, 0, COMPLETE_NOTHING, NULL,
      "Show the layers in the order that they run, with their times, fusions and reorders",
-     "It runs nothing. A time comes from the latest `run`, else from `layers`; a model's other "
-     "steps have the plan's estimate, marked with ~. A captured kernel counts once for each "
-     "launch.",
+     "It runs nothing. The times are those of `layers`, and of the latest `run` for reorders; a "
+     "model's other steps have the plan's estimate, marked with ~. A captured kernel counts once "
+     "for each launch.",
      run_timeline, .follows_plan = true},
     {"report", "FILE.html", 1, 1, COMPLETE_PATH, report_options,
      "Write one web page with the device, the layers, their times, tuning and reasons",

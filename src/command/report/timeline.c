@@ -53,21 +53,21 @@ static TimelineSteps steps_of_rows(const cJSON *rows)
     return steps;
 }
 
+// The time that `layers` shows comes first, so that the two agree.
 static double time_of(const TimelineStep *step, const char **basis)
 {
-    const cJSON *planned = step->planned;
+    const cJSON *planned = step->planned, *timing = json_get(step->row, "timing");
     double launches = json_get(step->row, "launches") ? json_number(step->row, "launches") : 1;
-    double run_us = json_number(planned ? planned : step->row, "run_us");
-    const cJSON *timing = json_get(step->row, "timing");
-    double own_us = json_number(cJSON_IsObject(timing) ? timing : step->row, "time_us"),
-           expected_us = json_number(planned, "expected_us");
+    double own_us = json_number(cJSON_IsObject(timing) ? timing : step->row, "time_us");
     // A captured program timed all the launches of a kernel together.
-    run_us = own_us > 0 || run_us > 0 ? run_us : json_number(step->row, "total_us");
-    *basis = run_us > 0                                     ? "run"
+    double run_us = planned ? json_number(planned, "run_us") : json_number(step->row, "total_us");
+    double expected_us = json_number(planned, "expected_us");
+    bool is_from_run = own_us > 0 ? strcmp(json_string(timing, "by"), "run") == 0 : run_us > 0;
+    *basis = is_from_run                                    ? "run"
              : own_us > 0 || json_bool(planned, "measured") ? "measured"
              : expected_us > 0                              ? "estimate"
                                                             : NULL;
-    return run_us > 0 ? run_us : own_us > 0 ? own_us * launches : expected_us;
+    return own_us > 0 ? own_us * launches : run_us > 0 ? run_us : expected_us;
 }
 
 // NULL unless several operations run as this one. The caller frees it.
