@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from openvino_plugin import small_network
 
 # The cldnn catalog describes a fixed release, so its verdicts stay put as our kernels change.
 CLDNN = ["--device", "profile:gen9", "--catalog", "cldnn", "--open", "net.layers"]
@@ -82,3 +83,15 @@ def test_undo_takes_the_latest_edit_of_the_cache_or_the_layers(ts):
 def test_a_kind_without_kernels_is_not_called_unusable(ts):
     why = ts.json(*CLDNN, "explain", "pool", status=1)["why"]
     assert why == "the cldnn catalog doesn't cover pool layers"
+
+
+def test_a_model_s_layer_gets_the_better_kernel_in_its_plan(ts):
+    small_network(ts.folder / "small.onnx")
+    script = "layer set first layout=yxfb; model plan; what-if all --apply; model plan"
+    words = ["--device", "profile:gen9", "--open", "small.onnx", "-c", script]
+    _, before, found, after = ts.objects(*words)
+    kernels = [{row["name"]: row["kernel"] for row in plan["layers"]} for plan in (before, after)]
+    row = next(row for row in found["layers"] if row["name"] == "first")
+    assert fields(row["changes"]) <= STORAGE
+    assert kernels[0]["first"] == row["now"]["kernel"] == "conv_ref"
+    assert kernels[1]["first"] == row["then"]["kernel"] != "conv_ref"

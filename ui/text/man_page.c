@@ -22,7 +22,12 @@ static void append_heading(const char *name, const char *arguments, Text *text)
     text_append(text, ".TP\n\\fB");
     append_escaped(name, text);
     text_append(text, *arguments ? "\\fR " : "\\fR");
-    append_escaped(arguments, text);
+    // A long list of choices may break after any of them.
+    SCOPED_STRINGS Strings choices = strings_split(arguments, "|");
+    vector_each (choice, &choices) {
+        append_escaped(*choice, text);
+        text_append(text, choice == vector_last(&choices) ? "" : choices.count > 12 ? " | " : "|");
+    }
     text_append(text, "\n");
 }
 
