@@ -7,6 +7,7 @@
 // The other tunables are those of conv_gemm_tiled.
 
 #include "gpu_finish.cl"
+#include "gpu_parts.cl"
 
 #include "gpu_block.cl"
 #include "gpu_copy.cl"
@@ -66,7 +67,7 @@ __kernel WORK_GROUP void multiply(const __global float *input, const __global fl
                                   __global float4 *partial, EPILOGUE_PARAMETERS)
 {
     __local float4 ring[LOCAL_BYTES / 16];
-    Tile tile = tile_of_work_group();
+    Tile tile = tile_at(get_group_id(0));
     Seat seat = seat_of_work_item();
     Window windows[SHARE_OF_ROWS];
     UNROLLED (i, SHARE_OF_ROWS)

@@ -8,3 +8,4 @@
 
 #include "gpu_finish.cl"
 #include "gpu_gemm.cl"
+#include "gpu_parts.cl"

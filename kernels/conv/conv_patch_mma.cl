@@ -70,7 +70,7 @@ __kernel WORK_GROUP void multiply(const __global half *input, const __global hal
 {
     __local uint4 patches[LOCAL_BYTES / 16];
     const __global half *source = REPACKED ? repacked : input;
-    Tile tile = tile_of_work_group();
+    Tile tile = tile_at(get_group_id(0));
     uint id = (uint)get_local_id(0) % THREADS, seat = id % LANES / 32, slice = id / LANES;
     int row = seat / WARPS_N * WARP_M, column = seat % WARPS_N * WARP_N;
     __local uint4 *patch = patches + slice * PATCH * 4;

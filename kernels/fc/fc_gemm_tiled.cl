@@ -3,3 +3,4 @@
 
 #include "gpu_finish.cl"
 #include "gpu_gemm.cl"
+#include "gpu_parts.cl"

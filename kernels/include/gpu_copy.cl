@@ -7,6 +7,13 @@
 //   COPIES_COMMIT()        closes a batch of copies
 //   COPIES_WAIT(pending)   waits until at most `pending` of this work-item's batches are unfinished
 
+// A copy that bypasses the first-level cache is much slower wherever a neighbour reads the same.
+#if COPIES_BYPASS
+#define COPY_CACHE "cg"
+#else
+#define COPY_CACHE "ca"
+#endif
+
 #if HAS_TENSOR_CORES
 
 #define COPIES_COMMIT() __asm__ volatile("cp.async.commit_group;" ::: "memory")
@@ -22,9 +29,8 @@
 INLINE void copy_start(bool due, __local void *slot, const __global void *source, bool wanted)
 {
 #if HAS_TENSOR_CORES
-    // Copies that bypass the first-level cache (.cg) are much slower here, even for the weights.
     __asm__ volatile("{ .reg .pred due; setp.ne.b32 due, %3, 0;"
-                     "@due cp.async.ca.shared.global [%0], [%1], 16, %2; }"
+                     "@due cp.async." COPY_CACHE ".shared.global [%0], [%1], 16, %2; }"
                      :
                      : "r"((uint)(size_t)slot), "l"((size_t)source), "r"(wanted ? 16 : 0),
                        "r"((int)due)

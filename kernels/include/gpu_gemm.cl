@@ -87,7 +87,7 @@ __kernel WORK_GROUP void multiply(const __global operand_t *operand,
                                   EPILOGUE_PARAMETERS)
 {
     __local float4 buffers[LOCAL_BYTES / 16];
-    Tile tile = tile_of_work_group();
+    Tile tile = tile_at(get_group_id(0));
     Seat seat = seat_of_work_item();
     Window windows[SHARE_OF(OPERAND_RUNS)];
     UNROLLED (i, SHARE_OF(OPERAND_RUNS))

@@ -78,7 +78,7 @@ __kernel WORK_GROUP void multiply(const __global half *input, const __global hal
 {
     __local uint4 ring[LOCAL_BYTES / 16];
     const __global half *source = REPACKED ? repacked : input;
-    Tile tile = tile_of_work_group();
+    Tile tile = tile_at(get_group_id(0));
     uint id = (uint)get_local_id(0) % THREADS, seat = id % LANES / 32;
     Warp warp;
     warp.row = seat / (TILE_N / WARP_N) * WARP_M, warp.column = seat % (TILE_N / WARP_N) * WARP_N;

@@ -1,10 +1,13 @@
 // The two ends of a tile on tensor cores: where its input is copied from, and how its sums leave.
 
-#include "gpu_finish.cl"
+#include "gpu_any_product.cl"
 
 #include "gpu_copy.cl"
 #include "gpu_mma.cl"
 
+#if !REPACKED
+#define source_index input_index
+#else
 // The copies need eight features in an aligned slot. Any other input is first rewritten as
 // [group][b][y][x][SOURCE_F].
 #define SOURCE_F ((FEATURES + 7) / 8 * 8)
@@ -13,12 +16,9 @@
 
 INLINE int source_index(Pixel pixel, int group, int f)
 {
-    if (!REPACKED)
-        return input_index(pixel, group, f);
     return (((group * INPUT_B + pixel.b) * SOURCE_Y + pixel.y) * SOURCE_X + pixel.x) * SOURCE_F + f;
 }
 
-#if REPACKED
 // A work-item moves eight features of PIXEL_RUN pixels, which are neighbours in the input.
 // Neighbouring work-items take up to four slots of a pixel, and then the next pixels.
 __kernel void repack_input(const __global ushort *restrict input, __global uint4 *repacked)

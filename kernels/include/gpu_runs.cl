@@ -66,12 +66,12 @@ INLINE float4 load_run(int type, const __global void *buffer, int index)
 #endif
 }
 
-// Rounded and saturated. The sum leaves each integer in its float's lowest byte, in a quarter of
-// the time of a conversion.
+// Rounded and saturated, which a quantised layer has done. The sum leaves each integer in its
+// float's lowest byte, in a quarter of the time of a conversion.
 INLINE uint pack_bytes(int type, float4 run)
 {
-    float least = type == TYPE_I8 ? -128 : 0;
-    uint4 bits = as_uint4(fmin(fmax(run, least), least + 255) + 0x1.8p23f) & 0xff;
+    float least = LEAST_BYTE(type);
+    uint4 bits = as_uint4((QUANTIZED ? run : fmin(fmax(run, least), least + 255)) + ROUNDER) & 0xff;
     return bits.x | bits.y << 8 | bits.z << 16 | bits.w << 24;
 }
 

@@ -11,10 +11,15 @@ typedef struct {
     int panel; // which run of STEPS steps of the packed weights it reads
 } Tile;
 
+// What finishes four columns, whichever their row.
+typedef struct {
+    float4 scales, bias;
+    int4 surplus; // what the input's zero point has added to integer sums
+} RunFactors;
+
 // Tiles that read the same rows are neighbours, so they run together and share the cache.
-INLINE Tile tile_of_work_group(void)
+INLINE Tile tile_at(uint id)
 {
-    uint id = get_group_id(0);
     int column_tile = id % COLUMN_TILES;
     Tile tile = {id / COLUMN_TILES % ROW_TILES * TILE_M, column_tile * TILE_N,
                  id / (COLUMN_TILES * ROW_TILES) % PARTS, id / (COLUMN_TILES * ROW_TILES * PARTS)};

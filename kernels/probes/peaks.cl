@@ -40,7 +40,32 @@ __kernel void do_nothing(__global float *data)
 {
 }
 
-#ifdef TENSOR_CORES
+#ifdef RETARGET_SM_90A
+#define EIGHT(s) #s "0," #s "1," #s "2," #s "3," #s "4," #s "5," #s "6," #s "7"
+#define SUMS \
+    EIGHT(a) \
+    "," EIGHT(b) "," EIGHT(c) "," EIGHT(d) "," EIGHT(e) "," EIGHT(f) "," EIGHT(g) "," EIGHT(h)
+
+// Each instruction does for a work-item what 16 of those below do. Both matrices are the same
+// zeros.
+__kernel void multiply_matrices(__global float *data)
+{
+    __local float zeros[1024] __attribute__((aligned(128)));
+    for (int i = get_local_id(0); i < 1024; i += get_local_size(0))
+        zeros[i] = data[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ulong matrix = 0x1000080000 | (uint)(size_t)zeros >> 4;
+    asm volatile(".reg .f32 " SUMS ";" ::: "memory");
+    asm volatile("//sm_90a wgmma.fence.sync.aligned;");
+    for (int turn = 0; turn < TURNS * CHAINS / 16; turn++)
+        asm volatile("//sm_90a wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" SUMS
+                     "}, %0, %0, 1, 1, 1, 0, 0;" ::"l"(matrix));
+    float sum;
+    asm volatile("//sm_90a wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+    asm volatile("mov.f32 %0, a0;" : "=f"(sum));
+    data[2 + get_global_id(0)] = sum;
+}
+#elif defined TENSOR_CORES
 // Each instruction has a warp multiply a 16x16 matrix of halves by a 16x8 one.
 __kernel void multiply_matrices(__global float *data)
 {

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "catalog/expression/variable.h"
+#include "device/retarget.h"
 #include "layer/field.h"
 
 #include <inttypes.h>
@@ -155,6 +156,8 @@ static bool add_work(Binding *binding, Plan *plan, Text *options, Error *error)
     if (!plan->launches.count || vector_last(&plan->launches)->prepares)
         return error_set(error, ERROR_INPUT, "'when' leaves out every timed stage");
     plan_add_tunable_options(kernel, binding->config, options);
+    if (kernel->key.sets[KEY_CAPABILITIES] & BIT(CAPABILITY_SM_90A))
+        plan_add_options(RETARGET_OPTION, options);
     return true;
 }
 

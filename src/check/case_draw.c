@@ -95,6 +95,7 @@ static void draw_epilogue(const CaseDraw *draw)
 {
     draw->params[CASE_PARAM_BIAS] = seldom(draw, 2, 2);
     draw->params[CASE_PARAM_SCALED] = one_in(draw, 4);
+    draw->params[CASE_PARAM_TF32] = one_in(draw, 8);
     draw->params[CASE_PARAM_QUANTIZED] = !one_in(draw, 3);
     draw->params[CASE_PARAM_WEIGHTS_ZP] = one_in(draw, 3);
     draw->params[CASE_PARAM_DYNAMIC] = one_in(draw, 3);

@@ -10,7 +10,7 @@ static const char *const capabilities[CAPABILITY_COUNT] = {
     "khr_subgroups", "required_subgroup_size",
     "images",        "avx512_vnni",
     "avx_vnni",      "inline_ptx",
-    "tensor_cores",
+    "tensor_cores",  "sm_90a",
 };
 static const char *const origins[CAPABILITY_COUNT] = {
     [CAPABILITY_FP16] = "cl_khr_fp16",
@@ -24,6 +24,7 @@ static const char *const origins[CAPABILITY_COUNT] = {
     [CAPABILITY_AVX_VNNI] = "a CPU with AVX-VNNI",
     [CAPABILITY_INLINE_PTX] = "NVIDIA's compiler",
     [CAPABILITY_TENSOR_CORES] = "NVIDIA compute capability 8.0 or later",
+    [CAPABILITY_SM_90A] = "NVIDIA compute capability 9.0, and a driver that assembles edited PTX",
 };
 
 const Names device_type_names = NAMES("device type", types);
@@ -59,9 +60,15 @@ uint32_t capabilities_of_extensions(const Strings *extensions)
 
 uint32_t capabilities_of_nvidia(int64_t generation)
 {
-    enum { FIRST_WITH_TENSOR_CORES = 8 };
-    return UINT32_C(1) << CAPABILITY_INLINE_PTX | (uint32_t)(generation >= FIRST_WITH_TENSOR_CORES)
-                                                      << CAPABILITY_TENSOR_CORES;
+    enum { AMPERE = 8, HOPPER = 9 };
+    return BIT(CAPABILITY_INLINE_PTX) | (generation >= AMPERE ? BIT(CAPABILITY_TENSOR_CORES) : 0) |
+           (generation == HOPPER ? BIT(CAPABILITY_SM_90A) : 0);
+}
+
+int64_t device_local_memory(const Device *device, uint64_t needs)
+{
+    enum { OF_SM_90A = 227 << 10 };
+    return needs & BIT(CAPABILITY_SM_90A) ? OF_SM_90A : device->local_memory_bytes;
 }
 
 int device_opencl_version(const Device *device)

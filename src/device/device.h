@@ -17,6 +17,7 @@ typedef enum {
     CAPABILITY_AVX_VNNI,
     CAPABILITY_INLINE_PTX,
     CAPABILITY_TENSOR_CORES,
+    CAPABILITY_SM_90A,
     CAPABILITY_COUNT,
 } Capability;
 
@@ -75,8 +76,10 @@ void device_add_extensions(Device *device, const char *names);
 uint32_t capabilities_of_extensions(const Strings *extensions);
 // PoCL's CUDA driver has NVIDIA's queries, but not its compiler, which this extension shows.
 #define NVIDIA_COMPILER_EXTENSION "cl_nv_compiler_options"
-// What that compiler gives a GPU of this major compute capability.
+// What that compiler gives a GPU of this major compute capability, if its driver plays along.
 uint32_t capabilities_of_nvidia(int64_t generation);
+// For a kernel that needs these capabilities: sm_90a brings more than the driver reports.
+int64_t device_local_memory(const Device *device, uint64_t needs);
 // 12 for OpenCL 1.2; 0 if it doesn't say.
 int device_opencl_version(const Device *device);
 // Whether its OpenCL is older than the 1.2 that the built-in kernels are written for.

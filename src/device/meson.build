@@ -7,5 +7,6 @@ device_sources = files(
   'opencl.c',
   'profile.c',
   'query.c',
+  'retarget.c',
   'settings.c',
 )

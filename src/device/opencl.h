@@ -20,7 +20,7 @@
     each(CreateImage) each(EnqueueReadImage) each(EnqueueWriteImage) \
     each(CreateSampler) each(ReleaseSampler) each(GetKernelArgInfo) \
     each(CreateProgramWithSource) each(BuildProgram) each(GetProgramBuildInfo) \
-    each(ReleaseProgram) \
+    each(ReleaseProgram) each(GetProgramInfo) each(CreateProgramWithBinary) \
     each(CreateKernel) each(GetKernelInfo) each(GetKernelWorkGroupInfo) each(SetKernelArg) \
     each(EnqueueNDRangeKernel) each(ReleaseKernel) \
     each(WaitForEvents) each(GetEventInfo) each(GetEventProfilingInfo) each(RetainEvent) each(ReleaseEvent)

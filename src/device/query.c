@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "device/intel.h"
+#include "device/retarget.h"
 
 #include <CL/cl_ext.h>
 #include <endian.h>
@@ -133,6 +134,8 @@ static void query_capabilities(cl_device_id id, Device *device)
     if (strings_contain(&device->extensions, NVIDIA_COMPILER_EXTENSION))
         device->capabilities |=
             capabilities_of_nvidia(device_uint(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV));
+    if (device_has(device, CAPABILITY_SM_90A) && !retarget_works(id))
+        device->capabilities &= ~BIT(CAPABILITY_SM_90A);
 }
 
 cl_platform_id query_platform(cl_device_id id)

@@ -56,9 +56,16 @@ void case_set_weights(Layer *layer, const int64_t *params)
     static const BiasForm forms[] = {BIAS_PER_FEATURE, BIAS_NONE, BIAS_PER_OUTPUT};
     layer->bias = forms[params[CASE_PARAM_BIAS]];
     layer->scaled = params[CASE_PARAM_SCALED];
+    case_set_math(layer, params);
     layer->inputs[0].size[AXIS_F] *= layer_total_groups(layer);
     layer->output.size[AXIS_F] =
         (1 + params[CASE_PARAM_OUTPUT_FEATURES]) * layer_total_groups(layer);
+}
+
+void case_set_math(Layer *layer, const int64_t *params)
+{
+    if (params[CASE_PARAM_TF32] && layer->inputs[0].type == TYPE_F32)
+        layer->math = MATH_TF32;
 }
 
 void case_set_quantized(Layer *layer, const int64_t *params)

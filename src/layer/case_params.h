@@ -16,6 +16,7 @@ typedef enum {
     CASE_PARAM_MODE, // among the kind's modes
     CASE_PARAM_BIAS,
     CASE_PARAM_SCALED,
+    CASE_PARAM_TF32,
     CASE_PARAM_QUANTIZED,
     CASE_PARAM_WEIGHTS_ZP,
     CASE_PARAM_DYNAMIC,
@@ -70,5 +71,6 @@ void case_spread(Tensor *tensor, Pair stride);
 void case_set_window(Layer *layer, const int64_t *params);
 // The bias, the scales and the output's features, for a layer that has its groups.
 void case_set_weights(Layer *layer, const int64_t *params);
+void case_set_math(Layer *layer, const int64_t *params);
 // After that, for a kind that takes quantized=yes.
 void case_set_quantized(Layer *layer, const int64_t *params);

@@ -13,12 +13,14 @@ static const char *const activations[] = {
     "none",         "relu",       "leaky", "clamp", "sigmoid",  "tanh", "elu",    "selu",
     "hard_sigmoid", "hard_swish", "swish", "gelu",  "softplus", "abs",  "linear", "gelu_tanh",
 };
+static const char *const maths[] = {"full", "tf32"};
 static const char *const biases[] = {"no", "yes", "output"};
 static const char *const modes[] = {EACH_MODE(AS_NAME)};
 static const char *const zero_points[] = {"activation_zp", "weights_zp", "compensation"};
 
 const Names kind_names = NAMES("layer kind", kinds);
 const Names activation_names = NAMES("activation", activations);
+const Names math_names = NAMES("math", maths);
 const Names bias_names = NAMES("bias", biases);
 const Names mode_names = NAMES("mode", modes);
 const Names zero_point_names = NAMES("zero point", zero_points);

@@ -86,6 +86,9 @@ typedef enum {
 } EmptyRow;
 enum { ATTENTION_QUERIES, ATTENTION_KEYS, ATTENTION_VALUES, ATTENTION_MASK };
 
+// How far a kernel may round the f32 operands of its products: MATH_TF32 keeps 11 bits.
+typedef enum { MATH_FULL, MATH_TF32 } MathPrecision;
+
 typedef struct {
     int64_t y, x;
 } Pair;
@@ -131,6 +134,7 @@ typedef struct {
 
     // conv, conv_eltwise, fc
     BiasForm bias;
+    MathPrecision math;
     bool scaled;          // the sum is multiplied by a scale per output feature
     uint32_t zero_points; // a bit for each of zero_point_names: only OpenVINO's keys have them
     // See layer/quantized.h. `dynamic` serves the kind quantize too.
@@ -179,7 +183,8 @@ typedef struct {
     } attention;
 } Layer;
 
-extern const Names kind_names, activation_names, bias_names, mode_names, zero_point_names;
+extern const Names kind_names, activation_names, bias_names, math_names, mode_names,
+    zero_point_names;
 
 // Every default of the layer syntax, with f32 and bfyx tensors that have no size yet.
 void layer_init(Layer *layer, LayerKind kind);

@@ -85,6 +85,8 @@ bool layer_complete(Layer *layer, Error *error)
 {
     const KindInfo *info = kind_of(layer);
     Tensor *output = &layer->output;
+    if (layer->math == MATH_TF32 && layer->inputs[0].type != TYPE_F32)
+        return error_set(error, ERROR_INPUT, "math=tf32 applies only to f32 inputs");
     if (!quantized_complete(layer, error))
         return false;
     for (int i = 0; i < layer->input_count; i++)

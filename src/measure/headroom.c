@@ -9,16 +9,25 @@ const Names bound_names = NAMES("bound", bounds);
 
 Workload workload_of_layer(const Layer *layer)
 {
-    return (Workload){layer_flops(layer), layer_bytes_moved(layer),
-                      (layer_has_weights(layer) || kind_of(layer)->multiplies_matrices) &&
-                          layer->inputs[0].type == TYPE_F16};
+    DataType type = layer->inputs[0].type;
+    // Full f32 takes three products of split terms.
+    double rate = type == TYPE_F16           ? 1
+                  : type_is_integer(type)    ? 2
+                  : layer->math == MATH_TF32 ? 0.5
+                                             : 1.0 / 3;
+    bool multiplies = layer_has_weights(layer) || kind_of(layer)->multiplies_matrices;
+    return (Workload){layer_flops(layer), layer_bytes_moved(layer), multiplies ? rate : 0};
 }
 
 Headroom headroom_of(const Roofline *roofline, Workload work, double time_us)
 {
     if (time_us <= 0 || roofline->gflops <= 0 || work.flops + work.bytes <= 0)
         return (Headroom){0};
-    double gflops = work.on_tensor_cores ? roofline->gflops_f16 : roofline->gflops;
+    // Only the kernels for sm_90a take other types than f16.
+    double gflops =
+        work.tensor_rate == 1
+            ? roofline->gflops_f16
+            : fmax(roofline->gflops, roofline->sm_90a * work.tensor_rate * roofline->gflops_f16);
     const double limits_us[] = {
         [BOUND_ARITHMETIC] = work.flops / gflops / 1e3,
         [BOUND_MEMORY] = work.bytes / roofline->gb_per_s / 1e3,

@@ -7,7 +7,7 @@
 // What one run must do. Either figure is 0 when it isn't known.
 typedef struct {
     double flops, bytes;
-    bool on_tensor_cores; // where the device has them
+    double tensor_rate; // of tensor cores on its type, as a share of their f16 rate; 0 for none
 } Workload;
 
 typedef enum { BOUND_ARITHMETIC, BOUND_MEMORY, BOUND_LAUNCH } Bound;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "device/retarget.h"
 #include "measure/trial.h"
 
 #include <inttypes.h>
@@ -58,6 +59,8 @@ static bool time_probe(Worker *worker, const Probes *probes, const char *entry, 
     vector_push(&launch.arguments, BUFFER_SCRATCH);
     bool tensor_cores = strcmp(entry, "multiply_matrices") == 0;
     SCOPED_WITH(plan_free) Plan plan = {.program = probe_program(probes, tensor_cores)};
+    if (tensor_cores && device_has(worker_device(worker), CAPABILITY_SM_90A))
+        plan.options = xstrdup(RETARGET_OPTION);
     vector_push(&plan.launches, launch);
     vector_push(&plan.scratch_bytes, probes->bytes);
     Trial trial = {&plan, NULL, NULL, {3, 0.05}, DEFAULT_TIMEOUT_SECONDS, *wait};
@@ -83,7 +86,8 @@ char *roofline_path(const Device *device)
 Roofline roofline_from_json(const cJSON *object)
 {
     return (Roofline){json_number(object, "gflops"), json_number(object, "gflops_f16"),
-                      json_number(object, "gb_per_s"), fmax(json_number(object, "launch_us"), 0)};
+                      json_number(object, "gb_per_s"), fmax(json_number(object, "launch_us"), 0),
+                      json_bool(object, "sm_90a")};
 }
 
 void roofline_to_json(const Roofline *roofline, cJSON *object)
@@ -92,6 +96,7 @@ void roofline_to_json(const Roofline *roofline, cJSON *object)
     json_add_real(object, "gflops_f16", roofline->gflops_f16);
     json_add_real(object, "gb_per_s", roofline->gb_per_s);
     json_add_real(object, "launch_us", roofline->launch_us);
+    cJSON_AddBoolToObject(object, "sm_90a", roofline->sm_90a);
 }
 
 static void save(const Device *device, const Roofline *roofline)
@@ -124,6 +129,7 @@ bool roofline_load(const Device *device, Roofline *roofline)
     SCOPED_JSON cJSON *object = text ? json_parse(text, path, IGNORE_ERROR) : NULL;
     *roofline = roofline_from_json(object);
     return json_integer(object, "tunescope_roofline") == FORMAT_VERSION &&
+           roofline->sm_90a == device_has(device, CAPABILITY_SM_90A) &&
            is_possible(device, roofline);
 }
 
@@ -140,6 +146,7 @@ bool roofline_measure(Worker *worker, const Wait *wait, Roofline *roofline, Erro
     roofline->gflops = roofline->gflops_f16 =
         2 * turns * (double)probes.width / arithmetic_us / 1e3;
     roofline->gb_per_s = (double)(readers * item_bytes) / memory_us / 1e3;
+    roofline->sm_90a = device_has(device, CAPABILITY_SM_90A);
     if (device_has(device, CAPABILITY_TENSOR_CORES)) {
         if (!time_probe(worker, &probes, "multiply_matrices", probes.items, wait, &arithmetic_us,
                         error))

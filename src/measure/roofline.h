@@ -8,6 +8,7 @@ typedef struct {
     double gflops_f16; // on tensor cores; without them, the same as gflops
     double gb_per_s;   // reading more memory than the caches hold
     double launch_us;  // of a kernel that does nothing; 0 in a file that is older than this figure
+    bool sm_90a;       // the tensor cores' rate is that of wgmma
 } Roofline;
 
 // What was last measured for this device and driver on this machine, if anything.

@@ -46,7 +46,7 @@ static Tolerance tolerance_of(const Layer *layer, double share, double rms)
         layer->activation.function == ACT_NONE ? reference_kind_of(layer)->output : OUTPUT_COMPUTED;
     double gain = activation_gain(&layer->activation);
     rms *= gain;
-    if (input == TYPE_F16 || output == TYPE_F16)
+    if (input == TYPE_F16 || output == TYPE_F16 || layer->math == MATH_TF32)
         share = F16_TOLERANCE;
     if (values == OUTPUT_POSITIONS)
         return (Tolerance){0.25f};

@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "base/hash.h"
+#include "device/retarget.h"
 
 #include <string.h>
 
@@ -80,6 +81,8 @@ static bool compile(Runtime *runtime, const char *source, const char *options, C
     SCOPED char *all_options =
         xasprintf("%s%s", options, device_is_simulated(runtime->device) ? SIMULATOR_OPTIONS : "");
     status = cl.BuildProgram(built->program, 1, &runtime->id, all_options, NULL, NULL);
+    if (status == CL_SUCCESS && strstr(options, RETARGET_OPTION))
+        status = retarget_program(runtime->context, runtime->id, options, &built->program);
     built->log = read_log(runtime, built->program);
     return status == CL_SUCCESS || explain_failure(status, options, built->log, error);
 }

@@ -68,8 +68,9 @@ static bool stage_fits(Binding *binding, const Stage *stage, Reasons *reasons)
         fits = verdict_within_limit("work-items along one side of a group", (double)sizes.local[i],
                                     device->max_work_item_sizes[i], reasons);
     // Some devices really have no local memory, so its limit is never unknown.
+    int64_t local_memory = device_local_memory(device, binding->kernel->key.sets[KEY_CAPABILITIES]);
     return verdict_within_limit("bytes of local memory", (double)sizes.local_memory,
-                                max_i64(device->local_memory_bytes, 1), reasons) &&
+                                max_i64(local_memory, 1), reasons) &&
            fits;
 }
 

@@ -80,6 +80,8 @@ def test_what_a_driver_says_is_read_with_the_specifications_types(ts):
         ("boundless", {"compute_units": 1, "max_work_group_size": 2**31 - 1}),
         ("accelerator", {"type": "accelerator"}),
         ("nvidia", {"capabilities": ["inline_ptx", "tensor_cores"]}),
+        ("nvidia hopper", {"capabilities": ["inline_ptx", "tensor_cores", "sm_90a"]}),
+        ("nvidia hopper no_binaries", {"capabilities": ["inline_ptx", "tensor_cores"]}),
         ("nvidia volta", {"capabilities": ["inline_ptx"]}),
     ],
 )

@@ -47,6 +47,7 @@
     X("quantized", layer->quantized, NULL) \
     X("quantized.weights_zp", layer->weights_zp, NULL) \
     X("quantized.dynamic", layer->dynamic, NULL) \
+    X("math.tf32", layer->math == MATH_TF32, NULL) \
     X("act", layer->activation.function, &activation_names) \
     X("weights.type", layer_weights_type(layer), &type_names) \
     X("weights.bytes", type_bytes(layer_weights_type(layer)), NULL) \

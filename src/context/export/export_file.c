@@ -1,7 +1,10 @@
 // The exported .cl file: a comment of JSON that says how to launch the kernel, then its program.
 #include "context/export/export.h"
 
+#include "device/retarget.h"
 #include "reference/reference.h"
+
+#include <string.h>
 
 static void add_tensor(const Tensor *tensor, cJSON *buffer)
 {
@@ -83,9 +86,26 @@ static void add_launch(const Choice *choice, const Plan *plan, const Launch *lau
         cJSON_AddNullToObject(object, "local");
 }
 
+// The option stays out of `options`, so a host that knows nothing of retargeting fails to compile
+// the program, rather than run it without its products.
+static void add_options(const Plan *plan, cJSON *object)
+{
+    const char *retarget = strstr(plan->options, RETARGET_OPTION);
+    SCOPED char *options = xstrndup(plan->options, retarget ? (size_t)(retarget - plan->options)
+                                                            : strlen(plan->options));
+    json_add_string(object, "options", text_trim(options));
+    if (!retarget)
+        return;
+    cJSON *steps = cJSON_AddObjectToObject(object, "retarget");
+    json_add_string(steps, "option", RETARGET_OPTION);
+    json_add_string(steps, "remove", RETARGET_COMMENT);
+    json_add_string(steps, "replace", RETARGET_FROM);
+    json_add_string(steps, "with", RETARGET_TO);
+}
+
 void export_describe_plan(const Choice *choice, const Plan *plan, cJSON *object)
 {
-    json_add_string(object, "options", plan->options);
+    add_options(plan, object);
     add_buffers(choice, plan, cJSON_AddArrayToObject(object, "buffers"));
     cJSON *launches = cJSON_AddArrayToObject(object, "launches");
     vector_each (launch, &plan->launches)
@@ -102,6 +122,12 @@ static const char introduction[] =
     "split:\n"
     "// its quotient takes the pitch, and its remainder is added. The letters of the weights'\n"
     "// `layout` run from the outermost axis; one that ends in osv16 is o / 16, i, y, x, o % 16.\n";
+
+static const char retargeting[] =
+    "// It uses instructions that NVIDIA's OpenCL compiler refuses, so `retarget` has a second "
+    "build:\n"
+    "// add its `option` to the first, and read the PTX with CL_PROGRAM_BINARIES. In that, delete\n"
+    "// every `remove`, and put `with` for `replace`. Load it with clCreateProgramWithBinary.\n";
 
 // One member a line, and one line for each buffer and launch.
 static void append_description(const cJSON *description, Text *text)
@@ -128,7 +154,8 @@ char *export_file_text(const cJSON *description, const Plan *plan)
     SCOPED Text json = {0};
     Text file = {0};
     append_description(description, &json);
-    text_printf(&file, "%s/* tunescope-launch\n", introduction);
+    text_printf(&file, "%s%s/* tunescope-launch\n", introduction,
+                json_get(description, "retarget") ? retargeting : "");
     // JSON may escape a slash, and so no string ends the comment.
     for (size_t i = 0; i < json.length; i++)
         text_printf(&file, json.data[i] == '/' && json.data[i - 1] == '*' ? "\\%c" : "%c",

@@ -13,7 +13,8 @@
 #define AXIS_FIELD {"axis", FORM_NAME, AT(axis), &axis_names}
 #define OUTPUT_FEATURES_FIELD \
     {"out", FORM_INTEGER, AT(output.size[AXIS_F]), .required = true, .of_tensor = true}
-#define EPILOGUE_FIELDS {"bias", FORM_NAME, AT(bias), &bias_names}, {"scale", FORM_FLAG, AT(scaled)}
+#define EPILOGUE_FIELDS {"bias", FORM_NAME, AT(bias), &bias_names}, {"scale", FORM_FLAG, AT(scaled)}, \
+    {"math", FORM_NAME, AT(math), &math_names}
 #define QUANTIZED_FIELDS \
     {"quantized", FORM_FLAG, AT(quantized)}, {"weights_zp", FORM_FLAG, AT(weights_zp)}
 #define DYNAMIC_FIELD {"dynamic", FORM_FLAG, AT(dynamic)}

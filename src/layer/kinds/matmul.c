@@ -115,6 +115,7 @@ static void sample(Layer *layer, const int64_t *params, Random *random)
     } else {
         layer->weight_columns = columns;
         layer->scaled = params[CASE_PARAM_SCALED];
+        case_set_math(layer, params);
     }
     if (params[CASE_PARAM_IN_PLACE]) {
         case_add_input(layer, params, layer->input_count, &layer->output);

@@ -1,0 +1,119 @@
+"""The kernels for sm_90a: when they are chosen, how they are exported, and their plain forms."""
+
+import json
+import random
+import subprocess
+
+import numpy as np
+import pytest
+from networks import Onnx
+from test_gpu_kernels import CARD, STEM, assert_verifies, choices, copy_spelt_out, random_layer
+
+LARGE = "conv in=32x128x28x28 out=128 k=3 pad=1"
+
+
+@pytest.fixture
+def hopper(ts):
+    profile = CARD | {"capabilities": [*CARD["capabilities"], "sm_90a"]}
+    (ts.folder / "hopper.json").write_text(json.dumps(profile))
+    return ts.folder / "hopper.json"
+
+
+def test_large_products_get_them_and_small_ones_do_not(ts, hopper):
+    heads = "8x12x197x64"
+    expected = {
+        LARGE: "gemm_wgmma",
+        f"{LARGE} type=f16": "gemm_wgmma",
+        f"{LARGE} type=u8 quantized=yes": "gemm_wgmma",
+        "matmul in=1x32x128x768 out=768 type=f16": "gemm_wgmma",
+        f"attention in={heads} in2={heads} in3={heads} type=f16": "attention_wgmma",
+        "matmul in=1x1x128x384 out=384 type=f16": "matmul_mma",
+        "conv in=1x64x56x56 out=64 k=3 pad=1 type=f16": "conv_patch_mma",
+        "fc in=32x2048 out=1000 type=f16": "fc_gemm_mma",
+        f"{STEM} type=f16": "conv_stem_mma",
+    }
+    assert choices(ts, hopper, expected) == list(expected.values())
+
+
+def test_every_default_fits(ts, hopper):
+    draw = random.Random(2)
+    specs = [spec for spec in (random_layer(draw) for _ in range(80)) if "x4000x150" not in spec]
+    assert not [kernel for kernel in choices(ts, hopper, specs) if kernel.endswith("_ref")]
+
+
+def test_another_card_says_what_it_lacks(ts):
+    (ts.folder / "card.json").write_text(json.dumps(CARD))
+    answer = ts.json("--device", "card.json", "explain", f"{LARGE} type=f16 layout=byxf")
+    candidate = next(one for one in answer["candidates"] if one["kernel"] == "gemm_wgmma")
+    assert "compute capability 9.0" in candidate["reasons"][0]["message"]
+    assert answer["chosen"]["kernel"] == "conv_patch_mma"
+
+
+@pytest.mark.external
+def test_an_export_compiles_only_with_its_retargeting(ts, hopper):
+    ts.run("--no-offline", "--device", hopper, "export", f"{LARGE} layout=byxf", "k.cl")
+    text = (ts.folder / "k.cl").read_text()
+    description = json.loads(text.split("/* tunescope-launch")[1].split("*/")[0])
+    steps = description["retarget"]
+    assert (steps["replace"], steps["with"]) == (".target sm_90", ".target sm_90a")
+
+    def preprocess(*options):
+        words = ["cc", "-E", "-x", "c", *description["options"].split(), *options, "k.cl"]
+        return subprocess.run(words, cwd=ts.folder, capture_output=True, text=True)
+
+    assert "must be retargeted" in preprocess().stderr
+    assert f'"{steps["remove"]}" "wgmma.mma_async' in preprocess(steps["option"]).stdout
+
+
+@pytest.mark.parametrize(
+    "kernel, spec, config",
+    [
+        (
+            "gemm_wgmma",
+            "conv_eltwise in=3x72x9x6 out=72 k=3 pad=1,0,1,1 type=f16 layout=byxf act=relu",
+            "patched=1,group_m=48,deferred=1,buffers=2",
+        ),
+        (
+            "gemm_wgmma",
+            "conv in=2x32x15x6 out=70 k=3 stride=2 pad=1 type=u8 quantized=yes layout=byxf",
+            "group_m=16,buffers=2",
+        ),
+        (
+            "gemm_wgmma",
+            "matmul in=1x2x7x72 out=56 bias=yes in2=1x2x7x56 math=tf32",
+            "group_m=16,parts=2,deferred=0,buffers=3",
+        ),
+        (
+            "attention_wgmma",
+            "attention in=1x4x19x72 in2=1x2x37x72 in3=1x2x37x80 in4=1x1x1x37 causal=yes past=18"
+            " type=f16",
+            "tile_keys=32",
+        ),
+        ("matmul_mma", "matmul in=1x2x19x40 out=36 in2=1x2x19x36 act=gelu type=f16", "tile_m=32"),
+    ],
+)
+def test_with_their_instructions_spelt_out(ts, kernel, spec, config):
+    assert_verifies(ts, "spelt_out", spec, config, "--kernels", copy_spelt_out(ts, kernel))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_split_terms_keep_the_range_of_f32_and_its_infinities(ts):
+    net = Onnx()
+    x = net.input(1, 1, 16, 40)
+    x.array *= 10.0 ** np.linspace(-30, 30, 16, dtype=np.float32)[:, None]
+    x.array[0, 0, 3, 7], x.array[0, 0, 4, 0], x.array[0, 0, 5, 39] = np.inf, np.nan, 3.4e38
+    weights = net.draw(40, 8) / 8
+    want = x.array.astype(np.float64) @ weights
+    model = net.save(ts.folder, net.node("MatMul", [x, weights], want.astype(np.float32)))
+    np.save(ts.folder / "x.npy", x.array)
+    options = ["--kernels", copy_spelt_out(ts, "gemm_wgmma"), "--force", "spelt_out"]
+    words = ["run", "--repeat", 1, "--input", "x.npy", "--output", "y.npy"]
+    run = ts.json(*options, "--open", model, *words)
+    assert "spelt_out" in [layer["kernel"] for layer in run["layers"]]
+    size = np.nan_to_num(np.sqrt((want**2).mean(-1, keepdims=True)), nan=1, posinf=1)
+    np.testing.assert_allclose(np.load(ts.folder / "y.npy") / size, want / size, 0, 3e-5)
+
+
+def test_tf32_is_only_for_f32(ts):
+    done = ts.run("explain", "fc in=8x64 out=64 type=f16 math=tf32", status=2)
+    assert "math=tf32 applies only to f32" in done.stderr
