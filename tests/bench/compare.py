@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Tunes and times files of layers, times the peer libraries on the same device, and prints tables.
 
-The peers are cuDNN/cuBLAS (if this Python has PyTorch) and CLBlast on a GPU, and oneDNN and CLBlast
-on a CPU. One that isn't installed is left out, with a note. docs/performance.md has the method.
+The peers are PyTorch (cuDNN, cuBLAS and its fused attention) and CLBlast on a GPU, and oneDNN and
+CLBlast on a CPU. One that isn't installed is left out, with a note. Both sides have the precision
+in a table's title. docs/performance.md has the method.
 """
 
 import importlib.util
@@ -18,6 +19,12 @@ from pathlib import Path
 from driver import new_parser, tunescope
 
 HERE = Path(__file__).resolve().parent
+PRECISIONS = {
+    "f32": {"type": "f32"},
+    "tf32": {"type": "f32", "math": "tf32"},
+    "f16": {"type": "f16"},
+    "i8": {"type": "i8", "quantized": "yes"},
+}
 
 
 def parse_arguments():
@@ -27,9 +34,10 @@ def parse_arguments():
         nargs="*",
         type=Path,
         default=[HERE / "batch1.layers", HERE / "batch32.layers"],
-        help=".layers files of conv and fc layers; by default the benchmark's",
+        help=".layers files of conv, fc, matmul or attention layers; by default the benchmark's",
     )
-    parser.add_argument("--types", default="f32", help="f32, f16 or f32,f16")
+    parser.add_argument("--types", default="f32", help=f"some of {','.join(PRECISIONS)}")
+    parser.add_argument("--skip", default="", help="some of untuned,plain,CLBlast")
     parser.add_argument(
         "--budget",
         type=float,
@@ -71,6 +79,10 @@ def plain_spec(spec):
     return with_fields(spec, layout="bfyx" if fields_of(spec)["in"].count("x") == 3 else "bf")
 
 
+def suits_libraries(spec):
+    return spec.split()[0] in ("conv", "fc") and not {"math", "quantized"} & set(fields_of(spec))
+
+
 def peer_line(spec):
     """The line that peer.h reads."""
     kind, fields = spec.split()[0], fields_of(spec)
@@ -90,22 +102,26 @@ def find_peers(arguments, device):
     peers = {}
     if "NVIDIA" in device["name"]:
         if importlib.util.find_spec("torch"):
-            peers["cuDNN"] = [sys.executable, HERE / "cudnn_peer.py"]
+            peers["PyTorch"] = [sys.executable, HERE / "torch_peer.py"]
         else:
-            note("cuDNN is left out: this Python has no PyTorch")
+            note("PyTorch is left out: this Python doesn't have it")
     for name in ["CLBlast"] if device["type"] == "gpu" else ["oneDNN", "CLBlast"]:
         program = arguments.program.parent / "tests" / "bench" / f"{name.lower()}_peer"
         if program.exists():
             peers[name] = [program]
         else:
             note(f"{name} is left out: install its development files and build {program}")
-    return peers
+    return {name: peers[name] for name in peers if name not in arguments.skip}
 
 
-def time_peers(peers, device, rows):
-    lines = "".join(peer_line(row["spec"]) + "\n" for row in rows)
+def time_peers(peers, device, every_row):
     for name, command in peers.items():
         note(f"timing {name}")
+        for row in every_row:
+            row[name] = {}
+        rows = [row for row in every_row if name == "PyTorch" or suits_libraries(row["spec"])]
+        describe = str if name == "PyTorch" else peer_line
+        lines = "".join(describe(row["spec"]) + "\n" for row in rows)
         answers = subprocess.run(
             [*command, device["name"]], input=lines, stdout=subprocess.PIPE, text=True, check=True
         )
@@ -135,6 +151,8 @@ def measure(arguments, folder, rows, tunes=True):
         ("plain", map(plain_spec, specs), cache, plain_budget),
         ("tuned", specs, cache, arguments.budget),
     ]:
+        if column in arguments.skip.split(","):
+            continue
         note(f"timing tunescope, {column}")
         results = time_ours(arguments, folder, layers, file, budget if tunes else 0)
         for row, result in zip(rows, results, strict=True):
@@ -151,7 +169,7 @@ def alternate(arguments, folder, vendor, device, rows):
             pass
         time_peers(vendor, device, rounds[-1])
     for row, *copies in zip(rows, *rounds, strict=True):
-        for column in ["untuned", "plain", "tuned"]:
+        for column in {"untuned", "plain", "tuned"} & set(row):
             results = sorted((copy[column] for copy in copies), key=lambda one: one["time_us"])
             row[column] = results[len(results) // 2]
         for peer in vendor:
@@ -160,7 +178,11 @@ def alternate(arguments, folder, vendor, device, rows):
 
 
 def speed_up(time, our_result):
-    return time / our_result["time_us"] if time else None
+    return time / our_result["time_us"] if time and our_result else None
+
+
+def time_of(row, column):
+    return row.get(column, {}).get("time_us")
 
 
 def columns_of(peers):
@@ -168,7 +190,8 @@ def columns_of(peers):
     columns = [
         ("µs", lambda row: row["tuned"]["time_us"], "{:.1f}"),
         ("Roofline", lambda row: row["tuned"]["roofline_share"], "{:.0%}"),
-        ("From tuning", lambda row: speed_up(row["untuned"]["time_us"], row["tuned"]), "{:.2f}×"),
+        ("From tuning", lambda row: speed_up(time_of(row, "untuned"), row["tuned"]), "{:.2f}×"),
+        ("Over our f16", lambda row: speed_up(time_of(row, "f16"), row["tuned"]), "{:.2f}×"),
     ]
     for peer in peers:
         columns += [
@@ -179,12 +202,12 @@ def columns_of(peers):
                 "{:.2f}×",
             ),
         ]
-    columns.append(("bfyx µs", lambda row: row["plain"]["time_us"], "{:.1f}"))
+    columns.append(("bfyx µs", lambda row: time_of(row, "plain"), "{:.1f}"))
     for peer in peers[:1]:
         columns.append(
             (
                 f"Speed-up over {peer} NCHW",
-                lambda row, peer=peer: speed_up(row[peer].get("plain_us"), row["plain"]),
+                lambda row, peer=peer: speed_up(row[peer].get("plain_us"), row.get("plain")),
                 "{:.2f}×",
             )
         )
@@ -192,7 +215,7 @@ def columns_of(peers):
 
 
 def print_table(title, rows, peers):
-    columns = columns_of([peer for peer in peers if any(row[peer] for row in rows)])
+    columns = [column for column in columns_of(peers) if any(map(column[1], rows))]
     lines = [["Layer", "Kernel", *(heading for heading, _, _ in columns)]]
     lines.append(["---", "---", *["--:"] * len(columns)])
     for row in rows:
@@ -217,7 +240,7 @@ def main():
     for type_name in arguments.types.split(","):
         for path in arguments.files:
             tables[f"{path.stem}, {type_name}"] = [
-                {"name": layer["name"], "spec": with_fields(layer["spec"], type=type_name)}
+                {"name": layer["name"], "spec": with_fields(layer["spec"], **PRECISIONS[type_name])}
                 for layer in tunescope(arguments, "--open", path, "layers")["layers"]
             ]
 
@@ -234,6 +257,10 @@ def main():
         if arguments.rounds:
             alternate(arguments, Path(folder), dict(list(peers.items())[:1]), device, every_row)
             save()
+    for path in arguments.files:
+        pair = (tables.get(f"{path.stem}, {name}", []) for name in ("i8", "f16"))
+        for row, wider in zip(*pair, strict=False):
+            row["f16"] = wider["tuned"]
     print(f"Device: {device['name']}. A speed-up above 1 means that tunescope is faster.\n")
     for title, rows in tables.items():
         print_table(title, rows, list(peers))
