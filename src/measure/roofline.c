@@ -96,7 +96,8 @@ void roofline_to_json(const Roofline *roofline, cJSON *object)
     json_add_real(object, "gflops_f16", roofline->gflops_f16);
     json_add_real(object, "gb_per_s", roofline->gb_per_s);
     json_add_real(object, "launch_us", roofline->launch_us);
-    cJSON_AddBoolToObject(object, "sm_90a", roofline->sm_90a);
+    if (roofline->sm_90a)
+        cJSON_AddTrueToObject(object, "sm_90a");
 }
 
 static void save(const Device *device, const Roofline *roofline)
