@@ -94,7 +94,7 @@ const Command kernel_new_commands[] = {
     {"kernel new", "[NAME]", 0, 1, COMPLETE_NOTHING, options, "Write a new kernel to start from",
      "Writes DIR/NAME.json and DIR/NAME.cl: a correct kernel with a small space to tune. It never "
      "overwrites a file. For conv, --skeleton gives the skeleton of convolution_tutorial. Load the "
-     "kernel with `kernels DIR`, which takes every .json file there for a manifest.\n"
+     "kernel with `kernels DIR`, which takes every .json file there for a manifest. "
      "With --from, it writes only DIR/NAME.json: a problem, guessed from the kernel's signature "
      "and macros, with a list of what to check. NAME is then the file's, unless given.",
      run_new},

@@ -70,7 +70,7 @@ const Command run_commands[] = {
      "the line `/* tunescope-launch` and holds JSON: the build options, the buffers and the "
      "launches. Without a file it is printed. A kernel from --kernels is verified first, and the "
      "exit status is 1 when nothing right is left; with a profile, the file says that it is "
-     "unverified.\n"
+     "unverified. "
      "For a problem, `export all FILE.h` or FILE.json writes the winners of every device in the "
      "cache; see tunescope-export(5).",
      run_export, .follows_plan = true},
