@@ -52,7 +52,8 @@ OutputTolerance output_tolerance_of(const Network *network, size_t output,
         tolerance.step = fabsf(source->quantization.scale);
     // Other integers are worked out exactly, and one that is off by one is another index or size.
     if (port->array.integer && tolerance.of_scale > 0)
-        return (OutputTolerance){.roundings = tolerance.step ? tolerance.roundings : 0, tolerance.step};
+        return (OutputTolerance){.roundings = tolerance.step > 0 ? tolerance.roundings : 0,
+                                 tolerance.step};
     return tolerance;
 }
 
@@ -234,7 +235,8 @@ char *output_explain_mismatch(const Array *got, const Array *wanted, const Outpu
     }
     if (!result->differing) {
         return xasprintf("its errors have an RMS of %.3g quantisation steps, but rounding explains "
-                         "only %.3g", result->rms_steps, result->allowed_rms_steps);
+                         "only %.3g",
+                         result->rms_steps, result->allowed_rms_steps);
     }
     return xasprintf("element %" PRId64 " is %.7g, but %.7g was expected; %" PRId64 " of %" PRId64
                      " are too far off",
