@@ -84,7 +84,7 @@ static double chain_element(const LayerComputation *computation, const int64_t *
 
 static bool is_certain(const Layer *layer, BoundedValue result, double magnitude)
 {
-    if (type_is_integer(layer->output.type) && !(fabs(result.value) < LARGEST_EXACT_INTEGER / 4))
+    if (type_is_integer(layer->output.type) && !(fabs(result.value) < LARGEST_EXACT_INTEGER / 4.0))
         return false;
     // An activation may turn an infinity into anything.
     if (isinf(result.value))

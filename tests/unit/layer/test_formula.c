@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "layer/spec.h"
 #include "reference/compute.h"
+#include "reference/reference.h"
 
 #include <math.h>
 
@@ -106,10 +107,35 @@ START_TEST(an_activations_formula_is_that_activation)
 }
 END_TEST
 
+// Verification may leave out elements, but never so many that a wrong kernel passes.
+START_TEST(a_chain_is_verified_on_most_of_its_elements)
+{
+    static const char *const formulas[] = {
+        "log(in)*sqrt(in2)", "acos(in)+in2", "log(in-500)+in2",           "exp(in*200)+in2",
+        "floor(in/0.3)-in2", "1/(in-in2)",   "where(gt(in,0),in2,-3e38)", "pow(in,in2)",
+    };
+    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+        SCOPED char *spec = xasprintf("chain in=1x1000 in2=1x1000 expr=%s", formulas[i]);
+        Layer layer = layer_from(spec);
+        SCOPED Reference *reference = xmalloc(reference_bytes(&layer));
+        ck_assert(reference_compute(reference, &layer, 1, NULL, IGNORE_ERROR));
+        float output[1000];
+        memcpy(output, reference_values(reference, BUFFER_OUTPUT), sizeof output);
+        OutputErrors errors;
+        ck_assert_msg(compare_output(reference, &layer, output, 1e-4, &errors), "%s", spec);
+        for (size_t j = 0; j < COUNT_OF(output); j++)
+            output[j] = isfinite(output[j]) ? output[j] * 0.999F : 0;
+        compare_output(reference, &layer, output, 1e-4, &errors);
+        ck_assert_msg(errors.wrong > 650, "%s: %d", spec, (int)errors.wrong);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_formula_has_one_spelling_and_its_value);
     tcase_add_test(tests, any_formula_reads_back_as_itself);
     tcase_add_test(tests, a_wrong_formula_is_refused_with_its_cause);
+    tcase_add_test(tests, a_chain_is_verified_on_most_of_its_elements);
     tcase_add_loop_test(tests, an_activations_formula_is_that_activation, 0, ACT_COUNT);
 }
