@@ -115,9 +115,11 @@ static void sample(Layer *layer, const int64_t *params, Random *random)
     int64_t queries = (1 + params[CASE_PARAM_BATCH]) * (1 + params[CASE_PARAM_STRIDE]);
     int64_t keys = 1 + params[CASE_PARAM_OUTPUT_FEATURES];
     int64_t depth = 1 + params[CASE_PARAM_FEATURES] % 128;
+    static const int64_t sharing[] = {1, 2, 4, 3, 8};
+    int64_t group = sharing[(params[CASE_PARAM_DILATION] + params[CASE_PARAM_DILATION + 1]) %
+                            COUNT_OF(sharing)];
     int64_t key_batch = params[CASE_PARAM_SPLIT] ? 1 : stack.y;
-    case_set_size(&layer->inputs[0], stack.y, stack.x * (1 + params[CASE_PARAM_DILATION]), queries,
-                  depth);
+    case_set_size(&layer->inputs[0], stack.y, stack.x * group, queries, depth);
     for (int i = ATTENTION_KEYS; i <= ATTENTION_VALUES; i++) {
         case_add_input(layer, params, i, &layer->inputs[0]);
         case_set_size(&layer->inputs[i], key_batch, stack.x, keys, depth);
