@@ -25,18 +25,24 @@ char *ports_join_names(const Port *ports, size_t count)
     return text_take(&names);
 }
 
-// Such as a Pad that the convolution after it has absorbed, or a step that fusion has emptied.
-static void drop_unread_steps(Network *network)
+int *network_count_readers(Network *network)
 {
-    SCOPED bool *read = xcalloc(network->flows.count + 1, sizeof *read);
+    int *readers = xcalloc(network->flows.count + 1, sizeof *readers);
     for (size_t i = network->steps.count; i--;) {
         Step *step = &network->steps.items[i];
-        if (step->output != NOWHERE && !read[step->output] &&
+        if (step->output != NOWHERE && !readers[step->output] &&
             !network->flows.items[step->output].kept)
             step->output = NOWHERE;
         for (int input = 0; step->output != NOWHERE && input < step->layer.input_count; input++)
-            read[step->inputs[input]] = true;
+            readers[step->inputs[input]]++;
     }
+    return readers;
+}
+
+// Such as a Pad that the convolution after it has absorbed, or a step that fusion has emptied.
+static void drop_unread_steps(Network *network)
+{
+    free(network_count_readers(network));
     size_t kept = 0;
     vector_each (step, &network->steps) {
         if (step->output == NOWHERE)

@@ -90,6 +90,8 @@ bool network_build(const Graph *graph, const NetworkSettings *settings, const Ar
 bool network_check_complete(const Network *network, Error *error);
 // Adds the layers that do work, in the order that they run.
 void network_list_layers(const Network *network, LayerList *layers);
+// For each flow; the caller frees them. A step that nothing reads is left with its output NOWHERE.
+int *network_count_readers(Network *network);
 // NULL when no step has the name.
 const Step *network_find_step(const Network *network, const char *name);
 void network_free(Network *network);

@@ -75,21 +75,13 @@ void fusion_note_nodes(Step *host, const Step *step)
 void fusion_count_readers(Fusion *fusion)
 {
     Network *network = fusion->network;
-    for (size_t i = 0; i < network->flows.count; i++) {
+    free(fusion->readers);
+    fusion->readers = network_count_readers(network);
+    for (size_t i = 0; i < network->flows.count; i++)
         fusion->producers[i] = NOWHERE;
-        fusion->readers[i] = 0;
-    }
-    for (size_t i = network->steps.count; i--;) {
-        Step *step = &network->steps.items[i];
-        if (step->output != NOWHERE && !fusion->readers[step->output] &&
-            !network->flows.items[step->output].kept)
-            step->output = NOWHERE;
-        if (step->output == NOWHERE)
-            continue;
-        fusion->producers[step->output] = (int)i;
-        for (int input = 0; input < step->layer.input_count; input++)
-            fusion->readers[step->inputs[input]]++;
-    }
+    vector_each (step, &network->steps)
+        if (step->output != NOWHERE)
+            fusion->producers[step->output] = (int)(step - network->steps.items);
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -216,8 +208,7 @@ static void fuse(Fusion *fusion, Step *step)
 bool fusion_apply(Network *network, Error *error)
 {
     size_t flows = network->flows.count;
-    Fusion fusion = {network, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int)),
-                     .error = error};
+    Fusion fusion = {network, xcalloc(flows + 1, sizeof(int)), .error = error};
     fusion_count_readers(&fusion);
     vector_each (step, &network->steps)
         recognize_gate(&fusion, step);

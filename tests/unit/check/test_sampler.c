@@ -59,7 +59,9 @@ START_TEST(cases_cover_the_whole_manifest_of_each_general_kernel)
     Device *device = profile("intel");
     vector_each (entry, &catalog->kernels) {
         const Kernel *kernel = *entry;
-        bool general = !(kernel->kinds & (BIT(KIND_CONV) | BIT(KIND_FC))) || !kernel->tuning;
+        uint32_t specialised =
+            BIT(KIND_CONV) | BIT(KIND_FC) | BIT(KIND_MATMUL) | BIT(KIND_ATTENTION);
+        bool general = !(kernel->kinds & specialised) || !kernel->tuning;
         if (!general)
             continue;
         Sampler sampler = sampler_new(kernel, device, 1, WORK);

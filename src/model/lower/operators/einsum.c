@@ -182,10 +182,10 @@ static char *implicit_output(const char *inputs)
 {
     Text output = {0};
     text_append(&output, "...");
-    for (char letter = 'A'; letter <= 'z'; letter++)
+    for (int letter = 'A'; letter <= 'z'; letter++)
         if (isalpha(letter) && strchr(inputs, letter) &&
             strchr(inputs, letter) == strrchr(inputs, letter))
-            text_append_bytes(&output, &letter, 1);
+            text_printf(&output, "%c", letter);
     return text_take(&output);
 }
 
