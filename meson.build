@@ -90,7 +90,7 @@ opencl_layer_code = static_library('opencl_layer', opencl_layer_sources,
   dependencies: [module['capture'].partial_dependency(compile_args: true), opencl_api[0]],
   gnu_symbol_visibility: 'hidden', implicit_include_directories: false)
 opencl_layer = shared_library('tunescope-layer', link_whole: opencl_layer_code,
-  dependencies: dependency('threads'), link_args: '-Wl,-z,nodelete',
+  dependencies: dependency('threads'), link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic'],
   install: true, install_dir: worker_folder)
 tunescope = executable('tunescope', ui_main,
   link_depends: [worker_program, openvino_worker, null_driver, opencl_layer],

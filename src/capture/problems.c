@@ -192,8 +192,12 @@ bool capture_load_problems(Capture *capture, Strings *notes, Task *task, Error *
         task_report(task,
                     (double)(launch - capture->launches.items) / (double)capture->launches.count,
                     -1, "reading %s", launch->name);
-        if (!launch->refusal && !load_problem(capture, &readings, launch, notes, error))
-            launch->refusal = xstrdup(error->message);
+        if (launch->refusal || load_problem(capture, &readings, launch, notes, error))
+            continue;
+        launch->refusal = xstrdup(error->message);
+        SCOPED char *path = capture_json_path(capture, launch->name);
+        if (file_exists(path))
+            strings_printf(notes, "%s is left out: %s", launch->name, error->message);
     }
     return true;
 }

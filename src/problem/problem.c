@@ -117,6 +117,8 @@ static char *describe_expected(const ProblemSize *size, const ProblemBuffer *out
 
 char *problem_describe_verification(const ProblemSize *size)
 {
+    if (size->problem->captured && problem_verification(size) == AGAINST_FILE)
+        return xstrdup("the bytes that the program got");
     SCOPED_STRINGS Strings parts = {0};
     vector_each (buffer, &size->buffers) {
         SCOPED char *part =

@@ -100,6 +100,8 @@ def test_an_edited_problem_or_source_is_not_applied(ts):
     path = ts.folder / "c" / "scale.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"tolerance": 0.5}))
     assert "'tolerance'" in run(ts, "apply", ["true"])[2]["layers"][0]["reason"]
+    path.write_text('{"problem": 1,\n,}')
+    assert "scale.json:2" in run(ts, "apply", ["true"])[2]["notes"][0]
     path.unlink()
     (source,) = (ts.folder / "c" / "programs").glob("*.cl")
     source.write_text(source.read_text() + " ")

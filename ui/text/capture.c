@@ -95,6 +95,7 @@ static void render_apply(const cJSON *data, Text *text)
         table_cell(&table, "%s", data_string(row, has_winner ? "change" : "reason"));
     }
     table_finish(&table, "", text);
+    render_refused(data, text);
     text_printf(text, "%s ran with a winner.\n", data_count(data, "applied", "launch", "launches"));
 }
 

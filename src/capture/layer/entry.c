@@ -1,10 +1,18 @@
 // What an ICD loader calls, and what both modes ask of a launch.
 #include "capture/layer/layer.h"
 
-#include <CL/cl_layer.h>
-
 #define EXPORTED __attribute__((visibility("default")))
-#define LAYER_NAME_QUERY 0x4241 // CL_LAYER_NAME, which older headers lack
+
+// As in CL/cl_layer.h, whose older versions lack half of these.
+enum { LAYER_VERSION_QUERY = 0x4240, LAYER_NAME_QUERY, LAYER_VERSION = 100 };
+EXPORTED cl_int clGetLayerInfo(cl_uint what, size_t room, void *value, size_t *size);
+EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_count,
+                            const cl_icd_dispatch **ours);
+// Newer loaders drop a layer without these two.
+EXPORTED cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target,
+                                          cl_uint *our_count, const cl_icd_dispatch **ours,
+                                          const cl_ulong *properties);
+EXPORTED cl_int clDeinitLayer(void);
 
 cl_icd_dispatch next;
 CaptureCounts *counts;
@@ -67,15 +75,15 @@ cl_device_id queue_device(cl_command_queue queue)
     return device;
 }
 
-EXPORTED cl_int clGetLayerInfo(cl_layer_info what, size_t room, void *value, size_t *size)
+cl_int clGetLayerInfo(cl_uint what, size_t room, void *value, size_t *size)
 {
-    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const cl_uint version = LAYER_VERSION;
     static const char name[] = "tunescope";
-    size_t length = what == CL_LAYER_API_VERSION ? sizeof version : sizeof name;
-    if ((what != CL_LAYER_API_VERSION && what != LAYER_NAME_QUERY) || (value && room < length))
+    size_t length = what == LAYER_VERSION_QUERY ? sizeof version : sizeof name;
+    if ((what != LAYER_VERSION_QUERY && what != LAYER_NAME_QUERY) || (value && room < length))
         return CL_INVALID_VALUE;
     if (value)
-        memcpy(value, what == CL_LAYER_API_VERSION ? (const void *)&version : name, length);
+        memcpy(value, what == LAYER_VERSION_QUERY ? (const void *)&version : name, length);
     if (size)
         *size = length;
     return CL_SUCCESS;
@@ -96,8 +104,8 @@ static void open_files(void)
 
 // A process may hold two loaders, such as a Python wheel's and the system's. Each gets hooks of its
 // own, and the calls that we make go through the latest.
-static cl_int start(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_count,
-                    const cl_icd_dispatch **ours)
+cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_count,
+                   const cl_icd_dispatch **ours)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static cl_icd_dispatch tables[4];
@@ -128,23 +136,11 @@ static cl_int start(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_c
     return CL_SUCCESS;
 }
 
-EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_count,
-                            const cl_icd_dispatch **ours)
-{
-    return start(count, target, our_count, ours);
-}
-
-// Newer loaders drop a layer without these two.
-EXPORTED cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target,
-                                          cl_uint *our_count, const cl_icd_dispatch **ours,
-                                          const cl_ulong *properties);
-EXPORTED cl_int clDeinitLayer(void);
-
 cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_count,
                                  const cl_icd_dispatch **ours, const cl_ulong *properties)
 {
     (void)properties;
-    return start(count, target, our_count, ours);
+    return clInitLayer(count, target, our_count, ours);
 }
 
 cl_int clDeinitLayer(void)

@@ -65,7 +65,7 @@ static const char *reserve(size_t length, bool within_limit)
     struct rlimit most;
     if (getrlimit(RLIMIT_FSIZE, &most) == 0 && length > most.rlim_cur)
         return "its data is larger than `ulimit -f` allows";
-    if ((counts->bytes += length) <= counts->most_bytes || !within_limit)
+    if (atomic_fetch_add(&counts->bytes, length) + length <= counts->most_bytes || !within_limit)
         return NULL;
     counts->bytes -= length;
     return OVER_LIMIT;

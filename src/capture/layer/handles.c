@@ -78,7 +78,7 @@ void handles_add(HandleKind kind, const void *handle, void *data, void (*release
     }                                         \
     static cl_int release_##Name(Type handle) \
     {                                         \
-        if (kind == HANDLE_QUEUE)             \
+        if ((kind) == HANDLE_QUEUE)           \
             events_collect();                 \
         handles_count(kind, handle, -1);      \
         return next.clRelease##Name(handle);  \

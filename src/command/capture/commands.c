@@ -160,6 +160,7 @@ static bool run_apply(Workspace *workspace, const Invocation *invocation, Outcom
         applied_winners_collect(&winners);
         outcome_take_notes(outcome, &notes);
         report_winners(&winners, path, outcome);
+        profile_describe(set->capture, outcome->data);
         cJSON_AddBoolToObject(outcome->data, "verbose",
                               invocation_has(invocation, "verbose") || workspace->full_screen);
     }
