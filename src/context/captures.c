@@ -2,6 +2,8 @@
 
 #include "capture/problems.h"
 
+#include <sys/stat.h>
+
 ProblemSet *captures_read(const char *path, Strings *notes, Task *task, Error *error)
 {
     Capture *capture = capture_open(path, error);
@@ -26,4 +28,15 @@ void context_set_capture(Context *context, ProblemSet *set)
     if (!context->device && !context->requested_device)
         context_request_device(context, slowest->device);
     context_set_problems(context, set, set->capture->path);
+}
+
+void captures_make_private(const ProblemSet *set)
+{
+    SCOPED_STRINGS Strings paths = {0};
+    strings_add(&paths, set->winners_path);
+    strings_printf(&paths, "%s.journal", set->winners_path);
+    vector_each (problem, &set->problems)
+        strings_printf(&paths, MISMATCH_FILE, (*problem)->path);
+    vector_each (path, &paths)
+        chmod(*path, 0600);
 }

@@ -9,3 +9,5 @@
 ProblemSet *captures_read(const char *path, Strings *notes, Task *task, Error *error);
 // Takes over a set that has rows. Unless the user has chosen a device, the program's is used.
 void context_set_capture(Context *context, ProblemSet *set);
+// For the files that tuning adds to the folder, whose journal quotes wrong values.
+void captures_make_private(const ProblemSet *set);

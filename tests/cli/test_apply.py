@@ -44,6 +44,7 @@ def test_a_value_that_changes_the_result_never_wins(tuned):
     row = tuned[1]
     assert row["config"]["STEPS"] in (1, 2000)
     assert (row["trials"]["ok"], row["trials"]["wrong"]) == (2, 1)
+    assert {path.stat().st_mode & 0o77 for path in (tuned[0] / "c").rglob("*")} == {0}
 
 
 @pytest.mark.parametrize("way", ["threads", "clone", "all_kernels", "user_event", "aliased"])

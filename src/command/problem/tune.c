@@ -5,6 +5,7 @@
 #include "command/tune/run.h"
 #include "command/workspace.h"
 #include "context/cache/caches.h"
+#include "context/captures.h"
 #include "context/tuning/problem_tuning.h"
 
 #include <string.h>
@@ -79,6 +80,8 @@ static void release(void *state)
     problem_tuning_free(&job->tuning);
     tune_result_free(&job->result);
     dry_run_free(&job->dry_run);
+    if (job->progress && job->set->capture)
+        captures_make_private(job->set);
     problem_set_release(job->set);
 }
 
