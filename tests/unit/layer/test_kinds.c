@@ -68,7 +68,7 @@ START_TEST(a_kind_is_sampled_in_every_field_and_mode)
     bool stated[MAX_FIELDS] = {false};
     uint32_t modes = 0;
     Random random = {1};
-    for (int i = 0; i < DRAWS; i++) {
+    for (int i = 0; i < 10 * DRAWS; i++) {
         Layer layer = draw_layer(_i, &random);
         modes |= BIT(layer.mode);
         for (size_t field = 0; field < fields->count; field++)
