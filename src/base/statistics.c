@@ -33,7 +33,8 @@ double statistics_spread(const double *values, size_t count)
 
 Margin statistics_margin(double time, double spread, double other_time, double other_spread)
 {
-    double faster = fmin(time, other_time);
-    double noise = fmax(2 * hypot(spread, other_spread) / faster, 0.01);
-    return (Margin){other_time / time, noise, fabs(other_time - time) / faster > noise};
+    // As ratios: a slow time's large spread says nothing of how near it can come to a fast one.
+    double noise = fmax(expm1(2 * hypot(spread / time, other_spread / other_time)), 0.01);
+    double factor = other_time / time;
+    return (Margin){factor, noise, fmax(factor, 1 / factor) > 1 + noise};
 }

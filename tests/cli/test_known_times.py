@@ -1,6 +1,7 @@
 """What `layers`, `explain`, `baseline` and `tune history` make of the times that are known."""
 
 import json
+import math
 import random
 
 import pytest
@@ -125,6 +126,12 @@ def test_evidence(times, other_us, days_ago, said):
     assert best == {"toy": 100, "fc_ref": other_us}
 
 
+def test_a_slow_kernels_large_spread_hides_no_large_factor(times):
+    times.add("wide", 100, spread_us=30)
+    times.add("wide", 5000, "fc_ref", spread_us=3000)
+    assert times.json("explain", "wide", "--brief")["evidence"]["is_clear"]
+
+
 def test_a_kernels_best_is_its_fastest_until_a_race_has_timed_it(times):
     def best():
         rows = times.json("--force", "fc_ref", "explain", "wide", "--brief")["candidates"]
@@ -191,10 +198,12 @@ def test_past_tuning(times):
     )
     assert layer["at"][:10] == date(1)[:10]
     assert (layer["default_time_us"], layer["time_us"], layer["speed_up"]) == (80, 10, 8)
-    assert layer["is_clear"] and layer["noise"] == approx(2 * (0.8**2 + 0.1**2) ** 0.5 / 10, 1e-4)
+    assert layer["is_clear"] and layer["noise"] == approx(
+        math.expm1(2 * math.hypot(0.01, 0.01)), 1e-4
+    )
     assert [point["best_us"] for point in layer["points"]] == [90, 90, 40, 12, *[11] * 6]
     assert (layer["trials"]["ok"], layer["failures"][0]["reason"]) == (9, "SIGSEGV")
     assert layer["importance"][0]["tunable"] == "repeats" and layer["importance"][0]["share"] > 0.9
     assert row_of(times.text("tune", "history"), "wide")[1:7] == [
-        *("yesterday", "80.0 µs", "10.0 µs", "8.00x", "beyond the noise (16%)", "toy (not in use)")
+        *("yesterday", "80.0 µs", "10.0 µs", "8.00x", "beyond the noise (3%)", "toy (not in use)")
     ]

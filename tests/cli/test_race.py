@@ -3,6 +3,7 @@
 import json
 import shutil
 
+from captures import UNCHECKED, program
 from networks import Onnx
 from openvino_plugin import MADE_UP_TIMES, installed_openvino
 from pytest import approx
@@ -115,3 +116,12 @@ def test_openvinos_kernels_race_without_a_cache(ts):
     assert explained["evidence"]["time_us"] == rows[explained["chosen"]["kernel"]]["time_us"]
     assert listed["total"]["timing"]["time_us"] == sum(row["time_us"] for row in listed["layers"])
     assert "is a profile" in ts.error(*words, "--device", "profile:xe-lp", "race", "all")
+
+
+def test_a_captured_launch_counts_as_often_as_it_ran(ts):
+    ts.run("capture", "-o", "app", "--", *program(), env=UNCHECKED)
+    (row,) = ts.json("--open", "app", "layers", "--sort", "time")["layers"]
+    assert row["timing"]["total_us"] == approx(row["total_us"], 1e-4)
+    assert row["timing"]["time_us"] == approx(row["total_us"] / row["launches"], 1e-4)
+    (candidate,) = ts.json("--open", "app", "race", "all")["layers"][0]["candidates"]
+    assert (candidate["status"], candidate["default"], candidate["chosen"]) == ("ok", True, True)

@@ -57,7 +57,7 @@ def test_one_key_shows_yesterdays_tuning(times, terminal):
         "last tuned yesterday · 5 trials",
         row("▸wide", "yesterday", "700 µs", "2.00×"),
         "Trials of wide",
-        "default 1.40 ms → 700 µs: 2.00×, beyond the noise of 4%",
+        "default 1.40 ms → 700 µs: 2.00×, beyond the noise of 3%",
     )
 
 

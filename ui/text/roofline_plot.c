@@ -121,9 +121,11 @@ static void draw_roofs(PlotGrid *grid, const Roofline *roofline)
         draw_roof(grid, roofline->gflops, roofline->gflops_f16, roofline->gb_per_s, "f16: ");
     draw_roof(grid, 0, roofline->gflops, roofline->gb_per_s, "");
     SCOPED char *label = xasprintf("%.*f GB/s", roofline->gb_per_s < 100, roofline->gb_per_s);
-    int y = row_of(grid, log10(roofline->gb_per_s) +
-                             (grid->x.least + log10(roofline->gflops / roofline->gb_per_s)) / 2);
-    put_text(grid, AXIS_WIDTH + 1, y > 2 ? y - 1 : 1, label, PLOT_ROOF);
+    // Above the slope, a little before its end.
+    double power = log10(roofline->gflops / roofline->gb_per_s / 4);
+    int x = column_of(grid, power) - (int)strlen(label) - 2;
+    put_text(grid, x > AXIS_WIDTH ? x : AXIS_WIDTH,
+             row_of(grid, power + log10(roofline->gb_per_s)) - 1, label, PLOT_ROOF);
 }
 
 PlotCell *roofline_plot(const Roofline *roofline, const PlotPoint *points, size_t count, int width,
@@ -139,9 +141,9 @@ PlotCell *roofline_plot(const Roofline *roofline, const PlotPoint *points, size_
     if (grid.columns < LEAST_PLOT_WIDTH || grid.rows < LEAST_PLOT_HEIGHT)
         return grid.cells;
     double peak = fmax(roofline->gflops, roofline->gflops_f16);
-    widen(&grid.x, roofline->gflops / roofline->gb_per_s / 10);
+    widen(&grid.x, roofline->gflops / roofline->gb_per_s / 50);
     widen(&grid.x, peak / roofline->gb_per_s * 4);
-    widen(&grid.y, roofline->gflops / 10);
+    widen(&grid.y, roofline->gflops / 50);
     widen(&grid.y, peak);
     for (const PlotPoint *point = points; point < points + count; point++) {
         if (is_placed(point)) {

@@ -59,11 +59,17 @@ bool view_has_unsaved(const Explorer *explorer, ViewId view)
 void confirm_quit(Explorer *explorer)
 {
     Workspace *workspace = explorer->workspace;
+    static const Answer stop[] = {{"y", "stop and quit", "try tune stop; quit"}, {0}};
+    // The tuning has ended by itself, so nothing is left to ask about it.
+    if (explorer->questions.count && vector_last(&explorer->questions)->answers == stop &&
+        !tune_progress_is_running(workspace->tuning)) {
+        explorer_close_question(explorer);
+        workspace->quitting = true;
+    }
     if (!workspace->quitting || explorer->exiting)
         return;
     workspace->quitting = false;
     if (tune_progress_is_running(workspace->tuning) && !workspace->tuning->stop) {
-        static const Answer stop[] = {{"y", "stop and quit", "try tune stop; quit"}, {0}};
         explorer_ask(explorer, "Stop tuning?",
                      xstrdup("A tuning is running. Its winners so far are kept, and the next one "
                              "goes on from its trials."),

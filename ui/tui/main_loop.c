@@ -118,7 +118,9 @@ static void wait_for_events(MainLoop *loop, bool busy)
     loop->urgent |= output_serve(explorer);
     loop->urgent |= keys_handle(explorer, &(Keys){0});
     loop->urgent |= cache_watch_serve(&loop->watch, explorer);
+    size_t questions = explorer->questions.count;
     confirm_quit(explorer);
+    loop->urgent |= explorer->questions.count != questions;
 }
 
 static void open_files(Explorer *explorer, const Strings *files)

@@ -56,6 +56,10 @@ const TimedRow *rows_view_timed(const RowsView *view, size_t row);
 // Whether they can have any, of either sort.
 bool rows_view_has_candidates(const RowsView *view);
 
+// rows_details.c
+Style rows_entry_style(const cJSON *layer);
+void rows_view_draw_details(const RowsView *view, Rect pane);
+
 // rows_configs.c
 extern const ListType tried_config_list;
 void rows_view_list_configs(RowsView *view);

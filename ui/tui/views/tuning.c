@@ -1,45 +1,14 @@
 // Tuning as it happens, or as the journal has it: progress, each item's trials, its leaders and
 // failures, and what matters.
+#include "ui/tui/views/tuning.h"
 #include "base/number.h"
 #include "layer/spec.h"
 #include "layer/variants.h"
 #include "ui/text/times.h"
-#include "ui/tui/views/layers.h"
 #include "ui/tui/views/panes.h"
-#include "ui/tui/views/tuning_panes.h"
 #include "ui/tui/widgets/chart.h"
 
 #include <string.h>
-
-enum { ITEMS, LEADERS, FAILURES };
-
-typedef struct {
-    View view;
-    size_t shown_item; // whose leaders and failures are listed
-    bool wants_past;   // though this session has tuned
-    bool past_is_current, past_is_asked;
-    char *past_problem; // why there is none, or NULL
-    unsigned long times_changes;
-} TuningView;
-
-static bool shows_past(const View *view)
-{
-    return !view->workspace->tuning || ((const TuningView *)view)->wants_past;
-}
-
-static const TuneProgress *progress_of(const View *view)
-{
-    const TuneProgress *past = view->workspace->past_tuning;
-    if (!shows_past(view))
-        return view->workspace->tuning;
-    return past && past->items.count && !((const TuningView *)view)->past_problem ? past : NULL;
-}
-
-static const ItemProgress *selected_item(const View *view)
-{
-    size_t row = list_selected(&view->lists[ITEMS]);
-    return row == NO_ROW ? NULL : &progress_of(view)->items.items[row];
-}
 
 static void add_item_progress(const ItemProgress *item, bool has_ended, Cells *cells)
 {
@@ -62,11 +31,11 @@ static void add_item_progress(const ItemProgress *item, bool has_ended, Cells *c
 
 static void fill_item(void *owner, size_t row, Cells *cells)
 {
-    const ItemProgress *item = &progress_of(owner)->items.items[row];
+    const ItemProgress *item = &tuning_progress(owner)->items.items[row];
     const TopTrial *best = item_progress_best(item);
     Margin margin = item_progress_margin(item);
     cells_add(cells, STYLE_PLAIN, "%s", item->name);
-    add_item_progress(item, !tune_progress_is_running(progress_of(owner)), cells);
+    add_item_progress(item, !tune_progress_is_running(tuning_progress(owner)), cells);
     cells_add(cells, STYLE_PLAIN, "%s", render_time(best ? best->time_us : 0));
     if (margin.factor > 0)
         cells_add(cells, margin.is_clear && margin.factor > 1 ? STYLE_GOOD : STYLE_MUTED, "%s",
@@ -107,7 +76,7 @@ static void add_differences(const TopTrial *leader, const TopTrial *best, Cells 
 
 static void fill_leader(void *owner, size_t row, Cells *cells)
 {
-    const TopTrial *leader = &selected_item(owner)->leaders.items[row];
+    const TopTrial *leader = &tuning_selected_item(owner)->leaders.items[row];
     cells_add(cells, STYLE_GOOD, "%s",
               leader->saved       ? SYMBOL_CHOSEN
               : leader->confirmed ? SYMBOL_YES
@@ -116,7 +85,7 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_PLAIN, "%s", render_time(leader->time_us));
     cells_add(cells, STYLE_PLAIN, "%s", render_spread(leader->time_us, leader->spread_us));
     cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
-    add_differences(leader, item_progress_best(selected_item(owner)), cells);
+    add_differences(leader, item_progress_best(tuning_selected_item(owner)), cells);
 }
 
 // They are listed by their reason.
@@ -130,7 +99,7 @@ static const FailedTrial *failure_in_row(const ItemProgress *item, size_t row)
 
 static void fill_failure(void *owner, size_t row, Cells *cells)
 {
-    const ItemProgress *item = selected_item(owner);
+    const ItemProgress *item = tuning_selected_item(owner);
     const FailedTrial *failure = failure_in_row(item, row);
     if (row && failure_in_row(item, row - 1)->outcome == failure->outcome)
         cells_add(cells, STYLE_PLAIN, " ");
@@ -141,50 +110,20 @@ static void fill_failure(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%.*s", (int)strcspn(failure->message, "\n"), failure->message);
 }
 
-// Only one view's query runs at a time.
-static void ask_for_past(TuningView *tuning)
-{
-    View *view = &tuning->view;
-    tuning->past_is_current &= tuning->times_changes == view->context->times->changes;
-    if (tuning->past_is_current || tuning->past_is_asked || explorer_is_starting(view->explorer) ||
-        view->explorer->exiting)
-        return;
-    vector_each (job, &view->workspace->jobs)
-        if ((*job)->manner.unrecorded)
-            return;
-    tuning->past_is_current = !explorer_device(view->explorer, IGNORE_ERROR);
-    if (tuning->past_is_current || times_reader_is_behind(view->explorer))
-        return;
-    tuning->times_changes = view->context->times->changes;
-    tuning->past_is_current = tuning->past_is_asked = true;
-    runner_run(view->explorer, ORIGIN_VIEW, "tune history");
-}
-
-static void set_rows(View *view)
-{
-    TuningView *tuning = (TuningView *)view;
-    list_set_rows(&view->lists[ITEMS], progress_of(view) ? progress_of(view)->items.count : 0);
-    const ItemProgress *item = selected_item(view);
-    bool same = tuning->shown_item == list_selected(&view->lists[ITEMS]);
-    tuning->shown_item = list_selected(&view->lists[ITEMS]);
-    (same ? list_set_rows : list_restart)(&view->lists[LEADERS], item ? item->leaders.count : 0);
-    (same ? list_set_rows : list_restart)(&view->lists[FAILURES], item ? item->failures.count : 0);
-}
-
 static const ListType item_list, past_item_list;
 
 static bool update(View *view)
 {
-    if (shows_past(view))
-        ask_for_past((TuningView *)view);
-    view->lists[ITEMS].type = shows_past(view) ? &past_item_list : &item_list;
-    set_rows(view);
+    if (tuning_shows_past(view))
+        tuning_ask_for_past((TuningView *)view);
+    view->lists[ITEMS].type = tuning_shows_past(view) ? &past_item_list : &item_list;
+    tuning_set_rows(view);
     return false;
 }
 
 static void draw(View *view, Rect area)
 {
-    if (!progress_of(view)) {
+    if (!tuning_progress(view)) {
         const TuningView *tuning = (TuningView *)view;
         bool is_reading = tuning->past_is_asked || !tuning->past_is_current;
         draw_notice(draw_frame(area, "Tuning", NULL, true),
@@ -196,9 +135,10 @@ static void draw(View *view, Rect area)
         return;
     }
     TuningPanes panes = geometry_tuning(area);
-    const ItemProgress *item = selected_item(view);
+    const ItemProgress *item = tuning_selected_item(view);
     SCOPED char *chart = xasprintf("Trials of %s", item ? item->name : "no layer");
-    (shows_past(view) ? tuning_draw_past : tuning_draw_progress)(progress_of(view), panes.progress);
+    (tuning_shows_past(view) ? tuning_draw_past : tuning_draw_progress)(tuning_progress(view),
+                                                                        panes.progress);
     view_draw_list(view, ITEMS, panes.layers, "Layers", "");
     Rect plot =
         draw_frame(panes.chart, chart,
@@ -219,7 +159,7 @@ static void draw(View *view, Rect area)
 static void open_row(View *view)
 {
     size_t row = list_selected(view_focused_list(view));
-    const ItemProgress *item = selected_item(view);
+    const ItemProgress *item = tuning_selected_item(view);
     SCOPED char *text = NULL;
     if (view->focus == ITEMS) {
         view->focus = item && item->failures.count ? FAILURES : LEADERS;
@@ -238,41 +178,11 @@ static void open_row(View *view)
         pager_open(view->explorer, view->focus == LEADERS ? "Leader" : "Failed trial", text);
 }
 
-// It starts on the layer that is selected in Layers.
-static void take_past(TuningView *tuning, const Result *result)
-{
-    View *view = &tuning->view;
-    const RowTable *table = &view->explorer->times.table;
-    size_t row = list_selected(&view->explorer->views[VIEW_LAYERS]->lists[LAYERS_PANE]);
-    bool is_first = !view->lists[ITEMS].rows;
-    tuning->past_is_asked = false;
-    free(tuning->past_problem);
-    tuning->past_problem = result->status == STATUS_ERROR ? xstrdup(result->error.message) : NULL;
-    set_rows(view);
-    if (!is_first || !shows_past(view) || !progress_of(view) || row >= table->rows.count ||
-        !table->rows.items[row].name)
-        return;
-    vector_each (item, &progress_of(view)->items)
-        if (strings_contain(&item->names, table->rows.items[row].name))
-            list_select(&view->lists[ITEMS], (size_t)(item - progress_of(view)->items.items));
-    set_rows(view);
-}
-
-static void toggle_past(View *view)
-{
-    TuningView *tuning = (TuningView *)view;
-    tuning->wants_past = !tuning->wants_past;
-    list_restart(&view->lists[ITEMS], 0);
-    if (tuning->wants_past)
-        explorer_echo(view->explorer, "tune history");
-    set_rows(view);
-}
-
 static bool on_result(View *view, const Result *result)
 {
     TuningView *tuning = (TuningView *)view;
     if (!result->job && result->command && strcmp(result->command->name, "tune history") == 0)
-        take_past(tuning, result);
+        tuning_take_past(tuning, result);
     else if (!result->job && view->explorer->result_origin != ORIGIN_VIEW)
         tuning->past_is_current = false;
     if (!result->command || strcmp(result->command->name, "tune") != 0)
@@ -313,7 +223,7 @@ static void release(View *view)
 
 static bool append_item(View *view, Text *text)
 {
-    return selected_item(view) && append_word(text, selected_item(view)->name);
+    return tuning_selected_item(view) && append_word(text, tuning_selected_item(view)->name);
 }
 
 static const Column item_columns[] = {
@@ -373,7 +283,7 @@ static const Action actions[] = {
     {"+", "30s more", "Extend the budget", "tune extend 30s{running}"},
     {"Enter", "log", "Open a failure's log or a leader", "{layer}", .run = open_row},
     {"P", "past/now", "Switch between this session's tuning and all that the journal has",
-     "{tuned}", .run = toggle_past},
+     "{tuned}", .run = tuning_toggle_past},
     {0},
 };
 

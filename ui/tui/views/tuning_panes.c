@@ -1,4 +1,4 @@
-#include "ui/tui/views/tuning_panes.h"
+#include "ui/tui/views/tuning.h"
 
 #include "base/number.h"
 #include "context/times/evidence.h"
