@@ -127,7 +127,7 @@ static const Action general_actions[] = {
     {"K", NULL, "Pick the catalog of kernels", .run = pick_catalog},
     {"V", NULL, "Pick the device, or a profile", .run = pick_device},
     {"O", NULL, "Show the latest long output", .run = show_output},
-    {"u", NULL, "Undo an edit of the layers or the cache", "undo"},
+    {"u", NULL, "Undo an edit of layers or the cache", "undo"},
     {"U Ctrl-r", NULL, "Redo it", "redo"},
     {"w", NULL, "Save the cache", "cache save"},
     {"W", NULL, "Write the report, a web page", "report report.html", .asks = true},

@@ -18,6 +18,7 @@ static const char *const splits[][2] = {
     {"'a\r\nb' \"c\\\r\nd\"\r\ne", "1:a\r\nb|cd 4:e"},
     {"# a \\\nb\\\\\nc\\", "2:b\\ 3:c\\"},
     {"\ufeff# a\n\ufeffb \ufeff", "2:b|\ufeff"},
+    {"a b|c d>e >=1 >2 '>' \\| >f g; | h |i", "1:a|b|c|d>e|>=1|>2|>|| 1:||h"},
     {"~/a '~/b' \\~/c d~/ ~", "1:/home/me/a|~/b|~/c|d~/|~"},
 };
 
@@ -41,7 +42,7 @@ END_TEST
 
 START_TEST(joined_words_split_back)
 {
-    static const char alphabet[] = "ab '\"\\;#\n\r\t$*~/";
+    static const char alphabet[] = "ab|> '\"\\;#\n\r\t$*~/";
     Random random = {1};
     for (int round = 0; round < 300; round++) {
         Strings words = {0};
@@ -79,7 +80,7 @@ static const char *const completions[][3] = {
     {"what-if 1 ", "conv_re", "conv_ref"},
     {"force ", "fc_re", "fc_ref"},
     {"mode ", "u", "use-cache"},
-    {"open ", "exam", "example:resnet50"},
+    {"open ", "example:res", "example:resnet50"},
     {"open ", "src/", "(path)"},
     {"layers ", "", ""},
     {"--device ", "my", "(path)"},

@@ -70,7 +70,7 @@ LayersPanes geometry_layers(Rect body, bool in_candidates, int layers_width, int
     LayersPanes panes;
     int wanted = clamp(layers_count, 3, body.height) + FRAME + 1;
     if (body.width >= WIDE && layers_width + LEAST_REASONS_WIDTH <= body.width) {
-        panes.candidates = rect_cut_bottom(&body, clamp(body.height * 42 / 100, 8, 26));
+        panes.candidates = rect_cut_bottom(&body, clamp(body.height * 42 / 100, 9, 26));
         panes.layers = rect_cut_left(&body, clamp(layers_width, body.width / 2, body.width));
         panes.reasons = body;
         return panes;

@@ -99,10 +99,10 @@ const Placeholder layers_placeholders[] = {
 
 const Action layers_actions[] = {
     {"Enter", "candidates", "Go to the layer's candidates", "{in_layers}", .run = enter_candidates},
-    {"y", "apply what-if", "Change the layout or padding as the what-if says",
+    {"y", "apply what-if", "Apply a what-if of layout or padding",
      "layer set {layer} {what_if}{harmless}"},
-    {"y", "change the maths", "For any other what-if: ask, and then change the layer",
-     "{layer}{what_if}", .run = reasons_confirm_what_if},
+    {"y", "change the maths", "For any other what-if: ask first", "{layer}{what_if}",
+     .run = reasons_confirm_what_if},
     {"r", "race", "Time every usable kernel on the layer, side by side", "race {layer}"},
     {"t", "tune", "Tune the layer", "tune {layer}"},
     {"T", "tune all", "Tune every layer", "tune all{in_layers}"},
@@ -122,8 +122,7 @@ const Action layers_actions[] = {
     {"i", NULL, "Its key, constraints and tunables", "kernel show {kernel}"},
     {"E", "$EDITOR", "Edit its source, then reload it", "{kernel}", .run = kernel_edit_source},
     {"Enter", NULL, "On a candidate: every reason in full", "{kernel}", .run = reasons_open},
-    {"Y", NULL, "List the changes of layout and padding that get layers better kernels",
-     .run = pick_better_kernels},
+    {"Y", NULL, "Find layouts that get better kernels", .run = pick_better_kernels},
     {"A", NULL, "Race every layer", "race all"},
     {"B", NULL, "Time every layer", "bench all"},
     {"R", NULL, "Run the whole model", "run"},
