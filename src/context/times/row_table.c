@@ -81,11 +81,14 @@ static int compare_groups(const void *a, const void *b, void *context)
     const RowGroup *first = &table->groups.items[positions[0]];
     const RowGroup *second = &table->groups.items[positions[1]];
     const TimedRow *rows[] = {&table->rows.items[first->row], &table->rows.items[second->row]};
-    double difference = table->sort == ROW_SORT_NAME
-                            ? strverscmp(or_empty(rows[0]->name), or_empty(rows[1]->name))
-                        : table->sort == ROW_SORT_KERNEL
-                            ? strcmp(or_empty(rows[0]->kernel), or_empty(rows[1]->kernel))
-                            : weight_of(second, table->sort) - weight_of(first, table->sort);
+    int order = 0;
+    if (table->sort == ROW_SORT_NAME)
+        order = strverscmp(or_empty(rows[0]->name), or_empty(rows[1]->name));
+    else if (table->sort == ROW_SORT_KERNEL)
+        order = strcmp(or_empty(rows[0]->kernel), or_empty(rows[1]->kernel));
+    if (order != 0)
+        return order;
+    double difference = weight_of(second, table->sort) - weight_of(first, table->sort);
     if (difference == 0)
         difference = second->total_us - first->total_us;
     if (difference == 0)

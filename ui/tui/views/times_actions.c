@@ -20,13 +20,24 @@ static void set_order(View *view, RowSort sort, RowGrouping grouping)
     }
 }
 
-// The view doesn't wait for the command, which may have to measure the roofline.
+// The view has the rows already, so the command runs only where it has a roofline to measure.
 static void arrange(View *view, RowSort sort, RowGrouping grouping)
 {
+    Explorer *explorer = view->explorer;
+    const RowGroup *total = &explorer->times.table.total;
+    SCOPED char *line = xasprintf("layers --sort %s%s%s", row_sort_names.names[sort],
+                                  grouping != GROUP_NONE ? " --group " : "",
+                                  grouping != GROUP_NONE ? row_grouping_names.names[grouping] : "");
     set_order(view, sort, grouping);
-    runner_run(view->explorer, ORIGIN_KEY, "layers --sort %s%s%s", row_sort_names.names[sort],
-               grouping != GROUP_NONE ? " --group " : "",
-               grouping != GROUP_NONE ? row_grouping_names.names[grouping] : "");
+    if (sort == ROW_SORT_HEADROOM && rows_time_sources(view->workspace).roofline.gflops <= 0 &&
+        !explorer_device_is_busy(explorer)) {
+        runner_run(explorer, ORIGIN_KEY, "%s", line);
+        return;
+    }
+    explorer_echo(explorer, line);
+    strings_add(&view->workspace->history, line);
+    if ((sort == ROW_SORT_TIME || sort == ROW_SORT_HEADROOM) && total->timed < total->count)
+        explorer_say(explorer, STYLE_PLAIN, "the untimed come last; B times every layer");
 }
 
 static void step_sort(View *view, bool forward)
@@ -67,12 +78,8 @@ static bool take_order(View *view, const cJSON *data)
                   (RowGrouping)names_find(&row_grouping_names, data_string(data, "group")));
         return false;
     }
-    const RowTable *table = &explorer->times.table;
-    bool needs_times = table->sort == ROW_SORT_TIME || table->sort == ROW_SORT_HEADROOM;
-    explorer_say(explorer, STYLE_PLAIN, "%s",
-                 needs_times && table->total.timed < table->total.count
-                     ? "the untimed come last; B times every layer"
-                     : "> and < sort, = folds");
+    const cJSON *note = cJSON_GetArrayItem(optional_get(data, "notes"), 0);
+    explorer_say(explorer, STYLE_PLAIN, "%s", note ? note->valuestring : "v plots the roofline");
     return true;
 }
 
