@@ -2,7 +2,10 @@
 #include "targets.h"
 
 #include "base/file.h"
+#include "context/times/evidence.h"
+#include "context/times/past_tuning.h"
 #include "layer/spec.h"
+#include "tune/journal/journal.h"
 #include "tune/journal/query.h"
 #include "tune/search/replay.h"
 #include "tune/targets/layers.h"
@@ -162,10 +165,45 @@ static void check_resuming(int64_t trials)
     items_free(&items);
 }
 
+static void take_first(const cJSON *line, void *first)
+{
+    if (!*(cJSON **)first)
+        *(cJSON **)first = cJSON_Duplicate(line, true);
+}
+
+// As a timings file, for a row that runs what the first line has measured.
+static void check_known_times(void)
+{
+    SCOPED_JSON cJSON *first = NULL;
+    journal_read_end(JOURNAL, MEBIBYTE, NULL, take_first, &first);
+    if (!first)
+        return;
+    SCOPED char *name = xstrdup(json_string(first, "device"));
+    SCOPED char *driver = xstrdup(json_string(first, "driver"));
+    const Device device = {.name = name, .driver = driver};
+    SCOPED_WITH(known_times_free) KnownTimes known = {0};
+    known_times_read(&known, JOURNAL, &device, NULL);
+    SCOPED_WITH(row_table_clear) RowTable table = {0};
+    vector_push(&table.rows, (TimedRow){.name = xstrdup("row"),
+                                        .spec = xstrdup("row"),
+                                        .kernel = xstrdup(json_string(first, "kernel")),
+                                        .config = known_config_text(json_get(first, "config")),
+                                        .own_keys = 1,
+                                        .fingerprint = xstrdup(json_string(first, "fingerprint"))});
+    TimedRow *row = table.rows.items;
+    strings_add(&row->keys, json_string(first, "layer"));
+    row_table_update(&table, &(TimeSources){&known});
+    assert(timed_row_known(row, &known));
+    Evidence evidence = evidence_find(row, &known, &(Strings){0});
+    free(evidence_describe(&evidence, "x", 0));
+    tune_progress_free(past_tuning_new(&table, &known, &device, &(int64_t){0}));
+}
+
 void fuzz_journal(const Text *input)
 {
     fuzz_save(JOURNAL, input);
     fuzz_run_script("trials --journal " JOURNAL " --limit 3");
+    check_known_times();
     int64_t trials = check_exports();
     if (trials < 0)
         return;
