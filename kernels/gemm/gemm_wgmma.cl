@@ -12,7 +12,6 @@
 //   BUFFERS              the length of the weights' ring, and without PATCHED of the pixels'
 //   DEFERRED             the outputs wait in local memory, to be stored during the next tile
 //   COPIES_BYPASS        the copies of pixels bypass the first-level cache
-//   ROTATED              neighbouring tiles start their sums at different terms
 //   RESIDENT             how many work-groups share a compute unit
 //   PARTS                how many work-groups share each sum; a second stage then adds the parts
 
@@ -91,16 +90,14 @@ INLINE void work(int roles, uint warp, Ring weight_ring, Ring pixel_ring, __loca
                 factors = pair_factors(share, id, zeros, EPILOGUE_ARGUMENTS);
         }
         ROLLED (step, STEPS) {
-            int place =
-                ROTATED ? (step + (uint)(tile.row / TILE_M + tile.column / TILE_N)) % STEPS : step;
             if (DOES(COPIES_PIXELS))
-                fill_pixels(&pixel_ring, input, zeros, &sources, tile, place, copier);
+                fill_pixels(&pixel_ring, input, zeros, &sources, tile, step, copier);
             if (DOES(MULTIPLIES))
                 ring_wait_full(&pixel_ring);
             ROLLED (tap, PATCH_TAPS) {
                 if (DOES(COPIES_WEIGHTS)) {
                     ring_wait_empty(&weight_ring);
-                    ring_copy(&weight_ring, panel + (place * PATCH_TAPS + tap) * TILE_N * 8);
+                    ring_copy(&weight_ring, panel + (step * PATCH_TAPS + tap) * TILE_N * 8);
                 }
                 TAKE_TURNS();
                 if (DOES(MULTIPLIES)) {

@@ -55,14 +55,17 @@ __kernel void multiply_matrices(__global float *data)
         zeros[i] = data[0];
     barrier(CLK_LOCAL_MEM_FENCE);
     ulong matrix = 0x1000080000 | (uint)(size_t)zeros >> 4;
-    asm volatile(".reg .f32 " SUMS ";" ::: "memory");
-    asm volatile("//sm_90a wgmma.fence.sync.aligned;");
+    __asm__ volatile(".reg .f32 " SUMS ";" ::: "memory");
+    // Unrolled, it takes the assembler too long.
+#pragma unroll 1
     for (int turn = 0; turn < TURNS * CHAINS / 16; turn++)
-        asm volatile("//sm_90a wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" SUMS
-                     "}, %0, %0, 1, 1, 1, 0, 0;" ::"l"(matrix));
+        __asm__ volatile(
+            "//sm_90a wgmma.fence.sync.aligned; "
+            "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" SUMS
+            "}, %0, %0, 1, 1, 1, 0, 0; wgmma.commit_group.sync.aligned;" ::"l"(matrix));
     float sum;
-    asm volatile("//sm_90a wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
-    asm volatile("mov.f32 %0, a0;" : "=f"(sum));
+    __asm__ volatile("//sm_90a wgmma.wait_group.sync.aligned 0;");
+    __asm__ volatile("mov.f32 %0, a0;" : "=f"(sum));
     data[2 + get_global_id(0)] = sum;
 }
 #elif defined TENSOR_CORES
@@ -77,11 +80,11 @@ __kernel void multiply_matrices(__global float *data)
     for (int turn = 0; turn < TURNS; turn++) {
 #pragma unroll
         for (int chain = 0; chain < CHAINS; chain++)
-            asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-                         "{%0, %1, %2, %3}, {%4, %4, %4, %4}, {%4, %4}, {%0, %1, %2, %3};"
-                         : "+f"(sums[chain][0]), "+f"(sums[chain][1]), "+f"(sums[chain][2]),
-                           "+f"(sums[chain][3])
-                         : "r"(halves));
+            __asm__ volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+                             "{%0, %1, %2, %3}, {%4, %4, %4, %4}, {%4, %4}, {%0, %1, %2, %3};"
+                             : "+f"(sums[chain][0]), "+f"(sums[chain][1]), "+f"(sums[chain][2]),
+                               "+f"(sums[chain][3])
+                             : "r"(halves));
     }
     float total = 0;
 #pragma unroll
