@@ -57,6 +57,19 @@ INLINE float weight_of(float score, float largest)
                                   : (score - largest) * TO_EXP2);
 }
 
+// For an even key and the next. Keys beyond the last get any value.
+INLINE float2 mask_pair(const __global float *restrict mask, int b, int head, uint row, int key)
+{
+#define MASK_AT(key) (mask + MASK_INDEX(b, head + row % HEAD_GROUP, row / HEAD_GROUP, key))
+#if HAS_MASK
+    if (INPUT4_PITCH_X == 1 && INPUT4_X % 2 + INPUT4_OFFSET % 2 == 0 && AXIS_IN(INPUT4, B, 2) &&
+        AXIS_IN(INPUT4, F, 2) && AXIS_IN(INPUT4, Y, 2))
+        return *(const __global float2 *)MASK_AT(KEY_COUNT % TILE_KEYS ? min(key, KEY_COUNT - 2)
+                                                                       : key);
+#endif
+    return (float2)(*MASK_AT(min(key, KEY_COUNT - 1)), *MASK_AT(min(key + 1, KEY_COUNT - 1)));
+}
+
 #define KEY_OF_SCORE(i) (first + (i) / 4 * 8 + (int)(id % 4) * 2 + (i) % 2)
 
 __kernel WORK_GROUP void attend(ATTENTION_PARAMETERS)
@@ -101,14 +114,16 @@ __kernel WORK_GROUP void attend(ATTENTION_PARAMETERS)
         if (KEY_COUNT > TILE_KEYS && first + TILE_KEYS < seen)
             copy_step(buffers + (~step & 1) * STEP_SLOTS, b, head, first + TILE_KEYS, id,
                       ATTENTION_ARGUMENTS);
+        float2 masks[TILE_KEYS / 4];
+        UNROLLED (i, HAS_MASK ? TILE_KEYS / 4 : 0)
+            masks[i] = mask_pair(mask, b, head, rows[i % 2], KEY_OF_SCORE(2 * i));
         PRODUCTS_WAIT(0);
         FROM_REGISTERS(scores, TILE_KEYS);
 
         UNROLLED (i, FOLDS_SCALE ? 0 : TILE_KEYS / 2) {
-            uint row = rows[i / 2 % 2];
-            int key = KEY_COUNT % TILE_KEYS ? min(KEY_OF_SCORE(i), KEY_COUNT - 1) : KEY_OF_SCORE(i);
-            scores[i] =
-                score_of(scores[i], b, head + row % HEAD_GROUP, row / HEAD_GROUP, key, mask);
+            float score = SCALED_SCORE(scores[i]);
+            float value = !HAS_MASK ? 0 : i % 2 ? masks[i / 2].y : masks[i / 2].x;
+            scores[i] = HAS_MASK ? MASKED_SCORE(score, value) : score;
         }
         if ((ATTENTION_CAUSAL || KEY_COUNT % TILE_KEYS) &&
             first + TILE_KEYS > KEYS_SEEN(top / HEAD_GROUP))

@@ -65,7 +65,8 @@ INLINE int output_index(Tile tile, int row)
     return INDEX_OF(OUTPUT, pixel.b, FIRST_FEATURE(tile), pixel.y, pixel.x);
 }
 
-INLINE float4 finished_run(float4 sums, RunFactors factors, float4 second, EPILOGUE_PARAMETERS)
+INLINE float4 finished_run(float4 sums, RunFactors factors, float4 second, bool activates,
+                           EPILOGUE_PARAMETERS)
 {
     if (QUANTIZED) {
         REQUANTIZE(float4, sums, factors.scales, factors.bias, second);
@@ -73,7 +74,7 @@ INLINE float4 finished_run(float4 sums, RunFactors factors, float4 second, EPILO
     }
     sums = BIAS ? sums * factors.scales + factors.bias : sums * factors.scales;
     sums = !HAS_SECOND ? sums : MODE == MODE_PROD ? sums * second : sums + second;
-    return ACTIVATE(sums);
+    return activates ? ACTIVATE(sums) : sums;
 }
 
 // Four rows of one column, where a plane is as good as one long line of pixels.

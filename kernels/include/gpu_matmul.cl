@@ -59,11 +59,6 @@ INLINE float weight_at(const __global weights_t *weights, int matrix, int k, int
     return k < DEPTH && column < GROUP_OUTPUTS ? RIGHT_AT(0, 0, k, column) : 0;
 }
 
-INLINE float4 operand_run(const __global input_t *input, Window window, int matrix, int k)
-{
-    return IN_DEPTH(k) ? load_run(INPUT_TYPE, input, input_index(window, matrix, k)) : (float4)0;
-}
-
 #define COLUMNS_IN(T, n)                                                                     \
     (T##_PITCH_X == 1 && T##_LAYOUT == LAYOUT_BFYX && T##_X % (n) + T##_OFFSET % (n) == 0 && \
      AXIS_IN(T, B, n) && AXIS_IN(T, F, n) && AXIS_IN(T, Y, n))
@@ -85,11 +80,12 @@ INLINE RunFactors run_factors(Tile tile, EPILOGUE_PARAMETERS)
     return factors;
 }
 
-INLINE float4 finished_run(float4 sums, RunFactors factors, float4 second, EPILOGUE_PARAMETERS)
+INLINE float4 finished_run(float4 sums, RunFactors factors, float4 second, bool activates,
+                           EPILOGUE_PARAMETERS)
 {
     sums = BIAS ? sums * factors.scales + factors.bias : sums * factors.scales;
     sums = HAS_SECOND ? sums + second : sums;
-    return ACTIVATE(sums);
+    return activates ? ACTIVATE(sums) : sums;
 }
 
 INLINE void finish_row(float4 sums, int matrix, uint row, int column, EPILOGUE_PARAMETERS)
@@ -98,9 +94,9 @@ INLINE void finish_row(float4 sums, int matrix, uint row, int column, EPILOGUE_P
     if (FINISHES_IN(4) && column < GROUP_OUTPUTS) {
         float4 second =
             HAS_SECOND ? load_run(OUTPUT_TYPE, input2, second_index(tile, row)) : (float4)0;
-        store_run(
-            OUTPUT_TYPE, output, output_index(tile, row),
-            finished_run(sums, run_factors(tile, EPILOGUE_ARGUMENTS), second, EPILOGUE_ARGUMENTS));
+        store_run(OUTPUT_TYPE, output, output_index(tile, row),
+                  finished_run(sums, run_factors(tile, EPILOGUE_ARGUMENTS), second, true,
+                               EPILOGUE_ARGUMENTS));
     }
     UNROLLED (i, FINISHES_IN(4) ? 0 : 4)
         if (column + i < GROUP_OUTPUTS)

@@ -9,6 +9,7 @@
 // From the manifest:
 //   FEATURES          input features in a group. With FLAT, all of an image's elements
 //   PADDED_FEATURES   FEATURES in whole runs, so that no run straddles two taps
+//   RUNS_ALONG_X      optional: runs of k follow the filter's rows, and not the features
 //   TILE_K            how much of k is read at a time
 //   PADDED_DEPTH      how far k runs in the end; the matrices are zero beyond DEPTH
 
@@ -28,7 +29,11 @@
 
 // k runs through every tap of one block of features before the next block, because neighbouring
 // taps read nearly the same pixels, which are then still in the cache.
+#if RUNS_ALONG_X
+#define FEATURE_BLOCK 1
+#else
 #define FEATURE_BLOCK (PADDED_FEATURES % TILE_K == 0 ? TILE_K : PADDED_FEATURES)
+#endif
 
 typedef struct {
     int b, y, x;

@@ -10,6 +10,12 @@
 #define ROW_SLOTS (64 / SLOT_OUTPUTS)
 #define SLOTS_EACH ((GROUP_M * ROW_SLOTS + 127) / 128)
 
+// A costly activation waits too, on values that are already halves. These give 0 for the lowest.
+#define ACTIVATES_LATE                                    \
+    (INPUT_TYPE == TYPE_F16 && OUTPUT_TYPE == TYPE_F16 && \
+     (ACT == ACT_GELU || ACT == ACT_GELU_TANH || ACT == ACT_SWISH))
+#define LARGEST_HALF 65504.0f
+
 // Here and below, a tile is the warpgroup's share, and `id` counts its work-items.
 INLINE int row_of_slot(Tile *tile, int nth, uint id)
 {
@@ -27,8 +33,15 @@ INLINE __local uint4 *staged_slot(__local uint4 *stage, int nth, uint id)
 INLINE void store_slot(__local uint4 *stage, Tile tile, int nth, uint id, __global output_t *output)
 {
     int row = row_of_slot(&tile, nth, id);
-    if (row < ROWS)
-        *(__global uint4 *)(output + output_index(tile, row)) = *staged_slot(stage, nth, id);
+    if (row >= ROWS)
+        return;
+    uint4 slot = *staged_slot(stage, nth, id);
+    if (ACTIVATES_LATE) {
+        float8 values = (float8)(widen_run(slot.lo), widen_run(slot.hi));
+        values = ACTIVATE(values);
+        slot = (uint4)(narrow_run(values.lo), narrow_run(values.hi));
+    }
+    *(__global uint4 *)(output + output_index(tile, row)) = slot;
 }
 
 // The share of the work that goes with one of a tile's `count` steps. It is done a step early, so
@@ -77,8 +90,9 @@ INLINE void stage_outputs(bool active, const float *sums, RunFactors factors, __
             __local StoredPair *first = pairs + i * 8 * pitch, *second = first + pitch;
             float4 run = (float4)(sums[4 * i], sums[4 * i + 2], sums[4 * i + 1], sums[4 * i + 3]);
             float4 others = HAS_SECOND ? STORED_VALUES((StoredRun)(*first, *second)) : (float4)0;
-            StoredRun stored = STORED_RUN(
-                finished_run(plain_values(run, factors), factors, others, EPILOGUE_ARGUMENTS));
+            run = finished_run(plain_values(run, factors), factors, others, !ACTIVATES_LATE,
+                               EPILOGUE_ARGUMENTS);
+            StoredRun stored = STORED_RUN(ACTIVATES_LATE ? AT_LEAST(run, -LARGEST_HALF) : run);
             *first = stored.lo, *second = stored.hi;
         }
     WARPGROUP_BARRIER();

@@ -50,7 +50,10 @@ INLINE float4 plain_sums(const __global input_t *input, const __global weights_t
     float4 sums = 0;
     ROLLED (k, PADDED_DEPTH / PARTS) {
         int term = tile.part * (PADDED_DEPTH / PARTS) + k;
-        float value = component(operand_run(input, window_at(row), tile.matrix, term & ~3), k % 4);
+        Window pixel = window_at(row);
+        Tap tap = tap_at(term);
+        bool inside = move_to_tap(&pixel, tap) & IN_DEPTH(term) & (tap.f < FEATURES);
+        float value = inside ? LOAD(INPUT, input, input_index(pixel, tile.matrix, tap.f)) : 0;
         sums += value * (float4)(weight_at(weights, tile.matrix, term, tile.column),
                                  weight_at(weights, tile.matrix, term, tile.column + 1),
                                  weight_at(weights, tile.matrix, term, tile.column + 2),
@@ -105,7 +108,7 @@ INLINE void finish_sums(bool active, const float *sums, __local float *stage, Ti
                 not_finite |= 1u << (round * 4 + i);
             else if (FINISHES_IN(4) && PARTS == 1)
                 store_run(OUTPUT_TYPE, output, output_index(tile, row),
-                          finished_run(runs[i], factors, others[i], EPILOGUE_ARGUMENTS));
+                          finished_run(runs[i], factors, others[i], true, EPILOGUE_ARGUMENTS));
             else
                 finish_plainly(runs[i], tile, row, partial, EPILOGUE_ARGUMENTS);
         }

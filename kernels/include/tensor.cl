@@ -200,8 +200,17 @@ DEFINE_BOUNDED(AT_MOST, "min.NaN.f32")
 #define AT_MOST(v, most) ((v) > (most) ? (most) : (v))
 #endif
 #define CLAMPED(v, least, most) AT_MOST(AT_LEAST(v, least), most)
+#if HAS_TENSOR_CORES && OUTPUT_TYPE == TYPE_F16
+// Beside tensor cores the exact forms can take as long as the product. These are within 4e-5, and
+// the second is a fitted sigmoid.
+#define SIGMOID_OF_EXP2(power) native_recip(1.0f + native_exp2(power))
+#define SIGMOID(v) SIGMOID_OF_EXP2(-M_LOG2E_F *(v))
+#define GELU_SLOPE(square) ((1.02459651e-3f * (square)-0.106838902f) * (square)-2.30105253f)
+#define GELU(v) ((v)*SIGMOID_OF_EXP2((v)*GELU_SLOPE(fmin((v) * (v), 36.0f))))
+#else
 #define SIGMOID(v) (1.0f / (1.0f + exp(-(v))))
 #define GELU(v) (0.5f * (v) * (1.0f + quick_erf((v)*M_SQRT1_2_F)))
+#endif
 #define GELU_TANH(v) ((v)*SIGMOID((v) * (1.59576912f + 0.0713548163f * (v) * (v))))
 #define ELU(v) ((v) < 0.0f ? ACT_M * expm1(v) : (v))
 

@@ -89,6 +89,11 @@ def test_an_export_compiles_only_with_its_retargeting(ts, hopper):
             " type=f16",
             "tile_keys=32",
         ),
+        (
+            "gemm_wgmma",
+            "conv in=2x3x16x32 out=24 k=4x8 stride=4x8 type=f16 out_layout=byxf act=gelu",
+            "group_m=16,buffers=2",
+        ),
         ("matmul_mma", "matmul in=1x2x19x40 out=36 in2=1x2x19x36 act=gelu type=f16", "tile_m=32"),
     ],
 )
