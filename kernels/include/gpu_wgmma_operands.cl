@@ -124,7 +124,7 @@ INLINE bool source_of(const Sources *sources, Tile tile, int copy, uint line, in
     pixel.y -= PAD_TOP, pixel.x -= PAD_LEFT;
     *index = input_index(pixel, tile.matrix, k);
     return (pixel.b < INPUT_B) & ((uint)pixel.y < INPUT_Y) & ((uint)pixel.x < INPUT_X) &
-           (FEATURES == PADDED_FEATURES || k < FEATURES);
+           (FEATURES * TAPS == PADDED_DEPTH || k < FEATURES);
 }
 
 #else

@@ -73,6 +73,11 @@ def test_an_export_compiles_only_with_its_retargeting(ts, hopper):
             "conv_eltwise in=3x72x9x6 out=72 k=3 pad=1,0,1,1 type=f16 layout=byxf act=relu",
             "patched=1,group_m=48,deferred=1,buffers=2",
         ),
+        (  # The last part has a step beyond the features.
+            "gemm_wgmma",
+            "conv in=1x192x3x3 out=8 k=2x1 type=f16 layout=byxf",
+            "patched=1,group_m=16,parts=2,deferred=0,buffers=2",
+        ),
         (
             "gemm_wgmma",
             "conv in=2x32x15x6 out=70 k=3 stride=2 pad=1 type=u8 quantized=yes layout=byxf",
