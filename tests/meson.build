@@ -13,6 +13,8 @@ subdir('bench')
 
 executable('host_runner', 'fixtures/host_runner.c', dependencies: module['command'],
   build_by_default: get_option('tests').enabled())
+executable('plan_checker', 'fixtures/plan_checker.c', dependencies: module['command'],
+  build_by_default: get_option('tests').enabled())
 
 built_for_tests = {'build_by_default': get_option('tests').enabled()}
 shared_module('made_up_times', null_driver_sources, 'fixtures/openvino/made_up_times.c',

@@ -52,7 +52,7 @@ static void explain(tunescope_plan *plan, const Selector *selector, const char *
 static void explain_schedule(tunescope_plan *plan, Selector selector, const Schedule *schedule)
 {
     vector_each (placement, &schedule->placements) {
-        PlannedChoice planned = {placement->choice, placement->variant};
+        PlannedChoice planned = {placement->choice, placement->variant, placement->copying};
         selector.planned = placement->step ? &planned : NULL;
         explain(plan, &selector, placement->name,
                 placement->step ? &placement->step->layer : &placement->variant, placement->why);

@@ -31,7 +31,8 @@
     X(KIND_RESIZE, resize) \
     X(KIND_CUMSUM, cumsum) \
     X(KIND_MATMUL, matmul) \
-    X(KIND_ATTENTION, attention)
+    X(KIND_ATTENTION, attention) \
+    X(KIND_PIXEL_SHUFFLE, pixel_shuffle)
 
 // Each kind lists the modes that it takes, and says what they mean for it.
 #define EACH_MODE(X) \
@@ -181,6 +182,11 @@ typedef struct {
         int64_t past;
         EmptyRow empty;
     } attention;
+    struct {
+        Pair block;
+        bool blocks_first; // a feature's number is its pixel in the block, and then its plane
+        bool inverse;
+    } shuffle;
 } Layer;
 
 extern const Names kind_names, activation_names, bias_names, math_names, mode_names,

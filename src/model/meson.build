@@ -78,6 +78,7 @@ model_sources = files(
   'plan/choices.c',
   'plan/explain_reorder.c',
   'plan/form.c',
+  'plan/free_copies.c',
   'plan/schedule.c',
   'plan/search_layouts.c',
   'plan/share_buffers.c',

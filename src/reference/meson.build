@@ -21,6 +21,7 @@ reference_sources = files(
   'kinds/matmul.c',
   'kinds/norm.c',
   'kinds/permute.c',
+  'kinds/pixel_shuffle.c',
   'kinds/pool.c',
   'kinds/quantize.c',
   'kinds/quantize_eltwise.c',

@@ -43,7 +43,8 @@ typedef struct {
 // A model's layers get the variants that fit together, which may not be the best of each alone.
 typedef struct PlannedChoice {
     Choice choice;
-    Layer variant; // as it is tuned: before any padding for its neighbours
+    Layer variant;       // as it is tuned: before any padding for its neighbours
+    const char *copying; // of a concatenation or a slice: whether it copies, and why
 } PlannedChoice;
 
 // A cache entry found for the layer.

@@ -114,8 +114,10 @@ static void explain_plan(const Selector *selector, Selection *selection)
                        alone->kernel->name, label);
     }
     if (!spec_equal(&planned->choice.layer, &planned->variant))
-        strings_add(&selection->notes,
-                    "the model's plan pads a buffer as a neighbour wants it, to spare a reorder");
+        strings_add(&selection->notes, "the model's plan pads a buffer as a neighbour wants it, to "
+                                       "spare a reorder or a copy");
+    if (planned->copying)
+        strings_printf(&selection->notes, "in the model's plan it %s", planned->copying);
     SCOPED_WITH(selection_free) Selection own = {0};
     choose_alone(selector, &(Variants){{planned->variant}, 1}, &own);
     free(selection->why);

@@ -88,7 +88,8 @@ static void check_plan(const Network *network)
         const Layer *layer = &placement->choice.layer;
         assert((int64_t)buffers[placement->output].bytes >= tensor_bytes(&layer->output));
         for (int i = 0; i < layer->input_count; i++) {
-            assert(placement->inputs[i] != placement->output);
+            // Only as places in a concatenation.
+            assert(placement->inputs[i] != placement->output || schedule.free_copies.count);
             assert((int64_t)buffers[placement->inputs[i]].bytes >= tensor_bytes(&layer->inputs[i]));
         }
     }

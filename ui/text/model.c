@@ -98,6 +98,8 @@ static void render_placements(const cJSON *data, bool timed, Text *text)
     }
     table_finish(&table, "", text);
     text_append(text, "\n");
+    json_each (row, data_get(data, "copies"))
+        text_printf(text, "%s %s\n", data_string(row, "name"), data_string(row, "why"));
     json_each (row, data_get(data, "reorders"))
         text_printf(text, "%s: %s\n", data_string(row, "name"), data_string(row, "why"));
     text_printf(text, "%s; %s of %.1f MiB, against %.1f MiB unshared\n",

@@ -102,6 +102,23 @@ static void describe_placement(const Placement *placement, cJSON *row)
         json_add_string(row, "why", placement->why);
 }
 
+static void describe_copy(const Placement *placement, bool is_free, cJSON *list)
+{
+    cJSON *row = json_append_object(list);
+    json_add_string(row, "name", placement->name);
+    cJSON_AddBoolToObject(row, "free", is_free);
+    json_add_string(row, "why", placement->copying);
+}
+
+static void describe_copies(const Schedule *schedule, cJSON *list)
+{
+    vector_each (copy, &schedule->free_copies)
+        describe_copy(&copy->placement, true, list);
+    vector_each (placement, &schedule->placements)
+        if (placement->copying)
+            describe_copy(placement, false, list);
+}
+
 void describe_plan(const Planning *planning, Outcome *outcome)
 {
     const Schedule *schedule = &planning->schedule;
@@ -112,6 +129,7 @@ void describe_plan(const Planning *planning, Outcome *outcome)
     json_add_strings(data, "unusable", &schedule->unusable);
     cJSON *layers = cJSON_AddArrayToObject(data, "layers");
     cJSON *reorders = cJSON_AddArrayToObject(data, "reorders");
+    describe_copies(schedule, cJSON_AddArrayToObject(data, "copies"));
     vector_each (note, &planning->passed_over)
         outcome_note(outcome, "%s", *note);
     if (schedule->unusable.count) {

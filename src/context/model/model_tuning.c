@@ -53,6 +53,8 @@ static bool find_untuned_variants(const Planning *planning, LayerTuning *tuning,
     vector_each (placement, &schedule.placements)
         if (placement->step)
             layer_list_add(&tuning->untuned_variants, placement->name, &placement->variant);
+    vector_each (copy, &schedule.free_copies)
+        layer_list_add(&tuning->untuned_variants, copy->placement.name, &copy->placement.variant);
     return ok;
 }
 

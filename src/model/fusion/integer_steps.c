@@ -53,7 +53,7 @@ static bool picks_elements(const StepList *list, const Step *step)
     if (layer->kind == KIND_RESIZE)
         return layer->mode == MODE_NEAREST;
     return layer->kind == KIND_RESHAPE || layer->kind == KIND_PERMUTE ||
-           layer->kind == KIND_CONCAT ||
+           layer->kind == KIND_CONCAT || layer->kind == KIND_PIXEL_SHUFFLE ||
            (layer->kind == KIND_REORDER && layer->output.type == layer->inputs[0].type);
 }
 

@@ -66,6 +66,8 @@ Operand emit_scale(Lowering *lowering, Operand operand, Operand constant, bool d
 Operand emit_reduce(Lowering *lowering, Operand operand, uint32_t axes, LayerMode mode);
 // The result's axis i is the operand's order[i].
 Operand emit_transpose(Lowering *lowering, Operand operand, const int *order);
+// The same as one pixel_shuffle, if the transpose is that. Otherwise it returns false.
+bool emit_as_pixel_shuffle(Lowering *lowering, Operand *operand, const int *order);
 Operand emit_swap_last_axes(Lowering *lowering, Operand operand);
 // That order, for a Transpose node.
 bool transpose_order(Lowering *lowering, int order[MAX_RANK]);

@@ -1,5 +1,6 @@
 #include "model/plan/passes.h"
 
+#include "catalog/binding.h"
 #include "layer/kind.h"
 
 #include <math.h>
@@ -38,6 +39,7 @@ static void add(Alternatives *all, const Step *step, StepCandidate candidate)
         candidate.inputs[i] = form_of(all, layer, step->inputs[i], &layer->inputs[i]);
         fits = fits && candidate.inputs[i] >= 0;
     }
+    candidate.may_be_free = slice_may_be_free(layer);
     if (fits)
         vector_push(&all->candidates[step - all->network->steps.items], candidate);
 }
@@ -128,6 +130,32 @@ static bool add_variants(const ScheduleRequest *request, Alternatives *all, cons
     return true;
 }
 
+bool choice_fit_padding(Choice *choice, const Device *device)
+{
+    Config usual;
+    if (!verdict_usable(choice->kernel, &choice->layer, device, &usual) ||
+        !verdict_config_fits(choice->kernel, &choice->layer, device, &choice->config, NULL))
+        return false;
+    choice->verified = false;
+    // The padded layer may have another default.
+    if (choice->index == DEFAULT_INDEX && memcmp(&usual, &choice->config, sizeof usual) != 0)
+        choice->index = config_index(choice->kernel, &choice->config);
+    return true;
+}
+
+int choice_launches(const Choice *choice, const Device *device)
+{
+    Binding binding;
+    binding_init(&binding, choice->kernel, &choice->layer, device, &choice->config);
+    int launches = 0;
+    vector_each (stage, &choice->kernel->stages) {
+        StageSizes sizes;
+        launches += !stage->prepares &&
+                    binding_stage_sizes(&binding, stage, &sizes, IGNORE_ERROR) && !sizes.skipped;
+    }
+    return launches ? launches : 1;
+}
+
 enum { THE_OUTPUT = -1 };
 
 // For each candidate so far, the same kernel and configuration with one unpadded tensor padded as
@@ -139,24 +167,15 @@ static void add_padded(Alternatives *all, const Step *step, int input)
     for (size_t i = 0, count = candidates->count; i < count; i++) {
         for (size_t form = 0; form < forms->count; form++) {
             StepCandidate padded = candidates->items[i];
-            Choice *choice = &padded.choice;
             Layer *layer = &padded.choice.layer;
             Tensor *tensor = input == THE_OUTPUT ? &layer->output : &layer->inputs[input];
-            if (tensor_padded(tensor) || !tensor_padded(&forms->items[form]) ||
+            if (form_pads_pixels(tensor) || !tensor_padded(&forms->items[form]) ||
                 tensor->layout != forms->items[form].layout)
                 continue;
-            *tensor = forms->items[form];
+            form_copy(tensor, &forms->items[form]);
             padded.cost_us *= PADDING_FACTOR;
-            choice->verified = false;
-            Config usual;
-            if (!verdict_usable(choice->kernel, layer, all->device, &usual) ||
-                !verdict_config_fits(choice->kernel, layer, all->device, &choice->config, NULL))
-                continue;
-            // The padded layer may have another default.
-            if (choice->index == DEFAULT_INDEX &&
-                memcmp(&usual, &choice->config, sizeof usual) != 0)
-                choice->index = config_index(choice->kernel, &choice->config);
-            add(all, step, padded);
+            if (choice_fit_padding(&padded.choice, all->device))
+                add(all, step, padded);
         }
     }
 }

@@ -13,6 +13,7 @@ struct ModelChoices {
     Snapshot *snapshot;
     VECTOR(PlannedChoice) planned;
     Map positions; // by name
+    Strings texts;
 };
 
 ModelChoices *model_choices_new(Model *model, const LayerList *layers, const Selector *selector)
@@ -39,7 +40,19 @@ void model_choices_release(ModelChoices *choices)
     snapshot_free(choices->snapshot);
     vector_free(&choices->planned);
     map_free(&choices->positions);
+    strings_free(&choices->texts);
     free(choices);
+}
+
+static void add_planned(ModelChoices *choices, const Map *open, Placement *placement)
+{
+    if (!placement->step || !map_get(open, placement->name, NULL))
+        return;
+    map_set(&choices->positions, placement->name, choices->planned.count);
+    vector_push(&choices->planned,
+                (PlannedChoice){placement->choice, placement->variant, placement->copying});
+    vector_push(&choices->texts, placement->copying);
+    placement->copying = NULL;
 }
 
 bool model_choices_make(ModelChoices *choices, const Task *task, Error *error)
@@ -60,11 +73,12 @@ bool model_choices_make(ModelChoices *choices, const Task *task, Error *error)
                          error) ||
         !task_continue(task, error))
         return false;
-    vector_each (placement, &schedule.placements) {
-        if (!placement->step || !map_get(&open, placement->name, NULL))
-            continue;
-        map_set(&choices->positions, placement->name, choices->planned.count);
-        vector_push(&choices->planned, (PlannedChoice){placement->choice, placement->variant});
+    vector_each (placement, &schedule.placements)
+        add_planned(choices, &open, placement);
+    vector_each (copy, &schedule.free_copies) {
+        // No kernel runs on its places.
+        copy->placement.choice.layer = copy->placement.variant;
+        add_planned(choices, &open, &copy->placement);
     }
     return true;
 }

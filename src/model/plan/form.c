@@ -36,6 +36,28 @@ bool form_has_zeros(const Tensor *form)
     return tensor_strides(form).elements != tensor_count(form);
 }
 
+bool form_pads_pixels_alike(const Tensor *a, const Tensor *b)
+{
+    bool same = true;
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
+        same = same && a->before[axis] == b->before[axis] && a->after[axis] == b->after[axis];
+    return same;
+}
+
+bool form_pads_pixels(const Tensor *form)
+{
+    return !form_pads_pixels_alike(form, &(Tensor){0});
+}
+
+void form_copy(Tensor *to, const Tensor *from)
+{
+    to->layout = from->layout;
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
+        to->before[axis] = from->before[axis];
+        to->after[axis] = from->after[axis];
+    }
+}
+
 char *form_describe(const Tensor *form)
 {
     Text text = {0};

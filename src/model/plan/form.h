@@ -15,5 +15,10 @@ typedef VECTOR(Tensor) Forms;
 int forms_add(Forms *forms, const Tensor *tensor);
 // Whether the buffer has zeros that kernels rely on and never write: padding, or unused lanes.
 bool form_has_zeros(const Tensor *form);
+// Of the padding in y and x.
+bool form_pads_pixels(const Tensor *form);
+bool form_pads_pixels_alike(const Tensor *a, const Tensor *b);
+// Copies the layout and that padding.
+void form_copy(Tensor *to, const Tensor *from);
 // "b_fs_yx_fsv16 padded y1:1,x1:1". The caller frees it.
 char *form_describe(const Tensor *form);

@@ -12,6 +12,7 @@ typedef struct {
     bool timed;                           // the cost comes from a cache record
     Layer variant;                        // as it is tuned: before any padding for its neighbours
     int inputs[LAYER_MAX_INPUTS], output; // forms of the step's flows
+    bool may_be_free;                     // see slice_may_be_free
 } StepCandidate;
 
 typedef VECTOR(StepCandidate) StepCandidates;
@@ -33,6 +34,11 @@ double candidate_expected_us(const StepCandidate *candidate, const Device *devic
 // From the sizes alone, so that tuning a reorder never changes the plan that called for it.
 double estimate_reorder_us(const Tensor *form, const Device *device);
 
+// For a choice whose layer was given padding: whether its kernel and configuration still fit.
+bool choice_fit_padding(Choice *choice, const Device *device);
+// In each inference. It is 1 for a kernel without source.
+int choice_launches(const Choice *choice, const Device *device);
+
 // Picks a candidate for every step, so that the steps and the reorders between them cost least.
 // Every step must have one. Returns the position of each step's; the caller frees them.
 // NULL once the task is cancelled.
@@ -50,6 +56,11 @@ typedef struct {
 // The caller frees the text.
 char *explain_reorder(const Alternatives *all, const NeededForm *need, const Step *writer,
                       int stored);
+
+// free_copies.c. Takes out the concatenations and slices that other layers can do by padding.
+void free_copies(Schedule *schedule, const Device *device);
+// Whether the layer is a slice that its own tensors don't keep from that.
+bool slice_may_be_free(const Layer *layer);
 
 // For a schedule with a buffer for each tensor: those that are never live together come to share.
 void share_buffers(Schedule *schedule);

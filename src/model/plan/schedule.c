@@ -23,28 +23,17 @@ bool schedule_is_tuned(const Choice *choice)
     return choice->origin == SOURCE_CACHE || choice->origin == SOURCE_OFFLINE;
 }
 
-static void copy_form(Tensor *to, const Tensor *from)
-{
-    to->layout = from->layout;
-    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
-        to->before[axis] = from->before[axis];
-        to->after[axis] = from->after[axis];
-    }
-}
-
 bool schedule_accepts(const Step *step, const Layer *layer)
 {
     if (kind_of(&step->layer)->takes_views)
         return spec_equal(&step->layer, layer);
     Layer reformed = step->layer;
     bool same_ranks = reformed.output.rank == layer->output.rank;
-    copy_form(&reformed.output, &layer->output);
+    form_copy(&reformed.output, &layer->output);
     for (int i = 0; i < reformed.input_count; i++) {
         const Tensor *input = &layer->inputs[i];
-        bool crop = input->before[AXIS_F] || input->after[AXIS_F];
         same_ranks = same_ranks && reformed.inputs[i].rank == input->rank;
-        if (!crop)
-            copy_form(&reformed.inputs[i], input);
+        form_copy(&reformed.inputs[i], input);
     }
     return same_ranks && spec_equal(&reformed, layer);
 }
@@ -178,6 +167,7 @@ bool schedule_make(const ScheduleRequest *request, Schedule *schedule, Error *er
         return true;
     if (!place_all(&all, request->task, schedule, error))
         return false;
+    free_copies(schedule, request->device);
     share_buffers(schedule);
     return choose_reorders(request, &all, schedule, error);
 }
@@ -198,12 +188,20 @@ bool schedule_select(const Network *network, const LayerList *overrides, const S
     return schedule_make(&request, schedule, error);
 }
 
+static void placement_free(Placement *placement)
+{
+    free(placement->name);
+    free(placement->why);
+    free(placement->copying);
+}
+
 void schedule_free(Schedule *schedule)
 {
-    vector_each (placement, &schedule->placements) {
-        free(placement->name);
-        free(placement->why);
-    }
+    vector_each (placement, &schedule->placements)
+        placement_free(placement);
+    vector_each (copy, &schedule->free_copies)
+        placement_free(&copy->placement);
+    vector_free(&schedule->free_copies);
     vector_free(&schedule->placements);
     vector_free(&schedule->buffers);
     vector_free(&schedule->outputs);

@@ -19,6 +19,7 @@ typedef struct {
     const Task *task; // may be NULL
 } ScheduleRequest;
 
+// Its layer's tensors may be places in larger buffers, which other placements fill too.
 typedef struct {
     char *name;
     const Step *step; // NULL for an inserted reorder
@@ -28,7 +29,15 @@ typedef struct {
     bool measured;                        // the cost is this choice's own time, not an estimate
     Layer variant;                        // as it is tuned: before any padding for its neighbours
     int inputs[LAYER_MAX_INPUTS], output; // buffers
+    char *copying;  // of a concatenation or a slice: whether it copies, and why
+    bool adds_part; // its output joins those of earlier placements in their buffer
 } Placement;
+
+// A concatenation or a slice that launches nothing.
+typedef struct {
+    Placement placement; // its layer's output is the place that its buffer has for it
+    size_t position;     // which is filled once so many placements have run
+} FreeCopy;
 
 typedef struct {
     Tensor form;  // of the first tensor that it holds
@@ -39,6 +48,7 @@ typedef struct {
 
 typedef struct {
     VECTOR(Placement) placements; // in the order that they run
+    VECTOR(FreeCopy) free_copies;
     VECTOR(Storage) buffers;
     Positions outputs;     // the buffer of each of the network's, dense; NOWHERE without a flow
     size_t bytes;          // of the buffers

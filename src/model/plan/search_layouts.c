@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+// Of the cost of a slice that will probably launch nothing.
+#define FREE_SHARE 0.1
+
 enum { BEAM_WIDTH = 256 };
 
 typedef struct {
@@ -84,12 +87,17 @@ static double require(const LayoutSearch *search, FormSet *forms, int flow, int 
     return estimate_reorder_us(&search->all->forms[flow].items[form], search->all->device);
 }
 
+static double own_cost(const StepCandidate *candidate)
+{
+    return candidate->cost_us * (candidate->may_be_free ? FREE_SHARE : 1);
+}
+
 static double apply(const LayoutSearch *search, size_t position, const StepCandidate *candidate,
                     FormSet *forms)
 {
     const Network *network = search->all->network;
     const Step *step = &network->steps.items[position];
-    double cost = candidate->cost_us;
+    double cost = own_cost(candidate);
     for (int i = 0; i < step->layer.input_count; i++)
         cost += require(search, forms, step->inputs[i], candidate->inputs[i]);
     forms[search->slots[step->output]] = (FormSet)1 << candidate->output;
@@ -148,7 +156,7 @@ static void advance(const LayoutSearch *search, size_t position, const Beam *fro
         for (size_t i = 0; i < candidates->count; i++) {
             // Reorders could only add to this.
             if (to->count == BEAM_WIDTH &&
-                to->costs[to->costliest] <= from->costs[plan] + candidates->items[i].cost_us)
+                to->costs[to->costliest] <= from->costs[plan] + own_cost(&candidates->items[i]))
                 continue;
             memcpy(forms, from->forms + plan * search->width, search->width * sizeof *forms);
             double cost = from->costs[plan] + apply(search, position, &candidates->items[i], forms);

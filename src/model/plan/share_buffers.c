@@ -41,33 +41,44 @@ static int take_buffer(Shared *shared, const Storage *tensor)
     return taken;
 }
 
+// Its inputs' buffers, and then its output's.
+static int *buffer_at(Placement *placement, int position)
+{
+    return position < placement->choice.layer.input_count ? &placement->inputs[position]
+                                                          : &placement->output;
+}
+
+// A tensor is live from its first writer, of which it may have several, to its last user.
 void share_buffers(Schedule *schedule)
 {
     size_t count = schedule->buffers.count;
     const Storage *tensors = schedule->buffers.items;
-    SCOPED int *homes = xcalloc(count + 1, sizeof *homes),
-               *reads = xcalloc(count + 1, sizeof *reads);
+    SCOPED int *homes = xcalloc(count + 1, sizeof *homes), *uses = xcalloc(count + 1, sizeof *uses);
+    SCOPED bool *written = xcalloc(count + 1, sizeof *written);
     Shared shared = {0};
     for (size_t i = 0; i < count; i++) {
         schedule->bytes_unshared += tensors[i].bytes;
-        if (tensors[i].lasting)
-            homes[i] = take_buffer(&shared, &tensors[i]);
+        homes[i] = tensors[i].lasting ? take_buffer(&shared, &tensors[i]) : NOWHERE;
     }
     vector_each (placement, &schedule->placements)
-        for (int i = 0; i < placement->choice.layer.input_count; i++)
-            reads[placement->inputs[i]]++;
+        for (int i = 0; i <= placement->choice.layer.input_count; i++)
+            uses[*buffer_at(placement, i)]++;
 
     vector_each (placement, &schedule->placements) {
-        if (!tensors[placement->output].lasting)
+        placement->adds_part = written[placement->output];
+        written[placement->output] = true;
+        if (homes[placement->output] == NOWHERE)
             homes[placement->output] = take_buffer(&shared, &tensors[placement->output]);
-        placement->output = homes[placement->output];
-        for (int i = 0; i < placement->choice.layer.input_count; i++) {
-            int tensor = placement->inputs[i];
-            placement->inputs[i] = homes[tensor];
-            if (--reads[tensor] == 0 && !tensors[tensor].lasting)
+        for (int i = 0; i <= placement->choice.layer.input_count; i++) {
+            int tensor = *buffer_at(placement, i);
+            *buffer_at(placement, i) = homes[tensor];
+            if (--uses[tensor] == 0 && !tensors[tensor].lasting)
                 vector_push(&shared.vacant, homes[tensor]);
         }
     }
+    vector_each (copy, &schedule->free_copies)
+        for (int i = 0; i <= copy->placement.choice.layer.input_count; i++)
+            *buffer_at(&copy->placement, i) = homes[*buffer_at(&copy->placement, i)];
     vector_each (output, &schedule->outputs)
         *output = *output == NOWHERE ? NOWHERE : homes[*output];
 

@@ -46,6 +46,7 @@ static const struct {
     {"Reshape", "special_zero"},
     {"ShapeOf", "output_type", 3},
     {"ShuffleChannels", "axis group"},
+    {"SpaceToDepth", "block_size mode"},
     {"Split", "num_splits"},
     {"Squeeze", "allow_axis_skip", 15},
     {"StridedSlice", "begin_mask ellipsis_mask end_mask new_axis_mask shrink_axis_mask"},

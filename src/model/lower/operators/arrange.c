@@ -86,6 +86,8 @@ Operand emit_transpose(Lowering *lowering, Operand operand, const int *order)
         bool ok = fold_transpose(lowering->pool, &operand.array, order, &result, lowering->error);
         return lowering_folded(lowering, ok, &result);
     }
+    if (emit_as_pixel_shuffle(lowering, &operand, order))
+        return emit_reshape(operand, &result.shape);
     if (simple.shape.rank > AXIS_COUNT)
         return emit_reshape(permute_in_turns(lowering, operand, simple), &result.shape);
     operand = permute(lowering, operand, whole.shape.rank == AXIS_COUNT ? &whole : &simple);

@@ -10,7 +10,9 @@ static Operand crop(Lowering *lowering, Operand operand, int axis, int64_t first
         return operand;
     Step step = emit_begin(KIND_REORDER);
     emit_read(lowering, &step, emit_around(operand, axis));
-    emit_keep_plain(&step);
+    // Any other axis is reached by a change of shape, which needs the plain layout anyway.
+    if (axis != 1 || shape.rank != AXIS_COUNT)
+        emit_keep_plain(&step);
     Tensor *input = &step.layer.inputs[0];
     input->before[AXIS_F] = first;
     input->after[AXIS_F] = shape.size[axis] - first - count;
