@@ -87,7 +87,7 @@ static bool load_model(ExecutableBuild *build, const Planning *planning, const A
     const Schedule *schedule = &planning->schedule;
     if (schedule->unusable.count)
         return fail_without_kernel(build, schedule->unusable.items[0], error);
-    if (!inference_load(build->graph, network, schedule, inputs, &build->settings, error))
+    if (!inference_load(build->graph, network, schedule, inputs, &build->settings, NULL, error))
         return false;
     add_model_inputs(build, network, schedule);
     for (size_t i = 0; i < network->outputs.count; i++) {
@@ -124,7 +124,7 @@ static bool build_model(ExecutableBuild *build, Task *task, Error *error)
     bool ok = planning_begin(&planning, build->core, error) &&
               planning_check_runnable(&planning, error) &&
               tensors_check_inputs(planning.network, &pool, inputs, error) &&
-              planning_bind(&planning, inputs, error) &&
+              planning_bind(&planning, &planning.model->settings, inputs, error) &&
               planning_schedule(&planning, task, error) &&
               (build->core->mode != TUNING_TUNE_AND_CACHE ||
                planning_tune_missing(&planning, 0, &build->progress, task, error)) &&

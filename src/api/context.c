@@ -67,7 +67,7 @@ static bool set_for_models(Context *core, const char *name, const char *value, E
 {
     NetworkSettings changed = network_settings_copy(&core->model_settings);
     bool ok = as_usage(network_settings_change(&changed, name, value, error), error);
-    strings_free(ok ? &core->model_settings.shapes : &changed.shapes);
+    network_settings_free(ok ? &core->model_settings : &changed);
     if (ok)
         core->model_settings = changed;
     return ok;
@@ -104,7 +104,7 @@ typedef enum {
 
 static const char *const setting_names[] = {"force", "deny",  "kernels", "device",
                                             "cache", "mode",  "offline", "catalog",
-                                            "batch", "shape", "type"};
+                                            "batch", "shape", "type",    "math"};
 
 typedef struct {
     Context *core;

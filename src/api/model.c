@@ -91,6 +91,8 @@ static bool parse_layer(void *state, Task *task, Error *error)
     const Layer *layer = &model->layer;
     if (!spec_parse(opening->text, &model->layer, error))
         return false;
+    network_settings_apply_to_spec(&model->context->core->model_settings, opening->text,
+                                   &model->layer);
     if (layer_has_weights(layer)) {
         Shape weights = {4};
         layer_weights_shape(layer, weights.size);

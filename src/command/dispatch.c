@@ -7,6 +7,7 @@
 #include "context/cache/missing_cache.h"
 #include "context/cache/recovery.h"
 #include "context/model/model_plan.h"
+#include "context/model/planning.h"
 
 Result result_of_error(const Error *error)
 {
@@ -83,6 +84,13 @@ static Job *planning_job(Workspace *workspace)
     return choices ? job_new(&type, choices) : NULL;
 }
 
+static bool needs_layers(const Command *command)
+{
+    static const char *const others[] = {"layer save", "model", "model coverage", "model plan"};
+    return command->follows_plan ||
+           names_find(&(Names)NAMES("command", others), command->name) >= 0;
+}
+
 Result dispatch_invocation(Workspace *workspace, const Invocation *invocation, const Strings *words,
                            Manner manner, int job_id)
 {
@@ -94,8 +102,10 @@ Result dispatch_invocation(Workspace *workspace, const Invocation *invocation, c
     // In the background, the next command could change what this one is about.
     if (command->follows_plan && !job_id && !manner.background && !rows_operations(workspace))
         outcome.job = planning_job(workspace);
-    bool ok = outcome.job || (overwrite_check(workspace, invocation, &error) &&
-                              rows_run(workspace, invocation, &outcome, &error));
+    bool ok = outcome.job ||
+              ((!needs_layers(command) || context_require_sizes(workspace->context, &error)) &&
+               overwrite_check(workspace, invocation, &error) &&
+               rows_run(workspace, invocation, &outcome, &error));
     SCOPED char *line = words_join(words);
     Job *job = outcome.job;
     if (job) {

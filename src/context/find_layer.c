@@ -12,7 +12,12 @@
 
 #include <string.h>
 
-static const char none_open[] = "no layers are open; try 'open example:resnet50'";
+static const char *why_none_open(const Context *context)
+{
+    return context->model && context->model->unsized
+               ? context->model->unsized
+               : "no layers are open; try 'open example:resnet50'";
+}
 
 bool rows_find(const Strings *names, const char *argument, size_t *position, Error *error)
 {
@@ -47,7 +52,8 @@ NamedLayer *context_find_row(const Context *context, const char *argument, Error
     if (named)
         return named;
     if (!layers->count) {
-        error_set(error, ERROR_USAGE, "there is no layer '%s': %s", argument, none_open);
+        error_set(error, ERROR_USAGE, "there is no layer '%s': %s", argument,
+                  why_none_open(context));
         return NULL;
     }
     Strings names = {0};
@@ -76,20 +82,45 @@ static bool parse_key(const char *key, Layer *layer, Error *error)
     return identity_parse_key(NULL, key, layer, error) || error_prefix(error, "the key");
 }
 
+static bool parse_typed(const Context *context, const char *text, Layer *layer, Error *error)
+{
+    if (!(strchr(text, ';') ? parse_key : spec_parse)(text, layer, error))
+        return false;
+    network_settings_apply_to_spec(&context->model_settings, text, layer);
+    return true;
+}
+
+// Replaces the error, if the name is that of a node without a layer.
+static bool blame_node(const Context *context, const char *name, Error *error)
+{
+    const Model *model = context->model;
+    for (size_t i = 0; model && !model->unsized && i < model->graph.nodes.count; i++)
+        if (strcmp(model->graph.nodes.items[i].name, name) == 0)
+            error_set(error, ERROR_USAGE,
+                      "the %s node '%s' is in no layer: it only changes a shape, is worked out "
+                      "beforehand, or can't run, which `model` would say",
+                      model->graph.nodes.items[i].type, name);
+    return false;
+}
+
 bool context_find_layer(const Context *context, const char *argument, Layer *layer,
                         const char **name, Error *error)
 {
     if (name)
         *name = argument;
     if (!layer_list_find(&context->layers, argument)) {
-        if (strchr(argument, ';'))
-            return parse_key(argument, layer, error);
-        if (strchr(argument, '=') || spec_has_kind(argument))
-            return spec_parse(argument, layer, error);
+        // A number is a row's, whatever the nodes are called.
+        const Step *step = context->model && argument[strspn(argument, "0123456789")]
+                               ? network_find_node(&context->model->network, argument)
+                               : NULL;
+        if (step && layer_list_find(&context->layers, step->name))
+            argument = step->name;
+        else if (strchr(argument, ';') || strchr(argument, '=') || spec_has_kind(argument))
+            return parse_typed(context, argument, layer, error);
     }
     const NamedLayer *named = context_find_row(context, argument, error);
     if (!named)
-        return false;
+        return blame_node(context, argument, error);
     *layer = named->layer;
     if (name)
         *name = named->name;
@@ -118,7 +149,7 @@ bool context_find_layer_in_words(const Context *context, const Strings *argument
     if (name)
         *name = "";
     return used == arguments->count
-               ? spec_parse(spec, layer, error)
+               ? parse_typed(context, spec, layer, error)
                : error_set(error, ERROR_USAGE, "expected one layer, but '%s' follows '%s'",
                            arguments->items[used], spec);
 }
@@ -137,7 +168,8 @@ bool context_find_layers(const Context *context, const Strings *arguments, Layer
         Layer layer;
         const char *name;
         if (context_means_all(context, argument)) {
-            ok = context->layers.count || error_set(error, ERROR_USAGE, "%s", none_open);
+            ok = context->layers.count ||
+                 error_set(error, ERROR_USAGE, "%s", why_none_open(context));
             vector_each (named, &context->layers)
                 layer_list_add(layers, named->name, &named->layer);
         } else if ((ok = context_find_layer(context, argument, &layer, &name, error))) {

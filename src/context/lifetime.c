@@ -28,7 +28,7 @@ void context_free(Context *context)
     model_choices_release(context->choices);
     model_release(context->model);
     times_free(&context->run_times);
-    strings_free(&context->model_settings.shapes);
+    network_settings_free(&context->model_settings);
 
     vector_each (device, &context->devices)
         device_free(*device);

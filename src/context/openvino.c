@@ -14,7 +14,7 @@ void context_close_openvino_model(Context *context)
     OvSession *session = &context->openvino;
     compilation_release(session->latest);
     free(session->model);
-    strings_free(&session->settings.shapes);
+    network_settings_free(&session->settings);
     *session = (OvSession){session->selected, session->installation};
 }
 
@@ -183,7 +183,7 @@ void compilation_release(OvCompilation *compilation)
     cache_release((Cache *)request->cache);
     openvino_compiled_free(compilation->compiled);
     strings_free(&compilation->names);
-    strings_free(&compilation->settings.shapes);
+    network_settings_free(&compilation->settings);
     free(compilation->model_version);
     free(compilation);
 }

@@ -180,6 +180,11 @@ bool graph_sort(Graph *graph, Error *error)
     return ok;
 }
 
+const char *graph_size_name(const Graph *graph, const Edge *edge, int axis)
+{
+    return edge->symbols[axis] ? graph->symbol_names.items[edge->symbols[axis] - 1] : NULL;
+}
+
 void graph_free(Graph *graph)
 {
     vector_each (node, &graph->nodes)
@@ -192,6 +197,7 @@ void graph_free(Graph *graph)
     vector_free(&graph->outputs);
     map_free(&graph->edges_by_name);
     map_free(&graph->symbols);
+    strings_free(&graph->symbol_names);
     pool_free(&graph->pool);
     strings_free(&graph->notes);
     free(graph->format);

@@ -50,7 +50,8 @@ typedef struct {
     char *missing_weights;     // the file that should hold the constants but isn't there, or NULL
     Strings notes;
     Map edges_by_name;
-    Map symbols; // from the name of a dynamic size to its number, from 1
+    Map symbols;          // from the name of a dynamic size to its number, from 1
+    Strings symbol_names; // in that order
     Pool pool;
 } Graph;
 
@@ -68,6 +69,8 @@ void node_add_text(Node *node, const char *name, const char *text, size_t length
 // Puts each node after those that it reads from, and drops the nodes that no output needs. Refuses
 // a cycle, and an edge that nothing gives a value.
 bool graph_sort(Graph *graph, Error *error);
+// The name of the edge's dynamic size along the axis, or NULL.
+const char *graph_size_name(const Graph *graph, const Edge *edge, int axis);
 void graph_free(Graph *graph);
 
 // Whether any of its outputs has its flag set. There is a flag for each edge.

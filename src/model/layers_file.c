@@ -5,6 +5,7 @@
 #include "base/lookalike.h"
 #include "base/map.h"
 #include "layer/spec.h"
+#include "model/read/example.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -98,6 +99,8 @@ void layers_file_examples(Strings *sources)
             (file_has_extension(name, ".layers") || file_has_extension(name, ".json")))
             strings_printf(sources, "%s%.*s", example_prefix, (int)strcspn(name, "."), name);
     }
+    for (size_t i = 0; i < example_model_names.count; i++)
+        strings_add(sources, example_model_names.names[i]);
 }
 
 static char *read_example(const char *source, Error *error)
@@ -111,7 +114,7 @@ static char *read_example(const char *source, Error *error)
     SCOPED char *path =
         xasprintf("examples/%s.layers", known.items[position] + strlen(example_prefix));
     if (!embedded_text(path))
-        error_set(error, ERROR_USAGE, "%s is a problem, and has no layers", known.items[position]);
+        error_set(error, ERROR_USAGE, "%s is not a list of layers", known.items[position]);
     return xstrdup(embedded_text(path));
 }
 

@@ -2,6 +2,7 @@ model_libraries = []
 model_sources = files(
   'array.c',
   'coverage.c',
+  'f32_nodes.c',
   'fold.c',
   'fusion/chain.c',
   'fusion/fusion.c',
@@ -82,8 +83,10 @@ model_sources = files(
   'plan/schedule.c',
   'plan/search_layouts.c',
   'plan/share_buffers.c',
+  'run/check.c',
   'run/compare.c',
   'run/inference.c',
+  'run/inner_tensors.c',
   'run/tensor_files.c',
   'run/warm_up.c',
   'settings.c',

@@ -1,7 +1,9 @@
 #include "model/network.h"
 
+#include "model/f32_nodes.h"
 #include "model/fusion/quantized.h"
 #include "model/lower/passes.h"
+#include "model/settings.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -65,7 +67,8 @@ static char *name_after(const Node *node)
     return xasprintf("%s%s", is_valid ? "" : "node_", name);
 }
 
-static void name_steps(Network *network)
+// Where layers are kept in f32, the conversions around them leave them their names.
+static void name_steps(Network *network, bool mixed)
 {
     SCOPED_WITH(map_free) Map uses = {0};
     vector_each (step, &network->steps) {
@@ -74,6 +77,10 @@ static void name_steps(Network *network)
         SCOPED char *name = step->nodes.count
                                 ? name_after(&network->graph->nodes.items[step->nodes.items[0]])
                                 : xstrdup("copy");
+        if (mixed && step_converts_floats(step)) {
+            SCOPED char *stem = name;
+            name = xasprintf("%s.to_%s", stem, type_names.names[step->layer.output.type]);
+        }
         size_t count = 0;
         map_get(&uses, name, &count);
         do {
@@ -85,11 +92,11 @@ static void name_steps(Network *network)
     }
 }
 
-bool network_build(const Graph *graph, const NetworkSettings *settings, const Array *given,
-                   Network *network, Error *error)
+static bool build(const Graph *graph, const NetworkSettings *settings, const Array *given,
+                  const bool *f32_nodes, Network *network, Error *error)
 {
     *network = (Network){.graph = graph, .notes = strings_copy(&graph->notes), .pool.dry = !given};
-    if (!lower_graph(network, settings, given, error))
+    if (!lower_graph(network, settings, given, f32_nodes, error))
         return false;
     drop_unread_steps(network);
     fusion_read_bytes(network);
@@ -99,9 +106,26 @@ bool network_build(const Graph *graph, const NetworkSettings *settings, const Ar
     drop_unread_steps(network);
     if (!fusion_pack_quantized(network, error))
         return false;
-    name_steps(network);
+    name_steps(network, f32_nodes);
+    vector_each (step, &network->steps)
+        network_settings_apply_math(settings, &step->layer);
     return network->steps_by_name.count <= MAX_LAYERS ||
            error_set(error, ERROR_INPUT, "it makes more than %d layers", MAX_LAYERS);
+}
+
+bool network_build(const Graph *graph, const NetworkSettings *settings, const Array *given,
+                   Network *network, Error *error)
+{
+    if (!build(graph, settings, given, NULL, network, error))
+        return false;
+    if (!settings->f32_layers.count)
+        return true;
+    // Only fusion tells which nodes a layer has.
+    SCOPED bool *f32_nodes = f32_nodes_find(network, &settings->f32_layers, error);
+    if (!f32_nodes || network->type == TYPE_F32)
+        return f32_nodes;
+    network_free(network);
+    return build(graph, settings, given, f32_nodes, network, error);
 }
 
 bool network_check_complete(const Network *network, Error *error)
@@ -140,6 +164,24 @@ const Step *network_find_step(const Network *network, const char *name)
     size_t position;
     return map_get(&network->steps_by_name, name, &position) ? &network->steps.items[position]
                                                              : NULL;
+}
+
+const Step *network_find_node(const Network *network, const char *name)
+{
+    const Step *found = NULL;
+    vector_each (step, &network->steps)
+        vector_each (node, &step->nodes)
+            if (!step->view && (!found || step_converts_floats(found)) &&
+                strcmp(network->graph->nodes.items[*node].name, name) == 0)
+                found = step;
+    return found;
+}
+
+bool step_converts_floats(const Step *step)
+{
+    DataType from = step->layer.inputs[0].type, to = step->layer.output.type;
+    return step->layer.kind == KIND_REORDER && from != to && !type_is_integer(from) &&
+           !type_is_integer(to);
 }
 
 void network_free(Network *network)

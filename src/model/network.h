@@ -43,6 +43,7 @@ typedef struct {
     bool shaped;    // false for an output that an unsupported node hides
     bool parameter; // an input that operators take as weights or as a setting
     bool batched;   // an input whose first axis counts the samples
+    bool inner;     // an output that only the settings ask for
 } Port;
 
 typedef struct {
@@ -67,6 +68,7 @@ typedef struct {
     size_t unreached; // nodes whose inputs have no shape, for an unsupported one before them
     size_t examined;  // elements of constants: see magnitudes.h
     double roundings; // of tensors to 8 bits; one to 16 bits counts for its share of the variance
+    bool unsized;     // it couldn't be built, since an input has a size that nothing gives
     Strings notes;
     Map steps_by_name;
     Pool deciding; // the folded constants that shapes, axes and other settings come from
@@ -75,9 +77,13 @@ typedef struct {
 
 typedef struct {
     int64_t batch;  // 0 keeps the model's
-    Strings shapes; // "NAME=1x3x224x224"; the first input needs no name
+    Strings shapes; // "NAME=1x3x224x224"; the first input needs no name. Or "DIMENSION=128"
     bool converted; // otherwise the first input's type decides between f32 and f16
     DataType type;
+    Strings f32_layers; // names or globs of layers or nodes that an f16 network keeps in f32
+    bool sets_math;     // otherwise a layer keeps its own, which for a model's is full
+    MathPrecision math;
+    Strings inner_outputs; // names of edges, which become outputs after the graph's own
 } NetworkSettings;
 
 // For a run, `given` has an array for each input of the graph, with data where the run gives some.
@@ -94,6 +100,10 @@ void network_list_layers(const Network *network, LayerList *layers);
 int *network_count_readers(Network *network);
 // NULL when no step has the name.
 const Step *network_find_step(const Network *network, const char *name);
+// The layer that does the work of the node with that name, or NULL.
+const Step *network_find_node(const Network *network, const char *name);
+// Whether it only takes a tensor from f16 to f32, or back.
+bool step_converts_floats(const Step *step);
 void network_free(Network *network);
 void step_free(Step *step);
 // "x, mask". The caller frees it.

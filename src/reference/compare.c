@@ -15,7 +15,6 @@
 
 #include "reference/vectorize.h"
 
-#define F16_TOLERANCE 4e-3
 #define NO_FAULT INT64_MAX
 
 // An element passes when |got - want| <= absolute + relative × |want|.

@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#define F16_TOLERANCE 4e-3
+
 // Values are uniform within centre ± reach.
 typedef struct {
     double centre, reach;

@@ -34,6 +34,7 @@ reference_sources = files(
   'quantized.c',
   'quantized_data.c',
   'random_data.c',
+  'real_data.c',
   'reference.c',
   'scalar.c',
   'strided_walk.c',

@@ -135,6 +135,14 @@ static char *index_meaning(const Choice *choice)
     return known ? config_describe(kernel, &choice->config) : NULL;
 }
 
+// Such layers share a key, but what is fastest for one says nothing of the other.
+static bool has_other_math(const CacheAnswer *answer, const Layer *layer)
+{
+    Layer tuned;
+    return answer->match == MATCH_OTHER && spec_parse(answer->record.layer, &tuned, IGNORE_ERROR) &&
+           tuned.math != layer->math;
+}
+
 // Fills in the report, and the offer if the entry applies.
 static bool examine_entry(const Selector *selector, const Cache *cache, const CacheEntry *entry,
                           EntryReport *report, Offer *offer)
@@ -154,6 +162,9 @@ static bool examine_entry(const Selector *selector, const Cache *cache, const Ca
         reader.catalog = intel_catalog_for(selector->catalog, entry->section);
     bool is_openvino = reader.catalog != selector->catalog;
     const char *unread = is_openvino ? intel_never_reads(&choice->layer, selector->device) : NULL;
+    if (!unread && has_other_math(&answer, &choice->layer))
+        unread = choice->layer.math == MATH_FULL ? "it was tuned with math=tf32"
+                                                 : "it was tuned without math=tf32";
     bool applies = unread ? rejected(&problem, "%s", unread)
                           : cached_validate(&reader, &answer.record, choice, &problem);
     report->kernel = xstrdup(answer.record.kernel);

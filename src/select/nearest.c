@@ -66,6 +66,7 @@ static char *group_key(const Layer *layer, const char *default_name)
         convolves ? 1 : layer->input_count,
         layer->inputs[0].type,
         layer->output.type,
+        layer->math,
         window->size.y,
         window->size.x,
         window->stride.y,

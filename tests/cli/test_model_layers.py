@@ -94,18 +94,20 @@ def test_every_input_that_needs_a_shape_is_named_at_once(ts):
     sizes = {"a": "n", "fixed": 4, "b": "n", "c": "n"}
     inputs = [net.input(1, 4, name=name, declared=[1, size]) for name, size in sizes.items()]
     model = net.save(ts.folder, net.node("Sum", inputs))
-    assert ts.error("open", model).endswith("--shape a=SIZExSIZE..., and likewise 'b', 'c'")
+    assert "--shape a=SIZExSIZE..., and likewise 'b', 'c', or with --shape n=SIZE;" in ts.error(
+        "--open", model, "layers"
+    )
 
 
 def test_dynamic_sizes_need_a_shape(ts, layers):
     net = Onnx()
     model = net.save(ts.folder, net.conv(net.input(1, 3, 5, 5, declared=[1, 3, "h", "w"]), 2))
-    assert "is 1x3x?x?: fix its sizes with --shape x=" in ts.error("open", model)
+    assert "is 1x3x?x?: fix its sizes with --shape x=" in ts.error("--open", model, "model")
     assert column(layers(model, "--shape", "x=2x3x9x7"), "output") == [[2, 2, 9, 7]]
     for spelling in "2X3X9X7", "2×3 × 9×7", "2, 3, 9, 7":
         assert ts.json("open", model, "--shape", spelling)["inputs"][0]["shape"] == [2, 3, 9, 7]
     assert "but the input 'x' is 1x3x?x?" in ts.error("open", model, "--shape", "9x7")
-    assert "is 1x3x?x?" in ts.error("-c", f"shape 1x3x9x7; open '{model}'; shape auto")
+    assert "is 1x3x?x?" in ts.error("-c", f"shape 1x3x9x7; open '{model}'; shape auto; model")
     assert "inputs are: x" in ts.error("open", model, "--shape", "y=2x3x9x7")
     assert "not a shape" in ts.error("open", model, "--shape", "2x0")
     assert "only to a model" in ts.error("open", "example:resnet50", "--batch", 2)

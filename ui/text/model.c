@@ -28,6 +28,10 @@ static void render_unsupported(const cJSON *data, Text *text)
         table_cell(&table, "%s", data_string(row, "reason"));
     }
     table_finish(&table, "  ", text);
+    const cJSON *operators = data_get(data, "unsupported_operators");
+    json_each (row, operators)
+        text_printf(text, "%s%.0f %s%s", row == operators->child ? "By operator: " : "",
+                    data_number(row, "count"), data_string(row, "type"), row->next ? ", " : "\n");
     if (data_integer(data, "unreached"))
         text_printf(text, "Without their shapes, %s no layer.\n",
                     data_count(data, "unreached", "later node has", "later nodes have"));
@@ -167,6 +171,8 @@ static void render_run(const cJSON *data, Text *text)
                     data_number(data, "seed"));
     json_each (row, data_get(data, "outputs"))
         render_output(row, text);
+    if (optional_get(data, "check"))
+        text_printf(text, "%s\n", data_string(data_get(data, "check"), "message"));
 }
 
 static void add_match(Table *table, const cJSON *layer, const cJSON *match, bool first)

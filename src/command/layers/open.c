@@ -12,6 +12,7 @@
 #include "context/openvino.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
+#include "model/settings.h"
 #include "openvino/counters.h"
 
 static bool open_json(Workspace *workspace, const Invocation *invocation, Outcome *outcome,
@@ -54,6 +55,8 @@ static bool take_layers(Workspace *workspace, void *state, Outcome *outcome, Err
     SCOPED char *odd = layers_odd_name_note(&reading->layers);
     if (odd)
         outcome_note(outcome, "%s", odd);
+    vector_each (named, &reading->layers)
+        network_settings_apply_math(&workspace->context->model_settings, &named->layer);
     context_set_layers(workspace->context, &reading->layers, reading->path);
     return true;
 }
@@ -97,7 +100,8 @@ static bool run_open(Workspace *workspace, const Invocation *invocation, Outcome
 const Command open_commands[] = {
     {"open", "FILE", 1, 1, COMPLETE_PATH, model_open_options,
      "Open layers, a model, a problem, a capture, a cache or a profile",
-     "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model, or a .json cache "
+     "FILE is a .layers file, example:resnet50, an .onnx or OpenVINO .xml model (example:vit and "
+     "example:decoder are two), or a .json cache "
      "or profile, a .json problem (see tunescope-problem(5); example:stencil is one), or clinfo's "
      "output. benchmark_app's "
      "counters (-pc, or a CSV or JSON report) and "

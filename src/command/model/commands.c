@@ -50,8 +50,12 @@ static bool run_model_plan(Workspace *workspace, const Invocation *invocation, O
 
 static const Option run_options[] = {
     {"input", "[NAME=]FILE", "a .npy or .pb tensor for the next input; repeatable", COMPLETE_PATH},
-    {"expect", "[NAME=]FILE", "what the next output should be; repeatable", COMPLETE_PATH},
-    {"output", "[NAME=]FILE", "write the next output, as .npy or .pb; repeatable", COMPLETE_PATH},
+    {"expect", "[NAME=]FILE", "what the next output, or any named tensor, should be; repeatable",
+     COMPLETE_PATH},
+    {"output", "[NAME=]FILE",
+     "write the next output, or any named tensor, as .npy or .pb; repeatable", COMPLETE_PATH},
+    {"check", NULL,
+     "compare every layer with the host reference, and name the first that is wrong"},
     {"rtol", "R",
      "an element matches within atol + R x |expected|, as in NumPy (1e-5 with --atol)"},
     {"atol", "A", "the absolute part of that (1e-8 with --rtol)"},
@@ -71,8 +75,11 @@ const Command model_commands[] = {
      "inference whose input is already on the device; each layer is then timed alone, for the "
      "profile. Work on an input that the host does beforehand is listed as not timed. By default "
      "an element's allowed error depends on its own size and that of the elements like it. In mode "
-     "tune-and-cache, layers without an entry are tuned first. Exits with 1 when "
-     "an output differs from what --expect gives, or no kernel can take some layer.",
+     "tune-and-cache, layers without an entry are tuned first. Dynamic sizes are those of the "
+     "input files. When an output differs, the layers are checked as with --check. Exits with 1 "
+     "when "
+     "an output differs from what --expect gives, a checked layer is wrong or not finite, or no "
+     "kernel can take some layer.",
      run_model},
     {"model", "", 0, 0, COMPLETE_NOTHING, NULL,
      "Show the open model's inputs, outputs, size and unsupported nodes", NULL, run_model_summary},

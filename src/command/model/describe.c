@@ -3,6 +3,8 @@
 #include "layer/spec.h"
 #include "model/plan/form.h"
 
+#include <string.h>
+
 static cJSON *describe_port(const Port *port, cJSON *list)
 {
     cJSON *row = json_append_object(list);
@@ -14,16 +16,31 @@ static cJSON *describe_port(const Port *port, cJSON *list)
     return row;
 }
 
+static void count_operators(Strings *types, cJSON *rows)
+{
+    strings_sort(types);
+    for (size_t first = 0, end = 0; first < types->count; first = end) {
+        while (end < types->count && strcmp(types->items[end], types->items[first]) == 0)
+            end++;
+        cJSON *row = json_append_object(rows);
+        json_add_string(row, "type", types->items[first]);
+        json_add_integer(row, "count", (int64_t)(end - first));
+    }
+}
+
 static void describe_obstacles(const Network *network, Outcome *outcome)
 {
     cJSON *list = cJSON_AddArrayToObject(outcome->data, "unsupported");
+    SCOPED_STRINGS Strings types = {0};
     vector_each (item, &network->unsupported) {
         const Node *node = &network->graph->nodes.items[item->node];
+        strings_add(&types, node->type);
         cJSON *row = json_append_object(list);
         json_add_string(row, "node", node->name);
         json_add_string(row, "type", node->type);
         json_add_string(row, "reason", item->reason);
     }
+    count_operators(&types, cJSON_AddArrayToObject(outcome->data, "unsupported_operators"));
     json_add_integer(outcome->data, "unreached", (int64_t)network->unreached);
     vector_each (note, &network->notes)
         outcome_note(outcome, "%s", *note);

@@ -3,6 +3,8 @@
 #include "command/model/describe.h"
 #include "context/openvino.h"
 
+#include <string.h>
+
 typedef struct {
     char *path;
     NetworkSettings settings;
@@ -13,7 +15,7 @@ typedef struct {
 
 static void remember(Workspace *workspace, const NetworkSettings *settings)
 {
-    strings_free(&workspace->context->model_settings.shapes);
+    network_settings_free(&workspace->context->model_settings);
     workspace->context->model_settings = network_settings_copy(settings);
 }
 
@@ -21,7 +23,7 @@ static bool load_work(Task *task, void *state, Error *error)
 {
     Loading *loading = state;
     task_report(task, -1, -1, "reading %s", loading->path);
-    loading->model = model_load(loading->path, &loading->settings, error);
+    loading->model = model_load_any_size(loading->path, &loading->settings, error);
     return loading->model && task_continue(task, error);
 }
 
@@ -34,8 +36,14 @@ static bool load_finish(Workspace *workspace, void *state, Outcome *outcome, Err
     json_add_string(outcome->data, "file", loading->path);
     json_add_integer(outcome->data, "count", (int64_t)count);
     size_t unsupported = loading->model->network.unsupported.count;
-    outcome_say(outcome, "Opened %zu layer%s from %s.", count, text_plural(count), loading->path);
-    describe_model(loading->model, outcome);
+    if (loading->model->unsized) {
+        json_add_string(outcome->data, "needs_sizes", loading->model->unsized);
+        outcome_say(outcome, "Opened, with no layers yet: %s.", loading->model->unsized);
+    } else {
+        outcome_say(outcome, "Opened %zu layer%s from %s.", count, text_plural(count),
+                    loading->path);
+        describe_model(loading->model, outcome);
+    }
     if (unsupported)
         outcome_note(outcome, "%zu of its nodes can't run; 'model' lists them", unsupported);
     if (loading->remembers)
@@ -47,7 +55,7 @@ static void load_release(void *state)
 {
     SCOPED Loading *loading = state;
     model_release(loading->model);
-    strings_free(&loading->settings.shapes);
+    network_settings_free(&loading->settings);
     free(loading->path);
 }
 
@@ -102,6 +110,8 @@ static bool open_with(Workspace *workspace, const char *path, const NetworkSetti
         return false;
     if (remembers)
         remember(workspace, settings);
+    if (settings->f32_layers.count || settings->math != MATH_FULL)
+        outcome_note(outcome, "OpenVINO takes neither math nor the types of single layers");
     json_add_string(outcome->data, "file", context->openvino.model);
     outcome_say(outcome, "Opened %s for OpenVINO %s.", context->openvino.model,
                 context->openvino.installation->version);
@@ -116,7 +126,7 @@ bool model_open(Workspace *workspace, const Invocation *invocation, Outcome *out
         ok = ok && network_settings_change(&settings, use->option->name, use->value, error);
     ok = ok &&
          open_with(workspace, invocation_argument(invocation, 0), &settings, false, outcome, error);
-    strings_free(&settings.shapes);
+    network_settings_free(&settings);
     return ok;
 }
 
@@ -124,7 +134,8 @@ bool model_options_unused(const Workspace *workspace, const Invocation *invocati
                           Outcome *outcome, Error *error)
 {
     const NetworkSettings *settings = &workspace->context->model_settings;
-    if (settings->batch || settings->shapes.count || settings->converted)
+    if (settings->batch || settings->shapes.count || settings->converted ||
+        settings->f32_layers.count)
         outcome_note(outcome, "the batch, shape and type that were set apply only to models");
     return !invocation->options.count ||
            error_set(error, ERROR_USAGE, "--%s applies only to a model, in an .onnx or .xml file",
@@ -144,16 +155,24 @@ static bool run_setting(Workspace *workspace, const Invocation *invocation, Outc
         ok = open_with(workspace, model, &settings, true, outcome, error);
     } else if (ok) {
         remember(workspace, &settings);
-        outcome_say(outcome, "Models will be opened with %s %s.", name, value);
+        bool of_layers = strcmp(name, "math") == 0;
+        for (size_t i = 0; of_layers && i < workspace->context->layers.count; i++)
+            network_settings_apply_math(&settings, &workspace->context->layers.items[i].layer);
+        outcome_say(outcome, "%s with %s %s.",
+                    of_layers ? "Layers and models now compute" : "Models will be opened", name,
+                    value);
     }
-    strings_free(&settings.shapes);
+    network_settings_free(&settings);
     return ok;
 }
 
 const Option model_open_options[] = {
     {"batch", "N", "a model's batch (default its own, or 1 where that is dynamic)"},
-    {"shape", "[NAME=]SHAPE", "the shape of a model's input, as in 1x3x224x224; repeatable"},
-    {"type", "f32|f16", "convert a model to this type", COMPLETE_CHOICES},
+    {"shape", "[NAME=]SHAPE",
+     "the shape of a model's input, as in 1x3x224x224, or the size of a named dimension; "
+     "repeatable"},
+    {"type", "f32|f16", "convert a model to this type; LAYER=f32 keeps a layer out of f16",
+     COMPLETE_CHOICES},
     {0},
 };
 
@@ -163,10 +182,22 @@ const Command model_setting_commands[] = {
     {"batch", "N|auto", 1, 1, COMPLETE_NOTHING, NULL, "Set the batch of models",
      REOPENS "It also replaces a batch that the file fixes.", run_setting},
     {"shape", "[NAME=]SHAPE|auto", 1, 1, COMPLETE_NOTHING, NULL, "Set the shape of a model's input",
-     REOPENS "Without a name it is the first input's. 'auto' forgets every shape.", run_setting},
+     REOPENS "Without a name it is the first input's. NAME may also be a dynamic dimension's, as "
+             "in sequence_length=128. 'auto' forgets every shape.",
+     run_setting},
     {"type", "f32|f16|auto", 1, 1, COMPLETE_CHOICES, NULL, "Set the type that models run in",
-     REOPENS "With 'auto' it is f16 if the first input is, and otherwise f32. Under the openvino "
+     REOPENS "With 'auto' it is f16 if the first input is, and otherwise f32. 'type LAYER=f32' "
+             "keeps a layer, a node or a glob of them in f32 while the others run in f16. Its "
+             "output stays f32, so the layers that read it compute in f32 too. LAYER=f16 takes "
+             "that back, and 'auto' all of them. Under the openvino "
              "catalog it is the inference precision, which the plugin otherwise chooses.",
+     run_setting},
+    {"math", "full|tf32", 1, 1, COMPLETE_CHOICES, NULL,
+     "Allow TF32 products in f32 layers, or forbid them",
+     "It sets the field math of every f32 conv, conv_eltwise, fc and matmul: of the layers or the "
+     "model that are open, of those opened later, and of a typed spec that doesn't have the field. "
+     "With tf32 a kernel may round the operands of its products to 11 bits, results have f16's "
+     "tolerance, and winners are kept apart.",
      run_setting},
     {0},
 };

@@ -3,7 +3,6 @@
 
 #include "base/number.h"
 #include "command/model/describe.h"
-#include "model/run/tensor_files.h"
 
 // Those of numpy.allclose.
 #define NUMPY_RTOL 1e-5
@@ -22,7 +21,7 @@ static void add_time(cJSON *row, double time_us, double total_us)
     json_add_real(row, "share", time_us / total_us);
 }
 
-static void report_times(Context *context, const ModelRun *run, cJSON *data)
+static void report_times(Context *context, const ModelRun *run, bool is_open, cJSON *data)
 {
     const Inference *inference = &run->inference;
     const Schedule *schedule = &run->planning.schedule;
@@ -31,7 +30,7 @@ static void report_times(Context *context, const ModelRun *run, cJSON *data)
         total_us += inference->layers_us[i];
         flops += layer_flops(&schedule->placements.items[i].choice.layer);
     }
-    if (context->model == run->planning.model) {
+    if (is_open) {
         times_free(&context->run_times);
         const double *layer_us = inference->layers_us;
         vector_each (placement, &schedule->placements) {
@@ -75,16 +74,19 @@ static void report_untimed(const Network *network, cJSON *data)
 static bool run_finish(Workspace *workspace, void *state, Outcome *outcome, Error *error)
 {
     (void)error;
-    const ModelRun *run = state;
+    ModelRun *run = state;
     const Planning *planning = &run->planning;
     describe_plan(planning, outcome);
+    bool is_open = workspace->context->model == planning->model;
+    model_run_keep_sizes(run);
     if (planning->schedule.unusable.count) {
         cJSON_AddNullToObject(outcome->data, "matches");
         cJSON_AddNullToObject(outcome->data, "max_error");
         cJSON_AddNullToObject(outcome->data, "time_us");
+        cJSON_AddNullToObject(outcome->data, "first_wrong");
         return true;
     }
-    report_times(workspace->context, run, outcome->data);
+    report_times(workspace->context, run, is_open, outcome->data);
     report_untimed(planning->network, outcome->data);
     describe_outputs(run, outcome);
     json_add_integer(outcome->data, "random_inputs", (int64_t)run->drawn);
@@ -115,8 +117,7 @@ static bool read_tolerance(const Invocation *invocation, ModelRun *run, Error *e
     OutputTolerance *tolerance = &run->tolerance;
     if (numpy)
         *tolerance = (OutputTolerance){.absolute = NUMPY_ATOL, .of_element = NUMPY_RTOL};
-    else if (!by_largest)
-        *tolerance = output_default_tolerance(run->planning.network);
+    run->default_tolerance = !numpy && !by_largest;
     return read_bound(invocation, "rtol", &tolerance->of_element, error) &&
            read_bound(invocation, "atol", &tolerance->absolute, error) &&
            read_bound(invocation, "tolerance", &tolerance->of_largest, error);
@@ -127,13 +128,13 @@ static bool read_options(const Invocation *invocation, ModelRun *run, Error *err
     invocation_values(invocation, "input", &run->input_files);
     invocation_values(invocation, "expect", &run->expected_files);
     invocation_values(invocation, "output", &run->output_files);
+    run->checks = invocation_has(invocation, "check");
     return read_tolerance(invocation, run, error) &&
            invocation_integer(invocation, "seed", 0, INT32_MAX, &run->seed, error) &&
            invocation_integer(invocation, "repeat", 1, MOST_REPEATS, &run->settings.repeats,
                               error) &&
            invocation_duration(invocation, "timeout", &run->settings.timeout, error) &&
-           invocation_duration(invocation, "budget", &run->budget_seconds, error) &&
-           tensors_check_outputs(&run->output_files, run->planning.network, error);
+           invocation_duration(invocation, "budget", &run->budget_seconds, error);
 }
 
 bool run_model(Workspace *workspace, const Invocation *invocation, Outcome *outcome, Error *error)

@@ -11,6 +11,7 @@
 #include "select/what_if.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // The layer that `explain` or `key` is asked about, and what the selector makes of it.
 typedef struct {
@@ -23,14 +24,25 @@ typedef struct {
 static bool query_layer(Workspace *workspace, const Invocation *invocation, LayerQuery *query,
                         cJSON *data, Error *error)
 {
-    const char *name;
-    if (!context_find_layer_in_words(workspace->context, &invocation->arguments, &query->layer,
-                                     &name, error) ||
+    const char *typed = invocation_argument(invocation, 0), *name = typed;
+    const char *inserted = invocation->arguments.count == 1
+                               ? context_find_reorder(workspace->context, typed, &query->layer)
+                               : NULL;
+    if ((!inserted && !context_find_layer_in_words(workspace->context, &invocation->arguments,
+                                                   &query->layer, &name, error)) ||
         !context_layer_selector(workspace->context, name, &query->selector, error))
         return false;
+    const Model *model = workspace->context->model;
+    const Step *host = model ? network_find_node(&model->network, typed) : NULL;
+    if (inserted)
+        outcome_note(&(Outcome){.data = data}, "the plan inserts %s: %s", name, inserted);
+    else if (host && strcmp(host->name, name) == 0 && strcmp(name, typed) != 0)
+        outcome_note(&(Outcome){.data = data}, "the node '%s' is part of the layer '%s'", typed,
+                     name);
     query->selection = selector_select(&query->selector, &query->layer);
     const Layer *variant = &query->selection.choice.layer;
-    json_add_string(data, "name", layer_list_find(&workspace->context->layers, name) ? name : NULL);
+    json_add_string(data, "name",
+                    inserted || layer_list_find(&workspace->context->layers, name) ? name : NULL);
     json_add_owned(data, "layer", spec_format(&query->layer));
     json_add_owned(data, "variant", spec_format(variant));
     json_add_owned(data, "params", identity_params(variant));
@@ -186,7 +198,8 @@ const Command explain_commands[] = {
     {"explain", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, explain_options,
      "Show every candidate kernel with its failed checks, and why one is chosen",
      "It also reports each cache entry for the layer, with the reason when it doesn't apply. The "
-     "status is 1 when no kernel is usable. In place of LAYER it takes OpenVINO's \"Could not find "
+     "status is 1 when no kernel is usable. With a model, LAYER may be a node that was fused into "
+     "a layer, or a reorder of the plan. In place of LAYER it takes OpenVINO's \"Could not find "
      "a suitable kernel\" or \"No layout format available\" message, or a file of up to 16 MiB "
      "with one. Under the openvino catalog LAYER is a row or its key, and the first use on a model "
      "compiles it once for each of the plugin's kernels, to find those that accept its layers.",

@@ -6,6 +6,7 @@
 #include "layer/spec.h"
 #include "model/layers_file.h"
 #include "model/read/read.h"
+#include "model/settings.h"
 
 #include <string.h>
 
@@ -47,6 +48,8 @@ const NamedLayer *context_change_layer(Context *context, const char *name, const
     if (!named || !(spec_has_kind(changes) ? spec_parse(changes, &layer, error)
                                            : spec_change(&named->layer, changes, &layer, error)))
         return NULL;
+    if (spec_has_kind(changes))
+        network_settings_apply_to_spec(&context->model_settings, changes, &layer);
     context_replace_layer(context, named, &layer, "layer set");
     return named;
 }

@@ -44,3 +44,16 @@ bool context_layer_selector(Context *context, const char *name, Selector *select
         selector->planned = model_choices_find(context_choices(context, selector), name);
     return true;
 }
+
+const char *context_find_reorder(Context *context, const char *name, Layer *layer)
+{
+    Selector selector;
+    if (!context->model || layer_list_find(&context->layers, name) ||
+        !context_selector(context, &selector, IGNORE_ERROR))
+        return NULL;
+    const ModelChoices *choices = context_choices(context, &selector);
+    const char *why = model_choices_why_inserted(choices, name);
+    if (why)
+        *layer = model_choices_find(choices, name)->variant;
+    return why;
+}

@@ -14,3 +14,5 @@ ModelChoices *context_choices(Context *context, const Selector *selector);
 // To plan without blocking. NULL if there is no need; otherwise make them, and keep them.
 ModelChoices *context_begin_choices(Context *context, const Selector *selector);
 void context_keep_choices(Context *context, ModelChoices *choices);
+// If the plan inserts a reorder of that name: sets the layer, and says why. Otherwise NULL.
+const char *context_find_reorder(Context *context, const char *name, Layer *layer);

@@ -20,19 +20,28 @@ bool context_require_model(const Context *context, Error *error)
            error_set(error, ERROR_USAGE, "no model is open: use --open with an .onnx or .xml file");
 }
 
+bool context_require_sizes(const Context *context, Error *error)
+{
+    return !context->model || !context->model->unsized ||
+           error_set(error, ERROR_USAGE, "%s", context->model->unsized);
+}
+
 static bool copy_overrides(Planning *planning, const LayerList *layers, Error *error)
 {
     vector_each (named, layers) {
         const Step *step = network_find_step(planning->network, named->name);
         if (step && !schedule_accepts(step, &named->layer)) {
-            return error_set(error, ERROR_USAGE,
-                             "the layer '%s' has been changed%s, so it is "
-                             "no longer the model's: open %s again",
-                             named->name,
-                             kind_of(&step->layer)->takes_views
-                                 ? ", though its kind keeps its layouts"
-                                 : " in more than its layouts",
-                             planning->model->path);
+            return error_set(
+                error, ERROR_USAGE,
+                "the layer '%s' has been changed%s, so it is "
+                "no longer the model's: open %s again%s",
+                named->name,
+                kind_of(&step->layer)->takes_views ? ", though its kind keeps its layouts"
+                                                   : " in more than its layouts",
+                planning->model->path,
+                step->layer.output.type == TYPE_F16 && named->layer.output.type == TYPE_F32
+                    ? "; `type LAYER=f32` keeps one in f32"
+                    : "");
         }
         layer_list_add(&planning->overrides, named->name, &named->layer);
     }
@@ -74,10 +83,10 @@ bool planning_check_runnable(const Planning *planning, Error *error)
                      "the cldnn catalog has no source, so it can't run: use --catalog builtin");
 }
 
-bool planning_bind(Planning *planning, const Array *inputs, Error *error)
+bool planning_bind(Planning *planning, const NetworkSettings *settings, const Array *inputs,
+                   Error *error)
 {
-    const Model *model = planning->model;
-    if (!network_build(&model->graph, &model->settings, inputs, &planning->bound, error))
+    if (!network_build(&planning->model->graph, settings, inputs, &planning->bound, error))
         return false;
     planning->network = &planning->bound;
     vector_each (named, &planning->overrides) {

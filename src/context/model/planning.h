@@ -20,6 +20,8 @@ typedef struct {
 void context_set_model(Context *context, Model *model);
 // Refuses when what is open is not a model.
 bool context_require_model(const Context *context, Error *error);
+// Refuses a model that has no layers yet, for want of its inputs' sizes.
+bool context_require_sizes(const Context *context, Error *error);
 
 // On the context's thread. Free it there, after a failure too.
 bool planning_begin(Planning *planning, Context *context, Error *error);
@@ -29,8 +31,10 @@ void planning_free(Planning *planning);
 
 // The rest is for the task's thread.
 
-// Works out the weights, and refuses a model with unsupported nodes. `inputs` are network_build's.
-bool planning_bind(Planning *planning, const Array *inputs, Error *error);
+// Works out the weights, and refuses a model with unsupported nodes. The arguments are
+// network_build's.
+bool planning_bind(Planning *planning, const NetworkSettings *settings, const Array *inputs,
+                   Error *error);
 // Replaces the schedule.
 bool planning_schedule(Planning *planning, Task *task, Error *error);
 // The variants that the schedule takes without a cache's entry. The caller frees them.

@@ -1,15 +1,54 @@
 #include "model/lower/passes.h"
 
+#include "base/number.h"
 #include "model/lower/emit.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+static const Edge *edge_of(const Network *network, const Port *port)
+{
+    const Graph *graph = network->graph;
+    return &graph->edges.items[graph->inputs.items[port - network->inputs.items]];
+}
+
+// The name that the file gives a dynamic size, or NULL.
+static const char *dimension_name(const Network *network, const Port *port, int axis)
+{
+    return graph_size_name(network->graph, edge_of(network, port), axis);
+}
+
 static bool no_such_input(const Network *network, const char *name, Error *error)
 {
     SCOPED char *names = ports_join_names(network->inputs.items, network->inputs.count);
-    return error_set(error, ERROR_USAGE, "--shape names '%s', but the model's inputs are: %s", name,
-                     names);
+    SCOPED_STRINGS Strings dimensions = {0};
+    vector_each (port, &network->inputs) {
+        for (int axis = 0; axis < port->array.shape.rank; axis++) {
+            const char *dimension = dimension_name(network, port, axis);
+            if (dimension && !strings_contain(&dimensions, dimension))
+                strings_add(&dimensions, dimension);
+        }
+    }
+    SCOPED char *others = strings_join(&dimensions, 0, ", ");
+    return error_set(error, ERROR_USAGE, "--shape names '%s', but the model's inputs are: %s%s%s",
+                     name, names, dimensions.count ? "; and their dimensions: " : "", others);
+}
+
+static bool apply_dimension(Network *network, const char *name, const char *value, Error *error)
+{
+    int64_t size = 0;
+    bool is_size = number_parse_integer(value, 0, INT32_MAX, &size, error), found = false;
+    vector_each (port, &network->inputs) {
+        for (int axis = 0; axis < port->array.shape.rank; axis++) {
+            const char *own = dimension_name(network, port, axis);
+            if (own && strcmp(own, name) == 0) {
+                port->array.shape.size[axis] = size;
+                found = true;
+            }
+        }
+    }
+    return !found ? no_such_input(network, name, error)
+                  : is_size || error_prefix(error, "'%s' is one dimension", name);
 }
 
 static bool apply_shape(Network *network, const char *setting, Error *error)
@@ -20,9 +59,10 @@ static bool apply_shape(Network *network, const char *setting, Error *error)
     while (equals && position < network->inputs.count &&
            strcmp(network->inputs.items[position].name, name) != 0)
         position++;
-    bool ok = position < network->inputs.count || no_such_input(network, name, error);
+    if (position == network->inputs.count)
+        return apply_dimension(network, name, equals ? equals + 1 : setting, error);
     Shape shape;
-    if (!ok || !shape_parse(equals ? equals + 1 : setting, &shape, error))
+    if (!shape_parse(equals ? equals + 1 : setting, &shape, error))
         return false;
     Port *port = &network->inputs.items[position];
     if (port->shaped && shape.rank != port->array.shape.rank) {
@@ -32,12 +72,6 @@ static bool apply_shape(Network *network, const char *setting, Error *error)
     port->array.shape = shape;
     port->shaped = true;
     return true;
-}
-
-static const Edge *edge_of(const Network *network, const Port *port)
-{
-    const Graph *graph = network->graph;
-    return &graph->edges.items[graph->inputs.items[port - network->inputs.items]];
 }
 
 // A name stays unknown if no input has a size for it, or if they disagree.
@@ -75,6 +109,7 @@ static void share_named_sizes(Network *network, int first_axis)
 static bool apply_batch(Network *network, int64_t batch, Error *error)
 {
     Shape first = {0};
+    bool noted = false;
     vector_each (port, &network->inputs) {
         Shape *shape = &port->array.shape;
         if (!port->batched || !port->shaped || !shape->rank)
@@ -86,8 +121,10 @@ static bool apply_batch(Network *network, int64_t batch, Error *error)
             shape->size[0] = batch;
         } else if (shape->size[0] == SIZE_DYNAMIC) {
             shape->size[0] = 1;
-            strings_printf(&network->notes, "the batch of '%s' is dynamic, so it is 1: see --batch",
-                           port->name);
+            if (!noted)
+                strings_printf(&network->notes,
+                               "the batch of '%s' is dynamic, so it is 1: see --batch", port->name);
+            noted = true;
         }
     }
     return batch <= 1 || first.rank ||
@@ -114,20 +151,38 @@ static bool needs_shape(const Port *port)
     return !port->shaped || shape_is_dynamic(&port->array.shape);
 }
 
-// Names the later inputs that need one too, so that one more try is enough.
-static bool ask_for_shape(const Network *network, const Port *port, Error *error)
+// Names all that need one, so that one more try is enough.
+static bool ask_for_shape(Network *network, const Port *port, Error *error)
 {
     SCOPED Text others = {0};
-    for (const Port *other = port + 1; other <= vector_last(&network->inputs); other++)
-        if (needs_shape(other))
+    SCOPED_STRINGS Strings named = {0};
+    bool all_named = true;
+    for (const Port *other = port; other <= vector_last(&network->inputs); other++) {
+        if (other != port && needs_shape(other))
             text_printf(&others, "%s'%s'", others.length ? ", " : ", and likewise ", other->name);
+        all_named = all_named && other->shaped;
+        for (int axis = 0; axis < other->array.shape.rank; axis++) {
+            if (other->array.shape.size[axis] != SIZE_DYNAMIC)
+                continue;
+            const char *name = dimension_name(network, other, axis);
+            all_named = all_named && name;
+            const char *quote = name && strpbrk(name, " *()") ? "'" : "";
+            SCOPED char *option = xasprintf("--shape %s%s=SIZE%s", quote, name ? name : "", quote);
+            if (!strings_contain(&named, option))
+                strings_add(&named, option);
+        }
+    }
+    SCOPED char *by_name = strings_join(&named, 0, " ");
+    network->unsized = true;
     return error_set(
-        error, ERROR_USAGE, "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...%s",
+        error, ERROR_USAGE,
+        "the input '%s' is %s: fix its sizes with --shape %s=SIZExSIZE...%s%s%s; `run "
+        "--input` takes them from its files",
         port->name, port->shaped ? shape_text(&port->array.shape).text : "of no known shape",
-        port->name, text_view(&others));
+        port->name, text_view(&others), all_named ? ", or with " : "", all_named ? by_name : "");
 }
 
-static bool check_shape(const Network *network, const Port *port, Error *error)
+static bool check_shape(Network *network, const Port *port, Error *error)
 {
     if (needs_shape(port))
         return ask_for_shape(network, port, error);
@@ -232,6 +287,15 @@ bool inputs_make_base(Lowering *lowering, Lowering *base)
     return differs;
 }
 
+static bool is_read_in_f32(const Lowering *lowering, int edge)
+{
+    for (size_t i = 0; lowering->f32_nodes && i < lowering->graph->nodes.count; i++)
+        vector_each (input, &lowering->graph->nodes.items[i].inputs)
+            if (*input == edge && lowering->f32_nodes[i])
+                return true;
+    return false;
+}
+
 void inputs_add_operands(Lowering *lowering)
 {
     Network *network = lowering->network;
@@ -249,7 +313,7 @@ void inputs_add_operands(Lowering *lowering)
         }
         lowering->operands[edge] = emit_source(lowering, FLOW_INPUT, &port->array);
         port->flow = lowering->operands[edge].flow;
-        if (lowering->masking[edge] && !port->array.integer)
+        if ((lowering->masking[edge] || is_read_in_f32(lowering, edge)) && !port->array.integer)
             network->flows.items[port->flow].tensor.type = TYPE_F32;
         if (lowering->samples > 1 && has_samples(port, lowering->samples))
             network->flows.items[port->flow].sample_stride = shape_span(shape, 1, shape->rank);

@@ -65,7 +65,8 @@ static void apply_operator(Lowering *lowering, const Operator *row)
     if (!operator_check(row, lowering))
         return;
     lowering->variant = row->variant;
-    bool wide = node_gives_any(node, lowering->masking) || node_gives_any(node, lowering->angles);
+    bool wide = node_gives_any(node, lowering->masking) || node_gives_any(node, lowering->angles) ||
+                (lowering->f32_nodes && lowering->f32_nodes[node - lowering->graph->nodes.items]);
     DataType type = wide ? TYPE_F32 : lowering->network->type;
     lowering->type = type;
     Operand result = emit_convert(lowering, lower_or_recognize(lowering, row), type);
@@ -89,6 +90,9 @@ static void apply_operator(Lowering *lowering, const Operator *row)
 
 static bool lower_node(Lowering *lowering, const Node *node)
 {
+    static const char *const recurrent[] = {"GRU",  "GRUCell",  "GRUSequence",
+                                            "LSTM", "LSTMCell", "LSTMSequence",
+                                            "RNN",  "RNNCell",  "RNNSequence"};
     const Operator *row = operator_find(node->operation);
     Network *network = lowering->network;
     lowering->node = node;
@@ -96,7 +100,9 @@ static bool lower_node(Lowering *lowering, const Node *node)
     lowering->state = LOWERING_OK;
     lowering->mixed = false;
     if (!row) {
-        skip_node(lowering, "there is no kernel for this operator");
+        skip_node(lowering, names_find(&(Names)NAMES("operator", recurrent), node->operation) >= 0
+                                ? "recurrent layers have no kernel"
+                                : "there is no kernel for this operator");
     } else if (lowering_count_inputs(lowering, OPERAND_UNKNOWN)) {
         skip_node(lowering, NULL);
     } else {
@@ -134,6 +140,18 @@ static void add_output(Lowering *lowering, int position)
     if (port.flow != NOWHERE)
         network->flows.items[port.flow].kept = true;
     vector_push(&network->outputs, port);
+}
+
+static bool add_inner_output(Lowering *lowering, const char *name)
+{
+    size_t edge;
+    if (!map_get(&lowering->graph->edges_by_name, name, &edge))
+        return error_set(lowering->error, ERROR_USAGE, "the model has no tensor '%s'", name);
+    add_output(lowering, (int)edge);
+    Port *port = vector_last(&lowering->network->outputs);
+    port->inner = true;
+    port->array.integer |= port->flow != NOWHERE && element_is_integer(lowering->elements[edge]);
+    return !lowering_failed(lowering);
 }
 
 static void set_allowances(Lowering *lowering)
@@ -201,14 +219,17 @@ static bool lower_nodes(Lowering *lowering) // NOLINT(misc-no-recursion)
 }
 
 bool lower_graph(Network *network, const NetworkSettings *settings, const Array *given,
-                 Error *error)
+                 const bool *f32_nodes, Error *error)
 {
     const Graph *graph = network->graph;
-    SCOPED_WITH(lowering_free) Lowering lowering = {network, graph, .error = error};
+    SCOPED_WITH(lowering_free)
+    Lowering lowering = {network, graph, .f32_nodes = f32_nodes, .error = error};
     bool ok = inputs_resolve(network, settings, given, error) && lower_nodes(&lowering);
     for (size_t i = 0; ok && i < graph->outputs.count; i++) {
         add_output(&lowering, graph->outputs.items[i]);
         ok = !lowering_failed(&lowering);
     }
+    vector_each (name, &settings->inner_outputs)
+        ok = ok && add_inner_output(&lowering, *name);
     return ok;
 }

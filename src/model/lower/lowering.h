@@ -36,15 +36,16 @@ typedef struct {
 typedef struct Lowering {
     Network *network;
     const Graph *graph;
-    Operand *operands;   // by edge
-    bool *deciding;      // by edge: see passes.h
-    bool *on_host;       // likewise
-    bool *angles;        // likewise
-    bool *exact;         // likewise
-    bool *masking;       // likewise
-    Element *elements;   // likewise
-    int *from_input;     // by edge: for a constant, an input that it comes from, counted from 1
-    ZeroBorder *borders; // by edge; `inner` is unknown for most
+    Operand *operands;     // by edge
+    bool *deciding;        // by edge: see passes.h
+    bool *on_host;         // likewise
+    bool *angles;          // likewise
+    bool *exact;           // likewise
+    bool *masking;         // likewise
+    Element *elements;     // likewise
+    int *from_input;       // by edge: for a constant, an input that it comes from, counted from 1
+    ZeroBorder *borders;   // by edge; `inner` is unknown for most
+    const bool *f32_nodes; // by node: it computes in f32 in any network. May be NULL
     size_t most_steps;
     int64_t file_batch, batch; // the first input's, in the file and now
     bool resized;              // an input's other sizes differ from the file's

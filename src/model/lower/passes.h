@@ -4,9 +4,10 @@
 #include "model/lower/lowering.h"
 
 // lower.c: turns a graph's nodes into steps, one node after another.
-// Fills a network that has only its graph. The arguments are network_build's.
+// Fills a network that has only its graph. `f32_nodes` has a flag for each node, or is NULL. The
+// other arguments are network_build's.
 bool lower_graph(Network *network, const NetworkSettings *settings, const Array *given,
-                 Error *error);
+                 const bool *f32_nodes, Error *error);
 
 // inputs.c: which of the graph's inputs carry data and which parameters, and their shapes.
 

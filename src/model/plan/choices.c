@@ -14,6 +14,7 @@ struct ModelChoices {
     VECTOR(PlannedChoice) planned;
     Map positions; // by name
     Strings texts;
+    Strings whys; // for each of `planned`: why a reorder was inserted; empty for a step
 };
 
 ModelChoices *model_choices_new(Model *model, const LayerList *layers, const Selector *selector)
@@ -41,18 +42,20 @@ void model_choices_release(ModelChoices *choices)
     vector_free(&choices->planned);
     map_free(&choices->positions);
     strings_free(&choices->texts);
+    strings_free(&choices->whys);
     free(choices);
 }
 
 static void add_planned(ModelChoices *choices, const Map *open, Placement *placement)
 {
-    if (!placement->step || !map_get(open, placement->name, NULL))
+    if (placement->step && !map_get(open, placement->name, NULL))
         return;
     map_set(&choices->positions, placement->name, choices->planned.count);
     vector_push(&choices->planned,
                 (PlannedChoice){placement->choice, placement->variant, placement->copying});
     vector_push(&choices->texts, placement->copying);
     placement->copying = NULL;
+    strings_add(&choices->whys, placement->why ? placement->why : "");
 }
 
 bool model_choices_make(ModelChoices *choices, const Task *task, Error *error)
@@ -89,6 +92,13 @@ const PlannedChoice *model_choices_find(const ModelChoices *choices, const char 
     return choices && name && map_get(&choices->positions, name, &position)
                ? &choices->planned.items[position]
                : NULL;
+}
+
+const char *model_choices_why_inserted(const ModelChoices *choices, const char *name)
+{
+    const PlannedChoice *planned = model_choices_find(choices, name);
+    const char *why = planned ? choices->whys.items[planned - choices->planned.items] : "";
+    return *why ? why : NULL;
 }
 
 bool model_choices_match(const ModelChoices *choices, const Model *model, const Selector *selector)

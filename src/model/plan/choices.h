@@ -19,6 +19,8 @@ bool model_choices_make(ModelChoices *choices, const Task *task, Error *error);
 // NULL for a layer that isn't the model's or was edited beyond its layouts, for every layer of a
 // model that can't be planned, and with NULL for `choices` or `name`.
 const PlannedChoice *model_choices_find(const ModelChoices *choices, const char *name);
+// NULL unless the name is that of a reorder that the plan inserts.
+const char *model_choices_why_inserted(const ModelChoices *choices, const char *name);
 
 // Whether they were made from these.
 bool model_choices_match(const ModelChoices *choices, const Model *model, const Selector *selector);

@@ -1,4 +1,4 @@
-model_sources += files('data_files.c', 'npy.c', 'read.c')
+model_sources += files('data_files.c', 'example.c', 'npy.c', 'read.c')
 
 # ONNX's own schema is compiled here, so none of it is copied into the project.
 protobuf = dependency('libprotobuf-c', required: get_option('onnx'), include_type: 'system')

@@ -42,7 +42,8 @@ static int number_symbol(Graph *graph, const char *name)
     if (!*name || strcmp(name, "?") == 0 || strcmp(name, "None") == 0)
         return 0;
     size_t number = graph->symbols.count + 1;
-    map_add(&graph->symbols, name, &number);
+    if (map_add(&graph->symbols, name, &number))
+        strings_add(&graph->symbol_names, name);
     return (int)number;
 }
 

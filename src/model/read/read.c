@@ -1,6 +1,7 @@
 #include "model/read/read.h"
 
 #include "base/file.h"
+#include "model/read/example.h"
 #include "model/read/formats.h"
 
 #include <string.h>
@@ -28,11 +29,14 @@ static bool read_filled(const char *path, size_t limit, Text *content, Error *er
 
 bool read_is_model(const char *path)
 {
-    return file_has_extension(path, ".onnx") || file_has_extension(path, ".xml");
+    return file_has_extension(path, ".onnx") || file_has_extension(path, ".xml") ||
+           example_is_model(path);
 }
 
 bool read_model(const char *path, Graph *graph, Error *error)
 {
+    if (example_is_model(path))
+        return example_build(path, graph, error);
     SCOPED Text content = {0};
     bool xml = file_has_extension(path, ".xml");
     if (!read_filled(path, xml ? LARGEST_XML : LARGEST_FILE, &content, error))

@@ -31,6 +31,8 @@ OutputTolerance output_default_tolerance(const Network *network)
 {
     const Graph *graph = network->graph;
     bool halves = network->type == TYPE_F16;
+    vector_each (step, &network->steps)
+        halves = halves || step->layer.math == MATH_TF32;
     vector_each (input, &graph->inputs)
         halves = halves || is_short(graph->edges.items[*input].element);
     vector_each (node, &graph->nodes) {

@@ -62,7 +62,7 @@ static bool add_layer(LoadedGraph *graph, const Placement *placement, Error *err
 }
 
 static bool add_layers(LoadedGraph *graph, const Schedule *schedule, const GraphSettings *settings,
-                       Error *error)
+                       const LayerObserver *observer, Error *error)
 {
     size_t count = schedule->placements.count;
     WarmUp *warm_up = warm_up_new(schedule, settings);
@@ -71,21 +71,23 @@ static bool add_layers(LoadedGraph *graph, const Schedule *schedule, const Graph
         const Placement *placement = &schedule->placements.items[i];
         task_report(settings->task, (double)i / (double)count, -1, "building %s", placement->name);
         warm_up_advance(warm_up, i);
-        ok = add_layer(graph, placement, error);
+        ok = add_layer(graph, placement, error) &&
+             (!observer || observer->has_run(observer->context, placement, error));
     }
     warm_up_free(warm_up);
     return ok;
 }
 
 bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *schedule,
-                    const Array *inputs, const GraphSettings *settings, Error *error)
+                    const Array *inputs, const GraphSettings *settings,
+                    const LayerObserver *observer, Error *error)
 {
     vector_each (placement, &schedule->placements)
         if (!verdict_layer_fits(&placement->choice.layer, settings->device, error))
             return error_prefix(error, "layer '%s'", placement->name);
     return tensors_check_positions(network, inputs, error) &&
            add_buffers(graph, network, schedule, inputs, error) &&
-           add_layers(graph, schedule, settings, error);
+           add_layers(graph, schedule, settings, observer, error);
 }
 
 static bool read_outputs(LoadedGraph *graph, const Network *network, const Schedule *schedule,
@@ -117,7 +119,7 @@ bool inference_run(const Network *network, const Schedule *schedule, const Array
                              .layers_us = xcalloc(layers + 1, sizeof(double))};
     WorkerPool *pool = worker_pool_on(settings->device, 1, settings->task);
     LoadedGraph *graph = loaded_graph_in_worker(settings, worker_pool_thread(pool, 0)->worker);
-    bool ok = inference_load(graph, network, schedule, inputs, settings, error);
+    bool ok = inference_load(graph, network, schedule, inputs, settings, NULL, error);
     task_report(settings->task, -1, -1, "timing");
     // The outputs are those of the last inference, so they show what a repeat does to them.
     ok = ok && (!layers || loaded_graph_time(graph, &inference->timing, error)) &&

@@ -11,10 +11,18 @@ typedef struct {
     Pool pool;
 } Inference;
 
+// A layer runs once as it is loaded. It is then told, while the layer's buffers are as it left
+// them.
+typedef struct {
+    bool (*has_run)(void *context, const Placement *placement, Error *error);
+    void *context;
+} LayerObserver;
+
 // Adds the schedule's buffers, in their order, and its layers. `inputs` has an array for each of
-// the network's; one without data leaves its buffer zeroed.
+// the network's; one without data leaves its buffer zeroed. `observer` may be NULL.
 bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *schedule,
-                    const Array *inputs, const GraphSettings *settings, Error *error);
+                    const Array *inputs, const GraphSettings *settings,
+                    const LayerObserver *observer, Error *error);
 // Loads it into a worker, times it and reads its outputs. Free the inference after a failure too.
 bool inference_run(const Network *network, const Schedule *schedule, const Array *inputs,
                    const GraphSettings *settings, Inference *inference, Error *error);

@@ -40,7 +40,7 @@ static Given *split_names(const Strings *files, const Port *ports, size_t count)
 static int find_vacant(const Given *given, const Port *ports, size_t count, const char *name)
 {
     for (int port = 0; port < (int)count; port++) {
-        bool vacant = !name || strcmp(ports[port].name, name) == 0;
+        bool vacant = name ? strcmp(ports[port].name, name) == 0 : !ports[port].inner;
         for (const Given *file = given; vacant && file->path; file++)
             vacant = file->port != port;
         if (vacant)
@@ -53,6 +53,9 @@ static int find_vacant(const Given *given, const Port *ports, size_t count, cons
 static bool assign_ports(Given *given, const Port *ports, size_t count, const char *role,
                          Error *error)
 {
+    size_t own = 0;
+    for (size_t i = 0; i < count; i++)
+        own += !ports[i].inner;
     for (Given *file = given; file->path; file++)
         if (file->port == NOWHERE && file->own_name)
             file->port = find_vacant(given, ports, count, file->own_name);
@@ -61,7 +64,7 @@ static bool assign_ports(Given *given, const Port *ports, size_t count, const ch
             file->port = find_vacant(given, ports, count, NULL);
         if (file->port == NOWHERE)
             return error_set(error, ERROR_USAGE, "%s is one file too many: the model has %zu %s%s",
-                             file->path, count, role, text_plural(count));
+                             file->path, own, role, text_plural(own));
     }
     return true;
 }
@@ -182,7 +185,7 @@ bool tensors_check_inputs(const Network *network, Pool *pool, Array *inputs, Err
         Array given = inputs[i];
         if (!given.data)
             continue;
-        if (!allows(&port->array.shape, edge, &given.shape)) {
+        if (port->shaped && !allows(&port->array.shape, edge, &given.shape)) {
             return error_set(
                 error, ERROR_INPUT,
                 "the input '%s' has the shape %s, but was given %s: see --batch and --shape",

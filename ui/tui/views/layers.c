@@ -197,6 +197,13 @@ LayersPanes layers_view_panes(View *view, Rect area)
 static void draw(View *base, Rect area)
 {
     LayersView *view = (LayersView *)base;
+    const Model *model = base->explorer->workspace->context->model;
+    if (model && model->unsized) {
+        draw_notice(draw_frame(area, "Layers", NULL, true), "The model needs its inputs' sizes",
+                    "Press : and type 'shape NAME=SIZES', or 'run --input FILE'.\n"
+                    "'model' names the inputs and their dimensions.");
+        return;
+    }
     if (!view->rows.count) {
         draw_notice(draw_frame(area, "Layers", NULL, true), "No layers are open",
                     "Press o to open a .layers, .onnx or .xml file, or example:resnet50.\n"

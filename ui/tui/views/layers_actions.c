@@ -126,6 +126,8 @@ const Action layers_actions[] = {
     {"A", NULL, "Race every layer", "race all"},
     {"B", NULL, "Time every layer", "bench all"},
     {"R", NULL, "Run the whole model", "run"},
+    {"X", NULL, "Check every layer of the model against the host reference", "run --check ",
+     .asks = true},
     {"x", NULL, "Explain the layer in full", "explain {layer}"},
     {"C", NULL, "Go to the layer's cache entry", "{layer}", .run = show_entry},
     {"D Delete", NULL, "Remove the layer", "layer rm {layer}"},

@@ -9,7 +9,10 @@ bool window_check_rank(Lowering *lowering, const Shape *input)
     if (input->rank < 3)
         lowering_invalid(lowering, "its input, %s, has no spatial axis", shape_text(input).text);
     if (input->rank > 4)
-        lowering_unsupported(lowering, "it has %d spatial axes; layers have two", input->rank - 2);
+        lowering_unsupported(lowering,
+                             "it has %d spatial axes; layers have two, so %d-D convolutions and "
+                             "pools have no kernel",
+                             input->rank - 2, input->rank - 2);
     return !lowering_failed(lowering);
 }
 
