@@ -1,4 +1,4 @@
-"""Finding the layer that goes wrong: run --check, inner tensors, and layers that are kept in f32."""
+"""Finding the layer that goes wrong: run --check, inner tensors, and layers kept in f32."""
 
 import json
 

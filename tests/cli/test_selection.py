@@ -187,6 +187,7 @@ def test_an_untuned_layer_borrows_from_the_nearest_that_validates(bench):
         donor(near, 1, compared=["second bfyx", "first byxf", 7]),
         donor(near, 1, fingerprint="of an older source"),
         donor("conv in=1x8x8x8 out=8 k=1", 1),
+        donor(near + " math=tf32", 1),
     ):
         bench.store(lender, unfit)
         assert bench.chosen() == ("second", 3, "nearest")
