@@ -75,6 +75,7 @@ model_sources = files(
   'magnitudes.c',
   'model.c',
   'network.c',
+  'network_build.c',
   'plan/candidates.c',
   'plan/choices.c',
   'plan/explain_reorder.c',
