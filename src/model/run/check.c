@@ -74,8 +74,8 @@ static bool all_finite(const float *values, int64_t count)
 }
 
 // `origin` becomes the earliest of those of its inputs that aren't finite.
-static bool compare_layer(LayerChecker *checker, const Placement *placement, RealDataErrors *errors, int *origin,
-                          Error *error)
+static bool compare_layer(LayerChecker *checker, const Placement *placement, RealDataErrors *errors,
+                          int *origin, Error *error)
 {
     const Layer *layer = &placement->choice.layer;
     const Step *step = placement->step;
@@ -129,7 +129,8 @@ static bool check_layer(void *context, const Placement *placement, Error *error)
         return true;
     // The parts of a concatenation may lie in one buffer, each as the others' padding.
     int *own = &checker->origins[placement->output];
-    *own = earlier(placement->choice.layer.output.before[AXIS_F] ? *own : NOWHERE, earlier(origin, position));
+    *own = earlier(placement->choice.layer.output.before[AXIS_F] ? *own : NOWHERE,
+                   earlier(origin, position));
     if (!check->harmless)
         check->harmless = placement;
     return true;
