@@ -179,8 +179,8 @@ DEFINE_VECTOR_ACCESS(16)
 
 #define LARGER(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
 #define SMALLER(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
-#if HAS_TENSOR_CORES // These GPUs have one instruction for it, which saves up to 15% of a 1x1
-                     // layer.
+#if HAS_TENSOR_CORES
+// These GPUs have one instruction for it, which saves up to 15% of a 1x1 layer.
 #define DEFINE_HALVED(name, n)                                                         \
     static inline __attribute__((overloadable)) float##n name(float##n v, float bound) \
     {                                                                                  \
