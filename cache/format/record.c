@@ -16,6 +16,7 @@ bool record_is_well_formed(const cJSON *item)
 CacheRecord record_from_json(const cJSON *item)
 {
     const cJSON *config = json_get(item, "config"), *compared = json_get(item, "compared");
+    const cJSON *one_launch = json_get(item, "one_launch");
     // What a broken clock gave counts as no time.
     bool is_timed = device_time_is_possible(json_number(item, "time_us"));
     return (CacheRecord){
@@ -30,6 +31,7 @@ CacheRecord record_from_json(const cJSON *item)
         .spread_us = is_timed ? json_number(item, "spread_us") : 0,
         .pinned = json_bool(item, "pinned"),
         .compared = cJSON_IsArray(compared) ? compared : NULL,
+        .one_launch = cJSON_IsObject(one_launch) ? one_launch : NULL,
     };
 }
 
@@ -49,6 +51,8 @@ cJSON *record_to_json(const CacheRecord *record)
     cJSON_AddBoolToObject(item, "pinned", record->pinned);
     if (cJSON_GetArraySize(record->compared) > 0)
         cJSON_AddItemToObject(item, "compared", cJSON_Duplicate(record->compared, true));
+    if (record->one_launch)
+        cJSON_AddItemToObject(item, "one_launch", cJSON_Duplicate(record->one_launch, true));
     return item;
 }
 
@@ -161,9 +165,10 @@ static bool has_odd_field(const cJSON *record)
         const char *name;
         cJSON_bool (*fits)(const cJSON *item);
     } fields[] = {
-        {"driver", cJSON_IsString},  {"config", cJSON_IsObject},    {"fingerprint", cJSON_IsString},
-        {"time_us", cJSON_IsNumber}, {"spread_us", cJSON_IsNumber}, {"pinned", cJSON_IsBool},
-        {"compared", cJSON_IsArray},
+        {"driver", cJSON_IsString},      {"config", cJSON_IsObject},
+        {"fingerprint", cJSON_IsString}, {"time_us", cJSON_IsNumber},
+        {"spread_us", cJSON_IsNumber},   {"pinned", cJSON_IsBool},
+        {"compared", cJSON_IsArray},     {"one_launch", cJSON_IsObject},
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         const cJSON *item = json_get(record, fields[i].name);

@@ -16,6 +16,9 @@ typedef struct {
     bool pinned;
     // The defaults, each "KERNEL VARIANT", that it beat by far in a comparison. May be NULL.
     const cJSON *compared;
+    // Of a winner with several launches: the fastest choice with one, as an object with a record's
+    // kernel, index, config, fingerprint and time_us. May be NULL.
+    const cJSON *one_launch;
 } CacheRecord;
 
 typedef enum {

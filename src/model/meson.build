@@ -78,6 +78,7 @@ model_sources = files(
   'network_build.c',
   'plan/candidates.c',
   'plan/choices.c',
+  'plan/count_launches.c',
   'plan/explain_reorder.c',
   'plan/form.c',
   'plan/free_copies.c',

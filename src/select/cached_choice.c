@@ -143,6 +143,24 @@ static bool has_other_math(const CacheAnswer *answer, const Layer *layer)
            tuned.math != layer->math;
 }
 
+// Its time must be comparable with the winner's, so neither kernel may have changed.
+static void add_one_launch(const Selector *selector, const CacheRecord *winner, Choice *choice)
+{
+    if (!winner->one_launch || strcmp(winner->fingerprint, choice->kernel->fingerprint) != 0)
+        return;
+    CacheRecord record = record_from_json(winner->one_launch);
+    record.layer = winner->layer;
+    Choice other = {.layer = choice->layer};
+    Error problem;
+    if (record.time_us <= 0 || !cached_validate(selector, &record, &other, &problem) ||
+        strcmp(record.fingerprint, other.kernel->fingerprint) != 0)
+        return;
+    choice->one_launch.kernel = other.kernel;
+    choice->one_launch.config = other.config;
+    choice->one_launch.index = other.index;
+    choice->one_launch.time_us = other.time_us;
+}
+
 // Fills in the report, and the offer if the entry applies.
 static bool examine_entry(const Selector *selector, const Cache *cache, const CacheEntry *entry,
                           EntryReport *report, Offer *offer)
@@ -183,6 +201,8 @@ static bool examine_entry(const Selector *selector, const Cache *cache, const Ca
         // An edit of the configuration by hand leaves the index behind.
         choice->verified = answer.match == MATCH_RECORD && !choice->stale &&
                            *answer.record.fingerprint && choice->index == answer.record.index;
+        if (!answer.record.pinned)
+            add_one_launch(&reader, &answer.record, choice);
         offer->trust = trust_of(&answer, selector->device, choice->stale);
         offer->conditions = conditions_of(&answer.record, choice->kernel, choice->stale);
     } else {

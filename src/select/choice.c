@@ -1,5 +1,7 @@
 #include "select/choice.h"
 
+#include "catalog/binding.h"
+
 static const char *const sources[] = {"forced", "cache", "offline", "nearest", "priority"};
 const Names source_names = NAMES("source", sources);
 
@@ -25,6 +27,37 @@ bool selector_allows(const Selector *selector, const Kernel *kernel, const Layer
 {
     return !selector_denies(selector, kernel) &&
            (is_listed(selector->forced, kernel) || !selector_forces(selector, layer->kind));
+}
+
+// A GPU's is what NVIDIA's driver takes. A CPU's launches take turns with its kernels, and so are
+// part of their times.
+double device_launch_us(const Device *device)
+{
+    return device->type == DEVICE_GPU ? 5 : 0;
+}
+
+int choice_launches(const Choice *choice, const Device *device)
+{
+    Binding binding;
+    binding_init(&binding, choice->kernel, &choice->layer, device, &choice->config);
+    int launches = 0;
+    vector_each (stage, &choice->kernel->stages) {
+        StageSizes sizes;
+        launches += !stage->prepares &&
+                    binding_stage_sizes(&binding, stage, &sizes, IGNORE_ERROR) && !sizes.skipped;
+    }
+    return launches ? launches : 1;
+}
+
+Choice choice_in_one_launch(const Choice *choice)
+{
+    Choice single = *choice;
+    single.kernel = choice->one_launch.kernel;
+    single.config = choice->one_launch.config;
+    single.index = choice->one_launch.index;
+    single.time_us = choice->one_launch.time_us;
+    single.spares_launches = true;
+    return single;
 }
 
 double choice_time_us(const Choice *choice)

@@ -38,6 +38,14 @@ typedef struct {
     // The time is another device's, source's or layer's. It ranks variants, but is never shown.
     bool foreign_time;
     bool verified; // tuning passed exactly this, on this device and driver
+    // Where its record has one: a slower choice that needs only one launch.
+    struct {
+        const Kernel *kernel;
+        Config config;
+        int64_t index;
+        double time_us;
+    } one_launch;
+    bool spares_launches; // it is that one, in place of its record's winner
 } Choice;
 
 // A model's layers get the variants that fit together, which may not be the best of each alone.
@@ -74,6 +82,12 @@ extern const Names source_names;
 void selection_free(Selection *selection);
 // The time in the choice's record, or 0 if that was measured with something else.
 double choice_time_us(const Choice *choice);
+// What the host takes to queue a launch, beside the kernel's own time.
+double device_launch_us(const Device *device);
+// In each inference. It is 1 for a kernel without source.
+int choice_launches(const Choice *choice, const Device *device);
+// Its kernel is NULL where there is none.
+Choice choice_in_one_launch(const Choice *choice);
 // Whether the force and deny lists let the kernel compete for the layer. A force applies to the
 // kinds of the kernels that it matches.
 bool selector_allows(const Selector *selector, const Kernel *kernel, const Layer *layer);

@@ -116,6 +116,10 @@ static void explain_plan(const Selector *selector, Selection *selection)
     if (!spec_equal(&planned->choice.layer, &planned->variant))
         strings_add(&selection->notes, "the model's plan pads a buffer as a neighbour wants it, to "
                                        "spare a reorder or a copy");
+    if (planned->choice.spares_launches)
+        strings_add(&selection->notes,
+                    "the model's launches would take longer than its kernels, so its plan takes "
+                    "the entry's fastest choice with one launch in place of its winner");
     if (planned->copying)
         strings_printf(&selection->notes, "in the model's plan it %s", planned->copying);
     SCOPED_WITH(selection_free) Selection own = {0};

@@ -125,6 +125,9 @@ typedef struct {
     uint32_t defaults_beaten; // a bit for each variant_defaults that it beat by notable_gain
     bool confirmed;           // its time is from a comparison
     char *refusal;            // for the target to set, allocated, when the store didn't take it
+    // Where `config` has several launches: the fastest that passed with one, if any did.
+    TuneConfig one_launch;
+    double one_launch_us;
 } BestToStore;
 
 struct TuneTarget {
@@ -166,6 +169,8 @@ struct TuneTarget {
     // Whether something trivial runs on the batch's worker. Without it, a repeated hang is never
     // held against its configuration, since the device may be at fault.
     bool (*device_works)(const TrialBatch *batch);
+    // How many it makes, or 0 where they cost nothing beyond its time.
+    int (*launches)(const TargetItem *item, const TuneConfig *config);
     void (*free_item)(TargetItem *item);
 };
 

@@ -120,6 +120,21 @@ static bool render_unusable(const cJSON *data, Text *text)
     return count_of(data, "unusable");
 }
 
+static void render_launches(const cJSON *data, Text *text)
+{
+    json_each (row, data_get(data, "layers"))
+        if (data_bool(row, "spares_launches"))
+            text_printf(text, "%s runs in one launch, in place of a faster choice with several\n",
+                        data_string(row, "name"));
+    if (data_number(data, "launches_us") > 0)
+        text_printf(text, "Meanwhile the host takes about %s for %s, %s\n",
+                    data_time(data, "launches_us"),
+                    data_count(data, "launches", "launch", "launches"),
+                    data_number(data, "launches_us") > data_number(data, "expected_us")
+                        ? "which is longer, and so sets the time"
+                        : "which the kernels hide");
+}
+
 static void render_plan(const cJSON *data, Text *text)
 {
     if (render_unusable(data, text))
@@ -127,6 +142,7 @@ static void render_plan(const cJSON *data, Text *text)
     render_placements(data, false, text);
     text_printf(text, "About %s on %s; ~ marks a rough estimate\n", data_time(data, "expected_us"),
                 data_string(data, "device"));
+    render_launches(data, text);
 }
 
 static void render_output(const cJSON *output, Text *text)

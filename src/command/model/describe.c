@@ -99,7 +99,7 @@ void describe_model_layers(const Model *model, const Selector *selector, Outcome
         describe_coverage(&model->network, selector, outcome);
 }
 
-static void describe_placement(const Placement *placement, cJSON *row)
+static void describe_placement(const Placement *placement, const Device *device, cJSON *row)
 {
     const Choice *choice = &placement->choice;
     json_add_string(row, "name", placement->name);
@@ -115,6 +115,8 @@ static void describe_placement(const Placement *placement, cJSON *row)
     json_add_string(row, "source", source_names.names[choice->source]);
     json_add_real(row, "expected_us", placement->cost_us);
     cJSON_AddBoolToObject(row, "measured", placement->measured);
+    json_add_integer(row, "launches", choice_launches(choice, device));
+    cJSON_AddBoolToObject(row, "spares_launches", choice->spares_launches);
     if (placement->why)
         json_add_string(row, "why", placement->why);
 }
@@ -157,18 +159,22 @@ void describe_plan(const Planning *planning, Outcome *outcome)
         return;
     }
     double expected_us = 0;
+    int64_t launches = 0;
     vector_each (placement, &schedule->placements) {
         cJSON *row = json_append_object(layers);
         const MeasuredTime *run = times_find(&planning->context->run_times, placement->name,
                                              planning->device, &placement->choice);
-        describe_placement(placement, row);
+        describe_placement(placement, planning->device, row);
         if (run)
             json_add_real(row, "run_us", run->time_us);
         if (!placement->step)
-            describe_placement(placement, json_append_object(reorders));
+            describe_placement(placement, planning->device, json_append_object(reorders));
         expected_us += placement->cost_us;
+        launches += json_integer(row, "launches");
     }
     json_add_real(data, "expected_us", expected_us);
+    json_add_integer(data, "launches", launches);
+    json_add_real(data, "launches_us", (double)launches * device_launch_us(planning->device));
     json_add_integer(data, "buffers", (int64_t)schedule->buffers.count);
     json_add_integer(data, "buffer_bytes", (int64_t)schedule->bytes);
     json_add_integer(data, "unshared_bytes", (int64_t)schedule->bytes_unshared);

@@ -1,6 +1,5 @@
 #include "model/plan/passes.h"
 
-#include "catalog/binding.h"
 #include "layer/kind.h"
 
 #include <math.h>
@@ -39,6 +38,7 @@ static void add(Alternatives *all, const Step *step, StepCandidate candidate)
         candidate.inputs[i] = form_of(all, layer, step->inputs[i], &layer->inputs[i]);
         fits = fits && candidate.inputs[i] >= 0;
     }
+    candidate.launches = step->view ? 0 : choice_launches(&candidate.choice, all->device);
     candidate.may_be_free = slice_may_be_free(layer);
     if (fits)
         vector_push(&all->candidates[step - all->network->steps.items], candidate);
@@ -82,9 +82,14 @@ static void add_tuned(Alternatives *all, const Step *step, const Choice *overall
         add(all, step, (StepCandidate){*overall, cost, timed, overall->layer});
         return;
     }
-    for (const Choice *choice = choices; choice < choices + count; choice++)
-        if (competes(choice, overall))
-            add(all, step, (StepCandidate){*choice, choice->time_us, true, choice->layer});
+    for (const Choice *choice = choices; choice < choices + count; choice++) {
+        if (!competes(choice, overall))
+            continue;
+        add(all, step, (StepCandidate){*choice, choice->time_us, true, choice->layer});
+        Choice single = choice_in_one_launch(choice);
+        if (single.kernel && device_launch_us(all->device) > 0)
+            add(all, step, (StepCandidate){single, single.time_us, true, single.layer});
+    }
 }
 
 static void add_untuned(Alternatives *all, const Step *step, const Choice *choices, size_t count)
@@ -141,19 +146,6 @@ bool choice_fit_padding(Choice *choice, const Device *device)
     if (choice->index == DEFAULT_INDEX && memcmp(&usual, &choice->config, sizeof usual) != 0)
         choice->index = config_index(choice->kernel, &choice->config);
     return true;
-}
-
-int choice_launches(const Choice *choice, const Device *device)
-{
-    Binding binding;
-    binding_init(&binding, choice->kernel, &choice->layer, device, &choice->config);
-    int launches = 0;
-    vector_each (stage, &choice->kernel->stages) {
-        StageSizes sizes;
-        launches += !stage->prepares &&
-                    binding_stage_sizes(&binding, stage, &sizes, IGNORE_ERROR) && !sizes.skipped;
-    }
-    return launches ? launches : 1;
 }
 
 enum { THE_OUTPUT = -1 };

@@ -13,6 +13,7 @@ typedef struct {
     Layer variant;                        // as it is tuned: before any padding for its neighbours
     int inputs[LAYER_MAX_INPUTS], output; // forms of the step's flows
     bool may_be_free;                     // see slice_may_be_free
+    int launches;
 } StepCandidate;
 
 typedef VECTOR(StepCandidate) StepCandidates;
@@ -36,13 +37,15 @@ double estimate_reorder_us(const Tensor *form, const Device *device);
 
 // For a choice whose layer was given padding: whether its kernel and configuration still fit.
 bool choice_fit_padding(Choice *choice, const Device *device);
-// In each inference. It is 1 for a kernel without source.
-int choice_launches(const Choice *choice, const Device *device);
 
 // Picks a candidate for every step, so that the steps and the reorders between them cost least.
 // Every step must have one. Returns the position of each step's; the caller frees them.
 // NULL once the task is cancelled.
-int *search_layouts(const Alternatives *all, const Task *task);
+// A cost is `launch_share` of the host's time for the launches, and the rest of the kernels' time.
+int *search_layouts(const Alternatives *all, double launch_share, const Task *task);
+double layouts_cost(const Alternatives *all, double launch_share, const int *picks);
+// count_launches.c. As search_layouts, for the least wall time.
+int *search_plan(const Alternatives *all, const Task *task);
 
 // A flow, and the form that something needs it in.
 typedef struct {

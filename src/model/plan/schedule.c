@@ -102,7 +102,7 @@ static void place(ScheduleBuilder *builder, const Step *step, const StepCandidat
 
 static bool place_all(const Alternatives *all, const Task *task, Schedule *schedule, Error *error)
 {
-    SCOPED int *picks = search_layouts(all, task);
+    SCOPED int *picks = search_plan(all, task);
     if (!picks)
         return task_continue(task, error);
     const Network *network = all->network;

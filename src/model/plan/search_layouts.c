@@ -30,6 +30,7 @@ typedef struct {
     int *last_reader; // for each flow: a step
     int *slots;       // for each flow: where a plan keeps its forms while it is live
     size_t width;     // the number of slots
+    double launch_share;
 } LayoutSearch;
 
 static bool is_constant(const LayoutSearch *search, int flow)
@@ -73,6 +74,12 @@ static void assign_slots(LayoutSearch *search)
     }
 }
 
+static double cost_of(const LayoutSearch *search, double kernel_us, int launches)
+{
+    return (1 - search->launch_share) * kernel_us +
+           search->launch_share * launches * device_launch_us(search->all->device);
+}
+
 // What it costs to have the flow in that form. Constants are stored in any form beforehand.
 static double require(const LayoutSearch *search, FormSet *forms, int flow, int form)
 {
@@ -84,12 +91,14 @@ static double require(const LayoutSearch *search, FormSet *forms, int flow, int 
     if (*present & wanted)
         return 0;
     *present |= wanted;
-    return estimate_reorder_us(&search->all->forms[flow].items[form], search->all->device);
+    const Tensor *tensor = &search->all->forms[flow].items[form];
+    return cost_of(search, estimate_reorder_us(tensor, search->all->device), 1);
 }
 
-static double own_cost(const StepCandidate *candidate)
+static double own_cost(const LayoutSearch *search, const StepCandidate *candidate)
 {
-    return candidate->cost_us * (candidate->may_be_free ? FREE_SHARE : 1);
+    return cost_of(search, candidate->cost_us, candidate->launches) *
+           (candidate->may_be_free ? FREE_SHARE : 1);
 }
 
 static double apply(const LayoutSearch *search, size_t position, const StepCandidate *candidate,
@@ -97,7 +106,7 @@ static double apply(const LayoutSearch *search, size_t position, const StepCandi
 {
     const Network *network = search->all->network;
     const Step *step = &network->steps.items[position];
-    double cost = own_cost(candidate);
+    double cost = own_cost(search, candidate);
     for (int i = 0; i < step->layer.input_count; i++)
         cost += require(search, forms, step->inputs[i], candidate->inputs[i]);
     forms[search->slots[step->output]] = (FormSet)1 << candidate->output;
@@ -156,7 +165,8 @@ static void advance(const LayoutSearch *search, size_t position, const Beam *fro
         for (size_t i = 0; i < candidates->count; i++) {
             // Reorders could only add to this.
             if (to->count == BEAM_WIDTH &&
-                to->costs[to->costliest] <= from->costs[plan] + own_cost(&candidates->items[i]))
+                to->costs[to->costliest] <=
+                    from->costs[plan] + own_cost(search, &candidates->items[i]))
                 continue;
             memcpy(forms, from->forms + plan * search->width, search->width * sizeof *forms);
             double cost = from->costs[plan] + apply(search, position, &candidates->items[i], forms);
@@ -165,11 +175,35 @@ static void advance(const LayoutSearch *search, size_t position, const Beam *fro
     }
 }
 
-int *search_layouts(const Alternatives *all, const Task *task)
+static LayoutSearch search_begin(const Alternatives *all, double launch_share)
 {
-    size_t flows = all->network->flows.count, steps = all->network->steps.count;
-    LayoutSearch search = {all, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int))};
+    size_t flows = all->network->flows.count;
+    LayoutSearch search = {all, xcalloc(flows + 1, sizeof(int)), xcalloc(flows + 1, sizeof(int)),
+                           .launch_share = launch_share};
     assign_slots(&search);
+    return search;
+}
+
+static void search_free(LayoutSearch *search)
+{
+    free(search->last_reader);
+    free(search->slots);
+}
+
+double layouts_cost(const Alternatives *all, double launch_share, const int *picks)
+{
+    SCOPED_WITH(search_free) LayoutSearch search = search_begin(all, launch_share);
+    SCOPED FormSet *forms = xcalloc(search.width + 1, sizeof *forms);
+    double cost = 0;
+    for (size_t i = 0; i < all->network->steps.count; i++)
+        cost += apply(&search, i, &all->candidates[i].items[picks[i]], forms);
+    return cost;
+}
+
+int *search_layouts(const Alternatives *all, double launch_share, const Task *task)
+{
+    size_t steps = all->network->steps.count;
+    SCOPED_WITH(search_free) LayoutSearch search = search_begin(all, launch_share);
     Beam fronts[2] = {{.count = 1}};
     for (size_t i = 0; i < COUNT_OF(fronts); i++)
         fronts[i].forms = xcalloc(BEAM_WIDTH * search.width + 1, sizeof(FormSet));
@@ -185,7 +219,5 @@ int *search_layouts(const Alternatives *all, const Task *task)
         picks[i] = links[i * BEAM_WIDTH + plan].candidate;
     free(fronts[0].forms);
     free(fronts[1].forms);
-    free(search.last_reader);
-    free(search.slots);
     return picks;
 }

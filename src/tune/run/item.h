@@ -43,9 +43,10 @@ typedef struct {
     bool needs_comparison;                  // a faster trial alone doesn't replace it
     bool confirmed;
     bool unsaved;
-    bool has_entry;      // the variant has one of its own, from before the run or from it
-    bool awaits_pass;    // that entry failed, and nothing has passed since: it may be an outage
-    int defaults_beaten; // how many its record names
+    bool has_entry;        // the variant has one of its own, from before the run or from it
+    bool awaits_pass;      // that entry failed, and nothing has passed since: it may be an outage
+    int defaults_beaten;   // how many its record names
+    TuneConfig one_launch; // what this run has stored as that; see BestToStore
     StoreVerdict verdict;
     char *refusal; // why the store didn't take it, or NULL
 } BestConfig;

@@ -209,7 +209,28 @@ void layer_load_best(TargetItem *item)
         load_hints(item, caches->offline);
 }
 
-// The caller deletes its record's two trees.
+int layer_launches(const TargetItem *item, const TuneConfig *config)
+{
+    Candidate candidate = candidate_of(config);
+    Choice choice = {candidate.kernel, *candidate.layer, candidate.config};
+    return device_launch_us(item->device) > 0 ? choice_launches(&choice, item->device) : 0;
+}
+
+static cJSON *describe_one_launch(const BestToStore *best)
+{
+    const TuneConfig *config = &best->one_launch;
+    if (!config->kernel)
+        return NULL;
+    cJSON *object = cJSON_CreateObject();
+    json_add_string(object, "kernel", config->kernel->name);
+    json_add_integer(object, "index", tune_config_index(config));
+    cJSON_AddItemToObject(object, "config", tune_config_to_json(config));
+    json_add_string(object, "fingerprint", config->kernel->fingerprint);
+    json_add_real(object, "time_us", best->one_launch_us);
+    return object;
+}
+
+// The caller deletes its record's trees.
 static Winner winner_of(const BestToStore *best)
 {
     const TargetItem *item = best->item;
@@ -232,6 +253,7 @@ static Winner winner_of(const BestToStore *best)
         .time_us = best->time_us,
         .spread_us = best->spread_us,
         .compared = compared,
+        .one_launch = describe_one_launch(best),
     };
     return (Winner){.layer = *candidate_of(&best->config).layer,
                     .units = item->device->compute_units,
@@ -259,6 +281,7 @@ bool layer_store_best(void *owner, const DeviceGroup *group, BestToStore *bests,
         bests[i].refusal = ok ? store_describe(&winners[i]) : NULL;
         cJSON_Delete((cJSON *)winners[i].record.config);
         cJSON_Delete((cJSON *)winners[i].record.compared);
+        cJSON_Delete((cJSON *)winners[i].record.one_launch);
     }
     return ok;
 }

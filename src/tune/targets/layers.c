@@ -184,6 +184,7 @@ const TuneTarget layer_target = {
     .spaces = layer_spaces,
     .evaluate = evaluate,
     .store_best = layer_store_best,
+    .launches = layer_launches,
     .load_best = layer_load_best,
     .fits = fits,
     .new_reference = new_reference,

@@ -19,6 +19,7 @@ Candidate candidate_of(const TuneConfig *config);
 
 // The operations in layer_spaces.c and layer_cache.c.
 void layer_spaces(TargetItem *item);
+int layer_launches(const TargetItem *item, const TuneConfig *config);
 void layer_load_best(TargetItem *item);
 bool layer_store_best(void *owner, const DeviceGroup *group, BestToStore *bests, size_t count,
                       Task *task, Error *error);

@@ -2,10 +2,29 @@
 #include "tune/run/run.h"
 #include "tune/winner/winner.h"
 
+#include <math.h>
+
 typedef struct {
     VECTOR(BestToStore) bests;
     TuneItems items; // of each
 } UnsavedBests;
+
+// An empty trial where there is none.
+static FinishedTrial fastest_in_one_launch(const TuneItem *item, const BestConfig *best)
+{
+    const TargetItem *info = &item->info;
+    FinishedTrial fastest = {0};
+    if (!info->target->launches || info->target->launches(info, &best->config) <= 1)
+        return fastest;
+    vector_each (trial, &item->finished)
+        if (trial->status == TRIAL_OK && trial->config.variant == best->config.variant &&
+            (!fastest.config.kernel || trial->time_us < fastest.time_us) &&
+            info->target->launches(info, &trial->config) == 1)
+            fastest = *trial;
+    // Only noise could put it ahead of the winner.
+    fastest.time_us = fmax(fastest.time_us, best->recorded_us);
+    return fastest;
+}
 
 static UnsavedBests collect(TuneRun *run, const DeviceGroup *group, bool at_end)
 {
@@ -14,13 +33,23 @@ static UnsavedBests collect(TuneRun *run, const DeviceGroup *group, bool at_end)
         TuneItem *item = *each;
         for (size_t i = 0; i < MOST_VARIANTS && item->info.group == group; i++) {
             BestConfig *best = &item->bests[i];
-            if (!best->unsaved || best->verdict.when > (at_end ? STORE_AT_END : STORE_NOW))
+            bool may_gain = at_end && best->config.kernel && best->has_entry &&
+                            best_is_known(best) && !best->stale;
+            if (!(best->unsaved || may_gain) ||
+                best->verdict.when > (at_end ? STORE_AT_END : STORE_NOW))
                 continue;
+            FinishedTrial single = fastest_in_one_launch(item, best);
+            if (!best->unsaved &&
+                (!single.config.kernel || tune_config_equal(&single.config, &best->one_launch)))
+                continue;
+            best->one_launch = single.config;
             uint32_t beaten = untuned_defaults_beaten(item, best);
             vector_push(&unsaved.items, item);
-            vector_push(&unsaved.bests, (BestToStore){&item->info, best->config, best->recorded_us,
-                                                      best->recorded_spread_us, best->stored_us,
-                                                      beaten, best->confirmed});
+            vector_push(&unsaved.bests,
+                        (BestToStore){&item->info, best->config, best->recorded_us,
+                                      best->recorded_spread_us, best->stored_us, beaten,
+                                      best->confirmed, .one_launch = single.config,
+                                      .one_launch_us = single.time_us});
             best->unsaved = false;
             best->has_entry = true;
             best->defaults_beaten = __builtin_popcount(beaten);

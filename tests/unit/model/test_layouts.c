@@ -86,8 +86,9 @@ START_TEST(the_search_finds_the_cheapest_plan)
     for (int round = 0; round < 200; round++) {
         Network network = {0};
         Alternatives all = draw_alternatives(&random, &network);
-        int *picks = search_layouts(&all, NULL), tried[STEPS];
+        int *picks = search_layouts(&all, 0, NULL), tried[STEPS];
         ck_assert_double_eq_tol(cost_of(&all, picks), least_cost(&all, tried, 0), 1e-9);
+        ck_assert_double_eq_tol(cost_of(&all, picks), layouts_cost(&all, 0, picks), 1e-9);
         free(picks);
         alternatives_free(&all);
         network_free(&network);

@@ -165,9 +165,41 @@ START_TEST(only_a_large_gain_that_the_final_confirms_is_lent)
 }
 END_TEST
 
+START_TEST(a_winner_with_several_launches_keeps_the_fastest_trial_with_one)
+{
+    int kept = 0;
+    for (seed = 1; seed <= 8; seed++) {
+        TuneItem *item = start_run(1, "fc_gemm_tiled", 16);
+        tuning.store = store;
+        stored = cache_retain(tuning.caches.items[0].cache);
+        play(40);
+        Selector selector = {catalog, &device, .cache = stored};
+        Choice winner = selector_choose(&selector, &item_layer(&item->info)->layer);
+        Choice single = choice_in_one_launch(&winner);
+        double least_us = 0;
+        vector_each (trial, &item->finished) {
+            bool competes = spec_equal(candidate_of(&trial->config).layer, &winner.layer) &&
+                            choice_launches(&winner, &device) > 1 &&
+                            layer_launches(&item->info, &trial->config) == 1;
+            if (competes && (least_us == 0 || trial->time_us < least_us))
+                least_us = trial->time_us;
+        }
+        ck_assert_double_eq(single.time_us, least_us);
+        if (single.kernel)
+            ck_assert_double_eq(time_of(single.kernel, &single.layer, &single.config), least_us);
+        kept += single.kernel != NULL;
+        cache_release(stored);
+        stored = NULL;
+        end_run();
+    }
+    ck_assert_int_ge(kept, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, no_run_makes_a_layer_or_one_of_its_variants_slower);
     tcase_add_loop_test(tests, only_a_large_gain_that_the_final_confirms_is_lent, 0, 2);
+    tcase_add_test(tests, a_winner_with_several_launches_keeps_the_fastest_trial_with_one);
     tcase_add_test(tests, before_is_absent_when_the_default_fails);
 }
