@@ -46,6 +46,20 @@ def test_rounding_matches_and_a_fault_in_small_elements_differs(ts, kind, noise)
         assert compare(ts, got, wanted, kind=kind)["matches"] == matches
 
 
+@pytest.mark.parametrize("size", [0.03, 1, 30])
+def test_a_class_that_is_near_zero_in_every_sample_is_judged_as_the_others(ts, size):
+    random = np.random.default_rng(2)
+    logits = f32(size * (LOGITS * (np.arange(200) != 7) + 1e-4 * random.standard_normal((32, 200))))
+    noise = f32(2e-3 * logits.std() * random.uniform(-1, 1, logits.shape))
+    assert compare(ts, logits + noise, logits, kind="f16")["matches"]
+    assert not compare(ts, logits + 50 * noise, logits, kind="f16")["matches"]
+
+
+def test_one_column_of_scores_is_not_judged_by_four_of_boxes(ts):
+    rows = BOXES[0, :5].T
+    assert not compare(ts, rows + 0.3 * SCORES[:5, 0], rows, kind="f16")["matches"]
+
+
 def test_what_is_not_finite_matches_only_itself(ts):
     same = compare(ts, SPECIAL, SPECIAL)
     assert (same["matches"], same["max_error"]) == (True, 0)

@@ -69,6 +69,7 @@ typedef struct {
     double largest, whole;
     double least, most;        // of the ordinary values and zero
     double lower;              // stands in for the slices that are too small
+    double tenth;              // a bound of the least tenth of the magnitudes
     Moments *slices[MAX_RANK]; // for each entry of an axis; NULL where a slice is too small
 } Scales;
 
@@ -118,8 +119,9 @@ static Scales find_scales(const Array *wanted)
         if (shape->size[axis] > 1 && count / shape->size[axis] >= FEWEST_IN_SLICE)
             scales.slices[axis] = xcalloc((size_t)shape->size[axis], sizeof(Moments));
     Moments whole = {0};
+    scales.tenth = bound_of_least(wanted, 0.1);
     // Far above the ordinary values lie fillers, such as a mask's -1e9.
-    double limit = MASK_RATIO * bound_of_least(wanted, 0.1);
+    double limit = MASK_RATIO * scales.tenth;
     for (int64_t i = 0; i < count; i++) {
         double value = fabs(array_real(wanted, i));
         scales.largest = isfinite(value) ? fmax(scales.largest, value) : scales.largest;
@@ -145,9 +147,12 @@ static double scale_at(const Scales *scales, int64_t index)
             scale = scales->shape->size[axis] > 1 ? fmin(scale, scales->lower) : scale;
             continue;
         }
-        // A few values may be small by chance.
+        // A few values may be small by chance, and samples that are alike only repeat them.
         const Moments *slice = slice_at(scales, axis, index);
-        double rms = slice->count < FEWEST_IN_SLICE ? fmax(rms_of(slice), 1) : rms_of(slice);
+        int64_t samples = axis ? scales->shape->size[0] : 1;
+        double rms = rms_of(slice);
+        if (slice->count < FEWEST_IN_SLICE * samples)
+            rms = fmax(rms, samples > 1 ? scales->tenth / 2 : 1);
         scale = fmin(scale, SLICE_MARGIN * rms);
     }
     return fmax(scale, scales->whole / WIDEST_RATIO);
