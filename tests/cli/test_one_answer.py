@@ -22,8 +22,11 @@ def check_one_answer(ts, *words, first=(), every=1):
     start = "".join(f"{line}\n" for line in first)
     *_, plan, listed = ts.objects(*words, stdin=start + "model plan\nlayers\n")
     planned = {row["name"]: choice(row) for row in plan["layers"] if "why" not in row}
-    assert {row["name"]: choice(row, "variant") for row in listed["layers"]} == planned
-    rows = listed["layers"][::every]
+    free = {copy["name"] for copy in plan["copies"] if copy["free"]}
+    rows = [row for row in listed["layers"] if row["name"] not in free]
+    assert len(rows) + len(free) == len(listed["layers"])
+    assert {row["name"]: choice(row, "variant") for row in rows} == planned
+    rows = rows[::every]
     questions = (
         "explain '{name}' --brief; export {row}; kernel configs '{name}' --limit 1;"
         "kernel inspect '{name}' --kernel {kernel}; key {row}; explain '{spec}' --brief\n"
