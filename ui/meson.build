@@ -5,7 +5,6 @@ ui_libraries = [
 ui_main = files('main.c')
 ui_sources = files(
   'batch.c',
-  'child.c',
   'console.c',
   'console_statement.c',
   'line_editor.c',

@@ -2,9 +2,9 @@
 // No shell is involved, and nothing is run or written unless the command has given its result.
 #pragma once
 
+#include "base/child.h"
 #include "base/shell_words.h"
 #include "command/dispatch.h"
-#include "ui/child.h"
 
 // Before the command runs: refuses what could never work. Gives its manner, whatever the result.
 bool redirect_check(Workspace *workspace, const Statement *statement, Manner *manner, Error *error);

@@ -31,6 +31,8 @@ bool file_write_atomic(const char *path, const char *bytes, size_t length, Error
 char *file_follow_links(const char *path);
 // Those that it creates for the data folder are private.
 bool file_make_folders(const char *folder, Error *error);
+// A new, private one in $TMPDIR, with `purpose` in its name. The caller removes and frees it.
+char *file_make_temporary_folder(const char *purpose, Error *error);
 // The caller frees it.
 char *file_folder_of(const char *path);
 // NAME in $XDG_DATA_HOME/tunescope. The folder may not exist yet. The caller frees it.

@@ -131,3 +131,14 @@ bool file_make_folders(const char *folder, Error *error)
         return error_errno(error, "can't create the folder %s", folder);
     return ok;
 }
+
+char *file_make_temporary_folder(const char *purpose, Error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    char *path = xasprintf("%s/tunescope-%s-XXXXXX", parent && *parent ? parent : "/tmp", purpose);
+    if (mkdtemp(path))
+        return path;
+    error_errno(error, "can't create %s", path);
+    free(path);
+    return NULL;
+}

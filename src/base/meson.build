@@ -7,6 +7,7 @@ embedded_table = custom_target('embedded_files',
 
 base_sources = [embedded_table] + files(
   'alloc.c',
+  'child.c',
   'clock.c',
   'embedded.c',
   'error.c',

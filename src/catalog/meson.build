@@ -32,6 +32,7 @@ catalog_sources = files(
   'params_key.c',
   'plan.c',
   'source/build_options.c',
+  'source/code_hash.c',
   'source/directive.c',
   'source/include.c',
   'source/include_options.c',

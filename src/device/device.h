@@ -39,6 +39,7 @@ typedef struct {
     int64_t local_memory_bytes;
     int64_t global_memory_bytes, max_allocation_bytes; // 0 when a profile doesn't say
     int64_t vector_width;                              // floats in a native vector
+    int64_t multiprocessors, registers;                // 0 unless a profile says: see size.h
     Strings extensions;
     uint32_t capabilities; // a bit for each Capability
     IntelTraits intel;

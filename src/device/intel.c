@@ -1,7 +1,5 @@
 #include "device/intel.h"
 
-#include "base/embedded.h"
-
 #include <string.h>
 
 #define IP_VERSION(architecture, release, revision) \
@@ -9,8 +7,6 @@
 
 static const char *const features[] = {"dp4a", "xmx"};
 static const Names feature_names = NAMES("feature", features);
-static const char *const bundled[] = {"gen9", "xe-lp", "arc"};
-static const Names bundled_names = NAMES("built-in profile", bundled);
 
 // The generation that the extensions and the size suggest. No Gen9 has more than 72 units.
 static IntelTraits derive_traits(const Device *device)
@@ -62,32 +58,24 @@ bool intel_read_traits(const Document *document, Device *device)
     return document_set(document, listed, &feature_names, &traits->features);
 }
 
-void intel_write_traits(const Device *device, cJSON *profile)
+char *intel_version_text(const Device *device)
 {
     uint32_t version = device->intel.ip_version;
-    if (!version)
+    return xasprintf("%u.%u.%u", version >> 22, version >> 14 & 0xff, version & 0x3fff);
+}
+
+void intel_write_traits(const Device *device, cJSON *profile)
+{
+    if (!device->intel.ip_version)
         return;
-    json_add_owned(profile, "intel_ip_version",
-                   xasprintf("%u.%u.%u", version >> 22, version >> 14 & 0xff, version & 0x3fff));
+    json_add_owned(profile, "intel_ip_version", intel_version_text(device));
     json_add_set(profile, "intel_features", &feature_names, device->intel.features);
     cJSON_AddBoolToObject(profile, "integrated", device->intel.integrated);
 }
 
-char *intel_bundled_profile(const char *path, Error *error)
+bool intel_has_wide_units(const Device *device)
 {
-    int position = names_require(&bundled_names, path + strlen(BUNDLED_PROFILE_PREFIX), error);
-    if (position < 0)
-        return NULL;
-    SCOPED char *name = xasprintf("profiles/%s.json", bundled[position]);
-    return xstrdup(embedded_text(name));
-}
-
-DeviceList device_bundled_profiles(void)
-{
-    DeviceList profiles = {0};
-    for (size_t i = 0; i < COUNT_OF(bundled); i++) {
-        SCOPED char *path = xasprintf(BUNDLED_PROFILE_PREFIX "%s", bundled[i]);
-        vector_push(&profiles, device_load_profile(path, &(Error){0}));
-    }
-    return profiles;
+    uint32_t version = device->intel.ip_version;
+    return version >= IP_VERSION(20, 0, 0) ||
+           (version >= IP_VERSION(12, 60, 0) && version < IP_VERSION(12, 70, 0));
 }

@@ -1,4 +1,4 @@
-// The members of a profile that describe an Intel GPU, and the profiles that are built in.
+// The members of a profile that describe an Intel GPU.
 #pragma once
 
 #include "base/json_document.h"
@@ -9,5 +9,7 @@
 // After the other members, from which it derives what the profile leaves out.
 bool intel_read_traits(const Document *document, Device *device);
 void intel_write_traits(const Device *device, cJSON *profile);
-// The text of "profile:NAME". The caller frees it.
-char *intel_bundled_profile(const char *path, Error *error);
+// "12.55.8". The caller frees it.
+char *intel_version_text(const Device *device);
+// Whether an execution unit has 16 f32 lanes, as on Xe-HPC and from Xe2 on, rather than 8.
+bool intel_has_wide_units(const Device *device);

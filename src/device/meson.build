@@ -9,4 +9,5 @@ device_sources = files(
   'query.c',
   'retarget.c',
   'settings.c',
+  'size.c',
 )

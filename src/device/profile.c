@@ -1,6 +1,7 @@
 // A profile: a device as a JSON file. Workers describe the devices they find in the same form.
 #include "device/device.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/json_document.h"
 #include "device/clinfo.h"
@@ -25,6 +26,8 @@ static const char *const fields[] = {
     "global_memory_bytes",
     "max_allocation_bytes",
     "vector_width",
+    "multiprocessors",
+    "registers",
     "extensions",
     "capabilities",
     "intel_ip_version",
@@ -32,6 +35,8 @@ static const char *const fields[] = {
     "integrated",
 };
 static const Names field_names = NAMES("field", fields);
+static const char *const bundled[] = {"gen9", "xe-lp", "arc", "gfx1030"};
+static const Names bundled_names = NAMES("built-in profile", bundled);
 
 static bool read_version(const Document *document)
 {
@@ -106,7 +111,9 @@ static bool read_limits(const Document *document, Device *device)
            read_optional(document, "max_allocation_bytes", 0, DEVICE_MOST_BYTES,
                          &device->max_allocation_bytes) &&
            read_optional(document, "vector_width", 1, DEVICE_MOST_VECTOR_WIDTH,
-                         &device->vector_width);
+                         &device->vector_width) &&
+           read_optional(document, "multiprocessors", 1, INT32_MAX, &device->multiprocessors) &&
+           read_optional(document, "registers", 1, INT32_MAX, &device->registers);
 }
 
 static bool read_capabilities(const Document *document, Device *device)
@@ -184,12 +191,21 @@ char *device_profile_file(const char *path)
     return xstrdup(path);
 }
 
+static char *bundled_text(const char *path, Error *error)
+{
+    int position = names_require(&bundled_names, path + strlen(BUNDLED_PROFILE_PREFIX), error);
+    if (position < 0)
+        return NULL;
+    SCOPED char *name = xasprintf("profiles/%s.json", bundled[position]);
+    return xstrdup(embedded_text(name));
+}
+
 Device *device_load_profile(const char *path, Error *error)
 {
     char *file = device_profile_file(path);
     const char *ending = path + strlen(file);
     char *text = text_starts_with(path, BUNDLED_PROFILE_PREFIX)
-                     ? intel_bundled_profile(path, error)
+                     ? bundled_text(path, error)
                      : file_read_text(file, MEBIBYTE, error);
     Device *device = text ? parse(text, file, *ending ? ending + 1 : NULL, error) : NULL;
     free(text);
@@ -197,6 +213,16 @@ Device *device_load_profile(const char *path, Error *error)
     if (device)
         device->profile_path = xstrdup(path);
     return device;
+}
+
+DeviceList device_bundled_profiles(void)
+{
+    DeviceList profiles = {0};
+    for (size_t i = 0; i < COUNT_OF(bundled); i++) {
+        SCOPED char *path = xasprintf(BUNDLED_PROFILE_PREFIX "%s", bundled[i]);
+        vector_push(&profiles, device_load_profile(path, &(Error){0}));
+    }
+    return profiles;
 }
 
 cJSON *device_to_json(const Device *device)
@@ -216,6 +242,11 @@ cJSON *device_to_json(const Device *device)
     json_add_integer(profile, "global_memory_bytes", device->global_memory_bytes);
     json_add_integer(profile, "max_allocation_bytes", device->max_allocation_bytes);
     json_add_integer(profile, "vector_width", device->vector_width);
+    // Only what a profile stated, so that the others follow an edit of the compute units.
+    if (device->multiprocessors)
+        json_add_integer(profile, "multiprocessors", device->multiprocessors);
+    if (device->registers)
+        json_add_integer(profile, "registers", device->registers);
     json_add_strings(profile, "extensions", &device->extensions);
     // Only those that no extension gives, so that deleting an extension takes its capability away.
     json_add_set(profile, "capabilities", &capability_names,

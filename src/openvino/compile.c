@@ -114,11 +114,9 @@ static bool ask_worker(const OvRequest *request, const OvPluginFolder *folder, c
 static bool ask_in_new_folder(const OvRequest *request, const Wait *wait, Message *answer,
                               Error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    SCOPED char *path =
-        xasprintf("%s/tunescope-openvino-XXXXXX", parent && *parent ? parent : "/tmp");
-    if (!mkdtemp(path))
-        return error_errno(error, "can't create %s", path);
+    SCOPED char *path = file_make_temporary_folder("openvino", error);
+    if (!path)
+        return false;
     OvPluginFolder folder = openvino_name_folder(request->installation, NULL, path);
     const char *cache = request->cache ? folder.cache : request->installation->cache;
     bool ok = (!request->cache || cache_write(request->cache, cache, error)) &&

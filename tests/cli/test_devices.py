@@ -123,6 +123,7 @@ def test_a_profile_as_people_save_it(ts):
         "  profile        CARD.JSON",
         "  type           gpu",
         "  compute units  2",
+        "  size           1 multiprocessor, and 128 registers for a work-item",
         "  work-group     at most 64 items, within 64x64x64",
         "  native vector  1 float",
         "  local memory   48 KiB",

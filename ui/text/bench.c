@@ -182,21 +182,32 @@ static void render_launches(const cJSON *data, Text *text)
     table_finish(&table, "", text);
 }
 
+// Drivers and compilers each tell only some of these.
+static void render_resources(const cJSON *rows, Text *text)
+{
+    static const char *const fields[] = {"registers",           "spill_bytes",
+                                         "local_memory_bytes",  "private_memory_bytes",
+                                         "max_work_group_size", "work_group_multiple"};
+    Table table = table_new("Resource use|>Registers|>Spill bytes|>Local bytes|>Private "
+                            "bytes|>Largest group|>Multiple");
+    json_each (row, rows) {
+        table_cell(&table, "%s", data_string(row, "entry"));
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            if (optional_get(row, fields[i]))
+                table_cell(&table, "%" PRId64, optional_integer(row, fields[i]));
+            else
+                table_cell(&table, "-");
+    }
+    text_append(text, "\n");
+    table_finish(&table, "", text);
+}
+
 static void render_build(const cJSON *data, Text *text)
 {
-    if (optional_get(data, "resources")) {
-        Table table =
-            table_new("Resource use|>Local bytes|>Private bytes|>Largest group|>Multiple");
-        json_each (row, optional_get(data, "resources")) {
-            table_cell(&table, "%s", data_string(row, "entry"));
-            table_cell(&table, "%" PRId64, data_integer(row, "local_memory_bytes"));
-            table_cell(&table, "%" PRId64, data_integer(row, "private_memory_bytes"));
-            table_cell(&table, "%" PRId64, data_integer(row, "max_work_group_size"));
-            table_cell(&table, "%" PRId64, data_integer(row, "work_group_multiple"));
-        }
-        text_append(text, "\n");
-        table_finish(&table, "", text);
-    }
+    if (optional_get(data, "resources"))
+        render_resources(optional_get(data, "resources"), text);
+    if (optional_get(data, "compiler"))
+        text_printf(text, "\nOffline compiler: %s\n", optional_string(data, "compiler"));
     text_printf(text, "\nBuild log%s\n", *data_string(data, "log") ? ":" : ": empty");
     render_log(data_string(data, "log"), true, text);
     if (optional_get(data, "reason"))
@@ -236,7 +247,7 @@ static void render_inspect(const cJSON *data, Text *text)
     render_constants(data_get(data, "constants"), text);
     if (optional_get(data, "code"))
         text_printf(text, "\n%s", optional_string(data, "code"));
-    if (optional_get(data, "status"))
+    if (optional_get(data, "log"))
         render_build(data, text);
 }
 

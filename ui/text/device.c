@@ -3,6 +3,7 @@
 #include "ui/text/render.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void render_devices(const cJSON *data, Text *text)
 {
@@ -55,6 +56,12 @@ static void add_limit_rows(Table *table, const cJSON *data)
     const cJSON *sizes = data_get(data, "max_work_item_sizes")->child;
     table_cell(table, "compute units");
     table_cell(table, "%" PRId64, data_integer(data, "compute_units"));
+    if (strcmp(data_string(data, "type"), "gpu") == 0) {
+        table_cell(table, "size");
+        table_cell(table, "%s, and %" PRId64 " registers for a work-item",
+                   data_count(data, "multiprocessors", "multiprocessor", "multiprocessors"),
+                   data_integer(data, "registers"));
+    }
     table_cell(table, "work-group");
     table_cell(table, "at most %" PRId64 " items, within %dx%dx%d",
                data_integer(data, "max_work_group_size"), sizes->valueint, sizes->next->valueint,

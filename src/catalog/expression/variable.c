@@ -1,5 +1,6 @@
 #include "catalog/expression/variable.h"
 
+#include "device/size.h"
 #include "layer/kind.h"
 
 #include <assert.h>
@@ -64,7 +65,9 @@
     X("device.compute_units", device->compute_units, NULL) \
     X("device.max_work_group_size", device->max_work_group_size, NULL) \
     X("device.local_memory", device->local_memory_bytes, NULL) \
-    X("device.vector_width", device->vector_width, NULL)
+    X("device.vector_width", device->vector_width, NULL) \
+    X("device.multiprocessors", device_multiprocessors(device), NULL) \
+    X("device.registers", device_registers(device), NULL)
 
 #define DESCRIBE(name, value, value_names) {name, value_names},
 #define RETURN_IF_NEXT(name, value, value_names) if (position-- == 0) return (int64_t)(value);

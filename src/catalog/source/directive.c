@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *skip_literal(const char *at)
+const char *directive_skip_literal(const char *at)
 {
     char quote = *at++;
     for (; *at && *at != quote; at++)
@@ -29,8 +29,8 @@ static void strip_comments(const char *at, bool *in_comment, Text *code)
             if (code)
                 text_append(code, " ");
         } else {
-            const char *end =
-                *at == '"' || *at == '\'' ? skip_literal(at) : at + 1 + strcspn(at + 1, "/\"'");
+            const char *end = *at == '"' || *at == '\'' ? directive_skip_literal(at)
+                                                        : at + 1 + strcspn(at + 1, "/\"'");
             if (code)
                 text_append_bytes(code, at, (size_t)(end - at));
             at = end;

@@ -15,6 +15,8 @@ typedef struct {
 void directive_read(DirectiveReader *reader, const char *line);
 bool directive_is_pragma_once(const DirectiveReader *reader);
 void directive_reader_free(DirectiveReader *reader);
+// Past the string or character literal that starts here.
+const char *directive_skip_literal(const char *at);
 // How many of the first characters form a C name.
 size_t directive_name_length(const char *text);
 // The FILE of a text that starts with "FILE" or <FILE>, or NULL. The caller frees it.

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/lookalike.h"
 #include "catalog/source/assembly.h"
+#include "catalog/source/code_hash.h"
 #include "catalog/source/directive.h"
 
 #include <stdio.h>
@@ -29,11 +30,18 @@ char *source_read(const char *path, bool embedded, Error *error)
     return xstrdup(text);
 }
 
+// A user's stored fingerprints cover every byte. Of a built-in kernel only the code counts, so that
+// an edit to a shared file stales few records.
+static bool hashes_text(const Assembly *assembly)
+{
+    return !assembly->repeating && !assembly->kernel->embedded;
+}
+
 void assembly_append(Assembly *assembly, const char *format, ...)
 {
     size_t start = assembly->text.length;
     text_printf_arguments(&assembly->text, format);
-    if (!assembly->repeating)
+    if (hashes_text(assembly))
         assembly->hash = hash_string(assembly->hash, text_view(&assembly->text) + start);
 }
 
@@ -42,7 +50,7 @@ static void copy_line(Assembly *assembly, const char *line, const char *passed_o
 {
     text_append(&assembly->text, passed_on);
     text_append(&assembly->text, "\n");
-    if (!assembly->repeating)
+    if (hashes_text(assembly))
         assembly->hash = hash_string(hash_string(assembly->hash, line), "\n");
 }
 
@@ -239,6 +247,19 @@ bool assembly_append_file(Assembly *assembly, const SourceFile *file, const char
     return ok || error_prefix(assembly->error, "%s:%zu", file->path, reading.number);
 }
 
+// An unchanged copy of a built-in kernel shares its records.
+static bool copies_built_in(const Assembly *assembly, const char *content)
+{
+    vector_each (inclusion, &assembly->inclusions)
+        if (!inclusion->embedded)
+            return false;
+    const Kernel *kernel = assembly->kernel;
+    for (const EmbeddedFile *file = embedded_files; file->path && !kernel->is_problem; file++)
+        if (strcmp(file->text, content) == 0)
+            return text_starts_with(file->path, "kernels/");
+    return false;
+}
+
 bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error)
 {
     Assembly assembly = {kernel, include_options_of(kernel), .hash = HASH_START, .error = error};
@@ -246,7 +267,8 @@ bool source_assemble(Kernel *kernel, uint64_t *hash, Error *error)
     SCOPED char *content = source_read(file.path, file.embedded, error);
     if (content && assembly_append_file(&assembly, &file, content))
         kernel->source = text_take(&assembly.text);
-    *hash = assembly.hash;
+    bool is_built_in = kernel->source && (kernel->embedded || copies_built_in(&assembly, content));
+    *hash = is_built_in ? code_hash(kernel->source, kernel->kinds) : assembly.hash;
     text_free(&assembly.text);
     include_options_free(&assembly.options);
     vector_each (inclusion, &assembly.inclusions) {

@@ -2,6 +2,7 @@
 #include "command/workspace.h"
 #include "context/device/devices.h"
 #include "context/device/doctor.h"
+#include "device/size.h"
 
 static void describe(Workspace *workspace, const Device *device, cJSON *row)
 {
@@ -12,7 +13,11 @@ static void describe(Workspace *workspace, const Device *device, cJSON *row)
     SCOPED_JSON cJSON *profile = device_to_json(device);
     cJSON_DeleteItemFromObject(profile, "tunescope_profile");
     cJSON_DeleteItemFromObject(profile, "capabilities");
+    cJSON_DeleteItemFromObject(profile, "multiprocessors");
+    cJSON_DeleteItemFromObject(profile, "registers");
     json_move_members(profile, row);
+    json_add_integer(row, "multiprocessors", device_multiprocessors(device));
+    json_add_integer(row, "registers", device_registers(device));
     json_add_set(row, "capabilities", &capability_names, device->capabilities);
     json_add_string(row, "profile", device->profile_path);
     cJSON_AddBoolToObject(row, "current", device == workspace->context->device);

@@ -61,8 +61,9 @@ const Command run_commands[] = {
      run_configs, .follows_plan = true},
     {"kernel inspect", "LAYER", 1, ANY_NUMBER, COMPLETE_LAYER, inspect_options,
      "Show a layer's JIT constants, dispatch sizes, build log and resource use",
-     "Builds the kernel without running it. With a profile as the device it shows what needs no "
-     "build. The exit status is 1 when the kernel can't take the layer or doesn't build.",
+     "Builds the kernel without running it. Registers and spills show where the driver tells. For "
+     "a profile of an Intel or AMD GPU they come from ocloc or clang, if that is on PATH. "
+     "The exit status is 1 when the kernel can't take the layer or doesn't build.",
      run_inspect, .follows_plan = true},
     {"export", "LAYER [FILE]", 1, 2, COMPLETE_LAYER, export_options,
      "Write a layer's kernel as one .cl file that runs without tunescope",

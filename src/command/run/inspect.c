@@ -2,6 +2,8 @@
 #include "command/run/commands.h"
 
 #include "context/export/export.h"
+#include "measure/compiler_report.h"
+#include "measure/offline_compiler.h"
 #include "measure/trial.h"
 
 #include <string.h>
@@ -11,6 +13,8 @@ typedef struct {
     Plan plan;
     double timeout;
     TrialResult result;
+    OfflineBuild offline; // for a profile
+    Error offline_error;
 } Inspection;
 
 // Each line is "#define NAME VALUE".
@@ -46,6 +50,10 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     json_add_string(outcome->data, "log", result->log);
     json_add_real(outcome->data, "build_seconds", result->build_seconds);
     if (result->status == TRIAL_OK) {
+        cJSON *row;
+        if (device_has(inspection->device, CAPABILITY_INLINE_PTX))
+            cJSON_ArrayForEach (row, result->resources)
+                compiler_report_read(REPORT_PTXAS, result->log, row);
         cJSON_AddItemToObject(outcome->data, "resources", result->resources);
         result->resources = NULL;
     } else {
@@ -55,16 +63,46 @@ static bool finish(Workspace *workspace, void *state, Outcome *outcome, Error *e
     return true;
 }
 
+// The compiler may be missing or lack its libraries, which is no fault of the kernel's.
+static bool build_offline(Task *task, void *state, Error *error)
+{
+    Inspection *inspection = state;
+    task_report(task, -1, -1, "compiling %s", inspection->plan.kernel);
+    offline_compile(inspection->device, &inspection->plan, inspection->timeout, task,
+                    &inspection->offline, &inspection->offline_error);
+    return task_continue(task, error);
+}
+
+static bool finish_offline(Workspace *workspace, void *state, Outcome *outcome, Error *error)
+{
+    (void)workspace, (void)error;
+    Inspection *inspection = state;
+    OfflineBuild *offline = &inspection->offline;
+    if (offline->resources || offline->log.length) {
+        json_add_string(outcome->data, "compiler", offline_compiler_name(inspection->device));
+        json_add_string(outcome->data, "log", text_view(&offline->log));
+    }
+    if (offline->resources)
+        cJSON_AddItemToObject(outcome->data, "resources", offline->resources);
+    else
+        outcome_note(outcome, "There is no resource use for this profile: %s.",
+                     inspection->offline_error.message);
+    offline->resources = NULL;
+    return true;
+}
+
 static void release(void *state)
 {
     SCOPED Inspection *inspection = state;
     plan_free(&inspection->plan);
     trial_result_free(&inspection->result);
+    offline_build_free(&inspection->offline);
 }
 
 static Job *start_build(const Device *device, Plan plan, double timeout, cJSON *data)
 {
     static const JobType inspection_job = {build, finish, release, .uses_device = true};
+    static const JobType offline_job = {build_offline, finish_offline, release};
     if (device_has(device, CAPABILITY_INLINE_PTX)) {
         // The log then gives each kernel's registers and spills.
         char *options = xasprintf("%s -cl-nv-verbose", plan.options);
@@ -73,7 +111,7 @@ static Job *start_build(const Device *device, Plan plan, double timeout, cJSON *
     }
     Inspection *inspection = xmalloc(sizeof *inspection);
     *inspection = (Inspection){device, plan, timeout};
-    Job *job = job_new(&inspection_job, inspection);
+    Job *job = job_new(device->profile_path ? &offline_job : &inspection_job, inspection);
     json_move_members(data, job->outcome.data);
     return job;
 }
@@ -88,7 +126,7 @@ bool inspect_plan(const Kernel *kernel, const Device *device, Plan *plan,
     json_add_string(outcome->data, "source_path", kernel->source_path);
     if (invocation_has(invocation, "source"))
         json_add_string(outcome->data, "code", kernel->source);
-    if (device->profile_path) {
+    if (device->profile_path && !offline_compiler_name(device)) {
         outcome_note(outcome,
                      "A profile can't build, so there is no build log and no resource use.");
         return true;

@@ -1,5 +1,6 @@
 #include "model/plan/passes.h"
 
+#include "device/size.h"
 #include "layer/kind.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@
 // Rough rates for a kernel that suits the device. Only their proportions decide anything.
 static double estimate_us(double flops, double bytes, const Device *device)
 {
-    double units = fmax((double)device->compute_units, 1);
+    double units = fmax((double)device_multiprocessors(device), 1);
     if (device->type == DEVICE_GPU)
         return 2.5 + flops / (1e5 * units) + bytes / (1e4 * units);
     return 15 + flops / (5e4 * units) + bytes / (4e3 * units);

@@ -6,6 +6,7 @@
 #include "worker/serve/buffer.h"
 #include "worker/serve/trial_timing.h"
 
+#include <CL/cl_ext.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -48,6 +49,10 @@ static void describe_resources(const WorkerState *state, const BuiltLaunch *step
     json_add_integer(
         use, "work_group_multiple",
         launch_query_size(&state->runtime, step, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
+    // This extension brings the query.
+    if (device_has(state->runtime.device, CAPABILITY_REQUIRED_SUBGROUP_SIZE))
+        json_add_integer(use, "spill_bytes",
+                         launch_query_bytes(&state->runtime, step, CL_KERNEL_SPILL_MEM_SIZE_INTEL));
 }
 
 bool served_trial_build(WorkerState *state, const Message *request, Message *answer, Error *error)

@@ -1,4 +1,5 @@
 unit_tests += files(
+  'test_code_hash.c',
   'test_expression.c',
   'test_manifest.c',
   'test_opencl_c.c',

@@ -1,4 +1,4 @@
-// Runs another program on some text: a filter after `|`, or the pager.
+// Runs another program on some text: a filter after `|`, the pager or a compiler.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "ui/child.h"
+#include "base/child.h"
 
 #include "base/file.h"
 
@@ -82,7 +82,8 @@ int child_run(const Strings *words, const Text *input, Text *output, ChildWatch 
     int from = memfd_create("input", MFD_CLOEXEC);
     int to = output ? memfd_create("output", MFD_CLOEXEC) : -1, status = -1;
     pid_t child;
-    fflush(stdout);
+    if (!output)
+        fflush(stdout);
     if (pwrite(from, text_view(input), input->length, 0) != (ssize_t)input->length ||
         (output && to < 0) || (errno = spawn(words, from, to, watch.detached, &child)))
         error_errno(error, "can't run %s", words->items[0]);
