@@ -176,11 +176,12 @@ def test_a_layer_is_explained_as_explain_does(ts):
     assert "den" in dict(reasons)["conv_ref"] and dict(reasons)[kernel] == "-"
 
 
-def test_a_model_is_planned_as_run_would(ts):
+@pytest.mark.parametrize("setting, value", [("type", "f16"), ("math", "tf32")])
+def test_a_model_is_planned_as_run_would(ts, setting, value):
     net = Onnx()
     x = net.input(1, 64, 28, 28, declared=["n", 64, 28, 28])
     net.save(ts.folder, net.conv(net.relu(net.conv(x, 64, 3)), 32))
-    settings = {"device": GPU, "batch": 4, "type": "f16"}
+    settings = {"device": GPU, "batch": 4, setting: value}
     lines = host(
         ts, *(w for item in settings.items() for w in ("set", *item)), "model", "model.onnx", "plan"
     )
@@ -190,7 +191,9 @@ def test_a_model_is_planned_as_run_would(ts):
         for row in ts.json(*options, "--open", "model.onnx", "model", "plan")["layers"]
     ]
     assert [[*row[:3], row[4], row[6]] for row in lines["choice"]] == expected
-    assert "in=4x64x28x28" in expected[0][1] and "f16" in expected[0][1]
+    assert "in=4x64x28x28" in expected[0][1] and any(
+        f"{setting}={value}" in row[1] for row in expected
+    )
 
 
 def test_errors_are_values(ts):
