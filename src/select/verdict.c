@@ -160,6 +160,20 @@ static void drop_faults(Reasons *reasons, size_t first)
     reasons->count = kept;
 }
 
+// A kernel that is ruled out anyway keeps only its reasons about resources, and a configuration
+// that fails a constraint has none. So the slow search for a better one could change nothing.
+static bool configure(Verdict *verdict, const Layer *layer, const Device *device, int tries,
+                      bool is_ruled_out, Reasons *reasons)
+{
+    Config *config = &verdict->default_config;
+    Binding binding;
+    binding_init(&binding, verdict->kernel, layer, device, config);
+    if (is_ruled_out && !meets_constraints(&binding, true, NULL))
+        return false;
+    return default_config_fit(verdict->kernel, layer, device, tries, config) ||
+           verdict_config_fits(verdict->kernel, layer, device, config, reasons);
+}
+
 // Everything after the key. With NULL `reasons` it stops at the first failure.
 static bool validate(Verdict *verdict, const Layer *layer, const Device *device, int tries,
                      Reasons *reasons)
@@ -183,8 +197,7 @@ static bool validate(Verdict *verdict, const Layer *layer, const Device *device,
     size_t first = reasons ? reasons->count : 0;
     bool configured =
         binding_preferred_config(kernel, layer, device, &verdict->default_config, &error)
-            ? default_config_fit(kernel, layer, device, tries, &verdict->default_config) ||
-                  verdict_config_fits(kernel, layer, device, &verdict->default_config, reasons)
+            ? configure(verdict, layer, device, tries, first > 0, reasons)
             : add_fault(reasons, &error);
     binding_init(&binding, kernel, layer, device, &verdict->default_config);
     configured &= rank(&binding, &verdict->priority, reasons);

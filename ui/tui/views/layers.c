@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-#define CHOOSING_SECONDS 0.008
+#define CHOOSING_SECONDS 0.003
 
 typedef struct {
     bool known;
@@ -74,8 +74,12 @@ static void fill_layer(void *owner, size_t position, Cells *cells)
 }
 
 static const Column columns[] = {
-    {"name", 9}, {"shape", 22}, {"kernel", 18, COLUMN_KEEPS_END | COLUMN_STRETCHES},
-    {"source"},  {"time"},      {0},
+    {"name", 9, COLUMN_KEEPS_END},
+    {"shape", 22},
+    {"kernel", 18, COLUMN_KEEPS_END | COLUMN_STRETCHES},
+    {"source"},
+    {"time"},
+    {0},
 };
 
 // The shape and the source.
@@ -152,7 +156,9 @@ static bool update(View *base)
         start_over(view);
     if (!view->has_selector)
         planner_stop(&view->planner);
-    bool ready = view->has_selector && planner_update(&view->planner, base->context, &selector);
+    // Each winner of a tuning changes the plan, and no key should wait for that.
+    bool ready = view->has_selector && planner_update(&view->planner, base->context, &selector,
+                                                      !explorer_device_is_busy(base->explorer));
     base->descriptor = planner_descriptor(&view->planner);
     const ModelChoices *choices = ready ? context_choices(base->context, &selector) : NULL;
     if (ready && view->chosen < view->rows.count)

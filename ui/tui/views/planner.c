@@ -27,7 +27,7 @@ static bool has_ended(const Planner *planner, int wait_ms)
     return task_serve(planner->task, &(Strings){0});
 }
 
-bool planner_update(Planner *planner, Context *context, const Selector *selector)
+bool planner_update(Planner *planner, Context *context, const Selector *selector, bool waits)
 {
     if (planner->task) {
         if (!model_choices_match(planner->choices, context->model, selector))
@@ -39,7 +39,7 @@ bool planner_update(Planner *planner, Context *context, const Selector *selector
     if (!(planner->choices = context_begin_choices(context, selector)))
         return true;
     planner->task = task_start(plan, planner->choices);
-    if (!has_ended(planner, BRIEF_WAIT_MS))
+    if (!has_ended(planner, waits ? BRIEF_WAIT_MS : 0))
         return false;
     end_task(planner, context);
     return true;

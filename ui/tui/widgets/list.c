@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define WORK_SECONDS 0.008
+#define WORK_SECONDS 0.004
 
 // Widths are measured on this many rows beyond those in sight.
 enum { MEASURED_ROWS = 100, BAR_WIDTH = 10 };
