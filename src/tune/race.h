@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const KnownTimes *known; // may be NULL
-    int64_t configs;         // of each kernel: the one in use, the default, then the best known
+    int64_t configs; // of each kernel: the one in use, the default, the best known, a sample
     // May be NULL: then it is the item's fastest stored configuration, or else its untuned one.
     TuneConfig (*chosen)(const TargetItem *item, const char *name, void *context);
     // Called on the race's thread with each finished item's lines for the timings file.

@@ -35,6 +35,11 @@ static void add(RaceItem *raced, TuneConfig config, int64_t most)
         vector_push(&raced->contenders, (Contender){config});
 }
 
+static bool is_known_wrong(const TargetItem *item, const TuneConfig *config)
+{
+    return item->target->is_known_wrong && item->target->is_known_wrong(item, config);
+}
+
 // No configuration unless it has passed, and could still be tried.
 static TuneConfig config_of(const TuneItem *item, const TuneKernel *kernel, const KnownTime *time)
 {
@@ -44,9 +49,24 @@ static TuneConfig config_of(const TuneItem *item, const TuneKernel *kernel, cons
         config.variant++;
     SCOPED_JSON cJSON *values = cJSON_Parse(time->config);
     bool usable = time->status == TRIAL_OK && tune_config_from_json(&config, values) &&
-                  item_search_with(item, &config) &&
-                  !(info->target->is_known_wrong && info->target->is_known_wrong(info, &config));
+                  item_search_with(item, &config) && !is_known_wrong(info, &config);
     return usable ? config : (TuneConfig){0};
+}
+
+// Until enough are known, a sample of the untried shows what tuning might find.
+static void add_sample(const Race *race, RaceItem *raced, const KernelSpace *space)
+{
+    enum { MOST_DRAWS = 10000 };
+    const TargetItem *info = &raced->item->info;
+    const Space *points = &item_search_of(raced->item, space)->space;
+    SpaceWalk walk = walk_start(points, &(Random){1});
+    Point point;
+    while (count_of_kernel(raced, space->kernel) < race->configs && walk.visited < MOST_DRAWS &&
+           walk_next(&walk, points, &point)) {
+        TuneConfig config = kernel_space_config(space, &point);
+        if (space_holds(points, &point) && !is_known_wrong(info, &config))
+            add(raced, config, race->configs);
+    }
 }
 
 static void add_kernel(const Race *race, RaceItem *raced, const KernelSpace *space,
@@ -64,6 +84,8 @@ static void add_kernel(const Race *race, RaceItem *raced, const KernelSpace *spa
         if (item->info.stored[i].config.kernel == kernel)
             add(raced, item->info.stored[i].config, race->configs);
     add(raced, start, race->configs);
+    if ((int64_t)known.count < race->configs)
+        add_sample(race, raced, space);
 }
 
 void race_add_contenders(const Race *race, RaceItem *raced)

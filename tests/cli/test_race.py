@@ -76,8 +76,9 @@ def test_a_problem_races_its_default_its_winner_and_the_best_known(ts):
     }
     (ts.folder / "spin.json").write_text(json.dumps(problem))
     words = ("--open", "spin.json")
-    (alone,) = ts.json(*words, "race", "all")["layers"][0]["candidates"]
-    assert alone["default"] and alone["chosen"]
+    untuned = ts.json(*words, "race", "all")["layers"][0]["candidates"]
+    assert len({row["config"]["turns"] for row in untuned if row["status"] == "ok"}) == 5
+    assert [row["config"]["turns"] for row in untuned if row["chosen"]] == [200000]
     (tuned,) = ts.json(*words, "tune", "all", "--strategy", "exhaustive", "--workers", 1)["layers"]
     (past,) = ts.json(*words, "tune", "history")["layers"]
     assert (past["time_us"], past["default_time_us"]) == (
@@ -123,5 +124,6 @@ def test_a_captured_launch_counts_as_often_as_it_ran(ts):
     (row,) = ts.json("--open", "app", "layers", "--sort", "time")["layers"]
     assert row["timing"]["total_us"] == approx(row["total_us"], 1e-4)
     assert row["timing"]["time_us"] == approx(row["total_us"] / row["launches"], 1e-4)
-    (candidate,) = ts.json("--open", "app", "race", "all")["layers"][0]["candidates"]
+    candidates = ts.json("--open", "app", "race", "all")["layers"][0]["candidates"]
+    (candidate,) = [each for each in candidates if each["chosen"]]
     assert (candidate["status"], candidate["default"], candidate["chosen"]) == ("ok", True, True)
