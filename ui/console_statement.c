@@ -113,7 +113,7 @@ static void send_result(Console *console, const Statement *statement, Result *re
     Error error;
     if (!result->manner.takes_stdout)
         render(console, result, output);
-    Status status = redirect_send(console->workspace, statement, output, NULL,
+    Status status = redirect_send(console->workspace, statement, output,
                                   (ChildWatch){serve_quietly, held}, &error);
     if (console->interruption) {
         result->status = STATUS_INTERRUPTED;

@@ -69,28 +69,28 @@ static Status run_filter(const Strings *words, Text *text, bool keeps, ChildWatc
     return status < 0 || status > STATUS_NO ? STATUS_ERROR : (Status)status;
 }
 
-Status redirect_send(Workspace *workspace, const Statement *statement, const Text *output,
-                     Text *shown, ChildWatch watch, Error *error)
+Status redirect_filter(const Statement *statement, Text *text, bool keeps, ChildWatch watch,
+                       Error *error)
 {
     const Redirect *last = vector_last(&statement->redirects);
-    SCOPED Text text = {0};
-    text_append_bytes(&text, text_view(output), output->length);
     Status status = STATUS_OK;
     for (const Redirect *pipe = statement->redirects.items;
          pipe <= last && pipe->kind == REDIRECT_PIPE && status != STATUS_ERROR; pipe++) {
-        Status own = run_filter(&pipe->words, &text, pipe != last || shown, watch, error);
+        Status own = run_filter(&pipe->words, text, pipe != last || keeps, watch, error);
         status = own > status ? own : status;
     }
-    if (status == STATUS_ERROR)
+    return status;
+}
+
+Status redirect_write(Workspace *workspace, const Statement *statement, const Text *text,
+                      Status status, Error *error)
+{
+    const Redirect *last = vector_last(&statement->redirects);
+    if (status == STATUS_ERROR || last->kind == REDIRECT_PIPE)
         return status;
-    if (last->kind == REDIRECT_PIPE) {
-        if (shown)
-            text_append(shown, text_view(&text));
-        return status;
-    }
     const char *path = last->words.items[0];
     // Most programs exit with 1 when they fail, and then their lack of output must replace nothing.
-    if (status == STATUS_NO && !text.length && last->kind == REDIRECT_WRITE && file_exists(path) &&
+    if (status == STATUS_NO && !text->length && last->kind == REDIRECT_WRITE && file_exists(path) &&
         !file_is_stream(path)) {
         error_set(error, ERROR_IO,
                   "a program exited with 1 and there is no output, so %s stays as it is", path);
@@ -99,7 +99,16 @@ Status redirect_send(Workspace *workspace, const Statement *statement, const Tex
     // The command may have opened the file.
     bool ok = redirect_check(workspace, statement, &(Manner){0}, error) &&
               (last->kind == REDIRECT_APPEND
-                   ? append_file(path, &text, error)
-                   : file_write_atomic(path, text_view(&text), text.length, error));
+                   ? append_file(path, text, error)
+                   : file_write_atomic(path, text_view(text), text->length, error));
     return ok ? status : STATUS_ERROR;
+}
+
+Status redirect_send(Workspace *workspace, const Statement *statement, const Text *output,
+                     ChildWatch watch, Error *error)
+{
+    SCOPED Text text = {0};
+    text_append_bytes(&text, text_view(output), output->length);
+    Status status = redirect_filter(statement, &text, false, watch, error);
+    return redirect_write(workspace, statement, &text, status, error);
 }

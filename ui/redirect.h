@@ -10,7 +10,13 @@
 bool redirect_check(Workspace *workspace, const Statement *statement, Manner *manner, Error *error);
 // Whether the result goes where the statement says. Errors, and what is incomplete, stay in sight.
 bool redirect_takes(const Statement *statement, const Result *result);
-// A last program writes to `shown`, or with NULL to the standard output. Returns STATUS_NO if any
-// exits with 1, as grep may. After STATUS_ERROR the file is as it was.
+// Replaces the text with what the programs make of it, on any thread. Unless it `keeps` that, a
+// last program writes to the standard output. Returns STATUS_NO if any exits with 1, as grep may.
+Status redirect_filter(const Statement *statement, Text *text, bool keeps, ChildWatch watch,
+                       Error *error);
+// Then writes the file, if there is one, given that status. After STATUS_ERROR it is as it was.
+Status redirect_write(Workspace *workspace, const Statement *statement, const Text *text,
+                      Status status, Error *error);
+// Both, for a front that has the standard output.
 Status redirect_send(Workspace *workspace, const Statement *statement, const Text *output,
-                     Text *shown, ChildWatch watch, Error *error);
+                     ChildWatch watch, Error *error);

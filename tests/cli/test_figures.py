@@ -67,7 +67,9 @@ def test_the_figures_of_bench(ts):
         assert shows(gflops, flops / time_us / 1e3, 1) and shows(gb_per_s, size / time_us / 1e3, 1)
         assert shows(roofline, 100 * least_us[i] / time_us, 0)
         assert shows(f"{number(change) + 100:f}", 100 * time_us / before[i], 1)
-        assert (roofline[-3:], "SLOWER" in change) == (("alu", False) if i == 1 else ("mem", True))
+        assert (roofline.split()[-1], "SLOWER" in change) == (
+            ("arith", False) if i == 1 else ("memory", True)
+        )
     assert microseconds(text.split("3 layers take")[1]) == approx(total_us, PRINTED)
     assert "roofline is 2 GFLOP/s (alu) and 0.5 GB/s (mem)" in text
     assert "2 layers are slower than the baseline by more than 7%" in text

@@ -37,8 +37,8 @@ def test_two_keys_find_the_most_time_to_gain_and_why_its_kernel_won(times, termi
     terminal.press(">", ">")
     terminal.wait(
         ":layers --sort headroom",
-        row("▸wide", "1.40 ms", "999 µs", "29% mem"),
-        row("deep", "2.50 ms", "500 µs", "80% alu"),
+        row("▸wide", "1.40 ms", "999 µs", "29% memory"),
+        row("deep", "2.50 ms", "500 µs", "80% arith"),
         "1.50× faster than the next, fc_ref, measured yesterday",
         "999 µs to gain: 29% of the roofline, bound by memory",
     )

@@ -25,7 +25,7 @@ const char *render_factor(double factor)
 
 const char *render_bound(const char *bound)
 {
-    return strcmp(bound, "arithmetic") == 0 ? "alu" : strcmp(bound, "memory") == 0 ? "mem" : bound;
+    return strcmp(bound, "arithmetic") == 0 ? "arith" : bound;
 }
 
 const char *render_rate(double gflops, double gb_per_s, const char *bound)

@@ -13,7 +13,7 @@ char *race_outcome(const cJSON *layer);
 // What a candidate ran as: its variant, and its index or "default". The caller frees it.
 char *race_configuration(const cJSON *candidate);
 
-// These are valid for the next few calls. "±1.2%", or "" for none; "1.42×"; "alu", "mem" or
+// These are valid for the next few calls. "±1.2%", or "" for none; "1.42×"; "arith", "memory" or
 // "launch".
 const char *render_spread(double time_us, double spread_us);
 const char *render_factor(double factor);

@@ -90,7 +90,7 @@ void actions_close_overlay(View *view)
 static void interrupt(View *view)
 {
     Explorer *explorer = view->explorer;
-    if (view->workspace->jobs.count) {
+    if (output_cancel_redirections(explorer) || view->workspace->jobs.count) {
         explorer_echo(explorer, "cancel");
         runner_cancel_all(explorer);
     } else {
@@ -123,14 +123,14 @@ static const Action moving_actions[] = {
 static const Action general_actions[] = {
     {":", "command", "Type a command; Tab completes and Ctrl-r searches", "", .asks = true},
     {"o", NULL, "Open layers, a model, a cache or a profile", "open ", .asks = true},
-    {"M", NULL, "Show the model's timeline", .run = timeline_open},
+    {"M", "timeline", "Show the model's timeline", .run = timeline_open},
     {"K", NULL, "Pick the catalog of kernels", .run = pick_catalog},
     {"V", NULL, "Pick the device, or a profile", .run = pick_device},
     {"O", NULL, "Show the latest long output", .run = show_output},
     {"u", NULL, "Undo an edit of layers or the cache", "undo"},
     {"U Ctrl-r", NULL, "Redo it", "redo"},
     {"w", NULL, "Save the cache", "cache save"},
-    {"W", NULL, "Write the report, a web page", "report report.html", .asks = true},
+    {"W", "report", "Write the report, a web page", "report report.html", .asks = true},
     {"H", NULL, "Save the commands so far as a script", "history save ", .asks = true},
     {"? F1", "help", "Show this help", .run = help_open},
     {"q", "quit", "Quit, asking about unsaved edits", "quit"},

@@ -9,7 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_MOST_LINES = 4, WIDE_SCREEN = 110, HINT_KEYS = 10, LEAST_ECHO = 24 };
+enum { MESSAGE_MOST_LINES = 4, HINT_KEYS = 10, LEAST_ECHO = 24 };
+enum { WIDE_SCREEN = 110, VERY_WIDE_SCREEN = 150 };
 
 static void add_button(Explorer *explorer, int start, const Pen *pen, const char *key)
 {
@@ -138,6 +139,15 @@ static bool is_on_key_bar(const Explorer *explorer, const Action *action)
     return action->label && actions_find(explorer, key, &missing) == action;
 }
 
+// Of the shared keys, the lesser ones give way to the view's own.
+static bool has_room_for(const Explorer *explorer, const Action *action, int width)
+{
+    if (strchr("MW", action->keys[0]))
+        return width >= VERY_WIDE_SCREEN && !explorer->overlays.count &&
+               explorer->current == VIEW_LAYERS;
+    return !strchr("/:", action->keys[0]) || width >= WIDE_SCREEN || explorer->overlays.count;
+}
+
 // The view's own keys fill the left as far as there is room; the shared ones keep the right.
 void bars_draw_keys(Explorer *explorer, Rect line)
 {
@@ -147,9 +157,7 @@ void bars_draw_keys(Explorer *explorer, Rect line)
     Pen left = pen_next_line(&line), right = {left.end + 1, left.y, left.end};
     for (size_t i = 1; i < count; i++) {
         for (const Action *action = groups[i].actions; action->keys; action++) {
-            bool minor = strchr("/:", action->keys[0]) && line.width < WIDE_SCREEN &&
-                         !explorer->overlays.count;
-            if (is_on_key_bar(explorer, action) && !minor) {
+            if (is_on_key_bar(explorer, action) && has_room_for(explorer, action, line.width)) {
                 vector_push(&shared, action);
                 right.x -= button_width(action);
             }

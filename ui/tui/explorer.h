@@ -25,7 +25,8 @@ typedef struct {
     int job_id;                 // of the job that it waits for, or 0
     unsigned long keys_pressed; // when it began
     double started;
-    bool is_queued; // it has said that it waits for the device
+    struct PendingOutput *redirection; // that it waits for, or NULL
+    bool is_queued;                    // it has said that it waits for the device
 } CommandLine;
 
 typedef struct {
@@ -148,9 +149,11 @@ void runner_cancel_all(Explorer *explorer);
 // Takes over the result's data. The pager opens by itself only for a `pending` line, which may be
 // NULL. A large result is turned into text by a thread, and shown by output_serve.
 void output_show(Explorer *explorer, Result *result, const CommandLine *pending);
-// In its place, for a statement with `|` or `>`. It sets the result's status if that fails.
-void output_redirect(Explorer *explorer, Result *result, const CommandLine *pending);
-// Readable when output_serve has something to show; or -1.
+// In its place, for a statement with `|` or `>`. The line waits for that, and ends if it fails.
+void output_redirect(Explorer *explorer, Result *result, CommandLine *pending);
+// Returns whether there were any.
+bool output_cancel_redirections(Explorer *explorer);
+// Readable when the latest output is ready; or -1.
 int output_descriptor(const Explorer *explorer);
 // Returns whether it showed anything.
 bool output_serve(Explorer *explorer);

@@ -81,8 +81,8 @@ static bool update_screen(MainLoop *loop)
         loop->shown_at = clock_now();
         loop->urgent = loop->stale = false;
     }
-    // Keys that wait are tried again at each frame.
-    loop->stale |= more || explorer->typed_ahead.count;
+    // Keys that wait are tried again at each frame, and so are outputs other than the latest.
+    loop->stale |= more || explorer->typed_ahead.count || explorer->outputs.count > 1;
     return more;
 }
 
@@ -113,9 +113,9 @@ static void wait_for_events(MainLoop *loop, bool busy)
     take_signals(loop);
     take_keys(loop, descriptors[POLL_KEYS].revents != 0);
     jobs = explorer->workspace->jobs.count;
+    loop->urgent |= output_serve(explorer);
     runner_serve(explorer);
     loop->urgent |= explorer->workspace->jobs.count != jobs;
-    loop->urgent |= output_serve(explorer);
     loop->urgent |= keys_handle(explorer, &(Keys){0});
     loop->urgent |= cache_watch_serve(&loop->watch, explorer);
     size_t questions = explorer->questions.count;

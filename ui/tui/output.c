@@ -1,7 +1,6 @@
 // Shows what came of a command: on the status line if it is brief, and otherwise in the pager.
 #include "ui/tui/explorer.h"
 
-#include "base/clock.h"
 #include "ui/redirect.h"
 #include "ui/text/render.h"
 #include "ui/tui/views/panes.h"
@@ -13,8 +12,6 @@
 enum { MESSAGE_MOST_LINES = 2, MESSAGE_MOST_BYTES = 220 };
 // Longer lists would hold up the keys.
 enum { QUICK_ROWS = 1000 };
-// The keys wait for a program after `|`.
-enum { FILTER_SECONDS = 5 };
 
 typedef struct PendingOutput {
     Result result;
@@ -22,6 +19,11 @@ typedef struct PendingOutput {
     bool opens;                 // the pager, by itself
     unsigned long keys_pressed; // when its command began
     Task *task;
+
+    // With `|` or `>`. The statement is its line's, which waits.
+    Statement redirected;
+    Text whole, filtered;
+    Status filter_status;
 } PendingOutput;
 
 static bool is_large(const cJSON *data)
@@ -112,57 +114,103 @@ void output_show(Explorer *explorer, Result *result, const CommandLine *pending)
     }
 }
 
-static bool is_in_time(void *deadline)
+static bool is_wanted(void *task)
 {
-    poll(NULL, 0, CHILD_CHECK_MS);
-    return clock_now() < *(double *)deadline;
+    return poll(&(struct pollfd){task_cancel_descriptor(task), POLLIN, 0}, 1, CHILD_CHECK_MS) <= 0;
 }
 
-void output_redirect(Explorer *explorer, Result *result, const CommandLine *pending)
+static void run_filters(Task *task, void *context)
 {
-    const Statement *statement = &pending->statements.items[pending->next - 1];
-    SCOPED Text text = {0}, shown = {0};
+    PendingOutput *output = context;
+    Result *result = &output->result;
     render_result(result->command ? result->command->name : NULL, result->data, result->manner.json,
-                  &text);
-    double deadline = clock_now() + FILTER_SECONDS;
-    Error error;
-    Status status = redirect_send(explorer->workspace, statement, &text, &shown,
-                                  (ChildWatch){is_in_time, &deadline, true}, &error);
-    const Redirect *last = vector_last(&statement->redirects);
+                  &output->whole);
+    result_free(result);
+    text_append_bytes(&output->filtered, text_view(&output->whole), output->whole.length);
+    output->filter_status = redirect_filter(&output->redirected, &output->filtered, true,
+                                            (ChildWatch){is_wanted, task, true}, &result->error);
+}
+
+void output_redirect(Explorer *explorer, Result *result, CommandLine *pending)
+{
+    PendingOutput *output = xmalloc(sizeof *output);
+    *output = (PendingOutput){*result, xstrdup(text_view(&explorer->echo)),
+                              .keys_pressed = pending->keys_pressed,
+                              .redirected = pending->statements.items[pending->next - 1]};
+    result->data = NULL;
+    output->task = task_start(run_filters, output);
+    vector_push(&explorer->outputs, output);
+    pending->redirection = output;
+    const Redirect *first = output->redirected.redirects.items;
+    if (first->kind == REDIRECT_PIPE)
+        explorer_say(explorer, STYLE_PLAIN, "%s is running; Ctrl-c stops it",
+                     first->words.items[0]);
+}
+
+// Writes the file, settles what to show, and lets the line go on.
+static void end_redirection(Explorer *explorer, PendingOutput *output)
+{
+    Result *result = &output->result;
+    SCOPED Text whole = output->whole, filtered = output->filtered;
+    Status status = task_continue(output->task, &result->error)
+                        ? redirect_write(explorer->workspace, &output->redirected, &filtered,
+                                         output->filter_status, &result->error)
+                        : STATUS_ERROR;
+    const Redirect *last = vector_last(&output->redirected.redirects);
     result->status = status > result->status ? status : result->status;
-    text_clear(&explorer->message);
-    if (status == STATUS_ERROR)
-        explorer_say(explorer, STYLE_BAD, "error: %s%s; O shows the output", error.message,
-                     clock_now() < deadline ? "" : " (only tunescope --shell waits for slow ones)");
-    else if (last->kind != REDIRECT_PIPE && status == STATUS_OK)
-        text_printf(&shown, "Wrote %s.", last->words.items[0]);
-    else if (!shown.length)
-        text_append(&shown, "There is no output.");
-    Text *kept = status == STATUS_ERROR ? &text : &shown;
+    if (status == STATUS_ERROR) {
+        explorer_say(explorer, STYLE_BAD, "error: %s; O shows the output", result->error.message);
+    } else if (last->kind != REDIRECT_PIPE) {
+        text_clear(&filtered);
+        text_printf(&filtered, "Wrote %s.", last->words.items[0]);
+    } else if (!filtered.length) {
+        text_append(&filtered, "There is no output.");
+    }
+    Text *kept = status == STATUS_ERROR ? &whole : &filtered;
     while (kept->length && kept->data[kept->length - 1] == '\n')
         kept->data[--kept->length] = '\0';
-    PendingOutput *output = xmalloc(sizeof *output);
-    *output = (PendingOutput){{.status = result->status},
-                              xstrdup(text_view(&explorer->echo)),
-                              display_expand_tabs(text_view(kept)),
-                              status != STATUS_ERROR,
-                              pending->keys_pressed};
-    show(explorer, output);
+    output->text = display_expand_tabs(text_view(kept));
+    output->opens = status != STATUS_ERROR;
+    vector_each (line, &explorer->lines) {
+        if (line->redirection != output)
+            continue;
+        line->redirection = NULL;
+        if (result->status != STATUS_OK && !result->manner.tolerated)
+            line->next = line->statements.count;
+    }
+}
+
+bool output_cancel_redirections(Explorer *explorer)
+{
+    bool any = false;
+    vector_each (line, &explorer->lines) {
+        if (line->redirection)
+            task_cancel(line->redirection->task);
+        any |= line->redirection != NULL;
+    }
+    return any;
 }
 
 int output_descriptor(const Explorer *explorer)
 {
-    return explorer->outputs.count ? task_descriptor(explorer->outputs.items[0]->task) : -1;
+    return explorer->outputs.count ? task_descriptor((*vector_last(&explorer->outputs))->task) : -1;
 }
 
 bool output_serve(Explorer *explorer)
 {
-    PendingOutput **outputs = explorer->outputs.items;
-    if (!explorer->outputs.count || !task_serve(outputs[0]->task, &(Strings){0}))
-        return false;
-    task_free(outputs[0]->task);
-    explorer_echo(explorer, outputs[0]->title);
-    show(explorer, outputs[0]);
-    memmove(outputs, outputs + 1, --explorer->outputs.count * sizeof(PendingOutput *));
-    return true;
+    vector_each (place, &explorer->outputs) {
+        PendingOutput *output = *place;
+        if (!task_serve(output->task, &(Strings){0}))
+            continue;
+        memmove(place, place + 1,
+                (size_t)(vector_last(&explorer->outputs) - place) * sizeof(PendingOutput *));
+        explorer->outputs.count--;
+        explorer_echo(explorer, output->title);
+        if (output->redirected.redirects.count)
+            end_redirection(explorer, output);
+        task_free(output->task);
+        show(explorer, output);
+        return true;
+    }
+    return false;
 }

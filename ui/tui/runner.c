@@ -22,7 +22,7 @@ static void gather_start_error(Explorer *explorer, Error *error)
 }
 
 // `pending` is NULL for a job that nothing waits for.
-static void report(Explorer *explorer, const CommandLine *pending, Result *result)
+static void report(Explorer *explorer, CommandLine *pending, Result *result)
 {
     // The views themselves say that there is no device.
     CommandOrigin origin = pending ? pending->origin : ORIGIN_PROMPT;
@@ -145,11 +145,16 @@ static Result dispatch_statement(Explorer *explorer, const Statement *statement)
                : (Result){.status = STATUS_ERROR, .error = error, .manner = manner};
 }
 
+static bool is_waiting(const CommandLine *pending)
+{
+    return pending->job_id || pending->redirection;
+}
+
 static void advance_lines(Explorer *explorer)
 {
     for (size_t i = 0; i < explorer->lines.count; i++) {
         CommandLine *pending = &explorer->lines.items[i];
-        while (!pending->job_id && pending->next < pending->statements.count &&
+        while (!is_waiting(pending) && pending->next < pending->statements.count &&
                !must_wait(explorer, pending)) {
             const Statement *statement = &pending->statements.items[pending->next++];
             Result result = pending->origin == ORIGIN_VIEW
@@ -157,7 +162,7 @@ static void advance_lines(Explorer *explorer)
                                 : dispatch_statement(explorer, statement);
             take_result(explorer, pending, &result);
         }
-        if (!pending->job_id && pending->next == pending->statements.count) {
+        if (!is_waiting(pending) && pending->next == pending->statements.count) {
             statements_free(&pending->statements);
             memmove(pending, pending + 1, (--explorer->lines.count - i--) * sizeof *pending);
         }
@@ -209,7 +214,7 @@ const CommandLine *runner_opening(const Explorer *explorer)
     static const char *const openers[] = {"open", "cache open", "cache recover", "merge open",
                                           "device"};
     vector_each (pending, &explorer->lines) {
-        size_t current = pending->next - (pending->job_id != 0), first, last;
+        size_t current = pending->next - is_waiting(pending), first, last;
         const Command *command =
             current < pending->statements.count
                 ? parse_find_command(&pending->statements.items[current].words, &first, &last)
@@ -225,5 +230,6 @@ void runner_cancel_all(Explorer *explorer)
     vector_each (pending, &explorer->lines)
         while (pending->statements.count > pending->next)
             statement_free(&pending->statements.items[--pending->statements.count]);
+    output_cancel_redirections(explorer);
     dispatch_cancel_all(explorer->workspace);
 }

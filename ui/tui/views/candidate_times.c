@@ -21,6 +21,8 @@ static void find_time(const CandidatesView *view, const TimeSources *sources, Ca
     row->best_index = is_own ? row->timed.index : best->index;
     row->best_is_own = is_own;
     row->status = best && (row->best.time_us <= 0 || is_chosen) ? best->status : TRIAL_OK;
+    free(row->failure);
+    row->failure = best && row->status != TRIAL_OK ? xstrdup(best->reason) : NULL;
 }
 
 static int fastest_first(const void *a, const void *b, void *context)
@@ -98,6 +100,8 @@ void candidates_draw_evidence(const CandidatesView *view, Rect *area)
     if (row->choice.kernel != view->selection.choice.kernel) {
         if (row->best.time_us > 0)
             draw_rival(view, row, area);
+        else if (row->failure)
+            draw_field(area, "failed", STYLE_BAD, "%s", row->failure);
     } else if (view->evidence.fault || view->evidence.margin.factor > 0 ||
                (view->evidence.own.time_us > 0 && !view->device->profile_path)) {
         times_draw_evidence(&view->evidence, view->evidence_text, area);

@@ -19,8 +19,10 @@ void candidates_clear(CandidatesView *view)
     if (view->layer_name)
         selection_free(&view->selection);
     view->selection = (Selection){0};
-    vector_each (row, &view->rows)
+    vector_each (row, &view->rows) {
         timed_row_free(&row->timed);
+        free(row->failure);
+    }
     vector_free(&view->rows);
     timed_row_free(&view->timed);
     free(view->evidence_text);
@@ -29,6 +31,14 @@ void candidates_clear(CandidatesView *view)
     view->layer_name = NULL;
     if (view->list)
         list_restart(view->list, 0);
+}
+
+// One that is passed over for a wrong result still has a row, which shows that failure.
+static Choice rival_choice(Selector selector, const Layer *layer, const Kernel *kernel)
+{
+    Choice choice = selector_choose_kernel(&selector, layer, kernel);
+    selector.ignores_findings = true;
+    return choice.kernel ? choice : selector_choose_kernel(&selector, layer, kernel);
 }
 
 static void add_rows(CandidatesView *view, const Selector *selector)
@@ -43,7 +53,7 @@ static void add_rows(CandidatesView *view, const Selector *selector)
         if (verdict->kernel == chosen->kernel)
             row.choice = *chosen;
         else if (verdict->usable)
-            row.choice = selector_choose_kernel(selector, &view->layer, verdict->kernel);
+            row.choice = rival_choice(*selector, &view->layer, verdict->kernel);
         if (row.choice.kernel)
             row.timed = timed_row_of_choice(view->layer_name, &view->layer, &row.choice, selector,
                                             &context->run_times);

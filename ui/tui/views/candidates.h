@@ -13,6 +13,7 @@ typedef struct {
     int64_t best_index;
     bool best_is_own;   // it is the time of `choice`
     TrialStatus status; // unless something has passed, how its latest measurement ended
+    char *failure;      // why, or NULL
 } CandidateRow;
 
 // A view that shows candidates starts with this.

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LEAST_PICKER_WIDTH = 76, DETAIL_LINES = 3 };
+enum { LEAST_PICKER_WIDTH = 80, DETAIL_LINES = 3 };
 
 typedef struct {
     const char *mark;
@@ -62,6 +62,11 @@ static bool update(View *view)
     if (view->lists[0].rows != picker->rows.count) {
         list_restart(&view->lists[0], picker->rows.count);
         list_select(&view->lists[0], picker->current);
+        // The pane is as wide as its widest row, wherever it scrolls.
+        vector_each (row, &picker->rows)
+            for (size_t i = 0; i < row->cells.count; i++)
+                view->lists[0].widths[i + 1] =
+                    (int)max_i64(view->lists[0].widths[i + 1], draw_width(row->cells.items[i]));
     }
     // A command that was dropped before it ran gives no result.
     view->waits &= view->explorer->lines.count > 0;

@@ -39,8 +39,7 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
                             : SYMBOL_NO);
     cells_add(cells, chosen ? STYLE_STRONG : STYLE_PLAIN, "%s", data_string(candidate, "kernel"));
     if (time_us <= 0) {
-        cells_add(cells, STYLE_BAD, "%s: %s", data_string(candidate, "status"),
-                  data_string(candidate, "reason"));
+        cells_add(cells, STYLE_BAD, "%s", data_string(candidate, "reason"));
         cells_span(cells);
         return;
     }
@@ -56,6 +55,7 @@ static void fill_candidate(void *owner, size_t row, Cells *cells)
               render_factor(data_number(candidate, "factor")));
     cells_add(cells, STYLE_MUTED, "%s", configuration);
     cells_add(cells, STYLE_MUTED, "%s", render_rate(data_number(candidate, "gflops"), 0, ""));
+    cells_add(cells, STYLE_MUTED, "%s", data_string(candidate, "configuration"));
 }
 
 static void fill_layer(void *owner, size_t row, Cells *cells)
@@ -100,7 +100,7 @@ static void draw(View *base, Rect area)
     RaceView *view = (RaceView *)base;
     List *candidates = &base->lists[RACE_CANDIDATES];
     int bar_width =
-        (int)clamp_i64(area.width - OTHER_COLUMNS - area.width / 6, LEAST_BAR, LARGEST_BAR);
+        (int)clamp_i64(area.width - OTHER_COLUMNS - area.width * 2 / 5, LEAST_BAR, LARGEST_BAR);
     if (bar_width != view->bar_width)
         list_forget_widths(candidates);
     view->bar_width = bar_width;
@@ -180,6 +180,7 @@ static const Column candidate_columns[] = {
     {"factor", 0, COLUMN_RIGHT},
     {"as", 7},
     {"rate", 0, COLUMN_RIGHT | COLUMN_OPTIONAL},
+    {"", 30, COLUMN_OPTIONAL},
     {0},
 };
 static const Column layer_columns[] = {

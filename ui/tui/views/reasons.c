@@ -25,6 +25,9 @@ static void draw_usable(const CandidatesView *view, const Verdict *verdict, Rect
         draw_field(&area, "note", STYLE_WARNING, "%s", *note);
     if (chosen)
         times_draw_row(&view->timed, &area);
+    if (chosen && view->timed.time.time_us <= 0 && !view->evidence.fault &&
+        !view->device->profile_path && !kernel->key_only && kernel->source)
+        draw_field(&area, "time", STYLE_MUTED, "not known; b times the layer, and B all of them");
     draw_field(&area, "layer", STYLE_PLAIN, "%s", spec);
     draw_field(&area, "tunables", STYLE_PLAIN, "%s", config);
     draw_field(&area, "kernel", STYLE_PLAIN, "%s", kernel->summary ? kernel->summary : "");
@@ -37,6 +40,9 @@ static char *what_if_in_words(CandidatesView *view)
     if (!what_if)
         return NULL;
     SCOPED char *description = what_if_describe(what_if);
+    // Nothing but the deny list is in its way.
+    if (!*description)
+        return xstrdup("usable once it is allowed, which d does");
     if (*what_if->maths_changes)
         return xasprintf("only for other maths, with: %s", description);
     return xasprintf("usable with: %s%s", description,

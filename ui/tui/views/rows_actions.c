@@ -163,7 +163,7 @@ const Action rows_actions[] = {
     {"b", "time", "Among the candidates: time this one", "bench {layer} --kernel {usable}"},
     TIMES_ACTIONS,
     {"A", NULL, "Race every layer", "race all{runs}"},
-    {"B", NULL, "Time every layer", "bench all{runs}"},
+    {"B", "time all", "Time every layer", "bench all{runs}"},
     {"c", "configs", "List a problem's configurations", "kernel configs {layer}{one_kernel}"},
     {"c", "configs", "List the candidate's configurations", "kernel configs {layer} {usable}"},
     {"C", "entry", "Go to the layer's cache entry; Enter there comes back", "{entry}",

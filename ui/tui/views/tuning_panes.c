@@ -81,6 +81,9 @@ char *tuning_leaders_title(const ItemProgress *item)
     Margin margin = item ? item_progress_margin(item) : (Margin){0};
     if (margin.factor <= 0)
         return xstrdup("Leaders");
+    if (item_progress_best(item)->latest_us == item->default_time_us)
+        return xasprintf("Leaders%snothing beats the default's %s", SYMBOL_DOT,
+                         render_time(item->default_time_us));
     return xasprintf("Leaders%sdefault %s %s %s: %s, %s the noise of %.0f%%", SYMBOL_DOT,
                      render_time(item->default_time_us), display_symbol("→", "->"),
                      render_time(item_progress_best(item)->latest_us), render_factor(margin.factor),
