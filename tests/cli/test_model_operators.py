@@ -267,7 +267,7 @@ REFUSED_ONNX = [
     ("GatherND", [[[0, 4]]], {}, "index 4 is outside its axis of 4"),
     ("ScatterND", [[[1]], X], {}, "an index is outside its axis"),
     ("GroupNormalization", [f32([1] * 4)] * 2, dict(num_groups=3), "3 groups don't divide"),
-    ("LSTM", [], {}, "LSTM (node 'LSTM1'): there is no kernel"),
+    ("LSTM", [], {}, "LSTM (node 'LSTM1'): recurrent layers have no kernel"),
     ("Cast", [], dict(to=TensorProto.STRING), "a type that we don't have"),
     ("Dropout", [f32(0.5), True], {}, "it is in training mode"),
     ("ConstantOfShape", [], dict(value=FLOAT8), "its value is of another type"),
