@@ -132,6 +132,7 @@ static void launch_free(CapturedLaunch *launch)
     free(launch->refusal);
     free(launch->fixed_local);
     free(launch->edit);
+    free(launch->mismatch);
 }
 
 Capture *capture_open(const char *path, Error *error)

@@ -29,6 +29,7 @@ typedef struct {
     struct Problem *problem;
     char *fixed_local; // why its local size is left alone, or NULL
     char *edit;        // how its problem differs from the launch, or NULL
+    char *mismatch;    // a trial of its kernel that gave other bytes, or NULL
 } CapturedLaunch;
 
 typedef struct Capture {

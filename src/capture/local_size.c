@@ -78,10 +78,14 @@ char *local_size_unseen_input(SourceReadings *readings, const CapturedLaunch *la
 char *local_size_dependence(SourceReadings *readings, const CapturedLaunch *launch,
                             const char *options)
 {
-    char *reason = parsed_source_local_size_use(read_source(readings, launch->program, options),
-                                                launch->entry);
+    const ParsedSource *parsed = read_source(readings, launch->program, options);
+    char *reason = parsed_source_local_size_use(parsed, launch->entry);
     if (!reason && json_bool(launch->record, "requires_local"))
         reason = xstrdup("has a required work-group size");
+    unsigned dimensions = 0;
+    for (int i = 0; i < launch->rank; i++)
+        dimensions |= (unsigned)(launch->sizes.global[i] > 1) << i;
+    reason = reason ? reason : parsed_source_race(parsed, launch->entry, dimensions);
     return reason ? reason : local_size_unseen_input(readings, launch, options);
 }
 

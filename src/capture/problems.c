@@ -145,17 +145,29 @@ static void settle_tunables(Capture *capture, SourceReadings *readings, Captured
     set_member(json, "untunable", cJSON_CreateString(reason));
 }
 
-static void take_mismatch(CapturedLaunch *launch, const char *problem_path, cJSON *json)
+// A race that shows at one size may only be hidden by the data of another, so it counts for all.
+static void spread_mismatch(Capture *capture, const CapturedLaunch *witness)
 {
+    SCOPED char *problem_path = capture_json_path(capture, witness->name);
     SCOPED char *path = xasprintf(MISMATCH_FILE, problem_path);
-    if (!file_exists(path))
+    if (!witness->program || !file_exists(path))
         return;
     SCOPED char *tried = file_read_text(path, MEBIBYTE, IGNORE_ERROR);
+    vector_each (launch, &capture->launches)
+        if (!launch->mismatch && launch->program == witness->program &&
+            strcmp(launch->entry, witness->entry) == 0)
+            launch->mismatch = xasprintf("a trial of %s (%.200s) gave other bytes than the program "
+                                         "did, so it may have a data race",
+                                         witness->name, tried ? tried : "?");
+}
+
+static void take_mismatch(CapturedLaunch *launch, cJSON *json)
+{
+    if (!launch->mismatch)
+        return;
     free(launch->fixed_local);
-    launch->fixed_local = xasprintf("a trial (%.200s) gave other bytes than the program did, so it "
-                                    "may have a data race",
-                                    tried ? tried : "?");
-    set_member(json, "untunable", cJSON_CreateString(launch->fixed_local));
+    launch->fixed_local = xstrdup(launch->mismatch);
+    set_member(json, "untunable", cJSON_CreateString(launch->mismatch));
 }
 
 static bool load_problem(Capture *capture, SourceReadings *readings, CapturedLaunch *launch,
@@ -173,7 +185,7 @@ static bool load_problem(Capture *capture, SourceReadings *readings, CapturedLau
     launch->edit = find_edit(json, original);
     set_member(json, "captured", cJSON_Duplicate(json_get(original, "captured"), true));
     settle_tunables(capture, readings, launch, json);
-    take_mismatch(launch, path, json);
+    take_mismatch(launch, json);
     SCOPED char *text = cJSON_Print(json);
     launch->problem = problem_parse(text, path, error);
     if (!launch->problem && exists) // for an error with the file's own lines
@@ -186,6 +198,8 @@ static bool load_problem(Capture *capture, SourceReadings *readings, CapturedLau
 bool capture_load_problems(Capture *capture, Strings *notes, Task *task, Error *error)
 {
     SCOPED_WITH(source_readings_free) SourceReadings readings = {0};
+    vector_each (launch, &capture->launches)
+        spread_mismatch(capture, launch);
     vector_each (launch, &capture->launches) {
         if (!task_continue(task, error))
             return false;

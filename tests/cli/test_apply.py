@@ -137,14 +137,27 @@ def test_a_race_that_a_trial_shows_rules_every_winner_out(ts):
     """On one thread, the order of the items depends only on the shape of the groups."""
     (ts.folder / "race.cl").write_text(
         "kernel void scale(global uint *out, global uint *in, uint factor)"
-        "{ *out = *out * 31 + get_global_id(0); }"
+        "{ int x = get_global_id(0), i = (x + get_global_id(1)) % 3; out[i] = out[i] * 31 + x; }"
     )
     env = {"POCL_DEVICES": "basic"}
     run(ts, "capture", program("race.cl"), folder="r", env=env)
-    tuned = ts.json("--open", "r", "tune", "all", *FEW, env=env, status=None)
+    run(ts, "capture", program("race.cl", **{"global": "64,8"}), folder="r", env=env)
+    tuned = ts.json("--open", "r", "tune", "scale", *FEW, env=env, status=None)
     assert tuned["layers"][0]["trials"]["wrong"] == 1
-    (row,) = run(ts, "apply", ["true"], folder="r")[2]["layers"]
-    assert "(local_x=8,local_y=2) gave other bytes" in row["reason"]
+    rows = run(ts, "apply", ["true"], folder="r")[2]["layers"]
+    assert sorted(row["name"] for row in rows) == ["scale", "scale-2"]
+    for row in rows:
+        assert "scale (local_x=8,local_y=2) gave other bytes" in row["reason"]
+
+
+def test_a_kernel_that_would_race_on_other_data_is_left_alone(ts):
+    (ts.folder / "scatter.cl").write_text(
+        "kernel void scale(global uint *out, global uint *in, uint factor)"
+        "{ int i = get_global_id(1) * 64 + get_global_id(0); out[in[i] % 1024] = i; }"
+    )
+    (row,) = run(ts, "capture", program("scatter.cl"), folder="s")[2]["layers"]
+    assert "writes to a place that its data chooses" in row["reason"]
+    assert not any(ts.json("--open", "s", "tune", "all")["layers"][0]["trials"].values())
 
 
 def test_only_the_programs_own_options_can_be_marked(ts):

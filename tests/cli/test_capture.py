@@ -99,7 +99,11 @@ def test_linked_units_keep_their_own_macros(ts):
 
 def test_what_cannot_be_captured_is_listed_and_is_no_success(ts):
     plain_output(ts, program(binary="cache.bin"))
+    (ts.folder / "volume.cl").write_text("kernel void scale(global int *o, image3d_t i, uint f) {}")
+    (ts.folder / "unit.cl").write_text("void unused(void) {}")
     for words, options, reason in (
+        (program("volume.cl", way="volume"), [], "image that isn't 2-D"),
+        (program(link="unit.cl", link_options="-DOTHER"), [], "different options"),
         (program(binary="cache.bin"), [], "binary"),
         (program(way="svm"), [], "shared virtual memory"),
         (program(), ["--limit", "100K"], "size limit"),

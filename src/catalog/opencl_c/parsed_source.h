@@ -17,6 +17,10 @@ ParsedSource *parsed_source_new(const SourceText *source);
 void parsed_source_free(ParsedSource *parsed);
 // The paths of the files that it included.
 const Strings *parsed_source_includes(const ParsedSource *parsed);
-// Why the kernel's result could depend on the local size, or NULL if it can't, on any driver. A
-// plain data race is not seen. The caller frees it.
+// Why the kernel's result could depend on the local size, or NULL if it can't, on any driver,
+// unless it has a data race. The caller frees it.
 char *parsed_source_local_size_use(const ParsedSource *parsed, const char *entry);
+// A sign that work-items could meet in global memory on other data, or NULL. Addresses that come
+// from the global id alone pass: they are the same on any data, so a trial shows them. `dimensions`
+// has a bit for each in which the launch has several work-items. The caller frees it.
+char *parsed_source_race(const ParsedSource *parsed, const char *entry, unsigned dimensions);

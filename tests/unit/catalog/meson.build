@@ -3,4 +3,5 @@ unit_tests += files(
   'test_expression.c',
   'test_manifest.c',
   'test_opencl_c.c',
+  'test_races.c',
 )
