@@ -233,7 +233,10 @@ static void append_leaders(const cJSON *leaders, Text *text)
         table_cell(&table, "%s", data_time(row, "time_us"));
         table_cell(&table, "%.1f%%",
                    100 * data_number(row, "spread_us") / data_number(row, "time_us"));
-        table_cell(&table, "%.1f", data_number(row, "gflops"));
+        if (data_number(row, "gflops") > 0)
+            table_cell(&table, "%.1f", data_number(row, "gflops"));
+        else
+            table_cell(&table, "-");
         table_cell(&table, "%s %s", data_string(row, "kernel"),
                    render_index(data_integer(row, "index")));
         table_cell(&table, "%s", data_string(row, "variant"));

@@ -76,10 +76,16 @@ void entry_draw_details(Context *context, const Cache *cache, const CacheEntry *
 {
     const char *layer = entry_layer(context, cache_address(entry));
     SCOPED char *meaning = entry_meaning(context, cache, entry);
-    draw_field(&area, "layer", layer ? STYLE_PLAIN : STYLE_MUTED, "%s",
-               layer                  ? layer
-               : entry->section->kind ? "the key names no layer"
-                                      : "only its hash is known; D searches for the layer");
+    if (text_equal(entry->section->kind, PROBLEM_SECTION)) {
+        SCOPED char *size = xstrdup(entry->key);
+        for (char *at = size; (at = strchr(at, ';'));)
+            *at = ' ';
+        draw_field(&area, "problem", STYLE_PLAIN, "%s", size);
+    } else
+        draw_field(&area, "layer", layer ? STYLE_PLAIN : STYLE_MUTED, "%s",
+                   layer                  ? layer
+                   : entry->section->kind ? "the key names no layer"
+                                          : "only its hash is known; D searches for the layer");
     if (entry->kernel)
         draw_field(&area, "choice", STYLE_PLAIN, "%s, index %ld%s%s", entry->kernel,
                    (long)entry->index, *meaning ? ": " : "", meaning);

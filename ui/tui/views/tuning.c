@@ -84,7 +84,10 @@ static void fill_leader(void *owner, size_t row, Cells *cells)
     cells_add(cells, leader->saved ? STYLE_STRONG : STYLE_PLAIN, "%s", leader->kernel);
     cells_add(cells, STYLE_PLAIN, "%s", render_time(leader->time_us));
     cells_add(cells, STYLE_PLAIN, "%s", render_spread(leader->time_us, leader->spread_us));
-    cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
+    if (leader->gflops > 0)
+        cells_add(cells, STYLE_PLAIN, "%.1f", leader->gflops);
+    else
+        cells_add(cells, STYLE_MUTED, "-");
     add_differences(leader, item_progress_best(tuning_selected_item(owner)), cells);
 }
 
