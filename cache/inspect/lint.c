@@ -13,11 +13,27 @@
 #include <string.h>
 
 static const char *const codes[] = {
-    "byte-order-mark",    "malformed-section",       "section-name",       "repeated-section",
-    "malformed-entry",    "malformed-key",           "malformed-records",  "conflicting-duplicate",
-    "shadowed-duplicate", "hidden-by-version-2",     "unreachable",        "edited-records",
-    "unknown-kernel",     "unsupported-layer",       "index-out-of-range", "never-read",
-    "crashes-plugin",     "arbitrary-configuration", "ignored-entry",      "ignored-index",
+    "byte-order-mark",
+    "malformed-section",
+    "section-name",
+    "repeated-section",
+    "malformed-entry",
+    "malformed-key",
+    "malformed-records",
+    "conflicting-duplicate",
+    "shadowed-duplicate",
+    "hidden-by-version-2",
+    "unreachable",
+    "edited-records",
+    "unknown-kernel",
+    "unsupported-layer",
+    "index-out-of-range",
+    "never-read",
+    "stale-winner",
+    "crashes-plugin",
+    "arbitrary-configuration",
+    "ignored-entry",
+    "ignored-index",
 };
 const Names lint_code_names = NAMES("lint code", codes);
 
@@ -42,6 +58,7 @@ static const char *const fixes[LINT_CODE_COUNT] = {
     [LINT_UNSUPPORTED_LAYER] =
         "`explain LAYER` lists the kernels that can take it, for `cache set`",
     [LINT_INDEX_RANGE] = "`cache set` gives another index; -1 is the kernel's default",
+    [LINT_STALE_WINNER] = "`tune --stale` finds a new one",
     [LINT_CRASHES_PLUGIN] = "`cache rm ROW` removes it, and `cache set ROW KERNEL` replaces it",
     [LINT_ARBITRARY_CONFIGURATION] = "`cache set ROW KERNEL INDEX` writes it properly",
     [LINT_IGNORED_ENTRY] =

@@ -20,6 +20,7 @@ typedef enum {
     LINT_UNSUPPORTED_LAYER,
     LINT_INDEX_RANGE,
     LINT_NEVER_READ,
+    LINT_STALE_WINNER, // takes its problem
     // These take a model, and the installed plugin.
     LINT_CRASHES_PLUGIN,
     LINT_ARBITRARY_CONFIGURATION,

@@ -43,18 +43,32 @@ static ProblemWinner winner_of(const CacheAnswer *answer, const ProblemSize *siz
     return winner;
 }
 
+static const CacheEntry *find_entry(const Cache *cache, const ProblemSize *size,
+                                    const Device *device)
+{
+    SCOPED char *units = xasprintf("%" PRId64, device->compute_units);
+    return cache ? cache_find(cache, (CacheAddress){units, PROBLEM_SECTION, size->key}) : NULL;
+}
+
 ProblemWinner problem_find_winner(const Cache *cache, const ProblemSize *size, const Device *device)
 {
-    SCOPED char *units = xasprintf("%" PRId64, device->compute_units),
-                *name = problem_record_name(size);
-    const CacheEntry *entry =
-        cache ? cache_find(cache, (CacheAddress){units, PROBLEM_SECTION, size->key}) : NULL;
+    SCOPED char *name = problem_record_name(size);
+    const CacheEntry *entry = find_entry(cache, size, device);
     CacheAnswer answer;
     if (!entry || !record_resolve(cache, entry, device->name, name, &answer))
         return (ProblemWinner){0};
     ProblemWinner winner = winner_of(&answer, size, device);
     answer_free(&answer);
     return winner;
+}
+
+void problem_lint_winner(const Cache *cache, const ProblemSize *size, const Device *device,
+                         Findings *findings)
+{
+    const char *stale = problem_find_winner(cache, size, device).stale;
+    if (stale)
+        findings_add(findings, LINT_STALE_WINNER, false, find_entry(cache, size, device), "%s",
+                     stale);
 }
 
 bool problem_check_cache(const Cache *cache, const char *path, Error *error)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cache/edit/store_winners.h"
+#include "cache/inspect/lint.h"
 #include "problem/problem.h"
 
 typedef struct {
@@ -34,3 +35,6 @@ typedef struct {
 // Fails when no configuration fits. The winner is set even then.
 bool problem_choose(const Cache *cache, const ProblemSize *size, const Device *device,
                     ProblemChoice *choice, Error *error);
+// Adds a finding if its winner is stale.
+void problem_lint_winner(const Cache *cache, const ProblemSize *size, const Device *device,
+                         Findings *findings);

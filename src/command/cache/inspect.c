@@ -1,6 +1,7 @@
 // cache stats, cache list and cache lint.
 #include "cache/inspect/stats.h"
 #include "command/cache/read_job.h"
+#include "problem/winners.h"
 
 #include <string.h>
 
@@ -126,8 +127,11 @@ static bool work_lint(ReadJob *read_job, Error *error)
     SCOPED_WITH(findings_free)
     Findings findings =
         cache_check_lint(&describer->cache_check, read_job->cache, describer->key_names);
-    bool ok = read_job_report_findings(read_job, &findings, error);
-    return ok;
+    for (size_t i = 0; read_job->problems && i < read_job->problems->rows.count; i++)
+        problem_lint_winner(read_job->cache, read_job->problems->rows.items[i], read_job->device,
+                            &findings);
+    findings_sort(&findings);
+    return read_job_report_findings(read_job, &findings, error);
 }
 
 static const Option list_options[] = {
@@ -162,6 +166,7 @@ const Command cache_inspect_commands[] = {
      "one, where a mismatch is only a warning. Under the openvino catalog with a model open, the "
      "plugin also shows which entries it ignores, misreads or crashes on.",
      read_job_run,
-     .read_job = &(const ReadJobType){work_lint, NEEDS_FILE | NEEDS_DESCRIBER, .only_reads = true}},
+     .read_job = &(const ReadJobType){work_lint, NEEDS_FILE | NEEDS_DESCRIBER | NEEDS_PROBLEMS,
+                                      .only_reads = true}},
     {0},
 };

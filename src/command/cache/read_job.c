@@ -31,6 +31,7 @@ static void release(void *state)
         read_job->type.release(read_job->product);
     cache_release(read_job->cache);
     cache_release(read_job->saved);
+    problem_set_release(read_job->problems);
     free(read_job->path);
     free(read_job->names_path);
 }
@@ -59,6 +60,9 @@ ReadJob *read_job_start(ReadJobType type, Workspace *workspace, const Invocation
         read_job->cache = cache_retain(draft_cache(draft));
         read_job->saved = cache_retain(draft_saved(draft));
     }
+    if (needs & NEEDS_PROBLEMS && context_problems(context) &&
+        (read_job->device = context_device(context, IGNORE_ERROR)))
+        read_job->problems = problem_set_retain(context_problems(context));
     if (needs & NEEDS_NAMES && !context->caches->names_loaded)
         read_job->names_path = open_caches_names_path();
     // An argument is read from the disk, even if it is open.

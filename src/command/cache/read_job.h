@@ -4,6 +4,7 @@
 #include "command/cache/rows.h"
 #include "command/workspace.h"
 #include "context/cache/caches.h"
+#include "context/problems.h"
 
 typedef struct ReadJob ReadJob;
 
@@ -14,6 +15,7 @@ typedef enum {
     NEEDS_OPEN_CACHE = 4,
     NEEDS_FILE = 8,       // the cache in its first argument, or without one the open cache
     READS_ARGUMENTS = 16, // each is a cache file
+    NEEDS_PROBLEMS = 32,  // if any are open
 } ReadJobNeeds;
 
 typedef struct ReadJobType {
@@ -37,6 +39,8 @@ struct ReadJob {
     Cache *saved; // if that is the open cache, the same without its edits
     char *path;
     Describer describer;
+    ProblemSet *problems;
+    const Device *device; // with those
 
     char *names_path; // set when the decoded names have yet to be read
     void *product;    // what `work` leaves for `finish`

@@ -49,11 +49,12 @@ bool rows_select(const Invocation *invocation, const Cache *cache, Describer des
     if (!read_filter(invocation, &filter, error) ||
         !invocation_choice(invocation, "finding", &lint_code_names, &code, error))
         return false;
-    if (code >= 0 && lint_needs_plugin((LintCode)code))
+    if (code == LINT_STALE_WINNER || (code >= 0 && lint_needs_plugin((LintCode)code)))
         return error_set(error, ERROR_USAGE,
-                         "only `cache lint` finds %s, since that takes a compile; `cache rm ROW` "
+                         "only `cache lint` finds %s, since that takes %s; `cache rm ROW` "
                          "removes such an entry",
-                         lint_code_names.names[code]);
+                         lint_code_names.names[code],
+                         code == LINT_STALE_WINNER ? "its problem" : "a compile");
     filter_select(&filter, cache, describer.key_names, entries);
     if (code >= 0)
         cache_check_keep_findings(&describer.cache_check, cache, describer.key_names,
