@@ -188,6 +188,8 @@ static bool measure(TrialRun *run)
 
 static bool verify(TrialRun *run)
 {
+    if (run->trial->only_loads)
+        return load(run);
     bool ok = true;
     for (int set = 0, more = true; ok && more && set <= MAX_EXTRA_DATA_SETS; set++) {
         ok = load(run);

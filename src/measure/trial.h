@@ -16,6 +16,7 @@ typedef struct {
     double timeout; // for one launch, in seconds; a build gets that or the default, if longer
     Wait wait;
     const MemoryPlan *memory; // a problem's, in place of a layer; its data is in the reference
+    bool only_loads;          // to see whether the kernel takes its arguments
 } Trial;
 
 // A kernel's failure is a result. These return false, with nothing to free, only for

@@ -57,9 +57,12 @@ static bool time_row(ProblemBenchRow *row, const ProblemReference *reference,
 static bool run_row(ProblemBenchRow *row, const Bench *settings, const ProblemRunner *runner,
                     Error *error)
 {
-    ProblemReference *reference = problem_reference_new(row->size, settings->seed, runner, error);
+    bool is_bad_file;
+    ProblemReference *reference =
+        problem_reference_new(row->size, settings->seed, runner, &is_bad_file, error);
     if (!reference) {
-        bool is_the_problems = error->code == ERROR_INPUT || error->code == ERROR_IO;
+        bool is_the_problems =
+            !is_bad_file && (error->code == ERROR_INPUT || error->code == ERROR_IO);
         row->refusal = is_the_problems ? xstrdup(error->message) : NULL;
         return is_the_problems;
     }

@@ -99,7 +99,7 @@ static bool is_name_character(char character)
     return isalnum((unsigned char)character) || character == '_';
 }
 
-static bool mentions(const char *text, const char *name)
+bool source_mentions(const char *text, const char *name)
 {
     for (const char *at = text; at && (at = strstr(at, name)); at++)
         if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
@@ -109,10 +109,11 @@ static bool mentions(const char *text, const char *name)
 
 bool problem_names_tunable(const Kernel *kernel, const char *options, const Tunable *tunable)
 {
-    bool named = mentions(kernel->source, tunable->name) || mentions(options, tunable->name);
+    bool named =
+        source_mentions(kernel->source, tunable->name) || source_mentions(options, tunable->name);
     vector_each (other, &kernel->tunables)
         vector_each (word, &other->spellings)
-            named = named || mentions(*word, tunable->name);
+            named = named || source_mentions(*word, tunable->name);
     return named;
 }
 

@@ -28,3 +28,5 @@ bool problem_argument_compute(Binding *binding, const ProblemArgument *argument,
                               Error *error);
 bool problem_buffer_bytes(Binding *binding, const ProblemBuffer *buffer, int64_t *bytes,
                           Error *error);
+// As a whole name. `text` may be NULL.
+bool source_mentions(const char *text, const char *name);

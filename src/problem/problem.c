@@ -20,6 +20,7 @@ static void stage_free(ProblemStage *stage)
         free(part->text);
         expression_free(part->expression);
     }
+    free(stage->place);
     vector_free(&stage->arguments);
     vector_free(&stage->options);
 }

@@ -29,6 +29,7 @@ typedef struct {
 
 // What a problem adds to a Stage.
 typedef struct {
+    char *place; // in the file
     VECTOR(ProblemArgument) arguments;
     VECTOR(OptionsPart) options;
 } ProblemStage;

@@ -27,6 +27,7 @@ typedef struct {
     const ProblemProgram *program; // that computes outputs, or NULL
     Config config;
     char *maker;
+    bool *is_bad_file;
     Error *error;
 } ReferenceMaking;
 
@@ -153,10 +154,30 @@ static bool run(ReferenceMaking *making, const Config *config, bool first, Trial
                        result, making->error);
 }
 
+static bool check_stages(ReferenceMaking *making, const ProblemProgram *program,
+                         const TrialResult *result)
+{
+    *making->is_bad_file = !problem_check_stages(program, result, making->error);
+    return !*making->is_bad_file;
+}
+
+// Where the default doesn't make the outputs, it may fail like any configuration, but not so.
+static bool check_default_stages(ReferenceMaking *making)
+{
+    const ProblemProgram *program = &making->size->problem->program;
+    ProblemRunner runner = making->runner;
+    runner.only_loads = true;
+    SCOPED_WITH(trial_result_free) TrialResult result = {0};
+    return problem_try(making->reference, program, &making->config, &runner, (Effort){0}, &result,
+                       making->error) &&
+           check_stages(making, program, &result);
+}
+
 static bool run_maker(ReferenceMaking *making, bool first)
 {
     SCOPED_WITH(trial_result_free) TrialResult result = {0};
     return run(making, &making->config, first, &result) &&
+           check_stages(making, making->program, &result) &&
            (result.status == TRIAL_OK ||
             error_set(making->error, ERROR_INPUT,
                       "%s, which outputs are compared with, fails (%s): %s", making->maker,
@@ -216,11 +237,15 @@ static bool compute(ReferenceMaking *making)
 {
     const Problem *problem = making->size->problem;
     Verification against = problem_verification(making->size);
-    if (against < AGAINST_REFERENCE)
+    if (against < AGAINST_REFERENCE && problem->captured)
         return true;
     if (!problem_default_config(making->size, worker_device(making->runner.worker), &making->config,
                                 making->error))
         return false;
+    if (against != AGAINST_DEFAULT && !check_default_stages(making))
+        return false;
+    if (against < AGAINST_REFERENCE)
+        return true;
     SCOPED char *config = config_format(&making->size->kernel, &making->config);
     making->program = against == AGAINST_REFERENCE ? &problem->reference : &problem->program;
     making->maker = against == AGAINST_REFERENCE
@@ -253,11 +278,12 @@ static bool accept_outputs(ReferenceMaking *making)
 }
 
 static ProblemReference *make(const ProblemSize *size, uint64_t seed, bool positive,
-                              const ProblemRunner *runner, Error *error)
+                              const ProblemRunner *runner, bool *is_bad_file, Error *error)
 {
     ProblemReference *reference = xcalloc(1, sizeof *reference);
     reference->size = size;
-    ReferenceMaking making = {reference, size, *runner, seed, positive, .error = error};
+    ReferenceMaking making = {
+        reference, size, *runner, seed, positive, .is_bad_file = is_bad_file, .error = error};
     bool ok = lay_out(&making) && on_host(fill, &making) && on_host(examine_given, &making) &&
               compute(&making);
     bool repeats = ok && needs_positive_data(&making);
@@ -274,15 +300,17 @@ static ProblemReference *make(const ProblemSize *size, uint64_t seed, bool posit
     if (ok)
         return reference;
     problem_reference_free(reference);
-    return repeats ? make(size, seed, true, runner, error) : NULL;
+    return repeats ? make(size, seed, true, runner, is_bad_file, error) : NULL;
 }
 
 ProblemReference *problem_reference_new(const ProblemSize *size, uint64_t seed,
-                                        const ProblemRunner *runner, Error *error)
+                                        const ProblemRunner *runner, bool *is_bad_file,
+                                        Error *error)
 {
+    *is_bad_file = false;
     vector_each (buffer, &size->buffers)
         if (role_is_output(buffer->memory.role))
-            return make(size, seed, false, runner, error);
+            return make(size, seed, false, runner, is_bad_file, error);
     error_set(error, ERROR_INPUT, "it has no output, so nothing could be verified");
     return NULL;
 }

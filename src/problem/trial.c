@@ -1,6 +1,7 @@
 #include "problem/trial.h"
 
 #include "problem/plan.h"
+#include "runtime/launches.h"
 
 bool problem_try(const ProblemReference *reference, const ProblemProgram *program,
                  const Config *config, const ProblemRunner *runner, Effort effort,
@@ -24,8 +25,28 @@ bool problem_try(const ProblemReference *reference, const ProblemProgram *progra
         plan.plan.options = xasprintf("%s%s-cl-kernel-arg-info", options, *options ? " " : "");
     }
     Trial trial = {&plan.plan,      NULL,         reference->shared, effort,
-                   runner->timeout, runner->wait, &plan.memory};
+                   runner->timeout, runner->wait, &plan.memory,      runner->only_loads};
     return trial_run(runner->worker, &trial, result, error);
+}
+
+// The worker starts with an argument's place, and otherwise names the entry.
+bool problem_check_stages(const ProblemProgram *program, const TrialResult *result, Error *error)
+{
+    if (result->status != TRIAL_BUILD_FAILED && result->status != TRIAL_LAUNCH_FAILED)
+        return true;
+    for (size_t i = 0; i < program->stages.count; i++) {
+        const ProblemStage *stage = &program->stages.items[i];
+        const char *entry = program->kernel->stages.items[i].entry;
+        SCOPED char *missing = xasprintf(MISSING_ENTRY, entry);
+        SCOPED char *quoted = xasprintf("'%s' has ", entry);
+        if (text_equal(result->reason, missing) ||
+            (!stage->arguments.count && text_starts_with(result->reason, quoted)))
+            return error_set(error, ERROR_INPUT, "%s: %s", stage->place, result->reason);
+        vector_each (argument, &stage->arguments)
+            if (text_starts_with(result->reason, argument->argument.place))
+                return error_set(error, ERROR_INPUT, "%s", result->reason);
+    }
+    return true;
 }
 
 bool problem_device_works(const ProblemRunner *runner)

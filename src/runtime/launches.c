@@ -18,8 +18,7 @@ bool built_plan_create(Runtime *runtime, const Plan *plan, BuiltPlan *built, Tex
         cl_int status;
         cl_kernel kernel = cl.CreateKernel(program, launch->entry, &status);
         if (status == CL_INVALID_KERNEL_NAME)
-            return error_set(error, ERROR_INPUT, "the source has no __kernel function named '%s'",
-                             launch->entry);
+            return error_set(error, ERROR_INPUT, MISSING_ENTRY, launch->entry);
         if (!opencl_check(status, error, "can't create the kernel '%s'", launch->entry))
             return false;
         vector_push(built, (BuiltLaunch){kernel, launch});

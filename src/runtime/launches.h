@@ -11,6 +11,8 @@ typedef struct {
 
 typedef VECTOR(BuiltLaunch) BuiltPlan;
 
+#define MISSING_ENTRY "the source has no __kernel function named '%s'"
+
 // Where a command is queued, and what it waits for.
 typedef struct {
     cl_command_queue queue;

@@ -192,9 +192,25 @@ def test_every_kind_of_argument_arrives(ts, write):
 
     row = bench(ts, every(args))
     assert (row["status"], row["config"], row["verified_against"]) == ("ok", {}, "file")
-    reason = bench(ts, every([*args[:5], {"long": 1}, *args[6:]]), status=1)["reason"]
-    assert reason.startswith("p.json:")
+    reason = ts.error(every([*args[:5], {"long": 1}, *args[6:]]), "bench", "all")
+    assert re.search(r"p.json:\d+: ", reason)
     assert "stages[0].args[5]: it is of type long, but 'every' takes double real there" in reason
+
+
+@pytest.mark.parametrize("against", ["default", "constant", "reference"])
+def test_a_stage_that_does_not_match_its_kernel_is_bad_input(ts, write, against):
+    y = floats("output", **({"expect": 1} if against == "constant" else {}))
+    buffers = {"x": floats("input"), "y": y}
+    good = {"entry": "twice", "args": ["y", "x", {"int": "n"}, {"int": 0}], "global": ["n"]}
+    fields = {"reference": good} if against == "reference" else {}
+    for stages, cause in [
+        ([good | {"args": ["y", "x"]}], "[0].args[1]: 'twice' has 4 parameters, but 'args' has 2"),
+        ([good, good | {"args": []}], "[1]: 'twice' has 4 parameters, but 'args' has 0"),
+        ([good | {"entry": "float"}], "[0]: the source has no __kernel function named 'float'"),
+        ([good | {"entry": "twic"}], "[0].entry: ./cases.cl has no kernel named 'twic'"),
+    ]:
+        name = write("", [], buffers, stages=stages, **fields)
+        assert re.search(r"p.json:\d+: stages" + re.escape(cause), ts.error(name, *ALL))
 
 
 def test_words_and_reals_reach_the_source_and_the_cache(ts):
@@ -239,9 +255,15 @@ def test_winners_are_cache_entries(ts, twice):
     # Another version of the problem gets a record beside the first one's.
     twice("RIGHT", sizes=sizes, x={"range": [0, 1]})
     assert sources() == [("priority", True)] * 2
+    findings = ts.json(name, "cache", "lint", "w.json")["findings"]
+    assert sorted((f["code"], f["key"]) for f in findings) == [
+        ("stale-winner", "p;n=256"),
+        ("stale-winner", "p;n=512"),
+    ]
     assert ts.json(name, "--cache", "w.json", "tune", "--stale", "--trials", 1)["winners"] == 2
     twice("RIGHT", sizes=sizes)
     assert sources() == [("cache", False)] * 2
+    assert ts.json(name, "cache", "lint", "w.json")["findings"] == []
     assert ts.json(name, "--cache", "w.json", "cache", "rm", "large")["changed"] == 1
     assert sources() == [("cache", False), ("priority", False)]
 

@@ -91,7 +91,7 @@ static bool run_problems(RaceJob *job, Task *task, Error *error)
     vector_each (row, &tuning->rows)
         vector_each (remark, &row->remarks)
             strings_printf(&job->notes, "%s: %s.", row->name, *remark);
-    return true;
+    return problem_tuning_check_file(tuning, error);
 }
 
 static void release_problems(void *state)

@@ -38,5 +38,6 @@ bool problem_tuning_run(ProblemTuning *tuning, Task *task, TuneProgress *progres
                                        &(Catalog){0}, tuning->overwrite, error) &&
              open_caches_check_writable(group->store_path, error);
     }
-    return ok && tuner_run(&tuning->request, task, progress, result, error);
+    return ok && tuner_run(&tuning->request, task, progress, result, error) &&
+           problem_tuning_check_file(tuning, error);
 }

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "catalog/source/source.h"
+#include "problem/plan.h"
 
 #include <string.h>
 
@@ -21,7 +22,7 @@ static bool start_program(ProblemReader *reader, ProblemProgram *program, const 
 // A macro may make the name, which only the compiler then knows.
 static bool may_have_entry(const Kernel *kernel, const char *entry)
 {
-    bool found = strstr(kernel->source, entry) || strstr(kernel->source, "##") ||
+    bool found = source_mentions(kernel->source, entry) || strstr(kernel->source, "##") ||
                  (kernel->options && strstr(kernel->options, entry));
     vector_each (stage, &kernel->stages)
         found = found || (stage->options && strstr(stage->options, entry));

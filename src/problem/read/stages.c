@@ -36,7 +36,7 @@ bool reader_stage(ProblemReader *reader, ProblemProgram *program, const cJSON *i
     if (program->stages.count == MOST_STAGES)
         return document_fail(document, item, "more than %d stages", MOST_STAGES);
     vector_push(&program->kernel->stages, (Stage){.prepares = prepares});
-    vector_push(&program->stages, (ProblemStage){0});
+    vector_push(&program->stages, (ProblemStage){document_place(document, item)});
     Stage *stage = vector_last(&program->kernel->stages);
     stage->exact_global = cJSON_IsFalse(json_get(item, "round_global"));
     return document_check_fields(document, item,

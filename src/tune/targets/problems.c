@@ -103,8 +103,14 @@ static void *new_reference(const TrialBatch *batch, size_t *bytes, Error *error)
 {
     ProblemTuningRow *row = row_of(batch->evaluations->item);
     ProblemRunner runner = runner_of(batch);
+    ProblemTuning *tuning = batch->owner;
+    bool is_bad_file;
     ProblemReference *reference =
-        problem_reference_new(row->size, REFERENCE_DEFAULT_SEED, &runner, error);
+        problem_reference_new(row->size, REFERENCE_DEFAULT_SEED, &runner, &is_bad_file, error);
+    pthread_mutex_lock(&tuning->mutex);
+    if (is_bad_file && !tuning->file_error && !row->size->problem->captured)
+        tuning->file_error = xstrdup(error->message);
+    pthread_mutex_unlock(&tuning->mutex);
     if (!reference)
         return NULL;
     *bytes = reference->shared->bytes;
@@ -204,6 +210,11 @@ bool problem_tuning_load(ProblemTuning *tuning, Error *error)
     return true;
 }
 
+bool problem_tuning_check_file(const ProblemTuning *tuning, Error *error)
+{
+    return !tuning->file_error || error_set(error, ERROR_INPUT, "%s", tuning->file_error);
+}
+
 void problem_tuning_free(ProblemTuning *tuning)
 {
     vector_each (cache, &tuning->caches)
@@ -212,6 +223,7 @@ void problem_tuning_free(ProblemTuning *tuning)
         strings_free(&row->remarks);
     vector_free(&tuning->caches);
     vector_free(&tuning->rows);
+    free(tuning->file_error);
     strings_free(&tuning->config_filters);
     tune_request_free(&tuning->request);
 }

@@ -25,7 +25,8 @@ typedef struct {
     bool (*store)(void *context, Task *task, const char *path, Winner *winners, size_t count,
                   const StoreRules *rules, Error *error);
     void *store_context;
-    pthread_mutex_t mutex; // of the remarks
+    char *file_error;      // of a stage that doesn't match its kernel, or NULL
+    pthread_mutex_t mutex; // of that and the remarks
 } ProblemTuning;
 
 extern const TuneTarget problem_target;
@@ -36,6 +37,8 @@ void problem_tuning_init(ProblemTuning *tuning);
 bool problem_tuning_check_filters(const ProblemTuning *tuning, Error *error);
 // Reads the caches, before tuner_run or tuner_dry_run and on their thread.
 bool problem_tuning_load(ProblemTuning *tuning, Error *error);
+// After a run: fails if it found that a stage doesn't match its kernel.
+bool problem_tuning_check_file(const ProblemTuning *tuning, Error *error);
 void problem_tuning_free(ProblemTuning *tuning);
 
 // A journal's line for a trial that no tuning made. The caller deletes it.
