@@ -65,7 +65,8 @@ bool tracer_call(Tracer *tracer, const Symbol *name, const SourceOperands *argum
 bool tracer_skip_type(const Tracer *tracer, TokenRange *rest);
 // As SourceOperand.variable.
 size_t tracer_find_variable(const Tracer *tracer, const Symbol *name);
-void tracer_assign(Tracer *tracer, size_t variable, TracedValue value);
+// `position` is as tracer_find_variable gives it.
+void tracer_assign(Tracer *tracer, size_t position, TracedValue value);
 void traced_call_declare(TracedCall *call, const Symbol *name, TracedValue value);
 
 // trace_expression.c

@@ -81,11 +81,12 @@ void entry_draw_details(Context *context, const Cache *cache, const CacheEntry *
         for (char *at = size; (at = strchr(at, ';'));)
             *at = ' ';
         draw_field(&area, "problem", STYLE_PLAIN, "%s", size);
-    } else
+    } else {
         draw_field(&area, "layer", layer ? STYLE_PLAIN : STYLE_MUTED, "%s",
                    layer                  ? layer
                    : entry->section->kind ? "the key names no layer"
                                           : "only its hash is known; D searches for the layer");
+    }
     if (entry->kernel)
         draw_field(&area, "choice", STYLE_PLAIN, "%s, index %ld%s%s", entry->kernel,
                    (long)entry->index, *meaning ? ": " : "", meaning);
