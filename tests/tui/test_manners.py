@@ -27,7 +27,7 @@ def test_the_example_opens_by_default_even_without_a_driver(without_drivers, ter
 def test_changes_to_the_example_are_unsaved_work(without_drivers, terminal):
     terminal.start(until="example:resnet50")
     terminal.command("layer add mine fc in=1x8 out=8")
-    terminal.wait("mine")
+    terminal.wait("▸mine")
     terminal.press("q")
     terminal.wait("unsaved changes to the layers")
     terminal.quit("n")
