@@ -14,7 +14,7 @@ OPERATORS = """
     Abs Acos Acosh Add And ArgMax ArgMin Asin Asinh Atan Atanh AveragePool BatchNormalization Cast
     CastLike Ceil Celu Clip Concat Conv ConvTranspose Cos Cosh CumSum DepthToSpace Div Dropout
     Einsum Elu Equal Erf Exp Expand Flatten Floor Gather GatherElements GatherND Gemm
-    GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual HardSigmoid HardSwish Identity
+    GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GridSample HardSigmoid HardSwish Identity
     InstanceNormalization IsInf IsNaN LayerNormalization LeakyRelu Less LessOrEqual Log LogSoftmax
     LRN MatMul Max MaxPool Mean MeanVarianceNormalization Min Mod Mul Neg Not OneHot Or Pad Pow
     PRelu Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean
@@ -77,6 +77,8 @@ class Case:
             return "the data is text"
         if self.name == "test_maxpool_2d_uint8":
             return "a pool of integers"
+        if self.name == "test_gridsample_bicubic":
+            return "a cubic GridSample"
         if "window" in self.name:
             return "a Range whose length is an input that is also data"
         if inputs[0].size == 0 and self.operators[-1].startswith("Reduce"):

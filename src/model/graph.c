@@ -65,7 +65,7 @@ void node_add_text(Node *node, const char *name, const char *text, size_t length
     vector_push(&node->attributes, (Attribute){xstrdup(name), xstrndup(text, length)});
 }
 
-static void node_free(Node *node)
+void node_free(Node *node)
 {
     vector_each (attribute, &node->attributes) {
         free(attribute->name);

@@ -73,6 +73,7 @@ bool graph_sort(Graph *graph, Error *error);
 const char *graph_size_name(const Graph *graph, const Edge *edge, int axis);
 void graph_free(Graph *graph);
 
+void node_free(Node *node);
 // Whether any of its outputs has its flag set. There is a flag for each edge.
 bool node_gives_any(const Node *node, const bool *flags);
 // NULL when the node has none of that name.

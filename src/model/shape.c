@@ -94,7 +94,8 @@ bool shape_parse(const char *text, Shape *shape, Error *error)
     }
     bool ok = true;
     for (char *word, *rest = copy; ok && (word = strsep(&rest, "xX,"));) {
-        ok = shape->rank < MAX_RANK && number_parse_integer(text_trim(word), 1, INT32_MAX,
+        int64_t least = shape->rank < AXIS_Y; // a decoder's past is empty at first
+        ok = shape->rank < MAX_RANK && number_parse_integer(text_trim(word), least, INT32_MAX,
                                                             &shape->size[shape->rank++], error);
     }
     if (!ok)

@@ -186,7 +186,7 @@ def test_what_only_looks_like_attention_stays_apart(runner, ts, change):
     if change == "fill":
         scores = where(net, given(net, "m", VISIBLE), scores, number(net, -2))
     if change == "factors":
-        scores = net.mul(scores, net.constant(net.draw(2, 1, 1)))
+        scores = net.mul(scores, net.constant(net.draw(2, 1, 5)))
     if change == "axis":
         columns = weights_of(scores.array.swapaxes(2, 3)).swapaxes(2, 3)
         weights = net.node("Softmax", [scores], columns, axis=2)
@@ -195,6 +195,60 @@ def test_what_only_looks_like_attention_stays_apart(runner, ts, change):
     outputs = [matmul(net, weights, v), weights][: 1 + (change == "output")]
     kinds = kinds_of(ts, check(runner, net, *outputs))
     assert kinds.count("matmul") == 2 and "attention" not in kinds
+
+
+@pytest.mark.parametrize("form", ["cosine", "values first", "rounded"])
+def test_other_spellings_are_recognised(runner, ts, form):
+    net = Onnx(17)
+    q, k, v = operands(net)
+    scores = products(net, q, k)
+    if form == "cosine":
+        scores = net.mul(scores, net.constant(net.draw(2, 1, 1)))
+    weights = softmax(net, net.add(scores, net.constant(net.draw(4, 5))))
+    for kind in (TensorProto.FLOAT16, TensorProto.FLOAT) if form == "rounded" else ():
+        weights = net.node("Cast", [weights], weights.array, to=kind)
+    if form == "values first":
+        y = matmul(net, net.transpose(v, 0, 1, 3, 2), net.transpose(weights, 0, 1, 3, 2))
+    else:
+        y = matmul(net, weights, v)
+    kinds = kinds_of(ts, check(runner, net, y))
+    assert "attention" in kinds and not {"matmul", "softmax"} & set(kinds)
+
+
+@pytest.mark.parametrize("form", ["given", "added", "kept"])
+@pytest.mark.parametrize("multiplied", [False, True])
+def test_the_lowest_float_stays_finite_in_f16_without_an_attention_layer(runner, form, multiplied):
+    net = Onnx(17)
+    q, k, v = operands(net)
+    scores = products(net, q, k)
+    if form == "kept":
+        scores = where(net, given(net, "m", VISIBLE), scores, number(net, LOWEST))
+    elif form == "given" and multiplied:
+        scores = net.add(scores, given(net, "m", np.where(VISIBLE, 0, LOWEST).astype(np.float32)))
+    else:
+        hidden = given(net, "m", (~VISIBLE).astype(np.float32))
+        scores = net.add(scores, net.mul(hidden, number(net, LOWEST)))
+    weights = softmax(net, scores)
+    check(runner, net, weights, *[matmul(net, weights, v)] if multiplied else [], options=["--f16"])
+
+
+def cached_step(batch, length, declared=None):
+    net = Onnx(17)
+    x, past = net.input(batch, 1, 4), net.input(batch, 1, length, 4, name="past", declared=declared)
+    q = net.reshape(x, batch, 1, 1, 4)
+    k = net.node("Concat", [past, q], np.concatenate([past.array, q.array], 2), axis=2)
+    return net, matmul(net, softmax(net, products(net, q, k)), k)
+
+
+def test_another_batch_reaches_the_past(runner):
+    (one, y), (three, want) = cached_step(1, 5), cached_step(3, 5)
+    arrays = [value.array for value in three.inputs]
+    (got,) = runner.run(one.save(runner.folder, y), arrays, options=["--batch=3"])
+    np.testing.assert_allclose(got, want.array, 0, 1e-5)
+
+
+def test_the_past_may_be_empty(runner):
+    check(runner, *cached_step(2, 0, [2, 1, "length", 4]), options=["--shape=past=2x1x0x4"])
 
 
 def attend(q, k, v, visible, scale=None):

@@ -49,6 +49,44 @@ def test_an_integer_that_does_not_fit_is_an_error(runner, value, cause):
         on_host(runner, net, net.node("Mod", [net.node("Mul", [a, a]), i64(10)]))
 
 
+def hidden_fault(net, fault):
+    """A truth that depends on an integer which has no value."""
+    a = given(net, "a", i64([4099, 1]))
+    if fault == "index":
+        b = net.node("Gather", [f32([3, 4, 5]), net.node("Add", [a, i64(1)])])
+        return net.node("Greater", [b, f32(0)])
+    if fault == "sum":
+        b = net.node("CumSum", [net.node("Add", [a, i64([2**24 - 4100, 1])]), i64(0)])
+    else:
+        b = net.node("Mul", [a, a]) if fault != "constant" else net.node("Sub", [a, i64(2**24 + 1)])
+    if fault == "real":
+        return net.node("Greater", [net.node("Cast", [b], to=TensorProto.FLOAT), f32(0)])
+    return net.node("Greater", [b, i64(0)])
+
+
+FAULTS = {
+    "index": "layer 'Gather1', index 4100 is outside its axis of 3",
+    "product": "element 0 of the layer 'Mul1' has no value",
+    "real": "element 0 of the layer 'Mul1' has no value",
+    "sum": "element 1 of the layer 'CumSum1' has no value",
+    "constant": "its integer 16777217 is beyond",
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_comparison_hides_no_fault(runner, fault):
+    net = Onnx()
+    with pytest.raises(Refused, match=FAULTS[fault]):
+        on_host(runner, net, hidden_fault(net, fault))
+
+
+def test_a_comparison_hides_no_overflow_on_the_device(ts):
+    net = Onnx()
+    model = net.save(ts.folder, hidden_fault(net, "product"))
+    np.save(ts.folder / "a.npy", net.inputs[0].array)
+    assert FAULTS["product"] in ts.error("--open", model, "run", "--input", "a.npy")
+
+
 def test_a_quotient_that_is_rounded_is_a_true_one(runner):
     net = Onnx()
     x = given(net, "x", f32(41 * np.arange(99)))
@@ -160,14 +198,11 @@ def test_tokens_masks_and_top_k_on_the_device(ts):
     assert "arg_max_min_radix" in [layer["kernel"] for layer in run["layers"]]
 
 
-def test_a_computed_index_outside_its_table_reads_nothing(ts):
+def test_a_computed_index_outside_its_table_fails_the_run(ts):
     net = Onnx()
     ids = given(net, "ids", i64([0, 3, -4, 16_000_000, 2]))
-    y = net.node(
-        "Gather", [f32([5, 6, 7]), net.node("Abs", [ids])], f32([5, np.nan, np.nan, np.nan, 7])
-    )
-    run = ts.json(*net.run_words(ts.folder, y))
-    assert run["matches"] and run["outputs"][0]["not_finite"] == 3
+    y = net.node("Gather", [f32([5, 6, 7]), net.node("Abs", [ids])], np.zeros(5, f32))
+    assert "'Gather1', index 3 is outside its axis of 3" in ts.error(*net.run_words(ts.folder, y))
 
 
 FUNCTIONS = dict(

@@ -55,6 +55,26 @@ static int outside_term(const Fusion *fusion, Step *joined, const Step *member, 
     return formula_add_input(&layer->formula, position);
 }
 
+// An integer that is too large becomes NaN, which a run looks for in i32 tensors. So it must not
+// end in a truth or a real on the way there.
+static bool hides_overflow(const Layer *layer)
+{
+    const Formula *formula = &layer->formula;
+    bool guarded[MAX_TERMS] = {false};
+    for (int i = 0; i < formula->count; i++) {
+        const Term *term = &formula->terms[i];
+        guarded[i] = term->kind == TERM_exact;
+        for (int at = 0; term->kind < TERM_INPUT && at < term_operand_count(term->kind); at++) {
+            bool tests =
+                term->kind == TERM_where ? !at : term->kind >= TERM_eq && term->kind <= TERM_xor;
+            if (tests && guarded[term->operands[at]])
+                return true;
+            guarded[i] |= guarded[term->operands[at]];
+        }
+    }
+    return guarded[formula->count - 1] && layer->output.type != TYPE_I32;
+}
+
 // Fails, and leaves `joined` as it was, if one layer can't hold the members.
 static bool join(const Fusion *fusion, Chain *chain)
 {
@@ -79,7 +99,7 @@ static bool join(const Fusion *fusion, Chain *chain)
             return false;
     }
     formula_finish(&layer->formula, results[0]);
-    if (!layer->input_count || !layer_complete(layer, IGNORE_ERROR))
+    if (!layer->input_count || hides_overflow(layer) || !layer_complete(layer, IGNORE_ERROR))
         return false;
     chain->joined = joined;
     return true;

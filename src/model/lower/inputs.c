@@ -110,14 +110,18 @@ static bool apply_batch(Network *network, int64_t batch, Error *error)
 {
     Shape first = {0};
     bool noted = false;
+    SCOPED bool *past = edge_uses_past(network->graph);
     vector_each (port, &network->inputs) {
         Shape *shape = &port->array.shape;
         if (!port->batched || !port->shaped || !shape->rank)
             continue;
         if (!first.rank)
             first = *shape;
-        if (batch && (shape->size[0] == SIZE_DYNAMIC ||
-                      (shape->rank == first.rank && shape->size[0] == first.size[0]))) {
+        bool alike = shape->rank == first.rank ||
+                     (shape->rank == AXIS_COUNT &&
+                      past[edge_of(network, port) - network->graph->edges.items]);
+        if (batch &&
+            (shape->size[0] == SIZE_DYNAMIC || (alike && shape->size[0] == first.size[0]))) {
             shape->size[0] = batch;
         } else if (shape->size[0] == SIZE_DYNAMIC) {
             shape->size[0] = 1;

@@ -175,7 +175,7 @@ static void begin(Lowering *lowering)
     lowering->on_host = edge_uses_on_host(graph);
     lowering->angles = edge_uses_angles(graph);
     lowering->exact = edge_uses_exact(graph);
-    lowering->masking = edge_uses_masking(graph);
+    lowering->masking = edge_uses_masking(graph, lowering->network->type);
     lowering->elements = edge_elements(graph);
     set_allowances(lowering);
     for (size_t i = 0; i < graph->edges.count; i++)

@@ -6,19 +6,20 @@
 const Operator *operator_find(const char *name)
 {
     static const Operator *const tables[] = {
-        activation_operators, arithmetic_operators,
-        arrange_operators,    cast_operators,
-        constant_operators,   convolution_operators,
-        attention_operators,  microsoft_attention_operators,
-        einsum_operators,     enlarge_operators,
-        matrix_operators,     pad_operators,
-        pool_operators,       reduce_operators,
-        reshape_operators,    resize_operators,
-        function_operators,   gather_operators,
-        norm_operators,       rotary_operators,
-        scatter_operators,    top_k_operators,
-        slice_operators,      fake_quantize_operators,
-        quantize_operators,   quantized_operators,
+        activation_operators,  arithmetic_operators,
+        arrange_operators,     cast_operators,
+        constant_operators,    convolution_operators,
+        attention_operators,   microsoft_attention_operators,
+        einsum_operators,      enlarge_operators,
+        matrix_operators,      pad_operators,
+        pool_operators,        reduce_operators,
+        reshape_operators,     resize_operators,
+        function_operators,    gather_operators,
+        norm_operators,        rotary_operators,
+        scatter_operators,     top_k_operators,
+        slice_operators,       fake_quantize_operators,
+        quantize_operators,    quantized_operators,
+        grid_sample_operators,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operator *row = tables[i]; row->name; row++)

@@ -29,9 +29,9 @@ extern const Operator activation_operators[], arithmetic_operators[], arrange_op
     cast_operators[], constant_operators[], convolution_operators[], attention_operators[],
     microsoft_attention_operators[], einsum_operators[], enlarge_operators[], matrix_operators[],
     pad_operators[], pool_operators[], reduce_operators[], reshape_operators[], resize_operators[],
-    function_operators[], gather_operators[], norm_operators[], rotary_operators[],
-    scatter_operators[], top_k_operators[], slice_operators[], fake_quantize_operators[],
-    quantize_operators[], quantized_operators[];
+    function_operators[], gather_operators[], grid_sample_operators[], norm_operators[],
+    rotary_operators[], scatter_operators[], top_k_operators[], slice_operators[],
+    fake_quantize_operators[], quantize_operators[], quantized_operators[];
 
 // NULL for an operation that we lack.
 const Operator *operator_find(const char *name);

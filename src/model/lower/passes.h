@@ -37,7 +37,9 @@ bool *edge_uses_deciding(const Lowering *lowering);
 bool *edge_uses_exact(const Graph *graph);
 // Whether it goes into an attention's mask, and so must keep the lowest float apart from minus
 // infinity. This one is in attention/mask_edges.c.
-bool *edge_uses_masking(const Graph *graph);
+bool *edge_uses_masking(const Graph *graph, DataType type);
+// What may be a decoder's past keys or values: new ones are put after it.
+bool *edge_uses_past(const Graph *graph);
 // Whether it is part of working out an angle, as of a position. In f16, 1000 radians are off by
 // 0.25.
 bool *edge_uses_angles(const Graph *graph);

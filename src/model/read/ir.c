@@ -67,19 +67,35 @@ static bool connect_port(IrReader *reader, const xmlNode *where, PortKey key, in
 }
 
 // A port's names are separated by commas, and a comma in one has a backslash before it.
-static void append_first_name(const char *names, Text *name)
+// Returns the names after the first, or NULL.
+static const char *append_first_name(const char *names, Text *name)
 {
     for (; *names && *names != ','; names++) {
         names += text_starts_with(names, "\\,");
         text_append_bytes(name, names, 1);
     }
+    return *names ? names + 1 : NULL;
 }
 
-// An edge takes its port's first name, or else its layer's.
+static bool has_name(const char *names, const char *wanted)
+{
+    bool found = false;
+    while (names && !found) {
+        SCOPED Text name = {0};
+        names = append_first_name(names, &name);
+        found = strcmp(text_view(&name), wanted) == 0;
+    }
+    return found;
+}
+
+// An edge takes its port's first name, or else its layer's. An input keeps its layer's, which is
+// what its author called it, when the port also has those of tensors that were optimised away.
 static int name_edge(Graph *graph, const xmlNode *layer, const xmlNode *port, PortKey key)
 {
     SCOPED Text name = {0};
-    append_first_name(xml_property(port, "names"), &name);
+    const char *names = xml_property(port, "names");
+    if (!is_type(layer, "Parameter") || !has_name(names, xml_property(layer, "name")))
+        append_first_name(names, &name);
     if (!name.length) {
         const char *stem = xml_property(layer, "name");
         text_append_bytes(&name, stem, text_whole_characters(stem, LONGEST_STEM));

@@ -25,7 +25,7 @@ if protobuf.found() and protoc.found() and schema_folder != ''
     compile_args: ['-isystem', meson.current_build_dir()],
     dependencies: protobuf,
   )
-  model_sources += files('onnx_depth_limit.c', 'onnx.c', 'onnx_tensor.c')
+  model_sources += files('onnx_depth_limit.c', 'onnx.c', 'onnx_fused.c', 'onnx_tensor.c')
 else
   model_sources += files('onnx_absent.c')
 endif

@@ -137,6 +137,7 @@ static bool read_node(const Onnx__NodeProto *proto, DataFiles *files, Graph *gra
     const Onnx__TensorProto *value = proto->n_attribute ? proto->attribute[0]->t : NULL;
     if (value && node->outputs.count && node->outputs.items[0] != NOWHERE)
         graph->edges.items[node->outputs.items[0]].element = onnx_element(value->data_type);
+    onnx_spell_out_last_node(graph);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // What the files of the ONNX reader share.
 #pragma once
 
+#include "model/graph.h"
 #include "model/read/data_files.h"
 
 #include <onnx.pb-c.h>
@@ -18,3 +19,6 @@ enum { MAX_NESTING = 100 };
 
 // A damaged message is measured as far as it can be read; finding damage is the parser's job.
 bool nesting_is_too_deep(const ProtobufCMessageDescriptor *type, const void *bytes, size_t length);
+
+// If it is one of ONNX Runtime's fused operators, replaces it with the standard ones.
+void onnx_spell_out_last_node(Graph *graph);

@@ -55,16 +55,6 @@ static int earlier(int a, int b)
     return a == NOWHERE || (b != NOWHERE && b < a) ? b : a;
 }
 
-static float *read_values(LayerChecker *checker, int buffer, const Tensor *tensor, Pool *pool,
-                          Error *error)
-{
-    Array array = {shape_of_tensor(tensor)};
-    return array_allocate(pool, &array, error) &&
-                   loaded_graph_read(checker->graph, buffer, tensor, array.data, error)
-               ? array.data
-               : NULL;
-}
-
 static bool all_finite(const float *values, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
@@ -90,13 +80,14 @@ static bool compare_layer(LayerChecker *checker, const Placement *placement, Rea
     }
     for (int i = 0; i < layer->input_count; i++) {
         operands.inputs[i] =
-            read_values(checker, placement->inputs[i], &layer->inputs[i], &pool, error);
+            inference_read(checker->graph, placement->inputs[i], &layer->inputs[i], &pool, error);
         if (!operands.inputs[i])
             return false;
         if (!all_finite(operands.inputs[i], tensor_count(&layer->inputs[i])))
             *origin = earlier(*origin, checker->origins[placement->inputs[i]]);
     }
-    const float *got = read_values(checker, placement->output, &layer->output, &pool, error);
+    const float *got =
+        inference_read(checker->graph, placement->output, &layer->output, &pool, error);
     if (!got)
         return false;
     *errors = real_data_compare(layer, &operands, got, placement->choice.kernel->tolerance,

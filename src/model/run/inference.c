@@ -1,6 +1,7 @@
 #include "model/run/inference.h"
 
 #include "model/fold.h"
+#include "model/run/integer_check.h"
 #include "model/run/tensor_files.h"
 #include "worker/pool.h"
 
@@ -90,6 +91,16 @@ bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *
            add_layers(graph, schedule, settings, observer, error);
 }
 
+float *inference_read(LoadedGraph *graph, int buffer, const Tensor *tensor, Pool *pool,
+                      Error *error)
+{
+    Array array = {shape_of_tensor(tensor)};
+    return array_allocate(pool, &array, error) &&
+                   loaded_graph_read(graph, buffer, tensor, array.data, error)
+               ? array.data
+               : NULL;
+}
+
 static bool read_outputs(LoadedGraph *graph, const Network *network, const Schedule *schedule,
                          Inference *inference, Error *error)
 {
@@ -111,6 +122,22 @@ static bool read_outputs(LoadedGraph *graph, const Network *network, const Sched
     return true;
 }
 
+static bool check_integers(void *graph, const Placement *placement, Error *error)
+{
+    const Layer *layer = &placement->choice.layer;
+    if (!placement->step)
+        return true;
+    SCOPED_WITH(pool_free) Pool pool = {0};
+    const float *values;
+    if (layer->kind == KIND_GATHER &&
+        !((values = inference_read(graph, placement->inputs[1], &layer->inputs[1], &pool, error)) &&
+          integer_check_indices(placement->step, values, error)))
+        return false;
+    return layer->output.type != TYPE_I32 ||
+           ((values = inference_read(graph, placement->output, &layer->output, &pool, error)) &&
+            integer_check_output(placement->step, values, error));
+}
+
 bool inference_run(const Network *network, const Schedule *schedule, const Array *inputs,
                    const GraphSettings *settings, Inference *inference, Error *error)
 {
@@ -119,7 +146,8 @@ bool inference_run(const Network *network, const Schedule *schedule, const Array
                              .layers_us = xcalloc(layers + 1, sizeof(double))};
     WorkerPool *pool = worker_pool_on(settings->device, 1, settings->task);
     LoadedGraph *graph = loaded_graph_in_worker(settings, worker_pool_thread(pool, 0)->worker);
-    bool ok = inference_load(graph, network, schedule, inputs, settings, NULL, error);
+    bool ok = inference_load(graph, network, schedule, inputs, settings,
+                             &(LayerObserver){check_integers, graph}, error);
     task_report(settings->task, -1, -1, "timing");
     // The outputs are those of the last inference, so they show what a repeat does to them.
     ok = ok && (!layers || loaded_graph_time(graph, &inference->timing, error)) &&

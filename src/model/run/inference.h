@@ -23,6 +23,9 @@ typedef struct {
 bool inference_load(LoadedGraph *graph, const Network *network, const Schedule *schedule,
                     const Array *inputs, const GraphSettings *settings,
                     const LayerObserver *observer, Error *error);
+// A tensor's elements, from a graph in a worker; NULL after an error.
+float *inference_read(LoadedGraph *graph, int buffer, const Tensor *tensor, Pool *pool,
+                      Error *error);
 // Loads it into a worker, times it and reads its outputs. Free the inference after a failure too.
 bool inference_run(const Network *network, const Schedule *schedule, const Array *inputs,
                    const GraphSettings *settings, Inference *inference, Error *error);

@@ -75,6 +75,7 @@ typedef struct {
     const Node *product;
     bool transposed[2]; // its operands
     double factor, softcap;
+    int head_factors; // an edge that multiplies the product, one number for each matrix; or NOWHERE
     EmptyRow empty;
     FoundMask masks[MOST_MASKS]; // the last first
     int mask_count;

@@ -12,10 +12,11 @@ enum { TRACED_NODES = 12 };
 
 typedef struct {
     ScorePattern pattern;
+    bool swapped; // the values come first and the weights are transposed, and so is the result
     bool values_transposed;
     Shape scores, result; // as the two products give them
     Shape stack;          // the scores in four axes
-    TracedOperand operands[3], masks[MOST_MASKS];
+    TracedOperand operands[3], masks[MOST_MASKS], head_factors;
 } SpeltAttention;
 
 static void set_last_sizes(Shape *shape, int64_t rows, int64_t columns)
@@ -43,8 +44,8 @@ static bool fit_operand(Lowering *lowering, SpeltAttention *found, int which, in
     static const RepeatRule of_queries[AXIS_COUNT] = {REPEATS_NONE};
     static const RepeatRule of_keys[AXIS_COUNT] = {REPEATS_WHOLE, REPEATS_INSIDE};
     bool values = which == ATTENTION_VALUES;
-    int edge =
-        values ? lowering->node->inputs.items[1] : found->pattern.product->inputs.items[which];
+    int edge = values ? lowering->node->inputs.items[!found->swapped]
+                      : found->pattern.product->inputs.items[which];
     bool transposed = values ? found->values_transposed
                              : found->pattern.transposed[which] != (which == ATTENTION_KEYS);
     TracedOperand *traced = &found->operands[which];
@@ -108,26 +109,59 @@ static bool fit_masks(Lowering *lowering, SpeltAttention *found)
     return true;
 }
 
+static bool fit_head_factors(Lowering *lowering, SpeltAttention *found)
+{
+    static const RepeatRule rules[] = {REPEATS_WHOLE, REPEATS_WHOLE, REPEATS_WHOLE, REPEATS_WHOLE};
+    if (found->pattern.head_factors == NOWHERE)
+        return true;
+    found->head_factors = traced_operand(lowering, found->pattern.head_factors, 0, false);
+    return traced_fit(&found->head_factors, &found->scores, &found->stack, rules);
+}
+
+// The edge that this is with its last two axes swapped, or NOWHERE.
+static int before_swap(const Lowering *lowering, int edge)
+{
+    Lowering earlier = *lowering;
+    earlier.node = pattern_producer(lowering, edge, "Transpose");
+    int order[MAX_RANK], rank = lowering->operands[edge].array.shape.rank;
+    bool swaps = earlier.node && transpose_order(&earlier, order);
+    for (int i = 0; swaps && i < rank; i++)
+        swaps = order[i] == (i < rank - 2 ? i : 2 * rank - 3 - i);
+    return swaps ? earlier.node->inputs.items[0] : NOWHERE;
+}
+
+// Returns their edge, or NOWHERE.
+static int find_weights(const Lowering *lowering, SpeltAttention *found)
+{
+    const int *inputs = lowering->node->inputs.items;
+    bool transposed[2];
+    if (!scores_is_product(lowering, lowering->node, transposed))
+        return NOWHERE;
+    found->swapped = transposed[0] || !scores_find_pattern(lowering, inputs[0], &found->pattern);
+    found->values_transposed = found->swapped ? !transposed[0] : transposed[1];
+    if (!found->swapped)
+        return inputs[0];
+    int edge = transposed[1] ? inputs[1] : before_swap(lowering, inputs[1]);
+    return edge != NOWHERE && scores_find_pattern(lowering, edge, &found->pattern) ? edge : NOWHERE;
+}
+
 static bool find_attention(Lowering *lowering, SpeltAttention *found)
 {
-    const Node *node = lowering->node;
-    bool transposed[2];
-    if (!scores_is_product(lowering, node, transposed) || transposed[0] ||
-        !scores_find_pattern(lowering, node->inputs.items[0], &found->pattern))
+    int edge = find_weights(lowering, found);
+    if (edge == NOWHERE)
         return false;
-    Shape weights = lowering_input(lowering, 0).array.shape;
-    Shape values = lowering_input(lowering, 1).array.shape;
+    Shape weights = lowering->operands[edge].array.shape;
+    Shape values = lowering_input(lowering, !found->swapped).array.shape;
     set_last_sizes(&values, 1, 1);
     if (!shape_broadcast(&weights, &values, &found->result) ||
         shape_count(&found->result) != shape_count(&weights))
         return false;
-    found->values_transposed = transposed[1];
     found->scores = lowering->operands[found->pattern.product->outputs.items[0]].array.shape;
     found->stack = find_stack(found);
     return (fit_operand(lowering, found, ATTENTION_QUERIES, TRACED_NODES) ||
             fit_operand(lowering, found, ATTENTION_QUERIES, 0)) &&
            (fit_keys(lowering, found, TRACED_NODES) || fit_keys(lowering, found, 0)) &&
-           fit_masks(lowering, found);
+           fit_masks(lowering, found) && fit_head_factors(lowering, found);
 }
 
 static ScoreMask emit_masks(Lowering *lowering, const SpeltAttention *found)
@@ -170,9 +204,15 @@ bool pattern_attention(Lowering *lowering, Operand *result)
     Operand operands[COUNT_OF(found->operands)];
     for (size_t i = 0; i < COUNT_OF(operands); i++)
         operands[i] = traced_emit(lowering, &found->operands[i]);
+    if (pattern->head_factors != NOWHERE)
+        operands[ATTENTION_QUERIES] =
+            emit_binary(lowering, operands[ATTENTION_QUERIES],
+                        traced_emit(lowering, &found->head_factors), MODE_PROD);
     found->result.size[found->result.rank - 1] =
         found->operands[ATTENTION_VALUES].shape.size[AXIS_X];
     *result = emit_reshape(emit_attention(lowering, &step, operands, emit_masks(lowering, found)),
                            &found->result);
+    if (found->swapped)
+        *result = emit_swap_last_axes(lowering, *result);
     return true;
 }

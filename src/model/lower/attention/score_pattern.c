@@ -116,6 +116,28 @@ static bool find_behind_where(ScoreSearch *search, const Node *node, ScorePatter
     return false;
 }
 
+// A layer keeps its scores and weights in f32, which is nearer than what the model rounds them to.
+static bool rounds_to_half(const Node *node)
+{
+    return is(node, "Cast") && node_integer(node, "to", ELEMENT_OTHER) == ELEMENT_F16;
+}
+
+// As in cosine attention. Returns the product's edge, or NOWHERE.
+static int pass_head_factors(const Lowering *lowering, const Node *node, ScorePattern *pattern)
+{
+    for (int side = 0; side < 2 && is(node, "Mul") && !node_attribute(node, "axis"); side++) {
+        int scores = node->inputs.items[side], factors = node->inputs.items[!side];
+        const Shape *shape = shape_of(lowering, factors);
+        if (shape->rank > 2 && shape_span(shape, shape->rank - 2, shape->rank) == 1 &&
+            (pattern_producer(lowering, scores, "MatMul") ||
+             pattern_producer(lowering, scores, "Einsum"))) {
+            pattern->head_factors = factors;
+            return scores;
+        }
+    }
+    return NOWHERE;
+}
+
 // The input that a node passes on, scaled or bounded; or NOWHERE.
 static int pass_node(const Lowering *lowering, const Node *node, ScorePattern *pattern)
 {
@@ -134,7 +156,10 @@ static int pass_node(const Lowering *lowering, const Node *node, ScorePattern *p
         pattern->empty = EMPTY_MEAN;
         return node->inputs.items[0];
     }
-    return traced_is_reshape(lowering, node) ? node->inputs.items[0] : NOWHERE;
+    if (traced_is_reshape(lowering, node) ||
+        (rounds_to_half(node) && lowering->network->type == TYPE_F16))
+        return node->inputs.items[0];
+    return pass_head_factors(lowering, node, pattern);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -195,7 +220,7 @@ static bool is_output(const Graph *graph, int edge)
 bool scores_find_pattern(const Lowering *lowering, int weights, ScorePattern *pattern)
 {
     ScoreSearch search = {lowering, *shape_of(lowering, weights)};
-    *pattern = (ScorePattern){.factor = 1, .empty = EMPTY_NAN};
+    *pattern = (ScorePattern){.factor = 1, .head_factors = NOWHERE, .empty = EMPTY_NAN};
     for (int edge = weights;;) {
         const Node *node = pattern_producer(lowering, edge, NULL);
         if (!note_node(lowering, node, pattern) || is_output(lowering->graph, edge))
@@ -204,7 +229,7 @@ bool scores_find_pattern(const Lowering *lowering, int weights, ScorePattern *pa
             return sums_over_keys(&search, node) &&
                    find_product(&search, node->inputs.items[0], pattern);
         bool guards = zeroes_nans(lowering, node, pattern);
-        if (!guards && !traced_is_reshape(lowering, node))
+        if (!guards && !traced_is_reshape(lowering, node) && !rounds_to_half(node))
             return false;
         pattern->empty = guards ? EMPTY_ZERO : pattern->empty;
         edge = node->inputs.items[guards ? 2 : 0];

@@ -1,6 +1,8 @@
 // Element-wise steps: how their operands are broadcast, and those that a formula describes.
 #include "model/lower/emit.h"
 
+#include <inttypes.h>
+
 static bool broadcast_all(Lowering *lowering, const Operand *operands, size_t count, Shape *shape)
 {
     *shape = (Shape){0};
@@ -92,6 +94,22 @@ static void guard_integer(Formula *formula)
         formula_finish(formula, formula_add_function(formula, TERM_exact, &result));
 }
 
+// A single number is taken as a float. From 2^25 on, its rounding changes no result that is kept.
+static void check_constant(Lowering *lowering, const Operand *operand)
+{
+    const Array *array = &operand->array;
+    int64_t count = array_count(array), limit = LARGEST_EXACT_INTEGER;
+    if (operand->kind != OPERAND_CONSTANT || !array->integer || !array->data ||
+        !lowering_check(lowering, pool_spend(lowering->pool, array_bytes(array), lowering->error)))
+        return;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t value = array_integer(array, i);
+        bool rounded = value % 2 && value >= -2 * limit && value <= 2 * limit;
+        if ((value < -limit || value > limit) && (count > 1 || rounded))
+            lowering_unsupported(lowering, "its integer %" PRId64 " is beyond 2^24", value);
+    }
+}
+
 static Operand add_chain(Lowering *lowering, Formula formula, Operand *operands, size_t count,
                          bool integer)
 {
@@ -100,6 +118,7 @@ static Operand add_chain(Lowering *lowering, Formula formula, Operand *operands,
         return UNKNOWN_OPERAND;
     Step step = emit_begin(KIND_CHAIN);
     for (const Operand *operand = operands; operand < operands + count; operand++) {
+        check_constant(lowering, operand);
         emit_read_as(lowering, &step, *operand,
                      operand->kind == OPERAND_FLOW
                          ? lowering->network->flows.items[operand->flow].tensor.type

@@ -118,14 +118,55 @@ static Operand layer_normalization(Lowering *lowering)
 static Operand skip_normalization(Lowering *lowering)
 {
     Operand x = lowering_input(lowering, 0);
-    if (lowering_has_input(lowering, 4))
-        x = emit_binary(lowering, x, lowering_input(lowering, 4), MODE_SUM);
+    bool centres = lowering->variant == MODE_LAYER;
+    size_t last_input = centres ? 4 : 3;
+    if (lowering_has_input(lowering, last_input))
+        x = emit_binary(lowering, x, lowering_input(lowering, last_input), MODE_SUM);
     x = emit_binary(lowering, x, lowering_input(lowering, 1), MODE_SUM);
     lowering_set_output(lowering, 3, x);
     uint32_t last = BIT(lowering_axis(lowering, -1, x.array.shape.rank));
-    return apply_inputs(
-        lowering,
-        emit_norm(lowering, x, last, MODE_LAYER, node_real(lowering->node, "epsilon", 1e-12)), 2);
+    x = emit_norm(lowering, x, last, lowering->variant,
+                  node_real(lowering->node, "epsilon", 1e-12));
+    return centres ? apply_inputs(lowering, x, 2)
+                   : apply(lowering, x, lowering_input(lowering, 2), MODE_PROD);
+}
+
+// ONNX Runtime's start of a BERT. Its second output has each sample's length.
+static Operand embedding_normalization(Lowering *lowering)
+{
+    enum { TOKENS, SEGMENTS, OF_TOKENS, OF_POSITIONS, OF_SEGMENTS, GAIN, MASK = 7, POSITIONS };
+    Operand tokens = lowering_input(lowering, TOKENS);
+    const Shape *shape = &tokens.array.shape;
+    Operand mask = lowering_has_input(lowering, MASK) ? lowering_input(lowering, MASK) : tokens;
+    bool segments = lowering_has_input(lowering, SEGMENTS);
+    bool fits = shape->rank == 2 && segments == lowering_has_input(lowering, OF_SEGMENTS) &&
+                shape_equal(shape, &mask.array.shape);
+    for (size_t table = OF_TOKENS; table <= (segments ? OF_SEGMENTS : OF_POSITIONS); table++)
+        fits = fits && lowering_input(lowering, table).array.shape.rank == 2;
+    if (!fits)
+        return lowering_invalid(lowering, "its tokens, tables and mask don't go together");
+    Operand lists[] = {tokens,
+                       lowering_has_input(lowering, POSITIONS)
+                           ? lowering_input(lowering, POSITIONS)
+                           : emit_positions(lowering, shape->size[1], 1, 2),
+                       segments ? lowering_input(lowering, SEGMENTS) : UNKNOWN_OPERAND};
+    Operand x = UNKNOWN_OPERAND;
+    for (size_t i = 0; i < (segments ? 3 : 2); i++) {
+        Operand rows =
+            emit_gather(lowering, lowering_input(lowering, OF_TOKENS + i), lists[i], 0, 0);
+        x = i ? emit_binary(lowering, x, rows, MODE_SUM) : rows;
+    }
+    Array lengths = {{1, {shape->size[0]}}, true};
+    lowering_set_output(
+        lowering, 1,
+        lowering_has_input(lowering, MASK)
+            ? emit_reshape(emit_reduce(lowering, EMIT_FORMULA(lowering, true, "eq(in,1)", mask),
+                                       BIT(1), MODE_SUM),
+                           &lengths.shape)
+            : emit_filled(lowering, &lengths, 0));
+    lowering_set_output(lowering, 2, x);
+    x = emit_norm(lowering, x, BIT(2), MODE_LAYER, node_real(lowering->node, "epsilon", 1e-12));
+    return apply_inputs(lowering, x, GAIN);
 }
 
 // Its gain and bias are lists, with a value for each feature or for each group.
@@ -243,7 +284,11 @@ const Operator norm_operators[] = {
     {"NormalizeL2", normalize_l2, "DS", "eps eps_mode=add|max"},
     {"RMSNormalization", layer_normalization, "DD", OVER_LAST_AXES, MODE_RMS},
     {"SimplifiedLayerNormalization", layer_normalization, "DD", OVER_LAST_AXES, MODE_RMS},
-    {"com.microsoft.SkipLayerNormalization", skip_normalization, "DDDdd", "epsilon"},
+    {"com.microsoft.SkipLayerNormalization", skip_normalization, "DDDdd", "epsilon", MODE_LAYER},
+    {"com.microsoft.SkipSimplifiedLayerNormalization", skip_normalization, "DDDd", "epsilon",
+     MODE_RMS},
+    {"com.microsoft.EmbedLayerNormalization", embedding_normalization, "DdDDdDDdd",
+     "epsilon mask_index_type"},
     {"RMS", layer_normalization, "Dd", "elementwise_affine epsilon to", MODE_RMS},
     {"ie_internal_opset.RMS", layer_normalization, "Dd", "elementwise_affine epsilon to", MODE_RMS},
     {0},
