@@ -71,7 +71,7 @@ def test_the_figures_of_bench(ts):
             ("arith", False) if i == 1 else ("memory", True)
         )
     assert microseconds(text.split("3 layers take")[1]) == approx(total_us, PRINTED)
-    assert "roofline is 2 GFLOP/s (alu) and 0.5 GB/s (mem)" in text
+    assert "roofline is 2 GFLOP/s and 0.5 GB/s" in text
     assert "2 layers are slower than the baseline by more than 7%" in text
 
 

@@ -68,7 +68,7 @@ static void render_bench_summary(const cJSON *data, Text *text)
     if (timed)
         text_printf(text, "Verified on %s", data_string(data, "device"));
     if (roofline)
-        text_printf(text, ", whose roofline is %.0f GFLOP/s (alu) and %.1f GB/s (mem)",
+        text_printf(text, ", whose roofline is %.0f GFLOP/s and %.1f GB/s",
                     data_number(roofline, "gflops"), data_number(roofline, "gb_per_s"));
     text_append(text, timed ? ".\n" : "");
     if (optional_get(data, "regressions"))
