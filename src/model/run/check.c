@@ -17,7 +17,7 @@ typedef struct {
     Task *task;
     LoadedGraph *graph;
     LayerCheck *check;
-    int *origins; // for each buffer: the placement that its latest infinities and NaNs came from
+    int *origins; // for each buffer: the placement that its infinities and NaNs come from
     FaultyElements *not_finite; // for each placement
 } LayerChecker;
 
@@ -116,13 +116,11 @@ static bool check_layer(void *context, const Placement *placement, Error *error)
         blame(check, placement, &errors.wrong, false, "are beyond the tolerance");
     else if (errors.overflowed.count)
         blame(check, placement, &errors.overflowed, true, "overflow");
-    if (!errors.not_finite.count)
-        return true;
-    // The parts of a concatenation may lie in one buffer, each as the others' padding.
+    // The parts of a concatenation may lie in one buffer.
     int *own = &checker->origins[placement->output];
-    *own = earlier(placement->choice.layer.output.before[AXIS_F] ? *own : NOWHERE,
-                   earlier(origin, position));
-    if (!check->harmless)
+    *own = earlier(placement->adds_part ? *own : NOWHERE,
+                   errors.not_finite.count ? earlier(origin, position) : NOWHERE);
+    if (errors.not_finite.count && !check->harmless)
         check->harmless = placement;
     return true;
 }
