@@ -5,7 +5,7 @@
 // Along rows or columns.
 typedef struct {
     Operand entries, weights;
-} Neighbours;
+} GridNeighbours;
 
 // From -1..1 to entries of an axis.
 static Operand locate_points(Lowering *lowering, Operand points, Operand size)
@@ -23,7 +23,8 @@ static Operand locate_points(Lowering *lowering, Operand points, Operand size)
 }
 
 // `steps` has each neighbour's distance from the first.
-static Neighbours find_neighbours(Lowering *lowering, Operand points, int64_t length, Operand steps)
+static GridNeighbours find_neighbours(Lowering *lowering, Operand points, int64_t length,
+                                      Operand steps)
 {
     Operand size = emit_scalar(lowering, (double)length);
     points = locate_points(lowering, points, size);
@@ -33,8 +34,8 @@ static Neighbours find_neighbours(Lowering *lowering, Operand points, int64_t le
     Operand weights = EMIT_FORMULA(lowering, false, "and(ge(in,0),lt(in,in2))", entries, size);
     if (!nearest)
         weights = EMIT_FORMULA(lowering, false, "in*(1-abs(in2-in3))", weights, points, entries);
-    return (Neighbours){EMIT_FORMULA(lowering, false, "min(max(in,0),in2-1)", entries, size),
-                        weights};
+    return (GridNeighbours){EMIT_FORMULA(lowering, false, "min(max(in,0),in2-1)", entries, size),
+                            weights};
 }
 
 static Operand grid_sample(Lowering *lowering)
@@ -51,7 +52,7 @@ static Operand grid_sample(Lowering *lowering)
     lowering->type = TYPE_F32;
     Operand corners =
         emit_positions(lowering, node_says(lowering->node, "mode", "nearest") ? 1 : 4, 2, 4);
-    Neighbours along[2];
+    GridNeighbours along[2];
     for (int i = 0; i < 2; i++) {
         Operand points = emit_reshape(emit_crop(lowering, grid, 3, i, 1),
                                       &(Shape){4, {size[0], 1, 1, list[1] * list[2]}});
