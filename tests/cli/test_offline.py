@@ -12,7 +12,7 @@ TRAITS = {
         "type": "gpu",
         "max_work_group_size": 1024,
         "local_memory_bytes": 49152,
-        "capabilities": ["inline_ptx", "tensor_cores"],
+        "capabilities": ["inline_ptx", "tensor_cores", "sm_90a"],
     },
     "pocl": {
         "type": "cpu",
