@@ -10,7 +10,7 @@ COMPLETIONS = {
     "tune all --bud": "tune all --budget X",
     "--jso": "--json X",
     "--json": "--json X",
-    "--open example:r": "--open example:resnet50 X",
+    "--open example:res": "--open example:resnet50 X",
     "--mode use": "--mode use-cache X",
     "explain conv in=1x3x8x8 dil": "explain conv in=1x3x8x8 dilation=X",
     "open my": "open my\\ net.layers X",
