@@ -12,13 +12,35 @@ static uint64_t choice_bit(size_t choice)
     return UINT64_C(1) << choice % TRACKED_VALUES;
 }
 
+static int64_t span_of(const Tensor *tensor)
+{
+    Strides strides = tensor_strides(tensor);
+    const int64_t *size = tensor->size;
+    return strides_index(&strides, size[AXIS_B] - 1, size[AXIS_F] - 1, size[AXIS_Y] - 1,
+                         size[AXIS_X] - 1) -
+           strides_index(&strides, 0, 0, 0, 0);
+}
+
+// Padding with only one row outside it moves no element, and so tests nothing.
+static bool has_gaps(const Layer *layer)
+{
+    for (int i = 0; i <= layer->input_count; i++) {
+        const Tensor *tensor = i < layer->input_count ? &layer->inputs[i] : &layer->output;
+        Tensor dense = *tensor;
+        tensor_unpad(&dense);
+        if (span_of(tensor) != span_of(&dense))
+            return true;
+    }
+    return false;
+}
+
 KernelCoverage coverage_of(const Kernel *kernel, const Layer *layer, const Device *device,
                            const Config *config)
 {
     uint32_t features = features_of(layer, device_has(device, CAPABILITY_FP16));
     KernelCoverage coverage = {{
         [COVERED_KIND] = BIT(layer->kind),
-        [COVERED_FEATURE] = features,
+        [COVERED_FEATURE] = has_gaps(layer) ? features : features & ~BIT(FEATURE_PITCHES),
         [COVERED_INPUT_TYPE] = BIT(layer->inputs[0].type),
         [COVERED_OUTPUT_TYPE] = BIT(layer->output.type),
         [COVERED_INPUT_LAYOUT] = BIT(layer->inputs[0].layout),

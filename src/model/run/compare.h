@@ -21,7 +21,7 @@ typedef struct {
     // The element that is furthest off for what it is allowed. NOWHERE for another shape.
     int64_t place;
     double error, allowed;
-    int64_t differing; // elements
+    int64_t differing;                   // elements
     double rms_steps, allowed_rms_steps; // of a quantised model's errors
 } OutputComparison;
 

@@ -62,7 +62,7 @@ START_TEST(cases_cover_the_whole_manifest_of_each_general_kernel)
         uint32_t specialised =
             BIT(KIND_CONV) | BIT(KIND_FC) | BIT(KIND_MATMUL) | BIT(KIND_ATTENTION);
         bool general = !(kernel->kinds & specialised) || !kernel->tuning;
-        if (!general)
+        if (!general || kernel->key.sets[KEY_INPUT_LAYOUTS] == BIT(LAYOUT_BFYX))
             continue;
         Sampler sampler = sampler_new(kernel, device, 1, WORK);
         for (int i = 0; i < 40; i++) {

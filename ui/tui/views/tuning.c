@@ -2,8 +2,6 @@
 // failures, and what matters.
 #include "ui/tui/views/tuning.h"
 #include "base/number.h"
-#include "layer/spec.h"
-#include "layer/variants.h"
 #include "ui/text/times.h"
 #include "ui/tui/views/panes.h"
 #include "ui/tui/widgets/chart.h"
@@ -45,11 +43,17 @@ static void fill_item(void *owner, size_t row, Cells *cells)
     cells_add(cells, STYLE_MUTED, "%zu", item->points.count);
 }
 
-// The caller frees it.
-static char *layout_of(const char *variant)
+// Appends the parts of `own` that `other` lacks. Returns whether there are any.
+static bool append_missing(const char *own, const char *other, const char *separator,
+                           const char *lead, Text *text)
 {
-    Layer layer;
-    return spec_parse(variant, &layer, IGNORE_ERROR) ? variant_label(&layer) : xstrdup(variant);
+    SCOPED_STRINGS Strings parts = strings_split(own, separator),
+                           others = strings_split(other, separator);
+    size_t count = 0;
+    vector_each (part, &parts)
+        if (!strings_contain(&others, *part))
+            text_printf(text, "%s%s", count++ ? separator : lead, *part);
+    return count > 0;
 }
 
 // Leaders differ in few tunables, which a whole configuration would bury.
@@ -59,19 +63,11 @@ static void add_differences(const TopTrial *leader, const TopTrial *best, Cells 
         cells_add(cells, STYLE_PLAIN, "%s", leader->config);
         return;
     }
-    SCOPED_STRINGS Strings own = strings_split(leader->config, ","),
-                           bests = strings_split(best->config, ",");
     SCOPED Text text = {0};
-    vector_each (setting, &own) {
-        if (!strings_contain(&bests, *setting)) {
-            text_separate(&text, ",");
-            text_append(&text, *setting);
-        }
-    }
-    SCOPED char *layout =
-        strcmp(leader->variant, best->variant) != 0 ? layout_of(leader->variant) : NULL;
-    cells_add(cells, STYLE_MUTED, "as the first%s%s%s%s", layout ? ", in " : "",
-              layout ? layout : "", text.length ? ", with " : "", text_view(&text));
+    if (!append_missing(leader->variant, best->variant, " ", ", in ", &text))
+        append_missing(best->variant, leader->variant, " ", ", without ", &text);
+    append_missing(leader->config, best->config, ",", ", with ", &text);
+    cells_add(cells, STYLE_MUTED, "as the first%s", text_view(&text));
 }
 
 static void fill_leader(void *owner, size_t row, Cells *cells)
