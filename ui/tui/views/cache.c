@@ -193,7 +193,6 @@ static bool on_result(View *base, const Result *result)
 static void release(View *view)
 {
     cache_findings_close((CacheView *)view);
-    list_free(&view->lists[CACHE_FINDINGS]);
     cache_rows_free(&((CacheView *)view)->rows);
 }
 

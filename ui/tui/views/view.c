@@ -25,7 +25,7 @@ void view_free(View *view)
 {
     if (view->type->release)
         view->type->release(view);
-    for (size_t i = 0; i < view->list_count; i++)
+    for (size_t i = 0; i < COUNT_OF(view->lists); i++)
         list_free(&view->lists[i]);
     free(view);
 }
