@@ -64,13 +64,10 @@ def intel_runtime():
     }
 
 
-# The files that read users' input, and the tour of every command. CI has time to run these twice.
+# The tour of every command, and cheap files that read users' input. CI has time to run these twice.
 QUICK = (
-    "test_cache_edit test_cache_inspect test_cache_merge test_cache_repair test_cache_view"
-    " test_clinfo test_compatibility test_counters test_error_messages test_fronts test_layers"
-    " test_layers_view test_limits test_model_layers test_model_limits test_model_operators"
-    " test_model_override test_openvino_edits test_saved_files test_scripts test_selection"
-    " test_shell test_three_way_merge"
+    "test_cache_repair test_compatibility test_counters test_error_messages test_layers"
+    " test_model_operators test_model_override test_replay_imports test_scripts"
 ).split()
 
 

@@ -23,7 +23,9 @@ def open_cheaply(ts):
         assert process.returncode == status, output
         # A child's peak starts at its parent's.
         inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        assert usage.ru_maxrss <= max(MOST_MEBIBYTES << 10, inherited)
+        # AddressSanitizer keeps what was freed.
+        if "ASAN_OPTIONS" not in os.environ:
+            assert usage.ru_maxrss <= max(MOST_MEBIBYTES << 10, inherited)
         return output
 
     return output_of

@@ -21,6 +21,7 @@ test('test_corpus',
   executable('test_corpus', 'test_corpus.c', fuzz_targets, link_whole: unit_support,
     dependencies: unit_uses, build_by_default: get_option('tests').enabled()),
   env: {'TUNESCOPE_SOURCE': meson.project_source_root()},
+  suite: 'quick',
   timeout: 600,
 )
 

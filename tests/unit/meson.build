@@ -7,6 +7,8 @@ endforeach
 fs = import('fs')
 unit_uses = [check, module['ui'], declare_dependency(link_with: opencl_layer_code)]
 unit_support = static_library('unit_support', 'main.c', 'support.c', dependencies: unit_uses)
+# Under the sanitizers these take as long as all the others together.
+slow_tests = ['test_clipping', 'test_trial', 'test_untuned', 'test_what_if']
 foreach source : unit_tests
   name = fs.stem(source)
   test(name,
@@ -14,6 +16,7 @@ foreach source : unit_tests
       build_by_default: get_option('tests').enabled()),
     env: {'TUNESCOPE_SOURCE': meson.project_source_root()},
     depends: worker_program,
+    suite: name in slow_tests ? 'slow' : 'quick',
     timeout: 600,
   )
 endforeach
