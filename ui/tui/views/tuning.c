@@ -226,7 +226,7 @@ static bool append_item(View *view, Text *text)
 }
 
 static const Column item_columns[] = {
-    {"layer", 8, COLUMN_STRETCHES},
+    {"layer", 8, COLUMN_STRETCHES | COLUMN_KEEPS_END},
     {"done, left", 0, COLUMN_RIGHT},
     {"best", 0, COLUMN_RIGHT},
     {"gain", 0, COLUMN_RIGHT | COLUMN_OPTIONAL},
@@ -234,7 +234,7 @@ static const Column item_columns[] = {
     {0},
 };
 static const Column past_item_columns[] = {
-    {"layer", 8, COLUMN_STRETCHES},
+    {"layer", 8, COLUMN_STRETCHES | COLUMN_KEEPS_END},
     {"tuned", 0, COLUMN_RIGHT},
     {"best", 0, COLUMN_RIGHT},
     {"gain", 0, COLUMN_RIGHT | COLUMN_OPTIONAL},
