@@ -2,16 +2,17 @@
 
 #include "base/text.h"
 
-#include <ctype.h>
 #include <string.h>
+
+#define SPACES " \t\r\n\v\f"
 
 Strings build_options_split(const char *options)
 {
     Strings words = {0};
     const char *at = options;
-    while (*(at += strspn(at, " \t\r\n"))) {
+    while (*(at += strspn(at, SPACES))) {
         SCOPED Text word = {0};
-        for (bool quoted = false; *at && (quoted || !isspace((unsigned char)*at)); at++) {
+        for (bool quoted = false; *at && (quoted || !strchr(SPACES, *at)); at++) {
             quoted ^= *at == '"';
             if (*at != '"' && !text_starts_with(at, "\\\""))
                 text_append_bytes(&word, at, 1);
