@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-char *retarget_ptx(const char *ptx)
+static char *retarget_ptx(const char *ptx)
 {
     Text text = {0};
     text_append(&text, "");

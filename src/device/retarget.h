@@ -12,8 +12,6 @@
 #define RETARGET_FROM ".target sm_90"
 #define RETARGET_TO ".target sm_90a"
 
-// The PTX after the edits. The caller frees it.
-char *retarget_ptx(const char *ptx);
 // Replaces a built program by its retargeted one, whose build log explains a failure.
 cl_int retarget_program(cl_context context, cl_device_id id, const char *options,
                         cl_program *program);
