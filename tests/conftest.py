@@ -1,12 +1,21 @@
 """Fixtures for the tests that drive the built program."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from host_runner import HostRunner
 from paths import FIXTURES, SHARED
 from program import Tunescope
+
+
+@pytest.fixture(scope="session", autouse=True)
+def programs_get_their_signals():
+    """Programs inherit a signal that nohup or `&` ignores, but not one that is caught."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session", autouse=True)
