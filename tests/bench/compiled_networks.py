@@ -46,9 +46,9 @@ def serve(folder, name, batch):
     import torch_networks
 
     def narrow(tensor):
-        if not tensor.is_floating_point():
-            return tensor
-        return tensor.half().contiguous(memory_format=torch.channels_last)
+        if tensor.dim() == 4:
+            tensor = tensor.contiguous(memory_format=torch.channels_last)
+        return tensor.half() if tensor.is_floating_point() else tensor
 
     torch.set_grad_enabled(False)
     torch.set_num_threads(1)

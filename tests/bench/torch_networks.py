@@ -168,6 +168,15 @@ def super_resolution():
     return nn.Sequential(*layers, nn.PixelShuffle(4)), image(128)
 
 
+def inception():
+    """timm's random weights would take its outputs to 1e11, beyond f16."""
+    network = timm.create_model("inception_v3")
+    for module in network.modules():
+        if isinstance(module, nn.Conv2d):
+            nn.init.kaiming_normal_(module.weight)
+    return network, image(299)
+
+
 def from_timm(name, size=224, **options):
     return lambda: (timm.create_model(name, **options), image(size))
 
@@ -194,6 +203,12 @@ LARGE_NETWORKS = {
     "efficientnet_b0": from_timm("efficientnet_b0"),
     "vit_base": from_timm("vit_base_patch16_224"),
     "bert_base": bert,
+    "mobilenetv2": from_timm("mobilenetv2_100"),
+    "resnext50": from_timm("resnext50_32x4d"),
+    "densenet121": from_timm("densenet121"),
+    "inception_v3": inception,
+    "convnext_tiny": from_timm("convnext_tiny"),
+    "swin_tiny": from_timm("swin_tiny_patch4_window7_224"),
 }
 
 
