@@ -11,13 +11,24 @@
 // So that a tensor is padded only where that pays.
 #define PADDING_FACTOR 1.01
 
-// Rough rates for a kernel that suits the device. Only their proportions decide anything.
+// Rough rates for a kernel that suits the device, for each multiprocessor and microsecond.
 static double estimate_us(double flops, double bytes, const Device *device)
 {
     double units = fmax((double)device_multiprocessors(device), 1);
-    if (device->type == DEVICE_GPU)
-        return 2.5 + flops / (1e5 * units) + bytes / (1e4 * units);
-    return 15 + flops / (5e4 * units) + bytes / (4e3 * units);
+    if (device->type != DEVICE_GPU)
+        return 15 + flops / (5e4 * units) + bytes / (4e3 * units);
+    double byte_rate = device_has(device, CAPABILITY_SM_90A) ? 3e4 : 1e4;
+    return 2.5 + flops / (1e5 * units) + bytes / (byte_rate * units);
+}
+
+// How many times that rate of arithmetic the kernel has, which is more for a narrower type.
+static double tensor_core_gain(const Choice *choice)
+{
+    uint64_t needs = choice->kernel->key.sets[KEY_CAPABILITIES];
+    double for_bytes = needs & BIT(CAPABILITY_SM_90A)         ? 100
+                       : needs & BIT(CAPABILITY_TENSOR_CORES) ? 40
+                                                              : 0;
+    return fmax(for_bytes / (double)type_bytes(choice->layer.inputs[0].type), 1);
 }
 
 double estimate_reorder_us(const Tensor *form, const Device *device)
@@ -60,9 +71,10 @@ static bool is_deliberate(const Choice *overall, const Choice *choices, size_t c
     return deliberate;
 }
 
-static double estimate_layer_us(const Layer *layer, const Device *device)
+static double estimate_layer_us(const Choice *choice, const Device *device)
 {
-    return estimate_us(layer_flops(layer), layer_bytes_moved(layer), device);
+    return estimate_us(layer_flops(&choice->layer) / tensor_core_gain(choice),
+                       layer_bytes_moved(&choice->layer), device);
 }
 
 double candidate_expected_us(const StepCandidate *candidate, const Device *device)
@@ -70,7 +82,7 @@ double candidate_expected_us(const StepCandidate *candidate, const Device *devic
     const Choice *choice = &candidate->choice;
     if (choice_time_us(choice) > 0)
         return choice->time_us;
-    return candidate->timed ? estimate_layer_us(&choice->layer, device) : candidate->cost_us;
+    return candidate->timed ? estimate_layer_us(choice, device) : candidate->cost_us;
 }
 
 // Once a layer is tuned, only the variants that were timed compete.
@@ -79,7 +91,7 @@ static void add_tuned(Alternatives *all, const Step *step, const Choice *overall
 {
     if (is_deliberate(overall, choices, count)) {
         bool timed = overall->time_us > 0;
-        double cost = timed ? overall->time_us : estimate_layer_us(&overall->layer, all->device);
+        double cost = timed ? overall->time_us : estimate_layer_us(overall, all->device);
         add(all, step, (StepCandidate){*overall, cost, timed, overall->layer});
         return;
     }
@@ -104,10 +116,11 @@ static void add_untuned(Alternatives *all, const Step *step, const Choice *choic
         best = priorities[i] && priorities[i] < best ? priorities[i] : best;
     }
     for (size_t i = 0; i < count; i++) {
-        double cost = estimate_layer_us(&choices[i].layer, all->device) *
+        if (!priorities[i])
+            continue;
+        double cost = estimate_layer_us(&choices[i], all->device) *
                       pow(PRIORITY_FACTOR, priorities[i] - best);
-        if (priorities[i])
-            add(all, step, (StepCandidate){choices[i], cost, false, choices[i].layer});
+        add(all, step, (StepCandidate){choices[i], cost, false, choices[i].layer});
     }
 }
 
