@@ -44,7 +44,7 @@ static CachedProgram *find_slot(struct ProgramCache *programs, uint64_t hash)
     return oldest;
 }
 
-static char *read_log(const Runtime *runtime, cl_program program)
+char *program_log(const Runtime *runtime, cl_program program)
 {
     size_t size = 0;
     cl.GetProgramBuildInfo(program, runtime->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -83,7 +83,7 @@ static bool compile(Runtime *runtime, const char *source, const char *options, C
     status = cl.BuildProgram(built->program, 1, &runtime->id, all_options, NULL, NULL);
     if (status == CL_SUCCESS && strstr(options, RETARGET_OPTION))
         status = retarget_program(runtime->context, runtime->id, options, &built->program);
-    built->log = read_log(runtime, built->program);
+    built->log = program_log(runtime, built->program);
     return status == CL_SUCCESS || explain_failure(status, options, built->log, error);
 }
 

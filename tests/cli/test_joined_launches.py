@@ -40,6 +40,7 @@ def test_the_first_run_is_short_so_that_the_device_starts_soon(ts):
         (f"{JOINS} dawdles", "joined, it was no faster"),
         (f"{JOINS} calls", "its PTX has the instruction call"),
         (f"{JOINS} no_binaries", "the driver refuses the joined PTX"),
+        (f"{JOINS} no_512 no_384 no_256", "the driver refuses the joined PTX: mock: too few"),
         ("nvidia slow_host", "can't launch 'joined' with global size 2048 and local size 512"),
         ("nvidia wide_groups long_launches", "the host queues the launches faster than they run"),
     ],
@@ -50,6 +51,12 @@ def test_launches_stay_apart_with_a_reason(ts, words, reason):
     assert "joined" not in answer
     assert [row["launch"] for row in answer["layers"]] == [1, 2]
     assert [row["not_joined"][: len(reason)] for row in answer["layers"]] == [reason] * 2
+
+
+@pytest.mark.parametrize("refused", ["no_512", "no_512 no_384"])
+def test_a_refused_launch_is_built_again_with_fewer_work_items(ts, refused):
+    _, rows = run(ts, f"{JOINS} {refused}")
+    assert rows == [(1, None)] * 8 + [(2, None)] * 3
 
 
 def test_a_joined_launch_that_loses_the_device_costs_only_the_joining(ts):

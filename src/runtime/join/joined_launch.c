@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define REFUSED "the driver refuses the joined PTX"
+
 // Each step gives a work-item more registers: 128, 168 and 255.
 enum { WORK_ITEMS_STEP = 128, LEAST_WORK_ITEMS = 256, OWN_LOCAL_BYTES = 1024 };
 
@@ -24,9 +26,13 @@ static cl_kernel build(const Runtime *runtime, const char *ptx, Error *error)
         status = cl.BuildProgram(program, 1, &runtime->id, "", NULL, NULL);
     if (status == CL_SUCCESS)
         kernel = cl.CreateKernel(program, JOINED_ENTRY, &status);
+    SCOPED char *log = program && !kernel ? program_log(runtime, program) : NULL;
+    if (log && *log)
+        error_set(error, ERROR_DEVICE, REFUSED ": %.*s", (int)strcspn(log, "\n"), log);
+    else
+        opencl_check(status, error, REFUSED);
     if (program)
         cl.ReleaseProgram(program);
-    opencl_check(status, error, "the driver refuses the joined PTX");
     return kernel;
 }
 
@@ -37,6 +43,17 @@ static bool all_fit(const JoinedStage *stages, size_t count, const JoinedShape *
         if (!stage_layout(&stages[i], shape, &layout, IGNORE_ERROR))
             return false;
     return true;
+}
+
+static void set_kernel(JoinedLaunch *joined, cl_kernel kernel, const JoinedShape *shape)
+{
+    if (joined->built.kernel)
+        cl.ReleaseKernel(joined->built.kernel);
+    joined->built.kernel = kernel;
+    joined->launch = (Launch){.entry = (char *)JOINED_ENTRY,
+                              .dimensions = 1,
+                              .global = {shape->work_groups * shape->work_items},
+                              .local = {shape->work_items}};
 }
 
 JoinedLaunch *joined_launch_new(const Runtime *runtime, const JoinedStage *stages, size_t count,
@@ -51,20 +68,18 @@ JoinedLaunch *joined_launch_new(const Runtime *runtime, const JoinedStage *stage
     int64_t private_bytes = 0;
     for (size_t i = 0; i < count; i++)
         private_bytes += stages[i].private_bytes;
-    // More private memory than the stages had apart means that it spills registers.
+    // Short of registers, the driver spills some to private memory, or refuses a wide wgmma.
+    bool short_of_registers;
     do {
-        if (joined->built.kernel)
-            cl.ReleaseKernel(joined->built.kernel);
         SCOPED char *ptx = joined_ptx(stages, count, (int)buffers->count, &shape);
-        joined->built.kernel = build(runtime, ptx, error);
-        joined->launch = (Launch){.entry = (char *)JOINED_ENTRY,
-                                  .dimensions = 1,
-                                  .global = {shape.work_groups * shape.work_items},
-                                  .local = {shape.work_items}};
+        cl_kernel kernel = build(runtime, ptx, error);
+        if (kernel)
+            set_kernel(joined, kernel, &shape);
+        short_of_registers =
+            !kernel || launch_query_bytes(runtime, &joined->built, CL_KERNEL_PRIVATE_MEM_SIZE) >
+                           private_bytes + 32;
         shape.work_items -= WORK_ITEMS_STEP;
-    } while (joined->built.kernel && shape.work_items >= LEAST_WORK_ITEMS &&
-             launch_query_bytes(runtime, &joined->built, CL_KERNEL_PRIVATE_MEM_SIZE) >
-                 private_bytes + 32 &&
+    } while (short_of_registers && shape.work_items >= LEAST_WORK_ITEMS &&
              all_fit(stages, count, &shape));
     cl_int status = CL_SUCCESS;
     if (joined->built.kernel)
