@@ -38,6 +38,7 @@ def test_the_first_run_is_short_so_that_the_device_starts_soon(ts):
     [
         (f"{JOINS} miswrites", "joined, it gave other bytes"),
         (f"{JOINS} dawdles", "joined, it was no faster"),
+        (f"{JOINS} dawdles host_slows", "joined, it was no faster"),
         (f"{JOINS} calls", "its PTX has the instruction call"),
         (f"{JOINS} no_binaries", "the driver refuses the joined PTX"),
         (f"{JOINS} no_512 no_384 no_256", "the driver refuses the joined PTX: mock: too few"),

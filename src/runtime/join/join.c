@@ -117,6 +117,8 @@ static bool is_faster_joined(Executor *executor, ExecutorLaunch *launch, bool *f
     return ok;
 }
 
+static const char NO_FASTER[] = "joined, it was no faster";
+
 static bool drop_slower(Executor *executor, Error *error)
 {
     vector_each (launch, &executor->launches) {
@@ -124,7 +126,7 @@ static bool drop_slower(Executor *executor, Error *error)
         if (launch->joined && !is_faster_joined(executor, launch, &faster, error))
             return false;
         if (!faster)
-            drop(launch, "joined, it was no faster");
+            drop(launch, NO_FASTER);
     }
     return true;
 }
@@ -157,6 +159,24 @@ static bool has_joined(const Executor *executor)
     return false;
 }
 
+// The host may have been slow just while the two took turns. So one inference must also beat the
+// usual time from before, which a busy moment can't bring about.
+static bool drop_all_unless_faster(Executor *executor, Error *error)
+{
+    InferenceTime time;
+    double began = clock_now();
+    for (size_t count = 0; has_joined(executor) && needs_sample(count, began); count++) {
+        if (!infer(executor, &time, error))
+            return false;
+        if (time.ended_us < executor->apart_us)
+            return true;
+    }
+    vector_each (launch, &executor->launches)
+        if (launch->joined)
+            drop(launch, NO_FASTER);
+    return true;
+}
+
 bool executor_join(Executor *executor, JoinStep step, Error *error)
 {
     if (executor->launches.count < 2)
@@ -169,7 +189,8 @@ bool executor_join(Executor *executor, JoinStep step, Error *error)
     }
     drop_refused(executor);
     return !has_joined(executor) ||
-           (drop_different(executor, error) && drop_slower(executor, error));
+           (drop_different(executor, error) && drop_slower(executor, error) &&
+            drop_all_unless_faster(executor, error));
 }
 
 JoinReport executor_join_report(const Executor *executor)
