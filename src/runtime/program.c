@@ -44,7 +44,7 @@ static CachedProgram *find_slot(struct ProgramCache *programs, uint64_t hash)
     return oldest;
 }
 
-char *program_log(const Runtime *runtime, cl_program program)
+static char *read_log(const Runtime *runtime, cl_program program)
 {
     size_t size = 0;
     cl.GetProgramBuildInfo(program, runtime->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -54,16 +54,28 @@ char *program_log(const Runtime *runtime, cl_program program)
     return xasprintf("%s%s", text, *text ? "\n" : "");
 }
 
-// Quotes the log's first error, which is usually the whole story.
-static bool explain_failure(cl_int status, const char *options, const char *log, Error *error)
+// It is usually the whole story.
+static char *first_error(const char *log)
 {
     const char *line = strcasestr(log, "error:");
     if (!line)
         line = log;
     while (line > log && line[-1] != '\n')
         line--;
-    SCOPED char *quoted = xstrndup(line, strcspn(line, "\n"));
+    char *quoted = xstrndup(line, strcspn(line, "\n"));
     quoted[text_whole_characters(quoted, MOST_QUOTED_BYTES)] = '\0';
+    return quoted;
+}
+
+char *program_first_error(const Runtime *runtime, cl_program program)
+{
+    SCOPED char *log = read_log(runtime, program);
+    return first_error(log);
+}
+
+static bool explain_failure(cl_int status, const char *options, const char *log, Error *error)
+{
+    SCOPED char *quoted = first_error(log);
     if (status == CL_INVALID_BUILD_OPTIONS)
         return error_set(error, ERROR_DEVICE, "the driver refuses the build options '%s'", options);
     if (*quoted)
@@ -83,7 +95,7 @@ static bool compile(Runtime *runtime, const char *source, const char *options, C
     status = cl.BuildProgram(built->program, 1, &runtime->id, all_options, NULL, NULL);
     if (status == CL_SUCCESS && strstr(options, RETARGET_OPTION))
         status = retarget_program(runtime->context, runtime->id, options, &built->program);
-    built->log = program_log(runtime, built->program);
+    built->log = read_log(runtime, built->program);
     return status == CL_SUCCESS || explain_failure(status, options, built->log, error);
 }
 

@@ -29,6 +29,6 @@ cl_int runtime_fill(Runtime *runtime, cl_mem memory, size_t offset, size_t bytes
 // alive. Appends the build log to `log`, which may be NULL.
 cl_program program_build(Runtime *runtime, const char *source, const char *options, Text *log,
                          Error *error);
-// Of its last build, as whole lines. The caller frees it.
-char *program_log(const Runtime *runtime, cl_program program);
+// The line to quote from its build log, which may be empty. The caller frees it.
+char *program_first_error(const Runtime *runtime, cl_program program);
 void programs_free(Runtime *runtime);

@@ -26,9 +26,9 @@ static cl_kernel build(const Runtime *runtime, const char *ptx, Error *error)
         status = cl.BuildProgram(program, 1, &runtime->id, "", NULL, NULL);
     if (status == CL_SUCCESS)
         kernel = cl.CreateKernel(program, JOINED_ENTRY, &status);
-    SCOPED char *log = program && !kernel ? program_log(runtime, program) : NULL;
-    if (log && *log)
-        error_set(error, ERROR_DEVICE, REFUSED ": %.*s", (int)strcspn(log, "\n"), log);
+    SCOPED char *quoted = program && !kernel ? program_first_error(runtime, program) : NULL;
+    if (quoted && *quoted)
+        error_set(error, ERROR_DEVICE, REFUSED ": %s", quoted);
     else
         opencl_check(status, error, REFUSED);
     if (program)
