@@ -181,3 +181,18 @@ def test_only_quantised_values_are_packed_by_one_instruction(ts, hopper, fields,
     words = ["cc", "-E", "-x", "c", "-DRETARGET_SM_90A", "k.cl"]
     code = subprocess.run(words, cwd=ts.folder, capture_output=True, text=True, check=True).stdout
     assert ("cvt.pack.sat" in code) == packs
+
+
+def test_an_untuned_layers_estimate_counts_its_kernels_tensor_cores(ts, hopper):
+    net = Onnx()
+    model = net.save(ts.folder, net.conv(net.input(32, 256, 14, 14), 256, 3))
+
+    def estimate(kernel):
+        words = ["--device", hopper, "--type", "f16", "--force", kernel, "--open", model]
+        [row] = [r for r in ts.json(*words, "model", "plan")["layers"] if r["kind"] == "conv"]
+        assert (row["kernel"], row["measured"]) == (kernel, False)
+        return row["expected_us"]
+
+    measured_us = 13.7  # res4_3x3 in docs/performance.md
+    assert measured_us / 1.5 < estimate("gemm_wgmma") < measured_us * 1.5
+    assert estimate("conv_ref") > 20 * measured_us

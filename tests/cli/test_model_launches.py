@@ -63,21 +63,3 @@ def test_the_plan_and_explain_say_so(ts):
 def test_a_pinned_winner_or_an_outdated_alternative_changes_nothing(ts, changes, single_changes):
     plan = ts.json(*tuned_model(ts, 4, 6, changes, single_changes), "model", "plan")
     assert [row["kernel"] for row in plan["layers"]] == ["conv_winograd"] * 4
-
-
-def test_an_untuned_layers_estimate_counts_its_kernels_tensor_cores(ts):
-    net = Onnx()
-    model = net.save(ts.folder, net.conv(net.input(32, 256, 14, 14), 256, 3))
-    profile = json.loads((FIXTURES / "profiles/tensor_cores.json").read_text())
-    profile |= {"compute_units": 132, "capabilities": ["inline_ptx", "tensor_cores", "sm_90a"]}
-    (ts.folder / "h200.json").write_text(json.dumps(profile))
-
-    def estimate(kernel):
-        words = ["--device", "h200.json", "--type", "f16", "--force", kernel, "--open", model]
-        [row] = [r for r in ts.json(*words, "model", "plan")["layers"] if r["kind"] == "conv"]
-        assert (row["kernel"], row["measured"]) == (kernel, False)
-        return row["expected_us"]
-
-    measured_us = 13.7  # res4_3x3 in docs/performance.md
-    assert measured_us / 1.5 < estimate("gemm_wgmma") < measured_us * 1.5
-    assert estimate("conv_ref") > 20 * measured_us
