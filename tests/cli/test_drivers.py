@@ -1,4 +1,4 @@
-"""Odd and broken drivers, which fixtures/mock_driver.c plays, and what `doctor` says of them."""
+"""Odd and broken drivers, which fixtures/mock_driver plays, and what `doctor` says of them."""
 
 import json
 import os
@@ -21,9 +21,9 @@ LAUNCH_US = 10
 @pytest.fixture(scope="session")
 def mock_library(tmp_path_factory):
     library = tmp_path_factory.mktemp("driver") / "libmock.so"
-    source = FIXTURES / "mock_driver.c"
+    sources = sorted(FIXTURES.glob("mock_driver/*.c"))
     flags = ["-shared", "-fPIC", "-DCL_TARGET_OPENCL_VERSION=120"]
-    subprocess.run(["cc", *flags, "-o", library, source], check=True)
+    subprocess.run(["cc", *flags, "-o", library, *sources], check=True)
     return library
 
 

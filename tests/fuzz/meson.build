@@ -1,5 +1,9 @@
 fuzz_targets = files(
-  '../fixtures/mock_driver.c',
+  '../fixtures/mock_driver/buffers.c',
+  '../fixtures/mock_driver/device.c',
+  '../fixtures/mock_driver/effects.c',
+  '../fixtures/mock_driver/programs.c',
+  '../fixtures/mock_driver/queue.c',
   'caches.c',
   'captures.c',
   'catalog.c',

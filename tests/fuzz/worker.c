@@ -17,7 +17,7 @@
 
 enum { MOST_REQUESTS = 24, MOST_ELEMENTS = 2048, MOST_FLOPS = 100000 };
 
-extern const cl_icd_dispatch mock_dispatch;
+extern cl_icd_dispatch mock_dispatch;
 
 static void read_plan(const cJSON *object)
 {
